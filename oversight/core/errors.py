@@ -1,0 +1,15 @@
+"""The two ways in which an action does not happen."""
+
+
+class OversightError(Exception):
+    """Something could not be read or done. The message names the file or value, and the cause."""
+
+
+class Refusal(OversightError):
+    """A rule forbids the action. `rule` is a stable name, `next_step` what to do instead."""
+
+    def __init__(self, rule: str, why: str, next_step: str) -> None:
+        super().__init__(f"{why} {next_step}")
+        self.rule = rule
+        self.why = why
+        self.next_step = next_step

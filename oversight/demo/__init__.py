@@ -1,0 +1,1 @@
+"""A scripted team that uses only the public commands."""

@@ -1,0 +1,1 @@
+"""Everything on disk: journals, checkpoints, keys and settings."""

@@ -1,0 +1,1 @@
+"""The one door: read state, submit an action, follow changes."""

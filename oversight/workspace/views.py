@@ -1,0 +1,143 @@
+"""What the dashboard and the command line show: frozen values, the same for every kind of run.
+
+Any string here may have been written by an agent. Pass it through `visible` before showing it.
+Times are seconds since the epoch, and None always means unknown.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from oversight.core.panels import Checklist
+
+WARN_FROM = 0.8
+
+State = Literal["running", "waiting", "halted", "failed_locked", "done"]
+Verb = Literal["approve", "deny", "halt", "reopen", "close"]
+
+
+class Gauge(NamedTuple):
+    name: str  # "tokens", "seconds", "retries"
+    used: float | None
+    limit: float | None
+    basis: Literal["measured", "self-reported", "inferred"]
+    burn: tuple[float, ...] = ()  # recent use in equal slices of time, oldest first
+    full_in: float | None = None  # seconds, at the recent rate
+
+    @property
+    def level(self) -> Literal["ok", "warning", "over"]:
+        if not self.used or self.limit is None:
+            return "ok"
+        if self.used > self.limit:
+            return "over"
+        return "warning" if self.used >= self.limit * WARN_FROM else "ok"
+
+
+class StageView(NamedTuple):
+    id: str
+    label: str
+    status: Literal["done", "current", "pending"]
+
+
+class RequestView(NamedTuple):
+    id: str
+    run: str
+    digest: str  # what a decision on it signs
+    reason: Literal["external", "irreversible", "privacy", "budget", "uncertain"]
+    summary: str  # the exact text being approved; may be many lines
+    effect: str  # our own sentence on what approving and denying do
+    who: str  # the asker, or "" when a limit asks
+    attested: bool
+    asked_at: float
+
+
+class Alarm(NamedTuple):
+    kind: str  # "stall", "tampering", "torn_line", a source's warning…
+    message: str
+    key: str  # stays the same for as long as it is the same alarm: ring once for each
+    snoozed: bool = False
+
+
+class DecisionView(NamedTuple):
+    number: int | None  # the N of its file; None while it has none in this run
+    verb: Verb
+    subject: str  # what it answered, in a few words
+    note: str
+    at: float
+    signer: str | None  # None: an unsigned halt
+    status: Literal["written", "obeyed", "void"]
+    obeyed_by: str | None = None
+
+
+class AgentView(NamedTuple):
+    name: str
+    roles: tuple[str, ...]
+    attested: bool
+    last_at: float | None
+    last_did: str
+    tokens: float | None
+
+
+class EvidenceView(NamedTuple):
+    path: str
+    label: str  # the stage or milestone that it supports
+    who: str
+    digest: str | None  # SHA-256 when it was given; None for a file that we only observed
+
+
+class TimelineRow(NamedTuple):
+    at: float | None
+    who: str
+    what: str
+    text: str
+    tone: Literal["plain", "good", "ask", "bad", "boss"] = "plain"
+
+
+class RunView(NamedTuple):
+    key: str  # unique in the workspace, while two tools may share an `id`
+    id: str
+    title: str
+    pipeline: str
+    source: str  # "native", or the name of a source
+    reach: Literal["enforced", "cooperative", "watched only"]
+    state: State
+    position: tuple[int, str]  # the journal's last sequence number and hash
+    unavailable: Mapping[Verb, str]  # why halt, reopen or close cannot be used; absent if it can
+    inferred: bool = False
+    parent: str | None = None
+    holds: tuple[State, ...] = ()  # strongest first
+    hold_note: str = ""  # why it is halted or locked
+    outcome: str | None = None
+    source_state: str | None = None
+    stage: str | None = None
+    stages: tuple[StageView, ...] = ()
+    gauges: tuple[Gauge, ...] = ()
+    checklists: tuple[Checklist, ...] = ()
+    facts: tuple[tuple[str, str], ...] = ()
+    details: Mapping[str, object] | None = None
+    requests: tuple[RequestView, ...] = ()  # open ones, oldest first
+    alarms: tuple[Alarm, ...] = ()
+    quiet_for: float | None = None  # set while stalled
+    decisions: tuple[DecisionView, ...] = ()  # recent ones, oldest first
+    agents: tuple[AgentView, ...] = ()
+    evidence: tuple[EvidenceView, ...] = ()
+    started_at: float | None = None
+    hold_digest: str = ""  # what a reopen or a close signs
+
+
+class DeskView(NamedTuple):
+    name: str  # the workspace's folder name
+    root: str
+    now: float
+    initialised: bool
+    read_only: bool
+    key: Literal["missing", "locked", "ready"]
+    all_halted: bool
+    runs: tuple[RunView, ...]  # sorted by need
+    alarms: tuple[Alarm, ...]  # about the workspace, not about one run
+    position: tuple[int, str] = (0, "")  # of the workspace's own journal
+    hold_digest: str = ""  # what reopening all signs
+
+    @property
+    def requests(self) -> list[RequestView]:
+        """The inbox: every open request, oldest first."""
+        return sorted((r for run in self.runs for r in run.requests), key=lambda r: r.asked_at)

@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch HOME for every test, so that none sees the developer's keys or settings."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder / "state"))
+    for name in list(os.environ):
+        if name.startswith("OVERSIGHT_") or name in ("NO_COLOR", "SSH_AUTH_SOCK"):
+            monkeypatch.delenv(name)
+    return folder
+
+
+@pytest.fixture
+def shared():
+    """The folder of public samples beside the checkout; the test skips without it."""
+    if not SHARED.is_dir():
+        pytest.skip("../shared is absent")
+    return SHARED
