@@ -1,0 +1,21 @@
+"""Edict's task board, in its JSON mode."""
+
+import os
+
+from oversight.workspace.observation import Reading
+
+NAME = "edict"
+TASKS = "data/tasks_source.json"
+AUDIT = "data/audit_log.json"
+
+
+def inputs(root: str) -> list[str]:
+    return [os.path.join(root, TASKS), os.path.join(root, AUDIT)]
+
+
+def read(root: str) -> Reading:
+    if not os.path.lexists(os.path.join(root, TASKS)):
+        return Reading([], [])
+    from oversight.sources.edict.board import read_board  # most workspaces never need it
+
+    return read_board(root)

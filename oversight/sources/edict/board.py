@@ -1,0 +1,75 @@
+"""Loads the board's two files and pairs each task with its audit entries."""
+
+import json
+from collections import defaultdict
+
+from oversight.core.errors import OversightError
+from oversight.sources.edict import AUDIT, TASKS
+from oversight.sources.edict.task import observe
+from oversight.sources.files import read_text
+from oversight.workspace.observation import Finding, Observation, Reading
+
+MOST_BYTES = 32 * 2**20
+MOST_ROWS = {TASKS: 5_000, AUDIT: 50_000}
+_SESSION_PREFIX = "OC-"
+_ROWS_NAMED = 5
+
+
+def read_board(root: str) -> Reading:
+    # Edict writes the task before the audit entry, so in this order no entry precedes its task.
+    audit, warnings = _audit_by_task(root)
+    runs: dict[str, Observation] = {}
+    nameless, repeated = [], []
+    for number, row in enumerate(_rows(root, TASKS), 1):
+        task_id = row.get("id") if isinstance(row, dict) else None
+        if not isinstance(row, dict) or not isinstance(task_id, str) or not task_id.strip():
+            nameless.append(number)
+        elif task_id in runs:
+            repeated.append(number)
+        elif not task_id.startswith(_SESSION_PREFIX):
+            runs[task_id] = observe(task_id, row, audit.get(task_id, []), root)
+    warnings += _skipped(TASKS, nameless, "not a task with an id")
+    warnings += _skipped(TASKS, repeated, "an earlier row has the same id")
+    return Reading(list(runs.values()), warnings)
+
+
+def _audit_by_task(root: str) -> tuple[dict[str, list[dict[str, object]]], list[Finding]]:
+    try:
+        rows = _rows(root, AUDIT)
+    except OversightError as error:
+        message = f"{error}. Tasks are shown without the agents' log."
+        return {}, [Finding(kind="unreadable_audit_log", message=message)]
+    by_task = defaultdict(list)
+    unusable = []
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, dict) and isinstance(row.get("task"), str):
+            by_task[row["task"]].append(row)
+        else:
+            unusable.append(number)
+    return by_task, _skipped(AUDIT, unusable, "not an entry about a task")
+
+
+def _rows(root: str, name: str) -> list[object]:
+    text = read_text(root, name, MOST_BYTES)
+    if text is None:
+        return []
+    try:
+        rows = json.loads(text)
+    except RecursionError:
+        raise OversightError(f"{name} is nested too deeply") from None
+    except ValueError as error:
+        raise OversightError(f"{name} is not valid JSON: {error}") from error
+    if not isinstance(rows, list):
+        raise OversightError(f"{name} is not a JSON array")
+    if len(rows) > MOST_ROWS[name]:
+        raise OversightError(f"{name} has more than {MOST_ROWS[name]:,} rows")
+    return rows
+
+
+def _skipped(name: str, numbers: list[int], why: str) -> list[Finding]:
+    if not numbers:
+        return []
+    named = ", ".join(map(str, numbers[:_ROWS_NAMED]))
+    if len(numbers) > _ROWS_NAMED:
+        named += f" and {len(numbers) - _ROWS_NAMED} more"
+    return [Finding(kind="unreadable_row", message=f"{name}: skipped row {named}: {why}.")]

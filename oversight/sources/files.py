@@ -1,0 +1,72 @@
+"""The only way a source touches the disk: bounded, read-only, and inside the workspace."""
+
+import os
+import stat
+from itertools import islice
+
+from oversight.core.errors import OversightError
+
+MOST_NAMES = 5000
+
+
+def inside(root: str, relative: str) -> str | None:
+    """The real path of `relative`, or None if it or a link on the way leaves `root`."""
+    top = os.path.realpath(root)
+    try:
+        path = os.path.realpath(os.path.join(top, relative))
+    except ValueError:  # a NUL or a lone surrogate, which no file name holds
+        return None
+    return path if os.path.commonpath((top, path)) == top else None
+
+
+def read_text(root: str, relative: str, most_bytes: int) -> str | None:
+    """The text of a regular file, or None if it is absent. Raises OversightError otherwise."""
+    path = _confined(root, relative)
+    try:
+        # Without O_NONBLOCK, opening a FIFO waits for a writer.
+        with open(path, "rb", opener=lambda p, flags: os.open(p, flags | os.O_NONBLOCK)) as file:
+            found = os.fstat(file.fileno())
+            if not stat.S_ISREG(found.st_mode):
+                raise OversightError(f"{relative} is not a regular file")
+            if found.st_size > most_bytes:
+                raise OversightError(f"{relative} is larger than {most_bytes:,} bytes")
+            return file.read(found.st_size).decode("utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise OversightError(f"{relative} cannot be read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise OversightError(
+            f"{relative} is not UTF-8 text (byte {error.start}): save it as UTF-8"
+        ) from error
+
+
+def names_in(root: str, folder: str) -> list[str]:
+    """The sorted names in one folder, without hidden ones; none if it is absent."""
+    try:
+        with os.scandir(_confined(root, folder)) as entries:
+            names = [entry.name for entry in islice(entries, MOST_NAMES + 1)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise OversightError(f"{folder}/ cannot be listed: {error.strerror}") from error
+    if len(names) > MOST_NAMES:
+        raise OversightError(f"{folder}/ holds more than {MOST_NAMES:,} entries")
+    return sorted(name for name in names if not name.startswith("."))
+
+
+def status_of(root: str, relative: str) -> os.stat_result | None:
+    """The status of a regular file inside the workspace; None for anything else."""
+    path = inside(root, relative)
+    try:
+        found = os.stat(path) if path else None
+    except OSError:
+        return None
+    return found if found and stat.S_ISREG(found.st_mode) else None
+
+
+def _confined(root: str, relative: str) -> str:
+    path = inside(root, relative)
+    if path is None:
+        raise OversightError(f"{relative} leads out of the workspace, so it is not read")
+    return path
