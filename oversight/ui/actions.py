@@ -1,0 +1,93 @@
+"""Every action, declared once. Bindings, footer, buttons, help and palette derive from here."""
+
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+
+
+class Action(NamedTuple):
+    name: str
+    keys: tuple[str, ...]
+    label: str
+    help: str
+    group: str
+    footer: int = 0  # its rank in the footer, where the highest numbers give way first
+    in_palette: bool = True
+
+    @property
+    def key(self) -> str:
+        return shown_key(self.keys[0])
+
+
+def _move(name: str, keys: tuple[str, ...], help: str) -> Action:
+    return Action(name, keys, name.replace("_", " "), help, "Move", in_palette=False)
+
+
+ACTIONS = {
+    action.name: action
+    for action in (
+        Action("approve", ("a",), "approve", "Approve the request on the card", "Decide", 2),
+        Action("approve_noted", ("A",), "approve…", "Approve it with a note", "Decide"),
+        Action("deny", ("d",), "deny", "Deny the request on the card", "Decide", 2),
+        Action("deny_noted", ("D",), "deny…", "Deny it with a note", "Decide"),
+        Action("halt", ("h",), "halt", "Halt the selected run", "Decide", 2),
+        Action("halt_all", ("H",), "halt all", "Halt every run", "Decide", 2),
+        Action("reopen", ("o",), "reopen", "Reopen the selected run", "Decide", 2),
+        Action("reopen_all", ("O",), "reopen all", "Lift the halt on every run", "Decide"),
+        Action("close", ("x",), "close", "Close the selected run, after confirming", "Decide", 7),
+        Action("snooze", ("s",), "snooze", "Snooze the run's alarms, or the desk's", "Decide", 5),
+        Action("unlock", ("u",), "unlock", "Unlock your key", "Decide"),
+        Action("next_request", ("n",), "next request", "Go to the next request", "Look", 4),
+        Action("previous_request", ("p",), "previous", "Go to the previous request", "Look"),
+        Action("read_on", ("space",), "read on", "Show more of a long request", "Look"),
+        Action("timeline", ("1",), "timeline", "Show the run's timeline", "Look"),
+        Action("agents", ("2",), "agents", "Show its agents", "Look"),
+        Action("evidence", ("3",), "evidence", "Show its evidence", "Look"),
+        Action("decisions", ("4",), "decisions", "Show your decisions on it", "Look"),
+        Action("filter", ("slash",), "filter", "Filter the runs", "Look", 3),
+        _move("down", ("j", "down"), "Next run, or scroll down"),
+        _move("up", ("k", "up"), "Previous run, or scroll up"),
+        _move("page_down", ("pagedown",), "A page down"),
+        _move("page_up", ("pageup",), "A page up"),
+        _move("first", ("g", "home"), "To the top"),
+        _move("last", ("G", "end"), "To the end"),
+        _move("next_file", ("right",), "Next file of evidence"),
+        _move("previous_file", ("left",), "Previous file of evidence"),
+        Action("next_pane", ("tab",), "pane", "Focus the next pane", "Move", 6, False),
+        _move("previous_pane", ("shift+tab",), "Focus the previous pane"),
+        Action("zoom", ("enter",), "enlarge", "Enlarge the focused pane", "Move", 8, False),
+        _move("back", ("escape",), "Back out; clear the filter"),
+        Action("theme", ("t",), "theme", "Switch to the next theme", "Desk", 9),
+        Action("palette", ("colon", "ctrl+p"), "commands", "Find a command", "Desk", 4, False),
+        Action("help", ("question_mark",), "help", "Show every key", "Desk", 1),
+        Action("quit", ("q", "ctrl+c"), "quit", "Quit; the runs carry on", "Desk", 5),
+    )
+}
+
+_SHOWN_KEYS = {
+    "slash": "/",
+    "question_mark": "?",
+    "colon": ":",
+    "escape": "esc",
+    "down": "↓",
+    "up": "↑",
+    "left": "←",
+    "right": "→",
+    "pagedown": "pgdn",
+    "pageup": "pgup",
+}
+
+
+def shown_key(key: str) -> str:
+    return _SHOWN_KEYS.get(key, key)
+
+
+def bindings(*names: str) -> list[BindingType]:
+    """Bindings that call a screen's `action_do(name)`: for the named actions, or for all.
+
+    They have priority, so each key is dealt with in full before the next one is looked at.
+    """
+    return [
+        Binding(",".join(ACTIONS[name].keys), f"do({name!r})", ACTIONS[name].label, priority=True)
+        for name in names or ACTIONS
+    ]

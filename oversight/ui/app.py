@@ -1,0 +1,104 @@
+"""Wires the dashboard together."""
+
+import time
+from collections.abc import Callable
+
+from textual import events
+from textual.app import App
+from textual.widgets import Button
+
+from oversight.core.errors import OversightError
+from oversight.ui.background import Feed, Jobs
+from oversight.ui.bell import Bell
+from oversight.ui.board import Board, Coach
+from oversight.ui.canvas import Canvas, Pane
+from oversight.ui.commands import Commands
+from oversight.ui.decisions import Decisions
+from oversight.ui.navigation import type_filter
+from oversight.ui.safety import Safety
+from oversight.ui.themes import choose_theme, load_themes, textual_theme
+from oversight.workspace.desk import Desk
+from oversight.workspace.views import DeskView
+
+
+class Dashboard(App[None], inherit_bindings=False):
+    TITLE = "oversight"
+    CSS_PATH = "dashboard.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(
+        self, desk: Desk, coach: Coach | None = None, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        """`clock` must be the one that Textual stamps input events with."""
+        super().__init__()
+        self.animation_level = "none"
+        themes, problems = load_themes()
+        colours = choose_theme(themes, desk.settings.theme, problems)
+        theme = textual_theme(colours)
+        self.register_theme(theme)
+        self.set_reactive(App.theme, theme.name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.jobs = Jobs(self)
+        self.board = Board(desk, self.jobs, Safety(clock), colours, coach)
+        self.board.messages = [(problem, "warn") for problem in problems]
+        self._commands = Commands(self.board, Decisions(desk, self.board, self.jobs), themes)
+        self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
+        self._bell = Bell(self.board.cursor.view) if desk.settings.bell else None
+
+    def get_default_screen(self) -> Board:
+        return self.board
+
+    def on_ready(self) -> None:
+        self._feed.start()
+
+    def on_unmount(self) -> None:
+        self._feed.stop()
+
+    def show_view(self, view: DeskView) -> None:
+        self.board.show_view(view)
+        if self._bell and self._bell.is_due(view):
+            self.bell()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Every press is noted here, before any screen sees it, in the order it was typed."""
+        keyboard = self.board.safety.keyboard
+        if not event.is_forwarded:
+            if isinstance(event, events.Key):
+                keyboard.key(event.key, event.time, printable=event.is_printable)
+            elif isinstance(event, events.MouseDown):
+                keyboard.click(event.time)
+            if self.board.filtering and isinstance(event, events.Key | events.Paste):
+                self._type_filter(event)
+                return
+        await super().on_event(event)
+
+    def _type_filter(self, event: events.Key | events.Paste) -> None:
+        if isinstance(event, events.Paste):
+            type_filter(self.board, "", event.text)
+        else:
+            type_filter(self.board, event.key, event.character or "" if event.is_printable else "")
+        self.board.redraw()
+
+    async def action_do(self, name: str) -> None:
+        await self._commands.perform(name)
+
+    async def on_button_pressed(self, event: Button.Pressed) -> None:
+        await self._commands.perform(str(event.button.id))
+
+    async def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
+        board = self.board
+        board.filtering = False
+        if isinstance(event.canvas, Pane) and event.canvas is not board.pane:
+            board.pane, board.zoomed = event.canvas, False
+        if event.target:
+            await self._commands.perform(*event.target)
+        board.redraw()
+
+
+def run_dashboard(desk: Desk, *, coach: Coach | None = None) -> None:
+    """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
+    dashboard = Dashboard(desk, coach)
+    dashboard.run()
+    if dashboard.return_code:
+        raise OversightError("The dashboard stopped on an error. The runs carry on.")

@@ -1,0 +1,118 @@
+"""The request card and the row of buttons on it."""
+
+from textual.content import Content
+from textual.geometry import Region
+from textual.widgets import Button
+
+from oversight.ui.actions import ACTIONS
+from oversight.ui.canvas import Pane, place
+from oversight.ui.cursor import Cursor
+from oversight.ui.draw import card as draw
+from oversight.ui.draw.frame import MARGINS, Frame
+from oversight.ui.ink import BLANK, Line, cells, fit, gap, line
+from oversight.ui.themes import Colours
+from oversight.workspace.views import RequestView
+
+_PAIRS = (("approve", "deny"), ("halt", "reopen"))
+_SPACED_FROM = 30  # rows of terminal from which a blank row sets the buttons apart
+
+
+class DecisionButton(Button, can_focus=False, inherit_css=False):
+    """Has its own key and never takes the focus, so a stray Enter or space presses nothing."""
+
+    def __init__(self, name: str) -> None:
+        action = ACTIONS[name]
+        label = Content.assemble(action.label.capitalize(), " ", (action.key, "underline"))
+        super().__init__(label, id=name, disabled=True)
+        self.active_effect_duration = 0
+        self.cells = label.cell_length + 2
+        self._area: Region | None = Region()
+
+    def update(self, area: Region | None, why_not: str) -> None:
+        if area != self._area:
+            self._area = area
+            place(self, area)
+        self.disabled = bool(why_not)
+        tooltip = line(why_not or ACTIONS[str(self.id)].help)[0].text
+        if not isinstance(self.tooltip, Content) or self.tooltip.plain != tooltip:
+            self.tooltip = Content(tooltip)
+
+
+class Card(Pane):
+    def __init__(self) -> None:
+        super().__init__("card")
+        self.buttons = {name: DecisionButton(name) for pair in _PAIRS for name in pair}
+        self.read_to_end = False
+        self._scrolled_to_end = False
+        self._request: RequestView | None = None
+        self._body: list[Line] = []
+        self._spacer: tuple[Line, ...] = ()
+
+    def measure(self, request: RequestView | None, width: int, terminal_height: int) -> int:
+        """Take the request to show, and return the rows that all of it would need."""
+        if request != self._request:
+            self._request, self.top, self.read_to_end = request, 0, False
+        self._body = draw.body(request, width - MARGINS) if request else []
+        self._spacer = (BLANK,) if request and terminal_height >= _SPACED_FROM else ()
+        return len(self._body) + len(self._spacer) + 3
+
+    def place(self, area: Region | None) -> None:
+        super().place(area)
+        self.page = max(0, area.height - 3 - len(self._spacer)) if area else 0
+        at_end = self.page > 0 and self.top + self.page >= len(self._body)
+        # Only scrolling is remembered: a request that fitted a moment ago may no longer fit.
+        self.read_to_end = at_end or (self.read_to_end and self._scrolled_to_end)
+        self._scrolled_to_end = self.read_to_end and (self.top > 0 or not at_end)
+
+    def update(self, cursor: Cursor, why_not: dict[str, str], colours: Colours) -> None:
+        if self.area is None:
+            for name, button in self.buttons.items():
+                button.update(None, why_not[name])
+            return
+        request, width = self._request, self.area.width - MARGINS
+        frame = Frame(
+            title=line("No requests", "muted"),
+            hint=_explanation(why_not, request is not None),
+            below=(*self._spacer, self._button_row(self.area, cursor, why_not)),
+        )
+        if request:
+            title = draw.title(request, cursor.inbox)
+            room = max(width // 2 - 2, width - cells(title) - 4)
+            frame = frame._replace(
+                title=title,
+                badge=draw.badge(request, cursor.view.now, room),
+                corner=draw.corner(len(cursor.inbox), len(self._body) - self.top - self.page),
+                colour="warn",
+            )
+        self.show(frame, self._body, colours)
+
+    def _button_row(self, area: Region, cursor: Cursor, why_not: dict[str, str]) -> Line:
+        """Place the buttons, and name after each pair the run that it will act on."""
+        subjects = (
+            line(self._request.run, "warn") if self._request else BLANK,
+            line("▶ ", "accent") + line(cursor.run.id, "bold") if cursor.run else BLANK,
+        )
+        half = min((area.width - MARGINS) // 2, 48)
+        row = BLANK
+        for pair, subject in zip(_PAIRS, subjects, strict=True):
+            start = cells(row)
+            for name in pair:
+                button = self.buttons[name]
+                spot = Region(area.x + 2 + cells(row), area.bottom - 2, button.cells, 1)
+                button.update(spot, why_not[name])
+                row += gap(button.cells + 1)
+            row = row + subject if start else fit(row + subject, half - 1) + gap()
+        return row
+
+
+def _explanation(why_not: dict[str, str], has_request: bool) -> Line:
+    """Why the button that the boss most likely wants is disabled."""
+    if has_request and why_not["approve"]:
+        return line(why_not["approve"], "warn")
+    if why_not["halt"] and why_not["reopen"]:
+        reasons = dict.fromkeys((why_not["halt"], why_not["reopen"]))
+        return line(" ".join(reasons), "muted")
+    for name in ("halt", "reopen"):
+        if why_not[name] and not has_request:
+            return line(f"{name.capitalize()}: {why_not[name]}", "muted")
+    return BLANK

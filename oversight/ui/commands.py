@@ -1,0 +1,97 @@
+"""Sends each action, from a key, a click or the palette, to the code that performs it."""
+
+from oversight.ui.actions import ACTIONS
+from oversight.ui.arming import Press
+from oversight.ui.board import Board
+from oversight.ui.decisions import Decisions
+from oversight.ui.draw import guide
+from oversight.ui.draw.run import alarm_rows
+from oversight.ui.navigation import navigate
+from oversight.ui.sight import Sight
+from oversight.ui.themes import Colours, textual_theme
+
+
+class Commands:
+    def __init__(self, board: Board, decisions: Decisions, themes: dict[str, Colours]) -> None:
+        self._board = board
+        self._decisions = decisions
+        self._themes = themes
+
+    async def perform(self, name: str, argument: str = "") -> None:
+        board = self._board
+        board.messages = []
+        await self._perform(name, argument, board.sight(), board.safety.keyboard.press)
+
+    async def _perform(self, name: str, argument: str, sight: Sight, press: Press) -> None:
+        board = self._board
+        if _is_decision(name):
+            await self._decisions.decide(name, sight, press)
+        elif name == "palette":
+            await self._palette(sight, press)
+        elif name in ("help", "alarms"):
+            await self._read(name)
+        elif name == "theme":
+            names = list(self._themes)
+            current = list(self._themes.values()).index(board.colours)
+            self._switch_theme(argument or names[(current + 1) % len(names)])
+        elif name == "quit":
+            board.app.exit()
+        else:
+            navigate(board, name, argument)
+        board.redraw()
+
+    async def _palette(self, sight: Sight, press: Press) -> None:
+        """A command chosen here acts on what was on screen when the palette opened."""
+        from oversight.ui.dialogs import Choice, Picker
+
+        choices = [
+            Choice(
+                action.name, _described(action.name, sight), action.key, _why(action.name, sight)
+            )
+            for action in ACTIONS.values()
+            if action.in_palette
+        ]
+        # Enter on a palette just opened must decide nothing.
+        choices.sort(key=lambda choice: choice.value != "help")
+        choices += [Choice(f"theme:{name}", f"Use the theme {name}") for name in self._themes]
+
+        async def chosen(value: str) -> None:
+            name, _, argument = value.partition(":")
+            await self._perform(name, argument, sight, Press(press.at))
+
+        await Picker("Commands", choices, "run").open(self._board, chosen)
+
+    async def _read(self, name: str) -> None:
+        from oversight.ui.dialogs import Reader
+
+        alarms = self._board.cursor.view.alarms
+        if name == "help":
+            reader = Reader("Help", guide.help_page)
+        else:
+            reader = Reader(
+                "The workspace's alarms",
+                lambda width: [row for alarm in alarms for row in alarm_rows(alarm, width)],
+            )
+        await reader.open(self._board)
+
+    def _switch_theme(self, name: str) -> None:
+        self._board.colours = self._themes[name]
+        theme = textual_theme(self._board.colours)
+        self._board.app.register_theme(theme)
+        self._board.app.theme = theme.name
+
+
+def _is_decision(name: str) -> bool:
+    return name in ACTIONS and ACTIONS[name].group == "Decide"
+
+
+def _why(name: str, sight: Sight) -> str:
+    return sight.unavailable(name.removesuffix("_noted")) if _is_decision(name) else ""
+
+
+def _described(name: str, sight: Sight) -> str:
+    """The action's help, naming the run that it would act on."""
+    text = ACTIONS[name].help
+    if sight.request:
+        text = text.replace("the request on the card", f"the request of {sight.request.run}")
+    return text.replace("the selected run", sight.run.id) if sight.run else text

@@ -1,0 +1,165 @@
+"""Carries out the boss's decisions: checks, then any dialogs, then the desk."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from oversight.ui.arming import BURST_GAP, Press
+from oversight.ui.background import Jobs
+from oversight.ui.board import MOST_NOTICE_ROWS, Board
+from oversight.ui.draw import bars, card
+from oversight.ui.ink import line, paragraphs
+from oversight.ui.sight import Sight
+from oversight.workspace.desk import Desk
+from oversight.workspace.views import RequestView, RunView
+
+if TYPE_CHECKING:
+    from oversight.ui.dialogs import Dialog
+    from oversight.workspace.desk import Receipt
+
+T = TypeVar("T")
+Work = Callable[[], "Receipt"]
+
+
+class Decisions:
+    """Dialogs are imported where they are opened, to keep them out of the first paint."""
+
+    def __init__(self, desk: Desk, board: Board, jobs: Jobs) -> None:
+        self._desk = desk
+        self._board = board
+        self._jobs = jobs
+        self._under_way: set[str] = set()
+
+    async def decide(self, action: str, sight: Sight, press: Press) -> None:
+        name = action.removesuffix("_noted")
+        if why := sight.unavailable(name) or sight.too_soon(name, press):
+            self._board.say(f"Cannot {name.replace('_', ' ')}. {why}", "warn")
+            return
+        desk, run, request = self._desk, sight.run, sight.request
+        if request and name in ("approve", "deny"):
+            verb: Literal["approve", "deny"] = "approve" if name == "approve" else "deny"
+            if action == name:
+                await self._once(press, partial(self._answer, request, verb, ""))
+            else:
+                await self._ask_for_note(request, verb)
+        elif run and name == "halt":
+            self._send(f"Halting {run.id}", partial(desk.halt, run))
+        elif name == "halt_all":
+            self._send("Halting every run", desk.halt_all)
+        elif run and name == "reopen":
+            if run.state == "done" and run.stages:
+                await self._ask_for_stage(run)
+            else:
+                await self._once(press, partial(self._reopen, run, None))
+        elif name == "reopen_all":
+            lift = partial(desk.reopen_all, sight.view)
+            await self._once(press, partial(self._sign, "Lifting the halt on every run", lift))
+        elif run and name == "close":
+            await self._confirm_close(run)
+        elif name == "snooze":
+            self._snooze(run if run and any(not a.snoozed for a in run.alarms) else None)
+        elif name == "unlock":
+            await self._unlock("Unlocking your key", lambda: self._report("Key unlocked."))
+
+    async def _once(self, press: Press, act: Callable[[], Awaitable[None]]) -> None:
+        """Act, unless the key turns out to be the first character of pasted text."""
+        if self._board.cursor.view.key == "locked":
+            # The passphrase may follow at once, and must land in its dialog.
+            await act()
+            return
+
+        async def act_if_alone() -> None:
+            if not self._board.safety.keyboard.typed_on_after(press):
+                await act()
+
+        self._jobs.after(BURST_GAP * 2, act_if_alone)
+
+    async def _answer(
+        self, request: RequestView, verb: Literal["approve", "deny"], note: str
+    ) -> None:
+        doing = f"{'Approving' if verb == 'approve' else 'Denying'} {request.id}"
+        await self._sign(doing, partial(self._desk.answer, request, verb, note))
+
+    async def _reopen(self, run: RunView, stage: str | None) -> None:
+        await self._sign(f"Reopening {run.id}", partial(self._desk.reopen, run, stage=stage))
+
+    async def _ask_for_note(self, request: RequestView, verb: Literal["approve", "deny"]) -> None:
+        from oversight.ui.dialogs import Note
+
+        title = f"{verb.capitalize()} with a note · {request.run}"
+        dialog = Note(title, partial(card.body, request), verb)
+        await self._open(dialog, partial(self._answer, request, verb))
+
+    async def _ask_for_stage(self, run: RunView) -> None:
+        from oversight.ui.dialogs import Choice, Picker
+
+        stages = [Choice(stage.id, stage.label, stage.id) for stage in run.stages]
+        picker = Picker(f"Reopen {run.id} at which stage?", stages, "reopen")
+        await self._open(picker, partial(self._reopen, run))
+
+    async def _confirm_close(self, run: RunView) -> None:
+        from oversight.ui.dialogs import Note
+
+        text = "This ends the run: its agents can do no more work on it unless you reopen it."
+        dialog = Note(
+            f"Close {run.id}?",
+            lambda width: [line(run.title, "bold"), *paragraphs(text, width, "muted")],
+            "close the run",
+        )
+        await self._open(
+            dialog,
+            lambda note: self._sign(f"Closing {run.id}", partial(self._desk.close, run, note)),
+        )
+
+    async def _sign(self, doing: str, work: Work) -> None:
+        if self._board.cursor.view.key == "locked":
+            await self._unlock(doing, lambda: self._send(doing, work))
+        else:
+            self._send(doing, work)
+
+    async def _unlock(self, doing: str, then: Callable[[], None]) -> None:
+        from oversight.ui.dialogs import Passphrase
+
+        async def unlocked(_: bool) -> None:
+            then()
+
+        await self._open(Passphrase(doing, self._desk.unlock, self._jobs), unlocked)
+
+    async def _open(self, dialog: "Dialog[T]", then: Callable[[T], Awaitable[None]]) -> None:
+        await dialog.open(self._board, then)
+
+    def _snooze(self, run: RunView | None) -> None:
+        whose = f"the alarms of {run.id}" if run else "the workspace's alarms"
+        self._jobs.start(
+            partial(self._desk.snooze, run),
+            lambda _: self._report(f"Snoozed {whose}."),
+            lambda why: self._report(why, "bad"),
+        )
+
+    def _send(self, doing: str, work: Work) -> None:
+        if doing in self._under_way:
+            self._board.say(f"{doing}…", "muted")
+            return
+
+        def done(receipt: "Receipt") -> None:
+            self._under_way.discard(doing)
+            self._report(receipt.message, "good", receipt.warnings)
+
+        def failed(why: str) -> None:
+            self._under_way.discard(doing)
+            self._report(why, "bad")
+
+        self._under_way.add(doing)
+        self._jobs.start(work, done, failed, outlives_quit=True)
+        self._board.say(f"{doing}…", "muted")
+
+    def _report(self, text: str, colour: str = "good", warnings: tuple[str, ...] = ()) -> None:
+        board = self._board
+        board.say(text, colour, warnings)
+        # An unlock or a snooze changes no file, so nothing else would prompt a new view.
+        self._jobs.start(self._desk.view, board.show_view, board.show_failure)
+        whole = partial(bars.notice, board.messages)
+        if len(whole(board.app.size.width)) > MOST_NOTICE_ROWS:
+            from oversight.ui.dialogs import Reader
+
+            board.app.call_later(Reader("What happened", whole).open, board)

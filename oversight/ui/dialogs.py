@@ -1,0 +1,243 @@
+"""The dialogs: a note, the passphrase, a list to pick from, and a page to read."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar, NamedTuple, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.geometry import Region
+from textual.screen import ModalScreen
+from textual.widgets import Input
+
+from oversight.ui.actions import bindings
+from oversight.ui.background import Jobs
+from oversight.ui.board import Board
+from oversight.ui.canvas import Canvas, Pane, place
+from oversight.ui.draw.frame import MARGINS, Frame
+from oversight.ui.ink import BLANK, Line, fit, gap, line, paragraphs, spread, styled
+
+T = TypeVar("T")
+Body = Callable[[int], list[Line]]  # from a width in cells
+
+
+class Dialog(ModalScreen[T], inherit_bindings=False):
+    """A pane over the board, with one line of input unless `placeholder` is None."""
+
+    DEFAULT_CSS = """
+    Dialog { background: $background 70%; layers: base controls; overflow: hidden; }
+    Dialog Input { position: absolute; layer: controls; padding: 0 1; background: $surface; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,ctrl+c", "cancel", priority=True),
+        Binding("enter", "enter", priority=True),
+        Binding("down", "move(1)", priority=True),
+        Binding("up", "move(-1)", priority=True),
+        Binding("pagedown", "move(10)", priority=True),
+        Binding("pageup", "move(-10)", priority=True),
+    ]
+    WIDTH: ClassVar[int] = 76
+
+    def __init__(self, title: str, verb: str, placeholder: str | None) -> None:
+        super().__init__()
+        self.pane = Pane("dialog")
+        self.pane.active = True
+        self.input = Input(placeholder=placeholder or "", compact=True, select_on_focus=False)
+        self.input.cursor_blink = False
+        self._heading = title
+        self._verb = verb
+        self._has_input = placeholder is not None
+        self._then: Callable[[T], Awaitable[None]] | None = None
+
+    async def open(self, board: Board, then: Callable[[T], Awaitable[None]] | None = None) -> None:
+        """Returns once the dialog takes keys, so that what is typed next cannot miss it."""
+        self._board, self._then = board, then
+        await board.app.push_screen(self)
+
+    async def finish(self, result: T) -> None:
+        if self.app.screen is self:
+            self.app.pop_screen()
+            if self._then:
+                await self._then(result)
+
+    def body(self, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    async def accept(self) -> None:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield self.pane
+        if self._has_input:
+            yield self.input
+
+    def on_mount(self) -> None:
+        if self._has_input:
+            self.set_focus(self.input)
+        self.redraw()
+
+    def redraw(self) -> None:
+        screen = self.app.size
+        width = min(self.WIDTH, screen.width - 2)
+        body = self.body(width - MARGINS)
+        above = (BLANK, BLANK) if self._has_input else ()
+        top = 1 if len(body) > screen.height - 8 else min(4, screen.height // 6)
+        height = min(len(body) + len(above) + 2, screen.height - 2 * top)
+        area = Region((screen.width - width) // 2, top, width, max(height, 3))
+        keys = _key("esc", "cancel" if self._verb else "close", "cancel")
+        if self._verb:
+            keys = _key("enter", self._verb, "enter") + gap(2) + keys
+        self.pane.place(area)
+        frame = Frame(line(self._heading, "bold"), corner=keys, above=above)
+        self.pane.show(frame, body, self._board.colours)
+        place(self.input, Region(area.x + 2, area.y + 1, width - MARGINS, 1))
+
+    on_resize = on_pane_scrolled = redraw
+
+    def action_cancel(self) -> None:
+        if self.app.screen is self:
+            self.app.pop_screen()
+
+    def action_move(self, rows: int) -> None:
+        self.pane.scroll_rows(rows)
+        self.redraw()
+
+    def action_enter(self) -> None:
+        # An Enter still held from the dialog before must not run through this one.
+        press = self._board.safety.keyboard.press
+        if not press.repeated:
+            # By way of the input's queue, which may still hold the last characters typed.
+            (self.input if self._has_input else self).call_later(self.app.call_later, self.accept)
+
+    def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
+        event.stop()
+        match event.target:
+            case ("cancel",):
+                self.action_cancel()
+            case ("enter",):
+                self.action_enter()
+
+
+def _key(key: str, label: str, target: str) -> Line:
+    return styled(line(key, "bold accent") + line(f" {label}", "muted"), target=(target,))
+
+
+class Note(Dialog[str]):
+    """Shows what is being decided, and takes a note to go with it."""
+
+    def __init__(self, title: str, subject: Body, verb: str) -> None:
+        super().__init__(title, verb, "A note for the agents (optional)")
+        self._subject = subject
+
+    def body(self, width: int) -> list[Line]:
+        return self._subject(width)
+
+    async def accept(self) -> None:
+        await self.finish(self.input.value.strip())
+
+
+class Passphrase(Dialog[bool]):
+    """Stays open until the key unlocks, so a second try is never typed at the board."""
+
+    def __init__(self, doing: str, unlock: Callable[[str], None], jobs: Jobs) -> None:
+        super().__init__("Your key is locked", "unlock", "Passphrase")
+        self.input.password = True
+        self._doing = doing
+        self._unlock = unlock
+        self._jobs = jobs
+        self._status = ("The key stays in this dashboard's memory until you quit.", "muted")
+
+    def body(self, width: int) -> list[Line]:
+        text, style = self._status
+        return paragraphs(f"{self._doing} needs it.", width) + paragraphs(text, width, style)
+
+    async def accept(self) -> None:
+        passphrase, self.input.value = self.input.value, ""
+        self._show("Checking…", "muted")
+        self._jobs.start(
+            lambda: self._unlock(passphrase),
+            lambda _: self.app.call_later(self.finish, True),
+            lambda why: self._show(why, "bad"),
+        )
+
+    def _show(self, text: str, style: str) -> None:
+        self._status = (text, style)
+        if self.is_attached:
+            self.redraw()
+
+
+class Choice(NamedTuple):
+    value: str
+    label: str
+    key: str = ""
+    why_not: str = ""
+
+
+class Picker(Dialog[str]):
+    def __init__(self, title: str, choices: Sequence[Choice], verb: str) -> None:
+        super().__init__(title, verb, "Type to search")
+        self._choices = choices
+        self._index = 0
+
+    def _found(self) -> list[Choice]:
+        words = self.input.value.casefold().split()
+        return [
+            choice
+            for choice in self._choices
+            if all(word in f"{choice.label} {choice.value}".casefold() for word in words)
+        ]
+
+    def body(self, width: int) -> list[Line]:
+        rows = []
+        for index, choice in enumerate(self._found()):
+            chosen = index == self._index
+            text = line("▶ " if chosen else "  ", "accent")
+            text += line(choice.label, "muted" if choice.why_not else "bold" if chosen else "")
+            text += line(f"  {choice.why_not}", "italic muted")
+            row = fit(spread(text, line(f"{choice.key} ", "bold accent"), width), width)
+            rows.append(styled(row, "raised" if chosen else "", ("pick", str(index))))
+        return rows or [line("Nothing matches.", "italic muted")]
+
+    def on_input_changed(self) -> None:
+        self._index = self.pane.top = 0
+        self.redraw()
+
+    def action_move(self, rows: int) -> None:
+        self._index = max(0, min(self._index + rows, len(self._found()) - 1))
+        self.pane.reveal(self._index, self.pane.page)
+        self.redraw()
+
+    def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
+        if event.target[:1] == ("pick",):
+            self._index = int(event.target[1])
+            self.action_enter()
+
+    async def accept(self) -> None:
+        if found := self._found():
+            await self.finish(found[min(self._index, len(found) - 1)].value)
+
+
+class Reader(Dialog[None]):
+    """A page of text. Nothing is typed here, so the keys that halt still work."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q,question_mark", "cancel", priority=True),
+        Binding("j", "move(1)", priority=True),
+        Binding("k", "move(-1)", priority=True),
+        Binding("space", "move(10)", priority=True),
+        *bindings("halt", "halt_all"),
+    ]
+    WIDTH = 116
+
+    def __init__(self, title: str, page: Body) -> None:
+        super().__init__(title, "", None)
+        self._page = page
+
+    def body(self, width: int) -> list[Line]:
+        return self._page(width)
+
+    async def accept(self) -> None:
+        await self.finish(None)
+
+    async def action_do(self, name: str) -> None:
+        self.action_cancel()
+        await self._board.action_do(name)

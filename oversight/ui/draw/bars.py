@@ -1,0 +1,108 @@
+"""The rows above and below the panes: header, banners, the last message and the footer."""
+
+from collections import Counter
+from functools import lru_cache
+
+from oversight.ui.actions import ACTIONS
+from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
+from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
+from oversight.workspace.views import DeskView
+
+_MOST_ALARMS = 2
+_KEY_STATES = {
+    "ready": line("key ✓", "good"),
+    "locked": line("key locked ", "warn", ("unlock",)) + line(ACTIONS["unlock"].key, "bold accent"),
+    "missing": line("no key", "muted"),
+}
+
+
+def header(view: DeskView, width: int) -> Line:
+    key = line(" READ-ONLY ", "chip accent") if view.read_only else _KEY_STATES[view.key]
+    right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
+    brand = line(" oversight ", "bold accent")
+    counts = _counts(view)
+    room = width - cells(brand + right) - min(cells(line(view.name)), 12) - 2
+    while len(counts) > 1 and cells(join(counts)) > room:
+        counts.pop()
+    return spread(brand + gap() + line(view.name, "bold"), join(counts) + right, width)
+
+
+def _counts(view: DeskView) -> list[Line]:
+    """Most urgent first, because a narrow header drops the last."""
+    words = Counter(status_of(run).word for run in view.runs)
+    asks = sum(len(run.requests) for run in view.runs)
+    alarms = [*view.alarms, *(alarm for run in view.runs for alarm in run.alarms)]
+    ringing = sum(not alarm.snoozed and alarm.kind != "stall" for alarm in alarms)
+    counts = [
+        line(f"{count} {word}", style)
+        for count, word, style in (
+            (words["locked"], "locked", "bold bad"),
+            (words["stalled"], "stalled", "bold warn"),
+            (ringing, "alarm" if ringing == 1 else "alarms", "warn"),
+            (words["halted"], "halted", "bad"),
+            (words["running"], "running", "muted"),
+        )
+        if count
+    ]
+    if asks:
+        need = f" {asks} need{'s' if asks == 1 else ''} you "
+        return [line(need, "chip warn", ("next_request",)), *counts]
+    if view.runs and not (words["locked"] or words["stalled"] or ringing):
+        return [line("nothing needs you", "good"), *counts]
+    return counts
+
+
+def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]:
+    rows: list[Line] = []
+    if stale:
+        rows += _banner("NOT LIVE", stale, "bad", width, 2)
+    if view.all_halted:
+        text = f"Every run is halted. Press {ACTIONS['reopen_all'].key} to lift this halt."
+        rows += _banner("■ ALL HALTED", text, "bad", width, 1)
+    alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
+    for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
+        label = f"! {index + 1}/{len(alarms)}" if len(alarms) > 1 else "!"
+        banner = _banner(label, alarm.message, alarm_colour(alarm), width, 2)
+        rows += [styled(row, target=("alarms",)) for row in banner]
+    if guidance:
+        rows += _banner("▶", guidance, "accent", width, 2)
+    return rows
+
+
+def _banner(label: str, text: str, colour: str, width: int, most: int) -> list[Line]:
+    rows = hang(line(f" {label} ", f"chip {colour}") + gap(), line(text, "bold"), width - 1)
+    if len(rows) > most:
+        rows[most - 1] = clip(rows[most - 1] + rows[most][1:], width - 1)
+    return [styled(fit(row, width), f"tint {colour}") for row in rows[:most]]
+
+
+def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
+    """What the last action came to. Each message comes with its colour."""
+    glyphs = {"good": "✓", "bad": "✗", "warn": "!", "muted": "…"}
+    return [
+        row
+        for text, colour in messages
+        for row in hang(line(f" {glyphs[colour]} ", f"bold {colour}"), line(text, colour), width)
+    ]
+
+
+@lru_cache(maxsize=8)
+def footer(width: int, unusable: frozenset[str]) -> Line:
+    actions = [action for action in ACTIONS.values() if action.footer]
+    while True:
+        hints = [
+            line(f"{a.key} {a.label}", "border", (a.name,))
+            if a.name in unusable
+            else key_hint(a.name)
+            for a in actions
+        ]
+        text = gap() + join(hints, gap(2))
+        if cells(text) <= width or len(actions) == 1:
+            return text
+        actions.remove(max(reversed(actions), key=lambda action: action.footer))
+
+
+def filter_prompt(text: str, width: int) -> Line:
+    typed = line(" / ", "chip accent") + gap() + line(text) + line("▏", "accent")
+    keys = key_hint("zoom", "keep") + gap(2) + key_hint("back", "clear") + gap()
+    return spread(typed, keys if width > cells(typed + keys) else BLANK, width)

@@ -1,0 +1,61 @@
+"""What the dashboard says about itself: the help page and the empty folder's welcome."""
+
+from itertools import groupby
+
+from oversight.ui.actions import ACTIONS, shown_key
+from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, line
+from oversight.workspace.views import DeskView
+
+_MARKS = (
+    ("◆", "warn", "Waiting for your answer"),
+    ("!", "warn", "Stalled, or has an alarm"),
+    ("■ ✗", "bad", "Halted by you; locked by a failure"),
+    ("* ~", "muted", "A self-reported figure; an inferred one"),
+    ("enforced", "muted", "Hooks make its agents obey"),
+    ("cooperative", "muted", "Its agents ask and obey by themselves"),
+    ("watched only", "warn", "Your decisions cannot reach it"),
+)
+_KEY_COLUMN = 14
+_COLUMN = 56
+
+
+def help_page(width: int) -> list[Line]:
+    column = _COLUMN if width >= 2 * _COLUMN else width
+    sections = [
+        _section(
+            group,
+            [(" ".join(map(shown_key, a.keys)), "bold accent", a.help) for a in actions],
+            column,
+        )
+        for group, actions in groupby(ACTIONS.values(), lambda action: action.group)
+    ]
+    sections.append(_section("Marks", list(_MARKS), column))
+    if column == width:
+        return [row for section in sections for row in section][:-1]
+    left, right = sections[0] + sections[1] + sections[3], sections[2] + sections[4]
+    right += [BLANK] * (len(left) - len(right))
+    return [fit(a, column) + b for a, b in zip(left, right, strict=False)][:-1]
+
+
+def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> list[Line]:
+    rows = [line(title, "bold")]
+    for key, style, text in entries:
+        rows += hang(fit(line(key, style), _KEY_COLUMN), line(text), width)
+    return [*rows, BLANK]
+
+
+def welcome(view: DeskView, width: int, height: int) -> list[Line]:
+    steps = [
+        ("oversight demo", "try the desk on a scripted team"),
+        *([] if view.initialised else [("oversight init", "set up this folder and your key")]),
+        ("oversight start ministries --id RUN", "begin a run; it shows here at once"),
+    ]
+    rows = [
+        line("No runs here yet", "bold"),
+        line("When agents work in this folder, this is your desk.", "muted"),
+    ]
+    for command, purpose in steps:
+        rows += [BLANK, line("$ ", "muted") + line(command, "bold accent")]
+        rows.append(gap(2) + line(purpose, "muted"))
+    indent = gap((width - max(map(cells, rows))) // 2)
+    return [BLANK] * ((height - len(rows)) // 2) + [indent + row for row in rows]

@@ -1,0 +1,62 @@
+"""The glyphs, words and colours that several panes share."""
+
+import time
+from typing import NamedTuple
+
+from oversight.ui.actions import ACTIONS
+from oversight.ui.ink import Line, gap, line
+from oversight.workspace.views import Alarm, RunView
+
+
+class Status(NamedTuple):
+    glyph: str
+    word: str
+    colour: str
+
+
+_HELD = {
+    "waiting": Status("◆", "waiting", "warn"),
+    "halted": Status("■", "halted", "bad"),
+    "failed_locked": Status("✗", "locked", "bad"),
+}
+_STALLED = Status("!", "stalled", "warn")
+_RUNNING = Status("●", "running", "good")
+
+
+def status_of(run: RunView) -> Status:
+    if run.state == "running":
+        return _RUNNING if run.quiet_for is None else _STALLED
+    if run.state != "done":
+        return _HELD[run.state]
+    if run.outcome == "failed":
+        return Status("✗", "failed", "muted")
+    if run.outcome in ("closed", "cancelled"):
+        return Status("○", run.outcome, "muted")
+    return Status("✓", "done", "muted")
+
+
+def alarm_colour(alarm: Alarm) -> str:
+    return "muted" if alarm.snoozed else "bad" if alarm.kind == "tampering" else "warn"
+
+
+def key_hint(name: str, label: str = "") -> Line:
+    """A bright key and a quiet verb, which can also be clicked."""
+    action = ACTIONS[name]
+    key = line(action.key, "bold accent", (name,))
+    return key + gap() + line(label or action.label, "muted", (name,))
+
+
+def time_of_day(at: float | None, pattern: str = "%H:%M:%S") -> str:
+    try:
+        return "unknown" if at is None else time.strftime(pattern, time.localtime(at))
+    except (OverflowError, OSError, ValueError):
+        return "unknown"
+
+
+def moment(at: float | None, today: str) -> str:
+    """Eight cells at most: the time if it was today, or else the day."""
+    return time_of_day(at, "%H:%M:%S" if day_of(at) == today else "%b %d")
+
+
+def day_of(at: float | None) -> str:
+    return time_of_day(at, "%Y-%m-%d")

@@ -1,0 +1,141 @@
+"""The bodies of the timeline, agents, evidence and decisions tabs."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from oversight.core.units import show_amount, show_span
+from oversight.ui.actions import ACTIONS
+from oversight.ui.draw.status import day_of, moment
+from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
+from oversight.workspace.views import AgentView, DecisionView, EvidenceView, RunView, TimelineRow
+
+TABS = ("timeline", "agents", "evidence", "decisions")
+
+_TONES = {"plain": "", "good": "good", "ask": "warn", "bad": "bad", "boss": "accent"}
+_VERB_COLOURS = {"approve": "good", "reopen": "good", "deny": "bad", "halt": "bad", "close": ""}
+
+
+def title(current: str, run: RunView | None) -> Line:
+    counts = (0, len(run.agents), len(run.evidence), len(run.decisions)) if run else (0,) * 4
+    labels = []
+    for name, count in zip(TABS, counts, strict=True):
+        text = name.capitalize() + (f" ({count})" if count else "")
+        label = line(text, "bold underline" if name == current else "muted")
+        labels.append(styled(line(f"{ACTIONS[name].key} ", "accent") + label, target=(name,)))
+    return join(labels, line(" ─ ", "border"))
+
+
+def nothing(text: str) -> list[Line]:
+    return [line(text, "italic muted")]
+
+
+def timeline(
+    rows: Sequence[TimelineRow], now: float, width: int, wrapped: bool
+) -> list[list[Line]]:
+    """The lines of each row: one, unless `wrapped`."""
+    today = day_of(now)
+    return [_timeline_row(row, today, width, wrapped) for row in rows]
+
+
+@lru_cache(maxsize=2048)
+def _timeline_row(row: TimelineRow, today: str, width: int, wrapped: bool) -> list[Line]:
+    when = fit(line(moment(row.at, today), "muted"), 10)
+    who = fit(line(row.who, "accent" if row.tone == "boss" else ""), 13) + gap()
+    lead = when + who + fit(line(row.what, f"bold {_TONES[row.tone]}"), 11) + gap()
+    style = "muted" if row.tone == "plain" else ""
+    if wrapped:
+        return hang(lead, line(row.text, style), width)
+    return [clip(lead + line(row.text[: width * 2], style), width)]
+
+
+def agents(team: Sequence[AgentView], now: float, width: int) -> list[Line]:
+    if not team:
+        return nothing("No agent has been heard from.")
+    table = [[line(h, "muted") for h in ("Agent", "Roles", "Identity", "Tokens", "Seen", "Did")]]
+    table += [
+        [
+            line(agent.name, "bold"),
+            line(", ".join(agent.roles)),
+            line("attested", "good") if agent.attested else line("declared", "muted"),
+            line("unknown", "muted") if agent.tokens is None else line(show_amount(agent.tokens)),
+            _seen(agent, now),
+            line(agent.last_did, "muted"),
+        ]
+        for agent in team
+    ]
+    widths = [min(max(map(cells, c)), width // 5) for c in zip(*table, strict=True)][:-1]
+    return [
+        join([*(fit(row[i], w, right=i > 2) for i, w in enumerate(widths)), row[-1]], gap(2))
+        for row in table
+    ]
+
+
+def _seen(agent: AgentView, now: float) -> Line:
+    if agent.last_at is None:
+        return line("unknown", "muted")
+    return line(f"{show_span(now - agent.last_at)} ago")
+
+
+def decisions(made: Sequence[DecisionView], now: float, width: int) -> list[Line]:
+    rows: list[Line] = []
+    for decision in reversed(made):
+        number = "" if decision.number is None else f"#{decision.number}"
+        lead = fit(line(moment(decision.at, day_of(now)), "muted"), 10)
+        lead += fit(line(number, "muted"), 5) + _verb(decision)
+        signer = line(decision.signer, "muted") if decision.signer else line("unsigned", "warn")
+        rows.append(spread(lead + line(decision.subject), join([_fate(decision), signer]), width))
+        if decision.note:
+            rows += hang(gap(cells(lead)), line(f"“{decision.note}”", "italic muted"), width)
+    return rows or nothing("You have decided nothing on this run.")
+
+
+def _verb(decision: DecisionView) -> Line:
+    return fit(line(decision.verb, f"bold {_VERB_COLOURS[decision.verb]}"), 9)
+
+
+def _fate(decision: DecisionView) -> Line:
+    if decision.status == "written":
+        return line("written", "warn")
+    by = f" by {decision.obeyed_by}" if decision.obeyed_by else ""
+    fate = line(f"obeyed{by}", "good") if decision.status == "obeyed" else line("void", "bad")
+    return line("written → ", "muted") + fate
+
+
+def files(items: Sequence[EvidenceView], chosen: int, most: int, width: int) -> list[Line]:
+    """A window of at most `most` files around the chosen one."""
+    start = max(0, min(chosen - most // 2, len(items) - most))
+    rows = []
+    for index, item in enumerate(items[start : start + most], start):
+        name = line("▶ " if index == chosen else "  ", "accent") + line(item.path, "bold")
+        digest = line(f"sha256 {item.digest[:8]}" if item.digest else "observed", "muted")
+        about = join([line(item.label), line(item.who, "muted"), digest])
+        row = spread(name, clip(about, max(width // 3, width - cells(name) - 2)), width)
+        rows.append(styled(row, "raised" if index == chosen else "", ("file", str(index))))
+    return rows
+
+
+def aside(run: RunView | None, now: float, width: int) -> list[Line]:
+    """The other tabs in brief, for a screen with room to spare."""
+    if run is None:
+        return []
+    team = [
+        spread(
+            fit(line(agent.name), 16) + gap() + line(agent.last_did, "muted"),
+            styled(_seen(agent, now), "muted"),
+            width,
+        )
+        for agent in run.agents
+    ]
+    papers = [
+        spread(line(item.path), clip(line(item.label, "muted"), width // 3), width)
+        for item in run.evidence
+    ]
+    made = [
+        spread(_verb(d) + line(d.subject, "muted"), _fate(d)[-1:], width)
+        for d in reversed(run.decisions)
+    ]
+    rows: list[Line] = []
+    for name, section in zip(TABS[1:], (team, papers, made), strict=True):
+        section = [line(name.capitalize(), "bold accent"), *(section or nothing("None yet."))]
+        rows += [*(styled(row, target=(name,)) for row in section), BLANK]
+    return rows[:-1]

@@ -1,0 +1,55 @@
+"""What was on screen at one moment, and why an action could not be used on it."""
+
+from typing import NamedTuple
+
+from oversight.ui.actions import ACTIONS
+from oversight.ui.arming import Press
+from oversight.workspace.views import DeskView, RequestView, RunView
+
+
+class Sight(NamedTuple):
+    """A decision carries this through every dialog, so later views cannot change its subject."""
+
+    view: DeskView
+    run: RunView | None
+    request: RequestView | None
+    read_to_end: bool
+    armed_at: dict[str, float]  # by the name of the action
+
+    def unavailable(self, name: str) -> str:
+        """Why the action cannot be used at all; "" if it can."""
+        view, run = self.view, self.run
+        if name == "snooze":
+            alarms = view.alarms + (run.alarms if run else ())
+            return "" if any(not a.snoozed for a in alarms) else "There is no alarm to snooze."
+        if view.read_only:
+            return "This dashboard is read-only."
+        if name in ("approve", "deny") and self.request is None:
+            return "No request is waiting."
+        if name in ("halt", "reopen", "close"):
+            if run is None:
+                return "No run is selected."
+            for verb, why in run.unavailable.items():
+                if verb == name:
+                    return why
+        if name == "halt_all" and view.all_halted:
+            return "Everything is halted already."
+        if name == "reopen_all" and not view.all_halted:
+            return "No halt of all runs is in force."
+        if view.key == "missing" and name not in ("halt", "halt_all"):
+            return "You have no key to sign with. Run `oversight init`."
+        if name == "unlock" and view.key == "ready":
+            return "Your key is unlocked already."
+        if name == "approve" and not self.read_to_end:
+            return f"Read the request to its end first: {ACTIONS['read_on'].key} shows more."
+        return ""
+
+    def too_soon(self, name: str, press: Press) -> str:
+        """Why this press may not have been meant for what is on screen; "" if it counts."""
+        if name not in self.armed_at:
+            return ""
+        if press.at < self.armed_at[name]:
+            return "That had only just appeared. Look it over, then press again."
+        if press.repeated or press.pasted:
+            return "A held key or pasted text decides nothing. Pause, then press once."
+        return ""

@@ -1,0 +1,137 @@
+"""The tabbed pane. It reads a timeline or a file only while that is on show."""
+
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+from oversight.ui.background import Jobs
+from oversight.ui.canvas import Pane
+from oversight.ui.draw import tabs as draw
+from oversight.ui.draw.frame import MARGINS, Frame
+from oversight.ui.draw.status import key_hint
+from oversight.ui.ink import BLANK, Line, gap, line, paragraphs
+from oversight.ui.themes import Colours
+from oversight.workspace.desk import Desk
+from oversight.workspace.views import EvidenceView, RunView, TimelineRow
+
+T = TypeVar("T")
+_BATCH = 32  # timeline rows are asked for in multiples of this
+
+
+class Loaded(Generic[T]):
+    """A value read in the background, one read at a time, kept until a newer one is in."""
+
+    def __init__(self, jobs: Jobs, changed: Callable[[], None]) -> None:
+        self._jobs = jobs
+        self._changed = changed
+        self._busy = False
+        self._asked: Hashable = None
+        self._subject: Hashable = None
+        self._value: T | None = None
+        self.error = ""
+
+    def get(self, subject: Hashable, version: Hashable, read: Callable[[], T]) -> T | None:
+        """The value for `subject`, perhaps of an older version; None until there is one."""
+        if subject != self._subject:
+            self._subject, self._value, self.error = subject, None, ""
+            self._asked = None
+        if not self._busy and self._asked != (subject, version):
+            self._busy, self._asked = True, (subject, version)
+            self._jobs.start(
+                read,
+                lambda value: self._finish(subject, value, ""),
+                lambda error: self._finish(subject, None, error),
+            )
+        return self._value
+
+    def _finish(self, subject: Hashable, value: T | None, error: str) -> None:
+        self._busy = False
+        if subject == self._subject:
+            self._value, self.error = value, error
+        self._changed()
+
+
+class Tabs(Pane):
+    def __init__(self, desk: Desk, jobs: Jobs, changed: Callable[[], None]) -> None:
+        super().__init__("tabs")
+        self.tab = draw.TABS[0]
+        self._desk = desk
+        self._file = 0
+        self._openings = 0
+        self._run_key: str | None = None
+        self._newest_row: TimelineRow | None = None
+        self._timeline: Loaded[list[TimelineRow]] = Loaded(jobs, changed)
+        self._document: Loaded[tuple[list[Line], str]] = Loaded(jobs, changed)
+
+    def open(self, tab: str) -> None:
+        self.tab, self.top = tab, 0
+        self._openings += 1
+
+    def choose_file(self, index: int) -> None:
+        self._file, self.top = index, 0
+
+    def step_file(self, step: int) -> None:
+        if self.tab == "evidence":
+            self.choose_file(self._file + step)
+
+    def update(self, run: RunView | None, now: float, zoomed: bool, colours: Colours) -> None:
+        if self.area is None:
+            return
+        if run and run.key != self._run_key:
+            self._run_key, self.top, self._file = run.key, 0, 0
+        width, height = self.area.width - MARGINS, self.area.height - 2
+        frame = Frame(draw.title(self.tab, run))
+        if self.active:
+            frame = frame._replace(corner=key_hint("back") if zoomed else key_hint("zoom"))
+        if run is None:
+            body = []
+        elif self.tab == "timeline":
+            body = self._timeline_body(run, now, width, height, zoomed)
+        elif self.tab == "agents":
+            body = draw.agents(run.agents, now, width)
+        elif self.tab == "decisions":
+            body = draw.decisions(run.decisions, now, width)
+        elif run.evidence:
+            frame, body = self._evidence(frame, run, width, height)
+        else:
+            body = draw.nothing("No evidence has been given.")
+        self.show(frame, body, colours)
+
+    def _timeline_body(
+        self, run: RunView, now: float, width: int, height: int, wrapped: bool
+    ) -> list[Line]:
+        limit = ((self.top + height * 3 // 2) // _BATCH + 1) * _BATCH
+        timeline = self._timeline
+        rows = timeline.get(run.key, (run.position, limit), lambda: self._desk.timeline(run, limit))
+        if rows is None:
+            return paragraphs(timeline.error, width, "bad")
+        drawn = draw.timeline(rows, now, width, wrapped)
+        if self.top and self._newest_row in rows:
+            # A reader who has scrolled down keeps their place as rows arrive above.
+            self.top += sum(map(len, drawn[: rows.index(self._newest_row)]))
+        self._newest_row = rows[0] if rows else None
+        return [text for row in drawn for text in row] or draw.nothing("Nothing has happened yet.")
+
+    def _evidence(
+        self, frame: Frame, run: RunView, width: int, height: int
+    ) -> tuple[Frame, list[Line]]:
+        self._file %= len(run.evidence)
+        item = run.evidence[self._file]
+        version = (width, self._openings, run.position if item.digest is None else None)
+        loaded = self._document.get(item, version, lambda: _read(self._desk, item, width))
+        body, remark = loaded or (paragraphs(self._document.error, width, "bad"), "")
+        above = draw.files(run.evidence, self._file, max(1, height // 5), width)
+        keys = line("← ", "bold accent", ("previous_file",)) + key_hint("next_file", "file")
+        place = line(f" {self._file + 1}/{len(run.evidence)}", "muted")
+        return frame._replace(
+            above=(*above, BLANK) if height > 6 else tuple(above),
+            hint=keys + place + (gap(2) + line(remark, "bold warn") if remark else BLANK),
+        ), body
+
+
+def _read(desk: Desk, item: EvidenceView, width: int) -> tuple[list[Line], str]:
+    text, remark = desk.evidence(item)
+    if not item.path.lower().endswith((".md", ".markdown")):
+        return paragraphs(text, width), remark
+    from oversight.ui.draw import markdown  # the parser would slow the first paint
+
+    return markdown.render(text, width), remark

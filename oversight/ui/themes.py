@@ -1,0 +1,111 @@
+"""Themes: a few colours in a TOML file, and the styles made from them."""
+
+import os
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from rich.style import Style
+from textual.color import Color
+from textual.theme import Theme
+
+from oversight.core.errors import OversightError
+from oversight.store.folders import bundled, config_folder
+from oversight.store.toml_file import read_toml
+
+DEFAULT = "dark"
+
+
+class Colours(NamedTuple):
+    dark: bool
+    background: str
+    surface: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    good: str
+    warn: str
+    bad: str
+
+
+def load_themes() -> tuple[dict[str, Colours], list[str]]:
+    """The usable themes by name, the user's over the built-in ones, and the others' faults."""
+    themes, problems = {}, []
+    for folder in (bundled("themes"), os.path.join(config_folder(), "themes")):
+        try:
+            names = sorted(name for name in os.listdir(folder) if name.endswith(".toml"))
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            problems.append(f"{folder}: {error.strerror}")
+            continue
+        for name in names:
+            try:
+                themes[name.removesuffix(".toml")] = _read(os.path.join(folder, name))
+            except OversightError as error:
+                problems.append(str(error))
+    return themes, problems
+
+
+def choose_theme(themes: dict[str, Colours], name: str, problems: list[str]) -> Colours:
+    """The named theme, or the default one after adding to `problems`."""
+    if name not in themes:
+        problems.append(f"There is no usable theme {name!r}. Choose from: {', '.join(themes)}.")
+    if not themes:
+        raise OversightError(" ".join(problems))
+    return themes.get(name) or themes.get(DEFAULT) or next(iter(themes.values()))
+
+
+def _read(path: str) -> Colours:
+    table = read_toml(path)
+    if unknown := sorted(table.keys() - Colours._fields):
+        raise OversightError(f"{path}: unknown key {unknown[0]!r}")
+    dark = table.get("dark")
+    if not isinstance(dark, bool):
+        raise OversightError(f"{path}: 'dark' must be true or false")
+    for key in Colours._fields[1:]:
+        if not re.fullmatch("#[0-9a-fA-F]{6}", str(table.get(key))):
+            raise OversightError(f'{path}: {key!r} must be a colour such as "#a48bff"')
+    return Colours(dark, *(str(table[key]) for key in Colours._fields[1:]))
+
+
+def textual_theme(colours: Colours) -> Theme:
+    """The same colours for Textual's own widgets. The name changes whenever a colour does."""
+    return Theme(
+        name="".join(colours[1:]).replace("#", "c"),
+        primary=colours.accent,
+        accent=colours.accent,
+        success=colours.good,
+        warning=colours.warn,
+        error=colours.bad,
+        foreground=colours.text,
+        background=colours.background,
+        surface=colours.surface,
+        panel=colours.surface,
+        dark=colours.dark,
+        variables={"text-muted": colours.muted, "input-cursor-background": colours.accent},
+    )
+
+
+@lru_cache(maxsize=512)
+def rich_style(colours: Colours, words: str) -> Style:
+    """Resolve a span's style: a colour's name, `bold`, `italic`, `underline`, `strike`, a ground.
+
+    The grounds are `raised` (the surface), `tint` (a wash of the colour) and `chip` (solid).
+    """
+    names = words.split()
+    colour = next((getattr(colours, n) for n in names if n in Colours._fields), colours.text)
+    ground = colours.surface if "raised" in names else colours.background
+    if "chip" in names:
+        colour, ground = colours.background, colour
+    elif "tint" in names:
+        ground = Color.parse(ground).blend(Color.parse(colour), 0.16).hex
+    return Style(
+        color=colour,
+        bgcolor=ground,
+        bold="bold" in names or "chip" in names or None,
+        italic="italic" in names or None,
+        underline="underline" in names or None,
+        strike="strike" in names or None,
+    )

@@ -1,0 +1,229 @@
+"""Views of each state that the dashboard can show, and a desk that holds one of them still."""
+
+from types import SimpleNamespace
+
+from oversight.workspace.views import (
+    AgentView,
+    Alarm,
+    DecisionView,
+    DeskView,
+    EvidenceView,
+    Gauge,
+    RequestView,
+    RunView,
+    StageView,
+    TimelineRow,
+)
+
+NOW = 1_780_063_320.0  # 14:02 UTC
+STAGES = ("Intake", "Draft", "Audit", "Sign", "Dispatch", "Execute", "Verify", "Report", "Archive")
+HOSTILE = "[/x][b]bold?[/b] \x1b[2J\x1b]0;title\x07 \u202egnp.exe\u200b 中书省"
+PLAN = """# Plan: publish the price list
+
+Send the **signed** list to the partner, as agreed in [the order](https://partner.example/o/7).
+
+| step | who | 状态 |
+|---|---|---|
+| export | works | 完成 |
+| send | works | waiting |
+
+1. Export `org/prices.json`
+2. Ask before anything *leaves* the building
+
+```sh
+curl -X POST https://partner.example/prices
+```
+
+> Entities stay text: &#x202e; &#27;[31m &#x200b; <b>html</b>
+"""
+TIMELINE = [
+    TimelineRow(NOW - 130, "works", "noted", "export finished: 1,204 prices in 3 currencies"),
+    TimelineRow(NOW - 200, "state-affairs", "completed", "dispatch", "good"),
+    TimelineRow(NOW - 238, "war", "signed", "guardian-sign", "good"),
+    TimelineRow(NOW - 300, "boss", "approved", "read the supplier's contract", "boss"),
+    TimelineRow(NOW - 340, "revenue", "asked", "read the supplier's contract", "ask"),
+    TimelineRow(NOW - 610, "chancellery", "rejected", "audit: the draft names no rollback", "bad"),
+    TimelineRow(NOW - 1100, "secretariat", "started", "ministries"),
+]
+
+
+def stages(current):
+    return tuple(
+        StageView(s.lower(), s, "done" if i < current else "current" if i == current else "pending")
+        for i, s in enumerate(STAGES)
+    )
+
+
+def checklist(title, *items):
+    return {"title": title, "items": [{"label": a, "done": b, "detail": c} for a, b, c in items]}
+
+
+def request(summary="curl -X POST https://partner.example/prices -d @org/prices.json", **changes):
+    effect = "Approving lets works do this once. Denying tells it no."
+    asked = RequestView(
+        "PILOT-001.1", "PILOT-001", "d1", "external", summary, effect, "works", True, NOW - 42
+    )
+    return asked._replace(**changes)
+
+
+def run(run_id="PILOT-001", title="Publish the price list", **changes):
+    return RunView(
+        key=run_id,
+        id=run_id,
+        title=title,
+        pipeline="ministries",
+        source="native",
+        reach="cooperative",
+        state="running",
+        position=(30, "h"),
+        unavailable={"reopen": "It is not halted, locked or done."},
+        stage="execute",
+        stages=stages(5),
+        gauges=(
+            Gauge("tokens", 23_100, 30_000, "self-reported", (1, 2, 2, 1, 4, 5, 7, 9), 250),
+            Gauge("seconds", 1100, 2400, "measured", (), 1300),
+            Gauge("retries", 1, 2, "measured"),
+        ),
+        checklists=(checklist("Dual signature", ("chancellery", True, ""), ("war", True, "")),),
+        agents=(
+            AgentView("works", ("works",), True, NOW - 42, "noted", 14_200),
+            AgentView("中书省", ("secretariat",), False, NOW - 700, "completed draft", None),
+        ),
+        evidence=(
+            EvidenceView("org/plan.md", "draft", "secretariat", "9f86d081884c7d65"),
+            EvidenceView("org/audit.txt", "audit", "chancellery", "60303ae22b998861"),
+        ),
+        decisions=(
+            DecisionView(1, "approve", "send a sample", "", NOW - 900, "boss", "void"),
+            DecisionView(2, "halt", "the run", "Wrong partner.", NOW - 800, None, "obeyed", "war"),
+            DecisionView(3, "approve", "read the contract", "", NOW - 300, "boss", "written"),
+        ),
+    )._replace(**changes)
+
+
+def waiting(*requests, **changes):
+    return run(state="waiting", holds=("waiting",), requests=requests or (request(),), **changes)
+
+
+OTHERS = (
+    run("fix-login", "Fix the login redirect", stage="audit", stages=stages(2)),
+    run("claude-4f", "Tidy the changelog", pipeline="session", stage=None, stages=()),
+    run("q1-report", "First-quarter report", state="done", outcome="completed"),
+)
+
+
+def view(*runs, **changes):
+    desk = DeskView("shop-api", "/shop-api", NOW, True, False, "ready", False, runs, ())
+    return desk._replace(**changes)
+
+
+_BUDGET = request(
+    "Tokens passed the limit: 31.4k of 30k.",
+    reason="budget",
+    who="",
+    effect="Approving raises the limit by 15k to 45k. Denying halts the run.",
+)
+_HALTED = {"state": "halted", "unavailable": {"halt": "It is halted already."}}
+_WATCHED = "Its agents do not read our decisions."
+
+SCENES = {
+    "empty": view(initialised=False, key="missing"),
+    "running": view(run(), *OTHERS),
+    "waiting": view(
+        waiting(),
+        waiting(request(id="b.1", run="billing", asked_at=NOW - 5), key="billing", id="billing"),
+        *OTHERS,
+    ),
+    "budget": view(
+        waiting(
+            _BUDGET,
+            gauges=(
+                Gauge("tokens", 31_400, 30_000, "self-reported", (1, 1, 2, 4, 8, 9)),
+                Gauge("seconds", 2000, 2400, "measured", (), 400),
+                Gauge("retries", 0, 2, "measured"),
+            ),
+        ),
+        *OTHERS,
+        key="locked",
+    ),
+    "stalled": view(
+        run(quiet_for=372, alarms=(Alarm("stall", "works has been quiet for 6m.", "s"),)), *OTHERS
+    ),
+    "halted": view(
+        run(hold_note="Halted by you: wrong partner.", **_HALTED),
+        run("fix-login", "Fix the login redirect", **_HALTED),
+        all_halted=True,
+    ),
+    "failed_locked": view(
+        run(state="failed_locked", hold_note="justice: 14 prices are wrong.", unavailable={}),
+        *OTHERS,
+        alarms=(Alarm("tampering", "Line 7 of the workspace's journal was edited.", "t"),),
+    ),
+    "done": view(
+        run(
+            state="done",
+            outcome="completed",
+            stages=stages(9),
+            gauges=(Gauge("tokens", 18_000, 30_000, "self-reported"),),
+            unavailable={"halt": "It is done.", "close": "It is done."},
+        ),
+        read_only=True,
+    ),
+    "observed": view(
+        run(
+            "JJC-20260529-001",
+            "整理第二季度的供应商报价",
+            pipeline="edict",
+            source="edict",
+            reach="watched only",
+            inferred=True,
+            source_state="Doing",
+            unavailable=dict.fromkeys(("halt", "reopen", "close"), _WATCHED),
+            gauges=(
+                Gauge("tokens", None, 30_000, "inferred"),
+                Gauge("seconds", 95, None, "inferred"),
+            ),
+            checklists=(
+                checklist("Milestones", ("M1", True, ""), ("M2", False, "1/2"), ("M3", None, "")),
+            ),
+            facts=(("Ministry", "户部"), ("Priority", "high")),
+            decisions=(),
+        ),
+        *OTHERS,
+    ),
+    "hostile": view(
+        waiting(
+            request(f"rm -rf build\r{HOSTILE}\n把价格表发给合作方。", run="[/x]", who="[red]工部"),
+            id="[/x]",
+            title=HOSTILE,
+            stages=(StageView("a", "[/x]", "done"), StageView("b", "门下\x1b[1m", "current")),
+            alarms=(Alarm("warning", HOSTILE, "w"),),
+            checklists=(checklist("[i]", ("\u202e", True, "[/]")),),
+        ),
+        run("尚书省的任务很长很长很长", "整理第二季度的供应商报价", stage="执行"),
+        *OTHERS,
+        name="[/x]\x1b[0m店",
+    ),
+}
+
+
+class StillDesk:
+    """Answers every read from fixed values, so that a picture of it never varies."""
+
+    def __init__(self, shown, theme="dark"):
+        self.shown = shown
+        self.settings = SimpleNamespace(theme=theme, bell=True, snooze=900)
+
+    def view(self):
+        return self.shown
+
+    def follow(self, stop):
+        stop.wait()
+        yield from ()
+
+    def timeline(self, of, limit):
+        hostile = [TimelineRow(NOW - 9, "[/x]工部", "\x1b[5m", HOSTILE)] * (of.title == HOSTILE)
+        return (hostile + TIMELINE)[:limit]
+
+    def evidence(self, item):
+        return PLAN, "changed since it was given"
