@@ -30,7 +30,7 @@ def read_text(root: str, relative: str, most_bytes: int) -> str | None:
                 raise OversightError(f"{relative} is not a regular file")
             if found.st_size > most_bytes:
                 raise OversightError(f"{relative} is larger than {most_bytes:,} bytes")
-            return file.read(found.st_size).decode("utf-8-sig")
+            text = file.read(found.st_size).decode("utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -39,6 +39,9 @@ def read_text(root: str, relative: str, most_bytes: int) -> str | None:
         raise OversightError(
             f"{relative} is not UTF-8 text (byte {error.start}): save it as UTF-8"
         ) from error
+    if "\0" in text:
+        raise OversightError(f"{relative} is not UTF-8 text (it holds NULs): save it as UTF-8")
+    return text
 
 
 def names_in(root: str, folder: str) -> list[str]:

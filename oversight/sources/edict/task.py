@@ -172,7 +172,7 @@ def _pending_target(task: Fields) -> str:
 def _todo(todo: Fields) -> Check:
     status = todo.text("status")
     detail = "in progress" if status == "in-progress" else ""
-    return Check(label=todo.text("title"), done=_TODO_DONE.get(status), detail=detail)
+    return Check(label=todo.text("title") or "untitled", done=_TODO_DONE.get(status), detail=detail)
 
 
 def _agents(history: list[Entry]) -> list[ObservedAgent]:
