@@ -176,3 +176,6 @@ def test_no_parser_loads_where_there_is_nothing_to_read(tmp_path):
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
     assert loaded.split() == ["oversight.sources.edict", "oversight.sources.task_order"]
+    write(tmp_path, "Main.java")
+    loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
+    assert "oversight.sources.task_order.order" not in loaded.split()

@@ -2,6 +2,7 @@
 
 import os
 
+from oversight.core.errors import OversightError
 from oversight.workspace.observation import Reading
 
 NAME = "org"
@@ -10,7 +11,7 @@ FOLDER = "org"
 
 def inputs(root: str) -> list[str]:
     folder = os.path.join(root, FOLDER)
-    if not os.path.isdir(folder):
+    if not _may_hold_orders(root):
         return [folder]
     from oversight.sources.task_order.folder import watched  # most workspaces never need it
 
@@ -18,8 +19,21 @@ def inputs(root: str) -> list[str]:
 
 
 def read(root: str) -> Reading:
-    if not os.path.isdir(os.path.join(root, FOLDER)):
+    if not _may_hold_orders(root):
         return Reading([], [])
     from oversight.sources.task_order.folder import read_folder
 
     return read_folder(root)
+
+
+def _may_hold_orders(root: str) -> bool:
+    """Many an `org/` is a Java package or a folder of notes."""
+    if not os.path.isdir(os.path.join(root, FOLDER)):
+        return False
+    from oversight.sources.files import names_in
+    from oversight.sources.task_order.versions import newest_versions
+
+    try:
+        return bool(newest_versions(names_in(root, FOLDER)))
+    except OversightError:  # the reading reports it
+        return True
