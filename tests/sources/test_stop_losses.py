@@ -156,6 +156,7 @@ def test_layouts(layout):
         ("Time: 30 or 40 minutes", "seconds"),
         ("Time: between 30 and 40 minutes", "seconds"),
         ("Time: 40", "seconds"),
+        ("More than a few minutes", "seconds"),
         ("Time: 1,5 hours", "seconds"),
         ("Time: 1:30", "seconds"),
         ("Time: 1h30", "seconds"),

@@ -23,6 +23,8 @@ _TOPIC = re.compile(
     r"|\b(?:hours|minutes|seconds)(?= ?[:=])|超时|时长|时间|耗时|用时|时限|限时)"
 )
 
+_TIME_UNIT = re.compile(r"\b(?:minute|hour|day)s?\b|分钟|小时")
+
 _STOP_LOSS = re.compile(
     r"stop[ -]?loss|(?:stop|stopping|halt|abort|kill)[ -](?:condition|rule|criteri|point|switch)"
     r"|hard[ -]stop|circuit[ -]breaker|when to stop|\b(?:stop|halt|abort)\b.{0,40}\b(?:if|when)\b"
@@ -105,7 +107,7 @@ def read_limits(lines: list[Line]) -> tuple[dict[str, float | None], list[Findin
                 raise OversightError(f"its limits hold more than {MOST_FIGURES} figures")
             statements += _statements(words, found, line, scope)
             for clause in _CLAUSE_END.split(words) if scope in _FIRM_SCOPES else ():
-                for kind in _topics(clause):
+                for kind in _topics(clause) + (["seconds"] if _TIME_UNIT.search(clause) else []):
                     if listed or ":" in words:
                         mentions.setdefault(kind, line)
                     if _NO_LIMIT.search(clause):
