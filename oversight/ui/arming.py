@@ -29,6 +29,7 @@ class Keyboard:
         self.press = Press(-inf)
         self._pressed_at: dict[str, float] = {}
         self._typed_at = -inf
+        self._pasted_at = -inf
 
     def key(self, key: str, at: float, *, printable: bool) -> None:
         # Touching Shift turns a held `a` into a held `A`.
@@ -36,6 +37,8 @@ class Keyboard:
         pasted = printable and at - self._typed_at < BURST_GAP
         self.press = Press(at, at < self.released_at(key), pasted)
         self._pressed_at[key] = at
+        if pasted:
+            self._pasted_at = at
         if printable:
             self._typed_at = at
             # Typing ends any auto-repeat, so the Enter after a short note is a new press.
@@ -50,7 +53,7 @@ class Keyboard:
 
     def typed_on_after(self, press: Press) -> bool:
         """Whether more text followed at once, which makes `press` the start of a paste."""
-        return self._typed_at > press.at and self.press.pasted
+        return self._pasted_at > press.at
 
 
 class Arming:

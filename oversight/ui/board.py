@@ -117,7 +117,7 @@ class Board(Screen[None], inherit_bindings=False):
         else:
             unusable = [name for name in _DIMMED_IN_FOOTER if sight.unavailable(name)]
             unusable += [] if self.cursor.inbox else ["next_request"]
-            footer = bars.footer(size.width, frozenset(unusable))
+            footer = bars.footer(size.width, frozenset(unusable), bool(view.runs))
         self._draw_bar(self._top, top, 0)
         self._draw_bar(self._bottom, [*notice, footer], size.height - len(notice) - 1)
 

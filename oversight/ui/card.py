@@ -4,6 +4,7 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.widgets import Button
 
+from oversight.core.text import visible
 from oversight.ui.actions import ACTIONS
 from oversight.ui.canvas import Pane, place
 from oversight.ui.cursor import Cursor
@@ -33,7 +34,7 @@ class DecisionButton(Button, can_focus=False, inherit_css=False):
             self._area = area
             place(self, area)
         self.disabled = bool(why_not)
-        tooltip = line(why_not or ACTIONS[str(self.id)].help)[0].text
+        tooltip = visible(why_not or ACTIONS[str(self.id)].help)
         if not isinstance(self.tooltip, Content) or self.tooltip.plain != tooltip:
             self.tooltip = Content(tooltip)
 

@@ -9,16 +9,16 @@ from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card
 from oversight.ui.ink import line, paragraphs
-from oversight.ui.sight import Sight
+from oversight.ui.sight import NOT_ONE_PRESS, Sight
+from oversight.workspace.boss import Receipt
 from oversight.workspace.desk import Desk
 from oversight.workspace.views import RequestView, RunView
 
 if TYPE_CHECKING:
     from oversight.ui.dialogs import Dialog
-    from oversight.workspace.desk import Receipt
 
 T = TypeVar("T")
-Work = Callable[[], "Receipt"]
+Work = Callable[[], Receipt]
 
 
 class Decisions:
@@ -39,7 +39,7 @@ class Decisions:
         if request and name in ("approve", "deny"):
             verb: Literal["approve", "deny"] = "approve" if name == "approve" else "deny"
             if action == name:
-                await self._once(press, partial(self._answer, request, verb, ""))
+                await self._once(partial(self._answer, request, verb, ""))
             else:
                 await self._ask_for_note(request, verb)
         elif run and name == "halt":
@@ -50,10 +50,10 @@ class Decisions:
             if run.state == "done" and run.stages:
                 await self._ask_for_stage(run)
             else:
-                await self._once(press, partial(self._reopen, run, None))
+                await self._once(partial(self._reopen, run, None))
         elif name == "reopen_all":
             lift = partial(desk.reopen_all, sight.view)
-            await self._once(press, partial(self._sign, "Lifting the halt on every run", lift))
+            await self._once(partial(self._sign, "Lifting the halt on every run", lift))
         elif run and name == "close":
             await self._confirm_close(run)
         elif name == "snooze":
@@ -61,15 +61,19 @@ class Decisions:
         elif name == "unlock":
             await self._unlock("Unlocking your key", lambda: self._report("Key unlocked."))
 
-    async def _once(self, press: Press, act: Callable[[], Awaitable[None]]) -> None:
+    async def _once(self, act: Callable[[], Awaitable[None]]) -> None:
         """Act, unless the key turns out to be the first character of pasted text."""
         if self._board.cursor.view.key == "locked":
             # The passphrase may follow at once, and must land in its dialog.
             await act()
             return
+        keyboard = self._board.safety.keyboard
+        press = keyboard.press
 
         async def act_if_alone() -> None:
-            if not self._board.safety.keyboard.typed_on_after(press):
+            if keyboard.typed_on_after(press):
+                self._board.say(NOT_ONE_PRESS, "warn")
+            else:
                 await act()
 
         self._jobs.after(BURST_GAP * 2, act_if_alone)
@@ -141,7 +145,7 @@ class Decisions:
             self._board.say(f"{doing}…", "muted")
             return
 
-        def done(receipt: "Receipt") -> None:
+        def done(receipt: Receipt) -> None:
             self._under_way.discard(doing)
             self._report(receipt.message, "good", receipt.warnings)
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
 from oversight.core.text import visible
 
@@ -73,14 +73,19 @@ def clip(text: Line, width: int) -> Line:
     room = width - 1
     for span in text:
         if _cells(span.text) > room:
-            start = chop_cells(span.text[: room * 4 + 1], max(room, 2))[0]
-            while _cells(start) > room:
-                start = start[:-1]
-            kept.append(span._replace(text=start + "…"))
+            kept.append(span._replace(text=_start(span.text, room) + "…"))
             break
         kept.append(span)
         room -= _cells(span.text)
     return tuple(kept)
+
+
+def _start(text: str, width: int) -> str:
+    for index, character in enumerate(text):
+        width -= _cells(character)
+        if width < 0:
+            return text[:index]
+    return text
 
 
 def fit(text: Line, width: int, *, right: bool = False) -> Line:
@@ -111,7 +116,7 @@ def wrap(text: Line, width: int) -> list[Line]:
     for span in text:
         for word in _WORDS.findall(span.text):
             # A word longer than a row starts where it is; Chinese has no spaces to break at.
-            for piece in [word] if _cells(word) <= width else chop_cells(word, 2):
+            for piece in [word] if _cells(word) <= width else word:
                 size = _cells(piece)
                 if used + size > width:
                     rows.append([])

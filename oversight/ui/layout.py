@@ -42,7 +42,7 @@ def arrange(area: Region, wants: Wants, zoom: str | None, notice: int) -> dict[s
     across = widths(area.width, zoom)
     beside = across.card < area.width
     room = area.height - notice
-    steady = 8 if area.height < 30 else 11 if area.height < 50 else 14
+    steady = 8 if area.height < 30 else 10 if area.height < 50 else 12
     card = room if zoom == "card" else min(wants.card, room, max(6, area.height // 2))
     if zoom:
         upper = room - card if zoom == "run" else 0

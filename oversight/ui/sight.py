@@ -6,6 +6,8 @@ from oversight.ui.actions import ACTIONS
 from oversight.ui.arming import Press
 from oversight.workspace.views import DeskView, RequestView, RunView
 
+NOT_ONE_PRESS = "A held key or pasted text decides nothing. Pause, then press once."
+
 
 class Sight(NamedTuple):
     """A decision carries this through every dialog, so later views cannot change its subject."""
@@ -51,5 +53,5 @@ class Sight(NamedTuple):
         if press.at < self.armed_at[name]:
             return "That had only just appeared. Look it over, then press again."
         if press.repeated or press.pasted:
-            return "A held key or pasted text decides nothing. Pause, then press once."
+            return NOT_ONE_PRESS
         return ""

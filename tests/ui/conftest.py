@@ -2,6 +2,9 @@ import time
 
 import pytest
 
+from tests.support import Office
+from tests.ui.driver import Boss, QuietDesk
+
 
 @pytest.fixture(autouse=True)
 def utc():
@@ -11,3 +14,16 @@ def utc():
         time.tzset()
         yield
     time.tzset()
+
+
+@pytest.fixture
+def office(tmp_path):
+    """A workspace with one run, R1, at its execute stage."""
+    office = Office(tmp_path / "shop")
+    office.start("R1", "--title", "Publish the price list", at="execute")
+    return office
+
+
+@pytest.fixture
+def boss(office):
+    return Boss(QuietDesk(str(office.root)))

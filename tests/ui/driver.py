@@ -3,13 +3,23 @@
 import asyncio
 import time
 
+from rich.cells import cell_len
 from textual import events
 from textual.keys import key_to_character
 
 from oversight.ui.actions import ACTIONS
 from oversight.ui.app import Dashboard
+from oversight.workspace.desk import Desk
 
 PATIENCE = 30.0
+
+
+class QuietDesk(Desk):
+    """A real desk whose news arrives only when the test says so."""
+
+    def follow(self, stop):
+        stop.wait()
+        yield from ()
 
 
 class Boss:
@@ -34,8 +44,8 @@ class Boss:
         self.pilot = pilot
         await self.wait(1)
 
-    async def idle(self, jobs=0):
-        """Until nothing is left to do or paint, but for `jobs` that the test is holding up."""
+    async def idle(self):
+        """Until nothing is left to do or paint."""
         deadline = time.monotonic() + PATIENCE
         calm = 0
         while calm < 2:
@@ -46,7 +56,14 @@ class Boss:
             while not painted.is_set() and time.monotonic() < deadline:
                 self.app.screen.call_after_refresh(painted.set)
                 await self.pilot.pause(0.001)
-            calm = calm + 1 if self.app.jobs.pending <= jobs else 0
+            calm = calm + 1 if not self.app.jobs.pending else 0
+
+    async def until(self, condition):
+        """For what another thread or process does, which `idle` cannot know about."""
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, self.screen
+            await self.pilot.pause(0.01)
 
     async def wait(self, seconds):
         await self.idle()
@@ -76,13 +93,9 @@ class Boss:
             self.send(character)
         await self.press(then)
 
-    async def click(self, text, row=None):
+    async def click(self, text):
         """Click on the first cell of `text`, wherever it shows."""
-        from rich.cells import cell_len
-
-        y, found = next(
-            (y, r) for y, r in enumerate(self.rows) if text in r and (row is None or row in r)
-        )
+        y, found = next((y, r) for y, r in enumerate(self.rows) if text in r)
         x = cell_len(found[: found.index(text)])
         for kind in (events.MouseDown, events.MouseUp):
             event = kind(None, x, y, 0, 0, 1, False, False, False, x, y)

@@ -150,12 +150,12 @@ SCENES = {
         run(quiet_for=372, alarms=(Alarm("stall", "works has been quiet for 6m.", "s"),)), *OTHERS
     ),
     "halted": view(
-        run(hold_note="Halted by you: wrong partner.", **_HALTED),
+        run(hold_note="wrong partner", **_HALTED),
         run("fix-login", "Fix the login redirect", **_HALTED),
         all_halted=True,
     ),
     "failed_locked": view(
-        run(state="failed_locked", hold_note="justice: 14 prices are wrong.", unavailable={}),
+        run(state="failed_locked", hold_note="14 prices are wrong", unavailable={}),
         *OTHERS,
         alarms=(Alarm("tampering", "Line 7 of the workspace's journal was edited.", "t"),),
     ),

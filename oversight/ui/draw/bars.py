@@ -57,7 +57,9 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
     if stale:
         rows += _banner("NOT LIVE", stale, "bad", width, 2)
     if view.all_halted:
-        text = f"Every run is halted. Press {ACTIONS['reopen_all'].key} to lift this halt."
+        text = f"Press {ACTIONS['reopen_all'].key} to lift this halt."
+        if unreached := sum(r.reach == "watched only" and r.state == "running" for r in view.runs):
+            text += f" Not stopped: {unreached} watched only."
         rows += _banner("■ ALL HALTED", text, "bad", width, 1)
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
@@ -87,11 +89,11 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
 
 
 @lru_cache(maxsize=8)
-def footer(width: int, unusable: frozenset[str]) -> Line:
-    actions = [action for action in ACTIONS.values() if action.footer]
+def footer(width: int, unusable: frozenset[str], has_runs: bool) -> Line:
+    actions = [a for a in ACTIONS.values() if a.footer and (has_runs or a.group == "Desk")]
     while True:
         hints = [
-            line(f"{a.key} {a.label}", "border", (a.name,))
+            line(f"{a.key} {a.label}", "muted", (a.name,))
             if a.name in unusable
             else key_hint(a.name)
             for a in actions

@@ -25,7 +25,7 @@ def title(request: RequestView, inbox: list[RequestView]) -> Line:
 def badge(request: RequestView, now: float, width: int) -> Line:
     """Who asks, how sure we are of that, and how long they have waited."""
     basis = line(" (attested)" if request.attested else " (declared)", "muted")
-    who = line(request.who) + basis if request.who else line("its limit", "muted")
+    who = line(request.who) + basis if request.who else line("asked by a limit", "muted")
     waited = now - request.asked_at
     span = show_clock(waited) if waited < 3600 else show_span(waited)
     choices = [join([who, line(f"waiting {span}", "muted")]), join([who, line(span, "muted")])]

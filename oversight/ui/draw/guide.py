@@ -1,6 +1,6 @@
 """What the dashboard says about itself: the help page and the empty folder's welcome."""
 
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from oversight.ui.actions import ACTIONS, shown_key
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, line
@@ -11,7 +11,6 @@ _MARKS = (
     ("!", "warn", "Stalled, or has an alarm"),
     ("■ ✗", "bad", "Halted by you; locked by a failure"),
     ("* ~", "muted", "A self-reported figure; an inferred one"),
-    ("enforced", "muted", "Hooks make its agents obey"),
     ("cooperative", "muted", "Its agents ask and obey by themselves"),
     ("watched only", "warn", "Your decisions cannot reach it"),
 )
@@ -32,9 +31,8 @@ def help_page(width: int) -> list[Line]:
     sections.append(_section("Marks", list(_MARKS), column))
     if column == width:
         return [row for section in sections for row in section][:-1]
-    left, right = sections[0] + sections[1] + sections[3], sections[2] + sections[4]
-    right += [BLANK] * (len(left) - len(right))
-    return [fit(a, column) + b for a, b in zip(left, right, strict=False)][:-1]
+    left, right = ([row for part in half for row in part] for half in (sections[:2], sections[2:]))
+    return [fit(a, column) + b for a, b in zip_longest(left, right, fillvalue=BLANK)][:-1]
 
 
 def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> list[Line]:

@@ -58,7 +58,9 @@ def _hold(run: RunView, width: int) -> list[Line]:
     if not run.hold_note:
         return []
     status = status_of(run)
-    return hang(line(f"{status.glyph} ", status.colour), line(run.hold_note, status.colour), width)
+    word = line(f"{status.word.capitalize()}: ", f"bold {status.colour}")
+    glyph = line(f"{status.glyph} ", status.colour)
+    return hang(glyph, word + line(run.hold_note, status.colour), width)
 
 
 def _checklist(checklist: Checklist, width: int) -> list[Line]:

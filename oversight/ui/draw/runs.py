@@ -1,12 +1,13 @@
 """The list of runs."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from oversight.core.units import show_span
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
-from oversight.ui.ink import BLANK, Line, cells, fit, gap, line, spread, styled
+from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, line, spread, styled
 from oversight.workspace.views import RunView
 
 _TITLES_FROM = 46
@@ -25,49 +26,58 @@ def frame(shown: int, total: int, filter_text: str) -> Frame:
     )
 
 
+def _rows_each(count: int, page: int, width: int) -> int:
+    """A short list in a tall pane gives each run a second row, and then a blank one."""
+    return max(1, min(3, page // max(count, 1))) if page >= 20 and width >= 28 else 1
+
+
 def rows(runs: list[RunView], selected: int, shown: range, width: int) -> list[Line]:
-    """A row for each run. Only those in `shown` are drawn; the others are left blank."""
+    """The rows of every run. Those outside `shown` cost nothing and are left blank."""
     if not runs:
         return [line("No run matches.", "muted")]
+    each = _rows_each(len(runs), len(shown), width)
     id_width = min(18, max(len(run.id) for run in runs))
-    drawn = [BLANK] * len(runs)
-    for index in shown:
-        if index < len(runs):
-            run = runs[index]
-            drawn[index] = _row(
-                run.key,
-                run.id,
-                run.title,
-                status_of(run),
-                _remark(run),
-                _fullest(run) if width >= _BAR_FROM else None,
-                index == selected,
-                id_width,
-                width,
-            )
-    return drawn
+    drawn: list[Line] = []
+    for index, run in enumerate(runs):
+        if each == 1 and index not in shown:
+            drawn.append(BLANK)
+            continue
+        fullest = _fullest(run) if each > 1 or width >= _BAR_FROM else BLANK
+        entry = _Entry(run.key, run.id, run.title, status_of(run), _remark(run), fullest)
+        drawn += _rows(entry, index == selected, each, id_width, width)
+    return drawn[:-1] if each == 3 else drawn
+
+
+class _Entry(NamedTuple):
+    """All that a run's rows depend on, so that they can be cached while its clock ticks."""
+
+    key: str
+    id: str
+    title: str
+    status: Status
+    remark: Line
+    fullest: Line
 
 
 @lru_cache(maxsize=256)
-def _row(
-    key: str,
-    run_id: str,
-    title: str,
-    status: Status,
-    remark: Line,
-    fullest: Line | None,
-    selected: bool,
-    id_width: int,
-    width: int,
-) -> Line:
-    lead = line("▶" if selected else " ", "accent") + line(f"{status.glyph} ", status.colour)
-    name = line(run_id, "bold" if selected else "muted" if status.colour == "muted" else "")
-    if width >= _TITLES_FROM:
-        name = fit(name, id_width) + gap(2) + line(title, "muted")
-    remark = fit(remark, min(cells(remark), 10))
-    if fullest is not None:
-        remark += gap() + fit(fullest, _BAR)
-    return styled(spread(lead + name, remark, width), "raised" if selected else "", ("select", key))
+def _rows(entry: _Entry, selected: bool, each: int, id_width: int, width: int) -> list[Line]:
+    status, title = entry.status, line(entry.title, "muted")
+    lead = fit(line("▶" if selected else "", "accent"), 2 if width >= 28 else 1)
+    lead += line(f"{status.glyph} ", status.colour)
+    name = line(entry.id, "bold" if selected else "muted" if status.colour == "muted" else "")
+    # Ids often differ only at the end, so the remark gives way: the glyph says most of it.
+    spare = width - cells(lead + name) - 1
+    remark = clip(entry.remark, min(11, spare)) if spare >= 4 else BLANK
+    if each > 1:
+        drawn = [spread(lead + name, remark, width), spread(gap(4) + title, entry.fullest, width)]
+    else:
+        if width >= _TITLES_FROM:
+            name = fit(name, id_width) + gap(2) + title
+        if width >= _BAR_FROM:
+            remark += gap() + fit(entry.fullest, _BAR)
+        drawn = [spread(lead + name, remark, width)]
+    ground = "raised" if selected else ""
+    return [*(styled(row, ground, ("select", entry.key)) for row in drawn), BLANK][:each]
 
 
 def _remark(run: RunView) -> Line:

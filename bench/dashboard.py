@@ -1,0 +1,165 @@
+"""Measures the dashboard in a real pseudo-terminal, on a real workspace of 50 running runs.
+
+Run from the checkout: python -m bench.dashboard [paint] [latency] [idle]
+"""
+
+import os
+import re
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.support import Office
+from tests.ui.terminal import Terminal
+
+RUNS = 50
+STARTS = 21
+IDLE_SECONDS = 30
+OVERSIGHT = str(Path(sys.executable).with_name("oversight"))
+BARE_APP = """
+from textual.app import App
+from textual.widgets import Static
+
+class Bare(App):
+    def compose(self):
+        yield Static("bare app")
+
+Bare().run()
+"""
+
+
+def make_office(folder: Path) -> Office:
+    office = Office(folder / "bench")
+    for number in range(RUNS):
+        run = office.start(f"run-{number:02}", "--title", f"Task {number}", at="execute")
+        office.ok("spend", run, "--tokens", 100 * number + 100)
+    return office
+
+
+def dashboard(office: Office) -> list[str]:
+    return [OVERSIGHT, "-C", str(office.root)]
+
+
+def wait_for(terminal: Terminal, *marks: bytes) -> None:
+    """Searches the raw output, because emulating a screen would cost more than drawing it."""
+    output, deadline = b"", time.monotonic() + 30
+    while not all(mark in output for mark in marks):
+        if time.monotonic() > deadline:
+            raise SystemExit(f"Never saw {marks}. The output ended: {output[-2000:]!r}")
+        output += terminal.read(1)
+
+
+def drain(terminal: Terminal, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        terminal.read(left)
+
+
+def time_to_paint(command: list[str], *marks: bytes) -> float:
+    start = time.perf_counter()
+    with Terminal(command) as terminal:
+        wait_for(terminal, *marks)
+        return time.perf_counter() - start
+
+
+def paint(office: Office) -> None:
+    """From starting the process to the runs, the gauges and the buttons all being drawn."""
+    pairs = [
+        (
+            time_to_paint([sys.executable, "-c", BARE_APP], b"bare app"),
+            time_to_paint(dashboard(office), b"run-", b"Tokens", b"Approve"),
+        )
+        for _ in range(STARTS + 1)
+    ][1:]
+    bare, ours = (statistics.median(times) for times in zip(*pairs, strict=True))
+    low, _, high = statistics.quantiles([b / a for a, b in pairs], n=4)
+    print(
+        f"first paint: {ours * 1000:.0f} ms, bare app {bare * 1000:.0f} ms, "
+        f"ratio {ours / bare:.2f} (middle half of pairs {low:.2f} to {high:.2f})"
+    )
+
+
+def latency(office: Office) -> None:
+    for rate, count in ((4, 80), (50, 750)):
+        with Terminal(dashboard(office)) as terminal:
+            wait_for(terminal, b"Tokens")
+            terminal.send("/run-00\r\x1b")  # the filter selects it; Escape shows all again
+            drain(terminal, 2)
+            process, start = psutil.Process(terminal.process.pid), time.monotonic()
+            before = cpu_seconds(process)
+            delays = event_delays(office, terminal, rate, count)
+            elapsed = time.monotonic() - start
+            busy = (cpu_seconds(process) - before) / elapsed
+        print(
+            f"event to screen at {count / elapsed:.0f} a second: "
+            f"median {statistics.median(delays) * 1000:.0f} ms, "
+            f"95th percentile {statistics.quantiles(delays, n=20)[-1] * 1000:.0f} ms, "
+            f"CPU {busy:.0%}"
+        )
+
+
+def event_delays(office: Office, terminal: Terminal, rate: int, count: int) -> list[float]:
+    """From just before an event is written to its row, or a later one, reaching the terminal."""
+    run = office.workspace().run("run-00")
+    sent: list[float] = []
+
+    def write() -> None:
+        start = time.perf_counter()
+        for number in range(count):
+            time.sleep(max(0, start + number / rate - time.perf_counter()))
+            sent.append(time.perf_counter())
+            run.submit(("note", {"actor": "works", "role": "works", "text": f"<{rate}:{number}>"}))
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    delays: list[float] = []
+    output = b""
+    while len(delays) < count:
+        if not (fresh := terminal.read(10)):
+            raise SystemExit("The dashboard stopped showing events.")
+        now, output = time.perf_counter(), output[-16:] + fresh
+        newest = max(map(int, re.findall(rb"<%d:(\d+)>" % rate, output)), default=-1)
+        delays += [now - at for at in sent[len(delays) : newest + 1]]
+    writer.join()
+    return delays
+
+
+def idle(office: Office) -> None:
+    with Terminal(dashboard(office)) as terminal:
+        wait_for(terminal, b"Tokens")
+        drain(terminal, 3)
+        process = psutil.Process(terminal.process.pid)
+        before = cpu_seconds(process)
+        drain(terminal, IDLE_SECONDS)
+        busy = (cpu_seconds(process) - before) / IDLE_SECONDS
+        print(f"idle: CPU {busy:.2%} of one core, memory {process.memory_info().rss / 1e6:.0f} MB")
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    times = process.cpu_times()
+    return times.user + times.system
+
+
+def main() -> None:
+    measures = {"paint": paint, "latency": latency, "idle": idle}
+    chosen = sys.argv[1:] or list(measures)
+    if not set(chosen) <= set(measures):
+        raise SystemExit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+            os.environ[name] = os.path.join(scratch, name.lower())
+        # An installed program has its bytecode cached.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        office = make_office(Path(scratch))
+        print(f"{RUNS} runs, 120×36, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+        for name in chosen:
+            measures[name](office)
+
+
+if __name__ == "__main__":
+    main()
