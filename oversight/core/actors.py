@@ -1,0 +1,89 @@
+"""Who has acted in a run, in which roles, and which decisions have reached them."""
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Event
+from oversight.core.holds import shown_state
+from oversight.core.mechanism import Given, Rule
+from oversight.core.pipeline import find_role
+from oversight.core.state import Actor, Decision, State
+from oversight.core.text import name_key
+
+MOST_ACTORS = 500
+
+ACTING = {"actor": "name", "role": "name"}
+
+
+def same_actor(one: str, other: str) -> bool:
+    return name_key(one) == name_key(other)
+
+
+def admit_role(state: State, event: Event, _: Given) -> None:
+    """Refuse an unknown role, or one that this actor may not add to those it has worn."""
+    actor, role = event["data"]["actor"], event["data"]["role"]
+    if find_role(state["pipeline"], role) != role:
+        raise Refusal("malformed", f"{role!r} is not a role's id.", "Use the id.")
+    for group in state["pipeline"]["separate"]:
+        if role not in group:
+            continue
+        worn = (
+            other
+            for name, record in state["actors"].items()
+            if same_actor(name, actor)
+            for other in record["roles"]
+        )
+        if clash := next((other for other in worn if other != role and other in group), None):
+            raise Refusal(
+                "separation",
+                f"{actor} has acted as {clash} in this run, and may not also act as {role}.",
+                f"Have another agent act as {role}.",
+            )
+
+
+def record_act(state: State, event: Event, did: str) -> Actor:
+    actors = state["actors"]
+    name, role = event["data"]["actor"], event["data"].get("role")
+    actor = actors.pop(name, None) or Actor(roles=[], at=0.0, did="", tokens=None)
+    actors[name] = actor
+    actor["at"], actor["did"] = event["at"], did
+    if role and role not in actor["roles"] and len(actor["roles"]) < MOST_ACTORS:
+        actor["roles"].append(role)
+    # A separation of roles must remember everyone; otherwise the longest silent makes room.
+    if len(actors) > MOST_ACTORS and not state["pipeline"]["separate"]:
+        del actors[next(iter(actors))]
+    return actor
+
+
+def unheard_decisions(state: State) -> list[Decision]:
+    """The decisions that an agent obeys by learning the run's present state."""
+    shown = shown_state(state)
+    awaited = "go" if shown == "running" else "stop" if shown in ("halted", "done") else None
+    return [d for d in state["decisions"] if d["status"] == "written" and d["awaits"] == awaited]
+
+
+def mark_heard(state: State, actor: str) -> None:
+    for decision in unheard_decisions(state):
+        decision["status"], decision["obeyed_by"] = "obeyed", actor
+
+
+def _apply_note(state: State, event: Event, _: Given) -> None:
+    record_act(state, event, "noted")
+
+
+def _apply_heard(state: State, event: Event, _: Given) -> None:
+    mark_heard(state, event["data"]["actor"])
+
+
+def _apply_refused(state: State, event: Event, _: Given) -> None:
+    if event["data"]["rule"] in ("halted", "done"):
+        mark_heard(state, event["data"]["actor"])
+
+
+RULES = {
+    "note": Rule({**ACTING, "text": "text"}, _apply_note, admit_role),
+    "heard": Rule({"actor": "name"}, _apply_heard),
+    "refused": Rule(
+        {"actor": "name", "action": "name", "rule": "name", "why": "text"},
+        _apply_refused,
+        needs_start=False,
+    ),
+}

@@ -1,0 +1,254 @@
+"""The boss's decisions: the signed document, when it counts, and what it changes.
+
+A decision counts only if all of these hold, and they are checked in this order:
+
+1. It names this run, this workspace and the place where the workspace now is.
+2. A trusted key signed these exact bytes. Only a halt may be unsigned.
+3. It carries the digest of a request that is still open, or of the holds as they now stand.
+   Answering changes both, so no decision can count twice.
+"""
+
+import json
+from hashlib import sha256
+from typing import Literal, TypedDict, cast
+
+from oversight.core import holds
+from oversight.core.errors import Refusal
+from oversight.core.events import Event, check_shape
+from oversight.core.mechanism import Given, Rule
+from oversight.core.pipeline import find_stage, stage_ids
+from oversight.core.progress import mark_progress
+from oversight.core.requests import find_request
+from oversight.core.stages import rewind
+from oversight.core.state import ALL, Decision, Request, State, label_of, remember
+from oversight.core.units import show_budget
+
+VERBS = ("approve", "deny", "halt", "reopen", "close")
+
+
+class Position(TypedDict):
+    seq: int
+    hash: str
+
+
+class Document(TypedDict):
+    format: int
+    id: str
+    workspace: str | None
+    place: str
+    run: str
+    verb: str
+    answers: str | None  # a request's id, or the name of a hold
+    digest: str
+    stage: str | None
+    seen: Position
+    time: str
+    note: str
+
+
+_DOCUMENT_SHAPE = {
+    "id": "name",
+    "workspace": "name?",
+    "place": "name",
+    "run": "name",
+    "verb": "name",
+    "answers": "name?",
+    "digest": "text",
+    "stage": "name?",
+    "seen": "table",
+    "note": "text",
+}
+
+
+def read_document(text: str) -> Document:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or document.get("verb") not in VERBS:
+        raise Refusal("malformed", "This is not a decision.", "Use the boss's commands.")
+    check_shape("decision", document, _DOCUMENT_SHAPE)
+    return cast(Document, document)
+
+
+def hold_to_reopen(state: State) -> Literal["halted", "failed_locked", "done"]:
+    """The one thing that a reopening would lift now: the strongest of the run's own."""
+    if state["started_at"] is None and state["id"] != ALL:
+        raise Refusal(
+            "lost-start",
+            f"The first line of {state['id']}'s journal is lost, and its rules with it.",
+            "Restore the journal, or close the run.",
+        )
+    if state["halt"]:
+        return "halted"
+    if state["lock"] is not None:
+        return "failed_locked"
+    if state["outcome"]:
+        return "done"
+    if state["all_halted"]:
+        raise Refusal("halted-all", "All runs are halted.", "Reopen all to lift that.")
+    raise Refusal("not-held", f"{label_of(state)} is not halted.", "There is nothing to reopen.")
+
+
+def require_closable(state: State) -> None:
+    if state["id"] == ALL or (state["outcome"] and not state["halt"]):
+        raise Refusal("done", f"{label_of(state)} is not open.", "There is nothing to close.")
+
+
+def _admit(state: State, event: Event, given: Given) -> None:
+    text, signature = event["data"]["document"], event["data"]["signature"]
+    document = read_document(text)
+    verb = document["verb"]
+    if document["run"] != state["id"]:
+        raise _forged(f"This {verb} was made for {document['run']}, another run.")
+    if verb == "halt":
+        return
+    # A journal that lost its first line knows neither, and its digest is unique anyway.
+    ours = (state["workspace"] or document["workspace"], state["place"] or document["place"])
+    if (document["workspace"], document["place"]) != ours:
+        raise _forged(f"This {verb} was made in another workspace.")
+    if not signature:
+        raise _forged(f"This {verb} is not signed.")
+    if given.signer_of(text, signature) is None:
+        raise _forged(f"This {verb} was edited, or signed by a key that is not in allowed_signers.")
+    if verb in ("approve", "deny"):
+        _admit_answer(state, document)
+    else:
+        _admit_hold_change(state, document)
+
+
+def _forged(why: str) -> Refusal:
+    return Refusal("signature", why, "Only the boss's own key can decide, in this workspace.")
+
+
+def require_unanswered(request: Request) -> None:
+    if request["status"] != "open":
+        was = "approved" if request["status"] == "spent" else request["status"]
+        raise Refusal(
+            "already-answered", f"{request['id']} is already {was}.", "The first answer stands."
+        )
+
+
+def _admit_answer(state: State, document: Document) -> None:
+    request = find_request(state, document["answers"] or "")
+    require_unanswered(request)
+    if document["digest"] != request["digest"]:
+        raise _forged(f"This {document['verb']} is for another request.")
+
+
+def _admit_hold_change(state: State, document: Document) -> None:
+    if document["verb"] == "close":
+        require_closable(state)
+    else:
+        _admit_reopening(state, document["stage"])
+    if document["digest"] != state["hold_digest"]:
+        raise Refusal(
+            "outdated",
+            f"{label_of(state)} has changed since this {document['verb']} was decided.",
+            "Look again, then decide.",
+        )
+
+
+def _admit_reopening(state: State, stage: str | None) -> None:
+    hold = hold_to_reopen(state)
+    reached = stage_ids(state["pipeline"])[: state["stage"] + 1]
+    options = f"Name one of these with --stage: {', '.join(reached)}."
+    if stage is None:
+        if hold == "done" and reached:
+            raise Refusal("needs-stage", f"{state['id']} is done.", options)
+    elif find_stage(state["pipeline"], stage)["id"] not in reached:
+        raise Refusal("stage-order", f"{state['id']} has not reached {stage}.", options)
+    elif state["outcome"] and hold != "done":
+        raise Refusal("halted", f"{state['id']} is halted.", "First reopen it without a stage.")
+
+
+def _apply(state: State, event: Event, given: Given) -> None:
+    text, signature = event["data"]["document"], event["data"]["signature"]
+    document = read_document(text)
+    state["decision_count"] += 1
+    decision = new_decision(event, document["verb"])
+    decision["number"] = state["decision_count"]
+    decision["note"] = document["note"]
+    decision["signer"] = given.signer_of(text, signature) if signature else None
+    decision["files"] = [file_digest(text), file_digest(signature)]
+    if document["verb"] in ("approve", "deny"):
+        _answer(state, event, document, decision)
+    elif document["verb"] == "halt":
+        holds.halt(state, event, document["id"], document["note"])
+    elif document["verb"] == "reopen":
+        decision["subject"] = _reopen(state, event, document["stage"])
+    else:
+        state["halt"] = None
+        state["problems"].clear()
+        holds.finish(state, event, state["outcome"] or "closed")
+    record_decision(state, decision)
+
+
+def file_digest(text: str) -> str:
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def new_decision(event: Event, verb: str) -> Decision:
+    return Decision(
+        number=None,
+        echoes=None,
+        verb=verb,
+        subject="the run",
+        note="",
+        at=event["at"],
+        signer=None,
+        files=[],
+        awaits="go" if verb in ("approve", "reopen") else "stop",
+        status="written",
+        obeyed_by=None,
+    )
+
+
+def record_decision(state: State, decision: Decision) -> None:
+    """Add a decision. A reopening voids each stop that it lifted before any agent heard it."""
+    if decision["verb"] == "reopen" and holds.shown_state(state) not in ("halted", "done"):
+        for earlier in state["decisions"]:
+            if earlier["status"] == "written" and earlier["awaits"] == "stop":
+                earlier["status"] = "void"
+    remember(state["decisions"], decision)
+
+
+def _answer(state: State, event: Event, document: Document, decision: Decision) -> None:
+    request = find_request(state, document["answers"] or "")
+    approved = document["verb"] == "approve"
+    request["status"] = "approved" if approved else "denied"
+    request["note"], request["decision"] = document["note"], decision["number"]
+    decision["subject"] = f"{request['reason']}: {request['text'][:200]}"
+    budget, raise_to = request["budget"], request["raise_to"]
+    if budget is None or raise_to is None:
+        decision["awaits"] = "answer"
+    elif approved:
+        state["limits"][budget] = raise_to
+        decision["subject"] = f"{budget} raised to {show_budget(budget, raise_to)}"
+    if request["reason"] == "budget" and not approved:
+        holds.halt(state, event, document["id"], "more budget was denied")
+    mark_progress(state, event)
+
+
+def _reopen(state: State, event: Event, stage: str | None) -> str:
+    hold = hold_to_reopen(state)
+    if hold == "halted":
+        state["halt"] = None
+    elif hold == "failed_locked":
+        state["lock"] = None
+        state["counters"]["retries"] += 1
+    else:
+        state["outcome"] = None
+    if stage is not None:
+        rewind(state, find_stage(state["pipeline"], stage)["id"])
+    state["problems"].clear()
+    holds.mark_hold_change(state, event["hash"])
+    mark_progress(state, event)
+    return f"{hold}, at {stage}" if stage else hold
+
+
+RULES = {
+    "decision": Rule(
+        {"document": "document", "signature": "document"}, _apply, _admit, needs_start=False
+    )
+}

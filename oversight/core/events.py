@@ -1,0 +1,77 @@
+"""What a journal line holds, and the shape that each kind of event must have."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from oversight.core.clock import Stamp
+from oversight.core.errors import Refusal
+from oversight.core.units import LARGEST
+
+FORMAT = 1
+LONGEST_TEXT = 20_000
+LONGEST_NAME = 200
+
+Data = dict[str, Any]
+Action = tuple[str, Data]  # an event's kind and data, before it has a place in a journal
+
+
+class Event(TypedDict):
+    v: int
+    seq: int
+    at: float
+    awake: float
+    kind: str
+    data: Data
+    prev: str
+    hash: str
+
+
+def stamp_of(event: Event) -> Stamp:
+    return Stamp(event["at"], event["awake"])
+
+
+def is_name(value: object) -> bool:
+    return isinstance(value, str) and 0 < len(value.strip()) <= len(value) <= LONGEST_NAME
+
+
+def is_amount(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= LARGEST
+
+
+def _is_evidence(value: object) -> bool:
+    return (
+        isinstance(value, list)
+        and len(value) <= 100
+        and all(
+            isinstance(item, dict)
+            and isinstance(item.get("path"), str)
+            and is_name(item.get("sha256"))
+            for item in value
+        )
+    )
+
+
+# Each field type: its test, and the words for a value that fails it.
+_TYPES: dict[str, tuple[Any, str]] = {
+    "name": (is_name, f"1 to {LONGEST_NAME} characters"),
+    "name?": (lambda v: v is None or is_name(v), f"at most {LONGEST_NAME} characters"),
+    "text": (
+        lambda v: isinstance(v, str) and len(v) <= LONGEST_TEXT,
+        f"at most {LONGEST_TEXT:,} characters",
+    ),
+    "document": (lambda v: isinstance(v, str), "text"),
+    "amount": (is_amount, "a number from 0 up"),
+    "flag": (lambda v: isinstance(v, bool), "true or false"),
+    "table": (lambda v: isinstance(v, dict), "a table"),
+    "evidence": (_is_evidence, "at most 100 files"),
+}
+
+
+def check_shape(kind: str, data: Data, shape: Mapping[str, str]) -> None:
+    """Refuse data that lacks a field of `shape`, so that no rule needs to doubt a type."""
+    for field, field_type in shape.items():
+        fits, expected = _TYPES[field_type]
+        if field not in data or not fits(data[field]):
+            raise Refusal(
+                "malformed", f"The {field} of this {kind} must be {expected}.", "Correct it."
+            )

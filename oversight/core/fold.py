@@ -1,0 +1,62 @@
+"""The fold: events in, state out. The writer and every reader ask the same rules."""
+
+from oversight.core import actors, budgets, decisions, lifecycle, progress, requests, stages
+from oversight.core.errors import Refusal
+from oversight.core.events import Event, check_shape, stamp_of
+from oversight.core.holds import require_free
+from oversight.core.mechanism import Given
+from oversight.core.state import State, blank_state
+
+RULES = {
+    kind: rule
+    for module in (actors, budgets, decisions, lifecycle, progress, requests, stages)
+    for kind, rule in module.RULES.items()
+}
+
+
+class RunFold:
+    """Folds the journal of one run, or the workspace's own."""
+
+    def __init__(self, run_id: str, given: Given) -> None:
+        self.run_id = run_id
+        self.given = given
+
+    def blank(self) -> State:
+        return blank_state(self.run_id)
+
+    def knows(self, event: Event) -> bool:
+        """False for a first line that asks for rules newer than ours."""
+        version = event["data"].get("rules") if event["seq"] == 1 else None
+        return not isinstance(version, int) or version <= lifecycle.RULES_VERSION
+
+    def admit(self, state: State, event: Event) -> None:
+        """Raise a Refusal if the event may not follow. Changes nothing."""
+        rule = RULES.get(event["kind"])
+        if rule is None:
+            raise Refusal("malformed", f"There is no event {event['kind']!r}.", "Use a command.")
+        check_shape(event["kind"], event["data"], rule.shape)
+        if rule.is_work:
+            require_free(state)
+            budgets.require_within_limits(state, stamp_of(event))
+        if rule.needs_start and state["started_at"] is None:
+            raise Refusal("lost-start", "The journal's first line is lost.", "Tell the boss.")
+        for name, terms in state["pipeline"]["mechanisms"].items():
+            self.given.mechanisms[name].admit(terms, state, event)
+        if rule.admit:
+            rule.admit(state, event, self.given)
+
+    def apply(self, state: State, event: Event) -> None:
+        """Change the state by an event that `admit` has let through."""
+        state["active"] = round(progress.active_at(state, stamp_of(event)), 3)
+        state["at"], state["awake"] = event["at"], event["awake"]
+        RULES[event["kind"]].apply(state, event, self.given)
+
+    def ignored(self, state: State, why: str) -> None:
+        lifecycle.report(state, "tampering", why)
+
+    def broken(self, state: State, event: Event, why: str) -> None:
+        state["active"] = round(progress.active_at(state, stamp_of(event)), 3)
+        lifecycle.lose_history(state, event, event["hash"], why)
+
+    def accounts_for(self, state: State, lost_hash: str) -> bool:
+        return lost_hash in state["losses"]

@@ -1,0 +1,103 @@
+"""What keeps a run from working. Holds are independent of each other."""
+
+from hashlib import sha256
+from typing import Literal
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Event
+from oversight.core.state import Halt, Request, State, remember
+
+Hold = Literal["halted", "failed_locked", "waiting"]
+
+
+def open_requests(state: State) -> list[Request]:
+    return [request for request in state["requests"] if request["status"] == "open"]
+
+
+def holds_of(state: State) -> list[Hold]:
+    """The holds in force, strongest first."""
+    holds: list[Hold] = []
+    if state["halt"] or (state["all_halted"] and not state["outcome"]):
+        holds.append("halted")
+    if state["lock"] is not None:
+        holds.append("failed_locked")
+    if open_requests(state):
+        holds.append("waiting")
+    return holds
+
+
+def shown_state(state: State) -> Hold | Literal["running", "done"]:
+    holds = holds_of(state)
+    return holds[0] if holds else "done" if state["outcome"] else "running"
+
+
+def require_not_halted(state: State) -> None:
+    if "halted" in holds_of(state):
+        halt = state["halt"]
+        why = (halt["note"] or "by the boss") if halt else "the boss halted all runs"
+        raise Refusal(
+            "halted",
+            f"{state['id']} is halted: {why.rstrip('.')}.",
+            "Stop all work until the boss reopens it.",
+        )
+
+
+def require_not_done(state: State) -> None:
+    if state["outcome"]:
+        raise Refusal(
+            "done", f"{state['id']} is done ({state['outcome']}).", "Only the boss can reopen it."
+        )
+
+
+def require_free(state: State) -> None:
+    """Refuse work under any hold that blocks it."""
+    require_not_halted(state)
+    require_not_done(state)
+    if state["lock"] is not None:
+        raise Refusal(
+            "failed-locked",
+            f"{state['id']} is locked after a failure: {state['lock'].rstrip('.')}.",
+            "Do not retry; the boss must reopen it.",
+        )
+    for request in open_requests(state):
+        if request["budget"] or state["pipeline"]["requests_pause"]:
+            asker = f"{request['actor']}'s request" if request["actor"] else "a passed limit"
+            raise Refusal(
+                "waiting",
+                f"{state['id']} is paused until the boss answers {asker} ({request['id']}).",
+                f"Do no work until `oversight brief {state['id']}` says that it is running.",
+            )
+
+
+def mark_hold_change(state: State, cause: str) -> None:
+    """Outdate every reopening or closing that was signed before this change."""
+    chained = f"{state['hold_digest']} {cause}".encode(errors="backslashreplace")
+    state["hold_digest"] = sha256(chained).hexdigest()
+
+
+def halt(state: State, event: Event, halt_id: str, note: str) -> None:
+    """Halt the run. `halt_id` is known before the event is, so a pending halt can be reopened."""
+    ids = state["halt"]["ids"] if state["halt"] else []
+    remember(ids, halt_id)
+    state["halt"] = Halt(note=note, at=event["at"], awake=event["awake"], ids=ids)
+    state["halts"] += 1
+    mark_hold_change(state, halt_id)
+    void_approvals(state, "a halt came before it was used")
+
+
+def void_approvals(state: State, why: str) -> None:
+    for request in state["requests"]:
+        if request["status"] == "approved" and not request["budget"]:
+            request["status"], request["note"] = "void", why
+            for decision in state["decisions"]:
+                if decision["number"] == request["decision"]:
+                    decision["status"] = "void"
+
+
+def finish(state: State, event: Event, outcome: str) -> None:
+    state["outcome"] = outcome
+    state["lock"] = None
+    mark_hold_change(state, event["hash"])
+    void_approvals(state, "the run ended before it was used")
+    for request in open_requests(state):
+        request["status"], request["note"] = "void", "the run ended before it was answered"

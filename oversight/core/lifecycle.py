@@ -1,0 +1,127 @@
+"""A journal's first line, and what reaches a run from its surroundings."""
+
+import re
+
+from oversight.core import holds
+from oversight.core.decisions import new_decision, record_decision
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Event
+from oversight.core.mechanism import Given, Rule
+from oversight.core.pipeline_table import parse_budgets, parse_pipeline
+from oversight.core.progress import mark_progress
+from oversight.core.state import ALL, Problem, State, remember
+from oversight.core.tables import Table
+
+# A run folds for ever under the version that it started with. A change to what any rule admits
+# or does needs a new version here, and the old behaviour kept for the old one.
+RULES_VERSION = 1
+
+
+def is_run_id(text: str) -> bool:
+    return re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", text) is not None
+
+
+def report(state: State, kind: str, message: str) -> None:
+    """Raise an alarm that stays until the boss reopens or closes the run."""
+    remember(state["problems"], Problem(kind=kind, message=message))
+
+
+def lose_history(state: State, event: Event, mark: str, what: str) -> None:
+    """Lost lines may have held a halt or spent an approval, so only the boss can go on."""
+    remember(state["losses"], mark)
+    report(state, "tampering", what)
+    holds.halt(state, event, mark, "part of its journal is lost")
+
+
+def _admit_first(state: State, event: Event, _: Given) -> None:
+    if event["seq"] != 1 or event["data"].get("run", ALL) != state["id"]:
+        raise Refusal("exists", f"{state['id']} has begun already.", "Choose another id.")
+
+
+def _apply_first(state: State, event: Event, _: Given) -> None:
+    state["workspace"], state["place"] = event["data"]["workspace"], event["data"]["place"]
+    state["started_at"] = event["at"]
+    holds.mark_hold_change(state, event["hash"])
+
+
+def _admit_start(state: State, event: Event, given: Given) -> None:
+    _admit_first(state, event, given)
+    try:
+        parse_pipeline(event["data"]["pipeline"], given.mechanisms)
+        parse_budgets(Table(event["data"]["limits"], "limits"))
+    except OversightError as error:
+        raise Refusal("malformed", f"{error}.", "Correct it.") from None
+
+
+def _apply_start(state: State, event: Event, given: Given) -> None:
+    data = event["data"]
+    _apply_first(state, event, given)
+    state["title"] = data["title"]
+    state["pipeline"] = parse_pipeline(data["pipeline"], given.mechanisms)
+    state["limits"] = state["pipeline"]["limits"] | parse_budgets(Table(data["limits"]))
+    state["first_limits"] = dict(state["limits"])
+    state["stall_after"] = data["stall"] or None
+    state["all_halts"] = data["all_halts"]
+    mark_progress(state, event)
+
+
+def _admit_created(state: State, event: Event, _: Given) -> None:
+    if state["id"] != ALL or not is_run_id(event["data"]["run"]):
+        raise Refusal("malformed", "No such run can be created here.", "Use oversight start.")
+
+
+def _apply_created(state: State, event: Event, _: Given) -> None:
+    state["runs"][event["data"]["run"]] = event["data"]["pipeline"]
+
+
+def _apply_all(state: State, event: Event, _: Given) -> None:
+    """Echo the workspace's halt-all, so that a run's journal alone explains its state."""
+    data = event["data"]
+    if data["halted"] and not state["all_halted"] and data["halts"] <= state["all_halts"]:
+        report(state, "tampering", "A line lifted the halt of all runs without the boss.")
+    if data["halted"] or data["halts"] != state["all_halts"]:
+        holds.void_approvals(state, "a halt came before it was used")
+    state["all_halted"], state["all_halts"] = data["halted"], data["halts"]
+    decision = new_decision(event, "halt" if data["halted"] else "reopen")
+    decision["subject"], decision["echoes"] = "all runs", data["decision"]
+    record_decision(state, decision)
+    mark_progress(state, event)
+
+
+def _apply_moved(state: State, event: Event, _: Given) -> None:
+    state["place"] = event["data"]["place"]
+    holds.void_approvals(state, "the workspace was copied or moved")
+
+
+def _apply_lost(state: State, event: Event, _: Given) -> None:
+    lose_history(state, event, event["data"]["mark"], event["data"]["what"])
+
+
+def _apply_torn(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    message = f"An unfinished last line of {data['bytes']} bytes is set aside in {data['file']}."
+    report(state, "torn_line", message)
+
+
+_FIRST = {"workspace": "name", "place": "name", "rules": "amount"}
+_START = {
+    **_FIRST,
+    "run": "name",
+    "title": "text",
+    "pipeline": "table",
+    "limits": "table",
+    "stall": "amount",
+    "all_halts": "amount",
+}
+
+RULES = {
+    "init": Rule(_FIRST, _apply_first, _admit_first, needs_start=False),
+    "start": Rule(_START, _apply_start, _admit_start, needs_start=False),
+    "created": Rule(
+        {"run": "name", "pipeline": "name"}, _apply_created, _admit_created, needs_start=False
+    ),
+    "all": Rule({"halted": "flag", "halts": "amount", "decision": "amount"}, _apply_all),
+    "moved": Rule({"place": "name"}, _apply_moved),
+    "lost": Rule({"mark": "name", "what": "text"}, _apply_lost, needs_start=False),
+    "torn": Rule({"bytes": "amount", "file": "name"}, _apply_torn, needs_start=False),
+}

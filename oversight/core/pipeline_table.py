@@ -1,0 +1,98 @@
+"""Turns the table of a pipeline file into a Pipeline, naming the key of any mistake."""
+
+from collections.abc import Mapping
+
+from oversight.core.mechanism import Mechanism
+from oversight.core.pipeline import Pipeline, Role, Stage
+from oversight.core.state import BUDGETS
+from oversight.core.tables import Table
+from oversight.core.text import name_key
+
+_KEYS = ("name", "roles", "stages", "separate", "limits", "raise_by", "scope", "requests", "fail")
+
+
+def parse_pipeline(values: object, mechanisms: Mapping[str, Mechanism]) -> Pipeline:
+    table = Table(values)
+    table.only(*_KEYS, *mechanisms)
+    roles = _roles(table.table("roles"))
+    pipeline = Pipeline(
+        name=table.name("name"),
+        roles=roles,
+        stages=_stages(table.tables("stages"), roles),
+        separate=[_separation(group, roles) for group in table.tables("separate")],
+        limits=parse_budgets(table.table("limits")),
+        raise_by=parse_budgets(table.table("raise_by")),
+        scope=_scope(table),
+        requests_pause=table.choice("requests", ("pause-run", "hold-call"), "pause-run")
+        == "pause-run",
+        failure_locks=table.choice("fail", ("locks", "ends"), "locks") == "locks",
+        mechanisms={},
+    )
+    for name, mechanism in mechanisms.items():
+        if name in table.values:
+            pipeline["mechanisms"][name] = mechanism.parse(table.table(name), pipeline)
+    return pipeline
+
+
+def parse_budgets(table: Table) -> dict[str, float]:
+    table.only(*BUDGETS)
+    amounts = {n: table.duration(n) if n == "seconds" else table.amount(n) for n in table.values}
+    return {name: amount for name, amount in amounts.items() if amount is not None}
+
+
+def _roles(table: Table) -> dict[str, Role]:
+    roles = {}
+    owners: dict[str, str] = {}
+    for role_id in table.values:
+        entry = table.table(role_id)
+        entry.only("name", "aliases")
+        role = roles[role_id] = Role(
+            name=entry.name("name", role_id), aliases=entry.names("aliases")
+        )
+        for name in (role_id, role["name"], *role["aliases"]):
+            if owners.setdefault(name_key(name), role_id) != role_id:
+                raise table.error(role_id, f"{name!r} already names {owners[name_key(name)]}")
+    return roles
+
+
+def _stages(tables: list[Table], roles: dict[str, Role]) -> list[Stage]:
+    stages: list[Stage] = []
+    owners: dict[str, int] = {}
+    for index, table in enumerate(tables):
+        table.only("id", "label", "by", "evidence", "reject_to", "reject_locks", "quiet")
+        stage_id = table.name("id")
+        reachable = [*(stage["id"] for stage in stages), stage_id]
+        stage = Stage(
+            id=stage_id,
+            label=table.name("label", stage_id.capitalize()),
+            by=table.choices("by", roles),
+            evidence=table.amount("evidence") or 0,
+            reject_to=table.choice("reject_to", reachable) if "reject_to" in table.values else None,
+            reject_locks=table.flag("reject_locks"),
+            quiet=table.duration("quiet"),
+        )
+        if not stage["by"]:
+            raise table.error("by", "must name the role that completes this stage")
+        if stage["reject_locks"] and not stage["reject_to"]:
+            raise table.error("reject_locks", "needs reject_to")
+        for key, name in (("id", stage_id), ("label", stage["label"])):
+            if owners.setdefault(name_key(name), index) != index:
+                raise table.error(key, f"{name!r} already names an earlier stage")
+        stages.append(stage)
+    return stages
+
+
+def _separation(table: Table, roles: dict[str, Role]) -> list[str]:
+    table.only("roles")
+    group = table.choices("roles", roles)
+    if len(set(group)) < 2:
+        raise table.error("roles", "must name at least two roles")
+    return group
+
+
+def _scope(table: Table) -> list[str]:
+    scope = table.names("scope") if "scope" in table.values else ["."]
+    for path in scope:
+        if path.startswith("/") or ".." in path.split("/") or "\0" in path:
+            raise table.error("scope", f"{path!r} must be a path inside the workspace")
+    return scope

@@ -1,0 +1,60 @@
+"""A run's own time, and stalls: how much of that time has passed without real progress."""
+
+from typing import NamedTuple
+
+from oversight.core.clock import Stamp, awake_between
+from oversight.core.events import Event
+from oversight.core.holds import shown_state
+from oversight.core.mechanism import Rule
+from oversight.core.state import State
+
+
+class Stall(NamedTuple):
+    who: str
+    quiet_for: float
+    since_seq: int  # tells one stall from the next
+
+
+def active_at(state: State, now: Stamp) -> float:
+    """The awake seconds that the run has spent under no hold."""
+    if state["started_at"] is None or shown_state(state) != "running":
+        return state["active"]
+    return state["active"] + awake_between(Stamp(state["at"], state["awake"]), now)
+
+
+def quiet_for(state: State, now: Stamp) -> float:
+    return active_at(state, now) - state["progress"]
+
+
+def mark_progress(state: State, event: Event, ago: float = 0.0) -> None:
+    state["progress"] = max(state["progress"], state["active"] - ago)
+    state["progress_seq"] = event["seq"]
+
+
+def awaited_roles(state: State) -> list[str]:
+    """The roles that have yet to sign the current stage."""
+    stages = state["pipeline"]["stages"]
+    if state["stage"] >= len(stages):
+        return []
+    stage = stages[state["stage"]]
+    return [role for role in stage["by"] if role not in state["signed"].get(stage["id"], {})]
+
+
+def stall_of(state: State, now: Stamp, default_after: float) -> Stall | None:
+    if state["started_at"] is None or shown_state(state) != "running":
+        return None
+    stages = state["pipeline"]["stages"]
+    stage_allows = stages[state["stage"]]["quiet"] if stages else None
+    quiet = quiet_for(state, now)
+    if quiet <= (state["stall_after"] or stage_allows or default_after):
+        return None
+    who = " and ".join(awaited_roles(state)) or state["progress_by"] or "the agent"
+    return Stall(who, quiet, state["progress_seq"])
+
+
+RULES = {
+    "changed": Rule(
+        {"path": "text", "ago": "amount"},
+        lambda state, event, _: mark_progress(state, event, event["data"]["ago"]),
+    )
+}

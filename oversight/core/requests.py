@@ -1,0 +1,130 @@
+"""Questions to the boss, from the asking to the one time that a yes is used."""
+
+from oversight.core.actors import ACTING, admit_role, mark_heard, record_act, same_actor
+from oversight.core.errors import Refusal
+from oversight.core.events import Event
+from oversight.core.holds import open_requests, require_not_done, require_not_halted
+from oversight.core.mechanism import Given, Rule
+from oversight.core.progress import mark_progress
+from oversight.core.state import RECENT, Request, State
+from oversight.core.tables import suggest
+
+REASONS = ("external", "irreversible", "privacy", "budget", "uncertain")
+MOST_OPEN = 100
+
+
+def request_id(run_id: str, event: Event) -> str:
+    # Not a counter: after a journal was cut back, an old id must not name a new request.
+    return f"{run_id}.{event['hash'][:8]}"
+
+
+def run_of(request: str) -> str:
+    return request.rpartition(".")[0]
+
+
+def find_request(state: State, wanted: str) -> Request:
+    for request in state["requests"]:
+        if request["id"] == wanted:
+            return request
+    raise Refusal(
+        "unknown-request",
+        f"{state['id']} has no open or recent request {wanted}.",
+        "`oversight status` lists the open ones.",
+    )
+
+
+def open_request(state: State, event: Event, reason: str, text: str) -> Request:
+    finished = [r for r in state["requests"] if not _is_live(r)]
+    for old in finished[:-RECENT]:
+        state["requests"].remove(old)
+    request = Request(
+        id=request_id(state["id"], event),
+        # The line's hash covers the asker, the folder, the text, and all that came before.
+        digest=event["hash"],
+        reason=reason,
+        text=text,
+        actor=None,
+        role=None,
+        at=event["at"],
+        budget=None,
+        raise_to=None,
+        status="open",
+        note="",
+        decision=None,
+    )
+    state["requests"].append(request)
+    return request
+
+
+def _is_live(request: Request) -> bool:
+    return request["status"] == "open" or (
+        request["status"] == "approved" and not request["budget"]
+    )
+
+
+def require_asker(request: Request, actor: str) -> None:
+    if request["actor"] is not None and not same_actor(request["actor"], actor):
+        raise Refusal(
+            "not-the-asker",
+            f"{request['id']} was asked by {request['actor']}, and its answer is theirs alone.",
+            "Wait with the --actor that asked, or ask for yourself.",
+        )
+
+
+def _admit_ask(state: State, event: Event, given: Given) -> None:
+    data = event["data"]
+    require_not_done(state)
+    admit_role(state, event, given)
+    if data["reason"] not in REASONS:
+        raise Refusal(
+            "malformed", f"{data['reason']!r} is no reason.", suggest(data["reason"], REASONS)
+        )
+    if not data["text"].strip():
+        raise Refusal("malformed", "The request is empty.", "Say exactly what you would do.")
+    if len(open_requests(state)) >= MOST_OPEN:
+        raise Refusal("too-many", f"{MOST_OPEN} requests are open.", "Wait for the boss.")
+
+
+def _apply_ask(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    record_act(state, event, "asked the boss")
+    mark_heard(state, data["actor"])
+    state["progress_by"] = data["actor"]
+    request = open_request(state, event, data["reason"], data["text"])
+    request["actor"], request["role"] = data["actor"], data["role"]
+
+
+def _admit_pickup(state: State, event: Event, _: Given) -> None:
+    request = find_request(state, event["data"]["request"])
+    require_asker(request, event["data"]["actor"])
+    again = "Ask again if you still need it."
+    if request["status"] == "denied":
+        return
+    require_not_halted(state)
+    if request["status"] == "open":
+        raise Refusal("unanswered", f"{request['id']} has no answer yet.", "Keep waiting.")
+    if request["status"] == "spent":
+        raise Refusal("spent", f"The approval of {request['id']} has been used.", again)
+    if request["status"] == "void":
+        raise Refusal("void", f"{request['id']} is void: {request['note']}.", again)
+
+
+def _apply_pickup(state: State, event: Event, _: Given) -> None:
+    actor = event["data"]["actor"]
+    request = find_request(state, event["data"]["request"])
+    record_act(state, event, f"was told: {request['status']}")
+    if _is_live(request):
+        request["status"] = "spent"
+        mark_progress(state, event)
+    mark_heard(state, actor)
+    for decision in state["decisions"]:
+        if decision["number"] == request["decision"] and decision["status"] == "written":
+            decision["status"], decision["obeyed_by"] = "obeyed", actor
+
+
+RULES = {
+    "ask": Rule(
+        {**ACTING, "reason": "name", "text": "text", "folder": "text"}, _apply_ask, _admit_ask
+    ),
+    "pickup": Rule({"actor": "name", "request": "name"}, _apply_pickup, _admit_pickup),
+}

@@ -1,0 +1,151 @@
+"""Moving through a pipeline: completing a stage, sending it back, failing."""
+
+from oversight.core.actors import ACTING, admit_role, mark_heard, record_act
+from oversight.core.errors import Refusal
+from oversight.core.events import Event
+from oversight.core.holds import finish, mark_hold_change, require_not_done, void_approvals
+from oversight.core.mechanism import Given, Rule
+from oversight.core.pipeline import Stage, find_stage, stage_ids
+from oversight.core.progress import awaited_roles, mark_progress
+from oversight.core.state import Evidence, State
+
+MOST_EVIDENCE = 1000
+
+
+def current_stage(state: State) -> Stage | None:
+    stages = state["pipeline"]["stages"]
+    return stages[state["stage"]] if state["stage"] < len(stages) else None
+
+
+def step_command(state: State, stage: Stage, role: str) -> str:
+    evidence = " --evidence FILE" * stage["evidence"]
+    return f"oversight step {state['id']} {stage['id']} --as {role}{evidence}"
+
+
+def rewind(state: State, stage_id: str) -> None:
+    """Go back to a stage. Its signatures and those of every later stage no longer count."""
+    ids = stage_ids(state["pipeline"])
+    state["stage"] = ids.index(stage_id)
+    for later in ids[state["stage"] :]:
+        state["signed"].pop(later, None)
+
+
+def _require_turn(state: State, event: Event) -> Stage:
+    stage = current_stage(state)
+    if stage is None:
+        raise Refusal("no-stages", f"{state['id']} has no stages.", "Use note, ask or spend.")
+    role = event["data"]["role"]
+    if role not in stage["by"]:
+        raise Refusal(
+            "wrong-role",
+            f"{stage['id']} belongs to {' and '.join(stage['by'])}, not to {role}.",
+            _next_step(state, stage),
+        )
+    return stage
+
+
+def _next_step(state: State, stage: Stage) -> str:
+    return f"Next: {step_command(state, stage, awaited_roles(state)[0])}"
+
+
+def _admit_step(state: State, event: Event, given: Given) -> None:
+    data = event["data"]
+    admit_role(state, event, given)
+    named, current = find_stage(state["pipeline"], data["stage"]), current_stage(state)
+    if current and named is not current:
+        done = named["id"] in state["signed"]
+        raise Refusal(
+            "stage-order",
+            f"{named['id']} {'is already done' if done else 'cannot be reached yet'}: "
+            f"{state['id']} is at {current['id']}.",
+            _next_step(state, current),
+        )
+    stage = _require_turn(state, event)
+    if data["role"] not in awaited_roles(state):
+        raise Refusal(
+            "already-signed", f"{data['role']} has signed {stage['id']}.", _next_step(state, stage)
+        )
+    paths = {item["path"] for item in data["evidence"]}
+    if len(paths) < stage["evidence"]:
+        raise Refusal(
+            "evidence",
+            f"{stage['id']} needs {stage['evidence']} file(s) of evidence.",
+            _next_step(state, stage),
+        )
+    if paths and len(paths | state["evidence"].keys()) > MOST_EVIDENCE:
+        raise Refusal(
+            "too-many", f"A run holds at most {MOST_EVIDENCE} files of evidence.", "Give fewer."
+        )
+
+
+def _apply_step(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    stage_id = state["pipeline"]["stages"][state["stage"]]["id"]
+    _record_work(state, event, f"signed {stage_id}")
+    state["signed"].setdefault(stage_id, {})[data["role"]] = data["actor"]
+    for item in data["evidence"]:
+        state["evidence"][item["path"]] = Evidence(
+            stage=stage_id, actor=data["actor"], sha256=item["sha256"]
+        )
+    if not awaited_roles(state):
+        state["stage"] += 1
+        if current_stage(state) is None:
+            finish(state, event, "completed")
+
+
+def _admit_reject(state: State, event: Event, given: Given) -> None:
+    admit_role(state, event, given)
+    stage = _require_turn(state, event)
+    if stage["reject_to"] is None:
+        raise Refusal(
+            "no-rejection",
+            f"{stage['id']} cannot be sent back.",
+            f"If the work has failed, use: oversight fail {state['id']} --as ROLE --note TEXT",
+        )
+
+
+def _apply_reject(state: State, event: Event, _: Given) -> None:
+    stage = state["pipeline"]["stages"][state["stage"]]
+    _record_work(state, event, f"rejected {stage['id']}")
+    rewind(state, stage["reject_to"] or stage["id"])
+    if stage["reject_locks"]:
+        _lock(state, event)
+    else:
+        state["counters"]["retries"] += 1
+
+
+def _admit_fail(state: State, event: Event, given: Given) -> None:
+    require_not_done(state)
+    admit_role(state, event, given)
+
+
+def _apply_fail(state: State, event: Event, _: Given) -> None:
+    record_act(state, event, "reported a failure")
+    if state["pipeline"]["failure_locks"]:
+        _lock(state, event)
+    else:
+        finish(state, event, "failed")
+
+
+def _lock(state: State, event: Event) -> None:
+    state["lock"] = event["data"]["note"]
+    mark_hold_change(state, event["hash"])
+    void_approvals(state, "the run failed before it was used")
+
+
+def _record_work(state: State, event: Event, did: str) -> None:
+    record_act(state, event, did)
+    mark_heard(state, event["data"]["actor"])
+    mark_progress(state, event)
+
+
+RULES = {
+    "step": Rule(
+        {**ACTING, "stage": "name", "evidence": "evidence", "note": "text"},
+        _apply_step,
+        _admit_step,
+        is_work=True,
+    ),
+    "reject": Rule({**ACTING, "note": "text"}, _apply_reject, _admit_reject, is_work=True),
+    "fail": Rule({**ACTING, "note": "text"}, _apply_fail, _admit_fail),
+}
