@@ -1,0 +1,55 @@
+"""decisions/N.json and N.json.sig: copies of what the journal holds, for ssh-keygen to verify.
+
+Nothing is ever obeyed because of these files.
+"""
+
+import os
+from contextlib import suppress
+
+from oversight.core.decisions import file_digest
+from oversight.core.events import Data
+from oversight.store.files import names_in, naming, read_bytes, write_whole
+
+
+def decision_path(run_folder: str, number: int) -> str:
+    return os.path.join(run_folder, "decisions", f"{number}.json")
+
+
+def parts_of(run_folder: str, number: int, decision: Data) -> dict[str, str]:
+    """Each file of a decision, with its content. An unsigned halt has no signature file."""
+    path = decision_path(run_folder, number)
+    parts = {path + ".sig": decision["signature"], path: decision["document"]}
+    return {path: content for path, content in parts.items() if content}
+
+
+def write_part(path: str, content: str) -> None:
+    with naming(path, "write"):
+        if os.path.lexists(path):
+            # Somebody else's file, or one from lines that were lost: kept, under another name.
+            os.rename(path, f"{path}.displaced-{os.urandom(3).hex()}")
+        write_whole(path, content.encode(errors="backslashreplace"))
+
+
+def digest_at(path: str) -> str | None:
+    with suppress(OSError, UnicodeDecodeError):
+        return file_digest(read_bytes(path, 1024 * 1024).decode())
+    return None
+
+
+class DecisionFiles:
+    """The digests of the files in one decisions folder, read again only when they change."""
+
+    def __init__(self, run_folder: str) -> None:
+        self.folder = os.path.join(run_folder, "decisions")
+        self._read: dict[str, tuple[int, str | None]] = {}
+
+    def digests(self) -> dict[str, str | None]:
+        known, self._read = self._read, {}
+        for name in names_in(self.folder):
+            if name.endswith((".json", ".json.sig")) and not name.startswith("."):
+                path = f"{self.folder}/{name}"
+                with suppress(OSError):
+                    changed = os.lstat(path).st_ctime_ns
+                    is_same = name in known and known[name][0] == changed
+                    self._read[name] = known[name] if is_same else (changed, digest_at(path))
+        return {name: digest for name, (_, digest) in self._read.items()}

@@ -1,0 +1,116 @@
+"""Careful file access: private, whole or not at all, and never stuck."""
+
+import errno
+import fcntl
+import io
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from oversight.core.errors import OversightError, Refusal
+
+
+@contextmanager
+def naming(path: str, doing: str) -> Iterator[None]:
+    """Turn the system's error into ours, with the file and the cause."""
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = f"the disk is full ({error.strerror})" if full else error.strerror or error
+        raise OversightError(f"Cannot {doing} {path}: {cause}") from error
+
+
+def open_plain(path: str, flags: int = os.O_RDONLY) -> int:
+    """Open a regular file. A pipe left in its place would otherwise block for ever."""
+    descriptor = os.open(path, flags | os.O_NONBLOCK, 0o600)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "it is not a regular file")
+    return descriptor
+
+
+def reader(path: str) -> io.BufferedReader:
+    return open(open_plain(path), "rb")
+
+
+def read_bytes(path: str, largest: int) -> bytes:
+    with reader(path) as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > largest:
+            raise OSError(errno.EFBIG, f"it is larger than {largest:,} bytes")
+        return file.read(size)
+
+
+def names_in(folder: str) -> list[str]:
+    with naming(folder, "list"), suppress(FileNotFoundError, NotADirectoryError):
+        return os.listdir(folder)
+    return []
+
+
+def make_folder(folder: str) -> None:
+    """Create a folder and its parents, each private to the user."""
+    if not os.path.isdir(folder):
+        make_folder(os.path.dirname(folder))
+        with suppress(FileExistsError):
+            os.mkdir(folder, 0o700)
+
+
+def sync_folder(folder: str) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write_whole(path: str, content: bytes, *, durable: bool = True) -> None:
+    """Replace a file so that a reader sees the old content or the new, never a part."""
+    folder = os.path.dirname(path)
+    make_folder(folder)
+    draft = os.path.join(folder, f".draft-{os.urandom(6).hex()}")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(draft, path)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise
+    if durable:
+        sync_folder(folder)
+
+
+@contextmanager
+def locked(path: str, patience: float) -> Iterator[int]:
+    """Hold the lock on a file, which the system frees if we die. Waiting ends in a Refusal."""
+    with naming(path, "lock"):
+        make_folder(os.path.dirname(path))
+        descriptor = open_plain(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW)
+    try:
+        deadline = time.monotonic() + patience
+        with naming(path, "lock"):
+            while not _try_lock(descriptor):
+                if time.monotonic() >= deadline:
+                    raise Refusal(
+                        "lock-timeout",
+                        f"Another process is holding {path}.",
+                        "Try again; if it lasts, end the stuck process. A halt works regardless.",
+                    )
+                time.sleep(0.002)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,118 @@
+"""The bytes of a journal: one event a line, each ending in the hash of what precedes it."""
+
+import io
+import json
+import os
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import cast
+
+from oversight.core.clock import Stamp
+from oversight.core.errors import Refusal
+from oversight.core.events import FORMAT, Action, Event
+from oversight.store.files import open_plain, sync_folder
+
+LONGEST_LINE = 1024 * 1024
+_LATEST_TIME = 2**37
+
+_SEAL = b',"hash":"%s"}\n'
+_SEAL_LENGTH = len(_SEAL % (b"0" * 64))
+_BLOCK = 64 * 1024
+
+
+def seal(action: Action, seq: int, prev: str, stamp: Stamp) -> tuple[Event, bytes]:
+    """The event that `action` becomes at this position, and its line."""
+    kind, data = action
+    fields = {
+        "v": FORMAT,
+        "seq": seq,
+        "at": round(stamp.at, 3),
+        "awake": round(stamp.awake, 3),
+        "kind": kind,
+        "data": data,
+        "prev": prev,
+    }
+    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    # A lone surrogate cannot be UTF-8; this handler happens to write JSON's own escape for it.
+    body = text.encode(errors="backslashreplace")[:-1]
+    line = body + _SEAL % sha256(body).hexdigest().encode()
+    if len(line) > LONGEST_LINE:
+        raise Refusal("too-large", f"An event is at most {LONGEST_LINE:,} bytes.", "Send less.")
+    # Read back, so that the writer folds exactly what every later reader will.
+    return json.loads(line), line
+
+
+def unseal(line: bytes) -> Event | None:
+    """The event in a line, or None if the line is not as it was written."""
+    body = line[:-_SEAL_LENGTH]
+    if line[-_SEAL_LENGTH:] != _SEAL % sha256(body).hexdigest().encode():
+        return None
+    try:
+        event = json.loads(line.decode())
+        well_formed = (
+            type(event["v"]) is type(event["seq"]) is int
+            and type(event["kind"]) is type(event["prev"]) is str
+            and type(event["data"]) is dict
+            and 0 <= event["at"] < _LATEST_TIME
+            and 0 <= event["awake"] < _LATEST_TIME
+        )
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return cast(Event, event) if well_formed else None
+
+
+def lines_forward(file: io.BufferedReader, start: int, end: int) -> Iterator[tuple[bytes, int]]:
+    """Each finished line between two offsets, with its end. An over-long one comes as b""."""
+    file.seek(start)
+    position, overlong = start, False
+    while piece := file.readline(min(LONGEST_LINE, end - position)):
+        position += len(piece)
+        finished = piece.endswith(b"\n")
+        if finished:
+            yield b"" if overlong else piece, position
+        overlong = not finished
+
+
+def lines_backward(file: io.BufferedReader, end: int) -> Iterator[tuple[bytes, int]]:
+    """Each line before the line boundary `end`, newest first, with its end."""
+    position, rest = end, b""
+    while position:
+        size = min(_BLOCK, position)
+        position -= size
+        file.seek(position)
+        rest = file.read(size) + rest[: LONGEST_LINE + 1]
+        stop = len(rest)
+        while stop and ((start := rest.rfind(b"\n", 0, stop - 1) + 1) or not position):
+            yield rest[start:stop], end
+            end, stop = position + start, start
+        rest = rest[:stop]
+
+
+def open_for_append(path: str) -> int:
+    is_new = not os.path.exists(path)
+    descriptor = open_plain(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW)
+    if is_new:
+        sync_folder(os.path.dirname(path))
+        sync_folder(os.path.dirname(os.path.dirname(path)))
+    return descriptor
+
+
+def append_line(descriptor: int, line: bytes, at_offset: int) -> None:
+    """Write a whole line or, if the disk fills up half-way, none of it."""
+    try:
+        while line:
+            line = line[os.write(descriptor, line) :]
+    except OSError:
+        os.ftruncate(descriptor, at_offset)
+        raise
+
+
+def set_tail_aside(descriptor: int, offset: int, destination: str) -> None:
+    """Move everything from `offset` on into a new file."""
+    with open(destination, "xb") as aside:
+        position = offset
+        while block := os.pread(descriptor, _BLOCK, position):
+            position += aside.write(block)
+        aside.flush()
+        os.fsync(aside.fileno())
+    os.ftruncate(descriptor, offset)

@@ -1,0 +1,67 @@
+"""OpenSSH's signature format (PROTOCOL.sshsig), for Ed25519 keys."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+
+NAMESPACE = "oversight"
+KEY_TYPE = "ssh-ed25519"
+
+_MAGIC = b"SSHSIG"
+_HEADER = _MAGIC + (1).to_bytes(4, "big")
+_BEGIN, _END = "-----BEGIN SSH SIGNATURE-----", "-----END SSH SIGNATURE-----"
+
+
+def _pack(*fields: bytes) -> bytes:
+    return b"".join(len(field).to_bytes(4, "big") + field for field in fields)
+
+
+def _unpack(blob: bytes, count: int) -> list[bytes]:
+    fields, rest = [], blob
+    for _ in range(count):
+        size = int.from_bytes(rest[:4], "big")
+        fields.append(rest[4 : 4 + size])
+        rest = rest[4 + size :]
+    if _pack(*fields) != blob:
+        raise ValueError("not a sequence of SSH strings")
+    return fields
+
+
+def _signed_bytes(message: bytes, algorithm: bytes) -> bytes:
+    digest = hashlib.new(algorithm.decode(), message).digest()
+    return _MAGIC + _pack(NAMESPACE.encode(), b"", algorithm, digest)
+
+
+def public_blob(raw_key: bytes) -> bytes:
+    """A public key as allowed_signers spells it, before base64."""
+    return _pack(KEY_TYPE.encode(), raw_key)
+
+
+def sign(message: bytes, raw_key: bytes, sign_bytes: Callable[[bytes], bytes]) -> str:
+    signature = _pack(KEY_TYPE.encode(), sign_bytes(_signed_bytes(message, b"sha512")))
+    blob = _HEADER + _pack(public_blob(raw_key), NAMESPACE.encode(), b"", b"sha512", signature)
+    text = base64.b64encode(blob).decode()
+    return "\n".join([_BEGIN, *(text[i : i + 70] for i in range(0, len(text), 70)), _END, ""])
+
+
+def verify(message: bytes, armored: str) -> bytes | None:
+    """The public key that signed `message` in our namespace, or None. It may be anybody's."""
+    # Slow to import, and needed only for decisions that no checkpoint covers.
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    try:
+        begin, *body, end = armored.strip().splitlines()
+        blob = base64.b64decode("".join(body), validate=True)
+        if (begin, end) != (_BEGIN, _END) or not blob.startswith(_HEADER):
+            return None
+        key, namespace, _, algorithm, signature = _unpack(blob[len(_HEADER) :], 5)
+        (key_type, raw_key), (signature_type, raw) = _unpack(key, 2), _unpack(signature, 2)
+        if not key_type == signature_type == KEY_TYPE.encode():
+            return None
+        if namespace != NAMESPACE.encode() or algorithm not in (b"sha256", b"sha512"):
+            return None
+        Ed25519PublicKey.from_public_bytes(raw_key).verify(raw, _signed_bytes(message, algorithm))
+    except (ValueError, InvalidSignature):
+        return None
+    return key
