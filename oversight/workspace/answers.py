@@ -1,0 +1,36 @@
+"""The asker's side of a request: waiting for the boss, and picking the answer up once."""
+
+import time
+from typing import Literal, NamedTuple
+
+from oversight.core.holds import holds_of
+from oversight.core.requests import find_request, require_asker
+from oversight.workspace.run import Run
+
+_POLL_SECONDS = 0.02
+
+
+class Answer(NamedTuple):
+    status: Literal["approved", "denied", "waiting"]
+    note: str = ""
+
+
+def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> Answer:
+    """Block until the boss answers, or for `patience` seconds. The request outlives the wait.
+
+    Raises a Refusal if the run is halted, or the approval is void, used, or somebody else's.
+    """
+    deadline = time.monotonic() + patience
+    while True:
+        state = run.read()
+        request = find_request(state, request_id)
+        require_asker(request, actor)
+        if request["status"] != "open" or "halted" in holds_of(state):
+            break
+        if time.monotonic() >= deadline:
+            return Answer("waiting")
+        time.sleep(_POLL_SECONDS)
+    # The pickup is on disk before the asker hears yes, so a crash cannot make one yes two.
+    run.submit(("pickup", {"actor": actor, "request": request_id}))
+    request = find_request(run.ledger.state, request_id)
+    return Answer("denied" if request["status"] == "denied" else "approved", request["note"])

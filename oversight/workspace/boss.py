@@ -1,0 +1,148 @@
+"""Turns what the boss saw and chose into a signed decision on disk."""
+
+import json
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from oversight.core.clock import iso_time
+from oversight.core.decisions import Document, Position, hold_to_reopen, read_document
+from oversight.core.errors import OversightError
+from oversight.core.events import FORMAT, LONGEST_TEXT, Data
+from oversight.core.state import ALL
+from oversight.store.decision_files import decision_path
+from oversight.store.keys import Sign
+from oversight.store.markers import clear_marker, set_marker
+from oversight.workspace.run import Run, stem_of
+from oversight.workspace.workspace import Workspace
+
+# A halt is in force once its marker is set, so it waits only briefly to be recorded too.
+_HALT_PATIENCE = 0.5
+
+
+class Seen(NamedTuple):
+    """What was in front of the boss."""
+
+    position: tuple[int, str]
+    digest: str
+
+
+def seen_now(run: Run) -> Seen:
+    digest = run.read()["hold_digest"]
+    return Seen((run.ledger.cursor["seq"], run.ledger.cursor["hash"]), digest)
+
+
+class Receipt(NamedTuple):
+    message: str
+    file: str | None
+    signed: bool
+    warnings: tuple[str, ...] = ()
+
+
+class Boss:
+    def __init__(self, workspace: Workspace, sign: Sign | None) -> None:
+        self.workspace = workspace
+        self.sign = sign
+
+    def answer(self, run: Run, request_id: str, verb: str, seen: Seen, note: str) -> Receipt:
+        with run.changing():
+            run.record(("decision", self._decide(run, verb, seen, note, answers=request_id)))
+        return self._receipt(run, f"{'Approved' if verb == 'approve' else 'Denied'} {request_id}")
+
+    def reopen(self, run: Run, seen: Seen, note: str, stage: str | None = None) -> Receipt:
+        with run.changing() as state:
+            hold = hold_to_reopen(state)
+            self._lift(run, self._decide(run, "reopen", seen, note, answers=hold, stage=stage))
+        if run.id == ALL:
+            self._tell_runs()
+        else:
+            self._settle(run)  # a finished run has not been following the halt-all
+        return self._receipt(run, f"Reopened {_name(run)}")
+
+    def close(self, run: Run, seen: Seen, note: str) -> Receipt:
+        with run.changing():
+            self._lift(run, self._decide(run, "close", seen, note))
+        return self._receipt(run, f"Closed {run.id}")
+
+    def _lift(self, run: Run, decision: Data) -> None:
+        run.check(("decision", decision))
+        # Markers go first: if we die in between, the journal still says halted.
+        for marker in run.markers:
+            clear_marker(marker)
+        run.record(("decision", decision))
+
+    def halt(self, run: Run, seen: Seen, note: str) -> Receipt:
+        """Fails only if neither the marker nor the journal can be written."""
+        with suppress(OversightError):
+            run.ledger.catch_up()
+        decision = self._decide(run, "halt", seen, note[:LONGEST_TEXT])
+        halt_id = read_document(decision["document"])["id"]
+        place, now = self.workspace.place, self.workspace.clock()
+        message, warnings, is_marked = f"Halted {_name(run)}", [], False
+        try:
+            set_marker(place, stem_of(run.id), halt_id, decision, now)
+            is_marked = True
+        except OversightError as error:
+            warnings.append(f"The halt has no marker, so only the journal holds it. {error}")
+        try:
+            with run.changing(_HALT_PATIENCE) if is_marked else run.changing():
+                if not is_marked:
+                    run.record(("decision", decision))
+        except OversightError as error:
+            if not is_marked:
+                raise
+            warnings.append(f"The halt is in force, and the next writer will record it. {error}")
+            return Receipt(message, None, bool(self.sign), tuple(warnings))
+        if run.id == ALL:
+            self._tell_runs()
+        return self._receipt(run, message)._replace(warnings=tuple(warnings))
+
+    def halt_all(self, note: str) -> Receipt:
+        self.workspace.require_initialised()
+        return self.halt(self.workspace.own, seen_now(self.workspace.own), note)
+
+    def _tell_runs(self) -> None:
+        for run_id in self.workspace.run_ids():
+            self._settle(self.workspace.open(run_id))
+
+    def _settle(self, run: Run) -> None:
+        """Record the halt-all's state now. A run that is busy or broken obeys it all the same."""
+        with suppress(OversightError):
+            if run.is_present() and run.needs_settling(self.workspace.surroundings()):
+                with run.changing(patience=0):
+                    pass
+
+    def _decide(
+        self,
+        run: Run,
+        verb: str,
+        seen: Seen,
+        note: str,
+        *,
+        answers: str | None = None,
+        stage: str | None = None,
+    ) -> Data:
+        document = Document(
+            format=FORMAT,
+            id=os.urandom(8).hex(),
+            workspace=run.ledger.state["workspace"],
+            place=self.workspace.place,
+            run=run.id,
+            verb=verb,
+            answers=answers,
+            digest=seen.digest,
+            stage=stage,
+            seen=Position(seq=seen.position[0], hash=seen.position[1]),
+            time=iso_time(self.workspace.clock().at),
+            note=note,
+        )
+        text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+        return {"document": text, "signature": self.sign(text) if self.sign else ""}
+
+    def _receipt(self, run: Run, message: str) -> Receipt:
+        path = decision_path(run.folder, run.ledger.state["decision_count"])
+        return Receipt(message, path if os.path.exists(path) else None, bool(self.sign))
+
+
+def _name(run: Run) -> str:
+    return "all runs" if run.id == ALL else run.id

@@ -1,0 +1,113 @@
+"""Verifies journals from their first line, trusting no checkpoint."""
+
+import os
+from typing import NamedTuple
+
+from oversight.core.decisions import file_digest
+from oversight.core.errors import OversightError
+from oversight.core.events import Event
+from oversight.core.fold import RunFold
+from oversight.core.mechanism import Given
+from oversight.core.state import State
+from oversight.store.decision_files import DecisionFiles, parts_of, write_part
+from oversight.store.ledger import Ledger
+from oversight.workspace.run import Run
+
+
+class Checked(NamedTuple):
+    id: str
+    journal: str
+    events: int
+    signed: int
+    unsigned: int  # halts, which need no signature
+    problems: list[str]
+    notes: list[str]  # worth knowing, and no fault
+
+
+class _Audit(RunFold):
+    """The ordinary fold, which also keeps every finding instead of only the recent ones."""
+
+    def __init__(self, run_id: str, given: Given) -> None:
+        super().__init__(run_id, given)
+        self.problems: list[str] = []
+        self.notes: list[str] = []
+        self.decisions: list[Event] = []
+        self.signed = 0
+
+    def apply(self, state: State, event: Event) -> None:
+        super().apply(state, event)
+        if event["kind"] == "decision":
+            self.decisions.append(event)
+            if state["decisions"][-1]["signer"]:
+                self.signed += 1
+            elif event["data"]["signature"]:
+                self.problems.append(f"The halt at event {event['seq']} has a false signature.")
+        elif event["kind"] == "lost":
+            self.problems.append(event["data"]["what"])
+        elif event["kind"] == "torn":
+            self.notes.append(state["problems"][-1]["message"])
+
+    def ignored(self, state: State, why: str) -> None:
+        super().ignored(state, why)
+        self.problems.append(why)
+
+    def broken(self, state: State, event: Event, why: str) -> None:
+        super().broken(state, event, why)
+        self.problems.append(why)
+
+
+def check_run(run: Run, given: Given) -> Checked:
+    audit = _Audit(run.id, given)
+    run.ledger = ledger = Ledger(
+        run.ledger.path, audit, run.ledger.memory._replace(checkpoint=None)
+    )
+    try:
+        files = DecisionFiles(run.folder).digests()
+        ledger.catch_up()
+    except OversightError as error:
+        return Checked(run.id, ledger.path, 0, 0, 0, [str(error)], [])
+    if loss := run.unrecorded_loss(ledger.state):
+        audit.problems.append(loss["what"])
+    if ledger.torn_bytes:
+        audit.notes.append(
+            f"The last line is torn ({ledger.torn_bytes} bytes) and was never acknowledged. "
+            "The next writer sets it aside."
+        )
+    if ledger.cursor["newer"]:
+        audit.problems.append("A newer oversight has written here. Upgrade to check it.")
+    else:
+        _compare_files(run, audit, files)
+    unsigned = len(audit.decisions) - audit.signed
+    return Checked(
+        run.id,
+        ledger.path,
+        ledger.cursor["seq"],
+        audit.signed,
+        unsigned,
+        audit.problems,
+        audit.notes,
+    )
+
+
+def _compare_files(run: Run, audit: _Audit, files: dict[str, str | None]) -> None:
+    for number, event in enumerate(audit.decisions, 1):
+        for path, content in parts_of(run.folder, number, event["data"]).items():
+            name = os.path.basename(path)
+            if name in files:
+                if files.pop(name) != file_digest(content):
+                    audit.problems.append(f"decisions/{name} differs from the journal.")
+            else:
+                audit.notes.extend(_rebuild(run, path, content))
+    audit.problems.extend(f"decisions/{name} is not in the journal." for name in sorted(files))
+
+
+def _rebuild(run: Run, path: str, content: str) -> list[str]:
+    missing = f"decisions/{os.path.basename(path)} was missing"
+    try:
+        with run.ledger.writing(patience=1):
+            if os.path.lexists(path):
+                return []
+            write_part(path, content)
+    except OversightError as error:
+        return [f"{missing}, and could not be rebuilt. {error}"]
+    return [f"{missing}, and has been rebuilt from the journal."]

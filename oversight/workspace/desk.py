@@ -1,0 +1,172 @@
+"""The boss's desk: everything that the dashboard and the boss's commands see and do."""
+
+import os
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import Literal
+
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.state import ALL
+from oversight.store import keys
+from oversight.store.markers import markers_folder
+from oversight.store.settings import load_settings
+from oversight.store.snoozes import snooze_alarms
+from oversight.workspace.boss import Boss, Receipt, Seen
+from oversight.workspace.changes import changes
+from oversight.workspace.evidence import read_evidence
+from oversight.workspace.observation import Source
+from oversight.workspace.observed_view import WATCHED_ONLY
+from oversight.workspace.run import Run
+from oversight.workspace.survey import Survey
+from oversight.workspace.timeline import timeline_row
+from oversight.workspace.views import DeskView, EvidenceView, RequestView, RunView, TimelineRow
+from oversight.workspace.workspace import Clock, Workspace, system_clock
+
+
+class Desk:
+    """Safe to share between threads. A decision never waits for a look, nor for another."""
+
+    def __init__(
+        self,
+        root: str,
+        sources: Sequence[Source] = (),
+        *,
+        read_only: bool = False,
+        clock: Clock = system_clock,
+    ) -> None:
+        workspace = Workspace(root, clock=clock)
+        self.root = workspace.root
+        self.read_only = read_only
+        self.settings = load_settings(self.root)
+        self._clock = clock
+        self._survey = Survey(workspace, sources, self.settings.stall_after, write=not read_only)
+        self._looking = threading.RLock()
+        self._sign: keys.Sign | None = None
+        self._positions: dict[str, tuple[int, str]] = {}
+
+    def view(self, only: Collection[str] | None = None) -> DeskView:
+        with self._looking:
+            survey = self._survey
+            now = survey.refresh(only).now
+            own, cursor = survey.own_state, survey.own.run.ledger.cursor
+            self._positions = {run.id: run.position for run in survey.runs if run.requests}
+            return DeskView(
+                name=os.path.basename(self.root),
+                root=self.root,
+                now=now.at,
+                initialised=survey.own.is_present,
+                read_only=self.read_only,
+                key="ready" if self._sign else keys.key_state(),
+                all_halted=own["halt"] is not None,
+                runs=tuple(survey.runs),
+                alarms=tuple(survey.alarms),
+                position=(cursor["seq"], cursor["hash"]),
+                hold_digest=own["hold_digest"],
+            )
+
+    def follow(self, stop: threading.Event) -> Iterator[DeskView]:
+        """A view at each change and every second, until `stop` is set."""
+        view = self.view()
+        yield view
+        for paths in changes(self._folders, stop, poll=self.settings.poll):
+            try:
+                view = self.view(self._runs_at(paths) if paths else None)
+            except OversightError as error:
+                view = view._replace(alarms=(self._survey.failure(error),))
+            yield view
+
+    def _folders(self) -> list[str]:
+        with self._looking:
+            survey = self._survey
+            folder = survey.workspace.folder
+            wanted = {self.root, folder, os.path.join(folder, "runs"), markers_folder()}
+            wanted.update(os.path.dirname(path) for o in survey.observers for path in o.inputs)
+            live = (
+                w.run.folder for w in survey.watched.values() if not w.run.ledger.state["outcome"]
+            )
+            return sorted([*filter(os.path.isdir, wanted), *live])
+
+    def _runs_at(self, paths: set[str]) -> set[str] | None:
+        """The runs whose folders hold these paths, or None if any lies elsewhere."""
+        runs = os.path.join(self._survey.workspace.folder, "runs")
+        folders = {os.path.split(os.path.dirname(path)) for path in paths}
+        return {name for _, name in folders} if all(p == runs for p, _ in folders) else None
+
+    def timeline(self, run: RunView, limit: int) -> list[TimelineRow]:
+        """The newest `limit` rows, newest first."""
+        with self._looking:
+            for observer in self._survey.observers:
+                if run.source == observer.source.NAME and run.id in observer.runs:
+                    return observer.runs[run.id].timeline(limit)
+            if run.source != "native" or run.id not in self._survey.watched:
+                return []
+            events = self._survey.watched[run.id].run.ledger.events_backward()
+            return [timeline_row(event, counts) for event, counts in islice(events, limit)]
+
+    def evidence(self, item: EvidenceView) -> tuple[str, str]:
+        return read_evidence(self.root, item.path, item.digest)
+
+    def snooze(self, run: RunView | None) -> None:
+        with self._looking:
+            alarms = run.alarms if run else self._survey.alarms
+            place, now = self._survey.workspace.place, self._clock().at
+            snooze_alarms(place, [alarm.key for alarm in alarms], now, self.settings.snooze)
+
+    def unlock(self, passphrase: str) -> None:
+        """Keep the key in this process's memory, and nowhere else."""
+        self._sign = keys.load_key(passphrase)
+
+    def answer(
+        self, request: RequestView, verb: Literal["approve", "deny"], note: str = ""
+    ) -> Receipt:
+        boss = self._boss()
+        seen = Seen(self._positions.get(request.run, (0, "")), request.digest)
+        return boss.answer(boss.workspace.run(request.run), request.id, verb, seen, note)
+
+    def halt(self, run: RunView, note: str = "") -> Receipt:
+        boss = self._boss(must_sign=False)
+        return boss.halt(_ours(boss, run), Seen(run.position, run.hold_digest), note)
+
+    def halt_all(self, note: str = "") -> Receipt:
+        boss = self._boss(must_sign=False)
+        receipt = boss.halt_all(note)
+        return receipt._replace(warnings=receipt.warnings + self.beyond_reach())
+
+    def beyond_reach(self) -> tuple[str, ...]:
+        """What a halt of all runs cannot stop, as of the last view."""
+        return tuple(
+            f"Not stopped: {run.id} ({run.source}) is watched only."
+            for run in self._survey.runs
+            if run.reach == "watched only" and run.state == "running"
+        )
+
+    def reopen(self, run: RunView, note: str = "", stage: str | None = None) -> Receipt:
+        boss = self._boss()
+        return boss.reopen(_ours(boss, run), Seen(run.position, run.hold_digest), note, stage)
+
+    def reopen_all(self, view: DeskView, note: str = "") -> Receipt:
+        boss = self._boss()
+        boss.workspace.require_initialised()
+        return boss.reopen(boss.workspace.open(ALL), Seen(view.position, view.hold_digest), note)
+
+    def close(self, run: RunView, note: str = "") -> Receipt:
+        boss = self._boss()
+        return boss.close(_ours(boss, run), Seen(run.position, run.hold_digest), note)
+
+    def _boss(self, *, must_sign: bool = True) -> Boss:
+        """Every decision comes through here, so this is where read-only is refused."""
+        if self.read_only:
+            raise Refusal("read-only", "This desk is read-only.", "Open it without --read-only.")
+        workspace = Workspace(self.root, clock=self._clock)
+        if not must_sign:
+            return Boss(workspace, self._sign or keys.key_if_ready())
+        if not self._sign and keys.key_state() == "locked":
+            raise Refusal("key-locked", "The key is locked.", "Give its passphrase first.")
+        return Boss(workspace, self._sign or keys.load_key(None))
+
+
+def _ours(boss: Boss, run: RunView) -> Run:
+    if run.source != "native":
+        raise Refusal("watched-only", WATCHED_ONLY, "Decide in the tool that runs it.")
+    return boss.workspace.open(run.id)

@@ -1,0 +1,77 @@
+"""Looks for changed files in a run's scope, before its silence is called a stall.
+
+Looking only then, instead of watching the whole tree, costs nothing while runs are busy and
+works with no dashboard open.
+"""
+
+import heapq
+import os
+import re
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+MOST_ENTRIES = 50_000
+
+_UNWALKED = frozenset({"node_modules", "__pycache__", "venv", "site-packages"})
+# Files that change while nothing is being achieved.
+_NOISE = re.compile(r"heartbeat|\.(?:log|lock|pid|tmp|swp)$|^nohup\.out$", re.IGNORECASE)
+_NEWEST_KEPT = 50
+# A walk is repeated after this many times its own cost, which bounds its share of the CPU.
+_REST_FACTOR = 400
+
+
+class Change(NamedTuple):
+    at: float
+    path: str
+
+
+class FileProgress:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._walks: dict[tuple[str, ...], tuple[float, list[Change]]] = {}
+        self._stalls: dict[str, int] = {}
+
+    def newest(
+        self, scope: list[str], run_id: str, since_seq: int, all_ids: Iterable[str], now: float
+    ) -> Change | None:
+        """The latest change that may be this run's: one whose path names no other run."""
+        key = tuple(scope)
+        due, changes = self._walks.get(key, (0.0, []))
+        # An old walk may keep an alarm up a little longer, but must never raise one.
+        if now >= due or self._stalls.get(run_id) != since_seq:
+            began = time.thread_time()
+            found = (c for c in self._walk(scope) if c.at <= now + 1)
+            changes = heapq.nlargest(_NEWEST_KEPT, found)
+            self._walks[key] = now + (time.thread_time() - began) * _REST_FACTOR, changes
+        self._stalls[run_id] = since_seq
+        for change in changes:
+            named = [other for other in all_ids if _names(change.path, other)]
+            if not named or run_id in named:
+                return change
+        return None
+
+    def _walk(self, scope: list[str]) -> Iterator[Change]:
+        folders = deque(os.path.normpath(os.path.join(self.root, path)) for path in scope)
+        budget = MOST_ENTRIES
+        while folders:
+            with suppress(OSError), os.scandir(folders.popleft()) as entries:
+                for entry in entries:
+                    if (budget := budget - 1) < 0:
+                        return
+                    if entry.name.startswith(".") or entry.name in _UNWALKED:
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif not _NOISE.search(entry.name):
+                        at = entry.stat(follow_symlinks=False).st_mtime
+                        yield Change(at, entry.path[len(self.root) + 1 :])
+
+
+def _names(path: str, run_id: str) -> bool:
+    """Whether the id stands in the path as a word. One such as "a" or "docs" is too common."""
+    if run_id.isalpha() or run_id.lower() not in path.lower():
+        return False
+    return bool(re.search(rf"(?<![a-z0-9]){re.escape(run_id)}(?![a-z0-9])", path, re.IGNORECASE))

@@ -1,0 +1,197 @@
+"""One run's journal, together with what has happened around it and is not yet recorded.
+
+There is no daemon, so a halt marker, a passed limit or a loss of lines becomes an event when
+somebody next writes. Until then, readers fold the same events without writing them.
+"""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, cast
+
+from oversight.core.budgets import passed_limits
+from oversight.core.clock import Stamp
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import FORMAT, Action, Data, Event, is_name
+from oversight.core.state import ALL, State
+from oversight.store.decision_files import parts_of, write_part
+from oversight.store.journal import seal
+from oversight.store.ledger import Ledger
+from oversight.store.markers import Marker, read_marker
+
+LOCK_PATIENCE = 10.0
+
+
+class Surroundings(NamedTuple):
+    place: str
+    markers: dict[str, list[Marker]]  # by stem
+    workspace: State | None
+    now: Stamp
+
+
+def stem_of(run_id: str) -> str:
+    """A run's name in file names. No run's id begins with an underscore."""
+    return "_all" if run_id == ALL else run_id
+
+
+class Run:
+    def __init__(
+        self,
+        run_id: str,
+        ledger: Ledger[State],
+        look_around: Callable[[], Surroundings],
+        *,
+        was_created: bool,
+    ) -> None:
+        self.id = run_id
+        self.ledger = ledger
+        self.folder = os.path.dirname(ledger.path)
+        self.markers: list[Marker] = []  # those that the last writer saw
+        self._look_around = look_around
+        self._was_created = was_created
+        self._now = Stamp(0, 0)
+
+    def is_present(self) -> bool:
+        """Catch up, and say whether the run exists or is known to have existed."""
+        self.ledger.catch_up()
+        return bool(self.ledger.cursor["lines"] or self.ledger.missing or self._was_created)
+
+    def read(self) -> State:
+        self.ledger.catch_up()
+        return self.current(self._look_around())
+
+    def current(self, around: Surroundings, noticed: Sequence[Action] = ()) -> State:
+        """The state as the next writer will find it. The ledger's own, if nothing is pending."""
+        state, cursor = self.ledger.state, self.ledger.cursor
+        if not noticed and next(self._pending(state, around), None) is None:
+            return state
+        state = cast(State, json.loads(json.dumps(state)))
+        seq, prev = cursor["seq"], cursor["hash"]
+        for action, stamp in self._pending(state, around, noticed):
+            event, _ = seal(action, seq + 1, prev, stamp)
+            self.ledger.fold.apply(state, event)
+            seq, prev = event["seq"], event["hash"]
+        return state
+
+    def _pending(
+        self, state: State, around: Surroundings, noticed: Sequence[Action] = ()
+    ) -> Iterator[tuple[Action, Stamp]]:
+        """What should be recorded. The caller applies each to `state` before taking the next."""
+        now, workspace = around.now, around.workspace
+        if loss := self.unrecorded_loss(state):
+            yield ("lost", loss), now
+        for marker in around.markers.get(stem_of(self.id), ()):
+            if not state["halt"] or marker.id not in state["halt"]["ids"]:
+                decision, stamp = read_marker(marker) or (self._bare_halt(marker, around), now)
+                yield ("decision", decision), stamp
+        if state["started_at"] is None:
+            return
+        if state["place"] != around.place:
+            yield ("moved", {"place": around.place}), now
+        if workspace and self.id != ALL and not state["outcome"]:
+            halt, halts = workspace["halt"], workspace["halts"]
+            if (state["all_halted"], state["all_halts"]) != (bool(halt), halts):
+                number = workspace["decision_count"]
+                echo = {"halted": bool(halt), "halts": halts, "decision": number}
+                yield ("all", echo), Stamp(halt["at"], halt["awake"]) if halt else now
+        for action in noticed:
+            yield action, now
+        for budget in passed_limits(state, now):
+            yield ("limit", {"budget": budget}), now
+
+    def unrecorded_loss(self, state: State) -> Data | None:
+        missing, cursor = self.ledger.missing, self.ledger.cursor
+        if cursor["newer"]:
+            return None
+        if missing:
+            how = "was cut back or rewritten" if cursor["lines"] else "was deleted or emptied"
+            what = f"The journal {how}: it had reached event {missing.seq}, which is gone."
+            return {"mark": missing.hash, "what": what}
+        is_expected = self._was_created or cursor["lines"]
+        if is_expected and state["started_at"] is None and not state["losses"]:
+            return {"mark": "no first line", "what": "The journal's first line is gone."}
+        return None
+
+    def _bare_halt(self, marker: Marker, around: Surroundings) -> Data:
+        """Stands in for a halt whose marker could be made but not filled."""
+        document = dict.fromkeys(("workspace", "answers", "stage")) | {
+            "format": FORMAT,
+            "id": marker.id,
+            "place": around.place,
+            "run": self.id,
+            "verb": "halt",
+            "digest": "",
+            "seen": {},
+            "note": "",
+        }
+        return {"document": json.dumps(document, indent=2) + "\n", "signature": ""}
+
+    def needs_settling(self, around: Surroundings) -> bool:
+        """Whether a reader should write. Not after a loss: the file may yet be restored."""
+        ledger = self.ledger
+        if ledger.cursor["newer"] or self.unrecorded_loss(ledger.state):
+            return False
+        return bool(ledger.torn_bytes or next(self._pending(ledger.state, around), None))
+
+    @contextmanager
+    def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
+        """The critical section, with all that was pending recorded. Call `record` inside it."""
+        ledger = self.ledger
+        with ledger.writing(patience):
+            around = self._look_around()
+            self._now, self.markers = around.now, around.markers.get(stem_of(self.id), [])
+            if size := ledger.torn_bytes:
+                self.record(("torn", {"bytes": size, "file": ledger.set_torn_line_aside()}))
+            for action, stamp in self._pending(ledger.state, around):
+                self._append(action, stamp)
+            yield ledger.state
+
+    def check(self, action: Action) -> None:
+        """Inside `changing`: raise the Refusal that `record` would."""
+        self.ledger.prepare(action, self._now)
+
+    def record(self, action: Action) -> Event:
+        """Inside `changing`: append the action, and any limit that it passes."""
+        event = self._append(action, self._now)
+        for budget in passed_limits(self.ledger.state, self._now):
+            self._append(("limit", {"budget": budget}), self._now)
+        return event
+
+    def _append(self, action: Action, stamp: Stamp) -> Event:
+        event = self.ledger.append(action, stamp)
+        if event["kind"] == "decision":
+            self.ledger.sync()
+            number = self.ledger.state["decision_count"]
+            # The journal holds the decision, so it stands. `check` rebuilds a missing copy.
+            with suppress(OversightError):
+                for path, content in parts_of(self.folder, number, event["data"]).items():
+                    write_part(path, content)
+        return event
+
+    def begin(self, first: Action, stamp: Stamp) -> None:
+        """Write the journal's first line."""
+        self.ledger.prepare(first, stamp)  # a refusal should leave no folder behind
+        with self.ledger.writing(LOCK_PATIENCE):
+            if self.ledger.torn_bytes:
+                self.ledger.set_torn_line_aside()
+            self.ledger.append(first, stamp)
+
+    def submit(self, action: Action) -> Event:
+        """Record an agent's action or, if a rule refuses it, the refusal, which is then raised."""
+        with self.changing():
+            try:
+                return self.record(action)
+            except Refusal as refusal:
+                self.record_refusal(action, refusal)
+                raise
+
+    def record_refusal(self, action: Action, refusal: Refusal) -> None:
+        kind, data = action
+        refused = {
+            "actor": data["actor"] if is_name(data.get("actor")) else "unknown",
+            "action": kind,
+            "rule": refusal.rule,
+            "why": refusal.why[:1000],
+        }
+        self.record(("refused", refused))

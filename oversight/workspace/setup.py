@@ -1,0 +1,47 @@
+"""Sets a workspace up."""
+
+import os
+
+from oversight.core.lifecycle import RULES_VERSION
+from oversight.store.files import make_folder, naming, write_whole
+from oversight.store.markers import clear_marker, list_markers, markers_folder
+from oversight.workspace.workspace import Workspace
+
+_CONFIG = """\
+# This workspace's settings, which win over the user's and the defaults. For example:
+#
+# [stall]
+# after = "10m"
+"""
+
+
+def was_removed(workspace: Workspace) -> bool:
+    """Whether the user's side remembers a workspace here whose whole folder is gone."""
+    return not os.path.isdir(workspace.folder) and workspace.own.is_present()
+
+
+def forget(workspace: Workspace) -> None:
+    """Stop raising alarms about a removed workspace. What was witnessed is kept aside."""
+    witnessed = os.path.join(workspace.memory_folder, "witnessed")
+    with naming(witnessed, "move"):
+        os.rename(witnessed, f"{witnessed}.before-{os.urandom(3).hex()}")
+    for markers in list_markers(workspace.place).values():
+        for marker in markers:
+            clear_marker(marker)
+
+
+def initialise(workspace: Workspace) -> bool:
+    """Create whatever is missing, and say whether the workspace is new."""
+    with naming(workspace.folder, "set up"):
+        make_folder(os.path.join(workspace.folder, "runs"))
+        for name, content in ((".gitignore", "*\n"), ("config.toml", _CONFIG)):
+            if not os.path.lexists(path := os.path.join(workspace.folder, name)):
+                write_whole(path, content.encode())
+    # Made now, because a full disk may still take an empty file but not a folder.
+    with naming(markers_folder(), "create"):
+        make_folder(markers_folder())
+    if workspace.own.is_present():
+        return False
+    first = {"workspace": os.urandom(16).hex(), "place": workspace.place, "rules": RULES_VERSION}
+    workspace.own.begin(("init", first), workspace.clock())
+    return True

@@ -1,0 +1,80 @@
+"""Says in words what each event of one of our own journals was."""
+
+from typing import Literal
+
+from oversight.core.decisions import read_document
+from oversight.core.events import Data, Event
+from oversight.core.units import show_amount, show_span
+from oversight.workspace.views import TimelineRow
+
+Words = tuple[str, str, Literal["plain", "good", "ask", "bad", "boss"]]
+
+_PAST = {
+    "approve": "approved",
+    "deny": "denied",
+    "halt": "halted",
+    "reopen": "reopened",
+    "close": "closed",
+}
+
+
+def timeline_row(event: Event, counts: bool) -> TimelineRow:
+    kind, data = event["kind"], event["data"]
+    if not counts:
+        text = f"a {kind[:40]} line that the rules do not admit"
+        return TimelineRow(event["at"], "unknown", "ignored", text, "bad")
+    who = "boss" if kind in ("decision", "all", "init") else data.get("actor", "oversight")
+    return TimelineRow(event["at"], str(who), *_words(kind, data))
+
+
+def _words(kind: str, data: Data) -> Words:
+    match kind:
+        case "init":
+            return "set up", "the workspace", "boss"
+        case "created":
+            return "created", f"{data['run']} ({data['pipeline']})", "plain"
+        case "start":
+            return "started", _joined(data["pipeline"]["name"], data["title"]), "plain"
+        case "step":
+            files = ", ".join(item["path"] for item in data["evidence"])
+            role = "" if data["role"] == data["actor"] else f" as {data['role']}"
+            return "signed", _joined(data["stage"] + role, files, data["note"]), "good"
+        case "reject":
+            return "rejected", data["note"], "bad"
+        case "fail":
+            return "failed", data["note"], "bad"
+        case "ask":
+            return "asked", f"{data['reason']}: {data['text']}", "ask"
+        case "pickup":
+            return "picked up", f"the answer to {data['request']}", "good"
+        case "heard":
+            return "heard", "the boss's decision", "good"
+        case "note":
+            return "noted", data["text"], "plain"
+        case "spend":
+            return "spent", f"{show_amount(data['tokens'])} tokens", "plain"
+        case "limit":
+            return "asked", f"the limit on {data['budget']} is passed", "ask"
+        case "changed":
+            return "saw", f"{data['path']} change {show_span(data['ago'])} earlier", "plain"
+        case "refused":
+            return "refused", f"{data['action']}: {data['why']}", "bad"
+        case "decision":
+            document = read_document(data["document"])
+            about = document["answers"] if document["verb"] in ("approve", "deny") else ""
+            unsigned = "" if data["signature"] else "unsigned"
+            text = _joined(about, document["stage"], document["note"], unsigned)
+            return _PAST[document["verb"]], text, "boss"
+        case "all":
+            return "halted" if data["halted"] else "reopened", "all runs", "boss"
+        case "moved":
+            return "moved", "the workspace was copied or moved", "plain"
+        case "lost":
+            return "halted", data["what"], "bad"
+        case "torn":
+            return "set aside", f"an unfinished line, in {data['file']}", "bad"
+    return kind, "", "plain"
+
+
+def _joined(*parts: str | None) -> str:
+    return " · ".join(filter(None, parts))

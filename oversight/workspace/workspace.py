@@ -1,0 +1,135 @@
+"""A workspace: its own journal, its runs, and the beginning of each."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+from oversight.core.clock import Stamp
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.fold import RunFold
+from oversight.core.lifecycle import RULES_VERSION, is_run_id
+from oversight.core.mechanism import Given
+from oversight.core.state import ALL, State
+from oversight.core.tables import suggest
+from oversight.mechanisms import MECHANISMS
+from oversight.store.files import names_in
+from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
+from oversight.store.ledger import Ledger, Memory
+from oversight.store.markers import list_markers
+from oversight.store.signers import Signers
+from oversight.workspace.run import Run, Surroundings, stem_of
+
+Clock = Callable[[], Stamp]
+
+
+def system_clock() -> Stamp:
+    return Stamp(time.time(), time.monotonic())
+
+
+class Workspace:
+    """Not for sharing between threads. Making another is cheap."""
+
+    def __init__(self, root: str, *, clock: Clock = system_clock) -> None:
+        self.root = os.path.realpath(root)
+        self.folder = os.path.join(self.root, WORKSPACE_FOLDER)
+        self.place = place_of(self.root)
+        self.memory_folder = place_folder(self.place)
+        self.clock = clock
+        self.signers = Signers()
+        self.given = Given(MECHANISMS, self.signers.signer_of)
+        self.own = self.open(ALL)
+
+    def open(self, run_id: str) -> Run:
+        """The run with a valid id, whether or not it exists."""
+        folder = self.folder if run_id == ALL else os.path.join(self.folder, "runs", run_id)
+        stem = stem_of(run_id)
+        memory = Memory(
+            f"{self.memory_folder}/checkpoints/{stem}",
+            f"{self.memory_folder}/witnessed/{stem}",
+            self.signers.digest,
+        )
+        fold = RunFold(run_id, self.given)
+        ledger = Ledger(os.path.join(folder, "journal.jsonl"), fold, memory)
+        was_created = run_id != ALL and run_id in self.own.ledger.state["runs"]
+        return Run(run_id, ledger, self.surroundings, was_created=was_created)
+
+    def surroundings(self) -> Surroundings:
+        # Journals before markers: a reopening removes its markers before it is appended, so
+        # this order never shows a lifted halt as a new one.
+        self.own.ledger.catch_up()
+        around = Surroundings(self.place, list_markers(self.place), None, self.clock())
+        return around._replace(workspace=self.own.current(around))
+
+    def run_ids(self) -> list[str]:
+        """Every run that is here, or that was and should be."""
+        self.own.ledger.catch_up()
+        ids = {
+            *self.own.ledger.state["runs"],
+            *names_in(os.path.join(self.folder, "runs")),
+            *names_in(os.path.join(self.memory_folder, "witnessed")),
+        }
+        return sorted(filter(is_run_id, ids))
+
+    def run(self, run_id: str) -> Run:
+        """The existing run that `run_id` names, in any letter case, caught up."""
+        self.own.ledger.catch_up()
+        if is_run_id(run_id) and (run := self.open(run_id)).is_present():
+            return run
+        ids = self.run_ids()
+        for known in ids:
+            if known.lower() == run_id.lower() and (run := self.open(known)).is_present():
+                return run
+        self.require_initialised()
+        hint = suggest(run_id, ids) if ids else "Begin one with: oversight start"
+        raise OversightError(f"There is no run {run_id!r} in {self.root}. {hint}")
+
+    def require_initialised(self) -> None:
+        if not self.own.is_present():
+            raise OversightError(
+                f"{self.root} is not a workspace. The boss sets one up with: oversight init"
+            )
+
+    def start(
+        self,
+        run_id: str,
+        pipeline: dict[str, Any],
+        *,
+        title: str = "",
+        limits: dict[str, float] | None = None,
+        stall: float = 0,
+    ) -> Run:
+        """Begin a run under the table of a pipeline file."""
+        if not is_run_id(run_id):
+            raise OversightError(
+                f"{run_id!r} cannot be a run's id. Use up to 64 letters, digits, - and _, "
+                "beginning with a letter or a digit."
+            )
+        self.require_initialised()
+        with self.own.changing() as own:
+            self._require_room_for(run_id, own)
+            run = self.open(run_id)
+            data = {
+                "run": run_id,
+                "title": title,
+                "workspace": own["workspace"] or self.place,
+                "place": self.place,
+                "rules": RULES_VERSION,
+                "limits": limits or {},
+                "stall": stall,
+                "all_halts": own["halts"],
+                "pipeline": pipeline,
+            }
+            run.begin(("start", data), self.clock())
+            self.own.record(("created", {"run": run_id, "pipeline": pipeline["name"]}))
+        return run
+
+    def _require_room_for(self, run_id: str, own: State) -> None:
+        if own["halt"]:
+            raise Refusal(
+                "halted", "The boss has halted all runs.", "Start nothing until they are reopened."
+            )
+        # Without regard to case, because some file systems have none.
+        for known in self.run_ids():
+            if known.lower() == run_id.lower() and self.open(known).is_present():
+                raise Refusal("exists", f"There is a run {known} already.", "Choose another id.")
