@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import Office
+
 SHARED = Path(__file__).parents[2] / "shared"
 
 
@@ -25,3 +27,8 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared is absent")
     return SHARED
+
+
+@pytest.fixture
+def office(tmp_path, home):
+    return Office(tmp_path / "shop-api")

@@ -1,0 +1,48 @@
+"""An agent's questions: ask and wait."""
+
+import os
+from argparse import Namespace
+
+from oversight.cli.context import acting, our_run, root_of, run_of_request
+from oversight.cli.output import DONE, REFUSED, STILL_WAITING, quoted, report, say, warn
+from oversight.core.requests import find_request, request_id
+from oversight.workspace.answers import wait_for_answer
+from oversight.workspace.briefing import wait_command
+from oversight.workspace.run import Run
+from oversight.workspace.workspace import Workspace
+
+
+def ask(args: Namespace) -> int:
+    workspace = Workspace(root_of(args))
+    run = our_run(workspace, args.run)
+    folder = "." if args.folder else os.path.relpath(os.getcwd(), workspace.root)
+    data = {**acting(args, run), "reason": args.reason, "text": args.text, "folder": folder}
+    asked = request_id(run.id, run.submit(("ask", data)))
+    if not args.json:
+        say(asked)
+    if args.wait is not None:
+        return _await(args, run, asked, data["actor"])
+    command = wait_command(find_request(run.ledger.state, asked))
+    warn(f"Asked the boss. Do not go ahead until this exits with 0: {command}")
+    return report(args, {"id": asked, "run": run.id, "status": "waiting", "note": None})
+
+
+def wait(args: Namespace) -> int:
+    run = run_of_request(Workspace(root_of(args)), args.request)
+    request = find_request(run.read(), args.request)
+    actor = acting(args, run, default=request["role"] or "agent")["actor"]
+    return _await(args, run, args.request, actor)
+
+
+def _await(args: Namespace, run: Run, asked: str, actor: str) -> int:
+    answer = wait_for_answer(run, asked, actor, args.wait)
+    if answer.status == "waiting":
+        command = wait_command(find_request(run.read(), asked))
+        lines = [f"Still waiting, which is not a yes. Wait again with: {command}"]
+    else:
+        lines = ["Approved: go ahead." if answer.status == "approved" else "Denied: do not do it."]
+    if answer.note:
+        lines += ["The boss's note:", *quoted(answer.note)]
+    as_json = {"id": asked, "run": run.id, "status": answer.status, "note": answer.note or None}
+    report(args, as_json, *lines)
+    return {"approved": DONE, "denied": REFUSED, "waiting": STILL_WAITING}[answer.status]

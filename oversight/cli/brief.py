@@ -1,0 +1,84 @@
+"""Tells an agent where its run stands and what it may do next."""
+
+from argparse import Namespace
+from contextlib import suppress
+
+from oversight.cli.context import acting, our_run, root_of
+from oversight.cli.output import report
+from oversight.cli.run_json import budgets_json
+from oversight.cli.run_text import gauge_text
+from oversight.core.actors import same_actor, unheard_decisions
+from oversight.core.errors import OversightError
+from oversight.core.holds import holds_of, shown_state
+from oversight.core.pipeline import find_role
+from oversight.core.progress import awaited_roles
+from oversight.core.requests import REASONS
+from oversight.core.stages import current_stage
+from oversight.core.state import Request, State
+from oversight.workspace.briefing import next_steps, obstacle, wait_command
+from oversight.workspace.run_view import gauges_of
+from oversight.workspace.workspace import Workspace
+
+
+def brief(args: Namespace) -> int:
+    workspace = Workspace(root_of(args))
+    run = our_run(workspace, args.run)
+    state = run.read()
+    role = find_role(state["pipeline"], args.role) if args.role else None
+    actor = acting(args, run)["actor"]
+    if unheard_decisions(state) or run.needs_settling(workspace.surroundings()):
+        # An agent must learn of a halt even when nothing can be written.
+        with suppress(OversightError), run.changing(patience=1) as state:
+            if unheard_decisions(state):
+                run.record(("heard", {"actor": actor}))
+        state = run.read()
+    held, stage = obstacle(state), current_stage(state)
+    gauges = gauges_of(state, workspace.clock())
+    steps = [] if held else next_steps(state, role)
+    mine = _awaiting_pickup(state, actor)
+    as_json = {
+        "run": run.id,
+        "state": shown_state(state),
+        "holds": holds_of(state),
+        "stage": stage["id"] if stage else None,
+        "may_work": held is None,
+        "why": str(held) if held else None,
+        "next": steps,
+        "requests": [{"id": r["id"], "answered": r["status"] != "open"} for r in mine],
+        "budgets": budgets_json(gauges),
+    }
+    lines = [
+        f"{run.id} ({state['pipeline']['name']}) is {shown_state(state)}"
+        + (f", at {stage['id']}." if stage else "."),
+        "; ".join(map(gauge_text, gauges)),
+        *([str(held)] if held else _work_lines(state, role, steps)),
+    ]
+    for request in mine:
+        status = "is waiting for the boss" if request["status"] == "open" else "has an answer"
+        lines.append(f"Your request {status}: {wait_command(request)}")
+    return report(args, as_json, *lines)
+
+
+def _awaiting_pickup(state: State, actor: str) -> list[Request]:
+    unheard = {d["number"] for d in state["decisions"] if d["status"] == "written"}
+    return [
+        request
+        for request in state["requests"]
+        if request["actor"] and same_actor(request["actor"], actor)
+        if request["status"] in ("open", "approved") or request["decision"] in unheard - {None}
+    ]
+
+
+def _work_lines(state: State, role: str | None, steps: list[str]) -> list[str]:
+    run_id, stage, me = state["id"], current_stage(state), role or "ROLE"
+    lines = [f"Next: {command}" for command in steps]
+    if stage and not steps:
+        lines.append(f"It is the turn of {' and '.join(awaited_roles(state))}, not yours.")
+    if stage and steps and stage["reject_to"]:
+        lines.append(f"Or send it back: oversight reject {run_id} --as {me} --note TEXT")
+    return [
+        *lines,
+        "Before anything external, irreversible, private or uncertain, ask and wait for exit 0:",
+        f"  oversight ask {run_id} --as {me} --reason {'|'.join(REASONS)} TEXT --wait 600",
+        f"Report usage: oversight spend {run_id} --as {me} --tokens N",
+    ]

@@ -1,0 +1,71 @@
+"""Works out the workspace, run and actor that a command is about."""
+
+import os
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Data
+from oversight.core.pipeline import find_role
+from oversight.core.requests import run_of
+from oversight.store.files import naming
+from oversight.store.folders import find_root
+from oversight.workspace.run import Run
+from oversight.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from oversight.workspace.desk import Desk
+
+
+def root_of(args: Namespace) -> str:
+    if args.folder is None:
+        with naming("the current folder", "find"):
+            return find_root(os.getcwd())
+    if not os.path.isdir(args.folder):
+        raise OversightError(f"{args.folder} is not a folder")
+    return os.path.realpath(str(args.folder))
+
+
+def desk_at(root: str, *, read_only: bool = False) -> "Desk":
+    from oversight.sources import SOURCES
+    from oversight.workspace.desk import Desk
+
+    return Desk(root, SOURCES, read_only=read_only)
+
+
+def our_run(workspace: Workspace, run_id: str) -> Run:
+    """A run that can be acted on. Another tool's is refused as such, not called unknown."""
+    try:
+        return workspace.run(run_id)
+    except OversightError:
+        for seen in desk_at(workspace.root, read_only=True).view().runs:
+            if seen.id == run_id and seen.source != "native":
+                raise Refusal(
+                    "watched-only",
+                    f"{run_id} is read from another tool's files ({seen.source}).",
+                    "Its agents do not read our decisions, so act in that tool.",
+                ) from None
+        raise
+
+
+def run_of_request(workspace: Workspace, request_id: str) -> Run:
+    if not run_of(request_id):
+        raise OversightError(
+            f"{request_id!r} is not a request's id, which looks like RUN.1a2b3c4d. "
+            "`oversight status` lists the open ones."
+        )
+    return workspace.run(run_of(request_id))
+
+
+def acting(args: Namespace, run: Run, default: str = "agent") -> Data:
+    """The role by its id, and the actor. A role that is unknown is left for the rules to refuse."""
+    role = args.role
+    if role is not None:
+        try:
+            role = find_role(run.ledger.state["pipeline"], role)
+        except Refusal:
+            role = args.role
+    return {
+        "actor": args.actor or os.environ.get("OVERSIGHT_ACTOR") or role or default,
+        "role": role,
+    }

@@ -1,0 +1,37 @@
+"""The commands that take over the terminal."""
+
+import sys
+from argparse import Namespace
+
+from oversight.cli.context import desk_at, root_of
+from oversight.cli.output import DONE, say
+from oversight.core.errors import OversightError
+
+
+def _require_terminal() -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise OversightError("The dashboard needs a terminal. For text, use: oversight status")
+
+
+def open_dashboard(args: Namespace) -> int:
+    args.folder = args.dir or args.folder
+    desk = desk_at(root_of(args), read_only=args.read_only)
+    _require_terminal()
+    from oversight.ui.app import run_dashboard
+
+    run_dashboard(desk)
+    return DONE
+
+
+def demo(args: Namespace) -> int:
+    from oversight.demo.coach import Coach
+    from oversight.demo.stage import staged_team
+
+    _require_terminal()
+    with staged_team(args.dir) as root:
+        from oversight.ui.app import run_dashboard
+
+        run_dashboard(desk_at(root), coach=Coach())
+    kept = f"Its files are in {args.dir}." if args.dir else "Its files and its key are gone."
+    say(f"The demo has ended. {kept}", "For real work, run `oversight init` in your project.")
+    return DONE

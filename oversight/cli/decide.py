@@ -1,0 +1,89 @@
+"""The boss's decisions: approve, deny, halt, reopen and close."""
+
+from argparse import Namespace
+from contextlib import suppress
+
+from oversight.cli.context import desk_at, our_run, root_of, run_of_request
+from oversight.cli.output import quoted, report, say, warn
+from oversight.cli.passphrase import unlocked_key
+from oversight.core.decisions import require_unanswered
+from oversight.core.errors import OversightError
+from oversight.core.holds import shown_state
+from oversight.core.requests import find_request
+from oversight.core.state import ALL
+from oversight.store.keys import key_if_ready
+from oversight.workspace.boss import Boss, Receipt, seen_now
+from oversight.workspace.briefing import obstacle
+from oversight.workspace.run import Run
+from oversight.workspace.run_view import request_view
+from oversight.workspace.workspace import Workspace
+
+
+def approve(args: Namespace) -> int:
+    return _answer(args, "approve")
+
+
+def deny(args: Namespace) -> int:
+    return _answer(args, "deny")
+
+
+def _answer(args: Namespace, verb: str) -> int:
+    workspace = Workspace(root_of(args))
+    run = run_of_request(workspace, args.request)
+    state = run.read()
+    request = find_request(state, args.request)
+    require_unanswered(request)
+    shown = request_view(state, request)
+    if not args.json:
+        say(f"{shown.reason} · {run.id} · {shown.who or 'a limit'}", *quoted(shown.summary))
+        say(shown.effect)
+    seen = seen_now(run)._replace(digest=shown.digest)
+    boss = Boss(workspace, unlocked_key())
+    return _report(args, run, verb, boss.answer(run, shown.id, verb, seen, args.note))
+
+
+def halt(args: Namespace) -> int:
+    workspace = Workspace(root_of(args))
+    boss = Boss(workspace, key_if_ready())
+    if not args.all:
+        run = our_run(workspace, args.run)
+        return _report(args, run, "halt", boss.halt(run, seen_now(run), args.note))
+    receipt = boss.halt_all(args.note)
+    with suppress(OversightError):  # the halt stands, whatever else is broken
+        desk = desk_at(workspace.root, read_only=True)
+        desk.view()
+        receipt = receipt._replace(warnings=receipt.warnings + desk.beyond_reach())
+    return _report(args, workspace.own, "halt", receipt)
+
+
+def reopen(args: Namespace) -> int:
+    workspace = Workspace(root_of(args))
+    if args.all:
+        workspace.require_initialised()
+    run = workspace.open(ALL) if args.all else our_run(workspace, args.run)
+    seen = seen_now(run)
+    receipt = Boss(workspace, unlocked_key()).reopen(run, seen, args.note, args.stage)
+    if held := obstacle(run.read()):
+        receipt = receipt._replace(warnings=(f"Still held: {held.why}",))
+    return _report(args, run, "reopen", receipt)
+
+
+def close(args: Namespace) -> int:
+    workspace = Workspace(root_of(args))
+    run = our_run(workspace, args.run)
+    seen = seen_now(run)
+    return _report(args, run, "close", Boss(workspace, unlocked_key()).close(run, seen, args.note))
+
+
+def _report(args: Namespace, run: Run, verb: str, receipt: Receipt) -> int:
+    warn(*receipt.warnings)
+    as_json = {
+        "run": run.id,
+        "verb": verb,
+        "signed": receipt.signed,
+        "file": receipt.file,
+        "state": shown_state(run.read()),
+        "warnings": receipt.warnings,
+    }
+    how = "signed" if receipt.signed else "unsigned, as the key is not unlocked"
+    return report(args, as_json, f"{receipt.message} ({how}).", *filter(None, [receipt.file]))

@@ -1,0 +1,83 @@
+"""`doctor`: what protects this workspace, and what does not."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from oversight.cli.context import root_of
+from oversight.cli.output import DONE, ERROR, columns, report
+from oversight.core.errors import OversightError
+from oversight.store import keys
+from oversight.store.folders import state_folder
+from oversight.store.markers import markers_folder
+from oversight.store.settings import load_settings
+from oversight.store.signers import signers_path
+from oversight.workspace.workspace import Workspace
+
+
+class Finding(NamedTuple):
+    name: str
+    level: Literal["ok", "note", "fault"]
+    message: str
+
+
+def doctor(args: Namespace) -> int:
+    workspace = Workspace(root_of(args))
+    findings = [*_workspace(workspace), *_key(workspace), *_limits()]
+    lines = columns([[finding.level, finding.name, finding.message] for finding in findings])
+    report(args, {"checks": [finding._asdict() for finding in findings]}, *lines)
+    return ERROR if any(finding.level == "fault" for finding in findings) else DONE
+
+
+def _workspace(workspace: Workspace) -> Iterator[Finding]:
+    if workspace.own.is_present():
+        yield Finding("workspace", "ok", workspace.root)
+    else:
+        yield Finding("workspace", "note", f"{workspace.root} is not set up. Run: oversight init")
+    try:
+        load_settings(workspace.root)
+        yield Finding("settings", "ok", "They are valid.")
+    except OversightError as error:
+        yield Finding("settings", "fault", str(error))
+    if os.access(markers_folder(), os.W_OK):
+        yield Finding("halts", "ok", "A halt needs no lock and no key; a cut journal will show.")
+    elif workspace.own.is_present():
+        message = f"{markers_folder()} is missing or read-only, so a halt needs the run's lock."
+        yield Finding("halts", "fault", message)
+    for folder in (os.path.dirname(keys.key_path()), state_folder()):
+        if os.path.realpath(folder).startswith(workspace.root + os.sep):
+            yield Finding("folders", "note", f"{folder} is inside the workspace, in agents' reach.")
+
+
+def _key(workspace: Workspace) -> Iterator[Finding]:
+    state, path = keys.key_state(), keys.key_path()
+    if state == "missing":
+        level: Literal["note", "fault"] = "fault" if workspace.own.is_present() else "note"
+        yield Finding("key", level, f"There is none at {path}. Run: oversight init")
+        return
+    if os.stat(path).st_mode & 0o077:
+        yield Finding("key", "fault", f"Other users can read it. Run: chmod 600 {path}")
+    if state == "locked":
+        yield Finding("key", "ok", "It has a passphrase, and is unlocked only in memory.")
+        return
+    yield Finding(
+        "key",
+        "note",
+        "It has no passphrase, so it stops mistakes and forged files, not an agent that sets "
+        f"out to read it. Add one with: ssh-keygen -p -f {path}",
+    )
+    try:
+        if not workspace.signers.signer_of("doctor", keys.load_key(None)("doctor")):
+            yield Finding("signers", "fault", f"{signers_path()} does not list your key.")
+    except OversightError as error:
+        yield Finding("key", "fault", str(error))
+
+
+def _limits() -> Iterator[Finding]:
+    yield Finding(
+        "agents", "note", "Decisions bind the agents that use our commands; no others are stopped."
+    )
+    yield Finding(
+        "journal", "note", "Under one user account it is tamper-evident, not tamper-proof."
+    )

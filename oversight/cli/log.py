@@ -1,0 +1,62 @@
+"""`log`: a run's events, oldest first."""
+
+import json
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from rich.cells import cell_len
+
+from oversight.cli.context import desk_at, root_of
+from oversight.cli.output import DONE, say
+from oversight.cli.status import run_named
+from oversight.core.clock import iso_time
+from oversight.core.errors import OversightError
+from oversight.core.text import visible
+from oversight.workspace.timeline import timeline_row
+from oversight.workspace.views import TimelineRow
+from oversight.workspace.workspace import Workspace
+
+Entry = tuple[TimelineRow, dict[str, Any]]
+
+
+def log(args: Namespace) -> int:
+    entries = _entries(root_of(args), args.run)
+    if not args.json:
+        for row, _ in entries:
+            say(_line(row))
+        return DONE
+    # One JSON document, written piece by piece, since a journal may be larger than memory.
+    sys.stdout.write('{"events": [')
+    for number, (row, extra) in enumerate(entries):
+        when = None if row.at is None else iso_time(row.at)
+        entry = {"time": when, "who": row.who, "what": row.what, "text": row.text, **extra}
+        sys.stdout.write((",\n" if number else "\n") + json.dumps(entry))
+    sys.stdout.write("\n]}\n")
+    return DONE
+
+
+def _entries(root: str, name: str) -> Iterator[Entry]:
+    try:
+        events = Workspace(root).run(name).ledger.events_forward()
+    except OversightError:
+        desk = desk_at(root, read_only=True)
+        rows = desk.timeline(run_named(desk.view(), name), sys.maxsize)
+        extra: dict[str, Any] = {"seq": None, "kind": "observed", "counts": True, "data": {}}
+        return ((row, extra) for row in reversed(rows))
+    return (
+        (timeline_row(e, ok), {"seq": e["seq"], "kind": e["kind"], "counts": ok, "data": e["data"]})
+        for e, ok in events
+    )
+
+
+def _line(row: TimelineRow) -> str:
+    when = "unknown" if row.at is None else time.strftime("%F %T", time.localtime(row.at))
+    return f"{when:19}  {_padded(row.who, 14)} {_padded(row.what, 10)} {row.text}"
+
+
+def _padded(text: str, width: int) -> str:
+    text = visible(text)
+    return text + " " * (width - cell_len(text))

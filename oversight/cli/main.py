@@ -1,0 +1,40 @@
+"""Runs one command, and turns how it ended into an exit status."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+from oversight.cli.output import ERROR, REFUSED, print_json, warn
+from oversight.cli.parser import build_parser
+from oversight.core.errors import OversightError, Refusal
+
+_INTERRUPTED = 130
+
+
+def run(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    args = build_parser().parse_args(argv)
+    # Each command loads only its own module: an agent's command never pays for the dashboard.
+    module, function = args.handler.split(":")
+    try:
+        status: int = getattr(import_module(f"oversight.cli.{module}"), function)(args)
+        sys.stdout.flush()
+    except Refusal as refusal:
+        warn(f"Refused ({refusal.rule}): {refusal}")
+        if args.json:
+            print_json({"refused": refusal.rule, "why": refusal.why, "next": refusal.next_step})
+        return REFUSED
+    except OversightError as error:
+        warn(f"oversight: {error}")
+        if args.json:
+            print_json({"error": str(error)})
+        return ERROR
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ERROR
+    return status

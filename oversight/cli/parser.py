@@ -1,0 +1,184 @@
+"""Every command and its arguments."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import NoReturn, TypeVar
+
+from oversight import __version__
+from oversight.core.errors import OversightError
+from oversight.core.requests import REASONS
+from oversight.core.state import BUDGETS
+from oversight.core.tables import suggest
+from oversight.core.text import visible
+from oversight.core.units import parse_amount, parse_duration
+
+T = TypeVar("T")
+
+_EPILOG = """\
+With no command, opens the dashboard. New here? Try: oversight demo
+
+exit status: 0 done, 1 error or failed check, 2 usage, 3 refused or denied, 4 still waiting"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(visible(message))
+
+
+def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
+    def convert(text: str) -> T:
+        try:
+            return parse(text)
+        except OversightError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def _limit(text: str) -> tuple[str, float]:
+    name, equals, value = text.partition("=")
+    name = name.strip().lower()
+    name = "seconds" if name == "time" else name
+    if not equals:
+        raise OversightError(f"{text!r} must be NAME=VALUE, such as tokens=30k or time=40m")
+    if name not in (*BUDGETS, "stall"):
+        raise OversightError(f"there is no limit {name!r}. {suggest(name, (*BUDGETS, 'stall'))}")
+    return name, parse_duration(value) if name in ("seconds", "stall") else parse_amount(value)
+
+
+class _Commands:
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def add(
+        self, name: str, handler: str, summary: str, *positionals: str, prints: bool = True
+    ) -> argparse.ArgumentParser:
+        parser = self._commands.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False
+        )
+        parser.set_defaults(handler=handler)
+        for positional in positionals:
+            parser.add_argument(positional, metavar=positional.upper())
+        _add_common(parser, prints=prints)
+        return parser
+
+
+def _add_common(parser: argparse.ArgumentParser, *, prints: bool = True) -> None:
+    # Suppressed defaults let these stand before or after the command.
+    parser.add_argument(
+        "-C",
+        dest="folder",
+        metavar="DIR",
+        default=argparse.SUPPRESS,
+        help="the workspace (default: the nearest folder upward with .oversight/, else here)",
+    )
+    if prints:
+        parser.add_argument(
+            "--json", action="store_true", default=argparse.SUPPRESS, help="print JSON"
+        )
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="oversight",
+        description="The terminal desk of one person who answers for a team of AI agents.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"oversight {__version__}")
+    _add_common(parser)
+    parser.add_argument("--read-only", action="store_true", help="open a desk that cannot decide")
+    parser.set_defaults(handler="dashboard:open_dashboard", folder=None, json=False, dir=None)
+    commands = _Commands(parser)
+    _add_looking(commands)
+    _add_deciding(commands)
+    _add_agents(commands)
+    return parser
+
+
+def _add_looking(commands: _Commands) -> None:
+    command = commands.add("open", "dashboard:open_dashboard", "open the dashboard", prints=False)
+    command.add_argument("dir", nargs="?", metavar="DIR", help="the workspace")
+    command.add_argument(
+        "--read-only", action="store_true", default=argparse.SUPPRESS, help="never decide"
+    )
+    command = commands.add(
+        "demo", "dashboard:demo", "try the dashboard on a scripted team", prints=False
+    )
+    command.add_argument("--dir", metavar="DIR", help="keep its files in this new or empty folder")
+    command = commands.add("init", "setup:init", "set up a workspace and, once, your key")
+    command.add_argument("--no-passphrase", action="store_true", help="leave a new key unlocked")
+    commands.add("doctor", "doctor:doctor", "say what protects this workspace, and what does not")
+    command = commands.add("status", "status:status", "show every run, or one in full")
+    command.add_argument("run", nargs="?", metavar="RUN")
+    commands.add("log", "log:log", "list a run's events", "run")
+    command = commands.add("check", "check:check", "verify journals and signatures from line one")
+    command.add_argument("run", nargs="?", metavar="RUN|FILE", help="a run, or a file of one")
+
+
+def _add_deciding(commands: _Commands) -> None:
+    approve = commands.add("approve", "decide:approve", "sign a yes to a request", "request")
+    deny = commands.add("deny", "decide:deny", "sign a no to a request", "request")
+    halt = commands.add("halt", "decide:halt", "stop a run, or all of them")
+    reopen = commands.add("reopen", "decide:reopen", "let a halted, locked or done run go on")
+    close = commands.add("close", "decide:close", "end a run", "run")
+    for command in (halt, reopen):
+        which = command.add_mutually_exclusive_group(required=True)
+        which.add_argument("run", nargs="?", metavar="RUN")
+        which.add_argument("--all", action="store_true", help="the whole workspace")
+    reopen.add_argument("--stage", help="go back to this stage; a done run needs one")
+    for command in (approve, deny, halt, reopen, close):
+        command.add_argument("--note", default="", metavar="TEXT", help="your words to the agent")
+
+
+def _add_agents(commands: _Commands) -> None:
+    duration = _typed(parse_duration)
+    start = commands.add("start", "act:start", "(agent) begin a run", "pipeline")
+    start.add_argument("--id", required=True, metavar="RUN", help="the new run's id")
+    start.add_argument("--title", default="", metavar="TEXT")
+    start.add_argument(
+        "--limit",
+        action="append",
+        default=[],
+        type=_typed(_limit),
+        metavar="NAME=VALUE",
+        help="tokens=30k, time=40m, retries=2 or stall=5m; may be repeated",
+    )
+    step = commands.add("step", "act:step", "(agent) complete or sign a stage", "run", "stage")
+    step.add_argument("--evidence", action="append", default=[], metavar="FILE")
+    step.add_argument("--note", default="", metavar="TEXT")
+    reject = commands.add("reject", "act:reject", "(agent) send the work back", "run")
+    fail = commands.add("fail", "act:fail", "(agent) report that the work has failed", "run")
+    for command in (reject, fail):
+        command.add_argument("--note", required=True, metavar="TEXT", help="what is wrong")
+    ask = commands.add("ask", "ask:ask", "(agent) ask the boss; prints the id", "run", "text")
+    ask.add_argument("--reason", required=True, type=str.lower, choices=REASONS)
+    ask.add_argument(
+        "--wait",
+        nargs="?",
+        const=math.inf,
+        type=duration,
+        metavar="SECONDS",
+        help="wait for the answer; with no number, for as long as it takes",
+    )
+    wait = commands.add("wait", "ask:wait", "(agent) wait for the boss's answer", "request")
+    wait.add_argument(
+        "--wait",
+        "--timeout",
+        default=math.inf,
+        type=duration,
+        metavar="SECONDS",
+        help="give up after this long; the request stays open",
+    )
+    spend = commands.add("spend", "act:spend", "(agent) report tokens used", "run")
+    spend.add_argument("--tokens", required=True, type=_typed(parse_amount), metavar="N")
+    note = commands.add("note", "act:note", "(agent) comment; never progress", "run", "text")
+    brief = commands.add("brief", "brief:brief", "(agent) what may I do next?", "run")
+    for command in (step, reject, fail, ask, note, wait, spend, brief):
+        is_required = command not in (wait, spend, brief)
+        command.add_argument("--as", dest="role", required=is_required, metavar="ROLE")
+        command.add_argument(
+            "--actor", metavar="NAME", help="who acts (default: $OVERSIGHT_ACTOR, else the role)"
+        )

@@ -1,0 +1,33 @@
+"""Asks for the key's passphrase: at the terminal or, in a script, on standard input."""
+
+import getpass
+import sys
+
+from oversight.core.errors import OversightError
+from oversight.store import keys
+
+
+def _read(prompt: str) -> str:
+    try:
+        if sys.stdin and sys.stdin.isatty():
+            return getpass.getpass(prompt)
+        return sys.stdin.readline().rstrip("\r\n") if sys.stdin else ""
+    except EOFError:
+        return ""
+
+
+def new_passphrase() -> str:
+    passphrase = _read("A passphrase for your new key: ")
+    if not passphrase:
+        raise OversightError("No passphrase was given. For a key without one: init --no-passphrase")
+    if sys.stdin.isatty() and _read("The same again: ") != passphrase:
+        raise OversightError("The two passphrases differ. Nothing was changed.")
+    return passphrase
+
+
+def unlocked_key() -> keys.Sign:
+    if keys.key_state() != "locked":
+        return keys.load_key(None)
+    if passphrase := _read(f"Passphrase for {keys.key_path()}: "):
+        return keys.load_key(passphrase)
+    raise OversightError(f"{keys.key_path()} is locked, and no passphrase was given")

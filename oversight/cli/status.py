@@ -1,0 +1,48 @@
+"""`status`: every run at a glance, or one in full."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from oversight.cli.context import desk_at, root_of
+from oversight.cli.output import DONE, columns, print_json, say
+from oversight.cli.run_json import alarms_json, run_json
+from oversight.cli.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
+from oversight.core.errors import OversightError
+from oversight.core.tables import suggest
+from oversight.workspace.views import DeskView, RunView
+
+
+def status(args: Namespace) -> int:
+    view = desk_at(root_of(args)).view()
+    runs = [run_named(view, args.run)] if args.run else view.runs
+    if args.json:
+        alarms = alarms_json(view.alarms)
+        print_json({"runs": list(map(run_json, runs)), "halted": view.all_halted, "alarms": alarms})
+    else:
+        say(*(full_lines(runs[0]) if args.run else _overview(view)), *map(alarm_text, view.alarms))
+    return DONE
+
+
+def run_named(view: DeskView, name: str) -> RunView:
+    """By key (SOURCE:ID) or by id, ours before another tool's, exactly before in any case."""
+    matches = [run for run in view.runs if name.lower() in (run.key.lower(), run.id.lower())]
+    if not matches:
+        ids = [run.id for run in view.runs]
+        raise OversightError(f"There is no run {name!r} in {view.root}. {suggest(name, ids)}")
+    return min(matches, key=lambda run: (run.key != name, run.id != name))
+
+
+def _overview(view: DeskView) -> Iterator[str]:
+    if view.all_halted:
+        yield "All runs are halted. Lift that with: oversight reopen --all"
+    if not view.runs:
+        first = "oversight start PIPELINE --id RUN" if view.initialised else "oversight init"
+        yield f"No runs in {view.root}. Begin with `{first}`, or try `oversight demo`."
+        return
+    rows = [
+        [run.id, state_text(run), run.stage or "-", *map(amount_text, run.gauges[:2]), run.title]
+        for run in view.runs
+    ]
+    yield from columns([["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], *rows])
+    if needs := [line for run in view.runs for line in needs_lines(run)]:
+        yield from ("", *needs)

@@ -1,0 +1,74 @@
+"""Sets the demo up in a folder of its own, runs its team, and clears up after it."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from oversight.core.errors import OversightError
+from oversight.demo.agent import OVERSIGHT
+from oversight.demo.team import SCRIPTS
+from oversight.store.files import names_in, naming
+from oversight.store.folders import WORKSPACE_FOLDER
+
+
+@contextmanager
+def staged_team(folder: str | None) -> Iterator[str]:
+    """Yield the root of a workspace in which the team is at work.
+
+    Meanwhile this process's XDG folders are the demo's own, so the user's key is never used.
+    """
+    with ExitStack() as cleanup:
+        # A closed terminal or a kill should clear up just as quitting does.
+        for number in (signal.SIGHUP, signal.SIGTERM):
+            cleanup.callback(signal.signal, number, signal.signal(number, lambda *_: sys.exit(1)))
+        if folder is None:
+            base = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="oversight-demo-"))
+            root = os.path.join(base, "shop-api")
+        elif names_in(folder):
+            raise OversightError(f"{folder} is not empty. Name a new folder for the demo.")
+        else:
+            root = os.path.abspath(folder)
+        with naming(root, "create"):
+            os.makedirs(os.path.join(root, WORKSPACE_FOLDER), exist_ok=True)
+        cleanup.callback(_restore_environment, dict(os.environ))
+        home = os.path.join(root, WORKSPACE_FOLDER, "demo-home")
+        os.environ.update(XDG_CONFIG_HOME=f"{home}/config", XDG_STATE_HOME=f"{home}/state")
+        for name in [name for name in os.environ if name.startswith("OVERSIGHT_")]:
+            del os.environ[name]
+        _initialise(root)
+        for script in SCRIPTS:
+            cleanup.callback(_end, _begin(script, root))
+        yield root
+
+
+def _restore_environment(saved: dict[str, str]) -> None:
+    os.environ.clear()
+    os.environ.update(saved)
+
+
+def _initialise(root: str) -> None:
+    command = [*OVERSIGHT, "init", "-C", root, "--no-passphrase"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise OversightError(f"The demo could not be set up: {result.stderr.strip()}")
+
+
+def _begin(script: str, root: str) -> subprocess.Popen[bytes]:
+    with open(os.path.join(root, WORKSPACE_FOLDER, "demo.log"), "ab") as log:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "oversight.demo.team", script],
+            cwd=root,
+            stdin=subprocess.PIPE,  # the agent ends when this closes, even if we are killed
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+
+
+def _end(agent: subprocess.Popen[bytes]) -> None:
+    with agent, suppress(ProcessLookupError, PermissionError):
+        os.killpg(agent.pid, signal.SIGKILL)

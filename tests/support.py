@@ -1,0 +1,128 @@
+"""A small driver: a real workspace on disk, worked through the real command line."""
+
+import contextlib
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from oversight.cli.main import run
+from oversight.core.clock import Stamp
+from oversight.store.journal import seal
+from oversight.workspace.workspace import Workspace, system_clock
+
+OVERSIGHT = [sys.executable, "-m", "oversight"]
+
+# Who signs what in the ministries pipeline, in order.
+MINISTRY_STEPS = [
+    ("intake", "state-affairs"),
+    ("draft", "secretariat"),
+    ("audit", "chancellery"),
+    ("guardian-sign", "war"),
+    ("dispatch", "state-affairs"),
+    ("execute", "works"),
+    ("verify", "chancellery"),
+    ("verify", "state-affairs"),
+    ("report", "state-affairs"),
+    ("archive", "state-affairs"),
+]
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class FakeClock:
+    def __init__(self, at=1_798_200_000.0):
+        self.at, self.awake = at, 1000.0
+
+    def __call__(self):
+        return Stamp(self.at, self.awake)
+
+    def advance(self, seconds):
+        self.at += seconds
+        self.awake += seconds
+
+    def sleep_machine(self, seconds):
+        self.at += seconds
+
+
+class Office:
+    def __init__(self, root, *, init=True):
+        self.root = Path(root)
+        self.root.mkdir(parents=True, exist_ok=True)
+        if init:
+            self.ok("init", "--no-passphrase")
+
+    def cli(self, *words):
+        """Run a command in this process, which is many times quicker than starting one."""
+        out, err = io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            try:
+                code = run(["-C", str(self.root), *map(str, words)])
+            except SystemExit as exit_:
+                code = exit_.code
+        return Result(code, out.getvalue(), err.getvalue())
+
+    def ok(self, *words):
+        result = self.cli(*words)
+        assert result.code == 0, result
+        return result
+
+    def refused(self, *words):
+        """The name of the rule that refuses the command."""
+        result = self.cli(*words, "--json")
+        assert result.code == 3, result
+        return result.json["refused"]
+
+    def spawn(self, *words, **options):
+        command = [*OVERSIGHT, "-C", str(self.root), *map(str, words)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(command, **pipes | options)
+
+    def start(self, run_id="R1", *words, pipeline="ministries", at=None):
+        self.ok("start", pipeline, "--id", run_id, *words)
+        if at:
+            self.advance(run_id, to=at)
+        return run_id
+
+    def advance(self, run_id, *, to):
+        """Sign the ministries' stages from the current one up to `to`, or through "done"."""
+        stages = [stage for stage, _ in MINISTRY_STEPS]
+        first = stages.index(self.status(run_id)["stage"])
+        for stage, role in MINISTRY_STEPS[first : None if to == "done" else stages.index(to)]:
+            self.ok("step", run_id, stage, "--as", role)
+
+    def ask(self, run_id="R1", text="send it", *words, role="works", reason="external"):
+        asked = self.ok("ask", run_id, "--as", role, "--reason", reason, text, *words, "--json")
+        return asked.json["id"]
+
+    def status(self, run_id="R1"):
+        return self.ok("status", run_id, "--json").json["runs"][0]
+
+    def alarms(self, run_id="R1"):
+        return [alarm["kind"] for alarm in self.status(run_id)["alarms"]]
+
+    def journal(self, run_id="R1"):
+        return self.root / ".oversight" / "runs" / run_id / "journal.jsonl"
+
+    def events(self, run_id="R1"):
+        return [json.loads(line) for line in self.journal(run_id).read_bytes().splitlines()]
+
+    def forge(self, run_id, kind, data):
+        """Append a correctly chained line, as anybody who can write the file could."""
+        last = self.events(run_id)[-1]
+        _, line = seal((kind, data), last["seq"] + 1, last["hash"], system_clock())
+        with self.journal(run_id).open("ab") as file:
+            file.write(line)
+
+    def workspace(self, clock=system_clock):
+        return Workspace(str(self.root), clock=clock)
