@@ -1,5 +1,6 @@
 """Wires the dashboard together."""
 
+import gc
 import time
 from collections.abc import Callable
 
@@ -50,6 +51,7 @@ class Dashboard(App[None], inherit_bindings=False):
         return self.board
 
     def on_ready(self) -> None:
+        gc.enable()
         self._feed.start()
 
     def on_unmount(self) -> None:
@@ -98,7 +100,12 @@ class Dashboard(App[None], inherit_bindings=False):
 
 def run_dashboard(desk: Desk, *, coach: Coach | None = None) -> None:
     """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
-    dashboard = Dashboard(desk, coach)
-    dashboard.run()
+    # Starting up makes little garbage, and one full collection costs a tenth of the first paint.
+    gc.disable()
+    try:
+        dashboard = Dashboard(desk, coach)
+        dashboard.run()
+    finally:
+        gc.enable()
     if dashboard.return_code:
         raise OversightError("The dashboard stopped on an error. The runs carry on.")

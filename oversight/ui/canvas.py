@@ -1,11 +1,11 @@
 """The widgets that put lines on screen, repainting only the rows that changed."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from rich.segment import Segment
 from textual import events
-from textual.geometry import Region
+from textual.color import Color
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -24,11 +24,6 @@ def place(widget: Widget, region: Region | None) -> None:
         widget.styles.height = region.height
 
 
-@lru_cache(maxsize=512)
-def _strip(text: Line, width: int, colours: Colours) -> Strip:
-    return Strip([Segment(s.text, rich_style(colours, s.style)) for s in fit(text, width)], width)
-
-
 class Canvas(Widget):
     """Rows of text, any part of which may be a click's target."""
 
@@ -45,7 +40,8 @@ class Canvas(Widget):
         self.set_reactive(Widget.auto_links, False)
         self.area: Region | None = Region()
         self.rows: Sequence[Line] = ()
-        self._colours: Colours | None = None
+        self._strips: list[Strip] = []
+        self._painted_as: tuple[Size, Colours] | None = None
 
     def place(self, area: Region | None) -> None:
         if area != self.area:
@@ -53,17 +49,32 @@ class Canvas(Widget):
             place(self, area)
 
     def paint(self, rows: Sequence[Line], colours: Colours) -> None:
-        before, self.rows = self.rows, rows
-        if colours != self._colours or len(rows) != len(before):
-            self._colours = colours
+        if self.area is None:
+            return
+        width, height = self.area.size
+        before, self.rows = self.rows, [*rows[:height], *[BLANK] * (height - len(rows))]
+        if self._painted_as != (self.area.size, colours):
+            self._painted_as = (self.area.size, colours)
+            self._strips = [self._strip(row, width, colours) for row in self.rows]
             self.refresh()
-        elif changed := [y for y, row in enumerate(rows) if row != before[y]]:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+        elif changed := [y for y, row in enumerate(self.rows) if row != before[y]]:
+            for y in changed:
+                self._strips[y] = self._strip(self.rows[y], width, colours)
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
-    def render_line(self, y: int) -> Strip:
-        if self._colours is None:
-            return Strip.blank(self.size.width, self.rich_style)
-        return _strip(self.rows[y] if y < len(self.rows) else BLANK, self.size.width, self._colours)
+    def _strip(self, text: Line, width: int, colours: Colours) -> Strip:
+        strip = Strip([Segment(s.text, rich_style(colours, s.style)) for s in fit(text, width)])
+        for line_filter in self.get_line_filters():  # NO_COLOR is one
+            strip = strip.apply_filter(line_filter, Color.parse(colours.background))
+        return strip
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual asks every widget for all its rows on each update, so they are kept ready."""
+        strips = self._strips[crop.y : crop.bottom]
+        strips += [Strip.blank(crop.right)] * (crop.height - len(strips))
+        if self._painted_as and crop.column_span == (0, self._painted_as[0].width):
+            return strips
+        return [strip.crop_extend(crop.x, crop.right, None) for strip in strips]
 
     def on_click(self, event: events.Click) -> None:
         x = event.x

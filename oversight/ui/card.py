@@ -28,15 +28,16 @@ class DecisionButton(Button, can_focus=False, inherit_css=False):
         self.active_effect_duration = 0
         self.cells = label.cell_length + 2
         self._area: Region | None = Region()
+        self._why_not: str | None = None
 
     def update(self, area: Region | None, why_not: str) -> None:
         if area != self._area:
             self._area = area
             place(self, area)
-        self.disabled = bool(why_not)
-        tooltip = visible(why_not or ACTIONS[str(self.id)].help)
-        if not isinstance(self.tooltip, Content) or self.tooltip.plain != tooltip:
-            self.tooltip = Content(tooltip)
+        if why_not != self._why_not:
+            self._why_not = why_not
+            self.disabled = bool(why_not)
+            self.tooltip = Content(visible(why_not or ACTIONS[str(self.id)].help))
 
 
 class Card(Pane):

@@ -6,6 +6,7 @@ as markup, so what an agent wrote can only ever be read.
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -28,19 +29,22 @@ _DOT: Line = (Span(" · ", "border"),)
 _WORDS = re.compile(r"[^ ]+ *| +")
 
 
+@lru_cache(maxsize=1024)
 def line(text: str, style: str = "", target: Target = ()) -> Line:
     """A line of one style. Add lines together to make longer ones."""
     return (Span(visible(text), style, target),) if text else BLANK
 
 
+@lru_cache(maxsize=256)
 def gap(cells: int = 1) -> Line:
     return (Span(" " * cells),) if cells > 0 else BLANK
 
 
 def cells(text: Line) -> int:
-    return sum(_cells(span.text) for span in text)
+    return sum([_cells(span.text) for span in text])
 
 
+@lru_cache(maxsize=4096)
 def _cells(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
 

@@ -1,0 +1,77 @@
+"""Draws docs/screenshot.svg from the real dashboard on a workspace made for the purpose.
+
+Run from the checkout: python -m docs.screenshot
+"""
+
+import os
+import re
+import tempfile
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+from tests.support import MINISTRY_STEPS, FakeClock, Office
+from tests.ui.driver import Boss, QuietDesk
+
+SIZE = (124, 34)
+FONTS = "Fira Code, DejaVu Sans Mono, Menlo, Consolas, monospace"
+
+
+def work(office: Office, clock: FakeClock) -> None:
+    """Twenty minutes in the life of a small team."""
+    office.start("q1-report", "--title", "First-quarter report", at="done")
+    office.start("docs-sync", "--title", "Sync the API docs", at="execute")
+    office.start("migrate-db", "--title", "Move orders to v2", at="dispatch")
+    office.ok("spend", "docs-sync", "--tokens", 9_000)
+    office.ok("halt", "migrate-db", "--note", "Wait for the backup.")
+
+    pilot = office.start("PILOT-001", "--title", "Publish the price list")
+    (office.root / "plan.md").write_text("# Plan\n\nExport the prices, then send them.\n")
+    for stage, role in MINISTRY_STEPS[:2]:
+        clock.advance(95)
+        office.ok("step", pilot, stage, "--as", role)
+    clock.advance(110)
+    office.ok("reject", pilot, "--as", "chancellery", "--note", "The draft names no rollback.")
+    for stage, role in MINISTRY_STEPS[1:5]:
+        clock.advance(83)
+        evidence = ["--evidence", office.root / "plan.md"] if stage == "draft" else []
+        office.ok("step", pilot, stage, "--as", role, *evidence)
+    for tokens in (1_200, 1_900, 2_600, 4_300, 6_100, 8_500):
+        clock.advance(37)
+        office.ok("spend", pilot, "--tokens", tokens, "--as", "works")
+    office.ok("note", pilot, "--as", "works", "Exported 1,204 prices in three currencies.")
+
+    office.start("fix-login", "--title", "Fix the login redirect", at="audit")
+    office.start("changelog", "--title", "Tidy the changelog", pipeline="session")
+    office.ok("spend", "fix-login", "--tokens", 6_500)
+    clock.advance(12)
+    office.ask(pilot, "curl -X POST https://partner.example/prices -d @org/prices.json")
+    clock.advance(42)
+
+
+async def photograph(boss: Boss) -> None:
+    svg = boss.app.export_screenshot(title="oversight")
+    # Local fonts only, and a stable id, so that the file changes only when the picture does.
+    svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
+    svg = re.sub(r"terminal-\d+", "terminal", svg).replace("Fira Code, monospace", FONTS)
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
+    Path(__file__).with_suffix(".svg").write_text(svg, encoding="utf-8")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+            os.environ[name] = os.path.join(scratch, name.lower())
+        os.environ.pop("NO_COLOR", None)
+        os.environ["TZ"] = "UTC"
+        time.tzset()
+        clock = FakeClock(at=1_780_062_400.0)
+        # The commands read the system's clock, so that is where twenty minutes have to pass.
+        with patch("time.time", lambda: clock.at), patch("time.monotonic", lambda: clock.awake):
+            office = Office(Path(scratch) / "shop-api")
+            work(office, clock)
+        Boss(QuietDesk(str(office.root), clock=clock)).plays(photograph, SIZE)
+
+
+if __name__ == "__main__":
+    main()
