@@ -97,6 +97,7 @@ class Pane(Canvas):
         super().__init__(id)
         self.top = 0
         self.page = 1  # how many rows of the body show
+        self.length = 0  # how many it has
         self.active = False
 
     def scroll_rows(self, rows: int) -> None:
@@ -109,7 +110,8 @@ class Pane(Canvas):
         if self.area is None:
             return
         self.page = max(0, self.area.height - 2 - len(frame.above) - len(frame.below))
-        self.top = max(0, min(self.top, len(body) - self.page))
+        self.length = len(body)
+        self.top = max(0, min(self.top, self.length - self.page))
         self.paint(framed(frame, body, self.top, self.area.size, active=self.active), colours)
 
     def on_mouse_scroll_down(self) -> None:

@@ -34,6 +34,8 @@ class Sight(NamedTuple):
             for verb, why in run.unavailable.items():
                 if verb == name:
                     return why
+        if name == "halt_all" and not view.initialised:
+            return "No run here reads your decisions. `oversight init` sets the folder up."
         if name == "halt_all" and view.all_halted:
             return "Everything is halted already."
         if name == "reopen_all" and not view.all_halted:

@@ -99,6 +99,8 @@ class Tabs(Pane):
     def _timeline_body(
         self, run: RunView, now: float, width: int, height: int, wrapped: bool
     ) -> list[Line]:
+        # The End key goes to the end of what is loaded: a journal is never read whole.
+        self.top = min(self.top, self.length)
         limit = ((self.top + height * 3 // 2) // _BATCH + 1) * _BATCH
         timeline = self._timeline
         rows = timeline.get(run.key, (run.position, limit), lambda: self._desk.timeline(run, limit))

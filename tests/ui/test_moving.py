@@ -74,7 +74,7 @@ def test_the_timeline_loads_as_it_scrolls_and_keeps_the_readers_place():
     async def journey(boss):
         await boss.wait(5)
         assert len(limits) == 1
-        await boss.press("previous_pane", *["page_down"] * 5)
+        await boss.press("previous_pane", "last", *["page_down"] * 3)
         assert limits[0] < limits[-1] < 500
         before = next(row for row in boss.rows if "note " in row)[:-2]
         rows.insert(0, TimelineRow(NOW, "works", "noted", "news"))

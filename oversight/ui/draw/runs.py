@@ -36,7 +36,7 @@ def rows(runs: list[RunView], selected: int, shown: range, width: int) -> list[L
     if not runs:
         return [line("No run matches.", "muted")]
     each = _rows_each(len(runs), len(shown), width)
-    id_width = min(18, max(len(run.id) for run in runs))
+    id_width = min(width * 2 // 5, max(len(run.id) for run in runs))
     drawn: list[Line] = []
     for index, run in enumerate(runs):
         if each == 1 and index not in shown:
