@@ -30,7 +30,7 @@ def lose_history(state: State, event: Event, mark: str, what: str) -> None:
     """Lost lines may have held a halt or spent an approval, so only the boss can go on."""
     remember(state["losses"], mark)
     report(state, "tampering", what)
-    holds.halt(state, event, mark, "part of its journal is lost")
+    holds.halt(state, event, mark, "its journal is not as it was")
 
 
 def _admit_first(state: State, event: Event, _: Given) -> None:
@@ -89,7 +89,12 @@ def _apply_all(state: State, event: Event, _: Given) -> None:
 
 
 def _apply_moved(state: State, event: Event, _: Given) -> None:
-    state["place"] = event["data"]["place"]
+    former, place, count = state["former_places"], event["data"]["place"], state["decision_count"]
+    if former.get(place, count) < count:
+        what = "The journal holds decisions that were made in a copy of this workspace."
+        lose_history(state, event, f"{state['place']} {count}", what)
+    former[state["place"] or ""] = count
+    state["place"] = place
     holds.void_approvals(state, "the workspace was copied or moved")
 
 

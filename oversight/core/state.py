@@ -74,6 +74,7 @@ class State(TypedDict):
     id: str
     workspace: str | None  # None until the first line has been folded
     place: str | None
+    former_places: dict[str, int]  # how many decisions there were on leaving each
     title: str
     pipeline: Pipeline
     started_at: float | None
@@ -116,6 +117,7 @@ def blank_state(run_id: str) -> State:
         id=run_id,
         workspace=None,
         place=None,
+        former_places={},
         title="",
         pipeline=empty_pipeline(),
         started_at=None,

@@ -1,0 +1,48 @@
+import os
+import threading
+import time
+
+import pytest
+
+from oversight.core.errors import OversightError
+from oversight.demo.coach import Coach
+from oversight.demo.stage import staged_team
+from oversight.workspace.desk import Desk
+
+
+def test_a_newcomer_who_follows_the_coach_tries_everything(home):
+    coach, stop = Coach(), threading.Event()
+    with staged_team(None) as root:
+        desk = Desk(root)
+        views = desk.follow(stop)
+
+        def until(holds):
+            give_up = time.monotonic() + 120
+            for view in views:
+                runs = {run.id: run for run in view.runs}
+                if len(runs) == 3 and holds(coach(view), runs):
+                    return runs
+                assert time.monotonic() < give_up, coach(view)
+            raise AssertionError("the desk stopped following")
+
+        def obeyed(run):
+            return run.decisions[-1].status == "obeyed"
+
+        runs = until(lambda advice, _: "Press a" in advice)
+        desk.answer(runs["PILOT-001"].requests[0], "approve")
+        runs = until(lambda advice, runs: "h to halt" in advice and obeyed(runs["PILOT-001"]))
+        desk.halt(runs["fix-login"])
+        runs = until(lambda advice, runs: "o to reopen" in advice and obeyed(runs["fix-login"]))
+        desk.reopen(runs["fix-login"])
+        runs = until(lambda advice, runs: "s to snooze" in advice and obeyed(runs["fix-login"]))
+        desk.snooze(runs["docs-sync"])
+        until(lambda advice, runs: "q quits" in advice and runs["fix-login"].gauges[0].full_in)
+        stop.set()
+    assert not os.path.exists(root)
+    assert list(home.iterdir()) == []
+
+
+def test_the_demo_refuses_a_folder_that_holds_anything(tmp_path):
+    (tmp_path / "mine.txt").write_text("x")
+    with pytest.raises(OversightError, match="not empty"), staged_team(str(tmp_path)):
+        pass
