@@ -1,0 +1,1 @@
+"""The verdict on a tool call, whatever runtime made it."""

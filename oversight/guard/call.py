@@ -1,0 +1,42 @@
+"""What the guard is asked, and what it answers."""
+
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal["shell", "write", "read", "web", "message", "mcp", "harmless", "unknown"]
+
+
+class Call(NamedTuple):
+    """A tool call in no runtime's own terms."""
+
+    kind: Kind
+    tool: str  # the runtime's name for it; for MCP, "mcp__SERVER__TOOL" where that can be known
+    input: dict[str, Any]  # its exact arguments
+    cwd: str  # absolute
+    command: str = ""  # shell: the script, or what is typed into a running one
+    paths: tuple[str, ...] = ()  # write, read: as written, perhaps relative to `cwd`
+    deletes: tuple[str, ...] = ()  # write: the files that a patch removes
+    urls: tuple[str, ...] = ()  # web: none for a search
+    recipient: str | None = None  # message: None for a reply in the boss's own chat
+
+
+class Setting(NamedTuple):
+    """Where a call is judged."""
+
+    root: str
+    home: str
+    config_folder: str  # holds the boss's key
+    state_folder: str
+    rules: dict[str, Any]  # the checked [guard] table of the settings
+
+
+class Verdict(NamedTuple):
+    verdict: Literal["allow", "ask", "deny"]
+    reason: Literal["external", "irreversible", "privacy", "uncertain"] | None
+    why: str  # one plain sentence on what the call would do
+    sends: tuple[str, ...] = ()  # absolute paths of the files that it would send
+    # The class of call that a grant could cover, in words for the boss, such as "git push to
+    # origin". None if no grant may: it is uncertain, or more than one part of it is risky.
+    grantable: str | None = None
+    # The arguments of each agent's command of ours in it; None for a word that cannot be known.
+    ours: tuple[tuple[str | None, ...], ...] = ()
+    is_lone: bool = False  # it is one such command and nothing else, so no hold blocks it

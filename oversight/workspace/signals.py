@@ -1,0 +1,62 @@
+"""What a runtime's hook tells us, and what we tell it, in no runtime's own terms."""
+
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from oversight.guard.call import Call
+
+
+class Signal(NamedTuple):
+    kind: Literal[
+        "session_start",  # also on resuming
+        "prompt",  # a turn is about to begin; a halt must be able to block it
+        "model",  # a model request is about to be made; a halt must be able to block it
+        "call",  # a tool is about to run
+        "result",  # a tool has really run; never sent for a call that was blocked
+        "permission",  # the runtime is asking its own user
+        "turn_end",
+        "agent_start",
+        "agent_end",
+        "session_end",
+        "unhook",  # the session's settings are about to lose our hooks
+        "other",  # nothing to record but usage
+    ]
+    session: str  # the root session's id, also inside a sub-agent
+    cwd: str
+    transcript: str | None = None  # where the runtime's usage reader should look
+    agent: str | None = None  # a sub-agent's id; None for the main agent, or if it cannot be told
+    label: str = ""  # what to call that sub-agent
+    parent: str | None = None  # the sub-agent that started it; None for the main agent
+    call: Call | None = None  # for call, result and permission
+    call_id: str | None = None  # None where the runtime gives none
+    text: str = ""  # the prompt, or a failed call's error
+    failed: bool = False  # for result
+    is_fork: bool = False  # for session_start: its transcript begins with another's history
+    pid: int | None = None  # the runtime's process, if it says; else found from the hook's parents
+
+
+class Reply(NamedTuple):
+    action: Literal[
+        "pass",  # no objection: the runtime's own permission prompts stay in force
+        "allow",  # the boss approved this call: do not ask again
+        "deny",  # refuse this call; the agent may go on
+        "halt",  # refuse, and stop the agent as firmly as the runtime can
+    ]
+    message: str = ""  # the reason or, with pass and allow, something that the agent should know
+
+
+class Usage(TypedDict):
+    """Tokens billed for one response, or a correction to it. The four kinds do not overlap."""
+
+    agent: str | None  # as in Signal, or an id of the reader's own where hooks give none
+    model: str
+    input: int
+    cache_write: int
+    cache_read: int
+    output: int  # reasoning included
+
+
+class UsageReading(NamedTuple):
+    usage: list[Usage]
+    # Replaces the entries of the same keys in the session's cursor. Small, plain JSON, and empty
+    # if there is nothing worth recording.
+    moved: dict[str, Any]
