@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from contextlib import suppress
 
-from oversight.cli.context import acting, our_run, root_of
+from oversight.cli.context import Caller, our_run, root_of
 from oversight.cli.output import report
 from oversight.core.errors import Refusal
 from oversight.core.events import Data
@@ -25,6 +25,7 @@ def start(args: Namespace) -> int:
     pipeline = load_pipeline(args.pipeline)
     workspace = Workspace(root_of(args))
     run = workspace.start(args.id, pipeline, title=args.title, limits=limits, stall=stall)
+    Caller(args, workspace).join(run)
     return _report(args, run, f"Started {run.id}.", with_next=True)
 
 
@@ -35,8 +36,8 @@ def step(args: Namespace) -> int:
     with suppress(Refusal):
         stage = find_stage(run.ledger.state["pipeline"], stage)["id"]
     evidence = [pin(workspace.root, _evidence_path(args, workspace, p)) for p in args.evidence]
-    data = {**acting(args, run), "stage": stage, "evidence": evidence, "note": args.note}
-    run.submit(("step", data))
+    data = {"stage": stage, "evidence": evidence, "note": args.note}
+    data = Caller(args, workspace).submit(run, "step", data)["data"]
     return _report(args, run, f"{data['role']} signed {stage}.", with_next=True)
 
 
@@ -65,8 +66,9 @@ def note(args: Namespace) -> int:
 
 
 def _submit(args: Namespace, kind: str, data: Data) -> Run:
-    run = our_run(Workspace(root_of(args)), args.run)
-    run.submit((kind, {**acting(args, run), **data}))
+    workspace = Workspace(root_of(args))
+    run = our_run(workspace, args.run)
+    Caller(args, workspace).submit(run, kind, data)
     return run
 
 

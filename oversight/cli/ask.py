@@ -3,7 +3,7 @@
 import os
 from argparse import Namespace
 
-from oversight.cli.context import acting, our_run, root_of, run_of_request
+from oversight.cli.context import Caller, our_run, root_of, run_of_request
 from oversight.cli.output import DONE, REFUSED, STILL_WAITING, quoted, report, say, warn
 from oversight.core.requests import find_request, request_id
 from oversight.workspace.answers import wait_for_answer
@@ -16,21 +16,23 @@ def ask(args: Namespace) -> int:
     workspace = Workspace(root_of(args))
     run = our_run(workspace, args.run)
     folder = "." if args.folder else os.path.relpath(os.getcwd(), workspace.root)
-    data = {**acting(args, run), "reason": args.reason, "text": args.text, "folder": folder}
-    asked = request_id(run.id, run.submit(("ask", data)))
+    data = {"reason": args.reason, "text": args.text, "folder": folder}
+    event = Caller(args, workspace).submit(run, "ask", data)
+    asked = request_id(run.id, event)
     if not args.json:
         say(asked)
     if args.wait is not None:
-        return _await(args, run, asked, data["actor"])
+        return _await(args, run, asked, event["data"]["actor"])
     command = wait_command(find_request(run.ledger.state, asked))
     warn(f"Asked the boss. Do not go ahead until this exits with 0: {command}")
     return report(args, {"id": asked, "run": run.id, "status": "waiting", "note": None})
 
 
 def wait(args: Namespace) -> int:
-    run = run_of_request(Workspace(root_of(args)), args.request)
+    workspace = Workspace(root_of(args))
+    run = run_of_request(workspace, args.request)
     request = find_request(run.read(), args.request)
-    actor = acting(args, run, default=request["role"] or "agent")["actor"]
+    actor = Caller(args, workspace).acting(run, default=request["role"] or "agent")["actor"]
     return _await(args, run, args.request, actor)
 
 

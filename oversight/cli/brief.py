@@ -3,7 +3,7 @@
 from argparse import Namespace
 from contextlib import suppress
 
-from oversight.cli.context import acting, our_run, root_of
+from oversight.cli.context import Caller, our_run, root_of
 from oversight.cli.output import report
 from oversight.cli.run_json import budgets_json
 from oversight.cli.run_text import gauge_text
@@ -25,7 +25,7 @@ def brief(args: Namespace) -> int:
     run = our_run(workspace, args.run)
     state = run.read()
     role = find_role(state["pipeline"], args.role) if args.role else None
-    actor = acting(args, run)["actor"]
+    actor = Caller(args, workspace).acting(run)["actor"]
     if unheard_decisions(state) or run.needs_settling(workspace.surroundings()):
         # An agent must learn of a halt even when nothing can be written.
         with suppress(OversightError), run.changing(patience=1) as state:
@@ -64,7 +64,7 @@ def _awaiting_pickup(state: State, actor: str) -> list[Request]:
     return [
         request
         for request in state["requests"]
-        if request["actor"] and same_actor(request["actor"], actor)
+        if request["actor"] and not request["call"] and same_actor(request["actor"], actor)
         if request["status"] in ("open", "approved") or request["decision"] in unheard - {None}
     ]
 
@@ -80,5 +80,9 @@ def _work_lines(state: State, role: str | None, steps: list[str]) -> list[str]:
         *lines,
         "Before anything external, irreversible, private or uncertain, ask and wait for exit 0:",
         f"  oversight ask {run_id} --as {me} --reason {'|'.join(REASONS)} TEXT --wait 600",
-        f"Report usage: oversight spend {run_id} --as {me} --tokens N",
+        *(
+            []
+            if state["usage"]
+            else [f"Report usage: oversight spend {run_id} --as {me} --tokens N"]
+        ),
     ]

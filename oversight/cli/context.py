@@ -2,15 +2,19 @@
 
 import os
 from argparse import Namespace
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.core.events import Data
+from oversight.core.events import Data, Event
 from oversight.core.pipeline import find_role
 from oversight.core.requests import run_of
+from oversight.runtimes import RUNTIMES, part_of
 from oversight.store.files import naming
 from oversight.store.folders import find_root
+from oversight.workspace.attesting import claim
 from oversight.workspace.run import Run
+from oversight.workspace.sessions import join
 from oversight.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,7 +34,11 @@ def desk_at(root: str, *, read_only: bool = False) -> "Desk":
     from oversight.sources import SOURCES
     from oversight.workspace.desk import Desk
 
-    return Desk(root, SOURCES, read_only=read_only)
+    return Desk(root, SOURCES, read_only=read_only, resume=_resume_command)
+
+
+def _resume_command(runtime: str, session: str) -> str | None:
+    return part_of(runtime, "hooks").resume_command(session) if runtime in RUNTIMES else None
 
 
 def our_run(workspace: Workspace, run_id: str) -> Run:
@@ -57,15 +65,32 @@ def run_of_request(workspace: Workspace, request_id: str) -> Run:
     return workspace.run(run_of(request_id))
 
 
-def acting(args: Namespace, run: Run, default: str = "agent") -> Data:
-    """The role by its id, and the actor. A role that is unknown is left for the rules to refuse."""
-    role = args.role
-    if role is not None:
-        try:
-            role = find_role(run.ledger.state["pipeline"], role)
-        except Refusal:
-            role = args.role
-    return {
-        "actor": args.actor or os.environ.get("OVERSIGHT_ACTOR") or role or default,
-        "role": role,
-    }
+class Caller:
+    """Who is running an agent's command: attested if a hook saw the call, else as declared."""
+
+    def __init__(self, args: Namespace, workspace: Workspace) -> None:
+        self._args = args
+        self._workspace = workspace
+        self._attestation = claim(workspace, args.argv)
+
+    def acting(self, run: Run, default: str = "agent") -> Data:
+        """The actor, and the role by its id. An unknown role is left for the rules to refuse."""
+        role = self._args.role
+        if role is not None:
+            with suppress(Refusal):
+                role = find_role(run.ledger.state["pipeline"], role)
+        if self._attestation and self._attestation["actor"]:
+            return {"actor": self._attestation["actor"], "role": role, "attested": True}
+        declared = self._args.actor or os.environ.get("OVERSIGHT_ACTOR")
+        return {"actor": declared or role or default, "role": role}
+
+    def join(self, run: Run) -> None:
+        """Having acted in the run, the caller's session belongs to it."""
+        attestation = self._attestation
+        if attestation and attestation["may_join"] and not run.ledger.state["outcome"]:
+            join(self._workspace, attestation["session"], run.id)
+
+    def submit(self, run: Run, kind: str, data: Data) -> Event:
+        event = run.submit((kind, {**self.acting(run), **data}))
+        self.join(run)
+        return event

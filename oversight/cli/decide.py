@@ -12,10 +12,11 @@ from oversight.core.holds import shown_state
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
 from oversight.store.keys import key_if_ready
-from oversight.workspace.boss import Boss, Receipt, seen_now
+from oversight.workspace.boss import Boss, Receipt, Seen, seen_now
 from oversight.workspace.briefing import obstacle
 from oversight.workspace.run import Run
 from oversight.workspace.run_view import request_view
+from oversight.workspace.views import RequestView
 from oversight.workspace.workspace import Workspace
 
 
@@ -30,16 +31,20 @@ def deny(args: Namespace) -> int:
 def _answer(args: Namespace, verb: str) -> int:
     workspace = Workspace(root_of(args))
     run = run_of_request(workspace, args.request)
+    shown, seen = show_request(args, run)
+    boss = Boss(workspace, unlocked_key())
+    return report_decision(args, run, verb, boss.answer(run, shown.id, verb, seen, args.note))
+
+
+def show_request(args: Namespace, run: Run) -> tuple[RequestView, Seen]:
     state = run.read()
     request = find_request(state, args.request)
     require_unanswered(request)
     shown = request_view(state, request)
     if not args.json:
         say(f"{shown.reason} · {run.id} · {shown.who or 'a limit'}", *quoted(shown.summary))
-        say(shown.effect)
-    seen = seen_now(run)._replace(digest=shown.digest)
-    boss = Boss(workspace, unlocked_key())
-    return _report(args, run, verb, boss.answer(run, shown.id, verb, seen, args.note))
+        say(*filter(None, (shown.effect, shown.unheard)))
+    return shown, seen_now(run)._replace(digest=shown.digest)
 
 
 def halt(args: Namespace) -> int:
@@ -47,13 +52,13 @@ def halt(args: Namespace) -> int:
     boss = Boss(workspace, key_if_ready())
     if not args.all:
         run = our_run(workspace, args.run)
-        return _report(args, run, "halt", boss.halt(run, seen_now(run), args.note))
+        return report_decision(args, run, "halt", boss.halt(run, seen_now(run), args.note))
     receipt = boss.halt_all(args.note)
     with suppress(OversightError):  # the halt stands, whatever else is broken
         desk = desk_at(workspace.root, read_only=True)
         desk.view()
         receipt = receipt._replace(warnings=receipt.warnings + desk.beyond_reach())
-    return _report(args, workspace.own, "halt", receipt)
+    return report_decision(args, workspace.own, "halt", receipt)
 
 
 def reopen(args: Namespace) -> int:
@@ -65,17 +70,19 @@ def reopen(args: Namespace) -> int:
     receipt = Boss(workspace, unlocked_key()).reopen(run, seen, args.note, args.stage)
     if held := obstacle(run.read()):
         receipt = receipt._replace(warnings=(f"Still held: {held.why}",))
-    return _report(args, run, "reopen", receipt)
+    return report_decision(args, run, "reopen", receipt)
 
 
 def close(args: Namespace) -> int:
     workspace = Workspace(root_of(args))
     run = our_run(workspace, args.run)
     seen = seen_now(run)
-    return _report(args, run, "close", Boss(workspace, unlocked_key()).close(run, seen, args.note))
+    return report_decision(
+        args, run, "close", Boss(workspace, unlocked_key()).close(run, seen, args.note)
+    )
 
 
-def _report(args: Namespace, run: Run, verb: str, receipt: Receipt) -> int:
+def report_decision(args: Namespace, run: Run, verb: str, receipt: Receipt) -> int:
     warn(*receipt.warnings)
     as_json = {
         "run": run.id,

@@ -17,6 +17,9 @@ def run(argv: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     args = build_parser().parse_args(argv)
+    args.argv = argv
+    if hasattr(args, "command") and "--" in argv:
+        args.command = argv[argv.index("--") + 1 :]  # argparse drops a second "--" as well
     # Each command loads only its own module: an agent's command never pays for the dashboard.
     module, function = args.handler.split(":")
     try:

@@ -11,7 +11,8 @@ from oversight.core.requests import REASONS
 from oversight.core.state import BUDGETS
 from oversight.core.tables import suggest
 from oversight.core.text import visible
-from oversight.core.units import parse_amount, parse_duration
+from oversight.core.units import parse_amount, parse_budget, parse_duration
+from oversight.runtimes import RUNTIMES
 
 T = TypeVar("T")
 
@@ -39,12 +40,12 @@ def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
 def _limit(text: str) -> tuple[str, float]:
     name, equals, value = text.partition("=")
     name = name.strip().lower()
-    name = "seconds" if name == "time" else name
+    name = {"time": "seconds", "money": "usd", "cost": "usd"}.get(name, name)
     if not equals:
         raise OversightError(f"{text!r} must be NAME=VALUE, such as tokens=30k or time=40m")
     if name not in (*BUDGETS, "stall"):
         raise OversightError(f"there is no limit {name!r}. {suggest(name, (*BUDGETS, 'stall'))}")
-    return name, parse_duration(value) if name in ("seconds", "stall") else parse_amount(value)
+    return name, parse_budget("seconds" if name == "stall" else name, value)
 
 
 class _Commands:
@@ -94,6 +95,8 @@ def build_parser() -> argparse.ArgumentParser:
     commands = _Commands(parser)
     _add_looking(commands)
     _add_deciding(commands)
+    _add_grants(commands)
+    _add_runtimes(commands)
     _add_agents(commands)
     return parser
 
@@ -133,6 +136,46 @@ def _add_deciding(commands: _Commands) -> None:
         command.add_argument("--note", default="", metavar="TEXT", help="your words to the agent")
 
 
+def _add_grants(commands: _Commands) -> None:
+    grants = _Commands(commands.add("grant", "grants:list_grants", "approve a class of call"))
+    add = grants.add("add", "grants:add", "approve a held call and its class", "request")
+    add.add_argument(
+        "--for",
+        dest="seconds",
+        type=_typed(parse_duration),
+        metavar="TIME",
+        help="such as 30m (default: for as long as the run lasts)",
+    )
+    grants.add("list", "grants:list_grants", "list the grants in force")
+    revoke = grants.add("revoke", "grants:revoke", "end a grant", "grant")
+    for command in (add, revoke):
+        command.add_argument("--note", default="", metavar="TEXT")
+
+
+def _add_runtimes(commands: _Commands) -> None:
+    connect = commands.add("connect", "connect:connect", "add our hooks to a runtime")
+    disconnect = commands.add("disconnect", "connect:disconnect", "remove them again")
+    imports = commands.add("import", "importing:import_transcripts", "make runs of past sessions")
+    hook = commands.add(
+        "hook", "hook:from_arguments", "(runtime) answer one hook payload", prints=False
+    )
+    for command in (connect, disconnect, imports, hook):
+        command.add_argument(
+            "runtime", type=str.lower, choices=RUNTIMES, metavar="RUNTIME", help=", ".join(RUNTIMES)
+        )
+    connect.add_argument(
+        "--protect", action="store_true", help="also sandbox agents away from your key and folders"
+    )
+    imports.add_argument("transcripts", metavar="FOLDER")
+    commands.add("watch", "watch:watch", "follow and notify with no screen; holds guarded calls")
+    explain = commands.add("explain", "explain:explain", "judge a shell command without running it")
+    supervise = commands.add(
+        "exec", "supervise:supervise", "run a command that a halt will end", "run", prints=False
+    )
+    for command in (explain, supervise):
+        command.add_argument("command", nargs="+", metavar="-- COMMAND")
+
+
 def _add_agents(commands: _Commands) -> None:
     duration = _typed(parse_duration)
     start = commands.add("start", "act:start", "(agent) begin a run", "pipeline")
@@ -144,7 +187,7 @@ def _add_agents(commands: _Commands) -> None:
         default=[],
         type=_typed(_limit),
         metavar="NAME=VALUE",
-        help="tokens=30k, time=40m, retries=2 or stall=5m; may be repeated",
+        help="tokens=30k, time=40m, usd=5, retries=2 or stall=5m; may be repeated",
     )
     step = commands.add("step", "act:step", "(agent) complete or sign a stage", "run", "stage")
     step.add_argument("--evidence", action="append", default=[], metavar="FILE")

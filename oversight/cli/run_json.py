@@ -1,10 +1,11 @@
 """A run in `status --json`. These keys are public: add to them, and never change one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from oversight.core.clock import iso_time
-from oversight.workspace.views import Alarm, Gauge, RunView
+from oversight.core.usage import TOKEN_KINDS
+from oversight.workspace.views import Alarm, Gauge, GrantView, RunView, UsageView
 
 
 def _time(at: float | None) -> str | None:
@@ -17,6 +18,20 @@ def budgets_json(gauges: Iterable[Gauge]) -> dict[str, Any]:
 
 def alarms_json(alarms: Iterable[Alarm]) -> list[dict[str, Any]]:
     return [{"kind": a.kind, "message": a.message, "snoozed": a.snoozed} for a in alarms]
+
+
+def grant_json(grant: GrantView) -> dict[str, Any]:
+    return {**grant._asdict(), "until": _time(grant.until)}
+
+
+def _usage_json(usage: Sequence[UsageView]) -> dict[str, Any] | None:
+    if not usage:
+        return None
+    by_model = {m.model: {k: v for k, v in m._asdict().items() if k != "model"} for m in usage}
+    totals = {kind: sum(model[kind] for model in by_model.values()) for kind in TOKEN_KINDS}
+    prices = [model.usd for model in usage if model.usd is not None]
+    usd = round(sum(prices), 9) if len(prices) == len(usage) else None
+    return {**totals, "usd": usd, "by_model": by_model}
 
 
 def run_json(run: RunView) -> dict[str, Any]:
@@ -48,6 +63,10 @@ def run_json(run: RunView) -> dict[str, Any]:
                 "summary": request.summary,
                 "effect": request.effect,
                 "asker": request.who or None,
+                "attested": request.attested,
+                "grantable": request.grantable,
+                "repeats": request.repeats,
+                "unheard": request.unheard or None,
                 "asked_at": _time(request.asked_at),
             }
             for request in run.requests
@@ -64,9 +83,22 @@ def run_json(run: RunView) -> dict[str, Any]:
             }
             for decision in run.decisions
         ],
+        "why_quiet": run.why_quiet,
+        "activity": run.activity or None,
+        "usage": _usage_json(run.usage),
+        "grants": list(map(grant_json, run.grants)),
         "agents": [
-            {"name": a.name, "roles": a.roles, "attested": a.attested, "tokens": a.tokens}
-            for a in run.agents
+            {
+                "name": agent.name,
+                "label": agent.label or None,
+                "depth": agent.depth,
+                "roles": agent.roles,
+                "attested": agent.attested,
+                "status": agent.status,
+                "inside": agent.inside,
+                "tokens": agent.tokens,
+            }
+            for agent in run.agents
         ],
         "evidence": [{"path": e.path, "for": e.label, "sha256": e.digest} for e in run.evidence],
         "details": run.details or {},

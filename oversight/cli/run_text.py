@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from oversight.cli.output import quoted
-from oversight.core.units import show_budget, show_span
+from oversight.core.units import show_amount, show_budget, show_span
 from oversight.workspace.views import Alarm, Gauge, RunView
 
 _STAGE_MARKS = {"done": "✓", "current": "●", "pending": "·"}
@@ -20,7 +20,7 @@ def amount_text(gauge: Gauge) -> str:
 
 
 def gauge_text(gauge: Gauge) -> str:
-    name = "time" if gauge.name == "seconds" else gauge.name
+    name = {"seconds": "time", "usd": "cost"}.get(gauge.name, gauge.name)
     remarks = [
         *([gauge.level] if gauge.level != "ok" else []),
         *([gauge.basis] if gauge.basis != "measured" and gauge.used is not None else []),
@@ -39,6 +39,8 @@ def needs_lines(run: RunView) -> Iterator[str]:
         yield f"? {request.id} ({request.reason}) from {request.who or 'a limit'}"
         yield from quoted(request.summary)
         yield f"  {request.effect}"
+        if request.unheard:
+            yield f"  {request.unheard}"
     for alarm in run.alarms:
         yield f"{alarm_text(alarm)} [{run.id}]"
 
@@ -54,7 +56,11 @@ def full_lines(run: RunView) -> Iterator[str]:
             f"{_CHECK_MARKS[i['done']]} {i['label']} {i['detail']}" for i in checklist["items"]
         )
         yield f"{checklist['title']}: {'  '.join(item.rstrip() for item in items)}"
+    yield from filter(None, [run.activity])
     yield from map(gauge_text, run.gauges)
+    for model in run.usage:
+        counted = show_amount(model.input + model.cache_write + model.output)
+        yield f"  {model.model}: {counted} tokens, and {show_amount(model.cache_read)} cache reads"
     yield from (f"{label}: {value}" for label, value in run.facts)
     for decision in run.decisions[-5:]:
         signer = decision.signer or "unsigned"

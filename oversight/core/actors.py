@@ -25,6 +25,7 @@ def admit_role(state: State, event: Event, _: Given) -> None:
     for group in state["pipeline"]["separate"]:
         if role not in group:
             continue
+        require_attested(state, event)
         worn = (
             other
             for name, record in state["actors"].items()
@@ -39,17 +40,51 @@ def admit_role(state: State, event: Event, _: Given) -> None:
             )
 
 
-def record_act(state: State, event: Event, did: str) -> Actor:
+def require_attested(state: State, event: Event) -> None:
+    """Where hooks say who acts, a mere claim to be somebody else separates nothing."""
+    sessions = [session for session in state["sessions"].values() if session["runtime"] != "exec"]
+    if event["data"].get("attested") is True or not all(s["apart"] for s in sessions):
+        return
+    if any(actor["attested"] and actor["roles"] for actor in state["actors"].values()):
+        raise Refusal(
+            "not-attested",
+            f"This run's agents are attested, and {event['data']['actor']} is only declared.",
+            "Have a connected agent run the command itself, spelled out and not from a script.",
+        )
+
+
+def actor_named(state: State, name: str, at: float) -> Actor:
     actors = state["actors"]
-    name, role = event["data"]["actor"], event["data"].get("role")
-    actor = actors.pop(name, None) or Actor(roles=[], at=0.0, did="", tokens=None)
-    actors[name] = actor
+    known = actors.pop(name, None)
+    actor = actors[name] = known or Actor(
+        roles=[],
+        at=at,
+        did="",
+        tokens=None,
+        attested=False,
+        session=None,
+        label="",
+        parent=None,
+        status=None,
+        calls={},
+        briefed=False,
+    )
+    if len(actors) > MOST_ACTORS:
+        # The longest silent makes room, unless a separation of roles must remember it.
+        separated = {role for group in state["pipeline"]["separate"] for role in group}
+        oldest = next(n for n, a in actors.items() if a is actor or not separated & {*a["roles"]})
+        if oldest != name:
+            del actors[oldest]
+    return actor
+
+
+def record_act(state: State, event: Event, did: str) -> Actor:
+    actor = actor_named(state, event["data"]["actor"], event["at"])
     actor["at"], actor["did"] = event["at"], did
-    if role and role not in actor["roles"] and len(actor["roles"]) < MOST_ACTORS:
+    actor["attested"] |= event["data"].get("attested") is True
+    role = event["data"].get("role")
+    if isinstance(role, str) and role not in actor["roles"] and len(actor["roles"]) < MOST_ACTORS:
         actor["roles"].append(role)
-    # A separation of roles must remember everyone; otherwise the longest silent makes room.
-    if len(actors) > MOST_ACTORS and not state["pipeline"]["separate"]:
-        del actors[next(iter(actors))]
     return actor
 
 

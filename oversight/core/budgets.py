@@ -10,7 +10,7 @@ from oversight.core.holds import holds_of, open_requests
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import active_at
 from oversight.core.requests import open_request
-from oversight.core.state import State
+from oversight.core.state import Actor, State
 from oversight.core.units import show_budget
 
 BURN_WINDOW = 300.0
@@ -43,9 +43,11 @@ def require_within_limits(state: State, now: Stamp) -> None:
 def _raised_limit(state: State, name: str, spent: float) -> float:
     """The limit after one raise, or after as many as it takes to leave room for half of one."""
     limit = state["limits"][name]
-    step = state["pipeline"]["raise_by"].get(name) or math.ceil(state["first_limits"][name] / 2)
-    step = max(step, 1)
-    return limit + step * max(1, math.ceil((spent + step // 2 - limit) / step))
+    grain = 0.01 if name == "usd" else 1
+    half = math.ceil(round(state["first_limits"][name] / grain / 2, 6)) * grain
+    step = max(state["pipeline"]["raise_by"].get(name) or half, grain)
+    room = step / 2 if step > grain else 0
+    return round(limit + step * max(1, math.ceil((spent + room - limit) / step)), 2)
 
 
 def _admit_limit(state: State, event: Event, _: Given) -> None:
@@ -56,11 +58,12 @@ def _admit_limit(state: State, event: Event, _: Given) -> None:
 def _apply_limit(state: State, event: Event, _: Given) -> None:
     name = event["data"]["budget"]
     spent = used(state, name, stamp_of(event)) or 0
-    exact = show_budget if name == "seconds" else lambda _, amount: f"{amount:,.0f}"
-    text = (
-        f"{'Time' if name == 'seconds' else name.capitalize()} passed the limit: "
-        f"{exact(name, spent)} of {exact(name, state['limits'][name])}."
+    amounts = (
+        f"{amount:,.0f}" if name == "tokens" else show_budget(name, amount)
+        for amount in (spent, state["limits"][name])
     )
+    label = {"seconds": "Time", "usd": "Cost"}.get(name, name.capitalize())
+    text = f"{label} passed the limit: {' of '.join(amounts)}."
     request = open_request(state, event, "budget", text)
     request["budget"], request["raise_to"] = name, _raised_limit(state, name, spent)
 
@@ -71,8 +74,11 @@ def _admit_spend(state: State, event: Event, given: Given) -> None:
 
 
 def _apply_spend(state: State, event: Event, _: Given) -> None:
-    tokens = event["data"]["tokens"]
-    actor = record_act(state, event, "reported usage")
+    state["self_reported"] = True
+    count_tokens(state, record_act(state, event, "reported usage"), event["data"]["tokens"])
+
+
+def count_tokens(state: State, actor: Actor, tokens: float) -> None:
     actor["tokens"] = (actor["tokens"] or 0) + tokens
     state["counters"]["tokens"] = state["counters"].get("tokens", 0) + tokens
     burn, active = state["burn"], state["active"]

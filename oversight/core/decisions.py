@@ -3,7 +3,7 @@
 A decision counts only if all of these hold, and they are checked in this order:
 
 1. It names this run, this workspace and the place where the workspace now is.
-2. A trusted key signed these exact bytes. Only a halt may be unsigned.
+2. A trusted key signed these exact bytes. Only a halt or a revocation may be unsigned.
 3. It carries the digest of a request that is still open, or of the holds as they now stand.
    Answering changes both, so no decision can count twice.
 """
@@ -15,6 +15,7 @@ from typing import Literal, TypedDict, cast
 from oversight.core import holds
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
+from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
 from oversight.core.mechanism import Given, Rule
 from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress
@@ -23,7 +24,9 @@ from oversight.core.stages import rewind
 from oversight.core.state import ALL, Decision, Request, State, label_of, remember
 from oversight.core.units import show_budget
 
-VERBS = ("approve", "deny", "halt", "reopen", "close")
+VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke")
+
+_ANSWERS = ("approve", "deny", "grant")
 
 
 class Position(TypedDict):
@@ -41,6 +44,7 @@ class Document(TypedDict):
     answers: str | None  # a request's id, or the name of a hold
     digest: str
     stage: str | None
+    grant: Terms | None
     seen: Position
     time: str
     note: str
@@ -91,7 +95,7 @@ def hold_to_reopen(state: State) -> Literal["halted", "failed_locked", "done"]:
 
 
 def require_closable(state: State) -> None:
-    if state["id"] == ALL or (state["outcome"] and not state["halt"]):
+    if state["id"] == ALL or holds.shown_state(state) == "done":
         raise Refusal("done", f"{label_of(state)} is not open.", "There is nothing to close.")
 
 
@@ -101,7 +105,9 @@ def _admit(state: State, event: Event, given: Given) -> None:
     verb = document["verb"]
     if document["run"] != state["id"]:
         raise _forged(f"This {verb} was made for {document['run']}, another run.")
-    if verb == "halt":
+    if verb == "revoke":
+        find_grant(state, document["answers"] or "")
+    if verb in ("halt", "revoke"):
         return
     # A journal that lost its first line knows neither, and its digest is unique anyway.
     ours = (state["workspace"] or document["workspace"], state["place"] or document["place"])
@@ -111,7 +117,7 @@ def _admit(state: State, event: Event, given: Given) -> None:
         raise _forged(f"This {verb} is not signed.")
     if given.signer_of(text, signature) is None:
         raise _forged(f"This {verb} was edited, or signed by a key that is not in allowed_signers.")
-    if verb in ("approve", "deny"):
+    if verb in _ANSWERS:
         _admit_answer(state, document)
     else:
         _admit_hold_change(state, document)
@@ -134,6 +140,8 @@ def _admit_answer(state: State, document: Document) -> None:
     require_unanswered(request)
     if document["digest"] != request["digest"]:
         raise _forged(f"This {document['verb']} is for another request.")
+    if document["verb"] == "grant":
+        admit_grant(request, document.get("grant"))
 
 
 def _admit_hold_change(state: State, document: Document) -> None:
@@ -171,8 +179,13 @@ def _apply(state: State, event: Event, given: Given) -> None:
     decision["note"] = document["note"]
     decision["signer"] = given.signer_of(text, signature) if signature else None
     decision["files"] = [file_digest(text), file_digest(signature)]
-    if document["verb"] in ("approve", "deny"):
+    if document["verb"] in _ANSWERS:
         _answer(state, event, document, decision)
+    elif document["verb"] == "revoke":
+        grant = find_grant(state, document["answers"] or "")
+        state["grants"].remove(grant)
+        # The guard enforces it from this line on, so no agent needs to hear of it.
+        decision["subject"], decision["status"] = grant["covers"], "obeyed"
     elif document["verb"] == "halt":
         holds.halt(state, event, document["id"], document["note"])
     elif document["verb"] == "reopen":
@@ -180,7 +193,7 @@ def _apply(state: State, event: Event, given: Given) -> None:
     else:
         state["halt"] = None
         state["problems"].clear()
-        holds.finish(state, event, state["outcome"] or "closed")
+        holds.finish(state, event, (not state["exited"] and state["outcome"]) or "closed")
     record_decision(state, decision)
 
 
@@ -215,7 +228,7 @@ def record_decision(state: State, decision: Decision) -> None:
 
 def _answer(state: State, event: Event, document: Document, decision: Decision) -> None:
     request = find_request(state, document["answers"] or "")
-    approved = document["verb"] == "approve"
+    approved = document["verb"] != "deny"
     request["status"] = "approved" if approved else "denied"
     request["note"], request["decision"] = document["note"], decision["number"]
     decision["subject"] = f"{request['reason']}: {request['text'][:200]}"
@@ -225,6 +238,9 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     elif approved:
         state["limits"][budget] = raise_to
         decision["subject"] = f"{budget} raised to {show_budget(budget, raise_to)}"
+    if document["verb"] == "grant" and document["grant"]:
+        add_grant(state, event, document["grant"])
+        decision["subject"] = document["grant"]["covers"]
     if request["reason"] == "budget" and not approved:
         holds.halt(state, event, document["id"], "more budget was denied")
     mark_progress(state, event)
@@ -238,7 +254,7 @@ def _reopen(state: State, event: Event, stage: str | None) -> str:
         state["lock"] = None
         state["counters"]["retries"] += 1
     else:
-        state["outcome"] = None
+        state["outcome"], state["exited"] = None, False
     if stage is not None:
         rewind(state, find_stage(state["pipeline"], stage)["id"])
     state["problems"].clear()

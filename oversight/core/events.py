@@ -61,8 +61,15 @@ _TYPES: dict[str, tuple[Any, str]] = {
     ),
     "document": (lambda v: isinstance(v, str), "text"),
     "amount": (is_amount, "a number from 0 up"),
+    "amount?": (lambda v: v is None or is_amount(v), "a number from 0 up"),
+    "text?": (lambda v: v is None or _TYPES["text"][0](v), f"at most {LONGEST_TEXT:,} characters"),
     "flag": (lambda v: isinstance(v, bool), "true or false"),
     "table": (lambda v: isinstance(v, dict), "a table"),
+    "names": (lambda v: isinstance(v, list) and all(map(is_name, v)), "a list of names"),
+    "tables": (
+        lambda v: isinstance(v, list) and all(isinstance(item, dict) for item in v),
+        "a list of tables",
+    ),
     "evidence": (_is_evidence, "at most 100 files"),
 }
 

@@ -1,6 +1,18 @@
 """The fold: events in, state out. The writer and every reader ask the same rules."""
 
-from oversight.core import actors, budgets, decisions, lifecycle, progress, requests, stages
+from oversight.core import (
+    actors,
+    budgets,
+    calls,
+    decisions,
+    lifecycle,
+    membership,
+    progress,
+    requests,
+    sessions,
+    stages,
+    usage,
+)
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape, stamp_of
 from oversight.core.holds import require_free
@@ -9,7 +21,19 @@ from oversight.core.state import State, blank_state
 
 RULES = {
     kind: rule
-    for module in (actors, budgets, decisions, lifecycle, progress, requests, stages)
+    for module in (
+        actors,
+        budgets,
+        calls,
+        decisions,
+        lifecycle,
+        membership,
+        progress,
+        requests,
+        sessions,
+        stages,
+        usage,
+    )
     for kind, rule in module.RULES.items()
 }
 

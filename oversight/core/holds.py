@@ -95,7 +95,8 @@ def void_approvals(state: State, why: str) -> None:
 
 
 def finish(state: State, event: Event, outcome: str) -> None:
-    state["outcome"] = outcome
+    state["outcome"], state["exited"] = outcome, False
+    state["grants"].clear()
     state["lock"] = None
     mark_hold_change(state, event["hash"])
     void_approvals(state, "the run ended before it was used")

@@ -30,6 +30,7 @@ def lose_history(state: State, event: Event, mark: str, what: str) -> None:
     """Lost lines may have held a halt or spent an approval, so only the boss can go on."""
     remember(state["losses"], mark)
     report(state, "tampering", what)
+    state["grants"].clear()
     holds.halt(state, event, mark, "its journal is not as it was")
 
 
@@ -95,6 +96,7 @@ def _apply_moved(state: State, event: Event, _: Given) -> None:
         lose_history(state, event, f"{state['place']} {count}", what)
     former[state["place"] or ""] = count
     state["place"] = place
+    state["grants"].clear()
     holds.void_approvals(state, "the workspace was copied or moved")
 
 

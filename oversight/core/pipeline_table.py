@@ -36,7 +36,7 @@ def parse_pipeline(values: object, mechanisms: Mapping[str, Mechanism]) -> Pipel
 
 def parse_budgets(table: Table) -> dict[str, float]:
     table.only(*BUDGETS)
-    amounts = {n: table.duration(n) if n == "seconds" else table.amount(n) for n in table.values}
+    amounts = {name: table.budget(name) for name in table.values}
     return {name: amount for name, amount in amounts.items() if amount is not None}
 
 

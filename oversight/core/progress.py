@@ -15,9 +15,29 @@ class Stall(NamedTuple):
     since_seq: int  # tells one stall from the next
 
 
+def agents_at_work(state: State) -> list[str]:
+    return [name for name, actor in state["actors"].items() if actor["status"] == "working"]
+
+
+def waits_for_its_user(state: State) -> bool:
+    """Between two turns, or at the runtime's own prompt. A pipeline's stages are still due."""
+    if not any(session["open"] for session in state["sessions"].values()) or agents_at_work(state):
+        return False
+    is_prompting = any(actor["status"] == "prompting" for actor in state["actors"].values())
+    return is_prompting or not state["pipeline"]["stages"]
+
+
+def is_counting(state: State) -> bool:
+    return (
+        state["started_at"] is not None
+        and shown_state(state) == "running"
+        and not waits_for_its_user(state)
+    )
+
+
 def active_at(state: State, now: Stamp) -> float:
-    """The awake seconds that the run has spent under no hold."""
-    if state["started_at"] is None or shown_state(state) != "running":
+    """The awake seconds in which the run was free to work."""
+    if not is_counting(state):
         return state["active"]
     return state["active"] + awake_between(Stamp(state["at"], state["awake"]), now)
 
@@ -41,14 +61,18 @@ def awaited_roles(state: State) -> list[str]:
 
 
 def stall_of(state: State, now: Stamp, default_after: float) -> Stall | None:
-    if state["started_at"] is None or shown_state(state) != "running":
+    if not is_counting(state):
         return None
     stages = state["pipeline"]["stages"]
     stage_allows = stages[state["stage"]]["quiet"] if stages else None
     quiet = quiet_for(state, now)
     if quiet <= (state["stall_after"] or stage_allows or default_after):
         return None
-    who = " and ".join(awaited_roles(state)) or state["progress_by"] or "the agent"
+    who = (
+        " and ".join(awaited_roles(state) or agents_at_work(state)[-3:])
+        or state["progress_by"]
+        or "the agent"
+    )
     return Stall(who, quiet, state["progress_seq"])
 
 

@@ -2,15 +2,17 @@
 
 from oversight.core.actors import ACTING, admit_role, mark_heard, record_act, same_actor
 from oversight.core.errors import Refusal
-from oversight.core.events import Event
+from oversight.core.events import Event, check_shape
 from oversight.core.holds import open_requests, require_not_done, require_not_halted
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import mark_progress
-from oversight.core.state import RECENT, Request, State
+from oversight.core.state import RECENT, HeldCall, Request, State
 from oversight.core.tables import suggest
 
 REASONS = ("external", "irreversible", "privacy", "budget", "uncertain")
 MOST_OPEN = 100
+
+_HELD_CALL = {"fingerprint": "name", "why": "text", "grantable": "text?", "listener": "name?"}
 
 
 def request_id(run_id: str, event: Event) -> str:
@@ -46,6 +48,7 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
         actor=None,
         role=None,
         at=event["at"],
+        call=None,
         budget=None,
         raise_to=None,
         status="open",
@@ -74,7 +77,12 @@ def require_asker(request: Request, actor: str) -> None:
 def _admit_ask(state: State, event: Event, given: Given) -> None:
     data = event["data"]
     require_not_done(state)
-    admit_role(state, event, given)
+    if "call" in data:
+        check_shape("held call", data, {"call": "table"})
+        check_shape("held call", data["call"], _HELD_CALL)
+    else:
+        check_shape("ask", data, ACTING)
+        admit_role(state, event, given)
     if data["reason"] not in REASONS:
         raise Refusal(
             "malformed", f"{data['reason']!r} is no reason.", suggest(data["reason"], REASONS)
@@ -92,12 +100,24 @@ def _apply_ask(state: State, event: Event, _: Given) -> None:
     state["progress_by"] = data["actor"]
     request = open_request(state, event, data["reason"], data["text"])
     request["actor"], request["role"] = data["actor"], data["role"]
+    if call := data.get("call"):
+        request["call"] = HeldCall(
+            fingerprint=call["fingerprint"],
+            why=call["why"],
+            grantable=call["grantable"],
+            listener=call["listener"],
+            repeats=0,
+            told=False,
+            stands=True,
+        )
 
 
 def _admit_pickup(state: State, event: Event, _: Given) -> None:
     request = find_request(state, event["data"]["request"])
     require_asker(request, event["data"]["actor"])
     again = "Ask again if you still need it."
+    if request["call"] and event["data"].get("fingerprint") != request["call"]["fingerprint"]:
+        raise Refusal("held-call", f"{request['id']} is for a tool call.", "Repeat that call.")
     if request["status"] == "denied":
         return
     require_not_halted(state)
@@ -113,6 +133,8 @@ def _apply_pickup(state: State, event: Event, _: Given) -> None:
     actor = event["data"]["actor"]
     request = find_request(state, event["data"]["request"])
     record_act(state, event, f"was told: {request['status']}")
+    if request["call"]:
+        request["call"]["told"], request["call"]["listener"] = True, None
     if _is_live(request):
         request["status"] = "spent"
         mark_progress(state, event)
@@ -124,7 +146,9 @@ def _apply_pickup(state: State, event: Event, _: Given) -> None:
 
 RULES = {
     "ask": Rule(
-        {**ACTING, "reason": "name", "text": "text", "folder": "text"}, _apply_ask, _admit_ask
+        {"actor": "name", "role": "name?", "reason": "name", "text": "text", "folder": "text"},
+        _apply_ask,
+        _admit_ask,
     ),
     "pickup": Rule({"actor": "name", "request": "name"}, _apply_pickup, _admit_pickup),
 }

@@ -4,16 +4,26 @@ The workspace's own journal folds into the same shape under the id `ALL`: haltin
 halt-all, and its decisions and damage follow the same rules as a run's.
 """
 
-from typing import Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar
 
 from oversight.core.pipeline import Pipeline, empty_pipeline
 
 ALL = "*"
-BUDGETS = ("tokens", "seconds", "retries")
+BUDGETS = ("tokens", "seconds", "retries", "usd")
 # How many finished requests, decisions and so on the state keeps. The journal keeps them all.
 RECENT = 50
 
 T = TypeVar("T")
+
+
+class HeldCall(TypedDict):
+    fingerprint: str
+    why: str
+    grantable: str | None
+    listener: str | None  # the hook's process, for as long as it waits
+    repeats: int
+    told: bool  # whether the agent knows the answer
+    stands: bool  # a denial also answers repeats, until the agent's user speaks again
 
 
 class Request(TypedDict):
@@ -24,6 +34,7 @@ class Request(TypedDict):
     actor: str | None  # None when a limit asks
     role: str | None
     at: float
+    call: HeldCall | None  # set when the guard asks
     budget: str | None
     raise_to: float | None
     status: Literal["open", "approved", "denied", "spent", "void"]
@@ -57,6 +68,55 @@ class Actor(TypedDict):
     at: float
     did: str
     tokens: float | None
+    attested: bool
+    session: str | None  # the rest is known only for an agent whose runtime reports to us
+    label: str
+    parent: str | None
+    status: str | None  # working, prompting, idle, stopped or ended
+    calls: dict[str, str]  # in flight: a summary by id
+    briefed: bool
+
+
+class Session(TypedDict):
+    runtime: str
+    id: str
+    apart: bool  # whether the runtime tells its sub-agents apart
+    process: str | None
+    membership: int  # which joining brought it here
+    open: bool
+    cursor: dict[str, Any]  # how far its usage has been read
+
+
+class Grant(TypedDict):
+    id: str
+    covers: str
+    until: float | None  # None: for as long as the run lasts
+    uses: int
+
+
+class Failure(TypedDict):
+    call: str
+    error: str
+    summary: str
+    actor: str
+    times: int
+    since_seq: int
+    calls_since: int
+
+
+class Member(TypedDict):
+    run: str
+    before: str | None
+    number: int
+
+
+class Attestation(TypedDict):
+    id: str
+    at: float
+    words: list[str]  # a digest of each word of the command that the guard could know
+    actor: str | None  # None where the runtime cannot tell its agents apart
+    session: str
+    may_join: bool
 
 
 class Evidence(TypedDict):
@@ -79,6 +139,8 @@ class State(TypedDict):
     pipeline: Pipeline
     started_at: float | None
     runs: dict[str, str]  # the workspace's journal only: the pipeline of each run created
+    members: dict[str, Member]  # likewise: where each session works that has joined a run
+    attestations: list[Attestation]  # likewise: commands that a hook saw, and not yet run
 
     at: float
     awake: float
@@ -107,6 +169,13 @@ class State(TypedDict):
     decisions: list[Decision]
     decision_count: int
     actors: dict[str, Actor]
+    sessions: dict[str, Session]
+    exited: bool  # done only because its session ended, so it may resume by itself
+    usage: dict[str, dict[str, float]]  # by model
+    self_reported: bool
+    grants: list[Grant]
+    denied_calls: list[str]
+    failure: Failure | None
     evidence: dict[str, Evidence]
     problems: list[Problem]
     losses: list[str]  # what marks each loss of history that has been recorded
@@ -122,6 +191,8 @@ def blank_state(run_id: str) -> State:
         pipeline=empty_pipeline(),
         started_at=None,
         runs={},
+        members={},
+        attestations=[],
         at=0.0,
         awake=0.0,
         active=0.0,
@@ -146,6 +217,13 @@ def blank_state(run_id: str) -> State:
         decisions=[],
         decision_count=0,
         actors={},
+        sessions={},
+        exited=False,
+        usage={},
+        self_reported=False,
+        grants=[],
+        denied_calls=[],
+        failure=None,
         evidence={},
         problems=[],
         losses=[],

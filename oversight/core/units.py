@@ -43,6 +43,18 @@ def parse_duration(text: str) -> float:
     raise OversightError(f"{text!r} is not a duration such as 90s, 40m or 1h30m")
 
 
+def parse_dollars(text: str) -> float:
+    """Read `5`, `$5` or `0.50`."""
+    if match := re.fullmatch(rf"\$?\s*({_NUMBER})\s*(?:\$|usd)?", _plain(text)):
+        return min(_number(match[1]), LARGEST)
+    raise OversightError(f"{text!r} is not an amount of dollars such as 5 or $0.50")
+
+
+def parse_budget(name: str, text: str) -> float:
+    """Read an amount in the unit of the budget `name`."""
+    return {"seconds": parse_duration, "usd": parse_dollars}.get(name, parse_amount)(text)
+
+
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().lower()
 
@@ -76,4 +88,6 @@ def show_span(seconds: float) -> str:
 
 def show_budget(name: str, amount: float) -> str:
     """An amount in the unit of the budget `name`."""
+    if name == "usd":
+        return f"${amount:,.2f}" if not 0 < amount < 0.1 else f"${amount:.2g}"
     return show_clock(amount) if name == "seconds" else show_amount(amount)

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from oversight.core.actors import same_actor
+from oversight.core.actors import require_attested, same_actor
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.panels import Check, Checklist
@@ -53,6 +53,7 @@ def admit(terms: Terms, state: State, event: Event) -> None:
         )
     if terms["signatures"].get(data["role"]) != stage:
         return
+    require_attested(state, event)
     for role, actor in signers.items():
         if role != data["role"] and actor is not None and same_actor(actor, data["actor"]):
             raise Refusal(

@@ -2,48 +2,40 @@
 
 import os
 from typing import Any, NamedTuple
+from zlib import crc32
 
-from oversight.core.tables import Table
-from oversight.store.folders import WORKSPACE_FOLDER, bundled, config_folder
-from oversight.store.toml_file import blaming, read_toml
+from oversight.store.checkpoints import load_checkpoint, save_checkpoint
+from oversight.store.folders import WORKSPACE_FOLDER, bundled, config_folder, place_folder, place_of
 
 
 class Settings(NamedTuple):
     theme: str
     bell: bool
+    notify: bool
     stall_after: float
     snooze: float
     poll: bool
+    hold: float
+    grant_for: float
+    session_limits: dict[str, float]
+    guard: dict[str, Any]
 
 
 def load_settings(root: str) -> Settings:
-    merged = read_toml(bundled("config.toml"))
-    settings = _settings_from(merged)
-    for folder in (config_folder(), os.path.join(root, WORKSPACE_FOLDER)):
-        path = os.path.join(folder, "config.toml")
-        if os.path.exists(path):
-            layer = Table(read_toml(path))
-            with blaming(path):
-                layer.only(*merged)
-                for section in layer.values:
-                    layer.table(section).only(*merged[section])
-                    merged[section] |= layer.values[section]
-                settings = _settings_from(merged)
+    """Through a cache, because importing a TOML parser would cost every hook milliseconds."""
+    folders = (config_folder(), os.path.join(root, WORKSPACE_FOLDER))
+    layers = [bundled("config.toml"), *(os.path.join(folder, "config.toml") for folder in folders)]
+    versions = {}
+    for path in filter(os.path.exists, layers):
+        status = os.stat(path)
+        versions[path] = (status.st_ino, status.st_size, status.st_ctime_ns)
+    cache = os.path.join(place_folder(place_of(root)), "settings")
+    basis = f"{crc32(ascii([versions, Settings._fields]).encode()):x}"
+    if cached := load_checkpoint(cache, basis):
+        return Settings(*cached)
+    from oversight.store.settings_files import read_settings
+
+    values = read_settings(list(versions))
+    settings = Settings(**values)
+    save_checkpoint(cache, basis, settings)
     return settings
-
-
-def _settings_from(values: dict[str, Any]) -> Settings:
-    dashboard, stall, watch = map(Table(values).table, ("dashboard", "stall", "watch"))
-    return Settings(
-        theme=dashboard.name("theme"),
-        bell=dashboard.flag("bell"),
-        stall_after=_positive_duration(stall, "after"),
-        snooze=_positive_duration(stall, "snooze"),
-        poll=watch.flag("poll"),
-    )
-
-
-def _positive_duration(table: Table, key: str) -> float:
-    if seconds := table.duration(key):
-        return seconds
-    raise table.error(key, "must be longer than zero")

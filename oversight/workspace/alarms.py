@@ -5,6 +5,7 @@ from zlib import crc32
 
 from oversight.core.state import State
 from oversight.core.units import show_span
+from oversight.core.usage import is_fully_priced
 from oversight.workspace.views import Alarm
 
 
@@ -14,8 +15,9 @@ def alarm(owner: str, kind: str, message: str, identity: object = None) -> Alarm
     return Alarm(kind, message, f"{owner}/{kind}/{mark:08x}")
 
 
-def stall_alarm(owner: str, who: str, quiet_for: float, since: object) -> Alarm:
-    return alarm(owner, "stall", f"No progress from {who} for {show_span(quiet_for)}.", since)
+def stall_alarm(owner: str, who: str, quiet_for: float, since: object, why: str = "") -> Alarm:
+    message = f"No progress from {who} for {show_span(quiet_for)}{f': {why}' if why else ''}."
+    return alarm(owner, "stall", message, since)
 
 
 def alarms_of(
@@ -28,6 +30,9 @@ def alarms_of(
     if not is_newer and (false_files := list(_false_files(state, decision_files))):
         by_kind.setdefault("tampering", []).extend(false_files)
     alarms = [alarm(owner, kind, _summary(found), found) for kind, found in by_kind.items()]
+    if "usd" in state["limits"] and not is_fully_priced(state):
+        message = "Some tokens have no known price, and the limit on cost cannot count those."
+        alarms.append(alarm(owner, "unknown_price", message))
     if is_newer:
         message = "A newer oversight has written this journal, so it is read-only here. Upgrade."
         alarms.append(alarm(owner, "newer_version", message))

@@ -9,6 +9,7 @@ from oversight.core.clock import iso_time
 from oversight.core.decisions import Document, Position, hold_to_reopen, read_document
 from oversight.core.errors import OversightError
 from oversight.core.events import FORMAT, LONGEST_TEXT, Data
+from oversight.core.grants import Terms
 from oversight.core.state import ALL
 from oversight.store.decision_files import decision_path
 from oversight.store.keys import Sign
@@ -49,14 +50,34 @@ class Boss:
             run.record(("decision", self._decide(run, verb, seen, note, answers=request_id)))
         return self._receipt(run, f"{'Approved' if verb == 'approve' else 'Denied'} {request_id}")
 
+    def grant(
+        self,
+        run: Run,
+        request_id: str,
+        covers: str | None,
+        seconds: float | None,
+        seen: Seen,
+        note: str,
+    ) -> Receipt:
+        """Approve a held call, and with it later calls of its class."""
+        until = None if seconds is None else round(self.workspace.clock().at + seconds)
+        terms = Terms(covers=covers or "", until=until)
+        with run.changing():
+            decision = self._decide(run, "grant", seen, note, answers=request_id, grant=terms)
+            run.record(("decision", decision))
+        return self._receipt(run, f"Granted: {terms['covers']}")
+
+    def revoke(self, run: Run, grant_id: str, seen: Seen, note: str) -> Receipt:
+        with run.changing():
+            run.record(("decision", self._decide(run, "revoke", seen, note, answers=grant_id)))
+        return self._receipt(run, f"Revoked {grant_id}")
+
     def reopen(self, run: Run, seen: Seen, note: str, stage: str | None = None) -> Receipt:
         with run.changing() as state:
             hold = hold_to_reopen(state)
             self._lift(run, self._decide(run, "reopen", seen, note, answers=hold, stage=stage))
         if run.id == ALL:
             self._tell_runs()
-        else:
-            self._settle(run)  # a finished run has not been following the halt-all
         return self._receipt(run, f"Reopened {_name(run)}")
 
     def close(self, run: Run, seen: Seen, note: str) -> Receipt:
@@ -67,7 +88,7 @@ class Boss:
     def _lift(self, run: Run, decision: Data) -> None:
         run.check(("decision", decision))
         # Markers go first: if we die in between, the journal still says halted.
-        for marker in run.markers:
+        for marker in run.take_markers():
             clear_marker(marker)
         run.record(("decision", decision))
 
@@ -121,6 +142,7 @@ class Boss:
         *,
         answers: str | None = None,
         stage: str | None = None,
+        grant: Terms | None = None,
     ) -> Data:
         document = Document(
             format=FORMAT,
@@ -132,6 +154,7 @@ class Boss:
             answers=answers,
             digest=seen.digest,
             stage=stage,
+            grant=grant,
             seen=Position(seq=seen.position[0], hash=seen.position[1]),
             time=iso_time(self.workspace.clock().at),
             note=note,

@@ -30,3 +30,13 @@ def wait_command(request: Request) -> str:
     actor = request["actor"]
     is_named = actor is not None and actor != request["role"]
     return f"oversight wait {request['id']}" + (f" --actor {shlex.quote(f'{actor}')}" * is_named)
+
+
+def introduction(state: State) -> str:
+    run_id = state["id"]
+    return (
+        f"You are working in the oversight run {run_id} ({state['pipeline']['name']}), for a boss "
+        f"who watches it. `oversight brief {run_id} --as ROLE` says what you may do next. Before a "
+        f"step that is external, irreversible, private or uncertain, ask with `oversight ask "
+        f"{run_id} --as ROLE --reason REASON TEXT --wait 100`, and go ahead only on exit status 0."
+    )

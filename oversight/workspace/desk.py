@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import islice
 from typing import Literal
 
@@ -10,9 +11,11 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.state import ALL
 from oversight.store import keys
 from oversight.store.markers import markers_folder
+from oversight.store.presence import watching
 from oversight.store.settings import load_settings
 from oversight.store.snoozes import snooze_alarms
-from oversight.workspace.boss import Boss, Receipt, Seen
+from oversight.workspace.activity import Resume
+from oversight.workspace.boss import Boss, Receipt, Seen, seen_now
 from oversight.workspace.changes import changes
 from oversight.workspace.evidence import read_evidence
 from oversight.workspace.observation import Source
@@ -20,7 +23,14 @@ from oversight.workspace.observed_view import WATCHED_ONLY
 from oversight.workspace.run import Run
 from oversight.workspace.survey import Survey
 from oversight.workspace.timeline import timeline_row
-from oversight.workspace.views import DeskView, EvidenceView, RequestView, RunView, TimelineRow
+from oversight.workspace.views import (
+    DeskView,
+    EvidenceView,
+    GrantView,
+    RequestView,
+    RunView,
+    TimelineRow,
+)
 from oversight.workspace.workspace import Clock, Workspace, system_clock
 
 
@@ -34,13 +44,16 @@ class Desk:
         *,
         read_only: bool = False,
         clock: Clock = system_clock,
+        resume: Resume | None = None,
     ) -> None:
         workspace = Workspace(root, clock=clock)
         self.root = workspace.root
         self.read_only = read_only
         self.settings = load_settings(self.root)
         self._clock = clock
-        self._survey = Survey(workspace, sources, self.settings.stall_after, write=not read_only)
+        self._survey = Survey(
+            workspace, sources, self.settings.stall_after, resume, write=not read_only
+        )
         self._looking = threading.RLock()
         self._sign: keys.Sign | None = None
         self._positions: dict[str, tuple[int, str]] = {}
@@ -66,15 +79,19 @@ class Desk:
             )
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
-        """A view at each change and every second, until `stop` is set."""
-        view = self.view()
-        yield view
-        for paths in changes(self._folders, stop, poll=self.settings.poll):
-            try:
-                view = self.view(self._runs_at(paths) if paths else None)
-            except OversightError as error:
-                view = view._replace(alarms=(self._survey.failure(error),))
+        """A view at each change and every second, until `stop` is set.
+
+        Meanwhile guarded calls wait for the boss, unless this desk could not answer them.
+        """
+        with nullcontext() if self.read_only else watching(self._survey.workspace.place):
+            view = self.view()
             yield view
+            for paths in changes(self._folders, stop, poll=self.settings.poll):
+                try:
+                    view = self.view(self._runs_at(paths) if paths else None)
+                except OversightError as error:
+                    view = view._replace(alarms=(self._survey.failure(error),))
+                yield view
 
     def _folders(self) -> list[str]:
         with self._looking:
@@ -121,8 +138,22 @@ class Desk:
         self, request: RequestView, verb: Literal["approve", "deny"], note: str = ""
     ) -> Receipt:
         boss = self._boss()
-        seen = Seen(self._positions.get(request.run, (0, "")), request.digest)
-        return boss.answer(boss.workspace.run(request.run), request.id, verb, seen, note)
+        run = boss.workspace.run(request.run)
+        return boss.answer(run, request.id, verb, self._seen(request), note)
+
+    def grant(self, request: RequestView, seconds: float | None, note: str = "") -> Receipt:
+        """Approve the request and its class of call, for `seconds` or for the whole run."""
+        boss = self._boss()
+        run = boss.workspace.run(request.run)
+        return boss.grant(run, request.id, request.grantable, seconds, self._seen(request), note)
+
+    def revoke(self, grant: GrantView, note: str = "") -> Receipt:
+        boss = self._boss(must_sign=False)
+        run = boss.workspace.run(grant.run)
+        return boss.revoke(run, grant.id, seen_now(run), note)
+
+    def _seen(self, request: RequestView) -> Seen:
+        return Seen(self._positions.get(request.run, (0, "")), request.digest)
 
     def halt(self, run: RunView, note: str = "") -> Receipt:
         boss = self._boss(must_sign=False)

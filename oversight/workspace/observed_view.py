@@ -2,7 +2,6 @@
 
 from oversight.core.budgets import BURN_WINDOW
 from oversight.core.clock import Stamp, awake_between
-from oversight.core.state import BUDGETS
 from oversight.workspace.alarms import alarm, stall_alarm
 from oversight.workspace.gauges import burn_slices, time_until_full
 from oversight.workspace.observation import Observation
@@ -43,7 +42,8 @@ def observed_view(source: str, run: ObservedRun, now: Stamp, stall_after: float)
         stage=seen["stage"],
         stages=tuple(StageView(**stage) for stage in seen["stages"]),
         gauges=tuple(
-            _gauge(seen, name, now) for name in dict.fromkeys((*BUDGETS, *seen["budgets"]))
+            _gauge(seen, name, now)
+            for name in dict.fromkeys(("tokens", "seconds", "retries", *seen["budgets"]))
         ),
         checklists=tuple(seen["checklists"]),
         facts=tuple(seen["facts"].items()),

@@ -47,10 +47,9 @@ class Run:
         self.id = run_id
         self.ledger = ledger
         self.folder = os.path.dirname(ledger.path)
-        self.markers: list[Marker] = []  # those that the last writer saw
         self._look_around = look_around
         self._was_created = was_created
-        self._now = Stamp(0, 0)
+        self._around = Surroundings("", {}, None, Stamp(0, 0))  # as the last writer found them
 
     def is_present(self) -> bool:
         """Catch up, and say whether the run exists or is known to have existed."""
@@ -104,7 +103,7 @@ class Run:
         missing, cursor = self.ledger.missing, self.ledger.cursor
         if cursor["newer"]:
             return None
-        if missing:
+        if missing and missing.hash not in state["losses"]:
             how = "was cut back or rewritten" if cursor["lines"] else "was deleted or emptied"
             what = f"The journal {how}: it had reached event {missing.seq}, which is gone."
             return {"mark": missing.hash, "what": what}
@@ -115,7 +114,7 @@ class Run:
 
     def _bare_halt(self, marker: Marker, around: Surroundings) -> Data:
         """Stands in for a halt whose marker could be made but not filled."""
-        document = dict.fromkeys(("workspace", "answers", "stage")) | {
+        document = dict.fromkeys(("workspace", "answers", "stage", "grant")) | {
             "format": FORMAT,
             "id": marker.id,
             "place": around.place,
@@ -139,24 +138,35 @@ class Run:
         """The critical section, with all that was pending recorded. Call `record` inside it."""
         ledger = self.ledger
         with ledger.writing(patience):
-            around = self._look_around()
-            self._now, self.markers = around.now, around.markers.get(stem_of(self.id), [])
+            self._around = self._look_around()
             if size := ledger.torn_bytes:
-                self.record(("torn", {"bytes": size, "file": ledger.set_torn_line_aside()}))
-            for action, stamp in self._pending(ledger.state, around):
-                self._append(action, stamp)
+                torn = {"bytes": size, "file": ledger.set_torn_line_aside()}
+                self._append(("torn", torn), self._around.now)
+            self._record_pending()
             yield ledger.state
 
     def check(self, action: Action) -> None:
         """Inside `changing`: raise the Refusal that `record` would."""
-        self.ledger.prepare(action, self._now)
+        self.ledger.prepare(action, self._around.now)
 
     def record(self, action: Action) -> Event:
-        """Inside `changing`: append the action, and any limit that it passes."""
-        event = self._append(action, self._now)
-        for budget in passed_limits(self.ledger.state, self._now):
-            self._append(("limit", {"budget": budget}), self._now)
+        """Inside `changing`: append the action, and what follows from it, such as a limit."""
+        event = self._append(action, self._around.now)
+        self._record_pending()
         return event
+
+    def _record_pending(self) -> None:
+        for action, stamp in self._pending(self.ledger.state, self._around):
+            self._append(action, stamp)
+
+    @property
+    def now(self) -> Stamp:
+        """Inside `changing`: the stamp that every event of this section gets."""
+        return self._around.now
+
+    def take_markers(self) -> list[Marker]:
+        """Inside `changing`: the halt markers, which the caller is about to remove."""
+        return self._around.markers.pop(stem_of(self.id), [])
 
     def _append(self, action: Action, stamp: Stamp) -> Event:
         event = self.ledger.append(action, stamp)

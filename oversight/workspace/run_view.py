@@ -1,26 +1,31 @@
 """How the state of one of our own runs is shown."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from oversight.core.budgets import BURN_WINDOW, used
 from oversight.core.clock import Stamp
 from oversight.core.decisions import hold_to_reopen, require_closable
 from oversight.core.errors import Refusal
+from oversight.core.grants import live_grants
 from oversight.core.holds import holds_of, open_requests, shown_state
-from oversight.core.progress import active_at
+from oversight.core.progress import Stall, active_at, is_counting
 from oversight.core.state import Decision, Request, State
 from oversight.core.units import show_budget
+from oversight.core.usage import TOKEN_KINDS, is_fully_priced
 from oversight.mechanisms import MECHANISMS
+from oversight.workspace.activity import Resume, agent_views, quiet_of, unheard_note
 from oversight.workspace.gauges import burn_slices, time_until_full
 from oversight.workspace.views import (
-    AgentView,
     Alarm,
     DecisionView,
     EvidenceView,
     Gauge,
+    GrantView,
     RequestView,
     RunView,
     StageView,
+    UsageView,
     Verb,
 )
 
@@ -48,7 +53,7 @@ def run_view(
         title=state["title"],
         pipeline=workspace["runs"].get(state["id"], "unknown") if is_lost else pipeline["name"],
         source="native",
-        reach="cooperative",
+        reach="enforced" if state["sessions"] else "cooperative",
         state=shown_state(state),
         position=position,
         unavailable=_unavailable(state),
@@ -63,13 +68,10 @@ def run_view(
             for name, terms in pipeline["mechanisms"].items()
             for checklist in MECHANISMS[name].view(terms, state)
         ),
-        requests=tuple(request_view(state, request) for request in open_requests(state)),
         alarms=alarms,
         decisions=tuple(_decision_view(d, workspace) for d in state["decisions"]),
-        agents=tuple(
-            AgentView(name, tuple(a["roles"]), False, a["at"], a["did"], a["tokens"])
-            for name, a in sorted(state["actors"].items())
-        ),
+        agents=agent_views(state),
+        usage=tuple(_usage_view(model, totals) for model, totals in state["usage"].items()),
         evidence=tuple(
             EvidenceView(path, item["stage"], item["actor"], item["sha256"])
             for path, item in state["evidence"].items()
@@ -79,9 +81,28 @@ def run_view(
     )
 
 
+def as_of(
+    view: RunView, state: State, stall: Stall | None, now: Stamp, resume: Resume | None
+) -> RunView:
+    """The view with all that changes without an event: the time, and which processes live."""
+    quiet = quiet_of(state, stall)
+    return view._replace(
+        gauges=gauges_of(state, now),
+        requests=tuple(request_view(state, r, resume) for r in open_requests(state)),
+        alarms=(*view.alarms, quiet.alarm) if quiet.alarm else view.alarms,
+        quiet_for=stall.quiet_for if stall else None,
+        why_quiet=quiet.why,
+        activity=quiet.activity,
+        grants=tuple(
+            GrantView(grant["id"], state["id"], grant["covers"], grant["until"], grant["uses"])
+            for grant in live_grants(state, now.at)
+        ),
+    )
+
+
 def gauges_of(state: State, now: Stamp) -> tuple[Gauge, ...]:
     limits, active = state["limits"], active_at(state, now)
-    is_running = shown_state(state) == "running"
+    is_running = is_counting(state)
     span = max(_SHORTEST_BURN_SPAN, min(BURN_WINDOW, active))
     burn = burn_slices(state["burn"], active, span)
     tokens, seconds = used(state, "tokens", now), used(state, "seconds", now)
@@ -89,18 +110,31 @@ def gauges_of(state: State, now: Stamp) -> tuple[Gauge, ...]:
     time_full = None
     if is_running and seconds is not None and "seconds" in limits:
         time_full = max(0.0, limits["seconds"] - seconds)
-    return (
-        Gauge("tokens", tokens, limits.get("tokens"), "self-reported", burn, tokens_full),
+    basis: Literal["measured", "self-reported"] = (
+        "measured" if state["sessions"] and not state["self_reported"] else "self-reported"
+    )
+    gauges = (
+        Gauge("tokens", tokens, limits.get("tokens"), basis, burn, tokens_full),
         Gauge("seconds", seconds, limits.get("seconds"), "measured", (), time_full),
         Gauge("retries", used(state, "retries", now), limits.get("retries"), "measured"),
     )
+    if not state["usage"] and "usd" not in limits:
+        return gauges
+    usd = used(state, "usd", now) if is_fully_priced(state) else None
+    return (*gauges, Gauge("usd", usd, limits.get("usd"), "measured"))
+
+
+def _usage_view(model: str, totals: Mapping[str, float]) -> UsageView:
+    fresh, cache_write, cache_read, output = (totals[kind] for kind in TOKEN_KINDS)
+    usd = None if totals["unpriced"] else totals["usd"]
+    return UsageView(model, fresh, cache_write, cache_read, output, usd)
 
 
 def _unavailable(state: State) -> Mapping[Verb, str]:
     reasons: dict[Verb, str] = {}
     if state["halt"]:
         reasons["halt"] = f"{state['id']} is halted already."
-    elif state["outcome"]:
+    elif shown_state(state) == "done":
         reasons["halt"] = f"{state['id']} is done."
     try:
         hold_to_reopen(state)
@@ -122,7 +156,7 @@ def _hold_note(state: State, workspace: State) -> str:
     return state["lock"] or ""
 
 
-def request_view(state: State, request: Request) -> RequestView:
+def request_view(state: State, request: Request, resume: Resume | None = None) -> RequestView:
     budget, raise_to = request["budget"], request["raise_to"]
     if budget and raise_to is not None:
         by = show_budget(budget, raise_to - state["limits"][budget])
@@ -130,22 +164,27 @@ def request_view(state: State, request: Request) -> RequestView:
     else:
         approving = f"Approving lets {request['actor']} do this once"
     denying = "halts the run" if request["reason"] == "budget" else "tells it no"
+    call, asker = request["call"], state["actors"].get(request["actor"] or "")
     return RequestView(
         id=request["id"],
         run=state["id"],
         digest=request["digest"],
         reason=request["reason"],  # type: ignore[arg-type]
         summary=request["text"],
-        effect=f"{approving}; denying {denying}.",
-        who=_who(request),
-        attested=False,
+        effect=call["why"] if call else f"{approving}; denying {denying}.",
+        who=_who(request, asker["label"] if asker else ""),
+        attested=asker is not None and asker["attested"],
         asked_at=request["at"],
+        grantable=call["grantable"] if call else None,
+        repeats=call["repeats"] if call else 0,
+        unheard=unheard_note(state, request, resume),
     )
 
 
-def _who(request: Request) -> str:
+def _who(request: Request, label: str) -> str:
     actor, role = request["actor"] or "", request["role"]
-    return f"{actor} as {role}" if role and role != actor else actor
+    named = f"{label} ({actor})" if label else actor
+    return f"{named} as {role}" if role and role != actor else named
 
 
 def _decision_view(decision: Decision, workspace: State) -> DecisionView:

@@ -3,21 +3,22 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
+from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
 from oversight.core.events import Action
-from oversight.core.holds import shown_state
-from oversight.core.progress import stall_of
+from oversight.core.progress import Stall, stall_of
 from oversight.core.state import ALL, State, blank_state
 from oversight.store.decision_files import DecisionFiles
 from oversight.store.signers import Signers
 from oversight.store.snoozes import snoozed_alarms
-from oversight.workspace.alarms import alarm, alarms_of, stall_alarm
+from oversight.workspace.activity import Resume, quiet_exits
+from oversight.workspace.alarms import alarm, alarms_of
 from oversight.workspace.file_progress import FileProgress
 from oversight.workspace.observation import Source
 from oversight.workspace.observed import Observer
 from oversight.workspace.observed_view import observed_view
 from oversight.workspace.run import Run, Surroundings
-from oversight.workspace.run_view import gauges_of, run_view
+from oversight.workspace.run_view import as_of, run_view
 from oversight.workspace.views import Alarm, RunView
 from oversight.workspace.workspace import Workspace
 
@@ -45,8 +46,15 @@ class Watched:
 
 class Survey:
     def __init__(
-        self, workspace: Workspace, sources: Sequence[Source], stall_after: float, *, write: bool
+        self,
+        workspace: Workspace,
+        sources: Sequence[Source],
+        stall_after: float,
+        resume: Resume | None,
+        *,
+        write: bool,
     ) -> None:
+        self._resume = resume
         self.workspace = workspace
         self.observers = [Observer(s, workspace.root, workspace.memory_folder) for s in sources]
         self.watched: dict[str, Watched] = {}
@@ -112,34 +120,30 @@ class Survey:
 
     def _view(self, watched: Watched, around: Surroundings) -> RunView:
         run, now = watched.run, around.now
-        if self._settle(run, around):
-            around = self.workspace.surroundings()
         state = run.current(around)
-        if noticed := self._file_progress(state, around):
+        is_recorded = state is run.ledger.state
+        if (not is_recorded or run.ledger.torn_bytes) and self._settle(run, around):
+            around = self.workspace.surroundings()
+            state = run.current(around)
+        stall = stall_of(state, now, self._stall_after)
+        if noticed := [*quiet_exits(state), *self._file_progress(state, stall, now)]:
             state = run.current(around, () if self._settle(run, around, noticed) else noticed)
+            stall = stall_of(state, now, self._stall_after)
         cursor = run.ledger.cursor
-        stall = None if cursor["newer"] else stall_of(state, now, self._stall_after)
         basis = (cursor["file"], watched.digests, watched.error)
-        if watched.view and state is run.ledger.state and basis == watched.view_basis:
-            # Nothing has happened but the passing of time.
-            view = watched.view
-            if shown_state(state) == "running":
-                view = view._replace(gauges=gauges_of(state, now))
-        else:
+        if watched.view is None or state is not run.ledger.state or basis != watched.view_basis:
             alarms = alarms_of(state, watched.digests, cursor["newer"])
             if watched.error:
                 alarms += (alarm(run.id, "unreadable", watched.error),)
-            view = run_view(state, self.own_state, (cursor["seq"], cursor["hash"]), alarms, now)
-            watched.view, watched.view_basis = view, basis if state is run.ledger.state else None
-        if stall:
-            stalled = stall_alarm(run.id, stall.who, stall.quiet_for, stall.since_seq)
-            view = view._replace(alarms=(*view.alarms, stalled), quiet_for=stall.quiet_for)
-        return view
+            position = (cursor["seq"], cursor["hash"])
+            watched.view = run_view(state, self.own_state, position, alarms, now)
+            watched.view_basis = basis if state is run.ledger.state else None
+        if watched.view.state == "done" and not state["grants"]:
+            return watched.view
+        return as_of(watched.view, state, None if cursor["newer"] else stall, now, self._resume)
 
-    def _file_progress(self, state: State, around: Surroundings) -> list[Action]:
+    def _file_progress(self, state: State, stall: Stall | None, now: Stamp) -> list[Action]:
         """A changed file that explains what would otherwise be a stall."""
-        now = around.now
-        stall = stall_of(state, now, self._stall_after)
         if stall is None:
             return []
         scope = state["pipeline"]["scope"]

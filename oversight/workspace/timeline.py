@@ -15,6 +15,8 @@ _PAST = {
     "halt": "halted",
     "reopen": "reopened",
     "close": "closed",
+    "grant": "granted",
+    "revoke": "revoked",
 }
 
 
@@ -61,12 +63,44 @@ def _words(kind: str, data: Data) -> Words:
             return "refused", f"{data['action']}: {data['why']}", "bad"
         case "decision":
             document = read_document(data["document"])
-            about = document["answers"] if document["verb"] in ("approve", "deny") else ""
+            about = document["answers"] if document["verb"] != "reopen" else ""
             unsigned = "" if data["signature"] else "unsigned"
             text = _joined(about, document["stage"], document["note"], unsigned)
             return _PAST[document["verb"]], text, "boss"
         case "all":
             return "halted" if data["halted"] else "reopened", "all runs", "boss"
+        case "attach":
+            return "attached", f"{data['session']} ({data['runtime']})", "plain"
+        case "left":
+            where = f"joined {data['joined']}" if data["joined"] else "ended"
+            return "left", f"{data['session']} {where}", "plain"
+        case "agent":
+            return (
+                data["status"],
+                data["label"],
+                "ask" if data["status"] == "prompting" else "plain",
+            )
+        case "prompt":
+            return "prompted", data["title"], "plain"
+        case "usage":
+            tokens = sum(e["input"] + e["cache_write"] + e["output"] for e in data["entries"])
+            return "used", f"{show_amount(tokens)} tokens", "plain"
+        case "call":
+            return "called", _joined(data["summary"], data["grant"] and "by grant"), "plain"
+        case "blocked":
+            return "blocked", _joined(data["summary"], data["why"]), "bad"
+        case "result":
+            return (
+                ("failed", data["summary"], "bad")
+                if data["error"]
+                else ("finished", data["summary"], "plain")
+            )
+        case "repeat":
+            return "asked", f"again, as {data['request']}", "ask"
+        case "told":
+            return "was told", data["request"] or "how to work in this run", "plain"
+        case "unhooked":
+            return "blocked", "a change that would remove our hooks", "bad"
         case "moved":
             return "moved", "the workspace was copied or moved", "plain"
         case "lost":

@@ -12,11 +12,11 @@ from oversight.core.panels import Checklist
 WARN_FROM = 0.8
 
 State = Literal["running", "waiting", "halted", "failed_locked", "done"]
-Verb = Literal["approve", "deny", "halt", "reopen", "close"]
+Verb = Literal["approve", "deny", "halt", "reopen", "close", "grant", "revoke"]
 
 
 class Gauge(NamedTuple):
-    name: str  # "tokens", "seconds", "retries"
+    name: str  # "tokens", "seconds", "retries", "usd"
     used: float | None
     limit: float | None
     basis: Literal["measured", "self-reported", "inferred"]
@@ -48,6 +48,26 @@ class RequestView(NamedTuple):
     who: str  # the asker, or "" when a limit asks
     attested: bool
     asked_at: float
+    grantable: str | None = None  # the class of call that a grant from this card would cover
+    repeats: int = 0  # how often the agent has tried the same call again
+    unheard: str = ""  # set when the agent has stopped listening: says so, and how to resume it
+
+
+class GrantView(NamedTuple):
+    id: str
+    run: str
+    covers: str
+    until: float | None  # None: for as long as the run lasts
+    uses: int
+
+
+class UsageView(NamedTuple):
+    model: str
+    input: float
+    cache_write: float
+    cache_read: float  # counts toward no limit
+    output: float
+    usd: float | None
 
 
 class Alarm(NamedTuple):
@@ -75,6 +95,10 @@ class AgentView(NamedTuple):
     last_at: float | None
     last_did: str
     tokens: float | None
+    label: str = ""  # what its runtime calls it
+    depth: int = 0  # in the tree of sub-agents; each comes straight after its parent
+    status: str | None = None  # working, prompting, idle, stopped or ended, where a runtime says
+    inside: tuple[str, ...] = ()  # the calls that it is inside
 
 
 class EvidenceView(NamedTuple):
@@ -117,6 +141,11 @@ class RunView(NamedTuple):
     requests: tuple[RequestView, ...] = ()  # open ones, oldest first
     alarms: tuple[Alarm, ...] = ()
     quiet_for: float | None = None  # set while stalled
+    # Why nothing is happening, if so: "boss", "user", "call", "looping", "silent" or "dead".
+    why_quiet: str | None = None
+    activity: str = ""  # one line on what its agents are doing; after a halt, on who has obeyed
+    usage: tuple[UsageView, ...] = ()  # by model
+    grants: tuple[GrantView, ...] = ()
     decisions: tuple[DecisionView, ...] = ()  # recent ones, oldest first
     agents: tuple[AgentView, ...] = ()
     evidence: tuple[EvidenceView, ...] = ()

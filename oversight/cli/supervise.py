@@ -1,0 +1,22 @@
+"""`exec`: its exit status is the command's, so our own troubles use the shell's high numbers."""
+
+from argparse import Namespace
+
+from oversight.cli.context import our_run, root_of
+from oversight.cli.output import warn
+from oversight.core.errors import OversightError
+from oversight.procedures.supervise import Supervisor
+from oversight.workspace.workspace import Workspace
+
+_REFUSED_OR_HALTED, _CANNOT_RUN, _NOT_FOUND = 125, 126, 127
+
+
+def supervise(args: Namespace) -> int:
+    try:
+        return Supervisor(our_run(Workspace(root_of(args)), args.run), args.command).supervise()
+    except OversightError as error:
+        warn(f"oversight: {error}")
+        return _REFUSED_OR_HALTED
+    except OSError as error:
+        warn(f"oversight: Cannot run {args.command[0]}: {error.strerror}")
+        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN

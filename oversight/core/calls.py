@@ -1,0 +1,135 @@
+"""Tool calls: what the guard let through or refused, and how each one ended."""
+
+from oversight.core.actors import actor_named, mark_heard, record_act
+from oversight.core.budgets import require_within_limits
+from oversight.core.errors import Refusal
+from oversight.core.events import Event, stamp_of
+from oversight.core.grants import find_grant, live_grants
+from oversight.core.holds import require_free, shown_state
+from oversight.core.lifecycle import report
+from oversight.core.mechanism import Given, Rule
+from oversight.core.progress import mark_progress
+from oversight.core.requests import find_request
+from oversight.core.state import Failure, Request, State, remember
+
+# The same call failing the same way this often is a loop, until this many others have passed.
+LOOP_AFTER = 3
+_LOOP_FORGOTTEN_AFTER = 10
+_MOST_IN_FLIGHT = 30
+
+
+def loop_of(state: State) -> Failure | None:
+    failure = state["failure"]
+    return failure if failure and failure["times"] >= LOOP_AFTER else None
+
+
+def request_for(state: State, fingerprint: str) -> Request | None:
+    """The request that a repeat of a held call merges into, or is answered by."""
+    for request in reversed(state["requests"]):
+        call = request["call"]
+        if call and call["fingerprint"] == fingerprint:
+            is_current = call["stands"] and request["status"] in ("open", "approved", "denied")
+            return request if is_current else None
+    return None
+
+
+def _admit_call(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    if not data["lone"]:
+        require_free(state)
+        require_within_limits(state, stamp_of(event))
+    if data["grant"] and find_grant(state, data["grant"]) not in live_grants(state, event["at"]):
+        raise Refusal("unknown-grant", f"The grant {data['grant']} has expired.", "Ask again.")
+
+
+def _apply_call(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    calls = record_act(state, event, data["summary"])["calls"]
+    calls[data["id"]] = data["summary"]
+    if len(calls) > _MOST_IN_FLIGHT:
+        del calls[next(iter(calls))]
+    state["denied_calls"] = [denied for denied in state["denied_calls"] if denied != data["id"]]
+    if data["grant"]:
+        find_grant(state, data["grant"])["uses"] += 1
+    if shown_state(state) == "running":
+        mark_heard(state, data["actor"])
+    if not data["lone"]:  # a comment sent through a tool is still a comment
+        mark_progress(state, event)
+
+
+def _apply_blocked(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    if data["id"] not in record_act(state, event, f"was refused: {data['summary']}")["calls"]:
+        remember(state["denied_calls"], data["id"])
+    for request in state["requests"]:
+        if request["id"] == data["request"] and request["call"]:
+            request["call"]["listener"] = None
+
+
+def _apply_result(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    actor_named(state, data["actor"], event["at"])["calls"].pop(data["id"], None)
+    if data["id"] in state["denied_calls"]:
+        state["denied_calls"].remove(data["id"])
+        message = f"{data['actor']} ran a call that was denied: {data['summary']}"
+        report(state, "denied_call_ran", message)
+    _follow_failures(state, event)
+    if not data["summary"].startswith("oversight "):
+        mark_progress(state, event)
+
+
+def _follow_failures(state: State, event: Event) -> None:
+    data, last = event["data"], state["failure"]
+    if last and (last["call"], last["error"]) == (data["mark"], data["error"]):
+        last["times"], last["calls_since"] = last["times"] + 1, 0
+    elif data["error"]:
+        state["failure"] = Failure(
+            call=data["mark"],
+            error=data["error"],
+            summary=data["summary"],
+            actor=data["actor"],
+            times=1,
+            since_seq=event["seq"],
+            calls_since=0,
+        )
+    elif last:
+        last["calls_since"] += 1
+        if last["call"] == data["mark"] or last["calls_since"] >= _LOOP_FORGOTTEN_AFTER:
+            state["failure"] = None
+
+
+def _require_request(state: State, event: Event, _: Given) -> None:
+    if event["data"]["request"]:
+        find_request(state, event["data"]["request"])
+
+
+def _apply_repeat(state: State, event: Event, _: Given) -> None:
+    if call := find_request(state, event["data"]["request"])["call"]:
+        call["listener"], call["repeats"] = event["data"]["listener"], call["repeats"] + 1
+
+
+def _apply_told(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    if data["request"] is None:
+        actor_named(state, data["actor"], event["at"])["briefed"] = True
+    elif call := find_request(state, data["request"])["call"]:
+        call["told"] = True
+
+
+_CALL = {"actor": "name", "id": "name", "summary": "text"}
+
+RULES = {
+    "call": Rule({**_CALL, "lone": "flag", "grant": "name?"}, _apply_call, _admit_call),
+    "blocked": Rule({**_CALL, "why": "text", "request": "name?"}, _apply_blocked),
+    "result": Rule({**_CALL, "mark": "name", "error": "name?"}, _apply_result),
+    "repeat": Rule(
+        {"actor": "name", "request": "name", "listener": "name?"}, _apply_repeat, _require_request
+    ),
+    "told": Rule({"actor": "name", "request": "name?"}, _apply_told, _require_request),
+    "unhooked": Rule(
+        {"actor": "name"},
+        lambda state, event, _: report(
+            state, "tampering", f"Our hooks were taken out of {event['data']['actor']}'s settings."
+        ),
+    ),
+}

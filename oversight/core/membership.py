@@ -1,0 +1,50 @@
+"""In the workspace's journal: who really typed a command, and which run a session has joined."""
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Event
+from oversight.core.lifecycle import is_run_id
+from oversight.core.mechanism import Given, Rule
+from oversight.core.state import Attestation, Member, State, remember
+
+MOST_MEMBERS = 1000
+
+
+def _apply_attest(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    attestation = Attestation(
+        id=event["hash"][:16],
+        at=event["at"],
+        words=data["words"],
+        actor=data["actor"],
+        session=data["session"],
+        may_join=data["may_join"],
+    )
+    remember(state["attestations"], attestation)
+
+
+def _apply_claim(state: State, event: Event, _: Given) -> None:
+    state["attestations"] = [a for a in state["attestations"] if a["id"] != event["data"]["id"]]
+
+
+def _require_run_ids(state: State, event: Event, _: Given) -> None:
+    if not all(is_run_id(event["data"].get(key, "run")) for key in ("session", "run")):
+        raise Refusal("malformed", "That is no run's id.", "Correct it.")
+
+
+def _apply_joined(state: State, event: Event, _: Given) -> None:
+    members, session = state["members"], event["data"]["session"]
+    before = members.pop(session, None)
+    members[session] = Member(
+        run=event["data"]["run"], before=before["run"] if before else None, number=event["seq"]
+    )
+    if len(members) > MOST_MEMBERS:
+        del members[next(iter(members))]
+
+
+RULES = {
+    "attest": Rule(
+        {"words": "names", "actor": "name?", "session": "name", "may_join": "flag"}, _apply_attest
+    ),
+    "claim": Rule({"id": "name"}, _apply_claim),
+    "joined": Rule({"session": "name", "run": "name"}, _apply_joined, _require_run_ids),
+}

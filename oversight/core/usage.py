@@ -1,0 +1,45 @@
+"""Tokens and money, as the runtimes' own records give them."""
+
+from oversight.core.actors import actor_named
+from oversight.core.budgets import count_tokens
+from oversight.core.events import Event, check_shape
+from oversight.core.mechanism import Given, Rule
+from oversight.core.sessions import require_session
+from oversight.core.state import State
+
+TOKEN_KINDS = ("input", "cache_write", "cache_read", "output")
+
+_ENTRY = {"actor": "name", "model": "name", "usd": "amount?"} | dict.fromkeys(TOKEN_KINDS, "amount")
+
+
+def is_fully_priced(state: State) -> bool:
+    return not state["self_reported"] and not any(m["unpriced"] for m in state["usage"].values())
+
+
+def _admit(state: State, event: Event, given: Given) -> None:
+    require_session(state, event, given)
+    for entry in event["data"]["entries"]:
+        check_shape("usage", entry, _ENTRY)
+
+
+def _apply(state: State, event: Event, _: Given) -> None:
+    data, counters = event["data"], state["counters"]
+    state["sessions"][data["session"]]["cursor"] |= data["cursor"]
+    for entry in data["entries"]:
+        blank = dict.fromkeys((*TOKEN_KINDS, "usd", "unpriced"), 0)
+        totals = state["usage"].setdefault(entry["model"], {**blank})
+        for kind in TOKEN_KINDS:
+            totals[kind] += entry[kind]
+        if entry["usd"] is None:
+            totals["unpriced"] += 1
+        else:
+            totals["usd"] = round(totals["usd"] + entry["usd"], 9)
+            counters["usd"] = round(counters.get("usd", 0) + entry["usd"], 9)
+        actor = actor_named(state, entry["actor"], event["at"])
+        if actor["session"] is None and entry["actor"] != data["session"]:
+            actor["parent"] = data["session"]
+        actor["session"] = data["session"]
+        count_tokens(state, actor, entry["input"] + entry["cache_write"] + entry["output"])
+
+
+RULES = {"usage": Rule({"session": "name", "cursor": "table", "entries": "tables"}, _apply, _admit)}

@@ -1,0 +1,1 @@
+"""Work with side effects beyond the journal."""

@@ -1,0 +1,134 @@
+"""Runs a command as a process group that obeys its run, even in the middle of its work."""
+
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.holds import open_requests, require_free, require_not_halted
+from oversight.core.state import State
+from oversight.store.processes import process_name
+from oversight.workspace.run import Run
+
+GRACE_SECONDS = 2.0
+
+_POLL_SECONDS = 0.03
+_FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
+
+class Supervisor:
+    def __init__(self, run: Run, command: list[str]) -> None:
+        self.run = run
+        self.command = command
+        self.name = f"exec-{os.urandom(3).hex()}"
+        self._call = {"actor": self.name, "id": self.name, "summary": shlex.join(command)[:200]}
+        self._is_paused = False
+
+    def supervise(self) -> int:
+        """The command's exit status. Raises a Refusal if it may not start, or had to be ended."""
+        self._begin()
+        status: int | None = None
+        try:
+            environment = os.environ | {"OVERSIGHT_RUN": self.run.id}
+            child = subprocess.Popen(self.command, env=environment, process_group=0)
+            with _in_the_foreground(child.pid):
+                try:
+                    status = self._follow(child)
+                finally:
+                    _end_group(child)
+            return status
+        finally:
+            self._finish(status)
+
+    def _begin(self) -> None:
+        require_not_halted(self.run.read())  # told at once, even if the lock is stuck
+        with self.run.changing() as state:
+            try:
+                require_free(state)
+            except Refusal as refusal:
+                self.run.record_refusal(("exec", {"actor": self.name}), refusal)
+                raise
+            session = {"runtime": "exec", "id": self.name, "apart": False, "membership": 0}
+            process = {"process": process_name(os.getpid()), "cursor": {}}
+            self.run.record(("attach", {"session": self.name, **session, **process}))
+            self._set_status("working")
+            self.run.record(("call", {**self._call, "lone": False, "grant": None}))
+
+    def _set_status(self, status: str) -> None:
+        names = {"session": self.name, "actor": self.name, "parent": None}
+        label = os.path.basename(self.command[0])[:200]
+        self.run.record(("agent", {**names, "status": status, "label": label}))
+
+    def _follow(self, child: subprocess.Popen[bytes]) -> int:
+        while (status := child.poll()) is None:
+            state = self.run.read()
+            _require_alive(state)
+            self._pause_while_over_a_limit(child, state)
+            time.sleep(_POLL_SECONDS)
+        return status if status >= 0 else 128 - status
+
+    def _pause_while_over_a_limit(self, child: subprocess.Popen[bytes], state: State) -> None:
+        is_over = any(request["budget"] for request in open_requests(state))
+        if is_over and not self._is_paused:
+            # Under the lock, so that no process is frozen while holding it.
+            with suppress(Refusal), self.run.changing(patience=0):
+                self._is_paused = _signal_group(child.pid, signal.SIGSTOP)
+        elif self._is_paused and not is_over:
+            self._is_paused = not _signal_group(child.pid, signal.SIGCONT)
+
+    def _finish(self, status: int | None) -> None:
+        with suppress(OversightError), self.run.changing(patience=1):
+            if status is None:
+                self._set_status("stopped")
+            else:
+                outcome = {"mark": self.name, "error": f"exit {status}" if status else None}
+                self.run.record(("result", self._call | outcome))
+            self.run.record(("left", {"session": self.name, "joined": None}))
+
+
+def _require_alive(state: State) -> None:
+    require_not_halted(state)
+    if state["outcome"] == "closed":
+        require_free(state)
+
+
+def _signal_group(group: int, number: int) -> bool:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+        return True
+    return False
+
+
+def _end_group(child: subprocess.Popen[bytes]) -> None:
+    """Also after the command has ended: what it left behind would be beyond any halt."""
+    _signal_group(child.pid, signal.SIGTERM)
+    _signal_group(child.pid, signal.SIGCONT)
+    deadline = time.monotonic() + GRACE_SECONDS
+    while time.monotonic() < deadline and (child.poll() is None or _signal_group(child.pid, 0)):
+        time.sleep(0.01)
+    _signal_group(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+@contextmanager
+def _in_the_foreground(group: int) -> Iterator[None]:
+    """Give the group our signals and our terminal, as a shell would."""
+    handlers = {n: signal.signal(n, lambda n, _: _signal_group(group, n)) for n in _FORWARDED}
+    handlers[signal.SIGTTOU] = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    has_terminal = False
+    with suppress(OSError):
+        if has_terminal := os.tcgetpgrp(0) == os.getpgrp():
+            os.tcsetpgrp(0, group)
+            _signal_group(group, signal.SIGCONT)  # it may have read the terminal too early
+    try:
+        yield
+    finally:
+        if has_terminal:
+            with suppress(OSError):
+                os.tcsetpgrp(0, os.getpgrp())
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,48 @@
+"""Reads and checks the files of settings."""
+
+from typing import Any
+
+from oversight.core.pipeline_table import parse_budgets
+from oversight.core.tables import Table
+from oversight.store.toml_file import blaming, read_toml
+
+
+def read_settings(paths: list[str]) -> dict[str, Any]:
+    """The first file has every key. Later ones replace values, and add to the guard's lists."""
+    merged = read_toml(paths[0])
+    for path in paths[1:]:
+        layer = Table(read_toml(path))
+        with blaming(path):
+            layer.only(*merged)
+            for section in layer.values:
+                table, values = layer.table(section), merged[section]
+                table.only(*values)
+                for key, value in table.values.items():
+                    values[key] = values[key] + table.names(key) if section == "guard" else value
+            _checked(Table(merged))
+    return _checked(Table(merged))
+
+
+def _checked(settings: Table) -> dict[str, Any]:
+    dashboard, stall, watch, requests = map(
+        settings.table, ("dashboard", "stall", "watch", "requests")
+    )
+    limits = parse_budgets(settings.table("session"))
+    return {
+        "theme": dashboard.name("theme"),
+        "bell": dashboard.flag("bell"),
+        "notify": requests.flag("notify"),
+        "stall_after": _positive_duration(stall, "after"),
+        "snooze": _positive_duration(stall, "snooze"),
+        "poll": watch.flag("poll"),
+        "hold": requests.duration("hold"),
+        "grant_for": _positive_duration(requests, "grant_for"),
+        "session_limits": {name: limit for name, limit in limits.items() if limit},
+        "guard": {key: names for key, names in settings.values["guard"].items() if names},
+    }
+
+
+def _positive_duration(table: Table, key: str) -> float:
+    if seconds := table.duration(key):
+        return seconds
+    raise table.error(key, "must be longer than zero")

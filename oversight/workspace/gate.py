@@ -1,0 +1,140 @@
+"""Decides whether an agent may go on, from the guard's verdict and the run's state."""
+
+import os
+from typing import NamedTuple
+
+from oversight.core.calls import request_for
+from oversight.core.errors import Refusal
+from oversight.core.events import LONGEST_TEXT
+from oversight.core.grants import live_grants
+from oversight.core.holds import open_requests
+from oversight.core.requests import find_request, request_id
+from oversight.core.state import Request, State
+from oversight.guard.call import Call, Verdict
+from oversight.store.processes import process_name
+from oversight.workspace.briefing import obstacle
+from oversight.workspace.guarding import call_record, call_text, fingerprint
+from oversight.workspace.signals import Reply
+from oversight.workspace.visit import Visit, noted
+
+_NO_WORKAROUND = "Do not try to achieve it another way."
+
+
+class Wait(NamedTuple):
+    """Only the boss can settle this. If nobody does in time, the agent gets `otherwise`."""
+
+    otherwise: Reply
+
+
+def stop_for(state: State) -> Reply | Wait | None:
+    """What must stop the agent altogether, since even thinking on spends tokens."""
+    held = obstacle(state)
+    if held and held.rule in ("halted", "done") and not (state["exited"] and held.rule == "done"):
+        return Reply("halt", str(held))
+    for request in open_requests(state):
+        if request["budget"]:
+            why = f"{request['text']} Stop until the boss answers request {request['id']}."
+            return Wait(Reply("halt", why))
+    return None
+
+
+class CallGate:
+    def __init__(self, visit: Visit, call: Call, verdict: Verdict) -> None:
+        self.visit = visit
+        self.call = call
+        self.verdict = verdict
+        self._fingerprint = ""
+        self._listening_to: str | None = None
+
+    def prepare(self) -> None:
+        """Before each decision and outside the lock: the files may change while a call waits."""
+        if self.verdict.verdict == "ask":
+            self._fingerprint = fingerprint(self.visit.actor, self.call, self.verdict)
+
+    def decide(self, state: State) -> Reply | Wait:
+        verdict = self.verdict
+        if verdict.is_lone and verdict.verdict == "allow":
+            return self._let_through(Reply("pass"))
+        if stop := stop_for(state):
+            return stop
+        if verdict.verdict == "deny":
+            return Reply("deny", f"oversight never lets an agent do this. {verdict.why}")
+        request = request_for(state, self._fingerprint) if verdict.verdict == "ask" else None
+        if request and request["status"] == "denied":
+            if request["call"] and not request["call"]["told"]:
+                self._pick_up(request)
+            denial = f"The boss denied this call ({request['id']}). {_NO_WORKAROUND}"
+            return Reply("deny", denial + noted(request["note"]))
+        if request and request["status"] == "open":
+            return self._wait_for(state, request)
+        if held := obstacle(state):
+            refusal = Reply("deny", str(held))
+            return Wait(refusal) if held.rule == "waiting" else refusal
+        if request:
+            self._pick_up(request)
+            note = f"The boss approved this call.{noted(request['note'])}"
+            return self._let_through(Reply("allow", note if request["note"] else ""))
+        if verdict.verdict == "allow":
+            return self._let_through(Reply("pass"))
+        for grant in live_grants(state, self.visit.run.now.at):
+            if grant["covers"] == verdict.grantable:
+                return self._let_through(Reply("allow"), grant["id"])
+        return self._ask(state)
+
+    def _let_through(self, reply: Reply, grant: str | None = None) -> Reply:
+        about = {"lone": self.verdict.is_lone, "grant": grant, **call_record(self.call)}
+        self.visit.run.record(("call", self.visit.call_fields() | about))
+        return reply
+
+    def record_refusal(self, reply: Reply) -> None:
+        about = {"why": reply.message[:2000], "request": self._listening_to}
+        fields = self.visit.call_fields() | about | call_record(self.call)
+        self.visit.run.record(("blocked", fields))
+
+    def _pick_up(self, request: Request) -> None:
+        about = {"request": request["id"], "fingerprint": self._fingerprint}
+        self.visit.run.record(("pickup", {"actor": self.visit.actor, **about}))
+
+    def _ask(self, state: State) -> Reply | Wait:
+        visit, verdict, text = self.visit, self.verdict, call_text(self.call)
+        if len(text) > LONGEST_TEXT:
+            too_long = (
+                f"This call needs the boss, who can review {LONGEST_TEXT:,} characters at most."
+            )
+            return Reply("deny", f"{too_long} Split off the risky part. {verdict.why}")
+        held = {
+            "fingerprint": self._fingerprint,
+            "why": verdict.why[:2000],
+            "grantable": verdict.grantable,
+            "listener": process_name(os.getpid()),
+        }
+        ask = {
+            "actor": visit.actor,
+            "role": None,
+            "reason": verdict.reason,
+            "text": text,
+            "folder": os.path.relpath(self.call.cwd, visit.workspace.root),
+            "call": held,
+        }
+        try:
+            self._listening_to = request_id(state["id"], visit.run.record(("ask", ask)))
+        except Refusal as refusal:
+            return Reply("deny", str(refusal))
+        return self._wait_for(state, find_request(state, self._listening_to))
+
+    def _wait_for(self, state: State, request: Request) -> Wait:
+        if self._listening_to != request["id"]:
+            self._listening_to = request["id"]
+            repeat = {"request": request["id"], "listener": process_name(os.getpid())}
+            self.visit.run.record(("repeat", {"actor": self.visit.actor, **repeat}))
+        meanwhile = (
+            "The whole run is paused until then."
+            if state["pipeline"]["requests_pause"]
+            else "Go on with other work meanwhile."
+        )
+        message = (
+            f"This call needs the boss's approval, and was not run: {self.verdict.why} "
+            f"Request {request['id']} stays open. {meanwhile} {_NO_WORKAROUND} "
+            "Once it is approved, you may repeat exactly this call."
+        )
+        return Wait(Reply("deny", message))

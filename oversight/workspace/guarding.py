@@ -1,0 +1,77 @@
+"""Prepares a call for the guard, and for the boss if the guard asks."""
+
+import hashlib
+import json
+import os
+
+from oversight.core.errors import OversightError
+from oversight.core.events import Data
+from oversight.guard.call import Call, Setting, Verdict
+from oversight.store.files import naming, reader
+from oversight.store.folders import config_folder, state_folder
+from oversight.store.settings import load_settings
+
+MOST_FILES_SENT = 20_000
+_LONGEST_RECORDED = 4000
+
+
+def setting_for(root: str) -> Setting:
+    home = os.path.expanduser("~")
+    return Setting(root, home, config_folder(), state_folder(), load_settings(root).guard)
+
+
+def call_text(call: Call) -> str:
+    """All that the call says, as the boss is asked to approve it."""
+    if call.kind == "shell":
+        return call.command
+    return f"{call.tool} {json.dumps(call.input, ensure_ascii=False, indent=2)}"
+
+
+def call_summary(call: Call) -> str:
+    about = call.command or " ".join((*call.paths, *call.deletes, *call.urls))
+    return " ".join((about if call.kind == "shell" else f"{call.tool} {about}")[:200].split())
+
+
+def call_record(call: Call) -> Data:
+    """What the journal keeps of a call: where it reaches, and not what it writes."""
+    reach = {"paths": call.paths[:20], "deletes": call.deletes[:20], "urls": call.urls[:20]}
+    return {
+        "kind": call.kind,
+        "tool": call.tool[:200],
+        "cwd": call.cwd,
+        "command": call.command[:_LONGEST_RECORDED],
+        **{key: [text[:1000] for text in texts] for key, texts in reach.items() if texts},
+    }
+
+
+def call_mark(call: Call) -> str:
+    """The same for a retry, which may describe itself in other words."""
+    essence = call.command if call.kind == "shell" else call.input
+    text = json.dumps([call.tool, call.cwd, essence], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def fingerprint(actor: str, call: Call, verdict: Verdict) -> str:
+    """What an approval covers: the actor, the folder, the exact input and the files to be sent."""
+    files = [(path, _file_digest(path)) for path in _files_in(verdict.sends)]
+    return hashlib.sha256(json.dumps([actor, call_mark(call), files]).encode()).hexdigest()
+
+
+def _files_in(paths: tuple[str, ...]) -> list[str]:
+    files = list(paths)
+    for path in paths:
+        for folder, _, names in os.walk(path):
+            files += (os.path.join(folder, name) for name in names)
+            if len(files) > MOST_FILES_SENT:
+                raise OversightError(
+                    f"{path} holds more than {MOST_FILES_SENT:,} files, too many to pin for an "
+                    "approval. Pack them into one archive first."
+                )
+    return sorted(files)
+
+
+def _file_digest(path: str) -> str | None:
+    if not os.path.isfile(path):
+        return None
+    with naming(path, "read"), reader(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

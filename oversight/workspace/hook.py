@@ -1,0 +1,153 @@
+"""Answers one signal from a runtime. Any exception from here must end in a denial."""
+
+import os
+import time
+from contextlib import suppress
+from importlib import import_module
+
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.holds import holds_of, open_requests
+from oversight.core.state import Request
+from oversight.guard.call import Verdict
+from oversight.store.connections import is_connected, mark_heard_from
+from oversight.store.presence import is_watched
+from oversight.store.settings import load_settings
+from oversight.workspace.attesting import attest
+from oversight.workspace.gate import CallGate, Wait, stop_for
+from oversight.workspace.guarding import setting_for
+from oversight.workspace.run import LOCK_PATIENCE
+from oversight.workspace.sessions import find_home, joining_problem, may_leave, session_run_id
+from oversight.workspace.signals import Reply, Signal
+from oversight.workspace.visit import Runtime, Visit
+from oversight.workspace.workspace import Workspace
+
+# The signals after which something happens that we can prevent.
+GATED = ("call", "prompt", "model")
+
+_POLL_SECONDS = 0.01
+_HALTED_PATIENCE = 0.3
+
+
+def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str | None) -> Reply:
+    workspace.require_initialised()
+    mark_heard_from(workspace.place, runtime.name)
+    key = session_run_id(runtime.name, signal.session)
+    try:
+        home = find_home(workspace, key, signal, wanted)
+    except Refusal as refusal:
+        if refusal.rule != "halted":
+            raise
+        return Reply("halt", str(refusal)) if signal.kind in GATED else Reply("pass")
+    visit = Visit(workspace, runtime, signal, key, home)
+    known = {request["id"] for request in open_requests(home.run.ledger.state)}
+    reply = _gate(visit, wanted) if signal.kind in GATED else _take_note(visit)
+    for request in open_requests(home.run.ledger.state):
+        if request["id"] not in known and not is_watched(workspace.place):
+            _call_the_boss(workspace, home.run.id, request)
+    return reply
+
+
+def _call_the_boss(workspace: Workspace, run_id: str, request: Request) -> None:
+    """With no dashboard open, nothing else would."""
+    from oversight.workspace.notices import request_notice, show_on_desktop
+
+    if load_settings(workspace.root).notify:
+        show_on_desktop(request_notice(run_id, request["reason"], request["text"]))
+
+
+def _gate(visit: Visit, wanted: str | None) -> Reply:
+    workspace, signal, home = visit.workspace, visit.signal, visit.home
+    gate = None
+    if signal.kind == "call" and signal.call:
+        verdict = judge_call(workspace.root, signal)
+        if not verdict.is_lone and (problem := joining_problem(workspace, home, wanted)):
+            return Reply("deny", problem)
+        gate = CallGate(visit, signal.call, verdict)
+    state = home.run.read()
+    halt = stop_for(state) if "halted" in holds_of(state) else None
+    if isinstance(halt, Reply) and not (gate and gate.verdict.is_lone):
+        # A halt binds even if the journal is stuck, full or damaged.
+        with suppress(OversightError):
+            return _decide(visit, gate, _HALTED_PATIENCE)
+        return halt
+    return _decide(visit, gate, LOCK_PATIENCE)
+
+
+def judge_call(root: str, signal: Signal) -> Verdict:
+    from oversight.guard.judge import judge  # other signals need no shell grammar
+
+    assert signal.call is not None
+    return judge(signal.call, setting_for(root))
+
+
+def _take_note(visit: Visit) -> Reply:
+    with visit.changing() as state:
+        if visit.signal.kind == "unhook" and is_connected(
+            visit.workspace.place, visit.runtime.name
+        ):
+            visit.run.record(("unhooked", {"actor": visit.key}))
+            return Reply("deny", "Only `oversight disconnect` removes oversight's hooks.")
+        visit.record_signal(state)
+        return Reply("pass", " ".join(visit.news(state)))
+
+
+def _decide(visit: Visit, gate: CallGate | None, patience: float) -> Reply:
+    holder = _Holder(visit)
+    while True:
+        if gate:
+            gate.prepare()
+        with visit.changing(patience) as state:
+            if gate and not stop_for(state):
+                visit.set_status(state, "working")
+            outcome = gate.decide(state) if gate else stop_for(state) or Reply("pass")
+            if isinstance(outcome, Wait) and not holder.may_wait():
+                outcome = outcome.otherwise
+            if isinstance(outcome, Reply):
+                reply = _conclude(visit, gate, outcome)
+                break
+        holder.wait_for_a_change()
+    if gate and gate.verdict.ours and reply.action in ("pass", "allow"):
+        actor = visit.actor if visit.runtime.tells_agents_apart else None
+        attest(visit.workspace, gate.verdict.ours, visit.key, actor, may_join=may_leave(state))
+    return reply
+
+
+def _conclude(visit: Visit, gate: CallGate | None, reply: Reply) -> Reply:
+    state = visit.run.ledger.state
+    if gate and reply.action in ("deny", "halt"):
+        gate.record_refusal(reply)
+    if reply.action == "halt":
+        visit.set_status(state, "stopped")
+        return reply
+    visit.record_signal(state)
+    return reply._replace(message=" ".join([reply.message, *visit.news(state)]).strip())
+
+
+class _Holder:
+    """Keeps a signal waiting while somebody is there to answer, and no longer than allowed."""
+
+    def __init__(self, visit: Visit) -> None:
+        self.visit = visit
+        self._began = time.monotonic()
+        self._parent = os.getppid()
+        self._longest: float | None = None
+
+    def may_wait(self) -> bool:
+        workspace = self.visit.workspace
+        if self._longest is None:
+            self._longest = min(load_settings(workspace.root).hold, self.visit.runtime.longest_hold)
+        is_in_time = time.monotonic() - self._began < self._longest
+        return is_in_time and os.getppid() == self._parent and is_watched(workspace.place)
+
+    def wait_for_a_change(self) -> None:
+        run = self.visit.run
+        before = run.ledger.cursor["seq"], holds_of(run.ledger.state)
+        # Loaded now, so that the boss's key press is not followed by a slow import.
+        import_module("cryptography.hazmat.primitives.asymmetric.ed25519")
+        while self.may_wait():
+            holds = holds_of(run.read())
+            if (run.ledger.cursor["seq"], holds) != before:
+                return
+            time.sleep(_POLL_SECONDS)
+        if os.getppid() != self._parent:
+            raise OversightError("The runtime is gone, so an approval would be spent on nothing.")

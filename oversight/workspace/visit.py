@@ -1,0 +1,188 @@
+"""One hook's visit to a run: records what the runtime reports about a session and an agent."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from oversight.core.events import Data
+from oversight.core.state import State
+from oversight.core.usage import TOKEN_KINDS
+from oversight.store.processes import calling_process, process_name
+from oversight.workspace.briefing import introduction
+from oversight.workspace.guarding import call_mark, call_summary
+from oversight.workspace.run import LOCK_PATIENCE
+from oversight.workspace.sessions import Home, actor_name, branch_at, hand_over, session_title
+from oversight.workspace.signals import Signal, Usage, UsageReading
+from oversight.workspace.workspace import Workspace
+
+
+class Runtime(NamedTuple):
+    name: str
+    tells_agents_apart: bool
+    longest_hold: float
+    carries_context: frozenset[str]
+    read_usage: Callable[[Signal, dict[str, Any]], UsageReading]
+
+
+def usage_entries(key: str, usage: list[Usage]) -> list[Data]:
+    """One entry for each agent and model. Each response is priced alone, as tiers require."""
+    if not usage:
+        return []
+    from oversight.store.prices import cost_of
+
+    entries: dict[object, Data] = {}
+    for response in usage:
+        actor, model = actor_name(key, response["agent"]), response["model"][:200].strip()
+        usd = cost_of(response)
+        blank = {"actor": actor, "model": model or "unknown", "usd": None if usd is None else 0}
+        entry = entries.setdefault((actor, model, usd is None), blank)
+        for kind in TOKEN_KINDS:
+            entry[kind] = entry.get(kind, 0) + response[kind]  # type: ignore[literal-required]
+        if usd is not None:
+            entry["usd"] = round(entry["usd"] + usd, 9)
+    return list(entries.values())
+
+
+class Visit:
+    def __init__(
+        self, workspace: Workspace, runtime: Runtime, signal: Signal, key: str, home: Home
+    ) -> None:
+        self.workspace = workspace
+        self.runtime = runtime
+        self.signal = signal
+        self.key = key
+        self.home = home
+        self.run = home.run
+        self.actor = actor_name(key, signal.agent)
+
+    @contextmanager
+    def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
+        """The run's critical section, with the session attached and its usage counted."""
+        known = self.run.ledger.state["sessions"].get(self.key)
+        is_arriving = not known or known["membership"] != self.home.membership
+        brought = hand_over(self.workspace, self.home, self.key) if is_arriving else {}
+        cursor = (known["cursor"] if known else {}) | brought
+        # Read and priced before the lock is taken, as a first reading may be long.
+        usage, moved = self.runtime.read_usage(self.signal, dict(cursor))
+        entries = usage_entries(self.key, usage)
+        with self.run.changing(patience) as state:
+            self._attach(state, brought)
+            if moved and state["sessions"][self.key]["cursor"] == cursor:
+                counted = {"session": self.key, "entries": entries, "cursor": moved}
+                self.run.record(("usage", counted))
+            yield state
+
+    def _attach(self, state: State, brought: dict[str, Any]) -> None:
+        known, signal = state["sessions"].get(self.key), self.signal
+        is_here = known is not None and known["membership"] == self.home.membership
+        if known and is_here:
+            # What trails in after an exit does not resume the session; new work does.
+            wakes = ("session_start", "prompt", *(() if known["open"] else ("call", "model")))
+            if signal.kind not in wakes:
+                return
+        pid = signal.pid or calling_process()
+        process = process_name(pid) if pid else None
+        if known and is_here and known["open"] and known["process"] == process:
+            return
+        attach = {
+            "session": self.key,
+            "runtime": self.runtime.name,
+            "id": signal.session,
+            "apart": self.runtime.tells_agents_apart,
+            "process": process,
+            "membership": self.home.membership,
+            "cursor": {} if is_here else brought,
+        }
+        self.run.record(("attach", attach))
+
+    def set_status(self, state: State, status: str, *, calls_are_over: bool = False) -> None:
+        actor, signal = state["actors"].get(self.actor), self.signal
+        if not state["sessions"][self.key]["open"]:
+            return
+        is_same = actor and actor["status"] == status and (actor["label"] or not signal.label)
+        if actor and is_same and not (calls_are_over and actor["calls"]):
+            return
+        agent = {
+            "session": self.key,
+            "actor": self.actor,
+            "status": status,
+            "label": signal.label[:200],
+            "parent": actor_name(self.key, signal.parent) if signal.agent else None,
+        }
+        self.run.record(("agent", agent))
+
+    def call_fields(self) -> Data:
+        """What every event about the signal's call has in common."""
+        call = self.signal.call
+        assert call is not None
+        call_id = (self.signal.call_id or call_mark(call))[:100]
+        return {"actor": self.actor, "id": call_id, "summary": call_summary(call)}
+
+    def record_signal(self, state: State) -> None:
+        """Record anything but a call, which is for the guard to decide."""
+        signal, actor = self.signal, state["actors"].get(self.actor)
+        match signal.kind:
+            case "session_start" if not actor or actor["status"] in (None, "ended"):
+                self.set_status(state, "idle")
+            case "prompt":
+                self._record_prompt(state)
+            case "model" | "agent_start":
+                self.set_status(state, "working", calls_are_over=True)
+            case "result" if signal.call:
+                if actor and actor["status"] == "prompting":
+                    self.set_status(state, "working")
+                error = _short_digest(signal.text) if signal.failed else None
+                outcome = {"mark": call_mark(signal.call)[:16], "error": error}
+                self.run.record(("result", self.call_fields() | outcome))
+            case "permission":
+                self.set_status(state, "prompting")
+            case "turn_end":
+                self.set_status(state, "idle")
+            case "agent_end" if actor and actor["status"] and signal.agent:
+                self.set_status(state, "ended")
+            case "session_end" if signal.agent is None and state["sessions"][self.key]["open"]:
+                self.run.record(("left", {"session": self.key, "joined": None}))
+
+    def _record_prompt(self, state: State) -> None:
+        signal = self.signal
+        if signal.text.strip() and signal.agent is None:
+            title = session_title(signal.text, None if state["title"] else branch_at(signal.cwd))
+            self.run.record(("prompt", {"actor": self.actor, "title": title}))
+        self.set_status(state, "working", calls_are_over=True)
+
+    def news(self, state: State) -> list[str]:
+        """What this agent has not been told, if the runtime would pass it on now."""
+        actor = state["actors"].get(self.actor)
+        if self.signal.kind not in self.runtime.carries_context or not actor:
+            return []
+        news = []
+        if self.run.id != self.key and not actor["briefed"]:
+            self.run.record(("told", {"actor": self.actor, "request": None}))
+            news.append(introduction(state))
+        for request in state["requests"]:
+            call = request["call"]
+            if not call or call["told"] or call["listener"] or request["actor"] != self.actor:
+                continue
+            about = {"actor": self.actor, "request": request["id"]}
+            if request["status"] == "approved":
+                self.run.record(("told", about))
+                answer = "approved it, so you may now repeat exactly that call, once"
+            elif request["status"] == "denied":
+                self.run.record(("pickup", {**about, "fingerprint": call["fingerprint"]}))
+                answer = "denied it, so do not do it by any means"
+            else:
+                continue
+            held = f"Your call `{request['text'][:300]}` was held as {request['id']}."
+            news.append(f"{held} The boss has {answer}.{noted(request['note'])}")
+        return news
+
+
+def noted(note: str) -> str:
+    return f" The boss's note: {note}" if note else ""
+
+
+def _short_digest(error: str) -> str:
+    """The same for the same failure, whatever its timings and counters say."""
+    words = error[-4000:].translate(dict.fromkeys(range(48, 58)))
+    return sha256(words.encode(errors="backslashreplace")).hexdigest()[:16]
