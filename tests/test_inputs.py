@@ -124,7 +124,13 @@ def test_no_command_prints_an_agents_text_raw(office):
     office.start("R1", "--title", HOSTILE, pipeline="session")
     request = office.ask("R1", HOSTILE, "--actor", HOSTILE, role=HOSTILE)
     office.ok("note", "R1", "--as", HOSTILE, HOSTILE)
-    shown = [("status",), ("status", "R1"), ("log", "R1"), ("brief", "R1"), ("wait", request, "--wait", "0")]
+    shown = [
+        ("status",),
+        ("status", "R1"),
+        ("log", "R1"),
+        ("brief", "R1"),
+        ("wait", request, "--wait", "0"),
+    ]
     for words in (*shown, ("approve", request), ("status", HOSTILE), (HOSTILE,)):
         for as_json in ((), ("--json",)):
             result = office.cli(*words, *as_json)
