@@ -1,0 +1,135 @@
+"""What a response cost, by the table that ships inside `genai-prices`.
+
+That library takes many times longer to import than a whole hook takes to run, so each model's
+rates are copied once into the user's state folder, and the sums are done here.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any
+
+from oversight.store.files import read_bytes, write_whole
+from oversight.store.folders import state_folder
+
+# A rate is a list of [start, dollars]. It applies to the whole of a response whose input is
+# longer than `start`, and the last such pair wins.
+Rates = dict[str, list[list[float]]]
+# The rates in force from each day and each second of the day on, in order; empty if unknown.
+Schedule = list[tuple[float, float, Rates]]
+
+_LAYOUT = 1
+_DAY = 86_400
+_ON_THE_USERS_MACHINE = ("llama-cpp", "lmstudio", "ollama", "sglang", "vllm")
+
+_schedules: dict[tuple[str, str, str], Schedule] = {}
+
+
+def cost_of(usage: Mapping[str, Any]) -> float | None:
+    """Dollars for one response, or None if its model has no known price.
+
+    Beside the keys of a `Usage`, these are used if given: `at` (else now), `provider`, `speed`,
+    `cache_write_1h` (the part of `cache_write` that is kept for an hour) and, for a correction,
+    `context` (the whole response's input, which chooses the tier).
+    """
+    model = usage["model"], usage.get("provider") or "", usage.get("speed") or ""
+    if model not in _schedules:
+        _schedules[model] = _schedule_of(*model)
+    at = usage.get("at") or time.time()
+    in_force = [rates for day, hour, rates in _schedules[model] if day <= at and hour <= at % _DAY]
+    if not in_force:
+        return None
+    context = usage.get("context", usage["input"] + usage["cache_write"] + usage["cache_read"])
+    for_an_hour = min(usage.get("cache_write_1h", 0), usage["cache_write"])
+
+    def rate(*names: str) -> float:
+        """A kind of token with no price of its own costs what the wider kind does."""
+        tiers = next((in_force[-1][name] for name in names if name in in_force[-1]), [[-1, 0]])
+        return [dollars for start, dollars in tiers if context > start][-1]
+
+    millionths: float = (
+        usage["input"] * rate("input_mtok")
+        + usage["cache_read"] * rate("cache_read_mtok", "input_mtok")
+        + (usage["cache_write"] - for_an_hour) * rate("cache_write_mtok", "input_mtok")
+        + for_an_hour * rate("cache_write_1h_mtok", "cache_write_mtok", "input_mtok")
+        + usage["output"] * rate("output_mtok")
+    )
+    return millionths / 1e6 + (0 if "context" in usage else rate("requests_kcount") / 1e3)
+
+
+def _schedule_of(model: str, provider: str, speed: str) -> Schedule:
+    name = sha256(json.dumps([_LAYOUT, sys.prefix, model, provider, speed]).encode()).hexdigest()
+    path = os.path.join(state_folder(), "prices", name[:24])
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        digest, _, body = read_bytes(path, 1024 * 1024).partition(b"\n")
+        kept = json.loads(body)
+        if digest.decode() == sha256(body).hexdigest() and kept["mark"] == _mark(kept["table"]):
+            return list(kept["schedule"])
+    from genai_prices import data
+
+    schedule = _look_up(model, provider, speed)
+    with suppress(OSError):  # without the copy, the next hook is only slower
+        kept = {"table": data.__file__, "mark": _mark(data.__file__), "schedule": schedule}
+        body = json.dumps(kept).encode()
+        write_whole(path, sha256(body).hexdigest().encode() + b"\n" + body, durable=False)
+    return schedule
+
+
+def _mark(table: str) -> list[int]:
+    """Changes when the library is upgraded."""
+    status = os.stat(table)
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _look_up(model: str, provider: str, speed: str) -> Schedule:
+    from calendar import timegm
+    from datetime import UTC, datetime
+
+    from genai_prices.types import StartDateConstraint, TieredPrices, TimeOfDateConstraint
+
+    if (found := _find(model, provider)) is None:
+        return []
+    days, hours = {0}, {0}
+    conditional = found.prices if isinstance(found.prices, list) else []
+    for price in (*conditional, *(found.price_variants or ())):
+        when = price.constraint
+        if isinstance(when, StartDateConstraint):
+            days.add(timegm(when.start_date.timetuple()))
+        elif isinstance(when, TimeOfDateConstraint):
+            for edge in (when.start_time, when.end_time):
+                moment = datetime.combine(datetime(2000, 1, 1), edge, edge.tzinfo or UTC)
+                hours.add(int(moment.timestamp()) % _DAY)
+
+    def tiers_of(price: Any) -> list[list[float]]:
+        if isinstance(price, TieredPrices):
+            return [[-1, float(price.base)], *([t.start, float(t.price)] for t in price.tiers)]
+        return [[-1, float(price)]]
+
+    def rates_at(moment: int) -> Rates:
+        terms = {"speed": speed} if speed else None
+        prices = vars(found.get_prices(datetime.fromtimestamp(moment, UTC), terms))
+        return {name: tiers_of(price) for name, price in prices.items() if price is not None}
+
+    return [(day, hour, rates_at(day + hour)) for day in sorted(days) for hour in sorted(hours)]
+
+
+def _find(model: str, provider: str) -> Any:
+    from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
+
+    table = get_snapshot()
+    if provider in _ON_THE_USERS_MACHINE:
+        return None
+    if not provider and "anthropic.claude" in model:
+        provider = "aws"  # Bedrock's way of naming them
+    elif not provider and "/" in model:
+        provider, _, model = model.partition("/")
+    # A provider that the table lacks is taken for a proxy that charges the maker's price.
+    seller = find_provider_by_id(table.providers, provider) if provider else None
+    try:
+        return table.find_provider_model(model, seller, None, None)[1]
+    except LookupError:
+        return None
