@@ -7,8 +7,12 @@ from typing import Literal, NamedTuple
 
 from oversight.cli.context import root_of
 from oversight.cli.output import DONE, ERROR, columns, report
+from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
+from oversight.runtimes import RUNTIMES
+from oversight.runtimes.connecting import connection_of, install_warnings
 from oversight.store import keys
+from oversight.store.connections import heard_at, is_connected
 from oversight.store.folders import state_folder
 from oversight.store.markers import markers_folder
 from oversight.store.settings import load_settings
@@ -24,7 +28,7 @@ class Finding(NamedTuple):
 
 def doctor(args: Namespace) -> int:
     workspace = Workspace(root_of(args))
-    findings = [*_workspace(workspace), *_key(workspace), *_limits()]
+    findings = [*_workspace(workspace), *_key(workspace), *_runtimes(workspace), *_limits()]
     lines = columns([[finding.level, finding.name, finding.message] for finding in findings])
     report(args, {"checks": [finding._asdict() for finding in findings]}, *lines)
     return ERROR if any(finding.level == "fault" for finding in findings) else DONE
@@ -74,9 +78,36 @@ def _key(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("key", "fault", str(error))
 
 
+def _runtimes(workspace: Workspace) -> Iterator[Finding]:
+    connected = [runtime for runtime in RUNTIMES if is_connected(workspace.place, runtime)]
+    for runtime in RUNTIMES:
+        if runtime in connected:
+            yield from _connected(workspace, runtime)
+        else:
+            yield Finding(runtime, "note", f"It is not connected. Run: oversight connect {runtime}")
+    for warning in install_warnings() if connected else ():
+        yield Finding("install", "note", warning)
+
+
+def _connected(workspace: Workspace, runtime: str) -> Iterator[Finding]:
+    connection = connection_of(runtime)
+    try:
+        connection.check(workspace.root)
+    except OversightError as error:
+        yield Finding(runtime, "fault", f"{error} To mend it: oversight connect {runtime}")
+        return
+    if heard := heard_at(workspace.place, runtime):
+        message = f"The hook passes its test, and was last heard from at {iso_time(heard)}."
+        yield Finding(runtime, "ok", message)
+    else:
+        message = "The hook passes its test, but has not been heard from since it was connected."
+        yield Finding(runtime, "note", f"{message} {connection.IF_SILENT}")
+    yield Finding(runtime, "note", connection.HALT)
+
+
 def _limits() -> Iterator[Finding]:
     yield Finding(
-        "agents", "note", "Decisions bind the agents that use our commands; no others are stopped."
+        "agents", "note", "Decisions bind connected runtimes and agents that use our commands only."
     )
     yield Finding(
         "journal", "note", "Under one user account it is tamper-evident, not tamper-proof."

@@ -8,6 +8,7 @@ Payload = dict[str, Any]
 Answer = tuple[str, str, int]  # standard output, standard error, exit status
 
 SILENCE: Answer = ("", "", 0)
+NO_REASON = "oversight refuses this."
 
 # `connect` gives each hook that may hold this long. A hook that times out may let its call run,
 # so we give up well before.
@@ -49,7 +50,7 @@ def printed(answer: Payload) -> Answer:
 
 def refusal(message: str) -> Answer:
     """Understood whatever the event is, for when that cannot be told."""
-    return "", f"{message or 'oversight refuses this.'}\n", 2
+    return "", f"{message or NO_REASON}\n", 2
 
 
 def with_context(event: str, message: str) -> Answer:

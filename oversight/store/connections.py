@@ -33,6 +33,12 @@ def mark_heard_from(place: str, runtime: str) -> None:
         os.utime(path)
 
 
+def forget_heard_from(place: str, runtime: str) -> None:
+    """Changed hooks may need trusting anew, so hearing from the old ones proves nothing."""
+    with suppress(OSError):
+        os.unlink(_path(place, "heard", runtime))
+
+
 def heard_at(place: str, runtime: str) -> float | None:
     with suppress(OSError):
         return os.stat(_path(place, "heard", runtime)).st_mtime

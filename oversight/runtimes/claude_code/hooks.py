@@ -52,6 +52,11 @@ def read(payload: Payload) -> Signal:
         prompt = optional(payload, "prompt")
         # A background task's report begins a turn as well, but it is not the user speaking.
         return signal._replace(text="" if prompt.startswith("<task-notification>") else prompt)
+    if event == "ConfigChange":
+        from oversight.runtimes.claude_code.connection import loses_hooks
+
+        if loses_hooks(optional(payload, "source"), optional(payload, "file_path")):
+            return signal._replace(kind="unhook")
     return signal
 
 

@@ -19,7 +19,9 @@ _HARMLESS = frozenset(
         *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "TaskStop"),
         *("BashOutput", "KillShell", "SendMessage", "ListAgents", "TeamCreate", "TeamDelete"),
         *("CronCreate", "CronDelete", "CronList", "ScheduleWakeup", "Workflow"),
-        *("ListMcpResourcesTool", "ReadMcpResourceTool"),
+        *("ListMcpResourcesTool", "ReadMcpResourceTool", "ReadMcpResourceDirTool"),
+        *("RefreshMcpTools", "WaitForMcpServers", "ReportFindings", "ReadNotifications"),
+        *("ProposeSkills", "ProposeGoal", "ShowOnboardingRolePicker"),
     }
 )
 
@@ -36,6 +38,10 @@ def call_of(tool: str, given: Payload, cwd: str) -> Call:
         return call._replace(kind="read", paths=(folder, *(os.path.join(folder, x) for x in among)))
     if tool == "WebSearch" or (tool == "WebFetch" and optional(given, "url")):
         return call._replace(kind="web", urls=texts(given, "url"))
+    if tool == "PushNotification":  # to the session's own user
+        return call._replace(kind="message")
+    if tool == "ExitWorktree" and not given.get("discard_changes"):
+        return call._replace(kind="harmless")
     if tool.startswith("mcp__"):
         return call._replace(kind="mcp")
     return call._replace(kind="harmless") if tool in _HARMLESS else call

@@ -1,0 +1,86 @@
+"""`connect` and `disconnect`: put our hooks into a runtime's settings, and take them out."""
+
+import os
+from argparse import Namespace
+
+from oversight.cli.context import root_of
+from oversight.cli.output import report
+from oversight.core.errors import OversightError
+from oversight.runtimes.connecting import Edit, applying, connection_of, install_warnings
+from oversight.store.connections import forget_heard_from, is_connected, set_connected
+from oversight.workspace.workspace import Workspace
+
+
+def connect(args: Namespace) -> int:
+    workspace, connection = Workspace(root_of(args)), connection_of(args.runtime)
+    if not workspace.own.is_present():
+        raise OversightError(
+            f"{workspace.root} is not a workspace yet. In your project's folder, run "
+            f"`oversight init` and then `oversight connect {args.runtime}`."
+        )
+    plan = connection.connect(workspace.root, args.protect)
+    with applying(plan.edits) as made:
+        try:
+            connection.check(workspace.root)
+        except OversightError as error:
+            raise OversightError(f"{error} Nothing was changed.") from None
+        set_connected(workspace.place, args.runtime, True)
+    if made:
+        forget_heard_from(workspace.place, args.runtime)
+    warnings = [*plan.warnings, *install_warnings()]
+    steps = [*plan.steps, "Keep `oversight` or `oversight watch` open, so that held calls wait."]
+    outcome = "is connected" if made else "was connected already"
+    lines = [
+        f"{connection.TITLE} {outcome} to {workspace.root}, and the hook passed its test.",
+        *_section("Changed:", [f"{_shown(e, workspace)}: {e.what}" for e in made]),
+        *_section(
+            f"To undo, run `oversight disconnect {args.runtime}`, or by hand:",
+            [f"{_shown(edit, workspace)}: {edit.undo}" for edit in made if edit.undo],
+        ),
+        *_section("Take care:", warnings),
+        *_section("Left for you:", steps),
+    ]
+    return report(args, _as_json(args, workspace, made, steps, warnings), *lines)
+
+
+def disconnect(args: Namespace) -> int:
+    workspace, connection = Workspace(root_of(args)), connection_of(args.runtime)
+    plan = connection.disconnect(workspace.root)
+    was_connected = is_connected(workspace.place, args.runtime)
+    # First, or a running session would take the edit for tampering and keep the hooks.
+    set_connected(workspace.place, args.runtime, False)
+    try:
+        with applying(plan.edits) as made:
+            steps = list(plan.steps) if made else []
+    except OversightError:
+        set_connected(workspace.place, args.runtime, was_connected)
+        raise
+    outcome = "is disconnected from" if made or was_connected else "was not connected to"
+    lines = [
+        f"{connection.TITLE} {outcome} {workspace.root}.",
+        *_section("Changed:", [f"{_shown(e, workspace)}: {e.what}" for e in made]),
+        *_section("Take care:", list(plan.warnings)),
+        *_section("Left for you:", steps),
+    ]
+    return report(args, _as_json(args, workspace, made, steps, list(plan.warnings)), *lines)
+
+
+def _shown(edit: Edit, workspace: Workspace) -> str:
+    return edit.path.removeprefix(workspace.root + os.sep)
+
+
+def _section(heading: str, items: list[str]) -> list[str]:
+    return ["", heading, *(f"  {item}" for item in items)] if items else []
+
+
+def _as_json(
+    args: Namespace, workspace: Workspace, made: list[Edit], steps: list[str], warnings: list[str]
+) -> object:
+    return {
+        "runtime": args.runtime,
+        "root": workspace.root,
+        "connected": is_connected(workspace.place, args.runtime),
+        "changes": [{"path": e.path, "what": e.what, "undo": e.undo or None} for e in made],
+        "steps": steps,
+        "warnings": warnings,
+    }

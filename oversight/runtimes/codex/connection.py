@@ -1,0 +1,104 @@
+"""Connects Codex, through the project's hooks.json and, to protect, its config.toml."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Sequence
+
+from oversight.core.errors import OversightError
+from oversight.runtimes.codex.hooks import KINDS
+from oversight.runtimes.command_hooks import CommandHooks
+from oversight.runtimes.connecting import Edit, Plan, kept_from_agents, text_of
+from oversight.runtimes.payloads import HOOK_TIMEOUT
+from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git
+from oversight.store.keys import key_path
+
+TITLE = "Codex"
+HALT = (
+    "A halt refuses every call and prompt. It cannot end a turn, so the model spends tokens until "
+    "it gives up, nor end or see what is typed into a command that is already running."
+)
+IF_SILENT = (
+    "Start `codex` in this folder, and trust both the folder and the hooks when it asks. Until "
+    "then, and after any change to them, `codex exec` skips the hooks without a word."
+)
+
+_GATES = ("UserPromptSubmit", "PreToolUse")
+_AT_EXIT = ("Interrupt", "SessionEnd")  # Codex gives these three seconds at most
+_HOOKS = CommandHooks(
+    "codex",
+    ".codex/hooks.json",
+    {event: {"timeout": HOOK_TIMEOUT, "onFailure": "block"} for event in _GATES},
+    {event: {"timeout": 3 if event in _AT_EXIT else 60} for event in KINDS if event not in _GATES},
+    {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
+)
+
+_CONFIG = ".codex/config.toml"
+_BEGIN, _END = "# Added by oversight connect --protect", "# End of what oversight added"
+_OUR_LINES = re.compile(rf"^{_BEGIN}\r?\n.*?^{_END}(\r?\n|\Z)", re.DOTALL | re.MULTILINE)
+
+
+def connect(root: str, protect: bool) -> Plan:
+    plan = _HOOKS.connect(root, {})
+    edits, warnings = list(plan.edits), list(plan.warnings)
+    if protect:
+        git = keep_out_of_git(root, _CONFIG, edits)
+        edits += [_protection(root), *git.edits]
+        warnings += git.warnings
+        warnings.append(
+            "The profile lets the shell write in the project only, with no network. Passing -s or "
+            "setting sandbox_mode replaces it, and the protection with it."
+        )
+    return Plan(edits, [IF_SILENT], warnings)
+
+
+def disconnect(root: str) -> Plan:
+    edits: Sequence[Edit] = _HOOKS.disconnect(root).edits
+    path = os.path.join(root, _CONFIG)
+    rest, found = _OUR_LINES.subn("", text_of(path) or "")
+    if found:
+        edits = [*edits, Edit(path, rest.encode() or None, "removed our permission profile")]
+    steps = ["Restart Codex: a running session keeps the hooks that it started with."]
+    return Plan([*edits, *let_into_git(root, _CONFIG, edits)], steps)
+
+
+def check(root: str) -> None:
+    _HOOKS.check(root)
+    path = os.path.join(root, _CONFIG)
+    features = _parsed(path, text_of(path) or "").get("features")
+    if isinstance(features, dict) and features.get("hooks", features.get("codex_hooks")) is False:
+        raise OversightError(f"{path} turns all hooks off under [features].")
+
+
+def _protection(root: str) -> Edit:
+    path = os.path.join(root, _CONFIG)
+    theirs = _OUR_LINES.sub("", text_of(path) or "")
+    if taken := {"default_permissions", "sandbox_mode"} & _parsed(path, theirs).keys():
+        raise OversightError(
+            f"{path} chooses its own sandbox with {min(taken)}. Remove that line, or connect "
+            f"without --protect and deny {key_path()} in your own profile."
+        )
+    access = {**dict.fromkeys(kept_from_agents(root), "read"), key_path(): "deny"}
+    lines = [
+        _BEGIN,
+        'default_permissions = "oversight"',
+        'permissions.oversight.extends = ":workspace"',
+        *(
+            f'permissions.oversight.filesystem.{json.dumps(place, ensure_ascii=False)} = "{level}"'
+            for place, level in access.items()
+        ),
+        _END,
+    ]
+    # At the top, where no table of the user's has begun.
+    text = "".join(line + ("\r\n" if "\r\n" in theirs else "\n") for line in lines) + theirs
+    _parsed(f"{path}, with our profile added", text)
+    undo = f'delete the lines from "{_BEGIN}" to "{_END}"'
+    return Edit(path, text.encode(), "added the permission profile `oversight`", undo)
+
+
+def _parsed(name: str, text: str) -> dict[str, object]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise OversightError(f"{name}: it is not valid TOML: {error}") from None

@@ -1,0 +1,87 @@
+"""Codex's hook payloads and answers."""
+
+import json
+from contextlib import suppress
+
+from oversight.runtimes import payloads
+from oversight.runtimes.codex.tools import call_of
+from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
+from oversight.store.files import reader
+from oversight.workspace.signals import Reply, Signal
+
+TELLS_AGENTS_APART = True
+LONGEST_HOLD = payloads.LONGEST_HOLD
+CARRIES_CONTEXT = frozenset({"session_start", "prompt", "call", "result", "agent_start"})
+
+KINDS = {
+    "SessionStart": "session_start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "call",
+    "PermissionRequest": "permission",
+    "PostToolUse": "result",
+    "SubagentStart": "agent_start",
+    "SubagentStop": "agent_end",
+    "Stop": "turn_end",
+    "Interrupt": "turn_end",
+    "SessionEnd": "session_end",
+}
+
+_LONGEST_HEADER = 1024 * 1024
+
+
+def read(payload: Payload) -> Signal:
+    event = required(payload, "hook_event_name")
+    signal = Signal(
+        KINDS.get(event, "other"),  # type: ignore[arg-type]
+        required(payload, "session_id"),
+        payloads.folder_of(payload),
+        optional(payload, "transcript_path") or None,
+        optional(payload, "agent_id") or None,
+        text=optional(payload, "prompt"),
+        is_fork=event == "SessionStart" and payload.get("source") == "fork",
+    )
+    if signal.kind in ("call", "result", "permission"):
+        tool = required(payload, "tool_name")
+        return signal._replace(
+            call=call_of(tool, payloads.arguments_of(payload), signal.cwd),
+            call_id=optional(payload, "tool_use_id") or None,
+        )
+    if signal.kind == "agent_start":
+        header = _header_of(signal.transcript)
+        parent, task = optional(header, "parent_thread_id"), optional(header, "agent_path")
+        return signal._replace(
+            label=task.rpartition("/")[2] or optional(payload, "agent_type"),
+            parent=parent if parent not in ("", signal.session) else None,
+        )
+    return signal
+
+
+def _header_of(transcript: str | None) -> Payload:
+    """Only a sub-agent's own transcript says who started it, and for what."""
+    with suppress(OSError, ValueError, LookupError, TypeError), reader(transcript or "") as file:
+        return dict(json.loads(file.readline(_LONGEST_HEADER))["payload"])
+    return {}
+
+
+def answer(payload: Payload, reply: Reply) -> Answer:
+    """Codex takes "allow", and "continue": false even beside a denial, for a failed hook."""
+    event = optional(payload, "hook_event_name")
+    if reply.action in ("pass", "allow"):
+        is_heard = KINDS.get(event) in CARRIES_CONTEXT
+        return payloads.with_context(event, reply.message if is_heard else "")
+    reason = reply.message or payloads.NO_REASON
+    if event == "PreToolUse":
+        if reply.action == "halt":  # only the model itself can end the turn
+            reason += " Every further call will be refused too, so end your turn now."
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return printed({"hookSpecificOutput": {"hookEventName": event, **denial}})
+    if event == "UserPromptSubmit":
+        return printed({"decision": "block", "reason": reason})
+    # Never exit 2 at a turn's end, where that tells the agent to go on.
+    return ("", f"{reason}\n", 1) if event in KINDS else payloads.refusal(reason)
+
+
+def resume_command(session: str) -> str:
+    from shlex import quote
+
+    return f"codex resume {quote(session)}"

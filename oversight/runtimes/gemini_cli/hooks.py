@@ -1,0 +1,70 @@
+"""Gemini CLI's hook payloads and answers."""
+
+from oversight.runtimes import payloads
+from oversight.runtimes.gemini_cli.tools import call_of
+from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
+from oversight.workspace.signals import Reply, Signal
+
+TELLS_AGENTS_APART = False  # a sub-agent's payloads look exactly like its parent's
+LONGEST_HOLD = payloads.LONGEST_HOLD
+CARRIES_CONTEXT = frozenset({"session_start", "prompt", "result"})
+
+KINDS = {
+    "SessionStart": "session_start",
+    "BeforeAgent": "prompt",
+    "BeforeModel": "model",
+    "BeforeTool": "call",
+    "Notification": "permission",
+    "AfterTool": "result",
+    "AfterAgent": "turn_end",
+    "SessionEnd": "session_end",
+}
+
+
+def read(payload: Payload) -> Signal:
+    signal = Signal(
+        KINDS.get(required(payload, "hook_event_name"), "other"),  # type: ignore[arg-type]
+        required(payload, "session_id"),
+        payloads.folder_of(payload),
+        optional(payload, "transcript_path") or None,
+    )
+    if signal.kind in ("call", "result"):
+        tool, mcp = required(payload, "tool_name"), _table(payload, "mcp_context")
+        call = call_of(tool, payloads.arguments_of(payload), signal.cwd, mcp)
+        error = _error_in(_table(payload, "tool_response"), is_shell=call.kind == "shell")
+        return signal._replace(call=call, text=error, failed=bool(error))
+    if signal.kind == "permission" and payload.get("notification_type") != "ToolPermission":
+        return signal._replace(kind="other")
+    return signal._replace(text=optional(payload, "prompt")) if signal.kind == "prompt" else signal
+
+
+def _table(payload: Payload, key: str) -> Payload:
+    value = payload.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _error_in(response: Payload, *, is_shell: bool) -> str:
+    if error := response.get("error"):
+        return str(error)
+    # A command's exit code is mentioned only if it is not zero.
+    content = optional(response, "llmContent")
+    return content if is_shell and "\nExit Code: " in content[-300:] else ""
+
+
+def answer(payload: Payload, reply: Reply) -> Answer:
+    event = optional(payload, "hook_event_name")
+    if reply.action in ("pass", "allow"):
+        is_heard = KINDS.get(event) in CARRIES_CONTEXT
+        return payloads.with_context(event, reply.message if is_heard else "")
+    reason = reply.message or payloads.NO_REASON
+    denial, stop = {"decision": "deny", "reason": reason}, {"continue": False, "stopReason": reason}
+    if event in ("BeforeTool", "BeforeAgent", "BeforeModel"):
+        return printed(denial | stop if reply.action == "halt" else denial)
+    # Never deny here: at a turn's end, that tells the agent to try again.
+    return printed(stop) if event in KINDS else payloads.refusal(reason)
+
+
+def resume_command(session: str) -> str:
+    from shlex import quote
+
+    return f"gemini --resume {quote(session)}"
