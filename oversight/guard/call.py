@@ -40,3 +40,5 @@ class Verdict(NamedTuple):
     # The arguments of each agent's command of ours in it; None for a word that cannot be known.
     ours: tuple[tuple[str | None, ...], ...] = ()
     is_lone: bool = False  # it is one such command and nothing else, so no hold blocks it
+    # Absolute paths that it would create, change or delete; None for one that cannot be known.
+    writes: tuple[str | None, ...] = ()
