@@ -4,6 +4,7 @@ Run from the checkout: python -m bench.dashboard [paint] [latency] [idle]
 """
 
 import os
+import random
 import re
 import statistics
 import sys
@@ -109,9 +110,10 @@ def event_delays(office: Office, terminal: Terminal, rate: int, count: int) -> l
     sent: list[float] = []
 
     def write() -> None:
-        start = time.perf_counter()
+        # At uneven moments, or the events could fall into step with the watcher.
+        start, chance = time.perf_counter(), random.Random(rate)
         for number in range(count):
-            time.sleep(max(0, start + number / rate - time.perf_counter()))
+            time.sleep(max(0, start + (number + chance.random()) / rate - time.perf_counter()))
             sent.append(time.perf_counter())
             run.submit(("note", {"actor": "works", "role": "works", "text": f"<{rate}:{number}>"}))
 

@@ -12,7 +12,7 @@ from textual.timer import Timer
 from oversight.ui import layout
 from oversight.ui.actions import bindings
 from oversight.ui.background import Jobs
-from oversight.ui.canvas import Canvas, Pane
+from oversight.ui.canvas import Canvas, Pane, Steady
 from oversight.ui.card import Card
 from oversight.ui.cursor import Cursor
 from oversight.ui.draw import bars, guide, runs, tabs
@@ -32,7 +32,7 @@ _GOOD_NEWS_LASTS = 6.0
 _DIMMED_IN_FOOTER = ("approve", "deny", "halt", "halt_all", "reopen", "close", "snooze")
 
 
-class Board(Screen[None], inherit_bindings=False):
+class Board(Steady, Screen[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = bindings()
     AUTO_FOCUS = ""
 

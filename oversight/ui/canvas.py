@@ -1,6 +1,7 @@
 """The widgets that put lines on screen, repainting only the rows that changed."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
 
 from rich.segment import Segment
 from textual import events
@@ -22,6 +23,27 @@ def place(widget: Widget, region: Region | None) -> None:
         widget.styles.offset = (region.x, region.y)
         widget.styles.width = region.width
         widget.styles.height = region.height
+
+
+if TYPE_CHECKING:
+    _Mixin = Widget
+else:
+    _Mixin = object  # Textual takes a widget's styles from the first of its bases that is one
+
+
+class Steady(_Mixin):
+    """Keeps a widget's rows until it is refreshed: Textual asks for them at every update."""
+
+    _kept: tuple[Region, list[Strip]] | None = None
+
+    def refresh(self, *regions: Region, **options: bool) -> Self:
+        self._kept = None
+        return super().refresh(*regions, **options)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._kept is None or self._kept[0] != crop:
+            self._kept = crop, super().render_lines(crop)
+        return self._kept[1]
 
 
 class Canvas(Widget):
@@ -69,11 +91,10 @@ class Canvas(Widget):
         return strip
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual asks every widget for all its rows on each update, so they are kept ready."""
+        if self._painted_as and crop == (0, 0, *self._painted_as[0]):
+            return self._strips
         strips = self._strips[crop.y : crop.bottom]
         strips += [Strip.blank(crop.right)] * (crop.height - len(strips))
-        if self._painted_as and crop.column_span == (0, self._painted_as[0].width):
-            return strips
         return [strip.crop_extend(crop.x, crop.right, None) for strip in strips]
 
     def on_click(self, event: events.Click) -> None:
@@ -99,6 +120,7 @@ class Pane(Canvas):
         self.page = 1  # how many rows of the body show
         self.length = 0  # how many it has
         self.active = False
+        self._shown: object = None
 
     def scroll_rows(self, rows: int) -> None:
         self.top = max(0, self.top + rows)
@@ -112,7 +134,10 @@ class Pane(Canvas):
         self.page = max(0, self.area.height - 2 - len(frame.above) - len(frame.below))
         self.length = len(body)
         self.top = max(0, min(self.top, self.length - self.page))
-        self.paint(framed(frame, body, self.top, self.area.size, active=self.active), colours)
+        shown = (frame, body, self.top, self.area, self.active, colours)
+        if shown != self._shown:
+            self._shown = shown
+            self.paint(framed(frame, body, self.top, self.area.size, active=self.active), colours)
 
     def on_mouse_scroll_down(self) -> None:
         self.scroll_rows(2)

@@ -6,7 +6,7 @@ from textual.widgets import Button
 
 from oversight.core.text import visible
 from oversight.ui.actions import ACTIONS
-from oversight.ui.canvas import Pane, place
+from oversight.ui.canvas import Pane, Steady, place
 from oversight.ui.cursor import Cursor
 from oversight.ui.draw import card as draw
 from oversight.ui.draw.frame import MARGINS, Frame
@@ -18,7 +18,7 @@ _PAIRS = (("approve", "deny"), ("halt", "reopen"))
 _SPACED_FROM = 30  # rows of terminal from which a blank row sets the buttons apart
 
 
-class DecisionButton(Button, can_focus=False, inherit_css=False):
+class DecisionButton(Steady, Button, can_focus=False, inherit_css=False):
     """Has its own key and never takes the focus, so a stray Enter or space presses nothing."""
 
     def __init__(self, name: str) -> None:

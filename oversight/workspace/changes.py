@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 TICK = 1.0
+_STEP = 0.06
 _POLL = 0.25
 _RETRY_WATCHING_AFTER = 60.0
 
@@ -31,27 +32,48 @@ def changes(
             yield None
 
 
+class _Pace:
+    """Does the watcher's waiting for it, in the guise of its stop event.
+
+    Its queue has to be polled, and each waking costs CPU. With a step of its own it would also
+    wait a second step after every change, in case more follow. Here only the first poll waits.
+    """
+
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop = stop
+        self.has_waited = False
+
+    def is_set(self) -> bool:
+        if not self.has_waited:
+            time.sleep(_STEP)
+            self.has_waited = True
+        return self._stop.is_set()
+
+
 def _watch(folders: Callable[[], list[str]], stop: threading.Event) -> Iterator[set[str] | None]:
     """Watch until the set of folders changes."""
     from watchfiles import watch  # loaded behind the first paint
 
-    wanted = folders()
-    tick_at = 0.0
+    wanted, pace = folders(), _Pace(stop)
+    tick_at = 0.0  # at once, for what changed before the watch began
     for batch in watch(
         *filter(os.path.isdir, wanted),
         watch_filter=None,
         recursive=False,
-        step=20,
-        debounce=20,
-        rust_timeout=int(TICK * 1000),
+        step=0,
+        debounce=0,
+        rust_timeout=1,
         yield_on_timeout=True,
-        stop_event=stop,
+        stop_event=pace,
         raise_interrupt=False,
     ):
-        if not batch or time.monotonic() >= tick_at:
-            tick_at = time.monotonic() + TICK
-            yield None
-        else:
+        pace.has_waited = False
+        now = time.monotonic()
+        if batch:
             yield {path for _, path in batch}
-        if folders() != wanted:
+        if is_due := now >= tick_at:
+            # On the beat, so that a clock on the screen skips no second.
+            tick_at = now + TICK - (now - tick_at) % TICK
+            yield None
+        if (batch or is_due) and folders() != wanted:
             return

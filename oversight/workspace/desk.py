@@ -4,9 +4,11 @@ import os
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
+from heapq import nlargest
 from itertools import islice
 from typing import Literal
 
+from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.state import ALL
 from oversight.store import keys
@@ -32,6 +34,8 @@ from oversight.workspace.views import (
     TimelineRow,
 )
 from oversight.workspace.workspace import Clock, Workspace, system_clock
+
+_MOST_EXITED_WATCHED = 100  # sessions that may resume at any moment
 
 
 class Desk:
@@ -60,23 +64,29 @@ class Desk:
 
     def view(self, only: Collection[str] | None = None) -> DeskView:
         with self._looking:
-            survey = self._survey
-            now = survey.refresh(only).now
-            own, cursor = survey.own_state, survey.own.run.ledger.cursor
-            self._positions = {run.id: run.position for run in survey.runs if run.requests}
-            return DeskView(
-                name=os.path.basename(self.root),
-                root=self.root,
-                now=now.at,
-                initialised=survey.own.is_present,
-                read_only=self.read_only,
-                key="ready" if self._sign else keys.key_state(),
-                all_halted=own["halt"] is not None,
-                runs=tuple(survey.runs),
-                alarms=tuple(survey.alarms),
-                position=(cursor["seq"], cursor["hash"]),
-                hold_digest=own["hold_digest"],
-            )
+            return self._shown(self._survey.refresh(only).now)
+
+    def _tick(self) -> DeskView:
+        with self._looking:
+            return self._shown(self._survey.tick())
+
+    def _shown(self, now: Stamp) -> DeskView:
+        survey = self._survey
+        own, cursor = survey.own_state, survey.own.run.ledger.cursor
+        self._positions = {run.id: run.position for run in survey.runs if run.requests}
+        return DeskView(
+            name=os.path.basename(self.root),
+            root=self.root,
+            now=now.at,
+            initialised=survey.own.is_present,
+            read_only=self.read_only,
+            key="ready" if self._sign else keys.key_state(),
+            all_halted=own["halt"] is not None,
+            runs=tuple(survey.runs),
+            alarms=tuple(survey.alarms),
+            position=(cursor["seq"], cursor["hash"]),
+            hold_digest=own["hold_digest"],
+        )
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
         """A view at each change and every second, until `stop` is set.
@@ -88,7 +98,7 @@ class Desk:
             yield view
             for paths in changes(self._folders, stop, poll=self.settings.poll):
                 try:
-                    view = self.view(self._runs_at(paths) if paths else None)
+                    view = self.view(self._runs_at(paths)) if paths else self._tick()
                 except OversightError as error:
                     view = view._replace(alarms=(self._survey.failure(error),))
                 yield view
@@ -99,10 +109,15 @@ class Desk:
             folder = survey.workspace.folder
             wanted = {self.root, folder, os.path.join(folder, "runs"), markers_folder()}
             wanted.update(os.path.dirname(path) for o in survey.observers for path in o.inputs)
-            live = (
-                w.run.folder for w in survey.watched.values() if not w.run.ledger.state["outcome"]
-            )
-            return sorted([*filter(os.path.isdir, wanted), *live])
+            live, resumable = [], []
+            for watched in survey.watched.values():
+                state = watched.run.ledger.state
+                if not state["outcome"]:
+                    live.append(watched.run.folder)
+                elif state["exited"]:
+                    resumable.append((state["at"], watched.run.folder))
+            recent = (folder for _, folder in nlargest(_MOST_EXITED_WATCHED, resumable))
+            return sorted([*filter(os.path.isdir, wanted), *live, *recent])
 
     def _runs_at(self, paths: set[str]) -> set[str] | None:
         """The runs whose folders hold these paths, or None if any lies elsewhere."""

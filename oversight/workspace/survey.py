@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from math import ceil
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
 from oversight.core.events import Action
 from oversight.core.progress import Stall, stall_of
 from oversight.core.state import ALL, State, blank_state
-from oversight.store.decision_files import DecisionFiles
 from oversight.store.signers import Signers
 from oversight.store.snoozes import snoozed_alarms
 from oversight.workspace.activity import Resume, quiet_exits
@@ -20,28 +20,15 @@ from oversight.workspace.observed_view import observed_view
 from oversight.workspace.run import Run, Surroundings
 from oversight.workspace.run_view import as_of, run_view
 from oversight.workspace.views import Alarm, RunView
+from oversight.workspace.watched import Watched
 from oversight.workspace.workspace import Workspace
 
-
-class Watched:
-    """One of our journals, and what was last made of it."""
-
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.files = DecisionFiles(run.folder)
-        self.digests: dict[str, str | None] = {}
-        self.error: str | None = None
-        self.is_present = False
-        self.view: RunView | None = None
-        self.view_basis: object = None
-
-    def look(self) -> None:
-        # Files before the journal, since they are written after it: a new one is never a stray.
-        try:
-            self.digests = self.files.digests()
-            self.is_present, self.error = self.run.is_present(), None
-        except OversightError as error:
-            self.is_present, self.error = True, str(error)
+# With this many runs more, one more tick passes between two glances, up to a limit.
+_RUNS_PER_TICK = 20
+_MOST_TICKS = 3
+# A glance looks closely at one run in this many, in turn, and at no fewer than this many.
+_TURNS = 5
+_LEAST_IN_A_TURN = 8
 
 
 class Survey:
@@ -65,30 +52,85 @@ class Survey:
         self._stall_after = stall_after
         self._write = write
         self._progress = FileProgress(workspace.root)
-        self._views: dict[str, RunView] = {}
+        self._views: dict[str, RunView] = {}  # the one looked at longest ago comes first
+        self._ticks = 0
+        self._shared: object = None  # what bears on every run, as of the last look at all of them
 
     def refresh(self, only: Collection[str] | None = None) -> Surroundings:
         """Look at everything, or `only` at these runs, which are known to have changed."""
-        if only is None or not all(run_id in self.watched for run_id in only):
-            only = self._list_runs()
-            now = self.workspace.clock()
-            for observer in self.observers:
-                observer.refresh(now)
-            self._views = {}
-        for run_id in only:
+        if only is not None and all(run_id in self.watched for run_id in only):
+            return self._conclude(self._look_at(only))
+        self._list_runs()
+        self._observe()
+        self._views = {}
+        around = self._look_at(self.watched)
+        self._shared = self._shared_by_all(around)
+        return self._conclude(around)
+
+    def tick(self) -> Stamp:
+        """The regular look, which must stay cheap however many runs there are."""
+        self._ticks += 1
+        if self._ticks > len(self.watched) // _RUNS_PER_TICK or self._ticks >= _MOST_TICKS:
+            self._ticks = 0
+            return self._glance().now
+        self._move_clocks(now := self.workspace.clock())
+        return now
+
+    def _glance(self) -> Surroundings:
+        """Finds every new event, run and halt.
+
+        What no journal tells of, such as a stall, a dead process or a false decision file, is
+        found when the run's turn comes.
+        """
+        if self._list_runs():
+            return self.refresh()
+        self._observe()
+        due = self._next_turn()
+        for run_id, watched in self.watched.items():
+            if watched.has_changed() or run_id not in self._views or self._views[run_id].requests:
+                due.add(run_id)
+        around = self._look_at(due)
+        is_alike = self._shared == self._shared_by_all(around)
+        return self._conclude(around) if is_alike else self.refresh()
+
+    def _next_turn(self) -> set[str]:
+        live = [run_id for run_id, view in self._views.items() if view.state != "done"]
+        done = [run_id for run_id, view in self._views.items() if view.state == "done"]
+        return {*live[: max(_LEAST_IN_A_TURN, ceil(len(live) / _TURNS))], *done[:_LEAST_IN_A_TURN]}
+
+    def _shared_by_all(self, around: Surroundings) -> object:
+        return around.markers, [*self.own.run.ledger.cursor["file"]]
+
+    def _observe(self) -> None:
+        now = self.workspace.clock()
+        for observer in self.observers:
+            observer.refresh(now)
+
+    def _look_at(self, run_ids: Collection[str]) -> Surroundings:
+        for run_id in run_ids:
             self.watched[run_id].look()
         around = self._look_around()
-        for run_id in only:
+        for run_id in run_ids:
+            self._views.pop(run_id, None)
             if (watched := self.watched[run_id]).is_present:
                 self._views[run_id] = self._view(watched, around)
-        snoozed = snoozed_alarms(self.workspace.place, around.now.at)
-        views = [*self._views.values(), *self._observed_views(around)]
-        self.runs = sorted((_with_snoozes(view, snoozed) for view in views), key=_need)
-        self.alarms = [a._replace(snoozed=a.key in snoozed) for a in self._own_alarms()]
         return around
 
-    def _list_runs(self) -> list[str]:
-        old = self.workspace
+    def _conclude(self, around: Surroundings) -> Surroundings:
+        snoozed = snoozed_alarms(self.workspace.place, around.now.at)
+        views = [*self._views.values(), *self._observed_views(around)]
+        self.runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=_need)
+        self.alarms = [a._replace(snoozed=a.key in snoozed) for a in self._own_alarms()]
+        self._move_clocks(around.now)
+        return around
+
+    def _move_clocks(self, now: Stamp) -> None:
+        ours = self.watched
+        self.runs = [ours[v.key].ticked(v, now) if v.key in ours else v for v in self.runs]
+
+    def _list_runs(self) -> bool:
+        """Find out which runs there are, and say whether any must be read afresh or is gone."""
+        old, before = self.workspace, self.watched
         if Signers().digest != old.signers.digest:
             self.workspace = Workspace(old.root, clock=old.clock)
             self.own, self.watched = Watched(self.workspace.own), {}
@@ -99,7 +141,7 @@ class Survey:
             else Watched(self.workspace.open(run_id))
             for run_id in self.workspace.run_ids()
         }
-        return list(self.watched)
+        return self.watched != before
 
     def _look_around(self) -> Surroundings:
         around = self.workspace.surroundings()
@@ -129,6 +171,7 @@ class Survey:
         if noticed := [*quiet_exits(state), *self._file_progress(state, stall, now)]:
             state = run.current(around, () if self._settle(run, around, noticed) else noticed)
             stall = stall_of(state, now, self._stall_after)
+        watched.set_clock(state)
         cursor = run.ledger.cursor
         basis = (cursor["file"], watched.digests, watched.error)
         if watched.view is None or state is not run.ledger.state or basis != watched.view_basis:
@@ -180,6 +223,6 @@ def _need(view: RunView) -> tuple[int, float, str]:
     """Requests by age; then locked, alarmed, halted, running and done, the newest first."""
     if view.requests:
         return 0, view.requests[0].asked_at, view.key
-    is_alarmed = any(not alarm.snoozed for alarm in view.alarms)
+    is_alarmed = view.alarms and any(not alarm.snoozed for alarm in view.alarms)
     rank = 2 if is_alarmed else {"halted": 3, "done": 5}.get(view.state, 4)
     return 1 if view.state == "failed_locked" else rank, -(view.started_at or 0), view.key
