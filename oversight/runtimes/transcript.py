@@ -32,7 +32,9 @@ class Response(NamedTuple):
     model: str
     counts: tuple[int, ...]  # in the order of _KINDS
     terms: dict[str, Any]  # what else its price depends on
-    is_copy: bool = False  # the transcript says that it was first billed elsewhere
+    copied_from: str = (
+        ""  # the session that it was billed to, if the transcript says it was another
+    )
 
 
 def counts_of(*values: Any) -> tuple[int, ...]:
@@ -146,7 +148,7 @@ class Tally:
         responses: Iterable[Response],
         earlier: Callable[[], dict[str, Response]] | None,
     ) -> None:
-        found = merged(response for response in responses if not response.is_copy)
+        found = merged(response for response in responses if not response.copied_from)
         if found and not self.mark(key).get("recent"):
             found = self._without_inherited(key, found)
         self._homes |= dict.fromkeys(found, key)

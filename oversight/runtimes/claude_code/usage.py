@@ -55,8 +55,9 @@ def response_in(record: Record) -> Response | None:
         return None
     name = message.get("id") or record.get("requestId") or record["uuid"]
     response = _response(record, name, text_of(message.get("model")), message["usage"])
-    if response and record.get("requestSessionId") not in (None, record.get("sessionId")):
-        return response._replace(is_copy=True)
+    billed_to = text_of(record.get("requestSessionId"))
+    if response and billed_to and billed_to != record.get("sessionId"):
+        return response._replace(copied_from=billed_to)
     return response
 
 

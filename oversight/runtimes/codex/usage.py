@@ -70,13 +70,14 @@ class Rollout:
         payload = record["payload"]
         kinds = ("input_tokens", "cache_write_input_tokens", "cached_input_tokens", "output_tokens")
         whole, written, cached, output, _ = counts_of(*map(payload["usage"].get, kinds))
+        billed_to = text_of(payload.get("thread_id"))
         return Response(
             str(payload["response_id"]),
             time_of(record),
             text_of(payload.get("model")),
             counts_of(max(whole - written - cached, 0), written, cached, output),
             {},
-            is_copy=payload.get("thread_id", self.thread) != self.thread,
+            "" if billed_to == self.thread else billed_to,
         )
 
     def _notice_children(self, record: Record) -> None:

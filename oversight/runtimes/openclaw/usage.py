@@ -1,0 +1,132 @@
+"""OpenClaw's tokens: the rows and archives of a session, and of all that it has spawned."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+from zlib import crc32
+
+from oversight.runtimes.openclaw.usage_database import (
+    Database,
+    archived_lines,
+    databases,
+    unpacked,
+)
+from oversight.runtimes.transcript import (
+    DAMAGE,
+    Record,
+    Response,
+    Tally,
+    counts_of,
+    merged,
+    text_of,
+    time_of,
+)
+from oversight.workspace.signals import Signal, UsageReading
+
+_SIGNS = (b'"usage"', b'"childSessionKey"', b'"session"')
+_WORTH_SKIPPING = 20
+
+
+def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
+    """The cursor has a mark for each transcript, and names each sub-agent's key."""
+    tally = Tally(cursor)
+    root, _, session = signal.session.rpartition("#")
+    with databases() as held:
+        if not signal.transcript or (home := held.at(signal.transcript)) is None:
+            return tally.reading()
+        keys = [root, *(key for key, mark in cursor.items() if mark.get("spawned"))]
+        for key in keys:  # grows as transcripts tell of their sub-agents
+            database = home if key == root else held.holding(key, home)
+            for window, archives in database.windows.get(key, {}).items() if database else ():
+                if database and (key != root or window == session):
+                    agent = None if key == root else key
+                    told = _read_on(tally, database, window, archives, agent)
+                    for child in (*told, *database.children(key, window)):
+                        if child not in keys:
+                            keys.append(child)
+                            tally.note(child, spawned=True)
+                            tally.must_be_kept = True  # it may be deleted before the next look
+    return tally.reading()
+
+
+def check_of(content: str | bytes) -> int:
+    return crc32(content.encode() if isinstance(content, str) else content)
+
+
+def _read_on(
+    tally: Tally, database: Database, session: str, archives: int, agent: str | None
+) -> dict[str, str]:
+    mark = tally.mark(session)
+    start, window = mark.get("to", 0), Window(mark.get("began", 0))
+    rows = database.rows(session, start - 1)
+    is_same = mark.get("archives", 0) == archives
+    if is_same and start:
+        last = next(rows, None)
+        is_same = last is not None and check_of(last[1]) == mark["check"]
+    responses, moved = [], {"archives": archives}
+    if not is_same:
+        rows, moved = database.rows(session, 0), moved | {"to": 0, "check": 0}
+        for archive in database.archives(session):
+            with suppress(ValueError):
+                responses += window.responses_in(archived_lines(*archive))
+    for seq, content in rows:
+        moved |= {"to": seq + 1, "check": check_of(content)}
+        with suppress(ValueError):
+            responses += window.responses_in([unpacked(content)])
+
+    def earlier() -> dict[str, Response]:
+        before: list[Response] = []
+        for seq, content in database.rows(session, 0):
+            with suppress(ValueError):
+                before += window.responses_in([unpacked(content)] if seq < start else [])
+        return merged(before)
+
+    if "to" in moved:
+        tally.take(session, agent, responses, earlier if is_same or not mark else None)
+        tally.note(session, began=window.began, **moved)
+        tally.must_be_kept |= not is_same or moved["to"] - start > _WORTH_SKIPPING
+    return window.children
+
+
+class Window:
+    """One transcript. A key has a new one after each reset."""
+
+    def __init__(self, began: float = 0) -> None:
+        self.began = began  # of a fork only, whose older rows are its parent's
+        self.children: dict[str, str] = {}  # each one's label
+
+    def responses_in(self, lines: Iterable[bytes]) -> Iterator[Response]:
+        for line in lines:
+            if any(map(line.__contains__, _SIGNS)):
+                with suppress(*DAMAGE):
+                    if response := self.response_in(json.loads(line)):
+                        yield response
+
+    def response_in(self, record: Record) -> Response | None:
+        if record.get("type") == "session" and record.get("parentSession"):
+            self.began = time_of(record)
+        if not isinstance(message := record.get("message"), dict):
+            return None
+        at = time_of(record)
+        if at >= self.began and isinstance(message.get("details"), dict):
+            self._notice_child(message)
+        if message.get("role") != "assistant" or not (usage := message.get("usage")):
+            return None
+        kinds = ("input", "cacheWrite", "cacheRead", "output", "cacheWrite1h")
+        return Response(
+            str(record["id"]),
+            at,
+            text_of(message.get("model")),
+            counts_of(*map(usage.get, kinds)),
+            {"provider": text_of(message.get("provider"))},
+            "its parent" if at < self.began else "",
+        )
+
+    def _notice_child(self, message: Record) -> None:
+        """A deleted sub-agent's archive does not name its parent. Only this result does."""
+        call = message["details"] if message.get("role") == "custom" else message
+        if call.get("toolName") == "sessions_spawn":
+            result = (call.get("result") or call).get("details") or {}
+            if child := text_of(result.get("childSessionKey"))[:200]:
+                self.children[child] = text_of((call.get("input") or {}).get("label"))
