@@ -1,0 +1,212 @@
+"""Connects OpenClaw, whose one config file serves every workspace of its user."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from oversight.core.errors import OversightError
+from oversight.runtimes.command_hooks import _protect, _unprotect
+from oversight.runtimes.connecting import Edit, Plan, content_of, hook_words, probe, receipt_path
+from oversight.runtimes.json_settings import JsonSettings, Keys
+from oversight.runtimes.openclaw import whereabouts
+from oversight.runtimes.openclaw.json5_settings import Json5Settings
+from oversight.store.files import names_in
+from oversight.store.folders import config_folder, place_of, state_folder
+
+TITLE = "OpenClaw"
+HALT = (
+    "A halt ends the turns of the agent and its sub-agents, even in mid-command, and blocks new "
+    "ones. It cannot end a command that has gone to the background, as one does after 10 seconds. "
+    "If the plugin fails to load, OpenClaw only logs that and runs unguarded."
+)
+IF_SILENT = (
+    "Restart the Gateway (`openclaw gateway restart`), and see that "
+    "`openclaw plugins inspect oversight --runtime` shows the plugin loaded."
+)
+
+_ID = "oversight"
+_SHIPPED = os.path.join(os.path.dirname(os.path.abspath(__file__)), "plugin")
+_PATHS, _ALLOWED = ("plugins", "load", "paths"), ("plugins", "allow")
+_ENTRY = ("plugins", "entries", _ID)
+_WORKSPACES = (*_ENTRY, "config", "workspaces")
+_SWITCHES = ((*_ENTRY, "enabled"), (*_ENTRY, "hooks", "allowConversationAccess"))
+_PROTECTION: dict[tuple[str, ...], object] = {
+    ("agents", "defaults", "sandbox", "mode"): "all",
+    ("agents", "defaults", "sandbox", "workspaceAccess"): "rw",
+    ("tools", "elevated", "enabled"): False,
+}
+_SANDBOX_WARNING = (
+    "The sandbox needs Docker and OpenClaw's sandbox image, and applies to every agent of this "
+    "OpenClaw that has no sandbox setting of its own. `openclaw sandbox explain` shows the result."
+)
+
+
+def connect(root: str, protect: bool) -> Plan:
+    settings, receipt = _files()
+    done, undo, before = [], [], settings.source
+    if settings.original is None:
+        receipt.set(["created"], True)
+    for keys in (_PATHS, *([_ALLOWED] if settings.listed(_ALLOWED) else [])):
+        if (wanted := _literal(_plugin_folder()) if keys == _PATHS else _ID) not in settings.listed(
+            keys
+        ):
+            settings.append(keys, wanted)
+    for switch in _SWITCHES:
+        settings.set(switch, True)
+    if place := _place_of(settings, root):
+        settings.set(place, _workspace(root))
+    else:
+        settings.append(_WORKSPACES, _workspace(root))
+    if settings.source != before:
+        done.append("enabled our plugin for this workspace")
+        undo.append(
+            f"take this folder out of {'.'.join(_WORKSPACES)}; with the last one, delete "
+            f"{'.'.join(_ENTRY)} and our entries in plugins.load.paths and plugins.allow"
+        )
+    for keys, value in _PROTECTION.items() if protect else ():
+        # Whoever gave agents less than the whole workspace meant it.
+        if keys[-1] != "workspaceAccess" or settings.get(keys) is None:
+            for did, to_undo in _protect(settings, receipt, keys, value):
+                done.append(did)
+                undo.append(to_undo)
+    what = "; ".join(done) or "removed a byte order mark"
+    edits = [
+        *_install(),  # first, as a running Gateway loads it as soon as the config changes
+        Edit(settings.path, settings.source.encode(), what, "; ".join(undo)),
+        Edit(receipt.path, receipt.text.encode()),
+    ]
+    warnings = [*_warnings(settings, root), *([_SANDBOX_WARNING] if protect else [])]
+    return Plan(edits, [IF_SILENT], warnings)
+
+
+def disconnect(root: str) -> Plan:
+    settings, receipt = _files()
+    if not (place := _place_of(settings, root)):
+        return Plan()
+    steps = ["Restart the Gateway (`openclaw gateway restart`), unless it reloads its config."]
+    if len(settings.listed(_WORKSPACES)) > 1:
+        settings.remove(place)
+        what = "took this workspace out of our plugin's list"
+        return Plan([Edit(settings.path, settings.source.encode(), what)], steps)
+    protected = receipt.listed(["protected"])
+    for change in reversed(protected):
+        _unprotect(settings, change)
+    settings.remove(_ENTRY)
+    _take_out(settings, _PATHS, _literal(_plugin_folder()))
+    if len(settings.listed(_ALLOWED)) > 1:  # an empty list would allow every plugin
+        _take_out(settings, _ALLOWED, _ID)
+    is_ours = receipt.get(["created"]) and settings.source.strip() == "{}"
+    what = "removed our plugin" + (" and sandbox settings" if protected else "")
+    copies = (os.path.join(_plugin_folder(), name) for name in names_in(_plugin_folder()))
+    config = Edit(settings.path, None if is_ours else settings.source.encode(), what)
+    return Plan([config, *(Edit(path, None) for path in (*copies, receipt.path))], steps)
+
+
+def check(root: str) -> None:
+    settings, _ = _files()
+    place = _place_of(settings, root)
+    if not place or _literal(_plugin_folder()) not in settings.listed(_PATHS):
+        raise OversightError(f"{settings.path} does not load our plugin for {root}.")
+    if obstacle := next(_obstacles(settings), None):
+        raise OversightError(f"{settings.path} keeps our plugin from working: {obstacle}.")
+    # An agent may have written this, so nothing but our own command is ever run.
+    if settings.get(place) != _workspace(root):
+        raise OversightError(f"The hook in {settings.path} was edited, or is for another install.")
+    if _install():
+        raise OversightError(f"The plugin in {_plugin_folder()} is missing, edited or out of date.")
+    event = {"toolName": "exec", "params": {"command": "echo probe"}}
+    payload = {
+        "hook": "before_tool_call",
+        "event": event,
+        "where": {"session": "probe#", "cwd": root},
+    }
+    probe(hook_words("openclaw", root), payload, root)
+
+
+def _files() -> tuple[Json5Settings, JsonSettings]:
+    """The config, and our note of what we replaced in it, which all its workspaces share."""
+    path = whereabouts.config_path()
+    return Json5Settings(path), JsonSettings(receipt_path("openclaw", path))
+
+
+def _plugin_folder() -> str:
+    """A copy for each config, outside our install: with no plugin, OpenClaw runs unguarded."""
+    return os.path.join(config_folder(), f"openclaw-{place_of(whereabouts.config_path())[:8]}")
+
+
+def _install() -> list[Edit]:
+    wanted = (
+        Edit(os.path.join(_plugin_folder(), name), content_of(os.path.join(_SHIPPED, name)))
+        for name in sorted(os.listdir(_SHIPPED))
+    )
+    edits = [edit for edit in wanted if content_of(edit.path) != edit.content]
+    if edits:
+        undo = "delete its folder, once no workspace is connected"
+        edits[0] = edits[0]._replace(what="copied our plugin into this folder", undo=undo)
+    return edits
+
+
+def _literal(text: str) -> str:
+    """OpenClaw fills in ${NAME} wherever it stands in the config."""
+    return re.sub(r"\$\{[A-Z_][A-Z0-9_]*\}", r"$\g<0>", text)
+
+
+def _workspace(root: str) -> dict[str, Any]:
+    return {
+        "root": _literal(root),
+        "command": [_literal(word) for word in hook_words("openclaw", root)],
+        "configHome": _literal(os.path.dirname(config_folder())),
+        "stateHome": _literal(os.path.dirname(state_folder())),
+    }
+
+
+def _place_of(settings: JsonSettings, root: str) -> Keys | None:
+    for index, workspace in enumerate(settings.listed(_WORKSPACES)):
+        if isinstance(workspace, dict) and workspace.get("root") == _literal(root):
+            return (*_WORKSPACES, index)
+    return None
+
+
+def _take_out(settings: JsonSettings, keys: Keys, entry: str) -> None:
+    if entry in (entries := settings.listed(keys)):
+        settings.remove([*keys, entries.index(entry)])
+
+
+def _obstacles(settings: JsonSettings) -> Iterator[str]:
+    if settings.get(["plugins", "enabled"]) is False:
+        yield "plugins.enabled is false"
+    if _ID in settings.listed(["plugins", "deny"]):
+        yield "plugins.deny lists it"
+    if settings.listed(_ALLOWED) and _ID not in settings.listed(_ALLOWED):
+        yield "plugins.allow does not list it"
+    for switch in _SWITCHES:
+        if settings.get(switch) is not True:
+            yield f"{'.'.join(switch)} is not true"
+
+
+def _warnings(settings: JsonSettings, root: str) -> Iterator[str]:
+    if any(settings.get([*keys, "$include"]) for keys in ([], ["plugins"])):
+        yield (
+            f"{settings.path} includes other files, which were not read. If one of them sets "
+            f"plugins.allow, add {_ID} to it."
+        )
+    elif not settings.get(["agents", "$include"]):
+        folders = sorted(set(_agent_folders(settings)))
+        if not any(os.path.commonpath([root, folder]) == root for folder in folders):
+            yield (
+                f"No agent of OpenClaw's has its workspace in {root}, so only sessions that are "
+                f"started there are guarded. Its agents work in {', '.join(folders)}."
+            )
+
+
+def _agent_folders(settings: JsonSettings) -> Iterator[str]:
+    entries = settings.get(["agents", "entries"])
+    agents = list(entries.values()) if isinstance(entries, dict) else []
+    folders = [agent.get("workspace") for agent in agents if isinstance(agent, dict)]
+    usual = os.environ.get("OPENCLAW_WORKSPACE_DIR") or os.path.join(
+        whereabouts.state_folder(), "workspace"
+    )
+    default = settings.get(["agents", "defaults", "workspace"]) or usual
+    for folder in folders or [None]:
+        yield os.path.realpath(os.path.expanduser(str(folder or default)))

@@ -1,0 +1,98 @@
+"""What our plugin sends from OpenClaw's hooks, and what it is answered.
+
+A payload is `{hook, event, ctx, where}`. The first three are OpenClaw's own. `where` is what the
+plugin has found out about the session, since tool hooks name neither a folder nor a parent.
+"""
+
+import os
+
+from oversight.runtimes.openclaw.tools import call_of, is_envelope
+from oversight.runtimes.payloads import NO_REASON, Answer, Payload, optional, printed, required
+from oversight.workspace.signals import Reply, Signal
+
+TELLS_AGENTS_APART = True
+# The plugin gives up at 285 s, and OpenClaw's stall watchdog may abort a whole run from 300 s.
+LONGEST_HOLD = 270.0
+CARRIES_CONTEXT = frozenset({"prompt", "call"})
+
+KINDS = {
+    "session_start": "session_start",
+    "before_agent_run": "prompt",
+    "before_tool_call": "call",
+    "halt_check": "call",  # the plugin's own: with no tool to judge, it asks only whether to stop
+    "after_tool_call": "result",
+    "agent_end": "turn_end",
+    "subagent_spawned": "agent_start",
+    "subagent_ended": "agent_end",
+    "session_end": "session_end",
+}
+
+
+def read(payload: Payload) -> Signal:
+    hook = required(payload, "hook")
+    event, ctx, where = (_table(payload, key) for key in ("event", "ctx", "where"))
+    if not where:
+        from oversight.runtimes.openclaw.whereabouts import look_up
+
+        where = look_up(event, ctx)
+    signal = Signal(
+        KINDS.get(hook, "other"),  # type: ignore[arg-type]
+        required(where, "session"),
+        os.path.abspath(optional(where, "cwd")),
+        optional(where, "database") or None,
+        optional(where, "agent") or None,
+        optional(where, "label"),
+        optional(where, "parent") or None,
+        pid=where["pid"] if isinstance(where.get("pid"), int) else None,
+    )
+    if hook in ("before_tool_call", "after_tool_call"):
+        return _about_a_tool(signal, event, ctx, where)
+    if signal.kind == "prompt" and _is_from_a_person(ctx):
+        return signal._replace(text=optional(event, "prompt"))
+    if signal.kind == "turn_end" and event.get("halted"):
+        return signal._replace(kind="other")  # it has obeyed, and is not just idle
+    return signal
+
+
+def _table(table: Payload, key: str) -> Payload:
+    value = table.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _is_from_a_person(ctx: Payload) -> bool:
+    """Heartbeats, schedules and sub-agents' reports begin turns too."""
+    origin = _table(ctx, "inputProvenance").get("kind", "external_user")
+    return bool(origin == "external_user" and ctx.get("trigger", "user") == "user")
+
+
+def _about_a_tool(signal: Signal, event: Payload, ctx: Payload, where: Payload) -> Signal:
+    tool, given = required(event, "toolName"), event.get("params", {})
+    if is_envelope(tool, optional(event, "toolKind")):
+        return signal if signal.kind == "call" else signal._replace(kind="other")
+    signal = signal._replace(
+        call=call_of(tool, given if isinstance(given, dict) else {"input": given}, ctx, where),
+        call_id=optional(event, "toolCallId") or None,
+    )
+    if signal.kind == "call":
+        return signal
+    details, error = _table(_table(event, "result"), "details"), optional(event, "error")
+    # OpenClaw reports a blocked call as a failed one, and so too one aborted while it was held.
+    if details.get("status") == "blocked" or (error and event.get("refused")):
+        return signal._replace(kind="other", call=None, call_id=None)
+    if not error and details.get("exitCode"):
+        error = optional(details, "aggregated") or f"exit {details['exitCode']}"
+    return signal._replace(text=error, failed=bool(error))
+
+
+def answer(payload: Payload, reply: Reply) -> Answer:
+    """The same for every hook. The plugin takes anything but `"block": false` for a refusal."""
+    if reply.action in ("pass", "allow"):
+        return printed({"block": False, "context": reply.message})
+    reason = reply.message or NO_REASON
+    return printed({"block": True, "blockReason": reason, "halt": reply.action == "halt"})
+
+
+def resume_command(session: str) -> str:
+    from shlex import quote
+
+    return f"openclaw tui --session {quote(session.rpartition('#')[0] or session)}"
