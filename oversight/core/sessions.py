@@ -11,6 +11,11 @@ from oversight.core.state import Session, State
 STATUSES = ("working", "prompting", "idle", "stopped", "ended")
 
 
+def is_imported(state: State) -> bool:
+    sessions = state["sessions"].values()
+    return bool(sessions) and all(session.get("imported") for session in sessions)
+
+
 def require_session(state: State, event: Event, _: Given) -> None:
     if event["data"]["session"] not in state["sessions"]:
         raise Refusal("malformed", "That session is not attached.", "Attach it first.")
@@ -26,6 +31,7 @@ def _apply_attach(state: State, event: Event, _: Given) -> None:
         process=data["process"],
         membership=data["membership"],
         open=True,
+        imported=data.get("imported") is True,
         cursor=(known["cursor"] if known else {}) | data["cursor"],
     )
     if state["exited"]:

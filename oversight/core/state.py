@@ -84,6 +84,7 @@ class Session(TypedDict):
     process: str | None
     membership: int  # which joining brought it here
     open: bool
+    imported: bool  # known only from its transcript: no hook has spoken for it
     cursor: dict[str, Any]  # how far its usage has been read
 
 

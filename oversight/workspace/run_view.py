@@ -10,6 +10,7 @@ from oversight.core.errors import Refusal
 from oversight.core.grants import live_grants
 from oversight.core.holds import holds_of, open_requests, shown_state
 from oversight.core.progress import Stall, active_at, is_counting
+from oversight.core.sessions import is_imported
 from oversight.core.state import Decision, Request, State
 from oversight.core.units import show_budget
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
@@ -47,13 +48,14 @@ def run_view(
         for n, stage in enumerate(pipeline["stages"])
     )
     is_lost = state["started_at"] is None
+    reach: Literal["enforced", "cooperative"] = "enforced" if state["sessions"] else "cooperative"
     return RunView(
         key=state["id"],
         id=state["id"],
         title=state["title"],
         pipeline=workspace["runs"].get(state["id"], "unknown") if is_lost else pipeline["name"],
         source="native",
-        reach="enforced" if state["sessions"] else "cooperative",
+        reach="imported" if is_imported(state) else reach,
         state=shown_state(state),
         position=position,
         unavailable=_unavailable(state),

@@ -122,7 +122,7 @@ class RunView(NamedTuple):
     title: str
     pipeline: str
     source: str  # "native", or the name of a source
-    reach: Literal["enforced", "cooperative", "watched only"]
+    reach: Literal["enforced", "cooperative", "watched only", "imported"]
     state: State
     position: tuple[int, str]  # the journal's last sequence number and hash
     unavailable: Mapping[Verb, str]  # why halt, reopen or close cannot be used; absent if it can

@@ -98,8 +98,9 @@ class Workspace:
         title: str = "",
         limits: dict[str, float] | None = None,
         stall: float = 0,
+        began: Stamp | None = None,
     ) -> Run:
-        """Begin a run under the table of a pipeline file."""
+        """Begin a run under the table of a pipeline file. An imported one `began` in the past."""
         if not is_run_id(run_id):
             raise OversightError(
                 f"{run_id!r} cannot be a run's id. Use up to 64 letters, digits, - and _, "
@@ -120,7 +121,7 @@ class Workspace:
                 "all_halts": own["halts"],
                 "pipeline": pipeline,
             }
-            run.begin(("start", data), self.clock())
+            run.begin(("start", data), began or self.clock())
             self.own.record(("created", {"run": run_id, "pipeline": pipeline["name"]}))
         return run
 
