@@ -134,7 +134,8 @@ def _apply_pickup(state: State, event: Event, _: Given) -> None:
     request = find_request(state, event["data"]["request"])
     record_act(state, event, f"was told: {request['status']}")
     if request["call"]:
-        request["call"]["told"], request["call"]["listener"] = True, None
+        request["call"]["listener"] = None
+        request["call"]["told"] |= not event["data"].get("note_owed")
     if _is_live(request):
         request["status"] = "spent"
         mark_progress(state, event)

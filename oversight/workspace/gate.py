@@ -93,7 +93,10 @@ class CallGate:
 
     def _pick_up(self, request: Request) -> None:
         about = {"request": request["id"], "fingerprint": self._fingerprint}
-        self.visit.run.record(("pickup", {"actor": self.visit.actor, **about}))
+        # Some runtimes pass nothing on with a call that they let run. The note follows later.
+        is_mute = "call" not in self.visit.runtime.carries_context
+        owed = is_mute and request["status"] == "approved" and bool(request["note"])
+        self.visit.run.record(("pickup", {"actor": self.visit.actor, "note_owed": owed, **about}))
 
     def _ask(self, state: State) -> Reply | Wait:
         visit, verdict, text = self.visit, self.verdict, call_text(self.call)

@@ -11,6 +11,7 @@ from oversight.core.state import Request
 from oversight.guard.call import Verdict
 from oversight.store.connections import is_connected, mark_heard_from
 from oversight.store.presence import is_watched
+from oversight.store.processes import calling_process
 from oversight.store.settings import load_settings
 from oversight.workspace.attesting import attest
 from oversight.workspace.gate import CallGate, Wait, stop_for
@@ -129,7 +130,7 @@ class _Holder:
     def __init__(self, visit: Visit) -> None:
         self.visit = visit
         self._began = time.monotonic()
-        self._parent = os.getppid()
+        self._callers = os.getppid(), calling_process()
         self._longest: float | None = None
 
     def may_wait(self) -> bool:
@@ -137,7 +138,11 @@ class _Holder:
         if self._longest is None:
             self._longest = min(load_settings(workspace.root).hold, self.visit.runtime.longest_hold)
         is_in_time = time.monotonic() - self._began < self._longest
-        return is_in_time and os.getppid() == self._parent and is_watched(workspace.place)
+        return is_in_time and not self._is_orphaned() and is_watched(workspace.place)
+
+    def _is_orphaned(self) -> bool:
+        """The shell that a runtime starts its hook in outlives that runtime."""
+        return (os.getppid(), calling_process()) != self._callers
 
     def wait_for_a_change(self) -> None:
         run = self.visit.run
@@ -149,5 +154,5 @@ class _Holder:
             if (run.ledger.cursor["seq"], holds) != before:
                 return
             time.sleep(_POLL_SECONDS)
-        if os.getppid() != self._parent:
+        if self._is_orphaned():
             raise OversightError("The runtime is gone, so an approval would be spent on nothing.")

@@ -168,6 +168,9 @@ class Visit:
             if request["status"] == "approved":
                 self.run.record(("told", about))
                 answer = "approved it, so you may now repeat exactly that call, once"
+            elif request["status"] == "spent":
+                self.run.record(("told", about))
+                answer = "approved it"
             elif request["status"] == "denied":
                 self.run.record(("pickup", {**about, "fingerprint": call["fingerprint"]}))
                 answer = "denied it, so do not do it by any means"
