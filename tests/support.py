@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 from oversight.cli.main import run
 from oversight.core.clock import Stamp
@@ -117,10 +118,11 @@ class Office:
     def events(self, run_id="R1"):
         return [json.loads(line) for line in self.journal(run_id).read_bytes().splitlines()]
 
-    def forge(self, run_id, kind, data):
+    def forge(self, run_id, kind, data, *, version=1):
         """Append a correctly chained line, as anybody who can write the file could."""
         last = self.events(run_id)[-1]
-        _, line = seal((kind, data), last["seq"] + 1, last["hash"], system_clock())
+        with mock.patch("oversight.store.journal.FORMAT", version):
+            _, line = seal((kind, data), last["seq"] + 1, last["hash"], system_clock())
         with self.journal(run_id).open("ab") as file:
             file.write(line)
 
