@@ -67,7 +67,8 @@ def _apply_agent(state: State, event: Event, _: Given) -> None:
     actor["at"], actor["status"], actor["session"] = event["at"], data["status"], data["session"]
     actor["attested"] = state["sessions"][data["session"]]["apart"]
     actor["label"] = data["label"] or actor["label"]
-    actor["parent"] = actor["parent"] or data["parent"]
+    if actor["parent"] in (None, data["session"]):  # a runtime may name the real one only later
+        actor["parent"] = data["parent"] or actor["parent"]
     if data["status"] != "prompting":
         actor["calls"] = {}
     if data["status"] == "stopped":
