@@ -12,7 +12,7 @@ from oversight.runtimes.transcript import DAMAGE, Mark, Record, Response, Tally,
 from oversight.store.files import naming, open_plain
 
 LONGEST_LINE = 64 * 1024 * 1024
-_CHECKED = 256
+CHECKED = 256
 _WORTH_SKIPPING = 64 * 1024
 
 Parse = Callable[[Record], Response | None]
@@ -31,7 +31,7 @@ def size_of(path: str) -> int | None:
 
 
 def check_at(file: io.BufferedReader, offset: int) -> int:
-    size = min(_CHECKED, offset)
+    size = min(CHECKED, offset)
     return crc32(os.pread(file.fileno(), size, offset - size))
 
 

@@ -64,7 +64,8 @@ def _read_on(
     if is_same and start:
         last = next(rows, None)
         is_same = last is not None and check_of(last[1]) == mark["check"]
-    responses, moved = [], {"archives": archives}
+    responses: list[Response] = []
+    moved = {"archives": archives}
     if not is_same:
         rows, moved = database.rows(session, 0), moved | {"to": 0, "check": 0}
         for archive in database.archives(session):

@@ -1,0 +1,76 @@
+"""`import`: past transcripts become finished runs."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from oversight.cli.context import root_of
+from oversight.cli.output import columns, report, warn
+from oversight.core.events import Data
+from oversight.core.units import show_budget
+from oversight.core.usage import TOKEN_KINDS
+from oversight.procedures.importing import Imported, import_folder
+from oversight.workspace.workspace import Workspace
+
+_RUNS_LISTED = 20
+
+
+def import_transcripts(args: Namespace) -> int:
+    runs, unchanged, problems = import_folder(
+        Workspace(root_of(args)), args.runtime, args.transcripts
+    )
+    warn(*(f"oversight: {problem.file}: {problem.why}" for problem in problems))
+    total = _sum([entry for run in runs for entry in run.usage])
+    as_json = {
+        "runs": [
+            {
+                "id": run.run,
+                "title": run.title,
+                "new": run.is_new,
+                "calls": run.calls,
+                "usage": _sum(run.usage),
+            }
+            for run in runs
+        ],
+        "unchanged": unchanged,
+        "usage": total,
+        "problems": [problem._asdict() for problem in problems],
+    }
+    earlier = [f"… {len(runs) - _RUNS_LISTED:,} earlier"] if len(runs) > _RUNS_LISTED else []
+    rows = columns([_row(run) for run in runs[-_RUNS_LISTED:]])
+    return report(args, as_json, *earlier, *rows, _summary(runs, unchanged, total))
+
+
+def _sum(entries: Sequence[Data]) -> Data | None:
+    if not entries:
+        return None
+    prices = [entry["usd"] for entry in entries]
+    tokens = {kind: sum(entry[kind] for entry in entries) for kind in TOKEN_KINDS}
+    return {**tokens, "usd": None if None in prices else round(sum(prices), 9)}
+
+
+def _tokens(usage: Data | None) -> str:
+    if usage is None:
+        return "no usage recorded"
+    return f"{usage['input'] + usage['cache_write'] + usage['output']:,} tokens"
+
+
+def _cost(usage: Data | None) -> str:
+    return "cost unknown" if not usage or usage["usd"] is None else show_budget("usd", usage["usd"])
+
+
+def _row(run: Imported) -> list[str]:
+    usage = _sum(run.usage)
+    return [run.run, "new" if run.is_new else "grown", _tokens(usage), _cost(usage), run.title]
+
+
+def _summary(runs: list[Imported], unchanged: int, total: Data | None) -> str:
+    def sessions(count: int) -> str:
+        return f"{count:,} session{'' if count == 1 else 's'}"
+
+    if not runs:
+        return f"Nothing new in {sessions(unchanged)}."
+    added = _tokens(total)
+    if total:
+        added += f" and {total['cache_read']:,} cache reads, {_cost(total)}"
+    rest = f" Nothing new in {unchanged:,} more." if unchanged else ""
+    return f"Imported {sessions(len(runs))}: {added}.{rest}"

@@ -1,0 +1,273 @@
+"""Turns past transcripts into finished runs.
+
+An imported session gets the run and the cursor that its hooks would have given it, so either can
+go on where the other stopped.
+"""
+
+import os
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import NamedTuple
+
+from oversight.core.clock import Stamp
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Action, Data
+from oversight.core.holds import holds_of
+from oversight.core.state import Session, State
+from oversight.procedures.importing_news import News, news_of
+from oversight.runtimes import part_of
+from oversight.runtimes.transcript import Response, text_of, usage_of
+from oversight.runtimes.transcript_history import (
+    Item,
+    PastSession,
+    Problem,
+    Problems,
+    Prompt,
+    Thread,
+    ToolCall,
+)
+from oversight.store.files import naming
+from oversight.store.pipelines import load_pipeline
+from oversight.workspace.run import Run
+from oversight.workspace.sessions import actor_name, session_run_id, session_title
+from oversight.workspace.visit import usage_entries
+from oversight.workspace.workspace import Workspace
+
+
+class Imported(NamedTuple):
+    run: str
+    title: str
+    is_new: bool
+    calls: int
+    usage: list[Data]  # the entries that were added
+
+
+class Outcome(NamedTuple):
+    imported: list[Imported]
+    unchanged: int
+    problems: list[Problem]
+
+
+def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
+    workspace.require_initialised()
+    with naming(folder, "read"):
+        os.stat(folder)
+    problems = Problems()
+    found = part_of(runtime, "usage_history").sessions_in(os.path.abspath(folder), problems)
+    sessions = sorted(_one_of_each(found), key=_began)
+    if not sessions:
+        causes = "".join(f" {problem.file}: {problem.why}." for problem in problems[:5])
+        raise OversightError(f"There is no {runtime} transcript to import in {folder}.{causes}")
+    importer = _Importer(workspace, runtime)
+    importer.drop_copies(sessions)
+    imported, unchanged = [], 0
+    for session in sessions:
+        try:
+            if result := importer.take(session):
+                imported.append(result)
+            else:
+                unchanged += 1
+        except Refusal as refusal:
+            if refusal.rule == "halted":
+                raise
+            problems.append(Problem(session.id, f"was not imported: {refusal}"))
+    return Outcome(imported, unchanged, problems)
+
+
+def _one_of_each(found: list[PastSession]) -> Iterator[PastSession]:
+    """A session's main agent comes first. Of two files for one mark, the longer gets the mark."""
+    sessions: dict[str, list[Thread]] = {}
+    for session in found:
+        sessions.setdefault(session.id, []).extend(t for t in session.threads if t.entries)
+    for name, threads in sessions.items():
+        threads.sort(key=lambda thread: (thread.agent is not None, thread.began, -thread.end["to"]))
+        keys: dict[str, int] = {}
+        for thread in threads:
+            keys[thread.key] = number = keys.get(thread.key, 0) + 1
+            thread.key += f"~{number}" if number > 1 else ""
+        if threads:
+            yield PastSession(name, threads)
+
+
+def _began(session: PastSession) -> tuple[float, int]:
+    """Of two that begin alike, the shorter is taken for the original."""
+    return session.threads[0].began, len(session.threads[0].entries)
+
+
+def _short(name: str) -> str:
+    return sha256(name.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+class _Importer:
+    def __init__(self, workspace: Workspace, runtime: str) -> None:
+        self.workspace = workspace
+        self.runtime = runtime
+        self._pipeline = load_pipeline("session")
+        # The run in which each known session worked last, and what that run knows of it.
+        self._homes: dict[str, tuple[str, Session]] = {}
+        # The session and thread to which an earlier import gave each response.
+        self._given: dict[str, tuple[str, str]] = {}
+        for run_id in workspace.run_ids():
+            if (run := workspace.open(run_id)).is_present():
+                self._learn_from(run)
+
+    def _learn_from(self, run: Run) -> None:
+        ours = {
+            k: s for k, s in run.ledger.state["sessions"].items() if s["runtime"] == self.runtime
+        }
+        for key, session in ours.items():
+            if key not in self._homes or session["membership"] > self._homes[key][1]["membership"]:
+                self._homes[key] = run.id, session
+        for event, counts in run.ledger.events_forward() if ours else ():
+            data = event["data"]
+            if counts and event["kind"] == "usage" and isinstance(data.get("responses"), list):
+                home = data["session"], next(iter(data["cursor"]), "")
+                self._given |= dict.fromkeys(map(text_of, data["responses"]), home)
+
+    def drop_copies(self, sessions: list[PastSession]) -> None:
+        """Leave each response, prompt and call in the one thread that has the best claim to it."""
+        claims: dict[tuple[type, str], tuple[tuple[bool, bool], Thread]] = {}
+        for session in sessions:
+            key = session_run_id(self.runtime, session.id)
+            cursor = self._homes[key][1]["cursor"] if key in self._homes else {}
+            for thread in session.threads:
+                mark = cursor.get(thread.key, {})
+                thread.entries = [e for e in thread.entries if self._may_have(key, thread, e.item)]
+                for item, to, _ in thread.entries:
+                    is_copy = isinstance(item, Response) and bool(item.copied_from)
+                    is_counted = to <= mark.get("to", -1) and item.at >= mark.get("floor", 0)
+                    claim, name = (not is_copy, is_counted), (type(item), item.id)
+                    if name not in claims or claim > claims[name][0]:
+                        claims[name] = claim, thread
+        for session in sessions:
+            for thread in session.threads:
+                thread.entries = [
+                    entry
+                    for entry in thread.entries
+                    if not entry.item.id or claims[type(entry.item), entry.item.id][1] is thread
+                ]
+
+    def _may_have(self, key: str, thread: Thread, item: Item) -> bool:
+        if not isinstance(item, Response):
+            return True
+        if (home := self._given.get(_short(item.id))) is not None:
+            return home == (key, thread.key)
+        return (
+            not item.copied_from
+            or session_run_id(self.runtime, item.copied_from) not in self._homes
+        )
+
+    def take(self, session: PastSession) -> Imported | None:
+        key = session_run_id(self.runtime, session.id)
+        run = self.workspace.open(self._homes[key][0] if key in self._homes else key)
+        is_new = not run.is_present()
+        if is_new:
+            times = [entry.item.at for thread in session.threads for entry in thread.entries]
+            if not times:
+                return None  # a copy of another, with nothing of its own
+            now = self.workspace.clock().at
+            began = min([now, *filter(None, times)])
+            run = self.workspace.start(
+                key, self._pipeline, title=_title_of(session), began=Stamp(began, began)
+            )
+        with run.changing() as state:
+            known = state["sessions"].get(key)
+            cursor = known["cursor"] if known else {}
+            news = [
+                new
+                for thread in session.threads
+                for new in news_of(thread, cursor.get(thread.key, {}), state["at"])
+            ]
+            if _is_only_history(state, known):
+                actions = self._retell(run, key, session, news)
+            else:  # its hooks have told the story, and may have missed some of the usage
+                actions = [_usage(key, new) for new in news if new.responses]
+                for action in actions:
+                    run.record(action)
+            if not actions:
+                return None
+            usage = [
+                entry for kind, data in actions if kind == "usage" for entry in data["entries"]
+            ]
+            calls = sum(kind == "call" for kind, _ in actions)
+            return Imported(run.id, state["title"], is_new, calls, usage)
+
+    def _retell(self, run: Run, key: str, session: PastSession, news: list[News]) -> list[Action]:
+        """Append the events at their real times, with one sync for them all."""
+        state = run.ledger.state
+        was_cut_short = key in state["sessions"] and state["sessions"][key]["open"]
+        if not was_cut_short and not any(new.responses or new.act for new in news):
+            return []
+        attach = {
+            "session": key,
+            "runtime": self.runtime,
+            "id": session.id,
+            "apart": False,  # nobody is attested by a file
+            "process": None,
+            "membership": 0,
+            "cursor": {},
+            "imported": True,
+        }
+        story = list(_story(key, sorted(news, key=lambda new: new.at)))
+        story.insert(0, (story[0][0] if story else 0, ("attach", attach)))
+        story.append((0, ("left", {"session": key, "joined": None})))
+        for at, action in story:
+            moment = min(max(at, state["at"]), run.now.at)
+            run.ledger.append(action, Stamp(moment, moment))
+        return [action for _, action in story]
+
+
+def _is_only_history(state: State, known: Session | None) -> bool:
+    """False once a hook or the boss has had to do with the run."""
+    is_untouched = not holds_of(state) and (state["exited"] or not state["outcome"])
+    return is_untouched and not state["limits"] and (known is None or bool(known.get("imported")))
+
+
+def _title_of(session: PastSession) -> str:
+    items = (entry.item for thread in session.threads for entry in thread.entries)
+    first = next((item for item in items if isinstance(item, Prompt) and item.text), None)
+    return session_title(first.text, (first.branch or "")[:200]) if first else ""
+
+
+def _usage(key: str, new: News) -> Action:
+    usage = [usage_of(new.thread.agent, response) for response in new.responses]
+    return "usage", {
+        "session": key,
+        "entries": usage_entries(key, usage),
+        "cursor": {new.thread.key: new.mark},
+        # Only a later import reads these, to know a copy whose original has been deleted.
+        "responses": [_short(response.id) for response in new.responses],
+    }
+
+
+def _story(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
+    """An agent works from its first event to its last, but for the waits before a prompt."""
+    working: dict[str | None, float] = {}
+    last = {new.thread.agent: new for new in news}
+
+    def status(thread: Thread, word: str) -> Action:
+        return "agent", {
+            "session": key,
+            "actor": actor_name(key, thread.agent),
+            "status": word,
+            "label": thread.label[:200] if thread.agent else "",
+            "parent": actor_name(key, thread.parent or None) if thread.agent else None,
+        }
+
+    for new in news:
+        thread, act = new.thread, new.act
+        actor = actor_name(key, thread.agent)
+        if isinstance(act, Prompt) and thread.agent in working:
+            yield working.pop(thread.agent), status(thread, "idle")
+        if thread.agent not in working:
+            yield new.at, status(thread, "working")
+        working[thread.agent] = new.at
+        if isinstance(act, Prompt) and act.text and thread.agent is None:
+            yield new.at, ("prompt", {"actor": actor, "title": session_title(act.text, None)})
+        elif isinstance(act, ToolCall):
+            about = {"actor": actor, "id": act.id[-100:].strip() or "call", "lone": False}
+            yield new.at, ("call", {**about, "grant": None, **act.fields})
+        if new.mark is not None:
+            yield new.at, _usage(key, new)
+        if new is last[thread.agent] and thread.agent:
+            yield new.at, status(thread, "ended")
