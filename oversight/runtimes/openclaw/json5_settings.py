@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_right
 
-from oversight.runtimes.json_settings import JsonSettings
+from oversight.runtimes.json_settings import JsonSettings, Keys
 
 _COMMENT = r"//[^\n\r]*+|/\*.*?(?:\*/|\Z)"
 _GAP = rf"(?>\s++|{_COMMENT})*+"
@@ -26,7 +26,7 @@ _NUMBER = re.compile(
 
 
 class Json5Settings(JsonSettings):
-    """`source` is the file's text. Only a trailing comma next to a change is ever lost from it."""
+    """`source` is the file's text. `text` and `data` are those of the copy."""
 
     def __init__(self, path: str) -> None:
         super().__init__(path, allows_comments=True)
@@ -44,11 +44,19 @@ class Json5Settings(JsonSettings):
 
         super()._take(_TOKEN.sub(convert, text))
 
+    def _add(self, keys: Keys, member: str) -> None:
+        items = self._items(self._opening(keys))
+        super()._add(keys, f"{member}," if items and self._has_comma_at(items[-1].end) else member)
+
     def _splice(self, start: int, end: int, text: str) -> None:
-        first, last = self._in_source(start), self._in_source(end)
-        if self.source[first - 1] == "," and self.text[start - 1] != ",":
-            first -= 1  # a trailing comma, which the copy lacks
+        first, last = self._in_source(start) - self._has_comma_at(start), self._in_source(end)
+        if self.text[start] == "," and self._has_comma_at(end):
+            first += 1  # the last member goes, and the one before it now has the trailing comma
         self._take(self.source[:first] + text + self.source[last:])
+
+    def _has_comma_at(self, offset: int) -> bool:
+        """Whether the source has a trailing comma here, which the copy lacks."""
+        return self.source[self._in_source(offset) - 1] == "," and self.text[offset - 1] != ","
 
     def _in_source(self, offset: int) -> int:
         copied, read = self._marks[bisect_right(self._marks, offset, key=lambda m: m[0]) - 1]

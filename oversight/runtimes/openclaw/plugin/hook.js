@@ -9,8 +9,13 @@ export const GATE_MS = 285_000;
 export const REPORT_MS = 25_000;
 
 export function failure(error) {
-  const cause = String(error?.message ?? error).trim().slice(-500);
-  return { block: true, blockReason: `oversight could not judge this, so the answer is no: ${cause}` };
+  const cause = String(error?.message ?? error)
+    .trim()
+    .slice(-500);
+  return {
+    block: true,
+    blockReason: `oversight could not judge this, so the answer is no: ${cause}`,
+  };
 }
 
 /** Resolves to {block, blockReason, halt, context}, and never rejects. */

@@ -16,12 +16,21 @@ function register(api) {
   /** Waits for the reports before it, so that the journal has things in their order. */
   async function ask({ workspace, where, root }, hook, event, ctx) {
     await root.reports;
-    return runHook(workspace, { hook, event, ctx: essentials(ctx), where }, GATE_MS, ctx.abortSignal);
+    return runHook(
+      workspace,
+      { hook, event, ctx: essentials(ctx), where },
+      GATE_MS,
+      ctx.abortSignal,
+    );
   }
 
   function report({ workspace, where, root }, hook, event, ctx) {
     const send = async () => {
-      const answer = await runHook(workspace, { hook, event, ctx: essentials(ctx), where }, REPORT_MS);
+      const answer = await runHook(
+        workspace,
+        { hook, event, ctx: essentials(ctx), where },
+        REPORT_MS,
+      );
       if (answer.block) api.logger.warn(answer.blockReason);
     };
     root.reports = (root.reports ?? Promise.resolve()).then(send);
@@ -66,9 +75,10 @@ function register(api) {
     "before_agent_run",
     async (place, event, ctx) => {
       const turn = turnOf(place, ctx.runId, api.logger);
-      const answer = (!turn.halted || turn.opening?.block ? turn.opening : null) ?? (await openTurn(place, event, ctx));
+      const answer = turn.opening ?? (await openTurn(place, event, ctx));
       turn.opening = undefined;
-      if (ctx.trigger === "user" && (ctx.inputProvenance?.kind ?? "external_user") === "external_user") {
+      const origin = ctx.inputProvenance?.kind ?? "external_user";
+      if (ctx.trigger === "user" && origin === "external_user") {
         place.session.ownerSpokeLast = event.senderIsOwner === true;
       }
       return answer.block ? blockedRun(answer) : { outcome: "pass" };
@@ -84,7 +94,9 @@ function register(api) {
       const answer = await ask(place, "before_tool_call", event, ctx);
       if (answer.context) session.notes.push(answer.context);
       const others = (session.refused ?? []).filter((id) => id !== event.toolCallId);
-      session.refused = answer.block ? [...others.slice(-MOST_REFUSALS_KEPT), event.toolCallId] : others;
+      session.refused = answer.block
+        ? [...others.slice(-MOST_REFUSALS_KEPT), event.toolCallId]
+        : others;
       if (answer.halt && turn) await abortTurn(session, turn, api.logger);
       return answer.block ? blockedCall(answer) : undefined;
     },
@@ -93,7 +105,12 @@ function register(api) {
 
   on("after_tool_call", (place, event, ctx) => {
     const refused = place.session.refused?.includes(event.toolCallId) === true;
-    return report(place, "after_tool_call", { ...event, result: outcomeOf(event.result), refused }, ctx);
+    return report(
+      place,
+      "after_tool_call",
+      { ...event, result: outcomeOf(event.result), refused },
+      ctx,
+    );
   });
 
   on("agent_end", (place, _, ctx) => {
@@ -124,7 +141,9 @@ function register(api) {
     ({ result }, ctx) => {
       const session = sessions.get(ctx.sessionKey);
       const text = session && Array.isArray(result?.content) ? takeNotes(session) : "";
-      return text ? { result: { ...result, content: [...result.content, { type: "text", text }] } } : undefined;
+      return text
+        ? { result: { ...result, content: [...result.content, { type: "text", text }] } }
+        : undefined;
     },
     { runtimes: ["openclaw"] },
   );
@@ -139,7 +158,10 @@ function blockedRun({ blockReason }) {
 }
 
 function takeNotes(session) {
-  return session.notes.splice(0).map((note) => `[oversight] ${note}`).join("\n");
+  return session.notes
+    .splice(0)
+    .map((note) => `[oversight] ${note}`)
+    .join("\n");
 }
 
 function essentials({ trigger, inputProvenance, requester, channelId }) {
@@ -149,7 +171,8 @@ function essentials({ trigger, inputProvenance, requester, channelId }) {
 /** How a call ended, without its output, which may be huge. */
 function outcomeOf(result) {
   const { status, exitCode, aggregated } = result?.details ?? {};
-  const output = exitCode && typeof aggregated === "string" ? aggregated.slice(-LONGEST_OUTPUT) : undefined;
+  const output =
+    exitCode && typeof aggregated === "string" ? aggregated.slice(-LONGEST_OUTPUT) : undefined;
   return { details: { status, exitCode, aggregated: output } };
 }
 

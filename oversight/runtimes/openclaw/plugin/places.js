@@ -8,7 +8,12 @@ const MOST_REMEMBERED = 5000;
 
 /** Returns null for a session in no connected workspace, and throws if that cannot be told. */
 export function placeOf(api, sessions, ctx) {
-  const own = refresh(api, sessions, ctx.sessionKey ?? `agent:${ctx.agentId ?? "main"}:unnamed`, ctx);
+  const own = refresh(
+    api,
+    sessions,
+    ctx.sessionKey ?? `agent:${ctx.agentId ?? "main"}:unnamed`,
+    ctx,
+  );
   const line = [own];
   while (line[0].parentKey) {
     if (line.length > DEEPEST) throw new Error(`${own.key} has more than ${DEEPEST} ancestors`);

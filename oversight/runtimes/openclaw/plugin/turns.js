@@ -23,6 +23,7 @@ export function endTurn(session) {
 
 export function markHalted(turn) {
   turn.halted = true;
+  turn.opening = undefined; // whatever it said no longer holds
   clearInterval(turn.timer);
 }
 
@@ -33,7 +34,9 @@ export async function abortTurn(session, turn, logger) {
     const { abortAgentHarnessRun } = await import("openclaw/plugin-sdk/agent-harness");
     if (session.turn === turn) abortAgentHarnessRun(turn.sessionId);
   } catch (error) {
-    logger.error(`oversight refuses the calls of ${session.key}, but cannot end its turn: ${error}`);
+    logger.error(
+      `oversight refuses the calls of ${session.key}, but cannot end its turn: ${error}`,
+    );
   }
 }
 
