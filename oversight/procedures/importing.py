@@ -6,7 +6,6 @@ go on where the other stopped.
 
 import os
 from collections.abc import Iterator
-from hashlib import sha256
 from typing import NamedTuple
 
 from oversight.core.clock import Stamp
@@ -14,23 +13,22 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action, Data
 from oversight.core.holds import holds_of
 from oversight.core.state import Session, State
-from oversight.procedures.importing_news import News, news_of
+from oversight.procedures.importing_news import News, news_of, short_id, story_of, usage_action
 from oversight.runtimes import part_of
-from oversight.runtimes.transcript import Response, text_of, usage_of
+from oversight.runtimes.transcript import Response, text_of
 from oversight.runtimes.transcript_history import (
+    Entry,
     Item,
     PastSession,
     Problem,
     Problems,
     Prompt,
     Thread,
-    ToolCall,
 )
 from oversight.store.files import naming
 from oversight.store.pipelines import load_pipeline
 from oversight.workspace.run import Run
-from oversight.workspace.sessions import actor_name, session_run_id, session_title
-from oversight.workspace.visit import usage_entries
+from oversight.workspace.sessions import session_run_id, session_title
 from oversight.workspace.workspace import Workspace
 
 
@@ -59,8 +57,10 @@ def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
         causes = "".join(f" {problem.file}: {problem.why}." for problem in problems[:5])
         raise OversightError(f"There is no {runtime} transcript to import in {folder}.{causes}")
     importer = _Importer(workspace, runtime)
+    found_in_all = len(sessions)
+    sessions = [session for session in sessions if not importer.is_part_of_another(session)]
     importer.drop_copies(sessions)
-    imported, unchanged = [], 0
+    imported, unchanged = [], found_in_all - len(sessions)
     for session in sessions:
         try:
             if result := importer.take(session):
@@ -92,10 +92,6 @@ def _one_of_each(found: list[PastSession]) -> Iterator[PastSession]:
 def _began(session: PastSession) -> tuple[float, int]:
     """Of two that begin alike, the shorter is taken for the original."""
     return session.threads[0].began, len(session.threads[0].entries)
-
-
-def _short(name: str) -> str:
-    return sha256(name.encode(errors="backslashreplace")).hexdigest()[:16]
 
 
 class _Importer:
@@ -132,7 +128,7 @@ class _Importer:
             cursor = self._homes[key][1]["cursor"] if key in self._homes else {}
             for thread in session.threads:
                 mark = cursor.get(thread.key, {})
-                thread.entries = [e for e in thread.entries if self._may_have(key, thread, e.item)]
+                thread.entries = self._without_what_others_have(key, thread)
                 for item, to, _ in thread.entries:
                     is_copy = isinstance(item, Response) and bool(item.copied_from)
                     is_counted = to <= mark.get("to", -1) and item.at >= mark.get("floor", 0)
@@ -147,10 +143,28 @@ class _Importer:
                     if not entry.item.id or claims[type(entry.item), entry.item.id][1] is thread
                 ]
 
+    def _without_what_others_have(self, key: str, thread: Thread) -> list[Entry]:
+        """The prompts and calls that lead up to another run's response are that run's too."""
+        kept: list[Entry] = []
+        history = -1
+        for entry in thread.entries:
+            if self._may_have(key, thread, entry.item):
+                kept.append(entry)
+            else:
+                history = entry.to
+        return [entry for entry in kept if entry.to > history or isinstance(entry.item, Response)]
+
+    def is_part_of_another(self, session: PastSession) -> bool:
+        """A sub-agent whose records no longer name its parent may have been counted with it."""
+        name, key = session.threads[0].key, session_run_id(self.runtime, session.id)
+        return session.id.endswith(f"#{name}") and any(
+            name in known["cursor"] for other, (_, known) in self._homes.items() if other != key
+        )
+
     def _may_have(self, key: str, thread: Thread, item: Item) -> bool:
         if not isinstance(item, Response):
             return True
-        if (home := self._given.get(_short(item.id))) is not None:
+        if (home := self._given.get(short_id(item.id))) is not None:
             return home == (key, thread.key)
         return (
             not item.copied_from
@@ -181,7 +195,7 @@ class _Importer:
             if _is_only_history(state, known):
                 actions = self._retell(run, key, session, news)
             else:  # its hooks have told the story, and may have missed some of the usage
-                actions = [_usage(key, new) for new in news if new.responses]
+                actions = [usage_action(key, new) for new in news if new.responses]
                 for action in actions:
                     run.record(action)
             if not actions:
@@ -208,7 +222,7 @@ class _Importer:
             "cursor": {},
             "imported": True,
         }
-        story = list(_story(key, sorted(news, key=lambda new: new.at)))
+        story = list(story_of(key, sorted(news, key=lambda new: new.at)))
         story.insert(0, (story[0][0] if story else 0, ("attach", attach)))
         story.append((0, ("left", {"session": key, "joined": None})))
         for at, action in story:
@@ -227,47 +241,3 @@ def _title_of(session: PastSession) -> str:
     items = (entry.item for thread in session.threads for entry in thread.entries)
     first = next((item for item in items if isinstance(item, Prompt) and item.text), None)
     return session_title(first.text, (first.branch or "")[:200]) if first else ""
-
-
-def _usage(key: str, new: News) -> Action:
-    usage = [usage_of(new.thread.agent, response) for response in new.responses]
-    return "usage", {
-        "session": key,
-        "entries": usage_entries(key, usage),
-        "cursor": {new.thread.key: new.mark},
-        # Only a later import reads these, to know a copy whose original has been deleted.
-        "responses": [_short(response.id) for response in new.responses],
-    }
-
-
-def _story(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
-    """An agent works from its first event to its last, but for the waits before a prompt."""
-    working: dict[str | None, float] = {}
-    last = {new.thread.agent: new for new in news}
-
-    def status(thread: Thread, word: str) -> Action:
-        return "agent", {
-            "session": key,
-            "actor": actor_name(key, thread.agent),
-            "status": word,
-            "label": thread.label[:200] if thread.agent else "",
-            "parent": actor_name(key, thread.parent or None) if thread.agent else None,
-        }
-
-    for new in news:
-        thread, act = new.thread, new.act
-        actor = actor_name(key, thread.agent)
-        if isinstance(act, Prompt) and thread.agent in working:
-            yield working.pop(thread.agent), status(thread, "idle")
-        if thread.agent not in working:
-            yield new.at, status(thread, "working")
-        working[thread.agent] = new.at
-        if isinstance(act, Prompt) and act.text and thread.agent is None:
-            yield new.at, ("prompt", {"actor": actor, "title": session_title(act.text, None)})
-        elif isinstance(act, ToolCall):
-            about = {"actor": actor, "id": act.id[-100:].strip() or "call", "lone": False}
-            yield new.at, ("call", {**about, "grant": None, **act.fields})
-        if new.mark is not None:
-            yield new.at, _usage(key, new)
-        if new is last[thread.agent] and thread.agent:
-            yield new.at, status(thread, "ended")

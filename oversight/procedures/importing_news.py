@@ -1,9 +1,14 @@
-"""What a past transcript holds beyond its mark, in steps that each leave a true mark behind."""
+"""What a past transcript holds beyond its mark, as events that each leave a true mark behind."""
 
+from collections.abc import Iterator
+from hashlib import sha256
 from typing import NamedTuple
 
-from oversight.runtimes.transcript import Mark, Response, advance, merged
+from oversight.core.events import Action
+from oversight.runtimes.transcript import Mark, Response, advance, merged, usage_of
 from oversight.runtimes.transcript_history import Entry, Prompt, Thread, ToolCall
+from oversight.workspace.sessions import actor_name, session_title
+from oversight.workspace.visit import usage_entries
 
 
 class News(NamedTuple):
@@ -60,3 +65,51 @@ def _acts(thread: Thread, entries: list[Entry], told: set[str]) -> list[News]:
             told.add(item.id)
             news.append(News(thread, item.at, item, [], None))
     return news
+
+
+def short_id(name: str) -> str:
+    return sha256(name.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def usage_action(key: str, new: News) -> Action:
+    usage = [usage_of(new.thread.agent, response) for response in new.responses]
+    return "usage", {
+        "session": key,
+        "entries": usage_entries(key, usage),
+        "cursor": {new.thread.key: new.mark},
+        # Only a later import reads these, to know a copy whose original has been deleted.
+        "responses": [short_id(response.id) for response in new.responses],
+    }
+
+
+def story_of(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
+    """An agent works from its first event to its last, but for the waits before a prompt."""
+    working: dict[str | None, float] = {}
+    last = {new.thread.agent: new for new in news}
+
+    def status(thread: Thread, word: str) -> Action:
+        return "agent", {
+            "session": key,
+            "actor": actor_name(key, thread.agent),
+            "status": word,
+            "label": thread.label[:200] if thread.agent else "",
+            "parent": actor_name(key, thread.parent or None) if thread.agent else None,
+        }
+
+    for new in news:
+        thread, act = new.thread, new.act
+        actor = actor_name(key, thread.agent)
+        if isinstance(act, Prompt) and thread.agent in working:
+            yield working.pop(thread.agent), status(thread, "idle")
+        if thread.agent not in working:
+            yield new.at, status(thread, "working")
+        working[thread.agent] = new.at
+        if isinstance(act, Prompt) and act.text and thread.agent is None:
+            yield new.at, ("prompt", {"actor": actor, "title": session_title(act.text, None)})
+        elif isinstance(act, ToolCall):
+            about = {"actor": actor, "id": act.id[-100:].strip() or "call", "lone": False}
+            yield new.at, ("call", {**about, "grant": None, **act.fields})
+        if new.mark is not None:
+            yield new.at, usage_action(key, new)
+        if new is last[thread.agent] and thread.agent:
+            yield new.at, status(thread, "ended")
