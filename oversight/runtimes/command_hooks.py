@@ -77,10 +77,10 @@ class CommandHooks(NamedTuple):
         settings = self.settings(root)
         if missing := self.missing_from(settings):
             raise OversightError(f"{settings.path} lacks our hook for {', '.join(missing)}.")
-        place = self._ours(settings, self.shell_call["hook_event_name"])[0]
-        command = settings.get(place)["command"]
+        event = self.shell_call["hook_event_name"]
+        command = str(settings.get(self._ours(settings, event)[0])["command"])
         # An agent may have written this, so nothing but our own command is ever run.
-        if command != self._handlers(root)[self.shell_call["hook_event_name"]]["command"]:
+        if _any_python(command) != _any_python(self._handlers(root)[event]["command"]):
             raise OversightError(
                 f"The hook in {settings.path} was edited, or is for another folder or install."
             )
@@ -127,6 +127,11 @@ class CommandHooks(NamedTuple):
             for index, handler in enumerate(group["hooks"])
             if isinstance(handler, dict) and is_ours(str(handler.get("command")))
         ]
+
+
+def _any_python(command: str) -> str:
+    """One install's interpreter goes by several names."""
+    return re.sub(r"/python[\d.]*(?='? -)", "/python", command, count=1)
 
 
 def _emptied(receipt: JsonSettings) -> JsonSettings:

@@ -2,7 +2,10 @@
 
 import json
 import os
+from contextlib import suppress
 from typing import Any
+
+from oversight.store.files import reader
 
 Payload = dict[str, Any]
 Answer = tuple[str, str, int]  # standard output, standard error, exit status
@@ -15,22 +18,24 @@ NO_REASON = "oversight refuses this."
 HOOK_TIMEOUT = 3600
 LONGEST_HOLD = HOOK_TIMEOUT - 120.0
 
+_LONGEST_RECORD = 1024 * 1024
 
-def optional(table: Payload, key: str) -> str:
-    value = table.get(key)
+
+def optional(fields: Payload, key: str) -> str:
+    value = fields.get(key)
     return value if isinstance(value, str) else ""
 
 
-def required(table: Payload, key: str) -> str:
-    if not (value := optional(table, key)):
+def required(fields: Payload, key: str) -> str:
+    if not (value := optional(fields, key)):
         raise ValueError(f"the payload has no {key}")
     return value
 
 
-def texts(table: Payload, *keys: str) -> tuple[str, ...]:
+def texts(fields: Payload, *keys: str) -> tuple[str, ...]:
     """Whatever text the keys hold, alone or in lists."""
     found: list[object] = []
-    for value in map(table.get, keys):
+    for value in map(fields.get, keys):
         found += value if isinstance(value, list) else [value]
     return tuple(value for value in found if value and isinstance(value, str))
 
@@ -42,6 +47,18 @@ def folder_of(payload: Payload) -> str:
 def arguments_of(payload: Payload) -> Payload:
     given = payload.get("tool_input")
     return given if isinstance(given, dict) else {} if given is None else {"input": given}
+
+
+def table(fields: Payload, key: str) -> Payload:
+    value = fields.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def first_record(path: str) -> Payload:
+    """For details that a payload leaves out, and that we can do without."""
+    with suppress(OSError, ValueError, TypeError), reader(path) as file:
+        return dict(json.loads(file.readline(_LONGEST_RECORD)))
+    return {}
 
 
 def printed(answer: Payload) -> Answer:

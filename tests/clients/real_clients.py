@@ -33,9 +33,9 @@ class ClaudeCode:
     def write(self, path):
         return {"name": "Write", "input": {"file_path": str(path), "content": "one\n"}}
 
-    def delegate(self, prompt):
+    def delegate(self, prompt, *, in_background=False):
         task = {"description": "Help", "prompt": prompt, "subagent_type": "general-purpose"}
-        return [{"name": "Agent", "input": {**task, "run_in_background": False}}]
+        return [{"name": "Agent", "input": {**task, "run_in_background": in_background}}]
 
     def report_back(self):
         return []

@@ -19,6 +19,10 @@ def client(request):
     return CLIENTS[request.param]
 
 
+def only(*runtimes):
+    return pytest.mark.parametrize("client", runtimes, indirect=True)
+
+
 @pytest.fixture
 def stage(client):
     with rehearsing(client) as rehearsal:
@@ -40,6 +44,7 @@ def test_harmless_calls_run_and_our_totals_equal_the_servers(client, stage):
     assert (run["title"], run["reach"]) == ("[main] Go on. · main", "enforced")
     assert (run["state"], run["requests"], run["alarms"]) == ("done", [], [])
     assert [agent["depth"] for agent in run["agents"]] == [0, 1]
+    assert stage.git("status", "--porcelain").split() == ["??", "one", "??", "three", "??", "two"]
     assert "last heard from" in stage.office.ok("doctor").out
 
 
@@ -142,7 +147,7 @@ def test_nothing_runs_once_the_install_is_gone(client, stage):
 
 
 def test_protection_keeps_a_script_from_the_key_and_our_folders(client, stage):
-    stage.office.ok("connect", client.runtime, "--protect")
+    said = stage.office.ok("connect", client.runtime, "--protect").out
     state = Path(state_folder())
     # The guard is told to let it pass, so that only the sandbox is under test.
     stage.configure('[guard]\nallow = ["sh job.sh"]')
@@ -150,7 +155,71 @@ def test_protection_keeps_a_script_from_the_key_and_our_folders(client, stage):
     (stage.root / "job.sh").write_text("\n".join(lines))
     stage.play({"[main]": [turn(client.shell("sh job.sh"))]}, is_protected=True)
 
-    assert stage.has("ran"), stage.served()[-1]["request"].get("contents", stage.output())
-    assert (stage.root / "copy").read_text() == ""
+    assert stage.has("ran"), stage.output()
+    is_key_hidden = (stage.root / "copy").read_text() == ""
+    assert is_key_hidden == ("cannot hide your key" not in said)
     assert not (state / "x").exists()
     assert not Path(f"{key_path()}.x").exists()
+
+
+def test_the_same_failure_over_and_over_shows_as_a_loop(client, stage):
+    stage.start({"[main]": [*[turn(client.shell("touch no/such"))] * 4, turn(after="looped")]})
+
+    stage.reach("looped")
+    assert stage.run()["why_quiet"] == "looping"
+
+
+@only("claude-code", "codex")
+def test_sub_agents_of_sub_agents_make_a_tree(client, stage):
+    stage.play(
+        {
+            "[main]": [turn(*client.delegate("[sub] Help."))],
+            "[sub]": [turn(*client.delegate("[deep] Help."))],
+            "[deep]": [turn(client.shell("touch deep"))],
+        }
+    )
+
+    assert [agent["depth"] for agent in stage.run()["agents"]] == [0, 1, 2]
+    stage.assert_totals_are_the_servers()
+
+
+@only("claude-code")
+def test_a_halt_stops_a_sub_agent_that_outlives_its_parents_turn(client, stage):
+    late = [turn(client.shell(f"touch late-{number}")) for number in range(3)]
+    main = [turn(*client.delegate("[sub] Help.", in_background=True)), turn(after="idle"), late[0]]
+    stage.start({"[main]": main, "[sub]": [late[1] | {"after": "halt"}, late[2]]})
+
+    stage.reach("halt")
+    stage.open("idle")
+    stage.wait_until(lambda: stage.run()["agents"][0]["status"] == "idle")
+    stage.office.ok("halt", "--all")
+    stage.open("halt")
+    stage.finish()
+
+    assert list(stage.root.glob("late-*")) == []
+    assert len(stage.served()) == 3
+
+
+@only("claude-code")
+def test_without_an_objection_the_runtimes_own_permissions_decide(client, stage):
+    stage.play({"[main]": [turn(client.shell("git tag first"))]})
+
+    assert stage.git("tag") == ""
+    events = stage.office.events(stage.run()["id"])
+    assert [event["kind"] for event in events if event["kind"] in ("call", "blocked")] == ["call"]
+    assert any(event["data"].get("status") == "prompting" for event in events)
+
+
+@only("claude-code")
+def test_emptying_the_settings_mid_session_raises_an_alarm_and_removes_no_hook(client, stage):
+    stage.start({"[main]": [turn(client.shell("touch late"), after="edit")]})
+
+    stage.reach("edit")
+    time.sleep(2)  # for Claude Code to begin watching the file
+    (stage.root / ".claude/settings.local.json").write_text("{}")
+    stage.wait_until(lambda: "tampering" in stage.office.alarms(stage.run()["id"]))
+    stage.office.ok("halt", "--all")
+    stage.open("edit")
+    stage.finish()
+
+    assert not stage.has("late")

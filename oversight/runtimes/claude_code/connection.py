@@ -1,5 +1,6 @@
 """Connects Claude Code, through the project's local settings."""
 
+import os
 import re
 import shutil
 import sys
@@ -10,6 +11,7 @@ from oversight.runtimes.command_hooks import CommandHooks, Wanted
 from oversight.runtimes.connecting import Plan, kept_from_agents
 from oversight.runtimes.json_settings import JsonSettings
 from oversight.runtimes.payloads import HOOK_TIMEOUT
+from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.keys import key_path
 
 TITLE = "Claude Code"
@@ -60,7 +62,8 @@ def loses_hooks(source: str, path: str) -> bool:
     """Whether a session would be rid of our hooks if it took up this changed file."""
     if not (path and source.endswith("_settings")):
         return False
-    holds_ours = source == "local_settings"
+    workspace = os.path.join(os.path.dirname(os.path.dirname(path)), WORKSPACE_FOLDER)
+    holds_ours = source == "local_settings" and os.path.isdir(workspace)
     try:
         settings = JsonSettings(path)
         is_off = bool(settings.get(["disableAllHooks"]))

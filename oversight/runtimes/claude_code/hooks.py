@@ -40,6 +40,11 @@ def read(payload: Payload) -> Signal:
         is_fork=event == "SessionStart" and payload.get("source") == "fork",
         pid=int(pid) if pid.isdecimal() else None,
     )
+    if signal.agent and signal.transcript:
+        about = f"{signal.transcript.removesuffix('.jsonl')}/subagents/agent-{signal.agent}"
+        meta = payloads.first_record(f"{about}.meta.json")
+        label = optional(meta, "description") or signal.label
+        signal = signal._replace(label=label, parent=optional(meta, "parentAgentId") or None)
     if signal.kind in ("call", "result", "permission"):
         tool = required(payload, "tool_name")
         return signal._replace(

@@ -1,6 +1,7 @@
 """Codex's hook payloads and answers."""
 
 import json
+import os
 from contextlib import suppress
 
 from oversight.runtimes import payloads
@@ -26,7 +27,7 @@ KINDS = {
     "SessionEnd": "session_end",
 }
 
-_LONGEST_HEADER = 1024 * 1024
+_RECENT = 256 * 1024
 
 
 def read(payload: Payload) -> Signal:
@@ -42,12 +43,15 @@ def read(payload: Payload) -> Signal:
     )
     if signal.kind in ("call", "result", "permission"):
         tool = required(payload, "tool_name")
-        return signal._replace(
+        signal = signal._replace(
             call=call_of(tool, payloads.arguments_of(payload), signal.cwd),
             call_id=optional(payload, "tool_use_id") or None,
         )
+    if signal.kind == "result" and _has_failed(signal.transcript or "", signal.call_id or ""):
+        return signal._replace(failed=True, text=optional(payload, "tool_response"))
     if signal.kind == "agent_start":
-        header = _header_of(signal.transcript)
+        # Only a sub-agent's own transcript says who started it, and for what.
+        header = payloads.table(payloads.first_record(signal.transcript or ""), "payload")
         parent, task = optional(header, "parent_thread_id"), optional(header, "agent_path")
         return signal._replace(
             label=task.rpartition("/")[2] or optional(payload, "agent_type"),
@@ -56,11 +60,14 @@ def read(payload: Payload) -> Signal:
     return signal
 
 
-def _header_of(transcript: str | None) -> Payload:
-    """Only a sub-agent's own transcript says who started it, and for what."""
-    with suppress(OSError, ValueError, LookupError, TypeError), reader(transcript or "") as file:
-        return dict(json.loads(file.readline(_LONGEST_HEADER))["payload"])
-    return {}
+def _has_failed(transcript: str, call_id: str) -> bool:
+    """The payload gives a command's output, but only the transcript says how it ended."""
+    with suppress(OSError, ValueError, LookupError, TypeError), reader(transcript) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _RECENT))
+        for line in reversed(file.read().split(b"\n")):
+            if b'"item_completed"' in line and f'"{call_id}"'.encode() in line:
+                return bool(json.loads(line)["payload"]["item"]["status"] == "failed")
+    return False
 
 
 def answer(payload: Payload, reply: Reply) -> Answer:

@@ -7,14 +7,15 @@ from oversight.runtimes.payloads import Payload, optional, texts
 _HARMLESS = frozenset(
     {
         *("spawn_agent", "wait_agent", "close_agent", "resume_agent", "interrupt_agent"),
-        *("list_agents", "send_input", "send_message", "followup_task"),
+        *("list_agents", "send_input", "send_message", "followup_task", "list_agent_models"),
+        *("request_user_input_async", "send_message_to_user_async"),
         *("update_plan", "request_user_input", "request_permissions", "tool_search"),
         *("get_goal", "create_goal", "update_goal", "sleep", "curr_time"),
         *("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"),
     }
 )
 # A tool's name arrives joined to its namespace.
-_NAMESPACES = ("collaboration", "multi_agent_v1", "clock")
+_NAMESPACES = ("collaboration", "multi_agent_v1", "clock", "goals", "message_user")
 
 
 def call_of(tool: str, given: Payload, cwd: str) -> Call:

@@ -5,13 +5,17 @@ from oversight.runtimes.command_hooks import CommandHooks
 from oversight.runtimes.connecting import Plan
 from oversight.runtimes.gemini_cli.hooks import KINDS
 from oversight.runtimes.payloads import HOOK_TIMEOUT
+from oversight.store.keys import key_path
 
 TITLE = "Gemini CLI"
 HALT = (
     "A halt refuses every call, prompt and model request of the agent and its sub-agents, which "
     "cannot be told apart. It cannot end a command that is already running."
 )
-IF_SILENT = "Start `gemini` in this folder, or restart it, and trust the folder if it asks."
+IF_SILENT = (
+    "Start `gemini` anew in this very folder, and trust the folder if it asks. Started in a "
+    "folder below, it runs without the hooks."
+)
 
 _NAME = "oversight"
 _GATES = ("BeforeAgent", "BeforeModel", "BeforeTool")
@@ -27,7 +31,13 @@ _HOOKS = CommandHooks(
 
 def connect(root: str, protect: bool) -> Plan:
     plan = _HOOKS.connect(root, {("security", "toolSandboxing"): True} if protect else {})
-    return plan._replace(steps=[IF_SILENT])
+    warnings = list(plan.warnings)
+    if protect:
+        warnings.append(
+            "Gemini CLI's tool sandbox makes your oversight folders read-only, but cannot hide "
+            f"your key. Make sure that it has a passphrase: ssh-keygen -p -f {key_path()}"
+        )
+    return Plan(plan.edits, [IF_SILENT], warnings)
 
 
 def disconnect(root: str) -> Plan:

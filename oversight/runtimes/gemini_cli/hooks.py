@@ -2,7 +2,7 @@
 
 from oversight.runtimes import payloads
 from oversight.runtimes.gemini_cli.tools import call_of
-from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
+from oversight.runtimes.payloads import Answer, Payload, optional, printed, required, table
 from oversight.workspace.signals import Reply, Signal
 
 TELLS_AGENTS_APART = False  # a sub-agent's payloads look exactly like its parent's
@@ -29,18 +29,13 @@ def read(payload: Payload) -> Signal:
         optional(payload, "transcript_path") or None,
     )
     if signal.kind in ("call", "result"):
-        tool, mcp = required(payload, "tool_name"), _table(payload, "mcp_context")
+        tool, mcp = required(payload, "tool_name"), table(payload, "mcp_context")
         call = call_of(tool, payloads.arguments_of(payload), signal.cwd, mcp)
-        error = _error_in(_table(payload, "tool_response"), is_shell=call.kind == "shell")
+        error = _error_in(table(payload, "tool_response"), is_shell=call.kind == "shell")
         return signal._replace(call=call, text=error, failed=bool(error))
     if signal.kind == "permission" and payload.get("notification_type") != "ToolPermission":
         return signal._replace(kind="other")
     return signal._replace(text=optional(payload, "prompt")) if signal.kind == "prompt" else signal
-
-
-def _table(payload: Payload, key: str) -> Payload:
-    value = payload.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def _error_in(response: Payload, *, is_shell: bool) -> str:
