@@ -126,8 +126,9 @@ def test_protection_never_widens_access(office, config):
     assert read(config)["agents"]["defaults"]["sandbox"] == {"mode": "all", "workspaceAccess": "ro"}
 
 
-def test_no_warning_if_an_agent_works_here(office, config):
-    agents = {"entries": {"main": {}, "shop": {"workspace": str(office.root / "agent")}}}
+@pytest.mark.parametrize("key", ["workspace", "cwd"])
+def test_no_warning_if_an_agent_works_here(office, config, key):
+    agents = {"entries": {"main": {}, "shop": {key: str(office.root / "agent")}}}
     config.write_text(json.dumps({"agents": agents}))
     assert "No agent" not in office.ok("connect", "openclaw").out
 

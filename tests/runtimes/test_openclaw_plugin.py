@@ -135,6 +135,15 @@ def test_each_session_goes_to_its_nearest_workspace_even_through_a_link(office, 
     assert (len(runs(office)), len(runs(inner))) == (0, 1)
 
 
+def test_an_agent_whose_tools_run_here_is_guarded_wherever_its_workspace_is(office, config, start):
+    settings = json.loads(config.read_text())
+    settings["agents"]["defaults"] = {"cwd": str(office.root / "src")}
+    config.write_text(json.dumps(settings))
+    assert start().shell("ls", "agent:other:main") is None
+    [call] = [event for event in office.events(the_run(office)["id"]) if event["kind"] == "call"]
+    assert call["data"]["cwd"] == str(office.root / "src")
+
+
 def test_sub_agents_join_their_root_wherever_they_work(office, host):
     host.prompt()
     host.spawn(SUB, MAIN)

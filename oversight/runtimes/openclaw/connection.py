@@ -195,18 +195,17 @@ def _warnings(settings: JsonSettings, root: str) -> Iterator[str]:
         folders = sorted(set(_agent_folders(settings)))
         if not any(os.path.commonpath([root, folder]) == root for folder in folders):
             yield (
-                f"No agent of OpenClaw's has its workspace in {root}, so only sessions that are "
+                f"No agent of OpenClaw's has its workspace or cwd in {root}, so only sessions that are "
                 f"started there are guarded. Its agents work in {', '.join(folders)}."
             )
 
 
 def _agent_folders(settings: JsonSettings) -> Iterator[str]:
     entries = settings.get(["agents", "entries"])
-    agents = list(entries.values()) if isinstance(entries, dict) else []
-    folders = [agent.get("workspace") for agent in agents if isinstance(agent, dict)]
-    usual = os.environ.get("OPENCLAW_WORKSPACE_DIR") or os.path.join(
-        whereabouts.state_folder(), "workspace"
-    )
-    default = settings.get(["agents", "defaults", "workspace"]) or usual
-    for folder in folders or [None]:
-        yield os.path.realpath(os.path.expanduser(str(folder or default)))
+    usual = os.path.join(whereabouts.state_folder(), "workspace")
+    fallbacks = {"workspace": os.environ.get("OPENCLAW_WORKSPACE_DIR") or usual, "cwd": None}
+    for agent in entries if entries and isinstance(entries, dict) else ["main"]:
+        for key, fallback in fallbacks.items():
+            own = settings.get(["agents", "entries", agent, key])
+            if folder := own or settings.get(["agents", "defaults", key]) or fallback:
+                yield os.path.realpath(os.path.expanduser(str(folder)))

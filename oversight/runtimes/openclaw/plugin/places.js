@@ -1,6 +1,7 @@
 // Finds the root session, the folder and the connected workspace of a hook's session.
 
 import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import path from "node:path";
 
 const DEEPEST = 32;
@@ -55,10 +56,19 @@ function refresh(api, sessions, key, ctx) {
   session.id = ctx.sessionId ?? entry?.sessionId ?? session.id;
   session.parentKey ??= entry?.spawnedBy ?? ctx.requesterSessionKey;
   session.label = entry?.label ?? ctx.label ?? session.label;
-  session.cwd = entry ? entry.spawnedCwd : session.cwd;
+  if (entry || !session.cwd) session.cwd = entry?.spawnedCwd ?? configuredCwd(api.config, agentId);
   session.workspaceDir = ctx.workspaceDir ?? session.workspaceDir ?? entry?.spawnedWorkspaceDir;
   session.agentWorkspace = api.runtime.agent.resolveAgentWorkspaceDir(api.config, agentId);
   return session;
+}
+
+/** An agent may keep its memory in one folder, its workspace, and run its tools in another. */
+function configuredCwd(config, agentId) {
+  const { entries = {}, defaults } = config?.agents ?? {};
+  const own = Object.entries(entries).find(([id]) => id.toLowerCase() === agentId)?.[1];
+  const cwd = own?.cwd?.trim() || defaults?.cwd?.trim();
+  const home = process.env.OPENCLAW_HOME || homedir();
+  return cwd ? path.resolve(cwd.replace(/^~(?=\/|$)/, () => home)) : undefined;
 }
 
 function connectedAt(workspaces, folder) {
