@@ -6,10 +6,12 @@ Run from the checkout: python -m docs.screenshot
 import os
 import re
 import tempfile
+import threading
 import time
 from pathlib import Path
 from unittest.mock import patch
 
+from tests.session import MODEL, Session, boss_at_the_desk, until
 from tests.support import MINISTRY_STEPS, FakeClock, Office
 from tests.ui.driver import Boss, QuietDesk
 
@@ -42,11 +44,38 @@ def work(office: Office, clock: FakeClock) -> None:
     office.ok("note", pilot, "--as", "works", "Exported 1,204 prices in three currencies.")
 
     office.start("fix-login", "--title", "Fix the login redirect", at="audit")
-    office.start("changelog", "--title", "Tidy the changelog", pipeline="session")
     office.ok("spend", "fix-login", "--tokens", 6_500)
+    idle = Session(office, "idle", prompt="Explain the tax rules")
+    idle.respond(3_100)
+    idle.send("Stop")
+    clock.advance(5)
+
+
+def release(office: Office, clock: FakeClock) -> threading.Thread:
+    """A Claude Code session works up to a push, which the guard holds."""
+    config = office.root / ".oversight" / "config.toml"
+    config.write_text("[session]\ntokens = 100_000\nusd = 2\n")
+    claude = Session(office, "release", prompt="Release the new checkout")
+
+    def does(agent: Session, tokens: int, command: str, error: str | None = None) -> None:
+        clock.advance(19)
+        agent.respond(tokens, tokens * 14, "claude-haiku-4-5" if agent.agent else MODEL)
+        agent.call(command)
+        agent.finish_call(error)
+
+    does(claude, 5_200, "git switch -c checkout")
+    does(claude, 7_400, "npm run build")
+    tester = claude.sub_agent("tester")
+    does(tester, 9_800, "npm test -- checkout", "1 failing")
+    does(tester, 16_100, "npm test -- checkout")
+    tester.send("SubagentStop")
+    does(claude, 23_600, 'git commit -am "Add the new checkout"')
+    clock.advance(6)
+    hook = threading.Thread(target=claude.call, args=("git push origin checkout",))
+    hook.start()
+    until(lambda: claude.status()["requests"])
     clock.advance(12)
-    office.ask(pilot, "curl -X POST https://partner.example/prices -d @org/prices.json")
-    clock.advance(42)
+    return hook
 
 
 async def photograph(boss: Boss) -> None:
@@ -66,11 +95,16 @@ def main() -> None:
         os.environ["TZ"] = "UTC"
         time.tzset()
         clock = FakeClock(at=1_780_062_400.0)
-        # The commands read the system's clock, so that is where twenty minutes have to pass.
-        with patch("time.time", lambda: clock.at), patch("time.monotonic", lambda: clock.awake):
-            office = Office(Path(scratch) / "shop-api")
-            work(office, clock)
-        Boss(QuietDesk(str(office.root), clock=clock)).plays(photograph, SIZE)
+        clock.awake = time.monotonic()
+        office = Office(Path(scratch) / "shop-api")
+        with boss_at_the_desk(office):
+            # The commands read the system's clock, so that is where twenty minutes have to pass.
+            with patch("time.time", lambda: clock.at), patch("time.monotonic", lambda: clock.awake):
+                work(office, clock)
+                hook = release(office, clock)
+                office.ok("step", "PILOT-001", "execute", "--as", "works")
+            Boss(QuietDesk(str(office.root), clock=clock)).plays(photograph, SIZE)
+        hook.join()
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
         def until(holds):
             give_up = time.monotonic() + 120
             for view in views:
-                runs = {run.id: run for run in view.runs}
-                if len(runs) == 3 and holds(coach(view), runs):
+                runs = {run.id.partition("claude")[1] or run.id: run for run in view.runs}
+                if len(runs) == 4 and holds(coach(view), runs):
                     return runs
                 assert time.monotonic() < give_up, coach(view)
             raise AssertionError("the desk stopped following")
@@ -30,13 +30,20 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
 
         runs = until(lambda advice, _: "Press a" in advice)
         desk.answer(runs["PILOT-001"].requests[0], "approve")
-        runs = until(lambda advice, runs: "h to halt" in advice and obeyed(runs["PILOT-001"]))
+        runs = until(lambda advice, runs: "Press g" in advice and obeyed(runs["PILOT-001"]))
+        (push,) = runs["claude"].requests
+        assert (push.summary, push.unheard) == ("git push origin checkout", "")
+        desk.grant(push, 1800)
+        runs = until(lambda advice, runs: "h to halt" in advice and obeyed(runs["claude"]))
         desk.halt(runs["fix-login"])
         runs = until(lambda advice, runs: "o to reopen" in advice and obeyed(runs["fix-login"]))
         desk.reopen(runs["fix-login"])
         runs = until(lambda advice, runs: "s to snooze" in advice and obeyed(runs["fix-login"]))
         desk.snooze(runs["docs-sync"])
         until(lambda advice, runs: "q quits" in advice and runs["fix-login"].gauges[0].full_in)
+        runs = until(lambda _, runs: runs["claude"].grants[0].uses)
+        assert [agent.depth for agent in runs["claude"].agents][:2] == [0, 1]
+        assert [model.usd > 0 for model in runs["claude"].usage] == [True, True]
         stop.set()
     assert not os.path.exists(root)
     assert list(home.iterdir()) == []

@@ -13,30 +13,31 @@ _REFUSED = 3
 _HOLDS = ("halted", "waiting", "failed-locked", "done")
 
 
+def command(*words: str) -> dict[str, Any]:
+    result = subprocess.run(
+        [*OVERSIGHT, *words, "--json"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    )
+    if result.returncode not in (0, _REFUSED):
+        sys.exit(f"oversight {words[0]} ended with status {result.returncode}")
+    reply: dict[str, Any] = json.loads(result.stdout)
+    return reply
+
+
 class Agent:
     def __init__(self, pipeline: str, run: str, title: str, *limits: str) -> None:
         self.run = run
         options = [word for limit in limits for word in ("--limit", limit)]
-        while "refused" in self._call("start", pipeline, "--id", run, "--title", title, *options):
+        while "refused" in command("start", pipeline, "--id", run, "--title", title, *options):
             time.sleep(1)
-
-    def _call(self, *words: str) -> dict[str, Any]:
-        result = subprocess.run(
-            [*OVERSIGHT, *words, "--json"], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
-        )
-        if result.returncode not in (0, _REFUSED):
-            sys.exit(f"oversight {words[0]} ended with status {result.returncode}")
-        reply: dict[str, Any] = json.loads(result.stdout)
-        return reply
 
     def await_permission(self, role: str) -> dict[str, Any]:
         """Block while the run is held, then return its brief."""
-        while not (brief := self._call("brief", self.run, "--as", role))["may_work"]:
+        while not (brief := command("brief", self.run, "--as", role))["may_work"]:
             time.sleep(1)
         return brief
 
-    def work(self, command: str, role: str, *words: str) -> None:
-        while self._call(command, self.run, *words, "--as", role).get("refused") in _HOLDS:
+    def work(self, verb: str, role: str, *words: str) -> None:
+        while command(verb, self.run, *words, "--as", role).get("refused") in _HOLDS:
             self.await_permission(role)
 
     def step(self, stage: str, role: str, evidence: str | None = None, text: str = "") -> None:
@@ -55,10 +56,10 @@ class Agent:
         """Whether the boss says yes. A halt in between voids a yes, so then it asks again."""
         while True:
             self.await_permission(role)
-            asked = self._call("ask", self.run, text, "--as", role, "--reason", reason)
+            asked = command("ask", self.run, text, "--as", role, "--reason", reason)
             if "refused" in asked:
                 continue
-            while (answer := self._call("wait", asked["id"])).get("refused") == "halted":
+            while (answer := command("wait", asked["id"])).get("refused") == "halted":
                 time.sleep(1)
             if "status" in answer:
                 return bool(answer["status"] == "approved")

@@ -6,8 +6,10 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 
-from oversight.demo.agent import Agent
+from oversight.demo.agent import Agent, command
+from oversight.demo.session import Halted, Session
 
 PILOT, BURNER, SLEEPER = "PILOT-001", "fix-login", "docs-sync"
 
@@ -68,7 +70,7 @@ def sleeper() -> None:
     agent = Agent("session", SLEEPER, "同步文档 · Sync the docs", "stall=10s")
     for page in itertools.count(1):
         agent.spend("writer", 2_300)
-        for _ in range(8):
+        for _ in range(12):
             time.sleep(5)
             agent.await_permission("writer")
             agent.note("writer", "Still on it…")
@@ -78,7 +80,33 @@ def sleeper() -> None:
             time.sleep(4)
 
 
-SCRIPTS = {script.__name__: script for script in (pilot, burner, sleeper)}
+def releaser() -> None:
+    """A session that knows nothing of oversight: only its hooks report, hold and stop it."""
+    claude = Session("claude-sonnet-4-5")
+    while True:
+        with suppress(Halted):
+            claude.send("UserPromptSubmit", prompt="Release the new checkout")
+            _release(claude)
+            claude.send("Stop")
+            time.sleep(40)
+        time.sleep(3)
+
+
+def _release(claude: Session) -> None:
+    claude.call("Edit", 0.5, file_path="CHANGELOG.md")
+    # One thing at a time for a newcomer: the push comes once the first request is answered.
+    while not any(run["decisions"] for run in command("status")["runs"]):
+        claude.call("Bash", 1, command="npm run build")
+    for _ in range(3):
+        if not claude.call("Bash", 1, command="git push origin checkout"):
+            return
+        tester = Session("claude-haiku-4-5", claude, "tester")
+        tester.call("Bash", 5, command="npm test -- checkout")
+        tester.send("SubagentStop")
+        claude.call("Edit", 1, file_path="src/cart.ts")
+
+
+SCRIPTS = {script.__name__: script for script in (pilot, burner, sleeper, releaser)}
 
 
 def _end_with_the_demo() -> None:

@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Callable
+from functools import partial
 
 from textual import events
 from textual.app import App
@@ -10,7 +11,6 @@ from textual.widgets import Button
 
 from oversight.core.errors import OversightError
 from oversight.ui.background import Feed, Jobs
-from oversight.ui.bell import Bell
 from oversight.ui.board import Board, Coach
 from oversight.ui.canvas import Canvas, Pane
 from oversight.ui.commands import Commands
@@ -19,6 +19,7 @@ from oversight.ui.navigation import type_filter
 from oversight.ui.safety import Safety
 from oversight.ui.themes import choose_theme, load_themes, textual_theme
 from oversight.workspace.desk import Desk
+from oversight.workspace.notices import Notice, Notices, show_on_desktop, terminal_sequence
 from oversight.workspace.views import DeskView
 
 
@@ -45,7 +46,9 @@ class Dashboard(App[None], inherit_bindings=False):
         self.board.messages = [(problem, "warn") for problem in problems]
         self._commands = Commands(self.board, Decisions(desk, self.board, self.jobs), themes)
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
-        self._bell = Bell(self.board.cursor.view) if desk.settings.bell else None
+        self._settings = desk.settings
+        self._notices = Notices()
+        self._notices.new_in(self.board.cursor.view)
 
     def get_default_screen(self) -> Board:
         return self.board
@@ -59,8 +62,23 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def show_view(self, view: DeskView) -> None:
         self.board.show_view(view)
-        if self._bell and self._bell.is_due(view):
-            self.bell()
+        if notice := self._notices.new_in(view):
+            if self._settings.bell:
+                self.bell()
+            if self._settings.notify:
+                self._tell(notice)
+
+    def _tell(self, notice: Notice) -> None:
+        def else_in_terminal(is_shown: object) -> None:
+            if is_shown is not True:
+                self.write_to_terminal(terminal_sequence(notice))
+
+        self.jobs.start(partial(show_on_desktop, notice), else_in_terminal, else_in_terminal)
+
+    def write_to_terminal(self, sequence: str) -> None:
+        """Through Textual's writer, as its own bell is, so that it never splits a paint."""
+        if self._driver and not self.is_headless:
+            self._driver.write(sequence)
 
     async def on_event(self, event: events.Event) -> None:
         """Every press is noted here, before any screen sees it, in the order it was typed."""

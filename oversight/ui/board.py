@@ -29,7 +29,7 @@ from oversight.workspace.views import DeskView
 Coach = Callable[[DeskView], str]
 MOST_NOTICE_ROWS = 4
 _GOOD_NEWS_LASTS = 6.0
-_DIMMED_IN_FOOTER = ("approve", "deny", "halt", "halt_all", "reopen", "close", "snooze")
+_DIMMED_IN_FOOTER = ("approve", "deny", "grant", "halt", "halt_all", "reopen", "close", "snooze")
 
 
 class Board(Steady, Screen[None], inherit_bindings=False):
@@ -140,7 +140,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         cursor, colours = self.cursor, self.colours
         zoom = self.pane.id if self.zoomed else None
         widths = layout.widths(area.width, zoom)
-        sections = run_detail.sections(cursor.run, widths.run - MARGINS)
+        sections = run_detail.sections(cursor.run, cursor.view.now, widths.run - MARGINS)
         packed = [row for section in sections for row in section]
         spaced = [row for section in sections for row in (*section, BLANK)][:-1]
         wants = layout.Wants(

@@ -10,11 +10,12 @@ from oversight.ui.canvas import Pane, Steady, place
 from oversight.ui.cursor import Cursor
 from oversight.ui.draw import card as draw
 from oversight.ui.draw.frame import MARGINS, Frame
+from oversight.ui.draw.names import labels_of, short_id
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, line
 from oversight.ui.themes import Colours
 from oversight.workspace.views import RequestView
 
-_PAIRS = (("approve", "deny"), ("halt", "reopen"))
+_GROUPS = (("approve", "deny", "grant"), ("halt", "reopen"))
 _SPACED_FROM = 30  # rows of terminal from which a blank row sets the buttons apart
 
 
@@ -43,24 +44,28 @@ class DecisionButton(Steady, Button, can_focus=False, inherit_css=False):
 class Card(Pane):
     def __init__(self) -> None:
         super().__init__("card")
-        self.buttons = {name: DecisionButton(name) for pair in _PAIRS for name in pair}
+        self.buttons = {name: DecisionButton(name) for group in _GROUPS for name in group}
         self.read_to_end = False
         self._scrolled_to_end = False
         self._request: RequestView | None = None
         self._body: list[Line] = []
-        self._spacer: tuple[Line, ...] = ()
+        self._footing: list[Line] = []  # between the request and the buttons
 
     def measure(self, request: RequestView | None, width: int, terminal_height: int) -> int:
         """Take the request to show, and return the rows that all of it would need."""
-        if request != self._request:
-            self._request, self.top, self.read_to_end = request, 0, False
-        self._body = draw.body(request, width - MARGINS) if request else []
-        self._spacer = (BLANK,) if request and terminal_height >= _SPACED_FROM else ()
-        return len(self._body) + len(self._spacer) + 3
+        substance = request.substance if request else None
+        if substance != self._request:
+            self._request, self.top, self.read_to_end = substance, 0, False
+        self._body = draw.body(substance, width - MARGINS) if substance else []
+        spacer = [BLANK] if request and terminal_height >= _SPACED_FROM else []
+        self._footing = draw.listening(request, width - MARGINS) + spacer if request else []
+        return len(self._body) + len(self._footing) + 3
 
     def place(self, area: Region | None) -> None:
         super().place(area)
-        self.page = max(0, area.height - 3 - len(self._spacer)) if area else 0
+        if area:
+            del self._footing[max(0, area.height - 3 - min(2, len(self._body))) :]
+        self.page = max(0, area.height - 3 - len(self._footing)) if area else 0
         at_end = self.page > 0 and self.top + self.page >= len(self._body)
         # Only scrolling is remembered: a request that fitted a moment ago may no longer fit.
         self.read_to_end = at_end or (self.read_to_end and self._scrolled_to_end)
@@ -74,31 +79,33 @@ class Card(Pane):
         request, width = self._request, self.area.width - MARGINS
         frame = Frame(
             title=line("No requests", "muted"),
-            hint=_explanation(why_not, request is not None),
-            below=(*self._spacer, self._button_row(self.area, cursor, why_not)),
+            hint=_explanation(why_not, request),
+            below=(*self._footing, self._button_row(self.area, cursor, why_not)),
         )
         if request:
             title = draw.title(request, cursor.inbox)
-            room = max(width // 2 - 2, width - cells(title) - 4)
+            room = max(width // 3, width - cells(title) - 4)
             frame = frame._replace(
                 title=title,
-                badge=draw.badge(request, cursor.view.now, room),
+                badge=draw.badge(
+                    request, labels_of(cursor.owner_of(request)), cursor.view.now, room
+                ),
                 corner=draw.corner(len(cursor.inbox), len(self._body) - self.top - self.page),
                 colour="warn",
             )
         self.show(frame, self._body, colours)
 
     def _button_row(self, area: Region, cursor: Cursor, why_not: dict[str, str]) -> Line:
-        """Place the buttons, and name after each pair the run that it will act on."""
+        """Place the buttons, and name after each group the run that it will act on."""
         subjects = (
-            line(self._request.run, "warn") if self._request else BLANK,
-            line("▶ ", "accent") + line(cursor.run.id, "bold") if cursor.run else BLANK,
+            line(short_id(self._request.run), "warn") if self._request else BLANK,
+            line("▶ ", "accent") + line(short_id(cursor.run.id), "bold") if cursor.run else BLANK,
         )
-        half = min((area.width - MARGINS) // 2, 48)
+        half = min((area.width - MARGINS) // 2 + 5, 54)
         row = BLANK
-        for pair, subject in zip(_PAIRS, subjects, strict=True):
+        for group, subject in zip(_GROUPS, subjects, strict=True):
             start = cells(row)
-            for name in pair:
+            for name in group:
                 button = self.buttons[name]
                 spot = Region(area.x + 2 + cells(row), area.bottom - 2, button.cells, 1)
                 button.update(spot, why_not[name])
@@ -107,14 +114,16 @@ class Card(Pane):
         return row
 
 
-def _explanation(why_not: dict[str, str], has_request: bool) -> Line:
+def _explanation(why_not: dict[str, str], request: RequestView | None) -> Line:
     """Why the button that the boss most likely wants is disabled."""
-    if has_request and why_not["approve"]:
+    if request and why_not["approve"]:
         return line(why_not["approve"], "warn")
+    if request and request.is_call and not request.grantable:
+        return line(why_not["grant"], "muted")
     if why_not["halt"] and why_not["reopen"]:
         reasons = dict.fromkeys((why_not["halt"], why_not["reopen"]))
         return line(" ".join(reasons), "muted")
     for name in ("halt", "reopen"):
-        if why_not[name] and not has_request:
+        if why_not[name] and not request:
             return line(f"{name.capitalize()}: {why_not[name]}", "muted")
     return BLANK

@@ -5,7 +5,7 @@ from oversight.ui.arming import Press
 from oversight.ui.board import Board
 from oversight.ui.decisions import Decisions
 from oversight.ui.draw import guide
-from oversight.ui.draw.run import alarm_rows
+from oversight.ui.draw.activity import alarm_rows
 from oversight.ui.navigation import navigate
 from oversight.ui.sight import Sight
 from oversight.ui.themes import Colours, textual_theme

@@ -26,6 +26,9 @@ class Cursor:
             return next((r for r in own if r.id == self._request_id), own[0])
         return self.inbox[0] if self.inbox else None
 
+    def owner_of(self, request: RequestView) -> RunView:
+        return next(run for run in self.view.runs for own in run.requests if own.id == request.id)
+
     def follow(self, view: DeskView) -> None:
         """Take in a new view. The selection stays on its run, wherever that has moved to."""
         self.view = view
@@ -52,7 +55,7 @@ class Cursor:
         if self.request is None:
             return
         request = self.inbox[(self.inbox.index(self.request) + step) % len(self.inbox)]
-        owner = next(run for run in self.view.runs if request in run.requests)
+        owner = self.owner_of(request)
         if owner not in self.runs:
             self.filter = ""
         self._request_id = request.id

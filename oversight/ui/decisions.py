@@ -4,15 +4,17 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from oversight.core.units import show_span
 from oversight.ui.arming import BURST_GAP, Press
 from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
-from oversight.ui.draw import bars, card
+from oversight.ui.draw import bars, card, grants
+from oversight.ui.draw.names import short_id
 from oversight.ui.ink import line, paragraphs
 from oversight.ui.sight import NOT_ONE_PRESS, Sight
 from oversight.workspace.boss import Receipt
 from oversight.workspace.desk import Desk
-from oversight.workspace.views import RequestView, RunView
+from oversight.workspace.views import DeskView, RequestView, RunView
 
 if TYPE_CHECKING:
     from oversight.ui.dialogs import Dialog
@@ -42,6 +44,10 @@ class Decisions:
                 await self._once(partial(self._answer, request, verb, ""))
             else:
                 await self._ask_for_note(request, verb)
+        elif request and name == "grant":
+            await self._preview_grant(request)
+        elif name == "revoke":
+            await self._choose_grant(sight.view)
         elif run and name == "halt":
             self._send(f"Halting {run.id}", partial(desk.halt, run))
         elif name == "halt_all":
@@ -93,6 +99,36 @@ class Decisions:
         title = f"{verb.capitalize()} with a note · {request.run}"
         dialog = Note(title, partial(card.body, request), verb)
         await self._open(dialog, partial(self._answer, request, verb))
+
+    async def _preview_grant(self, request: RequestView) -> None:
+        from oversight.ui.preview import Preview
+
+        seconds = self._desk.settings.grant_for
+        spans = {f"For {show_span(seconds)}": seconds, "For as long as this run lasts": None}
+        title = f"Grant · {short_id(request.run)}"
+
+        async def chosen(span: str) -> None:
+            await self._sign(
+                f"Granting {request.id}", partial(self._desk.grant, request, spans[span])
+            )
+
+        await self._open(
+            Preview(title, partial(grants.preview, request), [*spans], "grant"), chosen
+        )
+
+    async def _choose_grant(self, view: DeskView) -> None:
+        from oversight.ui.dialogs import Choice, Picker
+
+        standing = {grant.id: grant for run in view.runs for grant in run.grants}
+        choices = [
+            Choice(g.id, g.covers, aside=f"{short_id(g.run)} · {grants.terms(g, view.now)}")
+            for g in standing.values()
+        ]
+
+        async def chosen(grant_id: str) -> None:
+            self._send(f"Revoking {grant_id}", partial(self._desk.revoke, standing[grant_id]))
+
+        await self._open(Picker("Grants in force", choices, "revoke"), chosen)
 
     async def _ask_for_stage(self, run: RunView) -> None:
         from oversight.ui.dialogs import Choice, Picker

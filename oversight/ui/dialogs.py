@@ -65,6 +65,10 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     async def accept(self) -> None:
         raise NotImplementedError
 
+    def dressed(self, frame: Frame, width: int) -> Frame:
+        """The frame, with whatever stays put around the body."""
+        return frame
+
     def compose(self) -> ComposeResult:
         yield self.pane
         if self._has_input:
@@ -80,22 +84,32 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         width = min(self.WIDTH, screen.width - 2)
         body = self.body(width - MARGINS)
         above = (BLANK, BLANK) if self._has_input else ()
-        top = 1 if len(body) > screen.height - 8 else min(4, screen.height // 6)
-        height = min(len(body) + len(above) + 2, screen.height - 2 * top)
-        area = Region((screen.width - width) // 2, top, width, max(height, 3))
         keys = _key("esc", "cancel" if self._verb else "close", "cancel")
         if self._verb:
             keys = _key("enter", self._verb, "enter") + gap(2) + keys
-        self.pane.place(area)
         frame = Frame(line(self._heading, "bold"), corner=keys, above=above)
+        frame = self.dressed(frame, width - MARGINS)
+        rows = len(body) + len(frame.below)
+        top = 1 if rows > screen.height - 8 else min(4, screen.height // 6)
+        height = min(rows + len(above) + 2, screen.height - 2 * top)
+        area = Region((screen.width - width) // 2, top, width, max(height, 3))
+        self.pane.place(area)
         self.pane.show(frame, body, self._board.colours)
         place(self.input, Region(area.x + 2, area.y + 1, width - MARGINS, 1))
 
-    on_resize = on_pane_scrolled = redraw
+    def on_resize(self) -> None:
+        self.redraw()
+
+    on_pane_scrolled = on_resize
 
     def action_cancel(self) -> None:
         if self.app.screen is self:
             self.app.pop_screen()
+
+    async def action_do(self, name: str) -> None:
+        """For a dialog in which nothing is typed, so that it can bind the keys that halt."""
+        self.action_cancel()
+        await self._board.action_do(name)
 
     def action_move(self, rows: int) -> None:
         self.pane.scroll_rows(rows)
@@ -170,6 +184,16 @@ class Choice(NamedTuple):
     label: str
     key: str = ""
     why_not: str = ""
+    aside: str = ""
+
+
+def choice_row(choice: Choice, index: int, is_chosen: bool, width: int) -> Line:
+    text = line("▶ " if is_chosen else "  ", "accent")
+    text += line(choice.label, "muted" if choice.why_not else "bold" if is_chosen else "")
+    text += line(f"  {choice.why_not}", "italic muted")
+    right = line(choice.aside, "muted") + line(f"{choice.key} ", "bold accent")
+    row = fit(spread(text, right, width), width)
+    return styled(row, "raised" if is_chosen else "", ("pick", str(index)))
 
 
 class Picker(Dialog[str]):
@@ -187,14 +211,7 @@ class Picker(Dialog[str]):
         ]
 
     def body(self, width: int) -> list[Line]:
-        rows = []
-        for index, choice in enumerate(self._found()):
-            chosen = index == self._index
-            text = line("▶ " if chosen else "  ", "accent")
-            text += line(choice.label, "muted" if choice.why_not else "bold" if chosen else "")
-            text += line(f"  {choice.why_not}", "italic muted")
-            row = fit(spread(text, line(f"{choice.key} ", "bold accent"), width), width)
-            rows.append(styled(row, "raised" if chosen else "", ("pick", str(index))))
+        rows = [choice_row(c, i, i == self._index, width) for i, c in enumerate(self._found())]
         return rows or [line("Nothing matches.", "italic muted")]
 
     def on_input_changed(self) -> None:
@@ -237,7 +254,3 @@ class Reader(Dialog[None]):
 
     async def accept(self) -> None:
         await self.finish(None)
-
-    async def action_do(self, name: str) -> None:
-        self.action_cancel()
-        await self._board.action_do(name)

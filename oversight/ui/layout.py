@@ -30,7 +30,7 @@ def widths(width: int, zoom: str | None) -> Widths:
         runs = min(64, width * 3 // 10)
         aside = (width - runs) * 3 // 8 if width >= _ASIDE_FROM and not zoom else 0
         return Widths(runs, width - runs, width - runs, aside)
-    runs = 0 if zoom else max(24, width // 3)
+    runs = 0 if zoom else max(24, width * 7 // 20)
     return Widths(runs, width - runs, width, 0)
 
 

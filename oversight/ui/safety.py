@@ -9,7 +9,7 @@ from oversight.ui.cursor import Cursor
 from oversight.ui.sight import Sight
 
 # Everything that answers a request or lets work go on. Stopping is never held back.
-_ARMED = ("approve", "deny", "reopen", "reopen_all")
+_ARMED = ("approve", "deny", "grant", "reopen", "reopen_all")
 ARMING = "One moment: look it over…"
 
 
@@ -21,11 +21,13 @@ class Safety:
 
     def aim(self, cursor: Cursor, read_to_end: bool, *, hidden: bool) -> Callable[[], None] | None:
         """Say what is about to be drawn. If any of it is new, returns what to call once painted."""
-        view, run, request = cursor.view, cursor.run, cursor.request
+        view, run = cursor.view, cursor.run
+        request = cursor.request.substance if cursor.request else None
         reopens = run and "reopen" not in run.unavailable and (run.key, run.hold_digest)
         subjects = {
             "approve": request if read_to_end else None,
             "deny": request,
+            "grant": request if read_to_end else None,
             "reopen": reopens or None,
             "reopen_all": (view.hold_digest,) if view.all_halted else None,
         }

@@ -7,6 +7,7 @@ from oversight.ui.arming import Press
 from oversight.workspace.views import DeskView, RequestView, RunView
 
 NOT_ONE_PRESS = "A held key or pasted text decides nothing. Pause, then press once."
+_NO_CLASS = "No grant covers a call like this: it asks each time."
 
 
 class Sight(NamedTuple):
@@ -26,8 +27,12 @@ class Sight(NamedTuple):
             return "" if any(not a.snoozed for a in alarms) else "There is no alarm to snooze."
         if view.read_only:
             return "This dashboard is read-only."
-        if name in ("approve", "deny") and self.request is None:
+        if name in ("approve", "deny", "grant") and self.request is None:
             return "No request is waiting."
+        if name == "grant" and self.request and not self.request.grantable:
+            return _NO_CLASS if self.request.is_call else "Only a guarded call can be granted."
+        if name == "revoke" and not any(other.grants for other in view.runs):
+            return "No grant is in force."
         if name in ("halt", "reopen", "close"):
             if run is None:
                 return "No run is selected."
@@ -40,11 +45,11 @@ class Sight(NamedTuple):
             return "Everything is halted already."
         if name == "reopen_all" and not view.all_halted:
             return "No halt of all runs is in force."
-        if view.key == "missing" and name not in ("halt", "halt_all"):
+        if view.key == "missing" and name not in ("halt", "halt_all", "revoke"):
             return "You have no key to sign with. Run `oversight init`."
         if name == "unlock" and view.key == "ready":
             return "Your key is unlocked already."
-        if name == "approve" and not self.read_to_end:
+        if name in ("approve", "grant") and not self.read_to_end:
             return f"Read the request to its end first: {ACTIONS['read_on'].key} shows more."
         return ""
 

@@ -5,8 +5,10 @@ from typing import Generic, TypeVar
 
 from oversight.ui.background import Jobs
 from oversight.ui.canvas import Pane
+from oversight.ui.draw import agents
 from oversight.ui.draw import tabs as draw
 from oversight.ui.draw.frame import MARGINS, Frame
+from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, gap, line, paragraphs
 from oversight.ui.themes import Colours
@@ -87,9 +89,9 @@ class Tabs(Pane):
         elif self.tab == "timeline":
             body = self._timeline_body(run, now, width, height, zoomed)
         elif self.tab == "agents":
-            body = draw.agents(run.agents, now, width)
+            body = agents.tab(run, now, width) or draw.nothing("No agent has been heard from.")
         elif self.tab == "decisions":
-            body = draw.decisions(run.decisions, now, width)
+            body = draw.decisions(run, now, width)
         elif run.evidence:
             frame, body = self._evidence(frame, run, width, height)
         else:
@@ -106,7 +108,7 @@ class Tabs(Pane):
         rows = timeline.get(run.key, (run.position, limit), lambda: self._desk.timeline(run, limit))
         if rows is None:
             return paragraphs(timeline.error, width, "bad")
-        drawn = draw.timeline(rows, now, width, wrapped)
+        drawn = draw.timeline(rows, labels_of(run), now, width, wrapped)
         if self.top and self._newest_row in rows:
             # A reader who has scrolled down keeps their place as rows arrive above.
             self.top += sum(map(len, drawn[: rows.index(self._newest_row)]))

@@ -24,7 +24,7 @@ from oversight.workspace.observation import Source
 from oversight.workspace.observed_view import WATCHED_ONLY
 from oversight.workspace.run import Run
 from oversight.workspace.survey import Survey
-from oversight.workspace.timeline import timeline_row
+from oversight.workspace.timeline import is_news, timeline_row
 from oversight.workspace.views import (
     DeskView,
     EvidenceView,
@@ -134,7 +134,8 @@ class Desk:
             if run.source != "native" or run.id not in self._survey.watched:
                 return []
             events = self._survey.watched[run.id].run.ledger.events_backward()
-            return [timeline_row(event, counts) for event, counts in islice(events, limit)]
+            rows = (timeline_row(e, counts) for e, counts in events if not counts or is_news(e))
+            return list(islice(rows, limit))
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
         return read_evidence(self.root, item.path, item.digest)

@@ -180,6 +180,8 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
         grantable=call["grantable"] if call else None,
         repeats=call["repeats"] if call else 0,
         unheard=unheard_note(state, request, resume),
+        actor=request["actor"],
+        is_call=call is not None,
     )
 
 

@@ -220,9 +220,10 @@ def _with_snoozes(view: RunView, snoozed: Collection[str]) -> RunView:
 
 
 def _need(view: RunView) -> tuple[int, float, str]:
-    """Requests by age; then locked, alarmed, halted, running and done, the newest first."""
+    """Requests by age; then locked, alarmed, halted, running, idle and done, newest first."""
     if view.requests:
         return 0, view.requests[0].asked_at, view.key
     is_alarmed = view.alarms and any(not alarm.snoozed for alarm in view.alarms)
-    rank = 2 if is_alarmed else {"halted": 3, "done": 5}.get(view.state, 4)
+    at_rest = 5 if view.why_quiet == "user" else 4
+    rank = 2 if is_alarmed else {"halted": 3, "done": 6}.get(view.state, at_rest)
     return 1 if view.state == "failed_locked" else rank, -(view.started_at or 0), view.key

@@ -19,6 +19,27 @@ _PAST = {
     "revoke": "revoked",
 }
 
+_STATUSES: dict[str, Words] = {
+    "working": ("at work", "", "plain"),
+    "prompting": ("asked", "its user for permission", "ask"),
+    "idle": ("idle", "until its user's next prompt", "plain"),
+    "stopped": ("stopped", "as it was told to", "good"),
+    "ended": ("finished", "its task", "plain"),
+}
+
+
+def is_news(event: Event) -> bool:
+    """Whether it earns a row on the screen. The gauges and the next call tell of the rest."""
+    data = event["data"]
+    match event["kind"]:
+        case "usage":
+            return False
+        case "result":
+            return bool(data["error"])
+        case "agent":
+            return bool(data["status"] != "working" or data["parent"])
+    return True
+
 
 def timeline_row(event: Event, counts: bool) -> TimelineRow:
     kind, data = event["kind"], event["data"]
@@ -46,7 +67,8 @@ def _words(kind: str, data: Data) -> Words:
         case "fail":
             return "failed", data["note"], "bad"
         case "ask":
-            return "asked", f"{data['reason']}: {data['text']}", "ask"
+            what = "was held" if "call" in data else "asked"
+            return what, f"{data['reason']}: {data['text']}", "ask"
         case "pickup":
             return "picked up", f"the answer to {data['request']}", "good"
         case "heard":
@@ -64,6 +86,8 @@ def _words(kind: str, data: Data) -> Words:
         case "decision":
             document = read_document(data["document"])
             about = document["answers"] if document["verb"] != "reopen" else ""
+            if document["verb"] == "grant" and document["grant"]:
+                about = document["grant"]["covers"]
             unsigned = "" if data["signature"] else "unsigned"
             text = _joined(about, document["stage"], document["note"], unsigned)
             return _PAST[document["verb"]], text, "boss"
@@ -75,18 +99,18 @@ def _words(kind: str, data: Data) -> Words:
             where = f"joined {data['joined']}" if data["joined"] else "ended"
             return "left", f"{data['session']} {where}", "plain"
         case "agent":
-            return (
-                data["status"],
-                data["label"],
-                "ask" if data["status"] == "prompting" else "plain",
-            )
+            return _STATUSES[data["status"]]
         case "prompt":
             return "prompted", data["title"], "plain"
         case "usage":
             tokens = sum(e["input"] + e["cache_write"] + e["output"] for e in data["entries"])
             return "used", f"{show_amount(tokens)} tokens", "plain"
         case "call":
-            return "called", _joined(data["summary"], data["grant"] and "by grant"), "plain"
+            return (
+                "called",
+                _joined(data["summary"], data["grant"] and "by grant"),
+                "good" if data["grant"] else "plain",
+            )
         case "blocked":
             return "blocked", _joined(data["summary"], data["why"]), "bad"
         case "result":
@@ -96,7 +120,7 @@ def _words(kind: str, data: Data) -> Words:
                 else ("finished", data["summary"], "plain")
             )
         case "repeat":
-            return "asked", f"again, as {data['request']}", "ask"
+            return "was held", f"again, as {data['request']}", "ask"
         case "told":
             return "was told", data["request"] or "how to work in this run", "plain"
         case "unhooked":

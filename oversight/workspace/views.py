@@ -51,6 +51,13 @@ class RequestView(NamedTuple):
     grantable: str | None = None  # the class of call that a grant from this card would cover
     repeats: int = 0  # how often the agent has tried the same call again
     unheard: str = ""  # set when the agent has stopped listening: says so, and how to resume it
+    actor: str | None = None  # the asker's name among the run's agents
+    is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
+
+    @property
+    def substance(self) -> "RequestView":
+        """What is being decided, without what may change while it waits."""
+        return self._replace(repeats=0, unheard="")
 
 
 class GrantView(NamedTuple):

@@ -16,6 +16,12 @@ def utc():
     time.tzset()
 
 
+@pytest.fixture(autouse=True)
+def no_desktop(monkeypatch):
+    """Keeps notifications off the developer's own screen."""
+    monkeypatch.setenv("SSH_CONNECTION", "test")
+
+
 @pytest.fixture
 def office(tmp_path):
     """A workspace with one run, R1, at its execute stage."""

@@ -9,10 +9,12 @@ from oversight.workspace.views import (
     DeskView,
     EvidenceView,
     Gauge,
+    GrantView,
     RequestView,
     RunView,
     StageView,
     TimelineRow,
+    UsageView,
 )
 
 NOW = 1_780_063_320.0  # 14:02 UTC
@@ -107,7 +109,7 @@ def waiting(*requests, **changes):
 
 OTHERS = (
     run("fix-login", "Fix the login redirect", stage="audit", stages=stages(2)),
-    run("claude-4f", "Tidy the changelog", pipeline="session", stage=None, stages=()),
+    run("changelog", "Tidy the changelog", pipeline="session", stage=None, stages=()),
     run("q1-report", "First-quarter report", state="done", outcome="completed"),
 )
 
@@ -126,7 +128,156 @@ _BUDGET = request(
 _HALTED = {"state": "halted", "unavailable": {"halt": "It is halted already."}}
 _WATCHED = "Its agents do not read our decisions."
 
+CLAUDE = "claude-4f1c09be22"
+PUSH = "git push origin release/2.4"
+SESSION_TIMELINE = [
+    TimelineRow(NOW - 3, f"{CLAUDE}/7a01c3", "called", "npm test -- checkout"),
+    TimelineRow(NOW - 20, f"{CLAUDE}/7a01c3", "at work", ""),
+    TimelineRow(NOW - 64, CLAUDE, "called", "git push origin wip · by grant", "good"),
+    TimelineRow(NOW - 95, CLAUDE, "failed", "npm run lint", "bad"),
+    TimelineRow(NOW - 380, CLAUDE, "prompted", "Release the new checkout"),
+]
+
+
+def agent(own="", label="", depth=0, status="working", *inside, tokens=4_100, did=""):
+    name = f"{CLAUDE}/{own}" if own else CLAUDE
+    return AgentView(name, (), True, NOW - 3 - depth, did, tokens, label, depth, status, inside)
+
+
+TEAM = (
+    agent(tokens=61_200, did="Edit src/cart.ts"),
+    agent("2b77e0", "Explore", 1, "ended", did="Grep checkout"),
+    agent("7a01c3", "tester", 1, "working", "npm test -- checkout", tokens=12_900),
+    agent("c41d55", "Explore", 2, "working", did="Read src/pay.ts", tokens=None),
+    agent("e90f12", "reviewer", 1, "working", "Read a.ts", "Read src/tax.ts", tokens=6_000),
+)
+USAGE = (
+    UsageView("claude-sonnet-4-5", 2_300, 48_100, 1_240_000, 10_800, 0.72),
+    UsageView("claude-haiku-4-5", 900, 19_400, 310_000, 2_700, 0.07),
+)
+
+
+def session(run_id=CLAUDE, title="Release the new checkout · release/2.4", **changes):
+    return run(
+        run_id,
+        title,
+        pipeline="session",
+        reach="enforced",
+        stage=None,
+        stages=(),
+        gauges=(
+            Gauge("tokens", 84_200, None, "measured", (1, 3, 2, 5, 4, 7, 3, 6)),
+            Gauge("seconds", 382, None, "measured"),
+            Gauge("retries", 0, None, "measured"),
+            Gauge("usd", 0.79, None, "measured"),
+        ),
+        checklists=(),
+        agents=TEAM,
+        usage=USAGE,
+        evidence=(),
+        decisions=(),
+    )._replace(**changes)
+
+
+def held(**changes):
+    effect = "Pushes the branch release/2.4 to origin."
+    call = request(PUSH, id=f"{CLAUDE}.9d2e", run=CLAUDE, effect=effect, who=CLAUDE, actor=CLAUDE)
+    call = call._replace(is_call=True, grantable="git push to origin")._replace(**changes)
+    return session(state="waiting", why_quiet="boss", requests=(call,))
+
+
+def troubled(run_id, title, why, kind, message, status="working", *inside, **changes):
+    lone = agent("", "", 0, status, *inside)._replace(name=run_id)
+    alarms = (Alarm(kind, message.format(run_id), kind),)
+    return session(run_id, title, why_quiet=why, alarms=alarms, agents=(lone,), **changes)
+
+
+IDLE = session(
+    "codex-b7e2a41c90",
+    "Explain the tax rules · main",
+    why_quiet="user",
+    agents=(agent(status="idle")._replace(name="codex-b7e2a41c90"),),
+)
+TROUBLED = (
+    troubled(
+        "claude-91aa30f7c2",
+        "Fix the flaky cart test",
+        "looping",
+        "looping",
+        "`npm test -- cart` has failed the same way 4 times.",
+    ),
+    troubled(
+        "gemini-5d0c11ab38",
+        "Rebuild the search index",
+        "call",
+        "stall",
+        "No progress from {0} for 7m: {0} is inside `make index`.",
+        "working",
+        "make index",
+        quiet_for=430,
+    ),
+    troubled(
+        "codex-0e44d2c7aa",
+        "Port the exporter",
+        "dead",
+        "dead",
+        "The process of {} has died in the middle of its work.",
+    ),
+    troubled(
+        "claude-c3b8e01d47",
+        "Upgrade the linter",
+        "user",
+        "needs_user",
+        "{} is asking for permission in its own window.",
+        "prompting",
+    ),
+    troubled(
+        "openclaw-77f0a9e3b1",
+        "Answer the supplier",
+        "silent",
+        "stall",
+        "No progress from {} for 12m.",
+        quiet_for=750,
+    ),
+)
+GRANTED = session(
+    grants=(GrantView(f"{CLAUDE}.g1", CLAUDE, "git push to origin", NOW + 1650, 2),),
+    decisions=(
+        DecisionView(1, "grant", "git push to origin", "", NOW - 150, "boss", "obeyed", CLAUDE),
+    ),
+)
+_ENDED = (
+    "Its session has ended. Resume it with `claude --resume 78e0d4a6-f6d2-450f-aa24-f1715870e475`, "
+    "and it is told your answer."
+)
+
 SCENES = {
+    "session": view(GRANTED, run(), IDLE),
+    "idle": view(IDLE, OTHERS[2]),
+    "held": view(held(), run(), IDLE),
+    "unheard": view(
+        held(summary=f"{PUSH} && npm publish", grantable=None, repeats=2, unheard=_ENDED)._replace(
+            agents=(agent(status="ended"),),
+            alarms=(Alarm("denied_call_ran", f"{CLAUDE} ran a call that was denied: {PUSH}", "r"),),
+        ),
+        IDLE,
+    ),
+    "quiet": view(*TROUBLED, IDLE),
+    "stopping": view(
+        session(
+            **_HALTED,
+            why_quiet="boss",
+            hold_note="wrong branch",
+            agents=(agent(status="stopped"), *TEAM[1:4]),
+            gauges=(
+                Gauge("tokens", 84_200, 100_000, "measured", (1, 3, 2, 5, 4, 7, 3, 6)),
+                Gauge("seconds", 382, None, "measured"),
+                Gauge("usd", None, 5, "measured"),
+            ),
+            usage=(*USAGE, UsageView("local-qwen", 5_000, 0, 0, 800, None)),
+        ),
+        IDLE,
+    ),
     "empty": view(initialised=False, key="missing"),
     "running": view(run(), *OTHERS),
     "waiting": view(
@@ -212,7 +363,7 @@ class StillDesk:
 
     def __init__(self, shown, theme="dark"):
         self.shown = shown
-        self.settings = SimpleNamespace(theme=theme, bell=True, snooze=900)
+        self.settings = SimpleNamespace(theme=theme, bell=True, notify=False, grant_for=1800)
 
     def view(self):
         return self.shown
@@ -223,6 +374,9 @@ class StillDesk:
 
     def timeline(self, of, limit):
         hostile = [TimelineRow(NOW - 9, "[/x]工部", "\x1b[5m", HOSTILE)] * (of.title == HOSTILE)
+        if of.usage:
+            rows = (row._replace(who=row.who.replace(CLAUDE, of.id)) for row in SESSION_TIMELINE)
+            return [row for row in rows if row.who in [agent.name for agent in of.agents]]
         return (hostile + TIMELINE)[:limit]
 
     def evidence(self, item):

@@ -28,3 +28,11 @@ def test_state(snap_compare, scene, size):
 )
 def test_tab_or_dialog(snap_compare, action):
     assert picture(snap_compare, Boss(StillDesk(SCENES["waiting"])), (120, 36), action)
+
+
+@pytest.mark.parametrize("size", SIZES[:2], ids="{0[0]}x{0[1]}".format)
+@pytest.mark.parametrize(
+    ("scene", "action"), [("session", "agents"), ("held", "grant"), ("session", "revoke")]
+)
+def test_a_sessions_tab_or_dialog(snap_compare, scene, action, size):
+    assert picture(snap_compare, Boss(StillDesk(SCENES[scene])), size, action)

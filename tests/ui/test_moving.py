@@ -1,7 +1,6 @@
 """Looking around: selection, inbox, filter, mouse, themes and the bell."""
 
 from oversight.core.errors import OversightError
-from oversight.ui.bell import Bell
 from oversight.workspace.views import Alarm, TimelineRow
 from tests.ui.driver import Boss
 from tests.ui.scenes import NOW, OTHERS, SCENES, StillDesk, run, view, waiting
@@ -12,7 +11,7 @@ def test_an_arriving_request_never_moves_the_selection():
         await boss.press("down")
         boss.desk.shown = view(waiting(), *OTHERS)
         await boss.sees_news()
-        assert boss.board.cursor.run.id == "claude-4f"
+        assert boss.board.cursor.run.id == "changelog"
         [buttons] = [row for row in boss.rows if "Approve a" in row]
         assert " ".join(buttons.split()).endswith("Deny d PILOT-001 Halt h Reopen o ▶ claude-4f │")
 
@@ -35,11 +34,11 @@ def test_letters_typed_into_the_filter_are_not_commands():
     async def journey(boss):
         boss.send("slash")
         await boss.types("changelog")
-        assert [r.id for r in boss.board.cursor.runs] == ["claude-4f"]
+        assert [r.id for r in boss.board.cursor.runs] == ["changelog"]
         assert "Runs 1/5" in boss.screen
         await boss.press("back")
         assert "Runs 5" in boss.screen
-        assert boss.board.cursor.run.id == "claude-4f"
+        assert boss.board.cursor.run.id == "changelog"
 
     Boss(StillDesk(SCENES["waiting"])).plays(journey)
 
@@ -131,5 +130,13 @@ def test_the_bell_rings_once_for_each_request_and_alarm():
         run(alarms=(stall._replace(snoozed=True),)),
         run(alarms=(stall,)),
     ]
-    bell = Bell(view(run()))
-    assert [bell.is_due(view(v)) for v in views] == [True, False, True, False, False, True]
+
+    async def journey(boss):
+        rings, counts = [], []
+        boss.app.bell = lambda: rings.append(True)
+        for shown in views:
+            boss.app.show_view(view(shown))
+            counts.append(len(rings))
+        assert counts == [1, 1, 2, 2, 2, 3]
+
+    Boss(StillDesk(view(run()))).plays(journey)

@@ -50,6 +50,25 @@ def test_hostile_text_is_spelled_out_everywhere(size):
     Boss(StillDesk(SCENES["hostile"]), coach=lambda view: HOSTILE).plays(journey, size)
 
 
+@pytest.mark.parametrize("size", [(60, 16), (80, 24), (200, 60)])
+def test_a_hostile_session_is_spelled_out_too(size):
+    team = (scenes.agent(), scenes.agent("7a01c3", HOSTILE, 1, "working", HOSTILE))
+    session = scenes.held(effect=HOSTILE, grantable=HOSTILE, unheard=HOSTILE)._replace(
+        agents=team,
+        usage=(scenes.USAGE[0]._replace(model=HOSTILE),),
+        grants=(scenes.GRANTED.grants[0]._replace(covers=HOSTILE),),
+    )
+
+    async def journey(boss):
+        for action in ("read_on", "read_on", "agents", "grant", "escape", "revoke", "escape"):
+            await boss.press(action, after=1)
+            assert all(visible(row) == row for row in boss.rows)
+            assert {cell_len(row) for row in boss.rows} == {size[0]}
+
+    for state in ("waiting", "halted"):
+        Boss(StillDesk(scenes.view(session._replace(state=state)))).plays(journey, size)
+
+
 def test_a_tooltip_is_not_markup():
     async def journey(boss):
         assert boss.board.card.buttons["halt"].tooltip.plain == visible(HOSTILE)
@@ -91,7 +110,8 @@ def test_markdown_obeys_nothing_and_hides_nothing(source, expected):
     ],
 )
 def test_a_gauge_says_what_is_known(gauge, expected):
-    assert expected in shown(gauges.rows([gauge], 100))
+    limited = Gauge("seconds", 1, 60, "measured")
+    assert expected in shown(gauges.rows(scenes.run(gauges=(gauge, limited)), 100)[:1])
 
 
 @pytest.mark.parametrize("width", [16, 30, 50, 80, 140])

@@ -6,9 +6,10 @@ from functools import lru_cache
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
-from oversight.workspace.views import DeskView
+from oversight.workspace.views import Alarm, DeskView, RunView
 
 _MOST_ALARMS = 2
+_OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks user": "needs_user"}
 _KEY_STATES = {
     "ready": line("key ✓", "good"),
     "locked": line("key locked ", "warn", ("unlock",)) + line(ACTIONS["unlock"].key, "bold accent"),
@@ -29,27 +30,42 @@ def header(view: DeskView, width: int) -> Line:
 
 def _counts(view: DeskView) -> list[Line]:
     """Most urgent first, because a narrow header drops the last."""
-    words = Counter(status_of(run).word for run in view.runs)
-    asks = sum(len(run.requests) for run in view.runs)
-    alarms = [*view.alarms, *(alarm for run in view.runs for alarm in run.alarms)]
-    ringing = sum(not alarm.snoozed and alarm.kind != "stall" for alarm in alarms)
-    counts = [
-        line(f"{count} {word}", style)
-        for count, word, style in (
-            (words["locked"], "locked", "bold bad"),
-            (words["stalled"], "stalled", "bold warn"),
-            (ringing, "alarm" if ringing == 1 else "alarms", "warn"),
-            (words["halted"], "halted", "bad"),
-            (words["running"], "running", "muted"),
-        )
-        if count
-    ]
+    words = Counter([status_of(run).word for run in view.runs])
+    asks = len(view.requests)
+    alarms = [*view.alarms, *(a for run in view.runs if run.alarms for a in _uncounted(run))]
+    ringing = sum(not alarm.snoozed for alarm in alarms)
+    grants = sum([len(run.grants) for run in view.runs])
+    prompts = words["asks user"]
+    troubles = _counted(
+        (words["locked"], "locked", "bold bad"),
+        (words["dead"], "dead", "bold bad"),
+        (words["stalled"], "stalled", "bold warn"),
+        (words["looping"], "looping", "bold warn"),
+        (prompts, "asks its user" if prompts == 1 else "ask their user", "bold warn"),
+        (ringing, "alarm" if ringing == 1 else "alarms", "warn"),
+    )
+    counts = troubles + _counted(
+        (words["halted"], "halted", "bad"),
+        (grants, "grant" if grants == 1 else "grants", "accent"),
+        (words["running"], "running", "muted"),
+        (words["idle"], "idle", "muted"),
+    )
     if asks:
         need = f" {asks} need{'s' if asks == 1 else ''} you "
         return [line(need, "chip warn", ("next_request",)), *counts]
-    if view.runs and not (words["locked"] or words["stalled"] or ringing):
+    if view.runs and not troubles:
         return [line("nothing needs you", "good"), *counts]
     return counts
+
+
+def _uncounted(run: RunView) -> list[Alarm]:
+    """The alarms that the run's own status does not stand for."""
+    own = _OWN_ALARMS.get(status_of(run).word)
+    return [alarm for alarm in run.alarms if alarm.kind != own]
+
+
+def _counted(*counts: tuple[int, str, str]) -> list[Line]:
+    return [line(f"{count} {word}", style) for count, word, style in counts if count]
 
 
 def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]:
@@ -60,6 +76,10 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
         text = f"Press {ACTIONS['reopen_all'].key} to lift this halt."
         if unreached := sum(r.reach == "watched only" and r.state == "running" for r in view.runs):
             text += f" Not stopped: {unreached} watched only."
+        if inside := sum(
+            bool(a.inside) for r in view.runs if r.state == "halted" for a in r.agents
+        ):
+            text += f" Still in a call: {inside}."
         rows += _banner("■ ALL HALTED", text, "bad", width, 1)
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):

@@ -1,10 +1,12 @@
 """The request card."""
 
+import re
 from functools import lru_cache
 
 from oversight.core.units import show_clock, show_span
+from oversight.ui.draw.names import Labels, relabelled, short_id
 from oversight.ui.draw.status import key_hint
-from oversight.ui.ink import BLANK, Line, first_fitting, gap, join, line, paragraphs
+from oversight.ui.ink import BLANK, Line, first_fitting, flow, gap, hang, join, line, paragraphs
 from oversight.workspace.views import RequestView
 
 REASONS = {
@@ -17,19 +19,25 @@ REASONS = {
 
 
 def title(request: RequestView, inbox: list[RequestView]) -> Line:
-    place = line(f" Needs you {inbox.index(request) + 1}/{len(inbox)} ", "chip warn")
-    run = line(request.run, "bold", ("this_request",))
-    return place + gap() + join([run, line(REASONS.get(request.reason, request.reason), "warn")])
+    number = [other.id for other in inbox].index(request.id) + 1
+    place = line(f" Needs you {number}/{len(inbox)} ", "chip warn")
+    is_unread = request.is_call and request.reason == "uncertain"
+    reason = "unreadable call" if is_unread else REASONS.get(request.reason, request.reason)
+    run = line(short_id(request.run), "bold", ("this_request",))
+    return place + gap() + join([run, line(reason, "warn")])
 
 
-def badge(request: RequestView, now: float, width: int) -> Line:
+def badge(request: RequestView, labels: Labels, now: float, width: int) -> Line:
     """Who asks, how sure we are of that, and how long they have waited."""
     basis = line(" (attested)" if request.attested else " (declared)", "muted")
-    who = line(request.who) + basis if request.who else line("asked by a limit", "muted")
+    name = dict(labels).get(request.actor or "") if request.is_call else None
+    name = name or relabelled(request.who, labels)
+    name = "main agent" if request.is_call and request.actor == request.run else name
+    who = line(name) + basis if name else line("asked by a limit", "muted")
     waited = now - request.asked_at
     span = show_clock(waited) if waited < 3600 else show_span(waited)
     choices = [join([who, line(f"waiting {span}", "muted")]), join([who, line(span, "muted")])]
-    return first_fitting(choices, width)
+    return first_fitting([*choices, who], width)
 
 
 @lru_cache(maxsize=4)
@@ -37,7 +45,23 @@ def body(request: RequestView, width: int) -> list[Line]:
     """The whole request. A rule beside the agent's words keeps them from passing for ours."""
     rule = line("▎ ", "warn")
     quoted = [rule + row for row in paragraphs(request.summary, width - 2, "bold")]
-    return quoted + (paragraphs(request.effect, width, "muted") if request.effect else [])
+    style = "" if request.is_call else "muted"
+    return quoted + (paragraphs(request.effect, width, style) if request.effect else [])
+
+
+def listening(request: RequestView, width: int) -> list[Line]:
+    """Whether anybody still waits for the answer to a held call, and how often it was tried."""
+    if not request.is_call:
+        return []
+    tries = line(f"Tried {request.repeats + 1} times.", "bold") if request.repeats else BLANK
+    if request.unheard:
+        # A command stays on one row, so that it can be copied.
+        words = re.findall(r"`[^`]*`\S*|\S+", request.unheard)
+        items = [line(word, "" if word[0] == "`" else "warn") for word in words]
+        first, *rest = flow(filter(None, [tries, *items]), width - 2, 1)
+        return [line("◌ ", "warn") + first, *(gap(2) + row for row in rest)]
+    waits = line("The agent is waiting, and goes on at your key.", "muted")
+    return hang(line("● ", "good"), join([tries, waits], gap()), width)
 
 
 def corner(waiting: int, unseen: int) -> Line:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
-from oversight.core.units import show_budget, show_span
-from oversight.ui.ink import BLANK, Line, cells, fit, gap, join, line
-from oversight.workspace.views import Gauge
+from oversight.core.units import show_amount, show_budget, show_span
+from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, join, line
+from oversight.workspace.views import Gauge, RunView, UsageView
 
 LEVEL_COLOURS = {"ok": "good", "warning": "warn", "over": "bad"}
 LABEL_WIDTH = 8
 
 _BASIS_MARKS = {"measured": "", "self-reported": "*", "inferred": "~"}
+_LABELS = {"seconds": "Time", "usd": "Cost"}
 _ROOMY_FROM = 76
+_LEAST_BAR_BESIDE_NOTES = 12
 _MOST_DOTS = 8
 
 
@@ -20,13 +22,14 @@ def bar(share: float, width: int, colour: str) -> Line:
     return line(filled, colour) + line("━" * (width - len(filled)), "border")
 
 
-def rows(gauges: Sequence[Gauge], width: int) -> list[Line]:
+def rows(run: RunView, width: int) -> list[Line]:
     """One aligned row for each gauge: label, bar, figures, then what there is room for."""
-    roomy = width >= _ROOMY_FROM
+    gauges = [g for g in run.gauges if g.name != "retries" or g.used or g.limit is not None]
+    roomy, has_bars = width >= _ROOMY_FROM, any(g.limit is not None for g in gauges)
     slices = 16 if width >= 110 else 8 if roomy else 5
     table = [
         [
-            _figures(gauge, roomy),
+            _figures(gauge, roomy) + (_limit(gauge) if has_bars else BLANK),
             _share(gauge, roomy),
             _sparkline(gauge.burn, slices),
             _outlook(gauge, roomy),
@@ -34,24 +37,51 @@ def rows(gauges: Sequence[Gauge], width: int) -> list[Line]:
         ]
         for gauge in gauges
     ]
-    spacing = 2 if width >= 90 else 1
+    spacing = 2 if width >= 90 or not has_bars else 1
     widths = [max(map(cells, column)) for column in zip(*table, strict=True)]
     room = width - LABEL_WIDTH - sum(w + spacing for w in widths if w)
+    notes = [_note(gauge, run.usage) for gauge in gauges]
+    longest = max(map(cells, notes), default=0) + spacing
+    is_beside = any(notes) and room - longest >= (_LEAST_BAR_BESIDE_NOTES if has_bars else -spacing)
     drawn = []
-    for gauge, columns in zip(gauges, table, strict=True):
-        label = "Time" if gauge.name == "seconds" else gauge.name.capitalize()
-        row = fit(line(label, "muted"), LABEL_WIDTH - 1) + gap()
-        row += _meter(gauge, max(4, min(room, 48)))
-        for column, column_width in zip(columns, widths, strict=True):
-            row += gap(spacing) + fit(column, column_width) if column_width else BLANK
-        drawn.append(row)
+    for gauge, columns, note in zip(gauges, table, notes, strict=True):
+        label = fit(
+            line(_LABELS.get(gauge.name, gauge.name.capitalize()), "muted"), LABEL_WIDTH - 1
+        )
+        meter = _meter(gauge, max(4, min(room - longest * is_beside, 48))) if has_bars else BLANK
+        figures = (fit(column, w) for column, w in zip(columns, widths, strict=True) if w)
+        drawn.append(label + gap() + join([meter, *figures, note * is_beside], gap(spacing)))
+        if note and not is_beside:
+            drawn.append(gap(LABEL_WIDTH) + note)
     return drawn
+
+
+def models(usage: Sequence[UsageView], width: int) -> list[Line]:
+    """Which models did the work. A narrow pane leaves that to the agents' tab."""
+    if not usage or width < _ROOMY_FROM:
+        return []
+    names = (
+        line(m.model) + line(f" {show_amount(m.input + m.cache_write + m.output)}", "muted")
+        for m in usage
+    )
+    return [clip(fit(line("Models", "muted"), LABEL_WIDTH) + join(names), width)]
+
+
+def _note(gauge: Gauge, usage: Sequence[UsageView]) -> Line:
+    """What the figure leaves out."""
+    if gauge.name == "tokens" and (reads := sum(model.cache_read for model in usage)):
+        return line(f"+ {show_amount(reads)} cache reads", "muted")
+    if gauge.name == "usd" and gauge.used is None and (n := sum(m.usd is None for m in usage)):
+        return line(f"{n} model{'s' * (n > 1)} unpriced", "muted")
+    return BLANK
 
 
 def legend(gauges: Sequence[Gauge], width: int) -> Line:
     """Explains the marks that stand for a basis where there is no room for the word."""
     bases = sorted({g.basis for g in gauges if _is_marked(g)}) if width < _ROOMY_FROM else []
-    return join((line(_BASIS_MARKS[basis] + basis, "muted") for basis in bases), gap())
+    marks = join((line(_BASIS_MARKS[basis] + basis, "muted") for basis in bases), gap())
+    is_free = bool(gauges) and all(gauge.limit is None for gauge in gauges)
+    return join([marks, line("no limits", "muted") if is_free else BLANK])
 
 
 def _is_marked(gauge: Gauge) -> bool:
@@ -77,9 +107,13 @@ def _figures(gauge: Gauge, roomy: bool) -> Line:
         colour = "" if gauge.level == "ok" else LEVEL_COLOURS[gauge.level]
         used = line(show_budget(gauge.name, gauge.used), f"bold {colour}")
         used += BLANK if roomy else line(_BASIS_MARKS[gauge.basis], "muted")
+    return used
+
+
+def _limit(gauge: Gauge) -> Line:
     if gauge.limit is None:
-        return used + line(", no limit", "muted")
-    return used + line(f" / {show_budget(gauge.name, gauge.limit)}", "muted")
+        return line(", no limit", "muted")
+    return line(f" / {show_budget(gauge.name, gauge.limit)}", "muted")
 
 
 def _share(gauge: Gauge, roomy: bool) -> Line:

@@ -9,9 +9,13 @@ from oversight.workspace.views import DeskView
 _MARKS = (
     ("◆", "warn", "Waiting for your answer"),
     ("!", "warn", "Stalled, or has an alarm"),
+    ("◇ ◌", "warn", "Asks in its own window; idle"),
+    ("↻ †", "warn", "Looping on one failure; dead"),
     ("■ ✗", "bad", "Halted by you; locked by a failure"),
     ("* ~", "muted", "A self-reported figure; an inferred one"),
+    ("enforced", "muted", "Hooks hold and stop its agents"),
     ("cooperative", "muted", "Its agents ask and obey by themselves"),
+    ("imported", "muted", "Read from a past transcript"),
     ("watched only", "warn", "Your decisions cannot reach it"),
 )
 _KEY_COLUMN = 14
@@ -46,7 +50,8 @@ def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     steps = [
         ("oversight demo", "try the desk on a scripted team"),
         *([] if view.initialised else [("oversight init", "set up this folder and your key")]),
-        ("oversight start ministries --id RUN", "begin a run; it shows here at once"),
+        ("oversight connect claude-code", "guard its sessions; each shows here by itself"),
+        ("oversight start ministries --id RUN", "begin a run with stages and budgets"),
     ]
     rows = [
         line("No runs here yet", "bold"),

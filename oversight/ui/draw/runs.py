@@ -6,6 +6,7 @@ from typing import NamedTuple
 from oversight.core.units import show_span
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
+from oversight.ui.draw.names import short_id
 from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, line, spread, styled
 from oversight.workspace.views import RunView
@@ -36,14 +37,15 @@ def rows(runs: list[RunView], selected: int, shown: range, width: int) -> list[L
     if not runs:
         return [line("No run matches.", "muted")]
     each = _rows_each(len(runs), len(shown), width)
-    id_width = min(width * 2 // 5, max(len(run.id) for run in runs))
+    id_width = min(width * 2 // 5, max(len(short_id(run.id)) for run in runs))
     drawn: list[Line] = []
     for index, run in enumerate(runs):
         if each == 1 and index not in shown:
             drawn.append(BLANK)
             continue
+        status = status_of(run)
         fullest = _fullest(run) if each > 1 or width >= _BAR_FROM else BLANK
-        entry = _Entry(run.key, run.id, run.title, status_of(run), _remark(run), fullest)
+        entry = _Entry(run.key, short_id(run.id), run.title, status, _remark(run, status), fullest)
         drawn += _rows(entry, index == selected, each, id_width, width)
     return drawn[:-1] if each == 3 else drawn
 
@@ -67,7 +69,8 @@ def _rows(entry: _Entry, selected: bool, each: int, id_width: int, width: int) -
     name = line(entry.id, "bold" if selected else "muted" if status.colour == "muted" else "")
     # Ids often differ only at the end, so the remark gives way: the glyph says most of it.
     spare = width - cells(lead + name) - 1
-    remark = clip(entry.remark, min(11, spare)) if spare >= 4 else BLANK
+    most = spare - 1 if each > 1 else max(12, width // 4)
+    remark = clip(entry.remark, min(most, spare)) if spare >= 4 else BLANK
     if each > 1:
         drawn = [spread(lead + name, remark, width), spread(gap(4) + title, entry.fullest, width)]
     else:
@@ -80,18 +83,26 @@ def _rows(entry: _Entry, selected: bool, each: int, id_width: int, width: int) -
     return [*(styled(row, ground, ("select", entry.key)) for row in drawn), BLANK][:each]
 
 
-def _remark(run: RunView) -> Line:
+def _remark(run: RunView, status: Status) -> Line:
     """The one thing worth knowing about a run at a glance."""
-    status = status_of(run)
-    if run.state == "running" and run.quiet_for is not None:
-        return line(f"quiet {show_span(run.quiet_for)}", "warn")
+    if status.word == "stalled":
+        why = {"call": "call", "silent": "silent"}.get(run.why_quiet or "", "quiet")
+        return line(f"{why} {show_span(run.quiet_for or 0)}", "warn")
+    if run.state == "running" and status.colour in ("warn", "bad"):
+        return line(status.word, status.colour)
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
     if run.state == "waiting":
         count = len(run.requests)
         return mark + line(f"{count} asks" if count > 1 else "asks", "bold warn")
-    if run.state != "running":
+    if status.word not in ("running", "halted"):
         return mark + line(status.word, status.colour)
-    return mark + line(run.stage or run.source_state or status.word, "muted")
+    busy = [agent for agent in run.agents if agent.inside]
+    if status.word == "halted":
+        return mark + (line(f"{len(busy)} in call", "warn") if busy else line("halted", "bad"))
+    if busy and not run.stage:
+        return mark + line(max(busy, key=lambda agent: agent.last_at or 0).inside[-1], "muted")
+    doing = "working" if run.reach == "enforced" else status.word
+    return mark + line(run.stage or run.source_state or doing, "muted")
 
 
 def _fullest(run: RunView) -> Line:

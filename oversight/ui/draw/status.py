@@ -21,11 +21,17 @@ _HELD = {
 }
 _STALLED = Status("!", "stalled", "warn")
 _RUNNING = Status("●", "running", "good")
+_IDLE = Status("◌", "idle", "muted")
+_PROMPTING = Status("◇", "asks user", "warn")
+_TROUBLED = {"looping": Status("↻", "looping", "warn"), "dead": Status("†", "dead", "bad")}
+_GRAVE_ALARMS = ("tampering", "denied_call_ran", "dead")
 
 
 def status_of(run: RunView) -> Status:
     if run.state == "running":
-        return _RUNNING if run.quiet_for is None else _STALLED
+        if run.why_quiet == "user" and run.quiet_for is None:
+            return _PROMPTING if any(a.status == "prompting" for a in run.agents) else _IDLE
+        return _TROUBLED.get(run.why_quiet or "", _RUNNING if run.quiet_for is None else _STALLED)
     if run.state != "done":
         return _HELD[run.state]
     if run.outcome == "failed":
@@ -36,7 +42,7 @@ def status_of(run: RunView) -> Status:
 
 
 def alarm_colour(alarm: Alarm) -> str:
-    return "muted" if alarm.snoozed else "bad" if alarm.kind == "tampering" else "warn"
+    return "muted" if alarm.snoozed else "bad" if alarm.kind in _GRAVE_ALARMS else "warn"
 
 
 def key_hint(name: str, label: str = "") -> Line:

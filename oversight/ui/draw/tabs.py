@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from oversight.core.units import show_amount, show_span
 from oversight.ui.actions import ACTIONS
+from oversight.ui.draw import agents
+from oversight.ui.draw.names import Labels, labels_of, relabelled
 from oversight.ui.draw.status import day_of, moment
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
-from oversight.workspace.views import AgentView, DecisionView, EvidenceView, RunView, TimelineRow
+from oversight.workspace.views import DecisionView, EvidenceView, RunView, TimelineRow
 
 TABS = ("timeline", "agents", "evidence", "decisions")
 
 _TONES = {"plain": "", "good": "good", "ask": "warn", "bad": "bad", "boss": "accent"}
-_VERB_COLOURS = {"approve": "good", "reopen": "good", "deny": "bad", "halt": "bad", "close": ""}
+_VERB_COLOURS = {
+    **dict.fromkeys(("approve", "grant", "reopen"), "good"),
+    **dict.fromkeys(("deny", "revoke", "halt"), "bad"),
+}
 
 
 def title(current: str, run: RunView | None) -> Line:
@@ -30,17 +34,17 @@ def nothing(text: str) -> list[Line]:
 
 
 def timeline(
-    rows: Sequence[TimelineRow], now: float, width: int, wrapped: bool
+    rows: Sequence[TimelineRow], labels: Labels, now: float, width: int, wrapped: bool
 ) -> list[list[Line]]:
     """The lines of each row: one, unless `wrapped`."""
-    today = day_of(now)
-    return [_timeline_row(row, today, width, wrapped) for row in rows]
+    today, called = day_of(now), dict(labels)
+    return [_timeline_row(row, called.get(row.who, row.who), today, width, wrapped) for row in rows]
 
 
 @lru_cache(maxsize=2048)
-def _timeline_row(row: TimelineRow, today: str, width: int, wrapped: bool) -> list[Line]:
+def _timeline_row(row: TimelineRow, name: str, today: str, width: int, wrapped: bool) -> list[Line]:
     when = fit(line(moment(row.at, today), "muted"), 10)
-    who = fit(line(row.who, "accent" if row.tone == "boss" else ""), 13) + gap()
+    who = fit(line(name, "accent" if row.tone == "boss" else ""), 13 if width < 80 else 16) + gap()
     lead = when + who + fit(line(row.what, f"bold {_TONES[row.tone]}"), 11) + gap()
     style = "muted" if row.tone == "plain" else ""
     if wrapped:
@@ -48,55 +52,29 @@ def _timeline_row(row: TimelineRow, today: str, width: int, wrapped: bool) -> li
     return [clip(lead + line(row.text[: width * 2], style), width)]
 
 
-def agents(team: Sequence[AgentView], now: float, width: int) -> list[Line]:
-    if not team:
-        return nothing("No agent has been heard from.")
-    table = [[line(h, "muted") for h in ("Agent", "Roles", "Identity", "Tokens", "Seen", "Did")]]
-    table += [
-        [
-            line(agent.name, "bold"),
-            line(", ".join(agent.roles)),
-            line("attested", "good") if agent.attested else line("declared", "muted"),
-            line("unknown", "muted") if agent.tokens is None else line(show_amount(agent.tokens)),
-            _seen(agent, now),
-            line(agent.last_did, "muted"),
-        ]
-        for agent in team
-    ]
-    widths = [min(max(map(cells, c)), width // 5) for c in zip(*table, strict=True)][:-1]
-    return [
-        join([*(fit(row[i], w, right=i > 2) for i, w in enumerate(widths)), row[-1]], gap(2))
-        for row in table
-    ]
-
-
-def _seen(agent: AgentView, now: float) -> Line:
-    if agent.last_at is None:
-        return line("unknown", "muted")
-    return line(f"{show_span(now - agent.last_at)} ago")
-
-
-def decisions(made: Sequence[DecisionView], now: float, width: int) -> list[Line]:
+def decisions(run: RunView, now: float, width: int) -> list[Line]:
     rows: list[Line] = []
-    for decision in reversed(made):
+    labels = labels_of(run)
+    for decision in reversed(run.decisions):
         number = "" if decision.number is None else f"#{decision.number}"
         lead = fit(line(moment(decision.at, day_of(now)), "muted"), 10)
         lead += fit(line(number, "muted"), 5) + _verb(decision)
         signer = line(decision.signer, "muted") if decision.signer else line("unsigned", "warn")
-        rows.append(spread(lead + line(decision.subject), join([_fate(decision), signer]), width))
+        fate = join([_fate(decision, labels), signer])
+        rows.append(spread(lead + line(decision.subject), fate, width))
         if decision.note:
             rows += hang(gap(cells(lead)), line(f"“{decision.note}”", "italic muted"), width)
     return rows or nothing("You have decided nothing on this run.")
 
 
 def _verb(decision: DecisionView) -> Line:
-    return fit(line(decision.verb, f"bold {_VERB_COLOURS[decision.verb]}"), 9)
+    return fit(line(decision.verb, f"bold {_VERB_COLOURS.get(decision.verb, '')}"), 9)
 
 
-def _fate(decision: DecisionView) -> Line:
+def _fate(decision: DecisionView, labels: Labels) -> Line:
     if decision.status == "written":
         return line("written", "warn")
-    by = f" by {decision.obeyed_by}" if decision.obeyed_by else ""
+    by = f" by {relabelled(decision.obeyed_by, labels)}" if decision.obeyed_by else ""
     fate = line(f"obeyed{by}", "good") if decision.status == "obeyed" else line("void", "bad")
     return line("written → ", "muted") + fate
 
@@ -118,20 +96,21 @@ def aside(run: RunView | None, now: float, width: int) -> list[Line]:
     """The other tabs in brief, for a screen with room to spare."""
     if run is None:
         return []
+    members = agents.in_order(run.agents)
     team = [
         spread(
-            fit(line(agent.name), 16) + gap() + line(agent.last_did, "muted"),
-            styled(_seen(agent, now), "muted"),
+            fit(name, 18) + gap() + agents.doing(agent),
+            styled(agents.seen(agent, now), "muted"),
             width,
         )
-        for agent in run.agents
+        for agent, name in zip(members, agents.tree(members, run), strict=True)
     ]
     papers = [
         spread(line(item.path), clip(line(item.label, "muted"), width // 3), width)
         for item in run.evidence
     ]
     made = [
-        spread(_verb(d) + line(d.subject, "muted"), _fate(d)[-1:], width)
+        spread(_verb(d) + line(d.subject, "muted"), _fate(d, labels_of(run))[-1:], width)
         for d in reversed(run.decisions)
     ]
     rows: list[Line] = []

@@ -1,0 +1,113 @@
+"""What a run's agents are doing, why it is quiet, and who has obeyed its halt."""
+
+from oversight.ui.draw.names import labels_of, relabelled
+from oversight.ui.draw.status import alarm_colour, key_hint, status_of
+from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line
+from oversight.workspace.views import Alarm, RunView
+
+_HEADINGS = {
+    "dead": "Dead",
+    "denied_call_ran": "Guard bypassed",
+    "looping": "Looping",
+    "needs_user": "Needs its user",
+    "tampering": "Tampering",
+    "unknown_price": "Unknown price",
+}
+_STALL_HEADINGS = {"call": "Long call", "silent": "Silent", "user": "Waiting for its user"}
+_MOST_INSIDE = 3
+
+
+def rows(run: RunView, width: int) -> list[Line]:
+    labels, alarms = labels_of(run), []
+    for alarm in run.alarms:
+        heading = _STALL_HEADINGS.get(run.why_quiet or "", "") if alarm.kind == "stall" else ""
+        alarm = alarm._replace(message=relabelled(alarm.message, labels))
+        alarms += alarm_rows(alarm, width, heading)
+    if run.state == "halted":
+        return [*_hold(run, width), *_obedience(run, width), *alarms]
+    return [*_hold(run, width), *alarms, *_now(run, width)]
+
+
+def alarm_rows(alarm: Alarm, width: int, heading: str = "") -> list[Line]:
+    colour, heading = alarm_colour(alarm), heading or _HEADINGS.get(alarm.kind, "")
+    text = line(heading and f"{heading}. ", f"bold {colour}") + line(alarm.message, colour)
+    after = line("snoozed", "italic muted") if alarm.snoozed else key_hint("snooze")
+    drawn = hang(line("! ", f"bold {colour}"), text, width)
+    if cells(drawn[-1] + after) + 2 <= width:
+        drawn[-1] += gap(2) + after
+    elif alarm.snoozed:
+        drawn.append(gap(2) + after)
+    return drawn
+
+
+def _hold(run: RunView, width: int) -> list[Line]:
+    if not run.hold_note:
+        return []
+    status = status_of(run)
+    word = line(f"{status.word.capitalize()}: ", f"bold {status.colour}")
+    glyph = line(f"{status.glyph} ", status.colour)
+    return hang(glyph, word + line(run.hold_note, status.colour), width)
+
+
+def _now(run: RunView, width: int) -> list[Line]:
+    """Always one row, so that the panes stay put from one call to the next."""
+    status = status_of(run)
+    if run.reach != "enforced" or status.word not in ("running", "waiting", "idle"):
+        return []
+    labels = dict(labels_of(run))
+    working = [agent for agent in run.agents if agent.status == "working"]
+    latest = max((a for a in working if a.inside), key=lambda a: a.last_at or 0, default=None)
+    if status.word == "idle":
+        text = line("Idle until its user's next prompt", "muted")
+    elif status.word == "waiting":
+        text = line("Waiting for you", "warn")
+    elif latest:
+        text = line(labels[latest.name], "muted") + gap(2) + line(latest.inside[-1])
+    else:
+        text = line("Between two calls" if working else "No agent is at work", "muted")
+    team = line(f"  {len(working)} agents at work", "muted") if len(working) > 1 else BLANK
+    text = line(f"{status.glyph} ", status.colour) + text
+    return [
+        clip(text, width) if cells(text + team) > width else fit(text, width - cells(team)) + team
+    ]
+
+
+def _obedience(run: RunView, width: int) -> list[Line]:
+    labels = dict(labels_of(run))
+
+    def named(status: str) -> Line:
+        agents = (a for a in run.agents if a.status == status and not a.inside)
+        return join((line(labels[a.name]) for a in agents), line(", ", "muted"))
+
+    inside = [a for a in run.agents if a.inside]
+    entries = [
+        (
+            "▸",
+            "Still in a call",
+            "warn",
+            line(labels[a.name]) + gap(2) + line(a.inside[-1], "muted"),
+        )
+        for a in inside[:_MOST_INSIDE]
+    ]
+    if inside[_MOST_INSIDE:]:
+        entries.append((" ", "", "", line(f"and {len(inside) - _MOST_INSIDE} more", "warn")))
+    entries += [
+        ("…", "Stops at next call", "warn", named("working") or named("prompting")),
+        ("✓", "Obeyed", "good", named("stopped") or _picked_up_by(run)),
+        ("◌", "Kept idle", "muted", named("idle")),
+    ]
+    entries = [entry for entry in entries if entry[3]]
+    if not entries and run.reach == "cooperative":
+        return [line("… No agent has picked the halt up yet", "warn")]
+    column = max((len(entry[1]) for entry in entries), default=0) + 4
+    return [
+        clip(fit(line(f"{glyph} {word}", colour), column) + who, width)
+        for glyph, word, colour, who in entries
+    ]
+
+
+def _picked_up_by(run: RunView) -> Line:
+    """An agent that only uses our commands has no status, but the decision knows who heard it."""
+    stops = (d for d in reversed(run.decisions) if d.verb in ("halt", "deny"))
+    halt = next(stops, None)
+    return line(relabelled(halt.obeyed_by or "", labels_of(run))) if halt else BLANK

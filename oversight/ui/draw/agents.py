@@ -1,0 +1,107 @@
+"""A run's agents as a tree, and what its models have used."""
+
+from collections.abc import Sequence
+
+from oversight.core.units import show_amount, show_budget, show_span
+from oversight.ui.draw.names import labels_of
+from oversight.ui.draw.panels import Column, table
+from oversight.ui.ink import BLANK, Line, line
+from oversight.workspace.views import AgentView, RunView, UsageView
+
+_STATUSES = {
+    "working": line("● working", "good"),
+    "prompting": line("◇ asks user", "warn"),
+    "idle": line("◌ idle", "muted"),
+    "stopped": line("■ stopped", "bad"),
+    "ended": line("✓ ended", "muted"),
+}
+_UNKNOWN = line("unknown", "italic muted")
+_DEEPEST_DRAWN = 6
+
+
+def tab(run: RunView, now: float, width: int) -> list[Line]:
+    team = in_order(run.agents)
+    is_alike = all(agent.attested and not agent.roles for agent in team)
+    rows = table(
+        [
+            Column("Agent", tree(team, run), least=20),
+            Column("Status", [_status(agent, run) for agent in team]),
+            Column("Roles", [line(", ".join(agent.roles)) for agent in team], least=10),
+            Column("Identity", [] if is_alike else [_identity(agent) for agent in team]),
+            Column("Tokens", [_amount(agent.tokens) for agent in team], right=True),
+            Column("Seen", [seen(agent, now) for agent in team], right=True),
+            Column("Doing, or last did", [doing(agent) for agent in team], least=18),
+        ],
+        width,
+    )
+    return [*rows, BLANK, *models(run.usage, width)] if run.usage else rows
+
+
+def in_order(team: Sequence[AgentView]) -> list[AgentView]:
+    """The same tree with the branches that have ended last, the most recent of them first."""
+    branches: list[list[AgentView]] = []
+    for agent in team:
+        if agent.depth <= team[0].depth:
+            branches.append([])
+        branches[-1].append(agent)
+
+    def rank(branch: list[AgentView]) -> tuple[bool, float]:
+        has_ended = all(agent.status == "ended" for agent in branch)
+        return has_ended, -(branch[0].last_at or 0) if has_ended else 0
+
+    return [a for head, *below in sorted(branches, key=rank) for a in (head, *in_order(below))]
+
+
+def tree(team: Sequence[AgentView], run: RunView) -> list[Line]:
+    """Each agent's name, with the branches that join it to its parent."""
+    rows, continuing, labels = [], set[int](), dict(labels_of(run))
+    for agent in reversed(team):
+        depth, label = agent.depth, labels[agent.name]
+        stems = ["│ " if level in continuing else "  " for level in range(1, depth)]
+        stems += [("├ " if depth in continuing else "└ ")] if depth else []
+        continuing = {level for level in continuing if level < depth} | {depth}
+        name = line(label, "muted" if agent.status == "ended" else "bold")
+        rows.append(line("".join(stems[-_DEEPEST_DRAWN:]), "muted") + name)
+    return rows[::-1]
+
+
+def _status(agent: AgentView, run: RunView) -> Line:
+    if agent.status == "working" and run.why_quiet == "dead":
+        return line("? unknown", "warn")
+    if any(r.is_call and not r.unheard and r.actor == agent.name for r in run.requests):
+        return line("◆ held", "warn")
+    return _STATUSES.get(agent.status or "", BLANK)
+
+
+def _identity(agent: AgentView) -> Line:
+    return line("attested", "good") if agent.attested else line("declared", "muted")
+
+
+def _amount(amount: float | None, style: str = "") -> Line:
+    return _UNKNOWN if amount is None else line(show_amount(amount), style)
+
+
+def seen(agent: AgentView, now: float) -> Line:
+    return _UNKNOWN if agent.last_at is None else line(f"{show_span(now - agent.last_at)} ago")
+
+
+def doing(agent: AgentView) -> Line:
+    if not agent.inside:
+        return line(agent.last_did, "muted")
+    more = line(f"+{len(agent.inside) - 1} ", "muted") if len(agent.inside) > 1 else BLANK
+    return line("▸ ", "good") + more + line(agent.inside[-1])
+
+
+def models(usage: Sequence[UsageView], width: int) -> list[Line]:
+    costs = [_UNKNOWN if m.usd is None else line(show_budget("usd", m.usd)) for m in usage]
+    return table(
+        [
+            Column("Model", [line(m.model, "bold") for m in usage]),
+            Column("Input", [_amount(m.input) for m in usage], right=True),
+            Column("Cache write", [_amount(m.cache_write) for m in usage], right=True),
+            Column("Output", [_amount(m.output) for m in usage], right=True),
+            Column("Cache read", [_amount(m.cache_read, "muted") for m in usage], right=True),
+            Column("Cost", costs, right=True),
+        ],
+        width,
+    )

@@ -1,0 +1,44 @@
+"""What runs and agents are called on screen, where their ids were made by a machine."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+from oversight.workspace.views import RunView
+
+_SESSION = r"([a-z]+-[0-9a-f]{4})[0-9a-f]{6}"
+_WHOLE_SESSION = re.compile(_SESSION)
+_AGENT = re.compile(rf"(?<![\w/-]){_SESSION}(/[0-9a-f]{{6}})?(?![\w/-]|\.\w)")
+
+Labels = tuple[tuple[str, str], ...]  # each agent's name, and what to call it
+
+
+@lru_cache(maxsize=1024)
+def short_id(run_id: str) -> str:
+    """A session's id cut short, as git does a commit's. Any other id stays whole."""
+    match = _WHOLE_SESSION.fullmatch(run_id)
+    return match[1] if match else run_id
+
+
+def labels_of(run: RunView) -> Labels:
+    """Sub-agents go by their runtime's label, and by a piece of their id if they share it."""
+    uses = Counter(agent.label for agent in run.agents)
+    labels = []
+    for agent in run.agents:
+        session, _, own = agent.name.partition("/")
+        if not _AGENT.fullmatch(agent.name):
+            label = agent.name
+        elif not own:
+            label = short_id(session)
+        elif agent.label and uses[agent.label] == 1:
+            label = agent.label
+        else:
+            label = f"{agent.label or 'agent'} {own[:3]}"
+        labels.append((agent.name, label))
+    return tuple(labels)
+
+
+def relabelled(text: str, labels: Labels) -> str:
+    """One of our own sentences, with its agents called as elsewhere. Never for a request."""
+    known = dict(labels)
+    return _AGENT.sub(lambda match: known.get(match[0], match[0]), text)
