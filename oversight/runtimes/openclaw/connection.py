@@ -195,7 +195,7 @@ def _warnings(settings: JsonSettings, root: str) -> Iterator[str]:
         folders = sorted(set(_agent_folders(settings)))
         if not any(os.path.commonpath([root, folder]) == root for folder in folders):
             yield (
-                f"No agent of OpenClaw's has its workspace or cwd in {root}, so only sessions that are "
+                f"No agent of OpenClaw's works in {root}, so only sessions that are "
                 f"started there are guarded. Its agents work in {', '.join(folders)}."
             )
 
