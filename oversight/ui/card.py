@@ -16,6 +16,7 @@ from oversight.ui.themes import Colours
 from oversight.workspace.views import RequestView
 
 _GROUPS = (("approve", "deny", "grant"), ("halt", "reopen"))
+_GRANT_BUTTON_FROM = 74  # columns; with fewer it would crowd out the runs' names
 _SPACED_FROM = 30  # rows of terminal from which a blank row sets the buttons apart
 
 
@@ -101,12 +102,16 @@ class Card(Pane):
             line(short_id(self._request.run), "warn") if self._request else BLANK,
             line("▶ ", "accent") + line(short_id(cursor.run.id), "bold") if cursor.run else BLANK,
         )
-        half = min((area.width - MARGINS) // 2 + 5, 54)
+        has_grant = area.width >= _GRANT_BUTTON_FROM
+        half = min((area.width - MARGINS) // 2 + (5 if has_grant else -3), 54)
         row = BLANK
         for group, subject in zip(_GROUPS, subjects, strict=True):
             start = cells(row)
             for name in group:
                 button = self.buttons[name]
+                if name == "grant" and not has_grant:
+                    button.update(None, why_not[name])
+                    continue
                 spot = Region(area.x + 2 + cells(row), area.bottom - 2, button.cells, 1)
                 button.update(spot, why_not[name])
                 row += gap(button.cells + 1)

@@ -164,6 +164,26 @@ def test_a_halt_shows_who_has_obeyed_and_who_is_still_in_a_call(office, session)
     play(office, journey)
 
 
+def test_only_the_present_halt_counts_as_obeyed(office):
+    office.start()
+    request = office.ask(reason="uncertain", role="secretariat")
+    office.ok("halt", "R1")
+
+    async def journey(boss):
+        office.ok("deny", request)
+        await boss.sees_news()
+        assert "No agent has picked the halt up yet" in boss.screen
+        office.cli("brief", "R1", "--as", "works")
+        await boss.sees_news()
+        assert row_with(boss, "✓ Obeyed")[-1] == "works"
+        office.ok("reopen", "R1")
+        office.ok("halt", "R1")
+        await boss.sees_news()
+        assert "Obeyed" not in boss.screen
+
+    play(office, journey)
+
+
 def row_with(boss, text):
     return next(row for row in boss.rows if text in row).strip("│ ").split()
 
@@ -177,8 +197,8 @@ def test_the_agents_tab_has_the_tree_and_an_unknown_price_stays_unknown(office, 
     async def journey(boss):
         await boss.press("agents")
         assert {"working", "700", "make"} <= set(row_with(boss, "└ tester"))
-        assert row_with(boss, "home-made")[-1] == "unknown"
-        assert row_with(boss, "claude-sonnet-4-5")[-1].startswith("$")
+        assert row_with(boss, "│ home-made")[-1] == "unknown"
+        assert row_with(boss, "│ claude-sonnet-4-5")[-1].startswith("$")
         assert "+ 50k cache reads" in boss.screen
         assert "unknown" in row_with(boss, "│ Cost")
 

@@ -13,7 +13,7 @@ def test_an_arriving_request_never_moves_the_selection():
         await boss.sees_news()
         assert boss.board.cursor.run.id == "changelog"
         [buttons] = [row for row in boss.rows if "Approve a" in row]
-        assert " ".join(buttons.split()).endswith("Deny d PILOT-001 Halt h Reopen o ▶ claude-4f │")
+        assert " ".join(buttons.split()).endswith("Grant g PILOT-001 Halt h Reopen o ▶ changelog │")
 
     Boss(StillDesk(view(*OTHERS))).plays(journey)
 

@@ -1,5 +1,7 @@
 """What a run's agents are doing, why it is quiet, and who has obeyed its halt."""
 
+from itertools import takewhile
+
 from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line
@@ -108,6 +110,7 @@ def _obedience(run: RunView, width: int) -> list[Line]:
 
 def _picked_up_by(run: RunView) -> Line:
     """An agent that only uses our commands has no status, but the decision knows who heard it."""
-    stops = (d for d in reversed(run.decisions) if d.verb in ("halt", "deny"))
-    halt = next(stops, None)
+    since_reopened = takewhile(lambda d: d.verb != "reopen", reversed(run.decisions))
+    halts = (d for d in since_reopened if d.verb == "halt" or d.subject.startswith("budget:"))
+    halt = next(halts, None)
     return line(relabelled(halt.obeyed_by or "", labels_of(run))) if halt else BLANK
