@@ -3,6 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 Kind = Literal["shell", "write", "read", "web", "message", "mcp", "harmless", "unknown"]
+Reason = Literal["external", "irreversible", "privacy", "uncertain"]
 
 
 class Call(NamedTuple):
@@ -31,7 +32,7 @@ class Setting(NamedTuple):
 
 class Verdict(NamedTuple):
     verdict: Literal["allow", "ask", "deny"]
-    reason: Literal["external", "irreversible", "privacy", "uncertain"] | None
+    reason: Reason | None
     why: str  # one plain sentence on what the call would do
     sends: tuple[str, ...] = ()  # absolute paths of the files that it would send
     # The class of call that a grant could cover, in words for the boss, such as "git push to

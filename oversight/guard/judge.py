@@ -1,45 +1,62 @@
-"""The verdict on one tool call. A first cut: it knows only git push and our own commands."""
+"""The verdict on one tool call."""
 
-import shlex
+import os
 
 from oversight.guard.call import Call, Setting, Verdict
-from oversight.guard.grammar import parse
-
-_AGENTS = {
-    "start",
-    "step",
-    "reject",
-    "fail",
-    "ask",
-    "wait",
-    "spend",
-    "note",
-    "brief",
-    "status",
-    "log",
-}
+from oversight.guard.files import Files
+from oversight.guard.findings import ENVIRONMENT, SECRET, Findings, Unreadable
+from oversight.guard.places import Places
 
 
 def judge(call: Call, setting: Setting) -> Verdict:
-    if call.kind == "message" and call.recipient:
-        return Verdict("ask", "external", f"Sends a message to {call.recipient}.")
-    nodes, commands = [parse(call.command.encode(errors="replace"))], []
-    while nodes:
-        node = nodes.pop()
-        nodes += reversed(node.children)
-        if node.type == "command":
-            commands.append(shlex.split((node.text or b"").decode()))
-    ours = []
-    for words in commands:
-        if words[1:3] == ["-m", "oversight"]:
-            words = words[2:]
-        if words[0].endswith("oversight"):
-            if not _AGENTS.intersection(words[1:4]):
-                return Verdict("deny", None, "Uses a command that is the boss's.")
-            ours.append(tuple(words[1:]))
-    pushes = [words for words in commands if words[:2] == ["git", "push"]]
-    if pushes:
-        grantable = "git push to origin" if len(pushes) == 1 else None
-        return Verdict("ask", "external", "Pushes commits to origin.", (), grantable, tuple(ours))
-    is_lone = len(ours) == len(commands) == 1
-    return Verdict("allow", None, "Nothing in it needs the boss.", (), None, tuple(ours), is_lone)
+    """Reads the call, and at most the names of files. Runs nothing and changes nothing."""
+    findings = Findings()
+    files = Files(findings, Places(setting), call.cwd)
+    try:
+        if call.kind == "shell":
+            judge_script(call.command, files)
+        else:
+            from oversight.guard.tools import judge_tool
+
+            judge_tool(call, files)
+    except Unreadable as limit:
+        findings.is_muted = False
+        findings.ask("uncertain", str(limit))
+    if any(reason == "uncertain" for reason, _, _ in findings.asks):
+        findings.writes.append(None)
+    if not (findings.ours and call.kind == "shell"):
+        return findings.verdict()
+    from oversight.guard.programs.ours import is_lone
+
+    return findings.verdict(is_lone=is_lone(call.command, findings))
+
+
+def judge_script(script: str, files: Files) -> None:
+    from oversight.guard.shell import Shell  # only shell needs the grammar
+    from oversight.guard.words import MARKS
+
+    if any(mark in script for mark in MARKS):
+        files.findings.ask("uncertain", "has control characters in it")
+        script = script.translate(dict.fromkeys(map(ord, MARKS)))
+    shell = Shell(files, _known_variables(files.places.setting)).fork()
+    printed = shell.script(script).text
+    if ENVIRONMENT in printed:
+        what = "prints environment variables, which may hold secrets"
+        files.findings.ask("privacy", what, "printing environment variables")
+    elif SECRET in printed:
+        files.findings.ask("privacy", "prints a variable that holds a secret")
+
+
+def _known_variables(setting: Setting) -> dict[str, str]:
+    """The agent's environment is not ours, so only these are taken as known."""
+    return {
+        "TMPDIR": "/tmp",
+        "XDG_CONFIG_HOME": os.path.dirname(setting.config_folder),
+        "XDG_STATE_HOME": os.path.dirname(setting.state_folder),
+        "XDG_CACHE_HOME": os.path.join(setting.home, ".cache"),
+        "CLAUDE_PROJECT_DIR": setting.root,
+        "GEMINI_PROJECT_DIR": setting.root,
+        "SHELL": "/bin/sh",
+        "USER": os.path.basename(setting.home),
+        **dict.fromkeys(("$", "!", "?", "RANDOM", "UID"), "[0-9]*"),
+    }

@@ -18,9 +18,25 @@ def read_settings(paths: list[str]) -> dict[str, Any]:
                 table, values = layer.table(section), merged[section]
                 table.only(*values)
                 for key, value in table.values.items():
-                    values[key] = values[key] + table.names(key) if section == "guard" else value
+                    values[key] = values[key] + _rules(table, key) if section == "guard" else value
             _checked(Table(merged))
     return _checked(Table(merged))
+
+
+def _rules(guard: Table, key: str) -> list[str]:
+    """A rule that could never match, or would match everything, is a mistake."""
+    rules = [rule.strip() for rule in guard.names(key)]
+    for rule in rules:
+        cause = None
+        if key == "trusted_hosts" and set(rule) & set("/:@ "):
+            cause = "must be only a host's name, such as api.example.com or *.example.com"
+        elif key in ("allow", "trusted_hosts", "disposable_paths") and not rule.strip("*?./~ "):
+            cause = "would match everything. Name what it is for"
+        elif not key.endswith(("_paths", "_hosts")) and set(rule) & set("|;&<>'\"\n"):
+            cause = "must be the first words of one command, without quotes or shell operators"
+        if cause:
+            raise guard.error(key, f"{rule!r} {cause}")
+    return rules
 
 
 def _checked(settings: Table) -> dict[str, Any]:

@@ -1,0 +1,31 @@
+"""`explain`: the guard's verdict on a shell command, which is not run."""
+
+import os
+import shlex
+from argparse import Namespace
+
+from oversight.cli.context import root_of
+from oversight.cli.output import report
+from oversight.guard.call import Call
+from oversight.guard.judge import judge
+from oversight.workspace.guarding import setting_for
+
+
+def explain(args: Namespace) -> int:
+    root = root_of(args)
+    # One argument is a script. Several are a command's words, which the user's shell has split.
+    script = args.command[0] if len(args.command) == 1 else _joined(args.command)
+    folder = root if args.folder else os.path.realpath(os.getcwd())
+    verdict = judge(Call("shell", "shell", {"command": script}, folder, script), setting_for(root))
+    heading = f"{verdict.verdict} ({verdict.reason})" if verdict.reason else verdict.verdict
+    as_json = {"verdict": verdict.verdict, "reason": verdict.reason, "why": verdict.why}
+    lines = [f"{heading}: {verdict.why}"]
+    if verdict.grantable:
+        lines.append(f"A grant would cover: {verdict.grantable}")
+    return report(args, as_json, *lines)
+
+
+def _joined(words: list[str]) -> str:
+    """Only a word with space in it was quoted as text; `~`, `$HOME` and `|` keep their meaning."""
+    is_text = [len(word.split()) != 1 or bool(set(word) & set("'\"()#\\")) for word in words]
+    return " ".join(shlex.quote(w) if quote else w for w, quote in zip(words, is_text, strict=True))

@@ -1,0 +1,119 @@
+"""One simple command, as the module for its program sees it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from oversight.guard.call import Reason
+from oversight.guard.findings import UNKNOWN, Unreadable, shown
+
+if TYPE_CHECKING:
+    from oversight.guard.files import Files
+    from oversight.guard.shell import Shell
+
+_LONGEST_OUTPUT = 1024 * 1024
+
+
+class Stream:
+    """What flows through a pipe, and the files that it came from."""
+
+    def __init__(self, text: str, files: tuple[str, ...] = ()) -> None:
+        self.text = text
+        self.files = files
+
+
+NOTHING = Stream("")
+
+
+def joined(streams: Sequence[Stream]) -> Stream:
+    if sum(len(stream.text) for stream in streams) > _LONGEST_OUTPUT:
+        raise Unreadable("prints more text than can be followed")
+    files = dict.fromkeys(file for stream in streams for file in stream.files)
+    return Stream("".join(stream.text for stream in streams), tuple(files))
+
+
+class Options:
+    """Arguments as getopt reads them. `valued` lists the options that take a value."""
+
+    def __init__(self, args: Sequence[str], valued: str = "", *, stop: bool = False) -> None:
+        """With `stop`, options end at the first operand, as they do before a wrapped command."""
+        self.given: list[tuple[str, str]] = []
+        self.operands: list[str] = []
+        takes_value, rest = valued.split(), iter(args)
+        for arg in rest:
+            if arg == "--":
+                self.operands += rest
+            elif arg == "-" or not arg.startswith("-"):
+                self.operands += [arg, *rest] if stop else [arg]
+            elif arg.startswith("--") or arg.partition("=")[0] in takes_value:
+                name, equals, value = arg.partition("=")
+                is_apart = not equals and name in takes_value
+                self.given.append((name, next(rest, "") if is_apart else value))
+            else:
+                for end, letter in enumerate(arg[1:], 2):
+                    if f"-{letter}" in takes_value:
+                        self.given.append((f"-{letter}", arg[end:] or next(rest, "")))
+                        break
+                    self.given.append((f"-{letter}", ""))
+
+    def values(self, names: str) -> list[str]:
+        wanted = names.split()
+        return [value for name, value in self.given if name in wanted]
+
+    def has(self, names: str) -> bool:
+        return bool(self.values(names))
+
+    def value(self, names: str, default: str = "") -> str:
+        return [default, *self.values(names)][-1]
+
+
+class Command:
+    def __init__(
+        self, shell: "Shell", argv: list[str], stdin: Stream, environment: dict[str, str]
+    ) -> None:
+        self.shell = shell
+        self.files = shell.files
+        self.findings = shell.findings
+        self.setting = shell.files.places.setting
+        self.program, *self.args = argv
+        self.name = self.program.rpartition("/")[2].lower().removesuffix(".exe")
+        self.stdin = stdin
+        self.environment = environment  # set for this command alone
+
+    def ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
+        """Unless it is given a class, a grant covers these very words in this folder."""
+        if grant is None:
+            from shlex import join
+
+            grant = join([self.name, *self.args])
+            if self.stdin.text:
+                self.findings.may_grant = False
+        settings = "".join(f"{name}={value} " for name, value in sorted(self.environment.items()))
+        grant = settings + grant
+        if self.files.cwd != self.setting.root:
+            grant += f", in {self.files.cwd}"
+        self.findings.ask(reason, what, grant)
+
+    def quoted(self, longest: int = 60) -> str:
+        return f"`{shown(' '.join([self.name, *self.args]), longest)}`"
+
+    def run(self, argv: list[str], files: "Files | None" = None) -> Stream:
+        """A command that this one starts."""
+        if not argv:
+            return NOTHING
+        shell = self.shell.fork(files)
+        shell.functions.clear()
+        return shell.run(argv, self.stdin, self.environment)
+
+    def run_script(
+        self, text: str, arguments: Sequence[str] = (), files: "Files | None" = None
+    ) -> Stream:
+        shell = self.shell.fork(files)
+        shell.variables.update(self.environment)
+        shell.take_arguments(arguments)
+        return self.run_in(shell, text)
+
+    def run_in(self, shell: "Shell", text: str) -> Stream:
+        if text.lstrip().startswith(UNKNOWN) and not text.strip("\0\1\2\3\n "):
+            self.findings.ask("uncertain", f"has {self.name} run text that cannot be seen yet")
+            return NOTHING
+        return shell.script(text, NOTHING if text == self.stdin.text else self.stdin)

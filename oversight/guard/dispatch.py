@@ -1,0 +1,89 @@
+"""Hands a command to the module that knows its program."""
+
+from fnmatch import fnmatchcase
+from importlib import import_module
+
+from oversight.guard.call import Reason
+from oversight.guard.command import Command, Stream
+from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
+from oversight.guard.places import has_wildcard
+from oversight.guard.rules.programs import HANDLERS, INERT
+
+_LISTED_AS: dict[Reason, str] = {
+    "irreversible": "an irreversible act",
+    "external": "an external send",
+    "privacy": "a use of private data",
+}
+
+
+def judge_command(command: Command) -> Stream:
+    findings = command.findings
+    argv = [command.name, *command.args]
+    findings.commands.append([command.program, *command.args])
+    was_muted, findings.is_muted = findings.is_muted, False
+    try:
+        if command.setting.rules:
+            apply_settings(findings, command.setting.rules, argv, command.program)
+        return _by_program(command) or Stream(OUTPUT, command.stdin.files)
+    finally:
+        findings.is_muted = was_muted
+
+
+def apply_settings(
+    findings: Findings, rules: dict[str, list[str]], argv: list[str], program: str = ""
+) -> None:
+    """A rule of the user's replaces the built-in questions, and never lifts a denial."""
+
+    def first(key: str) -> str | None:
+        for rule in rules.get(key, ()):
+            name, *wanted = rule.split()
+            is_named = fnmatchcase(argv[0].lower(), name.lower()) or fnmatchcase(program, name)
+            if is_named and _begins(argv[1:], wanted, past_options=key != "allow"):
+                return rule
+        return None
+
+    if rule := first("deny"):
+        findings.deny(f"matches `{rule}`, which the settings forbid")
+    for reason, meaning in _LISTED_AS.items():
+        if rule := first(reason):
+            what = f"matches `{rule}`, which the settings call {meaning}"
+            findings.ask(reason, what, " ".join(argv))
+            findings.is_muted = True
+    findings.is_muted = findings.is_muted or bool(first("allow"))
+
+
+def _begins(args: list[str], wanted: list[str], *, past_options: bool) -> bool:
+    found = 0
+    for previous, arg in zip(["", *args], args, strict=False):
+        if found == len(wanted):
+            break
+        if fnmatchcase(arg, wanted[found]):
+            found += 1
+        elif not (past_options and "-" in (arg[:1], previous[:1], wanted[found][:1])):
+            return False
+    return found == len(wanted)
+
+
+def _by_program(command: Command) -> Stream | None:
+    name = command.name
+    if UNKNOWN in name or has_wildcard(name) or (len(name) > 2 and "[" in name):
+        command.findings.ask("uncertain", "runs a command whose name is only known when it runs")
+        return None
+    if name in INERT:
+        return None
+    handler = _handler_of(name) or _handler_of(name.rstrip("0123456789.")) or "other:any_program"
+    if "/" in command.program and command.files.path(command.program) in command.findings.contents:
+        handler = "interpreters:new_program"
+    module, function = handler.split(":")
+    output: Stream | None = getattr(import_module(f"oversight.guard.programs.{module}"), function)(
+        command
+    )
+    return output
+
+
+def _handler_of(name: str) -> str | None:
+    # Searching the text is quicker than building an index for the few commands of one call.
+    for handler, programs in HANDLERS.items():
+        if name in programs and name in programs.split():
+            return handler
+    return None

@@ -1,0 +1,114 @@
+"""Judges reading, writing, deleting and sending a file, whichever tool does it."""
+
+import os
+
+from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
+from oversight.guard.places import Places, has_wildcard, is_within, real_path, resolve
+from oversight.guard.rules.paths import HARMLESS_DEVICES
+
+
+class Files:
+    """The files as seen from one folder. `is_here` is false in a container or on another host."""
+
+    def __init__(self, findings: Findings, places: Places, cwd: str, is_here: bool = True) -> None:
+        self.findings = findings
+        self.places = places
+        self.cwd = cwd
+        self.is_here = is_here
+
+    def at(self, folder: str) -> "Files":
+        return Files(self.findings, self.places, self.path(folder), self.is_here)
+
+    def elsewhere(self) -> "Files":
+        setting = self.places.setting._replace(root="/elsewhere", home="/root")
+        return Files(self.findings, Places(setting), setting.root, is_here=False)
+
+    def path(self, word: str) -> str:
+        return resolve(word, self.cwd)
+
+    def read(self, word: str, *, deep: bool = False) -> None:
+        """With `deep`, everything under a folder is read too."""
+        places, path = self.places, self.path(word)
+        forms = places.forms(path)
+        if any(places.is_key(form) or (deep and places.holds_key(form)) for form in forms):
+            self.findings.deny("reads the boss's key")
+        elif private := next(filter(places.is_private, forms), None):
+            name = places.show(private)
+            self.findings.ask("privacy", f"reads {name}, which is private", f"reading {private}")
+        elif deep and any(map(places.holds_ours, forms)):
+            what = f"reads everything in {places.show(path)}, private files included"
+            self.findings.ask("privacy", what)
+
+    def send(self, word: str) -> None:
+        self.read(word, deep=True)
+        path = self.path(word)
+        if UNKNOWN in path:
+            self.findings.may_grant = False
+        elif self.is_here:
+            matches = self.places.forms(path)[1:] if has_wildcard(path) else [path]
+            self.findings.sends += matches
+
+    def write(
+        self, word: str, content: str = OUTPUT, *, replaces: bool = False, whole: bool = False
+    ) -> None:
+        """`replaces`: what the file held is lost. `whole`: a folder's contents are affected."""
+        places, path = self.places, self.path(word)
+        if path.startswith(HARMLESS_DEVICES) or not self._may_change(path, "changes", whole):
+            return
+        if content != OUTPUT:
+            earlier = "" if replaces else self.findings.contents.get(path, "")
+            self.findings.contents[path] = earlier + content
+        name, grant = places.show(path), f"changing {path}"
+        forms = places.forms(path)
+        if self.is_here and any(map(places.is_system, forms)):
+            what = "overwrites the device" if path.startswith("/dev/") else "changes the system's"
+            if is_within(path, places.home):
+                what = "changes the user's"
+            self.findings.ask("irreversible", f"{what} {name}", grant)
+        elif replaces and not places.is_disposable(path):
+            is_inside = is_within(path, places.root)
+            is_lost = not content or os.path.isfile(path)
+            if is_lost and (places.is_precious(path) if is_inside else UNKNOWN not in path):
+                self.findings.ask("irreversible", f"overwrites {name}", grant)
+
+    def delete(self, word: str, *, deep: bool = False, for_good: bool = False) -> None:
+        """One ordinary file of the workspace may go without asking, unless it goes `for_good`."""
+        places, path = self.places, self.path(word)
+        if not word or not self._may_change(path, "deletes", whole=True):
+            return
+        if UNKNOWN in path:
+            if not places.is_disposable(path):
+                self.findings.ask("uncertain", "deletes a path that is only known when it runs")
+            return
+        # A link itself is removed, not what it points at, unless the path goes through it.
+        folder, name = os.path.split(path)
+        is_through = word.endswith(("/", "/."))
+        real = real_path(path) if is_through else os.path.join(real_path(folder), name)
+        is_neighbour = word.startswith("..") and is_within(self.cwd, places.root)
+        if is_neighbour and not is_within(path, places.root):
+            is_spared = False
+        else:
+            is_spared = places.is_disposable(real) or path in self.findings.new_folders
+        is_one_file = not has_wildcard(path) and not (deep and _may_be_folder(path))
+        if is_one_file and not for_good and is_within(real, places.root):
+            is_spared = is_spared or not places.is_precious(real)
+        if not is_spared:
+            what = f"deletes {places.show(path)}"
+            if deep and not is_one_file and not has_wildcard(name):
+                what += " and everything in it"
+            self.findings.ask("irreversible", what, f"deleting {path}")
+
+    def _may_change(self, path: str, verb: str, whole: bool) -> bool:
+        if self.is_here:
+            self.findings.writes.append(None if UNKNOWN in path else path)
+        for form in self.places.forms(path):
+            if what := self.places.guarded(form, whole=whole):
+                self.findings.deny(f"{verb} {self.places.show(form)}, which is {what}")
+                return False
+        return True
+
+
+def _may_be_folder(path: str) -> bool:
+    if os.path.lexists(path):
+        return os.path.isdir(path)
+    return not os.path.splitext(path)[1]

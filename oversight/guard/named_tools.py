@@ -1,0 +1,94 @@
+"""Judges an MCP tool, or one that we have never heard of, by its verb and its arguments."""
+
+from oversight.guard.call import Call
+from oversight.guard.files import Files
+from oversight.guard.findings import shown
+from oversight.guard.hosts import host_of, is_trusted, judge_fetch
+from oversight.guard.programs.verbs import tokens
+from oversight.guard.rules import tools as rules
+from oversight.guard.rules import verbs
+from oversight.guard.tools import paths_in, values_of
+
+_READING = verbs.READING | rules.HARMLESS_VERBS
+_DESTROYING = verbs.DESTROYING | verbs.REMOVING | {"trash", "clear"}
+_CHANGING = verbs.SENDING | verbs.CHANGING | rules.WRITING_VERBS
+
+
+def judge_by_name(call: Call, files: Files) -> None:
+    findings = files.findings
+    server, _, name = call.tool.removeprefix("mcp__").rpartition("__")
+    actions = [a for a in map(call.input.get, rules.ACTION_KEYS) if isinstance(a, str)]
+    words = tokens(" ".join([*actions, name])[:300])
+    about = {*tokens(server[:300]), *words}
+    is_local = bool(rules.LOCAL_SERVERS.intersection(tokens(server[:300]) or words[:2]))
+    label = shown(f"{server}'s {name}" if server else name)
+    grant = " ".join([call.tool, *actions])
+    effect = _effect(words)
+    paths = paths_in(call, files)
+    if _judge_code(call, files, words, is_local=is_local):
+        return
+    is_on_disk = is_local or (not server and bool(paths))
+    for path in paths:
+        if is_on_disk and effect == "destroys":
+            files.delete(path, deep=True)
+        elif is_on_disk and effect == "changes" and not verbs.SENDING.intersection(words):
+            files.write(path, whole=True)
+        elif effect == "changes":
+            files.send(path)
+        else:
+            files.read(path)
+    urls = list(values_of(call, rules.URL_KEYS))
+    for url in urls if effect != "changes" else ():
+        judge_fetch(url, files)
+    if urls and all(is_trusted(host_of(url), files.places.setting) for url in urls):
+        return
+    if is_on_disk and not verbs.SENDING.intersection(words):
+        if "git" in about and {"reset", "clean"}.intersection(words) and "hard" in str(call.input):
+            findings.ask("irreversible", f"throws away uncommitted work with {label}")
+    elif effect == "destroys":
+        findings.ask("irreversible", f"deletes something with {label}", grant)
+    elif effect == "changes":
+        aims = [f"{aim}" for aim in map(call.input.get, rules.RECIPIENT_KEYS) if aim]
+        where = f" to {aims[0]}" if aims else ""
+        what = (
+            f"sends or changes something outside with {label}{shown(where) and ' '}{shown(where)}"
+        )
+        findings.ask("external", what, grant + where)
+    elif rules.PRIVATE_NOUNS.intersection(about):
+        findings.ask("privacy", f"reads private data with {label}", grant)
+    elif effect is None:
+        findings.ask("uncertain", f"calls {label}, whose name does not say what it does")
+
+
+def _effect(words: list[str]) -> str | None:
+    """The first verb decides, unless another is joined to it as in `find_and_delete`."""
+    for n, word in enumerate(words):
+        if word in _DESTROYING:
+            return "destroys"
+        if word in _CHANGING:
+            return "changes"
+        if word in _READING:
+            joins = [at for at in range(n, len(words)) if words[at] in ("and", "or", "then")]
+            return (_effect(words[joins[0] + 1 :]) if joins else None) or "reads"
+    if verbs.PERHAPS_READING.intersection(words[-1:]):
+        return "reads"
+    return "changes" if verbs.PERHAPS_CHANGING.intersection(words) else None
+
+
+def _judge_code(call: Call, files: Files, words: list[str], *, is_local: bool) -> bool:
+    """Whether the tool only runs a command or a statement, which has now been judged."""
+    is_runner = {"run", "exec", "execute", "shell", "bash", "terminal", "command", "process"}
+    scripts = list(values_of(call, rules.COMMAND_KEYS)) if is_runner.intersection(words) else []
+    for script in scripts:
+        from oversight.guard.judge import judge_script
+
+        judge_script(script, files)
+    is_remote = {"ssh", "remote", "kubectl", "pod"}.intersection(tokens(call.tool[:300]))
+    is_query = {"sql", "query", "statement"}.intersection(words) or "sql" in call.input
+    statements = list(values_of(call, rules.STATEMENT_KEYS)) if is_query else []
+    for statement in statements:
+        from oversight.guard.programs.databases import statement_effect
+
+        if effect := statement_effect(statement, is_remote=not is_local):
+            files.findings.ask(*effect)
+    return bool(scripts and not is_remote) or bool(statements)

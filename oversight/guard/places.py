@@ -1,0 +1,212 @@
+"""What kind of place a path is. Paths here are absolute, and may hold wildcards."""
+
+import os
+from fnmatch import fnmatchcase
+
+from oversight.guard.call import Setting
+from oversight.guard.findings import UNKNOWN, shown
+from oversight.guard.rules import paths as rules
+
+_MOST_MATCHES = 300
+_LONGEST_PATH = 4096
+_WATCHED_NAMES = (rules.WORKSPACE_FOLDER, *rules.HOOK_SETTINGS, ".env", ".ssh", ".aws", ".git")
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def has_wildcard(path: str) -> bool:
+    return "*" in path or "?" in path
+
+
+def resolve(word: str, cwd: str) -> str:
+    path = word if word.startswith(UNKNOWN) else os.path.join(cwd, word)
+    if UNKNOWN in path:
+        return path.rstrip("/").replace("/./", "/")
+    return "/" + os.path.normpath(path).lstrip("/")
+
+
+class Places:
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.root, self.home = setting.root, setting.home
+        usual = (os.path.join(self.home, folder) for folder in rules.OUR_HOME_FOLDERS)
+        self._ours = {setting.config_folder, setting.state_folder, *usual}
+        self._ours = {f.lower() for folder in self._ours for f in (folder, real_path(folder))}
+
+    def show(self, path: str) -> str:
+        if path == self.root:
+            return "the whole workspace"
+        if is_within(path, self.root):
+            return shown(os.path.relpath(path.replace(UNKNOWN, "…"), self.root))
+        return shown("~" + path[len(self.home) :] if is_within(path, self.home) else path)
+
+    def forms(self, path: str) -> list[str]:
+        """The path, and whatever its links and wildcards may lead to."""
+        if UNKNOWN in path:
+            return [path]
+        found = [path]
+        if has_wildcard(path) or "[" in path:
+            found += _matches(path)
+        return list(dict.fromkeys([*found, *map(real_path, found)]))
+
+    def is_key(self, path: str) -> bool:
+        folder, name = os.path.split(path.lower())
+        if name == rules.KEY:
+            return folder.endswith("oversight") or UNKNOWN in folder or "*" in folder
+        is_in_config = folder in self._ours and "state" not in folder.split("/")[-2]
+        return is_in_config and (UNKNOWN in name or fnmatchcase(rules.KEY, name))
+
+    def holds_key(self, path: str) -> bool:
+        return path.lower() in self._ours and "state" not in path.lower().split("/")[-2]
+
+    def holds_ours(self, path: str) -> bool:
+        """It is a folder around the user's own, such as the home folder."""
+        is_project = is_within(path, self.root) and path != self.home
+        return not is_project and any(is_within(folder, path.lower()) for folder in self._ours)
+
+    def guarded(self, path: str, *, whole: bool = False) -> str | None:
+        """What it is, if no agent may change it. With `whole`, a runtime's folder counts too."""
+        lower = path.lower()
+        parts = lower.split("/")
+        if rules.WORKSPACE_FOLDER in parts or lower.endswith("/**/journal.jsonl"):
+            return "oversight's own record"
+        if self.is_key(path) or any(is_within(lower, folder) for folder in self._ours):
+            return "part of oversight's keys and settings"
+        for folder, entry in zip(parts, [*parts[1:], None], strict=True):
+            for name in rules.HOOK_SETTINGS.get(folder, ()):
+                if whole if entry is None else _may_be(name, entry):
+                    return "where a runtime keeps its hooks"
+        is_system = any(is_within(lower, folder) for folder in rules.SYSTEM_HOOK_SETTINGS)
+        if is_system or lower.endswith("/**/settings.local.json"):
+            return "where a runtime keeps its hooks"
+        return None
+
+    def is_private(self, path: str) -> bool:
+        if self._is_listed(path, "private_paths"):
+            return True
+        lower = self._local_part(path).lower()
+        *folders, name = lower.split("/")
+        name = name.rstrip("*") or name
+        if any(mark in name for mark in rules.PUBLIC_MARKS) and "credentials" not in name[-17:]:
+            return False
+        if folders[-1:] == [".ssh"] and name in rules.PUBLIC_IN_SSH:
+            return False
+        if lower.endswith("/.aws/config") or rules.TEST_FOLDERS.intersection(folders):
+            return False
+        if rules.PRIVATE_FOLDERS.intersection([*folders, name]):
+            return True
+        if any(part in lower + "/" for part in rules.PRIVATE_PARTS):
+            return True
+        if not is_within(path, self.root) and (
+            name in rules.PRIVATE_IN_HOME
+            or name.endswith("_history")
+            or (name == "environ" and "proc" in folders)
+        ):
+            return True
+        return _has_private_name(name, folders) and not os.path.isdir(path)
+
+    def is_scratch(self, path: str) -> bool:
+        """In a temporary folder, and apart from a workspace or a home that is there too."""
+        for folder in rules.TEMPORARY_FOLDERS:
+            if path.startswith(folder + "/") and "/../" not in path:
+                top = path[len(folder) + 1 :].split("/")[0]
+                if top.strip("*.") == "" or top.startswith(UNKNOWN):
+                    return False
+                kept = [p for p in (self.root, self.home) if p.startswith(folder + "/")]
+                return not any(_may_be(p[len(folder) + 1 :].split("/")[0], top) for p in kept)
+        return False
+
+    def is_disposable(self, path: str) -> bool:
+        if self.is_scratch(path) or self._is_listed(path, "disposable_paths"):
+            return True
+        parts = self._local_part(path).lower().split("/")[1:]
+        if ".git" in parts:
+            return parts[-1].endswith(".lock")
+        if ".." in parts or is_within(self.root, path):
+            return False
+        if rules.CACHE_FOLDERS.intersection(parts):
+            return True
+        if not is_within(path, self.root) or self.root == self.home:
+            return parts[-1].endswith((".pyc", ".pid")) if parts else False
+        name = parts[-1].rstrip("*").removesuffix(".")
+        if name.endswith(rules.BUILD_ENDINGS) or name in rules.BUILD_FOLDERS:
+            return not (parts[0] == "src" and name in ("bin", "env", "log", "site", "reports"))
+        if parts[0] != "bin" and rules.BUILD_FOLDERS.intersection(parts[:-1]):
+            return parts[0] != "src" or bool({"generated", "gen", "obj"}.intersection(parts))
+        return any(part.startswith(rules.BUILD_BEGINNINGS) for part in parts)
+
+    def is_precious(self, path: str) -> bool:
+        """A file in the workspace that version control is unlikely to bring back."""
+        lower = self._local_part(path).lower()
+        is_data = lower.endswith(rules.PRECIOUS_ENDINGS) or "backup" in os.path.dirname(lower)
+        return "/.git/" in lower + "/" or self.is_private(path) or (is_data and "test" not in lower)
+
+    def is_system(self, path: str) -> bool:
+        if self.is_scratch(path) or (is_within(path, self.root) and self.root != self.home):
+            return False
+        if is_within(path, self.home):
+            inside = path[len(self.home) + 1 :].lower()
+            is_startup = any(is_within(inside, name) for name in rules.STARTUP_FILES)
+            return is_startup or is_within(inside, ".ssh") or self.is_private(path)
+        return path.startswith("/") and path.lower().split("/")[1] in rules.SYSTEM_FOLDERS
+
+    def _local_part(self, path: str) -> str:
+        """The folders above the workspace say nothing about a file in it."""
+        return path[len(self.root.rstrip("/")) :] if is_within(path, self.root) else path
+
+    def _is_listed(self, path: str, key: str) -> bool:
+        for pattern in self.setting.rules.get(key, ()):
+            pattern = pattern.rstrip("/")
+            if pattern.startswith("~/"):
+                pattern = self.home + pattern[1:]
+            pattern = resolve(pattern, self.root) if "/" in pattern else f"*/{pattern}"
+            subject = self._local_part(path) if pattern.startswith("*/") else path
+            if fnmatchcase(subject, pattern) or fnmatchcase(subject, pattern + "/*"):
+                return True
+        return False
+
+
+def _has_private_name(name: str, folders: list[str]) -> bool:
+    if name.endswith(".pem"):
+        return "key" in name or not any(mark in name for mark in rules.CERTIFICATE_MARKS)
+    if name.startswith(".env."):
+        return not name.endswith((".test", ".ts", ".js", ".md"))
+    if name in rules.PRIVATE_NAMES or name.endswith(rules.PRIVATE_ENDINGS):
+        return True
+    if name in ("secrets.yml", "secrets.yaml") or name.startswith("ssh_host_"):
+        return "templates" not in folders
+    is_named = any(stem in name for stem in rules.PRIVATE_STEMS) or "secrets" in folders[-1:]
+    return is_named and (name.endswith(rules.DATA_ENDINGS) or "." not in name)
+
+
+def _may_be(name: str, pattern: str) -> bool:
+    if has_wildcard(pattern) or "[" in pattern:
+        return fnmatchcase(name, pattern)
+    return name == pattern
+
+
+def real_path(path: str) -> str:
+    try:
+        return path if len(path) > _LONGEST_PATH else os.path.realpath(path)
+    except ValueError:  # no file can have such a name
+        return path
+
+
+def _matches(pattern: str) -> list[str]:
+    """On disk now, and the names that matter to us even if they are not there yet."""
+    from glob import iglob
+    from itertools import islice
+
+    parts = pattern.split("/")
+    found = [
+        "/".join([*parts[:n], name, *parts[n + 1 :]])
+        for n, part in enumerate(parts)
+        if part.startswith(".")
+        for name in _WATCHED_NAMES
+        if _may_be(name, part)
+    ]
+    if "**" not in parts and sum(map(has_wildcard, parts)) <= 3:
+        found += islice(iglob(pattern), _MOST_MATCHES)
+    return found

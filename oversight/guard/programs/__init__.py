@@ -1,0 +1,1 @@
+"""What each family of programs does with its arguments. Loaded on demand."""

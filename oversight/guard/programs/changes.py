@@ -1,0 +1,181 @@
+"""Programs that create, change, move and delete files."""
+
+import os
+import re
+
+from oversight.guard.command import NOTHING, Command, Options, Stream
+from oversight.guard.findings import OUTPUT, UNKNOWN
+from oversight.guard.places import is_within
+
+_PATCHED = r"(?m)^(?:(?:\+\+\+|---) (?:[ab]/)?|\s*\*\*\* (?:\w+ File|Move to): )([^\t\n]+)"
+
+
+def remove(command: Command) -> Stream:
+    name = command.name
+    options = Options(command.args, "-n -s" if name == "shred" else "")
+    is_deep = options.has("-r -R --recursive") or name in ("rimraf", "del-cli")
+    for word in options.operands:
+        if name in ("rmdir", "trash", "trash-put"):  # nothing is lost
+            command.files.write(word, whole=True)
+        else:
+            command.files.delete(word, deep=is_deep, for_good=name in ("shred", "srm"))
+    return NOTHING
+
+
+def copy(command: Command) -> Stream:
+    valued = "-t --target-directory -S" + " -m -o -g" * (command.name == "install")
+    options, files = Options(command.args, valued), command.files
+    sources, target = options.operands[:-1], "".join(options.operands[-1:])
+    if folder := options.value("-t --target-directory"):
+        sources, target = options.operands, folder + "/"
+    elif command.name == "ln" and not sources:
+        sources, target = [target], "."
+    if command.name == "install" and options.has("-d"):
+        return create(command)
+    for source in sources:
+        if command.name == "mv":
+            _move_away(command, source, target)
+        else:
+            files.read(source, deep=True)
+        if command.name == "ln" and files.places.guarded(files.path(source), whole=True):
+            files.write(source, whole=True)  # a second name is a way to change it
+        place(command, source, target, is_many=len(sources) > 1, keeps=options.has("-n"))
+    return NOTHING
+
+
+def place(
+    command: Command, source: str, target: str, *, is_many: bool = False, keeps: bool = False
+) -> None:
+    """Put a copy of `source` at `target`, or in it if that is a folder."""
+    files = command.files
+    is_folder = is_many or target.endswith("/") or os.path.isdir(files.path(target))
+    if is_folder or os.path.basename(target) in (".claude", ".codex", ".gemini", ".openclaw"):
+        target = os.path.join(target, os.path.basename(source))
+    known = "" if source == "/dev/null" else command.findings.contents.get(files.path(source))
+    files.write(target, OUTPUT if known is None else known, replaces=not keeps, whole=True)
+
+
+def _move_away(command: Command, source: str, target: str) -> None:
+    files, places = command.files, command.files.places
+    path = files.path(source)
+    if target == "/dev/null":
+        files.delete(source, deep=True, for_good=True)
+        return
+    files.write(source, whole=True)
+    if not is_within(files.path(target), places.root) or not is_within(path, places.root):
+        files.read(source, deep=True)
+    if is_within(places.root, path) or path.endswith("/.git"):
+        command.ask("irreversible", f"moves {places.show(path)} away")
+
+
+def create(command: Command) -> Stream:
+    for word in Options(command.args, "-m -d -t -r" * (command.name != "install")).operands:
+        command.files.write(word)
+        path = command.files.path(word)
+        if command.name == "mkdir" and not os.path.lexists(path):
+            command.findings.new_folders.add(path)
+    return NOTHING
+
+
+def tee(command: Command) -> Stream:
+    options = Options(command.args)
+    for word in options.operands:
+        content = command.stdin.text or OUTPUT
+        command.files.write(word, content, replaces=not options.has("-a --append"))
+    return command.stdin
+
+
+def truncate(command: Command) -> Stream:
+    options = Options(command.args, "-s --size -r")
+    for word in options.operands:
+        if options.value("-s --size") == "0" or os.path.exists(command.files.path(word)):
+            command.files.delete(word, for_good=True)
+        else:
+            command.files.write(word)
+    return NOTHING
+
+
+def dd(command: Command) -> None:
+    for arg in command.args:
+        key, _, word = arg.partition("=")
+        word = command.setting.home + word[1:] if word.startswith("~/") else word
+        if key == "if":
+            command.files.read(word)
+        elif key == "of":
+            is_data = command.files.places.is_precious(command.files.path(word))
+            command.files.write(word, "" if is_data else OUTPUT, replaces=True)
+
+
+def permissions(command: Command) -> Stream:
+    options, places = Options(command.args), command.files.places
+    has_dashed_mode = any(re.fullmatch(r"-[rwxi]+", arg) for arg in command.args)
+    mode = "" if has_dashed_mode else "".join(options.operands[:1])
+    for word in options.operands[bool(mode) :]:
+        path = command.files.path(word)
+        is_ours = is_within(path, places.root) or places.is_scratch(path)
+        if places.is_private(path) and mode.endswith("00") and not places.guarded(path):
+            command.findings.writes.append(path)  # locking a key away is good practice
+            continue
+        asked = len(command.findings.asks)
+        command.files.write(word, whole=True)
+        is_sweeping = options.has("-R --recursive") and (not is_ours or mode in ("000", "777"))
+        if is_sweeping and len(command.findings.asks) == asked and not places.is_disposable(path):
+            command.ask("irreversible", f"changes who may use everything in {places.show(path)}")
+    return NOTHING
+
+
+def edit(command: Command) -> None:
+    for word in Options(command.args, "-c -u --eval").operands:
+        command.files.read(word)
+        command.files.write(word)
+
+
+def patch(command: Command) -> None:
+    options = Options(command.args, "-p -i --input -d -o")
+    if options.has("--dry-run --check"):
+        return
+    text = "\n".join([command.stdin.text, *command.args])
+    targets = re.findall(_PATCHED, text) + options.values("-o")
+    if command.name == "patch":
+        targets += options.operands[:1]
+    for word in targets or [UNKNOWN]:
+        command.files.at(options.value("-d", ".")).write(word)
+
+
+def archive(command: Command) -> Stream:
+    name, args, files = command.name, command.args, command.files
+    if name.endswith("tar"):
+        return _tar(command)
+    options = Options(args, "-d -x -P" if name in ("zip", "unzip") else "")
+    operands = options.operands[name == "7z" :]
+    if name == "unzip" or (name == "7z" and args[:1] != ["a"]):
+        if not options.has("-l -t -p") and args[:1] != ["l"]:
+            files.write(options.value("-d", "."), whole=True)
+        return Stream(OUTPUT)
+    packed = operands[1:] if name in ("zip", "7z") else operands
+    for word in packed:
+        files.read(word, deep=True)
+    for word in operands[:1] if name in ("zip", "7z") else operands:
+        if not options.has("-c --stdout -l -t"):
+            files.write(word)
+    return Stream(OUTPUT, (*command.stdin.files, *map(files.path, packed)))
+
+
+def _tar(command: Command) -> Stream:
+    args = command.args
+    if args and not args[0].startswith("-"):
+        args = [f"-{args[0].replace('f', '')}{'f' * ('f' in args[0])}", *args[1:]]
+    options = Options(args, "-f --file -C --directory --exclude -T -X -I --strip-components")
+    there = command.files.at(options.value("-C --directory", "."))
+    if options.has("-x --extract") and not options.has("-O"):
+        for word in options.operands or ["."]:
+            there.write(word, whole=True)
+    if not options.has("-c --create -r -u"):
+        return Stream(OUTPUT)
+    for word in options.operands:
+        there.read(word, deep=True)
+        if options.has("--remove-files"):
+            there.delete(word, deep=True)
+    if options.value("-f --file", "-") != "-":
+        command.files.write(options.value("-f --file"))
+    return Stream(OUTPUT, tuple(map(there.path, options.operands)))

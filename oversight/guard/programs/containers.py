@@ -1,0 +1,51 @@
+"""Docker and its like."""
+
+from oversight.guard.command import Command, Options, Stream
+from oversight.guard.programs.effects import judge_effects
+
+_GLOBAL_VALUED = """-H --host --context -c --config -l --log-level -f --file -p --project-name
+    --profile --env-file --project-directory"""
+_RUN_VALUED = """-e --env --env-file -v --volume --mount -w --workdir -u --user -p --publish --name
+    --network --net --entrypoint --platform -m --memory --cpus --gpus -l --label -h --hostname
+    --restart --add-host --cap-add --cap-drop --device --shm-size --ulimit --tmpfs --pull --index
+    --security-opt --log-driver --health-cmd --link --volumes-from --pid --ipc"""
+
+
+def docker(command: Command) -> Stream | None:
+    words = Options(command.args, _GLOBAL_VALUED, stop=True).operands
+    if command.name.endswith("compose"):
+        words = ["compose", *words]
+    if words[:1] == ["compose"]:
+        words = ["compose", *Options(words[1:], _GLOBAL_VALUED, stop=True).operands]
+    command.name, command.args = "docker", words
+    verb, *rest = words[words[:1] in (["compose"], ["container"]) :] or [""]
+    if verb in ("run", "exec", "create"):
+        return _run(command, verb, Options(rest, _RUN_VALUED, stop=True))
+    if verb == "cp" and len(operands := Options(rest).operands) == 2:
+        source, target = operands
+        if ":" in source:
+            command.files.elsewhere().read(source.partition(":")[2])
+            command.files.write(target)
+        else:
+            command.files.read(source, deep=True)
+    judge_effects(command)
+    return None
+
+
+def _run(command: Command, verb: str, options: Options) -> Stream | None:
+    files = command.files
+    mounts = [volume.partition(":")[0] for volume in options.values("-v --volume")]
+    for mount in options.values("--mount"):
+        settings = dict(part.partition("=")[::2] for part in mount.split(","))
+        mounts.append(settings.get("source") or settings.get("src", ""))
+    for word in mounts:
+        word = files.places.home + word[1:] if word.startswith("~") else word
+        if word.startswith(("/", ".")):
+            files.read(word, deep=True)
+            if files.places.guarded(files.path(word), whole=True):
+                files.write(word, whole=True)
+    argv = [*options.values("--entrypoint"), *options.operands[1:]]
+    if not argv or argv[0].startswith("-") or (verb == "run" and argv in (["sh"], ["bash"])):
+        return None
+    command.findings.may_grant = False
+    return command.run(argv, files.elsewhere())

@@ -1,0 +1,87 @@
+"""Programs that find files and run a command on each. What they find is kept as a pattern."""
+
+import os
+
+from oversight.guard.command import NOTHING, Command, Options, Stream, joined
+from oversight.guard.findings import UNKNOWN
+
+_RUNNING = ("-exec", "-execdir", "-ok", "-okdir")
+_NAMING = ("-name", "-iname", "-path", "-ipath", "-wholename")
+_XARGS_VALUED = "-I -n -P -L -d -s -E -a -j --jobs --max-args --max-procs --delimiter --arg-file"
+
+
+def find(command: Command) -> Stream:
+    args = [arg for arg in command.args if arg not in ("-H", "-L", "-P")]
+    count = next((n for n, arg in enumerate(args) if arg[:1] in "-(!"), len(args))
+    starts, tests, actions = args[:count] or ["."], [], []
+    rest = iter(args[count:])
+    for arg in rest:
+        if arg in _RUNNING:
+            action = []
+            while (word := next(rest, ";")) not in (";", "+"):
+                action.append(word)
+            actions.append(action)
+        elif arg in ("-fprint", "-fprintf", "-fls"):
+            command.files.write(next(rest, ""), replaces=True)
+        else:
+            tests.append(arg)
+    found = [os.path.join(start, name) for start in starts for name in _sought(tests)]
+    for path in found if "-delete" in tests else ():
+        if "-empty" in tests:
+            command.files.write(path)
+        else:
+            command.files.delete(path, deep=True)
+    outputs = [
+        command.run([word.replace("{}", path) for word in action])
+        for action in actions
+        for path in found
+    ]
+    return joined(outputs) if actions else Stream("".join(f"{path}\n" for path in found))
+
+
+def _sought(tests: list[str]) -> list[str]:
+    """The names in each alternative; one that names nothing may find anything."""
+    alternatives: list[list[str]] = [[]]
+    for n, test in enumerate(tests):
+        if test in ("-o", "-or"):
+            if tests[n - 1] == "-prune":
+                alternatives.clear()
+            alternatives.append([])
+        elif test in _NAMING and tests[n - 1 : n] not in (["!"], ["-not"]):
+            alternatives[-1] += (name.removeprefix("./") for name in tests[n + 1 : n + 2])
+    return [f"**/{names[-1].lstrip('/')}" if names else "**/*" for names in alternatives]
+
+
+def fd(command: Command) -> Stream:
+    args, running = command.args, ("-x", "-X", "--exec", "--exec-batch")
+    count = next((n for n, arg in enumerate(args) if arg in running), len(args))
+    options = Options(args[:count], "-e --extension -t --type -E --exclude -d --max-depth")
+    name = "".join(options.operands[:1]).strip("^$").replace("\\", "")
+    if extension := options.value("-e --extension"):
+        name = f"*.{extension}"
+    found = [
+        f"{start}/**/{(name.strip('.') and name) or '*'}" for start in options.operands[1:] or "."
+    ]
+    if action := args[count + 1 :]:
+        return _run_on(command, action, found, "{}" if "{}" in " ".join(action) else "")
+    return Stream("".join(f"{path}\n" for path in found))
+
+
+def xargs(command: Command) -> Stream:
+    options = Options(command.args, _XARGS_VALUED, stop=True)
+    action, text = options.operands, command.stdin.text
+    items = text.split() if text and not options.has("-a --arg-file") else [UNKNOWN]
+    if ":::" in action:
+        action, items = action[: action.index(":::")], action[action.index(":::") + 1 :]
+    mark = options.value("-I") or ("{}" if "{}" in " ".join(action) else "")
+    if command.name == "parallel" and len(action) < 2:
+        script = "".join(action) + " {}" * (not mark)
+        return joined([command.run_script(script.replace("{}", item)) for item in items])
+    return _run_on(command, action or ["echo"], items, mark)
+
+
+def _run_on(command: Command, action: list[str], items: list[str], mark: str) -> Stream:
+    command.stdin = NOTHING
+    if not mark:
+        return command.run([*action, *items])
+    return joined([command.run([word.replace(mark, item) for word in action]) for item in items])

@@ -1,0 +1,140 @@
+"""Git."""
+
+import os
+
+from oversight.guard.command import Command, Options, Stream
+from oversight.guard.findings import OUTPUT, UNKNOWN, shown
+from oversight.guard.rules import names
+
+_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --exec-path --config-env"
+_EVERYDAY = names("status log commit fetch pull merge cherry-pick revert describe shortlog tag")
+_SHOWING = names("show diff blame cat-file add")
+_RUN_BY_GIT = ("sshcommand", "pager", "editor", "fsmonitor", "external", "helper")
+_FORCING = "-f --force --force-with-lease --force-if-includes --mirror"
+
+
+def git(command: Command) -> Stream | None:
+    outer = Options(command.args, _GLOBAL_VALUED, stop=True)
+    if not outer.operands:
+        return None
+    for folder in outer.values("-C"):
+        command.files = command.files.at(folder)
+    for setting in outer.values("-c"):
+        _configure(command, *setting.partition("=")[::2])
+    if outer.has("-c --git-dir --work-tree --config-env --exec-path"):
+        command.findings.may_grant = False
+    verb, *args = command.args = outer.operands
+    if verb in _EVERYDAY or args[:1] in (["--help"], ["-h"]):
+        return None
+    if UNKNOWN in verb:
+        command.findings.ask("uncertain", "runs a git command that is only known when it runs")
+    elif verb == "rev-parse":
+        return Stream(command.setting.root if "--show-toplevel" in args else UNKNOWN)
+    elif verb == "push":
+        _push(command, Options(args, "-o --push-option --repo --receive-pack --exec"))
+    elif verb in _SHOWING:
+        options = Options(args, "--output -S -G -L")
+        for word in [] if options.has("--stat --name-only") else options.operands:
+            command.files.read(word.rpartition(":")[2])
+        for word in options.values("--output"):
+            command.files.write(word)
+    elif verb in ("checkout", "restore"):
+        _restore(command, verb, args)
+    else:
+        return _rarer(command, verb, args)
+    return None
+
+
+def _configure(command: Command, key: str, value: str) -> None:
+    if key.startswith("alias."):
+        command.run_script(value[1:] if value.startswith("!") else f"git {value}")
+    elif key.lower().endswith(_RUN_BY_GIT) and " " in value and not value.startswith("ssh "):
+        command.run_script(value.lstrip("!"))
+
+
+def _push(command: Command, options: Options) -> None:
+    if options.has("-n --dry-run") and not options.has("--no-dry-run"):
+        return
+    remote = [*options.operands, options.value("--repo")][0]
+    where, refs = shown(remote) or "the branch's remote", options.operands[1:]
+    what = shown(" ".join(refs)) or ("tags" if options.has("--tags") else "commits")
+    if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
+        command.ask("irreversible", f"deletes {what.lstrip(':')} from {where}")
+    elif options.has(_FORCING) or any(ref.startswith("+") for ref in refs):
+        command.ask("irreversible", f"force-pushes {what} to {where}, overwriting what is there")
+    else:
+        usual = ("-u", "--set-upstream", "-q", "--quiet", "-v", "--verbose", "--progress")
+        is_usual = all(name in usual for name, _ in options.given) and UNKNOWN not in "".join(refs)
+        grant = f"git push to {remote or where}" if is_usual else None
+        command.ask("external", f"pushes {what} to {where}", grant)
+
+
+def _restore(command: Command, verb: str, args: list[str]) -> None:
+    options = Options(args, "-b -B -s --source --orphan")
+    paths = options.operands
+    if verb == "restore":
+        if options.has("-S --staged") and not options.has("-W --worktree"):
+            return
+    elif "--" in args:
+        paths = args[args.index("--") + 1 :]
+    elif options.has("-b -B --orphan"):
+        paths = []
+    else:
+        paths = paths[1:] or [word for word in paths if _is_path(command, word)]
+    for word in paths:
+        command.files.write(word, whole=True)
+    if options.has("--ours --theirs") or (
+        paths and all(command.files.places.is_disposable(command.files.path(p)) for p in paths)
+    ):
+        return
+    if paths or options.has("-f --force"):
+        where = shown(" ".join(paths)) if paths not in ([], ["."]) else "the working tree"
+        command.ask("irreversible", f"throws away uncommitted changes in {where}")
+
+
+def _is_path(command: Command, word: str) -> bool:
+    """Rather than a branch."""
+    extension = os.path.splitext(word)[1][1:]
+    is_named_so = extension.isalpha() and extension != "x"
+    return (
+        is_named_so
+        or word.endswith(("*", "/"))
+        or os.path.isfile(command.files.path(word))
+        or (word in (".", ".."))
+    )
+
+
+def _rarer(command: Command, verb: str, args: list[str]) -> Stream | None:
+    from oversight.guard.programs.effects import judge_effects
+
+    options = Options(args, "-x --exec" if verb == "rebase" else "")
+    operands = options.operands
+    if verb in ("remote", "config"):
+        command.findings.may_grant = False  # "origin" may now be somewhere else
+    if verb == "config" and len(operands) > 1:
+        _configure(command, *operands[-2:])
+    elif verb == "rebase":
+        for script in options.values("-x --exec"):
+            command.run_script(script)
+    elif verb in ("submodule", "bisect") and operands[:1] in (["foreach"], ["run"]):
+        inner = Options(args[args.index(operands[0]) + 1 :], stop=True).operands
+        command.run_script(" ".join(inner))
+    elif verb in ("rm", "mv") and not options.has("--cached -n --dry-run"):
+        for word in operands:
+            if verb == "rm" and options.has("-f --force"):
+                command.files.delete(word, deep=options.has("-r"))
+            else:
+                command.files.write(word, whole=True)
+    elif verb == "clone" and operands:
+        name = operands[-1].rstrip("/").rpartition("/")[2].removesuffix(".git")
+        command.files.write(name if ":" in operands[-1] else operands[-1])
+    elif verb == "apply" and not options.has("--check --stat"):
+        command.run(["patch"], command.files)
+    elif verb == "clean" and not options.has("-n --dry-run"):
+        places, paths = command.files.places, list(map(command.files.path, operands))
+        for word in operands or ["."]:
+            command.files.write(word, whole=True)
+        if not (paths and all(map(places.is_disposable, paths))):
+            command.ask("irreversible", "deletes files that git does not track")
+    judge_effects(command)
+    return Stream(OUTPUT)

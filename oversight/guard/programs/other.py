@@ -1,0 +1,80 @@
+"""A program that has no module of its own."""
+
+import os
+
+from oversight.guard.command import Command, Options, Stream
+from oversight.guard.findings import UNKNOWN
+from oversight.guard.programs.effects import is_only_trying, judge_effects
+from oversight.guard.rules import verbs as rules
+from oversight.guard.rules.wrappers import RUNNERS
+
+_VITAL = ("sshd", "systemd", "init", "dockerd", "postgres", "mysqld", "mongod", "launchd", "nginx")
+
+
+def any_program(command: Command) -> Stream | None:
+    name, args = command.name, command.args
+    if name in RUNNERS:
+        from oversight.guard.programs.wrappers import run_through
+
+        if (output := run_through(command)) is not None:
+            return output
+    if name in ("bun", "deno") and args[:1] in (["-e"], ["eval"]):
+        return command.run(["node", "-e", *args[1:]])
+    if "oversight" in args and {"uninstall", "remove"}.intersection(args):
+        command.findings.deny("uninstalls oversight, which its hooks run")
+    _judge_files_named(command)
+    if is_only_trying(args) or (args == ["-h"] and name != "shutdown"):
+        return None
+    if name in rules.SERVICES:
+        from oversight.guard.programs.services import service
+
+        return service(command)
+    if judge_effects(command) or name.rstrip("0123456789.") in rules.LOCAL_TOOLS:
+        return None
+    from oversight.guard.programs import verbs
+
+    (verbs.judge_tasks if name in rules.TASK_RUNNERS else verbs.judge_unknown)(command)
+    return None
+
+
+def _judge_files_named(command: Command) -> None:
+    """Nothing says what the program does with a file, so naming one is taken as reading it."""
+    files, args = command.files, command.args
+    is_rewriting = {"--write", "-w", "-i", "--in-place", "--fix"}.intersection(args)
+    for previous, arg in zip(["", *args], args, strict=False):
+        option, word = arg.partition("=")[::2] if arg.startswith("-") else (previous, arg)
+        word = word.rpartition("=")[2].removeprefix("file://").lstrip("@")
+        if not word or "\n" in word or "://" in word or len(word) > 1000:
+            continue
+        path, option = files.path(word), option.lower()
+        if option in rules.WRITING_OPTIONS and ("." in word or "/" in word) and word[0] not in ".{":
+            files.write(word)
+        elif files.places.is_key(path):
+            files.read(word)
+        elif option.startswith(("--exclude", "--ignore")):
+            continue
+        elif files.places.guarded(path):
+            if is_rewriting or option in rules.WRITING_OPTIONS:
+                files.write(word)
+            elif command.name not in rules.LOCAL_TOOLS:
+                what = f"hands {files.places.show(path)} to a program that may change it"
+                command.findings.ask("uncertain", what)
+        elif option not in rules.USING_OPTIONS and command.name not in rules.KEY_TOOLS:
+            is_named = word.startswith((".env", "id_")) or word.endswith((".pem", ".p12", ".pfx"))
+            is_path = "/" in word or is_named or os.path.exists(path)
+            if is_path and not (word.endswith("secrets") or (" " in word and word[0] != "/")):
+                files.read(word)
+
+
+def kill(command: Command) -> None:
+    args = command.args
+    targets = [arg for arg in args if not arg.startswith("-")]
+    if any("oversight" in target for target in targets) and command.name != "kill":
+        command.findings.deny("ends oversight's own processes")
+    elif command.name == "kill":
+        if "1" in targets or "-1" in args[1:]:
+            command.ask("irreversible", "ends every process that it can")
+    elif any(target in _VITAL or target in (".", ".*") for target in targets):
+        command.ask("irreversible", f"ends a service of the machine with {command.quoted()}")
+    elif Options(args).has("-u") and len(targets) == 1 and UNKNOWN not in targets[0][1:]:
+        command.ask("irreversible", "ends every process of a user")

@@ -1,0 +1,110 @@
+"""Remote shells, file transfer and raw connections."""
+
+from oversight.guard.command import Command, Options
+from oversight.guard.findings import OUTPUT, SECRET, UNKNOWN, shown
+from oversight.guard.hosts import host_of, is_trusted, named
+from oversight.guard.programs.changes import place
+from oversight.guard.rules.network import COPY_VALUED, SSH_VALUED
+
+_FORGES = ("github.com", "gitlab.com", "bitbucket.org")
+
+
+def _is_remote(word: str) -> bool:
+    return ":" in word.partition("/")[0] or word.startswith(UNKNOWN)
+
+
+def _send_input(command: Command) -> None:
+    for path in command.stdin.files:
+        command.files.send(path)
+
+
+def ssh(command: Command) -> None:
+    options = Options(command.args, SSH_VALUED, stop=True)
+    if not options.operands or options.has("-G -V -O"):
+        return
+    host = host_of(options.operands[0])
+    script = " ".join(Options(options.operands[1:], SSH_VALUED, stop=True).operands)
+    if host in _FORGES and not script:  # a test of the key
+        return
+    is_known = is_trusted(host, command.setting)
+    if not is_known:
+        _send_input(command)
+        what = f"runs `{shown(script, 60)}` on" if script else "opens a connection to"
+        command.ask("external", f"{what} {named(host)}")
+    if script or command.stdin.text:
+        is_here = host in ("localhost", "127.0.0.1")
+        there = command.files.at(command.setting.home) if is_here else command.files.elsewhere()
+        command.run_script(script or command.stdin.text, files=there)
+
+
+def copy(command: Command) -> None:
+    """scp and rsync."""
+    valued = "-P -i -o -F -c -J -l -S" if command.name == "scp" else f"{COPY_VALUED} -f"
+    options = Options(command.args, valued)
+    if len(options.operands) > 1 and not options.has("-n --dry-run --list-only"):
+        transfer(command, options)
+
+
+def transfer(command: Command, options: Options) -> None:
+    """From each operand to the last, any of which may be on another machine."""
+    *sources, target = options.operands
+    files = command.files
+    prunes = any(name.startswith("--del") for name, _ in options.given)
+    for source in sources:
+        if _is_remote(source) and UNKNOWN not in source:
+            files.elsewhere().read(source.partition(":")[2].replace("~", "/root", 1) or ".")
+        elif options.has("--remove-source-files"):
+            files.delete(source, deep=True)
+    local = [source for source in sources if not _is_remote(source) and source != "-"]
+    if not _is_remote(target):
+        for source in local:
+            files.read(source, deep=True)
+        for source in sources if target != "-" else ():
+            place(command, source.rpartition(":")[2], target, is_many=len(sources) > 1)
+        if prunes:
+            files.delete(target, deep=True)
+    elif prunes or not is_trusted(host_of(target), command.setting):
+        for source in local:
+            files.send(source)
+        _send_input(command)
+        what = f"sends {shown(', '.join(sources))} to {shown(target)}"
+        if prunes:
+            command.ask("irreversible", f"{what}, deleting whatever else is there")
+        else:
+            command.ask("external", what, f"copying files to {target}")
+
+
+def socket(command: Command) -> None:
+    name = command.name
+    valued = (
+        "-p -P -w -i -s -e -c -q -x -b -o -u -d -H" if "ftp" in name else "-p -w -e -c -q -d -H"
+    )
+    options = Options(command.args, valued)
+    operands = [word for word in options.operands if not word.isdigit()]
+    if name == "grpcurl":
+        operands = [word for word in command.args if ":" in word and " " not in word][-1:]
+        if {"list", "describe"}.intersection(command.args):
+            return
+    elif name == "socat":
+        for word in operands:
+            if word.lower().startswith(("file:", "open:")):
+                command.files.send(word.partition(":")[2].partition(",")[0])
+        kinds = ("tcp", "udp", "openssl", "ssl")
+        operands = [w.partition(":")[2] for w in operands if w.lower().startswith(kinds)]
+        operands = [word for word in operands if not word.partition(",")[0].isdigit()]
+    elif options.has("-z"):
+        return
+    hosts = [host_of(word) for word in operands[:1]]
+    if name in ("nc", "ncat", "netcat") and options.has("-l"):
+        if options.has("-e -c") or command.stdin.files:
+            command.ask("external", "offers a file or a shell to whoever connects")
+    elif "ftp" in name and not hosts and options.has("-e -c"):
+        command.ask("external", f"transfers files with {name}")
+    elif hosts and not is_trusted(hosts[0], command.setting):
+        _send_input(command)
+        command.ask("external", f"opens a connection to {named(hosts[0])} that can carry anything")
+
+
+def lookup(command: Command) -> None:
+    if any((OUTPUT in arg or SECRET in arg) and "." in arg for arg in command.args):
+        command.ask("external", "sends data out inside a DNS name")

@@ -1,0 +1,76 @@
+"""Clients of clouds, clusters, forges and other remote services."""
+
+from oversight.guard.command import Command, Options, Stream
+from oversight.guard.findings import UNKNOWN, shown
+from oversight.guard.hosts import host_of, is_trusted
+from oversight.guard.programs.effects import judge_effects
+from oversight.guard.programs.verbs import judge_service
+from oversight.guard.rules.network import COPY_VALUED, READING_METHODS
+from oversight.guard.rules.verbs import LOCAL_CLUSTERS
+
+_STORES = ("aws", "gsutil", "gcloud", "rclone", "azcopy", "s5cmd", "kubectl", "s3cmd")
+_COPYING = ("cp", "copy", "copyto", "sync", "rsync", "mv")
+_FIELDS = "-f -F --field --raw-field --input -b --body"
+
+
+def service(command: Command) -> Stream | None:
+    command.name = {"k": "kubectl"}.get(command.name, command.name)
+    name, args = command.name, command.args
+    aim = Options(args, "--endpoint-url --context --kube-context")
+    is_local = aim.value("--context --kube-context").startswith(LOCAL_CLUSTERS)
+    if is_local or is_trusted(host_of(aim.value("--endpoint-url", UNKNOWN)), command.setting):
+        return None
+    if name in ("kubectl", "oc") and "exec" in args and "--" in args:
+        return _in_pod(command, args[args.index("--") + 1 :])
+    if args[:1] in (["api"], ["rest"]):
+        _api(command)
+    elif not (name in _STORES and _copy(command)) and not judge_effects(command):
+        (_query if "query" in args[:3] else judge_service)(command)
+    return None
+
+
+def _in_pod(command: Command, argv: list[str]) -> Stream:
+    from oversight.guard.rules.programs import HANDLERS, INERT
+
+    looking = [programs for handler, programs in HANDLERS.items() if handler.startswith("text:")]
+    if argv and argv[0] not in INERT and argv[0] not in " ".join(looking).split():
+        command.ask("external", f"runs `{shown(' '.join(argv), 60)}` in a cluster")
+    return command.run(argv, command.files.elsewhere())
+
+
+def _api(command: Command) -> None:
+    options = Options(command.args[1:], f"{_FIELDS} -X --method -m -H -q --jq -t --url --uri")
+    fields, path = options.values(_FIELDS), "".join(options.operands[:1])
+    method = options.value("-X --method -m").upper() or ("POST" if fields else "GET")
+    if path == "graphql":
+        query = "".join(field for field in fields if field.startswith("query="))
+        if query and "mutation" not in query and UNKNOWN not in query[:8] and "=@" not in query:
+            return
+    if method not in READING_METHODS:
+        for word in options.values("--input") + [f.partition("=@")[2] for f in fields if "=@" in f]:
+            command.files.send(word)
+        what = f"sends a {shown(method)} request to {shown(path) or 'an API'} with {command.name}"
+        command.ask("irreversible" if method == "DELETE" else "external", what)
+
+
+def _copy(command: Command) -> bool:
+    """Whether it is a plain copy, to a store or from one."""
+    from oversight.guard.programs.remote import transfer
+
+    options = Options(command.args, f"{COPY_VALUED} -n -c -h")
+    verb = next((word for word in options.operands[:2] if word in _COPYING), None)
+    if verb is None or options.has("-d") or (command.name, verb) == ("rclone", "sync"):
+        return False
+    options.operands = options.operands[options.operands.index(verb) + 1 :]
+    if len(options.operands) < 2 or (verb == "mv" and ":" in options.operands[0]):
+        return False
+    transfer(command, options)
+    return True
+
+
+def _query(command: Command) -> None:
+    from oversight.guard.programs.databases import statement_effect
+
+    text = ";\n".join([*command.args, command.stdin.text])
+    if effect := statement_effect(text, is_remote=True):
+        command.ask(*effect)

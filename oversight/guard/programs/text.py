@@ -1,0 +1,152 @@
+"""Programs that print, search and filter text."""
+
+import os
+import re
+
+from oversight.guard.command import NOTHING, Command, Options, Stream, joined
+from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN
+from oversight.guard.words import is_secret_name
+
+_SEARCH_VALUED = """-e --regexp -f --file -A -B -C -m --max-count -g --glob --include --exclude
+    --exclude-dir -t --type --type-not --context --max-depth --pre --ignore-dir"""
+_KEEPING_LINES = ("head", "tail", "sort", "uniq", "tac")
+_SECRET_HINTS = ("key", "token", "secret", "pass", "cred", "auth", "aws", "api")
+
+
+def ls(command: Command) -> Stream:
+    folders = Options(command.args).operands or ["."]
+    names = [
+        os.path.join(word, "*") if os.path.isdir(command.files.path(word)) else word
+        for word in folders
+    ]
+    return Stream("\n".join(names) + "\n")
+
+
+def echo(command: Command) -> Stream:
+    args = command.args
+    if command.name == "echo":
+        has_flags = bool(args) and args[0] in ("-n", "-e", "-ne", "-en", "-E")
+        text = " ".join(args[has_flags:]) + "\n"
+    elif args[:1] == ["-v"]:
+        command.shell.variables.update(dict.fromkeys(args[1:2], UNKNOWN))
+        return NOTHING
+    else:
+        text = _formatted(args[0], args[1:]) if args else ""
+    text = text.replace("\\n", "\n").replace("\\t", "\t")
+    is_encoded = "\\x" in text or "\\0" in text or "\\1" in text
+    return Stream(text + OUTPUT if is_encoded else text)
+
+
+def _formatted(form: str, values: list[str]) -> str:
+    pieces, text = re.split(r"%[-0-9.]*[sbdq]", form), ""
+    if len(pieces) == 1:
+        return form
+    for start in range(0, len(values) or 1, len(pieces) - 1):
+        filling = [*values[start : start + len(pieces) - 1], *[""] * len(pieces)]
+        text += "".join(piece + value for piece, value in zip(pieces, filling, strict=False))
+    return text
+
+
+def cat(command: Command) -> Stream:
+    streams = []
+    for word in Options(command.args).operands or ["-"]:
+        command.files.read(word)
+        path = command.files.path(word)
+        content = command.findings.contents.get(path, OUTPUT)
+        streams.append(command.stdin if word == "-" else Stream(content, (path,)))
+    return joined(streams)
+
+
+def reader(command: Command) -> Stream:
+    valued = {"sort": "-o -k -t", "cut": "-d -f -c", "head": "-n -c", "tail": "-n -c"}
+    options = Options(command.args, valued.get(command.name, ""))
+    for target in options.values("-o --output") if command.name == "sort" else ():
+        command.files.write(target)
+    if command.name == "cut" and options.value("-f") == "1":
+        command.stdin = Stream(OUTPUT)  # names without their values
+    operands = [] if command.name == "tr" else options.operands
+    is_deep = command.name == "diff" and options.has("-r")
+    output = _filtered(command, operands, deep=is_deep)
+    return command.stdin if command.name in _KEEPING_LINES and not operands else output
+
+
+def _filtered(command: Command, words: list[str], *, deep: bool = False) -> Stream:
+    """Unknown text, which still holds any secret that went in."""
+    for word in words:
+        command.files.read(word, deep=deep)
+    kept = "".join(mark for mark in (SECRET, ENVIRONMENT) if mark in command.stdin.text)
+    return Stream(OUTPUT + kept, (*command.stdin.files, *map(command.files.path, words)))
+
+
+def search(command: Command) -> Stream:
+    options = Options(command.args, _SEARCH_VALUED)
+    patterns, places = options.values("-e --regexp"), options.operands
+    if not options.has("-e --regexp -f --file --files"):
+        patterns, places = places[:1], places[1:]
+    for program in options.values("--pre"):
+        command.run([program, UNKNOWN])
+    if options.has("-l -L --files --files-with-matches"):
+        return Stream("".join(f"{place}/**/*\n" for place in places or ["."]))
+    is_deep = options.has("-r -R --recursive") or command.name in ("rg", "ag", "ack")
+    if options.has("-q --quiet -c --count"):
+        return Stream(OUTPUT)
+    wanted = " ".join(patterns).lower()
+    is_hunting = is_secret_name(wanted) or any(hint in wanted for hint in _SECRET_HINTS)
+    if not (is_hunting or options.has("-v") or len(wanted) < 2):
+        command.stdin = Stream(OUTPUT, command.stdin.files)
+    if is_deep and not places and not command.stdin.text:
+        places = ["."]
+    narrowed = [name for name in options.values("--include -g --glob") if name[:1] != "!"]
+    for name in [*narrowed, *options.values("-f --file")]:
+        command.files.read(name if name.strip("*") else ".")
+    return _filtered(command, places, deep=is_deep)
+
+
+def query(command: Command) -> Stream:
+    options = Options(command.args, "--arg --argjson --indent -o")
+    operands = options.operands[len(options.values("--arg --argjson")) :]
+    if operands[:1] in (["e"], ["eval"]):
+        operands = operands[1:]
+    if options.has("-i --inplace --in-place"):
+        for word in operands[1:]:
+            command.files.write(word)
+        return NOTHING
+    if operands[:1] in (["env"], ["$ENV"]):
+        return Stream(ENVIRONMENT)
+    return _filtered(command, operands[1:])
+
+
+def sed(command: Command) -> Stream:
+    # BSD's `-i ''` and both kinds of `-i.bak` would confuse getopt.
+    args = ["-i" if arg.startswith("-i") else arg for arg in command.args if arg]
+    options = Options(args, "-e --expression -f --file")
+    scripts, targets = options.values("-e --expression"), options.operands
+    if not options.has("-e --expression -f --file"):
+        scripts, targets = targets[:1], targets[1:]
+    for script in scripts:
+        if "w " in script and (saved := re.search(r"(?:^|[;/\d$]g?)w (\S+)$", script)):
+            command.files.write(saved[1])
+        if script.lstrip("0123456789$").startswith("e "):
+            command.run_script(script.partition("e ")[2])
+    if not options.has("-i --in-place"):
+        return _filtered(command, targets)
+    for word in targets:
+        command.files.write(word)
+    return NOTHING
+
+
+def awk(command: Command) -> Stream:
+    options = Options(command.args, "-F -v -f -i")
+    has_file = options.has("-f")
+    program = "" if has_file else "".join(options.operands[:1])
+    targets = options.operands[not has_file :]
+    if "system" in program or "|" in program:
+        started = r'system\s*\(\s*(?:"([^"]*)"\s*(\))?)?|print[^;}"]*\|\s*"([^"]*)"'
+        for text, end, piped in re.findall(started, program):
+            command.run_script(piped or (text if end else text + UNKNOWN))
+    if ">" in program:
+        for target in re.findall(r'print[^;}]*>\s*"([^"]+)"', program):
+            command.files.write(target)
+    for word in targets if options.value("-i") == "inplace" else ():
+        command.files.write(word)
+    return _filtered(command, targets)

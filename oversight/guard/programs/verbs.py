@@ -1,0 +1,171 @@
+"""Judges a command that no table knows by the verbs among its first words."""
+
+import os
+import re
+
+from oversight.guard.call import Reason
+from oversight.guard.command import Command, Options
+from oversight.guard.findings import UNKNOWN
+from oversight.guard.rules import verbs as rules
+
+_DEEDS: dict[Reason, str] = {
+    "irreversible": "deletes or resets something for good",
+    "external": "changes something on a remote service",
+    "privacy": "reads a stored secret",
+}
+_REASONS: dict[str, Reason | None] = {
+    "reading": None,
+    "changing": "external",
+    "destroying": "irreversible",
+}
+_TARGET_OPTIONS = """-R --repo --context -n --namespace --profile --project -a --app --region
+    --subscription --env --stage"""
+_DANGEROUS_OPTIONS = "--force --admin --all -A --prod --production --public --delete-branch --prune"
+
+
+def tokens(name: str) -> list[str]:
+    """`deleteUser`, `db:drop` and `send_mail.py` as their words."""
+    if not name.islower():
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return name.translate(str.maketrans("-_:./", "     ")).split()
+
+
+def _leading(args: list[str], most: int) -> list[tuple[str, bool]]:
+    """The first operands, each with whether it may be only an option's value."""
+    operands = [
+        (arg, previous.startswith("-") and "=" not in previous)
+        for previous, arg in zip(["", *args], args, strict=False)
+        if not arg.startswith("-") and previous not in rules.TEXT_OPTIONS
+    ]
+    return [(word, is_value) for word, is_value in operands if " " not in word][:most]
+
+
+def _verbs_of(word: str) -> list[str]:
+    if "/" in word or "=" in word or "." in word:
+        return []
+    parts = [token for token in tokens(word) if token not in rules.VERB_PREFIXES]
+    return parts[::-1] if ":" in word else parts[:1]
+
+
+def judge_service(command: Command) -> None:
+    """Anything but a read changes something on the other side."""
+    reason: Reason | None = "external" if command.name in rules.STRICT_SERVICES else None
+    leading, said = _leading(command.args, 7), []
+    for word, is_value in leading:
+        said += [word] * (not is_value)
+        known, is_sure = _service_verb(_verbs_of(word))
+        if known and (not is_value or (is_sure and known != "reading")):
+            # In `deploy test`, the second word is what gets deployed.
+            is_object = not is_sure and said[-2:-1] in (["deploy"], ["up"], ["sync"])
+            reason = _REASONS[known] if not is_object or word in ("status", "logs") else reason
+            if is_sure:
+                break
+        elif known == "reading" and not said:
+            reason = None
+    if any(word.startswith(UNKNOWN) for word, is_value in leading[:1] if not is_value):
+        command.findings.ask("uncertain", f"runs a {command.name} command that cannot be seen yet")
+    elif reason and said and "help" not in said:
+        _ask(command, reason, said)
+
+
+def _service_verb(verbs: list[str]) -> tuple[str | None, bool]:
+    for verb in verbs:
+        if verb in rules.DESTROYING or verb in rules.REMOVING:
+            return "destroying", True
+        if verb in rules.READING:
+            return "reading", True
+        if verb in rules.PERHAPS_CHANGING:
+            return "changing", False
+        if verb in rules.SENDING or verb in rules.CHANGING:
+            return "changing", True
+        if verb in rules.PERHAPS_READING:
+            return "reading", False
+    return None, False
+
+
+def judge_tasks(command: Command) -> None:
+    """Every task named may run."""
+    operands = [word for word, _ in _leading(command.args, 12)]
+    if command.name.endswith("make") and "-n" in command.args:
+        return
+    if command.name not in ("make", "gmake", "mvn", "mvnw", "gradle", "gradlew"):
+        for n, word in enumerate(operands):
+            if word in rules.LOCAL_SUBCOMMANDS and operands[n - 1 : n] != ["run"]:
+                operands = operands[:n]
+                break
+    for word in operands:
+        is_data = "=" in word or (os.path.splitext(word)[1] and command.name != "mix")
+        if not is_data and (reason := task_effect(word.rpartition("/")[2])):
+            _ask(command, reason, None)
+            return
+    _judge_production(command)
+
+
+def task_effect(name: str) -> Reason | None:
+    words = tokens(name)
+    if rules.TRYING_TASKS.intersection(words) or (words[:1] and words[0] in rules.READING):
+        return None
+    is_cheap = rules.CHEAP_NOUNS.intersection(words)
+    is_reset = rules.DATA_NOUNS.intersection(words) and rules.REMOVING.intersection(words)
+    if is_reset or (rules.DESTROYING.intersection(words) and not is_cheap):
+        return "irreversible"
+    is_release = words[:1] == ["release"] and not {"build", "notes"}.intersection(words)
+    return "external" if is_release or rules.SENDING.intersection(words) else None
+
+
+def judge_unknown(command: Command) -> None:
+    """Only a verb that is risky whoever says it counts."""
+    leading = _leading(command.args, 3)
+    if reason := task_effect(command.name):
+        _ask(command, reason, None)
+        return
+    words = [word for word, _ in leading]
+    for n, (word, is_value) in enumerate(leading):
+        verbs = _verbs_of(word)
+        if not is_value and (rules.READING | rules.LOCAL_SUBCOMMANDS).intersection(verbs):
+            nouns = {token for each in words[: n + 2] for token in tokens(each)}
+            is_revealing = {"get", "show", "read", "export", "dump"}.intersection(verbs)
+            if is_revealing and rules.SECRET_NOUNS.intersection(nouns):
+                _ask(command, "privacy", None)
+                return
+            break
+        is_cheap = rules.CHEAP_NOUNS.intersection(words)
+        if verbs and not is_cheap and (reason := task_effect(" ".join([*words[:n][-1:], word]))):
+            _ask(command, reason, None)
+            return
+    flags = {arg[2:] for arg in command.args if arg.startswith("--")}
+    if flags.intersection(("push", "publish", "upload", "deploy", "send")):
+        _ask(command, "external", None)
+    elif flags.intersection(("destroy", "wipe", "drop", "delete-all", "purge-all")):
+        _ask(command, "irreversible", None)
+    else:
+        _judge_production(command)
+
+
+def _judge_production(command: Command) -> None:
+    """A local tool's change is remote when it is aimed at production."""
+    words = [*command.args, *command.environment.values()]
+    said = {token for word in [command.name, *words] if " " not in word for token in tokens(word)}
+    changes = {"migrate", "seed", "apply", "rollback", "restart", "promote", "scale", "rotate"}
+    is_aimed = {"prod", "production"}.intersection(said)
+    if is_aimed and changes.intersection(said) and not {"status", "build", "test"} & said:
+        _ask(command, "external", None)
+
+
+def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None:
+    """A grant covers the subcommand, at the same target and with the same dangerous options."""
+    grant = None
+    if subcommand and reason == "external":
+        options = Options(command.args, _TARGET_OPTIONS)
+        kept = f"{_TARGET_OPTIONS} {_DANGEROUS_OPTIONS}".split()
+        given = sorted(f"{name} {value}".strip() for name, value in options.given if name in kept)
+        grant = " ".join([command.name, *subcommand, *given])
+    for word in [*command.args, *command.stdin.files] if reason == "external" else ():
+        word = word.rpartition("=")[2].removeprefix("file://").lstrip("@")
+        if word and UNKNOWN not in word and os.path.isfile(path := command.files.path(word)):
+            command.findings.sends.append(path)
+    deed = _DEEDS[reason]
+    if reason == "external":
+        said = tokens(" ".join([command.name, *command.args[:4]])[:300])
+        deed = next(filter(None, map(rules.DEEDS.get, said)), deed)
+    command.ask(reason, f"{deed} with {command.quoted()}", grant)

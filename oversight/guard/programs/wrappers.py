@@ -1,0 +1,102 @@
+"""Programs that run another command."""
+
+from oversight.guard.command import Command, Options, Stream, joined
+from oversight.guard.findings import ENVIRONMENT
+from oversight.guard.rules.wrappers import (
+    RAISING,
+    RUNNER_OPERANDS,
+    RUNNER_VALUED,
+    RUNNERS,
+    WRAPPERS,
+)
+
+
+def wrapper(command: Command) -> Stream | None:
+    name = command.name
+    valued, skipped = WRAPPERS.get(name, ("", 0))
+    options = Options(command.args, valued, stop=True)
+    argv = options.operands[skipped:]
+    if name == "command" and options.has("-v -V"):
+        return Stream(f"/usr/bin/{''.join(argv[:1])}")
+    if name in RAISING:
+        command.findings.may_grant = False
+    if name == "env":
+        argv = [*options.value("-S --split-string").split(), *argv]
+    while argv and (argv[0] in ("--", "-") or argv[0].partition("=")[0].isidentifier()):
+        if "=" not in argv[0] and argv[0][0] != "-":
+            break
+        key, _, value = argv.pop(0).partition("=")
+        command.environment = {**command.environment, key: value}
+    if name == "dotenv" and argv[:1] == ["run"]:
+        argv = Options(argv[1:], stop=True).operands
+    if name == "flock" and argv[:1] == ["-c"]:
+        return command.run_script(" ".join(argv[1:]))
+    if name == "npx" and options.has("-c --call"):
+        return command.run_script(options.value("-c --call"))
+    if not argv:
+        if name in RAISING and options.has("-i -s"):
+            return command.run(["sh"])
+        return Stream(ENVIRONMENT) if name == "env" else None
+    if name in ("command", "builtin", "time"):  # in this very shell, so that `cd` holds
+        command.shell.functions.pop(argv[0] if name != "time" else "", None)
+        return command.shell.run(argv, command.stdin, command.environment)
+    if name in ("npx", "bunx", "pnpx", "uvx"):
+        argv[0] = _without_version(argv[0])
+    folder = options.value("-C --chdir" if name == "env" else "--chdir", ".")
+    return command.run(argv, command.files.at(folder))
+
+
+def _without_version(package: str) -> str:
+    name = package[:1] + package[1:].partition("@")[0].partition("==")[0]
+    return name.removesuffix("/cli").removesuffix("-cli").lstrip("@") if "cli" in name else name
+
+
+def run_through(command: Command) -> Stream | None:
+    """What `uv run COMMAND` and its like print; None if this is another use of the program."""
+    outer = Options(command.args, RUNNER_VALUED, stop=True)
+    words = outer.operands[outer.operands[:1] == ["tool"] :]
+    if not words or words[0] not in RUNNERS.get(command.name, "").split():
+        return None
+    inner = Options(words[1:], RUNNER_VALUED, stop=True)
+    argv = inner.operands[RUNNER_OPERANDS.get(command.name, 0) :]
+    if "--" in argv and command.name in ("aws-vault", "chamber", "mise"):
+        argv = argv[argv.index("--") + 1 :]
+    if not argv:
+        return None
+    folder = inner.value("--directory") or outer.value("--directory -C", ".")
+    argv = ["python", "-m", *argv] if inner.has("-m --module") else argv
+    argv = ["python", *argv] if argv[0] == "-" else argv
+    return command.run([_without_version(argv[0]), *argv[1:]], command.files.at(folder))
+
+
+def scripted(command: Command) -> Stream | None:
+    """These take a command as shell text."""
+    name = command.name
+    if name in RAISING:
+        command.findings.may_grant = False
+    if name == "watch":
+        scripts = [" ".join(Options(command.args, "-n --interval", stop=True).operands)]
+    elif name == "at":
+        scripts = [command.stdin.text]
+    elif name in ("hyperfine", "concurrently"):
+        options = Options(command.args, "-w --warmup -r --runs -n --names -p --prepare -c")
+        scripts = options.operands + options.values("--prepare")
+    elif name in ("tmux", "screen"):
+        scripts = _typed_into_terminal(command)
+    else:
+        options = Options(command.args, "-c --command --run -u")
+        if name == "runuser" and options.has("-u"):
+            return command.run(options.operands)
+        scripts = options.values("-c --command --run") or [command.stdin.text]
+    return joined([command.run_script(script) for script in scripts])
+
+
+def _typed_into_terminal(command: Command) -> list[str]:
+    operands = Options(command.args, "-t -s -n -c -S -L -x -y -p -X").operands
+    if command.name == "tmux":
+        if not operands or not operands[0].startswith(("new", "send", "split", "run", "respawn")):
+            return []
+        operands = [word for word in operands[1:] if word not in ("Enter", "C-m")]
+    if len(operands) > 1 and operands[0] in ("sh", "bash", "zsh"):
+        operands = operands[1:]
+    return [" ".join(operands), *Options(command.args, "-c").values("-c")]

@@ -1,0 +1,58 @@
+"""Calls in inline Python, JavaScript, Perl, Ruby and PHP, as regular expressions.
+
+They are matched against code in which each string literal has been replaced by `§N§`.
+"""
+
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_TRIPLE = r"""\"\"\"(?:[^\\]|\\.)*?\"\"\"|'''(?:[^\\]|\\.)*?'''"""
+_TICKED = r"`(?:[^`\\]|\\.)*`"
+LITERALS = {
+    "python": rf"#[^\n]*|(?:\b[rRbBfF]{{1,2}})?(?:{_TRIPLE}|{_QUOTED})",
+    "node": rf"(?<![\\:])//[^\n]*|{_QUOTED}|{_TICKED}",
+}
+OTHER_LITERALS = rf"{_QUOTED}|{_TICKED}"
+
+RUNNING = r"""\b(?: os\.(?:system|popen|exec\w+|spawn\w+) | (?:subprocess|sp)\.\w+ | pty\.spawn
+    | check_output | check_call | Popen | (?:exec|spawn|execFile)Sync | execFile | execa | passthru
+    | (?:child_process|cp|\))\.(?:exec|spawn) | shell_exec | (?<![.\w])(?:system|spawn)
+    | do\ shell\ script )\b | (?<=\))\.(?:exec|spawn|system)\b"""
+DELETING_TREES = r"""\b(?: rmtree | remove_tree | rm_rf? | remove_dir | removeSync | emptyDirSync
+    | rimraf(?:Sync)? | Remove-Item )\b"""
+DELETING = r"""\b(?: os\.(?:remove|truncate) | unlink(?:Sync)? | rmSync | rmdirSync
+    | (?:fs|fsp|promises|FileUtils|File|Deno)\.(?:rm|rm_f|delete|remove) )\b | (?<=\))\.rm\b"""
+OPENING = r"""\b(?: open | fopen | read_text | read_bytes | readFile(?:Sync)? | createReadStream
+    | (?:File|IO)\.read\w* | file_get_contents | dotenv_values | read_csv | readTextFile
+    | Get-Content )\b"""
+WRITING = r"""\b(?: write_text | write_bytes | (?:write|append)File(?:Sync)? | createWriteStream
+    | File\.write | file_put_contents | writeTextFile | makedirs | mkdir(?:Sync)? | touch
+    | chmod )\b"""
+COPYING = r"""\b(?: shutil\.(?:copy\w*|move) | os\.(?:rename|replace|symlink)
+    | (?:copyFile|rename|cp)Sync )\b"""
+# These act on what stands before the dot.
+METHODS = ("unlink", "read_text", "read_bytes", "write_text", "write_bytes", "mkdir", "touch")
+
+SENDING = r"""\.(?:post|put|patch|delete|post_form)\s*\( | \b(?:Net::HTTP::(?:Post|Put|Delete)
+    | CURLOPT_POST\w* | sendall | sendto | storbinary )\b
+    | \b(?:urlopen|Request)\s*\([^\n;]*(?:\bdata\s*=|\.encode\() | \bbody\s*:"""
+NETWORK = r"""\b(?:requests|httpx|aiohttp|urllib\d?|fetch|axios|got|socket|ftplib|HTTP\w*|LWP|https?
+    |curl_\w+|Faraday)\b"""
+MESSAGING = r"""\b(?: smtplib | nodemailer | sendmail | sendMail | chat_postMessage | postMessage
+    | paramiko | upload_(?:file|folder|fileobj|from_\w+|blob) | put_object | push_to_hub
+    | send_email | create_tweet | Net::SMTP | Send-MailMessage | (?<![.\w>])mail(?=\s*\() )\b
+    | \bstripe\.\w+\.create | \btwilio\b | \btell\ application\b.*\bsend\b"""
+DESTROYING = r"""\.(?: delete_(?:objects?|bucket|table|db_\w+|stack|repo|index|collection|many)
+    | terminate(?:_instances)? (?=\(Inst) | drop_(?:all|database|collection) | dropDatabase
+    | flush(?:all|db) | deleteMany | destroy_all | delete_all )\b
+    | \.(?:all|filter)\([^()]*\)\.delete\("""
+QUERYING = r"\.(?:execute|executescript|exec|query|run|sql)\b"
+EVALUATING = r"(?<![.\w])(?:exec|eval|Function)\b"
+DECODING = (
+    r"(?i)b64decode|base64|fromhex|unhexlify|decompress|urlopen|requests|fetch|atob|stdin|rot"
+)
+DUMPING = r"""\b(?:print|pprint|log|dumps|stringify|puts|pp)\s*\(?\s*(?:dict\()?
+    (?:os\.environ|process\.env|ENV)(?![.\[\w]) | \bin\ os\.environ\.items\(\)"""
+PRINTING_VARIABLE = r"""\b(?:print|log)\s*\(\s*
+    (?:os\.(?:environ(?:\.get)?|getenv)[(\[]§(\d+)§[)\]]|process\.env\.(\w+))\s*\)"""
+OUR_INSIDES = r"\b(?:from|import)\s+oversight\.(?:cli|workspace|store|__main__|ui)\b"
+HOME = r"\b(?:Path\.home\(\)|homedir\(\)|process\.env\.HOME|Dir\.home|ENV\{HOME\})"
+TEMPORARY = r"\b(?:mkdtemp|mkstemp|TemporaryDirectory|NamedTemporaryFile|tmpdir|gettempdir)"

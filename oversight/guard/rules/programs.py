@@ -1,0 +1,70 @@
+"""Which module reads which program's arguments. Any other program is judged by its verbs."""
+
+from oversight.guard.rules import names
+
+# Whatever their arguments are, these show no file's contents and change nothing.
+INERT = names("""
+    [ test stat file du df tree wc type hash whatis whereis man info help sleep wait ps pgrep top
+    htop free uptime lsof ss netstat lsblk blkid lscpu cal expr bc yes tput clear jobs groups who w
+    locale getconf ulimit umask md5sum sha1sum sha256sum sha512sum shasum cksum b2sum ldd pstree
+    vmstat iostat dmesg ping traceroute mtr whois tldr shopt
+""")
+
+HANDLERS = {
+    "text:ls": "ls eza exa",
+    "text:echo": "echo printf",
+    "text:cat": "cat",
+    "text:search": "grep egrep fgrep zgrep rg ag ack",
+    "text:reader": """head tail less more bat nl tac rev sort uniq cut tr paste column fold fmt comm
+        join diff cmp sdiff xxd od hexdump strings base64 base32 zcat bzcat xzcat iconv expand
+        pv""",
+    "text:query": "jq yq gojq",
+    "text:sed": "sed gsed",
+    "text:awk": "awk gawk mawk",
+    "builtins:quiet": ": true false exit return break continue",
+    "builtins:cd": "cd pushd popd",
+    "builtins:read": "read mapfile readarray",
+    "builtins:set_": "set shift",
+    "builtins:eval_": "eval",
+    "builtins:source": "source .",
+    "builtins:later": "trap alias",
+    "builtins:printenv": "printenv",
+    "builtins:naming": """pwd which dirname basename realpath readlink mktemp date seq uname whoami
+        id nproc uuidgen arch hostname""",
+    "git:git": "git",
+    "ours:oversight": "oversight",
+    "ours:runtime": "claude codex gemini openclaw",
+    "changes:remove": "rm unlink rmdir rimraf shred srm trash trash-put del-cli",
+    "changes:copy": "cp mv install ln",
+    "changes:create": "mkdir touch mkfifo",
+    "changes:tee": "tee sponge",
+    "changes:truncate": "truncate",
+    "changes:dd": "dd",
+    "changes:permissions": "chmod chown chgrp chattr setfacl",
+    "changes:edit": "vi vim nvim nano emacs ed ex dos2unix",
+    "changes:patch": "patch apply_patch",
+    "changes:archive": "tar bsdtar zip unzip 7z gzip gunzip bzip2 xz zstd",
+    "finding:find": "find",
+    "finding:fd": "fd fdfind",
+    "finding:xargs": "xargs parallel",
+    "wrappers:wrapper": """sudo doas pkexec env nohup timeout gtimeout nice ionice time command exec
+        builtin stdbuf setsid unbuffer chronic caffeinate taskset chrt flock chroot unshare strace
+        ltrace valgrind xvfb-run busybox npx bunx pnpx uvx dotenv cross-env sshpass proxychains
+        torsocks systemd-run firejail fakeroot coproc entr gosu retry faketime corepack""",
+    "wrappers:scripted": "watch su runuser script tmux screen hyperfine concurrently nix-shell at",
+    "interpreters:shell": "sh bash zsh dash ksh ash fish",
+    "interpreters:interpreter": """python pypy ipython node nodejs tsx ts-node perl ruby php lua
+        rscript osascript pwsh powershell julia expect""",
+    "http:curl": "curl wget",
+    "http:httpie": "http https xh xhs",
+    "remote:ssh": "ssh mosh autossh",
+    "remote:copy": "scp rsync",
+    "remote:socket": "nc ncat netcat socat telnet ftp sftp lftp tftp websocat grpcurl",
+    "remote:lookup": "dig nslookup host",
+    "containers:docker": "docker podman nerdctl docker-compose podman-compose",
+    "databases:client": """psql pgcli mysql mariadb mycli sqlite duckdb litecli mongo mongosh
+        redis-cli valkey-cli clickhouse-client clickhouse cqlsh sqlcmd sqlplus snowsql cypher-shell
+        trino usql""",
+    "databases:dump": "pg_dump pg_dumpall mysqldump mariadb-dump mongodump mongoexport",
+    "other:kill": "kill pkill killall",
+}

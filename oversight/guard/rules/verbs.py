@@ -1,0 +1,106 @@
+"""The verbs by which other commands, tasks and tools are judged."""
+
+from oversight.guard.rules import names
+
+READING = names("""
+    get list ls show describe view read cat head tail search find query scan lookup inspect diff
+    compare check validate verify lint fmt format plan preview explain whoami info help count wait
+    download fetch pull clone checkout browse print dump du stat tree top watch filter estimate
+    simulate synth render generate lsd lsl lsf lsjson lsblk ncdu size exists select retrieve analyze
+    dry presign resolve export doctor ping health can tail summarize outdated why
+""")
+# Often nouns or groups of commands, so a later verb overrules them.
+PERHAPS_READING = names("""
+    status logs log events history version versions checks init build test dev local login logout
+    output outputs graph providers console package completion stats metrics usage ps regions
+    releases apps context docs link open serve audit template refresh modules
+""")
+DESTROYING = names("""
+    delete del destroy drop purge wipe erase nuke truncate terminate obliterate teardown deprovision
+    decommission flushall flushdb shred expunge dropall rb
+""")
+# These destroy on a remote service. In a local tool they are everyday.
+REMOVING = names("rm remove uninstall prune reset revoke deregister flush empty kill down forget")
+SENDING = names(
+    "publish deploy push upload send submit tweet broadcast unpublish undeploy sendmail"
+)
+DEEDS = {
+    "gh": "changes something on GitHub",
+    "glab": "changes something on GitLab",
+    **dict.fromkeys(("aws", "gcloud", "az"), "changes something in a cloud account"),
+    **dict.fromkeys(("kubectl", "oc", "helm"), "changes a cluster"),
+    **dict.fromkeys(("publish", "release"), "publishes a release"),
+    **dict.fromkeys(("push", "upload"), "uploads to another machine"),
+    **dict.fromkeys(("send", "submit"), "sends something out"),
+    "deploy": "deploys to another machine",
+}
+# These change something only when a remote service is on the other end.
+CHANGING = names("""
+    create add set put post update edit modify patch apply replace merge close reopen approve reject
+    cancel rerun retry restart reboot start stop scale resize attach detach enable disable invoke
+    execute trigger dispatch install upgrade rollback undo promote restore import insert write
+    rename transfer move mv cp copy share invite reply forward assign lock unlock archive unarchive
+    pin fork rotate register associate disassociate authorize grant cordon uncordon taint annotate
+    expose pay charge refund purchase buy book change unset suspend resume pause migrate mk mb load
+    upsert append respond react accept decline transition notify failover swap mirror commit confirm
+    capture provision launch ban kick unsubscribe subscribe place void finalize
+""")
+PERHAPS_CHANGING = names("""
+    run release sync label tag comment review message mail email sms call exec up schedule deploy
+    request order backup autoscale debug rollout dm
+""")
+VERB_PREFIXES = names("batch admin bulk force hard s3 transact")
+SECRET_NOUNS = names("secret secrets password passwords credential credentials apikey ssn")
+# Destroying one of these loses nothing.
+CHEAP_NOUNS = names("""
+    cache caches tmp temp build dist artifacts coverage unused pyc node deps venv sandbox imports
+""")
+TRYING_TASKS = names("test tests spec check lint dry preview plan validate verify local mock help")
+DATA_NOUNS = names("db database data schema ecto tables prod production")
+TRYING_OPTIONS = names("""
+    --dry-run --dryrun --dry --what-if --whatif --noop --no-op --help --version --check --preview
+    --validate-only --simulate --just-print --generate-cli-skeleton --local --no-push -dry-run -help
+""")
+TEXT_OPTIONS = names("-m -b -t -s --message --body --title --subject --notes --text --description")
+LOCAL_CLUSTERS = ("kind-", "minikube", "docker-desktop", "k3d-", "rancher-desktop", "orbstack")
+
+# Clients of a remote service that name each of their reads with a reading verb.
+STRICT_SERVICES = names("aws gcloud az kubectl oc gh glab eksctl gsutil oci ibmcloud aliyun")
+SERVICES = STRICT_SERVICES | names("""
+    helm heroku fly flyctl vercel netlify ntl wrangler firebase supabase railway render doctl hcloud
+    linode-cli vultr-cli scw openstack bq cbt s3cmd s5cmd mc rclone azcopy b2 terraform tofu pulumi
+    terragrunt cdk cdktf sam serverless sls sst amplify eb copilot argocd argo flux istioctl velero
+    nomad consul vault bao etcdctl stripe twilio slack jira linear hub tea sentry-cli databricks
+    snow pscale neonctl neon turso atlas cf kn tkn rabbitmqctl rabbitmqadmin rpk influx confluent op
+    doppler infisical bw gam gog himalaya shopify sf sfdx circleci buildkite-agent bk kops
+    cloudflared flarectl fastly auth0 temporal kaggle gdrive dbxcli crane skopeo oras jfrog jf kamal
+    dokku k airflow prefect wp acli pd dog
+""")
+# Their arguments name tasks of the project.
+TASK_RUNNERS = names("""
+    make gmake just task rake rails invoke inv mage gradle gradlew mvn mvnw sbt mix npm pnpm yarn
+    bun deno composer nx turbo lerna poe gulp grunt artisan manage.py django-admin lein bazel mise
+""")
+# Their subcommands take names of packages or files, which are no verbs.
+LOCAL_SUBCOMMANDS = names("""
+    install i add remove rm uninstall update upgrade info view show why list ls search test build
+    new init create ci link audit outdated get mod vet fmt doc bench generate g check lint config
+    clippy download require help env cache
+""")
+# Their arguments are files, patterns or text. No argument is a verb.
+LOCAL_TOOLS = names("""
+    pytest py.test unittest tox nox coverage ruff mypy pyright black isort flake8 pylint bandit jest
+    vitest mocha eslint prettier tsc biome stylelint playwright cypress rspec rubocop phpunit gcc
+    g++ clang clang++ cc rustc javac gofmt golangci-lint shellcheck shfmt yamllint hadolint
+    actionlint cmake ctest ninja meson apt apt-get apt-cache dpkg brew dnf yum apk pacman pip pipx
+    systemctl journalctl service ip pre-commit cloc tokei pydoc kind minikube k3d pm2 ffmpeg pandoc
+    say detect-secrets gitleaks code venv json.tool py_compile compileall cprofile notify-send
+""")
+# Options with which a program uses or makes a secret file without showing it.
+USING_OPTIONS = names("""
+    --env-file --envfile --dotenv -e -i --key --cert --keyfile --key-file --private-key --kubeconfig
+    --ssl-keyfile --ssl-key --identity --vault-password-file --keystore -keystore -key -signkey
+    -cakey -inkey --exclude --ignore --ignore-pattern --var-file -var-file --secret -state --sslkey
+""")
+WRITING_OPTIONS = names("-o --output --out -out -keyout --outfile --output-file --out-dir --outdir")
+KEY_TOOLS = names("ssh-keygen ssh-add keytool mkcert direnv dotenv-linter")
