@@ -72,6 +72,15 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         await self.app.run_action(f"do({name!r})")
 
     def show_view(self, view: DeskView) -> None:
+        before = self.cursor.view
+        is_same_minute = view.now // 60 == before.now // 60 and not self.stale
+        if is_same_minute and view._replace(now=before.now, awake=before.awake) == before:
+            # Most seconds, only the time has passed.
+            self.cursor.view = view
+            self._draw_details()
+            if self.cursor.request:
+                self._draw_card()
+            return
         self.cursor.follow(view)
         self.stale = ""
         self._guidance = self._coach(view) if self._coach else ""
@@ -137,15 +146,13 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self._welcome.paint(rows, self.colours)
 
     def _draw_panes(self, area: Region, notice: int, size: Size) -> None:
-        cursor, colours = self.cursor, self.colours
-        zoom = self.pane.id if self.zoomed else None
+        cursor, zoom = self.cursor, self.pane.id if self.zoomed else None
         widths = layout.widths(area.width, zoom)
-        sections = run_detail.sections(cursor.run, cursor.view.now, widths.run - MARGINS)
-        packed = [row for section in sections for row in section]
-        spaced = [row for section in sections for row in (*section, BLANK)][:-1]
+        sections = self._sections(widths.run)
+        gaps = max(0, len(sections) - 1) if size.height >= 36 else 0
         wants = layout.Wants(
             runs=len(cursor.runs) + 2,
-            run=len(spaced if size.height >= 36 else packed) + 2,
+            run=sum(map(len, sections)) + gaps + 2,
             card=self.card.measure(cursor.request, widths.card, size.height),
         )
         regions = layout.arrange(area, wants, zoom, notice)
@@ -154,12 +161,24 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             pane.place(regions.get(str(pane.id)))
             pane.active = pane is self.pane
         self._draw_runs()
-        if self.run.area:
-            body = spaced if len(spaced) <= self.run.area.height - 2 else packed
-            self.run.show(run_detail.frame(cursor.run, widths.run - MARGINS), body, colours)
-        self.tabs.update(cursor.run, cursor.view.now, zoom == "tabs", colours)
-        if self.aside.area:
-            body = tabs.aside(cursor.run, cursor.view.now, widths.aside - MARGINS)
+        self._draw_details(sections)
+
+    def _sections(self, width: int) -> list[list[Line]]:
+        run, view = self.cursor.run, self.cursor.view
+        return run_detail.sections(run and run.timed(view.awake), view.now, width - MARGINS)
+
+    def _draw_details(self, sections: list[list[Line]] | None = None) -> None:
+        """The panes about the selected run, in which times move on."""
+        run, now, colours = self.cursor.run, self.cursor.view.now, self.colours
+        if area := self.run.area:
+            sections = sections or self._sections(area.width)
+            body = [row for section in sections for row in (*section, BLANK)][:-1]
+            if len(body) > area.height - 2:
+                body = [row for section in sections for row in section]
+            self.run.show(run_detail.frame(run, area.width - MARGINS), body, colours)
+        self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
+        if area := self.aside.area:
+            body = tabs.aside(run, now, area.width - MARGINS)
             self.aside.show(Frame(line("At a glance", "muted")), body, colours)
 
     def _draw_runs(self) -> None:

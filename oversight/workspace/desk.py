@@ -61,6 +61,7 @@ class Desk:
         self._looking = threading.RLock()
         self._sign: keys.Sign | None = None
         self._positions: dict[str, tuple[int, str]] = {}
+        self._watching: tuple[tuple[RunView, ...], list[str]] = ((), [])
 
     def view(self, only: Collection[str] | None = None) -> DeskView:
         with self._looking:
@@ -82,10 +83,11 @@ class Desk:
             read_only=self.read_only,
             key="ready" if self._sign else keys.key_state(),
             all_halted=own["halt"] is not None,
-            runs=tuple(survey.runs),
+            runs=survey.runs,
             alarms=tuple(survey.alarms),
             position=(cursor["seq"], cursor["hash"]),
             hold_digest=own["hold_digest"],
+            awake=now.awake,
         )
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
@@ -105,19 +107,25 @@ class Desk:
 
     def _folders(self) -> list[str]:
         with self._looking:
-            survey = self._survey
-            folder = survey.workspace.folder
-            wanted = {self.root, folder, os.path.join(folder, "runs"), markers_folder()}
-            wanted.update(os.path.dirname(path) for o in survey.observers for path in o.inputs)
-            live, resumable = [], []
-            for watched in survey.watched.values():
-                state = watched.run.ledger.state
-                if not state["outcome"]:
-                    live.append(watched.run.folder)
-                elif state["exited"]:
-                    resumable.append((state["at"], watched.run.folder))
-            recent = (folder for _, folder in nlargest(_MOST_EXITED_WATCHED, resumable))
-            return sorted([*filter(os.path.isdir, wanted), *live, *recent])
+            runs, folders = self._watching
+            if runs is not self._survey.runs or not runs:
+                self._watching = _, folders = self._survey.runs, self._find_folders()
+            return folders
+
+    def _find_folders(self) -> list[str]:
+        survey = self._survey
+        folder = survey.workspace.folder
+        wanted = {self.root, folder, os.path.join(folder, "runs"), markers_folder()}
+        wanted.update(os.path.dirname(path) for o in survey.observers for path in o.inputs)
+        live, resumable = [], []
+        for watched in survey.watched.values():
+            state = watched.run.ledger.state
+            if not state["outcome"]:
+                live.append(watched.run.folder)
+            elif state["exited"]:
+                resumable.append((state["at"], watched.run.folder))
+        recent = (folder for _, folder in nlargest(_MOST_EXITED_WATCHED, resumable))
+        return sorted([*filter(os.path.isdir, wanted), *live, *recent])
 
     def _runs_at(self, paths: set[str]) -> set[str] | None:
         """The runs whose folders hold these paths, or None if any lies elsewhere."""

@@ -7,7 +7,7 @@ from math import ceil
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
 from oversight.core.events import Action
-from oversight.core.progress import Stall, stall_of
+from oversight.core.progress import Stall, active_at, is_counting, stall_of
 from oversight.core.state import ALL, State, blank_state
 from oversight.store.signers import Signers
 from oversight.store.snoozes import snoozed_alarms
@@ -47,7 +47,7 @@ class Survey:
         self.watched: dict[str, Watched] = {}
         self.own = Watched(workspace.own)
         self.own_state = blank_state(ALL)
-        self.runs: list[RunView] = []
+        self.runs: tuple[RunView, ...] = ()
         self.alarms: list[Alarm] = []
         self._stall_after = stall_after
         self._write = write
@@ -73,8 +73,7 @@ class Survey:
         if self._ticks > len(self.watched) // _RUNS_PER_TICK or self._ticks >= _MOST_TICKS:
             self._ticks = 0
             return self._glance().now
-        self._move_clocks(now := self.workspace.clock())
-        return now
+        return self.workspace.clock()
 
     def _glance(self) -> Surroundings:
         """Finds every new event, run and halt.
@@ -119,14 +118,10 @@ class Survey:
     def _conclude(self, around: Surroundings) -> Surroundings:
         snoozed = snoozed_alarms(self.workspace.place, around.now.at)
         views = [*self._views.values(), *self._observed_views(around)]
-        self.runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=_need)
+        shown = (_with_snoozes(view, snoozed) if view.alarms else view for view in views)
+        self.runs = tuple(sorted(shown, key=_need))
         self.alarms = [a._replace(snoozed=a.key in snoozed) for a in self._own_alarms()]
-        self._move_clocks(around.now)
         return around
-
-    def _move_clocks(self, now: Stamp) -> None:
-        ours = self.watched
-        self.runs = [ours[v.key].ticked(v, now) if v.key in ours else v for v in self.runs]
 
     def _list_runs(self) -> bool:
         """Find out which runs there are, and say whether any must be read afresh or is gone."""
@@ -171,7 +166,6 @@ class Survey:
         if noticed := [*quiet_exits(state), *self._file_progress(state, stall, now)]:
             state = run.current(around, () if self._settle(run, around, noticed) else noticed)
             stall = stall_of(state, now, self._stall_after)
-        watched.set_clock(state)
         cursor = run.ledger.cursor
         basis = (cursor["file"], watched.digests, watched.error)
         if watched.view is None or state is not run.ledger.state or basis != watched.view_basis:
@@ -183,7 +177,11 @@ class Survey:
             watched.view_basis = basis if state is run.ledger.state else None
         if watched.view.state == "done" and not state["grants"]:
             return watched.view
-        return as_of(watched.view, state, None if cursor["newer"] else stall, now, self._resume)
+        view = as_of(watched.view, state, None if cursor["newer"] else stall, now, self._resume)
+        if not is_counting(state):
+            return view
+        # As of its last whole second, so that the clock moves on evenly.
+        return view._replace(timed_at=now.awake - active_at(state, now) % 1)
 
     def _file_progress(self, state: State, stall: Stall | None, now: Stamp) -> list[Action]:
         """A changed file that explains what would otherwise be a stall."""

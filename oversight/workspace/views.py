@@ -31,6 +31,10 @@ class Gauge(NamedTuple):
             return "over"
         return "warning" if self.used >= self.limit * WARN_FROM else "ok"
 
+    def after(self, seconds: float) -> "Gauge":
+        used = int((self.used or 0) + seconds)
+        return self._replace(used=used, full_in=self.limit and max(0.0, self.limit - used))
+
 
 class StageView(NamedTuple):
     id: str
@@ -158,6 +162,15 @@ class RunView(NamedTuple):
     evidence: tuple[EvidenceView, ...] = ()
     started_at: float | None = None
     hold_digest: str = ""  # what a reopen or a close signs
+    timed_at: float | None = None  # the machine's awake time when its clock was read, if it runs
+
+    def timed(self, awake: float) -> "RunView":
+        """The same with its clock moved on, since a busy desk does not read each every second."""
+        if self.timed_at is None:
+            return self
+        later = max(0.0, awake - self.timed_at)
+        gauges = (g.after(later) if g.name == "seconds" else g for g in self.gauges)
+        return self._replace(gauges=tuple(gauges), timed_at=awake)
 
 
 class DeskView(NamedTuple):
@@ -172,6 +185,7 @@ class DeskView(NamedTuple):
     alarms: tuple[Alarm, ...]  # about the workspace, not about one run
     position: tuple[int, str] = (0, "")  # of the workspace's own journal
     hold_digest: str = ""  # what reopening all signs
+    awake: float = 0.0  # the machine's awake time at `now`
 
     @property
     def requests(self) -> list[RequestView]:

@@ -4,8 +4,10 @@ import threading
 
 import pytest
 
+from oversight.core.units import show_clock
 from oversight.workspace.desk import Desk
 from tests.support import FakeClock
+from tests.ui.driver import Boss, QuietDesk
 
 RUNS = 45
 
@@ -22,7 +24,8 @@ def follow(office, monkeypatch):
 
     def follow(ticks, after=0):
         clock.advance(after)
-        return {run.id: run for run in [next(views) for _ in range(ticks)][-1].runs}
+        view = [next(views) for _ in range(ticks)][-1]
+        return {run.id: run.timed(view.awake) for run in view.runs}
 
     follow(1)
     yield follow
@@ -34,6 +37,20 @@ def test_every_clock_moves_at_every_tick(follow):
     for second in range(1, 8):
         moved = {r.gauges[1].used - before[r.id].gauges[1].used for r in follow(1, 1).values()}
         assert moved == {second}
+
+
+def test_the_clock_on_the_screen_moves_with_no_other_news(office):
+    clock = FakeClock()
+    clock.at, clock.awake = office.workspace().clock()
+
+    async def journey(boss):
+        view = boss.board.cursor.view
+        used = view.runs[0].gauges[1].used
+        boss.app.show_view(view._replace(awake=view.awake + 5))
+        await boss.idle()
+        assert f"{show_clock(used + 5)} / 40:00" in boss.screen
+
+    Boss(QuietDesk(str(office.root), clock=clock)).plays(journey)
 
 
 def test_events_new_runs_and_halts_are_found_within_three_ticks(office, follow):
