@@ -8,7 +8,7 @@ from oversight.runtimes.payloads import Payload, optional, texts
 _SHELLS = ("Bash", "Monitor")
 _WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _READERS = ("Read", "NotebookRead", "LSP")
-_SEARCHERS = {"Grep": "glob", "Glob": "pattern", "LS": ""}  # and what narrows each to some files
+_SEARCHERS = {"Grep": "glob", "Glob": "", "LS": ""}  # and what says which files each opens
 _PATH_KEYS = ("file_path", "notebook_path", "filePath")
 
 # They steer the session itself. Whatever they start makes calls of its own, which reach the hook.
@@ -38,6 +38,8 @@ def call_of(tool: str, given: Payload, cwd: str) -> Call:
         return call._replace(kind="read", paths=(folder, *(os.path.join(folder, x) for x in among)))
     if tool == "WebSearch" or (tool == "WebFetch" and optional(given, "url")):
         return call._replace(kind="web", urls=texts(given, "url"))
+    if tool == "Artifact" and (paths := texts(given, "file_path", "file_paths")):  # publishes them
+        return call._replace(kind="message", paths=paths, recipient="claude.ai")
     if tool == "PushNotification":  # to the session's own user
         return call._replace(kind="message")
     if tool == "ExitWorktree" and not given.get("discard_changes"):

@@ -7,10 +7,10 @@ from oversight.guard.call import Call
 from oversight.runtimes.payloads import Payload, optional, texts
 
 _FILE_TOOLS = ("write_file", "replace", "read_file")
-# With the arguments that narrow each to some files.
+# With the arguments that say which files each opens.
 _SEARCHERS = {
     "list_directory": (),
-    "glob": ("pattern",),
+    "glob": (),
     "grep_search": ("include_pattern", "include"),
     "search_file_content": ("include",),
 }
