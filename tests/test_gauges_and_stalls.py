@@ -187,7 +187,7 @@ def spent_watch_limit(*_, **__):
 
 
 def no_events(*_, stop_event, **__):
-    while not stop_event.wait(0.05):
+    while not stop_event.is_set():
         yield set()
 
 
