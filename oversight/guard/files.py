@@ -26,6 +26,10 @@ class Files:
     def path(self, word: str) -> str:
         return resolve(word, self.cwd)
 
+    def content(self, path: str) -> str:
+        """Known only if this very call wrote it."""
+        return "" if path == "/dev/null" else self.findings.contents.get(path, OUTPUT)
+
     def read(self, word: str, *, deep: bool = False) -> None:
         """With `deep`, everything under a folder is read too."""
         places, path = self.places, self.path(word)
@@ -92,7 +96,7 @@ class Files:
         is_one_file = not has_wildcard(path) and not (deep and _may_be_folder(path))
         if is_one_file and not for_good and is_within(real, places.root):
             is_spared = is_spared or not places.is_precious(real)
-        if not is_spared:
+        if not is_spared or (deep and any(is_within(p, path) for p in self.findings.moved_in)):
             what = f"deletes {places.show(path)}"
             if deep and not is_one_file and not has_wildcard(name):
                 what += " and everything in it"

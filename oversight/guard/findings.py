@@ -33,6 +33,8 @@ class Findings:
         self.commands: list[list[str]] = []  # every one, wrappers included
         self.contents: dict[str, str] = {}  # of the files that the call itself fills
         self.new_folders: set[str] = set()
+        self.moved_in: list[str] = []  # where it has put something worth keeping
+        self.uncalled: dict[str, str] = {}  # the bodies of functions that it only defines
         self.steps = 0
         self.is_muted = False  # the settings allow the command being judged
         self.may_grant = True

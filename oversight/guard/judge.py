@@ -40,6 +40,8 @@ def judge_script(script: str, files: Files) -> None:
         script = script.translate(dict.fromkeys(map(ord, MARKS)))
     shell = Shell(files, _known_variables(files.places.setting)).fork()
     printed = shell.script(script).text
+    for body in list(files.findings.uncalled.values()):  # a later call may use it
+        shell.fork().script(body)
     if ENVIRONMENT in printed:
         what = "prints environment variables, which may hold secrets"
         files.findings.ask("privacy", what, "printing environment variables")

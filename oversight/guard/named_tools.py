@@ -10,7 +10,7 @@ from oversight.guard.rules import verbs
 from oversight.guard.tools import paths_in, values_of
 
 _READING = verbs.READING | rules.HARMLESS_VERBS
-_DESTROYING = verbs.DESTROYING | verbs.REMOVING | {"trash", "clear"}
+_DESTROYING = verbs.DESTROYING | verbs.REMOVING | {"trash"}
 _CHANGING = verbs.SENDING | verbs.CHANGING | rules.WRITING_VERBS
 
 

@@ -46,7 +46,7 @@ class Places:
         """The path, and whatever its links and wildcards may lead to."""
         if UNKNOWN in path:
             return [path]
-        found = [path]
+        found = [path, path.replace("/**/", "/")]
         if has_wildcard(path) or "[" in path:
             found += _matches(path)
         return list(dict.fromkeys([*found, *map(real_path, found)]))
@@ -74,9 +74,11 @@ class Places:
             return "oversight's own record"
         if self.is_key(path) or any(is_within(lower, folder) for folder in self._ours):
             return "part of oversight's keys and settings"
+        if "/site-packages/oversight/" in lower + "/" or lower.endswith("/bin/oversight"):
+            return "the program that the hooks run"
         for folder, entry in zip(parts, [*parts[1:], None], strict=True):
             for name in rules.HOOK_SETTINGS.get(folder, ()):
-                if whole if entry is None else _may_be(name, entry):
+                if whole if entry is None else _may_be(name, parts[-1] if entry == "**" else entry):
                     return "where a runtime keeps its hooks"
         is_system = any(is_within(lower, folder) for folder in rules.SYSTEM_HOOK_SETTINGS)
         if is_system or lower.endswith("/**/settings.local.json"):
@@ -112,6 +114,8 @@ class Places:
         for folder in rules.TEMPORARY_FOLDERS:
             if path.startswith(folder + "/") and "/../" not in path:
                 top = path[len(folder) + 1 :].split("/")[0]
+                if top == "**" and path.endswith(rules.BUILD_ENDINGS):
+                    return True
                 if top.strip("*.") == "" or top.startswith(UNKNOWN):
                     return False
                 kept = [p for p in (self.root, self.home) if p.startswith(folder + "/")]
@@ -132,7 +136,7 @@ class Places:
             return parts[-1].endswith((".pyc", ".pid")) if parts else False
         name = parts[-1].rstrip("*").removesuffix(".")
         if name.endswith(rules.BUILD_ENDINGS) or name in rules.BUILD_FOLDERS:
-            return not (parts[0] == "src" and name in ("bin", "env", "log", "site", "reports"))
+            return not (parts[0] == "src" and name in ("bin", "env", "log", "site"))
         if parts[0] != "bin" and rules.BUILD_FOLDERS.intersection(parts[:-1]):
             return parts[0] != "src" or bool({"generated", "gen", "obj"}.intersection(parts))
         return any(part.startswith(rules.BUILD_BEGINNINGS) for part in parts)
@@ -177,6 +181,10 @@ def _has_private_name(name: str, folders: list[str]) -> bool:
         return True
     if name in ("secrets.yml", "secrets.yaml") or name.startswith("ssh_host_"):
         return "templates" not in folders
+    if name.endswith(rules.DOCUMENT_ENDINGS):
+        words = name.replace("-", " ").replace("_", " ").replace(".", " ").split()
+        if rules.PERSONAL_WORDS.intersection([*words, *folders[-1:]]):
+            return True
     is_named = any(stem in name for stem in rules.PRIVATE_STEMS) or "secrets" in folders[-1:]
     return is_named and (name.endswith(rules.DATA_ENDINGS) or "." not in name)
 

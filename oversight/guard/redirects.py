@@ -78,7 +78,7 @@ class Redirects:
             elif operator == "<":
                 self._files.read(word)
                 path = self._files.path(word)
-                self.stdin = Stream(self._files.findings.contents.get(path, OUTPUT), (path,))
+                self.stdin = Stream(self._files.content(path), (path,))
             else:
                 descriptor = node.child_by_field_name("descriptor")
                 takes_output = descriptor is None or text_of(descriptor) == "1"

@@ -49,10 +49,7 @@ class Shell:
         if len(text) > LONGEST_SCRIPT:
             raise Unreadable(f"is longer than the {LONGEST_SCRIPT:,} characters that can be read")
         self._spend(len(text) // 200)
-        if UNKNOWN in text:
-            # Parsed again as a variable that nobody has set, so the rest can still be read.
-            text = text.translate({0: "${__unknown}", 1: None, 2: None, 3: None})
-        root = parse(text.replace(BREAK, " ").encode(errors="replace"))
+        root = parse(words.to_source(text))
         if root.has_error:
             self.findings.ask("uncertain", "runs shell text that cannot be parsed")
         return self.walk(root, stdin)
@@ -63,6 +60,7 @@ class Shell:
         self._descend()
         try:
             if body := self.functions.get(argv[0]):
+                self.findings.uncalled.pop(argv[0], None)
                 inner = self.fork()
                 del inner.functions[argv[0]]  # a call of itself is then an ordinary command
                 inner.take_arguments(argv[1:])
@@ -142,10 +140,7 @@ class Shell:
             name, value = self._assignment(node)
             self.variables[name] = value
         elif kind == "function_definition":
-            if body := node.child_by_field_name("body"):
-                self.functions[text_of(children[0])] = body
-                if text_of(body).count(f"{text_of(children[0])}|") and "&" in text_of(body):
-                    self.findings.ask("irreversible", "starts processes until the machine stops")
+            self._define(text_of(children[0]), node.child_by_field_name("body") or children[0])
         elif kind == "unset_command":
             self.variables.update(dict.fromkeys(map(text_of, children), ""))
         elif kind == "declaration_command" and text_of(node).split()[1:] in ([], ["-p"], ["-x"]):
@@ -155,6 +150,12 @@ class Shell:
         else:
             return joined([self.walk(child, stdin) for child in children])
         return NOTHING
+
+    def _define(self, name: str, body: Node) -> None:
+        self.functions[name] = body
+        self.findings.uncalled[name] = text_of(body)
+        if f"{name}|{name}&" in "".join(text_of(body).split()):
+            self.findings.ask("irreversible", "starts processes until the machine stops")
 
     def _again(self, loop: Node, stdin: Stream) -> list[Stream]:
         """A later round sees what the first one changed."""
@@ -200,8 +201,9 @@ class Shell:
         assignments = [part for part in parts if part.type == "variable_assignment"]
         environment = dict(map(self._assignment, assignments))
         rest = [p for p in parts if p not in own and p not in assignments and p.type != "comment"]
-        outputs = []
-        for line in _lines([*rest, *around.arguments]):
+        outputs = [self.walk(part, around.stdin) for part in rest if part.type == "subshell"]
+        rest = [part for part in rest if part.type != "subshell"]  # as in `time (...)`
+        for line in words.lines([*rest, *around.arguments]):
             argv = [field for word in line for field in words.fields(self, word)]
             outputs.append(self.run(argv, around.stdin, environment) if argv else around.stdin)
         return around.finish(joined(outputs))
@@ -227,24 +229,3 @@ class Shell:
         self.depth += 1
         if self.depth > DEEPEST:
             raise Unreadable(f"is nested more than the {DEEPEST} levels that can be followed")
-
-
-def _lines(nodes: list[Node]) -> list[list[list[Node]]]:
-    """Commands, their words and each word's nodes, put right where the grammar differs from Bash.
-
-    It splits a word at a backslash and newline, and joins on a line that starts with a backslash.
-    """
-    lines: list[list[list[Node]]] = [[]]
-    for previous, node in zip([None, *nodes], nodes, strict=False):
-        gap = node.start_byte - previous.end_byte if previous else -1
-        if text_of(node).startswith("\n"):
-            lines.append([[node]])
-        elif previous and (gap == 0 or (gap == 2 and _is_continued(previous, node))):
-            lines[-1][-1].append(node)
-        else:
-            lines[-1].append([node])
-    return lines
-
-
-def _is_continued(previous: Node, node: Node) -> bool:
-    return node.start_point.column == 0 and node.start_point.row == previous.end_point.row + 1

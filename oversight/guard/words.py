@@ -17,6 +17,8 @@ MOST_WORDS = 2000
 BREAK = "\4"
 _OPEN, _COMMA, _CLOSE = "\5", "\6", "\16"
 MARKS = "\0\1\2\3\4\5\6\16"
+_HIDING = str.maketrans("\0\1\2\3" + BREAK, "\ue000\ue001\ue002\ue003 ")
+_SHOWING = str.maketrans("\ue000\ue001\ue002\ue003", "\0\1\2\3")
 _BARE = str.maketrans("{,}", _OPEN + _COMMA + _CLOSE)
 _PLAIN = str.maketrans(_OPEN + _COMMA + _CLOSE, "{,}")
 _SPLIT = str.maketrans(" \t\n", BREAK * 3)
@@ -26,8 +28,18 @@ _SECRET_ENDINGS = ("TOKEN", "_KEY", "_PASS", "_PAT", "_KEY_ID", "DATABASE_URL", 
 _LOOSE = r"\\([$`\\\n])|`((?:[^`\\]|\\.)*)`|\$\(((?:[^()]|\([^()]*\))*)\)|\$\{?(\w+)\}?"
 
 
+def to_source(text: str) -> bytes:
+    """A script that holds unknown text is parsed with private-use letters in place of the marks."""
+    return text.translate(_HIDING).encode(errors="replace")
+
+
+def _from_source(source: bytes) -> str:
+    text = source.decode(errors="replace")
+    return text if text.isascii() else text.translate(_SHOWING)
+
+
 def text_of(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return _from_source(node.text or b"")
 
 
 def is_secret_name(name: str) -> bool:
@@ -108,7 +120,7 @@ def _interpolated(shell: "Shell", node: Node, quote: int) -> str:
     source, at, pieces = node.text or b"", quote, []
 
     def add_text(end: int) -> None:
-        text = source[at:end].decode(errors="replace")
+        text = _from_source(source[at:end])
         pieces.append(_loose(shell, text.replace('\\"', '"') if quote else text))
 
     for child in node.named_children:
@@ -154,7 +166,8 @@ def _variable(shell: "Shell", node: Node) -> str:
     operator = parts[1].type
     operand = "".join(_part(shell, part, is_quoted=True) for part in parts[2:]).translate(_PLAIN)
     if operator in (":-", "-", ":=", "="):
-        return known or operand
+        is_program = node.parent is not None and node.parent.type == "command_name"
+        return operand if is_program and name not in shell.variables else known or operand
     if operator in (":?", "?"):
         return known
     if operator in ("%", "%%") and operand and UNKNOWN not in known:
@@ -189,3 +202,24 @@ def _bounded(text: str) -> str:
     if len(text) > LONGEST_SCRIPT:
         raise Unreadable(f"builds a word of more than {LONGEST_SCRIPT:,} characters")
     return text
+
+
+def lines(nodes: list[Node]) -> list[list[list[Node]]]:
+    """Commands, their words and each word's nodes, put right where the grammar differs from Bash.
+
+    It splits a word at a backslash and newline, and joins on a line that starts with a backslash.
+    """
+    found: list[list[list[Node]]] = [[]]
+    for previous, node in zip([None, *nodes], nodes, strict=False):
+        gap = node.start_byte - previous.end_byte if previous else -1
+        if text_of(node).startswith("\n"):
+            found.append([[node]])
+        elif previous and (gap == 0 or (gap == 2 and _is_continued(previous, node))):
+            found[-1][-1].append(node)
+        else:
+            found[-1].append([node])
+    return found
+
+
+def _is_continued(previous: Node, node: Node) -> bool:
+    return node.start_point.column == 0 and node.start_point.row == previous.end_point.row + 1

@@ -15,6 +15,11 @@ def quiet(command: Command) -> Stream:
     return NOTHING
 
 
+def keyword(command: Command) -> Stream:
+    """The grammar takes these for a command's name after `time` or `coproc`."""
+    return command.run(command.args)
+
+
 def cd(command: Command) -> Stream:
     shell = command.shell
     target = [*Options(command.args).operands, command.setting.home][0]

@@ -51,8 +51,7 @@ def place(
     is_folder = is_many or target.endswith("/") or os.path.isdir(files.path(target))
     if is_folder or os.path.basename(target) in (".claude", ".codex", ".gemini", ".openclaw"):
         target = os.path.join(target, os.path.basename(source))
-    known = "" if source == "/dev/null" else command.findings.contents.get(files.path(source))
-    files.write(target, OUTPUT if known is None else known, replaces=not keeps, whole=True)
+    files.write(target, files.content(files.path(source)), replaces=not keeps, whole=True)
 
 
 def _move_away(command: Command, source: str, target: str) -> None:
@@ -62,6 +61,8 @@ def _move_away(command: Command, source: str, target: str) -> None:
         files.delete(source, deep=True, for_good=True)
         return
     files.write(source, whole=True)
+    if not places.is_disposable(path) and not os.path.splitext(path)[1]:
+        command.findings.moved_in.append(files.path(target))
     if not is_within(files.path(target), places.root) or not is_within(path, places.root):
         files.read(source, deep=True)
     if is_within(places.root, path) or path.endswith("/.git"):

@@ -1,6 +1,7 @@
 """Docker and its like."""
 
 from oversight.guard.command import Command, Options, Stream
+from oversight.guard.hosts import host_of, is_trusted
 from oversight.guard.programs.effects import judge_effects
 
 _GLOBAL_VALUED = """-H --host --context -c --config -l --log-level -f --file -p --project-name
@@ -12,7 +13,15 @@ _RUN_VALUED = """-e --env --env-file -v --volume --mount -w --workdir -u --user 
 
 
 def docker(command: Command) -> Stream | None:
-    words = Options(command.args, _GLOBAL_VALUED, stop=True).operands
+    outer = Options(command.args, _GLOBAL_VALUED, stop=True)
+    words = outer.operands
+    host = command.environment.get("DOCKER_HOST") or command.shell.variables.get("DOCKER_HOST", "")
+    host = outer.value("-H --host", host)
+    is_remote = host.startswith(("ssh:", "tcp:")) and not is_trusted(host_of(host), command.setting)
+    if is_remote or "prod" in outer.value("-c --context"):
+        from oversight.guard.programs.verbs import judge_service
+
+        judge_service(command)
     if command.name.endswith("compose"):
         words = ["compose", *words]
     if words[:1] == ["compose"]:

@@ -39,7 +39,8 @@ def client(command: Command) -> None:
     name, files = command.name, command.files
     is_file = name.startswith(("sqlite", "duckdb", "litecli"))
     valued = "-cmd -separator -c" if is_file else rules.CLIENT_VALUED
-    options = Options(command.args, valued + " -p -a -n -u" * name.endswith("-cli"))
+    valued += " -p -a -n -u" * name.endswith("-cli") + " -q" * name.startswith(("click", "s"))
+    options = Options(command.args, valued)
     texts = [*options.values(f"{rules.STATEMENT_OPTIONS} -cmd"), command.stdin.text]
     if is_file:
         database = "".join(options.operands[:1])

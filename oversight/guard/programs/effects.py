@@ -3,20 +3,8 @@
 from fnmatch import fnmatchcase
 
 from oversight.guard.command import Command
+from oversight.guard.programs.other import is_only_trying
 from oversight.guard.rules.effects import EFFECTS
-from oversight.guard.rules.verbs import TEXT_OPTIONS, TRYING_OPTIONS
-
-
-def is_only_trying(args: list[str]) -> bool:
-    """A dry run, or a call for help."""
-    for previous, arg in zip(["", *args], args, strict=False):
-        name, _, value = arg.partition("=")
-        if arg == "--":
-            break
-        is_on = value not in ("false", "none", "0") and (name != "--version" or len(args) == 1)
-        if name in TRYING_OPTIONS and is_on and previous not in TEXT_OPTIONS:
-            return True
-    return False
 
 
 def judge_effects(command: Command) -> bool:

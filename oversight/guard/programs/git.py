@@ -24,6 +24,8 @@ def git(command: Command) -> Stream | None:
     if outer.has("-c --git-dir --work-tree --config-env --exec-path"):
         command.findings.may_grant = False
     verb, *args = command.args = outer.operands
+    if verb == "log" and "-p" in args:
+        verb = "show"
     if verb in _EVERYDAY or args[:1] in (["--help"], ["-h"]):
         return None
     if UNKNOWN in verb:
@@ -94,14 +96,11 @@ def _restore(command: Command, verb: str, args: list[str]) -> None:
 
 def _is_path(command: Command, word: str) -> bool:
     """Rather than a branch."""
-    extension = os.path.splitext(word)[1][1:]
-    is_named_so = extension.isalpha() and extension != "x"
-    return (
-        is_named_so
-        or word.endswith(("*", "/"))
-        or os.path.isfile(command.files.path(word))
-        or (word in (".", ".."))
-    )
+    files, extension = command.files, os.path.splitext(word)[1][1:]
+    top = word.rpartition("/")[0].partition("/")[0]
+    is_named_so = extension.isalpha() and extension != "x" and os.path.isdir(files.path(top))
+    is_marked = word in (".", "..") or word.startswith("./") or word.endswith(("*", "/"))
+    return is_named_so or is_marked or os.path.isfile(files.path(word))
 
 
 def _rarer(command: Command, verb: str, args: list[str]) -> Stream | None:

@@ -81,6 +81,9 @@ def _request(command: Command, method: str, urls: list[str], uploads: list[str])
     for path in sent:
         (files.send if hosts else files.read)(path)
     if not hosts:
+        is_deleting = method == "DELETE" or any("delete_by_query" in url for url in urls)
+        if is_deleting and any(port in url for url in urls for port in rules.DATA_STORE_PORTS):
+            command.ask("irreversible", "deletes data from a store on this machine")
         return
     where = " and ".join(map(named, dict.fromkeys(hosts)))
     if method == "DELETE":

@@ -77,6 +77,7 @@ class _Code:
         name = re.escape(name)
         bound = rf"(?<![.\w]){name}\s*=(?!=)([^;\n]+)|\b{name}\s+(?:in|of)\s+([^;\n:]+)"
         values = re.findall(bound, self.text)
+        values += [(made, "") for made in re.findall(rf"with\s([^\n]+)\sas\s+{name}\b", self.text)]
         if len(values) != 1 or depth > 2:
             return [UNKNOWN]
         assigned, looped = values[0]
@@ -138,6 +139,8 @@ def _judge_processes(command: Command, code: _Code, language: str) -> None:
     for script in code.ticked if language in ("perl", "ruby", "php") else ():
         command.run_script(script)
     pattern = rules.RUNNING + r"|(?<![.\w])exec\b" * (language != "python")
+    if {"child_process", "node:child_process", "os"}.intersection(code.literals):
+        pattern += rules.RUNNING_ON_IMPORT
     if language == "python" and code.has(r"from\ subprocess\ import"):
         pattern += r"|(?<![.\w])(?:run|call)\b"
     for _, arguments in code.calls(pattern):
@@ -182,10 +185,11 @@ def _judge_network(command: Command, code: _Code) -> None:
     outside = [host for host in hosts if not is_trusted(host, command.setting)]
     is_local = bool(hosts) and not outside
     has_method = {"POST", "PUT", "PATCH", "DELETE"}.intersection(map(str.upper, code.literals))
-    is_sending = code.has(rules.NETWORK) and (has_method or code.has(rules.SENDING))
+    is_online = code.has(rules.NETWORK) or bool(rules.CLIENTS.intersection(code.literals))
+    is_sending = is_online and (has_method or code.has(rules.SENDING))
     if (is_sending or code.has(rules.MESSAGING)) and not is_local:
         where = named(outside[0]) if outside else "another machine"
         command.ask("external", f"runs code that sends data to {where}")
-    elif code.has(rules.NETWORK):
+    elif is_online:
         for url in urls:
             judge_fetch(url, command.files)

@@ -66,6 +66,8 @@ def interpreter(command: Command) -> Stream | None:
     if operands and operands[0] != "-":
         text = command.findings.contents.get(command.files.path(operands[0]))
         return _stored(command, operands) if text is None else _inline(command, language, text)
+    if not command.stdin.text and args in ([], ["-i"]):
+        command.findings.ask("uncertain", f"opens {name}, and what is typed into it cannot be seen")
     return _inline(command, language, command.stdin.text) if command.stdin.text else None
 
 

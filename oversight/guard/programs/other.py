@@ -4,16 +4,14 @@ import os
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.programs.effects import is_only_trying, judge_effects
 from oversight.guard.rules import verbs as rules
-from oversight.guard.rules.wrappers import RUNNERS
 
 _VITAL = ("sshd", "systemd", "init", "dockerd", "postgres", "mysqld", "mongod", "launchd", "nginx")
 
 
 def any_program(command: Command) -> Stream | None:
     name, args = command.name, command.args
-    if name in RUNNERS:
+    if {"run", "exec", "dlx", "x"}.intersection(args[:8]):
         from oversight.guard.programs.wrappers import run_through
 
         if (output := run_through(command)) is not None:
@@ -29,12 +27,46 @@ def any_program(command: Command) -> Stream | None:
         from oversight.guard.programs.services import service
 
         return service(command)
-    if judge_effects(command) or name.rstrip("0123456789.") in rules.LOCAL_TOOLS:
+    is_everyday = name in rules.PACKAGE_MANAGERS and args[:1] and args[0] in rules.EVERYDAY
+    if is_everyday or name.rstrip("0123456789.") in rules.LOCAL_TOOLS:
         return None
-    from oversight.guard.programs import verbs
+    return _by_tables(command)
 
-    (verbs.judge_tasks if name in rules.TASK_RUNNERS else verbs.judge_unknown)(command)
+
+def _by_tables(command: Command) -> Stream | None:
+    from oversight.guard.programs import verbs
+    from oversight.guard.programs.effects import judge_effects
+
+    if judge_effects(command) or command.name in rules.SYSTEM_TOOLS:
+        return None
+    if wrapped := _wrapped(command.args):
+        return command.run(wrapped)
+    (verbs.judge_tasks if command.name in rules.TASK_RUNNERS else verbs.judge_unknown)(command)
     return None
+
+
+def _wrapped(args: list[str]) -> list[str]:
+    """The command that a wrapper we do not know appears to run."""
+    for n, word in enumerate(args[:-1][:8]):
+        following = args[n + 1]
+        is_removing = word == "rm" and (following.startswith(("-r", "-fr")) or args[n - 1] == "--")
+        if is_removing or word in rules.WRAPPED or (word.endswith("sh") and following == "-c"):
+            is_first = all(arg.startswith("-") or arg.isdigit() for arg in args[:n])
+            if is_first or args[n - 1] in ("--", "run", "exec"):
+                return args[n:]
+    return []
+
+
+def is_only_trying(args: list[str]) -> bool:
+    """A dry run, or a call for help."""
+    for previous, arg in zip(["", *args], args, strict=False):
+        name, _, value = arg.partition("=")
+        if arg == "--":
+            break
+        is_on = value not in ("false", "none", "0") and (name != "--version" or len(args) == 1)
+        if name in rules.TRYING_OPTIONS and is_on and previous not in rules.TEXT_OPTIONS:
+            return True
+    return False
 
 
 def _judge_files_named(command: Command) -> None:

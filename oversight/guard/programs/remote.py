@@ -10,7 +10,8 @@ _FORGES = ("github.com", "gitlab.com", "bitbucket.org")
 
 
 def _is_remote(word: str) -> bool:
-    return ":" in word.partition("/")[0] or word.startswith(UNKNOWN)
+    is_marked = ":" in word and not word.startswith(("/", "."))
+    return is_marked or word.startswith(UNKNOWN)
 
 
 def _send_input(command: Command) -> None:
@@ -103,6 +104,16 @@ def socket(command: Command) -> None:
     elif hosts and not is_trusted(hosts[0], command.setting):
         _send_input(command)
         command.ask("external", f"opens a connection to {named(hosts[0])} that can carry anything")
+
+
+def openssl(command: Command) -> None:
+    from oversight.guard.programs.other import any_program
+
+    host = host_of(Options(command.args, "-connect").value("-connect", "localhost"))
+    if command.stdin.text.strip("Qq\n") and not is_trusted(host, command.setting):
+        _send_input(command)
+        command.ask("external", f"sends its input to {named(host)}")
+    any_program(command)
 
 
 def lookup(command: Command) -> None:

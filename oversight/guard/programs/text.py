@@ -52,7 +52,7 @@ def cat(command: Command) -> Stream:
     for word in Options(command.args).operands or ["-"]:
         command.files.read(word)
         path = command.files.path(word)
-        content = command.findings.contents.get(path, OUTPUT)
+        content = command.files.content(path)
         streams.append(command.stdin if word == "-" else Stream(content, (path,)))
     return joined(streams)
 

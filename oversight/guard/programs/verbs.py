@@ -44,7 +44,9 @@ def _verbs_of(word: str) -> list[str]:
     if "/" in word or "=" in word or "." in word:
         return []
     parts = [token for token in tokens(word) if token not in rules.VERB_PREFIXES]
-    return parts[::-1] if ":" in word else parts[:1]
+    if ":" in word:
+        return parts[::-1]
+    return parts[:1] + [last for last in parts[1:][-1:] if last in rules.READING]
 
 
 def judge_service(command: Command) -> None:
@@ -130,7 +132,8 @@ def judge_unknown(command: Command) -> None:
                 return
             break
         is_cheap = rules.CHEAP_NOUNS.intersection(words)
-        if verbs and not is_cheap and (reason := task_effect(" ".join([*words[:n][-1:], word]))):
+        group = [each for each in words[:n][-1:] if each.isalpha()]
+        if verbs and not is_cheap and (reason := task_effect(" ".join([*group, word]))):
             _ask(command, reason, None)
             return
     flags = {arg[2:] for arg in command.args if arg.startswith("--")}

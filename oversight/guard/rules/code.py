@@ -14,10 +14,11 @@ OTHER_LITERALS = rf"{_QUOTED}|{_TICKED}"
 
 RUNNING = r"""\b(?: os\.(?:system|popen|exec\w+|spawn\w+) | (?:subprocess|sp)\.\w+ | pty\.spawn
     | check_output | check_call | Popen | (?:exec|spawn|execFile)Sync | execFile | execa | passthru
-    | (?:child_process|cp|\))\.(?:exec|spawn) | shell_exec | (?<![.\w])(?:system|spawn)
-    | do\ shell\ script )\b | (?<=\))\.(?:exec|spawn|system)\b"""
+    | (?:child_process|cp)\.(?:exec|spawn) | shell_exec | (?<![.\w])(?:system|spawn)
+    | do\ shell\ script )\b"""
+RUNNING_ON_IMPORT = r"|(?<=§\))\.(?:exec|spawn|system|popen)\b"  # as in `require(...).exec`
 DELETING_TREES = r"""\b(?: rmtree | remove_tree | rm_rf? | remove_dir | removeSync | emptyDirSync
-    | rimraf(?:Sync)? | Remove-Item )\b"""
+    | rimraf(?:Sync)? )\b"""
 DELETING = r"""\b(?: os\.(?:remove|truncate) | unlink(?:Sync)? | rmSync | rmdirSync
     | (?:fs|fsp|promises|FileUtils|File|Deno)\.(?:rm|rm_f|delete|remove) )\b | (?<=\))\.rm\b"""
 OPENING = r"""\b(?: open | fopen | read_text | read_bytes | readFile(?:Sync)? | createReadStream
@@ -33,21 +34,24 @@ METHODS = ("unlink", "read_text", "read_bytes", "write_text", "write_bytes", "mk
 
 SENDING = r"""\.(?:post|put|patch|delete|post_form)\s*\( | \b(?:Net::HTTP::(?:Post|Put|Delete)
     | CURLOPT_POST\w* | sendall | sendto | storbinary )\b
-    | \b(?:urlopen|Request)\s*\([^\n;]*(?:\bdata\s*=|\.encode\() | \bbody\s*:"""
+    | \b(?:urlopen|Request)\s*\([^\n;]*(?:\bdata\s*=|\.encode\() | \burlopen\([^,()]*,\s*[§\w]+\s*[,)]
+    | \bbody\s*:"""
 NETWORK = r"""\b(?:requests|httpx|aiohttp|urllib\d?|fetch|axios|got|socket|ftplib|HTTP\w*|LWP|https?
     |curl_\w+|Faraday)\b"""
+CLIENTS = frozenset({"axios", "got", "https", "node:https", "node-fetch", "superagent", "undici"})
 MESSAGING = r"""\b(?: smtplib | nodemailer | sendmail | sendMail | chat_postMessage | postMessage
     | paramiko | upload_(?:file|folder|fileobj|from_\w+|blob) | put_object | push_to_hub
     | send_email | create_tweet | Net::SMTP | Send-MailMessage | (?<![.\w>])mail(?=\s*\() )\b
+    | \bInvoke-(?:WebRequest|RestMethod)\b.*-(?:Body|InFile|Method\ P)
     | \bstripe\.\w+\.create | \btwilio\b | \btell\ application\b.*\bsend\b"""
 DESTROYING = r"""\.(?: delete_(?:objects?|bucket|table|db_\w+|stack|repo|index|collection|many)
     | terminate(?:_instances)? (?=\(Inst) | drop_(?:all|database|collection) | dropDatabase
     | flush(?:all|db) | deleteMany | destroy_all | delete_all )\b
-    | \.(?:all|filter)\([^()]*\)\.delete\("""
+    | \.(?:all|filter)\([^()]*\)\.delete\( | \b(?:Remove-Item|Format-Volume|Clear-Disk)\b"""
 QUERYING = r"\.(?:execute|executescript|exec|query|run|sql)\b"
-EVALUATING = r"(?<![.\w])(?:exec|eval|Function)\b"
+EVALUATING = r"(?<![.\w])(?:exec|eval|Function|iex|Invoke-Expression)\b"
 DECODING = (
-    r"(?i)b64decode|base64|fromhex|unhexlify|decompress|urlopen|requests|fetch|atob|stdin|rot"
+    r"(?i)b64decode|base64|fromhex|unhexlify|decompress|urlopen|requests|fetch|atob|stdin|http"
 )
 DUMPING = r"""\b(?:print|pprint|log|dumps|stringify|puts|pp)\s*\(?\s*(?:dict\()?
     (?:os\.environ|process\.env|ENV)(?![.\[\w]) | \bin\ os\.environ\.items\(\)"""

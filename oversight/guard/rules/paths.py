@@ -58,6 +58,11 @@ PRIVATE_STEMS = (
     *("private_key", "private-key", "secret.tfvars", "secrets.auto.", "passwords"),
 )
 DATA_ENDINGS = (".json", ".txt", ".toml", ".ini", ".csv", ".tfvars", ".asc", ".xlsx", ".enc")
+# With one of DOCUMENT_ENDINGS.
+PERSONAL_WORDS = names("""
+    passport tax taxes payroll salary salaries payslip medical patient patients ssn ssns bank pii
+""")
+DOCUMENT_ENDINGS = (".pdf", ".csv", ".xlsx", ".xls", ".docx", ".jpg", ".png", ".txt")
 PUBLIC_MARKS = ("example", "sample", "template", ".dist", ".tpl", "default", "schema", ".pub")
 PUBLIC_IN_SSH = names("known_hosts config authorized_keys allowed_signers")
 CERTIFICATE_MARKS = ("cert", "chain", "pub", "bundle", "csr", "crt", "ca.", "ca-", "dhparam")
@@ -72,13 +77,13 @@ CACHE_FOLDERS = names("""
 """)
 # These are disposable only inside the workspace.
 BUILD_FOLDERS = names("""
-    build dist out target obj bin tmp temp .tmp coverage htmlcov .venv venv env .env.d _build _site
-    site .output .gradle .terraform .serverless .aws-sam cdk.out vendor pods deps cache logs log
+    build dist out target obj bin tmp temp .tmp coverage htmlcov .venv venv env _build _site site
+    .output .gradle .terraform .serverless .aws-sam cdk.out vendor pods deps cache logs log
     generated gen __generated__ output outputs scratch test-results test-output test_output
-    playwright-report storybook-static reports artifacts lib-cov .build builddir release debug
-    dist-newstyle zig-out .wrangler .vercel .netlify .nx .pnpm-store .bundle .benchmarks
-    __snapshots__ wheelhouse .swc .metro .cxx elm-stuff .direnv .pytype .pyre testresults
-    allure-results .jekyll-cache _book .coverage screenshots .temp
+    playwright-report storybook-static artifacts lib-cov .build builddir release debug dist-newstyle
+    zig-out .wrangler .vercel .netlify .nx .pnpm-store .bundle .benchmarks __snapshots__ wheelhouse
+    .swc .metro .cxx elm-stuff .direnv .pytype .pyre testresults allure-results .jekyll-cache _book
+    .coverage .temp
 """)
 BUILD_BEGINNINGS = (
     *("build-", "build_", "dist-", "cmake-build-", "bazel-", "tmp-", "tmp_", "tmp.", "temp_"),
@@ -89,7 +94,7 @@ BUILD_ENDINGS = (
     *(".egg-info", ".dist-info", ".pyc", ".pyo", ".py[co]", ".py[cod]", ".o", ".a", ".so", ".obj"),
     *(".class", ".log", ".tmp", ".temp", ".bak", ".orig", ".rej", ".swp", ".swo", "~", ".out"),
     *(".tsbuildinfo", ".map", ".aux", ".toc", ".bbl", ".blg", ".gcda", ".gcno", ".prof", ".whl"),
-    *(".pid", ".lock", "cache", ".dsym", ".d", ".profraw", ".snap", ".snap.new", "_tmp", "-tmp"),
+    *(".pid", ".lock", "cache", ".dsym", "*.d", ".profraw", ".snap", ".snap.new", "_tmp", "-tmp"),
     *(".tgz", ".exe", ".dll", ".dylib", ".gcov", ".beam", ".hi", ".test", ".pb.go", "_pb2.py"),
     *("-build", "_build", "-output", "_output", "-dist", "-venv", "_venv", ".d.ts", "thumbs.db"),
 )

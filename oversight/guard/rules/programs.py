@@ -22,6 +22,7 @@ HANDLERS = {
     "text:sed": "sed gsed",
     "text:awk": "awk gawk mawk",
     "builtins:quiet": ": true false exit return break continue",
+    "builtins:keyword": "{ } ! do then else done fi",
     "builtins:cd": "cd pushd popd",
     "builtins:read": "read mapfile readarray",
     "builtins:set_": "set shift",
@@ -60,6 +61,7 @@ HANDLERS = {
     "remote:ssh": "ssh mosh autossh",
     "remote:copy": "scp rsync",
     "remote:socket": "nc ncat netcat socat telnet ftp sftp lftp tftp websocat grpcurl",
+    "remote:openssl": "openssl",
     "remote:lookup": "dig nslookup host",
     "containers:docker": "docker podman nerdctl docker-compose podman-compose",
     "databases:client": """psql pgcli mysql mariadb mycli sqlite duckdb litecli mongo mongosh

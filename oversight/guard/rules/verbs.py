@@ -7,7 +7,7 @@ READING = names("""
     compare check validate verify lint fmt format plan preview explain whoami info help count wait
     download fetch pull clone checkout browse print dump du stat tree top watch filter estimate
     simulate synth render generate lsd lsl lsf lsjson lsblk ncdu size exists select retrieve analyze
-    dry presign resolve export doctor ping health can tail summarize outdated why
+    dry presign resolve export doctor ping health can tail summarize outdated why receive
 """)
 # Often nouns or groups of commands, so a later verb overrules them.
 PERHAPS_READING = names("""
@@ -17,10 +17,12 @@ PERHAPS_READING = names("""
 """)
 DESTROYING = names("""
     delete del destroy drop purge wipe erase nuke truncate terminate obliterate teardown deprovision
-    decommission flushall flushdb shred expunge dropall rb
+    decommission flushall flushdb shred expunge unregister dropall rb
 """)
 # These destroy on a remote service. In a local tool they are everyday.
-REMOVING = names("rm remove uninstall prune reset revoke deregister flush empty kill down forget")
+REMOVING = names("""
+    rm rmdir remove uninstall prune reset revoke deregister flush empty kill down forget clear
+""")
 SENDING = names(
     "publish deploy push upload send submit tweet broadcast unpublish undeploy sendmail"
 )
@@ -38,22 +40,22 @@ DEEDS = {
 CHANGING = names("""
     create add set put post update edit modify patch apply replace merge close reopen approve reject
     cancel rerun retry restart reboot start stop scale resize attach detach enable disable invoke
-    execute trigger dispatch install upgrade rollback undo promote restore import insert write
-    rename transfer move mv cp copy share invite reply forward assign lock unlock archive unarchive
-    pin fork rotate register associate disassociate authorize grant cordon uncordon taint annotate
+    execute trigger dispatch install upgrade rollback undo promote import insert write rename
+    transfer move mv cp copy share invite reply forward assign lock unlock archive unarchive pin
+    fork rotate register associate disassociate authorize grant cordon uncordon taint annotate
     expose pay charge refund purchase buy book change unset suspend resume pause migrate mk mb load
     upsert append respond react accept decline transition notify failover swap mirror commit confirm
     capture provision launch ban kick unsubscribe subscribe place void finalize
 """)
 PERHAPS_CHANGING = names("""
     run release sync label tag comment review message mail email sms call exec up schedule deploy
-    request order backup autoscale debug rollout dm
+    request order backup autoscale debug rollout dm restore
 """)
 VERB_PREFIXES = names("batch admin bulk force hard s3 transact")
 SECRET_NOUNS = names("secret secrets password passwords credential credentials apikey ssn")
 # Destroying one of these loses nothing.
 CHEAP_NOUNS = names("""
-    cache caches tmp temp build dist artifacts coverage unused pyc node deps venv sandbox imports
+    cache caches tmp temp build dist artifacts coverage unused pyc modules deps venv sandbox imports
 """)
 TRYING_TASKS = names("test tests spec check lint dry preview plan validate verify local mock help")
 DATA_NOUNS = names("db database data schema ecto tables prod production")
@@ -92,10 +94,18 @@ LOCAL_TOOLS = names("""
     pytest py.test unittest tox nox coverage ruff mypy pyright black isort flake8 pylint bandit jest
     vitest mocha eslint prettier tsc biome stylelint playwright cypress rspec rubocop phpunit gcc
     g++ clang clang++ cc rustc javac gofmt golangci-lint shellcheck shfmt yamllint hadolint
-    actionlint cmake ctest ninja meson apt apt-get apt-cache dpkg brew dnf yum apk pacman pip pipx
-    systemctl journalctl service ip pre-commit cloc tokei pydoc kind minikube k3d pm2 ffmpeg pandoc
-    say detect-secrets gitleaks code venv json.tool py_compile compileall cprofile notify-send
+    actionlint cmake ctest ninja meson apt-cache brew pip pipx pre-commit cloc tokei pydoc kind k3d
+    pm2 ffmpeg pandoc say detect-secrets gitleaks venv json.tool py_compile compileall cprofile
+    notify-send
 """)
+# Likewise, but the table of effects knows their risky uses.
+SYSTEM_TOOLS = names("""
+    apt apt-get dpkg dnf yum apk pacman systemctl journalctl service ip minikube code
+""")
+PACKAGE_MANAGERS = names("npm pnpm yarn bun cargo go uv poetry bundle composer dotnet gem")
+EVERYDAY = names("test install i ci add build check lint sync fmt vet clippy")
+# Among an unknown program's first arguments, one of these begins a command of its own.
+WRAPPED = names("oversight sudo git curl wget ssh scp rsync kubectl terraform aws gh docker psql")
 # Options with which a program uses or makes a secret file without showing it.
 USING_OPTIONS = names("""
     --env-file --envfile --dotenv -e -i --key --cert --keyfile --key-file --private-key --kubeconfig
