@@ -32,6 +32,7 @@ class Order(NamedTuple):
     limits: dict[str, float | None]  # "seconds", "tokens", "retries"
     milestones: list[Milestone]
     warnings: list[Finding]  # one for each thing that is unknown, quoting its line if it has one
+    about_limits: dict[str, Finding]  # those of the warnings that concern a limit, by its name
 
 
 def parse_order(document: str, prefix: str = "") -> Order:
@@ -45,8 +46,8 @@ def parse_order(document: str, prefix: str = "") -> Order:
     task_id, about_id = _task_id(lines, prefix)
     limits, about_limits = read_limits(lines)
     milestones, about_milestones = read_milestones(lines)
-    warnings = [*about_id, *about_limits, *about_milestones]
-    return Order(task_id, _title(lines), limits, milestones, warnings)
+    warnings = [*about_id, *about_limits.values(), *about_milestones]
+    return Order(task_id, _title(lines), limits, milestones, warnings, about_limits)
 
 
 def _task_id(lines: list[Line], prefix: str) -> tuple[str | None, list[Finding]]:

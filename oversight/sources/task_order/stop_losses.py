@@ -13,7 +13,7 @@ from oversight.workspace.observation import Finding
 
 MOST_FIGURES = 500
 
-_NOUNS = {"seconds": "time", "tokens": "token", "retries": "retry"}
+NOUNS = {"seconds": "time", "tokens": "token", "retries": "retry"}
 _TOPIC = re.compile(
     r"(?P<tokens>tokens?|\btok\b|令牌|词元)"
     r"|(?P<retries>retr(?:y|ie[sd])|re-tr(?:y|ies)|re-?runs?|重试|重跑|重做|返工)"
@@ -25,31 +25,31 @@ _TOPIC = re.compile(
 
 _TIME_UNIT = re.compile(r"\b(?:minute|hour|day)s?\b|分钟|小时")
 
-_STOP_LOSS = re.compile(
+STOP_LOSS = re.compile(
     r"stop[ -]?loss|(?:stop|stopping|halt|abort|kill)[ -](?:condition|rule|criteri|point|switch)"
     r"|hard[ -]stop|circuit[ -]breaker|when to stop|\b(?:stop|halt|abort)\b.{0,40}\b(?:if|when)\b"
     r"|止损|停损|熔断|即停|(?:停止|中止|终止|暂停|叫停)(?:条件|规则|线)"
 )
-_LIMIT = re.compile(
+LIMIT = re.compile(
     r"\b(?:limits?|caps?|ceilings?|thresholds?|guardrails?|max(?:imum)?|time ?box|cut-?offs?)\b"
     r"|上限|限额|限制|阈值|红线|时限|限时|最大|最长"
 )
-_BUDGET = re.compile(r"budget|constraint|预算|约束|资源")
-_ESTIMATE = re.compile(
+BUDGET = re.compile(r"budget|constraint|预算|约束|资源")
+ESTIMATE = re.compile(
     r"estimat|forecast|expect|projected|typical|likely|预估|估算|估计|预计|预期|测算"
 )
-_PAST = re.compile(
+PAST = re.compile(
     r"change ?log|history|revision|changes (?:from|since)|example|last (?:run|round)|previous"
     r"|(?:修订|变更|修改|版本)(?:记录|说明|历史)|历史|示例|上一?[轮版]"
 )
 _CAPPED = re.compile(
-    rf"{_LIMIT.pattern}|exceed|more than|longer than|at most|up to|within|\bover\b|beyond|[<>≤≥]"
+    rf"{LIMIT.pattern}|exceed|more than|longer than|at most|up to|within|\bover\b|beyond|[<>≤≥]"
     r"|超过|超出|大于|多于|最多|至多|以内|不超"
 )
 _STOPS = re.compile(r"\b(?:stop|halt|abort)|止损|即停|停止|中止|终止|叫停")
 # A figure in such a clause is about something else than the whole task's limit.
 _ASIDE = re.compile(
-    rf"{_ESTIMATE.pattern}|{_PAST.pattern}|\bwarn|\balert|\bsoft\b|\bwas\b|so far|\bv\d"
+    rf"{ESTIMATE.pattern}|{PAST.pattern}|\bwarn|\balert|\bsoft\b|\bwas\b|so far|\bv\d"
     r"|\b(?:per|each|every|single|any one)[ -](?!task|run\b|order|job)|\bm\d\b|\bwait|\bapart\b"
     r"|back-?off|interval|cool-?down|\bidle|silen|\bstall|(?:no|without) (?:progress|output)"
     r"|\b(?:escalate|report|notify|tell|respond|reply|answer)\b.{0,30}\bwithin\b"
@@ -67,7 +67,7 @@ _OTHER_COLUMN = re.compile(
     rf"{_ASIDE.pattern}|^(?:#|no\.?|id)$|actual|used|note|remark|owner|序号|编号|实际|备注|责任|负责"
 )
 _CLAUSE_END = re.compile(r"[,;。!?()、|/]|\.(?:\s|$)|\b(?:or|and|but)\b|或|且|和|以及|但")
-_RANGE_MARKS = ("-", "–", "—", "~", "〜", "→", "->", "to", "至", "到")
+RANGE_MARKS = ("-", "–", "—", "~", "〜", "→", "->", "to", "至", "到")
 _COUNTED = re.compile(r"\s*(?:times\b|x\b|次|回|遍|轮)")
 _NAMED_AFTER = re.compile(
     r"[\s-]*(?:个|次|的|(?:total|cumulative|automatic|llm|model|failed) )?\s*"
@@ -91,7 +91,7 @@ class _Statement(NamedTuple):
     line: Line
 
 
-def read_limits(lines: list[Line]) -> tuple[dict[str, float | None], list[Finding]]:
+def read_limits(lines: list[Line]) -> tuple[dict[str, float | None], dict[str, Finding]]:
     """Each limit, or None with a warning; None without one where the order says "no limit"."""
     statements: list[_Statement] = []
     mentions: dict[str, Line] = {}
@@ -107,14 +107,14 @@ def read_limits(lines: list[Line]) -> tuple[dict[str, float | None], list[Findin
                 raise OversightError(f"its limits hold more than {MOST_FIGURES} figures")
             statements += _statements(words, found, line, scope)
             for clause in _CLAUSE_END.split(words) if scope in _FIRM_SCOPES else ():
-                for kind in _topics(clause) + (["seconds"] if _TIME_UNIT.search(clause) else []):
+                for kind in topics_in(clause) + (["seconds"] if _TIME_UNIT.search(clause) else []):
                     if listed or ":" in words:
                         mentions.setdefault(kind, line)
                     if _NO_LIMIT.search(clause):
                         unlimited.add(kind)
     limits: dict[str, float | None] = {}
-    warnings = []
-    for kind, noun in _NOUNS.items():
+    warnings = {}
+    for kind, noun in NOUNS.items():
         own = [statement for statement in statements if statement.kind == kind]
         said = [s for s in own if s.force == "firm"]
         if not said and kind not in unlimited:
@@ -124,22 +124,22 @@ def read_limits(lines: list[Line]) -> tuple[dict[str, float | None], list[Findin
         if not said and kind not in unlimited:
             unread = [s.line for s in own] or ([mentions[kind]] if kind in mentions else [])
         if unread:
-            warnings.append(unread[0].warning("unreadable_limit", f"The {noun} limit is unclear"))
+            warnings[kind] = unread[0].warning("unreadable_limit", f"The {noun} limit is unclear")
         elif len({s.value for s in said}) > 1:
             quotes = " and ".join(list(dict.fromkeys(s.line.quoted for s in said))[:4])
             message = f"The {noun} limit is given as different amounts: {quotes}"
-            warnings.append(Finding(kind="contradictory_limit", message=message))
+            warnings[kind] = Finding(kind="contradictory_limit", message=message)
         elif said:
             limits[kind] = said[0].value
         elif kind not in unlimited:
-            warnings.append(_missing(noun, lines))
+            warnings[kind] = _missing(noun, lines)
     return limits, warnings
 
 
 def _missing(noun: str, lines: list[Line]) -> Finding:
     why = f"No {noun} limit was found"
     heads = (line for line in lines if line.rank < PARAGRAPH or ":" in line.text)
-    section = next((line for line in heads if _STOP_LOSS.search(line.label)), None)
+    section = next((line for line in heads if STOP_LOSS.search(line.label)), None)
     if section is None:
         return Finding(kind="missing_limit", message=f"{why}.")
     return section.warning("missing_limit", f"{why} among the stop-losses")
@@ -153,23 +153,23 @@ def _scope(line: Line) -> str:
         # A sentence that merely mentions stop-losses does not head a list of them.
         if holder.rank >= PARAGRAPH and len(label) > (60 if ":" in holder.text else 24):
             continue
-        stop, limit = _STOP_LOSS.search(label), _LIMIT.search(label)
-        if _PAST.search(label) and holder is not line:
+        stop, limit = STOP_LOSS.search(label), LIMIT.search(label)
+        if PAST.search(label) and holder is not line:
             return ""
-        if _ESTIMATE.search(label):
+        if ESTIMATE.search(label):
             return scope or ("budget" if stop or limit else "")
         if stop:
             return "stop"
         if limit and scope != "limit":
             scope = "limit"
-        elif not scope and holder is not line and _BUDGET.search(label):
+        elif not scope and holder is not line and BUDGET.search(label):
             scope = "budget"
     columns = folded(" ".join(column for column, _ in line.cells))
-    if _STOP_LOSS.search(columns):
+    if STOP_LOSS.search(columns):
         return "stop"
-    if _LIMIT.search(columns):
+    if LIMIT.search(columns):
         return "limit"
-    labelled = _BUDGET.search(line.label) and ":" in line.text
+    labelled = BUDGET.search(line.label) and ":" in line.text
     return scope or ("budget" if labelled else "prose" if _STOPS.search(line.words) else "")
 
 
@@ -185,7 +185,7 @@ def _sentences(line: Line) -> Iterator[str]:
         if _OTHER_COLUMN.search(column):
             continue
         # Columns named Time, Tokens and Retries each stand alone.
-        yield f"{column}: {cell}" if _topics(column) else f"{name} {column}: {cell} {unit}"
+        yield f"{column}: {cell}" if topics_in(column) else f"{name} {column}: {cell} {unit}"
         if not name and not re.search(r"\d", cell):
             name = cell
 
@@ -200,14 +200,16 @@ def _statements(words: str, found: list[Quantity], line: Line, scope: str) -> It
     shared_out = any(is_milestone(holder) for holder in (line, *line.parents)) or (
         scope != "stop" and any(_SHARE.search(holder.label) for holder in (line, *line.parents[:1]))
     )
-    inherited = next(filter(None, (_topics(holder.label) for holder in line.parents[:1])), [])
+    inherited = next(filter(None, (topics_in(holder.label) for holder in line.parents[:1])), [])
     last_end = 0
     for index, quantity in enumerate(found):
         start = max(end for end in ends if end <= quantity.start)
         clause = words[start : min(end for end in ends if end >= quantity.end)]
         before, after = words[: quantity.start], words[quantity.end :]
-        topics = _topics(words[start : quantity.start]) or _topics(words[last_end : quantity.start])
-        topics = topics or _topics(label) or (inherited if len(inherited) == 1 else [])
+        topics = topics_in(words[start : quantity.start]) or topics_in(
+            words[last_end : quantity.start]
+        )
+        topics = topics or topics_in(label) or (inherited if len(inherited) == 1 else [])
         meaning = _meaning(quantity, before, after, topics[-1] if topics else "")
         if meaning is None:
             if scope == "stop" and (quantity.value or 0) >= 1000:  # only tokens run so high
@@ -240,11 +242,11 @@ def _is_range(words: str, first: Quantity, second: Quantity) -> bool:
     """`25–45 minutes` and `2 or 3` are; `40 minutes or 30k tokens` is not."""
     gap = words[first.end : second.start].strip()
     if gap in ("or", "或", "或者", "and"):
-        counts_retries = _topics(words[: first.start])[-1:] == ["retries"]
+        counts_retries = topics_in(words[: first.start])[-1:] == ["retries"]
         if first.unit or (second.unit and counts_retries):
             return False
         return bool(second.unit) or ((first.value or 0) < 1000) == ((second.value or 0) < 1000)
-    return gap in _RANGE_MARKS
+    return gap in RANGE_MARKS
 
 
 def _meaning(
@@ -267,7 +269,7 @@ def _meaning(
     if named and named != "seconds" and not starts_next:
         return named, whole
     if _COUNTED.match(after):
-        topic = topic or "".join(_topics(after[:16])[:1])
+        topic = topic or "".join(topics_in(after[:16])[:1])
         return (topic, whole) if topic in ("retries", "attempts") else None
     if not topic or _REFERENCE.search(before) or not (named or _NO_UNIT.match(after)):
         return None
@@ -281,5 +283,5 @@ def _meaning(
     return "seconds", value * size if value is not None and size else None
 
 
-def _topics(words: str) -> list[str]:
+def topics_in(words: str) -> list[str]:
     return [match.lastgroup for match in _TOPIC.finditer(words) if match.lastgroup]

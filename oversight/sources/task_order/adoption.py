@@ -1,0 +1,115 @@
+"""Reads from one task order all that a run needs in order to start."""
+
+import os
+import posixpath
+import re
+from typing import NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.core.lifecycle import is_run_id
+from oversight.core.units import show_budget
+from oversight.sources.files import names_in, read_text
+from oversight.sources.task_order.drill import wants_drill
+from oversight.sources.task_order.estimates import Phase, read_estimates
+from oversight.sources.task_order.order import MOST_BYTES, Order, parse_order
+from oversight.sources.task_order.outline import Line, outline
+from oversight.sources.task_order.stop_losses import NOUNS
+from oversight.sources.task_order.versions import OrderFile, newest_versions
+
+__all__ = ["Adopted", "Phase", "adopt"]
+
+_RECORD = re.compile(
+    r"(.+?)[-_](?:(?:dispatch|execution|budget)[-_]log|sign[-_]?off|justice[-_]case)\.\w+", re.I
+)
+_OWN_NAME = re.compile(r"([\w-]+?)[-_]task[-_]order", re.I)
+
+
+class Adopted(NamedTuple):
+    id: str | None  # of the run that is inferred from the same file, if it is a valid run id
+    title: str
+    prefix: str  # of the run's records; "" if unknown
+    limits: dict[str, float]  # "tokens", "seconds", "retries": those that were read
+    unread: dict[str, str]  # a limit that is stated but unclear: the warning that quotes it
+    phases: list[Phase]  # the whole run first, if it has an estimate
+    wants_drill: bool
+    warnings: list[str]  # they quote the order, so they are not yet safe to show
+
+
+def adopt(path: str) -> Adopted:
+    """Read the order at `path`. Raises OversightError, naming the file and the cause."""
+    whole_path = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+    text = read_text(os.sep, whole_path, MOST_BYTES)
+    if not text or not text.strip():
+        raise OversightError(f"{path} is {'missing' if text is None else 'empty'}")
+    folder, name = os.path.split(whole_path)
+    file = next(iter(newest_versions([name])), None)
+    try:
+        order = parse_order(text, file.prefix if file else "")
+        lines = outline(text)
+        prefix, about_prefix = _prefix(file, order, lines)
+        if not file and not order.id and prefix:
+            order = parse_order(text, prefix)
+        phases, about_estimates = read_estimates(lines)
+    except OversightError as error:
+        raise OversightError(f"{path} is not read: {error}") from error
+    drill, about_drill = wants_drill(lines)
+    limits = {name: limit for name, limit in order.limits.items() if limit is not None}
+    unread = {
+        name: finding["message"]
+        for name, finding in order.about_limits.items()
+        if finding["kind"] != "missing_limit"
+    }
+    warnings = [
+        *_superseded(folder, file),
+        *(w["message"] for w in order.warnings if w["message"] not in unread.values()),
+        *(
+            f"The order says that it has no {noun} limit."
+            for name, noun in NOUNS.items()
+            if name not in limits and name not in order.about_limits
+        ),
+        *about_prefix,
+        *about_estimates,
+        *_overruns(phases, limits),
+        *about_drill,
+    ]
+    run_id = order.id or (file.series if file else "")
+    valid_id = run_id if is_run_id(run_id) else None
+    return Adopted(valid_id, order.title, prefix, limits, unread, phases, drill, warnings)
+
+
+def _prefix(file: OrderFile | None, order: Order, lines: list[Line]) -> tuple[str, list[str]]:
+    """From the file's name, or else the milestones' files, or else the order's heading."""
+    paths = (path for m in order.milestones for item in m.deliverables for path in item.paths)
+    records = (_RECORD.fullmatch(posixpath.basename(path)) for path in paths)
+    used = sorted({record[1] for record in records if record})
+    heading = _OWN_NAME.match(lines[0].text) if lines else None
+    candidates = [file and file.prefix, len(used) == 1 and used[0], heading and heading[1]]
+    prefix = next((name for name in candidates if name and is_run_id(name)), "")
+    if others := [name for name in used if name != prefix]:
+        own = f"the prefix {prefix}" if prefix else "no prefix from the order"
+        return prefix, [f"The run takes {own}, but its milestones' files use {', '.join(others)}."]
+    return prefix, []
+
+
+def _superseded(folder: str, file: OrderFile | None) -> list[str]:
+    if file is None:
+        return []
+    try:
+        newest = newest_versions(names_in(folder, os.curdir))
+    except OversightError:  # the order itself was read, and its neighbours are only a hint
+        return []
+    return [
+        f"A newer version of this order is beside it: {other.name}"
+        for other in newest
+        if other.series.lower() == file.series.lower() and other.version > file.version
+    ]
+
+
+def _overruns(phases: list[Phase], limits: dict[str, float]) -> list[str]:
+    whole = next((phase for phase in phases if not phase.stages), Phase((), None, None))
+    return [
+        f"The {NOUNS[name]} estimate goes up to {show_budget(name, estimate[1])}, "
+        f"past the limit of {show_budget(name, limits[name])}."
+        for name, estimate in (("tokens", whole.tokens), ("seconds", whole.seconds))
+        if estimate and name in limits and estimate[1] > limits[name]
+    ]
