@@ -29,16 +29,21 @@ _RIDERS = {"intake": ("draft",), "guardian-sign": ("audit", "dispatch")}
 _NAME = "|".join([*_NAMES.values(), *_STRETCHES, _REVIEW])
 _THROUGH = r"→|->|\.\.+|[–—~至到-]|\b(?:to|through)\b"
 _WORD = re.compile(rf"(?<![a-z])(?:{_NAME})(?![a-z])")
+NUMBERED_PHASE = re.compile(
+    r"\b(?:phase|stage|step) ?\d\b|第[一二三四五\d]阶段|阶段 ?[一二三四五\d](?![\dk万千.])"
+)
+WHOLE = re.compile(
+    r"\b(?:totals?|overall|whole|entire|all)\b|[总合共]计|总[共体量]?|全程|全流程|整体"
+)
 _FILLER = re.compile(
-    rf"\b(?:phase|stage|step) ?\d\b|第?[一二三四五\d]阶段|阶段[一二三四五\d]"
-    rf"|(?:{ESTIMATE.pattern})[a-z]*"
+    rf"{NUMBERED_PHASE.pattern}|(?:{ESTIMATE.pattern})[a-z]*|{WHOLE.pattern}"
     r"|\b(?:tokens?|tok|(?:run ?)?time|duration|wall[ -]?clock|elapsed|min(?:ute)?s?|hours?|seconds"
     r"|budgets?|costs?|usage|use|spend|effort|resources?|amount|value|range|breakdown|phases?"
-    r"|stages?|(?:sub)?totals?|overall|whole|entire|all|run|task|about|around|approx(?:imately)?"
+    r"|stages?|subtotal|run|task|about|around|approx(?:imately)?"
     r"|rough(?:ly)?|est|ca|between|from|to|through|and|for|of|in|by|the|we|it|is|will|should"
     r"|takes?|needs?|k|thousands?)\b"
     r"|令牌|词元|时间|时长|耗时|用时|分钟|小时|预算|成本|资源|消耗|用量|数量|数值|范围|分?阶段|环节"
-    r"|[总合共小]计|总[共体量]?|全程|全流程|整体|[本首]轮|任务|大[约概]|左右|需要?|其中|以及"
+    r"|小计|[本首]轮|任务|大[约概]|左右|需要?|其中|以及"
     r"|[约共与和及至到为个的千万]"
 )
 
@@ -56,7 +61,8 @@ def names_in_label(label: str) -> list[str] | None:
     found = list(_WORD.finditer(plain))
     if not found:  # `Phase 1 (Draft/Audit)`
         remarks = (names_in_label(remark) for remark in re.findall(r"\(([^()]*)\)", label))
-        return next(filter(None, remarks), [])
+        # `Phase 1` alone is some part of the run, and nothing says which.
+        return next(filter(None, remarks), None if NUMBERED_PHASE.search(plain) else [])
     names = [_stage(match[0]) or match[0] for match in found]
     is_span = len(found) == 2 and re.search(_THROUGH, plain[found[0].end() : found[1].start()])
     if is_span and set(names) <= set(ROAD):
