@@ -49,6 +49,8 @@ def test_spellings_of_tokens(written, tokens):
     ("written", "seconds"),
     [
         ("Time: 8 to 15 minutes", (480, 900)),
+        ("time_minutes: 8-15", (480, 900)),
+        ("Draft to Archive: 8-15 min", (480, 900)),
         ("Time: 8-15m", (480, 900)),
         ("Time: eight to fifteen minutes", (480, 900)),
         ("时间：八到十五分钟", (480, 900)),
@@ -151,6 +153,7 @@ def test_budgets_that_are_divided_differently_stay_apart():
         "Draft and translate: 5 min",
         "工部：8k token",
         "M1: 10 min",
+        "Time: 10 min, for execution only",
         "Phase 2: 10 min",
         "Draft 6k tokens Execute 9k tokens",
     ],
@@ -161,8 +164,21 @@ def test_what_is_unclear_is_left_out_and_quoted(written):
     assert f"line 4 “- {written}”" in warning
 
 
-def test_a_milestones_estimate_is_not_the_whole_runs():
-    phases, (warning,) = read("## Milestones\n### M1\n- Estimated time: 10 min")
+def test_a_stage_in_brackets_counts_unless_the_label_names_one():
+    phases, _ = listed("Tokens: 5k (Execute/Verify)", "Execute/Verify: 9 min (implementation)")
+    assert phases == [Phase(WORK, (5000, 5000), (540, 540))]
+
+
+def test_estimates_of_other_things_alone_are_pointed_out():
+    assert listed("Cost: $5", "Retries: 1", "Agents: 3", "Files: 4–6") == (
+        [],
+        ["No token or time estimate was found under line 3 “## Estimates”"],
+    )
+
+
+@pytest.mark.parametrize("heading", ["## Milestones\n### M1", "## 工部\n", "## Packets\n### Ann"])
+def test_a_shares_estimate_is_not_the_whole_runs(heading):
+    phases, (warning,) = read(f"{heading}\n- Estimated time: 10 min")
     assert phases == []
     assert "line 5" in warning
 
@@ -179,7 +195,6 @@ def test_a_contradiction_quotes_both_lines_and_spares_the_rest():
         "## Stop-losses\n- Time: 40 min\n- Tokens over 120% of the estimate",
         "## Budget\n- Tokens: 30k\n- Time: at most 40 min",
         "## Goal\nWe expect the page to load in 2 seconds.",
-        "## Estimates\n- Cost: $5\n- Retries: 1\n- Agents: 3\n- Files: 4–6",
         "## Risks\n- 预算失控：多轮重试导致 token/时间超预期。",
     ],
 )
@@ -187,7 +202,7 @@ def test_other_figures_are_no_estimates(body):
     assert read(body) == ([], [])
 
 
-@pytest.mark.parametrize("body", ["- Time: " + "1 min, " * 100, "- Time: 1 min\n" * 600])
+@pytest.mark.parametrize("body", ["- Time: " + "1 min, " * 550, "- Time: 1 min\n" * 600])
 def test_limits_on_size(body):
     with pytest.raises(OversightError, match="more than"):
         read(f"## Estimates\n{body}")

@@ -43,7 +43,9 @@ def wants_drill(lines: list[Line]) -> tuple[bool, list[str]]:
     """Whether the scope or the acceptance criteria require one, and a warning if in doubt."""
     said: dict[str, Line] = {}
     for line in lines:
-        if not any(_NOT_A_DEMAND.search(holder.label) for holder in line.parents):
+        if _DRILL.search(line.words) and not any(
+            _NOT_A_DEMAND.search(holder.label) for holder in line.parents
+        ):
             for column, words in line.cells if _is_by_column(line) else [("", line.text)]:
                 for sentence in re.split(r"[;。]|\.\s|\bbut\b|但", folded(words)):
                     if stance := _stance(_INSISTING.sub("", sentence), folded(column), line):

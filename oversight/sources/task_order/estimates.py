@@ -8,7 +8,7 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 from oversight.sources.task_order.milestones import is_milestone
 from oversight.sources.task_order.outline import PARAGRAPH, Line, folded
-from oversight.sources.task_order.quantities import spelled_out
+from oversight.sources.task_order.quantities import quantities, spelled_out
 from oversight.sources.task_order.ranges import (
     Figure,
     Range,
@@ -17,7 +17,7 @@ from oversight.sources.task_order.ranges import (
     figures,
     has_amount,
 )
-from oversight.sources.task_order.stage_names import ROAD, WHOLE, names_in_label, stages_of
+from oversight.sources.task_order.stage_names import ROAD, WHOLE, is_bare, names_in_label, stages_of
 from oversight.sources.task_order.stop_losses import (
     BUDGET,
     ESTIMATE,
@@ -25,6 +25,7 @@ from oversight.sources.task_order.stop_losses import (
     MOST_FIGURES,
     NOUNS,
     PAST,
+    SHARE,
     STOP_LOSS,
     topics_in,
 )
@@ -32,7 +33,8 @@ from oversight.sources.task_order.stop_losses import (
 _ESTIMATED = re.compile(r"estimat|forecast|预估|估算|估计|测算")
 _ROUGH = re.compile(r"[~≈约]|about|around|approx|rough|左右")
 _NOT_AN_ESTIMATE = re.compile(rf"{LIMIT.pattern}|{STOP_LOSS.pattern}|actual|\bused\b|实际|已用")
-_EACH = re.compile(r"\b(?:per|each)\b(?! (?:task|run)\b)|每(?!个?任务)")
+_PARTIAL = re.compile(r"\b(?:per|each)\b(?! (?:task|run)\b)|每(?!个?任务)|\bonly\b|仅|只")
+_BRACKETS = re.compile(r"\([^()]*\)")
 _EXECUTION_TIME = re.compile(r"execution time|执行(?:时[间长]|耗时)")
 _SIDE_COLUMN = re.compile(r"^(?:#|no\.?|id)$|note|remark|owner|role|序号|备注|说明|责任|负责|角色")
 _LOW = re.compile(r"\b(?:low|(?<!\()min(?:imum)?)\b|最[低少]|下限")
@@ -80,6 +82,9 @@ def read_estimates(lines: list[Line]) -> tuple[list[Phase], list[str]]:
                 warnings.append(f"A {NOUNS[kind]} estimate is given as different amounts: {quotes}")
     quoted = dict.fromkeys(line.quoted for line in sorted(unclear, key=lambda line: line.number))
     warnings += [f"An estimate is unclear and is left out: {quote}" for quote in quoted]
+    sections = (line for line in lines if line.rank > 1 and is_bare(_BRACKETS.sub("", line.label)))
+    if not found and (section := next((s for s in sections if _announces(s.label)), None)):
+        warnings.append(f"No token or time estimate was found under {section.quoted}")
     ordered = sorted(phases, key=lambda stages: [ROAD.index(stage) for stage in stages])
     return [Phase(s, phases[s].get("tokens"), phases[s].get("seconds")) for s in ordered], warnings
 
@@ -87,14 +92,31 @@ def read_estimates(lines: list[Line]) -> tuple[list[Phase], list[str]]:
 def _find(lines: list[Line]) -> list[_Estimate]:
     found: list[_Estimate] = []
     holders = {holder.number for line in lines for holder in line.parents}
+    labels = {line.number: line.label[:200] for line in lines}  # searched for each line below
+    count = 0
     for line in lines:
+        above = [labels[holder.number] for holder in line.parents]
         for label, words in _entries(line):
+            scope = _scope([label, *above])
+            if scope == "other" or not (scope or ESTIMATE.search(words)):
+                continue
+            if (count := count + len(quantities(words))) > MOST_FIGURES:
+                raise OversightError(f"its estimates hold more than {MOST_FIGURES} figures")
+            topic = next(filter(None, map(_topic, [label, *above])), "")
             # In a list without indents, the phases follow the total that they divide.
             follows = found and not line.cells and found[-1].line.parents == line.parents
-            running = found[-1].kind if follows and names_in_label(label) else ""
-            found += _estimates(line, label, words, running, is_leaf=line.number not in holders)
-            if len(found) > MOST_FIGURES:
-                raise OversightError(f"its estimates hold more than {MOST_FIGURES} figures")
+            if not topic and follows and names_in_label(label):
+                topic = found[-1].kind
+            if figures(words := spelled_out(words)):
+                found += _estimates(line, [label, *above], words, topic, scope)
+            elif (
+                scope == "estimates"
+                and topic in _UNIT
+                and line.number not in holders
+                and label
+                and names_in_label(label) is not None
+            ):
+                found.append(_Estimate(topic, None, None, line))  # `Tokens: TBD`
     return found
 
 
@@ -102,7 +124,11 @@ def _entries(line: Line) -> Iterator[tuple[str, str]]:
     """Each label with what is said of it; in a table, a cell under its row's and column's names."""
     if not line.cells:
         label, colon, words = line.words.partition(":")
-        yield (label, words) if colon and not has_amount(label) else ("", line.words)
+        yield (
+            (label.replace("_", " "), words)
+            if colon and not has_amount(label)
+            else ("", line.words)
+        )
         return
     cells = [(folded(column), folded(cell)) for column, cell in line.cells]
     name = "".join(f"({cell})" for column, cell in cells if column in ("unit", "单位"))
@@ -118,20 +144,11 @@ def _entries(line: Line) -> Iterator[tuple[str, str]]:
 
 
 def _estimates(
-    line: Line, label: str, words: str, running: str, is_leaf: bool
+    line: Line, heads: list[str], words: str, topic: str, scope: str
 ) -> Iterator[_Estimate]:
-    heads = [label, *(holder.label for holder in line.parents)]
-    scope = _scope(heads)
-    if scope == "other" or not (scope or ESTIMATE.search(words)):
-        return
-    topic = next(filter(None, map(_topic, heads)), running)
-    found = list(clauses(spelled_out(words)))
-    if not found and scope == "estimates" and is_leaf and topic in _UNIT:
-        if label and names_in_label(label) is not None:  # `Tokens: TBD`
-            yield _Estimate(topic, None, None, line)
-        return
+    label = heads[0]
     last = None
-    for figure, rest in found:
+    for figure, rest in clauses(words, staged=bool(names_in_label(label))):
         kind = _topic(rest) or topic
         kind = "seconds" if figure.unit == "time" or (figure.unit and kind != "tokens") else kind
         if not (kind in _UNIT or (not kind and figure.is_amount)) or not _counts(
@@ -140,7 +157,7 @@ def _estimates(
             continue
         hint = next(filter(None, map(_UNIT[kind].search, heads)), None) if kind else None
         amount = amount_of(figure, kind, hint[0] if hint else "") if kind else None
-        names = None if _EACH.search(f"{label} {words}") else _covered(line, [rest, label])
+        names = None if _PARTIAL.search(f"{label} {words}") else _covered(line, [rest, label])
         # In `Execute 5k tokens, 20 min` the stage goes for both.
         if last and last.kind != kind and names_in_label(rest) == [] and not WHOLE.search(rest):
             names = last.names
@@ -187,8 +204,10 @@ def _covered(line: Line, own: list[str]) -> list[str] | None:
             return names
     for holder in line.parents:
         names = names_in_label(holder.label)
-        is_section = holder.rank < PARAGRAPH and not holder.parents and not is_milestone(holder)
-        if is_section:  # `## Plan` and `## Budget and limits` are about the whole run
+        is_section = holder.rank < PARAGRAPH and not holder.parents
+        if is_section and not (
+            is_milestone(holder) or SHARE.search(holder.label)
+        ):  # `## Plan` and `## Budget and limits` are about the whole run
             return names if names and set(names) <= set(ROAD) else []
         if names or (names is None and not _announces(holder.label)):
             return names

@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from oversight.core.errors import OversightError
 from oversight.sources.task_order.quantities import quantities
 from oversight.sources.task_order.stage_names import NUMBERED_PHASE, is_bare, names_in_label
 from oversight.sources.task_order.stop_losses import RANGE_MARKS
-
-MOST_ON_A_LINE = 50
 
 Range = tuple[float, float]
 
@@ -56,12 +53,16 @@ def has_amount(words: str) -> bool:
     return any(figure.is_amount for figure in figures(words))
 
 
-def clauses(words: str) -> Iterator[tuple[Figure, str]]:
-    """Each figure, with the other words of its clause. Remarks in brackets are dropped."""
-    words = re.sub(r"(?<=\S) ?\([^()]*\)", lambda m: m[0] if has_amount(m[0]) else "", words)
+def clauses(words: str, staged: bool) -> Iterator[tuple[Figure, str]]:
+    """Each figure, with the other words of its clause. `staged`: its label names its stages."""
+
+    def remark(bracket: re.Match[str]) -> str:
+        if has_amount(bracket[0]):
+            return bracket[0]
+        return f" {bracket[1]}" if not staged and names_in_label(bracket[1]) else ""
+
+    words = re.sub(r"(?<=\S) ?\(([^()]*)\)", remark, words)
     found = figures(words)
-    if len(found) > MOST_ON_A_LINE:
-        raise OversightError(f"a line of its estimates holds more than {MOST_ON_A_LINE} figures")
     edges = [0, *(edge for figure in found for edge in (figure.start, figure.end)), len(words)]
     lead, *gaps = [words[start:end] for start, end in list(pairwise(edges))[::2]]
     for figure, gap in zip(found, gaps, strict=True):

@@ -1,6 +1,7 @@
 """Tells which stages a label such as `Draft/Audit` or `执行与校验` stands for."""
 
 import re
+from functools import lru_cache
 
 from oversight.sources.task_order.stop_losses import ESTIMATE
 
@@ -53,6 +54,7 @@ def is_bare(label: str) -> bool:
     return not re.search(r"[\w<>≤≥±%$¥€£×]", _FILLER.sub(" ", label))
 
 
+@lru_cache(maxsize=256)  # a heading is asked about for every line under it
 def names_in_label(label: str) -> list[str] | None:
     """Its words for stages, in order; None if it also has words that mean something else."""
     plain = re.sub(r"\([^()]*\)", " ", label)  # `Execute (works)`
@@ -66,7 +68,8 @@ def names_in_label(label: str) -> list[str] | None:
     names = [_stage(match[0]) or match[0] for match in found]
     is_span = len(found) == 2 and re.search(_THROUGH, plain[found[0].end() : found[1].start()])
     if is_span and set(names) <= set(ROAD):
-        return list(ROAD[ROAD.index(names[0]) : ROAD.index(names[1]) + 1]) or None
+        span = list(ROAD[ROAD.index(names[0]) : ROAD.index(names[1]) + 1])
+        return [] if set(ROAD[1:]) <= set(span) else span or None  # `Draft to Archive` is all
     # A review is the audit before execution and the verification after it.
     sides = {name in ROAD[_EXECUTE:] for name in names if name in ROAD}
     review = "" if len(sides) != 1 else "verify" if True in sides else "audit"

@@ -57,7 +57,7 @@ _ASIDE = re.compile(
     r"|预警|告警|警告|提醒|软上限|原为|原先|原来|原定|此前|旧版|已用|间隔|等待|冷却|无进展|无响应"
     r"|每(?!个?(?:任务|轮))|单个?(?:步|次调用|次请求|条|命令|阶段|里程碑|角色|子)"
 )
-_SHARE = re.compile(r"[工户刑礼吏兵]部|中书省|门下省|尚书省|\b(?:works|revenue|justice|rites)\b")
+SHARE = re.compile(r"[工户刑礼吏兵]部|中书省|门下省|尚书省|\b(?:works|revenue|justice|rites)\b")
 _NO_LIMIT = re.compile(r"unlimited|no (?:\w+ )?(?:limit|cap)\b|不限|无限制|不设|无上限")
 _NO_RETRY = re.compile(
     r"\bno retr(?:y|ies)(?: allowed| at all)?\W*$|(?:not|never) retry\W*$|retries\W+(?:are )?"
@@ -198,7 +198,7 @@ def _statements(words: str, found: list[Quantity], line: Line, scope: str) -> It
     label = words[: max(0, masked.find(":"))]
     label = "" if found and found[0].end <= len(label) and not found[0].in_words else label
     shared_out = any(is_milestone(holder) for holder in (line, *line.parents)) or (
-        scope != "stop" and any(_SHARE.search(holder.label) for holder in (line, *line.parents[:1]))
+        scope != "stop" and any(SHARE.search(holder.label) for holder in (line, *line.parents[:1]))
     )
     inherited = next(filter(None, (topics_in(holder.label) for holder in line.parents[:1])), [])
     last_end = 0
