@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
@@ -166,14 +167,20 @@ def _estimates(
 
 def _scope(heads: list[str]) -> str:
     """What the nearest labels announce: "estimates", "budget", "other", or "" for nothing."""
-    if any(map(PAST.search, heads)) or _NOT_AN_ESTIMATE.search(heads[0]):
+    said = [_subject(head) for head in heads]
+    if "past" in said or _NOT_AN_ESTIMATE.search(heads[0]):
         return "other"
-    for head in heads:
-        if _announces(head):
-            return "estimates"
-        if _NOT_AN_ESTIMATE.search(head) and not BUDGET.search(head):
-            return "other"
-    return "budget" if any(map(BUDGET.search, heads)) else ""
+    nearest = (subject for subject in said if subject in ("estimates", "other"))
+    return next(nearest, "budget" if "budget" in said else "")
+
+
+@lru_cache(maxsize=256)
+def _subject(label: str) -> str:
+    if PAST.search(label):
+        return "past"
+    if _announces(label):
+        return "estimates"
+    return "budget" if BUDGET.search(label) else "other" if _NOT_AN_ESTIMATE.search(label) else ""
 
 
 def _announces(label: str) -> bool:
@@ -193,6 +200,7 @@ def _counts(figure: Figure, rest: str, label: str, scope: str) -> bool:
     return scope == "budget" and bool(rough)
 
 
+@lru_cache(maxsize=256)
 def _topic(words: str) -> str:
     return next(iter(topics_in(words)), "seconds" if _UNIT["seconds"].search(words) else "")
 
