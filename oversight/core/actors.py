@@ -17,7 +17,18 @@ def same_actor(one: str, other: str) -> bool:
     return name_key(one) == name_key(other)
 
 
-def admit_role(state: State, event: Event, _: Given) -> None:
+def admit_as(state: State, event: Event, roles: list[str], what: str) -> None:
+    """Refuse an action that belongs to other roles than the one that takes it."""
+    admit_role(state, event)
+    if (role := event["data"]["role"]) not in roles:
+        raise Refusal(
+            "wrong-role",
+            f"{what} belongs to {' and '.join(roles)}, not to {role}.",
+            f"See what is yours with: oversight brief {state['id']} --as {role}",
+        )
+
+
+def admit_role(state: State, event: Event, _: Given | None = None) -> None:
     """Refuse an unknown role, or one that this actor may not add to those it has worn."""
     actor, role = event["data"]["actor"], event["data"]["role"]
     if find_role(state["pipeline"], role) != role:
@@ -58,15 +69,18 @@ def actor_named(state: State, name: str, at: float) -> Actor:
     known = actors.pop(name, None)
     actor = actors[name] = known or Actor(
         roles=[],
+        role=None,
         at=at,
         did="",
         tokens=None,
+        opening=None,
         attested=False,
         session=None,
         label="",
         parent=None,
         status=None,
         calls={},
+        working_calls=[],
         briefed=False,
     )
     if len(actors) > MOST_ACTORS:
@@ -85,13 +99,22 @@ def record_act(state: State, event: Event, did: str) -> Actor:
     role = event["data"].get("role")
     if isinstance(role, str) and role not in actor["roles"] and len(actor["roles"]) < MOST_ACTORS:
         actor["roles"].append(role)
+    if isinstance(role, str) and role in state["pipeline"]["roles"]:
+        is_first, actor["role"] = actor["role"] is None, role
+        if is_first and actor["tokens"]:
+            book_to_role(state, actor, actor["tokens"])
     return actor
+
+
+def book_to_role(state: State, actor: Actor, tokens: float) -> None:
+    if role := actor["role"]:
+        state["tokens_by_role"][role] = state["tokens_by_role"].get(role, 0) + tokens
 
 
 def unheard_decisions(state: State) -> list[Decision]:
     """The decisions that an agent obeys by learning the run's present state."""
-    shown = shown_state(state)
-    awaited = "go" if shown == "running" else "stop" if shown in ("halted", "done") else None
+    by_state = {"running": "go", "halted": "stop", "done": "stop", "failed_locked": "lock"}
+    awaited = by_state.get(shown_state(state))
     return [d for d in state["decisions"] if d["status"] == "written" and d["awaits"] == awaited]
 
 
@@ -109,7 +132,7 @@ def _apply_heard(state: State, event: Event, _: Given) -> None:
 
 
 def _apply_refused(state: State, event: Event, _: Given) -> None:
-    if event["data"]["rule"] in ("halted", "done"):
+    if event["data"]["rule"] in ("halted", "done", "failed-locked"):
         mark_heard(state, event["data"]["actor"])
 
 

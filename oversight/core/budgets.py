@@ -2,15 +2,15 @@
 
 import math
 
-from oversight.core.actors import admit_role, record_act
+from oversight.core.actors import admit_role, book_to_role, record_act
 from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, stamp_of
-from oversight.core.holds import holds_of, open_requests
+from oversight.core.holds import holds_of, is_recovering, open_requests, require_free
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import active_at
 from oversight.core.requests import open_request
-from oversight.core.state import Actor, State
+from oversight.core.state import RECOVERY, Actor, State
 from oversight.core.units import show_budget
 
 BURN_WINDOW = 300.0
@@ -31,12 +31,14 @@ def passed_limits(state: State, now: Stamp) -> list[str]:
     return [
         name
         for name, limit in state["limits"].items()
-        if name not in asked and (used(state, name, now) or 0) > limit
+        if name not in asked and (name == RECOVERY) == is_recovering(state)
+        if (used(state, name, now) or 0) > limit
     ]
 
 
-def require_within_limits(state: State, now: Stamp) -> None:
-    for name in passed_limits(state, now):
+def require_may_work(state: State, event: Event, *, to_recover: bool = False) -> None:
+    require_free(state, to_recover=to_recover)
+    for name in passed_limits(state, stamp_of(event)):
         raise Refusal("limit", f"The limit on {name} is passed.", "The boss must raise it.")
 
 
@@ -59,11 +61,11 @@ def _apply_limit(state: State, event: Event, _: Given) -> None:
     name = event["data"]["budget"]
     spent = used(state, name, stamp_of(event)) or 0
     amounts = (
-        f"{amount:,.0f}" if name == "tokens" else show_budget(name, amount)
+        f"{amount:,.0f}" if name in ("tokens", RECOVERY) else show_budget(name, amount)
         for amount in (spent, state["limits"][name])
     )
-    label = {"seconds": "Time", "usd": "Cost"}.get(name, name.capitalize())
-    text = f"{label} passed the limit: {' of '.join(amounts)}."
+    label = {"seconds": "Time", "usd": "Cost", RECOVERY: "Recovery's tokens"}.get(name)
+    text = f"{label or name.capitalize()} passed the limit: {' of '.join(amounts)}."
     request = open_request(state, event, "budget", text)
     request["budget"], request["raise_to"] = name, _raised_limit(state, name, spent)
 
@@ -80,6 +82,11 @@ def _apply_spend(state: State, event: Event, _: Given) -> None:
 
 def count_tokens(state: State, actor: Actor, tokens: float) -> None:
     actor["tokens"] = (actor["tokens"] or 0) + tokens
+    book_to_role(state, actor, tokens)
+    if is_recovering(state):
+        state["counters"][RECOVERY] = state["counters"].get(RECOVERY, 0) + tokens
+        state["recovered"] += tokens
+        return
     state["counters"]["tokens"] = state["counters"].get("tokens", 0) + tokens
     burn, active = state["burn"], state["active"]
     if burn and active - burn[-1][0] < _BURN_GRAIN:

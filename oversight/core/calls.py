@@ -1,11 +1,11 @@
 """Tool calls: what the guard let through or refused, and how each one ended."""
 
 from oversight.core.actors import actor_named, mark_heard, record_act
-from oversight.core.budgets import require_within_limits
+from oversight.core.budgets import require_may_work
 from oversight.core.errors import Refusal
-from oversight.core.events import Event, stamp_of
+from oversight.core.events import Event
 from oversight.core.grants import find_grant, live_grants
-from oversight.core.holds import require_free, shown_state
+from oversight.core.holds import shown_state
 from oversight.core.lifecycle import report
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import mark_progress
@@ -36,18 +36,21 @@ def request_for(state: State, fingerprint: str) -> Request | None:
 def _admit_call(state: State, event: Event, _: Given) -> None:
     data = event["data"]
     if not data["lone"]:
-        require_free(state)
-        require_within_limits(state, stamp_of(event))
+        require_may_work(state, event, to_recover=True)
     if data["grant"] and find_grant(state, data["grant"]) not in live_grants(state, event["at"]):
         raise Refusal("unknown-grant", f"The grant {data['grant']} has expired.", "Ask again.")
 
 
 def _apply_call(state: State, event: Event, _: Given) -> None:
     data = event["data"]
-    calls = record_act(state, event, data["summary"])["calls"]
+    actor = record_act(state, event, data["summary"])
+    calls = actor["calls"]
     calls[data["id"]] = data["summary"]
     if len(calls) > _MOST_IN_FLIGHT:
         del calls[next(iter(calls))]
+    actor["working_calls"] = [call for call in actor["working_calls"] if call in calls]
+    if not data["lone"] and (data["writes"] or data["opaque"]):
+        actor["working_calls"].append(data["id"])
     state["denied_calls"] = [denied for denied in state["denied_calls"] if denied != data["id"]]
     if data["grant"]:
         find_grant(state, data["grant"])["uses"] += 1
@@ -119,7 +122,12 @@ def _apply_told(state: State, event: Event, _: Given) -> None:
 _CALL = {"actor": "name", "id": "name", "summary": "text"}
 
 RULES = {
-    "call": Rule({**_CALL, "lone": "flag", "grant": "name?"}, _apply_call, _admit_call),
+    "call": Rule(
+        # `opaque`: it may do more than read, and write the paths in `writes`.
+        {**_CALL, "lone": "flag", "grant": "name?", "writes": "paths", "opaque": "flag"},
+        _apply_call,
+        _admit_call,
+    ),
     "blocked": Rule({**_CALL, "why": "text", "request": "name?"}, _apply_blocked),
     "result": Rule({**_CALL, "mark": "name", "error": "name?"}, _apply_result),
     "repeat": Rule(

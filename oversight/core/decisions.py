@@ -16,7 +16,7 @@ from oversight.core import holds
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Given, Rule, missing_for_reopening
 from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request
@@ -45,6 +45,8 @@ class Document(TypedDict):
     digest: str
     stage: str | None
     grant: Terms | None
+    choice: int | None  # which of a request's options an approval picks
+    override: bool  # a reopening that skips the pipeline's steps, for the reason in `note`
     seen: Position
     time: str
     note: str
@@ -120,7 +122,7 @@ def _admit(state: State, event: Event, given: Given) -> None:
     if verb in _ANSWERS:
         _admit_answer(state, document)
     else:
-        _admit_hold_change(state, document)
+        _admit_hold_change(state, document, given)
 
 
 def _forged(why: str) -> Refusal:
@@ -142,18 +144,39 @@ def _admit_answer(state: State, document: Document) -> None:
         raise _forged(f"This {document['verb']} is for another request.")
     if document["verb"] == "grant":
         admit_grant(request, document.get("grant"))
+    choice, count = document.get("choice"), len(request["options"])
+    is_due = count and document["verb"] == "approve"
+    if (type(choice) is not int or not 0 < choice <= count) if is_due else choice is not None:
+        advice = f"Choose from 1 to {count}." if is_due else "Leave the choice out."
+        raise Refusal("no-such-option", f"{request['id']} has no option {choice}.", advice)
 
 
-def _admit_hold_change(state: State, document: Document) -> None:
+def _admit_hold_change(state: State, document: Document, given: Given) -> None:
     if document["verb"] == "close":
         require_closable(state)
     else:
         _admit_reopening(state, document["stage"])
+        _require_steps_or_override(state, document, given)
     if document["digest"] != state["hold_digest"]:
         raise Refusal(
             "outdated",
             f"{label_of(state)} has changed since this {document['verb']} was decided.",
             "Look again, then decide.",
+        )
+
+
+def steps_before_reopening(state: State, given: Given) -> list[str]:
+    """A halt is the boss's own, so lifting it needs nobody else."""
+    return [] if state["halt"] else missing_for_reopening(state, given.mechanisms)
+
+
+def _require_steps_or_override(state: State, document: Document, given: Given) -> None:
+    missing = steps_before_reopening(state, given)
+    if missing and not (document.get("override") is True and document["note"].strip()):
+        raise Refusal(
+            "reopening-steps",
+            f"{state['id']} cannot be reopened yet: {'; '.join(missing)}.",
+            f"To skip that: oversight reopen {state['id']} --override --note REASON",
         )
 
 
@@ -189,7 +212,10 @@ def _apply(state: State, event: Event, given: Given) -> None:
     elif document["verb"] == "halt":
         holds.halt(state, event, document["id"], document["note"])
     elif document["verb"] == "reopen":
+        skipped = steps_before_reopening(state, given)
         decision["subject"] = _reopen(state, event, document["stage"])
+        if skipped:
+            decision["subject"], decision["departs"] = f"override of: {'; '.join(skipped)}", True
     else:
         state["halt"] = None
         state["problems"].clear()
@@ -214,6 +240,7 @@ def new_decision(event: Event, verb: str) -> Decision:
         awaits="go" if verb in ("approve", "reopen") else "stop",
         status="written",
         obeyed_by=None,
+        departs=False,
     )
 
 
@@ -221,7 +248,7 @@ def record_decision(state: State, decision: Decision) -> None:
     """Add a decision. A reopening voids each stop that it lifted before any agent heard it."""
     if decision["verb"] == "reopen" and holds.shown_state(state) not in ("halted", "done"):
         for earlier in state["decisions"]:
-            if earlier["status"] == "written" and earlier["awaits"] == "stop":
+            if earlier["status"] == "written" and earlier["awaits"] in ("stop", "lock"):
                 earlier["status"] = "void"
     remember(state["decisions"], decision)
 
@@ -233,15 +260,23 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     request["note"], request["decision"] = document["note"], decision["number"]
     decision["subject"] = f"{request['reason']}: {request['text'][:200]}"
     budget, raise_to = request["budget"], request["raise_to"]
-    if budget is None or raise_to is None:
+    if request["options"]:
+        choice = request["choice"] = document.get("choice")
+        picked = f"picked {choice}: {request['options'][choice - 1][:200]}" if choice else None
+        decision["subject"], decision["awaits"] = picked or "the report, sent back", "go"
+    elif budget is None or raise_to is None:
         decision["awaits"] = "answer"
     elif approved:
         state["limits"][budget] = raise_to
         decision["subject"] = f"{budget} raised to {show_budget(budget, raise_to)}"
+        decision["departs"] = True
     if document["verb"] == "grant" and document["grant"]:
         add_grant(state, event, document["grant"])
         decision["subject"] = document["grant"]["covers"]
-    if request["reason"] == "budget" and not approved:
+    if budget in state["pipeline"]["stop_losses"] and not approved:
+        holds.lock(state, event, "stop-loss", request["text"])
+        decision["awaits"] = "lock"
+    elif request["reason"] == "budget" and not approved:
         holds.halt(state, event, document["id"], "more budget was denied")
     mark_progress(state, event)
 

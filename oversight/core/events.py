@@ -9,6 +9,7 @@ from oversight.core.units import LARGEST
 
 FORMAT = 1
 LONGEST_TEXT = 20_000
+LONGEST_WORDS = 4000
 LONGEST_NAME = 200
 
 Data = dict[str, Any]
@@ -46,6 +47,8 @@ def _is_evidence(value: object) -> bool:
             isinstance(item, dict)
             and isinstance(item.get("path"), str)
             and is_name(item.get("sha256"))
+            and is_name(item.get("stamp"))
+            and type(item.get("size")) is int
             for item in value
         )
     )
@@ -58,6 +61,14 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "text": (
         lambda v: isinstance(v, str) and len(v) <= LONGEST_TEXT,
         f"at most {LONGEST_TEXT:,} characters",
+    ),
+    "words": (
+        lambda v: isinstance(v, str) and 0 < len(v.strip()) <= len(v) <= LONGEST_WORDS,
+        f"1 to {LONGEST_WORDS:,} characters",
+    ),
+    "paths": (
+        lambda v: isinstance(v, list) and all(p is None or isinstance(p, str) for p in v),
+        "a list of paths",
     ),
     "document": (lambda v: isinstance(v, str), "text"),
     "amount": (is_amount, "a number from 0 up"),

@@ -5,6 +5,7 @@ from oversight.core import (
     budgets,
     calls,
     decisions,
+    evidence,
     lifecycle,
     membership,
     progress,
@@ -15,8 +16,7 @@ from oversight.core import (
 )
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape, stamp_of
-from oversight.core.holds import require_free
-from oversight.core.mechanism import Given
+from oversight.core.mechanism import Given, mechanisms_of
 from oversight.core.state import State, blank_state
 
 RULES = {
@@ -26,6 +26,7 @@ RULES = {
         budgets,
         calls,
         decisions,
+        evidence,
         lifecycle,
         membership,
         progress,
@@ -55,25 +56,45 @@ class RunFold:
 
     def admit(self, state: State, event: Event) -> None:
         """Raise a Refusal if the event may not follow. Changes nothing."""
-        rule = RULES.get(event["kind"])
-        if rule is None:
-            raise Refusal("malformed", f"There is no event {event['kind']!r}.", "Use a command.")
-        check_shape(event["kind"], event["data"], rule.shape)
-        if rule.is_work:
-            require_free(state)
-            budgets.require_within_limits(state, stamp_of(event))
-        if rule.needs_start and state["started_at"] is None:
+        kind, rule = event["kind"], RULES.get(event["kind"])
+        mechanisms = mechanisms_of(state, self.given.mechanisms)
+        owned = (mechanism.shapes[kind] for mechanism in mechanisms if kind in mechanism.shapes)
+        shape = rule.shape if rule else next(owned, None)
+        if shape is None:
+            raise Refusal(
+                "malformed",
+                f"The pipeline {state['pipeline']['name']} has no {kind[:40]!r}.",
+                f"See what may be done with: oversight brief {state['id']}",
+            )
+        check_shape(kind, event["data"], shape)
+        if rule and rule.is_work:
+            budgets.require_may_work(state, event)
+        if rule and rule.needs_start and state["started_at"] is None:
             raise Refusal("lost-start", "The journal's first line is lost.", "Tell the boss.")
-        for name, terms in state["pipeline"]["mechanisms"].items():
-            self.given.mechanisms[name].admit(terms, state, event)
-        if rule.admit:
+        for mechanism in mechanisms:
+            if mechanism.speaks_first:
+                mechanism.admit(event)
+        if rule and rule.admit:
             rule.admit(state, event, self.given)
+        for mechanism in mechanisms:
+            if not mechanism.speaks_first:
+                mechanism.admit(event)
 
     def apply(self, state: State, event: Event) -> None:
         """Change the state by an event that `admit` has let through."""
         state["active"] = round(progress.active_at(state, stamp_of(event)), 3)
         state["at"], state["awake"] = event["at"], event["awake"]
-        RULES[event["kind"]].apply(state, event, self.given)
+        rewinds, locks = state["rewinds"], state["locks"]
+        if rule := RULES.get(event["kind"]):
+            rule.apply(state, event, self.given)
+        mechanisms = mechanisms_of(state, self.given.mechanisms)
+        for mechanism in mechanisms:
+            mechanism.apply(event)
+        for mechanism in mechanisms:
+            if state["rewinds"] != rewinds:
+                mechanism.rewound()
+            if state["locks"] != locks:
+                mechanism.locked(event)
 
     def ignored(self, state: State, why: str) -> None:
         lifecycle.report(state, "tampering", why)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
-from oversight.core.state import Halt, Request, State, remember
+from oversight.core.state import RECOVERY, Halt, Request, State, remember
 
 Hold = Literal["halted", "failed_locked", "waiting"]
 
@@ -31,6 +31,15 @@ def shown_state(state: State) -> Hold | Literal["running", "done"]:
     return holds[0] if holds else "done" if state["outcome"] else "running"
 
 
+def is_recovering(state: State) -> bool:
+    return state["lock"] is not None and RECOVERY in state["pipeline"]["limits"]
+
+
+def is_one_time(request: Request) -> bool:
+    """Whether its approval is a permission to be used, and not an effect in itself."""
+    return not request["budget"] and not request["options"]
+
+
 def require_not_halted(state: State) -> None:
     if "halted" in holds_of(state):
         halt = state["halt"]
@@ -49,15 +58,16 @@ def require_not_done(state: State) -> None:
         )
 
 
-def require_free(state: State) -> None:
-    """Refuse work under any hold that blocks it."""
+def require_free(state: State, *, to_recover: bool = False) -> None:
+    """Refuse work under any hold that blocks it. A failure loop decides what recovery may do."""
     require_not_halted(state)
     require_not_done(state)
-    if state["lock"] is not None:
+    if state["lock"] is not None and not (to_recover and is_recovering(state)):
+        steps = f" What comes first: oversight brief {state['id']}" * is_recovering(state)
         raise Refusal(
             "failed-locked",
             f"{state['id']} is locked after a failure: {state['lock'].rstrip('.')}.",
-            "Do not retry; the boss must reopen it.",
+            f"Do not retry; the boss must reopen it.{steps}",
         )
     for request in open_requests(state):
         if request["budget"] or state["pipeline"]["requests_pause"]:
@@ -85,9 +95,20 @@ def halt(state: State, event: Event, halt_id: str, note: str) -> None:
     void_approvals(state, "a halt came before it was used")
 
 
+def lock(state: State, event: Event, trigger: str, why: str) -> None:
+    """Lock the run. A further failure under the same lock belongs to the first."""
+    if state["outcome"]:
+        return
+    if state["lock"] is None:
+        state["lock"], state["trigger"], state["locks"] = why, trigger, state["locks"] + 1
+        state["counters"].pop(RECOVERY, None)
+    mark_hold_change(state, event["hash"])
+    void_approvals(state, "the run failed before it was used")
+
+
 def void_approvals(state: State, why: str) -> None:
     for request in state["requests"]:
-        if request["status"] == "approved" and not request["budget"]:
+        if request["status"] == "approved" and is_one_time(request):
             request["status"], request["note"] = "void", why
             for decision in state["decisions"]:
                 if decision["number"] == request["decision"]:

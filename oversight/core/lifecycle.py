@@ -48,8 +48,8 @@ def _apply_first(state: State, event: Event, _: Given) -> None:
 def _admit_start(state: State, event: Event, given: Given) -> None:
     _admit_first(state, event, given)
     try:
-        parse_pipeline(event["data"]["pipeline"], given.mechanisms)
-        parse_budgets(Table(event["data"]["limits"], "limits"))
+        pipeline = parse_pipeline(event["data"]["pipeline"], given.mechanisms)
+        parse_budgets(Table(event["data"]["limits"], "limits"), *pipeline["limits"])
     except OversightError as error:
         raise Refusal("malformed", f"{error}.", "Correct it.") from None
 
@@ -59,7 +59,9 @@ def _apply_start(state: State, event: Event, given: Given) -> None:
     _apply_first(state, event, given)
     state["title"] = data["title"]
     state["pipeline"] = parse_pipeline(data["pipeline"], given.mechanisms)
-    state["limits"] = state["pipeline"]["limits"] | parse_budgets(Table(data["limits"]))
+    state["slices"] = {n: given.mechanisms[n].begin() for n in state["pipeline"]["mechanisms"]}
+    limits = state["pipeline"]["limits"]
+    state["limits"] = limits | parse_budgets(Table(data["limits"]), *limits)
     state["first_limits"] = dict(state["limits"])
     state["stall_after"] = data["stall"] or None
     state["all_halts"] = data["all_halts"]

@@ -1,31 +1,132 @@
 """The shapes of a rule, and of a mechanism that a pipeline can switch on."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 from oversight.core.events import Event
-from oversight.core.panels import Checklist
-from oversight.core.pipeline import Pipeline
-from oversight.core.state import State
+from oversight.core.panels import Checklist, Sheet
+from oversight.core.pipeline import Pipeline, stage_ids
+from oversight.core.state import Problem, State
 from oversight.core.tables import Table
 
 
-class Mechanism(Protocol):
-    """A module of pure rules. It can refuse an action, and never lifts a hold."""
+class Fact(NamedTuple):
+    """Something that a milestone or a criterion can ask for, and what shows that it holds."""
 
-    def parse(self, table: Table, pipeline: Pipeline) -> Any:
-        """Check its table of the pipeline file; the result is handed back as `terms`."""
+    done: bool
+    evidence: str
+    file: str | None = None
 
-    def admit(self, terms: Any, state: State, event: Event) -> None:
-        """Raise a Refusal if the event breaks its rules."""
 
-    def view(self, terms: Any, state: State) -> list[Checklist]: ...
+class Task(NamedTuple):
+    """A command that a role should run now."""
+
+    role: str
+    command: str
+    is_first: bool = True  # the current stage cannot be signed until this is done
+
+
+Mechanisms = Mapping[str, type["Mechanism"]]
+
+
+class Mechanism:
+    """Pure rules over one run. It can refuse an action, and never lifts a hold.
+
+    `terms` is what `parse` made of its table, and `own` its slice of the state, which starts as
+    what `begin` returns. Both are plain JSON. An instance lasts for one event or one view.
+    """
+
+    shapes: ClassVar[Mapping[str, Mapping[str, str]]] = {}  # the kinds of event that it owns
+    speaks_first: ClassVar[bool] = False  # its refusal explains more than the core's would
+    terms: Any
+    own: Any
+
+    def __init__(self, name: str, state: State, known: Mechanisms) -> None:
+        self.name = name
+        self.state = state
+        self.terms = state["pipeline"]["mechanisms"][name]
+        self.own = state["slices"][name]
+        self.known = known
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> Any:
+        """Check its table, and add the names of its facts to the pipeline's."""
+        raise NotImplementedError
+
+    @staticmethod
+    def begin() -> Any:
+        return None
+
+    def admit(self, event: Event) -> None:
+        """Raise a Refusal if the event breaks its rules. Sees every kind of event."""
+
+    def apply(self, event: Event) -> None:
+        """Follow an event, after the core has."""
+
+    def rewound(self) -> None:
+        """The run has gone back to the stage that it is now at."""
+
+    def locked(self, event: Event) -> None:
+        """The event has locked the run."""
+
+    def before_reopening(self) -> list[str]:
+        """What must happen before a locked or done run is reopened, unless the boss overrides."""
+        return []
+
+    def facts(self) -> dict[str, Fact]:
+        return {}
+
+    def tasks(self) -> list[Task]:
+        return []
+
+    def checklists(self) -> list[Checklist]:
+        return []
+
+    def sheets(self) -> list[Sheet]:
+        return []
+
+    def alarms(self) -> list[Problem]:
+        return []
+
+    def frozen_files(self) -> list[str]:
+        """Evidence whose change must be noticed before any tool call."""
+        return []
+
+    def kept_files(self) -> list[str]:
+        """Patterns for the names of files that a rollback must leave alone."""
+        return []
+
+    def stages_past(self, stage_id: str) -> int:
+        """How far the run is beyond a stage: 0 while at it, negative before."""
+        return self.state["stage"] - stage_ids(self.state["pipeline"]).index(stage_id)
+
+
+def mechanisms_of(state: State, known: Mechanisms) -> list[Mechanism]:
+    return [known[name](name, state, known) for name in state["pipeline"]["mechanisms"]]
+
+
+def facts_of(state: State, known: Mechanisms) -> dict[str, Fact]:
+    ids = stage_ids(state["pipeline"])
+    facts = {"stages": Fact(state["stage"] == len(ids), f"{state['stage']} of {len(ids)} signed")}
+    for number, stage in enumerate(ids):
+        signers = " and ".join(state["signed"].get(stage, ()))
+        files = (path for path, item in state["evidence"].items() if item["stage"] == stage)
+        is_done = number < state["stage"]
+        words = f"{stage} signed by {signers}" if is_done else f"{stage} is not signed"
+        facts[f"stage:{stage}"] = Fact(is_done, words, next(files, None) if is_done else None)
+    for mechanism in mechanisms_of(state, known):
+        facts |= mechanism.facts()
+    return facts
+
+
+def missing_for_reopening(state: State, known: Mechanisms) -> list[str]:
+    return [step for m in mechanisms_of(state, known) for step in m.before_reopening()]
 
 
 class Given(NamedTuple):
     """What the fold is handed from outside."""
 
-    mechanisms: Mapping[str, Mechanism]
+    mechanisms: Mechanisms
     # The trusted signer of a document and its signature, or None.
     signer_of: Callable[[str, str], str | None]
 

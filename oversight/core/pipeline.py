@@ -10,6 +10,7 @@ from oversight.core.text import name_key
 class Role(TypedDict):
     name: str
     aliases: list[str]
+    duty: str
 
 
 class Stage(TypedDict):
@@ -32,6 +33,8 @@ class Pipeline(TypedDict):
     scope: list[str]
     requests_pause: bool
     failure_locks: bool
+    stop_losses: list[str]  # the limits that lock the run, not halt it, if the boss will not raise
+    facts: list[str]  # the names that a milestone or a criterion may ask for
     mechanisms: dict[str, Any]
 
 
@@ -47,6 +50,8 @@ def empty_pipeline() -> Pipeline:
         scope=[],
         requests_pause=True,
         failure_locks=True,
+        stop_losses=[],
+        facts=[],
         mechanisms={},
     )
 

@@ -1,9 +1,9 @@
 """Turns the table of a pipeline file into a Pipeline, naming the key of any mistake."""
 
-from collections.abc import Mapping
+import posixpath
 
-from oversight.core.mechanism import Mechanism
-from oversight.core.pipeline import Pipeline, Role, Stage
+from oversight.core.mechanism import Mechanisms
+from oversight.core.pipeline import Pipeline, Role, Stage, stage_ids
 from oversight.core.state import BUDGETS
 from oversight.core.tables import Table
 from oversight.core.text import name_key
@@ -11,7 +11,7 @@ from oversight.core.text import name_key
 _KEYS = ("name", "roles", "stages", "separate", "limits", "raise_by", "scope", "requests", "fail")
 
 
-def parse_pipeline(values: object, mechanisms: Mapping[str, Mechanism]) -> Pipeline:
+def parse_pipeline(values: object, mechanisms: Mechanisms) -> Pipeline:
     table = Table(values)
     table.only(*_KEYS, *mechanisms)
     roles = _roles(table.table("roles"))
@@ -26,16 +26,19 @@ def parse_pipeline(values: object, mechanisms: Mapping[str, Mechanism]) -> Pipel
         requests_pause=table.choice("requests", ("pause-run", "hold-call"), "pause-run")
         == "pause-run",
         failure_locks=table.choice("fail", ("locks", "ends"), "locks") == "locks",
+        stop_losses=[],
+        facts=[],
         mechanisms={},
     )
-    for name, mechanism in mechanisms.items():
+    pipeline["facts"] += ["stages", *(f"stage:{stage}" for stage in stage_ids(pipeline))]
+    for name in mechanisms:
         if name in table.values:
-            pipeline["mechanisms"][name] = mechanism.parse(table.table(name), pipeline)
+            pipeline["mechanisms"][name] = mechanisms[name].parse(table.table(name), pipeline)
     return pipeline
 
 
-def parse_budgets(table: Table) -> dict[str, float]:
-    table.only(*BUDGETS)
+def parse_budgets(table: Table, *others: str) -> dict[str, float]:
+    table.only(*dict.fromkeys((*BUDGETS, *others)))
     amounts = {name: table.budget(name) for name in table.values}
     return {name: amount for name, amount in amounts.items() if amount is not None}
 
@@ -45,9 +48,11 @@ def _roles(table: Table) -> dict[str, Role]:
     owners: dict[str, str] = {}
     for role_id in table.values:
         entry = table.table(role_id)
-        entry.only("name", "aliases")
+        entry.only("name", "aliases", "duty")
         role = roles[role_id] = Role(
-            name=entry.name("name", role_id), aliases=entry.names("aliases")
+            name=entry.name("name", role_id),
+            aliases=entry.names("aliases"),
+            duty=entry.name("duty") if "duty" in entry.values else "",
         )
         for name in (role_id, role["name"], *role["aliases"]):
             if owners.setdefault(name_key(name), role_id) != role_id:
@@ -95,4 +100,6 @@ def _scope(table: Table) -> list[str]:
     for path in scope:
         if path.startswith("/") or ".." in path.split("/") or "\0" in path:
             raise table.error("scope", f"{path!r} must be a path inside the workspace")
-    return scope
+    if not scope:
+        raise table.error("scope", "must name at least one folder")
+    return [posixpath.normpath(path) for path in scope]

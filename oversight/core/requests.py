@@ -3,7 +3,7 @@
 from oversight.core.actors import ACTING, admit_role, mark_heard, record_act, same_actor
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
-from oversight.core.holds import open_requests, require_not_done, require_not_halted
+from oversight.core.holds import is_one_time, open_requests, require_not_done, require_not_halted
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.state import RECENT, HeldCall, Request, State
@@ -51,6 +51,8 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
         call=None,
         budget=None,
         raise_to=None,
+        options=[],
+        choice=None,
         status="open",
         note="",
         decision=None,
@@ -60,9 +62,7 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
 
 
 def _is_live(request: Request) -> bool:
-    return request["status"] == "open" or (
-        request["status"] == "approved" and not request["budget"]
-    )
+    return request["status"] == "open" or (request["status"] == "approved" and is_one_time(request))
 
 
 def require_asker(request: Request, actor: str) -> None:

@@ -1,15 +1,21 @@
 """Moving through a pipeline: completing a stage, sending it back, failing."""
 
-from oversight.core.actors import ACTING, admit_role, mark_heard, record_act
+from oversight.core.actors import (
+    ACTING,
+    admit_role,
+    mark_heard,
+    record_act,
+    require_attested,
+    same_actor,
+)
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
-from oversight.core.holds import finish, mark_hold_change, require_not_done, void_approvals
+from oversight.core.evidence import admit_evidence, pin_evidence, retire_evidence
+from oversight.core.holds import finish, lock, require_not_done
 from oversight.core.mechanism import Given, Rule
 from oversight.core.pipeline import Stage, find_stage, stage_ids
 from oversight.core.progress import awaited_roles, mark_progress
-from oversight.core.state import Evidence, State
-
-MOST_EVIDENCE = 1000
+from oversight.core.state import State
 
 
 def current_stage(state: State) -> Stage | None:
@@ -28,6 +34,8 @@ def rewind(state: State, stage_id: str) -> None:
     state["stage"] = ids.index(stage_id)
     for later in ids[state["stage"] :]:
         state["signed"].pop(later, None)
+    retire_evidence(state, ids[state["stage"] :])
+    state["rewinds"] += 1
 
 
 def _require_turn(state: State, event: Event) -> Stage:
@@ -55,7 +63,7 @@ def _admit_step(state: State, event: Event, given: Given) -> None:
     if current and named is not current:
         done = named["id"] in state["signed"]
         raise Refusal(
-            "stage-order",
+            "already-signed" if done else "stage-order",
             f"{named['id']} {'is already done' if done else 'cannot be reached yet'}: "
             f"{state['id']} is at {current['id']}.",
             _next_step(state, current),
@@ -65,28 +73,30 @@ def _admit_step(state: State, event: Event, given: Given) -> None:
         raise Refusal(
             "already-signed", f"{data['role']} has signed {stage['id']}.", _next_step(state, stage)
         )
-    paths = {item["path"] for item in data["evidence"]}
-    if len(paths) < stage["evidence"]:
+    if len(stage["by"]) > 1:
+        require_attested(state, event)
+    for role, actor in state["signed"].get(stage["id"], {}).items():
+        if same_actor(actor, data["actor"]):
+            raise Refusal(
+                "separation",
+                f"{actor} has signed {stage['id']} as {role}, and cannot sign it twice.",
+                f"Have another agent sign as {data['role']}.",
+            )
+    if len({item["path"] for item in data["evidence"]}) < stage["evidence"]:
         raise Refusal(
             "evidence",
             f"{stage['id']} needs {stage['evidence']} file(s) of evidence.",
             _next_step(state, stage),
         )
-    if paths and len(paths | state["evidence"].keys()) > MOST_EVIDENCE:
-        raise Refusal(
-            "too-many", f"A run holds at most {MOST_EVIDENCE} files of evidence.", "Give fewer."
-        )
+    admit_evidence(state, event)
 
 
 def _apply_step(state: State, event: Event, _: Given) -> None:
     data = event["data"]
     stage_id = state["pipeline"]["stages"][state["stage"]]["id"]
-    _record_work(state, event, f"signed {stage_id}")
+    record_work(state, event, f"signed {stage_id}")
     state["signed"].setdefault(stage_id, {})[data["role"]] = data["actor"]
-    for item in data["evidence"]:
-        state["evidence"][item["path"]] = Evidence(
-            stage=stage_id, actor=data["actor"], sha256=item["sha256"]
-        )
+    pin_evidence(state, event, stage_id)
     if not awaited_roles(state):
         state["stage"] += 1
         if current_stage(state) is None:
@@ -106,10 +116,10 @@ def _admit_reject(state: State, event: Event, given: Given) -> None:
 
 def _apply_reject(state: State, event: Event, _: Given) -> None:
     stage = state["pipeline"]["stages"][state["stage"]]
-    _record_work(state, event, f"rejected {stage['id']}")
+    record_work(state, event, f"rejected {stage['id']}")
     rewind(state, stage["reject_to"] or stage["id"])
     if stage["reject_locks"]:
-        _lock(state, event)
+        lock(state, event, f"failed {stage['id']}", event["data"]["note"])
     else:
         state["counters"]["retries"] += 1
 
@@ -122,18 +132,12 @@ def _admit_fail(state: State, event: Event, given: Given) -> None:
 def _apply_fail(state: State, event: Event, _: Given) -> None:
     record_act(state, event, "reported a failure")
     if state["pipeline"]["failure_locks"]:
-        _lock(state, event)
+        lock(state, event, "failure", event["data"]["note"])
     else:
         finish(state, event, "failed")
 
 
-def _lock(state: State, event: Event) -> None:
-    state["lock"] = event["data"]["note"]
-    mark_hold_change(state, event["hash"])
-    void_approvals(state, "the run failed before it was used")
-
-
-def _record_work(state: State, event: Event, did: str) -> None:
+def record_work(state: State, event: Event, did: str) -> None:
     record_act(state, event, did)
     mark_heard(state, event["data"]["actor"])
     mark_progress(state, event)

@@ -10,6 +10,8 @@ from oversight.core.pipeline import Pipeline, empty_pipeline
 
 ALL = "*"
 BUDGETS = ("tokens", "seconds", "retries", "usd")
+# The tokens that a locked run may spend on its failure loop, outside its other limits.
+RECOVERY = "recovery"
 # How many finished requests, decisions and so on the state keeps. The journal keeps them all.
 RECENT = 50
 
@@ -37,6 +39,8 @@ class Request(TypedDict):
     call: HeldCall | None  # set when the guard asks
     budget: str | None
     raise_to: float | None
+    options: list[str]  # approving picks one of these
+    choice: int | None  # from 1: the one recommended, and then the one picked
     status: Literal["open", "approved", "denied", "spent", "void"]
     note: str  # the boss's, or why it is void
     decision: int | None
@@ -51,9 +55,10 @@ class Decision(TypedDict):
     at: float
     signer: str | None
     files: list[str]  # SHA-256 of the document and of the signature
-    awaits: Literal["stop", "go", "answer"]  # what an agent must hear for it to be obeyed
+    awaits: Literal["stop", "lock", "go", "answer"]  # what an agent must hear to obey it
     status: Literal["written", "obeyed", "void"]
     obeyed_by: str | None
+    departs: bool  # from the pipeline's terms: it raised a limit, or overrode steps
 
 
 class Halt(TypedDict):
@@ -65,15 +70,18 @@ class Halt(TypedDict):
 
 class Actor(TypedDict):
     roles: list[str]
+    role: str | None  # the latest, to which its tokens are booked
     at: float
     did: str
     tokens: float | None
+    opening: float | None  # the size of its first request: mostly its runtime's own prompt
     attested: bool
     session: str | None  # the rest is known only for an agent whose runtime reports to us
     label: str
     parent: str | None
     status: str | None  # working, prompting, idle, stopped or ended
     calls: dict[str, str]  # in flight: a summary by id
+    working_calls: list[str]  # those of them that may change files
     briefed: bool
 
 
@@ -123,7 +131,11 @@ class Attestation(TypedDict):
 class Evidence(TypedDict):
     stage: str
     actor: str
+    role: str
     sha256: str
+    size: int
+    stamp: str  # the file's inode and times, which spare hashing a large one again
+    status: str  # pinned, grown, rewritten, vanished, or past once its work no longer counts
 
 
 class Problem(TypedDict):
@@ -153,18 +165,25 @@ class State(TypedDict):
 
     stage: int  # the number of stages completed
     signed: dict[str, dict[str, str]]  # stage, role: actor
+    rewinds: int
+    slices: dict[str, Any]  # each mechanism's own state
     outcome: str | None
     halt: Halt | None
     halts: int  # how many there have ever been
     all_halted: bool
     all_halts: int
     lock: str | None  # why the run is failed_locked
+    trigger: str  # what kind of failure that was
+    locks: int
     hold_digest: str  # changes with every halt, lock, ending and reopening
 
     limits: dict[str, float]
     first_limits: dict[str, float]
     counters: dict[str, float]
     burn: list[list[float]]  # [active, tokens]
+    tokens_by_role: dict[str, float]
+    recovered: float  # tokens spent under every lock so far
+    prompt_tokens: float  # of all tokens, those inferred to be the runtimes' own prompts
 
     requests: list[Request]
     decisions: list[Decision]
@@ -203,17 +222,24 @@ def blank_state(run_id: str) -> State:
         stall_after=None,
         stage=0,
         signed={},
+        rewinds=0,
+        slices={},
         outcome=None,
         halt=None,
         halts=0,
         all_halted=False,
         all_halts=0,
         lock=None,
+        trigger="",
+        locks=0,
         hold_digest="",
         limits={},
         first_limits={},
         counters={"retries": 0},
         burn=[],
+        tokens_by_role={},
+        recovered=0,
+        prompt_tokens=0,
         requests=[],
         decisions=[],
         decision_count=0,

@@ -76,6 +76,17 @@ class Table:
     def budget(self, key: str) -> float | None:
         return self._quantity(key, lambda text: parse_budget(key, text))
 
+    def range(self, key: str) -> list[float]:
+        """The low and the high end of one amount of the budget `key`, or of two; or nothing."""
+        value = self.values.get(key, [])
+        ends = [
+            Table({key: end}, self.path).budget(key) or 0
+            for end in (value if isinstance(value, list) else [value])
+        ]
+        if len(ends) > 2 or ends != sorted(ends):
+            raise self.error(key, "must be one amount, or a low one and a high one")
+        return [*ends[:1], *ends[-1:]]
+
     def _quantity(self, key: str, parse: Callable[[str], T]) -> T | None:
         value = self.values.get(key)
         if value is None:

@@ -10,6 +10,7 @@ from oversight.core.state import State
 TOKEN_KINDS = ("input", "cache_write", "cache_read", "output")
 
 _ENTRY = {"actor": "name", "model": "name", "usd": "amount?"} | dict.fromkeys(TOKEN_KINDS, "amount")
+_PROMPT = {"opening": "amount", "prompt": "amount"}
 
 
 def is_fully_priced(state: State) -> bool:
@@ -19,7 +20,7 @@ def is_fully_priced(state: State) -> bool:
 def _admit(state: State, event: Event, given: Given) -> None:
     require_session(state, event, given)
     for entry in event["data"]["entries"]:
-        check_shape("usage", entry, _ENTRY)
+        check_shape("usage", entry, _ENTRY | (_PROMPT if "prompt" in entry else {}))
 
 
 def _apply(state: State, event: Event, _: Given) -> None:
@@ -39,6 +40,9 @@ def _apply(state: State, event: Event, _: Given) -> None:
         if actor["session"] is None and entry["actor"] != data["session"]:
             actor["parent"] = data["session"]
         actor["session"] = data["session"]
+        if "prompt" in entry:
+            actor["opening"] = entry["opening"]
+            state["prompt_tokens"] += entry["prompt"]
         count_tokens(state, actor, entry["input"] + entry["cache_write"] + entry["output"])
 
 

@@ -3,71 +3,135 @@
 from typing import TypedDict
 
 from oversight.core.actors import require_attested, same_actor
+from oversight.core.clock import iso_time
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
-from oversight.core.panels import Check, Checklist
+from oversight.core.holds import lock
+from oversight.core.mechanism import Fact, Mechanism
+from oversight.core.panels import Check, Checklist, Sheet, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
-from oversight.core.state import State
+from oversight.core.stages import rewind
+from oversight.core.state import Problem
 from oversight.core.tables import Table
 
 
 class Terms(TypedDict):
     signatures: dict[str, str]  # role: the stage at which it signs
     before: str
+    on: str | None  # the stage whose evidence the signatures cover
 
 
-def parse(table: Table, pipeline: Pipeline) -> Terms:
-    table.only("signatures", "before")
-    ids = stage_ids(pipeline)
-    before = table.choice("before", ids)
-    signatures = table.table("signatures")
-    signatures.only(*pipeline["roles"])
-    if len(signatures.values) != 2:
-        raise table.error("signatures", "must give two roles, each with the stage that it signs")
-    for role in signatures.values:
-        stage = signatures.choice(role, ids[: ids.index(before)])
-        if role not in find_stage(pipeline, stage)["by"]:
-            raise signatures.error(role, f"{role} is not among the roles that complete {stage}")
-    return Terms(signatures=dict(signatures.values), before=before)
+class Own(TypedDict):
+    files: list[str]
+    given: dict[str, list[str]]  # role: when, and its note
+    voided: str  # why, until the draft is given again
 
 
-def _signers(terms: Terms, state: State) -> dict[str, str | None]:
-    return {
-        role: state["signed"].get(stage, {}).get(role)
-        for role, stage in terms["signatures"].items()
-    }
+class DualSignature(Mechanism):
+    speaks_first = True
+    terms: Terms
+    own: Own
 
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> Terms:
+        table.only("signatures", "before", "on")
+        ids = stage_ids(pipeline)
+        before = table.choice("before", ids)
+        earlier = ids[: ids.index(before)]
+        signatures = table.table("signatures")
+        signatures.only(*pipeline["roles"])
+        if len(signatures.values) != 2:
+            raise table.error("signatures", "must give two roles, each with the stage it signs")
+        for role in signatures.values:
+            stage = signatures.choice(role, earlier)
+            if role not in find_stage(pipeline, stage)["by"]:
+                raise signatures.error(role, f"{role} is not among the roles that complete {stage}")
+        first = min(map(ids.index, signatures.values.values()))
+        on = table.choice("on", ids[: first + 1]) if "on" in table.values else None
+        pipeline["facts"].append("dual-signature")
+        return Terms(signatures=dict(signatures.values), before=before, on=on)
 
-def admit(terms: Terms, state: State, event: Event) -> None:
-    if event["kind"] != "step":
-        return
-    data, signers = event["data"], _signers(terms, state)
-    ids = stage_ids(state["pipeline"])
-    stage = find_stage(state["pipeline"], data["stage"])["id"]
-    missing = [role for role, actor in signers.items() if actor is None]
-    if missing and ids.index(stage) >= ids.index(terms["before"]):
-        raise Refusal(
-            "dual-signature",
-            f"{stage} needs the dual signature, and {' and '.join(missing)} must still sign.",
-            f"See what comes first with: oversight brief {state['id']}",
-        )
-    if terms["signatures"].get(data["role"]) != stage:
-        return
-    require_attested(state, event)
-    for role, actor in signers.items():
-        if role != data["role"] and actor is not None and same_actor(actor, data["actor"]):
+    @staticmethod
+    def begin() -> Own:
+        return Own(files=[], given={}, voided="")
+
+    def _signers(self) -> dict[str, str | None]:
+        return {
+            role: self.state["signed"].get(stage, {}).get(role)
+            for role, stage in self.terms["signatures"].items()
+        }
+
+    def admit(self, event: Event) -> None:
+        if event["kind"] != "step":
+            return
+        data, signers, state = event["data"], self._signers(), self.state
+        ids = stage_ids(state["pipeline"])
+        stage = find_stage(state["pipeline"], data["stage"])["id"]
+        missing = [role for role, actor in signers.items() if actor is None]
+        if missing and ids.index(stage) >= ids.index(self.terms["before"]):
             raise Refusal(
                 "dual-signature",
-                f"{actor} has signed as {role}, and one actor cannot give both signatures.",
-                f"Have another agent sign as {data['role']}.",
+                f"{stage} needs the dual signature, and {' and '.join(missing)} must still sign.",
+                f"See what comes first with: oversight brief {state['id']}",
             )
+        if self.terms["signatures"].get(data["role"]) != stage:
+            return
+        require_attested(state, event)
+        for role, actor in signers.items():
+            if role != data["role"] and actor is not None and same_actor(actor, data["actor"]):
+                raise Refusal(
+                    "dual-signature",
+                    f"{actor} has signed as {role}, and one actor cannot give both signatures.",
+                    f"Have another agent sign as {data['role']}.",
+                )
 
+    def apply(self, event: Event) -> None:
+        data, own = event["data"], self.own
+        if event["kind"] == "step":
+            stage = find_stage(self.state["pipeline"], data["stage"])["id"]
+            if stage == self.terms["on"]:
+                own["files"] += [item["path"] for item in data["evidence"]]
+                own["voided"] = ""
+            if self.terms["signatures"].get(data["role"]) == stage:
+                own["given"][data["role"]] = [iso_time(event["at"]), data["note"][:2000]]
+        elif event["kind"] == "altered" and data["path"] in own["files"] and self.terms["on"]:
+            why = f"{data['path']} changed after it was put up for signing"
+            # Work may have been done on the strength of signatures that are now void.
+            if self.stages_past(self.terms["before"]) > 0:
+                lock(self.state, event, "stop-loss", f"{why}, so the dual signature is missing")
+            rewind(self.state, self.terms["on"])
+            own["voided"] = f"{why}. Its signatures are void, and {self.terms['on']} is due again."
 
-def view(terms: Terms, state: State) -> list[Checklist]:
-    items = [
-        Check(
-            label=role, done=actor is not None, detail="" if actor in (None, role) else f"{actor}"
-        )
-        for role, actor in _signers(terms, state).items()
-    ]
-    return [Checklist(title="Dual sign", items=items)]
+    def rewound(self) -> None:
+        if self.terms["on"] and self.stages_past(self.terms["on"]) <= 0:
+            self.own["files"] = []
+
+    def frozen_files(self) -> list[str]:
+        return self.own["files"]
+
+    def facts(self) -> dict[str, Fact]:
+        missing = [role for role, actor in self._signers().items() if actor is None]
+        who = " and ".join(missing or self.terms["signatures"])
+        words = f"{who} must still sign" if missing else f"signed by {who}"
+        return {"dual-signature": Fact(not missing, words, next(iter(self.own["files"]), None))}
+
+    def alarms(self) -> list[Problem]:
+        voided = self.own["voided"]
+        return [Problem(kind="missing_evidence", message=voided)] if voided else []
+
+    def checklists(self) -> list[Checklist]:
+        items = [
+            Check(label=role, done=bool(actor), detail="" if actor in (None, role) else f"{actor}")
+            for role, actor in self._signers().items()
+        ]
+        return [Checklist(title="Dual sign", items=items)]
+
+    def sheets(self) -> list[Sheet]:
+        signed = next(iter(self.own["files"]), None)
+        rows = [
+            row(role, actor, *self.own["given"][role], done=True, file=signed)
+            if actor
+            else row(role, "", "", "", done=False)
+            for role, actor in self._signers().items()
+        ]
+        return [Sheet(title="Dual signature", columns=["Role", "Actor", "Time", "Note"], rows=rows)]

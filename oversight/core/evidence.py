@@ -1,0 +1,76 @@
+"""Files given as evidence, and what has become of them since."""
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Event
+from oversight.core.mechanism import Given, Rule
+from oversight.core.state import Evidence, Problem, State
+
+MOST_EVIDENCE = 1000
+INTACT = ("pinned", "grown")  # what was given is still there, perhaps with more after it
+LOST = ("rewritten", "vanished")
+
+
+def admit_evidence(state: State, event: Event) -> None:
+    paths = {item["path"] for item in event["data"]["evidence"]}
+    if paths and len(paths | state["evidence"].keys()) > MOST_EVIDENCE:
+        raise Refusal(
+            "too-many", f"A run holds at most {MOST_EVIDENCE} files of evidence.", "Give fewer."
+        )
+
+
+def pin_evidence(state: State, event: Event, stage: str) -> list[str]:
+    """Only the role that gave a file can pin it anew, so citing a changed one hides nothing."""
+    data = event["data"]
+    for item in data["evidence"]:
+        known = state["evidence"].get(item["path"])
+        is_watched = known is not None and known["status"] != "past"
+        if known and is_watched and known["role"] != data["role"]:
+            continue
+        state["evidence"][item["path"]] = Evidence(
+            stage=known["stage"] if known and is_watched else stage,
+            actor=data["actor"],
+            role=data["role"],
+            sha256=item["sha256"],
+            size=item["size"],
+            stamp=item["stamp"],
+            status="pinned",
+        )
+    return [item["path"] for item in data["evidence"]]
+
+
+def retire_evidence(state: State, stages: list[str]) -> None:
+    """It belongs to work that no longer counts, so it may change."""
+    for item in state["evidence"].values():
+        if item["stage"] in stages:
+            item["status"] = "past"
+
+
+def evidence_problems(state: State) -> list[Problem]:
+    how = {"rewritten": "has been rewritten", "vanished": "has vanished"}
+    return [
+        Problem(
+            kind="missing_evidence",
+            message=f"{path}, given by {item['role']} for {item['stage']}, {how[item['status']]}.",
+        )
+        for path, item in state["evidence"].items()
+        if item["status"] in LOST
+    ]
+
+
+def _admit_altered(state: State, event: Event, _: Given) -> None:
+    data = event["data"]
+    item = state["evidence"].get(data["path"])
+    is_news = item and item["sha256"] == data["sha256"] and item["status"] != data["status"]
+    if not item or not is_news or item["status"] == "past" or data["status"] not in INTACT + LOST:
+        raise Refusal("malformed", "That is no news of any evidence.", "Look again.")
+
+
+def _apply_altered(state: State, event: Event, _: Given) -> None:
+    state["evidence"][event["data"]["path"]]["status"] = event["data"]["status"]
+
+
+RULES = {
+    "altered": Rule(
+        {"path": "text", "sha256": "name", "status": "name"}, _apply_altered, _admit_altered
+    )
+}

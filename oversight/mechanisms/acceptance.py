@@ -1,0 +1,50 @@
+"""Acceptance criteria, computed from the run's facts."""
+
+from typing import TypedDict
+
+from oversight.core.mechanism import Mechanism, facts_of
+from oversight.core.panels import Check, Checklist, Row, Sheet, row
+from oversight.core.pipeline import Pipeline
+from oversight.core.tables import Table
+
+
+class Criterion(TypedDict):
+    label: str
+    needs: list[str]
+
+
+class Acceptance(Mechanism):
+    terms: list[Criterion]
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> list[Criterion]:
+        table.only("pilot", "criteria")
+        criteria = []
+        for entry in table.tables("criteria"):
+            entry.only("label", "needs", "pilot_only")
+            criterion = Criterion(
+                label=entry.name("label"), needs=entry.choices("needs", pipeline["facts"])
+            )
+            if not criterion["needs"]:
+                raise entry.error("needs", "must name what it needs")
+            if table.flag("pilot") or not entry.flag("pilot_only"):
+                criteria.append(criterion)
+        return criteria
+
+    def _rows(self) -> list[Row]:
+        known, rows = facts_of(self.state, self.known), []
+        for criterion in self.terms:
+            facts = [known[need] for need in criterion["needs"]]
+            file = next((fact.file for fact in facts if fact.file), None)
+            evidence = "; ".join(fact.evidence for fact in facts)
+            is_met = all(fact.done for fact in facts)
+            rows.append(row(criterion["label"], evidence, done=is_met, file=file))
+        return rows
+
+    def checklists(self) -> list[Checklist]:
+        met, wanted = sum(r["mark"] == "done" for r in self._rows()), len(self.terms)
+        item = Check(label="criteria", done=met == wanted, detail=f"{met}/{wanted}")
+        return [Checklist(title="Acceptance", items=[item])]
+
+    def sheets(self) -> list[Sheet]:
+        return [Sheet(title="Acceptance", columns=["Criterion", "Evidence"], rows=self._rows())]

@@ -1,0 +1,72 @@
+"""Keeps tool calls inside the run's scope, and to paperwork until the work may begin."""
+
+from typing import TypedDict
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, Event
+from oversight.core.holds import lock
+from oversight.core.mechanism import Mechanism, facts_of
+from oversight.core.paths import is_within, name_matches
+from oversight.core.pipeline import Pipeline, find_stage, stage_ids
+from oversight.core.tables import Table
+
+VIOLATIONS = ("outside-scope", "work-before-signature")
+
+
+class Terms(TypedDict):
+    work_from: str
+    paperwork: list[str]
+
+
+class Boundary(Mechanism):
+    terms: Terms
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> Terms:
+        table.only("work_from", "paperwork")
+        paperwork = table.names("paperwork") if "paperwork" in table.values else ["*.md", "*.txt"]
+        return Terms(work_from=table.choice("work_from", stage_ids(pipeline)), paperwork=paperwork)
+
+    def admit(self, event: Event) -> None:
+        data, state = event["data"], self.state
+        if event["kind"] != "call" or data["lone"] or state["lock"] is not None:
+            return
+        scope = state["pipeline"]["scope"]
+        inside = f"Write only inside {', '.join(scope)}, and spell each path out."
+        for path in data["writes"]:
+            if path is not None and not is_within(path, scope):
+                why = f"{path} is outside the scope of {state['id']}."
+                raise Refusal("outside-scope", why, self._consequence())
+        if None in data["writes"]:
+            raise Refusal("unclear-write", "Where this call would write cannot be told.", inside)
+        if self.stages_past(self.terms["work_from"]) < 0:
+            self._admit_paperwork(data)
+
+    def _admit_paperwork(self, data: Data) -> None:
+        stage = find_stage(self.state["pipeline"], self.terms["work_from"])
+        actor = self.state["actors"].get(data["actor"])
+        is_worker = actor is not None and actor["role"] in stage["by"]
+        work = [path for path in data["writes"] if is_worker or not self._is_paperwork(path)]
+        signature = facts_of(self.state, self.known).get("dual-signature") if work else None
+        if signature and not signature.done:
+            why = f"Writing {work[0]} is work, and {signature.evidence}."
+            raise Refusal("work-before-signature", why, self._consequence())
+        if work or data["opaque"]:
+            raise Refusal(
+                "too-early",
+                f"Until {stage['id']}, agents may only read and write documents.",
+                f"See what comes first with: oversight brief {self.state['id']}",
+            )
+
+    def _is_paperwork(self, path: str) -> bool:
+        is_folder = "." not in path.rpartition("/")[2]
+        return name_matches(path, ["*"] * is_folder + self.terms["paperwork"])
+
+    def _consequence(self) -> str:
+        return f"This is a boundary violation, and locks the run: oversight brief {self.state['id']}"
+
+    def apply(self, event: Event) -> None:
+        data = event["data"]
+        if event["kind"] == "blocked" and data.get("rule") in VIOLATIONS:
+            why = f"{data['actor']} was stopped at `{data['summary'][:200]}` ({data['rule']})"
+            lock(self.state, event, "boundary violation", why)

@@ -1,0 +1,215 @@
+"""The paper trail: which records a run keeps, who submits each, and when one must be there."""
+
+import re
+from typing import ClassVar, TypedDict
+
+from oversight.core.actors import ACTING, admit_as
+from oversight.core.budgets import require_may_work
+from oversight.core.clock import iso_time
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, Event
+from oversight.core.evidence import INTACT, admit_evidence, pin_evidence
+from oversight.core.holds import lock
+from oversight.core.mechanism import Fact, Mechanism, Task, mechanisms_of
+from oversight.core.panels import Row, Sheet, row
+from oversight.core.pipeline import Pipeline, find_stage, stage_ids
+from oversight.core.stages import record_work
+from oversight.core.tables import Table, suggest
+
+_FILE_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
+_KEYS = ("file", "shows", "by", "stage", "with_step", "needed_for")
+# Shown in a record although their tables are read after this one.
+_LATER = ("milestones", "acceptance", "risks")
+
+
+class Record(TypedDict):
+    file: str | None  # rendered from the journal; otherwise it is its submitter's own file
+    shows: list[str]
+    by: str | None
+    stage: str | None  # from when it may be submitted
+    with_step: bool  # signing that stage submits it
+    needed_for: str | None
+
+
+class Terms(TypedDict):
+    prefix: str | None
+    records: dict[str, Record]
+
+
+class Submission(TypedDict):
+    actor: str
+    at: float
+    note: str
+    files: list[str]
+    stands: bool  # false once the run has gone back
+
+
+class Records(Mechanism):
+    shapes: ClassVar = {
+        "submit": {**ACTING, "record": "name", "evidence": "evidence", "note": "text"}
+    }
+    terms: Terms
+    own: dict[str, Submission]
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> Terms:
+        names = [name for name in table.values if name != "prefix"]
+        records = {name: _record(table.table(name), pipeline) for name in names}
+        pipeline["facts"] += [f"record:{name}" for name in names if records[name]["by"]]
+        return Terms(prefix=_file_name(table, "prefix"), records=records)
+
+    @staticmethod
+    def begin() -> dict[str, Submission]:
+        return {}
+
+    def _submitted_by_someone(self) -> dict[str, Record]:
+        return {name: record for name, record in self.terms["records"].items() if record["by"]}
+
+    def _lack(self, name: str) -> str | None:
+        """Why a record does not count, if it does not."""
+        submission = self.own.get(name)
+        if not submission or not submission["stands"]:
+            return f"{self.terms['records'][name]['by']} has not submitted the {name}"
+        for path in submission["files"]:
+            if (status := self.state["evidence"][path]["status"]) not in INTACT:
+                return f"the {name}, {path}, {'has' if status == 'vanished' else 'is'} {status}"
+        return None
+
+    def _is_needed(self, record: Record) -> bool:
+        return record["needed_for"] is not None and self.stages_past(record["needed_for"]) >= 0
+
+    def admit(self, event: Event) -> None:
+        if event["kind"] == "submit":
+            self._admit_submission(event)
+        elif event["kind"] == "step":
+            needed = (name for name, r in self.terms["records"].items() if self._is_needed(r))
+            if lacks := [lack for lack in map(self._lack, needed) if lack]:
+                raise Refusal(
+                    "missing-evidence",
+                    f"Key evidence is missing: {'; '.join(lacks)}.",
+                    f"That is a stop-loss, and locks the run: oversight brief {self.state['id']}",
+                )
+
+    def _admit_submission(self, event: Event) -> None:
+        data, records = event["data"], self._submitted_by_someone()
+        name = data["record"]
+        if name not in records:
+            raise Refusal("unknown-record", f"No {name!r} is submitted.", suggest(name, records))
+        record = records[name]
+        require_may_work(self.state, event)
+        admit_as(self.state, event, [f"{record['by']}"], f"The {name}")
+        admit_evidence(self.state, event)
+        if self.stages_past(f"{record['stage']}") < 0:
+            why = f"The {name} cannot be submitted before {record['stage']}."
+            raise Refusal("stage-order", why, f"See: oversight brief {self.state['id']}")
+        if not record["file"] and not data["evidence"]:
+            why = f"The {name} is {record['by']}'s own file."
+            raise Refusal("evidence", why, "Give it with --evidence FILE.")
+
+    def apply(self, event: Event) -> None:
+        kind, data = event["kind"], event["data"]
+        if kind == "submit":
+            record_work(self.state, event, f"submitted the {data['record']}")
+            pin_evidence(self.state, event, f"{self.terms['records'][data['record']]['stage']}")
+            self._submit(data["record"], data, event["at"])
+        elif kind == "step":
+            signed = find_stage(self.state["pipeline"], data["stage"])["id"], data["role"]
+            for name, record in self.terms["records"].items():
+                if record["with_step"] and (record["stage"], record["by"]) == signed:
+                    self._submit(name, data, event["at"])
+        elif kind == "refused" and data["rule"] == "missing-evidence":
+            lock(self.state, event, "stop-loss", data["why"])
+
+    def _submit(self, name: str, data: Data, at: float) -> None:
+        files = [item["path"] for item in data["evidence"]]
+        note = data["note"][:2000]
+        self.own[name] = Submission(actor=data["actor"], at=at, note=note, files=files, stands=True)
+
+    def rewound(self) -> None:
+        for name, submission in self.own.items():
+            if self.stages_past(f"{self.terms['records'][name]['stage']}") <= 0:
+                submission["stands"] = False
+
+    def prefix(self) -> str:
+        return self.terms["prefix"] or re.sub(r"[-_]\d+$", "", self.state["id"])
+
+    def kept_files(self) -> list[str]:
+        return [f"*_{r['file']}*.md" for r in self.terms["records"].values() if r["file"]]
+
+    def facts(self) -> dict[str, Fact]:
+        facts = {}
+        for name, record in self._submitted_by_someone().items():
+            lack = self._lack(name)
+            file = None if lack else next(iter(self.own[name]["files"]), None)
+            facts[f"record:{name}"] = Fact(not lack, lack or f"{name} from {record['by']}", file)
+        return facts
+
+    def tasks(self) -> list[Task]:
+        tasks = []
+        for name, record in self._submitted_by_someone().items():
+            past = self.stages_past(f"{record['stage']}")
+            if past >= record["with_step"] and self._lack(name):
+                flags = " --note TEXT" if record["file"] else " --evidence FILE"
+                command = f"oversight submit {self.state['id']} {name} --as {record['by']}{flags}"
+                tasks.append(Task(f"{record['by']}", command, self._is_needed(record)))
+        return tasks
+
+    def sheets(self) -> list[Sheet]:
+        rows = [self._row(name) for name in self._submitted_by_someone()]
+        return [Sheet(title="Records", columns=["Record", "Submitted"], rows=rows)] * bool(rows)
+
+    def _row(self, name: str) -> Row:
+        if lack := self._lack(name):
+            return row(name, lack, done=False)
+        given, role = self.own[name], self.terms["records"][name]["by"]
+        who = f"{role}" + f" ({given['actor']})" * (given["actor"] != role)
+        words = f"by {who} at {iso_time(given['at'])}" + f": {given['note']}" * bool(given["note"])
+        return row(name, words, done=True, file=next(iter(given["files"]), None))
+
+    def documents(self) -> dict[str, list[Sheet]]:
+        """By the name of its file, each record that is due: submitted, or with news to tell."""
+        shown = {m.name: m.sheets() for m in mechanisms_of(self.state, self.known)}
+        documents = {}
+        for name, record in self.terms["records"].items():
+            sheets = [sheet for part in record["shows"] for sheet in shown.get(part, ())]
+            if record["by"] and name in self.own:
+                head = Sheet(title="Submission", columns=[], rows=[self._row(name)])
+                documents[record["file"]] = [head, *sheets]
+            elif not record["by"] and shown.get(record["shows"][0]):
+                documents[record["file"]] = sheets
+        return {file: sheets for file, sheets in documents.items() if file}
+
+
+def _file_name(table: Table, key: str) -> str | None:
+    name = table.name(key) if key in table.values else None
+    if name is not None and not re.fullmatch(_FILE_NAME, name):
+        raise table.error(key, "may hold only letters, digits, - and _, with no .md")
+    return name
+
+
+def _record(table: Table, pipeline: Pipeline) -> Record:
+    table.only(*_KEYS)
+    ids = stage_ids(pipeline)
+    record = Record(
+        file=_file_name(table, "file"),
+        shows=table.choices("shows", [*pipeline["mechanisms"], "records", *_LATER]),
+        by=None,
+        stage=None,
+        with_step=table.flag("with_step"),
+        needed_for=None,
+    )
+    if bool(record["file"]) != bool(record["shows"]):
+        raise table.error("shows" if record["file"] else "file", "file and shows go together")
+    if record["file"] and table.values.keys() <= {"file", "shows"}:
+        return record
+    by = record["by"] = table.choice("by", pipeline["roles"])
+    stage = record["stage"] = table.choice("stage", ids)
+    signers = find_stage(pipeline, stage)
+    if record["with_step"] and by not in signers["by"]:
+        raise table.error("with_step", f"{by} is not among the roles that complete {stage}")
+    if record["with_step"] and not record["file"] and not signers["evidence"]:
+        raise table.error("with_step", f"needs evidence = 1 on the stage {stage}")
+    if "needed_for" in table.values:
+        later = ids[ids.index(stage) + record["with_step"] :]
+        record["needed_for"] = table.choice("needed_for", later)
+    return record

@@ -1,0 +1,167 @@
+"""The final report: a conclusion, evidence, risks, and next steps of which the boss picks one."""
+
+from typing import TypedDict
+
+from oversight.core.clock import iso_time
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, Event, check_shape
+from oversight.core.mechanism import Fact, Mechanism, Task
+from oversight.core.panels import Sheet, row
+from oversight.core.pipeline import Pipeline, find_stage, stage_ids
+from oversight.core.requests import find_request, open_request
+from oversight.core.stages import rewind
+from oversight.core.state import remember
+from oversight.core.tables import Table
+
+_FLAGS = "--conclusion TEXT --evidence FILE --risks TEXT --option TEXT --option TEXT --recommend 1"
+
+
+class Filed(TypedDict):
+    conclusion: str
+    risks: str
+    options: list[str]
+    recommend: int
+    files: list[str]
+    request: str
+    pick: int | None
+
+
+class Own(TypedDict):
+    report: Filed | None
+    departures: list[list[str]]  # each raised limit and each override
+
+
+class Report(Mechanism):
+    terms: str  # the stage that is signed with the report
+    own: Own
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> str:
+        table.only("stage")
+        stage = table.choice("stage", stage_ids(pipeline))
+        if stage == stage_ids(pipeline)[-1]:
+            raise table.error("stage", "must not be the last: the run goes on after the boss picks")
+        if len(find_stage(pipeline, stage)["by"]) > 1:
+            raise table.error("stage", "must be a stage that one role signs")
+        pipeline["facts"].append("report")
+        return stage
+
+    @staticmethod
+    def begin() -> Own:
+        return Own(report=None, departures=[])
+
+    def _command(self) -> Task:
+        (role,) = find_stage(self.state["pipeline"], self.terms)["by"]
+        return Task(role, f"oversight step {self.state['id']} {self.terms} --as {role} {_FLAGS}")
+
+    def admit(self, event: Event) -> None:
+        if event["kind"] != "step":
+            return
+        data, past, report = event["data"], self.stages_past(self.terms), self.own["report"]
+        if past == 0:
+            self._admit_report(data)
+        elif data.get("report"):
+            raise Refusal("malformed", f"The report goes with {self.terms}.", "Leave it out here.")
+        elif past > 0 and report and not report["pick"]:
+            raise Refusal(
+                "waiting",
+                "The boss has not picked a next step.",
+                f"Wait with: oversight wait {report['request']}",
+            )
+
+    def _admit_report(self, data: Data) -> None:
+        report = data["report"] if isinstance(data.get("report"), dict) else {}
+        options = report.get("options")
+        count = len(options) if isinstance(options, list) else 0
+        parts = {
+            "a conclusion": report.get("conclusion"),
+            "evidence": data["evidence"],
+            "risks": report.get("risks"),
+            "two or three next steps": count in (2, 3),
+            "the number of the one recommended": report.get("recommend") in range(1, count + 1),
+        }
+        if missing := [part for part, given in parts.items() if not given]:
+            why = f"The report lacks {', '.join(missing)}."
+            raise Refusal("report", why, f"Next: {self._command().command}")
+        check_shape("report", report, {"conclusion": "words", "risks": "words"})
+        for option in options or ():
+            check_shape("report", {"option": option}, {"option": "words"})
+
+    def apply(self, event: Event) -> None:
+        data, state = event["data"], self.state
+        if event["kind"] == "step" and find_stage(state["pipeline"], data["stage"])["id"] == self.terms:
+            self._put_to_the_boss(event)
+        elif event["kind"] == "decision":
+            decision = state["decisions"][-1]
+            if decision["departs"]:
+                entry = [iso_time(event["at"]), decision["subject"], decision["note"][:2000]]
+                remember(self.own["departures"], entry)
+            self._follow_the_answer()
+
+    def _put_to_the_boss(self, event: Event) -> None:
+        data, given = event["data"], event["data"]["report"]
+        files = [item["path"] for item in data["evidence"]]
+        options = [" ".join(option.split()) for option in given["options"]]
+        recommend = int(given["recommend"])
+        text = [
+            f"Conclusion: {given['conclusion']}",
+            f"Evidence: {', '.join(files)}",
+            f"Risks: {given['risks']}",
+            *(f"{n}. {o}{' (recommended)' * (n == recommend)}" for n, o in enumerate(options, 1)),
+        ]
+        request = open_request(self.state, event, "uncertain", "\n".join(text))
+        request["actor"], request["role"] = data["actor"], data["role"]
+        request["options"], request["choice"] = options, recommend
+        self.own["report"] = Filed(
+            conclusion=given["conclusion"],
+            risks=given["risks"],
+            options=options,
+            recommend=recommend,
+            files=files,
+            request=request["id"],
+            pick=None,
+        )
+
+    def _follow_the_answer(self) -> None:
+        report = self.own["report"]
+        if not report or report["pick"] or self.state["outcome"]:
+            return
+        request = find_request(self.state, report["request"])
+        if request["status"] == "approved":
+            report["pick"] = request["choice"]
+        elif request["status"] != "open":
+            rewind(self.state, self.terms)
+
+    def rewound(self) -> None:
+        report = self.own["report"]
+        if report and self.stages_past(self.terms) <= 0:
+            self.own["report"] = None
+            for request in self.state["requests"]:
+                if request["id"] == report["request"] and request["status"] == "open":
+                    request["status"], request["note"] = "void", "the run went back"
+
+    def facts(self) -> dict[str, Fact]:
+        report = self.own["report"]
+        if report is None:
+            return {"report": Fact(False, "there is no final report")}
+        return {"report": Fact(True, report["conclusion"], report["files"][0])}
+
+    def tasks(self) -> list[Task]:
+        return [self._command()] if self.stages_past(self.terms) == 0 else []
+
+    def sheets(self) -> list[Sheet]:
+        sheets = []
+        if report := self.own["report"]:
+            rows = [row("Conclusion", report["conclusion"])]
+            rows += [row("Evidence", path, file=path) for path in report["files"]]
+            rows.append(row("Risks", report["risks"]))
+            for number, option in enumerate(report["options"], 1):
+                remarks = " (recommended)" * (number == report["recommend"])
+                remarks += " (picked by the boss)" * (number == report["pick"])
+                is_picked = True if number == report["pick"] else None
+                rows.append(row(f"Next step {number}", option + remarks, done=is_picked))
+            sheets.append(Sheet(title="Final report", columns=[], rows=rows))
+        if departures := [row(*entry) for entry in self.own["departures"]]:
+            title = "Limits raised and steps overridden by the boss"
+            sheets.append(Sheet(title=title, columns=["Time", "What", "Reason"], rows=departures))
+        return sheets

@@ -1,0 +1,81 @@
+"""Turns attempts on the procedure into alarms. Each lasts until the run is back on its course."""
+
+from typing import TypedDict
+
+from oversight.core.calls import loop_of
+from oversight.core.events import Event
+from oversight.core.evidence import LOST
+from oversight.core.holds import open_requests
+from oversight.core.mechanism import Mechanism
+from oversight.core.panels import Sheet, row
+from oversight.core.pipeline import Pipeline
+from oversight.core.state import Problem
+from oversight.core.tables import Table
+
+_KEPT_FROM_JUSTICE = "failure_kept_from_justice"
+# Each risk, with the rules whose refusal shows it.
+_RISKS = {
+    "drift": ("stage-order", "dual-signature", "packets", "work-before-signature"),
+    "overreach": ("wrong-role", "separation", "not-attested", "outside-scope", "forbidden"),
+    "missing_evidence": ("missing-evidence",),
+    "runaway_budget": (),
+    _KEPT_FROM_JUSTICE: ("failed-locked",),
+}
+_BY_RULE = {rule: risk for risk, rules in _RISKS.items() for rule in rules}
+
+
+class Own(TypedDict):
+    raised: dict[str, str]
+    seen: dict[str, list[str]]  # how often, and the latest
+
+
+class Risks(Mechanism):
+    own: Own
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> None:
+        table.only()
+
+    @staticmethod
+    def begin() -> Own:
+        return Own(raised={}, seen={})
+
+    def apply(self, event: Event) -> None:
+        kind, data, raised = event["kind"], event["data"], self.own["raised"]
+        if kind in ("refused", "blocked") and (risk := _BY_RULE.get(f"{data.get('rule')}")):
+            attempt = data["action"] if kind == "refused" else f"`{data['summary'][:200]}`"
+            why = data["why"].partition(". ")[0].rstrip(".")[:300]
+            raised[risk] = self._tally(risk, f"{data['actor']} was refused {attempt}: {why}.")
+        elif kind == "result" and data["error"] and data["actor"].startswith("exec-"):
+            message = f"`{data['summary'][:200]}` ended with {data['error']}, and nobody reported it."
+            raised[_KEPT_FROM_JUSTICE] = self._tally(_KEPT_FROM_JUSTICE, message)
+        elif kind == "limit":
+            self._tally("runaway_budget", self.state["requests"][-1]["text"])
+        elif kind == "altered" and data["status"] in LOST:
+            self._tally("missing_evidence", f"{data['path'][:300]} was found {data['status']}.")
+        elif kind in ("step", "case", "fail", "reject") or (
+            kind == "decision" and self.state["decisions"][-1]["verb"] == "reopen"
+        ):
+            raised.clear()
+
+    def _tally(self, risk: str, message: str) -> str:
+        times = int(self.own["seen"].get(risk, ["0"])[0]) + 1
+        self.own["seen"][risk] = [str(times), message]
+        return message
+
+    def alarms(self) -> list[Problem]:
+        raised = dict(self.own["raised"])
+        for request in open_requests(self.state):
+            if request["budget"]:
+                raised["runaway_budget"] = request["text"]
+        if (loop := loop_of(self.state)) and self.state["lock"] is None:
+            raised[_KEPT_FROM_JUSTICE] = f"`{loop['summary']}` keeps failing, and is being retried."
+        return [Problem(kind=kind, message=message) for kind, message in raised.items()]
+
+    def sheets(self) -> list[Sheet]:
+        seen = self.own["seen"]
+        rows = [
+            row(risk.replace("_", " "), *seen.get(risk, ("0", "")), bad=risk in seen)
+            for risk in _RISKS
+        ]
+        return [Sheet(title="Risks", columns=["Risk", "Times", "Latest"], rows=rows)]

@@ -1,0 +1,221 @@
+"""The journal's side of a rollback: which snapshot, who may restore it, and whether it finished.
+
+`rollback` is recorded before any file changes and `restored` after the last, so a run whose
+rollback was cut short stays held, with the state that it replaced on record.
+"""
+
+from typing import ClassVar, TypedDict
+
+from oversight.core.actors import ACTING, admit_as, record_act
+from oversight.core.clock import iso_time
+from oversight.core.decisions import read_document
+from oversight.core.errors import Refusal
+from oversight.core.events import Event, check_shape
+from oversight.core.holds import holds_of, mark_hold_change
+from oversight.core.mechanism import Fact, Mechanism, Task
+from oversight.core.panels import Sheet, row
+from oversight.core.pipeline import Pipeline, find_stage, stage_ids
+from oversight.core.progress import awaited_roles
+from oversight.core.stages import rewind
+from oversight.core.state import Problem, remember
+from oversight.core.tables import Table
+
+
+class Terms(TypedDict):
+    snapshot_after: str
+    by: str
+    keep: list[str]
+
+
+class Snapshot(TypedDict):
+    id: str
+    at: float
+
+
+class Restoring(TypedDict):
+    undo: bool
+    to: str
+    replaced: str
+
+
+class Own(TypedDict):
+    snapshot: Snapshot | None
+    previewed: str | None  # the digest of the changes that were last shown
+    unfinished: Restoring | None
+    undoable: list[Restoring]
+    result: str  # of this lock's rollback, while it stands
+    log: list[list[str]]
+    is_full: bool
+
+
+class Rollback(Mechanism):
+    shapes: ClassVar = {
+        "previewed": {**ACTING, "digest": "name"},
+        "rollback": {**ACTING, "undo": "flag", "replaced": "name", "digest": "name"},
+        "restored": {**ACTING, "changed": "amount", "left": "amount"},
+    }
+    terms: Terms
+    own: Own
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> Terms:
+        table.only("snapshot_after", "by", "keep")
+        return Terms(
+            snapshot_after=table.choice("snapshot_after", stage_ids(pipeline)[:-1]),
+            by=table.choice("by", pipeline["roles"]),
+            keep=table.names("keep"),
+        )
+
+    @staticmethod
+    def begin() -> Own:
+        return Own(
+            snapshot=None,
+            previewed=None,
+            unfinished=None,
+            undoable=[],
+            result="",
+            log=[],
+            is_full=False,
+        )
+
+    def is_snapshot_due(self) -> bool:
+        """Whether the next signature completes the stage after which the scope is saved."""
+        is_there = self.stages_past(self.terms["snapshot_after"]) == 0
+        return is_there and len(awaited_roles(self.state)) == 1
+
+    def target(self, undo: bool) -> str:
+        """The snapshot that would be restored. Refuses if none may be."""
+        own, run = self.own, self.state["id"]
+        if unfinished := own["unfinished"]:
+            # Undoing a rollback that was cut short is as good a way out as finishing it.
+            return unfinished["replaced"] if undo != unfinished["undo"] else unfinished["to"]
+        if undo and not own["undoable"]:
+            raise Refusal("no-rollback", f"{run} has no rollback to undo.", "Nothing was changed.")
+        if undo and not self.state["outcome"] and not {*holds_of(self.state)} - {"waiting"}:
+            raise Refusal("not-held", f"{run} is at work.", "The boss must halt it first.")
+        if undo:
+            return own["undoable"][-1]["replaced"]
+        if self.state["lock"] is None:
+            raise Refusal("not-locked", f"{run} is not locked.", "Only a failure is rolled back.")
+        if own["snapshot"] is None:
+            raise Refusal(
+                "no-snapshot",
+                f"{run} failed before its snapshot was taken, so the rollback is skipped.",
+                f"Go on with: oversight brief {run}",
+            )
+        return own["snapshot"]["id"]
+
+    def _command(self) -> str:
+        undo = " --undo" if (self.own["unfinished"] or {}).get("undo") else ""
+        return f"oversight rollback {self.state['id']} --as {self.terms['by']}{undo}"
+
+    def admit(self, event: Event) -> None:
+        kind, data, own = event["kind"], event["data"], self.own
+        if kind in self.shapes:
+            admit_as(self.state, event, [self.terms["by"]], "A rollback")
+        if kind in ("previewed", "rollback"):
+            self.target(data.get("undo") is True)
+        if kind == "rollback" and not data["undo"] and data["digest"] != own["previewed"]:
+            why = "These changes are not the ones last previewed."
+            raise Refusal("preview-first", why, f"See them first with: {self._command()}")
+        if kind == "restored" and not own["unfinished"]:
+            raise Refusal("malformed", "No rollback has begun.", "Use oversight rollback.")
+        if own["unfinished"] and _lets_work_go_on(event):
+            why = "A rollback was cut short, and the scope is only partly restored."
+            raise Refusal("unfinished-rollback", why, f"Finish it with: {self._command()}")
+        if kind == "step" and self.is_snapshot_due():
+            check_shape("step", data, {"snapshot": "name"})
+
+    def apply(self, event: Event) -> None:
+        kind, data, own = event["kind"], event["data"], self.own
+        past = self.stages_past(self.terms["snapshot_after"])
+        if kind == "step" and past == 1 and self._is_about_our_stage(data["stage"]):
+            own["snapshot"], own["is_full"] = Snapshot(id=data["snapshot"], at=event["at"]), False
+            self._log(event, "Snapshot taken")
+        elif kind == "refused" and data["rule"] == "snapshot-cap":
+            own["is_full"] = True
+        elif kind == "previewed":
+            own["previewed"] = data["digest"]
+        elif kind == "rollback":
+            self._begin(event)
+        elif kind == "restored":
+            self._finish(event)
+        if past <= 0 and self.state["lock"] is None:
+            own["snapshot"] = None
+
+    def _is_about_our_stage(self, typed: str) -> bool:
+        return find_stage(self.state["pipeline"], typed)["id"] == self.terms["snapshot_after"]
+
+    def _begin(self, event: Event) -> None:
+        data, own, earlier = event["data"], self.own, self.own["unfinished"]
+        to = self.target(data["undo"])
+        # What counts as replaced is the state before the first try, not a half-restored one.
+        first = earlier and (earlier["replaced"] if earlier["undo"] == data["undo"] else earlier["to"])
+        if data["undo"] and not earlier:
+            own["undoable"].pop()
+        replaced = first or data["replaced"]
+        own["unfinished"] = Restoring(undo=data["undo"], to=to, replaced=replaced)
+        own["result"], own["previewed"], own["is_full"] = "", None, False
+        mark_hold_change(self.state, event["hash"])
+        if not data["undo"] and self.stages_past(self.terms["snapshot_after"]) > 0:
+            ids = stage_ids(self.state["pipeline"])
+            rewind(self.state, ids[ids.index(self.terms["snapshot_after"]) + 1])
+
+    def _finish(self, event: Event) -> None:
+        data, own = event["data"], self.own
+        done, own["unfinished"] = own["unfinished"], None
+        assert done is not None
+        words = f"{data['changed']:.0f} paths restored"
+        words += f", {data['left']:.0f} left to other runs" if data["left"] else ""
+        if not done["undo"]:
+            own["result"] = words
+            if data["changed"] or not own["undoable"]:
+                remember(own["undoable"], done)
+        did = "Rollback undone" if done["undo"] else "Rolled back"
+        record_act(self.state, event, did.lower())
+        self._log(event, f"{did}: {words}")
+        mark_hold_change(self.state, event["hash"])
+
+    def _log(self, event: Event, what: str) -> None:
+        remember(self.own["log"], [iso_time(event["at"]), event["data"]["actor"], what])
+
+    def locked(self, event: Event) -> None:
+        self.own["result"] = ""
+
+    def kept_files(self) -> list[str]:
+        return self.terms["keep"]
+
+    def facts(self) -> dict[str, Fact]:
+        own = self.own
+        if own["snapshot"] is None and not own["unfinished"]:
+            return {"rollback": Fact(True, "")}
+        return {"rollback": Fact(bool(own["result"]), own["result"])}
+
+    def before_reopening(self) -> list[str]:
+        is_due = self.state["lock"] is not None and not self.facts()["rollback"].done
+        return [f"{self.terms['by']} rolls back"] if is_due or self.own["unfinished"] else []
+
+    def tasks(self) -> list[Task]:
+        if not self.before_reopening():
+            return []
+        is_shown = self.own["previewed"] and not (self.own["unfinished"] or {}).get("undo")
+        return [Task(self.terms["by"], self._command() + " --yes" * bool(is_shown))]
+
+    def alarms(self) -> list[Problem]:
+        full = "The snapshot store has reached its cap. Raise [snapshots] cap in config.toml."
+        return [Problem(kind="snapshot_cap", message=full)] if self.own["is_full"] else []
+
+    def sheets(self) -> list[Sheet]:
+        rows = [row(*entry) for entry in self.own["log"]]
+        if self.own["unfinished"]:
+            rows.append(row("", "", f"Not finished. Run: {self._command()}", bad=True))
+        return [Sheet(title="Snapshots", columns=["Time", "Actor", "What"], rows=rows)] * bool(rows)
+
+
+def _lets_work_go_on(event: Event) -> bool:
+    kind, data = event["kind"], event["data"]
+    if kind == "decision":
+        return read_document(data["document"])["verb"] == "reopen"
+    if kind == "call":
+        return not data["lone"] and bool(data["writes"] or data["opaque"])
+    return kind in ("step", "case")

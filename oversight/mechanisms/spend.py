@@ -1,0 +1,100 @@
+"""Where the tokens and the time went, by role and by phase, beside what was estimated."""
+
+from collections.abc import Callable
+from typing import TypedDict
+
+from oversight.core.events import Event
+from oversight.core.mechanism import Mechanism
+from oversight.core.panels import Row, Sheet, row
+from oversight.core.pipeline import Pipeline, stage_ids
+from oversight.core.stages import current_stage
+from oversight.core.state import RECOVERY
+from oversight.core.tables import Table
+from oversight.core.units import show_amount, show_clock
+
+
+class Phase(TypedDict):
+    stages: list[str]  # none: the whole run
+    tokens: list[float]  # the low and the high estimate, or nothing
+    seconds: list[float]
+
+
+class Own(TypedDict):
+    stage: str | None  # where what comes next is booked
+    seen: list[float]  # the tokens and seconds booked so far
+    by_stage: dict[str, list[float]]
+
+
+class Spend(Mechanism):
+    terms: list[Phase]
+    own: Own
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> list[Phase]:
+        table.only("phases")
+        phases = []
+        for entry in table.tables("phases"):
+            entry.only("stages", "tokens", "seconds")
+            stages = entry.choices("stages", stage_ids(pipeline))
+            tokens, seconds = entry.range("tokens"), entry.range("seconds")
+            phases.append(Phase(stages=stages, tokens=tokens, seconds=seconds))
+        covered = {stage for phase in phases for stage in phase["stages"]}
+        rest = [stage for stage in stage_ids(pipeline) if stage not in covered]
+        return phases + [Phase(stages=[stage], tokens=[], seconds=[]) for stage in rest]
+
+    @staticmethod
+    def begin() -> Own:
+        return Own(stage=None, seen=[0, 0], by_stage={})
+
+    def apply(self, event: Event) -> None:
+        state, own = self.state, self.own
+        now = [state["counters"].get("tokens", 0), state["active"]]
+        if own["stage"] and now != own["seen"]:
+            booked = own["by_stage"].setdefault(own["stage"], [0, 0])
+            booked[:] = (round(b + n - s, 3) for b, n, s in zip(booked, now, own["seen"], strict=True))
+        stage = current_stage(state)
+        own["stage"], own["seen"] = stage["id"] if stage else own["stage"], now
+
+    def sheets(self) -> list[Sheet]:
+        columns = ["Phase", "Tokens", "Estimate", "Time", "Estimate"]
+        whole = [p for p in self.terms if not p["stages"]] or [Phase(stages=[], tokens=[], seconds=[])]
+        rows = [self._phase(phase) for phase in (*(p for p in self.terms if p["stages"]), whole[0])]
+        if recovered := self.state["recovered"]:
+            rows.append(row(f"{RECOVERY}, on its own allowance", show_amount(recovered), "", "", ""))
+        sheets = [Sheet(title="Spend by phase", columns=columns, rows=rows)]
+        if roles := self._roles():
+            sheets.append(Sheet(title="Spend by role", columns=["Role", "Tokens"], rows=roles))
+        return sheets
+
+    def _phase(self, phase: Phase) -> Row:
+        stages, by_stage = phase["stages"], self.own["by_stage"]
+        tokens, seconds = (sum(by_stage.get(s, (0, 0))[n] for s in stages or by_stage) for n in (0, 1))
+        name = " to ".join(dict.fromkeys((stages[0], stages[-1]))) if stages else "whole run"
+        is_over = any(
+            estimate and used > estimate[1]
+            for used, estimate in ((tokens, phase["tokens"]), (seconds, phase["seconds"]))
+        )
+        return row(
+            name,
+            show_amount(tokens) if "tokens" in self.state["counters"] else "unknown",
+            _estimate(phase["tokens"], show_amount),
+            show_clock(seconds),
+            _estimate(phase["seconds"], show_clock),
+            bad=is_over,
+        )
+
+    def _roles(self) -> list[Row]:
+        state = self.state
+        by_role = state["tokens_by_role"]
+        rows = [row(r, show_amount(by_role[r])) for r in state["pipeline"]["roles"] if r in by_role]
+        total = state["counters"].get("tokens", 0) + state["recovered"]
+        if rest := total - sum(by_role.values()):
+            rows.append(row("no role yet", show_amount(rest)))
+        if prompts := state["prompt_tokens"]:
+            share = f"{show_amount(prompts)} ({prompts / max(total, prompts):.0%}, inferred)"
+            rows.append(row("of all these, the runtimes' own prompts", share))
+        return rows
+
+
+def _estimate(span: list[float], show: Callable[[float], str]) -> str:
+    return "–".join(dict.fromkeys(map(show, span)))
