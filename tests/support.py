@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -16,18 +17,32 @@ from oversight.workspace.workspace import Workspace, system_clock
 
 OVERSIGHT = [sys.executable, "-m", "oversight"]
 
-# Who signs what in the ministries pipeline, in order.
-MINISTRY_STEPS = [
-    ("intake", "state-affairs"),
-    ("draft", "secretariat"),
-    ("audit", "chancellery"),
-    ("guardian-sign", "war"),
-    ("dispatch", "state-affairs"),
-    ("execute", "works"),
-    ("verify", "chancellery"),
-    ("verify", "state-affairs"),
-    ("report", "state-affairs"),
-    ("archive", "state-affairs"),
+PACKET_ROLES = ("works", "revenue", "justice", "rites", "personnel")
+PACKET = "--goal G --input I --output O --budget 50k --stop-loss S"
+REPORT = "--conclusion Works --risks None --option Widen --option Repeat --recommend 1"
+# The commands that complete each stage of the ministries pipeline. LOG is the execution log.
+MINISTRY = {
+    "intake": ["step RUN intake --as state-affairs"],
+    "draft": ["step RUN draft --as secretariat"],
+    "audit": ["step RUN audit --as chancellery"],
+    "guardian-sign": ["step RUN guardian-sign --as war"],
+    "dispatch": [
+        *(f"packet send RUN {role} --as state-affairs {PACKET}" for role in PACKET_ROLES),
+        "step RUN dispatch --as state-affairs",
+        *(f"packet ack RUN --as {role}" for role in PACKET_ROLES),
+    ],
+    "execute": ["step RUN execute --as works --evidence LOG", "submit RUN budget-log --as revenue"],
+    "verify": ["step RUN verify --as chancellery", "step RUN verify --as state-affairs"],
+    "report": [f"step RUN report --as state-affairs --evidence LOG {REPORT}", "approve REQUEST"],
+    "archive": ["step RUN archive --as state-affairs"],
+}
+RECOVERY = [
+    "rollback RUN --as justice",
+    "rollback RUN --as justice --yes",
+    "case file RUN --as justice --responsible works --remedy Fix --note Logs",
+    "case rule RUN --as justice --ruling allow",
+    "case review RUN --as chancellery",
+    "case confirm RUN --as state-affairs",
 ]
 
 
@@ -97,10 +112,32 @@ class Office:
 
     def advance(self, run_id, *, to):
         """Sign the ministries' stages from the current one up to `to`, or through "done"."""
-        stages = [stage for stage, _ in MINISTRY_STEPS]
+        stages = list(MINISTRY)
         first = stages.index(self.status(run_id)["stage"])
-        for stage, role in MINISTRY_STEPS[first : None if to == "done" else stages.index(to)]:
-            self.ok("step", run_id, stage, "--as", role)
+        for stage in stages[first : None if to == "done" else stages.index(to)]:
+            for line in MINISTRY[stage]:
+                self.ok(*self.words(line, run_id))
+
+    def recover(self, run_id="R1"):
+        """Take a locked run through its failure loop, up to the boss's reopening."""
+        has_snapshot = "justice rolls back" in self.status(run_id)["before_reopening"]
+        for line in RECOVERY[0 if has_snapshot else 2 :]:
+            self.ok(*self.words(line, run_id))
+
+    def words(self, line, run_id="R1"):
+        """One of the lines above, with its capitals filled in."""
+        log = f"org/{run_id}_EXECUTION_LOG.md"
+        if line.startswith("step RUN execute"):
+            self.write(log, "Done.\n")
+        if "REQUEST" in line:
+            line = line.replace("REQUEST", self.status(run_id)["requests"][0]["id"])
+        return shlex.split(line.replace("RUN", run_id).replace(" LOG", f" {log}"))
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
 
     def ask(self, run_id="R1", text="send it", *words, role="works", reason="external"):
         asked = self.ok("ask", run_id, "--as", role, "--reason", reason, text, *words, "--json")

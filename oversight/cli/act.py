@@ -1,87 +1,99 @@
-"""An agent's reports: start, step, reject, fail, spend and note."""
+"""An agent's reports: step, reject, fail, spend and note."""
 
-import os
 from argparse import Namespace
 from contextlib import suppress
 
-from oversight.cli.context import Caller, our_run, root_of
-from oversight.cli.output import report
+from oversight.cli.context import Caller, our_run, root_of, typed_path
+from oversight.cli.output import report, warn
 from oversight.core.errors import Refusal
 from oversight.core.events import Data
 from oversight.core.holds import shown_state
 from oversight.core.pipeline import find_stage
 from oversight.core.stages import current_stage
-from oversight.workspace.briefing import next_steps, obstacle
+from oversight.workspace.briefing import next_steps, obstacle, standing_evidence
 from oversight.workspace.evidence import pin
 from oversight.workspace.run import Run
 from oversight.workspace.workspace import Workspace
 
 
-def start(args: Namespace) -> int:
-    from oversight.store.pipelines import load_pipeline
-
-    limits = dict(args.limit)
-    stall = limits.pop("stall", 0)
-    pipeline = load_pipeline(args.pipeline)
-    workspace = Workspace(root_of(args))
-    run = workspace.start(args.id, pipeline, title=args.title, limits=limits, stall=stall)
-    Caller(args, workspace).join(run)
-    return _report(args, run, f"Started {run.id}.", with_next=True)
-
-
 def step(args: Namespace) -> int:
     workspace = Workspace(root_of(args))
     run = our_run(workspace, args.run)
-    stage = args.stage
+    caller, state, stage = Caller(args, workspace), run.ledger.state, args.stage
     with suppress(Refusal):
-        stage = find_stage(run.ledger.state["pipeline"], stage)["id"]
-    evidence = [pin(workspace.root, _evidence_path(args, workspace, p)) for p in args.evidence]
-    data = {"stage": stage, "evidence": evidence, "note": args.note}
-    data = Caller(args, workspace).submit(run, "step", data)["data"]
-    return _report(args, run, f"{data['role']} signed {stage}.", with_next=True)
+        stage = find_stage(state["pipeline"], stage)["id"]
+    evidence = pinned(args, workspace)
+    for path in standing_evidence(state, stage):
+        evidence.append(pin(workspace.root, f"{workspace.root}/{path}"))
+    data = {**caller.acting(run), "stage": stage, "evidence": evidence, "note": args.note}
+    parts = {key: getattr(args, key) for key in ("conclusion", "risks", "options", "recommend")}
+    if any(parts.values()):
+        if "report" not in state["slices"]:
+            why = f"The pipeline {state['pipeline']['name']} takes no final report."
+            raise Refusal("malformed", why, "Use --note instead.")
+        data["report"] = parts
+    if "rollback" in state["slices"]:
+        from oversight.procedures.rollback import with_snapshot
+
+        data = with_snapshot(workspace, run, data)
+    caller.submit(run, "step", data)
+    return report_act(args, run, f"{data['role']} signed {stage}.")
 
 
-def _evidence_path(args: Namespace, workspace: Workspace, typed: str) -> str:
-    """Relative to the workspace with -C, as in git; otherwise to where the command was typed."""
-    return os.path.join(workspace.root, typed) if args.folder else typed
+def pinned(args: Namespace, workspace: Workspace) -> list[Data]:
+    return [pin(workspace.root, typed_path(args, workspace, path)) for path in args.evidence]
 
 
 def reject(args: Namespace) -> int:
-    return _report(args, _submit(args, "reject", {"note": args.note}), "Sent back.", with_next=True)
+    return report_act(args, submit_action(args, "reject", {"note": args.note}), "Sent back.")
 
 
 def fail(args: Namespace) -> int:
-    return _report(args, _submit(args, "fail", {"note": args.note}), "Recorded the failure.")
+    run = submit_action(args, "fail", {"note": args.note})
+    return report_act(args, run, "Recorded the failure.")
 
 
 def spend(args: Namespace) -> int:
-    run = _submit(args, "spend", {"tokens": args.tokens})
-    return _report(
-        args, run, f"Recorded; {run.ledger.state['counters']['tokens']:,} tokens so far."
-    )
+    run = submit_action(args, "spend", {"tokens": args.tokens})
+    state = run.ledger.state
+    total = state["counters"].get("tokens", 0) + state["recovered"]
+    return report_act(args, run, f"Recorded; {total:,} tokens so far.", with_next=False)
 
 
 def note(args: Namespace) -> int:
-    return _report(args, _submit(args, "note", {"text": args.text}), "Noted.")
+    run = submit_action(args, "note", {"text": args.text})
+    return report_act(args, run, "Noted.", with_next=False)
 
 
-def _submit(args: Namespace, kind: str, data: Data) -> Run:
+def submit_action(args: Namespace, kind: str, data: Data) -> Run:
     workspace = Workspace(root_of(args))
     run = our_run(workspace, args.run)
     Caller(args, workspace).submit(run, kind, data)
     return run
 
 
-def _report(args: Namespace, run: Run, done: str, *, with_next: bool = False) -> int:
+def act_json(run: Run) -> Data:
     state = run.ledger.state
-    stage, held = current_stage(state), obstacle(state)
-    steps = [] if held else next_steps(state, None)
-    as_json = {
+    stage = current_stage(state)
+    return {
         "run": run.id,
         "seq": run.ledger.cursor["seq"],
         "state": shown_state(state),
         "stage": stage["id"] if stage else None,
-        "next": steps,
+        "next": next_steps(state, None),
     }
-    advice = [str(held)] if held else [f"Next: {command}" for command in steps if with_next]
-    return report(args, as_json, done, *advice)
+
+
+def advice(run: Run, *, with_next: bool = True) -> list[str]:
+    state = run.ledger.state
+    held, steps = obstacle(state), next_steps(state, None)
+    if held and held.rule == "done" and state["outcome"] == "completed":
+        return [f"{run.id} is complete."]
+    lines = [held.why if steps else str(held)] if held else []
+    return lines + [f"Next: {command}" for command in steps if with_next]
+
+
+def report_act(args: Namespace, run: Run, done: str, *, with_next: bool = True) -> int:
+    if run.unrendered:
+        warn(f"The journal has it, but a record could not be written. {run.unrendered}")
+    return report(args, act_json(run), done, *advice(run, with_next=with_next))

@@ -43,8 +43,10 @@ def _await(args: Namespace, run: Run, asked: str, actor: str) -> int:
         lines = [f"Still waiting, which is not a yes. Wait again with: {command}"]
     else:
         lines = ["Approved: go ahead." if answer.status == "approved" else "Denied: do not do it."]
+    if answer.choice:
+        lines = ["The boss picked:", *quoted(answer.choice)]
     if answer.note:
         lines += ["The boss's note:", *quoted(answer.note)]
     as_json = {"id": asked, "run": run.id, "status": answer.status, "note": answer.note or None}
-    report(args, as_json, *lines)
+    report(args, as_json | ({"choice": answer.choice} if answer.choice else {}), *lines)
     return {"approved": DONE, "denied": REFUSED, "waiting": STILL_WAITING}[answer.status]

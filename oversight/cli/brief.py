@@ -10,12 +10,14 @@ from oversight.cli.run_text import gauge_text
 from oversight.core.actors import same_actor, unheard_decisions
 from oversight.core.errors import OversightError
 from oversight.core.holds import holds_of, shown_state
+from oversight.core.mechanism import mechanisms_of
 from oversight.core.pipeline import find_role
-from oversight.core.progress import awaited_roles
-from oversight.core.requests import REASONS
+from oversight.core.requests import REASONS, is_live
 from oversight.core.stages import current_stage
 from oversight.core.state import Request, State
-from oversight.workspace.briefing import next_steps, obstacle, wait_command
+from oversight.mechanisms import MECHANISMS
+from oversight.workspace.briefing import due_tasks, next_steps, obstacle, wait_command
+from oversight.workspace.evidence import alterations
 from oversight.workspace.run_view import gauges_of
 from oversight.workspace.workspace import Workspace
 
@@ -26,15 +28,17 @@ def brief(args: Namespace) -> int:
     state = run.read()
     role = find_role(state["pipeline"], args.role) if args.role else None
     actor = Caller(args, workspace).acting(run)["actor"]
-    if unheard_decisions(state) or run.needs_settling(workspace.surroundings()):
+    noticed = alterations(workspace.root, state)
+    if noticed or unheard_decisions(state) or run.needs_settling(workspace.surroundings()):
         # An agent must learn of a halt even when nothing can be written.
         with suppress(OversightError), run.changing(patience=1) as state:
+            run.record_noticed(noticed)
             if unheard_decisions(state):
                 run.record(("heard", {"actor": actor}))
         state = run.read()
     held, stage = obstacle(state), current_stage(state)
     gauges = gauges_of(state, workspace.clock())
-    steps = [] if held else next_steps(state, role)
+    steps, guidance = next_steps(state, role), _guidance(state, role)
     mine = _awaiting_pickup(state, actor)
     as_json = {
         "run": run.id,
@@ -44,6 +48,7 @@ def brief(args: Namespace) -> int:
         "may_work": held is None,
         "why": str(held) if held else None,
         "next": steps,
+        "advice": guidance,
         "requests": [{"id": r["id"], "answered": r["status"] != "open"} for r in mine],
         "budgets": budgets_json(gauges),
     }
@@ -51,7 +56,10 @@ def brief(args: Namespace) -> int:
         f"{run.id} ({state['pipeline']['name']}) is {shown_state(state)}"
         + (f", at {stage['id']}." if stage else "."),
         "; ".join(map(gauge_text, gauges)),
-        *([str(held)] if held else _work_lines(state, role, steps)),
+        *([held.why if due_tasks(state) else str(held)] if held else []),
+        *guidance,
+        *_turn_lines(state, steps),
+        *([] if held else _work_lines(state, role)),
     ]
     for request in mine:
         status = "is waiting for the boss" if request["status"] == "open" else "has an answer"
@@ -65,19 +73,33 @@ def _awaiting_pickup(state: State, actor: str) -> list[Request]:
         request
         for request in state["requests"]
         if request["actor"] and not request["call"] and same_actor(request["actor"], actor)
-        if request["status"] in ("open", "approved") or request["decision"] in unheard - {None}
+        if is_live(request) or request["decision"] in unheard - {None}
     ]
 
 
-def _work_lines(state: State, role: str | None, steps: list[str]) -> list[str]:
+def _guidance(state: State, role: str | None) -> list[str]:
+    if state["outcome"]:
+        return []
+    duty = state["pipeline"]["roles"].get(role or "", {"duty": ""})["duty"]
+    advice = (line for m in mechanisms_of(state, MECHANISMS) for line in m.advice(role))
+    return [*([f"You are {role}. {duty}"] if duty else []), *advice]
+
+
+def _turn_lines(state: State, steps: list[str]) -> list[str]:
+    others = " and ".join(dict.fromkeys(task.role for task in due_tasks(state)))
+    if others and not steps:
+        return [f"It is the turn of {others}, not yours."]
+    return [f"Next: {command}" for command in steps]
+
+
+def _work_lines(state: State, role: str | None) -> list[str]:
     run_id, stage, me = state["id"], current_stage(state), role or "ROLE"
-    lines = [f"Next: {command}" for command in steps]
-    if stage and not steps:
-        lines.append(f"It is the turn of {' and '.join(awaited_roles(state))}, not yours.")
-    if stage and steps and stage["reject_to"]:
+    lines = []
+    if stage and stage["reject_to"] and role in (None, *stage["by"]):
         lines.append(f"Or send it back: oversight reject {run_id} --as {me} --note TEXT")
     return [
         *lines,
+        f"If your work fails, do not retry: oversight fail {run_id} --as {me} --note TEXT",
         "Before anything external, irreversible, private or uncertain, ask and wait for exit 0:",
         f"  oversight ask {run_id} --as {me} --reason {'|'.join(REASONS)} TEXT --wait 600",
         *(

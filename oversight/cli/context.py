@@ -30,6 +30,11 @@ def root_of(args: Namespace) -> str:
     return os.path.realpath(str(args.folder))
 
 
+def typed_path(args: Namespace, workspace: Workspace, typed: str) -> str:
+    """Relative to the workspace with -C, as in git; otherwise to where the command was typed."""
+    return os.path.join(workspace.root, typed) if args.folder else typed
+
+
 def desk_at(root: str, *, read_only: bool = False) -> "Desk":
     from oversight.sources import SOURCES
     from oversight.workspace.desk import Desk

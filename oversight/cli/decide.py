@@ -33,7 +33,8 @@ def _answer(args: Namespace, verb: str) -> int:
     run = run_of_request(workspace, args.request)
     shown, seen = show_request(args, run)
     boss = Boss(workspace, unlocked_key())
-    return report_decision(args, run, verb, boss.answer(run, shown.id, verb, seen, args.note))
+    receipt = boss.answer(run, shown.id, verb, seen, args.note, args.choose)
+    return report_decision(args, run, verb, receipt)
 
 
 def show_request(args: Namespace, run: Run) -> tuple[RequestView, Seen]:
@@ -67,7 +68,8 @@ def reopen(args: Namespace) -> int:
         workspace.require_initialised()
     run = workspace.open(ALL) if args.all else our_run(workspace, args.run)
     seen = seen_now(run)
-    receipt = Boss(workspace, unlocked_key()).reopen(run, seen, args.note, args.stage)
+    boss = Boss(workspace, unlocked_key())
+    receipt = boss.reopen(run, seen, args.note, args.stage, override=args.override)
     if held := obstacle(run.read()):
         receipt = receipt._replace(warnings=(f"Still held: {held.why}",))
     return report_decision(args, run, "reopen", receipt)

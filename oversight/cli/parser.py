@@ -8,7 +8,7 @@ from typing import NoReturn, TypeVar
 from oversight import __version__
 from oversight.core.errors import OversightError
 from oversight.core.requests import REASONS
-from oversight.core.state import BUDGETS
+from oversight.core.state import BUDGETS, RECOVERY
 from oversight.core.tables import suggest
 from oversight.core.text import visible
 from oversight.core.units import parse_amount, parse_budget, parse_duration
@@ -43,14 +43,19 @@ def _limit(text: str) -> tuple[str, float]:
     name = {"time": "seconds", "money": "usd", "cost": "usd"}.get(name, name)
     if not equals:
         raise OversightError(f"{text!r} must be NAME=VALUE, such as tokens=30k or time=40m")
-    if name not in (*BUDGETS, "stall"):
-        raise OversightError(f"there is no limit {name!r}. {suggest(name, (*BUDGETS, 'stall'))}")
+    if name not in (known := (*BUDGETS, RECOVERY, "stall")):
+        raise OversightError(f"there is no limit {name!r}. {suggest(name, known)}")
     return name, parse_budget("seconds" if name == "stall" else name, value)
 
 
 class _Commands:
-    def __init__(self, parser: argparse.ArgumentParser) -> None:
-        self._commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    def __init__(self, parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+        self._commands = parser.add_subparsers(
+            title="commands", metavar="COMMAND", required=required
+        )
+
+    def group(self, name: str, summary: str) -> "_Commands":
+        return _Commands(self.add(name, "", summary), required=True)
 
     def add(
         self, name: str, handler: str, summary: str, *positionals: str, prints: bool = True
@@ -98,6 +103,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_grants(commands)
     _add_runtimes(commands)
     _add_agents(commands)
+    _add_packets(commands)
+    _add_recovery(commands)
     return parser
 
 
@@ -132,6 +139,11 @@ def _add_deciding(commands: _Commands) -> None:
         which.add_argument("run", nargs="?", metavar="RUN")
         which.add_argument("--all", action="store_true", help="the whole workspace")
     reopen.add_argument("--stage", help="go back to this stage; a done run needs one")
+    reopen.add_argument(
+        "--override", action="store_true", help="skip the failure loop, for the reason in --note"
+    )
+    approve.add_argument("--choose", type=int, metavar="N", help="which of its options to pick")
+    deny.set_defaults(choose=None)
     for command in (approve, deny, halt, reopen, close):
         command.add_argument("--note", default="", metavar="TEXT", help="your words to the agent")
 
@@ -178,8 +190,11 @@ def _add_runtimes(commands: _Commands) -> None:
 
 def _add_agents(commands: _Commands) -> None:
     duration = _typed(parse_duration)
-    start = commands.add("start", "act:start", "(agent) begin a run", "pipeline")
-    start.add_argument("--id", required=True, metavar="RUN", help="the new run's id")
+    start = commands.add("start", "start:start", "(agent) begin a run", "pipeline")
+    start.add_argument("--id", metavar="RUN", help="the new run's id (default: the order's)")
+    start.add_argument("--order", metavar="FILE", help="a task order; prints the team's prompt")
+    start.add_argument("--scope", action="append", metavar="DIR", help="where it may write")
+    start.add_argument("--pilot", action="store_true", help="its acceptance needs a failure drill")
     start.add_argument("--title", default="", metavar="TEXT")
     start.add_argument(
         "--limit",
@@ -187,11 +202,17 @@ def _add_agents(commands: _Commands) -> None:
         default=[],
         type=_typed(_limit),
         metavar="NAME=VALUE",
-        help="tokens=30k, time=40m, usd=5, retries=2 or stall=5m; may be repeated",
+        help="tokens=30k, time=40m, usd=5, retries=2, recovery=10k or stall=5m; may be repeated",
     )
     step = commands.add("step", "act:step", "(agent) complete or sign a stage", "run", "stage")
-    step.add_argument("--evidence", action="append", default=[], metavar="FILE")
-    step.add_argument("--note", default="", metavar="TEXT")
+    _add_evidence(step)
+    final = step.add_argument_group("the final report")
+    final.add_argument("--conclusion", metavar="TEXT")
+    final.add_argument("--risks", metavar="TEXT")
+    final.add_argument(
+        "--option", dest="options", action="append", metavar="TEXT", help="a next step; 2 or 3"
+    )
+    final.add_argument("--recommend", type=int, metavar="N", help="which option, from 1")
     reject = commands.add("reject", "act:reject", "(agent) send the work back", "run")
     fail = commands.add("fail", "act:fail", "(agent) report that the work has failed", "run")
     for command in (reject, fail):
@@ -220,8 +241,60 @@ def _add_agents(commands: _Commands) -> None:
     note = commands.add("note", "act:note", "(agent) comment; never progress", "run", "text")
     brief = commands.add("brief", "brief:brief", "(agent) what may I do next?", "run")
     for command in (step, reject, fail, ask, note, wait, spend, brief):
-        is_required = command not in (wait, spend, brief)
-        command.add_argument("--as", dest="role", required=is_required, metavar="ROLE")
-        command.add_argument(
-            "--actor", metavar="NAME", help="who acts (default: $OVERSIGHT_ACTOR, else the role)"
-        )
+        _add_actor(command, needs_role=command not in (wait, spend, brief))
+    commands.add(
+        "instructions", "start:instructions", "print what a pipeline's team is told", "pipeline"
+    )
+
+
+def _add_actor(command: argparse.ArgumentParser, *, needs_role: bool = True) -> None:
+    command.add_argument("--as", dest="role", required=needs_role, metavar="ROLE")
+    command.add_argument(
+        "--actor", metavar="NAME", help="who acts (default: $OVERSIGHT_ACTOR, else the role)"
+    )
+
+
+def _add_evidence(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--evidence", action="append", default=[], metavar="FILE")
+    command.add_argument("--note", default="", metavar="TEXT")
+
+
+def _add_packets(commands: _Commands) -> None:
+    packets = commands.group("packet", "(agent) dispatch work to roles")
+    send = packets.add("send", "procedure:send_packet", "send a role its packet", "run", "to")
+    for part in ("--goal", "--input", "--output", "--stop-loss"):
+        send.add_argument(part, required=True, metavar="TEXT")
+    send.add_argument("--budget", required=True, type=_typed(parse_amount), metavar="TOKENS")
+    send.add_argument("--owner", metavar="NAME", help="who answers for it (default: the role)")
+    ack = packets.add("ack", "procedure:acknowledge", "acknowledge your packet", "run")
+    submit = commands.add("submit", "procedure:submit", "(agent) submit a record", "run", "record")
+    _add_evidence(submit)
+    for command in (send, ack, submit):
+        _add_actor(command)
+
+
+def _add_recovery(commands: _Commands) -> None:
+    summary = "(agent) preview restoring a failed run's snapshot"
+    rollback = commands.add("rollback", "rollback:rollback", summary, "run")
+    which = rollback.add_mutually_exclusive_group()
+    which.add_argument("--yes", action="store_true", help="make the changes that were previewed")
+    which.add_argument("--undo", action="store_true", help="restore what the last one replaced")
+    rollback.add_argument(
+        "--also", action="append", default=[], metavar="PATH", help="this, too, is the run's work"
+    )
+    _add_actor(rollback, needs_role=False)
+    cases = commands.group("case", "(agent) take a failure through its loop")
+    file = cases.add("file", "procedure:case", "say what failed, and the remedy", "run")
+    file.add_argument("--responsible", required=True, metavar="ROLE")
+    file.add_argument("--remedy", required=True, metavar="TEXT")
+    file.add_argument("--trigger", default="", metavar="TEXT", help="adds to the one on record")
+    _add_evidence(file)
+    rule = cases.add("rule", "procedure:case", "allow or forbid reopening", "run")
+    rule.add_argument("--ruling", required=True, type=str.lower, choices=("allow", "forbid"))
+    review = cases.add("review", "procedure:case", "attest that the rollback is whole", "run")
+    confirm = cases.add("confirm", "procedure:case", "put the reopening to the boss", "run")
+    for name, command in {"file": file, "rule": rule, "review": review, "confirm": confirm}.items():
+        command.set_defaults(step=name)
+        if command is not file:
+            command.add_argument("--note", default="", metavar="TEXT")
+        _add_actor(command)

@@ -56,6 +56,8 @@ def run_json(run: RunView) -> dict[str, Any]:
             g.name: {"level": g.level, "basis": g.basis, "full_in": g.full_in} for g in run.gauges
         },
         "checklists": run.checklists,
+        "sheets": run.sheets,
+        "before_reopening": run.before_reopening,
         "requests": [
             {
                 "id": request.id,
@@ -65,6 +67,8 @@ def run_json(run: RunView) -> dict[str, Any]:
                 "asker": request.who or None,
                 "attested": request.attested,
                 "grantable": request.grantable,
+                "options": request.options,
+                "recommended": request.recommended,
                 "repeats": request.repeats,
                 "unheard": request.unheard or None,
                 "asked_at": _time(request.asked_at),
@@ -100,6 +104,9 @@ def run_json(run: RunView) -> dict[str, Any]:
             }
             for agent in run.agents
         ],
-        "evidence": [{"path": e.path, "for": e.label, "sha256": e.digest} for e in run.evidence],
+        "evidence": [
+            {"path": e.path, "for": e.label, "sha256": e.digest, "status": e.status}
+            for e in run.evidence
+        ],
         "details": run.details or {},
     }

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from oversight.cli.output import quoted
+from oversight.cli.output import columns, quoted
+from oversight.core.panels import MARKS, Sheet
 from oversight.core.units import show_amount, show_budget, show_span
 from oversight.workspace.views import Alarm, Gauge, RunView
 
@@ -45,6 +46,14 @@ def needs_lines(run: RunView) -> Iterator[str]:
         yield f"{alarm_text(alarm)} [{run.id}]"
 
 
+def sheet_lines(sheet: Sheet) -> list[str]:
+    rows = [["", *sheet["columns"], ""]] * bool(sheet["columns"])
+    for row in sheet["rows"]:
+        file = row["file"] if row["file"] not in row["cells"] else None
+        rows.append([MARKS[row["mark"]] or " ", *row["cells"], f"({file})" if file else ""])
+    return ["", sheet["title"], *columns(rows)]
+
+
 def full_lines(run: RunView) -> Iterator[str]:
     yield f"{run.id} · {run.title}" if run.title else run.id
     about = (state_text(run), run.hold_note, run.source_state, run.pipeline, run.reach)
@@ -62,6 +71,12 @@ def full_lines(run: RunView) -> Iterator[str]:
         counted = show_amount(model.input + model.cache_write + model.output)
         yield f"  {model.model}: {counted} tokens, and {show_amount(model.cache_read)} cache reads"
     yield from (f"{label}: {value}" for label, value in run.facts)
+    for sheet in run.sheets:
+        yield from sheet_lines(sheet)
+    if run.sheets:
+        yield ""
+    if run.before_reopening:
+        yield f"Before it can be reopened: {'; '.join(run.before_reopening)}"
     for decision in run.decisions[-5:]:
         signer = decision.signer or "unsigned"
         yield f"{decision.verb} ({signer}): {decision.status} · {decision.subject}"

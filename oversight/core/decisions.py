@@ -16,7 +16,7 @@ from oversight.core import holds
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
-from oversight.core.mechanism import Given, Rule, missing_for_reopening
+from oversight.core.mechanism import Given, Mechanisms, Rule, missing_for_reopening
 from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request
@@ -165,13 +165,13 @@ def _admit_hold_change(state: State, document: Document, given: Given) -> None:
         )
 
 
-def steps_before_reopening(state: State, given: Given) -> list[str]:
+def steps_before_reopening(state: State, known: Mechanisms) -> list[str]:
     """A halt is the boss's own, so lifting it needs nobody else."""
-    return [] if state["halt"] else missing_for_reopening(state, given.mechanisms)
+    return [] if state["halt"] else missing_for_reopening(state, known)
 
 
 def _require_steps_or_override(state: State, document: Document, given: Given) -> None:
-    missing = steps_before_reopening(state, given)
+    missing = steps_before_reopening(state, given.mechanisms)
     if missing and not (document.get("override") is True and document["note"].strip()):
         raise Refusal(
             "reopening-steps",
@@ -212,7 +212,7 @@ def _apply(state: State, event: Event, given: Given) -> None:
     elif document["verb"] == "halt":
         holds.halt(state, event, document["id"], document["note"])
     elif document["verb"] == "reopen":
-        skipped = steps_before_reopening(state, given)
+        skipped = steps_before_reopening(state, given.mechanisms)
         decision["subject"] = _reopen(state, event, document["stage"])
         if skipped:
             decision["subject"], decision["departs"] = f"override of: {'; '.join(skipped)}", True

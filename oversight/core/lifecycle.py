@@ -57,7 +57,7 @@ def _admit_start(state: State, event: Event, given: Given) -> None:
 def _apply_start(state: State, event: Event, given: Given) -> None:
     data = event["data"]
     _apply_first(state, event, given)
-    state["title"] = data["title"]
+    state["title"], state["order"] = data["title"], data["order"]
     state["pipeline"] = parse_pipeline(data["pipeline"], given.mechanisms)
     state["slices"] = {n: given.mechanisms[n].begin() for n in state["pipeline"]["mechanisms"]}
     limits = state["pipeline"]["limits"]
@@ -117,6 +117,7 @@ _START = {
     **_FIRST,
     "run": "name",
     "title": "text",
+    "order": "text?",
     "pipeline": "table",
     "limits": "table",
     "stall": "amount",

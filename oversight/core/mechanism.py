@@ -24,6 +24,7 @@ class Task(NamedTuple):
     role: str
     command: str
     is_first: bool = True  # the current stage cannot be signed until this is done
+    recovers: bool = False  # it is due under a lock, and not otherwise
 
 
 Mechanisms = Mapping[str, type["Mechanism"]]
@@ -79,6 +80,10 @@ class Mechanism:
     def tasks(self) -> list[Task]:
         return []
 
+    def advice(self, role: str | None) -> list[str]:
+        """What a role should know before it acts."""
+        return []
+
     def checklists(self) -> list[Checklist]:
         return []
 
@@ -87,6 +92,10 @@ class Mechanism:
 
     def alarms(self) -> list[Problem]:
         return []
+
+    def files(self) -> dict[str, str]:
+        """Files that the boss may want to read, besides the evidence, each with its label."""
+        return {}
 
     def frozen_files(self) -> list[str]:
         """Evidence whose change must be noticed before any tool call."""
@@ -107,7 +116,8 @@ def mechanisms_of(state: State, known: Mechanisms) -> list[Mechanism]:
 
 def facts_of(state: State, known: Mechanisms) -> dict[str, Fact]:
     ids = stage_ids(state["pipeline"])
-    facts = {"stages": Fact(state["stage"] == len(ids), f"{state['stage']} of {len(ids)} signed")}
+    signed, journal = state["stage"], f".oversight/runs/{state['id']}/journal.jsonl"
+    facts = {"stages": Fact(signed == len(ids), f"{signed} of {len(ids)} signed", journal)}
     for number, stage in enumerate(ids):
         signers = " and ".join(state["signed"].get(stage, ()))
         files = (path for path, item in state["evidence"].items() if item["stage"] == stage)

@@ -3,6 +3,7 @@
 from typing import Literal, TypedDict
 
 Mark = Literal["done", "open", "bad", ""]
+MARKS = {"done": "✓", "open": "·", "bad": "✗", "": ""}
 
 
 class Check(TypedDict):

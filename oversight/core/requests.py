@@ -36,7 +36,7 @@ def find_request(state: State, wanted: str) -> Request:
 
 
 def open_request(state: State, event: Event, reason: str, text: str) -> Request:
-    finished = [r for r in state["requests"] if not _is_live(r)]
+    finished = [r for r in state["requests"] if not is_live(r)]
     for old in finished[:-RECENT]:
         state["requests"].remove(old)
     request = Request(
@@ -61,7 +61,7 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
     return request
 
 
-def _is_live(request: Request) -> bool:
+def is_live(request: Request) -> bool:
     return request["status"] == "open" or (request["status"] == "approved" and is_one_time(request))
 
 
@@ -136,7 +136,7 @@ def _apply_pickup(state: State, event: Event, _: Given) -> None:
     if request["call"]:
         request["call"]["listener"] = None
         request["call"]["told"] |= not event["data"].get("note_owed")
-    if _is_live(request):
+    if is_live(request):
         request["status"] = "spent"
         mark_progress(state, event)
     mark_heard(state, actor)

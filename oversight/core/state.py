@@ -149,6 +149,7 @@ class State(TypedDict):
     place: str | None
     former_places: dict[str, int]  # how many decisions there were on leaving each
     title: str
+    order: str | None  # the file from which the run was started
     pipeline: Pipeline
     started_at: float | None
     runs: dict[str, str]  # the workspace's journal only: the pipeline of each run created
@@ -208,6 +209,7 @@ def blank_state(run_id: str) -> State:
         place=None,
         former_places={},
         title="",
+        order=None,
         pipeline=empty_pipeline(),
         started_at=None,
         runs={},

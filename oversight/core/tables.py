@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from oversight.core.errors import OversightError
 from oversight.core.events import is_amount, is_name
-from oversight.core.units import parse_amount, parse_budget, parse_duration
+from oversight.core.units import parse_amount, parse_budget, parse_duration, parse_size
 
 T = TypeVar("T")
 
@@ -72,6 +72,9 @@ class Table:
 
     def duration(self, key: str) -> float | None:
         return self._quantity(key, parse_duration)
+
+    def size(self, key: str) -> int | None:
+        return self._quantity(key, parse_size)
 
     def budget(self, key: str) -> float | None:
         return self._quantity(key, lambda text: parse_budget(key, text))

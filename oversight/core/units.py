@@ -50,6 +50,14 @@ def parse_dollars(text: str) -> float:
     raise OversightError(f"{text!r} is not an amount of dollars such as 5 or $0.50")
 
 
+def parse_size(text: str) -> int:
+    """Read bytes from `500MB`, `2 GiB` or `4096`."""
+    if match := re.fullmatch(rf"({_NUMBER})\s*(?:([kmgt])(i?))?b?", _plain(text)):
+        power = " kmgt".index(match[2] or " ")
+        return int(_number(match[1]) * (1024 if match[3] else 1000) ** power)
+    raise OversightError(f"{text!r} is not a size such as 500MB or 2GB")
+
+
 def parse_budget(name: str, text: str) -> float:
     """Read an amount in the unit of the budget `name`."""
     return {"seconds": parse_duration, "usd": parse_dollars}.get(name, parse_amount)(text)

@@ -42,3 +42,4 @@ class Verdict(NamedTuple):
     is_lone: bool = False  # it is one such command and nothing else, so no hold blocks it
     # Absolute paths that it would create, change or delete; None for one that cannot be known.
     writes: tuple[str | None, ...] = ()
+    is_opaque: bool = True  # it may do more than read, and write those paths

@@ -41,6 +41,14 @@ class Acceptance(Mechanism):
             rows.append(row(criterion["label"], evidence, done=is_met, file=file))
         return rows
 
+    def advice(self, role: str | None) -> list[str]:
+        if self.state["locks"] or not any("case" in c["needs"] for c in self.terms):
+            return []
+        command = f"oversight fail {self.state['id']} --as ROLE --note 'drill: WHAT FAILED'"
+        return [
+            f"A failure drill is due once the work has begun, and before it is signed: {command}"
+        ]
+
     def checklists(self) -> list[Checklist]:
         met, wanted = sum(r["mark"] == "done" for r in self._rows()), len(self.terms)
         item = Check(label="criteria", done=met == wanted, detail=f"{met}/{wanted}")

@@ -63,7 +63,17 @@ class Boundary(Mechanism):
         return name_matches(path, ["*"] * is_folder + self.terms["paperwork"])
 
     def _consequence(self) -> str:
-        return f"This is a boundary violation, and locks the run: oversight brief {self.state['id']}"
+        return (
+            f"This is a boundary violation, and locks the run: oversight brief {self.state['id']}"
+        )
+
+    def advice(self, role: str | None) -> list[str]:
+        if self.state["lock"] is not None:
+            return []
+        lines = [f"Write only inside {', '.join(self.state['pipeline']['scope'])}."]
+        if self.stages_past(self.terms["work_from"]) < 0:
+            lines.append(f"Until {self.terms['work_from']}, only read and write documents.")
+        return lines
 
     def apply(self, event: Event) -> None:
         data = event["data"]

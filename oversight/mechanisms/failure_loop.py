@@ -2,7 +2,14 @@
 
 from typing import ClassVar, Literal, TypedDict
 
-from oversight.core.actors import ACTING, admit_as, mark_heard, record_act, require_attested, same_actor
+from oversight.core.actors import (
+    ACTING,
+    admit_as,
+    mark_heard,
+    record_act,
+    require_attested,
+    same_actor,
+)
 from oversight.core.clock import iso_time
 from oversight.core.decisions import read_document
 from oversight.core.errors import Refusal
@@ -14,7 +21,7 @@ from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.core.paths import is_within, name_matches
 from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.stages import current_stage
-from oversight.core.state import BUDGETS, RECOVERY, remember
+from oversight.core.state import BUDGETS, RECOVERY, Problem, remember
 from oversight.core.tables import Table
 
 Step = Literal["file", "rule", "review", "confirm"]
@@ -221,10 +228,27 @@ class FailureLoop(Mechanism):
         if self.state["lock"] is None or not self._rollback().done:
             return []
         return [
-            Task(role, f"oversight case {step} {self.state['id']} --as {role}{_STEPS[step][2]}")
+            Task(
+                role,
+                f"oversight case {step} {self.state['id']} --as {role}{_STEPS[step][2]}",
+                recovers=True,
+            )
             for step in self._due()[:1]
             for role in [self._role(step)]
         ]
+
+    def advice(self, role: str | None) -> list[str]:
+        if self.state["lock"] is None:
+            return []
+        if not self._due() and self._rollback().done:
+            return ["The case is complete. Wait for the boss to reopen the run."]
+        return ["Until the boss reopens it, agents may only read, start agents and write the case."]
+
+    def alarms(self) -> list[Problem]:
+        if self.state["lock"] is None or self._due() or not self._rollback().done:
+            return []
+        message = f"Case {self.state['locks']} is complete, and waits for you to reopen the run."
+        return [Problem(kind="ready_to_reopen", message=message)]
 
     def checklists(self) -> list[Checklist]:
         case = self._open_case()

@@ -163,6 +163,12 @@ class Packets(Mechanism):
         take = [Task(r, f"oversight packet ack {run} --as {r}", past > 0) for r in self._untaken()]
         return send + take
 
+    def advice(self, role: str | None) -> list[str]:
+        if role is None or role not in self.own["packets"]:
+            return []
+        rows = self._sheet(role)["rows"][:6]
+        return ["Your packet:", *(f"  {': '.join(part['cells'])}" for part in rows)]
+
     def alarms(self) -> list[Problem]:
         return [
             Problem(
@@ -174,12 +180,12 @@ class Packets(Mechanism):
         ]
 
     def sheets(self) -> list[Sheet]:
-        sheets = [self.sheet_for(role) for role in self.terms["to"] if role in self.own["packets"]]
+        sheets = [self._sheet(role) for role in self.terms["to"] if role in self.own["packets"]]
         if voided := [row("Voided", line) for line in self.own["voided"]]:
             sheets.append(Sheet(title="Earlier packets", columns=[], rows=voided))
         return sheets
 
-    def sheet_for(self, role: str) -> Sheet:
+    def _sheet(self, role: str) -> Sheet:
         packet, spent = self.own["packets"][role], self._spent(role)
         taken = packet["taken_at"] and f"by {packet['taker']} at {iso_time(packet['taken_at'])}"
         cap = f"{show_amount(packet['budget'])} tokens"

@@ -44,12 +44,18 @@ class Submission(TypedDict):
     stands: bool  # false once the run has gone back
 
 
+class Own(TypedDict):
+    submitted: dict[str, Submission]
+    paths: dict[str, str]  # where each rendered record lies
+
+
 class Records(Mechanism):
     shapes: ClassVar = {
-        "submit": {**ACTING, "record": "name", "evidence": "evidence", "note": "text"}
+        "submit": {**ACTING, "record": "name", "evidence": "evidence", "note": "text"},
+        "rendered": {"record": "name", "path": "text"},
     }
     terms: Terms
-    own: dict[str, Submission]
+    own: Own
 
     @staticmethod
     def parse(table: Table, pipeline: Pipeline) -> Terms:
@@ -59,15 +65,15 @@ class Records(Mechanism):
         return Terms(prefix=_file_name(table, "prefix"), records=records)
 
     @staticmethod
-    def begin() -> dict[str, Submission]:
-        return {}
+    def begin() -> Own:
+        return Own(submitted={}, paths={})
 
     def _submitted_by_someone(self) -> dict[str, Record]:
         return {name: record for name, record in self.terms["records"].items() if record["by"]}
 
     def _lack(self, name: str) -> str | None:
         """Why a record does not count, if it does not."""
-        submission = self.own.get(name)
+        submission = self.own["submitted"].get(name)
         if not submission or not submission["stands"]:
             return f"{self.terms['records'][name]['by']} has not submitted the {name}"
         for path in submission["files"]:
@@ -117,16 +123,20 @@ class Records(Mechanism):
             for name, record in self.terms["records"].items():
                 if record["with_step"] and (record["stage"], record["by"]) == signed:
                     self._submit(name, data, event["at"])
+        elif kind == "rendered" and self.terms["records"].get(data["record"], {"file": ""})["file"]:
+            self.own["paths"][data["record"]] = data["path"]
         elif kind == "refused" and data["rule"] == "missing-evidence":
             lock(self.state, event, "stop-loss", data["why"])
 
     def _submit(self, name: str, data: Data, at: float) -> None:
         files = [item["path"] for item in data["evidence"]]
         note = data["note"][:2000]
-        self.own[name] = Submission(actor=data["actor"], at=at, note=note, files=files, stands=True)
+        self.own["submitted"][name] = Submission(
+            actor=data["actor"], at=at, note=note, files=files, stands=True
+        )
 
     def rewound(self) -> None:
-        for name, submission in self.own.items():
+        for name, submission in self.own["submitted"].items():
             if self.stages_past(f"{self.terms['records'][name]['stage']}") <= 0:
                 submission["stands"] = False
 
@@ -136,19 +146,31 @@ class Records(Mechanism):
     def kept_files(self) -> list[str]:
         return [f"*_{r['file']}*.md" for r in self.terms["records"].values() if r["file"]]
 
+    def _file_of(self, name: str) -> str | None:
+        return self.own["paths"].get(name) or next(iter(self.own["submitted"][name]["files"]), None)
+
     def facts(self) -> dict[str, Fact]:
         facts = {}
         for name, record in self._submitted_by_someone().items():
             lack = self._lack(name)
-            file = None if lack else next(iter(self.own[name]["files"]), None)
+            file = None if lack else self._file_of(name)
             facts[f"record:{name}"] = Fact(not lack, lack or f"{name} from {record['by']}", file)
+        # A record is the best evidence of what it is chiefly about.
+        about = {self.terms["records"][n]["shows"][0]: p for n, p in self.own["paths"].items()}
+        for mechanism in mechanisms_of(self.state, self.known):
+            if mechanism.name in about and mechanism.name != self.name:
+                linked = mechanism.facts().items()
+                facts |= {key: fact._replace(file=about[mechanism.name]) for key, fact in linked}
         return facts
+
+    def files(self) -> dict[str, str]:
+        return {path: name for name, path in self.own["paths"].items()}
 
     def tasks(self) -> list[Task]:
         tasks = []
         for name, record in self._submitted_by_someone().items():
             past = self.stages_past(f"{record['stage']}")
-            if past >= record["with_step"] and self._lack(name):
+            if (past > 0 or self._is_needed(record)) and self._lack(name):
                 flags = " --note TEXT" if record["file"] else " --evidence FILE"
                 command = f"oversight submit {self.state['id']} {name} --as {record['by']}{flags}"
                 tasks.append(Task(f"{record['by']}", command, self._is_needed(record)))
@@ -161,23 +183,23 @@ class Records(Mechanism):
     def _row(self, name: str) -> Row:
         if lack := self._lack(name):
             return row(name, lack, done=False)
-        given, role = self.own[name], self.terms["records"][name]["by"]
+        given, role = self.own["submitted"][name], self.terms["records"][name]["by"]
         who = f"{role}" + f" ({given['actor']})" * (given["actor"] != role)
         words = f"by {who} at {iso_time(given['at'])}" + f": {given['note']}" * bool(given["note"])
-        return row(name, words, done=True, file=next(iter(given["files"]), None))
+        return row(name, words, done=True, file=self._file_of(name))
 
     def documents(self) -> dict[str, list[Sheet]]:
-        """By the name of its file, each record that is due: submitted, or with news to tell."""
+        """Each rendered record that is due: submitted, or with news to tell."""
         shown = {m.name: m.sheets() for m in mechanisms_of(self.state, self.known)}
         documents = {}
         for name, record in self.terms["records"].items():
             sheets = [sheet for part in record["shows"] for sheet in shown.get(part, ())]
-            if record["by"] and name in self.own:
+            if record["by"] and name in self.own["submitted"]:
                 head = Sheet(title="Submission", columns=[], rows=[self._row(name)])
-                documents[record["file"]] = [head, *sheets]
+                documents[name] = [head, *sheets]
             elif not record["by"] and shown.get(record["shows"][0]):
-                documents[record["file"]] = sheets
-        return {file: sheets for file, sheets in documents.items() if file}
+                documents[name] = sheets
+        return {n: sheets for n, sheets in documents.items() if self.terms["records"][n]["file"]}
 
 
 def _file_name(table: Table, key: str) -> str | None:

@@ -89,7 +89,10 @@ class Report(Mechanism):
 
     def apply(self, event: Event) -> None:
         data, state = event["data"], self.state
-        if event["kind"] == "step" and find_stage(state["pipeline"], data["stage"])["id"] == self.terms:
+        if (
+            event["kind"] == "step"
+            and find_stage(state["pipeline"], data["stage"])["id"] == self.terms
+        ):
             self._put_to_the_boss(event)
         elif event["kind"] == "decision":
             decision = state["decisions"][-1]
@@ -101,12 +104,12 @@ class Report(Mechanism):
     def _put_to_the_boss(self, event: Event) -> None:
         data, given = event["data"], event["data"]["report"]
         files = [item["path"] for item in data["evidence"]]
-        options = [" ".join(option.split()) for option in given["options"]]
+        options = list(map(_one_line, given["options"]))
         recommend = int(given["recommend"])
         text = [
-            f"Conclusion: {given['conclusion']}",
-            f"Evidence: {', '.join(files)}",
-            f"Risks: {given['risks']}",
+            f"Conclusion: {_one_line(given['conclusion'])}",
+            f"Evidence: {_one_line(', '.join(files))}",
+            f"Risks: {_one_line(given['risks'])}",
             *(f"{n}. {o}{' (recommended)' * (n == recommend)}" for n, o in enumerate(options, 1)),
         ]
         request = open_request(self.state, event, "uncertain", "\n".join(text))
@@ -144,7 +147,11 @@ class Report(Mechanism):
         report = self.own["report"]
         if report is None:
             return {"report": Fact(False, "there is no final report")}
-        return {"report": Fact(True, report["conclusion"], report["files"][0])}
+        return {
+            "report": Fact(
+                True, f"reported, with {len(report['options'])} next steps", report["files"][0]
+            )
+        }
 
     def tasks(self) -> list[Task]:
         return [self._command()] if self.stages_past(self.terms) == 0 else []
@@ -165,3 +172,8 @@ class Report(Mechanism):
             title = "Limits raised and steps overridden by the boss"
             sheets.append(Sheet(title=title, columns=["Time", "What", "Reason"], rows=departures))
         return sheets
+
+
+def _one_line(text: str) -> str:
+    """So that no part of a report can pass for another on the card."""
+    return " ".join(text.split())

@@ -47,7 +47,9 @@ class Risks(Mechanism):
             why = data["why"].partition(". ")[0].rstrip(".")[:300]
             raised[risk] = self._tally(risk, f"{data['actor']} was refused {attempt}: {why}.")
         elif kind == "result" and data["error"] and data["actor"].startswith("exec-"):
-            message = f"`{data['summary'][:200]}` ended with {data['error']}, and nobody reported it."
+            message = (
+                f"`{data['summary'][:200]}` ended with {data['error']}, and nobody reported it."
+            )
             raised[_KEPT_FROM_JUSTICE] = self._tally(_KEPT_FROM_JUSTICE, message)
         elif kind == "limit":
             self._tally("runaway_budget", self.state["requests"][-1]["text"])

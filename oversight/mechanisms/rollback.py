@@ -106,8 +106,11 @@ class Rollback(Mechanism):
         return own["snapshot"]["id"]
 
     def _command(self) -> str:
-        undo = " --undo" if (self.own["unfinished"] or {}).get("undo") else ""
+        undo = " --undo" * self._is_undoing()
         return f"oversight rollback {self.state['id']} --as {self.terms['by']}{undo}"
+
+    def _is_undoing(self) -> bool:
+        return self.own["unfinished"] is not None and self.own["unfinished"]["undo"]
 
     def admit(self, event: Event) -> None:
         kind, data, own = event["kind"], event["data"], self.own
@@ -150,7 +153,9 @@ class Rollback(Mechanism):
         data, own, earlier = event["data"], self.own, self.own["unfinished"]
         to = self.target(data["undo"])
         # What counts as replaced is the state before the first try, not a half-restored one.
-        first = earlier and (earlier["replaced"] if earlier["undo"] == data["undo"] else earlier["to"])
+        first = earlier and (
+            earlier["replaced"] if earlier["undo"] == data["undo"] else earlier["to"]
+        )
         if data["undo"] and not earlier:
             own["undoable"].pop()
         replaced = first or data["replaced"]
@@ -165,7 +170,7 @@ class Rollback(Mechanism):
         data, own = event["data"], self.own
         done, own["unfinished"] = own["unfinished"], None
         assert done is not None
-        words = f"{data['changed']:.0f} paths restored"
+        words = f"{data['changed']:.0f} path{'s' * (data['changed'] != 1)} restored"
         words += f", {data['left']:.0f} left to other runs" if data["left"] else ""
         if not done["undo"]:
             own["result"] = words
@@ -198,8 +203,9 @@ class Rollback(Mechanism):
     def tasks(self) -> list[Task]:
         if not self.before_reopening():
             return []
-        is_shown = self.own["previewed"] and not (self.own["unfinished"] or {}).get("undo")
-        return [Task(self.terms["by"], self._command() + " --yes" * bool(is_shown))]
+        is_shown = self.own["previewed"] and not self._is_undoing()
+        command = self._command() + " --yes" * bool(is_shown)
+        return [Task(self.terms["by"], command, recovers=self.state["lock"] is not None)]
 
     def alarms(self) -> list[Problem]:
         full = "The snapshot store has reached its cap. Raise [snapshots] cap in config.toml."

@@ -51,16 +51,22 @@ class Spend(Mechanism):
         now = [state["counters"].get("tokens", 0), state["active"]]
         if own["stage"] and now != own["seen"]:
             booked = own["by_stage"].setdefault(own["stage"], [0, 0])
-            booked[:] = (round(b + n - s, 3) for b, n, s in zip(booked, now, own["seen"], strict=True))
+            booked[:] = (
+                round(b + n - s, 3) for b, n, s in zip(booked, now, own["seen"], strict=True)
+            )
         stage = current_stage(state)
         own["stage"], own["seen"] = stage["id"] if stage else own["stage"], now
 
     def sheets(self) -> list[Sheet]:
         columns = ["Phase", "Tokens", "Estimate", "Time", "Estimate"]
-        whole = [p for p in self.terms if not p["stages"]] or [Phase(stages=[], tokens=[], seconds=[])]
+        whole = [p for p in self.terms if not p["stages"]] or [
+            Phase(stages=[], tokens=[], seconds=[])
+        ]
         rows = [self._phase(phase) for phase in (*(p for p in self.terms if p["stages"]), whole[0])]
         if recovered := self.state["recovered"]:
-            rows.append(row(f"{RECOVERY}, on its own allowance", show_amount(recovered), "", "", ""))
+            rows.append(
+                row(f"{RECOVERY}, on its own allowance", show_amount(recovered), "", "", "")
+            )
         sheets = [Sheet(title="Spend by phase", columns=columns, rows=rows)]
         if roles := self._roles():
             sheets.append(Sheet(title="Spend by role", columns=["Role", "Tokens"], rows=roles))
@@ -68,7 +74,9 @@ class Spend(Mechanism):
 
     def _phase(self, phase: Phase) -> Row:
         stages, by_stage = phase["stages"], self.own["by_stage"]
-        tokens, seconds = (sum(by_stage.get(s, (0, 0))[n] for s in stages or by_stage) for n in (0, 1))
+        tokens, seconds = (
+            sum(by_stage.get(s, (0, 0))[n] for s in stages or by_stage) for n in (0, 1)
+        )
         name = " to ".join(dict.fromkeys((stages[0], stages[-1]))) if stages else "whole run"
         is_over = any(
             estimate and used > estimate[1]

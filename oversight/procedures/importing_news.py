@@ -108,7 +108,10 @@ def story_of(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
             yield new.at, ("prompt", {"actor": actor, "title": session_title(act.text, None)})
         elif isinstance(act, ToolCall):
             about = {"actor": actor, "id": act.id[-100:].strip() or "call", "lone": False}
-            yield new.at, ("call", {**about, "grant": None, **act.fields})
+            yield (
+                new.at,
+                ("call", {**about, "grant": None, "writes": [], "opaque": True, **act.fields}),
+            )
         if new.mark is not None:
             yield new.at, usage_action(key, new)
         if new is last[thread.agent] and thread.agent:

@@ -9,14 +9,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Data
 from oversight.core.holds import open_requests, require_free, require_not_halted
 from oversight.core.state import State
 from oversight.store.processes import process_name
 from oversight.workspace.run import Run
 
 GRACE_SECONDS = 2.0
+# The variable by which a command of ours knows the supervisor that it runs under.
+SUPERVISOR = "OVERSIGHT_SUPERVISOR"
 
 _POLL_SECONDS = 0.03
+# The command may be a whole team, whose own calls are judged one by one.
+_UNJUDGED: Data = {"lone": False, "grant": None, "writes": [], "opaque": False}
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
@@ -33,7 +38,7 @@ class Supervisor:
         self._begin()
         status: int | None = None
         try:
-            environment = os.environ | {"OVERSIGHT_RUN": self.run.id}
+            environment = os.environ | {"OVERSIGHT_RUN": self.run.id, SUPERVISOR: self.name}
             child = subprocess.Popen(self.command, env=environment, process_group=0)
             with _in_the_foreground(child.pid):
                 try:
@@ -56,7 +61,7 @@ class Supervisor:
             process = {"process": process_name(os.getpid()), "cursor": {}}
             self.run.record(("attach", {"session": self.name, **session, **process}))
             self._set_status("working")
-            self.run.record(("call", {**self._call, "lone": False, "grant": None}))
+            self.run.record(("call", {**self._call, **_UNJUDGED}))
 
     def _set_status(self, status: str) -> None:
         names = {"session": self.name, "actor": self.name, "parent": None}

@@ -7,14 +7,16 @@ from oversight.core.errors import OversightError
 from oversight.core.pipeline_table import parse_pipeline
 from oversight.core.tables import suggest
 from oversight.mechanisms import MECHANISMS
-from oversight.store.files import names_in
+from oversight.store.files import names_in, naming, read_bytes
 from oversight.store.folders import bundled, config_folder
 from oversight.store.toml_file import blaming, read_toml
+
+_BY_DEFAULT = "Run `oversight brief RUN --as ROLE` before each step, and do only what it says.\n"
 
 
 def load_pipeline(name: str) -> dict[str, Any]:
     """The checked table of the pipeline `name`, or of the file `name` if it ends in .toml."""
-    path = name if name.lower().endswith(".toml") else _find(name)
+    path = _find(name)
     table = read_toml(path)
     table.setdefault("name", os.path.basename(path)[: -len(".toml")])
     with blaming(path):
@@ -22,7 +24,19 @@ def load_pipeline(name: str) -> dict[str, Any]:
     return table
 
 
+def load_instructions(name: str) -> str:
+    """What a team is told: the Markdown file beside the pipeline's. RUN stands for the run."""
+    load_pipeline(name)
+    path = _find(name)[: -len(".toml")] + ".md"
+    if not os.path.exists(path):
+        return _BY_DEFAULT
+    with naming(path, "read"):
+        return read_bytes(path, 256 * 1024).decode("utf-8-sig", "replace")
+
+
 def _find(name: str) -> str:
+    if name.lower().endswith(".toml"):
+        return name
     paths = {
         file.lower().removesuffix(".toml"): os.path.join(folder, file)
         for folder in (bundled("pipelines"), os.path.join(config_folder(), "pipelines"))

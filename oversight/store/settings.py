@@ -17,6 +17,7 @@ class Settings(NamedTuple):
     poll: bool
     hold: float
     grant_for: float
+    snapshot_cap: int
     session_limits: dict[str, float]
     guard: dict[str, Any]
 

@@ -37,6 +37,7 @@ def _checked(settings: Table) -> dict[str, Any]:
         "poll": watch.flag("poll"),
         "hold": requests.duration("hold"),
         "grant_for": _positive_duration(requests, "grant_for"),
+        "snapshot_cap": settings.table("snapshots").size("cap"),
         "session_limits": {name: limit for name, limit in limits.items() if limit},
         "guard": {key: names for key, names in settings.values["guard"].items() if names},
     }

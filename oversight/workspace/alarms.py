@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping
 from zlib import crc32
 
+from oversight.core.evidence import evidence_problems
+from oversight.core.mechanism import mechanisms_of
 from oversight.core.state import State
 from oversight.core.units import show_span
 from oversight.core.usage import is_fully_priced
+from oversight.mechanisms import MECHANISMS
 from oversight.workspace.views import Alarm
 
 
@@ -30,6 +33,8 @@ def alarms_of(
     if not is_newer and (false_files := list(_false_files(state, decision_files))):
         by_kind.setdefault("tampering", []).extend(false_files)
     alarms = [alarm(owner, kind, _summary(found), found) for kind, found in by_kind.items()]
+    if not state["outcome"]:
+        alarms += _of_the_procedure(state)
     if "usd" in state["limits"] and not is_fully_priced(state):
         message = "Some tokens have no known price, and the limit on cost cannot count those."
         alarms.append(alarm(owner, "unknown_price", message))
@@ -37,6 +42,18 @@ def alarms_of(
         message = "A newer oversight has written this journal, so it is read-only here. Upgrade."
         alarms.append(alarm(owner, "newer_version", message))
     return tuple(alarms)
+
+
+def _of_the_procedure(state: State) -> list[Alarm]:
+    found = [*evidence_problems(state)]
+    found += (p for mechanism in mechanisms_of(state, MECHANISMS) for p in mechanism.alarms())
+    by_kind: dict[str, list[str]] = {}
+    for problem in found:
+        by_kind.setdefault(problem["kind"], []).append(problem["message"])
+    return [
+        alarm(state["id"], kind, " ".join(messages[:3]) + " And more." * (len(messages) > 3))
+        for kind, messages in by_kind.items()
+    ]
 
 
 def _summary(messages: list[str]) -> str:

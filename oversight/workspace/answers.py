@@ -13,6 +13,7 @@ _POLL_SECONDS = 0.02
 class Answer(NamedTuple):
     status: Literal["approved", "denied", "waiting"]
     note: str = ""
+    choice: str | None = None  # the option that the boss picked
 
 
 def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> Answer:
@@ -33,4 +34,8 @@ def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> A
     # The pickup is on disk before the asker hears yes, so a crash cannot make one yes two.
     run.submit(("pickup", {"actor": actor, "request": request_id}))
     request = find_request(run.ledger.state, request_id)
-    return Answer("denied" if request["status"] == "denied" else "approved", request["note"])
+    choice = request["options"][request["choice"] - 1] if request["choice"] else None
+    status: Literal["approved", "denied"] = (
+        "denied" if request["status"] == "denied" else "approved"
+    )
+    return Answer(status, request["note"], choice)

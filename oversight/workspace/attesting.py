@@ -11,6 +11,7 @@ from oversight.workspace.workspace import Workspace
 
 ACTING_COMMANDS = frozenset(
     {"start", "step", "reject", "fail", "ask", "wait", "spend", "note", "brief"}
+    | {"packet", "submit", "case", "rollback"}
 )
 
 # The runtime may ask its own user before it runs the call, so this is generous.

@@ -10,6 +10,7 @@ from oversight.core.decisions import Document, Position, hold_to_reopen, read_do
 from oversight.core.errors import OversightError
 from oversight.core.events import FORMAT, LONGEST_TEXT, Data
 from oversight.core.grants import Terms
+from oversight.core.requests import find_request
 from oversight.core.state import ALL
 from oversight.store.decision_files import decision_path
 from oversight.store.keys import Sign
@@ -45,9 +46,15 @@ class Boss:
         self.workspace = workspace
         self.sign = sign
 
-    def answer(self, run: Run, request_id: str, verb: str, seen: Seen, note: str) -> Receipt:
-        with run.changing():
-            run.record(("decision", self._decide(run, verb, seen, note, answers=request_id)))
+    def answer(
+        self, run: Run, request_id: str, verb: str, seen: Seen, note: str, choice: int | None = None
+    ) -> Receipt:
+        """Where the request has options, approving with no choice picks the recommended one."""
+        with run.changing() as state:
+            if verb == "approve" and choice is None:
+                choice = find_request(state, request_id)["choice"]
+            decision = self._decide(run, verb, seen, note, answers=request_id, choice=choice)
+            run.record(("decision", decision))
         return self._receipt(run, f"{'Approved' if verb == 'approve' else 'Denied'} {request_id}")
 
     def grant(
@@ -72,10 +79,17 @@ class Boss:
             run.record(("decision", self._decide(run, "revoke", seen, note, answers=grant_id)))
         return self._receipt(run, f"Revoked {grant_id}")
 
-    def reopen(self, run: Run, seen: Seen, note: str, stage: str | None = None) -> Receipt:
+    def reopen(
+        self, run: Run, seen: Seen, note: str, stage: str | None = None, *, override: bool = False
+    ) -> Receipt:
         with run.changing() as state:
             hold = hold_to_reopen(state)
-            self._lift(run, self._decide(run, "reopen", seen, note, answers=hold, stage=stage))
+            self._lift(
+                run,
+                self._decide(
+                    run, "reopen", seen, note, answers=hold, stage=stage, override=override
+                ),
+            )
         if run.id == ALL:
             self._tell_runs()
         return self._receipt(run, f"Reopened {_name(run)}")
@@ -143,6 +157,8 @@ class Boss:
         answers: str | None = None,
         stage: str | None = None,
         grant: Terms | None = None,
+        choice: int | None = None,
+        override: bool = False,
     ) -> Data:
         document = Document(
             format=FORMAT,
@@ -155,6 +171,8 @@ class Boss:
             digest=seen.digest,
             stage=stage,
             grant=grant,
+            choice=choice,
+            override=override,
             seen=Position(seq=seen.position[0], hash=seen.position[1]),
             time=iso_time(self.workspace.clock().at),
             note=note,

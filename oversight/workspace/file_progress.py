@@ -48,7 +48,7 @@ class FileProgress:
             self._walks[key] = now + (time.thread_time() - began) * _REST_FACTOR, changes
         self._stalls[run_id] = since_seq
         for change in changes:
-            named = [other for other in all_ids if _names(change.path, other)]
+            named = [other for other in all_ids if names_run(change.path, other)]
             if not named or run_id in named:
                 return change
         return None
@@ -70,7 +70,7 @@ class FileProgress:
                         yield Change(at, entry.path[len(self.root) + 1 :])
 
 
-def _names(path: str, run_id: str) -> bool:
+def names_run(path: str, run_id: str) -> bool:
     """Whether the id stands in the path as a word. One such as "a" or "docs" is too common."""
     if run_id.isalpha() or run_id.lower() not in path.lower():
         return False

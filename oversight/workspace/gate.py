@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 from oversight.core.calls import request_for
 from oversight.core.errors import Refusal
-from oversight.core.events import LONGEST_TEXT
+from oversight.core.events import LONGEST_TEXT, Action
 from oversight.core.grants import live_grants
 from oversight.core.holds import open_requests
+from oversight.core.mechanism import mechanisms_of
 from oversight.core.requests import find_request, request_id
 from oversight.core.state import Request, State
 from oversight.guard.call import Call, Verdict
+from oversight.mechanisms import MECHANISMS
 from oversight.store.processes import process_name
 from oversight.workspace.briefing import obstacle
-from oversight.workspace.guarding import call_record, call_text, fingerprint
+from oversight.workspace.evidence import alterations
+from oversight.workspace.guarding import call_effects, call_record, call_text, fingerprint
 from oversight.workspace.signals import Reply
 from oversight.workspace.visit import Visit, noted
 
@@ -45,19 +48,26 @@ class CallGate:
         self.verdict = verdict
         self._fingerprint = ""
         self._listening_to: str | None = None
+        self._rule: str | None = None  # the one that refused it
+        self._noticed: list[Action] = []
 
     def prepare(self) -> None:
         """Before each decision and outside the lock: the files may change while a call waits."""
+        run = self.visit.run
+        frozen = [p for m in mechanisms_of(run.ledger.state, MECHANISMS) for p in m.frozen_files()]
+        self._noticed = alterations(run.root, run.ledger.state, frozen)
         if self.verdict.verdict == "ask":
             self._fingerprint = fingerprint(self.visit.actor, self.call, self.verdict)
 
     def decide(self, state: State) -> Reply | Wait:
         verdict = self.verdict
+        self.visit.run.record_noticed(self._noticed)
         if verdict.is_lone and verdict.verdict == "allow":
             return self._let_through(Reply("pass"))
         if stop := stop_for(state):
             return stop
         if verdict.verdict == "deny":
+            self._rule = "forbidden"
             return Reply("deny", f"oversight never lets an agent do this. {verdict.why}")
         request = request_for(state, self._fingerprint) if verdict.verdict == "ask" else None
         if request and request["status"] == "denied":
@@ -67,9 +77,11 @@ class CallGate:
             return Reply("deny", denial + noted(request["note"]))
         if request and request["status"] == "open":
             return self._wait_for(state, request)
-        if held := obstacle(state):
-            refusal = Reply("deny", str(held))
-            return Wait(refusal) if held.rule == "waiting" else refusal
+        try:
+            self.visit.run.check(self._as_event(None))
+        except Refusal as refusal:
+            self._rule, reply = refusal.rule, Reply("deny", str(refusal))
+            return Wait(reply) if refusal.rule == "waiting" else reply
         if request:
             self._pick_up(request)
             note = f"The boss approved this call.{noted(request['note'])}"
@@ -81,13 +93,17 @@ class CallGate:
                 return self._let_through(Reply("allow"), grant["id"])
         return self._ask(state)
 
-    def _let_through(self, reply: Reply, grant: str | None = None) -> Reply:
+    def _as_event(self, grant: str | None) -> Action:
         about = {"lone": self.verdict.is_lone, "grant": grant, **call_record(self.call)}
-        self.visit.run.record(("call", self.visit.call_fields() | about))
+        effects = call_effects(self.visit.workspace.root, self.verdict)
+        return "call", self.visit.call_fields() | about | effects
+
+    def _let_through(self, reply: Reply, grant: str | None = None) -> Reply:
+        self.visit.run.record(self._as_event(grant))
         return reply
 
     def record_refusal(self, reply: Reply) -> None:
-        about = {"why": reply.message[:2000], "request": self._listening_to}
+        about = {"why": reply.message[:2000], "request": self._listening_to, "rule": self._rule}
         fields = self.visit.call_fields() | about | call_record(self.call)
         self.visit.run.record(("blocked", fields))
 

@@ -13,6 +13,7 @@ from oversight.store.settings import load_settings
 
 MOST_FILES_SENT = 20_000
 _LONGEST_RECORDED = 4000
+_MOST_WRITES = 200
 
 
 def setting_for(root: str) -> Setting:
@@ -42,6 +43,20 @@ def call_record(call: Call) -> Data:
         "command": call.command[:_LONGEST_RECORDED],
         **{key: [text[:1000] for text in texts] for key, texts in reach.items() if texts},
     }
+
+
+def call_effects(root: str, verdict: Verdict) -> Data:
+    """What it writes: relative to the workspace, or absolute if outside it and no scratch file."""
+    scratch = ["/dev", *map(os.path.realpath, ("/tmp", os.environ.get("TMPDIR") or "/tmp"))]
+    writes: list[str | None] = []
+    for path in dict.fromkeys(verdict.writes):
+        real = path and (path if path.startswith("/dev/") else os.path.realpath(path))
+        if real and (real == root or real.startswith(f"{root}/")):
+            writes.append(os.path.relpath(real, root))
+        elif not real or not any(real.startswith(f"{folder}/") for folder in scratch):
+            writes.append(real)
+    unlisted: list[str | None] = [None] * (len(writes) > _MOST_WRITES)
+    return {"writes": writes[:_MOST_WRITES] + unlisted, "opaque": verdict.is_opaque}
 
 
 def call_mark(call: Call) -> str:

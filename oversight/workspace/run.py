@@ -19,8 +19,15 @@ from oversight.store.decision_files import parts_of, write_part
 from oversight.store.journal import seal
 from oversight.store.ledger import Ledger
 from oversight.store.markers import Marker, read_marker
+from oversight.workspace.evidence import alterations
 
 LOCK_PATIENCE = 10.0
+
+# What a hook records with every call, and no record is rendered again for.
+_CHATTER = frozenset(
+    {"attach", "left", "agent", "prompt", "usage", "call", "blocked", "result", "told", "repeat"}
+    | {"rendered"}
+)
 
 
 class Surroundings(NamedTuple):
@@ -39,13 +46,17 @@ class Run:
     def __init__(
         self,
         run_id: str,
+        root: str,
         ledger: Ledger[State],
         look_around: Callable[[], Surroundings],
         *,
         was_created: bool,
     ) -> None:
         self.id = run_id
+        self.root = root
         self.ledger = ledger
+        self.unrendered: OversightError | None = None  # why its records are out of date
+        self._has_news = False
         self.folder = os.path.dirname(ledger.path)
         self._look_around = look_around
         self._was_created = was_created
@@ -69,9 +80,17 @@ class Run:
         seq, prev = cursor["seq"], cursor["hash"]
         for action, stamp in self._pending(state, around, noticed):
             event, _ = seal(action, seq + 1, prev, stamp)
+            if action in noticed and not self._admits(state, event):
+                continue
             self.ledger.fold.apply(state, event)
             seq, prev = event["seq"], event["hash"]
         return state
+
+    def _admits(self, state: State, event: Event) -> bool:
+        with suppress(Refusal):
+            self.ledger.fold.admit(state, event)
+            return True
+        return False
 
     def _pending(
         self, state: State, around: Surroundings, noticed: Sequence[Action] = ()
@@ -143,7 +162,23 @@ class Run:
                 torn = {"bytes": size, "file": ledger.set_torn_line_aside()}
                 self._append(("torn", torn), self._around.now)
             self._record_pending()
-            yield ledger.state
+            try:
+                yield ledger.state
+            finally:
+                self._render_records()
+
+    def _render_records(self) -> None:
+        """Under the lock, so that an older rendering never replaces a newer one."""
+        has_news, self._has_news = self._has_news, False
+        if has_news and "records" in self.ledger.state["slices"]:
+            from oversight.workspace.paper_trail import render_records
+
+            try:
+                if moved := render_records(self.root, self.ledger.state):
+                    self.record_noticed(moved)
+                    render_records(self.root, self.ledger.state)  # they link to each other
+            except OversightError as error:
+                self.unrendered = error
 
     def check(self, action: Action) -> None:
         """Inside `changing`: raise the Refusal that `record` would."""
@@ -169,7 +204,9 @@ class Run:
         return self._around.markers.pop(stem_of(self.id), [])
 
     def _append(self, action: Action, stamp: Stamp) -> Event:
+        locks = self.ledger.state["locks"]
         event = self.ledger.append(action, stamp)
+        self._has_news |= event["kind"] not in _CHATTER or locks != self.ledger.state["locks"]
         if event["kind"] == "decision":
             self.ledger.sync()
             number = self.ledger.state["decision_count"]
@@ -189,12 +226,21 @@ class Run:
 
     def submit(self, action: Action) -> Event:
         """Record an agent's action or, if a rule refuses it, the refusal, which is then raised."""
+        self.ledger.catch_up()
+        noticed = alterations(self.root, self.ledger.state)
         with self.changing():
+            self.record_noticed(noticed)
             try:
                 return self.record(action)
             except Refusal as refusal:
                 self.record_refusal(action, refusal)
                 raise
+
+    def record_noticed(self, noticed: Sequence[Action]) -> None:
+        """Inside `changing`: what was seen before the lock, unless it is out of date by now."""
+        for action in noticed:
+            with suppress(Refusal):
+                self.record(action)
 
     def record_refusal(self, action: Action, refusal: Refusal) -> None:
         kind, data = action

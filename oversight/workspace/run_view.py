@@ -5,13 +5,14 @@ from typing import Literal
 
 from oversight.core.budgets import BURN_WINDOW, used
 from oversight.core.clock import Stamp
-from oversight.core.decisions import hold_to_reopen, require_closable
+from oversight.core.decisions import hold_to_reopen, require_closable, steps_before_reopening
 from oversight.core.errors import Refusal
 from oversight.core.grants import live_grants
-from oversight.core.holds import holds_of, open_requests, shown_state
+from oversight.core.holds import holds_of, is_recovering, open_requests, shown_state
+from oversight.core.mechanism import mechanisms_of
 from oversight.core.progress import Stall, active_at, is_counting
 from oversight.core.sessions import is_imported
-from oversight.core.state import Decision, Request, State
+from oversight.core.state import RECOVERY, Decision, Request, State
 from oversight.core.units import show_budget
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
 from oversight.mechanisms import MECHANISMS
@@ -47,6 +48,8 @@ def run_view(
         else StageView(stage["id"], stage["label"], "current")
         for n, stage in enumerate(pipeline["stages"])
     )
+    mechanisms = mechanisms_of(state, MECHANISMS)
+    missing = tuple(steps_before_reopening(state, MECHANISMS))
     is_lost = state["started_at"] is None
     reach: Literal["enforced", "cooperative"] = "enforced" if state["sessions"] else "cooperative"
     return RunView(
@@ -58,25 +61,29 @@ def run_view(
         reach="imported" if is_imported(state) else reach,
         state=shown_state(state),
         position=position,
-        unavailable=_unavailable(state),
+        unavailable=_unavailable(state, missing),
         holds=tuple(holds_of(state)),
         hold_note=_hold_note(state, workspace),
         outcome=state["outcome"],
         stage=stages[min(state["stage"], len(stages) - 1)].id if stages else None,
         stages=stages,
         gauges=gauges_of(state, now),
-        checklists=tuple(
-            checklist
-            for name, terms in pipeline["mechanisms"].items()
-            for checklist in MECHANISMS[name].view(terms, state)
-        ),
+        checklists=tuple(checklist for m in mechanisms for checklist in m.checklists()),
+        sheets=tuple(sheet for m in reversed(mechanisms) for sheet in m.sheets()),
+        before_reopening=missing,
         alarms=alarms,
         decisions=tuple(_decision_view(d, workspace) for d in state["decisions"]),
         agents=agent_views(state),
         usage=tuple(_usage_view(model, totals) for model, totals in state["usage"].items()),
         evidence=tuple(
-            EvidenceView(path, item["stage"], item["actor"], item["sha256"])
+            EvidenceView(path, item["stage"], item["actor"], item["sha256"], item["status"])
             for path, item in state["evidence"].items()
+        )
+        + tuple(
+            EvidenceView(path, label, "oversight", None)
+            for mechanism in mechanisms
+            for path, label in mechanism.files().items()
+            if path not in state["evidence"]
         ),
         started_at=state["started_at"],
         hold_digest=state["hold_digest"],
@@ -115,11 +122,13 @@ def gauges_of(state: State, now: Stamp) -> tuple[Gauge, ...]:
     basis: Literal["measured", "self-reported"] = (
         "measured" if state["sessions"] and not state["self_reported"] else "self-reported"
     )
-    gauges = (
+    gauges: tuple[Gauge, ...] = (
         Gauge("tokens", tokens, limits.get("tokens"), basis, burn, tokens_full),
         Gauge("seconds", seconds, limits.get("seconds"), "measured", (), time_full),
         Gauge("retries", used(state, "retries", now), limits.get("retries"), "measured"),
     )
+    if is_recovering(state):
+        gauges += (Gauge(RECOVERY, used(state, RECOVERY, now), limits[RECOVERY], basis),)
     if not state["usage"] and "usd" not in limits:
         return gauges
     usd = used(state, "usd", now) if is_fully_priced(state) else None
@@ -132,7 +141,7 @@ def _usage_view(model: str, totals: Mapping[str, float]) -> UsageView:
     return UsageView(model, fresh, cache_write, cache_read, output, usd)
 
 
-def _unavailable(state: State) -> Mapping[Verb, str]:
+def _unavailable(state: State, missing: tuple[str, ...]) -> Mapping[Verb, str]:
     reasons: dict[Verb, str] = {}
     if state["halt"]:
         reasons["halt"] = f"{state['id']} is halted already."
@@ -140,6 +149,8 @@ def _unavailable(state: State) -> Mapping[Verb, str]:
         reasons["halt"] = f"{state['id']} is done."
     try:
         hold_to_reopen(state)
+        if missing:
+            reasons["reopen"] = f"Still missing: {'; '.join(missing)}."
     except Refusal as refusal:
         reasons["reopen"] = refusal.why if refusal.rule == "not-held" else str(refusal)
     try:
@@ -166,6 +177,12 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
     else:
         approving = f"Approving lets {request['actor']} do this once"
     denying = "halts the run" if request["reason"] == "budget" else "tells it no"
+    judge = state["pipeline"]["mechanisms"].get("failure_loop", {}).get("judge", "")
+    if is_stop_loss := budget in state["pipeline"]["stop_losses"]:
+        denying = f"locks the run and sends it to {judge}"
+    elif request["options"]:
+        approving = f"Pick a next step; approving alone picks {request['choice']}"
+        denying = "sends the report back"
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
     return RequestView(
         id=request["id"],
@@ -173,16 +190,27 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
         digest=request["digest"],
         reason=request["reason"],  # type: ignore[arg-type]
         summary=request["text"],
-        effect=call["why"] if call else f"{approving}; denying {denying}.",
+        effect=call["why"] if call else f"{approving}; denying {denying}.{_share(state, budget)}",
         who=_who(request, asker["label"] if asker else ""),
         attested=asker is not None and asker["attested"],
         asked_at=request["at"],
         grantable=call["grantable"] if call else None,
+        options=tuple(request["options"]),
+        recommended=request["choice"],
+        is_stop_loss=is_stop_loss,
+        judge=judge,
         repeats=call["repeats"] if call else 0,
         unheard=unheard_note(state, request, resume),
         actor=request["actor"],
         is_call=call is not None,
     )
+
+
+def _share(state: State, budget: str | None) -> str:
+    total, prompts = state["counters"].get("tokens", 0) + state["recovered"], state["prompt_tokens"]
+    if budget not in ("tokens", RECOVERY) or not prompts:
+        return ""
+    return f" About {prompts / max(total, prompts):.0%} went on the runtimes' own prompts."
 
 
 def _who(request: Request, label: str) -> str:

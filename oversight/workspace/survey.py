@@ -13,6 +13,7 @@ from oversight.store.signers import Signers
 from oversight.store.snoozes import snoozed_alarms
 from oversight.workspace.activity import Resume, quiet_exits
 from oversight.workspace.alarms import alarm, alarms_of
+from oversight.workspace.evidence import alterations
 from oversight.workspace.file_progress import FileProgress
 from oversight.workspace.observation import Source
 from oversight.workspace.observed import Observer
@@ -155,8 +156,7 @@ class Survey:
         if self._write and (noticed or run.needs_settling(around)):
             with suppress(OversightError):
                 with run.changing(patience=0):
-                    for action in noticed:
-                        run.record(action)
+                    run.record_noticed(noticed)
                 return True
         return False
 
@@ -168,7 +168,8 @@ class Survey:
             around = self.workspace.surroundings()
             state = run.current(around)
         stall = stall_of(state, now, self._stall_after)
-        if noticed := [*quiet_exits(state), *self._file_progress(state, stall, now)]:
+        altered = alterations(run.root, state)
+        if noticed := [*quiet_exits(state), *altered, *self._file_progress(state, stall, now)]:
             state = run.current(around, () if self._settle(run, around, noticed) else noticed)
             stall = stall_of(state, now, self._stall_after)
         watched.set_clock(state)

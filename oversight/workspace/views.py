@@ -7,7 +7,7 @@ Times are seconds since the epoch, and None always means unknown.
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from oversight.core.panels import Checklist
+from oversight.core.panels import Checklist, Sheet
 
 WARN_FROM = 0.8
 
@@ -16,7 +16,7 @@ Verb = Literal["approve", "deny", "halt", "reopen", "close", "grant", "revoke"]
 
 
 class Gauge(NamedTuple):
-    name: str  # "tokens", "seconds", "retries", "usd"
+    name: str  # "tokens", "seconds", "retries", "usd", "recovery"
     used: float | None
     limit: float | None
     basis: Literal["measured", "self-reported", "inferred"]
@@ -49,6 +49,10 @@ class RequestView(NamedTuple):
     attested: bool
     asked_at: float
     grantable: str | None = None  # the class of call that a grant from this card would cover
+    options: tuple[str, ...] = ()  # approving picks one; `summary` lists them, numbered from 1
+    recommended: int | None = None
+    is_stop_loss: bool = False  # approving raises the limit, and denying locks the run
+    judge: str = ""  # the role that then takes the failure over
     repeats: int = 0  # how often the agent has tried the same call again
     unheard: str = ""  # set when the agent has stopped listening: says so, and how to resume it
     actor: str | None = None  # the asker's name among the run's agents
@@ -113,6 +117,7 @@ class EvidenceView(NamedTuple):
     label: str  # the stage or milestone that it supports
     who: str
     digest: str | None  # SHA-256 when it was given; None for a file that we only observed
+    status: str | None = None  # pinned, grown, rewritten, vanished, or past: of a voided round
 
 
 class TimelineRow(NamedTuple):
@@ -143,6 +148,8 @@ class RunView(NamedTuple):
     stages: tuple[StageView, ...] = ()
     gauges: tuple[Gauge, ...] = ()
     checklists: tuple[Checklist, ...] = ()
+    sheets: tuple[Sheet, ...] = ()
+    before_reopening: tuple[str, ...] = ()  # steps still missing, which an override would skip
     facts: tuple[tuple[str, str], ...] = ()
     details: Mapping[str, object] | None = None
     requests: tuple[RequestView, ...] = ()  # open ones, oldest first

@@ -25,13 +25,14 @@ class Runtime(NamedTuple):
     read_usage: Callable[[Signal, dict[str, Any]], UsageReading]
 
 
-def usage_entries(key: str, usage: list[Usage]) -> list[Data]:
+def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> list[Data]:
     """One entry for each agent and model. Each response is priced alone, as tiers require."""
     if not usage:
         return []
     from oversight.store.prices import cost_of
 
     entries: dict[object, Data] = {}
+    openings = {name: actor["opening"] for name, actor in state["actors"].items()} if state else {}
     for response in usage:
         actor, model = actor_name(key, response["agent"]), response["model"][:200].strip()
         usd = cost_of(response)
@@ -39,6 +40,11 @@ def usage_entries(key: str, usage: list[Usage]) -> list[Data]:
         entry = entries.setdefault((actor, model, usd is None), blank)
         for kind in TOKEN_KINDS:
             entry[kind] = entry.get(kind, 0) + response[kind]  # type: ignore[literal-required]
+        # An agent's first request is nearly all prompt, and each later one begins with the same.
+        paid = response["input"] + response["cache_write"]
+        opening = openings[actor] = openings.get(actor) or paid + response["cache_read"]
+        prompt = min(paid, max(0, opening - response["cache_read"]))
+        entry["opening"], entry["prompt"] = opening, entry.get("prompt", 0) + prompt
         if usd is not None:
             entry["usd"] = round(entry["usd"] + usd, 9)
     return list(entries.values())
@@ -65,7 +71,7 @@ class Visit:
         cursor = (known["cursor"] if known else {}) | brought
         # Read and priced before the lock is taken, as a first reading may be long.
         usage, moved = self.runtime.read_usage(self.signal, dict(cursor))
-        entries = usage_entries(self.key, usage)
+        entries = usage_entries(self.key, usage, self.run.ledger.state)
         with self.run.changing(patience) as state:
             self._attach(state, brought)
             if moved and state["sessions"][self.key]["cursor"] == cursor:

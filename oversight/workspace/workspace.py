@@ -52,7 +52,7 @@ class Workspace:
         fold = RunFold(run_id, self.given)
         ledger = Ledger(os.path.join(folder, "journal.jsonl"), fold, memory)
         was_created = run_id != ALL and run_id in self.own.ledger.state["runs"]
-        return Run(run_id, ledger, self.surroundings, was_created=was_created)
+        return Run(run_id, self.root, ledger, self.surroundings, was_created=was_created)
 
     def surroundings(self) -> Surroundings:
         # Journals before markers: a reopening removes its markers before it is appended, so
@@ -98,6 +98,7 @@ class Workspace:
         title: str = "",
         limits: dict[str, float] | None = None,
         stall: float = 0,
+        order: str | None = None,
         began: Stamp | None = None,
     ) -> Run:
         """Begin a run under the table of a pipeline file. An imported one `began` in the past."""
@@ -113,6 +114,7 @@ class Workspace:
             data = {
                 "run": run_id,
                 "title": title,
+                "order": order,
                 "workspace": own["workspace"] or self.place,
                 "place": self.place,
                 "rules": RULES_VERSION,

@@ -1,0 +1,41 @@
+"""Sheets as Markdown, in which an agent's text stays text."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+from oversight.core.panels import MARKS, Row, Sheet
+from oversight.core.text import visible
+
+
+def escaped(text: str) -> str:
+    # An underscore inside a word is no emphasis, and file names are full of them.
+    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", visible(text))
+
+
+def sheet_lines(sheets: Iterable[Sheet], folder: str | None) -> Iterator[str]:
+    """Evidence is linked relative to `folder`, where the document will lie, or else only named."""
+    for sheet in sheets:
+        yield from ("", f"## {escaped(sheet['title'])}", "")
+        rows = [(MARKS[row["mark"]], _cells(row, folder)) for row in sheet["rows"]]
+        if not sheet["columns"]:
+            yield from (f"- **{label}:** {text} {mark}".rstrip() for mark, (label, text) in rows)
+            continue
+        is_marked = any(mark for mark, _ in rows)
+        heads = [""] * is_marked + list(map(escaped, sheet["columns"]))
+        yield f"| {' | '.join(heads)} |"
+        yield "|---" * len(heads) + "|"
+        yield from (f"| {' | '.join([mark] * is_marked + cells)} |" for mark, cells in rows)
+
+
+def _cells(row: Row, folder: str | None) -> list[str]:
+    cells, file = list(map(escaped, row["cells"])), row["file"]
+    if file is None:
+        return cells
+    link = escaped(file)
+    if folder is not None:
+        target = posixpath.relpath(f"/{file}", f"/{folder}")
+        link = f"[{link}]({quote(target, errors='backslashreplace')})"
+    is_named = row["cells"][-1] in (file, "")
+    return [*cells[:-1], link if is_named else f"{cells[-1]} ({link})"]

@@ -1,0 +1,18 @@
+"""Each run's store of snapshots, under one cap for the whole workspace."""
+
+import os
+
+from oversight.store.settings import load_settings
+from oversight.store.snapshots import Store, stored_bytes
+from oversight.workspace.run import Run
+from oversight.workspace.workspace import Workspace
+
+_FOLDER = "snapshots"
+
+
+def store_of(workspace: Workspace, run: Run) -> Store:
+    def room() -> int:
+        folders = (os.path.join(workspace.folder, "runs", r, _FOLDER) for r in workspace.run_ids())
+        return load_settings(workspace.root).snapshot_cap - sum(map(stored_bytes, folders))
+
+    return Store(os.path.join(run.folder, _FOLDER), room)
