@@ -223,7 +223,7 @@ class TestAttestation:
         assert auditor.sub_agent("war").oversight("step R1 guardian-sign --as war").code == 0
 
     def test_a_record_is_used_once(self, office, auditor):
-        auditor.oversight("note R1 --as works hello")
-        office.ok("note", "R1", "--as", "works", "hello")
+        auditor.oversight("note R1 --as rites hello")
+        office.ok("note", "R1", "--as", "rites", "hello")
         notes = [event["data"] for event in office.events() if event["kind"] == "note"]
-        assert [note["actor"] for note in notes] == [auditor.run, "works"]
+        assert [note["actor"] for note in notes] == [auditor.run, "rites"]

@@ -1,14 +1,15 @@
 import pytest
 
-from tests.support import MINISTRY_STEPS
+from tests.support import MINISTRY
 
 
 def test_a_run_goes_through_nine_stages_to_done(office):
     office.start()
     assert len(office.status()["stages"]) == 9
-    for stage, role in MINISTRY_STEPS:
+    for stage, lines in MINISTRY.items():
         assert office.status()["stage"] == stage
-        office.ok("step", "R1", stage, "--as", role)
+        for line in lines:
+            office.ok(*office.words(line))
     run = office.status()
     assert (run["state"], run["outcome"], run["holds"]) == ("done", "completed", [])
     assert office.refused("step", "R1", "archive", "--as", "state-affairs") == "done"
@@ -18,7 +19,7 @@ def test_a_run_goes_through_nine_stages_to_done(office):
     ("at", "stage", "role", "rule"),
     [
         ("intake", "draft", "secretariat", "stage-order"),
-        ("draft", "intake", "state-affairs", "stage-order"),
+        ("draft", "intake", "state-affairs", "already-signed"),
         ("audit", "guardian-sign", "war", "stage-order"),
         ("audit", "audit", "secretariat", "wrong-role"),
         ("audit", "audit", "emperor", "unknown-role"),

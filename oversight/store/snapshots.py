@@ -17,7 +17,7 @@ from oversight.store import files, trees
 from oversight.store.trees import Entry, Tree
 
 _PATIENCE = 120
-_FOLDERS = ("objects", "objects/pack", "refs", "refs/snapshots", "incoming")
+_FOLDERS = (".", "objects", "objects/pack", "refs", "refs/snapshots", "incoming")
 _SKELETON = {
     "HEAD": b"ref: refs/heads/main\n",
     "config": b"[core]\nrepositoryformatversion=1\nbare=true\n[extensions]\nobjectformat=sha256\n",
@@ -49,8 +49,8 @@ class Store:
         self, root: str, scope: Sequence[str], skip: Callable[[str], bool] | None = None
     ) -> tuple[str, Tree]:
         """Store the scope durably. Equal trees get the same id. Raises Refusal at the cap."""
+        self._check_layout()
         with files.locked(self._at("lock"), _PATIENCE), files.naming(self.folder, "write to"):
-            self._check_layout()
             for _ in range(trees.ATTEMPTS - 1):
                 with suppress(trees.Unsteady):
                     return self._take(root, *trees.survey(root, scope, skip))
@@ -114,8 +114,8 @@ class Store:
                     feed.writelines(_blobs(root, tree, new, sizes))
                     feed.writelines(_commit(tree, manifest))
                 snapshot_id = output.read().decode().strip()
-            # The index goes last, because it is what makes git see a pack.
-            names = sorted(os.listdir(incoming), key=lambda name: name.endswith(".idx"))
+            # Git sees neither without the other. The index goes first, so a kill wastes little.
+            names = sorted(os.listdir(incoming))
             _check_room(sum(os.path.getsize(f"{incoming}/{name}") for name in names), room)
             # Files may be overwritten on the strength of this snapshot, so it is read back first.
             self.verify([snapshot_id, trees.blob_id(manifest), *sizes], incoming)
@@ -169,9 +169,10 @@ class Store:
         """A link would send our writes elsewhere, and a pipe would make git wait for ever."""
 
         def expect(name: str, kind: int, called: str) -> None:
-            with suppress(FileNotFoundError):
-                if stat.S_IFMT(os.lstat(self._at(name)).st_mode) != kind:
-                    raise self._damaged(f"{name} is not a plain {called}")
+            path = os.path.normpath(self._at(name))
+            with files.naming(visible(path), "read"), suppress(FileNotFoundError):
+                if stat.S_IFMT(os.lstat(path).st_mode) != kind:
+                    raise self._damaged(f"{path} is not a plain {called}")
 
         for name in _FOLDERS:
             expect(name, stat.S_IFDIR, "folder")
@@ -185,10 +186,9 @@ class Store:
         for wanted in ids:
             if len(wanted) != 64 or wanted.strip("0123456789abcdef"):
                 raise OversightError(f"'{visible(wanted)}' is not an id in the snapshot store")
-        with files.naming(self.folder, "read"):
-            self._check_layout()
-            if not os.path.isdir(self._packs):
-                raise OversightError(f"The snapshot store {self.folder} is missing")
+        self._check_layout()
+        if not os.path.isdir(self._packs):
+            raise OversightError(f"The snapshot store {self.folder} is missing")
         request = "".join(f"{wanted}\n" for wanted in ids).encode()
         with self._git(["cat-file", option, "--buffer"], incoming, request) as (_, output):
             yield output
