@@ -48,8 +48,8 @@ def _apply_first(state: State, event: Event, _: Given) -> None:
 def _admit_start(state: State, event: Event, given: Given) -> None:
     _admit_first(state, event, given)
     try:
-        parse_pipeline(event["data"]["pipeline"], given.mechanisms)
-        parse_budgets(Table(event["data"]["limits"], "limits"))
+        pipeline = parse_pipeline(event["data"]["pipeline"], given.mechanisms)
+        parse_budgets(Table(event["data"]["limits"], "limits"), *pipeline["limits"])
     except OversightError as error:
         raise Refusal("malformed", f"{error}.", "Correct it.") from None
 
@@ -57,9 +57,11 @@ def _admit_start(state: State, event: Event, given: Given) -> None:
 def _apply_start(state: State, event: Event, given: Given) -> None:
     data = event["data"]
     _apply_first(state, event, given)
-    state["title"] = data["title"]
+    state["title"], state["order"] = data["title"], data["order"]
     state["pipeline"] = parse_pipeline(data["pipeline"], given.mechanisms)
-    state["limits"] = state["pipeline"]["limits"] | parse_budgets(Table(data["limits"]))
+    state["slices"] = {n: given.mechanisms[n].begin() for n in state["pipeline"]["mechanisms"]}
+    limits = state["pipeline"]["limits"]
+    state["limits"] = limits | parse_budgets(Table(data["limits"]), *limits)
     state["first_limits"] = dict(state["limits"])
     state["stall_after"] = data["stall"] or None
     state["all_halts"] = data["all_halts"]
@@ -115,6 +117,7 @@ _START = {
     **_FIRST,
     "run": "name",
     "title": "text",
+    "order": "text?",
     "pipeline": "table",
     "limits": "table",
     "stall": "amount",

@@ -3,7 +3,7 @@
 from oversight.core.actors import ACTING, admit_role, mark_heard, record_act, same_actor
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
-from oversight.core.holds import open_requests, require_not_done, require_not_halted
+from oversight.core.holds import is_one_time, open_requests, require_not_done, require_not_halted
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.state import RECENT, HeldCall, Request, State
@@ -36,7 +36,7 @@ def find_request(state: State, wanted: str) -> Request:
 
 
 def open_request(state: State, event: Event, reason: str, text: str) -> Request:
-    finished = [r for r in state["requests"] if not _is_live(r)]
+    finished = [r for r in state["requests"] if not is_live(r)]
     for old in finished[:-RECENT]:
         state["requests"].remove(old)
     request = Request(
@@ -51,6 +51,8 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
         call=None,
         budget=None,
         raise_to=None,
+        options=[],
+        choice=None,
         status="open",
         note="",
         decision=None,
@@ -59,10 +61,8 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
     return request
 
 
-def _is_live(request: Request) -> bool:
-    return request["status"] == "open" or (
-        request["status"] == "approved" and not request["budget"]
-    )
+def is_live(request: Request) -> bool:
+    return request["status"] == "open" or (request["status"] == "approved" and is_one_time(request))
 
 
 def require_asker(request: Request, actor: str) -> None:
@@ -136,7 +136,7 @@ def _apply_pickup(state: State, event: Event, _: Given) -> None:
     if request["call"]:
         request["call"]["listener"] = None
         request["call"]["told"] |= not event["data"].get("note_owed")
-    if _is_live(request):
+    if is_live(request):
         request["status"] = "spent"
         mark_progress(state, event)
     mark_heard(state, actor)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from oversight.core.errors import OversightError
 from oversight.core.events import is_amount, is_name
-from oversight.core.units import parse_amount, parse_budget, parse_duration
+from oversight.core.units import parse_amount, parse_budget, parse_duration, parse_size
 
 T = TypeVar("T")
 
@@ -73,8 +73,22 @@ class Table:
     def duration(self, key: str) -> float | None:
         return self._quantity(key, parse_duration)
 
+    def size(self, key: str) -> int | None:
+        return self._quantity(key, parse_size)
+
     def budget(self, key: str) -> float | None:
         return self._quantity(key, lambda text: parse_budget(key, text))
+
+    def range(self, key: str) -> list[float]:
+        """The low and the high end of one amount of the budget `key`, or of two; or nothing."""
+        value = self.values.get(key, [])
+        ends = [
+            Table({key: end}, self.path).budget(key) or 0
+            for end in (value if isinstance(value, list) else [value])
+        ]
+        if len(ends) > 2 or ends != sorted(ends):
+            raise self.error(key, "must be one amount, or a low one and a high one")
+        return [*ends[:1], *ends[-1:]]
 
     def _quantity(self, key: str, parse: Callable[[str], T]) -> T | None:
         value = self.values.get(key)
