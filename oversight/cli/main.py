@@ -5,8 +5,8 @@ import os
 import sys
 from importlib import import_module
 
+from oversight.cli.arguments import build_parser
 from oversight.cli.output import ERROR, REFUSED, print_json, warn
-from oversight.cli.parser import build_parser
 from oversight.core.errors import OversightError, Refusal
 
 _INTERRUPTED = 130

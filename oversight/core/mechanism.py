@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from oversight.core.events import Event
-from oversight.core.panels import Checklist, Sheet
+from oversight.core.events import Data, Event
+from oversight.core.panels import Checklist, Sheet, Words
 from oversight.core.pipeline import Pipeline, stage_ids
 from oversight.core.state import Problem, State
 from oversight.core.tables import Table
@@ -57,6 +57,11 @@ class Mechanism:
     @staticmethod
     def begin() -> Any:
         return None
+
+    @staticmethod
+    def words(kind: str, data: Data) -> Words:
+        """How the timeline tells of an event that it owns."""
+        return kind, "", "plain"
 
     def admit(self, event: Event) -> None:
         """Raise a Refusal if the event breaks its rules. Sees every kind of event."""

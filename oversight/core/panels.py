@@ -3,6 +3,8 @@
 from typing import Literal, TypedDict
 
 Mark = Literal["done", "open", "bad", ""]
+# A row of the timeline: what was done, its particulars, and its tone.
+Words = tuple[str, str, Literal["plain", "good", "ask", "bad", "boss"]]
 MARKS = {"done": "✓", "open": "·", "bad": "✗", "": ""}
 
 

@@ -17,7 +17,7 @@ from oversight.core.events import Data, Event, check_shape
 from oversight.core.evidence import admit_evidence, pin_evidence, retire_evidence
 from oversight.core.holds import finish, mark_hold_change
 from oversight.core.mechanism import Fact, Mechanism, Task, facts_of
-from oversight.core.panels import Check, Checklist, Row, Sheet, row
+from oversight.core.panels import Check, Checklist, Row, Sheet, Words, row
 from oversight.core.paths import is_within, name_matches
 from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.stages import current_stage
@@ -102,6 +102,17 @@ class FailureLoop(Mechanism):
 
     def _refusal(self, rule: str, why: str) -> Refusal:
         return Refusal(rule, why, f"See what comes first with: oversight brief {self.state['id']}")
+
+    @staticmethod
+    def words(kind: str, data: Data) -> Words:
+        did, what = {
+            "file": ("filed", f"the case against {data.get('responsible')}"),
+            "rule": ("ruled", f"to {data.get('ruling')} reopening"),
+            "review": ("reviewed", "the rollback"),
+            "confirm": ("confirmed", "that the run may be reopened"),
+        }[data["step"]]
+        tone: Literal["bad", "plain"] = "bad" if data.get("ruling") == "forbid" else "plain"
+        return did, " · ".join(filter(None, (what, data["note"]))), tone
 
     def admit(self, event: Event) -> None:
         if event["kind"] == "case":

@@ -8,7 +8,7 @@ from oversight.core.clock import iso_time
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.mechanism import Fact, Mechanism, Task
-from oversight.core.panels import Sheet, row
+from oversight.core.panels import Sheet, Words, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import record_work
 from oversight.core.state import Problem
@@ -77,6 +77,12 @@ class Packets(Mechanism):
 
     def _refusal(self, rule: str, why: str) -> Refusal:
         return Refusal(rule, why, f"See what comes first with: oversight brief {self.state['id']}")
+
+    @staticmethod
+    def words(kind: str, data: Data) -> Words:
+        if kind == "ack":
+            return "took", f"the packet for {data['role']}", "good"
+        return "sent", f"a packet to {data['to']} · {data['goal']}", "plain"
 
     def admit(self, event: Event) -> None:
         kind, past = event["kind"], self.stages_past(self.terms["stage"])

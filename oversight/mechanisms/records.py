@@ -11,7 +11,7 @@ from oversight.core.events import Data, Event
 from oversight.core.evidence import INTACT, admit_evidence, pin_evidence
 from oversight.core.holds import lock
 from oversight.core.mechanism import Fact, Mechanism, Task, mechanisms_of
-from oversight.core.panels import Row, Sheet, row
+from oversight.core.panels import Row, Sheet, Words, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import record_work
 from oversight.core.tables import Table, suggest
@@ -83,6 +83,12 @@ class Records(Mechanism):
 
     def _is_needed(self, record: Record) -> bool:
         return record["needed_for"] is not None and self.stages_past(record["needed_for"]) >= 0
+
+    @staticmethod
+    def words(kind: str, data: Data) -> Words:
+        if kind == "rendered":
+            return "wrote", f"{data['record']} to {data['path']}", "plain"
+        return "submitted", " · ".join(filter(None, (data["record"], data["note"]))), "good"
 
     def admit(self, event: Event) -> None:
         if event["kind"] == "submit":

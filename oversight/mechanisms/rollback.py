@@ -10,10 +10,10 @@ from oversight.core.actors import ACTING, admit_as, record_act
 from oversight.core.clock import iso_time
 from oversight.core.decisions import read_document
 from oversight.core.errors import Refusal
-from oversight.core.events import Event, check_shape
+from oversight.core.events import Data, Event, check_shape
 from oversight.core.holds import holds_of, mark_hold_change
 from oversight.core.mechanism import Fact, Mechanism, Task
-from oversight.core.panels import Sheet, row
+from oversight.core.panels import Sheet, Words, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.progress import awaited_roles
 from oversight.core.stages import rewind
@@ -111,6 +111,14 @@ class Rollback(Mechanism):
 
     def _is_undoing(self) -> bool:
         return self.own["unfinished"] is not None and self.own["unfinished"]["undo"]
+
+    @staticmethod
+    def words(kind: str, data: Data) -> Words:
+        if kind == "previewed":
+            return "previewed", "the rollback", "plain"
+        if kind == "rollback":
+            return "began", "undoing the rollback" if data["undo"] else "the rollback", "plain"
+        return "restored", f"{data['changed']:,.0f} changed, {data['left']:,.0f} left alone", "good"
 
     def admit(self, event: Event) -> None:
         kind, data, own = event["kind"], event["data"], self.own

@@ -4,10 +4,12 @@ from typing import Literal
 
 from oversight.core.decisions import read_document
 from oversight.core.events import Data, Event
+from oversight.core.evidence import LOST
+from oversight.core.mechanism import Mechanism
+from oversight.core.panels import Words
 from oversight.core.units import show_amount, show_span
+from oversight.mechanisms import MECHANISMS
 from oversight.workspace.views import TimelineRow
-
-Words = tuple[str, str, Literal["plain", "good", "ask", "bad", "boss"]]
 
 _PAST = {
     "approve": "approved",
@@ -17,6 +19,13 @@ _PAST = {
     "close": "closed",
     "grant": "granted",
     "revoke": "revoked",
+}
+
+_ALTERED = {
+    "pinned": "as it was given again",
+    "grown": "added to",
+    "rewritten": "rewritten",
+    "vanished": "vanish",
 }
 
 _STATUSES: dict[str, Words] = {
@@ -32,7 +41,7 @@ def is_news(event: Event) -> bool:
     """Whether it earns a row on the screen. The gauges and the next call tell of the rest."""
     data = event["data"]
     match event["kind"]:
-        case "usage":
+        case "usage" | "rendered":
             return False
         case "result":
             return bool(data["error"])
@@ -131,7 +140,11 @@ def _words(kind: str, data: Data) -> Words:
             return "halted", data["what"], "bad"
         case "torn":
             return "set aside", f"an unfinished line, in {data['file']}", "bad"
-    return kind, "", "plain"
+        case "altered":
+            tone: Literal["plain", "bad"] = "bad" if data["status"] in LOST else "plain"
+            return "saw", f"{data['path']} {_ALTERED[data['status']]}", tone
+    owner = next((m for m in MECHANISMS.values() if kind in m.shapes), Mechanism)
+    return owner.words(kind, data)
 
 
 def _joined(*parts: str | None) -> str:

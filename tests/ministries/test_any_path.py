@@ -71,7 +71,13 @@ class Walk:
         if verb == "case":
             step = words[1] if words[1] in LOOP else pick(LOOP)
             ruling = pick(["allow"] * 9 + ["forbid"])
-            return verb, dict(step=step, ruling=ruling, responsible=role, remedy="r", trigger="")
+            return verb, {
+                "step": step,
+                "ruling": ruling,
+                "responsible": role,
+                "remedy": "r",
+                "trigger": "",
+            }
         if verb == "rollback":
             verb = pick(["previewed", "rollback", "restored"])
         if verb == "submit" and words[2] not in self.stages:
@@ -116,9 +122,9 @@ class Walk:
             self.signed[data["stage"]] = data["actor"]
             self.has_snapshot |= data["stage"] == "guardian-sign"
             self.reached.add(data["stage"])
-        elif kind == "altered" and data["path"] == "org/draft.md":
-            self.signed.clear()
-        elif kind == "reject" and self.state["stage"] <= 1:
+        elif (kind == "altered" and data["path"] == "org/draft.md") or (
+            kind == "reject" and self.state["stage"] <= 1
+        ):
             self.signed.clear()
         elif kind == "rollback":
             self.needs_rollback, self.is_undo = True, data["undo"]

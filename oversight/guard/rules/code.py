@@ -34,7 +34,8 @@ METHODS = ("unlink", "read_text", "read_bytes", "write_text", "write_bytes", "mk
 
 SENDING = r"""\.(?:post|put|patch|delete|post_form)\s*\( | \b(?:Net::HTTP::(?:Post|Put|Delete)
     | CURLOPT_POST\w* | sendall | sendto | storbinary )\b
-    | \b(?:urlopen|Request)\s*\([^\n;]*(?:\bdata\s*=|\.encode\() | \burlopen\([^,()]*,\s*[§\w]+\s*[,)]
+    | \b(?:urlopen|Request)\s*\([^\n;]*(?:\bdata\s*=|\.encode\()
+    | \burlopen\([^,()]*,\s*[§\w]+\s*[,)]
     | \bbody\s*:"""
 NETWORK = r"""\b(?:requests|httpx|aiohttp|urllib\d?|fetch|axios|got|socket|ftplib|HTTP\w*|LWP|https?
     |curl_\w+|Faraday)\b"""

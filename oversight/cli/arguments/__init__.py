@@ -1,0 +1,64 @@
+"""Every command and its arguments."""
+
+import argparse
+from typing import NoReturn
+
+from oversight import __version__
+from oversight.cli.arguments import (
+    agents,
+    contracts,
+    deciding,
+    hearing,
+    looking,
+    ministries,
+    probe,
+    records,
+    replay,
+    runtimes,
+)
+from oversight.cli.arguments.kit import Commands, add_common
+from oversight.core.text import visible
+
+# In the order of the help.
+_GROUPS = (
+    looking.add_looking,
+    deciding.add_deciding,
+    deciding.add_grants,
+    replay.add_replay,
+    records.add_records,
+    runtimes.add_runtimes,
+    probe.add_probe,
+    agents.add_agents,
+    ministries.add_packets,
+    ministries.add_recovery,
+    contracts.add_contracts,
+    hearing.add_hearing,
+)
+
+_EPILOG = """\
+With no command, opens the dashboard. New here? Try: oversight demo
+
+exit status: 0 done, 1 error or failed check, 2 usage, 3 refused or denied, 4 still waiting"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(visible(message))
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="oversight",
+        description="The terminal desk of one person who answers for a team of AI agents.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"oversight {__version__}")
+    add_common(parser)
+    parser.add_argument("--read-only", action="store_true", help="open a desk that cannot decide")
+    parser.set_defaults(handler="dashboard:open_dashboard", folder=None, json=False, dir=None)
+    commands = Commands(parser)
+    for add in _GROUPS:
+        add(commands)
+    return parser

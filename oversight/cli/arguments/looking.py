@@ -1,0 +1,25 @@
+"""The commands that set up a workspace and look at it."""
+
+import argparse
+
+from oversight.cli.arguments.kit import Commands
+
+
+def add_looking(commands: Commands) -> None:
+    command = commands.add("open", "dashboard:open_dashboard", "open the dashboard", prints=False)
+    command.add_argument("dir", nargs="?", metavar="DIR", help="the workspace")
+    command.add_argument(
+        "--read-only", action="store_true", default=argparse.SUPPRESS, help="never decide"
+    )
+    command = commands.add(
+        "demo", "dashboard:demo", "try the dashboard on a scripted team", prints=False
+    )
+    command.add_argument("--dir", metavar="DIR", help="keep its files in this new or empty folder")
+    command = commands.add("init", "setup:init", "set up a workspace and, once, your key")
+    command.add_argument("--no-passphrase", action="store_true", help="leave a new key unlocked")
+    commands.add("doctor", "doctor:doctor", "say what protects this workspace, and what does not")
+    command = commands.add("status", "status:status", "show every run, or one in full")
+    command.add_argument("run", nargs="?", metavar="RUN")
+    commands.add("log", "log:log", "list a run's events", "run")
+    command = commands.add("check", "check:check", "verify journals and signatures from line one")
+    command.add_argument("run", nargs="?", metavar="RUN|FILE", help="a run, or a file of one")

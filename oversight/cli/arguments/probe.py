@@ -1,0 +1,5 @@
+from oversight.cli.arguments.kit import Commands
+
+
+def add_probe(commands: Commands) -> None:
+    pass
