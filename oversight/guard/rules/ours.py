@@ -5,6 +5,8 @@ AGENT_COMMANDS = frozenset(
     {
         *("start", "step", "reject", "fail", "ask", "wait", "spend", "note", "brief"),
         *("status", "log", "check", "doctor", "explain", "grant list"),
+        *("packet send", "packet ack", "submit", "rollback", "instructions"),
+        *("case file", "case rule", "case review", "case confirm"),
     }
 )
 
