@@ -92,6 +92,10 @@ class Mechanism:
     def checklists(self) -> list[Checklist]:
         return []
 
+    def counters(self) -> dict[str, tuple[int, int | None]]:
+        """What it counts, to be shown as gauges: used and limit, by name."""
+        return {}
+
     def sheets(self) -> list[Sheet]:
         return []
 

@@ -127,6 +127,11 @@ def gauges_of(state: State, now: Stamp) -> tuple[Gauge, ...]:
         Gauge("seconds", seconds, limits.get("seconds"), "measured", (), time_full),
         Gauge("retries", used(state, "retries", now), limits.get("retries"), "measured"),
     )
+    gauges += tuple(
+        Gauge(name, count, limit, "measured")
+        for mechanism in mechanisms_of(state, MECHANISMS)
+        for name, (count, limit) in mechanism.counters().items()
+    )
     if is_recovering(state):
         gauges += (Gauge(RECOVERY, used(state, RECOVERY, now), limits[RECOVERY], basis),)
     if not state["usage"] and "usd" not in limits:

@@ -16,7 +16,7 @@ Verb = Literal["approve", "deny", "halt", "reopen", "close", "grant", "revoke"]
 
 
 class Gauge(NamedTuple):
-    name: str  # "tokens", "seconds", "retries", "usd", "recovery"
+    name: str  # "tokens", "seconds", "retries", "usd", "recovery", or a mechanism's counter
     used: float | None
     limit: float | None
     basis: Literal["measured", "self-reported", "inferred"]
@@ -30,6 +30,10 @@ class Gauge(NamedTuple):
         if self.used > self.limit:
             return "over"
         return "warning" if self.used >= self.limit * WARN_FROM else "ok"
+
+    @property
+    def is_count(self) -> bool:
+        return self.name not in ("tokens", "seconds", "usd", "recovery")
 
     def after(self, seconds: float) -> "Gauge":
         used = int((self.used or 0) + seconds)

@@ -39,20 +39,20 @@ def rows(run: RunView, width: int) -> list[Line]:
     ]
     spacing = 2 if width >= 90 or not has_bars else 1
     widths = [max(map(cells, column)) for column in zip(*table, strict=True)]
-    room = width - LABEL_WIDTH - sum(w + spacing for w in widths if w)
+    labels = [_LABELS.get(gauge.name, gauge.name.capitalize()) for gauge in gauges]
+    indent = max([LABEL_WIDTH, *(len(label) + 1 for label in labels)])
+    room = width - indent - sum(w + spacing for w in widths if w)
     notes = [_note(gauge, run.usage) for gauge in gauges]
     longest = max(map(cells, notes), default=0) + spacing
     is_beside = any(notes) and room - longest >= (_LEAST_BAR_BESIDE_NOTES if has_bars else -spacing)
     drawn = []
-    for gauge, columns, note in zip(gauges, table, notes, strict=True):
-        label = fit(
-            line(_LABELS.get(gauge.name, gauge.name.capitalize()), "muted"), LABEL_WIDTH - 1
-        )
+    for gauge, name, columns, note in zip(gauges, labels, table, notes, strict=True):
+        label = fit(line(name, "muted"), indent - 1)
         meter = _meter(gauge, max(4, min(room - longest * is_beside, 48))) if has_bars else BLANK
         figures = (fit(column, w) for column, w in zip(columns, widths, strict=True) if w)
         drawn.append(label + gap() + join([meter, *figures, note * is_beside], gap(spacing)))
         if note and not is_beside:
-            drawn.append(gap(LABEL_WIDTH) + note)
+            drawn.append(gap(indent) + note)
     return drawn
 
 
@@ -93,7 +93,7 @@ def _meter(gauge: Gauge, width: int) -> Line:
     if gauge.used is None or gauge.limit is None:
         return line("┄" * width, "border")
     dots = int(max(gauge.used, gauge.limit))
-    if gauge.name == "retries" and 0 < dots <= min(_MOST_DOTS, width):
+    if gauge.is_count and 0 < dots <= min(_MOST_DOTS, width):
         used, space = int(gauge.used), " " if dots * 2 <= width else ""
         spent = line(f"●{space}" * used, colour)
         return fit(spent + line(f"○{space}" * (dots - used), "muted"), width)
@@ -120,7 +120,7 @@ def _share(gauge: Gauge, roomy: bool) -> Line:
     """A warning always has a glyph beside its colour."""
     style = "muted" if gauge.level == "ok" else f"bold {LEVEL_COLOURS[gauge.level]}"
     mark = "" if gauge.level == "ok" else "!"
-    if not roomy or gauge.used is None or not gauge.limit or gauge.name == "retries":
+    if not roomy or gauge.used is None or not gauge.limit or gauge.is_count:
         return line(mark, style)
     return line(f"{int(gauge.used * 100 / gauge.limit):>2}%{mark}", style)
 

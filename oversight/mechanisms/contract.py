@@ -1,0 +1,5 @@
+from oversight.core.mechanism import Mechanism
+
+
+class Contract(Mechanism):
+    pass

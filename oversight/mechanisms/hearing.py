@@ -1,0 +1,5 @@
+from oversight.core.mechanism import Mechanism
+
+
+class Hearing(Mechanism):
+    pass
