@@ -12,7 +12,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from tests.session import MODEL, Session, boss_at_the_desk, until
-from tests.support import MINISTRY_STEPS, FakeClock, Office
+from tests.support import MINISTRY, FakeClock, Office
 from tests.ui.driver import Boss, QuietDesk
 
 SIZE = (124, 34)
@@ -28,16 +28,13 @@ def work(office: Office, clock: FakeClock) -> None:
     office.ok("halt", "migrate-db", "--note", "Wait for the backup.")
 
     pilot = office.start("PILOT-001", "--title", "Publish the price list")
-    (office.root / "plan.md").write_text("# Plan\n\nExport the prices, then send them.\n")
-    for stage, role in MINISTRY_STEPS[:2]:
-        clock.advance(95)
-        office.ok("step", pilot, stage, "--as", role)
-    clock.advance(110)
-    office.ok("reject", pilot, "--as", "chancellery", "--note", "The draft names no rollback.")
-    for stage, role in MINISTRY_STEPS[1:5]:
-        clock.advance(83)
-        evidence = ["--evidence", office.root / "plan.md"] if stage == "draft" else []
-        office.ok("step", pilot, stage, "--as", role, *evidence)
+    plan = office.write("org/plan.md", "# Plan\n\nExport the prices, then send them.\n")
+    for stage in ("intake", "draft", "reject", "draft", "audit", "guardian-sign", "dispatch"):
+        clock.advance(90)
+        if stage == "reject":
+            office.ok("reject", pilot, "--as", "chancellery", "--note", "It names no rollback.")
+        for line in MINISTRY.get(stage, ()):
+            office.ok(*office.words(line, pilot), *["--evidence", plan] * (stage == "draft"))
     for tokens in (1_200, 1_900, 2_600, 4_300, 6_100, 8_500):
         clock.advance(37)
         office.ok("spend", pilot, "--tokens", tokens, "--as", "works")
@@ -102,7 +99,7 @@ def main() -> None:
             with patch("time.time", lambda: clock.at), patch("time.monotonic", lambda: clock.awake):
                 work(office, clock)
                 hook = release(office, clock)
-                office.ok("step", "PILOT-001", "execute", "--as", "works")
+                office.ok(*office.words(MINISTRY["execute"][0], "PILOT-001"))
             Boss(QuietDesk(str(office.root), clock=clock)).plays(photograph, SIZE)
         hook.join()
 

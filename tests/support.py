@@ -12,7 +12,7 @@ from unittest import mock
 
 from oversight.cli.main import run
 from oversight.core.clock import Stamp
-from oversight.store.journal import seal
+from oversight.store import journal
 from oversight.workspace.workspace import Workspace, system_clock
 
 OVERSIGHT = [sys.executable, "-m", "oversight"]
@@ -155,11 +155,11 @@ class Office:
     def events(self, run_id="R1"):
         return [json.loads(line) for line in self.journal(run_id).read_bytes().splitlines()]
 
-    def forge(self, run_id, kind, data, *, version=1):
+    def forge(self, run_id, kind, data, *, version=None):
         """Append a correctly chained line, as anybody who can write the file could."""
         last = self.events(run_id)[-1]
-        with mock.patch("oversight.store.journal.FORMAT", version):
-            _, line = seal((kind, data), last["seq"] + 1, last["hash"], system_clock())
+        with mock.patch("oversight.store.journal.FORMAT", version or journal.FORMAT):
+            _, line = journal.seal((kind, data), last["seq"] + 1, last["hash"], system_clock())
         with self.journal(run_id).open("ab") as file:
             file.write(line)
 

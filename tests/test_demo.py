@@ -40,7 +40,17 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
         desk.reopen(runs["fix-login"])
         runs = until(lambda advice, runs: "s to snooze" in advice and obeyed(runs["fix-login"]))
         desk.snooze(runs["docs-sync"])
-        until(lambda advice, runs: "q quits" in advice and runs["fix-login"].gauges[0].full_in)
+        runs = until(
+            lambda advice, runs: "o reopens" in advice and runs["fix-login"].gauges[0].full_in
+        )
+        desk.reopen(runs["PILOT-001"])
+        runs = until(lambda advice, _: "pick the next step" in advice)
+        desk.answer(runs["PILOT-001"].requests[0], "approve", choice=2)
+        runs = until(lambda advice, _: "q quits" in advice)
+        (criteria,) = (
+            sheet for sheet in runs["PILOT-001"].sheets if sheet["title"] == "Acceptance"
+        )
+        assert [row["mark"] for row in criteria["rows"]] == ["done"] * 5
         runs = until(lambda _, runs: runs["claude"].grants[0].uses)
         assert [agent.depth for agent in runs["claude"].agents][:2] == [0, 1]
         assert [model.usd > 0 for model in runs["claude"].usage] == [True, True]

@@ -33,7 +33,8 @@ def test_a_run_goes_through_nine_stages_to_done(office):
 def test_a_refused_step_is_recorded_and_moves_nothing(office, at, stage, role, rule):
     office.start(at=at)
     assert office.refused("step", "R1", stage, "--as", role) == rule
-    assert (office.status()["stage"], office.alarms()) == (at, [])
+    alarms = {"stage-order": ["drift"], "dual-signature": ["drift"], "wrong-role": ["overreach"]}
+    assert (office.status()["stage"], office.alarms()) == (at, alarms.get(rule, []))
     assert office.events()[-1]["data"]["rule"] == rule
 
 
@@ -87,8 +88,9 @@ def test_a_failure_locks_until_the_boss_reopens_and_that_is_a_retry(office):
     office.start(at="execute")
     office.ok("fail", "R1", "--as", "works", "--note", "exit 1")
     assert office.refused("step", "R1", "execute", "--as", "works") == "failed-locked"
+    office.recover()
     office.ok("reopen", "R1")
-    office.ok("step", "R1", "execute", "--as", "works")
+    office.advance("R1", to="verify")
     assert office.status()["budgets"]["retries"]["used"] == 1
 
 

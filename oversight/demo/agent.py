@@ -24,10 +24,9 @@ def command(*words: str) -> dict[str, Any]:
 
 
 class Agent:
-    def __init__(self, pipeline: str, run: str, title: str, *limits: str) -> None:
+    def __init__(self, run: str, pipeline: str, *options: str) -> None:
         self.run = run
-        options = [word for limit in limits for word in ("--limit", limit)]
-        while "refused" in command("start", pipeline, "--id", run, "--title", title, *options):
+        while "refused" in command("start", pipeline, "--id", run, *options):
             time.sleep(1)
 
     def await_permission(self, role: str) -> dict[str, Any]:
@@ -37,8 +36,8 @@ class Agent:
         return brief
 
     def work(self, verb: str, role: str, *words: str) -> None:
-        while command(verb, self.run, *words, "--as", role).get("refused") in _HOLDS:
-            self.await_permission(role)
+        while command(*verb.split(), self.run, *words, "--as", role).get("refused") in _HOLDS:
+            time.sleep(1)
 
     def step(self, stage: str, role: str, evidence: str | None = None, text: str = "") -> None:
         if evidence is None:
@@ -64,6 +63,7 @@ class Agent:
             if "status" in answer:
                 return bool(answer["status"] == "approved")
 
-    def write(self, path: str, text: str) -> None:
+    @staticmethod
+    def write(path: str, text: str) -> None:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_text(text, encoding="utf-8")

@@ -9,52 +9,16 @@ import time
 from contextlib import suppress
 
 from oversight.demo.agent import Agent, command
+from oversight.demo.pilot import pilot
 from oversight.demo.session import Halted, Session
 
-PILOT, BURNER, SLEEPER = "PILOT-001", "fix-login", "docs-sync"
-
-_PLAN = """\
-# Publish the price list
-
-**Goal.** Give our partner the winter prices before Friday.
-
-| item | old | new |
-|---|--:|--:|
-| Jasmine tea 茉莉花茶 | 4.20 | 4.50 |
-| Oolong 乌龙茶 | 5.00 | 5.40 |
-
-1. Export the prices.
-2. Ask the boss before sending anything.
-"""
-
-
-def pilot() -> None:
-    team = Agent("ministries", PILOT, "Publish the price list")
-    team.step("intake", "state-affairs")
-    team.step("draft", "secretariat", f"org/{PILOT}-plan.md", _PLAN)
-    team.step("audit", "chancellery")
-    team.step("guardian-sign", "war")
-    team.step("dispatch", "state-affairs")
-    team.spend("works", 11_400)
-    send = "curl -X POST https://partner.example/prices -d @org/prices.json"
-    result = "Sent the prices." if team.ask("works", "external", send) else "Nothing was sent."
-    team.note("works", result)
-    for stage, role, tokens in (
-        ("execute", "works", 3_900),
-        ("verify", "chancellery", 2_100),
-        ("verify", "state-affairs", 1_200),
-        ("report", "state-affairs", 2_600),
-        ("archive", "state-affairs", 700),
-    ):
-        time.sleep(5)
-        team.spend(role, tokens)
-        record = f"org/{PILOT}-{stage}-{role}.md"
-        team.step(stage, role, record, f"# {stage.capitalize()}\n\n{result}\n")
+BURNER, SLEEPER = "fix-login", "docs-sync"
 
 
 def burner() -> None:
     """Tries the same fix for ever, which is what budgets and halts are for."""
-    agent = Agent("session", BURNER, "Fix the login redirect", "tokens=60k", "time=20m")
+    limits = ("--limit", "tokens=60k", "--limit", "time=20m")
+    agent = Agent(BURNER, "session", "--title", "Fix the login redirect", *limits)
     agent.spend("coder", 24_000)
     for attempt, tokens in enumerate(itertools.cycle((500, 900, 1_700, 700, 1_200)), 1):
         agent.await_permission("coder")
@@ -67,7 +31,7 @@ def burner() -> None:
 
 def sleeper() -> None:
     """Says that it is working while it is not, then really does some work."""
-    agent = Agent("session", SLEEPER, "同步文档 · Sync the docs", "stall=10s")
+    agent = Agent(SLEEPER, "session", "--title", "同步文档 · Sync the docs", "--limit", "stall=10s")
     for page in itertools.count(1):
         agent.spend("writer", 2_300)
         for _ in range(12):

@@ -24,13 +24,22 @@ class DecisionButton(Steady, Button, can_focus=False, inherit_css=False):
     """Has its own key and never takes the focus, so a stray Enter or space presses nothing."""
 
     def __init__(self, name: str) -> None:
-        action = ACTIONS[name]
-        label = Content.assemble(action.label.capitalize(), " ", (action.key, "underline"))
-        super().__init__(label, id=name, disabled=True)
+        super().__init__(id=name, disabled=True)
         self.active_effect_duration = 0
-        self.cells = label.cell_length + 2
+        self.cells = 0
+        self._words: str | None = None
         self._area: Region | None = Region()
         self._why_not: str | None = None
+        self.call("")
+
+    def call(self, words: str) -> None:
+        """Label it with these words, or else with its action's."""
+        if words != self._words:
+            self._words, action = words, ACTIONS[str(self.id)]
+            label = Content.assemble(
+                words or action.label.capitalize(), " ", (action.key, "underline")
+            )
+            self.label, self.cells = label, label.cell_length + 2
 
     def update(self, area: Region | None, why_not: str) -> None:
         if area != self._area:
@@ -104,18 +113,22 @@ class Card(Pane):
         )
         has_grant = area.width >= _GRANT_BUTTON_FROM
         half = min((area.width - MARGINS) // 2 + (5 if has_grant else -3), 54)
+        answers = draw.answers(self._request, has_grant)
+        has_grant = has_grant and not answers
         row = BLANK
         for group, subject in zip(_GROUPS, subjects, strict=True):
             start = cells(row)
             for name in group:
                 button = self.buttons[name]
+                button.call(answers.get(name, ""))
                 if name == "grant" and not has_grant:
                     button.update(None, why_not[name])
                     continue
                 spot = Region(area.x + 2 + cells(row), area.bottom - 2, button.cells, 1)
                 button.update(spot, why_not[name])
                 row += gap(button.cells + 1)
-            row = row + subject if start else fit(row + subject, half - 1) + gap()
+            fits = cells(row + subject) < half or cells(row) < half - 8
+            row = row + subject if start else fit(row + subject * fits, half - 1) + gap()
         return row
 
 

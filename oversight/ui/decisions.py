@@ -10,7 +10,7 @@ from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
 from oversight.ui.draw.names import short_id
-from oversight.ui.ink import line, paragraphs
+from oversight.ui.ink import Line, hang, line, paragraphs
 from oversight.ui.sight import NOT_ONE_PRESS, Sight
 from oversight.workspace.boss import Receipt
 from oversight.workspace.desk import Desk
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from oversight.ui.dialogs import Dialog
 
 T = TypeVar("T")
+Answer = Literal["approve", "deny"]
 Work = Callable[[], Receipt]
 
 
@@ -39,8 +40,10 @@ class Decisions:
             return
         desk, run, request = self._desk, sight.run, sight.request
         if request and name in ("approve", "deny"):
-            verb: Literal["approve", "deny"] = "approve" if name == "approve" else "deny"
-            if action == name:
+            verb: Answer = "approve" if name == "approve" else "deny"
+            if verb == "approve" and request.options:
+                await self._pick(request, is_noted=action != name)
+            elif action == name:
                 await self._once(partial(self._answer, request, verb, ""))
             else:
                 await self._ask_for_note(request, verb)
@@ -56,7 +59,9 @@ class Decisions:
             if run.state == "done" and run.stages:
                 await self._ask_for_stage(run)
             else:
-                await self._once(partial(self._reopen, run, None))
+                await self._once(partial(self._reopen, run, "", None))
+        elif run and name == "override":
+            await self._ask_for_reason(run)
         elif name == "reopen_all":
             lift = partial(desk.reopen_all, sight.view)
             await self._once(partial(self._sign, "Lifting the halt on every run", lift))
@@ -85,20 +90,59 @@ class Decisions:
         self._jobs.after(BURST_GAP * 2, act_if_alone)
 
     async def _answer(
-        self, request: RequestView, verb: Literal["approve", "deny"], note: str
+        self, request: RequestView, verb: Answer, note: str, choice: int | None = None
     ) -> None:
         doing = f"{'Approving' if verb == 'approve' else 'Denying'} {request.id}"
-        await self._sign(doing, partial(self._desk.answer, request, verb, note))
+        await self._sign(doing, partial(self._desk.answer, request, verb, note, choice))
 
-    async def _reopen(self, run: RunView, stage: str | None) -> None:
-        await self._sign(f"Reopening {run.id}", partial(self._desk.reopen, run, stage=stage))
+    async def _reopen(self, run: RunView, reason: str, stage: str | None) -> None:
+        """A reason is given only for an override."""
+        reopen = partial(self._desk.reopen, run, reason, stage, override=bool(reason))
+        await self._sign(f"Reopening {run.id}", reopen)
 
-    async def _ask_for_note(self, request: RequestView, verb: Literal["approve", "deny"]) -> None:
+    async def _ask_for_note(
+        self, request: RequestView, verb: Answer, choice: int | None = None
+    ) -> None:
         from oversight.ui.dialogs import Note
 
-        title = f"{verb.capitalize()} with a note · {request.run}"
-        dialog = Note(title, partial(card.body, request), verb)
-        await self._open(dialog, partial(self._answer, request, verb))
+        doing = f"Pick {choice}" if choice else verb.capitalize()
+        dialog = Note(f"{doing} with a note · {request.run}", partial(card.body, request), verb)
+        await self._open(dialog, partial(self._answer, request, verb, choice=choice))
+
+    async def _pick(self, request: RequestView, *, is_noted: bool) -> None:
+        from oversight.ui.preview import NumberedPreview
+
+        options = [f"{number}. {text}" for number, text in enumerate(request.options, 1)]
+        title = f"Pick one · {short_id(request.run)}"
+        dialog = NumberedPreview(title, partial(card.quoted, request), options, "pick")
+        dialog.index = (request.recommended or 1) - 1
+
+        async def chosen(option: str) -> None:
+            choice = options.index(option) + 1
+            if is_noted:
+                await self._ask_for_note(request, "approve", choice)
+            else:
+                await self._answer(request, "approve", "", choice)
+
+        await self._open(dialog, chosen)
+
+    async def _ask_for_reason(self, run: RunView) -> None:
+        from oversight.ui.dialogs import Reason
+
+        def missing(width: int) -> list[Line]:
+            lead = paragraphs("Reopening now skips these steps, and the report will say so:", width)
+            mark = line("○ ", "warn")
+            return lead + [
+                r for step in run.before_reopening for r in hang(mark, line(step), width)
+            ]
+
+        async def given(reason: str) -> None:
+            if run.state == "done":
+                await self._ask_for_stage(run, reason)
+            else:
+                await self._reopen(run, reason, None)
+
+        await self._open(Reason(f"Override · {run.id}", missing, "override"), given)
 
     async def _preview_grant(self, request: RequestView) -> None:
         from oversight.ui.preview import Preview
@@ -130,12 +174,12 @@ class Decisions:
 
         await self._open(Picker("Grants in force", choices, "revoke"), chosen)
 
-    async def _ask_for_stage(self, run: RunView) -> None:
+    async def _ask_for_stage(self, run: RunView, reason: str = "") -> None:
         from oversight.ui.dialogs import Choice, Picker
 
         stages = [Choice(stage.id, stage.label, stage.id) for stage in run.stages]
         picker = Picker(f"Reopen {run.id} at which stage?", stages, "reopen")
-        await self._open(picker, partial(self._reopen, run))
+        await self._open(picker, partial(self._reopen, run, reason))
 
     async def _confirm_close(self, run: RunView) -> None:
         from oversight.ui.dialogs import Note

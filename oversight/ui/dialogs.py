@@ -149,6 +149,17 @@ class Note(Dialog[str]):
         await self.finish(self.input.value.strip())
 
 
+class Reason(Note):
+    """A note that cannot be left empty."""
+
+    def on_mount(self) -> None:
+        self.input.placeholder = "Your reason, which is signed with the decision"
+
+    async def accept(self) -> None:
+        if self.input.value.strip():
+            await super().accept()
+
+
 class Passphrase(Dialog[bool]):
     """Stays open until the key unlocks, so a second try is never typed at the board."""
 

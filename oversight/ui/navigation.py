@@ -28,6 +28,8 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
             board.card.scroll_rows(max(1, board.card.page))
         case "file":
             board.tabs.choose_file(int(argument))
+        case "open_file":
+            board.tabs.open_file(cursor.run, argument)
         case "next_file" | "previous_file":
             board.tabs.step_file(1 if name == "next_file" else -1)
         case "next_pane" | "previous_pane":

@@ -28,7 +28,7 @@ class Preview(Dialog[str]):
         super().__init__(title, verb, None)
         self._text = text
         self._options = options
-        self._index = 0
+        self.index = 0
         self._arming = Arming()
         self._is_read = False
         self._complaint = ""
@@ -36,12 +36,15 @@ class Preview(Dialog[str]):
     def body(self, width: int) -> list[Line]:
         return self._text(width)
 
+    def keys(self) -> Line:
+        return line("↑ ↓ ", "bold accent") + line("choose", "muted")
+
     def dressed(self, frame: Frame, width: int) -> Frame:
         options = (
-            choice_row(Choice(option, option), index, index == self._index, width)
+            choice_row(Choice(option, option), index, index == self.index, width)
             for index, option in enumerate(self._options)
         )
-        hint = line("↑ ↓ ", "bold accent") + line("choose", "muted")
+        hint = self.keys()
         if not self._is_read:
             hint = line(f" ↓ {ACTIONS['read_on'].key} shows more ", "chip warn")
         elif self._complaint:
@@ -67,12 +70,12 @@ class Preview(Dialog[str]):
         super().action_move(min(rows, self.pane.page))  # no row may be skipped
 
     def action_choose(self, step: int) -> None:
-        self._index = max(0, min(self._index + step, len(self._options) - 1))
+        self.index = max(0, min(self.index + step, len(self._options) - 1))
         self.redraw()
 
     def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
         if event.target[:1] == ("pick",):
-            self.action_choose(int(event.target[1]) - self._index)
+            self.action_choose(int(event.target[1]) - self.index)
 
     def action_enter(self) -> None:
         press = self._board.safety.keyboard.press
@@ -83,4 +86,20 @@ class Preview(Dialog[str]):
             super().action_enter()
 
     async def accept(self) -> None:
-        await self.finish(self._options[self._index])
+        await self.finish(self._options[self.index])
+
+
+class NumberedPreview(Preview):
+    """Its options begin with their numbers, and the key of a number takes that one."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(str(number), f"take({number})", priority=True) for number in range(1, 10)
+    ]
+
+    def action_take(self, number: int) -> None:
+        if number <= len(self._options):
+            self.action_choose(number - 1 - self.index)
+            self.action_enter()
+
+    def keys(self) -> Line:
+        return line(f"1–{len(self._options)} ", "bold accent") + line("pick", "muted")

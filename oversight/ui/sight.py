@@ -37,8 +37,12 @@ class Sight(NamedTuple):
             if run is None:
                 return "No run is selected."
             for verb, why in run.unavailable.items():
+                if verb == name == "reopen" and run.before_reopening:
+                    return f"{why} {ACTIONS['override'].key} overrides that, with your reason."
                 if verb == name:
                     return why
+        if name == "override" and not (run and run.before_reopening):
+            return "No step is missing before a reopening."
         if name == "halt_all" and not view.initialised:
             return "No run here reads your decisions. `oversight init` sets the folder up."
         if name == "halt_all" and view.all_halted:

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from oversight.ui.background import Jobs
 from oversight.ui.canvas import Pane
-from oversight.ui.draw import agents
+from oversight.ui.draw import agents, sheets
 from oversight.ui.draw import tabs as draw
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.names import labels_of
@@ -61,6 +61,7 @@ class Tabs(Pane):
         self._openings = 0
         self._run_key: str | None = None
         self._newest_row: TimelineRow | None = None
+        self._drawn_sheets: tuple[object, list[Line]] = (None, [])
         self._timeline: Loaded[list[TimelineRow]] = Loaded(jobs, changed)
         self._document: Loaded[tuple[list[Line], str]] = Loaded(jobs, changed)
 
@@ -70,6 +71,13 @@ class Tabs(Pane):
 
     def choose_file(self, index: int) -> None:
         self._file, self.top = index, 0
+
+    def open_file(self, run: RunView | None, path: str) -> None:
+        """Show a file of the run's evidence. Any other is the journal, which the timeline shows."""
+        paths = [item.path for item in run.evidence] if run else []
+        self.open("evidence" if path in paths else "timeline")
+        if path in paths:
+            self.choose_file(paths.index(path))
 
     def step_file(self, step: int) -> None:
         if self.tab == "evidence":
@@ -81,7 +89,7 @@ class Tabs(Pane):
         if run and run.key != self._run_key:
             self._run_key, self.top, self._file = run.key, 0, 0
         width, height = self.area.width - MARGINS, self.area.height - 2
-        frame = Frame(draw.title(self.tab, run))
+        frame = Frame(draw.title(self.tab, run, width - 2))
         if self.active:
             frame = frame._replace(corner=key_hint("back") if zoomed else key_hint("zoom"))
         if run is None:
@@ -92,11 +100,18 @@ class Tabs(Pane):
             body = agents.tab(run, now, width) or draw.nothing("No agent has been heard from.")
         elif self.tab == "decisions":
             body = draw.decisions(run, now, width)
+        elif self.tab == "procedure":
+            body = self._sheets(run, width) or draw.nothing("This run keeps no tables.")
         elif run.evidence:
             frame, body = self._evidence(frame, run, width, height)
         else:
             body = draw.nothing("No evidence has been given.")
         self.show(frame, body, colours)
+
+    def _sheets(self, run: RunView, width: int) -> list[Line]:
+        if self._drawn_sheets[0] != (run.sheets, width):
+            self._drawn_sheets = (run.sheets, width), sheets.tab(run.sheets, width)
+        return self._drawn_sheets[1]
 
     def _timeline_body(
         self, run: RunView, now: float, width: int, height: int, wrapped: bool

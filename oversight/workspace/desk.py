@@ -159,11 +159,15 @@ class Desk:
         self._sign = keys.load_key(passphrase)
 
     def answer(
-        self, request: RequestView, verb: Literal["approve", "deny"], note: str = ""
+        self,
+        request: RequestView,
+        verb: Literal["approve", "deny"],
+        note: str = "",
+        choice: int | None = None,
     ) -> Receipt:
         boss = self._boss()
         run = boss.workspace.run(request.run)
-        return boss.answer(run, request.id, verb, self._seen(request), note)
+        return boss.answer(run, request.id, verb, self._seen(request), note, choice)
 
     def grant(self, request: RequestView, seconds: float | None, note: str = "") -> Receipt:
         """Approve the request and its class of call, for `seconds` or for the whole run."""
@@ -196,9 +200,13 @@ class Desk:
             if run.reach == "watched only" and run.state == "running"
         )
 
-    def reopen(self, run: RunView, note: str = "", stage: str | None = None) -> Receipt:
+    def reopen(
+        self, run: RunView, note: str = "", stage: str | None = None, *, override: bool = False
+    ) -> Receipt:
         boss = self._boss()
-        return boss.reopen(_ours(boss, run), Seen(run.position, run.hold_digest), note, stage)
+        return boss.reopen(
+            _ours(boss, run), Seen(run.position, run.hold_digest), note, stage, override=override
+        )
 
     def reopen_all(self, view: DeskView, note: str = "") -> Receipt:
         boss = self._boss()

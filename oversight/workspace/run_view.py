@@ -186,7 +186,7 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
     if is_stop_loss := budget in state["pipeline"]["stop_losses"]:
         denying = f"locks the run and sends it to {judge}"
     elif request["options"]:
-        approving = f"Pick a next step; approving alone picks {request['choice']}"
+        approving = f"Approving picks one, and {request['choice']} is recommended"
         denying = "sends the report back"
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
     return RequestView(

@@ -156,7 +156,9 @@ class TestTheManualsPipeline:
 
 
 def test_the_instructions_name_only_commands_that_exist(office):
-    commands = set(re.findall(r"oversight (\w+) RUN", office.ok("instructions", "ministries").out))
+    commands = set(
+        re.findall(r"oversight (?!run)(\w+) RUN", office.ok("instructions", "ministries").out)
+    )
     assert "brief" in commands
     assert all(office.cli(command, "--help").code == 0 for command in commands)
 

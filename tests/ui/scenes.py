@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+from oversight.core.panels import Sheet, row
 from oversight.workspace.views import (
     AgentView,
     Alarm,
@@ -123,7 +124,9 @@ _BUDGET = request(
     "Tokens passed the limit: 31.4k of 30k.",
     reason="budget",
     who="",
-    effect="Approving raises the limit by 15k to 45k. Denying halts the run.",
+    effect="Approving raises the limit by 15k, to 45k; denying locks the run.",
+    is_stop_loss=True,
+    judge="justice",
 )
 _HALTED = {"state": "halted", "unavailable": {"halt": "It is halted already."}}
 _WATCHED = "Its agents do not read our decisions."
@@ -251,7 +254,73 @@ _ENDED = (
     "and it is told your answer."
 )
 
+SHEETS = (
+    Sheet(
+        title="Acceptance",
+        columns=["Criterion", "Evidence"],
+        rows=[
+            row("Every stage is on record", "5 of 9 signed", done=False),
+            row(
+                "Execution followed the dual signature",
+                "chancellery and war",
+                done=True,
+                file="org/plan.md",
+            ),
+        ],
+    ),
+    Sheet(
+        title="Case 1",
+        columns=[],
+        rows=[
+            row("Trigger", "failed at execute: 14 prices are wrong", bad=True),
+            row("Rollback", "2 paths restored", done=True),
+            row("Ruling", "awaits justice", done=False),
+        ],
+    ),
+    Sheet(
+        title="Packets",
+        columns=["To", "Goal", "Input", "Output", "Cap", "Stop-loss", "Owner"],
+        rows=[
+            row(
+                "works",
+                "Export and send the prices",
+                "org/plan.md",
+                "the execution log",
+                "8k",
+                "Any failure",
+                "works",
+                done=True,
+            ),
+            row(
+                "revenue",
+                "核对预算与实际消耗",
+                "the gauges",
+                "the budget log",
+                "2k",
+                "Over 30k tokens",
+                "revenue",
+                done=False,
+            ),
+        ],
+    ),
+)
+_MISSING = (
+    "justice rules on reopening",
+    "chancellery reviews the rollback",
+    "state-affairs confirms",
+)
+_REPORT = request(
+    "Conclusion: The prices are published.\nEvidence: org/log.md\nRisks: No receipt yet.\n"
+    "1. Use it for every change (recommended)\n2. Repeat the pilot",
+    reason="uncertain",
+    who="state-affairs",
+    effect="Approving picks one, and 1 is recommended; denying sends the report back.",
+    options=("Use it for every change", "Repeat the pilot"),
+    recommended=1,
+)
+
 SCENES = {
+    "report": view(waiting(_REPORT, stage="archive", stages=stages(8), sheets=SHEETS), *OTHERS),
     "session": view(GRANTED, run(), IDLE),
     "idle": view(IDLE, OTHERS[2]),
     "held": view(held(), run(), IDLE),
@@ -306,7 +375,21 @@ SCENES = {
         all_halted=True,
     ),
     "failed_locked": view(
-        run(state="failed_locked", hold_note="14 prices are wrong", unavailable={}),
+        run(
+            state="failed_locked",
+            hold_note="14 prices are wrong",
+            unavailable={"reopen": f"Still missing: {'; '.join(_MISSING)}."},
+            before_reopening=_MISSING,
+            sheets=SHEETS,
+            checklists=(
+                checklist(
+                    "Case 1",
+                    ("rollback", True, ""),
+                    ("file", True, ""),
+                    *((step, False, "") for step in ("rule", "review", "confirm")),
+                ),
+            ),
+        ),
         *OTHERS,
         alarms=(Alarm("tampering", "Line 7 of the workspace's journal was edited.", "t"),),
     ),

@@ -32,7 +32,15 @@ def test_tab_or_dialog(snap_compare, action):
 
 @pytest.mark.parametrize("size", SIZES[:2], ids="{0[0]}x{0[1]}".format)
 @pytest.mark.parametrize(
-    ("scene", "action"), [("session", "agents"), ("held", "grant"), ("session", "revoke")]
+    ("scene", "action"),
+    [
+        ("session", "agents"),
+        ("held", "grant"),
+        ("session", "revoke"),
+        ("failed_locked", "procedure"),
+        ("failed_locked", "override"),
+        ("report", "approve"),
+    ],
 )
-def test_a_sessions_tab_or_dialog(snap_compare, scene, action, size):
+def test_a_tab_or_dialog_that_only_some_runs_have(snap_compare, scene, action, size):
     assert picture(snap_compare, Boss(StillDesk(SCENES[scene])), size, action)

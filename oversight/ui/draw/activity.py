@@ -10,6 +10,11 @@ from oversight.workspace.views import Alarm, RunView
 _HEADINGS = {
     "dead": "Dead",
     "denied_call_ran": "Guard bypassed",
+    "drift": "Drift",
+    "failure_kept_from_justice": "Unreported failure",
+    "missing_evidence": "Missing evidence",
+    "overreach": "Overreach",
+    "runaway_budget": "Runaway budget",
     "looping": "Looping",
     "needs_user": "Needs its user",
     "tampering": "Tampering",

@@ -6,7 +6,19 @@ from functools import lru_cache
 from oversight.core.units import show_clock, show_span
 from oversight.ui.draw.names import Labels, relabelled, short_id
 from oversight.ui.draw.status import key_hint
-from oversight.ui.ink import BLANK, Line, first_fitting, flow, gap, hang, join, line, paragraphs
+from oversight.ui.ink import (
+    BLANK,
+    Line,
+    clip,
+    first_fitting,
+    flow,
+    gap,
+    hang,
+    join,
+    line,
+    paragraphs,
+    plain,
+)
 from oversight.workspace.views import RequestView
 
 REASONS = {
@@ -23,6 +35,7 @@ def title(request: RequestView, inbox: list[RequestView]) -> Line:
     place = line(f" Needs you {number}/{len(inbox)} ", "chip warn")
     is_unread = request.is_call and request.reason == "uncertain"
     reason = "unreadable call" if is_unread else REASONS.get(request.reason, request.reason)
+    reason = "stop-loss" if request.is_stop_loss else "a choice" if request.options else reason
     run = line(short_id(request.run), "bold", ("this_request",))
     return place + gap() + join([run, line(reason, "warn")])
 
@@ -40,13 +53,26 @@ def badge(request: RequestView, labels: Labels, now: float, width: int) -> Line:
     return first_fitting([*choices, who], width)
 
 
+def quoted(request: RequestView, width: int) -> list[Line]:
+    """A rule beside the agent's words keeps them from passing for ours."""
+    return [line("▎ ", "warn") + row for row in paragraphs(request.summary, width - 2, "bold")]
+
+
 @lru_cache(maxsize=4)
 def body(request: RequestView, width: int) -> list[Line]:
-    """The whole request. A rule beside the agent's words keeps them from passing for ours."""
-    rule = line("▎ ", "warn")
-    quoted = [rule + row for row in paragraphs(request.summary, width - 2, "bold")]
     style = "" if request.is_call else "muted"
-    return quoted + (paragraphs(request.effect, width, style) if request.effect else [])
+    effect = paragraphs(request.effect, width, style) if request.effect else []
+    return quoted(request, width) + effect
+
+
+def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
+    """What the buttons say, where "Approve" and "Deny" would say too little."""
+    if request and request.is_stop_loss and is_roomy:
+        judge = plain(clip(line(request.judge), 8))
+        return {"approve": "Raise and continue", "deny": f"Send to {judge}"}
+    if request and request.is_stop_loss:
+        return {"approve": "Raise", "deny": "Lock"}
+    return {"approve": "Pick…", "deny": "Send back"} if request and request.options else {}
 
 
 def listening(request: RequestView, width: int) -> list[Line]:

@@ -3,14 +3,28 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from oversight.core.evidence import LOST
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import agents
 from oversight.ui.draw.names import Labels, labels_of, relabelled
 from oversight.ui.draw.status import day_of, moment
-from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
+from oversight.ui.ink import (
+    BLANK,
+    Line,
+    cells,
+    clip,
+    first_fitting,
+    fit,
+    gap,
+    hang,
+    join,
+    line,
+    spread,
+    styled,
+)
 from oversight.workspace.views import DecisionView, EvidenceView, RunView, TimelineRow
 
-TABS = ("timeline", "agents", "evidence", "decisions")
+TABS = ("timeline", "agents", "evidence", "decisions", "procedure")
 
 _TONES = {"plain": "", "good": "good", "ask": "warn", "bad": "bad", "boss": "accent"}
 _VERB_COLOURS = {
@@ -19,14 +33,26 @@ _VERB_COLOURS = {
 }
 
 
-def title(current: str, run: RunView | None) -> Line:
-    counts = (0, len(run.agents), len(run.evidence), len(run.decisions)) if run else (0,) * 4
-    labels = []
-    for name, count in zip(TABS, counts, strict=True):
-        text = name.capitalize() + (f" ({count})" if count else "")
-        label = line(text, "bold underline" if name == current else "muted")
-        labels.append(styled(line(f"{ACTIONS[name].key} ", "accent") + label, target=(name,)))
-    return join(labels, line(" ─ ", "border"))
+def title(current: str, run: RunView | None, width: int) -> Line:
+    counts = (0, len(run.agents), len(run.evidence), len(run.decisions), 0) if run else (0,) * 5
+    shown = TABS if current == TABS[-1] or (run and run.sheets) else TABS[:-1]
+
+    def labels(*, counted: bool) -> list[Line]:
+        return [
+            styled(
+                line(f"{ACTIONS[name].key} ", "accent")
+                + line(
+                    name.capitalize() + (f" ({count})" if count and counted else ""),
+                    "bold underline" if name == current else "muted",
+                ),
+                target=(name,),
+            )
+            for name, count in zip(shown, counts, strict=False)
+        ]
+
+    rule = line(" ─ ", "border")
+    choices = [join(labels(counted=True), rule), join(labels(counted=False), rule)]
+    return first_fitting([*choices, join(labels(counted=False), gap())], width)
 
 
 def nothing(text: str) -> list[Line]:
@@ -86,7 +112,9 @@ def files(items: Sequence[EvidenceView], chosen: int, most: int, width: int) -> 
     for index, item in enumerate(items[start : start + most], start):
         name = line("▶ " if index == chosen else "  ", "accent") + line(item.path, "bold")
         digest = line(f"sha256 {item.digest[:8]}" if item.digest else "observed", "muted")
-        about = join([line(item.label), line(item.who, "muted"), digest])
+        lost = line(item.status or "", "bold bad") if item.status in LOST else BLANK
+        past = line("voided round", "italic muted") if item.status == "past" else BLANK
+        about = join([lost, past, line(item.label), line(item.who, "muted"), digest])
         row = spread(name, clip(about, max(width // 3, width - cells(name) - 2)), width)
         rows.append(styled(row, "raised" if index == chosen else "", ("file", str(index))))
     return rows
@@ -114,7 +142,7 @@ def aside(run: RunView | None, now: float, width: int) -> list[Line]:
         for d in reversed(run.decisions)
     ]
     rows: list[Line] = []
-    for name, section in zip(TABS[1:], (team, papers, made), strict=True):
+    for name, section in zip(TABS[1:4], (team, papers, made), strict=True):
         section = [line(name.capitalize(), "bold accent"), *(section or nothing("None yet."))]
         rows += [*(styled(row, target=(name,)) for row in section), BLANK]
     return rows[:-1]
