@@ -29,9 +29,12 @@ def step_command(state: State, stage: Stage, role: str) -> str:
 
 
 def rewind(state: State, stage_id: str) -> None:
-    """Go back to a stage. Its signatures and those of every later stage no longer count."""
+    """Go back to a stage. Its signatures and those of every later stage no longer count.
+
+    It never leads forward, whoever asks: that would skip the stages in between.
+    """
     ids = stage_ids(state["pipeline"])
-    state["stage"] = ids.index(stage_id)
+    state["stage"] = min(state["stage"], ids.index(stage_id))
     for later in ids[state["stage"] :]:
         state["signed"].pop(later, None)
     retire_evidence(state, ids[state["stage"] :])

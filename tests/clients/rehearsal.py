@@ -101,16 +101,16 @@ class Rehearsal:
         self.start(script, **options)
         self.finish()
 
-    def wait_until(self, condition):
-        deadline = time.monotonic() + PATIENCE
+    def wait_until(self, condition, patience=PATIENCE):
+        deadline = time.monotonic() + patience
         while not (found := condition()):
             assert self.process.poll() is None, self.output()
             assert time.monotonic() < deadline, self.output()
             time.sleep(0.1)
         return found
 
-    def reach(self, gate):
-        self.wait_until((self.folder / f"{gate}.reached").exists)
+    def reach(self, gate, patience=PATIENCE):
+        self.wait_until((self.folder / f"{gate}.reached").exists, patience)
 
     def open(self, gate):
         (self.folder / f"{gate}.open").touch()

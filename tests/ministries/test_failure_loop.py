@@ -268,3 +268,9 @@ def test_a_supervised_command_that_fails_unreported_is_an_alarm(office):
     office.start(at="execute")
     office.spawn("exec", "R1", "--", "false").communicate()
     assert office.alarms() == ["failure_kept_from_justice"]
+
+
+def test_reopening_a_run_closed_over_its_report_starts_at_the_stage_named(office):
+    office.start(at="report")
+    office.do(MINISTRY["report"][0], "close RUN", "reopen RUN --stage audit")
+    assert office.status()["stage"] == "audit"
