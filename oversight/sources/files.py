@@ -1,5 +1,6 @@
 """The only way a source touches the disk: bounded, read-only, and inside the workspace."""
 
+import json
 import os
 import stat
 from itertools import islice
@@ -21,6 +22,11 @@ def inside(root: str, relative: str) -> str | None:
 
 def read_text(root: str, relative: str, most_bytes: int) -> str | None:
     """The text of a regular file, or None if it is absent. Raises OversightError otherwise."""
+    content = read_bytes(root, relative, most_bytes)
+    return None if content is None else text_of(content, relative)
+
+
+def read_bytes(root: str, relative: str, most_bytes: int) -> bytes | None:
     path = _confined(root, relative)
     try:
         # Without O_NONBLOCK, opening a FIFO waits for a writer.
@@ -30,18 +36,33 @@ def read_text(root: str, relative: str, most_bytes: int) -> str | None:
                 raise OversightError(f"{relative} is not a regular file")
             if found.st_size > most_bytes:
                 raise OversightError(f"{relative} is larger than {most_bytes:,} bytes")
-            text = file.read(found.st_size).decode("utf-8-sig")
+            return file.read(found.st_size)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise OversightError(f"{relative} cannot be read: {error.strerror}") from error
+
+
+def text_of(content: bytes, name: str) -> str:
+    try:
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise OversightError(
-            f"{relative} is not UTF-8 text (byte {error.start}): save it as UTF-8"
+            f"{name} is not UTF-8 text (byte {error.start}): save it as UTF-8"
         ) from error
     if "\0" in text:
-        raise OversightError(f"{relative} is not UTF-8 text (it holds NULs): save it as UTF-8")
+        raise OversightError(f"{name} is not UTF-8 text (it holds NULs): save it as UTF-8")
     return text
+
+
+def json_of(text: str, name: str) -> object:
+    """An error gives the place of the fault, and never the text that is there."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise OversightError(f"{name} is nested too deeply") from None
+    except ValueError as error:
+        raise OversightError(f"{name} is not valid JSON: {error}") from error
 
 
 def names_in(root: str, folder: str) -> list[str]:

@@ -1,12 +1,11 @@
 """Loads the board's two files and pairs each task with its audit entries."""
 
-import json
 from collections import defaultdict
 
 from oversight.core.errors import OversightError
 from oversight.sources.edict import AUDIT, TASKS
 from oversight.sources.edict.task import observe
-from oversight.sources.files import read_text
+from oversight.sources.files import json_of, read_text
 from oversight.workspace.observation import Finding, Observation, Reading
 
 MOST_BYTES = 32 * 2**20
@@ -53,12 +52,7 @@ def _rows(root: str, name: str) -> list[object]:
     text = read_text(root, name, MOST_BYTES)
     if text is None:
         return []
-    try:
-        rows = json.loads(text)
-    except RecursionError:
-        raise OversightError(f"{name} is nested too deeply") from None
-    except ValueError as error:
-        raise OversightError(f"{name} is not valid JSON: {error}") from error
+    rows = json_of(text, name)
     if not isinstance(rows, list):
         raise OversightError(f"{name} is not a JSON array")
     if len(rows) > MOST_ROWS[name]:

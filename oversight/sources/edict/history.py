@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
-from oversight.sources.edict.fields import Fields
+from oversight.sources.fields import Fields
 
 PROGRESS_KEPT = 100
 DEPARTMENTS = {

@@ -1,7 +1,7 @@
 """Where on Edict's road a task stands, and whose turn it is."""
 
-from oversight.sources.edict.fields import Fields
 from oversight.sources.edict.history import AGENTS, DEPARTMENTS, Entry
+from oversight.sources.fields import Fields
 from oversight.workspace.observation import ObservedStage
 
 _STAGE_OF = {

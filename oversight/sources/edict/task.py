@@ -4,9 +4,9 @@ import os
 from datetime import UTC, datetime
 
 from oversight.core.panels import Check, Checklist
-from oversight.sources.edict.fields import Fields
 from oversight.sources.edict.history import DEPARTMENTS, PROGRESS_KEPT, Entry, merge
 from oversight.sources.edict.stages import STATES, stage_of, strip, whose_turn
+from oversight.sources.fields import Fields, left_out
 from oversight.sources.files import status_of
 from oversight.workspace.observation import (
     Finding,
@@ -18,7 +18,6 @@ from oversight.workspace.observation import (
 
 _FILLERS = ("", "-", "无", "执行中", "完成")
 _TODO_DONE = {"completed": True, "in-progress": False, "not-started": False}
-_PROBLEMS_NAMED = 3
 
 
 def observe(
@@ -90,8 +89,7 @@ def observe(
         run["outcome"] = "completed" if state == "Done" else "cancelled"
     elif state == "Blocked" and stop:
         run["state"] = "halted"
-    if problems:
-        run["warnings"].append(_unreadable(list(dict.fromkeys(problems))))
+    run["warnings"] += left_out(problems)
     return run
 
 
@@ -136,13 +134,6 @@ def _warnings(task: Fields, stop: Entry | None, todos: list[Check], reports: int
     if state not in STATES:
         found["unknown_state"] = f"{state[:80]!r} is not one of Edict's states."
     return [Finding(kind=kind, message=message) for kind, message in found.items()]
-
-
-def _unreadable(problems: list[str]) -> Finding:
-    message = "; ".join(problems[:_PROBLEMS_NAMED])
-    if len(problems) > _PROBLEMS_NAMED:
-        message += f"; and {len(problems) - _PROBLEMS_NAMED} more"
-    return Finding(kind="unreadable_field", message=f"Left out: {message}.")
 
 
 def _facts(task: Fields, cost: float | None) -> dict[str, str]:

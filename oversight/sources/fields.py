@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import datetime
 
 from oversight.core.units import LARGEST
+from oversight.sources.wording import some
+from oversight.workspace.observation import Finding
 
 _EARLIEST = 10**9  # 2001; anything before is a count in some other unit
 _LATEST = 10**10  # 2286
@@ -24,6 +26,13 @@ class Fields:
             return value
         self._note(key, value, "text")
         return ""
+
+    def word(self, key: str, words: tuple[str, ...]) -> str | None:
+        value = self.values.get(key)
+        if isinstance(value, str) and value in words:
+            return value
+        self._note(key, value, " or ".join(words))
+        return None
 
     def flag(self, key: str) -> bool | None:
         value = self.values.get(key)
@@ -86,3 +95,8 @@ class Fields:
     def _note(self, key: str, value: object, wanted: str) -> None:
         if value is not None:
             self._problems.append(f"{self._where}{key} is {reprlib.repr(value)}, not {wanted}")
+
+
+def left_out(problems: list[str]) -> list[Finding]:
+    message = f"Left out: {some(list(dict.fromkeys(problems)), '; ')}."
+    return [Finding(kind="unreadable_field", message=message)] if problems else []

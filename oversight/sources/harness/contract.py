@@ -1,0 +1,121 @@
+"""One of the engine's JSON contracts. Reading it never runs one of its commands."""
+
+import json
+from typing import NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.sources.fields import Fields
+from oversight.sources.files import json_of, text_of
+
+MOST_BYTES = 2**20
+MOST_ITEMS = 200
+COLOURS = {"🔴": "red", "🟠": "orange", "🟡": "yellow"}
+
+
+class NotAContract(OversightError):
+    """The file is whole, and is something else."""
+
+
+class Terms(NamedTuple):
+    """What was agreed, which no later command of the engine changes."""
+
+    intent: list[str]  # one item, unless it is missing
+    acceptance: list[str]
+    forbidden: list[str]  # usually prose, not paths
+    verify_commands: list[str]  # shell lines, which the engine runs in the contract's own folder
+
+
+class CommandResult(NamedTuple):
+    command: str
+    exit_code: int | None  # -1: it timed out or did not start
+    passed: bool
+    output: str
+
+
+class GateCheck(NamedTuple):
+    check: str
+    passed: bool
+    detail: str
+
+
+class Contract(NamedTuple):
+    id: str
+    name: str
+    terms: Terms
+    # The rest is what the file claims has happened, and anybody may have written it.
+    agent_proposed_status: str
+    verifier_status: str
+    results: list[CommandResult]
+    risk_flags: list[str]
+    gate_result: str | None
+    gate_checks: list[GateCheck]
+    created_at: float | None
+    modified_at: float | None  # when it was last verified
+    problems: list[str]  # fields of the wrong kind, which read as empty
+
+    @property
+    def risk_colours(self) -> list[str]:
+        flags = "".join(self.risk_flags)
+        return sorted(colour for mark, colour in COLOURS.items() if mark in flags)
+
+
+def parse_contract(content: bytes, file_name: str) -> Contract:
+    """Raises OversightError, naming the file and the cause."""
+    if len(content) > MOST_BYTES:
+        raise OversightError(f"{file_name} is larger than {MOST_BYTES:,} bytes")
+    text = text_of(content, file_name)
+    if not text.strip():
+        raise OversightError(f"{file_name} is empty")
+    values = json_of(text, file_name)
+    if not isinstance(values, dict) or not values.keys() & {"intent", "verify_commands"}:
+        raise NotAContract(f"{file_name} is not an object with an intent and verify_commands")
+    for key in (*Terms._fields, "verify_results", "risk_flags", "gate_checks"):
+        if isinstance(items := values.get(key), list) and len(items) > MOST_ITEMS:
+            raise OversightError(f"{file_name} has more than {MOST_ITEMS} items in {key}")
+    try:
+        terms = Terms(*(_items(values.get(key)) for key in Terms._fields))
+        flags = sorted(_items(values.get("risk_flags")))
+    except RecursionError:
+        raise OversightError(f"{file_name} is nested too deeply") from None
+    problems = [f"{key} is missing" for key in Terms._fields if _is_missed(key, values)]
+    fields = Fields(values, "", problems)
+    return Contract(
+        id=fields.text("id"),
+        name=fields.text("name"),
+        terms=terms,
+        agent_proposed_status=fields.text("agent_proposed_status"),
+        verifier_status=fields.word("verifier_status", ("pending", "pass", "fail")) or "pending",
+        results=[_result(result) for result in fields.rows("verify_results")],
+        risk_flags=flags,
+        gate_result=fields.word("gate_result", ("PASS", "FAIL")),
+        gate_checks=[
+            GateCheck(check.text("check"), check.flag("passed") is True, check.text("detail"))
+            for check in fields.rows("gate_checks")
+        ],
+        created_at=fields.time("created_at"),
+        modified_at=fields.time("modified_at"),
+        problems=problems,
+    )
+
+
+def _is_missed(key: str, values: dict[str, object]) -> bool:
+    return key != "forbidden" and key not in values
+
+
+def _items(value: object) -> list[str]:
+    """The engine checks no types, so a lone text stands for a list, and an object for its text."""
+    items = value if isinstance(value, list) else [] if value is None else [value]
+    return [
+        item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, sort_keys=True)
+        for item in items
+    ]
+
+
+def _result(result: Fields) -> CommandResult:
+    code = result.values.get("exit_code")
+    return CommandResult(
+        command=result.text("command"),
+        exit_code=code if type(code) is int and abs(code) < 2**32 else None,
+        passed=result.flag("passed") is True,
+        output=result.text("stderr").strip() or result.text("stdout").strip(),
+    )

@@ -1,0 +1,1 @@
+"""Moot-court records: a folder of hash-chained events that a clerk script keeps."""

@@ -1,0 +1,188 @@
+"""Reads and audits one moot-court record. Nothing in the result holds private text or a prompt."""
+
+import os
+from typing import NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.core.events import is_name
+from oversight.sources.files import inside
+from oversight.sources.moot_court import papers
+from oversight.sources.moot_court.chain import Chain, event_file, load_chain
+from oversight.sources.moot_court.privacy import Secrets
+from oversight.sources.moot_court.proceedings import (
+    STAGES,
+    Closing,
+    Malformed,
+    Proceedings,
+    Turn,
+    time_of,
+)
+from oversight.sources.wording import findings, some
+from oversight.workspace.observation import Finding
+
+
+class BrokenAtStart(OversightError):
+    """The first event is missing or cannot be trusted, so nothing is known of the hearing."""
+
+    def __init__(self, message: str, claimed_id: str | None) -> None:
+        super().__init__(message)
+        self.claimed_id = claimed_id
+
+
+class Record(NamedTuple):
+    folder: str  # relative to the root, as are the deliverables
+    run_id: str
+    case_type: str
+    roles: tuple[str, ...]
+    sessions: dict[str, str]  # role: the id of its sub-task, as the coordinator claims
+    max_turns: int
+    started_at: float | None
+    revised_at: list[float | None]  # when the materials were replaced
+    private_documents: dict[str, list[str]]  # id: the roles that may see it
+    turns: list[Turn]
+    closing: Closing | None
+    hashes: list[str]  # of the events that count, in order
+    is_whole: bool  # every event counts
+    last_event_at: float | None
+    summary_seq: int | None
+    deliverables: dict[str, str | None]
+    withheld: list[str]  # deliverables that may hold private text
+    findings: list[Finding]
+
+    @property
+    def active(self) -> Turn | None:
+        is_open = self.turns and self.turns[-1].state == "waiting" and not self.closing
+        return self.turns[-1] if is_open else None
+
+    @property
+    def state(self) -> str:
+        return self.closing.status if self.closing else "waiting" if self.active else "idle"
+
+    @property
+    def speeches(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.state == "spoken"]
+
+    @property
+    def stages_spoken(self) -> list[str]:
+        return [stage for stage in STAGES if any(turn.stage == stage for turn in self.speeches)]
+
+
+def read_record(root: str, folder: str = os.curdir) -> Record:
+    """The record in `folder`, reading nothing outside `root`. Events past a fault do not count.
+
+    Raises OversightError past a size limit, and BrokenAtStart if no event counts.
+    """
+    if (path := inside(root, folder)) is None:
+        raise OversightError("it leads out of the workspace, so it is not read")
+    chain = load_chain(path)
+    hearing = _begin(chain)
+    found, events = {}, chain.events
+    if chain.fault:
+        found["chain_broken"] = f"{chain.fault}. The hearing is shown up to event {len(events)}."
+    for before, event in enumerate(chain.events[1:], 1):
+        try:
+            hearing.take(event)
+        except Malformed as why:
+            events = events[:before]
+            found["unreadable_event"] = (
+                f"{event_file(before + 1)}: {why}. The hearing is shown up to event {before}."
+            )
+            break
+    is_whole, summary_seq = not found, None
+    if is_whole:
+        summary_seq = _check_papers(path, hearing, len(events), found)
+    if len(hearing.turns) >= hearing.max_turns:
+        found["budget_spent"] = f"All {hearing.max_turns} dispatches are used."
+    if hearing.breaches:
+        found["rule_broken"] = f"The clerk would have refused this: {some(hearing.breaches, '; ')}."
+    deliverables = papers.deliverables(root, folder)
+    screen = _Screen(hearing)
+    turns = [screen.turn(turn) for turn in hearing.turns]
+    closing = hearing.closing and screen.closing(hearing.closing, len(events))
+    withheld = [f for f in deliverables.values() if f and not (screen.passes(root, f) and is_whole)]
+    if screen.leaks:
+        found["private_leak"] = f"In the public record, {some(screen.leaks, '; ')}."
+    return Record(
+        folder=folder,
+        run_id=hearing.run_id,
+        case_type=hearing.case_type,
+        roles=hearing.roles,
+        sessions=papers.role_sessions(root, folder, hearing.run_id, hearing.roles),
+        max_turns=hearing.max_turns,
+        started_at=hearing.started_at,
+        revised_at=hearing.revised_at,
+        private_documents={d.id: d.visible_to for d in hearing.manifests[-1] if not d.is_public},
+        turns=turns,
+        closing=closing,
+        hashes=[event["hash"] for event in events],
+        is_whole=is_whole,
+        last_event_at=time_of(events[-1]),
+        summary_seq=summary_seq,
+        deliverables=deliverables,
+        withheld=withheld,
+        findings=findings(found),
+    )
+
+
+def _begin(chain: Chain) -> Proceedings:
+    first = chain.events[0] if chain.events else chain.doubted
+    payload = first.get("payload") if isinstance(first, dict) else None
+    claimed = payload.get("run_id") if isinstance(payload, dict) else None
+    fault = chain.fault or f"{event_file(1)} is missing"
+    try:
+        if chain.events and chain.events[0]["kind"] != "init":
+            raise Malformed("it does not open a hearing")
+        if chain.events:
+            return Proceedings(payload, time_of(chain.events[0]))
+    except Malformed as why:
+        fault = f"{event_file(1)}: {why}"
+    raise BrokenAtStart(fault, claimed if is_name(claimed) else None)
+
+
+def _check_papers(path: str, hearing: Proceedings, last: int, found: dict[str, str]) -> int | None:
+    """Adds what the other files call into doubt, and returns the summary's last event."""
+    seq = None
+    try:
+        seq = papers.summary_seq(path)
+    except OversightError as error:
+        found["state_json_stale"] = f"{error}. The events are shown instead."
+    if seq is not None and seq < last:
+        found["state_json_stale"] = f"{papers.STATE} and the transcript stop at event {seq}."
+    elif seq is not None and seq > last and not os.path.exists(f"{path}/{event_file(seq)}"):
+        found["state_json_stale"] = f"{papers.STATE} speaks of events that are not there."
+        found["events_removed"] = removal(seq, last)
+    spoken = {turn.turn_id for turn in hearing.turns if turn.speech_seq}
+    drafts = [f for f in papers.draft_files(path) if papers.turn_of_draft(path, f) not in spoken]
+    if drafts:
+        found["uncommitted_submission"] = f"Drafted but not in the record: {some(drafts)}."
+    return seq
+
+
+def removal(reached: int, last: int) -> str:
+    return f"The record once reached event {reached}, and now ends at event {last}."
+
+
+class _Screen:
+    """Withholds private passages from a hearing's free text, and notes where they were."""
+
+    def __init__(self, hearing: Proceedings) -> None:
+        self._secrets = Secrets([document for listed in hearing.manifests for document in listed])
+        self.leaks: list[str] = []
+
+    def turn(self, turn: Turn) -> Turn:
+        issue = self._text(turn.issue, turn.seq, f"the issue of {turn.turn_id}")
+        where = f"{turn.turn_id} ({turn.role})"
+        return turn._replace(issue=issue, text=self._text(turn.text, turn.seq, where))
+
+    def closing(self, closing: Closing, seq: int) -> Closing:
+        return closing._replace(reason=self._text(closing.reason, seq, "the reason for closing"))
+
+    def passes(self, root: str, file: str) -> bool:
+        text = papers.text_if_readable(root, file)
+        return text is not None and self._secrets.screen(text).text == text
+
+    def _text(self, text: str, seq: int, where: str) -> str:
+        screened = self._secrets.screen(text, seq)
+        if screened.leaks:
+            self.leaks.append(f"{where} quotes the private {some(screened.leaks)}")
+        return screened.text
