@@ -6,6 +6,7 @@ from oversight.core import (
     calls,
     decisions,
     evidence,
+    holds,
     lifecycle,
     membership,
     progress,
@@ -82,8 +83,10 @@ class RunFold:
 
     def apply(self, state: State, event: Event) -> None:
         """Change the state by an event that `admit` has let through."""
-        state["active"] = round(progress.active_at(state, stamp_of(event)), 3)
-        state["at"], state["awake"] = event["at"], event["awake"]
+        active = round(progress.active_at(state, stamp_of(event)), 3)
+        if active == state["active"] and holds.open_requests(state):
+            state["waited"] = round(state["waited"] + max(0, event["at"] - state["at"]), 3)
+        state["active"], state["at"], state["awake"] = active, event["at"], event["awake"]
         rewinds, locks = state["rewinds"], state["locks"]
         if rule := RULES.get(event["kind"]):
             rule.apply(state, event, self.given)
@@ -95,6 +98,7 @@ class RunFold:
                 mechanism.rewound()
             if state["locks"] != locks:
                 mechanism.locked(event)
+        state["ended_at"] = (state["ended_at"] or event["at"]) if state["outcome"] else None
 
     def ignored(self, state: State, why: str) -> None:
         lifecycle.report(state, "tampering", why)

@@ -152,6 +152,7 @@ class State(TypedDict):
     order: str | None  # the file from which the run was started
     pipeline: Pipeline
     started_at: float | None
+    ended_at: float | None  # set while it has an outcome
     runs: dict[str, str]  # the workspace's journal only: the pipeline of each run created
     members: dict[str, Member]  # likewise: where each session works that has joined a run
     attestations: list[Attestation]  # likewise: commands that a hook saw, and not yet run
@@ -159,6 +160,7 @@ class State(TypedDict):
     at: float
     awake: float
     active: float  # awake seconds spent under no hold
+    waited: float  # seconds by the wall clock with a request open, up to `at`
     progress: float  # `active` at the last real progress
     progress_by: str | None
     progress_seq: int
@@ -212,12 +214,14 @@ def blank_state(run_id: str) -> State:
         order=None,
         pipeline=empty_pipeline(),
         started_at=None,
+        ended_at=None,
         runs={},
         members={},
         attestations=[],
         at=0.0,
         awake=0.0,
         active=0.0,
+        waited=0.0,
         progress=0.0,
         progress_by=None,
         progress_seq=0,

@@ -6,11 +6,12 @@ line is skipped and reported. Reading takes no lock.
 
 import io
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
-from typing import Generic, NamedTuple, Protocol, TypedDict, TypeVar
+from typing import Generic, Literal, NamedTuple, Protocol, TypedDict, TypeVar
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
@@ -72,7 +73,7 @@ def _new_cursor() -> Cursor:
     )
 
 
-def _identity(status: os.stat_result) -> list[int]:
+def identity_of(status: os.stat_result) -> list[int]:
     return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
@@ -89,7 +90,10 @@ class Ledger(Generic[S]):
         self.state = fold.blank()
         self.cursor = _new_cursor()
         self.missing: Witnessed | None = None  # seen once, and no longer in the journal
+        self.folded = 0  # bytes that catching up has had to read so far
+        self.unread = 0  # bytes that a limited `catch_up` has left for the next
         self._witnessed: Witnessed | None = None
+        self._sought: Witnessed | None = None  # what that one knew to look out for
         self._descriptor: int | None = None
 
     @property
@@ -98,51 +102,59 @@ class Ledger(Generic[S]):
         cursor = self.cursor
         return cursor["file"][1] - cursor["offset"] if cursor["file"] else 0
 
-    def catch_up(self) -> bool:
-        """Fold what is new, and say whether the file had changed."""
+    def catch_up(self, most: int = sys.maxsize) -> bool:
+        """Fold what is new, or about `most` bytes of it, and say whether the file had changed."""
         with naming(self.path, "read"):
             before = self.cursor["file"]
             try:
-                if before and _identity(os.stat(self.path)) == before:
+                if before and identity_of(os.stat(self.path)) == before:
                     return False
                 # The witness first: whatever it says was in the journal before we look.
                 self._read_witness()
                 with reader(self.path) as file:
-                    self._fold_from(file)
+                    self._fold_from(file, most)
             except FileNotFoundError:
                 self._read_witness()
                 self.state, self.cursor = self.fold.blank(), _new_cursor()
-                self.missing = self._witnessed
+                self.missing, self.unread = self._witnessed, 0
             return self.cursor["file"] != before
 
     def _read_witness(self) -> None:
         self._witnessed = read_witness(self.memory.witness) if self.memory.witness else None
 
-    def _fold_from(self, file: io.BufferedReader) -> None:
+    def _fold_from(self, file: io.BufferedReader, most: int) -> None:
         descriptor = file.fileno()
         is_fresh = not self.cursor["file"] or not self._can_resume(self.cursor, descriptor)
         if is_fresh:
             self._start_over(descriptor)
-        cursor, identity = self.cursor, _identity(os.fstat(descriptor))
-        is_stale = is_fresh and identity != cursor["file"]
+        cursor, identity = self.cursor, identity_of(os.fstat(descriptor))
+        is_stale = (is_fresh or self.unread > 0) and identity != cursor["file"]
+        self.unread, self._sought, start = 0, None, cursor["offset"]
         if self._witnessed and self._witnessed.hash == cursor["hash"]:
             cursor["vouched"] = cursor["hash"]
         if identity != cursor["file"]:
-            for line, end in journal.lines_forward(file, cursor["offset"], identity[1]):
-                self._take(line, end)
+            for line, end in journal.lines_forward(file, start, identity[1]):
+                self.take(line, end)
+                if start + most <= end < identity[1]:
+                    # As if the file had been this short, so the next call takes it to have grown.
+                    self.unread, self._sought = identity[1] - end, self._witnessed
+                    identity = [identity[0], end, 0, 0]
+                    break
             cursor["file"], cursor["window"] = identity, _window(descriptor, cursor["offset"])
-        self._remember(save=is_stale)
+            self.folded += cursor["offset"] - start
+        if not self.unread:
+            self._remember(save=is_stale)
 
     def _can_resume(self, cursor: Cursor, descriptor: int) -> bool:
         """Whether the lines folded so far are, as far as is cheap to tell, still the same."""
-        identity = _identity(os.fstat(descriptor))
+        identity = identity_of(os.fstat(descriptor))
         if identity != cursor["file"] and identity[:2] == cursor["file"][:2]:
             # An append sets the file's time a moment before its size.
             time.sleep(0.005)
             if os.fstat(descriptor).st_size == identity[1]:
                 return False
         seen = self._witnessed
-        is_behind = seen and seen.seq <= cursor["seq"] and seen != self.missing
+        is_behind = seen and seen.seq <= cursor["seq"] and seen not in (self.missing, self._sought)
         if seen and is_behind and seen.hash not in (cursor["hash"], cursor["vouched"]):
             return False
         return identity == cursor["file"] or (
@@ -153,13 +165,14 @@ class Ledger(Generic[S]):
     def _start_over(self, descriptor: int) -> None:
         path = self.memory.checkpoint
         saved = load_checkpoint(path, self.memory.basis) if path else None
-        self.missing = None
+        self.missing = self._sought = None
         if saved and self._can_resume(saved["cursor"], descriptor):
             self.state, self.cursor = saved["state"], saved["cursor"]
         else:
             self.state, self.cursor = self.fold.blank(), _new_cursor()
 
-    def _take(self, line: bytes, end: int) -> None:
+    def take(self, line: bytes, end: int) -> tuple[Event | None, bool]:
+        """Fold the next line. Returns its event, if it is intact, and whether that counts."""
         cursor = self.cursor
         start, cursor["offset"] = cursor["offset"], end
         cursor["lines"] += 1
@@ -167,25 +180,26 @@ class Ledger(Generic[S]):
         if event and (event["v"] > FORMAT or not self.fold.knows(event)):
             cursor["newer"] = True
         if cursor["newer"]:
-            return self._skip(start, None)
+            return event, self._skip(start, None)
         after_damage, cursor["after_damage"] = cursor["after_damage"], event is None
         if event is None:
-            return self._skip(start, "was edited or added by hand")
+            return None, self._skip(start, "was edited or added by hand")
         if after_damage and event["seq"] > cursor["seq"] + 1:
             lost = f"The event before line {cursor['lines']} of the journal is lost."
             self.fold.broken(self.state, event, lost)
         elif (event["seq"], event["prev"]) != (cursor["seq"] + 1, cursor["hash"]):
-            return self._skip(start, "does not follow the line before it")
+            return event, self._skip(start, "does not follow the line before it")
         cursor["seq"], cursor["hash"] = event["seq"], event["hash"]
         if self._witnessed and self._witnessed.hash == event["hash"]:
             cursor["vouched"] = event["hash"]
         try:
             self.fold.admit(self.state, event)
         except Refusal as refusal:
-            return self._skip(start, f"breaks a rule ({refusal.why.rstrip('.')})")
-        return self.fold.apply(self.state, event)
+            return event, self._skip(start, f"breaks a rule ({refusal.why.rstrip('.')})")
+        self.fold.apply(self.state, event)
+        return event, True
 
-    def _skip(self, start: int, why: str | None) -> None:
+    def _skip(self, start: int, why: str | None) -> Literal[False]:
         cursor, skipped = self.cursor, self.cursor["skipped"]
         if skipped and skipped[-1][1] == start:
             start = skipped.pop()[0]
@@ -194,6 +208,7 @@ class Ledger(Generic[S]):
             self.fold.ignored(
                 self.state, f"Line {cursor['lines']} of the journal {why}, and has no effect."
             )
+        return False
 
     def _remember(self, *, save: bool) -> None:
         """Move the witness up to here, unless it speaks of lines that are gone."""
@@ -290,7 +305,7 @@ class Ledger(Generic[S]):
         try:
             with naming(self.path, "write to"):
                 os.fsync(descriptor)
-                self.cursor["file"] = _identity(os.fstat(descriptor))
+                self.cursor["file"] = identity_of(os.fstat(descriptor))
                 self.cursor["window"] = _window(descriptor, self.cursor["offset"])
         finally:
             os.close(descriptor)

@@ -20,6 +20,8 @@ from oversight.workspace.workspace import Workspace
 
 # A halt is in force once its marker is set, so it waits only briefly to be recorded too.
 _HALT_PATIENCE = 0.5
+# Nor does it wait for more than this many bytes of journal that no checkpoint covers.
+_HALT_READS = 2 * 1024 * 1024
 
 
 class Seen(NamedTuple):
@@ -109,7 +111,7 @@ class Boss:
     def halt(self, run: Run, seen: Seen, note: str) -> Receipt:
         """Fails only if neither the marker nor the journal can be written."""
         with suppress(OversightError):
-            run.ledger.catch_up()
+            run.ledger.catch_up(_HALT_READS)
         decision = self._decide(run, "halt", seen, note[:LONGEST_TEXT])
         halt_id = read_document(decision["document"])["id"]
         place, now = self.workspace.place, self.workspace.clock()
@@ -120,6 +122,8 @@ class Boss:
         except OversightError as error:
             warnings.append(f"The halt has no marker, so only the journal holds it. {error}")
         try:
+            if is_marked and run.ledger.unread:
+                raise OversightError("Its long journal has not been read yet.")
             with run.changing(_HALT_PATIENCE) if is_marked else run.changing():
                 if not is_marked:
                     run.record(("decision", decision))
@@ -137,15 +141,16 @@ class Boss:
         return self.halt(self.workspace.own, seen_now(self.workspace.own), note)
 
     def _tell_runs(self) -> None:
+        """Record the halt-all's state now. A busy, unread or broken run obeys it all the same."""
+        allowance = _HALT_READS
         for run_id in self.workspace.run_ids():
-            self._settle(self.workspace.open(run_id))
-
-    def _settle(self, run: Run) -> None:
-        """Record the halt-all's state now. A run that is busy or broken obeys it all the same."""
-        with suppress(OversightError):
-            if run.is_present() and run.needs_settling(self.workspace.surroundings()):
-                with run.changing(patience=0):
-                    pass
+            run = self.workspace.open(run_id)
+            with suppress(OversightError):
+                run.ledger.catch_up(allowance)
+                allowance = max(0, allowance - run.ledger.folded)
+                if not run.ledger.unread and run.needs_settling(self.workspace.surroundings()):
+                    with run.changing(patience=0):
+                        pass
 
     def _decide(
         self,
