@@ -148,7 +148,8 @@ class Boss:
             with suppress(OversightError):
                 run.ledger.catch_up(allowance)
                 allowance = max(0, allowance - run.ledger.folded)
-                if not run.ledger.unread and run.needs_settling(self.workspace.surroundings()):
+                is_read = not run.ledger.unread and run.is_present()
+                if is_read and run.needs_settling(self.workspace.surroundings()):
                     with run.changing(patience=0):
                         pass
 
