@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from oversight.core.events import Data, Event
 from oversight.core.panels import Checklist, Sheet, Words
 from oversight.core.pipeline import Pipeline, stage_ids
-from oversight.core.state import Problem, State
+from oversight.core.state import Problem, Request, State
 from oversight.core.tables import Table
 
 
@@ -101,6 +101,10 @@ class Mechanism:
 
     def alarms(self) -> list[Problem]:
         return []
+
+    def effect_of(self, request: Request) -> str | None:
+        """What approving and denying would do, if it opened this request itself."""
+        return None
 
     def files(self) -> dict[str, str]:
         """Files that the boss may want to read, besides the evidence, each with its label."""

@@ -11,7 +11,7 @@ from oversight.workspace.workspace import Workspace
 
 ACTING_COMMANDS = frozenset(
     {"start", "step", "reject", "fail", "ask", "wait", "spend", "note", "brief"}
-    | {"packet", "submit", "case", "rollback"}
+    | {"packet", "submit", "case", "rollback", "hearing", "contract"}
 )
 
 # The runtime may ask its own user before it runs the call, so this is generous.

@@ -188,6 +188,8 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
     elif request["options"]:
         approving = f"Approving picks one, and {request['choice']} is recommended"
         denying = "sends the report back"
+    effects = (mechanism.effect_of(request) for mechanism in mechanisms_of(state, MECHANISMS))
+    effect = next(filter(None, effects), f"{approving}; denying {denying}.{_share(state, budget)}")
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
     return RequestView(
         id=request["id"],
@@ -195,7 +197,7 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
         digest=request["digest"],
         reason=request["reason"],  # type: ignore[arg-type]
         summary=request["text"],
-        effect=call["why"] if call else f"{approving}; denying {denying}.{_share(state, budget)}",
+        effect=call["why"] if call else effect,
         who=_who(request, asker["label"] if asker else ""),
         attested=asker is not None and asker["attested"],
         asked_at=request["at"],
