@@ -68,6 +68,11 @@ class RunFold:
                 f"See what may be done with: oversight brief {state['id']}",
             )
         check_shape(kind, event["data"], shape)
+        if rule is None and any(kind in mechanism.signed_kinds for mechanism in mechanisms):
+            data = event["data"]
+            if self.given.signer_of(data["document"], data["signature"]) is None:
+                why = f"This {kind} was edited, or signed by a key that is not in allowed_signers."
+                raise Refusal("signature", why, "Only the boss's own key can record it.")
         if rule and rule.is_work:
             budgets.require_may_work(state, event)
         if rule and rule.needs_start and state["started_at"] is None:

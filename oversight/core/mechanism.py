@@ -38,6 +38,8 @@ class Mechanism:
     """
 
     shapes: ClassVar[Mapping[str, Mapping[str, str]]] = {}  # the kinds of event that it owns
+    # Those of them that only the boss's key can record: each has a `document` and a `signature`.
+    signed_kinds: ClassVar[frozenset[str]] = frozenset()
     speaks_first: ClassVar[bool] = False  # its refusal explains more than the core's would
     terms: Any
     own: Any

@@ -20,6 +20,7 @@ from oversight.workspace.observed import Observer
 from oversight.workspace.observed_view import observed_view
 from oversight.workspace.run import Run, Surroundings
 from oversight.workspace.run_view import as_of, run_view
+from oversight.workspace.siblings import Siblings
 from oversight.workspace.views import Alarm, RunView
 from oversight.workspace.watched import Watched
 from oversight.workspace.workspace import Workspace
@@ -53,6 +54,7 @@ class Survey:
         self._stall_after = stall_after
         self._write = write
         self._progress = FileProgress(workspace.root)
+        self._siblings = Siblings()
         self._views: dict[str, RunView] = {}  # the one looked at longest ago comes first
         self._ticks = 0
         self._shared: object = None  # what bears on every run, as of the last look at all of them
@@ -118,7 +120,8 @@ class Survey:
 
     def _conclude(self, around: Surroundings) -> Surroundings:
         snoozed = snoozed_alarms(self.workspace.place, around.now.at)
-        views = [*self._views.values(), *self._observed_views(around)]
+        ours = self._siblings.compared(self._views, self.watched, around.now.awake)
+        views = [*ours, *self._observed_views(around)]
         shown = (_with_snoozes(view, snoozed) if view.alarms else view for view in views)
         self.runs = tuple(sorted(shown, key=_need))
         self.alarms = [a._replace(snoozed=a.key in snoozed) for a in self._own_alarms()]
