@@ -1,4 +1,4 @@
-"""Measures a snapshot of 10,000 files against `git add -A` of them into a fresh repository.
+"""Times a first snapshot of 10,000 files beside `git add -A` on the same files.
 
 Run from the checkout: python -m bench.snapshots
 """
@@ -8,74 +8,53 @@ import random
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 from oversight.store.snapshots import Store
 
-FILES = 10_000
-PAIRS = 7
-LAYOUTS = {
-    "nested": lambda n: f"org/part-{n // 1000}/module-{n // 20}/file-{n}.txt",
-    "flat": lambda n: f"org/file-{n}.txt",
-}
+FILES, ROUNDS = 10_000, 7
 
 
-def fill(root: Path, layout: str) -> int:
-    """Text files that all differ, most of them a few kilobytes, as source files are."""
-    chance = random.Random(4)
-    words = [chance.randbytes(chance.randint(1, 5)).hex() for _ in range(2000)]
-    total = 0
+def make_scope(root: Path) -> None:
+    chance = random.Random(0)
+    words = [f"name_{number:x}" for number in range(2000)]
     for number in range(FILES):
-        path = root / LAYOUTS[layout](number)
+        path = root / f"org/part-{number % 20}/module-{number % 400}/file-{number}.py"
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = " ".join(chance.choices(words, k=int(chance.lognormvariate(5.5, 1))))
-        total += path.write_text(f"{number}\n{text}\n")
-    return total
+        path.write_text(" ".join(chance.choices(words, k=chance.randint(20, 800))))
 
 
-def time_git(root: Path, folder: Path) -> float:
-    """Stock git: SHA-1, no fsync, and the repository made before the clock starts."""
-    environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(folder)}
-    subprocess.run(["git", "init", "--quiet", "--bare"], env=environment, check=True)
+def time_git(root: Path, repository: Path) -> float:
+    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(repository)}
+    subprocess.run(["git", "init", "-q"], cwd=root, env=env, check=True)
     start = time.perf_counter()
-    subprocess.run(["git", "--work-tree=.", "add", "-A"], cwd=root, env=environment, check=True)
+    subprocess.run(["git", "--work-tree=.", "add", "-A"], cwd=root, env=env, check=True)
     return time.perf_counter() - start
 
 
-def time_take(root: Path, folder: Path) -> float:
+def time_snapshot(root: Path, folder: Path) -> float:
     start = time.perf_counter()
-    _, tree = Store(str(folder), lambda: sys.maxsize).take(str(root), ["org"])
+    _, tree = Store(str(folder), lambda: 1 << 40).take(str(root), ["org"])
     elapsed = time.perf_counter() - start
-    assert sum(entry.kind == "file" for entry in tree.values()) == FILES
+    if sum(entry.kind == "file" for entry in tree.values()) != FILES:
+        raise SystemExit("The snapshot lacks some files.")
     return elapsed
 
 
-def measure(scratch: Path, layout: str) -> None:
-    root = scratch / "workspace"
-    size = fill(root, layout)
-    pairs = [
-        (time_git(root, scratch / f"git-{n}"), time_take(root, scratch / f"store-{n}"))
-        for n in range(PAIRS + 1)
-    ][1:]
-    git, ours = (statistics.median(times) for times in zip(*pairs, strict=True))
-    ratios = [b / a for a, b in pairs]
-    again = time_take(root, scratch / "store-0")
-    print(
-        f"{layout}, {size / 1e6:.0f} MB: take {ours * 1000:.0f} ms, "
-        f"git add -A {git * 1000:.0f} ms, ratio {ours / git:.2f} "
-        f"(pairs {min(ratios):.2f} to {max(ratios):.2f}); unchanged {again * 1000:.0f} ms"
-    )
-    shutil.rmtree(scratch)
-
-
 def main() -> None:
-    print(f"{FILES:,} files, {PAIRS} pairs, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as scratch:
-        for layout in LAYOUTS:
-            measure(Path(scratch, layout), layout)
+        root, store = Path(scratch, "work"), Path(scratch, "store")
+        make_scope(root)
+        pairs = []
+        for _ in range(ROUNDS):
+            store.mkdir()
+            os.sync()
+            pairs.append((time_git(root, store / "git"), time_snapshot(root, store / "ours")))
+            shutil.rmtree(store)
+    git, ours = (statistics.median(times) for times in zip(*pairs, strict=True))
+    print(f"{FILES:,} files: snapshot {ours:.2f} s, git add -A {git:.2f} s, ratio {ours / git:.2f}")
 
 
 if __name__ == "__main__":
