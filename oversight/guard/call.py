@@ -44,3 +44,4 @@ class Verdict(NamedTuple):
     # Absolute paths that it would create, change or delete; None for one that cannot be known.
     writes: tuple[str | None, ...] = ()
     is_opaque: bool = True  # it may do more than read, and write those paths
+    reads: tuple[str, ...] = ()  # absolute paths that it would read, and where they lead

@@ -7,6 +7,7 @@ from oversight.guard.call import Reason
 from oversight.guard.command import Command, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
 from oversight.guard.places import has_wildcard
+from oversight.guard.plain import is_plain
 from oversight.guard.rules.programs import HANDLERS, INERT
 
 _LISTED_AS: dict[Reason, str] = {
@@ -20,6 +21,7 @@ def judge_command(command: Command) -> Stream:
     findings = command.findings
     argv = [command.name, *command.args]
     findings.commands.append([command.program, *command.args])
+    findings.is_opaque = findings.is_opaque or not is_plain(command)
     was_muted, findings.is_muted = findings.is_muted, False
     try:
         if command.setting.rules:

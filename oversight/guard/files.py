@@ -34,6 +34,8 @@ class Files:
         """With `deep`, everything under a folder is read too."""
         places, path = self.places, self.path(word)
         forms = places.forms(path)
+        if self.is_here and UNKNOWN not in path:
+            self.findings.reads += forms
         if any(places.is_key(form) or (deep and places.holds_key(form)) for form in forms):
             self.findings.deny("reads the boss's key")
         elif private := next(filter(places.is_private, forms), None):
@@ -105,6 +107,8 @@ class Files:
     def _may_change(self, path: str, verb: str, whole: bool) -> bool:
         if self.is_here:
             self.findings.writes.append(None if UNKNOWN in path else path)
+            # A pattern says where the files are, and not which they are.
+            self.findings.is_opaque |= has_wildcard(path) and not self.places.is_scratch(path)
         for form in self.places.forms(path):
             if what := self.places.guarded(form, whole=whole):
                 self.findings.deny(f"{verb} {self.places.show(form)}, which is {what}")

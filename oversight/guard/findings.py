@@ -29,6 +29,7 @@ class Findings:
         self.denials: list[str] = []
         self.sends: list[str] = []
         self.writes: list[str | None] = []
+        self.reads: list[str] = []
         self.ours: list[tuple[str | None, ...]] = []
         self.commands: list[list[str]] = []  # every one, wrappers included
         self.contents: dict[str, str] = {}  # of the files that the call itself fills
@@ -38,8 +39,10 @@ class Findings:
         self.steps = 0
         self.is_muted = False  # the settings allow the command being judged
         self.may_grant = True
+        self.is_opaque = False  # it may do more than read, and write the paths in `writes`
 
     def ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
+        self.is_opaque = self.is_opaque or reason in ("external", "uncertain")
         if not self.is_muted:
             self.asks.append((reason, what, grant))
 
@@ -53,6 +56,8 @@ class Findings:
             "Does nothing that needs the boss.",
             ours=tuple(self.ours),
             writes=tuple(dict.fromkeys(self.writes)),
+            reads=tuple(dict.fromkeys(self.reads)),
+            is_opaque=not is_lone and (self.is_opaque or None in self.writes),
         )
         if self.denials:
             return plain._replace(verdict="deny", why=_sentence(self.denials[:1]))

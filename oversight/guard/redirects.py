@@ -87,5 +87,6 @@ class Redirects:
     def _connect(self, host: str) -> None:
         from oversight.guard.hosts import is_trusted
 
+        self._files.findings.is_opaque = True
         if UNKNOWN in host or not is_trusted(host, self._files.places.setting):
             self._files.findings.ask("external", f"opens a raw connection to {shown(host)}")

@@ -17,6 +17,8 @@ def judge_tool(call: Call, files: Files) -> None:
 
         apply_settings(findings, setting.rules, [call.tool])
     if call.kind == "write":
+        if not (call.paths or call.deletes):
+            findings.ask("uncertain", f"has {shown(call.tool)} write to a file that is not named")
         for path in call.paths:
             files.write(at_home(path, files))
         for path in call.deletes:
@@ -38,6 +40,7 @@ def judge_tool(call: Call, files: Files) -> None:
     elif call.kind != "harmless":
         from oversight.guard.named_tools import judge_by_name
 
+        findings.is_opaque = True  # a name is a hint, and no proof
         judge_by_name(call, files)
 
 

@@ -7,6 +7,7 @@ from oversight.guard.command import NOTHING, Command, Options, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN
 from oversight.guard.places import is_within
 
+_COMPRESSED = {"gzip": ".gz", "gunzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
 _PATCHED = r"(?m)^(?:(?:\+\+\+|---) (?:[ab]/)?|\s*\*\*\* (?:\w+ File|Move to): )([^\t\n]+)"
 
 
@@ -70,7 +71,8 @@ def _move_away(command: Command, source: str, target: str) -> None:
 
 
 def create(command: Command) -> Stream:
-    for word in Options(command.args, "-m -d -t -r" * (command.name != "install")).operands:
+    valued = "-d -t -r --date --reference" if command.name == "touch" else "-m --mode -o -g"
+    for word in Options(command.args, valued).operands:
         command.files.write(word)
         path = command.files.path(word)
         if command.name == "mkdir" and not os.path.lexists(path):
@@ -159,6 +161,9 @@ def archive(command: Command) -> Stream:
     for word in operands[:1] if name in ("zip", "7z") else operands:
         if not options.has("-c --stdout -l -t"):
             files.write(word)
+            if ending := _COMPRESSED.get(name):
+                is_unpacking = name == "gunzip" or options.has("-d --decompress")
+                files.write(word.removesuffix(ending) if is_unpacking else word + ending)
     return Stream(OUTPUT, (*command.stdin.files, *map(files.path, packed)))
 
 

@@ -49,7 +49,7 @@ def client(command: Command) -> None:
         path = files.path(database)
         if database in ("", ":memory:") or files.places.is_disposable(path):
             return
-        if files.places.guarded(path):
+        if files.places.guarded(path) or re.search(rules.CHANGING, ";".join(texts)):
             files.write(path)
     elif name.endswith("-cli"):
         texts.append(" ".join(options.operands))

@@ -21,7 +21,7 @@ def find(command: Command) -> Stream:
             while (word := next(rest, ";")) not in (";", "+"):
                 action.append(word)
             actions.append(action)
-        elif arg in ("-fprint", "-fprintf", "-fls"):
+        elif arg in ("-fprint", "-fprint0", "-fprintf", "-fls"):
             command.files.write(next(rest, ""), replaces=True)
         else:
             tests.append(arg)

@@ -9,6 +9,8 @@ from oversight.guard.rules import names
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --exec-path --config-env"
 _EVERYDAY = names("status log commit fetch pull merge cherry-pick revert describe shortlog tag")
 _SHOWING = names("show diff blame cat-file add")
+_SAVING = names("""show diff log shortlog whatchanged rev-list diff-tree diff-index range-diff stash
+    reflog blame archive format-patch""")
 _RUN_BY_GIT = ("sshcommand", "pager", "editor", "fsmonitor", "external", "helper")
 _FORCING = "-f --force --force-with-lease --force-if-includes --mirror"
 
@@ -24,6 +26,10 @@ def git(command: Command) -> Stream | None:
     if outer.has("-c --git-dir --work-tree --config-env --exec-path"):
         command.findings.may_grant = False
     verb, *args = command.args = outer.operands
+    if verb in _SAVING:
+        saving = "--output" + " -o --output-directory" * (verb in ("archive", "format-patch"))
+        for word in Options(args, saving).values(saving):
+            command.files.write(word)
     if verb == "log" and "-p" in args:
         verb = "show"
     if verb in _EVERYDAY or args[:1] in (["--help"], ["-h"]):
@@ -38,8 +44,6 @@ def git(command: Command) -> Stream | None:
         options = Options(args, "--output -S -G -L")
         for word in [] if options.has("--stat --name-only") else options.operands:
             command.files.read(word.rpartition(":")[2])
-        for word in options.values("--output"):
-            command.files.write(word)
     elif verb in ("checkout", "restore"):
         _restore(command, verb, args)
     else:
@@ -127,6 +131,9 @@ def _rarer(command: Command, verb: str, args: list[str]) -> Stream | None:
     elif verb == "clone" and operands:
         name = operands[-1].rstrip("/").rpartition("/")[2].removesuffix(".git")
         command.files.write(name if ":" in operands[-1] else operands[-1])
+    elif verb == "init" or (verb == "worktree" and operands[:1] == ["add"]):
+        for word in Options(args, "-b -B --initial-branch").operands[verb != "init" :][:1]:
+            command.files.write(word)
     elif verb == "apply" and not options.has("--check --stat"):
         command.run(["patch"], command.files)
     elif verb == "clean" and not options.has("-n --dry-run"):

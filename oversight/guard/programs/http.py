@@ -7,12 +7,16 @@ from oversight.guard.findings import OUTPUT, UNKNOWN
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch, named
 from oversight.guard.rules import network as rules
 
+_CURL_LOGS = """-D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --etag-save
+    --libcurl --hsts --alt-svc"""
 _DOWNLOADED = OUTPUT + "\n"  # unlike OUTPUT alone, this is remembered as a file's content
 
 
 def curl(command: Command) -> None:
     is_curl = command.name == "curl"
-    options = Options(command.args, rules.CURL_VALUED if is_curl else rules.WGET_VALUED)
+    options = Options(
+        command.args, f"{rules.CURL_VALUED} {_CURL_LOGS}" if is_curl else rules.WGET_VALUED
+    )
     urls = options.operands + options.values("--url")
     data = options.values(rules.CURL_DATA if is_curl else "--post-data --body-data")
     uploads = options.values(rules.CURL_UPLOADS if is_curl else "--post-file --body-file")
@@ -45,6 +49,9 @@ def curl(command: Command) -> None:
     for target in targets:
         if target != "-":
             command.files.write(target, _DOWNLOADED, replaces=True)
+    for target in options.values(_CURL_LOGS if is_curl else "-o --output-file -a"):
+        if target != "-":
+            command.files.write(target)
 
 
 def httpie(command: Command) -> None:

@@ -9,6 +9,17 @@ from oversight.guard.words import is_secret_name
 
 _SEARCH_VALUED = """-e --regexp -f --file -A -B -C -m --max-count -g --glob --include --exclude
     --exclude-dir -t --type --type-not --context --max-depth --pre --ignore-dir"""
+_READER_VALUED = {
+    "sort": "-o --output -k -t -S -T",
+    "cut": "-d -f -c",
+    "head": "-n -c",
+    "tail": "-n -c",
+    "uniq": "-f -s -w",
+    "xxd": "-c -g -l -s -o -n -len -cols",
+    "iconv": "-f -t -o --output",
+    "base64": "-w -o --output",
+    "tree": "-o -L -I -P",
+}
 _KEEPING_LINES = ("head", "tail", "sort", "uniq", "tac")
 _SECRET_HINTS = ("key", "token", "secret", "pass", "cred", "auth", "aws", "api")
 
@@ -50,18 +61,24 @@ def _formatted(form: str, values: list[str]) -> str:
 def cat(command: Command) -> Stream:
     streams = []
     for word in Options(command.args).operands or ["-"]:
-        command.files.read(word)
-        path = command.files.path(word)
-        content = command.files.content(path)
-        streams.append(command.stdin if word == "-" else Stream(content, (path,)))
+        if word == "-":
+            streams.append(command.stdin)
+        else:
+            command.files.read(word)
+            path = command.files.path(word)
+            streams.append(Stream(command.files.content(path), (path,)))
     return joined(streams)
 
 
 def reader(command: Command) -> Stream:
-    valued = {"sort": "-o -k -t", "cut": "-d -f -c", "head": "-n -c", "tail": "-n -c"}
-    options = Options(command.args, valued.get(command.name, ""))
-    for target in options.values("-o --output") if command.name == "sort" else ():
-        command.files.write(target)
+    options = Options(command.args, _READER_VALUED.get(command.name, ""))
+    if command.name in ("sort", "iconv", "base64", "tree"):
+        for target in options.values("-o --output"):
+            command.files.write(target)
+    if command.name in ("uniq", "xxd") and len(options.operands) > 1:
+        command.files.write(options.operands.pop())
+    if command.name == "tree":
+        return Stream(OUTPUT)
     if command.name == "cut" and options.value("-f") == "1":
         command.stdin = Stream(OUTPUT)  # names without their values
     operands = [] if command.name == "tr" else options.operands
@@ -85,6 +102,8 @@ def search(command: Command) -> Stream:
         patterns, places = places[:1], places[1:]
     for program in options.values("--pre"):
         command.run([program, UNKNOWN])
+    if options.has("-l -L -q -c --files-with-matches --quiet --count"):  # these show no contents
+        command.findings.reads += [command.files.path(p) for p in places if UNKNOWN not in p]
     if options.has("-l -L --files --files-with-matches"):
         return Stream("".join(f"{place}/**/*\n" for place in places or ["."]))
     is_deep = options.has("-r -R --recursive") or command.name in ("rg", "ag", "ack")
@@ -116,22 +135,36 @@ def query(command: Command) -> Stream:
     return _filtered(command, operands[1:])
 
 
+def sed_parts(args: list[str]) -> tuple[Options, list[str], list[str]]:
+    """Its options, scripts and files. A backup's ending is the value of `--in-place`."""
+    plain: list[str] = []
+    for arg in filter(None, args):  # BSD's `-i ''` has no ending
+        flags, edits, ending = arg.partition("i")
+        if edits and flags.rstrip("nErsuz") == "-":
+            plain.append(f"--in-place={ending}")
+        elif plain[-1:] == ["--in-place="] and arg[0] == "." and arg[1:].isalpha():
+            plain[-1] += arg  # BSD's `-i .bak`
+        else:
+            plain.append(arg)
+    options = Options(plain, "-e --expression -f --file -l")
+    if options.has("-e --expression -f --file"):
+        return options, options.values("-e --expression"), options.operands
+    return options, options.operands[:1], options.operands[1:]
+
+
 def sed(command: Command) -> Stream:
-    # BSD's `-i ''` and both kinds of `-i.bak` would confuse getopt.
-    args = ["-i" if arg.startswith("-i") else arg for arg in command.args if arg]
-    options = Options(args, "-e --expression -f --file")
-    scripts, targets = options.values("-e --expression"), options.operands
-    if not options.has("-e --expression -f --file"):
-        scripts, targets = targets[:1], targets[1:]
+    options, scripts, targets = sed_parts(command.args)
     for script in scripts:
         if "w " in script and (saved := re.search(r"(?:^|[;/\d$]g?)w (\S+)$", script)):
             command.files.write(saved[1])
         if script.lstrip("0123456789$").startswith("e "):
             command.run_script(script.partition("e ")[2])
-    if not options.has("-i --in-place"):
+    if not options.has("--in-place"):
         return _filtered(command, targets)
     for word in targets:
         command.files.write(word)
+        if ending := options.value("--in-place"):
+            command.files.write(word + ending)
     return NOTHING
 
 

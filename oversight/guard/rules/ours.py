@@ -7,6 +7,8 @@ AGENT_COMMANDS = frozenset(
         *("status", "log", "check", "doctor", "explain", "grant list"),
         *("packet send", "packet ack", "submit", "rollback", "instructions"),
         *("case file", "case rule", "case review", "case confirm"),
+        *("contract new", "contract scan", "contract verify", "contract gate", "contract list"),
+        *("contract take", "hearing"),
     }
 )
 

@@ -4,7 +4,7 @@ from oversight.guard.rules import names
 
 # Whatever their arguments are, these show no file's contents and change nothing.
 INERT = names("""
-    [ test stat file du df tree wc type hash whatis whereis man info help sleep wait ps pgrep top
+    [ test stat file du df wc type hash whatis whereis man info help sleep wait ps pgrep top
     htop free uptime lsof ss netstat lsblk blkid lscpu cal expr bc yes tput clear jobs groups who w
     locale getconf ulimit umask md5sum sha1sum sha256sum sha512sum shasum cksum b2sum ldd pstree
     vmstat iostat dmesg ping traceroute mtr whois tldr shopt
@@ -17,7 +17,7 @@ HANDLERS = {
     "text:search": "grep egrep fgrep zgrep rg ag ack",
     "text:reader": """head tail less more bat nl tac rev sort uniq cut tr paste column fold fmt comm
         join diff cmp sdiff xxd od hexdump strings base64 base32 zcat bzcat xzcat iconv expand
-        pv""",
+        pv tree""",
     "text:query": "jq yq gojq",
     "text:sed": "sed gsed",
     "text:awk": "awk gawk mawk",
