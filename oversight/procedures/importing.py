@@ -103,7 +103,7 @@ class _Importer:
         self._homes: dict[str, tuple[str, Session]] = {}
         # The session and thread to which an earlier import gave each response.
         self._given: dict[str, tuple[str, str]] = {}
-        for run_id in workspace.run_ids():
+        for run_id in workspace.all_ids():
             if (run := workspace.open(run_id)).is_present():
                 self._learn_from(run)
 

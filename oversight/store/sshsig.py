@@ -37,6 +37,15 @@ def public_blob(raw_key: bytes) -> bytes:
     return _pack(KEY_TYPE.encode(), raw_key)
 
 
+def key_text(public_key: bytes) -> str:
+    return f"{KEY_TYPE} {base64.b64encode(public_key).decode()}"
+
+
+def fingerprint(public_key: bytes) -> str:
+    """As `ssh-keygen -l` prints it."""
+    return "SHA256:" + base64.b64encode(hashlib.sha256(public_key).digest()).decode().rstrip("=")
+
+
 def sign(message: bytes, raw_key: bytes, sign_bytes: Callable[[bytes], bytes]) -> str:
     signature = _pack(KEY_TYPE.encode(), sign_bytes(_signed_bytes(message, b"sha512")))
     blob = _HEADER + _pack(public_blob(raw_key), NAMESPACE.encode(), b"", b"sha512", signature)

@@ -20,7 +20,8 @@ def sheet_lines(sheets: Iterable[Sheet], folder: str | None) -> Iterator[str]:
         yield from ("", f"## {escaped(sheet['title'])}", "")
         rows = [(MARKS[row["mark"]], _cells(row, folder)) for row in sheet["rows"]]
         if not sheet["columns"]:
-            yield from (f"- **{label}:** {text} {mark}".rstrip() for mark, (label, text) in rows)
+            for mark, (label, *texts) in rows:
+                yield " ".join(filter(None, (f"- **{label}:**", *texts, mark)))
             continue
         is_marked = any(mark for mark, _ in rows)
         heads = [""] * is_marked + list(map(escaped, sheet["columns"]))

@@ -18,6 +18,7 @@ from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
 from oversight.store.ledger import Ledger, Memory
 from oversight.store.markers import list_markers
 from oversight.store.signers import Signers
+from oversight.workspace.archive import JOURNAL, ShelvedRun, Shelves
 from oversight.workspace.run import Run, Surroundings, stem_of
 
 Clock = Callable[[], Stamp]
@@ -30,29 +31,37 @@ def system_clock() -> Stamp:
 class Workspace:
     """Not for sharing between threads. Making another is cheap."""
 
-    def __init__(self, root: str, *, clock: Clock = system_clock) -> None:
+    def __init__(
+        self,
+        root: str,
+        *,
+        clock: Clock = system_clock,
+        memory_folder: str | None = None,
+        given: Given | None = None,
+    ) -> None:
         self.root = os.path.realpath(root)
         self.folder = os.path.join(self.root, WORKSPACE_FOLDER)
         self.place = place_of(self.root)
-        self.memory_folder = place_folder(self.place)
+        self.memory_folder = memory_folder or place_folder(self.place)
         self.clock = clock
         self.signers = Signers()
-        self.given = Given(MECHANISMS, self.signers.signer_of)
+        self.given = given or Given(MECHANISMS, self.signers.signer_of)
+        self.shelves = Shelves(self.folder, self.memory_folder)
         self.own = self.open(ALL)
 
     def open(self, run_id: str) -> Run:
-        """The run with a valid id, whether or not it exists."""
-        folder = self.folder if run_id == ALL else os.path.join(self.folder, "runs", run_id)
+        """The run with a valid id, whether or not it exists, and archived or not."""
         stem = stem_of(run_id)
-        memory = Memory(
-            f"{self.memory_folder}/checkpoints/{stem}",
-            f"{self.memory_folder}/witnessed/{stem}",
-            self.signers.digest,
+        own_paths = f"{self.folder}/{JOURNAL}", f"{self.shelves.witnessed}/{stem}"
+        journal, witness = own_paths if run_id == ALL else self.shelves.paths_of(run_id)
+        memory = Memory(f"{self.memory_folder}/checkpoints/{stem}", witness, self.signers.digest)
+        ledger = Ledger(journal, RunFold(run_id, self.given), memory)
+        if run_id == ALL:
+            return Run(ALL, self.root, ledger, self.surroundings, was_created=False)
+        was_created = run_id in self.own.ledger.state["runs"]
+        return ShelvedRun(
+            run_id, self.root, ledger, self.surroundings, self.shelves, was_created=was_created
         )
-        fold = RunFold(run_id, self.given)
-        ledger = Ledger(os.path.join(folder, "journal.jsonl"), fold, memory)
-        was_created = run_id != ALL and run_id in self.own.ledger.state["runs"]
-        return Run(run_id, self.root, ledger, self.surroundings, was_created=was_created)
 
     def surroundings(self) -> Surroundings:
         # Journals before markers: a reopening removes its markers before it is appended, so
@@ -62,21 +71,25 @@ class Workspace:
         return around._replace(workspace=self.own.current(around))
 
     def run_ids(self) -> list[str]:
-        """Every run that is here, or that was and should be."""
+        """Every run that is here, or that was and should be, except the archived ones."""
         self.own.ledger.catch_up()
-        ids = {
-            *self.own.ledger.state["runs"],
-            *names_in(os.path.join(self.folder, "runs")),
-            *names_in(os.path.join(self.memory_folder, "witnessed")),
-        }
-        return sorted(filter(is_run_id, ids))
+        return sorted(filter(is_run_id, self.shelves.listed({*self.own.ledger.state["runs"]})))
+
+    def archived_ids(self) -> list[str]:
+        return sorted({*filter(is_run_id, names_in(self.shelves.archive))} - {*self.run_ids()})
+
+    def all_ids(self) -> list[str]:
+        return sorted({*filter(is_run_id, names_in(self.shelves.archive)), *self.run_ids()})
+
+    def is_archived(self, run: Run) -> bool:
+        return os.path.dirname(run.folder) == self.shelves.archive
 
     def run(self, run_id: str) -> Run:
         """The existing run that `run_id` names, in any letter case, caught up."""
         self.own.ledger.catch_up()
         if is_run_id(run_id) and (run := self.open(run_id)).is_present():
             return run
-        ids = self.run_ids()
+        ids = self.all_ids()
         for known in ids:
             if known.lower() == run_id.lower() and (run := self.open(known)).is_present():
                 return run
@@ -133,6 +146,6 @@ class Workspace:
                 "halted", "The boss has halted all runs.", "Start nothing until they are reopened."
             )
         # Without regard to case, because some file systems have none.
-        for known in self.run_ids():
+        for known in self.all_ids():
             if known.lower() == run_id.lower() and self.open(known).is_present():
                 raise Refusal("exists", f"There is a run {known} already.", "Choose another id.")

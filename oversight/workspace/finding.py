@@ -1,0 +1,105 @@
+"""Finds any one run to look back on, without reading the others, and writes nothing to it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.core.fold import RunFold
+from oversight.core.holds import open_requests
+from oversight.core.progress import stall_of
+from oversight.core.state import ALL, State, blank_state
+from oversight.core.tables import suggest
+from oversight.store.decision_files import DecisionFiles
+from oversight.store.ledger import Ledger
+from oversight.store.settings import load_settings
+from oversight.workspace.alarms import alarms_of
+from oversight.workspace.evidence import alterations
+from oversight.workspace.observation import Source
+from oversight.workspace.observed import ObservedRun, Observer
+from oversight.workspace.observed_view import observed_key, observed_view
+from oversight.workspace.run import Run
+from oversight.workspace.run_view import as_of, request_view, run_view
+from oversight.workspace.views import RunView
+from oversight.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from oversight.workspace.exported import Export
+
+NATIVE = "native"
+
+
+class Found(NamedTuple):
+    workspace: Workspace
+    id: str
+    source: str
+    run: Run | None  # one of ours, or else:
+    observed: ObservedRun | None = None
+    export: "Export | None" = None
+
+    @property
+    def ledger(self) -> Ledger[Any]:
+        owner = self.run or self.observed
+        assert owner is not None
+        return owner.ledger
+
+    @property
+    def stall_after(self) -> float:
+        return load_settings(self.workspace.root).stall_after
+
+    def refolded(self, fold: RunFold) -> "Found":
+        """The same run of ours, to be read from its first line by a fold that takes notes."""
+        run = self.workspace.open(self.id)
+        run.ledger = Ledger(run.ledger.path, fold, run.ledger.memory._replace(checkpoint=None))
+        return self._replace(run=run)
+
+    def state(self) -> State:
+        """With whatever is pending, as the next writer will find it."""
+        assert self.run is not None
+        self.run.is_present()
+        noticed = [] if self.export else alterations(self.run.root, self.run.ledger.state)
+        return self.run.current(self.workspace.surroundings(), noticed)
+
+    def view(self, state: State | None = None) -> RunView:
+        now = self.workspace.clock()
+        if self.observed:
+            return observed_view(self.source, self.observed, now, self.stall_after)
+        assert self.run is not None
+        files = DecisionFiles(self.run.folder).digests()
+        state, cursor = state or self.state(), self.ledger.cursor
+        own = self.workspace.surroundings().workspace or blank_state(ALL)
+        alarms = alarms_of(state, files, cursor["newer"])
+        view = run_view(state, own, (cursor["seq"], cursor["hash"]), alarms, now)
+        if self.export:  # its processes were another machine's, so nothing is asked of them
+            return view._replace(
+                requests=tuple(request_view(state, r) for r in open_requests(state))
+            )
+        return as_of(view, state, stall_of(state, now, self.stall_after), now, None)
+
+
+def find_run(root: str, name: str, sources: Sequence[Source]) -> Found:
+    """By id or SOURCE:ID: ours before another tool's, exactly before in any letter case."""
+    workspace = Workspace(root)
+    try:
+        run = workspace.run(name)
+    except OversightError:
+        if found := _observed(workspace, name, sources):
+            return found
+        raise
+    return Found(workspace, run.id, NATIVE, run)
+
+
+def _observed(workspace: Workspace, name: str, sources: Sequence[Source]) -> Found | None:
+    known: dict[str, Found] = {}
+    for source in sources:
+        observer = Observer(source, workspace.root, workspace.memory_folder)
+        observer.refresh(workspace.clock())
+        for run_id, run in observer.runs.items():
+            found = Found(workspace, run_id, source.NAME, None, run)
+            known[observed_key(source.NAME, run_id)] = found
+            known.setdefault(run_id, found)
+    alike = (found for key, found in known.items() if key.lower() == name.lower())
+    match = known.get(name) or next(alike, None)
+    if known and not match and not workspace.own.is_present():
+        hint = suggest(name, sorted({found.id for found in known.values()}))
+        raise OversightError(f"There is no run {name!r} in {workspace.root}. {hint}")
+    return match
