@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from oversight.core.budgets import passed_limits
 from oversight.core.clock import Stamp
@@ -20,6 +20,9 @@ from oversight.store.journal import seal
 from oversight.store.ledger import Ledger
 from oversight.store.markers import Marker, read_marker
 from oversight.workspace.evidence import alterations
+
+if TYPE_CHECKING:
+    from oversight.guard.call import Call
 
 LOCK_PATIENCE = 10.0
 
@@ -56,6 +59,7 @@ class Run:
         self.root = root
         self.ledger = ledger
         self.unrendered: OversightError | None = None  # why its records are out of date
+        self.call: Call | None = None  # the tool call that a hook is here about
         self._has_news = False
         self.folder = os.path.dirname(ledger.path)
         self._look_around = look_around
@@ -182,13 +186,20 @@ class Run:
 
     def check(self, action: Action) -> None:
         """Inside `changing`: raise the Refusal that `record` would."""
-        self.ledger.prepare(action, self._around.now)
+        self.ledger.prepare(self._screened(action), self._around.now)
 
     def record(self, action: Action) -> Event:
         """Inside `changing`: append the action, and what follows from it, such as a limit."""
-        event = self._append(action, self._around.now)
+        event = self._append(self._screened(action), self._around.now)
         self._record_pending()
         return event
+
+    def _screened(self, action: Action) -> Action:
+        if "hearing" not in self.ledger.state["slices"]:
+            return action
+        from oversight.workspace.withholding import screened
+
+        return screened(action, self.ledger.state, self.root, self.folder, self.call)
 
     def _record_pending(self) -> None:
         for action, stamp in self._pending(self.ledger.state, self._around):

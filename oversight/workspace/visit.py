@@ -60,6 +60,7 @@ class Visit:
         self.key = key
         self.home = home
         self.run = home.run
+        self.run.call = signal.call
         self.actor = actor_name(key, signal.agent)
 
     @contextmanager

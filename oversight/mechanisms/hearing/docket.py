@@ -1,0 +1,146 @@
+"""A hearing's slice of the state. Speeches stay in the journal, and private text out of both."""
+
+from typing import Literal, TypedDict
+
+from oversight.core.errors import Refusal
+from oversight.core.state import State
+
+CLERK, JUDGE, PLAINTIFF, DEFENDANT = ROLES = ("clerk", "judge", "plaintiff", "defendant")
+PARTIES = (PLAINTIFF, DEFENDANT)
+SPEAKERS = (JUDGE, *PARTIES)
+STAGES = ("prepare", "opening", "issues", "evidence", "debate", "closing", "deliver")
+SPOKEN_STAGES = STAGES[1:-1]
+DELIVERABLES = {
+    "transcript": "transcript",
+    "issues": "review of the issues",
+    "strengthen": "list of what to strengthen",
+}
+
+
+class Terms(TypedDict):
+    dispatches: int
+    exchanges: int  # on each issue
+
+
+class Filing(TypedDict):
+    """What may be said in public about the case."""
+
+    sha256: str
+    documents: list[str]  # the ids of the public ones
+    private: int  # how many others there are
+    drills: str | None  # the accepted hearing whose recovery this one tests
+
+
+class Turn(TypedDict):
+    id: str
+    stage: str
+    role: str
+    issue: str | None
+    answers: list[str]
+    replaces: str | None  # the cancelled turn that this one dispatches again
+    status: Literal["open", "spoken", "cancelled", "void"]
+    actor: str | None  # who took the packet, and so must speak
+    attested: bool
+    unread: list[int] | None  # the packet's parts; None until it is first asked for
+    seqs: list[int]  # in the journal: the dispatch, and then the speech or the cancellation
+    excerpt: str  # of the speech, or of why it was cancelled
+    uptake: dict[str, str]  # by the turn answered
+
+
+class Delivery(TypedDict):
+    files: dict[str, str]
+    request: str | None  # None if the hearing was left incomplete
+    answer: Literal["accepted", "findings", "rejected"] | None
+    signer: str | None
+    note: str
+
+
+class Own(TypedDict):
+    case: Filing | None
+    turns: list[Turn]
+    prompt: str  # of the open turn
+    issues: dict[str, str]
+    resumes: int
+    stopped: dict[str, int]  # attempts that a rule refused, by its name
+    unguarded: str | None  # why isolation cannot be called enforced
+    transcript: str | None  # where it is rendered
+    delivery: Delivery | None
+
+
+def blank() -> Own:
+    return Own(
+        case=None,
+        turns=[],
+        prompt="",
+        issues={},
+        resumes=0,
+        stopped={},
+        unguarded=None,
+        transcript=None,
+        delivery=None,
+    )
+
+
+def opponent(party: str) -> str:
+    return DEFENDANT if party == PLAINTIFF else PLAINTIFF
+
+
+def excerpt(text: str, length: int = 100) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= length else f"{words[: length - 1]}…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+class Docket:
+    """Reads that slice."""
+
+    def __init__(self, state: State) -> None:
+        if "hearing" not in state["slices"]:
+            raise Refusal(
+                "not-a-hearing",
+                f"{state['id']} follows the pipeline {state['pipeline']['name']}.",
+                "Begin a hearing under a new id with: oversight hearing open RUN",
+            )
+        self.state = state
+        self.run = state["id"]
+        self.own: Own = state["slices"]["hearing"]
+        self.terms: Terms = state["pipeline"]["mechanisms"]["hearing"]
+        self.stage = STAGES[min(state["stage"], len(STAGES) - 1)]
+        self.turns = self.own["turns"]
+        self.folder = f"{state['pipeline']['scope'][0]}/{self.run}".removeprefix("./")
+
+    def open_turn(self) -> Turn | None:
+        return self.turns[-1] if self.turns and self.turns[-1]["status"] == "open" else None
+
+    def spoken(self, stage: str | None = None, role: str | None = None) -> list[Turn]:
+        return [
+            turn
+            for turn in self.turns
+            if turn["status"] == "spoken"
+            if stage in (None, turn["stage"]) and role in (None, turn["role"])
+        ]
+
+    def argued(self, issue: str, party: str) -> int:
+        return sum(turn["issue"] == issue for turn in self.spoken("debate", party))
+
+    def exchanges(self, issue: str) -> int:
+        """An exchange is one speech by each party, and counts from the first of them."""
+        return max(self.argued(issue, party) for party in PARTIES)
+
+    def dispatches_left(self) -> int:
+        return self.terms["dispatches"] - len(self.turns)
+
+    def draft(self, turn: Turn) -> str:
+        return f"{self.folder}/drafts/{turn['id']}.md"
+
+    def is_sitting(self) -> bool:
+        return bool(self.own["case"]) and not self.own["delivery"] and not self.state["outcome"]
+
+    def command(self, verb: str, *words: str) -> str:
+        return " ".join(("oversight hearing", verb, self.run, *words))
+
+    def refusal(self, rule: str, why: str) -> Refusal:
+        return Refusal(rule, why, f"See what is due with: oversight brief {self.run}")
