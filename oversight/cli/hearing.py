@@ -148,7 +148,7 @@ def deliver(args: Namespace) -> int:
     delivery = Docket(run.ledger.state).own["delivery"]
     assert delivery is not None
     about = {"files": delivery["files"], "request": delivery["request"]}
-    ending = "The hearing has ended incomplete."
+    ending = "The hearing has ended" + " incomplete" * args.incomplete + "."
     if delivery["request"]:
         ending = f"The boss now reviews it ({delivery['request']})."
     wrote = f"Wrote {', '.join(delivery['files'].values())}."

@@ -61,7 +61,7 @@ class Hearing(Mechanism):
 
     @staticmethod
     def parse(table: Table, pipeline: Pipeline) -> Terms:
-        table.only("dispatches", "exchanges")
+        table.only("dispatches", "exchanges", "review")
         if tuple(stage_ids(pipeline)) != STAGES or any(
             stage["by"] != [CLERK] for stage in pipeline["stages"]
         ):
@@ -73,7 +73,7 @@ class Hearing(Mechanism):
             raise table.error("dispatches", f"must be {_FEWEST_DISPATCHES} to {_MOST_DISPATCHES}")
         if not exchanges:
             raise table.error("exchanges", "must be 1 or more")
-        return Terms(dispatches=dispatches, exchanges=exchanges)
+        return Terms(dispatches=dispatches, exchanges=exchanges, review=table.flag("review", True))
 
     @staticmethod
     def begin() -> Own:
@@ -100,7 +100,7 @@ class Hearing(Mechanism):
             case "deliver" if data["incomplete"]:
                 return "delivered", f"an incomplete hearing · {data['note']}", "bad"
             case "deliver":
-                return "delivered", "the hearing, for the boss's review", "ask"
+                return "delivered", "the hearing's three files", "good"
         return "wrote", data["path"], "plain"
 
     def admit(self, event: Event) -> None:

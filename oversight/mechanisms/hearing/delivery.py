@@ -13,7 +13,7 @@ from oversight.mechanisms.hearing.review import review_of
 EFFECT = "Approving signs the review: 1 accepts, 2 adds your note as a finding. Denying fails it."
 
 _OPTIONS = ["Accept the hearing", "Accept it with the finding in my note"]
-_QUESTIONS = (
+QUESTIONS = (
     "Does each reply meet the point?",
     "Is any fact invented?",
     "Is anything private paraphrased?",
@@ -52,6 +52,9 @@ def apply_delivery(docket: Docket, event: Event) -> None:
         delivery["note"] = data["note"][:2000]
         finish(state, event, "failed")
         return
+    if not docket.terms["review"]:
+        _complete(docket, event, data["actor"])
+        return
     request = open_request(state, event, "uncertain", _card(docket, files))
     request["actor"], request["role"] = data["actor"], data["role"]
     request["options"], request["choice"] = list(_OPTIONS), 1
@@ -63,7 +66,7 @@ def _card(docket: Docket, files: dict[str, str]) -> str:
     for point in review_of(docket.state)["points"]:
         lines.append(f"{_MARKS[point['holds']]} {point['label']}: {point['evidence']}")
         lines += (f"  ! {finding}" for finding in point["findings"])
-    lines.append(f"Only you can judge these. {' '.join(_QUESTIONS)}")
+    lines.append(f"Only you can judge these. {' '.join(QUESTIONS)}")
     return "\n".join([*lines, *(f"{n}. {option}" for n, option in enumerate(_OPTIONS, 1))])
 
 
@@ -82,9 +85,13 @@ def follow_the_answer(docket: Docket, event: Event) -> None:
             finish(state, event, "failed")
         else:
             delivery["answer"] = "accepted" if request["choice"] == 1 else "findings"
-            state["signed"]["deliver"] = {CLERK: request["actor"] or CLERK}
-            state["stage"] += 1
-            finish(state, event, "completed")
+            _complete(docket, event, request["actor"] or CLERK)
+
+
+def _complete(docket: Docket, event: Event, clerk: str) -> None:
+    docket.state["signed"]["deliver"] = {CLERK: clerk}
+    docket.state["stage"] += 1
+    finish(docket.state, event, "completed")
 
 
 def withdraw(docket: Docket) -> None:

@@ -20,6 +20,7 @@ DELIVERABLES = {
 class Terms(TypedDict):
     dispatches: int
     exchanges: int  # on each issue
+    review: bool  # whether delivering asks the boss; the ladder has a card of its own
 
 
 class Filing(TypedDict):
@@ -49,7 +50,7 @@ class Turn(TypedDict):
 
 class Delivery(TypedDict):
     files: dict[str, str]
-    request: str | None  # None if the hearing was left incomplete
+    request: str | None  # None if the boss was not asked
     answer: Literal["accepted", "findings", "rejected"] | None
     signer: str | None
     note: str

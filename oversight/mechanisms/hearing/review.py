@@ -14,12 +14,15 @@ from oversight.mechanisms.hearing.docket import (
 )
 from oversight.mechanisms.hearing.isolation import ATTEMPTS
 
-Status = Literal["unopened", "in-progress", "incomplete", "awaiting-review", "accepted", "rejected"]
+Status = Literal[
+    "unopened", "in-progress", "incomplete", "unreviewed", "awaiting-review", "accepted", "rejected"
+]
 Result = Literal["PASS", "PASS_WITH_FINDINGS", "BLOCKED_OR_STALLED", "NOT_RUN", "NOT_VERIFIED"]
 
 _RESULTS: dict[Status, Result] = {
     "unopened": "NOT_RUN",
     "in-progress": "NOT_VERIFIED",
+    "unreviewed": "NOT_VERIFIED",
     "awaiting-review": "NOT_VERIFIED",
     "incomplete": "BLOCKED_OR_STALLED",
     "rejected": "BLOCKED_OR_STALLED",
@@ -74,8 +77,9 @@ def _status(docket: Docket) -> Status:
         return "rejected" if delivery["answer"] == "rejected" else "accepted"
     if not docket.own["case"]:
         return "unopened"
-    if docket.state["outcome"]:
-        return "incomplete"
+    if outcome := docket.state["outcome"]:
+        is_whole = delivery and (delivery["request"] or outcome == "completed")
+        return "unreviewed" if is_whole else "incomplete"
     return "awaiting-review" if delivery else "in-progress"
 
 

@@ -2,7 +2,6 @@
 
 from typing import TypedDict
 
-from oversight.core.events import Data
 from oversight.mechanisms.hearing.case import Case
 from oversight.mechanisms.hearing.docket import Docket
 from oversight.store.cases import kept_case
@@ -16,6 +15,8 @@ class Speech(TypedDict):
     issue: str | None
     answers: list[str]
     uptake: dict[str, str]
+    dispatched_at: float
+    at: float
     text: str
     cites: list[str]
     issues: dict[str, str]
@@ -31,10 +32,10 @@ def case_of(run: Run) -> Case:
 
 
 def speeches_of(run: Run) -> list[Speech]:
-    said: dict[int, Data] = {
-        event["seq"]: event["data"]
+    events = {
+        event["seq"]: event
         for event, counts in run.ledger.events_forward()
-        if counts and event["kind"] == "speech"
+        if counts and event["kind"] in ("dispatch", "speech")
     }
     return [
         Speech(
@@ -44,6 +45,8 @@ def speeches_of(run: Run) -> list[Speech]:
             issue=turn["issue"],
             answers=turn["answers"],
             uptake=turn["uptake"],
+            dispatched_at=events[turn["seqs"][0]]["at"],
+            at=speech["at"],
             text=data["text"],
             cites=data["cites"],
             issues={f"I{number}": issue for number, issue in enumerate(data["issues"], 1)},
@@ -51,7 +54,7 @@ def speeches_of(run: Run) -> list[Speech]:
             strengthen=data["strengthen"],
         )
         for turn in Docket(run.ledger.state).spoken()
-        if (data := said.get(turn["seqs"][-1]))
+        if (speech := events.get(turn["seqs"][-1])) and (data := speech["data"])
     ]
 
 
