@@ -8,6 +8,7 @@ from itertools import islice
 from oversight.core.errors import OversightError
 
 MOST_NAMES = 5000
+_MOST_LOOKED_AT = 100_000
 
 
 def inside(root: str, relative: str) -> str | None:
@@ -65,11 +66,12 @@ def json_of(text: str, name: str) -> object:
         raise OversightError(f"{name} is not valid JSON: {error}") from error
 
 
-def names_in(root: str, folder: str) -> list[str]:
+def names_in(root: str, folder: str, ending: str = "") -> list[str]:
     """The sorted names in one folder, without hidden ones; none if it is absent."""
     try:
         with os.scandir(_confined(root, folder)) as entries:
-            names = [entry.name for entry in islice(entries, MOST_NAMES + 1)]
+            listed = (entry.name for entry in islice(entries, _MOST_LOOKED_AT))
+            names = list(islice((n for n in listed if n.endswith(ending)), MOST_NAMES + 1))
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:

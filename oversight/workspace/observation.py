@@ -1,8 +1,12 @@
 """What a source reports about another tool's run. All of it is plain JSON, and untrusted text."""
 
-from typing import Literal, NamedTuple, Protocol, TypedDict
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict
 
-from oversight.core.panels import Checklist
+from oversight.core.panels import Checklist, Sheet
 
 
 class ObservedStage(TypedDict):
@@ -14,6 +18,7 @@ class ObservedStage(TypedDict):
 class ObservedBudget(TypedDict):
     used: float | None
     limit: float | None
+    basis: NotRequired[Literal["measured", "inferred"]]  # where it is not the tool's own report
 
 
 class ObservedAgent(TypedDict):
@@ -54,23 +59,67 @@ class Observation(TypedDict):
     source_state: str | None
     stage: str | None
     stages: list[ObservedStage]
-    budgets: dict[str, ObservedBudget]  # "tokens", "seconds", "retries"
+    budgets: dict[str, ObservedBudget]  # "tokens", "seconds", "retries", or a counter
     burn: list[tuple[float, float]]  # (when, tokens), oldest first
     started_at: float | None
     progress_at: float | None  # the newest real progress; None if unknown
     working: str | None  # who should be making progress; None if nobody, so it cannot stall
     warnings: list[Finding]
     checklists: list[Checklist]
+    sheets: list[Sheet]
     facts: dict[str, str]  # label: value, shown to the boss as they are
     details: dict[str, object]  # the source's own figures, for `status --json`
     agents: list[ObservedAgent]
     files: list[ObservedFile]
     history: list[Moment]  # oldest first
+    memory: dict[str, Any]  # never shown: what the source wants back at its next reading
+
+
+class Remembered(NamedTuple):
+    """A run as any process last observed it, without its history."""
+
+    run: Observation
+    is_gone: bool  # a later reading did not have it
+
+
+Past = Mapping[str, Remembered]  # by id
+NO_PAST: Past = MappingProxyType({})
+
+
+def blank_observation(run_id: str, pipeline: str) -> Observation:
+    """A run of which nothing is known."""
+    return Observation(
+        id=run_id,
+        title="",
+        pipeline=pipeline,
+        inferred=False,
+        parent=None,
+        state="running",
+        outcome=None,
+        source_state=None,
+        stage=None,
+        stages=[],
+        budgets={},
+        burn=[],
+        started_at=None,
+        progress_at=None,
+        working=None,
+        warnings=[],
+        checklists=[],
+        sheets=[],
+        facts={},
+        details={},
+        agents=[],
+        files=[],
+        history=[],
+        memory={},
+    )
 
 
 class Reading(NamedTuple):
     runs: list[Observation]
     warnings: list[Finding]  # about the files as a whole, not about one run
+    followed: Sequence[str] = ()  # more inputs, which only a reading can tell
 
 
 class Source(Protocol):
@@ -81,8 +130,16 @@ class Source(Protocol):
     def inputs(self, root: str) -> list[str]:
         """The files whose change calls for a new reading, present or not. Asked every second."""
 
-    def read(self, root: str) -> Reading:
+    def read(self, root: str, past: Past) -> Reading:
         """Read the runs; none if the format is absent.
 
         Raises OversightError when nothing can be read, and the last reading stays on show.
         """
+
+
+def version_of(path: str) -> object:
+    """Differs once the file, or the list of names in the folder, has changed."""
+    with suppress(OSError, ValueError):
+        status = os.stat(path)
+        return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return path

@@ -1,11 +1,12 @@
 """Other tools' runs: read through a source, and remembered in the user's own folder.
 
-Their files are overwritten in place. Our journal of what we saw gives them a history, and
-something to show while a file is half-written.
+Their files are overwritten in place. Our journal of what we saw gives them a history,
+something to show while a file is half-written, and a memory that an edit cannot reach.
 """
 
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from itertools import islice
@@ -16,7 +17,16 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action, Event, check_shape
 from oversight.store.files import names_in
 from oversight.store.ledger import Ledger, Memory
-from oversight.workspace.observation import Finding, Moment, Observation, Source
+from oversight.workspace.observation import (
+    Finding,
+    Moment,
+    Observation,
+    Past,
+    Remembered,
+    Source,
+    blank_observation,
+    version_of,
+)
 from oversight.workspace.views import TimelineRow
 
 _MOST_KNOWN_MOMENTS = 20_000
@@ -72,52 +82,75 @@ class ObservedRun:
     def __init__(self, folder: str) -> None:
         memory = Memory(os.path.join(folder, "checkpoint"), None)
         self.ledger = Ledger(os.path.join(folder, "journal.jsonl"), RecordFold(), memory)
-        self.observation = cast(Observation, {})
+        self.observation = cast(Observation, {})  # empty while the run is gone
         self.progress_seen: Stamp | None = None
         self.revision = 0
+        self.was_overtaken = False  # another process recorded while we read, so read again
+        self._unrecorded: Observation | None = None
+        self._recalled_at = 0
+
+    def recall(self) -> Remembered | None:
+        """The latest observation by any process, or our own where that could not be recorded."""
+        with suppress(OversightError):
+            self.ledger.catch_up()
+        record, seq = self.ledger.state, self.ledger.cursor["seq"]
+        if seq != self._recalled_at:
+            self._unrecorded, self._recalled_at = None, seq
+        if self._unrecorded:
+            return Remembered(self._unrecorded, not self.observation)
+        if "id" not in record["seen"]:
+            return None
+        run = {**blank_observation("", ""), **record["seen"]}
+        return Remembered(cast(Observation, run), record["gone"])
 
     def update(self, observation: Observation, now: Stamp) -> None:
-        if observation == self.observation:
+        if observation != self.observation:
+            if observation["progress_at"] != self.observation.get("progress_at"):
+                self.progress_seen = now
+            self.observation = observation
+            self.revision += 1
+        elif not self.was_overtaken:
             return
-        if observation["progress_at"] != self.observation.get("progress_at"):
-            self.progress_seen = now
-        self.observation = observation
-        self.revision += 1
-        # Where the user's folder is read-only or full, the run still shows, with less history.
-        with suppress(OversightError):
-            self.ledger.catch_up()
-            if self._news():
-                self._record(now)
+        self._unrecorded = observation
+        if self._record(now):
             self.progress_seen = Stamp(*self.ledger.state["progress_seen"] or now)
-
-    def recall(self) -> bool:
-        """Show what was last recorded, if there is any."""
-        with suppress(OversightError):
-            self.ledger.catch_up()
-        record = self.ledger.state
-        if record["gone"] or record["seen"].keys() != Observation.__annotations__.keys() - {
-            "history"
-        }:
-            return False
-        self.observation = cast(Observation, {**record["seen"], "history": []})
-        return True
 
     def vanish(self, now: Stamp) -> None:
         self.observation = cast(Observation, {})
-        with suppress(OversightError):
-            self._record(now)
+        self._record(now)
 
-    def _record(self, now: Stamp) -> None:
-        with self.ledger.writing(patience=0.2):
-            if self.ledger.torn_bytes:
-                self.ledger.set_torn_line_aside()
-            for action in self._news():
-                self.ledger.append(action, now)
+    def _record(self, now: Stamp) -> bool:
+        """Where the user's folder is read-only or full, the run still shows, with less history."""
+        self.was_overtaken = False
+        try:
+            if self._news():
+                with self.ledger.writing(patience=0.2):
+                    self._append_news(now)
+        except OversightError:
+            return False
+        self._unrecorded = None
+        return not self.was_overtaken
+
+    def _append_news(self, now: Stamp) -> None:
+        # What the other process saw may be newer, and a source's memory must never go back.
+        self.was_overtaken = self.ledger.cursor["seq"] != self._recalled_at
+        if self.was_overtaken:
+            return
+        if self.ledger.torn_bytes:
+            self.ledger.set_torn_line_aside()
+        for kind, data in self._news():
+            try:
+                self.ledger.append((kind, data), now)
+            except Refusal:  # too long for one line: keep each field that fits
+                for name, value in data.get("changes", {}).items():
+                    with suppress(Refusal):
+                        self.ledger.append((kind, {"changes": {name: value}}), now)
+        self._recalled_at = self.ledger.cursor["seq"]
 
     def _news(self) -> list[Action]:
         record = self.ledger.state
         if not self.observation:
-            return [] if record["gone"] else [("gone", {})]
+            return [("gone", {})] if record["seen"] and not record["gone"] else []
         fields = json.loads(json.dumps({**self.observation, "history": None}))
         del fields["history"]
         changes = {k: v for k, v in fields.items() if record["seen"].get(k, ...) != v}
@@ -151,47 +184,53 @@ class Observer:
         self.runs: dict[str, ObservedRun] = {}
         self.findings: list[Finding] = []
         self.inputs: list[str] = []
+        self._followed: Sequence[str] = ()
+        self._known: dict[str, ObservedRun] = {}  # by folder name, also those that are gone
         self._read_at: list[object] | None = None
 
     def refresh(self, now: Stamp) -> None:
-        self.inputs = self.source.inputs(self.root)
-        versions: list[object] = [_version(path) for path in self.inputs]
+        own_inputs = self.source.inputs(self.root)
+        self.inputs = [*own_inputs, *self._followed]
+        versions: list[object] = [version_of(path) for path in self.inputs]
         if versions == self._read_at:
             return
         is_first, self._read_at = self._read_at is None, versions
+        # The past before the files, so that they are never older than what is remembered.
+        past = self._recall()
         try:
-            reading = self.source.read(self.root)
+            reading = self.source.read(self.root, past)
         except OversightError as error:
             self.findings = [Finding(kind="unreadable", message=str(error))]
             if is_first:
-                self._recall()
+                self._show(past)
             return
-        self.findings = reading.warnings
-        before, self.runs = self.runs, {}
+        # A newly followed file makes the next refresh read again, so no change slips between.
+        self.findings, self._followed = reading.warnings, reading.followed
+        self.inputs = [*own_inputs, *self._followed]
+        self.runs = {}
         for observation in reading.runs:
-            run_id = observation["id"]
-            # The id is another tool's, so it is never used as a path.
-            run = before.pop(run_id, None) or ObservedRun(f"{self.folder}/{_digest(run_id)}")
+            run = self.runs[observation["id"]] = self._run(_digest(observation["id"]))
             run.update(observation, now)
-            self.runs[run_id] = run
-        if is_first:
-            self._note_the_vanished(now)
-        for run in before.values():
-            run.vanish(now)
+        for run_id in past.keys() - self.runs.keys():
+            self._run(_digest(run_id)).vanish(now)
+        if any(run.was_overtaken for run in self._known.values()):
+            self._read_at = [None]
 
-    def _recall(self) -> None:
-        for name in sorted(names_in(self.folder)):
-            if (run := ObservedRun(os.path.join(self.folder, name))).recall():
-                self.runs[run.observation["id"]] = run
+    def _run(self, name: str) -> ObservedRun:
+        """`name` is a digest of the id, which is another tool's and never used as a path."""
+        if name not in self._known:
+            self._known[name] = ObservedRun(os.path.join(self.folder, name))
+        return self._known[name]
 
-    def _note_the_vanished(self, now: Stamp) -> None:
-        for name in set(names_in(self.folder)) - set(map(_digest, self.runs)):
-            if (run := ObservedRun(os.path.join(self.folder, name))).recall():
-                run.vanish(now)
+    def _recall(self) -> Past:
+        with suppress(OversightError):
+            for name in sorted(names_in(self.folder)):
+                self._run(name)
+        recalled = (run.recall() for run in self._known.values())
+        return {earlier.run["id"]: earlier for earlier in recalled if earlier}
 
-
-def _version(path: str) -> object:
-    with suppress(OSError):
-        status = os.stat(path)
-        return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return path
+    def _show(self, past: Past) -> None:
+        for run_id, earlier in past.items():
+            if not earlier.is_gone:
+                run = self.runs[run_id] = self._run(_digest(run_id))
+                run.observation = earlier.run

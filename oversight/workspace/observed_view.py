@@ -46,6 +46,7 @@ def observed_view(source: str, run: ObservedRun, now: Stamp, stall_after: float)
             for name in dict.fromkeys(("tokens", "seconds", "retries", *seen["budgets"]))
         ),
         checklists=tuple(seen["checklists"]),
+        sheets=tuple(seen["sheets"]),
         facts=tuple(seen["facts"].items()),
         details=seen["details"],
         alarms=tuple(alarms),
@@ -73,6 +74,12 @@ def _gauge(seen: Observation, name: str, now: Stamp) -> Gauge:
     used, limit = (budget["used"], budget["limit"]) if budget else (None, None)
     burn = burn_slices(seen["burn"], now.at, BURN_WINDOW) if name == "tokens" else ()
     full_in = time_until_full(used, limit, burn, BURN_WINDOW)
+    basis = budget.get("basis") if budget else None
     return Gauge(
-        name, used, limit, "inferred" if seen["inferred"] else "self-reported", burn, full_in
+        name,
+        used,
+        limit,
+        basis or ("inferred" if seen["inferred"] else "self-reported"),
+        burn,
+        full_in,
     )

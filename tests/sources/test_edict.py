@@ -48,7 +48,7 @@ def test_samples_read_as_expected(shared, case):
 
 
 def test_a_folder_without_a_board_has_no_runs(tmp_path):
-    assert edict.read(str(tmp_path)) == ([], [])
+    assert edict.read(str(tmp_path)) == ([], [], ())
 
 
 @pytest.mark.parametrize(

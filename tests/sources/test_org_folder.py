@@ -25,10 +25,10 @@ def done_stages(run):
 
 
 def test_a_folder_without_orders_has_no_runs(tmp_path):
-    assert task_order.read(str(tmp_path)) == ([], [])
+    assert task_order.read(str(tmp_path)) == ([], [], ())
     write(tmp_path, "Main.java")
     write(tmp_path, "TASK_ORDER_TEMPLATE.md", order_text())
-    assert task_order.read(str(tmp_path)) == ([], [])
+    assert task_order.read(str(tmp_path)) == ([], [], ())
 
 
 def test_a_task_is_followed_as_its_files_appear(tmp_path):
@@ -175,7 +175,10 @@ def test_no_parser_loads_where_there_is_nothing_to_read(tmp_path):
         "print(*sorted(m for m in sys.modules if m.startswith('oversight.sources.')))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
-    assert loaded.split() == ["oversight.sources.edict", "oversight.sources.task_order"]
+    assert loaded.split() == [
+        f"oversight.sources.{name}"
+        for name in ("edict", "harness", "moot_court", "moot_court.finding", "task_order")
+    ]
     write(tmp_path, "Main.java")
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
     assert "oversight.sources.task_order.order" not in loaded.split()

@@ -8,14 +8,8 @@ import sys
 import pytest
 
 from tests.sources.boards import report, task, write_board
+from tests.sources.looking import contents
 from tests.sources.orders import order_text, write
-
-
-def contents(root):
-    return {
-        path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes())
-        for path in (root, *root.rglob("*"))
-    }
 
 
 def status(root):

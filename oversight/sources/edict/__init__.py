@@ -2,7 +2,7 @@
 
 import os
 
-from oversight.workspace.observation import Reading
+from oversight.workspace.observation import NO_PAST, Past, Reading
 
 NAME = "edict"
 TASKS = "data/tasks_source.json"
@@ -13,7 +13,7 @@ def inputs(root: str) -> list[str]:
     return [os.path.join(root, TASKS), os.path.join(root, AUDIT)]
 
 
-def read(root: str) -> Reading:
+def read(root: str, past: Past = NO_PAST) -> Reading:
     if not os.path.lexists(os.path.join(root, TASKS)):
         return Reading([], [])
     from oversight.sources.edict.board import read_board  # most workspaces never need it

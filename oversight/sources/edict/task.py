@@ -59,6 +59,8 @@ def observe(
         working=None if task.flag("archived") else whose_turn(task, history),
         warnings=_warnings(task, stop, todos, len(reports)),
         checklists=[Checklist(title="Todos", items=todos)] if todos else [],
+        sheets=[],
+        memory={},
         facts=_facts(task, cost),
         details={
             "org": task.text("org") or None,

@@ -6,10 +6,17 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 from oversight.sources.fields import Fields
 from oversight.sources.files import json_of, text_of
+from oversight.sources.wording import gist
 
 MOST_BYTES = 2**20
 MOST_ITEMS = 200
 COLOURS = {"🔴": "red", "🟠": "orange", "🟡": "yellow"}
+_CHECKS = {
+    "合约完整性": "hash matches",
+    "验收命令全绿": "commands green",
+    "无禁区触碰": "no red flag",
+    "禁止项已声明": "prohibitions declared",
+}
 
 
 class NotAContract(OversightError):
@@ -35,7 +42,10 @@ class CommandResult(NamedTuple):
 class GateCheck(NamedTuple):
     check: str
     passed: bool
-    detail: str
+
+    @property
+    def label(self) -> str:
+        return _CHECKS.get(self.check) or gist(self.check, 40)
 
 
 class Contract(NamedTuple):
@@ -52,6 +62,12 @@ class Contract(NamedTuple):
     created_at: float | None
     modified_at: float | None  # when it was last verified
     problems: list[str]  # fields of the wrong kind, which read as empty
+
+    @property
+    def has_stale_gate(self) -> bool:
+        """The second check records whether the status was `pass` when the gate ran."""
+        checks = self.gate_checks
+        return len(checks) > 1 and checks[1].passed != (self.verifier_status == "pass")
 
     @property
     def risk_colours(self) -> list[str]:
@@ -89,7 +105,7 @@ def parse_contract(content: bytes, file_name: str) -> Contract:
         risk_flags=flags,
         gate_result=fields.word("gate_result", ("PASS", "FAIL")),
         gate_checks=[
-            GateCheck(check.text("check"), check.flag("passed") is True, check.text("detail"))
+            GateCheck(check.text("check"), check.flag("passed") is True)
             for check in fields.rows("gate_checks")
         ],
         created_at=fields.time("created_at"),

@@ -3,7 +3,7 @@
 import os
 
 from oversight.core.errors import OversightError
-from oversight.workspace.observation import Reading
+from oversight.workspace.observation import NO_PAST, Past, Reading
 
 NAME = "org"
 FOLDER = "org"
@@ -18,7 +18,7 @@ def inputs(root: str) -> list[str]:
     return [folder, *(os.path.join(root, path) for path in watched(root))]
 
 
-def read(root: str) -> Reading:
+def read(root: str, past: Past = NO_PAST) -> Reading:
     if not _may_hold_orders(root):
         return Reading([], [])
     from oversight.sources.task_order.folder import read_folder

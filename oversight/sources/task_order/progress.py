@@ -86,6 +86,8 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
         working=None if finished else _STAGES[stage].role,
         warnings=warnings,
         checklists=[Checklist(title="Milestones", items=checks)] if checks else [],
+        sheets=[],
+        memory={},
         facts={label: value for label, value in facts.items() if value},
         details={
             "order": order_path,

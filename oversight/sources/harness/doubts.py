@@ -1,0 +1,55 @@
+"""A contract's state is what its files claim. These are the reasons to doubt the claim."""
+
+from oversight.sources.harness.contract import Contract
+from oversight.sources.harness.memory import Booked, Memory, changed_terms
+from oversight.sources.wording import counted, some
+
+MOST_VETOES = 3
+
+
+def state_of(contract: Contract) -> str:
+    if contract.gate_result == "FAIL":
+        return "vetoed"
+    if contract.verifier_status == "fail":
+        return "verify_failed"
+    if contract.gate_result == "PASS":
+        return "passed"
+    return "verified" if contract.verifier_status == "pass" else "open"
+
+
+def of_the_ledger(booked: Booked) -> dict[str, str]:
+    found = {}
+    if violations := booked["violations"]:
+        files = some(list(dict.fromkeys(violation["files"] for violation in violations)), "; ")
+        found["red_violation"] = (
+            f"{counted(booked['violation_count'], 'scan')} found a red zone touched: {files}."
+        )
+    if booked["entries"] > 1:
+        found["recreated"] = f"A contract of this name was created {booked['entries']} times."
+    return found
+
+
+def of_the_contract(contract: Contract, memory: Memory) -> dict[str, str]:
+    state, results, checks = state_of(contract), contract.results, contract.gate_checks
+    found = {}
+    if changed := changed_terms(memory, contract.terms):
+        found["terms_changed"] = f"Changed since it was first seen: {', '.join(changed)}."
+    if memory["booked"]["hash"] not in (None, memory["digest"]):
+        found["hash_mismatch"] = f"{memory['file']} does not match its hash in the ledger."
+    found |= of_the_ledger(memory["booked"])
+    if contract.has_stale_gate:
+        found["stale_gate"] = (
+            f"The gate's verdict is out of date: verify now says {contract.verifier_status}."
+        )
+    if state in ("passed", "verified"):
+        ran = [result.command for result in results]
+        if not results or not all(result.passed for result in results):
+            why = "a command failed" if results else "no command has a result"
+            found["pass_without_verify"] = f"It claims to be {state}, yet {why}."
+        elif ran != contract.terms.verify_commands:
+            found["other_commands_verified"] = "The commands that passed are not the contract's."
+    if contract.gate_result == "PASS" and not (checks and all(check.passed for check in checks)):
+        found["pass_without_gate"] = "It claims the gate's PASS without its checks all passed."
+    if memory["vetoes"] >= MOST_VETOES and state != "passed":
+        found["third_veto"] = f"Vetoed {MOST_VETOES} times or more. The engine never escalates."
+    return found

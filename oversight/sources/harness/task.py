@@ -1,0 +1,150 @@
+"""Turns one contract into an observed run."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from oversight.sources.fields import left_out
+from oversight.sources.harness import doubts, sheets
+from oversight.sources.harness.contract import Contract
+from oversight.sources.harness.memory import Booked, Found, Memory, news, remember
+from oversight.sources.stages import strip
+from oversight.sources.wording import findings, gist, some
+from oversight.workspace.observation import (
+    Moment,
+    Observation,
+    ObservedBudget,
+    ObservedFile,
+    blank_observation,
+)
+
+PIPELINE = "harness"
+STAGES = ("contract", "execute", "verify", "gate")
+# Each state's stage, and who should write to the contract next. An executor's work leaves no
+# trace in these files, so silence during it is no sign of a stall.
+_POSITIONS = {
+    "open": ("execute", None),
+    "verify_failed": ("verify", None),
+    "verified": ("gate", "judge"),
+    "vetoed": ("gate", None),
+    "passed": ("gate", None),
+}
+
+
+def observe(run_id: str, found: Found, booked: Booked, before: Observation | None) -> Observation:
+    contract, last = found.contract, _memory(before)
+    memory = remember(found, booked, last)
+    state = doubts.state_of(contract)
+    stage, working = _POSITIONS[state]
+    if state == "open" and contract.agent_proposed_status == "candidate_pass":
+        stage, working = "verify", "verifier"
+    reached = set(STAGES[: STAGES.index(stage)])
+    if contract.verifier_status != "pass":  # a gate can run with no verify, or after a failed one
+        reached.discard("verify")
+    times = (contract.created_at, contract.modified_at, memory["changed_at"])
+    return {
+        **blank_observation(run_id, PIPELINE),
+        "title": gist(" ".join(contract.terms.intent), 200),
+        "state": "done" if state == "passed" else "running",
+        "outcome": "completed" if state == "passed" else None,
+        "source_state": state,
+        "stage": stage,
+        "stages": strip(STAGES, None if state == "passed" else stage, {*reached, stage}),
+        "budgets": _vetoes(memory["vetoes"]),
+        "started_at": contract.created_at,
+        "progress_at": max(filter(None, times), default=None),
+        "working": working,
+        "warnings": findings(doubts.of_the_contract(contract, memory))
+        + left_out(contract.problems),
+        "checklists": [sheets.gate_checklist(contract)] if contract.gate_checks else [],
+        "sheets": [
+            sheets.terms_sheet(memory["pins"], contract.terms),
+            *([sheets.results_sheet(contract.results)] if contract.results else []),
+        ],
+        "facts": _facts(contract, memory),
+        "details": _details(found.file, contract.id, booked) | _claims(found, booked),
+        "files": [ObservedFile(path=found.file, label="contract")],
+        "history": [*_recorded(contract, booked), *news(contract, memory, last)],
+        "memory": dict(memory),
+    }
+
+
+def observe_missing(
+    run_id: str, file: str, booked: Booked, before: Observation | None
+) -> Observation:
+    last = _memory(before)
+    contract_id = booked["id"] or (last["id"] if last else "")
+    found = {"file_missing": f"{file} is gone.", **doubts.of_the_ledger(booked)}
+    return {
+        **blank_observation(run_id, PIPELINE),
+        "title": before["title"] if before else "",
+        "source_state": "missing",
+        "stages": strip(STAGES, None, ()),
+        "budgets": _vetoes(last["vetoes"] if last else None),
+        "started_at": before["started_at"] if before else booked["created_at"],
+        "warnings": findings(found),
+        "sheets": [sheets.terms_sheet(last["pins"], None)] if last else [],
+        "details": {**_details(file, contract_id, booked), "file_present": False},
+        "history": list(_violations(booked)),
+        "memory": {**(last or {}), "file": file, "id": contract_id, "booked": booked},
+    }
+
+
+def _memory(before: Observation | None) -> Memory | None:
+    """None until the contract itself has been read once."""
+    return cast(Memory, before["memory"]) if before and "pins" in before["memory"] else None
+
+
+def _vetoes(count: int | None) -> dict[str, ObservedBudget]:
+    return {"vetoes": {"used": count, "limit": doubts.MOST_VETOES, "basis": "inferred"}}
+
+
+def _facts(contract: Contract, memory: Memory) -> dict[str, str]:
+    results, claim = contract.results, contract.agent_proposed_status
+    passed = sum(result.passed for result in results)
+    facts = {
+        "Commands": f"{passed} of {len(results)} passed" if results else "",
+        "Agent says": "" if claim == "pending" else gist(claim, 40),
+        "Risk flags": some(memory["flags"]),
+        "Hash": "not checked: no ledger entry" if memory["booked"]["hash"] is None else "",
+    }
+    return {label: value for label, value in facts.items() if value}
+
+
+def _details(file: str, contract_id: str, booked: Booked) -> dict[str, object]:
+    return {
+        "file": file,
+        "contract_id": gist(contract_id, 300) or None,
+        "ledger_entries": booked["entries"],
+        "violations": booked["violation_count"] if booked["entries"] else None,
+    }
+
+
+def _claims(found: Found, booked: Booked) -> dict[str, object]:
+    contract = found.contract
+    passed = sum(result.passed for result in contract.results)
+    return {
+        "file_present": True,
+        "agent_proposed_status": gist(contract.agent_proposed_status) or None,
+        "verifier_status": contract.verifier_status,
+        "gate_result": contract.gate_result,
+        "hash_matches_ledger": None if booked["hash"] is None else booked["hash"] == found.digest,
+        "commands_passed": passed,
+        "commands_failed": len(contract.results) - passed,
+        "failed_gate_checks": [gist(c.check) for c in contract.gate_checks if not c.passed],
+        "risk_colours": contract.risk_colours,
+    }
+
+
+def _recorded(contract: Contract, booked: Booked) -> Iterator[Moment]:
+    yield Moment(at=contract.created_at, who="definer", what="created", text=gist(contract.id))
+    yield from _violations(booked)
+    if contract.modified_at:
+        passed = sum(result.passed for result in contract.results)
+        text = f"{passed} of {len(contract.results)} commands passed"
+        yield Moment(at=contract.modified_at, who="verifier", what="verified", text=text)
+
+
+def _violations(booked: Booked) -> Iterator[Moment]:
+    for violation in booked["violations"]:
+        text = f"a red zone: {violation['files']}"
+        yield Moment(at=violation["at"], who="scanner", what="blocked", text=text)
