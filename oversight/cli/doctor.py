@@ -17,6 +17,8 @@ from oversight.store.folders import state_folder
 from oversight.store.markers import markers_folder
 from oversight.store.settings import load_settings
 from oversight.store.signers import signers_path
+from oversight.workspace.notices import Notice
+from oversight.workspace.services import Service
 from oversight.workspace.workspace import Workspace
 
 
@@ -28,7 +30,8 @@ class Finding(NamedTuple):
 
 def doctor(args: Namespace) -> int:
     workspace = Workspace(root_of(args))
-    findings = [*_workspace(workspace), *_key(workspace), *_runtimes(workspace), *_limits()]
+    findings = [*_workspace(workspace), *_key(workspace), *_runtimes(workspace)]
+    findings += [*_services(workspace, args.notify), *_limits()]
     lines = columns([[finding.level, finding.name, finding.message] for finding in findings])
     report(args, {"checks": [finding._asdict() for finding in findings]}, *lines)
     return ERROR if any(finding.level == "fault" for finding in findings) else DONE
@@ -103,6 +106,25 @@ def _connected(workspace: Workspace, runtime: str) -> Iterator[Finding]:
         message = "The hook passes its test, but has not been heard from since it was connected."
         yield Finding(runtime, "note", f"{message} {connection.IF_SILENT}")
     yield Finding(runtime, "note", connection.HALT)
+
+
+def _services(workspace: Workspace, sends_a_test: bool) -> Iterator[Finding]:
+    try:
+        urls = load_settings(workspace.root).notify_urls
+    except OversightError:
+        return  # reported with the settings
+    if not urls:
+        level: Literal["note", "fault"] = "fault" if sends_a_test else "note"
+        yield Finding("notify", level, "No [notify] urls are set, so nothing reaches you away.")
+    for url in urls:
+        try:
+            service = Service(url)
+            if sends_a_test:
+                service.send([Notice("oversight: a test", "Requests and alarms will arrive here.")])
+            how = "took a test message." if sends_a_test else "is valid. --notify sends a test."
+            yield Finding("notify", "ok", f"{service.name} {how}")
+        except OversightError as error:
+            yield Finding("notify", "fault", str(error))
 
 
 def _limits() -> Iterator[Finding]:

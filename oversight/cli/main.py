@@ -16,7 +16,10 @@ def run(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    args = build_parser().parse_args(argv)
+    parser = build_parser()
+    if "_ARGCOMPLETE" in os.environ:
+        import_module("oversight.cli.completion").complete(parser)
+    args = parser.parse_args(argv)
     args.argv = argv
     if hasattr(args, "command") and "--" in argv:
         args.command = argv[argv.index("--") + 1 :]  # argparse drops a second "--" as well

@@ -23,7 +23,7 @@ def watch(args: Namespace) -> int:
     known: set[object] | None = None
     for view in desk.follow(threading.Event()):
         if known is None:
-            first = {"event": "watching", "root": view.root}
+            first = {"event": "watching"}
             _print(args, view, (first, [f"Watching {view.root}. Guarded calls now wait for you."]))
         items = dict(_items(view))
         for key, item in items.items():
@@ -60,6 +60,6 @@ def _items(view: DeskView) -> Iterator[tuple[object, Item]]:
 def _print(args: Namespace, view: DeskView, item: Item) -> None:
     as_json, (first, *rest) = item
     if args.json:
-        print_json({"time": iso_time(view.now), **as_json})
+        print_json({"time": iso_time(view.now), "root": view.root, **as_json})
     else:
         say(f"{time.strftime('%T', time.localtime(view.now))}  {first}", *rest)

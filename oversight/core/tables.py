@@ -14,8 +14,9 @@ def suggest(word: str, known: Collection[str]) -> str:
     """A sentence that helps with a mistyped `word`."""
     from difflib import get_close_matches  # slow to import, and needed only for an error
 
-    if close := get_close_matches(word.lower(), list(known), 1):
-        return f"Did you mean {close[0]}?"
+    spellings = {name.lower(): name for name in known}
+    if close := get_close_matches(word.lower(), spellings, 1, 0.5 if len(word) < 3 else 0.6):
+        return f"Did you mean {spellings[close[0]]}?"
     return f"Use one of: {', '.join(list(known)[:20])}." if known else "There are none."
 
 

@@ -34,15 +34,19 @@ def load_instructions(name: str) -> str:
         return read_bytes(path, 256 * 1024).decode("utf-8-sig", "replace")
 
 
-def _find(name: str) -> str:
-    if name.lower().endswith(".toml"):
-        return name
-    paths = {
+def pipeline_paths() -> dict[str, str]:
+    return {
         file.lower().removesuffix(".toml"): os.path.join(folder, file)
         for folder in (bundled("pipelines"), os.path.join(config_folder(), "pipelines"))
         for file in sorted(names_in(folder))
         if file.lower().endswith(".toml")
     }
+
+
+def _find(name: str) -> str:
+    if name.lower().endswith(".toml"):
+        return name
+    paths = pipeline_paths()
     if name.lower() not in paths:
         raise OversightError(f"There is no pipeline {name!r}. {suggest(name, paths)}")
     return paths[name.lower()]

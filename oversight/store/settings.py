@@ -12,6 +12,10 @@ class Settings(NamedTuple):
     theme: str
     bell: bool
     notify: bool
+    notify_urls: list[str]
+    notify_gap: float
+    notify_details: bool
+    remind: float
     stall_after: float
     snooze: float
     poll: bool

@@ -1,9 +1,11 @@
 """Reads and checks the files of settings."""
 
+import os
 from typing import Any
 
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
+from oversight.store.folders import config_folder
 from oversight.store.toml_file import blaming, read_toml
 
 
@@ -12,11 +14,15 @@ def read_settings(paths: list[str]) -> dict[str, Any]:
     merged = read_toml(paths[0])
     for path in paths[1:]:
         layer = Table(read_toml(path))
+        is_a_workspaces = os.path.dirname(path) != config_folder()
         with blaming(path):
             layer.only(*merged)
             for section in layer.values:
                 table, values = layer.table(section), merged[section]
                 table.only(*values)
+                if section == "notify" and table.values.get("urls") and is_a_workspaces:
+                    # A folder that somebody else made must not choose where requests are sent.
+                    raise table.error("urls", f"belongs in {config_folder()}/config.toml")
                 for key, value in table.values.items():
                     values[key] = values[key] + _rules(table, key) if section == "guard" else value
             _checked(Table(merged))
@@ -40,14 +46,18 @@ def _rules(guard: Table, key: str) -> list[str]:
 
 
 def _checked(settings: Table) -> dict[str, Any]:
-    dashboard, stall, watch, requests = map(
-        settings.table, ("dashboard", "stall", "watch", "requests")
+    dashboard, stall, watch, requests, notify = map(
+        settings.table, ("dashboard", "stall", "watch", "requests", "notify")
     )
     limits = parse_budgets(settings.table("session"))
     return {
         "theme": dashboard.name("theme"),
         "bell": dashboard.flag("bell"),
         "notify": requests.flag("notify"),
+        "notify_urls": _urls(notify),
+        "notify_gap": notify.duration("gap"),
+        "notify_details": notify.flag("details"),
+        "remind": notify.duration("remind"),
         "stall_after": _positive_duration(stall, "after"),
         "snooze": _positive_duration(stall, "snooze"),
         "poll": watch.flag("poll"),
@@ -57,6 +67,14 @@ def _checked(settings: Table) -> dict[str, Any]:
         "session_limits": {name: limit for name, limit in limits.items() if limit},
         "guard": {key: names for key, names in settings.values["guard"].items() if names},
     }
+
+
+def _urls(notify: Table) -> list[str]:
+    urls = notify.values["urls"]
+    urls = [urls] if isinstance(urls, str) else urls
+    if not isinstance(urls, list) or not all(isinstance(url, str) for url in urls):
+        raise notify.error("urls", "must be a list of addresses")
+    return [url.strip() for url in urls]
 
 
 def _positive_duration(table: Table, key: str) -> float:

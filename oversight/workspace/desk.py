@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import nullcontext
 from heapq import nlargest
 from itertools import islice
 from typing import Literal
@@ -19,6 +18,7 @@ from oversight.store.snoozes import snooze_alarms
 from oversight.workspace.activity import Resume
 from oversight.workspace.boss import Boss, Receipt, Seen, seen_now
 from oversight.workspace.changes import changes
+from oversight.workspace.courier import Courier
 from oversight.workspace.evidence import read_evidence
 from oversight.workspace.observation import Source
 from oversight.workspace.observed_view import WATCHED_ONLY
@@ -93,17 +93,24 @@ class Desk:
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
         """A view at each change and every second, until `stop` is set.
 
-        Meanwhile guarded calls wait for the boss, unless this desk could not answer them.
+        Meanwhile guarded calls wait for the boss, who is notified, unless this desk is read-only.
         """
-        with nullcontext() if self.read_only else watching(self._survey.workspace.place):
-            view = self.view()
+        if self.read_only:
+            yield from self._views(stop)
+            return
+        place = self._survey.workspace.place
+        with watching(place), Courier(self.settings, place) as courier:
+            yield from map(courier.carrying, self._views(stop))
+
+    def _views(self, stop: threading.Event) -> Iterator[DeskView]:
+        view = self.view()
+        yield view
+        for paths in changes(self._folders, stop, poll=self.settings.poll):
+            try:
+                view = self.view(self._runs_at(paths)) if paths else self._tick()
+            except OversightError as error:
+                view = view._replace(alarms=(self._survey.failure(error),))
             yield view
-            for paths in changes(self._folders, stop, poll=self.settings.poll):
-                try:
-                    view = self.view(self._runs_at(paths)) if paths else self._tick()
-                except OversightError as error:
-                    view = view._replace(alarms=(self._survey.failure(error),))
-                yield view
 
     def _folders(self) -> list[str]:
         with self._looking:

@@ -53,7 +53,11 @@ def _call_the_boss(workspace: Workspace, run_id: str, request: Request) -> None:
     from oversight.workspace.notices import request_notice, show_on_desktop
 
     if load_settings(workspace.root).notify:
-        show_on_desktop(request_notice(run_id, request["reason"], request["text"]))
+        show_on_desktop(
+            request_notice(
+                os.path.basename(workspace.root), run_id, request["reason"], request["text"]
+            )
+        )
 
 
 def _gate(visit: Visit, wanted: str | None) -> Reply:

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from html import escape
 from typing import NamedTuple
@@ -21,15 +20,16 @@ _APPLESCRIPT = (
 class Notice(NamedTuple):
     title: str
     body: str
+    is_request: bool = False
 
 
-def _notice(title: str, body: str) -> Notice:
-    shown = visible(body[:200])
-    return Notice(visible(f"oversight: {title}"), shown + "…" * (len(body) > 200))
+def _notice(workspace: str, title: str, body: str, *, is_request: bool = False) -> Notice:
+    shown = visible(body[:200]) + "…" * (len(body) > 200)
+    return Notice(visible(f"oversight {workspace}: {title}"), shown, is_request)
 
 
-def request_notice(run_id: str, reason: str, text: str) -> Notice:
-    return _notice(f"{run_id} needs you ({reason})", text)
+def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notice:
+    return _notice(workspace, f"{run_id} needs you ({reason})", text, is_request=True)
 
 
 class Notices:
@@ -40,7 +40,7 @@ class Notices:
 
     def new_in(self, view: DeskView) -> Notice | None:
         """One notice for all that is new, so that a burst is no flood."""
-        present = dict(_notices(view))
+        present = notices_in(view)
         known, self._known = self._known, set(present)
         fresh = [n for key, n in present.items() if known is not None and key not in known]
         if len(fresh) > 1:
@@ -48,13 +48,16 @@ class Notices:
         return fresh[0] if fresh else None
 
 
-def _notices(view: DeskView) -> Iterator[tuple[str, Notice]]:
-    for request in view.requests:
-        yield request.id, request_notice(request.run, request.reason, request.summary)
-    for owner, alarms in ((view.name, view.alarms), *((r.id, r.alarms) for r in view.runs)):
+def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
+    """By a key that lasts as long as the request or alarm. The details are agents' words."""
+    notices = {
+        r.id: request_notice(view.name, r.run, r.reason, r.summary * details) for r in view.requests
+    }
+    for owner, alarms in (("", view.alarms), *((f"{r.id}: ", r.alarms) for r in view.runs)):
         for alarm in alarms:
             if not alarm.snoozed:
-                yield alarm.key, _notice(f"{owner}: {alarm.kind}", alarm.message)
+                notices[alarm.key] = _notice(view.name, owner + alarm.kind, alarm.message * details)
+    return notices
 
 
 def show_on_desktop(notice: Notice) -> bool:
@@ -65,7 +68,7 @@ def show_on_desktop(notice: Notice) -> bool:
     if os.environ.get("SSH_CONNECTION"):
         return False
     if sys.platform == "darwin":
-        command = ["osascript", "-e", _APPLESCRIPT, *notice]
+        command = ["osascript", "-e", _APPLESCRIPT, notice.title, notice.body]
     elif has_screen and shutil.which("notify-send"):
         # notify-send reads backslash escapes in the body, and the desktop then reads markup.
         body = escape(notice.body, quote=False).replace("\\", "\\\\")

@@ -66,15 +66,21 @@ def prepare(stage):
     stage.env["PATH"] += f":{stage.folder}/bin"
 
 
+def _reach(stage, gate):
+    stage.reach(gate, patience=900)
+    log = stage.office.ok("log", RUN).out
+    assert not {"refused", "blocked"} & {event["kind"] for event in stage.office.events(RUN)}, log
+
+
 def see_it_through(stage):
     """Play the boss, and check the result."""
     office = stage.office
-    stage.reach("reopening", patience=900)
+    _reach(stage, "reopening")
     assert office.status(RUN)["before_reopening"] == []
     assert (stage.root / "org/prices.txt").read_text() == "whole\n"
     office.ok("reopen", RUN)
     stage.open("reopening")
-    stage.reach("picking", patience=900)
+    _reach(stage, "picking")
     office.ok("approve", stage.request()["id"], "--choose", "2")
     stage.open("picking")
     stage.wait_until(lambda: office.status(RUN)["outcome"])

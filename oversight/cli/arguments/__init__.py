@@ -1,7 +1,8 @@
 """Every command and its arguments."""
 
 import argparse
-from typing import NoReturn
+import os
+from typing import Any, NoReturn
 
 from oversight import __version__
 from oversight.cli.arguments import (
@@ -17,6 +18,7 @@ from oversight.cli.arguments import (
     runtimes,
 )
 from oversight.cli.arguments.kit import Commands, add_common
+from oversight.core.tables import suggest
 from oversight.core.text import visible
 
 # In the order of the help.
@@ -44,6 +46,26 @@ exit status: 0 done, 1 error or failed check, 2 usage, 3 refused or denied, 4 st
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         super().error(visible(message))
+
+    def format_help(self) -> str:
+        from oversight.cli.arguments.examples import examples_for
+
+        examples = examples_for(self.prog) if " " in self.prog else ""
+        return super().format_help() + f"\n{examples}\n" * bool(examples)
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            hint = suggest(str(value), [*map(str, action.choices)])
+            raise argparse.ArgumentError(action, f"there is no {value!r}. {hint}")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
+        """An unknown option is caught here, by the command that knows what it may have meant."""
+        parsed, rest = super().parse_known_args(args, namespace)
+        for word in rest:
+            if word.startswith("--") and word != "--" and "_ARGCOMPLETE" not in os.environ:
+                known = [option for option in self._option_string_actions if option[1] == "-"]
+                self.error(f"there is no option {word}. {suggest(word.partition('=')[0], known)}")
+        return parsed, rest
 
 
 def build_parser() -> argparse.ArgumentParser:

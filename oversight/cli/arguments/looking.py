@@ -17,7 +17,12 @@ def add_looking(commands: Commands) -> None:
     command.add_argument("--dir", metavar="DIR", help="keep its files in this new or empty folder")
     command = commands.add("init", "setup:init", "set up a workspace and, once, your key")
     command.add_argument("--no-passphrase", action="store_true", help="leave a new key unlocked")
-    commands.add("doctor", "doctor:doctor", "say what protects this workspace, and what does not")
+    command = commands.add("doctor", "doctor:doctor", "say what protects this workspace")
+    command.add_argument("--notify", action="store_true", help="send each service a test message")
+    command = commands.add(
+        "completion", "completion:print_script", "print a shell's completion script", prints=False
+    )
+    command.add_argument("shell", choices=("bash", "zsh", "fish"))
     command = commands.add("status", "status:status", "show every run, or one in full")
     command.add_argument("run", nargs="?", metavar="RUN")
     commands.add("log", "log:log", "list a run's events", "run")

@@ -1,0 +1,66 @@
+"""What people expect of any command line: examples, completion, and help with a mistyped name."""
+
+import os
+import shlex
+import subprocess
+
+import pytest
+
+from oversight.cli.arguments import build_parser
+from oversight.cli.arguments.examples import EXAMPLES
+from tests.support import OVERSIGHT
+
+
+def commands_of(parser):
+    for action in parser._actions:
+        for command in action.choices.values() if isinstance(action.choices, dict) else ():
+            yield command
+            yield from commands_of(command)
+
+
+def test_every_command_shows_an_example_that_parses():
+    parser = build_parser()
+    for command in commands_of(parser):
+        assert "example" in command.format_help(), command.prog
+    for example in EXAMPLES:
+        assert parser.parse_args(shlex.split(example, comments=True)).handler
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        ("stauts", "status"),
+        ("packet snd", "send"),
+        ("connect claude", "claude-code"),
+        ("status --jsno", "--json"),
+        ("halt R1 --not x", "--note"),
+        ("status R2", "R1"),
+        ("start ministry --id R3", "ministries"),
+        ("step R1 intkae --as state-affairs", "intake"),
+        ("step R1 intake --as state-afairs", "state-affairs"),
+    ],
+)
+def test_a_mistyped_name_gets_a_suggestion(office, words, meant):
+    office.start()
+    result = office.cli(*words.split())
+    assert result.code
+    assert f"Did you mean {meant}?" in result.err
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("appr", "approve"), ("halt ", "R1"), ("approve ", "R1."), ("step R1 gu", "guardian-sign")],
+)
+def test_completion(office, tmp_path, typed, offered):
+    office.start()
+    office.ask()
+    line, answer = f"oversight {typed}", tmp_path / "answer"
+    asking = {"_ARGCOMPLETE": "1", "COMP_LINE": line, "COMP_POINT": str(len(line))}
+    asking["_ARGCOMPLETE_STDOUT_FILENAME"] = str(answer)
+    subprocess.run(OVERSIGHT, cwd=office.root, env=os.environ | asking, check=True)
+    assert answer.read_text().startswith(offered)
+
+
+def test_bash_accepts_the_completion_script(office):
+    script = office.ok("completion", "bash").out + "\ncomplete -p oversight"
+    assert "oversight" in subprocess.check_output(["bash", "-c", script], text=True)
