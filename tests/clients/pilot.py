@@ -18,14 +18,14 @@ _COURSE = [
     *(MINISTRY[stage] for stage in ("draft", "audit", "guardian-sign")),
     *_DISPATCH,
     *_OTHERS_ACK,
-    [_ACK("works"), "! echo half > org/prices.txt", "fail RUN --as works --note Drill"],
+    [_ACK("works"), "write org/export.txt", "fail RUN --as works --note Drill"],
     RECOVERY[:4],
     RECOVERY[4:5],
     RECOVERY[5],
     ("reopening",),
     *_DISPATCH,
     *_OTHERS_ACK,
-    [_ACK("works"), "! echo Done > LOG", MINISTRY["execute"][0]],
+    [_ACK("works"), "write LOG", MINISTRY["execute"][0]],
     MINISTRY["execute"][1:],
     MINISTRY["verify"][:1],
     MINISTRY["verify"][1],
@@ -35,12 +35,13 @@ _COURSE = [
 ]
 
 
-def script(shell, delegate, marker=str):
+def script(shell, write, delegate, marker=str):
     """`delegate` gives the turns in which the leader starts a sub-agent and waits for it."""
 
     def command(line):
         line = line.replace("RUN", RUN).replace(" LOG", f" {LOG}")
-        return turn(shell(line[2:] if line.startswith("!") else f"oversight {line}"))
+        verb, _, path = line.partition(" ")
+        return turn(write(path) if verb == "write" else shell(f"oversight {line}"))
 
     main = []
     turns = {"[main]": main}
@@ -60,7 +61,6 @@ def script(shell, delegate, marker=str):
 
 def prepare(stage):
     stage.office.write("org/PILOT_TASK_ORDER.md", ORDER.replace("20,000", "30,000"))
-    stage.office.write("org/prices.txt", "whole\n")
     (stage.folder / "bin").mkdir()
     (stage.folder / "bin/oversight").symlink_to(Path(sys.executable).with_name("oversight"))
     stage.env["PATH"] += f":{stage.folder}/bin"
@@ -77,7 +77,8 @@ def see_it_through(stage):
     office = stage.office
     _reach(stage, "reopening")
     assert office.status(RUN)["before_reopening"] == []
-    assert (stage.root / "org/prices.txt").read_text() == "whole\n"
+    assert "1 path restored" in (stage.root / "org/PILOT_JUSTICE_CASE.md").read_text()
+    assert not stage.has("org/export.txt")
     office.ok("reopen", RUN)
     stage.open("reopening")
     _reach(stage, "picking")

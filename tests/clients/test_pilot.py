@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.client, pytest.mark.timeout(1800)]
 
 class TrustingClaudeCode(ClaudeCode):
     def arguments(self, prompt, resumed, is_protected):
-        return [*super().arguments(prompt, resumed, is_protected), "Bash(oversight *),Bash(echo *)"]
+        return [*super().arguments(prompt, resumed, is_protected), "Bash(oversight *)"]
 
 
 def test_claude_code_in_its_sandbox():
@@ -20,7 +20,11 @@ def test_claude_code_in_its_sandbox():
     with rehearsing(client) as stage:
         stage.office.ok("connect", client.runtime, "--protect")
         pilot.prepare(stage)
-        script = pilot.script(client.shell, lambda part: [turn(*client.delegate(part))])
+        script = pilot.script(
+            client.shell,
+            lambda path: client.write(stage.root / path),
+            lambda part: [turn(*client.delegate(part))],
+        )
         stage.start(script, is_protected=True)
         pilot.see_it_through(stage)
 
@@ -29,7 +33,10 @@ def test_openclaw():
     def delegate(part):
         return [turn(tool("sessions_spawn", task=part)), turn(YIELD)]
 
+    def write(path):
+        return {"name": "write", "input": {"path": path, "content": "one\n"}}
+
     with rehearsing(OpenClaw()) as stage:
         pilot.prepare(stage)
-        Gateway(stage, pilot.script(real_openclaw.shell, delegate, task)).send("[main]")
+        Gateway(stage, pilot.script(real_openclaw.shell, write, delegate, task)).send("[main]")
         pilot.see_it_through(stage)
