@@ -1,6 +1,7 @@
 """A journal's folded state, kept in the user's folder. Only a cache: a bad one is not used."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 from zlib import crc32
@@ -9,9 +10,10 @@ from oversight import __version__
 from oversight.store.files import read_bytes, write_whole
 
 _LARGEST = 64 * 1024 * 1024
+_LARGEST_IN_PARTS = 2 * 1024**3
 
 
-def _header(basis: str, body: bytes) -> bytes:
+def _header(basis: str, body: bytes | memoryview) -> bytes:
     return f"{__version__} {basis} {crc32(body):08x}".encode()
 
 
@@ -25,7 +27,32 @@ def load_checkpoint(path: str, basis: str) -> Any:
 
 
 def save_checkpoint(path: str, basis: str, content: object) -> None:
-    body = json.dumps(content, separators=(",", ":")).encode()
+    _save(path, basis, json.dumps(content, separators=(",", ":")).encode())
+
+
+def _save(path: str, basis: str, body: bytes) -> None:
     # A sandbox may make the folder read-only, and commands must work there too.
     with suppress(OSError):
         write_whole(path, _header(basis, body) + b"\n" + body, durable=False)
+
+
+def load_parts(path: str, basis: str) -> list[memoryview] | None:
+    """What `save_parts` was given, without a copy of any, or None."""
+    try:
+        content = read_bytes(path, _LARGEST_IN_PARTS)
+    except OSError:
+        return None
+    start = content.find(b"\n") + 1
+    body = memoryview(content)[start:]
+    if content[:start] != _header(basis, body) + b"\n":
+        return None
+    parts = []
+    while body:
+        end = 8 + int.from_bytes(body[:8])
+        parts.append(body[8:end])
+        body = body[end:]
+    return parts
+
+
+def save_parts(path: str, basis: str, parts: Sequence[bytes | memoryview]) -> None:
+    _save(path, basis, b"".join(p for part in parts for p in (len(part).to_bytes(8), part)))

@@ -134,7 +134,7 @@ class Ledger(Generic[S]):
             cursor["vouched"] = cursor["hash"]
         if identity != cursor["file"]:
             for line, end in journal.lines_forward(file, start, identity[1]):
-                self.take(line, end)
+                self.take(journal.unseal(line), end)
                 if start + most <= end < identity[1]:
                     # As if the file had been this short, so the next call takes it to have grown.
                     self.unread, self._sought = identity[1] - end, self._witnessed
@@ -171,33 +171,32 @@ class Ledger(Generic[S]):
         else:
             self.state, self.cursor = self.fold.blank(), _new_cursor()
 
-    def take(self, line: bytes, end: int) -> tuple[Event | None, bool]:
-        """Fold the next line. Returns its event, if it is intact, and whether that counts."""
+    def take(self, event: Event | None, end: int) -> bool:
+        """Fold the next line, given as None if it is not intact, and say whether it counts."""
         cursor = self.cursor
         start, cursor["offset"] = cursor["offset"], end
         cursor["lines"] += 1
-        event = journal.unseal(line)
         if event and (event["v"] > FORMAT or not self.fold.knows(event)):
             cursor["newer"] = True
         if cursor["newer"]:
-            return event, self._skip(start, None)
+            return self._skip(start, None)
         after_damage, cursor["after_damage"] = cursor["after_damage"], event is None
         if event is None:
-            return None, self._skip(start, "was edited or added by hand")
+            return self._skip(start, "was edited or added by hand")
         if after_damage and event["seq"] > cursor["seq"] + 1:
             lost = f"The event before line {cursor['lines']} of the journal is lost."
             self.fold.broken(self.state, event, lost)
         elif (event["seq"], event["prev"]) != (cursor["seq"] + 1, cursor["hash"]):
-            return event, self._skip(start, "does not follow the line before it")
+            return self._skip(start, "does not follow the line before it")
         cursor["seq"], cursor["hash"] = event["seq"], event["hash"]
         if self._witnessed and self._witnessed.hash == event["hash"]:
             cursor["vouched"] = event["hash"]
         try:
             self.fold.admit(self.state, event)
         except Refusal as refusal:
-            return event, self._skip(start, f"breaks a rule ({refusal.why.rstrip('.')})")
+            return self._skip(start, f"breaks a rule ({refusal.why.rstrip('.')})")
         self.fold.apply(self.state, event)
-        return event, True
+        return True
 
     def _skip(self, start: int, why: str | None) -> Literal[False]:
         cursor, skipped = self.cursor, self.cursor["skipped"]

@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Collection, Iterator, Sequence
-from heapq import nlargest
+import time
+from collections.abc import Collection, Generator, Iterator, Sequence
 from itertools import islice
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
@@ -21,6 +21,7 @@ from oversight.workspace.changes import changes
 from oversight.workspace.courier import Courier
 from oversight.workspace.evidence import read_evidence
 from oversight.workspace.observation import Source
+from oversight.workspace.observed import ObservedRun
 from oversight.workspace.observed_view import WATCHED_ONLY
 from oversight.workspace.run import Run
 from oversight.workspace.survey import Survey
@@ -35,7 +36,10 @@ from oversight.workspace.views import (
 )
 from oversight.workspace.workspace import Clock, Workspace, system_clock
 
-_MOST_EXITED_WATCHED = 100  # sessions that may resume at any moment
+if TYPE_CHECKING:
+    from oversight.workspace.replay.reel import Reel
+
+_READ_BETWEEN_VIEWS = 0.15  # seconds
 
 
 class Desk:
@@ -54,6 +58,7 @@ class Desk:
         self.root = workspace.root
         self.read_only = read_only
         self.settings = load_settings(self.root)
+        self.is_replaying = False
         self._clock = clock
         self._survey = Survey(
             workspace, sources, self.settings.stall_after, resume, write=not read_only
@@ -66,6 +71,20 @@ class Desk:
     def view(self, only: Collection[str] | None = None) -> DeskView:
         with self._looking:
             return self._shown(self._survey.refresh(only).now)
+
+    def first_view(self) -> DeskView:
+        """At once, however much there is to read. `follow` then brings the other runs in."""
+        self._survey.is_gradual = True
+        return self.view()
+
+    def _read_on(self) -> DeskView:
+        until = time.monotonic() + _READ_BETWEEN_VIEWS
+        while True:
+            time.sleep(0.0005)  # lets in whoever waits for the lock
+            with self._looking:
+                self._survey.read_on()
+                if not self._survey.roll.loading or time.monotonic() >= until:
+                    return self._shown(self._survey.glance().now)
 
     def _tick(self) -> DeskView:
         with self._looking:
@@ -88,6 +107,7 @@ class Desk:
             position=(cursor["seq"], cursor["hash"]),
             hold_digest=own["hold_digest"],
             awake=now.awake,
+            loading=survey.roll.loading,
         )
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
@@ -100,17 +120,27 @@ class Desk:
             return
         place = self._survey.workspace.place
         with watching(place), Courier(self.settings, place) as courier:
-            yield from map(courier.carrying, self._views(stop))
+            for view in self._views(stop):
+                # What is not loaded yet would seem to have cleared, and be sent again.
+                yield view if view.loading else courier.carrying(view)
 
     def _views(self, stop: threading.Event) -> Iterator[DeskView]:
-        view = self.view()
-        yield view
+        view = yield from self._until_loaded(self.view(), stop)
         for paths in changes(self._folders, stop, poll=self.settings.poll):
             try:
                 view = self.view(self._runs_at(paths)) if paths else self._tick()
             except OversightError as error:
                 view = view._replace(alarms=(self._survey.failure(error),))
+            view = yield from self._until_loaded(view, stop)
+
+    def _until_loaded(
+        self, view: DeskView, stop: threading.Event
+    ) -> Generator[DeskView, None, DeskView]:
+        yield view
+        while view.loading and not stop.is_set():
+            view = self._read_on()
             yield view
+        return view
 
     def _folders(self) -> list[str]:
         with self._looking:
@@ -124,15 +154,7 @@ class Desk:
         folder = survey.workspace.folder
         wanted = {self.root, folder, os.path.join(folder, "runs"), markers_folder()}
         wanted.update(os.path.dirname(path) for o in survey.observers for path in o.inputs)
-        live, resumable = [], []
-        for watched in survey.watched.values():
-            state = watched.run.ledger.state
-            if not state["outcome"]:
-                live.append(watched.run.folder)
-            elif state["exited"]:
-                resumable.append((state["at"], watched.run.folder))
-        recent = (folder for _, folder in nlargest(_MOST_EXITED_WATCHED, resumable))
-        return sorted([*filter(os.path.isdir, wanted), *live, *recent])
+        return sorted([*filter(os.path.isdir, wanted), *survey.roll.folders()])
 
     def _runs_at(self, paths: set[str]) -> set[str] | None:
         """The runs whose folders hold these paths, or None if any lies elsewhere."""
@@ -143,14 +165,31 @@ class Desk:
     def timeline(self, run: RunView, limit: int) -> list[TimelineRow]:
         """The newest `limit` rows, newest first."""
         with self._looking:
-            for observer in self._survey.observers:
-                if run.source == observer.source.NAME and run.id in observer.runs:
-                    return observer.runs[run.id].timeline(limit)
-            if run.source != "native" or run.id not in self._survey.watched:
-                return []
-            events = self._survey.watched[run.id].run.ledger.events_backward()
+            if observed := self._observed(run):
+                return observed.timeline(limit)
+            ledger = self._survey.roll.ledger_of(run.id) if run.source == "native" else None
+            events = ledger.events_backward() if ledger else ()
             rows = (timeline_row(e, counts) for e, counts in events if not counts or is_news(e))
             return list(islice(rows, limit))
+
+    def _observed(self, run: RunView) -> ObservedRun | None:
+        observers = (o for o in self._survey.observers if run.source == o.source.NAME)
+        return next((observer.runs.get(run.id) for observer in observers), None)
+
+    def reel(self, run: RunView | str) -> "Reel":
+        """A run's past. One of our own can be named by its id, in view or not."""
+        from oversight.workspace.replay.ours import OurRecording
+        from oversight.workspace.replay.reel import Reel
+        from oversight.workspace.replay.theirs import ObservedRecording
+
+        stall_after = self.settings.stall_after
+        if isinstance(run, str) or run.source == "native":
+            run_id = run if isinstance(run, str) else run.id
+            return Reel(OurRecording(Workspace(self.root, clock=self._clock), run_id, stall_after))
+        with self._looking:
+            if observed := self._observed(run):
+                return Reel(ObservedRecording(self.root, observed, run, stall_after))
+        raise OversightError(f"{run.id} is no longer in the files of {run.source}.")
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
         return read_evidence(self.root, item.path, item.digest)
@@ -226,6 +265,8 @@ class Desk:
 
     def _boss(self, *, must_sign: bool = True) -> Boss:
         """Every decision comes through here, so this is where read-only is refused."""
+        if self.is_replaying:
+            raise Refusal("replay", "A replay decides nothing.", "Go back to the live desk.")
         if self.read_only:
             raise Refusal("read-only", "This desk is read-only.", "Open it without --read-only.")
         workspace = Workspace(self.root, clock=self._clock)

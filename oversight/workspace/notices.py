@@ -37,12 +37,21 @@ class Notices:
 
     def __init__(self) -> None:
         self._known: set[str] | None = None
+        self._began = 0.0
+        self._loaded: set[str] | None = None  # while runs are still coming into view
 
     def new_in(self, view: DeskView) -> Notice | None:
         """One notice for all that is new, so that a burst is no flood."""
         present = notices_in(view)
         known, self._known = self._known, set(present)
-        fresh = [n for key, n in present.items() if known is not None and key not in known]
+        if known is None:
+            known, self._began = self._known, view.now
+        elif self._loaded is not None:
+            late = tuple(run for run in view.runs if run.key not in self._loaded)
+            known |= {alarm.key for run in late for alarm in run.alarms}
+            known |= {r.id for run in late for r in run.requests if r.asked_at < self._began}
+        self._loaded = {run.key for run in view.runs} if view.loading else None
+        fresh = [notice for key, notice in present.items() if key not in known]
         if len(fresh) > 1:
             return fresh[0]._replace(title=f"{fresh[0].title}, and {len(fresh) - 1} more")
         return fresh[0] if fresh else None
@@ -53,7 +62,10 @@ def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
     notices = {
         r.id: request_notice(view.name, r.run, r.reason, r.summary * details) for r in view.requests
     }
-    for owner, alarms in (("", view.alarms), *((f"{r.id}: ", r.alarms) for r in view.runs)):
+    for owner, alarms in (
+        ("", view.alarms),
+        *((f"{r.id}: ", r.alarms) for r in view.runs if r.alarms),
+    ):
         for alarm in alarms:
             if not alarm.snoozed:
                 notices[alarm.key] = _notice(view.name, owner + alarm.kind, alarm.message * details)

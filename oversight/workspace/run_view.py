@@ -86,6 +86,8 @@ def run_view(
             if path not in state["evidence"]
         ),
         started_at=state["started_at"],
+        ended_at=state["ended_at"],
+        waited=state["waited"],
         hold_digest=state["hold_digest"],
     )
 

@@ -18,6 +18,7 @@ from oversight.workspace.file_progress import FileProgress
 from oversight.workspace.observation import Source
 from oversight.workspace.observed import Observer
 from oversight.workspace.observed_view import observed_view
+from oversight.workspace.roll import Roll
 from oversight.workspace.run import Run, Surroundings
 from oversight.workspace.run_view import as_of, run_view
 from oversight.workspace.siblings import Siblings
@@ -46,7 +47,8 @@ class Survey:
         self._resume = resume
         self.workspace = workspace
         self.observers = [Observer(s, workspace.root, workspace.memory_folder) for s in sources]
-        self.watched: dict[str, Watched] = {}
+        self.roll = Roll(workspace)
+        self.is_gradual = False  # a look then reads only one slice of the runs that are new to it
         self.own = Watched(workspace.own)
         self.own_state = blank_state(ALL)
         self.runs: tuple[RunView, ...] = ()
@@ -56,39 +58,52 @@ class Survey:
         self._progress = FileProgress(workspace.root)
         self._siblings = Siblings()
         self._views: dict[str, RunView] = {}  # the one looked at longest ago comes first
+        self._calm: list[RunView] = []  # the resting runs without an alarm, in their order
+        self._alarmed: list[RunView] = []
+        self._sorted_at: object = None
         self._ticks = 0
         self._shared: object = None  # what bears on every run, as of the last look at all of them
 
     def refresh(self, only: Collection[str] | None = None) -> Surroundings:
         """Look at everything, or `only` at these runs, which are known to have changed."""
-        if only is not None and all(run_id in self.watched for run_id in only):
+        self.roll.wake(only or ())
+        if only is not None and all(run_id in self.roll.watched for run_id in only):
             return self._conclude(self._look_at(only))
-        self._list_runs()
+        self._list_runs(sweep=True)
         self._observe()
+        self.roll.wake(self.workspace.surroundings().markers)
         self._views = {}
-        around = self._look_at(self.watched)
+        around = self._look_at([*self.roll.watched])
         self._shared = self._shared_by_all(around)
+        self.read_on()
+        while self.roll.loading and not self.is_gradual:
+            self.read_on()
         return self._conclude(around)
+
+    def read_on(self) -> None:
+        """Read a slice of the runs that are not in view yet. The next look shows them."""
+        if run_ids := self.roll.read_slice():
+            self._look_at(run_ids)
 
     def tick(self) -> Stamp:
         """The regular look, which must stay cheap however many runs there are."""
         self._ticks += 1
-        if self._ticks > len(self.watched) // _RUNS_PER_TICK or self._ticks >= _MOST_TICKS:
+        if self._ticks > len(self.roll.watched) // _RUNS_PER_TICK or self._ticks >= _MOST_TICKS:
             self._ticks = 0
-            return self._glance().now
+            return self.glance().now
         return self.workspace.clock()
 
-    def _glance(self) -> Surroundings:
+    def glance(self) -> Surroundings:
         """Finds every new event, run and halt.
 
         What no journal tells of, such as a stall, a dead process or a false decision file, is
         found when the run's turn comes.
         """
-        if self._list_runs():
+        if self._list_runs(sweep=False):
             return self.refresh()
         self._observe()
         due = self._next_turn()
-        for run_id, watched in self.watched.items():
+        for run_id, watched in self.roll.watched.items():
             if watched.has_changed() or run_id not in self._views or self._views[run_id].requests:
                 due.add(run_id)
         around = self._look_at(due)
@@ -110,37 +125,41 @@ class Survey:
 
     def _look_at(self, run_ids: Collection[str]) -> Surroundings:
         for run_id in run_ids:
-            self.watched[run_id].look()
+            self.roll.watched[run_id].look()
         around = self._look_around()
         for run_id in run_ids:
             self._views.pop(run_id, None)
-            if (watched := self.watched[run_id]).is_present:
-                self._views[run_id] = self._view(watched, around)
+            if (watched := self.roll.watched[run_id]).is_present:
+                view = self._view(watched, around)
+                if not self.roll.rest(run_id, view):
+                    self._views[run_id] = view
         return around
 
     def _conclude(self, around: Surroundings) -> Surroundings:
         snoozed = snoozed_alarms(self.workspace.place, around.now.at)
-        ours = self._siblings.compared(self._views, self.watched, around.now.awake)
-        views = [*ours, *self._observed_views(around)]
-        shown = (_with_snoozes(view, snoozed) if view.alarms else view for view in views)
-        self.runs = tuple(sorted(shown, key=_need))
+        if self._sorted_at != (self.roll, self.roll.revision):
+            self._sorted_at = self.roll, self.roll.revision
+            resting = [run.view for run in self.roll.resting.values()]
+            self._calm = sorted((view for view in resting if not view.alarms), key=_need)
+            self._alarmed = [view for view in resting if view.alarms]
+        ours = self._siblings.compared(self._views, self.roll.watched, around.now.awake)
+        views = [*ours, *self._alarmed, *self._observed_views(around)]
+        runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=_need)
+        is_mixed = runs and self._calm and _need(runs[-1]) > _need(self._calm[0])
+        self.runs = tuple(sorted(runs + self._calm, key=_need) if is_mixed else runs + self._calm)
         self.alarms = [a._replace(snoozed=a.key in snoozed) for a in self._own_alarms()]
         return around
 
-    def _list_runs(self) -> bool:
-        """Find out which runs there are, and say whether any must be read afresh or is gone."""
-        old, before = self.workspace, self.watched
+    def _list_runs(self, *, sweep: bool) -> bool:
+        """Say whether any run must be read afresh or is gone."""
+        old = self.workspace
         if Signers().digest != old.signers.digest:
             self.workspace = Workspace(old.root, clock=old.clock)
-            self.own, self.watched = Watched(self.workspace.own), {}
+            self.own, self.roll = Watched(self.workspace.own), Roll(self.workspace)
         self.own.look()
-        self.watched = {
-            run_id: known
-            if (known := self.watched.get(run_id)) and known.is_present
-            else Watched(self.workspace.open(run_id))
-            for run_id in self.workspace.run_ids()
-        }
-        return self.watched != before
+        sweep |= self.roll.is_stirred()
+        self.roll.wake_the_changed(sweep=sweep)
+        return sweep and self.roll.call()
 
     def _look_around(self) -> Surroundings:
         around = self.workspace.surroundings()
@@ -192,7 +211,7 @@ class Survey:
         if stall is None:
             return []
         scope = state["pipeline"]["scope"]
-        change = self._progress.newest(scope, state["id"], stall.since_seq, self.watched, now.at)
+        change = self._progress.newest(scope, state["id"], stall.since_seq, self.roll.ids, now.at)
         if change is None or (ago := max(0.0, now.at - change.at)) > stall.quiet_for - 0.5:
             return []
         return [("changed", {"path": change.path, "ago": round(ago, 3)})]
@@ -201,8 +220,11 @@ class Survey:
         for observer in self.observers:
             for run_id, run in observer.runs.items():
                 # A run of ours with the same id is the thing that was being guessed at.
-                if not (run.observation["inferred"] and run_id in self._views):
+                if not (run.observation["inferred"] and self._is_ours(run_id)):
                     yield observed_view(observer.source.NAME, run, around.now, self._stall_after)
+
+    def _is_ours(self, run_id: str) -> bool:
+        return run_id in self._views or run_id in self.roll.resting
 
     def failure(self, error: OversightError) -> Alarm:
         return alarm(ALL, "unreadable", f"What is shown is out of date. {error}")

@@ -172,6 +172,8 @@ class RunView(NamedTuple):
     agents: tuple[AgentView, ...] = ()
     evidence: tuple[EvidenceView, ...] = ()
     started_at: float | None = None
+    ended_at: float | None = None
+    waited: float | None = None  # seconds with a request open, up to its last event
     hold_digest: str = ""  # what a reopen or a close signs
     timed_at: float | None = None  # the machine's awake time when its clock was read, if it runs
 
@@ -182,6 +184,11 @@ class RunView(NamedTuple):
         later = max(0.0, awake - self.timed_at)
         gauges = (g.after(later) if g.name == "seconds" else g for g in self.gauges)
         return self._replace(gauges=tuple(gauges), timed_at=awake)
+
+
+class Loading(NamedTuple):
+    runs: int  # how many are not in the view yet
+    share: float  # of all the journals' bytes, those accounted for
 
 
 class DeskView(NamedTuple):
@@ -197,6 +204,7 @@ class DeskView(NamedTuple):
     position: tuple[int, str] = (0, "")  # of the workspace's own journal
     hold_digest: str = ""  # what reopening all signs
     awake: float = 0.0  # the machine's awake time at `now`
+    loading: Loading | None = None
 
     @property
     def requests(self) -> list[RequestView]:

@@ -1,9 +1,41 @@
 """One of our journals as a survey follows it, and what was last made of it."""
 
+import os
+import sys
+from typing import NamedTuple
+
 from oversight.core.errors import OversightError
+from oversight.core.siblings import Comparing
+from oversight.mechanisms import MECHANISMS
 from oversight.store.decision_files import DecisionFiles
+from oversight.store.ledger import Cursor, identity_of
 from oversight.workspace.run import Run
 from oversight.workspace.views import RunView
+
+
+def identity_at(path: str) -> list[int] | None:
+    try:
+        return identity_of(os.stat(path))
+    except OSError:
+        return None
+
+
+class Resting(NamedTuple):
+    """A finished run without its state. Its view holds for as long as its files do."""
+
+    view: RunView
+    journal: str
+    cursor: Cursor
+    files: DecisionFiles
+    digests: dict[str, str | None]
+    exited_at: float | None  # set if it may resume by itself
+
+    def has_changed(self, *, closely: bool) -> bool:
+        try:
+            is_same = identity_at(self.journal) == self.cursor["file"]
+            return not is_same or (closely and self.files.digests() != self.digests)
+        except OversightError:
+            return True
 
 
 class Watched:
@@ -24,8 +56,22 @@ class Watched:
         except OversightError as error:
             self.is_present, self.error = True, str(error)
 
-    def has_changed(self) -> bool:
+    def has_changed(self, most: int = sys.maxsize) -> bool:
         try:
-            return self.run.ledger.catch_up()
+            return self.run.ledger.catch_up(most)
         except OversightError:
+            self.run.ledger.unread = 0  # `look` will tell why
             return True
+
+    def at_rest(self, view: RunView) -> Resting | None:
+        """None while its view can change though its files do not."""
+        ledger = self.run.ledger
+        state = ledger.state
+        if view.state != "done" or state["grants"] or self.error or ledger.torn_bytes:
+            return None
+        if any(session["open"] and session["process"] for session in state["sessions"].values()):
+            return None
+        if any(issubclass(MECHANISMS[name], Comparing) for name in state["slices"]):
+            return None
+        exited_at = state["at"] if state["exited"] else None
+        return Resting(view, ledger.path, ledger.cursor, self.files, self.digests, exited_at)

@@ -1,0 +1,113 @@
+"""Builds a journal's index, going on from a saved one as far as that is still true."""
+
+import io
+import os
+import zlib
+from collections.abc import Generator, Iterator
+from itertools import islice
+from typing import Any
+
+from oversight.store import journal
+from oversight.store.files import naming, reader
+from oversight.store.ledger import Ledger, Memory
+from oversight.workspace.replay.index import Chapter, Index, Mark, digest_of, pack, unpack
+from oversight.workspace.replay.recording import Recording
+from oversight.workspace.views import TimelineRow
+
+CHAPTER_LINES = 400
+_CHAPTER_BYTES = 512 * 1024
+# However large the state grows, checkpoints take no more than one part in this many.
+_CHECKPOINT_SHARE = 4
+_WORTH_SAVING = 5  # chapters
+
+
+def ledger_at(recording: Recording, chapter: Chapter | None) -> Ledger[Any]:
+    """A ledger at the chapter's end, which leaves no checkpoint and moves no witness."""
+    ledger = Ledger(recording.path, recording.fold, Memory(None, None))
+    if chapter:
+        ledger.state, ledger.cursor = unpack(chapter.checkpoint)
+    return ledger
+
+
+def searchable(text: str) -> bytes:
+    return " ".join(text.casefold().split()).encode(errors="backslashreplace")
+
+
+def build(recording: Recording) -> Generator[tuple[Index | None, float], None, None]:
+    """Yields the index as soon as it can be trusted, and the share of the journal that is read.
+
+    What has been built is saved also if the caller stops early.
+    """
+    with naming(recording.path, "read"), reader(recording.path) as file:
+        size = max(1, os.fstat(file.fileno()).st_size)
+        index, start = Index.load(recording.index_path, recording.basis), 0
+        for chapter in index.chapters:
+            lines = journal.lines_forward(file, start, chapter.offset)
+            if digest_of(lines) != chapter.digest:
+                index = Index()
+                break
+            start = chapter.offset
+            yield None, start / size
+        saved = len(index.chapters)
+        try:
+            for chapter in _chapters(recording, index, file, size):
+                yield index, chapter.offset / size
+            yield index, 1.0
+        except GeneratorExit:
+            pass
+        if len(index.chapters) >= saved + _WORTH_SAVING:
+            index.save(recording.index_path, recording.basis)
+
+
+def _chapters(
+    recording: Recording, index: Index, file: io.BufferedReader, size: int
+) -> Iterator[Chapter]:
+    ledger = ledger_at(recording, index.chapters[-1] if index.chapters else None)
+    cursor = ledger.cursor
+    at = index.times[-1] if index.times else _first_time(recording, file, size)
+    lines = journal.lines_forward(file, cursor["offset"], size)
+    while True:
+        start, pieces, times, words = cursor["offset"], [], [], []
+        marks: list[Mark] = []
+        least = len(index.chapters[-1].checkpoint) * _CHECKPOINT_SHARE if index.chapters else 0
+        for line, end in lines:
+            event = journal.unseal(line)
+            if event and event["prev"] == cursor["hash"]:
+                marks += recording.between(index, ledger.state, cursor["lines"], at, event)
+            counts = ledger.take(event, end)
+            counted, row = event if counts else None, recording.row(event, counts)
+            at = max(at, (counted and recording.time_of(counted)) or at)
+            while marks and marks[-1].at > at:  # a line that does not count passes no time
+                marks.pop()
+            for kind, text in recording.after(index, ledger.state, counted, row, at):
+                marks.append(Mark(cursor["lines"], at, kind, text))
+            pieces.append((line, end))
+            times.append(at)
+            words.append(_words(index, row))
+            is_full = len(times) >= CHAPTER_LINES or end - start >= _CHAPTER_BYTES
+            if is_full and end - start >= least:
+                break
+        if not times:
+            return
+        ends = cursor["lines"], cursor["offset"], cursor["seq"], digest_of(pieces)
+        chapter = Chapter(*ends, pack([ledger.state, cursor]), zlib.compress(b"\n".join(words), 1))
+        # In this order, so that a reader finds a chapter for every time and mark that it sees.
+        index.chapters.append(chapter)
+        index.times.extend(times)
+        index.marks += marks
+        yield chapter
+
+
+def _words(index: Index, row: TimelineRow) -> bytes:
+    label = lane["label"] if (lane := index.lanes.get(row.who)) else ""
+    return searchable(f"{row.who} {label} {row.what} {row.text}")
+
+
+def _first_time(recording: Recording, file: io.BufferedReader, size: int) -> float:
+    """Stands in for the times of any lines before it that have none."""
+    ledger = ledger_at(recording, None)
+    for line, end in islice(journal.lines_forward(file, 0, size), CHAPTER_LINES):
+        event = journal.unseal(line)
+        if ledger.take(event, end) and event and (at := recording.time_of(event)):
+            return at
+    return os.fstat(file.fileno()).st_mtime

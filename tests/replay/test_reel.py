@@ -1,0 +1,163 @@
+"""Marks, lanes, search, the controls, and what the boss saw."""
+
+import pytest
+
+from oversight.cli.context import desk_at
+from oversight.core.errors import OversightError, Refusal
+from oversight.workspace.desk import Desk
+from oversight.workspace.replay import lanes
+from oversight.workspace.replay.playhead import Playhead
+from tests.replay.reels import marks, reel_of, run_at
+from tests.runtimes.transcripts import EPOCH, append, claude_prompt, claude_response
+from tests.session import Session
+from tests.sources.boards import START, flow, task, write_board
+
+pytestmark = pytest.mark.usefixtures("short_chapters")
+
+
+@pytest.fixture
+def night(office, clock):
+    """A request answered after 90 seconds, a stall, and a failure."""
+    office.start(at="execute")
+    clock.advance(30)
+    request = office.ask(text="Send the Prices")
+    clock.advance(90)
+    office.ok("approve", request)
+    clock.advance(1500)
+    office.ok("fail", "R1", "--as", "works", "--note", "The partner said no")
+    return reel_of(office)
+
+
+def test_each_kind_of_moment_is_marked_where_it_shows(night):
+    (asked,), (decided,), (failed,) = (marks(night, k) for k in ("request", "decision", "failure"))
+    assert (asked.text, decided.at - asked.at) == ("Send the Prices", 90)
+    assert run_at(night, night.position_at(asked.line - 1)).state == "running"
+    assert run_at(night, asked.position).state == "waiting"
+    assert run_at(night, failed.position).state == "failed_locked"
+    stall = marks(night, "alarm")[0]
+    assert decided.at < stall.at < failed.at
+    assert run_at(night, stall.position).quiet_for
+    assert not run_at(night, stall.position._replace(at=stall.at - 0.1)).quiet_for
+
+
+def test_lanes_account_for_the_time(night):
+    end, all_lanes = night.index.times[-1], night.index.lanes
+    spent = lanes.totals(all_lanes["works"], end)
+    assert spent == {"due": 1530, "waiting": 90}
+    assert lanes.totals(all_lanes[lanes.RUN], end)["waiting"] == 90
+    assert run_at(night, night.position_when(end)).waited == 90
+    cells = lanes.cells_of(all_lanes["works"], end - 1620, end - 1440, 6)
+    assert [kind for kind, _ in cells] == ["due", *["waiting"] * 3, "due", "due"]
+
+
+def test_search_ignores_case_goes_both_ways_and_wraps(night):
+    (asked,), last = marks(night, "request"), len(night.index.times)
+    for line in (1, asked.line, last):
+        assert night.search("send  THE prices", line, 1) == asked.position
+        assert night.search("send the prices", line, -1) == asked.position
+    first = night.search("signed", 1, 1).line
+    second = night.search("signed", first, 1).line
+    assert (second, night.search("signed", second, -1).line) == (first + 1, first)
+    assert night.search("no such words", 1, 1) is night.search(" ", 1, 1) is None
+
+
+def test_playing_skips_the_quiet_but_no_mark(night):
+    head = Playhead(night)
+    (decided,), stall = marks(night, "decision"), marks(night, "alarm")[0]
+    head.go(decided.position)
+    head.play(0.1)
+    assert head.position.at == stall.at - head.speed
+    head.go(decided.position)
+    head.skips_quiet = False
+    head.play(0.5)
+    assert head.position == (decided.line, decided.at + 5)
+    head.play(10**6)
+    assert head.position == head.end
+    head.toggle()
+    assert (head.position.line, head.is_playing) == (1, True)
+
+
+def test_a_decision_leads_to_what_the_boss_saw_and_not_to_what_came_meanwhile(office, clock):
+    office.start(at="execute")
+    office.ask(text="first")
+    second = office.ask(text="second")
+    desk = Desk(str(office.root))
+    (shown,) = desk.view().runs
+    clock.advance(5)
+    office.ok("note", "R1", "--as", "works", "Unseen")
+    desk.answer(shown.requests[1], "deny")
+    reel = reel_of(office)
+    sighting = reel.sighting(marks(reel, "decision")[0])
+    assert (sighting.request, sighting.is_exact) == (second, True)
+    scene = reel.scene(sighting.position, 99)
+    assert (scene.run.position, scene.run.requests) == (shown.position, shown.requests)
+    assert "Unseen" not in [row.text for row in scene.timeline]
+
+
+def test_a_halt_of_all_runs_names_no_position_in_this_one(office):
+    office.start()
+    office.ok("halt", "--all")
+    reel = reel_of(office)
+    sighting = reel.sighting(marks(reel, "decision")[0])
+    assert (sighting.is_exact, run_at(reel, sighting.position).state) == (False, "running")
+
+
+def test_a_process_that_has_ended_since_was_not_dead_then(office, monkeypatch):
+    session = Session(office)
+    session.call("ls")
+    monkeypatch.setattr("oversight.workspace.activity.has_ended", lambda _: True)
+    assert office.alarms(session.run) == ["dead"]
+    reel = reel_of(office, session.run)
+    assert run_at(reel, Playhead(reel).end).alarms == ()
+
+
+def test_an_imported_session_replays_at_its_own_times(office, tmp_path):
+    path = tmp_path / "projects/shop/s.jsonl"
+    append(path, claude_prompt(0, "Fix it"), claude_response(50, 7, run="git push"))
+    office.ok("import", "claude-code", tmp_path / "projects")
+    (run,) = office.ok("status", "--json").json["runs"]
+    reel = reel_of(office, run["id"])
+    assert reel.search("git push", 1, 1).at == EPOCH + 50
+    assert run_at(reel, reel.position_when(EPOCH + 20)).state == "running"
+    assert lanes.totals(reel.index.lanes[run["id"]], EPOCH + 99) == {"working": 50}
+
+
+def test_an_observed_run_replays_what_was_seen_and_guesses_nothing_before(office, clock):
+    clock.at = START + 100
+    story = [flow(0, "皇上", "中书省", "下旨"), flow(60, "中书省", "门下省", "请审")]
+    write_board(office.root, [task("Menxia", flow_log=story)])
+    desk_at(str(office.root)).view()
+    clock.advance(200)
+    write_board(office.root, [task("Done", flow_log=story)])
+    reel = reel_of(office, "JJC-1")
+    early, middle, late = (run_at(reel, reel.position_when(START + s)) for s in (30, 150, 300))
+    assert (early.source_state, early.gauges[0].used, early.inferred) == (None, None, True)
+    assert (middle.source_state, late.source_state, late.state) == ("Menxia", "Done", "done")
+    assert [len(reel.scene(reel.position_when(START + s), 9).timeline) for s in (30, 70)] == [1, 2]
+
+
+def test_a_journal_changed_under_a_replay_is_said_to_be(night, office):
+    office.journal().write_bytes(office.journal().read_bytes().replace(b"intake", b"INTAKE"))
+    with pytest.raises(OversightError, match="changed since this replay began"):
+        night.state(1)
+
+
+def test_the_desk_itself_refuses_every_decision_during_a_replay(office):
+    office.start(at="execute")
+    office.ask()
+    desk, before = Desk(str(office.root)), office.journal().read_bytes()
+    view = desk.view()
+    (run,) = view.runs
+    desk.is_replaying = True
+    for decide in (
+        lambda: desk.answer(run.requests[0], "approve"),
+        lambda: desk.grant(run.requests[0], None),
+        lambda: desk.halt(run),
+        lambda: desk.close(run),
+        lambda: desk.reopen(run),
+        lambda: desk.reopen_all(view),
+        desk.halt_all,
+    ):
+        with pytest.raises(Refusal, match="A replay decides nothing"):
+            decide()
+    assert (office.journal().read_bytes(), office.status()["state"]) == (before, "waiting")
