@@ -37,7 +37,10 @@ class Journey:
     def go(self, steps):
         for _ in range(steps):
             self.clock.advance(self.random.choice([0, 1, 1, 7, 40, 700]))
-            self.clock.sleep_machine(self.random.choice([0] * 9 + [5000]))
+            if self.random.random() < 0.1:
+                # No journal says when in a gap the machine slept, so nobody looks in this one.
+                self.clock.sleep_machine(5000)
+                self.office.ok("note", self.id, "--as", "works", "Awake")
             (run,) = self.desk.view().runs
             timeline = self.desk.timeline(run, 8)
             self.views.append((Position(self._lines(), self.clock.at), run, timeline))
