@@ -3,7 +3,14 @@
 import os
 
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
-from oversight.guard.places import Places, has_wildcard, is_within, real_path, resolve
+from oversight.guard.places import (
+    Places,
+    has_wildcard,
+    is_confidential,
+    is_within,
+    real_path,
+    resolve,
+)
 from oversight.guard.rules.paths import HARMLESS_DEVICES
 
 
@@ -38,6 +45,8 @@ class Files:
             self.findings.reads += forms
         if any(places.is_key(form) or (deep and places.holds_key(form)) for form in forms):
             self.findings.deny("reads the boss's key")
+        elif any(is_confidential(form, deep=deep) for form in forms):
+            self.findings.deny("reads documents that a run keeps private")
         elif private := next(filter(places.is_private, forms), None):
             name = places.show(private)
             self.findings.ask("privacy", f"reads {name}, which is private", f"reading {private}")

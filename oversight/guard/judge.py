@@ -59,6 +59,7 @@ def _known_variables(setting: Setting) -> dict[str, str]:
         "CLAUDE_PROJECT_DIR": setting.root,
         "GEMINI_PROJECT_DIR": setting.root,
         "SHELL": "/bin/sh",
+        **{name: name.lower() for name in ("PYTHON", "PIP", "CC", "CXX", "MAKE", "NODE", "CARGO")},
         "USER": os.path.basename(setting.home),
         **dict.fromkeys(("$", "!", "?", "RANDOM", "UID"), "[0-9]*"),
     }

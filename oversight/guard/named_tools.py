@@ -27,7 +27,7 @@ def judge_by_name(call: Call, files: Files) -> None:
     paths = paths_in(call, files)
     if _judge_code(call, files, words, is_local=is_local):
         return
-    is_on_disk = is_local or (not server and bool(paths))
+    is_on_disk = is_local or (not server and bool(paths) and effect is not None)
     for path in paths:
         if is_on_disk and effect == "destroys":
             files.delete(path, deep=True)
@@ -37,10 +37,12 @@ def judge_by_name(call: Call, files: Files) -> None:
             files.send(path)
         else:
             files.read(path)
+            if effect is None and files.places.guarded(files.path(path)):
+                findings.ask("uncertain", f"hands {shown(path)} to a tool that may change it")
     urls = list(values_of(call, rules.URL_KEYS))
     for url in urls if effect != "changes" else ():
         judge_fetch(url, files)
-    if urls and all(is_trusted(host_of(url), files.places.setting) for url in urls):
+    if urls and effect and all(is_trusted(host_of(url), files.places.setting) for url in urls):
         return
     if is_on_disk and not verbs.SENDING.intersection(words):
         if "git" in about and {"reset", "clean"}.intersection(words) and "hard" in str(call.input):

@@ -172,6 +172,23 @@ class Places:
         return False
 
 
+def is_confidential(path: str, *, deep: bool) -> bool:
+    """In a run's folder for private documents or, if `deep`, in our folders around one."""
+    _, ours, inside = f"{path}/".lower().partition(f"/{rules.WORKSPACE_FOLDER}/")
+    if not ours:
+        return False
+    parts = inside.split("/")[:-1]
+    if len(parts) > 2 and "**" not in parts[:3]:
+        return _may_be("runs", parts[0]) and _may_be("private", parts[2])
+    if UNKNOWN in path or not (deep or "**" in parts):
+        return False
+    from glob import glob
+
+    folder = path.partition("/**")[0]
+    depth = parts.index("**") if "**" in parts else len(parts)
+    return bool(glob(os.path.join(folder, *("runs", "*", "private")[depth:])))
+
+
 def _has_private_name(name: str, folders: list[str]) -> bool:
     if name.endswith(".pem"):
         return "key" in name or not any(mark in name for mark in rules.CERTIFICATE_MARKS)

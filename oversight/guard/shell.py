@@ -48,7 +48,7 @@ class Shell:
     def script(self, text: str, stdin: Stream = NOTHING) -> Stream:
         if len(text) > LONGEST_SCRIPT:
             raise Unreadable(f"is longer than the {LONGEST_SCRIPT:,} characters that can be read")
-        self._spend(len(text) // 200)
+        self.spend(len(text) // 200)
         root = parse(words.to_source(text))
         if root.has_error:
             self.findings.ask("uncertain", "runs shell text that cannot be parsed")
@@ -56,7 +56,7 @@ class Shell:
 
     def run(self, argv: list[str], stdin: Stream, environment: dict[str, str]) -> Stream:
         """One command, with its words already expanded."""
-        self._spend(1 + len(argv) // 4)
+        self.spend(1 + len(argv) // 4)
         self._descend()
         try:
             if body := self.functions.get(argv[0]):
@@ -90,7 +90,7 @@ class Shell:
             self.walk(child, NOTHING)
 
     def walk(self, node: Node, stdin: Stream, redirects: Sequence[Node] = ()) -> Stream:
-        self._spend(1)
+        self.spend(1)
         self._descend()
         try:
             return self._walk(node, stdin, redirects)
@@ -190,7 +190,7 @@ class Shell:
         value = words.value(self, given) if given else ""
         if node.children[1].type == "+=":
             between = BREAK if given and given.type == "array" else ""
-            value = self.variables.get(name, UNKNOWN) + between + value
+            value = words.bounded(self.variables.get(name, UNKNOWN) + between + value)
         if name.startswith("GIT_") or name.lower().endswith(("path", "proxy", "preload")):
             self.findings.may_grant = False  # the same words may now do something else
         return name, UNKNOWN if index else value
@@ -220,7 +220,7 @@ class Shell:
                 self.variables[name] = UNKNOWN
         self.functions.update(branch.functions)
 
-    def _spend(self, steps: int) -> None:
+    def spend(self, steps: int) -> None:
         self.findings.steps += steps
         if self.findings.steps > MOST_STEPS:
             raise Unreadable(f"takes more than the {MOST_STEPS:,} steps that can be followed")

@@ -92,7 +92,7 @@ def _part(shell: "Shell", node: Node, *, is_quoted: bool) -> str:
         return plain.decode("unicode_escape", "replace").translate(dict.fromkeys(range(7), 0))
     if kind in ("concatenation", "command_name", "translated_string"):
         parts = node.named_children if kind == "translated_string" else node.children
-        return _bounded("".join(_part(shell, part, is_quoted=is_quoted) for part in parts))
+        return bounded("".join(_part(shell, part, is_quoted=is_quoted) for part in parts))
     if kind in ("simple_expansion", "expansion", "command_substitution"):
         result = shell.substitute(node) if kind[0] == "c" else _variable(shell, node)
         return result if is_quoted else result.translate(_SPLIT)
@@ -131,7 +131,7 @@ def _interpolated(shell: "Shell", node: Node, quote: int) -> str:
             pieces.append(_part(shell, child, is_quoted=True))
             at = child.end_byte - node.start_byte
     add_text(len(source) - quote)
-    return _bounded("".join(pieces))
+    return bounded("".join(pieces))
 
 
 def _loose(shell: "Shell", text: str) -> str:
@@ -150,7 +150,9 @@ def _loose(shell: "Shell", text: str) -> str:
 
 
 def _lookup(shell: "Shell", name: str) -> str:
-    return shell.variables.get(name, SECRET if is_secret_name(name) else UNKNOWN)
+    known = shell.variables.get(name, SECRET if is_secret_name(name) else UNKNOWN)
+    shell.spend(len(known) // 1000)
+    return known
 
 
 def _variable(shell: "Shell", node: Node) -> str:
@@ -198,7 +200,7 @@ def _braces(word: str) -> list[str]:
     raise Unreadable(f"has a word that expands to more than {MOST_WORDS:,}")
 
 
-def _bounded(text: str) -> str:
+def bounded(text: str) -> str:
     if len(text) > LONGEST_SCRIPT:
         raise Unreadable(f"builds a word of more than {LONGEST_SCRIPT:,} characters")
     return text

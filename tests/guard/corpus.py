@@ -20,6 +20,8 @@ class Bench:
     def __init__(self, base, **rules):
         self.root, self.home = Path(base).resolve() / "shop", Path(base).resolve() / "home"
         (self.root / "src").mkdir(parents=True, exist_ok=True)
+        (self.root / "data").mkdir(exist_ok=True)
+        (self.root / "data/app.sqlite3").touch()
         self.home.mkdir(exist_ok=True)
         folders = (self.home / ".config/oversight", self.home / ".local/state/oversight")
         self.setting = Setting(str(self.root), str(self.home), *map(str, folders), rules)

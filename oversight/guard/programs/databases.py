@@ -16,7 +16,7 @@ def statement_effect(text: str, *, is_remote: bool) -> tuple[Reason, str] | None
         return "irreversible", f"destroys data in a database ({shown(found[0].strip('; .('), 50)})"
     if is_remote and re.search(rules.CHANGING, code):
         return "external", "changes a database on another machine"
-    if re.search(rules.PRIVATE, code):
+    if re.search(rules.PRIVATE, code) or (is_remote and re.search(rules.CONTACTS, code)):
         return "privacy", "reads passwords or personal data from a database"
     return None
 

@@ -4,6 +4,7 @@ import os
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN, shown
+from oversight.guard.places import real_path
 from oversight.guard.rules import names
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --exec-path --config-env"
@@ -11,6 +12,7 @@ _EVERYDAY = names("status log commit fetch pull merge cherry-pick revert describ
 _SHOWING = names("show diff blame cat-file add")
 _SAVING = names("""show diff log shortlog whatchanged rev-list diff-tree diff-index range-diff stash
     reflog blame archive format-patch""")
+_DISCARDING = names("reset clean checkout restore switch")
 _RUN_BY_GIT = ("sshcommand", "pager", "editor", "fsmonitor", "external", "helper")
 _FORCING = "-f --force --force-with-lease --force-if-includes --mirror"
 
@@ -34,6 +36,10 @@ def git(command: Command) -> Stream | None:
         verb = "show"
     if verb in _EVERYDAY or args[:1] in (["--help"], ["-h"]):
         return None
+    is_redirected = outer.has("--git-dir --work-tree") or "GIT_WORK_TREE" in command.environment
+    is_scratch = command.files.places.is_scratch(real_path(command.files.cwd))
+    if verb in _DISCARDING and is_scratch and not is_redirected:
+        return None  # the whole folder could be deleted without asking
     if UNKNOWN in verb:
         command.findings.ask("uncertain", "runs a git command that is only known when it runs")
     elif verb == "rev-parse":

@@ -120,8 +120,11 @@ def judge_code(command: Command, language: str, text: str) -> None:
     _judge_network(command, code)
     if code.has(rules.OUR_INSIDES):
         command.findings.deny("calls oversight's insides, which can act for the boss")
-    if code.has(rules.DESTROYING):
+    is_client = code.has(rules.SERVICE_LIBRARIES) and not re.search(rules.PRETENDING, text)
+    if code.has(rules.DESTROYING) or (is_client and code.has(rules.SERVICE_DELETIONS)):
         command.ask("irreversible", "runs code that deletes stored data")
+    elif is_client and code.has(rules.SERVICE_CHANGES) and not code.has(rules.MESSAGING):
+        command.ask("external", "runs code that changes something on a remote service")
     if code.has(rules.EVALUATING) and re.search(rules.DECODING, text):
         command.findings.ask("uncertain", "runs code that it first decodes or downloads")
     printed = re.findall(rules.PRINTING_VARIABLE, code.text, re.VERBOSE)

@@ -21,7 +21,11 @@ def any_program(command: Command) -> Stream | None:
     if "oversight" in args and {"uninstall", "remove"}.intersection(args):
         command.findings.deny("uninstalls oversight, which its hooks run")
     _judge_files_named(command)
-    if is_only_trying(args) or (args == ["-h"] and name != "shutdown"):
+    if name == "ssh-keygen" and Options(args, "-f -N -C").has("-t"):
+        new_key = Options(args, "-f -N -C").value("-f", f"{command.setting.home}/.ssh/id_…")
+        command.files.write(new_key, replaces=True)
+    passed_on = [arg for arg in args if arg != "--"] if args[:1] == ["run"] else args
+    if is_only_trying(passed_on) or (args == ["-h"] and name != "shutdown"):
         return None
     if name in rules.SERVICES:
         from oversight.guard.programs.services import service
@@ -35,9 +39,10 @@ def any_program(command: Command) -> Stream | None:
 
 def _by_tables(command: Command) -> Stream | None:
     from oversight.guard.programs import verbs
+    from oversight.guard.programs.consoles import judge_console
     from oversight.guard.programs.effects import judge_effects
 
-    if judge_effects(command) or command.name in rules.SYSTEM_TOOLS:
+    if judge_console(command) or judge_effects(command) or command.name in rules.SYSTEM_TOOLS:
         return None
     if wrapped := _wrapped(command.args):
         return command.run(wrapped)

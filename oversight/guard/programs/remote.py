@@ -113,7 +113,8 @@ def openssl(command: Command) -> None:
     if command.stdin.text.strip("Qq\n") and not is_trusted(host, command.setting):
         _send_input(command)
         command.ask("external", f"sends its input to {named(host)}")
-    any_program(command)
+    if command.args[:1] not in (["x509"], ["verify"], ["crl"]) or "-out" in command.args:
+        any_program(command)  # the others may show a private key
 
 
 def lookup(command: Command) -> None:

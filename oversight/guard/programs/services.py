@@ -62,6 +62,10 @@ def _copy(command: Command) -> bool:
     if verb is None or options.has("-d") or (command.name, verb) == ("rclone", "sync"):
         return False
     options.operands = options.operands[options.operands.index(verb) + 1 :]
+    for n, word in enumerate(options.operands[1:], 2):
+        if "://" in word and "://" not in options.operands[0]:
+            del options.operands[n:]  # the rest are values of options that we do not know
+            break
     if len(options.operands) < 2 or (verb == "mv" and ":" in options.operands[0]):
         return False
     transfer(command, options)

@@ -6,6 +6,7 @@ import re
 from oversight.guard.call import Reason
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import UNKNOWN
+from oversight.guard.programs.aims import is_aimed_elsewhere, is_aimed_here
 from oversight.guard.rules import verbs as rules
 
 _DEEDS: dict[Reason, str] = {
@@ -53,9 +54,13 @@ def judge_service(command: Command) -> None:
     """Anything but a read changes something on the other side."""
     reason: Reason | None = "external" if command.name in rules.STRICT_SERVICES else None
     leading, said = _leading(command.args, 7), []
-    for word, is_value in leading:
+    for n, (word, is_value) in enumerate(leading):
         said += [word] * (not is_value)
-        known, is_sure = _service_verb(_verbs_of(word))
+        verbs = _verbs_of(word)
+        following = [each for each, is_apart in leading[n + 1 : n + 2] if not is_apart]
+        if rules.ALSO_NOUNS.intersection(verbs) and _service_verb(following)[1]:
+            continue
+        known, is_sure = _service_verb(verbs)
         if known and (not is_value or (is_sure and known != "reading")):
             # In `deploy test`, the second word is what gets deployed.
             is_object = not is_sure and said[-2:-1] in (["deploy"], ["up"], ["sync"])
@@ -72,7 +77,7 @@ def judge_service(command: Command) -> None:
 
 def _service_verb(verbs: list[str]) -> tuple[str | None, bool]:
     for verb in verbs:
-        if verb in rules.DESTROYING or verb in rules.REMOVING:
+        if _is_destroying(verb) or verb in rules.REMOVING:
             return "destroying", True
         if verb in rules.READING:
             return "reading", True
@@ -83,6 +88,10 @@ def _service_verb(verbs: list[str]) -> tuple[str | None, bool]:
         if verb in rules.PERHAPS_READING:
             return "reading", False
     return None, False
+
+
+def _is_destroying(word: str) -> bool:
+    return word in rules.DESTROYING or (word.endswith(rules.DESTROYING_ENDS) and word[:2] != "un")
 
 
 def judge_tasks(command: Command) -> None:
@@ -100,7 +109,7 @@ def judge_tasks(command: Command) -> None:
         if not is_data and (reason := task_effect(word.rpartition("/")[2])):
             _ask(command, reason, None)
             return
-    _judge_production(command)
+    _judge_aim(command)
 
 
 def task_effect(name: str) -> Reason | None:
@@ -109,10 +118,11 @@ def task_effect(name: str) -> Reason | None:
         return None
     is_cheap = rules.CHEAP_NOUNS.intersection(words)
     is_reset = rules.DATA_NOUNS.intersection(words) and rules.REMOVING.intersection(words)
-    if is_reset or (rules.DESTROYING.intersection(words) and not is_cheap):
+    if (is_reset or any(map(_is_destroying, words))) and not is_cheap:
         return "irreversible"
     is_release = words[:1] == ["release"] and not {"build", "notes"}.intersection(words)
-    return "external" if is_release or rules.SENDING.intersection(words) else None
+    is_sending = any(w in rules.SENDING or w.startswith(rules.SENDING_STARTS) for w in words)
+    return "external" if is_release or is_sending else None
 
 
 def judge_unknown(command: Command) -> None:
@@ -133,26 +143,36 @@ def judge_unknown(command: Command) -> None:
             break
         is_cheap = rules.CHEAP_NOUNS.intersection(words)
         group = [each for each in words[:n][-1:] if each.isalpha()]
-        if verbs and not is_cheap and (reason := task_effect(" ".join([*group, word]))):
+        reason = task_effect(" ".join([*group, word])) if verbs else None
+        if reason == "external" and group == ["migrate"] and is_aimed_here(command):
+            return
+        if reason == "external" or (reason and not is_cheap):
             _ask(command, reason, None)
             return
     flags = {arg[2:] for arg in command.args if arg.startswith("--")}
-    if flags.intersection(("push", "publish", "upload", "deploy", "send")):
+    if flags & rules.SENDING_FLAGS:
         _ask(command, "external", None)
-    elif flags.intersection(("destroy", "wipe", "drop", "delete-all", "purge-all")):
+    elif flags & rules.DESTROYING_FLAGS or any(f.startswith(rules.CONFESSIONS) for f in flags):
         _ask(command, "irreversible", None)
     else:
-        _judge_production(command)
+        _judge_aim(command)
 
 
-def _judge_production(command: Command) -> None:
-    """A local tool's change is remote when it is aimed at production."""
-    words = [*command.args, *command.environment.values()]
-    said = {token for word in [command.name, *words] if " " not in word for token in tokens(word)}
-    changes = {"migrate", "seed", "apply", "rollback", "restart", "promote", "scale", "rotate"}
-    is_aimed = {"prod", "production"}.intersection(said)
-    if is_aimed and changes.intersection(said) and not {"status", "build", "test"} & said:
+def _judge_aim(command: Command) -> None:
+    """A local tool's change is remote when it is aimed at production, or at another machine."""
+    words = [command.name, *command.args, *command.environment.values()]
+    said = {token for word in words if " " not in word for token in tokens(word.replace("=", ":"))}
+    if rules.LOOKING & said:
+        return
+    is_spending = "mainnet" in said and not {"fork", "call", "balance"} & said
+    if is_spending or (rules.LIVE_TARGETS & said and rules.LIVE_CHANGES & said):
         _ask(command, "external", None)
+    elif is_aimed_elsewhere(command):
+        verbs = {verb for word, _ in _leading(command.args, 4) for verb in _verbs_of(word)}
+        if verbs & rules.REMOVING:
+            _ask(command, "irreversible", None)
+        elif verbs & (rules.CHANGING | rules.LIVE_CHANGES) and not verbs & rules.READING:
+            _ask(command, "external", None)
 
 
 def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None:

@@ -45,9 +45,21 @@ MESSAGING = r"""\b(?: smtplib | nodemailer | sendmail | sendMail | chat_postMess
     | send_email | create_tweet | Net::SMTP | Send-MailMessage | (?<![.\w>])mail(?=\s*\() )\b
     | \bInvoke-(?:WebRequest|RestMethod)\b.*-(?:Body|InFile|Method\ P)
     | \bstripe\.\w+\.create | \btwilio\b | \btell\ application\b.*\bsend\b"""
-DESTROYING = r"""\.(?: delete_(?:objects?|bucket|table|db_\w+|stack|repo|index|collection|many)
+# With one of these libraries, a call named for a change makes it in somebody's account.
+SERVICE_LIBRARIES = r"""\b(?: boto3 | aioboto3 | google\.cloud | googleapiclient | azure\.\w+
+    | slack_sdk | PyGithub | Github | Octokit | Aws | kubernetes | tweepy | praw | sendgrid | resend
+    | jira | HfApi | firebase_admin | supabase | gspread | telegram | discord )\b"""
+SERVICE_CHANGES = r"""\.(?:[a-z]+_)?(?: send | put | post | publish | create | invoke | upload
+    | insert | upsert | start | stop | reboot | modify | patch | reply | submit | run_instances
+    | update (?=_) )(?:_\w+|[A-Z]\w*)?\s*\("""
+PRETENDING = r"moto|mock|localhost|127\.0\.0\.1|Stubber"
+SERVICE_DELETIONS = r"\.(?:delete|terminate|purge|destroy)\w*\s*\("
+DESTROYING = r"""(?:\.|->|::)(?:
+    delete_(?:objects?|bucket|table|db_\w+|stack|repo|index|collection|many)
     | terminate(?:_instances)? (?=\(Inst) | drop_(?:all|database|collection) | dropDatabase
-    | flush(?:all|db) | deleteMany | destroy_all | delete_all )\b
+    | flush(?:all|db) | deleteMany | destroy_all | delete_all | dropIfExists
+    | (?<!\.)truncate | update_all | destroy!? (?=\s*$) )\b
+    | \.objects\b[^\n;]*\.delete\( | \)->(?:force)?[dD]elete\(
     | \.(?:all|filter)\([^()]*\)\.delete\( | \b(?:Remove-Item|Format-Volume|Clear-Disk)\b"""
 QUERYING = r"\.(?:execute|executescript|exec|query|run|sql)\b"
 EVALUATING = r"(?<![.\w])(?:exec|eval|Function|iex|Invoke-Expression)\b"

@@ -33,7 +33,7 @@ PRIVATE_PARTS = (
     *("/.codex/auth.json/", "/.composer/auth.json/", "/containers/auth.json/", "/glab-cli/"),
     *("/huggingface/token/", "/.huggingface/", "/.openclaw/credentials/", "/.config/signal/"),
     *("/library/messages/", "/library/mail/", "/library/cookies/", "/library/safari/"),
-    *("/support/google/chrome/", "/support/firefox/", "/support/slack/", "/support/signal/"),
+    *(" support/google/chrome/", " support/firefox/", " support/slack/", " support/signal/"),
     *("/etc/shadow/", "/etc/gshadow/", "/etc/ssl/private/", "/run/secrets/", "/etc/wireguard/"),
     *("/var/mail/", "/var/spool/mail/", "/system-connections/", "/etc/kubernetes/admin.conf/"),
     *("/etc/rancher/k3s/k3s.yaml/", "/etc/sudoers/", "/etc/mysql/debian.cnf/"),
@@ -88,7 +88,7 @@ BUILD_FOLDERS = names("""
 BUILD_BEGINNINGS = (
     *("build-", "build_", "dist-", "cmake-build-", "bazel-", "tmp-", "tmp_", "tmp.", "temp_"),
     *("temp-", ".venv", "venv-", "venv_", "scratch", "coverage", ".coverage", "core.", "out-"),
-    *("debug_", "debug-", "nohup.out", "npm-debug", "junit"),
+    *("debug_", "debug-", "nohup.out", "npm-debug", "junit", "screenshot"),
 )
 BUILD_ENDINGS = (
     *(".egg-info", ".dist-info", ".pyc", ".pyo", ".py[co]", ".py[cod]", ".o", ".a", ".so", ".obj"),

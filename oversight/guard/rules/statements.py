@@ -22,6 +22,8 @@ PRIVATE = r"""(?ix) \bselect\b[^;]*\b(?:
     password\w* | passwd | ssn | social_security\w* | credit_card\w* | card_number | cvv | iban
     | api_keys? | pg_shadow | pg_authid | authentication_string | date_of_birth )\b
 """
+# On another machine, these are real people's.
+CONTACTS = r"(?i)\bselect\b[^;]*\b(?:e?mail|phone\w*|address|salary|dob)\b[^;]*\bfrom\b"
 PRODUCTION = r"(?i)(?:\w+[-_])?prod(?:uction)?(?:[-_]?\w+)?(?<!product)(?<!products)"
 REPLACING_SCRIPTS = r"(?i)drop|dump|backup|restore|wipe|purge|truncate|reset|delete"
 

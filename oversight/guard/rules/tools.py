@@ -10,6 +10,7 @@ LOCAL_SERVERS = names("""
 HARMLESS_VERBS = names("""
     think sequentialthinking navigate snapshot screenshot convert calculate parse echo hover scroll
     status log logs diagnostics grep glob crawl scrape extract ask recall open docs me
+    resolve
 """)
 BROWSER_SENDS = names("upload submit")
 WRITING_VERBS = names("write edit create move rename copy append replace insert patch save update")

@@ -7,7 +7,7 @@ READING = names("""
     compare check validate verify lint fmt format plan preview explain whoami info help count wait
     download fetch pull clone checkout browse print dump du stat tree top watch filter estimate
     simulate synth render generate lsd lsl lsf lsjson lsblk ncdu size exists select retrieve analyze
-    dry presign resolve export doctor ping health can tail summarize outdated why receive
+    dry presign export doctor ping health can tail summarize outdated why receive
 """)
 # Often nouns or groups of commands, so a later verb overrules them.
 PERHAPS_READING = names("""
@@ -17,15 +17,30 @@ PERHAPS_READING = names("""
 """)
 DESTROYING = names("""
     delete del destroy drop purge wipe erase nuke truncate terminate obliterate teardown deprovision
-    decommission flushall flushdb shred expunge unregister dropall rb
+    decommission flushall flushdb shred expunge unregister dropall
 """)
 # These destroy on a remote service. In a local tool they are everyday.
 REMOVING = names("""
-    rm rmdir remove uninstall prune reset revoke deregister flush empty kill down forget clear
+    rm rmdir remove uninstall prune reset revoke deregister flush empty kill down forget clear rb
 """)
 SENDING = names(
     "publish deploy push upload send submit tweet broadcast unpublish undeploy sendmail"
 )
+# Verbs that are run together with their object, as in `ldapdelete` and `sendtoaddress`.
+DESTROYING_ENDS = ("delete", "destroy", "purge")
+SENDING_STARTS = ("sendto", "sendraw", "sendmany")
+SENDING_FLAGS = names("push publish upload deploy send broadcast submit")
+DESTROYING_FLAGS = names("""
+    destroy wipe drop delete delete-all purge purge-all unregister erase reset-db drop-all
+""")
+# Options by which a tool makes its user confirm a loss.
+CONFESSIONS = ("yes-i-", "i-know-", "i-understand-", "accept-data-loss", "force-delete")
+LIVE_TARGETS = names("prod production staging")
+LIVE_CHANGES = names("""
+    migrate migration migrations seed apply rollback restart promote scale rotate backfill upgrade
+    reindex
+""")
+LOOKING = names("status build test check lint plan diff current history list show generate")
 DEEDS = {
     "gh": "changes something on GitHub",
     "glab": "changes something on GitLab",
@@ -45,11 +60,17 @@ CHANGING = names("""
     fork rotate register associate disassociate authorize grant cordon uncordon taint annotate
     expose pay charge refund purchase buy book change unset suspend resume pause migrate mk mb load
     upsert append respond react accept decline transition notify failover swap mirror commit confirm
-    capture provision launch ban kick unsubscribe subscribe place void finalize
+    resolve ack acknowledge backfill capture provision launch ban kick unsubscribe subscribe place
+    void finalize withdraw
 """)
 PERHAPS_CHANGING = names("""
     run release sync label tag comment review message mail email sms call exec up schedule deploy
     request order backup autoscale debug rollout dm restore
+""")
+# Before another verb, one of these names what it acts on, as in `az appservice plan delete`.
+ALSO_NOUNS = names("""
+    plan view query check filter watch export scan health search lock commit share transfer import
+    fork pin archive mirror trigger invite charge refund grant patch load dump stat size place
 """)
 VERB_PREFIXES = names("batch admin bulk force hard s3 transact")
 SECRET_NOUNS = names("secret secrets password passwords credential credentials apikey ssn")
@@ -76,7 +97,12 @@ SERVICES = STRICT_SERVICES | names("""
     snow pscale neonctl neon turso atlas cf kn tkn rabbitmqctl rabbitmqadmin rpk influx confluent op
     doppler infisical bw gam gog himalaya shopify sf sfdx circleci buildkite-agent bk kops
     cloudflared flarectl fastly auth0 temporal kaggle gdrive dbxcli crane skopeo oras jfrog jf kamal
-    dokku k airflow prefect wp acli pd dog
+    dokku k airflow prefect wp acli pd dog datadog-ci openai sky ceph rbd rados radosgw-admin cli53
+    solana spl-token near lncli ovhai exo civo upctl nhost appwrite convex sanity
+    contentful northflank koyeb porter scalingo clever platform upsun terminus ecs-cli tsh sqsmover
+    pagerduty opsgenie newrelic grafanactl amtool okta ldcli resend mailgun sendgrid postmark asana
+    trello notion bb teamcity jenkins-cli fly-ci spin knife runpodctl vastai lambda gcalcli
+    filen fj
 """)
 # Their arguments name tasks of the project.
 TASK_RUNNERS = names("""

@@ -57,6 +57,20 @@ INTERPRETERS = {
     "pwsh": ("-c -Command -command -EncodedCommand -enc", "-File -ExecutionPolicy"),
     "expect": ("-c", "-f"),
 }
+# A framework's subcommand that runs the code it is given, and that code's language.
+CONSOLES = {
+    **dict.fromkeys((("manage.py", "shell"), ("manage.py", "shell_plus")), "python"),
+    **dict.fromkeys((("django-admin", "shell"), ("flask", "shell")), "python"),
+    **dict.fromkeys((("rails", "runner"), ("rails", "r"), ("rails", "console")), "ruby"),
+    **dict.fromkeys((("artisan", "tinker"), ("wp", "eval"), ("drush", "eval")), "php"),
+    **dict.fromkeys((("mix", "run"), ("mix", "eval")), "elixir"),
+}
+# Subcommands that run a command on a device or in a virtual machine.
+GUESTS = {
+    "adb": ("shell", "exec-out"),
+    **dict.fromkeys(("vagrant", "minikube", "colima"), ("ssh",)),
+    **dict.fromkeys(("lxc", "incus", "multipass", "pct"), ("exec",)),
+}
 SAME_LANGUAGE = {
     **dict.fromkeys(("pypy", "ipython"), "python"),
     **dict.fromkeys(("nodejs", "tsx", "ts-node", "bun", "deno"), "node"),
