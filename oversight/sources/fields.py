@@ -4,6 +4,7 @@ import reprlib
 from contextlib import suppress
 from datetime import datetime
 
+from oversight.core.events import is_amount
 from oversight.core.units import LARGEST
 from oversight.sources.wording import some
 from oversight.workspace.observation import Finding
@@ -54,6 +55,13 @@ class Fields:
             return absent
         value = self.amount(key)
         if value is not None and value == int(value):
+            return int(value)
+        self._note(key, value, "a whole number")
+        return None
+
+    def integer(self, key: str) -> int | None:
+        value = self.values.get(key)
+        if isinstance(value, int | float) and is_amount(abs(value)) and value == int(value):
             return int(value)
         self._note(key, value, "a whole number")
         return None

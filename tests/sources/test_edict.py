@@ -285,3 +285,9 @@ def test_an_unreadable_board_names_the_file_and_the_cause(tmp_path, spoil, cause
     spoil(tmp_path / edict.TASKS)
     with pytest.raises(OversightError, match=f"{edict.TASKS}.*{cause}"):
         edict.read(str(tmp_path))
+
+
+def test_one_agent_however_its_id_is_typed(observe):
+    spellings = ["hubu", "HUBU", " hubu ", "ｈｕｂｕ", "hubu."]
+    run = observe(task(progress_log=[report(n, s, tokens=1) for n, s in enumerate(spellings)]))
+    assert [(agent["name"], agent["tokens"]) for agent in run["agents"]] == [("hubu", 5)]

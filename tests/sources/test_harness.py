@@ -347,3 +347,16 @@ def test_size_limits(engine, look, monkeypatch):
     assert "harness.md is larger than 16,777,216 bytes" in said()
     monkeypatch.setattr(contracts, "MOST_CONTRACTS", 1)
     assert "Only 1 of 2 Harness contracts" in said()
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_files_as_an_editor_saves_them(engine, look, ending):
+    engine.verify()
+    results = [{**engine.load()["verify_results"][0], "exit_code": 0.0}]
+    engine.edit(agent_proposed_status=" Candidate-Pass.", verify_results=results)
+    for path in (engine.ledger_path, engine.paths["yen"]):
+        path.write_text(path.read_text("utf-8"), "utf-8-sig", newline=ending)
+    run = look.run()
+    assert (run["source_state"], kinds(run)) == ("verified", ["hash_mismatch"])
+    assert run["details"]["agent_proposed_status"] == "candidate_pass"
+    assert sheet(run, "Last verification")[0][1] == "0"

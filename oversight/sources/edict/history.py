@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
+from oversight.core.text import name_key
 from oversight.sources.fields import Fields
 
 PROGRESS_KEPT = 100
@@ -21,6 +22,7 @@ DEPARTMENTS = {
 }
 AGENTS = {department: agent for agent, department in DEPARTMENTS.items()}
 
+_SPELLINGS = {name_key(agent): agent for agent in DEPARTMENTS}
 _BOSS = "皇上"
 _SCHEDULER = "太子调度"
 # How a remark starts: what the boss did, and the state it led to. Edict files the boss's
@@ -84,10 +86,16 @@ def merge(flows: list[Fields], reports: list[Fields], audit: list[Fields]) -> li
     return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
 
 
+def _agent(row: Fields) -> str:
+    """One agent stays one, however its id was typed."""
+    typed = row.text("agent")
+    return _SPELLINGS.get(name_key(typed).rstrip("."), typed)
+
+
 def _from_flow(row: Fields) -> Entry:
     at, sender, to, remark = row.time("at"), row.text("from"), row.text("to"), row.text("remark")
     # Only the agents' command fills in `agent`, so such an entry is never the boss's.
-    agent = row.text("agent")
+    agent = _agent(row)
     if not agent and sender == _SCHEDULER:
         return Entry(at, "scheduler", "scheduler", "noted", remark)
     if not agent and sender in (_BOSS, DEPARTMENTS["menxia"]):
@@ -107,7 +115,7 @@ def _from_report(row: Fields) -> Entry:
     return Entry(
         row.time("at"),
         "agent",
-        row.text("agent"),
+        _agent(row),
         "reported",
         row.text("text"),
         row.text("state"),
@@ -131,4 +139,4 @@ def _from_audit(row: Fields, times: dict[str, list[float]], trimmed: bool) -> En
         # A report that Edict has since dropped would otherwise come back as a new moment.
         repeat |= trimmed and action == "progress" and at < own[0]
     what = "refused" if refused else _ACTIONS.get(action, action.replace("_", " "))
-    return Entry(at, "agent", row.text("agent"), what, text, state, repeat=repeat)
+    return Entry(at, "agent", _agent(row), what, text, state, repeat=repeat)

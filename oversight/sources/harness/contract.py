@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.core.text import name_key
 from oversight.sources.fields import Fields
 from oversight.sources.files import json_of, text_of
 from oversight.sources.wording import gist
@@ -11,6 +12,8 @@ from oversight.sources.wording import gist
 MOST_BYTES = 2**20
 MOST_ITEMS = 200
 COLOURS = {"🔴": "red", "🟠": "orange", "🟡": "yellow"}
+# Agents set this field by hand, and the engine never reads it.
+_CLAIMS = {name_key(claim): claim for claim in ("pending", "candidate_pass", "blocked")}
 _CHECKS = {
     "合约完整性": "hash matches",
     "验收命令全绿": "commands green",
@@ -95,11 +98,12 @@ def parse_contract(content: bytes, file_name: str) -> Contract:
         raise OversightError(f"{file_name} is nested too deeply") from None
     problems = [f"{key} is missing" for key in Terms._fields if _is_missed(key, values)]
     fields = Fields(values, "", problems)
+    claim = fields.text("agent_proposed_status")
     return Contract(
         id=fields.text("id"),
         name=fields.text("name"),
         terms=terms,
-        agent_proposed_status=fields.text("agent_proposed_status"),
+        agent_proposed_status=_CLAIMS.get(name_key(claim).rstrip("."), claim),
         verifier_status=fields.word("verifier_status", ("pending", "pass", "fail")) or "pending",
         results=[_result(result) for result in fields.rows("verify_results")],
         risk_flags=flags,
@@ -128,10 +132,9 @@ def _items(value: object) -> list[str]:
 
 
 def _result(result: Fields) -> CommandResult:
-    code = result.values.get("exit_code")
     return CommandResult(
         command=result.text("command"),
-        exit_code=code if type(code) is int and abs(code) < 2**32 else None,
+        exit_code=result.integer("exit_code"),
         passed=result.flag("passed") is True,
         output=result.text("stderr").strip() or result.text("stdout").strip(),
     )

@@ -17,8 +17,8 @@ MOST_BYTES = 16 * 2**20
 MOST_ROWS = 50_000
 SUFFIX = "-contract.json"
 
-_OPENING = re.compile(r"^```json[ \t\r]*$", re.MULTILINE)
-_CLOSING = re.compile(r"^```", re.MULTILINE)
+_OPENING = re.compile(r"(?<![^\r\n])```json[ \t]*[\r\n]")
+_CLOSING = re.compile(r"(?<=[\r\n])```")
 
 
 class Entry(NamedTuple):

@@ -30,9 +30,9 @@ def summary_seq(folder: str) -> int | None:
     if (text := read_text(folder, STATE, MOST_BYTES)) is None:
         return None
     summary = json_of(text, STATE)
-    seq = summary.get("last_seq") if isinstance(summary, dict) else None
-    if type(seq) is not int or not 0 <= seq < 10**6:
-        raise OversightError(f"{STATE} has no last_seq")
+    seq = Fields(summary, "", []).count("last_seq") if isinstance(summary, dict) else None
+    if seq is None:
+        raise OversightError(f"{STATE} has no last_seq that is a whole number")
     return seq
 
 
