@@ -2,6 +2,7 @@ import fcntl
 import json
 import os
 import shutil
+import time
 
 import pytest
 
@@ -282,3 +283,13 @@ def test_size_limits(clerk, look):
     for seq in range(8, chain.MOST_EVENTS + 2):
         clerk.path(seq).write_bytes(b"")
     assert "more than 2,000 events" in look.office.ok("status").out
+
+
+def test_a_record_is_found_in_a_folder_that_was_listed_before(root, monkeypatch):
+    monkeypatch.setattr(finding, "_COARSEST_CLOCK", 0)
+    (root / "a/b/c").mkdir(parents=True)
+    assert finding.find_records(str(root)) == []
+    time.sleep(0.02)  # past the file system's own tick
+    Clerk(root / "a/b/c/d")
+    Clerk(root / "a/b/c/e/too-deep")
+    assert finding.find_records(str(root)) == ["a/b/c/d"]

@@ -7,7 +7,9 @@ A paraphrase is not found.
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
+from operator import add
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
@@ -18,21 +20,22 @@ WITHHELD_FROM = 24
 LEAK_FROM = 40
 SHORTEST_DOCUMENT = 8
 MOST_PRIVATE_LETTERS = 1_000_000
+MOST_PRIVATE_TEXTS = 1000
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_WIDE = re.compile("[\u2e80-\U0003ffff]")
+_WIDE = re.compile("[\u2e80-\U0003ffff]+")
 _AFTER_A_SENTENCE = re.compile(r"(?<=[。！？；\n])|(?<=[.!?;] )")
 
 
 class Document(NamedTuple):
     id: str
     text: str
-    visible_to: list[str]
+    visible_to: Sequence[str]
     since: int  # the event that brought it in
 
     @property
     def is_public(self) -> bool:
-        return self.visible_to == ["all"]
+        return list(self.visible_to) == ["all"]
 
 
 class Screened(NamedTuple):
@@ -48,7 +51,7 @@ class _Secret(NamedTuple):
 
 def _letters(text: str) -> str:
     plain = _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", text).casefold())
-    return _WIDE.sub(r"\g<0>\g<0>", plain)
+    return _WIDE.sub(lambda run: "".join(map(add, run[0], run[0])), plain)
 
 
 def _windows(letters: str) -> Iterator[str]:
@@ -68,6 +71,8 @@ class Secrets:
                 public.add(letters)
             elif not document.is_public and len(letters) >= SHORTEST_DOCUMENT:
                 private.setdefault(letters, _Secret(document.id, document.since, len(letters)))
+        if len(private) > MOST_PRIVATE_TEXTS:
+            raise OversightError(f"it has had more than {MOST_PRIVATE_TEXTS:,} private documents")
         if sum(map(len, private)) > MOST_PRIVATE_LETTERS:
             raise OversightError(
                 f"its private documents hold more than {MOST_PRIVATE_LETTERS:,} letters"
@@ -85,8 +90,10 @@ class Secrets:
         for letters in public if self._windows else ():
             for window in self._windows.keys() & _windows(letters):
                 del self._windows[window]
+        # A live hearing is read again at each event, with all its earlier speeches.
+        self.screen = lru_cache(maxsize=256)(self._screen)
 
-    def screen(self, text: str, seq: int | None = None) -> Screened:
+    def _screen(self, text: str, seq: int | None = None) -> Screened:
         """`seq` dates the text, since private notes may well quote an earlier speech."""
         if not self._windows and not self._short:
             return Screened(text, [])
@@ -117,3 +124,8 @@ class Secrets:
         for short, secret in self._short.items():
             found += ((*match.span(), secret) for match in re.finditer(short, letters))
         return found
+
+
+@lru_cache(maxsize=2)
+def secrets_of(documents: tuple[Document, ...]) -> Secrets:
+    return Secrets(documents)

@@ -122,7 +122,7 @@ class Proceedings:
     def _documents(self, payload: _Payload, seq: int) -> list[Document]:
         listed = map(_Payload, _Payload(payload.of("manifest", dict)).each("documents", dict))
         documents = [
-            Document(d.name("id"), d.of("text", str), d.each("visible_to", str), seq)
+            Document(d.name("id"), d.of("text", str), tuple(d.each("visible_to", str)), seq)
             for d in listed
         ]
         if not all(d.is_public or set(d.visible_to) <= set(self.roles) for d in documents):

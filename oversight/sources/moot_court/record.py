@@ -8,7 +8,7 @@ from oversight.core.events import is_name
 from oversight.sources.files import inside
 from oversight.sources.moot_court import papers
 from oversight.sources.moot_court.chain import Chain, event_file, load_chain
-from oversight.sources.moot_court.privacy import Secrets
+from oversight.sources.moot_court.privacy import secrets_of
 from oversight.sources.moot_court.proceedings import (
     STAGES,
     Closing,
@@ -111,7 +111,7 @@ def read_record(root: str, folder: str = os.curdir) -> Record:
         max_turns=hearing.max_turns,
         started_at=hearing.started_at,
         revised_at=hearing.revised_at,
-        private_documents={d.id: d.visible_to for d in hearing.manifests[-1] if not d.is_public},
+        private_documents={d.id: [*d.visible_to] for d in hearing.manifests[-1] if not d.is_public},
         turns=turns,
         closing=closing,
         hashes=[event["hash"] for event in events],
@@ -166,7 +166,7 @@ class _Screen:
     """Withholds private passages from a hearing's free text, and notes where they were."""
 
     def __init__(self, hearing: Proceedings) -> None:
-        self._secrets = Secrets([document for listed in hearing.manifests for document in listed])
+        self._secrets = secrets_of(tuple(d for listed in hearing.manifests for d in listed))
         self.leaks: list[str] = []
 
     def turn(self, turn: Turn) -> Turn:
