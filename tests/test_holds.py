@@ -4,8 +4,8 @@ import os
 import pytest
 
 from oversight.core.errors import Refusal
-from oversight.store import keys
 from oversight.store.files import locked
+from oversight.store.key_changes import create_key
 from oversight.workspace.desk import Desk
 from tests.support import Office
 
@@ -69,7 +69,7 @@ def test_a_halt_works_with_the_disk_full(office, monkeypatch):
 
 
 def test_a_halt_works_with_the_key_locked_and_the_settings_broken(tmp_path):
-    keys.create_key("open sesame")
+    create_key("open sesame")
     office = Office(tmp_path)
     office.start()
     (office.root / ".oversight/config.toml").write_text("[[[")

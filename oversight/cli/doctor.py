@@ -14,9 +14,11 @@ from oversight.runtimes.connecting import connection_of, install_warnings
 from oversight.store import keys
 from oversight.store.connections import heard_at, is_connected
 from oversight.store.folders import state_folder
+from oversight.store.key_changes import current_public
 from oversight.store.markers import markers_folder
 from oversight.store.settings import load_settings
 from oversight.store.signers import signers_path
+from oversight.store.ssh_tools import agent_keys
 from oversight.workspace.notices import Notice
 from oversight.workspace.services import Service
 from oversight.workspace.workspace import Workspace
@@ -58,27 +60,45 @@ def _workspace(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _key(workspace: Workspace) -> Iterator[Finding]:
-    state, path = keys.key_state(), keys.key_path()
+    try:
+        yield from _key_in_use(workspace)
+    except OversightError as error:
+        yield Finding("key", "fault", str(error))
+
+
+def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
+    state, path, public = keys.key_state(), keys.key_file(), current_public()
     if state == "missing":
         level: Literal["note", "fault"] = "fault" if workspace.own.is_present() else "note"
-        yield Finding("key", level, f"There is none at {path}. Run: oversight init")
+        remedy = "oversight key rotate --lost" if public else "oversight init"
+        yield Finding("key", level, f"There is none at {path}. Run: {remedy}")
         return
-    if os.stat(path).st_mode & 0o077:
+    if path and os.stat(path).st_mode & 0o077:
         yield Finding("key", "fault", f"Other users can read it. Run: chmod 600 {path}")
     if state == "locked":
         yield Finding("key", "ok", "It has a passphrase, and is unlocked only in memory.")
-        return
-    yield Finding(
-        "key",
-        "note",
-        "It has no passphrase, so it stops mistakes and forged files, not an agent that sets "
-        f"out to read it. Add one with: ssh-keygen -p -f {path}",
-    )
-    try:
-        if not workspace.signers.signer_of("doctor", keys.load_key(None)("doctor")):
-            yield Finding("signers", "fault", f"{signers_path()} does not list your key.")
-    except OversightError as error:
-        yield Finding("key", "fault", str(error))
+    elif path:
+        public = keys.load_key(None).public
+        yield Finding(
+            "key",
+            "note",
+            "It has no passphrase, so it stops mistakes and forged files, not an agent that sets "
+            f"out to read it. Add one with: ssh-keygen -p -f {path}",
+        )
+    elif public in [*map(keys.blob_of, agent_keys())]:
+        yield Finding(
+            "key",
+            "note",
+            "ssh-agent holds it, so any program that reaches the agent's socket can sign as you, "
+            "unless the key was added with `ssh-add -c` or needs a touch.",
+        )
+    else:
+        yield Finding(
+            "key", "fault", "ssh-agent should hold it, and `ssh-add -l` does not list it."
+        )
+    entry = public and workspace.signers.entry_of(public)
+    if public and not (entry and entry.status == "trusted"):
+        yield Finding("signers", "fault", f"{signers_path()} does not trust your key.")
 
 
 def _runtimes(workspace: Workspace) -> Iterator[Finding]:

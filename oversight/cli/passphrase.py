@@ -19,15 +19,17 @@ def _read(prompt: str) -> str:
 def new_passphrase() -> str:
     passphrase = _read("A passphrase for your new key: ")
     if not passphrase:
-        raise OversightError("No passphrase was given. For a key without one: init --no-passphrase")
+        raise OversightError("No passphrase was given. For a key without one, add --no-passphrase")
     if sys.stdin.isatty() and _read("The same again: ") != passphrase:
         raise OversightError("The two passphrases differ. Nothing was changed.")
     return passphrase
 
 
-def unlocked_key() -> keys.Sign:
-    if keys.key_state() != "locked":
-        return keys.load_key(None)
-    if passphrase := _read(f"Passphrase for {keys.key_path()}: "):
-        return keys.load_key(passphrase)
-    raise OversightError(f"{keys.key_path()} is locked, and no passphrase was given")
+def passphrase_of(file: str | None) -> str:
+    if passphrase := _read(f"Passphrase for {file}: "):
+        return passphrase
+    raise OversightError(f"{file} is locked, and no passphrase was given")
+
+
+def unlocked_key() -> keys.Key:
+    return keys.load_key(passphrase_of(keys.key_file()) if keys.key_state() == "locked" else None)

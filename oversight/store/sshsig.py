@@ -1,4 +1,4 @@
-"""OpenSSH's signature format (PROTOCOL.sshsig), for Ed25519 keys."""
+"""OpenSSH's signature format (PROTOCOL.sshsig). Keys other than Ed25519 go to ssh-keygen."""
 
 import base64
 import hashlib
@@ -7,6 +7,7 @@ from collections.abc import Callable
 NAMESPACE = "oversight"
 KEY_TYPE = "ssh-ed25519"
 
+_LONGEST = 8192  # above a 16,384-bit RSA key's, and below what a pipe holds
 _MAGIC = b"SSHSIG"
 _HEADER = _MAGIC + (1).to_bytes(4, "big")
 _BEGIN, _END = "-----BEGIN SSH SIGNATURE-----", "-----END SSH SIGNATURE-----"
@@ -38,7 +39,8 @@ def public_blob(raw_key: bytes) -> bytes:
 
 
 def key_text(public_key: bytes) -> str:
-    return f"{KEY_TYPE} {base64.b64encode(public_key).decode()}"
+    kind = public_key[4 : 4 + int.from_bytes(public_key[:4], "big")].decode(errors="replace")
+    return f"{kind} {base64.b64encode(public_key).decode()}"
 
 
 def fingerprint(public_key: bytes) -> str:
@@ -53,6 +55,22 @@ def sign(message: bytes, raw_key: bytes, sign_bytes: Callable[[bytes], bytes]) -
     return "\n".join([_BEGIN, *(text[i : i + 70] for i in range(0, len(text), 70)), _END, ""])
 
 
+def _fields(armored: str) -> list[bytes]:
+    begin, *body, end = armored.strip().splitlines()
+    blob = base64.b64decode("".join(body), validate=True)
+    if (begin, end) != (_BEGIN, _END) or not blob.startswith(_HEADER) or len(armored) > _LONGEST:
+        raise ValueError("not an SSH signature")
+    return _unpack(blob[len(_HEADER) :], 5)
+
+
+def key_in(armored: str) -> bytes | None:
+    """The public key that a signature names. That proves nothing."""
+    try:
+        return _fields(armored)[0]
+    except ValueError:
+        return None
+
+
 def verify(message: bytes, armored: str) -> bytes | None:
     """The public key that signed `message` in our namespace, or None. It may be anybody's."""
     # Slow to import, and needed only for decisions that no checkpoint covers.
@@ -60,15 +78,15 @@ def verify(message: bytes, armored: str) -> bytes | None:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
     try:
-        begin, *body, end = armored.strip().splitlines()
-        blob = base64.b64decode("".join(body), validate=True)
-        if (begin, end) != (_BEGIN, _END) or not blob.startswith(_HEADER):
-            return None
-        key, namespace, _, algorithm, signature = _unpack(blob[len(_HEADER) :], 5)
-        (key_type, raw_key), (signature_type, raw) = _unpack(key, 2), _unpack(signature, 2)
-        if not key_type == signature_type == KEY_TYPE.encode():
-            return None
+        key, namespace, _, algorithm, signature = _fields(armored)
         if namespace != NAMESPACE.encode() or algorithm not in (b"sha256", b"sha512"):
+            return None
+        if not key.startswith(_pack(KEY_TYPE.encode())):
+            from oversight.store.ssh_tools import is_valid
+
+            return key if is_valid(message, armored.strip() + "\n") else None
+        (_, raw_key), (signature_type, raw) = _unpack(key, 2), _unpack(signature, 2)
+        if signature_type != KEY_TYPE.encode():
             return None
         Ed25519PublicKey.from_public_bytes(raw_key).verify(raw, _signed_bytes(message, algorithm))
     except (ValueError, InvalidSignature):

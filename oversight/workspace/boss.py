@@ -13,7 +13,7 @@ from oversight.core.grants import Terms
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
 from oversight.store.decision_files import decision_path
-from oversight.store.keys import Sign
+from oversight.store.keys import Key
 from oversight.store.markers import clear_marker, set_marker
 from oversight.workspace.run import Run, stem_of
 from oversight.workspace.workspace import Workspace
@@ -44,19 +44,18 @@ class Receipt(NamedTuple):
 
 
 class Boss:
-    def __init__(self, workspace: Workspace, sign: Sign | None) -> None:
+    def __init__(self, workspace: Workspace, key: Key | None) -> None:
         self.workspace = workspace
-        self.sign = sign
+        self.key = key
+        self._signed = False  # whether the latest decision was
 
     def answer(
         self, run: Run, request_id: str, verb: str, seen: Seen, note: str, choice: int | None = None
     ) -> Receipt:
         """Where the request has options, approving with no choice picks the recommended one."""
-        with run.changing() as state:
-            if verb == "approve" and choice is None:
-                choice = find_request(state, request_id)["choice"]
-            decision = self._decide(run, verb, seen, note, answers=request_id, choice=choice)
-            run.record(("decision", decision))
+        if verb == "approve" and choice is None:
+            choice = find_request(run.read(), request_id)["choice"]
+        _record(run, self._decide(run, verb, seen, note, answers=request_id, choice=choice))
         return self._receipt(run, f"{'Approved' if verb == 'approve' else 'Denied'} {request_id}")
 
     def grant(
@@ -71,42 +70,37 @@ class Boss:
         """Approve a held call, and with it later calls of its class."""
         until = None if seconds is None else round(self.workspace.clock().at + seconds)
         terms = Terms(covers=covers or "", until=until)
-        with run.changing():
-            decision = self._decide(run, "grant", seen, note, answers=request_id, grant=terms)
-            run.record(("decision", decision))
+        _record(run, self._decide(run, "grant", seen, note, answers=request_id, grant=terms))
         return self._receipt(run, f"Granted: {terms['covers']}")
 
     def revoke(self, run: Run, grant_id: str, seen: Seen, note: str) -> Receipt:
-        with run.changing():
-            run.record(("decision", self._decide(run, "revoke", seen, note, answers=grant_id)))
+        _record(run, self._decide(run, "revoke", seen, note, answers=grant_id))
         return self._receipt(run, f"Revoked {grant_id}")
 
     def reopen(
         self, run: Run, seen: Seen, note: str, stage: str | None = None, *, override: bool = False
     ) -> Receipt:
-        with run.changing() as state:
-            hold = hold_to_reopen(state)
-            self._lift(
-                run,
-                self._decide(
-                    run, "reopen", seen, note, answers=hold, stage=stage, override=override
-                ),
-            )
+        hold = hold_to_reopen(run.read())
+        terms = self._decide(
+            run, "reopen", seen, note, answers=hold, stage=stage, override=override
+        )
+        self._lift(run, terms)
         if run.id == ALL:
             self._tell_runs()
         return self._receipt(run, f"Reopened {_name(run)}")
 
     def close(self, run: Run, seen: Seen, note: str) -> Receipt:
-        with run.changing():
-            self._lift(run, self._decide(run, "close", seen, note))
+        run.ledger.catch_up()
+        self._lift(run, self._decide(run, "close", seen, note))
         return self._receipt(run, f"Closed {run.id}")
 
     def _lift(self, run: Run, decision: Data) -> None:
-        run.check(("decision", decision))
-        # Markers go first: if we die in between, the journal still says halted.
-        for marker in run.take_markers():
-            clear_marker(marker)
-        run.record(("decision", decision))
+        with run.changing():
+            run.check(("decision", decision))
+            # Markers go first: if we die in between, the journal still says halted.
+            for marker in run.take_markers():
+                clear_marker(marker)
+            run.record(("decision", decision))
 
     def halt(self, run: Run, seen: Seen, note: str) -> Receipt:
         """Fails only if neither the marker nor the journal can be written."""
@@ -131,7 +125,7 @@ class Boss:
             if not is_marked:
                 raise
             warnings.append(f"The halt is in force, and the next writer will record it. {error}")
-            return Receipt(message, None, bool(self.sign), tuple(warnings))
+            return Receipt(message, None, self._signed, tuple(warnings))
         if run.id == ALL:
             self._tell_runs()
         return self._receipt(run, message)._replace(warnings=tuple(warnings))
@@ -166,6 +160,7 @@ class Boss:
         choice: int | None = None,
         override: bool = False,
     ) -> Data:
+        """Signs before any lock is taken, since a key may wait for its owner to confirm."""
         document = Document(
             format=FORMAT,
             id=os.urandom(8).hex(),
@@ -184,11 +179,19 @@ class Boss:
             note=note,
         )
         text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
-        return {"document": text, "signature": self.sign(text) if self.sign else ""}
+        sign = self.key and (self.key.at_once if verb in ("halt", "revoke") else self.key)
+        signature = sign(text) if sign else ""
+        self._signed = bool(signature)
+        return {"document": text, "signature": signature}
 
     def _receipt(self, run: Run, message: str) -> Receipt:
         path = decision_path(run.folder, run.ledger.state["decision_count"])
-        return Receipt(message, path if os.path.exists(path) else None, bool(self.sign))
+        return Receipt(message, path if os.path.exists(path) else None, self._signed)
+
+
+def _record(run: Run, decision: Data) -> None:
+    with run.changing():
+        run.record(("decision", decision))
 
 
 def _name(run: Run) -> str:

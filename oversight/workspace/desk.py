@@ -11,6 +11,7 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.state import ALL
 from oversight.store import keys
+from oversight.store.known import remember_workspace
 from oversight.store.markers import markers_folder
 from oversight.store.presence import watching
 from oversight.store.settings import load_settings
@@ -64,7 +65,7 @@ class Desk:
             workspace, sources, self.settings.stall_after, resume, write=not read_only
         )
         self._looking = threading.RLock()
-        self._sign: keys.Sign | None = None
+        self._sign: keys.Key | None = None
         self._positions: dict[str, tuple[int, str]] = {}
         self._watching: tuple[tuple[RunView, ...], list[str]] = ((), [])
 
@@ -91,6 +92,8 @@ class Desk:
             return self._shown(self._survey.tick())
 
     def _shown(self, now: Stamp) -> DeskView:
+        if self._sign and not self._sign.is_current():
+            self._sign = None
         survey = self._survey
         own, cursor = survey.own_state, survey.own.run.ledger.cursor
         self._positions = {run.id: run.position for run in survey.runs if run.requests}
@@ -119,6 +122,7 @@ class Desk:
             yield from self._views(stop)
             return
         place = self._survey.workspace.place
+        remember_workspace(self.root)
         with watching(place), Courier(self.settings, place) as courier:
             for view in self._views(stop):
                 # What is not loaded yet would seem to have cleared, and be sent again.

@@ -64,7 +64,7 @@ class Export:
         public_key = sshsig.verify(document.encode(errors="backslashreplace"), signature)
         if public_key is None:
             return None
-        key, trusted = sshsig.key_text(public_key), self._trusted.name_of(public_key)
+        key, trusted = sshsig.key_text(public_key), self._trusted.name_of(public_key, document)
         name = trusted or self._claimed.get(key) or "somebody"
         return Signer(name, sshsig.fingerprint(public_key), key, bool(trusted))
 

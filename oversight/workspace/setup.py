@@ -4,6 +4,7 @@ import os
 
 from oversight.core.lifecycle import RULES_VERSION
 from oversight.store.files import make_folder, naming, write_whole
+from oversight.store.known import remember_workspace
 from oversight.store.markers import clear_marker, list_markers, markers_folder
 from oversight.workspace.workspace import Workspace
 
@@ -40,6 +41,7 @@ def initialise(workspace: Workspace) -> bool:
     # Made now, because a full disk may still take an empty file but not a folder.
     with naming(markers_folder(), "create"):
         make_folder(markers_folder())
+    remember_workspace(workspace.root)
     if workspace.own.is_present():
         return False
     first = {"workspace": os.urandom(16).hex(), "place": workspace.place, "rules": RULES_VERSION}

@@ -5,6 +5,12 @@ open ~/shop-api
 open --read-only
 demo
 init
+init --key ~/.ssh/id_ed25519
+key list
+key use agent
+key rotate
+key rotate --lost
+key revoke SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU
 doctor
 doctor --notify  # also sends a test message
 status

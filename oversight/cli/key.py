@@ -1,0 +1,130 @@
+"""`key`: which key signs, and which ones are trusted."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+
+from oversight.cli.context import root_of
+from oversight.cli.output import columns, report
+from oversight.cli.passphrase import new_passphrase, passphrase_of, unlocked_key
+from oversight.core.errors import OversightError, Refusal
+from oversight.store import keys, ssh_tools
+from oversight.store.files import naming, read_bytes
+from oversight.store.key_changes import adopt_key, create_key, current_public
+from oversight.store.signers import Signers, signers_path
+from oversight.store.sshsig import fingerprint
+from oversight.workspace.retiring import retire
+
+
+def list_keys(args: Namespace, *news: str) -> int:
+    current = current_public()
+    listed = [
+        {
+            "name": entry.name,
+            "type": entry.key.split()[0],
+            "fingerprint": fingerprint(blob),
+            "status": "in use" if blob == current and entry.status == "trusted" else entry.status,
+        }
+        for entry, blob in Signers().public_keys()
+    ]
+    lines = columns([[*entry.values()] for entry in listed]) or ["No key yet. Run: oversight init"]
+    return report(args, {"keys": listed}, *news, *lines)
+
+
+def rotate(args: Namespace) -> int:
+    def create() -> None:
+        create_key(None if args.no_passphrase else new_passphrase(), replace=True)
+
+    return _change(args, create)
+
+
+def use(args: Namespace) -> int:
+    return _change(args, lambda: adopt_key(proven_key(args.key)))
+
+
+def _change(args: Namespace, change: Callable[[], None]) -> int:
+    old = current_public()
+    if old and args.lost:
+        _confirm_loss()
+    elif old:
+        try:
+            unlocked_key()("A change of key")
+        except OversightError as error:
+            why = f"Changing keys needs the present one. {str(error).rstrip('.')}."
+            raise Refusal("key-locked", why, "If it is gone for good, add --lost.") from None
+    change()
+    if not old or old == current_public():
+        return list_keys(args)
+    retire(old, "revoked" if args.lost else "retired", root_of(args))
+    return list_keys(args, "The old key signs nothing more. Its past decisions still count.")
+
+
+def _confirm_loss() -> None:
+    """Without the old key, only a person at a terminal may name a new one."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise Refusal("needs-terminal", "--lost needs you at a terminal.", "Run it there.")
+    print(
+        'This revokes your present key. Type "lost" to go on: ', end="", file=sys.stderr, flush=True
+    )
+    if sys.stdin.readline().strip().lower() != "lost":
+        raise OversightError("Nothing was changed.")
+
+
+def proven_key(named: str) -> keys.Borrowed:
+    """The key that a file, a fingerprint or the word `agent` names, once it has signed a test."""
+    held = {" ".join(line.split()[:2]): line for line in ssh_tools.agent_keys()}
+    passphrase = None
+    if named == "agent" or named.startswith("SHA256:"):
+        key = keys.Borrowed(_among(held, named), None)
+    else:
+        file = os.path.abspath(named)
+        with naming(file, "read"):
+            is_private = b"PRIVATE KEY" in read_bytes(file, 1024 * 1024)
+            public_file = f"{file}.pub" if is_private else file
+            public = _line_in(public_file) if os.path.exists(public_file) else None
+            if is_private and public not in held:
+                passphrase = passphrase_of(file) if keys.is_encrypted(file) else None
+                public = _type_and_key(ssh_tools.public_half(file, passphrase) or "")
+        if not public:
+            raise OversightError(
+                f"Wrong passphrase for {file}" if is_private else f"{file} holds no SSH key"
+            )
+        if not is_private and public not in held:
+            raise OversightError(
+                f"ssh-agent does not hold {file}. Add it, or name its private file."
+            )
+        key = keys.Borrowed(public, None if public in held else file)
+    if "-cert-" in key.public.split()[0]:
+        raise OversightError("That is a certificate. Name the key itself.")
+    keys.open_borrowed(key, passphrase)("A test of this key")
+    return key
+
+
+def _line_in(path: str) -> str:
+    return _type_and_key(read_bytes(path, 1024 * 1024).decode("utf-8-sig", "replace"))
+
+
+def _type_and_key(line: str) -> str:
+    return " ".join(line.split()[:2]) if line.startswith(("ssh-", "ecdsa-", "sk-")) else ""
+
+
+def _among(held: dict[str, str], named: str) -> str:
+    marks = {fingerprint(keys.blob_of(key)): key for key in held if "-cert-" not in key.split()[0]}
+    if named in marks or (named == "agent" and len(marks) == 1):
+        return marks.get(named) or next(iter(marks.values()))
+    if not marks:
+        raise OversightError("No ssh-agent with a key is in reach. `ssh-add -l` should list one.")
+    listed = "; ".join(f"{mark} {held[key][len(key) :].strip()}" for mark, key in marks.items())
+    raise OversightError(f"Name one of ssh-agent's keys by its fingerprint: {listed}")
+
+
+def revoke(args: Namespace) -> int:
+    blobs = {fingerprint(blob): blob for _, blob in Signers().public_keys()}
+    blob = blobs.get(args.fingerprint) or blobs.get(f"SHA256:{args.fingerprint}")
+    if blob is None:
+        raise OversightError(f"{signers_path()} has no such key. See: oversight key list")
+    if blob == current_public():
+        raise Refusal("key-in-use", "That key is in use.", "First run: oversight key rotate")
+    retire(blob, "revoked", root_of(args))
+    return list_keys(args, "Revoked. Its past decisions still count, and no new one will.")
