@@ -37,7 +37,7 @@ def is_recovering(state: State) -> bool:
 
 def is_one_time(request: Request) -> bool:
     """Whether its approval is a permission to be used, and not an effect in itself."""
-    return not request["budget"] and not request["options"]
+    return not (request["budget"] or request["options"] or request.get("takes_effect"))
 
 
 def require_not_halted(state: State) -> None:

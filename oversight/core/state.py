@@ -4,7 +4,7 @@ The workspace's own journal folds into the same shape under the id `ALL`: haltin
 halt-all, and its decisions and damage follow the same rules as a run's.
 """
 
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 from oversight.core.pipeline import Pipeline, empty_pipeline
 
@@ -44,6 +44,7 @@ class Request(TypedDict):
     status: Literal["open", "approved", "denied", "spent", "void"]
     note: str  # the boss's, or why it is void
     decision: int | None
+    takes_effect: NotRequired[bool]  # a mechanism acts on the answer itself, so nobody spends it
 
 
 class Decision(TypedDict):
@@ -155,6 +156,7 @@ class State(TypedDict):
     ended_at: float | None  # set while it has an outcome
     runs: dict[str, str]  # the workspace's journal only: the pipeline of each run created
     members: dict[str, Member]  # likewise: where each session works that has joined a run
+    posts: dict[str, list[str]]  # likewise: the runs that an agent is bound to, latest last
     attestations: list[Attestation]  # likewise: commands that a hook saw, and not yet run
 
     at: float
@@ -217,6 +219,7 @@ def blank_state(run_id: str) -> State:
         ended_at=None,
         runs={},
         members={},
+        posts={},
         attestations=[],
         at=0.0,
         awake=0.0,
