@@ -9,15 +9,18 @@ from oversight.store.folders import config_folder
 from oversight.store.toml_file import blaming, read_toml
 
 
-def read_settings(paths: list[str]) -> dict[str, Any]:
-    """The first file has every key. Later ones replace values, and add to the guard's lists."""
+def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The first file has every key. Later ones replace values, and add to the guard's lists.
+
+    The last may also have the tables `besides`, which are left to the caller.
+    """
     merged = read_toml(paths[0])
     for path in paths[1:]:
         layer = Table(read_toml(path))
         is_a_workspaces = os.path.dirname(path) != config_folder()
         with blaming(path):
-            layer.only(*merged)
-            for section in layer.values:
+            layer.only(*merged, *besides * (path == paths[-1]))
+            for section in filter(merged.__contains__, layer.values):
                 table, values = layer.table(section), merged[section]
                 table.only(*values)
                 if section == "notify" and table.values.get("urls") and is_a_workspaces:

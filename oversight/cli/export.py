@@ -1,0 +1,75 @@
+"""`export`: says what private text a run holds, and then writes it to one portable file."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from oversight.cli.output import report, say, warn
+from oversight.cli.passphrase import unlocked_key
+from oversight.cli.recorded import named_run, path_of
+from oversight.core.errors import OversightError
+from oversight.core.units import show_amount
+from oversight.procedures.exporting import Parcel, gather, require_room_at, write_parcel
+from oversight.procedures.private_text import WORDS
+from oversight.store import keys
+from oversight.store.export_file import EVIDENCE
+
+_MOST_NAMED = 10
+
+
+def export(args: Namespace) -> int:
+    path = args.output and path_of(args, args.output)
+    if path:
+        require_room_at(path)
+    parcel = gather(named_run(args, args.run), with_evidence=not args.no_evidence)
+    manifest, private = parcel.manifest, parcel.private
+    (warn if args.json else say)(*_contents(parcel))
+    as_json: dict[str, object] = {
+        "run": manifest["run"],
+        "file": None,
+        "bytes": None,
+        "signed": False,
+        "private": {name: private.counts[name] for name in WORDS},
+        "like_secrets": private.like_secrets,
+        "evidence": _evidence(parcel),
+        "left_out": manifest["left_out"],
+        "findings": manifest["findings"],
+    }
+    if not path:
+        return report(args, as_json, "Nothing was written. To write it, add: -o FILE")
+    sign = None if args.unsigned or keys.key_state() == "missing" else _key()
+    size = write_parcel(parcel, path, sign)
+    as_json |= {"file": os.path.abspath(path), "bytes": size, "signed": bool(sign)}
+    how = "signed with your key" if sign else "not signed"
+    return report(args, as_json, f"Wrote {path} ({size:,} bytes), {how}.")
+
+
+def _key() -> keys.Sign:
+    try:
+        return unlocked_key()
+    except OversightError as error:
+        raise OversightError(f"{error}. To go without a signature, add: --unsigned") from None
+
+
+def _evidence(parcel: Parcel) -> list[dict[str, object]]:
+    files = parcel.manifest["files"][1:]
+    return [{"path": f["path"].removeprefix(EVIDENCE), "bytes": f["size"]} for f in files]
+
+
+def _contents(parcel: Parcel) -> Iterator[str]:
+    manifest, private = parcel.manifest, parcel.private
+    yield f"An export of {manifest['run']} is not encrypted. Whoever has it can read:"
+    yield f"  the run's title, and the paths {manifest['root']} and {manifest['home']}"
+    yield from (f"  {private.counts[n]:,} {w}" for n, w in WORDS.items() if private.counts[n])
+    if manifest["all_runs"]:
+        yield f"  {len(manifest['all_runs'])} decision(s) on all runs, with the boss's notes"
+    if evidence := manifest["files"][1:]:
+        yield f"  the content of {len(evidence):,} file(s) of evidence:"
+        for file in evidence:
+            yield f"    {file['path'].removeprefix(EVIDENCE)} ({show_amount(file['size'])}B)"
+    if found := private.like_secrets:
+        more = f" and {len(found) - _MOST_NAMED:,} more" * (len(found) > _MOST_NAMED)
+        named = ", ".join(map(str, found[:_MOST_NAMED])) + more
+        yield f"! What looks like a password or a token is in event(s) {named}."
+    yield from (f"Left out: {file['path']}: {file['why']}." for file in manifest["left_out"])
+    yield from (f"! {finding}" for finding in manifest["findings"])

@@ -1,0 +1,46 @@
+"""`prune`: shows which old runs would be archived, and with --yes archives them."""
+
+from argparse import Namespace
+
+from oversight.cli.context import root_of
+from oversight.cli.output import DONE, ERROR, columns, report
+from oversight.core.clock import iso_time
+from oversight.core.units import show_amount, show_span
+from oversight.procedures import pruning
+from oversight.workspace.workspace import Workspace
+
+
+def prune(args: Namespace) -> int:
+    workspace = Workspace(root_of(args))
+    runs, kept, has_failed = pruning.prune(workspace, args.older_than, for_real=args.yes)
+    as_json = {
+        "archived": args.yes,
+        "folder": workspace.shelves.archive,
+        "runs": [
+            {
+                "id": run.id,
+                "title": run.title,
+                "outcome": run.outcome,
+                "last_event_at": iso_time(run.last_at),
+                "bytes": run.bytes,
+            }
+            for run in runs
+        ],
+        "kept": [run._asdict() for run in kept],
+    }
+    rows = [
+        [run.id, run.outcome, iso_time(run.last_at)[:10], f"{show_amount(run.bytes)}B", run.title]
+        for run in runs
+    ]
+    lines = columns([["RUN", "OUTCOME", "LAST EVENT", "SIZE", "TITLE"], *rows]) if rows else []
+    lines += (f"Kept {run.id}: {run.why.rstrip('.')}." for run in kept)
+    what = f"{len(runs):,} run(s) to {workspace.shelves.archive}"
+    if not runs:
+        age = show_span(args.older_than)
+        lines.append(f"There is nothing to archive that has been finished for {age}.")
+    elif args.yes:
+        lines.append(f"Moved {what}. Nothing was deleted: replay, report and check reach them.")
+    else:
+        lines.append(f"Nothing has changed. With --yes, this moves {what}, and deletes nothing.")
+    report(args, as_json, *lines)
+    return ERROR if has_failed else DONE

@@ -1,0 +1,55 @@
+"""Counts what a journal would tell a stranger."""
+
+import re
+from collections import Counter
+
+from oversight.core.events import Event
+
+# Each class of text: its name in JSON, and its words.
+WORDS = {
+    "prompts": "prompt(s), up to 80 characters of each",
+    "calls": "tool call(s), with their commands, paths and addresses",
+    "held_calls": "held call(s), with their whole input",
+    "requests": "request(s) in agents' own words",
+    "decisions": "decision(s), with the boss's notes",
+    "observations": "observation(s) of another tool's run, with its titles and remarks",
+    "statements": "step(s), note(s) and other statements by agents",
+}
+
+_CLASSES = {
+    "prompt": "prompts",
+    "call": "calls",
+    "blocked": "calls",
+    "ask": "requests",
+    "decision": "decisions",
+    "seen": "observations",
+    "told": None,
+}
+# These hold figures and names, or repeat what another event says.
+_WORDLESS = frozenset(
+    {"start", "attach", "left", "agent", "usage", "spend", "result", "pickup", "heard", "repeat"}
+    | {"limit", "changed", "altered", "rendered", "all", "moved", "lost", "torn", "gone"}
+)
+_LIKE_A_SECRET = re.compile(
+    r"(?i:(?:password|passwd|secret|token|api[_-]?key)\w{0,20}[\"']?\s?[=:]\s?[\"']?[\w/+-]{8}"
+    r"|(?:bearer|authorization: basic) [\w/+.-]{12})"
+    r"|\b(?:sk-|ghp_|github_pat_|glpat-|xox[abp]-|AKIA)[\w-]{12}"
+    r"|://[^/\s:@]{1,80}:[^/\s@$]{3,80}@|PRIVATE KEY-----"
+)
+
+
+class PrivateText:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.like_secrets: list[int] = []  # the events that look as if they held one
+
+    def count(self, event: Event) -> None:
+        kind, data = event["kind"], event["data"]
+        if kind == "ask" and "call" in data:
+            self.counts["held_calls"] += 1
+        elif kind == "told" and "moment" in data:
+            self.counts["observations"] += 1
+        elif kind not in _WORDLESS and (name := _CLASSES.get(kind, "statements")):
+            self.counts[name] += 1
+        if kind not in ("usage", "result") and _LIKE_A_SECRET.search(str(data)):
+            self.like_secrets.append(event["seq"])
