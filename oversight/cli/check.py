@@ -1,4 +1,4 @@
-"""`check`: verifies journals and decision files from the first line."""
+"""`check`: verifies journals, decision files and exports from the first line."""
 
 import os
 from argparse import Namespace
@@ -6,11 +6,14 @@ from collections.abc import Iterator
 
 from oversight.cli.context import our_run, root_of
 from oversight.cli.output import DONE, ERROR, report
+from oversight.cli.recorded import path_of
 from oversight.core.errors import OversightError
 from oversight.core.lifecycle import is_run_id
 from oversight.core.state import ALL
+from oversight.store.export_file import is_export
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.workspace.check import Checked, check_run
+from oversight.workspace.check_all import check_all
 from oversight.workspace.run import Run
 from oversight.workspace.workspace import Workspace
 
@@ -18,33 +21,41 @@ _MOST_SHOWN = 20
 
 
 def check(args: Namespace) -> int:
-    workspace, runs = _targets(args)
-    results = [check_run(run, workspace.given) for run in runs]
+    extra: dict[str, object] = {}
+    standing: list[str] = []
+    if not args.run:
+        results = check_all(Workspace(root_of(args)))
+    elif named := _run_named(args):
+        results = [check_run(named[1], named[0].given)]
+    else:
+        from oversight.cli.check_export import check_export
+
+        result, extra["export"], standing = check_export(path_of(args, args.run))
+        results = [result]
     results = [result for result in results if result.events or result.problems or result.notes]
     is_sound = not any(result.problems for result in results)
-    as_json = {"ok": is_sound, "journals": [result._asdict() for result in results]}
-    lines = [line for result in results for line in _lines(result)]
-    report(args, as_json, *lines or [f"There is no journal in {workspace.root}."])
+    as_json = {"ok": is_sound, "journals": [result._asdict() for result in results], **extra}
+    lines = [*(line for result in results for line in _lines(result)), *standing]
+    report(args, as_json, *lines or [f"There is no journal in {root_of(args)}."])
     return DONE if is_sound else ERROR
 
 
-def _targets(args: Namespace) -> tuple[Workspace, list[Run]]:
-    if args.run and not is_run_id(args.run):
-        return _owner_of(args.run)
-    workspace = Workspace(root_of(args))
-    if args.run:
-        return workspace, [our_run(workspace, args.run)]
-    return workspace, [workspace.open(run_id) for run_id in (ALL, *workspace.run_ids())]
-
-
-def _owner_of(path: str) -> tuple[Workspace, list[Run]]:
-    """A journal or a decision file is checked with the rest of its run."""
+def _run_named(args: Namespace) -> tuple[Workspace, Run] | None:
+    """None for an export. A journal or a decision file is checked with the rest of its run."""
+    path = path_of(args, args.run)
+    if is_run_id(args.run):
+        try:
+            workspace = Workspace(root_of(args))
+            return workspace, our_run(workspace, args.run)
+        except OversightError:
+            if not os.path.isfile(path):
+                raise
     root, found, inside = os.path.realpath(path).rpartition(f"/{WORKSPACE_FOLDER}/")
-    if not found or not os.path.isfile(path):
-        raise OversightError(f"{path} is not a journal or a decision file inside a workspace")
-    parts = inside.split("/")
+    if not found or not os.path.isfile(path) or is_export(path):
+        return None
+    shelf, name, *_ = *inside.split("/"), ""
     workspace = Workspace(root)
-    return workspace, [workspace.run(parts[1]) if parts[0] == "runs" else workspace.open(ALL)]
+    return workspace, workspace.run(name) if shelf in ("runs", "archive") else workspace.open(ALL)
 
 
 def _lines(result: Checked) -> Iterator[str]:

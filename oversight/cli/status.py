@@ -9,18 +9,27 @@ from oversight.cli.run_json import alarms_json, run_json
 from oversight.cli.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
 from oversight.core.errors import OversightError
 from oversight.core.tables import suggest
+from oversight.workspace.finding import find_run
 from oversight.workspace.views import DeskView, RunView
+from oversight.workspace.workspace import Workspace
 
 
 def status(args: Namespace) -> int:
     view = desk_at(root_of(args)).view()
-    runs = [run_named(view, args.run)] if args.run else view.runs
+    runs = [_archived(view, args.run) or run_named(view, args.run)] if args.run else view.runs
     if args.json:
         alarms = alarms_json(view.alarms)
         print_json({"runs": list(map(run_json, runs)), "halted": view.all_halted, "alarms": alarms})
     else:
         say(*(full_lines(runs[0]) if args.run else _overview(view)), *map(alarm_text, view.alarms))
     return DONE
+
+
+def _archived(view: DeskView, name: str) -> RunView | None:
+    archived = Workspace(view.root).archived_ids()
+    return (
+        find_run(view.root, name, ()).view() if name.lower() in map(str.lower, archived) else None
+    )
 
 
 def run_named(view: DeskView, name: str) -> RunView:

@@ -93,13 +93,15 @@ def actor_named(state: State, name: str, at: float) -> Actor:
 
 
 def record_act(state: State, event: Event, did: str) -> Actor:
-    actor = actor_named(state, event["data"]["actor"], event["at"])
+    data = event["data"]
+    actor = actor_named(state, data["actor"], event["at"])
     actor["at"], actor["did"] = event["at"], did
-    actor["attested"] |= event["data"].get("attested") is True
-    role = event["data"].get("role")
-    if isinstance(role, str) and role not in actor["roles"] and len(actor["roles"]) < MOST_ACTORS:
+    actor["attested"] |= data.get("attested") is True
+    if not isinstance(role := data.get("role"), str):
+        return actor
+    if role not in actor["roles"] and len(actor["roles"]) < MOST_ACTORS:
         actor["roles"].append(role)
-    if isinstance(role, str) and role in state["pipeline"]["roles"]:
+    if role in state["pipeline"]["roles"]:
         is_first, actor["role"] = actor["role"] is None, role
         if is_first and actor["tokens"]:
             book_to_role(state, actor, actor["tokens"])
@@ -119,8 +121,10 @@ def unheard_decisions(state: State) -> list[Decision]:
 
 
 def mark_heard(state: State, actor: str) -> None:
-    for decision in unheard_decisions(state):
-        decision["status"], decision["obeyed_by"] = "obeyed", actor
+    if state["is_unheard"]:
+        for decision in unheard_decisions(state):
+            decision["status"], decision["obeyed_by"] = "obeyed", actor
+        state["is_unheard"] = any(d["status"] == "written" for d in state["decisions"])
 
 
 def _apply_note(state: State, event: Event, _: Given) -> None:

@@ -6,7 +6,13 @@ from oversight.core.actors import admit_role, book_to_role, record_act
 from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, stamp_of
-from oversight.core.holds import holds_of, is_recovering, open_requests, require_free
+from oversight.core.holds import (
+    holds_of,
+    is_plainly_running,
+    is_recovering,
+    open_requests,
+    require_free,
+)
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import active_at
 from oversight.core.requests import open_request
@@ -25,7 +31,7 @@ def used(state: State, name: str, now: Stamp) -> float | None:
 
 def passed_limits(state: State, now: Stamp) -> list[str]:
     """The limits that are passed, and about which the boss should now be asked."""
-    if state["outcome"] or "halted" in holds_of(state):
+    if not state["limits"] or state["outcome"] or "halted" in holds_of(state):
         return []
     asked = {request["budget"] for request in open_requests(state)}
     return [
@@ -37,8 +43,9 @@ def passed_limits(state: State, now: Stamp) -> list[str]:
 
 
 def require_may_work(state: State, event: Event, *, to_recover: bool = False) -> None:
-    require_free(state, to_recover=to_recover)
-    for name in passed_limits(state, stamp_of(event)):
+    if not is_plainly_running(state):
+        require_free(state, to_recover=to_recover)
+    for name in passed_limits(state, stamp_of(event)) if state["limits"] else ():
         raise Refusal("limit", f"The limit on {name} is passed.", "The boss must raise it.")
 
 

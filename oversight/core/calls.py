@@ -48,13 +48,14 @@ def _apply_call(state: State, event: Event, _: Given) -> None:
     calls[data["id"]] = data["summary"]
     if len(calls) > _MOST_IN_FLIGHT:
         del calls[next(iter(calls))]
-    actor["working_calls"] = [call for call in actor["working_calls"] if call in calls]
+    actor["working_calls"] = [*filter(calls.__contains__, actor["working_calls"])]
     if not data["lone"] and (data["writes"] or data["opaque"]):
         actor["working_calls"].append(data["id"])
-    state["denied_calls"] = [denied for denied in state["denied_calls"] if denied != data["id"]]
+    while data["id"] in state["denied_calls"]:
+        state["denied_calls"].remove(data["id"])
     if data["grant"]:
         find_grant(state, data["grant"])["uses"] += 1
-    if shown_state(state) == "running":
+    if state["is_unheard"] and shown_state(state) == "running":
         mark_heard(state, data["actor"])
     if not data["lone"]:  # a comment sent through a tool is still a comment
         mark_progress(state, event)

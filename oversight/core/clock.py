@@ -9,11 +9,14 @@ class Stamp(NamedTuple):
     awake: float  # the machine's monotonic clock, which stands still while it sleeps
 
 
-def awake_between(earlier: Stamp, later: Stamp) -> float:
+def awake_between(earlier: tuple[float, float], later: tuple[float, float]) -> float:
     """Seconds that the machine was awake. Sleep, a reboot or a reset clock can only undercount."""
-    rebooted = later.awake < earlier.awake
-    awake = later.awake if rebooted else later.awake - earlier.awake
-    return max(0.0, min(awake, later.at - earlier.at))
+    (then, awake_then), (now, awake) = earlier, later
+    if awake >= awake_then:  # or else it has been rebooted
+        awake -= awake_then
+    if now - then < awake:
+        awake = now - then
+    return awake if awake > 0 else 0.0
 
 
 def iso_time(at: float) -> str:

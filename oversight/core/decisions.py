@@ -251,6 +251,7 @@ def record_decision(state: State, decision: Decision) -> None:
             if earlier["status"] == "written" and earlier["awaits"] in ("stop", "lock"):
                 earlier["status"] = "void"
     remember(state["decisions"], decision)
+    state["is_unheard"] = True
 
 
 def _answer(state: State, event: Event, document: Document, decision: Decision) -> None:

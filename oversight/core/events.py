@@ -36,7 +36,7 @@ def is_name(value: object) -> bool:
 
 
 def is_amount(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= LARGEST
+    return isinstance(value, (int, float)) and not isinstance(value, bool) and 0 <= value <= LARGEST
 
 
 def _is_evidence(value: object) -> bool:
@@ -83,11 +83,24 @@ _TYPES: dict[str, tuple[Any, str]] = {
     ),
     "evidence": (_is_evidence, "at most 100 files"),
 }
+_TAKE_A_NAME = frozenset({"name", "name?", "text", "text?", "words"})
+_TAKE_AN_AMOUNT = frozenset({"amount", "amount?"})
+_TAKE_ANY = frozenset({("flag", bool), ("table", dict), ("name?", type(None))})
 
 
 def check_shape(kind: str, data: Data, shape: Mapping[str, str]) -> None:
     """Refuse data that lacks a field of `shape`, so that no rule needs to doubt a type."""
     for field, field_type in shape.items():
+        # Most fields of most events pass here, without the cost of a call.
+        value = data.get(field, ...)
+        if type(value) is str:
+            if field_type in _TAKE_A_NAME and len(value) <= LONGEST_NAME and value.strip():
+                continue
+        elif type(value) is int or type(value) is float:
+            if field_type in _TAKE_AN_AMOUNT and 0 <= value <= LARGEST:
+                continue
+        elif (field_type, type(value)) in _TAKE_ANY or (value == [] and field_type == "paths"):
+            continue
         fits, expected = _TYPES[field_type]
         if field not in data or not fits(data[field]):
             raise Refusal(

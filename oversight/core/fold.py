@@ -1,5 +1,7 @@
 """The fold: events in, state out. The writer and every reader ask the same rules."""
 
+from collections.abc import Mapping, Sequence
+
 from oversight.core import (
     actors,
     budgets,
@@ -17,7 +19,7 @@ from oversight.core import (
 )
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape, stamp_of
-from oversight.core.mechanism import Given, mechanisms_of
+from oversight.core.mechanism import Given, Mechanism, mechanisms_of
 from oversight.core.state import State, blank_state
 
 RULES = {
@@ -40,6 +42,10 @@ RULES = {
 }
 
 
+def _shape_among(mechanisms: Sequence[Mechanism], kind: str) -> Mapping[str, str] | None:
+    return next((m.shapes[kind] for m in mechanisms if kind in m.shapes), None)
+
+
 class RunFold:
     """Folds the journal of one run, or the workspace's own."""
 
@@ -58,9 +64,8 @@ class RunFold:
     def admit(self, state: State, event: Event) -> None:
         """Raise a Refusal if the event may not follow. Changes nothing."""
         kind, rule = event["kind"], RULES.get(event["kind"])
-        mechanisms = mechanisms_of(state, self.given.mechanisms)
-        owned = (mechanism.shapes[kind] for mechanism in mechanisms if kind in mechanism.shapes)
-        shape = rule.shape if rule else next(owned, None)
+        mechanisms = mechanisms_of(state, self.given.mechanisms) if state["slices"] else ()
+        shape = rule.shape if rule else _shape_among(mechanisms, kind)
         if shape is None:
             raise Refusal(
                 "malformed",
@@ -68,12 +73,9 @@ class RunFold:
                 f"See what may be done with: oversight brief {state['id']}",
             )
         check_shape(kind, event["data"], shape)
-        if rule is None and any(kind in mechanism.signed_kinds for mechanism in mechanisms):
-            data = event["data"]
-            if self.given.signer_of(data["document"], data["signature"]) is None:
-                why = f"This {kind} was edited, or signed by a key that is not in allowed_signers."
-                raise Refusal("signature", why, "Only the boss's own key can record it.")
-        if rule and rule.is_work:
+        if rule is None:
+            self._require_signature(mechanisms, event)
+        elif rule.is_work:
             budgets.require_may_work(state, event)
         if rule and rule.needs_start and state["started_at"] is None:
             raise Refusal("lost-start", "The journal's first line is lost.", "Tell the boss.")
@@ -86,16 +88,24 @@ class RunFold:
             if not mechanism.speaks_first:
                 mechanism.admit(event)
 
+    def _require_signature(self, mechanisms: Sequence[Mechanism], event: Event) -> None:
+        kind, data = event["kind"], event["data"]
+        is_due = any(kind in mechanism.signed_kinds for mechanism in mechanisms)
+        if is_due and self.given.signer_of(data["document"], data["signature"]) is None:
+            why = f"This {kind} was edited, or signed by a key that is not in allowed_signers."
+            raise Refusal("signature", why, "Only the boss's own key can record it.")
+
     def apply(self, state: State, event: Event) -> None:
         """Change the state by an event that `admit` has let through."""
-        active = round(progress.active_at(state, stamp_of(event)), 3)
-        if active == state["active"] and holds.open_requests(state):
+        # To the millisecond, in a third of the time that `round(…, 3)` takes.
+        active = round(progress.active_at(state, (event["at"], event["awake"])) * 1000) / 1000
+        if state["is_asking"] and active == state["active"]:
             state["waited"] = round(state["waited"] + max(0, event["at"] - state["at"]), 3)
         state["active"], state["at"], state["awake"] = active, event["at"], event["awake"]
         rewinds, locks = state["rewinds"], state["locks"]
         if rule := RULES.get(event["kind"]):
             rule.apply(state, event, self.given)
-        mechanisms = mechanisms_of(state, self.given.mechanisms)
+        mechanisms = mechanisms_of(state, self.given.mechanisms) if state["slices"] else ()
         for mechanism in mechanisms:
             mechanism.apply(event)
         for mechanism in mechanisms:
@@ -103,6 +113,8 @@ class RunFold:
                 mechanism.rewound()
             if state["locks"] != locks:
                 mechanism.locked(event)
+        if state["is_asking"]:
+            state["is_asking"] = bool(holds.open_requests(state))
         state["ended_at"] = (state["ended_at"] or event["at"]) if state["outcome"] else None
 
     def ignored(self, state: State, why: str) -> None:

@@ -11,7 +11,16 @@ Hold = Literal["halted", "failed_locked", "waiting"]
 
 
 def open_requests(state: State) -> list[Request]:
+    if not state["is_asking"]:
+        return []
     return [request for request in state["requests"] if request["status"] == "open"]
+
+
+def is_plainly_running(state: State) -> bool:
+    """Under no hold and not done, told at a glance. False says only that one must look closer."""
+    return state["lock"] is None and not (
+        state["is_asking"] or state["halt"] or state["all_halted"] or state["outcome"]
+    )
 
 
 def holds_of(state: State) -> list[Hold]:
@@ -27,6 +36,8 @@ def holds_of(state: State) -> list[Hold]:
 
 
 def shown_state(state: State) -> Hold | Literal["running", "done"]:
+    if is_plainly_running(state):
+        return "running"
     holds = holds_of(state)
     return holds[0] if holds else "done" if state["outcome"] else "running"
 

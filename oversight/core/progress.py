@@ -21,7 +21,10 @@ def agents_at_work(state: State) -> list[str]:
 
 def waits_for_its_user(state: State) -> bool:
     """Between two turns, or at the runtime's own prompt. A pipeline's stages are still due."""
-    if not any(session["open"] for session in state["sessions"].values()) or agents_at_work(state):
+    for actor in reversed(state["actors"].values()):  # the latest to act comes first
+        if actor["status"] == "working":
+            return False
+    if not any(session["open"] for session in state["sessions"].values()):
         return False
     is_prompting = any(actor["status"] == "prompting" for actor in state["actors"].values())
     return is_prompting or not state["pipeline"]["stages"]
@@ -35,11 +38,11 @@ def is_counting(state: State) -> bool:
     )
 
 
-def active_at(state: State, now: Stamp) -> float:
+def active_at(state: State, now: tuple[float, float]) -> float:
     """The awake seconds in which the run was free to work."""
     if not is_counting(state):
         return state["active"]
-    return state["active"] + awake_between(Stamp(state["at"], state["awake"]), now)
+    return state["active"] + awake_between((state["at"], state["awake"]), now)
 
 
 def quiet_for(state: State, now: Stamp) -> float:
@@ -47,7 +50,8 @@ def quiet_for(state: State, now: Stamp) -> float:
 
 
 def mark_progress(state: State, event: Event, ago: float = 0.0) -> None:
-    state["progress"] = max(state["progress"], state["active"] - ago)
+    if (moment := state["active"] - ago) > state["progress"]:
+        state["progress"] = moment
     state["progress_seq"] = event["seq"]
 
 

@@ -58,6 +58,7 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
         decision=None,
     )
     state["requests"].append(request)
+    state["is_asking"] = True
     return request
 
 

@@ -191,7 +191,9 @@ class State(TypedDict):
     prompt_tokens: float  # of all tokens, those inferred to be the runtimes' own prompts
 
     requests: list[Request]
+    is_asking: bool  # False only if none of them is open, which spares looking through them
     decisions: list[Decision]
+    is_unheard: bool  # likewise: False only if none of them is still merely written
     decision_count: int
     actors: dict[str, Actor]
     sessions: dict[str, Session]
@@ -250,7 +252,9 @@ def blank_state(run_id: str) -> State:
         recovered=0,
         prompt_tokens=0,
         requests=[],
+        is_asking=False,
         decisions=[],
+        is_unheard=False,
         decision_count=0,
         actors={},
         sessions={},

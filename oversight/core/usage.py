@@ -10,7 +10,8 @@ from oversight.core.state import State
 TOKEN_KINDS = ("input", "cache_write", "cache_read", "output")
 
 _ENTRY = {"actor": "name", "model": "name", "usd": "amount?"} | dict.fromkeys(TOKEN_KINDS, "amount")
-_PROMPT = {"opening": "amount", "prompt": "amount"}
+_WITH_PROMPT = _ENTRY | {"opening": "amount", "prompt": "amount"}
+_NO_USAGE: dict[str, float] = dict.fromkeys((*TOKEN_KINDS, "usd", "unpriced"), 0)
 
 
 def is_fully_priced(state: State) -> bool:
@@ -20,22 +21,22 @@ def is_fully_priced(state: State) -> bool:
 def _admit(state: State, event: Event, given: Given) -> None:
     require_session(state, event, given)
     for entry in event["data"]["entries"]:
-        check_shape("usage", entry, _ENTRY | (_PROMPT if "prompt" in entry else {}))
+        check_shape("usage", entry, _WITH_PROMPT if "prompt" in entry else _ENTRY)
 
 
 def _apply(state: State, event: Event, _: Given) -> None:
     data, counters = event["data"], state["counters"]
     state["sessions"][data["session"]]["cursor"] |= data["cursor"]
     for entry in data["entries"]:
-        blank = dict.fromkeys((*TOKEN_KINDS, "usd", "unpriced"), 0)
-        totals = state["usage"].setdefault(entry["model"], {**blank})
+        if (totals := state["usage"].get(entry["model"])) is None:
+            totals = state["usage"][entry["model"]] = _NO_USAGE.copy()
         for kind in TOKEN_KINDS:
             totals[kind] += entry[kind]
         if entry["usd"] is None:
             totals["unpriced"] += 1
         else:
-            totals["usd"] = round(totals["usd"] + entry["usd"], 9)
-            counters["usd"] = round(counters.get("usd", 0) + entry["usd"], 9)
+            totals["usd"] = round((totals["usd"] + entry["usd"]) * 1e9) / 1e9
+            counters["usd"] = round((counters.get("usd", 0) + entry["usd"]) * 1e9) / 1e9
         actor = actor_named(state, entry["actor"], event["at"])
         if actor["session"] is None and entry["actor"] != data["session"]:
             actor["parent"] = data["session"]

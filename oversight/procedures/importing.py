@@ -184,14 +184,12 @@ class _Importer:
             run = self.workspace.start(
                 key, self._pipeline, title=_title_of(session), began=Stamp(began, began)
             )
+        elif self.workspace.is_archived(run) and not _tells_of(
+            _news(run.ledger.state, key, session)
+        ):
+            return None  # taking its lock would bring it back
         with run.changing() as state:
-            known = state["sessions"].get(key)
-            cursor = known["cursor"] if known else {}
-            news = [
-                new
-                for thread in session.threads
-                for new in news_of(thread, cursor.get(thread.key, {}), state["at"])
-            ]
+            known, news = state["sessions"].get(key), _news(state, key, session)
             if _is_only_history(state, known):
                 actions = self._retell(run, key, session, news)
             else:  # its hooks have told the story, and may have missed some of the usage
@@ -210,7 +208,7 @@ class _Importer:
         """Append the events at their real times, with one sync for them all."""
         state = run.ledger.state
         was_cut_short = key in state["sessions"] and state["sessions"][key]["open"]
-        if not was_cut_short and not any(new.responses or new.act for new in news):
+        if not was_cut_short and not _tells_of(news):
             return []
         attach = {
             "session": key,
@@ -229,6 +227,16 @@ class _Importer:
             moment = min(max(at, state["at"]), run.now.at)
             run.ledger.append(action, Stamp(moment, moment))
         return [action for _, action in story]
+
+
+def _news(state: State, key: str, session: PastSession) -> list[News]:
+    cursor = state["sessions"][key]["cursor"] if key in state["sessions"] else {}
+    marks = ((thread, cursor.get(thread.key, {})) for thread in session.threads)
+    return [new for thread, mark in marks for new in news_of(thread, mark, state["at"])]
+
+
+def _tells_of(news: list[News]) -> bool:
+    return any(new.responses or new.act for new in news)
 
 
 def _is_only_history(state: State, known: Session | None) -> bool:

@@ -3,9 +3,9 @@
 import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from hashlib import sha256
-from typing import cast
+from typing import Any
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
@@ -17,7 +17,47 @@ _LATEST_TIME = 2**37
 
 _SEAL = b',"hash":"%s"}\n'
 _SEAL_LENGTH = len(_SEAL % (b"0" * 64))
+_LINE_BREAK = ord("\n")
 _BLOCK = 64 * 1024
+_DEEPEST = 400
+_SHALLOW_LINE = 2 * _DEEPEST + _SEAL_LENGTH  # too short to be deeper than that
+_WORTH_AN_IMPORT = 5000
+
+
+class _Parser:
+    """The standard parser, until a process has read so many lines that a quicker one pays."""
+
+    def __init__(self) -> None:
+        self._lines = 0
+        self._quick: Callable[[bytes], Any] | None = None
+
+    def parse(self, line: bytes) -> Any:
+        if self._quick:
+            try:
+                return self._quick(line)
+            except ValueError:
+                pass  # it is the stricter one, about lone surrogates for instance
+        elif (lines := self._lines + 1) < _WORTH_AN_IMPORT:
+            self._lines = lines
+        else:
+            from msgspec.json import Decoder
+
+            self._quick = Decoder().decode
+        return json.loads(line.decode())
+
+
+_parse = _Parser().parse
+
+
+def _is_too_deep(line: bytes, event: object) -> bool:
+    """Well short of where Python gives up, which depends on who is calling."""
+    if line.count(b"[") + line.count(b"{") <= _DEEPEST:
+        return False
+    level: list[Any] = [event]
+    for _ in range(_DEEPEST):
+        members = (part.values() if isinstance(part, dict) else part for part in level)
+        level = [item for items in members for item in items if isinstance(item, dict | list)]
+    return bool(level)
 
 
 def seal(action: Action, seq: int, prev: str, stamp: Stamp) -> tuple[Event, bytes]:
@@ -36,6 +76,8 @@ def seal(action: Action, seq: int, prev: str, stamp: Stamp) -> tuple[Event, byte
     # A lone surrogate cannot be UTF-8; this handler happens to write JSON's own escape for it.
     body = text.encode(errors="backslashreplace")[:-1]
     line = body + _SEAL % sha256(body).hexdigest().encode()
+    if _is_too_deep(line, fields):
+        raise Refusal("too-large", f"An event is nested at most {_DEEPEST} deep.", "Send less.")
     if len(line) > LONGEST_LINE:
         raise Refusal("too-large", f"An event is at most {LONGEST_LINE:,} bytes.", "Send less.")
     # Read back, so that the writer folds exactly what every later reader will.
@@ -48,26 +90,27 @@ def unseal(line: bytes) -> Event | None:
     if line[-_SEAL_LENGTH:] != _SEAL % sha256(body).hexdigest().encode():
         return None
     try:
-        event = json.loads(line.decode())
+        event: Event = _parse(line)
         well_formed = (
             type(event["v"]) is type(event["seq"]) is int
             and type(event["kind"]) is type(event["prev"]) is str
             and type(event["data"]) is dict
             and 0 <= event["at"] < _LATEST_TIME
             and 0 <= event["awake"] < _LATEST_TIME
+            and (len(line) < _SHALLOW_LINE or not _is_too_deep(line, event))
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
-    return cast(Event, event) if well_formed else None
+    return event if well_formed else None
 
 
 def lines_forward(file: io.BufferedReader, start: int, end: int) -> Iterator[tuple[bytes, int]]:
     """Each finished line between two offsets, with its end. An over-long one comes as b""."""
     file.seek(start)
-    position, overlong = start, False
-    while piece := file.readline(min(LONGEST_LINE, end - position)):
+    position, overlong, readline = start, False, file.readline
+    while piece := readline(LONGEST_LINE if end - position > LONGEST_LINE else end - position):
         position += len(piece)
-        finished = piece.endswith(b"\n")
+        finished = piece[-1] == _LINE_BREAK
         if finished:
             yield b"" if overlong else piece, position
         overlong = not finished

@@ -10,7 +10,9 @@ from oversight.core.fold import RunFold
 from oversight.core.mechanism import Given
 from oversight.core.state import State
 from oversight.store.decision_files import DecisionFiles, parts_of, write_part
-from oversight.store.ledger import Ledger
+from oversight.store.files import naming, reader
+from oversight.store.journal import LONGEST_LINE, unseal
+from oversight.store.ledger import Ledger, Memory
 from oversight.workspace.run import Run
 
 
@@ -22,20 +24,27 @@ class Checked(NamedTuple):
     unsigned: int  # halts, which need no signature
     problems: list[str]
     notes: list[str]  # worth knowing, and no fault
+    damage: dict[str, int] | None = None  # the first bad line: its `line`, `start` and `end`
 
 
 class _Audit(RunFold):
     """The ordinary fold, which also keeps every finding instead of only the recent ones."""
 
-    def __init__(self, run_id: str, given: Given) -> None:
+    def __init__(self, run_id: str, given: Given, path: str, memory: Memory) -> None:
         super().__init__(run_id, given)
         self.problems: list[str] = []
         self.notes: list[str] = []
         self.decisions: list[Event] = []
         self.signed = 0
+        self.damage: dict[str, int] | None = None
+        self.ledger = Ledger(path, self, memory._replace(checkpoint=None))
 
     def apply(self, state: State, event: Event) -> None:
-        super().apply(state, event)
+        RunFold.apply(self, state, event)
+        if event["kind"] in ("decision", "lost", "torn"):
+            self._note(state, event)
+
+    def _note(self, state: State, event: Event) -> None:
         if event["kind"] == "decision":
             self.decisions.append(event)
             if state["decisions"][-1]["signer"]:
@@ -49,6 +58,9 @@ class _Audit(RunFold):
 
     def ignored(self, state: State, why: str) -> None:
         super().ignored(state, why)
+        cursor = self.ledger.cursor
+        start, end = cursor["skipped"][-1]
+        self.damage = self.damage or {"line": cursor["lines"], "start": start, "end": end}
         self.problems.append(why)
 
     def broken(self, state: State, event: Event, why: str) -> None:
@@ -56,26 +68,34 @@ class _Audit(RunFold):
         self.problems.append(why)
 
 
-def check_run(run: Run, given: Given) -> Checked:
-    audit = _Audit(run.id, given)
-    run.ledger = ledger = Ledger(
-        run.ledger.path, audit, run.ledger.memory._replace(checkpoint=None)
-    )
+def check_run(run: Run, given: Given, *, has_files: bool = True) -> Checked:
+    """Without `has_files`, the journal is all that there is, as in an export."""
+    audit = _Audit(run.id, given, run.ledger.path, run.ledger.memory)
+    run.ledger = ledger = audit.ledger
     try:
         files = DecisionFiles(run.folder).digests()
         ledger.catch_up()
+        is_unended = bool(ledger.torn_bytes) and _lacks_only_its_end(ledger)
     except OversightError as error:
         return Checked(run.id, ledger.path, 0, 0, 0, [str(error)], [])
     if loss := run.unrecorded_loss(ledger.state):
         audit.problems.append(loss["what"])
-    if ledger.torn_bytes:
+    if is_unended:
+        line, start = ledger.cursor["lines"] + 1, ledger.cursor["offset"]
+        audit.problems.append(f"Line {line} of the journal has another byte for its line break.")
+        audit.damage = audit.damage or {
+            "line": line,
+            "start": start,
+            "end": start + ledger.torn_bytes,
+        }
+    elif ledger.torn_bytes:
         audit.notes.append(
             f"The last line is torn ({ledger.torn_bytes} bytes) and was never acknowledged. "
             "The next writer sets it aside."
         )
     if ledger.cursor["newer"]:
         audit.problems.append("A newer oversight has written here. Upgrade to check it.")
-    else:
+    elif has_files:
         _compare_files(run, audit, files)
     unsigned = len(audit.decisions) - audit.signed
     return Checked(
@@ -86,7 +106,16 @@ def check_run(run: Run, given: Given) -> Checked:
         unsigned,
         audit.problems,
         audit.notes,
+        audit.damage,
     )
+
+
+def _lacks_only_its_end(ledger: Ledger[State]) -> bool:
+    """A writer that dies leaves less than a line, and never a whole one with a wrong last byte."""
+    with naming(ledger.path, "read"), reader(ledger.path) as file:
+        file.seek(ledger.cursor["offset"])
+        tail = file.read(min(ledger.torn_bytes, LONGEST_LINE))
+    return unseal(tail[:-1] + b"\n") is not None
 
 
 def _compare_files(run: Run, audit: _Audit, files: dict[str, str | None]) -> None:

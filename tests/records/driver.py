@@ -2,6 +2,7 @@
 
 import json
 
+from oversight.store.export_file import sealed
 from tests.sources.boards import flow, report, task, write_board
 from tests.support import Office
 
@@ -32,3 +33,12 @@ def another_machine(tmp_path, monkeypatch, *, init=False):
 
 def lines_of(path):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def reseal(path, lines):
+    """Write lines with a sound chain, as anybody could who has read the format."""
+    prev, sealed_lines = "", []
+    for fields in lines:
+        line, prev = sealed({k: v for k, v in fields.items() if k not in ("prev", "hash")}, prev)
+        sealed_lines.append(line)
+    path.write_bytes(b"".join(sealed_lines))

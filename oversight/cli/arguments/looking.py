@@ -30,4 +30,6 @@ def add_looking(commands: Commands) -> None:
     command.add_argument("run", nargs="?", metavar="RUN")
     commands.add("log", "log:log", "list a run's events", "run")
     command = commands.add("check", "check:check", "verify journals and signatures from line one")
-    command.add_argument("run", nargs="?", metavar="RUN|FILE", help="a run, or a file of one")
+    command.add_argument(
+        "run", nargs="?", metavar="RUN|FILE", help="a run, a file of one, or an export"
+    )
