@@ -7,8 +7,10 @@ from oversight.core.errors import OversightError
 from oversight.core.fold import RunFold
 from oversight.core.holds import open_requests
 from oversight.core.progress import stall_of
+from oversight.core.siblings import Comparing
 from oversight.core.state import ALL, State, blank_state
 from oversight.core.tables import suggest
+from oversight.mechanisms import MECHANISMS
 from oversight.store.decision_files import DecisionFiles
 from oversight.store.ledger import Ledger
 from oversight.store.settings import load_settings
@@ -19,7 +21,9 @@ from oversight.workspace.observed import ObservedRun, Observer
 from oversight.workspace.observed_view import observed_key, observed_view
 from oversight.workspace.run import Run
 from oversight.workspace.run_view import as_of, request_view, run_view
+from oversight.workspace.siblings import Siblings
 from oversight.workspace.views import RunView
+from oversight.workspace.watched import Watched
 from oversight.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -73,7 +77,21 @@ class Found(NamedTuple):
             return view._replace(
                 requests=tuple(request_view(state, r) for r in open_requests(state))
             )
-        return as_of(view, state, stall_of(state, now, self.stall_after), now, None)
+        return self._compared(as_of(view, state, stall_of(state, now, self.stall_after), now, None))
+
+    def _compared(self, view: RunView) -> RunView:
+        """With the sheets that set it beside the workspace's other runs, if it has such."""
+        assert self.run is not None
+        if not any(issubclass(MECHANISMS[name], Comparing) for name in self.ledger.state["slices"]):
+            return view
+        watched = {
+            run_id: Watched(self.workspace.open(run_id)) for run_id in self.workspace.run_ids()
+        }
+        for other in watched.values():
+            other.look()
+        watched[self.id] = Watched(self.run)
+        views = {run_id: view._replace(id=run_id) for run_id in watched}
+        return next(v for v in Siblings().compared(views, watched, 0) if v.id == self.id)
 
 
 def find_run(root: str, name: str, sources: Sequence[Source]) -> Found:
