@@ -44,7 +44,7 @@ def export(args: Namespace) -> int:
     return report(args, as_json, f"Wrote {path} ({size:,} bytes), {how}.")
 
 
-def _key() -> keys.Sign:
+def _key() -> keys.Key:
     try:
         return unlocked_key()
     except OversightError as error:

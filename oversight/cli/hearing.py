@@ -64,7 +64,7 @@ class _Sitting:
 
 def open_hearing(args: Namespace) -> int:
     workspace = Workspace(root_of(args))
-    is_new = args.run.lower() not in map(str.lower, workspace.run_ids())
+    is_new = args.run.lower() not in map(str.lower, workspace.all_ids())
     table = load_pipeline("hearing") if is_new else None
     state = None if table else workspace.run(args.run).ledger.state
     pipeline = Docket(state).state["pipeline"] if state else parse_pipeline(table, MECHANISMS)

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -28,7 +28,6 @@ from oversight.store.export_file import (
 )
 from oversight.store.files import naming, reader
 from oversight.store.folders import WORKSPACE_FOLDER
-from oversight.store.keys import Sign
 from oversight.workspace.evidence import inside
 from oversight.workspace.finding import Found
 from oversight.workspace.workspace import Workspace
@@ -53,6 +52,8 @@ def gather(found: Found, *, with_evidence: bool = True) -> Parcel:
         raise OversightError(f"{found.id} has no journal to export: {ledger.path}")
     if ledger.cursor["newer"]:
         raise OversightError(f"A newer oversight has written {ledger.path}. Upgrade to export it.")
+    if ledger.cursor["skipped"]:  # perhaps signed by a revoked key, which a stranger cannot know
+        findings.append("Some lines of the journal had no effect.")
     private, signed, echoes = PrivateText(), [], set()
     for event, counts in ledger.events_forward():
         private.count(event)
@@ -120,7 +121,7 @@ def _keys(workspace: Workspace, signed: list[Data]) -> list[Key]:
     keys = {}
     for data in signed:
         key = sshsig.verify(data["document"].encode(errors="backslashreplace"), data["signature"])
-        if key and (name := workspace.signers.name_of(key)):
+        if key and (name := workspace.signers.name_of(key, data["document"])):
             keys[key] = Key(name=name, key=sshsig.key_text(key))
     return list(keys.values())
 
@@ -160,6 +161,6 @@ def require_room_at(path: str) -> None:
         raise OversightError(f"{path} exists, and is no export. Choose another name.")
 
 
-def write_parcel(parcel: Parcel, path: str, sign: Sign | None) -> int:
+def write_parcel(parcel: Parcel, path: str, sign: Callable[[str], str] | None) -> int:
     pieces = (piece for part in parcel.parts for piece in _pieces(part))
     return write_export(path, parcel.manifest, pieces, sign)

@@ -24,7 +24,7 @@ def retire(public_key: bytes, how: Literal["retired", "revoked"], here: str) -> 
 def _signed_in(root: str, public_key: bytes) -> Iterator[str]:
     """Only lines that count, or a forgery that has had no effect could gain one."""
     workspace = Workspace(root)
-    for run_id in (ALL, *workspace.run_ids()):
+    for run_id in (ALL, *workspace.all_ids()):
         ledger = workspace.open(run_id).ledger
         ledger.catch_up()
         for event, counts in ledger.events_forward():
