@@ -8,6 +8,7 @@ from oversight.cli.output import report
 from oversight.cli.run_json import budgets_json
 from oversight.cli.run_text import gauge_text
 from oversight.core.actors import same_actor, unheard_decisions
+from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.core.holds import holds_of, shown_state
 from oversight.core.mechanism import mechanisms_of
@@ -20,6 +21,8 @@ from oversight.workspace.briefing import due_tasks, next_steps, obstacle, wait_c
 from oversight.workspace.evidence import alterations
 from oversight.workspace.run_view import gauges_of
 from oversight.workspace.workspace import Workspace
+
+_MOST_NOTES = 3
 
 
 def brief(args: Namespace) -> int:
@@ -81,8 +84,22 @@ def _guidance(state: State, role: str | None) -> list[str]:
     if state["outcome"]:
         return []
     duty = state["pipeline"]["roles"].get(role or "", {"duty": ""})["duty"]
-    advice = (line for m in mechanisms_of(state, MECHANISMS) for line in m.advice(role))
-    return [*([f"You are {role}. {duty}"] if duty else []), *advice]
+    advice = [line for m in mechanisms_of(state, MECHANISMS) for line in m.advice(role)]
+    advice = [] if "halted" in holds_of(state) else advice
+    return [*([f"You are {role}. {duty}"] if duty else []), *advice, *_news(state)]
+
+
+def _news(state: State) -> list[str]:
+    """What was said to the whole team. The answer to a request is for its asker alone."""
+    lines = [
+        f"The boss, {iso_time(d['at'])} ({d['verb']}: {d['subject']}): {d['note'] or 'no note'}"
+        for d in state["decisions"]
+        if d["awaits"] != "answer" and d["verb"] != "halt" and (d["note"] or d["verb"] == "deny")
+    ][-_MOST_NOTES:]
+    if state["rejection"]:
+        stage, role, note = state["rejection"]
+        lines.append(f"Sent back at {stage} by {role}: {note}")
+    return lines
 
 
 def _turn_lines(state: State, steps: list[str]) -> list[str]:

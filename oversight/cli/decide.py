@@ -34,6 +34,8 @@ def _answer(args: Namespace, verb: str) -> int:
     shown, seen = show_request(args, run)
     boss = Boss(workspace, unlocked_key())
     receipt = boss.answer(run, shown.id, verb, seen, args.note, args.choose)
+    if verb == "approve" and (held := obstacle(run.read())) and held.rule != "done":
+        receipt = receipt._replace(warnings=(f"Still held: {held.why}",))
     return report_decision(args, run, verb, receipt)
 
 
@@ -71,7 +73,7 @@ def reopen(args: Namespace) -> int:
     boss = Boss(workspace, unlocked_key())
     receipt = boss.reopen(run, seen, args.note, args.stage, override=args.override)
     if held := obstacle(run.read()):
-        receipt = receipt._replace(warnings=(f"Still held: {held.why}",))
+        receipt = receipt._replace(warnings=(*receipt.warnings, f"Still held: {held.why}"))
     return report_decision(args, run, "reopen", receipt)
 
 

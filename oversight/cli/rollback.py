@@ -35,7 +35,7 @@ def rollback(args: Namespace) -> int:
         "run": run.id,
         "done": is_real,
         "changes": [{"path": c.path, "action": _action(c)} for c in plan.changes],
-        "left": plan.left,
+        "left": sorted({*plan.left, *plan.newer, *plan.unsaved}),
         "shared_with": plan.others,
     }
     return report(args, as_json, *_listing(plan), *closing)
@@ -49,10 +49,16 @@ def _listing(plan: Plan) -> Iterator[str]:
     yield from _capped([f"{_action(change):10}  {change.path}" for change in plan.changes])
     if not plan.changes:
         yield "No file of this run differs."
+    for paths, why in (
+        (plan.newer, "they have changed since the rollback"),
+        (plan.unsaved, "they hold a .git or a special file, which no snapshot saves"),
+        (plan.left, f"they may be the work of {', '.join(plan.others)}"),
+    ):
+        if paths:
+            yield f"Left alone, as {why}:"
+            yield from _capped([f"{'keep':10}  {path}" for path in paths])
     if plan.left:
-        yield f"Left alone, as they may be the work of {', '.join(plan.others)}:"
-        yield from _capped([f"{'keep':10}  {path}" for path in plan.left])
-        yield "Name those that are this run's with --also PATH."
+        yield "--also PATH adds one of them, unless another run is known to have written it."
 
 
 def _capped(lines: list[str]) -> list[str]:

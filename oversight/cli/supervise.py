@@ -5,6 +5,7 @@ from argparse import Namespace
 from oversight.cli.context import our_run, root_of
 from oversight.cli.output import warn
 from oversight.core.errors import OversightError
+from oversight.procedures.screening import screen
 from oversight.procedures.supervise import Supervisor
 from oversight.workspace.workspace import Workspace
 
@@ -13,7 +14,10 @@ _REFUSED_OR_HALTED, _CANNOT_RUN, _NOT_FOUND = 125, 126, 127
 
 def supervise(args: Namespace) -> int:
     try:
-        return Supervisor(our_run(Workspace(root_of(args)), args.run), args.command).supervise()
+        run = our_run(Workspace(root_of(args)), args.run)
+        if not args.team:
+            screen(run, args.command)
+        return Supervisor(run, args.command).supervise()
     except OversightError as error:
         warn(f"oversight: {error}")
         return _REFUSED_OR_HALTED

@@ -165,18 +165,29 @@ def _admit_hold_change(state: State, document: Document, given: Given) -> None:
         )
 
 
+def has_lost_history(state: State) -> bool:
+    """Whether the halt in force is for lost lines, which may have held a failure too."""
+    return bool(state["halt"] and {*state["halt"]["ids"]} & {*state["losses"]})
+
+
 def steps_before_reopening(state: State, known: Mechanisms) -> list[str]:
-    """A halt is the boss's own, so lifting it needs nobody else."""
-    return [] if state["halt"] else missing_for_reopening(state, known)
+    """A halt is the boss's own, so lifting it needs nobody else. Nor does undoing a close."""
+    return (
+        []
+        if state["halt"] or state["closed_lock"] is not None
+        else missing_for_reopening(state, known)
+    )
 
 
 def _require_steps_or_override(state: State, document: Document, given: Given) -> None:
     missing = steps_before_reopening(state, given.mechanisms)
     if missing and not (document.get("override") is True and document["note"].strip()):
+        stage = " --stage STAGE" * bool(state["outcome"])
+        lead = "An override needs its reason" if document.get("override") else "To skip that"
         raise Refusal(
             "reopening-steps",
             f"{state['id']} cannot be reopened yet: {'; '.join(missing)}.",
-            f"To skip that: oversight reopen {state['id']} --override --note REASON",
+            f"{lead}: oversight reopen {state['id']}{stage} --override --note REASON",
         )
 
 
@@ -213,6 +224,8 @@ def _apply(state: State, event: Event, given: Given) -> None:
         holds.halt(state, event, document["id"], document["note"])
     elif document["verb"] == "reopen":
         skipped = steps_before_reopening(state, given.mechanisms)
+        if has_lost_history(state):
+            skipped = ["whatever hold the lost history contained"]
         decision["subject"] = _reopen(state, event, document["stage"])
         if skipped:
             decision["subject"], decision["departs"] = f"override of: {'; '.join(skipped)}", True
@@ -248,7 +261,7 @@ def record_decision(state: State, decision: Decision) -> None:
     """Add a decision. A reopening voids each stop that it lifted before any agent heard it."""
     if decision["verb"] == "reopen" and holds.shown_state(state) not in ("halted", "done"):
         for earlier in state["decisions"]:
-            if earlier["status"] == "written" and earlier["awaits"] in ("stop", "lock"):
+            if earlier["status"] == "written" and earlier["awaits"] == "stop":
                 earlier["status"] = "void"
     remember(state["decisions"], decision)
     state["is_unheard"] = True
@@ -291,6 +304,7 @@ def _reopen(state: State, event: Event, stage: str | None) -> str:
         state["counters"]["retries"] += 1
     else:
         state["outcome"], state["exited"] = None, False
+        state["lock"], state["closed_lock"] = state["closed_lock"], None
     if stage is not None:
         rewind(state, find_stage(state["pipeline"], stage)["id"])
     state["problems"].clear()

@@ -129,7 +129,7 @@ def void_approvals(state: State, why: str) -> None:
 def finish(state: State, event: Event, outcome: str) -> None:
     state["outcome"], state["exited"] = outcome, False
     state["grants"].clear()
-    state["lock"] = None
+    state["closed_lock"], state["lock"] = state["lock"] if outcome == "closed" else None, None
     mark_hold_change(state, event["hash"])
     void_approvals(state, "the run ended before it was used")
     for request in open_requests(state):

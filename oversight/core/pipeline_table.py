@@ -38,6 +38,9 @@ def parse_pipeline(values: object, mechanisms: Mechanisms) -> Pipeline:
 
 
 def parse_budgets(table: Table, *others: str) -> dict[str, float]:
+    if "time" in table.values and "seconds" not in table.values:  # as `--limit` spells it
+        seconds = {"seconds": table.duration("time")}
+        table = Table({k: v for k, v in table.values.items() if k != "time"} | seconds, table.path)
     table.only(*dict.fromkeys((*BUDGETS, *others)))
     amounts = {name: table.budget(name) for name in table.values}
     return {name: amount for name, amount in amounts.items() if amount is not None}
@@ -63,6 +66,7 @@ def _roles(table: Table) -> dict[str, Role]:
 def _stages(tables: list[Table], roles: dict[str, Role]) -> list[Stage]:
     stages: list[Stage] = []
     owners: dict[str, int] = {}
+    ids = [table.name("id") for table in tables]
     for index, table in enumerate(tables):
         table.only("id", "label", "by", "evidence", "reject_to", "reject_locks", "quiet")
         stage_id = table.name("id")
@@ -72,7 +76,9 @@ def _stages(tables: list[Table], roles: dict[str, Role]) -> list[Stage]:
             label=table.name("label", stage_id.capitalize()),
             by=table.choices("by", roles),
             evidence=table.amount("evidence") or 0,
-            reject_to=table.choice("reject_to", reachable) if "reject_to" in table.values else None,
+            reject_to=table.stage("reject_to", ids, reachable, "comes later")
+            if "reject_to" in table.values
+            else None,
             reject_locks=table.flag("reject_locks"),
             quiet=table.duration("quiet"),
         )
@@ -100,6 +106,8 @@ def _scope(table: Table) -> list[str]:
     for path in scope:
         if path.startswith("/") or ".." in path.split("/") or "\0" in path:
             raise table.error("scope", f"{path!r} must be a path inside the workspace")
+        if {".oversight", ".git"} & {*path.casefold().split("/")}:
+            raise table.error("scope", f"{path!r} belongs to git or to oversight")
     if not scope:
         raise table.error("scope", "must name at least one folder")
     return [posixpath.normpath(path) for path in scope]

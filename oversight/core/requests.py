@@ -128,6 +128,23 @@ def _admit_pickup(state: State, event: Event, _: Given) -> None:
         raise Refusal("spent", f"The approval of {request['id']} has been used.", again)
     if request["status"] == "void":
         raise Refusal("void", f"{request['id']} is void: {request['note']}.", again)
+    if is_one_time(request) and not request["call"]:
+        _require_leave_to_act(state, request)
+
+
+def open_stop(state: State) -> Request | None:
+    """The passed limit that the boss has yet to answer, under which nobody may go ahead."""
+    return next((request for request in open_requests(state) if request["budget"]), None)
+
+
+def _require_leave_to_act(state: State, request: Request) -> None:
+    """An approval lifts no hold. Recovery may still ask a question, or to read something."""
+    if stop := open_stop(state):
+        why = f"{request['id']} is approved, but a passed limit ({stop['id']}) pauses the run."
+        raise Refusal("waiting", why, "Wait again.")
+    if state["lock"] is not None and request["reason"] in ("external", "irreversible"):
+        why = f"{request['id']} is approved, but {state['id']} is locked after a failure."
+        raise Refusal("failed-locked", why, "Wait again once the boss has reopened it.")
 
 
 def _apply_pickup(state: State, event: Event, _: Given) -> None:

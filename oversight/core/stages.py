@@ -102,6 +102,8 @@ def _apply_step(state: State, event: Event, _: Given) -> None:
     pin_evidence(state, event, stage_id)
     if not awaited_roles(state):
         state["stage"] += 1
+        if stage_id in state["rejection"][:1]:
+            state["rejection"] = []
         if current_stage(state) is None:
             finish(state, event, "completed")
 
@@ -120,6 +122,7 @@ def _admit_reject(state: State, event: Event, given: Given) -> None:
 def _apply_reject(state: State, event: Event, _: Given) -> None:
     stage = state["pipeline"]["stages"][state["stage"]]
     record_work(state, event, f"rejected {stage['id']}")
+    state["rejection"] = [stage["id"], event["data"]["role"], event["data"]["note"][:2000]]
     rewind(state, stage["reject_to"] or stage["id"])
     if stage["reject_locks"]:
         lock(state, event, f"failed {stage['id']}", event["data"]["note"])

@@ -171,6 +171,7 @@ class State(TypedDict):
     stage: int  # the number of stages completed
     signed: dict[str, dict[str, str]]  # stage, role: actor
     rewinds: int
+    rejection: list[str]  # the stage, role and note of one that has yet to be made good
     slices: dict[str, Any]  # each mechanism's own state
     outcome: str | None
     halt: Halt | None
@@ -178,6 +179,7 @@ class State(TypedDict):
     all_halted: bool
     all_halts: int
     lock: str | None  # why the run is failed_locked
+    closed_lock: str | None  # a lock under which it was closed, and to which reopening returns
     trigger: str  # what kind of failure that was
     locks: int
     hold_digest: str  # changes with every halt, lock, ending and reopening
@@ -234,6 +236,7 @@ def blank_state(run_id: str) -> State:
         stage=0,
         signed={},
         rewinds=0,
+        rejection=[],
         slices={},
         outcome=None,
         halt=None,
@@ -241,6 +244,7 @@ def blank_state(run_id: str) -> State:
         all_halted=False,
         all_halts=0,
         lock=None,
+        closed_lock=None,
         trigger="",
         locks=0,
         hold_digest="",

@@ -59,6 +59,12 @@ class Table:
     def choice(self, key: str, choices: Collection[str], default: str | None = None) -> str:
         return self._among(key, self.name(key, default), choices)
 
+    def stage(self, key: str, stages: Collection[str], allowed: Collection[str], rule: str) -> str:
+        """One of the `allowed` stages. `rule` says why another of the `stages` will not do."""
+        if (name := self.choice(key, stages)) not in allowed:
+            raise self.error(key, f"{name!r} {rule}")
+        return name
+
     def choices(self, key: str, choices: Collection[str]) -> list[str]:
         return [self._among(key, name, choices) for name in self.names(key)]
 

@@ -43,11 +43,17 @@ class DualSignature(Mechanism):
         if len(signatures.values) != 2:
             raise table.error("signatures", "must give two roles, each with the stage it signs")
         for role in signatures.values:
-            stage = signatures.choice(role, earlier)
+            stage = signatures.stage(
+                role, ids, earlier, f"must come earlier than before = {before!r}"
+            )
             if role not in find_stage(pipeline, stage)["by"]:
                 raise signatures.error(role, f"{role} is not among the roles that complete {stage}")
         first = min(map(ids.index, signatures.values.values()))
-        on = table.choice("on", ids[: first + 1]) if "on" in table.values else None
+        on = (
+            table.stage("on", ids, ids[: first + 1], "comes after a signature")
+            if "on" in table.values
+            else None
+        )
         pipeline["facts"].append("dual-signature")
         return Terms(signatures=dict(signatures.values), before=before, on=on)
 

@@ -60,7 +60,8 @@ class Packets(Mechanism):
         if not to:
             raise table.error("to", "must name the roles that get a packet")
         pipeline["facts"].append("packets")
-        return Terms(stage=table.choice("stage", stage_ids(pipeline)[:-1]), to=to)
+        ids = stage_ids(pipeline)
+        return Terms(stage=table.stage("stage", ids, ids[:-1], "is the last stage"), to=to)
 
     @staticmethod
     def begin() -> Own:

@@ -12,6 +12,7 @@ from oversight.core.evidence import INTACT, admit_evidence, pin_evidence
 from oversight.core.holds import lock
 from oversight.core.mechanism import Fact, Mechanism, Task, mechanisms_of
 from oversight.core.panels import Row, Sheet, Words, row
+from oversight.core.paths import is_within
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import record_work
 from oversight.core.tables import Table, suggest
@@ -101,6 +102,32 @@ class Records(Mechanism):
                     f"Key evidence is missing: {'; '.join(lacks)}.",
                     f"That is a stop-loss, and locks the run: oversight brief {self.state['id']}",
                 )
+            for name in self._given_with(event["data"]):
+                self._require_own_file(name, event["data"])
+
+    def _given_with(self, step: Data) -> list[str]:
+        signed = find_stage(self.state["pipeline"], step["stage"])["id"], step["role"]
+        records = self.terms["records"].items()
+        return [name for name, r in records if r["with_step"] and (r["stage"], r["by"]) == signed]
+
+    def _own_files(self, data: Data) -> list[str]:
+        """Those in the scope that neither we rendered nor another role gave."""
+        scope, known = self.state["pipeline"]["scope"], self.state["evidence"]
+        paths = (item["path"] for item in data["evidence"])
+        return [
+            path
+            for path in paths
+            if is_within(path, scope) and path not in self.own["paths"].values()
+            if path not in known
+            or known[path]["role"] == data["role"]
+            or known[path]["status"] == "past"
+        ]
+
+    def _require_own_file(self, name: str, data: Data) -> None:
+        if not self.terms["records"][name]["file"] and not self._own_files(data):
+            scope = ", ".join(self.state["pipeline"]["scope"])
+            why = f"The {name} is {data['role']}'s own file, inside {scope}."
+            raise Refusal("evidence", why, "Write it, and give it with --evidence FILE.")
 
     def _admit_submission(self, event: Event) -> None:
         data, records = event["data"], self._submitted_by_someone()
@@ -114,9 +141,7 @@ class Records(Mechanism):
         if self.stages_past(f"{record['stage']}") < 0:
             why = f"The {name} cannot be submitted before {record['stage']}."
             raise Refusal("stage-order", why, f"See: oversight brief {self.state['id']}")
-        if not record["file"] and not data["evidence"]:
-            why = f"The {name} is {record['by']}'s own file."
-            raise Refusal("evidence", why, "Give it with --evidence FILE.")
+        self._require_own_file(name, data)
 
     def apply(self, event: Event) -> None:
         kind, data = event["kind"], event["data"]
@@ -125,17 +150,16 @@ class Records(Mechanism):
             pin_evidence(self.state, event, f"{self.terms['records'][data['record']]['stage']}")
             self._submit(data["record"], data, event["at"])
         elif kind == "step":
-            signed = find_stage(self.state["pipeline"], data["stage"])["id"], data["role"]
-            for name, record in self.terms["records"].items():
-                if record["with_step"] and (record["stage"], record["by"]) == signed:
-                    self._submit(name, data, event["at"])
+            for name in self._given_with(data):
+                self._submit(name, data, event["at"])
         elif kind == "rendered" and self.terms["records"].get(data["record"], {"file": ""})["file"]:
             self.own["paths"][data["record"]] = data["path"]
         elif kind == "refused" and data["rule"] == "missing-evidence":
             lock(self.state, event, "stop-loss", data["why"])
 
     def _submit(self, name: str, data: Data, at: float) -> None:
-        files = [item["path"] for item in data["evidence"]]
+        given = [item["path"] for item in data["evidence"]]
+        files = given if self.terms["records"][name]["file"] else self._own_files(data)
         note = data["note"][:2000]
         self.own["submitted"][name] = Submission(
             actor=data["actor"], at=at, note=note, files=files, stands=True

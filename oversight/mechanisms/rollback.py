@@ -60,8 +60,9 @@ class Rollback(Mechanism):
     @staticmethod
     def parse(table: Table, pipeline: Pipeline) -> Terms:
         table.only("snapshot_after", "by", "keep")
+        ids = stage_ids(pipeline)
         return Terms(
-            snapshot_after=table.choice("snapshot_after", stage_ids(pipeline)[:-1]),
+            snapshot_after=table.stage("snapshot_after", ids, ids[:-1], "is the last stage"),
             by=table.choice("by", pipeline["roles"]),
             keep=table.names("keep"),
         )
@@ -93,6 +94,12 @@ class Rollback(Mechanism):
             raise Refusal("no-rollback", f"{run} has no rollback to undo.", "Nothing was changed.")
         if undo and not self.state["outcome"] and not {*holds_of(self.state)} - {"waiting"}:
             raise Refusal("not-held", f"{run} is at work.", "The boss must halt it first.")
+        if undo and self.state["outcome"] == "completed":
+            raise Refusal(
+                "done",
+                f"{run} is complete, and an undo would put failed work into what was accepted.",
+                f"That work is kept as commit {own['undoable'][-1]['replaced']} in its store.",
+            )
         if undo:
             return own["undoable"][-1]["replaced"]
         if self.state["lock"] is None:
@@ -151,7 +158,7 @@ class Rollback(Mechanism):
             self._begin(event)
         elif kind == "restored":
             self._finish(event)
-        if past <= 0 and self.state["lock"] is None:
+        if past <= 0 and self.state["lock"] is None and self.state["closed_lock"] is None:
             own["snapshot"] = None
 
     def _is_about_our_stage(self, typed: str) -> bool:

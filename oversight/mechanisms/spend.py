@@ -84,7 +84,7 @@ class Spend(Mechanism):
         )
         return row(
             name,
-            show_amount(tokens) if "tokens" in self.state["counters"] else "unknown",
+            show_amount(tokens) if tokens or self.state["usage"] else "unknown",
             _estimate(phase["tokens"], show_amount),
             show_clock(seconds),
             _estimate(phase["seconds"], show_clock),

@@ -14,10 +14,10 @@ from oversight.mechanisms import MECHANISMS
 from oversight.mechanisms.rollback import Rollback
 from oversight.procedures.neighbours import Ownership
 from oversight.procedures.supervise import SUPERVISOR
-from oversight.store.files import locked
+from oversight.store.files import locked, names_in
 from oversight.store.processes import has_ended
 from oversight.store.restoring import restore
-from oversight.store.trees import Change, Tree, changes, digest_of, scan
+from oversight.store.trees import Change, Tree, changes, digest_of, is_draft, is_folder, scan
 from oversight.workspace.run import Run
 from oversight.workspace.stores import store_of
 from oversight.workspace.workspace import Workspace
@@ -27,6 +27,8 @@ class Plan(NamedTuple):
     changes: list[Change]
     left: list[str]  # paths that differ, and may be the work of…
     others: list[str]  # …these runs
+    newer: list[str]  # paths that an undo leaves, as they have changed since the rollback
+    unsaved: list[str]  # folders that stay, as they hold what no snapshot can
 
 
 def rules_of(state: State) -> Rollback | None:
@@ -76,25 +78,39 @@ class Restorer:
         now = scan(self.workspace.root, self.scope) if now is None else now
         kept = [p for m in mechanisms_of(rules.state, MECHANISMS) for p in m.kept_files()]
         since = rules.own["snapshot"]["at"] if rules.own["snapshot"] else 0
-        ours = self._also | (self._restored(rules, now, wanted) if undo else set())
-        ownership = Ownership(self.workspace, self.run, since, ours)
         whole = changes(now, wanted, lambda path: name_matches(path, kept))
+        newer = self._changed_since(rules, now, whole) if undo else set()
+        restored = {c.path for c in whole if not is_folder(c.before or c.after)} - newer
+        ours = self._also | (self._restored(rules, wanted) & restored if undo else set())
+        ownership = Ownership(self.workspace, self.run, since, ours)
         left = {change.path for change in whole if ownership.is_left(change.path)}
-        safe = changes(now, wanted, lambda path: path in left or name_matches(path, kept))
-        return Plan(safe, sorted(left), ownership.others)
+        unsaved = {c.path for c in whole if c.after is None and self._holds_unsaved(c, now)}
+        spared = left | newer | unsaved
+        safe = changes(now, wanted, lambda path: path in spared or name_matches(path, kept))
+        return Plan(safe, sorted(left), ownership.others, sorted(newer - left), sorted(unsaved))
 
-    def _restored(self, rules: Rollback, now: Tree, replaced: Tree) -> set[str]:
-        """The files that the rollback being undone put back, and that nobody has changed since."""
+    def _rolled_back_to(self, rules: Rollback) -> Tree:
         last = rules.own["unfinished"] or rules.own["undoable"][-1]
-        if last["undo"]:
-            last = last | {"to": last["replaced"]}
-        snapshot = self.store.tree(last["to"])
+        return self.store.tree(last["replaced" if last["undo"] else "to"])
+
+    def _restored(self, rules: Rollback, replaced: Tree) -> set[str]:
+        return {c.path for c in changes(self._rolled_back_to(rules), replaced, lambda _: False)}
+
+    def _changed_since(self, rules: Rollback, now: Tree, whole: list[Change]) -> set[str]:
+        """An undo replaces only what the snapshot also holds, so it can never lose anything."""
+        snapshot, is_cut_short = self._rolled_back_to(rules), bool(rules.own["unfinished"])
         return {
-            change.path
-            for change in changes(snapshot, replaced, lambda _: False)
-            if now.get(change.path) == change.before
-            if (change.before or change.after or [""])[0] != "folder"
+            path
+            for path, before, after in whole
+            if before != snapshot.get(path) and not (is_folder(before) and is_folder(after))
+            if before or not is_cut_short
         }
+
+    def _holds_unsaved(self, change: Change, now: Tree) -> bool:
+        """A repository's .git, say, or a socket."""
+        folder = os.path.join(self.workspace.root, change.path)
+        names = names_in(folder) if is_folder(change.before) else []
+        return any(f"{change.path}/{name}" not in now and not is_draft(name) for name in names)
 
     def preview(self, acting: Data) -> Plan:
         with _recording_refusal(self.run, ("rollback", acting)):

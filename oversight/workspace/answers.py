@@ -3,8 +3,8 @@
 import time
 from typing import Literal, NamedTuple
 
-from oversight.core.holds import holds_of
-from oversight.core.requests import find_request, require_asker
+from oversight.core.holds import holds_of, is_one_time
+from oversight.core.requests import find_request, open_stop, require_asker
 from oversight.workspace.run import Run
 
 _POLL_SECONDS = 0.02
@@ -26,7 +26,8 @@ def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> A
         state = run.read()
         request = find_request(state, request_id)
         require_asker(request, actor)
-        if request["status"] != "open" or "halted" in holds_of(state):
+        is_paused = request["status"] == "approved" and is_one_time(request) and open_stop(state)
+        if (request["status"] != "open" and not is_paused) or "halted" in holds_of(state):
             break
         if time.monotonic() >= deadline:
             return Answer("waiting")

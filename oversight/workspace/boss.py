@@ -6,8 +6,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from oversight.core.clock import iso_time
-from oversight.core.decisions import Document, Position, hold_to_reopen, read_document
-from oversight.core.errors import OversightError
+from oversight.core.decisions import (
+    Document,
+    Position,
+    has_lost_history,
+    hold_to_reopen,
+    read_document,
+)
+from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, LONGEST_TEXT, Data
 from oversight.core.grants import Terms
 from oversight.core.requests import find_request
@@ -19,6 +25,7 @@ from oversight.workspace.run import Run, stem_of
 from oversight.workspace.workspace import Workspace
 
 # A halt is in force once its marker is set, so it waits only briefly to be recorded too.
+_LOST_HISTORY = "Its lost lines may have held a failure or a halt, so this counts as an override."
 _HALT_PATIENCE = 0.5
 # Nor does it wait for more than this many bytes of journal that no checkpoint covers.
 _HALT_READS = 2 * 1024 * 1024
@@ -80,14 +87,15 @@ class Boss:
     def reopen(
         self, run: Run, seen: Seen, note: str, stage: str | None = None, *, override: bool = False
     ) -> Receipt:
-        hold = hold_to_reopen(run.read())
+        state = run.read()
+        hold, warnings = hold_to_reopen(state), (_LOST_HISTORY,) * has_lost_history(state)
         terms = self._decide(
             run, "reopen", seen, note, answers=hold, stage=stage, override=override
         )
         self._lift(run, terms)
         if run.id == ALL:
             self._tell_runs()
-        return self._receipt(run, f"Reopened {_name(run)}")
+        return self._receipt(run, f"Reopened {_name(run)}")._replace(warnings=warnings)
 
     def close(self, run: Run, seen: Seen, note: str) -> Receipt:
         run.ledger.catch_up()
@@ -124,7 +132,8 @@ class Boss:
         except OversightError as error:
             if not is_marked:
                 raise
-            warnings.append(f"The halt is in force, and the next writer will record it. {error}")
+            cause = error.why if isinstance(error, Refusal) else error
+            warnings.append(f"The halt is in force, and the next writer will record it. {cause}")
             return Receipt(message, None, self._signed, tuple(warnings))
         if run.id == ALL:
             self._tell_runs()

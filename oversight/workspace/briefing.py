@@ -29,7 +29,8 @@ def due_tasks(state: State) -> list[Task]:
     stage = current_stage(state)
     if stage is None or state["lock"] is not None or any(task.is_first for task in tasks):
         return tasks
-    flags = " --evidence FILE" * (_is_signed_draft(state, stage["id"]) and not state["order"])
+    needs_draft = _is_signed_draft(state, stage["id"]) and not state["order"]
+    flags = " --evidence FILE" * (needs_draft and not stage["evidence"])
     steps = (Task(role, step_command(state, stage, role) + flags) for role in awaited_roles(state))
     return [*steps, *tasks]
 

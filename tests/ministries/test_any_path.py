@@ -102,7 +102,7 @@ class Walk:
         was_locked = self.state["lock"] is not None
         if self.submit(kind, data):
             self.follow(kind, data)
-        if self.state["lock"] is not None and not was_locked:
+        if self.state["lock"] is not None and not was_locked and not self.is_failed:
             self.is_failed, self.steps, self.needs_rollback = True, [], self.has_snapshot
         if self.state["stage"] <= self.stages.index("guardian-sign") and not self.is_failed:
             self.has_snapshot = False
@@ -143,7 +143,7 @@ class Walk:
             self.is_halted = True
         elif document["verb"] == "close" or (document["verb"] == "reopen" and is_lifting_a_halt):
             self.is_halted = False
-        elif document["verb"] == "reopen" and self.is_failed:
+        elif document["verb"] == "reopen" and self.is_failed and self.state["lock"] is None:
             is_whole = self.steps == ["file", "allow", *LOOP[2:]] and not self.needs_rollback
             assert is_whole or (document["override"] and document["note"])
             self.is_failed = False

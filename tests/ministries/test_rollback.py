@@ -171,3 +171,32 @@ def test_runs_with_separate_scopes_roll_back_whole(office):
     office.fail()
     office.do(*RECOVERY[:2])
     assert [path.parent.name for path in office.root.glob("org/*/work.txt")] == ["2"]
+
+
+def test_undo_leaves_what_has_changed_since(office, states):
+    office.do(*RECOVERY, "reopen RUN")
+    for name in ("edit.md", "new/deep.bin", "later/work.txt"):
+        office.write(f"org/{name}", "the second round")
+    (office.root / "org/keep.md").unlink()
+    office.do("halt RUN", "rollback RUN --undo")
+    for name in ("edit.md", "new/deep.bin", "later/work.txt"):
+        assert office.read(f"org/{name}") == "the second round"
+    assert not {"org/keep.md", "org/lose.md"} & picture(office).keys()
+    assert picture(office)["org/out"] == states[1]["org/out"]
+
+
+def test_a_completed_runs_rollback_stays(office, states):
+    office.do(*RECOVERY, "reopen RUN")
+    office.advance("R1", to="done")
+    assert office.rule_against("rollback RUN --undo") == "done"
+
+
+@pytest.mark.parametrize("make", [os.mkdir, os.mkfifo])
+def test_a_folder_that_cannot_be_removed_does_not_block_the_review(office, make):
+    office.start(at="execute")
+    office.write("org/clones/one/file.txt", "x")
+    make(office.root / "org/clones/one" / (".git" if make is os.mkdir else "pipe"))
+    office.fail()
+    preview = office.do("rollback RUN --json").json
+    assert [change["path"] for change in preview["changes"]] == ["org/clones/one/file.txt"]
+    office.do(*RECOVERY[1:], "reopen RUN")

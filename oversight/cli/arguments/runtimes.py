@@ -24,5 +24,8 @@ def add_runtimes(commands: Commands) -> None:
     supervise = commands.add(
         "exec", "supervise:supervise", "run a command that a halt will end", "run", prints=False
     )
+    supervise.add_argument(
+        "--team", action="store_true", help="the command runs the agents, and is not itself work"
+    )
     for command in (explain, supervise):
         command.add_argument("command", nargs="+", metavar="-- COMMAND")
