@@ -58,7 +58,7 @@ class _Sitting:
             f"{done} {turn['id']} is with {agenda.Slot(turn['role'], turn['issue'])}.",
             "Start a new sub-agent with none of your context, tell it only this, and wait for it:",
             prompt,
-            f"Then see what is due with: oversight brief {docket.run}",
+            f"Then see what is due with: oversight brief {docket.run} --as clerk",
         )
 
 
@@ -131,7 +131,7 @@ def speak(args: Namespace) -> int:
         "text": text.replace("\r\n", "\n").strip(),
         "cites": args.cite,
         "issues": args.issue,
-        "findings": dict(args.finding),
+        "findings": args.finding,
         "strengthen": args.strengthen,
     }
     actions.speak(sitting.run, sitting.who, speech)

@@ -39,7 +39,7 @@ def screened(action: Action, state: State, root: str, folder: str, call: Call | 
     call = call if kind in _CALL_EVENTS else None
     if call and kind == "call" and call.kind in ("read", "write"):
         paths = (os.path.realpath(os.path.join(call.cwd, p)) for p in (*call.paths, *call.deletes))
-        data = data | {"touches": [os.path.relpath(path, root) for path in paths][:20]}
+        data = data | {"touches": sorted({os.path.relpath(path, root) for path in paths})[:20]}
     if not case["private"]:
         return kind, data
     try:

@@ -112,7 +112,7 @@ class Hearing(Mechanism):
             isolation.refuse_private_text(data)
             _ACTIONS[kind][0](docket, event)
         elif kind == "step":
-            clerking.admit_step(docket)
+            clerking.admit_step(docket, event)
         elif kind == "call":
             isolation.admit_call(docket, data)
 

@@ -7,12 +7,14 @@ written without spaces, so each character is a word there, of two thirds the wei
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 # The separator in 40,000, and the characters that draw nothing.
 _UNSEEN = re.compile(r"(?<=\d),(?=\d{3})|[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|[。！？；]|\n\s*\n")
+_CLAUSE_END = re.compile(r"[,:]\s|[，：]")
 
 _PASSAGE = 24  # eight words, or twelve characters
 _SENTENCE = 15  # five words, or eight characters
@@ -61,8 +63,12 @@ def _spaced(words: Iterable[str]) -> str:
     return f" {' '.join(words)} "
 
 
-def _covered(words: Sequence[str], weight: int, source: str) -> set[int]:
-    return {n for span, run in _windows(words, weight) if f" {run} " in source for n in span}
+def _runs(words: Sequence[str], weight: int) -> set[str]:
+    return {run for _, run in _windows(words, weight)}
+
+
+def _covered(words: Sequence[str], weight: int, runs: set[str]) -> set[int]:
+    return {n for span, run in _windows(words, weight) if run in runs for n in span}
 
 
 def contains(text: str, phrase: str) -> bool:
@@ -72,29 +78,33 @@ def contains(text: str, phrase: str) -> bool:
 class Secrets:
     """Finds private text that is repeated word for word. It cannot find a paraphrase.
 
-    That is a passage, a whole sentence, a whole text however short, or one of `phrases`; and
-    never what a public text says as well.
+    That is a passage, a whole sentence or clause, a whole text however short, or one of
+    `phrases`; and never what a public text says as well.
     """
 
     def __init__(
         self, private: Iterable[str], public: Iterable[str], phrases: Iterable[str] = ()
     ) -> None:
-        self._public_texts, self._public_words = list(public), ""
+        self._public_texts = list(public)
         self._passages: set[str] = set()
         short = list(map(words_of, phrases))
         for text in private:
             words = words_of(text)
-            self._passages.update(run for _, run in _windows(words, _PASSAGE))
-            sentences = map(words_of, _SENTENCE_END.split(text))
-            short += (each for each in sentences if _SENTENCE <= _weight(each) < _PASSAGE)
+            self._passages |= _runs(words, _PASSAGE)
+            sentences = _SENTENCE_END.split(text)
+            clauses = [clause for each in sentences for clause in _CLAUSE_END.split(each)]
+            pieces = map(words_of, {*sentences, *clauses})
+            short += (each for each in pieces if _SENTENCE <= _weight(each) < _PASSAGE)
             short += [words] * (_weight(words) < _SENTENCE)
         self._short = {_spaced(words) for words in short if words}
 
-    def _public(self) -> str:
-        """Read only once something has matched, which is rare."""
-        if not self._public_words:
-            self._public_words = "|".join(_spaced(words_of(t)) for t in self._public_texts) or "|"
-        return self._public_words
+    @cached_property
+    def _public(self) -> tuple[str, set[str]]:
+        """Its words and its short runs, read only once something has matched, which is rare."""
+        texts = list(map(words_of, self._public_texts))
+        return "|".join(map(_spaced, texts)), {
+            r for words in texts for r in _runs(words, _SENTENCE)
+        }
 
     def find(self, text: str) -> int | None:
         """The number of the word, from 1, at which private text begins."""
@@ -103,13 +113,13 @@ class Secrets:
         starts = [
             spaced.count(" ", 0, spaced.index(phrase))
             for phrase in self._short
-            if phrase in spaced and phrase not in self._public()
+            if phrase in spaced and phrase not in self._public[0]
         ]
         spans = [span for span, run in _windows(words, _PASSAGE) if run in self._passages]
         for span in spans:
             # A private note may quote a public clause, and anybody may quote that clause too.
             passage = words[span.start : span.stop]
-            public = _covered(passage, _SENTENCE, self._public())
+            public = _covered(passage, _SENTENCE, self._public[1])
             if _weight(word for n, word in enumerate(passage) if n not in public) >= _OWN_PART:
                 starts.append(span.start)
                 break
@@ -141,7 +151,7 @@ def _shown(words: Sequence[str]) -> str:
 
 
 def _is_mostly(words: Sequence[str], source: Sequence[str]) -> bool:
-    copied = _covered(words, _PHRASE, _spaced(source))
+    copied = _covered(words, _PHRASE, _runs(source, _PHRASE))
     return bool(words) and (list(words) == list(source) or len(copied) >= 0.9 * len(words))
 
 
@@ -153,7 +163,7 @@ def uptake(reply: str, earlier: str) -> str:
     words, before = words_of(reply), words_of(earlier)
     if _is_mostly(words, before):
         return ""
-    known = {run for _, run in _windows(before, _PHRASE)}
+    known = _runs(before, _PHRASE)
     for span, run in _windows(words, _PHRASE):
         if run in known and len(_terms(words[span.start : span.stop])) > 1:
             return f"“{_shown(words[span.start : span.stop])}”"

@@ -146,8 +146,11 @@ def apply_resume(docket: Docket, event: Event) -> None:
     record_work(docket.state, event, "resumed the hearing")
 
 
-def admit_step(docket: Docket) -> None:
+def admit_step(docket: Docket, event: Event) -> None:
     stage = docket.stage
+    if event["data"]["evidence"]:  # it would be exported, and might be the case
+        why = "A hearing's evidence is its speeches, and no file."
+        raise Refusal("evidence", why, "Leave --evidence out.")
     if stage not in SPOKEN_STAGES:
         command = docket.command("open" if stage == "prepare" else "deliver")
         raise Refusal("stage-not-done", f"{stage} has a command of its own.", f"Next: {command}")

@@ -90,10 +90,14 @@ def speak(run: Run, who: Data, speech: Data) -> None:
     with _acting(run, "speech", who) as docket:
         public = [document["id"] for document in public_documents(case_of(run))]
         issues, turn = list(docket.own["issues"]), docket.open_turn()
-        said = "\n".join([speech["text"], *speech["issues"], *speech["findings"].values()])
+        findings: dict[str, str] = {}
+        for typed, text in speech["findings"]:
+            issue = spelled(typed, issues, "I")
+            findings[issue] = f"{findings.get(issue, '')} {text}".strip()
+        said = "\n".join([speech["text"], *speech["issues"], *findings.values()])
         parts = {
             "cites": list(dict.fromkeys(spelled(typed, public) for typed in speech["cites"])),
-            "findings": {spelled(i, issues, "I"): text for i, text in speech["findings"].items()},
+            "findings": findings,
             "uptake": {
                 earlier["turn"]: uptake(said, full_text(earlier))
                 for earlier in speeches_of(run)
