@@ -152,5 +152,5 @@ def test_a_long_packet_comes_in_parts_and_all_must_be_taken(office):
     assert len(parts) > 1
     assert all(len(part.encode()) < 10_000 for part in parts)
     assert "".join(ln[2:] for p in parts for ln in p.splitlines() if ln.startswith("> ")) == text
-    assert "has 3 parts" in court.cli("hearing packet RUN --as plaintiff --part 9").err
+    assert f"has {len(parts)} parts" in court.cli("hearing packet RUN --as plaintiff --part 9").err
     court.ok("hearing speak RUN --as plaintiff --text 好")
