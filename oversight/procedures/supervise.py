@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
@@ -38,9 +38,8 @@ class Supervisor:
         self._begin()
         status: int | None = None
         try:
-            environment = os.environ | {"OVERSIGHT_RUN": self.run.id, SUPERVISOR: self.name}
-            child = subprocess.Popen(self.command, env=environment, process_group=0)
-            with _in_the_foreground(child.pid):
+            child = self.spawn(os.environ | {"OVERSIGHT_RUN": self.run.id, SUPERVISOR: self.name})
+            with self.attending(child):
                 try:
                     status = self._follow(child)
                 finally:
@@ -48,6 +47,16 @@ class Supervisor:
             return status
         finally:
             self._finish(status)
+
+    def spawn(self, environment: dict[str, str]) -> subprocess.Popen[bytes]:
+        """Start the command as the leader of a new process group."""
+        return subprocess.Popen(self.command, env=environment, process_group=0)
+
+    def attending(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[None]:
+        return _in_the_foreground(child.pid)
+
+    def look(self, state: State) -> None:
+        """Called again and again while the command runs. An exception from here ends it."""
 
     def _begin(self) -> None:
         require_not_halted(self.run.read())  # told at once, even if the lock is stuck
@@ -71,7 +80,8 @@ class Supervisor:
     def _follow(self, child: subprocess.Popen[bytes]) -> int:
         while (status := child.poll()) is None:
             state = self.run.read()
-            _require_alive(state)
+            require_alive(state)
+            self.look(state)
             self._pause_while_over_a_limit(child, state)
             time.sleep(_POLL_SECONDS)
         return status if status >= 0 else 128 - status
@@ -95,7 +105,7 @@ class Supervisor:
             self.run.record(("left", {"session": self.name, "joined": None}))
 
 
-def _require_alive(state: State) -> None:
+def require_alive(state: State) -> None:
     require_not_halted(state)
     if state["outcome"] == "closed":
         require_free(state)

@@ -59,6 +59,11 @@ class CommandHooks(NamedTuple):
         ]
         return Plan([*edits, *git.edits], warnings=git.warnings)
 
+    def files_for(self, root: str) -> dict[str, str]:
+        """The settings of a fresh folder, whose sessions are to report to the workspace `root`."""
+        hooks = {event: [{"hooks": [handler]}] for event, handler in self._handlers(root).items()}
+        return {self.file: json.dumps({"hooks": hooks}, indent=2) + "\n"}
+
     def disconnect(self, root: str) -> Plan:
         settings, receipt = self.settings(root), JsonSettings(receipt_path(self.runtime, root))
         before, protected = settings.text, receipt.listed(["protected"])

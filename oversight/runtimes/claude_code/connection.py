@@ -22,7 +22,7 @@ HALT = (
 IF_SILENT = "Start `claude` in this folder, without --bare, and trust the folder if it asks."
 
 _GATES = ("UserPromptSubmit", "PreToolUse", "PostToolBatch")
-_HOOKS = CommandHooks(
+HOOKS = CommandHooks(
     "claude-code",
     ".claude/settings.local.json",
     {event: {"timeout": HOOK_TIMEOUT, "onFailure": "block"} for event in _GATES},
@@ -32,7 +32,7 @@ _HOOKS = CommandHooks(
 
 
 def connect(root: str, protect: bool) -> Plan:
-    plan = _HOOKS.connect(root, _protection(root) if protect else {})
+    plan = HOOKS.connect(root, _protection(root) if protect else {})
     warnings = list(plan.warnings)
     if protect:
         warnings.append(
@@ -45,12 +45,12 @@ def connect(root: str, protect: bool) -> Plan:
 
 
 def disconnect(root: str) -> Plan:
-    return _HOOKS.disconnect(root)
+    return HOOKS.disconnect(root)
 
 
 def check(root: str) -> None:
-    _HOOKS.check(root)
-    for file in (_HOOKS.file, ".claude/settings.json"):  # the first that says so decides
+    HOOKS.check(root)
+    for file in (HOOKS.file, ".claude/settings.json"):  # the first that says so decides
         settings = JsonSettings(f"{root}/{file}")
         if (is_off := settings.get(["disableAllHooks"])) is not None:
             if is_off:
@@ -67,7 +67,7 @@ def loses_hooks(source: str, path: str) -> bool:
     try:
         settings = JsonSettings(path)
         is_off = bool(settings.get(["disableAllHooks"]))
-        return is_off or (holds_ours and bool(_HOOKS.missing_from(settings)))
+        return is_off or (holds_ours and bool(HOOKS.missing_from(settings)))
     except OversightError:
         return holds_ours
 
@@ -76,9 +76,9 @@ def _protection(root: str) -> Wanted:
     """The rules bind the file tools, and the sandbox binds whatever the shell starts."""
     *folders, settings = kept_from_agents(root)
     rules = [
-        f"Read({_pattern(key_path())})",
-        *(f"Edit({_pattern(folder)}/**)" for folder in folders),
-        f"Edit({_pattern(settings)})",
+        f"Read({rule_pattern(key_path())})",
+        *(f"Edit({rule_pattern(folder)}/**)" for folder in folders),
+        f"Edit({rule_pattern(settings)})",
     ]
     return {
         ("permissions", "deny"): rules,
@@ -90,6 +90,6 @@ def _protection(root: str) -> Wanted:
     }
 
 
-def _pattern(path: str) -> str:
+def rule_pattern(path: str) -> str:
     """In a rule, an absolute path begins with two slashes and is read as git reads a pattern."""
     return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)

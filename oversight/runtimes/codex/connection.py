@@ -26,7 +26,7 @@ IF_SILENT = (
 
 _GATES = ("UserPromptSubmit", "PreToolUse")
 _AT_EXIT = ("Interrupt", "SessionEnd")  # Codex gives these three seconds at most
-_HOOKS = CommandHooks(
+HOOKS = CommandHooks(
     "codex",
     ".codex/hooks.json",
     {event: {"timeout": HOOK_TIMEOUT, "onFailure": "block"} for event in _GATES},
@@ -35,12 +35,13 @@ _HOOKS = CommandHooks(
 )
 
 _CONFIG = ".codex/config.toml"
+_SANDBOX_KEYS = {"default_permissions", "sandbox_mode"}
 _BEGIN, _END = "# Added by oversight connect --protect", "# End of what oversight added"
 _OUR_LINES = re.compile(rf"^{_BEGIN}\r?\n.*?^{_END}(\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
 def connect(root: str, protect: bool) -> Plan:
-    plan = _HOOKS.connect(root, {})
+    plan = HOOKS.connect(root, {})
     edits, warnings = list(plan.edits), list(plan.warnings)
     if protect:
         git = keep_out_of_git(root, _CONFIG, edits)
@@ -54,7 +55,7 @@ def connect(root: str, protect: bool) -> Plan:
 
 
 def disconnect(root: str) -> Plan:
-    edits: Sequence[Edit] = _HOOKS.disconnect(root).edits
+    edits: Sequence[Edit] = HOOKS.disconnect(root).edits
     path = os.path.join(root, _CONFIG)
     rest, found = _OUR_LINES.subn("", text_of(path) or "")
     if found:
@@ -64,17 +65,21 @@ def disconnect(root: str) -> Plan:
 
 
 def check(root: str) -> None:
-    _HOOKS.check(root)
+    HOOKS.check(root)
     path = os.path.join(root, _CONFIG)
     features = _parsed(path, text_of(path) or "").get("features")
     if isinstance(features, dict) and features.get("hooks", features.get("codex_hooks")) is False:
         raise OversightError(f"{path} turns all hooks off under [features].")
 
 
+def chooses_sandbox(config: str) -> bool:
+    return not _SANDBOX_KEYS.isdisjoint(_parsed(config, text_of(config) or ""))
+
+
 def _protection(root: str) -> Edit:
     path = os.path.join(root, _CONFIG)
     theirs = _OUR_LINES.sub("", text_of(path) or "")
-    if taken := {"default_permissions", "sandbox_mode"} & _parsed(path, theirs).keys():
+    if taken := _SANDBOX_KEYS & _parsed(path, theirs).keys():
         raise OversightError(
             f"{path} chooses its own sandbox with {min(taken)}. Remove that line, or connect "
             f"without --protect and deny {key_path()} in your own profile."

@@ -76,11 +76,11 @@ class _File:
             branch = text_of(table_of(self.header.get("git")).get("branch"))
             words = words_in(item.get("content") or payload.get("message"))
             yield Prompt(name, time_of(record), words, branch)
-        elif call := _call_in(item, text_of(self.header.get("cwd"))):
+        elif call := call_in(item, text_of(self.header.get("cwd"))):
             yield tool_call(name, time_of(record), call)
 
 
-def _call_in(item: Record, cwd: str) -> Call | None:
+def call_in(item: Record, cwd: str) -> Call | None:
     """In code mode the model sends a script, and only these items say what it called."""
     match item.get("type"):
         case "CommandExecution":

@@ -19,7 +19,7 @@ IF_SILENT = (
 
 _NAME = "oversight"
 _GATES = ("BeforeAgent", "BeforeModel", "BeforeTool")
-_HOOKS = CommandHooks(
+HOOKS = CommandHooks(
     "gemini-cli",
     ".gemini/settings.json",
     {event: {"name": _NAME, "timeout": HOOK_TIMEOUT * 1000} for event in _GATES},
@@ -30,7 +30,7 @@ _HOOKS = CommandHooks(
 
 
 def connect(root: str, protect: bool) -> Plan:
-    plan = _HOOKS.connect(root, {("security", "toolSandboxing"): True} if protect else {})
+    plan = HOOKS.connect(root, {("security", "toolSandboxing"): True} if protect else {})
     warnings = list(plan.warnings)
     if protect:
         warnings.append(
@@ -42,12 +42,12 @@ def connect(root: str, protect: bool) -> Plan:
 
 def disconnect(root: str) -> Plan:
     steps = ["Restart Gemini CLI: a running session keeps the hooks that it started with."]
-    return _HOOKS.disconnect(root)._replace(steps=steps)
+    return HOOKS.disconnect(root)._replace(steps=steps)
 
 
 def check(root: str) -> None:
-    _HOOKS.check(root)
-    settings = _HOOKS.settings(root)
+    HOOKS.check(root)
+    settings = HOOKS.settings(root)
     is_off = settings.get(["hooksConfig", "enabled"]) is False
     if is_off or _NAME in settings.listed(["hooksConfig", "disabled"]):
         raise OversightError(f"{settings.path} turns our hooks off under hooksConfig.")
