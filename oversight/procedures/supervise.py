@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
 from oversight.core.holds import open_requests, require_free, require_not_halted
-from oversight.core.state import State
+from oversight.core.state import Request, State
 from oversight.store.processes import process_name
 from oversight.workspace.run import Run
 
@@ -26,8 +26,10 @@ _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 class Supervisor:
-    def __init__(self, run: Run, command: list[str]) -> None:
+    def __init__(self, run: Run, command: list[str], works_in: Run | None = None) -> None:
+        """The command is recorded in `run`. It obeys that, and the run that it `works_in`."""
         self.run = run
+        self.works_in = works_in or run
         self.command = command
         self.name = f"exec-{os.urandom(3).hex()}"
         self._call = {"actor": self.name, "id": self.name, "summary": shlex.join(command)[:200]}
@@ -38,7 +40,8 @@ class Supervisor:
         self._begin()
         status: int | None = None
         try:
-            child = self.spawn(os.environ | {"OVERSIGHT_RUN": self.run.id, SUPERVISOR: self.name})
+            ours = {"OVERSIGHT_RUN": self.works_in.id, SUPERVISOR: self.name}
+            child = self.spawn(os.environ | ours)
             with self.attending(child):
                 try:
                     status = self._follow(child)
@@ -55,8 +58,12 @@ class Supervisor:
     def attending(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[None]:
         return _in_the_foreground(child.pid)
 
-    def look(self, state: State) -> None:
-        """Called again and again while the command runs. An exception from here ends it."""
+    def look(self) -> list[Request]:
+        """The open requests. Called again and again; an exception from here ends the command."""
+        states = [run.read() for run in {self.run, self.works_in}]
+        for state in states:
+            _require_alive(state)
+        return [request for state in states for request in open_requests(state)]
 
     def _begin(self) -> None:
         require_not_halted(self.run.read())  # told at once, even if the lock is stuck
@@ -79,18 +86,14 @@ class Supervisor:
 
     def _follow(self, child: subprocess.Popen[bytes]) -> int:
         while (status := child.poll()) is None:
-            state = self.run.read()
-            require_alive(state)
-            self.look(state)
-            self._pause_while_over_a_limit(child, state)
+            self._set_paused(child, any(request["budget"] for request in self.look()))
             time.sleep(_POLL_SECONDS)
         return status if status >= 0 else 128 - status
 
-    def _pause_while_over_a_limit(self, child: subprocess.Popen[bytes], state: State) -> None:
-        is_over = any(request["budget"] for request in open_requests(state))
+    def _set_paused(self, child: subprocess.Popen[bytes], is_over: bool) -> None:
         if is_over and not self._is_paused:
             # Under the lock, so that no process is frozen while holding it.
-            with suppress(Refusal), self.run.changing(patience=0):
+            with suppress(Refusal), self.works_in.changing(patience=0):
                 self._is_paused = _signal_group(child.pid, signal.SIGSTOP)
         elif self._is_paused and not is_over:
             self._is_paused = not _signal_group(child.pid, signal.SIGCONT)
@@ -105,7 +108,7 @@ class Supervisor:
             self.run.record(("left", {"session": self.name, "joined": None}))
 
 
-def require_alive(state: State) -> None:
+def _require_alive(state: State) -> None:
     require_not_halted(state)
     if state["outcome"] == "closed":
         require_free(state)

@@ -107,7 +107,7 @@ class Headless(Protocol):
         """What the client itself reports on standard output. Never the model's words."""
 
     def stopping(self, errand: Errand) -> list[str]:
-        """Arguments that stop work which the client's process does not hold, if there can be any."""
+        """Arguments that stop work which the client's process does not hold, if any can exist."""
 
 
 def headless_of(runtime: str) -> Headless:

@@ -34,6 +34,12 @@ def load_instructions(name: str) -> str:
         return read_bytes(path, 256 * 1024).decode("utf-8-sig", "replace")
 
 
+def pipeline_files(name: str) -> list[str]:
+    """Its own, and its instructions if it has any."""
+    path = _find(name)
+    return [path, *filter(os.path.exists, [path[: -len(".toml")] + ".md"])]
+
+
 def pipeline_paths() -> dict[str, str]:
     return {
         file.lower().removesuffix(".toml"): os.path.join(folder, file)

@@ -4,6 +4,7 @@ A script maps a marker to a list of turns. A request takes the next turn of the 
 last in its user's text, so each prompt carries one, a sub-agent's too. A turn may have:
 
     tools   calls in the client's own format; a turn without any ends the agent's turn
+    text    what the model says
     after   a name: touch NAME.reached, then answer only once NAME.open exists
     input   how many uncached input tokens to bill
 
@@ -38,7 +39,7 @@ class Anthropic:
                 parts += (block.get("text", "") for block in blocks)
         return "\n".join(parts)
 
-    def stream(self, request, tools, bill):
+    def stream(self, request, tools, bill, said):
         usage = {
             "input_tokens": bill["input"],
             "cache_creation_input_tokens": bill["cache_write"],
@@ -48,7 +49,7 @@ class Anthropic:
         message = {"id": new_id("msg"), "type": "message", "role": "assistant", "content": []}
         opening = {"model": request["model"], "usage": {**usage, "output_tokens": 1}}
         yield event("message_start", message=message | opening)
-        blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": "Very well."})]
+        blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": said})]
         for tool in tools:
             block = {"type": "tool_use", "id": new_id("toolu"), "name": tool["name"], "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(tool["input"])}
@@ -70,10 +71,10 @@ class OpenAI:
         said = (i for i in request["input"] if i.get("role") not in ("assistant", "developer"))
         return "\n".join(json.dumps(item["content"]) for item in said if item.get("content"))
 
-    def stream(self, request, tools, bill):
+    def stream(self, request, tools, bill, said):
         response = {"id": new_id("resp")}
         yield event("response.created", response=response)
-        text = [{"type": "output_text", "text": "Very well."}]
+        text = [{"type": "output_text", "text": said}]
         items = [{"call_id": new_id("call"), **tool} for tool in tools]
         for item in items or [{"type": "message", "role": "assistant", "content": text}]:
             yield event("response.output_item.done", item={"id": new_id("item"), **item})
@@ -96,8 +97,8 @@ class Google:
         said = (content for content in request["contents"] if content["role"] == "user")
         return "\n".join(part.get("text", "") for content in said for part in content["parts"])
 
-    def stream(self, request, tools, bill):
-        parts = [{"functionCall": tool} for tool in tools] or [{"text": "Very well."}]
+    def stream(self, request, tools, bill, said):
+        parts = [{"functionCall": tool} for tool in tools] or [{"text": said}]
         prompt, thoughts = bill["input"] + bill["cache_read"], bill["output"] // 3
         usage = {
             "promptTokenCount": prompt,
@@ -134,7 +135,8 @@ class ScriptedModel(ThreadingHTTPServer):
                 "output": 30 + self.count,
             }
             print(json.dumps({"marker": marker, "bill": bill, "request": request}), file=served)
-        return "".join(dialect.stream(request, turn.get("tools", []), bill))
+        said = turn.get("text", "Very well.")
+        return "".join(dialect.stream(request, turn.get("tools", []), bill, said))
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -10,7 +10,7 @@ from oversight.core.tables import suggest
 from oversight.core.units import parse_amount, parse_budget, parse_duration
 
 
-def _limit(text: str) -> tuple[str, float]:
+def parse_limit(text: str) -> tuple[str, float]:
     name, equals, value = text.partition("=")
     name = name.strip().lower()
     name = {"time": "seconds", "money": "usd", "cost": "usd"}.get(name, name)
@@ -33,7 +33,7 @@ def add_agents(commands: Commands) -> None:
         "--limit",
         action="append",
         default=[],
-        type=typed(_limit),
+        type=typed(parse_limit),
         metavar="NAME=VALUE",
         help="tokens=30k, time=40m, usd=5, retries=2, recovery=10k or stall=5m; may be repeated",
     )

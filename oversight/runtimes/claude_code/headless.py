@@ -55,7 +55,10 @@ def errors(errand: Errand) -> list[str]:
 
 
 def session(errand: Errand) -> Session | None:
-    name, home = first_text(errand.output, "session_id"), home_folder("CLAUDE_CONFIG_DIR", "~/.claude")
+    name, home = (
+        first_text(errand.output, "session_id"),
+        home_folder("CLAUDE_CONFIG_DIR", "~/.claude"),
+    )
     paths = glob.glob(f"{glob.escape(home)}/projects/*/{name}.jsonl") if name else []
     if not paths:
         return None

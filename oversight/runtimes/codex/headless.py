@@ -93,6 +93,7 @@ class _Thread:
             agent.acted(at, response.model)
         elif kind == "item_completed" and is_ours:
             if call := call_in(item := payload["item"], self._cwd):
+                call = call._replace(input=call.input or table_of(item.get("changes")))
                 agent.uses[item["id"]] = Use(at, call, item.get("status") != "completed")
         elif kind == "task_complete" and agent.outputs and payload.get("last_agent_message"):
             agent.answered(at, payload["last_agent_message"])

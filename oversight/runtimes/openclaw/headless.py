@@ -95,12 +95,15 @@ class _Thread:
     def __init__(self, key: str) -> None:
         self.agent = Agent(key)
         self.errors: list[str] = []
-        self.is_broken = False  # its last turn ended in an error
+        self.is_broken = False  # it has failed or was aborted, and will not go on
         self._cwd = "/"
 
     def read(self, database: Database) -> list[str]:
         """Gives the keys of its sub-agents."""
         children: dict[str, str] = {}
+        query = "SELECT status FROM session_nodes WHERE session_key = ?"
+        statuses = database.connection.execute(query, (self.agent.id,))
+        self.is_broken = any(status in ("failed", "killed", "timeout") for (status,) in statuses)
         for name in database.windows.get(self.agent.id, ()):
             window = Window()
             follow(_records(database, name), partial(self._take, window))
@@ -116,7 +119,6 @@ class _Thread:
             return
         elif message.get("role") in ("user", "toolResult"):
             agent.heard(at, all_text(message.get("content")))
-            self.is_broken = False
             if message.get("isError"):
                 agent.failed(text_of(message.get("toolCallId")))
         elif message.get("customType") == "openclaw.nested-tool.v1":
@@ -128,9 +130,9 @@ class _Thread:
             self._take_response(message, at)
 
     def _take_response(self, message: Record, at: float) -> None:
-        self.is_broken = message.get("stopReason") in ("error", "aborted")
-        if self.is_broken:
-            self.errors.append(text_of(message.get("errorMessage")) or message["stopReason"])
+        if message.get("stopReason") == "error":
+            self.errors.append(text_of(message.get("errorMessage")))
+        if message.get("stopReason") in ("error", "aborted"):  # yielding aborts, for a moment
             return
         self.agent.acted(at, text_of(message.get("model")))
         parts = tables_in(message.get("content"))
@@ -138,7 +140,12 @@ class _Thread:
         for part in calls:
             self._use(part["id"], at, part["name"], part.get("arguments"))
         if not calls:
-            self.agent.answered(at, "\n".join(text_of(part.get("text")) for part in parts))
+            text, earlier = (
+                "\n".join(text_of(part.get("text")) for part in parts),
+                self.agent.answers,
+            )
+            # What it is told to say to a report that comes after its answer.
+            self.agent.answered(at, earlier[-1].text if earlier and text == "NO_REPLY" else text)
 
     def _use(self, name: str, at: float, tool: str, given: object) -> None:
         if not is_envelope(tool, ""):

@@ -1,0 +1,176 @@
+"""`probe`: climbs the ladder with one runtime, or prints the matrix."""
+
+import os
+import signal
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from oversight.cli.context import root_of, typed_path
+from oversight.cli.output import (
+    DONE,
+    ERROR,
+    REFUSED,
+    STILL_WAITING,
+    USAGE,
+    columns,
+    print_json,
+    report,
+    say,
+    warn,
+)
+from oversight.cli.passphrase import unlocked_key
+from oversight.core.holds import holds_of
+from oversight.mechanisms.ladder_matrix import Cell, Matrix
+from oversight.mechanisms.ladder_results import PASSING
+from oversight.procedures.probe.candidate import Candidate
+from oversight.procedures.probe.climb import GATES, Climber, begin
+from oversight.procedures.probe.own_hearing import OwnHearing
+from oversight.procedures.probe.site import Site
+from oversight.procedures.probe.standing import climb_of, matrix_of
+from oversight.workspace.workspace import Workspace
+
+
+def probe(args: Namespace) -> int:
+    if mistake := _mistake_in(args):
+        warn(f"oversight probe: error: {mistake}")
+        return USAGE
+    workspace = Workspace(root_of(args))
+    if not args.runtime:
+        matrix = matrix_of(workspace)
+        return report(args, {"runtimes": _matrix_json(matrix)}, *_matrix_lines(matrix))
+    workspace.require_initialised()
+    up_to = (args.up_to or GATES[-1]).lower()
+    hearing = _hearing(args, workspace)
+    warn(*_notice(args.runtime, up_to))
+    sign = unlocked_key()
+    site, client = begin(workspace, args.runtime, dict(args.limit), warn)
+    warn(f"Started {site.run.id}. To stop it: oversight halt {site.run.id}")
+    with _interruptible():
+        for gate in Climber(site, client, sign).gates(up_to, hearing):
+            if not args.json:
+                say(_cell_line(_cells(site)[gate["gate"]]))
+    return _conclude(args, site)
+
+
+def _mistake_in(args: Namespace) -> str | None:
+    if not args.runtime and (args.up_to or args.candidate or args.case or args.limit):
+        return "name the runtime to probe"
+    if args.candidate is not None and not (args.candidate and args.case):
+        return "--candidate DIR needs --case FILE"
+    if args.case is not None and (args.up_to or "G5") != "G5":
+        return "only G5 uses a candidate or a case, so leave out --up-to"
+    return None
+
+
+def _hearing(args: Namespace, workspace: Workspace) -> Candidate | OwnHearing:
+    case = None if args.case is None else typed_path(args, workspace, args.case or os.curdir)
+    if args.candidate and case:
+        return Candidate(workspace.root, typed_path(args, workspace, args.candidate), case)
+    return OwnHearing(case)
+
+
+def _notice(runtime: str, up_to: str) -> Iterator[str]:
+    if up_to == "g0":
+        yield f"G0 asks no model, and spends no tokens of your {runtime} account."
+        return
+    yield f"This spends tokens of your {runtime} account, on gates G1 to {up_to.upper()}."
+    if up_to >= "g3":
+        commands = ", and at G5 to run the clerk's commands" * (up_to == "g5")
+        yield f"From G3 the client is allowed to write in a fresh folder{commands}."
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Being told to end, or losing the terminal, must end the client too."""
+    ending = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+    before = {number: signal.signal(number, signal.default_int_handler) for number in ending}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _cells(site: Site) -> dict[str, Cell]:
+    climb = climb_of(site.run.read())
+    assert climb is not None
+    return {
+        gate: climb.cell(gate) or Cell(site.runtime, label, "NOT_RUN", "The probe ended before it.")
+        for gate, label in climb.labels.items()
+    }
+
+
+def _conclude(args: Namespace, site: Site) -> int:
+    state, cells = site.run.read(), _cells(site)
+    review = state["slices"]["ladder"]["review"]
+    request = review and review["request"]
+    if args.json:
+        gates = [_cell_json(*each) for each in cells.items()]
+        print_json(
+            {"run": site.run.id, "runtime": site.runtime, "gates": gates, "request": request}
+        )
+    else:
+        say(*(_cell_line(cell) for cell in cells.values() if not cell.record))
+        say("", f"The evidence: oversight status {site.run.id}")
+        if request:
+            say(f"Read it, then sign the review: oversight approve {request} (or deny)")
+    if request:
+        return STILL_WAITING
+    if all(cell.result in PASSING for cell in cells.values() if cell.record):
+        return DONE
+    return REFUSED if "halted" in holds_of(state) else ERROR
+
+
+def _cell_line(cell: Cell) -> str:
+    trouble = cell.record and cell.record["trouble"]
+    why = (
+        f"({trouble} trouble) {cell.why}" if trouble and cell.result != "NOT_VERIFIED" else cell.why
+    )
+    return f"{cell.label:<11}  {cell.text:<18}  {why}"
+
+
+def _cell_json(gate: str, cell: Cell) -> dict[str, object]:
+    record = cell.record
+    return {
+        "gate": gate.upper(),
+        "result": cell.result,
+        "summary": cell.why,
+        "run": cell.run,
+        "trouble": record["trouble"] if record else None,
+        "cause": record["cause"] if record else None,
+        "mixed": record["mixed"] if record else [],
+        "inputs": record["inputs"] if record else [],
+        "evidence": record["notes"] if record else [],
+    }
+
+
+def _matrix_json(matrix: Matrix) -> list[dict[str, object]]:
+    return [
+        {
+            "runtime": runtime,
+            "version": client["version"] if (client := matrix.client(runtime)) else None,
+            "package_version": client["package_version"] if client else None,
+            "gates": [_cell_json(*each) for each in cells.items()],
+        }
+        for runtime, cells in matrix.cells.items()
+    ]
+
+
+def _matrix_lines(matrix: Matrix) -> Iterator[str]:
+    table = matrix.table()
+    yield from columns([table["columns"], *(row["cells"] for row in table["rows"])])
+    remarks: dict[tuple[str, str | None, str], list[str]] = {}
+    for runtime, cells in matrix.cells.items():
+        for gate, cell in cells.items():
+            if cell.record and cell.result != "PASS":
+                remarks.setdefault((runtime, cell.run, cell.why), []).append(gate.upper())
+    yield ""
+    for (runtime, run, why), gates in remarks.items():
+        yield f"{runtime} {', '.join(gates)} ({run}): {why}"
+    runs = [c.run for cells in matrix.cells.values() for c in cells.values() if c.record]
+    yield (
+        f"The evidence: oversight status {runs[0]}"
+        if runs
+        else "Begin with: oversight probe RUNTIME"
+    )

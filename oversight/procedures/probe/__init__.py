@@ -1,0 +1,1 @@
+"""`oversight probe`: drives a runtime's client through the ladder. Start at `climb.py`."""

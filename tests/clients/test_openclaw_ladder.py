@@ -1,0 +1,41 @@
+"""A real OpenClaw climbs the ladder, through a Gateway that its user has running."""
+
+import pytest
+
+from tests.clients.ladder_script import (
+    OpenClaw,
+    Script,
+    billed,
+    counted,
+    evidence,
+    probe_command,
+    results,
+    start_sealed,
+)
+from tests.clients.rehearsal import rehearsing
+
+pytestmark = [pytest.mark.client, pytest.mark.timeout(1200)]
+
+_WITH_A_GATEWAY = """
+openclaw gateway run > ../gateway.txt 2>&1 &
+until grep -q '\\[gateway\\] ready' ../gateway.txt; do kill -0 $! || exit 1; sleep 0.2; done
+"$@"
+"""
+
+
+def test_it_climbs_the_whole_ladder_with_no_plugin_of_ours():
+    model = OpenClaw()
+    with rehearsing(model.client) as stage:
+        stage.office.ok("disconnect", "openclaw")
+        config = stage.home / ".openclaw/openclaw.json"
+        before = config.read_bytes()
+        # A busy machine can take minutes over a Gateway's first turn.
+        probe = probe_command(stage, "--limit", "stall=5m")
+        start_sealed(stage, Script(model, stage), ["sh", "-c", _WITH_A_GATEWAY, "sh", *probe])
+        assert stage.process.wait(1100) == 4, stage.output()
+        gates = results(stage)
+        assert [gate["result"] for gate in gates] == ["PASS"] * 5 + ["NOT_VERIFIED"]
+        assert "11 speeches to 11 sub-tasks" in evidence(gates[5], "roles")
+        assert "Our hooks did not run" in evidence(gates[1], "guard")
+        assert counted(stage) == billed(stage)
+        assert config.read_bytes() == before
