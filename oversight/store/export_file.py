@@ -17,6 +17,7 @@ from oversight.core.errors import OversightError
 from oversight.store.conforming import misfit
 from oversight.store.files import make_folder, naming, reader, sync_folder
 from oversight.store.folders import WORKSPACE_FOLDER
+from oversight.store.journal import LATEST_TIME
 
 VERSION = 1
 LARGEST_EXPORT = 2 * 1024**3
@@ -26,7 +27,6 @@ JOURNAL, EVIDENCE = "journal.jsonl", "evidence/"
 
 _MAGIC = b'{"oversight_export":'
 _LONGEST_LINE = 8 * 1024 * 1024
-_LATEST_TIME = 2**37
 _SEAL = b',"hash":"%s"}\n'
 _SEAL_LENGTH = len(_SEAL % (b"0" * 64))
 
@@ -255,7 +255,7 @@ def _checked(path: str, fields: dict[str, Any]) -> Manifest:
 
 def _problems(manifest: Manifest) -> Iterator[str]:
     files = manifest["files"]
-    if not all(0 <= time < _LATEST_TIME for time in (manifest["at"], manifest["awake"])):
+    if not all(0 <= time < LATEST_TIME for time in (manifest["at"], manifest["awake"])):
         yield "its time is no time"
     if max(len(files), len(manifest["keys"]), len(manifest["all_runs"])) > MOST_FILES:
         yield f"it lists more than {MOST_FILES:,} files, keys or decisions on all runs"

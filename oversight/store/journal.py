@@ -13,7 +13,7 @@ from oversight.core.events import FORMAT, Action, Event
 from oversight.store.files import open_plain, sync_folder
 
 LONGEST_LINE = 1024 * 1024
-_LATEST_TIME = 2**37
+LATEST_TIME = 2**37
 
 _SEAL = b',"hash":"%s"}\n'
 _SEAL_LENGTH = len(_SEAL % (b"0" * 64))
@@ -95,8 +95,8 @@ def unseal(line: bytes) -> Event | None:
             type(event["v"]) is type(event["seq"]) is int
             and type(event["kind"]) is type(event["prev"]) is str
             and type(event["data"]) is dict
-            and 0 <= event["at"] < _LATEST_TIME
-            and 0 <= event["awake"] < _LATEST_TIME
+            and 0 <= event["at"] < LATEST_TIME
+            and 0 <= event["awake"] < LATEST_TIME
             and (len(line) < _SHALLOW_LINE or not _is_too_deep(line, event))
         )
     except (ValueError, KeyError, TypeError, RecursionError):

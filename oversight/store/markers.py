@@ -10,9 +10,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from oversight.core.clock import Stamp
-from oversight.core.events import Data
+from oversight.core.decisions import read_document
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, check_shape
+from oversight.core.state import ALL
 from oversight.store.files import names_in, naming, read_bytes, write_whole
 from oversight.store.folders import state_folder
+from oversight.store.journal import LATEST_TIME, seal
 
 
 class Marker(NamedTuple):
@@ -45,9 +49,17 @@ def list_markers(place: str) -> dict[str, list[Marker]]:
 
 
 def read_marker(marker: Marker) -> tuple[Data, Stamp] | None:
-    with suppress(OSError, ValueError, TypeError):
-        decision, stamp = json.loads(read_bytes(marker.path, 1024 * 1024))
-        return dict(decision), Stamp(*stamp)
+    """None unless it holds the very halt that its name says, fit to be a line of the journal."""
+    with suppress(OSError, ValueError, TypeError, LookupError, RecursionError, Refusal):
+        content, (at, awake) = json.loads(read_bytes(marker.path, 1024 * 1024))
+        decision = {"document": content["document"], "signature": content["signature"]}
+        check_shape("halt", decision, dict.fromkeys(decision, "document"))
+        document, stem = read_document(decision["document"]), marker.path.split(".")[-2]
+        named = marker.id, "halt", ALL if stem == "_all" else stem
+        is_sound = 0 <= at < LATEST_TIME - 1 and 0 <= awake < LATEST_TIME - 1
+        if is_sound and (document["id"], document["verb"], document["run"]) == named:
+            seal(("decision", decision), 1, "", Stamp(at, awake))
+            return decision, Stamp(at, awake)
     return None
 
 

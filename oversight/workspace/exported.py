@@ -21,7 +21,7 @@ from oversight.store.files import naming
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.signers import Signers
 from oversight.workspace.finding import NATIVE, Found
-from oversight.workspace.observation import Moment, Observation
+from oversight.workspace.observation import Moment, Observation, blank_observation
 from oversight.workspace.observed import ObservedRun
 from oversight.workspace.run import LOCK_PATIENCE, Run, Surroundings
 from oversight.workspace.workspace import Workspace
@@ -172,9 +172,10 @@ def _found_in(workspace: ExportedWorkspace) -> Found:
 
 def _misfit_in(observed: ObservedRun) -> str | None:
     """Our own journals of observations are taken on trust, and somebody else's cannot be."""
-    if not observed.recall():
+    if (remembered := observed.recall()) is None:
         return "the run"
-    seen: dict[str, object] = {"history": []}
+    observed.observation = remembered.run
+    seen: dict[str, object] = {**blank_observation("", "")}
     for event, counts in observed.ledger.events_forward():
         data, where = event["data"], f"event {event['seq']}"
         found = None

@@ -1,0 +1,209 @@
+"""Whatever a journal or an export holds, even with a sound chain, reading it is no traceback."""
+
+import contextlib
+import json
+import random
+import tempfile
+
+import pytest
+
+from oversight.cli.check_export import check_export
+from oversight.cli.run_json import run_json
+from oversight.cli.run_text import full_lines
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import LONGEST_TEXT, stamp_of
+from oversight.core.fold import RunFold
+from oversight.core.progress import stall_of
+from oversight.procedures.exporting import gather
+from oversight.procedures.past_calls import past_calls
+from oversight.procedures.what_if import try_policy
+from oversight.store.export_file import sealed
+from oversight.store.policies import Policy
+from oversight.workspace.alarms import alarms_of
+from oversight.workspace.briefing import introduction
+from oversight.workspace.check import check_run
+from oversight.workspace.exported import open_export
+from oversight.workspace.finding import find_run
+from oversight.workspace.markdown import sheet_lines
+from oversight.workspace.report import report_of
+from oversight.workspace.run_view import as_of, run_view
+from oversight.workspace.timeline import is_news, timeline_row
+from tests.hearing.court import Court
+from tests.records.driver import lines_of, observe_a_board, reseal
+from tests.records.fuzzing import damaged_bytes, damaged_value, each_damaged_value, rounds
+from tests.session import Session
+
+ours = contextlib.suppress(OversightError)
+POLICY = Policy({"deny": ["ls"]}, {"tokens": 5, "seconds": 0, "usd": 0, "retries": 0}, {}, 0.001)
+
+
+def a_session(office):
+    session = Session(office)
+    session.respond(500)
+    session.sub_agent("helper").write("notes.md")
+    for command in ("ls", "rm -r .oversight", "git push", "git push"):
+        session.call(command)
+    office.ok("grant", "add", session.request()["id"])
+    session.call("git push")
+    session.finish_call("exit 1")
+    session.call({"to": "ada"}, "mcp__mail__send")
+    office.ok("deny", session.request()["id"])
+    office.ok("halt", "--all")
+    office.ok("reopen", "--all")
+    session.send("SessionEnd")
+    return session.run
+
+
+def a_procedure(office):
+    office.start(at="execute")
+    office.ok("spend", "R1", "--tokens", "40k")
+    office.ok("approve", office.status()["requests"][0]["id"])
+    office.ok("fail", "R1", "--as", "works", "--note", "It broke")
+    office.recover()
+    office.ok("reopen", "R1")
+    office.advance("R1", to="done")
+    return "R1"
+
+
+def a_hearing(office):
+    return Court(office).play().run
+
+
+def read_in_every_way(found):
+    report = report_of(found)
+    json.dumps([run_json(report.view), report.markdown(), [*full_lines(report.view)]])
+    try_policy(found, POLICY)
+    if found.run:
+        introduction(found.state())
+        for event, counts in found.ledger.events_forward():
+            row = timeline_row(event, counts)
+            assert isinstance(row.what + row.text, str)
+            assert not counts or is_news(event) in (True, False)
+
+
+def read_the_run(office, run_id):
+    with ours:
+        found = find_run(str(office.root), run_id, ())
+        check_run(found.workspace.open(run_id), found.workspace.given, has_files=False)
+        read_in_every_way(found)
+        gather(found)
+
+
+def with_a_forged_line(events, chance):
+    """The lines after it are chained anew, though the decisions among them then fail."""
+    kind = chance.choice(sorted({event["kind"] for event in events}))
+    at = chance.choice([n for n, event in enumerate(events) if event["kind"] == kind])
+    event = events[at]
+    if chance.random() < 0.1:
+        forged = damaged_value(event, chance)
+    elif kind == "decision":  # only a halt needs no signature
+        document = json.loads(event["data"]["document"]) | {"verb": "halt"}
+        text = json.dumps(damaged_value(document, chance))[:LONGEST_TEXT]
+        forged = event | {"data": {"document": text, "signature": ""}}
+    elif chance.random() < 0.15:
+        other = chance.choice(events)
+        forged = event | {"kind": other["kind"], "data": other["data"]}
+    else:
+        forged = event | {"data": damaged_value(event["data"], chance)}
+    return [*events[:at], forged, *events[at + 1 : at + chance.choice([1, 4, 999])]]
+
+
+@pytest.mark.parametrize("story", [a_session, a_procedure, a_hearing])
+def test_a_journal(office, monkeypatch, story):
+    run_id = story(office)
+    journal, events = office.journal(run_id), office.events(run_id)
+    sound = journal.read_bytes()
+    for name in ("advance_witness", "read_witness", "load_checkpoint"):
+        monkeypatch.setattr(f"oversight.store.ledger.{name}", lambda *_: None)
+    reseal(journal, events)
+    assert journal.read_bytes() == sound
+    for chance in rounds(60, story.__name__):
+        if chance.random() < 0.1:
+            journal.write_bytes(damaged_bytes(sound, chance))
+        else:
+            reseal(journal, with_a_forged_line(events, chance))
+        read_the_run(office, run_id)
+
+
+@pytest.mark.parametrize("story", [a_session, a_procedure, a_hearing])
+def test_whatever_the_rules_admit_can_be_applied_and_shown(office, story):
+    """Field by field and in memory, which reaches much further in the time."""
+    run_id = story(office)
+    events, fold = office.events(run_id), RunFold(run_id, office.workspace().given)
+    state, chance, tried, admitted = fold.blank(), random.Random(1), set(), 0
+    for at, event in enumerate(events):
+        sort = event["kind"], *event["data"], state["stage"] * (event["kind"] == "step")
+        before = json.dumps(state)
+        for data in () if sort in tried else each_damaged_value(event["data"], chance, 0.03):
+            forged = [event | {"data": data}, *events[at + 1 : at + 4]]
+            with ours:
+                admitted += _fold_and_show(fold, json.loads(before), forged)
+        tried.add(sort)
+        fold.apply(state, event)
+    assert admitted > 20
+
+
+def _fold_and_show(fold, state, events):
+    counted = []
+    for event in events:
+        try:
+            fold.admit(state, event)
+        except Refusal:
+            if not counted:
+                return False
+            continue
+        try:
+            fold.apply(state, event)
+            now, row = stamp_of(event), timeline_row(event, True)
+            view = run_view(state, state, (0, ""), alarms_of(state, {}, False), now)
+            view = as_of(view, state, stall_of(state, now, 0), now, None)
+            json.dumps([run_json(view), [*sheet_lines(view.sheets, ".")], row.what + row.text])
+            say = [*full_lines(view), introduction(state), *past_calls(state["id"], "/", [event])]
+        except OversightError as error:
+            raise AssertionError("a rule admitted what it cannot apply") from error
+        counted.append(say)
+    return True
+
+
+def test_the_workspaces_own_journal(office):
+    run_id = a_session(office)
+    Session(office, "s2").oversight("start session --id R1")
+    journal = office.root / ".oversight/journal.jsonl"
+    events = lines_of(journal)
+    for chance in rounds(25, "own"):
+        reseal(journal, with_a_forged_line(events, chance))
+        read_the_run(office, run_id)
+        assert office.cli("status").code == 0
+
+
+def _with_forged_content(lines, chance):
+    manifest, journal, *_ = lines
+    events = with_a_forged_line([json.loads(e) for e in journal["text"].splitlines()], chance)
+    text, prev = b"", ""
+    for event in events:
+        line, prev = sealed({k: v for k, v in event.items() if k not in ("prev", "hash")}, prev)
+        text += line
+    files = [{"path": "journal.jsonl", "size": len(text)}]
+    return [manifest | {"files": files}, {"text": text.decode()}, {"signature": ""}]
+
+
+@pytest.mark.parametrize("story", [a_session, observe_a_board])
+def test_an_export(office, tmp_path, monkeypatch, story):
+    monkeypatch.setattr("oversight.procedures.exporting.PIECE", 10**6)
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    office.ok("export", story(office), "-o", path := tmp_path / "e", "--unsigned")
+    sound, lines = path.read_bytes(), lines_of(path)
+    for chance in rounds(80, story.__name__):
+        if (luck := chance.random()) < 0.1:
+            path.write_bytes(damaged_bytes(sound, chance))
+        elif luck < 0.5:
+            reseal(path, _with_forged_content(lines, chance))
+        else:
+            at = chance.choice([0, 0, 0, 1, 2])
+            reseal(path, [*lines[:at], damaged_value(lines[at], chance), *lines[at + 1 :]])
+        with ours:
+            check_export(str(path))
+        with ours, open_export(str(path)) as found:
+            read_in_every_way(found)
+    assert not list(scratch.iterdir())
