@@ -1,0 +1,191 @@
+"""Measures the whole hook process, started as `connect` has a runtime start it.
+
+Run from the checkout: python -m bench.hook [speed] [history] [held]
+
+`speed` needs `cc-safety-net` on PATH: npm install --prefix DIR cc-safety-net, then add
+DIR/node_modules/.bin. Only the hooks run. The commands that they judge never do.
+"""
+
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable
+from datetime import UTC, datetime
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.big_workspace import Sitting, use
+from oversight.runtimes.connecting import hook_words
+from oversight.ui.arming import REPEAT_GAP
+from oversight.workspace.sessions import session_run_id
+from tests.session import MODEL, Session, heard
+from tests.support import OVERSIGHT, Office
+from tests.ui.terminal import Terminal
+from tests.ui.test_terminal import is_armed
+
+ROUNDS = 100
+PRESSES = 20
+EVENTS = 100_000
+TRANSCRIPT_BYTES = 200_000_000
+ALLOWED = (
+    "git status --short",
+    "pytest -q tests/ 2>&1 | tail -20",
+    "cd src && grep -rn 'def main' . | head",
+    "npm run build",
+    "sed -n 1,80p src/app.py",
+)
+
+
+class Took(NamedTuple):
+    wall: float
+    cpu: float
+
+
+Timed = Callable[[str], Took]
+
+
+def start(words: list[str], session: Session, command: str) -> subprocess.Popen[str]:
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    process = subprocess.Popen(words, cwd=session.office.root, text=True, **pipes)
+    process.stdin.write(json.dumps(session.payload("PreToolUse", **session.fields(command))))
+    process.stdin.close()
+    process.stdin = None
+    return process
+
+
+def action_of(process: subprocess.Popen[str]) -> str:
+    return heard(*process.communicate(), process.returncode).action
+
+
+def time_process(words: list[str], session: Session, command: str) -> Took:
+    def cpu() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    wall_before, cpu_before = time.perf_counter(), cpu()
+    action = action_of(start(words, session, command))
+    took = Took(time.perf_counter() - wall_before, cpu() - cpu_before)
+    if action != "pass":
+        raise SystemExit(f"{words[0]} answered {action} to {command}")
+    return took
+
+
+def exchange() -> str:
+    """A model's response and a tool's result, as two lines of a transcript."""
+    mark = uuid.uuid4().hex
+    usage = {"input_tokens": 3, "cache_read_input_tokens": 20_000, "output_tokens": 200}
+    message = {"id": f"msg_{mark}", "model": MODEL, "role": "assistant", "usage": usage}
+    when = {"timestamp": datetime.now(UTC).isoformat(), "requestId": mark}
+    lines = (
+        {"type": "assistant", "message": message, **when},
+        {"type": "user", "message": {"role": "user", "content": "a line of output\n" * 500}},
+    )
+    return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+
+
+def our_hook(session: Session) -> Timed:
+    """As in a real session, each call follows a response that has to be counted and priced."""
+    words = hook_words("claude-code", str(session.office.root))
+
+    def timed(command: str) -> Took:
+        with session.transcript.open("a") as file:
+            file.write(exchange())
+        took = time_process(words, session, command)
+        session.finish_call()
+        return took
+
+    return timed
+
+
+def compare(**cases: Timed) -> None:
+    """Takes turns at the cases, and gives each one's median against the first one's."""
+    times: dict[str, list[Took]] = {name: [] for name in cases}
+    for _, command in zip(range(len(ALLOWED) + ROUNDS), cycle(ALLOWED), strict=False):
+        for name, timed in cases.items():
+            times[name].append(timed(command))
+    medians = {
+        name: Took(*map(statistics.median, zip(*took[len(ALLOWED) :], strict=True)))
+        for name, took in times.items()
+    }
+    first = next(iter(medians.values()))
+    for name, (wall, cpu) in medians.items():
+        print(
+            f"  {name:16} {wall * 1000:6.1f} ms  {wall / first.wall:.2f}×    "
+            f"CPU {cpu * 1000:6.1f} ms  {cpu / first.cpu:.2f}×"
+        )
+
+
+def speed(office: Office) -> None:
+    if not (program := shutil.which("cc-safety-net")):
+        raise SystemExit(__doc__)
+    session, theirs = Session(office), [program, "hook", "--coding-cli"]
+    if action_of(start(theirs, session, "git reset --hard")) != "deny":
+        raise SystemExit("cc-safety-net is not judging these calls.")
+    print("an allowed shell call")
+    compare(
+        cc_safety_net=lambda command: time_process(theirs, session, command),
+        oversight=our_hook(session),
+        bare_python=lambda command: time_process([sys.executable, "-Ic", ""], session, command),
+    )
+
+
+def history(office: Office) -> None:
+    run_id = session_run_id("claude-code", "long")
+    Sitting(str(office.root), run_id, time.time() - EVENTS * 3, 1).play(EVENTS, ends=False)
+    talkative = Session(office, "talkative")
+    with talkative.transcript.open("a") as file:
+        while file.tell() < TRANSCRIPT_BYTES:
+            file.write(exchange())
+    first = our_hook(talkative)(ALLOWED[0])
+    print(f"with a long past (the transcript's first reading took {first.wall:.1f} s)")
+    compare(
+        new_session=our_hook(Session(office, "new")),
+        events_100k=our_hook(Session(office, "long")),
+        transcript_200mb=our_hook(talkative),
+    )
+
+
+def held(office: Office) -> None:
+    """From the key reaching a real dashboard's terminal until the waiting hook has exited."""
+    session, delays = Session(office), []
+    words = hook_words("claude-code", str(office.root))
+    with Terminal([*OVERSIGHT, "-C", str(office.root)]) as terminal:
+        for number in range(PRESSES):
+            terminal.until(lambda: "nothing needs you" in terminal.text)
+            time.sleep(REPEAT_GAP)  # or the next press would pass for a key held down
+            process = start(words, session, f"git push origin topic-{number}")
+            terminal.until(lambda: is_armed(terminal))
+            pressed = time.perf_counter()
+            terminal.send("a")
+            action = action_of(process)
+            delays.append(time.perf_counter() - pressed)
+            if action != "allow":
+                raise SystemExit(f"The held call got {action}.")
+            session.finish_call()
+    print(
+        f"key to a held call going on: median {statistics.median(delays) * 1000:.0f} ms, "
+        f"slowest of {PRESSES} {max(delays) * 1000:.0f} ms"
+    )
+
+
+def main() -> None:
+    measures = {"speed": speed, "history": history, "held": held}
+    chosen = sys.argv[1:] or list(measures)
+    if not set(chosen) <= set(measures):
+        raise SystemExit(__doc__)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    for name in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            measures[name](Office(use(Path(scratch))))
+
+
+if __name__ == "__main__":
+    main()
