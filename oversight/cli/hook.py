@@ -1,5 +1,6 @@
 """`hook`: one payload in, one answer out. Whatever goes wrong here, the answer is no."""
 
+import gc
 import json
 import os
 import sys
@@ -21,6 +22,7 @@ def from_arguments(args: "Namespace") -> NoReturn:
 
 
 def hook_process(runtime: str, folder: str | None) -> NoReturn:
+    gc.disable()  # the process is brief, and nearly all that it makes is modules, which stay
     status = _REFUSES_IN_EVERY_RUNTIME
     try:
         out, err, answered = answer(runtime, folder, sys.stdin.buffer.read(LARGEST_PAYLOAD + 1))

@@ -78,7 +78,8 @@ class Redirects:
             elif operator == "<":
                 self._files.read(word)
                 path = self._files.path(word)
-                self.stdin = Stream(self._files.content(path), (path,))
+                is_pipe = path.startswith("/dev/fd/")
+                self.stdin = Stream(self._files.content(path), () if is_pipe else (path,))
             else:
                 descriptor = node.child_by_field_name("descriptor")
                 takes_output = descriptor is None or text_of(descriptor) == "1"

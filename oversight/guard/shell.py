@@ -50,6 +50,10 @@ class Shell:
             raise Unreadable(f"is longer than the {LONGEST_SCRIPT:,} characters that can be read")
         self.spend(len(text) // 200)
         root = parse(words.to_source(text))
+        if root.has_error and "<<" in text:
+            from oversight.guard.heredocs import parse_rewritten
+
+            root = parse_rewritten(words.to_source(text)) or root
         if root.has_error:
             self.findings.ask("uncertain", "runs shell text that cannot be parsed")
         return self.walk(root, stdin)

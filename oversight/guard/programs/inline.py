@@ -11,6 +11,7 @@ from oversight.guard.words import is_secret_name
 
 _LONGEST_CALL = 2000
 _MOST_CALLS = 300
+_MOST_BINDINGS = 3
 
 
 class _Code:
@@ -74,16 +75,16 @@ class _Code:
         return found or [UNKNOWN]
 
     def _variable(self, name: str, depth: int) -> list[str]:
+        """What it holds, if every binding of it agrees."""
         name = re.escape(name)
         bound = rf"(?<![.\w]){name}\s*=(?!=)([^;\n]+)|\b{name}\s+(?:in|of)\s+([^;\n:]+)"
         values = re.findall(bound, self.text)
         values += [(made, "") for made in re.findall(rf"with\s([^\n]+)\sas\s+{name}\b", self.text)]
-        if len(values) != 1 or depth > 2:
+        is_followed = all(assigned or "glob" in looped for assigned, looped in values)
+        if len(set(values)) > _MOST_BINDINGS or depth > 2 or not is_followed:
             return [UNKNOWN]
-        assigned, looped = values[0]
-        if looped and not re.search("glob", looped):
-            return [UNKNOWN]
-        return self.strings(assigned or looped, depth + 1)[:20]
+        meanings = {tuple(self.strings("".join(each), depth + 1)[:20]) for each in set(values)}
+        return list(meanings.pop()) if len(meanings) == 1 else [UNKNOWN]
 
     def path(self, expression: str) -> str:
         path = "/".join(self.strings(expression))

@@ -1,0 +1,46 @@
+"""The hook starts before every tool call, and most of its time is spent importing."""
+
+import json
+import subprocess
+
+import pytest
+
+from oversight.runtimes.connecting import hook_words
+from tests.session import Session, heard
+
+HEAVY = {
+    *("argparse", "asyncio", "cryptography", "dataclasses", "genai_prices", "inspect", "logging"),
+    *("msgspec", "pathlib", "pydantic", "random", "rich", "shutil", "sqlite3", "subprocess"),
+    *("tempfile", "textual", "threading", "tomllib", "urllib", "watchfiles", "tree_sitter_bash"),
+    *("oversight.cli.main", "oversight.ui", "oversight.procedures", "oversight.sources"),
+}
+
+
+def imports_of(words, payload=None):
+    python, *rest = words
+    ran = subprocess.run(
+        [python, "-X", "importtime", *rest],
+        input=json.dumps(payload),
+        capture_output=True,
+        text=True,
+    )
+    assert heard(ran.stdout, "", ran.returncode).action == "pass"
+    return {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("tool", "given"),
+    [
+        ("Bash", {"command": "cd src && git status | grep -c x > out.txt; npm test"}),
+        ("Edit", {"file_path": "src/app.py"}),
+    ],
+)
+def test_an_allowed_call_loads_nothing_heavy(office, tool, given):
+    session = Session(office)
+    words = hook_words("claude-code", str(office.root))
+    for _ in range(2):  # the first one fills the caches of settings and prices
+        session.respond(100)
+        loaded = imports_of(words, session.payload("PreToolUse", **session.fields(given, tool)))
+    loaded -= imports_of([*words[:2], "-c", ""])
+    assert not HEAVY & loaded
+    assert ("tree_sitter" in loaded) == (tool == "Bash")
