@@ -2,12 +2,14 @@
 
 import os
 from argparse import Namespace
+from contextlib import ExitStack
 
 from oversight.cli.context import root_of
 from oversight.cli.output import report
 from oversight.core.errors import OversightError
-from oversight.runtimes.connecting import Edit, applying, connection_of, install_warnings
+from oversight.runtimes.connecting import Edit, Plan, applying, connection_of, install_warnings
 from oversight.store.connections import forget_heard_from, is_connected, set_connected
+from oversight.store.folders import checkouts_of
 from oversight.workspace.workspace import Workspace
 
 
@@ -18,13 +20,17 @@ def connect(args: Namespace) -> int:
             f"{workspace.root} is not a workspace yet. In your project's folder, run "
             f"`oversight init` and then `oversight connect {args.runtime}`."
         )
-    plan = connection.connect(workspace.root, args.protect)
-    with applying(plan.edits) as made:
-        try:
-            connection.check(workspace.root)
-        except OversightError as error:
-            raise OversightError(f"{error} Nothing was changed.") from None
+    made, plans = [], []
+    with ExitStack() as unless_all_pass:
+        for checkout in checkouts_of(workspace.root):
+            plans.append(connection.connect(checkout, args.protect))
+            made += unless_all_pass.enter_context(applying(plans[-1].edits))
+            try:
+                connection.check(checkout)
+            except OversightError as error:
+                raise OversightError(f"{error} Nothing was changed.") from None
         set_connected(workspace.place, args.runtime, True)
+    plan = _together(plans)
     if made:
         forget_heard_from(workspace.place, args.runtime)
     warnings = [*plan.warnings, *install_warnings()]
@@ -45,16 +51,20 @@ def connect(args: Namespace) -> int:
 
 def disconnect(args: Namespace) -> int:
     workspace, connection = Workspace(root_of(args)), connection_of(args.runtime)
-    plan = connection.disconnect(workspace.root)
     was_connected = is_connected(workspace.place, args.runtime)
     # First, or a running session would take the edit for tampering and keep the hooks.
     set_connected(workspace.place, args.runtime, False)
+    made, plans = [], []
     try:
-        with applying(plan.edits) as made:
-            steps = list(plan.steps) if made else []
+        with ExitStack() as unless_all_pass:
+            for checkout in checkouts_of(workspace.root):
+                plans.append(connection.disconnect(checkout))
+                made += unless_all_pass.enter_context(applying(plans[-1].edits))
     except OversightError:
         set_connected(workspace.place, args.runtime, was_connected)
         raise
+    plan = _together(plans)
+    steps = list(plan.steps) if made else []
     outcome = "is disconnected from" if made or was_connected else "was not connected to"
     lines = [
         f"{connection.TITLE} {outcome} {workspace.root}.",
@@ -63,6 +73,11 @@ def disconnect(args: Namespace) -> int:
         *_section("Left for you:", steps),
     ]
     return report(args, _as_json(args, workspace, made, steps, list(plan.warnings)), *lines)
+
+
+def _together(plans: list[Plan]) -> Plan:
+    steps = dict.fromkeys(step for plan in plans for step in plan.steps)
+    return Plan((), [*steps], [*dict.fromkeys(each for plan in plans for each in plan.warnings)])
 
 
 def _shown(edit: Edit, workspace: Workspace) -> str:

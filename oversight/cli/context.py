@@ -11,7 +11,7 @@ from oversight.core.pipeline import find_role
 from oversight.core.requests import run_of
 from oversight.runtimes import RUNTIMES, part_of
 from oversight.store.files import naming
-from oversight.store.folders import find_root
+from oversight.store.folders import find_root, project_of
 from oversight.workspace.attesting import claim
 from oversight.workspace.run import Run
 from oversight.workspace.sessions import join
@@ -27,7 +27,7 @@ def root_of(args: Namespace) -> str:
             return find_root(os.getcwd())
     if not os.path.isdir(args.folder):
         raise OversightError(f"{args.folder} is not a folder")
-    return os.path.realpath(str(args.folder))
+    return project_of(args.folder)
 
 
 def typed_path(args: Namespace, workspace: Workspace, typed: str) -> str:

@@ -13,7 +13,7 @@ from oversight.runtimes import RUNTIMES
 from oversight.runtimes.connecting import connection_of, install_warnings
 from oversight.store import keys
 from oversight.store.connections import heard_at, is_connected
-from oversight.store.folders import state_folder
+from oversight.store.folders import checkouts_of, state_folder
 from oversight.store.key_changes import current_public
 from oversight.store.markers import markers_folder
 from oversight.store.settings import load_settings
@@ -115,7 +115,8 @@ def _runtimes(workspace: Workspace) -> Iterator[Finding]:
 def _connected(workspace: Workspace, runtime: str) -> Iterator[Finding]:
     connection = connection_of(runtime)
     try:
-        connection.check(workspace.root)
+        for checkout in checkouts_of(workspace.root):
+            connection.check(checkout)
     except OversightError as error:
         yield Finding(runtime, "fault", f"{error} To mend it: oversight connect {runtime}")
         return

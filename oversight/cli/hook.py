@@ -62,12 +62,12 @@ def answer(runtime: str, folder: str | None, given: bytes) -> tuple[str, str, in
 
 
 def _respond(name: str, hooks: Any, signal: Signal, folder: str | None) -> Reply:
-    from oversight.store.folders import find_root
+    from oversight.store.folders import find_root, project_of
     from oversight.workspace.hook import judge_call, respond
     from oversight.workspace.visit import Runtime
     from oversight.workspace.workspace import Workspace
 
-    workspace = Workspace(folder or find_root(signal.cwd))
+    workspace = Workspace(project_of(folder) if folder else find_root(signal.cwd))
     runtime = Runtime(
         name,
         hooks.TELLS_AGENTS_APART,

@@ -23,6 +23,7 @@ from oversight.store.folders import (
     config_folder,
     place_folder,
     place_of,
+    project_of,
     state_folder,
 )
 
@@ -112,7 +113,11 @@ def _is_inside(path: str, folder: str) -> bool:
 
 def kept_from_agents(root: str) -> list[str]:
     """What `--protect` makes read-only. The journals are not, as agents' commands write them."""
-    return [config_folder(), state_folder(), os.path.join(root, WORKSPACE_FOLDER, "config.toml")]
+    return [
+        config_folder(),
+        state_folder(),
+        os.path.join(project_of(root), WORKSPACE_FOLDER, "config.toml"),
+    ]
 
 
 def content_of(path: str) -> bytes | None:

@@ -37,11 +37,33 @@ def place_folder(place: str) -> str:
     return os.path.join(state_folder(), "places", place)
 
 
+def _has_workspace(folder: str) -> bool:
+    return os.path.isdir(os.path.join(folder, WORKSPACE_FOLDER))
+
+
+def project_of(folder: str) -> str:
+    """The folder, or the workspace that it stands for in a git worktree."""
+    folder = os.path.realpath(folder)
+    if _has_workspace(folder):
+        return folder
+    from oversight.store.worktrees import in_main_checkout
+
+    main = in_main_checkout(folder)
+    return main if main and _has_workspace(main) else folder
+
+
+def checkouts_of(root: str) -> list[str]:
+    """The workspace's folder, and each that stands for it."""
+    from oversight.store.worktrees import in_linked_worktrees
+
+    return [root, *(other for other in in_linked_worktrees(root) if not _has_workspace(other))]
+
+
 def find_root(start: str) -> str:
-    """The nearest folder from `start` upward that holds a workspace, else `start` itself."""
+    """The nearest workspace from `start` upward, else `start` itself."""
     start = folder = os.path.realpath(start)
-    while not os.path.isdir(os.path.join(folder, WORKSPACE_FOLDER)):
+    while not _has_workspace(root := project_of(folder)):
         folder, below = os.path.dirname(folder), folder
         if folder == below:
             return start
-    return folder
+    return root

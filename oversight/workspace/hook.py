@@ -10,6 +10,7 @@ from oversight.core.holds import holds_of, open_requests
 from oversight.core.state import Request
 from oversight.guard.call import Verdict
 from oversight.store.connections import is_connected, mark_heard_from
+from oversight.store.folders import checkouts_of
 from oversight.store.presence import is_watched
 from oversight.store.processes import calling_process
 from oversight.store.settings import load_settings
@@ -82,6 +83,12 @@ def judge_call(root: str, signal: Signal) -> Verdict:
     from oversight.guard.judge import judge  # other signals need no shell grammar
 
     assert signal.call is not None
+    if not f"{signal.call.cwd}/".startswith(f"{root}/"):
+        # To an agent in one of the project's worktrees, that folder is the project.
+        there = (
+            each for each in checkouts_of(root) if f"{signal.call.cwd}/".startswith(f"{each}/")
+        )
+        return judge(signal.call, setting_for(root)._replace(root=next(there, root)))
     return judge(signal.call, setting_for(root))
 
 

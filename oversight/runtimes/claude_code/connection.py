@@ -11,7 +11,7 @@ from oversight.runtimes.command_hooks import CommandHooks, Wanted
 from oversight.runtimes.connecting import Plan, kept_from_agents
 from oversight.runtimes.json_settings import JsonSettings
 from oversight.runtimes.payloads import HOOK_TIMEOUT
-from oversight.store.folders import WORKSPACE_FOLDER
+from oversight.store.folders import WORKSPACE_FOLDER, project_of
 from oversight.store.keys import key_path
 
 TITLE = "Claude Code"
@@ -62,7 +62,7 @@ def loses_hooks(source: str, path: str) -> bool:
     """Whether a session would be rid of our hooks if it took up this changed file."""
     if not (path and source.endswith("_settings")):
         return False
-    workspace = os.path.join(os.path.dirname(os.path.dirname(path)), WORKSPACE_FOLDER)
+    workspace = os.path.join(project_of(os.path.dirname(os.path.dirname(path))), WORKSPACE_FOLDER)
     holds_ours = source == "local_settings" and os.path.isdir(workspace)
     try:
         settings = JsonSettings(path)
