@@ -92,3 +92,8 @@ def verify(message: bytes, armored: str) -> bytes | None:
     except (ValueError, InvalidSignature):
         return None
     return key
+
+
+def warm_up() -> None:
+    """Pays now for the imports and the library's start, which the first check would wait for."""
+    verify(b"", sign(b"", bytes(32), lambda _: bytes(64)))

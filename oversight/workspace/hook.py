@@ -3,7 +3,6 @@
 import os
 import time
 from contextlib import suppress
-from importlib import import_module
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of, open_requests
@@ -159,7 +158,9 @@ class _Holder:
         run = self.visit.run
         before = run.ledger.cursor["seq"], holds_of(run.ledger.state)
         # Loaded now, so that the boss's key press is not followed by a slow import.
-        import_module("cryptography.hazmat.primitives.asymmetric.ed25519")
+        from oversight.store.sshsig import warm_up
+
+        warm_up()
         while self.may_wait():
             holds = holds_of(run.read())
             if (run.ledger.cursor["seq"], holds) != before:
