@@ -17,6 +17,7 @@ status
 status PILOT-001 --json
 log PILOT-001
 check
+check pilot.oversight
 completion bash  # in ~/.bashrc: eval "$(oversight completion bash)"
 approve PILOT-001.1a2b3c4d --note "Only the winter prices"
 approve PILOT-001.1a2b3c4d --choose 2
@@ -59,6 +60,11 @@ case rule R1 --as justice --ruling allow
 case review R1 --as chancellery
 case confirm R1 --as state-affairs
 report PILOT-001
+report pilot.oversight
+export PILOT-001  # only says what it would hold
+export PILOT-001 -o pilot.oversight
+prune
+prune --older-than 7d --yes
 """.splitlines()
 
 
