@@ -8,15 +8,15 @@ from oversight.cli.output import DONE, say
 from oversight.core.errors import OversightError
 
 
-def _require_terminal() -> None:
+def require_terminal(instead: str = "oversight status") -> None:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
-        raise OversightError("The dashboard needs a terminal. For text, use: oversight status")
+        raise OversightError(f"The dashboard needs a terminal. For text, use: {instead}")
 
 
 def open_dashboard(args: Namespace) -> int:
     args.folder = args.dir or args.folder
     desk = desk_at(root_of(args), read_only=args.read_only)
-    _require_terminal()
+    require_terminal()
     from oversight.ui.app import run_dashboard
 
     run_dashboard(desk)
@@ -27,7 +27,7 @@ def demo(args: Namespace) -> int:
     from oversight.demo.coach import Coach
     from oversight.demo.stage import staged_team
 
-    _require_terminal()
+    require_terminal()
     with staged_team(args.dir) as root:
         from oversight.ui.app import run_dashboard
 

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
 
+REPLAY = "Replay"  # the group whose keys count only in a replay, and there come first
+
 
 class Action(NamedTuple):
     name: str
@@ -21,6 +23,10 @@ class Action(NamedTuple):
 
 def _move(name: str, keys: tuple[str, ...], help: str) -> Action:
     return Action(name, keys, name.replace("_", " "), help, "Move", in_palette=False)
+
+
+def _replay(name: str, keys: str, label: str, help: str) -> Action:
+    return Action(name, tuple(keys.split()), label, help, REPLAY)
 
 
 ACTIONS = {
@@ -55,6 +61,10 @@ ACTIONS = {
         Action("decisions", ("4",), "decisions", "Show your decisions on it", "Look"),
         Action("procedure", ("5",), "procedure", "Show its procedure's tables", "Look"),
         Action("filter", ("slash",), "filter", "Filter the runs", "Look", 3),
+        Action("replay", ("r",), "replay", "Replay the selected run", "Look back", 3),
+        Action("seen", ("v",), "what you saw", "Show what you saw as you decided", "Look back"),
+        Action("history", ("R",), "history", "Browse the finished runs", "Look back", 6),
+        Action("since", ("w",), "since", "Say what happened since you last looked", "Look back"),
         _move("down", ("j", "down"), "Next run, or scroll down"),
         _move("up", ("k", "up"), "Previous run, or scroll up"),
         _move("page_down", ("pagedown",), "A page down"),
@@ -71,10 +81,42 @@ ACTIONS = {
         Action("palette", ("colon", "ctrl+p"), "commands", "Find a command", "Desk", 4, False),
         Action("help", ("question_mark",), "help", "Show every key", "Desk", 1),
         Action("quit", ("q", "ctrl+c"), "quit", "Quit; the runs carry on", "Desk", 5),
+        _replay("play", "space", "play", "Play or pause"),
+        _replay("step_on", "right", "step", "One event on"),
+        _replay("step_back", "left", "step", "One event back"),
+        _replay("leap_on", "pagedown", "leap", "A twentieth of the time on"),
+        _replay("leap_back", "pageup", "leap", "A twentieth of the time back"),
+        _replay("start", "home", "first", "To the first event"),
+        _replay("finish", "end", "last", "To the last event"),
+        _replay("faster", "plus equals_sign", "faster", "Play faster"),
+        _replay("slower", "minus", "slower", "Play slower"),
+        _replay("skip_quiet", "z", "skip quiet", "Skip quiet stretches, or stop doing so"),
+        _replay("lanes", "l", "lanes", "Give the agents' lanes more room, or less"),
+        _replay("leave", "escape r", "live", "Go back to the live desk"),
+        _replay("moment_on", "j down", "moment", "To the next moment of any kind"),
+        _replay("moment_back", "k up", "moment", "To the previous moment"),
+        _replay("request_on", "n", "request", "To the next request"),
+        _replay("request_back", "p N", "request", "To the previous request"),
+        _replay("alarm_on", "m", "alarm", "To the next alarm"),
+        _replay("alarm_back", "M", "alarm", "To the previous alarm"),
+        _replay("failure_on", "f", "failure", "To the next failure"),
+        _replay("failure_back", "F", "failure", "To the previous failure"),
+        _replay("decision_on", "c", "decision", "To the next decision"),
+        _replay("decision_back", "C", "decision", "To the previous decision"),
+        _replay("search", "slash", "search", "Search the events"),
+        _replay("match_on", "full_stop", "match", "To the next match"),
+        _replay("match_back", "comma", "match", "To the previous match"),
     )
 }
 
+REPLAY_KEYS = {key: a.name for a in ACTIONS.values() if a.group == REPLAY for key in a.keys}
+
 _SHOWN_KEYS = {
+    "plus": "+",
+    "equals_sign": "=",
+    "minus": "-",
+    "full_stop": ".",
+    "comma": ",",
     "slash": "/",
     "question_mark": "?",
     "exclamation_mark": "!",
@@ -93,12 +135,21 @@ def shown_key(key: str) -> str:
     return _SHOWN_KEYS.get(key, key)
 
 
+def offered(*, replaying: bool) -> list[Action]:
+    """The actions that the help and the palette list."""
+    if not replaying:
+        return [action for action in ACTIONS.values() if action.group != REPLAY]
+    own = [action for action in ACTIONS.values() if action.group == REPLAY]
+    others = (a for a in offered(replaying=False) if a.group != "Decide")
+    return own + [action for action in others if action.keys[0] not in REPLAY_KEYS]
+
+
 def bindings(*names: str) -> list[BindingType]:
-    """Bindings that call a screen's `action_do(name)`: for the named actions, or for all.
+    """Bindings that call a screen's `action_do(name)`: for the named actions, or the live ones.
 
     They have priority, so each key is dealt with in full before the next one is looked at.
     """
     return [
         Binding(",".join(ACTIONS[name].keys), f"do({name!r})", ACTIONS[name].label, priority=True)
-        for name in names or ACTIONS
+        for name in names or [action.name for action in offered(replaying=False)]
     ]

@@ -1,9 +1,11 @@
 """Wires the dashboard together."""
 
 import gc
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
@@ -15,12 +17,18 @@ from oversight.ui.board import Board, Coach
 from oversight.ui.canvas import Canvas, Pane
 from oversight.ui.commands import Commands
 from oversight.ui.decisions import Decisions
-from oversight.ui.navigation import type_filter
+from oversight.ui.navigation import replay_action, type_filter
 from oversight.ui.safety import Safety
 from oversight.ui.themes import choose_theme, load_themes, textual_theme
 from oversight.workspace.desk import Desk
 from oversight.workspace.notices import Notice, Notices, show_on_desktop, terminal_sequence
 from oversight.workspace.views import DeskView
+
+if TYPE_CHECKING:
+    from oversight.workspace.replay.reel import Reel
+
+# How long a thread that reads journals may keep a key waiting, each time that it gets its turn.
+_THREAD_TURN = 0.0005
 
 
 class Dashboard(App[None], inherit_bindings=False):
@@ -30,7 +38,11 @@ class Dashboard(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
 
     def __init__(
-        self, desk: Desk, coach: Coach | None = None, clock: Callable[[], float] = time.monotonic
+        self,
+        desk: Desk,
+        coach: Coach | None = None,
+        clock: Callable[[], float] = time.monotonic,
+        reel: "Reel | None" = None,
     ) -> None:
         """`clock` must be the one that Textual stamps input events with."""
         super().__init__()
@@ -48,7 +60,11 @@ class Dashboard(App[None], inherit_bindings=False):
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
         self._settings = desk.settings
         self._notices = Notices()
-        self._notices.new_in(self.board.cursor.view)
+        self._notices.new_in(self.board.live.view)
+        if reel:
+            self.board.begin_replay(reel)
+        else:
+            self.board.returning.follow(self.board.live.view)
 
     def get_default_screen(self) -> Board:
         return self.board
@@ -56,8 +72,12 @@ class Dashboard(App[None], inherit_bindings=False):
     def on_ready(self) -> None:
         gc.enable()
         self._feed.start()
+        if self.board.replay:
+            self.board.replay.player.start()
 
     def on_unmount(self) -> None:
+        self.board.end_replay()
+        self.board.returning.leave()
         self._feed.stop()
 
     def show_view(self, view: DeskView) -> None:
@@ -88,8 +108,13 @@ class Dashboard(App[None], inherit_bindings=False):
                 keyboard.key(event.key, event.time, printable=event.is_printable)
             elif isinstance(event, events.MouseDown):
                 keyboard.click(event.time)
+            if isinstance(event, events.Key | events.MouseDown) and not self.board.replay:
+                self.board.returning.pressed(self.board.live.view)
             if self.board.filtering and isinstance(event, events.Key | events.Paste):
                 self._type_filter(event)
+                return
+            if isinstance(event, events.Key) and (name := replay_action(self.board, event.key)):
+                await self._commands.perform(name)
                 return
         await super().on_event(event)
 
@@ -109,19 +134,20 @@ class Dashboard(App[None], inherit_bindings=False):
     async def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
         board = self.board
         board.filtering = False
-        if isinstance(event.canvas, Pane) and event.canvas is not board.pane:
+        if isinstance(event.canvas, Pane) and event.canvas not in (board.pane, board.deck):
             board.pane, board.zoomed = event.canvas, False
         if event.target:
             await self._commands.perform(*event.target)
         board.redraw()
 
 
-def run_dashboard(desk: Desk, *, coach: Coach | None = None) -> None:
+def run_dashboard(desk: Desk, *, coach: Coach | None = None, reel: "Reel | None" = None) -> None:
     """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
     # Starting up makes little garbage, and one full collection costs a tenth of the first paint.
     gc.disable()
+    sys.setswitchinterval(_THREAD_TURN)
     try:
-        dashboard = Dashboard(desk, coach)
+        dashboard = Dashboard(desk, coach, reel=reel)
         dashboard.run()
     finally:
         gc.enable()

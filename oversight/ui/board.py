@@ -1,7 +1,7 @@
 """The main screen: holds the panes, and draws each view into them."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -15,16 +15,23 @@ from oversight.ui.background import Jobs
 from oversight.ui.canvas import Canvas, Pane, Steady
 from oversight.ui.card import Card
 from oversight.ui.cursor import Cursor
+from oversight.ui.deck import Deck
 from oversight.ui.draw import bars, guide, runs, tabs
 from oversight.ui.draw import run as run_detail
 from oversight.ui.draw.frame import MARGINS, Frame
+from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, line, wrap
+from oversight.ui.returning import Returning
 from oversight.ui.safety import ARMING, Safety
 from oversight.ui.sight import Sight
 from oversight.ui.tabs import Tabs
 from oversight.ui.themes import Colours
 from oversight.workspace.desk import Desk
 from oversight.workspace.views import DeskView
+
+if TYPE_CHECKING:
+    from oversight.ui.replay.scenery import Scenery
+    from oversight.workspace.replay.reel import Reel
 
 Coach = Callable[[DeskView], str]
 MOST_NOTICE_ROWS = 4
@@ -40,7 +47,11 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self, desk: Desk, jobs: Jobs, safety: Safety, colours: Colours, coach: Coach | None
     ) -> None:
         super().__init__()
-        self.cursor = Cursor(desk.view())
+        self.desk = desk
+        self.jobs = jobs
+        self.live = Cursor(desk.first_view())
+        self.replay: Scenery | None = None
+        self.returning = Returning(desk, jobs)
         self.safety = safety
         self.colours = colours
         self.stale = ""  # why the view is no longer being updated
@@ -48,9 +59,9 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.zoomed = False
         self.messages: list[tuple[str, str]] = []
         self.runs, self.run, self.aside = Pane("runs"), Pane("run"), Pane("aside")
-        self.card = Card()
+        self.card, self.deck = Card(), Deck()
         self.tabs = Tabs(desk, jobs, self.redraw)
-        self.panes = (self.runs, self.run, self.card, self.tabs, self.aside)
+        self.panes = (self.runs, self.run, self.card, self.tabs, self.aside, self.deck)
         self.pane: Pane = self.runs  # the one that movement keys act on
         self._coach = coach
         self._guidance = coach(self.cursor.view) if coach else ""
@@ -58,6 +69,28 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self._revealed: tuple[int, int] | None = None
         self._arming_timer: Timer | None = None
         self._notice_timer: Timer | None = None
+
+    @property
+    def cursor(self) -> Cursor:
+        """What is on show. The live desk goes on behind a replay."""
+        return self.replay.player.cursor if self.replay else self.live
+
+    def begin_replay(self, reel: "Reel") -> "Scenery":
+        from oversight.ui.replay.player import Player
+        from oversight.ui.replay.scenery import Scenery
+
+        self.end_replay()
+        self.desk.is_replaying = True
+        self.tabs.past = Player(self, self.jobs, reel)
+        self.replay = Scenery(self.tabs.past)
+        return self.replay
+
+    def end_replay(self) -> None:
+        if self.replay:
+            self.replay.player.stop()
+        self.desk.is_replaying, self.replay, self.tabs.past = False, None, None
+        self.filtering, self.zoomed, self.pane = False, False, self.runs
+        self.runs.top, self.tabs.top, self.deck.top, self._revealed = 0, 0, 0, None
 
     def compose(self) -> ComposeResult:
         yield from (self._top, self._welcome, *self.panes, self._bottom)
@@ -72,16 +105,19 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         await self.app.run_action(f"do({name!r})")
 
     def show_view(self, view: DeskView) -> None:
-        before = self.cursor.view
-        is_same_minute = view.now // 60 == before.now // 60 and not self.stale
+        before = self.live.view
+        has_news = not self.replay and self.returning.follow(view)
+        is_same_minute = view.now // 60 == before.now // 60 and not self.stale and not has_news
         if is_same_minute and view._replace(now=before.now, awake=before.awake) == before:
             # Most seconds, only the time has passed.
-            self.cursor.view = view
+            self.live.view = view
+            if self.replay:
+                return
             self._draw_details()
             if self.cursor.request:
                 self._draw_card()
             return
-        self.cursor.follow(view)
+        self.live.follow(view)
         self.stale = ""
         self._guidance = self._coach(view) if self._coach else ""
         self.redraw()
@@ -110,9 +146,10 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         """Draw everything. That is cheap: lines are cached, and only changed rows are painted."""
         if not self.is_attached or not self.app.screen_stack:
             return
+        if self.replay:
+            self.replay.player.update()
         size, view = self.app.size, self.cursor.view
-        top = [bars.header(view, size.width)]
-        top += bars.banners(view, self.stale, self._guidance, size.width)
+        top = self._top_rows(size.width)
         notice = bars.notice(self.messages, size.width)[:MOST_NOTICE_ROWS]
         area = Region(0, len(top), size.width, max(0, size.height - len(top) - 1))
         cramped = size.width < layout.SMALLEST.width or size.height < layout.SMALLEST.height
@@ -121,7 +158,9 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         else:
             self._draw_panes(area, len(notice), size)
         sight = self._draw_card()
-        if self.filtering:
+        if self.replay:
+            footer = self.replay.footer(size.width, is_typing=self.filtering)
+        elif self.filtering:
             footer = bars.filter_prompt(self.cursor.filter, size.width)
         else:
             unusable = [name for name in _DIMMED_IN_FOOTER if sight.unavailable(name)]
@@ -129,6 +168,17 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             footer = bars.footer(size.width, frozenset(unusable), bool(view.runs))
         self._draw_bar(self._top, top, 0)
         self._draw_bar(self._bottom, [*notice, footer], size.height - len(notice) - 1)
+
+    def _top_rows(self, width: int) -> list[Line]:
+        view, returning = self.live.view, self.returning
+        if self.replay:
+            return self.replay.top(view, self.stale, width)
+        rows = [bars.header(view, width), *bars.banners(view, self.stale, self._guidance, width)]
+        if returning.absence and returning.is_news:
+            from oversight.ui.draw import absence
+
+            rows.append(absence.banner(returning.absence, width))
+        return rows
 
     def _draw_bar(self, canvas: Canvas, rows: list[Line], y: int) -> None:
         canvas.place(Region(0, y, self.app.size.width, len(rows)))
@@ -140,6 +190,8 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         if cramped:
             least = f"{layout.SMALLEST.width}×{layout.SMALLEST.height}"
             rows = wrap(line(f"Enlarge the terminal to at least {least}.", "warn"), area.width)
+        elif self.replay:
+            rows = self.replay.waiting(*area.size)
         else:
             rows = guide.welcome(self.cursor.view, *area.size)
         self._welcome.place(area)
@@ -147,20 +199,25 @@ class Board(Steady, Screen[None], inherit_bindings=False):
 
     def _draw_panes(self, area: Region, notice: int, size: Size) -> None:
         cursor, zoom = self.cursor, self.pane.id if self.zoomed else None
+        deck = self.replay.deck_height(area) if self.replay else 0
+        above, area = area.split_horizontal(deck)
         widths = layout.widths(area.width, zoom)
         sections = self._sections(widths.run)
         gaps = max(0, len(sections) - 1) if size.height >= 36 else 0
         wants = layout.Wants(
             runs=len(cursor.runs) + 2,
             run=sum(map(len, sections)) + gaps + 2,
-            card=self.card.measure(cursor.request, widths.card, size.height),
+            card=self.card.measure(cursor, widths.card, size.height),
         )
-        regions = layout.arrange(area, wants, zoom, notice)
+        regions = layout.arrange(area, wants, zoom, notice) | ({"deck": above} if deck else {})
         self._welcome.place(None)
         for pane in self.panes:
             pane.place(regions.get(str(pane.id)))
             pane.active = pane is self.pane
-        self._draw_runs()
+        if self.replay:
+            self.replay.draw(self.deck, self.runs, self.colours)
+        else:
+            self._draw_runs()
         self._draw_details(sections)
 
     def _sections(self, width: int) -> list[list[Line]]:
@@ -193,10 +250,12 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         top = max(0, min(pane.top, len(cursor.runs) - page))
         rows = runs.rows(cursor.runs, cursor.index, range(top, top + page), pane.area.width - 4)
         frame = runs.frame(len(cursor.runs), len(cursor.view.runs), cursor.filter)
+        if not cursor.filter and cursor.view.runs[-1].state == "done":
+            frame = frame._replace(corner=key_hint("history"))
         pane.show(frame, rows, self.colours)
 
     def _draw_card(self) -> Sight:
-        hidden = self.app.screen is not self or self.card.area is None
+        hidden = self.app.screen is not self or self.card.area is None or bool(self.replay)
         if painted := self.safety.aim(self.cursor, self.card.read_to_end, hidden=hidden):
             self.card.call_after_refresh(self._after_paint, painted)
         sight = self.sight()

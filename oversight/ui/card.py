@@ -11,7 +11,8 @@ from oversight.ui.cursor import Cursor
 from oversight.ui.draw import card as draw
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.names import labels_of, short_id
-from oversight.ui.ink import BLANK, Line, cells, fit, gap, line
+from oversight.ui.draw.status import key_hint
+from oversight.ui.ink import BLANK, Line, cells, fit, flow, gap, line
 from oversight.ui.themes import Colours
 from oversight.workspace.views import RequestView
 
@@ -61,14 +62,21 @@ class Card(Pane):
         self._body: list[Line] = []
         self._footing: list[Line] = []  # between the request and the buttons
 
-    def measure(self, request: RequestView | None, width: int, terminal_height: int) -> int:
+    def measure(self, cursor: Cursor, width: int, terminal_height: int) -> int:
         """Take the request to show, and return the rows that all of it would need."""
+        request, run, is_past = cursor.request, cursor.run, cursor.view.is_past
         substance = request.substance if request else None
         if substance != self._request:
             self._request, self.top, self.read_to_end = substance, 0, False
         self._body = draw.body(substance, width - MARGINS) if substance else []
+        if run and not request and run.state == "failed_locked":
+            mark = line("○ ", "warn")
+            steps = (mark + line(step) for step in run.before_reopening)
+            self._body = flow(steps, width - MARGINS)
         spacer = [BLANK] if request and terminal_height >= _SPACED_FROM else []
-        self._footing = draw.listening(request, width - MARGINS) + spacer if request else []
+        self._footing = (
+            draw.listening(request, width - MARGINS, is_past) + spacer if request else []
+        )
         return len(self._body) + len(self._footing) + 3
 
     def place(self, area: Region | None) -> None:
@@ -87,21 +95,30 @@ class Card(Pane):
                 button.update(None, why_not[name])
             return
         request, width = self._request, self.area.width - MARGINS
+        is_past = cursor.view.is_past
         frame = Frame(
             title=line("No requests", "muted"),
-            hint=_explanation(why_not, request),
+            hint=line(why_not["halt"], "muted") if is_past else _explanation(why_not, request),
             below=(*self._footing, self._button_row(self.area, cursor, why_not)),
         )
         if request:
-            title = draw.title(request, cursor.inbox)
+            title = draw.title(request, cursor.inbox, is_past)
             room = max(width // 3, width - cells(title) - 4)
             frame = frame._replace(
                 title=title,
                 badge=draw.badge(
                     request, labels_of(cursor.owner_of(request)), cursor.view.now, room
                 ),
-                corner=draw.corner(len(cursor.inbox), len(self._body) - self.top - self.page),
+                corner=draw.corner(
+                    len(cursor.inbox), len(self._body) - self.top - self.page, is_past
+                ),
                 colour="warn",
+            )
+        elif self._body:
+            override = key_hint("override", "reopens it regardless, with your reason")
+            title = line("Missing before a reopening", "warn")
+            frame = frame._replace(
+                title=title, hint=frame.hint if cursor.view.read_only else override
             )
         self.show(frame, self._body, colours)
 

@@ -1,11 +1,14 @@
 """Sends each action, from a key, a click or the palette, to the code that performs it."""
 
-from oversight.ui.actions import ACTIONS
+from functools import partial
+
+from oversight.ui.actions import ACTIONS, offered
 from oversight.ui.arming import Press
 from oversight.ui.board import Board
 from oversight.ui.decisions import Decisions
 from oversight.ui.draw import guide
 from oversight.ui.draw.activity import alarm_rows
+from oversight.ui.looking_back import is_looking_back, look_back
 from oversight.ui.navigation import navigate
 from oversight.ui.sight import Sight
 from oversight.ui.themes import Colours, textual_theme
@@ -26,6 +29,8 @@ class Commands:
         board = self._board
         if _is_decision(name):
             await self._decisions.decide(name, sight, press)
+        elif is_looking_back(name):
+            await look_back(board, name, argument)
         elif name == "palette":
             await self._palette(sight, press)
         elif name in ("help", "alarms"):
@@ -48,7 +53,7 @@ class Commands:
             Choice(
                 action.name, _described(action.name, sight), action.key, _why(action.name, sight)
             )
-            for action in ACTIONS.values()
+            for action in offered(replaying=sight.view.is_past)
             if action.in_palette
         ]
         # Enter on a palette just opened must decide nothing.
@@ -66,7 +71,7 @@ class Commands:
 
         alarms = self._board.cursor.view.alarms
         if name == "help":
-            reader = Reader("Help", guide.help_page)
+            reader = Reader("Help", partial(guide.help_page, replaying=bool(self._board.replay)))
         else:
             reader = Reader(
                 "The workspace's alarms",

@@ -50,6 +50,9 @@ class Cursor:
         self._run_key = key
         self.follow(self.view)
 
+    def prefer(self, request_id: str | None) -> None:
+        self._request_id = request_id
+
     def step_request(self, step: int) -> None:
         """Go through the inbox, selecting each request's run so that every key acts on it."""
         if self.request is None:

@@ -10,7 +10,7 @@ from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
 from oversight.ui.draw.names import short_id
-from oversight.ui.ink import Line, hang, line, paragraphs
+from oversight.ui.ink import Line, line, paragraphs
 from oversight.ui.sight import NOT_ONE_PRESS, Sight
 from oversight.workspace.boss import Receipt
 from oversight.workspace.desk import Desk
@@ -131,10 +131,7 @@ class Decisions:
 
         def missing(width: int) -> list[Line]:
             lead = paragraphs("Reopening now skips these steps, and the report will say so:", width)
-            mark = line("○ ", "warn")
-            return lead + [
-                r for step in run.before_reopening for r in hang(mark, line(step), width)
-            ]
+            return lead + card.missing_steps(run.before_reopening, width)
 
         async def given(reason: str) -> None:
             if run.state == "done":

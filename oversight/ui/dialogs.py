@@ -59,7 +59,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
             if self._then:
                 await self._then(result)
 
-    def body(self, width: int) -> list[Line]:
+    def body(self, width: int) -> Sequence[Line]:
         raise NotImplementedError
 
     async def accept(self) -> None:
@@ -89,7 +89,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
             keys = _key("enter", self._verb, "enter") + gap(2) + keys
         frame = Frame(line(self._heading, "bold"), corner=keys, above=above)
         frame = self.dressed(frame, width - MARGINS)
-        rows = len(body) + len(frame.below)
+        rows = len(body) + len(frame.below) + len(frame.above) - len(above)
         top = 1 if rows > screen.height - 8 else min(4, screen.height // 6)
         height = min(rows + len(above) + 2, screen.height - 2 * top)
         area = Region((screen.width - width) // 2, top, width, max(height, 3))

@@ -1,5 +1,6 @@
 """The actions that only change what is shown."""
 
+from oversight.ui.actions import ACTIONS, REPLAY_KEYS
 from oversight.ui.board import Board
 from oversight.ui.draw.tabs import TABS
 
@@ -45,13 +46,36 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
         case "back":
             if board.pane is board.runs:
                 cursor.set_filter("")
+                board.returning.is_news = False
             board.filtering, board.zoomed, board.pane = False, False, board.runs
+
+
+def replay_action(board: Board, key: str) -> str | None:
+    """What a key means in a replay. A focused pane keeps those that scroll it or back out."""
+    if board.replay is None or board.app.screen is not board:
+        return None
+    kept = {"back", "down", "up"} if board.pane is not board.runs else set()
+    if board.pane is board.deck:
+        kept = kept if board.replay.player.shows_lanes else set()
+    elif board.pane is not board.runs:
+        kept |= {"page_down", "page_up", "first", "last"}
+    if board.pane is board.card:
+        kept.add("read_on")
+    if board.pane is board.tabs and board.tabs.tab == "evidence":
+        kept |= {"next_file", "previous_file"}
+    if board.pane is board.deck and key in ACTIONS["zoom"].keys + ACTIONS["back"].keys * bool(kept):
+        return "lanes"
+    return None if any(key in ACTIONS[name].keys for name in kept) else REPLAY_KEYS.get(key)
 
 
 def type_filter(board: Board, key: str, text: str) -> None:
     """One key, or one paste, while the filter is being typed."""
     cursor = board.cursor
-    if command := {"enter": "zoom", "escape": "back", "up": "up", "down": "down"}.get(key):
+    if board.replay:
+        from oversight.ui.replay.controls import type_search
+
+        type_search(board, board.replay.player, key, text)
+    elif command := {"enter": "zoom", "escape": "back", "up": "up", "down": "down"}.get(key):
         navigate(board, command)
     elif key == "backspace":
         cursor.set_filter(cursor.filter[:-1])

@@ -22,6 +22,8 @@ class Sight(NamedTuple):
     def unavailable(self, name: str) -> str:
         """Why the action cannot be used at all; "" if it can."""
         view, run = self.view, self.run
+        if view.is_past:
+            return f"A replay decides nothing: {ACTIONS['leave'].key} goes back to the live desk."
         if name == "snooze":
             alarms = view.alarms + (run.alarms if run else ())
             return "" if any(not a.snoozed for a in alarms) else "There is no alarm to snooze."

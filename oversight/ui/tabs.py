@@ -1,7 +1,8 @@
 """The tabbed pane. It reads a timeline or a file only while that is on show."""
 
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from oversight.ui.background import Jobs
 from oversight.ui.canvas import Pane
@@ -14,6 +15,9 @@ from oversight.ui.ink import BLANK, Line, gap, line, paragraphs
 from oversight.ui.themes import Colours
 from oversight.workspace.desk import Desk
 from oversight.workspace.views import EvidenceView, RunView, TimelineRow
+
+if TYPE_CHECKING:
+    from oversight.ui.replay.player import Player
 
 T = TypeVar("T")
 _BATCH = 32  # timeline rows are asked for in multiples of this
@@ -56,6 +60,7 @@ class Tabs(Pane):
     def __init__(self, desk: Desk, jobs: Jobs, changed: Callable[[], None]) -> None:
         super().__init__("tabs")
         self.tab = draw.TABS[0]
+        self.past: Player | None = None
         self._desk = desk
         self._file = 0
         self._openings = 0
@@ -100,6 +105,7 @@ class Tabs(Pane):
             body = agents.tab(run, now, width) or draw.nothing("No agent has been heard from.")
         elif self.tab == "decisions":
             body = draw.decisions(run, now, width)
+            frame = frame._replace(hint=key_hint("seen") if run.decisions else BLANK)
         elif self.tab == "procedure":
             body = self._sheets(run, width) or draw.nothing("This run keeps no tables.")
         elif run.evidence:
@@ -119,8 +125,12 @@ class Tabs(Pane):
         # The End key goes to the end of what is loaded: a journal is never read whole.
         self.top = min(self.top, self.length)
         limit = ((self.top + height * 3 // 2) // _BATCH + 1) * _BATCH
-        timeline = self._timeline
-        rows = timeline.get(run.key, (run.position, limit), lambda: self._desk.timeline(run, limit))
+        timeline, read = self._timeline, partial(self._desk.timeline, run, limit)
+        rows = (
+            self.past.timeline(limit)
+            if self.past
+            else timeline.get(run.key, (run.position, limit), read)
+        )
         if rows is None:
             return paragraphs(timeline.error, width, "bad")
         drawn = draw.timeline(rows, labels_of(run), now, width, wrapped)
@@ -135,8 +145,9 @@ class Tabs(Pane):
     ) -> tuple[Frame, list[Line]]:
         self._file %= len(run.evidence)
         item = run.evidence[self._file]
-        version = (width, self._openings, run.position if item.digest is None else None)
-        loaded = self._document.get(item, version, lambda: _read(self._desk, item, width))
+        source = self.past.reel.evidence if self.past else self._desk.evidence
+        version = (source, width, self._openings, run.position if item.digest is None else None)
+        loaded = self._document.get(item, version, partial(_read, source, item, width))
         body, remark = loaded or (paragraphs(self._document.error, width, "bad"), "")
         above = draw.files(run.evidence, self._file, max(1, height // 5), width)
         keys = line("← ", "bold accent", ("previous_file",)) + key_hint("next_file", "file")
@@ -147,8 +158,10 @@ class Tabs(Pane):
         ), body
 
 
-def _read(desk: Desk, item: EvidenceView, width: int) -> tuple[list[Line], str]:
-    text, remark = desk.evidence(item)
+def _read(
+    evidence: Callable[[EvidenceView], tuple[str, str]], item: EvidenceView, width: int
+) -> tuple[list[Line], str]:
+    text, remark = evidence(item)
     if not item.path.lower().endswith((".md", ".markdown")):
         return paragraphs(text, width), remark
     from oversight.ui.draw import markdown  # the parser would slow the first paint

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
@@ -16,6 +17,7 @@ from oversight.store.markers import markers_folder
 from oversight.store.presence import watching
 from oversight.store.settings import load_settings
 from oversight.store.snoozes import snooze_alarms
+from oversight.workspace.absence import Look, load_look, look_at, save_look
 from oversight.workspace.activity import Resume
 from oversight.workspace.boss import Boss, Receipt, Seen, seen_now
 from oversight.workspace.changes import changes
@@ -194,6 +196,23 @@ class Desk:
             if observed := self._observed(run):
                 return Reel(ObservedRecording(self.root, observed, run, stall_after))
         raise OversightError(f"{run.id} is no longer in the files of {run.source}.")
+
+    def archived(self) -> list[RunView]:
+        """Read on demand, since no view holds them. One that cannot be read is left out."""
+        from oversight.workspace.finding import NATIVE, Found
+
+        workspace, views = Workspace(self.root, clock=self._clock), []
+        for run_id in workspace.archived_ids():
+            with suppress(OversightError):
+                views.append(Found(workspace, run_id, NATIVE, workspace.open(run_id)).view())
+        return views
+
+    def last_look(self) -> Look | None:
+        return load_look(self._survey.workspace.place)
+
+    def keep_look(self, view: DeskView) -> None:
+        if view.runs:
+            save_look(self._survey.workspace.place, look_at(view))
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
         return read_evidence(self.root, item.path, item.digest)

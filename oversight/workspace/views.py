@@ -205,6 +205,7 @@ class DeskView(NamedTuple):
     hold_digest: str = ""  # what reopening all signs
     awake: float = 0.0  # the machine's awake time at `now`
     loading: Loading | None = None
+    is_past: bool = False  # a replay's
 
     @property
     def requests(self) -> list[RequestView]:

@@ -25,10 +25,10 @@ class QuietDesk(Desk):
 class Boss:
     """Time passes only through `wait` and between presses, so load cannot change an outcome."""
 
-    def __init__(self, desk, coach=None):
+    def __init__(self, desk, coach=None, reel=None):
         self.desk = desk
         self.now = 0.0
-        self.app = Dashboard(desk, coach, clock=lambda: self.now)
+        self.app = Dashboard(desk, coach, clock=lambda: self.now, reel=reel)
         self.board = self.app.board
         self.pilot = None
 

@@ -451,6 +451,14 @@ class StillDesk:
     def view(self):
         return self.shown
 
+    first_view = view
+
+    def last_look(self):
+        return None
+
+    def keep_look(self, view):
+        pass
+
     def follow(self, stop):
         stop.wait()
         yield from ()

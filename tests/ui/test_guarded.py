@@ -231,7 +231,9 @@ def test_a_new_request_raises_one_notification(office, session, notify):
         session.call(f"{PUSH} # \x1b\\")
         await boss.sees_news()
         await boss.sees_news()
-        notice = f"\x1b]9;oversight: {session.run} needs you (external): {PUSH} # \\x1b\\\x1b\\"
+        notice = (
+            f"\x1b]9;oversight shop: {session.run} needs you (external): {PUSH} # \\x1b\\\x1b\\"
+        )
         assert written == [notice] * notify
 
     play(office, journey)

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import lru_cache
 
 from oversight.ui.actions import ACTIONS
+from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
 from oversight.workspace.views import Alarm, DeskView, RunView
@@ -30,11 +31,11 @@ def header(view: DeskView, width: int) -> Line:
 
 def _counts(view: DeskView) -> list[Line]:
     """Most urgent first, because a narrow header drops the last."""
-    words = Counter([status_of(run).word for run in view.runs])
+    words = Counter([status_of(run).word for run in view.runs if run.state != "done"])
     asks = len(view.requests)
     alarms = [*view.alarms, *(a for run in view.runs if run.alarms for a in _uncounted(run))]
     ringing = sum(not alarm.snoozed for alarm in alarms)
-    grants = sum([len(run.grants) for run in view.runs])
+    grants = sum([len(run.grants) for run in view.runs if run.grants])
     prompts = words["asks user"]
     troubles = _counted(
         (words["locked"], "locked", "bold bad"),
@@ -50,10 +51,14 @@ def _counts(view: DeskView) -> list[Line]:
         (words["running"], "running", "muted"),
         (words["idle"], "idle", "muted"),
     )
+    if loading := view.loading:
+        # Ahead of the counts, which are not yet whole.
+        progress = bar(loading.share, 6, "accent") + gap()
+        counts.insert(0, progress + line(f"{loading.runs:,} to read", "accent"))
     if asks:
         need = f" {asks} need{'s' if asks == 1 else ''} you "
         return [line(need, "chip warn", ("next_request",)), *counts]
-    if view.runs and not troubles:
+    if view.runs and not troubles and not loading:
         return [line("nothing needs you", "good"), *counts]
     return counts
 
@@ -71,7 +76,7 @@ def _counted(*counts: tuple[int, str, str]) -> list[Line]:
 def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]:
     rows: list[Line] = []
     if stale:
-        rows += _banner("NOT LIVE", stale, "bad", width, 2)
+        rows += banner("NOT LIVE", stale, "bad", width, 2)
     if view.all_halted:
         text = f"Press {ACTIONS['reopen_all'].key} to lift this halt."
         if unreached := sum(r.reach == "watched only" and r.state == "running" for r in view.runs):
@@ -80,18 +85,18 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
             bool(a.inside) for r in view.runs if r.state == "halted" for a in r.agents
         ):
             text += f" Still in a call: {inside}."
-        rows += _banner("■ ALL HALTED", text, "bad", width, 1)
+        rows += banner("■ ALL HALTED", text, "bad", width, 1)
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
         label = f"! {index + 1}/{len(alarms)}" if len(alarms) > 1 else "!"
-        banner = _banner(label, alarm.message, alarm_colour(alarm), width, 2)
-        rows += [styled(row, target=("alarms",)) for row in banner]
+        drawn = banner(label, alarm.message, alarm_colour(alarm), width, 2)
+        rows += [styled(row, target=("alarms",)) for row in drawn]
     if guidance:
-        rows += _banner("▶", guidance, "accent", width, 2)
+        rows += banner("▶", guidance, "accent", width, 2)
     return rows
 
 
-def _banner(label: str, text: str, colour: str, width: int, most: int) -> list[Line]:
+def banner(label: str, text: str, colour: str, width: int, most: int) -> list[Line]:
     rows = hang(line(f" {label} ", f"chip {colour}") + gap(), line(text, "bold"), width - 1)
     if len(rows) > most:
         rows[most - 1] = clip(rows[most - 1] + rows[most][1:], width - 1)

@@ -1,6 +1,7 @@
 """The request card."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from oversight.core.units import show_clock, show_span
@@ -30,9 +31,12 @@ REASONS = {
 }
 
 
-def title(request: RequestView, inbox: list[RequestView]) -> Line:
+def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line:
     number = [other.id for other in inbox].index(request.id) + 1
-    place = line(f" Needs you {number}/{len(inbox)} ", "chip warn")
+    place = line(
+        f" {'Needed' if is_past else 'Needs'} you {number}/{len(inbox)} ",
+        "tint warn" if is_past else "chip warn",
+    )
     is_unread = request.is_call and request.reason == "uncertain"
     reason = "unreadable call" if is_unread else REASONS.get(request.reason, request.reason)
     reason = "stop-loss" if request.is_stop_loss else "a choice" if request.options else reason
@@ -65,6 +69,10 @@ def body(request: RequestView, width: int) -> list[Line]:
     return quoted(request, width) + effect
 
 
+def missing_steps(steps: Sequence[str], width: int) -> list[Line]:
+    return [row for step in steps for row in hang(line("○ ", "warn"), line(step), width)]
+
+
 def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
     """What the buttons say, where "Approve" and "Deny" would say too little."""
     if request and request.is_stop_loss and is_roomy:
@@ -75,7 +83,7 @@ def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
     return {"approve": "Pick…", "deny": "Send back"} if request and request.options else {}
 
 
-def listening(request: RequestView, width: int) -> list[Line]:
+def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
     """Whether anybody still waits for the answer to a held call, and how often it was tried."""
     if not request.is_call:
         return []
@@ -86,14 +94,17 @@ def listening(request: RequestView, width: int) -> list[Line]:
         items = [line(word, "" if word[0] == "`" else "warn") for word in words]
         first, *rest = flow(filter(None, [tries, *items]), width - 2, 1)
         return [line("◌ ", "warn") + first, *(gap(2) + row for row in rest)]
-    waits = line("The agent is waiting, and goes on at your key.", "muted")
+    waiting = "was waiting." if is_past else "is waiting, and goes on at your key."
+    waits = line(f"The agent {waiting}", "muted")
     return hang(line("● ", "good"), join([tries, waits], gap()), width)
 
 
-def corner(waiting: int, unseen: int) -> Line:
+def corner(waiting: int, unseen: int, is_past: bool) -> Line:
     if unseen > 0:
         more = f" ↓ {unseen} more line{'s' if unseen > 1 else ''} "
-        return line(more, "chip warn", ("read_on",)) + gap() + key_hint("read_on")
+        return line(more, "chip warn", ("read_on",)) + (gap() + key_hint("read_on")) * (not is_past)
+    if waiting > 1 and is_past:
+        return line("show the next", "muted", ("next_request",))
     if waiting > 1:
         return key_hint("next_request", "next") + gap(2) + key_hint("previous_request")
     return BLANK

@@ -2,7 +2,7 @@
 
 from itertools import groupby, zip_longest
 
-from oversight.ui.actions import ACTIONS, shown_key
+from oversight.ui.actions import offered, shown_key
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, line
 from oversight.workspace.views import DeskView
 
@@ -18,11 +18,18 @@ _MARKS = (
     ("imported", "muted", "Read from a past transcript"),
     ("watched only", "warn", "Your decisions cannot reach it"),
 )
+_REPLAY_MARKS = (
+    ("◆ !", "warn", "A request; an alarm"),
+    ("✗", "bad", "A failure"),
+    ("●", "accent", "A decision of yours"),
+    ("▂▄▆", "good", "How much of that time an agent worked"),
+    ("▪", "muted", "An act of unknown duration"),
+)
 _KEY_COLUMN = 14
 _COLUMN = 56
 
 
-def help_page(width: int) -> list[Line]:
+def help_page(width: int, *, replaying: bool = False) -> list[Line]:
     column = _COLUMN if width >= 2 * _COLUMN else width
     sections = [
         _section(
@@ -30,12 +37,13 @@ def help_page(width: int) -> list[Line]:
             [(" ".join(map(shown_key, a.keys)), "bold accent", a.help) for a in actions],
             column,
         )
-        for group, actions in groupby(ACTIONS.values(), lambda action: action.group)
+        for group, actions in groupby(offered(replaying=replaying), lambda action: action.group)
     ]
-    sections.append(_section("Marks", list(_MARKS), column))
+    sections.append(_section("Marks", list(_REPLAY_MARKS if replaying else _MARKS), column))
     if column == width:
         return [row for section in sections for row in section][:-1]
-    left, right = ([row for part in half for row in part] for half in (sections[:2], sections[2:]))
+    halves = (sections[:1], sections[1:]) if replaying else (sections[:2], sections[2:])
+    left, right = ([row for part in half for row in part] for half in halves)
     return [fit(a, column) + b for a, b in zip_longest(left, right, fillvalue=BLANK)][:-1]
 
 
@@ -47,6 +55,8 @@ def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> lis
 
 
 def welcome(view: DeskView, width: int, height: int) -> list[Line]:
+    if view.loading:
+        return centred([line("Reading the journals…", "muted")], width, height)
     steps = [
         ("oversight demo", "try the desk on a scripted team"),
         *([] if view.initialised else [("oversight init", "set up this folder and your key")]),
@@ -60,5 +70,9 @@ def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     for command, purpose in steps:
         rows += [BLANK, line("$ ", "muted") + line(command, "bold accent")]
         rows.append(gap(2) + line(purpose, "muted"))
+    return centred(rows, width, height)
+
+
+def centred(rows: list[Line], width: int, height: int) -> list[Line]:
     indent = gap((width - max(map(cells, rows))) // 2)
     return [BLANK] * ((height - len(rows)) // 2) + [indent + row for row in rows]

@@ -1,5 +1,6 @@
 """The list of runs."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.names import short_id
 from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, line, spread, styled
+from oversight.ui.lazy_rows import LazyRows
 from oversight.workspace.views import RunView
 
 _TITLES_FROM = 46
@@ -32,22 +34,23 @@ def _rows_each(count: int, page: int, width: int) -> int:
     return max(1, min(3, page // max(count, 1))) if page >= 20 and width >= 28 else 1
 
 
-def rows(runs: list[RunView], selected: int, shown: range, width: int) -> list[Line]:
-    """The rows of every run. Those outside `shown` cost nothing and are left blank."""
+def rows(runs: list[RunView], selected: int, shown: range, width: int) -> Sequence[Line]:
+    """The rows of every run. Those outside `shown` cost nothing."""
     if not runs:
         return [line("No run matches.", "muted")]
     each = _rows_each(len(runs), len(shown), width)
-    id_width = min(width * 2 // 5, max(len(short_id(run.id)) for run in runs))
-    drawn: list[Line] = []
-    for index, run in enumerate(runs):
-        if each == 1 and index not in shown:
-            drawn.append(BLANK)
-            continue
+    near = runs[shown.start : shown.stop]
+    id_width = min(width * 2 // 5, max(len(short_id(run.id)) for run in near or runs))
+
+    def row(number: int) -> Line:
+        index, part = divmod(number, each)
+        run = runs[index]
         status = status_of(run)
         fullest = _fullest(run) if each > 1 or width >= _BAR_FROM else BLANK
         entry = _Entry(run.key, short_id(run.id), run.title, status, _remark(run, status), fullest)
-        drawn += _rows(entry, index == selected, each, id_width, width)
-    return drawn[:-1] if each == 3 else drawn
+        return _rows(entry, index == selected, each, id_width, width)[part]
+
+    return LazyRows(len(runs) * each - (each == 3), row)
 
 
 class _Entry(NamedTuple):

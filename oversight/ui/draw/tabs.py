@@ -87,7 +87,8 @@ def decisions(run: RunView, now: float, width: int) -> list[Line]:
         lead += fit(line(number, "muted"), 5) + _verb(decision)
         signer = line(decision.signer, "muted") if decision.signer else line("unsigned", "warn")
         fate = join([_fate(decision, labels), signer])
-        rows.append(spread(lead + line(decision.subject), fate, width))
+        row = spread(lead + line(decision.subject), fate, width)
+        rows.append(styled(row, target=("seen", number[1:])) if number else row)
         if decision.note:
             rows += hang(gap(cells(lead)), line(f"“{decision.note}”", "italic muted"), width)
     return rows or nothing("You have decided nothing on this run.")

@@ -80,7 +80,7 @@ class OurRecording:
         if state["locks"] != carried.get("locks", 0):
             yield "failure", mark_text("locked:", state["lock"] or row.text)
         elif is_failure and row.tone == "bad":
-            yield "failure", mark_text(row.what, row.text)
+            yield "failure", mark_text(row.what * (kind != "result"), row.text)
         for request in open_requests(state):
             if event and request["digest"] == event["hash"]:
                 yield "request", mark_text(request["text"])

@@ -39,7 +39,9 @@ class Sighting(NamedTuple):
 class Reel:
     """Safe to share between threads. It can be sought in while `read` is still under way."""
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, origin: str = "", *, is_trusted: bool = True) -> None:
+        self.origin = origin  # for a run from elsewhere: its file, and who vouches for it
+        self.is_trusted = is_trusted
         self.recording = recording
         self.index = Index()
         self._lock = threading.RLock()

@@ -1,0 +1,94 @@
+"""What happened since the boss last looked: in one line, and run by run."""
+
+from collections import Counter
+
+from oversight.core.units import show_amount, show_budget, show_span
+from oversight.ui.draw.names import short_id
+from oversight.ui.draw.panels import Column, table
+from oversight.ui.draw.status import day_of, key_hint, status_of, time_of_day
+from oversight.ui.ink import BLANK, Line, cells, fit, gap, join, line, spread, styled, wrap
+from oversight.workspace.absence import Absence, Change
+
+_ARRIVALS = (
+    ("locked", "locked", "bold bad"),
+    ("failed", "failed", "bad"),
+    ("halted", "halted", "bad"),
+    ("done", "finished", "good"),
+    ("closed", "closed", ""),
+    ("cancelled", "cancelled", ""),
+)
+_MOST_LISTED = 200
+
+
+def _counts(absence: Absence) -> list[Line]:
+    """Most urgent first."""
+    changes = absence.changes
+    arrived = Counter(status_of(c.run).word for c in changes if c.has_changed_state)
+    requests, alarms = sum(c.requests for c in changes), sum(c.alarms for c in changes)
+    moved = sum(c.before is not None and not c.has_changed_state for c in changes)
+    counts = [
+        (requests, "new request" + "s" * (requests > 1), "bold warn"),
+        (alarms, "new alarm" + "s" * (alarms > 1), "warn"),
+        *((arrived[word], label, style) for word, label, style in _ARRIVALS),
+        (sum(change.before is None for change in changes), "began", ""),
+        (moved, "went on", ""),
+    ]
+    tokens, usd = sum(c.tokens or 0 for c in changes), sum(c.usd or 0 for c in changes)
+    floor = "at least " * any(c.tokens and c.usd is None for c in changes)
+    spent = [
+        line(f"{show_amount(tokens)} tokens") if tokens else BLANK,
+        line(floor + show_budget("usd", usd)) if usd else BLANK,
+    ]
+    found = [line(f"{count} {word}", style) for count, word, style in counts if count]
+    return [*(found or [line(f"{len(changes)} changed")]), *filter(None, spent)]
+
+
+def banner(absence: Absence, width: int) -> Line:
+    lead = line(" Since you last looked ", "chip accent") + gap()
+    keys, counts = gap(2) + key_hint("since", "more") + gap(), _counts(absence)
+    while len(counts) > 1 and cells(lead + join(counts) + keys) >= width:
+        counts.pop()
+    row = fit(spread(lead + join(counts), keys, width), width)
+    return styled(row, "raised", ("since",))
+
+
+def page(absence: Absence, now: float, width: int) -> list[Line]:
+    pattern = "%H:%M" if day_of(absence.since) == day_of(now) else "%a %b %d, %H:%M"
+    when = f"{time_of_day(absence.since, pattern)}, {show_span(now - absence.since)} ago: "
+    changes = absence.changes[:_MOST_LISTED]
+    columns = [
+        Column("Run", [_name(change) for change in changes]),
+        Column("Title", [line(change.run.title, "muted") for change in changes], least=6),
+        Column("What happened", [_what(change) for change in changes], least=30),
+        Column("Tokens", [_more("tokens", change.tokens) for change in changes], right=True),
+        Column("Cost", [_more("usd", change.usd) for change in changes], right=True),
+    ]
+    more = len(absence.changes) - len(changes)
+    return [
+        *wrap(line(when, "muted") + join(_counts(absence)), width),
+        BLANK,
+        *table(columns, width),
+        *[line(f"And {more:,} more, which the history lists.", "muted")] * bool(more),
+    ]
+
+
+def _name(change: Change) -> Line:
+    status = status_of(change.run)
+    return line(f"{status.glyph} ", status.colour) + line(short_id(change.run.id), "bold")
+
+
+def _what(change: Change) -> Line:
+    run, before, status = change.run, change.before, status_of(change.run)
+    has_moved = before and before.stage != run.stage and run.state != "done"
+    parts = [
+        BLANK if before else line("began"),
+        line(f"{before.stage} → {run.stage}") if before and has_moved else BLANK,
+        line(f"now {status.word}", status.colour) if change.has_changed_state else BLANK,
+        line(run.requests[-1].summary[:200], "warn") if change.requests else BLANK,
+        line(run.alarms[-1].message, "warn") if change.alarms else BLANK,
+    ]
+    return join(parts) or line("went on", "muted")
+
+
+def _more(name: str, amount: float | None) -> Line:
+    return line(f"+{show_budget(name, amount)}") if amount else BLANK

@@ -1,0 +1,116 @@
+"""The table of finished runs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from oversight.core.text import name_key
+from oversight.core.units import show_budget, show_clock, show_span
+from oversight.ui.draw.names import short_id
+from oversight.ui.draw.status import day_of, status_of, time_of_day
+from oversight.ui.ink import BLANK, Line, fit, gap, join, line, styled
+from oversight.workspace.absence import used
+from oversight.workspace.views import RunView
+
+ORDERS = ("ended", "duration", "tokens", "cost", "waited")
+
+_OUTCOME_COLOURS = {"completed": "good", "failed": "bad"}
+_BASIS_MARKS = {"self-reported": "*", "inferred": "~"}
+_TITLES_FROM = 96
+
+
+class Entry(NamedTuple):
+    run: RunView
+    is_archived: bool
+    words: str  # what the filter looks in
+    ended: float | None
+    duration: float | None
+    tokens: float | None
+    cost: float | None
+    waited: float | None
+
+
+def entry(run: RunView, *, is_archived: bool = False) -> Entry:
+    """Another tool's run ended, as far as we know, when one of its agents last acted."""
+    ended = run.ended_at or max(filter(None, (a.last_at for a in run.agents)), default=None)
+    is_timed = run.ended_at and run.started_at
+    duration = (run.ended_at or 0) - (run.started_at or 0) if is_timed else used(run, "seconds")
+    fields = (run.id, run.title, run.pipeline, run.source, run.reach, run.outcome or "")
+    when = (day_of(ended), time_of_day(ended, "%b %d"), "archived" * is_archived)
+    words = name_key("|".join((*fields, *when)))
+    spent = used(run, "tokens"), used(run, "usd")
+    return Entry(run, is_archived, words, ended, duration, *spent, run.waited)
+
+
+def _columns(width: int) -> dict[str, int]:
+    fixed = {"ended": 12, "outcome": 11, "duration": 9, "tokens": 8, "cost": 8, "waited": 8}
+    if width < _TITLES_FROM:
+        fixed |= {"ended": 6, "tokens": 7, "cost": 7, "waited": 7}
+    if width < 70:
+        del fixed["tokens"], fixed["duration"]
+    room = width - 2 - sum(size + 1 for size in fixed.values())
+    names = {"run": 20, "title": room - 21} if width >= _TITLES_FROM else {"run": room}
+    return {"ended": fixed.pop("ended"), **names, **fixed}
+
+
+def _aligned(texts: dict[str, Line], width: int) -> Line:
+    sized = (fit(texts[n], size, right=n in ORDERS[1:]) for n, size in _columns(width).items())
+    return join(sized, gap())
+
+
+def heading(order: str, width: int) -> Line:
+    texts = {
+        name: line(f"↓{name.capitalize()}", "bold accent")
+        if name == order
+        else line(name.capitalize(), "muted", ("sort", name) if name in ORDERS else ())
+        for name in _columns(width)
+    }
+    return gap(2) + _aligned(texts, width)
+
+
+def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
+    run, status = item.run, status_of(item.run)
+    basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
+    name = line(short_id(run.id), "bold" if is_chosen else "")
+    title = line("archived ", "italic muted") * item.is_archived + line(run.title)
+    texts = {
+        "ended": line(
+            time_of_day(item.ended, "%b %d %H:%M" if width >= _TITLES_FROM else "%b %d"), "muted"
+        ),
+        "run": name if width >= _TITLES_FROM else name + gap() + styled(title, "muted"),
+        "title": title,
+        "outcome": line(
+            f"{status.glyph} {run.outcome or status.word}",
+            _OUTCOME_COLOURS.get(run.outcome or "", "muted"),
+        ),
+        "duration": _figure("seconds", item.duration),
+        "tokens": _figure("tokens", item.tokens, basis),
+        "cost": _figure("usd", item.cost),
+        "waited": _figure("seconds", item.waited),
+    }
+    text = line("▶ " if is_chosen else "  ", "accent") + _aligned(texts, width)
+    return styled(fit(text, width), "raised" if is_chosen else "", ("pick", str(index)))
+
+
+def _figure(unit: str, amount: float | None, mark: str = "") -> Line:
+    if amount is None:
+        return line("unknown", "italic muted")
+    text = _duration(amount) if unit == "seconds" else show_budget(unit, amount)
+    return line(text + mark, "" if amount else "muted")
+
+
+def _duration(seconds: float) -> str:
+    return show_clock(seconds) if seconds < 100 * 3600 else show_span(seconds)
+
+
+def totals(entries: Sequence[Entry]) -> Line:
+    """A sum that leaves out an unknown figure is a lower bound, and says so."""
+    parts = []
+    for name, unit, after in (
+        ("tokens", "tokens", " tokens"),
+        ("cost", "usd", ""),
+        ("waited", "seconds", " waiting for you"),
+    ):
+        known = [amount for item in entries if (amount := getattr(item, name)) is not None]
+        floor = line("≥ ", "muted") * (len(known) < len(entries))
+        parts.append(floor + _figure(unit, sum(known)) + line(after, "muted") if known else BLANK)
+    return join(parts)

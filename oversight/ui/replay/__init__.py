@@ -1,0 +1,1 @@
+"""The dashboard at an earlier moment. None of this loads until a replay begins."""

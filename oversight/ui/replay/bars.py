@@ -1,0 +1,91 @@
+"""The rows above and below a replay, and the controls on its deck."""
+
+from oversight.ui.actions import ACTIONS
+from oversight.ui.draw.bars import banner
+from oversight.ui.draw.names import short_id
+from oversight.ui.draw.status import key_hint, time_of_day
+from oversight.ui.ink import BLANK, Line, cells, first_fitting, fit, gap, join, line, spread, styled
+from oversight.ui.replay.player import Player
+from oversight.workspace.replay.playhead import Playhead
+from oversight.workspace.views import DeskView
+
+
+def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
+    rows = [_header(player, live, width)]
+    if player.reel.origin:
+        colour = "good" if player.reel.is_trusted else "warn"
+        rows += banner("EXPORT", player.reel.origin, colour, width, 2)
+    if player.failure:
+        rows += banner("!", player.failure, "bad", width, 2)
+    if stale:
+        rows += banner("NOT LIVE", stale, "bad", width, 1)
+    if requests := live.requests:
+        newest, count = requests[-1], len(requests)
+        chip = line(f" LIVE: {count} need{'s' if count == 1 else ''} you ", "chip warn")
+        asked = line(f" {short_id(newest.run)}  ", "bold") + line(newest.summary[:width])
+        row = spread(chip + asked, gap() + key_hint("leave", "answer") + gap(), width)
+        rows.append(styled(fit(row, width), "tint warn", ("leave",)))
+    return rows
+
+
+def _header(player: Player, live: DeskView, width: int) -> Line:
+    left = line(" oversight ", "bold accent") + line(" ◀◀ REPLAY ", "chip accent") + gap()
+    head, sighted = player.head, player.sighted
+    when = time_of_day(head.position.at, "%a %b %d  %H:%M:%S") if head else ""
+    right = gap(2) + line(when, "bold") + gap()
+    if head and sighted and sighted[1].position == head.position:
+        lead = "What you saw: " if sighted[1].is_exact else "Just before: "
+        right = right if width >= 100 else gap(2) + line(when[-8:], "bold") + gap()
+        about = line(lead, "bold accent") + line(sighted[0].text)
+    else:
+        name = BLANK if player.reel.origin else line(live.name, "bold")
+        about = join([name, line("nothing can be decided", "muted")])
+    return styled(fit(spread(left + about, right, width), width), "raised")
+
+
+def _pair(kind: str, label: str) -> Line:
+    """Two keys, back and on, for one word."""
+    back, on = f"{kind}_back", f"{kind}_on"
+    return line(f"{ACTIONS[back].key} ", "bold accent", (back,)) + key_hint(on, label)
+
+
+def footer(player: Player, width: int) -> Line:
+    jumps = [_pair(kind, kind) for kind in ("request", "alarm", "failure", "decision")]
+    short = [key_hint(f"{kind}_on", kind) for kind in ("request", "alarm", "failure", "decision")]
+    search = [_pair("match", f"“{player.sought[:12]}”")] if player.sought else []
+    seen, lanes = key_hint("seen"), key_hint("lanes")
+    find, end = key_hint("search"), [key_hint("leave"), key_hint("help")]
+    choices = [
+        [*jumps, seen, find, *search, lanes, *end, key_hint("quit")],
+        [*jumps, seen, find, *search, lanes, *end],
+        [*short, seen, find, *search, lanes, *end],
+        [*short, *(search or [find]), lanes, *end],
+        [*short, *(search or [find]), *end],
+        [short[0], short[-1], find, *end],
+    ]
+    return first_fitting([gap() + join(hints, gap(2)) for hints in choices], width)
+
+
+def search_prompt(text: str, width: int) -> Line:
+    typed = line(" / ", "chip accent") + gap() + line(text) + line("▏", "accent")
+    keys = line("enter", "bold accent") + line(" find  ", "muted")
+    keys += line("esc", "bold accent") + line(" cancel ", "muted")
+    return spread(typed, keys if width > cells(typed + keys) else BLANK, width)
+
+
+def transport(head: Playhead, width: int) -> Line:
+    words = " ‖ Pause " if head.is_playing else " ▶ Play  "
+    play = line(words, "chip accent", ("play",)) + gap() + line("space", "bold accent", ("play",))
+    slower, faster = (
+        line(f" {ACTIONS[n].key} ", "bold accent", (n,)) for n in ("slower", "faster")
+    )
+    speed = slower + fit(line(f"{head.speed}×", "bold"), 5, right=True) + gap() + faster
+    tick = line(" ✓", "good") if head.skips_quiet else line(" ✗", "muted")
+    quiet = styled(key_hint("skip_quiet") + tick, target=("skip_quiet",))
+    ends = key_hint("start") + gap(2) + key_hint("finish")
+    choices = [
+        [play, _pair("step", "step"), speed, quiet, ends],
+        [play, _pair("step", "step"), speed, quiet],
+        [play, _pair("step", "step"), speed],
+    ]
+    return first_fitting([join(parts, gap(2)) for parts in choices], width)

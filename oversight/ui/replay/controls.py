@@ -1,0 +1,91 @@
+"""What the keys and clicks of a replay do."""
+
+from oversight.ui.board import Board
+from oversight.ui.replay.player import Player
+from oversight.workspace.replay.index import MarkKind
+from oversight.workspace.replay.playhead import Playhead
+
+_KINDS: dict[str, MarkKind | None] = {
+    "request": "request",
+    "alarm": "alarm",
+    "failure": "failure",
+    "decision": "decision",
+    "moment": None,
+}
+_LEAP = 0.05  # of the run's time
+
+
+def control(board: Board, player: Player, name: str, argument: str) -> None:
+    if name == "leave":
+        if player.reel.origin and not board.live.view.runs:
+            board.say("This folder has no runs of its own to go back to. q quits.", "warn")
+        else:
+            board.end_replay()
+    elif name == "search":
+        player.sought, board.filtering = "", True
+    elif name == "lanes":
+        player.shows_lanes = not player.shows_lanes
+        board.zoomed, board.pane = False, board.deck if player.shows_lanes else board.runs
+    elif player.head:
+        player.take_over()
+        _move(board, player, player.head, name, argument)
+
+
+def _move(board: Board, player: Player, head: Playhead, name: str, argument: str) -> None:
+    step = -1 if name.endswith("_back") else 1
+    match name.removesuffix("_back").removesuffix("_on"):
+        case "play":
+            head.toggle()
+        case "step":
+            head.step(step)
+        case "leap":
+            before = head.position
+            head.scrub(head.share + step * _LEAP)
+            if head.position == before:
+                head.step(step)
+        case "start" | "finish":
+            head.scrub(name == "finish")
+        case "scrub":
+            head.scrub(float(argument))
+        case "faster" | "slower":
+            head.change_speed(1 if name == "faster" else -1)
+        case "skip_quiet":
+            head.skips_quiet = not head.skips_quiet
+        case "mark":
+            head.go(head.reel.index.marks[int(argument)].position)
+        case "match" if not player.sought.strip():
+            board.say("Search first, with /.", "warn")
+        case "match":
+            player.search(step)
+        case "seen":
+            _seen(board, player, head)
+        case kind:
+            if mark := head.next_mark(_KINDS[kind], step):
+                head.go(mark.position)
+            else:
+                yet = " so far" * (step > 0 and player.read_share is not None)
+                board.say(f"There is no {'later' if step > 0 else 'earlier'} {kind}{yet}.", "warn")
+
+
+def _seen(board: Board, player: Player, head: Playhead) -> None:
+    """For the decision last passed or, before the first one, for that."""
+    if player.sighted and player.sighted[1].position == head.position:
+        return
+    passed = reversed(head.reel.index.marks[: head.marks_passed()])
+    decision = next((m for m in passed if m.kind == "decision"), head.next_mark("decision", 1))
+    if decision:
+        player.show_seen(decision)
+    else:
+        board.say("You decided nothing on this run.", "warn")
+
+
+def type_search(board: Board, player: Player, key: str, text: str) -> None:
+    """One key, or one paste, while a search is being typed."""
+    if key in ("enter", "escape"):
+        board.filtering = False
+        if key == "enter":
+            player.search(1)
+    elif key in ("backspace", "ctrl+u"):
+        player.sought = player.sought[:-1] if key == "backspace" else ""
+    else:
+        player.sought = (player.sought + " ".join(text.splitlines()))[:200]

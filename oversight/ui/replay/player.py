@@ -1,0 +1,158 @@
+"""One replay: reads its journal in the background, and keeps a scene ready for the playhead."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from textual.timer import Timer
+
+from oversight.ui.background import Jobs
+from oversight.ui.cursor import Cursor
+from oversight.ui.tabs import Loaded
+from oversight.workspace.replay.index import Mark, Position
+from oversight.workspace.replay.playhead import Playhead
+from oversight.workspace.replay.reel import Reel, Scene, Sighting
+from oversight.workspace.views import DeskView, TimelineRow
+
+if TYPE_CHECKING:
+    from oversight.ui.board import Board
+
+T = TypeVar("T")
+_FRAME = 0.1  # seconds between two pictures, while playing or reading
+_FIRST_ROWS = 64
+
+
+class Player:
+    def __init__(self, board: "Board", jobs: Jobs, reel: Reel) -> None:
+        self.reel = reel
+        self.head: Playhead | None = None  # until the first chapter is read
+        self.read_share: float | None = 0.0  # None once all of it is
+        self.scene: Scene | None = None
+        self.cursor = Cursor(_past(board.live.view, None))
+        self.sighted: tuple[Mark, Sighting] | None = None
+        self.sought = ""
+        self.shows_lanes = False
+        self._board = board
+        self._jobs = jobs
+        self._failure = ""
+        self._scenes: Loaded[Scene] = Loaded(jobs, board.redraw)
+        self._rows = _FIRST_ROWS
+        self._wanted: int | None = None  # a decision that the reading has yet to reach
+        self._stop = threading.Event()
+        self._timer: Timer | None = None
+        self._played_at = 0.0
+
+    @property
+    def failure(self) -> str:
+        return self._failure or self._scenes.error
+
+    def start(self) -> None:
+        self._jobs.start(self._read, self._has_read, self._failed)
+
+    def stop(self) -> None:
+        self._stop.set()
+        if self._timer:
+            self._timer.stop()
+
+    def _read(self) -> None:
+        due = 0.0
+        with closing(self.reel.read()) as shares:
+            for share in shares:
+                if self._stop.is_set():
+                    return
+                if time.monotonic() >= due:
+                    due = time.monotonic() + _FRAME
+                    self._board.call_later(self._has_read, share)
+
+    def _has_read(self, share: float | None) -> None:
+        if self._stop.is_set() or self.read_share is None:
+            return
+        self.read_share = share
+        if self.head is None and self.reel.index.times:
+            self.head = Playhead(self.reel)
+        if self._wanted is not None:
+            self.show_decision(self._wanted)
+        self._board.redraw()
+
+    def _failed(self, why: str) -> None:
+        self._failure, self.read_share = why, None
+        self._board.redraw()
+
+    def update(self) -> None:
+        """Before each drawing: ask for the playhead's scene, and take in the newest one ready."""
+        if self.head is None:
+            return
+        self._keep_time(self.head)
+        wanted = self.head.position, self._rows
+        scene = self._scenes.get(self, wanted, partial(self.reel.scene, *wanted))
+        if scene and scene is not self.scene:
+            self.scene = scene
+            self.cursor.follow(_past(self.cursor.view, scene))
+
+    def timeline(self, limit: int) -> list[TimelineRow] | None:
+        if max(limit, _FIRST_ROWS) != self._rows:
+            self._rows = max(limit, _FIRST_ROWS)
+            self.update()
+        return self.scene.timeline if self.scene else None
+
+    def _keep_time(self, head: Playhead) -> None:
+        if head.is_playing and not self._timer:
+            self._played_at = self._board.safety.clock()
+            self._timer = self._board.set_interval(_FRAME, partial(self._play, head))
+        elif self._timer and not head.is_playing:
+            self._timer.stop()
+            self._timer = None
+
+    def _play(self, head: Playhead) -> None:
+        before, self._played_at = self._played_at, self._board.safety.clock()
+        if head.is_playing and self._played_at > before:
+            head.play(self._played_at - before)
+            head.is_playing = head.position < head.end or self.read_share is not None
+            self._board.redraw()
+
+    def take_over(self) -> None:
+        """The boss has moved the playhead, so a jump that was waiting is off."""
+        self._wanted = None
+
+    def show_decision(self, number: int) -> None:
+        mark = self.reel.decision(number) if self.head else None
+        self._wanted = None if mark or self.read_share is None else number
+        if mark:
+            self.show_seen(mark)
+        elif self.read_share is None:
+            self._board.say(f"Decision #{number} is not in the journal yet.", "warn")
+
+    def show_seen(self, decision: Mark) -> None:
+        def show(sighting: Sighting) -> None:
+            self.sighted = decision, sighting
+            self.cursor.prefer(sighting.request)
+            self._go(sighting.position)
+
+        self._ask(partial(self.reel.sighting, decision), show)
+
+    def search(self, step: int) -> None:
+        def show(found: Position | None) -> None:
+            if found:
+                self._go(found)
+            else:
+                part = "" if self.read_share is None else " in what is read so far"
+                self._board.say(f"No event{part} holds “{self.sought}”.", "warn")
+
+        if self.head and self.sought.strip():
+            self._ask(partial(self.reel.search, self.sought, self.head.position.line, step), show)
+
+    def _go(self, position: Position) -> None:
+        if self.head:
+            self.head.go(position)
+        self._board.redraw()
+
+    def _ask(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        self._jobs.start(work, then, lambda why: self._board.say(why, "bad"))
+
+
+def _past(view: DeskView, scene: Scene | None) -> DeskView:
+    runs, now = ((scene.run,), scene.position.at) if scene else ((), view.now)
+    return DeskView(view.name, view.root, now, True, True, view.key, False, runs, (), is_past=True)
