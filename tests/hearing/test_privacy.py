@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from oversight.cli.hook import answer
 from oversight.procedures.hearing.case_file import built_in_case
 from tests.hearing.court import Court
 
@@ -154,3 +155,19 @@ def test_a_long_packet_comes_in_parts_and_all_must_be_taken(office):
     assert "".join(ln[2:] for p in parts for ln in p.splitlines() if ln.startswith("> ")) == text
     assert f"has {len(parts)} parts" in court.cli("hearing packet RUN --as plaintiff --part 9").err
     court.ok("hearing speak RUN --as plaintiff --text 好")
+
+
+def test_where_sub_agents_look_alike_roles_are_declared_and_isolation_is_logical(court):
+    def gemini(tool, **given):
+        about = {"session_id": "g", "cwd": str(court.office.root), "hook_event_name": "BeforeTool"}
+        payload = json.dumps(about | {"tool_name": tool, "tool_input": given}).encode()
+        out, _, status = answer("gemini-cli", str(court.office.root), payload)
+        return not status and "deny" not in out
+
+    for line in ("open H1", "dispatch H1", "packet H1 --as plaintiff"):
+        assert gemini("run_shell_command", command=f"oversight hearing {line}")
+        court.ok(f"hearing {line}")
+    assert not gemini("read_file", file_path="case.json")
+    assert gemini("write_file", file_path="hearings/H1/drafts/T1.md", content="We claim it.")
+    court.ok("hearing speak RUN --as plaintiff --text 'We claim it.'")
+    assert (court.review()["isolation"], court.point("roles")["holds"]) == ("logical", None)

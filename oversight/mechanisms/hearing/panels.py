@@ -16,7 +16,7 @@ def checklists(docket: Docket) -> list[Checklist]:
         )
         for issue in docket.own["issues"]
     ]
-    lists = {"Turn": _floor(docket), "Exchanges": issues, "Review": _verdict(docket)}
+    lists = {"Turn": _floor(docket), "Issues": issues, "Review": _verdict(docket)}
     return [Checklist(title=title, items=items) for title, items in lists.items() if items]
 
 
