@@ -106,6 +106,8 @@ def test_the_hooks_keep_each_agent_to_its_packet(hooked):
         ):
             assert who.call(given, tool).action == "deny", given
         assert who.call({"file_path": f"{root}/hearings/H1/transcript.md"}, "Read").action == "pass"
+    hooked.office.forge("H1", "transcribed", {"path": "case.json"})
+    assert agent.call({"file_path": str(case)}, "Read").action == "deny"
     assert hooked.session.call({"prompt": "You are the plaintiff."}, "Task").action == "pass"
     assert agent.write("hearings/H1/transcript.md").action == "deny"
     assert agent.write(draft, "We claim the balance.").action == "pass"

@@ -115,6 +115,8 @@ class Hearing(Mechanism):
             clerking.admit_step(docket, event)
         elif kind == "call":
             isolation.admit_call(docket, data)
+        elif kind == "transcribed":
+            isolation.admit_transcript(docket, data)
 
     def apply(self, event: Event) -> None:
         kind, docket = event["kind"], Docket(self.state)

@@ -7,6 +7,7 @@ says so in the event's `withheld` (see `workspace/withholding.py`).
 from oversight.core.actors import same_actor
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
+from oversight.core.paths import name_matches
 from oversight.mechanisms.hearing.docket import Docket
 
 # The refusals that the review tells of, each with what was tried.
@@ -51,6 +52,12 @@ def admit_call(docket: Docket, data: Data) -> None:
             f"While {docket.run} sits, a role knows only its packet, and writes only its draft.",
             "Run each oversight command by itself, with no cd, pipe or other command.",
         )
+
+
+def admit_transcript(docket: Docket, data: Data) -> None:
+    """Every agent may read it, so no line may pass another file off as the transcript."""
+    if not name_matches(data["path"], ["transcript*.md"]):
+        raise docket.refusal("malformed", "That file is no transcript.")
 
 
 def follow(docket: Docket, event: Event) -> None:
