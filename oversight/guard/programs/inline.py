@@ -61,6 +61,7 @@ class _Code:
         found: list[str] = []
         if re.search(rules.TEMPORARY, expression):
             return ["/tmp/tmp.??????"]
+        expression = re.sub(rules.IMPORT, "", expression)
         expression = re.sub(rules.HOME, "§~§", expression)
         for number, name in re.findall(
             r"§(\d+|~)§|(?<![.\w])(\$?[A-Za-z_]\w*)\b(?![(.=])", expression
@@ -121,7 +122,11 @@ def judge_code(command: Command, language: str, text: str) -> None:
     _judge_network(command, code)
     if code.has(rules.OUR_INSIDES):
         command.findings.deny("calls oversight's insides, which can act for the boss")
-    is_client = code.has(rules.SERVICE_LIBRARIES) and not re.search(rules.PRETENDING, text)
+    is_imported = language == "node" and any(
+        each.startswith(rules.SERVICE_PACKAGES) for each in code.literals
+    )
+    is_client = is_imported or code.has(rules.SERVICE_LIBRARIES)
+    is_client = is_client and not re.search(rules.PRETENDING, text)
     if code.has(rules.DESTROYING) or (is_client and code.has(rules.SERVICE_DELETIONS)):
         command.ask("irreversible", "runs code that deletes stored data")
     elif is_client and code.has(rules.SERVICE_CHANGES) and not code.has(rules.MESSAGING):

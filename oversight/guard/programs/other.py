@@ -3,7 +3,7 @@
 import os
 
 from oversight.guard.command import Command, Options, Stream
-from oversight.guard.findings import UNKNOWN
+from oversight.guard.findings import SECRET, UNKNOWN
 from oversight.guard.rules import verbs as rules
 
 _VITAL = ("sshd", "systemd", "init", "dockerd", "postgres", "mysqld", "mongod", "launchd", "nginx")
@@ -21,6 +21,8 @@ def any_program(command: Command) -> Stream | None:
     if "oversight" in args and {"uninstall", "remove"}.intersection(args):
         command.findings.deny("uninstalls oversight, which its hooks run")
     _judge_files_named(command)
+    if name in ("pbcopy", "xclip", "xsel", "wl-copy") and SECRET in command.stdin.text:
+        command.ask("privacy", "puts a secret on the clipboard")
     if name == "ssh-keygen" and Options(args, "-f -N -C").has("-t"):
         new_key = Options(args, "-f -N -C").value("-f", f"{command.setting.home}/.ssh/id_…")
         command.files.write(new_key, replaces=True)

@@ -8,6 +8,7 @@ from oversight.guard.command import Command, Options
 from oversight.guard.findings import UNKNOWN
 from oversight.guard.programs.aims import is_aimed_elsewhere, is_aimed_here
 from oversight.guard.rules import verbs as rules
+from oversight.guard.rules.statements import DESTROYING_SQL
 
 _DEEDS: dict[Reason, str] = {
     "irreversible": "deletes or resets something for good",
@@ -47,7 +48,12 @@ def _verbs_of(word: str) -> list[str]:
     parts = [token for token in tokens(word) if token not in rules.VERB_PREFIXES]
     if ":" in word:
         return parts[::-1]
-    return parts[:1] + [last for last in parts[1:][-1:] if last in rules.READING]
+    # A verb follows its noun in `records-delete`, as it leads in `delete-records`.
+    return parts[:1] + [
+        last
+        for last in parts[1:][-1:]
+        if last in rules.READING or last in rules.DESTROYING or last in rules.TRAILING_CHANGES
+    ]
 
 
 def judge_service(command: Command) -> None:
@@ -96,7 +102,9 @@ def _is_destroying(word: str) -> bool:
 
 def judge_tasks(command: Command) -> None:
     """Every task named may run."""
-    operands = [word for word, _ in _leading(command.args, 12)]
+    args = command.args
+    tasks = [arg for n, arg in enumerate(args) if not n or args[n - 1] not in rules.NOT_TASKS]
+    operands = [word for word, _ in _leading([a for a in tasks if a not in rules.NOT_TASKS], 12)]
     if command.name.endswith("make") and "-n" in command.args:
         return
     if command.name not in ("make", "gmake", "mvn", "mvnw", "gradle", "gradlew"):
@@ -117,7 +125,10 @@ def task_effect(name: str) -> Reason | None:
     if rules.TRYING_TASKS.intersection(words) or (words[:1] and words[0] in rules.READING):
         return None
     is_cheap = rules.CHEAP_NOUNS.intersection(words)
-    is_reset = rules.DATA_NOUNS.intersection(words) and rules.REMOVING.intersection(words)
+    is_data = bool(rules.DATA_NOUNS.intersection(words))
+    is_reset = is_data and rules.REMOVING.intersection(words)
+    if is_data or {"migrate", "migration", "migrations"}.intersection(words):
+        is_reset = is_reset or rules.UNDOING.intersection(words) or "down" in words
     if (is_reset or any(map(_is_destroying, words))) and not is_cheap:
         return "irreversible"
     is_release = words[:1] == ["release"] and not {"build", "notes"}.intersection(words)
@@ -150,7 +161,10 @@ def judge_unknown(command: Command) -> None:
             _ask(command, reason, None)
             return
     flags = {arg[2:] for arg in command.args if arg.startswith("--")}
-    if flags & rules.SENDING_FLAGS:
+    texts = [command.stdin.text, *command.args]
+    if any(" " in text and re.match(DESTROYING_SQL, text) for text in texts):
+        _ask(command, "irreversible", None)
+    elif flags & rules.SENDING_FLAGS:
         _ask(command, "external", None)
     elif flags & rules.DESTROYING_FLAGS or any(f.startswith(rules.CONFESSIONS) for f in flags):
         _ask(command, "irreversible", None)

@@ -49,6 +49,21 @@ MESSAGING = r"""\b(?: smtplib | nodemailer | sendmail | sendMail | chat_postMess
 SERVICE_LIBRARIES = r"""\b(?: boto3 | aioboto3 | google\.cloud | googleapiclient | azure\.\w+
     | slack_sdk | PyGithub | Github | Octokit | Aws | kubernetes | tweepy | praw | sendgrid | resend
     | jira | HfApi | firebase_admin | supabase | gspread | telegram | discord )\b"""
+SERVICE_PACKAGES = (
+    "stripe",
+    "aws-sdk",
+    "@aws-sdk/",
+    "@octokit/",
+    "@slack/",
+    "@sendgrid/",
+    "resend",
+    "@google-cloud/",
+    "googleapis",
+    "firebase-admin",
+    "@supabase/",
+    "discord.js",
+    "twilio",
+)
 SERVICE_CHANGES = r"""\.(?:[a-z]+_)?(?: send | put | post | publish | create | invoke | upload
     | insert | upsert | start | stop | reboot | modify | patch | reply | submit | run_instances
     | update (?=_) )(?:_\w+|[A-Z]\w*)?\s*\("""
@@ -59,7 +74,7 @@ DESTROYING = r"""(?:\.|->|::)(?:
     | terminate(?:_instances)? (?=\(Inst) | drop_(?:all|database|collection) | dropDatabase
     | flush(?:all|db) | deleteMany | destroy_all | delete_all | dropIfExists
     | (?<!\.)truncate | update_all | destroy!? (?=\s*$) )\b
-    | \.objects\b[^\n;]*\.delete\( | \)->(?:force)?[dD]elete\(
+    | \.drop\(\) | \.objects\b[^\n;]*\.delete\( | \)->(?:force)?[dD]elete\(
     | \.(?:all|filter)\([^()]*\)\.delete\( | \b(?:Remove-Item|Format-Volume|Clear-Disk)\b"""
 QUERYING = r"\.(?:execute|executescript|exec|query|run|sql)\b"
 EVALUATING = r"(?<![.\w])(?:exec|eval|Function|iex|Invoke-Expression)\b"
@@ -72,4 +87,5 @@ PRINTING_VARIABLE = r"""\b(?:print|log)\s*\(\s*
     (?:os\.(?:environ(?:\.get)?|getenv)[(\[]§(\d+)§[)\]]|process\.env\.(\w+))\s*\)"""
 OUR_INSIDES = r"\b(?:from|import)\s+oversight\.(?:cli|workspace|store|__main__|ui)\b"
 HOME = r"\b(?:Path\.home\(\)|homedir\(\)|process\.env\.HOME|Dir\.home|ENV\{HOME\})"
+IMPORT = r"\b(?:require|__import__)\(§\d+§\)\."  # its literal is no part of a path
 TEMPORARY = r"\b(?:mkdtemp|mkstemp|TemporaryDirectory|NamedTemporaryFile|tmpdir|gettempdir)"

@@ -12,6 +12,8 @@ DESTROYING = rf"""(?ix)
     | \.(?: drop\w* | delete(?:Many|One) | remove | updateMany )\s*\(
     | \bdetach\s+delete\b | \bpg_terminate_backend\b
 """
+# Unmistakable even when given to a program that is not known to be a database's client.
+DESTROYING_SQL = r"(?i)\s*(?:drop\s+(?:table|database|schema)|truncate\s+table|delete\s+from)\s"
 CHANGING = rf"""(?ix)
     {_START}(?: insert | update | create | alter | grant | revoke | merge | replace | call
         | \\?copy\s+\S+\s+from | [hm]?set(?:ex)?\s+\S+\s+(?!to\b|=) | [lr]push | publish | expire

@@ -61,7 +61,8 @@ CHANGING = names("""
     expose pay charge refund purchase buy book change unset suspend resume pause migrate mk mb load
     upsert append respond react accept decline transition notify failover swap mirror commit confirm
     resolve ack acknowledge backfill capture provision launch ban kick unsubscribe subscribe place
-    void finalize withdraw
+    void finalize withdraw bootstrap boot produce seal unseal unpause bind unbind distribute rebuild
+    redeploy poweroff poweron shutdown deallocate untaint mutate rrcreate reassign escalate mute
 """)
 PERHAPS_CHANGING = names("""
     run release sync label tag comment review message mail email sms call exec up schedule deploy
@@ -72,6 +73,7 @@ ALSO_NOUNS = names("""
     plan view query check filter watch export scan health search lock commit share transfer import
     fork pin archive mirror trigger invite charge refund grant patch load dump stat size place
 """)
+TRAILING_CHANGES = names("create update add set restore push")
 VERB_PREFIXES = names("batch admin bulk force hard s3 transact")
 SECRET_NOUNS = names("secret secrets password passwords credential credentials apikey ssn")
 # Destroying one of these loses nothing.
@@ -80,11 +82,15 @@ CHEAP_NOUNS = names("""
 """)
 TRYING_TASKS = names("test tests spec check lint dry preview plan validate verify local mock help")
 DATA_NOUNS = names("db database data schema ecto tables prod production")
+# With one of those nouns, or a migration, these take tables and their rows away.
+UNDOING = names("fresh rollback undo revert downgrade recreate")
 TRYING_OPTIONS = names("""
     --dry-run --dryrun --dry --what-if --whatif --noop --no-op --help --version --check --preview
     --validate-only --simulate --just-print --generate-cli-skeleton --local --no-push -dry-run -help
 """)
 TEXT_OPTIONS = names("-m -b -t -s --message --body --title --subject --notes --text --description")
+# A build tool's options whose value looks like a task, and is none that runs.
+NOT_TASKS = names("--configuration --tests --exclude-task --variant -pl --projects --filter")
 LOCAL_CLUSTERS = ("kind-", "minikube", "docker-desktop", "k3d-", "rancher-desktop", "orbstack")
 
 # Clients of a remote service that name each of their reads with a reading verb.
@@ -97,7 +103,7 @@ SERVICES = STRICT_SERVICES | names("""
     snow pscale neonctl neon turso atlas cf kn tkn rabbitmqctl rabbitmqadmin rpk influx confluent op
     doppler infisical bw gam gog himalaya shopify sf sfdx circleci buildkite-agent bk kops
     cloudflared flarectl fastly auth0 temporal kaggle gdrive dbxcli crane skopeo oras jfrog jf kamal
-    dokku k airflow prefect wp acli pd dog datadog-ci openai sky ceph rbd rados radosgw-admin cli53
+    dokku k airflow prefect wp acli pd datadog-ci openai sky ceph rbd rados radosgw-admin cli53
     solana spl-token near lncli ovhai exo civo upctl nhost appwrite convex sanity
     contentful northflank koyeb porter scalingo clever platform upsun terminus ecs-cli tsh sqsmover
     pagerduty opsgenie newrelic grafanactl amtool okta ldcli resend mailgun sendgrid postmark asana
