@@ -179,14 +179,15 @@ def is_confidential(path: str, *, deep: bool) -> bool:
         return False
     parts = inside.split("/")[:-1]
     if len(parts) > 2 and "**" not in parts[:3]:
-        return _may_be("runs", parts[0]) and _may_be("private", parts[2])
+        is_run = any(_may_be(name, parts[0]) for name in ("runs", "archive"))
+        return is_run and _may_be("private", parts[2])
     if UNKNOWN in path or not (deep or "**" in parts):
         return False
     from glob import glob
 
     folder = path.partition("/**")[0]
     depth = parts.index("**") if "**" in parts else len(parts)
-    return bool(glob(os.path.join(folder, *("runs", "*", "private")[depth:])))
+    return bool(glob(os.path.join(folder, *("*", "*", "private")[depth:])))
 
 
 def _has_private_name(name: str, folders: list[str]) -> bool:

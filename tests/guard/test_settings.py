@@ -1,7 +1,10 @@
 """The `[guard]` table of config.toml, seen through `explain` and the hook."""
 
+import re
+
 import pytest
 
+from oversight.guard.rules.ours import AGENT_COMMANDS
 from tests.session import Session
 
 
@@ -37,6 +40,20 @@ def test_a_rule(office, rule, command, before, after):
     assert explained(office, command) == before
     configure(office, rule)
     assert explained(office, command) == after
+
+
+def test_a_rule_that_holds_beats_one_that_allows(office):
+    configure(office, 'allow = ["make"]', 'external = ["make ship"]')
+    assert (explained(office, "make ship"), explained(office, "make deploy")) == (
+        "external",
+        "allow",
+    )
+
+
+def test_every_command_marked_for_agents_is_open_to_them(office):
+    marked = re.findall(r"^ +(\w+)\s+\(agent\)", office.ok("--help").out, re.MULTILINE)
+    assert "step" in marked
+    assert set(marked) <= {command.split()[0] for command in AGENT_COMMANDS}
 
 
 def test_a_workspace_adds_to_the_users_rules(office, home):

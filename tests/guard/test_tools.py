@@ -63,17 +63,18 @@ def test_a_link_is_judged_by_where_it_leads(bench):
     assert bench.shell("cat hello")[:2] == PRIVACY
 
 
-def test_no_agent_reads_the_documents_that_a_run_keeps_private(bench):
-    run = bench.root / ".oversight/runs/H1"
+@pytest.mark.parametrize("shelf", ["runs", "archive"])
+def test_no_agent_reads_the_documents_that_a_run_keeps_private(bench, shelf):
+    run = bench.root / ".oversight" / shelf / "H1"
     run.mkdir(parents=True)
     assert bench.shell("grep -r x .oversight")[:2] == ALLOW
     (run / "private").mkdir()
     (run / "private/plan.md").touch()
     assert bench.tool("read", "Read", paths=(str(run / "private/plan.md"),))[:2] == DENY
     for command in (
-        "cat .oversight/runs/*/p*/*",
+        f"cat .oversight/{shelf}/*/p*/*",
         "grep -r x .oversight",
-        "cp -r .oversight/runs/H1 /tmp/h",
+        f"cp -r .oversight/{shelf}/H1 /tmp/h",
         "find .oversight -name '*.md' -exec cat {} +",
     ):
         assert bench.shell(command)[:2] == DENY, command

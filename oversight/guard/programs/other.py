@@ -23,9 +23,6 @@ def any_program(command: Command) -> Stream | None:
     _judge_files_named(command)
     if name in ("pbcopy", "xclip", "xsel", "wl-copy") and SECRET in command.stdin.text:
         command.ask("privacy", "puts a secret on the clipboard")
-    if name == "ssh-keygen" and Options(args, "-f -N -C").has("-t"):
-        new_key = Options(args, "-f -N -C").value("-f", f"{command.setting.home}/.ssh/id_…")
-        command.files.write(new_key, replaces=True)
     passed_on = [arg for arg in args if arg != "--"] if args[:1] == ["run"] else args
     if is_only_trying(passed_on) or (args == ["-h"] and name != "shutdown"):
         return None

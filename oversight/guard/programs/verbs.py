@@ -125,10 +125,10 @@ def task_effect(name: str) -> Reason | None:
     if rules.TRYING_TASKS.intersection(words) or (words[:1] and words[0] in rules.READING):
         return None
     is_cheap = rules.CHEAP_NOUNS.intersection(words)
-    is_data = bool(rules.DATA_NOUNS.intersection(words))
-    is_reset = is_data and rules.REMOVING.intersection(words)
-    if is_data or {"migrate", "migration", "migrations"}.intersection(words):
-        is_reset = is_reset or rules.UNDOING.intersection(words) or "down" in words
+    is_data = rules.DATA_NOUNS.intersection(words)
+    is_schema = is_data or {"migrate", "migration", "migrations"}.intersection(words)
+    is_undoing = is_schema and rules.UNDOING.intersection(words)
+    is_reset = is_undoing or (is_data and rules.REMOVING.intersection(words))
     if (is_reset or any(map(_is_destroying, words))) and not is_cheap:
         return "irreversible"
     is_release = words[:1] == ["release"] and not {"build", "notes"}.intersection(words)

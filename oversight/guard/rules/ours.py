@@ -8,9 +8,11 @@ AGENT_COMMANDS = frozenset(
         *("packet send", "packet ack", "submit", "rollback", "instructions"),
         *("case file", "case rule", "case review", "case confirm"),
         *("contract new", "contract scan", "contract verify", "contract gate", "contract list"),
-        *("contract take", "hearing"),
+        *("contract take", "contract amend", "hearing", "completion"),
     }
 )
+
+SIGNING_NAMESPACE = "oversight"
 
 # Arguments with which a runtime would drop its hooks, or start a session without them.
 UNHOOKING = {

@@ -68,5 +68,6 @@ HANDLERS = {
         redis-cli valkey-cli clickhouse-client clickhouse cqlsh sqlcmd sqlplus snowsql cypher-shell
         trino usql""",
     "databases:dump": "pg_dump pg_dumpall mysqldump mariadb-dump mongodump mongoexport",
+    "keys:ssh_keygen": "ssh-keygen",
     "other:kill": "kill pkill killall",
 }

@@ -83,7 +83,7 @@ CHEAP_NOUNS = names("""
 TRYING_TASKS = names("test tests spec check lint dry preview plan validate verify local mock help")
 DATA_NOUNS = names("db database data schema ecto tables prod production")
 # With one of those nouns, or a migration, these take tables and their rows away.
-UNDOING = names("fresh rollback undo revert downgrade recreate")
+UNDOING = names("fresh rollback undo revert down downgrade recreate")
 TRYING_OPTIONS = names("""
     --dry-run --dryrun --dry --what-if --whatif --noop --no-op --help --version --check --preview
     --validate-only --simulate --just-print --generate-cli-skeleton --local --no-push -dry-run -help
