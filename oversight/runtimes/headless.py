@@ -50,6 +50,7 @@ class Agent:
     outputs: int = 0  # grows with each thing that its model says or calls
     answers: list[Said] = field(default_factory=list)  # what ended each of its turns
     told: list[str] = field(default_factory=list)  # its prompts, and its tools' results
+    is_told_in_cipher: bool = False  # its provider encrypts prompts, so `told` lacks them
     uses: dict[str, Use] = field(default_factory=dict)
     models: set[str] = field(default_factory=set)
 

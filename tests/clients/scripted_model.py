@@ -5,6 +5,7 @@ last in its user's text, so each prompt carries one, a sub-agent's too. A turn m
 
     tools   calls in the client's own format; a turn without any ends the agent's turn
     text    what the model says
+    status  an HTTP error to answer with, now and from then on
     after   a name: touch NAME.reached, then answer only once NAME.open exists
     input   how many uncached input tokens to bill
 
@@ -115,13 +116,16 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(self, port, script, folder):
         super().__init__(("127.0.0.1", port), Handler)
         self.script, self.folder = script, folder
-        self.lock, self.count = threading.Lock(), 0
+        self.lock, self.count, self.status = threading.Lock(), 0, 200
 
     def answer(self, dialect, request):
         text = dialect.user_text(request)
         marker = max((m for m in self.script if m in text), key=text.rfind, default=None)
         with self.lock:
             turn = self.script[marker].pop(0) if self.script.get(marker) else {}
+            self.status = turn.get("status", self.status)
+        if self.status != 200:
+            return json.dumps({"error": {"code": self.status, "message": "Scripted refusal."}})
         if gate := turn.get("after"):
             (self.folder / f"{gate}.reached").touch()
             while not (self.folder / f"{gate}.open").exists():
@@ -145,8 +149,9 @@ class Handler(BaseHTTPRequestHandler):
         for dialect in (Anthropic(), OpenAI(), Google()):
             if self.path.partition("?")[0].endswith(dialect.path):
                 answer = self.server.answer(dialect, json.loads(body))
-                self.send_response(200)
-                self.send_header("content-type", "text/event-stream")
+                kind = "text/event-stream" if self.server.status == 200 else "application/json"
+                self.send_response(self.server.status)
+                self.send_header("content-type", kind)
                 self.send_header("request-id", new_id("req"))
                 self.end_headers()
                 self.wfile.write(answer.encode())

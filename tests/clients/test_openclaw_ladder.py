@@ -12,7 +12,7 @@ from tests.clients.ladder_script import (
     results,
     start_sealed,
 )
-from tests.clients.rehearsal import rehearsing
+from tests.clients.rehearsal import rehearsing, turn
 
 pytestmark = [pytest.mark.client, pytest.mark.timeout(1200)]
 
@@ -39,3 +39,28 @@ def test_it_climbs_the_whole_ladder_with_no_plugin_of_ours():
         assert "Our hooks did not run" in evidence(gates[1], "guard")
         assert counted(stage) == billed(stage)
         assert config.read_bytes() == before
+
+
+def test_with_no_gateway_none_is_started():
+    with rehearsing(OpenClaw().client) as stage:
+        start_sealed(stage, {}, probe_command(stage, "--limit", "stall=5m"))
+        assert stage.process.wait(600) == 1, stage.output()
+        gate = results(stage)[1]
+        assert (gate["trouble"], gate["cause"], stage.served()) == ("entry", "gateway", [])
+
+
+def test_a_halt_reaches_into_the_gateway():
+    model = OpenClaw()
+    with rehearsing(model.client) as stage:
+        stage.office.ok("disconnect", "openclaw")
+        script = Script(model, stage)
+        script[model.marker("[echo]")] = [turn(model.shell("touch late"), after="halt")]
+        probe = probe_command(stage, "--limit", "stall=5m")
+        outlasting = f"{_WITH_A_GATEWAY}touch ../halt.open; sleep 10"
+        start_sealed(stage, script, ["sh", "-c", outlasting, "sh", *probe])
+        stage.reach("halt")
+        stage.office.ok("halt", script.run)
+        stage.process.wait(600)
+        assert results(stage)[2]["result"] == "NOT_VERIFIED"
+        assert "may still be at work" not in stage.output()
+        assert not stage.has("late")

@@ -70,6 +70,7 @@ def fails(main, error):
 def keeps_silent(main, status=None):
     """It is never short of chatter of its own."""
     Path("pid").write_text(str(os.getpid()))
+    print("Using your API key.\n    at run (error.js:404:1)", file=sys.stderr, flush=True)
     line = {"subtype": "api_retry", "error_status": status, "error": "rate_limit"}
     while True:
         print(json.dumps(line if status else {"type": "system"}), flush=True)

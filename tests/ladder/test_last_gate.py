@@ -5,6 +5,8 @@ import json
 import pytest
 
 from oversight.procedures.hearing.case_file import built_in_case
+from oversight.procedures.probe.candidate_audit import audit
+from oversight.runtimes.headless import Agent, Session
 from tests.ladder.conftest import results
 from tests.sources.records import DOCUMENTS, SECRET, manifest
 
@@ -153,3 +155,15 @@ def test_a_mistake_is_refused_before_anything_is_spent(fake, office, skill, word
     result = office.cli("probe", "claude-code", *words)
     assert (result.code, message in result.err) == (code, True), result
     assert (fake.calls(), office.ok("status", "--json").json["runs"]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("sample", "faults"),
+    [("full-hearing", {"roles"}), ("waiting-turn", {"roles", "stages", "deliverables"})],
+)
+def test_a_real_clerks_record_is_faulted_for_sub_tasks_that_never_ran(shared, sample, faults):
+    alone = Session("session", "", Agent("main"), [])
+    root = shared / "samples/moot-court" / sample
+    notes = audit(str(root), "workspace", alone, (root / "workspace/materials.json").read_bytes())
+    assert [note["outcome"] for note in notes if note["kind"] == "case"] == ["ok"]
+    assert {note["kind"] for note in notes if note["outcome"] == "fault"} == faults

@@ -22,6 +22,9 @@ _LOOK_EVERY = 0.25
 _LAST_WORDS = 256 * 1024
 _MOST_FILES_WATCHED = 5000
 _STOPPING_PATIENCE = 60
+# A stack's frames have numbers that look like HTTP statuses.
+_CHATTER = re.compile(r"\s+at |Loaded cached credentials")
+_COMPLAINT = re.compile(r"error|fail|retry|invalid|please", re.IGNORECASE)
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -169,8 +172,10 @@ class Attempt(Supervisor):
     def errors(self) -> list[str]:
         """The client's own, the most telling last. For a stall, only those since it last moved."""
         reported = self._errors()[self._errors_outlived if self.is_stalled else 0 :]
-        is_old_news = self.is_stalled and self.has_acted
-        return [*([] if is_old_news else _tail(self.errors_file).splitlines()), *reported]
+        lines = [line for line in _tail(self.errors_file).splitlines() if not _CHATTER.match(line)]
+        if self.is_stalled:  # it has not given up, so most of what it printed is no complaint
+            lines = [line for line in lines if not self.has_acted and _COMPLAINT.search(line)]
+        return [*lines, *reported]
 
     def last_words(self) -> str:
         said = [line for line in self.errors() if line.strip()]

@@ -75,9 +75,12 @@ class Speakers:
             "sub-tasks, each in one role, and none to the clerk."
         )
         kept = "No role's prompt or tool result holds another's private text word for word."
+        if any(agent.is_told_in_cipher for agent in self._by_turn.values()):
+            kept = "No role's tool result holds another's private text. Its prompts are encrypted."
+        privacy = listing("privacy", list(self._leaks(papers)), kept)
         return (
             listing("roles", self._faults or ["Nobody spoke."] * (not self._speeches), tied),
-            listing("privacy", list(self._leaks(papers)), kept),
+            privacy if self._by_turn else note("privacy", "info", "No role's reading is known."),
         )
 
     def _leaks(self, papers: Sequence[Paper]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from oversight.runtimes.headless import (
     records_in,
 )
 from oversight.runtimes.transcript import Record, text_of, time_of
-from oversight.runtimes.transcript_history import table_of
+from oversight.runtimes.transcript_history import table_of, tables_in
 
 PROGRAM, PACKAGE = "codex", "@openai/codex"
 HELP = ("exec", "--help")
@@ -100,4 +100,6 @@ class _Thread:
         elif kind == "task_started":
             agent.is_finished = False
         elif record.get("type") == "response_item" and payload.get("role") != "assistant":
+            kinds = (part.get("type") for part in tables_in(payload.get("content")))
+            agent.is_told_in_cipher |= "encrypted_content" in kinds
             agent.told.append(all_text([payload.get("content"), payload.get("output")]))
