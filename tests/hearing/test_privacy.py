@@ -50,7 +50,6 @@ def test_a_leaked_private_passage_is_refused_and_recorded_nowhere(hooked):
     agent = hooked.play("opening").call("plaintiff")
     for flags in (
         f"--text 'I admit that {PASSAGE.upper()}.'",
-        f"--text '{'Padding. ' * 12} {PASSAGE}'",  # the hook's summary ends inside it
         "--text 'We might take 10750.'",
         f"--text Words --strengthen '{PASSAGE}'",
         f"--text Words --cite '{PASSAGE}'",
@@ -61,7 +60,15 @@ def test_a_leaked_private_passage_is_refused_and_recorded_nowhere(hooked):
     )
     hooked.ok("hearing cancel RUN --note Again")
     review = hooked.play().answer()
-    assert review["findings"] == ["stopped repeating private text (5 times)"]
+    assert review["findings"] == ["stopped repeating private text (4 times)"]
+    assert_kept_private(hooked)
+
+
+def test_a_passage_that_the_hook_s_summary_would_cut_short_is_withheld_too(hooked):
+    agent = hooked.play("issues").call("judge")
+    start = "oversight hearing speak H1 --as judge --text '".ljust(165, "x")
+    assert agent.call(f"{start} {PASSAGE}'").action == "pass"
+    agent.finish_call()
     assert_kept_private(hooked)
 
 
