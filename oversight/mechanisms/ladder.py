@@ -139,7 +139,7 @@ class Ladder(Comparing):
         return f"Approving records {result}; denying records BLOCKED_OR_STALLED."
 
     def before_reopening(self) -> list[str]:
-        return ["a ladder is never resumed, so climb a new one with `oversight probe`"]
+        return ["a new `oversight probe`, as a ladder is never resumed"]
 
     def tasks(self) -> list[Task]:
         return [Task(PROBE, f"oversight status {self.state['id']}")]
