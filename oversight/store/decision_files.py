@@ -43,10 +43,15 @@ class DecisionFiles:
         self.folder = os.path.join(run_folder, "decisions")
         self._read: dict[str, tuple[int, str | None]] = {}
 
-    def digests(self) -> dict[str, str | None]:
+    def digests(self, unread_to: int = 0) -> dict[str, str | None]:
+        """The files of decisions up to `unread_to` are only listed."""
         known, self._read = self._read, {}
         for name in names_in(self.folder):
-            if name.endswith((".json", ".json.sig")) and not name.startswith("."):
+            if not name.endswith((".json", ".json.sig")) or name.startswith("."):
+                continue
+            if (stem := name.partition(".")[0]).isdecimal() and 0 < int(stem) <= unread_to:
+                self._read[name] = (0, None)
+            else:
                 path = f"{self.folder}/{name}"
                 with suppress(OSError):
                     changed = os.lstat(path).st_ctime_ns

@@ -146,8 +146,8 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         """Draw everything. That is cheap: lines are cached, and only changed rows are painted."""
         if not self.is_attached or not self.app.screen_stack:
             return
-        if self.replay:
-            self.replay.player.update()
+        if self.replay and not self.replay.player.update():
+            return
         size, view = self.app.size, self.cursor.view
         top = self._top_rows(size.width)
         notice = bars.notice(self.messages, size.width)[:MOST_NOTICE_ROWS]

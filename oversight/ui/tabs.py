@@ -133,12 +133,15 @@ class Tabs(Pane):
         )
         if rows is None:
             return paragraphs(timeline.error, width, "bad")
-        drawn = draw.timeline(rows, labels_of(run), now, width, wrapped)
+        drawn = partial(draw.timeline, labels=labels_of(run), now=now, width=width, wrapped=wrapped)
         if self.top and self._newest_row in rows:
             # A reader who has scrolled down keeps their place as rows arrive above.
-            self.top += sum(map(len, drawn[: rows.index(self._newest_row)]))
+            self.top += sum(map(len, drawn(rows[: rows.index(self._newest_row)])))
         self._newest_row = rows[0] if rows else None
-        return [text for row in drawn for text in row] or draw.nothing("Nothing has happened yet.")
+        # Each row takes a line at least, so those past these cannot show.
+        shown = rows[: self.top + height]
+        body = [text for row in drawn(shown) for text in row] + [BLANK] * (len(rows) - len(shown))
+        return body or draw.nothing("Nothing has happened yet.")
 
     def _evidence(
         self, frame: Frame, run: RunView, width: int, height: int

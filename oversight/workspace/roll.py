@@ -12,7 +12,7 @@ from oversight.workspace.watched import Resting, Watched, identity_at
 from oversight.workspace.workspace import Workspace
 
 # One slice of reading: so many runs, or so many bytes that no checkpoint covers.
-SLICE_RUNS = 50
+SLICE_RUNS = 24
 SLICE_BYTES = 256 * 1024
 _RESTING_IN_A_TURN = 16
 _MOST_EXITED_WATCHED = 100  # sessions that may resume at any moment
@@ -71,7 +71,7 @@ class Roll:
         """Read on, and name the runs that are now followed. A long journal lets the others by."""
         read: list[str] = []
         spent = 0
-        while self._unread and len(read) < SLICE_RUNS and spent < SLICE_BYTES:
+        while self._unread and len(read) < SLICE_RUNS and spent < SLICE_BYTES * (1 if read else 2):
             run_id = next(iter(self._unread))
             watched = self._unread.pop(run_id) or Watched(self.workspace.open(run_id))
             ledger, before = watched.run.ledger, watched.run.ledger.folded

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.siblings import Comparing
+from oversight.core.state import RECENT
 from oversight.mechanisms import MECHANISMS
 from oversight.store.decision_files import DecisionFiles
 from oversight.store.ledger import Cursor, identity_of
@@ -28,12 +29,13 @@ class Resting(NamedTuple):
     cursor: Cursor
     files: DecisionFiles
     digests: dict[str, str | None]
+    unread_to: int
     exited_at: float | None  # set if it may resume by itself
 
     def has_changed(self, *, closely: bool) -> bool:
         try:
             is_same = identity_at(self.journal) == self.cursor["file"]
-            return not is_same or (closely and self.files.digests() != self.digests)
+            return not is_same or (closely and self.files.digests(self.unread_to) != self.digests)
         except OversightError:
             return True
 
@@ -51,10 +53,17 @@ class Watched:
     def look(self) -> None:
         # Files before the journal, since they are written after it: a new one is never a stray.
         try:
-            self.digests = self.files.digests()
+            unread_to = self._unread_to()
+            self.digests = self.files.digests(unread_to)
             self.is_present, self.error = self.run.is_present(), None
+            if self._unread_to() < unread_to:  # the journal was cut back
+                self.digests = self.files.digests()
         except OversightError as error:
             self.is_present, self.error = True, str(error)
+
+    def _unread_to(self) -> int:
+        """The state keeps nothing to compare an older decision's files with."""
+        return self.run.ledger.state["decision_count"] - RECENT
 
     def has_changed(self, most: int = sys.maxsize) -> bool:
         try:
@@ -74,4 +83,6 @@ class Watched:
         if any(issubclass(MECHANISMS[name], Comparing) for name in state["slices"]):
             return None
         exited_at = state["at"] if state["exited"] else None
-        return Resting(view, ledger.path, ledger.cursor, self.files, self.digests, exited_at)
+        return Resting(
+            view, ledger.path, ledger.cursor, self.files, self.digests, self._unread_to(), exited_at
+        )

@@ -133,4 +133,4 @@ def test_a_saved_index_spares_the_fold(office, short_chapters, monkeypatch):
     last, taken, take = len(reel_of(office).index.times), [], Ledger.take
     monkeypatch.setattr(Ledger, "take", lambda *given: taken.append(1) or take(*given))
     assert reel_of(office).state(last)["stage"] == 7
-    assert 0 < len(taken) <= 4
+    assert 0 < len(taken) <= 9 < last / 2

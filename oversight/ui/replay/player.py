@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FRAME = 0.1  # seconds between two pictures, while playing or reading
-_FIRST_ROWS = 64
+_FIRST_ROWS = 32
 
 
 class Player:
@@ -40,6 +40,7 @@ class Player:
         self._failure = ""
         self._scenes: Loaded[Scene] = Loaded(jobs, board.redraw)
         self._rows = _FIRST_ROWS
+        self._asked: object = None
         self._wanted: int | None = None  # a decision that the reading has yet to reach
         self._stop = threading.Event()
         self._timer: Timer | None = None
@@ -81,16 +82,22 @@ class Player:
         self._failure, self.read_share = why, None
         self._board.redraw()
 
-    def update(self) -> None:
-        """Before each drawing: ask for the playhead's scene, and take in the newest one ready."""
+    def update(self) -> bool:
+        """Ask for the playhead's scene, and take in the newest that is ready.
+
+        False if drawing now would be wasted, since the scene just asked for will prompt another.
+        """
         if self.head is None:
-            return
+            return True
         self._keep_time(self.head)
-        wanted = self.head.position, self._rows
+        wanted, before = (self.head.position, self._rows), self._asked
+        self._asked = wanted
         scene = self._scenes.get(self, wanted, partial(self.reel.scene, *wanted))
         if scene and scene is not self.scene:
             self.scene = scene
             self.cursor.follow(_past(self.cursor.view, scene))
+            return True
+        return wanted == before
 
     def timeline(self, limit: int) -> list[TimelineRow] | None:
         if max(limit, _FIRST_ROWS) != self._rows:

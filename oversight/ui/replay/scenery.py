@@ -93,7 +93,11 @@ class Scenery:
         """While a long journal is read, the chart is drawn anew only now and then."""
         drawn, index = self._drawn, self.player.reel.index
         slack = 1 if self.player.read_share is None else _GROWTH_UNDRAWN
-        if drawn is None or drawn.width != width or len(index.times) > drawn.lines * slack:
+        if (
+            drawn is None
+            or (drawn.index, drawn.width) != (index, width)
+            or len(index.times) > drawn.lines * slack
+        ):
             self._drawn = drawn = Drawn(index, width)
         return drawn
 

@@ -33,22 +33,27 @@ def searchable(text: str) -> bytes:
     return " ".join(text.casefold().split()).encode(errors="backslashreplace")
 
 
-def build(recording: Recording) -> Generator[tuple[Index | None, float], None, None]:
-    """Yields the index as soon as it can be trusted, and the share of the journal that is read.
+def build(recording: Recording) -> Generator[tuple[Index, float], None, None]:
+    """Yields an index of as much as can be trusted so far, and the share of the journal that is read.
 
     What has been built is saved also if the caller stops early.
     """
     with naming(recording.path, "read"), reader(recording.path) as file:
         size = max(1, os.fstat(file.fileno()).st_size)
-        index, start = Index.load(recording.index_path, recording.basis), 0
-        for chapter in index.chapters:
-            lines = journal.lines_forward(file, start, chapter.offset)
-            if digest_of(lines) != chapter.digest:
-                index = Index()
+        # One chapter afresh, to have something to show while a saved index is being checked.
+        index = Index()
+        next(_chapters(recording, index, file, size), None)
+        yield index, 0.0
+        loaded, start = Index.load(recording.index_path, recording.basis), 0
+        for chapter in loaded.chapters:
+            if digest_of(journal.lines_forward(file, start, chapter.offset)) != chapter.digest:
                 break
             start = chapter.offset
-            yield None, start / size
+            yield index, start / size
+        else:
+            index = loaded if len(loaded.times) > len(index.times) else index
         saved = len(index.chapters)
+        del loaded
         try:
             for chapter in _chapters(recording, index, file, size):
                 yield index, chapter.offset / size

@@ -53,7 +53,9 @@ class Reel:
         """Index the journal, yielding the share that is done."""
         with closing(build(self.recording)) as steps:
             for index, share in steps:
-                self.index = index or self.index
+                if index is not self.index:
+                    with self._lock:
+                        self.index, self._opened = index, (-1, [])
                 yield share
         if not self.index.times:
             raise OversightError(f"{self.recording.path} holds no event to replay.")
