@@ -8,7 +8,7 @@ import io
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
 from typing import Generic, Literal, NamedTuple, Protocol, TypedDict, TypeVar
@@ -21,7 +21,7 @@ from oversight.store.checkpoints import load_checkpoint, save_checkpoint
 from oversight.store.files import locked, naming, reader
 from oversight.store.witness import Witnessed, advance_witness, read_witness
 
-S = TypeVar("S")
+S = TypeVar("S", bound=Mapping[str, object])
 
 # How much of the journal before a checkpoint is compared each time that it has grown.
 _WINDOW = 64 * 1024
@@ -166,7 +166,9 @@ class Ledger(Generic[S]):
         path = self.memory.checkpoint
         saved = load_checkpoint(path, self.memory.basis) if path else None
         self.missing = self._sought = None
-        if saved and self._can_resume(saved["cursor"], descriptor):
+        # A build of the same version may have had a state with other fields.
+        is_alike = saved is not None and {*saved["state"]} == {*self.fold.blank()}
+        if saved and is_alike and self._can_resume(saved["cursor"], descriptor):
             self.state, self.cursor = saved["state"], saved["cursor"]
         else:
             self.state, self.cursor = self.fold.blank(), _new_cursor()

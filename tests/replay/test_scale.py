@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from oversight.store.checkpoints import save_checkpoint
 from oversight.store.ledger import Ledger
 from oversight.workspace import roll, watched
 from oversight.workspace.desk import Desk
@@ -46,6 +47,15 @@ def test_a_journal_read_in_slices_folds_as_it_does_whole(office, is_cut_back):
     whole = office.workspace().run("R1").ledger
     assert (sliced.state, sliced.missing, sliced.unread) == (whole.state, whole.missing, 0)
     assert (slices > 5, bool(whole.missing)) == (True, is_cut_back)
+
+
+def test_a_checkpoint_of_a_state_with_other_fields_is_not_used(office):
+    office.start(at="audit")
+    ledger = office.workspace().run("R1").ledger
+    older = {key: value for key, value in ledger.state.items() if key != "waited"}
+    content = {"cursor": ledger.cursor, "state": older}
+    save_checkpoint(ledger.memory.checkpoint, ledger.memory.basis, content)
+    assert office.workspace().run("R1").ledger.state == ledger.state
 
 
 def test_runs_come_in_behind_the_first_view_and_only_new_requests_ring(office, monkeypatch, ticks):

@@ -80,7 +80,7 @@ def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
         return {"approve": "Raise and continue", "deny": f"Send to {judge}"}
     if request and request.is_stop_loss:
         return {"approve": "Raise", "deny": "Lock"}
-    return {"approve": "Pick…", "deny": "Send back"} if request and request.options else {}
+    return {"approve": "Pick…"} if request and request.options else {}
 
 
 def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:

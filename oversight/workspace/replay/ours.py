@@ -34,7 +34,7 @@ class OurRecording:
         self.fold: Fold[Any] = ledger.fold
         self.root = workspace.root
         self.index_path = os.path.join(workspace.memory_folder, "replay", stem_of(run_id))
-        self.basis = f"{ledger.memory.basis} {stall_after}"
+        self.basis = f"{ledger.memory.basis} {stall_after} {','.join(ledger.state)}"
         self._stall_after = stall_after
         self._own = workspace.surroundings().workspace or workspace.own.ledger.state
 
