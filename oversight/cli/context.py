@@ -19,6 +19,7 @@ from oversight.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from oversight.workspace.desk import Desk
+    from oversight.workspace.desks import AnyDesk
 
 
 def root_of(args: Namespace) -> str:
@@ -40,6 +41,20 @@ def desk_at(root: str, *, read_only: bool = False) -> "Desk":
     from oversight.workspace.desk import Desk
 
     return Desk(root, SOURCES, read_only=read_only, resume=_resume_command)
+
+
+def desk_for(args: Namespace, *, read_only: bool = False) -> "AnyDesk":
+    """Over the folders named, and with --everywhere those known; or else over this workspace."""
+    roots = [root_of(Namespace(folder=folder)) for folder in args.dirs]
+    if not args.everywhere and len({*roots}) < 2:
+        return desk_at(roots[0] if roots else root_of(args), read_only=read_only)
+    from oversight.store.known import known_workspaces
+    from oversight.workspace.desks import Desks
+
+    def wanted() -> list[str]:
+        return roots + (known_workspaces() if args.everywhere else [])
+
+    return Desks(wanted, lambda root: desk_at(root, read_only=read_only), read_only)
 
 
 def _resume_command(runtime: str, session: str) -> str | None:

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from oversight.cli.context import desk_at, root_of
+from oversight.cli.context import desk_at, desk_for
 from oversight.cli.output import DONE, say
 from oversight.core.errors import OversightError
 
@@ -14,8 +14,7 @@ def require_terminal(instead: str = "oversight status") -> None:
 
 
 def open_dashboard(args: Namespace) -> int:
-    args.folder = args.dir or args.folder
-    desk = desk_at(root_of(args), read_only=args.read_only)
+    desk = desk_for(args, read_only=args.read_only)
     require_terminal()
     from oversight.ui.app import run_dashboard
 

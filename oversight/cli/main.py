@@ -1,5 +1,6 @@
 """Runs one command, and turns how it ended into an exit status."""
 
+import codecs
 import io
 import os
 import sys
@@ -8,6 +9,7 @@ from importlib import import_module
 from oversight.cli.arguments import build_parser
 from oversight.cli.output import ERROR, REFUSED, print_json, warn
 from oversight.core.errors import OversightError, Refusal
+from oversight.store.terminal import in_ascii, is_ascii_only
 
 _INTERRUPTED = 130
 
@@ -16,6 +18,9 @@ def run(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+            if is_ascii_only() and stream.isatty():
+                codecs.register_error("stand-ins", in_ascii)
+                stream.reconfigure(encoding="ascii", errors="stand-ins")
     parser = build_parser()
     if "_ARGCOMPLETE" in os.environ:
         import_module("oversight.cli.completion").complete(parser)

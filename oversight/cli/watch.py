@@ -1,5 +1,6 @@
 """`watch`: follows a workspace with no screen, and tells of whatever needs the boss."""
 
+import shlex
 import sys
 import threading
 import time
@@ -7,24 +8,31 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from oversight.cli.context import desk_at, root_of
+from oversight.cli.context import desk_for
 from oversight.cli.output import DONE, print_json, quoted, say
 from oversight.cli.run_text import state_text
 from oversight.core.clock import iso_time
-from oversight.workspace.notices import Notices, show_on_desktop, terminal_sequence
-from oversight.workspace.views import DeskView
+from oversight.workspace.merging import workspace_in
+from oversight.workspace.notices import (
+    Notices,
+    show_on_desktop,
+    terminal_sequence,
+    title_sequence,
+    window_title,
+)
+from oversight.workspace.views import DeskView, RunView
 
 Item = tuple[dict[str, Any], list[str]]
 
 
 def watch(args: Namespace) -> int:
-    desk = desk_at(root_of(args))
-    notices = Notices()
+    desk = desk_for(args)
+    notices, title = Notices(), ""
     known: set[object] | None = None
     for view in desk.follow(threading.Event()):
-        if known is None:
-            first = {"event": "watching"}
-            _print(args, view, (first, [f"Watching {view.root}. Guarded calls now wait for you."]))
+        if sys.stderr.isatty() and window_title(view) != title:
+            title = window_title(view)
+            print(title_sequence(title), end="", file=sys.stderr, flush=True)
         items = dict(_items(view))
         for key, item in items.items():
             if key not in (known or ()):
@@ -37,29 +45,45 @@ def watch(args: Namespace) -> int:
 
 
 def _items(view: DeskView) -> Iterator[tuple[object, Item]]:
+    roots = {part.name: part.root for part in view.parts}
+    for root in roots.values() or filter(None, [view.root]):
+        greeting = f"Watching {root}. Guarded calls now wait for you."
+        yield root, ({"event": "watching", "root": root}, [greeting])
+
+    def about(workspace: str, run_id: str | None) -> dict[str, str | None]:
+        return {"root": roots.get(workspace, view.root) or None, "run": run_id}
+
     for run in view.runs:
-        state = {"run": run.id, "state": run.state, "outcome": run.outcome, "stage": run.stage}
-        line = f"{run.id} is {state_text(run)}" + (f", at {run.stage}" if run.stage else "")
-        yield (run.key, line), ({"event": "state", **state}, [line])
+        state = {"state": run.state, "outcome": run.outcome, "stage": run.stage}
+        line = f"{_name(run)} is {state_text(run)}" + (f", at {run.stage}" if run.stage else "")
+        yield (run.key, line), ({"event": "state", **about(run.workspace, run.id), **state}, [line])
     for request in view.requests:
         asked = {"id": request.id, "reason": request.reason, "summary": request.summary}
+        there = f" -C {shlex.quote(roots[request.workspace])}" if request.workspace else ""
+        answer = f"oversight approve|deny {request.id}{there}"
         lines = [
-            f"{request.run} needs you ({request.reason}): oversight approve|deny {request.id}",
+            f"{request.run} needs you ({request.reason}): {answer}",
             *quoted(request.summary),
             f"  {request.effect}",
         ]
-        yield request.id, ({"event": "request", "run": request.run, **asked}, lines)
-    for owner, alarms in ((None, view.alarms), *((run.id, run.alarms) for run in view.runs)):
-        for alarm in alarms:
+        where = about(request.workspace, request.run)
+        yield request.key, ({"event": "request", **where, **asked}, lines)
+    for owner in (None, *view.runs):
+        for alarm in (owner or view).alarms:
             if not alarm.snoozed:
-                raised = {"run": owner, "kind": alarm.kind, "message": alarm.message}
-                line = f"{owner or view.name} ! {alarm.kind}: {alarm.message}"
-                yield alarm.key, ({"event": "alarm", **raised}, [line])
+                where = about(workspace_in(alarm.key), owner.id if owner else None)
+                raised = {"event": "alarm", **where, "kind": alarm.kind, "message": alarm.message}
+                line = f"{_name(owner) if owner else view.name} ! {alarm.kind}: {alarm.message}"
+                yield alarm.key, (raised, [line])
+
+
+def _name(run: RunView) -> str:
+    return f"{run.workspace}/{run.id}" if run.workspace else run.id
 
 
 def _print(args: Namespace, view: DeskView, item: Item) -> None:
     as_json, (first, *rest) = item
     if args.json:
-        print_json({"time": iso_time(view.now), "root": view.root, **as_json})
+        print_json({"time": iso_time(view.now), **as_json})
     else:
         say(f"{time.strftime('%T', time.localtime(view.now))}  {first}", *rest)

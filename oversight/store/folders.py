@@ -18,6 +18,10 @@ def config_folder() -> str:
     return _user_folder("XDG_CONFIG_HOME", "~/.config")
 
 
+def app_settings_path() -> str:
+    return os.path.join(config_folder(), "app.toml")
+
+
 def state_folder() -> str:
     return _user_folder("XDG_STATE_HOME", "~/.local/state")
 

@@ -5,12 +5,21 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from oversight.store.checkpoints import load_checkpoint, save_checkpoint
-from oversight.store.folders import WORKSPACE_FOLDER, bundled, config_folder, place_folder, place_of
+from oversight.store.folders import (
+    WORKSPACE_FOLDER,
+    app_settings_path,
+    bundled,
+    config_folder,
+    place_folder,
+    place_of,
+)
 
 
 class Settings(NamedTuple):
     theme: str
     bell: bool
+    glyphs: str
+    keys: dict[str, list[str]]
     notify: bool
     notify_urls: list[str]
     notify_gap: float
@@ -28,8 +37,12 @@ class Settings(NamedTuple):
 
 def load_settings(root: str) -> Settings:
     """Through a cache, because importing a TOML parser would cost every hook milliseconds."""
-    folders = (config_folder(), os.path.join(root, WORKSPACE_FOLDER))
-    layers = [bundled("config.toml"), *(os.path.join(folder, "config.toml") for folder in folders)]
+    layers = [
+        bundled("config.toml"),
+        os.path.join(config_folder(), "config.toml"),
+        app_settings_path(),
+        os.path.join(root, WORKSPACE_FOLDER, "config.toml"),
+    ]
     versions = {}
     for path in filter(os.path.exists, layers):
         status = os.stat(path)

@@ -22,7 +22,10 @@ def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, 
             layer.only(*merged, *besides * (path == paths[-1]))
             for section in filter(merged.__contains__, layer.values):
                 table, values = layer.table(section), merged[section]
-                table.only(*values)
+                if section != "keys":  # the dashboard knows its actions
+                    table.only(*values)
+                elif table.values and is_a_workspaces:
+                    raise layer.error("keys", f"belongs in {config_folder()}/config.toml")
                 if section == "notify" and table.values.get("urls") and is_a_workspaces:
                     # A folder that somebody else made must not choose where requests are sent.
                     raise table.error("urls", f"belongs in {config_folder()}/config.toml")
@@ -55,6 +58,8 @@ def _checked(settings: Table) -> dict[str, Any]:
     limits = parse_budgets(settings.table("session"))
     return {
         "theme": dashboard.name("theme"),
+        "glyphs": dashboard.choice("glyphs", ("auto", "unicode", "ascii")),
+        "keys": {name: settings.table("keys").names(name) for name in settings.values["keys"]},
         "bell": dashboard.flag("bell"),
         "notify": requests.flag("notify"),
         "notify_urls": _urls(notify),

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
+from textual.keys import key_to_character
 
 REPLAY = "Replay"  # the group whose keys count only in a replay, and there come first
 
@@ -29,7 +30,7 @@ def _replay(name: str, keys: str, label: str, help: str) -> Action:
     return Action(name, tuple(keys.split()), label, help, REPLAY)
 
 
-ACTIONS = {
+DEFAULTS = {
     action.name: action
     for action in (
         Action("approve", ("a",), "approve", "Approve the request on the card", "Decide", 2),
@@ -78,6 +79,7 @@ ACTIONS = {
         Action("zoom", ("enter",), "enlarge", "Enlarge the focused pane", "Move", 8, False),
         _move("back", ("escape",), "Back out; clear the filter"),
         Action("theme", ("t",), "theme", "Switch to the next theme", "Desk", 9),
+        Action("bell", ("b",), "bell", "Switch the bell off or on", "Desk"),
         Action("palette", ("colon", "ctrl+p"), "commands", "Find a command", "Desk", 4, False),
         Action("help", ("question_mark",), "help", "Show every key", "Desk", 1),
         Action("quit", ("q", "ctrl+c"), "quit", "Quit; the runs carry on", "Desk", 5),
@@ -109,18 +111,25 @@ ACTIONS = {
     )
 }
 
-REPLAY_KEYS = {key: a.name for a in ACTIONS.values() if a.group == REPLAY for key in a.keys}
+ACTIONS: dict[str, Action] = {}  # with the user's keys
+REPLAY_KEYS: dict[str, str] = {}
+
+
+def use_actions(actions: dict[str, Action]) -> None:
+    ACTIONS.update(actions)
+    REPLAY_KEYS.clear()
+    REPLAY_KEYS.update({k: a.name for a in actions.values() if a.group == REPLAY for k in a.keys})
+
+
+use_actions(DEFAULTS)
 
 _SHOWN_KEYS = {
-    "plus": "+",
-    "equals_sign": "=",
-    "minus": "-",
-    "full_stop": ".",
-    "comma": ",",
     "slash": "/",
-    "question_mark": "?",
-    "exclamation_mark": "!",
-    "colon": ":",
+    "plus": "+",
+    "minus": "-",
+    "at": "@",
+    "backslash": "\\",
+    "underscore": "_",
     "escape": "esc",
     "down": "↓",
     "up": "↑",
@@ -132,7 +141,8 @@ _SHOWN_KEYS = {
 
 
 def shown_key(key: str) -> str:
-    return _SHOWN_KEYS.get(key, key)
+    character = None if key in ("space", "enter", "tab") else key_to_character(key)
+    return _SHOWN_KEYS.get(key) or (character if character and character.isprintable() else key)
 
 
 def offered(*, replaying: bool) -> list[Action]:
@@ -150,6 +160,6 @@ def bindings(*names: str) -> list[BindingType]:
     They have priority, so each key is dealt with in full before the next one is looked at.
     """
     return [
-        Binding(",".join(ACTIONS[name].keys), f"do({name!r})", ACTIONS[name].label, priority=True)
+        Binding(",".join(DEFAULTS[name].keys), f"do({name!r})", priority=True, id=name)
         for name in names or [action.name for action in offered(replaying=False)]
     ]

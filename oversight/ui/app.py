@@ -3,12 +3,13 @@
 import gc
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
+from textual.filter import LineFilter
 from textual.widgets import Button
 
 from oversight.core.errors import OversightError
@@ -17,11 +18,23 @@ from oversight.ui.board import Board, Coach
 from oversight.ui.canvas import Canvas, Pane
 from oversight.ui.commands import Commands
 from oversight.ui.decisions import Decisions
+from oversight.ui.ink import exactly
+from oversight.ui.keymap import remap
+from oversight.ui.looks import Looks
 from oversight.ui.navigation import replay_action, type_filter
 from oversight.ui.safety import Safety
-from oversight.ui.themes import choose_theme, load_themes, textual_theme
-from oversight.workspace.desk import Desk
-from oversight.workspace.notices import Notice, Notices, show_on_desktop, terminal_sequence
+from oversight.ui.themes import textual_theme
+from oversight.workspace.desks import AnyDesk
+from oversight.workspace.notices import (
+    RESTORE_TITLE,
+    SAVE_TITLE,
+    Notice,
+    Notices,
+    show_on_desktop,
+    terminal_sequence,
+    title_sequence,
+    window_title,
+)
 from oversight.workspace.views import DeskView
 
 if TYPE_CHECKING:
@@ -39,16 +52,17 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def __init__(
         self,
-        desk: Desk,
+        desk: AnyDesk,
         coach: Coach | None = None,
         clock: Callable[[], float] = time.monotonic,
         reel: "Reel | None" = None,
     ) -> None:
         """`clock` must be the one that Textual stamps input events with."""
+        self._keys = remap(desk.settings.keys)
+        self._looks = Looks(desk.settings)
         super().__init__()
         self.animation_level = "none"
-        themes, problems = load_themes()
-        colours = choose_theme(themes, desk.settings.theme, problems)
+        colours, problems = self._looks.colours, self._looks.problems
         theme = textual_theme(colours)
         self.register_theme(theme)
         self.set_reactive(App.theme, theme.name)
@@ -56,9 +70,10 @@ class Dashboard(App[None], inherit_bindings=False):
         self.jobs = Jobs(self)
         self.board = Board(desk, self.jobs, Safety(clock), colours, coach)
         self.board.messages = [(problem, "warn") for problem in problems]
-        self._commands = Commands(self.board, Decisions(desk, self.board, self.jobs), themes)
+        self._commands = Commands(self.board, Decisions(desk, self.board, self.jobs), self._looks)
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
         self._settings = desk.settings
+        self._title = ""
         self._notices = Notices()
         self._notices.new_in(self.board.live.view)
         if reel:
@@ -69,29 +84,48 @@ class Dashboard(App[None], inherit_bindings=False):
     def get_default_screen(self) -> Board:
         return self.board
 
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return self._looks.filters or [f for f in super().get_line_filters() if not self.no_color]
+
+    def on_load(self) -> None:
+        self.set_keymap(self._keys)
+
     def on_ready(self) -> None:
         gc.enable()
+        self.write_to_terminal(SAVE_TITLE)
+        self._show_title(self.board.live.view)
         self._feed.start()
         if self.board.replay:
             self.board.replay.player.start()
 
     def on_unmount(self) -> None:
+        self.write_to_terminal(RESTORE_TITLE)
         self.board.end_replay()
         self.board.returning.leave()
         self._feed.stop()
 
     def show_view(self, view: DeskView) -> None:
+        if self._looks.reload():
+            self._commands.show_theme()
+            self.board.messages = [(problem, "warn") for problem in self._looks.problems]
+            self.board.redraw()
         self.board.show_view(view)
+        self._show_title(view)
         if notice := self._notices.new_in(view):
-            if self._settings.bell:
+            if self._commands.rings:
                 self.bell()
             if self._settings.notify:
                 self._tell(notice)
 
+    def _show_title(self, view: DeskView) -> None:
+        if (title := exactly(window_title(view))) != self._title:
+            self._title = title
+            self.write_to_terminal(title_sequence(title))
+
     def _tell(self, notice: Notice) -> None:
         def else_in_terminal(is_shown: object) -> None:
             if is_shown is not True:
-                self.write_to_terminal(terminal_sequence(notice))
+                self.write_to_terminal(exactly(terminal_sequence(notice)))
 
         self.jobs.start(partial(show_on_desktop, notice), else_in_terminal, else_in_terminal)
 
@@ -141,7 +175,7 @@ class Dashboard(App[None], inherit_bindings=False):
         board.redraw()
 
 
-def run_dashboard(desk: Desk, *, coach: Coach | None = None, reel: "Reel | None" = None) -> None:
+def run_dashboard(desk: AnyDesk, *, coach: Coach | None = None, reel: "Reel | None" = None) -> None:
     """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
     # Starting up makes little garbage, and one full collection costs a tenth of the first paint.
     gc.disable()

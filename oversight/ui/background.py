@@ -8,7 +8,7 @@ from typing import TypeVar
 from textual.message_pump import MessagePump
 
 from oversight.core.errors import OversightError
-from oversight.workspace.desk import Desk
+from oversight.workspace.desks import AnyDesk
 from oversight.workspace.views import DeskView
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ class Feed:
 
     def __init__(
         self,
-        desk: Desk,
+        desk: AnyDesk,
         pump: MessagePump,
         changed: Callable[[DeskView], None],
         failed: Callable[[str], None],

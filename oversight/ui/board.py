@@ -26,7 +26,7 @@ from oversight.ui.safety import ARMING, Safety
 from oversight.ui.sight import Sight
 from oversight.ui.tabs import Tabs
 from oversight.ui.themes import Colours
-from oversight.workspace.desk import Desk
+from oversight.workspace.desks import AnyDesk
 from oversight.workspace.views import DeskView
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
 
     def __init__(
-        self, desk: Desk, jobs: Jobs, safety: Safety, colours: Colours, coach: Coach | None
+        self, desk: AnyDesk, jobs: Jobs, safety: Safety, colours: Colours, coach: Coach | None
     ) -> None:
         super().__init__()
         self.desk = desk

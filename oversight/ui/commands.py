@@ -9,16 +9,18 @@ from oversight.ui.decisions import Decisions
 from oversight.ui.draw import guide
 from oversight.ui.draw.activity import alarm_rows
 from oversight.ui.looking_back import is_looking_back, look_back
+from oversight.ui.looks import Looks
 from oversight.ui.navigation import navigate
 from oversight.ui.sight import Sight
-from oversight.ui.themes import Colours, textual_theme
+from oversight.ui.themes import textual_theme
 
 
 class Commands:
-    def __init__(self, board: Board, decisions: Decisions, themes: dict[str, Colours]) -> None:
+    def __init__(self, board: Board, decisions: Decisions, looks: Looks) -> None:
         self._board = board
         self._decisions = decisions
-        self._themes = themes
+        self._looks = looks
+        self.rings = board.desk.settings.bell
 
     async def perform(self, name: str, argument: str = "") -> None:
         board = self._board
@@ -36,9 +38,12 @@ class Commands:
         elif name in ("help", "alarms"):
             await self._read(name)
         elif name == "theme":
-            names = list(self._themes)
-            current = list(self._themes.values()).index(board.colours)
-            self._switch_theme(argument or names[(current + 1) % len(names)])
+            self._looks.switch(argument)
+            self.show_theme()
+            self._save("theme", self._looks.name, f"Theme: {self._looks.name}.")
+        elif name == "bell":
+            self.rings = not self.rings
+            self._save("bell", self.rings, "The bell is on." if self.rings else "The bell is off.")
         elif name == "quit":
             board.app.exit()
         else:
@@ -58,7 +63,7 @@ class Commands:
         ]
         # Enter on a palette just opened must decide nothing.
         choices.sort(key=lambda choice: choice.value != "help")
-        choices += [Choice(f"theme:{name}", f"Use the theme {name}") for name in self._themes]
+        choices += [Choice(f"theme:{name}", f"Use the theme {name}") for name in self._looks.themes]
 
         async def chosen(value: str) -> None:
             name, _, argument = value.partition(":")
@@ -79,8 +84,14 @@ class Commands:
             )
         await reader.open(self._board)
 
-    def _switch_theme(self, name: str) -> None:
-        self._board.colours = self._themes[name]
+    def _save(self, key: str, value: str | bool, done: str) -> None:
+        from oversight.store.app_settings import save_dashboard_setting
+
+        board, save = self._board, partial(save_dashboard_setting, key, value)
+        board.jobs.start(save, lambda _: board.say(done, "good"), lambda why: board.say(why, "bad"))
+
+    def show_theme(self) -> None:
+        self._board.colours = self._looks.colours
         theme = textual_theme(self._board.colours)
         self._board.app.register_theme(theme)
         self._board.app.theme = theme.name

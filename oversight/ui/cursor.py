@@ -27,7 +27,7 @@ class Cursor:
         return self.inbox[0] if self.inbox else None
 
     def owner_of(self, request: RequestView) -> RunView:
-        return next(run for run in self.view.runs for own in run.requests if own.id == request.id)
+        return next(run for run in self.view.runs for own in run.requests if own.key == request.key)
 
     def follow(self, view: DeskView) -> None:
         """Take in a new view. The selection stays on its run, wherever that has moved to."""
@@ -71,6 +71,14 @@ class Cursor:
 
 
 def _matches(run: RunView, words: list[str]) -> bool:
-    fields = (run.id, run.title, run.pipeline, run.source, run.stage or "", run.state)
+    fields = (
+        run.workspace,
+        run.id,
+        run.title,
+        run.pipeline,
+        run.source,
+        run.stage or "",
+        run.state,
+    )
     text = "\n".join(name_key(field) for field in (*fields, status_of(run).word))
     return all(word in text for word in words)

@@ -9,11 +9,11 @@ from oversight.ui.arming import BURST_GAP, Press
 from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
-from oversight.ui.draw.names import short_id
+from oversight.ui.draw.names import name_of, short_id
 from oversight.ui.ink import Line, line, paragraphs
 from oversight.ui.sight import NOT_ONE_PRESS, Sight
 from oversight.workspace.boss import Receipt
-from oversight.workspace.desk import Desk
+from oversight.workspace.desks import AnyDesk
 from oversight.workspace.views import DeskView, RequestView, RunView
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ Work = Callable[[], Receipt]
 class Decisions:
     """Dialogs are imported where they are opened, to keep them out of the first paint."""
 
-    def __init__(self, desk: Desk, board: Board, jobs: Jobs) -> None:
+    def __init__(self, desk: AnyDesk, board: Board, jobs: Jobs) -> None:
         self._desk = desk
         self._board = board
         self._jobs = jobs
@@ -52,7 +52,7 @@ class Decisions:
         elif name == "revoke":
             await self._choose_grant(sight.view)
         elif run and name == "halt":
-            self._send(f"Halting {run.id}", partial(desk.halt, run))
+            self._send(f"Halting {name_of(run.id, run.workspace)}", partial(desk.halt, run))
         elif name == "halt_all":
             self._send("Halting every run", desk.halt_all)
         elif run and name == "reopen":
@@ -160,14 +160,18 @@ class Decisions:
     async def _choose_grant(self, view: DeskView) -> None:
         from oversight.ui.dialogs import Choice, Picker
 
-        standing = {grant.id: grant for run in view.runs for grant in run.grants}
+        standing = {
+            f"{grant.workspace} {grant.id}": grant for run in view.runs for grant in run.grants
+        }
         choices = [
-            Choice(g.id, g.covers, aside=f"{short_id(g.run)} · {grants.terms(g, view.now)}")
-            for g in standing.values()
+            Choice(
+                key, g.covers, aside=f"{name_of(g.run, g.workspace)} · {grants.terms(g, view.now)}"
+            )
+            for key, g in standing.items()
         ]
 
-        async def chosen(grant_id: str) -> None:
-            self._send(f"Revoking {grant_id}", partial(self._desk.revoke, standing[grant_id]))
+        async def chosen(key: str) -> None:
+            self._send(f"Revoking {standing[key].id}", partial(self._desk.revoke, standing[key]))
 
         await self._open(Picker("Grants in force", choices, "revoke"), chosen)
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from oversight.core.text import visible
+from oversight.store.terminal import GLYPHS, escaped
 
 Target = tuple[str, ...]  # what a click does: an action's name, then its arguments
 
@@ -29,10 +30,28 @@ _DOT: Line = (Span(" · ", "border"),)
 _WORDS = re.compile(r"[^ ]+ *| +")
 
 
+_is_ascii = False
+
+
+def keep_to_ascii(is_ascii: bool) -> None:
+    """From now on, spell out every other character but our own glyphs, which get stand-ins."""
+    global _is_ascii
+    _is_ascii = is_ascii
+    line.cache_clear()
+
+
+def exactly(text: str) -> str:
+    """For what is being approved, in which an arrow must never be drawn as a shell's >."""
+    return escaped(text) if _is_ascii else text
+
+
 @lru_cache(maxsize=1024)
 def line(text: str, style: str = "", target: Target = ()) -> Line:
     """A line of one style. Add lines together to make longer ones."""
-    return (Span(visible(text), style, target),) if text else BLANK
+    text = visible(text)
+    if _is_ascii and not text.isascii():
+        text = "".join(each if each in GLYPHS else escaped(each) for each in text)
+    return (Span(text, style, target),) if text else BLANK
 
 
 @lru_cache(maxsize=256)

@@ -4,7 +4,7 @@ from functools import partial
 
 from oversight.ui.background import Jobs
 from oversight.workspace.absence import Absence, Look, absence, look_at
-from oversight.workspace.desk import Desk
+from oversight.workspace.desks import AnyDesk
 from oversight.workspace.views import DeskView
 
 AWAY_AFTER = 600.0  # seconds without a key or a click
@@ -15,7 +15,7 @@ _SAVED_EVERY = 60.0
 class Returning:
     """Is given only the live views that the boss could see."""
 
-    def __init__(self, desk: Desk, jobs: Jobs) -> None:
+    def __init__(self, desk: AnyDesk, jobs: Jobs) -> None:
         self.absence: Absence | None = None
         self.is_news = False  # the banner shows
         self._desk = desk

@@ -29,7 +29,7 @@ class Safety:
             "deny": request,
             "grant": request if read_to_end else None,
             "reopen": reopens or None,
-            "reopen_all": (view.hold_digest,) if view.all_halted else None,
+            "reopen_all": (view.hold_digest,) if view.any_halted else None,
         }
         for name, arming in self._armings.items():
             arming.aim(None if hidden else subjects[name])

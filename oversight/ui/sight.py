@@ -49,7 +49,7 @@ class Sight(NamedTuple):
             return "No run here reads your decisions. `oversight init` sets the folder up."
         if name == "halt_all" and view.all_halted:
             return "Everything is halted already."
-        if name == "reopen_all" and not view.all_halted:
+        if name == "reopen_all" and not view.any_halted:
             return "No halt of all runs is in force."
         if view.key == "missing" and name not in ("halt", "halt_all", "revoke"):
             return "You have no key to sign with. Run `oversight init`."

@@ -13,7 +13,7 @@ from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, gap, line, paragraphs
 from oversight.ui.themes import Colours
-from oversight.workspace.desk import Desk
+from oversight.workspace.desks import AnyDesk
 from oversight.workspace.views import EvidenceView, RunView, TimelineRow
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Loaded(Generic[T]):
 
 
 class Tabs(Pane):
-    def __init__(self, desk: Desk, jobs: Jobs, changed: Callable[[], None]) -> None:
+    def __init__(self, desk: AnyDesk, jobs: Jobs, changed: Callable[[], None]) -> None:
         super().__init__("tabs")
         self.tab = draw.TABS[0]
         self.past: Player | None = None

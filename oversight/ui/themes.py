@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,10 +30,27 @@ class Colours(NamedTuple):
     bad: str
 
 
+# Stands for no colour at all, where weight and reversal have to say everything.
+PLAIN = Colours(True, "#000000", "#000001", *(f"#fffff{digit}" for digit in range(7)))
+
+
+def _folders() -> tuple[str, str]:
+    return bundled("themes"), os.path.join(config_folder(), "themes")
+
+
+def themes_version() -> list[tuple[str, int]]:
+    """Changes whenever a theme's file does."""
+    version = []
+    for folder in _folders():
+        with suppress(OSError):
+            version += [(entry.path, entry.stat().st_ctime_ns) for entry in os.scandir(folder)]
+    return version
+
+
 def load_themes() -> tuple[dict[str, Colours], list[str]]:
     """The usable themes by name, the user's over the built-in ones, and the others' faults."""
     themes, problems = {}, []
-    for folder in (bundled("themes"), os.path.join(config_folder(), "themes")):
+    for folder in _folders():
         try:
             names = sorted(name for name in os.listdir(folder) if name.endswith(".toml"))
         except FileNotFoundError:
@@ -95,6 +113,14 @@ def rich_style(colours: Colours, words: str) -> Style:
     The grounds are `raised` (the surface), `tint` (a wash of the colour) and `chip` (solid).
     """
     names = words.split()
+    if colours == PLAIN:
+        return Style(
+            bold=bool({"bold", "chip", "accent"} & {*names}),
+            dim=bool({"muted", "border"} & {*names}),
+            reverse="chip" in names,
+            italic="italic" in names,
+            underline="underline" in names,
+        )
     colour = next((getattr(colours, n) for n in names if n in Colours._fields), colours.text)
     ground = colours.surface if "raised" in names else colours.background
     if "chip" in names:

@@ -225,7 +225,10 @@ class Desk:
 
     def unlock(self, passphrase: str) -> None:
         """Keep the key in this process's memory, and nowhere else."""
-        self._sign = keys.load_key(passphrase)
+        self.hold_key(keys.load_key(passphrase))
+
+    def hold_key(self, key: keys.Key | None) -> None:
+        self._sign = key
 
     def answer(
         self,

@@ -9,12 +9,14 @@ from html import escape
 from typing import NamedTuple
 
 from oversight.core.text import visible
-from oversight.workspace.views import DeskView
+from oversight.workspace.views import DeskView, RequestView
 
 # The text is passed as arguments, so that it can never be read as a script.
 _APPLESCRIPT = (
     "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
 )
+# xterm's stack of titles, so that the window gets its own back.
+SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
 class Notice(NamedTuple):
@@ -49,7 +51,7 @@ class Notices:
         elif self._loaded is not None:
             late = tuple(run for run in view.runs if run.key not in self._loaded)
             known |= {alarm.key for run in late for alarm in run.alarms}
-            known |= {r.id for run in late for r in run.requests if r.asked_at < self._began}
+            known |= {_key(r) for run in late for r in run.requests if r.asked_at < self._began}
         self._loaded = {run.key for run in view.runs} if view.loading else None
         fresh = [notice for key, notice in present.items() if key not in known]
         if len(fresh) > 1:
@@ -60,16 +62,32 @@ class Notices:
 def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
     """By a key that lasts as long as the request or alarm. The details are agents' words."""
     notices = {
-        r.id: request_notice(view.name, r.run, r.reason, r.summary * details) for r in view.requests
+        _key(r): request_notice(r.workspace or view.name, r.run, r.reason, r.summary * details)
+        for r in view.requests
     }
-    for owner, alarms in (
-        ("", view.alarms),
-        *((f"{r.id}: ", r.alarms) for r in view.runs if r.alarms),
-    ):
+    owners = ((r.workspace or view.name, f"{r.id}: ", r.alarms) for r in view.runs if r.alarms)
+    for workspace, owner, alarms in ((view.name, "", view.alarms), *owners):
         for alarm in alarms:
             if not alarm.snoozed:
-                notices[alarm.key] = _notice(view.name, owner + alarm.kind, alarm.message * details)
+                notices[alarm.key] = _notice(workspace, owner + alarm.kind, alarm.message * details)
     return notices
+
+
+def _key(request: RequestView) -> str:
+    return request.workspace + request.id
+
+
+def window_title(view: DeskView) -> str:
+    """What needs the boss comes first, since a tab shows little."""
+    every = (*view.alarms, *(alarm for run in view.runs for alarm in run.alarms))
+    alarms = sum(not alarm.snoozed for alarm in every)
+    asks = len(view.requests)
+    counts = f"({asks}) " * bool(asks) + f"!{alarms} " * bool(alarms)
+    return visible(f"{counts}oversight: {view.name}")
+
+
+def title_sequence(title: str) -> str:
+    return f"\x1b]2;{title}\x1b\\"
 
 
 def show_on_desktop(notice: Notice) -> bool:

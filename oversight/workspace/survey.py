@@ -140,13 +140,13 @@ class Survey:
         if self._sorted_at != (self.roll, self.roll.revision):
             self._sorted_at = self.roll, self.roll.revision
             resting = [run.view for run in self.roll.resting.values()]
-            self._calm = sorted((view for view in resting if not view.alarms), key=_need)
+            self._calm = sorted((view for view in resting if not view.alarms), key=by_need)
             self._alarmed = [view for view in resting if view.alarms]
         ours = self._siblings.compared(self._views, self.roll.watched, around.now.awake)
         views = [*ours, *self._alarmed, *self._observed_views(around)]
-        runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=_need)
-        is_mixed = runs and self._calm and _need(runs[-1]) > _need(self._calm[0])
-        self.runs = tuple(sorted(runs + self._calm, key=_need) if is_mixed else runs + self._calm)
+        runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
+        is_mixed = runs and self._calm and by_need(runs[-1]) > by_need(self._calm[0])
+        self.runs = tuple(sorted(runs + self._calm, key=by_need) if is_mixed else runs + self._calm)
         self.alarms = [a._replace(snoozed=a.key in snoozed) for a in self._own_alarms()]
         return around
 
@@ -243,7 +243,7 @@ def _with_snoozes(view: RunView, snoozed: Collection[str]) -> RunView:
     return view._replace(alarms=tuple(a._replace(snoozed=a.key in snoozed) for a in view.alarms))
 
 
-def _need(view: RunView) -> tuple[int, float, str]:
+def by_need(view: RunView) -> tuple[int, float, str]:
     """Requests by age; then locked, alarmed, halted, running, idle and done, newest first."""
     if view.requests:
         return 0, view.requests[0].asked_at, view.key

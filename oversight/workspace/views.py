@@ -65,6 +65,11 @@ class RequestView(NamedTuple):
     unheard: str = ""  # set when the agent has stopped listening: says so, and how to resume it
     actor: str | None = None  # the asker's name among the run's agents
     is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
+    workspace: str = ""  # its name, on a desk of several
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.workspace, self.id
 
     @property
     def substance(self) -> "RequestView":
@@ -78,6 +83,7 @@ class GrantView(NamedTuple):
     covers: str
     until: float | None  # None: for as long as the run lasts
     uses: int
+    workspace: str = ""
 
 
 class UsageView(NamedTuple):
@@ -126,6 +132,7 @@ class EvidenceView(NamedTuple):
     who: str
     digest: str | None  # SHA-256 when it was given; None for a file that we only observed
     status: str | None = None  # pinned, grown, rewritten, vanished, or past: of a voided round
+    workspace: str = ""
 
 
 class TimelineRow(NamedTuple):
@@ -176,6 +183,7 @@ class RunView(NamedTuple):
     waited: float | None = None  # seconds with a request open, up to its last event
     hold_digest: str = ""  # what a reopen or a close signs
     timed_at: float | None = None  # the machine's awake time when its clock was read, if it runs
+    workspace: str = ""  # its name, on a desk of several
 
     def timed(self, awake: float) -> "RunView":
         """The same with its clock moved on, since a busy desk does not read each every second."""
@@ -189,6 +197,16 @@ class RunView(NamedTuple):
 class Loading(NamedTuple):
     runs: int  # how many are not in the view yet
     share: float  # of all the journals' bytes, those accounted for
+
+
+class Part(NamedTuple):
+    """One workspace on a desk of several."""
+
+    name: str
+    root: str
+    all_halted: bool
+    position: tuple[int, str]
+    hold_digest: str
 
 
 class DeskView(NamedTuple):
@@ -206,6 +224,12 @@ class DeskView(NamedTuple):
     awake: float = 0.0  # the machine's awake time at `now`
     loading: Loading | None = None
     is_past: bool = False  # a replay's
+    parts: tuple[Part, ...] = ()
+
+    @property
+    def any_halted(self) -> bool:
+        """Whether a halt of all runs is in force, in any of the workspaces."""
+        return self.all_halted or any(part.all_halted for part in self.parts)
 
     @property
     def requests(self) -> list[RequestView]:

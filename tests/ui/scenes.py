@@ -446,7 +446,9 @@ class StillDesk:
 
     def __init__(self, shown, theme="dark"):
         self.shown = shown
-        self.settings = SimpleNamespace(theme=theme, bell=True, notify=False, grant_for=1800)
+        self.settings = SimpleNamespace(
+            theme=theme, bell=True, notify=False, grant_for=1800, glyphs="unicode", keys={}
+        )
 
     def view(self):
         return self.shown

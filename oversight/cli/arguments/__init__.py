@@ -81,7 +81,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"oversight {__version__}")
     add_common(parser)
     parser.add_argument("--read-only", action="store_true", help="open a desk that cannot decide")
-    parser.set_defaults(handler="dashboard:open_dashboard", folder=None, json=False, dir=None)
+    parser.add_argument("--everywhere", action="store_true", help="open every known workspace")
+    parser.set_defaults(handler="dashboard:open_dashboard", folder=None, json=False, dirs=[])
     commands = Commands(parser)
     for add in _GROUPS:
         add(commands)

@@ -1,7 +1,8 @@
 """The examples that end each command's help. A group's help shows those of all its commands."""
 
 EXAMPLES = """\
-open ~/shop-api
+open ~/shop-api ~/billing
+open --everywhere
 open --read-only
 demo
 init

@@ -56,6 +56,16 @@ def add_common(parser: argparse.ArgumentParser, *, prints: bool = True) -> None:
         )
 
 
+def add_workspaces(command: argparse.ArgumentParser) -> None:
+    command.add_argument("dirs", nargs="*", metavar="DIR", help="workspaces, for one inbox")
+    command.add_argument(
+        "--everywhere",
+        action="store_true",
+        default=argparse.SUPPRESS,
+        help="also each one that you have set up or opened",
+    )
+
+
 def add_actor(command: argparse.ArgumentParser, *, needs_role: bool = True) -> None:
     command.add_argument("--as", dest="role", required=needs_role, metavar="ROLE")
     command.add_argument(

@@ -3,12 +3,12 @@
 import argparse
 
 from oversight.cli.arguments.keys import KEY_HELP
-from oversight.cli.arguments.kit import Commands
+from oversight.cli.arguments.kit import Commands, add_workspaces
 
 
 def add_looking(commands: Commands) -> None:
     command = commands.add("open", "dashboard:open_dashboard", "open the dashboard", prints=False)
-    command.add_argument("dir", nargs="?", metavar="DIR", help="the workspace")
+    add_workspaces(command)
     command.add_argument(
         "--read-only", action="store_true", default=argparse.SUPPRESS, help="never decide"
     )

@@ -1,6 +1,6 @@
 """The commands that connect agent runtimes and guard their calls."""
 
-from oversight.cli.arguments.kit import Commands
+from oversight.cli.arguments.kit import Commands, add_workspaces
 from oversight.runtimes import RUNTIMES
 
 
@@ -19,7 +19,11 @@ def add_runtimes(commands: Commands) -> None:
         "--protect", action="store_true", help="also sandbox agents away from your key and folders"
     )
     imports.add_argument("transcripts", metavar="FOLDER")
-    commands.add("watch", "watch:watch", "follow and notify with no screen; holds guarded calls")
+    add_workspaces(
+        commands.add(
+            "watch", "watch:watch", "follow and notify with no screen; holds guarded calls"
+        )
+    )
     explain = commands.add("explain", "explain:explain", "judge a shell command without running it")
     supervise = commands.add(
         "exec", "supervise:supervise", "run a command that a halt will end", "run", prints=False

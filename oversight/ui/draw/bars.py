@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 
-from oversight.ui.actions import ACTIONS
+from oversight.ui.actions import ACTIONS, Action
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
@@ -11,15 +11,16 @@ from oversight.workspace.views import Alarm, DeskView, RunView
 
 _MOST_ALARMS = 2
 _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks user": "needs_user"}
-_KEY_STATES = {
-    "ready": line("key ✓", "good"),
-    "locked": line("key locked ", "warn", ("unlock",)) + line(ACTIONS["unlock"].key, "bold accent"),
-    "missing": line("no key", "muted"),
-}
+
+
+def _key_state(state: str) -> Line:
+    if state == "locked":
+        return line("key locked ", "warn", ("unlock",)) + line(ACTIONS["unlock"].key, "bold accent")
+    return line("key ✓", "good") if state == "ready" else line("no key", "muted")
 
 
 def header(view: DeskView, width: int) -> Line:
-    key = line(" READ-ONLY ", "chip accent") if view.read_only else _KEY_STATES[view.key]
+    key = line(" READ-ONLY ", "chip accent") if view.read_only else _key_state(view.key)
     right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
     brand = line(" oversight ", "bold accent")
     counts = _counts(view)
@@ -86,6 +87,9 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
         ):
             text += f" Still in a call: {inside}."
         rows += banner("■ ALL HALTED", text, "bad", width, 1)
+    elif halted := ", ".join(part.name for part in view.parts if part.all_halted):
+        text = f"Press {ACTIONS['reopen_all'].key} to lift the halt of all runs in {halted}."
+        rows += banner("■ HALTED", text, "bad", width, 1)
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
         label = f"! {index + 1}/{len(alarms)}" if len(alarms) > 1 else "!"
@@ -113,9 +117,14 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
     ]
 
 
-@lru_cache(maxsize=8)
 def footer(width: int, unusable: frozenset[str], has_runs: bool) -> Line:
-    actions = [a for a in ACTIONS.values() if a.footer and (has_runs or a.group == "Desk")]
+    offered = (a for a in ACTIONS.values() if a.footer and (has_runs or a.group == "Desk"))
+    return _footer(tuple(offered), width, unusable)
+
+
+@lru_cache(maxsize=8)
+def _footer(offered: tuple[Action, ...], width: int, unusable: frozenset[str]) -> Line:
+    actions = list(offered)
     while True:
         hints = [
             line(f"{a.key} {a.label}", "muted", (a.name,))

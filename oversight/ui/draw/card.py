@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from oversight.core.units import show_clock, show_span
-from oversight.ui.draw.names import Labels, relabelled, short_id
+from oversight.ui.draw.names import Labels, name_of, relabelled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import (
     BLANK,
     Line,
     clip,
+    exactly,
     first_fitting,
     flow,
     gap,
@@ -32,7 +33,7 @@ REASONS = {
 
 
 def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line:
-    number = [other.id for other in inbox].index(request.id) + 1
+    number = [other.key for other in inbox].index(request.key) + 1
     place = line(
         f" {'Needed' if is_past else 'Needs'} you {number}/{len(inbox)} ",
         "tint warn" if is_past else "chip warn",
@@ -40,7 +41,7 @@ def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line
     is_unread = request.is_call and request.reason == "uncertain"
     reason = "unreadable call" if is_unread else REASONS.get(request.reason, request.reason)
     reason = "stop-loss" if request.is_stop_loss else "a choice" if request.options else reason
-    run = line(short_id(request.run), "bold", ("this_request",))
+    run = line(name_of(request.run, request.workspace), "bold", ("this_request",))
     return place + gap() + join([run, line(reason, "warn")])
 
 
@@ -59,7 +60,9 @@ def badge(request: RequestView, labels: Labels, now: float, width: int) -> Line:
 
 def quoted(request: RequestView, width: int) -> list[Line]:
     """A rule beside the agent's words keeps them from passing for ours."""
-    return [line("▎ ", "warn") + row for row in paragraphs(request.summary, width - 2, "bold")]
+    return [
+        line("▎ ", "warn") + row for row in paragraphs(exactly(request.summary), width - 2, "bold")
+    ]
 
 
 @lru_cache(maxsize=4)

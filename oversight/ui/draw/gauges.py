@@ -19,7 +19,7 @@ _MOST_DOTS = 8
 def bar(share: float, width: int, colour: str) -> Line:
     halves = int(max(0.0, min(share, 1.0)) * width * 2)
     filled = "━" * (halves // 2) + "╸" * (halves % 2)
-    return line(filled, colour) + line("━" * (width - len(filled)), "border")
+    return line(filled, colour) + line("─" * (width - len(filled)), "border")
 
 
 def rows(run: RunView, width: int) -> list[Line]:

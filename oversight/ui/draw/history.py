@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from oversight.core.text import name_key
 from oversight.core.units import show_budget, show_clock, show_span
-from oversight.ui.draw.names import short_id
+from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day
 from oversight.ui.ink import BLANK, Line, fit, gap, join, line, styled
 from oversight.workspace.absence import used
@@ -34,7 +34,15 @@ def entry(run: RunView, *, is_archived: bool = False) -> Entry:
     ended = run.ended_at or max(filter(None, (a.last_at for a in run.agents)), default=None)
     is_timed = run.ended_at and run.started_at
     duration = (run.ended_at or 0) - (run.started_at or 0) if is_timed else used(run, "seconds")
-    fields = (run.id, run.title, run.pipeline, run.source, run.reach, run.outcome or "")
+    fields = (
+        run.workspace,
+        run.id,
+        run.title,
+        run.pipeline,
+        run.source,
+        run.reach,
+        run.outcome or "",
+    )
     when = (day_of(ended), time_of_day(ended, "%b %d"), "archived" * is_archived)
     words = name_key("|".join((*fields, *when)))
     spent = used(run, "tokens"), used(run, "usd")
@@ -70,7 +78,7 @@ def heading(order: str, width: int) -> Line:
 def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     run, status = item.run, status_of(item.run)
     basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
-    name = line(short_id(run.id), "bold" if is_chosen else "")
+    name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
     title = line("archived ", "italic muted") * item.is_archived + line(run.title)
     texts = {
         "ended": line(

@@ -20,6 +20,14 @@ def short_id(run_id: str) -> str:
     return match[1] if match else run_id
 
 
+def name_of(run_id: str, workspace: str, room: int = 200) -> str:
+    """With its workspace's name on a desk of several, which gives way where room is short."""
+    name = short_id(run_id)
+    most = max(4, room - len(name) - 1)
+    place = workspace if len(workspace) <= most else workspace[: most - 1] + "…"
+    return f"{place}/{name}" if place else name
+
+
 def labels_of(run: RunView) -> Labels:
     """Sub-agents go by their runtime's label, and by a piece of their id if they share it."""
     uses = Counter(agent.label for agent in run.agents)

@@ -2,7 +2,7 @@
 
 from oversight.ui.draw import activity, gauges, grants, panels, stages
 from oversight.ui.draw.frame import Frame
-from oversight.ui.draw.names import short_id
+from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import status_of
 from oversight.ui.ink import BLANK, Line, cells, flow, join, line
 from oversight.workspace.views import RunView
@@ -19,9 +19,11 @@ def frame(run: RunView | None, width: int) -> Frame:
     source = "" if run.source in ("native", run.pipeline) else run.source
     hint = join([line(source, "muted"), line(run.pipeline, "muted"), reach, inferred])
     badge = line(f" {status.glyph} {word.upper()} ", f"chip {status.colour}")
-    title = join([line(run.id, "bold"), line(run.title)])
+    title = join(
+        [line(f"{run.workspace}/" * bool(run.workspace) + run.id, "bold"), line(run.title)]
+    )
     if cells(title + badge) + 4 > width:
-        title = join([line(short_id(run.id), "bold"), line(run.title)])
+        title = join([line(name_of(run.id, run.workspace), "bold"), line(run.title)])
     return Frame(
         title=title,
         badge=badge,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from oversight.core.units import show_span
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
-from oversight.ui.draw.names import short_id
+from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, line, spread, styled
 from oversight.ui.lazy_rows import LazyRows
@@ -40,14 +40,15 @@ def rows(runs: list[RunView], selected: int, shown: range, width: int) -> Sequen
         return [line("No run matches.", "muted")]
     each = _rows_each(len(runs), len(shown), width)
     near = runs[shown.start : shown.stop]
-    id_width = min(width * 2 // 5, max(len(short_id(run.id)) for run in near or runs))
+    id_width = min(width * 2 // 5, max(len(name_of(run.id, run.workspace)) for run in near or runs))
 
     def row(number: int) -> Line:
         index, part = divmod(number, each)
         run = runs[index]
         status = status_of(run)
         fullest = _fullest(run) if each > 1 or width >= _BAR_FROM else BLANK
-        entry = _Entry(run.key, short_id(run.id), run.title, status, _remark(run, status), fullest)
+        name = name_of(run.id, run.workspace, id_width if width >= _TITLES_FROM else width - 9)
+        entry = _Entry(run.key, name, run.title, status, _remark(run, status), fullest)
         return _rows(entry, index == selected, each, id_width, width)[part]
 
     return LazyRows(len(runs) * each - (each == 3), row)
