@@ -16,6 +16,7 @@ from oversight.store.folders import (
 
 
 class Settings(NamedTuple):
+    language: str
     theme: str
     bell: bool
     glyphs: str

@@ -21,7 +21,12 @@ def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, 
         with blaming(path):
             layer.only(*merged, *besides * (path == paths[-1]))
             for section in filter(merged.__contains__, layer.values):
+                if not isinstance(merged[section], dict):
+                    merged[section] = layer.values[section]
+                    continue
                 table, values = layer.table(section), merged[section]
+                if "language" in table.values:
+                    raise table.error("language", "belongs above the file's first table")
                 if section != "keys":  # the dashboard knows its actions
                     table.only(*values)
                 elif table.values and is_a_workspaces:
@@ -57,6 +62,7 @@ def _checked(settings: Table) -> dict[str, Any]:
     )
     limits = parse_budgets(settings.table("session"))
     return {
+        "language": settings.choice("language", ("auto", "en", "zh")),
         "theme": dashboard.name("theme"),
         "glyphs": dashboard.choice("glyphs", ("auto", "unicode", "ascii")),
         "keys": {name: settings.table("keys").names(name) for name in settings.values["keys"]},
