@@ -15,6 +15,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(folder / "state"))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("TERM", "xterm-256color")
     for name in list(os.environ):
         if name.startswith("OVERSIGHT_") or name in ("NO_COLOR", "SSH_AUTH_SOCK"):
             monkeypatch.delenv(name)

@@ -10,7 +10,7 @@ from oversight.ui.canvas import Pane, Steady, place
 from oversight.ui.cursor import Cursor
 from oversight.ui.draw import card as draw
 from oversight.ui.draw.frame import MARGINS, Frame
-from oversight.ui.draw.names import labels_of, name_of
+from oversight.ui.draw.names import labels_of, short_id
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, cells, fit, flow, gap, line
 from oversight.ui.themes import Colours
@@ -125,12 +125,8 @@ class Card(Pane):
     def _button_row(self, area: Region, cursor: Cursor, why_not: dict[str, str]) -> Line:
         """Place the buttons, and name after each group the run that it will act on."""
         subjects = (
-            line(name_of(self._request.run, self._request.workspace), "warn")
-            if self._request
-            else BLANK,
-            line("▶ ", "accent") + line(name_of(cursor.run.id, cursor.run.workspace), "bold")
-            if cursor.run
-            else BLANK,
+            line(short_id(self._request.run), "warn") if self._request else BLANK,
+            line("▶ ", "accent") + line(short_id(cursor.run.id), "bold") if cursor.run else BLANK,
         )
         has_grant = area.width >= _GRANT_BUTTON_FROM
         half = min((area.width - MARGINS) // 2 + (5 if has_grant else -3), 54)

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 from oversight.core.panels import Sheet, row
+from oversight.workspace.merging import labelled
 from oversight.workspace.views import (
     AgentView,
     Alarm,
@@ -11,6 +12,7 @@ from oversight.workspace.views import (
     EvidenceView,
     Gauge,
     GrantView,
+    Part,
     RequestView,
     RunView,
     StageView,
@@ -320,6 +322,14 @@ _REPORT = request(
 )
 
 SCENES = {
+    "several": view(
+        labelled(waiting(), "shop-api"),
+        labelled(held(), "storefront"),
+        labelled(run("invoices", "Close the quarter", **_HALTED), "billing"),
+        labelled(OTHERS[0], "shop-api"),
+        name="3 workspaces",
+        parts=(Part("billing", "/billing", True, (1, ""), ""),),
+    ),
     "report": view(waiting(_REPORT, stage="archive", stages=stages(8), sheets=SHEETS), *OTHERS),
     "session": view(GRANTED, run(), IDLE),
     "idle": view(IDLE, OTHERS[2]),

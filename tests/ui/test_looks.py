@@ -44,3 +44,10 @@ def test_tab_or_dialog(snap_compare, action):
 )
 def test_a_tab_or_dialog_that_only_some_runs_have(snap_compare, scene, action, size):
     assert picture(snap_compare, Boss(StillDesk(SCENES[scene])), size, action)
+
+
+@pytest.mark.parametrize("look", ["high-contrast", "colour-blind", "ascii"])
+def test_other_looks(snap_compare, look):
+    desk = StillDesk(SCENES["budget"], "dark" if look == "ascii" else look)
+    desk.settings.glyphs = "ascii" if look == "ascii" else "unicode"
+    assert picture(snap_compare, Boss(desk), (80, 24))

@@ -60,6 +60,19 @@ case file R1 --as justice --responsible works --remedy "Pin the compiler" --note
 case rule R1 --as justice --ruling allow
 case review R1 --as chancellery
 case confirm R1 --as state-affairs
+hearing open H1 --case case.toml
+hearing dispatch H1
+hearing packet H1 --as plaintiff
+hearing speak H1 --as plaintiff --file speech.md
+hearing cancel H1 --note "The sub-agent never answered"
+hearing resume H1
+hearing deliver H1
+hearing show H1
+probe
+probe codex --up-to G4
+probe claude-code --candidate skills/moot-court --case case.json
+replay PILOT-001
+replay PILOT-001 --policy stricter.toml
 report PILOT-001
 report pilot.oversight
 export PILOT-001  # only says what it would hold
