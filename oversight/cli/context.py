@@ -13,6 +13,7 @@ from oversight.runtimes import RUNTIMES, part_of
 from oversight.store.files import naming
 from oversight.store.folders import find_root, project_of
 from oversight.workspace.attesting import claim
+from oversight.workspace.posts import post
 from oversight.workspace.run import Run
 from oversight.workspace.sessions import join
 from oversight.workspace.workspace import Workspace
@@ -113,4 +114,12 @@ class Caller:
     def submit(self, run: Run, kind: str, data: Data) -> Event:
         event = run.submit((kind, {**self.acting(run), **data}))
         self.join(run)
+        self._post(run, event["data"].get("role"))
         return event
+
+    def _post(self, run: Run, role: str | None) -> None:
+        """A role under a contract binds this very agent. A definer may lead several at once."""
+        actor, state = self._attestation and self._attestation["actor"], run.ledger.state
+        is_bound = role not in (None, "definer") and "contract" in state["slices"]
+        if actor and is_bound and not state["outcome"]:
+            post(self._workspace, actor, run.id)

@@ -4,7 +4,7 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.lifecycle import is_run_id
 from oversight.core.mechanism import Given, Rule
-from oversight.core.state import Attestation, Member, State, remember
+from oversight.core.state import RECENT, Attestation, Member, State, remember
 
 MOST_MEMBERS = 1000
 
@@ -41,7 +41,24 @@ def _apply_joined(state: State, event: Event, _: Given) -> None:
         del members[next(iter(members))]
 
 
+def _require_posting(state: State, event: Event, _: Given) -> None:
+    if not is_run_id(event["data"]["run"]):
+        raise Refusal("malformed", "That is no run's id.", "Correct it.")
+
+
+def _apply_posted(state: State, event: Event, _: Given) -> None:
+    posts, data = state["posts"], event["data"]
+    others = [run for run in posts.pop(data["actor"], ()) if run != data["run"]]
+    if runs := others + [data["run"]] * data["holds"]:
+        posts[data["actor"]] = runs[-RECENT:]
+    if len(posts) > MOST_MEMBERS:
+        del posts[next(iter(posts))]
+
+
 RULES = {
+    "posted": Rule(
+        {"actor": "name", "run": "name", "holds": "flag"}, _apply_posted, _require_posting
+    ),
     "attest": Rule(
         {"words": "names", "actor": "name?", "session": "name", "may_join": "flag"}, _apply_attest
     ),

@@ -9,6 +9,7 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Action, Data
 from oversight.core.state import State
 from oversight.store.files import naming, reader
+from oversight.store.kept import unzipped
 from oversight.store.rendered import renderer_of
 
 LARGEST_SHOWN = 256 * 1024
@@ -87,6 +88,8 @@ def read_evidence(root: str, path: str, pinned: str | None) -> tuple[str, str]:
     real = inside(root, os.path.join(root, path))
     with naming(real, "read"), reader(real) as file:
         content = file.read(LARGEST_SHOWN + 1)
+        if path.startswith(".oversight/") and path.endswith(".gz"):
+            content = unzipped(content + file.read(LARGEST_SHOWN), LARGEST_SHOWN + 1)
     remarks = []
     if pinned and _digest(real, LARGEST_EVIDENCE) != pinned:
         remarks.append("changed since it was given")

@@ -16,7 +16,13 @@ from oversight.mechanisms import MECHANISMS
 from oversight.store.processes import process_name
 from oversight.workspace.briefing import obstacle
 from oversight.workspace.evidence import alterations
-from oversight.workspace.guarding import call_effects, call_record, call_text, fingerprint
+from oversight.workspace.guarding import (
+    call_effects,
+    call_reach,
+    call_record,
+    call_text,
+    fingerprint,
+)
 from oversight.workspace.signals import Reply
 from oversight.workspace.visit import Visit, noted
 
@@ -63,7 +69,11 @@ class CallGate:
         verdict = self.verdict
         self.visit.run.record_noticed(self._noticed)
         if verdict.is_lone and verdict.verdict == "allow":
-            return self._let_through(Reply("pass"))
+            try:
+                return self._let_through(Reply("pass"))
+            except Refusal as refusal:  # no hold blocks it, but a role's limits may
+                self._rule = refusal.rule
+                return Reply("deny", str(refusal))
         if stop := stop_for(state):
             return stop
         if verdict.verdict == "deny":
@@ -96,6 +106,8 @@ class CallGate:
     def _as_event(self, grant: str | None) -> Action:
         about = {"lone": self.verdict.is_lone, "grant": grant, **call_record(self.call)}
         effects = call_effects(self.visit.workspace.root, self.verdict)
+        if "contract" in self.visit.run.ledger.state["slices"]:
+            effects |= call_reach(self.visit.workspace.root, self.verdict, effects["writes"])
         return "call", self.visit.call_fields() | about | effects
 
     def _let_through(self, reply: Reply, grant: str | None = None) -> Reply:

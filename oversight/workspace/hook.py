@@ -18,7 +18,7 @@ from oversight.workspace.gate import CallGate, Wait, stop_for
 from oversight.workspace.guarding import setting_for
 from oversight.workspace.run import LOCK_PATIENCE
 from oversight.workspace.sessions import find_home, joining_problem, may_leave, session_run_id
-from oversight.workspace.signals import Reply, Signal
+from oversight.workspace.signals import Reply, Signal, UsageReading
 from oversight.workspace.visit import Runtime, Visit
 from oversight.workspace.workspace import Workspace
 
@@ -39,13 +39,32 @@ def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str 
         if refusal.rule != "halted":
             raise
         return Reply("halt", str(refusal)) if signal.kind in GATED else Reply("pass")
-    visit = Visit(workspace, runtime, signal, key, home)
+    visit = _at_its_post(Visit(workspace, runtime, signal, key, home))
+    home = visit.home
     known = {request["id"] for request in open_requests(home.run.ledger.state)}
     reply = _gate(visit, wanted) if signal.kind in GATED else _take_note(visit)
     for request in open_requests(home.run.ledger.state):
         if request["id"] not in known and not is_watched(workspace.place):
             _call_the_boss(workspace, home.run.id, request)
     return reply
+
+
+def _at_its_post(visit: Visit) -> Visit:
+    """An agent with a post elsewhere answers to that run. Its session's run still counts its
+    tokens, and so can still stop it."""
+    workspace, signal, run = visit.workspace, visit.signal, visit.run
+    if not workspace.own.ledger.state["posts"] or signal.kind.startswith("session_"):
+        return visit
+    from oversight.workspace.posts import find_post
+
+    post = find_post(workspace, visit.key, signal)
+    if post is None or post.run.id == run.id or "halted" in holds_of(run.read()):
+        return visit
+    with visit.changing() as state:
+        if stop_for(state):
+            return visit
+    runtime = visit.runtime._replace(read_usage=lambda *_: UsageReading([], {}))
+    return Visit(workspace, runtime, signal, visit.key, post)
 
 
 def _call_the_boss(workspace: Workspace, run_id: str, request: Request) -> None:

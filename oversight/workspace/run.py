@@ -183,6 +183,13 @@ class Run:
                     render_records(self.root, self.ledger.state)  # they link to each other
             except OversightError as error:
                 self.unrendered = error
+        if has_news and "contract" in self.ledger.state["slices"]:
+            from oversight.workspace.contract_record import render_contracts
+
+            try:
+                render_contracts(self.root, self.ledger.state)
+            except OversightError as error:
+                self.unrendered = error
 
     def check(self, action: Action) -> None:
         """Inside `changing`: raise the Refusal that `record` would."""
@@ -218,6 +225,7 @@ class Run:
         locks = self.ledger.state["locks"]
         event = self.ledger.append(action, stamp)
         self._has_news |= event["kind"] not in _CHATTER or locks != self.ledger.state["locks"]
+        self._has_news |= event["kind"] == "blocked" and "contract" in self.ledger.state["slices"]
         if event["kind"] == "decision":
             self.ledger.sync()
             number = self.ledger.state["decision_count"]

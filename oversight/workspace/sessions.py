@@ -76,7 +76,7 @@ def find_home(workspace: Workspace, key: str, signal: Signal, wanted: str | None
             other = workspace.run(wanted)
             if not other.ledger.state["outcome"] and (not is_present or may_leave(run.read())):
                 target = other.id
-    elif run.id != key and _has_ended(run, signal):
+    elif run.id != key and has_ended(run, signal):
         target = key
     if target != run.id:
         join(workspace, key, target)
@@ -87,7 +87,7 @@ def find_home(workspace: Workspace, key: str, signal: Signal, wanted: str | None
     return Home(run, member["number"], member["before"] or key) if member else Home(run, 0, None)
 
 
-def _has_ended(run: Run, signal: Signal) -> bool:
+def has_ended(run: Run, signal: Signal) -> bool:
     """A run that was closed or failed keeps its agents stopped until their user speaks again."""
     if not run.ledger.state["outcome"]:
         return False

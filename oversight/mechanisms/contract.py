@@ -1,5 +1,0 @@
-from oversight.core.mechanism import Mechanism
-
-
-class Contract(Mechanism):
-    pass
