@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from oversight.core.errors import OversightError
 from oversight.core.events import is_amount, is_name
+from oversight.core.text import name_key
 from oversight.core.units import parse_amount, parse_budget, parse_duration, parse_size
 
 T = TypeVar("T")
@@ -109,9 +110,12 @@ class Table:
             raise self.error(key, str(error)) from None
 
     def _among(self, key: str, name: str, choices: Collection[str]) -> str:
-        if name not in choices:
+        if name in choices:
+            return name
+        alike = [choice for choice in choices if name_key(choice) == name_key(name)]
+        if len(alike) != 1:
             raise self.error(key, f"{name!r} is not known. {suggest(name, choices)}")
-        return name
+        return alike[0]
 
     def _list(self, key: str) -> list[Any]:
         value = self.values.get(key, [])

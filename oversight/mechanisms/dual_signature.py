@@ -42,20 +42,21 @@ class DualSignature(Mechanism):
         signatures.only(*pipeline["roles"])
         if len(signatures.values) != 2:
             raise table.error("signatures", "must give two roles, each with the stage it signs")
+        stages = {}
         for role in signatures.values:
-            stage = signatures.stage(
+            stage = stages[role] = signatures.stage(
                 role, ids, earlier, f"must come earlier than before = {before!r}"
             )
             if role not in find_stage(pipeline, stage)["by"]:
                 raise signatures.error(role, f"{role} is not among the roles that complete {stage}")
-        first = min(map(ids.index, signatures.values.values()))
+        first = min(map(ids.index, stages.values()))
         on = (
             table.stage("on", ids, ids[: first + 1], "comes after a signature")
             if "on" in table.values
             else None
         )
         pipeline["facts"].append("dual-signature")
-        return Terms(signatures=dict(signatures.values), before=before, on=on)
+        return Terms(signatures=stages, before=before, on=on)
 
     @staticmethod
     def begin() -> Own:

@@ -18,6 +18,8 @@ def load_pipeline(name: str) -> dict[str, Any]:
     """The checked table of the pipeline `name`, or of the file `name` if it ends in .toml."""
     path = _find(name)
     table = read_toml(path)
+    if not table:
+        raise OversightError(f"{path}: it is empty")
     table.setdefault("name", os.path.basename(path)[: -len(".toml")])
     with blaming(path):
         parse_pipeline(table, MECHANISMS)

@@ -8,6 +8,7 @@ from rich.segment import Segment
 from textual.color import Color
 from textual.filter import LineFilter, NoColor
 
+from oversight.core.text import name_key
 from oversight.store.settings import Settings
 from oversight.store.terminal import GLYPHS, is_ascii_only
 from oversight.ui import ink
@@ -16,9 +17,10 @@ from oversight.ui.themes import PLAIN, Colours, choose_theme, load_themes, theme
 
 class Looks:
     def __init__(self, settings: Settings) -> None:
-        self.name = settings.theme
         self._version = themes_version()
         self.themes, self.problems = load_themes()
+        alike = (name for name in self.themes if name_key(name) == name_key(settings.theme))
+        self.name = settings.theme if settings.theme in self.themes else next(alike, settings.theme)
         self._colours = choose_theme(self.themes, self.name, self.problems)
         self.is_plain = bool(os.environ.get("NO_COLOR"))
         is_ascii = is_ascii_only() if settings.glyphs == "auto" else settings.glyphs == "ascii"

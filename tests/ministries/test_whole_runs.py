@@ -136,6 +136,16 @@ class TestTheManualsPipeline:
         assert office.status("R1")["outcome"] == "completed"
         assert office.sheet("Case 1")["Rollback"]["mark"] == "done"
 
+    def test_a_stage_or_a_role_may_be_named_in_any_case(self, office, blocks):
+        text = blocks[0].replace('lead = "approve"', 'lead = "Approve"')
+        office.start(pipeline=office.write("a.toml", text.replace('by = "lead"', 'by = "LEAD"')))
+        office.ok("step", "R1", "plan", "--as", "builder", "--evidence", "a.toml")
+        office.do("step RUN approve --as lead")
+        assert office.checklist("Dual sign") == {"lead": True, "security": False}
+
+    def test_an_empty_file_is_no_pipeline(self, office):
+        assert "empty" in office.cli("start", office.write("a.toml", ""), "--id", "R1").err
+
     @pytest.mark.parametrize(
         ("right", "wrong", "key"),
         [

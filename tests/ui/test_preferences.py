@@ -86,7 +86,7 @@ def test_a_choice_made_in_the_app_lasts_and_spares_the_users_file(office, config
 def test_a_theme_reloads_as_its_file_changes(office, configure):
     dark = (CHECKOUT / "themes/dark.toml").read_text()
     configure(dark, "themes/mine.toml")
-    configure('[dashboard]\ntheme = "mine"')
+    configure('[dashboard]\ntheme = "Mine"')
 
     async def journey(boss):
         configure(dark.replace("#0f111a", "#102030"), "themes/mine.toml")
