@@ -6,7 +6,7 @@ go on where the other stopped.
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
@@ -25,6 +25,7 @@ from oversight.runtimes.transcript_history import (
     Prompt,
     Thread,
 )
+from oversight.store.conforming import misfit
 from oversight.store.files import naming
 from oversight.store.pipelines import load_pipeline
 from oversight.workspace.run import Run
@@ -38,6 +39,14 @@ class Imported(NamedTuple):
     is_new: bool
     calls: int
     usage: list[Data]  # the entries that were added
+
+
+class _SoundMark(TypedDict, total=False):
+    to: int
+    check: int
+    recent: list[tuple[int, int, int, int, int, int]]
+    latest: float
+    floor: float
 
 
 class Outcome(NamedTuple):
@@ -59,8 +68,9 @@ def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
     importer = _Importer(workspace, runtime)
     found_in_all = len(sessions)
     sessions = [session for session in sessions if not importer.is_part_of_another(session)]
-    importer.drop_copies(sessions)
     imported, unchanged = [], found_in_all - len(sessions)
+    sessions = [session for session in sessions if importer.can_go_on(session, problems)]
+    importer.drop_copies(sessions)
     for session in sessions:
         try:
             if result := importer.take(session):
@@ -119,6 +129,14 @@ class _Importer:
             if counts and event["kind"] == "usage" and isinstance(data.get("responses"), list):
                 home = data["session"], next(iter(data["cursor"]), "")
                 self._given |= dict.fromkeys(map(text_of, data["responses"]), home)
+
+    def can_go_on(self, session: PastSession, problems: Problems) -> bool:
+        """The rules take any table for a cursor, so one that was written by hand may be junk."""
+        home = self._homes.get(session_run_id(self.runtime, session.id))
+        where = home and misfit(home[1]["cursor"], dict[str, _SoundMark], "cursor")
+        if home and where:
+            problems.append(Problem(session.id, f"was not imported: {home[0]}'s {where} is junk"))
+        return not where
 
     def drop_copies(self, sessions: list[PastSession]) -> None:
         """Leave each response, prompt and call in the one thread that has the best claim to it."""

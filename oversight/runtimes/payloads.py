@@ -56,7 +56,7 @@ def table(fields: Payload, key: str) -> Payload:
 
 def first_record(path: str) -> Payload:
     """For details that a payload leaves out, and that we can do without."""
-    with suppress(OSError, ValueError, TypeError), reader(path) as file:
+    with suppress(OSError, ValueError, TypeError, RecursionError), reader(path) as file:
         return dict(json.loads(file.readline(_LONGEST_RECORD)))
     return {}
 

@@ -25,7 +25,10 @@ def naming(path: str, doing: str) -> Iterator[None]:
 
 def open_plain(path: str, flags: int = os.O_RDONLY) -> int:
     """Open a regular file. A pipe left in its place would otherwise block for ever."""
-    descriptor = os.open(path, flags | os.O_NONBLOCK, 0o600)
+    try:
+        descriptor = os.open(path, flags | os.O_NONBLOCK, 0o600)
+    except ValueError:  # a NUL or a lone surrogate, from a path that was read in some file
+        raise OSError(errno.EINVAL, "no file can have such a name") from None
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "it is not a regular file")

@@ -39,7 +39,10 @@ def borrowed_key() -> Borrowed | None:
     path = borrowed_path()
     if not os.path.lexists(path):
         return None
-    with naming(path, "read"), suppress(ValueError, TypeError, KeyError, IndexError):
+    with (
+        naming(path, "read"),
+        suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError),
+    ):
         named = json.loads(read_bytes(path, _LARGEST))
         blob_of(named["public"])
         return Borrowed(named["public"], named["file"] and os.fspath(named["file"]))

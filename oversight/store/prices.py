@@ -66,8 +66,8 @@ def _schedule_of(model: str, provider: str, speed: str) -> Schedule:
     path = os.path.join(state_folder(), "prices", name[:24])
     with suppress(OSError, ValueError, KeyError, TypeError):
         digest, _, body = read_bytes(path, 1024 * 1024).partition(b"\n")
-        kept = json.loads(body)
-        if digest.decode() == sha256(body).hexdigest() and kept["mark"] == _mark(kept["table"]):
+        kept = json.loads(body) if digest.decode() == sha256(body).hexdigest() else {}
+        if kept["mark"] == _mark(kept["table"]):
             return list(kept["schedule"])
     from genai_prices import data
 

@@ -14,7 +14,7 @@ def _path(place: str) -> str:
 
 def snoozed_alarms(place: str, now: float) -> dict[str, float]:
     """The keys of the alarms that are snoozed at `now`, and until when."""
-    with suppress(OSError, ValueError, TypeError, AttributeError):
+    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
         snoozes = json.loads(read_bytes(_path(place), 16 * 1024 * 1024))
         return {key: until for key, until in snoozes.items() if until > now}
     return {}

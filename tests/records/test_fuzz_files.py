@@ -96,6 +96,9 @@ def test_signatures_signers_and_keys(office):
     for _ in damaging(keys.key_path(), 100):
         with ours:
             keys.load_key(None)("yes")
+    borrowed = json.dumps({"public": sshsig.key_text(key), "file": keys.key_path()}).encode()
+    for _ in damaging(keys.borrowed_path(), 100, sound=borrowed):
+        assert keys.key_state() in ("ready", "missing", "locked")
 
 
 def test_a_marker_halts_whatever_it_holds(office):

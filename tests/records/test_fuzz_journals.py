@@ -3,7 +3,10 @@
 import contextlib
 import json
 import random
+import shutil
 import tempfile
+from collections import Counter
+from itertools import chain
 
 import pytest
 
@@ -15,6 +18,7 @@ from oversight.core.events import LONGEST_TEXT, stamp_of
 from oversight.core.fold import RunFold
 from oversight.core.progress import stall_of
 from oversight.procedures.exporting import gather
+from oversight.procedures.importing import import_folder
 from oversight.procedures.past_calls import past_calls
 from oversight.procedures.what_if import try_policy
 from oversight.store.export_file import sealed
@@ -25,12 +29,15 @@ from oversight.workspace.check import check_run
 from oversight.workspace.exported import open_export
 from oversight.workspace.finding import find_run
 from oversight.workspace.markdown import sheet_lines
+from oversight.workspace.replay.ours import OurRecording
+from oversight.workspace.replay.reel import Reel
 from oversight.workspace.report import report_of
 from oversight.workspace.run_view import as_of, run_view
 from oversight.workspace.timeline import is_news, timeline_row
 from tests.hearing.court import Court
 from tests.records.driver import lines_of, observe_a_board, reseal
-from tests.records.fuzzing import damaged_bytes, damaged_value, each_damaged_value, rounds
+from tests.records.fuzzing import EFFORT, damaged_bytes, damaged_value, each_damaged_value, rounds
+from tests.runtimes.transcripts import append, claude_prompt, claude_response
 from tests.session import Session
 
 ours = contextlib.suppress(OversightError)
@@ -87,6 +94,10 @@ def read_the_run(office, run_id):
         check_run(found.workspace.open(run_id), found.workspace.given, has_files=False)
         read_in_every_way(found)
         gather(found)
+        reel = Reel(OurRecording(found.workspace, run_id, 1))
+        for _ in reel.read():
+            pass
+        reel.scene(reel.position_at(len(reel.index.times)), 50)
 
 
 def with_a_forged_line(events, chance):
@@ -130,15 +141,20 @@ def test_whatever_the_rules_admit_can_be_applied_and_shown(office, story):
     """Field by field and in memory, which reaches much further in the time."""
     run_id = story(office)
     events, fold = office.events(run_id), RunFold(run_id, office.workspace().given)
-    state, chance, tried, admitted = fold.blank(), random.Random(1), set(), 0
+    state, chance, tried, admitted = fold.blank(), random.Random(1), Counter(), 0
+    keys = {key for event in events for key in event["data"]}
     for at, event in enumerate(events):
         sort = event["kind"], *event["data"], state["stage"] * (event["kind"] == "step")
         before = json.dumps(state)
-        for data in () if sort in tried else each_damaged_value(event["data"], chance, 0.03):
+        # Also the fields that only other events have, which a rule may read without asking.
+        strays = ({key: odd} for key in sorted(keys) for odd in (None, 1, "x", ["x"], {"x": 1}))
+        widened = (stray | event["data"] for stray in strays if chance.random() < 0.03 * EFFORT)
+        damaged = chain(each_damaged_value(event["data"], chance, 0.03), widened)
+        for data in () if tried[sort] >= (3 if story is a_hearing else 1) else damaged:
             forged = [event | {"data": data}, *events[at + 1 : at + 4]]
             with ours:
                 admitted += _fold_and_show(fold, json.loads(before), forged)
-        tried.add(sort)
+        tried[sort] += 1
         fold.apply(state, event)
     assert admitted > 20
 
@@ -174,6 +190,20 @@ def test_the_workspaces_own_journal(office):
         reseal(journal, with_a_forged_line(events, chance))
         read_the_run(office, run_id)
         assert office.cli("status").code == 0
+
+
+def test_importing_more_after_a_forged_mark(office, tmp_path):
+    past = append(tmp_path / "past/s.jsonl", claude_prompt(0, "Hi"), claude_response(1))
+    run_id = office.ok("import", "claude-code", past, "--json").json["runs"][0]["id"]
+    append(past, claude_response(2))
+    events = office.events(run_id)
+    usage = next(event["data"] for event in events if event["kind"] == "usage")
+    for cursor in each_damaged_value(usage["cursor"], random.Random(1), 0.05):
+        usage["cursor"] = cursor
+        reseal(office.journal(run_id), events)
+        shutil.rmtree(office.workspace().memory_folder)
+        with ours:
+            import_folder(office.workspace(), "claude-code", str(past))
 
 
 def _with_forged_content(lines, chance):

@@ -62,7 +62,10 @@ def read(payload: Payload) -> Signal:
 
 def _has_failed(transcript: str, call_id: str) -> bool:
     """The payload gives a command's output, but only the transcript says how it ended."""
-    with suppress(OSError, ValueError, LookupError, TypeError), reader(transcript) as file:
+    with (
+        suppress(OSError, ValueError, LookupError, TypeError, RecursionError),
+        reader(transcript) as file,
+    ):
         file.seek(max(0, file.seek(0, os.SEEK_END) - _RECENT))
         for line in reversed(file.read().split(b"\n")):
             if b'"item_completed"' in line and f'"{call_id}"'.encode() in line:
