@@ -1,4 +1,4 @@
-"""Draws docs/screenshot.svg from the real dashboard on a workspace made for the purpose.
+"""Draws the pictures in docs/ from the real dashboard, on workspaces made for the purpose.
 
 Run from the checkout: python -m docs.screenshot
 """
@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+from bench.big_workspace import Sitting
 from tests.session import MODEL, Session, boss_at_the_desk, until
 from tests.support import MINISTRY, FakeClock, Office
 from tests.ui.driver import Boss, QuietDesk
@@ -75,13 +76,18 @@ def release(office: Office, clock: FakeClock) -> threading.Thread:
     return hook
 
 
-async def photograph(boss: Boss) -> None:
+async def photograph(boss: Boss, name: str = "screenshot") -> None:
     svg = boss.app.export_screenshot(title="oversight")
     # Local fonts only, and a stable id, so that the file changes only when the picture does.
     svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
     svg = re.sub(r"terminal-\d+", "terminal", svg).replace("Fira Code, monospace", FONTS)
     svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
-    Path(__file__).with_suffix(".svg").write_text(svg, encoding="utf-8")
+    Path(__file__).with_name(f"{name}.svg").write_text(svg, encoding="utf-8")
+
+
+async def photograph_a_replay(boss: Boss) -> None:
+    await boss.press("replay", *["decision_on"] * 4, "seen")
+    await photograph(boss, "replay")
 
 
 def main() -> None:
@@ -102,6 +108,9 @@ def main() -> None:
                 office.ok(*office.words(MINISTRY["execute"][0], "PILOT-001"))
             Boss(QuietDesk(str(office.root), clock=clock)).plays(photograph, SIZE)
         hook.join()
+        root = str(Office(Path(scratch) / "night" / "shop-api").root)
+        Sitting(root, "claude-4f1c09be22", clock.at - 40_000, seed=2).play(3000, ends=True)
+        Boss(QuietDesk(root, clock=clock)).plays(photograph_a_replay, (124, 38))
 
 
 if __name__ == "__main__":

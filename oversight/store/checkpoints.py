@@ -13,8 +13,11 @@ _LARGEST = 64 * 1024 * 1024
 _LARGEST_IN_PARTS = 2 * 1024**3
 
 
-def _header(basis: str, body: bytes | memoryview) -> bytes:
-    return f"{__version__} {basis} {crc32(body):08x}".encode()
+def _header(basis: str, *body: bytes | memoryview) -> bytes:
+    checksum = 0
+    for piece in body:
+        checksum = crc32(piece, checksum)
+    return f"{__version__} {basis} {checksum:08x}".encode()
 
 
 def load_checkpoint(path: str, basis: str) -> Any:
@@ -30,10 +33,10 @@ def save_checkpoint(path: str, basis: str, content: object) -> None:
     _save(path, basis, json.dumps(content, separators=(",", ":")).encode())
 
 
-def _save(path: str, basis: str, body: bytes) -> None:
+def _save(path: str, basis: str, *body: bytes | memoryview) -> None:
     # A sandbox may make the folder read-only, and commands must work there too.
     with suppress(OSError):
-        write_whole(path, _header(basis, body) + b"\n" + body, durable=False)
+        write_whole(path, b"".join((_header(basis, *body), b"\n", *body)), durable=False)
 
 
 def load_parts(path: str, basis: str) -> list[memoryview] | None:
@@ -55,4 +58,4 @@ def load_parts(path: str, basis: str) -> list[memoryview] | None:
 
 
 def save_parts(path: str, basis: str, parts: Sequence[bytes | memoryview]) -> None:
-    _save(path, basis, b"".join(p for part in parts for p in (len(part).to_bytes(8), part)))
+    _save(path, basis, *(p for part in parts for p in (len(part).to_bytes(8), part)))

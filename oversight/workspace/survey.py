@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from math import ceil
+from weakref import WeakKeyDictionary
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
@@ -16,7 +17,7 @@ from oversight.workspace.alarms import alarm, alarms_of
 from oversight.workspace.evidence import alterations
 from oversight.workspace.file_progress import FileProgress
 from oversight.workspace.observation import Source
-from oversight.workspace.observed import Observer
+from oversight.workspace.observed import ObservedRun, Observer
 from oversight.workspace.observed_view import observed_view
 from oversight.workspace.roll import Roll
 from oversight.workspace.run import Run, Surroundings
@@ -61,6 +62,7 @@ class Survey:
         self._calm: list[RunView] = []  # the resting runs without an alarm, in their order
         self._alarmed: list[RunView] = []
         self._sorted_at: object = None
+        self._finished: WeakKeyDictionary[ObservedRun, RunView] = WeakKeyDictionary()
         self._ticks = 0
         self._shared: object = None  # what bears on every run, as of the last look at all of them
 
@@ -221,7 +223,16 @@ class Survey:
             for run_id, run in observer.runs.items():
                 # A run of ours with the same id is the thing that was being guessed at.
                 if not (run.observation["inferred"] and self._is_ours(run_id)):
-                    yield observed_view(observer.source.NAME, run, around.now, self._stall_after)
+                    yield self._observed_view(observer.source.NAME, run, around.now)
+
+    def _observed_view(self, source: str, run: ObservedRun, now: Stamp) -> RunView:
+        """A finished run's view is made anew only when its files say something else."""
+        view = self._finished.get(run)
+        if view is None or view.position[0] != run.revision:
+            view = observed_view(source, run, now, self._stall_after)
+            if view.state == "done" and not any(any(gauge.burn) for gauge in view.gauges):
+                self._finished[run] = view
+        return view
 
     def _is_ours(self, run_id: str) -> bool:
         return run_id in self._views or run_id in self.roll.resting

@@ -42,7 +42,8 @@ def help_page(width: int, *, replaying: bool = False) -> list[Line]:
     sections.append(_section("Marks", list(_REPLAY_MARKS if replaying else _MARKS), column))
     if column == width:
         return [row for section in sections for row in section][:-1]
-    halves = (sections[:1], sections[1:]) if replaying else (sections[:2], sections[2:])
+    split = 1 if replaying else 3
+    halves = sections[:split], sections[split:]
     left, right = ([row for part in half for row in part] for half in halves)
     return [fit(a, column) + b for a, b in zip_longest(left, right, fillvalue=BLANK)][:-1]
 

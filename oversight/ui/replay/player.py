@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from oversight.ui.board import Board
 
 T = TypeVar("T")
-_FRAME = 0.1  # seconds between two pictures, while playing or reading
+_FRAME = 0.1  # seconds between two pictures while playing
+_PROGRESS_EVERY = 0.3
 _FIRST_ROWS = 32
 
 
@@ -65,7 +66,7 @@ class Player:
                 if self._stop.is_set():
                     return
                 if time.monotonic() >= due:
-                    due = time.monotonic() + _FRAME
+                    due = time.monotonic() + _PROGRESS_EVERY
                     self._board.call_later(self._has_read, share)
 
     def _has_read(self, share: float | None) -> None:

@@ -34,7 +34,7 @@ def searchable(text: str) -> bytes:
 
 
 def build(recording: Recording) -> Generator[tuple[Index, float], None, None]:
-    """Yields an index of as much as can be trusted so far, and the share of the journal that is read.
+    """Yields an index of what can be trusted so far, and the share of the journal that is read.
 
     What has been built is saved also if the caller stops early.
     """

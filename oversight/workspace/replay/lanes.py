@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import TypedDict
 
 RUN = ""  # the lane of the run itself; no agent has this name
+_ACTS_APART = 0.5  # seconds; closer ones would share a column
 
 
 class Spans(TypedDict):
@@ -29,6 +30,12 @@ def lane_named(lanes: Lanes, name: str) -> Lane:
     if name not in lanes:
         lanes[name] = Lane(label="", doing="", spans={}, acts=[])
     return lanes[name]
+
+
+def note_act(lanes: Lanes, name: str, at: float) -> None:
+    acts = lane_named(lanes, name)["acts"]
+    if not acts or at - acts[-1] >= _ACTS_APART:
+        acts.append(at)
 
 
 def follow(lanes: Lanes, doings: Mapping[str, str], at: float) -> None:

@@ -66,7 +66,7 @@ class OurRecording:
     ) -> Iterator[tuple[MarkKind, str]]:
         carried, kind = index.carried, event["kind"] if event else ""
         if event and (actor := state["actors"].get(row.who)) and actor["status"] is None:
-            lanes.lane_named(index.lanes, row.who)["acts"].append(at)
+            lanes.note_act(index.lanes, row.who, at)
         problem = state["problems"][-1]["message"] if state["problems"] else None
         is_plain = not state["slices"] and "usd" not in state["limits"] and row.tone != "bad"
         if kind in _ROUTINE and is_plain and problem == carried.get("problem"):

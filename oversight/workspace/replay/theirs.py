@@ -62,7 +62,7 @@ class ObservedRecording:
         self, index: Index, state: Record, event: Event | None, row: TimelineRow, at: float
     ) -> Iterator[tuple[MarkKind, str]]:
         if event and event["kind"] == "told" and row.who:
-            lanes.lane_named(index.lanes, row.who)["acts"].append(at)
+            lanes.note_act(index.lanes, row.who, at)
         if not event or event["kind"] != "seen" or not self._is_whole(state):
             return
         seen, changes = state["seen"], event["data"]["changes"]
