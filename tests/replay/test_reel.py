@@ -136,6 +136,28 @@ def test_an_observed_run_replays_what_was_seen_and_guesses_nothing_before(office
     assert [len(reel.scene(reel.position_when(START + s), 9).timeline) for s in (30, 70)] == [1, 2]
 
 
+def test_an_observed_run_that_was_over_long_before_ends_with_its_history(office, clock):
+    clock.at = START + 10**6
+    story = [flow(0, "皇上", "中书省", "下旨"), flow(60, "尚书省", "皇上", "回奏")]
+    write_board(office.root, [task("Done", flow_log=story)])
+    reel = reel_of(office, "JJC-1")
+    end = Playhead(reel).end
+    assert (end.at, run_at(reel, end).state) == (START + 60, "done")
+
+
+def test_a_mechanisms_alarm_is_marked_at_the_event_that_raised_it(office):
+    office.start(at="execute")
+    for _ in range(3):
+        office.ok("note", "R1", "--as", "works", "Quiet")
+        office.ok("spend", "R1", "--tokens", "26k", "--as", "works")
+    reel = reel_of(office)
+    counts = [
+        len(run_at(reel, reel.position_at(n)).alarms) for n in range(len(reel.index.times) + 1)
+    ]
+    raised = [line for line in range(1, len(counts)) if counts[line] > counts[line - 1]]
+    assert [mark.line for mark in marks(reel, "alarm")] == raised != []
+
+
 def test_a_journal_changed_under_a_replay_is_said_to_be(night, office):
     office.journal().write_bytes(office.journal().read_bytes().replace(b"intake", b"INTAKE"))
     with pytest.raises(OversightError, match="changed since this replay began"):

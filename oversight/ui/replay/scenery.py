@@ -25,6 +25,7 @@ from oversight.workspace.views import DeskView
 
 _LEAST_DECK = 4  # two borders, the marks and the scrubber
 _LEFT_FOR_THE_RUN = 11
+_LEFT_FOR_THE_CARD = 3
 _TOTALS = 10
 _GROWTH_UNDRAWN = 1.02
 
@@ -84,7 +85,8 @@ class Scenery:
         drawn, room = self._drawn_at(area.width - MARGINS), area.height
         wanted, more_marks = _LEAST_DECK + len(drawn.names), len(drawn.kinds) - 1
         if self.player.shows_lanes:
-            return min(wanted + more_marks, max(room - _LEFT_FOR_THE_RUN, 9))
+            left = _LEFT_FOR_THE_RUN if room >= 20 else _LEFT_FOR_THE_CARD
+            return min(wanted + more_marks, room - left)
         if room >= 48:
             return min(wanted, _LEAST_DECK + 9) + more_marks
         return min(wanted, _LEAST_DECK + 4) if room >= 28 else _LEAST_DECK

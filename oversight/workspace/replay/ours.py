@@ -1,5 +1,6 @@
 """One of our own journals, live or imported, as a recording."""
 
+import json
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -22,8 +23,9 @@ from oversight.workspace.timeline import is_news, timeline_row
 from oversight.workspace.views import RunView, TimelineRow
 from oversight.workspace.workspace import Workspace
 
-# Most of any long journal. Unless a mechanism listens, they change no hold and nobody's status.
+# Most of any long journal. Unless a mechanism takes note, they change no hold and no status.
 _ROUTINE = frozenset({"call", "result", "usage", "note", "spend", "prompt"})
+_SPENDING = ("usage", "spend")  # a mechanism's alarm may rest on the totals
 _DAMAGED = TimelineRow(None, "unknown", "ignored", "a line that was edited or added by hand", "bad")
 
 
@@ -68,16 +70,23 @@ class OurRecording:
         if event and (actor := state["actors"].get(row.who)) and actor["status"] is None:
             lanes.note_act(index.lanes, row.who, at)
         problem = state["problems"][-1]["message"] if state["problems"] else None
-        is_plain = not state["slices"] and "usd" not in state["limits"] and row.tone != "bad"
-        if kind in _ROUTINE and is_plain and problem == carried.get("problem"):
+        is_weighed = kind in _SPENDING and bool(state["slices"] or "usd" in state["limits"])
+        basis = [problem, state["locks"], state["slices"]]
+        if (
+            kind in _ROUTINE
+            and row.tone != "bad"
+            and not is_weighed
+            and basis == carried.get("basis")
+        ):
             return
+        known_problem, locks, _ = carried.get("basis", (None, 0, None))
         _follow_lanes(index.lanes, state, at)
         if kind in ("decision", "all"):
             decision = state["decisions"][-1]
             number = f"#{decision['number']}" if decision["number"] else ""
             yield "decision", mark_text(number, row.what, decision["subject"])
         is_failure = kind in ("fail", "reject", "result") or (kind and kind not in RULES)
-        if state["locks"] != carried.get("locks", 0):
+        if state["locks"] != locks:
             yield "failure", mark_text("locked:", state["lock"] or row.text)
         elif is_failure and row.tone == "bad":
             yield "failure", mark_text(row.what * (kind != "result"), row.text)
@@ -87,11 +96,11 @@ class OurRecording:
         found = (*alarms_of(state, {}, False), quiet_of(_past(state), None).alarm)
         alarms = {alarm.kind: alarm.message for alarm in found if alarm}
         known = carried.get("alarms", [])
-        if problem and problem != carried.get("problem"):
+        if problem and problem != known_problem:
             known = [*known, state["problems"][-1]["kind"]]
             yield "alarm", mark_text(problem)
         yield from (("alarm", mark_text(alarms[name])) for name in alarms if name not in known)
-        carried.update(problem=problem, locks=state["locks"], alarms=[*alarms])
+        carried.update(basis=json.loads(json.dumps(basis)), alarms=[*alarms])
 
     def view(self, ledger: Ledger[State], since: float, following: Event | None) -> RunView:
         state, cursor = _past(ledger.state), ledger.cursor

@@ -36,7 +36,9 @@ class ObservedRecording:
 
     def time_of(self, event: Event) -> float | None:
         if event["kind"] != "told":
-            return event["at"]
+            # One that was over at our first look ended with its history, however long before.
+            changes = event["data"].get("changes", {})
+            return None if "id" in changes and changes.get("state") == "done" else event["at"]
         at: float | None = event["data"]["moment"]["at"]
         return at and min(at, event["at"])
 
