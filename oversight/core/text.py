@@ -46,5 +46,7 @@ def _spelled(character: str) -> str:
 
 def name_key(name: str) -> str:
     """What two spellings of one name share: no letter case, width, spacing or hyphens."""
+    if name.isascii() and name.isprintable():  # the fold asks for every actor at every event
+        return name.lower().replace(" ", "").replace("-", "").replace("_", "")
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(c for c in folded if c not in " -_" and not _is_hidden(c))
