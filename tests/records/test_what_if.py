@@ -1,17 +1,10 @@
-import contextlib
-import io
-from argparse import Namespace
-
 import pytest
 
-from oversight.cli.what_if import what_if
 from oversight.core.clock import iso_time
-from oversight.core.errors import OversightError
 from tests.records.driver import another_machine, observe_a_board
 from tests.runtimes.transcripts import EPOCH, append, claude_prompt, claude_response
 from tests.session import Session
 from tests.sources.boards import START
-from tests.support import Result
 
 POLICY = """
 [guard]
@@ -23,9 +16,7 @@ deny = ["mcp__crm__*"]
 
 def tried(office, run, policy, *, as_json=True):
     office.write("policy.toml", policy)
-    args = Namespace(run=str(run), policy="policy.toml", json=as_json, folder=str(office.root))
-    with contextlib.redirect_stdout(io.StringIO()) as out:
-        result = Result(what_if(args), out.getvalue(), "")
+    result = office.ok("replay", run, "--policy", "policy.toml", *["--json"] * as_json)
     return result.json if as_json else result.out
 
 
@@ -124,5 +115,6 @@ def test_an_observed_run_has_limits_to_try_and_says_that_it_has_no_calls(office)
     ],
 )
 def test_a_mistake_in_a_policy_is_named(office, policy, cause):
-    with pytest.raises(OversightError, match=f"policy.toml: .*{cause}"):
-        tried(office, office.start(), policy)
+    office.write("policy.toml", policy)
+    result = office.cli("replay", office.start(), "--policy", "policy.toml")
+    assert (result.code, "policy.toml: " in result.err, cause in result.err) == (1, True, True)
