@@ -63,7 +63,7 @@ def _standing(export: Export, result: Checked) -> Iterator[str]:
         yield "The run in it is not sound: see above."
     for who, count in Counter(export.deciders.values()).items():
         whose = f"{who.name}, whom you trust" if who.trusted else "a key that you do not trust"
-        yield f"{count:,} decision(s) are signed by {whose} ({who.fingerprint})."
+        yield f"Its records hold {count:,} signature(s) by {whose} ({who.fingerprint})."
     if (signer := export.signer) and not signer.trusted:
         yield "If its owner confirms that fingerprint, trust it with this line in allowed_signers:"
         yield f'  NAME namespaces="oversight" {signer.key}'
