@@ -352,3 +352,26 @@ def test_running_a_failed_verification_again_to_spare_a_veto(shop):
     assert shop.verify().code == 1
     shop.fix()
     assert shop.office.refused("contract", "verify", "fix") == "stage-order"
+
+
+def test_shadowing_the_test_runner_with_an_ignored_file(shop):
+    shop.write(".gitignore", "*.pyc\n")
+    shop.define(write=None)
+    shop.write("pytest.pyc", "")
+    shop.write("src/price.pyc", "")
+    assert shop.flags() == {"pytest.pyc": "yellow test-setup"}
+
+
+def test_odd_files_are_flagged_like_any_other(shop):
+    shop.define()
+    odd = os.fsdecode(b"billing/\xff\n\x1b[2J.py")
+    shop.write(odd, "print(1)\n")
+    os.mkfifo(shop.root / "billing/pipe.py")
+    (shop.root / "billing/rates.py").unlink()
+    (shop.root / "billing/rates.py").mkdir()
+    (shop.root / "billing/loop").symlink_to("loop")
+    (shop.root / "billing/big.py").write_bytes(b"x" * 2_000_000)
+    names = ("pipe.py", "rates.py", "loop", "big.py")
+    assert set(shop.flags()) == {odd, *(f"billing/{name}" for name in names)}
+    assert shop.contract("scan", "--ask").code == 4
+    assert "\x1b" not in shop.office.ok("status", "fix").out

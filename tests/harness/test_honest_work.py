@@ -145,3 +145,18 @@ def test_a_veto_sends_the_work_back_with_no_lock(shop, team):
     executor.write("src/price.py", FIXED)
     assert team.deliver(executor)["verdict"] == "passed"
     assert shop.office.status("fix")["decisions"] == []
+
+
+def test_a_run_started_beforehand_in_a_folder_that_git_does_not_know(office):
+    office.write("Fix.JSON", '{"intent": "Write it", "verify": "test -s made.txt"}')
+    office.start("R1", "--limit", "tokens=9k", pipeline="harness")
+    assert office.refused("contract", "gate", "R1") == "stage-order"
+    office.ok("contract", "new", "Fix.JSON", "--id", "R1")
+    office.write("made.txt", "Made\n")
+    office.ok("step", "R1", "execute", "--as", "executor")
+    office.ok("contract", "verify", "R1")
+    office.ok("contract", "gate", "R1")
+
+    office.ok("reopen", "R1", "--stage", "contract")
+    office.ok("contract", "new", "Fix.JSON", "--id", "R1")
+    assert office.status("R1")["stage"] == "execute"

@@ -44,7 +44,7 @@ def test_an_executor_sees_only_its_own_contract(shop, team):
             "cat data/harness.md",
             "grep -r x solution",
         ),
-        *("oversight status", "oversight log rates", "oversight brief --as executor rates"),
+        *("oversight -C. status", "oversight log rates", "oversight brief --as executor rates"),
         *("oversight contract list", "oversight contract take rates", "oversight status $RUN"),
         *("oversight start session --id away", "cat .oversight/runs/rates/journal.jsonl"),
     ):
@@ -96,3 +96,21 @@ def test_the_output_reaches_only_the_judge_and_the_boss(shop, team):
 
     assert OUTPUT in desk.evidence(item)[0]
     assert OUTPUT in shop.office.ok("contract", "output", "fix").out
+
+
+def test_a_definer_that_does_the_work_is_kept_from_the_output_too(shop, team):
+    team.define()
+    team.lead.write("src/price.py", "# later\n")
+    assert OUTPUT in team.deliver(team.lead)["output"]
+    assert team.lead.call("zcat .oversight/runs/fix/contract/*.log.gz").action == "deny"
+
+
+def test_an_executors_own_sub_agent_is_no_judge(shop, team):
+    team.define()
+    executor, child = team.executor(), team.fresh()
+    child.call("ls")
+    names = [e["data"]["actor"] for e in shop.office.events("fix") if e["kind"] == "agent"]
+    told = {"session": team.lead.run, "status": "working", "label": ""}
+    shop.office.forge("fix", "agent", told | {"actor": names[-1], "parent": names[-2]})
+    executor.oversight("step fix execute --as executor")
+    assert "started by an executor" in child.oversight("contract gate fix").err

@@ -16,7 +16,7 @@ from oversight.core.state import Problem, Request
 from oversight.core.tables import Table
 from oversight.mechanisms.contract import views
 from oversight.mechanisms.contract.cards import EFFECTS, Cards
-from oversight.mechanisms.contract.powers import REVIEWERS, VIOLATIONS, Powers
+from oversight.mechanisms.contract.powers import REVIEWERS, VIOLATIONS, Powers, require_independent
 from oversight.mechanisms.contract.shapes import (
     EVENTS,
     ROLES,
@@ -135,9 +135,8 @@ class Contract(Mechanism):
             )
             advice = self._next() if self.stage == "contract" else amend
             raise Refusal("stage-order", f"{state['id']} {why}.", advice)
-        if role in REVIEWERS and data["actor"] in self.own["unseen"]:
-            why = f"{data['actor']} has run programs during the work, and may have written code."
-            raise Refusal("separation", why, f"Have a fresh agent act as {data['role']}.")
+        if role in REVIEWERS:
+            require_independent(state, self.own, data["actor"], role)
         # A scan only looks, and an amendment may be the very answer to an open request.
         if kind not in ("contract-scan", "contract-amend", "contract-verified"):
             require_may_work(state, event)

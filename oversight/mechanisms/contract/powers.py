@@ -1,5 +1,7 @@
 """What each role's tool calls may do. Roles bind attested agents; the zones bind every writer."""
 
+from typing import TypeVar
+
 from oversight.core.errors import Refusal
 from oversight.core.events import Data
 from oversight.core.paths import is_within
@@ -8,6 +10,8 @@ from oversight.core.state import State, remember
 from oversight.mechanisms.contract.patterns import Patterns
 from oversight.mechanisms.contract.shapes import Own
 from oversight.mechanisms.contract.zones import Zones
+
+T = TypeVar("T")
 
 REVIEWERS = {"scanner": "scan", "verifier": "verify", "judge": "gate"}
 VIOLATIONS = frozenset(
@@ -31,15 +35,28 @@ def _command_and_run(words: list[str | None]) -> tuple[str, str]:
         if not is_value and not (word or "").startswith("-"):
             operands.append(word or "?")
         is_option = not is_value and bool(word and word.startswith("-") and "=" not in word)
-        is_value = is_option and word not in _SWITCHES and word != "--"
+        is_joined = bool(word and word.startswith("-C") and word != "-C")
+        is_value = is_option and not is_joined and word not in (*_SWITCHES, "--")
     length = 2 if operands[:1] == ["contract"] else 1
     command, about = " ".join(operands[:length]), "".join(operands[length : length + 1])
     return command, run_of(about) if command == "wait" else about
 
 
-def _listed(data: Data, key: str, kind: type) -> list:  # type: ignore[type-arg]
+def _listed(data: Data, key: str, kind: type[T]) -> list[T]:
     items = data.get(key)
     return [item for item in items if isinstance(item, kind)] if isinstance(items, list) else []
+
+
+def require_independent(state: State, own: Own, name: str, role: str) -> None:
+    """A reviewer that the executor has started would report back to it. A session's main agent
+    starts every sub-agent, so that alone says nothing."""
+    actors, fresh = state["actors"], f"Have a fresh agent act as {role}."
+    if name in own["unseen"]:
+        why = f"{name} has run programs during the work, and may have written code."
+        raise Refusal("separation", why, fresh)
+    parent = actors.get(actors[name]["parent"] or "") if name in actors else None
+    if parent and parent["parent"] and "executor" in parent["roles"]:
+        raise Refusal("separation", f"{name} was started by an executor.", fresh)
 
 
 class Powers:
@@ -73,9 +90,8 @@ class Powers:
                 f"The {reviewer} only reads, and runs `oversight contract {REVIEWERS[reviewer]}`.",
                 f"{self._brief} {reviewer}",
             )
-        if "definer" not in self.roles and self.is_attested:
-            for path in _listed(self.call, "reads", str):
-                self._admit_read(path, reviewer)
+        for path in _listed(self.call, "reads", str):
+            self._admit_read(path, reviewer)
         for path in self._work():
             self._admit_write(path)
 
@@ -97,7 +113,7 @@ class Powers:
         if is_within(path.lower(), [".oversight"]) and reviewer != "judge":
             why = f"{path} holds verification output, which is for the judge and the boss."
             raise Refusal("own-contract", why, f"Use: oversight status {self.state['id']}")
-        if "executor" not in self.roles:
+        if "executor" not in self.roles or "definer" in self.roles:
             return
         theirs = (file for files in self.own["neighbours"].values() for file in files)
         if path == self.record or (path in theirs and path not in self.own["pins"]["contracts"]):

@@ -115,7 +115,7 @@ _REVIEW = {"diff": "text", "review": "name?"}
 _TERMS = {"clauses": "table", "pins": "table"}
 EVENTS = {
     "contract-new": {**ACTING, **_TERMS, "start": "table"},
-    "contract-amend": {"actor": "name", **_TERMS, "diff": "text"},
+    "contract-amend": {"actor": "name", "role": "name?", **_TERMS, "diff": "text"},
     "contract-neighbour": {"run": "name", "files": "paths"},
     "contract-take": ACTING,
     "contract-scan": {**_SEEN, **_REVIEW, "role": "name?", "ask": "flag"},

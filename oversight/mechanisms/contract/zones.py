@@ -45,7 +45,7 @@ _CAPITAL_TESTS = ("Test.java", "Tests.java", "Test.kt", "Tests.cs", "Test.php", 
 # Each decides which tests run, or runs before them.
 _TEST_SETUP = """
     conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py .coveragerc
-    sitecustomize.py usercustomize.py /*.pth entry_points.txt jest.config.* jest.setup.*
+    sitecustomize.* usercustomize.* /*.pth entry_points.txt jest.config.* jest.setup.*
     setuptests.* vitest.config.* vitest.setup.* vitest.workspace.* playwright.config.* .mocharc*
     karma.conf.* .npmrc .rspec spec_helper.rb phpunit.xml* .cargo/config* nextest.toml
 """

@@ -13,6 +13,7 @@ from oversight.core.errors import OversightError
 from oversight.mechanisms.contract.patterns import Patterns, ignore_lines
 from oversight.mechanisms.contract.shapes import Clauses, Own, Start
 from oversight.mechanisms.contract.zones import BY_PRODUCTS, CACHES, secret_zones, test_setup, tests
+from oversight.procedures.contract.signs import shadows_a_module
 from oversight.store import trees
 from oversight.store.files import read_bytes
 from oversight.store.kept import Kept
@@ -72,7 +73,7 @@ class Watch:
             return True
         if is_folder:
             return self._forbidden.reach_into(path, by_name=True)
-        return bool(self._setup.itself(path, False))
+        return bool(self._setup.itself(path, False)) or shadows_a_module(path, [""])
 
 
 def _lines_of(path: str, folder: str) -> list[str]:
