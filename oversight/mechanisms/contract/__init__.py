@@ -2,12 +2,11 @@
 
 from typing import ClassVar, TypedDict
 
-from oversight.core.actors import admit_as, record_act, same_actor
-from oversight.core.budgets import require_may_work
+from oversight.core.actors import record_act
 from oversight.core.clock import iso_time
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
-from oversight.core.holds import finish, require_not_done
+from oversight.core.holds import finish
 from oversight.core.mechanism import Mechanism, Task
 from oversight.core.panels import Checklist, Sheet, Words
 from oversight.core.pipeline import Pipeline, find_stage
@@ -16,7 +15,7 @@ from oversight.core.state import Problem, Request
 from oversight.core.tables import Table
 from oversight.mechanisms.contract import views
 from oversight.mechanisms.contract.cards import EFFECTS, Cards
-from oversight.mechanisms.contract.powers import REVIEWERS, VIOLATIONS, Powers, require_independent
+from oversight.mechanisms.contract.powers import VIOLATIONS, Powers
 from oversight.mechanisms.contract.shapes import (
     EVENTS,
     ROLES,
@@ -26,18 +25,11 @@ from oversight.mechanisms.contract.shapes import (
     Verification,
     check_parts,
 )
+from oversight.mechanisms.contract.turns import Turns, require_fit
 from oversight.mechanisms.contract.verdict import causes_of, current, flags_at_gate, some, standing
 
 MOST_LOGGED = 100
 
-_OWNERS = {
-    "contract-new": ["definer"],
-    "contract-take": ["executor"],
-    "contract-scan": ["scanner", "executor"],
-    "contract-verifying": ["verifier"],
-    "contract-verified": ["verifier"],
-    "contract-gate": ["judge"],
-}
 _BY = dict(zip(STAGES, ("definer", "executor", "verifier", "judge"), strict=True))
 
 
@@ -117,60 +109,11 @@ class Contract(Mechanism):
         elif kind in EVENTS:
             check_parts(kind, data)
             self.admit_turn(event)
-            self._admit_counts(kind, data)
+            require_fit(self.own, kind, data)
 
     def admit_turn(self, event: Event) -> None:
         """All that can be refused before the work behind an event is done."""
-        kind, data, state = event["kind"], event["data"], self.state
-        require_not_done(state)
-        if kind == "contract-neighbour":
-            return
-        role = data.get("role") if kind in _OWNERS else None
-        if role:
-            admit_as(state, event, _OWNERS[kind], f"`{kind.replace('-', ' ')}`")
-        if (kind == "contract-new") != (self.stage == "contract"):
-            why = "has no contract yet" if self.stage == "contract" else "has its contract"
-            amend = (
-                f"Ask the boss for other terms with: oversight contract amend {state['id']} FILE"
-            )
-            advice = self._next() if self.stage == "contract" else amend
-            raise Refusal("stage-order", f"{state['id']} {why}.", advice)
-        if role in REVIEWERS:
-            require_independent(state, self.own, data["actor"], role)
-        # A scan only looks, and an amendment may be the very answer to an open request.
-        if kind not in ("contract-scan", "contract-amend", "contract-verified"):
-            require_may_work(state, event)
-        if kind == "contract-verifying":
-            self._admit_verifying()
-        if kind == "contract-verified" and not same_actor(
-            self.own["verifying"] or "", data["actor"]
-        ):
-            why = f"{data['actor']} has no verification under way."
-            raise Refusal("stage-order", why, self._next())
-        is_asking = kind == "contract-amend" or data.get("ask")
-        alike = "amend" if kind == "contract-amend" else "accept"
-        for card in self.own["cards"]:
-            if is_asking and card["kind"] == alike:
-                why = f"The boss has yet to answer {card['request']}."
-                raise Refusal("waiting", why, "Wait for that answer.")
-
-    def _admit_verifying(self) -> None:
-        verification = current(self.own)
-        if self.stage == "execute":
-            raise Refusal("stage-order", "The work has not been handed in.", self._next())
-        if verification and (any(verification["failures"]) or verification["moved"]):
-            why = "The last verification failed, and is not run again before the gate has ruled."
-            raise Refusal("stage-order", why, self._next())
-
-    def _admit_counts(self, kind: str, data: Data) -> None:
-        clauses = self.own["clauses"]
-        if clauses and "look" in EVENTS[kind]:
-            results = data["failures"] if kind == "contract-verified" else clauses["verify"]
-            counts = len(results), len(data["look"]["evidence"])
-            if counts != (len(clauses["verify"]), len(clauses["deliverables"])):
-                raise Refusal(
-                    "malformed", "This does not fit the contract's terms.", "Run it again."
-                )
+        Turns(self.state, self.own, self.stage, self._next()).admit(event)
 
     def apply(self, event: Event) -> None:
         kind, data, own = event["kind"], event["data"], self.own

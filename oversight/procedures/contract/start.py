@@ -15,7 +15,7 @@ from oversight.mechanisms.contract.shapes import Clauses, Own, Start
 from oversight.mechanisms.contract.zones import BY_PRODUCTS, CACHES, secret_zones, test_setup, tests
 from oversight.procedures.contract.signs import shadows_a_module
 from oversight.store import trees
-from oversight.store.files import read_bytes
+from oversight.store.files import naming, read_bytes
 from oversight.store.kept import Kept
 from oversight.store.rendered import renderer_of
 from oversight.store.snapshots import Store
@@ -182,7 +182,9 @@ class Baseline:
         for path, pinned in (pins["scripts"] | pins["contracts"]).items():
             whole = os.path.join(self._root, path)
             changes.pop(path, None)
-            if (mark := mark_of(whole)) != pinned:
+            with naming(trees.shown(self._root, path), "read"):
+                mark = mark_of(whole)
+            if mark != pinned:
                 changes[path] = pinned, mark
             with suppress(OSError):
                 touched[path] = os.lstat(whole).st_ctime_ns
