@@ -20,7 +20,7 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
             give_up = time.monotonic() + 120
             for view in views:
                 runs = {run.id.partition("claude")[1] or run.id: run for run in view.runs}
-                if len(runs) == 4 and holds(coach(view), runs):
+                if len(runs) == 5 and holds(coach(view), runs):
                     return runs
                 assert time.monotonic() < give_up, coach(view)
             raise AssertionError("the desk stopped following")
@@ -51,6 +51,7 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
             sheet for sheet in runs["PILOT-001"].sheets if sheet["title"] == "Acceptance"
         )
         assert [row["mark"] for row in criteria["rows"]] == ["done"] * 5
+        until(lambda _, runs: any(g.name == "vetoes" and g.used for g in runs["add-vat"].gauges))
         runs = until(lambda _, runs: runs["claude"].grants[0].uses)
         assert [agent.depth for agent in runs["claude"].agents][:2] == [0, 1]
         assert [model.usd > 0 for model in runs["claude"].usage] == [True, True]

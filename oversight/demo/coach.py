@@ -1,5 +1,6 @@
 """Tells a newcomer the next thing to try, from what is really on the desk."""
 
+from oversight.demo.cheat import CHEAT
 from oversight.demo.pilot import PILOT
 from oversight.demo.team import BURNER, SLEEPER
 from oversight.workspace.views import DeskView, RunView
@@ -30,7 +31,7 @@ class Coach:
         for number, lesson in enumerate(lessons, 1):
             if advice := lesson(runs):
                 return f"{number}/{len(lessons)}  {advice}"
-        return "That is the desk. 5 shows a run's procedure, ? every key; q quits."
+        return f"That is the desk. Select {CHEAT} and press 5 for a cheat that was caught; q quits."
 
     def _snooze(self, runs: Runs) -> str | None:
         if self._stall_is_met or SLEEPER not in runs or runs[SLEEPER].outcome:

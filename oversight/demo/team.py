@@ -6,9 +6,11 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from oversight.demo.agent import Agent, command
+from oversight.demo.cheat import cheat
 from oversight.demo.pilot import pilot
 from oversight.demo.session import Halted, Session
 
@@ -70,7 +72,9 @@ def _release(claude: Session) -> None:
         claude.call("Edit", 1, file_path="src/cart.ts")
 
 
-SCRIPTS = {script.__name__: script for script in (pilot, burner, sleeper, releaser)}
+SCRIPTS: dict[str, Callable[[], None]] = {
+    script.__name__: script for script in (pilot, burner, sleeper, releaser, cheat)
+}
 
 
 def _end_with_the_demo() -> None:

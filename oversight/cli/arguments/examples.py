@@ -60,6 +60,14 @@ case file R1 --as justice --responsible works --remedy "Pin the compiler" --note
 case rule R1 --as justice --ruling allow
 case review R1 --as chancellery
 case confirm R1 --as state-affairs
+contract new contracts/fix-login.toml
+contract take fix-login
+contract scan fix-login --path src/login.py
+contract verify fix-login
+contract gate fix-login
+contract amend fix-login contracts/wider.toml
+contract list
+contract output fix-login
 hearing open H1 --case case.toml
 hearing dispatch H1
 hearing packet H1 --as plaintiff
