@@ -133,13 +133,14 @@ def seek(sizes: Sizes) -> None:
     reel.search("in no event", 1, 1)
     print(f"search through all of it: {(time.perf_counter() - start) * 1e3:.0f} ms")
     with Terminal(sizes.command("full", "replay", LONG)) as terminal:
-        settle(terminal)
-        seconds = []
+        before, seconds = settle(terminal), []
         for column in chance.sample(range(20, 105), 80):
             drain(terminal, 0.15)
             click = f"\x1b[<0;{column};4M\x1b[<0;{column};4m"
             seconds.append(answer_time(terminal, click, b"called"))
-        print(f"seek, click to screen: {spread(seconds)}; memory {peak_memory(terminal):.0f} MB")
+        each = (cpu_seconds(psutil.Process(terminal.process.pid)) - before) / len(seconds)
+        print(f"seek, click to screen: {spread(seconds)}; CPU {each * 1e3:.0f} ms each")
+        print(f"memory of a replay: {peak_memory(terminal):.0f} MB")
 
 
 def _pour(root: str, run_id: str, written: Synchronized) -> None:
@@ -154,7 +155,7 @@ def _pour(root: str, run_id: str, written: Synchronized) -> None:
 
 @contextmanager
 def pouring(root: Path) -> Iterator[None]:
-    """Events into a scratch run, in the place of the long one, so that the sizes stay as made."""
+    """Events into a run of their own, which is put back afterwards so that the sizes stay."""
     workspace, run_id = Workspace(str(root)), "poured"
     if not workspace.open(run_id).is_present():
         Office(root, init=False).start(run_id, pipeline="session")

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 # How long a thread that reads journals may keep a key waiting, each time that it gets its turn.
 _THREAD_TURN = 0.0005
+_REPLAY_HEAD_START = 0.15  # for its first scene, before the live desk is read behind it
 
 
 class Dashboard(App[None], inherit_bindings=False):
@@ -94,9 +95,11 @@ class Dashboard(App[None], inherit_bindings=False):
         gc.enable()
         self.write_to_terminal(SAVE_TITLE)
         self._show_title(self.board.live.view)
-        self._feed.start()
         if self.board.replay:
             self.board.replay.player.start()
+            self.set_timer(_REPLAY_HEAD_START, self._feed.start)
+        else:
+            self._feed.start()
 
     def on_unmount(self) -> None:
         self.write_to_terminal(RESTORE_TITLE)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _FRAME = 0.1  # seconds between two pictures while playing
 _PROGRESS_EVERY = 0.3
+_GIVE_WAY = 0.03  # how long the reading leaves the interpreter to a key just pressed
 _FIRST_ROWS = 32
 
 
@@ -65,6 +66,8 @@ class Player:
             for share in shares:
                 if self._stop.is_set():
                     return
+                if self._board.safety.clock() - self._board.safety.keyboard.press.at < _FRAME:
+                    time.sleep(_GIVE_WAY)
                 if time.monotonic() >= due:
                     due = time.monotonic() + _PROGRESS_EVERY
                     self._board.call_later(self._has_read, share)
