@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from oversight.store.language import follow_settings_of
 from tests.support import Office
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -20,6 +21,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith("OVERSIGHT_") or name in ("NO_COLOR", "SSH_AUTH_SOCK"):
             monkeypatch.delenv(name)
+    follow_settings_of(None)  # forgets the last test's language
     return folder
 
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from oversight.cli.context import Caller, our_run, root_of
-from oversight.cli.output import report
+from oversight.cli.output import Final, report
 from oversight.cli.run_json import budgets_json
 from oversight.cli.run_text import gauge_text
 from oversight.core.actors import same_actor, unheard_decisions
@@ -17,6 +17,7 @@ from oversight.core.requests import REASONS, is_live
 from oversight.core.stages import current_stage
 from oversight.core.state import Request, State
 from oversight.mechanisms import MECHANISMS
+from oversight.store.language import tr
 from oversight.workspace.briefing import due_tasks, next_steps, obstacle, wait_command
 from oversight.workspace.evidence import alterations
 from oversight.workspace.run_view import gauges_of
@@ -58,7 +59,7 @@ def brief(args: Namespace) -> int:
     lines = [
         f"{run.id} ({state['pipeline']['name']}) is {shown_state(state)}"
         + (f", at {stage['id']}." if stage else "."),
-        "; ".join(map(gauge_text, gauges)),
+        Final("; ".join(map(gauge_text, gauges))),
         *([held.why if due_tasks(state) else str(held)] if held else []),
         *guidance,
         *_turn_lines(state, steps),
@@ -67,6 +68,8 @@ def brief(args: Namespace) -> int:
     for request in mine:
         status = "is waiting for the boss" if request["status"] == "open" else "has an answer"
         lines.append(f"Your request {status}: {wait_command(request)}")
+    pipeline = state["pipeline"]["name"]
+    lines = [ln if isinstance(ln, Final) else Final(tr(ln, "brief", pipeline)) for ln in lines]
     return report(args, as_json, *lines)
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from oversight.cli.act import act_json, advice, submit_action
 from oversight.cli.context import Caller, our_run, root_of, typed_path
-from oversight.cli.output import STILL_WAITING, columns, quoted, report, warn
+from oversight.cli.output import STILL_WAITING, quoted, report, table, warn
 from oversight.core.lifecycle import is_run_id
 from oversight.core.requests import request_id
 from oversight.procedures.contract.turns import require_turn
@@ -68,6 +68,6 @@ def amend(args: Namespace) -> int:
 def list_contracts(args: Namespace) -> int:
     contracts = [c for c in contracts_in(Workspace(root_of(args))) if not c.state["outcome"]]
     sheet = overview(contracts)
-    table = columns([sheet["columns"], *(row["cells"] for row in sheet["rows"])])
-    lines = table if contracts else ["No contract is open."]
+    rows = [row["cells"] for row in sheet["rows"]]
+    lines = table(sheet["columns"], rows) if contracts else ["No contract is open."]
     return report(args, {"contracts": list(map(summary, contracts))}, *lines)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from oversight.cli.context import desk_at, our_run, root_of, run_of_request
-from oversight.cli.output import quoted, report, say, warn
+from oversight.cli.output import Final, quoted, report, say, warn
 from oversight.cli.passphrase import unlocked_key
 from oversight.core.decisions import require_unanswered
 from oversight.core.errors import OversightError
@@ -12,10 +12,12 @@ from oversight.core.holds import shown_state
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
 from oversight.store.keys import key_if_ready
+from oversight.store.language import tr
 from oversight.workspace.boss import Boss, Receipt, Seen, seen_now
 from oversight.workspace.briefing import obstacle
 from oversight.workspace.run import Run
 from oversight.workspace.run_view import request_view
+from oversight.workspace.translating import translated_request
 from oversight.workspace.views import RequestView
 from oversight.workspace.workspace import Workspace
 
@@ -45,8 +47,9 @@ def show_request(args: Namespace, run: Run) -> tuple[RequestView, Seen]:
     require_unanswered(request)
     shown = request_view(state, request)
     if not args.json:
-        say(f"{shown.reason} · {run.id} · {shown.who or 'a limit'}", *quoted(shown.summary))
-        say(*filter(None, (shown.effect, shown.unheard)))
+        card = translated_request(shown, state["pipeline"]["name"])
+        say(Final(f"{tr(card.reason)} · {run.id} · {card.who or tr('a limit', 'role')}"))
+        say(*quoted(card.summary), *map(Final, filter(None, (card.effect, card.unheard))))
     return shown, seen_now(run)._replace(digest=shown.digest)
 
 
@@ -97,4 +100,5 @@ def report_decision(args: Namespace, run: Run, verb: str, receipt: Receipt) -> i
         "warnings": receipt.warnings,
     }
     how = "signed" if receipt.signed else "unsigned, as the key is not unlocked"
-    return report(args, as_json, f"{receipt.message} ({how}).", *filter(None, [receipt.file]))
+    said = Final(tr(f"{receipt.message} ({how}).", "receipt"))
+    return report(args, as_json, said, *filter(None, [receipt.file]))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from oversight.cli.context import root_of
-from oversight.cli.output import DONE, ERROR, columns, report
+from oversight.cli.output import DONE, ERROR, report, table
 from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.runtimes import RUNTIMES
@@ -34,7 +34,11 @@ def doctor(args: Namespace) -> int:
     workspace = Workspace(root_of(args))
     findings = [*_workspace(workspace), *_key(workspace), *_runtimes(workspace)]
     findings += [*_services(workspace, args.notify), *_limits()]
-    lines = columns([[finding.level, finding.name, finding.message] for finding in findings])
+    lines = table(
+        ["Level", "Check", "Message"],
+        [[f.level, f.name, f.message] for f in findings],
+        is_headed=False,
+    )
     report(args, {"checks": [finding._asdict() for finding in findings]}, *lines)
     return ERROR if any(finding.level == "fault" for finding in findings) else DONE
 

@@ -5,9 +5,10 @@ import shlex
 from argparse import Namespace
 
 from oversight.cli.context import root_of
-from oversight.cli.output import report
+from oversight.cli.output import Final, report
 from oversight.guard.call import Call
 from oversight.guard.judge import judge
+from oversight.store.language import tr
 from oversight.workspace.guarding import setting_for
 
 
@@ -17,9 +18,9 @@ def explain(args: Namespace) -> int:
     script = args.command[0] if len(args.command) == 1 else _joined(args.command)
     folder = root if args.folder else os.path.realpath(os.getcwd())
     verdict = judge(Call("shell", "shell", {"command": script}, folder, script), setting_for(root))
-    heading = f"{verdict.verdict} ({verdict.reason})" if verdict.reason else verdict.verdict
+    heading = tr(verdict.verdict) + (f" ({tr(verdict.reason)})" if verdict.reason else "")
     as_json = {"verdict": verdict.verdict, "reason": verdict.reason, "why": verdict.why}
-    lines = [f"{heading}: {verdict.why}"]
+    lines: list[str] = [Final(f"{heading}: {tr(verdict.why)}")]
     if verdict.grantable:
         lines.append(f"A grant would cover: {verdict.grantable}")
     return report(args, as_json, *lines)

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from oversight.cli.context import desk_at, root_of, run_of_request
 from oversight.cli.decide import report_decision, show_request
-from oversight.cli.output import columns, report, say
+from oversight.cli.output import report, say, table
 from oversight.cli.passphrase import unlocked_key
 from oversight.cli.run_json import grant_json
 from oversight.core.units import show_span
@@ -39,5 +39,5 @@ def list_grants(args: Namespace) -> int:
         [g.id, show_span(g.until - view.now) if g.until else "the run", str(g.uses), g.covers]
         for g in grants
     ]
-    lines = columns([["GRANT", "LASTS", "USES", "COVERS"], *rows]) if rows else ["No grants."]
+    lines = table(["GRANT", "LASTS", "USES", "COVERS"], rows) if rows else ["No grants."]
     return report(args, {"grants": list(map(grant_json, grants))}, *lines)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from oversight.cli.act import act_json, advice
 from oversight.cli.context import Caller, our_run, root_of, typed_path
-from oversight.cli.output import quoted, report, warn
+from oversight.cli.output import Final, quoted, report, warn
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import LONGEST_TEXT
 from oversight.core.pipeline import find_role
@@ -17,7 +17,14 @@ from oversight.mechanisms.hearing.docket import Docket
 from oversight.mechanisms.hearing.review import review_of
 from oversight.procedures.hearing import actions
 from oversight.procedures.hearing.case_file import built_in_case, decoded, read_case, read_text
-from oversight.procedures.hearing.record import full_text, heading, issues_in, speeches_of
+from oversight.procedures.hearing.packet import translated_lines
+from oversight.procedures.hearing.record import (
+    heading,
+    issues_in,
+    speeches_of,
+    translated_text,
+)
+from oversight.store.language import tr
 from oversight.store.pipelines import load_pipeline
 from oversight.workspace.workspace import Workspace
 
@@ -113,7 +120,7 @@ def packet(args: Namespace) -> int:
         None,
         f"The packet of {whole['turn']}, for the {whole['role']} in {whole['run']}"
         + f" (part {number} of {len(parts)})" * (len(parts) > 1),
-        *parts[number - 1],
+        *map(Final, translated_lines(parts[number - 1])),
         *([f"Read on, before you speak: {more}"] if number < len(parts) else []),
     )
 
@@ -171,6 +178,6 @@ def show(args: Namespace) -> int:
     }
     lines = [f"{run.id}: {review['result']} ({review['status']})"]
     for speech in speeches:
-        lines += ["", heading(speech), *quoted(full_text(speech))]
+        lines += ["", Final(tr(heading(speech), "list")), *quoted(translated_text(speech))]
     sheets = (panels.call_index(docket), panels.review_sheet(docket))
     return report(args, as_json, *lines, *(ln for sheet in sheets for ln in sheet_lines(sheet)))

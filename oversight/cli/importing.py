@@ -4,13 +4,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from oversight.cli.context import root_of
-from oversight.cli.output import columns, report, warn
+from oversight.cli.output import report, table, warn
 from oversight.core.events import Data
 from oversight.core.units import show_budget
 from oversight.core.usage import TOKEN_KINDS
 from oversight.procedures.importing import Imported, import_folder
 from oversight.workspace.workspace import Workspace
 
+_HEADINGS = ["Run", "Status", "Tokens", "Cost", "Title"]
 _RUNS_LISTED = 20
 
 
@@ -36,7 +37,7 @@ def import_transcripts(args: Namespace) -> int:
         "problems": [problem._asdict() for problem in problems],
     }
     earlier = [f"… {len(runs) - _RUNS_LISTED:,} earlier"] if len(runs) > _RUNS_LISTED else []
-    rows = columns([_row(run) for run in runs[-_RUNS_LISTED:]])
+    rows = table(_HEADINGS, [_row(run) for run in runs[-_RUNS_LISTED:]], is_headed=False)
     return report(args, as_json, *earlier, *rows, _summary(runs, unchanged, total))
 
 

@@ -6,12 +6,13 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from oversight.cli.context import root_of
-from oversight.cli.output import columns, report
+from oversight.cli.output import report, table
 from oversight.cli.passphrase import new_passphrase, passphrase_of, unlocked_key
 from oversight.core.errors import OversightError, Refusal
 from oversight.store import keys, ssh_tools
 from oversight.store.files import naming, read_bytes
 from oversight.store.key_changes import adopt_key, create_key, current_public
+from oversight.store.language import tr
 from oversight.store.signers import Signers, signers_path
 from oversight.store.sshsig import fingerprint
 from oversight.workspace.retiring import retire
@@ -28,7 +29,9 @@ def list_keys(args: Namespace, *news: str) -> int:
         }
         for entry, blob in Signers().public_keys()
     ]
-    lines = columns([[*entry.values()] for entry in listed]) or ["No key yet. Run: oversight init"]
+    rows = [[*entry.values()] for entry in listed]
+    lines = table(["Name", "Type", "Fingerprint", "Status"], rows, is_headed=False)
+    lines = lines or ["No key yet. Run: oversight init"]
     return report(args, {"keys": listed}, *news, *lines)
 
 
@@ -65,7 +68,10 @@ def _confirm_loss() -> None:
     if not (sys.stdin and sys.stdin.isatty()):
         raise Refusal("needs-terminal", "--lost needs you at a terminal.", "Run it there.")
     print(
-        'This revokes your present key. Type "lost" to go on: ', end="", file=sys.stderr, flush=True
+        tr('This revokes your present key. Type "lost" to go on: '),
+        end="",
+        file=sys.stderr,
+        flush=True,
     )
     if sys.stdin.readline().strip().lower() != "lost":
         raise OversightError("Nothing was changed.")

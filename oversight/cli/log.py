@@ -10,12 +10,14 @@ from typing import Any
 from rich.cells import cell_len
 
 from oversight.cli.context import desk_at, root_of
-from oversight.cli.output import DONE, say
+from oversight.cli.output import DONE, Final, say
 from oversight.cli.status import run_named
 from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.core.text import visible
+from oversight.store.language import tr
 from oversight.workspace.timeline import timeline_row
+from oversight.workspace.translating import translated_row
 from oversight.workspace.views import TimelineRow
 from oversight.workspace.workspace import Workspace
 
@@ -26,7 +28,7 @@ def log(args: Namespace) -> int:
     entries = _entries(root_of(args), args.run)
     if not args.json:
         for row, _ in entries:
-            say(_line(row))
+            say(Final(_line(translated_row(row))))
         return DONE
     # One JSON document, written piece by piece, since a journal may be larger than memory.
     sys.stdout.write('{"events": [')
@@ -53,8 +55,8 @@ def _entries(root: str, name: str) -> Iterator[Entry]:
 
 
 def _line(row: TimelineRow) -> str:
-    when = "unknown" if row.at is None else time.strftime("%F %T", time.localtime(row.at))
-    return f"{when:19}  {_padded(row.who, 14)} {_padded(row.what, 10)} {row.text}"
+    when = tr("unknown") if row.at is None else time.strftime("%F %T", time.localtime(row.at))
+    return f"{_padded(when, 19)}  {_padded(row.who, 14)} {_padded(row.what, 10)} {row.text}"
 
 
 def _padded(text: str, width: int) -> str:

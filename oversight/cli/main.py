@@ -7,8 +7,10 @@ import sys
 from importlib import import_module
 
 from oversight.cli.arguments import build_parser
-from oversight.cli.output import ERROR, REFUSED, print_json, warn
+from oversight.cli.output import ERROR, REFUSED, Final, print_json, warn
+from oversight.cli.parsing import parse
 from oversight.core.errors import OversightError, Refusal
+from oversight.store.language import tr
 from oversight.store.terminal import in_ascii, is_ascii_only
 
 _INTERRUPTED = 130
@@ -24,7 +26,7 @@ def run(argv: list[str]) -> int:
     parser = build_parser()
     if "_ARGCOMPLETE" in os.environ:
         import_module("oversight.cli.completion").complete(parser)
-    args = parser.parse_args(argv)
+    args = parse(parser, argv)
     args.argv = argv
     if hasattr(args, "command") and "--" in argv:
         args.command = argv[argv.index("--") + 1 :]  # argparse drops a second "--" as well
@@ -34,12 +36,12 @@ def run(argv: list[str]) -> int:
         status: int = getattr(import_module(f"oversight.cli.{module}"), function)(args)
         sys.stdout.flush()
     except Refusal as refusal:
-        warn(f"Refused ({refusal.rule}): {refusal}")
+        warn(Final(tr(f"Refused ({refusal.rule}): {refusal}", "complaint")))
         if args.json:
             print_json({"refused": refusal.rule, "why": refusal.why, "next": refusal.next_step})
         return REFUSED
     except OversightError as error:
-        warn(f"oversight: {error}")
+        warn(Final(tr(f"oversight: {error}", "complaint")))
         if args.json:
             print_json({"error": str(error)})
         return ERROR

@@ -1,27 +1,36 @@
-"""All printing goes through here, so that an agent's text never reaches a terminal raw."""
+"""All printing goes through here: ours is translated, and no agent's reaches a terminal raw."""
 
 import json
 import sys
 from argparse import Namespace
 
 from oversight.core.text import visible
+from oversight.store.language import tr, tr_field
 
 DONE, ERROR, USAGE, REFUSED, STILL_WAITING = range(5)
 
 
+class Final(str):
+    """A line that is printed as it is: it is translated already, or holds somebody's own words."""
+
+
+def _shown(line: str) -> str:
+    return visible(line if isinstance(line, Final) else tr(line))
+
+
 def say(*lines: str) -> None:
     for line in lines:
-        print(visible(line), flush=True)
+        print(_shown(line), flush=True)
 
 
 def warn(*lines: str) -> None:
     for line in lines:
-        print(visible(line), file=sys.stderr)
+        print(_shown(line), file=sys.stderr)
 
 
 def quoted(text: str) -> list[str]:
     """Many lines of somebody's text, set off so that none can pass for one of ours."""
-    return [f"  │ {line}" for line in visible(text, multiline=True).split("\n")]
+    return [Final(f"  │ {line}") for line in visible(text, multiline=True).split("\n")]
 
 
 def print_json(value: object) -> None:
@@ -43,6 +52,12 @@ def columns(rows: list[list[str]]) -> list[str]:
     rows = [[visible(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     return [
-        "  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in rows
+        Final("  ".join(c + " " * (w - cell_len(c)) for c, w in pairs).rstrip())
+        for pairs in (zip(row, widths, strict=True) for row in rows)
     ]
+
+
+def table(headings: list[str], rows: list[list[str]], *, is_headed: bool = True) -> list[str]:
+    """Columns in the user's language. The catalogue knows by its heading whether one is ours."""
+    rows = [[tr_field(c, f"|{h}") for c, h in zip(row, headings, strict=True)] for row in rows]
+    return columns([[tr(heading, "label") for heading in headings]] * is_headed + rows)

@@ -5,12 +5,13 @@ import sys
 
 from oversight.core.errors import OversightError
 from oversight.store import keys
+from oversight.store.language import tr
 
 
 def _read(prompt: str) -> str:
     try:
         if sys.stdin and sys.stdin.isatty():
-            return getpass.getpass(prompt)
+            return getpass.getpass(tr(prompt))
         return sys.stdin.readline().rstrip("\r\n") if sys.stdin else ""
     except EOFError:
         return ""

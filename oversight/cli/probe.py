@@ -13,10 +13,10 @@ from oversight.cli.output import (
     REFUSED,
     STILL_WAITING,
     USAGE,
-    columns,
     print_json,
     report,
     say,
+    table,
     warn,
 )
 from oversight.cli.passphrase import unlocked_key
@@ -158,8 +158,8 @@ def _matrix_json(matrix: Matrix) -> list[dict[str, object]]:
 
 
 def _matrix_lines(matrix: Matrix) -> Iterator[str]:
-    table = matrix.table()
-    yield from columns([table["columns"], *(row["cells"] for row in table["rows"])])
+    sheet = matrix.table()
+    yield from table(sheet["columns"], [row["cells"] for row in sheet["rows"]])
     remarks: dict[tuple[str, str | None, str], list[str]] = {}
     for runtime, cells in matrix.cells.items():
         for gate, cell in cells.items():

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from oversight.cli.context import root_of
-from oversight.cli.output import DONE, ERROR, columns, report
+from oversight.cli.output import DONE, ERROR, report, table
 from oversight.core.clock import iso_time
 from oversight.core.units import show_amount, show_span
 from oversight.procedures import pruning
@@ -32,7 +32,7 @@ def prune(args: Namespace) -> int:
         [run.id, run.outcome, iso_time(run.last_at)[:10], f"{show_amount(run.bytes)}B", run.title]
         for run in runs
     ]
-    lines = columns([["RUN", "OUTCOME", "LAST EVENT", "SIZE", "TITLE"], *rows]) if rows else []
+    lines = table(["RUN", "OUTCOME", "LAST EVENT", "SIZE", "TITLE"], rows) if rows else []
     lines += (f"Kept {run.id}: {run.why.rstrip('.')}." for run in kept)
     what = f"{len(runs):,} run(s) to {workspace.shelves.archive}"
     if not runs:

@@ -2,20 +2,21 @@
 
 from argparse import Namespace
 
-from oversight.cli.output import report
+from oversight.cli.output import Final, report
 from oversight.cli.recorded import recorded
 from oversight.cli.run_json import run_json
 from oversight.workspace.report import report_of
+from oversight.workspace.translating import translated_sheet
 
 
 def print_report(args: Namespace) -> int:
     with recorded(args, args.run) as found:
         account = report_of(found)
-    lines = account.markdown()
     as_json = {
         "run": run_json(account.view),
         "waited_seconds": account.waited,
         "sections": account.sheets,
-        "markdown": "\n".join([*lines, ""]),
+        "markdown": "\n".join([*account.markdown(), ""]),
     }
-    return report(args, as_json, *lines)
+    sheets = [translated_sheet(sheet, account.view.pipeline) for sheet in account.sheets]
+    return report(args, as_json, *map(Final, account._replace(sheets=sheets).markdown()))

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from oversight.cli.output import columns, quoted
+from oversight.cli.output import Final, columns, quoted
 from oversight.core.panels import MARKS, Sheet
 from oversight.core.units import show_amount, show_budget, show_span
+from oversight.store.language import tr
+from oversight.workspace.translating import translated_run, translated_sheet
 from oversight.workspace.views import Alarm, Gauge, RunView
 
 _STAGE_MARKS = {"done": "✓", "current": "●", "pending": "·"}
@@ -12,11 +14,11 @@ _CHECK_MARKS = {True: "✓", False: "·", None: "?"}
 
 
 def state_text(run: RunView) -> str:
-    return f"done ({run.outcome})" if run.state == "done" and run.outcome else run.state
+    return tr(f"done ({run.outcome})" if run.state == "done" and run.outcome else run.state)
 
 
 def amount_text(gauge: Gauge) -> str:
-    used = "unknown" if gauge.used is None else show_budget(gauge.name, gauge.used)
+    used = tr("unknown") if gauge.used is None else show_budget(gauge.name, gauge.used)
     return used if gauge.limit is None else f"{used} / {show_budget(gauge.name, gauge.limit)}"
 
 
@@ -27,37 +29,42 @@ def gauge_text(gauge: Gauge) -> str:
         *([gauge.basis] if gauge.basis != "measured" and gauge.used is not None else []),
         *([f"full in ~{show_span(gauge.full_in)}"] if gauge.full_in is not None else []),
     ]
-    return f"{name} {amount_text(gauge)}" + (f" ({', '.join(remarks)})" if remarks else "")
+    aside = f" ({', '.join(map(tr, remarks))})" if remarks else ""
+    return Final(f"{tr(name)} {amount_text(gauge)}{aside}")
 
 
 def alarm_text(alarm: Alarm) -> str:
-    return f"! {alarm.kind}{' (snoozed)' if alarm.snoozed else ''}: {alarm.message}"
+    """Of an alarm that is translated already."""
+    kind = tr(alarm.kind, "alarm") + f" ({tr('snoozed')})" * alarm.snoozed
+    return Final(f"! {kind}: {alarm.message}")
 
 
 def needs_lines(run: RunView) -> Iterator[str]:
     """Whatever in this run calls for the boss."""
+    run = translated_run(run)
     for request in run.requests:
         yield f"? {request.id} ({request.reason}) from {request.who or 'a limit'}"
         yield from quoted(request.summary)
-        yield f"  {request.effect}"
+        yield Final(f"  {request.effect}")
         if request.unheard:
-            yield f"  {request.unheard}"
+            yield Final(f"  {request.unheard}")
     for alarm in run.alarms:
-        yield f"{alarm_text(alarm)} [{run.id}]"
+        yield Final(f"{alarm_text(alarm)} [{run.id}]")
 
 
-def sheet_lines(sheet: Sheet) -> list[str]:
+def sheet_lines(sheet: Sheet, pipeline: str = "") -> list[str]:
+    sheet = translated_sheet(sheet, pipeline)
     rows = [["", *sheet["columns"], ""]] * bool(sheet["columns"])
     for row in sheet["rows"]:
         file = row["file"] if row["file"] not in row["cells"] else None
         rows.append([MARKS[row["mark"]] or " ", *row["cells"], f"({file})" if file else ""])
-    return ["", sheet["title"], *columns(rows)]
+    return ["", Final(sheet["title"]), *columns(rows)]
 
 
-def full_lines(run: RunView) -> Iterator[str]:
+def _head_lines(run: RunView) -> Iterator[str]:
     yield f"{run.id} · {run.title}" if run.title else run.id
-    about = (state_text(run), run.hold_note, run.source_state, run.pipeline, run.reach)
-    yield " · ".join(filter(None, (*about, "inferred" if run.inferred else "")))
+    about = (state_text(run), run.hold_note, run.source_state, run.pipeline, tr(run.reach))
+    yield " · ".join(filter(None, (*about, tr("inferred") * run.inferred)))
     if run.stages:
         yield " ".join(_STAGE_MARKS[stage.status] + stage.label for stage in run.stages)
     for checklist in run.checklists:
@@ -69,15 +76,21 @@ def full_lines(run: RunView) -> Iterator[str]:
     yield from map(gauge_text, run.gauges)
     for model in run.usage:
         counted = show_amount(model.input + model.cache_write + model.output)
-        yield f"  {model.model}: {counted} tokens, and {show_amount(model.cache_read)} cache reads"
+        reads = show_amount(model.cache_read)
+        yield tr(f"  {model.model}: {counted} tokens, and {reads} cache reads")
     yield from (f"{label}: {value}" for label, value in run.facts)
+
+
+def full_lines(run: RunView) -> Iterator[str]:
+    yield from map(Final, _head_lines(translated_run(run)))
     for sheet in run.sheets:
-        yield from sheet_lines(sheet)
+        yield from sheet_lines(sheet, run.pipeline)
     if run.sheets:
         yield ""
     if run.before_reopening:
         yield f"Before it can be reopened: {'; '.join(run.before_reopening)}"
     for decision in run.decisions[-5:]:
-        signer = decision.signer or "unsigned"
-        yield f"{decision.verb} ({signer}): {decision.status} · {decision.subject}"
+        signer = decision.signer or tr("unsigned")
+        subject = tr(decision.subject, "subject", run.pipeline)
+        yield Final(f"{tr(decision.verb)} ({signer}): {tr(decision.status)} · {subject}")
     yield from needs_lines(run)

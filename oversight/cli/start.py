@@ -7,9 +7,11 @@ from typing import Any
 
 from oversight.cli.act import act_json, advice
 from oversight.cli.context import Caller, root_of, typed_path
-from oversight.cli.output import USAGE, report, warn
+from oversight.cli.output import USAGE, Final, report, warn
 from oversight.core.errors import OversightError
-from oversight.store.pipelines import load_instructions, load_pipeline
+from oversight.store.files import naming, read_bytes
+from oversight.store.language import tr, translated_file
+from oversight.store.pipelines import load_instructions, load_pipeline, pipeline_files
 from oversight.workspace.evidence import inside
 from oversight.workspace.workspace import Workspace
 
@@ -39,7 +41,16 @@ def start(args: Namespace) -> int:
     task = f"Carry out the task order {order or args.order} as the oversight run {run.id}."
     prompt = f"{task}\n\n{load_instructions(args.pipeline).replace('RUN', run.id)}"
     warn(f"Started {run.id}. Give this prompt to your agent:", "")
-    return report(args, act_json(run) | {"prompt": prompt}, *prompt.splitlines())
+    shown = f"{tr(task)}\n\n{_translated(args.pipeline).replace('RUN', run.id)}"
+    return report(args, act_json(run) | {"prompt": prompt}, *map(Final, shown.splitlines()))
+
+
+def _translated(pipeline: str) -> str:
+    """Its instructions in the user's language, if it has them."""
+    for path in pipeline_files(pipeline)[1:]:
+        with naming(path := translated_file(path), "read"):
+            return read_bytes(path, 256 * 1024).decode("utf-8-sig", "replace")
+    return tr(load_instructions(pipeline))
 
 
 def _adopt(
@@ -72,4 +83,6 @@ def _adopt(
 
 def instructions(args: Namespace) -> int:
     text = load_instructions(args.pipeline)
-    return report(args, {"instructions": text}, *text.splitlines())
+    return report(
+        args, {"instructions": text}, *map(Final, _translated(args.pipeline).splitlines())
+    )

@@ -4,12 +4,13 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from oversight.cli.context import desk_at, root_of
-from oversight.cli.output import DONE, columns, print_json, say
+from oversight.cli.output import DONE, print_json, say, table
 from oversight.cli.run_json import alarms_json, run_json
 from oversight.cli.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
 from oversight.core.errors import OversightError
 from oversight.core.tables import suggest
 from oversight.workspace.finding import find_run
+from oversight.workspace.translating import translated_alarm
 from oversight.workspace.views import DeskView, RunView
 from oversight.workspace.workspace import Workspace
 
@@ -21,7 +22,8 @@ def status(args: Namespace) -> int:
         alarms = alarms_json(view.alarms)
         print_json({"runs": list(map(run_json, runs)), "halted": view.all_halted, "alarms": alarms})
     else:
-        say(*(full_lines(runs[0]) if args.run else _overview(view)), *map(alarm_text, view.alarms))
+        say(*(full_lines(runs[0]) if args.run else _overview(view)))
+        say(*(alarm_text(translated_alarm(alarm)) for alarm in view.alarms))
     return DONE
 
 
@@ -52,6 +54,6 @@ def _overview(view: DeskView) -> Iterator[str]:
         [run.id, state_text(run), run.stage or "-", *map(amount_text, run.gauges[:2]), run.title]
         for run in view.runs
     ]
-    yield from columns([["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], *rows])
+    yield from table(["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], rows)
     if needs := [line for run in view.runs for line in needs_lines(run)]:
         yield from ("", *needs)

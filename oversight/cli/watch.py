@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from oversight.cli.context import desk_for
-from oversight.cli.output import DONE, print_json, quoted, say
-from oversight.cli.run_text import state_text
+from oversight.cli.output import DONE, Final, print_json, quoted, say
+from oversight.cli.run_text import alarm_text, state_text
 from oversight.core.clock import iso_time
+from oversight.store.language import tr
 from oversight.workspace.merging import workspace_in
 from oversight.workspace.notices import (
     Notices,
@@ -20,6 +21,7 @@ from oversight.workspace.notices import (
     title_sequence,
     window_title,
 )
+from oversight.workspace.translating import translated_alarm, translated_request
 from oversight.workspace.views import DeskView, RunView
 
 Item = tuple[dict[str, Any], list[str]]
@@ -63,7 +65,7 @@ def _items(view: DeskView) -> Iterator[tuple[object, Item]]:
         answer = f"oversight approve|deny {request.id}{there}"
         lines = [
             f"{request.run} needs you ({request.reason}): {answer}",
-            *quoted(request.summary),
+            *quoted(translated_request(request).summary),
             f"  {request.effect}",
         ]
         where = about(request.workspace, request.run)
@@ -73,7 +75,8 @@ def _items(view: DeskView) -> Iterator[tuple[object, Item]]:
             if not alarm.snoozed:
                 where = about(workspace_in(alarm.key), owner.id if owner else None)
                 raised = {"event": "alarm", **where, "kind": alarm.kind, "message": alarm.message}
-                line = f"{_name(owner) if owner else view.name} ! {alarm.kind}: {alarm.message}"
+                name = _name(owner) if owner else view.name
+                line = Final(f"{name} {alarm_text(translated_alarm(alarm))}")
                 yield alarm.key, (raised, [line])
 
 
@@ -86,4 +89,5 @@ def _print(args: Namespace, view: DeskView, item: Item) -> None:
     if args.json:
         print_json({"time": iso_time(view.now), **as_json})
     else:
-        say(f"{time.strftime('%T', time.localtime(view.now))}  {first}", *rest)
+        first = first if isinstance(first, Final) else tr(first, "watch")
+        say(Final(f"{time.strftime('%T', time.localtime(view.now))}  {first}"), *rest)

@@ -12,9 +12,11 @@ from oversight.mechanisms import MECHANISMS
 from oversight.mechanisms.contract import MOST_LOGGED, Contract, views
 from oversight.mechanisms.contract.shapes import LEVELS
 from oversight.store.files import locked
+from oversight.store.language import tr
 from oversight.store.rendered import write_rendered
 from oversight.workspace.evidence import inside
 from oversight.workspace.markdown import sheet_lines
+from oversight.workspace.translating import translated_sheet
 from oversight.workspace.workspace import Workspace
 
 OWNER = "contracts"
@@ -87,7 +89,9 @@ def render_contracts(root: str, newest: State) -> None:
         contracts = list((found | {newest["id"]: contract_of(newest)}).values())
         old = [c for c in contracts if c.state["outcome"]][:-_MOST_FINISHED]
         logs = [_log(contract) for contract in reversed(contracts) if contract not in old]
-        lines = ["# Task contracts", *sheet_lines([overview(contracts), *logs], None), ""]
+        pipeline = newest["pipeline"]["name"]
+        sheets = (translated_sheet(sheet, pipeline) for sheet in (overview(contracts), *logs))
+        lines = [tr("# Task contracts"), *sheet_lines(sheets, None), ""]
         folder = inside(root, os.path.join(root, os.path.dirname(record)))
         names = [os.path.basename(path) for path in record_paths(record)]
         if write_rendered(folder, names, OWNER, "\n".join(lines)) is None:

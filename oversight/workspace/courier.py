@@ -16,6 +16,7 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.store.checkpoints import load_checkpoint, save_checkpoint
 from oversight.store.files import locked
 from oversight.store.folders import place_folder
+from oversight.store.language import tr
 from oversight.store.settings import Settings
 from oversight.workspace.notices import Notice, notices_in
 from oversight.workspace.services import Service, scheme_of
@@ -88,7 +89,7 @@ class Outbox:
 
 
 def _reminder(notice: Notice) -> Notice:
-    return notice._replace(title=f"{notice.title}, still")
+    return notice._replace(title=tr(f"{notice.title}, still", "notice"))
 
 
 class Courier:

@@ -9,6 +9,8 @@ from html import escape
 from typing import NamedTuple
 
 from oversight.core.text import visible
+from oversight.store.language import tr
+from oversight.workspace.translating import translated_request
 from oversight.workspace.views import DeskView, RequestView
 
 # The text is passed as arguments, so that it can never be read as a script.
@@ -31,7 +33,7 @@ def _notice(workspace: str, title: str, body: str, *, is_request: bool = False) 
 
 
 def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notice:
-    return _notice(workspace, f"{run_id} needs you ({reason})", text, is_request=True)
+    return _notice(workspace, tr(f"{run_id} needs you ({reason})"), text, is_request=True)
 
 
 class Notices:
@@ -55,7 +57,9 @@ class Notices:
         self._loaded = {run.key for run in view.runs} if view.loading else None
         fresh = [notice for key, notice in present.items() if key not in known]
         if len(fresh) > 1:
-            return fresh[0]._replace(title=f"{fresh[0].title}, and {len(fresh) - 1} more")
+            return fresh[0]._replace(
+                title=tr(f"{fresh[0].title}, and {len(fresh) - 1} more", "notice")
+            )
         return fresh[0] if fresh else None
 
 
@@ -63,13 +67,14 @@ def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
     """By a key that lasts as long as the request or alarm. The details are agents' words."""
     notices = {
         _key(r): request_notice(r.workspace or view.name, r.run, r.reason, r.summary * details)
-        for r in view.requests
+        for r in map(translated_request, view.requests)
     }
     owners = ((r.workspace or view.name, f"{r.id}: ", r.alarms) for r in view.runs if r.alarms)
     for workspace, owner, alarms in ((view.name, "", view.alarms), *owners):
         for alarm in alarms:
             if not alarm.snoozed:
-                notices[alarm.key] = _notice(workspace, owner + alarm.kind, alarm.message * details)
+                title, body = owner + tr(alarm.kind, "alarm"), tr(alarm.message) * details
+                notices[alarm.key] = _notice(workspace, title, body)
     return notices
 
 

@@ -7,9 +7,11 @@ from oversight.core.events import Action
 from oversight.core.state import State
 from oversight.mechanisms import MECHANISMS
 from oversight.mechanisms.records import Records
+from oversight.store.language import tr
 from oversight.store.rendered import write_rendered
 from oversight.workspace.evidence import inside
 from oversight.workspace.markdown import escaped, sheet_lines
+from oversight.workspace.translating import translated_sheet
 
 
 def render_records(root: str, state: State) -> list[Action]:
@@ -23,9 +25,9 @@ def render_records(root: str, state: State) -> list[Action]:
         stems = (f"{records.prefix()}_{file}", f"{run_id}_{file}")
         names = [f"{stem}.md" for stem in (*stems, *(f"{stems[1]}_{n}" for n in range(2, 10)))]
         lines = [
-            f"# {escaped(run_id)}: {file.replace('_', ' ').capitalize()}",
+            f"# {escaped(run_id)}: {tr(file.replace('_', ' ').capitalize(), 'label')}",
             *(["", escaped(state["title"])] if state["title"] else []),
-            *sheet_lines(sheets, folder),
+            *sheet_lines(map(translated_sheet, sheets), folder),
             "",
         ]
         path = write_rendered(real, names, run_id, "\n".join(lines))

@@ -215,6 +215,11 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
     )
 
 
+def is_composed(request: RequestView) -> bool:
+    """Whether a rule wrote the request's text. Only an asker's own is approved "this once"."""
+    return not request.is_call and not request.effect.startswith("Approving lets ")
+
+
 def _share(state: State, budget: str | None) -> str:
     total, prompts = state["counters"].get("tokens", 0) + state["recovered"], state["prompt_tokens"]
     if budget not in ("tokens", RECOVERY) or not prompts:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from oversight.core.errors import OversightError
+from oversight.store.language import tr
 from oversight.workspace.notices import Notice
 
 _MOST_LISTED = 10
@@ -37,12 +38,13 @@ class Service:
 
     def send(self, notices: Sequence[Notice]) -> None:
         """One message for them all, naming as many as the service has room for."""
-        title = notices[0].title + f", and {len(notices) - 1} more" * (len(notices) > 1)
+        more = f", and {len(notices) - 1} more" * (len(notices) > 1)
+        title, footer = tr(notices[0].title + more, "notice"), tr(_FOOTER)
         entries = [f"{n.title}\n{n.body}".strip() for n in notices[:_MOST_LISTED]]
         entries = [notices[0].body] if len(notices) == 1 else entries
-        while len(entries) > 1 and len("\n\n".join([*entries, _FOOTER])) > self._longest:
+        while len(entries) > 1 and len("\n\n".join([*entries, footer])) > self._longest:
             entries.pop()
-        body = "\n\n".join(filter(None, [*entries, _FOOTER]))[: self._longest]
+        body = "\n\n".join(filter(None, [*entries, footer]))[: self._longest]
         if not self._sender.notify(
             body.translate(_DEFUSED), title.translate(_DEFUSED), body_format="text"
         ):

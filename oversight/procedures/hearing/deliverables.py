@@ -9,10 +9,17 @@ from oversight.mechanisms.hearing import agenda
 from oversight.mechanisms.hearing.docket import PARTIES, SPOKEN_STAGES, Docket, counted
 from oversight.mechanisms.hearing.isolation import ATTEMPTS
 from oversight.mechanisms.hearing.panels import call_index
-from oversight.procedures.hearing.record import Speech, full_text, heading, issues_in
+from oversight.procedures.hearing.record import (
+    Speech,
+    heading,
+    issues_in,
+    translated_text,
+)
+from oversight.store.language import tr
 from oversight.store.rendered import write_rendered
 from oversight.workspace.evidence import inside
 from oversight.workspace.markdown import escaped, sheet_lines
+from oversight.workspace.translating import translated_sheet
 
 
 def _quoted(text: str) -> list[str]:
@@ -23,43 +30,47 @@ def _quoted(text: str) -> list[str]:
 
 
 def _speech(speech: Speech) -> list[str]:
-    return ["", f"### {escaped(heading(speech))}", *_quoted(full_text(speech))]
+    return ["", f"### {escaped(tr(heading(speech), 'list'))}", *_quoted(translated_text(speech))]
 
 
 def _section(title: str, items: list[str]) -> list[str]:
-    return ["", f"## {title}", "", *([f"- {escaped(item)}" for item in items] or ["None."])]
+    return ["", f"## {tr(title)}", "", *([f"- {escaped(item)}" for item in items] or [tr("None.")])]
 
 
 def transcript(docket: Docket, speeches: list[Speech]) -> Iterator[str]:
     for stage in docket.state["pipeline"]["stages"]:
         if heard := [speech for speech in speeches if speech["stage"] == stage["id"]]:
-            yield from ("", f"## {escaped(stage['label'])}")
+            yield from ("", f"## {escaped(tr(stage['label'], 'stage'))}")
             yield from (line for speech in heard for line in _speech(speech))
-    yield from sheet_lines([call_index(docket)], None)
+    yield from sheet_lines([translated_sheet(call_index(docket))], None)
 
 
 def review_of_issues(docket: Docket, speeches: list[Speech]) -> Iterator[str]:
     issues = issues_in(speeches)
     findings = next((speech["findings"] for speech in reversed(speeches) if speech["findings"]), {})
     if not issues:
-        yield from ("", "The judge framed no issue.")
+        yield from ("", tr("The judge framed no issue."))
     for issue, question in issues.items():
         debate = [s for s in speeches if s["stage"] == "debate" and s["issue"] in (None, issue)]
         yield from ("", f"## {issue}", *_quoted(question), "")
-        yield f"- **Exchanges:** {docket.exchanges(issue)} of {docket.terms['exchanges']}"
+        yield tr(f"- **Exchanges:** {docket.exchanges(issue)} of {docket.terms['exchanges']}")
         for party in PARTIES:
             cited = dict.fromkeys(c for s in debate if s["role"] == party for c in s["cites"])
-            yield f"- **The {party} cited:** {escaped(', '.join(cited)) or 'nothing'}"
-        yield from ("", "### The judge's finding", *_quoted(findings.get(issue, "None was made.")))
+            yield tr(f"- **The {party} cited:** {escaped(', '.join(cited)) or 'nothing'}")
+        yield from (
+            "",
+            tr("### The judge's finding"),
+            *_quoted(findings.get(issue, tr("None was made."))),
+        )
         for speech in debate:
             yield from _speech(speech)
             for earlier, words in speech["uptake"].items():
-                yield from ("", f"Takes up from {earlier}: {escaped(words) or '**nothing**'}")
+                yield from ("", tr(f"Takes up from {earlier}: {escaped(words) or '**nothing**'}"))
 
 
 def what_to_strengthen(docket: Docket, speeches: list[Speech], note: str) -> Iterator[str]:
     gaps = [
-        f"{s['role']}, {s['turn']}: {' '.join(gap.split())}"
+        f"{tr(s['role'], 'role')}, {s['turn']}: {' '.join(gap.split())}"
         for s in speeches
         for gap in s["strengthen"]
     ]
@@ -72,7 +83,7 @@ def what_to_strengthen(docket: Docket, speeches: list[Speech], note: str) -> Ite
         for stage in SPOKEN_STAGES
         for slot in agenda.lacking(docket, stage)
     ]
-    yield from _section("Steps not covered", undone)
+    yield from _section("Steps not covered", list(map(tr, undone)))
     own = docket.own
     faults = [
         *(
@@ -84,13 +95,18 @@ def what_to_strengthen(docket: Docket, speeches: list[Speech], note: str) -> Ite
         *(f"Stopped {ATTEMPTS[rule]} ({counted(n, 'time')})" for rule, n in own["stopped"].items()),
         *[f"The clerk's note: {' '.join(note.split())}"] * bool(note),
     ]
-    yield from _section("Faults in running the hearing", faults)
+    yield from _section("Faults in running the hearing", list(map(tr, faults)))
 
 
 def write(root: str, docket: Docket, name: str, title: str, body: Iterator[str]) -> str:
     """Returns the path in the workspace. A file that somebody has edited is left as it is."""
     case = docket.state["title"]
-    lines = [f"# {escaped(docket.run)}: {title}", *(["", escaped(case)] if case else []), *body, ""]
+    lines = [
+        f"# {escaped(docket.run)}: {tr(title, 'label')}",
+        *(["", escaped(case)] if case else []),
+        *body,
+        "",
+    ]
     folder = inside(root, os.path.join(root, docket.folder))
     names = [f"{name}.md", *(f"{name}-{number}.md" for number in range(2, 10))]
     path = write_rendered(folder, names, docket.run, "\n".join(lines))

@@ -12,10 +12,13 @@ from oversight.mechanisms.hearing.docket import Docket, Turn
 from oversight.procedures.hearing.case_file import read_text
 from oversight.procedures.hearing.record import Speech, full_text, heading
 from oversight.store.folders import bundled
+from oversight.store.language import tr, translated_file
 
 # In bytes. A runtime cuts a long output short, and the role would never know.
 _PART = 9000
 _LONGEST_LINE = 2000
+
+_ROLES = os.path.join(bundled("pipelines"), "hearing.roles.md")
 
 
 class Shown(TypedDict):
@@ -41,14 +44,17 @@ class Packet(TypedDict):
     draft: str
 
 
+def _sections(path: str) -> dict[str, str]:
+    _, *pieces = re.split(r"(?m)^## (.+)$", read_text(path, 64 * 1024))
+    return {n: " ".join(text.split()) for n, text in zip(pieces[::2], pieces[1::2], strict=True)}
+
+
 def _instructions(turn: Turn) -> list[str]:
     """The sections of the roles' file that are for every role, this role, and this turn."""
-    text = read_text(os.path.join(bundled("pipelines"), "hearing.roles.md"), 64 * 1024)
-    _, *pieces = re.split(r"(?m)^## (.+)$", text)
-    sections = dict(zip(pieces[::2], pieces[1::2], strict=True))
+    sections = _sections(_ROLES)
     role, stage = turn["role"], turn["stage"]
     side = "judge" if role == "judge" else "party"
-    return [" ".join(sections[name].split()) for name in (role, "everyone", f"{side}: {stage}")]
+    return [sections[name] for name in (role, "everyone", f"{side}: {stage}")]
 
 
 def packet_for(docket: Docket, turn: Turn, case: Case, record: list[Speech]) -> Packet:
@@ -102,6 +108,13 @@ def _lines(packet: Packet) -> Iterator[str]:
     yield f"Now speak, once: {packet['speak']}"
     yield "Give --cite once for each public document that you rely on."
     yield f"Instead of --text, you may write {packet['draft']} and give it with --file."
+
+
+def translated_lines(part: list[str]) -> list[str]:
+    """The parts are cut in English, so that the journal counts them alike in every language."""
+    theirs = _sections(translated_file(_ROLES))
+    told = {text: theirs[name] for name, text in _sections(_ROLES).items()}
+    return [line if line.startswith(">") else told.get(line) or tr(line) for line in part]
 
 
 def parts_of(packet: Packet) -> list[list[str]]:

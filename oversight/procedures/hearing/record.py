@@ -5,6 +5,7 @@ from typing import TypedDict
 from oversight.mechanisms.hearing.case import Case
 from oversight.mechanisms.hearing.docket import Docket
 from oversight.store.cases import kept_case
+from oversight.store.language import tr
 from oversight.workspace.run import Run
 
 
@@ -81,6 +82,10 @@ def rulings(speech: Speech) -> list[str]:
         *(f"Finding on {issue}: {text}" for issue, text in speech["findings"].items()),
         *(f"To strengthen: {text}" for text in speech["strengthen"]),
     ]
+
+
+def translated_text(speech: Speech) -> str:
+    return "\n".join([speech["text"], *(tr(line, "ruling") for line in rulings(speech))])
 
 
 def full_text(speech: Speech) -> str:

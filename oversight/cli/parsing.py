@@ -1,0 +1,63 @@
+"""Parses the command line, and gives its help and its complaints in the user's language."""
+
+import argparse
+import io
+import os
+import re
+import sys
+from contextlib import redirect_stderr, redirect_stdout, suppress
+
+from oversight.store.folders import find_root, project_of
+from oversight.store.language import follow_settings_of, is_english, tr
+
+
+def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:
+    """Exits as argparse does. The language is looked up only once there is something to say."""
+    args = argparse.Namespace()
+    follow_settings_of(lambda: _root(args))
+    out, err = io.StringIO(), io.StringIO()
+    try:
+        with redirect_stdout(out), redirect_stderr(err):
+            return parser.parse_args(argv, args)
+    except SystemExit:
+        if out.getvalue() and not is_english():
+            _translate(parser)
+            with redirect_stdout(out := io.StringIO()), suppress(SystemExit):
+                parser.parse_args(argv)
+        for said, stream in ((out, sys.stdout), (err, sys.stderr)):
+            stream.write("\n".join(tr(line, "argparse") for line in said.getvalue().split("\n")))
+        raise
+
+
+def _root(args: argparse.Namespace) -> str:
+    return project_of(args.folder) if args.folder else find_root(os.getcwd())
+
+
+def _translate(parser: argparse.ArgumentParser) -> None:
+    parser.formatter_class = _WideFormatter
+    parser.description = tr(parser.description or "")
+    parser.epilog = "\n".join(map(tr, (parser.epilog or "").split("\n")))
+    for action in parser._actions:
+        for each in (action, *getattr(action, "_choices_actions", ())):
+            each.help = each.help and tr(each.help, "help")
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                _translate(command)
+
+
+class _WideFormatter(argparse.HelpFormatter):
+    """Wraps by cells, and also between Chinese characters, which take two each."""
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        from rich.cells import cell_len
+
+        lines = [""]
+        for word in re.findall(r"(?:[!-~]+|.)[，。；：、）]* *", text):
+            if lines[-1] and cell_len(lines[-1] + word.rstrip()) > width:
+                lines.append("")
+            lines[-1] += word
+        return [line.rstrip() for line in lines]
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        rows = (row for line in text.split("\n") for row in self._split_lines(line, width))
+        return "\n".join(indent + row for row in rows)
