@@ -5,5 +5,7 @@ from oversight.store.language import follow_settings_of
 
 @pytest.fixture
 def chinese(monkeypatch, home):
-    monkeypatch.setenv("LC_ALL", "zh_CN.UTF-8")
+    monkeypatch.delenv("LC_ALL")
+    monkeypatch.setenv("LC_MESSAGES", "zh_CN.UTF-8")
+    monkeypatch.setenv("LC_CTYPE", "C.utf8")
     follow_settings_of(None)

@@ -26,8 +26,11 @@ def never_shown() -> set[str]:
 
 
 def missing(code: str) -> list[Template]:
-    known = never_shown().union(*(tables.get("ours", ()) for tables in files(code).values()))
-    return [template for text, template in templates().items() if text not in known]
+    known = never_shown()
+    for tables in files(code).values():
+        known.update(tables.get("ours", ()), tables.get("screen", ()))
+    # A heading finds its word in the glossary whatever its case.
+    return [t for text, t in templates().items() if not {text, text.lower()} & known]
 
 
 def stale(code: str) -> list[str]:

@@ -19,7 +19,7 @@ _HOLE = re.compile(f"{_OPEN}([^{_CLOSE}]*){_CLOSE}")
 _MOST_VARIANTS = 12
 # Where even a single word is shown: keyword arguments, and the arguments of these calls.
 _SHOWN_KEYWORDS = {"title", "columns", "label", "help", "description"}
-_SHOWN_CALLS = {"Refusal": 1, "OversightError": 0, "row": 0, "_sheet": 0, "tr": 0}
+_SHOWN_CALLS = {"Refusal": 1, "OversightError": 0, "row": 0, "_sheet": 0}
 # Text that is read or searched for, and never shown.
 _MATCHING_CALLS = {
     *("split", "startswith", "endswith", "partition", "rpartition", "replace", "strftime"),
@@ -139,6 +139,7 @@ def _shown_whole(node: ast.AST) -> Iterator[ast.AST]:
     shown = []
     if isinstance(node, ast.Call):
         shown = [k.value for k in node.keywords if k.arg in _SHOWN_KEYWORDS]
+        shown += node.args[:1] if _called(node) in ("tr", "ours", "Column") else []
         shown += node.args[_SHOWN_CALLS.get(_called(node), len(node.args)) :]
     for each in shown:
         yield from getattr(each, "elts", [each])

@@ -63,7 +63,9 @@ def test_a_translation_has_the_same_placeholders_and_names_real_places(code):
 def test_commands_and_options_are_copied_exactly(code):
     for english, theirs in entries(code):
         plain = re.sub(r"\{(\d+):[^}]*\}", r"{\1}", theirs)
-        for copied in re.findall(r"`[^`]+`|(?<![\w-])--[a-z-]+|(?<=: )oversight .*", english):
+        for copied in re.findall(
+            r"`[^`]+`|(?<![\w-])--[a-z-]+|(?<=: )oversight [^(]*[^ (]", english
+        ):
             assert copied in plain, english
 
 

@@ -36,11 +36,11 @@ def look_at(office, run):
         office.ok(*command.split())
 
 
-def english_in(heard, *more):
+def assert_no_english(heard, *more):
     printed, typed = heard
     theirs = " ".join(" ".join(typed).split())
     lines = (line for text in (*printed, *more) for line in text.splitlines())
-    return sorted(
+    left = sorted(
         {
             line
             for line in lines
@@ -48,6 +48,7 @@ def english_in(heard, *more):
             if any(words not in theirs for words in _ENGLISH.findall(_COMMAND.sub("", line)))
         }
     )
+    assert not left, "\n".join(left)
 
 
 def test_a_pilot_with_a_failure_drill(heard, office):
@@ -61,7 +62,7 @@ def test_a_pilot_with_a_failure_drill(heard, office):
     office.recover(run)
     office.ok("reopen", run)
     office.ok("spend", run, "--tokens", "31k")
-    assert "Token 已超出上限：31k / 30k" in office.ok("status", run).out
+    assert "│ Token 已超出上限：31k / 30k。" in office.ok("status", run).out
     office.ok("brief", run)
     office.ok("approve", office.status(run)["requests"][0]["id"])
     office.advance(run, to="done")
@@ -69,7 +70,7 @@ def test_a_pilot_with_a_failure_drill(heard, office):
     records = [path.read_text() for path in (office.root / "org").glob("PILOT_*.md")]
     assert len(records) == 5
     assert all(term in "".join(records) for term in ("双签", "止损点", "分发包", "刑部", "里程碑"))
-    assert english_in(heard, *records) == []
+    assert_no_english(heard, *records)
 
 
 def test_a_held_call(heard, office):
@@ -87,7 +88,7 @@ def test_a_held_call(heard, office):
     halted = agent.call("ls").message
     look_at(office, run)
     office.cli("doctor")
-    assert english_in(heard, held, denied, halted) == []
+    assert_no_english(heard, held, denied, halted)
 
 
 def test_a_contract_veto(heard, office):
@@ -105,7 +106,7 @@ def test_a_contract_veto(heard, office):
     office.ok("brief", "fix", "--as", "executor")
     look_at(office, "fix")
     assert "终审已否决此工作 3 次" in office.ok("status", "fix").out
-    assert english_in(heard, (office.root / "data/harness.md").read_text()) == []
+    assert_no_english(heard, (office.root / "data/harness.md").read_text())
 
 
 def test_a_hearing(heard, office):
@@ -121,7 +122,7 @@ def test_a_hearing(heard, office):
     files = [path.read_text() for path in (office.root / "hearings/H1").glob("*.md")]
     assert all(term in "".join(files) for term in ("笔录", "争点复盘", "补强清单", "举证质证"))
     heard[1].append((PACKAGE / "pipelines/hearing.case.json").read_text())
-    assert english_in(heard, *files) == []
+    assert_no_english(heard, *files)
 
 
 def test_the_help_of_every_command(heard, office, monkeypatch):
@@ -138,4 +139,4 @@ def test_the_help_of_every_command(heard, office, monkeypatch):
     assert "是不是想输入 status？" in office.cli("statsu").err
     assert "缺少必需的参数：--as" in office.cli("step", "R1", "draft").err
     heard[1].append("run run")
-    assert english_in(heard) == []
+    assert_no_english(heard)
