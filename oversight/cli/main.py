@@ -23,10 +23,9 @@ def run(argv: list[str]) -> int:
             if is_ascii_only() and stream.isatty():
                 codecs.register_error("stand-ins", in_ascii)
                 stream.reconfigure(encoding="ascii", errors="stand-ins")
-    parser = build_parser()
     if "_ARGCOMPLETE" in os.environ:
-        import_module("oversight.cli.completion").complete(parser)
-    args = parse(parser, argv)
+        import_module("oversight.cli.completion").complete(build_parser())
+    args = parse(argv)
     args.argv = argv
     if hasattr(args, "command") and "--" in argv:
         args.command = argv[argv.index("--") + 1 :]  # argparse drops a second "--" as well

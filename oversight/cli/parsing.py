@@ -7,26 +7,28 @@ import re
 import sys
 from contextlib import redirect_stderr, redirect_stdout, suppress
 
+from oversight.cli.arguments import build_parser
 from oversight.store.folders import find_root, project_of
 from oversight.store.language import follow_settings_of, is_english, tr
 
 
-def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:
+def parse(argv: list[str]) -> argparse.Namespace:
     """Exits as argparse does. The language is looked up only once there is something to say."""
     args = argparse.Namespace()
     follow_settings_of(lambda: _root(args))
+    with redirect_stdout(out := io.StringIO()), redirect_stderr(out), suppress(SystemExit):
+        return build_parser(argv).parse_args(argv, args)
+    # Help and suggestions need every command.
+    parser = build_parser()
+    if not is_english():
+        _translate(parser)
     out, err = io.StringIO(), io.StringIO()
     try:
         with redirect_stdout(out), redirect_stderr(err):
-            return parser.parse_args(argv, args)
-    except SystemExit:
-        if out.getvalue() and not is_english():
-            _translate(parser)
-            with redirect_stdout(out := io.StringIO()), suppress(SystemExit):
-                parser.parse_args(argv)
+            return parser.parse_args(argv)
+    finally:
         for said, stream in ((out, sys.stdout), (err, sys.stderr)):
             stream.write("\n".join(tr(line, "argparse") for line in said.getvalue().split("\n")))
-        raise
 
 
 def _root(args: argparse.Namespace) -> str:

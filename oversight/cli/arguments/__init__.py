@@ -70,7 +70,8 @@ class _Parser(argparse.ArgumentParser):
         return parsed, rest
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(argv: list[str] | None = None) -> argparse.ArgumentParser:
+    """Given a command line, enough of a parser for that one."""
     parser = _Parser(
         prog="oversight",
         description="The terminal desk of one person who answers for a team of AI agents.",
@@ -83,7 +84,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--read-only", action="store_true", help="open a desk that cannot decide")
     parser.add_argument("--everywhere", action="store_true", help="open every known workspace")
     parser.set_defaults(handler="dashboard:open_dashboard", folder=None, json=False, dirs=[])
-    commands = Commands(parser)
+    commands = Commands(parser, typed=argv)
     for add in _GROUPS:
         add(commands)
     return parser
