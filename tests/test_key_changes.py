@@ -78,7 +78,7 @@ def test_an_existing_key_signs_and_its_decisions_travel(office, tmp_path, kind):
     assert stock_accepts(approves(office))
     assert stock_accepts(before)
     assert (is_whole(office), statuses(office)) == (True, ["retired", "in use"])
-    office.ok("export", "R1", "-o", tmp_path / "run.oversight", "--yes")
+    office.ok("export", "R1", "-o", tmp_path / "run.oversight")
     office.ok("check", tmp_path / "run.oversight")
     decision = [event for event in office.events() if event["kind"] == "decision"][-1]["data"]
     request = office.ask()

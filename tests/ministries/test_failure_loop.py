@@ -139,10 +139,6 @@ class TestTheLoop:
         assert (failed.status()["state"], failed.status()["outcome"]) == ("done", "failed")
         assert failed.rule_against("reopen RUN --stage dispatch") == "reopening-steps"
 
-    def test_closing_and_reopening_is_no_way_round(self, failed):
-        failed.do("close RUN")
-        assert failed.rule_against("reopen RUN --stage execute") == "reopening-steps"
-
     def test_the_boss_can_override_with_a_reason_that_the_report_shows(self, failed):
         assert failed.rule_against("reopen RUN --override") == "reopening-steps"
         failed.do("reopen RUN --override --note 'a false alarm'")

@@ -60,7 +60,7 @@ class TestPackets:
         by_role = {role: r["cells"][1] for role, r in office.sheet("Spend by role").items()}
         assert by_role == {"secretariat": "900", "works": "50k", "no role yet": "5"}
         by_phase = [row["cells"][1] for row in office.sheet("Spend by phase").values()]
-        assert (by_phase, office.alarms()) == (["900", "50k", "0", "50.9k"], [])
+        assert (by_phase, office.alarms()) == (["900", "50k", "unknown", "50.9k"], [])
         office.do("spend RUN --as works --tokens 1")
         assert office.alarms() == ["runaway_budget"]
 

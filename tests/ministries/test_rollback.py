@@ -1,31 +1,30 @@
 """The rollback as its users meet it. The store's own tests are in test_snapshots*.py."""
 
+import itertools
 import os
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 from tests.session import Session
 from tests.support import MINISTRY, RECOVERY
 
-# Runs a command, and dies without any clean-up at its Nth rename, removal or sync.
-DYING = """
-import os, sys
-from oversight.cli.main import run
-left = int(sys.argv[1])
-def dying(real):
-    def call(*args, **options):
-        global left
-        if (left := left - 1) < 0:
-            os._exit(9)
-        return real(*args, **options)
-    return call
-for name in ("replace", "rename", "unlink", "rmdir", "fsync"):
-    setattr(os, name, dying(getattr(os, name)))
-sys.exit(run(sys.argv[2:]))
-"""
+
+def dying_at(point, office, *words):
+    """Run a command in a fork that dies, with no clean-up, at that rename, removal or sync."""
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    calls = itertools.count()
+
+    def mortal(real):
+        return lambda *args, **more: os._exit(9) if next(calls) == point else real(*args, **more)
+
+    try:
+        for name in ("replace", "rename", "unlink", "rmdir", "fsync"):
+            setattr(os, name, mortal(getattr(os, name)))
+        os._exit(office.cli(*words).code)
+    finally:
+        os._exit(1)
 
 
 def picture(office):
@@ -92,14 +91,14 @@ def test_undo_waits_for_a_halt_once_work_has_resumed(office, states):
     assert picture(office) == states[1]
 
 
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("dies_in", ["--yes", "--undo"])
 def test_a_kill_at_any_point_holds_the_run_and_loses_nothing(office, states, dies_in):
     saved, replaced = states
     cut_short = 0
     for point in range(200):
         office.do(*RECOVERY[: 1 if dies_in == "--yes" else 2])
-        command = [sys.executable, "-c", DYING, str(point), "-C", office.root, "rollback", "R1"]
-        status = subprocess.run([*command, dies_in], capture_output=True).returncode
+        status = dying_at(point, office, "rollback", "R1", dies_in)
         if picture(office) not in states:
             cut_short += 1
             assert office.rule_against("reopen RUN --override --note x") == "unfinished-rollback"

@@ -60,7 +60,8 @@ def test_caches_change_no_result(office):
     desk.snooze(desk.view().runs[0])
     expected, state = shown(office), Path(markers_folder()).parent
     caches = [p for p in sorted(state.rglob("*")) if p.is_file() and p.stat().st_size]
-    assert {"checkpoints", "witnessed", "prices"} <= {path.parent.name for path in caches}
+    assert {"checkpoints", "witnessed"} <= {path.parent.name for path in caches}
+    assert any("prices" in str(path.relative_to(state)) for path in caches)
     for path in (path for path in caches if path.parent.name != "witnessed"):
         for _ in damaging(path, 6):
             assert shown(office) == expected
