@@ -161,6 +161,13 @@ class TestGrants:
         office.ok("grant", "add", held(session))
         assert session.call(command).action == "deny"
 
+    def test_it_leaves_a_chained_command_to_the_runtimes_own_prompt(self, office, session):
+        office.ok("grant", "add", held(session))
+        assert session.call(PUSH).action == "allow"
+        assert session.call(f"{PUSH} && ./x.sh") == ("pass", "")
+        assert session.status()["requests"] == []
+        assert office.ok("grant", "list", "--json").json["grants"][0]["uses"] == 1
+
     def test_it_stays_in_its_run(self, office, session):
         office.ok("grant", "add", held(session))
         assert Session(office, "other").call(PUSH).action == "deny"

@@ -45,3 +45,4 @@ class Verdict(NamedTuple):
     writes: tuple[str | None, ...] = ()
     is_opaque: bool = True  # it may do more than read, and write those paths
     reads: tuple[str, ...] = ()  # absolute paths that it would read, and where they lead
+    has_rider: bool = True  # it may do more than what `grantable` names

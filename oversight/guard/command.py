@@ -81,6 +81,7 @@ class Command:
 
     def ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
         """Unless it is given a class, a grant covers these very words in this folder."""
+        self.findings.grant_names = "words" if grant is None else "class"
         if grant is None:
             from shlex import join
 

@@ -50,6 +50,7 @@ def apply_settings(
         if rule := first(reason):
             what = f"matches `{rule}`, which the settings call {meaning}"
             findings.ask(reason, what, " ".join(argv))
+            findings.grant_names = "words"
             findings.is_muted = True
     findings.is_muted = findings.is_muted or bool(first("allow"))
 

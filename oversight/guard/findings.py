@@ -1,5 +1,7 @@
 """What has been found in a call so far, and the verdict that follows from it."""
 
+from typing import Literal
+
 from oversight.guard.call import Reason, Verdict
 
 # A word is a plain string, in which these marks stand for text that only running it would tell.
@@ -39,6 +41,7 @@ class Findings:
         self.steps = 0
         self.is_muted = False  # the settings allow the command being judged
         self.may_grant = True
+        self.grant_names: Literal["file", "class", "words"] = "file"
         self.is_opaque = False  # it may do more than read, and write the paths in `writes`
 
     def ask(self, reason: Reason, what: str, grant: str | None = None) -> None:

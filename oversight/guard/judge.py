@@ -24,11 +24,17 @@ def judge(call: Call, setting: Setting) -> Verdict:
         findings.ask("uncertain", str(limit))
     if any(reason == "uncertain" for reason, _, _ in findings.asks):
         findings.writes.append(None)
-    if not (findings.ours and call.kind == "shell"):
-        return findings.verdict()
-    from oversight.guard.programs.ours import is_lone
+    if findings.ours and call.kind == "shell":
+        from oversight.guard.programs.ours import is_lone
 
-    return findings.verdict(is_lone=is_lone(call.command, findings))
+        verdict = findings.verdict(is_lone=is_lone(call.command, findings))
+    else:
+        verdict = findings.verdict()
+    if not verdict.grantable:
+        return verdict
+    from oversight.guard.riders import has_rider
+
+    return verdict._replace(has_rider=has_rider(call, findings))
 
 
 def judge_script(script: str, files: Files) -> None:

@@ -100,7 +100,9 @@ class CallGate:
             return self._let_through(Reply("pass"))
         for grant in live_grants(state, self.visit.run.now.at):
             if grant["covers"] == verdict.grantable:
-                return self._let_through(Reply("allow"), grant["id"])
+                # The boss never saw a rider, so the runtime must stay free to ask about it.
+                reply = Reply("pass" if verdict.has_rider else "allow")
+                return self._let_through(reply, grant["id"])
         return self._ask(state)
 
     def _as_event(self, grant: str | None) -> Action:
