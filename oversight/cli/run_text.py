@@ -69,7 +69,8 @@ def _head_lines(run: RunView) -> Iterator[str]:
         yield " ".join(_STAGE_MARKS[stage.status] + stage.label for stage in run.stages)
     for checklist in run.checklists:
         items = (
-            f"{_CHECK_MARKS[i['done']]} {i['label']} {i['detail']}" for i in checklist["items"]
+            f"{'✗' if i.get('failed') else _CHECK_MARKS[i['done']]} {i['label']} {i['detail']}"
+            for i in checklist["items"]
         )
         yield f"{checklist['title']}: {'  '.join(item.rstrip() for item in items)}"
     yield from filter(None, [run.activity])

@@ -1,6 +1,6 @@
 """What a mechanism or a source shows, in shapes that every screen knows how to draw."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 Mark = Literal["done", "open", "bad", ""]
 # A row of the timeline: what was done, its particulars, and its tone.
@@ -12,6 +12,7 @@ class Check(TypedDict):
     label: str
     done: bool | None  # None: unknown
     detail: str  # "1/2", "alice", or ""
+    failed: NotRequired[bool]  # it was tried and fell short, which is worse than not yet done
 
 
 class Checklist(TypedDict):

@@ -19,7 +19,7 @@ from oversight.ui.canvas import Canvas, Pane
 from oversight.ui.commands import Commands
 from oversight.ui.decisions import Decisions
 from oversight.ui.ink import exactly
-from oversight.ui.keymap import remap
+from oversight.ui.keymap import as_on_the_keycap, remap
 from oversight.ui.looks import Looks
 from oversight.ui.navigation import replay_action, type_filter
 from oversight.ui.safety import Safety
@@ -141,6 +141,8 @@ class Dashboard(App[None], inherit_bindings=False):
         """Every press is noted here, before any screen sees it, in the order it was typed."""
         keyboard = self.board.safety.keyboard
         if not event.is_forwarded:
+            if isinstance(event, events.Key) and self.screen is self.board:
+                event = event if self.board.filtering else as_on_the_keycap(event)
             if isinstance(event, events.Key):
                 keyboard.key(event.key, event.time, printable=event.is_printable)
             elif isinstance(event, events.MouseDown):

@@ -9,6 +9,7 @@ from textual.geometry import Region, Size
 from textual.screen import Screen
 from textual.timer import Timer
 
+from oversight.store.language import tr
 from oversight.ui import layout
 from oversight.ui.actions import bindings
 from oversight.ui.background import Jobs
@@ -20,13 +21,15 @@ from oversight.ui.draw import bars, guide, runs, tabs
 from oversight.ui.draw import run as run_detail
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.status import key_hint
-from oversight.ui.ink import BLANK, Line, line, wrap
+from oversight.ui.ink import BLANK, Line, wrap
 from oversight.ui.returning import Returning
 from oversight.ui.safety import ARMING, Safety
 from oversight.ui.sight import Sight
 from oversight.ui.tabs import Tabs
 from oversight.ui.themes import Colours
+from oversight.ui.words import said
 from oversight.workspace.desks import AnyDesk
+from oversight.workspace.translating import translated_view
 from oversight.workspace.views import DeskView
 
 if TYPE_CHECKING:
@@ -49,7 +52,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         super().__init__()
         self.desk = desk
         self.jobs = jobs
-        self.live = Cursor(desk.first_view())
+        self.live = Cursor(translated_view(desk.first_view()))
         self.replay: Scenery | None = None
         self.returning = Returning(desk, jobs)
         self.safety = safety
@@ -64,7 +67,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.panes = (self.runs, self.run, self.card, self.tabs, self.aside, self.deck)
         self.pane: Pane = self.runs  # the one that movement keys act on
         self._coach = coach
-        self._guidance = coach(self.cursor.view) if coach else ""
+        self._guidance = self._advice()
         self._top, self._bottom, self._welcome = Canvas("top"), Canvas("bottom"), Canvas("welcome")
         self._revealed: tuple[int, int] | None = None
         self._arming_timer: Timer | None = None
@@ -105,7 +108,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         await self.app.run_action(f"do({name!r})")
 
     def show_view(self, view: DeskView) -> None:
-        before = self.live.view
+        before, view = self.live.view, translated_view(view)
         has_news = not self.replay and self.returning.follow(view)
         is_same_minute = view.now // 60 == before.now // 60 and not self.stale and not has_news
         if is_same_minute and view._replace(now=before.now, awake=before.awake) == before:
@@ -119,11 +122,14 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             return
         self.live.follow(view)
         self.stale = ""
-        self._guidance = self._coach(view) if self._coach else ""
+        self._guidance = self._advice()
         self.redraw()
 
+    def _advice(self) -> str:
+        return tr(self._coach(self.live.view), "advice") if self._coach else ""
+
     def show_failure(self, why: str) -> None:
-        self.stale = why
+        self.stale = tr(why)
         self.redraw()
 
     def say(self, text: str, colour: str, warnings: tuple[str, ...] = ()) -> None:
@@ -189,7 +195,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             pane.place(None)
         if cramped:
             least = f"{layout.SMALLEST.width}×{layout.SMALLEST.height}"
-            rows = wrap(line(f"Enlarge the terminal to at least {least}.", "warn"), area.width)
+            rows = wrap(said(f"Enlarge the terminal to at least {least}.", "warn"), area.width)
         elif self.replay:
             rows = self.replay.waiting(*area.size)
         else:
@@ -236,7 +242,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:
             body = tabs.aside(run, now, area.width - MARGINS)
-            self.aside.show(Frame(line("At a glance", "muted")), body, colours)
+            self.aside.show(Frame(said("At a glance", "muted")), body, colours)
 
     def _draw_runs(self) -> None:
         pane, cursor = self.runs, self.cursor

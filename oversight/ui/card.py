@@ -14,6 +14,7 @@ from oversight.ui.draw.names import labels_of, short_id
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, cells, fit, flow, gap, line
 from oversight.ui.themes import Colours
+from oversight.ui.words import said, worded
 from oversight.workspace.views import RequestView
 
 _GROUPS = (("approve", "deny", "grant"), ("halt", "reopen"))
@@ -38,7 +39,7 @@ class DecisionButton(Steady, Button, can_focus=False, inherit_css=False):
         if words != self._words:
             self._words, action = words, ACTIONS[str(self.id)]
             label = Content.assemble(
-                words or action.label.capitalize(), " ", (action.key, "underline")
+                worded(words or action.label.capitalize()), " ", (action.key, "underline")
             )
             self.label, self.cells = label, label.cell_length + 2
 
@@ -49,7 +50,7 @@ class DecisionButton(Steady, Button, can_focus=False, inherit_css=False):
         if why_not != self._why_not:
             self._why_not = why_not
             self.disabled = bool(why_not)
-            self.tooltip = Content(visible(why_not or ACTIONS[str(self.id)].help))
+            self.tooltip = Content(visible(worded(why_not or ACTIONS[str(self.id)].help)))
 
 
 class Card(Pane):
@@ -97,8 +98,8 @@ class Card(Pane):
         request, width = self._request, self.area.width - MARGINS
         is_past = cursor.view.is_past
         frame = Frame(
-            title=line("No requests", "muted"),
-            hint=line(why_not["halt"], "muted") if is_past else _explanation(why_not, request),
+            title=said("No requests", "muted"),
+            hint=said(why_not["halt"], "muted") if is_past else _explanation(why_not, request),
             below=(*self._footing, self._button_row(self.area, cursor, why_not)),
         )
         if request:
@@ -116,7 +117,7 @@ class Card(Pane):
             )
         elif self._body:
             override = key_hint("override", "reopens it regardless, with your reason")
-            title = line("Missing before a reopening", "warn")
+            title = said("Missing before a reopening", "warn")
             frame = frame._replace(
                 title=title, hint=frame.hint if cursor.view.read_only else override
             )
@@ -152,13 +153,13 @@ class Card(Pane):
 def _explanation(why_not: dict[str, str], request: RequestView | None) -> Line:
     """Why the button that the boss most likely wants is disabled."""
     if request and why_not["approve"]:
-        return line(why_not["approve"], "warn")
+        return said(why_not["approve"], "warn")
     if request and request.is_call and not request.grantable:
-        return line(why_not["grant"], "muted")
+        return said(why_not["grant"], "muted")
     if why_not["halt"] and why_not["reopen"]:
         reasons = dict.fromkeys((why_not["halt"], why_not["reopen"]))
-        return line(" ".join(reasons), "muted")
+        return line(" ".join(map(worded, reasons)), "muted")
     for name in ("halt", "reopen"):
         if why_not[name] and not request:
-            return line(f"{name.capitalize()}: {why_not[name]}", "muted")
+            return said(f"{name.capitalize()}: {why_not[name]}", "muted")
     return BLANK

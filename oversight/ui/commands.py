@@ -13,6 +13,7 @@ from oversight.ui.looks import Looks
 from oversight.ui.navigation import navigate
 from oversight.ui.sight import Sight
 from oversight.ui.themes import textual_theme
+from oversight.ui.words import worded
 
 
 class Commands:
@@ -63,7 +64,9 @@ class Commands:
         ]
         # Enter on a palette just opened must decide nothing.
         choices.sort(key=lambda choice: choice.value != "help")
-        choices += [Choice(f"theme:{name}", f"Use the theme {name}") for name in self._looks.themes]
+        choices += [
+            Choice(f"theme:{name}", worded(f"Use the theme {name}")) for name in self._looks.themes
+        ]
 
         async def chosen(value: str) -> None:
             name, _, argument = value.partition(":")
@@ -110,4 +113,4 @@ def _described(name: str, sight: Sight) -> str:
     text = ACTIONS[name].help
     if sight.request:
         text = text.replace("the request on the card", f"the request of {sight.request.run}")
-    return text.replace("the selected run", sight.run.id) if sight.run else text
+    return worded(text.replace("the selected run", sight.run.id) if sight.run else text, "palette")

@@ -2,6 +2,7 @@
 
 from oversight.core.text import name_key
 from oversight.ui.draw.status import status_of
+from oversight.ui.words import worded
 from oversight.workspace.views import DeskView, RequestView, RunView
 
 
@@ -80,5 +81,6 @@ def _matches(run: RunView, words: list[str]) -> bool:
         run.stage or "",
         run.state,
     )
-    text = "\n".join(name_key(field) for field in (*fields, status_of(run).word))
+    status, stage = status_of(run).word, [s.label for s in run.stages if s.status == "current"]
+    text = "\n".join(name_key(field) for field in (*fields, status, worded(status), *stage))
     return all(word in text for word in words)

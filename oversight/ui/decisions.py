@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from oversight.core.units import show_span
+from oversight.store.language import tr
 from oversight.ui.arming import BURST_GAP, Press
 from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
@@ -12,6 +13,7 @@ from oversight.ui.draw import bars, card, grants
 from oversight.ui.draw.names import name_of, short_id
 from oversight.ui.ink import Line, line, paragraphs
 from oversight.ui.sight import NOT_ONE_PRESS, Sight
+from oversight.ui.words import worded
 from oversight.workspace.boss import Receipt
 from oversight.workspace.desks import AnyDesk
 from oversight.workspace.views import DeskView, RequestView, RunView
@@ -130,8 +132,8 @@ class Decisions:
         from oversight.ui.dialogs import Reason
 
         def missing(width: int) -> list[Line]:
-            lead = paragraphs("Reopening now skips these steps, and the report will say so:", width)
-            return lead + card.missing_steps(run.before_reopening, width)
+            lead = worded("Reopening now skips these steps, and the report will say so:")
+            return paragraphs(lead, width) + card.missing_steps(run.before_reopening, width)
 
         async def given(reason: str) -> None:
             if run.state == "done":
@@ -145,7 +147,10 @@ class Decisions:
         from oversight.ui.preview import Preview
 
         seconds = self._desk.settings.grant_for
-        spans = {f"For {show_span(seconds)}": seconds, "For as long as this run lasts": None}
+        spans = {
+            worded(f"For {show_span(seconds)}"): seconds,
+            worded("For as long as this run lasts"): None,
+        }
         title = f"Grant · {short_id(request.run)}"
 
         async def chosen(span: str) -> None:
@@ -165,7 +170,9 @@ class Decisions:
         }
         choices = [
             Choice(
-                key, g.covers, aside=f"{name_of(g.run, g.workspace)} · {grants.terms(g, view.now)}"
+                key,
+                tr(g.covers),
+                aside=f"{name_of(g.run, g.workspace)} · {grants.terms(g, view.now)}",
             )
             for key, g in standing.items()
         ]
@@ -188,7 +195,7 @@ class Decisions:
         text = "This ends the run: its agents can do no more work on it unless you reopen it."
         dialog = Note(
             f"Close {run.id}?",
-            lambda width: [line(run.title, "bold"), *paragraphs(text, width, "muted")],
+            lambda width: [line(run.title, "bold"), *paragraphs(worded(text), width, "muted")],
             "close the run",
         )
         await self._open(

@@ -15,6 +15,7 @@ from oversight.ui.board import Board
 from oversight.ui.canvas import Canvas, Pane, place
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.ink import BLANK, Line, fit, gap, line, paragraphs, spread, styled
+from oversight.ui.words import said, worded
 
 T = TypeVar("T")
 Body = Callable[[int], list[Line]]  # from a width in cells
@@ -41,7 +42,9 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         super().__init__()
         self.pane = Pane("dialog")
         self.pane.active = True
-        self.input = Input(placeholder=placeholder or "", compact=True, select_on_focus=False)
+        self.input = Input(
+            placeholder=worded(placeholder or ""), compact=True, select_on_focus=False
+        )
         self.input.cursor_blink = False
         self._heading = title
         self._verb = verb
@@ -87,7 +90,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         keys = _key("esc", "cancel" if self._verb else "close", "cancel")
         if self._verb:
             keys = _key("enter", self._verb, "enter") + gap(2) + keys
-        frame = Frame(line(self._heading, "bold"), corner=keys, above=above)
+        frame = Frame(said(self._heading, "bold"), corner=keys, above=above)
         frame = self.dressed(frame, width - MARGINS)
         rows = len(body) + len(frame.below) + len(frame.above) - len(above)
         top = 1 if rows > screen.height - 8 else min(4, screen.height // 6)
@@ -132,7 +135,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
 
 def _key(key: str, label: str, target: str) -> Line:
-    return styled(line(key, "bold accent") + line(f" {label}", "muted"), target=(target,))
+    return styled(line(key, "bold accent") + said(f" {label}", "muted"), target=(target,))
 
 
 class Note(Dialog[str]):
@@ -153,7 +156,7 @@ class Reason(Note):
     """A note that cannot be left empty."""
 
     def on_mount(self) -> None:
-        self.input.placeholder = "Your reason, which is signed with the decision"
+        self.input.placeholder = worded("Your reason, which is signed with the decision")
 
     async def accept(self) -> None:
         if self.input.value.strip():
@@ -173,7 +176,8 @@ class Passphrase(Dialog[bool]):
 
     def body(self, width: int) -> list[Line]:
         text, style = self._status
-        return paragraphs(f"{self._doing} needs it.", width) + paragraphs(text, width, style)
+        lead = paragraphs(worded(f"{self._doing} needs it."), width)
+        return lead + paragraphs(worded(text), width, style)
 
     async def accept(self) -> None:
         passphrase, self.input.value = self.input.value, ""
@@ -201,7 +205,7 @@ class Choice(NamedTuple):
 def choice_row(choice: Choice, index: int, is_chosen: bool, width: int) -> Line:
     text = line("▶ " if is_chosen else "  ", "accent")
     text += line(choice.label, "muted" if choice.why_not else "bold" if is_chosen else "")
-    text += line(f"  {choice.why_not}", "italic muted")
+    text += said(f"  {choice.why_not}", "italic muted")
     right = line(choice.aside, "muted") + line(f"{choice.key} ", "bold accent")
     row = fit(spread(text, right, width), width)
     return styled(row, "raised" if is_chosen else "", ("pick", str(index)))
@@ -223,7 +227,7 @@ class Picker(Dialog[str]):
 
     def body(self, width: int) -> list[Line]:
         rows = [choice_row(c, i, i == self._index, width) for i, c in enumerate(self._found())]
-        return rows or [line("Nothing matches.", "italic muted")]
+        return rows or [said("Nothing matches.", "italic muted")]
 
     def on_input_changed(self) -> None:
         self._index = self.pane.top = 0

@@ -12,6 +12,7 @@ from oversight.ui.draw import history as draw
 from oversight.ui.draw.frame import Frame
 from oversight.ui.ink import BLANK, Line, cells, gap, line
 from oversight.ui.lazy_rows import LazyRows
+from oversight.ui.words import said
 from oversight.workspace.views import RunView
 
 
@@ -35,7 +36,8 @@ class History(Dialog[RunView]):
             self.action_move(self._found.index(chosen) if chosen else 0)
 
     def _find(self) -> None:
-        words = [name_key(word) for word in self.input.value.split()]
+        # Out of habit, people begin a filter with its key.
+        words = [name_key(word) for word in self.input.value.lstrip("/").split()]
         found = [entry for entry in self._entries if all(word in entry.words for word in words)]
         self._found = sorted(found, key=lambda e: getattr(e, self._order) or 0, reverse=True)
         self._index = self.pane.top = 0
@@ -45,13 +47,13 @@ class History(Dialog[RunView]):
         found, chosen = self._found, self._index
         if not found:
             words = "Nothing matches." if self._entries else "No run has finished yet."
-            return [line(words, "italic muted")]
+            return [said(words, "italic muted")]
         return LazyRows(len(found), lambda n: draw.row(found[n], n, n == chosen, width))
 
     def dressed(self, frame: Frame, width: int) -> Frame:
         shown, total = len(self._found), len(self._entries)
         count = line(f" {total:,}" if shown == total else f" {shown:,}/{total:,}", "muted")
-        sort = line("tab", "bold accent", ("sort",)) + line(" sort", "muted", ("sort",))
+        sort = line("tab", "bold accent", ("sort",)) + said(" sort", "muted", ("sort",))
         return frame._replace(
             title=frame.title + count,
             badge=self._totals if cells(self._totals) < width - 20 else BLANK,

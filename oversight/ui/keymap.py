@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from textual.events import Key
 from textual.keys import Keys, _character_to_key
 
 from oversight.core.errors import OversightError
@@ -11,6 +12,16 @@ from oversight.ui.actions import DEFAULTS, REPLAY, use_actions
 
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
 _NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space", "tab", "enter"}
+_KEYCAPS = dict(zip("？：！／、，。", "?:!//,.", strict=True))
+
+
+def as_on_the_keycap(event: Key) -> Key:
+    """A Chinese input method turns punctuation keys into their full-width marks."""
+    if (mark := _KEYCAPS.get(event.character or "")) is None:
+        return event
+    plain = Key(_character_to_key(mark), mark)
+    plain.time = event.time
+    return plain
 
 
 def remap(wanted: Mapping[str, list[str]]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from textual.color import Color
 from textual.filter import LineFilter, NoColor
 
 from oversight.core.text import name_key
+from oversight.store.language import keep_to_english
 from oversight.store.settings import Settings
 from oversight.store.terminal import GLYPHS, is_ascii_only
 from oversight.ui import ink
@@ -25,6 +26,8 @@ class Looks:
         self.is_plain = bool(os.environ.get("NO_COLOR"))
         is_ascii = is_ascii_only() if settings.glyphs == "auto" else settings.glyphs == "ascii"
         ink.keep_to_ascii(is_ascii)
+        if is_ascii:
+            keep_to_english()
         self.filters: Sequence[LineFilter] = [
             *[NoColor()] * self.is_plain,
             *[_Ascii()] * is_ascii,

@@ -12,6 +12,7 @@ from oversight.ui.dialogs import Body, Choice, Dialog, choice_row
 from oversight.ui.draw.frame import Frame
 from oversight.ui.ink import BLANK, Line, line
 from oversight.ui.safety import ARMING
+from oversight.ui.words import said
 
 
 class Preview(Dialog[str]):
@@ -37,7 +38,7 @@ class Preview(Dialog[str]):
         return self._text(width)
 
     def keys(self) -> Line:
-        return line("↑ ↓ ", "bold accent") + line("choose", "muted")
+        return line("↑ ↓ ", "bold accent") + said("choose", "muted")
 
     def dressed(self, frame: Frame, width: int) -> Frame:
         options = (
@@ -46,9 +47,9 @@ class Preview(Dialog[str]):
         )
         hint = self.keys()
         if not self._is_read:
-            hint = line(f" ↓ {ACTIONS['read_on'].key} shows more ", "chip warn")
+            hint = said(f" ↓ {ACTIONS['read_on'].key} shows more ", "chip warn")
         elif self._complaint:
-            hint = line(self._complaint, "warn")
+            hint = said(self._complaint, "warn")
         return frame._replace(below=(BLANK, *options), hint=hint)
 
     def redraw(self) -> None:
@@ -102,4 +103,4 @@ class NumberedPreview(Preview):
             self.action_enter()
 
     def keys(self) -> Line:
-        return line(f"1–{len(self._options)} ", "bold accent") + line("pick", "muted")
+        return line(f"1–{len(self._options)} ", "bold accent") + said("pick", "muted")

@@ -4,15 +4,16 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from oversight.store.language import tr
 from oversight.ui.background import Jobs
 from oversight.ui.canvas import Pane
 from oversight.ui.draw import agents, sheets
 from oversight.ui.draw import tabs as draw
 from oversight.ui.draw.frame import MARGINS, Frame
-from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, gap, line, paragraphs
 from oversight.ui.themes import Colours
+from oversight.ui.words import said
 from oversight.workspace.desks import AnyDesk
 from oversight.workspace.views import EvidenceView, RunView, TimelineRow
 
@@ -132,8 +133,8 @@ class Tabs(Pane):
             else timeline.get(run.key, (run.position, limit), read)
         )
         if rows is None:
-            return paragraphs(timeline.error, width, "bad")
-        drawn = partial(draw.timeline, labels=labels_of(run), now=now, width=width, wrapped=wrapped)
+            return paragraphs(tr(timeline.error), width, "bad")
+        drawn = partial(draw.timeline, run=run, now=now, width=width, wrapped=wrapped)
         if self.top and self._newest_row in rows:
             # A reader who has scrolled down keeps their place as rows arrive above.
             self.top += sum(map(len, drawn(rows[: rows.index(self._newest_row)])))
@@ -151,13 +152,13 @@ class Tabs(Pane):
         source = self.past.reel.evidence if self.past else self._desk.evidence
         version = (source, width, self._openings, run.position if item.digest is None else None)
         loaded = self._document.get(item, version, partial(_read, source, item, width))
-        body, remark = loaded or (paragraphs(self._document.error, width, "bad"), "")
+        body, remark = loaded or (paragraphs(tr(self._document.error), width, "bad"), "")
         above = draw.files(run.evidence, self._file, max(1, height // 5), width)
         keys = line("← ", "bold accent", ("previous_file",)) + key_hint("next_file", "file")
         place = line(f" {self._file + 1}/{len(run.evidence)}", "muted")
         return frame._replace(
             above=(*above, BLANK) if height > 6 else tuple(above),
-            hint=keys + place + (gap(2) + line(remark, "bold warn") if remark else BLANK),
+            hint=keys + place + (gap(2) + said(remark, "bold warn") if remark else BLANK),
         ), body
 
 

@@ -86,12 +86,12 @@ def _by_line(text: str, place: str, pipeline: str) -> str:
 
 def _checklist(checklist: Checklist, pipeline: str) -> Checklist:
     title = checklist["title"]
-    items = [
-        Check(
-            label=tr_field(item["label"], f"checklist|{title}|label", pipeline),
-            done=item["done"],
-            detail=tr_field(item["detail"], f"checklist|{title}|detail", pipeline),
-        )
+    items: list[Check] = [
+        {
+            **item,
+            "label": tr_field(item["label"], f"checklist|{title}|label", pipeline),
+            "detail": tr_field(item["detail"], f"checklist|{title}|detail", pipeline),
+        }
         for item in checklist["items"]
     ]
     return Checklist(title=tr(title, "label", pipeline), items=items)

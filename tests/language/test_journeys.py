@@ -62,7 +62,7 @@ def test_a_pilot_with_a_failure_drill(heard, office):
     office.recover(run)
     office.ok("reopen", run)
     office.ok("spend", run, "--tokens", "31k")
-    assert "│ Token 已超出上限：31k / 30k。" in office.ok("status", run).out
+    assert "│ Token 已超出上限：31,000 / 30,000。" in office.ok("status", run).out
     office.ok("brief", run)
     office.ok("approve", office.status(run)["requests"][0]["id"])
     office.advance(run, to="done")

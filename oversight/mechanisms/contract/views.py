@@ -95,9 +95,16 @@ def _delivered(
 
 
 def checklists(state: State, own: Own, clauses: Clauses) -> list[Checklist]:
-    points = [Check(label=p.key, done=p.done, detail="") for p in confidence(state, own, clauses)]
+    points = [
+        Check(label=p.key, done=p.done, detail="", failed=p.done is False)
+        for p in confidence(state, own, clauses)
+    ]
     levels = [flag["level"] for flag in flags_of(own)]
-    flags = [Check(label=n, done=False, detail=str(levels.count(n))) for n in LEVELS if n in levels]
+    flags = [
+        Check(label=n, done=False, detail=str(levels.count(n)), failed=True)
+        for n in LEVELS
+        if n in levels
+    ]
     flagged = [Checklist(title="Flags", items=flags)] * bool(flags)
     return [Checklist(title="Confidence", items=points), *flagged]
 

@@ -2,9 +2,11 @@
 
 from itertools import takewhile
 
+from oversight.store.language import tr
 from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line
+from oversight.ui.words import said, worded
 from oversight.workspace.views import Alarm, RunView
 
 _HEADINGS = {
@@ -37,8 +39,10 @@ def rows(run: RunView, width: int) -> list[Line]:
 
 def alarm_rows(alarm: Alarm, width: int, heading: str = "") -> list[Line]:
     colour, heading = alarm_colour(alarm), heading or _HEADINGS.get(alarm.kind, "")
-    text = line(heading and f"{heading}. ", f"bold {colour}") + line(alarm.message, colour)
-    after = line("snoozed", "italic muted") if alarm.snoozed else key_hint("snooze")
+    text = line(heading and worded(heading) + tr(". ", "marks"), f"bold {colour}") + line(
+        alarm.message, colour
+    )
+    after = said("snoozed", "italic muted") if alarm.snoozed else key_hint("snooze")
     drawn = hang(line("! ", f"bold {colour}"), text, width)
     if cells(drawn[-1] + after) + 2 <= width:
         drawn[-1] += gap(2) + after
@@ -51,7 +55,7 @@ def _hold(run: RunView, width: int) -> list[Line]:
     if not run.hold_note:
         return []
     status = status_of(run)
-    word = line(f"{status.word.capitalize()}: ", f"bold {status.colour}")
+    word = line(worded(status.word.capitalize()) + tr(": ", "marks"), f"bold {status.colour}")
     glyph = line(f"{status.glyph} ", status.colour)
     return hang(glyph, word + line(run.hold_note, status.colour), width)
 
@@ -65,14 +69,14 @@ def _now(run: RunView, width: int) -> list[Line]:
     working = [agent for agent in run.agents if agent.status == "working"]
     latest = max((a for a in working if a.inside), key=lambda a: a.last_at or 0, default=None)
     if status.word == "idle":
-        text = line("Idle until its user's next prompt", "muted")
+        text = said("Idle until its user's next prompt", "muted")
     elif status.word == "waiting":
-        text = line("Waiting for you", "warn")
+        text = said("Waiting for you", "warn")
     elif latest:
         text = line(labels[latest.name], "muted") + gap(2) + line(latest.inside[-1])
     else:
-        text = line("Between two calls" if working else "No agent is at work", "muted")
-    team = line(f"  {len(working)} agents at work", "muted") if len(working) > 1 else BLANK
+        text = said("Between two calls" if working else "No agent is at work", "muted")
+    team = said(f"  {len(working)} agents at work", "muted") if len(working) > 1 else BLANK
     text = line(f"{status.glyph} ", status.colour) + text
     return [
         clip(text, width) if cells(text + team) > width else fit(text, width - cells(team)) + team
@@ -97,7 +101,7 @@ def _obedience(run: RunView, width: int) -> list[Line]:
         for a in inside[:_MOST_INSIDE]
     ]
     if inside[_MOST_INSIDE:]:
-        entries.append((" ", "", "", line(f"and {len(inside) - _MOST_INSIDE} more", "warn")))
+        entries.append((" ", "", "", said(f"and {len(inside) - _MOST_INSIDE} more", "warn")))
     entries += [
         ("…", "Stops at next call", "warn", named("working") or named("prompting")),
         ("✓", "Obeyed", "good", named("stopped") or _picked_up_by(run)),
@@ -105,10 +109,10 @@ def _obedience(run: RunView, width: int) -> list[Line]:
     ]
     entries = [entry for entry in entries if entry[3]]
     if not entries and run.reach == "cooperative":
-        return [line("… No agent has picked the halt up yet", "warn")]
-    column = max((len(entry[1]) for entry in entries), default=0) + 4
+        return [said("… No agent has picked the halt up yet", "warn")]
+    column = max((cells(said(entry[1])) for entry in entries), default=0) + 4
     return [
-        clip(fit(line(f"{glyph} {word}", colour), column) + who, width)
+        clip(fit(line(f"{glyph} {worded(word)}", colour), column) + who, width)
         for glyph, word, colour, who in entries
     ]
 
@@ -118,4 +122,4 @@ def _picked_up_by(run: RunView) -> Line:
     since_reopened = takewhile(lambda d: d.verb != "reopen", reversed(run.decisions))
     halts = (d for d in since_reopened if d.verb == "halt" or d.subject.startswith("budget:"))
     halt = next(halts, None)
-    return line(relabelled(halt.obeyed_by or "", labels_of(run))) if halt else BLANK
+    return line(tr(relabelled(halt.obeyed_by or "", labels_of(run)), "role")) if halt else BLANK

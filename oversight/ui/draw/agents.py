@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from oversight.core.units import show_amount, show_budget, show_span
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.panels import Column, table
+from oversight.ui.draw.status import unknown
 from oversight.ui.ink import BLANK, Line, line
+from oversight.ui.words import said
 from oversight.workspace.views import AgentView, RunView, UsageView
 
 _STATUSES = {
-    "working": line("● working", "good"),
-    "prompting": line("◇ asks user", "warn"),
-    "idle": line("◌ idle", "muted"),
-    "stopped": line("■ stopped", "bad"),
-    "ended": line("✓ ended", "muted"),
+    "working": ("● working", "good"),
+    "prompting": ("◇ asks user", "warn"),
+    "idle": ("◌ idle", "muted"),
+    "stopped": ("■ stopped", "bad"),
+    "ended": ("✓ ended", "muted"),
 }
-_UNKNOWN = line("unknown", "italic muted")
 _DEEPEST_DRAWN = 6
 
 
@@ -67,22 +68,22 @@ def tree(team: Sequence[AgentView], run: RunView) -> list[Line]:
 
 def _status(agent: AgentView, run: RunView) -> Line:
     if agent.status == "working" and run.why_quiet == "dead":
-        return line("? unknown", "warn")
+        return said("? unknown", "warn")
     if any(r.is_call and not r.unheard and r.actor == agent.name for r in run.requests):
-        return line("◆ held", "warn")
-    return _STATUSES.get(agent.status or "", BLANK)
+        return said("◆ held", "warn")
+    return said(*_STATUSES[agent.status]) if agent.status in _STATUSES else BLANK
 
 
 def _identity(agent: AgentView) -> Line:
-    return line("attested", "good") if agent.attested else line("declared", "muted")
+    return said("attested", "good") if agent.attested else said("declared", "muted")
 
 
 def _amount(amount: float | None, style: str = "") -> Line:
-    return _UNKNOWN if amount is None else line(show_amount(amount), style)
+    return unknown() if amount is None else line(show_amount(amount), style)
 
 
 def seen(agent: AgentView, now: float) -> Line:
-    return _UNKNOWN if agent.last_at is None else line(f"{show_span(now - agent.last_at)} ago")
+    return unknown() if agent.last_at is None else said(f"{show_span(now - agent.last_at)} ago")
 
 
 def doing(agent: AgentView) -> Line:
@@ -93,7 +94,7 @@ def doing(agent: AgentView) -> Line:
 
 
 def models(usage: Sequence[UsageView], width: int) -> list[Line]:
-    costs = [_UNKNOWN if m.usd is None else line(show_budget("usd", m.usd)) for m in usage]
+    costs = [unknown() if m.usd is None else line(show_budget("usd", m.usd)) for m in usage]
     return table(
         [
             Column("Model", [line(m.model, "bold") for m in usage]),

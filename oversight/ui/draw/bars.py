@@ -3,10 +3,12 @@
 from collections import Counter
 from functools import lru_cache
 
+from oversight.store.language import language, tr
 from oversight.ui.actions import ACTIONS, Action
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
+from oversight.ui.words import said, worded
 from oversight.workspace.views import Alarm, DeskView, RunView
 
 _MOST_ALARMS = 2
@@ -15,12 +17,12 @@ _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks u
 
 def _key_state(state: str) -> Line:
     if state == "locked":
-        return line("key locked ", "warn", ("unlock",)) + line(ACTIONS["unlock"].key, "bold accent")
-    return line("key ✓", "good") if state == "ready" else line("no key", "muted")
+        return said("key locked ", "warn", ("unlock",)) + line(ACTIONS["unlock"].key, "bold accent")
+    return said("key ✓", "good") if state == "ready" else said("no key", "muted")
 
 
 def header(view: DeskView, width: int) -> Line:
-    key = line(" READ-ONLY ", "chip accent") if view.read_only else _key_state(view.key)
+    key = said(" READ-ONLY ", "chip accent") if view.read_only else _key_state(view.key)
     right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
     brand = line(" oversight ", "bold accent")
     counts = _counts(view)
@@ -55,12 +57,12 @@ def _counts(view: DeskView) -> list[Line]:
     if loading := view.loading:
         # Ahead of the counts, which are not yet whole.
         progress = bar(loading.share, 6, "accent") + gap()
-        counts.insert(0, progress + line(f"{loading.runs:,} to read", "accent"))
+        counts.insert(0, progress + said(f"{loading.runs:,} to read", "accent"))
     if asks:
         need = f" {asks} need{'s' if asks == 1 else ''} you "
-        return [line(need, "chip warn", ("next_request",)), *counts]
+        return [said(need, "chip warn", ("next_request",)), *counts]
     if view.runs and not troubles and not loading:
-        return [line("nothing needs you", "good"), *counts]
+        return [said("nothing needs you", "good"), *counts]
     return counts
 
 
@@ -71,7 +73,9 @@ def _uncounted(run: RunView) -> list[Alarm]:
 
 
 def _counted(*counts: tuple[int, str, str]) -> list[Line]:
-    return [line(f"{count} {word}", style) for count, word, style in counts if count]
+    return [
+        line(f"{count} {worded(word, 'counted')}", style) for count, word, style in counts if count
+    ]
 
 
 def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]:
@@ -86,10 +90,10 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
             bool(a.inside) for r in view.runs if r.state == "halted" for a in r.agents
         ):
             text += f" Still in a call: {inside}."
-        rows += banner("■ ALL HALTED", text, "bad", width, 1)
+        rows += banner("■ ALL HALTED", tr(text), "bad", width, 1)
     elif halted := ", ".join(part.name for part in view.parts if part.all_halted):
         text = f"Press {ACTIONS['reopen_all'].key} to lift the halt of all runs in {halted}."
-        rows += banner("■ HALTED", text, "bad", width, 1)
+        rows += banner("■ HALTED", tr(text), "bad", width, 1)
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
         label = f"! {index + 1}/{len(alarms)}" if len(alarms) > 1 else "!"
@@ -101,7 +105,7 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
 
 
 def banner(label: str, text: str, colour: str, width: int, most: int) -> list[Line]:
-    rows = hang(line(f" {label} ", f"chip {colour}") + gap(), line(text, "bold"), width - 1)
+    rows = hang(said(f" {label} ", f"chip {colour}") + gap(), line(text, "bold"), width - 1)
     if len(rows) > most:
         rows[most - 1] = clip(rows[most - 1] + rows[most][1:], width - 1)
     return [styled(fit(row, width), f"tint {colour}") for row in rows[:most]]
@@ -113,21 +117,25 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
     return [
         row
         for text, colour in messages
-        for row in hang(line(f" {glyphs[colour]} ", f"bold {colour}"), line(text, colour), width)
+        for row in hang(
+            line(f" {glyphs[colour]} ", f"bold {colour}"), line(tr(text), colour), width
+        )
     ]
 
 
 def footer(width: int, unusable: frozenset[str], has_runs: bool) -> Line:
     offered = (a for a in ACTIONS.values() if a.footer and (has_runs or a.group == "Desk"))
-    return _footer(tuple(offered), width, unusable)
+    return _footer(tuple(offered), width, unusable, language())
 
 
 @lru_cache(maxsize=8)
-def _footer(offered: tuple[Action, ...], width: int, unusable: frozenset[str]) -> Line:
+def _footer(
+    offered: tuple[Action, ...], width: int, unusable: frozenset[str], _language: str
+) -> Line:
     actions = list(offered)
     while True:
         hints = [
-            line(f"{a.key} {a.label}", "muted", (a.name,))
+            line(f"{a.key} {worded(a.label)}", "muted", (a.name,))
             if a.name in unusable
             else key_hint(a.name)
             for a in actions

@@ -21,6 +21,7 @@ from oversight.ui.ink import (
     paragraphs,
     plain,
 )
+from oversight.ui.words import said, worded
 from oversight.workspace.views import RequestView
 
 REASONS = {
@@ -34,7 +35,7 @@ REASONS = {
 
 def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line:
     number = [other.key for other in inbox].index(request.key) + 1
-    place = line(
+    place = said(
         f" {'Needed' if is_past else 'Needs'} you {number}/{len(inbox)} ",
         "tint warn" if is_past else "chip warn",
     )
@@ -42,19 +43,19 @@ def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line
     reason = "unreadable call" if is_unread else REASONS.get(request.reason, request.reason)
     reason = "stop-loss" if request.is_stop_loss else "a choice" if request.options else reason
     run = line(name_of(request.run, request.workspace), "bold", ("this_request",))
-    return place + gap() + join([run, line(reason, "warn")])
+    return place + gap() + join([run, said(reason, "warn")])
 
 
 def badge(request: RequestView, labels: Labels, now: float, width: int) -> Line:
     """Who asks, how sure we are of that, and how long they have waited."""
-    basis = line(" (attested)" if request.attested else " (declared)", "muted")
+    basis = said(" (attested)" if request.attested else " (declared)", "muted")
     name = dict(labels).get(request.actor or "") if request.is_call else None
     name = name or relabelled(request.who, labels)
-    name = "main agent" if request.is_call and request.actor == request.run else name
-    who = line(name) + basis if name else line("asked by a limit", "muted")
+    name = worded("main agent") if request.is_call and request.actor == request.run else name
+    who = line(name) + basis if name else said("asked by a limit", "muted")
     waited = now - request.asked_at
     span = show_clock(waited) if waited < 3600 else show_span(waited)
-    choices = [join([who, line(f"waiting {span}", "muted")]), join([who, line(span, "muted")])]
+    choices = [join([who, said(f"waiting {span}", "muted")]), join([who, line(span, "muted")])]
     return first_fitting([*choices, who], width)
 
 
@@ -90,7 +91,7 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
     """Whether anybody still waits for the answer to a held call, and how often it was tried."""
     if not request.is_call:
         return []
-    tries = line(f"Tried {request.repeats + 1} times.", "bold") if request.repeats else BLANK
+    tries = said(f"Tried {request.repeats + 1} times.", "bold") if request.repeats else BLANK
     if request.unheard:
         # A command stays on one row, so that it can be copied.
         words = re.findall(r"`[^`]*`\S*|\S+", request.unheard)
@@ -98,16 +99,16 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
         first, *rest = flow(filter(None, [tries, *items]), width - 2, 1)
         return [line("◌ ", "warn") + first, *(gap(2) + row for row in rest)]
     waiting = "was waiting." if is_past else "is waiting, and goes on at your key."
-    waits = line(f"The agent {waiting}", "muted")
+    waits = said(f"The agent {waiting}", "muted")
     return hang(line("● ", "good"), join([tries, waits], gap()), width)
 
 
 def corner(waiting: int, unseen: int, is_past: bool) -> Line:
     if unseen > 0:
         more = f" ↓ {unseen} more line{'s' if unseen > 1 else ''} "
-        return line(more, "chip warn", ("read_on",)) + (gap() + key_hint("read_on")) * (not is_past)
+        return said(more, "chip warn", ("read_on",)) + (gap() + key_hint("read_on")) * (not is_past)
     if waiting > 1 and is_past:
-        return line("show the next", "muted", ("next_request",))
+        return said("show the next", "muted", ("next_request",))
     if waiting > 1:
         return key_hint("next_request", "next") + gap(2) + key_hint("previous_request")
     return BLANK

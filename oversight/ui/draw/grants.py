@@ -1,43 +1,48 @@
 """Grants: the preview of one, and those that stand."""
 
 from oversight.core.units import show_span
+from oversight.store.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.names import short_id
 from oversight.ui.draw.panels import titled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, clip, line, paragraphs
+from oversight.ui.words import said, worded
 from oversight.workspace.views import GrantView, RequestView, RunView
 
 
 def preview(request: RequestView, width: int) -> list[Line]:
     """The class is given whole. The call may be clipped, having been read on the card."""
     rule = line("▎ ", "warn")
-    covers = paragraphs(request.grantable or "", width - 2, "bold warn")
+    covers = paragraphs(tr(request.grantable or ""), width - 2, "bold warn")
     later = f"From now on, every agent of {short_id(request.run)} may do this without asking:"
     limits = (
         "Any other risky call still asks, also one chained to this. "
         f"{ACTIONS['revoke'].key} lists your grants and revokes them."
     )
     return [
-        *paragraphs(later, width),
+        *paragraphs(tr(later), width),
         *(rule + row for row in covers),
         BLANK,
-        line("That includes the call on the card:"),
+        said("That includes the call on the card:"),
         clip(line("▎ ", "border") + line(request.summary[: width * 2]), width),
         BLANK,
-        *paragraphs(limits, width, "muted"),
+        *paragraphs(tr(limits), width, "muted"),
     ]
 
 
 def terms(grant: GrantView, now: float) -> str:
     lasts = "whole run" if grant.until is None else f"{show_span(grant.until - now)} left"
-    return f"{lasts} · used {grant.uses}×" if grant.uses else lasts
+    return tr(f"{lasts} · used {grant.uses}×" if grant.uses else lasts)
 
 
 def rows(run: RunView, now: float, width: int) -> list[Line]:
-    items = [line(g.covers, "accent") + line(f" · {terms(g, now)}", "muted") for g in run.grants]
+    items = [
+        line(tr(g.covers), "accent") + line(f" · {terms(g, now)}", "muted") for g in run.grants
+    ]
     if not items:
         return []
     return min(
-        *(titled("Grants", items + hint, width) for hint in ([key_hint("revoke")], [])), key=len
+        *(titled(worded("Grants"), items + hint, width) for hint in ([key_hint("revoke")], [])),
+        key=len,
     )

@@ -4,6 +4,7 @@ from itertools import groupby, zip_longest
 
 from oversight.ui.actions import offered, shown_key
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, line
+from oversight.ui.words import said, worded
 from oversight.workspace.views import DeskView
 
 _MARKS = (
@@ -39,7 +40,11 @@ def help_page(width: int, *, replaying: bool = False) -> list[Line]:
         )
         for group, actions in groupby(offered(replaying=replaying), lambda action: action.group)
     ]
-    sections.append(_section("Marks", list(_REPLAY_MARKS if replaying else _MARKS), column))
+    marks = [
+        (worded(mark), style, text)
+        for mark, style, text in (_REPLAY_MARKS if replaying else _MARKS)
+    ]
+    sections.append(_section("Marks", marks, column))
     if column == width:
         return [row for section in sections for row in section][:-1]
     split = 1 if replaying else 3
@@ -49,15 +54,15 @@ def help_page(width: int, *, replaying: bool = False) -> list[Line]:
 
 
 def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> list[Line]:
-    rows = [line(title, "bold")]
+    rows = [said(title, "bold")]
     for key, style, text in entries:
-        rows += hang(fit(line(key, style), _KEY_COLUMN), line(text), width)
+        rows += hang(fit(line(key, style), _KEY_COLUMN), said(text), width)
     return [*rows, BLANK]
 
 
 def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     if view.loading:
-        return centred([line("Reading the journals…", "muted")], width, height)
+        return centred([said("Reading the journals…", "muted")], width, height)
     steps = [
         ("oversight demo", "try the desk on a scripted team"),
         *([] if view.initialised else [("oversight init", "set up this folder and your key")]),
@@ -65,12 +70,12 @@ def welcome(view: DeskView, width: int, height: int) -> list[Line]:
         ("oversight start ministries --id RUN", "begin a run with stages and budgets"),
     ]
     rows = [
-        line("No runs here yet", "bold"),
-        line("When agents work in this folder, this is your desk.", "muted"),
+        said("No runs here yet", "bold"),
+        said("When agents work in this folder, this is your desk.", "muted"),
     ]
     for command, purpose in steps:
         rows += [BLANK, line("$ ", "muted") + line(command, "bold accent")]
-        rows.append(gap(2) + line(purpose, "muted"))
+        rows.append(gap(2) + said(purpose, "muted"))
     return centred(rows, width, height)
 
 

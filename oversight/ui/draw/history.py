@@ -6,8 +6,9 @@ from typing import NamedTuple
 from oversight.core.text import name_key
 from oversight.core.units import show_budget, show_clock, show_span
 from oversight.ui.draw.names import name_of
-from oversight.ui.draw.status import day_of, status_of, time_of_day
+from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
 from oversight.ui.ink import BLANK, Line, fit, gap, join, line, styled
+from oversight.ui.words import said, worded
 from oversight.workspace.absence import used
 from oversight.workspace.views import RunView
 
@@ -42,6 +43,7 @@ def entry(run: RunView, *, is_archived: bool = False) -> Entry:
         run.source,
         run.reach,
         run.outcome or "",
+        worded(run.outcome or ""),
     )
     when = (day_of(ended), time_of_day(ended, "%b %d"), "archived" * is_archived)
     words = name_key("|".join((*fields, *when)))
@@ -67,9 +69,9 @@ def _aligned(texts: dict[str, Line], width: int) -> Line:
 
 def heading(order: str, width: int) -> Line:
     texts = {
-        name: line(f"↓{name.capitalize()}", "bold accent")
+        name: line(f"↓{worded(name.capitalize())}", "bold accent")
         if name == order
-        else line(name.capitalize(), "muted", ("sort", name) if name in ORDERS else ())
+        else said(name.capitalize(), "muted", ("sort", name) if name in ORDERS else ())
         for name in _columns(width)
     }
     return gap(2) + _aligned(texts, width)
@@ -79,7 +81,7 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     run, status = item.run, status_of(item.run)
     basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
     name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
-    title = line("archived ", "italic muted") * item.is_archived + line(run.title)
+    title = said("archived ", "italic muted") * item.is_archived + line(run.title)
     texts = {
         "ended": line(
             time_of_day(item.ended, "%b %d %H:%M" if width >= _TITLES_FROM else "%b %d"), "muted"
@@ -87,7 +89,7 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
         "run": name if width >= _TITLES_FROM else name + gap() + styled(title, "muted"),
         "title": title,
         "outcome": line(
-            f"{status.glyph} {run.outcome or status.word}",
+            f"{status.glyph} {worded(run.outcome or status.word)}",
             _OUTCOME_COLOURS.get(run.outcome or "", "muted"),
         ),
         "duration": _figure("seconds", item.duration),
@@ -101,7 +103,7 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
 
 def _figure(unit: str, amount: float | None, mark: str = "") -> Line:
     if amount is None:
-        return line("unknown", "italic muted")
+        return unknown()
     text = _duration(amount) if unit == "seconds" else show_budget(unit, amount)
     return line(text + mark, "" if amount else "muted")
 
@@ -120,5 +122,5 @@ def totals(entries: Sequence[Entry]) -> Line:
     ):
         known = [amount for item in entries if (amount := getattr(item, name)) is not None]
         floor = line("≥ ", "muted") * (len(known) < len(entries))
-        parts.append(floor + _figure(unit, sum(known)) + line(after, "muted") if known else BLANK)
+        parts.append(floor + _figure(unit, sum(known)) + said(after, "muted") if known else BLANK)
     return join(parts)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from oversight.store.language import tr
 from oversight.workspace.views import RunView
 
 _SESSION = r"([a-z]+-[0-9a-f]{4})[0-9a-f]{6}"
@@ -28,6 +29,10 @@ def name_of(run_id: str, workspace: str, room: int = 200) -> str:
     return f"{place}/{name}" if place else name
 
 
+def stage_name(run: RunView, stage: str | None) -> str:
+    return tr(stage or "", "stage", run.pipeline)
+
+
 def labels_of(run: RunView) -> Labels:
     """Sub-agents go by their runtime's label, and by a piece of their id if they share it."""
     uses = Counter(agent.label for agent in run.agents)
@@ -35,7 +40,7 @@ def labels_of(run: RunView) -> Labels:
     for agent in run.agents:
         session, _, own = agent.name.partition("/")
         if not _AGENT.fullmatch(agent.name):
-            label = agent.name
+            label = tr(agent.name, "role", run.pipeline)
         elif not own:
             label = short_id(session)
         elif agent.label and uses[agent.label] == 1:

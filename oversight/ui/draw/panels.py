@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from oversight.core.panels import Check, Checklist
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, flow, gap, join, line
+from oversight.ui.words import said
 
 _CHECK_GLYPHS = {True: line("✓ ", "good"), False: line("○ ", "muted"), None: line("? ", "muted")}
 _SPACING = 2
@@ -16,7 +17,7 @@ def checklist(panel: Checklist, width: int) -> list[Line]:
 
 def _check(check: Check) -> Line:
     words = join([line(check["label"]), line(check["detail"], "muted")], gap())
-    return _CHECK_GLYPHS[check["done"]] + words
+    return (line("✗ ", "bad") if check.get("failed") else _CHECK_GLYPHS[check["done"]]) + words
 
 
 def titled(title: str, items: Sequence[Line], width: int) -> list[Line]:
@@ -36,7 +37,7 @@ class Column(NamedTuple):
 def table(columns: Sequence[Column], width: int) -> list[Line]:
     """Empty columns are left out. Where room is short, the one with most to spare gives way."""
     columns = [column for column in columns if any(column.rows)]
-    stacks = [[line(column.heading, "muted"), *column.rows] for column in columns]
+    stacks = [[said(column.heading, "muted"), *column.rows] for column in columns]
     widths = [min(max(map(cells, stack)), width) for stack in stacks]
     while sum(widths) + _SPACING * (len(widths) - 1) > width and max(widths) > 1:
         widths[max(range(len(widths)), key=lambda i: widths[i] - columns[i].least)] -= 1

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from oversight.core.panels import MARKS, Row, Sheet
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, join, line, paragraphs, styled
+from oversight.ui.words import said
 
 _MARK_COLOURS = {"done": "good", "open": "muted", "bad": "bad", "": ""}
 _SPACING = 2
@@ -21,7 +22,7 @@ def tab(sheets: Sequence[Sheet], width: int) -> list[Line]:
 def _body(sheet: Sheet, width: int) -> list[Line]:
     rows, headings = sheet["rows"], sheet["columns"]
     if not rows:
-        return [gap(2) + line("None yet.", "italic muted")]
+        return [gap(2) + said("None yet.", "italic muted")]
     widths = _widths([headings, *(row["cells"] for row in rows)], width - 2, bool(headings))
     if widths is None:
         return [text for row in rows for text in _marked(row, _stacked(row, headings, width - 2))]

@@ -1,10 +1,13 @@
 """The glyphs, words and colours that several panes share."""
 
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
+from oversight.store.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.ink import Line, gap, line
+from oversight.ui.words import said, worded
 from oversight.workspace.views import Alarm, RunView
 
 
@@ -49,14 +52,18 @@ def key_hint(name: str, label: str = "") -> Line:
     """A bright key and a quiet verb, which can also be clicked."""
     action = ACTIONS[name]
     key = line(action.key, "bold accent", (name,))
-    return key + gap() + line(label or action.label, "muted", (name,))
+    return key + gap() + said(label or action.label, "muted", (name,))
+
+
+def unknown() -> Line:
+    return said("unknown", "italic muted")
 
 
 def time_of_day(at: float | None, pattern: str = "%H:%M:%S") -> str:
-    try:
-        return "unknown" if at is None else time.strftime(pattern, time.localtime(at))
-    except (OverflowError, OSError, ValueError):
-        return "unknown"
+    with suppress(OverflowError, OSError, ValueError):
+        if at is not None:
+            return time.strftime(tr(pattern, "dates"), time.localtime(at))
+    return worded("unknown")
 
 
 def moment(at: float | None, today: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from oversight.core.evidence import LOST
+from oversight.store.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import agents
 from oversight.ui.draw.names import Labels, labels_of, relabelled
@@ -22,6 +23,8 @@ from oversight.ui.ink import (
     spread,
     styled,
 )
+from oversight.ui.words import said, worded
+from oversight.workspace.translating import translated_row
 from oversight.workspace.views import DecisionView, EvidenceView, RunView, TimelineRow
 
 TABS = ("timeline", "agents", "evidence", "decisions", "procedure")
@@ -42,7 +45,7 @@ def title(current: str, run: RunView | None, width: int) -> Line:
             styled(
                 line(f"{ACTIONS[name].key} ", "accent")
                 + line(
-                    name.capitalize() + (f" ({count})" if count and counted else ""),
+                    worded(name.capitalize()) + (f" ({count})" if count and counted else ""),
                     "bold underline" if name == current else "muted",
                 ),
                 target=(name,),
@@ -56,15 +59,16 @@ def title(current: str, run: RunView | None, width: int) -> Line:
 
 
 def nothing(text: str) -> list[Line]:
-    return [line(text, "italic muted")]
+    return [said(text, "italic muted")]
 
 
 def timeline(
-    rows: Sequence[TimelineRow], labels: Labels, now: float, width: int, wrapped: bool
+    rows: Sequence[TimelineRow], run: RunView, now: float, width: int, wrapped: bool
 ) -> list[list[Line]]:
     """The lines of each row: one, unless `wrapped`."""
-    today, called = day_of(now), dict(labels)
-    return [_timeline_row(row, called.get(row.who, row.who), today, width, wrapped) for row in rows]
+    today, called = day_of(now), dict(labels_of(run))
+    shown = (translated_row(row, run.pipeline) for row in rows)
+    return [_timeline_row(r, called.get(r.who, r.who), today, width, wrapped) for r in shown]
 
 
 @lru_cache(maxsize=2048)
@@ -85,9 +89,9 @@ def decisions(run: RunView, now: float, width: int) -> list[Line]:
         number = "" if decision.number is None else f"#{decision.number}"
         lead = fit(line(moment(decision.at, day_of(now)), "muted"), 10)
         lead += fit(line(number, "muted"), 5) + _verb(decision)
-        signer = line(decision.signer, "muted") if decision.signer else line("unsigned", "warn")
+        signer = line(decision.signer, "muted") if decision.signer else said("unsigned", "warn")
         fate = join([_fate(decision, labels), signer])
-        row = spread(lead + line(decision.subject), fate, width)
+        row = spread(lead + line(tr(decision.subject, "subject")), fate, width)
         rows.append(styled(row, target=("seen", number[1:])) if number else row)
         if decision.note:
             rows += hang(gap(cells(lead)), line(f"“{decision.note}”", "italic muted"), width)
@@ -95,15 +99,15 @@ def decisions(run: RunView, now: float, width: int) -> list[Line]:
 
 
 def _verb(decision: DecisionView) -> Line:
-    return fit(line(decision.verb, f"bold {_VERB_COLOURS.get(decision.verb, '')}"), 9)
+    return fit(said(decision.verb, f"bold {_VERB_COLOURS.get(decision.verb, '')}"), 9)
 
 
 def _fate(decision: DecisionView, labels: Labels) -> Line:
     if decision.status == "written":
-        return line("written", "warn")
+        return said("written", "warn")
     by = f" by {relabelled(decision.obeyed_by, labels)}" if decision.obeyed_by else ""
-    fate = line(f"obeyed{by}", "good") if decision.status == "obeyed" else line("void", "bad")
-    return line("written → ", "muted") + fate
+    fate = said(f"obeyed{by}", "good") if decision.status == "obeyed" else said("void", "bad")
+    return said("written → ", "muted") + fate
 
 
 def files(items: Sequence[EvidenceView], chosen: int, most: int, width: int) -> list[Line]:
@@ -112,9 +116,9 @@ def files(items: Sequence[EvidenceView], chosen: int, most: int, width: int) -> 
     rows = []
     for index, item in enumerate(items[start : start + most], start):
         name = line("▶ " if index == chosen else "  ", "accent") + line(item.path, "bold")
-        digest = line(f"sha256 {item.digest[:8]}" if item.digest else "observed", "muted")
-        lost = line(item.status or "", "bold bad") if item.status in LOST else BLANK
-        past = line("voided round", "italic muted") if item.status == "past" else BLANK
+        digest = line(f"sha256 {item.digest[:8]}" if item.digest else worded("observed"), "muted")
+        lost = said(item.status or "", "bold bad") if item.status in LOST else BLANK
+        past = said("voided round", "italic muted") if item.status == "past" else BLANK
         about = join([lost, past, line(item.label), line(item.who, "muted"), digest])
         row = spread(name, clip(about, max(width // 3, width - cells(name) - 2)), width)
         rows.append(styled(row, "raised" if index == chosen else "", ("file", str(index))))
@@ -139,11 +143,13 @@ def aside(run: RunView | None, now: float, width: int) -> list[Line]:
         for item in run.evidence
     ]
     made = [
-        spread(_verb(d) + line(d.subject, "muted"), _fate(d, labels_of(run))[-1:], width)
+        spread(
+            _verb(d) + line(tr(d.subject, "subject"), "muted"), _fate(d, labels_of(run))[-1:], width
+        )
         for d in reversed(run.decisions)
     ]
     rows: list[Line] = []
     for name, section in zip(TABS[1:4], (team, papers, made), strict=True):
-        section = [line(name.capitalize(), "bold accent"), *(section or nothing("None yet."))]
+        section = [said(name.capitalize(), "bold accent"), *(section or nothing("None yet."))]
         rows += [*(styled(row, target=(name,)) for row in section), BLANK]
     return rows[:-1]

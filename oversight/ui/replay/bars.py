@@ -1,11 +1,14 @@
 """The rows above and below a replay, and the controls on its deck."""
 
+from oversight.store.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.bars import banner
 from oversight.ui.draw.names import short_id
 from oversight.ui.draw.status import key_hint, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, first_fitting, fit, gap, join, line, spread, styled
+from oversight.ui.replay.chart import mark_words
 from oversight.ui.replay.player import Player
+from oversight.ui.words import said
 from oversight.workspace.replay.playhead import Playhead
 from oversight.workspace.views import DeskView
 
@@ -14,14 +17,14 @@ def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
     rows = [_header(player, live, width)]
     if player.reel.origin:
         colour = "good" if player.reel.is_trusted else "warn"
-        rows += banner("EXPORT", player.reel.origin, colour, width, 2)
+        rows += banner("EXPORT", tr(player.reel.origin), colour, width, 2)
     if player.failure:
-        rows += banner("!", player.failure, "bad", width, 2)
+        rows += banner("!", tr(player.failure), "bad", width, 2)
     if stale:
         rows += banner("NOT LIVE", stale, "bad", width, 1)
     if requests := live.requests:
         newest, count = requests[-1], len(requests)
-        chip = line(f" LIVE: {count} need{'s' if count == 1 else ''} you ", "chip warn")
+        chip = said(f" LIVE: {count} need{'s' if count == 1 else ''} you ", "chip warn")
         asked = line(f" {short_id(newest.run)}  ", "bold") + line(newest.summary[:width])
         row = spread(chip + asked, gap() + key_hint("leave", "answer") + gap(), width)
         rows.append(styled(fit(row, width), "tint warn", ("leave",)))
@@ -29,17 +32,17 @@ def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
 
 
 def _header(player: Player, live: DeskView, width: int) -> Line:
-    left = line(" oversight ", "bold accent") + line(" ◀◀ REPLAY ", "chip accent") + gap()
+    left = line(" oversight ", "bold accent") + said(" ◀◀ REPLAY ", "chip accent") + gap()
     head, sighted = player.head, player.sighted
     when = time_of_day(head.position.at, "%a %b %d  %H:%M:%S") if head else ""
     right = gap(2) + line(when, "bold") + gap()
     if head and sighted and sighted[1].position == head.position:
         lead = "What you saw: " if sighted[1].is_exact else "Just before: "
         right = right if width >= 100 else gap(2) + line(when[-8:], "bold") + gap()
-        about = line(lead, "bold accent") + line(sighted[0].text)
+        about = said(lead, "bold accent") + line(mark_words(sighted[0]))
     else:
         name = BLANK if player.reel.origin else line(live.name, "bold")
-        about = join([name, line("nothing can be decided", "muted")])
+        about = join([name, said("nothing can be decided", "muted")])
     return styled(fit(spread(left + about, right, width), width), "raised")
 
 
@@ -68,14 +71,14 @@ def footer(player: Player, width: int) -> Line:
 
 def search_prompt(text: str, width: int) -> Line:
     typed = line(" / ", "chip accent") + gap() + line(text) + line("▏", "accent")
-    keys = line("enter", "bold accent") + line(" find  ", "muted")
-    keys += line("esc", "bold accent") + line(" cancel ", "muted")
+    keys = line("enter", "bold accent") + said(" find  ", "muted")
+    keys += line("esc", "bold accent") + said(" cancel ", "muted")
     return spread(typed, keys if width > cells(typed + keys) else BLANK, width)
 
 
 def transport(head: Playhead, width: int) -> Line:
     words = " ‖ Pause " if head.is_playing else " ▶ Play  "
-    play = line(words, "chip accent", ("play",)) + gap() + line("space", "bold accent", ("play",))
+    play = said(words, "chip accent", ("play",)) + gap() + line("space", "bold accent", ("play",))
     slower, faster = (
         line(f" {ACTIONS[n].key} ", "bold accent", (n,)) for n in ("slower", "faster")
     )

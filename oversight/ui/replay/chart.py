@@ -6,7 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from oversight.core.units import show_span
+from oversight.store.language import tr
 from oversight.ui.ink import BLANK, Line, Span, fit, gap, join, line
+from oversight.ui.words import said
 from oversight.workspace.replay import lanes
 from oversight.workspace.replay.index import Mark, MarkKind
 
@@ -35,6 +37,10 @@ class Axis(NamedTuple):
     def column(self, at: float) -> int:
         share = (at - self.start) / (self.end - self.start)
         return max(0, min(int(share * self.width), self.width - 1))
+
+
+def mark_words(mark: Mark) -> str:
+    return tr(mark.text, f"{mark.kind} mark")
 
 
 def _merged(cells: Iterable[Span]) -> Line:
@@ -110,4 +116,4 @@ def lane_totals(lane: lanes.Lane, until: float, width: int) -> Line:
 
 def legend(kinds: Iterable[str]) -> Line:
     shown = (DOINGS[kind] for kind in DOINGS if kind in kinds)
-    return join((line("■ ", colour) + line(word, "muted") for word, colour in shown), gap(2))
+    return join((line("■ ", colour) + said(word, "muted") for word, colour in shown), gap(2))

@@ -15,6 +15,7 @@ from oversight.ui.tabs import Loaded
 from oversight.workspace.replay.index import Mark, Position
 from oversight.workspace.replay.playhead import Playhead
 from oversight.workspace.replay.reel import Reel, Scene, Sighting
+from oversight.workspace.translating import translated_run
 from oversight.workspace.views import DeskView, TimelineRow
 
 if TYPE_CHECKING:
@@ -165,5 +166,5 @@ class Player:
 
 
 def _past(view: DeskView, scene: Scene | None) -> DeskView:
-    runs, now = ((scene.run,), scene.position.at) if scene else ((), view.now)
+    runs, now = ((translated_run(scene.run),), scene.position.at) if scene else ((), view.now)
     return DeskView(view.name, view.root, now, True, True, view.key, False, runs, (), is_past=True)

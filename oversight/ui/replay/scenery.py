@@ -6,6 +6,7 @@ from functools import cached_property
 from textual.geometry import Region
 
 from oversight.core.units import show_span
+from oversight.store.language import tr
 from oversight.ui.canvas import Pane
 from oversight.ui.deck import Deck
 from oversight.ui.draw.frame import MARGINS, Frame
@@ -18,9 +19,11 @@ from oversight.ui.lazy_rows import LazyRows
 from oversight.ui.replay import bars, chart
 from oversight.ui.replay.player import Player
 from oversight.ui.themes import Colours
+from oversight.ui.words import said
 from oversight.workspace.replay.index import Index, Mark, MarkKind
 from oversight.workspace.replay.lanes import RUN
 from oversight.workspace.replay.playhead import Playhead
+from oversight.workspace.translating import translated_row
 from oversight.workspace.views import DeskView
 
 _LEAST_DECK = 4  # two borders, the marks and the scrubber
@@ -129,7 +132,7 @@ class Scenery:
 
     def _place(self, head: Playhead) -> Line:
         place = line(f"{head.position.line:,}", "bold") + line(f"/{head.end.line:,}", "muted")
-        return line("Event ", "bold") + place
+        return said("Event ", "bold") + place
 
     def _progress(self) -> Line:
         return BLANK if (share := self.player.read_share) is None else _reading(share)
@@ -137,16 +140,16 @@ class Scenery:
     def _event(self, width: int) -> Line:
         if (scene := self.player.scene) is None:
             return BLANK
-        row, labels = scene.row, labels_of(scene.run)
+        row, labels = translated_row(scene.row, scene.run.pipeline), labels_of(scene.run)
         ago = scene.position.at - (row.at or scene.position.at)
-        lead = line(f"{show_span(ago)} after: ", "italic muted") if ago >= 5 else BLANK
+        lead = said(f"{show_span(ago)} after: ", "italic muted") if ago >= 5 else BLANK
         who, text = line(dict(labels).get(row.who, row.who)), line(row.text[:width], "muted")
         return clip(lead + join([who, line(row.what, "bold"), text], gap()), width)
 
     def _mark_row(self, drawn: Drawn, kinds: list[MarkKind]) -> Line:
         name = f"{kinds[0]}s" if len(kinds) == 1 else "moments"
         target = (f"{name[:-1]}_on",)
-        label = fit(line(name.capitalize(), "muted", target), drawn.label)
+        label = fit(said(name.capitalize(), "muted", target), drawn.label)
         count = line(f"{sum(drawn.counts[kind] for kind in kinds):,}", "muted")
         marks = chart.mark_row(drawn.firsts, kinds, drawn.axis.width)
         return label + marks + fit(count, _TOTALS + 1, right=True)
@@ -160,7 +163,7 @@ class Scenery:
 
     def _lane_row(self, drawn: Drawn, name: str, column: int) -> Line:
         lane = drawn.index.lanes[name]
-        label = fit(line(lane["label"] or short_id(name)), drawn.label - 1) + gap()
+        label = fit(line(lane["label"] or tr(short_id(name), "role")), drawn.label - 1) + gap()
         totals = chart.lane_totals(lane, drawn.end, _TOTALS + 1)
         return label + chart.lane_row(drawn.lane(name), column) + totals
 
@@ -177,12 +180,12 @@ class Scenery:
         labels = labels_of(scene.run) if scene else ()
 
         def row(number: int) -> Line:
-            mark = marks[number]._replace(text=relabelled(marks[number].text, labels))
+            mark = marks[number]._replace(text=relabelled(chart.mark_words(marks[number]), labels))
             text = _moment(mark, number < passed, today, width)
             return styled(text, "raised" * (number == passed - 1), ("mark", str(number)))
 
-        title = line("Moments ", "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
-        none = [line("Nothing stood out.", "italic muted")]
+        title = said("Moments ", "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
+        none = [said("Nothing stood out.", "italic muted")]
         pane.show(Frame(title), LazyRows(len(marks), row) if marks else none, colours)
 
 
@@ -195,4 +198,4 @@ def _moment(mark: Mark, is_passed: bool, today: str, width: int) -> Line:
 
 
 def _reading(share: float) -> Line:
-    return line("Reading ", "warn") + bar(share, 10, "warn") + line(f" {share:4.0%}", "warn")
+    return said("Reading ", "warn") + bar(share, 10, "warn") + line(f" {share:4.0%}", "warn")

@@ -1,0 +1,18 @@
+"""The dashboard's own words, in the user's language. An agent's words never come through here."""
+
+from oversight.store.language import is_english, tr
+from oversight.ui.ink import Line, Target, line
+
+
+def worded(text: str, place: str = "screen") -> str:
+    """Keeps the spaces around `text`, and finds a heading's word whatever its case."""
+    if is_english() or not (core := text.strip()):
+        return text
+    found = tr(core, place)
+    if found == core and (plain := tr(core.lower(), place)) != core.lower():
+        found = plain
+    return text.replace(core, found, 1)
+
+
+def said(text: str, style: str = "", target: Target = ()) -> Line:
+    return line(worded(text), style, target)
