@@ -1,12 +1,17 @@
 """Programs that find files and run a command on each. What they find is kept as a pattern."""
 
 import os
+from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from oversight.guard.command import NOTHING, Command, Options, Stream, joined
 from oversight.guard.findings import UNKNOWN
+from oversight.guard.places import is_within
+from oversight.guard.rules.paths import WORKSPACE_FOLDER
 
 _RUNNING = ("-exec", "-execdir", "-ok", "-okdir")
 _NAMING = ("-name", "-iname", "-path", "-ipath", "-wholename")
+_EDITORS = ("sed", "gsed", "perl", "ruby", "awk", "gawk")
 _XARGS_VALUED = "-I -n -P -L -d -s -E -a -j --jobs --max-args --max-procs --delimiter --arg-file"
 
 
@@ -31,12 +36,32 @@ def find(command: Command) -> Stream:
             command.files.write(path)
         else:
             command.files.delete(path, deep=True)
-    outputs = [
-        command.run([word.replace("{}", path) for word in action])
-        for action in actions
-        for path in found
-    ]
+    outputs = [_act(command, action, path, tests) for action in actions for path in found]
     return joined(outputs) if actions else Stream("".join(f"{path}\n" for path in found))
+
+
+def _act(command: Command, action: list[str], found: str, tests: list[str]) -> Stream:
+    writes, path = command.findings.writes, command.files.path(found)
+    before = len(writes)
+    output = command.run([word.replace("{}", found) for word in action])
+    is_edited = path in writes[before:] and os.path.basename(action[0]) in _EDITORS
+    if is_edited and _may_be_a_journal(command, path, tests):
+        command.findings.may_grant = False
+        command.ask("irreversible", "edits files in bulk and with them oversight's own record")
+    return output
+
+
+def _may_be_a_journal(command: Command, pattern: str, tests: list[str]) -> bool:
+    """Unlike a shell's wildcard, `find` goes into hidden folders unless it is told not to."""
+    start, _, name = pattern.partition("/**/")
+    is_around = is_within(command.setting.root, start or "/")
+    is_narrowed = any(
+        (test in _NAMING and (WORKSPACE_FOLDER in value or value.endswith((".*", ".*/*"))))
+        or (test == "-maxdepth" and value in ("0", "1"))
+        or test in ("-regex", "-iregex")
+        for test, value in pairwise(tests)
+    )
+    return is_around and not is_narrowed and fnmatchcase("journal.jsonl", name)
 
 
 def _sought(tests: list[str]) -> list[str]:

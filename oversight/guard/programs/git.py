@@ -1,11 +1,13 @@
 """Git."""
 
 import os
+from fnmatch import fnmatchcase
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN, shown
-from oversight.guard.places import real_path
+from oversight.guard.places import has_wildcard, is_within, real_path, resolve
 from oversight.guard.rules import names
+from oversight.guard.rules.paths import WORKSPACE_FOLDER
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --exec-path --config-env"
 _EVERYDAY = names("status log commit fetch pull merge cherry-pick revert describe shortlog tag")
@@ -142,11 +144,54 @@ def _rarer(command: Command, verb: str, args: list[str]) -> Stream | None:
             command.files.write(word)
     elif verb == "apply" and not options.has("--check --stat"):
         command.run(["patch"], command.files)
-    elif verb == "clean" and not options.has("-n --dry-run"):
-        places, paths = command.files.places, list(map(command.files.path, operands))
-        for word in operands or ["."]:
-            command.files.write(word, whole=True)
-        if not (paths and all(map(places.is_disposable, paths))):
-            command.ask("irreversible", "deletes files that git does not track")
+    elif verb == "clean":
+        _clean(command, Options(args, "-e --exclude"))
+    elif verb == "stash":
+        _stash(command, args)
     judge_effects(command)
     return Stream(OUTPUT)
+
+
+def _clean(command: Command, options: Options) -> None:
+    if options.has("-n --dry-run"):
+        return
+    places, words = command.files.places, options.operands
+    for word in words or ["."]:
+        command.files.write(word, whole=True)
+    is_kept = WORKSPACE_FOLDER in (name.strip("/") for name in options.values("-e --exclude"))
+    takes_ignored = options.has("-X") or (options.has("-x") and not is_kept)
+    if takes_ignored and (words or options.has("-d")) and _takes_in_ours(command, words or ["."]):
+        command.findings.may_grant = False
+        what = "deletes oversight's own record along with other files that git does not track"
+        command.ask("irreversible", what)
+    elif not (words and all(places.is_disposable(command.files.path(word)) for word in words)):
+        command.ask("irreversible", "deletes files that git does not track")
+
+
+def _stash(command: Command, args: list[str]) -> None:
+    action = args[0] if args and not args[0].startswith("-") else ""
+    options = Options(args[bool(action) :], "-m --message --pathspec-from-file")
+    if action not in ("", "push", "save") or not options.has("-a --a --al --all"):
+        return
+    paths = [] if action == "save" else options.operands  # `save` takes a message
+    if _takes_in_ours(command, paths or [":/"]):
+        command.findings.deny("stashes ignored files and with them oversight's own record")
+
+
+def _takes_in_ours(command: Command, pathspecs: list[str]) -> bool:
+    """Whether they may match the workspace's own folder, which git ignores."""
+    files, root = command.files, real_path(command.setting.root)
+    if not files.is_here or UNKNOWN in files.cwd:
+        return files.is_here
+    top = here = real_path(files.cwd)
+    while top != "/" and not os.path.lexists(os.path.join(top, ".git")):
+        top = os.path.dirname(top)
+    if not is_within(root, top) or (top == "/" and not is_within(here, root)):
+        return False  # another repository
+    record = os.path.join(root, WORKSPACE_FOLDER, "journal.jsonl")
+    return any(
+        spec.startswith((":", UNKNOWN))
+        or is_within(record, path := resolve(spec, here))
+        or (has_wildcard(spec) and fnmatchcase(record, path))
+        for spec in pathspecs
+    )
