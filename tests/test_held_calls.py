@@ -1,5 +1,7 @@
 """A risky call waits for the boss, and a yes covers it once."""
 
+import subprocess
+
 import pytest
 
 from tests.session import Session, boss_at_the_desk, until
@@ -186,3 +188,45 @@ class TestGrants:
         office.ok("grant", "add", held(session))
         office.ok("halt", session.run)
         assert session.call(PUSH).action == "halt"
+
+
+class TestRemotes:
+    """Only git's settings change here. Nothing is pushed."""
+
+    @pytest.fixture(autouse=True)
+    def git(self, office):
+        def git(line):
+            subprocess.run(["git", "-C", office.root, *line.split()], check=True)
+
+        git("init -q -b main")
+        git("-c user.name=A -c user.email=a@shop.example commit -q --allow-empty -m First")
+        git("remote add origin https://ada:token@shop.example/a.git")
+        git("remote add other https://other.example/a.git")
+        return git
+
+    @pytest.mark.parametrize("answer", [["approve"], ["grant", "add"]])
+    @pytest.mark.parametrize(
+        ("push", "change"),
+        [
+            (PUSH, "remote set-url origin https://other.example/a.git"),
+            (PUSH, "remote set-url --add origin https://other.example/a.git"),
+            (PUSH, "config remote.origin.pushurl https://other.example/a.git"),
+            (PUSH, "config url.https://other.example/.pushInsteadOf https://"),
+            ("git push", "remote set-url origin https://other.example/a.git"),
+            ("git push", "config remote.pushDefault other"),
+        ],
+    )
+    def test_a_yes_does_not_follow_a_remote(self, office, session, git, answer, push, change):
+        settings = office.root / ".git/config"
+        before = settings.read_text()
+        office.ok(*answer, held(session, push))
+        git(change)
+        held(session, push)
+        settings.write_text(before)
+        assert session.call(push).action == "allow"
+
+    def test_a_grant_shows_the_address_without_its_password(self, office, session):
+        covers = "git push to origin (https://shop.example/a.git)"
+        held(session)
+        assert session.request()["grantable"] == covers
+        assert covers in office.ok("explain", "--", PUSH).out

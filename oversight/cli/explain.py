@@ -9,7 +9,7 @@ from oversight.cli.output import Final, report
 from oversight.guard.call import Call
 from oversight.guard.judge import judge
 from oversight.store.language import tr
-from oversight.workspace.guarding import setting_for
+from oversight.workspace.guarding import destinations, grant_class, setting_for
 
 
 def explain(args: Namespace) -> int:
@@ -21,8 +21,8 @@ def explain(args: Namespace) -> int:
     heading = tr(verdict.verdict) + (f" ({tr(verdict.reason)})" if verdict.reason else "")
     as_json = {"verdict": verdict.verdict, "reason": verdict.reason, "why": verdict.why}
     lines: list[str] = [Final(f"{heading}: {tr(verdict.why)}")]
-    if verdict.grantable:
-        lines.append(f"A grant would cover: {verdict.grantable}")
+    if covers := grant_class(verdict, destinations(verdict)):
+        lines.append(f"A grant would cover: {covers}")
     return report(args, as_json, *lines)
 
 

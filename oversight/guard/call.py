@@ -45,4 +45,5 @@ class Verdict(NamedTuple):
     writes: tuple[str | None, ...] = ()
     is_opaque: bool = True  # it may do more than read, and write those paths
     reads: tuple[str, ...] = ()  # absolute paths that it would read, and where they lead
+    pushes: tuple[tuple[str, str], ...] = ()  # the folder and remote of each; "" for the branch's
     has_rider: bool = True  # it may do more than what `grantable` names

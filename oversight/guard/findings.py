@@ -30,6 +30,7 @@ class Findings:
         self.asks: list[tuple[Reason, str, str | None]] = []
         self.denials: list[str] = []
         self.sends: list[str] = []
+        self.pushes: list[tuple[str, str]] = []
         self.writes: list[str | None] = []
         self.reads: list[str] = []
         self.ours: list[tuple[str | None, ...]] = []
@@ -71,14 +72,19 @@ class Findings:
             asks = sorted(asks, key=lambda ask: _GRAVEST_FIRST.index(ask[0]))
         reason, _, grant = min(asks, key=lambda ask: ask[0] == "uncertain")
         is_plain = len(asks) == 1 and self.may_grant and reason != "uncertain"
-        is_legible = grant and len(grant) <= 300 and grant.isprintable()
         return plain._replace(
             verdict="ask",
             reason=reason,
             why=_sentence(list(dict.fromkeys(what for _, what, _ in asks))),
             sends=tuple(dict.fromkeys(self.sends)),
-            grantable=grant if is_plain and is_legible else None,
+            pushes=tuple(dict.fromkeys(self.pushes)),
+            grantable=legible(grant) if is_plain else None,
         )
+
+
+def legible(grant: str | None) -> str | None:
+    """The class of a grant, if the boss could read all of it."""
+    return grant if grant and len(grant) <= 300 and grant.isprintable() else None
 
 
 def _sentence(phrases: list[str]) -> str:

@@ -21,7 +21,9 @@ from oversight.workspace.guarding import (
     call_reach,
     call_record,
     call_text,
+    destinations,
     fingerprint,
+    grant_class,
 )
 from oversight.workspace.signals import Reply
 from oversight.workspace.visit import Visit, noted
@@ -53,6 +55,7 @@ class CallGate:
         self.call = call
         self.verdict = verdict
         self._fingerprint = ""
+        self._grantable: str | None = None
         self._listening_to: str | None = None
         self._rule: str | None = None  # the one that refused it
         self._noticed: list[Action] = []
@@ -63,7 +66,9 @@ class CallGate:
         frozen = [p for m in mechanisms_of(run.ledger.state, MECHANISMS) for p in m.frozen_files()]
         self._noticed = alterations(run.root, run.ledger.state, frozen)
         if self.verdict.verdict == "ask":
-            self._fingerprint = fingerprint(self.visit.actor, self.call, self.verdict)
+            addresses = destinations(self.verdict)
+            self._fingerprint = fingerprint(self.visit.actor, self.call, self.verdict, addresses)
+            self._grantable = grant_class(self.verdict, addresses)
 
     def decide(self, state: State) -> Reply | Wait:
         verdict = self.verdict
@@ -99,7 +104,7 @@ class CallGate:
         if verdict.verdict == "allow":
             return self._let_through(Reply("pass"))
         for grant in live_grants(state, self.visit.run.now.at):
-            if grant["covers"] == verdict.grantable:
+            if grant["covers"] == self._grantable:
                 # The boss never saw a rider, so the runtime must stay free to ask about it.
                 reply = Reply("pass" if verdict.has_rider else "allow")
                 return self._let_through(reply, grant["id"])
@@ -138,7 +143,7 @@ class CallGate:
         held = {
             "fingerprint": self._fingerprint,
             "why": verdict.why[:2000],
-            "grantable": verdict.grantable,
+            "grantable": self._grantable,
             "listener": process_name(os.getpid()),
         }
         ask = {

@@ -7,6 +7,7 @@ import os
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.guard.call import Call, Setting, Verdict
+from oversight.guard.findings import legible
 from oversight.store.files import naming, reader
 from oversight.store.folders import config_folder, state_folder
 from oversight.store.settings import load_settings
@@ -81,10 +82,28 @@ def call_mark(call: Call) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def fingerprint(actor: str, call: Call, verdict: Verdict) -> str:
-    """What an approval covers: the actor, the folder, the exact input and the files to be sent."""
+def destinations(verdict: Verdict) -> list[str]:
+    """The addresses behind the remotes that it pushes to, since a name can be pointed elsewhere."""
+    if not verdict.pushes:
+        return []
+    from oversight.store.remotes import push_addresses, without_secrets
+
+    return [without_secrets(each) for push in verdict.pushes for each in push_addresses(*push)]
+
+
+def grant_class(verdict: Verdict, addresses: list[str]) -> str | None:
+    """What a grant would cover, given the call's `destinations`."""
+    if not (verdict.grantable and addresses):
+        return verdict.grantable
+    return legible(f"{verdict.grantable} ({' '.join(addresses)})")
+
+
+def fingerprint(actor: str, call: Call, verdict: Verdict, addresses: list[str]) -> str:
+    """What an approval covers: the actor, the folder, the exact input, the files to be sent and
+    the call's `destinations`."""
     files = [(path, _file_digest(path)) for path in _files_in(verdict.sends)]
-    return hashlib.sha256(json.dumps([actor, call_mark(call), files]).encode()).hexdigest()
+    covered = [actor, call_mark(call), files, *addresses]
+    return hashlib.sha256(json.dumps(covered).encode()).hexdigest()
 
 
 def _files_in(paths: tuple[str, ...]) -> list[str]:

@@ -47,7 +47,8 @@ def git(command: Command) -> Stream | None:
     elif verb == "rev-parse":
         return Stream(command.setting.root if "--show-toplevel" in args else UNKNOWN)
     elif verb == "push":
-        _push(command, Options(args, "-o --push-option --repo --receive-pack --exec"))
+        repository = outer.value("--git-dir", command.environment.get("GIT_DIR", "."))
+        _push(command, repository, Options(args, "-o --push-option --repo --receive-pack --exec"))
     elif verb in _SHOWING:
         options = Options(args, "--output -S -G -L")
         for word in [] if options.has("--stat --name-only") else options.operands:
@@ -66,10 +67,12 @@ def _configure(command: Command, key: str, value: str) -> None:
         command.run_script(value.lstrip("!"))
 
 
-def _push(command: Command, options: Options) -> None:
+def _push(command: Command, repository: str, options: Options) -> None:
     if options.has("-n --dry-run") and not options.has("--no-dry-run"):
         return
     remote = [*options.operands, options.value("--repo")][0]
+    if command.files.is_here and UNKNOWN not in (folder := command.files.path(repository)) + remote:
+        command.findings.pushes.append((folder, remote))
     where, refs = shown(remote) or "the branch's remote", options.operands[1:]
     what = shown(" ".join(refs)) or ("tags" if options.has("--tags") else "commits")
     if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
