@@ -1,7 +1,10 @@
+import fcntl
 import json
 import os
 import signal
 import sys
+import termios
+from contextlib import contextmanager
 
 import pytest
 
@@ -10,6 +13,11 @@ from tests.session import Session, until
 
 # It ignores SIGTERM, as does the child that it starts, and says who they are.
 STUBBORN = "trap '' TERM; sleep 60 & echo $$ $!; wait"
+
+
+def is_stopped(pid):
+    with open(f"/proc/{pid}/stat") as file:
+        return file.read().split()[2] == "T"
 
 
 @pytest.fixture(autouse=True)
@@ -52,18 +60,64 @@ def test_a_missing_command_is_127_and_leaves_no_agent_at_work(office):
 def test_a_passed_limit_pauses_the_command_until_it_is_raised(office):
     process = office.spawn("exec", "R1", "--", "sh", "-c", "echo $$; exec sleep 60")
     pid = int(process.stdout.readline())
-
-    def is_stopped():
-        with open(f"/proc/{pid}/stat") as file:
-            return file.read().split()[2] == "T"
-
     office.ok("spend", "R1", "--tokens", 101)
-    until(is_stopped)
-    office.ok("approve", office.status()["requests"][0]["id"])
-    until(lambda: not is_stopped())
+    until(lambda: is_stopped(pid))
+    request = office.status()["requests"][0]["id"]
+    assert process.stderr.readline() == (
+        "oversight: Tokens passed the limit: 101 of 100. "
+        f"The command is paused until the boss answers {request}.\n"
+    )
+    office.ok("approve", request)
+    assert process.stderr.readline() == "oversight: The command goes on.\n"
+    assert not is_stopped(pid)
     os.kill(process.pid, signal.SIGTERM)
     process.communicate(timeout=30)
     assert process.returncode == 128 + signal.SIGTERM
+
+
+@contextmanager
+def paused(office, script, **options):
+    """`exec` and the id of its command, which has run the script and been paused since."""
+    program = f"import os, signal, time; {script}; print(os.getpid(), flush=True); time.sleep(60)"
+    with office.spawn("exec", "R1", "--", sys.executable, "-c", program, **options) as process:
+        try:
+            pid = int(process.stdout.readline())
+            office.ok("spend", "R1", "--tokens", 101)
+            assert "paused" in process.stderr.readline()
+            yield process, pid
+        finally:
+            office.ok("halt", "R1")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_a_signal_ends_a_paused_command(office, number):
+    with paused(office, f"signal.signal({number:d}, signal.SIG_DFL)") as (process, _):
+        process.send_signal(number)
+        assert process.wait(timeout=30) == 128 + number
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_command_that_outlives_the_signal_is_paused_again(office):
+    with paused(office, "signal.signal(15, lambda *_: os.write(1, b'heard\\n'))") as (process, pid):
+        process.terminate()
+        assert process.stdout.readline() == "heard\n"
+        until(lambda: is_stopped(pid))
+
+
+def test_ctrl_c_ends_a_paused_command(office):
+    keyboard, terminal = os.openpty()
+    own_terminal = {
+        "stdin": terminal,
+        "start_new_session": True,
+        "preexec_fn": lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    }
+    with (
+        open(keyboard, "wb", buffering=0) as keys,
+        open(terminal, "rb"),
+        paused(office, "signal.signal(2, signal.SIG_DFL)", **own_terminal) as (process, _),
+    ):
+        keys.write(b"\x03")
+        assert process.wait(timeout=30) == 128 + signal.SIGINT
 
 
 def test_watch_holds_calls_and_streams_what_needs_the_boss(office):

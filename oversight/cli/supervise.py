@@ -1,10 +1,12 @@
 """`exec`: its exit status is the command's, so our own troubles use the shell's high numbers."""
 
 from argparse import Namespace
+from contextlib import suppress
 
 from oversight.cli.context import our_run, root_of
 from oversight.cli.output import warn
 from oversight.core.errors import OversightError
+from oversight.core.state import Request
 from oversight.procedures.screening import screen
 from oversight.procedures.supervise import Supervisor
 from oversight.workspace.workspace import Workspace
@@ -12,12 +14,21 @@ from oversight.workspace.workspace import Workspace
 _REFUSED_OR_HALTED, _CANNOT_RUN, _NOT_FOUND = 125, 126, 127
 
 
+class _Announcing(Supervisor):
+    def announce(self, stop: Request | None) -> None:
+        news = "The command goes on."
+        if stop:
+            news = f"{stop['text']} The command is paused until the boss answers {stop['id']}."
+        with suppress(OSError):  # nobody may be reading any more, which is no reason to end it
+            warn(f"oversight: {news}")
+
+
 def supervise(args: Namespace) -> int:
     try:
         run = our_run(Workspace(root_of(args)), args.run)
         if not args.team:
             screen(run, args.command)
-        return Supervisor(run, args.command).supervise()
+        return _Announcing(run, args.command).supervise()
     except OversightError as error:
         warn(f"oversight: {error}")
         return _REFUSED_OR_HALTED

@@ -5,7 +5,7 @@ import shlex
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from oversight.core.errors import OversightError, Refusal
@@ -34,6 +34,8 @@ class Supervisor:
         self.name = f"exec-{os.urandom(3).hex()}"
         self._call = {"actor": self.name, "id": self.name, "summary": shlex.join(command)[:200]}
         self._is_paused = False
+        self._has_terminal = False  # taken from the command while it is paused
+        self._spared_until = 0.0
 
     def supervise(self) -> int:
         """The command's exit status. Raises a Refusal if it may not start, or had to be ended."""
@@ -56,7 +58,10 @@ class Supervisor:
         return subprocess.Popen(self.command, env=environment, process_group=0)
 
     def attending(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[None]:
-        return _in_the_foreground(child.pid)
+        return _in_the_foreground(child.pid, self._spare)
+
+    def announce(self, stop: Request | None) -> None:
+        """The command has been paused for this passed limit or, with None, goes on."""
 
     def look(self) -> list[Request]:
         """The open requests. Called again and again; an exception from here ends the command."""
@@ -85,17 +90,30 @@ class Supervisor:
         self.run.record(("agent", {**names, "status": status, "label": label}))
 
     def _follow(self, child: subprocess.Popen[bytes]) -> int:
+        announced = None
         while (status := child.poll()) is None:
-            self._set_paused(child, any(request["budget"] for request in self.look()))
+            stop = next((request for request in self.look() if request["budget"]), None)
+            self._set_paused(child, bool(stop) and time.monotonic() >= self._spared_until)
+            if (self._is_paused or not stop) and announced != (stop and stop["id"]):
+                announced = stop and stop["id"]
+                self.announce(stop)
             time.sleep(_POLL_SECONDS)
         return status if status >= 0 else 128 - status
+
+    def _spare(self) -> None:
+        """A stopped process acts on no signal, so it gets a moment to, and is then paused again."""
+        self._spared_until = time.monotonic() + GRACE_SECONDS
 
     def _set_paused(self, child: subprocess.Popen[bytes], is_over: bool) -> None:
         if is_over and not self._is_paused:
             # Under the lock, so that no process is frozen while holding it.
             with suppress(Refusal), self.works_in.changing(patience=0):
                 self._is_paused = _signal_group(child.pid, signal.SIGSTOP)
+                # Otherwise Ctrl-C would go only to processes that cannot hear it.
+                self._has_terminal = _pass_terminal(child.pid, os.getpgrp())
         elif self._is_paused and not is_over:
+            if self._has_terminal:
+                _pass_terminal(os.getpgrp(), child.pid)
             self._is_paused = not _signal_group(child.pid, signal.SIGCONT)
 
     def _finish(self, status: int | None) -> None:
@@ -132,16 +150,27 @@ def _end_group(child: subprocess.Popen[bytes]) -> None:
     child.wait()
 
 
-@contextmanager
-def _in_the_foreground(group: int) -> Iterator[None]:
-    """Give the group our signals and our terminal, as a shell would."""
-    handlers = {n: signal.signal(n, lambda n, _: _signal_group(group, n)) for n in _FORWARDED}
-    handlers[signal.SIGTTOU] = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    has_terminal = False
+def _pass_terminal(holder: int, group: int) -> bool:
     with suppress(OSError):
-        if has_terminal := os.tcgetpgrp(0) == os.getpgrp():
+        if os.tcgetpgrp(0) == holder:
             os.tcsetpgrp(0, group)
-            _signal_group(group, signal.SIGCONT)  # it may have read the terminal too early
+            return True
+    return False
+
+
+@contextmanager
+def _in_the_foreground(group: int, on_signal: Callable[[], None]) -> Iterator[None]:
+    """Give the group our signals and our terminal, as a shell would."""
+
+    def forward(number: int, _: object) -> None:
+        on_signal()
+        _signal_group(group, number)
+        _signal_group(group, signal.SIGCONT)
+
+    handlers = {number: signal.signal(number, forward) for number in _FORWARDED}
+    handlers[signal.SIGTTOU] = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    if has_terminal := _pass_terminal(os.getpgrp(), group):
+        _signal_group(group, signal.SIGCONT)  # it may have read the terminal too early
     try:
         yield
     finally:
