@@ -1,3 +1,4 @@
+import pytest
 from markdown_it import MarkdownIt
 
 from oversight.store.keys import load_key
@@ -5,6 +6,7 @@ from oversight.store.pipelines import load_pipeline
 from oversight.workspace.boss import Boss, Seen, seen_now
 from tests.records.driver import HOSTILE, observe_a_board, sections
 from tests.runtimes.transcripts import append, claude_prompt, claude_response
+from tests.session import Session
 from tests.support import FakeClock, Office
 
 
@@ -113,3 +115,40 @@ def test_a_damaged_run_says_so_and_is_left_as_it_is(office):
 
     assert any("Line 2" in cells[-1] for cells in told["Alarms"])
     assert journal.read_bytes() == damaged
+
+
+@pytest.mark.parametrize("when", ["before the answer", "as it is told", "on a repeat"])
+def test_a_denial_whose_call_ran_is_never_told_as_obeyed(office, when):
+    session = Session(office)
+    session.call("npm publish")
+    office.ok("deny", session.request()["id"])
+    session.call("git push")
+    if when == "before the answer":
+        session.finish_call()
+    office.ok("deny", session.request()["id"])
+    for moment in ("as it is told", "on a repeat"):
+        session.call("git push")
+        if when == moment:
+            session.finish_call()
+    office.ok("close", session.run)
+
+    told = sections(office, session.run)
+
+    assert office.alarms(session.run) == []
+    assert dict(told["Outcome"])["Denied, but ran"] == "git push"
+    assert [r[4] for r in told["Requests"]] == ["denied", "denied; the call ran without approval"]
+    statuses = [r[-1] for r in told["Decisions"][:2]]
+    assert statuses == [f"obeyed by {session.run}", "not obeyed: a denied call ran"]
+
+
+@pytest.mark.parametrize("is_of_all", [False, True])
+def test_nor_is_a_halt_under_which_a_call_ran(office, is_of_all):
+    session = Session(office)
+    for has_run in (False, True):
+        office.ok("halt", "--all" if is_of_all else session.run)
+        session.call("make")
+        if has_run:
+            session.finish_call()
+        office.ok("reopen", "--all" if is_of_all else session.run)
+    halts = [r[-1] for r in sections(office, session.run)["Decisions"] if r[2] == "halt"]
+    assert halts == [f"obeyed by {session.run}", "not obeyed: a denied call ran"]
