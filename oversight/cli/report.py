@@ -14,6 +14,7 @@ def print_report(args: Namespace) -> int:
         account = report_of(found)
     as_json = {
         "run": run_json(account.view),
+        "damage": account.damage,
         "waited_seconds": account.waited,
         "sections": account.sheets,
         "markdown": "\n".join([*account.markdown(), ""]),

@@ -22,14 +22,15 @@ def what_if(args: Namespace) -> int:
     policy = load_policy(path_of(args, args.policy))
     with recorded(args, args.run) as found:
         trial = try_policy(found, policy)
-    heading = f"{found.id} under {args.policy}"
-    return report(args, _as_json(found.id, trial), heading, *_calls(trial), *_limits(trial))
+    heading = [f"{found.id} under {args.policy}", *[f"! {trial.damage}"] * bool(trial.damage)]
+    return report(args, _as_json(found.id, trial), *heading, *_calls(trial), *_limits(trial))
 
 
 def _as_json(run_id: str, trial: Trial) -> dict[str, Any]:
     calls, stalls = trial.calls, trial.stalls
     return {
         "run": run_id,
+        "damage": trial.damage,
         "calls": None if calls is None else {k: calls[k] for k in ("same", "changed", "too_short")},
         "changed": [
             _call_json(c.past) | _verdict_json(c.verdict) | {"by_policy": c.by_policy}

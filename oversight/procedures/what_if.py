@@ -51,11 +51,14 @@ class Trial(NamedTuple):
     too_short: list[Unjudged]
     limits: list[Limit]
     stalls: list[tuple[float, float]] | None  # when each began, and its length; None if not tried
+    damage: str | None
 
 
 def try_policy(found: Found, policy: Policy) -> Trial:
     if found.observed:
-        return Trial(None, [], [], list(_observed_limits(found, policy.limits)), None)
+        return Trial(
+            None, [], [], list(_observed_limits(found, policy.limits)), None, found.damage()
+        )
     state = found.ledger.state
     limits = (policy.session_limits if state["id"] in state["sessions"] else {}) | policy.limits
     meter = _Meter(found.id, found.workspace.given, limits, policy.stall_after)
@@ -63,7 +66,7 @@ def try_policy(found: Found, policy: Policy) -> Trial:
     state = found.state()
     meter.conclude(state, found.workspace.clock())
     stalls = list(meter.stalls.values()) if policy.stall_after else None
-    trial = Trial(Counter(), [], [], meter.results, stalls)
+    trial = Trial(Counter(), [], [], meter.results, stalls, found.damage(state))
     _try_calls(found, policy, trial)
     return trial
 

@@ -63,6 +63,17 @@ class Found(NamedTuple):
         noticed = [] if self.export else alterations(self.run.root, self.run.ledger.state)
         return self.run.current(self.workspace.surroundings(), noticed)
 
+    def damage(self, state: State | None = None) -> str | None:
+        """A warning to put before the figures of a journal that has just been read."""
+        cursor = self.ledger.cursor
+        if cursor["newer"]:
+            return "A newer oversight has written this journal, so these figures may be wrong."
+        findings = self.export and self.export.manifest["findings"]
+        if not (cursor["skipped"] or findings or (state and state["losses"])):
+            return None
+        warning = "This run's record is damaged, so these figures may be wrong."
+        return warning if self.observed else f"{warning} `oversight check` says where."
+
     def view(self, state: State | None = None) -> RunView:
         now = self.workspace.clock()
         if self.observed:

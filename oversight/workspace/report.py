@@ -31,6 +31,7 @@ class Report(NamedTuple):
     view: RunView
     waited: float | None  # seconds with a request open; unknown for another tool's run
     sheets: list[Sheet]
+    damage: str | None
 
     def markdown(self) -> list[str]:
         title = f": {escaped(self.view.title)}" if self.view.title else ""
@@ -39,7 +40,9 @@ class Report(NamedTuple):
 
 def report_of(found: Found) -> Report:
     report = _of_anothers(found) if found.observed else _of_ours(found)
-    return report._replace(sheets=[sheet for sheet in report.sheets if sheet["rows"]])
+    warning = [row("Warning", report.damage, bad=True)] if report.damage else []
+    sheets = [_sheet("Damage", "", warning), *report.sheets]
+    return report._replace(sheets=[sheet for sheet in sheets if sheet["rows"]])
 
 
 def _of_ours(found: Found) -> Report:
@@ -74,7 +77,7 @@ def _of_ours(found: Found) -> Report:
         _evidence(found, view, state),
         *_panels(view),
     ]
-    return Report(view, round(account.held["waiting"], 3), sheets)
+    return Report(view, round(account.held["waiting"], 3), sheets, found.damage(state))
 
 
 def _of_anothers(found: Found) -> Report:
@@ -93,7 +96,7 @@ def _of_anothers(found: Found) -> Report:
         *_panels(view),
         _sheet("History", "When|Who|What|Particulars", _latest(history)),
     ]
-    return Report(view, None, sheets)
+    return Report(view, None, sheets, found.damage())
 
 
 def _sheet(title: str, columns: str, rows: list[Row]) -> Sheet:

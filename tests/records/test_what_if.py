@@ -118,3 +118,26 @@ def test_a_mistake_in_a_policy_is_named(office, policy, cause):
     office.write("policy.toml", policy)
     result = office.cli("replay", office.start(), "--policy", "policy.toml")
     assert (result.code, "policy.toml: " in result.err, cause in result.err) == (1, True, True)
+
+
+@pytest.mark.parametrize("damage", ["edited", "first line", "cut back", "cut back and reopened"])
+def test_a_damaged_runs_figures_come_after_a_warning(office, session, damage):
+    assert tried(office, session.run, POLICY)["damage"] is None
+    assert office.ok("report", session.run, "--json").json["damage"] is None
+    journal = office.journal(session.run)
+    lines = journal.read_bytes().splitlines(keepends=True)
+    if damage.startswith("cut back"):
+        del lines[-3:]
+    else:
+        lines[0 if damage == "first line" else 5] = b"{}\n"
+    journal.write_bytes(b"".join(lines))
+    if damage.endswith("reopened"):
+        office.ok("reopen", session.run)
+
+    warning = tried(office, session.run, POLICY)["damage"]
+
+    assert warning.startswith("This run's record is damaged, so these figures may be wrong.")
+    assert tried(office, session.run, POLICY, as_json=False).splitlines()[1] == f"! {warning}"
+    report = office.ok("report", session.run, "--json").json
+    assert report["sections"][0]["rows"][0]["cells"] == ["Warning", warning]
+    assert report["damage"] == warning
