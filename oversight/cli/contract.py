@@ -16,6 +16,7 @@ from oversight.procedures.contract.gating import gating, rescans, scanning
 from oversight.procedures.contract.looking import Inspector
 from oversight.procedures.contract.turns import require_turn
 from oversight.store.kept import Kept
+from oversight.store.language import tr
 from oversight.workspace.contract_record import contract_of
 from oversight.workspace.run import Run
 from oversight.workspace.workspace import Workspace
@@ -50,7 +51,7 @@ def _findings(run: Run) -> tuple[Data, list[str]]:
     flags, points = views.flags_of(own), views.confidence(state, own, own["clauses"])
     marks = {True: MARKS["done"], False: MARKS["bad"], None: MARKS["open"]}
     lines = [f"{flag['level']} ({flag['rule']}): {flag['why']}" for flag in flags]
-    lines += (f"{marks[point.done]} {point.label}: {point.evidence}" for point in points)
+    lines += (f"{marks[point.done]} {tr(point.label)}: {point.evidence}" for point in points)
     return {
         "flags": [{k: v for k, v in flag.items() if k != "mark"} for flag in flags],
         "checklist": [{"label": p.label, "done": p.done, "evidence": p.evidence} for p in points],

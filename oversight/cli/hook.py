@@ -83,4 +83,10 @@ def _respond(name: str, hooks: Any, signal: Signal, folder: str | None) -> Reply
         return Reply("deny", "This is oversight's probe, and the hook works.")
     if folder is None and not workspace.own.is_present():
         return Reply("pass")  # a hook set up for every project, in one that nobody oversees
-    return respond(workspace, runtime, signal, os.environ.get("OVERSIGHT_RUN"))
+    reply = respond(workspace, runtime, signal, os.environ.get("OVERSIGHT_RUN"))
+    if not reply.message:
+        return reply
+    from oversight.store.language import follow_settings_of, tr
+
+    follow_settings_of(lambda: workspace.root)
+    return reply._replace(message="\n".join(map(tr, reply.message.split("\n"))))

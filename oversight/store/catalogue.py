@@ -22,7 +22,9 @@ _HOLE = re.compile(r"\{(\d+)(?::([\w ]+))?\}")
 _WORD = re.compile(r"[A-Za-z]{2,}")
 _SENTENCE_END = re.compile(r"(?<=[^.\s][.?!])( +)")
 _CLAUSE_END = re.compile(r"(, and |; |, | · | and )")
-_NOT_IN_A_SUBJECT = (". ", ": ", " · ")
+_NOT_IN_A_SUBJECT = (". ", ": ", "; ", " · ")
+_SMALL_WORDS = {"and", "as", "at", "by", "for", "from", "in", "is", "of", "on", "the", "to", "with"}
+_PHRASE = re.compile(r"[A-Za-z]{2},? [A-Za-z]|[.?]$")
 
 
 class Catalogue:
@@ -131,11 +133,10 @@ class _Attempt:
     def _quotes_to_the_end(self, sentence: str) -> bool:
         """As "The boss's note: {0}" does, whatever the note's later sentences look like."""
         for template in self._catalogue.candidates("ours", sentence):
-            if (values := _match(template, sentence)) and _WORD.search(template):
-                last = f"{{{len(values) - 1}}}"
-                return (
-                    template.endswith(last) and last in f"{self._catalogue.entry('ours', template)}"
-                )
+            if _match(template, sentence) and not _is_weak(template):
+                quoted = template.rpartition(": ")[2]
+                is_copied = quoted in f"{self._catalogue.entry('ours', template)}"
+                return bool(_HOLE.fullmatch(quoted)) and is_copied
         return False
 
     def _sentence(self, text: str) -> str | None:
@@ -166,6 +167,8 @@ class _Attempt:
         for number, inner, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             value = values[int(number)]
             found = self.within(value, inner) if inner else None
+            if not found and _is_swallowed(value, template, number):
+                return None
             is_ours = is_ours or found is not None
             shown = _spaced(_spaced(shown, found or value), after)
         return shown if is_ours else None
@@ -184,10 +187,29 @@ def _match(template: str, text: str) -> list[str] | None:
         start = at + len(literal)
     values.append(text[start:end])
     # With nothing before it, the first must not swallow the words of another template.
-    is_loose = not head and _WORD.search(template) and not template.startswith("{0}:")
-    if is_loose and (not values[0] or any(mark in values[0] for mark in _NOT_IN_A_SUBJECT)):
+    if _is_subject(template) and (not values[0] or any(m in values[0] for m in _NOT_IN_A_SUBJECT)):
         return None
     return values
+
+
+def _is_subject(template: str) -> bool:
+    return template.startswith("{0}") and template[3:4] != ":" and bool(_WORD.search(template))
+
+
+def _is_swallowed(value: str, template: str, number: str) -> bool:
+    """Whether `value` in that placeholder more likely means that this is the wrong template."""
+    if not _WORD.search(template):
+        return False
+    is_open_end = template.endswith(f"{{{number}}}") and template[-5:-3] not in (": ", "· ")
+    if is_open_end and (value.endswith(".") or "; " in value):
+        return True
+    is_subject = template.startswith(f"{{{number}}} ")
+    return (is_subject or _is_weak(template)) and bool(_PHRASE.search(value))
+
+
+def _is_weak(template: str) -> bool:
+    """Like "{0} in {1}", which would fit half of all sentences."""
+    return set(_WORD.findall(template.lower())) <= _SMALL_WORDS
 
 
 def _spaced(left: str, right: str) -> str:

@@ -38,7 +38,7 @@ class Decisions:
     async def decide(self, action: str, sight: Sight, press: Press) -> None:
         name = action.removesuffix("_noted")
         if why := sight.unavailable(name) or sight.too_soon(name, press):
-            self._board.say(f"Cannot {name.replace('_', ' ')}. {why}", "warn")
+            self._board.say(tr(f"Cannot {name.replace('_', ' ')}.") + f" {tr(why)}", "warn")
             return
         desk, run, request = self._desk, sight.run, sight.request
         if request and name in ("approve", "deny"):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from oversight.store.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.arming import Press
 from oversight.workspace.views import DeskView, RequestView, RunView
@@ -40,7 +41,8 @@ class Sight(NamedTuple):
                 return "No run is selected."
             for verb, why in run.unavailable.items():
                 if verb == name == "reopen" and run.before_reopening:
-                    return f"{why} {ACTIONS['override'].key} overrides that, with your reason."
+                    key = ACTIONS["override"].key
+                    return f"{why} " + tr(f"Press {key} to override that, with your reason.")
                 if verb == name:
                     return why
         if name == "override" and not (run and run.before_reopening):

@@ -64,7 +64,7 @@ def checklist(title, *items):
 
 
 def request(summary="curl -X POST https://partner.example/prices -d @org/prices.json", **changes):
-    effect = "Approving lets works do this once. Denying tells it no."
+    effect = "Approving lets works do this once; denying tells it no."
     asked = RequestView(
         "PILOT-001.1", "PILOT-001", "d1", "external", summary, effect, "works", True, NOW - 42
     )
@@ -89,7 +89,7 @@ def run(run_id="PILOT-001", title="Publish the price list", **changes):
             Gauge("seconds", 1100, 2400, "measured", (), 1300),
             Gauge("retries", 1, 2, "measured"),
         ),
-        checklists=(checklist("Dual signature", ("chancellery", True, ""), ("war", True, "")),),
+        checklists=(checklist("Dual sign", ("chancellery", True, ""), ("war", True, "")),),
         agents=(
             AgentView("works", ("works",), True, NOW - 42, "noted", 14_200),
             AgentView("中书省", ("secretariat",), False, NOW - 700, "completed draft", None),
@@ -126,7 +126,7 @@ _BUDGET = request(
     "Tokens passed the limit: 31.4k of 30k.",
     reason="budget",
     who="",
-    effect="Approving raises the limit by 15k, to 45k; denying locks the run.",
+    effect="Approving raises the limit by 15k, to 45k; denying locks the run and sends it to justice.",
     is_stop_loss=True,
     judge="justice",
 )
@@ -185,7 +185,7 @@ def session(run_id=CLAUDE, title="Release the new checkout · release/2.4", **ch
 
 
 def held(**changes):
-    effect = "Pushes the branch release/2.4 to origin."
+    effect = "Pushes release/2.4 to origin."
     call = request(PUSH, id=f"{CLAUDE}.9d2e", run=CLAUDE, effect=effect, who=CLAUDE, actor=CLAUDE)
     call = call._replace(is_call=True, grantable="git push to origin")._replace(**changes)
     return session(state="waiting", why_quiet="boss", requests=(call,))

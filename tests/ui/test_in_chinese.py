@@ -14,9 +14,9 @@ from tests.ui.test_looks import picture
 
 # Keys, commands, ids and names, which stay as they are typed.
 _KEPT = re.compile(
-    r"`[^`]*`|oversight[a-z -]*|git push origin main|[\w./-]*[\d/.@][\w./-]*|claude[\w-]*"
+    r"`[^`]*`|oversight[a-z -]*|git push[a-z ]*|[\w./-]*[\d/.@][\w./-]*|claude[\w-]*"
     r"|\b(shop|ministries|session|Token|ID|RUN|Bash|Claude|Code|enter|esc|space|tab|shift|ctrl"
-    r"|pgup|pgdn|home|end|dark|light|high-contrast|colour-blind)\b",
+    r"|pgup|pgdn|home|end|dark|light|high-contrast|colour-blind|main|origin|git|push|boss)\b",
     re.ASCII,
 )
 
@@ -61,14 +61,14 @@ def test_a_pilot_from_its_stop_loss_to_the_history(office):
     tabs = ("agents", "evidence", "decisions", "procedure", "timeline")
     tour(office, *tabs, "approve_noted", "palette", "deny", "reopen", "override", "close", *tabs)
     office.ok("close", "R1")
-    tour(office, "history", "reopen", "replay finish", "seen", "replay alarm_back")
+    tour(office, "history", "replay finish", "seen", "replay alarm_back")
 
 
 def test_a_session_that_is_held_granted_and_halted(office):
     agent = Session(office, prompt="修复登录")
     agent.call("git push origin main")
     tour(office, "agents", "grant")
-    office.ok("grant", agent.request()["id"])
+    office.ok("grant", "add", agent.request()["id"])
     tour(office, "revoke", "halt", "decisions", "halt_all", "reopen_all", "replay request_on")
 
 

@@ -40,7 +40,7 @@ class Axis(NamedTuple):
 
 
 def mark_words(mark: Mark) -> str:
-    return tr(mark.text, f"{mark.kind} mark")
+    return tr(mark.text, f"mark.{mark.kind}")
 
 
 def _merged(cells: Iterable[Span]) -> Line:
