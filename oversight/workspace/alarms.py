@@ -57,8 +57,7 @@ def _of_the_procedure(state: State) -> list[Alarm]:
 
 
 def _summary(messages: list[str]) -> str:
-    more = len(messages) - 1
-    return f"{messages[0]} `oversight check` lists {more} more." if more else messages[0]
+    return f"{messages[0]} `oversight check` lists the rest." if messages[1:] else messages[0]
 
 
 def _false_files(state: State, files: Mapping[str, str | None]) -> Iterator[str]:

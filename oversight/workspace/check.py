@@ -13,7 +13,9 @@ from oversight.store.decision_files import DecisionFiles, parts_of, write_part
 from oversight.store.files import naming, reader
 from oversight.store.journal import LONGEST_LINE, unseal
 from oversight.store.ledger import Ledger, Memory
+from oversight.store.snapshots import stored_bytes
 from oversight.workspace.run import Run
+from oversight.workspace.stores import store_folder
 
 
 class Checked(NamedTuple):
@@ -37,6 +39,8 @@ class _Audit(RunFold):
         self.decisions: list[Event] = []
         self.signed = 0
         self.damage: dict[str, int] | None = None
+        self.repeats: set[str] = set()  # faults that only follow from one in `problems`
+        self._last_fault = 0, ""
         self.ledger = Ledger(path, self, memory._replace(checkpoint=None))
 
     def apply(self, state: State, event: Event) -> None:
@@ -60,8 +64,15 @@ class _Audit(RunFold):
         super().ignored(state, why)
         cursor = self.ledger.cursor
         start, end = cursor["skipped"][-1]
-        self.damage = self.damage or {"line": cursor["lines"], "start": start, "end": end}
-        self.problems.append(why)
+        line, fault = cursor["lines"], why.partition(" of the journal ")[2]
+        # Without its first line a journal has no rules, and so admits hardly any other.
+        lacks_start = state["started_at"] is None and not cursor["after_damage"]
+        if self.damage and (lacks_start or self._last_fault == (line - 1, fault)):
+            self.repeats.add(why)
+        else:
+            self.problems.append(why)
+        self.damage = self.damage or {"line": line, "start": start, "end": end}
+        self._last_fault = line, fault
 
     def broken(self, state: State, event: Event, why: str) -> None:
         super().broken(state, event, why)
@@ -78,6 +89,9 @@ def check_run(run: Run, given: Given, *, has_files: bool = True) -> Checked:
         is_unended = bool(ledger.torn_bytes) and _lacks_only_its_end(ledger)
     except OversightError as error:
         return Checked(run.id, ledger.path, 0, 0, 0, [str(error)], [])
+    if audit.repeats:
+        count = len(audit.repeats)
+        audit.problems.append(f"{count:,} later line(s) have no effect for the same reason.")
     if loss := run.unrecorded_loss(ledger.state):
         audit.problems.append(loss["what"])
     if is_unended:
@@ -97,6 +111,10 @@ def check_run(run: Run, given: Given, *, has_files: bool = True) -> Checked:
         audit.problems.append("A newer oversight has written here. Upgrade to check it.")
     elif has_files:
         _compare_files(run, audit, files)
+        _look_for_snapshots(run, audit)
+    # What the journal truly records, such as a denied call that ran, is no fault of the journal.
+    told = {*audit.problems, *audit.notes, *audit.repeats}
+    audit.notes += (p["message"] for p in ledger.state["problems"] if p["message"] not in told)
     unsigned = len(audit.decisions) - audit.signed
     return Checked(
         run.id,
@@ -116,6 +134,16 @@ def _lacks_only_its_end(ledger: Ledger[State]) -> bool:
         file.seek(ledger.cursor["offset"])
         tail = file.read(min(ledger.torn_bytes, LONGEST_LINE))
     return unseal(tail[:-1] + b"\n") is not None
+
+
+def _look_for_snapshots(run: Run, audit: _Audit) -> None:
+    """Only that they are there: a rollback verifies whatever it reads."""
+    state = run.ledger.state
+    slices, folder = state["slices"], store_folder(run)
+    is_due = slices.get("rollback", {}).get("snapshot") or slices.get("contract", {}).get("start")
+    if is_due and not stored_bytes(folder):
+        findings = audit.notes if state["outcome"] else audit.problems
+        findings.append(f"The snapshots in {folder} are gone.")
 
 
 def _compare_files(run: Run, audit: _Audit, files: dict[str, str | None]) -> None:

@@ -10,9 +10,13 @@ from oversight.workspace.workspace import Workspace
 _FOLDER = "snapshots"
 
 
+def store_folder(run: Run) -> str:
+    return os.path.join(run.folder, _FOLDER)
+
+
 def store_of(workspace: Workspace, run: Run) -> Store:
     def room() -> int:
         folders = (os.path.join(workspace.folder, "runs", r, _FOLDER) for r in workspace.run_ids())
         return load_settings(workspace.root).snapshot_cap - sum(map(stored_bytes, folders))
 
-    return Store(os.path.join(run.folder, _FOLDER), room)
+    return Store(store_folder(run), room)

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 
 import pytest
 
@@ -7,6 +8,7 @@ from oversight.store import journal
 from oversight.workspace import check_all
 from oversight.workspace.check import check_run
 from tests.records.driver import another_machine
+from tests.session import Session
 
 
 @pytest.mark.parametrize("is_witnessed", [True, False])
@@ -48,6 +50,46 @@ def test_one_damaged_run_leaves_the_others_usable(office, tmp_path, monkeypatch,
     office.advance("A", to="audit")
     for words in (["report", "D"], ["export", "D", "-o", tmp_path / "d"], ["prune"], ["status"]):
         office.ok(*words)
+
+
+@pytest.mark.parametrize(
+    ("line", "becomes", "later"), [(1, b"{}\n", 30), (1, b"", 29), (5, b"", 25)]
+)
+def test_what_follows_from_one_bad_line_is_counted_and_not_listed(office, line, becomes, later):
+    office.start(pipeline="session")
+    for n in range(30):
+        office.ok("note", "R1", "--as", "a", n)
+    lines = office.journal().read_bytes().splitlines(keepends=True)
+    lines[line - 1] = becomes
+    office.journal().write_bytes(b"".join(lines))
+
+    (checked,) = office.cli("check", "R1", "--json").json["journals"]
+
+    assert checked["problems"][0].startswith(f"Line {line} ")
+    assert f"{later} later line(s) have no effect for the same reason." in checked["problems"]
+    assert (len(checked["problems"]), checked["notes"]) == (3, [])
+
+
+def test_it_lists_what_an_alarm_says_that_it_does(office):
+    session = Session(office)
+    for command in ("git push", "npm publish"):
+        session.call(command)
+        session.finish_call()
+    (alarm,) = session.status()["alarms"]
+    assert alarm["message"].endswith("git push `oversight check` lists the rest.")
+    (checked,) = office.ok("check", session.run, "--json").json["journals"]
+    assert [note.rpartition(": ")[2] for note in checked["notes"]] == ["git push", "npm publish"]
+
+
+def test_lost_snapshots_fail_a_run_that_may_still_need_them(office):
+    office.start(at="execute")
+    office.ok("check")
+    store = office.journal().with_name("snapshots")
+    shutil.rmtree(store)
+    gone, checked = f"The snapshots in {store} are gone.", office.cli("check", "R1", "--json")
+    assert (checked.code, checked.json["journals"][0]["problems"]) == (1, [gone])
+    office.ok("close", "R1")
+    assert gone in office.ok("check").out
 
 
 def test_the_quick_parser_reads_what_the_standard_one_does(monkeypatch):
