@@ -59,7 +59,9 @@ class Account(RunFold):
             self.stage_done_at[stage["id"]] = event["at"]
         if (state["locks"], state["rewinds"]) != before[1:]:
             row = timeline_row(event, True)
-            self.setbacks.append(row._replace(text=state["lock"] or row.text))
+            # Beginning a stage afresh, as each verification does, is no return.
+            if state["stage"] < before[0] or state["locks"] != before[1] or row.tone == "bad":
+                self.setbacks.append(row._replace(text=state["lock"] or row.text))
         if state["outcome"] != outcome:
             self.ended_at = event["at"] if state["outcome"] else None
         if kind not in _ROUTINE or state["problems"][-1:] != problems:

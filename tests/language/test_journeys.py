@@ -106,6 +106,8 @@ def test_a_contract_veto(heard, office):
     office.ok("contract", "list")
     office.ok("brief", "fix", "--as", "executor")
     look_at(office, "fix")
+    setbacks = office.ok("report", "fix").out.partition("## 失败与驳回")[2].partition("##")[0]
+    assert (setbacks.count("终审者"), setbacks.count("验收者")) == (3, 0)
     assert "终审已否决此工作 3 次" in office.ok("status", "fix").out
     assert_no_english(heard, (office.root / "data/harness.md").read_text())
 
