@@ -120,9 +120,10 @@ def records_in(path: str) -> Iterator[Record]:
     if size := size_of(path):
         with naming(path, "read"), open_transcript(path) as file:
             for line, _ in whole_lines(file, 0, size):
-                with suppress(*DAMAGE):
-                    if isinstance(record := json.loads(line), dict):
-                        yield record
+                if b"{" in line:  # a client may flood its output with plain text
+                    with suppress(*DAMAGE):
+                        if isinstance(record := json.loads(line), dict):
+                            yield record
 
 
 def follow(records: Iterator[Record], take: Callable[[Record], None]) -> None:

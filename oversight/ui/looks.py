@@ -40,7 +40,11 @@ class Looks:
     def switch(self, name: str = "") -> None:
         """To the theme named, or else the next."""
         names = list(self.themes)
-        after = names.index(self.name) + 1 if self.name in names else 1
+        # A theme that is missing or broken has another's colours in its place.
+        shown = [n for n in names if n == self.name] or [
+            n for n in names if self.themes[n] == self._colours
+        ]
+        after = names.index(shown[0]) + 1 if shown else 0
         self.name = name if name in names else names[after % len(names)]
         self._colours = self.themes[self.name]
 

@@ -51,7 +51,8 @@ def shown(office):
     return [(run.id, run.state, run.stage) for run in desk_at(str(office.root)).view().runs]
 
 
-def test_caches_change_no_result(office):
+def test_caches_change_no_result(office, monkeypatch):
+    monkeypatch.setattr("oversight.store.prices._schedules", {})  # as in a fresh process
     office.start(at="draft")
     session = Session(office)
     session.respond(100)

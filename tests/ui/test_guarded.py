@@ -234,6 +234,6 @@ def test_a_new_request_raises_one_notification(office, session, notify):
         notice = (
             f"\x1b]9;oversight shop: {session.run} needs you (external): {PUSH} # \\x1b\\\x1b\\"
         )
-        assert written == [notice] * notify
+        assert written == ["\x1b]2;(2) oversight: shop\x1b\\", *[notice] * notify]
 
     play(office, journey)

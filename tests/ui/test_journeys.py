@@ -142,7 +142,8 @@ def test_a_stall_shows_and_can_be_snoozed(office):
 
 
 def test_evidence_is_rendered_and_a_later_edit_is_pointed_out(office):
-    report = office.root / "done.md"
+    report = office.root / "org" / "done.md"
+    report.parent.mkdir(exist_ok=True)
     report.write_text("# Sent\n\nAll **1,204** prices.\n")
     office.ok("step", "R1", "execute", "--as", "works", "--evidence", report)
 

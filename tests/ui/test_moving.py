@@ -114,8 +114,9 @@ def test_a_broken_theme_names_its_file_and_leaves_the_others_usable(home):
     async def journey(boss):
         assert "mine.toml: 'background' must be a colour" in boss.screen
         assert boss.app.current_theme.dark
+        before = boss.board.colours
         await boss.press("theme")
-        assert not boss.app.current_theme.dark
+        assert boss.board.colours != before
 
     Boss(StillDesk(view(run()), "mine")).plays(journey, (200, 60))
 

@@ -13,6 +13,7 @@ from oversight.procedures.probe.notes import excerpt
 from oversight.procedures.probe.site import Site
 from oversight.procedures.supervise import Supervisor
 from oversight.runtimes.headless import Errand, Session
+from oversight.runtimes.transcript_lines import size_of
 from oversight.store.files import naming, reader
 from oversight.workspace.run import Run
 
@@ -101,6 +102,8 @@ class Attempt(Supervisor):
         return requests
 
     def _follow_progress(self, now: float, is_held: bool) -> None:
+        if self._has_flooded():
+            raise _stop(f"The client has printed more than {LARGEST_OUTPUT >> 20} MB.")
         self._read()
         if (progress := self._measure()) != self._progress:
             self._progress, self._silence = progress, 0.0
@@ -110,8 +113,6 @@ class Attempt(Supervisor):
             self._silence += now - self._looked
         if self._silence > self.site.quiet():
             raise _Stalled
-        if sum(map(os.path.getsize, (self.errand.output, self.errors_file))) > LARGEST_OUTPUT:
-            raise _stop(f"The client has printed more than {LARGEST_OUTPUT >> 20} MB.")
         # A long record is read less often, so that following it takes a tenth of the time at most.
         self._looked = now
         self._next_look = now + max(_LOOK_EVERY, 10 * (time.monotonic() - now))
@@ -125,7 +126,15 @@ class Attempt(Supervisor):
                 self.site.tell_of(request)
         return any(not request["call"] or request["call"]["listener"] for request in requests)
 
+    def _has_flooded(self) -> bool:
+        return (
+            sum(size_of(path) or 0 for path in (self.errand.output, self.errors_file))
+            > LARGEST_OUTPUT
+        )
+
     def _read(self, *, has_ended: bool = False) -> None:
+        if self._has_flooded():
+            return
         if self.errand.prompt and (session := self.site.driver.session(self.errand)):
             self.session = session
             self._meter.count(session, has_ended=has_ended)
