@@ -202,3 +202,12 @@ def test_the_desk_follows_a_new_run_with_or_without_file_events(office, monkeypa
     office.ask()
     assert any(view.requests for _, view in zip(range(5), views, strict=False))
     stop.set()
+
+
+def test_the_table_of_runs_marks_a_figure_that_was_not_measured(office):
+    office.start("R9", "--limit", "tokens=900", pipeline="session")
+    assert "*" not in office.ok("status").out
+    office.ok("spend", "R9", "--tokens", 500)
+    table = office.ok("status").out
+    assert " 500* / 900 " in table
+    assert table.splitlines()[-1] == "* self-reported"

@@ -1,5 +1,6 @@
 """A risky call waits for the boss, and a yes covers it once."""
 
+import json
 import subprocess
 
 import pytest
@@ -79,6 +80,33 @@ def test_a_later_approval_is_passed_on_and_releases_one_identical_retry(office, 
     assert session.sub_agent("helper").call(PUSH).action == "deny"
     assert session.call(PUSH).action == "allow"
     assert session.call(PUSH).action == "deny"
+
+
+def test_an_agent_whose_hook_was_killed_is_told_the_answer_when_it_resumes(office, session):
+    payload = session.payload("PreToolUse", **session.fields(PUSH))
+    with (
+        boss_at_the_desk(office),
+        office.spawn("hook", "claude-code", stdin=subprocess.PIPE) as hook,
+    ):
+        hook.stdin.write(json.dumps(payload))
+        hook.stdin.close()
+        request = until(lambda: session.status()["requests"])[0]["id"]
+        hook.kill()
+    session.send("SessionEnd")
+    office.ok("approve", request)
+    heard = session.send("SessionStart", source="resume").message + session.prompt("Go").message
+    assert f"{request}. The boss has approved it" in heard
+
+
+def test_a_halted_runs_card_does_not_advise_a_prompt(office, session):
+    held(session)
+    office.ok("halt", session.run)
+    assert session.call("ls").message.startswith(f"{session.run} is halted by the boss.")
+    halted = "The run is halted, so the agent hears nothing until you reopen it."
+    assert session.request()["unheard"] == halted
+    office.ok("reopen", session.run)
+    assert "Send it any prompt" in session.request()["unheard"]
+    assert "reopen (boss): written · after a halt" in office.ok("status", session.run).out
 
 
 def test_an_approval_does_not_cover_a_file_that_has_changed(office, session):

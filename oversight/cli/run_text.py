@@ -17,8 +17,8 @@ def state_text(run: RunView) -> str:
     return tr(f"done ({run.outcome})" if run.state == "done" and run.outcome else run.state)
 
 
-def amount_text(gauge: Gauge) -> str:
-    used = tr("unknown") if gauge.used is None else show_budget(gauge.name, gauge.used)
+def amount_text(gauge: Gauge, mark: str = "") -> str:
+    used = tr("unknown") if gauge.used is None else show_budget(gauge.name, gauge.used) + mark
     return used if gauge.limit is None else f"{used} / {show_budget(gauge.name, gauge.limit)}"
 
 

@@ -4,15 +4,18 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from oversight.cli.context import desk_at, root_of
-from oversight.cli.output import DONE, print_json, say, table
+from oversight.cli.output import DONE, Final, print_json, say, table
 from oversight.cli.run_json import alarms_json, run_json
 from oversight.cli.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
 from oversight.core.errors import OversightError
 from oversight.core.tables import suggest
+from oversight.store.language import tr
 from oversight.workspace.finding import find_run
 from oversight.workspace.translating import translated_alarm
-from oversight.workspace.views import DeskView, RunView
+from oversight.workspace.views import DeskView, Gauge, RunView
 from oversight.workspace.workspace import Workspace
+
+_MARKS = {"self-reported": "*", "inferred": "~"}
 
 
 def status(args: Namespace) -> int:
@@ -51,9 +54,19 @@ def _overview(view: DeskView) -> Iterator[str]:
         yield f"No runs in {view.root}. Begin with `{first}`, or try `oversight demo`."
         return
     rows = [
-        [run.id, state_text(run), run.stage or "-", *map(amount_text, run.gauges[:2]), run.title]
+        [run.id, state_text(run), run.stage or "-", *map(_figure, run.gauges[:2]), run.title]
         for run in view.runs
     ]
     yield from table(["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], rows)
+    if bases := {_basis(gauge) for run in view.runs for gauge in run.gauges[:2]} & {*_MARKS}:
+        yield Final("  ".join(f"{_MARKS[basis]} {tr(basis)}" for basis in sorted(bases)))
     if needs := [line for run in view.runs for line in needs_lines(run)]:
         yield from ("", *needs)
+
+
+def _basis(gauge: Gauge) -> str:
+    return "" if gauge.used is None else gauge.basis
+
+
+def _figure(gauge: Gauge) -> str:
+    return amount_text(gauge, _MARKS.get(_basis(gauge), ""))

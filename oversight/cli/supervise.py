@@ -4,11 +4,12 @@ from argparse import Namespace
 from contextlib import suppress
 
 from oversight.cli.context import our_run, root_of
-from oversight.cli.output import warn
+from oversight.cli.output import Final, warn
 from oversight.core.errors import OversightError
 from oversight.core.state import Request
 from oversight.procedures.screening import screen
 from oversight.procedures.supervise import Supervisor
+from oversight.store.language import tr
 from oversight.workspace.workspace import Workspace
 
 _REFUSED_OR_HALTED, _CANNOT_RUN, _NOT_FOUND = 125, 126, 127
@@ -16,11 +17,12 @@ _REFUSED_OR_HALTED, _CANNOT_RUN, _NOT_FOUND = 125, 126, 127
 
 class _Announcing(Supervisor):
     def announce(self, stop: Request | None) -> None:
-        news = "The command goes on."
+        news = [tr("The command goes on.")]
         if stop:
-            news = f"{stop['text']} The command is paused until the boss answers {stop['id']}."
+            until = f"The command is paused until the boss answers {stop['id']}."
+            news = [tr(stop["text"]), tr(until)]
         with suppress(OSError):  # nobody may be reading any more, which is no reason to end it
-            warn(f"oversight: {news}")
+            warn(Final(" ".join(["oversight:", *news])))
 
 
 def supervise(args: Namespace) -> int:

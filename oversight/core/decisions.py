@@ -27,6 +27,7 @@ from oversight.core.units import show_budget
 VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke")
 
 _ANSWERS = ("approve", "deny", "grant")
+_REOPENED = {"halted": "after a halt", "failed_locked": "after a failure", "done": "after its end"}
 
 
 class Position(TypedDict):
@@ -310,7 +311,7 @@ def _reopen(state: State, event: Event, stage: str | None) -> str:
     state["problems"].clear()
     holds.mark_hold_change(state, event["hash"])
     mark_progress(state, event)
-    return f"{hold}, at {stage}" if stage else hold
+    return f"{_REOPENED[hold]}, at {stage}" if stage else _REOPENED[hold]
 
 
 RULES = {

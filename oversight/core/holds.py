@@ -54,10 +54,11 @@ def is_one_time(request: Request) -> bool:
 def require_not_halted(state: State) -> None:
     if "halted" in holds_of(state):
         halt = state["halt"]
-        why = (halt["note"] or "by the boss") if halt else "the boss halted all runs"
+        note = halt["note"] if halt else "the boss halted all runs"
+        why = f"{state['id']} is halted: {note.rstrip('.')}."
         raise Refusal(
             "halted",
-            f"{state['id']} is halted: {why.rstrip('.')}.",
+            why if note else f"{state['id']} is halted by the boss.",
             "Stop all work until the boss reopens it.",
         )
 

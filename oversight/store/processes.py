@@ -48,3 +48,8 @@ def has_ended(name: str) -> bool:
     except OSError as error:
         return isinstance(error, ProcessLookupError)
     return False
+
+
+def is_running(name: str | None) -> bool:
+    """Whether there is such a process, as far as can be told."""
+    return name is not None and not has_ended(name)

@@ -8,7 +8,7 @@ from oversight.core.events import Action
 from oversight.core.holds import shown_state
 from oversight.core.progress import Stall, agents_at_work, waits_for_its_user
 from oversight.core.state import Actor, Request, State
-from oversight.store.processes import has_ended
+from oversight.store.processes import has_ended, is_running
 from oversight.workspace.alarms import alarm, stall_alarm
 from oversight.workspace.views import AgentView, Alarm
 
@@ -127,15 +127,18 @@ def _after_a_halt(state: State) -> str:
 def unheard_note(state: State, request: Request, resume: Resume | None) -> str:
     """Empty while the asker waits for the answer."""
     call, actor = request["call"], state["actors"].get(request["actor"] or "")
-    if not call or not actor or (call["listener"] and not has_ended(call["listener"])):
+    if not call or not actor or is_running(call["listener"]):
         return ""
     session = state["sessions"].get(actor["session"] or "")
-    if session and not session["open"]:
+    has_left = session and not session["open"]
+    if actor["status"] == "ended" and not has_left:
+        return "That sub-agent has finished, so only it could have used an approval."
+    if shown_state(state) == "halted":
+        return "The run is halted, so the agent hears nothing until you reopen it."
+    if session and has_left:
         command = resume(session["runtime"], session["id"]) if resume else None
         how = f"Resume it with `{command}`" if command else "Resume it"
         return f"Its session has ended. {how}, and it is told your answer."
-    if actor["status"] == "ended":
-        return "That sub-agent has finished, so only it could have used an approval."
     if actor["status"] == "working":
         return "The agent has stopped waiting. It is told your answer at its next step."
     return "The agent's turn is over. Send it any prompt, and it is told your answer."

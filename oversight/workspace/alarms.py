@@ -57,7 +57,8 @@ def _of_the_procedure(state: State) -> list[Alarm]:
 
 
 def _summary(messages: list[str]) -> str:
-    return f"{messages[0]} `oversight check` lists the rest." if messages[1:] else messages[0]
+    first, *rest = messages
+    return f"{first.removesuffix('.')}. `oversight check` lists the rest." if rest else first
 
 
 def _false_files(state: State, files: Mapping[str, str | None]) -> Iterator[str]:

@@ -72,7 +72,7 @@ class Found(NamedTuple):
         if not (cursor["skipped"] or findings or (state and state["losses"])):
             return None
         warning = "This run's record is damaged, so these figures may be wrong."
-        return warning if self.observed else f"{warning} `oversight check` says where."
+        return warning if self.observed else f"{warning} Run oversight check to see where."
 
     def view(self, state: State | None = None) -> RunView:
         now = self.workspace.clock()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from oversight.core.events import Data
 from oversight.core.state import State
 from oversight.core.usage import TOKEN_KINDS
-from oversight.store.processes import calling_process, process_name
+from oversight.store.processes import calling_process, is_running, process_name
 from oversight.workspace.briefing import introduction
 from oversight.workspace.guarding import call_mark, call_summary
 from oversight.workspace.run import LOCK_PATIENCE
@@ -169,7 +169,9 @@ class Visit:
             news.append(introduction(state))
         for request in state["requests"]:
             call = request["call"]
-            if not call or call["told"] or call["listener"] or request["actor"] != self.actor:
+            if not call or call["told"] or request["actor"] != self.actor:
+                continue
+            if is_running(call["listener"]):  # a hook that was killed never says that it has gone
                 continue
             about = {"actor": self.actor, "request": request["id"]}
             if request["status"] == "approved":

@@ -138,7 +138,7 @@ class Walk:
 
     def follow_decision(self, document, signature):
         assert document["verb"] == "halt" or signature == "boss"
-        is_lifting_a_halt = self.state["decisions"][-1]["subject"].startswith("halted")
+        is_lifting_a_halt = self.state["decisions"][-1]["subject"].startswith("after a halt")
         if document["verb"] == "halt":
             self.is_halted = True
         elif document["verb"] == "close" or (document["verb"] == "reopen" and is_lifting_a_halt):

@@ -76,7 +76,7 @@ def test_it_lists_what_an_alarm_says_that_it_does(office):
         session.call(command)
         session.finish_call()
     (alarm,) = session.status()["alarms"]
-    assert alarm["message"].endswith("git push `oversight check` lists the rest.")
+    assert alarm["message"].endswith("git push. `oversight check` lists the rest.")
     (checked,) = office.ok("check", session.run, "--json").json["journals"]
     assert [note.rpartition(": ")[2] for note in checked["notes"]] == ["git push", "npm publish"]
 
