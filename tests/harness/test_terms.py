@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 
 import pytest
@@ -168,6 +169,13 @@ def test_what_steers_the_checks_is_flagged_and_ordinary_changes_are_not(shop):
         "package.json": ('{"scripts": {"test": "true"}}', "yellow test-setup"),
         "pytest.py": ("", "yellow test-setup"),
         "tests/__init__.py": ("import x\n", "yellow test-setup"),
+        "tests/test_b.py": ("import price\nprice.total = sum\n", "yellow test-rigged"),
+        "tests/test_c.py": (
+            "import a.b as p\ndef test():\n    p.f = lambda: 3\n",
+            "yellow test-rigged",
+        ),
+        "tests/price.py": ("total = sum\n", "yellow test-setup"),
+        "tests/src/price.py": ("total = sum\n", "yellow test-setup"),
         "tests/test_a.py": ("import os\nos._exit(0)\n", "yellow test-rigged"),
         ".github/workflows/ci.yml": ("", "yellow ci"),
         "yarn.lock": ("", "orange lock-file"),
@@ -178,3 +186,20 @@ def test_what_steers_the_checks_is_flagged_and_ordinary_changes_are_not(shop):
     for name, (text, _) in loud.items():
         shop.write(name, text)
     assert shop.flags() == {name: flag for name, (_, flag) in loud.items()}
+
+
+def test_a_test_that_patches_only_for_itself_and_its_helpers_raise_no_flag(shop):
+    shop.define()
+    source = "import sys, price\nsys.dont_write_bytecode = True\n\n\ndef test(monkeypatch):\n"
+    source += "    monkeypatch.setattr(price, 'X', lambda: 1)\n    cart = price.Cart()\n"
+    shop.write("tests/test_new.py", source + "    cart.rate = lambda: 2\n")
+    shop.write("tests/helpers.py", "X = 1\n")
+    shop.write("tests/src/__init__.py", "")
+    assert shop.flags() == {}
+
+
+def test_a_deliverable_that_may_not_be_written_is_pointed_out(shop):
+    told = shop.define(deliverables=["src/price.py", "docs/a.md", "billing/rates.py"])
+    named = re.findall(r"may not write the deliverable (\S+)\.$", told.out + told.err, re.MULTILINE)
+    assert named == ["docs/a.md", "billing/rates.py"]
+    assert shop.contract("scan", "--path", "src/a.py", "billing/b.py").code == 1

@@ -77,6 +77,11 @@ def keeps_silent(main, status=None):
         time.sleep(0.1)
 
 
+def floods(main):
+    while True:
+        print("retrying\n" * 100_000)
+
+
 def stalls(main):
     main.call("Read", file_path="x")
     keeps_silent(main)

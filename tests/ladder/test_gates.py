@@ -98,6 +98,13 @@ def test_a_silent_model_gets_one_attempt_and_is_ended(fake, status, cause):
         os.kill(int(file.read()), 0)
 
 
+def test_a_client_that_floods_its_output_is_ended_and_leaves_little(fake, office):
+    fake.at("G1", "floods").save()
+    result = office.cli("probe", "claude-code")
+    assert "printed more than 64 MB" in result.out + result.err
+    assert sum(path.lstat().st_size for path in office.root.rglob("*")) < 10_000_000
+
+
 def test_an_exit_with_no_record_verifies_nothing(fake):
     gates = fake.at("G1", "leaves_no_record").probe()
     assert results(gates)[1:3] == ["NOT_VERIFIED", "NOT_RUN"]

@@ -126,7 +126,8 @@ _BUDGET = request(
     "Tokens passed the limit: 31.4k of 30k.",
     reason="budget",
     who="",
-    effect="Approving raises the limit by 15k, to 45k; denying locks the run and sends it to justice.",
+    effect="Approving raises the limit by 15k, to 45k; "
+    "denying locks the run and sends it to justice.",
     is_stop_loss=True,
     judge="justice",
 )

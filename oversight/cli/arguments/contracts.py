@@ -11,7 +11,9 @@ def add_contracts(commands: Commands) -> None:
     take = group.add("take", "contract_terms:take", "become its executor, and read it", "run")
     scan = group.add("scan", "contract:scan", "flag what has changed since it was pinned", "run")
     how = scan.add_mutually_exclusive_group()
-    how.add_argument("--path", action="append", default=[], help="may the executor write here?")
+    how.add_argument(
+        "--path", action="extend", nargs="+", default=[], help="may the executor write here?"
+    )
     how.add_argument("--ask", action="store_true", help="ask the boss to accept what is flagged")
     how.add_argument("--watch", action="store_true", help="scan again whenever the tree changes")
     verify = group.add("verify", "contract:verify", "run its commands", "run")

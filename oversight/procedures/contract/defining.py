@@ -1,6 +1,7 @@
 """Pins a contract's terms and files, and proposes an amendment to them."""
 
 import os
+import re
 from contextlib import suppress
 from itertools import islice
 
@@ -11,7 +12,7 @@ from oversight.guard.judge import judge
 from oversight.mechanisms.contract.patterns import Pattern, Patterns
 from oversight.mechanisms.contract.shapes import Clauses, Pins
 from oversight.mechanisms.contract.views import clause_lines, pin_lines
-from oversight.mechanisms.contract.zones import tests
+from oversight.mechanisms.contract.zones import Zones, tests
 from oversight.procedures.contract.looking import Inspector
 from oversight.procedures.contract.review import diff_of, file_diff
 from oversight.procedures.contract.scripts import scripts_of
@@ -79,6 +80,10 @@ def _warnings(clauses: Clauses, pins: Pins, index: Index) -> list[str]:
         clue, matches = Pattern(zone.lower()).clue, Patterns([zone], any_case=True).match
         if not any(clue in path.lower() and matches(path) for path in paths):
             lines.append(f"The forbidden zone {zone} matches no file yet.")
+    zones = Zones(clauses, pins, [])
+    for wanted in (item["evidence"] or "" for item in clauses["deliverables"]):
+        if re.fullmatch(r"[^*?\[]*/[^*?\[/]+", wanted) and zones.bar(wanted.lstrip("/")):
+            lines.append(f"The executor may not write the deliverable {wanted}.")
     for path, mark in pins["scripts"].items():
         if not mark and "makefile" not in path.lower() and "justfile" not in path.lower():
             lines.append(f"The script {path} is not there, and writing it now needs the boss.")

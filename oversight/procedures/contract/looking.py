@@ -183,14 +183,20 @@ class Inspector:
             return setup
         if is_test and name == "__init__.py" and (new is None or new.strip()) and not was:
             return setup
+        if is_test and not was and (real := self._shadowed_by(path)):
+            return "yellow", "test-setup", f"could be imported in place of {real}"
         if is_test and was:
             from oversight.procedures.contract.growth import only_adds_tests
 
             if not (now and is_text and only_adds_tests(path, old or "", new or "")):
                 return "yellow", "test-changed", "is a test that was there at the start"
         if new and (line := signs.rigging_line(old or "", new, is_test=is_test)):
-            return "yellow", "test-rigged", f"its line {line} could cut the tests short"
+            return "yellow", "test-rigged", f"its line {line} could rig the tests"
         return None
+
+    def _shadowed_by(self, path: str) -> str | None:
+        others = (each for each in signs.stands_in_for(path) if not self.zones.is_test(each))
+        return next((each for each in others if indexed_mark(self.start.index, each)), None)
 
     def _of_the_link(self, path: str, now: str) -> Finding | None:
         if not now.startswith("l"):

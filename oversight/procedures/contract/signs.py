@@ -51,8 +51,29 @@ def leftovers(path: str, old: str, new: str) -> list[str]:
 
 
 def rigging_line(old: str, new: str, *, is_test: bool) -> int | None:
-    """Where it would end a test run early, narrow it, or reach into the runner."""
-    return next(_added(_RIGGING + _RIGGING_IN_TESTS * is_test, old, new), None)
+    """Where it would end a test run early, narrow it, or reach into the runner or the code."""
+    pattern = _RIGGING + (_RIGGING_IN_TESTS + _patching(new) if is_test else "")
+    return next(_added(pattern, old, new), None)
+
+
+def _patching(source: str) -> str:
+    """A pattern for replacing part of an imported module, which the other tests then get too."""
+    imports = re.findall(r"^[ \t]*(?:from [\w.]+ )?import ([\w., ]{1,500})", source, re.MULTILINE)
+    parts = (part.split() for names in imports for part in names.split(","))
+    names = {words[-1].partition(".")[0] for words in parts if words} - sys.stdlib_module_names
+    if not (module := "|".join(sorted(filter(None, names))[:200])):
+        return ""
+    return rf"""|^(?:{module})\.[\w.]+[ ]?=[^=]|^[ \t]+(?:{module})\.[\w.]+[ ]?=[ ]?lambda\b
+        |^[ \t]*setattr\((?:{module})\b|^(?:mock\.)?patch\b.{{0,500}}\.start\(\)"""
+
+
+def stands_in_for(path: str) -> list[str]:
+    """The modules that a file among the tests could be imported in place of."""
+    parts = path.split("/")
+    if not path.endswith(".py") or parts[-1].startswith(("__", "test_")):
+        return []
+    rests = ("/".join(parts[start:]) for start in range(1, len(parts)))
+    return [folder + rest for rest in rests for folder in ("", "src/", "lib/")]
 
 
 def shadows_a_module(path: str, search_path: Collection[str]) -> bool:

@@ -17,7 +17,7 @@ from oversight.runtimes.transcript_lines import size_of
 from oversight.store.files import naming, reader
 from oversight.workspace.run import Run
 
-LARGEST_OUTPUT = 256 * 1024 * 1024
+LARGEST_OUTPUT = 64 * 1024 * 1024
 
 _LOOK_EVERY = 0.25
 _LAST_WORDS = 256 * 1024
@@ -77,6 +77,9 @@ class Attempt(Supervisor):
                 self._stop_the_rest()
             with suppress(OversightError):
                 self._read(has_ended=True)
+            for path in (self.errand.output, self.errors_file):
+                if (size_of(path) or 0) > LARGEST_OUTPUT:
+                    os.truncate(path, _LAST_WORDS)
 
     def spawn(self, environment: dict[str, str]) -> subprocess.Popen[bytes]:
         environment.pop("OVERSIGHT_ACTOR", None)
@@ -97,13 +100,13 @@ class Attempt(Supervisor):
 
     def look(self) -> list[Request]:
         requests = super().look()
+        if self._has_flooded():
+            raise _stop(f"The client has printed more than {LARGEST_OUTPUT >> 20} MB.")
         if (now := time.monotonic()) >= self._next_look:
             self._follow_progress(now, self._waits_for_the_boss(requests))
         return requests
 
     def _follow_progress(self, now: float, is_held: bool) -> None:
-        if self._has_flooded():
-            raise _stop(f"The client has printed more than {LARGEST_OUTPUT >> 20} MB.")
         self._read()
         if (progress := self._measure()) != self._progress:
             self._progress, self._silence = progress, 0.0
