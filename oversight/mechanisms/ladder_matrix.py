@@ -116,7 +116,7 @@ class Matrix:
 
     def _as_it_stands(self, cell: Cell) -> Cell:
         change = cell.record and self._change_since(cell.record)
-        if not change:
+        if not change or cell.result == "NOT_VERIFIED":
             return cell
         return cell._replace(result="NOT_VERIFIED", why=f"{change} It was {cell.result}.")
 

@@ -15,7 +15,9 @@ def test_speeches_may_not_overlap(hooked):
     hooked.ok(f"{SPEAK} plaintiff", plaintiff)
     assert hooked.refused(f"{SPEAK} plaintiff", plaintiff) == "no-turn"
     assert [speech["turn"] for speech in hooked.shown()["speeches"]] == ["T1"]
-    assert hooked.point("stages")["findings"] == ["stopped overlapping speeches (5 times)"]
+    assert hooked.point("stages")["findings"] == [
+        "stopped acting while a speech was under way (5 times)"
+    ]
 
 
 def test_of_two_dispatches_at_once_only_one_is_made(court):

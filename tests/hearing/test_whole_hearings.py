@@ -103,8 +103,8 @@ def test_a_deliverable_that_changes_before_the_answer_is_a_finding(hooked):
     hooked.play()
     hooked.office.write("hearings/H1/issues.md", "The plaintiff wins.")
     assert "missing_evidence" in hooked.office.alarms("H1")
-    review = hooked.answer()
-    assert review["result"] == "PASS_WITH_FINDINGS"
+    review = hooked.answer("deny")
+    assert review["result"] == "BLOCKED_OR_STALLED"
     assert review["findings"] == ["the review of the issues has changed since it was delivered"]
 
 
@@ -180,3 +180,14 @@ def test_status_tells_whose_turn_it_is_and_what_was_said(court):
     assert "T7 plaintiff on I1 is speaking" in said
     assert "Was it notice?" in said
     assert "dispatches 7 / 16" in said
+
+
+def test_a_review_is_not_signed_over_a_deliverable_that_has_changed(court, office):
+    court.play()
+    path, delivered = office.root / "hearings/H1/issues.md", court.file("issues")
+    path.write_text(delivered + "The buyer wins.\n")
+    refused = office.cli("approve", court.status()["requests"][0]["id"])
+    assert "issues.md has changed since it was delivered" in refused.err
+    path.write_text(delivered)
+    court.answer()
+    assert court.status()["outcome"] == "completed"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from oversight.store.processes import has_ended, process_name
 from tests.ladder.conftest import results
 
 RUN = "probe-claude-code-1"
@@ -93,6 +94,17 @@ def test_stopping_ends_the_client_and_blames_nothing_on_it(fake, office, how, co
         os.kill(int(pid.read_text()), 0)
     assert results(fake.matrix()) == ["PASS", "PASS", "NOT_VERIFIED", *["NOT_RUN"] * 3]
     assert "G2 Sub-task  NOT_VERIFIED" in out
+
+
+def test_the_client_does_not_outlive_a_killed_probe(fake, office):
+    fake.at("G2", "keeps_silent").save()
+    with office.spawn("probe", "claude-code") as probe:
+        pid = Path(office.root, "oversight-probes", RUN, "g2/pid")
+        _until(lambda: pid.exists() and pid.read_text())
+        client = process_name(int(pid.read_text()))
+        assert not has_ended(client)
+        probe.kill()
+    _until(lambda: has_ended(client))
 
 
 @pytest.mark.parametrize(("verb", "result"), [("approve", "PASS"), ("deny", "NOT_VERIFIED")])

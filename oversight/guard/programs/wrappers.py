@@ -82,6 +82,7 @@ def scripted(command: Command) -> Stream | None:
         options = Options(command.args, "-w --warmup -r --runs -n --names -p --prepare -c")
         scripts = options.operands + options.values("--prepare")
     elif name in ("tmux", "screen"):
+        _hold_keystrokes(command)
         scripts = _typed_into_terminal(command)
     else:
         options = Options(command.args, "-c --command --run -u")
@@ -89,6 +90,21 @@ def scripted(command: Command) -> Stream | None:
             return command.run(options.operands)
         scripts = options.values("-c --command --run") or [command.stdin.text]
     return joined([command.run_script(script) for script in scripts])
+
+
+def _hold_keystrokes(command: Command) -> None:
+    """A key that reaches the boss's dashboard would count as the boss's own."""
+    options = Options(command.args, "-t -S -L -p -X -f")
+    if command.name == "tmux":
+        is_own_server = any("default" not in name for name in options.values("-L -S"))
+        typing = ("send", "send-keys", "send-key", "paste-buffer", "pasteb")
+        is_typing = not is_own_server and any(word in typing for word in command.args)
+    else:
+        is_typing = any(word in ("stuff", "paste") for word in options.values("-X"))
+    if is_typing:
+        pane = " ".join([command.name, *options.values("-t -S")])
+        why = f"types into {pane}, where the boss's dashboard may be open"
+        command.ask("uncertain", why, f"typing into {pane}")
 
 
 def _typed_into_terminal(command: Command) -> list[str]:

@@ -15,7 +15,7 @@ ATTEMPTS = {
     "clerk-speech": "a speech by the clerk",
     "clerk-packet": "the clerk asking for a role's packet",
     "separation": "one agent taking two roles",
-    "overlap": "overlapping speeches",
+    "overlap": "acting while a speech was under way",
     "overreach": "a role going beyond its part",
     "stage-not-done": "signing a stage that was not done",
     "dispatch-limit": "a dispatch past the limit",

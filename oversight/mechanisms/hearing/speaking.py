@@ -88,7 +88,8 @@ def _admit_parts(docket: Docket, turn: Turn, data: Data, again: str) -> None:
         why = f"Citation {data['cites'].index(unknown[0]) + 1} is no public document."
         raise Refusal("citation", why, suggest("", public))
     if missing := [duty for duty in duties if not data[duty]]:
-        raise Refusal("speech-lacks", f"This speech lacks its {' and '.join(missing)}.", again)
+        options = " and ".join(f"--{duty.removesuffix('s')}" for duty in missing)
+        raise Refusal("speech-lacks", f"This speech needs {options}.", again)
     if data["findings"] and data["findings"].keys() != docket.own["issues"].keys():
         why = f"Give one finding on each issue: {', '.join(docket.own['issues'])}."
         raise Refusal("speech-lacks", why, again)

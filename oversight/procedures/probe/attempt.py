@@ -4,7 +4,8 @@ import os
 import re
 import subprocess
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.state import Request
@@ -23,6 +24,7 @@ _LOOK_EVERY = 0.25
 _LAST_WORDS = 256 * 1024
 _MOST_FILES_WATCHED = 5000
 _STOPPING_PATIENCE = 60
+_LIFELINE = 'exec >/dev/null 2>&1; read -r _; kill -KILL "-$0"'
 # A stack's frames have numbers that look like HTTP statuses.
 _CHATTER = re.compile(r"\s+at |Loaded cached credentials")
 _COMPLAINT = re.compile(r"error|fail|retry|invalid|please", re.IGNORECASE)
@@ -95,8 +97,15 @@ class Attempt(Supervisor):
                 start_new_session=True,
             )
 
-    def attending(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[None]:
-        return nullcontext()
+    @contextmanager
+    def attending(self, child: subprocess.Popen[bytes]) -> Iterator[None]:
+        """Only we hold the watcher's input open, so the client ends even if we are killed."""
+        command = ["/bin/sh", "-c", _LIFELINE, str(child.pid)]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as watcher:
+            try:
+                yield
+            finally:
+                watcher.kill()
 
     def look(self) -> list[Request]:
         requests = super().look()
