@@ -24,6 +24,7 @@ _SENTENCE_END = re.compile(r"(?<=[^.\s][.?!])( +)")
 _CLAUSE_END = re.compile(r"(, and |; |, | · | and )")
 _NOT_IN_A_SUBJECT = (". ", ": ", "; ", " · ")
 _SMALL_WORDS = {"and", "as", "at", "by", "for", "from", "in", "is", "of", "on", "the", "to", "with"}
+_QUOTED = re.compile("`[^`]*`")
 _PHRASE = re.compile(r"[A-Za-z]{2},? [A-Za-z]|[.?]$")
 
 
@@ -143,7 +144,11 @@ class _Attempt:
         found = self._one(text, "ours", frames=False)
         if text.endswith(".") and (not found or found.endswith(".")) and text[0].isupper():
             # Phrases of ours that were made into a sentence, as the guard's findings are.
-            phrases = self.within(text[0].lower() + text[1:-1], "list")
+            plain = text[0].lower() + text[1:-1]
+            readings = filter(
+                None, (self.within(plain, "list"), self._one(plain, "ours", frames=False))
+            )
+            phrases = min(readings, key=lambda each: len(_WORD.findall(each)), default=None)
             if phrases and not (found and phrases.startswith(text[0].lower())):
                 return phrases + (self._catalogue.entry("joints", ".") or ".")
         return found or self._one(text, "frames")
@@ -200,6 +205,7 @@ def _is_swallowed(value: str, template: str, number: str) -> bool:
     """Whether `value` in that placeholder more likely means that this is the wrong template."""
     if not _WORD.search(template):
         return False
+    value = _QUOTED.sub("_", value)
     is_open_end = template.endswith(f"{{{number}}}") and template[-5:-3] not in (": ", "· ")
     if is_open_end and (value.endswith(".") or "; " in value):
         return True

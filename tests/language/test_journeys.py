@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from oversight.store.language import tr
+from tests.guard.corpus import FOLDER, Bench, sections
 from tests.harness.shop import TERMS, Shop
 from tests.hearing.court import Court
 from tests.language.templates import PACKAGE
@@ -144,3 +146,13 @@ def test_the_help_of_every_command(heard, office, monkeypatch):
     assert "缺少必需的参数：--as" in office.cli("step", "R1", "draft").err
     heard[1].append("run run")
     assert_no_english(heard)
+
+
+def test_what_the_guard_says_of_each_command(chinese, tmp_path):
+    bench, left = Bench(tmp_path), {}
+    groups = (group for path in FOLDER.glob("*.txt") for group in sections(path).values())
+    for command in (each for group in groups for each in group):
+        said = _COMMAND.sub("", tr(bench.shell(command).why))
+        if words := [w for w in _ENGLISH.findall(said) if not all(x in command for x in w.split())]:
+            left.setdefault(words[0], said)
+    assert not left, "\n".join(left.values())

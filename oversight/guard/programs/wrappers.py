@@ -103,8 +103,7 @@ def _hold_keystrokes(command: Command) -> None:
         is_typing = any(word in ("stuff", "paste") for word in options.values("-X"))
     if is_typing:
         pane = " ".join([command.name, *options.values("-t -S")])
-        why = f"types into {pane}, where the boss's dashboard may be open"
-        command.ask("uncertain", why, f"typing into {pane}")
+        command.ask("uncertain", f"types into {pane}, where the boss's dashboard may be open")
 
 
 def _typed_into_terminal(command: Command) -> list[str]:

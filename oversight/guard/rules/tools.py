@@ -12,7 +12,6 @@ HARMLESS_VERBS = names("""
     status log logs diagnostics grep glob crawl scrape extract ask recall open docs me
     resolve
 """)
-BROWSER_SENDS = names("upload submit")
 WRITING_VERBS = names("write edit create move rename copy append replace insert patch save update")
 PRIVATE_NOUNS = names("""
     secret secrets password passwords credential credentials vault keychain ssn payroll medical
