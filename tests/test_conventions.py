@@ -8,6 +8,7 @@ import pytest
 
 from oversight.cli.arguments import build_parser
 from oversight.cli.arguments.examples import EXAMPLES
+from tests.session import Session
 from tests.support import OVERSIGHT
 
 
@@ -64,3 +65,19 @@ def test_completion(office, tmp_path, typed, offered):
 def test_bash_accepts_the_completion_script(office):
     script = office.ok("completion", "bash").out + "\ncomplete -p oversight"
     assert "oversight" in subprocess.check_output(["bash", "-c", script], text=True)
+
+
+def test_a_session_answers_to_the_short_id_that_the_dashboard_shows(office):
+    session = Session(office)
+    office.ok("halt", session.run[:-6])
+    assert office.status(session.run[:-6])["state"] == "halted"
+
+
+@pytest.mark.parametrize(
+    ("settings", "told"),
+    [('[keys]\napprove = "d"', "keys.approve"), ('[dashboard]\ntheme = "drak"', "dark?")],
+)
+def test_doctor_finds_what_the_dashboard_would_complain_of(office, home, settings, told):
+    (home / "config/oversight/config.toml").write_text(settings)
+    result = office.cli("doctor")
+    assert (result.code, told in result.out) == (1, True), result.out

@@ -10,6 +10,7 @@ from oversight.core.errors import OversightError
 from oversight.runtimes.connecting import Edit, Plan, applying, connection_of, install_warnings
 from oversight.store.connections import forget_heard_from, is_connected, set_connected
 from oversight.store.folders import checkouts_of
+from oversight.store.language import tr
 from oversight.workspace.workspace import Workspace
 
 
@@ -38,7 +39,7 @@ def connect(args: Namespace) -> int:
     outcome = "is connected" if made else "was connected already"
     lines = [
         f"{connection.TITLE} {outcome} to {workspace.root}, and the hook passed its test.",
-        *_section("Changed:", [f"{_shown(e, workspace)}: {e.what}" for e in made]),
+        *_section("Changed:", [f"{_shown(e, workspace)}: {tr(e.what, 'list')}" for e in made]),
         *_section(
             f"To undo, run `oversight disconnect {args.runtime}`, or by hand:",
             [f"{_shown(edit, workspace)}: {edit.undo}" for edit in made if edit.undo],
@@ -68,7 +69,7 @@ def disconnect(args: Namespace) -> int:
     outcome = "is disconnected from" if made or was_connected else "was not connected to"
     lines = [
         f"{connection.TITLE} {outcome} {workspace.root}.",
-        *_section("Changed:", [f"{_shown(e, workspace)}: {e.what}" for e in made]),
+        *_section("Changed:", [f"{_shown(e, workspace)}: {tr(e.what, 'list')}" for e in made]),
         *_section("Take care:", list(plan.warnings)),
         *_section("Left for you:", steps),
     ]

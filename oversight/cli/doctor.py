@@ -16,7 +16,7 @@ from oversight.store.connections import heard_at, is_connected
 from oversight.store.folders import checkouts_of, state_folder
 from oversight.store.key_changes import current_public
 from oversight.store.markers import markers_folder
-from oversight.store.settings import load_settings
+from oversight.store.settings import Settings, load_settings
 from oversight.store.signers import signers_path
 from oversight.store.ssh_tools import agent_keys
 from oversight.workspace.notices import Notice
@@ -49,7 +49,7 @@ def _workspace(workspace: Workspace) -> Iterator[Finding]:
     else:
         yield Finding("workspace", "note", f"{workspace.root} is not set up. Run: oversight init")
     try:
-        load_settings(workspace.root)
+        _check_the_dashboards(load_settings(workspace.root))
         yield Finding("settings", "ok", "They are valid.")
     except OversightError as error:
         yield Finding("settings", "fault", str(error))
@@ -61,6 +61,15 @@ def _workspace(workspace: Workspace) -> Iterator[Finding]:
     for folder in (os.path.dirname(keys.key_path()), state_folder()):
         if os.path.realpath(folder).startswith(workspace.root + os.sep):
             yield Finding("folders", "note", f"{folder} is inside the workspace, in agents' reach.")
+
+
+def _check_the_dashboards(settings: Settings) -> None:
+    from oversight.ui.keymap import remap
+    from oversight.ui.looks import Looks
+
+    remap(settings.keys)
+    if problems := Looks(settings).problems:
+        raise OversightError(problems[0])
 
 
 def _key(workspace: Workspace) -> Iterator[Finding]:
@@ -118,6 +127,11 @@ def _runtimes(workspace: Workspace) -> Iterator[Finding]:
 
 def _connected(workspace: Workspace, runtime: str) -> Iterator[Finding]:
     connection = connection_of(runtime)
+    try:
+        load_settings(workspace.root)
+    except OversightError:
+        yield Finding(runtime, "fault", "Its hook denies calls until the settings are mended.")
+        return
     try:
         for checkout in checkouts_of(workspace.root):
             connection.check(checkout)

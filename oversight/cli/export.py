@@ -13,6 +13,7 @@ from oversight.procedures.exporting import Parcel, gather, require_room_at, writ
 from oversight.procedures.private_text import WORDS
 from oversight.store import keys
 from oversight.store.export_file import EVIDENCE
+from oversight.store.language import tr
 
 _MOST_NAMED = 10
 
@@ -60,7 +61,7 @@ def _contents(parcel: Parcel) -> Iterator[str]:
     manifest, private = parcel.manifest, parcel.private
     yield f"An export of {manifest['run']} is not encrypted. Whoever has it can read:"
     yield f"  the run's title, and the paths {manifest['root']} and {manifest['home']}"
-    yield from (f"  {private.counts[n]:,} {w}" for n, w in WORDS.items() if private.counts[n])
+    yield from (f"  {private.counts[n]:,} {tr(w)}" for n, w in WORDS.items() if private.counts[n])
     if manifest["all_runs"]:
         yield f"  {len(manifest['all_runs'])} decision(s) on all runs, with the boss's notes"
     if evidence := manifest["files"][1:]:

@@ -38,7 +38,9 @@ def init(args: Namespace) -> int:
     lines.append(f"Set up {root}." if is_new else f"{root} is set up already.")
     if is_new_key and args.no_passphrase:
         lines.append("Without a passphrase, the key stops mistakes but not an agent that reads it.")
-    lines.append("Next: `oversight` opens the dashboard; an agent begins with `oversight start`.")
+    lines.append(
+        "Next: `oversight connect RUNTIME` guards an agent, and `oversight` opens the dashboard."
+    )
     as_json = {"root": root, "created": is_new, "key": keys.key_file()}
     as_json["key_created"] = is_new_key and not args.key
     return report(args, as_json, *lines)

@@ -8,6 +8,7 @@ from oversight.cli.output import DONE, Final, print_json, say, table
 from oversight.cli.run_json import alarms_json, run_json
 from oversight.cli.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
 from oversight.core.errors import OversightError
+from oversight.core.short_ids import whole_id
 from oversight.core.tables import suggest
 from oversight.store.language import tr
 from oversight.workspace.finding import find_run
@@ -39,6 +40,7 @@ def _archived(view: DeskView, name: str) -> RunView | None:
 
 def run_named(view: DeskView, name: str) -> RunView:
     """By key (SOURCE:ID) or by id, ours before another tool's, exactly before in any case."""
+    name = whole_id(name, (run.id for run in view.runs))
     matches = [run for run in view.runs if name.lower() in (run.key.lower(), run.id.lower())]
     if not matches:
         ids = [run.id for run in view.runs]

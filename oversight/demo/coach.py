@@ -6,6 +6,7 @@ from oversight.demo.team import BURNER, SLEEPER
 from oversight.workspace.views import DeskView, RunView
 
 Runs = dict[str, RunView]
+_CLOSING = f"That is the desk. Select {CHEAT} and press 5 for a cheat that was caught; q quits."
 
 
 def _has(run: RunView | None, *verbs: str) -> bool:
@@ -23,15 +24,16 @@ class Coach:
         self._stall_is_met |= SLEEPER in runs and any(a.snoozed for a in runs[SLEEPER].alarms)
         if view.all_halted:
             return "Every run is halted. Press O to reopen them all."
+        lessons = (_approve, _grant, _halt, self._snooze, _reopen_after_failure, _pick)
+        due = ((n, advice) for n, lesson in enumerate(lessons, 1) if (advice := lesson(runs)))
+        number, advice = next(due, (0, ""))
+        if not advice:
+            return _CLOSING
         if any(run.state == "halted" for run in view.runs):
             return "A halt stops the agents. With the halted run selected, press o to reopen."
         if view.requests and view.requests[0].reason == "budget":
-            return f"{view.requests[0].run} has passed a limit. a raises it, and d stops the run."
-        lessons = (_approve, _grant, _halt, self._snooze, _reopen_after_failure, _pick)
-        for number, lesson in enumerate(lessons, 1):
-            if advice := lesson(runs):
-                return f"{number}/{len(lessons)}  {advice}"
-        return f"That is the desk. Select {CHEAT} and press 5 for a cheat that was caught; q quits."
+            return f"{view.requests[0].run} has passed a limit. Press a to raise it."
+        return f"{number}/{len(lessons)}  {advice}"
 
     def _snooze(self, runs: Runs) -> str | None:
         if self._stall_is_met or SLEEPER not in runs or runs[SLEEPER].outcome:

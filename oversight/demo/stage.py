@@ -13,6 +13,7 @@ from oversight.demo.agent import OVERSIGHT
 from oversight.demo.team import SCRIPTS
 from oversight.store.files import names_in, naming
 from oversight.store.folders import WORKSPACE_FOLDER
+from oversight.store.language import language
 
 
 @contextmanager
@@ -34,11 +35,13 @@ def staged_team(folder: str | None) -> Iterator[str]:
             root = os.path.abspath(folder)
         with naming(root, "create"):
             os.makedirs(os.path.join(root, WORKSPACE_FOLDER), exist_ok=True)
+        chosen = language()  # while the user's own settings are still in reach
         cleanup.callback(_restore_environment, dict(os.environ))
         home = os.path.join(root, WORKSPACE_FOLDER, "demo-home")
         os.environ.update(XDG_CONFIG_HOME=f"{home}/config", XDG_STATE_HOME=f"{home}/state")
         for name in [name for name in os.environ if name.startswith("OVERSIGHT_")]:
             del os.environ[name]
+        os.environ["OVERSIGHT_LANGUAGE"] = chosen
         _initialise(root)
         for script in SCRIPTS:
             cleanup.callback(_end, _begin(script, root))

@@ -25,7 +25,7 @@ _CLAUSE_END = re.compile(r"(, and |; |, | · | and )")
 _NOT_IN_A_SUBJECT = (". ", ": ", "; ", " · ")
 _SMALL_WORDS = {"and", "as", "at", "by", "for", "from", "in", "is", "of", "on", "the", "to", "with"}
 _QUOTED = re.compile("`[^`]*`")
-_PHRASE = re.compile(r"[A-Za-z]{2},? [A-Za-z]|[.?]$")
+_PHRASE = re.compile(r"(?:[A-Za-z]{2},?|\ba) [a-z]|\b[a-z]{2,},? [A-Z]|[.?]$")  # a name is none
 
 
 class Catalogue:
@@ -142,13 +142,12 @@ class _Attempt:
 
     def _sentence(self, text: str) -> str | None:
         found = self._one(text, "ours", frames=False)
-        if text.endswith(".") and (not found or found.endswith(".")) and text[0].isupper():
+        if text.endswith(".") and (not found or found.endswith(".")):
             # Phrases of ours that were made into a sentence, as the guard's findings are.
             plain = text[0].lower() + text[1:-1]
-            readings = filter(
-                None, (self.within(plain, "list"), self._one(plain, "ours", frames=False))
-            )
-            phrases = min(readings, key=lambda each: len(_WORD.findall(each)), default=None)
+            readings = [self._one(each, "ours", frames=False) for each in (text[:-1], plain)]
+            readings.insert(0, self.within(plain, "list") if text[0].isupper() else None)
+            phrases = min(filter(None, readings), key=_english_words, default=None)
             if phrases and not (found and phrases.startswith(text[0].lower())):
                 return phrases + (self._catalogue.entry("joints", ".") or ".")
         return found or self._one(text, "frames")
@@ -172,7 +171,9 @@ class _Attempt:
         for number, inner, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             value = values[int(number)]
             found = self.within(value, inner) if inner else None
-            if not found and _is_swallowed(value, template, number):
+            if (not found or _is_weak(template)) and _is_swallowed(
+                found or value, template, number
+            ):
                 return None
             is_ours = is_ours or found is not None
             shown = _spaced(_spaced(shown, found or value), after)
@@ -197,6 +198,10 @@ def _match(template: str, text: str) -> list[str] | None:
     return values
 
 
+def _english_words(text: str) -> int:
+    return len(_WORD.findall(text))
+
+
 def _is_subject(template: str) -> bool:
     return template.startswith("{0}") and template[3:4] != ":" and bool(_WORD.search(template))
 
@@ -207,7 +212,7 @@ def _is_swallowed(value: str, template: str, number: str) -> bool:
         return False
     value = _QUOTED.sub("_", value)
     is_open_end = template.endswith(f"{{{number}}}") and template[-5:-3] not in (": ", "· ")
-    if is_open_end and (value.endswith(".") or "; " in value):
+    if (value.endswith(".") or "; " in value) if is_open_end else value.endswith(":"):
         return True
     is_subject = template.startswith(f"{{{number}}} ")
     return (is_subject or _is_weak(template)) and bool(_PHRASE.search(value))

@@ -10,7 +10,7 @@ from oversight.ui.canvas import Pane, Steady, place
 from oversight.ui.cursor import Cursor
 from oversight.ui.draw import card as draw
 from oversight.ui.draw.frame import MARGINS, Frame
-from oversight.ui.draw.names import labels_of, short_id
+from oversight.ui.draw.names import labels_of, name_of
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, cells, fit, flow, gap, line
 from oversight.ui.themes import Colours
@@ -125,10 +125,11 @@ class Card(Pane):
 
     def _button_row(self, area: Region, cursor: Cursor, why_not: dict[str, str]) -> Line:
         """Place the buttons, and name after each group the run that it will act on."""
-        subjects = (
-            line(short_id(self._request.run), "warn") if self._request else BLANK,
-            line("▶ ", "accent") + line(short_id(cursor.run.id), "bold") if cursor.run else BLANK,
-        )
+        request, run = self._request, cursor.run
+        room = (area.width - MARGINS) // 5  # for a name, in which a workspace's part gives way
+        asker = line(name_of(request.run, request.workspace, room), "warn") if request else BLANK
+        chosen = line(name_of(run.id, run.workspace, room - 2), "bold") if run else BLANK
+        subjects = asker, line("▶ ", "accent") * bool(run) + chosen
         has_grant = area.width >= _GRANT_BUTTON_FROM
         half = min((area.width - MARGINS) // 2 + (5 if has_grant else -3), 54)
         answers = draw.answers(self._request, has_grant)

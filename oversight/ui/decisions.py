@@ -4,13 +4,14 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from oversight.core.short_ids import short_id
 from oversight.core.units import show_span
 from oversight.store.language import tr
 from oversight.ui.arming import BURST_GAP, Press
 from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
-from oversight.ui.draw.names import name_of, short_id
+from oversight.ui.draw.names import name_of
 from oversight.ui.ink import Line, line, paragraphs
 from oversight.ui.sight import NOT_ONE_PRESS, Sight
 from oversight.ui.words import worded

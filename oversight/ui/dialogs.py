@@ -256,6 +256,8 @@ class Reader(Dialog[None]):
         Binding("j", "move(1)", priority=True),
         Binding("k", "move(-1)", priority=True),
         Binding("space", "move(10)", priority=True),
+        Binding("home", "move(-100000)", priority=True),
+        Binding("end", "move(100000)", priority=True),
         *bindings("halt", "halt_all"),
     ]
     WIDTH = 116

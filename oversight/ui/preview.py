@@ -11,7 +11,7 @@ from oversight.ui.canvas import Canvas
 from oversight.ui.dialogs import Body, Choice, Dialog, choice_row
 from oversight.ui.draw.frame import Frame
 from oversight.ui.ink import BLANK, Line, line
-from oversight.ui.safety import ARMING
+from oversight.ui.sight import TOO_SOON
 from oversight.ui.words import said
 
 
@@ -81,7 +81,7 @@ class Preview(Dialog[str]):
     def action_enter(self) -> None:
         press = self._board.safety.keyboard.press
         if press.at < self._arming.armed_at or press.repeated:
-            self._complaint = ARMING
+            self._complaint = TOO_SOON
             self.redraw()
         else:
             super().action_enter()

@@ -8,6 +8,7 @@ from oversight.ui.arming import Press
 from oversight.workspace.views import DeskView, RequestView, RunView
 
 NOT_ONE_PRESS = "A held key or pasted text decides nothing. Pause, then press once."
+TOO_SOON = "That had only just appeared. Look it over, then press again."
 _NO_CLASS = "No grant covers a call like this: it asks each time."
 
 
@@ -66,7 +67,7 @@ class Sight(NamedTuple):
         if name not in self.armed_at:
             return ""
         if press.at < self.armed_at[name]:
-            return "That had only just appeared. Look it over, then press again."
+            return TOO_SOON
         if press.repeated or press.pasted:
             return NOT_ONE_PRESS
         return ""

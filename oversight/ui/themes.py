@@ -11,6 +11,7 @@ from textual.color import Color
 from textual.theme import Theme
 
 from oversight.core.errors import OversightError
+from oversight.core.tables import suggest
 from oversight.store.folders import bundled, config_folder
 from oversight.store.toml_file import read_toml
 
@@ -69,7 +70,7 @@ def load_themes() -> tuple[dict[str, Colours], list[str]]:
 def choose_theme(themes: dict[str, Colours], name: str, problems: list[str]) -> Colours:
     """The named theme, or the default one after adding to `problems`."""
     if name not in themes:
-        problems.append(f"There is no usable theme {name!r}. Choose from: {', '.join(themes)}.")
+        problems.append(f"There is no usable theme {name!r}. {suggest(name, themes)}")
     if not themes:
         raise OversightError(" ".join(problems))
     return themes.get(name) or themes.get(DEFAULT) or next(iter(themes.values()))
@@ -78,7 +79,9 @@ def choose_theme(themes: dict[str, Colours], name: str, problems: list[str]) -> 
 def _read(path: str) -> Colours:
     table = read_toml(path)
     if unknown := sorted(table.keys() - Colours._fields):
-        raise OversightError(f"{path}: unknown key {unknown[0]!r}")
+        raise OversightError(
+            f"{path}: unknown key {unknown[0]!r}. {suggest(unknown[0], Colours._fields)}"
+        )
     dark = table.get("dark")
     if not isinstance(dark, bool):
         raise OversightError(f"{path}: 'dark' must be true or false")

@@ -45,6 +45,8 @@ class Account(RunFold):
     def apply(self, state: State, event: Event) -> None:
         kind, stage = event["kind"], current_stage(state)
         self._pass_time(state, stamp_of(event))
+        if state["outcome"] and "halted" in holds_of(state):  # a halt outlasts its session's exit
+            self.held["halted"] += max(0.0, event["at"] - state["at"])
         before = state["stage"], state["locks"], state["rewinds"]
         outcome, problems = state["outcome"], state["problems"][-1:]
         if kind in ("blocked", "result"):

@@ -85,13 +85,16 @@ class Workspace:
         return os.path.dirname(run.folder) == self.shelves.archive
 
     def run(self, run_id: str) -> Run:
-        """The existing run that `run_id` names, in any letter case, caught up."""
+        """The existing run that `run_id` names, in any letter case or cut short, caught up."""
         self.own.ledger.catch_up()
         if is_run_id(run_id) and (run := self.open(run_id)).is_present():
             return run
+        from oversight.core.short_ids import whole_id
+
         ids = self.all_ids()
+        wanted = whole_id(run_id, ids).lower()
         for known in ids:
-            if known.lower() == run_id.lower() and (run := self.open(known)).is_present():
+            if known.lower() == wanted and (run := self.open(known)).is_present():
                 return run
         self.require_initialised()
         hint = suggest(run_id, ids) if ids else "Begin one with: oversight start"

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from oversight.store.catalogue import Catalogue
 from oversight.store.catalogue_files import load_tables
 from oversight.store.language import LANGUAGES
 from tests.language.missing import files, missing, never_shown, stale
@@ -75,3 +76,13 @@ def test_each_pipeline_has_its_instructions_with_the_same_commands(code):
             texts = (english.read_text(), english.with_suffix(f".{code}.md").read_text())
             ours, theirs = (set(re.findall(r"`oversight [^`]*?(?=[`\"])", t)) for t in texts)
             assert ours == theirs, english.name
+
+
+def test_no_template_is_hidden_by_another(code):
+    catalogue, hidden = Catalogue(load_tables(code)), []
+    for english, theirs in load_tables(code)["ours"].items():
+        text, expected = (re.sub(r"\{(\d+)[^}]*\}", r"X\1", each) for each in (english, theirs))
+        shown = catalogue.translate(text, "ours", "")
+        if set(re.findall("[A-Za-z]{2,}", shown)) - set(re.findall("[A-Za-z]{2,}", expected)):
+            hidden.append(f"{text} -> {shown}")
+    assert not hidden, "\n".join(hidden)

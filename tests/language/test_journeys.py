@@ -11,7 +11,8 @@ from tests.harness.shop import TERMS, Shop
 from tests.hearing.court import Court
 from tests.language.templates import PACKAGE
 from tests.session import Session
-from tests.support import Office
+from tests.support import OVERSIGHT, Office
+from tests.ui.terminal import Terminal
 
 _COMMAND = re.compile(r"`[^`]*`|oversight [a-z].*|hearing open .*|<!--.*|\]\([^)]*\)|--\w+")
 _ENGLISH = re.compile(r"(?<![\w/.-])[A-Za-z][a-z']*,? [a-z]{2,}(?![\w/-]|\.\w)")
@@ -156,3 +157,36 @@ def test_what_the_guard_says_of_each_command(chinese, tmp_path):
         if words := [w for w in _ENGLISH.findall(said) if not all(x in command for x in w.split())]:
             left.setdefault(words[0], said)
     assert not left, "\n".join(left.values())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Claude Code is connected to /p, and the hook passed its test.",
+        "Gemini CLI is disconnected from /p.",
+        "/k/boss_key is locked, and no passphrase was given.",
+        "/c/config.toml: dashboard.bell: must be true or false, without quotes",
+        "/j: Line 4 of the journal breaks a rule (This reopen was edited, or signed by a key that "
+        "is not in allowed_signers), and has no effect.",
+        "Deletes ~/x and everything in it.",
+        "Deletes a.toml, which is oversight's own record.",
+        "Pushes commits to the branch's remote, and publishes a release with `npm publish`.",
+        "git push to the branch's remote (../remote.git)",
+        "the case against works",
+    ],
+)
+def test_a_sentence_made_of_several_parts(chinese, text):
+    shown = _COMMAND.sub("", tr(text).replace("git push", ""))
+    assert not re.findall(
+        r"(?<![\w/.])(?!oversight|allowed_|true|false)[a-z]{2,}(?![\w/.])", shown, re.ASCII
+    ), shown
+
+
+def test_the_demo_keeps_the_language_of_the_users_settings(home, tmp_path):
+    (home / "config/oversight").mkdir(parents=True)
+    (home / "config/oversight/config.toml").write_text('language = "zh"\n')
+    with Terminal([*OVERSIGHT, "demo", "--dir", str(tmp_path / "demo")]) as terminal:
+        terminal.until(lambda: "1/6" in terminal.text)
+        assert "代理" in terminal.text.splitlines()[1]
+        terminal.send("q")
+        terminal.until(lambda: "演示" in terminal.text)

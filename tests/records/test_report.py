@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from markdown_it import MarkdownIt
 
@@ -152,3 +154,14 @@ def test_nor_is_a_halt_under_which_a_call_ran(office, is_of_all):
         office.ok("reopen", "--all" if is_of_all else session.run)
     halts = [r[-1] for r in sections(office, session.run)["Decisions"] if r[2] == "halt"]
     assert halts == [f"obeyed by {session.run}", "not obeyed: a denied call ran"]
+
+
+def test_a_halt_counts_while_it_outlasts_its_session(office):
+    session, clock = Session(office), FakeClock()
+    office.ok("halt", session.run)
+    session.send("SessionEnd", reason="other")
+    clock.at = time.time() + 600
+    workspace = office.workspace(clock)
+    run = workspace.run(session.run)
+    Boss(workspace, load_key(None)).reopen(run, seen_now(run), "")
+    assert dict(sections(office, session.run)["Outcome"])["Halted for"].startswith("10:")

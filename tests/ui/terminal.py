@@ -50,7 +50,11 @@ class Terminal:
 
     @property
     def text(self):
-        return "\n".join(self.screen.display)
+        """Not pyte's own `display`, which fails on a half-overwritten wide character."""
+        rows, columns = self.screen.buffer, range(self.screen.columns)
+        return "\n".join(
+            "".join(rows[y][x].data for x in columns) for y in range(self.screen.lines)
+        )
 
     def until(self, condition, patience=30):
         deadline = time.monotonic() + patience

@@ -126,7 +126,7 @@ def test_a_note_from_an_input_method_reaches_the_agent(office):
 
 
 def is_lit(terminal, label):
-    rows = (y for y, row in enumerate(terminal.screen.display) if label in row)
+    rows = (y for y, row in enumerate(terminal.text.split("\n")) if label in row)
     cells = (cell for y in rows for cell in terminal.screen.buffer[y].values())
     return any(cell.data == label[0] and cell.bold for cell in cells)
 

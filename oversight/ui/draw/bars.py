@@ -29,7 +29,11 @@ def header(view: DeskView, width: int) -> Line:
     room = width - cells(brand + right) - min(cells(line(view.name)), 12) - 2
     while len(counts) > 1 and cells(join(counts)) > room:
         counts.pop()
-    return spread(brand + gap() + line(view.name, "bold"), join(counts) + right, width)
+    return spread(
+        brand + gap() + line(tr(view.name) if view.parts else view.name, "bold"),
+        join(counts) + right,
+        width,
+    )
 
 
 def _counts(view: DeskView) -> list[Line]:

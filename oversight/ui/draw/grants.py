@@ -1,9 +1,9 @@
 """Grants: the preview of one, and those that stand."""
 
+from oversight.core.short_ids import short_id
 from oversight.core.units import show_span
 from oversight.store.language import tr
 from oversight.ui.actions import ACTIONS
-from oversight.ui.draw.names import short_id
 from oversight.ui.draw.panels import titled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, clip, line, paragraphs

@@ -2,23 +2,14 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
 
+from oversight.core.short_ids import SESSION_ID, short_id
 from oversight.store.language import tr
 from oversight.workspace.views import RunView
 
-_SESSION = r"([a-z]+-[0-9a-f]{4})[0-9a-f]{6}"
-_WHOLE_SESSION = re.compile(_SESSION)
-_AGENT = re.compile(rf"(?<![\w/-]){_SESSION}(/[0-9a-f]{{6}})?(?![\w/-]|\.\w)")
+_AGENT = re.compile(rf"(?<![\w/-]){SESSION_ID}(/[0-9a-f]{{6}})?(?![\w/-]|\.\w)")
 
 Labels = tuple[tuple[str, str], ...]  # each agent's name, and what to call it
-
-
-@lru_cache(maxsize=1024)
-def short_id(run_id: str) -> str:
-    """A session's id cut short, as git does a commit's. Any other id stays whole."""
-    match = _WHOLE_SESSION.fullmatch(run_id)
-    return match[1] if match else run_id
 
 
 def name_of(run_id: str, workspace: str, room: int = 200) -> str:

@@ -1,9 +1,9 @@
 """The rows above and below a replay, and the controls on its deck."""
 
+from oversight.core.short_ids import short_id
 from oversight.store.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.bars import banner
-from oversight.ui.draw.names import short_id
 from oversight.ui.draw.status import key_hint, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, first_fitting, fit, gap, join, line, spread, styled
 from oversight.ui.replay.chart import mark_words

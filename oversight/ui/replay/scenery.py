@@ -5,6 +5,7 @@ from functools import cached_property
 
 from textual.geometry import Region
 
+from oversight.core.short_ids import short_id
 from oversight.core.units import show_span
 from oversight.store.language import tr
 from oversight.ui.canvas import Pane
@@ -12,7 +13,7 @@ from oversight.ui.deck import Deck
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.guide import centred
-from oversight.ui.draw.names import labels_of, relabelled, short_id
+from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import day_of, moment, time_of_day
 from oversight.ui.ink import BLANK, Line, Span, cells, clip, fit, gap, join, line, spread, styled
 from oversight.ui.lazy_rows import LazyRows
