@@ -7,6 +7,7 @@ import watchfiles
 from oversight.core.clock import Stamp, awake_between
 from oversight.store.pipelines import load_pipeline
 from oversight.workspace.desk import Desk
+from oversight.workspace.file_progress import FileProgress
 from tests.support import FakeClock
 
 
@@ -163,6 +164,15 @@ def test_a_changed_file_in_the_runs_scope_is_progress(night, path, is_progress):
     assert night.after(400).quiet_for == 400
     night.touch(path)
     assert (night.after(30).quiet_for is None) == is_progress
+
+
+def test_runs_that_fall_quiet_together_share_one_walk_of_the_files(night, monkeypatch):
+    for number in range(2, 8):
+        night.workspace.start(f"R{number}", load_pipeline("ministries"))
+    walks = []
+    monkeypatch.setattr(FileProgress, "_walk", lambda _, scope: walks.append(scope) or [])
+    assert night.after(400).quiet_for == 400
+    assert len(walks) == 1
 
 
 def test_a_snooze_ends(night):

@@ -1,7 +1,10 @@
 """The commands that take over the terminal."""
 
+import gc
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from oversight.cli.context import desk_at, desk_for
 from oversight.cli.output import DONE, say
@@ -13,6 +16,17 @@ def require_terminal(instead: str = "oversight status") -> None:
         raise OversightError(f"The dashboard needs a terminal. For text, use: {instead}")
 
 
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """Pauses the collector until the first paint: nearly all that is made by then will stay."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@starting_up()
 def open_dashboard(args: Namespace) -> int:
     desk = desk_for(args, read_only=args.read_only)
     require_terminal()
@@ -27,7 +41,7 @@ def demo(args: Namespace) -> int:
     from oversight.demo.stage import staged_team
 
     require_terminal()
-    with staged_team(args.dir) as root:
+    with staged_team(args.dir) as root, starting_up():
         from oversight.ui.app import run_dashboard
 
         run_dashboard(desk_at(root), coach=Coach())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from oversight.cli.context import desk_at, root_of
-from oversight.cli.dashboard import require_terminal
+from oversight.cli.dashboard import require_terminal, starting_up
 from oversight.cli.output import DONE
 from oversight.core.errors import OversightError
 from oversight.workspace.desk import Desk
@@ -22,7 +22,7 @@ def replay(args: Namespace) -> int:
     if args.json:
         raise OversightError("--json goes with --policy. For a run's events, use: oversight log")
     desk = desk_at(root_of(args), read_only=args.read_only)
-    with _reel(args, desk) as reel:
+    with _reel(args, desk) as reel, starting_up():
         require_terminal("oversight report, or oversight log")
         from oversight.ui.app import run_dashboard
 

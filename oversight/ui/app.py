@@ -92,7 +92,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.set_keymap(self._keys)
 
     def on_ready(self) -> None:
-        gc.enable()
+        gc.enable()  # the command paused it while starting up
         self.write_to_terminal(SAVE_TITLE)
         self._show_title(self.board.live.view)
         if self.board.replay:
@@ -182,13 +182,8 @@ class Dashboard(App[None], inherit_bindings=False):
 
 def run_dashboard(desk: AnyDesk, *, coach: Coach | None = None, reel: "Reel | None" = None) -> None:
     """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
-    # Starting up makes little garbage, and one full collection costs a tenth of the first paint.
-    gc.disable()
     sys.setswitchinterval(_THREAD_TURN)
-    try:
-        dashboard = Dashboard(desk, coach, reel=reel)
-        dashboard.run()
-    finally:
-        gc.enable()
+    dashboard = Dashboard(desk, coach, reel=reel)
+    dashboard.run()
     if dashboard.return_code:
         raise OversightError("The dashboard stopped on an error. The runs carry on.")

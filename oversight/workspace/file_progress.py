@@ -13,12 +13,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from oversight.core.progress import Stall
+
 MOST_ENTRIES = 50_000
 
 _UNWALKED = frozenset({"node_modules", "__pycache__", "venv", "site-packages"})
 # Files that change while nothing is being achieved.
 _NOISE = re.compile(r"heartbeat|\.(?:log|lock|pid|tmp|swp)$|^nohup\.out$", re.IGNORECASE)
 _NEWEST_KEPT = 50
+# A file written this soon after the last progress belongs to it.
+_LEEWAY = 0.5
 # A walk is repeated after this many times its own cost, which bounds its share of the CPU.
 _REST_FACTOR = 400
 
@@ -28,26 +32,35 @@ class Change(NamedTuple):
     path: str
 
 
+class _Walk(NamedTuple):
+    at: float
+    due: float
+    changes: list[Change]
+
+
 class FileProgress:
     def __init__(self, root: str) -> None:
         self.root = root
-        self._walks: dict[tuple[str, ...], tuple[float, list[Change]]] = {}
+        self._walks: dict[tuple[str, ...], _Walk] = {}
         self._stalls: dict[str, int] = {}
 
     def newest(
-        self, scope: list[str], run_id: str, since_seq: int, all_ids: Iterable[str], now: float
+        self, scope: list[str], run_id: str, stall: Stall, all_ids: Iterable[str], now: float
     ) -> Change | None:
-        """The latest change that may be this run's: one whose path names no other run."""
-        key = tuple(scope)
-        due, changes = self._walks.get(key, (0.0, []))
+        """The latest change within the silence whose path names no run but this one."""
+        walk = self._walks.get(tuple(scope))
+        is_new_stall = self._stalls.get(run_id) != stall.since_seq
         # An old walk may keep an alarm up a little longer, but must never raise one.
-        if now >= due or self._stalls.get(run_id) != since_seq:
+        if walk is None or (now != walk.at and (now >= walk.due or is_new_stall)):
             began = time.thread_time()
             found = (c for c in self._walk(scope) if c.at <= now + 1)
             changes = heapq.nlargest(_NEWEST_KEPT, found)
-            self._walks[key] = now + (time.thread_time() - began) * _REST_FACTOR, changes
-        self._stalls[run_id] = since_seq
-        for change in changes:
+            due = now + (time.thread_time() - began) * _REST_FACTOR
+            walk = self._walks[tuple(scope)] = _Walk(now, due, changes)
+        self._stalls[run_id] = stall.since_seq
+        for change in walk.changes:
+            if max(0.0, now - change.at) > stall.quiet_for - _LEEWAY:
+                break
             named = [other for other in all_ids if names_run(change.path, other)]
             if not named or run_id in named:
                 return change

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
-from html import escape
 from typing import NamedTuple
 
 from oversight.core.text import visible
@@ -105,6 +104,8 @@ def show_on_desktop(notice: Notice) -> bool:
     if sys.platform == "darwin":
         command = ["osascript", "-e", _APPLESCRIPT, notice.title, notice.body]
     elif has_screen and shutil.which("notify-send"):
+        from html import escape  # its table of entities would delay the first paint
+
         # notify-send reads backslash escapes in the body, and the desktop then reads markup.
         body = escape(notice.body, quote=False).replace("\\", "\\\\")
         command = ["notify-send", "--app-name=oversight", "--", notice.title, body]

@@ -213,10 +213,10 @@ class Survey:
         if stall is None:
             return []
         scope = state["pipeline"]["scope"]
-        change = self._progress.newest(scope, state["id"], stall.since_seq, self.roll.ids, now.at)
-        if change is None or (ago := max(0.0, now.at - change.at)) > stall.quiet_for - 0.5:
+        change = self._progress.newest(scope, state["id"], stall, self.roll.ids, now.at)
+        if change is None:
             return []
-        return [("changed", {"path": change.path, "ago": round(ago, 3)})]
+        return [("changed", {"path": change.path, "ago": round(max(0.0, now.at - change.at), 3)})]
 
     def _observed_views(self, around: Surroundings) -> Iterator[RunView]:
         for observer in self.observers:
