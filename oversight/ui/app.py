@@ -92,7 +92,9 @@ class Dashboard(App[None], inherit_bindings=False):
         self.set_keymap(self._keys)
 
     def on_ready(self) -> None:
-        gc.enable()  # the command paused it while starting up
+        if not gc.isenabled():  # the command paused it while starting up
+            gc.freeze()  # walking the modules again would make a key wait
+            gc.enable()
         self.write_to_terminal(SAVE_TITLE)
         self._show_title(self.board.live.view)
         if self.board.replay:
@@ -176,8 +178,9 @@ class Dashboard(App[None], inherit_bindings=False):
         if isinstance(event.canvas, Pane) and event.canvas not in (board.pane, board.deck):
             board.pane, board.zoomed = event.canvas, False
         if event.target:
-            await self._commands.perform(*event.target)
-        board.redraw()
+            await self._commands.perform(*event.target)  # which redraws
+        else:
+            board.redraw()
 
 
 def run_dashboard(desk: AnyDesk, *, coach: Coach | None = None, reel: "Reel | None" = None) -> None:

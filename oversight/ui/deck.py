@@ -12,9 +12,16 @@ class Deck(Pane):
         self.track_row = 0  # the lanes below it can be dragged in too
         self._is_dragging = False
 
+    def _is_on_track(self, event: events.MouseEvent) -> bool:
+        rows = range(self.track_row, self.area.height - 1 if self.area else 0)
+        return event.y in rows and event.x in self.track
+
+    def on_click(self, event: events.Click) -> None:
+        if self._is_on_track(event):
+            event.prevent_default()  # the press has moved the playhead, and its scene is on the way
+
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        is_inside = self.area and self.track_row <= event.y < self.area.height - 1
-        if is_inside and event.x in self.track:
+        if self._is_on_track(event):
             self._is_dragging = True
             self.capture_mouse()
             self.on_mouse_move(event)

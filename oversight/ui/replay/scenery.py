@@ -52,6 +52,12 @@ class Drawn:
         self.kinds = [kind for kind in chart.MARKS if self.counts[kind]] or [*chart.MARKS][:1]
         self.holds = chart.holds(index.lanes.get(RUN), self.axis)
         self._lanes: dict[str, list[Span]] = {}
+        self._mark_rows: dict[tuple[MarkKind, ...], Line] = {}
+
+    def mark_row(self, *kinds: MarkKind) -> Line:
+        if kinds not in self._mark_rows:
+            self._mark_rows[kinds] = chart.mark_row(self.firsts, kinds, self.axis.width)
+        return self._mark_rows[kinds]
 
     def lane(self, name: str) -> list[Span]:
         if name not in self._lanes:
@@ -152,8 +158,7 @@ class Scenery:
         target = (f"{name[:-1]}_on",)
         label = fit(said(name.capitalize(), "muted", target), drawn.label)
         count = line(f"{sum(drawn.counts[kind] for kind in kinds):,}", "muted")
-        marks = chart.mark_row(drawn.firsts, kinds, drawn.axis.width)
-        return label + marks + fit(count, _TOTALS + 1, right=True)
+        return label + drawn.mark_row(*kinds) + fit(count, _TOTALS + 1, right=True)
 
     def _track(self, drawn: Drawn, column: int) -> Line:
         start, end = drawn.axis.start, drawn.end
