@@ -1,6 +1,7 @@
 """Leaves the demo open in a real pseudo-terminal, and answers whatever its screen asks.
 
 Run from the checkout: python -m bench.soak [MINUTES]
+It reports every ten minutes, so a run that is cut short still leaves figures.
 """
 
 import json
@@ -18,6 +19,7 @@ from tests.ui.terminal import Terminal
 
 MISSED_AFTER = 60.0
 SAMPLE_EVERY = 10.0
+REPORT_EVERY_MINUTES = 10
 
 
 def is_lit(terminal: Terminal) -> bool:
@@ -50,7 +52,8 @@ def waits_in(root: Path, ended: float) -> tuple[list[float], int]:
     waits, count = [], 0
     for journal in root.glob(".oversight/runs/*/journal.jsonl"):
         asked = {}
-        for event in map(json.loads, journal.read_bytes().splitlines()):
+        whole_lines = journal.read_bytes().split(b"\n")[:-1]  # The demo may be mid-write.
+        for event in map(json.loads, whole_lines):
             count += 1
             if event["kind"] in ("ask", "limit"):
                 asked[event["hash"]] = event["at"]
@@ -61,23 +64,29 @@ def waits_in(root: Path, ended: float) -> tuple[list[float], int]:
     return waits, count
 
 
+def report(root: Path, minutes: float, memory: list[float]) -> None:
+    waits, events = waits_in(root, time.time())
+    missed = sum(wait > MISSED_AFTER for wait in waits)
+    print(
+        f"{minutes:g} minutes: {statistics.median(memory):.1f} MB, {events:,} events, "
+        f"{len(waits)} requests, {missed} missed, longest wait {max(waits, default=0):.1f} s",
+        flush=True,
+    )
+
+
 def main() -> None:
     minutes = float(sys.argv[1]) if sys.argv[1:] else 60
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(HOME=scratch, LC_ALL="C.UTF-8", SSH_CONNECTION="no desktop")
-        root = Path(scratch, "demo")
+        root, done = Path(scratch, "demo"), 0.0
         with Terminal([*OVERSIGHT, "demo", "--dir", str(root)]) as terminal:
-            memory = attend(terminal, minutes * 60)
-            ended = time.time()
+            while done < minutes:
+                stretch = min(REPORT_EVERY_MINUTES, minutes - done)
+                memory = attend(terminal, stretch * 60)
+                done += stretch
+                report(root, done, memory)
             terminal.send("q")
             terminal.until(lambda: terminal.process.poll() is not None)
-        waits, events = waits_in(root, ended)
-    size = max(1, len(memory) // 6)
-    sixths = [statistics.median(memory[n : n + size]) for n in range(0, size * 6, size)]
-    print(f"{minutes:g} minutes, {events:,} events")
-    print("memory in each sixth:", ", ".join(f"{each:.1f}" for each in sixths), "MB")
-    missed = sum(wait > MISSED_AFTER for wait in waits)
-    print(f"{len(waits)} requests, {missed} missed, the longest wait {max(waits):.1f} s")
 
 
 if __name__ == "__main__":
