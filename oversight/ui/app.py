@@ -1,6 +1,5 @@
 """Wires the dashboard together."""
 
-import gc
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from textual.filter import LineFilter
 from textual.widgets import Button
 
 from oversight.core.errors import OversightError
+from oversight.ui import collector
 from oversight.ui.background import Feed, Jobs
 from oversight.ui.board import Board, Coach
 from oversight.ui.canvas import Canvas, Pane
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from oversight.workspace.replay.reel import Reel
 
 # How long a thread that reads journals may keep a key waiting, each time that it gets its turn.
-_THREAD_TURN = 0.0005
+_THREAD_TURN = 0.0001
 _REPLAY_HEAD_START = 0.15  # for its first scene, before the live desk is read behind it
 
 
@@ -75,6 +75,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
         self._settings = desk.settings
         self._title = ""
+        self._input_at = clock()
         self._notices = Notices()
         self._notices.new_in(self.board.live.view)
         if reel:
@@ -92,9 +93,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.set_keymap(self._keys)
 
     def on_ready(self) -> None:
-        if not gc.isenabled():  # the command paused it while starting up
-            gc.freeze()  # walking the modules again would make a key wait
-            gc.enable()
+        collector.resume()
         self.write_to_terminal(SAVE_TITLE)
         self._show_title(self.board.live.view)
         if self.board.replay:
@@ -121,6 +120,8 @@ class Dashboard(App[None], inherit_bindings=False):
                 self.bell()
             if self._settings.notify:
                 self._tell(notice)
+        if collector.is_due(self.board.safety.clock() - self._input_at):
+            self.call_after_refresh(collector.collect)
 
     def _show_title(self, view: DeskView) -> None:
         if (title := exactly(window_title(view))) != self._title:
@@ -143,6 +144,8 @@ class Dashboard(App[None], inherit_bindings=False):
         """Every press is noted here, before any screen sees it, in the order it was typed."""
         keyboard = self.board.safety.keyboard
         if not event.is_forwarded:
+            if isinstance(event, events.InputEvent):
+                self._input_at = event.time
             if isinstance(event, events.Key) and self.screen is self.board:
                 event = event if self.board.filtering else as_on_the_keycap(event)
             if isinstance(event, events.Key):

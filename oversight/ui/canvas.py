@@ -1,9 +1,10 @@
 """The widgets that put lines on screen, repainting only the rows that changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.color import Color
 from textual.geometry import Region, Size
@@ -46,6 +47,20 @@ class Steady(_Mixin):
         return self._kept[1]
 
 
+class _Row(Strip):
+    """Textual's own caches itself when left whole, a cycle that only a long collection frees."""
+
+    __slots__ = ()
+
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        within = [cut for cut in cuts if cut <= self.cell_length]
+        return [self] if within == [self.cell_length] else super().divide(within)
+
+    def crop_extend(self, start: int, end: int, style: Style | None) -> Strip:
+        is_whole = (start, end) == (0, self.cell_length)
+        return self if is_whole else super().crop_extend(start, end, style)
+
+
 class Canvas(Widget):
     """Rows of text, any part of which may be a click's target."""
 
@@ -77,18 +92,23 @@ class Canvas(Widget):
         before, self.rows = self.rows, [*rows[:height], *[BLANK] * (height - len(rows))]
         if self._painted_as != (self.area.size, colours):
             self._painted_as = (self.area.size, colours)
-            self._strips = [self._strip(row, width, colours) for row in self.rows]
+            self._strips = self._strips_of(self.rows, width, colours)
             self.refresh()
         elif changed := [y for y, row in enumerate(self.rows) if row != before[y]]:
-            for y in changed:
-                self._strips[y] = self._strip(self.rows[y], width, colours)
+            strips = self._strips_of([self.rows[y] for y in changed], width, colours)
+            for y, strip in zip(changed, strips, strict=True):
+                self._strips[y] = strip
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
-    def _strip(self, text: Line, width: int, colours: Colours) -> Strip:
-        strip = Strip([Segment(s.text, rich_style(colours, s.style)) for s in fit(text, width)])
+    def _strips_of(self, rows: Sequence[Line], width: int, colours: Colours) -> list[Strip]:
+        """Filters go on the bare segments, since each strip brings seven caches with it."""
+        drawn = [
+            [Segment(s.text, rich_style(colours, s.style)) for s in fit(r, width)] for r in rows
+        ]
+        background = Color.parse(colours.background)
         for line_filter in self.get_line_filters():  # NO_COLOR is one
-            strip = strip.apply_filter(line_filter, Color.parse(colours.background))
-        return strip
+            drawn = [line_filter.apply(segments, background) for segments in drawn]
+        return [_Row(segments) for segments in drawn]
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._painted_as and crop == (0, 0, *self._painted_as[0]):
