@@ -13,6 +13,7 @@ class Cursor:
         self.index = 0
         self._run_key: str | None = None
         self._request_id: str | None = None
+        self._texts: dict[int, tuple[RunView, str]] = {}
         self.follow(view)
 
     @property
@@ -35,9 +36,17 @@ class Cursor:
         self.view = view
         self.inbox = view.requests
         words = [name_key(word) for word in self.filter.split()]
-        self.runs = [run for run in view.runs if not words or _matches(run, words)]
+        self.runs = self._matching(view.runs, words) if words else [*view.runs]
         keys = [run.key for run in self.runs]
         self._go(keys.index(self._run_key) if self._run_key in keys else self.index)
+
+    def _matching(self, runs: tuple[RunView, ...], words: list[str]) -> list[RunView]:
+        """Most runs are the very ones of the last view, so their text is kept, by identity."""
+        self._texts = {id(r): self._texts.get(id(r)) or (r, _searched_text(r)) for r in runs}
+        found = [*self._texts.values()]
+        for word in words:
+            found = [(run, text) for run, text in found if word in text]
+        return [run for run, _ in found]
 
     def set_filter(self, text: str) -> None:
         self.filter = text
@@ -71,7 +80,7 @@ class Cursor:
             self._run_key = self.run.key
 
 
-def _matches(run: RunView, words: list[str]) -> bool:
+def _searched_text(run: RunView) -> str:
     fields = (
         run.workspace,
         run.id,
@@ -82,5 +91,4 @@ def _matches(run: RunView, words: list[str]) -> bool:
         run.state,
     )
     status, stage = status_of(run).word, [s.label for s in run.stages if s.status == "current"]
-    text = "\n".join(name_key(field) for field in (*fields, status, worded(status), *stage))
-    return all(word in text for word in words)
+    return "\n".join(name_key(field) for field in (*fields, status, worded(status), *stage))

@@ -43,6 +43,18 @@ def test_letters_typed_into_the_filter_are_not_commands():
     Boss(StillDesk(SCENES["waiting"])).plays(journey)
 
 
+def test_a_filter_follows_a_run_that_changes():
+    async def journey(boss):
+        await boss.press("filter")
+        await boss.types("renamed twice")
+        for title, count in (("Renamed", 0), ("Renamed twice", 1), ("Named twice", 0)):
+            boss.desk.shown = view(OTHERS[0]._replace(title=title), *OTHERS[1:])
+            await boss.sees_news()
+            assert len(boss.board.cursor.runs) == count
+
+    Boss(StillDesk(view(*OTHERS))).plays(journey)
+
+
 def test_the_mouse_selects_runs_tabs_and_files():
     async def journey(boss):
         await boss.click("fix-login")
