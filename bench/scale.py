@@ -113,6 +113,17 @@ def paint(sizes: Sizes) -> None:
     against_bare("replay, no index", lambda: sizes.forget("full", "replay"), "replay", LONG)
 
 
+def click_times(terminal: Terminal, count: int) -> list[float]:
+    """Clicks on the scrubber, never twice running in one place."""
+    chance, seconds, column = random.Random(3), [], 0
+    for _ in range(count):
+        drain(terminal, 0.15)
+        column = chance.choice([x for x in range(20, 105) if x != column])
+        click = f"\x1b[<0;{column};4M\x1b[<0;{column};4m"
+        seconds.append(answer_time(terminal, click, b"called"))
+    return seconds
+
+
 def seek(sizes: Sizes) -> None:
     """In the engine, and then from a click on the scrubber to the timeline's new rows."""
     sizes.forget("full", "replay")
@@ -133,14 +144,17 @@ def seek(sizes: Sizes) -> None:
     reel.search("in no event", 1, 1)
     print(f"search through all of it: {(time.perf_counter() - start) * 1e3:.0f} ms")
     with Terminal(sizes.command("full", "replay", LONG)) as terminal:
-        before, seconds = settle(terminal), []
-        for column in chance.sample(range(20, 105), 80):
-            drain(terminal, 0.15)
-            click = f"\x1b[<0;{column};4M\x1b[<0;{column};4m"
-            seconds.append(answer_time(terminal, click, b"called"))
+        before, seconds = settle(terminal), click_times(terminal, SEEKS)
         each = (cpu_seconds(psutil.Process(terminal.process.pid)) - before) / len(seconds)
         print(f"seek, click to screen: {spread(seconds)}; CPU {each * 1e3:.0f} ms each")
         print(f"memory of a replay: {peak_memory(terminal):.0f} MB")
+    sizes.forget("full", "replay")
+    with Terminal(sizes.command("full")) as terminal:
+        settle(terminal)
+        terminal.send(f"/{LONG}\rr")
+        wait_for(terminal, b"Moments")
+        drain(terminal, 1)
+        print(f"seek, while a replay is read: {spread(click_times(terminal, 80))}")
 
 
 def _pour(root: str, run_id: str, written: Synchronized) -> None:

@@ -123,7 +123,9 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.live.follow(view)
         self.stale = ""
         self._guidance = self._advice()
-        self.redraw()
+        # Only the rows above a replay show anything of the live desk.
+        if not self.replay or self._top_rows(self.app.size.width) != self._top.rows:
+            self.redraw()
 
     def _advice(self) -> str:
         return tr(self._coach(self.live.view), "advice") if self._coach else ""

@@ -5,7 +5,7 @@ import pytest
 from oversight.cli.context import desk_at
 from oversight.core.errors import OversightError, Refusal
 from oversight.workspace.desk import Desk
-from oversight.workspace.replay import lanes
+from oversight.workspace.replay import indexing, lanes
 from oversight.workspace.replay.playhead import Playhead
 from tests.replay.reels import marks, reel_of, run_at
 from tests.runtimes.transcripts import EPOCH, append, claude_prompt, claude_response
@@ -183,3 +183,11 @@ def test_the_desk_itself_refuses_every_decision_during_a_replay(office):
         with pytest.raises(Refusal, match="A replay decides nothing"):
             decide()
     assert (office.journal().read_bytes(), office.status()["state"]) == (before, "waiting")
+
+
+def test_the_reading_gives_way_inside_a_chapter(night, office, monkeypatch):
+    monkeypatch.setattr(indexing, "CHAPTER_LINES", 1000)
+    monkeypatch.setattr(indexing, "_TURN_LINES", 2)
+    reel, chapters_then = Desk(str(office.root)).reel("R1"), []
+    next(reel.read(lambda: chapters_then.append(len(reel.index.chapters))))
+    assert chapters_then == [0] * (len(night.index.times) // 2)

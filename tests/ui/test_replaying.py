@@ -1,9 +1,11 @@
 """Replay, history and the summary on returning, by key and by mouse."""
 
+import gc
 import threading
 
 import pytest
 from textual import events
+from textual.strip import Strip
 
 from oversight.cli.arguments import build_parser
 from oversight.cli.replay import _reel
@@ -151,13 +153,42 @@ def test_a_replay_decides_nothing_while_live_requests_announce_themselves(boss, 
     boss.plays(journey)
 
 
+def test_the_rows_that_a_seek_replaces_are_freed_without_a_collection(boss):
+    async def rows_after(seeks):
+        await boss.press(*("start", "finish") * seeks)
+        return sum(isinstance(each, Strip) and "╭" in each.text for each in gc.get_objects())
+
+    async def journey(boss):
+        await boss.press("replay")
+        gc.collect()
+        gc.disable()
+        try:
+            first, later = await rows_after(2), await rows_after(5)
+        finally:
+            gc.enable()
+        assert 0 < later <= first
+
+    boss.plays(journey)
+
+
+def test_a_replay_shows_and_withdraws_a_live_request(boss, office):
+    async def journey(boss):
+        await boss.press("replay")
+        assert "LIVE: 1 needs you" in boss.rows[1]
+        office.ok("approve", office.status()["requests"][0]["id"])
+        await boss.sees_news()
+        assert "LIVE" not in boss.screen
+
+    boss.plays(journey)
+
+
 def test_leaving_and_halting_do_not_wait_for_the_reading(boss, office, monkeypatch):
     may_read, read = threading.Event(), Reel.read
 
-    def slowly(reel):
+    def slowly(reel, give_way):
         yield 0.25
         may_read.wait()
-        yield from read(reel)
+        yield from read(reel, give_way)
 
     async def journey(boss):
         boss.send("r")

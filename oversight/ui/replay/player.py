@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _FRAME = 0.1  # seconds between two pictures while playing
 _PROGRESS_EVERY = 0.3
-_GIVE_WAY = 0.03  # how long the reading leaves the interpreter to a key just pressed
+_GIVE_WAY = 0.02  # how long the reading leaves the interpreter to the screen
+_ANSWERED_WITHIN = 0.05
 _FIRST_ROWS = 32
 
 
@@ -33,6 +34,7 @@ class Player:
         self.reel = reel
         self.head: Playhead | None = None  # until the first chapter is read
         self.read_share: float | None = 0.0  # None once all of it is
+        self.lines_read = 0  # as of the last report of progress
         self.scene: Scene | None = None
         self.cursor = Cursor(_past(board.live.view, None))
         self.sighted: tuple[Mark, Sighting] | None = None
@@ -63,20 +65,33 @@ class Player:
 
     def _read(self) -> None:
         due = 0.0
-        with closing(self.reel.read()) as shares:
+        with closing(self.reel.read(self._give_way)) as shares:
             for share in shares:
                 if self._stop.is_set():
                     return
-                if self._board.safety.clock() - self._board.safety.keyboard.press.at < _FRAME:
-                    time.sleep(_GIVE_WAY)
-                if time.monotonic() >= due:
+                if time.monotonic() >= due and not (self.head and self._is_answering()):
                     due = time.monotonic() + _PROGRESS_EVERY
-                    self._board.call_later(self._has_read, share)
+                    self._show_progress(share)
+
+    def _show_progress(self, share: float) -> None:
+        """Waits for the drawing, which beside the reading would take four times as long."""
+        drawn = threading.Event()
+        self._board.call_later(self._has_read, share)
+        self._board.call_later(drawn.set)
+        drawn.wait(_FRAME)
+
+    def _give_way(self) -> None:
+        if self._is_answering():
+            time.sleep(_GIVE_WAY)
+
+    def _is_answering(self) -> bool:
+        safety = self._board.safety
+        return safety.clock() - safety.keyboard.press.at < _ANSWERED_WITHIN
 
     def _has_read(self, share: float | None) -> None:
         if self._stop.is_set() or self.read_share is None:
             return
-        self.read_share = share
+        self.read_share, self.lines_read = share, len(self.reel.index.times)
         if self.head is None and self.reel.index.times:
             self.head = Playhead(self.reel)
         if self._wanted is not None:
@@ -85,6 +100,7 @@ class Player:
 
     def _failed(self, why: str) -> None:
         self._failure, self.read_share = why, None
+        self.lines_read = len(self.reel.index.times)
         self._board.redraw()
 
     def update(self) -> bool:

@@ -102,13 +102,13 @@ class Scenery:
         return min(wanted, _LEAST_DECK + 4) if room >= 28 else _LEAST_DECK
 
     def _drawn_at(self, width: int) -> Drawn:
-        """While a long journal is read, the chart is drawn anew only now and then."""
+        """While a long journal is read, the chart is drawn anew now and then, never by a seek."""
         drawn, index = self._drawn, self.player.reel.index
         slack = 1 if self.player.read_share is None else _GROWTH_UNDRAWN
         if (
             drawn is None
             or (drawn.index, drawn.width) != (index, width)
-            or len(index.times) > drawn.lines * slack
+            or self.player.lines_read > drawn.lines * slack
         ):
             self._drawn = drawn = Drawn(index, width)
         return drawn

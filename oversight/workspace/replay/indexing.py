@@ -3,7 +3,7 @@
 import io
 import os
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import islice
 from typing import Any
 
@@ -14,11 +14,12 @@ from oversight.workspace.replay.index import Chapter, Index, Mark, digest_of, pa
 from oversight.workspace.replay.recording import Recording
 from oversight.workspace.views import TimelineRow
 
-CHAPTER_LINES = 400
+CHAPTER_LINES = 320
 _CHAPTER_BYTES = 512 * 1024
 # However large the state grows, checkpoints take no more than one part in this many.
 _CHECKPOINT_SHARE = 4
 _WORTH_SAVING = 5  # chapters
+_TURN_LINES = 40  # about a millisecond's work
 
 
 def ledger_at(recording: Recording, chapter: Chapter | None) -> Ledger[Any]:
@@ -33,29 +34,33 @@ def searchable(text: str) -> bytes:
     return " ".join(text.casefold().split()).encode(errors="backslashreplace")
 
 
-def build(recording: Recording) -> Generator[tuple[Index, float], None, None]:
+def build(
+    recording: Recording, give_way: Callable[[], None]
+) -> Generator[tuple[Index, float], None, None]:
     """Yields an index of what can be trusted so far, and the share of the journal that is read.
 
-    What has been built is saved also if the caller stops early.
+    What has been built is saved also if the caller stops early. `give_way` is called often, also
+    inside a chapter, where stopping is not possible.
     """
     with naming(recording.path, "read"), reader(recording.path) as file:
         size = max(1, os.fstat(file.fileno()).st_size)
         # One chapter afresh, to have something to show while a saved index is being checked.
         index = Index()
-        next(_chapters(recording, index, file, size), None)
+        next(_chapters(recording, index, file, size, give_way), None)
         yield index, 0.0
         loaded, start = Index.load(recording.index_path, recording.basis), 0
         for chapter in loaded.chapters:
             if digest_of(journal.lines_forward(file, start, chapter.offset)) != chapter.digest:
                 break
             start = chapter.offset
+            give_way()
             yield index, start / size
         else:
             index = loaded if len(loaded.times) > len(index.times) else index
         saved = len(index.chapters)
         del loaded
         try:
-            for chapter in _chapters(recording, index, file, size):
+            for chapter in _chapters(recording, index, file, size, give_way):
                 yield index, chapter.offset / size
             yield index, 1.0
         except GeneratorExit:
@@ -65,7 +70,11 @@ def build(recording: Recording) -> Generator[tuple[Index, float], None, None]:
 
 
 def _chapters(
-    recording: Recording, index: Index, file: io.BufferedReader, size: int
+    recording: Recording,
+    index: Index,
+    file: io.BufferedReader,
+    size: int,
+    give_way: Callable[[], None],
 ) -> Iterator[Chapter]:
     ledger = ledger_at(recording, index.chapters[-1] if index.chapters else None)
     cursor = ledger.cursor
@@ -89,6 +98,8 @@ def _chapters(
             pieces.append((line, end))
             times.append(at)
             words.append(_words(index, row))
+            if len(times) % _TURN_LINES == 0:
+                give_way()
             is_full = len(times) >= CHAPTER_LINES or end - start >= _CHAPTER_BYTES
             if is_full and end - start >= least:
                 break

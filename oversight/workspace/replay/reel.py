@@ -3,7 +3,7 @@
 import threading
 import zlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from itertools import islice
 from typing import Any, NamedTuple
@@ -49,9 +49,9 @@ class Reel:
         self._row = recording.row(None, False)
         self._opened: tuple[int, list[tuple[bytes, int]]] = (-1, [])
 
-    def read(self) -> Generator[float, None, None]:
+    def read(self, give_way: Callable[[], None] = lambda: None) -> Generator[float, None, None]:
         """Index the journal, yielding the share that is done."""
-        with closing(build(self.recording)) as steps:
+        with closing(build(self.recording, give_way)) as steps:
             for index, share in steps:
                 if index is not self.index:
                     with self._lock:
