@@ -3,14 +3,14 @@
 from oversight.core.actors import actor_named, mark_heard, record_act
 from oversight.core.budgets import require_may_work
 from oversight.core.errors import Refusal
-from oversight.core.events import Event
+from oversight.core.events import Data, Event
 from oversight.core.grants import find_grant, live_grants
-from oversight.core.holds import shown_state
+from oversight.core.holds import holds_of, shown_state
 from oversight.core.lifecycle import report
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request
-from oversight.core.state import Failure, Request, State, remember
+from oversight.core.state import RECENT, Failure, Request, State
 
 # The same call failing the same way this often is a loop, until this many others have passed.
 LOOP_AFTER = 3
@@ -51,8 +51,7 @@ def _apply_call(state: State, event: Event, _: Given) -> None:
     actor["working_calls"] = [*filter(calls.__contains__, actor["working_calls"])]
     if not data["lone"] and (data["writes"] or data["opaque"]):
         actor["working_calls"].append(data["id"])
-    while data["id"] in state["denied_calls"]:
-        state["denied_calls"].remove(data["id"])
+    state["denials"].pop(data["id"], None)
     if data["grant"]:
         find_grant(state, data["grant"])["uses"] += 1
     if state["is_unheard"] and shown_state(state) == "running":
@@ -64,17 +63,43 @@ def _apply_call(state: State, event: Event, _: Given) -> None:
 def _apply_blocked(state: State, event: Event, _: Given) -> None:
     data = event["data"]
     if data["id"] not in record_act(state, event, f"was refused: {data['summary']}")["calls"]:
-        remember(state["denied_calls"], data["id"])
+        denials = state["denials"]
+        denials.pop(data["id"], None)
+        denials[data["id"]] = _cause_of(state, data)
+        if len(denials) > RECENT:
+            del denials[next(iter(denials))]
     for request in state["requests"]:
         if request["id"] == data["request"] and request["call"]:
             request["call"]["listener"] = None
 
 
+def _cause_of(state: State, blocked: Data) -> float | str | None:
+    if "halted" in holds_of(state):
+        return next((d["at"] for d in reversed(state["decisions"]) if d["verb"] == "halt"), None)
+    # A repeat of a call that the boss has denied names the request only in what it is told.
+    said = blocked["request"] or blocked["why"]
+    return next((r["id"] for r in state["requests"] if r["call"] and r["id"] in said), None)
+
+
+def _mark_defied(state: State, cause: float | str | None) -> None:
+    answer = None
+    for request in state["requests"]:
+        if request["id"] == cause and request["call"]:
+            request["call"]["has_run"], answer = True, request["decision"]
+    for decision in state["decisions"]:
+        verb = decision["verb"]
+        if (verb, decision["at"]) == ("halt", cause) or (verb, decision["number"]) == (
+            "deny",
+            answer,
+        ):
+            decision["is_defied"] = True
+
+
 def _apply_result(state: State, event: Event, _: Given) -> None:
     data = event["data"]
     actor_named(state, data["actor"], event["at"])["calls"].pop(data["id"], None)
-    if data["id"] in state["denied_calls"]:
-        state["denied_calls"].remove(data["id"])
+    if data["id"] in state["denials"]:
+        _mark_defied(state, state["denials"].pop(data["id"]))
         message = f"{data['actor']} ran a call that was denied: {data['summary']}"
         report(state, "denied_call_ran", message)
     _follow_failures(state, event)

@@ -19,7 +19,7 @@ from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
 from oversight.core.mechanism import Given, Mechanisms, Rule, missing_for_reopening
 from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress
-from oversight.core.requests import find_request
+from oversight.core.requests import find_request, has_run
 from oversight.core.stages import rewind
 from oversight.core.state import ALL, Decision, Request, State, label_of, remember
 from oversight.core.units import show_budget
@@ -254,6 +254,7 @@ def new_decision(event: Event, verb: str) -> Decision:
         awaits="go" if verb in ("approve", "reopen") else "stop",
         status="written",
         obeyed_by=None,
+        is_defied=False,
         departs=False,
     )
 
@@ -273,6 +274,7 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     approved = document["verb"] != "deny"
     request["status"] = "approved" if approved else "denied"
     request["note"], request["decision"] = document["note"], decision["number"]
+    decision["is_defied"] = document["verb"] == "deny" and has_run(request)
     decision["subject"] = f"{request['reason']}: {request['text'][:200]}"
     budget, raise_to = request["budget"], request["raise_to"]
     if request["options"]:

@@ -147,6 +147,11 @@ def _require_leave_to_act(state: State, request: Request) -> None:
         raise Refusal("failed-locked", why, "Wait again once the boss has reopened it.")
 
 
+def has_run(request: Request) -> bool:
+    """Whether its call ran without approval."""
+    return bool(request["call"] and request["call"].get("has_run"))
+
+
 def _apply_pickup(state: State, event: Event, _: Given) -> None:
     actor = event["data"]["actor"]
     request = find_request(state, event["data"]["request"])

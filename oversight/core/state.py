@@ -26,6 +26,7 @@ class HeldCall(TypedDict):
     repeats: int
     told: bool  # whether the agent knows the answer
     stands: bool  # a denial also answers repeats, until the agent's user speaks again
+    has_run: NotRequired[bool]  # though it was refused
 
 
 class Request(TypedDict):
@@ -59,6 +60,7 @@ class Decision(TypedDict):
     awaits: Literal["stop", "lock", "go", "answer"]  # what an agent must hear to obey it
     status: Literal["written", "obeyed", "void"]
     obeyed_by: str | None
+    is_defied: bool  # a call that it refused ran all the same
     departs: bool  # from the pipeline's terms: it raised a limit, or overrode steps
 
 
@@ -203,7 +205,8 @@ class State(TypedDict):
     usage: dict[str, dict[str, float]]  # by model
     self_reported: bool
     grants: list[Grant]
-    denied_calls: list[str]
+    # The latest refused calls by id, each with its cause: a halt's time, or a request's id.
+    denials: dict[str, float | str | None]
     failure: Failure | None
     evidence: dict[str, Evidence]
     problems: list[Problem]
@@ -266,7 +269,7 @@ def blank_state(run_id: str) -> State:
         usage={},
         self_reported=False,
         grants=[],
-        denied_calls=[],
+        denials={},
         failure=None,
         evidence={},
         problems=[],

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from oversight.core.clock import Stamp
-from oversight.core.events import Data, Event, stamp_of
+from oversight.core.events import Event, stamp_of
 from oversight.core.fold import RunFold
 from oversight.core.holds import holds_of
 from oversight.core.mechanism import Given
@@ -36,9 +36,7 @@ class Account(RunFold):
         self.kinds: Counter[str] = Counter()
         self.refusals: Counter[str] = Counter()  # by rule
         self.ended_at: float | None = None
-        # Calls that ran though they were denied: each one's summary, and its `_cause_of`.
-        self.ran_anyway: list[tuple[str, str | float | None]] = []
-        self._denied_for: dict[str, str | float | None] = {}  # by the call's id
+        self.ran_anyway: list[str] = []  # the calls that ran though they were denied
         self._raised: set[tuple[str, str]] = set()
         self._stalls: dict[int, int] = {}  # each one's place among the alarms
 
@@ -49,8 +47,8 @@ class Account(RunFold):
             self.held["halted"] += max(0.0, event["at"] - state["at"])
         before = state["stage"], state["locks"], state["rewinds"]
         outcome, problems = state["outcome"], state["problems"][-1:]
-        if kind in ("blocked", "result"):
-            self._follow_denials(state, event)
+        if kind == "result" and event["data"]["id"] in state["denials"]:
+            self.ran_anyway.append(event["data"]["summary"])
         super().apply(state, event)
         self.kinds[kind] += 1
         if kind in ("refused", "blocked") and event["data"].get("rule"):
@@ -80,13 +78,6 @@ class Account(RunFold):
         if recent := state["decisions"]:
             self.decisions[-len(recent) :] = recent
 
-    def _follow_denials(self, state: State, event: Event) -> None:
-        data = event["data"]
-        if event["kind"] == "blocked":
-            self._denied_for[data["id"]] = _cause_of(state, data)
-        elif data["id"] in state["denied_calls"]:
-            self.ran_anyway.append((data["summary"], self._denied_for.pop(data["id"], None)))
-
     def _pass_time(self, state: State, now: Stamp) -> None:
         if state["started_at"] is None or state["outcome"]:
             return
@@ -108,12 +99,3 @@ class Account(RunFold):
         raised += ((a.kind, a.message) for a in alarms_of(state, {}, False) if a.kind not in kinds)
         self.alarms += ((at, *alarm) for alarm in raised if alarm not in self._raised)
         self._raised = set(raised)
-
-
-def _cause_of(state: State, blocked: Data) -> str | float | None:
-    """Why a call was denied: the time of a halt, or the id of a request."""
-    if "halted" in holds_of(state):
-        return next((d["at"] for d in reversed(state["decisions"]) if d["verb"] == "halt"), None)
-    # A repeat of a call that the boss has denied names the request only in what it is told.
-    said = blocked["request"] or blocked["why"]
-    return next((r["id"] for r in state["requests"] if r["call"] and r["id"] in said), None)

@@ -116,8 +116,10 @@ def _after_a_halt(state: State) -> str:
     actors = state["actors"]
     obeyed = [_called(state, name) for name, a in actors.items() if a["status"] == "stopped"]
     unheard = [_called(state, n) for n in agents_at_work(state) if not actors[n]["calls"]]
+    halt = next((d for d in reversed(state["decisions"]) if d["verb"] in ("halt", "reopen")), None)
+    heard = [f"Obeyed: {', '.join(obeyed)}"] if obeyed else []
     parts = [
-        *([f"Obeyed: {', '.join(obeyed)}"] if obeyed else []),
+        *(["Defied: a denied call ran"] if halt and halt["is_defied"] else heard),
         *(inside.replace(" is inside ", " is still inside ", 1) for inside in _inside(state)),
         *([f"Will stop at the next call: {', '.join(unheard)}"] if unheard else []),
     ]

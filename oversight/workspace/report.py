@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from oversight.core.clock import iso_time
 from oversight.core.panels import Row, Sheet, row
+from oversight.core.requests import has_run
 from oversight.core.state import ALL, Request, State, blank_state
 from oversight.core.units import show_budget, show_clock
 from oversight.workspace.account import Account
@@ -145,7 +146,7 @@ def _course(account: Account) -> Iterator[Row]:
             yield row(label, show_clock(account.held[hold]))
     if (calls := account.kinds["call"]) + (blocked := account.kinds["blocked"]):
         yield row("Tool calls", f"{calls:,} made, {blocked:,} blocked")
-    yield from _latest([row("Denied, but ran", call, bad=True) for call, _ in account.ran_anyway])
+    yield from _latest([row("Denied, but ran", call, bad=True) for call in account.ran_anyway])
     yield row("Events", f"{account.kinds.total():,}")
 
 
@@ -193,12 +194,7 @@ def _spend(view: RunView) -> Iterator[Sheet]:
 
 def _decisions(account: Account, own: State) -> Iterator[Sheet]:
     answered_at = {d["number"]: d["at"] for d in account.decisions if d["number"]}
-    defied = {cause for _, cause in account.ran_anyway}
-    requests = [
-        _request(r, answered_at.get(r["decision"] or 0), has_run=r["id"] in defied)
-        for r in account.requests.values()
-    ]
-    defied_denials = {r["decision"] for r in account.requests.values() if r["id"] in defied}
+    requests = [_request(r, answered_at.get(r["decision"] or 0)) for r in account.requests.values()]
     yield _sheet("Requests", "Asked|By|Reason|Request|Answer|Answered after", requests)
     decisions, departures = [], []
     for decision in account.decisions:
@@ -209,10 +205,7 @@ def _decisions(account: Account, own: State) -> Iterator[Sheet]:
         signer = "unknown" if is_unknown else signed["signer"] or "unsigned"
         when, by = _time(decision["at"]), decision["obeyed_by"]
         status = f"obeyed by {by}" if by else decision["status"]
-        verb, number = decision["verb"], decision["number"]
-        is_defied = (verb == "deny" and number in defied_denials) or (
-            verb == "halt" and decision["at"] in defied
-        )
+        verb, number, is_defied = decision["verb"], decision["number"], decision["is_defied"]
         if is_defied:
             status = "not obeyed: a denied call ran"
         about = (decision["subject"], signed["note"], signer)
@@ -223,16 +216,16 @@ def _decisions(account: Account, own: State) -> Iterator[Sheet]:
     yield _sheet("Raised limits and overrides", "When|What|Note|Signer", departures)
 
 
-def _request(request: Request, answered_at: float | None, *, has_run: bool) -> Row:
+def _request(request: Request, answered_at: float | None) -> Row:
     status = request["status"]
     answer = _ANSWERS.get(status, status)
     if status == "void":
         answer = f"{'approved, then ' * bool(request['decision'])}void: {request['note']}"
-    if has_run:
+    if is_defied := has_run(request):
         answer = f"{answer}; the call ran without approval"
     after = "" if answered_at is None else show_clock(answered_at - request["at"])
     asker, text = request["actor"] or "a limit", request["text"].replace("\n", " ↵ ")
-    return row(_time(request["at"]), asker, request["reason"], text, answer, after, bad=has_run)
+    return row(_time(request["at"]), asker, request["reason"], text, answer, after, bad=is_defied)
 
 
 def _alarms(view: RunView, past: list[tuple[float, str, str]]) -> Sheet:

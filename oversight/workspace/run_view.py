@@ -244,6 +244,6 @@ def _decision_view(decision: Decision, workspace: State) -> DecisionView:
         note=signed["note"],
         at=decision["at"],
         signer=signed["signer"],
-        status=decision["status"],
-        obeyed_by=decision["obeyed_by"],
+        status="defied" if decision["is_defied"] else decision["status"],
+        obeyed_by=None if decision["is_defied"] else decision["obeyed_by"],
     )

@@ -109,7 +109,7 @@ class DecisionView(NamedTuple):
     note: str
     at: float
     signer: str | None  # None: an unsigned halt
-    status: Literal["written", "obeyed", "void"]
+    status: Literal["written", "obeyed", "defied", "void"]
     obeyed_by: str | None = None
 
 

@@ -141,6 +141,8 @@ def test_a_denial_whose_call_ran_is_never_told_as_obeyed(office, when):
     assert [r[4] for r in told["Requests"]] == ["denied", "denied; the call ran without approval"]
     statuses = [r[-1] for r in told["Decisions"][:2]]
     assert statuses == [f"obeyed by {session.run}", "not obeyed: a denied call ran"]
+    denials = [(d["status"], d["obeyed_by"]) for d in session.status()["decisions"][:2]]
+    assert denials == [("obeyed", session.run), ("defied", None)]
 
 
 @pytest.mark.parametrize("is_of_all", [False, True])
@@ -154,6 +156,8 @@ def test_nor_is_a_halt_under_which_a_call_ran(office, is_of_all):
         office.ok("reopen", "--all" if is_of_all else session.run)
     halts = [r[-1] for r in sections(office, session.run)["Decisions"] if r[2] == "halt"]
     assert halts == [f"obeyed by {session.run}", "not obeyed: a denied call ran"]
+    shown = [d["status"] for d in session.status()["decisions"] if d["verb"] == "halt"]
+    assert shown == ["obeyed", "defied"]
 
 
 def test_a_halt_counts_while_it_outlasts_its_session(office):

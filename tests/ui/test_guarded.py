@@ -164,6 +164,21 @@ def test_a_halt_shows_who_has_obeyed_and_who_is_still_in_a_call(office, session)
     play(office, journey)
 
 
+def test_a_halt_under_which_a_refused_call_ran_is_not_shown_as_obeyed(office, session):
+    async def journey(boss):
+        await boss.press("halt")
+        session.call("ls")
+        session.finish_call()
+        await boss.sees_news()
+        await boss.click("Decisions")
+        assert "✗ Defied" in boss.screen
+        assert "written → defied" in boss.screen
+        assert "obeyed" not in boss.screen.lower()
+        assert session.status()["activity"].startswith("Defied")
+
+    play(office, journey)
+
+
 def test_only_the_present_halt_counts_as_obeyed(office):
     office.start()
     request = office.ask(reason="uncertain", role="secretariat")

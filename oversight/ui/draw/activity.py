@@ -7,7 +7,7 @@ from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line
 from oversight.ui.words import said, worded
-from oversight.workspace.views import Alarm, RunView
+from oversight.workspace.views import Alarm, DecisionView, RunView
 
 _HEADINGS = {
     "dead": "Dead",
@@ -102,9 +102,13 @@ def _obedience(run: RunView, width: int) -> list[Line]:
     ]
     if inside[_MOST_INSIDE:]:
         entries.append((" ", "", "", said(f"and {len(inside) - _MOST_INSIDE} more", "warn")))
+    halt = _present_halt(run)
+    heard_by = line(tr(relabelled(halt.obeyed_by or "", labels_of(run)), "role")) if halt else BLANK
     entries += [
         ("…", "Stops at next call", "warn", named("working") or named("prompting")),
-        ("✓", "Obeyed", "good", named("stopped") or _picked_up_by(run)),
+        ("✗", "Defied", "bad", said("a call that was denied ran anyway"))
+        if halt and halt.status == "defied"
+        else ("✓", "Obeyed", "good", named("stopped") or heard_by),
         ("◌", "Kept idle", "muted", named("idle")),
     ]
     entries = [entry for entry in entries if entry[3]]
@@ -117,9 +121,8 @@ def _obedience(run: RunView, width: int) -> list[Line]:
     ]
 
 
-def _picked_up_by(run: RunView) -> Line:
+def _present_halt(run: RunView) -> DecisionView | None:
     """An agent that only uses our commands has no status, but the decision knows who heard it."""
     since_reopened = takewhile(lambda d: d.verb != "reopen", reversed(run.decisions))
     halts = (d for d in since_reopened if d.verb == "halt" or d.subject.startswith("budget:"))
-    halt = next(halts, None)
-    return line(tr(relabelled(halt.obeyed_by or "", labels_of(run)), "role")) if halt else BLANK
+    return next(halts, None)

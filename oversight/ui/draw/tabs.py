@@ -106,7 +106,8 @@ def _fate(decision: DecisionView, labels: Labels) -> Line:
     if decision.status == "written":
         return said("written", "warn")
     by = f" by {relabelled(decision.obeyed_by, labels)}" if decision.obeyed_by else ""
-    fate = said(f"obeyed{by}", "good") if decision.status == "obeyed" else said("void", "bad")
+    is_obeyed = decision.status == "obeyed"
+    fate = said(f"obeyed{by}", "good") if is_obeyed else said(decision.status, "bad")
     return said("written → ", "muted") + fate
 
 
