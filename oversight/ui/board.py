@@ -257,6 +257,8 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             pane.reveal(cursor.index, page)
         top = max(0, min(pane.top, len(cursor.runs) - page))
         rows = runs.rows(cursor.runs, cursor.index, range(top, top + page), pane.area.width - 4)
+        if not cursor.runs and cursor.view.loading:
+            rows = [said("Reading the journals…", "muted")]
         frame = runs.frame(len(cursor.runs), len(cursor.view.runs), cursor.filter)
         if not cursor.filter and cursor.view.runs[-1].state == "done":
             frame = frame._replace(corner=key_hint("history"))

@@ -1,7 +1,7 @@
 """Looking around: selection, inbox, filter, mouse, themes and the bell."""
 
 from oversight.core.errors import OversightError
-from oversight.workspace.views import Alarm, TimelineRow
+from oversight.workspace.views import Alarm, Loading, TimelineRow
 from tests.ui.driver import Boss
 from tests.ui.scenes import NOW, OTHERS, SCENES, StillDesk, run, view, waiting
 
@@ -53,6 +53,18 @@ def test_a_filter_follows_a_run_that_changes():
             assert len(boss.board.cursor.runs) == count
 
     Boss(StillDesk(view(*OTHERS))).plays(journey)
+
+
+def test_a_filter_claims_no_miss_while_runs_are_unread():
+    async def journey(boss):
+        await boss.press("filter")
+        await boss.types("not yet read")
+        assert "Reading the journals" in boss.screen
+        boss.desk.shown = view(*OTHERS)
+        await boss.sees_news()
+        assert "No run matches." in boss.screen
+
+    Boss(StillDesk(view(*OTHERS)._replace(loading=Loading(1, 0.5)))).plays(journey)
 
 
 def test_the_mouse_selects_runs_tabs_and_files():

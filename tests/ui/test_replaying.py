@@ -204,6 +204,26 @@ def test_leaving_and_halting_do_not_wait_for_the_reading(boss, office, monkeypat
     boss.plays(journey)
 
 
+def test_playing_from_the_end_of_what_is_read_does_not_rewind(boss, monkeypatch):
+    may_finish, read = threading.Event(), Reel.read
+
+    def unfinished(reel, give_way):
+        yield from read(reel, give_way)
+        may_finish.wait()
+
+    async def journey(boss):
+        boss.send("r")
+        await boss.until(lambda: "Event 1/" in boss.screen)
+        boss.send("end")
+        boss.send("space", after=0)
+        await boss.until(lambda: head(boss).is_playing)
+        assert head(boss).position == head(boss).end
+        may_finish.set()
+
+    monkeypatch.setattr(Reel, "read", unfinished)
+    boss.plays(journey)
+
+
 def test_halt_all_answers_while_runs_are_still_loading(office, monkeypatch):
     office.start("R2")
     monkeypatch.setattr(roll, "SLICE_RUNS", 1)

@@ -35,7 +35,7 @@ def _move(board: Board, player: Player, head: Playhead, name: str, argument: str
     step = -1 if name.endswith("_back") else 1
     match name.removesuffix("_back").removesuffix("_on"):
         case "play":
-            head.toggle()
+            head.toggle(is_all_read=player.read_share is None)
         case "step":
             head.step(step)
         case "leap":

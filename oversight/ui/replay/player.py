@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _FRAME = 0.1  # seconds between two pictures while playing
 _PROGRESS_EVERY = 0.3
+_PUT_OFF = 1.0  # how much later progress may show while keys are being answered
 _GIVE_WAY = 0.02  # how long the reading leaves the interpreter to the screen
 _ANSWERED_WITHIN = 0.05
 _FIRST_ROWS = 32
@@ -69,7 +70,8 @@ class Player:
             for share in shares:
                 if self._stop.is_set():
                     return
-                if time.monotonic() >= due and not (self.head and self._is_answering()):
+                delay = _PUT_OFF if self.head and self._is_answering() else 0
+                if time.monotonic() >= due + delay:
                     due = time.monotonic() + _PROGRESS_EVERY
                     self._show_progress(share)
 

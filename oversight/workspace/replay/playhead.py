@@ -45,8 +45,8 @@ class Playhead:
             return (self.position.line - 1) / max(1, end.line - 1)
         return (self.position.at - start.at) / (end.at - start.at)
 
-    def toggle(self) -> None:
-        if not self.is_playing and self.position >= self.end:
+    def toggle(self, *, is_all_read: bool = True) -> None:
+        if is_all_read and not self.is_playing and self.position >= self.end:
             self.position = self.reel.position_at(1)
         self.is_playing = not self.is_playing
 
