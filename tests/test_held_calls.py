@@ -149,6 +149,35 @@ def test_a_denied_call_that_runs_anyway_raises_an_alarm(office, session):
     assert office.alarms(session.run) == ["denied_call_ran"]
 
 
+def fates(session):
+    return [(d["verb"], d["status"]) for d in session.status()["decisions"]]
+
+
+def test_a_call_that_runs_anyway_defies_every_decision_against_it(office, session):
+    office.ok("deny", held(session))
+    office.ok("halt", session.run)
+    office.ok("halt", "--all")
+    session.call(PUSH)
+    session.finish_call()
+    assert fates(session) == [("deny", "defied"), ("halt", "defied"), ("halt", "defied")]
+
+
+def test_being_told_of_a_denial_is_not_obeying_a_halt(office, session):
+    office.ok("deny", held(session))
+    office.ok("halt", session.run)
+    session.finish_call()
+    assert fates(session) == [("deny", "defied"), ("halt", "written")]
+
+
+def test_an_agent_that_is_still_stopped_obeys_a_second_halt(office, session):
+    office.ok("halt", session.run)
+    session.call("ls")
+    office.ok("reopen", session.run)
+    office.ok("halt", session.run)
+    session.call("ls")
+    assert fates(session)[-1] == ("halt", "obeyed")
+
+
 def test_an_agent_cannot_approve_for_itself(session):
     said = session.call(f"oversight approve {held(session)}")
     assert (said.action, "never" in said.message) == ("deny", True)

@@ -5,12 +5,12 @@ from oversight.core.budgets import require_may_work
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.grants import find_grant, live_grants
-from oversight.core.holds import holds_of, shown_state
+from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.lifecycle import report
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request
-from oversight.core.state import RECENT, Failure, Request, State
+from oversight.core.state import RECENT, Denial, Failure, Request, State
 
 # The same call failing the same way this often is a loop, until this many others have passed.
 LOOP_AFTER = 3
@@ -65,7 +65,7 @@ def _apply_blocked(state: State, event: Event, _: Given) -> None:
     if data["id"] not in record_act(state, event, f"was refused: {data['summary']}")["calls"]:
         denials = state["denials"]
         denials.pop(data["id"], None)
-        denials[data["id"]] = _cause_of(state, data)
+        denials[data["id"]] = _denial_of(state, data)
         if len(denials) > RECENT:
             del denials[next(iter(denials))]
     for request in state["requests"]:
@@ -73,25 +73,22 @@ def _apply_blocked(state: State, event: Event, _: Given) -> None:
             request["call"]["listener"] = None
 
 
-def _cause_of(state: State, blocked: Data) -> float | str | None:
-    if "halted" in holds_of(state):
-        return next((d["at"] for d in reversed(state["decisions"]) if d["verb"] == "halt"), None)
-    # A repeat of a call that the boss has denied names the request only in what it is told.
-    said = blocked["request"] or blocked["why"]
-    return next((r["id"] for r in state["requests"] if r["call"] and r["id"] in said), None)
+def _denial_of(state: State, blocked: Data) -> Denial:
+    named = blocked["request"] or blocked.get("repeats")
+    return Denial(
+        request=next((r["id"] for r in state["requests"] if r["id"] == named), None),
+        halts=[[halt["number"], halt["echoes"]] for halt in halts_in_force(state)],
+    )
 
 
-def _mark_defied(state: State, cause: float | str | None) -> None:
+def _mark_defied(state: State, denial: Denial) -> None:
     answer = None
     for request in state["requests"]:
-        if request["id"] == cause and request["call"]:
+        if request["id"] == denial["request"] and request["call"]:
             request["call"]["has_run"], answer = True, request["decision"]
     for decision in state["decisions"]:
-        verb = decision["verb"]
-        if (verb, decision["at"]) == ("halt", cause) or (verb, decision["number"]) == (
-            "deny",
-            answer,
-        ):
+        is_its_denial = decision["verb"] == "deny" and decision["number"] == answer
+        if is_its_denial or [decision["number"], decision["echoes"]] in denial["halts"]:
             decision["is_defied"] = True
 
 

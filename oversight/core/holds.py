@@ -5,7 +5,7 @@ from typing import Literal
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
-from oversight.core.state import RECOVERY, Halt, Request, State, remember
+from oversight.core.state import RECOVERY, Decision, Halt, Request, State, remember
 
 Hold = Literal["halted", "failed_locked", "waiting"]
 
@@ -40,6 +40,20 @@ def shown_state(state: State) -> Hold | Literal["running", "done"]:
         return "running"
     holds = holds_of(state)
     return holds[0] if holds else "done" if state["outcome"] else "running"
+
+
+def halts_in_force(state: State) -> list[Decision]:
+    """The decisions that keep the run halted, newest first. Denying a higher limit is one."""
+    found, is_halted = [], {False: bool(state["halt"]), True: state["all_halted"]}
+    for decision in reversed(state["decisions"]):
+        verb, is_of_all = decision["verb"], decision["number"] is None
+        if verb in ("reopen", "close"):
+            is_halted[is_of_all] = False
+        elif is_halted[is_of_all] and (
+            verb == "halt" or (verb == "deny" and decision["subject"].startswith("budget:"))
+        ):
+            found.append(decision)
+    return found
 
 
 def is_recovering(state: State) -> bool:

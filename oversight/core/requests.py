@@ -3,7 +3,13 @@
 from oversight.core.actors import ACTING, admit_role, mark_heard, record_act, same_actor
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
-from oversight.core.holds import is_one_time, open_requests, require_not_done, require_not_halted
+from oversight.core.holds import (
+    is_one_time,
+    open_requests,
+    require_not_done,
+    require_not_halted,
+    shown_state,
+)
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.state import RECENT, HeldCall, Request, State
@@ -162,7 +168,8 @@ def _apply_pickup(state: State, event: Event, _: Given) -> None:
     if is_live(request):
         request["status"] = "spent"
         mark_progress(state, event)
-    mark_heard(state, actor)
+    if not request["call"] or shown_state(state) == "running":  # a hook passes on only the answer
+        mark_heard(state, actor)
     for decision in state["decisions"]:
         if decision["number"] == request["decision"] and decision["status"] == "written":
             decision["status"], decision["obeyed_by"] = "obeyed", actor

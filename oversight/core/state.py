@@ -64,6 +64,13 @@ class Decision(TypedDict):
     departs: bool  # from the pipeline's terms: it raised a limit, or overrode steps
 
 
+class Denial(TypedDict):
+    """What stood against a refused call."""
+
+    request: str | None
+    halts: list[list[int | None]]  # each one's `number` and `echoes`
+
+
 class Halt(TypedDict):
     note: str
     at: float
@@ -205,8 +212,7 @@ class State(TypedDict):
     usage: dict[str, dict[str, float]]  # by model
     self_reported: bool
     grants: list[Grant]
-    # The latest refused calls by id, each with its cause: a halt's time, or a request's id.
-    denials: dict[str, float | str | None]
+    denials: dict[str, Denial]  # the latest refused calls, by id
     failure: Failure | None
     evidence: dict[str, Evidence]
     problems: list[Problem]

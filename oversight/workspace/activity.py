@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from oversight.core.calls import loop_of
 from oversight.core.events import Action
-from oversight.core.holds import shown_state
+from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.progress import Stall, agents_at_work, waits_for_its_user
 from oversight.core.state import Actor, Request, State
 from oversight.store.processes import has_ended, is_running
@@ -116,10 +116,10 @@ def _after_a_halt(state: State) -> str:
     actors = state["actors"]
     obeyed = [_called(state, name) for name, a in actors.items() if a["status"] == "stopped"]
     unheard = [_called(state, n) for n in agents_at_work(state) if not actors[n]["calls"]]
-    halt = next((d for d in reversed(state["decisions"]) if d["verb"] in ("halt", "reopen")), None)
+    is_defied = any(halt["is_defied"] for halt in halts_in_force(state))
     heard = [f"Obeyed: {', '.join(obeyed)}"] if obeyed else []
     parts = [
-        *(["Defied: a denied call ran"] if halt and halt["is_defied"] else heard),
+        *(["Defied: a denied call ran"] if is_defied else heard),
         *(inside.replace(" is inside ", " is still inside ", 1) for inside in _inside(state)),
         *([f"Will stop at the next call: {', '.join(unheard)}"] if unheard else []),
     ]

@@ -123,6 +123,8 @@ class CallGate:
 
     def record_refusal(self, reply: Reply) -> None:
         about = {"why": reply.message[:2000], "request": self._listening_to, "rule": self._rule}
+        if request := request_for(self.visit.run.ledger.state, self._fingerprint):
+            about["repeats"] = request["id"]
         fields = self.visit.call_fields() | about | call_record(self.call)
         self.visit.run.record(("blocked", fields))
 

@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 
+from oversight.core.actors import unheard_decisions
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of, open_requests
 from oversight.core.state import Request
@@ -148,6 +149,8 @@ def _conclude(visit: Visit, gate: CallGate | None, reply: Reply) -> Reply:
         gate.record_refusal(reply)
     if reply.action == "halt":
         visit.set_status(state, "stopped")
+        if unheard_decisions(state):  # it was stopped already, by an earlier one
+            visit.run.record(("heard", {"actor": visit.actor}))
         return reply
     visit.record_signal(state)
     return reply._replace(message=" ".join([reply.message, *visit.news(state)]).strip())

@@ -8,7 +8,7 @@ from oversight.core.clock import Stamp
 from oversight.core.decisions import hold_to_reopen, require_closable, steps_before_reopening
 from oversight.core.errors import Refusal
 from oversight.core.grants import live_grants
-from oversight.core.holds import holds_of, is_recovering, open_requests, shown_state
+from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
 from oversight.core.mechanism import mechanisms_of
 from oversight.core.progress import Stall, active_at, is_counting
 from oversight.core.sessions import is_imported
@@ -72,7 +72,7 @@ def run_view(
         sheets=tuple(sheet for m in reversed(mechanisms) for sheet in m.sheets()),
         before_reopening=missing,
         alarms=alarms,
-        decisions=tuple(_decision_view(d, workspace) for d in state["decisions"]),
+        decisions=_decision_views(state, workspace),
         agents=agent_views(state),
         usage=tuple(_usage_view(model, totals) for model, totals in state["usage"].items()),
         evidence=tuple(
@@ -233,7 +233,12 @@ def _who(request: Request, label: str) -> str:
     return f"{named} as {role}" if role and role != actor else named
 
 
-def _decision_view(decision: Decision, workspace: State) -> DecisionView:
+def _decision_views(state: State, workspace: State) -> tuple[DecisionView, ...]:
+    halts = halts_in_force(state)
+    return tuple(_decision_view(d, workspace, is_halting=d in halts) for d in state["decisions"])
+
+
+def _decision_view(decision: Decision, workspace: State, *, is_halting: bool) -> DecisionView:
     # An echo proves nothing by itself: its note and signer come from the workspace's journal.
     echoed = (d for d in workspace["decisions"] if d["number"] == decision["echoes"])
     signed = next((d for d in echoed if d["verb"] == decision["verb"]), decision)
@@ -246,4 +251,5 @@ def _decision_view(decision: Decision, workspace: State) -> DecisionView:
         signer=signed["signer"],
         status="defied" if decision["is_defied"] else decision["status"],
         obeyed_by=None if decision["is_defied"] else decision["obeyed_by"],
+        is_halting=is_halting,
     )

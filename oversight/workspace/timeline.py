@@ -44,7 +44,7 @@ def is_news(event: Event) -> bool:
         case "usage" | "rendered":
             return False
         case "result":
-            return bool(data["error"])
+            return bool(data["error"] or data.get("was_refused"))
         case "agent":
             return bool(data["status"] != "working" or data["parent"])
     return True
@@ -122,6 +122,8 @@ def _words(kind: str, data: Data) -> Words:
             )
         case "blocked":
             return "blocked", _joined(data["summary"], data["why"]), "bad"
+        case "result" if data.get("was_refused"):
+            return "ran", _joined(data["summary"], "though it was refused"), "bad"
         case "result":
             return (
                 ("failed", data["summary"], "bad")

@@ -111,6 +111,7 @@ class DecisionView(NamedTuple):
     signer: str | None  # None: an unsigned halt
     status: Literal["written", "obeyed", "defied", "void"]
     obeyed_by: str | None = None
+    is_halting: bool = False  # it keeps the run halted now
 
 
 class AgentView(NamedTuple):

@@ -141,7 +141,10 @@ class Visit:
                     self.set_status(state, "working")
                 error = _short_digest(signal.text) if signal.failed else None
                 outcome = {"mark": call_mark(signal.call)[:16], "error": error}
-                self.run.record(("result", self.call_fields() | outcome))
+                fields = self.call_fields() | outcome
+                if fields["id"] in state["denials"]:
+                    fields["was_refused"] = True
+                self.run.record(("result", fields))
             case "permission":
                 self.set_status(state, "prompting")
             case "turn_end":

@@ -100,7 +100,9 @@ def run(run_id="PILOT-001", title="Publish the price list", **changes):
         ),
         decisions=(
             DecisionView(1, "approve", "send a sample", "", NOW - 900, "boss", "void"),
-            DecisionView(2, "halt", "the run", "Wrong partner.", NOW - 800, None, "obeyed", "war"),
+            DecisionView(
+                2, "halt", "the run", "Wrong partner.", NOW - 800, None, "obeyed", "war", True
+            ),
             DecisionView(3, "approve", "read the contract", "", NOW - 300, "boss", "written"),
         ),
     )._replace(**changes)

@@ -174,7 +174,18 @@ def test_a_halt_under_which_a_refused_call_ran_is_not_shown_as_obeyed(office, se
         assert "✗ Defied" in boss.screen
         assert "written → defied" in boss.screen
         assert "obeyed" not in boss.screen.lower()
-        assert session.status()["activity"].startswith("Defied")
+        await boss.click("Timeline")
+        assert "ls · though it was refused" in boss.screen
+        for words in ((), ("halt", "--all"), ("reopen", "--all")):
+            if words:
+                office.ok(*words)
+            await boss.sees_news()
+            assert "✗ Defied" in boss.screen
+            assert session.status()["activity"].startswith("Defied")
+        office.ok("reopen", session.run)
+        office.ok("halt", session.run)
+        await boss.sees_news()
+        assert "Defied" not in boss.screen
 
     play(office, journey)
 

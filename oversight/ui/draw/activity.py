@@ -1,13 +1,11 @@
 """What a run's agents are doing, why it is quiet, and who has obeyed its halt."""
 
-from itertools import takewhile
-
 from oversight.store.language import tr
 from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line
 from oversight.ui.words import said, worded
-from oversight.workspace.views import Alarm, DecisionView, RunView
+from oversight.workspace.views import Alarm, RunView
 
 _HEADINGS = {
     "dead": "Dead",
@@ -102,13 +100,15 @@ def _obedience(run: RunView, width: int) -> list[Line]:
     ]
     if inside[_MOST_INSIDE:]:
         entries.append((" ", "", "", said(f"and {len(inside) - _MOST_INSIDE} more", "warn")))
-    halt = _present_halt(run)
-    heard_by = line(tr(relabelled(halt.obeyed_by or "", labels_of(run)), "role")) if halt else BLANK
+    # An agent that only uses our commands has no status, but the decision knows who heard it.
+    halts = [decision for decision in run.decisions if decision.is_halting]
+    heard_by = (halts[-1].obeyed_by if halts else None) or ""
+    hearer = line(tr(relabelled(heard_by, labels_of(run)), "role"))
     entries += [
         ("…", "Stops at next call", "warn", named("working") or named("prompting")),
         ("✗", "Defied", "bad", said("a call that was denied ran anyway"))
-        if halt and halt.status == "defied"
-        else ("✓", "Obeyed", "good", named("stopped") or heard_by),
+        if any(halt.status == "defied" for halt in halts)
+        else ("✓", "Obeyed", "good", named("stopped") or hearer),
         ("◌", "Kept idle", "muted", named("idle")),
     ]
     entries = [entry for entry in entries if entry[3]]
@@ -119,10 +119,3 @@ def _obedience(run: RunView, width: int) -> list[Line]:
         clip(fit(line(f"{glyph} {worded(word)}", colour), column) + who, width)
         for glyph, word, colour, who in entries
     ]
-
-
-def _present_halt(run: RunView) -> DecisionView | None:
-    """An agent that only uses our commands has no status, but the decision knows who heard it."""
-    since_reopened = takewhile(lambda d: d.verb != "reopen", reversed(run.decisions))
-    halts = (d for d in since_reopened if d.verb == "halt" or d.subject.startswith("budget:"))
-    return next(halts, None)
