@@ -63,7 +63,7 @@ def cells(text: Line) -> int:
     return sum([_cells(span.text) for span in text])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _cells(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
 

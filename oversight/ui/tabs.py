@@ -12,6 +12,7 @@ from oversight.ui.draw import tabs as draw
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, gap, line, paragraphs
+from oversight.ui.lazy_rows import in_window
 from oversight.ui.themes import Colours
 from oversight.ui.words import said
 from oversight.workspace.desks import AnyDesk
@@ -67,6 +68,7 @@ class Tabs(Pane):
         self._openings = 0
         self._run_key: str | None = None
         self._newest_row: TimelineRow | None = None
+        self._heights: tuple[int, dict[TimelineRow, int]] = (0, {})
         self._drawn_sheets: tuple[object, list[Line]] = (None, [])
         self._timeline: Loaded[list[TimelineRow]] = Loaded(jobs, changed)
         self._document: Loaded[tuple[list[Line], str]] = Loaded(jobs, changed)
@@ -140,9 +142,21 @@ class Tabs(Pane):
             self.top += sum(map(len, drawn(rows[: rows.index(self._newest_row)])))
         self._newest_row = rows[0] if rows else None
         # Each row takes a line at least, so those past these cannot show.
-        shown = rows[: self.top + height]
-        body = [text for row in drawn(shown) for text in row] + [BLANK] * (len(rows) - len(shown))
+        heights = self._wrapped_heights(rows[: self.top + height], drawn, width) if wrapped else []
+        heights += [1] * (len(rows) - len(heights))
+        body = in_window(heights, self.top, height, lambda part: drawn(rows[part]))
         return body or draw.nothing("Nothing has happened yet.")
+
+    def _wrapped_heights(
+        self,
+        rows: list[TimelineRow],
+        drawn: Callable[[list[TimelineRow]], list[list[Line]]],
+        width: int,
+    ) -> list[int]:
+        known = self._heights[1] if self._heights[0] == width else {}
+        heights = [known.get(row) or len(drawn([row])[0]) for row in rows]
+        self._heights = width, dict(zip(rows, heights, strict=True))
+        return heights
 
     def _evidence(
         self, frame: Frame, run: RunView, width: int, height: int

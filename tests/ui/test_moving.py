@@ -1,6 +1,11 @@
 """Looking around: selection, inbox, filter, mouse, themes and the bell."""
 
+import re
+
+import pytest
+
 from oversight.core.errors import OversightError
+from oversight.ui.draw import tabs
 from oversight.workspace.views import Alarm, Loading, TimelineRow
 from tests.ui.driver import Boss
 from tests.ui.scenes import NOW, OTHERS, SCENES, StillDesk, run, view, waiting
@@ -104,6 +109,33 @@ def test_the_timeline_loads_as_it_scrolls_and_keeps_the_readers_place():
         desk.shown = view(run(position=(31, "i")))
         await boss.sees_news()
         assert next(row for row in boss.rows if "note " in row)[:-2] == before
+
+    Boss(desk).plays(journey)
+
+
+@pytest.mark.parametrize("zoom", [(), ("zoom",)])
+def test_a_timeline_scrolled_far_down_draws_only_what_shows(monkeypatch, zoom):
+    rows = [TimelineRow(NOW, "works", "noted", f"note {n}." + " so" * (n % 70)) for n in range(300)]
+    desk = StillDesk(view(run()))
+    desk.timeline = lambda _, limit: rows[:limit]
+    drawn, draw = set(), tabs.timeline
+    monkeypatch.setattr(tabs, "timeline", lambda some, **k: drawn.update(some) or draw(some, **k))
+
+    def showing(boss):
+        return [int(number) for number in re.findall(r"note (\d+)\.", boss.screen)]
+
+    async def journey(boss):
+        await boss.press("previous_pane", *zoom)
+        for _ in range(30):
+            await boss.press("last")
+        numbers = showing(boss)
+        assert numbers == list(range(numbers[0], 300))
+        drawn.clear()
+        await boss.press("page_up")
+        numbers = showing(boss)
+        assert numbers == list(range(numbers[0], numbers[-1] + 1))
+        assert set(rows[numbers[0] : numbers[-1] + 1]) <= drawn
+        assert drawn <= set(rows[numbers[0] - 1 :])
 
     Boss(desk).plays(journey)
 

@@ -71,7 +71,7 @@ def timeline(
     return [_timeline_row(r, called.get(r.who, r.who), today, width, wrapped) for r in shown]
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)  # a few screens
 def _timeline_row(row: TimelineRow, name: str, today: str, width: int, wrapped: bool) -> list[Line]:
     when = fit(line(moment(row.at, today), "muted"), 10)
     who = fit(line(name, "accent" if row.tone == "boss" else ""), 13 if width < 80 else 16) + gap()
