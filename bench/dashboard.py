@@ -89,7 +89,9 @@ def latency(office: Office) -> None:
     for rate, count in ((4, 80), (50, 750)):
         with Terminal(dashboard(office)) as terminal:
             wait_for(terminal, b"Tokens")
-            terminal.send("/run-00\r\x1b")  # the filter selects it; Escape shows all again
+            terminal.send("/run-00\r")
+            wait_for(terminal, b"Task 0")  # the filter selects it once it has loaded
+            terminal.send("\x1b")
             drain(terminal, 2)
             process, start = psutil.Process(terminal.process.pid), time.monotonic()
             before = cpu_seconds(process)
@@ -122,9 +124,10 @@ def event_delays(office: Office, terminal: Terminal, rate: int, count: int) -> l
     delays: list[float] = []
     output = b""
     while len(delays) < count:
-        if not (fresh := terminal.read(10)):
-            raise SystemExit("The dashboard stopped showing events.")
-        now, output = time.perf_counter(), output[-16:] + fresh
+        output = output[-16:] + terminal.read(1)
+        now = time.perf_counter()
+        if len(sent) > len(delays) and now - sent[len(delays)] > 10:
+            raise SystemExit(f"Event {len(delays)} of {count} never reached the screen.")
         newest = max(map(int, re.findall(rb"<%d:(\d+)>" % rate, output)), default=-1)
         delays += [now - at for at in sent[len(delays) : newest + 1]]
     writer.join()
