@@ -15,6 +15,8 @@ from oversight.store.files import names_in, naming
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.language import language
 
+_ENDING = (signal.SIGHUP, signal.SIGTERM)
+
 
 @contextmanager
 def staged_team(folder: str | None) -> Iterator[str]:
@@ -24,11 +26,13 @@ def staged_team(folder: str | None) -> Iterator[str]:
     """
     with ExitStack() as cleanup:
         # A closed terminal or a kill should clear up just as quitting does.
-        for number in (signal.SIGHUP, signal.SIGTERM):
-            cleanup.callback(signal.signal, number, signal.signal(number, lambda *_: sys.exit(1)))
+        for number in _ENDING:
+            before = signal.signal(number, lambda *_: _leave(cleanup))
+            cleanup.callback(signal.signal, number, before)
         if folder is None:
-            base = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="oversight-demo-"))
-            root = os.path.join(base, "shop-api")
+            # A file that the dashboard writes meanwhile must not save the rest from removal.
+            base = tempfile.TemporaryDirectory(prefix="oversight-demo-", ignore_cleanup_errors=True)
+            root = os.path.join(cleanup.enter_context(base), "shop-api")
         elif names_in(folder):
             raise OversightError(f"{folder} is not empty. Name a new folder for the demo.")
         else:
@@ -45,7 +49,19 @@ def staged_team(folder: str | None) -> Iterator[str]:
         _initialise(root)
         for script in SCRIPTS:
             cleanup.callback(_end, _begin(script, root))
+        for number in _ENDING:  # Once the clearing up has begun, it is not cut short.
+            cleanup.callback(signal.signal, number, lambda *_: None)
         yield root
+
+
+def _leave(cleanup: ExitStack) -> None:
+    if os.isatty(0):
+        sys.exit(1)
+    # Textual's own way out can block for ever on writing to a terminal that has gone.
+    try:
+        cleanup.close()
+    finally:
+        os._exit(1)
 
 
 def _restore_environment(saved: dict[str, str]) -> None:

@@ -18,6 +18,7 @@ from oversight.ui.board import Board, Coach
 from oversight.ui.canvas import Canvas, Pane
 from oversight.ui.commands import Commands
 from oversight.ui.decisions import Decisions
+from oversight.ui.hang_up import end_with_terminal
 from oversight.ui.ink import exactly
 from oversight.ui.keymap import as_on_the_keycap, remap
 from oversight.ui.looks import Looks
@@ -189,6 +190,7 @@ class Dashboard(App[None], inherit_bindings=False):
 def run_dashboard(desk: AnyDesk, *, coach: Coach | None = None, reel: "Reel | None" = None) -> None:
     """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
     sys.setswitchinterval(_THREAD_TURN)
+    end_with_terminal(sys.stdin.fileno())
     dashboard = Dashboard(desk, coach, reel=reel)
     dashboard.run()
     if dashboard.return_code:

@@ -62,5 +62,9 @@ class Terminal:
             assert time.monotonic() < deadline, self.text
             self._stream.feed(self.read(0.05))
 
+    def hang_up(self):
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self.fd)
+
     def send(self, keys):
         os.write(self.fd, keys.encode())

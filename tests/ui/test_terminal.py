@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import OVERSIGHT
 from tests.ui.terminal import Terminal
 
@@ -32,6 +34,28 @@ def test_one_press_lets_a_waiting_agent_go_on_and_openssh_accepts_the_decision(o
         [*verify, "-s", f"{decision}.sig"], input=decision.read_bytes(), capture_output=True
     )
     assert verdict.returncode == 0, verdict.stderr
+
+
+# Only a controlling terminal sends SIGHUP when it closes.
+TAKE_TERMINAL = (
+    "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); "
+    "os.execv(sys.argv[1], sys.argv[1:])"
+)
+
+
+@pytest.mark.parametrize("launcher", [(), (sys.executable, "-c", TAKE_TERMINAL)])
+@pytest.mark.parametrize("words", [(), ("replay", "R1"), ("demo",)])
+def test_a_dashboard_ends_with_its_terminal(office, tmp_path, monkeypatch, launcher, words):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.chdir(office.root)
+    with Terminal([*launcher, *OVERSIGHT, *words]) as terminal:
+        terminal.until(lambda: "Tokens" in terminal.text)
+        demo_keys = [*scratch.glob("*/shop-api/.oversight/demo-home/config/oversight/*")]
+        assert bool(demo_keys) == (words == ("demo",))
+        terminal.hang_up()
+        assert terminal.process.wait(30) != 0
+    assert not any(path.exists() for path in demo_keys)
 
 
 def is_armed(terminal):
