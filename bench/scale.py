@@ -240,23 +240,26 @@ def growth(sizes: Sizes) -> None:
         "replay, no index": (("replay",), ("replay", LONG)),
         "replay": ((), ("replay", LONG)),
     }
+
+    def cost(name: str, forgotten: tuple[str, ...], words: tuple[str, ...]) -> tuple[float, float]:
+        sizes.forget(name, *forgotten)
+        with Terminal(sizes.command(name, *words)) as terminal:
+            wait_for(terminal, *PAINTED)
+            return settle(terminal), peak_memory(terminal)
+
+    def compared(rounds: list[list[float]], unit: str) -> str:
+        full = statistics.median(full - empty for empty, _, full in rounds)
+        tenth = statistics.median(tenth - empty for empty, tenth, _ in rounds)
+        return f"{full:.2f} {unit} against {tenth:.2f}, {full / max(tenth, 1e-9):.1f}×"
+
     for what, (forgotten, words) in cases.items():
-        costs = []
-        for name in ("empty", "tenth", "full"):
-            tries = []
-            for _ in range(1 if forgotten and name == "full" else 3):
-                sizes.forget(name, *forgotten)
-                with Terminal(sizes.command(name, *words)) as terminal:
-                    wait_for(terminal, *PAINTED)
-                    tries.append((settle(terminal), peak_memory(terminal)))
-            costs.append([statistics.median(figures) for figures in zip(*tries, strict=True)])
-        seconds, memory = (
-            f"{full - empty:.2f} {unit} against {tenth - empty:.2f}, "
-            f"{(full - empty) / max(tenth - empty, 1e-9):.1f}×"
-            for (empty, tenth, full), unit in zip(
-                zip(*costs, strict=True), ("s", "MB"), strict=True
-            )
-        )
+        # With its caches, a tenth costs little more than start-up varies by, so it needs more.
+        rounds = [
+            [cost(name, forgotten, words) for name in ("empty", "tenth", "full")]
+            for _ in range(5 if forgotten else 15)
+        ]
+        seconds = compared([[cpu for cpu, _ in each] for each in rounds], "s")
+        memory = compared([[peak for _, peak in each] for each in rounds], "MB")
         print(f"growth, {what}: {seconds}; {memory}")
 
 
