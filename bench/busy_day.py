@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 
 from bench import big_workspace
-from bench.dashboard import drain, wait_for
+from bench.dashboard import dashboard, drain, wait_for
 from tests.session import Session
-from tests.support import OVERSIGHT, Office
+from tests.support import Office
 from tests.ui.terminal import Terminal
 
 HELD_EVERY = 12  # calls, which gives the demo's share of requests
@@ -41,7 +41,7 @@ def main() -> None:
         office = Office(big_workspace.use(Path(scratch)))
         office.write(".oversight/config.toml", "[requests]\nhold = 0\n")
         session = Session(office)
-        with Terminal([*OVERSIGHT, "-C", str(office.root)]) as terminal:
+        with Terminal(dashboard(office)) as terminal:
             wait_for(terminal, b"Approve")
             process = psutil.Process(terminal.process.pid)
             for number in range(1, calls + 1):
