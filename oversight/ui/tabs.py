@@ -137,13 +137,14 @@ class Tabs(Pane):
         if rows is None:
             return paragraphs(tr(timeline.error), width, "bad")
         drawn = partial(draw.timeline, run=run, now=now, width=width, wrapped=wrapped)
-        if self.top and self._newest_row in rows:
-            # A reader who has scrolled down keeps their place as rows arrive above.
-            self.top += sum(map(len, drawn(rows[: rows.index(self._newest_row)])))
+        arrived = rows.index(self._newest_row) if self.top and self._newest_row in rows else 0
         self._newest_row = rows[0] if rows else None
         # Each row takes a line at least, so those past these cannot show.
-        heights = self._wrapped_heights(rows[: self.top + height], drawn, width) if wrapped else []
+        within_reach = rows[: arrived + self.top + height]
+        heights = self._wrapped_heights(within_reach, drawn, width) if wrapped else []
         heights += [1] * (len(rows) - len(heights))
+        # A reader who has scrolled down keeps their place as rows arrive above.
+        self.top += sum(heights[:arrived])
         body = in_window(heights, self.top, height, lambda part: drawn(rows[part]))
         return body or draw.nothing("Nothing has happened yet.")
 

@@ -93,7 +93,8 @@ def test_the_list_follows_the_selection_through_many_runs():
     Boss(StillDesk(view(*(run(f"run-{n}") for n in range(200))))).plays(journey, (80, 24))
 
 
-def test_the_timeline_loads_as_it_scrolls_and_keeps_the_readers_place():
+@pytest.mark.parametrize("zoom", [(), ("zoom",)])
+def test_the_timeline_loads_as_it_scrolls_and_keeps_the_readers_place(zoom):
     rows = [TimelineRow(NOW, "works", "noted", f"note {n}.") for n in range(500)]
     limits = []
     desk = StillDesk(view(run()))
@@ -102,10 +103,10 @@ def test_the_timeline_loads_as_it_scrolls_and_keeps_the_readers_place():
     async def journey(boss):
         await boss.wait(5)
         assert len(limits) == 1
-        await boss.press("previous_pane", "last", *["page_down"] * 3)
+        await boss.press("previous_pane", *zoom, "last", *["page_down"] * 3)
         assert limits[0] < limits[-1] < 500
         before = next(row for row in boss.rows if "note " in row)[:-2]
-        rows.insert(0, TimelineRow(NOW, "works", "noted", "news"))
+        rows.insert(0, TimelineRow(NOW, "works", "noted", "news " * 60))
         desk.shown = view(run(position=(31, "i")))
         await boss.sees_news()
         assert next(row for row in boss.rows if "note " in row)[:-2] == before
