@@ -34,6 +34,7 @@ class Settings(NamedTuple):
     snapshot_cap: int
     session_limits: dict[str, float]
     guard: dict[str, Any]
+    excluded: list[str]
 
 
 def load_settings(root: str) -> Settings:

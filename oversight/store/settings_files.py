@@ -34,6 +34,8 @@ def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, 
                 if section == "notify" and table.values.get("urls") and is_a_workspaces:
                     # A folder that somebody else made must not choose where requests are sent.
                     raise table.error("urls", f"belongs in {config_folder()}/config.toml")
+                if section == "connect" and table.values.get("exclude") and is_a_workspaces:
+                    raise table.error("exclude", f"belongs in {config_folder()}/config.toml")
                 for key, value in table.values.items():
                     values[key] = values[key] + _rules(table, key) if section == "guard" else value
             _checked(Table(merged))
@@ -80,7 +82,16 @@ def _checked(settings: Table) -> dict[str, Any]:
         "snapshot_cap": settings.table("snapshots").size("cap"),
         "session_limits": {name: limit for name, limit in limits.items() if limit},
         "guard": {key: names for key, names in settings.values["guard"].items() if names},
+        "excluded": _folders(settings.table("connect"), "exclude"),
     }
+
+
+def _folders(table: Table, key: str) -> list[str]:
+    folders = [os.path.expanduser(folder.strip()) for folder in table.names(key)]
+    for folder in folders:
+        if not os.path.isabs(folder):
+            raise table.error(key, f"{folder!r} must begin with / or ~/")
+    return folders
 
 
 def _urls(notify: Table) -> list[str]:

@@ -60,3 +60,4 @@ class UsageReading(NamedTuple):
     # Replaces the entries of the same keys in the session's cursor. Small, plain JSON, and empty
     # if there is nothing worth recording.
     moved: dict[str, Any]
+    uncounted: str = ""  # if some of the session's tokens cannot be counted, a sentence on why
