@@ -5,11 +5,12 @@ import sys
 
 def main() -> None:
     argv = sys.argv[1:]
-    # The form that `connect` writes runs before every tool call, so it skips the parser.
-    if argv[:1] == ["hook"] and len(argv) in (2, 4) and argv[2:3] in ([], ["-C"]):
-        from oversight.cli.hook import hook_process
+    if argv[:1] == ["hook"]:
+        from oversight.cli.hook import hook_process, read_line
 
-        hook_process(argv[1], argv[3] if len(argv) == 4 else None)
+        # The forms that `connect` writes run before every tool call, so they skip the parser.
+        if line := read_line(argv[1:]):
+            hook_process(line)
     from oversight.cli.main import run
 
     sys.exit(run(argv))

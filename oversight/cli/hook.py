@@ -4,7 +4,7 @@ import gc
 import json
 import os
 import sys
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from oversight.runtimes import RUNTIMES, part_of
 from oversight.workspace.signals import Reply, Signal
@@ -17,15 +17,46 @@ LARGEST_PAYLOAD = 64 * 1024 * 1024
 _REFUSES_IN_EVERY_RUNTIME = 2
 
 
+class HookLine(NamedTuple):
+    runtime: str
+    folder: str | None = None
+    user: bool = False
+    # Those of the desk that connected it, whatever the runtime's own variables say.
+    config_home: str | None = None
+    state_home: str | None = None
+
+
+_WITH_VALUE = {"-C": "folder", "--config-home": "config_home", "--state-home": "state_home"}
+
+
+def read_line(words: list[str]) -> HookLine | None:
+    """The words after `hook`, or None if they are for the parser, such as --help."""
+    if not words or words[0].startswith("-"):
+        return None
+    given: dict[str, Any] = {}
+    rest = iter(words[1:])
+    for word in rest:
+        if word == "--user":
+            given["user"] = True
+        elif word in _WITH_VALUE and (value := next(rest, None)) is not None:
+            given[_WITH_VALUE[word]] = value
+        else:
+            return None
+    return HookLine(words[0], **given)
+
+
 def from_arguments(args: "Namespace") -> NoReturn:
-    hook_process(args.runtime, args.folder)
+    hook_process(HookLine(**{k: v for k, v in vars(args).items() if k in HookLine._fields}))
 
 
-def hook_process(runtime: str, folder: str | None) -> NoReturn:
+def hook_process(line: HookLine) -> NoReturn:
     gc.disable()  # the process is brief, and nearly all that it makes is modules, which stay
     status = _REFUSES_IN_EVERY_RUNTIME
     try:
-        out, err, answered = answer(runtime, folder, sys.stdin.buffer.read(LARGEST_PAYLOAD + 1))
+        homes = {"XDG_CONFIG_HOME": line.config_home, "XDG_STATE_HOME": line.state_home}
+        os.environ.update({name: os.path.abspath(home) for name, home in homes.items() if home})
+        given = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
+        out, err, answered = answer(line.runtime, line.folder, given, for_user=line.user)
         for stream, text in ((sys.stdout, out), (sys.stderr, err)):
             stream.buffer.write(text.encode(errors="backslashreplace"))
             stream.buffer.flush()
@@ -36,7 +67,9 @@ def hook_process(runtime: str, folder: str | None) -> NoReturn:
         os._exit(status)  # everything is synced, and tearing Python down takes milliseconds
 
 
-def answer(runtime: str, folder: str | None, given: bytes) -> tuple[str, str, int]:
+def answer(
+    runtime: str, folder: str | None, given: bytes, *, for_user: bool = False
+) -> tuple[str, str, int]:
     """What to print on standard output and on standard error, and the exit status."""
     if runtime not in RUNTIMES:
         raise ValueError(f"{runtime} is not one of {', '.join(RUNTIMES)}")
@@ -49,7 +82,7 @@ def answer(runtime: str, folder: str | None, given: bytes) -> tuple[str, str, in
         payload = dict(json.loads(given))
         signal = hooks.read(payload)
         kind = signal.kind
-        reply = _respond(runtime, hooks, signal, folder)
+        reply = _respond(runtime, hooks, signal, folder, for_user)
     except Exception as error:
         failure = f"oversight could not judge this, so the answer is no: {error}"
         if kind not in ("call", "prompt", "model", "unhook"):
@@ -61,7 +94,7 @@ def answer(runtime: str, folder: str | None, given: bytes) -> tuple[str, str, in
     return result
 
 
-def _respond(name: str, hooks: Any, signal: Signal, folder: str | None) -> Reply:
+def _respond(name: str, hooks: Any, signal: Signal, folder: str | None, for_user: bool) -> Reply:
     from oversight.store.folders import find_root, project_of
     from oversight.workspace.hook import judge_call, respond
     from oversight.workspace.visit import Runtime
@@ -77,7 +110,8 @@ def _respond(name: str, hooks: Any, signal: Signal, folder: str | None) -> Reply
     )
     if os.environ.get("OVERSIGHT_PROBE"):
         # `connect` tests the whole path. It only ever says no, so it is no way round the guard.
-        workspace.require_initialised()
+        if not for_user:
+            workspace.require_initialised()
         if signal.call:
             judge_call(workspace.root, signal)
         return Reply("deny", "This is oversight's probe, and the hook works.")
