@@ -47,3 +47,5 @@ class Verdict(NamedTuple):
     reads: tuple[str, ...] = ()  # absolute paths that it would read, and where they lead
     pushes: tuple[tuple[str, str], ...] = ()  # the folder and remote of each; "" for the branch's
     has_rider: bool = True  # it may do more than what `grantable` names
+    # Where the held act takes effect. None if that is unknown or several folders: `why` says which.
+    folder: str | None = None

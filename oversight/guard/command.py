@@ -92,7 +92,20 @@ class Command:
         grant = settings + grant
         if self.files.cwd != self.setting.root:
             grant += f", in {self.files.cwd}"
+        folder = self.findings.folder
+        is_steered = self.files.is_here and folder != self.files.cwd
+        if is_steered and (UNKNOWN in folder or not self.files.places.is_inside(folder)):
+            grant += f", for {folder}"
         self.findings.ask(reason, what, grant)
+
+    def act_in(self, folder: str) -> None:
+        """Where it takes effect, which an option may set apart from where it starts."""
+        if self.files.is_here:
+            self.findings.folder = self.files.path(folder)
+
+    def variable(self, name: str) -> str:
+        """Empty unless this call sets it."""
+        return self.environment.get(name, self.shell.variables.get(name, ""))
 
     def quoted(self, longest: int = 60) -> str:
         return f"`{shown(' '.join([self.name, *self.args]), longest)}`"
@@ -101,14 +114,14 @@ class Command:
         """A command that this one starts."""
         if not argv:
             return NOTHING
-        shell = self.shell.fork(files)
+        shell = self.shell.fork(files or self.files)
         shell.functions.clear()
         return shell.run(argv, self.stdin, self.environment)
 
     def run_script(
         self, text: str, arguments: Sequence[str] = (), files: "Files | None" = None
     ) -> Stream:
-        shell = self.shell.fork(files)
+        shell = self.shell.fork(files or self.files)
         shell.variables.update(self.environment)
         shell.take_arguments(arguments)
         return self.run_in(shell, text)

@@ -1,14 +1,15 @@
 """Hands a command to the module that knows its program."""
 
+import os
 from fnmatch import fnmatchcase
 from importlib import import_module
 
 from oversight.guard.call import Reason
-from oversight.guard.command import Command, Stream
+from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
 from oversight.guard.places import has_wildcard
 from oversight.guard.plain import is_plain
-from oversight.guard.rules.programs import HANDLERS, INERT
+from oversight.guard.rules.programs import FOLDER_OPTIONS, HANDLERS, INERT
 
 _LISTED_AS: dict[Reason, str] = {
     "irreversible": "an irreversible act",
@@ -23,12 +24,26 @@ def judge_command(command: Command) -> Stream:
     findings.commands.append([command.program, *command.args])
     findings.is_opaque = findings.is_opaque or not is_plain(command)
     was_muted, findings.is_muted = findings.is_muted, False
+    outer_folder = findings.folder
     try:
+        command.act_in(_folder_named(command))
         if command.setting.rules:
             apply_settings(findings, command.setting.rules, argv, command.program)
         return _by_program(command) or Stream(OUTPUT, command.stdin.files)
     finally:
         findings.is_muted = was_muted
+        findings.folder = outer_folder
+
+
+def _folder_named(command: Command) -> str:
+    """By an option such as `make -C`."""
+    if not (names := FOLDER_OPTIONS.get(command.name)):
+        return "."
+    folders = Options(command.args, names).values(names)
+    folder = os.path.join(".", *(folders if command.name.endswith("make") else folders[-1:]))
+    if folder.startswith("./~/"):  # the shell leaves a tilde after `=` to the program
+        folder = command.setting.home + folder[3:]
+    return os.path.dirname(folder) if folder.endswith((".toml", ".xml")) else folder
 
 
 def apply_settings(

@@ -2,6 +2,7 @@
 
 import os
 
+from oversight.guard.call import Reason
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
 from oversight.guard.places import (
     Places,
@@ -49,10 +50,10 @@ class Files:
             self.findings.deny("reads documents that a run keeps private")
         elif private := next(filter(places.is_private, forms), None):
             name = places.show(private)
-            self.findings.ask("privacy", f"reads {name}, which is private", f"reading {private}")
+            self._ask("privacy", f"reads {name}, which is private", f"reading {private}")
         elif deep and any(map(places.holds_ours, forms)):
             what = f"reads everything in {places.show(path)}, private files included"
-            self.findings.ask("privacy", what)
+            self._ask("privacy", what)
 
     def send(self, word: str) -> None:
         self.read(word, deep=True)
@@ -79,12 +80,12 @@ class Files:
             what = "overwrites the device" if path.startswith("/dev/") else "changes the system's"
             if is_within(path, places.home):
                 what = "changes the user's"
-            self.findings.ask("irreversible", f"{what} {name}", grant)
+            self._ask("irreversible", f"{what} {name}", grant)
         elif replaces and not places.is_disposable(path):
             is_inside = is_within(path, places.root)
             is_lost = not content or os.path.isfile(path)
             if is_lost and (places.is_precious(path) if is_inside else UNKNOWN not in path):
-                self.findings.ask("irreversible", f"overwrites {name}", grant)
+                self._ask("irreversible", f"overwrites {name}", grant)
 
     def delete(self, word: str, *, deep: bool = False, for_good: bool = False) -> None:
         """One ordinary file of the workspace may go without asking, unless it goes `for_good`."""
@@ -93,7 +94,7 @@ class Files:
             return
         if UNKNOWN in path:
             if not places.is_disposable(path):
-                self.findings.ask("uncertain", "deletes a path that is only known when it runs")
+                self._ask("uncertain", "deletes a path that is only known when it runs")
             return
         # A link itself is removed, not what it points at, unless the path goes through it.
         folder, name = os.path.split(path)
@@ -111,7 +112,10 @@ class Files:
             what = f"deletes {places.show(path)}"
             if deep and not is_one_file and not has_wildcard(name):
                 what += " and everything in it"
-            self.findings.ask("irreversible", what, f"deleting {path}")
+            self._ask("irreversible", what, f"deleting {path}")
+
+    def _ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
+        self.findings.ask(reason, what, grant, path_from=self.cwd if self.is_here else "")
 
     def _may_change(self, path: str, verb: str, whole: bool) -> bool:
         if self.is_here:

@@ -1,8 +1,11 @@
 """What has been found in a call so far, and the verdict that follows from it."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from oversight.guard.call import Reason, Verdict
+
+if TYPE_CHECKING:
+    from oversight.guard.places import Places
 
 # A word is a plain string, in which these marks stand for text that only running it would tell.
 UNKNOWN = "\0"
@@ -23,11 +26,20 @@ def shown(text: str, longest: int = 80) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
+class Ask(NamedTuple):
+    reason: Reason
+    what: str
+    grant: str | None
+    folder: str | None  # None if only running it would tell
+    names_path: bool  # so `what` already says where it acts
+
+
 class Findings:
     """A finding is worded as a verb phrase, such as "pushes commits to origin"."""
 
-    def __init__(self) -> None:
-        self.asks: list[tuple[Reason, str, str | None]] = []
+    def __init__(self, folder: str = UNKNOWN) -> None:
+        self.folder = folder  # where the command being judged acts
+        self.asks: list[Ask] = []
         self.denials: list[str] = []
         self.sends: list[str] = []
         self.pushes: list[tuple[str, str]] = []
@@ -45,15 +57,20 @@ class Findings:
         self.grant_names: Literal["file", "class", "words"] = "file"
         self.is_opaque = False  # it may do more than read, and write the paths in `writes`
 
-    def ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
+    def ask(
+        self, reason: Reason, what: str, grant: str | None = None, *, path_from: str = ""
+    ) -> None:
+        """With `path_from`, it is about a path that `what` names, reached from that folder."""
         self.is_opaque = self.is_opaque or reason in ("external", "uncertain")
         if not self.is_muted:
-            self.asks.append((reason, what, grant))
+            folder = path_from or self.folder
+            known = None if any(mark in folder for mark in (UNKNOWN, "*", "?")) else folder
+            self.asks.append(Ask(reason, what, grant, known, bool(path_from)))
 
     def deny(self, what: str) -> None:
         self.denials.append(what)
 
-    def verdict(self, *, is_lone: bool = False) -> Verdict:
+    def verdict(self, places: "Places", *, is_lone: bool = False) -> Verdict:
         plain = Verdict(
             "allow",
             None,
@@ -69,13 +86,15 @@ class Findings:
             return plain._replace(is_lone=is_lone)
         asks = self.asks
         if len(asks) > _MOST_TOLD:
-            asks = sorted(asks, key=lambda ask: _GRAVEST_FIRST.index(ask[0]))
-        reason, _, grant = min(asks, key=lambda ask: ask[0] == "uncertain")
+            asks = sorted(asks, key=lambda ask: _GRAVEST_FIRST.index(ask.reason))
+        reason, _, grant, folder, _ = min(asks, key=lambda ask: ask.reason == "uncertain")
+        is_scattered = any(ask.folder != folder for ask in asks)
         is_plain = len(asks) == 1 and self.may_grant and reason != "uncertain"
         return plain._replace(
             verdict="ask",
             reason=reason,
-            why=_sentence(list(dict.fromkeys(what for _, what, _ in asks))),
+            why=_why(asks, places, is_scattered=is_scattered),
+            folder=None if is_scattered else folder,
             sends=tuple(dict.fromkeys(self.sends)),
             pushes=tuple(dict.fromkeys(self.pushes)),
             grantable=legible(grant) if is_plain else None,
@@ -87,9 +106,24 @@ def legible(grant: str | None) -> str | None:
     return grant if grant and len(grant) <= 300 and grant.isprintable() else None
 
 
-def _sentence(phrases: list[str]) -> str:
-    told = phrases[:_MOST_TOLD]
-    if untold := len(phrases) - len(told):
-        told.append(f"takes {untold} more risky step{'s' * (untold > 1)}")
+def _why(asks: list[Ask], places: "Places", *, is_scattered: bool) -> str:
+    """Each act is given its folder, unless all of them are in one folder of the workspace."""
+    folders: dict[str, str | None] = {}
+    for _, what, _, folder, names_path in asks:
+        if names_path or (folder and not is_scattered and places.is_inside(folder)):
+            folders[what] = folder
+        elif folder:
+            folders[f"{what} (in {places.show_whole(folder)})"] = folder
+        else:
+            folders[f"{what} (in a folder that is only known when it runs)"] = None
+    told = list(folders)[:_MOST_TOLD]
+    if untold := len(folders) - len(told):
+        more = f"takes {untold} more risky step{'s' * (untold > 1)}"
+        is_all_told = {folders[what] for what in told}.issuperset(folders.values())
+        told.append(more if is_all_told else f"{more} (in other folders too)")
+    return _sentence(told)
+
+
+def _sentence(told: list[str]) -> str:
     text = ", and ".join([", ".join(told[:-1]), told[-1]]) if len(told) > 1 else told[0]
     return f"{text[0].upper()}{text[1:]}."

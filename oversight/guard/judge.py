@@ -10,7 +10,7 @@ from oversight.guard.places import Places
 
 def judge(call: Call, setting: Setting) -> Verdict:
     """Reads the call, and at most the names of files. Runs nothing and changes nothing."""
-    findings = Findings()
+    findings = Findings(call.cwd)
     files = Files(findings, Places(setting), call.cwd)
     try:
         if call.kind == "shell":
@@ -22,14 +22,14 @@ def judge(call: Call, setting: Setting) -> Verdict:
     except Unreadable as limit:
         findings.is_muted = False
         findings.ask("uncertain", str(limit))
-    if any(reason == "uncertain" for reason, _, _ in findings.asks):
+    if any(ask.reason == "uncertain" for ask in findings.asks):
         findings.writes.append(None)
     if findings.ours and call.kind == "shell":
         from oversight.guard.programs.ours import is_lone
 
-        verdict = findings.verdict(is_lone=is_lone(call.command, findings))
+        verdict = findings.verdict(files.places, is_lone=is_lone(call.command, findings))
     else:
-        verdict = findings.verdict()
+        verdict = findings.verdict(files.places)
     if not verdict.grantable:
         return verdict
     from oversight.guard.riders import has_rider

@@ -1,5 +1,7 @@
 """Judges an MCP tool, or one that we have never heard of, by its verb and its arguments."""
 
+from itertools import islice
+
 from oversight.guard.call import Call
 from oversight.guard.files import Files
 from oversight.guard.findings import shown
@@ -7,7 +9,7 @@ from oversight.guard.hosts import host_of, is_trusted, judge_fetch
 from oversight.guard.programs.verbs import tokens
 from oversight.guard.rules import tools as rules
 from oversight.guard.rules import verbs
-from oversight.guard.tools import paths_in, values_of
+from oversight.guard.tools import at_home, paths_in, values_of
 
 _READING = verbs.READING | rules.HARMLESS_VERBS
 _DESTROYING = verbs.DESTROYING | verbs.REMOVING | {"trash"}
@@ -16,6 +18,9 @@ _CHANGING = verbs.SENDING | verbs.CHANGING | rules.WRITING_VERBS
 
 def judge_by_name(call: Call, files: Files) -> None:
     findings = files.findings
+    for folder in islice(values_of(call, rules.FOLDER_KEYS), 1):
+        files = files.at(at_home(folder, files))
+        findings.folder = files.cwd
     server, _, name = call.tool.removeprefix("mcp__").rpartition("__")
     actions = [a for a in map(call.input.get, rules.ACTION_KEYS) if isinstance(a, str)]
     words = tokens(" ".join([*actions, name])[:300])
@@ -23,6 +28,8 @@ def judge_by_name(call: Call, files: Files) -> None:
     is_local = bool(rules.LOCAL_SERVERS.intersection(tokens(server[:300]) or words[:2]))
     label = shown(f"{server}'s {name}" if server else name)
     grant = " ".join([call.tool, *actions])
+    if not files.places.is_inside(files.cwd) and (files.cwd != call.cwd or "git" in about):
+        grant += f", in {files.cwd}"
     effect = _effect(words)
     paths = paths_in(call, files)
     if _judge_code(call, files, words, is_local=is_local):

@@ -40,7 +40,14 @@ class Places:
             return "the whole workspace"
         if is_within(path, self.root):
             return shown(os.path.relpath(path.replace(UNKNOWN, "…"), self.root))
-        return shown("~" + path[len(self.home) :] if is_within(path, self.home) else path)
+        return self.show_whole(path, 80)
+
+    def show_whole(self, path: str, longest: int = 300) -> str:
+        return shown("~" + path[len(self.home) :] if is_within(path, self.home) else path, longest)
+
+    def is_inside(self, path: str) -> bool:
+        """In the workspace, wherever its links lead."""
+        return is_within(real_path(path), real_path(self.root))
 
     def forms(self, path: str) -> list[str]:
         """The path, and whatever its links and wildcards may lead to."""

@@ -17,7 +17,8 @@ DEEPEST = 60
 MOST_STEPS = 10_000
 
 _SEQUENCES = ("program", "compound_statement", "do_group", "variable_assignments")
-_BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_statement", "case_item")
+_ALTERNATIVES = ("elif_clause", "else_clause", "case_item")
+_BRANCHES = ("if_statement", "case_statement", *_ALTERNATIVES)
 _LOOPS = ("while_statement", "c_style_for_statement")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 
@@ -132,7 +133,12 @@ class Shell:
             return joined([inner.walk(child, stdin) for child in children])
         if kind in _BRANCHES or kind in _LOOPS:
             inner = self.fork()
-            outputs = [inner.walk(child, stdin) for child in children]
+            outputs = []
+            for child in children:
+                # One branch does not start in the folder where another ended.
+                branch = inner.fork(self.files) if child.type in _ALTERNATIVES else inner
+                outputs.append(branch.walk(child, stdin))
+                inner._merge(branch)
             if kind in _LOOPS and inner._state() != self._state():
                 self._merge(inner)
                 outputs += self._again(node, stdin)

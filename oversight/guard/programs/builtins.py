@@ -23,10 +23,15 @@ def keyword(command: Command) -> Stream:
 def cd(command: Command) -> Stream:
     shell = command.shell
     target = [*Options(command.args).operands, command.setting.home][0]
-    if command.name == "popd" or target == "-":
-        target = shell.earlier_folders.pop() if shell.earlier_folders else UNKNOWN
-    else:
+    is_plain = len(command.args) == 1 and not command.args[0].startswith(("+", "-"))
+    if command.name == "cd":
+        target = shell.variables.get("OLDPWD", UNKNOWN) if target == "-" else target
+    elif command.name == "pushd" and is_plain:
         shell.earlier_folders.append(shell.files.cwd)
+    elif command.name == "popd" and shell.earlier_folders and not command.args:
+        target = shell.earlier_folders.pop()
+    else:  # it rearranges the stack, whose earlier entries we have not seen
+        target, shell.earlier_folders = UNKNOWN, []
     shell.variables["OLDPWD"] = shell.files.cwd
     shell.move(shell.files.at(target))
     return NOTHING

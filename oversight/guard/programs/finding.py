@@ -43,7 +43,11 @@ def find(command: Command) -> Stream:
 def _act(command: Command, action: list[str], found: str, tests: list[str]) -> Stream:
     writes, path = command.findings.writes, command.files.path(found)
     before = len(writes)
-    output = command.run([word.replace("{}", found) for word in action])
+    if {"-execdir", "-okdir"}.intersection(command.args):
+        beside = command.files.at(os.path.dirname(path))
+        output = command.run([word.replace("{}", path) for word in action], beside)
+    else:
+        output = command.run([word.replace("{}", found) for word in action])
     is_edited = path in writes[before:] and os.path.basename(action[0]) in _EDITORS
     if is_edited and _may_be_a_journal(command, path, tests):
         command.findings.may_grant = False

@@ -30,6 +30,9 @@ def git(command: Command) -> Stream | None:
     if outer.has("-c --git-dir --work-tree --config-env --exec-path"):
         command.findings.may_grant = False
     verb, *args = command.args = outer.operands
+    repository = outer.value("--git-dir", command.variable("GIT_DIR")) or "."
+    tree = outer.value("--work-tree", command.variable("GIT_WORK_TREE")) or "."
+    command.act_in(tree if verb in _DISCARDING else _folder_of(command.files.path(repository)))
     if verb in _SAVING:
         saving = "--output" + " -o --output-directory" * (verb in ("archive", "format-patch"))
         for word in Options(args, saving).values(saving):
@@ -38,16 +41,14 @@ def git(command: Command) -> Stream | None:
         verb = "show"
     if verb in _EVERYDAY or args[:1] in (["--help"], ["-h"]):
         return None
-    is_redirected = outer.has("--git-dir --work-tree") or "GIT_WORK_TREE" in command.environment
     is_scratch = command.files.places.is_scratch(real_path(command.files.cwd))
-    if verb in _DISCARDING and is_scratch and not is_redirected:
+    if verb in _DISCARDING and is_scratch and repository == tree == ".":
         return None  # the whole folder could be deleted without asking
     if UNKNOWN in verb:
         command.findings.ask("uncertain", "runs a git command that is only known when it runs")
     elif verb == "rev-parse":
         return Stream(command.setting.root if "--show-toplevel" in args else UNKNOWN)
     elif verb == "push":
-        repository = outer.value("--git-dir", command.environment.get("GIT_DIR", "."))
         _push(command, repository, Options(args, "-o --push-option --repo --receive-pack --exec"))
     elif verb in _SHOWING:
         options = Options(args, "--output -S -G -L")
@@ -58,6 +59,10 @@ def git(command: Command) -> Stream | None:
     else:
         return _rarer(command, verb, args)
     return None
+
+
+def _folder_of(repository: str) -> str:
+    return repository.removesuffix("/.git") or "/"
 
 
 def _configure(command: Command, key: str, value: str) -> None:

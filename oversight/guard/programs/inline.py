@@ -117,6 +117,8 @@ def _receiver(text: str) -> str:
 
 def judge_code(command: Command, language: str, text: str) -> None:
     code = _Code(text, language, command.files.places.home)
+    for _, arguments in code.calls(r"\bchdir\b"):
+        command.files = command.files.at(code.path(arguments[0]))
     _judge_processes(command, code, language)
     _judge_files(command, code)
     _judge_network(command, code)
@@ -157,10 +159,12 @@ def _judge_processes(command: Command, code: _Code, language: str) -> None:
         expression = ",".join(given).replace("sys.executable", f"§{len(code.literals)}§")
         code.literals.append("python")
         words = code.strings(expression)
+        folder = re.search(r"\b(?:cwd|chdir)\s*[=:]([^,}]+)", ",".join(arguments))
+        there = command.files.at(code.path(folder[1]) if folder else ".")
         if "[" in expression or (len(words) > 1 and " " not in words[0]):
-            command.run(words)
+            command.run(words, there)
         else:
-            command.run_script("".join(words))
+            command.run_script("".join(words), files=there)
 
 
 def _judge_files(command: Command, code: _Code) -> None:

@@ -7,6 +7,7 @@ from oversight.guard.rules.wrappers import (
     RUNNER_OPERANDS,
     RUNNER_VALUED,
     RUNNERS,
+    STARTING_IN,
     WRAPPERS,
 )
 
@@ -42,7 +43,7 @@ def wrapper(command: Command) -> Stream | None:
         return command.shell.run(argv, command.stdin, command.environment)
     if name in ("npx", "bunx", "pnpx", "uvx"):
         argv[0] = _without_version(argv[0])
-    folder = options.value("-C --chdir" if name == "env" else "--chdir", ".")
+    folder = options.value(STARTING_IN.get(name, "--chdir"), ".")
     return command.run(argv, command.files.at(folder))
 
 
@@ -63,7 +64,7 @@ def run_through(command: Command) -> Stream | None:
         argv = argv[argv.index("--") + 1 :]
     if not argv:
         return None
-    folder = inner.value("--directory") or outer.value("--directory -C", ".")
+    folder = inner.value("--directory") or outer.value("--directory -C --dir --cwd", ".")
     argv = ["python", "-m", *argv] if inner.has("-m --module") else argv
     argv = ["python", *argv] if argv[0] == "-" else argv
     return command.run([_without_version(argv[0]), *argv[1:]], command.files.at(folder))
@@ -84,6 +85,8 @@ def scripted(command: Command) -> Stream | None:
     elif name in ("tmux", "screen"):
         _hold_keystrokes(command)
         scripts = _typed_into_terminal(command)
+        if name == "tmux" and any(arg.startswith(("new", "split")) for arg in command.args):
+            command.files = command.files.at(Options(command.args, "-c").value("-c", "."))
     else:
         options = Options(command.args, "-c --command --run -u")
         if name == "runuser" and options.has("-u"):

@@ -10,6 +10,27 @@ INERT = names("""
     vmstat iostat dmesg ping traceroute mtr whois tldr shopt
 """)
 
+# The options that name the folder in which a program acts, or its project's file there.
+FOLDER_OPTIONS = {
+    **dict.fromkeys(("make", "gmake", "rake", "poetry"), "-C --directory"),
+    **dict.fromkeys(("terraform", "tofu"), "-chdir"),
+    **dict.fromkeys(("yarn", "bun", "vercel", "wrangler", "netlify", "gulp"), "--cwd"),
+    **dict.fromkeys(("gradle", "gradlew"), "-p --project-dir"),
+    **dict.fromkeys(("mvn", "mvnw"), "-f --file"),
+    **dict.fromkeys(("docker", "docker-compose"), "--project-directory"),
+    **dict.fromkeys(("hg", "jj", "sl"), "-R --repository --cwd"),
+    **dict.fromkeys(("go", "ninja"), "-C"),
+    "npm": "-C --prefix",
+    "pnpm": "-C --dir --prefix",
+    "cargo": "-C --manifest-path",
+    "uv": "--directory --project",
+    "just": "-d --working-directory",
+    "task": "-d --dir",
+    "composer": "-d --working-dir",
+    "pulumi": "-C --cwd",
+    "terragrunt": "--working-dir --terragrunt-working-dir",
+}
+
 HANDLERS = {
     "text:ls": "ls eza exa",
     "text:echo": "echo printf",

@@ -23,6 +23,7 @@ PATH_KEYS = names("""
     path paths file files file_path filepath filename source destination src dest relative_path
     directory dir attachment attachments target_file local_path media
 """)
+FOLDER_KEYS = names("cwd workdir working_dir working_directory workingdirectory repo_path")
 URL_KEYS = names("url urls uri endpoint")
 ACTION_KEYS = ("action", "operation", "method")
 RECIPIENT_KEYS = ("to", "recipient", "recipients", "channel", "channel_id", "repo", "url")

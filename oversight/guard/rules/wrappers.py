@@ -29,8 +29,10 @@ WRAPPERS = {
     "dotenv": ("-e -f -v -c", 0),
     "sshpass": ("-p -f -d", 0),
     "proxychains": ("-f", 0),
-    "systemd-run": ("-u --unit -p --property", 0),
+    "systemd-run": ("-u --unit -p --property --working-directory", 0),
 }
+# The options that name the folder in which the command starts.
+STARTING_IN = {"env": "-C --chdir", "sudo": "-D --chdir", "systemd-run": "--working-directory"}
 RAISING = ("sudo", "doas", "pkexec", "su")
 
 # Programs that run a command after one of these subcommands.
@@ -44,7 +46,7 @@ RUNNERS = {
 }
 RUNNER_VALUED = """--with --with-requirements --python -p --project --directory --package --extra
     --group --env-file -n --name --prefix -e --environment --spec --from --filter -F -C -w -c
-    --workspace --config"""
+    --workspace --config --dir --cwd"""
 RUNNER_OPERANDS = {"direnv": 1, "rustup": 1}
 
 # The options whose value is a program's text, then the other options that take a value.
