@@ -71,7 +71,7 @@ class Visit:
         brought = hand_over(self.workspace, self.home, self.key) if is_arriving else {}
         cursor = (known["cursor"] if known else {}) | brought
         # Read and priced before the lock is taken, as a first reading may be long.
-        usage, moved = self.runtime.read_usage(self.signal, dict(cursor))
+        usage, moved, _ = self.runtime.read_usage(self.signal, dict(cursor))
         entries = usage_entries(self.key, usage, self.run.ledger.state)
         with self.run.changing(patience) as state:
             self._attach(state, brought)
