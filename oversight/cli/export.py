@@ -72,5 +72,7 @@ def _contents(parcel: Parcel) -> Iterator[str]:
         more = f" and {len(found) - _MOST_NAMED:,} more" * (len(found) > _MOST_NAMED)
         named = ", ".join(map(str, found[:_MOST_NAMED])) + more
         yield f"! What looks like a password or a token is in event(s) {named}."
+    for path in private.files_like_secrets:
+        yield f"! What looks like a password or a token is in the file {path}."
     yield from (f"Left out: {file['path']}: {file['why']}." for file in manifest["left_out"])
     yield from (f"! {finding}" for finding in manifest["findings"])

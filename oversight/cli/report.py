@@ -5,6 +5,7 @@ from argparse import Namespace
 from oversight.cli.output import Final, report
 from oversight.cli.recorded import recorded
 from oversight.cli.run_json import run_json
+from oversight.store.masking import mask_all
 from oversight.workspace.report import report_of
 from oversight.workspace.translating import translated_sheet
 
@@ -17,7 +18,7 @@ def print_report(args: Namespace) -> int:
         "damage": account.damage,
         "waited_seconds": account.waited,
         "sections": account.sheets,
-        "markdown": "\n".join([*account.markdown(), ""]),
     }
+    as_json = mask_all(as_json) | {"markdown": "\n".join([*account.markdown(), ""])}
     sheets = [translated_sheet(sheet, account.view.pipeline) for sheet in account.sheets]
     return report(args, as_json, *map(Final, account._replace(sheets=sheets).markdown()))

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from oversight import __version__
@@ -31,6 +32,8 @@ from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.workspace.evidence import inside
 from oversight.workspace.finding import Found
 from oversight.workspace.workspace import Workspace
+
+_PIECES_SEARCHED = 16  # of each file of evidence, for secrets
 
 
 class Part(NamedTuple):
@@ -68,6 +71,7 @@ def gather(found: Found, *, with_evidence: bool = True) -> Parcel:
         part = _pinned(workspace.root, path, item) if with_evidence else "no evidence was asked for"
         if isinstance(part, Part):
             files[EVIDENCE + path] = part
+            private.read_file(path, b"".join(islice(_pieces(part), _PIECES_SEARCHED)))
         else:
             left_out.append(LeftOut(path=path, why=part))
     now = workspace.clock()

@@ -1,9 +1,9 @@
 """Counts what a journal would tell a stranger."""
 
-import re
 from collections import Counter
 
 from oversight.core.events import Event
+from oversight.store.masking import holds_a_secret
 
 # Each class of text: its name in JSON, and its words.
 WORDS = {
@@ -30,18 +30,17 @@ _WORDLESS = frozenset(
     {"start", "attach", "left", "agent", "usage", "spend", "result", "pickup", "heard", "repeat"}
     | {"limit", "changed", "altered", "rendered", "all", "moved", "lost", "torn", "gone"}
 )
-_LIKE_A_SECRET = re.compile(
-    r"(?i:(?:password|passwd|secret|token|api[_-]?key)\w{0,20}[\"']?\s?[=:]\s?[\"']?[\w/+-]{8}"
-    r"|(?:bearer|authorization: basic) [\w/+.-]{12})"
-    r"|\b(?:sk-|ghp_|github_pat_|glpat-|xox[abp]-|AKIA)[\w-]{12}"
-    r"|://[^/\s:@]{1,80}:[^/\s@$]{3,80}@|PRIVATE KEY-----"
-)
 
 
 class PrivateText:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.like_secrets: list[int] = []  # the events that look as if they held one
+        self.files_like_secrets: list[str] = []
+
+    def read_file(self, path: str, beginning: bytes) -> None:
+        if holds_a_secret(beginning.decode(errors="replace")):
+            self.files_like_secrets.append(path)
 
     def count(self, event: Event) -> None:
         kind, data = event["kind"], event["data"]
@@ -51,5 +50,5 @@ class PrivateText:
             self.counts["observations"] += 1
         elif kind not in _WORDLESS and (name := _CLASSES.get(kind, "statements")):
             self.counts[name] += 1
-        if kind not in ("usage", "result") and _LIKE_A_SECRET.search(str(data)):
+        if kind not in ("usage", "result") and holds_a_secret(data):
             self.like_secrets.append(event["seq"])

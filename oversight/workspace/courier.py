@@ -42,8 +42,8 @@ class Outbox:
         self.trouble = ""
         self._path = path
         self._send = send
-        self._gap = gap
-        self._remind = remind
+        self.gap = gap
+        self.remind = remind
         self._sent = Sent(at=0, notices={})
         self._retry_at = self._retry_in = 0.0
 
@@ -68,7 +68,7 @@ class Outbox:
         if saved and saved["at"] > self._sent["at"]:
             self._sent = saved
         due, told = self._due(present, now), self._sent["notices"]
-        if not due or 0 <= now - self._sent["at"] < self._gap:
+        if not due or 0 <= now - self._sent["at"] < self.gap:
             return
         self._send([_reminder(present[key]) if key in told else present[key] for key in due])
         self.trouble, self._retry_in = "", 0
@@ -82,14 +82,22 @@ class Outbox:
         told, reminders = self._sent["notices"], []
         for key in (key for key in present if key in told and present[key].is_request):
             at, times = told[key]
-            longest = max(self._remind, _LONGEST_REMINDER)
-            if self._remind and now - at >= min(self._remind * 2 ** min(times - 1, 30), longest):
+            longest = max(self.remind, _LONGEST_REMINDER)
+            if self.remind and now - at >= min(self.remind * 2 ** min(times - 1, 30), longest):
                 reminders.append(key)
         return [key for key in present if key not in told] + reminders
 
 
 def _reminder(notice: Notice) -> Notice:
     return notice._replace(title=tr(f"{notice.title}, still", "notice"))
+
+
+class _Delivery:
+    """What the courier shares with the thread that serves one address."""
+
+    def __init__(self) -> None:
+        self.stop = threading.Event()
+        self.trouble = ""
 
 
 class Courier:
@@ -99,40 +107,49 @@ class Courier:
         self._settings = settings
         self._folder = os.path.join(place_folder(place), "outbox")
         self._view: DeskView | None = None
-        self._troubles: dict[str, str] = dict.fromkeys(settings.notify_urls, "")
-        self._stop = threading.Event()
+        self._deliveries: dict[str, _Delivery] = {}
 
     def __enter__(self) -> "Courier":
-        for url in self._troubles:
-            threading.Thread(target=self._serve, args=(url,), daemon=True).start()
+        self.configure(self._settings)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop.set()
+        for each in self._deliveries.values():
+            each.stop.set()
+
+    def configure(self, settings: Settings) -> None:
+        """Take the settings as they now are. No service is told again what it has been told."""
+        self._settings = settings
+        for url in self._deliveries.keys() - set(settings.notify_urls):
+            self._deliveries.pop(url).stop.set()
+        for url in settings.notify_urls:
+            if url not in self._deliveries:
+                self._deliveries[url] = new = _Delivery()
+                threading.Thread(target=self._serve, args=(url, new), daemon=True).start()
 
     def carrying(self, view: DeskView) -> DeskView:
         """The view, with an alarm for each service that is not being reached."""
         self._view = view
         alarms = tuple(
-            Alarm("undelivered", trouble, f"undelivered:{view.root}:{number}")
-            for number, trouble in enumerate(self._troubles.values())
-            if trouble
+            Alarm("undelivered", each.trouble, f"undelivered:{view.root}:{number}")
+            for number, each in enumerate(self._deliveries.values())
+            if each.trouble
         )
         return view._replace(alarms=view.alarms + alarms) if alarms else view
 
-    def _serve(self, url: str) -> None:
-        settings = self._settings
-        self._stop.wait(_LOOK_EVERY)  # loading Apprise would slow the first paints
+    def _serve(self, url: str, own: _Delivery) -> None:
+        own.stop.wait(_LOOK_EVERY)  # loading Apprise would slow the first paints
         try:
             send = Service(url).send
         except OversightError as error:
-            self._troubles[url] = str(error)
+            own.trouble = str(error)
             return
         path = os.path.join(self._folder, sha256(url.encode()).hexdigest()[:16])
-        outbox = Outbox(path, send, settings.notify_gap, settings.remind)
-        while not self._stop.wait(_LOOK_EVERY):
+        outbox = Outbox(path, send, self._settings.notify_gap, self._settings.remind)
+        while not own.stop.wait(_LOOK_EVERY):
             if view := self._view:
-                present = notices_in(view, details=settings.notify_details)
-                outbox.deliver(present, time.time())
+                settings = self._settings
+                outbox.gap, outbox.remind = settings.notify_gap, settings.remind
+                outbox.deliver(notices_in(view, details=settings.notify_details), time.time())
                 retrying = f"Notifications are not reaching {scheme_of(url)}, and are retried."
-                self._troubles[url] = retrying if outbox.trouble else ""
+                own.trouble = retrying if outbox.trouble else ""

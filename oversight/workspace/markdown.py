@@ -1,4 +1,4 @@
-"""Sheets as Markdown, in which an agent's text stays text."""
+"""Sheets as Markdown, in which an agent's text stays text. It is shared, so secrets are masked."""
 
 import posixpath
 import re
@@ -7,11 +7,13 @@ from urllib.parse import quote
 
 from oversight.core.panels import MARKS, Row, Sheet
 from oversight.core.text import visible
+from oversight.store.masking import mask
 
 
 def escaped(text: str) -> str:
+    shown = visible(mask(text))
     # An underscore inside a word is no emphasis, and file names are full of them.
-    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", visible(text))
+    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", shown)
 
 
 def sheet_lines(sheets: Iterable[Sheet], folder: str | None) -> Iterator[str]:

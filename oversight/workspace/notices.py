@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from oversight.core.text import visible
 from oversight.store.language import tr
+from oversight.store.masking import mask
 from oversight.workspace.translating import translated_request
 from oversight.workspace.views import DeskView, RequestView
 
@@ -16,6 +18,7 @@ from oversight.workspace.views import DeskView, RequestView
 _APPLESCRIPT = (
     "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
 )
+_LONGEST_READ = 4096
 # xterm's stack of titles, so that the window gets its own back.
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
@@ -27,8 +30,14 @@ class Notice(NamedTuple):
 
 
 def _notice(workspace: str, title: str, body: str, *, is_request: bool = False) -> Notice:
-    shown = visible(body[:200]) + "…" * (len(body) > 200)
+    shown = _excerpt(body[:_LONGEST_READ])
     return Notice(visible(f"oversight {workspace}: {title}"), shown, is_request)
+
+
+@lru_cache(maxsize=1024)  # a courier asks for every notice twice a second
+def _excerpt(body: str) -> str:
+    body = mask(body)
+    return visible(body[:200]) + "…" * (len(body) > 200)
 
 
 def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notice:
@@ -45,7 +54,7 @@ class Notices:
 
     def new_in(self, view: DeskView) -> Notice | None:
         """One notice for all that is new, so that a burst is no flood."""
-        present = notices_in(view)
+        present = notices_in(view, details=False)
         known, self._known = self._known, set(present)
         if known is None:
             known, self._began = self._known, view.now
@@ -54,12 +63,12 @@ class Notices:
             known |= {alarm.key for run in late for alarm in run.alarms}
             known |= {_key(r) for run in late for r in run.requests if r.asked_at < self._began}
         self._loaded = {run.key for run in view.runs} if view.loading else None
-        fresh = [notice for key, notice in present.items() if key not in known]
+        if not (fresh := [key for key in present if key not in known]):
+            return None
+        first = notices_in(view)[fresh[0]]
         if len(fresh) > 1:
-            return fresh[0]._replace(
-                title=tr(f"{fresh[0].title}, and {len(fresh) - 1} more", "notice")
-            )
-        return fresh[0] if fresh else None
+            return first._replace(title=tr(f"{first.title}, and {len(fresh) - 1} more", "notice"))
+        return first
 
 
 def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:

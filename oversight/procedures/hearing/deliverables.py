@@ -16,6 +16,7 @@ from oversight.procedures.hearing.record import (
     translated_text,
 )
 from oversight.store.language import tr
+from oversight.store.masking import mask
 from oversight.store.rendered import write_rendered
 from oversight.workspace.evidence import inside
 from oversight.workspace.markdown import escaped, sheet_lines
@@ -23,7 +24,7 @@ from oversight.workspace.translating import translated_sheet
 
 
 def _quoted(text: str) -> list[str]:
-    lines = (escaped(line.strip()) for line in visible(text, multiline=True).split("\n"))
+    lines = (escaped(line.strip()) for line in visible(mask(text), multiline=True).split("\n"))
     # A backslash before these keeps a line from becoming a list, a rule or a heading's underline.
     lines = (f"\\{line}" if line.startswith(("-", "+", "=")) else line for line in lines)
     return ["", *"\n>\n".join(f"> {line}" for line in lines if line).split("\n")]
