@@ -31,7 +31,8 @@ _DETECTORS = (
     "twilio.TwilioKeyDetector",
 )
 _PREFIXES = (
-    r"sk-|[rs]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ptt|cbt)-|xox[a-z]-"
+    r"sk-(?!ecdsa-|ssh-)|[rs]k_(?:live|test)_|whsec_|"
+    r"gh[pousr]_|github_pat_|gl(?:pat|dt|rt|ptt|cbt)-|xox[a-z]-"
     r"|xapp-|AKIA|ASIA|AIza|ya29\.|GOCSPX-|hf_|npm_|pypi-Ag|SG\.|eyJ|do[opr]_v1_|dckr_pat_|gsk_"
     r"|xai-|pplx-|r8_|shp(?:at|ss|ca|pa)_|sq0(?:atp|csp)-|hv[sb]\.|lin_api_|ntn_|sbp_|sb_secret_"
     r"|tskey-|glsa_|glc_|sntry[su]_|dapi|dp\.(?:pt|st)\.|PMAK-|ATATT|AGE-SECRET-KEY-|nvapi-|pul-"
