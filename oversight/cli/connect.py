@@ -2,101 +2,111 @@
 
 import os
 from argparse import Namespace
-from contextlib import ExitStack
 
 from oversight.cli.context import root_of
-from oversight.cli.output import report
+from oversight.cli.first_key import first_key
+from oversight.cli.output import ERROR, report
 from oversight.core.errors import OversightError
-from oversight.runtimes.connecting import Edit, Plan, applying, connection_of, install_warnings
-from oversight.store.connections import forget_heard_from, is_connected, set_connected
-from oversight.store.folders import checkouts_of
+from oversight.runtimes.connecting import Edit, Plan, Scope, install_warnings
+from oversight.runtimes.connector import Connector, every_connector, together
+from oversight.store.connections import user_files
 from oversight.store.language import tr
 from oversight.workspace.workspace import Workspace
 
 
 def connect(args: Namespace) -> int:
-    workspace, connection = Workspace(root_of(args)), connection_of(args.runtime)
-    if not workspace.own.is_present():
+    connector = _connector(args)
+    root, title = connector.scope.root, connector.connection.TITLE
+    if root and not Workspace(root).own.is_present():
         raise OversightError(
-            f"{workspace.root} is not a workspace yet. In your project's folder, run "
-            f"`oversight init` and then `oversight connect {args.runtime}`."
+            f"{root} is not a workspace yet. In your project's folder, run `oversight init` and "
+            f"then `oversight connect {args.runtime}`. Or add --user, to guard every project."
         )
-    made, plans = [], []
-    with ExitStack() as unless_all_pass:
-        for checkout in checkouts_of(workspace.root):
-            plans.append(connection.connect(checkout, args.protect))
-            made += unless_all_pass.enter_context(applying(plans[-1].edits))
-            try:
-                connection.check(checkout)
-            except OversightError as error:
-                raise OversightError(f"{error} Nothing was changed.") from None
-        set_connected(workspace.place, args.runtime, True)
-    plan = _together(plans)
-    if made:
-        forget_heard_from(workspace.place, args.runtime)
-    warnings = [*plan.warnings, *install_warnings()]
-    steps = [*plan.steps, "Keep `oversight` or `oversight watch` open, so that held calls wait."]
-    outcome = "is connected" if made else "was connected already"
-    lines = [
-        f"{connection.TITLE} {outcome} to {workspace.root}, and the hook passed its test.",
-        *_section("Changed:", [f"{_shown(e, workspace)}: {tr(e.what, 'list')}" for e in made]),
-        *_section(
-            f"To undo, run `oversight disconnect {args.runtime}`, or by hand:",
-            [f"{_shown(edit, workspace)}: {edit.undo}" for edit in made if edit.undo],
-        ),
-        *_section("Take care:", warnings),
-        *_section("Left for you:", steps),
-    ]
-    return report(args, _as_json(args, workspace, made, steps, warnings), *lines)
+    about_the_key = first_key(args) if args.user or args.key else []
+    done = connector.connect(args.protect)
+    if root:
+        outcome = "is connected" if done.edits else "was connected already"
+        headline = f"{title} {outcome} to {root}, and the hook passed its test."
+        step = "Keep `oversight` or `oversight watch` open, so that held calls wait."
+    else:
+        outcome = "is connected" if done.edits else "was connected already"
+        headline = f"{title} {outcome} for all your projects, and the hook passed its test."
+        step = "Keep `oversight --everywhere` open, so that held calls wait."
+    done = together([done, Plan((), [step], install_warnings())])
+    undo = f"oversight disconnect {args.runtime}{'' if root else ' --user'}"
+    by_hand = [f"{_shown(edit, root)}: {edit.undo}" for edit in done.edits if edit.undo]
+    lines = _lines(done, root, _section(f"To undo, run `{undo}`, or by hand:", by_hand))
+    return report(args, _as_json(connector, done), *about_the_key, headline, *lines)
 
 
 def disconnect(args: Namespace) -> int:
-    workspace, connection = Workspace(root_of(args)), connection_of(args.runtime)
-    was_connected = is_connected(workspace.place, args.runtime)
-    # First, or a running session would take the edit for tampering and keep the hooks.
-    set_connected(workspace.place, args.runtime, False)
-    made, plans = [], []
-    try:
-        with ExitStack() as unless_all_pass:
-            for checkout in checkouts_of(workspace.root):
-                plans.append(connection.disconnect(checkout))
-                made += unless_all_pass.enter_context(applying(plans[-1].edits))
-    except OversightError:
-        set_connected(workspace.place, args.runtime, was_connected)
-        raise
-    plan = _together(plans)
-    steps = list(plan.steps) if made else []
-    outcome = "is disconnected from" if made or was_connected else "was not connected to"
-    lines = [
-        f"{connection.TITLE} {outcome} {workspace.root}.",
-        *_section("Changed:", [f"{_shown(e, workspace)}: {tr(e.what, 'list')}" for e in made]),
-        *_section("Take care:", list(plan.warnings)),
-        *_section("Left for you:", steps),
+    if args.all:
+        return _disconnect_all(args)
+    connector = _connector(args)
+    root, title = connector.scope.root, connector.connection.TITLE
+    was_connected = connector.is_connected()
+    done = connector.disconnect()
+    outcome = "is disconnected from" if done.edits or was_connected else "was not connected to"
+    others = [
+        f"{title} is still connected for all your projects, through {file}."
+        for file in user_files(args.runtime)
     ]
-    return report(args, _as_json(args, workspace, made, steps, list(plan.warnings)), *lines)
+    done = together([done, Plan(warnings=others)])
+    headline = f"{title} {outcome} {connector.scope.path}."
+    return report(args, _as_json(connector, done), headline, *_lines(done, root))
 
 
-def _together(plans: list[Plan]) -> Plan:
-    steps = dict.fromkeys(step for plan in plans for step in plan.steps)
-    return Plan((), [*steps], [*dict.fromkeys(each for plan in plans for each in plan.warnings)])
+def _disconnect_all(args: Namespace) -> int:
+    if args.user:
+        raise OversightError("--all covers projects too. With --user, name a runtime.")
+    plans, failures = [], []
+    for connector in every_connector(root_of(args)):
+        try:
+            plans.append(connector.disconnect(everything=True))
+        except OversightError as error:
+            failures.append(f"{error} Any hook of ours in it is still there.")
+    unknown = (
+        "A project that was copied or moved, and never opened since, keeps its hooks. Run this "
+        "there too."
+    )
+    done = together([*plans, Plan(steps=[unknown], warnings=failures)])
+    if failures:
+        headline = "Some settings could not be changed. Mend them, and run this again."
+    else:
+        headline = "Our hooks are out of your settings and of every known workspace."
+    status = report(args, _as_json(None, done), headline, *_lines(done, None))
+    return ERROR if failures else status
 
 
-def _shown(edit: Edit, workspace: Workspace) -> str:
-    return edit.path.removeprefix(workspace.root + os.sep)
+def _connector(args: Namespace) -> Connector:
+    if args.user:
+        return Connector.for_user(args.runtime)
+    return Connector(args.runtime, Scope(root_of(args)))
+
+
+def _lines(done: Plan, root: str | None, undoing: list[str] | None = None) -> list[str]:
+    return [
+        *_section("Changed:", [f"{_shown(e, root)}: {tr(e.what, 'list')}" for e in done.edits]),
+        *(undoing or ()),
+        *_section("Take care:", [*done.warnings]),
+        *_section("Left for you:", [*done.steps]),
+    ]
+
+
+def _shown(edit: Edit, root: str | None) -> str:
+    return edit.path.removeprefix(root + os.sep) if root else edit.path
 
 
 def _section(heading: str, items: list[str]) -> list[str]:
     return ["", heading, *(f"  {item}" for item in items)] if items else []
 
 
-def _as_json(
-    args: Namespace, workspace: Workspace, made: list[Edit], steps: list[str], warnings: list[str]
-) -> object:
+def _as_json(connector: Connector | None, done: Plan) -> object:
     return {
-        "runtime": args.runtime,
-        "root": workspace.root,
-        "connected": is_connected(workspace.place, args.runtime),
-        "changes": [{"path": e.path, "what": e.what, "undo": e.undo or None} for e in made],
-        "steps": steps,
-        "warnings": warnings,
+        "runtime": connector and connector.runtime,
+        "root": connector and connector.scope.root,
+        "connected": bool(connector and connector.is_connected()),
+        "changes": [{"path": e.path, "what": e.what, "undo": e.undo or None} for e in done.edits],
+        "steps": done.steps,
+        "warnings": done.warnings,
     }

@@ -10,10 +10,11 @@ from oversight.cli.output import DONE, ERROR, report, table
 from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.runtimes import RUNTIMES
-from oversight.runtimes.connecting import connection_of, install_warnings
+from oversight.runtimes.connecting import Scope, install_warnings
+from oversight.runtimes.connector import Connector, user_connectors
 from oversight.store import keys
-from oversight.store.connections import heard_at, is_connected
-from oversight.store.folders import checkouts_of, state_folder
+from oversight.store.connections import heard_at
+from oversight.store.folders import state_folder
 from oversight.store.key_changes import current_public
 from oversight.store.markers import markers_folder
 from oversight.store.settings import Settings, load_settings
@@ -115,35 +116,40 @@ def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _runtimes(workspace: Workspace) -> Iterator[Finding]:
-    connected = [runtime for runtime in RUNTIMES if is_connected(workspace.place, runtime)]
+    is_any_connected = False
     for runtime in RUNTIMES:
-        if runtime in connected:
-            yield from _connected(workspace, runtime)
-        else:
-            yield Finding(runtime, "note", f"It is not connected. Run: oversight connect {runtime}")
-    for warning in install_warnings() if connected else ():
+        connectors = [*user_connectors(runtime), Connector(runtime, Scope(workspace.root))]
+        connected = [connector for connector in connectors if connector.is_connected()]
+        is_any_connected |= bool(connected)
+        for connector in connected:
+            yield from _connected(workspace, connector)
+        if not connected:
+            message = f"It is not connected. Run: oversight connect {runtime} --user"
+            yield Finding(runtime, "note", message)
+    for warning in install_warnings() if is_any_connected else ():
         yield Finding("install", "note", warning)
 
 
-def _connected(workspace: Workspace, runtime: str) -> Iterator[Finding]:
-    connection = connection_of(runtime)
+def _connected(workspace: Workspace, connector: Connector) -> Iterator[Finding]:
+    runtime, connection = connector.runtime, connector.connection
+    mend = f"To mend it: oversight connect {runtime}{' --user' if connector.scope.is_user else ''}"
     try:
         load_settings(workspace.root)
     except OversightError:
         yield Finding(runtime, "fault", "Its hook denies calls until the settings are mended.")
         return
     try:
-        for checkout in checkouts_of(workspace.root):
-            connection.check(checkout)
+        notes = [note for scope in connector.scopes() for note in connection.check(scope)]
     except OversightError as error:
-        yield Finding(runtime, "fault", f"{error} To mend it: oversight connect {runtime}")
+        yield Finding(runtime, "fault", f"{error} {mend}")
         return
-    if heard := heard_at(workspace.place, runtime):
+    if heard := heard_at(connector.place, runtime):
         message = f"The hook passes its test, and was last heard from at {iso_time(heard)}."
         yield Finding(runtime, "ok", message)
     else:
         message = "The hook passes its test, but has not been heard from since it was connected."
-        yield Finding(runtime, "note", f"{message} {connection.IF_SILENT}")
+        yield Finding(runtime, "note", f"{message} {connection.if_silent(connector.scope)}")
+    yield from (Finding(runtime, "note", f"{note} {mend}") for note in notes)
     yield Finding(runtime, "note", connection.HALT)
 
 

@@ -1,142 +1,169 @@
-"""Connects a runtime whose hooks are shell commands, listed by event in a project's JSON file."""
+"""Connects a runtime whose hooks are shell commands, listed by event in a JSON file."""
 
 import json
 import os
-import re
-import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.runtimes.connecting import Edit, Plan, hook_words, probe, receipt_path
+from oversight.runtimes import hook_lines
+from oversight.runtimes.connecting import Edit, Plan, Scope, probe, receipt_path
 from oversight.runtimes.json_settings import JsonSettings, Keys
-from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git
+from oversight.runtimes.protecting import protect_with, unprotect
+from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git, warn_if_tracked
 
 # Settings by their keys. A list's entries join the user's; any other value replaces theirs.
 Wanted = Mapping[tuple[str, ...], Any]
-
-# Only exit status 2 refuses, and Gemini CLI wants a reason with it. Every shell reads this form.
-_OR_REFUSE = (
-    "/bin/sh -c 'echo The oversight hook failed, so the answer is no. "
-    "Its user can find out why with: oversight doctor >&2; exit 2'"
-)
-# Python exits with 2 when its script is gone, which at a turn's end means "keep going".
-_OR_WARN = "exit 1"
 
 
 class CommandHooks(NamedTuple):
     runtime: str
     file: str  # from the project's root
+    user_file: Callable[[], str]
     gates: Mapping[str, dict[str, Any]]  # events that can refuse, with their handlers' options
     reports: Mapping[str, dict[str, Any]]  # events that only tell
     shell_call: dict[str, str]  # the event and the tool of a payload to test with
     allows_comments: bool = False
 
-    def settings(self, root: str) -> JsonSettings:
-        return JsonSettings(os.path.join(root, self.file), allows_comments=self.allows_comments)
+    def path(self, scope: Scope) -> str:
+        return scope.path if scope.is_user else os.path.join(scope.path, self.file)
 
-    def connect(self, root: str, protection: Wanted) -> Plan:
-        settings, receipt = self.settings(root), JsonSettings(receipt_path(self.runtime, root))
+    def settings(self, scope: Scope) -> JsonSettings:
+        return JsonSettings(self.path(scope), allows_comments=self.allows_comments)
+
+    def receipt(self, scope: Scope) -> JsonSettings:
+        return JsonSettings(receipt_path(self.runtime, scope.path))
+
+    def connect(self, scope: Scope, protection: Wanted) -> Plan:
+        settings, receipt = self.settings(scope), self.receipt(scope)
+        handlers = self._handlers(scope)
         done, undo, before = [], [], settings.text
         if settings.original is None:
             receipt = _emptied(receipt)
             receipt.set(["created"], True)
-        for event, handler in self._handlers(root).items():
-            self._place(settings, event, handler)
+        for event, handler in handlers.items():
+            self._place(settings, scope, event, handler)
+        receipt.set(["commands"], {event: each["command"] for event, each in handlers.items()})
         if settings.text != before:
-            done.append(f"set our hooks for {', '.join(self._handlers(root))}")
+            done.append(f"set our hooks for {', '.join(handlers)}")
             undo.append(f'delete each entry of "hooks" that runs `hook {self.runtime}`')
         for keys, value in protection.items():
-            for did, to_undo in _protect(settings, receipt, keys, value):
+            for did, to_undo in protect_with(settings, receipt, keys, value):
                 done.append(did)
                 undo.append(to_undo)
         what = "; ".join(done) or "removed a byte order mark"
         how = "delete the file" if settings.original is None else "; ".join(undo)
-        git = keep_out_of_git(root, self.file)
+        git = keep_out_of_git(scope.root, self.file) if scope.root else warn_if_tracked(scope.path)
         edits = [
-            Edit(settings.path, settings.text.encode(), what, how),
+            # First, or a running session would take the new hooks for tampering.
             Edit(receipt.path, receipt.text.encode()),
+            Edit(settings.path, settings.text.encode(), what, how),
         ]
         return Plan([*edits, *git.edits], warnings=git.warnings)
 
     def files_for(self, root: str) -> dict[str, str]:
         """The settings of a fresh folder, whose sessions are to report to the workspace `root`."""
-        hooks = {event: [{"hooks": [handler]}] for event, handler in self._handlers(root).items()}
+        handlers = self._handlers(Scope(root))
+        hooks = {event: [{"hooks": [handler]}] for event, handler in handlers.items()}
         return {self.file: json.dumps({"hooks": hooks}, indent=2) + "\n"}
 
-    def disconnect(self, root: str) -> Plan:
-        settings, receipt = self.settings(root), JsonSettings(receipt_path(self.runtime, root))
+    def disconnect(self, scope: Scope, everything: bool) -> Plan:
+        settings, receipt = self.settings(scope), self.receipt(scope)
         before, protected = settings.text, receipt.listed(["protected"])
-        while place := next(self._all_ours(settings), None):
+        while place := next(self.all_ours(settings, None if everything else scope), None):
             _remove_handler(settings, place)
         for change in reversed(protected):
-            _unprotect(settings, change)
-        edits = [Edit(receipt.path, None), *let_into_git(root, self.file)]
+            unprotect(settings, change)
+        edits = [Edit(receipt.path, None)]
+        edits += let_into_git(scope.root, self.file) if scope.root else []
         if settings.text != before:
             what = "removed our hooks" + (" and sandbox settings" if protected else "")
             is_ours = receipt.get(["created"]) and settings.text.strip() == "{}"
             edits.insert(0, Edit(settings.path, None if is_ours else settings.text.encode(), what))
         return Plan(edits)
 
-    def check(self, root: str) -> None:
-        settings = self.settings(root)
-        if missing := self.missing_from(settings):
-            raise OversightError(f"{settings.path} lacks our hook for {', '.join(missing)}.")
-        event = self.shell_call["hook_event_name"]
-        command = str(settings.get(self._ours(settings, event)[0])["command"])
+    def check(self, scope: Scope) -> list[str]:
+        settings, event = self.settings(scope), self.shell_call["hook_event_name"]
+        missing = self.missing_from(settings, scope)
+        lack = f"{settings.path} lacks our hook for {', '.join(missing)}."
+        if event in missing:
+            raise OversightError(lack)
+        line = self._lines(settings, scope, event)[0]
+        wanted = self._handlers(scope)[event]["command"]
+        is_older = hook_lines.is_same(line, hook_lines.unpinned_gate_line(self.runtime, scope.root))
         # An agent may have written this, so nothing but our own command is ever run.
-        if _any_python(command) != _any_python(self._handlers(root)[event]["command"]):
-            raise OversightError(
-                f"The hook in {settings.path} was edited, or is for another folder or install."
-            )
-        call = {"session_id": "probe", "cwd": root, "tool_input": {"command": "echo probe"}}
-        probe(["/bin/sh", "-c", command], call | self.shell_call, root)
+        if not is_older and not hook_lines.is_same(line, wanted):
+            raise hook_lines.difference(settings.path, *map(hook_lines.words_of, (line, wanted)))
+        folder = scope.root or os.sep
+        call = {"session_id": "probe", "cwd": folder, "tool_input": {"command": "echo probe"}}
+        probe(["/bin/sh", "-c", line], call | self.shell_call, folder)
+        if missing and is_older:
+            lack = f"An older release wrote {settings.path}, which lacks {', '.join(missing)}."
+        if not self.gates.keys().isdisjoint(missing):
+            raise OversightError(lack)
+        return [*([lack] if missing else []), *([hook_lines.UNPINNED] if is_older else [])]
 
-    def missing_from(self, settings: JsonSettings) -> list[str]:
-        return [
-            event
-            for event in (*self.gates, *self.reports)
-            if all(_is_narrowed(settings, place) for place in self._ours(settings, event))
-        ]
+    def missing_from(self, settings: JsonSettings, scope: Scope) -> list[str]:
+        events = (*self.gates, *self.reports)
+        return [event for event in events if not self._lines(settings, scope, event)]
 
-    def _handlers(self, root: str) -> dict[str, dict[str, Any]]:
-        # A dollar sign stands apart, because Gemini CLI expands $NAME even inside quotes.
-        command = shlex.join(hook_words(self.runtime, root)).replace("$", "'\\$'")
+    def is_intact(self, scope: Scope, first_events: tuple[str, ...]) -> bool:
+        """Whether all that `connect` wrote is there. The first release kept no note of that."""
+        settings = self.settings(scope)
+        if written := self.receipt(scope).get(["commands"]):
+            return all(line in self._lines(settings, scope, at) for at, line in written.items())
+        return all(self._lines(settings, scope, event) for event in first_events)
+
+    def _lines(self, settings: JsonSettings, scope: Scope, event: str) -> list[str]:
+        places = self._ours(settings, scope, event)
+        return [settings.get(at)["command"] for at in places if not _is_narrowed(settings, at)]
+
+    def _handlers(self, scope: Scope) -> dict[str, dict[str, Any]]:
+        gate = hook_lines.gate_line(self.runtime, scope.root, self.path(scope))
+        report = hook_lines.report_line(self.runtime, scope.root)
         return {
-            event: {"type": "command", "command": f"{command} || {fallback}", **options}
-            for events, fallback in ((self.gates, _OR_REFUSE), (self.reports, _OR_WARN))
+            event: {"type": "command", "command": line, **options}
+            for events, line in ((self.gates, gate), (self.reports, report))
             for event, options in events.items()
         }
 
-    def _place(self, settings: JsonSettings, event: str, handler: dict[str, Any]) -> None:
+    def _place(
+        self, settings: JsonSettings, scope: Scope, event: str, handler: dict[str, Any]
+    ) -> None:
         """Ours stays where it is if it can, since Codex trusts hooks by their position."""
-        while places := self._ours(settings, event):
+        while places := self._ours(settings, scope, event):
             if len(places) == 1 and not _is_narrowed(settings, places[0]):
                 settings.set(places[0], handler)
                 return
             _remove_handler(settings, places[-1])
         settings.append(["hooks", event], {"hooks": [handler]})
 
-    def _all_ours(self, settings: JsonSettings) -> Iterator[Keys]:
+    def all_ours(self, settings: JsonSettings, scope: Scope | None) -> Iterator[Keys]:
         events = settings.get(["hooks"])
         for event in events if isinstance(events, dict) else ():
             if isinstance(events[event], list):
-                yield from self._ours(settings, event)
+                yield from self._ours(settings, scope, event)
 
-    def _ours(self, settings: JsonSettings, event: str) -> list[Keys]:
-        is_ours = re.compile(rf"oversight(/__main__\.py)?'? hook {self.runtime}\b").search
+    def _ours(self, settings: JsonSettings, scope: Scope | None, event: str) -> list[Keys]:
         return [
             ("hooks", event, number, "hooks", index)
             for number, group in enumerate(settings.listed(["hooks", event]))
             if isinstance(group, dict) and isinstance(group.get("hooks"), list)
             for index, handler in enumerate(group["hooks"])
-            if isinstance(handler, dict) and is_ours(str(handler.get("command")))
+            if isinstance(handler, dict) and isinstance(line := handler.get("command"), str)
+            if hook_lines.is_ours(line, self.runtime)
+            if not (scope and self._is_the_other_scopes(line, scope))
         ]
 
-
-def _any_python(command: str) -> str:
-    """One install's interpreter goes by several names."""
-    return re.sub(r"/python[\d.]*(?='? -)", "/python", command, count=1)
+    def _is_the_other_scopes(self, line: str, scope: Scope) -> bool:
+        """A project in the home folder has the user's settings file for its own."""
+        words = hook_lines.words_of(line)
+        if scope.is_user:
+            root = hook_lines.option_of(words, "-C")
+            other = root and self.path(Scope(root))
+        else:
+            other = self.user_file() if "--user" in words else None
+        return bool(other) and os.path.realpath(str(other)) == os.path.realpath(self.path(scope))
 
 
 def _emptied(receipt: JsonSettings) -> JsonSettings:
@@ -154,35 +181,3 @@ def _is_narrowed(settings: JsonSettings, place: Keys) -> bool:
 
 def _remove_handler(settings: JsonSettings, place: Keys) -> None:
     settings.remove(place if len(settings.listed(place[:4])) > 1 else place[:3])
-
-
-def _protect(
-    settings: JsonSettings, receipt: JsonSettings, keys: tuple[str, ...], value: Any
-) -> Iterator[tuple[str, str]]:
-    """Make one setting and note it in the receipt. Gives what was done, and how to undo it."""
-    name = ".".join(keys)
-    if isinstance(value, list):
-        added = [entry for entry in value if entry not in settings.listed(keys)]
-        for entry in added:
-            settings.append(keys, entry)
-            receipt.append(["protected"], {"keys": keys, "added": entry})
-        if added:
-            yield f"added to {name}", f"take {', '.join(added)} out of {name}"
-    elif (was := settings.get(keys)) != value:
-        settings.set(keys, value)
-        receipt.append(["protected"], {"keys": keys, "set": value, "was": was})
-        undo = f"delete {name}" if was is None else f"set {name} to {json.dumps(was)}"
-        yield f"set {name} to {json.dumps(value)}", undo
-
-
-def _unprotect(settings: JsonSettings, change: dict[str, Any]) -> None:
-    """Unless the user has changed it since."""
-    keys = change["keys"]
-    if "added" in change:
-        if change["added"] in (entries := settings.listed(keys)):
-            settings.remove([*keys, entries.index(change["added"])])
-    elif settings.get(keys) == change["set"]:
-        if change["was"] is None:
-            settings.remove(keys)
-        else:
-            settings.set(keys, change["was"])

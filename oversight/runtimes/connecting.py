@@ -46,33 +46,57 @@ class Plan(NamedTuple):
     warnings: Sequence[str] = ()
 
 
+class Scope(NamedTuple):
+    """What a connection guards: one checkout of a project, or every folder of the user's."""
+
+    path: str  # the checkout, or the runtime's settings file for the user
+    is_user: bool = False
+
+    @property
+    def root(self) -> str | None:
+        return None if self.is_user else self.path
+
+
 class Connection(Protocol):
-    """Each function takes the workspace's root, and fails with an OversightError."""
+    """Each function fails with an OversightError."""
 
     TITLE: str  # "Claude Code"
     HALT: str  # for `doctor`: what a halt can and cannot do there
-    IF_SILENT: str  # for `doctor`: what to try when no hook has been heard from
 
-    def connect(self, root: str, protect: bool) -> Plan:
+    def user_file(self) -> str:
+        """The settings that the runtime reads in every folder, by our environment."""
+
+    def if_silent(self, scope: Scope) -> str:
+        """What to try when no hook has been heard from."""
+
+    def connect(self, scope: Scope, protect: bool) -> Plan:
         """Repeatable. Without `protect`, an earlier protection stays."""
 
-    def disconnect(self, root: str) -> Plan:
-        """Takes back what `connect` added, and nothing else."""
+    def disconnect(self, scope: Scope, everything: bool) -> Plan:
+        """Takes back what `connect` added for the scope, or for any scope in the same file."""
 
-    def check(self, root: str) -> None:
-        """Fail unless the settings on disk hold our hook, switched on, and it passes `probe`."""
+    def check(self, scope: Scope) -> list[str]:
+        """Fail unless the settings on disk hold our hook, switched on, and it passes `probe`.
+
+        Gives the lesser things that connecting again would mend.
+        """
 
 
 def connection_of(runtime: str) -> Connection:
     return cast(Connection, part_of(runtime, "connection"))
 
 
-def hook_words(runtime: str, root: str) -> list[str]:
-    """Isolated, or a project's own json.py could answer in our place."""
+def hook_words(runtime: str, root: str | None) -> list[str]:
+    """For one project, or with no root for the user."""
+    # Isolated, or a project's own json.py could answer in our place.
     # -I would also hide a `pip install --user`, so that gets the rest of what -I means.
     flags = "-EP" if _is_inside(PACKAGE, site.getusersitepackages()) else "-I"
     script = os.path.join(PACKAGE, "__main__.py")
-    return [sys.executable, flags, script, "hook", runtime, "-C", root]
+    guarded = ["-C", root] if root else ["--user"]
+    # The runtime's variables may differ from the desk's, as when an editor starts it.
+    config, state = map(os.path.dirname, (config_folder(), state_folder()))
+    homes = ["--config-home", config, "--state-home", state]
+    return [sys.executable, flags, script, "hook", runtime, *guarded, *homes]
 
 
 def probe(words: list[str], payload: dict[str, Any], root: str) -> None:
@@ -111,13 +135,13 @@ def _is_inside(path: str, folder: str) -> bool:
     return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
 
 
-def kept_from_agents(root: str) -> list[str]:
-    """What `--protect` makes read-only. The journals are not, as agents' commands write them."""
-    return [
-        config_folder(),
-        state_folder(),
-        os.path.join(project_of(root), WORKSPACE_FOLDER, "config.toml"),
-    ]
+def kept_from_agents(root: str | None) -> list[str]:
+    """What `--protect` makes read-only. The journals are not, as agents' commands write them.
+
+    With no root, the last is relative to wherever the runtime is started.
+    """
+    settings = os.path.join(project_of(root) if root else "", WORKSPACE_FOLDER, "config.toml")
+    return [config_folder(), state_folder(), settings]
 
 
 def content_of(path: str) -> bytes | None:

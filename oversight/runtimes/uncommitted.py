@@ -11,12 +11,8 @@ from oversight.runtimes.connecting import Edit, Plan, content_of
 
 def keep_out_of_git(root: str, file: str, earlier: Sequence[Edit] = ()) -> Plan:
     """Through the repository's own exclude file, which is not committed either."""
-    if _git(root, "ls-files", "--error-unmatch", "--", file) is not None:
-        warning = (
-            f"git tracks {file}, which now names paths of this machine. Do not commit that "
-            "change: wherever those paths are missing, every call would be refused."
-        )
-        return Plan(warnings=[warning])
+    if (tracked := warn_if_tracked(file, root)).warnings:
+        return tracked
     if not (exclusion := _exclusion(root, file)) or _git(root, "check-ignore", file) is not None:
         return Plan()
     path, lines = exclusion
@@ -26,6 +22,18 @@ def keep_out_of_git(root: str, file: str, earlier: Sequence[Edit] = ()) -> Plan:
     content += b"\n" if content and not content.endswith(b"\n") else b""
     undo = "delete the line that names oversight, and the next"
     return Plan([Edit(path, content + lines, f"made git ignore {file}", undo)])
+
+
+def warn_if_tracked(file: str, root: str | None = None) -> Plan:
+    """With no root, the file is the user's own, and may be a link into their dotfiles."""
+    folder, name = (root, file) if root else os.path.split(os.path.realpath(file))
+    if _git(folder, "ls-files", "--error-unmatch", "--", name) is None:
+        return Plan()
+    warning = (
+        f"git tracks {file}, which now names paths of this machine. Do not commit that "
+        "change: wherever those paths are missing, every call would be refused."
+    )
+    return Plan(warnings=[warning])
 
 
 def let_into_git(root: str, file: str, earlier: Sequence[Edit] = ()) -> list[Edit]:

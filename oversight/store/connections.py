@@ -1,28 +1,69 @@
-"""Which runtimes the boss has connected to a workspace, and when each was last heard from."""
+"""Which runtimes the boss has connected, and when each was last heard from.
+
+A runtime is connected at a workspace's place, or at `USER` for every workspace.
+"""
 
 import os
 from contextlib import suppress
 
-from oversight.store.files import make_folder, naming, write_whole
-from oversight.store.folders import place_folder
+from oversight.store.files import make_folder, names_in, naming, read_bytes, write_whole
+from oversight.store.folders import place_folder, place_of
+
+USER = "user"
 
 
 def _path(place: str, what: str, runtime: str) -> str:
     return os.path.join(place_folder(place), what, runtime)
 
 
-def set_connected(place: str, runtime: str, connected: bool) -> None:
-    path = _path(place, "connected", runtime)
+def _mark(path: str, content: bytes | None) -> None:
     with naming(path, "write"):
-        if connected:
-            write_whole(path, b"")
-        else:
+        if content is None:
             with suppress(FileNotFoundError):
                 os.unlink(path)
+        else:
+            write_whole(path, content)
+
+
+def _marked_at(path: str) -> float | None:
+    with suppress(OSError):
+        return os.stat(path).st_mtime
+    return None
+
+
+def set_connected(place: str, runtime: str, connected: bool) -> None:
+    _mark(_path(place, "connected", runtime), b"" if connected else None)
+
+
+def set_user_connected(file: str, runtime: str, connected: bool) -> None:
+    """A user may have several settings files, and a variable of the runtime's picks one."""
+    path = os.path.join(_path(USER, "files", runtime), place_of(file))
+    _mark(path, os.fsencode(file) if connected else None)
+    set_connected(USER, runtime, bool(user_files(runtime)))
+
+
+def user_files(runtime: str) -> list[str]:
+    """The runtime's own settings files that `connect --user` has written to."""
+    folder, files = _path(USER, "files", runtime), []
+    for name in names_in(folder):
+        with suppress(OSError):
+            files.append(os.fsdecode(read_bytes(os.path.join(folder, name), 65_536)))
+    return sorted(files)
+
+
+def is_connected_at(place: str, runtime: str) -> bool:
+    return os.path.exists(_path(place, "connected", runtime))
 
 
 def is_connected(place: str, runtime: str) -> bool:
-    return os.path.exists(_path(place, "connected", runtime))
+    """For this workspace alone, or for all of the user's."""
+    return connected_since(place, runtime) is not None
+
+
+def connected_since(place: str, runtime: str) -> float | None:
+    """When the older of the two connections got the hooks that it has now."""
+    times = (_marked_at(_path(each, "connected", runtime)) for each in (place, USER))
+    return min((time for time in times if time is not None), default=None)
 
 
 def mark_heard_from(place: str, runtime: str) -> None:
@@ -40,6 +81,4 @@ def forget_heard_from(place: str, runtime: str) -> None:
 
 
 def heard_at(place: str, runtime: str) -> float | None:
-    with suppress(OSError):
-        return os.stat(_path(place, "heard", runtime)).st_mtime
-    return None
+    return _marked_at(_path(place, "heard", runtime))

@@ -32,9 +32,10 @@ close PILOT-001
 grant add claude-4f1c09be22.1a2b3c4d --for 30m
 grant list
 grant revoke claude-4f1c09be22.5e6f7a8b
-connect claude-code
-connect codex --protect
-disconnect claude-code
+connect claude-code --user
+connect codex --protect  # this workspace only
+disconnect claude-code --user
+disconnect --all
 import claude-code ~/.claude/projects
 hook claude-code  # `connect` sets this up
 watch --json

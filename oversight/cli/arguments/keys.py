@@ -1,5 +1,7 @@
 """The commands that manage the boss's key."""
 
+from argparse import ArgumentParser
+
 from oversight.cli.arguments.kit import Commands
 
 KEY_HELP = "a private key's file, the .pub file or fingerprint of one in ssh-agent, or `agent`"
@@ -15,3 +17,9 @@ def add_keys(commands: Commands) -> None:
     for command in (use, rotate):
         command.add_argument("--lost", action="store_true", help="the old key is gone: revoke it")
     keys.add("revoke", "key:revoke", "stop trusting a key's new decisions", "fingerprint")
+
+
+def add_first_key(command: ArgumentParser) -> None:
+    key = command.add_mutually_exclusive_group()
+    key.add_argument("--no-passphrase", action="store_true", help="leave a new key unlocked")
+    key.add_argument("--key", help=f"sign with your own SSH key: {KEY_HELP}")

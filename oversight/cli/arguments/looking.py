@@ -2,7 +2,7 @@
 
 import argparse
 
-from oversight.cli.arguments.keys import KEY_HELP
+from oversight.cli.arguments.keys import add_first_key
 from oversight.cli.arguments.kit import Commands, add_workspaces
 
 
@@ -17,9 +17,7 @@ def add_looking(commands: Commands) -> None:
     )
     command.add_argument("--dir", metavar="DIR", help="keep its files in this new or empty folder")
     command = commands.add("init", "setup:init", "set up a workspace and, once, your key")
-    key = command.add_mutually_exclusive_group()
-    key.add_argument("--no-passphrase", action="store_true", help="leave a new key unlocked")
-    key.add_argument("--key", help=f"sign with your own SSH key: {KEY_HELP}")
+    add_first_key(command)
     command = commands.add("doctor", "doctor:doctor", "say what protects this workspace")
     command.add_argument("--notify", action="store_true", help="send each service a test message")
     command = commands.add(

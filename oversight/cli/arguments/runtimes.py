@@ -1,7 +1,17 @@
 """The commands that connect agent runtimes and guard their calls."""
 
+from typing import Any
+
+from oversight.cli.arguments.keys import add_first_key
 from oversight.cli.arguments.kit import Commands, add_workspaces
 from oversight.runtimes import RUNTIMES
+
+_RUNTIME: dict[str, Any] = {
+    "type": str.lower,
+    "choices": RUNTIMES,
+    "metavar": "RUNTIME",
+    "help": ", ".join(RUNTIMES),
+}
 
 
 def add_runtimes(commands: Commands) -> None:
@@ -11,10 +21,16 @@ def add_runtimes(commands: Commands) -> None:
     hook = commands.add(
         "hook", "hook:from_arguments", "(runtime) answer one hook payload", prints=False
     )
-    for command in (connect, disconnect, imports, hook):
-        command.add_argument(
-            "runtime", type=str.lower, choices=RUNTIMES, metavar="RUNTIME", help=", ".join(RUNTIMES)
-        )
+    one_or_all = disconnect.add_mutually_exclusive_group(required=True)
+    one_or_all.add_argument("runtime", nargs="?", **_RUNTIME)
+    one_or_all.add_argument("--all", action="store_true", help="every hook of ours, everywhere")
+    for command in (connect, imports, hook):
+        command.add_argument("runtime", **_RUNTIME)
+    for command in (connect, disconnect, hook):
+        command.add_argument("--user", action="store_true", help="for every project of yours")
+    hook.add_argument("--config-home", metavar="DIR", help="in place of XDG_CONFIG_HOME")
+    hook.add_argument("--state-home", metavar="DIR", help="in place of XDG_STATE_HOME")
+    add_first_key(connect)
     connect.add_argument(
         "--protect", action="store_true", help="also sandbox agents away from your key and folders"
     )

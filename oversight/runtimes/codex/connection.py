@@ -1,17 +1,16 @@
-"""Connects Codex, through the project's hooks.json and, to protect, its config.toml."""
+"""Connects Codex, through a hooks.json and, to protect, the config.toml beside it."""
 
 import json
 import os
 import re
 import tomllib
-from collections.abc import Sequence
 
 from oversight.core.errors import OversightError
 from oversight.runtimes.codex.hooks import KINDS
 from oversight.runtimes.command_hooks import CommandHooks
-from oversight.runtimes.connecting import Edit, Plan, kept_from_agents, text_of
+from oversight.runtimes.connecting import Edit, Plan, Scope, kept_from_agents, text_of
 from oversight.runtimes.payloads import HOOK_TIMEOUT
-from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git
+from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git, warn_if_tracked
 from oversight.store.keys import key_path
 
 TITLE = "Codex"
@@ -19,16 +18,19 @@ HALT = (
     "A halt refuses every call and prompt. It cannot end a turn, so the model spends tokens until "
     "it gives up, nor end or see what is typed into a command that is already running."
 )
-IF_SILENT = (
-    "Start `codex` in this folder, and trust both the folder and the hooks when it asks. Until "
-    "then, and after any change to them, `codex exec` skips the hooks without a word."
-)
+
+
+def user_file() -> str:
+    folder = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    return os.path.abspath(os.path.join(folder, "hooks.json"))
+
 
 _GATES = ("UserPromptSubmit", "PreToolUse")
 _AT_EXIT = ("Interrupt", "SessionEnd")  # Codex gives these three seconds at most
 HOOKS = CommandHooks(
     "codex",
     ".codex/hooks.json",
+    user_file,
     {event: {"timeout": HOOK_TIMEOUT, "onFailure": "block"} for event in _GATES},
     {event: {"timeout": 3 if event in _AT_EXIT else 60} for event in KINDS if event not in _GATES},
     {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
@@ -40,59 +42,78 @@ _BEGIN, _END = "# Added by oversight connect --protect", "# End of what oversigh
 _OUR_LINES = re.compile(rf"^{_BEGIN}\r?\n.*?^{_END}(\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
-def connect(root: str, protect: bool) -> Plan:
-    plan = HOOKS.connect(root, {})
+def if_silent(scope: Scope) -> str:
+    if scope.is_user:
+        return (
+            "Start `codex` once, and trust the hooks when it asks. Until then, and after any "
+            "change to them, `codex exec` skips the hooks without a word."
+        )
+    return (
+        "Start `codex` in this folder, and trust both the folder and the hooks when it asks. Until "
+        "then, and after any change to them, `codex exec` skips the hooks without a word."
+    )
+
+
+def connect(scope: Scope, protect: bool) -> Plan:
+    plan = HOOKS.connect(scope, {})
     edits, warnings = list(plan.edits), list(plan.warnings)
     if protect:
-        git = keep_out_of_git(root, _CONFIG, edits)
-        edits += [_protection(root), *git.edits]
+        root = scope.root
+        git = keep_out_of_git(root, _CONFIG, edits) if root else warn_if_tracked(_config(scope))
+        edits += [_protection(scope), *git.edits]
         warnings += git.warnings
         warnings.append(
             "The profile lets the shell write in the project only, with no network. Passing -s or "
             "setting sandbox_mode replaces it, and the protection with it."
         )
-    return Plan(edits, [IF_SILENT], warnings)
+    return Plan(edits, [if_silent(scope)], warnings)
 
 
-def disconnect(root: str) -> Plan:
-    edits: Sequence[Edit] = HOOKS.disconnect(root).edits
-    path = os.path.join(root, _CONFIG)
+def disconnect(scope: Scope, everything: bool) -> Plan:
+    edits, path = [*HOOKS.disconnect(scope, everything).edits], _config(scope)
     rest, found = _OUR_LINES.subn("", text_of(path) or "")
     if found:
-        edits = [*edits, Edit(path, rest.encode() or None, "removed our permission profile")]
+        edits.append(Edit(path, rest.encode() or None, "removed our permission profile"))
     steps = ["Restart Codex: a running session keeps the hooks that it started with."]
-    return Plan([*edits, *let_into_git(root, _CONFIG, edits)], steps)
+    edits += let_into_git(scope.root, _CONFIG, edits) if scope.root else []
+    return Plan(edits, steps)
 
 
-def check(root: str) -> None:
-    HOOKS.check(root)
-    path = os.path.join(root, _CONFIG)
-    features = _parsed(path, text_of(path) or "").get("features")
-    if isinstance(features, dict) and features.get("hooks", features.get("codex_hooks")) is False:
-        raise OversightError(f"{path} turns all hooks off under [features].")
+def check(scope: Scope) -> list[str]:
+    notes = HOOKS.check(scope)
+    # The first that says so decides.
+    for path in map(_config, (scope, Scope(user_file(), is_user=True))):
+        features = _parsed(path, text_of(path) or "").get("features")
+        switches = features if isinstance(features, dict) else {}
+        if (is_on := switches.get("hooks", switches.get("codex_hooks"))) is False:
+            raise OversightError(f"{path} turns all hooks off under [features].")
+        if is_on:
+            break
+    return notes
+
+
+def _config(scope: Scope) -> str:
+    return os.path.join(os.path.dirname(HOOKS.path(scope)), "config.toml")
 
 
 def chooses_sandbox(config: str) -> bool:
     return not _SANDBOX_KEYS.isdisjoint(_parsed(config, text_of(config) or ""))
 
 
-def _protection(root: str) -> Edit:
-    path = os.path.join(root, _CONFIG)
+def _protection(scope: Scope) -> Edit:
+    path = _config(scope)
     theirs = _OUR_LINES.sub("", text_of(path) or "")
     if taken := _SANDBOX_KEYS & _parsed(path, theirs).keys():
         raise OversightError(
             f"{path} chooses its own sandbox with {min(taken)}. Remove that line, or connect "
             f"without --protect and deny {key_path()} in your own profile."
         )
-    access = {**dict.fromkeys(kept_from_agents(root), "read"), key_path(): "deny"}
+    access = {**dict.fromkeys(kept_from_agents(scope.root), "read"), key_path(): "deny"}
     lines = [
         _BEGIN,
         'default_permissions = "oversight"',
         'permissions.oversight.extends = ":workspace"',
-        *(
-            f'permissions.oversight.filesystem.{json.dumps(place, ensure_ascii=False)} = "{level}"'
-            for place, level in access.items()
-        ),
+        *(f'permissions.oversight.filesystem.{_key(at)} = "{how}"' for at, how in access.items()),
         _END,
     ]
     # At the top, where no table of the user's has begun.
@@ -100,6 +121,11 @@ def _protection(root: str) -> Edit:
     _parsed(f"{path}, with our profile added", text)
     undo = f'delete the lines from "{_BEGIN}" to "{_END}"'
     return Edit(path, text.encode(), "added the permission profile `oversight`", undo)
+
+
+def _key(path: str) -> str:
+    key = json.dumps(path, ensure_ascii=False)
+    return key if os.path.isabs(path) else f'":workspace_roots".{key}'
 
 
 def _parsed(name: str, text: str) -> dict[str, object]:

@@ -1,8 +1,10 @@
-"""Connects Gemini CLI, through the project's settings."""
+"""Connects Gemini CLI, through the user's settings or a project's."""
+
+import os
 
 from oversight.core.errors import OversightError
 from oversight.runtimes.command_hooks import CommandHooks
-from oversight.runtimes.connecting import Plan
+from oversight.runtimes.connecting import Plan, Scope
 from oversight.runtimes.gemini_cli.hooks import KINDS
 from oversight.runtimes.payloads import HOOK_TIMEOUT
 from oversight.store.keys import key_path
@@ -12,16 +14,19 @@ HALT = (
     "A halt refuses every call, prompt and model request of the agent and its sub-agents, which "
     "cannot be told apart. It cannot end a command that is already running."
 )
-IF_SILENT = (
-    "Start `gemini` anew in this very folder, and trust the folder if it asks. Started in a "
-    "folder below, it runs without the hooks."
-)
+
+
+def user_file() -> str:
+    home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+    return os.path.abspath(os.path.join(home, ".gemini", "settings.json"))
+
 
 _NAME = "oversight"
 _GATES = ("BeforeAgent", "BeforeModel", "BeforeTool")
 HOOKS = CommandHooks(
     "gemini-cli",
     ".gemini/settings.json",
+    user_file,
     {event: {"name": _NAME, "timeout": HOOK_TIMEOUT * 1000} for event in _GATES},
     {event: {"name": _NAME} for event in KINDS if event not in _GATES},
     {"hook_event_name": "BeforeTool", "tool_name": "run_shell_command"},
@@ -29,25 +34,35 @@ HOOKS = CommandHooks(
 )
 
 
-def connect(root: str, protect: bool) -> Plan:
-    plan = HOOKS.connect(root, {("security", "toolSandboxing"): True} if protect else {})
+def if_silent(scope: Scope) -> str:
+    if scope.is_user:
+        return "Start `gemini` anew, and trust the folder if it asks."
+    return (
+        "Start `gemini` anew in this very folder, and trust the folder if it asks. Started in a "
+        "folder below, it runs without the hooks."
+    )
+
+
+def connect(scope: Scope, protect: bool) -> Plan:
+    plan = HOOKS.connect(scope, {("security", "toolSandboxing"): True} if protect else {})
     warnings = list(plan.warnings)
     if protect:
         warnings.append(
             "Gemini CLI's tool sandbox makes your oversight folders read-only, but cannot hide "
             f"your key. Make sure that it has a passphrase: ssh-keygen -p -f {key_path()}"
         )
-    return Plan(plan.edits, [IF_SILENT], warnings)
+    return Plan(plan.edits, [if_silent(scope)], warnings)
 
 
-def disconnect(root: str) -> Plan:
+def disconnect(scope: Scope, everything: bool) -> Plan:
     steps = ["Restart Gemini CLI: a running session keeps the hooks that it started with."]
-    return HOOKS.disconnect(root)._replace(steps=steps)
+    return HOOKS.disconnect(scope, everything)._replace(steps=steps)
 
 
-def check(root: str) -> None:
-    HOOKS.check(root)
-    settings = HOOKS.settings(root)
+def check(scope: Scope) -> list[str]:
+    notes = HOOKS.check(scope)
+    settings = HOOKS.settings(scope)
     is_off = settings.get(["hooksConfig", "enabled"]) is False
     if is_off or _NAME in settings.listed(["hooksConfig", "disabled"]):
         raise OversightError(f"{settings.path} turns our hooks off under hooksConfig.")
+    return notes

@@ -6,11 +6,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from oversight.core.errors import OversightError
-from oversight.runtimes.command_hooks import _protect, _unprotect
-from oversight.runtimes.connecting import Edit, Plan, content_of, hook_words, probe, receipt_path
+from oversight.runtimes import hook_lines
+from oversight.runtimes.connecting import (
+    Edit,
+    Plan,
+    Scope,
+    content_of,
+    hook_words,
+    probe,
+    receipt_path,
+)
 from oversight.runtimes.json_settings import JsonSettings, Keys
 from oversight.runtimes.openclaw import whereabouts
 from oversight.runtimes.openclaw.json5_settings import Json5Settings
+from oversight.runtimes.protecting import protect_with, unprotect
 from oversight.store.files import names_in
 from oversight.store.folders import config_folder, place_of, state_folder
 
@@ -19,10 +28,6 @@ HALT = (
     "A halt ends the turns of the agent and its sub-agents, even in mid-command, and blocks new "
     "ones. It cannot end a command that has gone to the background, as one does after 10 seconds. "
     "If the plugin fails to load, OpenClaw only logs that and runs unguarded."
-)
-IF_SILENT = (
-    "Restart the Gateway (`openclaw gateway restart`), and see that "
-    "`openclaw plugins inspect oversight --runtime` shows the plugin loaded."
 )
 
 _ID = "oversight"
@@ -42,15 +47,24 @@ _SANDBOX_WARNING = (
 )
 
 
-def connect(root: str, protect: bool) -> Plan:
-    settings, receipt = _files()
+user_file = whereabouts.config_path
+
+
+def if_silent(scope: Scope) -> str:
+    return (
+        "Restart the Gateway (`openclaw gateway restart`), and see that "
+        "`openclaw plugins inspect oversight --runtime` shows the plugin loaded."
+    )
+
+
+def connect(scope: Scope, protect: bool) -> Plan:
+    (settings, receipt), root = _files(scope), scope.root
     done, undo, before = [], [], settings.source
     if settings.original is None:
         receipt.set(["created"], True)
     for keys in (_PATHS, *([_ALLOWED] if settings.listed(_ALLOWED) else [])):
-        if (wanted := _literal(_plugin_folder()) if keys == _PATHS else _ID) not in settings.listed(
-            keys
-        ):
+        wanted = _literal(_plugin_folder(settings)) if keys == _PATHS else _ID
+        if wanted not in settings.listed(keys):
             settings.append(keys, wanted)
     for switch in _SWITCHES:
         settings.set(switch, True)
@@ -59,7 +73,11 @@ def connect(root: str, protect: bool) -> Plan:
     else:
         settings.append(_WORKSPACES, _workspace(root))
     if settings.source != before:
-        done.append("enabled our plugin for this workspace")
+        done.append(
+            "enabled our plugin for this workspace"
+            if root
+            else "enabled our plugin for every folder"
+        )
         undo.append(
             f"take this folder out of {'.'.join(_WORKSPACES)}; with the last one, delete "
             f"{'.'.join(_ENTRY)} and our entries in plugins.load.paths and plugins.allow"
@@ -67,77 +85,85 @@ def connect(root: str, protect: bool) -> Plan:
     for keys, value in _PROTECTION.items() if protect else ():
         # Whoever gave agents less than the whole workspace meant it.
         if keys[-1] != "workspaceAccess" or settings.get(keys) is None:
-            for did, to_undo in _protect(settings, receipt, keys, value):
+            for did, to_undo in protect_with(settings, receipt, keys, value):
                 done.append(did)
                 undo.append(to_undo)
     what = "; ".join(done) or "removed a byte order mark"
     edits = [
-        *_install(),  # first, as a running Gateway loads it as soon as the config changes
+        *_install(settings),  # first, as a running Gateway loads it as soon as the config changes
         Edit(settings.path, settings.source.encode(), what, "; ".join(undo)),
         Edit(receipt.path, receipt.text.encode()),
     ]
     warnings = [*_warnings(settings, root), *([_SANDBOX_WARNING] if protect else [])]
-    return Plan(edits, [IF_SILENT], warnings)
+    return Plan(edits, [if_silent(scope)], warnings)
 
 
-def disconnect(root: str) -> Plan:
-    settings, receipt = _files()
-    if not (place := _place_of(settings, root)):
+def disconnect(scope: Scope, everything: bool) -> Plan:
+    settings, receipt = _files(scope)
+    place = _place_of(settings, scope.root)
+    if not (place or (everything and settings.get(_ENTRY) is not None)):
         return Plan()
     steps = ["Restart the Gateway (`openclaw gateway restart`), unless it reloads its config."]
-    if len(settings.listed(_WORKSPACES)) > 1:
+    if place and not everything and len(settings.listed(_WORKSPACES)) > 1:
         settings.remove(place)
         what = "took this workspace out of our plugin's list"
         return Plan([Edit(settings.path, settings.source.encode(), what)], steps)
     protected = receipt.listed(["protected"])
     for change in reversed(protected):
-        _unprotect(settings, change)
+        unprotect(settings, change)
     settings.remove(_ENTRY)
-    _take_out(settings, _PATHS, _literal(_plugin_folder()))
+    _take_out(settings, _PATHS, _literal(_plugin_folder(settings)))
     if len(settings.listed(_ALLOWED)) > 1:  # an empty list would allow every plugin
         _take_out(settings, _ALLOWED, _ID)
     is_ours = receipt.get(["created"]) and settings.source.strip() == "{}"
     what = "removed our plugin" + (" and sandbox settings" if protected else "")
-    copies = (os.path.join(_plugin_folder(), name) for name in names_in(_plugin_folder()))
+    plugin = _plugin_folder(settings)
+    copies = (os.path.join(plugin, name) for name in names_in(plugin))
     config = Edit(settings.path, None if is_ours else settings.source.encode(), what)
     return Plan([config, *(Edit(path, None) for path in (*copies, receipt.path))], steps)
 
 
-def check(root: str) -> None:
-    settings, _ = _files()
+def check(scope: Scope) -> list[str]:
+    (settings, _), root, folder = _files(scope), scope.root, scope.root or os.sep
     place = _place_of(settings, root)
-    if not place or _literal(_plugin_folder()) not in settings.listed(_PATHS):
-        raise OversightError(f"{settings.path} does not load our plugin for {root}.")
+    if not place or _literal(_plugin_folder(settings)) not in settings.listed(_PATHS):
+        raise OversightError(f"{settings.path} does not load our plugin for {folder}.")
     if obstacle := next(_obstacles(settings), None):
         raise OversightError(f"{settings.path} keeps our plugin from working: {obstacle}.")
     # An agent may have written this, so nothing but our own command is ever run.
-    if settings.get(place) != _workspace(root):
-        raise OversightError(f"The hook in {settings.path} was edited, or is for another install.")
-    if _install():
-        raise OversightError(f"The plugin in {_plugin_folder()} is missing, edited or out of date.")
+    found, wanted = settings.get(place), _workspace(root)
+    # The first release's entry pinned the folders too, though not in its command.
+    if found not in (wanted, wanted | {"command": hook_lines.unpinned(wanted["command"])}):
+        homes = ["--config-home", found.get("configHome"), "--state-home", found.get("stateHome")]
+        raise hook_lines.difference(settings.path, homes, wanted["command"])
+    if _install(settings):
+        raise OversightError(
+            f"The plugin in {_plugin_folder(settings)} is missing, edited or out of date."
+        )
     event = {"toolName": "exec", "params": {"command": "echo probe"}}
     payload = {
         "hook": "before_tool_call",
         "event": event,
-        "where": {"session": "probe#", "cwd": root},
+        "where": {"session": "probe#", "cwd": folder},
     }
-    probe(hook_words("openclaw", root), payload, root)
+    probe(hook_words("openclaw", root), payload, folder)
+    return []
 
 
-def _files() -> tuple[Json5Settings, JsonSettings]:
+def _files(scope: Scope) -> tuple[Json5Settings, JsonSettings]:
     """The config, and our note of what we replaced in it, which all its workspaces share."""
-    path = whereabouts.config_path()
+    path = scope.path if scope.is_user else user_file()
     return Json5Settings(path), JsonSettings(receipt_path("openclaw", path))
 
 
-def _plugin_folder() -> str:
+def _plugin_folder(settings: JsonSettings) -> str:
     """A copy for each config, outside our install: with no plugin, OpenClaw runs unguarded."""
-    return os.path.join(config_folder(), f"openclaw-{place_of(whereabouts.config_path())[:8]}")
+    return os.path.join(config_folder(), f"openclaw-{place_of(settings.path)[:8]}")
 
 
-def _install() -> list[Edit]:
+def _install(settings: JsonSettings) -> list[Edit]:
     wanted = (
-        Edit(os.path.join(_plugin_folder(), name), content_of(os.path.join(_SHIPPED, name)))
+        Edit(os.path.join(_plugin_folder(settings), name), content_of(os.path.join(_SHIPPED, name)))
         for name in sorted(os.listdir(_SHIPPED))
     )
     edits = [edit for edit in wanted if content_of(edit.path) != edit.content]
@@ -152,18 +178,19 @@ def _literal(text: str) -> str:
     return re.sub(r"\$\{[A-Z_][A-Z0-9_]*\}", r"$\g<0>", text)
 
 
-def _workspace(root: str) -> dict[str, Any]:
+def _workspace(root: str | None) -> dict[str, Any]:
+    """The user's entry is that of the topmost folder, and its hook finds the workspace."""
     return {
-        "root": _literal(root),
+        "root": _literal(root or os.sep),
         "command": [_literal(word) for word in hook_words("openclaw", root)],
         "configHome": _literal(os.path.dirname(config_folder())),
         "stateHome": _literal(os.path.dirname(state_folder())),
     }
 
 
-def _place_of(settings: JsonSettings, root: str) -> Keys | None:
+def _place_of(settings: JsonSettings, root: str | None) -> Keys | None:
     for index, workspace in enumerate(settings.listed(_WORKSPACES)):
-        if isinstance(workspace, dict) and workspace.get("root") == _literal(root):
+        if isinstance(workspace, dict) and workspace.get("root") == _literal(root or os.sep):
             return (*_WORKSPACES, index)
     return None
 
@@ -185,13 +212,13 @@ def _obstacles(settings: JsonSettings) -> Iterator[str]:
             yield f"{'.'.join(switch)} is not true"
 
 
-def _warnings(settings: JsonSettings, root: str) -> Iterator[str]:
+def _warnings(settings: JsonSettings, root: str | None) -> Iterator[str]:
     if any(settings.get([*keys, "$include"]) for keys in ([], ["plugins"])):
         yield (
             f"{settings.path} includes other files, which were not read. If one of them sets "
             f"plugins.allow, add {_ID} to it."
         )
-    elif not settings.get(["agents", "$include"]):
+    elif root and not settings.get(["agents", "$include"]):
         folders = sorted(set(_agent_folders(settings)))
         if not any(os.path.commonpath([root, folder]) == root for folder in folders):
             yield (

@@ -1,0 +1,92 @@
+"""Connects, checks and disconnects one runtime, for one workspace or for the user."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+
+from oversight.core.errors import OversightError
+from oversight.runtimes import RUNTIMES
+from oversight.runtimes.connecting import Edit, Plan, Scope, applying, connection_of
+from oversight.store import connections
+from oversight.store.folders import checkouts_of, place_of
+from oversight.store.known import known_workspaces
+
+
+class Connector:
+    """`connect` and `disconnect` give the plan as it was carried out: only the edits made."""
+
+    def __init__(self, runtime: str, scope: Scope) -> None:
+        self.runtime, self.scope = runtime, scope
+        self.connection = connection_of(runtime)
+        self.place = connections.USER if scope.is_user else place_of(scope.path)
+
+    @classmethod
+    def for_user(cls, runtime: str) -> "Connector":
+        return cls(runtime, Scope(connection_of(runtime).user_file(), is_user=True))
+
+    def scopes(self) -> list[Scope]:
+        return [*map(Scope, checkouts_of(self.scope.root))] if self.scope.root else [self.scope]
+
+    def is_connected(self) -> bool:
+        if self.scope.is_user:
+            return self.scope.path in connections.user_files(self.runtime)
+        return connections.is_connected_at(self.place, self.runtime)
+
+    def connect(self, protect: bool) -> Plan:
+        with ExitStack() as unless_all_pass:
+            done = self._apply(unless_all_pass, lambda at: self.connection.connect(at, protect))
+            try:
+                for scope in self.scopes():
+                    self.connection.check(scope)
+            except OversightError as error:
+                raise OversightError(f"{error} Nothing was changed.") from None
+            if done.edits or not self.is_connected():
+                self._mark(True)
+        if done.edits:
+            connections.forget_heard_from(self.place, self.runtime)
+        return done
+
+    def disconnect(self, *, everything: bool = False) -> Plan:
+        # First, or a running session would take the edit for tampering and keep the hooks.
+        if was_connected := self.is_connected():
+            self._mark(False)
+        try:
+            with ExitStack() as stack:
+                done = self._apply(stack, lambda at: self.connection.disconnect(at, everything))
+        except OversightError:
+            if was_connected:
+                self._mark(True)
+            raise
+        return done if done.edits else done._replace(steps=[])
+
+    def _apply(self, stack: ExitStack, plan_for: Callable[[Scope], Plan]) -> Plan:
+        done = []
+        for scope in self.scopes():
+            plan = plan_for(scope)
+            done.append(plan._replace(edits=stack.enter_context(applying(plan.edits))))
+        return together(done)
+
+    def _mark(self, connected: bool) -> None:
+        if self.scope.is_user:
+            connections.set_user_connected(self.scope.path, self.runtime, connected)
+        else:
+            connections.set_connected(self.place, self.runtime, connected)
+
+
+def user_connectors(runtime: str) -> list[Connector]:
+    """For the settings that our environment names, then for any others that were connected."""
+    files = [connection_of(runtime).user_file(), *connections.user_files(runtime)]
+    return [Connector(runtime, Scope(file, is_user=True)) for file in dict.fromkeys(files)]
+
+
+def every_connector(here: str) -> Iterator[Connector]:
+    """Wherever a hook of ours may be. A copy that was never opened is known only from within."""
+    for runtime in RUNTIMES:
+        for root in dict.fromkeys([*known_workspaces(), here]):
+            yield Connector(runtime, Scope(root))
+        yield from user_connectors(runtime)
+
+
+def together(plans: list[Plan]) -> Plan:
+    edits: list[Edit] = [edit for plan in plans for edit in plan.edits]
+    steps = dict.fromkeys(step for plan in plans for step in plan.steps)
+    return Plan(edits, [*steps], [*dict.fromkeys(each for plan in plans for each in plan.warnings)])
