@@ -39,12 +39,12 @@ class Pattern:
     def fits(self, names: Sequence[str]) -> bool:
         if not self.is_anchored:
             return _fits(names[-1], self.names[0])
-        return len(self.names) in self._reached(names)
+        return len(self.names) in self.reached(names)
 
     def may_lie_in(self, folder: Sequence[str]) -> bool:
-        return not self.is_anchored or any(n < len(self.names) for n in self._reached(folder))
+        return not self.is_anchored or any(n < len(self.names) for n in self.reached(folder))
 
-    def _reached(self, names: Sequence[str]) -> set[int]:
+    def reached(self, names: Sequence[str]) -> set[int]:
         """How many of the pattern's names the path can have used up."""
         own, last, reached = self.names, len(self.names) - 1, {0}
         for name in names:
@@ -116,3 +116,16 @@ def ignore_lines(text: str, folder: str) -> list[str]:
             line = f"{'!' * (body != line)}{literal(folder)}/{below}"
         lines.append(line)
     return lines
+
+
+def seen_from(folder: str, line: str) -> list[str]:
+    """What is left of a pattern inside `folder`, as it would be written there."""
+    pattern = Pattern(line)
+    if not folder or not pattern.is_anchored:
+        return [line]
+    names = line.removeprefix("!").strip("/").split("/")
+    return [
+        f"{'!' * pattern.is_negated}/{'/'.join(names[used:])}{'/' * pattern.is_for_folders}"
+        for used in sorted(pattern.reached(folder.split("/")))
+        if used < len(names)
+    ]

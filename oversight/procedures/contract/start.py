@@ -10,12 +10,13 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.mechanisms.contract.patterns import Patterns, ignore_lines
+from oversight.mechanisms.contract.patterns import Patterns, ignore_lines, seen_from
 from oversight.mechanisms.contract.shapes import Clauses, Own, Start
 from oversight.mechanisms.contract.zones import BY_PRODUCTS, CACHES, secret_zones, test_setup, tests
 from oversight.procedures.contract.signs import shadows_a_module
 from oversight.store import trees
 from oversight.store.files import naming, read_bytes
+from oversight.store.git import ask_git, outer_ignore_files
 from oversight.store.kept import Kept
 from oversight.store.rendered import renderer_of
 from oversight.store.snapshots import Store
@@ -83,17 +84,17 @@ def _lines_of(path: str, folder: str) -> list[str]:
     return []
 
 
-def _tracked_but_ignored(root: str) -> list[str]:
-    """The one question put to the user's git, whose answer can only add to what is watched."""
-    import subprocess
+def _ignored_from_outside(root: str) -> list[str]:
+    return [
+        here
+        for path, way in outer_ignore_files(root)
+        for line in _lines_of(path, "")
+        for here in seen_from(way, line)
+    ]
 
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-zci", "--exclude-standard"]
-    with suppress(OSError, subprocess.SubprocessError):
-        said = subprocess.run(
-            command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=60
-        )
-        return os.fsdecode(said.stdout).split("\0")[:-1]
-    return []
+
+def _tracked_but_ignored(root: str) -> list[str]:
+    return ask_git(root, "ls-files", "-zci", "--exclude-standard", patience=60).split("\0")[:-1]
 
 
 def is_stored(path: str, mark: str, secret: Patterns) -> bool:
@@ -109,7 +110,7 @@ def take_start(
 ) -> tuple[Start, Index]:
     wanted = [*pinned, *_tracked_but_ignored(root)]
     for _ in range(trees.ATTEMPTS):
-        excluded = _lines_of(os.path.join(root, ".git/info/exclude"), "")
+        excluded = _ignored_from_outside(root)
         watch = Watch(Rules(clauses["forbidden"], clauses["ignore"], excluded, wanted), root)
         index, secret = make_index(root, _TOPS, watch), secret_zones()
         marks = dict(marks_in(index))
