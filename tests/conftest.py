@@ -7,6 +7,7 @@ from oversight.store.language import follow_settings_of
 from tests.support import Office
 
 SHARED = Path(__file__).parents[2] / "shared"
+_UNSET = ("NO_COLOR", "SSH_AUTH_SOCK", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +20,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.setenv("TERM", "xterm-256color")
     for name in list(os.environ):
-        if name.startswith("OVERSIGHT_") or name in ("NO_COLOR", "SSH_AUTH_SOCK"):
+        if name.startswith(("OVERSIGHT_", "OPENCLAW_")) or name in _UNSET:
             monkeypatch.delenv(name)
     follow_settings_of(None)  # forgets the last test's language
     return folder
