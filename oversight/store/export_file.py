@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, NamedTuple, TypedDict, cast
 
 from oversight.core.errors import OversightError
 from oversight.store.conforming import misfit
-from oversight.store.files import make_folder, naming, reader, sync_folder
+from oversight.store.files import make_folder, naming, reader, sync, sync_folder
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journal import LATEST_TIME
 
@@ -137,7 +137,7 @@ def write_export(
                             f"{path} would be larger than an export may be. Try --no-evidence."
                         )
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
             os.replace(draft, path)
             sync_folder(folder)
     finally:

@@ -61,10 +61,22 @@ def make_folder(folder: str) -> None:
             os.mkdir(folder, 0o700)
 
 
+def sync(descriptor: int) -> None:
+    """Through to the disk. On macOS, fsync(2) leaves the data in the drive's own cache."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL):
+                raise  # as opposed to a file system that cannot, such as a network's
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: str) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -79,7 +91,7 @@ def write_whole(path: str, content: bytes, *, durable: bool = True) -> None:
             file.write(content)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
         os.replace(draft, path)
     except OSError:
         with suppress(OSError):

@@ -10,7 +10,7 @@ from typing import Any
 from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
 from oversight.core.events import FORMAT, Action, Event
-from oversight.store.files import open_plain, sync_folder
+from oversight.store.files import open_plain, sync, sync_folder
 
 LONGEST_LINE = 1024 * 1024
 LATEST_TIME = 2**37
@@ -157,5 +157,5 @@ def set_tail_aside(descriptor: int, offset: int, destination: str) -> None:
         while block := os.pread(descriptor, _BLOCK, position):
             position += aside.write(block)
         aside.flush()
-        os.fsync(aside.fileno())
+        sync(aside.fileno())
     os.ftruncate(descriptor, offset)

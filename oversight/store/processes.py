@@ -1,38 +1,102 @@
-"""Names a process so that we can later tell whether it still runs."""
+"""Names a process so that we can later tell whether it still runs: by /proc, or else by ps(1)."""
 
 import os
+import time
 from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
 
+_HAS_PROC = os.path.exists("/proc/self/stat")
 # What may stand between a runtime and its hook.
 _GO_BETWEENS = frozenset({"sh", "bash", "dash", "zsh", "fish", "env", "timeout"})
+_PS_KEPT_SECONDS = 3  # a dashboard asks after every session each second
+
+
+class _Status(NamedTuple):
+    program: str
+    is_zombie: bool
+    parent: int
+    group: int
+    started: str
 
 
 def _namespace() -> str:
     with suppress(OSError):
-        return str(os.stat("/proc/self/ns/pid").st_ino)
+        return str(os.stat("/proc/self/ns/pid").st_ino) if _HAS_PROC else ""
     return ""
 
 
-def _status(pid: int) -> tuple[str, list[str]] | None:
-    """The process's name, and the fields that follow it in proc_pid_stat(5)."""
-    with suppress(OSError), open(f"/proc/{pid}/stat", errors="replace") as file:
+def _is_absent(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+def _status(pid: int) -> _Status | None:
+    if not _HAS_PROC:
+        period = int(time.monotonic() / _PS_KEPT_SECONDS)
+        return None if pid <= 0 or _is_absent(pid) else _recently_by_ps(pid, period)
+    with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", errors="replace") as file:
         head, _, tail = file.read().rpartition(")")
-        return head.partition("(")[2], tail.split()
+        program, fields = head.partition("(")[2], tail.split()  # as in proc_pid_stat(5)
+        return _Status(program, fields[0] == "Z", int(fields[1]), int(fields[2]), fields[19])
     return None
+
+
+@lru_cache(maxsize=256)
+def _recently_by_ps(pid: int, period: int) -> _Status | None:
+    return _by_ps("-p", str(pid)).get(pid)
+
+
+def _by_ps(*which: str) -> dict[int, _Status]:
+    import subprocess
+
+    columns = (f"-o{name}=" for name in ("pid", "state", "ppid", "pgid", "lstart", "comm"))
+    found = {}
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        said = subprocess.run(
+            ["/bin/ps", *which, *columns],
+            env={"LC_ALL": "C", "TZ": "UTC0"},  # so that a start time is always spelled alike
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=5,
+        )
+        for line in os.fsdecode(said.stdout).splitlines():
+            pid, state, parent, group, *date, path = line.split(None, 9)
+            # macOS gives the program's whole path, and "-zsh" for a login shell.
+            program, started = os.path.basename(path).lstrip("-"), "".join(date).replace(":", "")
+            found[int(pid)] = _Status(program, state[0] == "Z", int(parent), int(group), started)
+    return found
 
 
 def process_name(pid: int) -> str:
     """With its start time, since numbers are reused, and the namespace in which it has one."""
     status = _status(pid)
-    return f"{pid}:{status[1][19] if status else ''}:{_namespace()}"
+    return f"{pid}:{status.started if status else ''}:{_namespace()}"
 
 
 def calling_process() -> int | None:
     """The nearest ancestor that is more than a shell, where the system lets us find it."""
     pid = os.getppid()
-    while (status := _status(pid)) and status[0] in _GO_BETWEENS:
-        pid = int(status[1][1])
+    while (status := _status(pid)) and status.program in _GO_BETWEENS:
+        pid = status.parent
     return pid if status else None
+
+
+def groups_under(group: int) -> list[int]:
+    """The process group, and each that a descendant of one of its processes is in."""
+    if _HAS_PROC:
+        pids = map(int, filter(str.isdecimal, os.listdir("/proc")))
+        every = {pid: status for pid in pids if (status := _status(pid))}
+    else:
+        every = _by_ps("-A")
+    found = [pid for pid, status in every.items() if status.group == group]
+    for parent in found:
+        found += [p for p, status in every.items() if status.parent == parent and p not in found]
+    # A process may have joined a group that is older than it, such as ours.
+    return [group, *(pid for pid in found if every[pid].group == pid != group)]
 
 
 def has_ended(name: str) -> bool:
@@ -42,12 +106,9 @@ def has_ended(name: str) -> bool:
     if not (pid.isdecimal() and 0 < int(pid) < 2**31) or namespace != _namespace():
         return False
     if status := _status(int(pid)):
-        return status[1][0] == "Z" or status[1][19] != started
-    try:
-        os.kill(int(pid), 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+        # Without /proc, a name has no start time if ps was barred or an earlier release gave it.
+        return status.is_zombie or (status.started != started and bool(started or _HAS_PROC))
+    return _is_absent(int(pid))
 
 
 def is_running(name: str | None) -> bool:

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.text import visible
 from oversight.store import trees
-from oversight.store.files import naming
+from oversight.store.files import naming, sync
 from oversight.store.snapshots import Store
 from oversight.store.trees import Change, Entry, Folders, folders_above, is_folder, shown
 
@@ -220,7 +220,7 @@ class _Writer:
                 folder = self._folders.open(path)
                 if mode is not None:
                     os.fchmod(folder, mode)
-                os.fsync(folder)
+                sync(folder)  # on macOS, this takes its files out of the drive's cache too
 
     def _make_way(self, path: str) -> None:
         """The folders that lead to the scope are in no snapshot, and may have gone with it."""

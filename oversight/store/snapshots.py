@@ -145,7 +145,7 @@ class Store:
     def _publish(self, snapshot_id: str, incoming: str, names: list[str]) -> None:
         for name in names:
             with files.reader(f"{incoming}/{name}") as file:
-                os.fsync(file.fileno())
+                files.sync(file.fileno())
             os.replace(f"{incoming}/{name}", f"{self._packs}/{name}")
         files.sync_folder(self._packs)
         # These are for a person with stock git; we never read them.

@@ -3,21 +3,16 @@
 import os
 import select
 import shutil
-import signal
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import IO
 
+from oversight.procedures.watchdog import Watchdog
+
 KEPT_OF_EACH_END = 16 * 1024
-GRACE_SECONDS = 2.0
 
 _POLL_SECONDS = 0.03
-# Its input is a pipe that only we hold open, so the group ends even if we are killed outright.
-_LIFELINE = """exec 3<&0 </dev/null
-(trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 &
-exec "$0" -c "$1" 3<&-"""
 
 
 class _Ends:
@@ -48,41 +43,36 @@ def run_check(
     command: str, cwd: str, env: dict[str, str], timeout: float, meanwhile: Callable[[], None]
 ) -> tuple[str | None, bytes]:
     """How it failed, if it did, and its output. Whatever `meanwhile` raises ends it."""
-    try:
-        child = subprocess.Popen(
-            ["/bin/sh", "-c", _LIFELINE, shutil.which("bash") or "/bin/sh", command],
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-    except OSError as error:
-        return "it could not start", str(error).encode()
-    with child:
+    with Watchdog(lambda _: meanwhile()) as watchdog:
+        try:
+            child = subprocess.Popen(
+                [shutil.which("bash") or "/bin/sh", "-c", command],
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                preexec_fn=watchdog.enlist,
+            )
+        except OSError as error:
+            return "it could not start", str(error).encode()
         assert child.stdout
         output, due = _Ends(child.stdout), time.monotonic()
         deadline = due + timeout
-        try:
-            while (status := child.poll()) is None and time.monotonic() < deadline:
-                output.read(_POLL_SECONDS)
-                if time.monotonic() >= due:
-                    meanwhile()
-                    due = time.monotonic() + _POLL_SECONDS
-        finally:
-            _end_group(child)
-        for _ in range(64):  # a program that left the group may write for ever
-            if not output.read(0):
-                break
+        with child:
+            try:
+                while (status := child.poll()) is None and time.monotonic() < deadline:
+                    watchdog.beat()
+                    output.read(_POLL_SECONDS)
+                    if time.monotonic() >= due:
+                        meanwhile()
+                        due = time.monotonic() + _POLL_SECONDS
+            finally:
+                watchdog.end(child)
+            for _ in range(64):  # a program that left the group may write for ever
+                if not output.read(0):
+                    break
     if status is None:
         return f"over its {timeout:g} s", output.text()
     return (f"exit {status if status > 0 else 128 - status}" if status else None), output.text()
-
-
-def _end_group(child: subprocess.Popen[bytes]) -> None:
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, number)
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(GRACE_SECONDS)

@@ -4,8 +4,8 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.state import Request
@@ -24,7 +24,6 @@ _LOOK_EVERY = 0.25
 _LAST_WORDS = 256 * 1024
 _MOST_FILES_WATCHED = 5000
 _STOPPING_PATIENCE = 60
-_LIFELINE = 'exec >/dev/null 2>&1; read -r _; kill -KILL "-$0"'
 # A stack's frames have numbers that look like HTTP statuses.
 _CHATTER = re.compile(r"\s+at |Loaded cached credentials")
 _COMPLAINT = re.compile(r"error|fail|retry|invalid|please", re.IGNORECASE)
@@ -83,7 +82,9 @@ class Attempt(Supervisor):
                 if (size_of(path) or 0) > LARGEST_OUTPUT:
                     os.truncate(path, _LAST_WORDS)
 
-    def spawn(self, environment: dict[str, str]) -> subprocess.Popen[bytes]:
+    def spawn(
+        self, environment: dict[str, str], enlist: Callable[[], None]
+    ) -> subprocess.Popen[bytes]:
         environment.pop("OVERSIGHT_ACTOR", None)
         with open(self.errand.output, "wb") as output, open(self.errors_file, "wb") as errors:
             # With no terminal, it cannot stop to ask a question.
@@ -94,18 +95,12 @@ class Attempt(Supervisor):
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
+                preexec_fn=enlist,
                 start_new_session=True,
             )
 
-    @contextmanager
-    def attending(self, child: subprocess.Popen[bytes]) -> Iterator[None]:
-        """Only we hold the watcher's input open, so the client ends even if we are killed."""
-        command = ["/bin/sh", "-c", _LIFELINE, str(child.pid)]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as watcher:
-            try:
-                yield
-            finally:
-                watcher.kill()
+    def attending(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def look(self) -> list[Request]:
         requests = super().look()
