@@ -7,7 +7,7 @@ from contextlib import suppress
 import argcomplete
 
 from oversight.cli.context import root_of
-from oversight.cli.output import DONE
+from oversight.cli.output import DONE, write
 from oversight.core.errors import OversightError
 from oversight.core.holds import open_requests
 from oversight.core.pipeline import stage_ids
@@ -32,7 +32,7 @@ _FINDERS: dict[str, Finder] = {
 
 
 def print_script(args: argparse.Namespace) -> int:
-    print(argcomplete.shellcode(["oversight"], shell=args.shell))
+    write(argcomplete.shellcode(["oversight"], shell=args.shell) + "\n")
     return DONE
 
 

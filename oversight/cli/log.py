@@ -10,7 +10,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from oversight.cli.context import desk_at, root_of
-from oversight.cli.output import DONE, Final, say
+from oversight.cli.output import DONE, Final, say, write
 from oversight.cli.status import run_named
 from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
@@ -31,12 +31,12 @@ def log(args: Namespace) -> int:
             say(Final(_line(translated_row(row))))
         return DONE
     # One JSON document, written piece by piece, since a journal may be larger than memory.
-    sys.stdout.write('{"events": [')
+    write('{"events": [')
     for number, (row, extra) in enumerate(entries):
         when = None if row.at is None else iso_time(row.at)
         entry = {"time": when, "who": row.who, "what": row.what, "text": row.text, **extra}
-        sys.stdout.write((",\n" if number else "\n") + json.dumps(entry))
-    sys.stdout.write("\n]}\n")
+        write((",\n" if number else "\n") + json.dumps(entry), flush=False)
+    write("\n]}\n")
     return DONE
 
 

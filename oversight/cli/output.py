@@ -1,8 +1,12 @@
 """All printing goes through here: ours is translated, and no agent's reaches a terminal raw."""
 
+import errno
 import json
+import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
+from typing import TextIO
 
 from oversight.core.text import visible
 from oversight.store.language import tr, tr_field
@@ -14,18 +18,48 @@ class Final(str):
     """A line that is printed as it is: it is translated already, or holds somebody's own words."""
 
 
+class Unwritten(Exception):
+    """Standard output did not take what was printed. No OSError, or it would pass for a file's."""
+
+    def __init__(self, error: OSError) -> None:
+        super().__init__("it is closed" if error.errno == errno.EBADF else error.strerror)
+        self.is_unwanted = isinstance(error, BrokenPipeError)
+
+
+def write(text: str, *, flush: bool = True) -> None:
+    try:
+        print(text, end="", flush=flush)
+    except OSError as error:
+        _give_up(sys.stdout)
+        raise Unwritten(error) from error
+
+
+def write_error(text: str) -> None:
+    """Where nothing can be said, the exit status must still tell what happened."""
+    try:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError:
+        _give_up(sys.stderr)
+
+
+def _give_up(stream: TextIO) -> None:
+    """Or Python would try again as it exits, and change the exit status."""
+    with suppress(OSError), open(os.devnull, "w") as nothing:
+        os.dup2(nothing.fileno(), stream.fileno())
+
+
 def _shown(line: str) -> str:
     return visible(line if isinstance(line, Final) else tr(line))
 
 
 def say(*lines: str) -> None:
     for line in lines:
-        print(_shown(line), flush=True)
+        write(f"{_shown(line)}\n")
 
 
 def warn(*lines: str) -> None:
     for line in lines:
-        print(_shown(line), file=sys.stderr)
+        write_error(f"{_shown(line)}\n")
 
 
 def quoted(text: str) -> list[str]:
@@ -34,7 +68,7 @@ def quoted(text: str) -> list[str]:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value), flush=True)
+    write(f"{json.dumps(value)}\n")
 
 
 def report(args: Namespace, as_json: object, *lines: str) -> int:

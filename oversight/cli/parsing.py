@@ -4,10 +4,10 @@ import argparse
 import io
 import os
 import re
-import sys
 from contextlib import redirect_stderr, redirect_stdout, suppress
 
 from oversight.cli.arguments import build_parser
+from oversight.cli.output import write, write_error
 from oversight.store.folders import find_root, project_of
 from oversight.store.language import follow_settings_of, is_english, tr
 
@@ -27,8 +27,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
         with redirect_stdout(out), redirect_stderr(err):
             return parser.parse_args(argv)
     finally:
-        for said, stream in ((out, sys.stdout), (err, sys.stderr)):
-            stream.write("\n".join(tr(line, "argparse") for line in said.getvalue().split("\n")))
+        for said, show in ((out, write), (err, write_error)):
+            if said.getvalue():
+                show("\n".join(tr(line, "argparse") for line in said.getvalue().split("\n")))
 
 
 def _root(args: argparse.Namespace) -> str:

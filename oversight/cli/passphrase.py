@@ -5,16 +5,24 @@ import sys
 
 from oversight.core.errors import OversightError
 from oversight.store import keys
+from oversight.store.files import naming
 from oversight.store.language import tr
+
+_LONGEST = 65_536
 
 
 def _read(prompt: str) -> str:
     try:
-        if sys.stdin and sys.stdin.isatty():
-            return getpass.getpass(tr(prompt))
-        return sys.stdin.readline().rstrip("\r\n") if sys.stdin else ""
+        with naming("standard input", "read"):
+            is_typed = sys.stdin.isatty()
+            said = getpass.getpass(tr(prompt)) if is_typed else sys.stdin.readline(_LONGEST + 1)
+        if len(said.encode()) > _LONGEST:
+            raise OversightError(f"A passphrase may be {_LONGEST:,} bytes long at most.")
     except EOFError:
         return ""
+    except UnicodeError:
+        raise OversightError("The passphrase is not text in this locale's encoding.") from None
+    return said.rstrip("\r\n")
 
 
 def new_passphrase() -> str:

@@ -1,7 +1,6 @@
 """`exec`: its exit status is the command's, so our own troubles use the shell's high numbers."""
 
 from argparse import Namespace
-from contextlib import suppress
 
 from oversight.cli.context import our_run, root_of
 from oversight.cli.output import Final, warn
@@ -21,8 +20,7 @@ class _Announcing(Supervisor):
         if stop:
             until = f"The command is paused until the boss answers {stop['id']}."
             news = [tr(stop["text"]), tr(until)]
-        with suppress(OSError):  # nobody may be reading any more, which is no reason to end it
-            warn(Final(" ".join(["oversight:", *news])))
+        warn(Final(" ".join(["oversight:", *news])))
 
 
 def supervise(args: Namespace) -> int:

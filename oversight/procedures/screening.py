@@ -7,6 +7,7 @@ from oversight.core.errors import Refusal
 from oversight.core.holds import require_not_halted
 from oversight.guard.call import Call
 from oversight.guard.judge import judge
+from oversight.store.files import naming
 from oversight.workspace.briefing import obstacle
 from oversight.workspace.guarding import call_effects, call_record, setting_for
 from oversight.workspace.run import Run
@@ -19,7 +20,8 @@ def screen(run: Run, command: list[str]) -> None:
     if not state["pipeline"]["mechanisms"] or obstacle(state):
         return
     text = shlex.join(command)
-    call = Call("shell", "exec", {"command": text}, os.getcwd(), command=text)
+    with naming("the current folder", "find"):
+        call = Call("shell", "exec", {"command": text}, os.getcwd(), command=text)
     effects = call_effects(run.root, judge(call, setting_for(run.root)))
     about = {"actor": "exec", "id": "exec", "summary": text[:200], **call_record(call)}
     with run.changing():
