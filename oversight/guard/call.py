@@ -18,6 +18,10 @@ class Call(NamedTuple):
     deletes: tuple[str, ...] = ()  # write: the files that a patch removes
     urls: tuple[str, ...] = ()  # web: none for a search
     recipient: str | None = None  # message: None for a reply in the boss's own chat
+    overwrites: tuple[str, ...] = ()  # write: those of `paths` that lose whatever they held
+    moves: tuple[str, ...] = ()  # write: those of `paths` that go to the next of them
+    # What its runtime knows it to do that needs the boss, as a verb phrase.
+    deed: tuple[Reason, str] | None = None
 
 
 class Setting(NamedTuple):
@@ -28,6 +32,7 @@ class Setting(NamedTuple):
     config_folder: str  # holds the boss's key
     state_folder: str
     rules: dict[str, Any]  # the checked [guard] table of the settings
+    variables: tuple[tuple[str, str], ...] = ()  # those that move a runtime's files, and where to
 
 
 class Verdict(NamedTuple):
@@ -49,3 +54,5 @@ class Verdict(NamedTuple):
     has_rider: bool = True  # it may do more than what `grantable` names
     # Where the held act takes effect. None if that is unknown or several folders: `why` says which.
     folder: str | None = None
+    # Under a rule of the user's, its exact words: the class of a grant from an older release.
+    spelling: str | None = None

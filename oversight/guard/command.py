@@ -88,20 +88,22 @@ class Command:
             grant = join([self.name, *self.args])
             if self.stdin.text:
                 self.findings.may_grant = False
+        self.findings.ask(reason, what, grant.join(self.scope()))
+
+    def scope(self) -> tuple[str, str]:
+        """What stands before and after a grant's class: the variables, and the folder."""
         settings = "".join(f"{name}={value} " for name, value in sorted(self.environment.items()))
-        grant = settings + grant
-        if self.files.cwd != self.setting.root:
-            grant += f", in {self.files.cwd}"
+        where = f", in {self.files.cwd}" if self.files.cwd != self.setting.root else ""
         folder = self.findings.folder
         is_steered = self.files.is_here and folder != self.files.cwd
         if is_steered and (UNKNOWN in folder or not self.files.places.is_inside(folder)):
-            grant += f", for {folder}"
-        self.findings.ask(reason, what, grant)
+            where += f", for {folder}"
+        return settings, where
 
     def act_in(self, folder: str) -> None:
         """Where it takes effect, which an option may set apart from where it starts."""
         if self.files.is_here:
-            self.findings.folder = self.files.path(folder)
+            self.findings.folder = self.files.at(folder).cwd
 
     def variable(self, name: str) -> str:
         """Empty unless this call sets it."""

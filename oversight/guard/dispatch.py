@@ -6,7 +6,7 @@ from importlib import import_module
 
 from oversight.guard.call import Reason
 from oversight.guard.command import Command, Options, Stream
-from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
+from oversight.guard.findings import OUTPUT, UNKNOWN, Findings, known_folder
 from oversight.guard.places import has_wildcard
 from oversight.guard.plain import is_plain
 from oversight.guard.rules.programs import FOLDER_OPTIONS, HANDLERS, INERT
@@ -27,9 +27,15 @@ def judge_command(command: Command) -> Stream:
     outer_folder = findings.folder
     try:
         command.act_in(_folder_named(command))
+        first = len(findings.asks)
         if command.setting.rules:
             apply_settings(findings, command.setting.rules, argv, command.program)
-        return _by_program(command) or Stream(OUTPUT, command.stdin.files)
+        by_rule = range(first, len(findings.asks))
+        output = _by_program(command) or Stream(OUTPUT, command.stdin.files)
+        for n in by_rule:  # only the program's own module knows where it acts
+            findings.asks[n] = findings.asks[n]._replace(folder=known_folder(findings.folder))
+            findings.own_scope = command.scope()
+        return output
     finally:
         findings.is_muted = was_muted
         findings.folder = outer_folder
@@ -65,6 +71,7 @@ def apply_settings(
         if rule := first(reason):
             what = f"matches `{rule}`, which the settings call {meaning}"
             findings.ask(reason, what, " ".join(argv))
+            findings.own_rule = rule
             findings.grant_names = "words"
             findings.is_muted = True
     findings.is_muted = findings.is_muted or bool(first("allow"))

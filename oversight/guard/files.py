@@ -9,7 +9,6 @@ from oversight.guard.places import (
     has_wildcard,
     is_confidential,
     is_within,
-    real_path,
     resolve,
 )
 from oversight.guard.rules.paths import HARMLESS_DEVICES
@@ -25,14 +24,20 @@ class Files:
         self.is_here = is_here
 
     def at(self, folder: str) -> "Files":
-        return Files(self.findings, self.places, self.path(folder), self.is_here)
+        return Files(self.findings, self.places, resolve(folder, self.cwd), self.is_here)
 
     def elsewhere(self) -> "Files":
         setting = self.places.setting._replace(root="/elsewhere", home="/root")
         return Files(self.findings, Places(setting), setting.root, is_here=False)
 
     def path(self, word: str) -> str:
-        return resolve(word, self.cwd)
+        path = resolve(word, self.cwd)
+        if not self.is_here or is_within(path, self.places.root):
+            return path
+        if word.rpartition("/")[2] in ("", ".", ".."):
+            return self.places.respell(path)
+        folder, name = os.path.split(path)
+        return os.path.join(self.places.respell(folder), name)
 
     def content(self, path: str) -> str:
         """Known only if this very call wrote it."""
@@ -81,11 +86,26 @@ class Files:
             if is_within(path, places.home):
                 what = "changes the user's"
             self._ask("irreversible", f"{what} {name}", grant)
-        elif replaces and not places.is_disposable(path):
-            is_inside = is_within(path, places.root)
-            is_lost = not content or os.path.isfile(path)
-            if is_lost and (places.is_precious(path) if is_inside else UNKNOWN not in path):
+        elif replaces and (not content or os.path.isfile(path)):
+            real = places.real(path)
+            if self._is_worth_keeping(path):
                 self._ask("irreversible", f"overwrites {name}", grant)
+            elif self._is_worth_keeping(real) and (
+                places.is_precious(real) or places.is_scratch(path)
+            ):
+                self._ask("irreversible", f"overwrites {places.show(real)}", f"changing {real}")
+
+    def _is_worth_keeping(self, path: str) -> bool:
+        places = self.places
+        if places.is_disposable(path) or places.is_agents_note(path):
+            return False
+        return places.is_precious(path) if is_within(path, places.root) else UNKNOWN not in path
+
+    def move_away(self, word: str, target: str) -> None:
+        """A private file that leaves the workspace is as good as read."""
+        self.write(word, whole=True)
+        if not all(is_within(self.path(each), self.places.root) for each in (word, target)):
+            self.read(word, deep=True)
 
     def delete(self, word: str, *, deep: bool = False, for_good: bool = False) -> None:
         """One ordinary file of the workspace may go without asking, unless it goes `for_good`."""
@@ -99,15 +119,15 @@ class Files:
         # A link itself is removed, not what it points at, unless the path goes through it.
         folder, name = os.path.split(path)
         is_through = word.endswith(("/", "/."))
-        real = real_path(path) if is_through else os.path.join(real_path(folder), name)
-        is_neighbour = word.startswith("..") and is_within(self.cwd, places.root)
+        real = places.real(path) if is_through else os.path.join(places.real(folder), name)
+        is_neighbour = word.startswith("..") and is_within(self.path("."), places.root)
         if is_neighbour and not is_within(path, places.root):
             is_spared = False
         else:
             is_spared = places.is_disposable(real) or path in self.findings.new_folders
         is_one_file = not has_wildcard(path) and not (deep and _may_be_folder(path))
-        if is_one_file and not for_good and is_within(real, places.root):
-            is_spared = is_spared or not places.is_precious(real)
+        if is_one_file and not for_good:
+            is_spared = is_spared or not self._is_worth_keeping(real)
         if not is_spared or (deep and any(is_within(p, path) for p in self.findings.moved_in)):
             what = f"deletes {places.show(path)}"
             if deep and not is_one_file and not has_wildcard(name):

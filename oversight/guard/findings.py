@@ -53,6 +53,9 @@ class Findings:
         self.uncalled: dict[str, str] = {}  # the bodies of functions that it only defines
         self.steps = 0
         self.is_muted = False  # the settings allow the command being judged
+        self.muted: list[Ask] = []
+        self.own_rule: str | None = None  # the rule of the user's that holds the call
+        self.own_scope = "", ""  # of the command that it matched
         self.may_grant = True
         self.grant_names: Literal["file", "class", "words"] = "file"
         self.is_opaque = False  # it may do more than read, and write the paths in `writes`
@@ -62,10 +65,8 @@ class Findings:
     ) -> None:
         """With `path_from`, it is about a path that `what` names, reached from that folder."""
         self.is_opaque = self.is_opaque or reason in ("external", "uncertain")
-        if not self.is_muted:
-            folder = path_from or self.folder
-            known = None if any(mark in folder for mark in (UNKNOWN, "*", "?")) else folder
-            self.asks.append(Ask(reason, what, grant, known, bool(path_from)))
+        ask = Ask(reason, what, grant, known_folder(path_from or self.folder), bool(path_from))
+        (self.muted if self.is_muted else self.asks).append(ask)
 
     def deny(self, what: str) -> None:
         self.denials.append(what)
@@ -90,8 +91,17 @@ class Findings:
         reason, _, grant, folder, _ = min(asks, key=lambda ask: ask.reason == "uncertain")
         is_scattered = any(ask.folder != folder for ask in asks)
         is_plain = len(asks) == 1 and self.may_grant and reason != "uncertain"
+        spelling = None
+        if self.own_rule and is_plain and grant:
+            spelling = legible(grant) if folder and places.is_inside(folder) else None
+            # A grant on `git push` must not carry a forced one, nor one on `rm` every folder.
+            is_graver = any(ask.reason != reason or ask.names_path for ask in self.muted)
+            if not is_graver and UNKNOWN not in grant:
+                grant, self.grant_names = f"whatever matches `{self.own_rule}`", "class"
+            grant = grant.join(self.own_scope)
         return plain._replace(
             verdict="ask",
+            spelling=spelling,
             reason=reason,
             why=_why(asks, places, is_scattered=is_scattered),
             folder=None if is_scattered else folder,
@@ -99,6 +109,10 @@ class Findings:
             pushes=tuple(dict.fromkeys(self.pushes)),
             grantable=legible(grant) if is_plain else None,
         )
+
+
+def known_folder(folder: str) -> str | None:
+    return None if any(mark in folder for mark in (UNKNOWN, "*", "?")) else folder
 
 
 def legible(grant: str | None) -> str | None:

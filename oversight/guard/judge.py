@@ -6,6 +6,7 @@ from oversight.guard.call import Call, Setting, Verdict
 from oversight.guard.files import Files
 from oversight.guard.findings import ENVIRONMENT, SECRET, Findings, Unreadable
 from oversight.guard.places import Places
+from oversight.guard.runtime_files import usual_folders
 
 
 def judge(call: Call, setting: Setting) -> Verdict:
@@ -15,6 +16,8 @@ def judge(call: Call, setting: Setting) -> Verdict:
     try:
         if call.kind == "shell":
             judge_script(call.command, files)
+            if call.deed:
+                findings.ask(*call.deed)
         else:
             from oversight.guard.tools import judge_tool
 
@@ -58,6 +61,8 @@ def judge_script(script: str, files: Files) -> None:
 def _known_variables(setting: Setting) -> dict[str, str]:
     """The agent's environment is not ours, so only these are taken as known."""
     return {
+        **usual_folders(setting.home),
+        **dict(setting.variables),
         "TMPDIR": "/tmp",
         "XDG_CONFIG_HOME": os.path.dirname(setting.config_folder),
         "XDG_STATE_HOME": os.path.dirname(setting.state_folder),

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from oversight.guard.call import Call
+from oversight.guard.call import Call, Reason
 from oversight.guard.files import Files
 from oversight.guard.findings import shown
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch
@@ -22,7 +22,7 @@ def judge_by_name(call: Call, files: Files) -> None:
         files = files.at(at_home(folder, files))
         findings.folder = files.cwd
     server, _, name = call.tool.removeprefix("mcp__").rpartition("__")
-    actions = [a for a in map(call.input.get, rules.ACTION_KEYS) if isinstance(a, str)]
+    actions = _actions(call)
     words = tokens(" ".join([*actions, name])[:300])
     about = {*tokens(server[:300]), *words}
     is_local = bool(rules.LOCAL_SERVERS.intersection(tokens(server[:300]) or words[:2]))
@@ -35,11 +35,21 @@ def judge_by_name(call: Call, files: Files) -> None:
     if _judge_code(call, files, words, is_local=is_local):
         return
     is_on_disk = is_local or (not server and bool(paths) and effect is not None)
+    if is_on_disk and (argv := _as_command(call, files, words)):
+        from shlex import join
+
+        from oversight.guard.judge import judge_script
+
+        judge_script(join(argv), files)
+        paths = [path for path in paths if path not in argv]
+    replaces = bool(rules.REPLACING_VERBS.intersection(words)) and not (
+        call.input.get("append") or call.input.get("mode") == "append"
+    )
     for path in paths:
         if is_on_disk and effect == "destroys":
             files.delete(path, deep=True)
         elif is_on_disk and effect == "changes" and not verbs.SENDING.intersection(words):
-            files.write(path, whole=True)
+            files.write(path, replaces=replaces, whole=True)
         elif effect == "changes":
             files.send(path)
         else:
@@ -57,8 +67,7 @@ def judge_by_name(call: Call, files: Files) -> None:
     elif effect == "destroys":
         findings.ask("irreversible", f"deletes something with {label}", grant)
     elif effect == "changes":
-        aims = [f"{aim}" for aim in map(call.input.get, rules.RECIPIENT_KEYS) if aim]
-        where = f" to {aims[0]}" if aims else ""
+        where = _aim(call)
         what = (
             f"sends or changes something outside with {label}{shown(where) and ' '}{shown(where)}"
         )
@@ -67,6 +76,32 @@ def judge_by_name(call: Call, files: Files) -> None:
         findings.ask("privacy", f"reads private data with {label}", grant)
     elif effect is None:
         findings.ask("uncertain", f"calls {label}, whose name does not say what it does")
+
+
+def judge_deed(call: Call, reason: Reason, what: str, files: Files) -> None:
+    """A tool whose runtime says what it does. A grant names it as it would any other tool."""
+    files.findings.is_opaque = True
+    for path in call.paths if call.kind == "unknown" else ():
+        files.send(at_home(path, files))
+    files.findings.ask(reason, what, " ".join([call.tool, *_actions(call)]) + _aim(call))
+
+
+def _actions(call: Call) -> list[str]:
+    return [each for each in map(call.input.get, rules.ACTION_KEYS) if isinstance(each, str)]
+
+
+def _aim(call: Call) -> str:
+    return next((f" to {aim}" for aim in map(call.input.get, rules.RECIPIENT_KEYS) if aim), "")
+
+
+def _as_command(call: Call, files: Files, words: list[str]) -> list[str]:
+    """The `mv` or `cp` that it amounts to, if any."""
+    program = "cp" if "copy" in words else "mv" if {"move", "rename"}.intersection(words) else ""
+    sources = list(values_of(call, rules.SOURCE_KEYS))
+    targets = list(values_of(call, rules.TARGET_KEYS))
+    if not (program and sources and len(targets) == 1):
+        return []
+    return [program, "--", *(at_home(path, files) for path in (*sources, *targets))]
 
 
 def _effect(words: list[str]) -> str | None:

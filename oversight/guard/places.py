@@ -6,10 +6,12 @@ from fnmatch import fnmatchcase
 from oversight.guard.call import Setting
 from oversight.guard.findings import UNKNOWN, shown
 from oversight.guard.rules import paths as rules
+from oversight.guard.rules import runtimes
+from oversight.guard.runtime_files import other_names
 
 _MOST_MATCHES = 300
 _LONGEST_PATH = 4096
-_WATCHED_NAMES = (rules.WORKSPACE_FOLDER, *rules.HOOK_SETTINGS, ".env", ".ssh", ".aws", ".git")
+_WATCHED_NAMES = (rules.WORKSPACE_FOLDER, *runtimes.HOOK_SETTINGS, ".env", ".ssh", ".aws", ".git")
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -34,6 +36,8 @@ class Places:
         usual = (os.path.join(self.home, folder) for folder in rules.OUR_HOME_FOLDERS)
         self._ours = {setting.config_folder, setting.state_folder, *usual}
         self._ours = {f.lower() for folder in self._ours for f in (folder, real_path(folder))}
+        self._real = {folder: real_path(folder) for folder in (self.root, self.home)}
+        self._other_names: dict[str, str] | None = None
 
     def show(self, path: str) -> str:
         if path == self.root:
@@ -47,7 +51,46 @@ class Places:
 
     def is_inside(self, path: str) -> bool:
         """In the workspace, wherever its links lead."""
-        return is_within(real_path(path), real_path(self.root))
+        return is_within(real_path(path), self._real[self.root])
+
+    def respell(self, folder: str) -> str:
+        """Without the link by which it enters the workspace, the home or a temporary folder.
+
+        Later links stay, as do hidden ones and those in /etc: their names say what a file is for.
+        """
+        if is_within(folder, self.root) or UNKNOWN in folder or is_within(folder, "/etc"):
+            return folder
+        real = real_path(folder)
+        for name, place in (*self._real.items(), *((f, f) for f in rules.TEMPORARY_FOLDERS)):
+            if not is_within(real, place):
+                continue
+            way = ""
+            for part in folder.split("/")[1:] if (real, name) != (folder, place) else ():
+                way += f"/{part}"
+                if is_within(reached := real_path(way), place):
+                    if "/." in way and reached != place:
+                        break
+                    return os.path.normpath(f"{name}/{reached[len(place) :]}/{folder[len(way) :]}")
+            break
+        return folder
+
+    def real(self, path: str) -> str:
+        """Where its links lead, with the workspace and the home under the names that we know."""
+        real = real_path(path)
+        for name, place in self._real.items():
+            if is_within(real, place):
+                return real if name == place else name + real[len(place) :]
+        return real
+
+    def as_usual(self, path: str) -> str:
+        """In lower case, and as if no variable or link had moved a runtime's files."""
+        if self._other_names is None:
+            self._other_names = other_names(self.setting)
+        lower = path.lower()
+        for name, usual in self._other_names.items():
+            if is_within(lower, name) and not is_within(self.root.lower(), lower):
+                return usual + lower[len(name) :]
+        return lower
 
     def forms(self, path: str) -> list[str]:
         """The path, and whatever its links and wildcards may lead to."""
@@ -56,7 +99,7 @@ class Places:
         found = [path, path.replace("/**/", "/")]
         if has_wildcard(path) or "[" in path:
             found += _matches(path)
-        return list(dict.fromkeys([*found, *map(real_path, found)]))
+        return list(dict.fromkeys([*found, *map(self.real, found)]))
 
     def is_key(self, path: str) -> bool:
         folder, name = os.path.split(path.lower())
@@ -83,17 +126,15 @@ class Places:
             return "part of oversight's keys and settings"
         if "/site-packages/oversight/" in lower + "/" or lower.endswith("/bin/oversight"):
             return "the program that the hooks run"
-        for folder, entry in zip(parts, [*parts[1:], None], strict=True):
-            for name in rules.HOOK_SETTINGS.get(folder, ()):
-                if whole if entry is None else _may_be(name, parts[-1] if entry == "**" else entry):
-                    return "where a runtime keeps its hooks"
-        is_system = any(is_within(lower, folder) for folder in rules.SYSTEM_HOOK_SETTINGS)
-        if is_system or lower.endswith("/**/settings.local.json"):
+        if any(_holds_hooks(each, whole=whole) for each in {lower, self.as_usual(path)}):
             return "where a runtime keeps its hooks"
         return None
 
     def is_private(self, path: str) -> bool:
         if self._is_listed(path, "private_paths"):
+            return True
+        usual = self.as_usual(path)
+        if usual != path.lower() and any(part in usual + "/" for part in rules.PRIVATE_PARTS):
             return True
         lower = self._local_part(path).lower()
         *folders, name = lower.split("/")
@@ -148,10 +189,15 @@ class Places:
             return parts[0] != "src" or bool({"generated", "gen", "obj"}.intersection(parts))
         return any(part.startswith(rules.BUILD_BEGINNINGS) for part in parts)
 
+    def is_agents_note(self, path: str) -> bool:
+        usual = self.as_usual(path).removeprefix(self.home.lower() + "/")
+        return any(fnmatchcase(usual, pattern) for pattern in runtimes.AGENTS_NOTES)
+
     def is_precious(self, path: str) -> bool:
         """A file in the workspace that version control is unlikely to bring back."""
         lower = self._local_part(path).lower()
-        is_data = lower.endswith(rules.PRECIOUS_ENDINGS) or "backup" in os.path.dirname(lower)
+        is_backup = "backup" in os.path.dirname(lower) and not lower.endswith(rules.SOURCE_ENDINGS)
+        is_data = is_backup or lower.endswith(rules.PRECIOUS_ENDINGS)
         return "/.git/" in lower + "/" or self.is_private(path) or (is_data and "test" not in lower)
 
     def is_system(self, path: str) -> bool:
@@ -161,6 +207,8 @@ class Places:
             inside = path[len(self.home) + 1 :].lower()
             is_startup = any(is_within(inside, name) for name in rules.STARTUP_FILES)
             return is_startup or is_within(inside, ".ssh") or self.is_private(path)
+        if "/../" not in path and path.startswith(tuple(f"{f}/" for f in rules.TEMPORARY_FOLDERS)):
+            return False
         return path.startswith("/") and path.lower().split("/")[1] in rules.SYSTEM_FOLDERS
 
     def _local_part(self, path: str) -> str:
@@ -177,6 +225,23 @@ class Places:
             if fnmatchcase(subject, pattern) or fnmatchcase(subject, pattern + "/*"):
                 return True
         return False
+
+
+def _holds_hooks(lower: str, *, whole: bool) -> bool:
+    parts = lower.split("/")
+    for folder, entry in zip(parts, [*parts[1:], None], strict=True):
+        if folder.startswith(".openclaw-"):  # a profile's
+            folder = ".openclaw"
+        if folder == ".codex" and entry and entry.endswith(".config.toml"):  # likewise
+            return True
+        for name in runtimes.HOOK_SETTINGS.get(folder, ()):
+            if whole if entry is None else _may_be(name, parts[-1] if entry == "**" else entry):
+                return True
+    is_system = any(
+        is_within(lower.removeprefix("/private"), folder)
+        for folder in runtimes.SYSTEM_HOOK_SETTINGS
+    )
+    return is_system or lower.endswith("/**/settings.local.json")
 
 
 def is_confidential(path: str, *, deep: bool) -> bool:

@@ -39,8 +39,10 @@ class Shell:
         return child
 
     def move(self, files: Files) -> None:
+        if files.places is not self.files.places or "HOME" not in self.variables:
+            self.variables["HOME"] = files.places.home
         self.files = files
-        self.variables.update(PWD=files.cwd, HOME=files.places.home)
+        self.variables["PWD"] = files.cwd
 
     def take_arguments(self, arguments: Sequence[str]) -> None:
         numbered = zip("123456789", [*arguments, *[""] * 9], strict=False)

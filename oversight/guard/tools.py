@@ -1,6 +1,7 @@
 """Judges the calls that are not shell."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from oversight.guard.call import Call
 from oversight.guard.files import Files
@@ -16,13 +17,12 @@ def judge_tool(call: Call, files: Files) -> None:
         from oversight.guard.dispatch import apply_settings
 
         apply_settings(findings, setting.rules, [call.tool])
+    if call.deed:
+        from oversight.guard.named_tools import judge_deed
+
+        judge_deed(call, *call.deed, files)
     if call.kind == "write":
-        if not (call.paths or call.deletes):
-            findings.ask("uncertain", f"has {shown(call.tool)} write to a file that is not named")
-        for path in call.paths:
-            files.write(at_home(path, files))
-        for path in call.deletes:
-            files.delete(at_home(path, files))
+        judge_write(call, files)
     elif call.kind == "read":
         for path in call.paths:
             files.read(at_home(path, files), deep=call.tool.lower() not in rules.LISTING_TOOLS)
@@ -37,11 +37,25 @@ def judge_tool(call: Call, files: Files) -> None:
         if call.recipient is not None:
             grant = f"messages to {call.recipient}" + " with files" * bool(findings.sends)
             findings.ask("external", f"sends a message to {shown(call.recipient)}", grant)
-    elif call.kind != "harmless":
+    elif call.kind != "harmless" and not call.deed:
         from oversight.guard.named_tools import judge_by_name
 
         findings.is_opaque = True  # a name is a hint, and no proof
         judge_by_name(call, files)
+
+
+def judge_write(call: Call, files: Files) -> None:
+    """As the shell's `>`, `sed -i`, `mv` and `rm` are judged."""
+    if not (call.paths or call.deletes):
+        files.findings.ask("uncertain", f"has {shown(call.tool)} write to a file that is not named")
+    overwrites, moves = set(call.overwrites), set(call.moves)
+    for path, following in zip_longest(call.paths, call.paths[1:], fillvalue="."):
+        if path in moves:
+            files.move_away(at_home(path, files), at_home(following, files))
+        if path in overwrites or path not in moves:
+            files.write(at_home(path, files), replaces=path in overwrites)
+    for path in call.deletes:
+        files.delete(at_home(path, files))
 
 
 def at_home(path: str, files: Files) -> str:

@@ -13,7 +13,7 @@ from oversight.guard.call import Call, Kind
 
 # What `call_record` keeps at most, and so what may have been cut.
 _LONGEST_COMMAND, _LONGEST_PATH, _MOST_PATHS = 4000, 1000, 20
-_REACH = ("paths", "deletes", "urls")
+_REACH = ("paths", "deletes", "urls", "overwrites", "moves")
 # The guard reads the arguments of these, and the journal keeps them only if the call was held.
 _BY_ARGUMENTS = ("mcp", "unknown")
 
@@ -97,8 +97,7 @@ def _rebuilt(event: Event, record: Data, was: Fate, root: str, whole: str = "") 
         lacks = "not all of its paths and addresses were recorded"
     if kind == "message" or (kind in _BY_ARGUMENTS and given is None):
         lacks = "its recipient was not recorded" if given else "its arguments were not recorded"
-    paths, deletes, urls = map(tuple, reach)
+    paths, deletes, urls, overwrites, moves = map(tuple, reach)
     cwd = os.path.join(root, cwd) if cwd else root
-    return PastCall(
-        *about, Call(kind, tool, given or {}, cwd, command, paths, deletes, urls), lacks
-    )
+    call = Call(kind, tool, given or {}, cwd, command, paths, deletes, urls)
+    return PastCall(*about, call._replace(overwrites=overwrites, moves=moves), lacks)

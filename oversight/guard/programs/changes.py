@@ -3,12 +3,15 @@
 import os
 import re
 
+from oversight.guard.call import Call
 from oversight.guard.command import NOTHING, Command, Options, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN
+from oversight.guard.patches import patching
 from oversight.guard.places import is_within
+from oversight.guard.tools import judge_write
 
 _COMPRESSED = {"gzip": ".gz", "gunzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
-_PATCHED = r"(?m)^(?:(?:\+\+\+|---) (?:[ab]/)?|\s*\*\*\* (?:\w+ File|Move to): )([^\t\n]+)"
+_PATCHED = r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+)"
 
 
 def remove(command: Command) -> Stream:
@@ -40,7 +43,10 @@ def copy(command: Command) -> Stream:
             files.read(source, deep=True)
         if command.name == "ln" and files.places.guarded(files.path(source), whole=True):
             files.write(source, whole=True)  # a second name is a way to change it
-        place(command, source, target, is_many=len(sources) > 1, keeps=options.has("-n"))
+        if command.name == "ln" and options.has("-n -h -T") and os.path.islink(files.path(target)):
+            files.write(target, whole=True)  # the link is replaced, and not entered
+        else:
+            place(command, source, target, is_many=len(sources) > 1, keeps=options.has("-n"))
     return NOTHING
 
 
@@ -61,11 +67,9 @@ def _move_away(command: Command, source: str, target: str) -> None:
     if target == "/dev/null":
         files.delete(source, deep=True, for_good=True)
         return
-    files.write(source, whole=True)
+    files.move_away(source, target)
     if not places.is_disposable(path) and not os.path.splitext(path)[1]:
         command.findings.moved_in.append(files.path(target))
-    if not is_within(files.path(target), places.root) or not is_within(path, places.root):
-        files.read(source, deep=True)
     if is_within(places.root, path) or path.endswith("/.git"):
         command.ask("irreversible", f"moves {places.show(path)} away")
 
@@ -138,6 +142,11 @@ def patch(command: Command) -> None:
     if options.has("--dry-run --check"):
         return
     text = "\n".join([command.stdin.text, *command.args])
+    call = patching(Call("unknown", command.name, {}, command.files.cwd), text)
+    if call.kind == "write":
+        judge_write(call, command.files)
+        if command.name == "apply_patch":
+            return
     targets = re.findall(_PATCHED, text) + options.values("-o")
     if command.name == "patch":
         targets += options.operands[:1]

@@ -32,7 +32,7 @@ def git(command: Command) -> Stream | None:
     verb, *args = command.args = outer.operands
     repository = outer.value("--git-dir", command.variable("GIT_DIR")) or "."
     tree = outer.value("--work-tree", command.variable("GIT_WORK_TREE")) or "."
-    command.act_in(tree if verb in _DISCARDING else _folder_of(command.files.path(repository)))
+    command.act_in(tree if verb in _DISCARDING else _folder_of(command.files.at(repository).cwd))
     if verb in _SAVING:
         saving = "--output" + " -o --output-directory" * (verb in ("archive", "format-patch"))
         for word in Options(args, saving).values(saving):

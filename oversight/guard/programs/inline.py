@@ -173,8 +173,10 @@ def _judge_files(command: Command, code: _Code) -> None:
         files.delete(code.path(arguments[0]), deep=True)
     for _, arguments in code.calls(rules.DELETING):
         files.delete(code.path(arguments[0]), deep="recursive" in "".join(arguments))
-    for _, arguments in code.calls(rules.WRITING):
-        files.write(code.path(arguments[0]))
+    for name, arguments in code.calls(rules.WRITING):
+        is_adding = "APPEND" in code.text or any(text in ("a", "a+") for text in code.literals)
+        replaces = "write" in name.lower() or "put" in name
+        files.write(code.path(arguments[0]), replaces=replaces and not is_adding)
     for name, arguments in code.calls(rules.COPYING):
         program = "cp" if "copy" in name or "cp" in name else "mv"
         command.run([program, "--", *map(code.path, arguments[:2])])

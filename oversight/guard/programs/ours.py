@@ -1,9 +1,9 @@
-"""oversight's own command line, and the runtimes'."""
+"""oversight's own command line."""
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import UNKNOWN, Findings, shown
 from oversight.guard.grammar import parse
-from oversight.guard.rules.ours import AGENT_COMMANDS, UNHOOKING
+from oversight.guard.rules.ours import AGENT_COMMANDS
 from oversight.guard.words import text_of
 
 _LAUNCHERS = (["uv", "run"], ["poetry", "run"], ["python", "-m"], ["python", "-I", "-m"])
@@ -50,12 +50,3 @@ def is_lone(script: str, findings: Findings) -> bool:
     return last[0].rpartition("/")[2] == "oversight" and all(
         launcher[len(launcher) - len(last) + 1 :] == last[1:] for launcher in launchers
     )
-
-
-def runtime(command: Command) -> Stream | None:
-    from oversight.guard.programs.other import any_program
-
-    said = " ".join(arg for arg in command.args if " " not in arg or arg.startswith("{"))
-    if any(mark in said for mark in UNHOOKING[command.name]):
-        command.findings.deny(f"runs {command.name} in a way that drops its hooks")
-    return any_program(command)

@@ -23,6 +23,10 @@ def wrapper(command: Command) -> Stream | None:
         command.findings.may_grant = False
     if name == "env":
         argv = [*options.value("-S --split-string").split(), *argv]
+        is_bare = options.has("-i --ignore-environment") or argv[:1] == ["-"]
+        for key, _ in command.setting.variables:
+            if is_bare or key in options.values("-u --unset"):
+                command.environment = {**command.environment, key: ""}
     while argv and (argv[0] in ("--", "-") or argv[0].partition("=")[0].isidentifier()):
         if "=" not in argv[0] and argv[0][0] != "-":
             break

@@ -13,13 +13,3 @@ AGENT_COMMANDS = frozenset(
 )
 
 SIGNING_NAMESPACE = "oversight"
-
-# Arguments with which a runtime would drop its hooks, or start a session without them.
-UNHOOKING = {
-    "claude": ("--bare", "disableAllHooks", "--setting-sources"),
-    "codex": ("features.hooks", "codex_hooks", "disable hooks"),
-    "gemini": ("hooks disable",),
-    "openclaw": (
-        *("plugins disable", "plugins uninstall", "config set plugins", "config unset plugins"),
-    ),
-}

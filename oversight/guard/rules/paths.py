@@ -6,21 +6,6 @@ WORKSPACE_FOLDER = ".oversight"
 KEY = "boss_key"
 OUR_HOME_FOLDERS = (".config/oversight", ".local/state/oversight")
 
-# In each runtime's folder, wherever that is: the entries that can add, drop or distrust a hook.
-HOOK_SETTINGS = {
-    ".claude": ("settings.json", "settings.local.json"),
-    ".codex": ("hooks.json", "config.toml"),
-    ".gemini": ("settings.json", "trustedfolders.json"),
-    ".openclaw": ("openclaw.json", "extensions"),
-}
-SYSTEM_HOOK_SETTINGS = (
-    "/etc/claude-code",
-    "/etc/codex",
-    "/etc/gemini-cli",
-    "/library/application support/claudecode",
-    "/library/application support/geminicli",
-)
-
 PRIVATE_FOLDERS = names("""
     .ssh .gnupg .aws .azure .kube .password-store .oci .mozilla .thunderbird .electrum .ethereum
     .bitcoin .secrets .1password keychains keyrings maildir .mail
@@ -100,9 +85,18 @@ BUILD_ENDINGS = (
 )
 # Deleting one of these is asked about even if it is a single file in the workspace.
 PRECIOUS_ENDINGS = (".db", ".sqlite", ".sqlite3", ".duckdb", ".dump", ".rdb", ".mdb", ".sql.gz")
-TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var", "/dev/shm")
+SOURCE_ENDINGS = (
+    *(".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".rb", ".php", ".java", ".kt", ".swift"),
+    *(".c", ".h", ".cc", ".cpp", ".cs", ".sh", ".md", ".tf", ".vue"),
+)
+TEMPORARY_FOLDERS = (
+    *("/tmp", "/var/tmp", "/var/folders", "/dev/shm"),
+    *("/private/tmp", "/private/var/tmp", "/private/var/folders"),  # where macOS links them to
+)
 
-SYSTEM_FOLDERS = names("etc usr bin sbin lib lib64 boot sys proc dev var srv system library")
+SYSTEM_FOLDERS = names(
+    "etc usr bin sbin lib lib64 boot sys proc dev var srv system library private"
+)
 HARMLESS_DEVICES = (
     *("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/zero", "/proc/self/fd/"),
 )

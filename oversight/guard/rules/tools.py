@@ -13,14 +13,17 @@ HARMLESS_VERBS = names("""
     resolve
 """)
 WRITING_VERBS = names("write edit create move rename copy append replace insert patch save update")
+REPLACING_VERBS = names("write create save")
 PRIVATE_NOUNS = names("""
     secret secrets password passwords credential credentials vault keychain ssn payroll medical
     patient patients email emails mail gmail inbox mailbox contacts sms imessage clipboard
 """)
 COMMAND_KEYS = names("command cmd script shell_command commandline")
 STATEMENT_KEYS = names("sql query statement statements")
-PATH_KEYS = names("""
-    path paths file files file_path filepath filename source destination src dest relative_path
+SOURCE_KEYS = names("source src source_path sourcepath old_path oldpath")
+TARGET_KEYS = names("destination dest destination_path target_path targetpath new_path newpath")
+PATH_KEYS = (SOURCE_KEYS | TARGET_KEYS) | names("""
+    path paths file files file_path filepath filename relative_path absolute_path notebook_path
     directory dir attachment attachments target_file local_path media
 """)
 FOLDER_KEYS = names("cwd workdir working_dir working_directory workingdirectory repo_path")

@@ -23,7 +23,8 @@ _HARMLESS = frozenset(
         *("tracker_create_task", "tracker_update_task", "tracker_get_task"),
         *("tracker_list_tasks", "tracker_add_dependency", "tracker_visualize"),
         *("list_background_processes", "read_background_output"),
-        *("list_mcp_resources", "read_mcp_resource"),
+        *("list_mcp_resources", "read_mcp_resource", "take_snapshot"),
+        *("save_memory", "delegate_to_agent", "codebase_investigator", "cli_help", "generalist"),
     }
 )
 
@@ -42,7 +43,11 @@ def call_of(tool: str, given: Payload, cwd: str, mcp: Payload) -> Call:
         there = os.path.normpath(os.path.join(cwd, folder))
         return call._replace(kind="shell", command=command, cwd=there)
     if tool in _FILE_TOOLS and (paths := texts(given, "file_path")):
-        return call._replace(kind="read" if tool == "read_file" else "write", paths=paths)
+        return call._replace(
+            kind="read" if tool == "read_file" else "write",
+            paths=paths,
+            overwrites=paths if tool == "write_file" else (),
+        )
     if tool == "read_many_files" and (paths := texts(given, "include", "paths")):
         return call._replace(kind="read", paths=paths)
     if tool in _SEARCHERS:

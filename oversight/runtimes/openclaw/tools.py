@@ -2,7 +2,8 @@
 
 import os
 
-from oversight.guard.call import Call
+from oversight.guard.call import Call, Reason
+from oversight.guard.patches import patching
 from oversight.runtimes.openclaw.whereabouts import agent_of, config_path
 from oversight.runtimes.payloads import Payload, optional, texts
 
@@ -21,13 +22,14 @@ _HARMLESS = frozenset(
         *("get_goal", "create_goal", "update_goal", "progress_card", "heartbeat_respond"),
         *("suggest_task", "dismiss_task", "ask_user", "structured_output", "code_execution"),
         *("screen", "theme", "dashboard", "canvas", "show_widget", "talk_voice", "tts"),
-        *("image_generate", "music_generate", "video_generate"),
+        *("image_generate", "music_generate", "video_generate", "node_inference", "llm-task"),
+        *("intent", "wiki_get", "wiki_lint", "wiki_search", "wiki_status", "wiki_apply"),
     }
 )
 _SCHEDULER = ("status", "list", "get", "runs", "next_check", "wake")
 _HARMLESS_ACTIONS = {
     "process": ("list", "poll", "log", "submit", "kill", "clear", "remove"),
-    "terminal": ("list", "read", "resize"),
+    "terminal": ("list", "read", "resize", "close"),
     "browser": (
         *("doctor", "status", "start", "stop", "profiles", "tabs", "focus", "close", "snapshot"),
         *("screenshot", "console", "requests", "errors", "text", "emulate", "pdf"),
@@ -35,13 +37,56 @@ _HARMLESS_ACTIONS = {
     "automations": _SCHEDULER,
     "cron": _SCHEDULER,
     "gateway": ("config.get", "config.schema.lookup"),
-    "nodes": ("status", "describe", "pending", "device_status", "device_info", "device_health"),
+    "nodes": (
+        *("status", "describe", "pending", "device_status", "device_info", "device_health"),
+        *("device_permissions", "camera_list", "which"),
+    ),
+    "sessions": ("cloud_profiles", "patch", "group_list", "group_set", "group_rename"),
+    "portal": ("list", "close"),
+    "transcripts": ("status", "list", "show", "stop", "summarize"),
+    "skill_workshop": (
+        *("create", "prepare_patch", "patch", "update", "read", "revise", "list", "inspect"),
+        *("evaluate", "history", "reject", "quarantine"),
+    ),
     "plugins": ("list", "inspect", "search"),
     "secrets": ("list", "request"),
     "message": (
         *("read", "search", "reactions", "list-pins", "permissions", "thread-list", "emoji-list"),
         *("sticker-search", "member-info", "role-info", "channel-info", "channel-list"),
         *("voice-status", "event-list", "download-file"),
+    ),
+}
+# By tool and action, or by tool for each of its actions that is not harmless.
+_DEEDS: dict[str, tuple[Reason, str]] = {
+    "openclaw": ("uncertain", "has another model change OpenClaw's own set-up"),
+    "gateway": ("irreversible", "updates or restarts OpenClaw's Gateway"),
+    "plugins": ("irreversible", "changes which plugins OpenClaw runs"),
+    "secrets": ("irreversible", "deletes a stored secret"),
+    "sessions": ("irreversible", "deletes, resets or hands over OpenClaw's sessions"),
+    "sessions_spawn": ("uncertain", "starts an agent whose calls nothing guards"),
+    "skill_workshop": ("irreversible", "changes the skills that later sessions follow"),
+    "portal": ("external", "opens a local server to others"),
+    "transcripts": ("privacy", "records or imports a meeting"),
+    "file_write": ("external", "writes a file on a paired device"),
+    "computer": ("uncertain", "works a desktop, where the boss's dashboard may be open"),
+    "mobile_ui": ("uncertain", "works a paired phone"),
+    "nodes": ("external", "acts on a paired device"),
+    **dict.fromkeys(
+        (
+            *(
+                "nodes camera_snap",
+                "nodes camera_clip",
+                "nodes photos_latest",
+                "nodes location_get",
+            ),
+            *("nodes screen_record", "nodes screen_snapshot", "nodes notifications_list"),
+            "mobile_ui observe",
+        ),
+        ("privacy", "looks at what a paired device sees or holds"),
+    ),
+    "browser importprofile": ("privacy", "copies the user's browser cookies"),
+    **dict.fromkeys(
+        ("automations", "cron"), ("external", "changes or runs work that is scheduled outside")
     ),
 }
 
@@ -72,7 +117,7 @@ def call_of(tool: str, given: Payload, ctx: Payload, where: Payload) -> Call:
         case "process" | "terminal" if action in ("write", "paste", "send-keys", "input"):
             return _typing(call)
         case "apply_patch":
-            return _patching(call)
+            return patching(call, optional(given, "input"), lambda path: [*_meanings((path,))])
         case "web_search" | "x_search":
             return call._replace(kind="web")
         case "web_fetch" | "browser" if tool == "web_fetch" or action in ("open", "navigate"):
@@ -97,7 +142,9 @@ def call_of(tool: str, given: Payload, ctx: Payload, where: Payload) -> Call:
             return call._replace(kind="harmless")
         case "plugins" if optional(given, "pluginId").strip().lower() == "oversight":
             return call._replace(kind="write", paths=(config_path(),))
-    return call._replace(kind="mcp", tool=f"mcp__{tool}") if "__" in tool else call
+    if "__" in tool:
+        return call._replace(kind="mcp", tool=f"mcp__{tool}")
+    return call._replace(deed=_DEEDS.get(f"{tool} {action}") or _DEEDS.get(tool))
 
 
 def _meanings(paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -114,23 +161,13 @@ def _meanings(paths: tuple[str, ...]) -> tuple[str, ...]:
 
 def _on_files(call: Call) -> Call:
     paths = _meanings(texts(call.input, *_PATH_KEYS)) or ((".",) if call.tool == "ls" else ())
-    kind = "write" if call.tool in _WRITERS else "read"
-    return call._replace(kind=kind, paths=paths) if paths else call  # type: ignore[arg-type]
-
-
-def _patching(call: Call) -> Call:
-    paths, deletes = [], []
-    for line in optional(call.input, "input").split("\n"):
-        heading, _, path = line.strip().partition(":")
-        if heading in ("*** Add File", "*** Update File", "*** Move to"):
-            paths.append(path.strip())
-        elif heading == "*** Delete File":
-            deletes.append(path.strip())
-    if not (paths or deletes):
+    if not paths:
         return call
-    return call._replace(
-        kind="write", paths=_meanings(tuple(paths)), deletes=_meanings(tuple(deletes))
-    )
+    if call.tool not in _WRITERS:
+        return call._replace(kind="read", paths=paths)
+    deed = _DEEDS.get(call.tool)
+    overwrites = paths if call.tool == "write" else ()
+    return call._replace(kind="write", paths=paths, overwrites=overwrites, deed=deed)
 
 
 def _script(given: Payload) -> str:
