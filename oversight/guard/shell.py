@@ -100,7 +100,8 @@ class Shell:
         self.spend(1)
         self._descend()
         try:
-            return self._walk(node, stdin, redirects)
+            is_in_background = (after := node.next_sibling) is not None and after.type == "&"
+            return (self.fork() if is_in_background else self)._walk(node, stdin, redirects)
         finally:
             self.depth -= 1
 

@@ -36,6 +36,7 @@ def test_an_act_in_another_repository(bench, command):
         *("git push", "(cd ~/billing; ls); git push", "git -C ~/billing log && git push"),
         *("pushd src; popd; git push", "if x; then cd ~/billing; else git push; fi"),
         *("make -C ~/billing test; git push", "ssh build.example 'cd /srv; rm -r app'"),
+        "cd ~/billing && npm start &\ngit push",
     ],
 )
 def test_an_act_in_the_workspace(bench, command):
