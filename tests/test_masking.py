@@ -92,6 +92,8 @@ def test_a_secret_is_known_by_its_place(place):
 @pytest.mark.parametrize(
     ("text", "masked"),
     [
+        ("password = swordfish", f"password = {MASK}"),
+        (f'"a\\nsk-ant-{NOISE}"', f'"a\\n{MASK}"'),
         ("PASSWORD='two words' make", f"PASSWORD='{MASK}' make"),
         ("psql postgres://bob:p/a@ssw0rd@db/shop", f"psql postgres://bob:{MASK}@db/shop"),
         (

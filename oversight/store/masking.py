@@ -80,7 +80,8 @@ _NO_SECRET = r"(?i)\$[{(a-z_]|\{\{|[<(\[]|~?\.{0,2}/[\w.-]*(?:/|\Z)|(?:true|fals
 
 def mask(text: str) -> str:
     """Mask first and cut short afterwards, where there is the choice."""
-    parts, shown_from = [], 0
+    parts: list[str] = []
+    shown_from = 0
     for start, end in sorted(_secrets_in(text)):
         if start > shown_from or not parts:
             parts += [text[shown_from:start], MASK]
@@ -117,7 +118,8 @@ def _secrets_in(text: str) -> Iterator[tuple[int, int]]:
             if not re.match(_NO_SECRET, found[value := found.lastindex or 0]):
                 yield found.span(value)
     yield from _named(text)
-    for found in re.finditer(rf"(?a)(?<![^\W_])(?:{_PREFIXES})([\w.-]++)", text):
+    # In JSON, the letter of an escaped line break may stand before it.
+    for found in re.finditer(rf"(?a)(?:(?<![^\W_])|(?<=\\[nt]))(?:{_PREFIXES})([\w.-]++)", text):
         is_cut = text[found.end() : found.end() + 1] in ("", "…", "`")
         if _looks_random(found[1], 4 if is_cut else 12):
             yield found.span()
@@ -137,9 +139,7 @@ def _named(text: str) -> Iterator[tuple[int, int]]:
         if re.match(_NO_SECRET, value) or re.match(r"(?i)_(?:file|path|id|name|url|dir)", link):
             continue
         is_password = bool(re.fullmatch(rf"(?i){_PASSWORD}|密码|口令", name))
-        is_set = link.endswith("=") or (
-            found.lastgroup != "bare" and link.strip() not in ("", "is")
-        )
+        is_set = "=" in link or (found.lastgroup != "bare" and link.strip() not in ("", "is"))
         if is_set and (name.isupper() or name.lower() not in ("key", "auth", "pass", "pat")):
             is_secret = is_password or not re.fullmatch(r"\d{1,5}|[\w.]+[(\[].*", value)
         elif is_password:
