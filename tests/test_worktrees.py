@@ -6,12 +6,8 @@ import subprocess
 import pytest
 
 from oversight.store.folders import find_root
+from tests.hooked import git
 from tests.support import Office
-
-
-def git(folder, *words):
-    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    subprocess.run(["git", *author, *map(str, words)], cwd=folder, check=True, capture_output=True)
 
 
 @pytest.fixture

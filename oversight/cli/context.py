@@ -10,8 +10,17 @@ from oversight.core.events import Data, Event
 from oversight.core.pipeline import find_role
 from oversight.core.requests import run_of
 from oversight.runtimes import RUNTIMES, part_of
+from oversight.store.connections import USER, is_connected_at
 from oversight.store.files import naming
-from oversight.store.folders import find_root, project_of
+from oversight.store.folders import (
+    automatic_mark,
+    existing_root,
+    has_workspace,
+    home_folder,
+    project_of,
+    repository_at,
+    root_for,
+)
 from oversight.workspace.attesting import claim
 from oversight.workspace.posts import post
 from oversight.workspace.run import Run
@@ -23,13 +32,28 @@ if TYPE_CHECKING:
     from oversight.workspace.desks import AnyDesk
 
 
-def root_of(args: Namespace) -> str:
+def root_of(args: Namespace, *, as_sessions_do: bool = True) -> str:
+    """With the user's hooks, a folder with no workspace stands for the one its sessions get."""
     if args.folder is None:
         with naming("the current folder", "find"):
-            return find_root(os.getcwd())
+            here = os.getcwd()
+        if root := existing_root(here):
+            return root
+        is_guarded = as_sessions_do and _has_users_hooks() and not _has_foreign_runs(here)
+        return root_for(here) if is_guarded else os.path.realpath(here)
     if not os.path.isdir(args.folder):
         raise OversightError(f"{args.folder} is not a folder")
     return project_of(args.folder)
+
+
+def _has_users_hooks() -> bool:
+    return any(is_connected_at(USER, runtime) for runtime in RUNTIMES)
+
+
+def _has_foreign_runs(folder: str) -> bool:
+    with suppress(OversightError):
+        return any(run.source != "native" for run in desk_at(folder, read_only=True).view().runs)
+    return False
 
 
 def typed_path(args: Namespace, workspace: Workspace, typed: str) -> str:
@@ -47,15 +71,29 @@ def desk_at(root: str, *, read_only: bool = False) -> "Desk":
 def desk_for(args: Namespace, *, read_only: bool = False) -> "AnyDesk":
     """Over the folders named, and with --everywhere those known; or else over this workspace."""
     roots = [root_of(Namespace(folder=folder)) for folder in args.dirs]
-    if not args.everywhere and len({*roots}) < 2:
+    everywhere = args.everywhere or (not roots and _is_in_no_project(args))
+    if not everywhere and len({*roots}) < 2:
         return desk_at(roots[0] if roots else root_of(args), read_only=read_only)
     from oversight.store.known import known_workspaces
     from oversight.workspace.desks import Desks
 
     def wanted() -> list[str]:
-        return roots + (known_workspaces() if args.everywhere else [])
+        return roots + (known_workspaces() if everywhere else [])
 
-    return Desks(wanted, lambda root: desk_at(root, read_only=read_only), read_only)
+    def open_desk(root: str) -> "Desk":
+        return desk_at(root, read_only=read_only)
+
+    return Desks(wanted, open_desk, read_only, everywhere=everywhere)
+
+
+def _is_in_no_project(args: Namespace) -> bool:
+    """An empty desk there would say that nothing needs the boss, while a project may."""
+    if args.folder or not _has_users_hooks():
+        return False
+    root = root_of(args)
+    if has_workspace(root):
+        return root == home_folder() and os.path.exists(automatic_mark(root))
+    return not (repository_at(os.getcwd()) or _has_foreign_runs(root))
 
 
 def _resume_command(runtime: str, session: str) -> str | None:

@@ -4,9 +4,11 @@ import gc
 import json
 import os
 import sys
+import time
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from oversight.runtimes import RUNTIMES, part_of
+from oversight.runtimes.payloads import Answer
 from oversight.workspace.signals import Reply, Signal
 
 if TYPE_CHECKING:
@@ -56,7 +58,7 @@ def hook_process(line: HookLine) -> NoReturn:
         homes = {"XDG_CONFIG_HOME": line.config_home, "XDG_STATE_HOME": line.state_home}
         os.environ.update({name: os.path.abspath(home) for name, home in homes.items() if home})
         given = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
-        out, err, answered = answer(line.runtime, line.folder, given, for_user=line.user)
+        out, err, answered = _answer(line, given)
         for stream, text in ((sys.stdout, out), (sys.stderr, err)):
             stream.buffer.write(text.encode(errors="backslashreplace"))
             stream.buffer.flush()
@@ -67,10 +69,12 @@ def hook_process(line: HookLine) -> NoReturn:
         os._exit(status)  # everything is synced, and tearing Python down takes milliseconds
 
 
-def answer(
-    runtime: str, folder: str | None, given: bytes, *, for_user: bool = False
-) -> tuple[str, str, int]:
-    """What to print on standard output and on standard error, and the exit status."""
+def answer(runtime: str, folder: str | None, given: bytes, *, for_user: bool = False) -> Answer:
+    return _answer(HookLine(runtime, folder, for_user), given)
+
+
+def _answer(line: HookLine, given: bytes) -> Answer:
+    runtime = line.runtime
     if runtime not in RUNTIMES:
         raise ValueError(f"{runtime} is not one of {', '.join(RUNTIMES)}")
     hooks = part_of(runtime, "hooks")
@@ -82,7 +86,9 @@ def answer(
         payload = dict(json.loads(given))
         signal = hooks.read(payload)
         kind = signal.kind
-        reply = _respond(runtime, hooks, signal, folder, for_user)
+        # A session is also said to start after compaction, wherever it has got to by then.
+        is_starting = kind == "session_start" and payload.get("source") != "compact"
+        reply = _respond(line, hooks, signal, given, is_starting)
     except Exception as error:
         failure = f"oversight could not judge this, so the answer is no: {error}"
         if kind not in ("call", "prompt", "model", "unhook"):
@@ -90,37 +96,70 @@ def answer(
             out, _, status = hooks.answer(payload, Reply("pass"))
             return out, f"oversight could not record this: {error}\n", status
         reply = Reply("halt" if kind in ("prompt", "model") else "deny", failure)
-    result: tuple[str, str, int] = hooks.answer(payload, reply)
+    result: Answer = hooks.answer(payload, reply)
     return result
 
 
-def _respond(name: str, hooks: Any, signal: Signal, folder: str | None, for_user: bool) -> Reply:
-    from oversight.store.folders import find_root, project_of
-    from oversight.workspace.hook import judge_call, respond
+def _respond(line: HookLine, hooks: Any, signal: Signal, given: bytes, is_starting: bool) -> Reply:
+    from oversight.store.connections import USER, mark_heard_from
+    from oversight.store.folders import config_folder
+    from oversight.workspace.hook import GATED, respond
+    from oversight.workspace.routing import Router, Stop
+    from oversight.workspace.sessions import session_run_id
+    from oversight.workspace.twin_hooks import judged_once
     from oversight.workspace.visit import Runtime
+
+    name, wanted = line.runtime, os.environ.get("OVERSIGHT_RUN")
+    if os.environ.get("OVERSIGHT_PROBE"):
+        return _probe(line, signal)
+    if line.user:
+        mark_heard_from(USER, name)
+    session, cwd = session_run_id(name, signal.session), os.path.realpath(signal.cwd)
+    router, began = Router(name, session, cwd, is_starting, wanted), time.monotonic()
+    try:
+        workspace = (
+            router.for_project(line.folder) if line.folder else router.for_user(creates=line.user)
+        )
+        if workspace is None:
+            return Reply("pass")
+        if signal.kind in GATED:
+            router.obey_halts_here(workspace)
+
+        def judge() -> Reply:
+            runtime = Runtime(
+                name,
+                hooks.TELLS_AGENTS_APART,
+                hooks.LONGEST_HOLD - (time.monotonic() - began),  # it may have waited for a twin
+                hooks.CARRIES_CONTEXT,
+                part_of(name, "usage").read_new,
+            )
+            return respond(workspace, runtime, signal, wanted)
+
+        reply = judged_once(workspace.place, ascii(line), given, hooks.LONGEST_HOLD, judge)
+    except Stop as stop:
+        reply = Reply("halt", str(stop)) if signal.kind in GATED else Reply("pass")
+        return _translated(reply, config_folder())
+    return _translated(reply, workspace.root)
+
+
+def _probe(line: HookLine, signal: Signal) -> Reply:
+    """`connect` tests the whole path. It only ever says no, so it is no way round the guard."""
+    from oversight.store.folders import find_root, project_of
+    from oversight.workspace.hook import judge_call
     from oversight.workspace.workspace import Workspace
 
-    workspace = Workspace(project_of(folder) if folder else find_root(signal.cwd))
-    runtime = Runtime(
-        name,
-        hooks.TELLS_AGENTS_APART,
-        hooks.LONGEST_HOLD,
-        hooks.CARRIES_CONTEXT,
-        part_of(name, "usage").read_new,
-    )
-    if os.environ.get("OVERSIGHT_PROBE"):
-        # `connect` tests the whole path. It only ever says no, so it is no way round the guard.
-        if not for_user:
-            workspace.require_initialised()
-        if signal.call:
-            judge_call(workspace.root, signal)
-        return Reply("deny", "This is oversight's probe, and the hook works.")
-    if folder is None and not workspace.own.is_present():
-        return Reply("pass")  # a hook set up for every project, in one that nobody oversees
-    reply = respond(workspace, runtime, signal, os.environ.get("OVERSIGHT_RUN"))
+    workspace = Workspace(project_of(line.folder) if line.folder else find_root(signal.cwd))
+    if not line.user:
+        workspace.require_initialised()
+    if signal.call:
+        judge_call(workspace.root, signal)
+    return Reply("deny", "This is oversight's probe, and the hook works.")
+
+
+def _translated(reply: Reply, root: str) -> Reply:
     if not reply.message:
         return reply
     from oversight.store.language import follow_settings_of, tr
 
-    follow_settings_of(lambda: workspace.root)
+    follow_settings_of(lambda: root)
     return reply._replace(message="\n".join(map(tr, reply.message.split("\n"))))

@@ -8,6 +8,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from oversight.store.files import make_folder
 from oversight.store.folders import place_folder
 
+# In place of a place: a desk that takes in each new workspace within seconds.
+EVERYWHERE = "everywhere"
+
 
 def _path(place: str) -> str:
     return os.path.join(place_folder(place), "watching")
@@ -23,6 +26,10 @@ def watching(place: str) -> Iterator[None]:
 
 
 def is_watched(place: str) -> bool:
+    return _is_locked(place) or _is_locked(EVERYWHERE)
+
+
+def _is_locked(place: str) -> bool:
     try:
         with open(_path(place), "rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -4,16 +4,18 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Literal
 
 from oversight.core.errors import OversightError
 from oversight.store import keys
 from oversight.store.folders import config_folder
+from oversight.store.presence import EVERYWHERE, watching
 from oversight.store.settings import load_settings
 from oversight.workspace.absence import Look
 from oversight.workspace.boss import Boss, Receipt
 from oversight.workspace.desk import Desk
+from oversight.workspace.first_use import halting_new_workspaces, stop_halting_new_workspaces
 from oversight.workspace.merging import Merger, key_in, labelled, own_run, own_view
 from oversight.workspace.views import (
     DeskView,
@@ -35,13 +37,20 @@ class Desks:
     """A workspace that cannot be read shows as an alarm, and leaves the others usable."""
 
     def __init__(
-        self, roots: Callable[[], Sequence[str]], open_desk: Callable[[str], Desk], read_only: bool
+        self,
+        roots: Callable[[], Sequence[str]],
+        open_desk: Callable[[str], Desk],
+        read_only: bool,
+        *,
+        everywhere: bool = False,
     ) -> None:
         """`roots` is asked again now and then, so that a new workspace comes into view."""
         self.settings = load_settings(config_folder())  # the user's, and no workspace's
         self._roots = roots
         self._open_desk = open_desk
         self._read_only = read_only
+        self._everywhere = everywhere
+        self._opening = threading.Lock()
         self._merger = Merger(read_only)
         self._desks: dict[str, Desk] = {}  # by name
         self._key: keys.Key | None = None
@@ -49,6 +58,10 @@ class Desks:
         self._look_around()
 
     def _look_around(self) -> None:
+        with self._opening:
+            self._open_new_desks()
+
+    def _open_new_desks(self) -> None:
         for root in self._roots():
             self._merger.add(root)
         for name, root in self._merger.roots.items():
@@ -81,6 +94,11 @@ class Desks:
         return self._merger.view()
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
+        # A new project's first call is held too, though its desk opens only at the next look.
+        with watching(EVERYWHERE) if self._everywhere and not self._read_only else nullcontext():
+            yield from self._views(stop)
+
+    def _views(self, stop: threading.Event) -> Iterator[DeskView]:
         news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
         threads: dict[str, threading.Thread] = {}
         looked_at, over = time.monotonic(), threading.Event()
@@ -188,12 +206,21 @@ class Desks:
             workspace = Workspace(self._merger.roots[name])
             return Boss(workspace, self._key or keys.key_if_ready()).halt_all("")
 
-        return _in_each("Halted", list(self._merger.roots), halt)
+        if not self._everywhere or self._read_only or self.is_replaying:
+            return _in_each("Halted", list(self._merger.roots), halt)
+        with halting_new_workspaces(lambda: self._merger.roots.values()) as warnings:
+            with suppress(OversightError):
+                self._look_around()
+            receipt = _in_each("Halted", list(self._merger.roots), halt)
+        return receipt._replace(warnings=(*receipt.warnings, *warnings))
 
     def reopen_all(self, view: DeskView) -> Receipt:
         """Lifts the halts that the boss had in view, and no later one."""
         halted = {part.name: own_view(view, part) for part in view.parts if part.all_halted}
-        return _in_each("Reopened", [*halted], lambda n: self._desk(n).reopen_all(halted[n]))
+        receipt = _in_each("Reopened", [*halted], lambda n: self._desk(n).reopen_all(halted[n]))
+        if self._everywhere:
+            stop_halting_new_workspaces()
+        return receipt
 
 
 def _in_each(did: str, names: list[str], decide: Callable[[str], Receipt]) -> Receipt:

@@ -3,9 +3,10 @@
 import os
 
 from oversight.core.lifecycle import RULES_VERSION
-from oversight.store.files import make_folder, naming, write_whole
+from oversight.store.files import make_folder, names_in, naming, write_whole
 from oversight.store.known import remember_workspace
 from oversight.store.markers import clear_marker, list_markers, markers_folder
+from oversight.workspace.archive import JOURNAL
 from oversight.workspace.workspace import Workspace
 
 _CONFIG = """\
@@ -17,15 +18,22 @@ _CONFIG = """\
 
 
 def was_removed(workspace: Workspace) -> bool:
-    """Whether the user's side remembers a workspace here whose whole folder is gone."""
-    return not os.path.isdir(workspace.folder) and workspace.own.is_present()
+    """Whether the user's side remembers a workspace here of which no journal is left.
+
+    `git clean` spares a config.toml that was committed, and with it the folder.
+    """
+    is_left = {JOURNAL, "runs"} & {*names_in(workspace.folder)}
+    return not is_left and workspace.own.is_present()
 
 
 def forget(workspace: Workspace) -> None:
     """Stop raising alarms about a removed workspace. What was witnessed is kept aside."""
-    witnessed = os.path.join(workspace.memory_folder, "witnessed")
+    witnessed = workspace.shelves.witnessed
     with naming(witnessed, "move"):
         os.rename(witnessed, f"{witnessed}.before-{os.urandom(3).hex()}")
+
+
+def lift_forgotten_halts(workspace: Workspace) -> None:
     for markers in list_markers(workspace.place).values():
         for marker in markers:
             clear_marker(marker)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from oversight.core.clock import Stamp
+from oversight.core.decisions import has_lost_history
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.fold import RunFold
 from oversight.core.lifecycle import RULES_VERSION, is_run_id
@@ -144,6 +145,9 @@ class Workspace:
         return run
 
     def _require_room_for(self, run_id: str, own: State) -> None:
+        if has_lost_history(own):
+            why = f"All runs are halted, because {self.folder}/{JOURNAL} is not as it was."
+            raise Refusal("halted", why, "The boss lifts that with: oversight reopen --all")
         if own["halt"]:
             raise Refusal(
                 "halted", "The boss has halted all runs.", "Start nothing until they are reopened."
