@@ -94,8 +94,15 @@ def show_span(seconds: float) -> str:
     return f"{max(0, int(seconds))}s"
 
 
+def show_dollars(amount: float) -> str:
+    """`$1,250.00`, `$0.047`, `$0.000081`: a small amount keeps two digits, and is never zero."""
+    if not 0 < (rounded := float(f"{amount:.2g}")) < 0.1:
+        return f"${amount:,.2f}"
+    return f"${max(rounded, 1e-9):.9f}".rstrip("0")
+
+
 def show_budget(name: str, amount: float) -> str:
     """An amount in the unit of the budget `name`."""
     if name == "usd":
-        return f"${amount:,.2f}" if not 0 < amount < 0.1 else f"${amount:.2g}"
+        return show_dollars(amount)
     return show_clock(amount) if name == "seconds" else show_amount(amount)

@@ -4,6 +4,7 @@ import os
 from datetime import UTC, datetime
 
 from oversight.core.panels import Check, Checklist
+from oversight.core.units import show_dollars
 from oversight.sources.edict.history import DEPARTMENTS, PROGRESS_KEPT, Entry, merge
 from oversight.sources.edict.stages import STATES, stage_of, strip, whose_turn
 from oversight.sources.fields import Fields, left_out
@@ -150,7 +151,7 @@ def _facts(task: Fields, cost: float | None) -> dict[str, str]:
         "Due": task.text("eta"),
         "Criteria": task.text("ac"),
         "Output": task.text("output"),
-        "Cost": "" if cost is None else f"${cost:.2f} (self-reported)",
+        "Cost": "" if cost is None else f"{show_dollars(cost)} (self-reported)",
         "Rejections": str(task.count("review_round") or ""),
         "Archived": "yes" if task.flag("archived") else "",
     }
