@@ -6,7 +6,7 @@ go on where the other stopped.
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
@@ -24,6 +24,7 @@ from oversight.runtimes.transcript_history import (
     Problems,
     Prompt,
     Thread,
+    TurnEnd,
 )
 from oversight.store.conforming import misfit
 from oversight.store.files import naming
@@ -47,6 +48,7 @@ class _SoundMark(TypedDict, total=False):
     recent: list[tuple[int, int, int, int, int, int]]
     latest: float
     floor: float
+    rollout: dict[str, Any]
 
 
 class Outcome(NamedTuple):
@@ -182,6 +184,10 @@ class _Importer:
     def _may_have(self, key: str, thread: Thread, item: Item) -> bool:
         if not isinstance(item, Response):
             return True
+        # An older Codex gave a sub-agent's hooks a session of their own.
+        own = self._homes.get(session_run_id(self.runtime, thread.key)) if thread.agent else None
+        if own and own[1]["cursor"].get(thread.key, {}).get("recent"):
+            return False
         if (home := self._given.get(short_id(item.id))) is not None:
             return home == (key, thread.key)
         return (
@@ -194,7 +200,8 @@ class _Importer:
         run = self.workspace.open(self._homes[key][0] if key in self._homes else key)
         is_new = not run.is_present()
         if is_new:
-            times = [entry.item.at for thread in session.threads for entry in thread.entries]
+            items = (entry.item for thread in session.threads for entry in thread.entries)
+            times = [item.at for item in items if not isinstance(item, TurnEnd)]
             if not times:
                 return None  # a copy of another, with nothing of its own
             now = self.workspace.clock().at
@@ -238,7 +245,7 @@ class _Importer:
             "cursor": {},
             "imported": True,
         }
-        story = list(story_of(key, sorted(news, key=lambda new: new.at)))
+        story = story_of(key, sorted(news, key=lambda new: new.at))
         story.insert(0, (story[0][0] if story else 0, ("attach", attach)))
         story.append((0, ("left", {"session": key, "joined": None})))
         for at, action in story:

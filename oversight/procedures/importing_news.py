@@ -6,15 +6,19 @@ from typing import NamedTuple
 
 from oversight.core.events import Action
 from oversight.runtimes.transcript import Mark, Response, advance, merged, usage_of
-from oversight.runtimes.transcript_history import Entry, Prompt, Thread, ToolCall
+from oversight.runtimes.transcript_history import Entry, Item, Prompt, Thread, ToolCall, TurnEnd
 from oversight.workspace.sessions import actor_name, session_title
 from oversight.workspace.visit import usage_entries
+
+# A transcript does not say whether a silence was a long command, a sleeping laptop or a question
+# that waited for its user.
+_LONGEST_SILENCE = 3600
 
 
 class News(NamedTuple):
     thread: Thread
     at: float  # never before the thread's previous news, so that sorting keeps its marks in order
-    act: Prompt | ToolCall | None
+    act: Prompt | ToolCall | TurnEnd | None
     responses: list[Response]
     mark: Mark | None  # to be recorded with the responses
 
@@ -29,11 +33,14 @@ def news_of(thread: Thread, mark: Mark, told_until: float) -> list[News]:
         added, mark = advance(mark, whole, None)
         at = max([0, *(response.at for response in added), *(new.at for new in news)])
         return [*news, News(thread, at, None, added, mark | thread.end)] if added or news else []
-    start = mark.get("to", -1)
-    old = [entry for entry in thread.entries if entry.to <= start]
-    before, told = merged(_responses(old)), {entry.item.id for entry in old if _is_act(entry)}
+    start, missed = mark.get("to", -1), thread.passed_over(mark)
+    old: list[Entry] = []
+    fresh: list[Entry] = []
+    for entry in thread.entries:
+        (old if entry.to <= start and entry.item.id not in missed else fresh).append(entry)
+    before, told = merged(_responses(old)), {_name(e.item) for e in old if _is_act(e)}
     news, at = [], 0.0
-    for entry in thread.entries[len(old) :]:
+    for entry in fresh:
         item = entry.item
         at = max(at, item.at)
         if not isinstance(item, Response):
@@ -53,16 +60,20 @@ def _responses(entries: list[Entry]) -> list[Response]:
     return [entry.item for entry in entries if isinstance(entry.item, Response)]
 
 
+def _name(item: Item) -> tuple[type, str]:
+    return type(item), item.id
+
+
 def _is_act(entry: Entry) -> bool:
     return not isinstance(entry.item, Response)
 
 
-def _acts(thread: Thread, entries: list[Entry], told: set[str]) -> list[News]:
+def _acts(thread: Thread, entries: list[Entry], told: set[tuple[type, str]]) -> list[News]:
     """The prompts and calls, each once however often it was written."""
     news = []
     for item, _, _ in entries:
-        if not isinstance(item, Response) and not (item.id and item.id in told):
-            told.add(item.id)
+        if not isinstance(item, Response) and not (item.id and _name(item) in told):
+            told.add(_name(item))
             news.append(News(thread, item.at, item, [], None))
     return news
 
@@ -82,10 +93,15 @@ def usage_action(key: str, new: News) -> Action:
     }
 
 
-def story_of(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
-    """An agent works from its first event to its last, but for the waits before a prompt."""
-    working: dict[str | None, float] = {}
-    last = {new.thread.agent: new for new in news}
+def story_of(key: str, news: list[News]) -> list[tuple[float, Action]]:
+    """In order of time, which an agent's falling idle is known to have only afterwards."""
+    return sorted(_story(key, news), key=lambda step: step[0])
+
+
+def _story(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
+    """An agent works from a prompt to its turn's end, or to the last that is heard of the turn."""
+    working: dict[str | None, float] = {}  # when each was last heard of
+    last = {new.thread.agent: new for new in news if not new.thread.is_aside}
 
     def status(thread: Thread, word: str) -> Action:
         return "agent", {
@@ -99,9 +115,13 @@ def story_of(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
     for new in news:
         thread, act = new.thread, new.act
         actor = actor_name(key, thread.agent)
-        if isinstance(act, Prompt) and thread.agent in working:
+        if thread.is_aside:
+            yield new.at, usage_action(key, new)
+            continue
+        heard = working.get(thread.agent)
+        if heard is not None and (isinstance(act, Prompt) or new.at - heard > _LONGEST_SILENCE):
             yield working.pop(thread.agent), status(thread, "idle")
-        if thread.agent not in working:
+        if thread.agent not in working and not isinstance(act, TurnEnd):
             yield new.at, status(thread, "working")
         working[thread.agent] = new.at
         if isinstance(act, Prompt) and act.text and thread.agent is None:
@@ -116,3 +136,6 @@ def story_of(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
             yield new.at, usage_action(key, new)
         if new is last[thread.agent] and thread.agent:
             yield new.at, status(thread, "ended")
+        elif new is last[thread.agent] or isinstance(act, TurnEnd):
+            del working[thread.agent]
+            yield new.at, status(thread, "idle")

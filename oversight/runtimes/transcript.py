@@ -7,13 +7,19 @@ A mark is a plain table in the session's cursor:
     recent  the last few responses: a digest of the id, then the counts taken so far
     latest  the time of the newest of them
     floor   after a rewriting or a fork: responses older than this are somebody's history
+
+and, only where tokens may be going uncounted:
+
+    lost      a line that may have held usage could not be read
+    unbilled  digests of the latest answers that came without any counts
+    awaited   how many calls were heard of while there was no transcript to read
 """
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, cast
 from zlib import crc32
 
-from oversight.workspace.signals import Usage, UsageReading
+from oversight.workspace.signals import Signal, Usage, UsageReading
 
 Mark = dict[str, Any]
 Record = dict[str, Any]
@@ -24,9 +30,19 @@ DAMAGE = (ValueError, TypeError, KeyError, IndexError, AttributeError, Recursion
 MOST_TOKENS = 10**9
 _RECENT = 4
 _KINDS = ("input", "cache_write", "cache_read", "output", "cache_write_1h")
+# A transcript may lag its hook by one response, so it takes two to show that nothing is coming.
+_PAST_LAG = 2
+_ANSWERED = ("call", "permission", "result", "turn_end", "agent_start", "agent_end")
+
+NO_TRANSCRIPT = "The runtime keeps no transcript of this session."
+UNRECOGNISED = "The session's transcript is in a format that is not known."
+NO_COUNTS = "The session's transcript has answers without counts of tokens."
+DAMAGED = "A record of usage in the session's transcript is damaged or too long."
 
 
 class Response(NamedTuple):
+    """One whose counts are all zero says only that the model answered."""
+
     id: str
     at: float
     model: str
@@ -37,11 +53,11 @@ class Response(NamedTuple):
     )
 
 
-def counts_of(*values: Any) -> tuple[int, ...]:
+def counts_of(*values: Any, most: int = MOST_TOKENS) -> tuple[int, ...]:
     """Input, cache writes, cache reads, output, and the cache writes that last an hour."""
     counts = tuple(0 if value is None else value for value in values)
-    if not all(type(count) is int and 0 <= count <= MOST_TOKENS for count in counts):
-        raise ValueError(f"a count of tokens is not a whole number from 0 to {MOST_TOKENS:,}")
+    if not all(type(count) is int and 0 <= count <= most for count in counts):
+        raise ValueError(f"a count of tokens is not a whole number from 0 to {most:,}")
     return counts + (0,) * (len(_KINDS) - len(counts))
 
 
@@ -130,6 +146,7 @@ class Tally:
         self.cursor = cursor
         self.moved: dict[str, Any] = {}
         self.must_be_kept = False  # even if it found no usage
+        self.uncounted = ""
         self._usage: list[Usage] = []
         self._homes: dict[str, str] = {}
 
@@ -148,13 +165,43 @@ class Tally:
         responses: Iterable[Response],
         earlier: Callable[[], dict[str, Response]] | None,
     ) -> None:
-        found = merged(response for response in responses if not response.copied_from)
+        answers = merged(response for response in responses if not response.copied_from)
+        self._note_unbilled(key, answers)
+        found = {name: answer for name, answer in answers.items() if any(answer.counts)}
         if found and not self.mark(key).get("recent"):
             found = self._without_inherited(key, found)
         self._homes |= dict.fromkeys(found, key)
         added, mark = advance(self.mark(key), found, earlier)
         self._usage += (usage_of(agent, response) for response in added)
         self.note(key, **mark)
+
+    def _note_unbilled(self, key: str, answers: dict[str, Response]) -> None:
+        before = unbilled = self.mark(key).get("unbilled", [])
+        billed = {name for name, *_ in self.mark(key).get("recent", ())}
+        for answer in answers.values():
+            if any(answer.counts):
+                unbilled = []
+            elif (name := digest(answer.id)) not in unbilled and name not in billed:
+                unbilled = [*unbilled, name][-_PAST_LAG:]
+        if unbilled != before:
+            self.note(key, unbilled=unbilled)
+
+    def note_loss(self, key: str) -> None:
+        self.note(key, lost=True)
+        self.must_be_kept = True
+
+    def await_transcript(self, key: str, signal: Signal, why: str = NO_TRANSCRIPT) -> None:
+        """There is nothing to read. That is a fault once the runtime should have written."""
+        mark = self.mark(key)
+        calls = before = mark.get("awaited", 0)
+        if signal.kind in _ANSWERED and before < _PAST_LAG:
+            may_lag = signal.transcript and signal.kind != "turn_end" and not mark.get("to")
+            calls = before + (signal.kind == "call") if may_lag else _PAST_LAG
+        if calls != before:
+            self.note(key, awaited=calls)
+            self.must_be_kept = True
+        if calls >= _PAST_LAG:
+            self.uncounted = why
 
     def _without_inherited(self, key: str, found: dict[str, Response]) -> dict[str, Response]:
         """A transcript may begin with another's history, which ends in a response that we know."""
@@ -168,4 +215,11 @@ class Tally:
 
     def reading(self) -> UsageReading:
         """Every moved mark costs a line of the journal, so idle ones wait for a real one."""
-        return UsageReading(self._usage, self.moved if self._usage or self.must_be_kept else {})
+        moved = self.moved if self._usage or self.must_be_kept else {}
+        return UsageReading(self._usage, moved, self.uncounted or self._fault_in_marks())
+
+    def _fault_in_marks(self) -> str:
+        marks = (self.cursor | self.moved).values()
+        if any(len(mark.get("unbilled", ())) >= _PAST_LAG for mark in marks):
+            return NO_COUNTS
+        return DAMAGED if any(mark.get("lost") for mark in marks) else ""

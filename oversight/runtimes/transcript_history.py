@@ -1,10 +1,14 @@
 """Past sessions in no runtime's own terms. Each `usage_history.sessions_in` finds them."""
 
+import errno
+import io
 import json
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from tempfile import TemporaryFile
+from typing import Literal, NamedTuple
 from zlib import crc32
 
 from oversight.core.errors import OversightError
@@ -20,8 +24,12 @@ from oversight.runtimes.transcript_lines import (
 )
 from oversight.store.files import naming
 from oversight.workspace.guarding import call_record, call_summary
+from oversight.workspace.own_words import own_words
+
+LARGEST_UNPACKED = 1024 * 1024 * 1024
 
 _LINES_NAMED = 5
+_PACKED_PIECE = 1024  # which may unpack to 32 MiB
 
 
 class Prompt(NamedTuple):
@@ -41,7 +49,14 @@ def tool_call(name: str, at: float, call: Call) -> ToolCall:
     return ToolCall(name, at, {"summary": call_summary(call), **call_record(call)})
 
 
-Item = Response | Prompt | ToolCall
+class TurnEnd(NamedTuple):
+    id: str
+    at: float
+    how: Literal["finished", "interrupted", "error"] = "finished"
+    cause: str = ""
+
+
+Item = Response | Prompt | ToolCall | TurnEnd
 
 
 class Entry(NamedTuple):
@@ -62,6 +77,9 @@ class Thread:
     entries: list[Entry] = field(default_factory=list)
     end: Mark = field(default_factory=dict)  # its mark's fields, once it has all been read
     continues: Callable[[Mark], bool] = lambda mark: not mark  # False if rewritten since that mark
+    # The ids of what stands before a mark, and yet was not read by the release that left it.
+    passed_over: Callable[[Mark], set[str]] = lambda mark: set()
+    is_aside: bool = False  # the client's own requests, which say nothing of when its agent works
 
 
 class PastSession(NamedTuple):
@@ -100,13 +118,46 @@ def files_under(folder: str, problems: Problems) -> Iterator[str]:
         yield from (os.path.join(inside, name) for name in sorted(names))
 
 
+@contextmanager
+def _opened(path: str, problems: Problems) -> Iterator[io.BufferedReader]:
+    """A compressed file is read as the plain one that it was, so that its marks stay true."""
+    with naming(path, "read"), open_transcript(path) as file:
+        if not path.endswith(".zst"):
+            yield file
+            return
+        with TemporaryFile() as plain:
+            if fault := _unpack(file, plain):
+                problems.append(Problem(path, fault))
+            plain.flush()
+            with io.BufferedReader(io.FileIO(plain.fileno(), closefd=False)) as unpacked:
+                yield unpacked
+
+
+def _unpack(packed: io.BufferedReader, plain: io.BufferedRandom) -> str:
+    """Write as much as can be unpacked, and say why if that is not all."""
+    import zstandard
+
+    unpacker, rest = zstandard.ZstdDecompressor(), b""
+    frame = unpacker.decompressobj()
+    while piece := rest or packed.read(_PACKED_PIECE):
+        frame = unpacker.decompressobj() if frame.eof else frame
+        try:
+            plain.write(frame.decompress(piece))
+        except zstandard.ZstdError as error:
+            return f"cannot be unpacked: {error}"
+        if plain.tell() > LARGEST_UNPACKED:
+            raise OSError(errno.EFBIG, f"it unpacks to more than {LARGEST_UNPACKED:,} bytes")
+        rest = frame.unused_data
+    return "" if frame.eof else "it is cut short"
+
+
 def read_thread(
     thread: Thread, path: str, items_in: Callable[[Record], Iterator[Item]], problems: Problems
 ) -> None:
     """Fill the thread from a JSON Lines file, as far as that can be read."""
     damaged, tail, to = [], b"", 0
     try:
-        with naming(path, "read"), open_transcript(path) as file:
+        with _opened(path, problems) as file:
             size = os.fstat(file.fileno()).st_size
             for number, (line, end) in enumerate(whole_lines(file, 0, size), 1):
                 tail, to = (tail + line[-CHECKED:])[-CHECKED:], end
@@ -122,13 +173,28 @@ def read_thread(
     except OversightError as error:
         problems.unreadable(path, error)
     problems.damaged(path, "line", damaged)
+    drop_unbilled(thread, path, problems)
     thread.end |= {"to": to, "check": crc32(tail)}
 
     def continues(mark: Mark) -> bool:
-        with naming(path, "read"), open_transcript(path) as file:
+        if not mark or (mark.get("to"), mark.get("check")) == (to, crc32(tail)):
+            return True
+        with _opened(path, Problems()) as file:
             return is_unchanged(file, mark)
 
     thread.continues = continues
+
+
+def drop_unbilled(thread: Thread, path: str, problems: Problems) -> None:
+    """Take out the answers that have no counts, and say so if there are no others."""
+    answers = [entry.item for entry in thread.entries if isinstance(entry.item, Response)]
+    if answers and not any(any(answer.counts) for answer in answers):
+        problems.append(Problem(path, "it has no counts of tokens, so they are unknown"))
+    thread.entries = [
+        entry
+        for entry in thread.entries
+        if not isinstance(entry.item, Response) or any(entry.item.counts)
+    ]
 
 
 def _take(
@@ -152,9 +218,14 @@ def table_of(value: object) -> Record:
     return value if isinstance(value, dict) else {}
 
 
-def words_in(content: object, most: int = 400) -> str:
-    """The beginning of a message, whether that is text or a list of parts."""
+def text_in(content: object) -> str:
+    """A message, whether that is text or a list of parts."""
     if not isinstance(content, str):
         parts = (part.get("text") for part in tables_in(content))
-        content = " ".join(part for part in parts if isinstance(part, str))
-    return content.lstrip()[:most]
+        content = "\n".join(part for part in parts if isinstance(part, str))
+    return content.lstrip()
+
+
+def words_in(content: object) -> str:
+    """The beginning of what the user typed."""
+    return own_words(text_in(content))[:400]

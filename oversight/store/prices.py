@@ -21,22 +21,25 @@ from oversight.store.folders import state_folder
 Rates = dict[str, list[list[float]]]
 # The rates in force from each day and each second of the day on, in order; empty if unknown.
 Schedule = list[tuple[float, float, Rates]]
+# What chooses among a model's prices, as the library names it.
+Terms = tuple[tuple[str, str], ...]
 
 _LAYOUT = 1
 _DAY = 86_400
 _ON_THE_USERS_MACHINE = ("llama-cpp", "lmstudio", "ollama", "sglang", "vllm")
 
-_schedules: dict[tuple[str, str, str], Schedule] = {}
+_schedules: dict[tuple[str, str, Terms], Schedule] = {}
 
 
 def cost_of(usage: Mapping[str, Any]) -> float | None:
     """Dollars for one response, or None if its model has no known price.
 
     Beside the keys of a `Usage`, these are used if given: `at` (else now), `provider`, `speed`,
-    `cache_write_1h` (the part of `cache_write` that is kept for an hour) and, for a correction,
-    `context` (the whole response's input, which chooses the tier).
+    `service_tier`, `cache_write_1h` (the part of `cache_write` that is kept for an hour) and, for
+    a correction or a sum, `context` (the input of one whole request, which chooses the tier).
     """
-    model = usage["model"], usage.get("provider") or "", usage.get("speed") or ""
+    terms = tuple((name, usage[name]) for name in ("speed", "service_tier") if usage.get(name))
+    model = usage["model"], usage.get("provider") or "", terms
     if model not in _schedules:
         _schedules[model] = _schedule_of(*model)
     at = usage.get("at") or time.time()
@@ -61,8 +64,8 @@ def cost_of(usage: Mapping[str, Any]) -> float | None:
     return millionths / 1e6 + (0 if "context" in usage else rate("requests_kcount") / 1e3)
 
 
-def _schedule_of(model: str, provider: str, speed: str) -> Schedule:
-    name = sha256(json.dumps([_LAYOUT, sys.prefix, model, provider, speed]).encode()).hexdigest()
+def _schedule_of(model: str, provider: str, terms: Terms) -> Schedule:
+    name = sha256(json.dumps([_LAYOUT, sys.prefix, model, provider, terms]).encode()).hexdigest()
     path = os.path.join(state_folder(), "prices", name[:24])
     with suppress(OSError, ValueError, KeyError, TypeError):
         digest, _, body = read_bytes(path, 1024 * 1024).partition(b"\n")
@@ -71,7 +74,7 @@ def _schedule_of(model: str, provider: str, speed: str) -> Schedule:
             return list(kept["schedule"])
     from genai_prices import data
 
-    schedule = _look_up(model, provider, speed)
+    schedule = _look_up(model, provider, terms)
     with suppress(OSError):  # without the copy, the next hook is only slower
         kept = {"table": data.__file__, "mark": _mark(data.__file__), "schedule": schedule}
         body = json.dumps(kept).encode()
@@ -85,7 +88,7 @@ def _mark(table: str) -> list[int]:
     return [status.st_size, status.st_mtime_ns]
 
 
-def _look_up(model: str, provider: str, speed: str) -> Schedule:
+def _look_up(model: str, provider: str, terms: Terms) -> Schedule:
     from calendar import timegm
     from datetime import UTC, datetime
 
@@ -110,8 +113,7 @@ def _look_up(model: str, provider: str, speed: str) -> Schedule:
         return [[-1, float(price)]]
 
     def rates_at(moment: int) -> Rates:
-        terms = {"speed": speed} if speed else None
-        prices = vars(found.get_prices(datetime.fromtimestamp(moment, UTC), terms))
+        prices = vars(found.get_prices(datetime.fromtimestamp(moment, UTC), dict(terms)))
         return {name: tiers_of(price) for name, price in prices.items() if price is not None}
 
     return [(day, hour, rates_at(day + hour)) for day in sorted(days) for hour in sorted(hours)]

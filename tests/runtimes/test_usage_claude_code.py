@@ -39,9 +39,9 @@ def child(path, name):
 
 
 def test_a_transcript_that_is_not_there_yet_has_no_usage(reader, path):
-    assert reader.read() == reader.read(transcript=None) == NOTHING
+    assert reader.read(kind="prompt") == reader.read(kind="prompt", transcript=None) == NOTHING
     os.mkfifo(path)
-    assert reader.read() == NOTHING
+    assert reader.read(kind="prompt") == NOTHING
     assert reader.cursor == {}
 
 
@@ -221,7 +221,7 @@ def test_the_cursor_stays_small_and_what_was_read_is_not_read_again(reader, path
 
 def test_a_little_talk_without_usage_costs_no_event(reader, path):
     append(path, claude_prompt(1, "hello"))
-    assert reader.read_new(reader.signal, {}) == ([], {})
+    assert reader.read_new(reader.signal, {}) == ([], {}, "")
 
 
 @pytest.mark.parametrize("runtime", ["claude_code", "codex", "gemini_cli", "openclaw"])

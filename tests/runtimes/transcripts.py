@@ -40,7 +40,8 @@ class Reader:
         self.cursor, self.usage = {}, []
 
     def read(self, **changes):
-        usage, moved = self.read_new(self.signal._replace(**changes), dict(self.cursor))
+        signal = self.signal._replace(**changes)
+        usage, moved, self.uncounted = self.read_new(signal, dict(self.cursor))
         assert moved or not usage
         self.cursor = json.loads(json.dumps(self.cursor | moved))
         self.usage += usage

@@ -2,20 +2,27 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from oversight.runtimes.transcript import Record, Response, Tally, counts_of, text_of, time_of
-from oversight.runtimes.transcript_lines import first_records, read_on
+from oversight.runtimes.transcript import Mark, Record, Response, Tally, counts_of, text_of, time_of
+from oversight.runtimes.transcript_lines import Parser, expect, first_records, read_on
 from oversight.workspace.signals import Signal, UsageReading
 
 MAIN = "main"
 SIDE_REQUESTS = "calls.jsonl.record"
 
-_SIGNS = (b'"usage"',)
+_OWN_MESSAGES = "<synthetic>"  # the model of what the client says itself, such as errors
+_ATTEMPTS = ("message", "fallback_message")
 
 
 def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
     tally = Tally(cursor)
+    if signal.pid and _writes_nothing(signal.pid):
+        # A resumed session's old file is there, and never grows.
+        tally.await_transcript(MAIN, signal._replace(transcript=None))
+    else:
+        expect(tally, MAIN, signal, ("type",))
     if not signal.transcript:
         return tally.reading()
     if signal.is_fork and MAIN not in cursor:
@@ -26,13 +33,14 @@ def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
         began = next(filter(None, map(time_of, first_records(signal.transcript, 20))), 0)
         tally.note(MAIN, floor=began)
     for key, path, agent in files_of(signal.transcript):
-        if key == SIDE_REQUESTS:
-            side = SideRequests(tally.mark(key).get("model", ""))
-            read_on(tally, key, path, agent, (b'"model_call"',), side.response_in)
-            tally.note(key, model=side.model)
-        else:
-            read_on(tally, key, path, agent, _SIGNS, response_in)
+        read_on(tally, key, path, agent, SideRequests if key == SIDE_REQUESTS else Messages)
     return tally.reading()
+
+
+def _writes_nothing(pid: int) -> bool:
+    with suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as file:
+        return b"--no-session-persistence" in file.read().split(b"\0")
+    return False
 
 
 def files_of(transcript: str) -> Iterator[tuple[str, str, str | None]]:
@@ -50,40 +58,81 @@ def files_of(transcript: str) -> Iterator[tuple[str, str, str | None]]:
         yield key, path, agent or None
 
 
-def response_in(record: Record) -> Response | None:
-    if record.get("type") != "assistant" or not (message := record["message"]).get("usage"):
-        return None
-    name = message.get("id") or record.get("requestId") or record["uuid"]
-    response = _response(record, name, text_of(message.get("model")), message["usage"])
-    billed_to = text_of(record.get("requestSessionId"))
-    if response and billed_to and billed_to != record.get("sessionId"):
-        return response._replace(copied_from=billed_to)
-    return response
+class Messages(Parser):
+    signs = (b'"usage"', b'"assistant"')
+
+    def responses_in(self, record: Record) -> list[Response]:
+        if record.get("type") != "assistant":
+            return []
+        message = record["message"]
+        model, usage = text_of(message.get("model")), message.get("usage")
+        if not usage and not message.get("id"):
+            return []
+        name = message.get("id") or record.get("requestId") or record["uuid"]
+        responses = _responses(record, name, model, usage or {})
+        if model == _OWN_MESSAGES or record.get("isApiErrorMessage"):
+            responses = [response for response in responses if any(response.counts)]
+        billed_to = text_of(record.get("requestSessionId"))
+        if billed_to and billed_to != record.get("sessionId"):
+            return [response._replace(copied_from=billed_to) for response in responses]
+        return responses
 
 
-class SideRequests:
+class SideRequests(Parser):
     """Compaction and its like. The model is named when a request is sent, and not in its answer."""
 
-    def __init__(self, model: str = "") -> None:
-        self.model = model
+    signs = (b'"model_call"',)
+    model = ""
 
-    def response_in(self, record: Record) -> Response | None:
+    def resume(self, mark: Mark) -> bool:
+        self.model = mark.get("model", "")
+        return True
+
+    def memory(self, to: int) -> Mark:
+        return {"model": self.model}
+
+    def responses_in(self, record: Record) -> list[Response]:
         attachment = record.get("attachment") or {}
         self.model = text_of((attachment.get("sent") or {}).get("model"))[:200] or self.model
         came = attachment.get("came") or {}
         if not came.get("usage"):
-            return None
-        return _response(record, came.get("requestId") or record["uuid"], self.model, came["usage"])
+            return []
+        name = came.get("requestId") or record["uuid"]
+        return [r for r in _responses(record, name, self.model, came["usage"]) if any(r.counts)]
 
 
-def _response(record: Record, name: str, model: str, usage: Record) -> Response | None:
-    counts = counts_of(
+def _responses(record: Record, name: str, model: str, usage: Record) -> list[Response]:
+    """The response itself, then what its own counts leave out: an advisor's work, a compaction
+    by the server, and the attempt of a model that declined half-way."""
+    steps = usage.get("iterations") or ()
+    fallback = next((s.get("model") for s in steps if s.get("type") == "fallback_message"), None)
+    served = text_of(fallback) or model
+    parts: dict[tuple[str, str], list[tuple[int, ...]]] = {(name, served): []}
+    for step in steps:
+        kind, by = step.get("type") or "message", text_of(step.get("model")) or served
+        if kind in _ATTEMPTS and (not fallback or by == served):
+            parts[name, served].append(_counts(step))
+        elif kind not in _ATTEMPTS or step.get("output_tokens"):  # declining at once is free
+            parts.setdefault((f"{name}/{kind}/{by}", by), []).append(_counts(step))
+    responses = []
+    for (part, by), each in parts.items():
+        counts = tuple(map(sum, zip(counts_of(), *each, strict=True)))
+        if part == name:  # its own counts may have the input of the first step only
+            counts = tuple(map(max, counts, _counts(usage)))
+        terms: dict[str, Any] = {}
+        if usage.get("speed") == "fast" and by == served:
+            terms["speed"] = "fast"
+        if each[1:]:
+            terms["context"] = max(sum(step[:3]) for step in each)
+        responses.append(Response(str(part), time_of(record), by, counts, terms))
+    return responses
+
+
+def _counts(usage: Record) -> tuple[int, ...]:
+    return counts_of(
         usage.get("input_tokens"),
         usage.get("cache_creation_input_tokens"),
         usage.get("cache_read_input_tokens"),
         usage.get("output_tokens"),
         (usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"),
     )
-    terms = {"speed": "fast"} if usage.get("speed") == "fast" else {}
-    # The client's own messages, such as errors, look like responses that cost nothing.
-    return Response(str(name), time_of(record), model, counts, terms) if any(counts) else None

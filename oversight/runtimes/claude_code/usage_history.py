@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from oversight.runtimes.claude_code.tools import call_of
-from oversight.runtimes.claude_code.usage import MAIN, SIDE_REQUESTS, SideRequests, response_in
+from oversight.runtimes.claude_code.usage import MAIN, SIDE_REQUESTS, Messages, SideRequests
 from oversight.runtimes.transcript import DAMAGE, Record, text_of, time_of
 from oversight.runtimes.transcript_history import (
     Item,
@@ -15,18 +15,20 @@ from oversight.runtimes.transcript_history import (
     Prompt,
     Thread,
     ToolCall,
+    TurnEnd,
     files_under,
     read_thread,
     table_of,
     tables_in,
+    text_in,
     tool_call,
     words_in,
 )
 from oversight.store.files import read_bytes
 
 # The client writes these in its user's name.
-_NO_TURN = ("<local-command-", "<command-name>", "<bash-", "[Request interrupted")
-_NOT_THE_USER = ("<task-notification>", "<command-message>", "<system-reminder>")
+_NO_TURN = ("<local-command-", "<command-name>", "<bash-", "Caveat: The messages below")
+_INTERRUPTED = "[Request interrupted"
 
 
 def sessions_in(folder: str, problems: Problems) -> list[PastSession]:
@@ -39,7 +41,7 @@ def sessions_in(folder: str, problems: Problems) -> list[PastSession]:
         above, is_nested, _ = path.rpartition(f"{os.sep}subagents{os.sep}")
         key, file = name.removesuffix(".jsonl"), _File()
         if name == SIDE_REQUESTS:
-            thread = Thread(name, None)
+            thread = Thread(name, None, is_aside=True)
         elif name.startswith("agent-"):
             about = _about(path)
             label = text_of(about.get("agentType")) or text_of(about.get("description"))
@@ -81,8 +83,7 @@ class _File:
         self.side = SideRequests()
 
     def side_requests_in(self, record: Record) -> Iterator[Item]:
-        if response := self.side.response_in(record):
-            yield response
+        yield from self.side.responses_in(record)
 
     def items_in(self, record: Record) -> Iterator[Item]:
         kind = record.get("type")
@@ -90,20 +91,36 @@ class _File:
             return  # the output of `claude -p`, whose counts are unfinished
         self.session = self.session or text_of(record.get("sessionId"))
         if kind == "assistant":
-            if response := response_in(record):
-                yield response
-            for part in tables_in(record["message"].get("content")):
+            message = record["message"]
+            yield from Messages().responses_in(record)
+            for part in tables_in(message.get("content")):
                 if part.get("type") == "tool_use":
                     given, cwd = table_of(part.get("input")), text_of(record.get("cwd"))
                     call = call_of(text_of(part.get("name")), given, cwd)
                     yield tool_call(text_of(part.get("id")), time_of(record), call)
+            name = text_of(message.get("id"))
+            if record.get("isApiErrorMessage"):
+                yield TurnEnd(name, time_of(record), "error", text_in(message.get("content")))
+            elif message.get("stop_reason") == "end_turn" and not record.get("isSidechain"):
+                yield TurnEnd(name, time_of(record))
         elif kind == "user" and not (record.get("isMeta") or record.get("isCompactSummary")):
-            words = words_in(table_of(record.get("message")).get("content"))
-            if words and not words.startswith(_NO_TURN):
-                branch = text_of(record.get("gitBranch"))
-                yield Prompt(
-                    text_of(record.get("uuid")),
-                    time_of(record),
-                    "" if words.startswith(_NOT_THE_USER) else words,
-                    None if branch == "HEAD" else branch,
-                )
+            yield from _said(record, text_in(table_of(record.get("message")).get("content")))
+
+
+def _said(record: Record, text: str) -> Iterator[Item]:
+    name, at = text_of(record.get("uuid")), time_of(record)
+    if text.startswith(_INTERRUPTED):
+        yield TurnEnd(name, at, "interrupted")
+    elif text:
+        words = words_in(text)
+        if text.startswith(_NO_TURN) and (not words or "<command-name>" in text):
+            return
+        is_warmup = record.get("isSidechain") and words == "Warmup"  # it fills the cache
+        is_typed = table_of(record.get("origin")).get("kind", "human") == "human"
+        branch = text_of(record.get("gitBranch"))
+        yield Prompt(
+            name,
+            at,
+            words if is_typed and not is_warmup else "",
+            None if branch == "HEAD" else branch,
+        )

@@ -4,7 +4,7 @@ import glob
 import os
 
 from oversight.runtimes.codex.connection import HOOKS, chooses_sandbox
-from oversight.runtimes.codex.usage import Rollout, thread_in
+from oversight.runtimes.codex.rollout import Rollout, thread_in
 from oversight.runtimes.codex.usage_history import call_in
 from oversight.runtimes.headless import (
     Agent,

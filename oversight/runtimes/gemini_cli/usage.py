@@ -1,19 +1,37 @@
 """Gemini CLI's tokens: the session's chat, and one chat for each sub-agent."""
 
+import json
 import os
 from typing import Any
 
-from oversight.runtimes.transcript import Record, Response, Tally, counts_of, text_of, time_of
-from oversight.runtimes.transcript_lines import read_on
-from oversight.store.files import names_in
+from oversight.runtimes.transcript import (
+    DAMAGE,
+    UNRECOGNISED,
+    Record,
+    Response,
+    Tally,
+    counts_of,
+    digest,
+    text_of,
+    time_of,
+)
+from oversight.runtimes.transcript_lines import Parser, expect, read_on, size_of
+from oversight.store.files import names_in, naming, read_bytes
 from oversight.workspace.signals import Signal, UsageReading
+
+LARGEST_DOCUMENT = 256 * 1024 * 1024
 
 
 def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
-    tally = Tally(cursor)
-    if signal.transcript:
-        for key, path, agent in files_of(signal.transcript, signal.session):
-            read_on(tally, key, path, agent, (b'"tokens"',), response_in)
+    tally, path = Tally(cursor), signal.transcript or ""
+    main = os.path.basename(path) or "main"
+    if not path.endswith(".json") or size_of(path) is None:
+        expect(tally, main, signal, ("sessionId", "type"))
+    for key, file, agent in files_of(path, signal.session) if path else ():
+        if not file.endswith(".json"):
+            read_on(tally, key, file, agent, Messages)
+        elif size_of(file) and not _read_document(tally, key, file):
+            tally.await_transcript(key, signal._replace(transcript=None), UNRECOGNISED)
     return tally.reading()
 
 
@@ -25,10 +43,48 @@ def files_of(transcript: str, session: str) -> list[tuple[str, str, str | None]]
     return [(os.path.basename(transcript), transcript, None), *children]
 
 
-def response_in(record: Record) -> Response | None:
-    if record.get("type") != "gemini" or not (tokens := record.get("tokens")):
-        return None
-    kinds = ("input", "tool", "cached", "output", "thoughts")
-    prompt, tool, cached, output, thoughts = counts_of(*map(tokens.get, kinds))
-    counts = counts_of(max(prompt - cached, 0) + tool, 0, cached, output + thoughts)
-    return Response(str(record["id"]), time_of(record), text_of(record.get("model")), counts, {})
+def document_at(path: str) -> Record:
+    """An older version's chat: one JSON document, written anew for each message."""
+    with naming(path, "read"):
+        document = json.loads(read_bytes(path, LARGEST_DOCUMENT))
+    if not isinstance(document, dict) or not isinstance(document.get("messages"), list):
+        raise ValueError("it has no list of messages")
+    return document
+
+
+def check_of(message: object) -> int:
+    """In a document, a mark's `to` counts messages, and this is its `check`."""
+    return digest(json.dumps(message))
+
+
+def _read_document(tally: Tally, key: str, path: str) -> bool:
+    try:
+        messages = document_at(path)["messages"]
+    except DAMAGE:
+        return False
+    responses: list[Response] = []
+    for message in messages:
+        try:
+            responses += Messages().responses_in(message)
+        except DAMAGE:
+            if not tally.mark(key).get("lost"):
+                tally.note_loss(key)
+    if messages:
+        tally.take(key, None, responses, None)
+        tally.note(key, to=len(messages), check=check_of(messages[-1]))
+    return True
+
+
+class Messages(Parser):
+    signs = (b'"tokens"', b'"gemini"')
+
+    def responses_in(self, record: Record) -> list[Response]:
+        if record.get("type") != "gemini":
+            return []
+        tokens, model = record.get("tokens") or {}, text_of(record.get("model"))
+        if not tokens and not model:
+            return []  # the client's own message
+        kinds = ("input", "tool", "cached", "output", "thoughts")
+        prompt, tool, cached, output, thoughts = counts_of(*map(tokens.get, kinds))
+        counts = counts_of(max(prompt - cached, 0) + tool, 0, cached, output + thoughts)
+        return [Response(str(record["id"]), time_of(record), model, counts, {})]

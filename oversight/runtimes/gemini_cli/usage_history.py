@@ -4,20 +4,24 @@ import os
 import re
 from collections.abc import Iterator
 
+from oversight.core.errors import OversightError
 from oversight.runtimes.gemini_cli.tools import call_of
-from oversight.runtimes.gemini_cli.usage import response_in
-from oversight.runtimes.transcript import Record, text_of, time_of
+from oversight.runtimes.gemini_cli.usage import Messages, check_of, document_at
+from oversight.runtimes.transcript import DAMAGE, Record, text_of, time_of
 from oversight.runtimes.transcript_history import (
+    Entry,
     Item,
     PastSession,
-    Problem,
     Problems,
     Prompt,
     Thread,
+    TurnEnd,
+    drop_unbilled,
     files_under,
     read_thread,
     table_of,
     tables_in,
+    text_in,
     tool_call,
     words_in,
 )
@@ -31,16 +35,18 @@ def sessions_in(folder: str, problems: Problems) -> list[PastSession]:
     labels: dict[str, str] = {}
     for path in files_under(folder, problems):
         above, name = os.path.split(path)
-        if name.startswith("session-") and name.endswith(".json"):
-            problems.append(Problem(path, "it is in an older version's format, which is not read"))
-        if not name.endswith(".jsonl"):
-            continue
-        thread, file = Thread(name, None), _File(labels)
-        read_thread(thread, path, file.items_in, problems)
-        session = text_of(file.header.get("sessionId")) or name.removesuffix(".jsonl")
+        stem, ending = os.path.splitext(name)
         is_nested = os.path.basename(os.path.dirname(above)) == "chats"
+        thread, file = Thread(name, None), _File(labels)
+        if ending == ".jsonl":
+            read_thread(thread, path, file.items_in, problems)
+        elif ending == ".json" and (is_nested or stem.startswith("session-")):
+            _read_document(thread, path, file, problems)
+        session = text_of(file.header.get("sessionId")) or stem
         if file.header.get("kind", "subagent" if is_nested else "main") == "subagent":
-            session, thread.agent = os.path.basename(above), name.removesuffix(".jsonl")
+            thread.agent = stem
+            # Older versions keep it beside its parent's chat, under its parent's id.
+            session = session if stem.startswith("session-") else os.path.basename(above)
         if thread.entries:
             sessions.setdefault(session, []).append(thread)
     for threads in sessions.values():
@@ -49,25 +55,52 @@ def sessions_in(folder: str, problems: Problems) -> list[PastSession]:
     return [PastSession(*session) for session in sessions.items()]
 
 
+def _read_document(thread: Thread, path: str, file: "_File", problems: Problems) -> None:
+    try:
+        file.open(document := document_at(path))
+    except (OversightError, *DAMAGE) as error:
+        problems.unreadable(path, error)
+        return
+    damaged, checks = [], [0]
+    for to, message in enumerate(document.pop("messages"), 1):
+        checks.append(check_of(message))
+        try:
+            thread.began = thread.began or time_of(message)
+            thread.entries += (Entry(item, to, checks[to]) for item in file.items_in(message))
+        except DAMAGE:
+            damaged.append(to)
+    problems.damaged(path, "message", damaged)
+    drop_unbilled(thread, path, problems)
+    thread.end = {"to": len(checks) - 1, "check": checks[-1]}
+    thread.continues = lambda mark: checks[mark.get("to", 0) :][:1] == [mark.get("check", 0)]
+
+
 class _File:
     def __init__(self, labels: dict[str, str]) -> None:
         self.header: Record = {}
         self._labels = labels
         self._cwd = ""
 
+    def open(self, header: Record) -> None:
+        self.header = header
+        self._cwd = text_of(next(iter(header.get("directories") or ()), ""))
+
     def items_in(self, record: Record) -> Iterator[Item]:
         kind, name = record.get("type"), text_of(record.get("id"))
+        text = text_in(record.get("content"))
         if kind is None and "sessionId" in record and not self.header:
-            self.header = record
-            self._cwd = text_of(next(iter(record.get("directories") or ()), ""))
-        elif kind == "user" and (words := words_in(record.get("content"))):
-            if not words.startswith(_CONTEXT):
-                yield Prompt(name, time_of(record), words)
-            elif found := _FOLDER.search(words_in(record["content"], 4000)):
+            self.open(record)
+        elif kind == "user" and text:
+            if not text.startswith(_CONTEXT):
+                yield Prompt(name, time_of(record), words_in(record.get("displayContent") or text))
+            elif found := _FOLDER.search(text[:4000]):
                 self._cwd = found[1]
+        elif kind == "error" and text.startswith("[API Error"):
+            yield TurnEnd(name, time_of(record), "error", text)
+        elif kind == "info" and text == "Request cancelled.":
+            yield TurnEnd(name, time_of(record), "interrupted")
         elif kind == "gemini":
-            if response := response_in(record):
-                yield response
+            yield from Messages().responses_in(record)
             for use in tables_in(record.get("toolCalls")):
                 given = table_of(use.get("args"))
                 if child := text_of(use.get("agentId")):

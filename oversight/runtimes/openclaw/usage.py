@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
 from zlib import crc32
 
@@ -14,6 +13,7 @@ from oversight.runtimes.openclaw.usage_database import (
 )
 from oversight.runtimes.transcript import (
     DAMAGE,
+    UNRECOGNISED,
     Record,
     Response,
     Tally,
@@ -24,7 +24,7 @@ from oversight.runtimes.transcript import (
 )
 from oversight.workspace.signals import Signal, UsageReading
 
-_SIGNS = (b'"usage"', b'"childSessionKey"', b'"session"')
+_SIGNS = (b'"usage"', b'"childSessionKey"', b'"session"', b'"assistant"')
 _WORTH_SKIPPING = 20
 
 
@@ -34,7 +34,12 @@ def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
     root, _, session = signal.session.rpartition("#")
     with databases() as held:
         if not signal.transcript or (home := held.at(signal.transcript)) is None:
+            tally.await_transcript(session, signal)
             return tally.reading()
+        if not home.is_known:
+            tally.await_transcript(session, signal, UNRECOGNISED)
+        elif session not in home.windows.get(root, ()):
+            tally.await_transcript(session, signal)
         keys = [root, *(key for key, mark in cursor.items() if mark.get("spawned"))]
         for key in keys:  # grows as transcripts tell of their sub-agents
             database = home if key == root else held.holding(key, home)
@@ -69,24 +74,24 @@ def _read_on(
     if not is_same:
         rows, moved = database.rows(session, 0), moved | {"to": 0, "check": 0}
         for archive in database.archives(session):
-            with suppress(ValueError):
+            try:
                 responses += window.responses_in(archived_lines(*archive))
+            except ValueError:
+                window.has_damage = True
     for seq, content in rows:
         moved |= {"to": seq + 1, "check": check_of(content)}
-        with suppress(ValueError):
-            responses += window.responses_in([unpacked(content)])
+        responses += window.responses_in([content], are_rows=True)
 
     def earlier() -> dict[str, Response]:
-        before: list[Response] = []
-        for seq, content in database.rows(session, 0):
-            with suppress(ValueError):
-                before += window.responses_in([unpacked(content)] if seq < start else [])
-        return merged(before)
+        before = (content for seq, content in database.rows(session, 0) if seq < start)
+        return merged(Window(window.began).responses_in(before, are_rows=True))
 
     if "to" in moved:
         tally.take(session, agent, responses, earlier if is_same or not mark else None)
         tally.note(session, began=window.began, **moved)
         tally.must_be_kept |= not is_same or moved["to"] - start > _WORTH_SKIPPING
+    if window.has_damage:
+        tally.note_loss(session)
     return window.children
 
 
@@ -96,13 +101,19 @@ class Window:
     def __init__(self, began: float = 0) -> None:
         self.began = began  # of a fork only, whose older rows are its parent's
         self.children: dict[str, str] = {}  # each one's label
+        self.has_damage = False
 
-    def responses_in(self, lines: Iterable[bytes]) -> Iterator[Response]:
-        for line in lines:
-            if any(map(line.__contains__, _SIGNS)):
-                with suppress(*DAMAGE):
-                    if response := self.response_in(json.loads(line)):
-                        yield response
+    def responses_in(
+        self, contents: Iterable[str | bytes], *, are_rows: bool = False
+    ) -> Iterator[Response]:
+        for content in contents:
+            try:
+                line = unpacked(content) if are_rows or isinstance(content, str) else content
+                is_wanted = any(map(line.__contains__, _SIGNS))
+                if is_wanted and (response := self.response_in(json.loads(line))):
+                    yield response
+            except DAMAGE:
+                self.has_damage = True
 
     def response_in(self, record: Record) -> Response | None:
         if record.get("type") == "session" and record.get("parentSession"):
@@ -112,14 +123,18 @@ class Window:
         at = time_of(record)
         if at >= self.began and isinstance(message.get("details"), dict):
             self._notice_child(message)
-        if message.get("role") != "assistant" or not (usage := message.get("usage")):
+        if message.get("role") != "assistant":
             return None
         kinds = ("input", "cacheWrite", "cacheRead", "output", "cacheWrite1h")
+        counts = counts_of(*map((message.get("usage") or {}).get, kinds))
+        is_failure = message.get("stopReason") in ("error", "aborted")
+        if not any(counts) and (is_failure or message.get("provider") in (None, "openclaw")):
+            return None  # no model's answer
         return Response(
             str(record["id"]),
             at,
             text_of(message.get("model")),
-            counts_of(*map(usage.get, kinds)),
+            counts,
             {"provider": text_of(message.get("provider"))},
             "its parent" if at < self.began else "",
         )

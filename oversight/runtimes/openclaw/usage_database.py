@@ -31,6 +31,7 @@ class Database:
         self._opened: dict[str, float] = {}
         self._spawned: dict[str, list[tuple[str, float]]] = {}
         self.labels: dict[str, str] = {}
+        self.is_known = False  # whether it has the tables that we read
 
     def survey(self) -> None:
         select = self.connection.execute
@@ -38,6 +39,7 @@ class Database:
         tables = {name for (name,) in select("SELECT name FROM sqlite_master")}
         if tables.isdisjoint(_TABLES):
             return  # the Gateway has only just made it
+        self.is_known = True
         for key, session, opened in select(
             "SELECT session_key, session_id, created_at FROM session_windows"
         ):

@@ -23,6 +23,8 @@ from oversight.runtimes.transcript_history import (
     Problems,
     Prompt,
     Thread,
+    TurnEnd,
+    drop_unbilled,
     files_under,
     read_thread,
     table_of,
@@ -113,6 +115,7 @@ class _Transcript:
             if not self._take(content, to, checks[to], is_row=True):
                 damaged.append(seq)
         problems.damaged(where, "row", damaged)
+        drop_unbilled(thread, where, problems)
         thread.end = {"to": to, "check": checks[to], "archives": archives}
         thread.end["began"] = self.window.began
 
@@ -141,7 +144,9 @@ class _Transcript:
         if at < self.window.began:
             return
         if message.get("role") == "user":
-            yield Prompt(name, at, words_in(message.get("content")))
+            origin = table_of(message.get("provenance")).get("kind", "external_user")
+            is_typed = origin == "external_user"
+            yield Prompt(name, at, words_in(message.get("content")) if is_typed else "")
         elif message.get("customType") == "openclaw.nested-tool.v1":
             yield from self._call(name, at, details.get("toolName"), details.get("input"))
         elif message.get("role") == "assistant":
@@ -149,6 +154,12 @@ class _Transcript:
                 if part.get("type") == "toolCall":
                     use = f"{name}/{part.get('id')}"
                     yield from self._call(use, at, part.get("name"), part.get("arguments"))
+            if message.get("stopReason") == "error":
+                yield TurnEnd(name, at, "error", text_of(message.get("errorMessage")))
+            elif message.get("stopReason") in ("stop", "aborted"):
+                yield TurnEnd(
+                    name, at, "finished" if message["stopReason"] == "stop" else "interrupted"
+                )
 
     def _call(self, name: str, at: float, tool: object, given: object) -> Iterator[Item]:
         """Nothing for `tool_call`, an envelope whose content gets a row of its own."""
