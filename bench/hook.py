@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from bench.big_workspace import Sitting, use
 from oversight.runtimes.connecting import hook_words
-from oversight.ui.arming import REPEAT_GAP
+from oversight.ui.keyboard import REPEAT_GAP
 from oversight.workspace.sessions import session_run_id
 from tests.session import MODEL, Session, heard
 from tests.support import OVERSIGHT, Office

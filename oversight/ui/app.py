@@ -70,7 +70,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.set_reactive(App.theme, theme.name)
         self.stylesheet.set_variables(self.get_css_variables())
         self.jobs = Jobs(self)
-        self.board = Board(desk, self.jobs, Safety(clock), colours, coach)
+        self.board = Board(desk, self.jobs, Safety(clock, self.jobs), colours, coach)
         self.board.messages = [(problem, "warn") for problem in problems]
         self._commands = Commands(self.board, Decisions(desk, self.board, self.jobs), self._looks)
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
@@ -143,16 +143,13 @@ class Dashboard(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         """Every press is noted here, before any screen sees it, in the order it was typed."""
-        keyboard = self.board.safety.keyboard
         if not event.is_forwarded:
             if isinstance(event, events.InputEvent):
                 self._input_at = event.time
             if isinstance(event, events.Key) and self.screen is self.board:
                 event = event if self.board.filtering else as_on_the_keycap(event)
-            if isinstance(event, events.Key):
-                keyboard.key(event.key, event.time, printable=event.is_printable)
-            elif isinstance(event, events.MouseDown):
-                keyboard.click(event.time)
+            if isinstance(event, events.Key | events.Paste | events.MouseDown):
+                await self._hear(event)
             if isinstance(event, events.Key | events.MouseDown) and not self.board.replay:
                 self.board.returning.pressed(self.board.live.view)
             if self.board.filtering and isinstance(event, events.Key | events.Paste):
@@ -162,6 +159,22 @@ class Dashboard(App[None], inherit_bindings=False):
                 await self._commands.perform(name)
                 return
         await super().on_event(event)
+
+    async def _hear(self, event: events.Key | events.Paste | events.MouseDown) -> None:
+        board, keyboard = self.board, self.board.safety.keyboard
+        keyboard.space_reads_on = board.card.length > board.card.page
+        was_prose = event.time < keyboard.prose_until
+        if isinstance(event, events.Key):
+            character = event.character or "" if event.is_printable else ""
+            press = keyboard.key(event.key, character, event.time)
+        elif isinstance(event, events.Paste):
+            press = keyboard.paste(event.text, event.time)
+        else:
+            press = keyboard.click(event.time)
+        # The reason why a key was ignored must outlast the rest of the text.
+        self._commands.keeps_notice = await board.safety.hear(press) or press.in_prose
+        if was_prose != (event.time < keyboard.prose_until):
+            board.redraw()
 
     def _type_filter(self, event: events.Key | events.Paste) -> None:
         if isinstance(event, events.Paste):

@@ -23,7 +23,7 @@ from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, wrap
 from oversight.ui.returning import Returning
-from oversight.ui.safety import ARMING, Safety
+from oversight.ui.safety import Safety
 from oversight.ui.sight import Sight
 from oversight.ui.tabs import Tabs
 from oversight.ui.themes import Colours
@@ -270,7 +270,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             self.card.call_after_refresh(self._after_paint, painted)
         sight = self.sight()
         why_not = {
-            name: sight.unavailable(name) or (ARMING if self.safety.ready_in(name) else "")
+            name: sight.unavailable(name) or self.safety.why_not_yet(name)
             for name in self.card.buttons
         }
         self.card.update(self.cursor, why_not, self.colours)

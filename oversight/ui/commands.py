@@ -3,15 +3,15 @@
 from functools import partial
 
 from oversight.ui.actions import ACTIONS, offered
-from oversight.ui.arming import Press
 from oversight.ui.board import Board
-from oversight.ui.decisions import Decisions
+from oversight.ui.decisions import Decisions, stakes_of
 from oversight.ui.draw import guide
 from oversight.ui.draw.activity import alarm_rows
+from oversight.ui.keyboard import Press
 from oversight.ui.looking_back import is_looking_back, look_back
 from oversight.ui.looks import Looks
 from oversight.ui.navigation import navigate
-from oversight.ui.sight import Sight
+from oversight.ui.sight import AMID_TYPING, Sight
 from oversight.ui.themes import textual_theme
 from oversight.ui.words import worded
 
@@ -22,10 +22,12 @@ class Commands:
         self._decisions = decisions
         self._looks = looks
         self.rings = board.desk.settings.bell
+        self.keeps_notice = False
 
     async def perform(self, name: str, argument: str = "") -> None:
         board = self._board
-        board.messages = []
+        if not self.keeps_notice:
+            board.messages = []
         await self._perform(name, argument, board.sight(), board.safety.keyboard.press)
 
     async def _perform(self, name: str, argument: str, sight: Sight, press: Press) -> None:
@@ -38,18 +40,26 @@ class Commands:
             await self._palette(sight, press)
         elif name in ("help", "alarms"):
             await self._read(name)
+        elif name == "theme" and press.in_prose:
+            board.say(AMID_TYPING, "warn")
         elif name == "theme":
             self._looks.switch(argument)
             self.show_theme()
             self._save("theme", self._looks.name, f"Theme: {self._looks.name}.")
         elif name == "bell":
-            self.rings = not self.rings
-            self._save("bell", self.rings, "The bell is on." if self.rings else "The bell is off.")
+            await self._decisions.unless_typing(press, self._switch_bell)
         elif name == "quit":
-            board.app.exit()
+            await self._decisions.unless_typing(press, self._quit)
         else:
             navigate(board, name, argument)
         board.redraw()
+
+    async def _switch_bell(self) -> None:
+        self.rings = not self.rings
+        self._save("bell", self.rings, "The bell is on." if self.rings else "The bell is off.")
+
+    async def _quit(self) -> None:
+        self._board.app.exit()
 
     async def _palette(self, sight: Sight, press: Press) -> None:
         """A command chosen here acts on what was on screen when the palette opened."""
@@ -72,7 +82,7 @@ class Commands:
             name, _, argument = value.partition(":")
             await self._perform(name, argument, sight, Press(press.at))
 
-        await Picker("Commands", choices, "run").open(self._board, chosen)
+        await Picker("Commands", choices, "run", stakes_of).open(self._board, chosen)
 
     async def _read(self, name: str) -> None:
         from oversight.ui.dialogs import Reader

@@ -2,18 +2,20 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from math import inf
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from oversight.core.short_ids import short_id
 from oversight.core.units import show_span
 from oversight.store.language import tr
-from oversight.ui.arming import BURST_GAP, Press
+from oversight.ui.actions import ACTIONS
 from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
 from oversight.ui.draw.names import name_of
 from oversight.ui.ink import Line, line, paragraphs
-from oversight.ui.sight import NOT_ONE_PRESS, Sight
+from oversight.ui.keyboard import Press
+from oversight.ui.sight import AMID_TYPING, Sight
 from oversight.ui.words import worded
 from oversight.workspace.boss import Receipt
 from oversight.workspace.desks import AnyDesk
@@ -25,6 +27,19 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Answer = Literal["approve", "deny"]
 Work = Callable[[], Receipt]
+Act = Callable[[], Awaitable[None]]
+# What a dialog's Enter does: let work go on, decide something else, or decide nothing.
+Stakes = Literal["yes", "other", ""]
+
+_OPEN_A_NOTE = ("approve_noted", "deny_noted", "override", "close")
+_DROPPED = "Another key followed at once, as in typing, so nothing was done."
+
+
+def stakes_of(action: str) -> Stakes:
+    """For an action chosen in the palette. One that opens a dialog is guarded there."""
+    if action in ("approve", "reopen", "reopen_all", "grant"):
+        return "yes"
+    return "other" if action in ("deny", "snooze", "bell", "quit") else ""
 
 
 class Decisions:
@@ -35,99 +50,154 @@ class Decisions:
         self._board = board
         self._jobs = jobs
         self._under_way: set[str] = set()
+        # The request last answered, which may still be on the card.
+        self._answered: tuple[str, str] | None = None
 
     async def decide(self, action: str, sight: Sight, press: Press) -> None:
-        name = action.removesuffix("_noted")
-        if why := sight.unavailable(name) or sight.too_soon(name, press):
-            self._board.say(tr(f"Cannot {name.replace('_', ' ')}.") + f" {tr(why)}", "warn")
-            return
-        desk, run, request = self._desk, sight.run, sight.request
-        if request and name in ("approve", "deny"):
+        name, run, request = action.removesuffix("_noted"), sight.run, sight.request
+        if action == "deny_noted" and request and request.key == self._answered:
+            # Its successor has not been seen, so the note's Enter waits for that.
+            request = self._next_after(request)
+            sight = sight._replace(request=request, armed_at={"deny": inf})
+        # A note shows the request itself, and so can be where it is read to its end.
+        judged = sight._replace(read_to_end=True) if action == "approve_noted" else sight
+        if why := judged.unavailable(name):
+            await self._refuse(action, why, sight, press)
+        elif request and action == "approve_noted" and request.options:
+            await self._note_then_pick(request)
+        elif request and action in ("approve_noted", "deny_noted"):
             verb: Answer = "approve" if name == "approve" else "deny"
-            if verb == "approve" and request.options:
-                await self._pick(request, is_noted=action != name)
-            elif action == name:
-                await self._once(partial(self._answer, request, verb, ""))
-            else:
-                await self._ask_for_note(request, verb)
-        elif request and name == "grant":
-            await self._preview_grant(request)
+            await self._ask_for_note(request, verb, is_seen=press.at >= sight.armed_at[name])
+        elif run and name == "reopen" and run.state == "done" and run.stages:
+            await self._ask_for_stage(run)
+        elif name in sight.armed_at:
+            await self._by_one_key(name, sight, press)
         elif name == "revoke":
             await self._choose_grant(sight.view)
         elif run and name == "halt":
-            self._send(f"Halting {name_of(run.id, run.workspace)}", partial(desk.halt, run))
+            self._send(f"Halting {name_of(run.id, run.workspace)}", partial(self._desk.halt, run))
         elif name == "halt_all":
-            self._send("Halting every run", desk.halt_all)
-        elif run and name == "reopen":
-            if run.state == "done" and run.stages:
-                await self._ask_for_stage(run)
-            else:
-                await self._once(partial(self._reopen, run, "", None))
+            self._send("Halting every run", self._desk.halt_all)
         elif run and name == "override":
             await self._ask_for_reason(run)
-        elif name == "reopen_all":
-            lift = partial(desk.reopen_all, sight.view)
-            await self._once(partial(self._sign, "Lifting the halt on every run", lift))
         elif run and name == "close":
             await self._confirm_close(run)
         elif name == "snooze":
-            self._snooze(run if run and any(not a.snoozed for a in run.alarms) else None)
+            ringing = run if run and any(not a.snoozed for a in run.alarms) else None
+            await self.unless_typing(press, partial(self._snooze, ringing))
         elif name == "unlock":
-            await self._unlock("Unlocking your key", lambda: self._report("Key unlocked."))
+            await self._only_unlock()
 
-    async def _once(self, act: Callable[[], Awaitable[None]]) -> None:
-        """Act, unless the key turns out to be the first character of pasted text."""
-        if self._board.cursor.view.key == "locked":
-            # The passphrase may follow at once, and must land in its dialog.
-            await act()
+    async def _refuse(self, action: str, why: str, sight: Sight, press: Press) -> None:
+        name = action.removesuffix("_noted")
+        text = tr(f"Cannot {name.replace('_', ' ')}.") + f" {tr(why)}"
+        could_decide = not (sight.view.is_past or sight.view.read_only)
+        if action in _OPEN_A_NOTE and could_decide and not press.is_typing:
+            from oversight.ui.dialogs import Note
+
+            # The note is on its way, and must not run as keys.
+            body = partial(paragraphs, text, style="warn")
+            await Note(ACTIONS[action].help, body, "", "").open(self._board)
+        else:
+            self._board.say(text, "warn")
+
+    async def _by_one_key(self, name: str, sight: Sight, press: Press) -> None:
+        run, request, why = sight.run, sight.request, sight.too_soon(name, press)
+        has_preview = name == "grant" or (name == "approve" and request and request.options)
+        # The passphrase may follow at once, and must land in its dialog. No prose can give it.
+        asks_passphrase = sight.view.key == "locked" and not has_preview
+        if asks_passphrase and why == AMID_TYPING and not press.in_prose:
+            why = ""
+        if why:
+            await self._refuse(name, why, sight, press)
+            if asks_passphrase:
+                await self._only_unlock()
             return
-        keyboard = self._board.safety.keyboard
-        press = keyboard.press
+        act: Act
+        if request and has_preview:
+            await (self._preview_grant(request) if name == "grant" else self._pick(request))
+            return
+        if request and name in ("approve", "deny"):
+            verb: Answer = "approve" if name == "approve" else "deny"
+            doing, act = _answering(request, verb), partial(self._answer, request, verb, "")
+        elif run and name == "reopen":
+            doing, act = f"Reopening {run.id}", partial(self._reopen, run, "", None)
+        else:
+            doing = "Lifting the halt on every run"
+            act = partial(self._sign, doing, partial(self._desk.reopen_all, sight.view))
+        if asks_passphrase:
+            await act()
+        else:
+            self._board.say(tr(f"{doing}…") + " " + tr("Any key stops that."), "muted")
+            await self.unless_typing(press, act)
 
-        async def act_if_alone() -> None:
-            if keyboard.typed_on_after(press):
-                self._board.say(NOT_ONE_PRESS, "warn")
-            else:
-                await act()
+    async def unless_typing(self, press: Press, act: Act) -> None:
+        """Act after a moment's quiet, unless the key is part of some text."""
+        board = self._board
 
-        self._jobs.after(BURST_GAP * 2, act_if_alone)
+        async def meant() -> None:
+            board.safety.keyboard.forget()
+            await act()
+
+        if press.in_prose:
+            board.say(AMID_TYPING, "warn")
+        else:
+            await board.safety.quiet.then(press, meant, partial(board.say, _DROPPED, "warn"))
+
+    def _next_after(self, request: RequestView) -> RequestView | None:
+        cursor = self._board.cursor
+        waiting = (*(cursor.run.requests if cursor.run else ()), *cursor.inbox)
+        return next((other for other in waiting if other.key != request.key), None)
 
     async def _answer(
         self, request: RequestView, verb: Answer, note: str, choice: int | None = None
     ) -> None:
-        doing = f"{'Approving' if verb == 'approve' else 'Denying'} {request.id}"
-        await self._sign(doing, partial(self._desk.answer, request, verb, note, choice))
+        def answer() -> Receipt:
+            try:
+                return self._desk.answer(request, verb, note, choice)
+            except BaseException:
+                self._answered = None
+                raise
+
+        if self._board.cursor.view.key != "locked":
+            self._answered = request.key
+            self._board.safety.expect(self._next_after(request))
+        await self._sign(_answering(request, verb), answer)
 
     async def _reopen(self, run: RunView, reason: str, stage: str | None) -> None:
         """A reason is given only for an override."""
         reopen = partial(self._desk.reopen, run, reason, stage, override=bool(reason))
         await self._sign(f"Reopening {run.id}", reopen)
 
-    async def _ask_for_note(
-        self, request: RequestView, verb: Answer, choice: int | None = None
-    ) -> None:
+    async def _ask_for_note(self, request: RequestView, verb: Answer, *, is_seen: bool) -> None:
         from oversight.ui.dialogs import Note
 
-        doing = f"Pick {choice}" if choice else verb.capitalize()
-        dialog = Note(f"{doing} with a note · {request.run}", partial(card.body, request), verb)
-        await self._open(dialog, partial(self._answer, request, verb, choice=choice))
+        title, body = (
+            f"{verb.capitalize()} with a note · {request.run}",
+            partial(card.body, request),
+        )
+        dialog = Note(title, body, verb, "yes" if verb == "approve" else "other")
+        dialog.is_new = not is_seen
+        dialog.is_read = is_seen or verb == "deny"
+        await self._open(dialog, partial(self._answer, request, verb))
 
-    async def _pick(self, request: RequestView, *, is_noted: bool) -> None:
+    async def _note_then_pick(self, request: RequestView) -> None:
+        from oversight.ui.dialogs import Note
+
+        title = f"Approve with a note · {request.run}"
+        dialog = Note(title, partial(card.body, request), "pick", "yes")
+        await self._open(dialog, partial(self._pick, request))
+
+    async def _pick(self, request: RequestView, note: str = "") -> None:
         from oversight.ui.preview import NumberedPreview
 
         options = [f"{number}. {text}" for number, text in enumerate(request.options, 1)]
         title = f"Pick one · {short_id(request.run)}"
         dialog = NumberedPreview(title, partial(card.quoted, request), options, "pick")
         dialog.index = (request.recommended or 1) - 1
-
-        async def chosen(option: str) -> None:
-            choice = options.index(option) + 1
-            if is_noted:
-                await self._ask_for_note(request, "approve", choice)
-            else:
-                await self._answer(request, "approve", "", choice)
-
-        await self._open(dialog, chosen)
+        await self._open(
+            dialog, lambda option: self._answer(request, "approve", note, options.index(option) + 1)
+        )
 
     async def _ask_for_reason(self, run: RunView) -> None:
         from oversight.ui.dialogs import Reason
@@ -142,7 +212,7 @@ class Decisions:
             else:
                 await self._reopen(run, reason, None)
 
-        await self._open(Reason(f"Override · {run.id}", missing, "override"), given)
+        await self._open(Reason(f"Override · {run.id}", missing, "override", "yes"), given)
 
     async def _preview_grant(self, request: RequestView) -> None:
         from oversight.ui.preview import Preview
@@ -181,13 +251,13 @@ class Decisions:
         async def chosen(key: str) -> None:
             self._send(f"Revoking {standing[key].id}", partial(self._desk.revoke, standing[key]))
 
-        await self._open(Picker("Grants in force", choices, "revoke"), chosen)
+        await self._open(Picker("Grants in force", choices, "revoke", lambda _: "other"), chosen)
 
     async def _ask_for_stage(self, run: RunView, reason: str = "") -> None:
         from oversight.ui.dialogs import Choice, Picker
 
         stages = [Choice(stage.id, stage.label, stage.id) for stage in run.stages]
-        picker = Picker(f"Reopen {run.id} at which stage?", stages, "reopen")
+        picker = Picker(f"Reopen {run.id} at which stage?", stages, "reopen", lambda _: "yes")
         await self._open(picker, partial(self._reopen, run, reason))
 
     async def _confirm_close(self, run: RunView) -> None:
@@ -198,6 +268,7 @@ class Decisions:
             f"Close {run.id}?",
             lambda width: [line(run.title, "bold"), *paragraphs(worded(text), width, "muted")],
             "close the run",
+            "other",
         )
         await self._open(
             dialog,
@@ -210,18 +281,24 @@ class Decisions:
         else:
             self._send(doing, work)
 
+    async def _only_unlock(self) -> None:
+        await self._unlock("Unlocking your key", lambda: self._report("Key unlocked."))
+
     async def _unlock(self, doing: str, then: Callable[[], None]) -> None:
         from oversight.ui.dialogs import Passphrase
 
-        async def unlocked(_: bool) -> None:
-            then()
+        async def unlocked(is_meant: bool) -> None:
+            if is_meant:
+                then()
+            else:
+                self._report("Key unlocked. Nothing was decided, as typing had asked for it.")
 
         await self._open(Passphrase(doing, self._desk.unlock, self._jobs), unlocked)
 
     async def _open(self, dialog: "Dialog[T]", then: Callable[[T], Awaitable[None]]) -> None:
         await dialog.open(self._board, then)
 
-    def _snooze(self, run: RunView | None) -> None:
+    async def _snooze(self, run: RunView | None) -> None:
         whose = f"the alarms of {run.id}" if run else "the workspace's alarms"
         self._jobs.start(
             partial(self._desk.snooze, run),
@@ -256,3 +333,7 @@ class Decisions:
             from oversight.ui.dialogs import Reader
 
             board.app.call_later(Reader("What happened", whole).open, board)
+
+
+def _answering(request: RequestView, verb: Answer) -> str:
+    return f"{'Approving' if verb == 'approve' else 'Denying'} {request.id}"

@@ -1,6 +1,7 @@
 """The dialogs: a note, the passphrase, a list to pick from, and a page to read."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import ClassVar, NamedTuple, TypeVar
 
 from textual.app import ComposeResult
@@ -10,15 +11,23 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from oversight.ui.actions import bindings
+from oversight.ui.arming import Arming
 from oversight.ui.background import Jobs
 from oversight.ui.board import Board
 from oversight.ui.canvas import Canvas, Pane, place
+from oversight.ui.decisions import Stakes
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.ink import BLANK, Line, fit, gap, line, paragraphs, spread, styled
+from oversight.ui.keyboard import Press
+from oversight.ui.opening import CONFIRM_KEY
+from oversight.ui.sight import NOT_ONE_PRESS, TOO_SOON
 from oversight.ui.words import said, worded
 
 T = TypeVar("T")
 Body = Callable[[int], list[Line]]  # from a width in cells
+_WAITING = "One moment… Any key stops that."
+_DROPPED = "Another key followed at once, so nothing was done."
+_UNREAD = "Read it to its end first: ↓ shows more."
 
 
 class Dialog(ModalScreen[T], inherit_bindings=False):
@@ -30,7 +39,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,ctrl+c", "cancel", priority=True),
-        Binding("enter", "enter", priority=True),
+        Binding(f"enter,{CONFIRM_KEY}", "enter", priority=True),
         Binding("down", "move(1)", priority=True),
         Binding("up", "move(-1)", priority=True),
         Binding("pagedown", "move(10)", priority=True),
@@ -46,6 +55,10 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
             placeholder=worded(placeholder or ""), compact=True, select_on_focus=False
         )
         self.input.cursor_blink = False
+        self.is_new = False  # it shows something that the board had not, or not for long enough
+        self.is_read = True  # until False is set, its text need not be scrolled to the end
+        self._arming = Arming()
+        self._hint = ""
         self._heading = title
         self._verb = verb
         self._has_input = placeholder is not None
@@ -54,11 +67,12 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     async def open(self, board: Board, then: Callable[[T], Awaitable[None]] | None = None) -> None:
         """Returns once the dialog takes keys, so that what is typed next cannot miss it."""
         self._board, self._then = board, then
+        self._opening = board.safety.open_field()
         await board.app.push_screen(self)
 
     async def finish(self, result: T) -> None:
         if self.app.screen is self:
-            self.app.pop_screen()
+            self.action_cancel()
             if self._then:
                 await self._then(result)
 
@@ -67,6 +81,12 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     async def accept(self) -> None:
         raise NotImplementedError
+
+    def stakes(self) -> Stakes:
+        return ""
+
+    def is_spelled_out(self) -> bool:
+        return False
 
     def dressed(self, frame: Frame, width: int) -> Frame:
         """The frame, with whatever stays put around the body."""
@@ -92,6 +112,9 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
             keys = _key("enter", self._verb, "enter") + gap(2) + keys
         frame = Frame(said(self._heading, "bold"), corner=keys, above=above)
         frame = self.dressed(frame, width - MARGINS)
+        if self._hint:
+            hint = paragraphs(worded(self._hint), width - MARGINS, "warn")
+            frame = frame._replace(below=(*frame.below, BLANK, *hint))
         rows = len(body) + len(frame.below) + len(frame.above) - len(above)
         top = 1 if rows > screen.height - 8 else min(4, screen.height // 6)
         height = min(rows + len(above) + 2, screen.height - 2 * top)
@@ -99,6 +122,21 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         self.pane.place(area)
         self.pane.show(frame, body, self._board.colours)
         place(self.input, Region(area.x + 2, area.y + 1, width - MARGINS, 1))
+        pane = self.pane
+        if not self.is_read and pane.page > 0 and pane.top + pane.page >= pane.length:
+            self.is_read, self._hint = True, ""
+            self.redraw()
+        elif self.is_read and self._arming.subject is None:
+            self._arming.aim(self._heading)
+            self.call_after_refresh(self._painted)
+
+    def _painted(self) -> None:
+        self._arming.painted(self._heading, self._board.safety.clock())
+
+    def _say(self, hint: str) -> None:
+        self._hint = hint
+        if self.is_attached:
+            self.redraw()
 
     def on_resize(self) -> None:
         self.redraw()
@@ -107,6 +145,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     def action_cancel(self) -> None:
         if self.app.screen is self:
+            self._board.safety.close_field()
             self.app.pop_screen()
 
     async def action_do(self, name: str) -> None:
@@ -115,15 +154,37 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         await self._board.action_do(name)
 
     def action_move(self, rows: int) -> None:
-        self.pane.scroll_rows(rows)
+        self.pane.scroll_rows(rows if self.is_read else min(rows, self.pane.page))
         self.redraw()
 
     def action_enter(self) -> None:
-        # An Enter still held from the dialog before must not run through this one.
-        press = self._board.safety.keyboard.press
-        if not press.repeated:
-            # By way of the input's queue, which may still hold the last characters typed.
-            (self.input if self._has_input else self).call_later(self.app.call_later, self.accept)
+        entered = partial(self.entered, self._board.safety.keyboard.press)
+        # By way of the input's queue, which may still hold the last characters typed.
+        (self.input if self._has_input else self).call_later(self.app.call_later, entered)
+
+    async def entered(self, press: Press) -> None:
+        if self.app.screen is not self:
+            return
+        if not self.stakes():
+            # An Enter still held from the dialog before must not run through this one.
+            if not press.repeated:
+                await self.accept()
+        elif why := self._too_soon(press) or self.objection(press):
+            self._say(why)
+        else:
+            self._say(_WAITING)
+            await self._board.safety.quiet.then(press, self.accept, partial(self._say, _DROPPED))
+
+    def _too_soon(self, press: Press) -> str:
+        if not self.is_read:
+            return _UNREAD
+        if (self.is_new or self.stakes() == "yes") and press.at < self._arming.armed_at:
+            return TOO_SOON
+        return NOT_ONE_PRESS if press.repeated else ""
+
+    def objection(self, press: Press) -> str:
+        is_yes = self.stakes() == "yes"
+        return self._opening.objection(press, is_yes=is_yes, is_spelled_out=self.is_spelled_out())
 
     def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
         event.stop()
@@ -141,9 +202,13 @@ def _key(key: str, label: str, target: str) -> Line:
 class Note(Dialog[str]):
     """Shows what is being decided, and takes a note to go with it."""
 
-    def __init__(self, title: str, subject: Body, verb: str) -> None:
+    def __init__(self, title: str, subject: Body, verb: str, stakes: Stakes) -> None:
         super().__init__(title, verb, "A note for the agents (optional)")
         self._subject = subject
+        self._stakes = stakes
+
+    def stakes(self) -> Stakes:
+        return self._stakes
 
     def body(self, width: int) -> list[Line]:
         return self._subject(width)
@@ -158,13 +223,19 @@ class Reason(Note):
     def on_mount(self) -> None:
         self.input.placeholder = worded("Your reason, which is signed with the decision")
 
-    async def accept(self) -> None:
+    async def entered(self, press: Press) -> None:
         if self.input.value.strip():
-            await super().accept()
+            await super().entered(press)
+        elif self._opening.presses == [press]:
+            # Nothing has been typed yet, so the text begins after this Enter.
+            self._opening.presses.clear()
 
 
 class Passphrase(Dialog[bool]):
-    """Stays open until the key unlocks, so a second try is never typed at the board."""
+    """Stays open until the key unlocks, so a second try is never typed at the board.
+
+    Its result says whether the decision that asked for the key still stands.
+    """
 
     def __init__(self, doing: str, unlock: Callable[[str], None], jobs: Jobs) -> None:
         super().__init__("Your key is locked", "unlock", "Passphrase")
@@ -184,7 +255,7 @@ class Passphrase(Dialog[bool]):
         self._show("Checking…", "muted")
         self._jobs.start(
             lambda: self._unlock(passphrase),
-            lambda _: self.app.call_later(self.finish, True),
+            lambda _: self.app.call_later(self.finish, not self._opening.was_left),
             lambda why: self._show(why, "bad"),
         )
 
@@ -212,9 +283,12 @@ def choice_row(choice: Choice, index: int, is_chosen: bool, width: int) -> Line:
 
 
 class Picker(Dialog[str]):
-    def __init__(self, title: str, choices: Sequence[Choice], verb: str) -> None:
+    def __init__(
+        self, title: str, choices: Sequence[Choice], verb: str, stakes: Callable[[str], Stakes]
+    ) -> None:
         super().__init__(title, verb, "Type to search")
         self._choices = choices
+        self._stakes_of = stakes
         self._index = 0
 
     def _found(self) -> list[Choice]:
@@ -243,9 +317,19 @@ class Picker(Dialog[str]):
             self._index = int(event.target[1])
             self.action_enter()
 
+    def _chosen(self) -> str:
+        found = self._found()
+        return found[min(self._index, len(found) - 1)].value if found else ""
+
+    def stakes(self) -> Stakes:
+        return self._stakes_of(chosen) if (chosen := self._chosen()) else ""
+
+    def is_spelled_out(self) -> bool:
+        return self.input.value.casefold() == self._chosen().casefold().replace("_", " ")
+
     async def accept(self) -> None:
-        if found := self._found():
-            await self.finish(found[min(self._index, len(found) - 1)].value)
+        if chosen := self._chosen():
+            await self.finish(chosen)
 
 
 class Reader(Dialog[None]):

@@ -37,8 +37,10 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
             _step_pane(board, 1 if name == "next_pane" else -1)
         case "filter":
             board.filtering, board.zoomed, board.pane = True, False, board.runs
+            board.safety.open_field()
         case "zoom" if board.filtering:
             board.filtering = False
+            board.safety.close_field()
         case "zoom":
             if board.pane in (board.runs, board.aside):
                 board.pane = board.tabs

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from textual import events
 from textual.binding import Binding, BindingType
 
 from oversight.ui.actions import ACTIONS, bindings
-from oversight.ui.arming import Arming
 from oversight.ui.canvas import Canvas
+from oversight.ui.decisions import Stakes
 from oversight.ui.dialogs import Body, Choice, Dialog, choice_row
 from oversight.ui.draw.frame import Frame
 from oversight.ui.ink import BLANK, Line, line
-from oversight.ui.sight import TOO_SOON
+from oversight.ui.keyboard import Press
+from oversight.ui.sight import NOT_ONE_PRESS
 from oversight.ui.words import said
+
+_CLOSED = "That reads as typing, so the dialog was closed and nothing was done."
 
 
 class Preview(Dialog[str]):
@@ -30,9 +34,7 @@ class Preview(Dialog[str]):
         self._text = text
         self._options = options
         self.index = 0
-        self._arming = Arming()
-        self._is_read = False
-        self._complaint = ""
+        self.is_read = False
 
     def body(self, width: int) -> list[Line]:
         return self._text(width)
@@ -46,29 +48,34 @@ class Preview(Dialog[str]):
             for index, option in enumerate(self._options)
         )
         hint = self.keys()
-        if not self._is_read:
+        if not self.is_read:
             hint = said(f" ↓ {ACTIONS['read_on'].key} shows more ", "chip warn")
-        elif self._complaint:
-            hint = said(self._complaint, "warn")
         return frame._replace(below=(BLANK, *options), hint=hint)
 
-    def redraw(self) -> None:
-        super().redraw()
-        pane = self.pane
-        if not self._is_read and pane.page > 0 and pane.top + pane.page >= pane.length:
-            self._is_read = True
-            super().redraw()
-            self._arming.aim(self._heading)
-            self.call_after_refresh(self._painted)
+    def stakes(self) -> Stakes:
+        return "yes"
 
-    def _painted(self) -> None:
-        self._arming.painted(self._heading, self._board.safety.clock())
+    def objection(self, press: Press) -> str:
+        return NOT_ONE_PRESS if press.pasted else ""
+
+    def on_key(self, event: events.Key) -> None:
+        """Only a key that this dialog has no use for gets here."""
+        if event.key == "backspace" or (event.is_printable and not event.key.isdigit()):
+            self._close_as_typing()
+
+    def on_paste(self) -> None:
+        self._close_as_typing()
+
+    def _close_as_typing(self) -> None:
+        if self.app.screen is self:
+            self.app.pop_screen()
+            self._board.say(_CLOSED, "warn")
 
     def action_read_on(self) -> None:
-        self.action_move(self.pane.page)
-
-    def action_move(self, rows: int) -> None:
-        super().action_move(min(rows, self.pane.page))  # no row may be skipped
+        if self.pane.length <= self.pane.page:
+            self._close_as_typing()
+        else:
+            self.action_move(self.pane.page)
 
     def action_choose(self, step: int) -> None:
         self.index = max(0, min(self.index + step, len(self._options) - 1))
@@ -77,14 +84,6 @@ class Preview(Dialog[str]):
     def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
         if event.target[:1] == ("pick",):
             self.action_choose(int(event.target[1]) - self.index)
-
-    def action_enter(self) -> None:
-        press = self._board.safety.keyboard.press
-        if press.at < self._arming.armed_at or press.repeated:
-            self._complaint = TOO_SOON
-            self.redraw()
-        else:
-            super().action_enter()
 
     async def accept(self) -> None:
         await self.finish(self._options[self.index])

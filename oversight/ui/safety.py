@@ -4,20 +4,49 @@ from collections.abc import Callable
 from math import inf
 
 from oversight.ui.actions import ACTIONS
-from oversight.ui.arming import Arming, Keyboard
+from oversight.ui.arming import ARMING_DELAY, NEXT_DELAY, Arming
+from oversight.ui.background import Jobs
 from oversight.ui.cursor import Cursor
+from oversight.ui.keyboard import Keyboard, Press
+from oversight.ui.opening import Opening
+from oversight.ui.quiet import Quiet
 from oversight.ui.sight import Sight
+from oversight.workspace.views import RequestView
 
 # Everything that answers a request or lets work go on. Stopping is never held back.
 _ARMED = ("approve", "deny", "grant", "reopen", "reopen_all")
 ARMING = "One moment: look it over…"
+TYPING = "That reads as typing. Pause, or press esc, before you decide."
 
 
 class Safety:
-    def __init__(self, clock: Callable[[], float]) -> None:
+    def __init__(self, clock: Callable[[], float], jobs: Jobs) -> None:
         self.clock = clock
         self.keyboard = Keyboard()
+        self.quiet = Quiet(self.keyboard, jobs, clock)
+        self._opening: Opening | None = None
         self._armings = {name: Arming() for name in _ARMED}
+        self._expected: RequestView | None = None
+
+    async def hear(self, press: Press) -> bool:
+        """Take in each press before it acts. Says whether it stopped a decision."""
+        if self._opening:
+            self._opening.presses.append(press)
+        return await self.quiet.hear(press)
+
+    def open_field(self, opener: Press | None = None) -> Opening:
+        self._opening = Opening(opener or self.keyboard.press)
+        return self._opening
+
+    def close_field(self) -> None:
+        """What was typed into a field that the boss opened does not count as stray prose."""
+        if self._opening and not self._opening.opener.is_typing:
+            self.keyboard.forget()
+        self._opening = None
+
+    def expect(self, request: RequestView | None) -> None:
+        """The boss has answered a request, and knows that this one takes the card next."""
+        self._expected = request and request.substance
 
     def aim(self, cursor: Cursor, read_to_end: bool, *, hidden: bool) -> Callable[[], None] | None:
         """Say what is about to be drawn. If any of it is new, returns what to call once painted."""
@@ -38,7 +67,10 @@ class Safety:
 
         def painted() -> None:
             for name, arming in self._armings.items():
-                arming.painted(subjects[name], self.clock())
+                delay = NEXT_DELAY if subjects[name] == self._expected else ARMING_DELAY
+                arming.painted(subjects[name], self.clock(), delay)
+            if request == self._expected:
+                self._expected = None
 
         return painted
 
@@ -51,7 +83,13 @@ class Safety:
         if name not in self._armings:
             return 0
         released_at = self.keyboard.released_at(ACTIONS[name].keys[0])
-        return max(0, max(self._armings[name].armed_at, released_at) - self.clock())
+        ready_at = max(self._armings[name].armed_at, released_at, self.keyboard.prose_until)
+        return max(0, ready_at - self.clock())
+
+    def why_not_yet(self, name: str) -> str:
+        if not self.ready_in(name):
+            return ""
+        return TYPING if self.clock() < self.keyboard.prose_until else ARMING
 
     def next_change_in(self) -> float | None:
         waits = [self.ready_in(name) for name in self._armings]

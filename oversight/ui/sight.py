@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from oversight.store.language import tr
 from oversight.ui.actions import ACTIONS
-from oversight.ui.arming import Press
+from oversight.ui.keyboard import Press
 from oversight.workspace.views import DeskView, RequestView, RunView
 
 NOT_ONE_PRESS = "A held key or pasted text decides nothing. Pause, then press once."
+AMID_TYPING = "That key came among others, as in typing. Pause, then press it alone."
 TOO_SOON = "That had only just appeared. Look it over, then press again."
 _NO_CLASS = "No grant covers a call like this: it asks each time."
 
@@ -70,4 +71,4 @@ class Sight(NamedTuple):
             return TOO_SOON
         if press.repeated or press.pasted:
             return NOT_ONE_PRESS
-        return ""
+        return "" if press.is_alone else AMID_TYPING

@@ -41,7 +41,7 @@ def test_reopen_lists_what_is_missing_and_an_override_needs_a_reason(office, bos
         assert not boss.can("reopen")
         assert "justice rolls back" in boss.screen
         assert "state-affairs confirms" in boss.screen
-        await boss.press("override", "enter")
+        await boss.press("override", "enter", after=1)
         assert office.status()["state"] == "failed_locked"
         await boss.wait(1)
         await boss.types("due today")

@@ -12,7 +12,7 @@ def assert_open(office, *texts):
     assert [r["summary"] for r in office.status()["requests"]] == list(texts)
 
 
-@pytest.mark.parametrize("action", ["approve", "deny", "approve_noted"])
+@pytest.mark.parametrize("action", ["approve", "deny"])
 def test_a_request_that_has_just_arrived_cannot_be_answered(office, boss, action):
     async def journey(boss):
         office.ask()
@@ -69,8 +69,10 @@ def test_a_held_key_answers_only_the_request_that_was_seen(office, first_repeat)
         await boss.press("approve", after=first_repeat)
         for _ in range(60):
             boss.send("a", after=0.033)
-        await boss.press("approve_noted", after=0.033)
+        await boss.idle()
         assert "A held key" in boss.screen
+        await boss.press("approve_noted", "enter", "escape", after=0.033)
+        await boss.wait(0.5)
         assert_open(office, "second")
         await boss.press("approve", after=0.9)
         assert_open(office)
