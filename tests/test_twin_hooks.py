@@ -9,7 +9,7 @@ import pytest
 
 from oversight.workspace.signals import Reply
 from oversight.workspace.twin_hooks import judged_once
-from tests.hooked import USER, Hooked, repository, runs_at
+from tests.hooked import USER, Hooked, repository
 from tests.session import boss_at_the_desk, until
 from tests.support import Office
 
@@ -42,6 +42,7 @@ def test_an_approval_lets_the_held_call_past_both_and_no_other(office, both):
     with boss_at_the_desk(office):
         answers = both.begin_call("git push", "one")
         (request,) = until(lambda: office.status(both.run)["requests"])
+        office.ok("halt", office.start())  # another run's halt does not outdate the answer
         office.ok("approve", request["id"], "--note", "Mind the gap")
         said = answers()
     assert [each.action for each in said] == ["allow", "allow"]
@@ -67,13 +68,11 @@ def test_hooks_that_run_in_turn_share_an_answer_unless_a_halt_comes_between(offi
 
 def test_the_users_hook_follows_the_projects_to_its_workspace(tmp_path):
     office = Office(repository(tmp_path / "shop") / "src")
-    session = Hooked(tmp_path / "shop", USER, ("-C", office.root))
-    session.send("UserPromptSubmit", prompt="Go on")
+    session = Hooked(tmp_path / "shop", ("-C", office.root))
+    session.lines = [USER, *session.lines]
     session.call("git push")
-    asked = [
-        run["requests"] for root in (office.root, session.cwd) for run in runs_at(root).values()
-    ]
-    assert [len(requests) for requests in asked] == [1, 0]
+    assert len(office.status(session.run)["requests"]) == 1
+    assert not (session.cwd / ".oversight").exists()
 
 
 def test_a_hook_that_fails_leaves_no_answer(office):

@@ -7,6 +7,7 @@ from argparse import Namespace
 import pytest
 
 from oversight.cli.context import desk_for, root_of
+from oversight.cli.main import run as run_command
 from oversight.store.folders import find_root, root_for
 from oversight.store.known import known_workspaces
 from tests.hooked import USER, Hooked, git, office_at, repository, runs_at
@@ -68,7 +69,7 @@ def test_the_worktrees_of_a_bare_repository_share_one(shop, tmp_path, bare):
     assert sessions[0].call().action == "halt"
 
 
-def test_a_workspace_made_unasked_takes_in_no_project_below_it(home):
+def test_a_workspace_made_unasked_takes_in_no_project_below_it(home, monkeypatch):
     git(home, "init")  # dotfiles
     (home / "code/notes").mkdir(parents=True)
     (home / "letters").mkdir()
@@ -80,6 +81,9 @@ def test_a_workspace_made_unasked_takes_in_no_project_below_it(home):
         folder: [run] for folder, run in sessions.items()
     }
     assert root_for(home / "code/notes") == str(home / "code")
+    monkeypatch.chdir(home / "code/notes")
+    assert run_command(["init"]) == 0
+    assert root_for(home / "code/notes") == str(home / "code/notes")
 
 
 def test_one_made_by_init_does(tmp_path):

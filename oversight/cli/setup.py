@@ -1,5 +1,6 @@
 """`init`: a workspace and, once, a key."""
 
+import os
 from argparse import Namespace
 
 from oversight.cli.context import root_of
@@ -7,12 +8,15 @@ from oversight.cli.first_key import first_key
 from oversight.cli.output import report
 from oversight.cli.passphrase import unlocked_key
 from oversight.store import keys
+from oversight.store.folders import automatic_mark, repository_at
 from oversight.workspace.setup import forget, initialise, lift_forgotten_halts, was_removed
 from oversight.workspace.workspace import Workspace
 
 
 def init(args: Namespace) -> int:
     root = root_of(args, as_sessions_do=False)
+    if not args.folder and os.path.exists(automatic_mark(root)) and not repository_at(os.getcwd()):
+        root = os.getcwd()  # nobody chose to have this folder in the one above
     is_new_key = keys.key_state() == "missing"
     lines = first_key(args)
     if was_removed(removed := Workspace(root)):

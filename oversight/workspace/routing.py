@@ -4,11 +4,11 @@ That is settled by where a session starts, and kept, so that no `cd` leads out o
 """
 
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
-from oversight.core.errors import OversightError, Refusal
-from oversight.core.holds import require_not_halted
+from oversight.core.errors import OversightError
+from oversight.core.holds import holds_of
 from oversight.core.state import ALL
 from oversight.store.connections import USER, is_connected
 from oversight.store.folders import (
@@ -68,7 +68,9 @@ class Router(NamedTuple):
         elif not has_workspace(route.root):
             route = route._replace(root=self._after_a_move(route.root))
         if route != known:
-            self._keep(None, route)
+            # Unkept, the session's next `cd` would make a workspace that has no halt.
+            with nullcontext() if creates else suppress(OversightError):
+                self._keep(None, route)
         workspace = _open(route.root, creates=creates) if route.root else None
         return workspace if workspace and (creates or workspace.own.is_present()) else None
 
@@ -97,14 +99,16 @@ class Router(NamedTuple):
     def obey_halts_here(self, workspace: Workspace) -> None:
         """The boss who halts a copy means the sessions at work in it, wherever they began."""
         root = existing_root(self.cwd)
-        if root in (None, workspace.root) or not (here := Workspace(str(root))).own.is_present():
+        if root is None or root == workspace.root:
             return
-        run = here.open(self.session)
-        if run.is_present() or _is_copy(here, workspace):
-            try:
-                require_not_halted(run.read() if run.is_present() else here.own.read())
-            except Refusal as refusal:
-                raise Stop(f"The boss has halted work in {root}. {refusal.next_step}") from None
+        with suppress(OversightError):  # it may be another user's
+            here = Workspace(root)
+            own, run = here.own.read(), here.open(self.session)
+            state = run.read() if run.is_present() else own if _is_copy(here, workspace) else None
+            if state and "halted" in holds_of(state):
+                raise Stop(
+                    f"The boss has halted work in {root}. Stop all work until the boss reopens it."
+                )
 
     def _keep(self, folder: str | None, route: Route) -> None:
         save_route(self.session, folder, route)

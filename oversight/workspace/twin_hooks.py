@@ -35,19 +35,23 @@ def judged_once(
             file = None  # twice is better than never
         if file is None:
             return judge()
-        # An answer from before a halt is worth nothing.
-        halts = [marker.id for markers in list_markers(place).values() for marker in markers]
         with suppress(OSError, ValueError):
-            action, message, at, halts_then, hooks = json.loads(os.read(file, 1024 * 1024))
-            if hook not in hooks and halts == halts_then and 0 <= time.time() - at < _VALID_FOR:
+            action, message, at, halts, hooks = json.loads(os.read(file, 1024 * 1024))
+            is_fresh = 0 <= time.time() - at < _VALID_FOR and {*_halts(place)} <= {*halts}
+            if is_fresh and hook not in hooks:
                 _leave(file, [action, message, at, halts, [*hooks, hook]])
                 # The first hook has told the agent the news.
                 return Reply(action, message if action in ("deny", "halt") else "")
             os.ftruncate(file, 0)
         reply = judge()
-        with suppress(OSError):
-            _leave(file, [reply.action, reply.message, time.time(), halts, [hook]])
+        with suppress(OSError, OversightError):
+            _leave(file, [reply.action, reply.message, time.time(), _halts(place), [hook]])
         return reply
+
+
+def _halts(place: str) -> list[str]:
+    """An answer from before a halt is worth nothing."""
+    return [marker.id for markers in list_markers(place).values() for marker in markers]
 
 
 def _leave(file: int, answer: list[object]) -> None:
