@@ -41,6 +41,7 @@ def _await(args: Namespace, run: Run, asked: str, actor: str) -> int:
     if answer.status == "waiting":
         command = wait_command(find_request(run.read(), asked))
         lines = [f"Still waiting, which is not a yes. Wait again with: {command}"]
+        warn(*filter(None, [answer.trouble]))
     else:
         lines = ["Approved: go ahead." if answer.status == "approved" else "Denied: do not do it."]
     if answer.choice:

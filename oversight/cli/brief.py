@@ -40,7 +40,7 @@ def brief(args: Namespace) -> int:
             if unheard_decisions(state):
                 run.record(("heard", {"actor": actor}))
         state = run.read()
-    held, stage = obstacle(state), current_stage(state)
+    held, stage = run.distrust() or obstacle(state), current_stage(state)
     gauges = gauges_of(state, workspace.clock())
     steps, guidance = next_steps(state, role), _guidance(state, role)
     mine = _awaiting_pickup(state, actor)

@@ -3,36 +3,44 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from oversight.cli.context import root_of
-from oversight.cli.output import report, table
+from oversight.cli.output import report, table, warn
 from oversight.cli.passphrase import new_passphrase, passphrase_of, unlocked_key
 from oversight.core.errors import OversightError, Refusal
 from oversight.store import keys, ssh_tools
 from oversight.store.files import naming, read_bytes
-from oversight.store.key_changes import adopt_key, create_key, current_public
+from oversight.store.key_changes import adopt_key, create_key, current_public, end_trust, trust_own
 from oversight.store.language import tr
-from oversight.store.signers import Signers, signers_path
-from oversight.store.sshsig import fingerprint
-from oversight.workspace.retiring import retire
+from oversight.store.signers import Listed, Signers, signers_path
+from oversight.store.sshsig import fingerprint, is_public_key, key_text
+from oversight.workspace.retiring import accept_past, doubted_keys, retire
 
 
 def list_keys(args: Namespace, *news: str) -> int:
-    current = current_public()
+    current, signers = current_public(), Signers()
+    warn(*signers.problems)
     listed = [
         {
             "name": entry.name,
-            "type": entry.key.split()[0],
-            "fingerprint": fingerprint(blob),
-            "status": "in use" if blob == current and entry.status == "trusted" else entry.status,
+            "type": key_text(entry.public).split()[0],
+            "fingerprint": fingerprint(entry.public),
+            "status": _status(entry, current),
         }
-        for entry, blob in Signers().public_keys()
+        for entry in signers.listed
     ]
     rows = [[*entry.values()] for entry in listed]
     lines = table(["Name", "Type", "Fingerprint", "Status"], rows, is_headed=False)
     lines = lines or ["No key yet. Run: oversight init"]
     return report(args, {"keys": listed}, *news, *lines)
+
+
+def _status(entry: Listed, current: bytes | None) -> str:
+    if entry.status == "trusted" and entry.public == current:
+        return "in use"
+    return "revoked" if entry.status == "expired" else entry.status
 
 
 def rotate(args: Namespace) -> int:
@@ -51,16 +59,20 @@ def _change(args: Namespace, change: Callable[[], None]) -> int:
     if old and args.lost:
         _confirm_loss()
     elif old:
-        try:
-            unlocked_key()("A change of key")
-        except OversightError as error:
-            why = f"Changing keys needs the present one. {str(error).rstrip('.')}."
-            raise Refusal("key-locked", why, "If it is gone for good, add --lost.") from None
+        _require_present_key("If it is gone for good, add --lost.")
     change()
     if not old or old == current_public():
         return list_keys(args)
     retire(old, "revoked" if args.lost else "retired", root_of(args))
     return list_keys(args, "The old key signs nothing more. Its past decisions still count.")
+
+
+def _require_present_key(otherwise: str) -> None:
+    try:
+        unlocked_key()("A change of key")
+    except OversightError as error:
+        why = f"Changing keys needs the present one. {str(error).rstrip('.')}."
+        raise Refusal("key-locked", why, otherwise) from None
 
 
 def _confirm_loss() -> None:
@@ -125,12 +137,44 @@ def _among(held: dict[str, str], named: str) -> str:
     raise OversightError(f"Name one of ssh-agent's keys by its fingerprint: {listed}")
 
 
+def _named(named: str, known: Iterable[bytes]) -> bytes:
+    """The key with that fingerprint, among these and the listed ones."""
+    for blob in (*known, *(entry.public for entry in Signers().listed)):
+        if fingerprint(blob) in (named, f"SHA256:{named}"):
+            return blob
+    raise OversightError(f"{signers_path()} has no such key. See: oversight key list")
+
+
+def trust(args: Namespace) -> int:
+    root, current = root_of(args), current_public()
+    if os.path.isfile(args.key):
+        blob = b""
+        with naming(args.key, "read"), suppress(ValueError, IndexError):
+            blob = keys.blob_of(_line_in(args.key))
+        if not is_public_key(blob):
+            raise OversightError(f"{args.key} holds no SSH key")
+    else:
+        blob = _named(args.key, [*doubted_keys(root), *filter(None, [current])])
+    _require_present_key("If you have none on this machine, first run: oversight init")
+    if blob == current:
+        trust_own(blob)
+        return list_keys(args, "Your key is trusted.")
+    entry = Signers().entry_of(blob)
+    if entry and entry.status == "not yet valid":
+        raise OversightError(f"Line {entry.number} of {signers_path()} makes that key valid later.")
+    count = accept_past(blob, root)
+    return list_keys(args, f"{count:,} more of that key's past decisions now count.")
+
+
 def revoke(args: Namespace) -> int:
-    blobs = {fingerprint(blob): blob for _, blob in Signers().public_keys()}
-    blob = blobs.get(args.fingerprint) or blobs.get(f"SHA256:{args.fingerprint}")
-    if blob is None:
-        raise OversightError(f"{signers_path()} has no such key. See: oversight key list")
+    doubted = doubted_keys(root_of(args))
+    blob = _named(args.fingerprint, doubted)
     if blob == current_public():
         raise Refusal("key-in-use", "That key is in use.", "First run: oversight key rotate")
-    retire(blob, "revoked", root_of(args))
-    return list_keys(args, "Revoked. Its past decisions still count, and no new one will.")
+    if not doubted.get(blob) and Signers().entry_of(blob):
+        retire(blob, "revoked", root_of(args))
+        return list_keys(args, "Revoked. Its past decisions still count, and no new one will.")
+    # What it denied or closed is open again afterwards, so this too lets work go on.
+    _require_present_key("If you have none on this machine, first run: oversight init")
+    end_trust(blob, "disowned")
+    return list_keys(args, "Revoked. Its decisions that could not be verified have no effect.")

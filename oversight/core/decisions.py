@@ -12,7 +12,7 @@ import json
 from hashlib import sha256
 from typing import Literal, TypedDict, cast
 
-from oversight.core import holds
+from oversight.core import grants, holds
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
@@ -25,6 +25,7 @@ from oversight.core.state import ALL, Decision, Request, State, label_of, rememb
 from oversight.core.units import show_budget
 
 VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke")
+UNSIGNED_VERBS = ("halt", "revoke")  # they count with any signature, or none
 
 _ANSWERS = ("approve", "deny", "grant")
 _REOPENED = {"halted": "after a halt", "failed_locked": "after a failure", "done": "after its end"}
@@ -110,7 +111,7 @@ def _admit(state: State, event: Event, given: Given) -> None:
         raise _forged(f"This {verb} was made for {document['run']}, another run.")
     if verb == "revoke":
         find_grant(state, document["answers"] or "")
-    if verb in ("halt", "revoke"):
+    if verb in UNSIGNED_VERBS:
         return
     # A journal that lost its first line knows neither, and its digest is unique anyway.
     ours = (state["workspace"] or document["workspace"], state["place"] or document["place"])
@@ -319,5 +320,6 @@ def _reopen(state: State, event: Event, stage: str | None) -> str:
 RULES = {
     "decision": Rule(
         {"document": "document", "signature": "document"}, _apply, _admit, needs_start=False
-    )
+    ),
+    **grants.RULES,
 }

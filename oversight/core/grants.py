@@ -2,8 +2,10 @@
 
 from typing import TypedDict
 
+from oversight.core.clock import Stamp, has_run_out
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
+from oversight.core.mechanism import Given, Rule
 from oversight.core.state import Grant, Request, State
 
 
@@ -14,6 +16,10 @@ class Terms(TypedDict):
 
 def live_grants(state: State, at: float) -> list[Grant]:
     return [grant for grant in state["grants"] if grant["until"] is None or at < grant["until"]]
+
+
+def is_over(grant: Grant, now: Stamp) -> bool:
+    return grant["until"] is not None and has_run_out(grant["since"], grant["until"], now)
 
 
 def find_grant(state: State, grant_id: str) -> Grant:
@@ -39,4 +45,18 @@ def admit_grant(request: Request, terms: object) -> None:
 def add_grant(state: State, event: Event, terms: Terms) -> None:
     grant_id = f"{state['id']}.g{state['decision_count']}"
     grant = Grant(id=grant_id, covers=terms["covers"], until=terms["until"], uses=0)
+    grant["since"] = [event["at"], event["awake"]]
     state["grants"] = [*live_grants(state, event["at"]), grant]
+
+
+def _admit_expired(state: State, event: Event, _: Given) -> None:
+    if find_grant(state, event["data"]["grant"])["until"] is None:
+        raise Refusal("unknown-grant", "That grant lasts for the whole run.", "Revoke it.")
+
+
+def _apply_expired(state: State, event: Event, _: Given) -> None:
+    state["grants"].remove(find_grant(state, event["data"]["grant"]))
+
+
+# An end that is recorded stands, whatever the clock does later.
+RULES = {"expired": Rule({"grant": "name"}, _apply_expired, _admit_expired)}

@@ -14,6 +14,7 @@ def _apply_attest(state: State, event: Event, _: Given) -> None:
     attestation = Attestation(
         id=event["hash"][:16],
         at=event["at"],
+        awake=event["awake"],
         words=data["words"],
         actor=data["actor"],
         session=data["session"],

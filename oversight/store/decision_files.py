@@ -4,6 +4,7 @@ Nothing is ever obeyed because of these files.
 """
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 
 from oversight.core.decisions import file_digest
@@ -28,6 +29,17 @@ def write_part(path: str, content: str) -> None:
             # Somebody else's file, or one from lines that were lost: kept, under another name.
             os.rename(path, f"{path}.displaced-{os.urandom(3).hex()}")
         write_whole(path, content.encode(errors="backslashreplace"))
+
+
+def is_signed_by(run_folder: str, number: int, keys: Collection[str]) -> bool:
+    """Whether the signature file of that number names one of these keys."""
+    if keys:
+        from oversight.store.sshsig import key_in, key_text
+
+        with suppress(OSError, UnicodeDecodeError):
+            signature = read_bytes(decision_path(run_folder, number) + ".sig", 1024 * 1024)
+            return key_text(key_in(signature.decode()) or b"") in keys
+    return False
 
 
 def digest_at(path: str) -> str | None:

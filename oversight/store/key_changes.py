@@ -2,19 +2,28 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
+from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.store import sshsig
 from oversight.store.files import locked, naming, read_bytes, write_whole
 from oversight.store.folders import config_folder
 from oversight.store.keys import Borrowed, blob_of, borrowed_key, borrowed_path, key_path, key_state
-from oversight.store.signers import LARGEST_LIST, RETIRED, Signers, read_line, signers_path
+from oversight.store.signers import (
+    DISOWNED,
+    LARGEST_LIST,
+    PRINCIPAL,
+    RETIRED,
+    REVOKED,
+    Signers,
+    signers_path,
+)
 
-PRINCIPAL = "boss"
 _OURS_ONLY = f'namespaces="{sshsig.NAMESPACE}"'
 
 
@@ -28,15 +37,32 @@ def _changing() -> Iterator[list[str]]:
 
 
 def _save(lines: list[str]) -> None:
-    write_whole(signers_path(), "".join(f"{line}\n" for line in lines).encode())
+    text = "".join(f"{line}\n" for line in lines)
+    write_whole(signers_path(), text.encode(errors="surrogateescape"))
 
 
 def _trust(lines: list[str], public: str) -> None:
-    entry = Signers().entry_of(blob_of(public))
-    if entry and entry.status == "revoked":
+    own = [entry for entry in Signers().listed if entry.public == blob_of(public)]
+    if any(entry.status in ("revoked", "expired") for entry in own):
         raise OversightError(f"That key is revoked in {signers_path()}. Use another.")
-    others = [line for line in lines if not entry or read_line(line) != entry]
+    replaced = {entry.number for entry in own}
+    others = [line for number, line in enumerate(lines, 1) if number not in replaced]
     _save([*others, f"{PRINCIPAL} {_OURS_ONLY} {public}"])
+
+
+def trust_own(public_key: bytes) -> None:
+    with _changing() as lines:
+        _trust(lines, sshsig.key_text(public_key))
+
+
+def list_as_former(public_key: bytes, accepted: int) -> None:
+    """The comment also changes the list's digest, by which every reader knows to fold again."""
+    key, mark = sshsig.key_text(public_key), sshsig.fingerprint(public_key)
+    with _changing() as lines:
+        lines.append(f"# {iso_time(time.time())}: accepted {accepted} past decision(s) of {mark}")
+        if Signers().entry_of(public_key) is None:
+            lines.append(f"{PRINCIPAL} {_OURS_ONLY} {key} {RETIRED}")
+        _save(lines)
 
 
 def current_public() -> bytes | None:
@@ -83,17 +109,23 @@ def _remove(*paths: str) -> None:
             os.unlink(path)
 
 
-def end_trust(public_key: bytes, how: Literal["retired", "revoked"]) -> None:
+def end_trust(public_key: bytes, how: Literal["retired", "revoked", "disowned"]) -> None:
     """Stock ssh-keygen still accepts a retired key, and a revoked one only at an earlier time."""
     until = time.strftime('valid-before="%Y%m%d%H%M%S"')
-
-    def ended(line: str) -> str:
-        entry = read_line(line)
-        if not entry or entry.status == "revoked" or entry.key != sshsig.key_text(public_key):
-            return line
-        if how == "retired":
-            return f"{entry.name} {_OURS_ONLY} {entry.key} {RETIRED}"
-        return f"{entry.name} {_OURS_ONLY},{until} {entry.key}"
-
+    key = sshsig.key_text(public_key)
     with _changing() as lines:
-        _save([*map(ended, lines)])
+        own = [entry for entry in Signers().listed if entry.public == public_key]
+        for entry in own:
+            line = lines[entry.number - 1].rstrip()
+            if how == "retired" and entry.status not in ("retired", "revoked"):
+                line += f" {RETIRED}"
+            elif how != "retired" and entry.status == "expired":
+                line += f" {REVOKED}"
+            elif how != "retired" and entry.status != "revoked":
+                name = f'"{entry.name}"' if re.search(r"\s|^#", entry.name) else entry.name
+                line = f"{name} {_OURS_ONLY},{until} {key} {REVOKED}"
+            marks = (REVOKED, DISOWNED) if how == "disowned" else ()
+            lines[entry.number - 1] = " ".join([line, *(m for m in marks if m not in line)])
+        if how == "disowned" and not own:
+            lines.append(f'nobody valid-before="19700103" {key} {REVOKED} {DISOWNED}')
+        _save(lines)

@@ -18,13 +18,15 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, Action, Event
 from oversight.store import journal
 from oversight.store.checkpoints import load_checkpoint, save_checkpoint
-from oversight.store.files import locked, naming, reader
+from oversight.store.files import locked, naming, reader, sync
+from oversight.store.provenance import Provenance
 from oversight.store.witness import Witnessed, advance_witness, read_witness
 
 S = TypeVar("S", bound=Mapping[str, object])
 
 # How much of the journal before a checkpoint is compared each time that it has grown.
 _WINDOW = 64 * 1024
+_MOST_FORGERS = 10
 
 
 class Fold(Protocol[S]):
@@ -44,6 +46,8 @@ class Cursor(TypedDict):
     hash: str
     after_damage: bool
     skipped: list[list[int]]  # byte ranges of the lines that do not count
+    # The keys of sound signatures that are not trusted, each with whether its line was folded.
+    doubts: dict[str, bool]
     newer: bool  # a later version of the program has written here
     vouched: str  # a witnessed hash that is known to be on this chain
     window: str
@@ -56,6 +60,7 @@ class Memory(NamedTuple):
     checkpoint: str | None
     witness: str | None
     basis: str = ""
+    provenance: Provenance | None = None
 
 
 def _new_cursor() -> Cursor:
@@ -66,6 +71,7 @@ def _new_cursor() -> Cursor:
         hash="",
         after_damage=False,
         skipped=[],
+        doubts={},
         newer=False,
         vouched="",
         window=sha256().hexdigest(),
@@ -167,7 +173,8 @@ class Ledger(Generic[S]):
         saved = load_checkpoint(path, self.memory.basis) if path else None
         self.missing = self._sought = None
         # A build of the same version may have had a state with other fields.
-        is_alike = saved is not None and {*saved["state"]} == {*self.fold.blank()}
+        fields = {*self.fold.blank()}, {*self.cursor}
+        is_alike = saved is not None and ({*saved["state"]}, {*saved["cursor"]}) == fields
         if saved and is_alike and self._can_resume(saved["cursor"], descriptor):
             self.state, self.cursor = saved["state"], saved["cursor"]
         else:
@@ -196,9 +203,23 @@ class Ledger(Generic[S]):
         try:
             self.fold.admit(self.state, event)
         except Refusal as refusal:
+            if refusal.rule == "signature" and len(cursor["doubts"]) < _MOST_FORGERS:
+                self._note_doubt(event, is_folded=False)
             return self._skip(start, f"breaks a rule ({refusal.why.rstrip('.')})")
+        if "signature" in event["data"]:
+            self._note_doubt(event, is_folded=True)
         self.fold.apply(self.state, event)
         return True
+
+    def _note_doubt(self, event: Event, *, is_folded: bool) -> None:
+        provenance, doubts = self.memory.provenance, self.cursor["doubts"]
+        if provenance and (doubt := provenance.doubt_about(event["data"])):
+            doubts[doubt.key] = doubts.get(doubt.key) or (is_folded and doubt.may_be_the_boss)
+
+    @property
+    def doubted_key(self) -> str | None:
+        """A key that is not trusted, and on whose decisions the state rests."""
+        return next((key for key, is_folded in self.cursor["doubts"].items() if is_folded), None)
 
     def _skip(self, start: int, why: str | None) -> Literal[False]:
         cursor, skipped = self.cursor, self.cursor["skipped"]
@@ -224,7 +245,8 @@ class Ledger(Generic[S]):
             save = True
             if advance_witness(self.memory.witness, seen, head):
                 self._witnessed, cursor["vouched"] = head, head.hash
-        if save and self.memory.checkpoint:
+        # Doubts can be lifted by files that the basis does not cover.
+        if save and self.memory.checkpoint and not self.doubted_key:
             content = {"cursor": cursor, "state": self.state}
             save_checkpoint(self.memory.checkpoint, self.memory.basis, content)
 
@@ -268,6 +290,8 @@ class Ledger(Generic[S]):
     def prepare(self, action: Action, stamp: Stamp) -> tuple[Event, bytes]:
         """The next event and its line, if the rules admit the action."""
         event, line = journal.seal(action, self.cursor["seq"] + 1, self.cursor["hash"], stamp)
+        if self.memory.provenance and "signature" in event["data"]:
+            self.memory.provenance.require_trusted(event["data"])
         self.fold.admit(self.state, event)
         return event, line
 
@@ -305,7 +329,7 @@ class Ledger(Generic[S]):
             return
         try:
             with naming(self.path, "write to"):
-                os.fsync(descriptor)
+                sync(descriptor)
                 self.cursor["file"] = identity_of(os.fstat(descriptor))
                 self.cursor["window"] = _window(descriptor, self.cursor["offset"])
         finally:

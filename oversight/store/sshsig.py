@@ -8,6 +8,14 @@ NAMESPACE = "oversight"
 KEY_TYPE = "ssh-ed25519"
 
 _LONGEST = 8192  # above a 16,384-bit RSA key's, and below what a pipe holds
+_FIELD_COUNTS = {
+    KEY_TYPE: 2,
+    "ssh-rsa": 3,
+    "ssh-dss": 5,
+    "sk-ssh-ed25519@openssh.com": 3,
+    "sk-ecdsa-sha2-nistp256@openssh.com": 4,
+    **{f"ecdsa-sha2-nistp{bits}": 3 for bits in (256, 384, 521)},
+}
 _MAGIC = b"SSHSIG"
 _HEADER = _MAGIC + (1).to_bytes(4, "big")
 _BEGIN, _END = "-----BEGIN SSH SIGNATURE-----", "-----END SSH SIGNATURE-----"
@@ -41,6 +49,16 @@ def public_blob(raw_key: bytes) -> bytes:
 def key_text(public_key: bytes) -> str:
     kind = public_key[4 : 4 + int.from_bytes(public_key[:4], "big")].decode(errors="replace")
     return f"{kind} {base64.b64encode(public_key).decode()}"
+
+
+def is_public_key(blob: bytes) -> bool:
+    """Whether it has the fields of a type that OpenSSH signs with. They may hold anything."""
+    kind = key_text(blob).partition(" ")[0]
+    try:
+        fields = _unpack(blob, _FIELD_COUNTS.get(kind, 0))
+    except ValueError:
+        return kind.endswith("-cert-v01@openssh.com")
+    return len(fields[1]) == 32 if "ed25519" in kind else bool(fields)
 
 
 def fingerprint(public_key: bytes) -> str:

@@ -14,6 +14,7 @@ class Answer(NamedTuple):
     status: Literal["approved", "denied", "waiting"]
     note: str = ""
     choice: str | None = None  # the option that the boss picked
+    trouble: str = ""  # why an answer may not be reaching this side
 
 
 def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> Answer:
@@ -26,11 +27,15 @@ def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> A
         state = run.read()
         request = find_request(state, request_id)
         require_asker(request, actor)
+        if run.ledger.doubted_key and (distrust := run.distrust()):
+            return Answer("waiting", trouble=str(distrust))
         is_paused = request["status"] == "approved" and is_one_time(request) and open_stop(state)
         if (request["status"] != "open" and not is_paused) or "halted" in holds_of(state):
             break
         if time.monotonic() >= deadline:
-            return Answer("waiting")
+            run.distrust()
+            provenance = run.ledger.memory.provenance
+            return Answer("waiting", trouble=provenance.why_ignored() if provenance else "")
         time.sleep(_POLL_SECONDS)
     # The pickup is on disk before the asker hears yes, so a crash cannot make one yes two.
     run.submit(("pickup", {"actor": actor, "request": request_id}))

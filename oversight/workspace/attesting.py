@@ -6,7 +6,9 @@ The hook records the words that it saw; the command then claims that record, onc
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
+from oversight.core.clock import Stamp, has_run_out
 from oversight.core.state import Attestation
+from oversight.store.lapses import has_lapsed
 from oversight.workspace.workspace import Workspace
 
 ACTING_COMMANDS = frozenset(
@@ -52,9 +54,15 @@ def claim(workspace: Workspace, argv: Sequence[str]) -> Attestation | None:
     return attestation
 
 
+def _is_stale(attestation: Attestation, now: Stamp) -> bool:
+    at = attestation["at"]
+    is_over = has_run_out((at, attestation["awake"]), at + _VALID_FOR, now)
+    return has_lapsed(attestation["id"], is_over=is_over)
+
+
 def _matching(workspace: Workspace, argv: Sequence[str]) -> Attestation | None:
     workspace.own.ledger.catch_up()
-    typed, now = set(_digests(argv)), workspace.clock().at
+    typed, now = set(_digests(argv)), workspace.clock()
     records = workspace.own.ledger.state["attestations"]
-    fitting = [a for a in records if now - a["at"] < _VALID_FOR and typed.issuperset(a["words"])]
+    fitting = [a for a in records if typed.issuperset(a["words"]) and not _is_stale(a, now)]
     return max(reversed(fitting), key=lambda a: len(a["words"]), default=None)

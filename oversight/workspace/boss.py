@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from oversight.core.clock import iso_time
 from oversight.core.decisions import (
+    UNSIGNED_VERBS,
     Document,
     Position,
     has_lost_history,
@@ -18,7 +19,7 @@ from oversight.core.events import FORMAT, LONGEST_TEXT, Data
 from oversight.core.grants import Terms
 from oversight.core.requests import find_request
 from oversight.core.state import ALL, State
-from oversight.store.decision_files import decision_path
+from oversight.store.decision_files import decision_path, digest_at
 from oversight.store.keys import Key
 from oversight.store.markers import clear_marker, set_marker
 from oversight.workspace.evidence import alterations
@@ -191,14 +192,20 @@ class Boss:
             note=note,
         )
         text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
-        sign = self.key and (self.key.at_once if verb in ("halt", "revoke") else self.key)
+        sign = self.key and (self.key.at_once if verb in UNSIGNED_VERBS else self.key)
         signature = sign(text) if sign else ""
         self._signed = bool(signature)
+        provenance = run.ledger.memory.provenance
+        if self.key and provenance and verb not in UNSIGNED_VERBS:
+            provenance.note((self.key.public, text))
+        run.is_stopping = verb in (*UNSIGNED_VERBS, "deny", "close")
         return {"document": text, "signature": signature}
 
     def _receipt(self, run: Run, message: str) -> Receipt:
         path = decision_path(run.folder, run.ledger.state["decision_count"])
-        return Receipt(message, path if os.path.exists(path) else None, self._signed)
+        digest = digest_at(path)
+        is_its_copy = any(d["files"][:1] == [digest] for d in run.ledger.state["decisions"])
+        return Receipt(message, path if is_its_copy else None, self._signed)
 
 
 def _record(run: Run, decision: Data) -> None:

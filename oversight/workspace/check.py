@@ -13,6 +13,7 @@ from oversight.store.decision_files import DecisionFiles, parts_of, write_part
 from oversight.store.files import naming, reader
 from oversight.store.journal import LONGEST_LINE, unseal
 from oversight.store.ledger import Ledger, Memory
+from oversight.store.provenance import NOT_TRUSTED
 from oversight.store.snapshots import stored_bytes
 from oversight.workspace.run import Run
 from oversight.workspace.stores import store_folder
@@ -38,6 +39,7 @@ class _Audit(RunFold):
         self.notes: list[str] = []
         self.decisions: list[Event] = []
         self.signed = 0
+        self.doubted = 0
         self.damage: dict[str, int] | None = None
         self.repeats: set[str] = set()  # faults that only follow from one in `problems`
         self._last_fault = 0, ""
@@ -51,8 +53,11 @@ class _Audit(RunFold):
     def _note(self, state: State, event: Event) -> None:
         if event["kind"] == "decision":
             self.decisions.append(event)
-            if state["decisions"][-1]["signer"]:
+            signer = state["decisions"][-1]["signer"]
+            if signer and signer != NOT_TRUSTED:
                 self.signed += 1
+            elif signer:
+                self.doubted += 1
             elif event["data"]["signature"]:
                 self.problems.append(f"The halt at event {event['seq']} has a false signature.")
         elif event["kind"] == "lost":
@@ -92,8 +97,12 @@ def check_run(run: Run, given: Given, *, has_files: bool = True) -> Checked:
     if audit.repeats:
         count = len(audit.repeats)
         audit.problems.append(f"{count:,} later line(s) have no effect for the same reason.")
+    if ledger.doubted_key and ledger.memory.provenance:
+        audit.problems.append(str(ledger.memory.provenance.refusal(ledger.doubted_key)))
     if loss := run.unrecorded_loss(ledger.state):
         audit.problems.append(loss["what"])
+    if audit.doubted and not ledger.doubted_key:
+        audit.problems.append(f"{audit.doubted:,} halt(s) were signed by a key not trusted here.")
     if is_unended:
         line, start = ledger.cursor["lines"] + 1, ledger.cursor["offset"]
         audit.problems.append(f"Line {line} of the journal has another byte for its line break.")
@@ -115,7 +124,7 @@ def check_run(run: Run, given: Given, *, has_files: bool = True) -> Checked:
     # What the journal truly records, such as a denied call that ran, is no fault of the journal.
     told = {*audit.problems, *audit.notes, *audit.repeats}
     audit.notes += (p["message"] for p in ledger.state["problems"] if p["message"] not in told)
-    unsigned = len(audit.decisions) - audit.signed
+    unsigned = len(audit.decisions) - audit.signed - audit.doubted
     return Checked(
         run.id,
         ledger.path,

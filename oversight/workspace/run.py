@@ -12,13 +12,18 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from oversight.core.budgets import passed_limits
 from oversight.core.clock import Stamp
+from oversight.core.decisions import file_digest
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, Action, Data, Event, is_name
-from oversight.core.state import ALL, State
-from oversight.store.decision_files import parts_of, write_part
+from oversight.core.grants import is_over
+from oversight.core.state import ALL, Grant, Problem, State
+from oversight.store.decision_files import is_signed_by, parts_of, write_part
 from oversight.store.journal import seal
+from oversight.store.lapses import has_lapsed
 from oversight.store.ledger import Ledger
-from oversight.store.markers import Marker, read_marker
+from oversight.store.markers import Marker, clear_marker, read_marker
+from oversight.store.provenance import Doubt
+from oversight.store.side_notes import COMMANDS, leave_note
 from oversight.workspace.evidence import alterations
 
 if TYPE_CHECKING:
@@ -38,11 +43,23 @@ class Surroundings(NamedTuple):
     markers: dict[str, list[Marker]]  # by stem
     workspace: State | None
     now: Stamp
+    doubted_key: str | None = None  # in the workspace's own journal
 
 
 def stem_of(run_id: str) -> str:
     """A run's name in file names. No run's id begins with an underscore."""
     return "_all" if run_id == ALL else run_id
+
+
+def _has_ended(grant: Grant, now: Stamp, place: str) -> bool:
+    """A reader that may not write has the end remembered all the same."""
+    name = f"{place} {grant['id']} {grant['until']}"
+    return grant["until"] is not None and has_lapsed(name, is_over=is_over(grant, now))
+
+
+def _is_recorded(state: State, halt: Data) -> bool:
+    digest = file_digest(halt["document"])
+    return any(decision["files"][:1] == [digest] for decision in state["decisions"])
 
 
 class Run:
@@ -60,6 +77,7 @@ class Run:
         self.ledger = ledger
         self.unrendered: OversightError | None = None  # why its records are out of date
         self.call: Call | None = None  # the tool call that a hook is here about
+        self.is_stopping = False  # the boss is saying no, which is recorded despite any doubt
         self._has_news = False
         self.folder = os.path.dirname(ledger.path)
         self._look_around = look_around
@@ -78,7 +96,8 @@ class Run:
     def current(self, around: Surroundings, noticed: Sequence[Action] = ()) -> State:
         """The state as the next writer will find it. The ledger's own, if nothing is pending."""
         state, cursor = self.ledger.state, self.ledger.cursor
-        if not noticed and next(self._pending(state, around), None) is None:
+        distrust = self._distrust(around, is_shown=True)
+        if not (noticed or distrust) and next(self._pending(state, around), None) is None:
             return state
         state = cast(State, json.loads(json.dumps(state)))
         seq, prev = cursor["seq"], cursor["hash"]
@@ -88,7 +107,36 @@ class Run:
                 continue
             self.ledger.fold.apply(state, event)
             seq, prev = event["seq"], event["hash"]
+        if distrust:
+            state["problems"].append(Problem(kind="untrusted_key", message=str(distrust)))
         return state
+
+    def _distrust(self, around: Surroundings, *, is_shown: bool = False) -> Refusal | None:
+        """Set while the run rests on a decision that cannot be verified here.
+
+        What this side then wrote could break a rule for the side that can. A doubt about the
+        workspace's own journal stops every run, and `is_shown` only there.
+        """
+        ledger, provenance = self.ledger, self.ledger.memory.provenance
+        if provenance is None or not (ledger.cursor["doubts"] or around.doubted_key):
+            return None
+        if key := ledger.doubted_key or (None if is_shown else around.doubted_key):
+            provenance.met.add(Doubt(key, may_be_the_boss=True))
+            return provenance.refusal(key)
+        if ledger.state["problems"]:  # until the boss has dealt with the forgery
+            provenance.met.update(Doubt(key, False) for key in ledger.cursor["doubts"])
+        return None
+
+    def distrust(self) -> Refusal | None:
+        """For an agent's command that only reads. The desk gets to hear of it."""
+        self.ledger.catch_up()
+        refusal = self._distrust(self._look_around())
+        self._tell_the_desk()
+        return refusal
+
+    def _tell_the_desk(self) -> None:
+        if self.ledger.memory.provenance:
+            leave_note(self.ledger.memory.provenance, COMMANDS)
 
     def _admits(self, state: State, event: Event) -> bool:
         with suppress(Refusal):
@@ -106,7 +154,8 @@ class Run:
         for marker in around.markers.get(stem_of(self.id), ()):
             if not state["halt"] or marker.id not in state["halt"]["ids"]:
                 decision, stamp = read_marker(marker) or (self._bare_halt(marker, around), now)
-                yield ("decision", decision), stamp
+                if not _is_recorded(state, decision):
+                    yield ("decision", decision), stamp
         if state["started_at"] is None:
             return
         if state["place"] != around.place:
@@ -117,6 +166,9 @@ class Run:
                 number = workspace["decision_count"]
                 echo = {"halted": bool(halt), "halts": halts, "decision": number}
                 yield ("all", echo), Stamp(halt["at"], halt["awake"]) if halt else now
+        for grant in [*state["grants"]]:
+            if _has_ended(grant, now, around.place):
+                yield ("expired", {"grant": grant["id"]}), now
         for action in noticed:
             yield action, now
         for budget in passed_limits(state, now):
@@ -152,7 +204,7 @@ class Run:
     def needs_settling(self, around: Surroundings) -> bool:
         """Whether a reader should write. Not after a loss: the file may yet be restored."""
         ledger = self.ledger
-        if ledger.cursor["newer"] or self.unrecorded_loss(ledger.state):
+        if ledger.cursor["newer"] or self.unrecorded_loss(ledger.state) or self._distrust(around):
             return False
         return bool(ledger.torn_bytes or next(self._pending(ledger.state, around), None))
 
@@ -162,14 +214,24 @@ class Run:
         ledger = self.ledger
         with ledger.writing(patience):
             self._around = self._look_around()
+            if not self.is_stopping and (distrust := self._distrust(self._around)):
+                raise distrust
             if size := ledger.torn_bytes:
                 torn = {"bytes": size, "file": ledger.set_torn_line_aside()}
                 self._append(("torn", torn), self._around.now)
             self._record_pending()
+            self._clear_lifted_markers()
             try:
                 yield ledger.state
             finally:
                 self._render_records()
+
+    def _clear_lifted_markers(self) -> None:
+        """A reopening removes only the markers in its own state folder."""
+        if not (self.ledger.state["halt"] or self.ledger.doubted_key):
+            for marker in self.take_markers():
+                with suppress(OversightError):
+                    clear_marker(marker)
 
     def _render_records(self) -> None:
         """Under the lock, so that an older rendering never replaces a newer one."""
@@ -229,6 +291,8 @@ class Run:
         if event["kind"] == "decision":
             self.ledger.sync()
             number = self.ledger.state["decision_count"]
+            if is_signed_by(self.folder, number, self.ledger.cursor["doubts"]):
+                return event  # those files are of a line that counts where its key is trusted
             # The journal holds the decision, so it stands. `check` rebuilds a missing copy.
             with suppress(OversightError):
                 for path, content in parts_of(self.folder, number, event["data"]).items():
@@ -247,13 +311,16 @@ class Run:
         """Record an agent's action or, if a rule refuses it, the refusal, which is then raised."""
         self.ledger.catch_up()
         noticed = alterations(self.root, self.ledger.state)
-        with self.changing():
-            self.record_noticed(noticed)
-            try:
-                return self.record(action)
-            except Refusal as refusal:
-                self.record_refusal(action, refusal)
-                raise
+        try:
+            with self.changing():
+                self.record_noticed(noticed)
+                try:
+                    return self.record(action)
+                except Refusal as refusal:
+                    self.record_refusal(action, refusal)
+                    raise
+        finally:
+            self._tell_the_desk()
 
     def record_noticed(self, noticed: Sequence[Action]) -> None:
         """Inside `changing`: what was seen before the lock, unless it is out of date by now."""

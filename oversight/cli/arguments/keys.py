@@ -17,6 +17,8 @@ def add_keys(commands: Commands) -> None:
     for command in (use, rotate):
         command.add_argument("--lost", action="store_true", help="the old key is gone: revoke it")
     keys.add("revoke", "key:revoke", "stop trusting a key's new decisions", "fingerprint")
+    trust = keys.add("trust", "key:trust", "let the past decisions of a former key count here")
+    trust.add_argument("key", metavar="KEY", help="its fingerprint, or its .pub file")
 
 
 def add_first_key(command: ArgumentParser) -> None:

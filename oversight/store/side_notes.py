@@ -1,0 +1,58 @@
+"""What a hook or an agent's command could not verify, or does not share with the desk.
+
+Such a side must not write to the journal, and has no user folder in common with the boss, so it
+leaves a note in the workspace. Agents can write one too: no file that a note names is ever read.
+"""
+
+import json
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.store.files import names_in, read_bytes, write_whole
+from oversight.store.folders import state_folder
+from oversight.store.provenance import Provenance
+
+COMMANDS = "commands"  # every other side is the hook of a runtime
+
+_LARGEST = 16 * 1024
+_MOST = 10
+
+
+class Note(NamedTuple):
+    key: str = ""  # which signed what that side does not count
+    host: str = ""
+    signers: str = ""
+    state: str = ""  # set if that folder does not know the workspace
+
+
+def _read(path: str) -> Note:
+    with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
+        fields = json.loads(read_bytes(path, _LARGEST))
+        return Note(*(str(fields[name]) for name in Note._fields))
+    return Note()
+
+
+def read_notes(workspace_folder: str) -> dict[str, Note]:
+    folder = os.path.join(workspace_folder, "sides")
+    with suppress(OversightError):
+        return {side: _read(f"{folder}/{side}") for side in sorted(names_in(folder))[:_MOST]}
+    return {}
+
+
+def leave_note(provenance: Provenance, side: str) -> None:
+    """Write this side's note, or take back what no longer holds of it."""
+    path, signers = os.path.join(provenance.folder, "sides", side), provenance.signers
+    note = old = _read(path)
+    if doubt := max(provenance.met, key=lambda met: (met.may_be_the_boss, met.key), default=None):
+        note = Note(doubt.key, os.uname().nodename, signers.path)
+    elif old.key and signers.lists(old.key):
+        note = Note()
+    is_apart = side != COMMANDS and not provenance.is_remembered()
+    note = note._replace(state=state_folder() if is_apart else "")
+    with suppress(OSError):
+        if note != old and not any(note):
+            os.unlink(path)
+        elif note != old and os.path.isdir(provenance.folder):
+            write_whole(path, json.dumps(note._asdict()).encode(), durable=False)
