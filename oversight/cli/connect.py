@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 
 from oversight.cli.context import root_of
-from oversight.cli.first_key import first_key
+from oversight.cli.first_key import NoPassphrase, first_key
 from oversight.cli.output import ERROR, report
 from oversight.core.errors import OversightError
 from oversight.runtimes.connecting import Edit, Plan, Scope, install_warnings
@@ -22,17 +22,23 @@ def connect(args: Namespace) -> int:
             f"{root} is not a workspace yet. In your project's folder, run `oversight init` and "
             f"then `oversight connect {args.runtime}`. Or add --user, to guard every project."
         )
-    about_the_key = first_key(args) if args.user or args.key else []
+    about_the_key, warnings = [], install_warnings()
+    try:
+        about_the_key = first_key(args) if args.user or args.key else []
+    except NoPassphrase:  # holding needs no key, so the guard need not wait for one
+        warnings.append(
+            "No passphrase was given, so you have no key and cannot approve anything yet. Run this "
+            "again with one, or with --no-passphrase."
+        )
     done = connector.connect(args.protect)
+    outcome = "is connected" if done.edits else "was connected already"
     if root:
-        outcome = "is connected" if done.edits else "was connected already"
         headline = f"{title} {outcome} to {root}, and the hook passed its test."
         step = "Keep `oversight` or `oversight watch` open, so that held calls wait."
     else:
-        outcome = "is connected" if done.edits else "was connected already"
         headline = f"{title} {outcome} for all your projects, and the hook passed its test."
         step = "Keep `oversight --everywhere` open, so that held calls wait."
-    done = together([done, Plan((), [step], install_warnings())])
+    done = together([done, Plan((), [step], warnings)])
     undo = f"oversight disconnect {args.runtime}{'' if root else ' --user'}"
     by_hand = [f"{_shown(edit, root)}: {edit.undo}" for edit in done.edits if edit.undo]
     lines = _lines(done, root, _section(f"To undo, run `{undo}`, or by hand:", by_hand))
@@ -60,7 +66,7 @@ def _disconnect_all(args: Namespace) -> int:
     if args.user:
         raise OversightError("--all covers projects too. With --user, name a runtime.")
     plans, failures = [], []
-    for connector in every_connector(root_of(args)):
+    for connector in every_connector(root_of(args, as_sessions_do=False)):
         try:
             plans.append(connector.disconnect(everything=True))
         except OversightError as error:
@@ -81,7 +87,7 @@ def _disconnect_all(args: Namespace) -> int:
 def _connector(args: Namespace) -> Connector:
     if args.user:
         return Connector.for_user(args.runtime)
-    return Connector(args.runtime, Scope(root_of(args)))
+    return Connector(args.runtime, Scope(root_of(args, as_sessions_do=False)))
 
 
 def _lines(done: Plan, root: str | None, undoing: list[str] | None = None) -> list[str]:

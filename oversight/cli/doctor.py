@@ -10,18 +10,20 @@ from oversight.cli.output import DONE, ERROR, report, table
 from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.runtimes import RUNTIMES
-from oversight.runtimes.connecting import Scope, install_warnings
+from oversight.runtimes.connecting import HookMissing, Scope, install_warnings
 from oversight.runtimes.connector import Connector, user_connectors
 from oversight.store import keys
-from oversight.store.connections import heard_at
-from oversight.store.folders import state_folder
+from oversight.store.connections import USER, heard_at, is_connected_at
+from oversight.store.folders import root_for, state_folder
 from oversight.store.key_changes import current_public
 from oversight.store.markers import markers_folder
 from oversight.store.settings import Settings, load_settings
 from oversight.store.signers import signers_path
 from oversight.store.ssh_tools import agent_keys
 from oversight.workspace.notices import Notice
+from oversight.workspace.routing import is_excluded
 from oversight.workspace.services import Service
+from oversight.workspace.setup import was_removed
 from oversight.workspace.workspace import Workspace
 
 
@@ -33,7 +35,11 @@ class Finding(NamedTuple):
 
 def doctor(args: Namespace) -> int:
     workspace = Workspace(root_of(args))
-    findings = [*_workspace(workspace), *_key(workspace), *_runtimes(workspace)]
+    findings = [
+        *_workspace(workspace, args.folder or os.getcwd()),
+        *_key(workspace),
+        *_runtimes(workspace),
+    ]
     findings += [*_services(workspace, args.notify), *_limits()]
     lines = table(
         ["Level", "Check", "Message"],
@@ -44,14 +50,23 @@ def doctor(args: Namespace) -> int:
     return ERROR if any(finding.level == "fault" for finding in findings) else DONE
 
 
-def _workspace(workspace: Workspace) -> Iterator[Finding]:
-    if workspace.own.is_present():
+def _workspace(workspace: Workspace, start: str) -> Iterator[Finding]:
+    if was_removed(workspace):
+        message = f"{workspace.folder} was deleted. Put it back, or run: oversight init"
+        yield Finding("workspace", "fault", message)
+    elif workspace.own.is_present():
         yield Finding("workspace", "ok", workspace.root)
+    elif _is_any_for_user():
+        message = f"There is none yet. The first session here sets up {root_for(start)}."
+        yield Finding("workspace", "note", message)
     else:
         yield Finding("workspace", "note", f"{workspace.root} is not set up. Run: oversight init")
     try:
         _check_the_dashboards(load_settings(workspace.root))
         yield Finding("settings", "ok", "They are valid.")
+        if _is_any_for_user() and is_excluded(os.path.realpath(start)):
+            message = "[connect] exclude keeps the hooks for all your projects out of this folder."
+            yield Finding("workspace", "note", message)
     except OversightError as error:
         yield Finding("settings", "fault", str(error))
     if os.access(markers_folder(), os.W_OK):
@@ -62,6 +77,10 @@ def _workspace(workspace: Workspace) -> Iterator[Finding]:
     for folder in (os.path.dirname(keys.key_path()), state_folder()):
         if os.path.realpath(folder).startswith(workspace.root + os.sep):
             yield Finding("folders", "note", f"{folder} is inside the workspace, in agents' reach.")
+
+
+def _is_any_for_user() -> bool:
+    return any(is_connected_at(USER, runtime) for runtime in RUNTIMES)
 
 
 def _check_the_dashboards(settings: Settings) -> None:
@@ -83,7 +102,8 @@ def _key(workspace: Workspace) -> Iterator[Finding]:
 def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
     state, path, public = keys.key_state(), keys.key_file(), current_public()
     if state == "missing":
-        level: Literal["note", "fault"] = "fault" if workspace.own.is_present() else "note"
+        is_needed = workspace.own.is_present() or _is_any_for_user()
+        level: Literal["note", "fault"] = "fault" if is_needed else "note"
         remedy = "oversight key rotate --lost" if public else "oversight init"
         yield Finding("key", level, f"There is none at {path}. Run: {remedy}")
         return
@@ -118,39 +138,56 @@ def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
 def _runtimes(workspace: Workspace) -> Iterator[Finding]:
     is_any_connected = False
     for runtime in RUNTIMES:
-        connectors = [*user_connectors(runtime), Connector(runtime, Scope(workspace.root))]
-        connected = [connector for connector in connectors if connector.is_connected()]
-        is_any_connected |= bool(connected)
-        for connector in connected:
-            yield from _connected(workspace, connector)
+        users, project = user_connectors(runtime), Connector(runtime, Scope(workspace.root))
+        connected = [each for each in (*users, project) if each.is_connected() or each.has_hook()]
         if not connected:
             message = f"It is not connected. Run: oversight connect {runtime} --user"
             yield Finding(runtime, "note", message)
+            continue
+        is_any_connected, is_covered = True, False
+        for connector in connected:
+            findings = [*_connection(workspace, connector, is_covered)]
+            is_sound = all(finding.level != "fault" for finding in findings)
+            is_covered |= connector is users[0] and is_sound
+            yield from findings
+        if connected[0] in users[1:]:
+            message = (
+                f"This terminal's variables lead it to {users[0].scope.path}, which has no hook "
+                f"of ours. To guard that too: oversight connect {runtime} --user"
+            )
+            yield Finding(runtime, "note", message)
+        yield Finding(runtime, "note", project.connection.HALT)
+        yield from (Finding("gaps", "note", gap) for gap in project.gaps())
     for warning in install_warnings() if is_any_connected else ():
         yield Finding("install", "note", warning)
 
 
-def _connected(workspace: Workspace, connector: Connector) -> Iterator[Finding]:
-    runtime, connection = connector.runtime, connector.connection
-    mend = f"To mend it: oversight connect {runtime}{' --user' if connector.scope.is_user else ''}"
+def _connection(workspace: Workspace, connector: Connector, is_covered: bool) -> Iterator[Finding]:
+    """`is_covered` says that the user's hooks work here, whatever this connection lacks."""
+    runtime, connection, scope = connector.runtime, connector.connection, connector.scope
+    mend = f"To mend it: oversight connect {runtime}{' --user' if scope.is_user else ''}"
     try:
         load_settings(workspace.root)
     except OversightError:
         yield Finding(runtime, "fault", "Its hook denies calls until the settings are mended.")
         return
     try:
-        notes = [note for scope in connector.scopes() for note in connection.check(scope)]
+        notes = connector.check()
+        connection.check_switches(workspace.root)
+        if not connector.is_connected():
+            raise OversightError(f"{scope.path} has our hook, but this desk did not connect it.")
     except OversightError as error:
-        yield Finding(runtime, "fault", f"{error} {mend}")
+        is_harmless = is_covered and isinstance(error, HookMissing) and not scope.is_user
+        yield Finding(runtime, "note" if is_harmless else "fault", f"{error} {mend}")
         return
+    hook = f"The hook for all your projects, in {scope.path}," if scope.is_user else "The hook"
     if heard := heard_at(connector.place, runtime):
-        message = f"The hook passes its test, and was last heard from at {iso_time(heard)}."
+        message = f"{hook} passes its test, and was last heard from at {iso_time(heard)}."
         yield Finding(runtime, "ok", message)
     else:
-        message = "The hook passes its test, but has not been heard from since it was connected."
-        yield Finding(runtime, "note", f"{message} {connection.if_silent(connector.scope)}")
+        message = f"{hook} passes its test, but has not been heard from since it was connected."
+        yield Finding(runtime, "note", f"{message} {connection.if_silent(scope)}")
     yield from (Finding(runtime, "note", f"{note} {mend}") for note in notes)
-    yield Finding(runtime, "note", connection.HALT)
 
 
 def _services(workspace: Workspace, sends_a_test: bool) -> Iterator[Finding]:

@@ -5,9 +5,8 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from oversight.core.errors import OversightError
 from oversight.runtimes import hook_lines
-from oversight.runtimes.connecting import Edit, Plan, Scope, probe, receipt_path
+from oversight.runtimes.connecting import Edit, HookMissing, Plan, Scope, probe, receipt_path
 from oversight.runtimes.json_settings import JsonSettings, Keys
 from oversight.runtimes.protecting import protect_with, unprotect
 from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git, warn_if_tracked
@@ -26,13 +25,15 @@ class CommandHooks(NamedTuple):
     allows_comments: bool = False
 
     def path(self, scope: Scope) -> str:
-        return scope.path if scope.is_user else os.path.join(scope.path, self.file)
+        return scope.path if scope.is_user else os.path.join(_folder(scope), self.file)
 
     def settings(self, scope: Scope) -> JsonSettings:
         return JsonSettings(self.path(scope), allows_comments=self.allows_comments)
 
     def receipt(self, scope: Scope) -> JsonSettings:
-        return JsonSettings(receipt_path(self.runtime, scope.path))
+        return JsonSettings(
+            receipt_path(self.runtime + (".above" if scope.above else ""), scope.path)
+        )
 
     def connect(self, scope: Scope, protection: Wanted) -> Plan:
         settings, receipt = self.settings(scope), self.receipt(scope)
@@ -41,6 +42,8 @@ class CommandHooks(NamedTuple):
         if settings.original is None:
             receipt = _emptied(receipt)
             receipt.set(["created"], True)
+        elif receipt.original is None and next(self._all_ours(settings, None), None):
+            receipt.set(["created"], True)  # by the connection of a copy, or of another workspace
         for event, handler in handlers.items():
             self._place(settings, scope, event, handler)
         receipt.set(["commands"], {event: each["command"] for event, each in handlers.items()})
@@ -53,7 +56,10 @@ class CommandHooks(NamedTuple):
                 undo.append(to_undo)
         what = "; ".join(done) or "removed a byte order mark"
         how = "delete the file" if settings.original is None else "; ".join(undo)
-        git = keep_out_of_git(scope.root, self.file) if scope.root else warn_if_tracked(scope.path)
+        if scope.is_user:
+            git = warn_if_tracked(scope.path)
+        else:
+            git = keep_out_of_git(_folder(scope), self.file)
         edits = [
             # First, or a running session would take the new hooks for tampering.
             Edit(receipt.path, receipt.text.encode()),
@@ -70,24 +76,26 @@ class CommandHooks(NamedTuple):
     def disconnect(self, scope: Scope, everything: bool) -> Plan:
         settings, receipt = self.settings(scope), self.receipt(scope)
         before, protected = settings.text, receipt.listed(["protected"])
-        while place := next(self.all_ours(settings, None if everything else scope), None):
+        while place := next(self._all_ours(settings, None if everything else scope), None):
             _remove_handler(settings, place)
         for change in reversed(protected):
             unprotect(settings, change)
         edits = [Edit(receipt.path, None)]
-        edits += let_into_git(scope.root, self.file) if scope.root else []
+        if not (scope.is_user or next(self._all_ours(settings, None), None)):
+            edits += let_into_git(_folder(scope), self.file)
         if settings.text != before:
             what = "removed our hooks" + (" and sandbox settings" if protected else "")
-            is_ours = receipt.get(["created"]) and settings.text.strip() == "{}"
+            may_go = receipt.original is None or receipt.get(["created"])
+            is_ours = may_go and settings.text.strip() == "{}"
             edits.insert(0, Edit(settings.path, None if is_ours else settings.text.encode(), what))
         return Plan(edits)
 
     def check(self, scope: Scope) -> list[str]:
         settings, event = self.settings(scope), self.shell_call["hook_event_name"]
-        missing = self.missing_from(settings, scope)
+        missing = self._missing_from(settings, scope)
         lack = f"{settings.path} lacks our hook for {', '.join(missing)}."
         if event in missing:
-            raise OversightError(lack)
+            raise HookMissing(lack)
         line = self._lines(settings, scope, event)[0]
         wanted = self._handlers(scope)[event]["command"]
         is_older = hook_lines.is_same(line, hook_lines.unpinned_gate_line(self.runtime, scope.root))
@@ -100,10 +108,15 @@ class CommandHooks(NamedTuple):
         if missing and is_older:
             lack = f"An older release wrote {settings.path}, which lacks {', '.join(missing)}."
         if not self.gates.keys().isdisjoint(missing):
-            raise OversightError(lack)
+            raise HookMissing(lack)
         return [*([lack] if missing else []), *([hook_lines.UNPINNED] if is_older else [])]
 
-    def missing_from(self, settings: JsonSettings, scope: Scope) -> list[str]:
+    def has_hook(self, scope: Scope) -> bool:
+        settings = self.settings(scope)
+        lines = (settings.get(place)["command"] for place in self._all_ours(settings, scope))
+        return any(("--user" if scope.is_user else "-C") in line.split() for line in lines)
+
+    def _missing_from(self, settings: JsonSettings, scope: Scope) -> list[str]:
         events = (*self.gates, *self.reports)
         return [event for event in events if not self._lines(settings, scope, event)]
 
@@ -119,8 +132,8 @@ class CommandHooks(NamedTuple):
         return [settings.get(at)["command"] for at in places if not _is_narrowed(settings, at)]
 
     def _handlers(self, scope: Scope) -> dict[str, dict[str, Any]]:
-        gate = hook_lines.gate_line(self.runtime, scope.root, self.path(scope))
-        report = hook_lines.report_line(self.runtime, scope.root)
+        gate = hook_lines.gate_line(self.runtime, scope, self.path(scope))
+        report = hook_lines.report_line(self.runtime, scope)
         return {
             event: {"type": "command", "command": line, **options}
             for events, line in ((self.gates, gate), (self.reports, report))
@@ -138,7 +151,7 @@ class CommandHooks(NamedTuple):
             _remove_handler(settings, places[-1])
         settings.append(["hooks", event], {"hooks": [handler]})
 
-    def all_ours(self, settings: JsonSettings, scope: Scope | None) -> Iterator[Keys]:
+    def _all_ours(self, settings: JsonSettings, scope: Scope | None) -> Iterator[Keys]:
         events = settings.get(["hooks"])
         for event in events if isinstance(events, dict) else ():
             if isinstance(events[event], list):
@@ -157,6 +170,8 @@ class CommandHooks(NamedTuple):
 
     def _is_the_other_scopes(self, line: str, scope: Scope) -> bool:
         """A project in the home folder has the user's settings file for its own."""
+        if hook_lines.is_for_another_folder(line, scope):
+            return True
         words = hook_lines.words_of(line)
         if scope.is_user:
             root = hook_lines.option_of(words, "-C")
@@ -164,6 +179,10 @@ class CommandHooks(NamedTuple):
         else:
             other = self.user_file() if "--user" in words else None
         return bool(other) and os.path.realpath(str(other)) == os.path.realpath(self.path(scope))
+
+
+def _folder(scope: Scope) -> str:
+    return scope.above or scope.path
 
 
 def _emptied(receipt: JsonSettings) -> JsonSettings:

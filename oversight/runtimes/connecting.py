@@ -51,10 +51,27 @@ class Scope(NamedTuple):
 
     path: str  # the checkout, or the runtime's settings file for the user
     is_user: bool = False
+    above: str | None = None  # a folder above the checkout, whose settings are to hold the hooks
 
     @property
     def root(self) -> str | None:
         return None if self.is_user else self.path
+
+
+class Reach(NamedTuple):
+    """Where a project's hooks go."""
+
+    needed: Sequence[Scope]
+    spare: Sequence[Scope] = ()  # checkouts in which the runtime reads one of those anyway
+    gap: str = ""  # which of the project's sessions only the user's hooks can guard
+
+
+class HookMissing(OversightError):
+    """Another connection of the same runtime makes up for this."""
+
+
+class Doubt(OversightError):
+    """The runtime as tested would not run the hooks, but a later release may."""
 
 
 class Connection(Protocol):
@@ -69,6 +86,11 @@ class Connection(Protocol):
     def if_silent(self, scope: Scope) -> str:
         """What to try when no hook has been heard from."""
 
+    def reach(self, root: str) -> Reach: ...
+
+    def has_hook(self, scope: Scope) -> bool:
+        """Whether the settings hold one of ours, be it right or wrong."""
+
     def connect(self, scope: Scope, protect: bool) -> Plan:
         """Repeatable. Without `protect`, an earlier protection stays."""
 
@@ -80,6 +102,9 @@ class Connection(Protocol):
 
         Gives the lesser things that connecting again would mend.
         """
+
+    def check_switches(self, root: str) -> None:
+        """Fail if a project's settings turn off all hooks, and so the user's too."""
 
 
 def connection_of(runtime: str) -> Connection:

@@ -1,13 +1,13 @@
 """Connects, checks and disconnects one runtime, for one workspace or for the user."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from oversight.core.errors import OversightError
 from oversight.runtimes import RUNTIMES
-from oversight.runtimes.connecting import Edit, Plan, Scope, applying, connection_of
+from oversight.runtimes.connecting import Doubt, Edit, Plan, Reach, Scope, applying, connection_of
 from oversight.store import connections
-from oversight.store.folders import checkouts_of, place_of
+from oversight.store.folders import place_of
 from oversight.store.known import known_workspaces
 
 
@@ -23,8 +23,24 @@ class Connector:
     def for_user(cls, runtime: str) -> "Connector":
         return cls(runtime, Scope(connection_of(runtime).user_file(), is_user=True))
 
-    def scopes(self) -> list[Scope]:
-        return [*map(Scope, checkouts_of(self.scope.root))] if self.scope.root else [self.scope]
+    def reach(self) -> Reach:
+        return self.connection.reach(self.scope.root) if self.scope.root else Reach([self.scope])
+
+    def has_hook(self) -> bool:
+        with suppress(OversightError):
+            return self.connection.has_hook(self.scope)
+        return False
+
+    def check(self) -> list[str]:
+        notes = (note for scope in self.reach().needed for note in self.connection.check(scope))
+        return [*dict.fromkeys(notes)]
+
+    def gaps(self) -> list[str]:
+        """What a project's hooks miss, unless the user's are there too."""
+        gap = self.reach().gap
+        if not gap or connections.is_connected_at(connections.USER, self.runtime):
+            return []
+        return [f"{gap} To guard those too: oversight connect {self.runtime} --user"]
 
     def is_connected(self) -> bool:
         if self.scope.is_user:
@@ -35,15 +51,16 @@ class Connector:
         with ExitStack() as unless_all_pass:
             done = self._apply(unless_all_pass, lambda at: self.connection.connect(at, protect))
             try:
-                for scope in self.scopes():
-                    self.connection.check(scope)
+                self.check()
+            except Doubt as doubt:
+                done = together([done, Plan(warnings=[str(doubt)])])
             except OversightError as error:
                 raise OversightError(f"{error} Nothing was changed.") from None
             if done.edits or not self.is_connected():
                 self._mark(True)
         if done.edits:
             connections.forget_heard_from(self.place, self.runtime)
-        return done
+        return together([done, Plan(warnings=self.gaps())])
 
     def disconnect(self, *, everything: bool = False) -> Plan:
         # First, or a running session would take the edit for tampering and keep the hooks.
@@ -59,8 +76,8 @@ class Connector:
         return done if done.edits else done._replace(steps=[])
 
     def _apply(self, stack: ExitStack, plan_for: Callable[[Scope], Plan]) -> Plan:
-        done = []
-        for scope in self.scopes():
+        done, reach = [], self.reach()
+        for scope in (*reach.needed, *reach.spare):
             plan = plan_for(scope)
             done.append(plan._replace(edits=stack.enter_context(applying(plan.edits))))
         return together(done)
@@ -81,9 +98,9 @@ def user_connectors(runtime: str) -> list[Connector]:
 def every_connector(here: str) -> Iterator[Connector]:
     """Wherever a hook of ours may be. A copy that was never opened is known only from within."""
     for runtime in RUNTIMES:
+        yield from user_connectors(runtime)
         for root in dict.fromkeys([*known_workspaces(), here]):
             yield Connector(runtime, Scope(root))
-        yield from user_connectors(runtime)
 
 
 def together(plans: list[Plan]) -> Plan:

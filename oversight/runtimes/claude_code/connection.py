@@ -4,16 +4,19 @@ import os
 import re
 import shutil
 import sys
+from contextlib import suppress
 
 from oversight.core.errors import OversightError
 from oversight.runtimes.claude_code.hooks import KINDS
 from oversight.runtimes.command_hooks import CommandHooks, Wanted
-from oversight.runtimes.connecting import Plan, Scope, kept_from_agents
+from oversight.runtimes.connecting import Doubt, Plan, Reach, Scope, kept_from_agents
 from oversight.runtimes.json_settings import JsonSettings
 from oversight.runtimes.payloads import HOOK_TIMEOUT
 from oversight.store.connections import is_connected_at, user_files
-from oversight.store.folders import place_of, project_of
+from oversight.store.folders import checkouts_of, place_of, project_of, repository_at
 from oversight.store.keys import key_path
+from oversight.store.known import known_workspaces
+from oversight.store.worktrees import in_main_checkouts, top_of
 
 TITLE = "Claude Code"
 HALT = (
@@ -22,6 +25,7 @@ HALT = (
 )
 
 _GATES = tuple(event for event, kind in KINDS.items() if kind in ("prompt", "call", "model"))
+_SHARED = ".claude/settings.json"
 _FIRST_EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse"),
     *("PostToolUseFailure", "PostToolBatch", "SubagentStart", "SubagentStop", "Stop"),
@@ -53,8 +57,22 @@ def if_silent(scope: Scope) -> str:
     )
 
 
+def reach(root: str) -> Reach:
+    """Claude Code reads the local settings of the folder that it starts in, and those at the top
+    of the main checkout. It never takes the home folder for that."""
+    own, *worktrees = map(Scope, checkouts_of(root))
+    top = top_of(root)
+    if not (top and repository_at(root)) or in_main_checkouts(top):
+        gap = (
+            "Claude Code runs without these hooks when it starts in a folder below this one, or "
+            "in a worktree that is added later."
+        )
+        return Reach([own, *worktrees], gap=gap)
+    return Reach([own] if top == root else [own, Scope(root, above=top)], worktrees)
+
+
 def connect(scope: Scope, protect: bool) -> Plan:
-    plan = HOOKS.connect(scope, _protection(scope.root) if protect else {})
+    plan = HOOKS.connect(scope, _protection(scope.root) if protect and not scope.above else {})
     warnings = list(plan.warnings)
     if protect:
         warnings.append(
@@ -66,40 +84,97 @@ def connect(scope: Scope, protect: bool) -> Plan:
     return Plan(plan.edits, [if_silent(scope)], warnings)
 
 
-disconnect = HOOKS.disconnect
+disconnect, has_hook = HOOKS.disconnect, HOOKS.has_hook
 
 
 def check(scope: Scope) -> list[str]:
+    if scope.root:
+        check_switches(scope.root)
+    else:
+        _require_on(scope.path)
     notes = HOOKS.check(scope)
-    files = [f"{scope.root}/.claude/settings.json", user_file()] if scope.root else []
-    for file in (HOOKS.path(scope), *files):  # the first that says so decides
-        if (is_off := JsonSettings(file).get(["disableAllHooks"])) is not None:
-            if is_off:
-                raise OversightError(f"{file} turns all hooks off with disableAllHooks.")
-            break
+    _require_valid(HOOKS.settings(scope))
     return notes
+
+
+def check_switches(root: str) -> None:
+    top = repository_at(root) or root
+    _require_on(*(HOOKS.path(Scope(at)) for at in (top, root)), f"{root}/{_SHARED}", user_file())
+
+
+def _require_on(*files: str) -> None:
+    """The first that says so decides. The last is the user's, whose variables also count."""
+    readable = []
+    for file in files:
+        with suppress(OversightError):  # Claude Code passes over it too
+            readable.append(JsonSettings(file))
+    for settings in readable:
+        if settings.path == files[-1] and (variable := _variable_that_skips_hooks(settings)):
+            raise OversightError(f"{settings.path} turns all hooks off with {variable}.")
+    for settings in readable:
+        if (is_off := settings.get(["disableAllHooks"])) is True:
+            raise OversightError(f"{settings.path} turns all hooks off with disableAllHooks.")
+        if is_off is False:
+            return
+
+
+def _variable_that_skips_hooks(settings: JsonSettings) -> str | None:
+    variables = settings.get(["env"])
+    for name in (
+        ("CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE") if isinstance(variables, dict) else ()
+    ):
+        if str(variables.get(name)).lower() in ("1", "true", "yes", "on"):
+            return name
+    return None
+
+
+def _require_valid(settings: JsonSettings, *, is_strict: bool = False) -> None:
+    from oversight.runtimes.claude_code.settings_shape import CHOICES, HOOKS_SHAPE, SHAPE
+    from oversight.runtimes.settings_shapes import require_shape
+
+    require_shape(settings, SHAPE, TITLE)
+    require_shape(settings, HOOKS_SHAPE, TITLE, OversightError if is_strict else Doubt)
+    for name, choices in CHOICES.items():
+        if isinstance(value := settings.get(name.split(".")), str) and value not in choices.split():
+            raise Doubt(
+                f"Claude Code as tested ignores all of {settings.path}, and so our hooks, unless "
+                f"{name} is one of: {choices}. `claude doctor` tells whether yours does."
+            )
 
 
 def loses_hooks(source: str, path: str) -> bool:
     """Whether a session would be rid of our hooks if it took up this changed file."""
     if not (path and source.endswith("_settings")):
         return False
-    scope = _connected_through(source, path)
+    scopes = _connected_through(source, path)
     try:
-        is_off = bool(JsonSettings(path).get(["disableAllHooks"]))
-        return is_off or bool(scope and not HOOKS.is_intact(scope, _FIRST_EVENTS))
+        settings = JsonSettings(path)
+        if source == "user_settings" and _variable_that_skips_hooks(settings):
+            return True
+        if scopes:
+            with suppress(Doubt):  # the session may have written that value itself
+                _require_valid(settings, is_strict=True)
+        is_intact = all(HOOKS.is_intact(scope, _FIRST_EVENTS) for scope in scopes)
+        return bool(settings.get(["disableAllHooks"])) or not is_intact
     except OversightError:
-        return bool(scope)
+        return bool(scopes)
 
 
-def _connected_through(source: str, path: str) -> Scope | None:
-    if source == "local_settings":
-        checkout = os.path.realpath(os.path.dirname(os.path.dirname(path)))
-        is_ours = is_connected_at(place_of(project_of(checkout)), HOOKS.runtime)
-        return Scope(checkout) if is_ours else None
-    files = {os.path.realpath(file): file for file in user_files(HOOKS.runtime)}
-    file = files.get(os.path.realpath(path))
-    return Scope(file, is_user=True) if file else None
+def _connected_through(source: str, path: str) -> list[Scope]:
+    """The connections that have their hooks in this file."""
+    if source != "local_settings":
+        files = user_files(HOOKS.runtime)
+        return [
+            Scope(f, is_user=True) for f in files if os.path.realpath(f) == os.path.realpath(path)
+        ]
+    folder = os.path.realpath(os.path.dirname(os.path.dirname(path)))
+    below = (Scope(root, above=folder) for root in known_workspaces() if top_of(root) == folder)
+    return [
+        scope
+        for scope in (Scope(folder), *below)
+        if is_connected_at(place_of(project_of(scope.path)), HOOKS.runtime)
+        if HOOKS.receipt(scope).original is not None
+    ]
 
 
 def _protection(root: str | None) -> Wanted:

@@ -8,10 +8,14 @@ import tomllib
 from oversight.core.errors import OversightError
 from oversight.runtimes.codex.hooks import KINDS
 from oversight.runtimes.command_hooks import CommandHooks
-from oversight.runtimes.connecting import Edit, Plan, Scope, kept_from_agents, text_of
+from oversight.runtimes.connecting import Doubt, Edit, Plan, Reach, Scope, kept_from_agents, text_of
 from oversight.runtimes.payloads import HOOK_TIMEOUT
+from oversight.runtimes.settings_shapes import HookGroups, require_shape, shape_of
 from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git, warn_if_tracked
+from oversight.store.connections import user_files
+from oversight.store.folders import checkouts_of, repository_at
 from oversight.store.keys import key_path
+from oversight.store.worktrees import top_of
 
 TITLE = "Codex"
 HALT = (
@@ -36,6 +40,8 @@ HOOKS = CommandHooks(
     {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
 )
 
+_SHAPE = shape_of({HookGroups: " ".join(f"hooks.{event}" for event in KINDS)})
+
 _CONFIG = ".codex/config.toml"
 _SANDBOX_KEYS = {"default_permissions", "sandbox_mode"}
 _BEGIN, _END = "# Added by oversight connect --protect", "# End of what oversight added"
@@ -52,6 +58,19 @@ def if_silent(scope: Scope) -> str:
         "Start `codex` in this folder, and trust both the folder and the hooks when it asks. Until "
         "then, and after any change to them, `codex exec` skips the hooks without a word."
     )
+
+
+def reach(root: str) -> Reach:
+    gap = (
+        "Codex runs without these hooks in a worktree that is added later, as by `codex exec "
+        "--worktree`, unless git tracks some file in .codex/."
+    )
+    own, *worktrees = map(Scope, checkouts_of(root))
+    # In a worktree that has the folder, Codex reads the hooks of the main checkout.
+    has_main = os.path.isdir(f"{top_of(root)}/.git")
+    spare = [at for at in worktrees if has_main and os.path.isdir(f"{at.path}/.codex")]
+    needed = [own, *(at for at in worktrees if at not in spare)]
+    return Reach(needed, spare, gap if repository_at(root) or worktrees else "")
 
 
 def connect(scope: Scope, protect: bool) -> Plan:
@@ -72,24 +91,39 @@ def connect(scope: Scope, protect: bool) -> Plan:
 def disconnect(scope: Scope, everything: bool) -> Plan:
     edits, path = [*HOOKS.disconnect(scope, everything).edits], _config(scope)
     rest, found = _OUR_LINES.subn("", text_of(path) or "")
-    if found:
+    # A project in the home folder has the user's file for its own.
+    if found and not (scope.root and HOOKS.path(scope) in user_files(HOOKS.runtime)):
         edits.append(Edit(path, rest.encode() or None, "removed our permission profile"))
     steps = ["Restart Codex: a running session keeps the hooks that it started with."]
     edits += let_into_git(scope.root, _CONFIG, edits) if scope.root else []
     return Plan(edits, steps)
 
 
+has_hook = HOOKS.has_hook
+
+
 def check(scope: Scope) -> list[str]:
-    notes = HOOKS.check(scope)
-    # The first that says so decides.
-    for path in map(_config, (scope, Scope(user_file(), is_user=True))):
+    _require_on(scope)
+    notes, settings = HOOKS.check(scope), HOOKS.settings(scope)
+    require_shape(settings, _SHAPE, TITLE, Doubt)
+    if unknown := settings.data.keys() - {"description", "hooks"}:
+        raise Doubt(f"Codex as tested ignores all of {settings.path} for its key {min(unknown)}.")
+    return notes
+
+
+def check_switches(root: str) -> None:
+    _require_on(Scope(root))
+
+
+def _require_on(scope: Scope) -> None:
+    """The first that says so decides."""
+    for path in map(_config, (scope, *([Scope(user_file(), is_user=True)] if scope.root else []))):
         features = _parsed(path, text_of(path) or "").get("features")
         switches = features if isinstance(features, dict) else {}
         if (is_on := switches.get("hooks", switches.get("codex_hooks"))) is False:
             raise OversightError(f"{path} turns all hooks off under [features].")
         if is_on:
-            break
-    return notes
+            return
 
 
 def _config(scope: Scope) -> str:

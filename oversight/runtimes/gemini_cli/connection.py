@@ -4,9 +4,10 @@ import os
 
 from oversight.core.errors import OversightError
 from oversight.runtimes.command_hooks import CommandHooks
-from oversight.runtimes.connecting import Plan, Scope
+from oversight.runtimes.connecting import Plan, Reach, Scope
 from oversight.runtimes.gemini_cli.hooks import KINDS
 from oversight.runtimes.payloads import HOOK_TIMEOUT
+from oversight.store.folders import checkouts_of
 from oversight.store.keys import key_path
 
 TITLE = "Gemini CLI"
@@ -37,10 +38,15 @@ HOOKS = CommandHooks(
 def if_silent(scope: Scope) -> str:
     if scope.is_user:
         return "Start `gemini` anew, and trust the folder if it asks."
-    return (
-        "Start `gemini` anew in this very folder, and trust the folder if it asks. Started in a "
-        "folder below, it runs without the hooks."
+    return "Start `gemini` anew in this very folder, and trust the folder if it asks."
+
+
+def reach(root: str) -> Reach:
+    gap = (
+        "Gemini CLI runs without these hooks when it starts in a folder below this one, or in a "
+        "worktree that is added later."
     )
+    return Reach([*map(Scope, checkouts_of(root))], gap=gap)
 
 
 def connect(scope: Scope, protect: bool) -> Plan:
@@ -59,10 +65,22 @@ def disconnect(scope: Scope, everything: bool) -> Plan:
     return HOOKS.disconnect(scope, everything)._replace(steps=steps)
 
 
+has_hook = HOOKS.has_hook
+
+
 def check(scope: Scope) -> list[str]:
-    notes = HOOKS.check(scope)
-    settings = HOOKS.settings(scope)
-    is_off = settings.get(["hooksConfig", "enabled"]) is False
-    if is_off or _NAME in settings.listed(["hooksConfig", "disabled"]):
-        raise OversightError(f"{settings.path} turns our hooks off under hooksConfig.")
-    return notes
+    _require_on(scope, *([Scope(user_file(), is_user=True)] if scope.root else []))
+    return HOOKS.check(scope)
+
+
+def check_switches(root: str) -> None:
+    _require_on(Scope(root))
+
+
+def _require_on(*scopes: Scope) -> None:
+    """The first that sets `enabled` decides, and the lists of disabled hooks add up."""
+    is_on = None
+    for settings in map(HOOKS.settings, scopes):
+        is_on = settings.get(["hooksConfig", "enabled"]) if is_on is None else is_on
+        if is_on is False or _NAME in settings.listed(["hooksConfig", "disabled"]):
+            raise OversightError(f"{settings.path} turns our hooks off under hooksConfig.")

@@ -9,7 +9,9 @@ from oversight.core.errors import OversightError
 from oversight.runtimes import hook_lines
 from oversight.runtimes.connecting import (
     Edit,
+    HookMissing,
     Plan,
+    Reach,
     Scope,
     content_of,
     hook_words,
@@ -21,7 +23,7 @@ from oversight.runtimes.openclaw import whereabouts
 from oversight.runtimes.openclaw.json5_settings import Json5Settings
 from oversight.runtimes.protecting import protect_with, unprotect
 from oversight.store.files import names_in
-from oversight.store.folders import config_folder, place_of, state_folder
+from oversight.store.folders import checkouts_of, config_folder, place_of, state_folder
 
 TITLE = "OpenClaw"
 HALT = (
@@ -55,6 +57,18 @@ def if_silent(scope: Scope) -> str:
         "Restart the Gateway (`openclaw gateway restart`), and see that "
         "`openclaw plugins inspect oversight --runtime` shows the plugin loaded."
     )
+
+
+def reach(root: str) -> Reach:
+    return Reach([*map(Scope, checkouts_of(root))])
+
+
+def has_hook(scope: Scope) -> bool:
+    return _place_of(_files(scope)[0], scope.root) is not None
+
+
+def check_switches(root: str) -> None:
+    """A project has no settings of its own."""
 
 
 def connect(scope: Scope, protect: bool) -> Plan:
@@ -126,16 +140,19 @@ def disconnect(scope: Scope, everything: bool) -> Plan:
 def check(scope: Scope) -> list[str]:
     (settings, _), root, folder = _files(scope), scope.root, scope.root or os.sep
     place = _place_of(settings, root)
-    if not place or _literal(_plugin_folder(settings)) not in settings.listed(_PATHS):
-        raise OversightError(f"{settings.path} does not load our plugin for {folder}.")
-    if obstacle := next(_obstacles(settings), None):
-        raise OversightError(f"{settings.path} keeps our plugin from working: {obstacle}.")
+    not_loaded = HookMissing(f"{settings.path} does not load our plugin for {folder}.")
+    if not place:
+        raise not_loaded
     # An agent may have written this, so nothing but our own command is ever run.
     found, wanted = settings.get(place), _workspace(root)
     # The first release's entry pinned the folders too, though not in its command.
     if found not in (wanted, wanted | {"command": hook_lines.unpinned(wanted["command"])}):
         homes = ["--config-home", found.get("configHome"), "--state-home", found.get("stateHome")]
         raise hook_lines.difference(settings.path, homes, wanted["command"])
+    if _literal(_plugin_folder(settings)) not in settings.listed(_PATHS):
+        raise not_loaded
+    if obstacle := next(_obstacles(settings), None):
+        raise OversightError(f"{settings.path} keeps our plugin from working: {obstacle}.")
     if _install(settings):
         raise OversightError(
             f"The plugin in {_plugin_folder(settings)} is missing, edited or out of date."

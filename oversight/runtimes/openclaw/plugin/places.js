@@ -21,10 +21,15 @@ export function placeOf(api, sessions, ctx) {
     line.unshift(refresh(api, sessions, line[0].parentKey, {}));
   }
   // From the root down, so that a sub-agent sent to another folder stays in its parent's run.
-  const workspace = line
-    .flatMap((session) => [session.cwd, session.workspaceDir, session.agentWorkspace])
-    .map((folder) => folder && connectedAt(api.pluginConfig?.workspaces ?? [], folder))
-    .find(Boolean);
+  const connected = api.pluginConfig?.workspaces ?? [];
+  // The entry of `connect --user` is for any folder, so it counts only where no other does.
+  const forUser = connected.find(({ root }) => root === path.sep);
+  const projects = connected.filter((entry) => entry !== forUser);
+  const workspace =
+    line
+      .flatMap((session) => [session.cwd, session.workspaceDir, session.agentWorkspace])
+      .map((folder) => folder && connectedAt(projects, folder))
+      .find(Boolean) ?? forUser;
   if (!workspace) return null;
   const [root] = line;
   const isRoot = own === root;
