@@ -71,12 +71,17 @@ class Supervisor:
     def look(self) -> list[Request]:
         """The open requests. Called again and again; an exception from here ends the command."""
         states = [run.read() for run in {self.run, self.works_in}]
+        for run in (self.run, self.works_in):
+            if run.ledger.doubted_key and (distrust := run.distrust()):
+                raise distrust
         for state in states:
             _require_alive(state)
         return [request for state in states for request in open_requests(state)]
 
     def _begin(self) -> None:
         require_not_halted(self.run.read())  # told at once, even if the lock is stuck
+        if distrust := self.run.distrust():
+            raise distrust
         with self.run.changing() as state:
             try:
                 require_free(state)
