@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 
 from oversight.store import processes
 from oversight.store.files import write_whole
-from oversight.store.processes import groups_under, has_ended, process_name
+from oversight.store.processes import arguments_of, groups_under, has_ended, process_name
 from tests.session import until
 
 
@@ -51,6 +51,16 @@ class TestWithoutProc:
         with subprocess.Popen(["sh", "-c", line], process_group=0, **pipes) as shell:
             child = int(shell.stdout.readline())
             assert groups_under(shell.pid) == [shell.pid, child]
+
+
+@pytest.mark.parametrize("has_proc", [processes._HAS_PROC, False])
+def test_a_command_line_is_read_either_way(monkeypatch, has_proc):
+    monkeypatch.setattr(processes, "_HAS_PROC", has_proc)
+    words = ["sh", "-c", "echo;cat;true", "--" + "long" * 100]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        assert arguments_of(process.pid) == words
+    assert arguments_of(process.pid) == []
 
 
 class TestFullSync:

@@ -50,25 +50,40 @@ def _recently_by_ps(pid: int, period: int) -> _Status | None:
     return _by_ps("-p", str(pid)).get(pid)
 
 
-def _by_ps(*which: str) -> dict[int, _Status]:
+def _ps(*words: str) -> str:
     import subprocess
 
-    columns = (f"-o{name}=" for name in ("pid", "state", "ppid", "pgid", "lstart", "comm"))
-    found = {}
-    with suppress(OSError, ValueError, subprocess.SubprocessError):
+    with suppress(OSError, subprocess.SubprocessError):
         said = subprocess.run(
-            ["/bin/ps", *which, *columns],
+            ["/bin/ps", "-ww", *words],
             env={"LC_ALL": "C", "TZ": "UTC0"},  # so that a start time is always spelled alike
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=5,
         )
-        for line in os.fsdecode(said.stdout).splitlines():
+        return os.fsdecode(said.stdout)
+    return ""
+
+
+def _by_ps(*which: str) -> dict[int, _Status]:
+    columns = (f"-o{name}=" for name in ("pid", "state", "ppid", "pgid", "lstart", "comm"))
+    found = {}
+    for line in _ps(*which, *columns).splitlines():
+        with suppress(ValueError):
             pid, state, parent, group, *date, path = line.split(None, 9)
             # macOS gives the program's whole path, and "-zsh" for a login shell.
             program, started = os.path.basename(path).lstrip("-"), "".join(date).replace(":", "")
             found[int(pid)] = _Status(program, state[0] == "Z", int(parent), int(group), started)
     return found
+
+
+def arguments_of(pid: int) -> list[str]:
+    """Its command line. Without /proc, an argument that holds spaces comes as several."""
+    if not _HAS_PROC:
+        return _ps("-p", str(pid), "-oargs=").split()
+    with suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as file:
+        return os.fsdecode(file.read()).split("\0")[:-1]
+    return []
 
 
 def process_name(pid: int) -> str:
