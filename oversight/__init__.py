@@ -3,4 +3,4 @@
 The command line, its JSON and the files are public. These modules are internal.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

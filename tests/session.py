@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import time
 import uuid
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from oversight.cli.hook import answer
@@ -136,6 +137,12 @@ class Session:
             path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as file:
             file.write(json.dumps(line, separators=(",", ":")) + "\n")
+
+    def transcribe(self, **record):
+        """Add any record to the agent's transcript."""
+        record.setdefault("timestamp", datetime.now(UTC).isoformat())
+        with self.transcript.open("a") as file:
+            file.write(json.dumps(record) + "\n")
 
     def status(self):
         return self.office.status(self.run)

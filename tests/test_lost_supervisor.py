@@ -72,6 +72,8 @@ def test_it_dies_even_if_the_watchdog_is_killed_too(office):
         process.kill()
         assert all_end(group)
     assert office.alarms() == ["dead"]
+    office.ok("halt", "R1")
+    assert (office.status()["reach"], office.alarms()) == ("cooperative", ["dead"])
 
 
 @pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGTSTP])

@@ -45,11 +45,13 @@ def show_request(args: Namespace, run: Run) -> tuple[RequestView, Seen]:
     state = run.read()
     request = find_request(state, args.request)
     require_unanswered(request)
-    shown = request_view(state, request)
+    shown = request_view(state, request, root=run.root)
     if not args.json:
         card = translated_request(shown, state["pipeline"]["name"])
         say(Final(f"{tr(card.reason)} · {run.id} · {card.who or tr('a limit', 'role')}"))
         say(*quoted(card.summary), *map(Final, filter(None, (card.effect, card.unheard))))
+        if card.where:
+            say(Final(f"{tr('Folder')} {card.where}"))
     return shown, seen_now(run)._replace(digest=shown.digest)
 
 

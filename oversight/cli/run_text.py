@@ -14,7 +14,9 @@ _CHECK_MARKS = {True: "✓", False: "·", None: "?"}
 
 
 def state_text(run: RunView) -> str:
-    return tr(f"done ({run.outcome})" if run.state == "done" and run.outcome else run.state)
+    if run.state != "done":
+        return tr(run.condition)
+    return tr(f"done ({run.condition})" if run.outcome else run.state)
 
 
 def amount_text(gauge: Gauge, mark: str = "") -> str:
@@ -46,6 +48,8 @@ def needs_lines(run: RunView) -> Iterator[str]:
         yield f"? {request.id} ({request.reason}) from {request.who or 'a limit'}"
         yield from quoted(request.summary)
         yield Final(f"  {request.effect}")
+        if request.where:
+            yield Final(f"  {tr('Folder')} {request.where}")
         if request.unheard:
             yield Final(f"  {request.unheard}")
     for alarm in run.alarms:

@@ -57,7 +57,8 @@ def _items(view: DeskView) -> Iterator[tuple[object, Item]]:
 
     for run in view.runs:
         state = {"state": run.state, "outcome": run.outcome, "stage": run.stage}
-        line = f"{_name(run)} is {state_text(run)}" + (f", at {run.stage}" if run.stage else "")
+        word = tr(run.state) if run.state == "running" else state_text(run)  # not at every turn
+        line = f"{_name(run)} is {word}" + (f", at {run.stage}" if run.stage else "")
         yield (run.key, line), ({"event": "state", **about(run.workspace, run.id), **state}, [line])
     for request in view.requests:
         asked = {"id": request.id, "reason": request.reason, "summary": request.summary}

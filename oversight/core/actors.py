@@ -82,6 +82,11 @@ def actor_named(state: State, name: str, at: float) -> Actor:
         calls={},
         working_calls=[],
         briefed=False,
+        transcript=None,
+        turn_began=at,
+        turn_end=None,
+        cause="",
+        prompted_for=None,
     )
     if len(actors) > MOST_ACTORS:
         # The longest silent makes room, unless a separation of roles must remember it.

@@ -23,13 +23,18 @@ def loop_of(state: State) -> Failure | None:
     return failure if failure and failure["times"] >= LOOP_AFTER else None
 
 
+def last_request_for(state: State, fingerprint: str) -> Request | None:
+    for request in reversed(state["requests"]):
+        if request["call"] and request["call"]["fingerprint"] == fingerprint:
+            return request
+    return None
+
+
 def request_for(state: State, fingerprint: str) -> Request | None:
     """The request that a repeat of a held call merges into, or is answered by."""
-    for request in reversed(state["requests"]):
-        call = request["call"]
-        if call and call["fingerprint"] == fingerprint:
-            is_current = call["stands"] and request["status"] in ("open", "approved", "denied")
-            return request if is_current else None
+    request = last_request_for(state, fingerprint)
+    if request and request["call"] and request["call"]["stands"]:
+        return request if request["status"] in ("open", "approved", "denied") else None
     return None
 
 

@@ -88,6 +88,11 @@ _TAKE_AN_AMOUNT = frozenset({"amount", "amount?"})
 _TAKE_ANY = frozenset({("flag", bool), ("table", dict), ("name?", type(None))})
 
 
+def check_present(kind: str, data: Data, shape: Mapping[str, str]) -> None:
+    """For the fields that earlier releases did not write."""
+    check_shape(kind, data, {field: shape[field] for field in shape if field in data})
+
+
 def check_shape(kind: str, data: Data, shape: Mapping[str, str]) -> None:
     """Refuse data that lacks a field of `shape`, so that no rule needs to doubt a type."""
     for field, field_type in shape.items():

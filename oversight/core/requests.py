@@ -2,7 +2,7 @@
 
 from oversight.core.actors import ACTING, admit_role, mark_heard, record_act, same_actor
 from oversight.core.errors import Refusal
-from oversight.core.events import Event, check_shape
+from oversight.core.events import Event, check_present, check_shape
 from oversight.core.holds import (
     is_one_time,
     open_requests,
@@ -62,6 +62,7 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
         status="open",
         note="",
         decision=None,
+        folder=None,
     )
     state["requests"].append(request)
     state["is_asking"] = True
@@ -87,6 +88,7 @@ def _admit_ask(state: State, event: Event, given: Given) -> None:
     if "call" in data:
         check_shape("held call", data, {"call": "table"})
         check_shape("held call", data["call"], _HELD_CALL)
+        check_present("held call", data["call"], {"acts_in": "text?"})
     else:
         check_shape("ask", data, ACTING)
         admit_role(state, event, given)
@@ -107,6 +109,7 @@ def _apply_ask(state: State, event: Event, _: Given) -> None:
     state["progress_by"] = data["actor"]
     request = open_request(state, event, data["reason"], data["text"])
     request["actor"], request["role"] = data["actor"], data["role"]
+    request["folder"] = data.get("call", {}).get("acts_in", data["folder"])
     if call := data.get("call"):
         request["call"] = HeldCall(
             fingerprint=call["fingerprint"],

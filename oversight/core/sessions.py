@@ -2,13 +2,38 @@
 
 from oversight.core.actors import actor_named, mark_heard
 from oversight.core.errors import Refusal
-from oversight.core.events import Event
+from oversight.core.events import Data, Event, check_present
 from oversight.core.holds import finish
 from oversight.core.mechanism import Given, Rule
 from oversight.core.progress import mark_progress
-from oversight.core.state import Session, State
+from oversight.core.state import Actor, Session, State
 
 STATUSES = ("working", "prompting", "idle", "stopped", "ended")
+IN_A_TURN = ("working", "prompting")
+TURN_ENDS = ("finished", "interrupted", "error")
+
+_ABOUT_THE_TURN = {
+    "transcript": "text",
+    "begins": "flag",  # a new turn, though no end of the last one was heard
+    "turn_end": "name",
+    "cause": "text",
+    "call": "name?",  # the one that its runtime asks its user about
+    "goes_on": "flag",  # with the calls that it is inside
+    # Only in what was noticed afterwards, with no hook to tell of it:
+    "as_of": "amount",  # the time of the agent's last event then
+    "idle_for": "amount",  # seconds that were taken for work meanwhile
+}
+
+
+def main_agents(state: State) -> dict[str, Actor]:
+    """By session, the latest to act last."""
+    return {name: actor for name, actor in state["actors"].items() if name in state["sessions"]}
+
+
+def turn_end_of(state: State) -> str | None:
+    """How the run's latest turn ended. One session's error outweighs what the others did since."""
+    ends = [actor["turn_end"] for actor in main_agents(state).values()]
+    return "error" if "error" in ends else ends[-1] if ends else None
 
 
 def is_imported(state: State) -> bool:
@@ -33,6 +58,7 @@ def _apply_attach(state: State, event: Event, _: Given) -> None:
         open=True,
         imported=data.get("imported") is True,
         cursor=(known["cursor"] if known else {}) | data["cursor"],
+        uncounted=known["uncounted"] if known else "",
     )
     if state["exited"]:
         state["outcome"], state["exited"] = None, False
@@ -45,6 +71,10 @@ def _apply_left(state: State, event: Event, _: Given) -> None:
     state["sessions"][key]["open"] = False
     for actor in state["actors"].values():
         if actor["session"] == key:
+            if event["data"]["joined"]:
+                actor["turn_end"], actor["cause"] = None, ""
+            elif actor["status"] in IN_A_TURN:
+                actor["turn_end"] = "interrupted"
             actor["status"], actor["calls"] = "ended", {}
     if key == state["id"] and not state["outcome"]:
         if event["data"]["joined"]:
@@ -55,13 +85,34 @@ def _apply_left(state: State, event: Event, _: Given) -> None:
 
 def _admit_agent(state: State, event: Event, given: Given) -> None:
     require_session(state, event, given)
-    if event["data"]["status"] not in STATUSES:
+    data = event["data"]
+    check_present("agent", data, _ABOUT_THE_TURN)
+    if data["status"] not in STATUSES or data.get("turn_end", "error") not in TURN_ENDS:
         raise Refusal("malformed", "That is no status of an agent.", "Correct it.")
+    actor = state["actors"].get(data["actor"])
+    if "as_of" in data and not (actor and actor["at"] == data["as_of"]):
+        raise Refusal("outdated", "The agent has acted since.", "Look again.")
+
+
+def _follow_turn(actor: Actor, data: Data, at: float) -> None:
+    if data["status"] in IN_A_TURN:
+        if actor["status"] not in IN_A_TURN or data.get("begins"):
+            actor["turn_began"] = at
+        actor["turn_end"], actor["cause"] = None, ""
+    elif "turn_end" in data:
+        actor["turn_end"], actor["cause"] = data["turn_end"], data.get("cause", "")
+    elif data["status"] == "stopped" and actor["status"] in IN_A_TURN:
+        actor["turn_end"] = "interrupted"
+    actor["prompted_for"] = data.get("call")
+    actor["transcript"] = data.get("transcript", actor["transcript"])
 
 
 def _apply_agent(state: State, event: Event, _: Given) -> None:
     data = event["data"]
     actor = actor_named(state, data["actor"], event["at"])
+    if "idle_for" in data:
+        state["active"] = round(max(state["progress"], state["active"] - data["idle_for"]), 3)
+    _follow_turn(actor, data, event["at"])
     if data["status"] == "working" and actor["status"] != "working":
         mark_progress(state, event)
     actor["at"], actor["status"], actor["session"] = event["at"], data["status"], data["session"]
@@ -69,7 +120,7 @@ def _apply_agent(state: State, event: Event, _: Given) -> None:
     actor["label"] = data["label"] or actor["label"]
     if actor["parent"] in (None, data["session"]):  # a runtime may name the real one only later
         actor["parent"] = data["parent"] or actor["parent"]
-    if data["status"] != "prompting":
+    if data["status"] != "prompting" and not data.get("goes_on"):
         actor["calls"] = {}
     if data["status"] == "stopped":
         mark_heard(state, data["actor"])
@@ -83,6 +134,8 @@ def _apply_prompt(state: State, event: Event, _: Given) -> None:
     for request in state["requests"]:
         if request["call"] and request["call"]["told"] and request["status"] == "denied":
             request["call"]["stands"] = False
+        elif request["call"] and request["call"]["told"] and request["status"] == "approved":
+            request["call"]["is_dropped"] = True
 
 
 RULES = {

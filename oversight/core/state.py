@@ -27,6 +27,7 @@ class HeldCall(TypedDict):
     told: bool  # whether the agent knows the answer
     stands: bool  # a denial also answers repeats, until the agent's user speaks again
     has_run: NotRequired[bool]  # though it was refused
+    is_dropped: NotRequired[bool]  # approved and never repeated, and its user has since moved on
 
 
 class Request(TypedDict):
@@ -45,6 +46,7 @@ class Request(TypedDict):
     status: Literal["open", "approved", "denied", "spent", "void"]
     note: str  # the boss's, or why it is void
     decision: int | None
+    folder: str | None  # where it takes effect: from the workspace's root, or absolute
     takes_effect: NotRequired[bool]  # a mechanism acts on the answer itself, so nobody spends it
 
 
@@ -93,6 +95,11 @@ class Actor(TypedDict):
     calls: dict[str, str]  # in flight: a summary by id
     working_calls: list[str]  # those of them that may change files
     briefed: bool
+    transcript: str | None  # its own, which may tell what no hook does
+    turn_began: float
+    turn_end: str | None  # finished, interrupted or error; None during a turn, or if not known
+    cause: str  # of an error or an interruption
+    prompted_for: str | None  # the call that its runtime asks its user about
 
 
 class Session(TypedDict):
@@ -104,6 +111,7 @@ class Session(TypedDict):
     open: bool
     imported: bool  # known only from its transcript: no hook has spoken for it
     cursor: dict[str, Any]  # how far its usage has been read
+    uncounted: str  # why some of it cannot be
 
 
 class Grant(TypedDict):
@@ -111,6 +119,7 @@ class Grant(TypedDict):
     covers: str
     until: float | None  # None: for as long as the run lasts
     uses: int
+    since: NotRequired[list[float]]  # the stamp of the decision that made it
 
 
 class Failure(TypedDict):
@@ -136,6 +145,7 @@ class Attestation(TypedDict):
     actor: str | None  # None where the runtime cannot tell its agents apart
     session: str
     may_join: bool
+    awake: NotRequired[float]
 
 
 class Evidence(TypedDict):

@@ -20,13 +20,17 @@ def is_fully_priced(state: State) -> bool:
 
 def _admit(state: State, event: Event, given: Given) -> None:
     require_session(state, event, given)
+    if "uncounted" in event["data"]:
+        check_shape("usage", event["data"], {"uncounted": "text"})
     for entry in event["data"]["entries"]:
         check_shape("usage", entry, _WITH_PROMPT if "prompt" in entry else _ENTRY)
 
 
 def _apply(state: State, event: Event, _: Given) -> None:
     data, counters = event["data"], state["counters"]
-    state["sessions"][data["session"]]["cursor"] |= data["cursor"]
+    session = state["sessions"][data["session"]]
+    session["cursor"] |= data["cursor"]
+    session["uncounted"] = data.get("uncounted", "")
     for entry in data["entries"]:
         if (totals := state["usage"].get(entry["model"])) is None:
             totals = state["usage"][entry["model"]] = _NO_USAGE.copy()

@@ -1,8 +1,9 @@
 """Reads a TOML file that a person wrote."""
 
+import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from oversight.core.errors import OversightError
@@ -10,24 +11,57 @@ from oversight.store.files import naming, read_bytes
 
 LARGEST_TOML = 256 * 1024
 
+_KEY = re.compile(r"""\s*(\[*)\s*([\w"'-][\w"'. -]*)[]=]""")
 
-def read_toml(path: str) -> dict[str, Any]:
-    with naming(path, "read"):
-        content = read_bytes(path, LARGEST_TOML)
+
+def _text_of(path: str) -> str:
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        with naming(path, "read"):
+            return read_bytes(path, LARGEST_TOML).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise OversightError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _keys_by_line(text: str) -> dict[int, str]:
+    """Good enough to point at a mistake, which tomllib cannot do once it has parsed a file."""
+    keys, table = {}, ""
+    for number, line in enumerate(text.split("\n"), 1):
+        if found := _KEY.match(line):
+            name = re.sub(r"""["' ]""", "", found[2])
+            table = f"{name}." if found[1] else table
+            keys[number] = name if found[1] else table + name
+    return keys
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    text = _text_of(path)
+    try:
+        return tomllib.loads(text)
     except RecursionError:
         raise OversightError(f"{path}: it is nested too deeply") from None
     except ValueError as error:
-        raise OversightError(f"{path}: it is not valid TOML: {error}") from None
+        line = re.search(r"at line (\d+)", str(error))
+        key = _keys_by_line(text).get(int(line[1]) if line else text.count("\n") + 1)
+        mistake = f"{path}: it is not valid TOML: {error}"
+        raise OversightError(f"{mistake} (in {key})" if key else mistake) from None
+
+
+def line_of(path: str, key: str) -> int | None:
+    """Where a dotted key is set, or else the nearest table around it."""
+    with suppress(OversightError):
+        keys = _keys_by_line(_text_of(path))
+        around = (n for n, name in keys.items() if f"{key}.".startswith(f"{name}."))
+        within = (n for n, name in keys.items() if name.startswith(f"{key}."))
+        return max(around, key=lambda n: len(keys[n]), default=next(within, None))
+    return None
 
 
 @contextmanager
 def blaming(path: str) -> Iterator[None]:
-    """Put the file's name before an error that names only a key."""
+    """Put the file's name before an error that names only a key, and its line after."""
     try:
         yield
     except OversightError as error:
-        raise OversightError(f"{path}: {error}") from None
+        line = line_of(path, str(error).partition(": ")[0])
+        mistake = f"{path}: {error}"
+        raise OversightError(f"{mistake} (line {line})" if line else mistake) from None

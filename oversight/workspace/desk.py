@@ -15,8 +15,9 @@ from oversight.store import keys
 from oversight.store.known import remember_workspace
 from oversight.store.markers import markers_folder
 from oversight.store.presence import watching
-from oversight.store.settings import load_settings
+from oversight.store.settings import Settings
 from oversight.store.snoozes import snooze_alarms
+from oversight.workspace import unguarded
 from oversight.workspace.absence import Look, load_look, look_at, save_look
 from oversight.workspace.activity import Resume
 from oversight.workspace.boss import Boss, Receipt, Seen, seen_now
@@ -27,6 +28,7 @@ from oversight.workspace.observation import Source
 from oversight.workspace.observed import ObservedRun
 from oversight.workspace.observed_view import WATCHED_ONLY
 from oversight.workspace.run import Run
+from oversight.workspace.signals import ReadTurn
 from oversight.workspace.survey import Survey
 from oversight.workspace.timeline import is_news, timeline_row
 from oversight.workspace.views import (
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from oversight.workspace.replay.reel import Reel
 
 _READ_BETWEEN_VIEWS = 0.15  # seconds
+_FOR_GOOD = 10 * 365 * 86_400
 
 
 class Desk:
@@ -56,20 +59,31 @@ class Desk:
         read_only: bool = False,
         clock: Clock = system_clock,
         resume: Resume | None = None,
+        read_turn: ReadTurn | None = None,
+        transcripts: unguarded.Transcripts | None = None,
     ) -> None:
         workspace = Workspace(root, clock=clock)
         self.root = workspace.root
         self.read_only = read_only
-        self.settings = load_settings(self.root)
         self.is_replaying = False
         self._clock = clock
         self._survey = Survey(
-            workspace, sources, self.settings.stall_after, resume, write=not read_only
+            workspace,
+            sources,
+            resume,
+            read_turn,
+            write=not read_only,
+            transcripts=transcripts,
         )
         self._looking = threading.RLock()
         self._sign: keys.Key | None = None
         self._positions: dict[str, tuple[int, str]] = {}
         self._watching: tuple[tuple[RunView, ...], list[str]] = ((), [])
+
+    @property
+    def settings(self) -> Settings:
+        """As of the last view."""
+        return self._survey.settings.current
 
     def view(self, only: Collection[str] | None = None) -> DeskView:
         with self._looking:
@@ -127,6 +141,7 @@ class Desk:
         remember_workspace(self.root)
         with watching(place), Courier(self.settings, place) as courier:
             for view in self._views(stop):
+                courier.configure(self.settings)
                 # What is not loaded yet would seem to have cleared, and be sent again.
                 yield view if view.loading else courier.carrying(view)
 
@@ -222,6 +237,11 @@ class Desk:
             alarms = run.alarms if run else self._survey.alarms
             place, now = self._survey.workspace.place, self._clock().at
             snooze_alarms(place, [alarm.key for alarm in alarms], now, self.settings.snooze)
+            if run and run.state == "done":  # there is nothing left to close or reopen
+                snooze_alarms(place, [alarm.key for alarm in alarms], now, _FOR_GOOD)
+            # Nothing else would end the alarm of a session that is over.
+            if seen := [alarm.key for alarm in alarms if alarm.kind == unguarded.KIND]:
+                snooze_alarms(place, seen, now, unguarded.LASTS)
 
     def unlock(self, passphrase: str) -> None:
         """Keep the key in this process's memory, and nowhere else."""
@@ -270,6 +290,10 @@ class Desk:
             f"Not stopped: {run.id} ({run.source}) is watched only."
             for run in self._survey.runs
             if run.reach == "watched only" and run.state == "running"
+        ) + tuple(
+            f"Not stopped: {alarm.message}"
+            for alarm in self._survey.alarms
+            if alarm.kind == unguarded.KIND
         )
 
     def reopen(

@@ -13,7 +13,7 @@ from oversight.core.tables import suggest
 from oversight.mechanisms import MECHANISMS
 from oversight.store.decision_files import DecisionFiles
 from oversight.store.ledger import Ledger
-from oversight.store.settings import load_settings
+from oversight.store.settings import usable_settings
 from oversight.workspace.alarms import alarms_of
 from oversight.workspace.evidence import alterations
 from oversight.workspace.observation import Source
@@ -48,7 +48,7 @@ class Found(NamedTuple):
 
     @property
     def stall_after(self) -> float:
-        return load_settings(self.workspace.root).stall_after
+        return usable_settings(self.workspace.root)[0].stall_after
 
     def refolded(self, fold: RunFold) -> "Found":
         """The same run of ours, to be read from its first line by a fold that takes notes."""
@@ -88,7 +88,8 @@ class Found(NamedTuple):
             return view._replace(
                 requests=tuple(request_view(state, r) for r in open_requests(state))
             )
-        return self._compared(as_of(view, state, stall_of(state, now, self.stall_after), now, None))
+        stall = stall_of(state, now, self.stall_after)
+        return self._compared(as_of(view, state, stall, now, None, self.run.root))
 
     def _compared(self, view: RunView) -> RunView:
         """With the sheets that set it beside the workspace's other runs, if it has such."""

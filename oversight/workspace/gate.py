@@ -3,14 +3,14 @@
 import os
 from typing import NamedTuple
 
-from oversight.core.calls import request_for
+from oversight.core.calls import last_request_for, request_for
 from oversight.core.errors import Refusal
 from oversight.core.events import LONGEST_TEXT, Action
 from oversight.core.grants import live_grants
 from oversight.core.holds import open_requests
 from oversight.core.mechanism import mechanisms_of
 from oversight.core.requests import find_request, request_id
-from oversight.core.state import Request, State
+from oversight.core.state import Grant, Request, State
 from oversight.guard.call import Call, Verdict
 from oversight.mechanisms import MECHANISMS
 from oversight.store.processes import process_name
@@ -23,6 +23,7 @@ from oversight.workspace.guarding import (
     call_text,
     destinations,
     fingerprint,
+    from_root,
     grant_class,
 )
 from oversight.workspace.signals import Reply
@@ -56,6 +57,7 @@ class CallGate:
         self.verdict = verdict
         self._fingerprint = ""
         self._grantable: str | None = None
+        self._spelling: str | None = None  # what a grant from an older release would cover
         self._listening_to: str | None = None
         self._rule: str | None = None  # the one that refused it
         self._noticed: list[Action] = []
@@ -69,10 +71,16 @@ class CallGate:
             addresses = destinations(self.verdict)
             self._fingerprint = fingerprint(self.visit.actor, self.call, self.verdict, addresses)
             self._grantable = grant_class(self.verdict, addresses)
+            as_spelt = self.verdict._replace(grantable=self.verdict.spelling)
+            self._spelling = grant_class(as_spelt, addresses)
 
     def decide(self, state: State) -> Reply | Wait:
         verdict = self.verdict
         self.visit.run.record_noticed(self._noticed)
+        if mistake := self.visit.settings_mistake:
+            self._rule = "bad-settings"
+            why = f"oversight judges no call until the boss mends its settings. {mistake}"
+            return stop if isinstance(stop := stop_for(state), Reply) else Reply("deny", why)
         if verdict.is_lone and verdict.verdict == "allow":
             try:
                 return self._let_through(Reply("pass"))
@@ -103,11 +111,9 @@ class CallGate:
             return self._let_through(Reply("allow", note if request["note"] else ""))
         if verdict.verdict == "allow":
             return self._let_through(Reply("pass"))
-        for grant in live_grants(state, self.visit.run.now.at):
-            if grant["covers"] == self._grantable:
-                # The boss never saw a rider, so the runtime must stay free to ask about it.
-                reply = Reply("pass" if verdict.has_rider else "allow")
-                return self._let_through(reply, grant["id"])
+        if grant := self._grant(state):
+            # The boss never saw a rider, so the runtime must stay free to ask about it.
+            return self._let_through(Reply("pass" if verdict.has_rider else "allow"), grant["id"])
         return self._ask(state)
 
     def _as_event(self, grant: str | None) -> Action:
@@ -121,6 +127,22 @@ class CallGate:
         self.visit.run.record(self._as_event(grant))
         return reply
 
+    def is_approved(self, state: State) -> bool:
+        """Whether the call is under way by the boss's yes, to this very input or to its class."""
+        actor = state["actors"].get(self.visit.actor)
+        if not self._fingerprint or stop_for(state) or not self.visit.call_in_flight(actor):
+            return False
+        last = last_request_for(state, self._fingerprint)
+        is_granted = self._grant(state) is not None and not self.verdict.has_rider
+        return is_granted or (last is not None and last["status"] == "spent")
+
+    def _grant(self, state: State) -> Grant | None:
+        grants = live_grants(state, self.visit.run.now.at)
+        return next(
+            (grant for grant in grants if grant["covers"] in (self._grantable, self._spelling)),
+            None,
+        )
+
     def record_refusal(self, reply: Reply) -> None:
         about = {"why": reply.message[:2000], "request": self._listening_to, "rule": self._rule}
         if request := request_for(self.visit.run.ledger.state, self._fingerprint):
@@ -131,8 +153,9 @@ class CallGate:
     def _pick_up(self, request: Request) -> None:
         about = {"request": request["id"], "fingerprint": self._fingerprint}
         # Some runtimes pass nothing on with a call that they let run. The note follows later.
-        is_mute = "call" not in self.visit.runtime.carries_context
-        owed = is_mute and request["status"] == "approved" and bool(request["note"])
+        owed = (
+            not self.visit.can_speak and request["status"] == "approved" and bool(request["note"])
+        )
         self.visit.run.record(("pickup", {"actor": self.visit.actor, "note_owed": owed, **about}))
 
     def _ask(self, state: State) -> Reply | Wait:
@@ -147,6 +170,7 @@ class CallGate:
             "why": verdict.why[:2000],
             "grantable": self._grantable,
             "listener": process_name(os.getpid()),
+            "acts_in": verdict.folder and from_root(visit.workspace.root, verdict.folder),
         }
         ask = {
             "actor": visit.actor,

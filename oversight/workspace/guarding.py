@@ -8,6 +8,7 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.guard.call import Call, Setting, Verdict
 from oversight.guard.findings import legible
+from oversight.guard.runtime_files import runtime_variables
 from oversight.store.files import naming, reader
 from oversight.store.folders import config_folder, state_folder
 from oversight.store.settings import load_settings
@@ -19,7 +20,13 @@ _MOST_WRITES = 200
 
 def setting_for(root: str) -> Setting:
     home = os.path.expanduser("~")
-    return Setting(root, home, config_folder(), state_folder(), load_settings(root).guard)
+    rules, variables = load_settings(root).guard, runtime_variables(os.environ)
+    return Setting(root, home, config_folder(), state_folder(), rules, variables)
+
+
+def from_root(root: str, path: str) -> str:
+    """Relative if it is in the workspace, so that it stays true when that moves."""
+    return os.path.relpath(path, root) if f"{path}/".startswith(f"{root}/") else path
 
 
 def call_text(call: Call) -> str:
@@ -37,6 +44,7 @@ def call_summary(call: Call) -> str:
 def call_record(call: Call) -> Data:
     """What the journal keeps of a call: where it reaches, and not what it writes."""
     reach = {"paths": call.paths[:20], "deletes": call.deletes[:20], "urls": call.urls[:20]}
+    reach |= {"overwrites": call.overwrites[:20], "moves": call.moves[:20]}
     return {
         "kind": call.kind,
         "tool": call.tool[:200],

@@ -13,7 +13,6 @@ from oversight.store.connections import is_connected, mark_heard_from
 from oversight.store.folders import checkouts_of
 from oversight.store.presence import is_watched
 from oversight.store.processes import calling_process
-from oversight.store.settings import load_settings
 from oversight.workspace.attesting import attest
 from oversight.workspace.gate import CallGate, Wait, stop_for
 from oversight.workspace.guarding import setting_for
@@ -28,6 +27,7 @@ GATED = ("call", "prompt", "model")
 
 _POLL_SECONDS = 0.01
 _HALTED_PATIENCE = 0.3
+_UNJUDGED = Verdict("deny", None, "")
 
 
 def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str | None) -> Reply:
@@ -45,7 +45,7 @@ def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str 
     known = {request["id"] for request in open_requests(home.run.ledger.state)}
     reply = _gate(visit, wanted) if signal.kind in GATED else _take_note(visit)
     for request in open_requests(home.run.ledger.state):
-        if request["id"] not in known and not is_watched(workspace.place):
+        if request["id"] not in known and visit.settings.notify and not is_watched(workspace.place):
             _call_the_boss(workspace, home.run.id, request)
     return reply
 
@@ -72,19 +72,16 @@ def _call_the_boss(workspace: Workspace, run_id: str, request: Request) -> None:
     """With no dashboard open, nothing else would."""
     from oversight.workspace.notices import request_notice, show_on_desktop
 
-    if load_settings(workspace.root).notify:
-        show_on_desktop(
-            request_notice(
-                os.path.basename(workspace.root), run_id, request["reason"], request["text"]
-            )
-        )
+    name = os.path.basename(workspace.root)
+    show_on_desktop(request_notice(name, run_id, request["reason"], request["text"]))
 
 
 def _gate(visit: Visit, wanted: str | None) -> Reply:
     workspace, signal, home = visit.workspace, visit.signal, visit.home
     gate = None
     if signal.kind == "call" and signal.call:
-        verdict = judge_call(workspace.root, signal)
+        # Nothing is judged by settings with a mistake. The gate says so.
+        verdict = _UNJUDGED if visit.settings_mistake else judge_call(workspace.root, signal)
         if not verdict.is_lone and (problem := joining_problem(workspace, home, wanted)):
             return Reply("deny", problem)
         gate = CallGate(visit, signal.call, verdict)
@@ -112,7 +109,14 @@ def judge_call(root: str, signal: Signal) -> Verdict:
 
 
 def _take_note(visit: Visit) -> Reply:
+    signal, gate = visit.signal, None
+    if signal.kind == "permission" and signal.is_answerable and signal.call:
+        with suppress(OversightError):  # then the runtime's own user answers
+            gate = CallGate(visit, signal.call, judge_call(visit.workspace.root, signal))
+            gate.prepare()
     with visit.changing() as state:
+        if gate and gate.is_approved(state):
+            return Reply("allow")
         if visit.signal.kind == "unhook" and is_connected(
             visit.workspace.place, visit.runtime.name
         ):
@@ -163,12 +167,10 @@ class _Holder:
         self.visit = visit
         self._began = time.monotonic()
         self._callers = os.getppid(), calling_process()
-        self._longest: float | None = None
+        self._longest = min(visit.settings.hold, visit.runtime.longest_hold)
 
     def may_wait(self) -> bool:
         workspace = self.visit.workspace
-        if self._longest is None:
-            self._longest = min(load_settings(workspace.root).hold, self.visit.runtime.longest_hold)
         is_in_time = time.monotonic() - self._began < self._longest
         return is_in_time and not self._is_orphaned() and is_watched(workspace.place)
 

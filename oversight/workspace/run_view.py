@@ -1,5 +1,6 @@
 """How the state of one of our own runs is shown."""
 
+import os
 from collections.abc import Mapping
 from typing import Literal
 
@@ -11,12 +12,19 @@ from oversight.core.grants import live_grants
 from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
 from oversight.core.mechanism import mechanisms_of
 from oversight.core.progress import Stall, active_at, is_counting
-from oversight.core.sessions import is_imported
+from oversight.core.sessions import is_imported, turn_end_of
 from oversight.core.state import RECOVERY, Decision, Request, State
 from oversight.core.units import show_budget
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
 from oversight.mechanisms import MECHANISMS
-from oversight.workspace.activity import Resume, agent_views, quiet_of, unheard_note
+from oversight.workspace.activity import (
+    Resume,
+    agent_views,
+    quiet_of,
+    session_alarms,
+    unheard_note,
+    unsupervised,
+)
 from oversight.workspace.gauges import burn_slices, time_until_full
 from oversight.workspace.views import (
     Alarm,
@@ -50,6 +58,7 @@ def run_view(
     )
     mechanisms = mechanisms_of(state, MECHANISMS)
     missing = tuple(steps_before_reopening(state, MECHANISMS))
+    turn_end = turn_end_of(state)
     is_lost = state["started_at"] is None
     reach: Literal["enforced", "cooperative"] = "enforced" if state["sessions"] else "cooperative"
     return RunView(
@@ -64,7 +73,8 @@ def run_view(
         unavailable=_unavailable(state, missing),
         holds=tuple(holds_of(state)),
         hold_note=_hold_note(state, workspace),
-        outcome=state["outcome"],
+        outcome="failed" if state["exited"] and turn_end == "error" else state["outcome"],
+        turn_end=turn_end,
         stage=stages[min(state["stage"], len(stages) - 1)].id if stages else None,
         stages=stages,
         gauges=gauges_of(state, now),
@@ -93,17 +103,23 @@ def run_view(
 
 
 def as_of(
-    view: RunView, state: State, stall: Stall | None, now: Stamp, resume: Resume | None
+    view: RunView,
+    state: State,
+    stall: Stall | None,
+    now: Stamp,
+    resume: Resume | None,
+    root: str = "",
 ) -> RunView:
     """The view with all that changes without an event: the time, and which processes live."""
-    quiet = quiet_of(state, stall)
+    quiet = quiet_of(state, stall, resume)
     return view._replace(
         gauges=gauges_of(state, now),
-        requests=tuple(request_view(state, r, resume) for r in open_requests(state)),
-        alarms=(*view.alarms, quiet.alarm) if quiet.alarm else view.alarms,
+        requests=tuple(request_view(state, r, resume, root) for r in open_requests(state)),
+        alarms=(*view.alarms, *session_alarms(state, resume), *filter(None, [quiet.alarm])),
         quiet_for=stall.quiet_for if stall else None,
         why_quiet=quiet.why,
         activity=quiet.activity,
+        reach="cooperative" if unsupervised(state) else view.reach,
         grants=tuple(
             GrantView(grant["id"], state["id"], grant["covers"], grant["until"], grant["uses"])
             for grant in live_grants(state, now.at)
@@ -176,7 +192,9 @@ def _hold_note(state: State, workspace: State) -> str:
     return state["lock"] or ""
 
 
-def request_view(state: State, request: Request, resume: Resume | None = None) -> RequestView:
+def request_view(
+    state: State, request: Request, resume: Resume | None = None, root: str = ""
+) -> RequestView:
     budget, raise_to = request["budget"], request["raise_to"]
     if budget and raise_to is not None:
         by = show_budget(budget, raise_to - state["limits"][budget])
@@ -193,6 +211,7 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
     effects = (mechanism.effect_of(request) for mechanism in mechanisms_of(state, MECHANISMS))
     effect = next(filter(None, effects), f"{approving}; denying {denying}.{_share(state, budget)}")
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
+    folder = request["folder"] and os.path.normpath(os.path.join(root, request["folder"]))
     return RequestView(
         id=request["id"],
         run=state["id"],
@@ -211,8 +230,18 @@ def request_view(state: State, request: Request, resume: Resume | None = None) -
         repeats=call["repeats"] if call else 0,
         unheard=unheard_note(state, request, resume),
         actor=request["actor"],
+        folder=folder,
+        where=_where(folder, root, call["why"]) if folder and call else "",
         is_call=call is not None,
     )
+
+
+def _where(folder: str, root: str, why: str) -> str:
+    if root and f"{folder}/".startswith(f"{root}/"):
+        return os.path.relpath(folder, os.path.dirname(root))
+    home = os.path.expanduser("~")
+    shown = f"~{folder[len(home) :]}" if f"{folder}/".startswith(f"{home}/") else folder
+    return "" if f"(in {shown})" in why else shown
 
 
 def is_composed(request: RequestView) -> bool:

@@ -1,6 +1,5 @@
 """Finds the run in which a runtime's session works, making or changing it when needed."""
 
-import os
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -8,8 +7,7 @@ from typing import Any, NamedTuple
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of
 from oversight.core.state import State
-from oversight.store.files import read_bytes
-from oversight.store.settings import load_settings
+from oversight.store.settings import usable_settings
 from oversight.workspace.briefing import obstacle
 from oversight.workspace.run import Run
 from oversight.workspace.signals import Signal
@@ -34,21 +32,6 @@ def session_title(prompt: str, branch: str | None) -> str:
     words = " ".join(prompt[:400].split())
     title = words if len(words) <= 80 else words[:79] + "…"
     return f"{title} · {branch}" if title and branch else title
-
-
-def branch_at(folder: str) -> str | None:
-    """The git branch, read from the files because starting git would take too long."""
-    while not os.path.exists(git := os.path.join(folder, ".git")):
-        folder, below = os.path.dirname(folder), folder
-        if folder == below:
-            return None
-    with suppress(OSError):
-        if os.path.isfile(git):  # a worktree points to its own folder in the main repository
-            pointer = os.fsdecode(read_bytes(git, 4096)).strip().removeprefix("gitdir: ")
-            git = os.path.join(folder, pointer)
-        head = read_bytes(os.path.join(git, "HEAD"), 300).decode(errors="replace")
-        return head.strip().partition("ref: refs/heads/")[2] or None
-    return None
 
 
 def may_leave(state: State) -> bool:
@@ -117,7 +100,7 @@ def _start_session(workspace: Workspace, key: str) -> None:
     from oversight.store.pipelines import load_pipeline
 
     try:
-        limits = load_settings(workspace.root).session_limits
+        limits = usable_settings(workspace.root)[0].session_limits
         workspace.start(key, load_pipeline("session"), limits=limits)
     except Refusal as refusal:
         if refusal.rule != "exists":  # another of its hooks was quicker

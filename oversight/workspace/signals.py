@@ -1,8 +1,11 @@
 """What a runtime's hook tells us, and what we tell it, in no runtime's own terms."""
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from oversight.guard.call import Call
+
+TurnEnd = Literal["finished", "interrupted", "error"]
 
 
 class Signal(NamedTuple):
@@ -13,6 +16,7 @@ class Signal(NamedTuple):
         "call",  # a tool is about to run
         "result",  # a tool has really run; never sent for a call that was blocked
         "permission",  # the runtime is asking its own user
+        "permitted",  # that user has answered, where a hook tells of it
         "turn_end",
         "agent_start",
         "agent_end",
@@ -28,10 +32,15 @@ class Signal(NamedTuple):
     parent: str | None = None  # the sub-agent that started it; None for the main agent
     call: Call | None = None  # for call, result and permission
     call_id: str | None = None  # None where the runtime gives none
-    text: str = ""  # the prompt, or a failed call's error
+    text: str = ""  # the user's prompt, or why a call or a turn failed
     failed: bool = False  # for result
     is_fork: bool = False  # for session_start: its transcript begins with another's history
     pid: int | None = None  # the runtime's process, if it says; else found from the hook's parents
+    turn_end: TurnEnd = "finished"  # for turn_end and agent_end
+    own_transcript: str | None = None  # this agent's, for the runtime's `turns` module
+    may_be_scheduled: bool = False  # for prompt: only the transcript says whether a person sent it
+    is_inline: bool = False  # for call: no result follows, and nothing can be said with it
+    is_answerable: bool = False  # for permission: "allow" answers the runtime's own prompt
 
 
 class Reply(NamedTuple):
@@ -42,6 +51,19 @@ class Reply(NamedTuple):
         "halt",  # refuse, and stop the agent as firmly as the runtime can
     ]
     message: str = ""  # the reason or, with pass and allow, something that the agent should know
+
+
+class TurnMark(NamedTuple):
+    """What a transcript last says of an agent's turn, where that may be news to its hooks."""
+
+    kind: Literal[TurnEnd, "calls_started", "scheduled"]
+    at: float
+    cause: str = ""
+    calls: tuple[str, ...] = ()  # the ids of those that have started
+
+
+# From a runtime's name, an agent's transcript, and whether its session has exited.
+ReadTurn = Callable[[str, str, bool], TurnMark | None]
 
 
 class Usage(TypedDict):

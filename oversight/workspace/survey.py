@@ -9,13 +9,16 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
 from oversight.core.events import Action
 from oversight.core.progress import Stall, active_at, is_counting, stall_of
+from oversight.core.session_limits import limit_changes
 from oversight.core.state import ALL, State, blank_state
+from oversight.store.settings import LiveSettings
 from oversight.store.signers import Signers
 from oversight.store.snoozes import snoozed_alarms
-from oversight.workspace.activity import Resume, quiet_exits
+from oversight.workspace.activity import Resume
 from oversight.workspace.alarms import alarm, alarms_of
 from oversight.workspace.evidence import alterations
 from oversight.workspace.file_progress import FileProgress
+from oversight.workspace.first_use import renewal_alarms
 from oversight.workspace.observation import Source
 from oversight.workspace.observed import ObservedRun, Observer
 from oversight.workspace.observed_view import observed_view
@@ -23,6 +26,9 @@ from oversight.workspace.roll import Roll
 from oversight.workspace.run import Run, Surroundings
 from oversight.workspace.run_view import as_of, run_view
 from oversight.workspace.siblings import Siblings
+from oversight.workspace.signals import ReadTurn
+from oversight.workspace.turns import unheard_changes
+from oversight.workspace.unguarded import Transcripts, Unguarded
 from oversight.workspace.views import Alarm, RunView
 from oversight.workspace.watched import Watched
 from oversight.workspace.workspace import Workspace
@@ -40,12 +46,15 @@ class Survey:
         self,
         workspace: Workspace,
         sources: Sequence[Source],
-        stall_after: float,
         resume: Resume | None,
+        read_turn: ReadTurn | None,
         *,
         write: bool,
+        transcripts: Transcripts | None = None,
     ) -> None:
         self._resume = resume
+        self._read_turn = read_turn
+        self.settings = LiveSettings(workspace.root)
         self.workspace = workspace
         self.observers = [Observer(s, workspace.root, workspace.memory_folder) for s in sources]
         self.roll = Roll(workspace)
@@ -54,9 +63,9 @@ class Survey:
         self.own_state = blank_state(ALL)
         self.runs: tuple[RunView, ...] = ()
         self.alarms: list[Alarm] = []
-        self._stall_after = stall_after
         self._write = write
         self._progress = FileProgress(workspace.root)
+        self._unguarded = Unguarded(workspace.root, transcripts)
         self._siblings = Siblings()
         self._views: dict[str, RunView] = {}  # the one looked at longest ago comes first
         self._calm: list[RunView] = []  # the resting runs without an alarm, in their order
@@ -65,6 +74,10 @@ class Survey:
         self._finished: WeakKeyDictionary[ObservedRun, RunView] = WeakKeyDictionary()
         self._ticks = 0
         self._shared: object = None  # what bears on every run, as of the last look at all of them
+
+    @property
+    def _stall_after(self) -> float:
+        return self.settings.current.stall_after
 
     def refresh(self, only: Collection[str] | None = None) -> Surroundings:
         """Look at everything, or `only` at these runs, which are known to have changed."""
@@ -149,11 +162,13 @@ class Survey:
         runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
         is_mixed = runs and self._calm and by_need(runs[-1]) > by_need(self._calm[0])
         self.runs = tuple(sorted(runs + self._calm, key=by_need) if is_mixed else runs + self._calm)
-        self.alarms = [a._replace(snoozed=a.key in snoozed) for a in self._own_alarms()]
+        alarms = (*self._own_alarms(), *self._unguarded.alarms(around.now))
+        self.alarms = [a._replace(snoozed=a.key in snoozed) for a in alarms]
         return around
 
     def _list_runs(self, *, sweep: bool) -> bool:
         """Say whether any run must be read afresh or is gone."""
+        has_new_settings = self.settings.refresh()
         old = self.workspace
         if Signers().digest != old.signers.digest:
             self.workspace = Workspace(old.root, clock=old.clock)
@@ -161,7 +176,7 @@ class Survey:
         self.own.look()
         sweep |= self.roll.is_stirred()
         self.roll.wake_the_changed(sweep=sweep)
-        return sweep and self.roll.call()
+        return (sweep and self.roll.call()) or has_new_settings
 
     def _look_around(self) -> Surroundings:
         around = self.workspace.surroundings()
@@ -187,8 +202,10 @@ class Survey:
             around = self.workspace.surroundings()
             state = run.current(around)
         stall = stall_of(state, now, self._stall_after)
-        altered = alterations(run.root, state)
-        if noticed := [*quiet_exits(state), *altered, *self._file_progress(state, stall, now)]:
+        noticed = [*unheard_changes(state, self._read_turn, now), *alterations(run.root, state)]
+        if not self.settings.mistake:
+            noticed += limit_changes(state, self.settings.current.session_limits)
+        if noticed := noticed + self._file_progress(state, stall, now):
             state = run.current(around, () if self._settle(run, around, noticed) else noticed)
             stall = stall_of(state, now, self._stall_after)
         cursor = run.ledger.cursor
@@ -200,9 +217,10 @@ class Survey:
             position = (cursor["seq"], cursor["hash"])
             watched.view = run_view(state, self.own_state, position, alarms, now)
             watched.view_basis = basis if state is run.ledger.state else None
-        if watched.view.state == "done" and not state["grants"]:
+        if watched.view.state == "done" and not (state["grants"] or state["exited"]):
             return watched.view
-        view = as_of(watched.view, state, None if cursor["newer"] else stall, now, self._resume)
+        stall = None if cursor["newer"] else stall
+        view = as_of(watched.view, state, stall, now, self._resume, run.root)
         if not is_counting(state):
             return view
         # As of its last whole second, so that the clock moves on evenly.
@@ -241,6 +259,10 @@ class Survey:
         return alarm(ALL, "unreadable", f"What is shown is out of date. {error}")
 
     def _own_alarms(self) -> Iterator[Alarm]:
+        if mistake := self.settings.mistake:
+            message = f"Every call is denied until the settings are mended. {mistake}"
+            yield alarm(ALL, "bad_settings", message)
+        yield from renewal_alarms(self.workspace, self.workspace.clock().at)
         for own in alarms_of(self.own_state, self.own.digests, self.own.run.ledger.cursor["newer"]):
             yield own._replace(message=f"The workspace's own journal: {own.message}")
         for observer in self.observers:

@@ -7,7 +7,9 @@ from oversight.core.events import Data, Event
 from oversight.core.evidence import LOST
 from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Words
-from oversight.core.units import show_amount, show_span
+from oversight.core.pipeline_table import parse_budgets
+from oversight.core.tables import Table
+from oversight.core.units import show_amount, show_budget, show_span
 from oversight.mechanisms import MECHANISMS
 from oversight.workspace.views import TimelineRow
 
@@ -41,8 +43,10 @@ def is_news(event: Event) -> bool:
     """Whether it earns a row on the screen. The gauges and the next call tell of the rest."""
     data = event["data"]
     match event["kind"]:
-        case "usage" | "rendered":
+        case "rendered":
             return False
+        case "usage":
+            return bool(data.get("uncounted") and not data["entries"])
         case "result":
             return bool(data["error"] or data.get("was_refused"))
         case "agent":
@@ -107,6 +111,16 @@ def _words(kind: str, data: Data) -> Words:
         case "left":
             where = f"joined {data['joined']}" if data["joined"] else "ended"
             return "left", f"{data['session']} {where}", "plain"
+        case "limits":
+            amounts = parse_budgets(Table(data["limits"]))
+            limits = (f"{name} {show_budget(name, n)}" for name, n in amounts.items())
+            return "took new limits", ", ".join(limits) or "none", "plain"
+        case "agent" if data.get("turn_end") == "error":
+            return "ended in an error", data.get("cause", ""), "bad"
+        case "agent" if data.get("turn_end") == "interrupted":
+            return "was interrupted", "", "plain"
+        case "usage" if data.get("uncounted") and not data["entries"]:
+            return "could not count", data["uncounted"], "bad"
         case "agent":
             return _STATUSES[data["status"]]
         case "prompt":

@@ -64,6 +64,8 @@ class RequestView(NamedTuple):
     repeats: int = 0  # how often the agent has tried the same call again
     unheard: str = ""  # set when the agent has stopped listening: says so, and how to resume it
     actor: str | None = None  # the asker's name among the run's agents
+    folder: str | None = None  # where it takes effect
+    where: str = ""  # the same for the card, where it adds to `effect`
     is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
     workspace: str = ""  # its name, on a desk of several
 
@@ -159,6 +161,7 @@ class RunView(NamedTuple):
     holds: tuple[State, ...] = ()  # strongest first
     hold_note: str = ""  # why it is halted or locked
     outcome: str | None = None
+    turn_end: str | None = None  # of its latest turn: "finished", "interrupted" or "error"
     source_state: str | None = None
     stage: str | None = None
     stages: tuple[StageView, ...] = ()
@@ -185,6 +188,26 @@ class RunView(NamedTuple):
     hold_digest: str = ""  # what a reopen or a close signs
     timed_at: float | None = None  # the machine's awake time when its clock was read, if it runs
     workspace: str = ""  # its name, on a desk of several
+
+    @property
+    def condition(self) -> str:
+        """What a running or a done run is really at, in a word or two."""
+        if self.state not in ("running", "done"):
+            return self.state
+        if self.why_quiet in ("looping", "dead"):
+            return self.why_quiet
+        if self.state == "running" and self.quiet_for is not None:
+            return "stalled"
+        if self.why_quiet == "user" and any(a.status == "prompting" for a in self.agents):
+            return "asks user"
+        if self.why_quiet == "user":
+            return "turn failed" if self.turn_end == "error" else "idle"
+        if self.state == "running" or self.outcome not in (None, "completed"):
+            return self.state if self.state == "running" else self.outcome or ""
+        if any(alarm.kind == "approved_not_run" for alarm in self.alarms):
+            return "unfinished"
+        is_cut_short = self.turn_end == "interrupted" and not self.stages
+        return "interrupted" if is_cut_short else "completed"
 
     def timed(self, awake: float) -> "RunView":
         """The same with its clock moved on, since a busy desk does not read each every second."""

@@ -1,20 +1,36 @@
 """One hook's visit to a run: records what the runtime reports about a session and an agent."""
 
+import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from oversight.core.errors import OversightError
 from oversight.core.events import Data
-from oversight.core.state import State
+from oversight.core.session_limits import limit_changes
+from oversight.core.sessions import IN_A_TURN
+from oversight.core.state import Actor, State
 from oversight.core.usage import TOKEN_KINDS
+from oversight.store.git import branch_at
 from oversight.store.processes import calling_process, is_running, process_name
+from oversight.store.settings import usable_settings
 from oversight.workspace.briefing import introduction
 from oversight.workspace.guarding import call_mark, call_summary
+from oversight.workspace.own_words import own_words
 from oversight.workspace.run import LOCK_PATIENCE
-from oversight.workspace.sessions import Home, actor_name, branch_at, hand_over, session_title
-from oversight.workspace.signals import Signal, Usage, UsageReading
+from oversight.workspace.sessions import Home, actor_name, hand_over, session_title
+from oversight.workspace.signals import ReadTurn, Signal, TurnMark, Usage, UsageReading
+from oversight.workspace.turns import ending, turn_change, unheard_end
 from oversight.workspace.workspace import Workspace
+
+_FLUSH_SECONDS = 0.5  # by when a runtime has written to its transcript what it did before a hook
+# What differs between two runs of one command: ids, times, and other long or labelled numbers.
+_INCIDENTAL = (
+    r"(?i)\b(?:0x)?[\da-f]{7,}\b|/tmp\S+|\d+(?:[.:]\d+)+|\d{4,}"
+    r"|\d+ ?(?:[mnµ]?s|sec|min)|(?:pid|pgid|port|attempt|retry|try|seed)\W{0,3}\d+"
+)
 
 
 class Runtime(NamedTuple):
@@ -23,6 +39,7 @@ class Runtime(NamedTuple):
     longest_hold: float
     carries_context: frozenset[str]
     read_usage: Callable[[Signal, dict[str, Any]], UsageReading]
+    read_turn: ReadTurn = lambda *_: None
 
 
 def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> list[Data]:
@@ -62,6 +79,8 @@ class Visit:
         self.run = home.run
         self.run.call = signal.call
         self.actor = actor_name(key, signal.agent)
+        self.settings, self.settings_mistake = usable_settings(workspace.root)
+        self.can_speak = signal.kind in runtime.carries_context and not signal.is_inline
 
     @contextmanager
     def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
@@ -71,14 +90,38 @@ class Visit:
         brought = hand_over(self.workspace, self.home, self.key) if is_arriving else {}
         cursor = (known["cursor"] if known else {}) | brought
         # Read and priced before the lock is taken, as a first reading may be long.
-        usage, moved, _ = self.runtime.read_usage(self.signal, dict(cursor))
+        try:
+            usage, moved, uncounted = self.runtime.read_usage(self.signal, dict(cursor))
+            unreadable = None
+        except OversightError as error:
+            usage, moved, uncounted, unreadable = [], {}, str(error)[:1000], error
         entries = usage_entries(self.key, usage, self.run.ledger.state)
         with self.run.changing(patience) as state:
+            self._end_unheard_turn(state)
             self._attach(state, brought)
-            if moved and state["sessions"][self.key]["cursor"] == cursor:
+            if not self.settings_mistake:
+                self.run.record_noticed(limit_changes(state, self.settings.session_limits))
+            session = state["sessions"][self.key]
+            if (moved or uncounted != session["uncounted"]) and session["cursor"] == cursor:
                 counted = {"session": self.key, "entries": entries, "cursor": moved}
-                self.run.record(("usage", counted))
+                self.run.record(
+                    ("usage", counted | ({"uncounted": uncounted} if uncounted else {}))
+                )
+            if unreadable:  # work may not go on beyond the reach of its limits
+                raise unreadable
             yield state
+
+    def _end_unheard_turn(self, state: State) -> None:
+        """With no desk open, this is the first chance to see that it ended."""
+        kind, actor = self.signal.kind, state["actors"].get(self.actor)
+        if actor and actor["status"] in IN_A_TURN and kind in ("prompt", "session_end"):
+            read, now = self.runtime.read_turn, self.run.now
+            change = turn_change(state, self.actor, read, now, has_exited=kind == "session_end")
+            self.run.record_noticed([change] if change else [])
+
+    def _mark(self) -> TurnMark | None:
+        transcript = self.signal.own_transcript
+        return self.runtime.read_turn(self.runtime.name, transcript, False) if transcript else None
 
     def _attach(self, state: State, brought: dict[str, Any]) -> None:
         known, signal = state["sessions"].get(self.key), self.signal
@@ -103,13 +146,21 @@ class Visit:
         }
         self.run.record(("attach", attach))
 
-    def set_status(self, state: State, status: str, *, calls_are_over: bool = False) -> None:
+    def set_status(
+        self, state: State, status: str, *, calls_are_over: bool = False, **about_the_turn: object
+    ) -> None:
         actor, signal = state["actors"].get(self.actor), self.signal
         if not state["sessions"][self.key]["open"]:
-            return
+            if about_the_turn.get("turn_end") != "error":  # a runtime may exit without waiting
+                return
+            status = "ended"
+        if signal.own_transcript not in (None, actor and actor["transcript"]):
+            about_the_turn["transcript"] = signal.own_transcript
         is_same = actor and actor["status"] == status and (actor["label"] or not signal.label)
-        if actor and is_same and not (calls_are_over and actor["calls"]):
+        if actor and is_same and not (about_the_turn or (calls_are_over and actor["calls"])):
             return
+        if actor and actor["calls"] and status == "working" and not calls_are_over:
+            about_the_turn["goes_on"] = True
         agent = {
             "session": self.key,
             "actor": self.actor,
@@ -117,7 +168,13 @@ class Visit:
             "label": signal.label[:200],
             "parent": actor_name(self.key, signal.parent) if signal.agent else None,
         }
-        self.run.record(("agent", agent))
+        self.run.record(("agent", agent | about_the_turn))
+
+    def call_in_flight(self, actor: Actor | None) -> str | None:
+        """The id of the call that a permission prompt is about, which the prompt does not give."""
+        summary = self.signal.call and call_summary(self.signal.call)
+        calls = reversed(actor["calls"].items()) if actor else ()
+        return next((name for name, each in calls if summary in (None, each)), None)
 
     def call_fields(self) -> Data:
         """What every event about the signal's call has in common."""
@@ -137,34 +194,54 @@ class Visit:
             case "model" | "agent_start":
                 self.set_status(state, "working", calls_are_over=True)
             case "result" if signal.call:
-                if actor and actor["status"] == "prompting":
-                    self.set_status(state, "working")
                 error = _short_digest(signal.text) if signal.failed else None
                 outcome = {"mark": call_mark(signal.call)[:16], "error": error}
                 fields = self.call_fields() | outcome
+                is_prompting = actor and actor["status"] == "prompting"
+                if actor and is_prompting and actor["prompted_for"] in (None, fields["id"]):
+                    self.set_status(state, "working")
                 if fields["id"] in state["denials"]:
                     fields["was_refused"] = True
                 self.run.record(("result", fields))
             case "permission":
-                self.set_status(state, "prompting")
+                self.set_status(state, "prompting", call=self.call_in_flight(actor))
+            case "permitted" if actor and actor["status"] == "prompting":
+                self.set_status(state, "working")
             case "turn_end":
-                self.set_status(state, "idle")
+                self._record_end(state, actor, "idle")
             case "agent_end" if actor and actor["status"] and signal.agent:
-                self.set_status(state, "ended")
+                self._record_end(state, actor, "ended")
             case "session_end" if signal.agent is None and state["sessions"][self.key]["open"]:
                 self.run.record(("left", {"session": self.key, "joined": None}))
 
+    def _record_end(self, state: State, actor: Actor | None, status: str) -> None:
+        """A hook may call a turn finished that its transcript, or an earlier hook, knows better."""
+        end = ending(self.signal.turn_end, self.signal.text)
+        if actor and end["turn_end"] == "finished":
+            end = {} if actor["turn_end"] else unheard_end(actor, self._mark()) or end
+        self.set_status(state, status, **end)
+
+    def _is_scheduled(self, state: State) -> bool:
+        """Worth the wait only where the user's speaking would lift a denial."""
+        denied = (r["call"] for r in state["requests"] if r["status"] == "denied")
+        if not (self.signal.may_be_scheduled and any(call and call["stands"] for call in denied)):
+            return False
+        time.sleep(_FLUSH_SECONDS)
+        mark = self._mark()
+        return mark is not None and mark.kind == "scheduled"
+
     def _record_prompt(self, state: State) -> None:
         signal = self.signal
-        if signal.text.strip() and signal.agent is None:
-            title = session_title(signal.text, None if state["title"] else branch_at(signal.cwd))
+        words = own_words(signal.text)
+        if words.strip() and signal.agent is None and not self._is_scheduled(state):
+            title = session_title(words, None if state["title"] else branch_at(signal.cwd))
             self.run.record(("prompt", {"actor": self.actor, "title": title}))
-        self.set_status(state, "working", calls_are_over=True)
+        self.set_status(state, "working", calls_are_over=True, begins=True)
 
     def news(self, state: State) -> list[str]:
         """What this agent has not been told, if the runtime would pass it on now."""
         actor = state["actors"].get(self.actor)
-        if self.signal.kind not in self.runtime.carries_context or not actor:
+        if not self.can_speak or not actor:
             return []
         news = []
         if self.run.id != self.key and not actor["briefed"]:
@@ -198,6 +275,6 @@ def noted(note: str) -> str:
 
 
 def _short_digest(error: str) -> str:
-    """The same for the same failure, whatever its timings and counters say."""
-    words = error[-4000:].translate(dict.fromkeys(range(48, 58)))
+    """The same for the same failure, whatever its timings say. Fewer failing tests are another."""
+    words = re.sub(_INCIDENTAL, "", error[-20_000:])
     return sha256(words.encode(errors="backslashreplace")).hexdigest()[:16]

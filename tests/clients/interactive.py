@@ -1,13 +1,18 @@
-"""A real client on a terminal of its own: tmux runs inside the namespace, and we type from outside."""
+"""A real client on a terminal of its own: tmux runs inside its namespace."""
 
 import json
 import shlex
 import subprocess
 
 from tests.clients import sealed
+from tests.support import OVERSIGHT
 
 # What each client shows once it takes a prompt.
-_READY = {"claude-code": "for shortcuts", "codex": "for shortcuts", "gemini-cli": "Type your message"}
+_READY = {
+    "claude-code": "for shortcuts",
+    "codex": "for shortcuts",
+    "gemini-cli": "Type your message",
+}
 
 
 class Terminal:
@@ -33,6 +38,14 @@ class Terminal:
             self.stage.wait_until(lambda: text in self.screen())
         except AssertionError:
             raise AssertionError(f"{text!r} never showed:\n{self.screen()}") from None
+
+    def status(self):
+        """The run as a desk sees it that shares the client's processes."""
+        result = self.stage.folder / "status.json"
+        words = shlex.join([*OVERSIGHT, "-C", str(self.stage.root), "status", "--json"])
+        self._tmux("run-shell", f"{words} > {result}")
+        [run] = json.loads(result.read_text())["runs"]
+        return run
 
     def press(self, key):
         self._tmux("send-keys", key)

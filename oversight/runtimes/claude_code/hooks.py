@@ -15,7 +15,10 @@ KINDS = {
     "SessionStart": "session_start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "call",
+    "PreSkillShellCommand": "call",  # a skill's inline !`command`
     "PermissionRequest": "permission",
+    "Elicitation": "permission",  # an MCP server's question
+    "ElicitationResult": "permitted",
     "PostToolUse": "result",
     "PostToolUseFailure": "result",
     "PostToolBatch": "model",  # the last word before the next request
@@ -23,9 +26,14 @@ KINDS = {
     "SubagentStop": "agent_end",
     "Stop": "turn_end",
     "StopFailure": "turn_end",
+    "Interrupt": "turn_end",
     "ConfigChange": "other",
     "SessionEnd": "session_end",
 }
+
+_CALL_GATES = ("PreToolUse", "PreSkillShellCommand")
+# What other agents and background tasks send begins a turn as well.
+_NOT_THE_USER = ("<task-notification", "<teammate-message", "<cross-session-message", "<channel ")
 
 
 def read(payload: Payload) -> Signal:
@@ -40,23 +48,34 @@ def read(payload: Payload) -> Signal:
         is_fork=event == "SessionStart" and payload.get("source") == "fork",
         pid=int(pid) if pid.isdecimal() else None,
     )
+    signal = signal._replace(own_transcript=signal.transcript)
     if signal.agent and signal.transcript:
         about = f"{signal.transcript.removesuffix('.jsonl')}/subagents/agent-{signal.agent}"
         meta = payloads.first_record(f"{about}.meta.json")
         label = optional(meta, "description") or signal.label
-        signal = signal._replace(label=label, parent=optional(meta, "parentAgentId") or None)
-    if signal.kind in ("call", "result", "permission"):
-        tool = required(payload, "tool_name")
+        parent = optional(meta, "parentAgentId") or None
+        signal = signal._replace(label=label, parent=parent, own_transcript=f"{about}.jsonl")
+    if signal.kind in ("call", "result") or event == "PermissionRequest":
+        tool, given = required(payload, "tool_name"), payloads.arguments_of(payload)
         return signal._replace(
-            call=call_of(tool, payloads.arguments_of(payload), signal.cwd),
+            call=call_of(tool, given, signal.cwd),
             call_id=optional(payload, "tool_use_id") or None,
             text=optional(payload, "error"),
-            failed=event == "PostToolUseFailure",
+            failed=event == "PostToolUseFailure" and not payload.get("is_interrupt"),
+            is_inline=event == "PreSkillShellCommand",
+            # The boss approved the command, and was not shown that it would leave the sandbox.
+            is_answerable=not given.get("dangerouslyDisableSandbox"),
         )
     if signal.kind == "prompt":
-        prompt = optional(payload, "prompt")
-        # A background task's report begins a turn as well, but it is not the user speaking.
-        return signal._replace(text="" if prompt.startswith("<task-notification>") else prompt)
+        prompt, source = optional(payload, "prompt"), optional(payload, "source")
+        is_users = source in ("", "user", "sdk") and not prompt.lstrip().startswith(_NOT_THE_USER)
+        return signal._replace(text=prompt if is_users else "", may_be_scheduled=not source)
+    if event == "Interrupt":
+        return signal._replace(turn_end="interrupted")
+    if event == "StopFailure":
+        kind = optional(payload, "error").removeprefix("unknown")
+        said = optional(payload, "last_assistant_message") or optional(payload, "error_details")
+        return signal._replace(turn_end="error", text=": ".join(filter(None, (kind, said))))
     if event == "ConfigChange":
         from oversight.runtimes.claude_code.connection import loses_hooks
 
@@ -67,8 +86,11 @@ def read(payload: Payload) -> Signal:
 
 def answer(payload: Payload, reply: Reply) -> Answer:
     event = optional(payload, "hook_event_name")
-    if event == "PreToolUse" and reply.action != "pass":
-        return printed(_decision(reply))
+    if event in _CALL_GATES and reply.action != "pass":
+        return printed(_decision(event, reply))
+    if event == "PermissionRequest" and reply.action == "allow":
+        allowed = {"hookEventName": event, "decision": {"behavior": "allow"}}
+        return printed({"hookSpecificOutput": allowed})
     if reply.action in ("pass", "allow"):
         is_heard = KINDS.get(event) in CARRIES_CONTEXT
         return payloads.with_context(event, reply.message if is_heard else "")
@@ -80,14 +102,14 @@ def answer(payload: Payload, reply: Reply) -> Answer:
     return payloads.refusal(reply.message)
 
 
-def _decision(reply: Reply) -> Payload:
+def _decision(event: str, reply: Reply) -> Payload:
     is_allowed = reply.action == "allow"
     decision = {
-        "hookEventName": "PreToolUse",
+        "hookEventName": event,
         "permissionDecision": "allow" if is_allowed else "deny",
         "permissionDecisionReason": "The boss approved it." if is_allowed else reply.message,
     }
-    if is_allowed and reply.message:
+    if is_allowed and reply.message and event == "PreToolUse":
         decision["additionalContext"] = reply.message
     # Stopping alone would still run this call, so a halt says both.
     stop = {"continue": False, "stopReason": reply.message} if reply.action == "halt" else {}

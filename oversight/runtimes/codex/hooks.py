@@ -1,13 +1,11 @@
 """Codex's hook payloads and answers."""
 
-import json
-import os
 from contextlib import suppress
 
 from oversight.runtimes import payloads
 from oversight.runtimes.codex.tools import call_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
-from oversight.store.files import reader
+from oversight.runtimes.turns import records_backward
 from oversight.workspace.signals import Reply, Signal
 
 TELLS_AGENTS_APART = True
@@ -27,8 +25,6 @@ KINDS = {
     "SessionEnd": "session_end",
 }
 
-_RECENT = 256 * 1024
-
 
 def read(payload: Payload) -> Signal:
     event = required(payload, "hook_event_name")
@@ -40,6 +36,10 @@ def read(payload: Payload) -> Signal:
         optional(payload, "agent_id") or None,
         text=optional(payload, "prompt"),
         is_fork=event == "SessionStart" and payload.get("source") == "fork",
+        turn_end="interrupted" if event == "Interrupt" else "finished",
+        own_transcript=optional(payload, "agent_transcript_path")
+        or optional(payload, "transcript_path")
+        or None,
     )
     if signal.kind in ("call", "result", "permission"):
         tool = required(payload, "tool_name")
@@ -62,14 +62,11 @@ def read(payload: Payload) -> Signal:
 
 def _has_failed(transcript: str, call_id: str) -> bool:
     """The payload gives a command's output, but only the transcript says how it ended."""
-    with (
-        suppress(OSError, ValueError, LookupError, TypeError, RecursionError),
-        reader(transcript) as file,
-    ):
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _RECENT))
-        for line in reversed(file.read().split(b"\n")):
-            if b'"item_completed"' in line and f'"{call_id}"'.encode() in line:
-                return bool(json.loads(line)["payload"]["item"]["status"] == "failed")
+    with suppress(OSError):
+        for record in records_backward(transcript):
+            item = payloads.table(payloads.table(record, "payload"), "item")
+            if item.get("id") == call_id:
+                return item.get("status") == "failed"
     return False
 
 

@@ -28,6 +28,7 @@ def read(payload: Payload) -> Signal:
         payloads.folder_of(payload),
         optional(payload, "transcript_path") or None,
     )
+    signal = signal._replace(own_transcript=signal.transcript)
     if signal.kind in ("call", "result"):
         tool, mcp = required(payload, "tool_name"), table(payload, "mcp_context")
         call = call_of(tool, payloads.arguments_of(payload), signal.cwd, mcp)

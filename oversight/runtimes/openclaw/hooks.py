@@ -51,6 +51,10 @@ def read(payload: Payload) -> Signal:
         return signal._replace(text=optional(event, "prompt"))
     if signal.kind == "turn_end" and event.get("halted"):
         return signal._replace(kind="other")  # it has obeyed, and is not just idle
+    if signal.kind == "turn_end" and event.get("success") is False:
+        error = optional(event, "error")  # an aborted turn has none, or says so
+        is_aborted = "abort" in error.lower() or not error
+        return signal._replace(turn_end="interrupted" if is_aborted else "error", text=error)
     return signal
 
 

@@ -8,6 +8,7 @@ from oversight.ui.words import said, worded
 from oversight.workspace.views import Alarm, RunView
 
 _HEADINGS = {
+    "approved_not_run": "Not run",
     "dead": "Dead",
     "denied_call_ran": "Guard bypassed",
     "drift": "Drift",
@@ -18,6 +19,8 @@ _HEADINGS = {
     "looping": "Looping",
     "needs_user": "Needs its user",
     "tampering": "Tampering",
+    "turn_failed": "Turn failed",
+    "uncounted": "Uncounted",
     "unknown_price": "Unknown price",
 }
 _STALL_HEADINGS = {"call": "Long call", "silent": "Silent", "user": "Waiting for its user"}
@@ -61,13 +64,15 @@ def _hold(run: RunView, width: int) -> list[Line]:
 def _now(run: RunView, width: int) -> list[Line]:
     """Always one row, so that the panes stay put from one call to the next."""
     status = status_of(run)
+    if status.word == "interrupted":
+        return hang(line(f"{status.glyph} ", status.colour), line(run.activity, "muted"), width)
     if run.reach != "enforced" or status.word not in ("running", "waiting", "idle"):
         return []
     labels = dict(labels_of(run))
     working = [agent for agent in run.agents if agent.status == "working"]
     latest = max((a for a in working if a.inside), key=lambda a: a.last_at or 0, default=None)
     if status.word == "idle":
-        text = said("Idle until its user's next prompt", "muted")
+        text = line(run.activity.rstrip(".。"), "muted")
     elif status.word == "waiting":
         text = said("Waiting for you", "warn")
     elif latest:

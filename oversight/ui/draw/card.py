@@ -70,7 +70,9 @@ def quoted(request: RequestView, width: int) -> list[Line]:
 def body(request: RequestView, width: int) -> list[Line]:
     style = "" if request.is_call else "muted"
     effect = paragraphs(request.effect, width, style) if request.effect else []
-    return quoted(request, width) + effect
+    where = line(exactly(request.where))
+    folder = hang(said("Folder ", "muted"), where, width) if request.where else []
+    return quoted(request, width) + effect + folder
 
 
 def missing_steps(steps: Sequence[str], width: int) -> list[Line]:

@@ -17,31 +17,27 @@ class Status(NamedTuple):
     colour: str
 
 
-_HELD = {
+_BY_CONDITION = {
     "waiting": Status("◆", "waiting", "warn"),
     "halted": Status("■", "halted", "bad"),
     "failed_locked": Status("✗", "locked", "bad"),
+    "stalled": Status("!", "stalled", "warn"),
+    "running": Status("●", "running", "good"),
+    "idle": Status("◌", "idle", "muted"),
+    "asks user": Status("◇", "asks user", "warn"),
+    "looping": Status("↻", "looping", "warn"),
+    "dead": Status("†", "dead", "bad"),
+    "turn failed": Status("✗", "turn failed", "bad"),
+    "unfinished": Status("!", "unfinished", "warn"),
+    "failed": Status("✗", "failed", "muted"),
+    **{word: Status("○", word, "muted") for word in ("closed", "cancelled", "interrupted")},
 }
-_STALLED = Status("!", "stalled", "warn")
-_RUNNING = Status("●", "running", "good")
-_IDLE = Status("◌", "idle", "muted")
-_PROMPTING = Status("◇", "asks user", "warn")
-_TROUBLED = {"looping": Status("↻", "looping", "warn"), "dead": Status("†", "dead", "bad")}
-_GRAVE_ALARMS = ("tampering", "denied_call_ran", "dead")
+_DONE = Status("✓", "done", "muted")
+_GRAVE_ALARMS = ("tampering", "denied_call_ran", "dead", "turn_failed", "bad_settings", "unguarded")
 
 
 def status_of(run: RunView) -> Status:
-    if run.state == "running":
-        if run.why_quiet == "user" and run.quiet_for is None:
-            return _PROMPTING if any(a.status == "prompting" for a in run.agents) else _IDLE
-        return _TROUBLED.get(run.why_quiet or "", _RUNNING if run.quiet_for is None else _STALLED)
-    if run.state != "done":
-        return _HELD[run.state]
-    if run.outcome == "failed":
-        return Status("✗", "failed", "muted")
-    if run.outcome in ("closed", "cancelled"):
-        return Status("○", run.outcome, "muted")
-    return Status("✓", "done", "muted")
+    return _BY_CONDITION.get(run.condition, _DONE)
 
 
 def alarm_colour(alarm: Alarm) -> str:

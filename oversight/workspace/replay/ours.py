@@ -12,7 +12,7 @@ from oversight.core.holds import open_requests, shown_state
 from oversight.core.progress import awaited_roles, is_counting, stall_of
 from oversight.core.state import State
 from oversight.store.ledger import Fold, Ledger
-from oversight.workspace.activity import quiet_of
+from oversight.workspace.activity import quiet_of, session_alarms
 from oversight.workspace.alarms import alarms_of
 from oversight.workspace.replay import lanes
 from oversight.workspace.replay.index import Index, Mark, MarkKind
@@ -93,7 +93,8 @@ class OurRecording:
         for request in open_requests(state):
             if event and request["digest"] == event["hash"]:
                 yield "request", mark_text(request["text"])
-        found = (*alarms_of(state, {}, False), quiet_of(_past(state), None).alarm)
+        quiet = quiet_of(_past(state), None).alarm
+        found = (*alarms_of(state, {}, False), *session_alarms(state, None), quiet)
         alarms = {alarm.kind: alarm.message for alarm in found if alarm}
         known = carried.get("alarms", [])
         if problem and problem != known_problem:
@@ -106,10 +107,10 @@ class OurRecording:
         state, cursor = _past(ledger.state), ledger.cursor
         now, alarms = _now(state, since, following), alarms_of(state, {}, cursor["newer"])
         view = run_view(state, self._own_then(state), (cursor["seq"], cursor["hash"]), alarms, now)
-        if view.state == "done" and not state["grants"]:
+        if view.state == "done" and not (state["grants"] or state["exited"]):
             return view
         stall = None if cursor["newer"] else stall_of(state, now, self._stall_after)
-        view = as_of(view, state, stall, now, None)
+        view = as_of(view, state, stall, now, None, self.root)
         waiting = {r["id"] for r in open_requests(state) if r["call"] and r["call"]["listener"]}
         requests = (r._replace(unheard="") if r.id in waiting else r for r in view.requests)
         return view._replace(requests=tuple(requests))

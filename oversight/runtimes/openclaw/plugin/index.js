@@ -113,11 +113,12 @@ function register(api) {
     );
   });
 
-  on("agent_end", (place, _, ctx) => {
+  on("agent_end", (place, { success, error }, ctx) => {
     const { turn } = place.session;
     const isCurrent = turn?.runId === ctx.runId;
     if (isCurrent) endTurn(place.session);
-    return report(place, "agent_end", { halted: isCurrent && turn?.halted === true }, ctx);
+    const halted = isCurrent && turn?.halted === true;
+    return report(place, "agent_end", { halted, success, error }, ctx);
   });
 
   on("session_start", (place, _, ctx) => report(place, "session_start", {}, ctx));

@@ -1,0 +1,30 @@
+"""What the end of a Claude Code transcript says of the turn."""
+
+from collections.abc import Iterable
+
+from oversight.runtimes.transcript import Record, text_of, time_of
+from oversight.workspace.signals import TurnMark
+
+_INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
+
+
+def last_mark(newest_first: Iterable[Record]) -> TurnMark | None:
+    started: list[str] = []
+    for record in newest_first:
+        kind = record.get("type")
+        if kind == "call-started":
+            started.append(text_of(record.get("toolUseId")))
+        elif record.get("subtype") == "scheduled_task_fire":
+            return TurnMark("scheduled", time_of(record))
+        elif kind == "assistant" and record.get("isApiErrorMessage"):
+            return TurnMark("error", time_of(record), " ".join(_texts(record)))
+        elif kind == "user" and any(text in _INTERRUPTED for text in _texts(record)):
+            return TurnMark("interrupted", time_of(record))
+        elif kind in ("user", "assistant"):
+            break
+    return TurnMark("calls_started", 0, calls=tuple(started)) if started else None
+
+
+def _texts(record: Record) -> list[str]:
+    content = record["message"]["content"]
+    return [content] if isinstance(content, str) else [text_of(b.get("text")) for b in content]
