@@ -53,8 +53,8 @@ def test_after_a_move_the_refusal_says_so_and_nothing_is_made(office, line, tmp_
     for session in (running.cd(moved), Hooked(moved, line)):
         said = session.call()
         assert said.action == "halt"
-        assert f"moved from {office.root} to {moved}" in said.message
-        assert "oversight connect claude-code" in said.message
+        assert f"still names {office.root}." in said.message
+        assert f"run `oversight connect claude-code` in {moved}" in said.message
         assert session.send("Stop")[0] == ("pass", "")
     assert not office.root.exists()
     assert Hooked(moved, ("-C", moved)).call().action == "pass"

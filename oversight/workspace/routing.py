@@ -82,9 +82,8 @@ class Router(NamedTuple):
         if not has_workspace(route.root) and (here := self._moved_here_from(route.root)):
             remember_workspace(here)  # `disconnect --all` must find its hook
             raise Stop(
-                f"This project has moved from {route.root} to {here}, and its hook still names "
-                f"the old folder. Its user mends that by running `oversight connect "
-                f"{self.runtime}` in the new one, and starting the session again."
+                f"This project has moved, so its user must run `oversight connect {self.runtime}` "
+                f"in {here} and start the session again. Its hook still names {route.root}."
             )
         workspace = _open(route.root, creates=is_connected(USER, self.runtime))
         with suppress(OversightError):  # the line itself leads most sessions to their workspace
