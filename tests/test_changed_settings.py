@@ -72,8 +72,9 @@ def test_a_limit_that_the_boss_raised_outlasts_other_changes_and_mistakes(office
         configure(office, f"[session]\n{text}")
         session.call("ls")
         assert limit_of(session) == 150
+    desk = Desk(str(office.root))
     configure(office, "")
-    assert limit_of(session) is None
+    assert desk.view().runs[0].gauges[0].limit is None
 
 
 def test_a_forged_change_of_limits_lets_nothing_through(office):

@@ -77,7 +77,7 @@ class CallGate:
     def decide(self, state: State) -> Reply | Wait:
         verdict = self.verdict
         self.visit.run.record_noticed(self._noticed)
-        if mistake := self.visit.settings_mistake:
+        if mistake := self.visit.settings.mistake:
             self._rule = "bad-settings"
             why = f"oversight judges no call until the boss mends its settings. {mistake}"
             return stop if isinstance(stop := stop_for(state), Reply) else Reply("deny", why)

@@ -27,7 +27,7 @@ GATED = ("call", "prompt", "model")
 
 _POLL_SECONDS = 0.01
 _HALTED_PATIENCE = 0.3
-_UNJUDGED = Verdict("deny", None, "")
+_UNJUDGED = Verdict("deny", None, "The settings had a mistake.")
 
 
 def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str | None) -> Reply:
@@ -45,7 +45,11 @@ def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str 
     known = {request["id"] for request in open_requests(home.run.ledger.state)}
     reply = _gate(visit, wanted) if signal.kind in GATED else _take_note(visit)
     for request in open_requests(home.run.ledger.state):
-        if request["id"] not in known and visit.settings.notify and not is_watched(workspace.place):
+        if (
+            request["id"] not in known
+            and visit.settings.current.notify
+            and not is_watched(workspace.place)
+        ):
             _call_the_boss(workspace, home.run.id, request)
     return reply
 
@@ -81,7 +85,7 @@ def _gate(visit: Visit, wanted: str | None) -> Reply:
     gate = None
     if signal.kind == "call" and signal.call:
         # Nothing is judged by settings with a mistake. The gate says so.
-        verdict = _UNJUDGED if visit.settings_mistake else judge_call(workspace.root, signal)
+        verdict = _UNJUDGED if visit.settings.mistake else judge_call(workspace.root, signal)
         if not verdict.is_lone and (problem := joining_problem(workspace, home, wanted)):
             return Reply("deny", problem)
         gate = CallGate(visit, signal.call, verdict)
@@ -167,7 +171,7 @@ class _Holder:
         self.visit = visit
         self._began = time.monotonic()
         self._callers = os.getppid(), calling_process()
-        self._longest = min(visit.settings.hold, visit.runtime.longest_hold)
+        self._longest = min(visit.settings.current.hold, visit.runtime.longest_hold)
 
     def may_wait(self) -> bool:
         workspace = self.visit.workspace

@@ -55,6 +55,7 @@ class Survey:
         self._resume = resume
         self._read_turn = read_turn
         self.settings = LiveSettings(workspace.root)
+        self._were_settings_edited = False
         self.workspace = workspace
         self.observers = [Observer(s, workspace.root, workspace.memory_folder) for s in sources]
         self.roll = Roll(workspace)
@@ -169,6 +170,7 @@ class Survey:
     def _list_runs(self, *, sweep: bool) -> bool:
         """Say whether any run must be read afresh or is gone."""
         has_new_settings = self.settings.refresh()
+        self._were_settings_edited |= has_new_settings
         old = self.workspace
         if Signers().digest != old.signers.digest:
             self.workspace = Workspace(old.root, clock=old.clock)
@@ -203,7 +205,7 @@ class Survey:
             state = run.current(around)
         stall = stall_of(state, now, self._stall_after)
         noticed = [*unheard_changes(state, self._read_turn, now), *alterations(run.root, state)]
-        if not self.settings.mistake:
+        if self._were_settings_edited and not self.settings.mistake:  # else the next hook does
             noticed += limit_changes(state, self.settings.current.session_limits)
         if noticed := noticed + self._file_progress(state, stall, now):
             state = run.current(around, () if self._settle(run, around, noticed) else noticed)

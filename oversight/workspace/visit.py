@@ -15,7 +15,7 @@ from oversight.core.state import Actor, State
 from oversight.core.usage import TOKEN_KINDS
 from oversight.store.git import branch_at
 from oversight.store.processes import calling_process, is_running, process_name
-from oversight.store.settings import usable_settings
+from oversight.store.settings import LiveSettings
 from oversight.workspace.briefing import introduction
 from oversight.workspace.guarding import call_mark, call_summary
 from oversight.workspace.own_words import own_words
@@ -79,7 +79,7 @@ class Visit:
         self.run = home.run
         self.run.call = signal.call
         self.actor = actor_name(key, signal.agent)
-        self.settings, self.settings_mistake = usable_settings(workspace.root)
+        self.settings = LiveSettings(workspace.root)
         self.can_speak = signal.kind in runtime.carries_context and not signal.is_inline
 
     @contextmanager
@@ -99,8 +99,9 @@ class Visit:
         with self.run.changing(patience) as state:
             self._end_unheard_turn(state)
             self._attach(state, brought)
-            if not self.settings_mistake:
-                self.run.record_noticed(limit_changes(state, self.settings.session_limits))
+            self.settings.refresh()  # a held call may have waited for long
+            if not self.settings.mistake:
+                self.run.record_noticed(limit_changes(state, self.settings.current.session_limits))
             session = state["sessions"][self.key]
             if (moved or uncounted != session["uncounted"]) and session["cursor"] == cursor:
                 counted = {"session": self.key, "entries": entries, "cursor": moved}
