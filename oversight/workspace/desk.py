@@ -235,11 +235,11 @@ class Desk:
     def snooze(self, run: RunView | None) -> None:
         with self._looking:
             alarms = run.alarms if run else self._survey.alarms
-            place, now = self._survey.workspace.place, self._clock().at
-            snooze_alarms(place, [alarm.key for alarm in alarms], now, self.settings.snooze)
-            if run and run.state == "done":  # there is nothing left to close or reopen
-                snooze_alarms(place, [alarm.key for alarm in alarms], now, _FOR_GOOD)
+            place, now = self._survey.workspace.place, self._clock()
             # Nothing else would end the alarm of a session that is over.
+            is_over = run is not None and run.state == "done"
+            every = [alarm.key for alarm in alarms]
+            snooze_alarms(place, every, now, _FOR_GOOD if is_over else self.settings.snooze)
             if seen := [alarm.key for alarm in alarms if alarm.kind == unguarded.KIND]:
                 snooze_alarms(place, seen, now, unguarded.LASTS)
 

@@ -16,6 +16,7 @@ from oversight.store.signers import Signers
 from oversight.store.snoozes import snoozed_alarms
 from oversight.workspace.activity import Resume
 from oversight.workspace.alarms import alarm, alarms_of
+from oversight.workspace.distrust import trust_problems
 from oversight.workspace.evidence import alterations
 from oversight.workspace.file_progress import FileProgress
 from oversight.workspace.first_use import renewal_alarms
@@ -152,7 +153,7 @@ class Survey:
         return around
 
     def _conclude(self, around: Surroundings) -> Surroundings:
-        snoozed = snoozed_alarms(self.workspace.place, around.now.at)
+        snoozed = snoozed_alarms(self.workspace.place, around.now)
         if self._sorted_at != (self.roll, self.roll.revision):
             self._sorted_at = self.roll, self.roll.revision
             resting = [run.view for run in self.roll.resting.values()]
@@ -267,6 +268,8 @@ class Survey:
         yield from renewal_alarms(self.workspace, self.workspace.clock().at)
         for own in alarms_of(self.own_state, self.own.digests, self.own.run.ledger.cursor["newer"]):
             yield own._replace(message=f"The workspace's own journal: {own.message}")
+        for problem in trust_problems(self.workspace):
+            yield alarm(ALL, problem["kind"], problem["message"])
         for observer in self.observers:
             for finding in observer.findings:
                 yield alarm(observer.source.NAME, finding["kind"], finding["message"])

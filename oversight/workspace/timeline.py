@@ -150,6 +150,8 @@ def _words(kind: str, data: Data) -> Words:
             return "was told", data["request"] or "how to work in this run", "plain"
         case "unhooked":
             return "blocked", "a change that would remove our hooks", "bad"
+        case "expired":
+            return "ended", f"the grant {data['grant']}, whose time is over", "plain"
         case "moved":
             return "moved", "the workspace was copied or moved", "plain"
         case "lost":
