@@ -148,11 +148,11 @@ def test_sessions_started_in_an_excluded_folder_are_left_alone(shop, home, tmp_p
     assert [*runs_at(shop)] == [session.run]
 
 
-def test_invalid_settings_deny_in_a_workspace_that_can_show_it(shop, home):
+def test_invalid_settings_deny_in_a_workspace_that_can_show_it(shop, home, monkeypatch):
     configure(home, "[connect")
     said = Hooked(shop).call()
     assert (said.action, "config.toml" in said.message) == ("deny", True)
-    assert known_workspaces() == [str(shop)]
+    assert [alarm.kind for alarm in desk_in(home, monkeypatch).view().alarms] == ["bad_settings"]
 
 
 def test_a_runs_agent_in_a_repository_of_its_own_joins_the_run(shop, monkeypatch):
@@ -220,6 +220,7 @@ class TestADeletedWorkspace:
             until(lambda: [(r.id, r.alarms) for r in views[-1].runs] == [(session.run, ())])
         status = office_at(shop).ok("status", "--json").json
         assert (status["halted"], over.run in runs_at(shop)) == (False, False)
+        assert [alarm["kind"] for alarm in status["alarms"]] == ["workspace_renewed"]
 
     def test_keeps_a_halted_session_halted_until_the_boss_reopens_it(self, shop, tmp_path):
         session = Hooked(shop)

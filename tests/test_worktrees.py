@@ -28,7 +28,7 @@ def test_commands_find_the_projects_workspace(office, worktree, tmp_path):
     assert find_root(str(tmp_path / "clone")) == str(tmp_path / "clone")
 
 
-def test_connect_covers_each_worktree_and_doctor_finds_a_new_one(office, worktree, tmp_path):
+def test_connect_covers_claude_code_in_each_worktree_and_in_later_ones(office, worktree, tmp_path):
     office.ok("connect", "claude-code")
     settings = json.loads((worktree / ".claude/settings.local.json").read_text())
     hook = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
@@ -47,8 +47,6 @@ def test_connect_covers_each_worktree_and_doctor_finds_a_new_one(office, worktre
 
     git(office.root, "worktree", "add", tmp_path / "later")
     result = office.cli("doctor")
-    assert (result.code, "later" in result.out) == (1, True)
-    office.ok("connect", "claude-code")
-    office.ok("doctor")
+    assert (result.code, "later" in result.out) == (0, False)
     office.ok("disconnect", "claude-code")
     assert list(tmp_path.glob("*/.claude/settings.local.json")) == []

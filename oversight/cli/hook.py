@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from oversight.runtimes import RUNTIMES, part_of
@@ -101,8 +102,10 @@ def _answer(line: HookLine, given: bytes) -> Answer:
 
 
 def _respond(line: HookLine, hooks: Any, signal: Signal, given: bytes, is_starting: bool) -> Reply:
+    from oversight.runtimes.turns import read_turn
     from oversight.store.connections import USER, mark_heard_from
     from oversight.store.folders import config_folder
+    from oversight.workspace.distrust import told_plainly
     from oversight.workspace.hook import GATED, respond
     from oversight.workspace.routing import Router, Stop
     from oversight.workspace.sessions import session_run_id
@@ -132,8 +135,10 @@ def _respond(line: HookLine, hooks: Any, signal: Signal, given: bytes, is_starti
                 hooks.LONGEST_HOLD - (time.monotonic() - began),  # it may have waited for a twin
                 hooks.CARRIES_CONTEXT,
                 part_of(name, "usage").read_new,
+                read_turn,
             )
-            return respond(workspace, runtime, signal, wanted)
+            responding = partial(respond, workspace, runtime, signal, wanted)
+            return told_plainly(workspace, name, responding, is_gated=signal.kind in GATED)
 
         reply = judged_once(workspace.place, ascii(line), given, hooks.LONGEST_HOLD, judge)
     except Stop as stop:

@@ -11,7 +11,7 @@ from oversight.core.errors import OversightError
 from oversight.store import keys
 from oversight.store.folders import config_folder
 from oversight.store.presence import EVERYWHERE, watching
-from oversight.store.settings import load_settings
+from oversight.store.settings import LiveSettings, Settings
 from oversight.workspace.absence import Look
 from oversight.workspace.boss import Boss, Receipt
 from oversight.workspace.desk import Desk
@@ -45,7 +45,7 @@ class Desks:
         everywhere: bool = False,
     ) -> None:
         """`roots` is asked again now and then, so that a new workspace comes into view."""
-        self.settings = load_settings(config_folder())  # the user's, and no workspace's
+        self._settings = LiveSettings(config_folder())  # the user's, and no workspace's
         self._roots = roots
         self._open_desk = open_desk
         self._read_only = read_only
@@ -57,8 +57,13 @@ class Desks:
         self.is_replaying = False
         self._look_around()
 
+    @property
+    def settings(self) -> Settings:
+        return self._settings.current
+
     def _look_around(self) -> None:
         with self._opening:
+            self._settings.refresh()
             self._open_new_desks()
 
     def _open_new_desks(self) -> None:

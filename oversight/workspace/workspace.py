@@ -18,6 +18,7 @@ from oversight.store.files import names_in
 from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
 from oversight.store.ledger import Ledger, Memory
 from oversight.store.markers import list_markers
+from oversight.store.provenance import Provenance
 from oversight.store.signers import Signers
 from oversight.workspace.archive import JOURNAL, ShelvedRun, Shelves
 from oversight.workspace.run import Run, Surroundings, stem_of
@@ -46,7 +47,9 @@ class Workspace:
         self.memory_folder = memory_folder or place_folder(self.place)
         self.clock = clock
         self.signers = Signers()
-        self.given = given or Given(MECHANISMS, self.signers.signer_of)
+        self.provenance = Provenance(self.signers, self.folder, self.memory_folder)
+        self._doubts = None if given else self.provenance  # whoever hands in rules judges the keys
+        self.given = given or Given(MECHANISMS, self.provenance.signer_of)
         self.shelves = Shelves(self.folder, self.memory_folder)
         self.own = self.open(ALL)
 
@@ -55,7 +58,8 @@ class Workspace:
         stem = stem_of(run_id)
         own_paths = f"{self.folder}/{JOURNAL}", f"{self.shelves.witnessed}/{stem}"
         journal, witness = own_paths if run_id == ALL else self.shelves.paths_of(run_id)
-        memory = Memory(f"{self.memory_folder}/checkpoints/{stem}", witness, self.signers.digest)
+        checkpoint = f"{self.memory_folder}/checkpoints/{stem}"
+        memory = Memory(checkpoint, witness, self.signers.digest, self._doubts)
         ledger = Ledger(journal, RunFold(run_id, self.given), memory)
         if run_id == ALL:
             return Run(ALL, self.root, ledger, self.surroundings, was_created=False)
@@ -69,7 +73,8 @@ class Workspace:
         # this order never shows a lifted halt as a new one.
         self.own.ledger.catch_up()
         around = Surroundings(self.place, list_markers(self.place), None, self.clock())
-        return around._replace(workspace=self.own.current(around))
+        own = self.own.current(around)
+        return around._replace(workspace=own, doubted_key=self.own.ledger.doubted_key)
 
     def run_ids(self) -> list[str]:
         """Every run that is here, or that was and should be, except the archived ones."""
