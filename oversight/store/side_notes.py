@@ -21,7 +21,7 @@ _MOST = 10
 
 
 class Note(NamedTuple):
-    key: str = ""  # which signed what that side does not count
+    key: str = ""  # which signed what that side does not count; none if it trusts nobody
     host: str = ""
     signers: str = ""
     state: str = ""  # set if that folder does not know the workspace
@@ -47,7 +47,9 @@ def leave_note(provenance: Provenance, side: str) -> None:
     note = old = _read(path)
     if doubt := max(provenance.met, key=lambda met: (met.may_be_the_boss, met.key), default=None):
         note = Note(doubt.key, os.uname().nodename, signers.path)
-    elif old.key and signers.lists(old.key):
+    elif side != COMMANDS and not signers.lines():  # the boss can know before deciding in vain
+        note = Note(old.key, os.uname().nodename, signers.path)
+    elif not old.key or signers.lists(old.key):
         note = Note()
     is_apart = side != COMMANDS and not provenance.is_remembered()
     note = note._replace(state=state_folder() if is_apart else "")

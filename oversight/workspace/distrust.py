@@ -61,7 +61,8 @@ def _about_own_key(signers: Signers) -> Iterator[str]:
 
 def _differences(signers: Signers, side: str, note: Note) -> Iterator[str]:
     theirs = note.signers if note.host == os.uname().nodename else f"{note.host}:{note.signers}"
-    if note.key and theirs != signers.path and signers.lists(note.key):
+    is_ours = signers.lists(note.key) if note.key else note.signers and signers.listed
+    if is_ours and theirs != signers.path:
         yield (
             f"Your decisions do not reach the agents' commands, which read {theirs} and not "
             f"{signers.path}. Start the agents with this desk's XDG_CONFIG_HOME."
