@@ -120,7 +120,11 @@ def _signature(role: str, actor: str) -> str:
 
 
 def _outcome(found: Found, view: RunView) -> Iterator[Row]:
-    state = f"{view.state} ({view.outcome})" if view.outcome else view.state
+    state: str = view.state
+    if view.outcome:
+        state += f" ({view.condition if state == 'done' else view.outcome})"
+    elif state == "running":
+        state = view.condition
     yield row("State", " · ".join(filter(None, (state, view.hold_note, view.source_state))))
     yield row(
         "Pipeline", view.pipeline + f", at {view.stage}" * bool(view.stage and not view.outcome)
