@@ -17,7 +17,7 @@ def screen(run: Run, command: list[str]) -> None:
     """Raises the Refusal, once it is on record. A held run is the supervisor's to refuse."""
     state = run.read()
     require_not_halted(state)
-    if not state["pipeline"]["mechanisms"] or obstacle(state):
+    if not state["pipeline"]["mechanisms"] or obstacle(state) or run.distrust():
         return
     text = shlex.join(command)
     with naming("the current folder", "find"):
