@@ -41,6 +41,12 @@ def read_notes(workspace_folder: str) -> dict[str, Note]:
     return {}
 
 
+def drop_note(workspace_folder: str, side: str) -> None:
+    """A hook that has been written anew or taken out would never take its note back."""
+    with suppress(OSError):
+        os.unlink(os.path.join(workspace_folder, "sides", side))
+
+
 def leave_note(provenance: Provenance, side: str) -> None:
     """Write this side's note, or take back what no longer holds of it."""
     path, signers = os.path.join(provenance.folder, "sides", side), provenance.signers
