@@ -3,6 +3,7 @@
 import json
 import subprocess
 import uuid
+from pathlib import Path
 
 from oversight.workspace.sessions import session_run_id
 from tests.session import heard
@@ -38,12 +39,15 @@ class Hooked:
     def __init__(self, cwd, *lines, starts=True):
         self.cwd, self.lines, self.id = cwd, lines or [USER], uuid.uuid4().hex
         self.run = session_run_id("claude-code", self.id)
+        self.transcript = Path.home() / f"{self.id}.jsonl"
+        self.transcript.touch()
         if starts:
             self.send("SessionStart", source="startup")
 
     def begin(self, event, **fields):
         """Starts every hook at once, as clients do. Gives a function that waits for them."""
         payload = {"session_id": self.id, "hook_event_name": event, "cwd": str(self.cwd), **fields}
+        payload["transcript_path"] = str(self.transcript)
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         commands = ([*OVERSIGHT, "hook", "claude-code", *map(str, line)] for line in self.lines)
         hooks = [subprocess.Popen(command, text=True, **pipes) for command in commands]

@@ -83,7 +83,7 @@ def test_a_broken_workspace_is_named_and_still_halted(offices):
     config = offices[1].write(".oversight/config.toml", "[stall")
     desk = desk_over(*offices)
     view = desk.view()
-    assert (len(view.runs), str(config) in view.alarms[0].message) == (2, True)
+    assert (len(view.runs), str(config) in view.alarms[0].message) == (3, True)
     assert desk.halt_all().warnings == ()
     config.write_text("")
     assert states(offices) == ["halted"] * 3
