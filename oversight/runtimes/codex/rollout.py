@@ -21,7 +21,8 @@ _SIGNS = (
     *(b'"token_usage_record"', b'"token_count"', b'"SubAgentActivity"', b'"spawn_agent"'),
     *(b'"session_meta"', b'"task_started"', b'"turn_context"', b'"thread_settings_applied"'),
 )
-_OUTPUTS = ("function_call", "custom_tool_call", "local_shell_call", "reasoning")
+_CONVERSATION = (b'"response_item"', b'"task_complete"')
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _COPYING_PAUSE = 1.0  # seconds; a history is copied in one burst
 _REMEMBERED = {
     "model": "",
@@ -32,7 +33,7 @@ _REMEMBERED = {
     "copied_at": 0.0,  # the time of the latest line, while that is a fork's inherited history
     "is_turn_dated": False,
     "is_by_reference": False,  # a fork whose history stays in its source's file
-    "asked": 0,  # how often the model has been given something new, until there are counts
+    "rounds": 0,  # tools' outputs and finished turns, until there are counts
     "has_answered": False,
 }
 
@@ -72,7 +73,7 @@ class Rollout(Parser):
     @property
     def signs(self) -> tuple[bytes, ...]:
         """The conversation is most of a file, and matters only until there are counts."""
-        return _SIGNS if self._known["has_counts"] else (*_SIGNS, b'"response_item"')
+        return _SIGNS if self._known["has_counts"] else _SIGNS + _CONVERSATION
 
     @property
     def is_in_history(self) -> bool:
@@ -102,10 +103,10 @@ class Rollout(Parser):
                 self._apply(payload)
             case "event_msg", "thread_settings_applied":
                 self._apply({"service_tier": None} | payload["thread_settings"])
+            case ("response_item", _) | ("event_msg", "task_complete"):
+                return self._uncounted_answer(record, payload)
             case "event_msg", _:
                 self._notice_children(record)
-            case "response_item", _ if not (self._known["has_counts"] or self.is_in_history):
-                return self._uncounted_answer(record, payload)
         return None
 
     def _follow_history(self, record: Record, payload: Record) -> None:
@@ -166,12 +167,15 @@ class Rollout(Parser):
         return self._response(name, record, counts) if any(counts) else None
 
     def _uncounted_answer(self, record: Record, item: Record) -> Response | None:
-        known = self._known
-        if item.get("type") not in _OUTPUTS and item.get("role") != "assistant":
-            known["asked"] += 1
+        """An answer that its user cut off is never counted, so the next is taken for the same."""
+        known, kind = self._known, text_of(item.get("type"))
+        if known["has_counts"] or self.is_in_history:
+            return None
+        if kind not in _CALLS and item.get("role") != "assistant":
+            known["rounds"] += kind == "task_complete" or kind.endswith("_output")
             return None
         known["has_answered"] = True
-        return self._response(f"{self.thread}/{known['asked']}", record, [0] * len(_KINDS))
+        return self._response(f"{self.thread}/{known['rounds']}", record, [0] * len(_KINDS))
 
     def _notice_children(self, record: Record) -> None:
         item = record["payload"].get("item")
