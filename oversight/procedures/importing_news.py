@@ -8,6 +8,7 @@ from oversight.core.events import Action
 from oversight.runtimes.transcript import Mark, Response, advance, merged, usage_of
 from oversight.runtimes.transcript_history import Entry, Item, Prompt, Thread, ToolCall, TurnEnd
 from oversight.workspace.sessions import actor_name, session_title
+from oversight.workspace.turns import ending
 from oversight.workspace.visit import usage_entries
 
 # A transcript does not say whether a silence was a long command, a sleeping laptop or a question
@@ -103,13 +104,14 @@ def _story(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
     working: dict[str | None, float] = {}  # when each was last heard of
     last = {new.thread.agent: new for new in news if not new.thread.is_aside}
 
-    def status(thread: Thread, word: str) -> Action:
+    def status(thread: Thread, word: str, act: Item | None = None) -> Action:
         return "agent", {
             "session": key,
             "actor": actor_name(key, thread.agent),
             "status": word,
             "label": thread.label[:200] if thread.agent else "",
             "parent": actor_name(key, thread.parent or None) if thread.agent else None,
+            **(ending(act.how, act.cause) if isinstance(act, TurnEnd) else {}),
         }
 
     for new in news:
@@ -135,7 +137,7 @@ def _story(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
         if new.mark is not None:
             yield new.at, usage_action(key, new)
         if new is last[thread.agent] and thread.agent:
-            yield new.at, status(thread, "ended")
+            yield new.at, status(thread, "ended", act)
         elif new is last[thread.agent] or isinstance(act, TurnEnd):
             del working[thread.agent]
-            yield new.at, status(thread, "idle")
+            yield new.at, status(thread, "idle", act)

@@ -194,7 +194,8 @@ class Tally:
         """There is nothing to read. That is a fault once the runtime should have written."""
         mark = self.mark(key)
         calls = before = mark.get("awaited", 0)
-        if signal.kind in _ANSWERED and before < _PAST_LAG:
+        # A turn may fail, or be interrupted, before its first answer.
+        if signal.kind in _ANSWERED and signal.turn_end == "finished" and before < _PAST_LAG:
             may_lag = signal.transcript and signal.kind != "turn_end" and not mark.get("to")
             calls = before + (signal.kind == "call") if may_lag else _PAST_LAG
         if calls != before:

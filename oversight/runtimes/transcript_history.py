@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from zlib import crc32
 
 from oversight.core.errors import OversightError
@@ -23,6 +23,7 @@ from oversight.runtimes.transcript_lines import (
     whole_lines,
 )
 from oversight.store.files import naming
+from oversight.workspace import signals
 from oversight.workspace.guarding import call_record, call_summary
 from oversight.workspace.own_words import own_words
 
@@ -52,7 +53,7 @@ def tool_call(name: str, at: float, call: Call) -> ToolCall:
 class TurnEnd(NamedTuple):
     id: str
     at: float
-    how: Literal["finished", "interrupted", "error"] = "finished"
+    how: signals.TurnEnd = "finished"
     cause: str = ""
 
 
@@ -129,7 +130,7 @@ def _opened(path: str, problems: Problems) -> Iterator[io.BufferedReader]:
             if fault := _unpack(file, plain):
                 problems.append(Problem(path, fault))
             plain.flush()
-            with io.BufferedReader(io.FileIO(plain.fileno(), closefd=False)) as unpacked:
+            with open(plain.fileno(), "rb", closefd=False) as unpacked:
                 yield unpacked
 
 

@@ -112,8 +112,20 @@ def _look_up(model: str, provider: str, terms: Terms) -> Schedule:
             return [[-1, float(price.base)], *([t.start, float(t.price)] for t in price.tiers)]
         return [[-1, float(price)]]
 
+    # The table dates a tier from the day that it listed it. A response that used one earlier
+    # gets its first known price, which is nearer the truth than the standard one.
+    starts = (
+        timegm(v.constraint.start_date.timetuple())
+        if isinstance(v.constraint, StartDateConstraint)
+        else 0
+        for v in found.price_variants or ()
+        if v.when == dict(terms)
+    )
+    listed = min(starts, default=0)
+
     def rates_at(moment: int) -> Rates:
-        prices = vars(found.get_prices(datetime.fromtimestamp(moment, UTC), dict(terms)))
+        when = datetime.fromtimestamp(max(moment, listed + moment % _DAY), UTC)
+        prices = vars(found.get_prices(when, dict(terms)))
         return {name: tiers_of(price) for name, price in prices.items() if price is not None}
 
     return [(day, hour, rates_at(day + hour)) for day in sorted(days) for hour in sorted(hours)]

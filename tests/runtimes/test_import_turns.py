@@ -3,7 +3,14 @@
 import pytest
 
 from tests.runtimes.test_import import RUN, imports
-from tests.runtimes.transcripts import append, claude_prompt, claude_response, stamp
+from tests.runtimes.transcripts import (
+    append,
+    claude_prompt,
+    claude_response,
+    codex_line,
+    codex_rollout,
+    stamp,
+)
 
 DAY = 86_400
 WARMUP = {"isSidechain": True, "agentId": "a"}
@@ -60,3 +67,35 @@ def test_only_work_counts_as_time(office, path, file, later, seconds):
     append(path.parent / file, *later)
     run = imported(office, path)
     assert (run["budgets"]["seconds"]["used"], run["alarms"]) == (seconds, [])
+
+
+def said(second, model, **fields):
+    message = {"id": f"m{second}", "model": model, "content": [{"text": "Quota spent"}]}
+    record = {"type": "assistant", "timestamp": stamp(second), "sessionId": "s"}
+    return record | {"message": message | {"stop_reason": "end_turn"}, **fields}
+
+
+FAILURE = said(5, "<synthetic>", isApiErrorMessage=True)
+
+
+@pytest.mark.parametrize(
+    ("ending", "turn_end"),
+    [
+        ([FAILURE], "error"),
+        ([claude_prompt(5, "[Request interrupted by user]")], "interrupted"),
+        ([FAILURE, claude_prompt(6, "Again"), said(7, "local")], "finished"),
+        ([], None),
+    ],
+)
+def test_it_says_how_its_last_turn_ended_and_rings_no_alarm(office, path, ending, turn_end):
+    run = imported(office, append(path, claude_prompt(0, "Go"), claude_response(2), *ending))
+    assert (run["turn_end"], run["alarms"]) == (turn_end, [])
+
+
+def test_codex_says_so_too(office, path):
+    failed = codex_line(2, "event_msg", type="task_complete", error={"message": "Quota spent"})
+    codex_rollout(path.parent, "root", codex_line(1, "event_msg", type="task_started"), failed)
+    [run] = imports(office, path.parent, "codex")["runs"]
+    status = office.status(run["id"])
+    assert (status["turn_end"], status["alarms"]) == ("error", [])
+    assert "Quota spent" in office.ok("log", run["id"]).out

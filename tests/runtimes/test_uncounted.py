@@ -153,3 +153,8 @@ def test_an_answer_that_was_cut_off_is_no_alarm(reader, write):
     asked = codex_line(2, "response_item", type="message", role="user")
     write(said, codex_line(2, "event_msg", type="turn_aborted"), asked, said)
     assert alarms(reader, "call") == [""]
+
+
+@pytest.mark.parametrize("how", ["error", "interrupted"])
+def test_a_turn_that_ends_before_any_answer_has_nothing_to_count(reader, how):
+    assert alarms(reader, "turn_end", turn_end=how, transcript=None) == [""]

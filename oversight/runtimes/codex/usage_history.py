@@ -24,6 +24,7 @@ from oversight.runtimes.transcript_history import (
     tool_call,
     words_in,
 )
+from oversight.runtimes.turns import cause_in
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 
@@ -128,8 +129,8 @@ class _File:
                 yield Prompt(name, at, "")
             case "user_message":
                 yield self._prompt(name, at, event.get("message"))
-            case "task_complete" if error := event.get("error"):
-                yield TurnEnd(name, at, "error", text_of(table_of(error).get("message", error)))
+            case "task_complete" if event.get("error"):
+                yield TurnEnd(name, at, "error", cause_in(event))
             case "task_complete":
                 yield TurnEnd(name, at)
             case "turn_aborted":

@@ -25,6 +25,7 @@ from oversight.runtimes.transcript_history import (
     tool_call,
     words_in,
 )
+from oversight.runtimes.turns import cause_in
 
 _CONTEXT = "<session_context>"
 _FOLDER = re.compile(r"Workspace Directories:\*\*\s+- (.+)")
@@ -96,7 +97,7 @@ class _File:
             elif found := _FOLDER.search(text[:4000]):
                 self._cwd = found[1]
         elif kind == "error" and text.startswith("[API Error"):
-            yield TurnEnd(name, time_of(record), "error", text)
+            yield TurnEnd(name, time_of(record), "error", cause_in(text))
         elif kind == "info" and text == "Request cancelled.":
             yield TurnEnd(name, time_of(record), "interrupted")
         elif kind == "gemini":
