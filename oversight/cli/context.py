@@ -30,6 +30,7 @@ from oversight.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from oversight.workspace.desk import Desk
     from oversight.workspace.desks import AnyDesk
+    from oversight.workspace.unguarded import Transcripts
 
 
 def root_of(args: Namespace, *, as_sessions_do: bool = True) -> str:
@@ -61,11 +62,23 @@ def typed_path(args: Namespace, workspace: Workspace, typed: str) -> str:
     return os.path.join(workspace.root, typed) if args.folder else typed
 
 
-def desk_at(root: str, *, read_only: bool = False) -> "Desk":
+def desk_at(
+    root: str, *, read_only: bool = False, transcripts: "Transcripts | None" = None
+) -> "Desk":
+    from oversight.runtimes.recent import RecentTranscripts
+    from oversight.runtimes.turns import read_turn
     from oversight.sources import SOURCES
     from oversight.workspace.desk import Desk
 
-    return Desk(root, SOURCES, read_only=read_only, resume=_resume_command)
+    transcripts = transcripts or RecentTranscripts()
+    return Desk(
+        root,
+        SOURCES,
+        read_only=read_only,
+        resume=_resume_command,
+        read_turn=read_turn,
+        transcripts=transcripts,
+    )
 
 
 def desk_for(args: Namespace, *, read_only: bool = False) -> "AnyDesk":
@@ -74,14 +87,19 @@ def desk_for(args: Namespace, *, read_only: bool = False) -> "AnyDesk":
     everywhere = args.everywhere or (not roots and _is_in_no_project(args))
     if not everywhere and len({*roots}) < 2:
         return desk_at(roots[0] if roots else root_of(args), read_only=read_only)
+    from oversight.runtimes.recent import RecentTranscripts
     from oversight.store.known import known_workspaces
     from oversight.workspace.desks import Desks
+    from oversight.workspace.unguarded import Unguarded
+
+    transcripts = RecentTranscripts()
+    elsewhere = Unguarded(None, transcripts)
 
     def wanted() -> list[str]:
-        return roots + (known_workspaces() if everywhere else [])
+        return roots + (known_workspaces() + elsewhere.roots() if everywhere else [])
 
     def open_desk(root: str) -> "Desk":
-        return desk_at(root, read_only=read_only)
+        return desk_at(root, read_only=read_only, transcripts=transcripts)
 
     return Desks(wanted, open_desk, read_only, everywhere=everywhere)
 

@@ -9,7 +9,7 @@ RUNTIMES = ("claude-code", "codex", "gemini-cli", "openclaw")
 
 def part_of(
     runtime: str,
-    part: Literal["hooks", "usage", "usage_history", "connection", "headless", "recent"],
+    part: Literal["hooks", "usage", "usage_history", "connection", "headless", "recent", "turns"],
 ) -> ModuleType:
     """Only the part asked for is loaded, because a hook pays for every import."""
     return import_module(f"oversight.runtimes.{runtime.replace('-', '_')}.{part}")

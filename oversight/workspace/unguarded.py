@@ -13,9 +13,10 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
 from oversight.core.state import ALL
 from oversight.store.connections import USER, connected_since, is_connected_at
-from oversight.store.folders import find_root, place_of
-from oversight.store.known import known_workspaces
+from oversight.store.folders import has_workspace, place_of, root_for
+from oversight.store.routes import load_route
 from oversight.workspace.alarms import alarm
+from oversight.workspace.routing import is_excluded
 from oversight.workspace.sessions import session_run_id
 from oversight.workspace.views import Alarm
 from oversight.workspace.workspace import Workspace, system_clock
@@ -25,7 +26,7 @@ LASTS = 86_400.0  # seconds from the session's last answer, since nothing else e
 
 _LOOK_EVERY = 2.0
 _MOST_SHOWN = 5
-# The events that only a hook's visit writes.
+# The events that a hook's visit writes.
 _HEARD = frozenset({"attach", "agent", "prompt", "usage", "call", "blocked", "repeat", "result"})
 
 
@@ -123,56 +124,46 @@ class Unguarded:
         """The root of the session's workspace, if the session is ours to tell of."""
         is_new = transcript not in self._roots
         root = self._root_of(transcript.folder) if is_new else self._roots[transcript]
-        if root is None:
-            return None
         # The transcript before the journal, or a hook could come between the two.
-        if transcript.exchanges().answered <= max(since, now.at - LASTS):
+        if root is None or transcript.exchanges().answered <= max(since, now.at - LASTS):
             return None
-        if _is_accounted_for(transcript, root, since):
-            return None
-        # A project's hook, or a session that has moved, may answer to another workspace.
-        others = (other for other in known_workspaces() if other != root) if is_new else ()
-        for other in others:
-            with suppress(OversightError):
-                if _is_accounted_for(transcript, other, since):
-                    return None
-        return root
+        with suppress(OversightError):  # bad settings have an alarm of their own
+            if is_excluded(os.path.realpath(transcript.folder)):
+                return None
+        return None if _is_accounted_for(transcript, root, since) else root
 
     def _root_of(self, folder: str) -> str | None:
-        root = find_root(folder)
-        is_ours = (
-            root == find_root(self._root) if self._root else not Workspace(root).own.is_present()
-        )
+        root = root_for(folder)
+        is_ours = root == root_for(self._root) if self._root else not has_workspace(root)
         return root if is_ours else None
 
 
 def _is_accounted_for(transcript: Transcript, root: str, since: float) -> bool:
-    heard = _last_heard(transcript, root, since)
+    key = session_run_id(transcript.runtime, transcript.session)
+    route = load_route(key, None)  # a session may answer to another workspace than its folder's
+    roots = {root, route.root} - {""} if route else {root}
+    heard = max((each for one in roots for each in _last_heard(one, key, since)), default=None)
     if heard is None and transcript.began > since:
         return False
     at, is_in_a_turn = heard or _Heard(since, False)
     return sum(asked > at for asked in transcript.exchanges().asked) <= is_in_a_turn
 
 
-def _last_heard(transcript: Transcript, root: str, since: float) -> _Heard | None:
-    workspace, key = Workspace(root), session_run_id(transcript.runtime, transcript.session)
-    if not workspace.own.is_present():
-        return None
-    member = workspace.own.ledger.state["members"].get(key)
-    found = []
+def _last_heard(root: str, key: str, since: float) -> Iterator[_Heard]:
+    """In the session's own run, and in the one that it has joined."""
+    workspace = Workspace(root)
+    member = workspace.own.is_present() and workspace.own.ledger.state["members"].get(key)
     for run in map(workspace.open, {key, member["run"] if member else key}):
-        has_left = False
         for event, counts in run.ledger.events_backward() if run.is_present() else ():
             data = event["data"]
             if event["at"] < since:
                 break
             if not counts or not str(data.get("session") or data.get("actor")).startswith(key):
                 continue
-            has_left |= event["kind"] == "left"  # which a desk may record, long afterwards
-            if event["kind"] in _HEARD:
-                found.append(_Heard(event["at"], not has_left and data.get("status") != "idle"))
+            # With `as_of`, it was read in the transcript, perhaps by a desk and long afterwards.
+            if event["kind"] in _HEARD and "as_of" not in data:
+                yield _Heard(event["at"], data.get("status") != "idle")
                 break
-    return max(found, default=None)
 
 
 def _message(transcript: Transcript, root: str, since: float, recent: Recent) -> str:
