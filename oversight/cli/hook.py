@@ -138,7 +138,8 @@ def _respond(line: HookLine, hooks: Any, signal: Signal, given: bytes, is_starti
                 read_turn,
             )
             responding = partial(respond, workspace, runtime, signal, wanted)
-            return told_plainly(workspace, name, responding, is_gated=signal.kind in GATED)
+            side = f"{name} --user" if line.user else name
+            return told_plainly(workspace, side, responding, is_gated=signal.kind in GATED)
 
         reply = judged_once(workspace.place, ascii(line), given, hooks.LONGEST_HOLD, judge)
     except Stop as stop:
