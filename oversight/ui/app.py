@@ -12,6 +12,7 @@ from textual.filter import LineFilter
 from textual.widgets import Button
 
 from oversight.core.errors import OversightError
+from oversight.store.settings import Settings
 from oversight.ui import collector
 from oversight.ui.background import Feed, Jobs
 from oversight.ui.board import Board, Coach
@@ -25,6 +26,7 @@ from oversight.ui.looks import Looks
 from oversight.ui.navigation import replay_action, type_filter
 from oversight.ui.safety import Safety
 from oversight.ui.themes import textual_theme
+from oversight.ui.words import take_up_language
 from oversight.workspace.desks import AnyDesk
 from oversight.workspace.notices import (
     RESTORE_TITLE,
@@ -60,18 +62,19 @@ class Dashboard(App[None], inherit_bindings=False):
         reel: "Reel | None" = None,
     ) -> None:
         """`clock` must be the one that Textual stamps input events with."""
-        self._keys = remap(desk.settings.keys)
+        self._keys = remap({})
+        self._use_keys(desk.settings)
         self._looks = Looks(desk.settings)
         super().__init__()
         self.animation_level = "none"
-        colours, problems = self._looks.colours, self._looks.problems
+        colours = self._looks.colours
         theme = textual_theme(colours)
         self.register_theme(theme)
         self.set_reactive(App.theme, theme.name)
         self.stylesheet.set_variables(self.get_css_variables())
         self.jobs = Jobs(self)
         self.board = Board(desk, self.jobs, Safety(clock, self.jobs), colours, coach)
-        self.board.messages = [(problem, "warn") for problem in problems]
+        self.board.problems = lambda: self._key_problems + self._looks.problems
         self._commands = Commands(self.board, Decisions(desk, self.board, self.jobs), self._looks)
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
         self._settings = desk.settings
@@ -110,11 +113,12 @@ class Dashboard(App[None], inherit_bindings=False):
         self._feed.stop()
 
     def show_view(self, view: DeskView) -> None:
-        if self._looks.reload():
-            self._commands.show_theme()
-            self.board.messages = [(problem, "warn") for problem in self._looks.problems]
-            self.board.redraw()
+        settings = self.board.desk.settings
+        if is_changed := self._looks.reload() or settings != self._settings:
+            self._take_up(settings)
         self.board.show_view(view)
+        if is_changed:
+            self.board.redraw()
         self._show_title(view)
         if notice := self._notices.new_in(view):
             if self._commands.rings:
@@ -123,6 +127,28 @@ class Dashboard(App[None], inherit_bindings=False):
                 self._tell(notice)
         if collector.is_due(self.board.safety.clock() - self._input_at):
             self.call_after_refresh(collector.collect)
+
+    def _take_up(self, settings: Settings) -> None:
+        """Only what has changed, so that a choice made here a moment ago stays."""
+        before, self._settings = self._settings, settings
+        if settings.keys != before.keys:
+            self._use_keys(settings)
+            self.set_keymap(self._keys)
+        if settings.theme != before.theme:
+            self._looks.choose(settings.theme)
+        if settings.bell != before.bell:
+            self._commands.rings = settings.bell
+        if settings.language != before.language:
+            take_up_language()
+            self.board.tabs.forget()
+        self._commands.show_theme()
+
+    def _use_keys(self, settings: Settings) -> None:
+        """A mistake leaves the keys as they were."""
+        try:
+            self._keys, self._key_problems = remap(settings.keys), []
+        except OversightError as error:
+            self._key_problems = [str(error)]
 
     def _show_title(self, view: DeskView) -> None:
         if (title := exactly(window_title(view))) != self._title:

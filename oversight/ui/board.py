@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 Coach = Callable[[DeskView], str]
 MOST_NOTICE_ROWS = 4
+_MOST_PROBLEMS = 2
 _GOOD_NEWS_LASTS = 6.0
 _DIMMED_IN_FOOTER = ("approve", "deny", "grant", "halt", "halt_all", "reopen", "close", "snooze")
 
@@ -58,6 +59,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.safety = safety
         self.colours = colours
         self.stale = ""  # why the view is no longer being updated
+        self.problems: Callable[[], list[str]] = list  # with the user's keys and themes
         self.filtering = False
         self.zoomed = False
         self.messages: list[tuple[str, str]] = []
@@ -182,6 +184,8 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         if self.replay:
             return self.replay.top(view, self.stale, width)
         rows = [bars.header(view, width), *bars.banners(view, self.stale, self._guidance, width)]
+        for problem in self.problems()[:_MOST_PROBLEMS]:
+            rows += bars.banner("!", tr(problem), "warn", width, 3)
         if returning.absence and returning.is_news:
             from oversight.ui.draw import absence
 

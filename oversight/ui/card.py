@@ -29,18 +29,18 @@ class DecisionButton(Steady, Button, can_focus=False, inherit_css=False):
         super().__init__(id=name, disabled=True)
         self.active_effect_duration = 0
         self.cells = 0
-        self._words: str | None = None
+        self._words: tuple[str, str] | None = None
         self._area: Region | None = Region()
         self._why_not: str | None = None
         self.call("")
 
     def call(self, words: str) -> None:
         """Label it with these words, or else with its action's."""
-        if words != self._words:
-            self._words, action = words, ACTIONS[str(self.id)]
-            label = Content.assemble(
-                worded(words or action.label.capitalize()), " ", (action.key, "underline")
-            )
+        action = ACTIONS[str(self.id)]
+        shown = worded(words or action.label.capitalize()), action.key
+        if shown != self._words:
+            self._words, self._why_not = shown, None
+            label = Content.assemble(shown[0], " ", (action.key, "underline"))
             self.label, self.cells = label, label.cell_length + 2
 
     def update(self, area: Region | None, why_not: str) -> None:

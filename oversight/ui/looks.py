@@ -8,6 +8,7 @@ from rich.segment import Segment
 from textual.color import Color
 from textual.filter import LineFilter, NoColor
 
+from oversight.core.tables import suggest
 from oversight.core.text import name_key
 from oversight.store.language import keep_to_english
 from oversight.store.settings import Settings
@@ -19,10 +20,8 @@ from oversight.ui.themes import PLAIN, Colours, choose_theme, load_themes, theme
 class Looks:
     def __init__(self, settings: Settings) -> None:
         self._version = themes_version()
-        self.themes, self.problems = load_themes()
-        alike = (name for name in self.themes if name_key(name) == name_key(settings.theme))
-        self.name = settings.theme if settings.theme in self.themes else next(alike, settings.theme)
-        self._colours = choose_theme(self.themes, self.name, self.problems)
+        self.themes, self._faults = load_themes()
+        self.choose(settings.theme)
         self.is_plain = bool(os.environ.get("NO_COLOR"))
         is_ascii = is_ascii_only() if settings.glyphs == "auto" else settings.glyphs == "ascii"
         ink.keep_to_ascii(is_ascii)
@@ -33,6 +32,22 @@ class Looks:
             *[_Ascii()] * is_ascii,
         ]
 
+    def choose(self, name: str) -> None:
+        """The theme that the settings name, or the default one in its place."""
+        alike = (known for known in self.themes if name_key(known) == name_key(name))
+        self.name = name if name in self.themes else next(alike, name)
+        self._colours = choose_theme(self.themes, self.name)
+
+    @property
+    def problems(self) -> list[str]:
+        if self.name in self.themes or self._is_broken():
+            return self._faults
+        missing = f"There is no usable theme {self.name!r}. {suggest(self.name, self.themes)}"
+        return [missing, *self._faults]
+
+    def _is_broken(self) -> bool:
+        return any(f"{self.name}.toml" in fault for fault in self._faults)
+
     @property
     def colours(self) -> Colours:
         return PLAIN if self.is_plain else self._colours
@@ -40,6 +55,8 @@ class Looks:
     def switch(self, name: str = "") -> None:
         """To the theme named, or else the next."""
         names = list(self.themes)
+        if not names:
+            return
         # A theme that is missing or broken has another's colours in its place.
         shown = [n for n in names if n == self.name] or [
             n for n in names if self.themes[n] == self._colours
@@ -53,9 +70,9 @@ class Looks:
         version = themes_version()
         if version == self._version:
             return False
-        self._version, (themes, self.problems) = version, load_themes()
+        self._version, (themes, self._faults) = version, load_themes()
         self.themes = themes or self.themes
-        if not any(f"{self.name}.toml" in problem for problem in self.problems):
+        if not self._is_broken():
             self._colours = self.themes.get(self.name, self._colours)
         return True
 

@@ -46,6 +46,7 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
                 board.pane = board.tabs
             board.zoomed = not board.zoomed
         case "back":
+            board.safety.close_field()
             if board.pane is board.runs:
                 cursor.set_filter("")
                 board.returning.is_news = False

@@ -68,6 +68,7 @@ class Preview(Dialog[str]):
 
     def _close_as_typing(self) -> None:
         if self.app.screen is self:
+            self._board.safety.close_field(was_meant=False)
             self.app.pop_screen()
             self._board.say(_CLOSED, "warn")
 

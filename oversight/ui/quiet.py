@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from oversight.ui.actions import ACTIONS
@@ -24,6 +25,7 @@ class Quiet:
         self._jobs = jobs
         self._clock = clock
         self._held: _Held | None = None
+        self._interrupted_at = -inf
 
     async def then(
         self, press: Press, act: Callable[[], Awaitable[None]], dropped: Callable[[], None]
@@ -31,7 +33,8 @@ class Quiet:
         """Act unless another key follows `press` too soon. A click or an F key needs no wait."""
         if not press.text:
             await act()
-        elif self._keyboard.press[:2] != press[:2]:
+        elif press.at < self._keyboard.press.at or press.at == self._interrupted_at:
+            # So the `q` of a quick `a q` cannot take away the news that nothing was approved.
             dropped()
         else:
             self._held = held = _Held(press, act, dropped)
@@ -60,5 +63,6 @@ class Quiet:
         if press.key in noted and not press.is_typing and press.gap >= QUIET:
             await held.act()
             return False
+        self._interrupted_at = press.at
         held.dropped()
         return True

@@ -38,9 +38,9 @@ class Safety:
         self._opening = Opening(opener or self.keyboard.press)
         return self._opening
 
-    def close_field(self) -> None:
+    def close_field(self, *, was_meant: bool = True) -> None:
         """What was typed into a field that the boss opened does not count as stray prose."""
-        if self._opening and not self._opening.opener.is_typing:
+        if was_meant and self._opening and not self._opening.opener.is_typing:
             self.keyboard.forget()
         self._opening = None
 

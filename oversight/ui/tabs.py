@@ -77,6 +77,10 @@ class Tabs(Pane):
         self.tab, self.top = tab, 0
         self._openings += 1
 
+    def forget(self) -> None:
+        """Draw the tables again, though they have not changed."""
+        self._drawn_sheets = (None, [])
+
     def choose_file(self, index: int) -> None:
         self._file, self.top = index, 0
 

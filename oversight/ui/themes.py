@@ -67,13 +67,9 @@ def load_themes() -> tuple[dict[str, Colours], list[str]]:
     return themes, problems
 
 
-def choose_theme(themes: dict[str, Colours], name: str, problems: list[str]) -> Colours:
-    """The named theme, or the default one after adding to `problems`."""
-    if name not in themes:
-        problems.append(f"There is no usable theme {name!r}. {suggest(name, themes)}")
-    if not themes:
-        raise OversightError(" ".join(problems))
-    return themes.get(name) or themes.get(DEFAULT) or next(iter(themes.values()))
+def choose_theme(themes: dict[str, Colours], name: str) -> Colours:
+    """The named theme, or else the default one, or else whatever can be drawn with."""
+    return themes.get(name) or themes.get(DEFAULT) or next(iter(themes.values()), PLAIN)
 
 
 def _read(path: str) -> Colours:

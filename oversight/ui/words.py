@@ -1,6 +1,8 @@
 """The dashboard's own words, in the user's language. An agent's words never come through here."""
 
-from oversight.store.language import is_english, tr
+import sys
+
+from oversight.store.language import is_english, language, tr
 from oversight.ui.ink import Line, Target, line
 
 
@@ -12,6 +14,15 @@ def worded(text: str, place: str = "screen") -> str:
     if found == core and (plain := tr(core.lower(), place)) != core.lower():
         found = plain
     return text.replace(core, found, 1)
+
+
+def take_up_language() -> None:
+    """Read the setting again, and drop the lines that were drawn in the language before."""
+    language.cache_clear()
+    drawing = [m for name, m in [*sys.modules.items()] if name.startswith("oversight.ui.draw.")]
+    for function in (value for module in drawing for value in vars(module).values()):
+        if hasattr(function, "cache_clear"):
+            function.cache_clear()
 
 
 def said(text: str, style: str = "", target: Target = ()) -> Line:

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 from textual.color import Color
 
-from oversight.core.errors import OversightError
+from oversight.store.language import follow_settings_of
 from oversight.store.terminal import GLYPHS
 from oversight.ui.actions import DEFAULTS
 from oversight.ui.themes import load_themes
+from tests.session import Session
 from tests.support import OVERSIGHT
 from tests.ui.driver import Boss, QuietDesk
 from tests.ui.terminal import Terminal
@@ -61,8 +62,55 @@ def test_a_remapped_key_acts_and_shows_and_the_old_one_does_nothing(office, conf
 )
 def test_a_mistake_in_the_keys_is_named(office, configure, text, cause):
     configure(f"[keys]\n{text}")
-    with pytest.raises(OversightError, match=rf"config\.toml: keys\..*{re.escape(cause)}"):
-        sit(office)
+    office.ask()
+
+    async def journey(boss):
+        await boss.press("a")
+        assert office.status()["requests"] == []
+        assert re.search(rf"config\.toml: keys\..*{re.escape(cause)}", boss.screen)
+
+    sit(office).plays(journey, (240, 36))
+
+
+def test_a_missing_theme_stays_named_until_another_is_chosen(office, configure):
+    configure('[dashboard]\ntheme = "drak"')
+
+    async def journey(boss):
+        await boss.press("down")
+        assert "no usable theme 'drak'. Did you mean dark?" in boss.screen
+        await boss.press("theme")
+        assert "drak" not in boss.screen
+
+    sit(office).plays(journey)
+
+
+def test_an_open_dashboard_takes_up_changed_settings(office, configure, monkeypatch):
+    monkeypatch.delenv("OVERSIGHT_LANGUAGE", raising=False)
+    Session(office).call("git push origin main")
+    follow_settings_of(lambda: str(office.root))
+
+    async def change(boss, text):
+        configure(text)
+        await boss.sees_news()
+        await boss.wait(1)
+
+    async def journey(boss):
+        boss.app.bell = lambda: pytest.fail("it rang")
+        looks = '[dashboard]\ntheme = "light"\nbell = false\n[requests]\ngrant_for = "5m"\n'
+        await change(boss, f'{looks}[keys]\napprove = "y"\ngrant = "f2"')
+        assert boss.board.colours == load_themes()[0]["light"]
+        assert "Approve y" in boss.screen
+        await boss.press("f2")
+        assert "For 5m" in boss.screen
+        await boss.press("escape")
+        await change(boss, f'{looks}[keys]\naprove = "z"')
+        assert ("Approve y" in boss.screen, "keys.aprove" in boss.screen) == (True, True)
+        await change(boss, looks)
+        assert ("Approve a" in boss.screen, "keys.aprove" in boss.screen) == (True, False)
+        await change(boss, looks.replace("]", ']\nlanguage = "zh"', 1))
+        assert ("拒绝 d" in boss.screen, "asks" in boss.screen) == (True, False)
+
+    sit(office).plays(journey, (240, 36))
 
 
 def test_a_workspace_cannot_remap_a_key(office):

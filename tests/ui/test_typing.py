@@ -163,6 +163,7 @@ def test_prose_approves_grants_and_reopens_nothing_while_requests_come_and_go(se
         ("held", ["fix", 1, "\n"]),
         ("held", ["do it, as requested"]),
         ("held", ["quit, but stay"]),
+        ("held", ["aq"]),
         ("calm", ["n", 0.5, "o"]),
         ("halted", ["say ", 2, "O"]),
         ("options", ["a 2", 1, "\n"]),
