@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from bench.big_workspace import Sitting, use
 from oversight.runtimes.connecting import hook_words
-from oversight.ui.keyboard import REPEAT_GAP
+from oversight.ui.keyboard import QUIET_AFTER, REPEAT_GAP
 from oversight.workspace.sessions import session_run_id
 from tests.session import MODEL, Session, heard
 from tests.support import OVERSIGHT, Office
@@ -153,7 +153,10 @@ def history(office: Office) -> None:
 
 
 def held(office: Office) -> None:
-    """From the key reaching a real dashboard's terminal until the waiting hook has exited."""
+    """From the key reaching a real dashboard's terminal until the waiting hook has exited.
+
+    That includes the quiet that the dashboard waits for after the key.
+    """
     session, delays = Session(office), []
     words = hook_words("claude-code", str(office.root))
     with Terminal([*OVERSIGHT, "-C", str(office.root)]) as terminal:
@@ -171,7 +174,8 @@ def held(office: Office) -> None:
             session.finish_call()
     print(
         f"key to a held call going on: median {statistics.median(delays) * 1000:.0f} ms, "
-        f"slowest of {PRESSES} {max(delays) * 1000:.0f} ms"
+        f"slowest of {PRESSES} {max(delays) * 1000:.0f} ms, "
+        f"of which {QUIET_AFTER * 1000:.0f} ms are the quiet after the key"
     )
 
 

@@ -85,7 +85,7 @@ def main() -> None:
                 memory = attend(terminal, stretch * 60)
                 done += stretch
                 report(root, done, memory)
-            terminal.send("q")
+            terminal.send("\x03")  # a `q` straight after an `a` would be taken for typing
             terminal.until(lambda: terminal.process.poll() is not None)
 
 

@@ -89,7 +89,8 @@ class Safety:
     def why_not_yet(self, name: str) -> str:
         if not self.ready_in(name):
             return ""
-        return TYPING if self.clock() < self.keyboard.prose_until else ARMING
+        is_stray = self.clock() < self.keyboard.prose_until and not self._opening
+        return TYPING if is_stray else ARMING
 
     def next_change_in(self) -> float | None:
         waits = [self.ready_in(name) for name in self._armings]

@@ -107,7 +107,7 @@ def test_an_open_dashboard_takes_up_changed_settings(office, configure, monkeypa
         assert ("Approve y" in boss.screen, "keys.aprove" in boss.screen) == (True, True)
         await change(boss, looks)
         assert ("Approve a" in boss.screen, "keys.aprove" in boss.screen) == (True, False)
-        await change(boss, looks.replace("]", ']\nlanguage = "zh"', 1))
+        await change(boss, f'language = "zh"\n{looks}')
         assert ("拒绝 d" in boss.screen, "asks" in boss.screen) == (True, False)
 
     sit(office).plays(journey, (240, 36))
