@@ -50,7 +50,7 @@ class Decisions:
         self._board = board
         self._jobs = jobs
         self._under_way: set[str] = set()
-        # The request last answered, which may still be on the card.
+        # The request last answered, until a view made after that is on screen.
         self._answered: tuple[str, str] | None = None
 
     async def decide(self, action: str, sight: Sight, press: Press) -> None:
@@ -152,16 +152,10 @@ class Decisions:
     async def _answer(
         self, request: RequestView, verb: Answer, note: str, choice: int | None = None
     ) -> None:
-        def answer() -> Receipt:
-            try:
-                return self._desk.answer(request, verb, note, choice)
-            except BaseException:
-                self._answered = None
-                raise
-
         if self._board.cursor.view.key != "locked":
             self._answered = request.key
             self._board.safety.expect(self._next_after(request))
+        answer = partial(self._desk.answer, request, verb, note, choice)
         await self._sign(_answering(request, verb), answer)
 
     async def _reopen(self, run: RunView, reason: str, stage: str | None) -> None:
@@ -325,9 +319,14 @@ class Decisions:
 
     def _report(self, text: str, colour: str = "good", warnings: tuple[str, ...] = ()) -> None:
         board = self._board
+
+        def show(view: DeskView) -> None:
+            self._answered = None
+            board.show_view(view)
+
         board.say(text, colour, warnings)
         # An unlock or a snooze changes no file, so nothing else would prompt a new view.
-        self._jobs.start(self._desk.view, board.show_view, board.show_failure)
+        self._jobs.start(self._desk.view, show, board.show_failure)
         whole = partial(bars.notice, board.messages)
         if len(whole(board.app.size.width)) > MOST_NOTICE_ROWS:
             from oversight.ui.dialogs import Reader

@@ -115,7 +115,7 @@ def test_an_open_dashboard_takes_up_changed_settings(office, configure, monkeypa
 
 def test_a_workspace_cannot_remap_a_key(office):
     office.write(".oversight/config.toml", '[keys]\napprove = "j"')
-    assert "keys: belongs in" in office.cli("status").err
+    assert "keys: belongs in" in office.cli("status").out
 
 
 def test_the_manual_names_every_action():
