@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from tests.clients import ladder_script as ladder
 from tests.clients.real_clients import CLIENTS
 from tests.clients.rehearsal import rehearsing, turn
 from tests.support import Office
@@ -66,3 +67,14 @@ def test_a_moved_project_runs_nothing_and_leaves_its_old_path_empty(stage):
     assert (stage.has("one"), old.exists(), stage.served()) == (False, False, [])
     if stage.client.runtime != "codex":  # `codex exec` says only that a hook blocked the prompt
         assert "This project has moved" in stage.output()
+
+
+def test_the_ladder_is_climbed_under_the_users_hook_too():
+    model = ladder.ClaudeCode()
+    with rehearsing(model.client) as stage:
+        stage.office.ok("connect", model.client.runtime, "--user")
+        script = ladder.Script(model, stage)
+        ladder.start_sealed(stage, script, ladder.probe_command(stage, "--up-to", "G3"))
+        stage.process.wait(300)
+        assert [gate["result"] for gate in ladder.results(stage)[:4]] == ["PASS"] * 4
+        assert ladder.counted(stage) == ladder.billed(stage)
