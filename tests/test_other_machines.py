@@ -15,7 +15,8 @@ from oversight.store.signers import signers_path
 from oversight.workspace.desk import Desk
 from tests.session import Session, until
 from tests.support import Office
-from tests.test_key_changes import approves
+from tests.test_key_changes import approves, new_key
+from tests.test_keys import needs_openssh
 
 PUSH = "git push origin main"
 NOTE = ("note", "R1", "--as", "works", "x")
@@ -210,6 +211,21 @@ def test_a_hook_that_trusts_nobody_is_told_of_before_any_decision(office, tmp_pa
     [alarm] = every_alarm(office)
     assert (alarm["kind"], theirs in alarm["message"]) == ("other_folders", True)
     session.call("ls")
+    assert is_whole(office)
+
+
+@needs_openssh
+def test_so_is_one_that_lacks_ssh_keygen(office, tmp_path):
+    office.ok("key", "use", new_key(tmp_path, "ecdsa"))
+    session = Session(office)
+    session.call(PUSH)
+    office.ok("approve", session.request()["id"])
+    shutil.rmtree(Path(office.workspace().memory_folder, "checkpoints"))
+    with mock.patch.dict(os.environ, PATH=str(tmp_path)):
+        said = session.call(PUSH)
+    assert (said.action, "ssh-keygen" in said.message) == ("deny", True)
+    assert ["ssh-keygen" in alarm["message"] for alarm in every_alarm(office)] == [True]
+    assert session.call(PUSH).action == "allow"
     assert is_whole(office)
 
 

@@ -33,6 +33,7 @@ class Provenance:
     def __init__(self, signers: Signers, folder: str, memory_folder: str) -> None:
         self.signers = signers
         self.met: set[Doubt] = set()  # in the runs that this process has read or written
+        self.failure = ""  # why ssh-keygen could not check a listed key's signature
         self.folder = folder
         self._memory_folder = memory_folder
         self._path = os.path.join(memory_folder, "signed")
@@ -41,8 +42,12 @@ class Provenance:
     def signer_of(self, document: str, signature: str) -> str | None:
         """A decision in doubt folds, so that what it settled stays settled. `Run` then lets no
         work go on."""
-        if name := self.signers.signer_of(document, signature):
-            return name
+        try:
+            if name := self.signers.signer_of(document, signature):
+                return name
+        except OversightError as error:
+            self.failure = str(error)
+            raise
         doubt = self._doubt(document, signature)
         return NOT_TRUSTED if doubt and doubt.may_be_the_boss else None
 

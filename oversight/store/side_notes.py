@@ -25,6 +25,7 @@ class Note(NamedTuple):
     host: str = ""
     signers: str = ""
     state: str = ""  # set if that folder does not know the workspace
+    failure: str = ""
 
 
 def _read(path: str) -> Note:
@@ -47,6 +48,10 @@ def drop_note(workspace_folder: str, side: str) -> None:
         os.unlink(os.path.join(workspace_folder, "sides", side))
 
 
+def _has_ssh_keygen() -> bool:
+    return any(os.access(f"{folder}/ssh-keygen", os.X_OK) for folder in os.get_exec_path())
+
+
 def leave_note(provenance: Provenance, side: str) -> None:
     """Write this side's note, or take back what no longer holds of it."""
     path, signers = os.path.join(provenance.folder, "sides", side), provenance.signers
@@ -58,7 +63,8 @@ def leave_note(provenance: Provenance, side: str) -> None:
     elif not old.key or signers.lists(old.key):
         note = Note()
     is_apart = side != COMMANDS and not provenance.is_remembered()
-    note = note._replace(state=state_folder() if is_apart else "")
+    failure = provenance.failure or (old.failure if old.failure and not _has_ssh_keygen() else "")
+    note = note._replace(state=state_folder() if is_apart else "", failure=failure)
     with suppress(OSError):
         if note != old and not any(note):
             os.unlink(path)

@@ -41,6 +41,9 @@ def trust_problems(workspace: Workspace) -> Iterator[Problem]:
     for side, note in read_notes(workspace.folder).items():
         for message in _differences(signers, side, note):
             yield Problem(kind="other_folders", message=message)
+        if note.failure:
+            message = f"Your decisions cannot be checked on the side of {side}: {note.failure}"
+            yield Problem(kind="bad_signers", message=message)
 
 
 def _about_own_key(signers: Signers) -> Iterator[str]:
