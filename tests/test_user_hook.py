@@ -47,7 +47,7 @@ def test_subfolders_worktrees_and_submodules_share_a_workspace_unseen_by_git(sho
     racing = [session.begin_call("git push") for session in sessions]
     assert all("needs the boss" in answers()[0].message for answers in racing)
 
-    assert {*runs_at(shop)} == {session.run for session in sessions}
+    assert {*runs_at(shop)} == {*runs_at(shop / "src")} == {session.run for session in sessions}
     assert {*map(find_root, folders)} == {*known_workspaces()} == {str(shop)}
     assert git(shop, "status", "--porcelain") == ""
     office_at(shop).ok("check")

@@ -14,7 +14,7 @@ from oversight.store.connections import USER, is_connected_at
 from oversight.store.files import naming
 from oversight.store.folders import (
     automatic_mark,
-    existing_root,
+    find_root,
     has_workspace,
     home_folder,
     project_of,
@@ -37,14 +37,13 @@ def root_of(args: Namespace, *, as_sessions_do: bool = True) -> str:
     """With the user's hooks, a folder with no workspace stands for the one its sessions get."""
     if args.folder is None:
         with naming("the current folder", "find"):
-            here = os.getcwd()
-        if root := existing_root(here):
-            return root
-        is_guarded = as_sessions_do and _has_users_hooks() and not _has_foreign_runs(here)
-        return root_for(here) if is_guarded else os.path.realpath(here)
-    if not os.path.isdir(args.folder):
+            root = find_root(os.getcwd())
+    elif os.path.isdir(args.folder):
+        root = project_of(args.folder)
+    else:
         raise OversightError(f"{args.folder} is not a folder")
-    return project_of(args.folder)
+    is_guarded = as_sessions_do and not has_workspace(root) and _has_users_hooks()
+    return root_for(root) if is_guarded and not _has_foreign_runs(root) else root
 
 
 def _has_users_hooks() -> bool:
