@@ -2,9 +2,10 @@
 
     python -m tests.golden.make NAME [SCENE...]
 
-For a new kind of event or a new field, add a scene that writes it and record that scene alone,
-under the next number. Never record a set again. Set 2 is every scene as release 5b64b4d played it,
-with this folder copied into its checkout. A set's key was made for it, and signs nothing else.
+For a new kind of event or a new field, add a scene that writes it to later_scenes.py, and record
+that scene alone under the next number. Never record a set again once it is released. Set 2 is all
+of scenes.py as release 5b64b4d played it, with this folder copied into its checkout. A set's key
+was made for it, and signs nothing else.
 """
 
 import json
@@ -12,6 +13,7 @@ import sys
 import time
 from unittest import mock
 
+from tests.golden import later_scenes  # noqa: F401 (it adds to SCENES)
 from tests.golden.interface import Scripted, command_lines
 from tests.golden.results import details, summary
 from tests.golden.scenes import SCENES
@@ -41,10 +43,10 @@ def record(kept, names):
     def write(name, content):
         (kept / name).write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n")
 
-    kept.mkdir()
     with scratch() as folder:
         began = time.time()
         office = play(folder, names or SCENES)
+        kept.mkdir()
         times = {"began": began, "ended": [time.time(), time.monotonic()]}
         write("recording.json", times | {"empty_folders": store(folder, kept)})
     if not names:

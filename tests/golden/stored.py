@@ -56,7 +56,7 @@ def scratch():
 
 
 def store(source, kept):
-    """A leading dot is spelt out, so that neither git nor an agent's client obeys these files."""
+    """Dot files and source files are renamed, so that no tool takes them for the checkout's own."""
     empty = []
     for path in sorted((*(source / PROJECT).rglob("*"), *(source / "home").rglob("*"))):
         parts = path.relative_to(source).parts
@@ -69,7 +69,7 @@ def store(source, kept):
                 content = content.replace(real.encode(), placeholder)
             names = (f"dot{part}" if part.startswith(".") else part for part in parts)
             target = kept.joinpath("files", *names)
-            target = target.with_name(target.name + ".kept" * (target.suffix == ".py"))
+            target = target.with_name(target.name + ".kept" * (target.suffix in (".py", ".js")))
             _write(target, content)
         elif not any(path.iterdir()):
             empty.append("/".join(parts))

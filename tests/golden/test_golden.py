@@ -84,7 +84,7 @@ def test_every_event_counts_in_another_place_too(kept, tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_new_required_field_on_any_kind_is_noticed(kind, same_place, monkeypatch):
-    kept, more = next(each for each in WHOLE if kind in kinds_in(each)), {"new": "name"}
+    kept, more = next((each for each in WHOLE if kind in kinds_in(each)), RELEASE), {"new": "name"}
     if rule := RULES.get(kind):
         monkeypatch.setitem(RULES, kind, rule._replace(shape={**rule.shape, **more}))
     for mechanism in (each for each in MECHANISMS.values() if kind in each.shapes):
