@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from oversight.runtimes.recent import Role, reading_end
 from oversight.runtimes.transcript import Record, text_of, time_of
-from oversight.runtimes.transcript_history import tables_in, words_in
+from oversight.runtimes.transcript_history import tables_in, text_in
 from oversight.runtimes.transcript_lines import first_records
 from oversight.workspace.unguarded import Transcript
 
@@ -38,5 +38,5 @@ def _role_of(record: Record) -> Role:
         return None if record["message"].get("model") == "<synthetic>" else "answer"
     content = record["message"]["content"] if record["type"] == "user" else ""
     is_result = any(part.get("type") == "tool_result" for part in tables_in(content))
-    words = words_in(content)
+    words = text_in(content)
     return "input" if is_result or (words and not words.startswith(_THE_CLIENTS)) else None

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from oversight.runtimes.recent import Role, reading_end
 from oversight.runtimes.transcript import DAMAGE, Record, text_of, time_of
-from oversight.runtimes.transcript_history import words_in
+from oversight.runtimes.transcript_history import text_in
 from oversight.runtimes.transcript_lines import first_records
 from oversight.store.files import read_bytes
 from oversight.workspace.unguarded import Transcript
@@ -47,5 +47,5 @@ def _folder_of(path: str) -> str | None:
 
 def _role_of(record: Record) -> Role:
     if record["type"] == "user":
-        return None if words_in(record["content"]).startswith("<session_context>") else "input"
+        return None if text_in(record["content"]).startswith("<session_context>") else "input"
     return "answer" if record["type"] == "gemini" else None
