@@ -42,7 +42,7 @@ _BY_THE_RUNTIME = (
 def own_words(prompt: str) -> str:
     """Empty if the runtime wrote all of it."""
     text, command = _without_blocks(prompt)
-    preamble, start = re.compile(rf"\s*(?:{_PREAMBLE})"), 0
+    preamble, start = re.compile(rf"\s*+(?:{_PREAMBLE})"), 0
     while found := preamble.match(text, start):
         start = found.end()
     text = text[start:].strip()

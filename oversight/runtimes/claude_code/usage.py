@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from oversight.runtimes.transcript import Mark, Record, Response, Tally, counts_of, text_of, time_of
 from oversight.runtimes.transcript_lines import Parser, expect, first_records, read_on
+from oversight.store.processes import arguments_of
 from oversight.workspace.signals import Signal, UsageReading
 
 MAIN = "main"
@@ -18,7 +18,7 @@ _ATTEMPTS = ("message", "fallback_message")
 
 def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
     tally = Tally(cursor)
-    if signal.pid and _writes_nothing(signal.pid):
+    if signal.pid and "--no-session-persistence" in arguments_of(signal.pid):
         # A resumed session's old file is there, and never grows.
         tally.await_transcript(MAIN, signal._replace(transcript=None))
     else:
@@ -35,12 +35,6 @@ def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
     for key, path, agent in files_of(signal.transcript):
         read_on(tally, key, path, agent, SideRequests if key == SIDE_REQUESTS else Messages)
     return tally.reading()
-
-
-def _writes_nothing(pid: int) -> bool:
-    with suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as file:
-        return b"--no-session-persistence" in file.read().split(b"\0")
-    return False
 
 
 def files_of(transcript: str) -> Iterator[tuple[str, str, str | None]]:
