@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.replay.reels import marks, reel_of
 from tests.runtimes.test_import import RUN, imports
 from tests.runtimes.transcripts import (
     append,
@@ -67,6 +68,7 @@ def test_only_work_counts_as_time(office, path, file, later, seconds):
     append(path.parent / file, *later)
     run = imported(office, path)
     assert (run["budgets"]["seconds"]["used"], run["alarms"]) == (seconds, [])
+    assert bool(marks(reel_of(office, RUN), "alarm")) == (seconds == 1820)
 
 
 def said(second, model, **fields):
