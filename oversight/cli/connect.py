@@ -37,7 +37,7 @@ def connect(args: Namespace) -> int:
         step = "Keep `oversight` or `oversight watch` open, so that held calls wait."
     else:
         headline = f"{title} {outcome} for all your projects, and the hook passed its test."
-        step = "Keep `oversight --everywhere` open, so that held calls wait."
+        step = "Keep `oversight open --everywhere` open, so that held calls wait."
     done = together([done, Plan((), [step], warnings)])
     undo = f"oversight disconnect {args.runtime}{'' if root else ' --user'}"
     by_hand = [f"{_shown(edit, root)}: {edit.undo}" for edit in done.edits if edit.undo]
@@ -65,23 +65,19 @@ def disconnect(args: Namespace) -> int:
 def _disconnect_all(args: Namespace) -> int:
     if args.user:
         raise OversightError("--all covers projects too. With --user, name a runtime.")
-    plans, failures = [], []
-    for connector in every_connector(root_of(args, as_sessions_do=False)):
-        try:
-            plans.append(connector.disconnect(everything=True))
-        except OversightError as error:
-            failures.append(f"{error} Any hook of ours in it is still there.")
+    here = root_of(args, as_sessions_do=False)
+    plans = [connector.remove_every_hook() for connector in every_connector(here)]
     unknown = (
         "A project that was copied or moved, and never opened since, keeps its hooks. Run this "
         "there too."
     )
-    done = together([*plans, Plan(steps=[unknown], warnings=failures)])
-    if failures:
+    done = together([*plans, Plan(steps=[unknown])])
+    if done.warnings:
         headline = "Some settings could not be changed. Mend them, and run this again."
     else:
         headline = "Our hooks are out of your settings and of every known workspace."
     status = report(args, _as_json(None, done), headline, *_lines(done, None))
-    return ERROR if failures else status
+    return ERROR if done.warnings else status
 
 
 def _connector(args: Namespace) -> Connector:

@@ -18,8 +18,8 @@ from oversight.store.folders import root_for, state_folder
 from oversight.store.key_changes import current_public
 from oversight.store.markers import markers_folder
 from oversight.store.settings import Settings, load_settings
-from oversight.store.signers import signers_path
 from oversight.store.ssh_tools import agent_keys
+from oversight.workspace.distrust import trust_problems
 from oversight.workspace.notices import Notice
 from oversight.workspace.routing import is_excluded
 from oversight.workspace.services import Service
@@ -112,7 +112,7 @@ def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
     if state == "locked":
         yield Finding("key", "ok", "It has a passphrase, and is unlocked only in memory.")
     elif path:
-        public = keys.load_key(None).public
+        keys.load_key(None)
         yield Finding(
             "key",
             "note",
@@ -130,9 +130,7 @@ def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
         yield Finding(
             "key", "fault", "ssh-agent should hold it, and `ssh-add -l` does not list it."
         )
-    entry = public and workspace.signers.entry_of(public)
-    if public and not (entry and entry.status == "trusted"):
-        yield Finding("signers", "fault", f"{signers_path()} does not trust your key.")
+    yield from (Finding("signers", "fault", p["message"]) for p in trust_problems(workspace))
 
 
 def _runtimes(workspace: Workspace) -> Iterator[Finding]:

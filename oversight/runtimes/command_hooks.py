@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from oversight.core.errors import OversightError
 from oversight.runtimes import hook_lines
 from oversight.runtimes.connecting import Edit, HookMissing, Plan, Scope, probe, receipt_path
 from oversight.runtimes.json_settings import JsonSettings, Keys
@@ -101,7 +102,8 @@ class CommandHooks(NamedTuple):
         is_older = hook_lines.is_same(line, hook_lines.unpinned_gate_line(self.runtime, scope.root))
         # An agent may have written this, so nothing but our own command is ever run.
         if not is_older and not hook_lines.is_same(line, wanted):
-            raise hook_lines.difference(settings.path, *map(hook_lines.words_of, (line, wanted)))
+            error = hook_lines.difference(settings.path, *map(hook_lines.words_of, (line, wanted)))
+            raise OversightError(f"{error} {lack}") if missing else error
         folder = scope.root or os.sep
         call = {"session_id": "probe", "cwd": folder, "tool_input": {"command": "echo probe"}}
         probe(["/bin/sh", "-c", line], call | self.shell_call, folder)

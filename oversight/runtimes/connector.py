@@ -1,5 +1,6 @@
 """Connects, checks and disconnects one runtime, for one workspace or for the user."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 
@@ -7,8 +8,9 @@ from oversight.core.errors import OversightError
 from oversight.runtimes import RUNTIMES
 from oversight.runtimes.connecting import Doubt, Edit, Plan, Reach, Scope, applying, connection_of
 from oversight.store import connections
-from oversight.store.folders import place_of
+from oversight.store.folders import WORKSPACE_FOLDER, place_of
 from oversight.store.known import known_workspaces
+from oversight.store.side_notes import drop_note
 
 
 class Connector:
@@ -60,24 +62,46 @@ class Connector:
                 self._mark(True)
         if done.edits:
             connections.forget_heard_from(self.place, self.runtime)
+            self._drop_note()
         return together([done, Plan(warnings=self.gaps())])
 
-    def disconnect(self, *, everything: bool = False) -> Plan:
+    def disconnect(self) -> Plan:
+        """All or nothing."""
         # First, or a running session would take the edit for tampering and keep the hooks.
         if was_connected := self.is_connected():
             self._mark(False)
         try:
             with ExitStack() as stack:
-                done = self._apply(stack, lambda at: self.connection.disconnect(at, everything))
+                done = self._apply(stack, lambda at: self.connection.disconnect(at, False))
         except OversightError:
             if was_connected:
                 self._mark(True)
             raise
+        self._drop_note()
         return done if done.edits else done._replace(steps=[])
 
+    def remove_every_hook(self) -> Plan:
+        """From each file that allows it. The warnings name the others."""
+        if self.is_connected():
+            self._mark(False)
+        done = []
+        for scope in self._scopes():
+            try:
+                plan = self.connection.disconnect(scope, True)
+                with applying(plan.edits) as made:
+                    done.append(Plan(made, plan.steps if made else ()))
+            except OversightError as error:
+                done.append(Plan(warnings=[f"{error} Any hook of ours in it is still there."]))
+        self._drop_note()
+        return together(done)
+
+    def _scopes(self) -> list[Scope]:
+        reach = self.reach()
+        return [*reach.needed, *reach.spare]
+
     def _apply(self, stack: ExitStack, plan_for: Callable[[Scope], Plan]) -> Plan:
-        done, reach = [], self.reach()
-        for scope in (*reach.needed, *reach.spare):
+        done = []
+        for scope in self._scopes():
             plan = plan_for(scope)
             done.append(plan._replace(edits=stack.enter_context(applying(plan.edits))))
         return together(done)
@@ -87,6 +111,10 @@ class Connector:
             connections.set_user_connected(self.scope.path, self.runtime, connected)
         else:
             connections.set_connected(self.place, self.runtime, connected)
+
+    def _drop_note(self) -> None:
+        if self.scope.root:
+            drop_note(os.path.join(self.scope.root, WORKSPACE_FOLDER), self.runtime)
 
 
 def user_connectors(runtime: str) -> list[Connector]:

@@ -106,7 +106,7 @@ def assert_judged_once(stage, folder):
     stage.finish()
     assert stage.pushed() == ["pushed"], stage.output()
     kinds = [event["kind"] for event in stage.office.events(stage.run()["id"])]
-    assert (kinds.count("request"), kinds.count("call"), stage.run()["requests"]) == (1, 1, [])
+    assert (kinds.count("call"), kinds.count("blocked"), stage.run()["requests"]) == (1, 0, [])
     stage.assert_totals_are_the_servers()
 
 
@@ -197,7 +197,6 @@ def test_the_users_hooks_outlive_a_mistyped_value_which_doctor_finds(client, sta
 @only("claude-code")
 def test_claude_code_objects_to_each_setting_that_we_check(stage):
     names = {name for kind in TYPES.values() for name in kind.split()}
-    names = {name for name in names if not any(other.startswith(f"{name}.") for other in names)}
     for wrong in ({name: [[1]] for name in names}, dict.fromkeys(CHOICES, "wrong")):
         settings = {}
         for name, value in wrong.items():

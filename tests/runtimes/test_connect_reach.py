@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.runtimes.test_connect import FILES, call, findings, git
+from tests.runtimes.test_connect import FILES, call, every_runtime, findings, git
 from tests.runtimes.test_connect_user import USER_FILES, faults, is_blocked, line_in, put
 from tests.support import Office
 
@@ -91,8 +91,24 @@ def test_a_worktrees_own_settings_may_change_without_our_hooks(office, tmp_path)
     assert not is_blocked(office, line, "local_settings", path)
 
 
-def test_outside_a_repository_only_the_users_hooks_guard_subfolders(office):
-    assert "in a folder below" in office.ok("connect", "claude-code", "--json").json["warnings"][0]
+@every_runtime
+def test_outside_a_repository_only_the_users_hooks_guard_subfolders(office, runtime):
+    assert "in a folder below" in office.ok("connect", runtime, "--json").json["warnings"][0]
+
+
+def test_only_the_users_hooks_guard_a_submodule(office):
+    repository(office)
+    put(office.root / ".gitmodules", "")
+    assert "in a submodule" in office.ok("connect", "claude-code", "--json").json["warnings"][0]
+
+
+def test_disconnect_all_goes_on_past_a_worktrees_broken_file(office, tmp_path):
+    repository(office)
+    git(office, "worktree", "add", str(tmp_path / "new"))
+    office.ok("connect", "claude-code")
+    broken = put(tmp_path / "new" / LOCAL, "{")
+    assert f"{broken}: it is not valid JSON" in office.cli("disconnect", "--all").out
+    assert not (office.root / LOCAL).exists()
 
 
 MISTYPED = [
@@ -103,6 +119,7 @@ MISTYPED = [
     ("claude-code", {"sandbox": {"excludedCommands": [1]}}, "sandbox.excludedCommands[0]"),
     ("claude-code", {"statusLine": {"command": "date"}}, "statusLine"),
     ("claude-code", {"env": ["A=1"]}, "env"),
+    ("claude-code", {"attribution": {"commit": False}}, "attribution.commit"),
 ]
 
 

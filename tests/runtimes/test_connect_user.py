@@ -256,6 +256,17 @@ def test_a_switch_on_either_side_turns_off_the_others_hooks(office, home, runtim
     assert f"{path} turns" in faults(office)[0]
 
 
+@pytest.mark.parametrize("command", ["connect", "disconnect"])
+def test_mending_a_hook_with_other_folders_ends_its_alarm(office, tmp_path, command):
+    office.ok("connect", "codex")
+    path = office.root / FILES["codex"]
+    put(path, path.read_text().replace(os.environ["XDG_STATE_HOME"], str(tmp_path / "other")))
+    run_hook(office, line_in(path), call(office, "codex"))
+    assert "other_folders" in office.ok("status", "--json").out
+    office.ok(command, "codex")
+    assert "other_folders" not in office.ok("status", "--json").out
+
+
 def test_doctor_finds_that_the_workspaces_folder_was_deleted(office):
     shutil.rmtree(office.root / ".oversight")
     assert f"{office.root}/.oversight was deleted" in faults(office)[0]
@@ -338,6 +349,12 @@ def test_doctor_names_the_events_that_an_older_connection_lacks(office, older):
     hooks = json.loads(older.read_text())["hooks"]
     assert {len(groups) for groups in hooks.values()} == {1}
     assert hooks["PreSkillShellCommand"][0]["hooks"][0]["onFailure"] == "block"
+
+
+def test_doctor_names_them_also_for_the_hook_of_another_install(office, older):
+    put(older, older.read_text().replace(connecting.PACKAGE, "/old/oversight"))
+    [fault] = faults(office)
+    assert ("another install" in fault, "PreSkillShellCommand" in fault) == (True, True)
 
 
 def test_the_users_hooks_make_up_for_an_older_connection(office, older):

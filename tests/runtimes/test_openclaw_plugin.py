@@ -250,3 +250,18 @@ def test_a_session_that_cannot_be_placed_is_refused(host):
     host.tell(store={MAIN: "damaged"})
     assert "the store is damaged" in host.shell("ls")["blockReason"]
     assert host.prompt()["outcome"] == "block"
+
+
+def test_a_plugin_whose_install_is_gone_names_the_file_to_mend(config, start):
+    config.write_text(config.read_text().replace("__main__.py", "gone.py"))
+    assert f"in {config}, delete plugins.entries" in start().shell("ls")["blockReason"]
+
+
+def test_the_users_entry_guards_only_what_no_projects_does(office, tmp_path, start):
+    office.ok("connect", "openclaw", "--user")
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    host = start()
+    host.tell(store={MAIN: {"sessionId": f"id of {MAIN}", "spawnedCwd": str(elsewhere)}})
+    assert host.shell(PUSH)["block"]
+    [run] = office.ok("status", "--json").json["runs"]
+    assert ([r["summary"] for r in run["requests"]], os.listdir(elsewhere)) == ([PUSH], [])

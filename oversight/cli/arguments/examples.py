@@ -12,6 +12,7 @@ key use agent
 key rotate
 key rotate --lost
 key revoke SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU
+key trust SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU
 doctor
 doctor --notify  # also sends a test message
 status

@@ -68,7 +68,11 @@ def reach(root: str) -> Reach:
             "in a worktree that is added later."
         )
         return Reach([own, *worktrees], gap=gap)
-    return Reach([own] if top == root else [own, Scope(root, above=top)], worktrees)
+    needed = [own] if top == root else [own, Scope(root, above=top)]
+    if os.path.exists(f"{top}/.gitmodules"):
+        gap = "Claude Code runs without these hooks when it starts in a submodule."
+        return Reach(needed, worktrees, gap)
+    return Reach(needed, worktrees)
 
 
 def connect(scope: Scope, protect: bool) -> Plan:

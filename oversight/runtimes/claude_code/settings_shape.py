@@ -1,9 +1,9 @@
 """The settings whose wrong type makes Claude Code 2.1.358 ignore the whole file, hooks and all.
 
-It forgives a wrong value of any other. `tests/clients/test_connections.py` checks these with it.
+Those inside a list's objects are left out. `tests/clients/test_connections.py` checks the rest.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
 
@@ -11,9 +11,16 @@ from oversight.runtimes.settings_shapes import HookGroups, shape_of
 
 Object = dict[str, object]
 
+
+class _Attribution(TypedDict, total=False):
+    commit: str
+    pr: str
+    sessionUrl: bool
+
+
 TYPES: dict[object, str] = {
     str: """
-        $schema advisorModel agent apiKeyHelper attribution.commit attribution.pr attributionProject
+        $schema advisorModel agent apiKeyHelper attributionProject
         autoMemoryDirectory autoUpdatesChannel awsAuthRefresh awsCredentialExport claudeMd
         customHeadersHelper daemonColdStart defaultShell defaultView downloadsMirrorUrl
         fileSuggestion.command gcpAuthRefresh language managedSourcesBehavior minimumVersion model
@@ -26,7 +33,7 @@ TYPES: dict[object, str] = {
     """,
     bool: """
         agentPushNotifEnabled allowAllClaudeAiMcps allowClaudeInChromeWithManagedMcp
-        allowNestedModelAccessUnderForceLogin alwaysThinkingEnabled attribution.sessionUrl
+        allowNestedModelAccessUnderForceLogin alwaysThinkingEnabled
         autoCompactEnabled autoDreamEnabled autoMemoryEnabled autoMode.classifyAllShell
         autoScrollEnabled bashEditDiffEnabled disableAllHooks disableReplyCheck
         emojiCompletionEnabled fastMode forceRemoteSettingsRefresh idleCompaction
@@ -52,7 +59,7 @@ TYPES: dict[object, str] = {
     float: """
         desktopSessionCleanupPeriodDays feedbackSurveyRate sandbox.network.httpProxyPort
         sandbox.network.socksProxyPort skillListingBudgetFraction skillListingMaxDescChars
-        statusLine.padding statusLine.refreshInterval
+        statusLine.padding
     """,
     bool | None: """
         allowManagedHooksOnly allowManagedMcpServersOnly allowManagedPermissionRulesOnly
@@ -68,7 +75,7 @@ TYPES: dict[object, str] = {
     Object: """
         env pluginConfigs.* sandbox.credentials.sigv4 sandbox.network.tlsTerminate
     """,
-    bool | Object: "attribution",
+    bool | _Attribution: "attribution",
     list[object]: """
         permissions.allow permissions.ask permissions.deny sandbox.filesystem.deny
     """,

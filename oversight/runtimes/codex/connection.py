@@ -64,13 +64,15 @@ def reach(root: str) -> Reach:
     gap = (
         "Codex runs without these hooks in a worktree that is added later, as by `codex exec "
         "--worktree`, unless git tracks some file in .codex/."
+        if repository_at(root)
+        else "Codex runs without these hooks when it starts in a folder below this one."
     )
     own, *worktrees = map(Scope, checkouts_of(root))
     # In a worktree that has the folder, Codex reads the hooks of the main checkout.
     has_main = os.path.isdir(f"{top_of(root)}/.git")
     spare = [at for at in worktrees if has_main and os.path.isdir(f"{at.path}/.codex")]
     needed = [own, *(at for at in worktrees if at not in spare)]
-    return Reach(needed, spare, gap if repository_at(root) or worktrees else "")
+    return Reach(needed, spare, gap)
 
 
 def connect(scope: Scope, protect: bool) -> Plan:

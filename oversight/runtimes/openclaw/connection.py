@@ -83,9 +83,9 @@ def connect(scope: Scope, protect: bool) -> Plan:
     for switch in _SWITCHES:
         settings.set(switch, True)
     if place := _place_of(settings, root):
-        settings.set(place, _workspace(root))
+        settings.set(place, _workspace(settings, root))
     else:
-        settings.append(_WORKSPACES, _workspace(root))
+        settings.append(_WORKSPACES, _workspace(settings, root))
     if settings.source != before:
         done.append(
             "enabled our plugin for this workspace"
@@ -144,9 +144,10 @@ def check(scope: Scope) -> list[str]:
     if not place:
         raise not_loaded
     # An agent may have written this, so nothing but our own command is ever run.
-    found, wanted = settings.get(place), _workspace(root)
+    found, wanted = settings.get(place), _workspace(settings, root)
     # The first release's entry pinned the folders too, though not in its command.
-    if found not in (wanted, wanted | {"command": hook_lines.unpinned(wanted["command"])}):
+    older = wanted | {"command": hook_lines.unpinned(wanted["command"]), "file": None}
+    if {"file": None} | found not in (wanted, older):
         homes = ["--config-home", found.get("configHome"), "--state-home", found.get("stateHome")]
         raise hook_lines.difference(settings.path, homes, wanted["command"])
     if _literal(_plugin_folder(settings)) not in settings.listed(_PATHS):
@@ -195,10 +196,11 @@ def _literal(text: str) -> str:
     return re.sub(r"\$\{[A-Z_][A-Z0-9_]*\}", r"$\g<0>", text)
 
 
-def _workspace(root: str | None) -> dict[str, Any]:
+def _workspace(settings: JsonSettings, root: str | None) -> dict[str, Any]:
     """The user's entry is that of the topmost folder, and its hook finds the workspace."""
     return {
         "root": _literal(root or os.sep),
+        "file": _literal(settings.path),  # for the plugin to name, once our install is gone
         "command": [_literal(word) for word in hook_words("openclaw", root)],
         "configHome": _literal(os.path.dirname(config_folder())),
         "stateHome": _literal(os.path.dirname(state_folder())),

@@ -1,7 +1,7 @@
 // Runs `oversight hook openclaw`. Only a clear "no objection" lets anything through.
 
 import { execFile } from "node:child_process";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import path from "node:path";
 
 // The hook holds for 270 s at most. OpenClaw's stall watchdog may abort a whole run from 300 s.
@@ -33,7 +33,21 @@ export function runHook(workspace, payload, timeout, signal) {
     child.stdin.end(input);
   })
     .then(checked)
-    .catch(failure);
+    .catch((error) => {
+      const answer = failure(error);
+      return isInstalled(workspace) ? answer : withRemoval(answer, workspace);
+    });
+}
+
+function isInstalled({ command: [program, , script] }) {
+  return existsSync(program) && existsSync(script);
+}
+
+function withRemoval({ blockReason }, { file = "openclaw.json" }) {
+  const advice =
+    `If oversight was uninstalled, its user can remove the plugin: in ${file}, delete ` +
+    "plugins.entries.oversight and the entry of plugins.load.paths that names oversight.";
+  return { block: true, blockReason: `${blockReason}. ${advice}` };
 }
 
 function checked(printed) {
