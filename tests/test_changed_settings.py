@@ -1,9 +1,13 @@
 """Settings that change, or break, while sessions and desks are open."""
 
+import json
+
 import pytest
 
+from oversight.cli.hook import answer
 from oversight.workspace.desk import Desk
 from tests.session import Session
+from tests.support import Office
 
 
 def configure(office, text):
@@ -85,3 +89,21 @@ def test_a_forged_change_of_limits_lets_nothing_through(office):
     office.workspace().run(session.run).submit(("limits", {"limits": {}}))
     assert session.call("ls").action == "halt"
     assert limit_of(session) == 100
+
+
+def test_a_clone_cannot_loosen_the_guard_until_its_user_has_run_init(office, tmp_path):
+    office.ok("connect", "claude-code", "--user")
+    clone = Office(tmp_path / "clone", init=False)
+    (clone.root / ".git").mkdir(parents=True)
+    (clone.root / ".oversight").mkdir()
+    configure(clone, '[guard]\nallow = ["npm publish"]\nexternal = ["make ship"]')
+
+    def is_held(command):
+        call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "session_id": "s"}
+        call |= {"tool_input": {"command": command}, "cwd": str(clone.root)}
+        return "deny" in answer("claude-code", None, json.dumps(call).encode(), for_user=True)[0]
+
+    assert (is_held("npm publish"), is_held("make ship")) == (True, True)
+    assert "oversight init" in clone.ok("status", "--json").json["alarms"][0]["message"]
+    clone.ok("init")
+    assert (is_held("npm publish"), clone.ok("status", "--json").json["alarms"]) == (False, [])

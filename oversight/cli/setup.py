@@ -9,6 +9,7 @@ from oversight.cli.output import report
 from oversight.cli.passphrase import unlocked_key
 from oversight.store import keys
 from oversight.store.folders import automatic_mark, repository_at
+from oversight.store.known import accept_settings
 from oversight.workspace.setup import forget, initialise, lift_forgotten_halts, was_removed
 from oversight.workspace.workspace import Workspace
 
@@ -26,6 +27,7 @@ def init(args: Namespace) -> int:
         lift_forgotten_halts(removed)
         lines.append("An earlier workspace here was deleted. Its runs and halts are now forgotten.")
     is_new = initialise(Workspace(root))
+    accept_settings(root)
     lines.append(f"Set up {root}." if is_new else f"{root} is set up already.")
     lines.append(
         "Next: `oversight connect RUNTIME --user` guards an agent, and `oversight` opens the "

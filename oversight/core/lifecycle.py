@@ -12,8 +12,8 @@ from oversight.core.progress import mark_progress
 from oversight.core.state import ALL, Problem, State, remember
 from oversight.core.tables import Table
 
-# A run folds for ever under the version that it started with. A change to what any rule admits
-# or does needs a new version here, and the old behaviour kept for the old one.
+# A run folds for ever under the version that it started with. A change to what a released line
+# does needs a new version here, and the old behaviour kept for the old one.
 RULES_VERSION = 1
 
 

@@ -82,3 +82,7 @@ def forget_heard_from(place: str, runtime: str) -> None:
 
 def heard_at(place: str, runtime: str) -> float | None:
     return _marked_at(_path(place, "heard", runtime))
+
+
+def is_any_connected(place: str) -> bool:
+    return any(names_in(_path(each, "connected", "")) for each in (place, USER))

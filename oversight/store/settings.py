@@ -15,6 +15,9 @@ from oversight.store.folders import (
     place_folder,
     place_of,
 )
+from oversight.store.known import has_unread_settings
+
+_LENIENT = ("allow", "trusted_hosts", "disposable_paths")
 
 
 class Settings(NamedTuple):
@@ -68,6 +71,16 @@ def load_settings(root: str) -> Settings:
     settings = Settings(**values)
     save_checkpoint(cache, basis, settings)
     return settings
+
+
+def guard_rules(root: str) -> dict[str, Any]:
+    """Settings that may be a stranger's make the guard stricter, and never more lenient."""
+    rules = load_settings(root).guard
+    if not has_unread_settings(root):
+        return rules
+    users = load_settings(config_folder()).guard
+    kept = {key: (users if key in _LENIENT else rules).get(key) for key in rules}
+    return {key: names for key, names in kept.items() if names}
 
 
 def usable_settings(root: str) -> tuple[Settings, str]:

@@ -12,6 +12,7 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.state import ALL
 from oversight.store import keys
+from oversight.store.connections import is_any_connected
 from oversight.store.known import remember_workspace
 from oversight.store.markers import markers_folder
 from oversight.store.presence import watching
@@ -127,6 +128,7 @@ class Desk:
             hold_digest=own["hold_digest"],
             awake=now.awake,
             loading=survey.roll.loading,
+            is_connected=not survey.runs and is_any_connected(survey.workspace.place),
         )
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:

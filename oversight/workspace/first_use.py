@@ -4,12 +4,16 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
+from oversight.core.errors import OversightError
 from oversight.core.state import ALL
 from oversight.store.checkpoints import load_checkpoint
 from oversight.store.files import locked, names_in, naming, read_bytes, write_whole
 from oversight.store.folders import automatic_mark, place_of, state_folder
+from oversight.store.known import has_unread_settings
 from oversight.store.markers import list_markers, markers_folder
+from oversight.store.settings import guard_rules
 from oversight.workspace.alarms import alarm
 from oversight.workspace.run import LOCK_PATIENCE, stem_of
 from oversight.workspace.setup import forget, initialise, was_removed
@@ -68,6 +72,17 @@ def renewal_alarms(workspace: Workspace, now: float) -> list[Alarm]:
             "This one was made afresh, and halted sessions stay halted."
         )
         return [alarm(ALL, "workspace_renewed", message, at)] * (now - at < _RENEWAL_SHOWN_FOR)
+    return []
+
+
+def unread_settings_alarms(root: str, configured: dict[str, Any]) -> list[Alarm]:
+    with suppress(OversightError):  # `bad_settings` says so
+        if has_unread_settings(root) and guard_rules(root) != configured:
+            message = (
+                "This project came with a .oversight/config.toml that lets calls past the guard. "
+                "Those rules do not count until you have read it and run `oversight init` here."
+            )
+            return [alarm(ALL, "bad_settings", message)]
     return []
 
 

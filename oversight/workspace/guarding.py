@@ -11,7 +11,7 @@ from oversight.guard.findings import legible
 from oversight.guard.runtime_files import runtime_variables
 from oversight.store.files import naming, reader
 from oversight.store.folders import config_folder, state_folder
-from oversight.store.settings import load_settings
+from oversight.store.settings import guard_rules
 
 MOST_FILES_SENT = 20_000
 _LONGEST_RECORDED = 4000
@@ -20,7 +20,7 @@ _MOST_WRITES = 200
 
 def setting_for(root: str) -> Setting:
     home = os.path.expanduser("~")
-    rules, variables = load_settings(root).guard, runtime_variables(os.environ)
+    rules, variables = guard_rules(root), runtime_variables(os.environ)
     return Setting(root, home, config_folder(), state_folder(), rules, variables)
 
 

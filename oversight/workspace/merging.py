@@ -5,6 +5,7 @@ import threading
 import time
 
 from oversight.store import keys
+from oversight.store.connections import USER, is_any_connected
 from oversight.workspace.survey import by_need
 from oversight.workspace.views import Alarm, DeskView, Loading, Part, RunView
 
@@ -112,6 +113,7 @@ class Merger:
             loading=Loading(sum(x.runs for x in loading), min(x.share for x in loading))
             if loading
             else None,
+            is_connected=not runs_now and is_any_connected(USER),
             parts=tuple(
                 Part(name, view.root, view.all_halted, view.position, view.hold_digest)
                 for name, view in views.items()

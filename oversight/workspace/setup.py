@@ -41,6 +41,7 @@ def lift_forgotten_halts(workspace: Workspace) -> None:
 
 def initialise(workspace: Workspace) -> bool:
     """Create whatever is missing, and say whether the workspace is new."""
+    remember_workspace(workspace.root)  # first, to tell settings that were here from our own
     with naming(workspace.folder, "set up"):
         make_folder(os.path.join(workspace.folder, "runs"))
         for name, content in ((".gitignore", "*\n"), ("config.toml", _CONFIG)):
@@ -49,7 +50,6 @@ def initialise(workspace: Workspace) -> bool:
     # Made now, because a full disk may still take an empty file but not a folder.
     with naming(markers_folder(), "create"):
         make_folder(markers_folder())
-    remember_workspace(workspace.root)
     if workspace.own.is_present():
         return False
     first = {"workspace": os.urandom(16).hex(), "place": workspace.place, "rules": RULES_VERSION}

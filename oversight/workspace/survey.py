@@ -19,7 +19,7 @@ from oversight.workspace.alarms import alarm, alarms_of
 from oversight.workspace.distrust import trust_problems
 from oversight.workspace.evidence import alterations
 from oversight.workspace.file_progress import FileProgress
-from oversight.workspace.first_use import renewal_alarms
+from oversight.workspace.first_use import renewal_alarms, unread_settings_alarms
 from oversight.workspace.observation import Source
 from oversight.workspace.observed import ObservedRun, Observer
 from oversight.workspace.observed_view import observed_view
@@ -265,6 +265,7 @@ class Survey:
         if mistake := self.settings.mistake:
             message = f"Every call is denied until the settings are mended. {mistake}"
             yield alarm(ALL, "bad_settings", message)
+        yield from unread_settings_alarms(self.workspace.root, self.settings.current.guard)
         yield from renewal_alarms(self.workspace, self.workspace.clock().at)
         for own in alarms_of(self.own_state, self.own.digests, self.own.run.ledger.cursor["newer"]):
             yield own._replace(message=f"The workspace's own journal: {own.message}")

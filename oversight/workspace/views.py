@@ -249,6 +249,7 @@ class DeskView(NamedTuple):
     loading: Loading | None = None
     is_past: bool = False  # a replay's
     parts: tuple[Part, ...] = ()
+    is_connected: bool = False  # with no runs yet: whether a runtime is
 
     @property
     def any_halted(self) -> bool:

@@ -117,6 +117,7 @@ def test_esc_at_its_own_prompt(claude, has_the_event):
 
 
 def test_esc_ends_a_sub_agent_too(claude):
+    claude.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"  # one in the background goes on
     script = {"[go]": [turn(*claude.client.delegate("[help]"))], "[help]": [turn(after="asked")]}
     terminal = at_a_terminal(claude, script)
     claude.reach("asked")

@@ -4,6 +4,7 @@ import os
 
 from oversight.runtimes import payloads
 from oversight.runtimes.claude_code.tools import call_of
+from oversight.runtimes.claude_code.turns import cause_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
 from oversight.workspace.signals import Reply, Signal
 
@@ -73,9 +74,8 @@ def read(payload: Payload) -> Signal:
     if event == "Interrupt":
         return signal._replace(turn_end="interrupted")
     if event == "StopFailure":
-        kind = optional(payload, "error").removeprefix("unknown")
         said = optional(payload, "last_assistant_message") or optional(payload, "error_details")
-        return signal._replace(turn_end="error", text=": ".join(filter(None, (kind, said))))
+        return signal._replace(turn_end="error", text=cause_of(optional(payload, "error"), said))
     if event == "ConfigChange":
         from oversight.runtimes.claude_code.connection import loses_hooks
 

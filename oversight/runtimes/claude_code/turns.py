@@ -17,12 +17,17 @@ def last_mark(newest_first: Iterable[Record]) -> TurnMark | None:
         elif record.get("subtype") == "scheduled_task_fire":
             return TurnMark("scheduled", time_of(record))
         elif kind == "assistant" and record.get("isApiErrorMessage"):
-            return TurnMark("error", time_of(record), " ".join(_texts(record)))
+            cause = cause_of(text_of(record.get("error")), " ".join(_texts(record)))
+            return TurnMark("error", time_of(record), cause)
         elif kind == "user" and any(text in _INTERRUPTED for text in _texts(record)):
             return TurnMark("interrupted", time_of(record))
         elif kind in ("user", "assistant"):
             break
     return TurnMark("calls_started", 0, calls=tuple(started)) if started else None
+
+
+def cause_of(kind: str, said: str) -> str:
+    return ": ".join(filter(None, (kind.removeprefix("unknown"), said)))
 
 
 def _texts(record: Record) -> list[str]:

@@ -12,7 +12,7 @@ _MARKS = (
     ("!", "warn", "Stalled, or has an alarm"),
     ("◇ ◌", "warn", "Asks in its own window; idle"),
     ("↻ †", "warn", "Looping on one failure; dead"),
-    ("■ ✗", "bad", "Halted by you; locked by a failure"),
+    ("■ ✗", "bad", "Halted by you; locked or ended by a failure"),
     ("* ~", "muted", "A self-reported figure; an inferred one"),
     ("enforced", "muted", "Hooks hold and stop its agents"),
     ("cooperative", "muted", "Its agents ask and obey by themselves"),
@@ -63,10 +63,16 @@ def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> lis
 def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     if view.loading:
         return centred([said("Reading the journals…", "muted")], width, height)
+    needs_init = not (view.initialised or view.is_connected)
     steps = [
         ("oversight demo", "try the desk on a scripted team"),
-        *([] if view.initialised else [("oversight init", "set up this folder and your key")]),
-        ("oversight connect claude-code", "guard its sessions; each shows here by itself"),
+        ("oversight doctor", "see which runtimes are connected and heard from")
+        if view.is_connected
+        else (
+            "oversight connect claude-code --user",
+            "guard its sessions; each shows here by itself",
+        ),
+        *([("oversight init", "set up this folder and your key")] * needs_init),
         ("oversight start ministries --id RUN", "begin a run with stages and budgets"),
     ]
     rows = [
