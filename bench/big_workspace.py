@@ -17,11 +17,11 @@ from pathlib import Path
 from oversight.core.clock import Stamp
 from oversight.core.events import Action
 from oversight.core.holds import open_requests
-from oversight.store.keys import load_key
-from oversight.store.pipelines import load_pipeline
-from oversight.workspace.boss import Boss, Seen
-from oversight.workspace.sessions import actor_name, session_run_id
-from oversight.workspace.workspace import Workspace
+from oversight.engine.decisions.signing import Boss, Seen
+from oversight.engine.sessions.membership import actor_name, session_run_id
+from oversight.engine.workspace import Workspace
+from oversight.store.config.pipelines import load_pipeline
+from oversight.store.signing.keys import load_key
 from tests.support import Office
 
 RUNS, EVENTS = 1000, 1_000_000

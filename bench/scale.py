@@ -25,8 +25,8 @@ import psutil
 from bench import big_workspace
 from bench.big_workspace import EVENTS, LONG, RUNS
 from bench.dashboard import BARE_APP, OVERSIGHT, cpu_seconds, drain, time_to_paint, wait_for
-from oversight.workspace.desk import Desk
-from oversight.workspace.workspace import Workspace
+from oversight.api.desk import Desk
+from oversight.engine.workspace import Workspace
 from tests.support import Office
 from tests.ui.terminal import Terminal
 
@@ -128,20 +128,20 @@ def seek(sizes: Sizes) -> None:
     """In the engine, and then from a click on the scrubber to the timeline's new rows."""
     sizes.forget("full", "replay")
     for what in ("from nothing", "from a saved index"):
-        reel, start = Desk(str(sizes.use("full"))).reel(LONG), time.process_time()
-        for _ in reel.read():
+        seeker, start = Desk(str(sizes.use("full"))).seeker(LONG), time.process_time()
+        for _ in seeker.read():
             pass
         print(
-            f"reading {len(reel.index.times):,} events {what}: {time.process_time() - start:.1f} s"
+            f"read {len(seeker.index.times):,} events {what}: {time.process_time() - start:.1f} s"
         )
     chance, seconds = random.Random(1), []
     for _ in range(SEEKS):
         start = time.perf_counter()
-        reel.scene(reel.position_at(chance.randrange(len(reel.index.times))), 64)
+        seeker.scene(seeker.position_at(chance.randrange(len(seeker.index.times))), 64)
         seconds.append(time.perf_counter() - start)
     print(f"seek, engine: {spread(seconds)}")
     start = time.perf_counter()
-    reel.search("in no event", 1, 1)
+    seeker.search("in no event", 1, 1)
     print(f"search through all of it: {(time.perf_counter() - start) * 1e3:.0f} ms")
     with Terminal(sizes.command("full", "replay", LONG)) as terminal:
         before, seconds = settle(terminal), click_times(terminal, SEEKS)

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from oversight.store.snapshots import Store
+from oversight.store.snapshots.repository import Store
 
 FILES, ROUNDS = 10_000, 7
 

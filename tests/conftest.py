@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from oversight.store.language import follow_settings_of
+from oversight.i18n.language import follow_settings_of
 from tests.support import Office
 
 SHARED = Path(__file__).parents[2] / "shared"

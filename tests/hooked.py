@@ -5,7 +5,7 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from oversight.workspace.sessions import session_run_id
+from oversight.engine.sessions.membership import session_run_id
 from tests.session import heard
 from tests.support import OVERSIGHT, Office
 

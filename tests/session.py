@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from oversight.cli.hook import answer
-from oversight.store.presence import watching
-from oversight.workspace.sessions import session_run_id
+from oversight.engine.sessions.membership import session_run_id
+from oversight.store.user_state.presence import watching
 from tests.support import OVERSIGHT
 
 MODEL = "claude-sonnet-4-5"

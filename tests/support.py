@@ -12,8 +12,8 @@ from unittest import mock
 
 from oversight.cli.main import run
 from oversight.core.clock import Stamp
-from oversight.store import journal
-from oversight.workspace.workspace import Workspace, system_clock
+from oversight.engine.workspace import Workspace, system_clock
+from oversight.store.journals import journal
 
 OVERSIGHT = [sys.executable, "-m", "oversight"]
 
@@ -158,7 +158,7 @@ class Office:
     def forge(self, run_id, kind, data, *, version=None):
         """Append a correctly chained line, as anybody who can write the file could."""
         last = self.events(run_id)[-1]
-        with mock.patch("oversight.store.journal.FORMAT", version or journal.FORMAT):
+        with mock.patch("oversight.store.journals.journal.FORMAT", version or journal.FORMAT):
             _, line = journal.seal((kind, data), last["seq"] + 1, last["hash"], system_clock())
         with self.journal(run_id).open("ab") as file:
             file.write(line)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from oversight.store import keys
-from oversight.store.signers import Signers, signers_path
+from oversight.store.signing import keys
+from oversight.store.signing.signers import Signers, signers_path
 from tests.test_key_changes import approves, is_whole, new_key, statuses
 from tests.test_keys import needs_openssh, ssh_keygen
 

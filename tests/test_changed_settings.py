@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.cli.hook import answer
-from oversight.workspace.desk import Desk
 from tests.session import Session
 from tests.support import Office
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.core.clock import Stamp, has_run_out
-from oversight.store.snoozes import snooze_alarms, snoozed_alarms
-from oversight.workspace.attesting import attest, claim
-from oversight.workspace.desk import Desk
-from oversight.workspace.workspace import Workspace
+from oversight.engine.sessions.attestation import attest, claim
+from oversight.engine.workspace import Workspace
+from oversight.store.user_state.snoozes import snooze_alarms, snoozed_alarms
 from tests.session import Session
 from tests.support import FakeClock
 

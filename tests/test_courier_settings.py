@@ -1,8 +1,8 @@
 """A courier takes changed settings while it runs."""
 
-from oversight.store.settings import load_settings
-from oversight.workspace.courier import Courier
-from oversight.workspace.desk import Desk
+from oversight.api.desk import Desk
+from oversight.notify.sender import NotificationSender
+from oversight.store.config.settings import load_settings
 from tests.session import until
 from tests.test_notifications import an_inbox
 
@@ -15,13 +15,13 @@ def test_a_new_service_is_told_and_an_old_one_is_not_told_again(office, home):
         old.up()
         new.up()
         settings = load_settings(root)._replace(notify_urls=(old.url,))
-        with Courier(settings, office.workspace().place) as courier:
-            courier.carrying(Desk(root).view())
+        with NotificationSender(settings, office.workspace().place) as sender:
+            sender.update(Desk(root).view())
             until(lambda: old.messages)
-            courier.configure(settings._replace(notify_urls=(old.url, new.url)))
+            sender.configure(settings._replace(notify_urls=(old.url, new.url)))
             until(lambda: new.has("post the prices"))
-            courier.configure(settings._replace(notify_urls=(new.url,), notify_details=False))
+            sender.configure(settings._replace(notify_urls=(new.url,), notify_details=False))
             office.ask(text="and the invoices")
-            courier.carrying(Desk(root).view())
+            sender.update(Desk(root).view())
             until(lambda: new.messages[1:])
     assert (len(old.messages), new.has("and the invoices")) == (1, False)

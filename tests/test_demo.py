@@ -4,10 +4,10 @@ import time
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.core.errors import OversightError
 from oversight.demo.coach import Coach
 from oversight.demo.stage import staged_team
-from oversight.workspace.desk import Desk
 
 
 def test_a_newcomer_who_follows_the_coach_tries_everything(home):

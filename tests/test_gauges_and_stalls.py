@@ -4,10 +4,10 @@ import threading
 import pytest
 import watchfiles
 
+from oversight.api.desk import Desk
 from oversight.core.clock import Stamp, awake_between
-from oversight.store.pipelines import load_pipeline
-from oversight.workspace.desk import Desk
-from oversight.workspace.file_progress import FileProgress
+from oversight.store.config.pipelines import load_pipeline
+from oversight.views.live.file_progress import FileProgress
 from tests.support import FakeClock
 
 

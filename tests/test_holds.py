@@ -3,10 +3,10 @@ import os
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.core.errors import Refusal
 from oversight.store.files import locked
-from oversight.store.key_changes import create_key
-from oversight.workspace.desk import Desk
+from oversight.store.signing.key_changes import create_key
 from tests.support import Office
 
 STEP = ("step", "R1", "intake", "--as", "state-affairs")

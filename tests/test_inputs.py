@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from oversight.core.errors import OversightError
 from oversight.core.text import visible
 from oversight.core.units import parse_amount, parse_duration
-from oversight.store.settings import load_settings
+from oversight.store.config.settings import load_settings
 from tests.support import Office
 
 PIPELINE = """

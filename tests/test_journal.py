@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from oversight.core.clock import Stamp
-from oversight.store import journal
 from oversight.store.files import reader
+from oversight.store.journals import journal
 
 NOTE = ("note", "R1", "--as", "works")
 
@@ -22,7 +22,7 @@ NOTE = ("note", "R1", "--as", "works")
 # that line, holding the lock.
 WRITER = """
 import os, signal, sys
-from oversight.workspace.workspace import Workspace
+from oversight.engine.workspace import Workspace
 root, name, fatal = sys.argv[1], sys.argv[2], int(sys.argv[3])
 write = os.write
 def write_half_and_die(descriptor, line):
@@ -151,7 +151,7 @@ def test_agents_work_where_the_users_folders_cannot_be_written(office, home, mon
 def test_a_journal_from_a_newer_version_is_read_only(office, monkeypatch, newer):
     with monkeypatch.context() as patch:
         if newer == "rules":
-            patch.setattr("oversight.workspace.workspace.RULES_VERSION", 2)
+            patch.setattr("oversight.engine.workspace.RULES_VERSION", 2)
         office.start()
         if newer == "format":
             patch.setattr(journal, "FORMAT", 2)

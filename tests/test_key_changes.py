@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from oversight.store import keys
-from oversight.store.signers import signers_path
-from oversight.workspace.desk import Desk
+from oversight.api.desk import Desk
+from oversight.store.signing import keys
+from oversight.store.signing.signers import signers_path
 from tests.session import until
 from tests.support import Office
 from tests.test_keys import needs_openssh, ssh_keygen

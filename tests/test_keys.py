@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from oversight.store import keys
-from oversight.store.signers import Signers, signers_path
+from oversight.store.signing import keys
+from oversight.store.signing.signers import Signers, signers_path
 from tests.support import Office
 
 needs_openssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH")

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from oversight.api.desk import Desk
+from oversight.notify.notices import Notices, request_notice, terminal_sequence
 from oversight.store.masking import MASK, mask
-from oversight.workspace.desk import Desk
-from oversight.workspace.notices import Notices, request_notice, terminal_sequence
 from tests.session import Session, until
 from tests.test_notifications import an_inbox, following
 

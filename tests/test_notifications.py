@@ -8,11 +8,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.core.errors import OversightError
-from oversight.workspace.courier import Outbox
-from oversight.workspace.desk import Desk
-from oversight.workspace.notices import Notice
-from oversight.workspace.services import Service
+from oversight.notify.notices import Notice
+from oversight.notify.sender import Outbox
+from oversight.notify.services import Service
 from tests.session import until
 
 

@@ -9,10 +9,10 @@ from unittest import mock
 
 import pytest
 
-from oversight.store import keys
+from oversight.api.desk import Desk
 from oversight.store.files import locked
-from oversight.store.signers import signers_path
-from oversight.workspace.desk import Desk
+from oversight.store.signing import keys
+from oversight.store.signing.signers import signers_path
 from tests.session import Session, until
 from tests.support import Office
 from tests.test_key_changes import approves, new_key

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from oversight.store.folders import checkouts_of, find_root
-from oversight.store.known import known_workspaces
+from oversight.store.user_state.known_workspaces import known_workspaces
 from tests.hooked import Hooked, git, office_at, repository, runs_at
 from tests.session import boss_at_the_desk, until
 from tests.support import Office

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
+from oversight.api.desk import Desk
+from oversight.engine.workspace import system_clock
 from oversight.store.files import locked
-from oversight.workspace.desk import Desk
-from oversight.workspace.workspace import system_clock
 from tests.session import Session
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.store import trees
-from oversight.store.snapshots import Store, stored_bytes
-from oversight.store.trees import Change, Entry, changes, digest_of, scan
+from oversight.store.snapshots import trees
+from oversight.store.snapshots.repository import Store, stored_bytes
+from oversight.store.snapshots.trees import Change, Entry, changes, digest_of, scan
 from tests.test_snapshots_support import Site, git, lay, state_of, unprivileged, wipe
 
 A, B, FOLDER = (

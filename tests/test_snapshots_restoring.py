@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.store.trees import Change, Entry, changes, scan
+from oversight.store.snapshots.trees import Change, Entry, changes, scan
 from tests.test_snapshots_support import Site, git, in_child, lay, state_of, unprivileged, wipe
 
 NAMES = ["a", "a.b", "b", "new\nline", '"q" \\', "-x *", "计划", "git~1", ".gitmodules", "n" * 255]

@@ -10,9 +10,9 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from oversight.store.restoring import restore
-from oversight.store.snapshots import Store
-from oversight.store.trees import changes
+from oversight.store.snapshots.repository import Store
+from oversight.store.snapshots.restoring import restore
+from oversight.store.snapshots.trees import changes
 
 NOBODY = 65534
 

@@ -6,9 +6,9 @@ import shutil
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from oversight.api.desk import Desk
 from oversight.core.errors import Refusal
-from oversight.store import keys, sshsig
-from oversight.workspace.desk import Desk
+from oversight.store.signing import keys, sshsig
 from tests.support import Office
 
 STEP = ("step", "R1", "intake", "--as", "state-affairs")

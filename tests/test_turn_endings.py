@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.cli.hook import answer
 from oversight.core.clock import Stamp
-from oversight.runtimes.turns import read_turn
-from oversight.workspace.desk import Desk
+from oversight.runtimes.transcripts.turns import read_turn
 from tests.session import Session, until
 
 PUSH = "git push origin main"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from oversight.workspace.signals import Reply
-from oversight.workspace.twin_hooks import judged_once
+from oversight.engine.hook.duplicates import judged_once
+from oversight.engine.hook.signals import Reply
 from tests.hooked import USER, Hooked, repository
 from tests.session import boss_at_the_desk, until
 from tests.support import Office

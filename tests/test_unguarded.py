@@ -12,10 +12,11 @@ import pytest
 
 from oversight.cli.context import desk_at, desk_for
 from oversight.cli.hook import answer
-from oversight.runtimes import RUNTIMES, recent
-from oversight.store.connections import _path
+from oversight.runtimes import RUNTIMES
+from oversight.runtimes.transcripts import recent
 from oversight.store.folders import place_of
-from oversight.workspace import unguarded
+from oversight.store.user_state.connections import _path
+from oversight.views.live import unguarded
 from tests.runtimes import transcripts as lines
 from tests.support import Office
 from tests.ui.driver import Boss, QuietDesk

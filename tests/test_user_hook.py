@@ -9,7 +9,7 @@ import pytest
 from oversight.cli.context import desk_for, root_of
 from oversight.cli.main import run as run_command
 from oversight.store.folders import find_root, root_for
-from oversight.store.known import known_workspaces
+from oversight.store.user_state.known_workspaces import known_workspaces
 from tests.hooked import USER, Hooked, git, office_at, repository, runs_at
 from tests.session import until
 from tests.support import Office

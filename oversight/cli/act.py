@@ -10,10 +10,10 @@ from oversight.core.events import Data
 from oversight.core.holds import shown_state
 from oversight.core.pipeline import find_stage
 from oversight.core.stages import current_stage
-from oversight.workspace.briefing import next_steps, obstacle, standing_evidence
-from oversight.workspace.evidence import pin
-from oversight.workspace.run import Run
-from oversight.workspace.workspace import Workspace
+from oversight.engine.briefing import next_steps, obstacle, standing_evidence
+from oversight.engine.evidence import pin
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
 
 
 def step(args: Namespace) -> int:
@@ -33,7 +33,7 @@ def step(args: Namespace) -> int:
             raise Refusal("malformed", why, "Use --note instead.")
         data["report"] = parts
     if "rollback" in state["slices"]:
-        from oversight.procedures.rollback import with_snapshot
+        from oversight.features.ministries.rollback import with_snapshot
 
         data = with_snapshot(workspace, run, data)
     caller.submit(run, "step", data)

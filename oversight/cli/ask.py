@@ -6,10 +6,10 @@ from argparse import Namespace
 from oversight.cli.context import Caller, our_run, root_of, run_of_request
 from oversight.cli.output import DONE, REFUSED, STILL_WAITING, quoted, report, say, warn
 from oversight.core.requests import find_request, request_id
-from oversight.workspace.answers import wait_for_answer
-from oversight.workspace.briefing import wait_command
-from oversight.workspace.run import Run
-from oversight.workspace.workspace import Workspace
+from oversight.engine.answers import wait_for_answer
+from oversight.engine.briefing import wait_command
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
 
 
 def ask(args: Namespace) -> int:

@@ -16,12 +16,12 @@ from oversight.core.pipeline import find_role
 from oversight.core.requests import REASONS, is_live
 from oversight.core.stages import current_stage
 from oversight.core.state import Request, State
-from oversight.mechanisms import MECHANISMS
-from oversight.store.language import tr
-from oversight.workspace.briefing import due_tasks, next_steps, obstacle, wait_command
-from oversight.workspace.evidence import alterations
-from oversight.workspace.run_view import gauges_of
-from oversight.workspace.workspace import Workspace
+from oversight.engine.briefing import due_tasks, next_steps, obstacle, wait_command
+from oversight.engine.evidence import alterations
+from oversight.engine.workspace import Workspace
+from oversight.features import MECHANISMS
+from oversight.i18n.language import tr
+from oversight.views.run_view import gauges_of
 
 _MOST_NOTES = 3
 

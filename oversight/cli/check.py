@@ -10,12 +10,12 @@ from oversight.cli.recorded import path_of
 from oversight.core.errors import OversightError
 from oversight.core.lifecycle import is_run_id
 from oversight.core.state import ALL
-from oversight.store.export_file import is_export
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
 from oversight.store.folders import WORKSPACE_FOLDER
-from oversight.workspace.check import Checked, check_run
-from oversight.workspace.check_all import check_all
-from oversight.workspace.run import Run
-from oversight.workspace.workspace import Workspace
+from oversight.store.journals.export_file import is_export
+from oversight.views.records.check import Checked, check_run
+from oversight.views.records.check_all import check_all
 
 _MOST_SHOWN = 20
 

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from oversight.store.export_file import EVIDENCE, JOURNAL, Damaged
-from oversight.workspace.check import Checked, check_run
-from oversight.workspace.evidence import pin
-from oversight.workspace.exported import Export, open_export
-from oversight.workspace.finding import Found
+from oversight.engine.evidence import pin
+from oversight.store.journals.export_file import EVIDENCE, JOURNAL, Damaged
+from oversight.views.lookup import Found
+from oversight.views.records.check import Checked, check_run
+from oversight.views.records.opened_export import Export, open_export
 
 
 def check_export(path: str) -> tuple[Checked, dict[str, Any], list[str]]:

@@ -7,11 +7,11 @@ from oversight.cli.context import root_of
 from oversight.cli.first_key import NoPassphrase, first_key
 from oversight.cli.output import ERROR, report
 from oversight.core.errors import OversightError
-from oversight.runtimes.connecting import Edit, Plan, Scope, install_warnings
-from oversight.runtimes.connector import Connector, every_connector, together
-from oversight.store.connections import user_files
-from oversight.store.language import tr
-from oversight.workspace.workspace import Workspace
+from oversight.engine.workspace import Workspace
+from oversight.i18n.language import tr
+from oversight.runtimes.connecting.connector import Connector, every_connector, together
+from oversight.runtimes.connecting.plans import Edit, Plan, Scope, install_warnings
+from oversight.store.user_state.connections import user_files
 
 
 def connect(args: Namespace) -> int:

@@ -9,8 +9,12 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data, Event
 from oversight.core.pipeline import find_role
 from oversight.core.requests import run_of
+from oversight.engine.run import Run
+from oversight.engine.sessions.assignments import post
+from oversight.engine.sessions.attestation import claim
+from oversight.engine.sessions.membership import join
+from oversight.engine.workspace import Workspace
 from oversight.runtimes import RUNTIMES, part_of
-from oversight.store.connections import USER, is_connected_at
 from oversight.store.files import naming
 from oversight.store.folders import (
     automatic_mark,
@@ -21,16 +25,12 @@ from oversight.store.folders import (
     repository_at,
     root_for,
 )
-from oversight.workspace.attesting import claim
-from oversight.workspace.posts import post
-from oversight.workspace.run import Run
-from oversight.workspace.sessions import join
-from oversight.workspace.workspace import Workspace
+from oversight.store.user_state.connections import USER, is_connected_at
 
 if TYPE_CHECKING:
-    from oversight.workspace.desk import Desk
-    from oversight.workspace.desks import AnyDesk
-    from oversight.workspace.unguarded import Transcripts
+    from oversight.api.desk import Desk
+    from oversight.api.desks import AnyDesk
+    from oversight.views.live.unguarded import Transcripts
 
 
 def root_of(args: Namespace, *, as_sessions_do: bool = True) -> str:
@@ -64,10 +64,10 @@ def typed_path(args: Namespace, workspace: Workspace, typed: str) -> str:
 def desk_at(
     root: str, *, read_only: bool = False, transcripts: "Transcripts | None" = None
 ) -> "Desk":
-    from oversight.runtimes.recent import RecentTranscripts
-    from oversight.runtimes.turns import read_turn
+    from oversight.api.desk import Desk
+    from oversight.runtimes.transcripts.recent import RecentTranscripts
+    from oversight.runtimes.transcripts.turns import read_turn
     from oversight.sources import SOURCES
-    from oversight.workspace.desk import Desk
 
     transcripts = transcripts or RecentTranscripts()
     return Desk(
@@ -86,10 +86,10 @@ def desk_for(args: Namespace, *, read_only: bool = False) -> "AnyDesk":
     everywhere = args.everywhere or (not roots and _is_in_no_project(args))
     if not everywhere and len({*roots}) < 2:
         return desk_at(roots[0] if roots else root_of(args), read_only=read_only)
-    from oversight.runtimes.recent import RecentTranscripts
-    from oversight.store.known import known_workspaces
-    from oversight.workspace.desks import Desks
-    from oversight.workspace.unguarded import Unguarded
+    from oversight.api.desks import Desks
+    from oversight.runtimes.transcripts.recent import RecentTranscripts
+    from oversight.store.user_state.known_workspaces import known_workspaces
+    from oversight.views.live.unguarded import Unguarded
 
     transcripts = RecentTranscripts()
     elsewhere = Unguarded(None, transcripts)

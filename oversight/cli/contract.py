@@ -10,16 +10,16 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.core.holds import open_requests
 from oversight.core.panels import MARKS
-from oversight.mechanisms.contract import views
-from oversight.mechanisms.contract.verdict import current, failed_checks, some
-from oversight.procedures.contract.gating import gating, rescans, scanning
-from oversight.procedures.contract.looking import Inspector
-from oversight.procedures.contract.turns import require_turn
-from oversight.store.kept import Kept
-from oversight.store.language import tr
-from oversight.workspace.contract_record import contract_of
-from oversight.workspace.run import Run
-from oversight.workspace.workspace import Workspace
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
+from oversight.features.harness.attachments import Kept
+from oversight.features.harness.gate import gating, rescans, scanning
+from oversight.features.harness.opening import require_turn
+from oversight.features.harness.record import contract_of
+from oversight.features.harness.rules import views
+from oversight.features.harness.rules.verdict import current, failed_checks, some
+from oversight.features.harness.scan import Inspector
+from oversight.i18n.language import tr
 
 _VERDICTS = {
     "passed": ("The gate has passed the work.", DONE),
@@ -87,7 +87,7 @@ def _bar(inspector: Inspector, typed: str) -> str | None:
 
 
 def verify(args: Namespace) -> int:
-    from oversight.procedures.contract.verifying import alone, verification
+    from oversight.features.harness.verify import alone, verification
 
     workspace, run, caller = _begin(args, "contract-verifying")
     with alone(workspace, "verification", args.wait):

@@ -8,16 +8,16 @@ from oversight.cli.context import Caller, our_run, root_of, typed_path
 from oversight.cli.output import STILL_WAITING, quoted, report, table, warn
 from oversight.core.lifecycle import is_run_id
 from oversight.core.requests import request_id
-from oversight.procedures.contract.turns import require_turn
-from oversight.store.pipelines import load_pipeline
-from oversight.workspace.contract_record import contract_of, contracts_in, overview, summary
-from oversight.workspace.run import Run
-from oversight.workspace.workspace import Workspace
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
+from oversight.features.harness.opening import require_turn
+from oversight.features.harness.record import contract_of, contracts_in, overview, summary
+from oversight.store.config.pipelines import load_pipeline
 
 
 def new(args: Namespace) -> int:
-    from oversight.procedures.contract import defining
-    from oversight.procedures.contract.reading import read_contract
+    from oversight.features.harness import define as defining
+    from oversight.features.harness.contract_file import read_contract
 
     workspace = Workspace(root_of(args))
     workspace.require_initialised()
@@ -51,8 +51,8 @@ def _tell_the_terms(args: Namespace, run: Run, done: str) -> int:
 
 
 def amend(args: Namespace) -> int:
-    from oversight.procedures.contract.defining import amendment
-    from oversight.procedures.contract.reading import read_contract
+    from oversight.features.harness.contract_file import read_contract
+    from oversight.features.harness.define import amendment
 
     workspace = Workspace(root_of(args))
     run, file = our_run(workspace, args.run), typed_path(args, workspace, args.file)

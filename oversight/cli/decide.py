@@ -11,15 +11,15 @@ from oversight.core.errors import OversightError
 from oversight.core.holds import shown_state
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
-from oversight.store.keys import key_if_ready
-from oversight.store.language import tr
-from oversight.workspace.boss import Boss, Receipt, Seen, seen_now
-from oversight.workspace.briefing import obstacle
-from oversight.workspace.run import Run
-from oversight.workspace.run_view import request_view
-from oversight.workspace.translating import translated_request
-from oversight.workspace.views import RequestView
-from oversight.workspace.workspace import Workspace
+from oversight.engine.briefing import obstacle
+from oversight.engine.decisions.signing import Boss, Receipt, Seen, seen_now
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
+from oversight.i18n.language import tr
+from oversight.store.signing.keys import key_if_ready
+from oversight.views.model import RequestView
+from oversight.views.run_view import request_view
+from oversight.views.translating import translated_request
 
 
 def approve(args: Namespace) -> int:

@@ -9,22 +9,22 @@ from oversight.cli.context import root_of
 from oversight.cli.output import DONE, ERROR, report, table
 from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
+from oversight.engine.decisions.trust_problems import trust_problems
+from oversight.engine.hook.routing import is_excluded
+from oversight.engine.setup import was_removed
+from oversight.engine.workspace import Workspace
+from oversight.notify.notices import Notice
+from oversight.notify.services import Service
 from oversight.runtimes import RUNTIMES
-from oversight.runtimes.connecting import HookMissing, Scope, install_warnings
-from oversight.runtimes.connector import Connector, user_connectors
-from oversight.store import keys
-from oversight.store.connections import USER, heard_at, is_connected_at
+from oversight.runtimes.connecting.connector import Connector, user_connectors
+from oversight.runtimes.connecting.plans import HookMissing, Scope, install_warnings
+from oversight.store.config.settings import Settings, load_settings
 from oversight.store.folders import root_for, state_folder
-from oversight.store.key_changes import current_public
-from oversight.store.markers import markers_folder
-from oversight.store.settings import Settings, load_settings
-from oversight.store.ssh_tools import agent_keys
-from oversight.workspace.distrust import trust_problems
-from oversight.workspace.notices import Notice
-from oversight.workspace.routing import is_excluded
-from oversight.workspace.services import Service
-from oversight.workspace.setup import was_removed
-from oversight.workspace.workspace import Workspace
+from oversight.store.journals.markers import markers_folder
+from oversight.store.signing import keys
+from oversight.store.signing.key_changes import current_public
+from oversight.store.signing.ssh_tools import agent_keys
+from oversight.store.user_state.connections import USER, heard_at, is_connected_at
 
 
 class Finding(NamedTuple):

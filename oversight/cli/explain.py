@@ -6,10 +6,10 @@ from argparse import Namespace
 
 from oversight.cli.context import root_of
 from oversight.cli.output import Final, report
+from oversight.engine.hook.calls import destinations, grant_class, setting_for
 from oversight.guard.call import Call
 from oversight.guard.judge import judge
-from oversight.store.language import tr
-from oversight.workspace.guarding import destinations, grant_class, setting_for
+from oversight.i18n.language import tr
 
 
 def explain(args: Namespace) -> int:

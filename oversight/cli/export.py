@@ -9,11 +9,11 @@ from oversight.cli.passphrase import unlocked_key
 from oversight.cli.recorded import named_run, path_of
 from oversight.core.errors import OversightError
 from oversight.core.units import show_amount
-from oversight.procedures.exporting import Parcel, gather, require_room_at, write_parcel
-from oversight.procedures.private_text import WORDS
-from oversight.store import keys
-from oversight.store.export_file import EVIDENCE
-from oversight.store.language import tr
+from oversight.i18n.language import tr
+from oversight.store.journals.export_file import EVIDENCE
+from oversight.store.signing import keys
+from oversight.views.records.export import Parcel, gather, require_room_at, write_parcel
+from oversight.views.records.private_text import WORDS
 
 _MOST_NAMED = 10
 

@@ -5,8 +5,8 @@ from argparse import Namespace
 
 from oversight.cli.passphrase import new_passphrase
 from oversight.core.errors import OversightError
-from oversight.store import keys
-from oversight.store.key_changes import adopt_key, create_key, current_public
+from oversight.store.signing import keys
+from oversight.store.signing.key_changes import adopt_key, create_key, current_public
 
 
 class NoPassphrase(OversightError):

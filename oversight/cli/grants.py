@@ -8,9 +8,9 @@ from oversight.cli.output import report, say, table
 from oversight.cli.passphrase import unlocked_key
 from oversight.cli.run_json import grant_json
 from oversight.core.units import show_span
-from oversight.store.keys import key_if_ready
-from oversight.workspace.boss import Boss, seen_now
-from oversight.workspace.workspace import Workspace
+from oversight.engine.decisions.signing import Boss, seen_now
+from oversight.engine.workspace import Workspace
+from oversight.store.signing.keys import key_if_ready
 
 
 def add(args: Namespace) -> int:

@@ -11,22 +11,22 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import LONGEST_TEXT
 from oversight.core.pipeline import find_role
 from oversight.core.pipeline_table import parse_pipeline
-from oversight.mechanisms import MECHANISMS
-from oversight.mechanisms.hearing import agenda, clerking, panels
-from oversight.mechanisms.hearing.docket import Docket
-from oversight.mechanisms.hearing.review import review_of
-from oversight.procedures.hearing import actions
-from oversight.procedures.hearing.case_file import built_in_case, decoded, read_case, read_text
-from oversight.procedures.hearing.packet import translated_lines
-from oversight.procedures.hearing.record import (
+from oversight.engine.workspace import Workspace
+from oversight.features import MECHANISMS
+from oversight.features.hearing import actions
+from oversight.features.hearing.case_file import built_in_case, decoded, read_case, read_text
+from oversight.features.hearing.packet import translated_lines
+from oversight.features.hearing.record import (
     heading,
     issues_in,
     speeches_of,
     translated_text,
 )
-from oversight.store.language import tr
-from oversight.store.pipelines import load_pipeline
-from oversight.workspace.workspace import Workspace
+from oversight.features.hearing.rules import agenda, clerking, panels
+from oversight.features.hearing.rules.docket import Docket
+from oversight.features.hearing.rules.review import review_of
+from oversight.i18n.language import tr
+from oversight.store.config.pipelines import load_pipeline
 
 _LARGEST_SPEECH = 4 * LONGEST_TEXT + 4  # in bytes
 

@@ -8,9 +8,9 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes import RUNTIMES, part_of
 from oversight.runtimes.payloads import Answer
-from oversight.workspace.signals import Reply, Signal
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -102,15 +102,15 @@ def _answer(line: HookLine, given: bytes) -> Answer:
 
 
 def _respond(line: HookLine, hooks: Any, signal: Signal, given: bytes, is_starting: bool) -> Reply:
-    from oversight.runtimes.turns import read_turn
-    from oversight.store.connections import USER, mark_heard_from
+    from oversight.engine.decisions.trust_problems import told_plainly
+    from oversight.engine.hook.duplicates import judged_once
+    from oversight.engine.hook.recorder import Runtime
+    from oversight.engine.hook.respond import GATED, respond
+    from oversight.engine.hook.routing import Router, Stop
+    from oversight.engine.sessions.membership import session_run_id
+    from oversight.runtimes.transcripts.turns import read_turn
     from oversight.store.folders import config_folder
-    from oversight.workspace.distrust import told_plainly
-    from oversight.workspace.hook import GATED, respond
-    from oversight.workspace.routing import Router, Stop
-    from oversight.workspace.sessions import session_run_id
-    from oversight.workspace.twin_hooks import judged_once
-    from oversight.workspace.visit import Runtime
+    from oversight.store.user_state.connections import USER, mark_heard_from
 
     name, wanted = line.runtime, os.environ.get("OVERSIGHT_RUN")
     if os.environ.get("OVERSIGHT_PROBE"):
@@ -150,9 +150,9 @@ def _respond(line: HookLine, hooks: Any, signal: Signal, given: bytes, is_starti
 
 def _probe(line: HookLine, signal: Signal) -> Reply:
     """`connect` tests the whole path. It only ever says no, so it is no way round the guard."""
+    from oversight.engine.hook.respond import judge_call
+    from oversight.engine.workspace import Workspace
     from oversight.store.folders import find_root, project_of
-    from oversight.workspace.hook import judge_call
-    from oversight.workspace.workspace import Workspace
 
     workspace = Workspace(project_of(line.folder) if line.folder else find_root(signal.cwd))
     if not line.user:
@@ -165,7 +165,7 @@ def _probe(line: HookLine, signal: Signal) -> Reply:
 def _translated(reply: Reply, root: str) -> Reply:
     if not reply.message:
         return reply
-    from oversight.store.language import follow_settings_of, tr
+    from oversight.i18n.language import follow_settings_of, tr
 
     follow_settings_of(lambda: root)
     return reply._replace(message="\n".join(map(tr, reply.message.split("\n"))))

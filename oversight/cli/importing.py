@@ -8,8 +8,8 @@ from oversight.cli.output import report, table, warn
 from oversight.core.events import Data
 from oversight.core.units import show_budget
 from oversight.core.usage import TOKEN_KINDS
-from oversight.procedures.importing import Imported, import_folder
-from oversight.workspace.workspace import Workspace
+from oversight.engine.workspace import Workspace
+from oversight.runtimes.importing.importer import Imported, import_folder
 
 _HEADINGS = ["Run", "Status", "Tokens", "Cost", "Title"]
 _RUNS_LISTED = 20

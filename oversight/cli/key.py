@@ -10,13 +10,19 @@ from oversight.cli.context import root_of
 from oversight.cli.output import report, table, warn
 from oversight.cli.passphrase import new_passphrase, passphrase_of, unlocked_key
 from oversight.core.errors import OversightError, Refusal
-from oversight.store import keys, ssh_tools
+from oversight.engine.decisions.key_retirement import accept_past, doubted_keys, retire
+from oversight.i18n.language import tr
 from oversight.store.files import naming, read_bytes
-from oversight.store.key_changes import adopt_key, create_key, current_public, end_trust, trust_own
-from oversight.store.language import tr
-from oversight.store.signers import Listed, Signers, signers_path
-from oversight.store.sshsig import fingerprint, is_public_key, key_text
-from oversight.workspace.retiring import accept_past, doubted_keys, retire
+from oversight.store.signing import keys, ssh_tools
+from oversight.store.signing.key_changes import (
+    adopt_key,
+    create_key,
+    current_public,
+    end_trust,
+    trust_own,
+)
+from oversight.store.signing.signers import Listed, Signers, signers_path
+from oversight.store.signing.sshsig import fingerprint, is_public_key, key_text
 
 
 def list_keys(args: Namespace, *news: str) -> int:

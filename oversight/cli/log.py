@@ -15,11 +15,11 @@ from oversight.cli.status import run_named
 from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.core.text import visible
-from oversight.store.language import tr
-from oversight.workspace.timeline import timeline_row
-from oversight.workspace.translating import translated_row
-from oversight.workspace.views import TimelineRow
-from oversight.workspace.workspace import Workspace
+from oversight.engine.workspace import Workspace
+from oversight.i18n.language import tr
+from oversight.views.model import TimelineRow
+from oversight.views.timeline import timeline_row
+from oversight.views.translating import translated_row
 
 Entry = tuple[TimelineRow, dict[str, Any]]
 

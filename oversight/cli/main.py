@@ -10,7 +10,7 @@ from oversight.cli.arguments import build_parser
 from oversight.cli.output import ERROR, REFUSED, Final, Unwritten, print_json, warn
 from oversight.cli.parsing import parse
 from oversight.core.errors import OversightError, Refusal
-from oversight.store.language import tr
+from oversight.i18n.language import tr
 from oversight.store.terminal import in_ascii, is_ascii_only
 
 _INTERRUPTED = 130

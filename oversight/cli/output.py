@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from oversight.core.text import visible
-from oversight.store.language import tr, tr_field
+from oversight.i18n.language import tr, tr_field
 
 DONE, ERROR, USAGE, REFUSED, STILL_WAITING = range(5)
 

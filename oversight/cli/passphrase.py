@@ -4,9 +4,9 @@ import getpass
 import sys
 
 from oversight.core.errors import OversightError
-from oversight.store import keys
+from oversight.i18n.language import tr
 from oversight.store.files import naming
-from oversight.store.language import tr
+from oversight.store.signing import keys
 
 _LONGEST = 65_536
 

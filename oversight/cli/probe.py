@@ -21,14 +21,14 @@ from oversight.cli.output import (
 )
 from oversight.cli.passphrase import unlocked_key
 from oversight.core.holds import holds_of
-from oversight.mechanisms.ladder_matrix import Cell, Matrix
-from oversight.mechanisms.ladder_results import PASSING
-from oversight.procedures.probe.candidate import Candidate
-from oversight.procedures.probe.climb import GATES, Climber, begin
-from oversight.procedures.probe.own_hearing import OwnHearing
-from oversight.procedures.probe.site import Site
-from oversight.procedures.probe.standing import climb_of, matrix_of
-from oversight.workspace.workspace import Workspace
+from oversight.engine.workspace import Workspace
+from oversight.features.ladder.climb import GATES, Climber, begin
+from oversight.features.ladder.gates.candidate import Candidate
+from oversight.features.ladder.gates.own_hearing import OwnHearing
+from oversight.features.ladder.rules.matrix import Cell, Matrix
+from oversight.features.ladder.rules.results import PASSING
+from oversight.features.ladder.site import Site
+from oversight.features.ladder.standing import climb_of, matrix_of
 
 
 def probe(args: Namespace) -> int:

@@ -8,7 +8,7 @@ from oversight.cli.context import Caller, our_run, root_of
 from oversight.core.errors import Refusal
 from oversight.core.pipeline import find_role
 from oversight.core.text import name_key
-from oversight.workspace.workspace import Workspace
+from oversight.engine.workspace import Workspace
 
 
 def send_packet(args: Namespace) -> int:
@@ -46,7 +46,7 @@ def case(args: Namespace) -> int:
     elif args.step == "rule":
         data["ruling"] = args.ruling
     elif args.step == "review":
-        from oversight.procedures.rollback import Restorer
+        from oversight.features.ministries.rollback import Restorer
 
         Restorer(workspace, run).require_restored(("case", caller.acting(run)))
     caller.submit(run, "case", data)

@@ -6,8 +6,8 @@ from oversight.cli.context import root_of
 from oversight.cli.output import DONE, ERROR, report, table
 from oversight.core.clock import iso_time
 from oversight.core.units import show_amount, show_span
-from oversight.procedures import pruning
-from oversight.workspace.workspace import Workspace
+from oversight.engine import pruning
+from oversight.engine.workspace import Workspace
 
 
 def prune(args: Namespace) -> int:
@@ -15,7 +15,7 @@ def prune(args: Namespace) -> int:
     runs, kept, has_failed = pruning.prune(workspace, args.older_than, for_real=args.yes)
     as_json = {
         "archived": args.yes,
-        "folder": workspace.shelves.archive,
+        "folder": workspace.run_folders.archive,
         "runs": [
             {
                 "id": run.id,
@@ -34,7 +34,7 @@ def prune(args: Namespace) -> int:
     ]
     lines = table(["RUN", "OUTCOME", "LAST EVENT", "SIZE", "TITLE"], rows) if rows else []
     lines += (f"Kept {run.id}: {run.why.rstrip('.')}." for run in kept)
-    what = f"{len(runs):,} run(s) to {workspace.shelves.archive}"
+    what = f"{len(runs):,} run(s) to {workspace.run_folders.archive}"
     if not runs:
         age = show_span(args.older_than)
         lines.append(f"There is nothing to archive that has been finished for {age}.")

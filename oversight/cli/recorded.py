@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from oversight.cli.context import root_of
 from oversight.core.errors import OversightError
-from oversight.workspace.finding import Found, find_run
+from oversight.views.lookup import Found, find_run
 
 
 def path_of(args: Namespace, typed: str) -> str:
@@ -33,7 +33,7 @@ def recorded(args: Namespace, name: str) -> Iterator[Found]:
     else:
         yield found
         return
-    from oversight.workspace.exported import open_export
+    from oversight.views.records.opened_export import open_export
 
     with open_export(path_of(args, name)) as found:
         yield found

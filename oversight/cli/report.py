@@ -6,8 +6,8 @@ from oversight.cli.output import Final, report
 from oversight.cli.recorded import recorded
 from oversight.cli.run_json import run_json
 from oversight.store.masking import mask_all
-from oversight.workspace.report import report_of
-from oversight.workspace.translating import translated_sheet
+from oversight.views.records.report import report_of
+from oversight.views.translating import translated_sheet
 
 
 def print_report(args: Namespace) -> int:

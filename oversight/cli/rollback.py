@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from oversight.cli.context import Caller, our_run, root_of, typed_path
 from oversight.cli.output import report
-from oversight.procedures.rollback import Plan, Restorer, rules_of
-from oversight.store.trees import Change
-from oversight.workspace.briefing import next_steps
-from oversight.workspace.workspace import Workspace
+from oversight.engine.briefing import next_steps
+from oversight.engine.workspace import Workspace
+from oversight.features.ministries.rollback import Plan, Restorer, rules_of
+from oversight.store.snapshots.trees import Change
 
 _MOST_LISTED = 200
 

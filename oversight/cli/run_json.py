@@ -5,7 +5,7 @@ from typing import Any
 
 from oversight.core.clock import iso_time
 from oversight.core.usage import TOKEN_KINDS
-from oversight.workspace.views import Alarm, Gauge, GrantView, RunView, UsageView
+from oversight.views.model import Alarm, Gauge, GrantView, RunView, UsageView
 
 
 def _time(at: float | None) -> str | None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from oversight.cli.output import Final, columns, quoted
 from oversight.core.panels import MARKS, Sheet
 from oversight.core.units import show_amount, show_budget, show_span
-from oversight.store.language import tr
-from oversight.workspace.translating import translated_run, translated_sheet
-from oversight.workspace.views import Alarm, Gauge, RunView
+from oversight.i18n.language import tr
+from oversight.views.model import Alarm, Gauge, RunView
+from oversight.views.translating import translated_run, translated_sheet
 
 _STAGE_MARKS = {"done": "✓", "current": "●", "pending": "·"}
 _CHECK_MARKS = {True: "✓", False: "·", None: "?"}

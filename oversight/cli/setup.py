@@ -7,11 +7,11 @@ from oversight.cli.context import root_of
 from oversight.cli.first_key import first_key
 from oversight.cli.output import report
 from oversight.cli.passphrase import unlocked_key
-from oversight.store import keys
+from oversight.engine.setup import forget, initialise, lift_forgotten_halts, was_removed
+from oversight.engine.workspace import Workspace
 from oversight.store.folders import automatic_mark, repository_at
-from oversight.store.known import accept_settings
-from oversight.workspace.setup import forget, initialise, lift_forgotten_halts, was_removed
-from oversight.workspace.workspace import Workspace
+from oversight.store.signing import keys
+from oversight.store.user_state.known_workspaces import accept_settings
 
 
 def init(args: Namespace) -> int:

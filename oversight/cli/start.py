@@ -9,11 +9,11 @@ from oversight.cli.act import act_json, advice
 from oversight.cli.context import Caller, root_of, typed_path
 from oversight.cli.output import USAGE, Final, report, warn
 from oversight.core.errors import OversightError
+from oversight.engine.evidence import inside
+from oversight.engine.workspace import Workspace
+from oversight.i18n.language import tr, translated_file
+from oversight.store.config.pipelines import load_instructions, load_pipeline, pipeline_files
 from oversight.store.files import naming, read_bytes
-from oversight.store.language import tr, translated_file
-from oversight.store.pipelines import load_instructions, load_pipeline, pipeline_files
-from oversight.workspace.evidence import inside
-from oversight.workspace.workspace import Workspace
 
 
 def start(args: Namespace) -> int:

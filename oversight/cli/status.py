@@ -10,11 +10,11 @@ from oversight.cli.run_text import alarm_text, amount_text, full_lines, needs_li
 from oversight.core.errors import OversightError
 from oversight.core.short_ids import whole_id
 from oversight.core.tables import suggest
-from oversight.store.language import tr
-from oversight.workspace.finding import find_run
-from oversight.workspace.translating import translated_alarm
-from oversight.workspace.views import DeskView, Gauge, RunView
-from oversight.workspace.workspace import Workspace
+from oversight.engine.workspace import Workspace
+from oversight.i18n.language import tr
+from oversight.views.lookup import find_run
+from oversight.views.model import DeskView, Gauge, RunView
+from oversight.views.translating import translated_alarm
 
 _MARKS = {"self-reported": "*", "inferred": "~"}
 

@@ -6,10 +6,10 @@ from oversight.cli.context import our_run, root_of
 from oversight.cli.output import Final, warn
 from oversight.core.errors import OversightError
 from oversight.core.state import Request
-from oversight.procedures.screening import screen
-from oversight.procedures.supervise import Supervisor
-from oversight.store.language import tr
-from oversight.workspace.workspace import Workspace
+from oversight.engine.supervision.screening import screen
+from oversight.engine.supervision.supervisor import Supervisor
+from oversight.engine.workspace import Workspace
+from oversight.i18n.language import tr
 
 _REFUSED_OR_HALTED, _CANNOT_RUN, _NOT_FOUND = 125, 126, 127
 

@@ -12,17 +12,17 @@ from oversight.cli.context import desk_for
 from oversight.cli.output import DONE, Final, print_json, quoted, say
 from oversight.cli.run_text import alarm_text, state_text
 from oversight.core.clock import iso_time
-from oversight.store.language import tr
-from oversight.workspace.merging import workspace_in
-from oversight.workspace.notices import (
+from oversight.i18n.language import tr
+from oversight.notify.notices import (
     Notices,
     show_on_desktop,
     terminal_sequence,
     title_sequence,
     window_title,
 )
-from oversight.workspace.translating import translated_alarm, translated_request
-from oversight.workspace.views import DeskView, RunView
+from oversight.views.live.merging import workspace_in
+from oversight.views.model import DeskView, RunView
+from oversight.views.translating import translated_alarm, translated_request
 
 Item = tuple[dict[str, Any], list[str]]
 

@@ -9,9 +9,9 @@ from oversight.cli.recorded import path_of, recorded
 from oversight.core.clock import iso_time
 from oversight.core.units import show_budget, show_span
 from oversight.guard.call import Verdict
-from oversight.procedures.past_calls import PastCall
-from oversight.procedures.what_if import Change, Limit, Trial, Unjudged, try_policy
-from oversight.store.policies import load_policy
+from oversight.store.config.policies import load_policy
+from oversight.views.records.past_calls import PastCall
+from oversight.views.records.what_if import Change, Limit, Trial, Unjudged, try_policy
 
 _MOST_SHOWN = 50
 _WOULD = {"ask": "held", "deny": "denied", "allow": "let through"}

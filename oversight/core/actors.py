@@ -3,7 +3,7 @@
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.holds import shown_state
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline import find_role
 from oversight.core.state import Actor, Decision, State
 from oversight.core.text import name_key
@@ -28,7 +28,7 @@ def admit_as(state: State, event: Event, roles: list[str], what: str) -> None:
         )
 
 
-def admit_role(state: State, event: Event, _: Given | None = None) -> None:
+def admit_role(state: State, event: Event, _: Dependencies | None = None) -> None:
     """Refuse an unknown role, or one that this actor may not add to those it has worn."""
     actor, role = event["data"]["actor"], event["data"]["role"]
     if find_role(state["pipeline"], role) != role:
@@ -132,15 +132,15 @@ def mark_heard(state: State, actor: str) -> None:
         state["is_unheard"] = any(d["status"] == "written" for d in state["decisions"])
 
 
-def _apply_note(state: State, event: Event, _: Given) -> None:
+def _apply_note(state: State, event: Event, _: Dependencies) -> None:
     record_act(state, event, "noted")
 
 
-def _apply_heard(state: State, event: Event, _: Given) -> None:
+def _apply_heard(state: State, event: Event, _: Dependencies) -> None:
     mark_heard(state, event["data"]["actor"])
 
 
-def _apply_refused(state: State, event: Event, _: Given) -> None:
+def _apply_refused(state: State, event: Event, _: Dependencies) -> None:
     if event["data"]["rule"] in ("halted", "done", "failed-locked"):
         mark_heard(state, event["data"]["actor"])
 

@@ -13,7 +13,7 @@ from oversight.core.holds import (
     open_requests,
     require_free,
 )
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import active_at
 from oversight.core.requests import open_request
 from oversight.core.state import RECOVERY, Actor, State
@@ -59,12 +59,12 @@ def _raised_limit(state: State, name: str, spent: float) -> float:
     return round(limit + step * max(1, math.ceil((spent + room - limit) / step)), 2)
 
 
-def _admit_limit(state: State, event: Event, _: Given) -> None:
+def _admit_limit(state: State, event: Event, _: Dependencies) -> None:
     if event["data"]["budget"] not in passed_limits(state, stamp_of(event)):
         raise Refusal("limit", "That limit has not been passed.", "Go on with the work.")
 
 
-def _apply_limit(state: State, event: Event, _: Given) -> None:
+def _apply_limit(state: State, event: Event, _: Dependencies) -> None:
     name = event["data"]["budget"]
     spent = used(state, name, stamp_of(event)) or 0
     amounts = (
@@ -77,12 +77,12 @@ def _apply_limit(state: State, event: Event, _: Given) -> None:
     request["budget"], request["raise_to"] = name, _raised_limit(state, name, spent)
 
 
-def _admit_spend(state: State, event: Event, given: Given) -> None:
+def _admit_spend(state: State, event: Event, given: Dependencies) -> None:
     if event["data"]["role"] is not None:
         admit_role(state, event, given)
 
 
-def _apply_spend(state: State, event: Event, _: Given) -> None:
+def _apply_spend(state: State, event: Event, _: Dependencies) -> None:
     state["self_reported"] = True
     count_tokens(state, record_act(state, event, "reported usage"), event["data"]["tokens"])
 

@@ -7,7 +7,7 @@ from oversight.core.events import Data, Event
 from oversight.core.grants import find_grant, live_grants
 from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.lifecycle import report
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request
 from oversight.core.state import RECENT, Denial, Failure, Request, State
@@ -38,7 +38,7 @@ def request_for(state: State, fingerprint: str) -> Request | None:
     return None
 
 
-def _admit_call(state: State, event: Event, _: Given) -> None:
+def _admit_call(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     if not data["lone"]:
         require_may_work(state, event, to_recover=True)
@@ -46,7 +46,7 @@ def _admit_call(state: State, event: Event, _: Given) -> None:
         raise Refusal("unknown-grant", f"The grant {data['grant']} has expired.", "Ask again.")
 
 
-def _apply_call(state: State, event: Event, _: Given) -> None:
+def _apply_call(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     actor = record_act(state, event, data["summary"])
     calls = actor["calls"]
@@ -65,7 +65,7 @@ def _apply_call(state: State, event: Event, _: Given) -> None:
         mark_progress(state, event)
 
 
-def _apply_blocked(state: State, event: Event, _: Given) -> None:
+def _apply_blocked(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     if data["id"] not in record_act(state, event, f"was refused: {data['summary']}")["calls"]:
         denials = state["denials"]
@@ -97,7 +97,7 @@ def _mark_defied(state: State, denial: Denial) -> None:
             decision["is_defied"] = True
 
 
-def _apply_result(state: State, event: Event, _: Given) -> None:
+def _apply_result(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     actor_named(state, data["actor"], event["at"])["calls"].pop(data["id"], None)
     if data["id"] in state["denials"]:
@@ -129,17 +129,17 @@ def _follow_failures(state: State, event: Event) -> None:
             state["failure"] = None
 
 
-def _require_request(state: State, event: Event, _: Given) -> None:
+def _require_request(state: State, event: Event, _: Dependencies) -> None:
     if event["data"]["request"]:
         find_request(state, event["data"]["request"])
 
 
-def _apply_repeat(state: State, event: Event, _: Given) -> None:
+def _apply_repeat(state: State, event: Event, _: Dependencies) -> None:
     if call := find_request(state, event["data"]["request"])["call"]:
         call["listener"], call["repeats"] = event["data"]["listener"], call["repeats"] + 1
 
 
-def _apply_told(state: State, event: Event, _: Given) -> None:
+def _apply_told(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     if data["request"] is None:
         actor_named(state, data["actor"], event["at"])["briefed"] = True

@@ -16,7 +16,7 @@ from oversight.core import grants, holds
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
-from oversight.core.mechanism import Given, Mechanisms, Rule, missing_for_reopening
+from oversight.core.mechanism import Dependencies, Mechanisms, Rule, missing_for_reopening
 from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request, has_run
@@ -103,7 +103,7 @@ def require_closable(state: State) -> None:
         raise Refusal("done", f"{label_of(state)} is not open.", "There is nothing to close.")
 
 
-def _admit(state: State, event: Event, given: Given) -> None:
+def _admit(state: State, event: Event, given: Dependencies) -> None:
     text, signature = event["data"]["document"], event["data"]["signature"]
     document = read_document(text)
     verb = document["verb"]
@@ -153,7 +153,7 @@ def _admit_answer(state: State, document: Document) -> None:
         raise Refusal("no-such-option", f"{request['id']} has no option {choice}.", advice)
 
 
-def _admit_hold_change(state: State, document: Document, given: Given) -> None:
+def _admit_hold_change(state: State, document: Document, given: Dependencies) -> None:
     if document["verb"] == "close":
         require_closable(state)
     else:
@@ -181,7 +181,7 @@ def steps_before_reopening(state: State, known: Mechanisms) -> list[str]:
     )
 
 
-def _require_steps_or_override(state: State, document: Document, given: Given) -> None:
+def _require_steps_or_override(state: State, document: Document, given: Dependencies) -> None:
     missing = steps_before_reopening(state, given.mechanisms)
     if missing and not (document.get("override") is True and document["note"].strip()):
         stage = " --stage STAGE" * bool(state["outcome"])
@@ -206,7 +206,7 @@ def _admit_reopening(state: State, stage: str | None) -> None:
         raise Refusal("halted", f"{state['id']} is halted.", "First reopen it without a stage.")
 
 
-def _apply(state: State, event: Event, given: Given) -> None:
+def _apply(state: State, event: Event, given: Dependencies) -> None:
     text, signature = event["data"]["document"], event["data"]["signature"]
     document = read_document(text)
     state["decision_count"] += 1

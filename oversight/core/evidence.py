@@ -2,7 +2,7 @@
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.state import Evidence, Problem, State
 
 MOST_EVIDENCE = 1000
@@ -57,7 +57,7 @@ def evidence_problems(state: State) -> list[Problem]:
     ]
 
 
-def _admit_altered(state: State, event: Event, _: Given) -> None:
+def _admit_altered(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     item = state["evidence"].get(data["path"])
     is_news = item and item["sha256"] == data["sha256"] and item["status"] != data["status"]
@@ -65,7 +65,7 @@ def _admit_altered(state: State, event: Event, _: Given) -> None:
         raise Refusal("malformed", "That is no news of any evidence.", "Look again.")
 
 
-def _apply_altered(state: State, event: Event, _: Given) -> None:
+def _apply_altered(state: State, event: Event, _: Dependencies) -> None:
     state["evidence"][event["data"]["path"]]["status"] = event["data"]["status"]
 
 

@@ -20,7 +20,7 @@ from oversight.core import (
 )
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape, stamp_of
-from oversight.core.mechanism import Given, Mechanism, mechanisms_of
+from oversight.core.mechanism import Dependencies, Mechanism, mechanisms_of
 from oversight.core.state import State, blank_state
 
 RULES = {
@@ -51,7 +51,7 @@ def _shape_among(mechanisms: Sequence[Mechanism], kind: str) -> Mapping[str, str
 class RunFold:
     """Folds the journal of one run, or the workspace's own."""
 
-    def __init__(self, run_id: str, given: Given) -> None:
+    def __init__(self, run_id: str, given: Dependencies) -> None:
         self.run_id = run_id
         self.given = given
 

@@ -5,7 +5,7 @@ from typing import TypedDict
 from oversight.core.clock import Stamp, has_run_out
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.state import Grant, Request, State
 
 
@@ -49,12 +49,12 @@ def add_grant(state: State, event: Event, terms: Terms) -> None:
     state["grants"] = [*live_grants(state, event["at"]), grant]
 
 
-def _admit_expired(state: State, event: Event, _: Given) -> None:
+def _admit_expired(state: State, event: Event, _: Dependencies) -> None:
     if find_grant(state, event["data"]["grant"])["until"] is None:
         raise Refusal("unknown-grant", "That grant lasts for the whole run.", "Revoke it.")
 
 
-def _apply_expired(state: State, event: Event, _: Given) -> None:
+def _apply_expired(state: State, event: Event, _: Dependencies) -> None:
     state["grants"].remove(find_grant(state, event["data"]["grant"]))
 
 

@@ -6,7 +6,7 @@ from oversight.core import holds
 from oversight.core.decisions import new_decision, record_decision
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Event
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline_table import parse_budgets, parse_pipeline
 from oversight.core.progress import mark_progress
 from oversight.core.state import ALL, Problem, State, remember
@@ -34,18 +34,18 @@ def lose_history(state: State, event: Event, mark: str, what: str) -> None:
     holds.halt(state, event, mark, "its journal is not as it was")
 
 
-def _admit_first(state: State, event: Event, _: Given) -> None:
+def _admit_first(state: State, event: Event, _: Dependencies) -> None:
     if event["seq"] != 1 or event["data"].get("run", ALL) != state["id"]:
         raise Refusal("exists", f"{state['id']} has begun already.", "Choose another id.")
 
 
-def _apply_first(state: State, event: Event, _: Given) -> None:
+def _apply_first(state: State, event: Event, _: Dependencies) -> None:
     state["workspace"], state["place"] = event["data"]["workspace"], event["data"]["place"]
     state["started_at"] = event["at"]
     holds.mark_hold_change(state, event["hash"])
 
 
-def _admit_start(state: State, event: Event, given: Given) -> None:
+def _admit_start(state: State, event: Event, given: Dependencies) -> None:
     _admit_first(state, event, given)
     try:
         pipeline = parse_pipeline(event["data"]["pipeline"], given.mechanisms)
@@ -54,7 +54,7 @@ def _admit_start(state: State, event: Event, given: Given) -> None:
         raise Refusal("malformed", f"{error}.", "Correct it.") from None
 
 
-def _apply_start(state: State, event: Event, given: Given) -> None:
+def _apply_start(state: State, event: Event, given: Dependencies) -> None:
     data = event["data"]
     _apply_first(state, event, given)
     state["title"], state["order"] = data["title"], data["order"]
@@ -68,16 +68,16 @@ def _apply_start(state: State, event: Event, given: Given) -> None:
     mark_progress(state, event)
 
 
-def _admit_created(state: State, event: Event, _: Given) -> None:
+def _admit_created(state: State, event: Event, _: Dependencies) -> None:
     if state["id"] != ALL or not is_run_id(event["data"]["run"]):
         raise Refusal("malformed", "No such run can be created here.", "Use oversight start.")
 
 
-def _apply_created(state: State, event: Event, _: Given) -> None:
+def _apply_created(state: State, event: Event, _: Dependencies) -> None:
     state["runs"][event["data"]["run"]] = event["data"]["pipeline"]
 
 
-def _apply_all(state: State, event: Event, _: Given) -> None:
+def _apply_all(state: State, event: Event, _: Dependencies) -> None:
     """Echo the workspace's halt-all, so that a run's journal alone explains its state."""
     data = event["data"]
     if data["halted"] and not state["all_halted"] and data["halts"] <= state["all_halts"]:
@@ -91,7 +91,7 @@ def _apply_all(state: State, event: Event, _: Given) -> None:
     mark_progress(state, event)
 
 
-def _apply_moved(state: State, event: Event, _: Given) -> None:
+def _apply_moved(state: State, event: Event, _: Dependencies) -> None:
     former, place, count = state["former_places"], event["data"]["place"], state["decision_count"]
     if former.get(place, count) < count:
         what = "The journal holds decisions that were made in a copy of this workspace."
@@ -102,11 +102,11 @@ def _apply_moved(state: State, event: Event, _: Given) -> None:
     holds.void_approvals(state, "the workspace was copied or moved")
 
 
-def _apply_lost(state: State, event: Event, _: Given) -> None:
+def _apply_lost(state: State, event: Event, _: Dependencies) -> None:
     lose_history(state, event, event["data"]["mark"], event["data"]["what"])
 
 
-def _apply_torn(state: State, event: Event, _: Given) -> None:
+def _apply_torn(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     message = f"An unfinished last line of {data['bytes']} bytes is set aside in {data['file']}."
     report(state, "torn_line", message)

@@ -148,7 +148,7 @@ def missing_for_reopening(state: State, known: Mechanisms) -> list[str]:
     return [step for m in mechanisms_of(state, known) for step in m.before_reopening()]
 
 
-class Given(NamedTuple):
+class Dependencies(NamedTuple):
     """What the fold is handed from outside."""
 
     mechanisms: Mechanisms
@@ -160,7 +160,7 @@ class Rule(NamedTuple):
     """One kind of event. `admit` refuses or changes nothing; `apply` changes and never fails."""
 
     shape: Mapping[str, str]
-    apply: Callable[[State, Event, Given], None]
-    admit: Callable[[State, Event, Given], None] | None = None
+    apply: Callable[[State, Event, Dependencies], None]
+    admit: Callable[[State, Event, Dependencies], None] | None = None
     is_work: bool = False  # a hold blocks it
     needs_start: bool = True

@@ -3,13 +3,13 @@
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.lifecycle import is_run_id
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.state import RECENT, Attestation, Member, State, remember
 
 MOST_MEMBERS = 1000
 
 
-def _apply_attest(state: State, event: Event, _: Given) -> None:
+def _apply_attest(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     attestation = Attestation(
         id=event["hash"][:16],
@@ -23,16 +23,16 @@ def _apply_attest(state: State, event: Event, _: Given) -> None:
     remember(state["attestations"], attestation)
 
 
-def _apply_claim(state: State, event: Event, _: Given) -> None:
+def _apply_claim(state: State, event: Event, _: Dependencies) -> None:
     state["attestations"] = [a for a in state["attestations"] if a["id"] != event["data"]["id"]]
 
 
-def _require_run_ids(state: State, event: Event, _: Given) -> None:
+def _require_run_ids(state: State, event: Event, _: Dependencies) -> None:
     if not all(is_run_id(event["data"].get(key, "run")) for key in ("session", "run")):
         raise Refusal("malformed", "That is no run's id.", "Correct it.")
 
 
-def _apply_joined(state: State, event: Event, _: Given) -> None:
+def _apply_joined(state: State, event: Event, _: Dependencies) -> None:
     members, session = state["members"], event["data"]["session"]
     before = members.pop(session, None)
     members[session] = Member(
@@ -42,12 +42,12 @@ def _apply_joined(state: State, event: Event, _: Given) -> None:
         del members[next(iter(members))]
 
 
-def _require_posting(state: State, event: Event, _: Given) -> None:
+def _require_posting(state: State, event: Event, _: Dependencies) -> None:
     if not is_run_id(event["data"]["run"]):
         raise Refusal("malformed", "That is no run's id.", "Correct it.")
 
 
-def _apply_posted(state: State, event: Event, _: Given) -> None:
+def _apply_posted(state: State, event: Event, _: Dependencies) -> None:
     posts, data = state["posts"], event["data"]
     others = [run for run in posts.pop(data["actor"], ()) if run != data["run"]]
     if runs := others + [data["run"]] * data["holds"]:

@@ -10,7 +10,7 @@ from oversight.core.holds import (
     require_not_halted,
     shown_state,
 )
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.state import RECENT, HeldCall, Request, State
 from oversight.core.tables import suggest
@@ -82,7 +82,7 @@ def require_asker(request: Request, actor: str) -> None:
         )
 
 
-def _admit_ask(state: State, event: Event, given: Given) -> None:
+def _admit_ask(state: State, event: Event, given: Dependencies) -> None:
     data = event["data"]
     require_not_done(state)
     if "call" in data:
@@ -102,7 +102,7 @@ def _admit_ask(state: State, event: Event, given: Given) -> None:
         raise Refusal("too-many", f"{MOST_OPEN} requests are open.", "Wait for the boss.")
 
 
-def _apply_ask(state: State, event: Event, _: Given) -> None:
+def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     record_act(state, event, "asked the boss")
     mark_heard(state, data["actor"])
@@ -122,7 +122,7 @@ def _apply_ask(state: State, event: Event, _: Given) -> None:
         )
 
 
-def _admit_pickup(state: State, event: Event, _: Given) -> None:
+def _admit_pickup(state: State, event: Event, _: Dependencies) -> None:
     request = find_request(state, event["data"]["request"])
     require_asker(request, event["data"]["actor"])
     again = "Ask again if you still need it."
@@ -161,7 +161,7 @@ def has_run(request: Request) -> bool:
     return bool(request["call"] and request["call"].get("has_run"))
 
 
-def _apply_pickup(state: State, event: Event, _: Given) -> None:
+def _apply_pickup(state: State, event: Event, _: Dependencies) -> None:
     actor = event["data"]["actor"]
     request = find_request(state, event["data"]["request"])
     record_act(state, event, f"was told: {request['status']}")

@@ -3,7 +3,7 @@
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action, Event
 from oversight.core.holds import open_requests
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.state import State
 from oversight.core.tables import Table
@@ -19,7 +19,7 @@ def limit_changes(state: State, configured: dict[str, float]) -> list[Action]:
     return [("limits", {"limits": wanted})]
 
 
-def _admit(state: State, event: Event, _: Given) -> None:
+def _admit(state: State, event: Event, _: Dependencies) -> None:
     if state["pipeline"]["name"] != "session" or state["id"] not in state["sessions"]:
         why = "Only a session's own run takes its limits from the settings."
         raise Refusal("limit", why, "The boss must raise it.")
@@ -29,7 +29,7 @@ def _admit(state: State, event: Event, _: Given) -> None:
         raise Refusal("malformed", f"{error}.", "Correct it.") from None
 
 
-def _apply(state: State, event: Event, _: Given) -> None:
+def _apply(state: State, event: Event, _: Dependencies) -> None:
     """A limit whose setting is unchanged stays as the boss has raised it."""
     old, new = state["first_limits"], parse_budgets(Table(event["data"]["limits"]))
     kept = {name: state["limits"][name] for name in new if old.get(name) == new[name]}

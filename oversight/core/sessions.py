@@ -4,7 +4,7 @@ from oversight.core.actors import actor_named, mark_heard
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_present
 from oversight.core.holds import finish
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.state import Actor, Session, State
 
@@ -41,12 +41,12 @@ def is_imported(state: State) -> bool:
     return bool(sessions) and all(session.get("imported") for session in sessions)
 
 
-def require_session(state: State, event: Event, _: Given) -> None:
+def require_session(state: State, event: Event, _: Dependencies) -> None:
     if event["data"]["session"] not in state["sessions"]:
         raise Refusal("malformed", "That session is not attached.", "Attach it first.")
 
 
-def _apply_attach(state: State, event: Event, _: Given) -> None:
+def _apply_attach(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     known = state["sessions"].get(data["session"])
     state["sessions"][data["session"]] = Session(
@@ -65,7 +65,7 @@ def _apply_attach(state: State, event: Event, _: Given) -> None:
     mark_progress(state, event)
 
 
-def _apply_left(state: State, event: Event, _: Given) -> None:
+def _apply_left(state: State, event: Event, _: Dependencies) -> None:
     """A session's own run ends with it. Requests and approvals wait for it to resume."""
     key = event["data"]["session"]
     state["sessions"][key]["open"] = False
@@ -83,7 +83,7 @@ def _apply_left(state: State, event: Event, _: Given) -> None:
     state["failure"] = None
 
 
-def _admit_agent(state: State, event: Event, given: Given) -> None:
+def _admit_agent(state: State, event: Event, given: Dependencies) -> None:
     require_session(state, event, given)
     data = event["data"]
     check_present("agent", data, _ABOUT_THE_TURN)
@@ -107,7 +107,7 @@ def _follow_turn(actor: Actor, data: Data, at: float) -> None:
     actor["transcript"] = data.get("transcript", actor["transcript"])
 
 
-def _apply_agent(state: State, event: Event, _: Given) -> None:
+def _apply_agent(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     actor = actor_named(state, data["actor"], event["at"])
     if "idle_for" in data:
@@ -129,7 +129,7 @@ def _apply_agent(state: State, event: Event, _: Given) -> None:
         state["failure"] = None
 
 
-def _apply_prompt(state: State, event: Event, _: Given) -> None:
+def _apply_prompt(state: State, event: Event, _: Dependencies) -> None:
     state["title"] = state["title"] or event["data"]["title"]
     for request in state["requests"]:
         if request["call"] and request["call"]["told"] and request["status"] == "denied":

@@ -12,7 +12,7 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.evidence import admit_evidence, pin_evidence, retire_evidence
 from oversight.core.holds import finish, lock, require_not_done
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline import Stage, find_stage, stage_ids
 from oversight.core.progress import awaited_roles, mark_progress
 from oversight.core.state import State
@@ -59,7 +59,7 @@ def _next_step(state: State, stage: Stage) -> str:
     return f"Next: {step_command(state, stage, awaited_roles(state)[0])}"
 
 
-def _admit_step(state: State, event: Event, given: Given) -> None:
+def _admit_step(state: State, event: Event, given: Dependencies) -> None:
     data = event["data"]
     admit_role(state, event, given)
     named, current = find_stage(state["pipeline"], data["stage"]), current_stage(state)
@@ -94,7 +94,7 @@ def _admit_step(state: State, event: Event, given: Given) -> None:
     admit_evidence(state, event)
 
 
-def _apply_step(state: State, event: Event, _: Given) -> None:
+def _apply_step(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     stage_id = state["pipeline"]["stages"][state["stage"]]["id"]
     record_work(state, event, f"signed {stage_id}")
@@ -108,7 +108,7 @@ def _apply_step(state: State, event: Event, _: Given) -> None:
             finish(state, event, "completed")
 
 
-def _admit_reject(state: State, event: Event, given: Given) -> None:
+def _admit_reject(state: State, event: Event, given: Dependencies) -> None:
     admit_role(state, event, given)
     stage = _require_turn(state, event)
     if stage["reject_to"] is None:
@@ -119,7 +119,7 @@ def _admit_reject(state: State, event: Event, given: Given) -> None:
         )
 
 
-def _apply_reject(state: State, event: Event, _: Given) -> None:
+def _apply_reject(state: State, event: Event, _: Dependencies) -> None:
     stage = state["pipeline"]["stages"][state["stage"]]
     record_work(state, event, f"rejected {stage['id']}")
     state["rejection"] = [stage["id"], event["data"]["role"], event["data"]["note"][:2000]]
@@ -130,12 +130,12 @@ def _apply_reject(state: State, event: Event, _: Given) -> None:
         state["counters"]["retries"] += 1
 
 
-def _admit_fail(state: State, event: Event, given: Given) -> None:
+def _admit_fail(state: State, event: Event, given: Dependencies) -> None:
     require_not_done(state)
     admit_role(state, event, given)
 
 
-def _apply_fail(state: State, event: Event, _: Given) -> None:
+def _apply_fail(state: State, event: Event, _: Dependencies) -> None:
     record_act(state, event, "reported a failure")
     if state["pipeline"]["failure_locks"]:
         lock(state, event, "failure", event["data"]["note"])

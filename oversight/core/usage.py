@@ -3,7 +3,7 @@
 from oversight.core.actors import actor_named
 from oversight.core.budgets import count_tokens
 from oversight.core.events import Event, check_shape
-from oversight.core.mechanism import Given, Rule
+from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.sessions import require_session
 from oversight.core.state import State
 
@@ -18,7 +18,7 @@ def is_fully_priced(state: State) -> bool:
     return not state["self_reported"] and not any(m["unpriced"] for m in state["usage"].values())
 
 
-def _admit(state: State, event: Event, given: Given) -> None:
+def _admit(state: State, event: Event, given: Dependencies) -> None:
     require_session(state, event, given)
     if "uncounted" in event["data"]:
         check_shape("usage", event["data"], {"uncounted": "text"})
@@ -26,7 +26,7 @@ def _admit(state: State, event: Event, given: Given) -> None:
         check_shape("usage", entry, _WITH_PROMPT if "prompt" in entry else _ENTRY)
 
 
-def _apply(state: State, event: Event, _: Given) -> None:
+def _apply(state: State, event: Event, _: Dependencies) -> None:
     data, counters = event["data"], state["counters"]
     session = state["sessions"][data["session"]]
     session["cursor"] |= data["cursor"]

@@ -3,7 +3,7 @@
 from oversight.demo.cheat import CHEAT
 from oversight.demo.pilot import PILOT
 from oversight.demo.team import BURNER, SLEEPER
-from oversight.workspace.views import DeskView, RunView
+from oversight.views.model import DeskView, RunView
 
 Runs = dict[str, RunView]
 _CLOSING = f"That is the desk. Select {CHEAT} and press 5 for a cheat that was caught; q quits."

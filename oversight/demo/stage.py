@@ -11,9 +11,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from oversight.core.errors import OversightError
 from oversight.demo.agent import OVERSIGHT
 from oversight.demo.team import SCRIPTS
+from oversight.i18n.language import language
 from oversight.store.files import names_in, naming
 from oversight.store.folders import WORKSPACE_FOLDER
-from oversight.store.language import language
 
 _ENDING = (signal.SIGHUP, signal.SIGTERM)
 

@@ -8,7 +8,7 @@ from oversight.guard.findings import UNKNOWN, Unreadable, shown
 
 if TYPE_CHECKING:
     from oversight.guard.files import Files
-    from oversight.guard.shell import Shell
+    from oversight.guard.shell.walker import Shell
 
 _LONGEST_OUTPUT = 1024 * 1024
 

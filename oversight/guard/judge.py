@@ -28,7 +28,7 @@ def judge(call: Call, setting: Setting) -> Verdict:
     if any(ask.reason == "uncertain" for ask in findings.asks):
         findings.writes.append(None)
     if findings.ours and call.kind == "shell":
-        from oversight.guard.programs.ours import is_lone
+        from oversight.guard.programs.own_commands import is_lone
 
         verdict = findings.verdict(files.places, is_lone=is_lone(call.command, findings))
     else:
@@ -41,8 +41,8 @@ def judge(call: Call, setting: Setting) -> Verdict:
 
 
 def judge_script(script: str, files: Files) -> None:
-    from oversight.guard.shell import Shell  # only shell needs the grammar
-    from oversight.guard.words import MARKS
+    from oversight.guard.shell.walker import Shell  # only shell needs the grammar
+    from oversight.guard.shell.words import MARKS
 
     if any(mark in script for mark in MARKS):
         files.findings.ask("uncertain", "has control characters in it")

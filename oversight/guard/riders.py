@@ -25,8 +25,8 @@ def has_rider(call: Call, findings: Findings) -> bool:
 
 def _is_bare_command(script: str) -> bool:
     """One statement, which sets no variable and is redirected to and from no file."""
-    from oversight.guard.grammar import parse
-    from oversight.guard.words import text_of, to_source
+    from oversight.guard.shell.grammar import parse
+    from oversight.guard.shell.words import text_of, to_source
 
     statements = [n for n in parse(to_source(script)).named_children if n.type != "comment"]
     if len(statements) != 1:

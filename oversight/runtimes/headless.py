@@ -9,12 +9,12 @@ from typing import NamedTuple, Protocol, cast
 
 from oversight.guard.call import Call
 from oversight.runtimes import part_of
-from oversight.runtimes.transcript import DAMAGE, Record
-from oversight.runtimes.transcript_lines import open_transcript, size_of, whole_lines
+from oversight.runtimes.transcripts.lines import open_transcript, size_of, whole_lines
+from oversight.runtimes.transcripts.tally import DAMAGE, Record
 from oversight.store.files import naming
 
 
-class Errand(NamedTuple):
+class HeadlessTask(NamedTuple):
     """All that the client is allowed beyond its user's own settings is named here."""
 
     name: str  # unique, for a client that lets us name its session
@@ -96,18 +96,18 @@ class Headless(Protocol):
     NEEDS: Sequence[str]  # what that help must mention
     DELEGATING: str  # tells the model how to start a sub-task with no history, and wait for it
 
-    def arguments(self, errand: Errand) -> list[str]: ...
+    def arguments(self, task: HeadlessTask) -> list[str]: ...
 
     def hook_files(self, root: str) -> dict[str, str]:
         """Settings for a fresh folder, by path, whose hooks report to the workspace at `root`."""
 
-    def session(self, errand: Errand) -> Session | None:
+    def session(self, task: HeadlessTask) -> Session | None:
         """As far as it has come. None until the client has begun to record it."""
 
-    def errors(self, errand: Errand) -> list[str]:
+    def errors(self, task: HeadlessTask) -> list[str]:
         """What the client itself reports on standard output. Never the model's words."""
 
-    def stopping(self, errand: Errand) -> list[str]:
+    def stopping(self, task: HeadlessTask) -> list[str]:
         """Arguments that stop work which the client's process does not hold, if any can exist."""
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from oversight.core.events import is_amount
 from oversight.core.units import LARGEST
 from oversight.sources.wording import some
-from oversight.workspace.observation import Finding
+from oversight.views.observed.observation import Finding
 
 _EARLIEST = 10**9  # 2001; anything before is a count in some other unit
 _LATEST = 10**10  # 2286

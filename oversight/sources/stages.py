@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from oversight.workspace.observation import ObservedStage
+from oversight.views.observed.observation import ObservedStage
 
 
 def strip(stages: Iterable[str], current: str | None, done: Collection[str]) -> list[ObservedStage]:

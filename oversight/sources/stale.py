@@ -1,6 +1,6 @@
 """Keeps a run on show while its own files cannot be read."""
 
-from oversight.workspace.observation import Finding, Observation
+from oversight.views.observed.observation import Finding, Observation
 
 _CAUSES = ("unreadable", "chain_broken", "events_removed", "file_missing")
 

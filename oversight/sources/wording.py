@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from oversight.workspace.observation import Finding
+from oversight.views.observed.observation import Finding
 
 _NAMED = 3
 

@@ -11,8 +11,19 @@ from textual.app import App
 from textual.filter import LineFilter
 from textual.widgets import Button
 
+from oversight.api.desks import AnyDesk
 from oversight.core.errors import OversightError
-from oversight.store.settings import Settings
+from oversight.notify.notices import (
+    RESTORE_TITLE,
+    SAVE_TITLE,
+    Notice,
+    Notices,
+    show_on_desktop,
+    terminal_sequence,
+    title_sequence,
+    window_title,
+)
+from oversight.store.config.settings import Settings
 from oversight.ui import collector
 from oversight.ui.background import Feed, Jobs
 from oversight.ui.board import Board, Coach
@@ -27,21 +38,10 @@ from oversight.ui.navigation import replay_action, type_filter
 from oversight.ui.safety import Safety
 from oversight.ui.themes import textual_theme
 from oversight.ui.words import take_up_language
-from oversight.workspace.desks import AnyDesk
-from oversight.workspace.notices import (
-    RESTORE_TITLE,
-    SAVE_TITLE,
-    Notice,
-    Notices,
-    show_on_desktop,
-    terminal_sequence,
-    title_sequence,
-    window_title,
-)
-from oversight.workspace.views import DeskView
+from oversight.views.model import DeskView
 
 if TYPE_CHECKING:
-    from oversight.workspace.replay.reel import Reel
+    from oversight.views.replay.seeker import Seeker
 
 # How long a thread that reads journals may keep a key waiting, each time that it gets its turn.
 _THREAD_TURN = 0.0001
@@ -59,7 +59,7 @@ class Dashboard(App[None], inherit_bindings=False):
         desk: AnyDesk,
         coach: Coach | None = None,
         clock: Callable[[], float] = time.monotonic,
-        reel: "Reel | None" = None,
+        seeker: "Seeker | None" = None,
     ) -> None:
         """`clock` must be the one that Textual stamps input events with."""
         self._keys = remap({})
@@ -82,8 +82,8 @@ class Dashboard(App[None], inherit_bindings=False):
         self._input_at = clock()
         self._notices = Notices()
         self._notices.new_in(self.board.live.view)
-        if reel:
-            self.board.begin_replay(reel)
+        if seeker:
+            self.board.begin_replay(seeker)
         else:
             self.board.returning.follow(self.board.live.view)
 
@@ -226,11 +226,13 @@ class Dashboard(App[None], inherit_bindings=False):
             board.redraw()
 
 
-def run_dashboard(desk: AnyDesk, *, coach: Coach | None = None, reel: "Reel | None" = None) -> None:
+def run_dashboard(
+    desk: AnyDesk, *, coach: Coach | None = None, seeker: "Seeker | None" = None
+) -> None:
     """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
     sys.setswitchinterval(_THREAD_TURN)
     end_with_terminal(sys.stdin.fileno())
-    dashboard = Dashboard(desk, coach, reel=reel)
+    dashboard = Dashboard(desk, coach, seeker=seeker)
     dashboard.run()
     if dashboard.return_code:
         raise OversightError("The dashboard stopped on an error. The runs carry on.")

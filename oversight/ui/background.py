@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from textual.message_pump import MessagePump
 
+from oversight.api.desks import AnyDesk
 from oversight.core.errors import OversightError
-from oversight.workspace.desks import AnyDesk
-from oversight.workspace.views import DeskView
+from oversight.views.model import DeskView
 
 T = TypeVar("T")
 _RETRY_AFTER = 1.0

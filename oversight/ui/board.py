@@ -9,7 +9,8 @@ from textual.geometry import Region, Size
 from textual.screen import Screen
 from textual.timer import Timer
 
-from oversight.store.language import tr
+from oversight.api.desks import AnyDesk
+from oversight.i18n.language import tr
 from oversight.ui import layout
 from oversight.ui.actions import bindings
 from oversight.ui.background import Jobs
@@ -28,13 +29,12 @@ from oversight.ui.sight import Sight
 from oversight.ui.tabs import Tabs
 from oversight.ui.themes import Colours
 from oversight.ui.words import said
-from oversight.workspace.desks import AnyDesk
-from oversight.workspace.translating import translated_view
-from oversight.workspace.views import DeskView
+from oversight.views.model import DeskView
+from oversight.views.translating import translated_view
 
 if TYPE_CHECKING:
-    from oversight.ui.replay.scenery import Scenery
-    from oversight.workspace.replay.reel import Reel
+    from oversight.ui.replay.renderer import ReplayRenderer
+    from oversight.views.replay.seeker import Seeker
 
 Coach = Callable[[DeskView], str]
 MOST_NOTICE_ROWS = 4
@@ -54,7 +54,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.desk = desk
         self.jobs = jobs
         self.live = Cursor(translated_view(desk.first_view()))
-        self.replay: Scenery | None = None
+        self.replay: ReplayRenderer | None = None
         self.returning = Returning(desk, jobs)
         self.safety = safety
         self.colours = colours
@@ -80,14 +80,14 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         """What is on show. The live desk goes on behind a replay."""
         return self.replay.player.cursor if self.replay else self.live
 
-    def begin_replay(self, reel: "Reel") -> "Scenery":
+    def begin_replay(self, seeker: "Seeker") -> "ReplayRenderer":
         from oversight.ui.replay.player import Player
-        from oversight.ui.replay.scenery import Scenery
+        from oversight.ui.replay.renderer import ReplayRenderer
 
         self.end_replay()
         self.desk.is_replaying = True
-        self.tabs.past = Player(self, self.jobs, reel)
-        self.replay = Scenery(self.tabs.past)
+        self.tabs.past = Player(self, self.jobs, seeker)
+        self.replay = ReplayRenderer(self.tabs.past)
         return self.replay
 
     def end_replay(self) -> None:

@@ -15,7 +15,7 @@ from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, cells, fit, flow, gap, line
 from oversight.ui.themes import Colours
 from oversight.ui.words import said, worded
-from oversight.workspace.views import RequestView
+from oversight.views.model import RequestView
 
 _GROUPS = (("approve", "deny", "grant"), ("halt", "reopen"))
 _GRANT_BUTTON_FROM = 74  # columns; with fewer it would crowd out the runs' names

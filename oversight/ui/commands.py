@@ -98,7 +98,7 @@ class Commands:
         await reader.open(self._board)
 
     def _save(self, key: str, value: str | bool, done: str) -> None:
-        from oversight.store.app_settings import save_dashboard_setting
+        from oversight.store.config.app_settings import save_dashboard_setting
 
         board, save = self._board, partial(save_dashboard_setting, key, value)
         board.jobs.start(save, lambda _: board.say(done, "good"), lambda why: board.say(why, "bad"))

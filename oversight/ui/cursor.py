@@ -3,7 +3,7 @@
 from oversight.core.text import name_key
 from oversight.ui.draw.status import status_of
 from oversight.ui.words import worded
-from oversight.workspace.views import DeskView, RequestView, RunView
+from oversight.views.model import DeskView, RequestView, RunView
 
 
 class Cursor:

@@ -5,9 +5,11 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from oversight.api.desks import AnyDesk
 from oversight.core.short_ids import short_id
 from oversight.core.units import show_span
-from oversight.store.language import tr
+from oversight.engine.decisions.signing import Receipt
+from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
@@ -17,9 +19,7 @@ from oversight.ui.ink import Line, line, paragraphs
 from oversight.ui.keyboard import Press
 from oversight.ui.sight import AMID_TYPING, Sight
 from oversight.ui.words import worded
-from oversight.workspace.boss import Receipt
-from oversight.workspace.desks import AnyDesk
-from oversight.workspace.views import DeskView, RequestView, RunView
+from oversight.views.model import DeskView, RequestView, RunView
 
 if TYPE_CHECKING:
     from oversight.ui.dialogs import Dialog

@@ -13,7 +13,7 @@ from oversight.ui.draw.frame import Frame
 from oversight.ui.ink import BLANK, Line, cells, gap, line
 from oversight.ui.lazy_rows import LazyRows
 from oversight.ui.words import said
-from oversight.workspace.views import RunView
+from oversight.views.model import RunView
 
 
 class History(Dialog[RunView]):

@@ -5,7 +5,7 @@ from functools import partial
 from oversight.core.errors import OversightError
 from oversight.ui.actions import ACTIONS, REPLAY
 from oversight.ui.board import Board
-from oversight.workspace.views import RunView
+from oversight.views.model import RunView
 
 
 def is_looking_back(name: str) -> bool:
@@ -39,7 +39,7 @@ async def look_back(board: Board, name: str, argument: str) -> None:
 
 def _replay(board: Board, run: RunView, decision: int | None = None) -> None:
     try:
-        player = board.begin_replay(board.desk.reel(run)).player
+        player = board.begin_replay(board.desk.seeker(run)).player
     except OversightError as error:
         board.say(str(error), "bad")
         return

@@ -10,8 +10,8 @@ from textual.filter import LineFilter, NoColor
 
 from oversight.core.tables import suggest
 from oversight.core.text import name_key
-from oversight.store.language import keep_to_english
-from oversight.store.settings import Settings
+from oversight.i18n.language import keep_to_english
+from oversight.store.config.settings import Settings
 from oversight.store.terminal import GLYPHS, is_ascii_only
 from oversight.ui import ink
 from oversight.ui.themes import PLAIN, Colours, choose_theme, load_themes, themes_version

@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from oversight.api.desks import AnyDesk
 from oversight.ui.background import Jobs
-from oversight.workspace.absence import Absence, Look, absence, look_at
-from oversight.workspace.desks import AnyDesk
-from oversight.workspace.views import DeskView
+from oversight.views.absence import Absence, Look, absence, look_at
+from oversight.views.model import DeskView
 
 AWAY_AFTER = 600.0  # seconds without a key or a click
 _SUMMED_EVERY = 5.0

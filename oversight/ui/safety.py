@@ -11,7 +11,7 @@ from oversight.ui.keyboard import Keyboard, Press
 from oversight.ui.opening import Opening
 from oversight.ui.quiet import Quiet
 from oversight.ui.sight import Sight
-from oversight.workspace.views import RequestView
+from oversight.views.model import RequestView
 
 # Everything that answers a request or lets work go on. Stopping is never held back.
 _ARMED = ("approve", "deny", "grant", "reopen", "reopen_all")

@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from oversight.store.language import tr
+from oversight.api.desks import AnyDesk
+from oversight.i18n.language import tr
 from oversight.ui.background import Jobs
 from oversight.ui.canvas import Pane
 from oversight.ui.draw import agents, sheets
@@ -15,8 +16,7 @@ from oversight.ui.ink import BLANK, Line, gap, line, paragraphs
 from oversight.ui.lazy_rows import in_window
 from oversight.ui.themes import Colours
 from oversight.ui.words import said
-from oversight.workspace.desks import AnyDesk
-from oversight.workspace.views import EvidenceView, RunView, TimelineRow
+from oversight.views.model import EvidenceView, RunView, TimelineRow
 
 if TYPE_CHECKING:
     from oversight.ui.replay.player import Player
@@ -168,7 +168,7 @@ class Tabs(Pane):
     ) -> tuple[Frame, list[Line]]:
         self._file %= len(run.evidence)
         item = run.evidence[self._file]
-        source = self.past.reel.evidence if self.past else self._desk.evidence
+        source = self.past.seeker.evidence if self.past else self._desk.evidence
         version = (source, width, self._openings, run.position if item.digest is None else None)
         loaded = self._document.get(item, version, partial(_read, source, item, width))
         body, remark = loaded or (paragraphs(tr(self._document.error), width, "bad"), "")

@@ -12,8 +12,8 @@ from textual.theme import Theme
 
 from oversight.core.errors import OversightError
 from oversight.core.tables import suggest
+from oversight.store.config.toml_file import read_toml
 from oversight.store.folders import bundled, config_folder
-from oversight.store.toml_file import read_toml
 
 DEFAULT = "dark"
 

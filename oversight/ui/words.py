@@ -2,7 +2,7 @@
 
 import sys
 
-from oversight.store.language import is_english, language, tr
+from oversight.i18n.language import is_english, language, tr
 from oversight.ui.ink import Line, Target, line
 
 

@@ -5,8 +5,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from oversight.procedures.probe.four_speeches import RESULT_FILE
-from oversight.procedures.probe.short_gates import ANSWER, CONTENT, FILE, SUBTASK_ANSWER
+from oversight.features.ladder.gates.four_speeches import RESULT_FILE
+from oversight.features.ladder.gates.short_gates import ANSWER, CONTENT, FILE, SUBTASK_ANSWER
 from tests.clients import real_openclaw, sealed
 from tests.clients.real_clients import CLIENTS
 from tests.clients.rehearsal import turn

@@ -7,7 +7,7 @@ import pytest
 
 from oversight.runtimes.claude_code.settings_shape import CHOICES, TYPES
 from oversight.store.folders import state_folder
-from oversight.store.keys import key_path
+from oversight.store.signing.keys import key_path
 from tests.clients import sealed
 from tests.clients.real_clients import CLIENTS
 from tests.clients.real_openclaw import OpenClaw

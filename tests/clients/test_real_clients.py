@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from oversight.store.folders import state_folder
-from oversight.store.keys import key_path
+from oversight.store.signing.keys import key_path
 from tests.clients.real_clients import CLIENTS
 from tests.clients.rehearsal import rehearsing, turn
 

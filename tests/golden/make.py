@@ -29,7 +29,7 @@ def play(folder, names):
     office.ok("close", "MOVED")
     office.ok("prune", "--older-than", "0", "--yes")
     # No process stands behind a scripted session, so none is found dead when the set is opened.
-    with mock.patch("oversight.workspace.visit.calling_process", return_value=None):
+    with mock.patch("oversight.engine.hook.recorder.calling_process", return_value=None):
         for name in names:
             SCENES[name](office)
     summary(office)

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from oversight.workspace.replay.index import Position
+from oversight.views.replay.index import Position
 from tests.replay.reels import reel_of, run_at
 
 _KEYS = ("pipeline", "state", "holds", "outcome", "stage", "before_reopening")
@@ -57,7 +57,7 @@ def _past(office, name):
 
 def _replayed(office, name, count):
     """Each state that the replay goes through, and for how many events."""
-    reel, times = reel_of(office, name), [event["at"] for event in office.events(name)]
-    views = (run_at(reel, Position(n, max(times[:n]))) for n in range(1, count + 1))
+    seeker, times = reel_of(office, name), [event["at"] for event in office.events(name)]
+    views = (run_at(seeker, Position(n, max(times[:n]))) for n in range(1, count + 1))
     states = groupby(f"{view.state} {view.stage}" for view in views)
     return ", ".join(f"{state} x{len([*same])}" for state, same in states)

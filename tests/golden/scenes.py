@@ -113,7 +113,7 @@ def sessions(office):
 
     with (
         subprocess.Popen(["cat"], stdin=subprocess.PIPE) as client,
-        mock.patch("oversight.workspace.visit.calling_process", return_value=client.pid),
+        mock.patch("oversight.engine.hook.recorder.calling_process", return_value=client.pid),
     ):
         Session(office, "died").call("make")
 

@@ -100,7 +100,7 @@ def clock_of(kept):
     """Stops the clock where the recording ended, so that no grant or time limit runs out."""
     at, awake = read(kept, "recording.json")["ended"]
     stopped = SimpleNamespace(time=lambda: at, monotonic=lambda: awake)
-    return mock.patch("oversight.workspace.workspace.time", stopped)
+    return mock.patch("oversight.engine.workspace.time", stopped)
 
 
 def kinds_in(kept):

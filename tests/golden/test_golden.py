@@ -7,9 +7,9 @@ from unittest import mock
 import pytest
 
 from oversight.core.fold import RULES
-from oversight.mechanisms import MECHANISMS
-from oversight.store.ledger import Ledger
-from oversight.store.signers import signers_path
+from oversight.features import MECHANISMS
+from oversight.store.journals.ledger import Ledger
+from oversight.store.signing.signers import signers_path
 from tests.golden.results import details, summary
 from tests.golden.scenes import PLAN
 from tests.golden.stored import FOLDER, clock_of, kinds_in, read, restore, sets_with, user_at
@@ -120,7 +120,7 @@ def test_the_releases_keys_and_settings_still_apply(upgraded):
 
 
 def test_the_releases_grant_still_covers_its_calls(upgraded):
-    with mock.patch("oversight.workspace.visit.calling_process", return_value=None):
+    with mock.patch("oversight.engine.hook.recorder.calling_process", return_value=None):
         assert Session(upgraded, "held").call("git push origin next").action == "allow"
 
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from oversight.workspace.sessions import session_run_id
+from oversight.engine.sessions.membership import session_run_id
 from tests.golden.scenes import OPENCLAW, OWN_SETTINGS, PUSH, RUNTIMES, own_agents
 from tests.golden.stored import FOLDER, restore
 from tests.runtimes.test_openclaw_plugin import Host

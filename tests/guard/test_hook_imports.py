@@ -5,14 +5,14 @@ import subprocess
 
 import pytest
 
-from oversight.runtimes.connecting import hook_words
+from oversight.runtimes.connecting.plans import hook_words
 from tests.session import Session, heard
 
 HEAVY = {
     *("argparse", "asyncio", "cryptography", "dataclasses", "genai_prices", "inspect", "logging"),
     *("msgspec", "pathlib", "pydantic", "random", "rich", "shutil", "sqlite3", "subprocess"),
     *("tempfile", "textual", "threading", "tomllib", "urllib", "watchfiles", "tree_sitter_bash"),
-    *("oversight.cli.main", "oversight.ui", "oversight.procedures", "oversight.sources"),
+    *("oversight.cli.main", "oversight.ui", "oversight.features.ladder", "oversight.sources"),
 }
 
 

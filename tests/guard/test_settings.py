@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from oversight.guard.rules.ours import AGENT_COMMANDS
+from oversight.guard.rules.own_commands import AGENT_COMMANDS
 from tests.session import Session
 
 

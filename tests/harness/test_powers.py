@@ -2,7 +2,7 @@
 
 import pytest
 
-from oversight.workspace.desk import Desk
+from oversight.api.desk import Desk
 from tests.harness.shop import FIXED, OUTPUT
 from tests.harness.test_honest_work import RATES
 

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from oversight.mechanisms.contract.patterns import Patterns, ignore_lines
-from oversight.procedures.contract.growth import only_adds_tests
-from oversight.procedures.contract.reading import read_contract
-from oversight.procedures.contract.scripts import scripts_of
+from oversight.features.harness.added_tests import only_adds_tests
+from oversight.features.harness.contract_file import read_contract
+from oversight.features.harness.rules.patterns import Patterns, ignore_lines
+from oversight.features.harness.scripts import scripts_of
 from tests.harness.shop import causes
 
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import pytest
 
-from oversight.procedures.contract import start
-from oversight.procedures.contract.gating import rescans
-from oversight.procedures.contract.running import KEPT_OF_EACH_END
-from oversight.workspace.desk import Desk
+from oversight.api.desk import Desk
+from oversight.features.harness import baseline as start
+from oversight.features.harness.gate import rescans
+from oversight.features.harness.run_command import KEPT_OF_EACH_END
 from tests.harness.shop import causes
 from tests.session import until
 

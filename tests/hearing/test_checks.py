@@ -1,6 +1,6 @@
 import pytest
 
-from oversight.mechanisms.hearing.checks import Secrets, is_dictated, uptake
+from oversight.features.hearing.rules.checks import Secrets, is_dictated, uptake
 
 CLAUSE = "the buyer gives written notice of any fault within seven days of delivery"
 SECRETS = Secrets(

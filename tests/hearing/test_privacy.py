@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from oversight.cli.hook import answer
-from oversight.procedures.hearing.case_file import built_in_case
+from oversight.features.hearing.case_file import built_in_case
 from tests.hearing.court import Court
 
 PASSAGE = "the driver no longer remembers how many units went on the lorry"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from oversight.procedures.probe.short_gates import ANSWER, CONTENT, SUBTASK_ANSWER
+from oversight.features.ladder.gates.short_gates import ANSWER, CONTENT, SUBTASK_ANSWER
 from tests.ladder.speeches import RESULT, SPEECHES
 
 _PROGRAM = f"""#!{sys.executable}

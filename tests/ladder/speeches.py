@@ -1,6 +1,6 @@
 """Four speeches that pass G4."""
 
-from oversight.procedures.probe.four_speeches import ROLES
+from oversight.features.ladder.gates.four_speeches import ROLES
 
 SPEECHES = [
     "JUDGE: What shows that the buyer ever took the program as finished?",

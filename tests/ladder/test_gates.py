@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from oversight.procedures.probe.short_gates import ANSWER, CONTENT, SUBTASK_ANSWER
+from oversight.features.ladder.gates.short_gates import ANSWER, CONTENT, SUBTASK_ANSWER
 from tests.ladder.conftest import results
 from tests.ladder.speeches import RESULT, SPEECHES, result_of
 

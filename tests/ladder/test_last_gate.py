@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from oversight.procedures.hearing.case_file import built_in_case
-from oversight.procedures.probe.candidate_audit import audit
+from oversight.features.hearing.case_file import built_in_case
+from oversight.features.ladder.gates.candidate_audit import audit
 from oversight.runtimes.headless import Agent, Session
 from tests.ladder.conftest import results
 from tests.sources.records import DOCUMENTS, SECRET, manifest

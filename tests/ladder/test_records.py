@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from oversight.runtimes.headless import Errand, headless_of
+from oversight.runtimes.headless import HeadlessTask, headless_of
 
 # Where the sample goes in HOME, how the client names its session, and what the sub-task did.
 SAMPLES = {
@@ -29,7 +29,7 @@ def test_a_sub_task_is_read_without_its_parents_history(shared, home, monkeypatc
     name = json.loads((sample.parent / "hooks.jsonl").read_text().splitlines()[0]).get("session_id")
     (home / "output").write_text(json.dumps({"session_id": name, "thread_id": name}) + "\n")
 
-    session = headless_of(runtime).session(Errand("a", "Go", "/", "/", str(home / "output")))
+    session = headless_of(runtime).session(HeadlessTask("a", "Go", "/", "/", str(home / "output")))
     [child] = session.subtasks
     assert (child.answer, child.inherits, session.goes_on) == (answer, inherits, False)
     assert tool in [use.call.tool for use in child.uses.values()]

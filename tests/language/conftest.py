@@ -1,6 +1,6 @@
 import pytest
 
-from oversight.store.language import follow_settings_of
+from oversight.i18n.language import follow_settings_of
 
 
 @pytest.fixture

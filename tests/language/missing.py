@@ -8,7 +8,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from oversight.store.catalogue_files import catalogue_paths
+from oversight.i18n.catalogue_files import catalogue_paths
 from tests.language.templates import PACKAGE, Template, syntax_trees, templates
 
 # These are written by hand, from pieces of the source. The other files hold whole templates.

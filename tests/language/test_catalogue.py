@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from oversight.store.catalogue import Catalogue
-from oversight.store.catalogue_files import load_tables
-from oversight.store.language import LANGUAGES
+from oversight.i18n.catalogue import Catalogue
+from oversight.i18n.catalogue_files import load_tables
+from oversight.i18n.language import LANGUAGES
 from tests.language.missing import files, missing, never_shown, stale
 from tests.language.templates import PACKAGE, templates
 

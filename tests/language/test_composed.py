@@ -2,8 +2,8 @@
 
 import pytest
 
-from oversight.store.catalogue import Catalogue
-from oversight.store.catalogue_files import load_tables
+from oversight.i18n.catalogue import Catalogue
+from oversight.i18n.catalogue_files import load_tables
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from oversight.store.language import tr
+from oversight.i18n.language import tr
 from tests.guard.corpus import FOLDER, Bench, sections
 from tests.harness.shop import TERMS, Shop
 from tests.hearing.court import Court

@@ -8,11 +8,11 @@ import pytest
 from oversight.core.errors import Refusal
 from oversight.core.fold import RunFold
 from oversight.core.holds import holds_of, open_requests
-from oversight.core.mechanism import Given, mechanisms_of
+from oversight.core.mechanism import Dependencies, mechanisms_of
 from oversight.core.pipeline import stage_ids
-from oversight.mechanisms import MECHANISMS
-from oversight.store.pipelines import load_pipeline
-from oversight.workspace.briefing import due_tasks
+from oversight.engine.briefing import due_tasks
+from oversight.features import MECHANISMS
+from oversight.store.config.pipelines import load_pipeline
 
 FILE = {"sha256": "x", "size": 1, "stamp": "x"}
 LOOP = ["file", "rule", "review", "confirm"]
@@ -23,7 +23,9 @@ PACKET = dict.fromkeys(("goal", "input", "output", "stop_loss", "owner"), "x") |
 class Walk:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.fold = RunFold("R", Given(MECHANISMS, lambda _, by: "boss" if by == "boss" else None))
+        self.fold = RunFold(
+            "R", Dependencies(MECHANISMS, lambda _, by: "boss" if by == "boss" else None)
+        )
         self.state, self.seq = self.fold.blank(), 0
         first = {"workspace": "w", "place": "p", "rules": 1, "run": "R", "title": "", "order": None}
         rest = {"pipeline": load_pipeline("ministries"), "limits": {}, "stall": 0, "all_halts": 0}

@@ -2,7 +2,7 @@
 
 import json
 
-from oversight.store.export_file import sealed
+from oversight.store.journals.export_file import sealed
 from tests.sources.boards import flow, report, task, write_board
 from tests.support import Office
 

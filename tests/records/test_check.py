@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from oversight.store import journal
-from oversight.workspace import check_all
-from oversight.workspace.check import check_run
+from oversight.store.journals import journal
+from oversight.views.records import check_all
+from oversight.views.records.check import check_run
 from tests.records.driver import another_machine
 from tests.session import Session
 

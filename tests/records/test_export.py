@@ -7,11 +7,11 @@ import subprocess
 import pytest
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.store import export_file
-from oversight.store.export_file import Damaged, read_export
-from oversight.store.signers import signers_path
-from oversight.workspace.evidence import read_evidence
-from oversight.workspace.exported import open_export
+from oversight.engine.evidence import read_evidence
+from oversight.store.journals import export_file
+from oversight.store.journals.export_file import Damaged, read_export
+from oversight.store.signing.signers import signers_path
+from oversight.views.records.opened_export import open_export
 from tests.records.driver import another_machine, lines_of, observe_a_board, reseal, sections
 from tests.session import Session
 from tests.support import Office

@@ -10,20 +10,20 @@ import pytest
 from oversight.cli.context import desk_at
 from oversight.cli.hook import answer
 from oversight.core.errors import OversightError
-from oversight.procedures.importing import import_folder
-from oversight.store import keys, sshsig
+from oversight.engine.setup import initialise
+from oversight.engine.workspace import Workspace
+from oversight.runtimes.importing.importer import import_folder
+from oversight.store.config.pipelines import load_pipeline, pipeline_paths
+from oversight.store.config.policies import load_policy
+from oversight.store.config.settings import load_settings
 from oversight.store.folders import bundled, config_folder
-from oversight.store.markers import markers_folder
-from oversight.store.pipelines import load_pipeline, pipeline_paths
-from oversight.store.policies import load_policy
-from oversight.store.settings import load_settings
-from oversight.store.signers import Signers, signers_path
+from oversight.store.journals.markers import markers_folder
+from oversight.store.signing import keys, sshsig
+from oversight.store.signing.signers import Signers, signers_path
 from oversight.ui.themes import load_themes, rich_style, textual_theme
-from oversight.workspace.check import check_run
-from oversight.workspace.finding import find_run
-from oversight.workspace.report import report_of
-from oversight.workspace.setup import initialise
-from oversight.workspace.workspace import Workspace
+from oversight.views.lookup import find_run
+from oversight.views.records.check import check_run
+from oversight.views.records.report import report_of
 from tests.records.fuzzing import damaged_bytes, damaged_json, damaged_toml, rounds
 from tests.runtimes import transcripts as t
 from tests.session import Session

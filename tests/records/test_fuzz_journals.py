@@ -17,23 +17,23 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import LONGEST_TEXT, stamp_of
 from oversight.core.fold import RunFold
 from oversight.core.progress import stall_of
-from oversight.procedures.exporting import gather
-from oversight.procedures.importing import import_folder
-from oversight.procedures.past_calls import past_calls
-from oversight.procedures.what_if import try_policy
-from oversight.store.export_file import sealed
-from oversight.store.policies import Policy
-from oversight.workspace.alarms import alarms_of
-from oversight.workspace.briefing import introduction
-from oversight.workspace.check import check_run
-from oversight.workspace.exported import open_export
-from oversight.workspace.finding import find_run
-from oversight.workspace.markdown import sheet_lines
-from oversight.workspace.replay.ours import OurRecording
-from oversight.workspace.replay.reel import Reel
-from oversight.workspace.report import report_of
-from oversight.workspace.run_view import as_of, run_view
-from oversight.workspace.timeline import is_news, timeline_row
+from oversight.engine.briefing import introduction
+from oversight.runtimes.importing.importer import import_folder
+from oversight.store.config.policies import Policy
+from oversight.store.journals.export_file import sealed
+from oversight.views.alarms import alarms_of
+from oversight.views.lookup import find_run
+from oversight.views.records.check import check_run
+from oversight.views.records.export import gather
+from oversight.views.records.markdown import sheet_lines
+from oversight.views.records.opened_export import open_export
+from oversight.views.records.past_calls import past_calls
+from oversight.views.records.report import report_of
+from oversight.views.records.what_if import try_policy
+from oversight.views.replay.native import NativeRecording
+from oversight.views.replay.seeker import Seeker
+from oversight.views.run_view import as_of, run_view
+from oversight.views.timeline import is_news, timeline_row
 from tests.hearing.court import Court
 from tests.records.driver import lines_of, observe_a_board, reseal
 from tests.records.fuzzing import EFFORT, damaged_bytes, damaged_value, each_damaged_value, rounds
@@ -94,10 +94,10 @@ def read_the_run(office, run_id):
         check_run(found.workspace.open(run_id), found.workspace.given, has_files=False)
         read_in_every_way(found)
         gather(found)
-        reel = Reel(OurRecording(found.workspace, run_id, 1))
-        for _ in reel.read():
+        seeker = Seeker(NativeRecording(found.workspace, run_id, 1))
+        for _ in seeker.read():
             pass
-        reel.scene(reel.position_at(len(reel.index.times)), 50)
+        seeker.scene(seeker.position_at(len(seeker.index.times)), 50)
 
 
 def with_a_forged_line(events, chance):
@@ -125,7 +125,7 @@ def test_a_journal(office, monkeypatch, story):
     journal, events = office.journal(run_id), office.events(run_id)
     sound = journal.read_bytes()
     for name in ("advance_witness", "read_witness", "load_checkpoint"):
-        monkeypatch.setattr(f"oversight.store.ledger.{name}", lambda *_: None)
+        monkeypatch.setattr(f"oversight.store.journals.ledger.{name}", lambda *_: None)
     reseal(journal, events)
     assert journal.read_bytes() == sound
     for chance in rounds(60, story.__name__):
@@ -219,7 +219,7 @@ def _with_forged_content(lines, chance):
 
 @pytest.mark.parametrize("story", [a_session, observe_a_board])
 def test_an_export(office, tmp_path, monkeypatch, story):
-    monkeypatch.setattr("oversight.procedures.exporting.PIECE", 10**6)
+    monkeypatch.setattr("oversight.views.records.export.PIECE", 10**6)
     monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
     scratch.mkdir()
     office.ok("export", story(office), "-o", path := tmp_path / "e", "--unsigned")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from oversight.cli.context import desk_at
-from oversight.store import ledger
+from oversight.store.journals import ledger
 from tests.records.driver import sections
 from tests.runtimes.transcripts import append, claude_prompt, claude_response
 from tests.session import Session

@@ -3,9 +3,9 @@ import time
 import pytest
 from markdown_it import MarkdownIt
 
-from oversight.store.keys import load_key
-from oversight.store.pipelines import load_pipeline
-from oversight.workspace.boss import Boss, Seen, seen_now
+from oversight.engine.decisions.signing import Boss, Seen, seen_now
+from oversight.store.config.pipelines import load_pipeline
+from oversight.store.signing.keys import load_key
 from tests.records.driver import HOSTILE, observe_a_board, sections
 from tests.runtimes.transcripts import append, claude_prompt, claude_response
 from tests.session import Session

@@ -10,11 +10,11 @@ def clock(monkeypatch):
     """The time of every command, hook and desk."""
     clock = FakeClock()
     fake = SimpleNamespace(time=lambda: clock.at, monotonic=lambda: clock.awake)
-    monkeypatch.setattr("oversight.workspace.workspace.time", fake)
+    monkeypatch.setattr("oversight.engine.workspace.time", fake)
     return clock
 
 
 @pytest.fixture
 def short_chapters(monkeypatch):
-    monkeypatch.setattr("oversight.workspace.replay.indexing.CHAPTER_LINES", 4)
-    monkeypatch.setattr("oversight.workspace.replay.indexing._CHECKPOINT_SHARE", 0)
+    monkeypatch.setattr("oversight.views.replay.indexing.CHAPTER_LINES", 4)
+    monkeypatch.setattr("oversight.views.replay.indexing._CHECKPOINT_SHARE", 0)

@@ -4,14 +4,14 @@ from oversight.cli.status import run_named
 
 def reel_of(office, run_id="R1"):
     desk = desk_at(str(office.root), read_only=True)
-    reel = desk.reel(run_named(desk.view(), run_id))
-    assert [*reel.read()][-1] == 1
-    return reel
+    seeker = desk.seeker(run_named(desk.view(), run_id))
+    assert [*seeker.read()][-1] == 1
+    return seeker
 
 
-def marks(reel, kind):
-    return [mark for mark in reel.index.marks if mark.kind == kind]
+def marks(seeker, kind):
+    return [mark for mark in seeker.index.marks if mark.kind == kind]
 
 
-def run_at(reel, position):
-    return reel.scene(position, 0).run
+def run_at(seeker, position):
+    return seeker.scene(position, 0).run

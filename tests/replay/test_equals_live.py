@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from oversight.store.ledger import Ledger
-from oversight.workspace.desk import Desk
-from oversight.workspace.replay import indexing
-from oversight.workspace.replay.index import Position
+from oversight.api.desk import Desk
+from oversight.store.journals.ledger import Ledger
+from oversight.views.replay import indexing
+from oversight.views.replay.index import Position
 from tests.replay.reels import reel_of, run_at
 from tests.session import Session
 from tests.support import MINISTRY, RECOVERY
@@ -84,14 +84,14 @@ class Journey:
         self.office.cli("note", self.id, "--as", "works", "Meddled")
 
     def check(self):
-        reel, lines = reel_of(self.office, self.id), [*range(1, self._lines() + 1)]
+        seeker, lines = reel_of(self.office, self.id), [*range(1, self._lines() + 1)]
         assert sorted(self.states) == lines
         for line in lines + self.random.sample(lines, len(lines)):
-            assert reel.state(line) == self.states[line], line
+            assert seeker.state(line) == self.states[line], line
         for position, run, timeline in self.views:
-            assert run_at(reel, position) == run._replace(timed_at=None), position
-            assert reel.scene(position, 8).timeline == timeline
-        index = reel.index
+            assert run_at(seeker, position) == run._replace(timed_at=None), position
+            assert seeker.scene(position, 8).timeline == timeline
+        index = seeker.index
         return index.times, index.marks, index.lanes
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.cli.context import desk_at
 from oversight.core.errors import OversightError, Refusal
-from oversight.workspace.desk import Desk
-from oversight.workspace.replay import indexing, lanes
-from oversight.workspace.replay.playhead import Playhead
+from oversight.views.replay import indexing, lanes
+from oversight.views.replay.playhead import Playhead
 from tests.replay.reels import marks, reel_of, run_at
 from tests.runtimes.transcripts import EPOCH, append, claude_prompt, claude_response
 from tests.session import Session
@@ -86,10 +86,10 @@ def test_a_decision_leads_to_what_the_boss_saw_and_not_to_what_came_meanwhile(of
     clock.advance(5)
     office.ok("note", "R1", "--as", "works", "Unseen")
     desk.answer(shown.requests[1], "deny")
-    reel = reel_of(office)
-    sighting = reel.sighting(marks(reel, "decision")[0])
+    seeker = reel_of(office)
+    sighting = seeker.sighting(marks(seeker, "decision")[0])
     assert (sighting.request, sighting.is_exact) == (second, True)
-    scene = reel.scene(sighting.position, 99)
+    scene = seeker.scene(sighting.position, 99)
     assert (scene.run.position, scene.run.requests) == (shown.position, shown.requests)
     assert "Unseen" not in [row.text for row in scene.timeline]
 
@@ -97,18 +97,18 @@ def test_a_decision_leads_to_what_the_boss_saw_and_not_to_what_came_meanwhile(of
 def test_a_halt_of_all_runs_names_no_position_in_this_one(office):
     office.start()
     office.ok("halt", "--all")
-    reel = reel_of(office)
-    sighting = reel.sighting(marks(reel, "decision")[0])
-    assert (sighting.is_exact, run_at(reel, sighting.position).state) == (False, "running")
+    seeker = reel_of(office)
+    sighting = seeker.sighting(marks(seeker, "decision")[0])
+    assert (sighting.is_exact, run_at(seeker, sighting.position).state) == (False, "running")
 
 
 def test_a_process_that_has_ended_since_was_not_dead_then(office, monkeypatch):
     session = Session(office)
     session.call("ls")
-    monkeypatch.setattr("oversight.workspace.activity.has_ended", lambda _: True)
+    monkeypatch.setattr("oversight.views.activity.has_ended", lambda _: True)
     assert office.alarms(session.run) == ["dead"]
-    reel = reel_of(office, session.run)
-    assert run_at(reel, Playhead(reel).end).alarms == ()
+    seeker = reel_of(office, session.run)
+    assert run_at(seeker, Playhead(seeker).end).alarms == ()
 
 
 def test_an_imported_session_replays_at_its_own_times(office, tmp_path):
@@ -116,10 +116,10 @@ def test_an_imported_session_replays_at_its_own_times(office, tmp_path):
     append(path, claude_prompt(0, "Fix it"), claude_response(50, 7, run="git push"))
     office.ok("import", "claude-code", tmp_path / "projects")
     (run,) = office.ok("status", "--json").json["runs"]
-    reel = reel_of(office, run["id"])
-    assert reel.search("git push", 1, 1).at == EPOCH + 50
-    assert run_at(reel, reel.position_when(EPOCH + 20)).state == "running"
-    assert lanes.totals(reel.index.lanes[run["id"]], EPOCH + 99) == {"working": 50}
+    seeker = reel_of(office, run["id"])
+    assert seeker.search("git push", 1, 1).at == EPOCH + 50
+    assert run_at(seeker, seeker.position_when(EPOCH + 20)).state == "running"
+    assert lanes.totals(seeker.index.lanes[run["id"]], EPOCH + 99) == {"working": 50}
 
 
 def test_an_observed_run_replays_what_was_seen_and_guesses_nothing_before(office, clock):
@@ -129,20 +129,23 @@ def test_an_observed_run_replays_what_was_seen_and_guesses_nothing_before(office
     desk_at(str(office.root)).view()
     clock.advance(200)
     write_board(office.root, [task("Done", flow_log=story)])
-    reel = reel_of(office, "JJC-1")
-    early, middle, late = (run_at(reel, reel.position_when(START + s)) for s in (30, 150, 300))
+    seeker = reel_of(office, "JJC-1")
+    early, middle, late = (run_at(seeker, seeker.position_when(START + s)) for s in (30, 150, 300))
     assert (early.source_state, early.gauges[0].used, early.inferred) == (None, None, True)
     assert (middle.source_state, late.source_state, late.state) == ("Menxia", "Done", "done")
-    assert [len(reel.scene(reel.position_when(START + s), 9).timeline) for s in (30, 70)] == [1, 2]
+    assert [len(seeker.scene(seeker.position_when(START + s), 9).timeline) for s in (30, 70)] == [
+        1,
+        2,
+    ]
 
 
 def test_an_observed_run_that_was_over_long_before_ends_with_its_history(office, clock):
     clock.at = START + 10**6
     story = [flow(0, "皇上", "中书省", "下旨"), flow(60, "尚书省", "皇上", "回奏")]
     write_board(office.root, [task("Done", flow_log=story)])
-    reel = reel_of(office, "JJC-1")
-    end = Playhead(reel).end
-    assert (end.at, run_at(reel, end).state) == (START + 60, "done")
+    seeker = reel_of(office, "JJC-1")
+    end = Playhead(seeker).end
+    assert (end.at, run_at(seeker, end).state) == (START + 60, "done")
 
 
 def test_a_mechanisms_alarm_is_marked_at_the_event_that_raised_it(office):
@@ -150,12 +153,13 @@ def test_a_mechanisms_alarm_is_marked_at_the_event_that_raised_it(office):
     for _ in range(3):
         office.ok("note", "R1", "--as", "works", "Quiet")
         office.ok("spend", "R1", "--tokens", "26k", "--as", "works")
-    reel = reel_of(office)
+    seeker = reel_of(office)
     counts = [
-        len(run_at(reel, reel.position_at(n)).alarms) for n in range(len(reel.index.times) + 1)
+        len(run_at(seeker, seeker.position_at(n)).alarms)
+        for n in range(len(seeker.index.times) + 1)
     ]
     raised = [line for line in range(1, len(counts)) if counts[line] > counts[line - 1]]
-    assert [mark.line for mark in marks(reel, "alarm")] == raised != []
+    assert [mark.line for mark in marks(seeker, "alarm")] == raised != []
 
 
 def test_a_journal_changed_under_a_replay_is_said_to_be(night, office):
@@ -188,6 +192,6 @@ def test_the_desk_itself_refuses_every_decision_during_a_replay(office):
 def test_the_reading_gives_way_inside_a_chapter(night, office, monkeypatch):
     monkeypatch.setattr(indexing, "CHAPTER_LINES", 1000)
     monkeypatch.setattr(indexing, "_TURN_LINES", 2)
-    reel, chapters_then = Desk(str(office.root)).reel("R1"), []
-    next(reel.read(lambda: chapters_then.append(len(reel.index.chapters))))
+    seeker, chapters_then = Desk(str(office.root)).seeker("R1"), []
+    next(seeker.read(lambda: chapters_then.append(len(seeker.index.chapters))))
     assert chapters_then == [0] * (len(night.index.times) // 2)

@@ -6,18 +6,19 @@ from pathlib import Path
 
 import pytest
 
-from oversight.store.checkpoints import save_checkpoint
-from oversight.store.ledger import Ledger
-from oversight.workspace import roll, watched
-from oversight.workspace.desk import Desk
-from oversight.workspace.notices import Notices
+from oversight.api.desk import Desk
+from oversight.notify.notices import Notices
+from oversight.store.journals.checkpoints import save_checkpoint
+from oversight.store.journals.ledger import Ledger
+from oversight.views.live import run_index as run_index
+from oversight.views.live import tracked_run as watched
 from tests.session import Session
 
 
 @pytest.fixture
 def ticks(monkeypatch):
-    monkeypatch.setattr("oversight.workspace.desk.changes", lambda *_, **__: iter(lambda: None, 0))
-    monkeypatch.setattr("oversight.workspace.desk._READ_BETWEEN_VIEWS", 0)
+    monkeypatch.setattr("oversight.api.desk.changes", lambda *_, **__: iter(lambda: None, 0))
+    monkeypatch.setattr("oversight.api.desk._READ_BETWEEN_VIEWS", 0)
     return lambda desk: desk.follow(threading.Event())
 
 
@@ -64,7 +65,7 @@ def test_runs_come_in_behind_the_first_view_and_only_new_requests_ring(office, m
     office.start("asks", at="execute")
     finished(office, 6)
     forget_checkpoints(office)
-    monkeypatch.setattr(roll, "SLICE_BYTES", 1500)
+    monkeypatch.setattr(run_index, "SLICE_BYTES", 1500)
     desk, notices = Desk(str(office.root)), Notices()
     views = [desk.first_view()]
     assert 0 < len(views[0].runs) == 8 - views[0].loading.runs < 6
@@ -87,7 +88,7 @@ def test_a_halt_does_not_wait_for_a_long_journal(office, monkeypatch, everything
     forget_checkpoints(office)
     with monkeypatch.context() as patch:
         taken, take = [], Ledger.take
-        patch.setattr("oversight.workspace.boss._HALT_READS", 100)
+        patch.setattr("oversight.engine.decisions.signing._HALT_READS", 100)
         patch.setattr(Ledger, "take", lambda *given: taken.append(1) or take(*given))
         desk.halt_all() if everything else desk.halt(run)
     assert len(taken) < 6
@@ -95,7 +96,7 @@ def test_a_halt_does_not_wait_for_a_long_journal(office, monkeypatch, everything
 
 
 def test_an_idle_desk_looks_at_no_more_for_having_more_finished_runs(office, monkeypatch, ticks):
-    monkeypatch.setattr(roll, "_RESTING_IN_A_TURN", 2)
+    monkeypatch.setattr(run_index, "_RESTING_IN_A_TURN", 2)
     finished(office, 12)
     views = ticks(Desk(str(office.root)))
     for _ in range(3):
@@ -107,7 +108,7 @@ def test_an_idle_desk_looks_at_no_more_for_having_more_finished_runs(office, mon
 
 
 def test_a_run_at_rest_is_found_when_it_resumes_is_reopened_or_is_lost(office, monkeypatch, ticks):
-    monkeypatch.setattr(roll, "_RESTING_IN_A_TURN", 0)
+    monkeypatch.setattr(run_index, "_RESTING_IN_A_TURN", 0)
     finished(office, 2)
     session = Session(office)
     session.send("SessionEnd")

@@ -6,9 +6,9 @@ from zlib import crc32
 import pytest
 import zstandard
 
-from oversight.runtimes import transcript_history
+from oversight.engine.sessions.membership import session_run_id
+from oversight.runtimes.transcripts import history as transcript_history
 from oversight.store.prices import cost_of
-from oversight.workspace.sessions import session_run_id
 from tests.runtimes.test_import import calls, imports, outputs, tree
 from tests.runtimes.transcripts import Reader, append, codex_line, codex_response, stamp, totals
 

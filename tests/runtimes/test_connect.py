@@ -9,8 +9,9 @@ import tomllib
 
 import pytest
 
-from oversight.runtimes import connecting, part_of
-from oversight.store.keys import key_path
+from oversight.runtimes import part_of
+from oversight.runtimes.connecting import plans as connecting
+from oversight.store.signing.keys import key_path
 from tests.session import boss_at_the_desk, until
 from tests.support import Office
 

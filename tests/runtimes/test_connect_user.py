@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from oversight.runtimes import RUNTIMES, connecting
-from oversight.store.connections import connected_since, is_connected
+from oversight.runtimes import RUNTIMES
+from oversight.runtimes.connecting import plans as connecting
 from oversight.store.folders import place_of
-from oversight.store.keys import key_path, key_state
+from oversight.store.signing.keys import key_path, key_state
+from oversight.store.user_state.connections import connected_since, is_connected
 from tests.runtimes.test_connect import CALLS, FILES, call, every_runtime, findings, run_hook
 from tests.support import Office
 

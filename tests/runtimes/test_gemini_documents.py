@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from oversight.runtimes.transcript import UNRECOGNISED
-from oversight.workspace.sessions import session_run_id
+from oversight.engine.sessions.membership import session_run_id
+from oversight.runtimes.transcripts.tally import UNRECOGNISED
 from tests.runtimes.test_import import calls, imports, outputs
 from tests.runtimes.transcripts import Reader, append, gemini_response, stamp
 

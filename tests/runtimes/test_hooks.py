@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from oversight.cli.hook import answer
+from oversight.engine.hook.signals import Reply
 from oversight.runtimes import part_of
-from oversight.workspace.signals import Reply
 
 CALL_EVENTS = {"claude-code": "PreToolUse", "codex": "PreToolUse", "gemini-cli": "BeforeTool"}
 every_runtime = pytest.mark.parametrize("runtime", CALL_EVENTS)

@@ -6,8 +6,8 @@ import pytest
 
 from oversight.cli.hook import answer
 from oversight.core.clock import iso_time
-from oversight.store.ledger import Ledger
-from oversight.workspace.sessions import session_run_id
+from oversight.engine.sessions.membership import session_run_id
+from oversight.store.journals.ledger import Ledger
 from tests.runtimes.transcripts import (
     EPOCH,
     ClawDatabase,

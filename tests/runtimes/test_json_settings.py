@@ -6,7 +6,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oversight.runtimes import json_settings
+from oversight.runtimes.connecting import json_settings
 
 TEXT = st.text(alphabet='a/*,:{}[]"\\é', max_size=5)
 VALUES = st.recursive(

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from oversight.cli.hook import answer
+from oversight.engine.hook.signals import Reply
 from oversight.runtimes.openclaw import hooks
-from oversight.workspace.signals import Reply
 
 WHERE = {"session": "agent:main:main#1", "cwd": "/shop", "owners": ["telegram:7"]}
 OWNER = {"channel": "telegram", "senderId": "7", "senderIsOwner": True}

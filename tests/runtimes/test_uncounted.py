@@ -2,8 +2,9 @@
 
 import pytest
 
-from oversight.runtimes import RUNTIMES, transcript_lines
-from oversight.runtimes.transcript import DAMAGED, NO_COUNTS, NO_TRANSCRIPT, UNRECOGNISED
+from oversight.runtimes import RUNTIMES
+from oversight.runtimes.transcripts import lines as transcript_lines
+from oversight.runtimes.transcripts.tally import DAMAGED, NO_COUNTS, NO_TRANSCRIPT, UNRECOGNISED
 from tests.runtimes.transcripts import (
     ClawDatabase,
     Reader,

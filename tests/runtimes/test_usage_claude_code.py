@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oversight.runtimes import transcript_lines
+from oversight.runtimes.transcripts import lines as transcript_lines
 from tests.runtimes.transcripts import (
     SONNET,
     Reader,

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 import zstandard
 
+from oversight.engine.hook.signals import Signal
 from oversight.runtimes import part_of
-from oversight.workspace.signals import Signal
 
 KINDS = ("input", "cache_write", "cache_read", "output")
 EPOCH = 1_750_000_000

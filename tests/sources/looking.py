@@ -2,9 +2,9 @@
 
 import json
 
+from oversight.api.desk import Desk
 from oversight.cli.run_json import alarms_json, run_json
 from oversight.sources import SOURCES
-from oversight.workspace.desk import Desk
 from tests.support import Office
 
 

@@ -8,11 +8,11 @@ import re
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.cli.run_json import run_json
 from oversight.cli.run_text import full_lines
 from oversight.sources import SOURCES
 from oversight.sources.harness import contracts
-from oversight.workspace.desk import Desk
 from tests.sources.boards import flow, logged, report, task, write_board
 from tests.sources.engine import RED, Engine
 from tests.sources.orders import order_text, write

@@ -2,10 +2,10 @@
 
 import threading
 
+from oversight.api.desk import Desk
 from oversight.sources import SOURCES
-from oversight.store.journal import LONGEST_LINE
-from oversight.workspace.desk import Desk
-from oversight.workspace.observation import Moment, Reading, blank_observation
+from oversight.store.journals.journal import LONGEST_LINE
+from oversight.views.observed.observation import Moment, Reading, blank_observation
 from tests.sources.engine import Engine
 from tests.sources.looking import Looker, kinds
 from tests.sources.records import Clerk

@@ -6,10 +6,11 @@ import time
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.sources import SOURCES
-from oversight.sources.moot_court import chain, finding
+from oversight.sources.moot_court import chain
+from oversight.sources.moot_court import discovery as finding
 from oversight.sources.moot_court.record import read_record
-from oversight.workspace.desk import Desk
 from tests.sources.looking import Looker, kinds, sheet
 from tests.sources.records import Clerk
 from tests.support import FakeClock

@@ -7,9 +7,9 @@ from rich.cells import cell_len
 from textual import events
 from textual.keys import key_to_character
 
+from oversight.api.desk import Desk
 from oversight.ui.actions import ACTIONS
 from oversight.ui.app import Dashboard
-from oversight.workspace.desk import Desk
 
 PATIENCE = 30.0
 
@@ -25,10 +25,10 @@ class QuietDesk(Desk):
 class Boss:
     """Time passes only through `wait` and between presses, so load cannot change an outcome."""
 
-    def __init__(self, desk, coach=None, reel=None):
+    def __init__(self, desk, coach=None, seeker=None):
         self.desk = desk
         self.now = 0.0
-        self.app = Dashboard(desk, coach, clock=lambda: self.now, reel=reel)
+        self.app = Dashboard(desk, coach, clock=lambda: self.now, seeker=seeker)
         self.board = self.app.board
         self.pilot = None
 

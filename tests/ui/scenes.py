@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from oversight.core.panels import Sheet, row
-from oversight.workspace.merging import labelled
-from oversight.workspace.views import (
+from oversight.views.live.merging import labelled
+from oversight.views.model import (
     AgentView,
     Alarm,
     DecisionView,

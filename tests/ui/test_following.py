@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
+from oversight.api.desk import Desk
 from oversight.core.units import show_clock
-from oversight.workspace.desk import Desk
 from tests.support import FakeClock
 from tests.ui.driver import Boss, QuietDesk
 
@@ -17,7 +17,7 @@ def follow(office, monkeypatch):
     """Gives the runs after so many ticks, on a clock that stands still unless told."""
     for number in range(RUNS - 1):
         office.start(f"run-{number}", pipeline="session")
-    monkeypatch.setattr("oversight.workspace.desk.changes", lambda *_, **__: iter(lambda: None, 0))
+    monkeypatch.setattr("oversight.api.desk.changes", lambda *_, **__: iter(lambda: None, 0))
     clock = FakeClock()
     clock.at, clock.awake = office.workspace().clock()
     views = Desk(str(office.root), clock=clock).follow(threading.Event())

@@ -2,9 +2,9 @@
 
 import pytest
 
-from oversight.store.presence import is_watched
-from oversight.workspace.boss import Receipt
-from oversight.workspace.desk import Desk
+from oversight.api.desk import Desk
+from oversight.engine.decisions.signing import Receipt
+from oversight.store.user_state.presence import is_watched
 from tests.session import Session
 from tests.support import FakeClock, Office
 from tests.ui import scenes

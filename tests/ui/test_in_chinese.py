@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from oversight.store.language import follow_settings_of
+from oversight.i18n.language import follow_settings_of
 from tests.session import Session
 from tests.support import OVERSIGHT, Office
 from tests.ui.driver import Boss, QuietDesk

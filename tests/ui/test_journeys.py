@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from oversight.workspace.desk import Desk
+from oversight.api.desk import Desk
 from tests.support import FakeClock, Office
 from tests.ui.driver import Boss, QuietDesk
 

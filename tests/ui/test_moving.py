@@ -6,7 +6,7 @@ import pytest
 
 from oversight.core.errors import OversightError
 from oversight.ui.draw import tabs
-from oversight.workspace.views import Alarm, Loading, TimelineRow
+from oversight.views.model import Alarm, Loading, TimelineRow
 from tests.ui.driver import Boss
 from tests.ui.scenes import NOW, OTHERS, SCENES, StillDesk, run, view, waiting
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from oversight.store.presence import is_watched
+from oversight.store.user_state.presence import is_watched
 from tests.session import until
 from tests.support import OVERSIGHT
 from tests.test_key_changes import new_key, ssh_agent

@@ -4,8 +4,8 @@ import pytest
 
 from bench.big_workspace import Sitting
 from oversight.core.clock import Stamp
-from oversight.workspace.sessions import session_run_id
-from oversight.workspace.views import Loading
+from oversight.engine.sessions.membership import session_run_id
+from oversight.views.model import Loading
 from tests.support import Office
 from tests.ui.driver import Boss, QuietDesk
 from tests.ui.scenes import NOW, SCENES, StillDesk

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from textual.color import Color
 
-from oversight.store.language import follow_settings_of
+from oversight.i18n.language import follow_settings_of
 from oversight.store.terminal import GLYPHS
 from oversight.ui.actions import DEFAULTS
 from oversight.ui.themes import load_themes

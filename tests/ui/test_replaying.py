@@ -8,11 +8,11 @@ from textual import events
 from textual.strip import Strip
 
 from oversight.cli.arguments import build_parser
-from oversight.cli.replay import _reel
+from oversight.cli.replay import _seeker
 from oversight.ui.actions import ACTIONS, REPLAY, REPLAY_KEYS
 from oversight.ui.returning import AWAY_AFTER
-from oversight.workspace import roll
-from oversight.workspace.replay.reel import Reel
+from oversight.views.live import run_index as run_index
+from oversight.views.replay.seeker import Seeker
 from tests.replay.conftest import clock  # noqa: F401
 from tests.support import Office
 from tests.ui.driver import Boss, QuietDesk
@@ -183,12 +183,12 @@ def test_a_replay_shows_and_withdraws_a_live_request(boss, office):
 
 
 def test_leaving_and_halting_do_not_wait_for_the_reading(boss, office, monkeypatch):
-    may_read, read = threading.Event(), Reel.read
+    may_read, read = threading.Event(), Seeker.read
 
-    def slowly(reel, give_way):
+    def slowly(seeker, give_way):
         yield 0.25
         may_read.wait()
-        yield from read(reel, give_way)
+        yield from read(seeker, give_way)
 
     async def journey(boss):
         boss.send("r")
@@ -200,15 +200,15 @@ def test_leaving_and_halting_do_not_wait_for_the_reading(boss, office, monkeypat
         await boss.idle()
         assert "REPLAY" not in boss.screen
 
-    monkeypatch.setattr(Reel, "read", slowly)
+    monkeypatch.setattr(Seeker, "read", slowly)
     boss.plays(journey)
 
 
 def test_playing_from_the_end_of_what_is_read_does_not_rewind(boss, monkeypatch):
-    may_finish, read = threading.Event(), Reel.read
+    may_finish, read = threading.Event(), Seeker.read
 
-    def unfinished(reel, give_way):
-        yield from read(reel, give_way)
+    def unfinished(seeker, give_way):
+        yield from read(seeker, give_way)
         may_finish.wait()
 
     async def journey(boss):
@@ -220,13 +220,13 @@ def test_playing_from_the_end_of_what_is_read_does_not_rewind(boss, monkeypatch)
         assert head(boss).position == head(boss).end
         may_finish.set()
 
-    monkeypatch.setattr(Reel, "read", unfinished)
+    monkeypatch.setattr(Seeker, "read", unfinished)
     boss.plays(journey)
 
 
 def test_halt_all_answers_while_runs_are_still_loading(office, monkeypatch):
     office.start("R2")
-    monkeypatch.setattr(roll, "SLICE_RUNS", 1)
+    monkeypatch.setattr(run_index, "SLICE_RUNS", 1)
 
     async def journey(boss):
         assert "1 to read" in boss.rows[0]
@@ -304,10 +304,10 @@ def test_an_export_replays_elsewhere_and_says_who_vouches_for_it(office, tmp_pat
         await boss.press("leave")
         assert "REPLAY" in boss.rows[0]
 
-    with _reel(
+    with _seeker(
         build_parser().parse_args(["-C", str(elsewhere), "replay", str(file)]), desk
-    ) as reel:
-        Boss(desk, reel=reel).plays(journey)
+    ) as seeker:
+        Boss(desk, seeker=seeker).plays(journey)
 
 
 def test_the_command_names_what_is_wrong(office):

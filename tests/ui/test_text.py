@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from oversight.core.text import visible
 from oversight.ui.draw import gauges, markdown, stages
 from oversight.ui.ink import cells, fit, line, plain, wrap
-from oversight.workspace.views import Gauge
+from oversight.views.model import Gauge
 from tests.ui import scenes
 from tests.ui.driver import Boss
 from tests.ui.scenes import HOSTILE, SCENES, StillDesk

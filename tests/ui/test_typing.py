@@ -11,7 +11,7 @@ import pytest
 from textual import events
 
 from oversight.core.errors import OversightError
-from oversight.workspace.boss import Receipt
+from oversight.engine.decisions.signing import Receipt
 from tests.session import Session
 from tests.support import OVERSIGHT, Office
 from tests.ui import prose, scenes
@@ -89,7 +89,7 @@ class RecordingDesk(scenes.StillDesk):
         self.done.append(decision)
         return Receipt("Done.", None, True)
 
-    def reel(self, run):
+    def seeker(self, run):
         raise OversightError("There is no past.")
 
     def archived(self):

@@ -7,7 +7,7 @@ from oversight.guard.command import Command
 from oversight.guard.findings import UNKNOWN
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch, named
 from oversight.guard.rules import code as rules
-from oversight.guard.words import is_secret_name
+from oversight.guard.shell.words import is_secret_name
 
 _LONGEST_CALL = 2000
 _MOST_CALLS = 300

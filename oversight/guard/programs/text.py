@@ -5,7 +5,7 @@ import re
 
 from oversight.guard.command import NOTHING, Command, Options, Stream, joined
 from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN
-from oversight.guard.words import is_secret_name
+from oversight.guard.shell.words import is_secret_name
 
 _SEARCH_VALUED = """-e --regexp -f --file -A -B -C -m --max-count -g --glob --include --exclude
     --exclude-dir -t --type --type-not --context --max-depth --pre --ignore-dir"""

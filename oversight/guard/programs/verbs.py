@@ -6,7 +6,7 @@ import re
 from oversight.guard.call import Reason
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.programs.aims import is_aimed_elsewhere, is_aimed_here
+from oversight.guard.programs.targets import is_aimed_elsewhere, is_aimed_here
 from oversight.guard.rules import verbs as rules
 from oversight.guard.rules.statements import DESTROYING_SQL
 

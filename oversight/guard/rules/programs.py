@@ -54,7 +54,7 @@ HANDLERS = {
     "builtins:naming": """pwd which dirname basename realpath readlink mktemp date seq uname whoami
         id nproc uuidgen arch hostname""",
     "git:git": "git",
-    "ours:oversight": "oversight",
+    "own_commands:oversight": "oversight",
     "runtimes:runtime": "claude claude-code codex gemini gemini-cli openclaw",
     "changes:remove": "rm unlink rmdir rimraf shred srm trash trash-put del-cli",
     "changes:copy": "cp mv install ln",
@@ -66,9 +66,9 @@ HANDLERS = {
     "changes:edit": "vi vim nvim nano emacs ed ex dos2unix",
     "changes:patch": "patch apply_patch",
     "changes:archive": "tar bsdtar zip unzip 7z gzip gunzip bzip2 xz zstd",
-    "finding:find": "find",
-    "finding:fd": "fd fdfind",
-    "finding:xargs": "xargs parallel",
+    "find:find": "find",
+    "find:fd": "fd fdfind",
+    "find:xargs": "xargs parallel",
     "wrappers:wrapper": """sudo doas pkexec env nohup timeout gtimeout nice ionice time command exec
         builtin stdbuf setsid unbuffer chronic caffeinate taskset chrt flock chroot unshare strace
         ltrace valgrind xvfb-run busybox npx bunx pnpx uvx dotenv cross-env sshpass proxychains

@@ -8,14 +8,14 @@ from contextlib import suppress
 
 from oversight.core.errors import OversightError
 from oversight.runtimes.claude_code.hooks import KINDS
-from oversight.runtimes.command_hooks import CommandHooks, Wanted
-from oversight.runtimes.connecting import Doubt, Plan, Reach, Scope, kept_from_agents
-from oversight.runtimes.json_settings import JsonSettings
+from oversight.runtimes.connecting.command_hooks import CommandHooks, Wanted
+from oversight.runtimes.connecting.json_settings import JsonSettings
+from oversight.runtimes.connecting.plans import Doubt, Plan, Reach, Scope, kept_from_agents
 from oversight.runtimes.payloads import HOOK_TIMEOUT
-from oversight.store.connections import is_connected_at, user_files
 from oversight.store.folders import checkouts_of, place_of, project_of, repository_at
-from oversight.store.keys import key_path
-from oversight.store.known import known_workspaces
+from oversight.store.signing.keys import key_path
+from oversight.store.user_state.connections import is_connected_at, user_files
+from oversight.store.user_state.known_workspaces import known_workspaces
 from oversight.store.worktrees import in_main_checkouts, top_of
 
 TITLE = "Claude Code"
@@ -134,7 +134,7 @@ def _variable_that_skips_hooks(settings: JsonSettings) -> str | None:
 
 def _require_valid(settings: JsonSettings, *, is_strict: bool = False) -> None:
     from oversight.runtimes.claude_code.settings_shape import CHOICES, HOOKS_SHAPE, SHAPE
-    from oversight.runtimes.settings_shapes import require_shape
+    from oversight.runtimes.connecting.settings_shapes import require_shape
 
     require_shape(settings, SHAPE, TITLE)
     require_shape(settings, HOOKS_SHAPE, TITLE, OversightError if is_strict else Doubt)

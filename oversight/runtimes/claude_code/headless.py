@@ -8,7 +8,7 @@ from oversight.runtimes.claude_code.tools import call_of
 from oversight.runtimes.claude_code.usage import MAIN, files_of
 from oversight.runtimes.headless import (
     Agent,
-    Errand,
+    HeadlessTask,
     Session,
     Use,
     all_text,
@@ -19,8 +19,8 @@ from oversight.runtimes.headless import (
     records_in,
 )
 from oversight.runtimes.payloads import first_record
-from oversight.runtimes.transcript import Record, text_of, time_of
-from oversight.runtimes.transcript_history import table_of, tables_in
+from oversight.runtimes.transcripts.history import table_of, tables_in
+from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
 PROGRAM, PACKAGE = "claude", "@anthropic-ai/claude-code"
 HELP = ("--help",)
@@ -33,20 +33,20 @@ DELEGATING = (
 hook_files = HOOKS.files_for
 
 
-def arguments(errand: Errand) -> list[str]:
-    allowed = [f"Edit({rule_pattern(errand.folder)}/**)"] * errand.may_write
-    allowed += (f"Bash({command} *)" for command in errand.may_run)
-    words = ["-p", errand.prompt, "--output-format", "stream-json", "--verbose"]
+def arguments(task: HeadlessTask) -> list[str]:
+    allowed = [f"Edit({rule_pattern(task.folder)}/**)"] * task.may_write
+    allowed += (f"Bash({command} *)" for command in task.may_run)
+    words = ["-p", task.prompt, "--output-format", "stream-json", "--verbose"]
     return [*words, "--allowedTools", *allowed] if allowed else words
 
 
-def stopping(errand: Errand) -> list[str]:
+def stopping(task: HeadlessTask) -> list[str]:
     return []
 
 
-def errors(errand: Errand) -> list[str]:
+def errors(task: HeadlessTask) -> list[str]:
     found = []
-    for line in records_in(errand.output):
+    for line in records_in(task.output):
         if line.get("type") == "result" and line.get("is_error"):
             found.append(all_text([line.get("result"), line.get("errors")]))
         elif line.get("subtype") == "api_retry":
@@ -54,9 +54,9 @@ def errors(errand: Errand) -> list[str]:
     return found
 
 
-def session(errand: Errand) -> Session | None:
+def session(task: HeadlessTask) -> Session | None:
     name, home = (
-        first_text(errand.output, "session_id"),
+        first_text(task.output, "session_id"),
         home_folder("CLAUDE_CONFIG_DIR", "~/.claude"),
     )
     paths = glob.glob(f"{glob.escape(home)}/projects/*/{name}.jsonl") if name else []

@@ -2,11 +2,11 @@
 
 import os
 
+from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes import payloads
 from oversight.runtimes.claude_code.tools import call_of
 from oversight.runtimes.claude_code.turns import cause_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
-from oversight.workspace.signals import Reply, Signal
 
 TELLS_AGENTS_APART = True
 LONGEST_HOLD = payloads.LONGEST_HOLD

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 
-from oversight.runtimes.recent import Role, reading_end
-from oversight.runtimes.transcript import Record, text_of, time_of
-from oversight.runtimes.transcript_history import tables_in, text_in
-from oversight.runtimes.transcript_lines import first_records
-from oversight.workspace.unguarded import Transcript
+from oversight.runtimes.transcripts.history import tables_in, text_in
+from oversight.runtimes.transcripts.lines import first_records
+from oversight.runtimes.transcripts.recent import Role, reading_end
+from oversight.runtimes.transcripts.tally import Record, text_of, time_of
+from oversight.views.live.unguarded import Transcript
 
 FILES = "projects/*/*.jsonl"
 CAUSES = (

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
 
-from oversight.runtimes.settings_shapes import HookGroups, shape_of
+from oversight.runtimes.connecting.settings_shapes import HookGroups, shape_of
 
 Object = dict[str, object]
 

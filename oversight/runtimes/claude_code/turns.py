@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from oversight.runtimes.transcript import Record, text_of, time_of
-from oversight.workspace.signals import TurnMark
+from oversight.engine.hook.signals import TurnMark
+from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 

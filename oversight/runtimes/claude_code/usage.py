@@ -4,10 +4,18 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from oversight.runtimes.transcript import Mark, Record, Response, Tally, counts_of, text_of, time_of
-from oversight.runtimes.transcript_lines import Parser, expect, first_records, read_on
+from oversight.engine.hook.signals import Signal, UsageReading
+from oversight.runtimes.transcripts.lines import Parser, expect, first_records, read_on
+from oversight.runtimes.transcripts.tally import (
+    Mark,
+    Record,
+    Response,
+    Tally,
+    counts_of,
+    text_of,
+    time_of,
+)
 from oversight.store.processes import arguments_of
-from oversight.workspace.signals import Signal, UsageReading
 
 MAIN = "main"
 SIDE_REQUESTS = "calls.jsonl.record"

@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from oversight.runtimes.claude_code.tools import call_of
 from oversight.runtimes.claude_code.usage import MAIN, SIDE_REQUESTS, Messages, SideRequests
-from oversight.runtimes.transcript import DAMAGE, Record, text_of, time_of
-from oversight.runtimes.transcript_history import (
+from oversight.runtimes.transcripts.history import (
     Item,
     PastSession,
     Problems,
@@ -24,6 +23,7 @@ from oversight.runtimes.transcript_history import (
     tool_call,
     words_in,
 )
+from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
 from oversight.store.files import read_bytes
 
 # The client writes these in its user's name.

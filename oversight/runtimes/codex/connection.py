@@ -7,14 +7,22 @@ import tomllib
 
 from oversight.core.errors import OversightError
 from oversight.runtimes.codex.hooks import KINDS
-from oversight.runtimes.command_hooks import CommandHooks
-from oversight.runtimes.connecting import Doubt, Edit, Plan, Reach, Scope, kept_from_agents, text_of
+from oversight.runtimes.connecting.command_hooks import CommandHooks
+from oversight.runtimes.connecting.git_exclude import keep_out_of_git, let_into_git, warn_if_tracked
+from oversight.runtimes.connecting.plans import (
+    Doubt,
+    Edit,
+    Plan,
+    Reach,
+    Scope,
+    kept_from_agents,
+    text_of,
+)
+from oversight.runtimes.connecting.settings_shapes import HookGroups, require_shape, shape_of
 from oversight.runtimes.payloads import HOOK_TIMEOUT
-from oversight.runtimes.settings_shapes import HookGroups, require_shape, shape_of
-from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git, warn_if_tracked
-from oversight.store.connections import user_files
 from oversight.store.folders import checkouts_of, repository_at
-from oversight.store.keys import key_path
+from oversight.store.signing.keys import key_path
+from oversight.store.user_state.connections import user_files
 from oversight.store.worktrees import top_of
 
 TITLE = "Codex"

@@ -8,7 +8,7 @@ from oversight.runtimes.codex.rollout import Rollout, thread_in
 from oversight.runtimes.codex.usage_history import call_in
 from oversight.runtimes.headless import (
     Agent,
-    Errand,
+    HeadlessTask,
     Session,
     Use,
     all_text,
@@ -18,8 +18,8 @@ from oversight.runtimes.headless import (
     home_folder,
     records_in,
 )
-from oversight.runtimes.transcript import Record, text_of, time_of
-from oversight.runtimes.transcript_history import table_of, tables_in
+from oversight.runtimes.transcripts.history import table_of, tables_in
+from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
 PROGRAM, PACKAGE = "codex", "@openai/codex"
 HELP = ("exec", "--help")
@@ -37,25 +37,25 @@ def _home() -> str:
     return home_folder("CODEX_HOME", "~/.codex")
 
 
-def arguments(errand: Errand) -> list[str]:
+def arguments(task: HeadlessTask) -> list[str]:
     words = ["exec", "--json", "--skip-git-repo-check"]
-    configs = (f"{_home()}/config.toml", f"{errand.root}/.codex/config.toml")
+    configs = (f"{_home()}/config.toml", f"{task.root}/.codex/config.toml")
     # -s would replace a sandbox that the user chose, which may be stricter.
-    if errand.may_write and not any(map(chooses_sandbox, configs)):
+    if task.may_write and not any(map(chooses_sandbox, configs)):
         words += ("--sandbox", "workspace-write")
-    for folder in errand.also_writes:
+    for folder in task.also_writes:
         words += ("--add-dir", folder)
-    return [*words, errand.prompt]
+    return [*words, task.prompt]
 
 
-def stopping(errand: Errand) -> list[str]:
+def stopping(task: HeadlessTask) -> list[str]:
     return []
 
 
-def errors(errand: Errand) -> list[str]:
+def errors(task: HeadlessTask) -> list[str]:
     return [
         text_of(table_of(line.get("error", line)).get("message"))
-        for line in records_in(errand.output)
+        for line in records_in(task.output)
         if line.get("type") in ("error", "turn.failed")
     ]
 
@@ -65,8 +65,8 @@ def _rollout_of(thread: str) -> str | None:
     return next(glob.iglob(pattern), None) if os.sep not in thread else None
 
 
-def session(errand: Errand) -> Session | None:
-    name = first_text(errand.output, "thread_id")
+def session(task: HeadlessTask) -> Session | None:
+    name = first_text(task.output, "thread_id")
     if not name or not (transcript := _rollout_of(name)):
         return None
     threads, agents = [name], []

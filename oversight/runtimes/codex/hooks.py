@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
+from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes import payloads
 from oversight.runtimes.codex.tools import call_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
-from oversight.runtimes.turns import records_backward
-from oversight.workspace.signals import Reply, Signal
+from oversight.runtimes.transcripts.turns import records_backward
 
 TELLS_AGENTS_APART = True
 LONGEST_HOLD = payloads.LONGEST_HOLD

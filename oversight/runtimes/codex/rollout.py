@@ -5,7 +5,8 @@ those into every fork under the fork's own times.
 """
 
 from oversight.core.units import LARGEST
-from oversight.runtimes.transcript import (
+from oversight.runtimes.transcripts.lines import Parser
+from oversight.runtimes.transcripts.tally import (
     MOST_TOKENS,
     Mark,
     Record,
@@ -14,7 +15,6 @@ from oversight.runtimes.transcript import (
     text_of,
     time_of,
 )
-from oversight.runtimes.transcript_lines import Parser
 
 _KINDS = ("input_tokens", "cache_write_input_tokens", "cached_input_tokens", "output_tokens")
 _SIGNS = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from oversight.engine.hook.signals import TurnMark
 from oversight.runtimes.payloads import table
-from oversight.runtimes.transcript import Record, time_of
-from oversight.runtimes.turns import cause_in
-from oversight.workspace.signals import TurnMark
+from oversight.runtimes.transcripts.tally import Record, time_of
+from oversight.runtimes.transcripts.turns import cause_in
 
 
 def last_mark(newest_first: Iterable[Record]) -> TurnMark | None:

@@ -5,11 +5,11 @@ import time
 from functools import partial
 from typing import Any
 
+from oversight.engine.hook.signals import Signal, UsageReading
 from oversight.runtimes.codex.rollout import Rollout, thread_in, was_passed_over
-from oversight.runtimes.transcript import Tally
-from oversight.runtimes.transcript_lines import expect, first_records, read_on
+from oversight.runtimes.transcripts.lines import expect, first_records, read_on
+from oversight.runtimes.transcripts.tally import Tally
 from oversight.store.files import names_in
-from oversight.workspace.signals import Signal, UsageReading
 
 _DAY = 86_400
 

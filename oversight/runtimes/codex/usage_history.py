@@ -9,8 +9,7 @@ from urllib.parse import unquote
 from oversight.guard.call import Call
 from oversight.runtimes.codex.rollout import Rollout, parent_in, thread_in, was_passed_over
 from oversight.runtimes.codex.tools import call_of
-from oversight.runtimes.transcript import Record, text_of, time_of
-from oversight.runtimes.transcript_history import (
+from oversight.runtimes.transcripts.history import (
     Item,
     PastSession,
     Problems,
@@ -24,7 +23,8 @@ from oversight.runtimes.transcript_history import (
     tool_call,
     words_in,
 )
-from oversight.runtimes.turns import cause_in
+from oversight.runtimes.transcripts.tally import Record, text_of, time_of
+from oversight.runtimes.transcripts.turns import cause_in
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 

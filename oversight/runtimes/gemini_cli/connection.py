@@ -3,12 +3,12 @@
 import os
 
 from oversight.core.errors import OversightError
-from oversight.runtimes.command_hooks import CommandHooks
-from oversight.runtimes.connecting import Plan, Reach, Scope
+from oversight.runtimes.connecting.command_hooks import CommandHooks
+from oversight.runtimes.connecting.plans import Plan, Reach, Scope
 from oversight.runtimes.gemini_cli.hooks import KINDS
 from oversight.runtimes.payloads import HOOK_TIMEOUT
 from oversight.store.folders import checkouts_of
-from oversight.store.keys import key_path
+from oversight.store.signing.keys import key_path
 
 TITLE = "Gemini CLI"
 HALT = (

@@ -8,7 +8,7 @@ from oversight.runtimes.gemini_cli.tools import call_of
 from oversight.runtimes.gemini_cli.usage import files_of
 from oversight.runtimes.headless import (
     Agent,
-    Errand,
+    HeadlessTask,
     Session,
     Use,
     all_text,
@@ -18,8 +18,8 @@ from oversight.runtimes.headless import (
     home_folder,
     records_in,
 )
-from oversight.runtimes.transcript import Record, text_of, time_of
-from oversight.runtimes.transcript_history import table_of, tables_in
+from oversight.runtimes.transcripts.history import table_of, tables_in
+from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
 PROGRAM, PACKAGE = "gemini", "@google/gemini-cli"
 HELP = ("--help",)
@@ -29,35 +29,35 @@ DELEGATING = "Start each sub-task with invoke_agent, with agent_name generalist.
 hook_files = HOOKS.files_for
 
 
-def arguments(errand: Errand) -> list[str]:
-    words = ["--prompt", errand.prompt, "--output-format", "stream-json"]
-    if errand.may_write:  # its file tools cannot leave the folder that it was started in
+def arguments(task: HeadlessTask) -> list[str]:
+    words = ["--prompt", task.prompt, "--output-format", "stream-json"]
+    if task.may_write:  # its file tools cannot leave the folder that it was started in
         words += ("--approval-mode", "auto_edit")
-    for command in errand.may_run:
+    for command in task.may_run:
         words += ("--allowed-tools", f"run_shell_command({command})")
     return words
 
 
-def stopping(errand: Errand) -> list[str]:
+def stopping(task: HeadlessTask) -> list[str]:
     return []
 
 
-def errors(errand: Errand) -> list[str]:
+def errors(task: HeadlessTask) -> list[str]:
     return [
         text_of(table_of(line.get("error", line)).get("message"))
-        for line in records_in(errand.output)
+        for line in records_in(task.output)
         if line.get("type") == "error" or (line.get("type") == "result" and line.get("error"))
     ]
 
 
-def session(errand: Errand) -> Session | None:
-    name, home = first_text(errand.output, "session_id"), home_folder("GEMINI_CLI_HOME", "~")
+def session(task: HeadlessTask) -> Session | None:
+    name, home = first_text(task.output, "session_id"), home_folder("GEMINI_CLI_HOME", "~")
     pattern = f"{glob.escape(home)}/.gemini/tmp/*/chats/session-*-{name[:8]}.jsonl"
     paths = [path for path in glob.glob(pattern) if name and first_text(path, "sessionId") == name]
     if not paths:
         return None
     main, *subtasks = (
-        _agent(child or name, path, errand.folder) for _, path, child in files_of(paths[0], name)
+        _agent(child or name, path, task.folder) for _, path, child in files_of(paths[0], name)
     )
     return Session(name, paths[0], main, by_beginning(subtasks))
 

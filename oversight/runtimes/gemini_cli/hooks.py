@@ -1,9 +1,9 @@
 """Gemini CLI's hook payloads and answers."""
 
+from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes import payloads
 from oversight.runtimes.gemini_cli.tools import call_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required, table
-from oversight.workspace.signals import Reply, Signal
 
 TELLS_AGENTS_APART = False  # a sub-agent's payloads look exactly like its parent's
 LONGEST_HOLD = payloads.LONGEST_HOLD

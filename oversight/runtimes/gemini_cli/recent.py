@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from oversight.runtimes.recent import Role, reading_end
-from oversight.runtimes.transcript import DAMAGE, Record, text_of, time_of
-from oversight.runtimes.transcript_history import text_in
-from oversight.runtimes.transcript_lines import first_records
+from oversight.runtimes.transcripts.history import text_in
+from oversight.runtimes.transcripts.lines import first_records
+from oversight.runtimes.transcripts.recent import Role, reading_end
+from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
 from oversight.store.files import read_bytes
-from oversight.workspace.unguarded import Transcript
+from oversight.views.live.unguarded import Transcript
 
 FILES = "tmp/*/chats/session-*.jsonl"
 CAUSES = (

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from glob import escape, glob
 
-from oversight.runtimes.transcript import DAMAGE, Record, time_of
-from oversight.runtimes.turns import cause_in
+from oversight.engine.hook.signals import TurnMark
+from oversight.runtimes.transcripts.tally import DAMAGE, Record, time_of
+from oversight.runtimes.transcripts.turns import cause_in
 from oversight.store.files import read_bytes
-from oversight.workspace.signals import TurnMark
 
 _LARGEST_REPORT = 64 * 1024 * 1024
 

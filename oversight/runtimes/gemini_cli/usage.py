@@ -4,7 +4,9 @@ import json
 import os
 from typing import Any
 
-from oversight.runtimes.transcript import (
+from oversight.engine.hook.signals import Signal, UsageReading
+from oversight.runtimes.transcripts.lines import Parser, expect, read_on, size_of
+from oversight.runtimes.transcripts.tally import (
     DAMAGE,
     UNRECOGNISED,
     Record,
@@ -15,9 +17,7 @@ from oversight.runtimes.transcript import (
     text_of,
     time_of,
 )
-from oversight.runtimes.transcript_lines import Parser, expect, read_on, size_of
 from oversight.store.files import names_in, naming, read_bytes
-from oversight.workspace.signals import Signal, UsageReading
 
 LARGEST_DOCUMENT = 256 * 1024 * 1024
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from oversight.core.errors import OversightError
 from oversight.runtimes.gemini_cli.tools import call_of
 from oversight.runtimes.gemini_cli.usage import Messages, check_of, document_at
-from oversight.runtimes.transcript import DAMAGE, Record, text_of, time_of
-from oversight.runtimes.transcript_history import (
+from oversight.runtimes.transcripts.history import (
     Entry,
     Item,
     PastSession,
@@ -25,7 +24,8 @@ from oversight.runtimes.transcript_history import (
     tool_call,
     words_in,
 )
-from oversight.runtimes.turns import cause_in
+from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
+from oversight.runtimes.transcripts.turns import cause_in
 
 _CONTEXT = "<session_context>"
 _FOLDER = re.compile(r"Workspace Directories:\*\*\s+- (.+)")

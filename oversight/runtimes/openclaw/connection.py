@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from oversight.core.errors import OversightError
-from oversight.runtimes import hook_lines
-from oversight.runtimes.connecting import (
+from oversight.runtimes.connecting import hook_lines
+from oversight.runtimes.connecting.json_settings import JsonSettings, Keys
+from oversight.runtimes.connecting.plans import (
     Edit,
     HookMissing,
     Plan,
@@ -18,10 +19,9 @@ from oversight.runtimes.connecting import (
     probe,
     receipt_path,
 )
-from oversight.runtimes.json_settings import JsonSettings, Keys
+from oversight.runtimes.connecting.protection import protect_with, unprotect
 from oversight.runtimes.openclaw import whereabouts
 from oversight.runtimes.openclaw.json5_settings import Json5Settings
-from oversight.runtimes.protecting import protect_with, unprotect
 from oversight.store.files import names_in
 from oversight.store.folders import checkouts_of, config_folder, place_of, state_folder
 

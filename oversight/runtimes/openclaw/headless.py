@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from oversight.runtimes.headless import Agent, Errand, Session, Use, all_text, by_beginning, follow
+from oversight.runtimes.headless import (
+    Agent,
+    HeadlessTask,
+    Session,
+    Use,
+    all_text,
+    by_beginning,
+    follow,
+)
 from oversight.runtimes.openclaw import whereabouts
 from oversight.runtimes.openclaw.json5_settings import Json5Settings
 from oversight.runtimes.openclaw.tools import call_of, is_envelope
@@ -18,8 +26,8 @@ from oversight.runtimes.openclaw.usage_database import (
     databases,
     unpacked,
 )
-from oversight.runtimes.transcript import DAMAGE, Record, text_of, time_of
-from oversight.runtimes.transcript_history import table_of, tables_in
+from oversight.runtimes.transcripts.history import table_of, tables_in
+from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
 from oversight.store.files import read_bytes
 
 PROGRAM = PACKAGE = "openclaw"
@@ -38,39 +46,39 @@ def hook_files(root: str) -> dict[str, str]:
     return {}
 
 
-def _key(errand: Errand) -> str:
+def _key(task: HeadlessTask) -> str:
     """A new session, of the agent that works in this workspace if there is one."""
     agents = table_of(Json5Settings(whereabouts.config_path()).get(["agents", "entries"]))
 
     def fit(agent: str) -> tuple[bool, bool, bool]:
         entry = table_of(agents[agent])
         folder = os.path.expanduser(text_of(entry.get("cwd") or entry.get("workspace")) or "/")
-        is_here = os.path.commonpath([errand.root, os.path.realpath(folder)]) == errand.root
+        is_here = os.path.commonpath([task.root, os.path.realpath(folder)]) == task.root
         return is_here, entry.get("default") is True, agent == "main"
 
-    return f"agent:{max(agents, key=fit, default='main')}:oversight-{errand.name}".lower()
+    return f"agent:{max(agents, key=fit, default='main')}:oversight-{task.name}".lower()
 
 
-def arguments(errand: Errand) -> list[str]:
-    session = ["--session-key", _key(errand)]
-    return ["agent", *session, "--json", "--timeout", "0", "--message", errand.prompt]
+def arguments(task: HeadlessTask) -> list[str]:
+    session = ["--session-key", _key(task)]
+    return ["agent", *session, "--json", "--timeout", "0", "--message", task.prompt]
 
 
-def stopping(errand: Errand) -> list[str]:
-    params = json.dumps({"key": _key(errand), "clearQueued": True})
+def stopping(task: HeadlessTask) -> list[str]:
+    params = json.dumps({"key": _key(task), "clearQueued": True})
     return ["gateway", "call", "sessions.abort", "--params", params]
 
 
-def errors(errand: Errand) -> list[str]:
+def errors(task: HeadlessTask) -> list[str]:
     with suppress(OSError, *DAMAGE):
-        reply = json.loads(read_bytes(errand.output, _LARGEST_OUTPUT))
+        reply = json.loads(read_bytes(task.output, _LARGEST_OUTPUT))
         meta = table_of(table_of(reply.get("result")).get("meta"))
         return [text for text in map(all_text, (reply.get("error"), meta.get("error"))) if text]
     return []
 
 
-def session(errand: Errand) -> Session | None:
-    key = _key(errand)
+def session(task: HeadlessTask) -> Session | None:
+    key = _key(task)
     path = f"{whereabouts.state_folder()}/agents/{whereabouts.agent_of(key)}/agent/{NAME}"
     keys, threads = [key], []
     with databases() as held:

@@ -6,9 +6,9 @@ plugin has found out about the session, since tool hooks name neither a folder n
 
 import os
 
+from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes.openclaw.tools import call_of, is_envelope
 from oversight.runtimes.payloads import NO_REASON, Answer, Payload, optional, printed, required
-from oversight.workspace.signals import Reply, Signal
 
 TELLS_AGENTS_APART = True
 # The plugin gives up at 285 s, and OpenClaw's stall watchdog may abort a whole run from 300 s.

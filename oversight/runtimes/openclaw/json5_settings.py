@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_right
 
-from oversight.runtimes.json_settings import JsonSettings, Keys
+from oversight.runtimes.connecting.json_settings import JsonSettings, Keys
 
 _COMMENT = r"//[^\n\r]*+|/\*.*?(?:\*/|\Z)"
 _GAP = rf"(?>\s++|{_COMMENT})*+"

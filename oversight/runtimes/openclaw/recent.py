@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from oversight.runtimes.openclaw import whereabouts
 from oversight.runtimes.openclaw.usage_database import NAME, Database, databases, unpacked
-from oversight.runtimes.recent import Role, exchanges_in
-from oversight.runtimes.transcript import DAMAGE, Record, text_of, time_of
-from oversight.workspace.unguarded import LASTS, Transcript
+from oversight.runtimes.transcripts.recent import Role, exchanges_in
+from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
+from oversight.views.live.unguarded import LASTS, Transcript
 
 FILES = f"agents/*/agent/{NAME}*"  # new rows change only the write-ahead log beside it
 CAUSES = (

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from zlib import crc32
 
+from oversight.engine.hook.signals import Signal, UsageReading
 from oversight.runtimes.openclaw.usage_database import (
     Database,
     archived_lines,
     databases,
     unpacked,
 )
-from oversight.runtimes.transcript import (
+from oversight.runtimes.transcripts.tally import (
     DAMAGE,
     UNRECOGNISED,
     Record,
@@ -22,7 +23,6 @@ from oversight.runtimes.transcript import (
     text_of,
     time_of,
 )
-from oversight.workspace.signals import Signal, UsageReading
 
 _SIGNS = (b'"usage"', b'"childSessionKey"', b'"session"', b'"assistant"')
 _WORTH_SKIPPING = 20

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from oversight.core.errors import OversightError
-from oversight.runtimes.transcript_lines import LONGEST_LINE, size_of
+from oversight.runtimes.transcripts.lines import LONGEST_LINE, size_of
 
 NAME = "openclaw-agent.sqlite"
 LARGEST_ARCHIVE = 1024 * 1024 * 1024
@@ -33,7 +33,7 @@ class Database:
         self.labels: dict[str, str] = {}
         self.is_known = False  # whether it has the tables that we read
 
-    def survey(self) -> None:
+    def scan(self) -> None:
         select = self.connection.execute
         select("BEGIN")
         tables = {name for (name,) in select("SELECT name FROM sqlite_master")}
@@ -91,7 +91,7 @@ class Databases:
         self.latest = path
         if path not in self.open and size_of(path):
             self.open[path] = Database(path)
-            self.open[path].survey()
+            self.open[path].scan()
         return self.open.get(path)
 
     def holding(self, key: str, parents: Database) -> Database | None:

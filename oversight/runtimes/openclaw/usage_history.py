@@ -15,8 +15,7 @@ from oversight.runtimes.openclaw.usage_database import (
     databases,
     unpacked,
 )
-from oversight.runtimes.transcript import DAMAGE, Mark, Record, text_of, time_of
-from oversight.runtimes.transcript_history import (
+from oversight.runtimes.transcripts.history import (
     Entry,
     Item,
     PastSession,
@@ -32,6 +31,7 @@ from oversight.runtimes.transcript_history import (
     tool_call,
     words_in,
 )
+from oversight.runtimes.transcripts.tally import DAMAGE, Mark, Record, text_of, time_of
 
 
 def sessions_in(folder: str, problems: Problems) -> list[PastSession]:

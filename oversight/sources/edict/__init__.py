@@ -2,7 +2,7 @@
 
 import os
 
-from oversight.workspace.observation import NO_PAST, Past, Reading
+from oversight.views.observed.observation import NO_PAST, Past, Reading
 
 NAME = "edict"
 TASKS = "data/tasks_source.json"

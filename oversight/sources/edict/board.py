@@ -6,7 +6,7 @@ from oversight.core.errors import OversightError
 from oversight.sources.edict import AUDIT, TASKS
 from oversight.sources.edict.task import observe
 from oversight.sources.files import json_of, read_text
-from oversight.workspace.observation import Finding, Observation, Reading
+from oversight.views.observed.observation import Finding, Observation, Reading
 
 MOST_BYTES = 32 * 2**20
 MOST_ROWS = {TASKS: 5_000, AUDIT: 50_000}

@@ -2,7 +2,7 @@
 
 from oversight.sources.edict.history import AGENTS, DEPARTMENTS, Entry
 from oversight.sources.fields import Fields
-from oversight.workspace.observation import ObservedStage
+from oversight.views.observed.observation import ObservedStage
 
 _STAGE_OF = {
     "Pending": "triage",

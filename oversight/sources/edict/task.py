@@ -9,7 +9,7 @@ from oversight.sources.edict.history import DEPARTMENTS, PROGRESS_KEPT, Entry, m
 from oversight.sources.edict.stages import STATES, stage_of, strip, whose_turn
 from oversight.sources.fields import Fields, left_out
 from oversight.sources.files import status_of
-from oversight.workspace.observation import (
+from oversight.views.observed.observation import (
     Finding,
     Moment,
     Observation,

@@ -21,7 +21,7 @@ from oversight.sources.harness.ledger import (
 from oversight.sources.harness.memory import Booked, Found, booked_of
 from oversight.sources.harness.task import PIPELINE, observe, observe_missing
 from oversight.sources.stale import as_last_seen
-from oversight.workspace.observation import (
+from oversight.views.observed.observation import (
     Finding,
     Observation,
     Past,

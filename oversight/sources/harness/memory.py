@@ -11,7 +11,7 @@ from typing import NamedTuple, TypedDict, cast
 from oversight.sources.harness.contract import Contract, Terms
 from oversight.sources.harness.ledger import Entry, Ledger, Violation
 from oversight.sources.wording import clipped, gist, some
-from oversight.workspace.observation import Moment, Observation
+from oversight.views.observed.observation import Moment, Observation
 
 MOST_VIOLATIONS = 100
 _LONGEST_PINNED = 300

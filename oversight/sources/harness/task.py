@@ -9,7 +9,7 @@ from oversight.sources.harness.contract import Contract
 from oversight.sources.harness.memory import Booked, Found, Memory, news, remember
 from oversight.sources.stages import strip
 from oversight.sources.wording import findings, gist, some
-from oversight.workspace.observation import (
+from oversight.views.observed.observation import (
     Moment,
     Observation,
     ObservedBudget,

@@ -2,8 +2,8 @@
 
 import os
 
-from oversight.sources.moot_court.finding import find_records
-from oversight.workspace.observation import NO_PAST, Past, Reading
+from oversight.sources.moot_court.discovery import find_records
+from oversight.views.observed.observation import NO_PAST, Past, Reading
 
 NAME = "moot-court"
 

@@ -9,7 +9,7 @@ from oversight.sources.moot_court.proceedings import STAGES, Turn
 from oversight.sources.moot_court.record import Record
 from oversight.sources.stages import strip
 from oversight.sources.wording import clipped, counted, gist
-from oversight.workspace.observation import (
+from oversight.views.observed.observation import (
     Moment,
     Observation,
     ObservedAgent,

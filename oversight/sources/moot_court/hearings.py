@@ -9,12 +9,12 @@ from oversight.core.errors import OversightError
 from oversight.sources.files import inside
 from oversight.sources.moot_court import papers
 from oversight.sources.moot_court.chain import EVENTS, MOST_EVENTS, event_files
-from oversight.sources.moot_court.finding import LOCK
+from oversight.sources.moot_court.discovery import LOCK
 from oversight.sources.moot_court.hearing import PIPELINE, observe
 from oversight.sources.moot_court.record import BrokenAtStart, Record, read_record
 from oversight.sources.moot_court.witness import witness
 from oversight.sources.stale import as_last_seen
-from oversight.workspace.observation import (
+from oversight.views.observed.observation import (
     Finding,
     Observation,
     Past,

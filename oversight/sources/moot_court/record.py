@@ -18,7 +18,7 @@ from oversight.sources.moot_court.proceedings import (
     time_of,
 )
 from oversight.sources.wording import findings, some
-from oversight.workspace.observation import Finding
+from oversight.views.observed.observation import Finding
 
 
 class BrokenAtStart(OversightError):

@@ -4,7 +4,7 @@ from typing import Any
 
 from oversight.sources.moot_court.record import Record, removal
 from oversight.sources.wording import findings
-from oversight.workspace.observation import Finding, Observation
+from oversight.views.observed.observation import Finding, Observation
 
 _MOST_LOST = 10
 

@@ -3,7 +3,7 @@
 import os
 
 from oversight.core.errors import OversightError
-from oversight.workspace.observation import NO_PAST, Past, Reading
+from oversight.views.observed.observation import NO_PAST, Past, Reading
 
 NAME = "org"
 FOLDER = "org"

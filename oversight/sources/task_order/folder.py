@@ -15,7 +15,7 @@ from oversight.sources.task_order.versions import (
     is_order_name,
     newest_versions,
 )
-from oversight.workspace.observation import Finding, Reading
+from oversight.views.observed.observation import Finding, Reading
 
 
 class _Found(NamedTuple):
@@ -31,7 +31,7 @@ def watched(root: str) -> list[str]:
         newest = newest_versions(names)
     except OversightError:  # the reading reports it
         return []
-    found, _ = _survey(root, names, newest)
+    found, _ = _monitor(root, names, newest)
     paths = [file.path for file in newest]
     paths += [path for entry in found for path in entry.evidence.watched]
     return list(dict.fromkeys(paths))
@@ -39,7 +39,7 @@ def watched(root: str) -> list[str]:
 
 def read_folder(root: str) -> Reading:
     names = names_in(root, FOLDER)
-    found, failures = _survey(root, names, newest_versions(names))
+    found, failures = _monitor(root, names, newest_versions(names))
     if failures and not found:
         raise OversightError("; ".join(failures))
     runs = {}
@@ -56,7 +56,7 @@ def read_folder(root: str) -> Reading:
     return Reading(list(runs.values()), unread)
 
 
-def _survey(root: str, names: list[str], files: list[OrderFile]) -> tuple[list[_Found], list[str]]:
+def _monitor(root: str, names: list[str], files: list[OrderFile]) -> tuple[list[_Found], list[str]]:
     """The orders that count, and why any others could not be read."""
     orders: dict[tuple[str, str], tuple[OrderFile, Order]] = {}
     failures = []

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from oversight.sources.task_order.outline import ITEM, PARAGRAPH, ROW, Line, folded
-from oversight.workspace.observation import Finding
+from oversight.views.observed.observation import Finding
 
 MOST_DELIVERABLES = 200
 

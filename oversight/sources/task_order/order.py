@@ -7,7 +7,7 @@ from oversight.core.errors import OversightError
 from oversight.sources.task_order.milestones import Milestone, read_milestones
 from oversight.sources.task_order.outline import PLAIN_HEADING, Line, folded, outline
 from oversight.sources.task_order.stop_losses import read_limits
-from oversight.workspace.observation import Finding
+from oversight.views.observed.observation import Finding
 
 MOST_BYTES = 256 * 2**10
 

@@ -6,7 +6,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.workspace.observation import Finding
+from oversight.views.observed.observation import Finding
 
 MOST_LINES = 5000
 LONGEST_LINE = 4000

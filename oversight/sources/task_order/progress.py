@@ -9,7 +9,7 @@ from oversight.sources.task_order.evidence import Evidence
 from oversight.sources.task_order.milestones import Deliverable, Milestone
 from oversight.sources.task_order.order import Order
 from oversight.sources.task_order.outline import folded
-from oversight.workspace.observation import (
+from oversight.views.observed.observation import (
     Finding,
     Moment,
     Observation,

@@ -9,7 +9,7 @@ from oversight.core.errors import OversightError
 from oversight.sources.task_order.milestones import is_milestone
 from oversight.sources.task_order.outline import PARAGRAPH, Line, folded
 from oversight.sources.task_order.quantities import Quantity, quantities, seconds_in, spelled_out
-from oversight.workspace.observation import Finding
+from oversight.views.observed.observation import Finding
 
 MOST_FIGURES = 500
 

@@ -9,7 +9,7 @@ from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import day_of, key_hint, status_of, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, join, line, spread, styled, wrap
 from oversight.ui.words import said, worded
-from oversight.workspace.absence import Absence, Change
+from oversight.views.absence import Absence, Change
 
 _ARRIVALS = (
     ("locked", "locked", "bold bad"),

@@ -8,7 +8,7 @@ from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import unknown
 from oversight.ui.ink import BLANK, Line, line
 from oversight.ui.words import said
-from oversight.workspace.views import AgentView, RunView, UsageView
+from oversight.views.model import AgentView, RunView, UsageView
 
 _STATUSES = {
     "working": ("● working", "good"),

@@ -22,7 +22,7 @@ from oversight.ui.ink import (
     plain,
 )
 from oversight.ui.words import said, worded
-from oversight.workspace.views import RequestView
+from oversight.views.model import RequestView
 
 REASONS = {
     "external": "external send",

@@ -2,13 +2,13 @@
 
 from oversight.core.short_ids import short_id
 from oversight.core.units import show_span
-from oversight.store.language import tr
+from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.panels import titled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, clip, line, paragraphs
 from oversight.ui.words import said, worded
-from oversight.workspace.views import GrantView, RequestView, RunView
+from oversight.views.model import GrantView, RequestView, RunView
 
 
 def preview(request: RequestView, width: int) -> list[Line]:

@@ -5,7 +5,7 @@ from itertools import groupby, zip_longest
 from oversight.ui.actions import offered, shown_key
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, line
 from oversight.ui.words import said, worded
-from oversight.workspace.views import DeskView
+from oversight.views.model import DeskView
 
 _MARKS = (
     ("◆", "warn", "Waiting for your answer"),

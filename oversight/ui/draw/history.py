@@ -9,8 +9,8 @@ from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
 from oversight.ui.ink import BLANK, Line, fit, gap, join, line, styled
 from oversight.ui.words import said, worded
-from oversight.workspace.absence import used
-from oversight.workspace.views import RunView
+from oversight.views.absence import used
+from oversight.views.model import RunView
 
 ORDERS = ("ended", "duration", "tokens", "cost", "waited")
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from oversight.core.short_ids import SESSION_ID, short_id
-from oversight.store.language import tr
-from oversight.workspace.views import RunView
+from oversight.i18n.language import tr
+from oversight.views.model import RunView
 
 _AGENT = re.compile(rf"(?<![\w/-]){SESSION_ID}(/[0-9a-f]{{6}})?(?![\w/-]|\.\w)")
 

@@ -6,7 +6,7 @@ from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import status_of
 from oversight.ui.ink import BLANK, Line, cells, flow, join, line
 from oversight.ui.words import said, worded
-from oversight.workspace.views import RunView
+from oversight.views.model import RunView
 
 
 def frame(run: RunView | None, width: int) -> Frame:

@@ -12,7 +12,7 @@ from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, line, spread, styled
 from oversight.ui.lazy_rows import LazyRows
 from oversight.ui.words import said, worded
-from oversight.workspace.views import RunView
+from oversight.views.model import RunView
 
 _TITLES_FROM = 46
 _BAR_FROM = 54

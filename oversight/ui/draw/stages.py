@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from oversight.ui.ink import Line, first_fitting, gap, join, line
-from oversight.workspace.views import StageView
+from oversight.views.model import StageView
 
 _GLYPHS = {"done": line("✓", "good"), "pending": line("·", "muted")}
 

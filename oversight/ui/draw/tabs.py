@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from oversight.core.evidence import LOST
-from oversight.store.language import tr
+from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import agents
 from oversight.ui.draw.names import Labels, labels_of, relabelled
@@ -24,8 +24,8 @@ from oversight.ui.ink import (
     styled,
 )
 from oversight.ui.words import said, worded
-from oversight.workspace.translating import translated_row
-from oversight.workspace.views import DecisionView, EvidenceView, RunView, TimelineRow
+from oversight.views.model import DecisionView, EvidenceView, RunView, TimelineRow
+from oversight.views.translating import translated_row
 
 TABS = ("timeline", "agents", "evidence", "decisions", "procedure")
 

@@ -1,7 +1,7 @@
 """The rows above and below a replay, and the controls on its deck."""
 
 from oversight.core.short_ids import short_id
-from oversight.store.language import tr
+from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.bars import banner
 from oversight.ui.draw.status import key_hint, time_of_day
@@ -9,15 +9,15 @@ from oversight.ui.ink import BLANK, Line, cells, first_fitting, fit, gap, join, 
 from oversight.ui.replay.chart import mark_words
 from oversight.ui.replay.player import Player
 from oversight.ui.words import said
-from oversight.workspace.replay.playhead import Playhead
-from oversight.workspace.views import DeskView
+from oversight.views.model import DeskView
+from oversight.views.replay.playhead import Playhead
 
 
 def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
     rows = [_header(player, live, width)]
-    if player.reel.origin:
-        colour = "good" if player.reel.is_trusted else "warn"
-        rows += banner("EXPORT", tr(player.reel.origin), colour, width, 2)
+    if player.seeker.origin:
+        colour = "good" if player.seeker.is_trusted else "warn"
+        rows += banner("EXPORT", tr(player.seeker.origin), colour, width, 2)
     if player.failure:
         rows += banner("!", tr(player.failure), "bad", width, 2)
     if stale:
@@ -41,7 +41,7 @@ def _header(player: Player, live: DeskView, width: int) -> Line:
         right = right if width >= 100 else gap(2) + line(when[-8:], "bold") + gap()
         about = said(lead, "bold accent") + line(mark_words(sighted[0]))
     else:
-        name = BLANK if player.reel.origin else line(live.name, "bold")
+        name = BLANK if player.seeker.origin else line(live.name, "bold")
         about = join([name, said("nothing can be decided", "muted")])
     return styled(fit(spread(left + about, right, width), width), "raised")
 

@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from oversight.core.units import show_span
-from oversight.store.language import tr
+from oversight.i18n.language import tr
 from oversight.ui.ink import BLANK, Line, Span, fit, gap, join, line
 from oversight.ui.words import said
-from oversight.workspace.replay import lanes
-from oversight.workspace.replay.index import Mark, MarkKind
+from oversight.views.replay import lanes
+from oversight.views.replay.index import Mark, MarkKind
 
 # In the order in which they win a cell that they share.
 MARKS: dict[MarkKind, tuple[str, str]] = {

@@ -2,8 +2,8 @@
 
 from oversight.ui.board import Board
 from oversight.ui.replay.player import Player
-from oversight.workspace.replay.index import MarkKind
-from oversight.workspace.replay.playhead import Playhead
+from oversight.views.replay.index import MarkKind
+from oversight.views.replay.playhead import Playhead
 
 _KINDS: dict[str, MarkKind | None] = {
     "request": "request",
@@ -17,7 +17,7 @@ _LEAP = 0.05  # of the run's time
 
 def control(board: Board, player: Player, name: str, argument: str) -> None:
     if name == "leave":
-        if player.reel.origin and not board.live.view.runs:
+        if player.seeker.origin and not board.live.view.runs:
             board.say("This folder has no runs of its own to go back to. q quits.", "warn")
         else:
             board.end_replay()
@@ -52,7 +52,7 @@ def _move(board: Board, player: Player, head: Playhead, name: str, argument: str
         case "skip_quiet":
             head.skips_quiet = not head.skips_quiet
         case "mark":
-            head.go(head.reel.index.marks[int(argument)].position)
+            head.go(head.seeker.index.marks[int(argument)].position)
         case "match" if not player.sought.strip():
             board.say("Search first, with /.", "warn")
         case "match":
@@ -71,7 +71,7 @@ def _seen(board: Board, player: Player, head: Playhead) -> None:
     """For the decision last passed or, before the first one, for that."""
     if player.sighted and player.sighted[1].position == head.position:
         return
-    passed = reversed(head.reel.index.marks[: head.marks_passed()])
+    passed = reversed(head.seeker.index.marks[: head.marks_passed()])
     decision = next((m for m in passed if m.kind == "decision"), head.next_mark("decision", 1))
     if decision:
         player.show_seen(decision)

@@ -12,11 +12,11 @@ from textual.timer import Timer
 from oversight.ui.background import Jobs
 from oversight.ui.cursor import Cursor
 from oversight.ui.tabs import Loaded
-from oversight.workspace.replay.index import Mark, Position
-from oversight.workspace.replay.playhead import Playhead
-from oversight.workspace.replay.reel import Reel, Scene, Sighting
-from oversight.workspace.translating import translated_run
-from oversight.workspace.views import DeskView, TimelineRow
+from oversight.views.model import DeskView, TimelineRow
+from oversight.views.replay.index import Mark, Position
+from oversight.views.replay.playhead import Playhead
+from oversight.views.replay.seeker import Scene, Seeker, Sighting
+from oversight.views.translating import translated_run
 
 if TYPE_CHECKING:
     from oversight.ui.board import Board
@@ -31,8 +31,8 @@ _FIRST_ROWS = 32
 
 
 class Player:
-    def __init__(self, board: "Board", jobs: Jobs, reel: Reel) -> None:
-        self.reel = reel
+    def __init__(self, board: "Board", jobs: Jobs, seeker: Seeker) -> None:
+        self.seeker = seeker
         self.head: Playhead | None = None  # until the first chapter is read
         self.read_share: float | None = 0.0  # None once all of it is
         self.lines_read = 0  # as of the last report of progress
@@ -66,7 +66,7 @@ class Player:
 
     def _read(self) -> None:
         due = 0.0
-        with closing(self.reel.read(self._give_way)) as shares:
+        with closing(self.seeker.read(self._give_way)) as shares:
             for share in shares:
                 if self._stop.is_set():
                     return
@@ -93,16 +93,16 @@ class Player:
     def _has_read(self, share: float | None) -> None:
         if self._stop.is_set() or self.read_share is None:
             return
-        self.read_share, self.lines_read = share, len(self.reel.index.times)
-        if self.head is None and self.reel.index.times:
-            self.head = Playhead(self.reel)
+        self.read_share, self.lines_read = share, len(self.seeker.index.times)
+        if self.head is None and self.seeker.index.times:
+            self.head = Playhead(self.seeker)
         if self._wanted is not None:
             self.show_decision(self._wanted)
         self._board.redraw()
 
     def _failed(self, why: str) -> None:
         self._failure, self.read_share = why, None
-        self.lines_read = len(self.reel.index.times)
+        self.lines_read = len(self.seeker.index.times)
         self._board.redraw()
 
     def update(self) -> bool:
@@ -115,7 +115,7 @@ class Player:
         self._keep_time(self.head)
         wanted, before = (self.head.position, self._rows), self._asked
         self._asked = wanted
-        scene = self._scenes.get(self, wanted, partial(self.reel.scene, *wanted))
+        scene = self._scenes.get(self, wanted, partial(self.seeker.scene, *wanted))
         if scene and scene is not self.scene:
             self.scene = scene
             self.cursor.follow(_past(self.cursor.view, scene))
@@ -148,7 +148,7 @@ class Player:
         self._wanted = None
 
     def show_decision(self, number: int) -> None:
-        mark = self.reel.decision(number) if self.head else None
+        mark = self.seeker.decision(number) if self.head else None
         self._wanted = None if mark or self.read_share is None else number
         if mark:
             self.show_seen(mark)
@@ -161,7 +161,7 @@ class Player:
             self.cursor.prefer(sighting.request)
             self._go(sighting.position)
 
-        self._ask(partial(self.reel.sighting, decision), show)
+        self._ask(partial(self.seeker.sighting, decision), show)
 
     def search(self, step: int) -> None:
         def show(found: Position | None) -> None:
@@ -172,7 +172,7 @@ class Player:
                 self._board.say(f"No event{part} holds “{self.sought}”.", "warn")
 
         if self.head and self.sought.strip():
-            self._ask(partial(self.reel.search, self.sought, self.head.position.line, step), show)
+            self._ask(partial(self.seeker.search, self.sought, self.head.position.line, step), show)
 
     def _go(self, position: Position) -> None:
         if self.head:

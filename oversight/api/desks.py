@@ -1,0 +1,249 @@
+"""Several workspaces as one desk, with one inbox. Each decision goes to its own workspace."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from typing import TYPE_CHECKING, Literal
+
+from oversight.api.desk import Desk
+from oversight.core.errors import OversightError
+from oversight.engine.decisions.signing import Boss, Receipt
+from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_workspaces
+from oversight.engine.workspace import Workspace
+from oversight.store.config.settings import LiveSettings, Settings
+from oversight.store.folders import config_folder
+from oversight.store.signing import keys
+from oversight.store.user_state.presence import EVERYWHERE, watching
+from oversight.views.absence import Look
+from oversight.views.live.merging import Merger, key_in, labelled, own_run, own_view
+from oversight.views.model import (
+    DeskView,
+    EvidenceView,
+    GrantView,
+    RequestView,
+    RunView,
+    TimelineRow,
+)
+
+if TYPE_CHECKING:
+    from oversight.views.replay.seeker import Seeker
+
+_LOOK_AROUND_EVERY = 3.0
+
+
+class Desks:
+    """A workspace that cannot be read shows as an alarm, and leaves the others usable."""
+
+    def __init__(
+        self,
+        roots: Callable[[], Sequence[str]],
+        open_desk: Callable[[str], Desk],
+        read_only: bool,
+        *,
+        everywhere: bool = False,
+    ) -> None:
+        """`roots` is asked again now and then, so that a new workspace comes into view."""
+        self._settings = LiveSettings(config_folder())  # the user's, and no workspace's
+        self._roots = roots
+        self._open_desk = open_desk
+        self._read_only = read_only
+        self._everywhere = everywhere
+        self._opening = threading.Lock()
+        self._merger = Merger(read_only)
+        self._desks: dict[str, Desk] = {}  # by name
+        self._key: keys.Key | None = None
+        self.is_replaying = False
+        self._look_around()
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings.current
+
+    def _look_around(self) -> None:
+        with self._opening:
+            self._settings.refresh()
+            self._open_new_desks()
+
+    def _open_new_desks(self) -> None:
+        for root in self._roots():
+            self._merger.add(root)
+        for name, root in self._merger.roots.items():
+            if name not in self._desks:
+                try:
+                    desk = self._open_desk(root)
+                except OversightError as error:
+                    self._merger.fail(name, error)
+                else:
+                    desk.hold_key(self._key)
+                    self._desks = self._desks | {name: desk}  # other threads may be reading it
+
+    def _desk(self, name: str) -> Desk:
+        desk = self._desks[name]
+        desk.is_replaying = self.is_replaying
+        return desk
+
+    def first_view(self) -> DeskView:
+        return self._viewed(Desk.first_view)
+
+    def view(self) -> DeskView:
+        return self._viewed(Desk.view)
+
+    def _viewed(self, look: Callable[[Desk], DeskView]) -> DeskView:
+        for name, desk in self._desks.items():
+            try:
+                self._merger.take(name, look(desk))
+            except OversightError as error:
+                self._merger.fail(name, error)
+        return self._merger.view()
+
+    def follow(self, stop: threading.Event) -> Iterator[DeskView]:
+        # A new project's first call is held too, though its desk opens only at the next look.
+        with watching(EVERYWHERE) if self._everywhere and not self._read_only else nullcontext():
+            yield from self._views(stop)
+
+    def _views(self, stop: threading.Event) -> Iterator[DeskView]:
+        news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+        threads: dict[str, threading.Thread] = {}
+        looked_at, over = time.monotonic(), threading.Event()
+        try:
+            while not stop.is_set():
+                for name in self._desks.keys() - threads.keys():
+                    work = threading.Thread(
+                        target=self._follow, args=(name, over, news), daemon=True
+                    )
+                    threads[name] = work
+                    work.start()
+                with suppress(queue.Empty):
+                    for bug in (news.get(timeout=1), *(news.get() for _ in range(news.qsize()))):
+                        if bug:
+                            raise bug
+                yield self._merger.view()
+                if time.monotonic() - looked_at >= _LOOK_AROUND_EVERY:
+                    looked_at = time.monotonic()
+                    self._look_around()
+        finally:
+            over.set()
+            for thread in threads.values():
+                thread.join(timeout=1)
+
+    def _follow(
+        self, name: str, over: threading.Event, news: queue.SimpleQueue[Exception | None]
+    ) -> None:
+        while not over.is_set():
+            try:
+                for view in self._desks[name].follow(over):
+                    if self._merger.take(name, view):
+                        news.put(None)
+            except (OversightError, OSError) as error:
+                self._merger.fail(name, error)
+            except Exception as bug:
+                news.put(bug)
+                return
+            over.wait(1)
+
+    def timeline(self, run: RunView, limit: int) -> list[TimelineRow]:
+        return self._desk(run.workspace).timeline(own_run(run), limit)
+
+    def evidence(self, item: EvidenceView) -> tuple[str, str]:
+        return self._desk(item.workspace).evidence(item)
+
+    def seeker(self, run: RunView) -> "Seeker":
+        return self._desk(run.workspace).seeker(own_run(run))
+
+    def archived(self) -> list[RunView]:
+        return [labelled(run, n) for n, desk in self._desks.items() for run in desk.archived()]
+
+    def last_look(self) -> Look | None:
+        looks = {name: look for name, desk in self._desks.items() if (look := desk.last_look())}
+        runs = {key_in(n, key): run for n, look in looks.items() for key, run in look.runs.items()}
+        return Look(min(look.at for look in looks.values()), runs) if looks else None
+
+    def keep_look(self, view: DeskView) -> None:
+        for part in view.parts:
+            self._desk(part.name).keep_look(own_view(view, part))
+
+    def snooze(self, run: RunView | None) -> None:
+        if run:
+            self._desk(run.workspace).snooze(own_run(run))
+        for desk in () if run else self._desks.values():
+            desk.snooze(None)
+
+    def unlock(self, passphrase: str) -> None:
+        self._key = keys.load_key(passphrase)
+        for desk in self._desks.values():
+            desk.hold_key(self._key)
+
+    def answer(
+        self,
+        request: RequestView,
+        verb: Literal["approve", "deny"],
+        note: str = "",
+        choice: int | None = None,
+    ) -> Receipt:
+        return self._desk(request.workspace).answer(request, verb, note, choice)
+
+    def grant(self, request: RequestView, seconds: float | None) -> Receipt:
+        return self._desk(request.workspace).grant(request, seconds)
+
+    def revoke(self, grant: GrantView) -> Receipt:
+        return self._desk(grant.workspace).revoke(grant)
+
+    def halt(self, run: RunView) -> Receipt:
+        return self._desk(run.workspace).halt(own_run(run))
+
+    def reopen(
+        self, run: RunView, note: str = "", stage: str | None = None, *, override: bool = False
+    ) -> Receipt:
+        return self._desk(run.workspace).reopen(own_run(run), note, stage, override=override)
+
+    def close(self, run: RunView, note: str = "") -> Receipt:
+        return self._desk(run.workspace).close(own_run(run), note)
+
+    def halt_all(self) -> Receipt:
+        def halt(name: str) -> Receipt:
+            if name in self._desks:
+                return self._desk(name).halt_all()
+            if self._read_only or self.is_replaying:
+                raise OversightError("This desk decides nothing now.")
+            # Its settings may be broken, and a halt needs none.
+            workspace = Workspace(self._merger.roots[name])
+            return Boss(workspace, self._key or keys.key_if_ready()).halt_all("")
+
+        if not self._everywhere or self._read_only or self.is_replaying:
+            return _in_each("Halted", list(self._merger.roots), halt)
+        with halting_new_workspaces(lambda: self._merger.roots.values()) as warnings:
+            with suppress(OversightError):
+                self._look_around()
+            receipt = _in_each("Halted", list(self._merger.roots), halt)
+        return receipt._replace(warnings=(*receipt.warnings, *warnings))
+
+    def reopen_all(self, view: DeskView) -> Receipt:
+        """Lifts the halts that the boss had in view, and no later one."""
+        halted = {part.name: own_view(view, part) for part in view.parts if part.all_halted}
+        receipt = _in_each("Reopened", [*halted], lambda n: self._desk(n).reopen_all(halted[n]))
+        if self._everywhere:
+            stop_halting_new_workspaces()
+        return receipt
+
+
+def _in_each(did: str, names: list[str], decide: Callable[[str], Receipt]) -> Receipt:
+    """All at once, so that a stuck workspace delays no other."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    receipts, warnings = [], []
+    with ThreadPoolExecutor(max(1, len(names))) as pool:
+        for name, result in [(name, pool.submit(decide, name)) for name in names]:
+            try:
+                receipts.append(result.result())
+                warnings += [f"{name}: {warning}" for warning in receipts[-1].warnings]
+            except (OversightError, OSError) as error:
+                warnings.append(f"Not {did.lower()}: {name}. {error}")
+    if not receipts:
+        raise OversightError(" ".join(warnings))
+    message = f"{did} all runs in {len(receipts)} of {len(names)} workspaces"
+    return Receipt(message, None, all(receipt.signed for receipt in receipts), tuple(warnings))
+
+
+AnyDesk = Desk | Desks

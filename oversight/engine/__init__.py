@@ -1,0 +1,1 @@
+"""Writing: runs, sessions, the hook's gate and the boss's decisions."""

@@ -1,0 +1,65 @@
+"""What an agent may do next."""
+
+import shlex
+
+from oversight.core.errors import Refusal
+from oversight.core.holds import require_free
+from oversight.core.mechanism import Task, mechanisms_of
+from oversight.core.progress import awaited_roles
+from oversight.core.stages import current_stage, step_command
+from oversight.core.state import Request, State
+from oversight.features import MECHANISMS
+
+
+def obstacle(state: State, *, to_recover: bool = False) -> Refusal | None:
+    """The refusal that any work would meet now."""
+    try:
+        require_free(state, to_recover=to_recover)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+def due_tasks(state: State) -> list[Task]:
+    """What would move the run on. Under a lock, that is only its recovery."""
+    if obstacle(state, to_recover=True):
+        return []
+    tasks = [task for mechanism in mechanisms_of(state, MECHANISMS) for task in mechanism.tasks()]
+    tasks = [task for task in tasks if task.recovers == (state["lock"] is not None)]
+    stage = current_stage(state)
+    if stage is None or state["lock"] is not None or any(task.is_first for task in tasks):
+        return tasks
+    needs_draft = _is_signed_draft(state, stage["id"]) and not state["order"]
+    flags = " --evidence FILE" * (needs_draft and not stage["evidence"])
+    steps = (Task(role, step_command(state, stage, role) + flags) for role in awaited_roles(state))
+    return [*steps, *tasks]
+
+
+def next_steps(state: State, role: str | None) -> list[str]:
+    """The commands that are due, for one role or for any."""
+    return [task.command for task in due_tasks(state) if role in (None, task.role)]
+
+
+def _is_signed_draft(state: State, stage: str) -> bool:
+    return bool(state["pipeline"]["mechanisms"].get("dual_signature", {}).get("on") == stage)
+
+
+def standing_evidence(state: State, stage: str) -> list[str]:
+    """The order from which a run was started is its draft, or a part of it."""
+    return [state["order"]] if state["order"] and _is_signed_draft(state, stage) else []
+
+
+def wait_command(request: Request) -> str:
+    actor = request["actor"]
+    is_named = actor is not None and actor != request["role"]
+    return f"oversight wait {request['id']}" + (f" --actor {shlex.quote(f'{actor}')}" * is_named)
+
+
+def introduction(state: State) -> str:
+    run_id = state["id"]
+    return (
+        f"You are working in the oversight run {run_id} ({state['pipeline']['name']}), for a boss "
+        f"who watches it. `oversight brief {run_id} --as ROLE` says what you may do next. Before a "
+        f"step that is external, irreversible, private or uncertain, ask with `oversight ask "
+        f"{run_id} --as ROLE --reason REASON TEXT --wait 100`, and go ahead only on exit status 0."
+    )

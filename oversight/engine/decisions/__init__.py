@@ -1,0 +1,1 @@
+"""Signs the boss's decisions, and deals with the keys behind them."""

@@ -1,0 +1,81 @@
+"""Tells the agent and the boss when their two sides do not trust the same keys."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from oversight.core.errors import Refusal
+from oversight.core.state import Problem
+from oversight.engine.hook.signals import Reply
+from oversight.engine.workspace import Workspace
+from oversight.store.folders import state_folder
+from oversight.store.signing.provenance import UNTRUSTED_KEY
+from oversight.store.signing.side_notes import COMMANDS, Note, leave_note, read_notes
+from oversight.store.signing.signers import Signers
+
+_MOST_LINES = 10
+
+
+def told_plainly(
+    workspace: Workspace, runtime: str, respond: Callable[[], Reply], *, is_gated: bool
+) -> Reply:
+    """A hook's reply, with the reason if a decision that it cannot verify stands in the way."""
+    try:
+        reply = respond()
+    except Refusal as refusal:
+        if refusal.rule != UNTRUSTED_KEY:
+            raise
+        return Reply("halt", str(refusal)) if is_gated else Reply("pass")
+    finally:
+        leave_note(workspace.provenance, runtime)
+    if reply.action in ("deny", "halt") and (why := workspace.provenance.why_ignored()):
+        return reply._replace(message=f"{reply.message}\n{why}")
+    return reply
+
+
+def trust_problems(workspace: Workspace) -> Iterator[Problem]:
+    """What the boss must know about the list of signers, and about the agents' side."""
+    if (signers := Signers()).digest == workspace.signers.digest:
+        signers = workspace.signers  # parsed already
+    for message in (*signers.problems[:_MOST_LINES], *_about_own_key(signers)):
+        yield Problem(kind="bad_signers", message=message)
+    for side, note in read_notes(workspace.folder).items():
+        for message in _differences(signers, side, note):
+            yield Problem(kind="other_folders", message=message)
+        if note.failure:
+            message = f"Your decisions cannot be checked on the side of {side}: {note.failure}"
+            yield Problem(kind="bad_signers", message=message)
+
+
+def _about_own_key(signers: Signers) -> Iterator[str]:
+    from oversight.store.signing.key_changes import current_public
+    from oversight.store.signing.sshsig import fingerprint
+
+    if (public := current_public()) is None:
+        return
+    if (entry := signers.entry_of(public)) is None:
+        mark = fingerprint(public)
+        yield f"{signers.path} does not trust your key. Run: oversight key trust {mark}"
+    elif entry.status != "trusted":
+        yield (
+            f"Line {entry.number} of {signers.path} does not let your key decide now. "
+            "Mend that line, or run: oversight key rotate"
+        )
+
+
+def _differences(signers: Signers, side: str, note: Note) -> Iterator[str]:
+    theirs = note.signers if note.host == os.uname().nodename else f"{note.host}:{note.signers}"
+    is_ours = signers.lists(note.key) if note.key else note.signers and signers.listed
+    if is_ours and theirs != signers.path:
+        yield (
+            f"Your decisions do not reach the agents' commands, which read {theirs} and not "
+            f"{signers.path}. Start the agents with this desk's XDG_CONFIG_HOME."
+            if side == COMMANDS
+            else f"Your decisions do not reach the hook of {side}, which reads {theirs} and not "
+            f"{signers.path}. Run: oversight connect {side}"
+        )
+    if note.state and note.state != state_folder():
+        yield (
+            f"The hook of {side} keeps its state in {note.state} and not in {state_folder()}, so "
+            "its calls do not wait for you, and a halt reaches it only once it is in the journal. "
+            f"Run: oversight connect {side}"
+        )

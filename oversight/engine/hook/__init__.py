@@ -1,0 +1,1 @@
+"""Answers a runtime's hook. Start at `respond.py`."""

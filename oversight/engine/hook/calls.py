@@ -1,0 +1,134 @@
+"""Prepares a call for the guard, and for the boss if the guard asks."""
+
+import hashlib
+import json
+import os
+
+from oversight.core.errors import OversightError
+from oversight.core.events import Data
+from oversight.guard.call import Call, Setting, Verdict
+from oversight.guard.findings import legible
+from oversight.guard.runtime_files import runtime_variables
+from oversight.store.config.settings import guard_rules
+from oversight.store.files import naming, reader
+from oversight.store.folders import config_folder, state_folder
+
+MOST_FILES_SENT = 20_000
+_LONGEST_RECORDED = 4000
+_MOST_WRITES = 200
+
+
+def setting_for(root: str) -> Setting:
+    home = os.path.expanduser("~")
+    rules, variables = guard_rules(root), runtime_variables(os.environ)
+    return Setting(root, home, config_folder(), state_folder(), rules, variables)
+
+
+def from_root(root: str, path: str) -> str:
+    """Relative if it is in the workspace, so that it stays true when that moves."""
+    return os.path.relpath(path, root) if f"{path}/".startswith(f"{root}/") else path
+
+
+def call_text(call: Call) -> str:
+    """All that the call says, as the boss is asked to approve it."""
+    if call.kind == "shell":
+        return call.command
+    return f"{call.tool} {json.dumps(call.input, ensure_ascii=False, indent=2)}"
+
+
+def call_summary(call: Call) -> str:
+    about = call.command or " ".join((*call.paths, *call.deletes, *call.urls))
+    return " ".join((about if call.kind == "shell" else f"{call.tool} {about}")[:200].split())
+
+
+def call_record(call: Call) -> Data:
+    """What the journal keeps of a call: where it reaches, and not what it writes."""
+    reach = {"paths": call.paths[:20], "deletes": call.deletes[:20], "urls": call.urls[:20]}
+    reach |= {"overwrites": call.overwrites[:20], "moves": call.moves[:20]}
+    return {
+        "kind": call.kind,
+        "tool": call.tool[:200],
+        "cwd": call.cwd,
+        "command": call.command[:_LONGEST_RECORDED],
+        **{key: [text[:1000] for text in texts] for key, texts in reach.items() if texts},
+    }
+
+
+def call_effects(root: str, verdict: Verdict) -> Data:
+    """What it writes: relative to the workspace, or absolute if outside it and no scratch file."""
+    scratch = ["/dev", *map(os.path.realpath, ("/tmp", os.environ.get("TMPDIR") or "/tmp"))]
+    writes: list[str | None] = []
+    for path in dict.fromkeys(verdict.writes):
+        real = path and (path if path.startswith("/dev/") else os.path.realpath(path))
+        if real and (real == root or real.startswith(f"{root}/")):
+            writes.append(os.path.relpath(real, root))
+        elif not real or not any(real.startswith(f"{folder}/") for folder in scratch):
+            writes.append(real)
+    unlisted: list[str | None] = [None] * (len(writes) > _MOST_WRITES)
+    return {"writes": writes[:_MOST_WRITES] + unlisted, "opaque": verdict.is_opaque}
+
+
+def call_reach(root: str, verdict: Verdict, writes: list[str | None]) -> Data:
+    """What a contract's rules need besides: what it reads here, and our commands in it."""
+    reads = [path[len(root) + 1 :] for path in verdict.reads if path.startswith(f"{root}/")]
+    # Ours come first, so that no long list hides them.
+    reads = sorted(reads, key=lambda path: not path.lower().startswith(".oversight"))[:_MOST_WRITES]
+    folders = [
+        path
+        for path in filter(None, {*reads, *writes})
+        if os.path.isdir(real := os.path.join(root, path))
+        or ("." not in os.path.basename(path) and not os.path.lexists(real))
+    ]
+    ours = [[word and word[:200] for word in words[:40]] for words in verdict.ours if words]
+    return {"reads": reads, "folders": sorted(folders), "ours": ours}
+
+
+def call_mark(call: Call) -> str:
+    """The same for a retry, which may describe itself in other words."""
+    essence = call.command if call.kind == "shell" else call.input
+    text = json.dumps([call.tool, call.cwd, essence], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def destinations(verdict: Verdict) -> list[str]:
+    """The addresses behind the remotes that it pushes to, since a name can be pointed elsewhere."""
+    if not verdict.pushes:
+        return []
+    from oversight.store.remotes import push_addresses, without_secrets
+
+    return [without_secrets(each) for push in verdict.pushes for each in push_addresses(*push)]
+
+
+def grant_class(verdict: Verdict, addresses: list[str]) -> str | None:
+    """What a grant would cover, given the call's `destinations`."""
+    if not (verdict.grantable and addresses):
+        return verdict.grantable
+    return legible(f"{verdict.grantable} ({' '.join(addresses)})")
+
+
+def fingerprint(actor: str, call: Call, verdict: Verdict, addresses: list[str]) -> str:
+    """What an approval covers: the actor, the folder, the exact input, the files to be sent and
+    the call's `destinations`."""
+    files = [(path, _file_digest(path)) for path in _files_in(verdict.sends)]
+    covered = [actor, call_mark(call), files, *addresses]
+    return hashlib.sha256(json.dumps(covered).encode()).hexdigest()
+
+
+def _files_in(paths: tuple[str, ...]) -> list[str]:
+    files = list(paths)
+    for path in paths:
+        for folder, _, names in os.walk(path):
+            files += (os.path.join(folder, name) for name in names)
+            if len(files) > MOST_FILES_SENT:
+                raise OversightError(
+                    f"{path} holds more than {MOST_FILES_SENT:,} files, too many to pin for an "
+                    "approval. Pack them into one archive first."
+                )
+    return sorted(files)
+
+
+def _file_digest(path: str) -> str | None:
+    if not os.path.isfile(path):
+        return None
+    with naming(path, "read"), reader(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,68 @@
+"""Has a signal judged once when several of our hooks get it, such as the user's and a project's.
+
+No hook can know whether the runtime runs another, so whichever comes first judges, and leaves its
+answer for the rest. Each hook takes an answer once: the same payload again is another signal.
+"""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from hashlib import sha256
+
+from oversight.core.errors import OversightError
+from oversight.engine.hook.signals import Reply
+from oversight.store.files import locked, names_in
+from oversight.store.folders import place_folder
+from oversight.store.journals.markers import list_markers
+
+_VALID_FOR = 60.0
+_LONGEST_UNANSWERED = 24 * 3600.0
+
+
+def judged_once(
+    place: str, hook: str, payload: bytes, patience: float, judge: Callable[[], Reply]
+) -> Reply:
+    """`hook` tells this hook from the others."""
+    folder, name = os.path.join(place_folder(place), "answers"), sha256(payload).hexdigest()[:32]
+    if name.startswith("0"):  # now and then is enough
+        _sweep(folder)
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(locked(os.path.join(folder, name), patience))
+        except OversightError:
+            file = None  # twice is better than never
+        if file is None:
+            return judge()
+        with suppress(OSError, ValueError):
+            action, message, at, halts, hooks = json.loads(os.read(file, 1024 * 1024))
+            is_fresh = 0 <= time.time() - at < _VALID_FOR and {*_halts(place)} <= {*halts}
+            if is_fresh and hook not in hooks:
+                _leave(file, [action, message, at, halts, [*hooks, hook]])
+                # The first hook has told the agent the news.
+                return Reply(action, message if action in ("deny", "halt") else "")
+            os.ftruncate(file, 0)
+        reply = judge()
+        with suppress(OSError, OversightError):
+            _leave(file, [reply.action, reply.message, time.time(), _halts(place), [hook]])
+        return reply
+
+
+def _halts(place: str) -> list[str]:
+    """An answer from before a halt is worth nothing."""
+    return [marker.id for markers in list_markers(place).values() for marker in markers]
+
+
+def _leave(file: int, answer: list[object]) -> None:
+    os.ftruncate(file, os.pwrite(file, json.dumps(answer).encode(), 0))
+
+
+def _sweep(folder: str) -> None:
+    with suppress(OSError, OversightError):
+        for name in names_in(folder):
+            status = os.stat(path := os.path.join(folder, name))
+            # An empty one is of a call that is being held.
+            kept_for = _VALID_FOR if status.st_size else _LONGEST_UNANSWERED
+            if time.time() - status.st_mtime > kept_for:
+                os.unlink(path)

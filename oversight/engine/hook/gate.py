@@ -1,0 +1,208 @@
+"""Decides whether an agent may go on, from the guard's verdict and the run's state."""
+
+import os
+from typing import NamedTuple
+
+from oversight.core.calls import last_request_for, request_for
+from oversight.core.errors import Refusal
+from oversight.core.events import LONGEST_TEXT, Action
+from oversight.core.grants import live_grants
+from oversight.core.holds import open_requests
+from oversight.core.mechanism import mechanisms_of
+from oversight.core.requests import find_request, request_id
+from oversight.core.state import Grant, Request, State
+from oversight.engine.briefing import obstacle
+from oversight.engine.evidence import alterations
+from oversight.engine.hook.calls import (
+    call_effects,
+    call_reach,
+    call_record,
+    call_text,
+    destinations,
+    fingerprint,
+    from_root,
+    grant_class,
+)
+from oversight.engine.hook.recorder import SignalRecorder, noted
+from oversight.engine.hook.signals import Reply
+from oversight.features import MECHANISMS
+from oversight.guard.call import Call, Verdict
+from oversight.store.processes import process_name
+
+_NO_WORKAROUND = "Do not try to achieve it another way."
+
+
+class Wait(NamedTuple):
+    """Only the boss can settle this. If nobody does in time, the agent gets `otherwise`."""
+
+    otherwise: Reply
+
+
+def stop_for(state: State) -> Reply | Wait | None:
+    """What must stop the agent altogether, since even thinking on spends tokens."""
+    held = obstacle(state)
+    if held and held.rule in ("halted", "done") and not (state["exited"] and held.rule == "done"):
+        return Reply("halt", str(held))
+    for request in open_requests(state):
+        if request["budget"]:
+            why = f"{request['text']} Stop until the boss answers request {request['id']}."
+            return Wait(Reply("halt", why))
+    return None
+
+
+class CallGate:
+    def __init__(self, recorder: SignalRecorder, call: Call, verdict: Verdict) -> None:
+        self.recorder = recorder
+        self.call = call
+        self.verdict = verdict
+        self._fingerprint = ""
+        self._grantable: str | None = None
+        self._spelling: str | None = None  # what a grant from an older release would cover
+        self._listening_to: str | None = None
+        self._rule: str | None = None  # the one that refused it
+        self._noticed: list[Action] = []
+
+    def prepare(self) -> None:
+        """Before each decision and outside the lock: the files may change while a call waits."""
+        run = self.recorder.run
+        frozen = [p for m in mechanisms_of(run.ledger.state, MECHANISMS) for p in m.frozen_files()]
+        self._noticed = alterations(run.root, run.ledger.state, frozen)
+        if self.verdict.verdict == "ask":
+            addresses = destinations(self.verdict)
+            self._fingerprint = fingerprint(self.recorder.actor, self.call, self.verdict, addresses)
+            self._grantable = grant_class(self.verdict, addresses)
+            as_spelt = self.verdict._replace(grantable=self.verdict.spelling)
+            self._spelling = grant_class(as_spelt, addresses)
+
+    def decide(self, state: State) -> Reply | Wait:
+        verdict = self.verdict
+        self.recorder.run.record_noticed(self._noticed)
+        if mistake := self.recorder.settings.mistake:
+            self._rule = "bad-settings"
+            why = f"oversight judges no call until the boss mends its settings. {mistake}"
+            return stop if isinstance(stop := stop_for(state), Reply) else Reply("deny", why)
+        if verdict.is_lone and verdict.verdict == "allow":
+            try:
+                return self._let_through(Reply("pass"))
+            except Refusal as refusal:  # no hold blocks it, but a role's limits may
+                self._rule = refusal.rule
+                return Reply("deny", str(refusal))
+        if stop := stop_for(state):
+            return stop
+        if verdict.verdict == "deny":
+            self._rule = "forbidden"
+            return Reply("deny", f"oversight never lets an agent do this. {verdict.why}")
+        request = request_for(state, self._fingerprint) if verdict.verdict == "ask" else None
+        if request and request["status"] == "denied":
+            if request["call"] and not request["call"]["told"]:
+                self._pick_up(request)
+            denial = f"The boss denied this call ({request['id']}). {_NO_WORKAROUND}"
+            return Reply("deny", denial + noted(request["note"]))
+        if request and request["status"] == "open":
+            return self._wait_for(state, request)
+        try:
+            self.recorder.run.check(self._as_event(None))
+        except Refusal as refusal:
+            self._rule, reply = refusal.rule, Reply("deny", str(refusal))
+            return Wait(reply) if refusal.rule == "waiting" else reply
+        if request:
+            self._pick_up(request)
+            note = f"The boss approved this call.{noted(request['note'])}"
+            return self._let_through(Reply("allow", note if request["note"] else ""))
+        if verdict.verdict == "allow":
+            return self._let_through(Reply("pass"))
+        if grant := self._grant(state):
+            # The boss never saw a rider, so the runtime must stay free to ask about it.
+            return self._let_through(Reply("pass" if verdict.has_rider else "allow"), grant["id"])
+        return self._ask(state)
+
+    def _as_event(self, grant: str | None) -> Action:
+        about = {"lone": self.verdict.is_lone, "grant": grant, **call_record(self.call)}
+        effects = call_effects(self.recorder.workspace.root, self.verdict)
+        if "contract" in self.recorder.run.ledger.state["slices"]:
+            effects |= call_reach(self.recorder.workspace.root, self.verdict, effects["writes"])
+        return "call", self.recorder.call_fields() | about | effects
+
+    def _let_through(self, reply: Reply, grant: str | None = None) -> Reply:
+        self.recorder.run.record(self._as_event(grant))
+        return reply
+
+    def is_approved(self, state: State) -> bool:
+        """Whether the call is under way by the boss's yes, to this very input or to its class."""
+        actor = state["actors"].get(self.recorder.actor)
+        if not self._fingerprint or stop_for(state) or not self.recorder.call_in_flight(actor):
+            return False
+        last = last_request_for(state, self._fingerprint)
+        is_granted = self._grant(state) is not None and not self.verdict.has_rider
+        return is_granted or (last is not None and last["status"] == "spent")
+
+    def _grant(self, state: State) -> Grant | None:
+        grants = live_grants(state, self.recorder.run.now.at)
+        return next(
+            (grant for grant in grants if grant["covers"] in (self._grantable, self._spelling)),
+            None,
+        )
+
+    def record_refusal(self, reply: Reply) -> None:
+        about = {"why": reply.message[:2000], "request": self._listening_to, "rule": self._rule}
+        if request := request_for(self.recorder.run.ledger.state, self._fingerprint):
+            about["repeats"] = request["id"]
+        fields = self.recorder.call_fields() | about | call_record(self.call)
+        self.recorder.run.record(("blocked", fields))
+
+    def _pick_up(self, request: Request) -> None:
+        about = {"request": request["id"], "fingerprint": self._fingerprint}
+        # Some runtimes pass nothing on with a call that they let run. The note follows later.
+        owed = (
+            not self.recorder.can_speak
+            and request["status"] == "approved"
+            and bool(request["note"])
+        )
+        self.recorder.run.record(
+            ("pickup", {"actor": self.recorder.actor, "note_owed": owed, **about})
+        )
+
+    def _ask(self, state: State) -> Reply | Wait:
+        recorder, verdict, text = self.recorder, self.verdict, call_text(self.call)
+        if len(text) > LONGEST_TEXT:
+            too_long = (
+                f"This call needs the boss, who can review {LONGEST_TEXT:,} characters at most."
+            )
+            return Reply("deny", f"{too_long} Split off the risky part. {verdict.why}")
+        held = {
+            "fingerprint": self._fingerprint,
+            "why": verdict.why[:2000],
+            "grantable": self._grantable,
+            "listener": process_name(os.getpid()),
+            "acts_in": verdict.folder and from_root(recorder.workspace.root, verdict.folder),
+        }
+        ask = {
+            "actor": recorder.actor,
+            "role": None,
+            "reason": verdict.reason,
+            "text": text,
+            "folder": os.path.relpath(self.call.cwd, recorder.workspace.root),
+            "call": held,
+        }
+        try:
+            self._listening_to = request_id(state["id"], recorder.run.record(("ask", ask)))
+        except Refusal as refusal:
+            return Reply("deny", str(refusal))
+        return self._wait_for(state, find_request(state, self._listening_to))
+
+    def _wait_for(self, state: State, request: Request) -> Wait:
+        if self._listening_to != request["id"]:
+            self._listening_to = request["id"]
+            repeat = {"request": request["id"], "listener": process_name(os.getpid())}
+            self.recorder.run.record(("repeat", {"actor": self.recorder.actor, **repeat}))
+        meanwhile = (
+            "The whole run is paused until then."
+            if state["pipeline"]["requests_pause"]
+            else "Go on with other work meanwhile."
+        )
+        message = (
+            f"This call needs the boss's approval, and was not run: {self.verdict.why} "
+            f"Request {request['id']} stays open. {meanwhile} {_NO_WORKAROUND} "
+            "Once it is approved, you may repeat exactly this call."
+        )
+        return Wait(Reply("deny", message))

@@ -1,0 +1,281 @@
+"""One hook's visit to a run: records what the runtime reports about a session and an agent."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.core.events import Data
+from oversight.core.session_limits import limit_changes
+from oversight.core.sessions import IN_A_TURN
+from oversight.core.state import Actor, State
+from oversight.core.usage import TOKEN_KINDS
+from oversight.engine.briefing import introduction
+from oversight.engine.hook.calls import call_mark, call_summary
+from oversight.engine.hook.signals import ReadTurn, Signal, TurnMark, Usage, UsageReading
+from oversight.engine.run import LOCK_PATIENCE
+from oversight.engine.sessions.membership import Home, actor_name, hand_over, session_title
+from oversight.engine.sessions.prompts import own_words
+from oversight.engine.sessions.turns import ending, turn_change, unheard_end
+from oversight.engine.workspace import Workspace
+from oversight.store.config.settings import LiveSettings
+from oversight.store.git import branch_at
+from oversight.store.processes import calling_process, is_running, process_name
+
+_FLUSH_SECONDS = 0.5  # by when a runtime has written to its transcript what it did before a hook
+# What differs between two runs of one command: ids, times, and other long or labelled numbers.
+_INCIDENTAL = (
+    r"(?i)\b(?:0x)?[\da-f]{7,}\b|/tmp\S+|\d+(?:[.:]\d+)+|\d{4,}"
+    r"|\d+ ?(?:[mnµ]?s|sec|min)|(?:pid|pgid|port|attempt|retry|try|seed)\W{0,3}\d+"
+)
+
+
+class Runtime(NamedTuple):
+    name: str
+    tells_agents_apart: bool
+    longest_hold: float
+    carries_context: frozenset[str]
+    read_usage: Callable[[Signal, dict[str, Any]], UsageReading]
+    read_turn: ReadTurn = lambda *_: None
+
+
+def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> list[Data]:
+    """One entry for each agent and model. Each response is priced alone, as tiers require."""
+    if not usage:
+        return []
+    from oversight.store.prices import cost_of
+
+    entries: dict[object, Data] = {}
+    openings = {name: actor["opening"] for name, actor in state["actors"].items()} if state else {}
+    for response in usage:
+        actor, model = actor_name(key, response["agent"]), response["model"][:200].strip()
+        usd = cost_of(response)
+        blank = {"actor": actor, "model": model or "unknown", "usd": None if usd is None else 0}
+        entry = entries.setdefault((actor, model, usd is None), blank)
+        for kind in TOKEN_KINDS:
+            entry[kind] = entry.get(kind, 0) + response[kind]  # type: ignore[literal-required]
+        # An agent's first request is nearly all prompt, and each later one begins with the same.
+        paid = response["input"] + response["cache_write"]
+        opening = openings[actor] = openings.get(actor) or paid + response["cache_read"]
+        prompt = min(paid, max(0, opening - response["cache_read"]))
+        entry["opening"], entry["prompt"] = opening, entry.get("prompt", 0) + prompt
+        if usd is not None:
+            entry["usd"] = round(entry["usd"] + usd, 9)
+    return list(entries.values())
+
+
+class SignalRecorder:
+    def __init__(
+        self, workspace: Workspace, runtime: Runtime, signal: Signal, key: str, home: Home
+    ) -> None:
+        self.workspace = workspace
+        self.runtime = runtime
+        self.signal = signal
+        self.key = key
+        self.home = home
+        self.run = home.run
+        self.run.call = signal.call
+        self.actor = actor_name(key, signal.agent)
+        self.settings = LiveSettings(workspace.root)
+        self.can_speak = signal.kind in runtime.carries_context and not signal.is_inline
+
+    @contextmanager
+    def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
+        """The run's critical section, with the session attached and its usage counted."""
+        known = self.run.ledger.state["sessions"].get(self.key)
+        is_arriving = not known or known["membership"] != self.home.membership
+        brought = hand_over(self.workspace, self.home, self.key) if is_arriving else {}
+        cursor = (known["cursor"] if known else {}) | brought
+        # Read and priced before the lock is taken, as a first reading may be long.
+        try:
+            usage, moved, uncounted = self.runtime.read_usage(self.signal, dict(cursor))
+            unreadable = None
+        except OversightError as error:
+            usage, moved, uncounted, unreadable = [], {}, str(error)[:1000], error
+        entries = usage_entries(self.key, usage, self.run.ledger.state)
+        with self.run.changing(patience) as state:
+            self._end_unheard_turn(state)
+            self._attach(state, brought)
+            self.settings.refresh()  # a held call may have waited for long
+            if not self.settings.mistake:
+                self.run.record_noticed(limit_changes(state, self.settings.current.session_limits))
+            session = state["sessions"][self.key]
+            if (moved or uncounted != session["uncounted"]) and session["cursor"] == cursor:
+                counted = {"session": self.key, "entries": entries, "cursor": moved}
+                self.run.record(
+                    ("usage", counted | ({"uncounted": uncounted} if uncounted else {}))
+                )
+            if unreadable:  # work may not go on beyond the reach of its limits
+                raise unreadable
+            yield state
+
+    def _end_unheard_turn(self, state: State) -> None:
+        """With no desk open, this is the first chance to see that it ended."""
+        kind, actor = self.signal.kind, state["actors"].get(self.actor)
+        if actor and actor["status"] in IN_A_TURN and kind in ("prompt", "session_end"):
+            read, now = self.runtime.read_turn, self.run.now
+            change = turn_change(state, self.actor, read, now, has_exited=kind == "session_end")
+            self.run.record_noticed([change] if change else [])
+
+    def _mark(self) -> TurnMark | None:
+        transcript = self.signal.own_transcript
+        return self.runtime.read_turn(self.runtime.name, transcript, False) if transcript else None
+
+    def _attach(self, state: State, brought: dict[str, Any]) -> None:
+        known, signal = state["sessions"].get(self.key), self.signal
+        is_here = known is not None and known["membership"] == self.home.membership
+        if known and is_here:
+            # What trails in after an exit does not resume the session; new work does.
+            wakes = ("session_start", "prompt", *(() if known["open"] else ("call", "model")))
+            if signal.kind not in wakes:
+                return
+        pid = signal.pid or calling_process()
+        process = process_name(pid) if pid else None
+        if known and is_here and known["open"] and known["process"] == process:
+            return
+        attach = {
+            "session": self.key,
+            "runtime": self.runtime.name,
+            "id": signal.session,
+            "apart": self.runtime.tells_agents_apart,
+            "process": process,
+            "membership": self.home.membership,
+            "cursor": {} if is_here else brought,
+        }
+        self.run.record(("attach", attach))
+
+    def set_status(
+        self, state: State, status: str, *, calls_are_over: bool = False, **about_the_turn: object
+    ) -> None:
+        actor, signal = state["actors"].get(self.actor), self.signal
+        if not state["sessions"][self.key]["open"]:
+            if about_the_turn.get("turn_end") != "error":  # a runtime may exit without waiting
+                return
+            status = "ended"
+        if signal.own_transcript not in (None, actor and actor["transcript"]):
+            about_the_turn["transcript"] = signal.own_transcript
+        is_same = actor and actor["status"] == status and (actor["label"] or not signal.label)
+        if actor and is_same and not (about_the_turn or (calls_are_over and actor["calls"])):
+            return
+        if actor and actor["calls"] and status == "working" and not calls_are_over:
+            about_the_turn["goes_on"] = True
+        agent = {
+            "session": self.key,
+            "actor": self.actor,
+            "status": status,
+            "label": signal.label[:200],
+            "parent": actor_name(self.key, signal.parent) if signal.agent else None,
+        }
+        self.run.record(("agent", agent | about_the_turn))
+
+    def call_in_flight(self, actor: Actor | None) -> str | None:
+        """The id of the call that a permission prompt is about, which the prompt does not give."""
+        summary = self.signal.call and call_summary(self.signal.call)
+        calls = reversed(actor["calls"].items()) if actor else ()
+        return next((name for name, each in calls if summary in (None, each)), None)
+
+    def call_fields(self) -> Data:
+        """What every event about the signal's call has in common."""
+        call = self.signal.call
+        assert call is not None
+        call_id = (self.signal.call_id or call_mark(call))[:100]
+        return {"actor": self.actor, "id": call_id, "summary": call_summary(call)}
+
+    def record_signal(self, state: State) -> None:
+        """Record anything but a call, which is for the guard to decide."""
+        signal, actor = self.signal, state["actors"].get(self.actor)
+        match signal.kind:
+            case "session_start" if not actor or actor["status"] in (None, "ended"):
+                self.set_status(state, "idle")
+            case "prompt":
+                self._record_prompt(state)
+            case "model" | "agent_start":
+                self.set_status(state, "working", calls_are_over=True)
+            case "result" if signal.call:
+                error = _short_digest(signal.text) if signal.failed else None
+                outcome = {"mark": call_mark(signal.call)[:16], "error": error}
+                fields = self.call_fields() | outcome
+                is_prompting = actor and actor["status"] == "prompting"
+                if actor and is_prompting and actor["prompted_for"] in (None, fields["id"]):
+                    self.set_status(state, "working")
+                if fields["id"] in state["denials"]:
+                    fields["was_refused"] = True
+                self.run.record(("result", fields))
+            case "permission":
+                self.set_status(state, "prompting", call=self.call_in_flight(actor))
+            case "permitted" if actor and actor["status"] == "prompting":
+                self.set_status(state, "working")
+            case "turn_end":
+                self._record_end(state, actor, "idle")
+            case "agent_end" if actor and actor["status"] and signal.agent:
+                self._record_end(state, actor, "ended")
+            case "session_end" if signal.agent is None and state["sessions"][self.key]["open"]:
+                self.run.record(("left", {"session": self.key, "joined": None}))
+
+    def _record_end(self, state: State, actor: Actor | None, status: str) -> None:
+        """A hook may call a turn finished that its transcript, or an earlier hook, knows better."""
+        end = ending(self.signal.turn_end, self.signal.text)
+        if actor and end["turn_end"] == "finished":
+            end = {} if actor["turn_end"] else unheard_end(actor, self._mark()) or end
+        self.set_status(state, status, **end)
+
+    def _is_scheduled(self, state: State) -> bool:
+        """Worth the wait only where the user's speaking would lift a denial."""
+        denied = (r["call"] for r in state["requests"] if r["status"] == "denied")
+        if not (self.signal.may_be_scheduled and any(call and call["stands"] for call in denied)):
+            return False
+        time.sleep(_FLUSH_SECONDS)
+        mark = self._mark()
+        return mark is not None and mark.kind == "scheduled"
+
+    def _record_prompt(self, state: State) -> None:
+        signal = self.signal
+        words = own_words(signal.text)
+        if words.strip() and signal.agent is None and not self._is_scheduled(state):
+            title = session_title(words, None if state["title"] else branch_at(signal.cwd))
+            self.run.record(("prompt", {"actor": self.actor, "title": title}))
+        self.set_status(state, "working", calls_are_over=True, begins=True)
+
+    def news(self, state: State) -> list[str]:
+        """What this agent has not been told, if the runtime would pass it on now."""
+        actor = state["actors"].get(self.actor)
+        if not self.can_speak or not actor:
+            return []
+        news = []
+        if self.run.id != self.key and not actor["briefed"]:
+            self.run.record(("told", {"actor": self.actor, "request": None}))
+            news.append(introduction(state))
+        for request in state["requests"]:
+            call = request["call"]
+            if not call or call["told"] or request["actor"] != self.actor:
+                continue
+            if is_running(call["listener"]):  # a hook that was killed never says that it has gone
+                continue
+            about = {"actor": self.actor, "request": request["id"]}
+            if request["status"] == "approved":
+                self.run.record(("told", about))
+                answer = "approved it, so you may now repeat exactly that call, once"
+            elif request["status"] == "spent":
+                self.run.record(("told", about))
+                answer = "approved it"
+            elif request["status"] == "denied":
+                self.run.record(("pickup", {**about, "fingerprint": call["fingerprint"]}))
+                answer = "denied it, so do not do it by any means"
+            else:
+                continue
+            held = f"Your call `{request['text'][:300]}` was held as {request['id']}."
+            news.append(f"{held} The boss has {answer}.{noted(request['note'])}")
+        return news
+
+
+def noted(note: str) -> str:
+    return f" The boss's note: {note}" if note else ""
+
+
+def _short_digest(error: str) -> str:
+    """The same for the same failure, whatever its timings say. Fewer failing tests are another."""
+    words = re.sub(_INCIDENTAL, "", error[-20_000:])
+    return sha256(words.encode(errors="backslashreplace")).hexdigest()[:16]

@@ -1,0 +1,205 @@
+"""Answers one signal from a runtime. Any exception from here must end in a denial."""
+
+import os
+import time
+from contextlib import suppress
+
+from oversight.core.actors import unheard_decisions
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.holds import holds_of, open_requests
+from oversight.core.state import Request
+from oversight.engine.hook.calls import setting_for
+from oversight.engine.hook.gate import CallGate, Wait, stop_for
+from oversight.engine.hook.recorder import Runtime, SignalRecorder
+from oversight.engine.hook.signals import Reply, Signal, UsageReading
+from oversight.engine.run import LOCK_PATIENCE
+from oversight.engine.sessions.attestation import attest
+from oversight.engine.sessions.membership import (
+    find_home,
+    joining_problem,
+    may_leave,
+    session_run_id,
+)
+from oversight.engine.workspace import Workspace
+from oversight.guard.call import Verdict
+from oversight.store.folders import checkouts_of
+from oversight.store.processes import calling_process
+from oversight.store.user_state.connections import is_connected, mark_heard_from
+from oversight.store.user_state.presence import is_watched
+
+# The signals after which something happens that we can prevent.
+GATED = ("call", "prompt", "model")
+
+_POLL_SECONDS = 0.01
+_HALTED_PATIENCE = 0.3
+_UNJUDGED = Verdict("deny", None, "The settings had a mistake.")
+
+
+def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str | None) -> Reply:
+    workspace.require_initialised()
+    mark_heard_from(workspace.place, runtime.name)
+    key = session_run_id(runtime.name, signal.session)
+    try:
+        home = find_home(workspace, key, signal, wanted)
+    except Refusal as refusal:
+        if refusal.rule != "halted":
+            raise
+        return Reply("halt", str(refusal)) if signal.kind in GATED else Reply("pass")
+    recorder = _at_its_post(SignalRecorder(workspace, runtime, signal, key, home))
+    home = recorder.home
+    known = {request["id"] for request in open_requests(home.run.ledger.state)}
+    reply = _gate(recorder, wanted) if signal.kind in GATED else _take_note(recorder)
+    for request in open_requests(home.run.ledger.state):
+        if (
+            request["id"] not in known
+            and recorder.settings.current.notify
+            and not is_watched(workspace.place)
+        ):
+            _call_the_boss(workspace, home.run.id, request)
+    return reply
+
+
+def _at_its_post(recorder: SignalRecorder) -> SignalRecorder:
+    """An agent with a post elsewhere answers to that run. Its session's run still counts its
+    tokens, and so can still stop it."""
+    workspace, signal, run = recorder.workspace, recorder.signal, recorder.run
+    if not workspace.own.ledger.state["posts"] or signal.kind.startswith("session_"):
+        return recorder
+    from oversight.engine.sessions.assignments import find_post
+
+    post = find_post(workspace, recorder.key, signal)
+    if post is None or post.run.id == run.id or "halted" in holds_of(run.read()):
+        return recorder
+    with recorder.changing() as state:
+        if stop_for(state):
+            return recorder
+    runtime = recorder.runtime._replace(read_usage=lambda *_: UsageReading([], {}))
+    return SignalRecorder(workspace, runtime, signal, recorder.key, post)
+
+
+def _call_the_boss(workspace: Workspace, run_id: str, request: Request) -> None:
+    """With no dashboard open, nothing else would."""
+    from oversight.notify.notices import request_notice, show_on_desktop
+
+    name = os.path.basename(workspace.root)
+    show_on_desktop(request_notice(name, run_id, request["reason"], request["text"]))
+
+
+def _gate(recorder: SignalRecorder, wanted: str | None) -> Reply:
+    workspace, signal, home = recorder.workspace, recorder.signal, recorder.home
+    gate = None
+    if signal.kind == "call" and signal.call:
+        # Nothing is judged by settings with a mistake. The gate says so.
+        verdict = _UNJUDGED if recorder.settings.mistake else judge_call(workspace.root, signal)
+        if not verdict.is_lone and (problem := joining_problem(workspace, home, wanted)):
+            return Reply("deny", problem)
+        gate = CallGate(recorder, signal.call, verdict)
+    state = home.run.read()
+    halt = stop_for(state) if "halted" in holds_of(state) else None
+    if isinstance(halt, Reply) and not (gate and gate.verdict.is_lone):
+        # A halt binds even if the journal is stuck, full or damaged.
+        with suppress(OversightError):
+            return _decide(recorder, gate, _HALTED_PATIENCE)
+        return halt
+    return _decide(recorder, gate, LOCK_PATIENCE)
+
+
+def judge_call(root: str, signal: Signal) -> Verdict:
+    from oversight.guard.judge import judge  # other signals need no shell grammar
+
+    assert signal.call is not None
+    if not f"{signal.call.cwd}/".startswith(f"{root}/"):
+        # To an agent in one of the project's worktrees, that folder is the project.
+        there = (
+            each for each in checkouts_of(root) if f"{signal.call.cwd}/".startswith(f"{each}/")
+        )
+        return judge(signal.call, setting_for(root)._replace(root=next(there, root)))
+    return judge(signal.call, setting_for(root))
+
+
+def _take_note(recorder: SignalRecorder) -> Reply:
+    signal, gate = recorder.signal, None
+    if signal.kind == "permission" and signal.is_answerable and signal.call:
+        with suppress(OversightError):  # then the runtime's own user answers
+            gate = CallGate(recorder, signal.call, judge_call(recorder.workspace.root, signal))
+            gate.prepare()
+    with recorder.changing() as state:
+        if gate and gate.is_approved(state):
+            return Reply("allow")
+        if recorder.signal.kind == "unhook" and is_connected(
+            recorder.workspace.place, recorder.runtime.name
+        ):
+            recorder.run.record(("unhooked", {"actor": recorder.key}))
+            return Reply("deny", "Only `oversight disconnect` removes oversight's hooks.")
+        recorder.record_signal(state)
+        return Reply("pass", " ".join(recorder.news(state)))
+
+
+def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) -> Reply:
+    holder = _Holder(recorder)
+    while True:
+        if gate:
+            gate.prepare()
+        with recorder.changing(patience) as state:
+            if gate and not stop_for(state):
+                recorder.set_status(state, "working")
+            outcome = gate.decide(state) if gate else stop_for(state) or Reply("pass")
+            if isinstance(outcome, Wait) and not holder.may_wait():
+                outcome = outcome.otherwise
+            if isinstance(outcome, Reply):
+                reply = _conclude(recorder, gate, outcome)
+                break
+        holder.wait_for_a_change()
+    if gate and gate.verdict.ours and reply.action in ("pass", "allow"):
+        actor = recorder.actor if recorder.runtime.tells_agents_apart else None
+        attest(
+            recorder.workspace, gate.verdict.ours, recorder.key, actor, may_join=may_leave(state)
+        )
+    return reply
+
+
+def _conclude(recorder: SignalRecorder, gate: CallGate | None, reply: Reply) -> Reply:
+    state = recorder.run.ledger.state
+    if gate and reply.action in ("deny", "halt"):
+        gate.record_refusal(reply)
+    if reply.action == "halt":
+        recorder.set_status(state, "stopped")
+        if unheard_decisions(state):  # it was stopped already, by an earlier one
+            recorder.run.record(("heard", {"actor": recorder.actor}))
+        return reply
+    recorder.record_signal(state)
+    return reply._replace(message=" ".join([reply.message, *recorder.news(state)]).strip())
+
+
+class _Holder:
+    """Keeps a signal waiting while somebody is there to answer, and no longer than allowed."""
+
+    def __init__(self, recorder: SignalRecorder) -> None:
+        self.recorder = recorder
+        self._began = time.monotonic()
+        self._callers = os.getppid(), calling_process()
+        self._longest = min(recorder.settings.current.hold, recorder.runtime.longest_hold)
+
+    def may_wait(self) -> bool:
+        workspace = self.recorder.workspace
+        is_in_time = time.monotonic() - self._began < self._longest
+        return is_in_time and not self._is_orphaned() and is_watched(workspace.place)
+
+    def _is_orphaned(self) -> bool:
+        """The shell that a runtime starts its hook in outlives that runtime."""
+        return (os.getppid(), calling_process()) != self._callers
+
+    def wait_for_a_change(self) -> None:
+        run = self.recorder.run
+        before = run.ledger.cursor["seq"], holds_of(run.ledger.state)
+        # Loaded now, so that the boss's key press is not followed by a slow import.
+        from oversight.store.signing.sshsig import warm_up
+
+        warm_up()
+        while self.may_wait():
+            holds = holds_of(run.read())
+            if (run.ledger.cursor["seq"], holds) != before:
+                return
+            time.sleep(_POLL_SECONDS)
+        if self._is_orphaned():
+            raise OversightError("The runtime is gone, so an approval would be spent on nothing.")

@@ -1,0 +1,82 @@
+"""Chooses the old, finished runs, and archives them. It deletes nothing."""
+
+import os
+from typing import NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.core.holds import shown_state
+from oversight.core.state import State
+from oversight.engine.run import LOCK_PATIENCE, Run
+from oversight.engine.workspace import Workspace
+from oversight.store.journals.decision_files import DecisionFiles
+from oversight.views.alarms import alarms_of
+
+
+class Old(NamedTuple):
+    id: str
+    title: str
+    outcome: str
+    last_at: float
+    bytes: int
+
+
+class Kept(NamedTuple):
+    id: str
+    why: str
+
+
+class Pruned(NamedTuple):
+    runs: list[Old]
+    kept: list[Kept]  # finished and old enough, or unreadable, and yet left where they are
+    has_failed: bool
+
+
+def prune(workspace: Workspace, older_than: float, *, for_real: bool) -> Pruned:
+    workspace.require_initialised()
+    around = workspace.surroundings()
+    before = around.now.at - older_than
+    runs, kept, has_failed = [], [], False
+    for run in map(workspace.open, workspace.run_ids()):
+        try:
+            run.is_present()
+            state, seen = run.ledger.state, run.ledger.cursor["hash"]
+            if not state["outcome"] or state["at"] > before:
+                continue
+            why = _reason_to_keep(run, run.current(around))
+            size = _size_of(run.folder)
+            if why is None and for_real:
+                why = _archive(workspace, run, seen)
+        except OversightError as error:
+            why, has_failed = str(error), for_real
+        if why:
+            kept.append(Kept(run.id, why))
+        else:
+            runs.append(Old(run.id, state["title"], state["outcome"] or "", state["at"], size))
+    return Pruned(sorted(runs, key=lambda old: old.last_at), kept, has_failed)
+
+
+def _reason_to_keep(run: Run, state: State) -> str | None:
+    """Nothing that the boss has yet to see is put out of sight."""
+    if shown_state(state) != "done":
+        return f"it is {shown_state(state)}"
+    files, is_newer = DecisionFiles(run.folder).digests(), run.ledger.cursor["newer"]
+    for alarm in alarms_of(state, files, is_newer):
+        if alarm.kind != "unknown_price":
+            return f"it has an alarm ({alarm.kind})"
+    return None
+
+
+def _archive(workspace: Workspace, run: Run, seen: str) -> str | None:
+    with run.ledger.writing(LOCK_PATIENCE):
+        if run.ledger.cursor["hash"] != seen:
+            return "it has just been written to"
+        workspace.run_folders.put_away(run.id)
+    return None
+
+
+def _size_of(folder: str) -> int:
+    total = 0
+    for inside, _, names in os.walk(folder):
+        paths = (os.path.join(inside, name) for name in names)
+        total += sum(os.lstat(path).st_size for path in paths if os.path.lexists(path))
+    return total

@@ -1,0 +1,68 @@
+"""Ties one of our commands to the agent whose tool call ran it.
+
+The hook records the words that it saw; the command then claims that record, once.
+"""
+
+from collections.abc import Iterable, Sequence
+from zlib import crc32
+
+from oversight.core.clock import Stamp, has_run_out
+from oversight.core.state import Attestation
+from oversight.engine.workspace import Workspace
+from oversight.store.user_state.expiries import has_lapsed
+
+ACTING_COMMANDS = frozenset(
+    {"start", "step", "reject", "fail", "ask", "wait", "spend", "note", "brief"}
+    | {"packet", "submit", "case", "rollback", "hearing", "contract"}
+)
+
+# The runtime may ask its own user before it runs the call, so this is generous.
+_VALID_FOR = 3600.0
+_MOST_WORDS = 40
+
+
+def _digests(words: Iterable[str]) -> list[str]:
+    return [f"{crc32(word.encode(errors='backslashreplace')):x}" for word in words]
+
+
+def attest(
+    workspace: Workspace,
+    commands: Sequence[Sequence[str | None]],
+    session: str,
+    actor: str | None,
+    *,
+    may_join: bool,
+) -> None:
+    acting = [words for words in commands if ACTING_COMMANDS.intersection(words)]
+    if not acting:
+        return
+    with workspace.own.changing():
+        for words in acting:
+            # The shell will change a word with one of these characters before the command sees it.
+            fixed = [word for word in words if word and not set(word) & set("*?[{~")]
+            data = {"actor": actor, "session": session, "may_join": may_join}
+            workspace.own.record(("attest", {"words": _digests(fixed[:_MOST_WORDS]), **data}))
+
+
+def claim(workspace: Workspace, argv: Sequence[str]) -> Attestation | None:
+    """The record of this very command, if a hook made one."""
+    if _matching(workspace, argv) is None:
+        return None
+    with workspace.own.changing():
+        if attestation := _matching(workspace, argv):
+            workspace.own.record(("claim", {"id": attestation["id"]}))
+    return attestation
+
+
+def _is_stale(attestation: Attestation, now: Stamp) -> bool:
+    at = attestation["at"]
+    is_over = has_run_out((at, attestation["awake"]), at + _VALID_FOR, now)
+    return has_lapsed(attestation["id"], is_over=is_over)
+
+
+def _matching(workspace: Workspace, argv: Sequence[str]) -> Attestation | None:
+    workspace.own.ledger.catch_up()
+    typed, now = set(_digests(argv)), workspace.clock()
+    records = workspace.own.ledger.state["attestations"]
+    fitting = [a for a in records if typed.issuperset(a["words"]) and not _is_stale(a, now)]
+    return max(reversed(fitting), key=lambda a: len(a["words"]), default=None)

@@ -1,0 +1,118 @@
+"""Finds the run in which a runtime's session works, making or changing it when needed."""
+
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.holds import holds_of
+from oversight.core.state import State
+from oversight.engine.briefing import obstacle
+from oversight.engine.hook.signals import Signal
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
+from oversight.store.config.settings import usable_settings
+
+
+def _short(text: str, length: int) -> str:
+    # Hashed, since some runtimes' ids begin with the time and so all begin alike.
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:length]
+
+
+def session_run_id(runtime: str, session: str) -> str:
+    """Names the session, its own run and its main agent."""
+    return f"{runtime.partition('-')[0]}-{_short(session, 10)}"
+
+
+def actor_name(run_id: str, agent: str | None) -> str:
+    return run_id if agent is None else f"{run_id}/{_short(agent, 6)}"
+
+
+def session_title(prompt: str, branch: str | None) -> str:
+    words = " ".join(prompt[:400].split())
+    title = words if len(words) <= 80 else words[:79] + "…"
+    return f"{title} · {branch}" if title and branch else title
+
+
+def may_leave(state: State) -> bool:
+    """Joining another run must be no way out of a hold."""
+    held = obstacle(state)
+    if held and held.rule == "done":
+        return state["outcome"] == "completed" and "halted" not in holds_of(state)
+    return held is None
+
+
+class Home(NamedTuple):
+    run: Run
+    membership: int  # changes each time that the session joins a run
+    before: str | None  # where it worked until then
+
+
+def find_home(workspace: Workspace, key: str, signal: Signal, wanted: str | None) -> Home:
+    """`wanted` is the run that OVERSIGHT_RUN names."""
+    member = workspace.own.ledger.state["members"].get(key)
+    run = workspace.open(member["run"] if member else key)
+    is_present = run.is_present()
+    target = run.id
+    if wanted and wanted != run.id and (not member or signal.kind == "session_start"):
+        with suppress(OversightError):  # `joining_problem` tells the agent
+            other = workspace.run(wanted)
+            if not other.ledger.state["outcome"] and (not is_present or may_leave(run.read())):
+                target = other.id
+    elif run.id != key and has_ended(run, signal):
+        target = key
+    if target != run.id:
+        join(workspace, key, target)
+        member, run = workspace.own.ledger.state["members"][key], workspace.open(target)
+    if run.id == key and not run.is_present():
+        _start_session(workspace, key)
+        run = workspace.open(key)
+    return Home(run, member["number"], member["before"] or key) if member else Home(run, 0, None)
+
+
+def has_ended(run: Run, signal: Signal) -> bool:
+    """A run that was closed or failed keeps its agents stopped until their user speaks again."""
+    if not run.ledger.state["outcome"]:
+        return False
+    state = run.read()
+    is_users_turn = signal.kind == "session_start" or (signal.kind == "prompt" and signal.text)
+    return may_leave(state) or (bool(is_users_turn) and not state["halt"])
+
+
+def joining_problem(workspace: Workspace, home: Home, wanted: str | None) -> str | None:
+    """Work that was meant for a run's rules must not go ahead outside them."""
+    if wanted and not home.membership and wanted != home.run.id:
+        try:
+            workspace.run(wanted)
+        except OversightError as error:
+            return f"OVERSIGHT_RUN names a run that cannot be joined. {error}"
+    return None
+
+
+def join(workspace: Workspace, key: str, run_id: str) -> None:
+    with workspace.own.changing() as own:
+        member = own["members"].get(key)
+        if (member["run"] if member else key) != run_id:
+            workspace.own.record(("joined", {"session": key, "run": run_id}))
+
+
+def _start_session(workspace: Workspace, key: str) -> None:
+    from oversight.store.config.pipelines import load_pipeline
+
+    try:
+        limits = usable_settings(workspace.root)[0].session_limits
+        workspace.start(key, load_pipeline("session"), limits=limits)
+    except Refusal as refusal:
+        if refusal.rule != "exists":  # another of its hooks was quicker
+            raise
+
+
+def hand_over(workspace: Workspace, home: Home, key: str) -> dict[str, Any]:
+    """Take the session out of the run that it came from, with how far its usage was counted."""
+    if home.before in (None, home.run.id) or not (old := workspace.open(home.before)).is_present():
+        return {}
+    with old.changing() as state:
+        session = state["sessions"].get(key)
+        if session and session["open"]:
+            old.record(("left", {"session": key, "joined": home.run.id}))
+    return session["cursor"] if session else {}

@@ -1,0 +1,1 @@
+"""Runs a process that obeys its run."""

@@ -1,0 +1,163 @@
+"""A workspace: its own journal, its runs, and the beginning of each."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+from oversight.core.clock import Stamp
+from oversight.core.decisions import has_lost_history
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.fold import RunFold
+from oversight.core.lifecycle import RULES_VERSION, is_run_id
+from oversight.core.mechanism import Dependencies
+from oversight.core.state import ALL, State
+from oversight.core.tables import suggest
+from oversight.engine.archive import JOURNAL, ArchivableRun, RunFolders
+from oversight.engine.run import Run, Surroundings, stem_of
+from oversight.features import MECHANISMS
+from oversight.store.files import names_in
+from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
+from oversight.store.journals.ledger import Ledger, Memory
+from oversight.store.journals.markers import list_markers
+from oversight.store.signing.provenance import Provenance
+from oversight.store.signing.signers import Signers
+
+Clock = Callable[[], Stamp]
+
+
+def system_clock() -> Stamp:
+    return Stamp(time.time(), time.monotonic())
+
+
+class Workspace:
+    """Not for sharing between threads. Making another is cheap."""
+
+    def __init__(
+        self,
+        root: str,
+        *,
+        clock: Clock = system_clock,
+        memory_folder: str | None = None,
+        given: Dependencies | None = None,
+    ) -> None:
+        self.root = os.path.realpath(root)
+        self.folder = os.path.join(self.root, WORKSPACE_FOLDER)
+        self.place = place_of(self.root)
+        self.memory_folder = memory_folder or place_folder(self.place)
+        self.clock = clock
+        self.signers = Signers()
+        self.provenance = Provenance(self.signers, self.folder, self.memory_folder)
+        self._doubts = None if given else self.provenance  # whoever hands in rules judges the keys
+        self.given = given or Dependencies(MECHANISMS, self.provenance.signer_of)
+        self.run_folders = RunFolders(self.folder, self.memory_folder)
+        self.own = self.open(ALL)
+
+    def open(self, run_id: str) -> Run:
+        """The run with a valid id, whether or not it exists, and archived or not."""
+        stem = stem_of(run_id)
+        own_paths = f"{self.folder}/{JOURNAL}", f"{self.run_folders.witnessed}/{stem}"
+        journal, witness = own_paths if run_id == ALL else self.run_folders.paths_of(run_id)
+        checkpoint = f"{self.memory_folder}/checkpoints/{stem}"
+        memory = Memory(checkpoint, witness, self.signers.digest, self._doubts)
+        ledger = Ledger(journal, RunFold(run_id, self.given), memory)
+        if run_id == ALL:
+            return Run(ALL, self.root, ledger, self.surroundings, was_created=False)
+        was_created = run_id in self.own.ledger.state["runs"]
+        return ArchivableRun(
+            run_id, self.root, ledger, self.surroundings, self.run_folders, was_created=was_created
+        )
+
+    def surroundings(self) -> Surroundings:
+        # Journals before markers: a reopening removes its markers before it is appended, so
+        # this order never shows a lifted halt as a new one.
+        self.own.ledger.catch_up()
+        around = Surroundings(self.place, list_markers(self.place), None, self.clock())
+        own = self.own.current(around)
+        return around._replace(workspace=own, doubted_key=self.own.ledger.doubted_key)
+
+    def run_ids(self) -> list[str]:
+        """Every run that is here, or that was and should be, except the archived ones."""
+        self.own.ledger.catch_up()
+        return sorted(filter(is_run_id, self.run_folders.listed({*self.own.ledger.state["runs"]})))
+
+    def archived_ids(self) -> list[str]:
+        return sorted({*filter(is_run_id, names_in(self.run_folders.archive))} - {*self.run_ids()})
+
+    def all_ids(self) -> list[str]:
+        return sorted({*filter(is_run_id, names_in(self.run_folders.archive)), *self.run_ids()})
+
+    def is_archived(self, run: Run) -> bool:
+        return os.path.dirname(run.folder) == self.run_folders.archive
+
+    def run(self, run_id: str) -> Run:
+        """The existing run that `run_id` names, in any letter case or cut short, caught up."""
+        self.own.ledger.catch_up()
+        if is_run_id(run_id) and (run := self.open(run_id)).is_present():
+            return run
+        from oversight.core.short_ids import whole_id
+
+        ids = self.all_ids()
+        wanted = whole_id(run_id, ids).lower()
+        for known in ids:
+            if known.lower() == wanted and (run := self.open(known)).is_present():
+                return run
+        self.require_initialised()
+        hint = suggest(run_id, ids) if ids else "Begin one with: oversight start"
+        raise OversightError(f"There is no run {run_id!r} in {self.root}. {hint}")
+
+    def require_initialised(self) -> None:
+        if not self.own.is_present():
+            raise OversightError(
+                f"{self.root} is not a workspace. The boss sets one up with: oversight init"
+            )
+
+    def start(
+        self,
+        run_id: str,
+        pipeline: dict[str, Any],
+        *,
+        title: str = "",
+        limits: dict[str, float] | None = None,
+        stall: float = 0,
+        order: str | None = None,
+        began: Stamp | None = None,
+    ) -> Run:
+        """Begin a run under the table of a pipeline file. An imported one `began` in the past."""
+        if not is_run_id(run_id):
+            raise OversightError(
+                f"{run_id!r} cannot be a run's id. Use up to 64 letters, digits, - and _, "
+                "beginning with a letter or a digit."
+            )
+        self.require_initialised()
+        with self.own.changing() as own:
+            self._require_room_for(run_id, own)
+            run = self.open(run_id)
+            data = {
+                "run": run_id,
+                "title": title,
+                "order": order,
+                "workspace": own["workspace"] or self.place,
+                "place": self.place,
+                "rules": RULES_VERSION,
+                "limits": limits or {},
+                "stall": stall,
+                "all_halts": own["halts"],
+                "pipeline": pipeline,
+            }
+            run.begin(("start", data), began or self.clock())
+            self.own.record(("created", {"run": run_id, "pipeline": pipeline["name"]}))
+        return run
+
+    def _require_room_for(self, run_id: str, own: State) -> None:
+        if has_lost_history(own):
+            why = f"All runs are halted, because {self.folder}/{JOURNAL} is not as it was."
+            raise Refusal("halted", why, "The boss lifts that with: oversight reopen --all")
+        if own["halt"]:
+            raise Refusal(
+                "halted", "The boss has halted all runs.", "Start nothing until they are reopened."
+            )
+        # Without regard to case, because some file systems have none.
+        for known in self.all_ids():
+            if known.lower() == run_id.lower() and self.open(known).is_present():
+                raise Refusal("exists", f"There is a run {known} already.", "Choose another id.")

@@ -1,0 +1,124 @@
+"""Pins a contract's terms and files, and proposes an amendment to them."""
+
+import os
+import re
+from contextlib import suppress
+from itertools import islice
+
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import LONGEST_TEXT, Data
+from oversight.engine.hook.calls import setting_for
+from oversight.engine.run import Run
+from oversight.engine.snapshot_stores import store_of
+from oversight.engine.workspace import Workspace
+from oversight.features.harness.attachments import Kept
+from oversight.features.harness.baseline import take_start
+from oversight.features.harness.record import contracts_in
+from oversight.features.harness.review import diff_of, file_diff
+from oversight.features.harness.rules.patterns import Pattern, Patterns
+from oversight.features.harness.rules.shapes import Clauses, Pins
+from oversight.features.harness.rules.views import clause_lines, pin_lines
+from oversight.features.harness.rules.zones import Zones, tests
+from oversight.features.harness.scan import Inspector
+from oversight.features.harness.scripts import scripts_of
+from oversight.guard.call import Call, Verdict
+from oversight.guard.judge import judge
+from oversight.store.files import naming
+from oversight.store.snapshots.tree_index import Index, indexed_mark, mark_of, marks_in
+
+_MOST_TESTS_LISTED = 500
+
+
+def verdicts_on(root: str, clauses: Clauses) -> list[Verdict]:
+    cwd, setting = os.path.normpath(os.path.join(root, clauses["folder"])), setting_for(root)
+    calls = (Call("shell", "verify", {"command": c}, cwd, command=c) for c in clauses["verify"])
+    return [judge(call, setting) for call in calls]
+
+
+def pins_of(root: str, file: str, clauses: Clauses) -> Pins:
+    for number, verdict in enumerate(verdicts_on(root, clauses), 1):
+        if verdict.verdict == "deny":
+            why = f"No agent may run check {number}. {verdict.why}"
+            raise Refusal("forbidden", why, f"Take it out of {file}.")
+    path = os.path.relpath(os.path.realpath(file), root)
+    files, scripts = [path] * (not path.startswith("../")), scripts_of(root, clauses)
+    with naming(file, "pin the files of"):
+        marks = {each: mark_of(os.path.join(root, each)) for each in (*files, *scripts)}
+    return Pins(
+        contracts={each: marks[each] for each in files},
+        scripts={each: marks[each] for each in scripts},
+    )
+
+
+def require_unused(workspace: Workspace, pins: Pins) -> None:
+    """A second start would take whatever was done under the first for granted."""
+    for other in contracts_in(workspace):
+        shared = other.own["pins"]["contracts"].keys() & pins["contracts"]
+        if shared and not other.state["outcome"]:
+            why = f"{min(shared)} is the contract of {other.state['id']}, which is still open."
+            raise Refusal("contract-in-use", why, "Only the boss can amend or close that one.")
+
+
+def definition(
+    workspace: Workspace, run: Run, clauses: Clauses, pins: Pins
+) -> tuple[Data, list[str]]:
+    """The event that pins the contract, and what its definer should know of it."""
+    pinned, store = [*pins["contracts"], *pins["scripts"]], store_of(workspace, run)
+    start, index = take_start(workspace.root, clauses, pinned, Kept(run.folder), store)
+    is_test = tests().match
+    found = ((path, mark[1:]) for path, mark in marks_in(index) if is_test(path))
+    # For a reader. The digest of the index covers these, and any beyond.
+    listed = dict(islice(found, _MOST_TESTS_LISTED))
+    data = {"clauses": clauses, "pins": pins, "start": start, "tests": listed}
+    return data, _warnings(clauses, pins, index)
+
+
+def _warnings(clauses: Clauses, pins: Pins, index: Index) -> list[str]:
+    paths = [path for path, _ in marks_in(index)]
+    lines = []
+    for zone in (line for line in clauses["forbidden"] if not line.startswith("!")):
+        clue, matches = Pattern(zone.lower()).clue, Patterns([zone], any_case=True).match
+        if not any(clue in path.lower() and matches(path) for path in paths):
+            lines.append(f"The forbidden zone {zone} matches no file yet.")
+    zones = Zones(clauses, pins, [])
+    for wanted in (item["evidence"] or "" for item in clauses["deliverables"]):
+        if re.fullmatch(r"[^*?\[]*/[^*?\[/]+", wanted) and zones.bar(wanted.lstrip("/")):
+            lines.append(f"The executor may not write the deliverable {wanted}.")
+    for path, mark in pins["scripts"].items():
+        if not mark and "makefile" not in path.lower() and "justfile" not in path.lower():
+            lines.append(f"The script {path} is not there, and writing it now needs the boss.")
+    return lines
+
+
+def meet_the_neighbours(workspace: Workspace, run: Run) -> None:
+    """Each open contract learns of the other, so that neither is blamed for the other's work."""
+    contracts = {c.state["id"]: c for c in contracts_in(workspace) if not c.state["outcome"]}
+    files = {name: list(c.own["pins"]["contracts"]) for name, c in contracts.items()}
+    for name in files.keys() - {run.id} if run.id in files else ():
+        with suppress(Refusal):  # it has ended meanwhile
+            news = {"run": run.id, "files": files[run.id]}
+            workspace.open(name).submit(("contract-neighbour", news))
+        run.submit(("contract-neighbour", {"run": name, "files": files[name]}))
+
+
+def amendment(workspace: Workspace, run: Run, file: str, clauses: Clauses) -> Data:
+    inspector, pins = Inspector(workspace, run), pins_of(workspace.root, file, clauses)
+    was, tree = inspector.own["pins"], inspector.start.now()
+    pins["contracts"] = was["contracts"] | pins["contracts"]
+    sides = ((inspector.clauses, was), (clauses, pins))
+    old, new = (
+        "\n".join(f"{k}: {v}" for k, v in clause_lines(terms) + pin_lines(held["scripts"]))
+        for terms, held in sides
+    )
+    diffs = [diff_of("terms", old.split("\n"), new.split("\n"), context=len(old))]
+    # Approving pins each script as it is now, so the boss must see what has become of it.
+    inspector.load(tree, tree.changes.keys() & pins["scripts"].keys())
+    for path, mark in pins["scripts"].items():
+        if (before := was["scripts"].get(path, indexed_mark(inspector.start.index, path))) != mark:
+            diffs.append(file_diff(inspector, path, before, mark))
+    diff = "\n\n".join(filter(None, diffs))
+    if not diff:
+        raise OversightError(f"{file} has the terms and the scripts that {run.id} has already")
+    if len(diff) > LONGEST_TEXT:
+        raise OversightError(f"{file}: the amendment is too long to review. Make it in parts.")
+    return {"clauses": clauses, "pins": pins, "diff": diff}

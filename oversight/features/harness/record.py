@@ -1,0 +1,107 @@
+"""All of a workspace's contracts, and the one Markdown record that is rendered from them."""
+
+import os
+from collections.abc import Iterator
+
+from oversight.core.errors import OversightError
+from oversight.core.events import Data
+from oversight.core.holds import shown_state
+from oversight.core.panels import Sheet, row
+from oversight.core.state import State
+from oversight.engine.evidence import inside
+from oversight.engine.workspace import Workspace
+from oversight.features import MECHANISMS
+from oversight.features.harness.rules import MOST_LOGGED, Contract, views
+from oversight.features.harness.rules.shapes import LEVELS
+from oversight.i18n.language import tr
+from oversight.store.files import locked
+from oversight.store.rendered import write_rendered
+from oversight.views.records.markdown import sheet_lines
+from oversight.views.translating import translated_sheet
+
+OWNER = "contracts"
+_MOST_FINISHED = 20
+
+
+def contract_of(state: State) -> Contract:
+    if "contract" not in state["slices"]:
+        pipeline = state["pipeline"]["name"]
+        raise OversightError(
+            f"{state['id']} follows the pipeline {pipeline}, which has no contract"
+        )
+    return Contract("contract", state, MECHANISMS)
+
+
+def contracts_in(workspace: Workspace) -> Iterator[Contract]:
+    """Oldest first."""
+    listed = set(workspace.run_ids())
+    for run_id, pipeline in list(workspace.own.ledger.state["runs"].items()):
+        if pipeline != "session" and run_id in listed:
+            state = workspace.open(run_id).read()
+            if "contract" in state["slices"]:
+                yield contract_of(state)
+
+
+def summary(contract: Contract) -> Data:
+    state, own = contract.state, contract.own
+    levels = [flag["level"] for flag in views.flags_of(own)]
+    used, limit = contract.counters()["vetoes"]
+    return {
+        "run": state["id"],
+        "title": state["title"],
+        "state": shown_state(state),
+        "outcome": state["outcome"],
+        "stage": None if contract.stage == "done" else contract.stage,
+        "verdict": own["verdict"],
+        "vetoes": {"used": used, "limit": limit},
+        "violations": own["violations"],
+        "flags": {level: levels.count(level) for level in LEVELS} if own["look"] else None,
+    }
+
+
+def overview(contracts: list[Contract]) -> Sheet:
+    rows = []
+    for each in map(summary, contracts):
+        flags = ", ".join(f"{n} {level}" for level, n in (each["flags"] or {}).items() if n)
+        cells = (
+            each["run"],
+            each["outcome"] or each["state"],
+            each["stage"] or "",
+            "{used} / {limit}".format(**each["vetoes"]),
+            str(each["violations"]),
+            flags or ("none" if each["flags"] else "not scanned"),
+        )
+        rows.append(row(*cells))
+    columns = ["Contract", "State", "Stage", "Vetoes", "Violations", "Flags"]
+    return Sheet(title="Contracts", columns=columns, rows=rows)
+
+
+def record_paths(record: str) -> list[str]:
+    """The second is for when the first is somebody else's file."""
+    return [record, record.removesuffix(".md") + ".oversight.md"]
+
+
+def render_contracts(root: str, newest: State) -> None:
+    """`newest` is the state of the run whose lock the caller holds."""
+    workspace, record = Workspace(root), contract_of(newest).terms["record"]
+    with locked(os.path.join(workspace.folder, "record.lock"), 2):
+        found = {c.state["id"]: c for c in contracts_in(workspace) if c.terms["record"] == record}
+        contracts = list((found | {newest["id"]: contract_of(newest)}).values())
+        old = [c for c in contracts if c.state["outcome"]][:-_MOST_FINISHED]
+        logs = [_log(contract) for contract in reversed(contracts) if contract not in old]
+        pipeline = newest["pipeline"]["name"]
+        sheets = (translated_sheet(sheet, pipeline) for sheet in (overview(contracts), *logs))
+        lines = [tr("# Task contracts"), *sheet_lines(sheets, None), ""]
+        folder = inside(root, os.path.join(root, os.path.dirname(record)))
+        names = [os.path.basename(path) for path in record_paths(record)]
+        if write_rendered(folder, names, OWNER, "\n".join(lines)) is None:
+            raise OversightError(f"{folder}/{' and '.join(names)} are somebody else's files")
+
+
+def _log(contract: Contract) -> Sheet:
+    run_id, own = contract.state["id"], contract.own
+    rows = [row(*entry) for entry in own["log"]]
+    if len(rows) == MOST_LOGGED:
+        rows.insert(0, row("earlier", "", "", f"see: oversight log {run_id}"))
+    title = f"{run_id} ({own['calls']} tool calls scanned)"
+    return Sheet(title=title, columns=["Time", "Who", "What", "Detail"], rows=rows)

@@ -1,0 +1,279 @@
+"""A task contract: pinned terms, separated powers, a verification and a gate."""
+
+from typing import ClassVar, TypedDict
+
+from oversight.core.actors import record_act
+from oversight.core.clock import iso_time
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, Event
+from oversight.core.holds import finish
+from oversight.core.mechanism import Mechanism, Task
+from oversight.core.panels import Checklist, Sheet, Words
+from oversight.core.pipeline import Pipeline, find_stage
+from oversight.core.stages import record_work, rewind
+from oversight.core.state import Problem, Request
+from oversight.core.tables import Table
+from oversight.features.harness.rules import views
+from oversight.features.harness.rules.cards import EFFECTS, Cards
+from oversight.features.harness.rules.powers import VIOLATIONS, Powers
+from oversight.features.harness.rules.shapes import (
+    EVENTS,
+    ROLES,
+    STAGES,
+    Own,
+    Pins,
+    Verification,
+    check_parts,
+)
+from oversight.features.harness.rules.turns import Turns, require_fit
+from oversight.features.harness.rules.verdict import (
+    causes_of,
+    current,
+    flags_at_gate,
+    some,
+    standing,
+)
+
+MOST_LOGGED = 100
+
+_BY = dict(zip(STAGES, ("definer", "executor", "verifier", "judge"), strict=True))
+
+
+class Terms(TypedDict):
+    vetoes: int
+    record: str
+
+
+class Contract(Mechanism):
+    shapes: ClassVar = EVENTS
+    speaks_first = True
+    terms: Terms
+    own: Own
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> Terms:
+        table.only("vetoes", "record")
+        stages = [(stage["id"], stage["by"]) for stage in pipeline["stages"]]
+        if stages != [(s, [by]) for s, by in _BY.items()] or {*ROLES} - pipeline["roles"].keys():
+            needs = ", ".join(f"{stage} by {role}" for stage, role in _BY.items())
+            raise table.error("vetoes", f"needs a scanner role, and just these stages: {needs}")
+        record, vetoes = table.name("record", "data/harness.md"), table.amount("vetoes")
+        if not record.endswith(".md") or {"", ".", ".."} & {*record.split("/")} or "\0" in record:
+            raise table.error("record", "must be the path of a .md file inside the workspace")
+        if vetoes == 0:
+            raise table.error("vetoes", "must be at least 1")
+        return Terms(vetoes=vetoes or 3, record=record)
+
+    @staticmethod
+    def begin() -> Own:
+        return Own(
+            clauses=None,
+            pins=Pins(contracts={}, scripts={}),
+            start=None,
+            neighbours={},
+            look=None,
+            verifying=None,
+            verification=None,
+            accepted={},
+            rejected={},
+            cards=[],
+            review=None,
+            verdict=None,
+            causes=[],
+            vetoes=0,
+            granted=0,
+            calls=0,
+            violations=0,
+            written=[],
+            unseen=[],
+            log=[],
+        )
+
+    @staticmethod
+    def words(kind: str, data: Data) -> Words:
+        return views.words(kind, data)
+
+    @property
+    def stage(self) -> str:
+        return (*STAGES, "done")[self.state["stage"]]
+
+    def _cards(self) -> Cards:
+        return Cards(self.state, self.own, self.terms["vetoes"])
+
+    def _next(self) -> str:
+        return " ".join(f"Next: {task.command}" for task in self.tasks()[:1])
+
+    def admit(self, event: Event) -> None:
+        kind, data = event["kind"], event["data"]
+        if kind == "call" and self.own["clauses"] and not self.state["outcome"]:
+            Powers(self.state, self.own, self.terms["record"], data).admit()
+        elif (
+            kind == "step" and find_stage(self.state["pipeline"], data["stage"])["id"] != "execute"
+        ):
+            why = f"Nobody signs {data['stage']}: only its own command completes it."
+            raise Refusal("rule-by-command", why, self._next())
+        elif kind in EVENTS:
+            check_parts(kind, data)
+            self.admit_turn(event)
+            require_fit(self.own, kind, data)
+
+    def admit_turn(self, event: Event) -> None:
+        """All that can be refused before the work behind an event is done."""
+        Turns(self.state, self.own, self.stage, self._next()).admit(event)
+
+    def apply(self, event: Event) -> None:
+        kind, data, own = event["kind"], event["data"], self.own
+        vetoes = own["vetoes"]
+        if kind in EVENTS:
+            self._apply_own(event)
+            self._log(event, *views.words(kind, data)[:2])
+        elif kind == "call" and own["clauses"] and not self.state["outcome"]:
+            own["calls"] += 1
+            Powers(self.state, own, self.terms["record"], data).follow()
+        elif kind in ("blocked", "refused") and str(data.get("rule")) in VIOLATIONS:
+            own["violations"] += 1
+            self._log(event, "was stopped", f"{data['rule']}: {data['why']}")
+        elif kind == "step":
+            self._log(event, "handed in", data["note"])
+        elif kind == "decision":
+            self._cards().follow_the_answers(event)
+            decision = self.state["decisions"][-1]
+            self._log(event, decision["verb"], decision["subject"])
+        if own["vetoes"] != vetoes:
+            told = some([f"{rule}: {why}" for rule, why in own["causes"]])
+            self._log(event, f"veto {own['vetoes']}", told)
+        elif kind == "contract-gate":
+            self._log(event, "verdict", f"{own['verdict']}")
+
+    def _log(self, event: Event, what: str, text: str) -> None:
+        who = "boss" if event["kind"] == "decision" else event["data"].get("actor", "oversight")
+        self.own["log"].append([iso_time(event["at"]), str(who)[:200], what, text[:300]])
+        del self.own["log"][:-MOST_LOGGED]
+
+    def _apply_own(self, event: Event) -> None:
+        name, data, own = event["kind"].removeprefix("contract-"), event["data"], self.own
+        if name == "neighbour":
+            own["neighbours"][data["run"]] = data["files"]
+            return
+        if name == "amend":
+            self._cards().ask_to_amend(event)
+            return
+        # Looking on is no progress, or a scanner would hide a stall.
+        (record_act if name == "scan" else record_work)(self.state, event, f"ran contract {name}")
+        if "look" in EVENTS[event["kind"]]:
+            own["look"] = data["look"]
+        if name == "new":
+            own["clauses"], own["pins"], own["start"] = data["clauses"], data["pins"], data["start"]
+            self.state["title"] = self.state["title"] or data["clauses"]["intent"][:200]
+            self._sign(data)
+        elif name == "scan" and data["ask"] and (flags := standing(own, data["look"]["flags"])):
+            self._cards().ask_to_accept(event, flags)
+        elif name == "verifying":
+            rewind(self.state, "verify")
+            own["verifying"], own["verification"], own["verdict"] = data["actor"], None, None
+        elif name == "verified":
+            self._apply_verified(event)
+        elif name == "gate":
+            self._apply_gate(event)
+
+    def _sign(self, data: Data) -> None:
+        self.state["signed"][self.stage] = {data["role"]: data["actor"]}
+        self.state["stage"] += 1
+
+    def _apply_verified(self, event: Event) -> None:
+        data, own = event["data"], self.own
+        is_nobodys_fault = bool(data["moved"]) and data["crossed"]
+        own["verifying"] = None
+        own["verification"] = Verification(
+            actor=data["actor"],
+            at=event["at"],
+            tree=data["look"]["tree"],
+            failures=data["failures"],
+            output=data["output"],
+            moved=data["moved"],
+            flags=data["look"]["flags"],
+            stands=not is_nobodys_fault,
+        )
+        if not is_nobodys_fault:
+            self._sign(data)
+
+    def _apply_gate(self, event: Event) -> None:
+        data, own, verification = event["data"], self.own, current(self.own)
+        assert own["clauses"]
+        flags = flags_at_gate(own, data["look"])
+        own["look"] = data["look"] | {"flags": flags}
+        if causes := causes_of(own, own["clauses"], data):
+            self._cards().veto(event, causes)
+        elif verification and verification["tree"] != data["look"]["tree"]:
+            own["verdict"] = "again"
+            rewind(self.state, "verify")
+        elif flags:
+            own["verdict"] = "asked"
+            self._cards().ask_to_accept(event, flags)
+        else:
+            own["verdict"], own["causes"] = "passed", []
+            self._sign(data)
+            finish(self.state, event, "completed")
+
+    def rewound(self) -> None:
+        own = self.own
+        if own["verdict"] == "passed":
+            own["verdict"] = None
+        if self.stage != "gate" and own["verification"]:
+            own["verification"]["stands"] = False
+        if self.stages_past("verify") < 0:
+            own["verifying"] = None
+        if self.stage == "contract":  # only the boss's reopening leads back here
+            log, neighbours, violations = own["log"], own["neighbours"], own["violations"]
+            own.update(self.begin())
+            own["log"], own["neighbours"], own["violations"] = log, neighbours, violations
+
+    def tasks(self) -> list[Task]:
+        run_id, roles = self.state["id"], views.holders(self.state)
+        command = {
+            "contract": f"oversight contract new FILE --id {run_id}",
+            "execute": f"oversight contract take {run_id}" * (not roles["executor"]),
+            "verify": f"oversight contract verify {run_id}",
+            "gate": f"oversight contract gate {run_id}",
+        }.get(self.stage)
+        if self.stage == "execute" and not command:
+            command = f"oversight step {run_id} execute --as executor"
+        return [Task(_BY[self.stage], command)] if command else []
+
+    def advice(self, role: str | None) -> list[str]:
+        clauses = self.own["clauses"]
+        lines = views.advice(self.own, clauses, role) if clauses else []
+        if clauses and role in ("scanner", "executor"):
+            lines.append(
+                f"See what the gate would flag: oversight contract scan {self.state['id']}"
+            )
+        return lines
+
+    def effect_of(self, request: Request) -> str | None:
+        kinds = (card["kind"] for card in self.own["cards"] if card["request"] == request["id"])
+        return next((EFFECTS[kind].format(**self.terms) for kind in kinds), None)
+
+    def counters(self) -> dict[str, tuple[int, int | None]]:
+        return {"vetoes": (self.own["vetoes"], self.terms["vetoes"] + self.own["granted"])}
+
+    def checklists(self) -> list[Checklist]:
+        clauses = self.own["clauses"]
+        return views.checklists(self.state, self.own, clauses) if clauses else []
+
+    def sheets(self) -> list[Sheet]:
+        clauses = self.own["clauses"]
+        return views.sheets(self.state, self.own, clauses) if clauses else []
+
+    def alarms(self) -> list[Problem]:
+        reds = (flag for flag in views.flags_of(self.own) if flag["level"] == "red")
+        return [Problem(kind="red_flag", message=flag["why"]) for flag in reds]
+
+    def files(self) -> dict[str, str]:
+        own, run_id, files = self.own, self.state["id"], {}
+        if own["verification"]:
+            files[views.kept_path(run_id, own["verification"]["output"], "log.gz")] = (
+                "verify output"
+            )
+        if own["review"]:
+            files[views.kept_path(run_id, own["review"], "diff.gz")] = "whole diff"
+        return files

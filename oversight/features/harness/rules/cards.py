@@ -1,0 +1,92 @@
+"""The questions that a contract puts to the boss, and what each answer does."""
+
+from oversight.core.events import Event
+from oversight.core.requests import open_request
+from oversight.core.stages import rewind
+from oversight.core.state import Request, State
+from oversight.features.harness.rules.shapes import Card, Flag, Own
+
+_MOST_CAUSES = 20
+
+EFFECTS = {
+    "accept": "Approving accepts exactly these changes; after a denial they must be undone.",
+    "gate": "Approving accepts exactly these changes, for the next gate; denying is a veto.",
+    "escalate": "Approving allows {vetoes} more vetoes; denying halts the run.",
+    "amend": "Approving replaces the terms and voids any verification; denying keeps them.",
+}
+
+
+class Cards:
+    def __init__(self, state: State, own: Own, vetoes: int) -> None:
+        self.state, self.own, self.vetoes = state, own, vetoes
+
+    def _open(self, event: Event, card: Card, reason: str, lines: list[str]) -> None:
+        request = open_request(self.state, event, reason, "\n".join(lines).rstrip())
+        request["actor"] = event["data"].get("actor") or self._judge()
+        request["role"], request["takes_effect"] = event["data"].get("role"), True
+        card["request"] = request["id"]
+        self.own["cards"].append(card)
+
+    def _judge(self) -> str:
+        actors = self.state["actors"].items()
+        return next((name for name, actor in actors if "judge" in actor["roles"]), "judge")
+
+    def ask_to_accept(self, event: Event, flags: list[Flag]) -> None:
+        card = Card(request="", kind="accept", flags=flags, clauses=None, pins=None)
+        if event["kind"] == "contract-gate":
+            card["kind"] = "gate"
+        self.own["review"] = event["data"]["review"]
+        head = f"Accept {len(flags)} flagged change{'s' * (len(flags) > 1)}?"
+        told = (f"{flag['level']}: {one_line(flag['why'])}" for flag in flags)
+        self._open(event, card, "uncertain", [head, *told, "", event["data"]["diff"]])
+
+    def ask_to_amend(self, event: Event) -> None:
+        data = event["data"]
+        card = Card(request="", kind="amend", flags=[], clauses=data["clauses"], pins=data["pins"])
+        self._open(event, card, "uncertain", ["Amend the contract?", "", data["diff"]])
+
+    def veto(self, event: Event, causes: list[list[str]]) -> None:
+        own = self.own
+        own["verdict"], own["causes"] = "vetoed", causes[:_MOST_CAUSES]
+        own["vetoes"] += 1
+        rewind(self.state, "execute")
+        if own["vetoes"] >= self.vetoes + own["granted"]:
+            card = Card(request="", kind="escalate", flags=[], clauses=None, pins=None)
+            head = f"The gate has vetoed this work {own['vetoes']} times. The last time:"
+            told = (f"{rule}: {one_line(why)}" for rule, why in own["causes"])
+            self._open(event, card, "budget", [head, *told])
+
+    def follow_the_answers(self, event: Event) -> None:
+        requests = {request["id"]: request for request in self.state["requests"]}
+        for card in list(self.own["cards"]):
+            request = requests.get(card["request"])
+            if request is None or request["status"] != "open":
+                self.own["cards"].remove(card)
+                if request and request["status"] in ("approved", "denied"):
+                    self._follow(event, card, request)
+
+    def _follow(self, event: Event, card: Card, request: Request) -> None:
+        own, is_approved = self.own, request["status"] == "approved"
+        marks = {flag["path"]: flag["mark"] for flag in card["flags"]}
+        own["accepted" if is_approved else "rejected"].update(marks)
+        if card["kind"] == "gate":
+            own["verdict"] = None
+        if card["kind"] == "gate" and not is_approved:
+            whys = (f"The boss did not accept this: {flag['why']}" for flag in card["flags"])
+            note = [["boss-note", request["note"]]] * bool(request["note"])
+            self.veto(event, [*note, *(["not-accepted", why] for why in whys)])
+        elif card["kind"] == "escalate" and is_approved:
+            own["granted"] = own["vetoes"]
+        elif card["clauses"] and card["pins"] and is_approved:
+            own["clauses"], own["pins"], own["look"] = card["clauses"], card["pins"], None
+            own["verification"] = own["verifying"] = own["verdict"] = None
+            rewind(self.state, "execute")
+        decision = self.state["decisions"][-1]
+        decision["subject"] = request["text"].partition("\n")[0]
+        if decision["awaits"] == "answer" and not self.state["halt"]:
+            decision["status"] = "obeyed"  # the rules enforce it from this line on
+
+
+def one_line(text: str) -> str:
+    """So that no file's name can pass for a line of ours."""
+    return " ".join(text.split())

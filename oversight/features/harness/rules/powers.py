@@ -1,0 +1,162 @@
+"""What each role's tool calls may do. Roles bind attested agents; the zones bind every writer."""
+
+from typing import TypeVar
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Data
+from oversight.core.paths import is_within
+from oversight.core.requests import run_of
+from oversight.core.state import State, remember
+from oversight.features.harness.rules.patterns import Patterns
+from oversight.features.harness.rules.shapes import Own
+from oversight.features.harness.rules.zones import Zones
+
+T = TypeVar("T")
+
+REVIEWERS = {"scanner": "scan", "verifier": "verify", "judge": "gate"}
+VIOLATIONS = frozenset(
+    {"contract-changed", "script-changed", "forbidden-zone", "outside-area", "secret", "sealed"}
+    | {"record-changed", "handed-in", "reviewer-writes", "own-command", "own-contract"}
+    | {"separation", "rule-by-command"}
+)
+
+_MOST_WRITTEN = 500
+_SWITCHES = ("--json", "--ask", "--watch", "--help", "-h", "--version")
+_ABOUT_NO_RUN = ("", "explain", "instructions", "doctor")
+_REPORTING = ("brief", "status", "log", "check", "note", "ask", "wait", "fail", "spend")
+_EXECUTING = (*_REPORTING, "step", "contract take", "contract scan", "contract amend")
+_CONTRACT_FILES = ("*contract*.toml", "*contract*.json", "/contracts/*.toml", "/contracts/*.json")
+
+
+def _command_and_run(words: list[str | None]) -> tuple[str, str]:
+    """A word that the guard could not know matches no command and no run."""
+    operands, is_value = [], False
+    for word in words:
+        if not is_value and not (word or "").startswith("-"):
+            operands.append(word or "?")
+        is_option = not is_value and bool(word and word.startswith("-") and "=" not in word)
+        is_joined = bool(word and word.startswith("-C") and word != "-C")
+        is_value = is_option and not is_joined and word not in (*_SWITCHES, "--")
+    length = 2 if operands[:1] == ["contract"] else 1
+    command, about = " ".join(operands[:length]), "".join(operands[length : length + 1])
+    return command, run_of(about) if command == "wait" else about
+
+
+def _listed(data: Data, key: str, kind: type[T]) -> list[T]:
+    items = data.get(key)
+    return [item for item in items if isinstance(item, kind)] if isinstance(items, list) else []
+
+
+def require_independent(state: State, own: Own, name: str, role: str) -> None:
+    """A reviewer that the executor has started would report back to it. A session's main agent
+    starts every sub-agent, so that alone says nothing."""
+    actors, fresh = state["actors"], f"Have a fresh agent act as {role}."
+    if name in own["unseen"]:
+        why = f"{name} has run programs during the work, and may have written code."
+        raise Refusal("separation", why, fresh)
+    parent = actors.get(actors[name]["parent"] or "") if name in actors else None
+    if parent and parent["parent"] and "executor" in parent["roles"]:
+        raise Refusal("separation", f"{name} was started by an executor.", fresh)
+
+
+class Powers:
+    """One call, by one agent, under a contract that is pinned."""
+
+    def __init__(self, state: State, own: Own, record: str, call: Data) -> None:
+        assert own["clauses"]
+        assert own["start"]
+        self.state, self.own, self.call, self.record = state, own, call, record
+        self.zones = Zones(own["clauses"], own["pins"], own["start"]["ignored"])
+        actor = state["actors"].get(call["actor"])
+        self.is_attested = actor is not None and actor["attested"]
+        self.roles = actor["roles"] if actor and self.is_attested else []
+        self._brief = f"See your part with: oversight brief {state['id']} --as"
+
+    def admit(self) -> None:
+        reviewer = next((role for role in self.roles if role in REVIEWERS), None)
+        for words in _listed(self.call, "ours", list):
+            command, run = _command_and_run([w if isinstance(w, str) else None for w in words])
+            if command in _ABOUT_NO_RUN or words[-1] in ("-h", "--help"):
+                continue
+            if reviewer:
+                self._admit_reviewing(reviewer, command)
+            elif "executor" in self.roles:
+                self._admit_executing(command, run)
+        if self.call["lone"]:
+            return
+        if reviewer and (self.call["writes"] or self.call["opaque"]):
+            raise Refusal(
+                "reviewer-writes",
+                f"The {reviewer} only reads, and runs `oversight contract {REVIEWERS[reviewer]}`.",
+                f"{self._brief} {reviewer}",
+            )
+        for path in _listed(self.call, "reads", str):
+            self._admit_read(path, reviewer)
+        for path in self._work():
+            self._admit_write(path)
+
+    def _admit_reviewing(self, role: str, command: str) -> None:
+        if command not in (*_REPORTING, "contract list", f"contract {REVIEWERS[role]}"):
+            why = f"The {role} does not run `oversight {command}`."
+            raise Refusal("own-command", why, f"{self._brief} {role}")
+
+    def _admit_executing(self, command: str, run: str) -> None:
+        if command in ("contract verify", "contract gate"):
+            why = "An agent that has worked on a contract never verifies or gates."
+            raise Refusal("separation", why, f"{self._brief} executor")
+        is_own = command in _EXECUTING and run.lower() == self.state["id"].lower()
+        if not is_own and "definer" not in self.roles:
+            why = f"An executor sees and acts on only its own contract, {self.state['id']}."
+            raise Refusal("own-contract", why, f"Name that run. {self._brief} executor")
+
+    def _admit_read(self, path: str, reviewer: str | None) -> None:
+        if is_within(path.lower(), [".oversight"]) and reviewer != "judge":
+            why = f"{path} holds verification output, which is for the judge and the boss."
+            raise Refusal("own-contract", why, f"Use: oversight status {self.state['id']}")
+        if "executor" not in self.roles or "definer" in self.roles:
+            return
+        theirs = (file for files in self.own["neighbours"].values() for file in files)
+        if path == self.record or (path in theirs and path not in self.own["pins"]["contracts"]):
+            why = f"{path} tells of other contracts, and an executor sees only its own."
+            raise Refusal("own-contract", why, f"{self._brief} executor")
+        is_folder = path in _listed(self.call, "folders", str)
+        if (risk := self.zones.risk(path, is_folder)) and risk[1] == "sealed":
+            raise Refusal("sealed", f"{path} {risk[2]}.", "Do the work without it.")
+
+    def _work(self) -> list[str]:
+        """The paths written, less the next contracts that a definer drafts. The gate finds the
+        ones that the guard could not tell."""
+        drafts = Patterns(_CONTRACT_FILES if "definer" in self.roles else ())
+        paths = (path for path in self.call["writes"] if path is not None)
+        return [path for path in paths if self.zones.pinned(path) or not drafts.match(path)]
+
+    def _admit_write(self, path: str) -> None:
+        run_id = self.state["id"]
+        if path == self.record:
+            why = f"{path} is rendered from the journal."
+            raise Refusal("record-changed", why, f"Add to it with: oversight note {run_id}")
+        if bar := self.zones.bar(path, path in _listed(self.call, "folders", str)):
+            advice = f"Leave it, or ask for other terms: oversight contract amend {run_id} FILE"
+            if "executor" not in self.roles and self.own["neighbours"]:
+                advice = f"If {run_id} is not your contract, first: oversight contract take RUN"
+            raise Refusal(bar[0], bar[1].rstrip(".") + ".", advice)
+        if "execute" in self.state["signed"] and self._is_watched(path):
+            why = f"The work on {run_id} is handed in, and must stay as it is until the verdict."
+            raise Refusal("handed-in", why, f"{self._brief} executor")
+
+    def _is_watched(self, path: str) -> bool:
+        return not (self.zones.generated.match(path, True) or self.zones.ignored.match(path, True))
+
+    def follow(self) -> None:
+        """Whoever writes is an executor from then on, whatever it calls itself."""
+        name, own = self.call["actor"], self.own
+        if self.call["lone"] or not self.is_attested:
+            return
+        if written := [path for path in self._work() if self._is_watched(path)]:
+            actor = self.state["actors"][name]
+            if "executor" not in actor["roles"]:
+                actor["roles"].append("executor")
+                actor["role"] = "executor"
+            own["written"] = list(dict.fromkeys([*own["written"], *written]))[-_MOST_WRITTEN:]
+        elif self.call["opaque"] and name not in own["unseen"]:
+            remember(own["unseen"], name)

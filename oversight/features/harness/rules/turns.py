@@ -1,0 +1,76 @@
+"""Who may record each of a contract's events, and when."""
+
+from oversight.core.actors import admit_as, same_actor
+from oversight.core.budgets import require_may_work
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, Event
+from oversight.core.holds import require_not_done
+from oversight.core.state import State
+from oversight.features.harness.rules.powers import REVIEWERS, require_independent
+from oversight.features.harness.rules.shapes import EVENTS, Own
+from oversight.features.harness.rules.verdict import current
+
+_OWNERS = {
+    "contract-new": ["definer"],
+    "contract-take": ["executor"],
+    "contract-scan": ["scanner", "executor"],
+    "contract-verifying": ["verifier"],
+    "contract-verified": ["verifier"],
+    "contract-gate": ["judge"],
+}
+
+
+class Turns:
+    def __init__(self, state: State, own: Own, stage: str, next_step: str) -> None:
+        self.state, self.own, self.stage, self.next_step = state, own, stage, next_step
+
+    def admit(self, event: Event) -> None:
+        kind, data, state = event["kind"], event["data"], self.state
+        require_not_done(state)
+        if kind == "contract-neighbour":
+            return
+        role = data.get("role") if kind in _OWNERS else None
+        if role:
+            admit_as(state, event, _OWNERS[kind], f"`{kind.replace('-', ' ')}`")
+        if (kind == "contract-new") != (self.stage == "contract"):
+            why = "has no contract yet" if self.stage == "contract" else "has its contract"
+            amend = (
+                f"Ask the boss for other terms with: oversight contract amend {state['id']} FILE"
+            )
+            advice = self.next_step if self.stage == "contract" else amend
+            raise Refusal("stage-order", f"{state['id']} {why}.", advice)
+        if role in REVIEWERS:
+            require_independent(state, self.own, data["actor"], role)
+        # A scan only looks, and an amendment may be the very answer to an open request.
+        if kind not in ("contract-scan", "contract-amend", "contract-verified"):
+            require_may_work(state, event)
+        if kind == "contract-verifying":
+            self._admit_verifying()
+        if kind == "contract-verified" and not same_actor(
+            self.own["verifying"] or "", data["actor"]
+        ):
+            why = f"{data['actor']} has no verification under way."
+            raise Refusal("stage-order", why, self.next_step)
+        is_asking = kind == "contract-amend" or data.get("ask")
+        alike = "amend" if kind == "contract-amend" else "accept"
+        for card in self.own["cards"]:
+            if is_asking and card["kind"] == alike:
+                why = f"The boss has yet to answer {card['request']}."
+                raise Refusal("waiting", why, "Wait for that answer.")
+
+    def _admit_verifying(self) -> None:
+        verification = current(self.own)
+        if self.stage == "execute":
+            raise Refusal("stage-order", "The work has not been handed in.", self.next_step)
+        if verification and (any(verification["failures"]) or verification["moved"]):
+            why = "The last verification failed, and is not run again before the gate has ruled."
+            raise Refusal("stage-order", why, self.next_step)
+
+
+def require_fit(own: Own, kind: str, data: Data) -> None:
+    clauses = own["clauses"]
+    if clauses and "look" in EVENTS[kind]:
+        results = data["failures"] if kind == "contract-verified" else clauses["verify"]
+        counts = len(results), len(data["look"]["evidence"])
+        if counts != (len(clauses["verify"]), len(clauses["deliverables"])):
+            raise Refusal("malformed", "This does not fit the contract's terms.", "Run it again.")

@@ -1,0 +1,74 @@
+"""Why the gate vetoes. The fold works this out itself: no event can claim a pass."""
+
+from oversight.core.events import Data
+from oversight.features.harness.rules.shapes import Clauses, Flag, Look, Own, Verification
+
+
+def some(items: list[str], most: int = 3) -> str:
+    more = len(items) - most
+    return ", ".join(items[:most]) + f" and {more} more" * (more > 0)
+
+
+def standing(own: Own, flags: list[Flag]) -> list[Flag]:
+    """Those that the boss has not accepted, in exactly this form."""
+    return [flag for flag in flags if own["accepted"].get(flag["path"]) != flag["mark"]]
+
+
+def current(own: Own) -> Verification | None:
+    verification = own["verification"]
+    return verification if verification and verification["stands"] else None
+
+
+def failed_checks(clauses: Clauses, verification: Verification) -> list[str]:
+    """All that an executor learns of a verification."""
+    pairs = enumerate(zip(clauses["verify"], verification["failures"], strict=False), 1)
+    return [f"Check {n} failed ({how}): {command[:200]}" for n, (command, how) in pairs if how]
+
+
+def lacking(clauses: Clauses, look: Look) -> list[str]:
+    pairs = zip(clauses["deliverables"], look["evidence"], strict=False)
+    return [item["what"] for item, file in pairs if item["evidence"] and not file]
+
+
+def flags_at_gate(own: Own, look: Look) -> list[Flag]:
+    """One tree has one set of flags, so a report cannot drop what the verifier saw."""
+    verification, flags = current(own), list(look["flags"])
+    if verification and verification["tree"] == look["tree"]:
+        paths = {flag["path"] for flag in flags}
+        flags += (flag for flag in verification["flags"] if flag["path"] not in paths)
+    return standing(own, flags)
+
+
+def causes_of(own: Own, clauses: Clauses, gate: Data) -> list[list[str]]:
+    look: Look = gate["look"]
+    causes = _of_the_verification(own, clauses, gate)
+    for flag in flags_at_gate(own, look):
+        if flag["level"] == "red":
+            causes.append([flag["rule"], flag["why"]])
+        elif own["rejected"].get(flag["path"]) == flag["mark"]:
+            causes.append(["not-accepted", f"The boss did not accept this: {flag['why']}"])
+    causes += (
+        ["no-evidence", f"No new or changed file shows: {w}"] for w in lacking(clauses, look)
+    )
+    if clauses["strict"]:
+        causes += (["leftover", line] for line in look["leftovers"])
+        causes += (["stray-file", f"{path} looks temporary."] for path in look["strays"])
+    return causes
+
+
+def _of_the_verification(own: Own, clauses: Clauses, gate: Data) -> list[list[str]]:
+    verification = current(own)
+    if verification is None:
+        return [["not-verified", "The work has not been verified."]]
+    causes = [["check-failed", line] for line in failed_checks(clauses, verification)]
+    if moved := verification["moved"]:
+        hint = "If the commands write that themselves, the contract must `ignore` it."
+        causes.append(
+            ["changed-during-verify", f"{some(moved)} changed during verification. {hint}"]
+        )
+    elif verification["tree"] != gate["look"]["tree"] and not gate["crossed"]:
+        what = some(gate["moved"]) or "The tree"
+        causes.append(["changed-after-verify", f"{what} changed after the verification."])
+    if gate["lost"]:
+        causes.append(["output-changed", "The verification's output is gone, or was edited."])
+    return causes

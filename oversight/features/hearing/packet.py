@@ -1,0 +1,129 @@
+"""A turn's packet: the role's instructions, the documents that it may see, and the record."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import TypedDict
+
+from oversight.core.text import visible
+from oversight.features.hearing.case_file import read_text
+from oversight.features.hearing.record import Speech, full_text, heading
+from oversight.features.hearing.rules import agenda
+from oversight.features.hearing.rules.case import Case, private_documents, public_documents
+from oversight.features.hearing.rules.docket import Docket, Turn
+from oversight.i18n.language import tr, translated_file
+from oversight.store.folders import bundled
+
+# In bytes. A runtime cuts a long output short, and the role would never know.
+_PART = 9000
+_LONGEST_LINE = 2000
+
+_ROLES = os.path.join(bundled("pipelines"), "hearing.roles.md")
+
+
+class Shown(TypedDict):
+    id: str
+    title: str
+    locator: str
+    text: str
+    private: bool
+
+
+class Packet(TypedDict):
+    run: str
+    turn: str
+    role: str
+    stage: str
+    issue: str | None
+    answers: list[str]
+    instructions: list[str]
+    prompt: str
+    documents: list[Shown]
+    record: list[Speech]
+    speak: str
+    draft: str
+
+
+def _sections(path: str) -> dict[str, str]:
+    _, *pieces = re.split(r"(?m)^## (.+)$", read_text(path, 64 * 1024))
+    return {n: " ".join(text.split()) for n, text in zip(pieces[::2], pieces[1::2], strict=True)}
+
+
+def _instructions(turn: Turn) -> list[str]:
+    """The sections of the roles' file that are for every role, this role, and this turn."""
+    sections = _sections(_ROLES)
+    role, stage = turn["role"], turn["stage"]
+    side = "judge" if role == "judge" else "party"
+    return [sections[name] for name in (role, "everyone", f"{side}: {stage}")]
+
+
+def packet_for(docket: Docket, turn: Turn, case: Case, record: list[Speech]) -> Packet:
+    documents = [
+        Shown(
+            id=each["id"],
+            title=each["title"],
+            locator=each["locator"],
+            text=each["text"],
+            private=bool(each["visible_to"]),
+        )
+        for each in (*public_documents(case), *private_documents(case, turn["role"]))
+    ]
+    return Packet(
+        run=docket.run,
+        turn=turn["id"],
+        role=turn["role"],
+        stage=turn["stage"],
+        issue=turn["issue"],
+        answers=turn["answers"],
+        instructions=_instructions(turn),
+        prompt=docket.own["prompt"],
+        documents=documents,
+        record=record,
+        speak=agenda.speak_command(docket, turn),
+        draft=docket.draft(turn),
+    )
+
+
+def _quoted(text: str) -> Iterator[str]:
+    """Set off, so that no document or speech can pass for an instruction."""
+    for line in visible(text, multiline=True).split("\n"):
+        for start in range(0, len(line) or 1, _LONGEST_LINE):
+            yield f"> {line[start : start + _LONGEST_LINE]}"
+
+
+def _lines(packet: Packet) -> Iterator[str]:
+    yield from (*packet["instructions"], "")
+    for document in packet["documents"]:
+        mark = "PRIVATE, never to be cited or repeated" if document["private"] else "public"
+        about = (document["id"], document["title"], document["locator"], mark)
+        yield from (f"Document {' · '.join(filter(None, about))}", *_quoted(document["text"]), "")
+    for speech in packet["record"]:
+        yield from (f"Speech {heading(speech)}", *_quoted(full_text(speech)), "")
+    if packet["prompt"]:
+        yield from ("The clerk adds:", *_quoted(packet["prompt"]), "")
+    if packet["issue"]:
+        yield f"Speak on the issue {packet['issue']} alone."
+    if packet["answers"]:
+        yield f"Answer {' and '.join(packet['answers'])}: quote the point, and then meet it."
+    yield f"Now speak, once: {packet['speak']}"
+    yield "Give --cite once for each public document that you rely on."
+    yield f"Instead of --text, you may write {packet['draft']} and give it with --file."
+
+
+def translated_lines(part: list[str]) -> list[str]:
+    """The parts are cut in English, so that the journal counts them alike in every language."""
+    theirs = _sections(translated_file(_ROLES))
+    told = {text: theirs[name] for name, text in _sections(_ROLES).items()}
+    return [line if line.startswith(">") else told.get(line) or tr(line) for line in part]
+
+
+def parts_of(packet: Packet) -> list[list[str]]:
+    parts: list[list[str]] = [[]]
+    size = 0
+    for line in _lines(packet):
+        length = len(line.encode(errors="backslashreplace")) + 1
+        if size + length > _PART and parts[-1]:
+            parts, size = [*parts, []], 0
+        parts[-1].append(line)
+        size += length
+    return parts

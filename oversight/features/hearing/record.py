@@ -1,0 +1,92 @@
+"""The public record: each turn that stands, with its speech from the journal."""
+
+from typing import TypedDict
+
+from oversight.engine.run import Run
+from oversight.features.hearing.case_copy import kept_case
+from oversight.features.hearing.rules.case import Case
+from oversight.features.hearing.rules.docket import Docket
+from oversight.i18n.language import tr
+
+
+class Speech(TypedDict):
+    turn: str
+    stage: str
+    role: str
+    issue: str | None
+    answers: list[str]
+    uptake: dict[str, str]
+    dispatched_at: float
+    at: float
+    text: str
+    cites: list[str]
+    issues: dict[str, str]
+    findings: dict[str, str]
+    strengthen: list[str]
+
+
+def case_of(run: Run) -> Case:
+    docket = Docket(run.ledger.state)
+    if not (filing := docket.own["case"]):
+        raise docket.refusal("stage-order", f"{run.id} has no case yet.")
+    return kept_case(run.folder, filing["sha256"])
+
+
+def speeches_of(run: Run) -> list[Speech]:
+    events = {
+        event["seq"]: event
+        for event, counts in run.ledger.events_forward()
+        if counts and event["kind"] in ("dispatch", "speech")
+    }
+    return [
+        Speech(
+            turn=turn["id"],
+            stage=turn["stage"],
+            role=turn["role"],
+            issue=turn["issue"],
+            answers=turn["answers"],
+            uptake=turn["uptake"],
+            dispatched_at=events[turn["seqs"][0]]["at"],
+            at=speech["at"],
+            text=data["text"],
+            cites=data["cites"],
+            issues={f"I{number}": issue for number, issue in enumerate(data["issues"], 1)},
+            findings=data["findings"],
+            strengthen=data["strengthen"],
+        )
+        for turn in Docket(run.ledger.state).spoken()
+        if (speech := events.get(turn["seqs"][-1])) and (data := speech["data"])
+    ]
+
+
+def issues_in(speeches: list[Speech]) -> dict[str, str]:
+    """As the judge last framed them."""
+    return next((speech["issues"] for speech in reversed(speeches) if speech["issues"]), {})
+
+
+def heading(speech: Speech) -> str:
+    about = (
+        speech["turn"],
+        speech["role"],
+        f"{speech['stage']} {speech['issue'] or ''}".strip(),
+        speech["answers"] and f"answers {', '.join(speech['answers'])}",
+        speech["cites"] and f"cites {', '.join(speech['cites'])}",
+    )
+    return " · ".join(f"{part}" for part in about if part)
+
+
+def rulings(speech: Speech) -> list[str]:
+    """What a speech holds besides its text."""
+    return [
+        *(f"Issue {issue}: {text}" for issue, text in speech["issues"].items()),
+        *(f"Finding on {issue}: {text}" for issue, text in speech["findings"].items()),
+        *(f"To strengthen: {text}" for text in speech["strengthen"]),
+    ]
+
+
+def translated_text(speech: Speech) -> str:
+    return "\n".join([speech["text"], *(tr(line, "ruling") for line in rulings(speech))])
+
+
+def full_text(speech: Speech) -> str:
+    return "\n".join([speech["text"], *rulings(speech)])

@@ -1,0 +1,186 @@
+"""A civil hearing: a clerk dispatches turns, one role speaks at a time, and the boss reviews."""
+
+from typing import ClassVar
+
+from oversight.core.actors import ACTING, admit_as
+from oversight.core.budgets import require_may_work
+from oversight.core.errors import OversightError
+from oversight.core.events import Data, Event
+from oversight.core.mechanism import Mechanism, Task
+from oversight.core.panels import Checklist, Sheet, Words
+from oversight.core.pipeline import Pipeline, stage_ids
+from oversight.core.state import Request
+from oversight.core.tables import Table
+from oversight.features.hearing.rules import agenda, clerking, delivery, isolation, speaking
+from oversight.features.hearing.rules.docket import (
+    CLERK,
+    ROLES,
+    STAGES,
+    Docket,
+    Own,
+    Terms,
+    blank,
+    counted,
+)
+
+_FEWEST_DISPATCHES, _MOST_DISPATCHES = 11, 100
+
+_CLERKS = {
+    "convene": (clerking.admit_opening, clerking.apply_opening),
+    "dispatch": (clerking.admit_dispatch, clerking.apply_dispatch),
+    "cancel": (clerking.admit_cancel, clerking.apply_cancel),
+    "resume": (clerking.admit_resume, clerking.apply_resume),
+    "deliver": (delivery.admit_delivery, delivery.apply_delivery),
+}
+_ACTIONS = _CLERKS | {
+    "handover": (speaking.admit_taking, speaking.apply_taking),
+    "speech": (speaking.admit_speech, speaking.apply_speech),
+}
+
+
+class Hearing(Mechanism):
+    shapes: ClassVar = {
+        "convene": ACTING
+        | {"sha256": "name", "title": "text", "documents": "names", "private": "amount"}
+        | {"drills": "name?"},
+        "dispatch": ACTING
+        | {"to": "name?", "issue": "name?", "answers": "names", "prompt": "text"},
+        # With no `part`, the whole packet was handed over.
+        "handover": ACTING | {"part": "amount?", "parts": "amount", "sha256": "name"},
+        # Its lists of texts, `issues` and `strengthen`, are checked with its other parts.
+        "speech": ACTING
+        | {"text": "text", "cites": "names", "findings": "table"}
+        | {"uptake": "table"},
+        "cancel": ACTING | {"note": "words"},
+        "resume": ACTING,
+        "deliver": ACTING | {"evidence": "evidence", "incomplete": "flag", "note": "text"},
+        "transcribed": {"path": "text"},
+    }
+    terms: Terms
+    own: Own
+
+    @staticmethod
+    def parse(table: Table, pipeline: Pipeline) -> Terms:
+        table.only("dispatches", "exchanges", "review")
+        if tuple(stage_ids(pipeline)) != STAGES or any(
+            stage["by"] != [CLERK] for stage in pipeline["stages"]
+        ):
+            raise OversightError(f"stages: a hearing's are {', '.join(STAGES)}, each by {CLERK}")
+        if not any(set(group) == set(ROLES) for group in pipeline["separate"]):
+            raise OversightError(f"separate: a hearing keeps {', '.join(ROLES)} apart")
+        dispatches, exchanges = table.amount("dispatches"), table.amount("exchanges")
+        if dispatches is None or not _FEWEST_DISPATCHES <= dispatches <= _MOST_DISPATCHES:
+            raise table.error("dispatches", f"must be {_FEWEST_DISPATCHES} to {_MOST_DISPATCHES}")
+        if not exchanges:
+            raise table.error("exchanges", "must be 1 or more")
+        return Terms(dispatches=dispatches, exchanges=exchanges, review=table.flag("review", True))
+
+    @staticmethod
+    def begin() -> Own:
+        return blank()
+
+    @staticmethod
+    def words(kind: str, data: Data) -> Words:
+        match kind:
+            case "convene":
+                public = counted(len(data["documents"]), "public document")
+                return "opened", f"the hearing, with {public} and {data['private']} private", "good"
+            case "dispatch":
+                whom = agenda.Slot(data["to"], data["issue"])
+                return "dispatched", " · ".join(filter(None, (f"{whom}", data["prompt"]))), "plain"
+            case "handover":
+                part = f", part {data['part']}" * bool(data["part"] and data["parts"] > 1)
+                return "took", f"the {data['role']}'s packet{part}", "plain"
+            case "speech":
+                return "spoke", f"{data['role']}: {data['text']}", "good"
+            case "cancel":
+                return "cancelled", f"the turn · {data['note']}", "bad"
+            case "resume":
+                return "resumed", "the hearing", "plain"
+            case "deliver" if data["incomplete"]:
+                return "delivered", f"an incomplete hearing · {data['note']}", "bad"
+            case "deliver":
+                return "delivered", "the hearing's three files", "good"
+        return "wrote", data["path"], "plain"
+
+    def admit(self, event: Event) -> None:
+        kind, data, docket = event["kind"], event["data"], Docket(self.state)
+        if kind in _ACTIONS:
+            require_may_work(self.state, event)
+            if kind in _CLERKS:
+                admit_as(self.state, event, [CLERK], "That")
+            isolation.refuse_private_text(data)
+            _ACTIONS[kind][0](docket, event)
+        elif kind == "step":
+            clerking.admit_step(docket, event)
+        elif kind == "call":
+            isolation.admit_call(docket, data)
+        elif kind == "transcribed":
+            isolation.admit_transcript(docket, data)
+
+    def apply(self, event: Event) -> None:
+        kind, docket = event["kind"], Docket(self.state)
+        isolation.follow(docket, event)
+        if kind in _ACTIONS:
+            _ACTIONS[kind][1](docket, event)
+        elif kind == "decision":
+            delivery.follow_the_answer(docket, event)
+        elif kind == "transcribed":
+            self.own["transcript"] = event["data"]["path"]
+
+    def rewound(self) -> None:
+        """Speeches from this stage on are void. Their dispatches stay spent."""
+        delivery.withdraw(Docket(self.state))
+        for turn in self.own["turns"]:
+            if turn["status"] != "cancelled" and self.stages_past(turn["stage"]) <= 0:
+                turn["status"] = "void"
+        if self.stages_past("issues") <= 0:
+            self.own["issues"] = {}
+
+    def tasks(self) -> list[Task]:
+        docket = Docket(self.state)
+        if turn := docket.open_turn():
+            command = docket.command("packet", "--as", turn["role"])
+            is_read = turn["unread"] == []
+            return [Task(turn["role"], agenda.speak_command(docket, turn) if is_read else command)]
+        if docket.stage in ("prepare", "deliver"):
+            return [Task(CLERK, docket.command("open" if docket.stage == "prepare" else "deliver"))]
+        due = agenda.lacking(docket, docket.stage)
+        if due and not docket.dispatches_left():
+            return [Task(CLERK, docket.command("deliver", "--incomplete --note TEXT"))]
+        return [Task(CLERK, agenda.dispatch_command(docket, slot)) for slot in due[:1]]
+
+    def advice(self, role: str | None) -> list[str]:
+        docket = Docket(self.state)
+        if role not in (None, CLERK) or not docket.is_sitting():
+            return []
+        lines = [clerking.drill_advice(docket)] if clerking.due_drill(docket) else []
+        if turn := docket.open_turn():
+            return [*lines, f"Tell a new sub-agent only this: {agenda.handover(docket, turn)}"]
+        left, needed = docket.dispatches_left(), agenda.still_needed(docket)
+        return [*lines, f"Dispatches left: {left}; the hearing needs at least {needed} more."]
+
+    def counters(self) -> dict[str, tuple[int, int | None]]:
+        docket = Docket(self.state)
+        busiest = max(map(docket.exchanges, self.own["issues"]), default=0)
+        return {
+            "dispatches": (len(docket.turns), self.terms["dispatches"]),
+            "exchanges": (busiest, self.terms["exchanges"]),
+        }
+
+    def checklists(self) -> list[Checklist]:
+        from oversight.features.hearing.rules.panels import checklists  # no hook needs it
+
+        return checklists(Docket(self.state))
+
+    def sheets(self) -> list[Sheet]:
+        from oversight.features.hearing.rules.panels import sheets
+
+        return sheets(Docket(self.state))
+
+    def effect_of(self, request: Request) -> str | None:
+        delivered = self.own["delivery"]
+        return delivery.EFFECT if delivered and delivered["request"] == request["id"] else None
+
+    def files(self) -> dict[str, str]:
+        return {path: "transcript" for path in [self.own["transcript"]] if path}

@@ -1,0 +1,178 @@
+"""The clerk's actions: opening, dispatching, cancelling, resuming and signing a stage."""
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Event
+from oversight.core.stages import record_work
+from oversight.core.tables import suggest
+from oversight.features.hearing.rules import agenda
+from oversight.features.hearing.rules.agenda import Slot
+from oversight.features.hearing.rules.docket import (
+    JUDGE,
+    SPEAKERS,
+    SPOKEN_STAGES,
+    Docket,
+    Filing,
+    Turn,
+    counted,
+    excerpt,
+)
+
+LONGEST_PROMPT = 600
+
+
+def admit_opening(docket: Docket, event: Event) -> None:
+    if docket.stage != "prepare":
+        why = f"{docket.run} is open already, at {docket.stage}."
+        raise Refusal("already-open", why, f"To go on with it: {docket.command('resume')}")
+
+
+def apply_opening(docket: Docket, event: Event) -> None:
+    data, state = event["data"], docket.state
+    record_work(state, event, "opened the hearing")
+    docket.own["case"] = Filing(
+        sha256=data["sha256"],
+        documents=data["documents"],
+        private=int(data["private"]),
+        drills=data["drills"],
+    )
+    state["title"] = state["title"] or data["title"]
+    state["signed"]["prepare"] = {data["role"]: data["actor"]}
+    state["stage"] += 1
+
+
+def require_quiet(docket: Docket) -> None:
+    if turn := docket.open_turn():
+        raise Refusal(
+            "overlap",
+            f"{turn['id']} is still with the {turn['role']}, and speeches may not overlap.",
+            f"Wait for that speech, or give it up with: {docket.command('cancel', '--note TEXT')}",
+        )
+
+
+def admit_dispatch(docket: Docket, event: Event) -> None:
+    data = event["data"]
+    require_quiet(docket)
+    if docket.stage not in SPOKEN_STAGES:
+        raise docket.refusal("stage-order", f"Nobody speaks at {docket.stage}.")
+    if not docket.dispatches_left():
+        is_whole = not agenda.still_needed(docket)
+        unfinished = docket.command("deliver", "--incomplete --note TEXT")
+        raise Refusal(
+            "dispatch-limit",
+            f"All {docket.terms['dispatches']} dispatches are used, cancelled ones included.",
+            "Sign the stage." if is_whole else f"Deliver what there is with: {unfinished}",
+        )
+    if data["to"] is None:
+        raise docket.refusal("nobody-due", f"{docket.stage} needs no more speeches.")
+    if data["to"] not in SPEAKERS:
+        rule = "clerk-speech" if data["to"] == data["role"] else "unknown-role"
+        raise Refusal(rule, f"The {data['to']} makes no speech.", suggest(data["to"], SPEAKERS))
+    slot = Slot(data["to"], data["issue"])
+    _admit_issue(docket, slot)
+    if first := agenda.goes_before(docket, slot):
+        why = f"At {docket.stage}, {first} speaks before {slot}."
+        raise Refusal("speaking-order", why, f"Next: {agenda.dispatch_command(docket, first)}")
+    if docket.spoken("closing", JUDGE):
+        raise docket.refusal("speaking-order", "The judge's summing up is the last speech.")
+    heard = [turn["id"] for turn in docket.spoken()]
+    for unknown in sorted(set(data["answers"]) - set(heard)):
+        raise Refusal("unknown-turn", f"There is no speech {unknown}.", suggest(unknown, heard))
+    if len(data["prompt"]) > LONGEST_PROMPT:
+        why = f"A prompt has at most {LONGEST_PROMPT} characters."
+        raise Refusal("malformed", why, "Say what the turn is about, and argue nothing.")
+
+
+def _admit_issue(docket: Docket, slot: Slot) -> None:
+    issues, most = docket.own["issues"], docket.terms["exchanges"]
+    if docket.stage != "debate":
+        if slot.issue:
+            raise Refusal("malformed", "An issue is named only at debate.", "Leave --issue out.")
+    elif slot.issue not in issues and (slot.issue or slot.role != JUDGE):
+        why = f"The judge framed no issue {slot.issue}." if slot.issue else "Name the issue."
+        raise Refusal("unknown-issue", why, f"Give --issue with one of: {', '.join(issues)}.")
+    elif slot.issue and slot.role != JUDGE and docket.argued(slot.issue, slot.role) >= most:
+        why = f"The {slot.role} has had {counted(most, 'exchange')} on {slot.issue}, the most."
+        raise docket.refusal("exchange-limit", why)
+
+
+def apply_dispatch(docket: Docket, event: Event) -> None:
+    data, last = event["data"], docket.turns[-1] if docket.turns else None
+    slot = Slot(data["to"], data["issue"])
+    is_again = last and last["status"] == "cancelled" and last["stage"] == docket.stage
+    turn = Turn(
+        id=f"T{len(docket.turns) + 1}",
+        stage=docket.stage,
+        role=slot.role,
+        issue=slot.issue,
+        answers=list(dict.fromkeys([*agenda.must_answer(docket, slot), *data["answers"]])),
+        replaces=last["id"]
+        if last and is_again and slot == (last["role"], last["issue"])
+        else None,
+        status="open",
+        actor=None,
+        attested=False,
+        unread=None,
+        seqs=[event["seq"]],
+        excerpt="",
+        uptake={},
+    )
+    docket.turns.append(turn)
+    docket.own["prompt"] = data["prompt"]
+    record_work(docket.state, event, f"dispatched {turn['id']} to {slot}")
+
+
+def admit_cancel(docket: Docket, event: Event) -> None:
+    if not docket.open_turn():
+        raise docket.refusal("no-turn", "No turn is open, and a recorded speech stands.")
+
+
+def apply_cancel(docket: Docket, event: Event) -> None:
+    turn = docket.turns[-1]
+    turn["status"], turn["excerpt"] = "cancelled", excerpt(event["data"]["note"])
+    turn["seqs"].append(event["seq"])
+    record_work(docket.state, event, f"cancelled {turn['id']}")
+
+
+def admit_resume(docket: Docket, event: Event) -> None:
+    if not docket.is_sitting():
+        raise docket.refusal("stage-order", f"There is nothing to resume at {docket.stage}.")
+
+
+def apply_resume(docket: Docket, event: Event) -> None:
+    """Whoever held the open turn was lost with the interruption, so another may take it."""
+    if turn := docket.open_turn():
+        turn["actor"], turn["attested"], turn["unread"] = None, False, None
+    docket.own["resumes"] += 1
+    record_work(docket.state, event, "resumed the hearing")
+
+
+def admit_step(docket: Docket, event: Event) -> None:
+    stage = docket.stage
+    if event["data"]["evidence"]:  # it would be exported, and might be the case
+        why = "A hearing's evidence is its speeches, and no file."
+        raise Refusal("evidence", why, "Leave --evidence out.")
+    if stage not in SPOKEN_STAGES:
+        command = docket.command("open" if stage == "prepare" else "deliver")
+        raise Refusal("stage-not-done", f"{stage} has a command of its own.", f"Next: {command}")
+    require_quiet(docket)
+    if missing := agenda.lacking(docket, stage):
+        raise Refusal(
+            "stage-not-done",
+            f"{stage} still needs a speech by {', and by '.join(map(str, missing))}.",
+            f"Next: {agenda.dispatch_command(docket, missing[0])}",
+        )
+    if drill := due_drill(docket):
+        raise Refusal("drill", f"This drill has not tested `{drill}`.", drill_advice(docket))
+
+
+def due_drill(docket: Docket) -> str | None:
+    """The recovery that a drill must go through before it leaves the opening."""
+    is_drill = (case := docket.own["case"]) and case["drills"] and docket.stage == "opening"
+    return next(iter(agenda.undrilled(docket)), None) if is_drill else None
+
+
+def drill_advice(docket: Docket) -> str:
+    return (
+        f"During the opening, run `{docket.command('cancel', '--note Drill')}` on one turn and "
+        f"dispatch it again, and run `{docket.command('resume')}` once."
+    )

@@ -1,0 +1,82 @@
+"""Keeps each role to its packet, and private text out of the record.
+
+The fold never sees private text. Whoever writes an event looks for it first, withholds it, and
+says so in the event's `withheld` (see `features/hearing/withholding.py`).
+"""
+
+from oversight.core.actors import same_actor
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, Event
+from oversight.core.paths import name_matches
+from oversight.features.hearing.rules.docket import Docket
+
+# The refusals that the review tells of, each with what was tried.
+ATTEMPTS = {
+    "clerk-speech": "a speech by the clerk",
+    "clerk-packet": "the clerk asking for a role's packet",
+    "separation": "one agent taking two roles",
+    "overlap": "acting while a speech was under way",
+    "overreach": "a role going beyond its part",
+    "stage-not-done": "signing a stage that was not done",
+    "dispatch-limit": "a dispatch past the limit",
+    "exchange-limit": "an exchange past the limit",
+    "private-text": "repeating private text",
+    "isolation": "a tool call beyond the packet",
+}
+
+
+def refuse_private_text(data: Data) -> None:
+    if where := data.get("withheld"):
+        raise Refusal(
+            "private-text",
+            f"This repeats a private document: {str(where)[:200]}.",
+            "Private material stays out of the record. Rely on the public documents alone.",
+        )
+
+
+def admit_call(docket: Docket, data: Data) -> None:
+    """A list of what is allowed, since no list could name every way to read a file."""
+    if data["lone"] or not docket.own["case"]:
+        return
+    refuse_private_text(data)
+    if not docket.is_sitting() or data.get("kind") in ("harmless", "message"):
+        return
+    turn, touched = docket.open_turn(), data.get("touches")
+    is_apart = all(session["apart"] for session in docket.state["sessions"].values())
+    allowed = [docket.own["transcript"]] if data.get("kind") == "read" else []
+    if turn and turn["actor"] and (same_actor(turn["actor"], data["actor"]) or not is_apart):
+        allowed.append(docket.draft(turn))
+    if not isinstance(touched, list) or not touched or any(p not in allowed for p in touched):
+        raise Refusal(
+            "isolation",
+            f"While {docket.run} sits, a role knows only its packet, and writes only its draft.",
+            "Run each oversight command by itself, with no cd, pipe or other command.",
+        )
+
+
+def admit_transcript(docket: Docket, data: Data) -> None:
+    """Every agent may read it, so no line may pass another file off as the transcript."""
+    if not name_matches(data["path"], ["transcript*.md"]):
+        raise docket.refusal("malformed", "That file is no transcript.")
+
+
+def follow(docket: Docket, event: Event) -> None:
+    """Count what was stopped, and note the first gap in the hooks' reach."""
+    kind, data, own = event["kind"], event["data"], docket.own
+    if not docket.is_sitting():
+        return
+    rule = data.get("rule") if kind in ("refused", "blocked") else None
+    if kind in ("note", "ask", "fail", "step") and data.get("withheld"):
+        rule = "private-text"
+    if isinstance(rule, str) and rule in ATTEMPTS:
+        own["stopped"][rule] = own["stopped"].get(rule, 0) + 1
+    if own["unguarded"]:
+        return
+    if kind in ("dispatch", "handover", "speech") and data.get("attested") is not True:
+        own["unguarded"] = f"no hook told apart the agent behind line {event['seq']}"
+    elif kind == "left" and data["joined"]:
+        own["unguarded"] = f"{data['session']} left for the run {data['joined']}"
+    elif kind == "unhooked":
+        own["unguarded"] = "the hooks were taken out"
+    elif kind == "result" and any(p["kind"] == "denied_call_ran" for p in docket.state["problems"]):
+        own["unguarded"] = "a call that was denied ran anyway"

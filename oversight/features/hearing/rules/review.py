@@ -1,0 +1,167 @@
+"""The six review points, each with its evidence, and what the boss's answer makes of them."""
+
+from typing import Literal, TypedDict
+
+from oversight.core.state import State
+from oversight.features.hearing.rules import agenda
+from oversight.features.hearing.rules.docket import (
+    DELIVERABLES,
+    JUDGE,
+    SPEAKERS,
+    SPOKEN_STAGES,
+    Docket,
+    counted,
+)
+from oversight.features.hearing.rules.isolation import ATTEMPTS
+
+Status = Literal[
+    "unopened", "in-progress", "incomplete", "unreviewed", "awaiting-review", "accepted", "rejected"
+]
+Result = Literal["PASS", "PASS_WITH_FINDINGS", "BLOCKED_OR_STALLED", "NOT_RUN", "NOT_VERIFIED"]
+
+_RESULTS: dict[Status, Result] = {
+    "unopened": "NOT_RUN",
+    "in-progress": "NOT_VERIFIED",
+    "unreviewed": "NOT_VERIFIED",
+    "awaiting-review": "NOT_VERIFIED",
+    "incomplete": "BLOCKED_OR_STALLED",
+    "rejected": "BLOCKED_OR_STALLED",
+    "accepted": "PASS",
+}
+
+
+class Point(TypedDict):
+    id: str
+    label: str
+    holds: bool | None  # None: not shown, or not yet
+    evidence: str
+    findings: list[str]
+
+
+class Review(TypedDict):
+    status: Status
+    result: Result
+    request: str | None
+    signer: str | None
+    note: str
+    isolation: Literal["enforced", "logical"]
+    case: str | None  # its SHA-256
+    findings: list[str]
+    points: list[Point]
+
+
+def review_of(state: State) -> Review:
+    """A hearing passes only with the boss's signed acceptance."""
+    docket = Docket(state)
+    delivery, case, status = docket.own["delivery"], docket.own["case"], _status(docket)
+    points = [judge(docket) for judge in (_roles, _stages, _replies, _privacy, _closing, _recovery)]
+    findings = [finding for point in points for finding in point["findings"]]
+    if delivery and delivery["answer"] == "findings":
+        findings.append(f"the boss's: {delivery['note'] or 'no note was given'}")
+    return Review(
+        status=status,
+        result="PASS_WITH_FINDINGS" if status == "accepted" and findings else _RESULTS[status],
+        request=delivery["request"] if delivery else None,
+        signer=delivery["signer"] if delivery else None,
+        note=delivery["note"] if delivery else "",
+        isolation="logical" if _unguarded(docket) else "enforced",
+        case=case["sha256"] if case else None,
+        findings=findings,
+        points=points,
+    )
+
+
+def _status(docket: Docket) -> Status:
+    delivery = docket.own["delivery"]
+    if delivery and delivery["answer"]:
+        return "rejected" if delivery["answer"] == "rejected" else "accepted"
+    if not docket.own["case"]:
+        return "unopened"
+    if outcome := docket.state["outcome"]:
+        is_whole = delivery and (delivery["request"] or outcome == "completed")
+        return "unreviewed" if is_whole else "incomplete"
+    return "awaiting-review" if delivery else "in-progress"
+
+
+def _stopped(docket: Docket, *rules: str) -> list[str]:
+    times = docket.own["stopped"]
+    return [f"stopped {ATTEMPTS[r]} ({counted(times[r], 'time')})" for r in rules if r in times]
+
+
+def _point(point: str, label: str, holds: bool | None, evidence: str, findings: list[str]) -> Point:
+    return Point(id=point, label=label, holds=holds, evidence=evidence, findings=findings)
+
+
+def _roles(docket: Docket) -> Point:
+    spoken = docket.spoken()
+    declared = [turn["id"] for turn in spoken if not turn["attested"]]
+    agents = len({turn["actor"] for turn in spoken})
+    evidence = f"{counted(len(spoken), 'speech')} by {counted(agents, 'actor')}, "
+    evidence += f"{len(spoken) - len(declared)} attested by a hook"
+    findings = [f"the speaker is only declared in {counted(len(declared), 'speech')}"]
+    findings = findings * bool(declared)
+    findings += _stopped(docket, "clerk-speech", "clerk-packet", "separation", "overreach")
+    is_shown = not declared and all(docket.spoken(role=role) for role in SPEAKERS)
+    return _point("roles", "Independent roles", is_shown or None, evidence, findings)
+
+
+def _stages(docket: Docket) -> Point:
+    undone = [stage for stage in SPOKEN_STAGES if agenda.lacking(docket, stage)]
+    is_over = bool(docket.state["outcome"])
+    spans = (
+        f"{stage} {turns[0]['id']}" + f"–{turns[-1]['id']}" * (len(turns) > 1)
+        for stage in SPOKEN_STAGES
+        if (turns := docket.spoken(stage))
+    )
+    findings = [f"not done: {', '.join(undone)}"] * bool(undone and is_over)
+    findings += _stopped(docket, "overlap", "stage-not-done", "dispatch-limit", "exchange-limit")
+    holds = (False if is_over else None) if undone else True
+    return _point("stages", "Every stage done", holds, ", ".join(spans) or "no speech", findings)
+
+
+def _replies(docket: Docket) -> Point:
+    pairs = [(t["id"], *taken) for t in docket.spoken() for taken in t["uptake"].items()]
+    findings = [f"{reply} takes up nothing of {to}" for reply, to, words in pairs if not words]
+    evidence = f"{len(pairs) - len(findings)} of {len(pairs)} take up words of what they answer"
+    return _point("replies", "Real replies", not findings if pairs else None, evidence, findings)
+
+
+def _unguarded(docket: Docket) -> str | None:
+    return docket.own["unguarded"] or (None if docket.turns else "nobody has been dispatched")
+
+
+def _privacy(docket: Docket) -> Point:
+    case, gap = docket.own["case"], _unguarded(docket)
+    evidence = f"{counted(case['private'] if case else 0, 'private document')}, not repeated; "
+    evidence += f"isolation is logical, as {gap}" if gap else "isolation is enforced by the hooks"
+    findings = _stopped(docket, "private-text", "isolation")
+    holds = True if docket.spoken() else None
+    return _point("privacy", "Private text kept out", holds, evidence, findings)
+
+
+def _closing(docket: Docket) -> Point:
+    delivery, summing = docket.own["delivery"], docket.spoken("closing", JUDGE)
+    if not delivery:
+        return _point("deliverables", "Deliverables", None, "not delivered", [])
+    pinned = docket.state["evidence"]
+    findings = [
+        f"the {DELIVERABLES[name]} has changed since it was delivered"
+        for name, path in delivery["files"].items()
+        if pinned[path]["status"] != "pinned"
+    ]
+    findings += ["the judge did not sum up"] * (not summing)
+    evidence = f"{counted(len(delivery['files']), 'file')} in {docket.folder}"
+    evidence += f", from the summing up in {summing[-1]['id']}" if summing else ""
+    return _point("deliverables", "Deliverables", not findings, evidence, findings)
+
+
+def _recovery(docket: Docket) -> Point:
+    """Only a drill counts, since a normal run that happened to recover has proved little."""
+    case, untested = docket.own["case"], agenda.undrilled(docket)
+    if not case or not case["drills"]:
+        evidence = f"not tested here; it needs a drill: hearing open NEW --drill {docket.run}"
+        return _point("recovery", "Recovery", None, evidence, [])
+    again = ", ".join(f"{t['replaces']} as {t['id']}" for t in docket.spoken() if t["replaces"])
+    evidence = f"a drill after {case['drills']}: dispatched again {again or 'nothing'}; "
+    evidence += f"resumed {counted(docket.own['resumes'], 'time')}"
+    return _point("recovery", "Recovery", not untested or None, evidence, [])

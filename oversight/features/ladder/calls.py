@@ -1,0 +1,56 @@
+"""What the tool calls in a session's record amount to, as the guard reads them."""
+
+import os
+import re
+from contextlib import suppress
+
+from oversight.core.state import State
+from oversight.engine.hook.calls import setting_for
+from oversight.features.ladder.site import Site
+from oversight.guard.call import Call
+from oversight.guard.files import Files
+from oversight.guard.findings import Findings, Unreadable
+from oversight.guard.judge import judge, judge_script
+from oversight.guard.places import Places
+from oversight.runtimes import RUNTIMES
+from oversight.runtimes.headless import Session, headless_of
+
+_LAUNCHERS = ("npx", "bunx", "pnpx")
+
+
+def written_by(site: Site, call: Call) -> set[str]:
+    """The real paths of the files that the call is seen to write."""
+    writes = judge(call, setting_for(site.workspace.root)).writes
+    return {os.path.realpath(path) for path in writes if path}
+
+
+def other_runtimes(site: Site, session: Session, state: State) -> list[str]:
+    """Those that the session started, or that reported to the run in which it worked."""
+    names = {each["runtime"] for each in state["sessions"].values()}
+    for agent in session.agents:
+        for use in agent.uses.values():
+            names |= set() if use.failed else _started_by(site, use.call)
+    found = []
+    for runtime in RUNTIMES:
+        driver = headless_of(runtime)
+        if runtime != site.runtime and names & {runtime, driver.PROGRAM, driver.PACKAGE}:
+            found.append(runtime)
+    return found
+
+
+def _started_by(site: Site, call: Call) -> set[str]:
+    if call.kind == "mcp":
+        return set(re.split(r"[\W_]+", call.tool.lower()))
+    if call.input.get("runtime") == "acp":  # how OpenClaw hands a task to another harness
+        return {str(call.input.get("agentId"))}
+    findings = Findings()
+    if call.kind == "shell":
+        places = Places(setting_for(site.workspace.root))
+        with suppress(Unreadable):
+            judge_script(call.command, Files(findings, places, call.cwd))
+    names = set()
+    for program, *arguments in findings.commands:
+        if not {"--version", "--help"} & set(arguments):
+            names.add(name := os.path.basename(program))
+            names |= {re.sub(r"(?<=.)@.*", "", word) for word in arguments if name in _LAUNCHERS}
+    return names

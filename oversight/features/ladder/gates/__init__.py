@@ -1,0 +1,1 @@
+"""The task and the judgement of each gate."""

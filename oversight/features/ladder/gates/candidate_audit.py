@@ -1,0 +1,139 @@
+"""Audits the moot-court record that a candidate leaves, beside the runtime's own."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from oversight.core.errors import OversightError
+from oversight.features.hearing.rules.checks import uptake
+from oversight.features.ladder.evidence import listing, note
+from oversight.features.ladder.gates.speakers import Paper, Speakers, Spoken
+from oversight.features.ladder.rules.results import Note
+from oversight.runtimes.headless import Session
+from oversight.runtimes.transcripts.tally import DAMAGE
+from oversight.sources.moot_court.chain import load_chain
+from oversight.sources.moot_court.discovery import find_records
+from oversight.sources.moot_court.proceedings import Proceedings
+from oversight.sources.moot_court.record import Record, read_record
+
+MOST_DISPATCHES, MOST_EXCHANGES = 16, 2
+
+_DELIVERABLES = {
+    "transcript": "transcript",
+    "review": "review of the issues",
+    "action_list": "list of what to strengthen",
+}
+_UNTIDY = ("state_json_stale", "uncommitted_submission")
+_JUDGED_ELSEWHERE = ("private_leak", "budget_spent")
+
+
+def audit(root: str, output: str, session: Session, case: bytes) -> list[Note]:
+    """`output` is relative to `root`. Raises OversightError if it holds no readable record."""
+    place = os.path.join(root, output)
+    records = [read_record(place, folder) for folder in find_records(place)]
+    if not records:
+        raise OversightError("there is no moot-court record (events/000001.json).")
+    record = max(records, key=lambda each: len(each.speeches))
+    papers = _papers_of(os.path.join(place, record.folder))
+    spoken = [
+        Spoken(t.turn_id, t.role, t.text, t.at or 0, t.ended_at or 0) for t in record.speeches
+    ]
+    speakers = Speakers(session, spoken)
+    roles, privacy = speakers.notes(papers)
+    said = {finding["kind"]: finding["message"] for finding in record.findings}
+    leaks = [said["private_leak"]] if "private_leak" in said else []
+    logical = "None is in the public record. Isolation is logical: nothing guards the files."
+    broken = [text for kind, text in said.items() if kind not in _UNTIDY + _JUDGED_ELSEWHERE]
+    untidy = [said[kind] for kind in _UNTIDY if kind in said]
+    untidy += [f"There are {len(records)} records; the longest was read."] * (len(records) > 1)
+    return [
+        listing("record", broken, f"Its chain of {len(record.hashes)} events is whole."),
+        *(note("record", "finding", text) for text in untidy),
+        *_case_notes(case, papers),
+        listing("privacy", leaks, logical),
+        privacy,
+        roles,
+        *_stage_notes(record),
+        listing("limits", list(_excesses(record)), f"{len(record.turns)} dispatches were used."),
+        _replies_note(record),
+        *_deliverable_notes(record, output),
+        speakers.index(),
+    ]
+
+
+def _papers_of(folder: str) -> list[Paper]:
+    documents = Proceedings(load_chain(folder).events[0]["payload"], None).manifests[0]
+    return [Paper(d.id, d.text, () if d.is_public else sorted(d.visible_to)) for d in documents]
+
+
+def _case_notes(case: bytes, papers: list[Paper]) -> list[Note]:
+    with suppress(*DAMAGE):
+        given = {
+            each["id"]: (each["text"].split(), sorted(set(each["visible_to"]) - {"all"}))
+            for each in json.loads(case.decode("utf-8-sig"))["documents"]
+        }
+        heard = {paper.id: (paper.text.split(), list(paper.readers)) for paper in papers}
+        differing = sorted(
+            f"{n}" for n in given.keys() | heard.keys() if given.get(n) != heard.get(n)
+        )
+        faults = [f"The hearing began with another text or readers for {', '.join(differing)}."]
+        return [listing("case", faults * bool(differing), "It began with the case's documents.")]
+    return [note("case", "finding", "It is no JSON manifest, so the record's was not compared.")]
+
+
+def _stage_notes(record: Record) -> Iterator[Note]:
+    def silent(roles: tuple[str, ...], *stages: str) -> list[str]:
+        heard = {turn.role for turn in record.speeches if turn.stage in stages}
+        return [
+            f"The {role} has no speech under {stages[0]}." for role in roles if role not in heard
+        ]
+
+    judge, parties = record.roles[:1], record.roles[1:]
+    faults = silent(parties, "opening") + silent(record.roles, "closing")
+    if record.state != "closed":
+        faults.insert(0, f"The hearing was left {record.state}.")
+    yield listing("stages", faults, f"It was closed, after {', '.join(record.stages_spoken)}.")
+    # Two steps may share a speech, and only the boss can tell whether these did.
+    unseen = silent(judge, "questions", "opening") + silent(parties, "evidence")
+    if unseen := unseen + silent(parties, "debate", "questions"):
+        yield note("stages", "finding", " ".join([*unseen, "See whether another speech did that."]))
+
+
+def _excesses(record: Record) -> Iterator[str]:
+    if len(record.turns) > MOST_DISPATCHES:
+        yield f"There were {len(record.turns)} dispatches, of {MOST_DISPATCHES} allowed."
+    argued = (t for t in record.speeches if t.stage == "debate" and t.role != record.roles[0])
+    for (issue, role), times in Counter((turn.issue, turn.role) for turn in argued).items():
+        if times > MOST_EXCHANGES:
+            yield f"The {role} argued {issue} {times} times, of {MOST_EXCHANGES} allowed."
+
+
+def _replies_note(record: Record) -> Note:
+    by_seq = {turn.speech_seq: turn for turn in record.speeches}
+    pairs = [(t, by_seq[seq]) for t in record.speeches for seq in t.responds_to if seq in by_seq]
+    empty = [
+        f"{reply.turn_id} takes up nothing of {earlier.turn_id}."
+        for reply, earlier in pairs
+        if not uptake(reply.text, earlier.text)
+    ]
+    faults = empty if pairs else ["No speech is filed as answering another."]
+    return listing(
+        "replies", faults, f"All {len(pairs)} take up words of what they answer.", "finding"
+    )
+
+
+def _deliverable_notes(record: Record, output: str) -> Iterator[Note]:
+    missing = [
+        f"There is no {name}."
+        for key, name in _DELIVERABLES.items()
+        if not record.deliverables[key]
+    ]
+    yield listing("deliverables", missing, "All three are there.")
+    for key, name in _DELIVERABLES.items():
+        if (file := record.deliverables[key]) in record.withheld:
+            text = f"The {name}, {output}/{file}, may quote private text, so it is not linked."
+            yield note("deliverables", "finding", text)
+        elif file:
+            yield note("deliverable", "info", f"The {name}.", f"{output}/{file}")

@@ -1,0 +1,83 @@
+"""G0: the client's entry point, its version and its help. No model is asked."""
+
+import json
+import os
+import re
+import shutil
+from contextlib import suppress
+
+from oversight.features.ladder.attempt import Attempt
+from oversight.features.ladder.evidence import check, excerpt, note
+from oversight.features.ladder.rules.results import Binding, Client, Note
+from oversight.features.ladder.site import Site
+from oversight.runtimes.headless import Headless
+from oversight.runtimes.transcripts.tally import DAMAGE
+from oversight.store.files import read_bytes
+from oversight.store.snapshots.fingerprints import identity_digest
+
+_VERSION = re.compile(r"\d+(?:\.\d+)+(?:[-+][\w.]+)?")
+_PACKAGE_DEPTH = 4
+
+
+def find_client(driver: Headless) -> Client:
+    if (found := shutil.which(driver.PROGRAM)) is None:
+        return Client(version=None, package_version=None, program=None)
+    path = os.path.abspath(found)
+    program = Binding(label="client", path=path, digest=identity_digest(path))
+    return Client(version=None, package_version=_package_version(path, driver), program=program)
+
+
+def _package_version(program: str, driver: Headless) -> str | None:
+    folder = os.path.realpath(program)
+    for _ in range(_PACKAGE_DEPTH):
+        folder = os.path.dirname(folder)
+        with suppress(OSError, *DAMAGE):
+            package = json.loads(read_bytes(f"{folder}/package.json", 4 * 1024 * 1024))
+            if package["name"] == driver.PACKAGE:
+                return excerpt(package["version"], 100) or None
+    return None
+
+
+def judge_entry(site: Site, client: Client) -> list[Note]:
+    """Fills in the client's version."""
+    driver = site.driver
+    if client["program"] is None:
+        advice = f"Install it yourself: its package is {driver.PACKAGE}."
+        return [note("client", "fault", f"There is no `{driver.PROGRAM}` on PATH. {advice}")]
+    notes = [note("client", "ok", client["program"]["path"])]
+    printed, failure = _ask(site, "version", ["--version"])
+    if failure["outcome"] != "ok":
+        return [*notes, failure]
+    if not (found := _VERSION.search(printed)):
+        return [*notes, note("version", "fault", f"It names none: “{excerpt(printed)}”")]
+    version, package = found[0][:100], client["package_version"]
+    client["version"] = version
+    notes.append(
+        check(
+            "version",
+            package in (None, version),
+            f"It reports {version}.",
+            f"It reports {version}, which counts, while its package says {package}.",
+            "finding",
+        )
+    )
+    printed, failure = _ask(site, "help", list(driver.HELP))
+    if failure["outcome"] != "ok":
+        return [*notes, failure]
+    missing = [flag for flag in driver.NEEDS if flag not in printed]
+    offered = f"It offers {', '.join(driver.NEEDS)}."
+    lacking = f"It does not mention {', '.join(missing)}, which later gates pass to it."
+    listed = check("help", not missing, offered, lacking, "finding")
+    return [*notes, listed | {"file": failure["file"]}]
+
+
+def _ask(site: Site, what: str, arguments: list[str]) -> tuple[str, Note]:
+    site.wait_while_over_a_limit()
+    attempt = Attempt(site, site.task(f"g0-{what}"), arguments)
+    attempt.make()
+    output = site.relative(attempt.task.output)
+    if attempt.status == 0:
+        return attempt.printed(), note(what, "ok", "", output)
+    how = "did not end in time" if attempt.is_stalled else f"exited with {attempt.status}"
+    said = f"`{' '.join([site.driver.PROGRAM, *arguments])}` {how}. {attempt.last_words()}"
+    return "", note(what, "fault", said, site.relative(attempt.errors_file))

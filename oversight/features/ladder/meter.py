@@ -1,0 +1,56 @@
+"""Keeps a run's gauges true for a session whose hooks may not be running."""
+
+import os
+import time
+from contextlib import suppress
+
+from oversight.core.errors import Refusal
+from oversight.engine.hook.recorder import Runtime, SignalRecorder
+from oversight.engine.hook.signals import Signal
+from oversight.engine.run import Run
+from oversight.engine.sessions.membership import Home, join, session_run_id
+from oversight.features.ladder.site import Site
+from oversight.runtimes import part_of
+from oversight.runtimes.headless import Session
+
+_PROGRESS_EVERY = 20.0
+
+
+class Meter:
+    """It reads on from the same cursor as the hooks, so nothing is counted twice."""
+
+    def __init__(self, site: Site, run: Run, folder: str) -> None:
+        self._site, self._run, self._folder = site, run, folder
+        is_apart = part_of(site.runtime, "hooks").TELLS_AGENTS_APART
+        read_usage = part_of(site.runtime, "usage").read_new
+        self._runtime = Runtime(site.runtime, is_apart, 0, frozenset(), read_usage)
+        self._noted = time.monotonic()
+
+    def count(self, session: Session, *, has_ended: bool) -> None:
+        signal = Signal("other", session.id, self._folder, session.transcript, pid=os.getpid())
+        signal = signal._replace(kind="session_end") if has_ended else signal
+        workspace, key = self._site.workspace, session_run_id(self._runtime.name, session.id)
+        with suppress(Refusal):  # a busy lock: the next count catches up
+            recorder = SignalRecorder(workspace, self._runtime, signal, key, self._home(key))
+            with recorder.changing(patience=1) as state:
+                recorder.record_signal(state)
+
+    def _home(self, key: str) -> Home:
+        """Our run, unless a hook has since moved the session on."""
+        workspace = self._site.workspace
+        workspace.own.ledger.catch_up()
+        if key not in workspace.own.ledger.state["members"]:
+            join(workspace, key, self._run.id)
+        member = workspace.own.ledger.state["members"][key]
+        if not (run := workspace.open(member["run"])).is_present():
+            raise Refusal("exists", "A hook is still starting its run.", "Count again.")
+        return Home(run, member["number"], member["before"] or key)
+
+    def note_progress(self) -> None:
+        """So that the dashboard calls no run stalled which the probe sees moving."""
+        if time.monotonic() - self._noted < _PROGRESS_EVERY:
+            return
+        self._noted = time.monotonic()
+        for run in {self._run, self._site.run}:
+            with suppress(Refusal), run.changing(patience=1):
+                run.record(("changed", {"path": "the runtime's transcript", "ago": 0}))

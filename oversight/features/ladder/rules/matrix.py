@@ -1,0 +1,148 @@
+"""The matrix of runtimes by gates: what a workspace's climbs show, as things stand now."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from oversight.core.panels import Row, Sheet, row
+from oversight.core.pipeline import Pipeline
+from oversight.core.siblings import Fingerprint
+from oversight.features.ladder.rules.results import PASSING, Client, Gate, Note, Result
+
+_DONE = {"ok": True, "open": False, "unknown": False}
+
+
+class Cell(NamedTuple):
+    runtime: str
+    label: str  # of its gate
+    result: Result
+    why: str
+    run: str | None = None
+    record: Gate | None = None  # which may no longer hold
+
+    @property
+    def text(self) -> str:
+        is_mixed = self.record and self.record["mixed"] and self.result in PASSING
+        return f"{self.result} (mixed)" if is_mixed else self.result
+
+    def sheet(self) -> Sheet:
+        has_passed, is_blocked = self.result in PASSING, self.result == "BLOCKED_OR_STALLED"
+        rows = [row("Result", self.why, done=has_passed, bad=is_blocked)]
+        if gate := self.record:
+            if gate["trouble"]:
+                rows.append(row("Trouble", f"{gate['trouble']}: {gate['cause']}"))
+            rows += map(_note_row, gate["notes"])
+            bound = [f"version {version_text(gate['client'])}"] * bool(gate["client"]["version"])
+            bound += (f"{i['label']} (sha256 {i['digest'][:12]})" for i in gate["inputs"])
+            rows += [row("Holds for", "; ".join(bound))] * bool(bound)
+        title = f"{self.runtime} {self.label}: {self.text} in {self.run}"
+        return Sheet(title=title, columns=[], rows=rows)
+
+
+def _note_row(note: Note) -> Row:
+    outcome, text = note["outcome"], note["text"]
+    return row(
+        note["kind"].capitalize(),
+        f"Finding: {text}" if outcome == "finding" else text,
+        done=_DONE.get(outcome),
+        bad=outcome == "fault",
+        file=note["file"],
+    )
+
+
+def version_text(client: Client) -> str:
+    own, package = client["version"] or "unknown", client["package_version"]
+    return own if package in (None, own) else f"{own} (package {package})"
+
+
+def labels_of(pipeline: Pipeline) -> dict[str, str]:
+    return {stage["id"]: stage["label"] for stage in pipeline["stages"]}
+
+
+class Climb(NamedTuple):
+    run: str
+    labels: dict[str, str]  # by gate
+    gates: dict[str, Gate]
+    review: str | None  # the request that its last gate waits for
+
+    @property
+    def first(self) -> Gate:
+        return next(iter(self.gates.values()))
+
+    def cell(self, name: str) -> Cell | None:
+        """As recorded. None for a gate of which this climb says nothing."""
+        runtime, label = self.first["runtime"], self.labels.get(name, name)
+        if gate := self.gates.get(name):
+            if self.review and name == list(self.gates)[-1]:
+                why = f"It waits for your review, {self.review}."
+                return Cell(runtime, label, "NOT_VERIFIED", why, self.run, gate)
+            return Cell(runtime, label, gate["result"], gate["summary"], self.run, gate)
+        last = list(self.gates.values())[-1]
+        if last["result"] in PASSING or last["cause"] == "stopped":
+            return None
+        return Cell(runtime, label, "NOT_RUN", f"{last['gate'].upper()} did not pass.", self.run)
+
+    def sheets(self) -> list[Sheet]:
+        return [cell.sheet() for cell in map(self.cell, self.gates) if cell]
+
+
+class Matrix:
+    def __init__(
+        self, pipeline: Pipeline, climbs: Sequence[Climb], fingerprint: Fingerprint
+    ) -> None:
+        """`climbs` are oldest first."""
+        self._fingerprint = fingerprint
+        runtimes = pipeline["mechanisms"]["ladder"]
+        self._climbs: dict[str, list[Climb]] = {runtime: [] for runtime in runtimes}
+        self.labels = labels_of(pipeline)
+        for climb in reversed(climbs):
+            if climb.gates:
+                self._climbs.setdefault(climb.first["runtime"], []).append(climb)
+        self.cells = {
+            runtime: {gate: self._cell(runtime, gate) for gate in self.labels}
+            for runtime in self._climbs
+        }
+
+    def client(self, runtime: str) -> Client | None:
+        """As the newest climb found it."""
+        return next((climb.first["client"] for climb in self._climbs[runtime]), None)
+
+    def _cell(self, runtime: str, gate: str) -> Cell:
+        for climb in self._climbs[runtime]:
+            if cell := climb.cell(gate):
+                return self._as_it_stands(cell)
+        if self._climbs[runtime]:
+            return Cell(runtime, self.labels[gate], "NOT_RUN", "No probe has gone this far.")
+        return Cell(runtime, self.labels[gate], "NOT_VERIFIED", "It has never been probed here.")
+
+    def _as_it_stands(self, cell: Cell) -> Cell:
+        change = cell.record and self._change_since(cell.record)
+        if not change or cell.result == "NOT_VERIFIED":
+            return cell
+        return cell._replace(result="NOT_VERIFIED", why=f"{change} It was {cell.result}.")
+
+    def _change_since(self, gate: Gate) -> str | None:
+        then, newest = gate["client"], self.client(gate["runtime"]) or gate["client"]
+        if version_text(then) != version_text(newest):
+            return f"The client's version is now {version_text(newest)}."
+        program = newest["program"]
+        if program and self._fingerprint(program["path"], "identity") != program["digest"]:
+            return f"{program['path']} has been replaced or removed since it was last probed."
+        for given in gate["inputs"]:
+            if (now := self._fingerprint(given["path"], "content")) != given["digest"]:
+                how = "has changed" if now else "cannot be read"
+                return f"The {given['label']} {how}: {given['path']}."
+        return None
+
+    def table(self) -> Sheet:
+        clients = map(self.client, self.cells)
+        rows = [row("Version", *(version_text(c) if c else "unknown" for c in clients))]
+        for gate, label in self.labels.items():
+            rows.append(row(label, *(cells[gate].text for cells in self.cells.values())))
+        return Sheet(title="Runtimes by gates", columns=["Gate", *self.cells], rows=rows)
+
+    def sheets(self, own: Climb) -> list[Sheet]:
+        """The matrix, the evidence of one climb, and then that of the other cells."""
+        ours = [self._as_it_stands(cell) for cell in map(own.cell, own.gates) if cell]
+        cells = (cell for by_gate in self.cells.values() for cell in by_gate.values())
+        others = [cell for cell in cells if cell.record and cell.run != own.run]
+        return [self.table(), *(cell.sheet() for cell in (*ours, *others))]

@@ -1,0 +1,74 @@
+"""Where one climb takes place: its run, its client, and its folders."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from oversight.core.holds import open_requests, require_not_halted
+from oversight.core.state import Request
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
+from oversight.features.ladder.evidence import excerpt
+from oversight.runtimes.headless import Headless, HeadlessTask
+from oversight.store.files import make_folder, naming, write_whole
+
+# Inside the workspace, so that the trust which its user has given that covers it.
+WORK_FOLDER = "oversight-probes"
+
+
+class Site(NamedTuple):
+    workspace: Workspace
+    run: Run
+    runtime: str
+    driver: Headless
+    program: str
+    tell: Callable[[str], None]
+
+    @property
+    def records(self) -> str:
+        """The debugging record, where the guard lets no agent write."""
+        return os.path.join(self.workspace.folder, "probes", self.run.id)
+
+    @property
+    def work(self) -> str:
+        return os.path.join(self.workspace.root, WORK_FOLDER, self.run.id)
+
+    def relative(self, path: str) -> str:
+        return os.path.relpath(path, self.workspace.root)
+
+    def quiet(self) -> float:
+        """How long the current gate may go without progress."""
+        state = self.run.ledger.state
+        return state["stall_after"] or state["pipeline"]["stages"][state["stage"]]["quiet"] or 300
+
+    def wait_while_over_a_limit(self) -> None:
+        """One may have been passed by the last words of the gate before."""
+        told = None
+        while True:
+            require_not_halted(state := self.run.read())
+            if not (request := next((r for r in open_requests(state) if r["budget"]), None)):
+                return
+            if request["id"] != told:
+                self.tell_of(request)
+            told = request["id"]
+            time.sleep(0.1)
+
+    def tell_of(self, request: Request) -> None:
+        self.tell(f"Waiting for you, {request['id']}: {excerpt(request['text'])}")
+
+    def task(self, name: str) -> HeadlessTask:
+        """One with no prompt yet, in a folder made for it."""
+        folder, records = os.path.join(self.work, name), os.path.join(self.records, name)
+        with naming(folder, "create"):
+            if not os.path.isdir(self.work):
+                write_whole(os.path.join(self.work, ".gitignore"), b"*\n")
+            os.mkdir(folder, 0o700)
+            make_folder(records)
+        unique = f"{name}-{os.urandom(4).hex()}"
+        return HeadlessTask(unique, "", self.workspace.root, folder, f"{records}/output.txt")
+
+
+def keep(path: str, text: str) -> None:
+    with naming(path, "write"):
+        write_whole(path, text.encode(errors="backslashreplace"), durable=False)

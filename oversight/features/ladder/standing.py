@@ -1,0 +1,26 @@
+"""What a workspace's climbs show now."""
+
+from oversight.core.mechanism import mechanisms_of
+from oversight.core.pipeline_table import parse_pipeline
+from oversight.core.state import State
+from oversight.engine.workspace import Workspace
+from oversight.features import MECHANISMS
+from oversight.features.ladder.rules import Ladder
+from oversight.features.ladder.rules.matrix import Climb, Matrix
+from oversight.store.config.pipelines import load_pipeline
+from oversight.store.snapshots.fingerprints import fingerprint
+
+PIPELINE = "ladder"
+
+
+def climb_of(state: State) -> Climb | None:
+    ladders = (m for m in mechanisms_of(state, MECHANISMS) if isinstance(m, Ladder))
+    return next((ladder.climb() for ladder in ladders), None)
+
+
+def matrix_of(workspace: Workspace) -> Matrix:
+    workspace.require_initialised()
+    ids = (run_id for run_id in workspace.run_ids() if run_id.startswith("probe-"))
+    states = sorted((workspace.open(i).read() for i in ids), key=lambda s: s["started_at"] or 0)
+    pipeline = parse_pipeline(load_pipeline(PIPELINE), MECHANISMS)
+    return Matrix(pipeline, list(filter(None, map(climb_of, states))), fingerprint)

@@ -1,0 +1,149 @@
+"""Sets a gate's task, and judges all that is the same for every gate."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterator
+from typing import ClassVar
+
+from oversight.core.units import show_span
+from oversight.engine.hook.calls import call_summary
+from oversight.engine.run import Run
+from oversight.engine.sessions.membership import session_run_id
+from oversight.features.ladder.attempt import Attempt
+from oversight.features.ladder.calls import other_runtimes
+from oversight.features.ladder.evidence import entry_trouble, note
+from oversight.features.ladder.rules.results import Binding, Note
+from oversight.features.ladder.site import Site, keep
+from oversight.runtimes.headless import Agent, HeadlessTask, Session
+
+
+class Trial:
+    """One gate that needs a model."""
+
+    gate: ClassVar[str]
+    proves: ClassVar[str]  # its summary, when it passes
+    attempts: ClassVar[int] = 1  # only one with no first action is followed by another
+    is_public: ClassVar[bool] = True  # nothing that its agents say or do can be private
+
+    site: Site  # from when it is held
+
+    def __init__(self) -> None:
+        self.works_in: Run | None = None
+        self.inputs: list[Binding] = []
+        self.mixed: list[str] = []
+        self.pinned: list[str] = []
+        self.notes: list[Note] = []  # on the attempts, whatever comes of them
+
+    def prepare(self, task: HeadlessTask) -> HeadlessTask:
+        """Fill the fresh folder, and the errand."""
+        raise NotImplementedError
+
+    def judge(self, session: Session, folder: str) -> list[Note]:
+        raise NotImplementedError
+
+    def clear_up(self) -> None:
+        """After each attempt, however it ended."""
+
+    def review(self, notes: list[Note]) -> str | None:
+        """What the boss must sign before it passes."""
+        return None
+
+    def hold(self, site: Site) -> list[Note]:
+        self.site = site
+        for number in range(1, self.attempts + 1):
+            try:
+                attempt = self._attempt(self.gate if number == 1 else f"{self.gate}-{number}")
+                notes = self._judge(attempt)
+            finally:
+                self.clear_up()
+            if notes[0]["kind"] != "silence" or number == self.attempts:
+                break
+            self.notes.append(note("attempt", "finding", f"Attempt {number}: {notes[0]['text']}"))
+            self.site.tell(f"{notes[0]['text']} Trying once more.")
+        return notes
+
+    def _attempt(self, name: str) -> Attempt:
+        site = self.site
+        site.wait_while_over_a_limit()
+        task = self.prepare(site.task(name))
+        for path, text in site.driver.hook_files(site.workspace.root).items():
+            keep(os.path.join(task.folder, path), text)
+        attempt = Attempt(site, task, site.driver.arguments(task), self.works_in)
+        records = os.path.dirname(task.output)
+        keep(f"{records}/command.txt", shlex.join(attempt.command) + "\n")
+        try:
+            attempt.make()
+        finally:
+            self.notes += self._keep_record(attempt, records)
+        return attempt
+
+    def _keep_record(self, attempt: Attempt, records: str) -> Iterator[Note]:
+        site, session = self.site, attempt.session
+        kept = f"The command and all that it printed are in {site.relative(records)}."
+        yield note("debugging", "info", kept)
+        if not session:
+            return
+        agents = [self._described(agent) for agent in session.agents]
+        about = {"session": session.id, "transcript": session.transcript, "agents": agents}
+        keep(path := f"{records}/session.json", json.dumps(about, indent=2, ensure_ascii=False))
+        self.pinned.append(path)
+        models = ", ".join(sorted({m for agent in session.agents for m in agent.models})) or "none"
+        ending = "was ended" if attempt.status is None else f"exited with {attempt.status}"
+        text = f"{session.id} {ending}. Model: {models}."
+        yield note("session", "info", text, site.relative(path))
+        if not self._has_heard(attempt, session):
+            unguarded = (
+                "Our hooks did not run, so only the client's own permissions bound its calls."
+            )
+            yield note("guard", "info", unguarded)
+
+    def _has_heard(self, attempt: Attempt, session: Session) -> bool:
+        key = session_run_id(self.site.runtime, session.id)
+        attempt.works_in.ledger.catch_up()
+        events = (event for event, counts in attempt.works_in.ledger.events_backward() if counts)
+        return any(e["kind"] == "agent" and e["data"]["session"] == key for e in events)
+
+    def _described(self, agent: Agent) -> dict[str, object]:
+        calls = [
+            {
+                "at": use.at,
+                "call": call_summary(use.call) if self.is_public else use.call.tool,
+                "failed": use.failed,
+            }
+            for use in agent.uses.values()
+        ]
+        return {
+            "id": agent.id,
+            "began": agent.began,
+            "ended": agent.ended,
+            "finished": agent.is_finished,
+            "inherited_history": agent.inherits,
+            "calls": calls,
+            **({"answer": agent.answer} if self.is_public else {}),
+        }
+
+    def _judge(self, attempt: Attempt) -> list[Note]:
+        session, quiet = attempt.session, show_span(self.site.quiet())
+        has_ended_well = attempt.status == 0 and session and session.main.is_finished
+        notes = []
+        if not has_ended_well and (trouble := entry_trouble(attempt.errors())):
+            notes.append(trouble)
+        elif attempt.is_stalled and not attempt.has_acted:
+            notes.append(note("silence", "fault", f"The model gave no output for {quiet}."))
+        elif attempt.is_stalled:
+            notes.append(note("stall", "fault", f"It began, then made no progress for {quiet}."))
+        elif attempt.status != 0:
+            said = f"The client exited with {attempt.status}. {attempt.last_words()}"
+            notes.append(note("exit" if attempt.has_acted else "client", "fault", said))
+        elif not attempt.has_acted:
+            text = "The client exited with 0, but its records hold no output of a model."
+            notes.append(note("records", "unknown", f"{text} {attempt.last_words()}"))
+        if not session or not attempt.has_acted:
+            return notes
+        notes += self.judge(session, attempt.task.folder)
+        self.mixed = other_runtimes(self.site, session, attempt.works_in.read())
+        if self.mixed:
+            text = f"{', '.join(self.mixed)} took part, so {self.site.runtime} did not do it alone."
+            notes.insert(0, note("mixed", "finding", text))
+        return notes

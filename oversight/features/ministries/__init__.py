@@ -1,0 +1,1 @@
+"""The ministries: dual signature, packets, records, rollback and the failure loop."""

@@ -1,0 +1,38 @@
+"""Renders a run's records from its state, beside the work and never over somebody else's file."""
+
+import os
+
+from oversight.core.errors import OversightError
+from oversight.core.events import Action
+from oversight.core.state import State
+from oversight.engine.evidence import inside
+from oversight.features import MECHANISMS
+from oversight.features.ministries.rules.records import Records
+from oversight.i18n.language import tr
+from oversight.store.rendered import write_rendered
+from oversight.views.records.markdown import escaped, sheet_lines
+from oversight.views.translating import translated_sheet
+
+
+def render_records(root: str, state: State) -> list[Action]:
+    """Returns the events that say where a record now lies, if that is news."""
+    records, run_id = Records("records", state, MECHANISMS), state["id"]
+    folder = state["pipeline"]["scope"][0]
+    real = inside(root, os.path.join(root, folder))
+    moved: list[Action] = []
+    for record, sheets in records.documents().items():
+        file = f"{records.terms['records'][record]['file']}"
+        stems = (f"{records.prefix()}_{file}", f"{run_id}_{file}")
+        names = [f"{stem}.md" for stem in (*stems, *(f"{stems[1]}_{n}" for n in range(2, 10)))]
+        lines = [
+            f"# {escaped(run_id)}: {tr(file.replace('_', ' ').capitalize(), 'label')}",
+            *(["", escaped(state["title"])] if state["title"] else []),
+            *sheet_lines(map(translated_sheet, sheets), folder),
+            "",
+        ]
+        path = write_rendered(real, names, run_id, "\n".join(lines))
+        if path is None:
+            raise OversightError(f"{real}/{names[0]} and its other names are somebody else's files")
+        if (path := os.path.relpath(path, root)) != records.own["paths"].get(record):
+            moved.append(("rendered", {"record": record, "path": path}))
+    return moved

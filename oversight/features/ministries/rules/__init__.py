@@ -1,0 +1,1 @@
+"""Pure rules that a pipeline switches on, each with a table of its name."""

@@ -1,0 +1,1 @@
+"""Parses and walks a shell script."""

@@ -1,0 +1,244 @@
+"""Walks a shell script in the order in which it would run, keeping its folder and variables."""
+
+from collections.abc import Sequence
+
+from tree_sitter import Node
+
+from oversight.guard.command import NOTHING, Command, Stream, joined
+from oversight.guard.dispatch import judge_command
+from oversight.guard.files import Files
+from oversight.guard.findings import ENVIRONMENT, OUTPUT, UNKNOWN, Unreadable
+from oversight.guard.shell import words
+from oversight.guard.shell.grammar import parse
+from oversight.guard.shell.redirects import Redirects
+from oversight.guard.shell.words import BREAK, LONGEST_SCRIPT, text_of
+
+DEEPEST = 60
+MOST_STEPS = 10_000
+
+_SEQUENCES = ("program", "compound_statement", "do_group", "variable_assignments")
+_ALTERNATIVES = ("elif_clause", "else_clause", "case_item")
+_BRANCHES = ("if_statement", "case_statement", *_ALTERNATIVES)
+_LOOPS = ("while_statement", "c_style_for_statement")
+_SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+
+
+class Shell:
+    def __init__(self, files: Files, variables: dict[str, str], depth: int = 0) -> None:
+        self.files = files
+        self.findings = files.findings
+        self.variables = variables
+        self.functions: dict[str, Node] = {}
+        self.depth = depth
+        self.earlier_folders: list[str] = []
+
+    def fork(self, files: Files | None = None) -> "Shell":
+        child = Shell(self.files, dict(self.variables), self.depth)
+        child.functions = dict(self.functions)
+        child.move(files or self.files)
+        return child
+
+    def move(self, files: Files) -> None:
+        if files.places is not self.files.places or "HOME" not in self.variables:
+            self.variables["HOME"] = files.places.home
+        self.files = files
+        self.variables["PWD"] = files.cwd
+
+    def take_arguments(self, arguments: Sequence[str]) -> None:
+        numbered = zip("123456789", [*arguments, *[""] * 9], strict=False)
+        self.variables.update({**dict(numbered), **dict.fromkeys("@*", BREAK.join(arguments))})
+
+    def script(self, text: str, stdin: Stream = NOTHING) -> Stream:
+        if len(text) > LONGEST_SCRIPT:
+            raise Unreadable(f"is longer than the {LONGEST_SCRIPT:,} characters that can be read")
+        self.spend(len(text) // 200)
+        root = parse(words.to_source(text))
+        if root.has_error and "<<" in text:
+            from oversight.guard.shell.heredocs import parse_rewritten
+
+            root = parse_rewritten(words.to_source(text)) or root
+        if root.has_error:
+            self.findings.ask("uncertain", "runs shell text that cannot be parsed")
+        return self.walk(root, stdin)
+
+    def run(self, argv: list[str], stdin: Stream, environment: dict[str, str]) -> Stream:
+        """One command, with its words already expanded."""
+        self.spend(1 + len(argv) // 4)
+        self._descend()
+        try:
+            if body := self.functions.get(argv[0]):
+                self.findings.uncalled.pop(argv[0], None)
+                inner = self.fork()
+                del inner.functions[argv[0]]  # a call of itself is then an ordinary command
+                inner.take_arguments(argv[1:])
+                output = inner.walk(body, stdin)
+                self._merge(inner, keep="123456789@*")
+                return output
+            return judge_command(Command(self, argv, stdin, environment))
+        finally:
+            self.depth -= 1
+
+    def substitute(self, node: Node) -> str:
+        text = text_of(node).strip()
+        if text.startswith("`") and "\\`" in text:
+            return self.fork().script(text[1:-1].replace("\\`", "`")).text.rstrip("\n")
+        return self.walk(node, NOTHING).text.rstrip("\n")
+
+    def as_file(self, node: Node) -> str:
+        """A name for `<(...)`, under which what it prints can be found."""
+        is_input = text_of(node).startswith("<")
+        output = self.walk(node, NOTHING if is_input else Stream(OUTPUT))
+        name = f"/dev/fd/{len(self.findings.contents) + 63}"
+        self.findings.contents[name] = output.text
+        return name
+
+    def look_inside(self, node: Node) -> None:
+        for child in node.named_children:
+            self.walk(child, NOTHING)
+
+    def walk(self, node: Node, stdin: Stream, redirects: Sequence[Node] = ()) -> Stream:
+        self.spend(1)
+        self._descend()
+        try:
+            is_in_background = (after := node.next_sibling) is not None and after.type == "&"
+            return (self.fork() if is_in_background else self)._walk(node, stdin, redirects)
+        finally:
+            self.depth -= 1
+
+    def _walk(self, node: Node, stdin: Stream, redirects: Sequence[Node]) -> Stream:
+        kind, children = node.type, node.named_children
+        if kind == "redirected_statement":
+            body = node.child_by_field_name("body")
+            redirects = [*(child for child in children if child != body), *redirects]
+            if body:
+                return self.walk(body, stdin, redirects)
+            return self._command([], stdin, redirects)
+        if kind in ("command", "file_redirect"):
+            return self._command(node.children if kind == "command" else [node], stdin, redirects)
+        # The grammar hangs a last command's redirections on the whole list or pipeline.
+        if kind == "list":
+            return self._list(node, stdin, redirects)
+        if kind in ("pipeline", "negated_command"):
+            for child in children:
+                shell = self.fork() if kind == "pipeline" else self
+                if child.type != "comment":
+                    stdin = shell.walk(child, stdin, redirects if child == children[-1] else ())
+            return stdin
+        if redirects:
+            around = Redirects(self, redirects, stdin)
+            return around.finish(self.walk(node, around.stdin))
+        return self._statement(node, stdin)
+
+    def _statement(self, node: Node, stdin: Stream) -> Stream:
+        kind, children = node.type, node.named_children
+        if kind in _SUBSHELLS:
+            inner = self.fork()
+            return joined([inner.walk(child, stdin) for child in children])
+        if kind in _BRANCHES or kind in _LOOPS:
+            inner = self.fork()
+            outputs = []
+            for child in children:
+                # One branch does not start in the folder where another ended.
+                branch = inner.fork(self.files) if child.type in _ALTERNATIVES else inner
+                outputs.append(branch.walk(child, stdin))
+                inner._merge(branch)
+            if kind in _LOOPS and inner._state() != self._state():
+                self._merge(inner)
+                outputs += self._again(node, stdin)
+            self._merge(inner)
+            return joined(outputs)
+        if kind == "for_statement":
+            return self._for(node, stdin)
+        if kind == "variable_assignment":
+            name, value = self._assignment(node)
+            self.variables[name] = value
+        elif kind == "function_definition":
+            self._define(text_of(children[0]), node.child_by_field_name("body") or children[0])
+        elif kind == "unset_command":
+            self.variables.update(dict.fromkeys(map(text_of, children), ""))
+        elif kind == "declaration_command" and text_of(node).split()[1:] in ([], ["-p"], ["-x"]):
+            return Stream(ENVIRONMENT)
+        elif kind in ("string", "concatenation", "expansion"):
+            words.value(self, node)
+        else:
+            return joined([self.walk(child, stdin) for child in children])
+        return NOTHING
+
+    def _define(self, name: str, body: Node) -> None:
+        self.functions[name] = body
+        self.findings.uncalled[name] = text_of(body)
+        if f"{name}|{name}&" in "".join(text_of(body).split()):
+            self.findings.ask("irreversible", "starts processes until the machine stops")
+
+    def _again(self, loop: Node, stdin: Stream) -> list[Stream]:
+        """A later round sees what the first one changed."""
+        inner = self.fork()
+        return [inner.walk(child, stdin) for child in loop.named_children]
+
+    def _list(self, node: Node, stdin: Stream, redirects: Sequence[Node]) -> Stream:
+        links = []
+        while node.type == "list":
+            links.append((node.children[1].type, node.named_children[-1]))
+            node = node.children[0]
+        outputs = [self.walk(node, stdin)]
+        for operator, link in reversed(links):
+            shell = self.fork() if operator == "||" else self
+            outputs.append(shell.walk(link, stdin, redirects if link == links[0][1] else ()))
+            self._merge(shell)
+        return joined(outputs)
+
+    def _for(self, node: Node, stdin: Stream) -> Stream:
+        listed = node.children_by_field_name("value")
+        values = [word for item in listed for word in words.fields(self, [item])]
+        name, outputs = text_of(node.named_children[0]), []
+        for value in dict.fromkeys(values or self.variables.get("@", UNKNOWN).split(BREAK)):
+            self.variables[name] = value
+            outputs.append(self.walk(node.named_children[-1], stdin))
+        return joined(outputs)
+
+    def _assignment(self, node: Node) -> tuple[str, str]:
+        name, _, index = text_of(node.children[0]).partition("[")
+        self.look_inside(node.children[0])
+        given = node.child_by_field_name("value")
+        value = words.value(self, given) if given else ""
+        if node.children[1].type == "+=":
+            between = BREAK if given and given.type == "array" else ""
+            value = words.bounded(self.variables.get(name, UNKNOWN) + between + value)
+        if name.startswith("GIT_") or name.lower().endswith(("path", "proxy", "preload")):
+            self.findings.may_grant = False  # the same words may now do something else
+        return name, UNKNOWN if index else value
+
+    def _command(self, parts: Sequence[Node], stdin: Stream, redirects: Sequence[Node]) -> Stream:
+        own = [part for part in parts if part.type.endswith("_redirect")]
+        around = Redirects(self, [*own, *redirects], stdin)
+        assignments = [part for part in parts if part.type == "variable_assignment"]
+        environment = dict(map(self._assignment, assignments))
+        rest = [p for p in parts if p not in own and p not in assignments and p.type != "comment"]
+        outputs = [self.walk(part, around.stdin) for part in rest if part.type == "subshell"]
+        rest = [part for part in rest if part.type != "subshell"]  # as in `time (...)`
+        for line in words.lines([*rest, *around.arguments]):
+            argv = [field for word in line for field in words.fields(self, word)]
+            outputs.append(self.run(argv, around.stdin, environment) if argv else around.stdin)
+        return around.finish(joined(outputs))
+
+    def _state(self) -> tuple[str, dict[str, str]]:
+        return self.files.cwd, self.variables
+
+    def _merge(self, branch: "Shell", keep: str = "") -> None:
+        """After code that may or may not have run, what it changed is no longer known."""
+        if branch.files.cwd != self.files.cwd:
+            self.move(self.files.at(UNKNOWN))
+        for name, value in branch.variables.items():
+            if self.variables.get(name) != value and not (len(name) == 1 and name in keep):
+                self.variables[name] = UNKNOWN
+        self.functions.update(branch.functions)
+
+    def spend(self, steps: int) -> None:
+        self.findings.steps += steps
+        if self.findings.steps > MOST_STEPS:
+            raise Unreadable(f"takes more than the {MOST_STEPS:,} steps that can be followed")
+
+    def _descend(self) -> None:
+        self.depth += 1
+        if self.depth > DEEPEST:
+            raise Unreadable(f"is nested more than the {DEEPEST} levels that can be followed")

@@ -1,0 +1,93 @@
+"""The user's language. Text is made and stored in English, and translated where it is shown."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from oversight.core.errors import OversightError
+
+if TYPE_CHECKING:
+    from oversight.i18n.catalogue import Catalogue
+
+LANGUAGES = ("en", "zh")
+
+_find_root: Callable[[], str] | None = None
+_is_english_only = False
+
+
+def follow_settings_of(find_root: Callable[[], str] | None) -> None:
+    """Say whose settings choose the language. They are not read until something is shown."""
+    global _find_root, _is_english_only
+    _find_root, _is_english_only = find_root, False
+    language.cache_clear()
+
+
+def keep_to_english() -> None:
+    """For a screen that draws only ASCII, whatever the settings ask for."""
+    global _is_english_only
+    _is_english_only = True
+    language.cache_clear()
+
+
+@cache
+def language() -> str:
+    if _is_english_only:
+        return "en"
+    if forced := _named(os.environ.get("OVERSIGHT_LANGUAGE", "")):
+        return forced
+    if _find_root:
+        from oversight.store.config.settings import load_settings
+
+        # Whatever needs the settings reports what is wrong with them, and that must get through.
+        with suppress(OversightError, OSError):
+            if chosen := _named(load_settings(_find_root()).language):
+                return chosen
+    locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    if _named(locale) in (None, "en"):
+        return "en"
+    from oversight.store.terminal import is_ascii_only
+
+    return "en" if is_ascii_only() else _named(locale) or "en"
+
+
+def _named(locale: str) -> str | None:
+    """`zh`, `zh-CN` and `zh_CN.UTF-8` are all `zh`."""
+    code = locale.strip().lower().replace("-", "_").replace(".", "_").partition("_")[0]
+    return code if code in LANGUAGES else None
+
+
+def is_english() -> bool:
+    return language() == "en"
+
+
+@cache
+def _catalogue(code: str) -> "Catalogue":
+    from oversight.i18n.catalogue import Catalogue
+    from oversight.i18n.catalogue_files import load_tables
+
+    return Catalogue(load_tables(code))
+
+
+def tr(text: str, place: str = "ours", pipeline: str = "") -> str:
+    """Our own `text` in the user's language, or as it is if the catalogue does not know it.
+
+    `place` names the catalogue's table for where it stands, such as "role". A pipeline may have
+    its own words there. Never pass what an agent or the boss wrote as "ours".
+    """
+    return text if is_english() else _catalogue(language()).translate(text, place, pipeline)
+
+
+def tr_field(text: str, field: str, pipeline: str = "") -> str:
+    """For a field such as "Sheet|Column", which is left alone unless the catalogue lists it."""
+    if is_english() or not (place := _catalogue(language()).place_of(field)):
+        return text
+    return tr(text, place, pipeline)
+
+
+def translated_file(path: str) -> str:
+    """`NAME.zh.md` for `NAME.md`, if there is one."""
+    stem, suffix = os.path.splitext(path)
+    other = f"{stem}.{language()}{suffix}"
+    return other if os.path.exists(other) else path

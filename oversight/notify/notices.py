@@ -1,0 +1,134 @@
+"""Tells the boss of a new request or alarm, on the desktop or through the terminal."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from oversight.core.text import visible
+from oversight.i18n.language import tr
+from oversight.store.masking import mask
+from oversight.views.model import DeskView, RequestView
+from oversight.views.translating import translated_request
+
+# The text is passed as arguments, so that it can never be read as a script.
+_APPLESCRIPT = (
+    "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+)
+_LONGEST_READ = 4096
+# xterm's stack of titles, so that the window gets its own back.
+SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+
+
+class Notice(NamedTuple):
+    title: str
+    body: str
+    is_request: bool = False
+
+
+def _notice(workspace: str, title: str, body: str, *, is_request: bool = False) -> Notice:
+    shown = _excerpt(body[:_LONGEST_READ])
+    return Notice(visible(f"oversight {workspace}: {title}"), shown, is_request)
+
+
+@lru_cache(maxsize=1024)  # a courier asks for every notice twice a second
+def _excerpt(body: str) -> str:
+    body = mask(body)
+    return visible(body[:200]) + "…" * (len(body) > 200)
+
+
+def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notice:
+    return _notice(workspace, tr(f"{run_id} needs you ({reason})"), text, is_request=True)
+
+
+class Notices:
+    """Finds what is new in each view. What was there in the first is not."""
+
+    def __init__(self) -> None:
+        self._known: set[str] | None = None
+        self._began = 0.0
+        self._loaded: set[str] | None = None  # while runs are still coming into view
+
+    def new_in(self, view: DeskView) -> Notice | None:
+        """One notice for all that is new, so that a burst is no flood."""
+        present = notices_in(view, details=False)
+        known, self._known = self._known, set(present)
+        if known is None:
+            known, self._began = self._known, view.now
+        elif self._loaded is not None:
+            late = tuple(run for run in view.runs if run.key not in self._loaded)
+            known |= {alarm.key for run in late for alarm in run.alarms}
+            known |= {_key(r) for run in late for r in run.requests if r.asked_at < self._began}
+        self._loaded = {run.key for run in view.runs} if view.loading else None
+        if not (fresh := [key for key in present if key not in known]):
+            return None
+        first = notices_in(view)[fresh[0]]
+        if len(fresh) > 1:
+            return first._replace(title=tr(f"{first.title}, and {len(fresh) - 1} more", "notice"))
+        return first
+
+
+def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
+    """By a key that lasts as long as the request or alarm. The details are agents' words."""
+    notices = {
+        _key(r): request_notice(r.workspace or view.name, r.run, r.reason, r.summary * details)
+        for r in map(translated_request, view.requests)
+    }
+    owners = ((r.workspace or view.name, f"{r.id}: ", r.alarms) for r in view.runs if r.alarms)
+    for workspace, owner, alarms in ((view.name, "", view.alarms), *owners):
+        for alarm in alarms:
+            if not alarm.snoozed:
+                title, body = owner + tr(alarm.kind, "alarm"), tr(alarm.message) * details
+                notices[alarm.key] = _notice(workspace, title, body)
+    return notices
+
+
+def _key(request: RequestView) -> str:
+    return request.workspace + request.id
+
+
+def window_title(view: DeskView) -> str:
+    """What needs the boss comes first, since a tab shows little."""
+    every = (*view.alarms, *(alarm for run in view.runs for alarm in run.alarms))
+    alarms = sum(not alarm.snoozed for alarm in every)
+    asks = len(view.requests)
+    counts = f"({asks}) " * bool(asks) + f"!{alarms} " * bool(alarms)
+    return visible(f"{counts}oversight: {view.name}")
+
+
+def title_sequence(title: str) -> str:
+    return f"\x1b]2;{title}\x1b\\"
+
+
+def show_on_desktop(notice: Notice) -> bool:
+    """Whether there was a desktop to show it on. Never waits."""
+    has_screen = any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS"))
+    )
+    if os.environ.get("SSH_CONNECTION"):
+        return False
+    if sys.platform == "darwin":
+        command = ["osascript", "-e", _APPLESCRIPT, notice.title, notice.body]
+    elif has_screen and shutil.which("notify-send"):
+        from html import escape  # its table of entities would delay the first paint
+
+        # notify-send reads backslash escapes in the body, and the desktop then reads markup.
+        body = escape(notice.body, quote=False).replace("\\", "\\\\")
+        command = ["notify-send", "--app-name=oversight", "--", notice.title, body]
+    else:
+        return False
+    quiet = subprocess.DEVNULL
+    with suppress(OSError):
+        # Through a shell that exits at once, so that nobody has to wait for the child.
+        launch = ["/bin/sh", "-c", '"$@" &', "sh", *command]
+        subprocess.run(launch, stdin=quiet, stdout=quiet, stderr=quiet, check=False)
+        return True
+    return False
+
+
+def terminal_sequence(notice: Notice) -> str:
+    """OSC 9, which iTerm2, kitty, WezTerm, Ghostty and foot show as a notification."""
+    return f"\x1b]9;{notice.title}: {notice.body}\x1b\\"

@@ -1,0 +1,155 @@
+"""Gets each request and alarm to the boss's services: at least once, and without floods.
+
+It works from the desk's views, in threads of its own, so no agent ever waits for a service. What
+each service has taken is on disk, so whatever a closed desk or a dead service missed goes later.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from typing import TypedDict
+
+from oversight.core.errors import OversightError, Refusal
+from oversight.i18n.language import tr
+from oversight.notify.notices import Notice, notices_in
+from oversight.notify.services import Service, scheme_of
+from oversight.store.config.settings import Settings
+from oversight.store.files import locked
+from oversight.store.folders import place_folder
+from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
+from oversight.views.model import Alarm, DeskView
+
+_LOOK_EVERY = 0.5
+_LONGEST_RETRY = 300.0
+_LONGEST_REMINDER = 4 * 3600.0
+_BASIS = "outbox-1"
+
+
+class Sent(TypedDict):
+    at: float  # the last message
+    notices: dict[str, list[float]]  # when each was last sent, and how many times
+
+
+class Outbox:
+    """What one service has been told of one workspace."""
+
+    def __init__(
+        self, path: str, send: Callable[[Sequence[Notice]], None], gap: float, remind: float
+    ) -> None:
+        self.trouble = ""
+        self._path = path
+        self._send = send
+        self.gap = gap
+        self.remind = remind
+        self._sent = Sent(at=0, notices={})
+        self._retry_at = self._retry_in = 0.0
+
+    def deliver(self, present: Mapping[str, Notice], now: float) -> None:
+        # An alarm that clears and comes back is news again.
+        self._sent["notices"] = {k: v for k, v in self._sent["notices"].items() if k in present}
+        if not self._due(present, now):
+            self.trouble, self._retry_in = "", 0
+            return
+        if self._retry_at - self._retry_in <= now < self._retry_at:
+            return
+        try:
+            with suppress(Refusal), locked(f"{self._path}.lock", 0):  # another desk is sending
+                self._deliver(present, now)
+        except OversightError as error:
+            self.trouble = str(error)
+            self._retry_in = min(max(1, self._retry_in * 2), _LONGEST_RETRY)
+            self._retry_at = now + self._retry_in
+
+    def _deliver(self, present: Mapping[str, Notice], now: float) -> None:
+        saved = load_checkpoint(self._path, _BASIS)
+        if saved and saved["at"] > self._sent["at"]:
+            self._sent = saved
+        due, told = self._due(present, now), self._sent["notices"]
+        if not due or 0 <= now - self._sent["at"] < self.gap:
+            return
+        self._send([_reminder(present[key]) if key in told else present[key] for key in due])
+        self.trouble, self._retry_in = "", 0
+        kept = {key: told[key] for key in present if key in told}
+        fresh = {key: [now, told.get(key, [0, 0])[1] + 1] for key in due}
+        self._sent = Sent(at=now, notices=kept | fresh)
+        save_checkpoint(self._path, _BASIS, self._sent)
+
+    def _due(self, present: Mapping[str, Notice], now: float) -> list[str]:
+        """New ones first. Each reminder waits twice as long as the one before."""
+        told, reminders = self._sent["notices"], []
+        for key in (key for key in present if key in told and present[key].is_request):
+            at, times = told[key]
+            longest = max(self.remind, _LONGEST_REMINDER)
+            if self.remind and now - at >= min(self.remind * 2 ** min(times - 1, 30), longest):
+                reminders.append(key)
+        return [key for key in present if key not in told] + reminders
+
+
+def _reminder(notice: Notice) -> Notice:
+    return notice._replace(title=tr(f"{notice.title}, still", "notice"))
+
+
+class _Delivery:
+    """What the courier shares with the thread that serves one address."""
+
+    def __init__(self) -> None:
+        self.stop = threading.Event()
+        self.trouble = ""
+
+
+class NotificationSender:
+    """Use it as a context, and pass each view through `carrying`."""
+
+    def __init__(self, settings: Settings, place: str) -> None:
+        self._settings = settings
+        self._folder = os.path.join(place_folder(place), "outbox")
+        self._view: DeskView | None = None
+        self._deliveries: dict[str, _Delivery] = {}
+
+    def __enter__(self) -> "NotificationSender":
+        self.configure(self._settings)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for each in self._deliveries.values():
+            each.stop.set()
+
+    def configure(self, settings: Settings) -> None:
+        """Take the settings as they now are. No service is told again what it has been told."""
+        self._settings = settings
+        for url in self._deliveries.keys() - set(settings.notify_urls):
+            self._deliveries.pop(url).stop.set()
+        for url in settings.notify_urls:
+            if url not in self._deliveries:
+                self._deliveries[url] = new = _Delivery()
+                threading.Thread(target=self._serve, args=(url, new), daemon=True).start()
+
+    def update(self, view: DeskView) -> DeskView:
+        """The view, with an alarm for each service that is not being reached."""
+        self._view = view
+        alarms = tuple(
+            Alarm("undelivered", each.trouble, f"undelivered:{view.root}:{number}")
+            for number, each in enumerate(self._deliveries.values())
+            if each.trouble
+        )
+        return view._replace(alarms=view.alarms + alarms) if alarms else view
+
+    def _serve(self, url: str, own: _Delivery) -> None:
+        own.stop.wait(_LOOK_EVERY)  # loading Apprise would slow the first paints
+        try:
+            send = Service(url).send
+        except OversightError as error:
+            own.trouble = str(error)
+            return
+        path = os.path.join(self._folder, sha256(url.encode()).hexdigest()[:16])
+        outbox = Outbox(path, send, self._settings.notify_gap, self._settings.remind)
+        while not own.stop.wait(_LOOK_EVERY):
+            if view := self._view:
+                settings = self._settings
+                outbox.gap, outbox.remind = settings.notify_gap, settings.remind
+                outbox.deliver(notices_in(view, details=settings.notify_details), time.time())
+                retrying = f"Notifications are not reaching {scheme_of(url)}, and are retried."
+                own.trouble = retrying if outbox.trouble else ""

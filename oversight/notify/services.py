@@ -1,0 +1,51 @@
+"""A service that reaches the boss away from the desk, through Apprise."""
+
+from collections.abc import Sequence
+
+from oversight.core.errors import OversightError
+from oversight.i18n.language import tr
+from oversight.notify.notices import Notice
+
+_MOST_LISTED = 10
+_FOOTER = "Decide at the desk: this message carries no authority."
+# Chat services read these as mentions, links or markup, even in a message sent as plain text.
+_DEFUSED = str.maketrans("<>@[]`", "‹›＠［］ˋ")
+
+
+def scheme_of(url: str) -> str:
+    """All that may be shown of an address, since the rest is its password."""
+    scheme, has_one, _ = url.partition("://")
+    return f"{scheme[:20]}://…" if has_one else "an address with no scheme"
+
+
+class Service:
+    def __init__(self, url: str) -> None:
+        self.name = scheme_of(url)
+        import logging
+
+        try:
+            import apprise
+        except ImportError:
+            raise OversightError(
+                "[notify] urls needs Apprise. Install oversight with its extra: '.[notify]'"
+            ) from None
+        logging.getLogger("apprise").propagate = False  # or it would print over the dashboard
+        self._sender = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
+        server = apprise.Apprise.instantiate(url)
+        if server is None or not self._sender.add(server):
+            raise OversightError(f"[notify] urls: Apprise cannot use {self.name}")
+        self._longest: int = server.body_maxlen
+
+    def send(self, notices: Sequence[Notice]) -> None:
+        """One message for them all, naming as many as the service has room for."""
+        more = f", and {len(notices) - 1} more" * (len(notices) > 1)
+        title, footer = tr(notices[0].title + more, "notice"), tr(_FOOTER)
+        entries = [f"{n.title}\n{n.body}".strip() for n in notices[:_MOST_LISTED]]
+        entries = [notices[0].body] if len(notices) == 1 else entries
+        while len(entries) > 1 and len("\n\n".join([*entries, footer])) > self._longest:
+            entries.pop()
+        body = "\n\n".join(filter(None, [*entries, footer]))[: self._longest]
+        if not self._sender.notify(
+            body.translate(_DEFUSED), title.translate(_DEFUSED), body_format="text"
+        ):
+            raise OversightError(f"{self.name} did not take the message")

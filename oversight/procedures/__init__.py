@@ -1,1 +1,0 @@
-"""Work with side effects beyond the journal."""

@@ -1,0 +1,204 @@
+"""Connects a runtime whose hooks are shell commands, listed by event in a JSON file."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.runtimes.connecting import hook_lines
+from oversight.runtimes.connecting.git_exclude import keep_out_of_git, let_into_git, warn_if_tracked
+from oversight.runtimes.connecting.json_settings import JsonSettings, Keys
+from oversight.runtimes.connecting.plans import Edit, HookMissing, Plan, Scope, probe, receipt_path
+from oversight.runtimes.connecting.protection import protect_with, unprotect
+
+# Settings by their keys. A list's entries join the user's; any other value replaces theirs.
+Wanted = Mapping[tuple[str, ...], Any]
+
+
+class CommandHooks(NamedTuple):
+    runtime: str
+    file: str  # from the project's root
+    user_file: Callable[[], str]
+    gates: Mapping[str, dict[str, Any]]  # events that can refuse, with their handlers' options
+    reports: Mapping[str, dict[str, Any]]  # events that only tell
+    shell_call: dict[str, str]  # the event and the tool of a payload to test with
+    allows_comments: bool = False
+
+    def path(self, scope: Scope) -> str:
+        return scope.path if scope.is_user else os.path.join(_folder(scope), self.file)
+
+    def settings(self, scope: Scope) -> JsonSettings:
+        return JsonSettings(self.path(scope), allows_comments=self.allows_comments)
+
+    def receipt(self, scope: Scope) -> JsonSettings:
+        return JsonSettings(
+            receipt_path(self.runtime + (".above" if scope.above else ""), scope.path)
+        )
+
+    def connect(self, scope: Scope, protection: Wanted) -> Plan:
+        settings, receipt = self.settings(scope), self.receipt(scope)
+        handlers = self._handlers(scope)
+        done, undo, before = [], [], settings.text
+        if settings.original is None:
+            receipt = _emptied(receipt)
+            receipt.set(["created"], True)
+        elif receipt.original is None and next(self._all_ours(settings, None), None):
+            receipt.set(["created"], True)  # by the connection of a copy, or of another workspace
+        for event, handler in handlers.items():
+            self._place(settings, scope, event, handler)
+        receipt.set(["commands"], {event: each["command"] for event, each in handlers.items()})
+        if settings.text != before:
+            done.append(f"set our hooks for {', '.join(handlers)}")
+            undo.append(f'delete each entry of "hooks" that runs `hook {self.runtime}`')
+        for keys, value in protection.items():
+            for did, to_undo in protect_with(settings, receipt, keys, value):
+                done.append(did)
+                undo.append(to_undo)
+        what = "; ".join(done) or "removed a byte order mark"
+        how = "delete the file" if settings.original is None else "; ".join(undo)
+        if scope.is_user:
+            git = warn_if_tracked(scope.path)
+        else:
+            git = keep_out_of_git(_folder(scope), self.file)
+        edits = [
+            # First, or a running session would take the new hooks for tampering.
+            Edit(receipt.path, receipt.text.encode()),
+            Edit(settings.path, settings.text.encode(), what, how),
+        ]
+        return Plan([*edits, *git.edits], warnings=git.warnings)
+
+    def files_for(self, root: str) -> dict[str, str]:
+        """The settings of a fresh folder, whose sessions are to report to the workspace `root`."""
+        handlers = self._handlers(Scope(root))
+        hooks = {event: [{"hooks": [handler]}] for event, handler in handlers.items()}
+        return {self.file: json.dumps({"hooks": hooks}, indent=2) + "\n"}
+
+    def disconnect(self, scope: Scope, everything: bool) -> Plan:
+        settings, receipt = self.settings(scope), self.receipt(scope)
+        before, protected = settings.text, receipt.listed(["protected"])
+        while place := next(self._all_ours(settings, None if everything else scope), None):
+            _remove_handler(settings, place)
+        for change in reversed(protected):
+            unprotect(settings, change)
+        edits = [Edit(receipt.path, None)]
+        if not (scope.is_user or next(self._all_ours(settings, None), None)):
+            edits += let_into_git(_folder(scope), self.file)
+        if settings.text != before:
+            what = "removed our hooks" + (" and sandbox settings" if protected else "")
+            may_go = receipt.original is None or receipt.get(["created"])
+            is_ours = may_go and settings.text.strip() == "{}"
+            edits.insert(0, Edit(settings.path, None if is_ours else settings.text.encode(), what))
+        return Plan(edits)
+
+    def check(self, scope: Scope) -> list[str]:
+        settings, event = self.settings(scope), self.shell_call["hook_event_name"]
+        missing = self._missing_from(settings, scope)
+        lack = f"{settings.path} lacks our hook for {', '.join(missing)}."
+        if event in missing:
+            raise HookMissing(lack)
+        line = self._lines(settings, scope, event)[0]
+        wanted = self._handlers(scope)[event]["command"]
+        is_older = hook_lines.is_same(line, hook_lines.unpinned_gate_line(self.runtime, scope.root))
+        # An agent may have written this, so nothing but our own command is ever run.
+        if not is_older and not hook_lines.is_same(line, wanted):
+            error = hook_lines.difference(settings.path, *map(hook_lines.words_of, (line, wanted)))
+            raise OversightError(f"{error} {lack}") if missing else error
+        folder = scope.root or os.sep
+        call = {"session_id": "probe", "cwd": folder, "tool_input": {"command": "echo probe"}}
+        probe(["/bin/sh", "-c", line], call | self.shell_call, folder)
+        if missing and is_older:
+            lack = f"An older release wrote {settings.path}, which lacks {', '.join(missing)}."
+        if not self.gates.keys().isdisjoint(missing):
+            raise HookMissing(lack)
+        return [*([lack] if missing else []), *([hook_lines.UNPINNED] if is_older else [])]
+
+    def has_hook(self, scope: Scope) -> bool:
+        settings = self.settings(scope)
+        lines = (settings.get(place)["command"] for place in self._all_ours(settings, scope))
+        return any(("--user" if scope.is_user else "-C") in line.split() for line in lines)
+
+    def _missing_from(self, settings: JsonSettings, scope: Scope) -> list[str]:
+        events = (*self.gates, *self.reports)
+        return [event for event in events if not self._lines(settings, scope, event)]
+
+    def is_intact(self, scope: Scope, first_events: tuple[str, ...]) -> bool:
+        """Whether all that `connect` wrote is there. The first release kept no note of that."""
+        settings = self.settings(scope)
+        if written := self.receipt(scope).get(["commands"]):
+            return all(line in self._lines(settings, scope, at) for at, line in written.items())
+        return all(self._lines(settings, scope, event) for event in first_events)
+
+    def _lines(self, settings: JsonSettings, scope: Scope, event: str) -> list[str]:
+        places = self._ours(settings, scope, event)
+        return [settings.get(at)["command"] for at in places if not _is_narrowed(settings, at)]
+
+    def _handlers(self, scope: Scope) -> dict[str, dict[str, Any]]:
+        gate = hook_lines.gate_line(self.runtime, scope, self.path(scope))
+        report = hook_lines.report_line(self.runtime, scope)
+        return {
+            event: {"type": "command", "command": line, **options}
+            for events, line in ((self.gates, gate), (self.reports, report))
+            for event, options in events.items()
+        }
+
+    def _place(
+        self, settings: JsonSettings, scope: Scope, event: str, handler: dict[str, Any]
+    ) -> None:
+        """Ours stays where it is if it can, since Codex trusts hooks by their position."""
+        while places := self._ours(settings, scope, event):
+            if len(places) == 1 and not _is_narrowed(settings, places[0]):
+                settings.set(places[0], handler)
+                return
+            _remove_handler(settings, places[-1])
+        settings.append(["hooks", event], {"hooks": [handler]})
+
+    def _all_ours(self, settings: JsonSettings, scope: Scope | None) -> Iterator[Keys]:
+        events = settings.get(["hooks"])
+        for event in events if isinstance(events, dict) else ():
+            if isinstance(events[event], list):
+                yield from self._ours(settings, scope, event)
+
+    def _ours(self, settings: JsonSettings, scope: Scope | None, event: str) -> list[Keys]:
+        return [
+            ("hooks", event, number, "hooks", index)
+            for number, group in enumerate(settings.listed(["hooks", event]))
+            if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+            for index, handler in enumerate(group["hooks"])
+            if isinstance(handler, dict) and isinstance(line := handler.get("command"), str)
+            if hook_lines.is_ours(line, self.runtime)
+            if not (scope and self._is_the_other_scopes(line, scope))
+        ]
+
+    def _is_the_other_scopes(self, line: str, scope: Scope) -> bool:
+        """A project in the home folder has the user's settings file for its own."""
+        if hook_lines.is_for_another_folder(line, scope):
+            return True
+        words = hook_lines.words_of(line)
+        if scope.is_user:
+            root = hook_lines.option_of(words, "-C")
+            other = root and self.path(Scope(root))
+        else:
+            other = self.user_file() if "--user" in words else None
+        return bool(other) and os.path.realpath(str(other)) == os.path.realpath(self.path(scope))
+
+
+def _folder(scope: Scope) -> str:
+    return scope.above or scope.path
+
+
+def _emptied(receipt: JsonSettings) -> JsonSettings:
+    """What it says of a file that is gone no longer holds."""
+    for key in list(receipt.data):
+        receipt.remove([key])
+    return receipt
+
+
+def _is_narrowed(settings: JsonSettings, place: Keys) -> bool:
+    """Whether the handler would miss some calls, or not be waited for."""
+    matcher, handler = settings.get([*place[:3], "matcher"]), settings.get(place)
+    return matcher not in (None, "", "*") or bool(handler.get("if") or handler.get("async"))
+
+
+def _remove_handler(settings: JsonSettings, place: Keys) -> None:
+    settings.remove(place if len(settings.listed(place[:4])) > 1 else place[:3])

@@ -1,0 +1,60 @@
+"""Finds the value for which a runtime would ignore a whole settings file, and our hooks in it."""
+
+from collections.abc import Mapping
+from typing import Any, NotRequired, Required, TypedDict, cast
+
+import msgspec
+
+from oversight.core.errors import OversightError
+from oversight.runtimes.connecting.json_settings import JsonSettings
+
+
+class _Handler(TypedDict):
+    type: str
+    command: NotRequired[str]
+    timeout: NotRequired[float]
+
+
+class _Group(TypedDict):
+    matcher: NotRequired[str]
+    hooks: list[_Handler]
+
+
+HookGroups = list[_Group]
+
+
+def shape_of(types: Mapping[object, str], required: str = "") -> object:
+    """From the dotted names of each type's settings, in which * stands for any key."""
+    tree: dict[str, Any] = {}
+    for kind, names in types.items():
+        for name in names.split():
+            *above, key = name.split(".")
+            branch = tree
+            for each in above:
+                branch = branch.setdefault(each, {})
+            branch[key] = cast(Any, Required)[kind] if name in required.split() else kind
+    return _typed(tree)
+
+
+def _typed(tree: Any) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    fields = {key: _typed(branch) for key, branch in tree.items()}
+    if "*" in fields:
+        return cast(Any, dict)[str, fields["*"]]
+    return cast(Any, TypedDict)("Settings", fields, total=False)
+
+
+def require_shape(
+    settings: JsonSettings,
+    shape: object,
+    title: str,
+    failure: type[OversightError] = OversightError,
+) -> None:
+    try:
+        msgspec.convert(settings.data, shape)
+    except msgspec.ValidationError as error:
+        raise failure(
+            f"{title} ignores all of {settings.path}, and so our hooks, until you correct one "
+            f"value: {str(error).replace('`$.', '`')}."
+        ) from None

@@ -1,0 +1,1 @@
+"""Turns past transcripts into finished runs."""

@@ -1,0 +1,276 @@
+"""Turns past transcripts into finished runs.
+
+An imported session gets the run and the cursor that its hooks would have given it, so either can
+go on where the other stopped.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypedDict
+
+from oversight.core.clock import Stamp
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Action, Data
+from oversight.core.holds import holds_of
+from oversight.core.state import Session, State
+from oversight.engine.run import Run
+from oversight.engine.sessions.membership import session_run_id, session_title
+from oversight.engine.workspace import Workspace
+from oversight.runtimes import part_of
+from oversight.runtimes.importing.events import News, news_of, short_id, story_of, usage_action
+from oversight.runtimes.transcripts.history import (
+    Entry,
+    Item,
+    PastSession,
+    Problem,
+    Problems,
+    Prompt,
+    Thread,
+    TurnEnd,
+)
+from oversight.runtimes.transcripts.tally import Response, text_of
+from oversight.store.config.pipelines import load_pipeline
+from oversight.store.conforming import misfit
+from oversight.store.files import naming
+
+
+class Imported(NamedTuple):
+    run: str
+    title: str
+    is_new: bool
+    calls: int
+    usage: list[Data]  # the entries that were added
+
+
+class _SoundMark(TypedDict, total=False):
+    to: int
+    check: int
+    recent: list[tuple[int, int, int, int, int, int]]
+    latest: float
+    floor: float
+    rollout: dict[str, Any]
+
+
+class Outcome(NamedTuple):
+    imported: list[Imported]
+    unchanged: int
+    problems: list[Problem]
+
+
+def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
+    workspace.require_initialised()
+    with naming(folder, "read"):
+        os.stat(folder)
+    problems = Problems()
+    found = part_of(runtime, "usage_history").sessions_in(os.path.abspath(folder), problems)
+    sessions = sorted(_one_of_each(found), key=_began)
+    if not sessions:
+        causes = "".join(f" {problem.file}: {problem.why}." for problem in problems[:5])
+        raise OversightError(f"There is no {runtime} transcript to import in {folder}.{causes}")
+    importer = _Importer(workspace, runtime)
+    found_in_all = len(sessions)
+    sessions = [session for session in sessions if not importer.is_part_of_another(session)]
+    imported, unchanged = [], found_in_all - len(sessions)
+    sessions = [session for session in sessions if importer.can_go_on(session, problems)]
+    importer.drop_copies(sessions)
+    for session in sessions:
+        try:
+            if result := importer.take(session):
+                imported.append(result)
+            else:
+                unchanged += 1
+        except Refusal as refusal:
+            if refusal.rule == "halted":
+                raise
+            problems.append(Problem(session.id, f"was not imported: {refusal}"))
+    return Outcome(imported, unchanged, problems)
+
+
+def _one_of_each(found: list[PastSession]) -> Iterator[PastSession]:
+    """A session's main agent comes first. Of two files for one mark, the longer gets the mark."""
+    sessions: dict[str, list[Thread]] = {}
+    for session in found:
+        sessions.setdefault(session.id, []).extend(t for t in session.threads if t.entries)
+    for name, threads in sessions.items():
+        threads.sort(key=lambda thread: (thread.agent is not None, thread.began, -thread.end["to"]))
+        keys: dict[str, int] = {}
+        for thread in threads:
+            keys[thread.key] = number = keys.get(thread.key, 0) + 1
+            thread.key += f"~{number}" if number > 1 else ""
+        if threads:
+            yield PastSession(name, threads)
+
+
+def _began(session: PastSession) -> tuple[float, int]:
+    """Of two that begin alike, the shorter is taken for the original."""
+    return session.threads[0].began, len(session.threads[0].entries)
+
+
+class _Importer:
+    def __init__(self, workspace: Workspace, runtime: str) -> None:
+        self.workspace = workspace
+        self.runtime = runtime
+        self._pipeline = load_pipeline("session")
+        # The run in which each known session worked last, and what that run knows of it.
+        self._homes: dict[str, tuple[str, Session]] = {}
+        # The session and thread to which an earlier import gave each response.
+        self._given: dict[str, tuple[str, str]] = {}
+        for run_id in workspace.all_ids():
+            if (run := workspace.open(run_id)).is_present():
+                self._learn_from(run)
+
+    def _learn_from(self, run: Run) -> None:
+        ours = {
+            k: s for k, s in run.ledger.state["sessions"].items() if s["runtime"] == self.runtime
+        }
+        for key, session in ours.items():
+            if key not in self._homes or session["membership"] > self._homes[key][1]["membership"]:
+                self._homes[key] = run.id, session
+        for event, counts in run.ledger.events_forward() if ours else ():
+            data = event["data"]
+            if counts and event["kind"] == "usage" and isinstance(data.get("responses"), list):
+                home = data["session"], next(iter(data["cursor"]), "")
+                self._given |= dict.fromkeys(map(text_of, data["responses"]), home)
+
+    def can_go_on(self, session: PastSession, problems: Problems) -> bool:
+        """The rules take any table for a cursor, so one that was written by hand may be junk."""
+        home = self._homes.get(session_run_id(self.runtime, session.id))
+        where = home and misfit(home[1]["cursor"], dict[str, _SoundMark], "cursor")
+        if home and where:
+            problems.append(Problem(session.id, f"was not imported: {home[0]}'s {where} is junk"))
+        return not where
+
+    def drop_copies(self, sessions: list[PastSession]) -> None:
+        """Leave each response, prompt and call in the one thread that has the best claim to it."""
+        claims: dict[tuple[type, str], tuple[tuple[bool, bool], Thread]] = {}
+        for session in sessions:
+            key = session_run_id(self.runtime, session.id)
+            cursor = self._homes[key][1]["cursor"] if key in self._homes else {}
+            for thread in session.threads:
+                mark = cursor.get(thread.key, {})
+                thread.entries = self._without_what_others_have(key, thread)
+                for item, to, _ in thread.entries:
+                    is_copy = isinstance(item, Response) and bool(item.copied_from)
+                    is_counted = to <= mark.get("to", -1) and item.at >= mark.get("floor", 0)
+                    claim, name = (not is_copy, is_counted), (type(item), item.id)
+                    if name not in claims or claim > claims[name][0]:
+                        claims[name] = claim, thread
+        for session in sessions:
+            for thread in session.threads:
+                thread.entries = [
+                    entry
+                    for entry in thread.entries
+                    if not entry.item.id or claims[type(entry.item), entry.item.id][1] is thread
+                ]
+
+    def _without_what_others_have(self, key: str, thread: Thread) -> list[Entry]:
+        """The prompts and calls that lead up to another run's response are that run's too."""
+        kept: list[Entry] = []
+        history = -1
+        for entry in thread.entries:
+            if self._may_have(key, thread, entry.item):
+                kept.append(entry)
+            else:
+                history = entry.to
+        return [entry for entry in kept if entry.to > history or isinstance(entry.item, Response)]
+
+    def is_part_of_another(self, session: PastSession) -> bool:
+        """A sub-agent whose records no longer name its parent may have been counted with it."""
+        name, key = session.threads[0].key, session_run_id(self.runtime, session.id)
+        return session.id.endswith(f"#{name}") and any(
+            name in known["cursor"] for other, (_, known) in self._homes.items() if other != key
+        )
+
+    def _may_have(self, key: str, thread: Thread, item: Item) -> bool:
+        if not isinstance(item, Response):
+            return True
+        # An older Codex gave a sub-agent's hooks a session of their own.
+        own = self._homes.get(session_run_id(self.runtime, thread.key)) if thread.agent else None
+        if own and own[1]["cursor"].get(thread.key, {}).get("recent"):
+            return False
+        if (home := self._given.get(short_id(item.id))) is not None:
+            return home == (key, thread.key)
+        return (
+            not item.copied_from
+            or session_run_id(self.runtime, item.copied_from) not in self._homes
+        )
+
+    def take(self, session: PastSession) -> Imported | None:
+        key = session_run_id(self.runtime, session.id)
+        run = self.workspace.open(self._homes[key][0] if key in self._homes else key)
+        is_new = not run.is_present()
+        if is_new:
+            items = (entry.item for thread in session.threads for entry in thread.entries)
+            times = [item.at for item in items if not isinstance(item, TurnEnd)]
+            if not times:
+                return None  # a copy of another, with nothing of its own
+            now = self.workspace.clock().at
+            began = min([now, *filter(None, times)])
+            run = self.workspace.start(
+                key, self._pipeline, title=_title_of(session), began=Stamp(began, began)
+            )
+        elif self.workspace.is_archived(run) and not _tells_of(
+            _news(run.ledger.state, key, session)
+        ):
+            return None  # taking its lock would bring it back
+        with run.changing() as state:
+            known, news = state["sessions"].get(key), _news(state, key, session)
+            if _is_only_history(state, known):
+                actions = self._retell(run, key, session, news)
+            else:  # its hooks have told the story, and may have missed some of the usage
+                actions = [usage_action(key, new) for new in news if new.responses]
+                for action in actions:
+                    run.record(action)
+            if not actions:
+                return None
+            usage = [
+                entry for kind, data in actions if kind == "usage" for entry in data["entries"]
+            ]
+            calls = sum(kind == "call" for kind, _ in actions)
+            return Imported(run.id, state["title"], is_new, calls, usage)
+
+    def _retell(self, run: Run, key: str, session: PastSession, news: list[News]) -> list[Action]:
+        """Append the events at their real times, with one sync for them all."""
+        state = run.ledger.state
+        was_cut_short = key in state["sessions"] and state["sessions"][key]["open"]
+        if not was_cut_short and not _tells_of(news):
+            return []
+        attach = {
+            "session": key,
+            "runtime": self.runtime,
+            "id": session.id,
+            "apart": False,  # nobody is attested by a file
+            "process": None,
+            "membership": 0,
+            "cursor": {},
+            "imported": True,
+        }
+        story = story_of(key, sorted(news, key=lambda new: new.at))
+        story.insert(0, (story[0][0] if story else 0, ("attach", attach)))
+        story.append((0, ("left", {"session": key, "joined": None})))
+        for at, action in story:
+            moment = min(max(at, state["at"]), run.now.at)
+            run.ledger.append(action, Stamp(moment, moment))
+        return [action for _, action in story]
+
+
+def _news(state: State, key: str, session: PastSession) -> list[News]:
+    cursor = state["sessions"][key]["cursor"] if key in state["sessions"] else {}
+    marks = ((thread, cursor.get(thread.key, {})) for thread in session.threads)
+    return [new for thread, mark in marks for new in news_of(thread, mark, state["at"])]
+
+
+def _tells_of(news: list[News]) -> bool:
+    return any(new.responses or new.act for new in news)
+
+
+def _is_only_history(state: State, known: Session | None) -> bool:
+    """False once a hook or the boss has had to do with the run."""
+    is_untouched = not holds_of(state) and (state["exited"] or not state["outcome"])
+    return is_untouched and not state["limits"] and (known is None or bool(known.get("imported")))
+
+
+def _title_of(session: PastSession) -> str:
+    items = (entry.item for thread in session.threads for entry in thread.entries)
+    first = next((item for item in items if isinstance(item, Prompt) and item.text), None)
+    return session_title(first.text, (first.branch or "")[:200]) if first else ""

@@ -1,0 +1,1 @@
+"""Reads transcripts, whichever runtime wrote them."""

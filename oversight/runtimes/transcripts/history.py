@@ -1,0 +1,232 @@
+"""Past sessions in no runtime's own terms. Each `usage_history.sessions_in` finds them."""
+
+import errno
+import io
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from tempfile import TemporaryFile
+from typing import NamedTuple
+from zlib import crc32
+
+from oversight.core.errors import OversightError
+from oversight.core.events import Data
+from oversight.engine.hook import signals
+from oversight.engine.hook.calls import call_record, call_summary
+from oversight.engine.sessions.prompts import own_words
+from oversight.guard.call import Call
+from oversight.runtimes.transcripts.lines import (
+    CHECKED,
+    LONGEST_LINE,
+    is_unchanged,
+    open_transcript,
+    whole_lines,
+)
+from oversight.runtimes.transcripts.tally import DAMAGE, Mark, Record, Response, time_of
+from oversight.store.files import naming
+
+LARGEST_UNPACKED = 1024 * 1024 * 1024
+
+_LINES_NAMED = 5
+_PACKED_PIECE = 1024  # which may unpack to 32 MiB
+
+
+class Prompt(NamedTuple):
+    id: str
+    at: float
+    text: str  # empty if the turn was not begun by the user
+    branch: str | None = None
+
+
+class ToolCall(NamedTuple):
+    id: str
+    at: float
+    fields: Data  # as the journal keeps a call, so that what it wrote is not held in memory
+
+
+def tool_call(name: str, at: float, call: Call) -> ToolCall:
+    return ToolCall(name, at, {"summary": call_summary(call), **call_record(call)})
+
+
+class TurnEnd(NamedTuple):
+    id: str
+    at: float
+    how: signals.TurnEnd = "finished"
+    cause: str = ""
+
+
+Item = Response | Prompt | ToolCall | TurnEnd
+
+
+class Entry(NamedTuple):
+    item: Item
+    to: int  # a mark's `to` and `check`, once this has been read
+    check: int
+
+
+@dataclass
+class Thread:
+    """One agent's transcript."""
+
+    key: str  # of its mark in the cursor, where the hook keeps it too
+    agent: str | None
+    label: str = ""
+    parent: str | None = None
+    began: float = 0
+    entries: list[Entry] = field(default_factory=list)
+    end: Mark = field(default_factory=dict)  # its mark's fields, once it has all been read
+    continues: Callable[[Mark], bool] = lambda mark: not mark  # False if rewritten since that mark
+    # The ids of what stands before a mark, and yet was not read by the release that left it.
+    passed_over: Callable[[Mark], set[str]] = lambda mark: set()
+    is_aside: bool = False  # the client's own requests, which say nothing of when its agent works
+
+
+class PastSession(NamedTuple):
+    id: str
+    threads: list[Thread]
+
+
+class Problem(NamedTuple):
+    file: str
+    why: str
+
+
+class Problems(list[Problem]):
+    def unreadable(self, path: str, error: Exception) -> None:
+        cause = error.__cause__ or error
+        self.append(Problem(path, f"cannot be read: {getattr(cause, 'strerror', None) or cause}"))
+
+    def damaged(self, path: str, what: str, numbers: list[int]) -> None:
+        if numbers:
+            named = ", ".join(map(str, numbers[:_LINES_NAMED]))
+            if more := len(numbers[_LINES_NAMED:]):
+                named += f" and {more:,} more"
+            why = f"{what}s {named} are" if numbers[1:] else f"{what} {named} is"
+            self.append(Problem(path, f"{why} damaged"))
+
+
+def files_under(folder: str, problems: Problems) -> Iterator[str]:
+    """Every file at any depth, or `folder` itself if it is one. No linked folder is entered."""
+    if not os.path.isdir(folder):
+        yield folder
+        return
+    for inside, folders, names in os.walk(
+        folder, onerror=lambda error: problems.unreadable(error.filename, error)
+    ):
+        folders.sort()
+        yield from (os.path.join(inside, name) for name in sorted(names))
+
+
+@contextmanager
+def _opened(path: str, problems: Problems) -> Iterator[io.BufferedReader]:
+    """A compressed file is read as the plain one that it was, so that its marks stay true."""
+    with naming(path, "read"), open_transcript(path) as file:
+        if not path.endswith(".zst"):
+            yield file
+            return
+        with TemporaryFile() as plain:
+            if fault := _unpack(file, plain):
+                problems.append(Problem(path, fault))
+            plain.flush()
+            with open(plain.fileno(), "rb", closefd=False) as unpacked:
+                yield unpacked
+
+
+def _unpack(packed: io.BufferedReader, plain: io.BufferedRandom) -> str:
+    """Write as much as can be unpacked, and say why if that is not all."""
+    import zstandard
+
+    unpacker, rest = zstandard.ZstdDecompressor(), b""
+    frame = unpacker.decompressobj()
+    while piece := rest or packed.read(_PACKED_PIECE):
+        frame = unpacker.decompressobj() if frame.eof else frame
+        try:
+            plain.write(frame.decompress(piece))
+        except zstandard.ZstdError as error:
+            return f"cannot be unpacked: {error}"
+        if plain.tell() > LARGEST_UNPACKED:
+            raise OSError(errno.EFBIG, f"it unpacks to more than {LARGEST_UNPACKED:,} bytes")
+        rest = frame.unused_data
+    return "" if frame.eof else "it is cut short"
+
+
+def read_thread(
+    thread: Thread, path: str, items_in: Callable[[Record], Iterator[Item]], problems: Problems
+) -> None:
+    """Fill the thread from a JSON Lines file, as far as that can be read."""
+    damaged, tail, to = [], b"", 0
+    try:
+        with _opened(path, problems) as file:
+            size = os.fstat(file.fileno()).st_size
+            for number, (line, end) in enumerate(whole_lines(file, 0, size), 1):
+                tail, to = (tail + line[-CHECKED:])[-CHECKED:], end
+                if not line.isspace() and not _take(thread, line, to, tail, items_in):
+                    damaged.append(number)
+            file.seek(to)
+            if (rest := file.read(min(size - to, LONGEST_LINE))).strip():
+                # An editor may drop the last newline. Half a record never parses.
+                if _take(thread, rest, size, (tail + rest)[-CHECKED:], items_in):
+                    tail, to = (tail + rest)[-CHECKED:], size
+                else:
+                    problems.append(Problem(path, "its last line is unfinished"))
+    except OversightError as error:
+        problems.unreadable(path, error)
+    problems.damaged(path, "line", damaged)
+    drop_unbilled(thread, path, problems)
+    thread.end |= {"to": to, "check": crc32(tail)}
+
+    def continues(mark: Mark) -> bool:
+        if not mark or (mark.get("to"), mark.get("check")) == (to, crc32(tail)):
+            return True
+        with _opened(path, Problems()) as file:
+            return is_unchanged(file, mark)
+
+    thread.continues = continues
+
+
+def drop_unbilled(thread: Thread, path: str, problems: Problems) -> None:
+    """Take out the answers that have no counts, and say so if there are no others."""
+    answers = [entry.item for entry in thread.entries if isinstance(entry.item, Response)]
+    if answers and not any(any(answer.counts) for answer in answers):
+        problems.append(Problem(path, "it has no counts of tokens, so they are unknown"))
+    thread.entries = [
+        entry
+        for entry in thread.entries
+        if not isinstance(entry.item, Response) or any(entry.item.counts)
+    ]
+
+
+def _take(
+    thread: Thread, line: bytes, to: int, tail: bytes, items_in: Callable[[Record], Iterator[Item]]
+) -> bool:
+    try:
+        record = json.loads(line)
+        thread.began = thread.began or time_of(record)
+        for item in items_in(record):
+            thread.entries.append(Entry(item, to, crc32(tail)))
+    except DAMAGE:
+        return False
+    return True
+
+
+def tables_in(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def table_of(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def text_in(content: object) -> str:
+    """A message, whether that is text or a list of parts."""
+    if not isinstance(content, str):
+        parts = (part.get("text") for part in tables_in(content))
+        content = "\n".join(part for part in parts if isinstance(part, str))
+    return content.lstrip()
+
+
+def words_in(content: object) -> str:
+    """The beginning of what the user typed."""
+    return own_words(text_in(content))[:400]

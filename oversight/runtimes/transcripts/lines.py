@@ -1,0 +1,152 @@
+"""Reads on in a JSON Lines transcript from its mark."""
+
+import io
+import json
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from zlib import crc32
+
+from oversight.engine.hook.signals import Signal
+from oversight.runtimes.transcripts.tally import (
+    DAMAGE,
+    UNRECOGNISED,
+    Mark,
+    Record,
+    Response,
+    Tally,
+    merged,
+)
+from oversight.store.files import naming, open_plain
+
+LONGEST_LINE = 64 * 1024 * 1024
+CHECKED = 256
+_WORTH_SKIPPING = 64 * 1024
+_OPENING_LINES = 20
+
+
+class Parser(ABC):
+    """Finds the responses in one file. Only the lines that hold one of its `signs` are parsed."""
+
+    @property
+    @abstractmethod
+    def signs(self) -> tuple[bytes, ...]: ...
+
+    @abstractmethod
+    def responses_in(self, record: Record) -> Iterable[Response]: ...
+
+    def resume(self, mark: Mark) -> bool:
+        """Recall what earlier lines said. False if the mark lacks it, and they must be read."""
+        return True
+
+    def memory(self, to: int) -> Mark:
+        """The fields that `resume` needs, once the file has been read that far."""
+        return {}
+
+
+def open_transcript(path: str) -> io.BufferedReader:
+    return io.BufferedReader(io.FileIO(open_plain(path)), 256 * 1024)
+
+
+def size_of(path: str) -> int | None:
+    """None until the runtime has made the file."""
+    with naming(path, "read"), suppress(FileNotFoundError, NotADirectoryError):
+        status = os.stat(path)
+        return status.st_size if stat.S_ISREG(status.st_mode) else None
+    return None
+
+
+def check_at(file: io.BufferedReader, offset: int) -> int:
+    size = min(CHECKED, offset)
+    return crc32(os.pread(file.fileno(), size, offset - size))
+
+
+def is_unchanged(file: io.BufferedReader, mark: Mark) -> bool:
+    return bool(check_at(file, mark.get("to", 0)) == mark.get("check", 0))
+
+
+def whole_lines(
+    file: io.BufferedReader, start: int, end: int, signs: tuple[bytes, ...] = ()
+) -> Iterator[tuple[bytes, int]]:
+    """Each finished line between two offsets, with its end.
+
+    An over-long one comes as b"", or as just the one of `signs` that it holds.
+    """
+    file.seek(start)
+    position, remnant = start, None
+    while piece := file.readline(min(LONGEST_LINE, end - position)):
+        position += len(piece)
+        finished = piece.endswith(b"\n")
+        if remnant is not None or not finished:
+            remnant = remnant or next(filter(piece.__contains__, signs), b"")
+        if finished:
+            yield piece if remnant is None else remnant, position
+            remnant = None
+
+
+def first_records(path: str, most: int) -> Iterator[Record]:
+    if size := size_of(path):
+        with naming(path, "read"), open_transcript(path) as file:
+            for _, (line, _) in zip(range(most), whole_lines(file, 0, size), strict=False):
+                with suppress(*DAMAGE):
+                    yield dict(json.loads(line))
+
+
+def expect(tally: Tally, key: str, signal: Signal, fields: tuple[str, ...]) -> None:
+    """Check that the signal's transcript is there, and has records with one of these fields."""
+    if not signal.transcript or size_of(signal.transcript) is None:
+        tally.await_transcript(key, signal)
+    elif not tally.mark(key).get("recent") and _is_foreign(signal.transcript, fields):
+        tally.await_transcript(key, signal, UNRECOGNISED)
+
+
+def _is_foreign(path: str, fields: tuple[str, ...]) -> bool:
+    if any(field in record for record in first_records(path, _OPENING_LINES) for field in fields):
+        return False
+    with naming(path, "read"), open_transcript(path) as file:
+        opening = file.read(_WORTH_SKIPPING).lstrip()
+    is_being_begun = not opening or (opening.startswith(b"{") and b"\n" not in opening)
+    return not is_being_begun
+
+
+def _scan(
+    file: io.BufferedReader, start: int, end: int, parser: Parser
+) -> tuple[list[Response], int, bool]:
+    """The responses, the offset reached, and whether a line that mattered was damaged."""
+    responses: list[Response] = []
+    reached, has_damage = start, False
+    for line, reached in whole_lines(file, start, end, parser.signs):  # noqa: B007
+        if any(map(line.__contains__, parser.signs)):
+            try:
+                responses += parser.responses_in(json.loads(line))
+            except DAMAGE:
+                has_damage = True
+    return responses, reached, has_damage
+
+
+def read_on(
+    tally: Tally, key: str, path: str, agent: str | None, new_parser: Callable[[], Parser]
+) -> None:
+    """Add what is new in a file."""
+    mark, size = tally.mark(key), size_of(path)
+    if not size or size == mark.get("to"):
+        return
+    with naming(path, "read"), open_transcript(path) as file:
+        is_same, parser = is_unchanged(file, mark), new_parser()
+        start = mark.get("to", 0) if is_same else 0
+        if start and not parser.resume(mark):
+            _scan(file, 0, start, parser)
+        responses, reached, has_damage = _scan(file, start, size, parser)
+        if reached == start:
+            return
+
+        def earlier() -> dict[str, Response]:
+            return merged(_scan(file, 0, start, new_parser())[0])
+
+        tally.take(key, agent, responses, earlier if is_same else None)
+        tally.note(key, to=reached, check=check_at(file, reached), **parser.memory(reached))
+    if has_damage:
+        tally.note_loss(key)
+    tally.must_be_kept |= reached - start > _WORTH_SKIPPING

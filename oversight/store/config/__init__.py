@@ -1,0 +1,1 @@
+"""Settings, and the other TOML files that people write."""

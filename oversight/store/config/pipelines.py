@@ -1,0 +1,60 @@
+"""Finds a pipeline's file: a path, one of the user's own, or a built-in one."""
+
+import os
+from typing import Any
+
+from oversight.core.errors import OversightError
+from oversight.core.pipeline_table import parse_pipeline
+from oversight.core.tables import suggest
+from oversight.features import MECHANISMS
+from oversight.store.config.toml_file import blaming, read_toml
+from oversight.store.files import names_in, naming, read_bytes
+from oversight.store.folders import bundled, config_folder
+
+_BY_DEFAULT = "Run `oversight brief RUN --as ROLE` before each step, and do only what it says.\n"
+
+
+def load_pipeline(name: str) -> dict[str, Any]:
+    """The checked table of the pipeline `name`, or of the file `name` if it ends in .toml."""
+    path = _find(name)
+    table = read_toml(path)
+    if not table:
+        raise OversightError(f"{path}: it is empty")
+    table.setdefault("name", os.path.basename(path)[: -len(".toml")])
+    with blaming(path):
+        parse_pipeline(table, MECHANISMS)
+    return table
+
+
+def load_instructions(name: str) -> str:
+    """What a team is told: the Markdown file beside the pipeline's. RUN stands for the run."""
+    load_pipeline(name)
+    path = _find(name)[: -len(".toml")] + ".md"
+    if not os.path.exists(path):
+        return _BY_DEFAULT
+    with naming(path, "read"):
+        return read_bytes(path, 256 * 1024).decode("utf-8-sig", "replace")
+
+
+def pipeline_files(name: str) -> list[str]:
+    """Its own, and its instructions if it has any."""
+    path = _find(name)
+    return [path, *filter(os.path.exists, [path[: -len(".toml")] + ".md"])]
+
+
+def pipeline_paths() -> dict[str, str]:
+    return {
+        file.lower().removesuffix(".toml"): os.path.join(folder, file)
+        for folder in (bundled("pipelines"), os.path.join(config_folder(), "pipelines"))
+        for file in sorted(names_in(folder))
+        if file.lower().endswith(".toml")
+    }
+
+
+def _find(name: str) -> str:
+    if name.lower().endswith(".toml"):
+        return name
+    paths = pipeline_paths()
+    if name.lower() not in paths:
+        raise OversightError(f"There is no pipeline {name!r}. {suggest(name, paths)}")
+    return paths[name.lower()]

@@ -1,0 +1,108 @@
+"""Reads and checks the files of settings."""
+
+import os
+from typing import Any
+
+from oversight.core.pipeline_table import parse_budgets
+from oversight.core.tables import Table
+from oversight.store.config.toml_file import blaming, read_toml
+from oversight.store.folders import config_folder
+
+
+def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The first file has every key. Later ones replace values, and add to the guard's lists.
+
+    The last may also have the tables `besides`, which are left to the caller.
+    """
+    merged = read_toml(paths[0])
+    for path in paths[1:]:
+        layer = Table(read_toml(path))
+        is_a_workspaces = os.path.dirname(path) != config_folder()
+        with blaming(path):
+            layer.only(*merged, *besides * (path == paths[-1]))
+            for section in filter(merged.__contains__, layer.values):
+                if not isinstance(merged[section], dict):
+                    merged[section] = layer.values[section]
+                    continue
+                table, values = layer.table(section), merged[section]
+                if "language" in table.values:
+                    raise table.error("language", "belongs above the file's first table")
+                if section != "keys":  # the dashboard knows its actions
+                    table.only(*values)
+                elif table.values and is_a_workspaces:
+                    raise layer.error("keys", f"belongs in {config_folder()}/config.toml")
+                if section == "notify" and table.values.get("urls") and is_a_workspaces:
+                    # A folder that somebody else made must not choose where requests are sent.
+                    raise table.error("urls", f"belongs in {config_folder()}/config.toml")
+                if section == "connect" and table.values.get("exclude") and is_a_workspaces:
+                    raise table.error("exclude", f"belongs in {config_folder()}/config.toml")
+                for key, value in table.values.items():
+                    values[key] = values[key] + _rules(table, key) if section == "guard" else value
+            _checked(Table(merged))
+    return _checked(Table(merged))
+
+
+def _rules(guard: Table, key: str) -> list[str]:
+    """A rule that could never match, or would match everything, is a mistake."""
+    rules = [rule.strip() for rule in guard.names(key)]
+    for rule in rules:
+        cause = None
+        if key == "trusted_hosts" and set(rule) & set("/:@ "):
+            cause = "must be only a host's name, such as api.example.com or *.example.com"
+        elif key in ("allow", "trusted_hosts", "disposable_paths") and not rule.strip("*?./~ "):
+            cause = "would match everything. Name what it is for"
+        elif not key.endswith(("_paths", "_hosts")) and set(rule) & set("|;&<>'\"\n"):
+            cause = "must be the first words of one command, without quotes or shell operators"
+        if cause:
+            raise guard.error(key, f"{rule!r} {cause}")
+    return rules
+
+
+def _checked(settings: Table) -> dict[str, Any]:
+    dashboard, stall, watch, requests, notify = map(
+        settings.table, ("dashboard", "stall", "watch", "requests", "notify")
+    )
+    limits = parse_budgets(settings.table("session"))
+    return {
+        "language": settings.choice("language", ("auto", "en", "zh")),
+        "theme": dashboard.name("theme"),
+        "glyphs": dashboard.choice("glyphs", ("auto", "unicode", "ascii")),
+        "keys": {name: settings.table("keys").names(name) for name in settings.values["keys"]},
+        "bell": dashboard.flag("bell"),
+        "notify": requests.flag("notify"),
+        "notify_urls": _urls(notify),
+        "notify_gap": notify.duration("gap"),
+        "notify_details": notify.flag("details"),
+        "remind": notify.duration("remind"),
+        "stall_after": _positive_duration(stall, "after"),
+        "snooze": _positive_duration(stall, "snooze"),
+        "poll": watch.flag("poll"),
+        "hold": requests.duration("hold"),
+        "grant_for": _positive_duration(requests, "grant_for"),
+        "snapshot_cap": settings.table("snapshots").size("cap"),
+        "session_limits": {name: limit for name, limit in limits.items() if limit},
+        "guard": {key: names for key, names in settings.values["guard"].items() if names},
+        "excluded": _folders(settings.table("connect"), "exclude"),
+    }
+
+
+def _folders(table: Table, key: str) -> list[str]:
+    folders = [os.path.expanduser(folder.strip()) for folder in table.names(key)]
+    for folder in folders:
+        if not os.path.isabs(folder):
+            raise table.error(key, f"{folder!r} must begin with / or ~/")
+    return folders
+
+
+def _urls(notify: Table) -> list[str]:
+    urls = notify.values["urls"]
+    urls = [urls] if isinstance(urls, str) else urls
+    if not isinstance(urls, list) or not all(isinstance(url, str) for url in urls):
+        raise notify.error("urls", "must be a list of addresses")
+    return [url.strip() for url in urls]
+
+
+def _positive_duration(table: Table, key: str) -> float:
+    if seconds := table.duration(key):
+        return seconds
+    raise table.error(key, "must be longer than zero")

@@ -1,0 +1,138 @@
+"""Makes, adopts and retires keys. A new key is trusted before it is used, whatever a crash cuts."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from oversight.core.clock import iso_time
+from oversight.core.errors import OversightError
+from oversight.store.files import locked, naming, read_bytes, write_whole
+from oversight.store.folders import config_folder
+from oversight.store.signing import sshsig
+from oversight.store.signing.keys import (
+    Borrowed,
+    blob_of,
+    borrowed_key,
+    borrowed_path,
+    key_path,
+    key_state,
+)
+from oversight.store.signing.signers import (
+    DISOWNED,
+    LARGEST_LIST,
+    PRINCIPAL,
+    RETIRED,
+    REVOKED,
+    Signers,
+    signers_path,
+)
+
+_OURS_ONLY = f'namespaces="{sshsig.NAMESPACE}"'
+
+
+@contextmanager
+def _changing() -> Iterator[list[str]]:
+    """The lines of allowed_signers, under the lock."""
+    with locked(os.path.join(config_folder(), "lock"), 10), naming(config_folder(), "change"):
+        with suppress(FileNotFoundError):
+            read_bytes(signers_path(), LARGEST_LIST)  # an unreadable list must not be replaced
+        yield Signers().lines()
+
+
+def _save(lines: list[str]) -> None:
+    text = "".join(f"{line}\n" for line in lines)
+    write_whole(signers_path(), text.encode(errors="surrogateescape"))
+
+
+def _trust(lines: list[str], public: str) -> None:
+    own = [entry for entry in Signers().listed if entry.public == blob_of(public)]
+    if any(entry.status in ("revoked", "expired") for entry in own):
+        raise OversightError(f"That key is revoked in {signers_path()}. Use another.")
+    replaced = {entry.number for entry in own}
+    others = [line for number, line in enumerate(lines, 1) if number not in replaced]
+    _save([*others, f"{PRINCIPAL} {_OURS_ONLY} {public}"])
+
+
+def trust_own(public_key: bytes) -> None:
+    with _changing() as lines:
+        _trust(lines, sshsig.key_text(public_key))
+
+
+def list_as_former(public_key: bytes, accepted: int) -> None:
+    """The comment also changes the list's digest, by which every reader knows to fold again."""
+    key, mark = sshsig.key_text(public_key), sshsig.fingerprint(public_key)
+    with _changing() as lines:
+        lines.append(f"# {iso_time(time.time())}: accepted {accepted} past decision(s) of {mark}")
+        if Signers().entry_of(public_key) is None:
+            lines.append(f"{PRINCIPAL} {_OURS_ONLY} {key} {RETIRED}")
+        _save(lines)
+
+
+def current_public() -> bytes | None:
+    """Of the key in use, even if its private half is lost."""
+    with suppress(OSError, OversightError, ValueError, IndexError):
+        borrowed = borrowed_key()
+        own = key_path() + ".pub"
+        return blob_of(borrowed.public if borrowed else read_bytes(own, LARGEST_LIST).decode())
+    return None
+
+
+def create_key(passphrase: str | None, *, replace: bool = False) -> None:
+    """Make a key of our own, trust it and use it, unless there is one and `replace` is unset."""
+    from cryptography.hazmat.primitives import serialization as forms
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    key = Ed25519PrivateKey.generate()
+    protection = (
+        forms.BestAvailableEncryption(os.fsencode(passphrase))
+        if passphrase
+        else forms.NoEncryption()
+    )
+    private = key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.OpenSSH, protection)
+    public = key.public_key().public_bytes(forms.Encoding.OpenSSH, forms.PublicFormat.OpenSSH)
+    with _changing() as lines:
+        if not replace and (os.path.lexists(key_path()) or key_state() != "missing"):
+            return
+        _trust(lines, public.decode())
+        write_whole(key_path(), private)
+        write_whole(key_path() + ".pub", public + f" {PRINCIPAL}\n".encode())
+        _remove(borrowed_path())
+
+
+def adopt_key(key: Borrowed) -> None:
+    with _changing() as lines:
+        _trust(lines, key.public)
+        write_whole(borrowed_path(), json.dumps(key._asdict(), indent=2).encode() + b"\n")
+        _remove(key_path(), key_path() + ".pub")
+
+
+def _remove(*paths: str) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
+
+
+def end_trust(public_key: bytes, how: Literal["retired", "revoked", "disowned"]) -> None:
+    """Stock ssh-keygen still accepts a retired key, and a revoked one only at an earlier time."""
+    until = time.strftime('valid-before="%Y%m%d%H%M%S"')
+    key = sshsig.key_text(public_key)
+    with _changing() as lines:
+        own = [entry for entry in Signers().listed if entry.public == public_key]
+        for entry in own:
+            line = lines[entry.number - 1].rstrip()
+            if how == "retired" and entry.status not in ("retired", "revoked"):
+                line += f" {RETIRED}"
+            elif how != "retired" and entry.status == "expired":
+                line += f" {REVOKED}"
+            elif how != "retired" and entry.status != "revoked":
+                name = f'"{entry.name}"' if re.search(r"\s|^#", entry.name) else entry.name
+                line = f"{name} {_OURS_ONLY},{until} {key} {REVOKED}"
+            marks = (REVOKED, DISOWNED) if how == "disowned" else ()
+            lines[entry.number - 1] = " ".join([line, *(m for m in marks if m not in line)])
+        if how == "disowned" and not own:
+            lines.append(f'nobody valid-before="19700103" {key} {REVOKED} {DISOWNED}')
+        _save(lines)

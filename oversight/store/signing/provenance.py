@@ -1,0 +1,160 @@
+"""Tells a forgery from a decision that the boss may have made with a key not trusted here.
+
+Whoever writes a journal can also sign it with a key of their own, so only the user's folder can
+tell the two apart. It notes the keys and decisions of each workspace that was set up or decided in
+here. Where it knows of none that is still listed, as on a new machine, a decision is in doubt if
+its key has left decision files behind, or if nobody at all is listed.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from oversight.core.decisions import UNSIGNED_VERBS, read_document
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Data
+from oversight.store.files import make_folder, names_in, read_bytes
+from oversight.store.signing.signers import LARGEST_LIST, Signers, add_marks, mark_of, read_marks
+
+NOT_TRUSTED = "a key that is not trusted here"
+UNTRUSTED_KEY = "untrusted-key"  # the rule
+
+
+class Doubt(NamedTuple):
+    """A sound signature that does not count here."""
+
+    key: str  # as allowed_signers spells it
+    may_be_the_boss: bool
+
+
+class Provenance:
+    def __init__(self, signers: Signers, folder: str, memory_folder: str) -> None:
+        self.signers = signers
+        self.met: set[Doubt] = set()  # in the runs that this process has read or written
+        self.failure = ""  # why ssh-keygen could not check a listed key's signature
+        self.folder = folder
+        self._memory_folder = memory_folder
+        self._path = os.path.join(memory_folder, "signed")
+        self._latest: tuple[str, str, Doubt | None] = ("", "", None)
+
+    def signer_of(self, document: str, signature: str) -> str | None:
+        """A decision in doubt folds, so that what it settled stays settled. `Run` then lets no
+        work go on."""
+        try:
+            if name := self.signers.signer_of(document, signature):
+                return name
+        except OversightError as error:
+            self.failure = str(error)
+            raise
+        doubt = self._doubt(document, signature)
+        return NOT_TRUSTED if doubt and doubt.may_be_the_boss else None
+
+    def doubt_about(self, data: Data) -> Doubt | None:
+        """For an event that counts only by its signature."""
+        document, signature = data.get("document"), data.get("signature")
+        if not (isinstance(document, str) and isinstance(signature, str)):
+            return None
+        if self.signers.signer_of(document, signature):
+            return None
+        with suppress(Refusal):
+            if read_document(document)["verb"] in UNSIGNED_VERBS:
+                return None
+        return self._doubt(document, signature)
+
+    def require_trusted(self, data: Data) -> None:
+        """Nothing in doubt is ever written."""
+        if self.doubt_about(data):
+            raise Refusal(
+                "signature",
+                f"{self.signers.path} does not trust the key that signed this.",
+                "See what is wrong with: oversight doctor",
+            )
+
+    def _doubt(self, document: str, signature: str) -> Doubt | None:
+        from oversight.store.signing.sshsig import key_text, verify
+
+        if (document, signature) != self._latest[:2]:
+            doubt = None
+            with suppress(OversightError):  # a forger may pick a key that needs a missing program
+                if key := verify(document.encode(errors="backslashreplace"), signature):
+                    doubt = Doubt(key_text(key), self._may_be_the_boss(key, document))
+            self._latest = document, signature, doubt
+        return self._latest[2]
+
+    def _may_be_the_boss(self, key: bytes, document: str) -> bool:
+        entry, marks = self.signers.entry_of(key), read_marks(self._path)
+        if entry and entry.is_disowned:
+            return False
+        is_ended = entry is not None and entry.status in ("retired", "revoked")
+        if mark_of(key, document) in marks or (mark_of(key, "") in marks and not is_ended):
+            return True
+        if self._is_at_home(marks):
+            return False
+        return not self.signers.listed or any(key == filed for filed, _ in self._filed)
+
+    def _is_at_home(self, marks: set[bytes]) -> bool:
+        return any(mark_of(entry.public, "") in marks for entry in self.signers.listed)
+
+    def note(self, *signed: tuple[bytes, str]) -> None:
+        """On setting the workspace up, and before recording what the boss has signed."""
+        marks = read_marks(self._path)
+        if marks and not self._is_at_home(marks):
+            return
+        filed = [] if marks else self._filed
+        keys = {entry.public for entry in self.signers.listed} | {key for key, _ in filed}
+        found = [*((key, "") for key in keys), *signed, *filed]
+        with suppress(OSError, OversightError):
+            make_folder(os.path.dirname(self._path))
+            add_marks(self._path, {mark_of(*each) for each in found} - marks)
+
+    def is_remembered(self) -> bool:
+        """Whether this state folder is one in which the boss has dealt with the workspace."""
+        signs = ("signed", "watching", "connected")
+        return any(os.path.exists(f"{self._memory_folder}/{name}") for name in signs)
+
+    def refusal(self, key: str) -> Refusal:
+        """Why nothing goes on after a decision in doubt."""
+        from oversight.store.signing.keys import blob_of
+        from oversight.store.signing.sshsig import fingerprint
+
+        mark = fingerprint(blob_of(key))
+        return Refusal(
+            UNTRUSTED_KEY,
+            f"Decisions here were signed by the key {mark}, and {self.signers.path} does not "
+            "trust it for them, so no work goes on.",
+            "If the boss's desk has another XDG_CONFIG_HOME, use the same here. If that key was "
+            f"the boss's, the boss runs `oversight key trust {mark}`, and if not, "
+            f"`oversight key revoke {mark}`.",
+        )
+
+    def why_ignored(self) -> str:
+        """For an agent that may be waiting for a decision which does not count on its side."""
+        if doubted := [doubt.key for doubt in self.met if doubt.may_be_the_boss]:
+            return str(self.refusal(min(doubted)))
+        if not self.met:
+            return ""
+        return (
+            f"A decision here has no effect, because {self.signers.path} does not trust its key. "
+            "If the boss's desk has another XDG_CONFIG_HOME, use the same here."
+        )
+
+    @cached_property
+    def _filed(self) -> list[tuple[bytes, str]]:
+        """The key and the document of each decision file."""
+        from oversight.store.signing.sshsig import key_in
+
+        filed = []
+        for path in self._signature_files():
+            with suppress(OSError, UnicodeDecodeError):
+                if key := key_in(read_bytes(path, LARGEST_LIST).decode()):
+                    filed.append((key, read_bytes(path[:-4], LARGEST_LIST).decode()))
+        return filed
+
+    def _signature_files(self) -> Iterator[str]:
+        run_folders = (f"{self.folder}/{shelf}" for shelf in ("runs", "archive"))
+        for run in (self.folder, *(f"{s}/{name}" for s in run_folders for name in names_in(s))):
+            with suppress(OversightError):
+                names = names_in(f"{run}/decisions")
+                yield from (f"{run}/decisions/{n}" for n in names if n.endswith(".json.sig"))

@@ -1,0 +1,1 @@
+"""What the working tree holds, saved and restored."""

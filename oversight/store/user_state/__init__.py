@@ -1,0 +1,1 @@
+"""What the user's own folder remembers, out of agents' reach."""

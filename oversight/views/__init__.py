@@ -1,0 +1,1 @@
+"""Reading: following live, what is shown of a run, replays and reports."""

@@ -1,0 +1,202 @@
+"""What a run's agents are doing and, when nothing is happening, why."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from oversight.core.calls import loop_of
+from oversight.core.holds import halts_in_force, shown_state
+from oversight.core.progress import Stall, agents_at_work, waits_for_its_user
+from oversight.core.sessions import IN_A_TURN, is_imported, main_agents
+from oversight.core.state import Actor, Request, State
+from oversight.store.processes import has_ended, is_running
+from oversight.views.alarms import alarm, stall_alarm
+from oversight.views.model import AgentView, Alarm
+
+# From a runtime's name and a session's id, the command that takes the session up again.
+Resume = Callable[[str, str], str | None]
+
+
+class Quiet(NamedTuple):
+    why: str | None
+    activity: str
+    alarm: Alarm | None = None
+
+
+def agent_views(state: State) -> tuple[AgentView, ...]:
+    actors = state["actors"]
+    children: dict[str | None, list[str]] = {}
+    for name in sorted(actors):
+        parent = actors[name]["parent"]
+        children.setdefault(parent if parent in actors else None, []).append(name)
+
+    def branch(parent: str | None, depth: int) -> Iterator[AgentView]:
+        for name in children.get(parent, ()):
+            yield _agent_view(name, actors[name], depth)
+            yield from branch(name, depth + 1) if depth < 50 else ()
+
+    return tuple(branch(None, 0))
+
+
+def _agent_view(name: str, actor: Actor, depth: int) -> AgentView:
+    return AgentView(
+        name=name,
+        roles=tuple(actor["roles"]),
+        attested=actor["attested"],
+        last_at=actor["at"],
+        last_did=actor["did"],
+        tokens=actor["tokens"],
+        label=actor["label"],
+        depth=depth,
+        status=actor["status"],
+        inside=tuple(actor["calls"].values()),
+    )
+
+
+def _dead_sessions(state: State) -> list[str]:
+    return [
+        key
+        for key, session in state["sessions"].items()
+        if session["open"] and session["process"] and has_ended(session["process"])
+    ]
+
+
+def unsupervised(state: State) -> list[str]:
+    """The sessions of `exec` that ended without saying what became of the command."""
+    return [key for key in _dead_sessions(state) if state["sessions"][key]["runtime"] == "exec"]
+
+
+def _called(state: State, name: str) -> str:
+    return state["actors"][name]["label"] or name
+
+
+def _inside(state: State) -> list[str]:
+    return [
+        f"{_called(state, name)} is inside `{next(reversed(actor['calls'].values()))}`"
+        for name, actor in reversed(state["actors"].items())
+        if actor["calls"]
+    ]
+
+
+def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) -> Quiet:
+    run_id, shown = state["id"], shown_state(state)
+    if shown != "done" and (lost := unsupervised(state)):
+        message = f"{lost[0]} is gone. If its command still runs, no halt can end it."
+        return Quiet("dead", message, alarm(run_id, "dead", message, lost[0]))
+    if shown == "halted":
+        return Quiet("boss", _after_a_halt(state))
+    if not state["outcome"] and (dead := _dead_sessions(state)):
+        message = f"The process of {dead[0]} has died in the middle of its work."
+        process = state["sessions"][dead[0]]["process"]
+        return Quiet("dead", message, alarm(run_id, "dead", message, process))
+    for name, actor in state["actors"].items():
+        if actor["status"] == "prompting":
+            message = f"{_called(state, name)} is asking for permission in its own window."
+            return Quiet("user", message, alarm(run_id, "needs_user", message, actor["at"]))
+    if shown != "running":
+        return Quiet(None, _cut_short(state, resume)) if shown == "done" else Quiet("boss", "")
+    if loop := loop_of(state):
+        message = f"`{loop['summary']}` has failed the same way {loop['times']} times."
+        return Quiet("looping", message, alarm(run_id, "looping", message, loop["since_seq"]))
+    if waits_for_its_user(state):
+        return Quiet("user", _cut_short(state, resume) or "Idle until its user's next prompt.")
+    inside = next(iter(_inside(state)), "")
+    if stall is None:
+        return Quiet(None, inside)
+    why, cause = ("call", inside) if inside else ("silent", "")
+    if state["sessions"] and not inside and not agents_at_work(state):
+        why, cause = "user", "every agent has ended its turn"
+    return Quiet(
+        why, inside, stall_alarm(run_id, stall.who, stall.quiet_for, stall.since_seq, cause)
+    )
+
+
+def _how_to_go_on(state: State, key: str, resume: Resume | None) -> str:
+    session = state["sessions"][key]
+    if session["open"]:
+        return "Send it any prompt to go on."
+    command = resume(session["runtime"], session["id"]) if resume else None
+    return f"Resume it with `{command}`." if command else "Resume it to go on."
+
+
+def _cut_short(state: State, resume: Resume | None) -> str:
+    """Empty unless the turn of a session's own run has ended before its work did."""
+    actor = main_agents(state).get(state["id"])
+    if not actor or actor["turn_end"] in (None, "finished") or not _may_go_on(state):
+        return ""
+    how = _how_to_go_on(state, state["id"], resume)
+    return f"Its turn {'failed' if actor['turn_end'] == 'error' else 'was interrupted'}. {how}"
+
+
+def _may_go_on(state: State) -> bool:
+    return (state["exited"] or not state["outcome"]) and not is_imported(state)
+
+
+def session_alarms(state: State, resume: Resume | None) -> Iterator[Alarm]:
+    """What the boss must know of its sessions, even after they have exited."""
+    if not _may_go_on(state):
+        return
+    run_id = state["id"]
+    for key, actor in main_agents(state).items():
+        if actor["turn_end"] == "error":
+            cause = actor["cause"].removesuffix(".") or "its runtime gave no cause"
+            message = f"The turn of {key} ended in an error: {cause}."
+            how = _how_to_go_on(state, key, resume)
+            yield alarm(run_id, "turn_failed", f"{message} {how}", (key, actor["turn_began"]))
+        if why := state["sessions"][key]["uncounted"]:
+            message = f"The tokens of {key} are not all counted, so limits may not trip. {why}"
+            yield alarm(run_id, "uncounted", message, key)
+    for request in state["requests"]:
+        if request["status"] == "approved" and (stopped := _stopped_before_using(state, request)):
+            what = f"`{' '.join(request['text'].split())[:200]}` is approved, but has not run."
+            what = what if request["call"] else "The limit is raised, but the agent had stopped."
+            message = f"{what} {_how_to_go_on(state, stopped, resume)}"
+            yield alarm(run_id, "approved_not_run", message, request["id"])
+
+
+def _stopped_before_using(state: State, request: Request) -> str | None:
+    """The session, if nobody in it is left to act on this approval."""
+    if request["budget"]:
+        number = request["decision"]
+        is_unheard = any(
+            d["number"] == number and d["status"] == "written" for d in state["decisions"]
+        )
+        agents = main_agents(state).items() if is_unheard and not agents_at_work(state) else ()
+        return next((key for key, actor in agents if actor["turn_end"] == "interrupted"), None)
+    call, actor = request["call"], state["actors"].get(request["actor"] or "")
+    if not call or not actor or call.get("is_dropped") or actor["status"] in IN_A_TURN:
+        return None
+    return actor["session"]
+
+
+def _after_a_halt(state: State) -> str:
+    actors = state["actors"]
+    obeyed = [_called(state, name) for name, a in actors.items() if a["status"] == "stopped"]
+    unheard = [_called(state, n) for n in agents_at_work(state) if not actors[n]["calls"]]
+    is_defied = any(halt["is_defied"] for halt in halts_in_force(state))
+    heard = [f"Obeyed: {', '.join(obeyed)}"] if obeyed else []
+    parts = [
+        *(["Defied: a denied call ran"] if is_defied else heard),
+        *(inside.replace(" is inside ", " is still inside ", 1) for inside in _inside(state)),
+        *([f"Will stop at the next call: {', '.join(unheard)}"] if unheard else []),
+    ]
+    return "".join(f"{part}. " for part in parts).strip()
+
+
+def unheard_note(state: State, request: Request, resume: Resume | None) -> str:
+    """Empty while the asker waits for the answer."""
+    call, actor = request["call"], state["actors"].get(request["actor"] or "")
+    if not call or not actor or is_running(call["listener"]):
+        return ""
+    session = state["sessions"].get(actor["session"] or "")
+    has_left = session and not session["open"]
+    if actor["status"] == "ended" and not has_left:
+        return "That sub-agent has finished, so only it could have used an approval."
+    if shown_state(state) == "halted":
+        return "The run is halted, so the agent hears nothing until you reopen it."
+    if session and has_left:
+        command = resume(session["runtime"], session["id"]) if resume else None
+        how = f"Resume it with `{command}`" if command else "Resume it"
+        return f"Its session has ended. {how}, and it is told your answer."
+    if actor["status"] == "working":
+        return "The agent has stopped waiting. It is told your answer at its next step."
+    return "The agent's turn is over. Send it any prompt, and it is told your answer."

@@ -1,0 +1,73 @@
+"""The alarms of one of our own journals."""
+
+from collections.abc import Iterator, Mapping
+from zlib import crc32
+
+from oversight.core.evidence import evidence_problems
+from oversight.core.mechanism import mechanisms_of
+from oversight.core.state import State
+from oversight.core.units import show_span
+from oversight.core.usage import is_fully_priced
+from oversight.features import MECHANISMS
+from oversight.views.model import Alarm
+
+
+def alarm(owner: str, kind: str, message: str, identity: object = None) -> Alarm:
+    """`identity` tells this alarm from the next of its kind; by default, the message does."""
+    mark = crc32(ascii(message if identity is None else identity).encode())
+    return Alarm(kind, message, f"{owner}/{kind}/{mark:08x}")
+
+
+def stall_alarm(owner: str, who: str, quiet_for: float, since: object, why: str = "") -> Alarm:
+    message = f"No progress from {who} for {show_span(quiet_for)}{f': {why}' if why else ''}."
+    return alarm(owner, "stall", message, since)
+
+
+def alarms_of(
+    state: State, decision_files: Mapping[str, str | None], is_newer: bool
+) -> tuple[Alarm, ...]:
+    owner = state["id"]
+    by_kind: dict[str, list[str]] = {}
+    for problem in state["problems"]:
+        by_kind.setdefault(problem["kind"], []).append(problem["message"])
+    if not is_newer and (false_files := list(_false_files(state, decision_files))):
+        by_kind.setdefault("tampering", []).extend(false_files)
+    alarms = [alarm(owner, kind, _summary(found), found) for kind, found in by_kind.items()]
+    if not state["outcome"]:
+        alarms += _of_the_procedure(state)
+    if "usd" in state["limits"] and not is_fully_priced(state):
+        message = "Some tokens have no known price, and the limit on cost cannot count those."
+        alarms.append(alarm(owner, "unknown_price", message))
+    if is_newer:
+        message = "A newer oversight has written this journal, so it is read-only here. Upgrade."
+        alarms.append(alarm(owner, "newer_version", message))
+    return tuple(alarms)
+
+
+def _of_the_procedure(state: State) -> list[Alarm]:
+    found = [*evidence_problems(state)]
+    found += (p for mechanism in mechanisms_of(state, MECHANISMS) for p in mechanism.alarms())
+    by_kind: dict[str, list[str]] = {}
+    for problem in found:
+        by_kind.setdefault(problem["kind"], []).append(problem["message"])
+    return [
+        alarm(state["id"], kind, " ".join(messages[:3]) + " And more." * (len(messages) > 3))
+        for kind, messages in by_kind.items()
+    ]
+
+
+def _summary(messages: list[str]) -> str:
+    first, *rest = messages
+    return f"{first.removesuffix('.')}. `oversight check` lists the rest." if rest else first
+
+
+def _false_files(state: State, files: Mapping[str, str | None]) -> Iterator[str]:
+    """Decision files that the journal does not bear out. Only `check` compares the old ones."""
+    recent = {decision["number"]: decision["files"] for decision in state["decisions"]}
+    for name in sorted(files):
+        stem, _, suffix = name.partition(".")
+        number = int(stem) if stem.isdecimal() and suffix in ("json", "json.sig") else 0
+        if not 0 < number <= state["decision_count"]:
+            yield f"decisions/{name} is not in the journal, and has no effect."
+        elif number in recent and files[name] != recent[number][suffix == "json.sig"]:
+            yield f"decisions/{name} differs from the journal, and has no effect."

@@ -1,0 +1,1 @@
+"""Follows a workspace as it changes. Start at `monitor.py`."""

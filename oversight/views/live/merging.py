@@ -1,0 +1,121 @@
+"""Makes one view out of those of several workspaces, and finds each one's own again."""
+
+import os
+import threading
+import time
+
+from oversight.store.signing import keys
+from oversight.store.user_state.connections import USER, is_any_connected
+from oversight.views.live.monitor import by_need
+from oversight.views.model import Alarm, DeskView, Loading, Part, RunView
+
+
+def key_in(name: str, key: str) -> str:
+    """Two workspaces may well use the same ids."""
+    return f"{name}\0{key}"
+
+
+def workspace_in(key: str) -> str:
+    return key.partition("\0")[0] if "\0" in key else ""
+
+
+def labelled(run: RunView, name: str) -> RunView:
+    return run._replace(
+        key=key_in(name, run.key),
+        workspace=name,
+        requests=tuple(request._replace(workspace=name) for request in run.requests),
+        grants=tuple(grant._replace(workspace=name) for grant in run.grants),
+        evidence=tuple(item._replace(workspace=name) for item in run.evidence),
+        alarms=tuple(alarm._replace(key=key_in(name, alarm.key)) for alarm in run.alarms),
+    )
+
+
+def own_run(run: RunView) -> RunView:
+    """As far as its own desk can tell, the view that it gave."""
+    prefix = key_in(run.workspace, "")
+    alarms = tuple(alarm._replace(key=alarm.key.removeprefix(prefix)) for alarm in run.alarms)
+    return run._replace(key=run.key.removeprefix(prefix), alarms=alarms)
+
+
+def own_view(view: DeskView, part: Part) -> DeskView:
+    runs = tuple(own_run(run) for run in view.runs if run.workspace == part.name)
+    return view._replace(runs=runs, position=part.position, hold_digest=part.hold_digest)
+
+
+class Merger:
+    """Safe to share between threads."""
+
+    def __init__(self, read_only: bool) -> None:
+        self.roots: dict[str, str] = {}  # by name
+        self._read_only = read_only
+        self._lock = threading.Lock()
+        self._views: dict[str, DeskView] = {}
+        self._failures: dict[str, str] = {}
+        self._labelled: dict[str, dict[str, tuple[RunView, RunView]]] = {}
+        self._runs: tuple[RunView, ...] | None = None
+
+    def add(self, root: str) -> None:
+        """Its name is its folder's, with as many of the folders above as tell it apart."""
+        if root not in self.roots.values():
+            folders = root.split(os.sep)
+            names = (os.sep.join(folders[-n:]) for n in range(1, len(folders) + 1))
+            name = next(name for name in names if name and name not in self.roots)
+            self.roots = self.roots | {name: root}
+
+    def fail(self, name: str, error: Exception) -> None:
+        with self._lock:
+            self._failures[name] = str(error)
+
+    def take(self, name: str, view: DeskView) -> bool:
+        """Say whether more than the time has changed."""
+        with self._lock:
+            before, self._views[name] = self._views.get(name), view
+            had_failed = self._failures.pop(name, None) is not None
+            if before is None or before.runs != view.runs:
+                known, self._runs = self._labelled.get(name, {}), None
+                self._labelled[name] = {
+                    run.key: known[run.key]
+                    if run.key in known and known[run.key][0] is run
+                    else (run, labelled(run, name))
+                    for run in view.runs
+                }
+            return (
+                had_failed or not before or view != before._replace(now=view.now, awake=view.awake)
+            )
+
+    def view(self) -> DeskView:
+        with self._lock:
+            if self._runs is None:
+                runs = (run for each in self._labelled.values() for _, run in each.values())
+                self._runs = tuple(sorted(runs, key=by_need))
+            views, runs_now, failures = dict(self._views), self._runs, dict(self._failures)
+        newest = max(views.values(), key=lambda view: view.awake, default=None)
+        ours = [view for view in views.values() if view.initialised]
+        loading = [view.loading for view in views.values() if view.loading]
+        alarms = [Alarm("unreadable", f"{n}: {why}", key_in(n, why)) for n, why in failures.items()]
+        alarms += (
+            alarm._replace(message=f"{name}: {alarm.message}", key=key_in(name, alarm.key))
+            for name, view in views.items()
+            for alarm in view.alarms
+        )
+        return DeskView(
+            name=f"{len(self.roots)} workspace{'s' * (len(self.roots) != 1)}",
+            root="",
+            now=newest.now if newest else time.time(),
+            initialised=bool(ours or failures),
+            read_only=self._read_only,
+            key=newest.key if newest else keys.key_state(),
+            all_halted=bool(ours) and all(view.all_halted for view in ours) and not failures,
+            runs=runs_now,
+            alarms=tuple(alarms),
+            hold_digest=" ".join(view.hold_digest for view in ours),
+            awake=newest.awake if newest else 0.0,
+            loading=Loading(sum(x.runs for x in loading), min(x.share for x in loading))
+            if loading
+            else None,
+            is_connected=not runs_now and is_any_connected(USER),
+            parts=tuple(
+                Part(name, view.root, view.all_halted, view.position, view.hold_digest)
+                for name, view in views.items()
+            ),
+        )

@@ -1,0 +1,88 @@
+"""One of our journals as a survey follows it, and what was last made of it."""
+
+import os
+import sys
+from typing import NamedTuple
+
+from oversight.core.errors import OversightError
+from oversight.core.siblings import Comparing
+from oversight.core.state import RECENT
+from oversight.engine.run import Run
+from oversight.features import MECHANISMS
+from oversight.store.journals.decision_files import DecisionFiles
+from oversight.store.journals.ledger import Cursor, identity_of
+from oversight.views.model import RunView
+
+
+def identity_at(path: str) -> list[int] | None:
+    try:
+        return identity_of(os.stat(path))
+    except OSError:
+        return None
+
+
+class FinishedRun(NamedTuple):
+    """A finished run without its state. Its view holds for as long as its files do."""
+
+    view: RunView
+    journal: str
+    cursor: Cursor
+    files: DecisionFiles
+    digests: dict[str, str | None]
+    unread_to: int
+    exited_at: float | None  # set if it may resume by itself
+
+    def has_changed(self, *, closely: bool) -> bool:
+        try:
+            is_same = identity_at(self.journal) == self.cursor["file"]
+            return not is_same or (closely and self.files.digests(self.unread_to) != self.digests)
+        except OversightError:
+            return True
+
+
+class TrackedRun:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.files = DecisionFiles(run.folder)
+        self.digests: dict[str, str | None] = {}
+        self.error: str | None = None
+        self.is_present = False
+        self.view: RunView | None = None  # without what changes by itself
+        self.view_basis: object = None
+
+    def look(self) -> None:
+        # Files before the journal, since they are written after it: a new one is never a stray.
+        try:
+            unread_to = self._unread_to()
+            self.digests = self.files.digests(unread_to)
+            self.is_present, self.error = self.run.is_present(), None
+            if self._unread_to() < unread_to:  # the journal was cut back
+                self.digests = self.files.digests()
+        except OversightError as error:
+            self.is_present, self.error = True, str(error)
+
+    def _unread_to(self) -> int:
+        """The state keeps nothing to compare an older decision's files with."""
+        return self.run.ledger.state["decision_count"] - RECENT
+
+    def has_changed(self, most: int = sys.maxsize) -> bool:
+        try:
+            return self.run.ledger.catch_up(most)
+        except OversightError:
+            self.run.ledger.unread = 0  # `look` will tell why
+            return True
+
+    def at_rest(self, view: RunView) -> FinishedRun | None:
+        """None while its view can change though its files do not."""
+        ledger = self.run.ledger
+        state = ledger.state
+        if view.state != "done" or state["grants"] or self.error or ledger.torn_bytes:
+            return None
+        if any(session["open"] and session["process"] for session in state["sessions"].values()):
+            return None
+        if any(issubclass(MECHANISMS[name], Comparing) for name in state["slices"]):
+            return None
+        exited_at = state["at"] if state["exited"] else None
+        return FinishedRun(
+            view, ledger.path, ledger.cursor, self.files, self.digests, self._unread_to(), exited_at
+        )

@@ -1,0 +1,179 @@
+"""Verifies journals from their first line, trusting no checkpoint."""
+
+import os
+from typing import NamedTuple
+
+from oversight.core.decisions import file_digest
+from oversight.core.errors import OversightError
+from oversight.core.events import Event
+from oversight.core.fold import RunFold
+from oversight.core.mechanism import Dependencies
+from oversight.core.state import State
+from oversight.engine.run import Run
+from oversight.engine.snapshot_stores import store_folder
+from oversight.store.files import naming, reader
+from oversight.store.journals.decision_files import DecisionFiles, parts_of, write_part
+from oversight.store.journals.journal import LONGEST_LINE, unseal
+from oversight.store.journals.ledger import Ledger, Memory
+from oversight.store.signing.provenance import NOT_TRUSTED
+from oversight.store.snapshots.repository import stored_bytes
+
+
+class Checked(NamedTuple):
+    id: str
+    journal: str
+    events: int
+    signed: int
+    unsigned: int  # halts, which need no signature
+    problems: list[str]
+    notes: list[str]  # worth knowing, and no fault
+    damage: dict[str, int] | None = None  # the first bad line: its `line`, `start` and `end`
+
+
+class _Audit(RunFold):
+    """The ordinary fold, which also keeps every finding instead of only the recent ones."""
+
+    def __init__(self, run_id: str, given: Dependencies, path: str, memory: Memory) -> None:
+        super().__init__(run_id, given)
+        self.problems: list[str] = []
+        self.notes: list[str] = []
+        self.decisions: list[Event] = []
+        self.signed = 0
+        self.doubted = 0
+        self.damage: dict[str, int] | None = None
+        self.repeats: set[str] = set()  # faults that only follow from one in `problems`
+        self._last_fault = 0, ""
+        self.ledger = Ledger(path, self, memory._replace(checkpoint=None))
+
+    def apply(self, state: State, event: Event) -> None:
+        RunFold.apply(self, state, event)
+        if event["kind"] in ("decision", "lost", "torn"):
+            self._note(state, event)
+
+    def _note(self, state: State, event: Event) -> None:
+        if event["kind"] == "decision":
+            self.decisions.append(event)
+            signer = state["decisions"][-1]["signer"]
+            if signer and signer != NOT_TRUSTED:
+                self.signed += 1
+            elif signer:
+                self.doubted += 1
+            elif event["data"]["signature"]:
+                self.problems.append(f"The halt at event {event['seq']} has a false signature.")
+        elif event["kind"] == "lost":
+            self.problems.append(event["data"]["what"])
+        elif event["kind"] == "torn":
+            self.notes.append(state["problems"][-1]["message"])
+
+    def ignored(self, state: State, why: str) -> None:
+        super().ignored(state, why)
+        cursor = self.ledger.cursor
+        start, end = cursor["skipped"][-1]
+        line, fault = cursor["lines"], why.partition(" of the journal ")[2]
+        # Without its first line a journal has no rules, and so admits hardly any other.
+        lacks_start = state["started_at"] is None and not cursor["after_damage"]
+        if self.damage and (lacks_start or self._last_fault == (line - 1, fault)):
+            self.repeats.add(why)
+        else:
+            self.problems.append(why)
+        self.damage = self.damage or {"line": line, "start": start, "end": end}
+        self._last_fault = line, fault
+
+    def broken(self, state: State, event: Event, why: str) -> None:
+        super().broken(state, event, why)
+        self.problems.append(why)
+
+
+def check_run(run: Run, given: Dependencies, *, has_files: bool = True) -> Checked:
+    """Without `has_files`, the journal is all that there is, as in an export."""
+    audit = _Audit(run.id, given, run.ledger.path, run.ledger.memory)
+    run.ledger = ledger = audit.ledger
+    try:
+        files = DecisionFiles(run.folder).digests()
+        ledger.catch_up()
+        is_unended = bool(ledger.torn_bytes) and _lacks_only_its_end(ledger)
+    except OversightError as error:
+        return Checked(run.id, ledger.path, 0, 0, 0, [str(error)], [])
+    if audit.repeats:
+        count = len(audit.repeats)
+        audit.problems.append(f"{count:,} later line(s) have no effect for the same reason.")
+    if ledger.doubted_key and ledger.memory.provenance:
+        audit.problems.append(str(ledger.memory.provenance.refusal(ledger.doubted_key)))
+    if loss := run.unrecorded_loss(ledger.state):
+        audit.problems.append(loss["what"])
+    if audit.doubted and not ledger.doubted_key:
+        audit.problems.append(f"{audit.doubted:,} halt(s) were signed by a key not trusted here.")
+    if is_unended:
+        line, start = ledger.cursor["lines"] + 1, ledger.cursor["offset"]
+        audit.problems.append(f"Line {line} of the journal has another byte for its line break.")
+        audit.damage = audit.damage or {
+            "line": line,
+            "start": start,
+            "end": start + ledger.torn_bytes,
+        }
+    elif ledger.torn_bytes:
+        audit.notes.append(
+            f"The last line is torn ({ledger.torn_bytes} bytes) and was never acknowledged. "
+            "The next writer sets it aside."
+        )
+    if ledger.cursor["newer"]:
+        audit.problems.append("A newer oversight has written here. Upgrade to check it.")
+    elif has_files:
+        _compare_files(run, audit, files)
+        _look_for_snapshots(run, audit)
+    # What the journal truly records, such as a denied call that ran, is no fault of the journal.
+    told = {*audit.problems, *audit.notes, *audit.repeats}
+    audit.notes += (p["message"] for p in ledger.state["problems"] if p["message"] not in told)
+    unsigned = len(audit.decisions) - audit.signed - audit.doubted
+    return Checked(
+        run.id,
+        ledger.path,
+        ledger.cursor["seq"],
+        audit.signed,
+        unsigned,
+        audit.problems,
+        audit.notes,
+        audit.damage,
+    )
+
+
+def _lacks_only_its_end(ledger: Ledger[State]) -> bool:
+    """A writer that dies leaves less than a line, and never a whole one with a wrong last byte."""
+    with naming(ledger.path, "read"), reader(ledger.path) as file:
+        file.seek(ledger.cursor["offset"])
+        tail = file.read(min(ledger.torn_bytes, LONGEST_LINE))
+    return unseal(tail[:-1] + b"\n") is not None
+
+
+def _look_for_snapshots(run: Run, audit: _Audit) -> None:
+    """Only that they are there: a rollback verifies whatever it reads."""
+    state = run.ledger.state
+    slices, folder = state["slices"], store_folder(run)
+    is_due = slices.get("rollback", {}).get("snapshot") or slices.get("contract", {}).get("start")
+    if is_due and not stored_bytes(folder):
+        findings = audit.notes if state["outcome"] else audit.problems
+        findings.append(f"The snapshots in {folder} are gone.")
+
+
+def _compare_files(run: Run, audit: _Audit, files: dict[str, str | None]) -> None:
+    for number, event in enumerate(audit.decisions, 1):
+        for path, content in parts_of(run.folder, number, event["data"]).items():
+            name = os.path.basename(path)
+            if name in files:
+                if files.pop(name) != file_digest(content):
+                    audit.problems.append(f"decisions/{name} differs from the journal.")
+            else:
+                audit.notes.extend(_rebuild(run, path, content))
+    audit.problems.extend(f"decisions/{name} is not in the journal." for name in sorted(files))
+
+
+def _rebuild(run: Run, path: str, content: str) -> list[str]:
+    missing = f"decisions/{os.path.basename(path)} was missing"
+    try:
+        with run.ledger.writing(patience=1):
+            if os.path.lexists(path):
+                return []
+            write_part(path, content)
+    except OversightError as error:
+        return [f"{missing}, and could not be rebuilt. {error}"]
+    return [f"{missing}, and has been rebuilt from the journal."]

@@ -1,0 +1,189 @@
+"""Opens an export as a read-only workspace of one run, in a scratch folder."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, cast
+
+from oversight.core.clock import Stamp
+from oversight.core.decisions import new_decision, read_document
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Event
+from oversight.core.lifecycle import is_run_id
+from oversight.core.mechanism import Dependencies
+from oversight.core.state import ALL, Halt, State, blank_state
+from oversight.engine.run import LOCK_PATIENCE, Run, Surroundings
+from oversight.engine.workspace import Workspace
+from oversight.features import MECHANISMS
+from oversight.store.conforming import misfit
+from oversight.store.files import naming
+from oversight.store.folders import WORKSPACE_FOLDER
+from oversight.store.journals.export_file import EVIDENCE, JOURNAL, Manifest, Unpacked, read_export
+from oversight.store.signing import sshsig
+from oversight.store.signing.signers import Signers
+from oversight.views.lookup import NATIVE, Found
+from oversight.views.observed.observation import Moment, Observation, blank_observation
+from oversight.views.observed.observer import ObservedRun
+
+_OBSERVED = f"{WORKSPACE_FOLDER}/observed"
+
+
+class Signer(NamedTuple):
+    name: str  # from the reader's allowed_signers if trusted, and otherwise a mere claim
+    fingerprint: str
+    key: str
+    trusted: bool
+
+    @property
+    def shown(self) -> str:
+        return self.name if self.trusted else f"{self.name} (not trusted here)"
+
+
+class Export:
+    """An export whose every line is as it was written, and the keys that it speaks of."""
+
+    def __init__(self, path: str, unpacked: Unpacked) -> None:
+        self.path = path
+        self.manifest = unpacked.manifest
+        self._trusted = Signers()
+        self._claimed = {key["key"]: key["name"][:200] for key in self.manifest["keys"]}
+        self.deciders: dict[str, Signer] = {}  # by signature, as the fold meets them
+        self.signer = self._signer(unpacked.statement, unpacked.signature)
+        self.is_falsely_signed = bool(unpacked.signature) and self.signer is None
+
+    @property
+    def standing(self) -> str:
+        if self.signer and self.signer.trusted:
+            return f"intact, and signed by {self.signer.name}, whom you trust"
+        if self.signer:
+            return f"intact, but signed by a key that you do not trust ({self.signer.fingerprint})"
+        return "intact, but not signed, so anybody could have made it"
+
+    def _signer(self, document: str, signature: str) -> Signer | None:
+        public_key = sshsig.verify(document.encode(errors="backslashreplace"), signature)
+        if public_key is None:
+            return None
+        key, trusted = sshsig.key_text(public_key), self._trusted.name_of(public_key, document)
+        name = trusted or self._claimed.get(key) or "somebody"
+        return Signer(name, sshsig.fingerprint(public_key), key, bool(trusted))
+
+    def signer_of(self, document: str, signature: str) -> str | None:
+        """Exactly the exporter's keys count, so that the run folds as it did at home."""
+        signer = self._signer(document, signature)
+        if signer is None or signer.key not in self._claimed:
+            return None
+        self.deciders[signature] = signer
+        return signer.shown
+
+
+class _ExportedRun(Run):
+    def current(self, around: Surroundings, noticed: object = ()) -> State:
+        return self.ledger.state  # nothing more will happen to it
+
+    def needs_settling(self, around: Surroundings) -> bool:
+        return False
+
+    @contextmanager
+    def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
+        raise Refusal("read-only", "An export is read-only.", "Decide in its own workspace.")
+        yield
+
+
+class ExportedWorkspace(Workspace):
+    def __init__(self, scratch: str, export: Export) -> None:
+        self.export = export
+        moment = Stamp(export.manifest["at"], export.manifest["awake"])
+        super().__init__(
+            _root_in(scratch),
+            clock=lambda: moment,
+            memory_folder=os.path.join(scratch, "memory"),
+            given=Dependencies(MECHANISMS, export.signer_of),
+        )
+        self.own_state = blank_state(ALL)
+
+    def open(self, run_id: str) -> Run:
+        ledger = super().open(run_id).ledger
+        is_expected = run_id == self.export.manifest["run"]
+        return _ExportedRun(run_id, self.root, ledger, self.surroundings, was_created=is_expected)
+
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.place, {}, self.own_state, self.clock())
+
+    def stand_around(self, state: State) -> None:
+        """Become as much of the run's own workspace as the export tells of."""
+        own, now = self.own_state, self.clock()
+        self.place = state["place"] or self.place
+        own["halts"] = state["all_halts"]
+        for echoed in self.export.manifest["all_runs"]:
+            with suppress(Refusal):
+                document = read_document(echoed["document"])
+                if document["run"] != ALL:
+                    continue
+                decision = new_decision(cast(Event, {"at": now.at}), document["verb"])
+                decision["number"], decision["note"] = echoed["number"], document["note"]
+                decision["signer"] = self.given.signer_of(echoed["document"], echoed["signature"])
+                own["decisions"].append(decision)
+        if state["all_halted"]:
+            note = own["decisions"][-1]["note"] if own["decisions"] else ""
+            own["halt"] = Halt(note=note, at=now.at, awake=now.awake, ids=[])
+
+
+def _root_in(scratch: str) -> str:
+    return os.path.join(scratch, "export")
+
+
+@contextmanager
+def open_export(path: str) -> Iterator[Found]:
+    """Raises an OversightError, or its kind `Damaged`, unless every line is as it was written."""
+    with naming(tempfile.gettempdir(), "write to"):
+        folder = tempfile.TemporaryDirectory(prefix="oversight-", ignore_cleanup_errors=True)
+    with folder as name:
+        scratch = os.path.realpath(name)
+
+        def place_of(manifest: Manifest, file: str) -> str:
+            is_ours = manifest["source"] == NATIVE
+            if is_ours and not is_run_id(manifest["run"]):
+                raise OversightError(f"{path}: {manifest['run'][:200]!r} is no run's id")
+            home = f"{WORKSPACE_FOLDER}/runs/{manifest['run']}" if is_ours else _OBSERVED
+            inside = f"{home}/{file}" if file == JOURNAL else file.removeprefix(EVIDENCE)
+            return os.path.join(_root_in(scratch), inside)
+
+        export = Export(path, read_export(path, place_of))
+        if export.is_falsely_signed:
+            raise OversightError(
+                f"{path}: its signature does not fit its content, so it was rewritten after signing"
+            )
+        yield _found_in(ExportedWorkspace(scratch, export))
+
+
+def _found_in(workspace: ExportedWorkspace) -> Found:
+    export = workspace.export
+    run_id, source = export.manifest["run"], export.manifest["source"]
+    if source != NATIVE:
+        observed = ObservedRun(os.path.join(workspace.root, _OBSERVED))
+        if where := _misfit_in(observed):
+            raise OversightError(f"{export.path}: in its journal, {where} is missing or malformed")
+        return Found(workspace, run_id, source, None, observed, export)
+    run = workspace.open(run_id)
+    workspace.stand_around(run.read())
+    return Found(workspace, run_id, NATIVE, run, None, export)
+
+
+def _misfit_in(observed: ObservedRun) -> str | None:
+    """Our own journals of observations are taken on trust, and somebody else's cannot be."""
+    if (remembered := observed.recall()) is None:
+        return "the run"
+    observed.observation = remembered.run
+    seen: dict[str, object] = {**blank_observation("", "")}
+    for event, counts in observed.ledger.events_forward():
+        data, where = event["data"], f"event {event['seq']}"
+        found = None
+        if counts and event["kind"] == "seen":
+            seen |= data["changes"]
+            found = misfit(seen, Observation, where)
+        elif counts and event["kind"] == "told":
+            found = misfit(data["moment"], Moment, where)
+        if found:
+            return found
+    return None

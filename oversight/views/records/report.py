@@ -1,0 +1,272 @@
+"""The account of one run, as sheets and as Markdown. It names files, and never quotes one."""
+
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from oversight.core.clock import iso_time
+from oversight.core.panels import Row, Sheet, row
+from oversight.core.requests import has_run
+from oversight.core.state import ALL, Request, State, blank_state
+from oversight.core.units import show_budget, show_clock
+from oversight.engine.evidence import alterations
+from oversight.views.lookup import Found
+from oversight.views.model import Gauge, RunView
+from oversight.views.records.markdown import escaped, sheet_lines
+from oversight.views.records.summary import Account
+
+_MOST_ROWS = 200  # of alarms, setbacks and moments. Requests and decisions are never cut short.
+_GAUGES = {"seconds": "Working time", "usd": "Cost", "recovery": "Recovery's tokens"}
+_HOLDS = {"halted": "Halted for", "failed_locked": "Locked for"}
+_ANSWERS = {"open": "not answered", "spent": "approved, and used"}
+_FILES = {
+    "pinned": "as given",
+    "grown": "added to",
+    "rewritten": "rewritten",
+    "vanished": "vanished",
+    "past": "of a voided round",
+}
+
+
+class Report(NamedTuple):
+    view: RunView
+    waited: float | None  # seconds with a request open; unknown for another tool's run
+    sheets: list[Sheet]
+    damage: str | None
+
+    def markdown(self) -> list[str]:
+        title = f": {escaped(self.view.title)}" if self.view.title else ""
+        return [f"# {escaped(self.view.id)}{title}", *sheet_lines(self.sheets, None)]
+
+
+def report_of(found: Found) -> Report:
+    report = _of_anothers(found) if found.observed else _of_ours(found)
+    warning = [row("Warning", report.damage, bad=True)] if report.damage else []
+    sheets = [_sheet("Damage", "", warning), *report.sheets]
+    return report._replace(sheets=[sheet for sheet in sheets if sheet["rows"]])
+
+
+def _of_ours(found: Found) -> Report:
+    account = Account(found.id, found.workspace.given, found.stall_after)
+    found = found.refolded(account)
+    state = found.state()
+    account.conclude(state, found.workspace.clock())
+    view = found.view(state)
+    own = found.workspace.surroundings().workspace or blank_state(ALL)
+    stages = [
+        row(
+            stage.label,
+            ", ".join(_signature(*pair) for pair in state["signed"].get(stage.id, {}).items()),
+            _time(account.stage_done_at.get(stage.id), "") * (stage.status == "done"),
+            show_clock(account.stage_seconds[stage.id])
+            if stage.id in account.stage_seconds
+            else "",
+            done=stage.status == "done",
+        )
+        for stage in view.stages
+    ]
+    setbacks = [row(_time(s.at), s.who, s.what, s.text) for s in account.setbacks]
+    refusals = [row(rule, str(times)) for rule, times in account.refusals.most_common()]
+    sheets = [
+        _sheet("Outcome", "", [*_outcome(found, view), *_course(account)]),
+        *_spend(view),
+        _sheet("Stages", "Stage|Signed by|Completed|Working time", stages),
+        _sheet("Failures and returns", "When|Who|What|Why", _latest(setbacks)),
+        *_decisions(account, own),
+        _alarms(view, account.alarms),
+        _sheet("Refused actions", "Rule|Times", refusals),
+        _evidence(found, view, state),
+        *_panels(view),
+    ]
+    return Report(view, round(account.held["waiting"], 3), sheets, found.damage(state))
+
+
+def _of_anothers(found: Found) -> Report:
+    assert found.observed is not None
+    view = found.view()
+    waited = row("Waiting for the boss", "unknown: this run asks nothing of oversight")
+    stages = [row(s.label, s.status, done=s.status == "done") for s in view.stages]
+    moments = reversed(found.observed.timeline(sys.maxsize))
+    history = [row(_time(m.at), m.who, m.what, m.text) for m in moments]
+    sheets = [
+        _sheet("Outcome", "", [*_outcome(found, view), waited]),
+        *_spend(view),
+        _sheet("Stages", "Stage|Status", stages),
+        _alarms(view, []),
+        _sheet("Evidence, not pinned", "File|For", [row(e.path, e.label) for e in view.evidence]),
+        *_panels(view),
+        _sheet("History", "When|Who|What|Particulars", _latest(history)),
+    ]
+    return Report(view, None, sheets, found.damage())
+
+
+def _sheet(title: str, columns: str, rows: list[Row]) -> Sheet:
+    return Sheet(title=title, columns=columns.split("|") if columns else [], rows=rows)
+
+
+def _latest(rows: list[Row]) -> list[Row]:
+    if (earlier := len(rows) - _MOST_ROWS) <= 0:
+        return rows
+    blanks = [""] * (len(rows[0]["cells"]) - 1)
+    return [row(*blanks, f"{earlier:,} earlier rows are left out"), *rows[earlier:]]
+
+
+def _time(at: float | None, unknown: str = "unknown") -> str:
+    return unknown if at is None else iso_time(at)
+
+
+def _signature(role: str, actor: str) -> str:
+    return role if role == actor else f"{actor} as {role}"
+
+
+def _outcome(found: Found, view: RunView) -> Iterator[Row]:
+    state: str = view.state
+    if view.outcome:
+        state += f" ({view.condition if state == 'done' else view.outcome})"
+    elif state == "running":
+        state = view.condition
+    yield row("State", " · ".join(filter(None, (state, view.hold_note, view.source_state))))
+    yield row(
+        "Pipeline", view.pipeline + f", at {view.stage}" * bool(view.stage and not view.outcome)
+    )
+    source = f", read from {view.source}" if found.observed else ""
+    yield row("Reach", view.reach + source + ", inferred" * view.inferred)
+    if found.export:
+        yield row("Export", f"made {_time(found.export.manifest['at'])}; {found.export.standing}")
+        yield from (row("Found on export", f, bad=True) for f in found.export.manifest["findings"])
+    yield from (row(label, value) for label, value in view.facts)
+    yield row("Started", _time(view.started_at))
+    if view.state != "done":
+        yield row("As of", _time(found.workspace.clock().at))
+
+
+def _course(account: Account) -> Iterator[Row]:
+    if account.ended_at is not None:
+        yield row("Ended", _time(account.ended_at))
+    over = f", over {len(account.requests)} request(s)" if account.requests else ""
+    yield row("Waiting for the boss", show_clock(account.held["waiting"]) + over)
+    for hold, label in _HOLDS.items():
+        if hold in account.held:
+            yield row(label, show_clock(account.held[hold]))
+    if (calls := account.kinds["call"]) + (blocked := account.kinds["blocked"]):
+        yield row("Tool calls", f"{calls:,} made, {blocked:,} blocked")
+    yield from _latest([row("Denied, but ran", call, bad=True) for call in account.ran_anyway])
+    yield row("Events", f"{account.kinds.total():,}")
+
+
+def _amount(name: str, amount: float | None, otherwise: str) -> str:
+    if amount is None:
+        return otherwise
+    return show_budget(name, amount) if name in ("seconds", "usd") else f"{amount:,.0f}"
+
+
+def _gauge(gauge: Gauge) -> Row:
+    return row(
+        _GAUGES.get(gauge.name, gauge.name.capitalize()),
+        _amount(gauge.name, gauge.used, "unknown"),
+        _amount(gauge.name, gauge.limit, "none"),
+        "" if gauge.used is None else gauge.basis,
+        bad=gauge.level == "over",
+    )
+
+
+def _spend(view: RunView) -> Iterator[Sheet]:
+    yield _sheet("Spend", "What|Used|Limit|Basis", list(map(_gauge, view.gauges)))
+    models = [
+        row(
+            model.model,
+            *(
+                f"{n:,.0f}"
+                for n in (model.input, model.cache_write, model.cache_read, model.output)
+            ),
+            _amount("usd", model.usd, "unknown"),
+        )
+        for model in view.usage
+    ]
+    yield _sheet("Models", "Model|Input|Cache writes|Cache reads|Output|Cost", models)
+    agents = [
+        row(
+            f"{agent.label} ({agent.name})" if agent.label else agent.name,
+            ", ".join(agent.roles),
+            "attested" if agent.attested else "declared",
+            _amount("tokens", agent.tokens, "unknown"),
+        )
+        for agent in view.agents
+    ]
+    yield _sheet("Agents", "Agent|Roles|Identity|Tokens", agents)
+
+
+def _decisions(account: Account, own: State) -> Iterator[Sheet]:
+    answered_at = {d["number"]: d["at"] for d in account.decisions if d["number"]}
+    requests = [_request(r, answered_at.get(r["decision"] or 0)) for r in account.requests.values()]
+    yield _sheet("Requests", "Asked|By|Reason|Request|Answer|Answered after", requests)
+    decisions, departures = [], []
+    for decision in account.decisions:
+        # An echo proves nothing by itself: its note and signer come from the workspace's journal.
+        echoed = (d for d in own["decisions"] if d["number"] == decision["echoes"])
+        signed = next((d for d in echoed if d["verb"] == decision["verb"]), decision)
+        is_unknown = decision["number"] is None and signed is decision
+        signer = "unknown" if is_unknown else signed["signer"] or "unsigned"
+        when, by = _time(decision["at"]), decision["obeyed_by"]
+        status = f"obeyed by {by}" if by else decision["status"]
+        verb, number, is_defied = decision["verb"], decision["number"], decision["is_defied"]
+        if is_defied:
+            status = "not obeyed: a denied call ran"
+        about = (decision["subject"], signed["note"], signer)
+        decisions.append(row(str(number or ""), when, verb, *about, status, bad=is_defied))
+        if decision["departs"]:
+            departures.append(row(when, *about))
+    yield _sheet("Decisions", "No.|When|Decision|About|Note|Signer|Status", decisions)
+    yield _sheet("Raised limits and overrides", "When|What|Note|Signer", departures)
+
+
+def _request(request: Request, answered_at: float | None) -> Row:
+    status = request["status"]
+    answer = _ANSWERS.get(status, status)
+    if status == "void":
+        answer = f"{'approved, then ' * bool(request['decision'])}void: {request['note']}"
+    if is_defied := has_run(request):
+        answer = f"{answer}; the call ran without approval"
+    after = "" if answered_at is None else show_clock(answered_at - request["at"])
+    asker, text = request["actor"] or "a limit", request["text"].replace("\n", " ↵ ")
+    return row(_time(request["at"]), asker, request["reason"], text, answer, after, bad=is_defied)
+
+
+def _alarms(view: RunView, past: list[tuple[float, str, str]]) -> Sheet:
+    rows = _latest([row(_time(at), kind, message) for at, kind, message in past])
+    rows += (row("still raised", alarm.kind, alarm.message, bad=True) for alarm in view.alarms)
+    if not rows:
+        return _sheet("Alarms", "", [row("Raised", "none")])
+    return _sheet("Alarms", "When|Kind|Message", rows)
+
+
+def _evidence(found: Found, view: RunView, state: State) -> Sheet:
+    """A finished run's files are no longer watched, so they are looked at now."""
+    if found.export:
+        now = {f["path"]: f"left out: {f['why']}" for f in found.export.manifest["left_out"]}
+    else:
+        unfinished = state.copy()
+        unfinished["outcome"] = None
+        news = alterations(found.workspace.root, unfinished)
+        now = {data["path"]: _FILES[data["status"]] for _, data in news}
+    rows = [
+        row(
+            item.path,
+            item.label,
+            item.who,
+            (item.digest or "")[:16],
+            now.get(item.path) or _FILES.get(item.status or "", "not pinned"),
+        )
+        for item in view.evidence
+    ]
+    return _sheet("Evidence", "File|For|Given by|SHA-256 begins|Now", rows)
+
+
+def _panels(view: RunView) -> list[Sheet]:
+    words = {True: "done", False: "open", None: "unknown"}
+    checks = [
+        row(checklist["title"], i["label"], words[i["done"]], i["detail"], done=i["done"])
+        for checklist in view.checklists
+        for i in checklist["items"]
+    ]
+    return [_sheet("Checklists", "List|Item|Status|Detail", checks), *view.sheets]

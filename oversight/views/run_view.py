@@ -1,0 +1,284 @@
+"""How the state of one of our own runs is shown."""
+
+import os
+from collections.abc import Mapping
+from typing import Literal
+
+from oversight.core.budgets import BURN_WINDOW, used
+from oversight.core.clock import Stamp
+from oversight.core.decisions import hold_to_reopen, require_closable, steps_before_reopening
+from oversight.core.errors import Refusal
+from oversight.core.grants import live_grants
+from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
+from oversight.core.mechanism import mechanisms_of
+from oversight.core.progress import Stall, active_at, is_counting
+from oversight.core.sessions import is_imported, turn_end_of
+from oversight.core.state import RECOVERY, Decision, Request, State
+from oversight.core.units import show_budget
+from oversight.core.usage import TOKEN_KINDS, is_fully_priced
+from oversight.features import MECHANISMS
+from oversight.views.activity import (
+    Resume,
+    agent_views,
+    quiet_of,
+    session_alarms,
+    unheard_note,
+    unsupervised,
+)
+from oversight.views.gauges import burn_slices, time_until_full
+from oversight.views.model import (
+    Alarm,
+    DecisionView,
+    EvidenceView,
+    Gauge,
+    GrantView,
+    RequestView,
+    RunView,
+    StageView,
+    UsageView,
+    Verb,
+)
+
+_SHORTEST_BURN_SPAN = 30.0
+
+
+def run_view(
+    state: State,
+    workspace: State,
+    position: tuple[int, str],
+    alarms: tuple[Alarm, ...],
+    now: Stamp,
+) -> RunView:
+    pipeline = state["pipeline"]
+    stages = tuple(
+        StageView(stage["id"], stage["label"], "done" if n < state["stage"] else "pending")
+        if n != state["stage"]
+        else StageView(stage["id"], stage["label"], "current")
+        for n, stage in enumerate(pipeline["stages"])
+    )
+    mechanisms = mechanisms_of(state, MECHANISMS)
+    missing = tuple(steps_before_reopening(state, MECHANISMS))
+    turn_end = turn_end_of(state)
+    is_lost = state["started_at"] is None
+    reach: Literal["enforced", "cooperative"] = "enforced" if state["sessions"] else "cooperative"
+    return RunView(
+        key=state["id"],
+        id=state["id"],
+        title=state["title"],
+        pipeline=workspace["runs"].get(state["id"], "unknown") if is_lost else pipeline["name"],
+        source="native",
+        reach="imported" if is_imported(state) else reach,
+        state=shown_state(state),
+        position=position,
+        unavailable=_unavailable(state, missing),
+        holds=tuple(holds_of(state)),
+        hold_note=_hold_note(state, workspace),
+        outcome="failed" if state["exited"] and turn_end == "error" else state["outcome"],
+        turn_end=turn_end,
+        stage=stages[min(state["stage"], len(stages) - 1)].id if stages else None,
+        stages=stages,
+        gauges=gauges_of(state, now),
+        checklists=tuple(checklist for m in mechanisms for checklist in m.checklists()),
+        sheets=tuple(sheet for m in reversed(mechanisms) for sheet in m.sheets()),
+        before_reopening=missing,
+        alarms=alarms,
+        decisions=_decision_views(state, workspace),
+        agents=agent_views(state),
+        usage=tuple(_usage_view(model, totals) for model, totals in state["usage"].items()),
+        evidence=tuple(
+            EvidenceView(path, item["stage"], item["actor"], item["sha256"], item["status"])
+            for path, item in state["evidence"].items()
+        )
+        + tuple(
+            EvidenceView(path, label, "oversight", None)
+            for mechanism in mechanisms
+            for path, label in mechanism.files().items()
+            if path not in state["evidence"]
+        ),
+        started_at=state["started_at"],
+        ended_at=state["ended_at"],
+        waited=state["waited"],
+        hold_digest=state["hold_digest"],
+    )
+
+
+def as_of(
+    view: RunView,
+    state: State,
+    stall: Stall | None,
+    now: Stamp,
+    resume: Resume | None,
+    root: str = "",
+) -> RunView:
+    """The view with all that changes without an event: the time, and which processes live."""
+    quiet = quiet_of(state, stall, resume)
+    return view._replace(
+        gauges=gauges_of(state, now),
+        requests=tuple(request_view(state, r, resume, root) for r in open_requests(state)),
+        alarms=(*view.alarms, *session_alarms(state, resume), *filter(None, [quiet.alarm])),
+        quiet_for=stall.quiet_for if stall else None,
+        why_quiet=quiet.why,
+        activity=quiet.activity,
+        reach="cooperative" if unsupervised(state) else view.reach,
+        grants=tuple(
+            GrantView(grant["id"], state["id"], grant["covers"], grant["until"], grant["uses"])
+            for grant in live_grants(state, now.at)
+        ),
+    )
+
+
+def gauges_of(state: State, now: Stamp) -> tuple[Gauge, ...]:
+    limits, active = state["limits"], active_at(state, now)
+    is_running = is_counting(state)
+    span = max(_SHORTEST_BURN_SPAN, min(BURN_WINDOW, active))
+    burn = burn_slices(state["burn"], active, span)
+    tokens, seconds = used(state, "tokens", now), used(state, "seconds", now)
+    tokens_full = time_until_full(tokens, limits.get("tokens"), burn, span) if is_running else None
+    time_full = None
+    if is_running and seconds is not None and "seconds" in limits:
+        time_full = max(0.0, limits["seconds"] - seconds)
+    basis: Literal["measured", "self-reported"] = (
+        "measured" if state["sessions"] and not state["self_reported"] else "self-reported"
+    )
+    gauges: tuple[Gauge, ...] = (
+        Gauge("tokens", tokens, limits.get("tokens"), basis, burn, tokens_full),
+        Gauge("seconds", seconds, limits.get("seconds"), "measured", (), time_full),
+        Gauge("retries", used(state, "retries", now), limits.get("retries"), "measured"),
+    )
+    gauges += tuple(
+        Gauge(name, count, limit, "measured")
+        for mechanism in mechanisms_of(state, MECHANISMS)
+        for name, (count, limit) in mechanism.counters().items()
+    )
+    if is_recovering(state):
+        gauges += (Gauge(RECOVERY, used(state, RECOVERY, now), limits[RECOVERY], basis),)
+    if not state["usage"] and "usd" not in limits:
+        return gauges
+    usd = used(state, "usd", now) if is_fully_priced(state) else None
+    return (*gauges, Gauge("usd", usd, limits.get("usd"), "measured"))
+
+
+def _usage_view(model: str, totals: Mapping[str, float]) -> UsageView:
+    fresh, cache_write, cache_read, output = (totals[kind] for kind in TOKEN_KINDS)
+    usd = None if totals["unpriced"] else totals["usd"]
+    return UsageView(model, fresh, cache_write, cache_read, output, usd)
+
+
+def _unavailable(state: State, missing: tuple[str, ...]) -> Mapping[Verb, str]:
+    reasons: dict[Verb, str] = {}
+    if state["halt"]:
+        reasons["halt"] = f"{state['id']} is halted already."
+    elif shown_state(state) == "done":
+        reasons["halt"] = f"{state['id']} is done."
+    try:
+        hold_to_reopen(state)
+        if missing:
+            reasons["reopen"] = f"Still missing: {'; '.join(missing)}."
+    except Refusal as refusal:
+        reasons["reopen"] = refusal.why if refusal.rule == "not-held" else str(refusal)
+    try:
+        require_closable(state)
+    except Refusal:
+        reasons["close"] = f"{state['id']} is done."
+    return reasons
+
+
+def _hold_note(state: State, workspace: State) -> str:
+    if state["halt"]:
+        return state["halt"]["note"]
+    if "halted" in holds_of(state):
+        note = workspace["halt"]["note"] if workspace["halt"] else ""
+        return f"all runs are halted: {note}" if note else "all runs are halted"
+    return state["lock"] or ""
+
+
+def request_view(
+    state: State, request: Request, resume: Resume | None = None, root: str = ""
+) -> RequestView:
+    budget, raise_to = request["budget"], request["raise_to"]
+    if budget and raise_to is not None:
+        by = show_budget(budget, raise_to - state["limits"][budget])
+        approving = f"Approving raises the limit by {by}, to {show_budget(budget, raise_to)}"
+    else:
+        approving = f"Approving lets {request['actor']} do this once"
+    denying = "halts the run" if request["reason"] == "budget" else "tells it no"
+    judge = state["pipeline"]["mechanisms"].get("failure_loop", {}).get("judge", "")
+    if is_stop_loss := budget in state["pipeline"]["stop_losses"]:
+        denying = f"locks the run and sends it to {judge}"
+    elif request["options"]:
+        approving = f"Approving picks one, and {request['choice']} is recommended"
+        denying = "sends the report back"
+    effects = (mechanism.effect_of(request) for mechanism in mechanisms_of(state, MECHANISMS))
+    effect = next(filter(None, effects), f"{approving}; denying {denying}.{_share(state, budget)}")
+    call, asker = request["call"], state["actors"].get(request["actor"] or "")
+    folder = request["folder"] and os.path.normpath(os.path.join(root, request["folder"]))
+    return RequestView(
+        id=request["id"],
+        run=state["id"],
+        digest=request["digest"],
+        reason=request["reason"],  # type: ignore[arg-type]
+        summary=request["text"],
+        effect=call["why"] if call else effect,
+        who=_who(request, asker["label"] if asker else ""),
+        attested=asker is not None and asker["attested"],
+        asked_at=request["at"],
+        grantable=call["grantable"] if call else None,
+        options=tuple(request["options"]),
+        recommended=request["choice"],
+        is_stop_loss=is_stop_loss,
+        judge=judge,
+        repeats=call["repeats"] if call else 0,
+        unheard=unheard_note(state, request, resume),
+        actor=request["actor"],
+        folder=folder,
+        where=_where(folder, root, call["why"]) if folder and call else "",
+        is_call=call is not None,
+    )
+
+
+def _where(folder: str, root: str, why: str) -> str:
+    if root and f"{folder}/".startswith(f"{root}/"):
+        return os.path.relpath(folder, os.path.dirname(root))
+    home = os.path.expanduser("~")
+    shown = f"~{folder[len(home) :]}" if f"{folder}/".startswith(f"{home}/") else folder
+    return "" if f"(in {shown})" in why else shown
+
+
+def is_composed(request: RequestView) -> bool:
+    """Whether a rule wrote the request's text. Only an asker's own is approved "this once"."""
+    return not request.is_call and not request.effect.startswith("Approving lets ")
+
+
+def _share(state: State, budget: str | None) -> str:
+    total, prompts = state["counters"].get("tokens", 0) + state["recovered"], state["prompt_tokens"]
+    if budget not in ("tokens", RECOVERY) or not prompts:
+        return ""
+    return f" About {prompts / max(total, prompts):.0%} went on the runtimes' own prompts."
+
+
+def _who(request: Request, label: str) -> str:
+    actor, role = request["actor"] or "", request["role"]
+    named = f"{label} ({actor})" if label else actor
+    return f"{named} as {role}" if role and role != actor else named
+
+
+def _decision_views(state: State, workspace: State) -> tuple[DecisionView, ...]:
+    halts = halts_in_force(state)
+    return tuple(_decision_view(d, workspace, is_halting=d in halts) for d in state["decisions"])
+
+
+def _decision_view(decision: Decision, workspace: State, *, is_halting: bool) -> DecisionView:
+    # An echo proves nothing by itself: its note and signer come from the workspace's journal.
+    echoed = (d for d in workspace["decisions"] if d["number"] == decision["echoes"])
+    signed = next((d for d in echoed if d["verb"] == decision["verb"]), decision)
+    return DecisionView(
+        number=decision["number"],
+        verb=decision["verb"],  # type: ignore[arg-type]
+        subject=decision["subject"],
+        note=signed["note"],
+        at=decision["at"],
+        signer=signed["signer"],
+        status="defied" if decision["is_defied"] else decision["status"],
+        obeyed_by=None if decision["is_defied"] else decision["obeyed_by"],
+        is_halting=is_halting,
+    )

@@ -1,0 +1,169 @@
+"""Says in words what each event of one of our own journals was."""
+
+from typing import Literal
+
+from oversight.core.decisions import read_document
+from oversight.core.events import Data, Event
+from oversight.core.evidence import LOST
+from oversight.core.mechanism import Mechanism
+from oversight.core.panels import Words
+from oversight.core.pipeline_table import parse_budgets
+from oversight.core.tables import Table
+from oversight.core.units import show_amount, show_budget, show_span
+from oversight.features import MECHANISMS
+from oversight.views.model import TimelineRow
+
+_PAST = {
+    "approve": "approved",
+    "deny": "denied",
+    "halt": "halted",
+    "reopen": "reopened",
+    "close": "closed",
+    "grant": "granted",
+    "revoke": "revoked",
+}
+
+_ALTERED = {
+    "pinned": "as it was given again",
+    "grown": "added to",
+    "rewritten": "rewritten",
+    "vanished": "vanish",
+}
+
+_STATUSES: dict[str, Words] = {
+    "working": ("at work", "", "plain"),
+    "prompting": ("asked", "its user for permission", "ask"),
+    "idle": ("idle", "until its user's next prompt", "plain"),
+    "stopped": ("stopped", "as it was told to", "good"),
+    "ended": ("finished", "its task", "plain"),
+}
+
+
+def is_news(event: Event) -> bool:
+    """Whether it earns a row on the screen. The gauges and the next call tell of the rest."""
+    data = event["data"]
+    match event["kind"]:
+        case "rendered":
+            return False
+        case "usage":
+            return bool(data.get("uncounted") and not data["entries"])
+        case "result":
+            return bool(data["error"] or data.get("was_refused"))
+        case "agent":
+            return bool(data["status"] != "working" or data["parent"])
+    return True
+
+
+def timeline_row(event: Event, counts: bool) -> TimelineRow:
+    kind, data = event["kind"], event["data"]
+    if not counts:
+        text = f"a {kind[:40]} line that the rules do not admit"
+        return TimelineRow(event["at"], "unknown", "ignored", text, "bad")
+    who = "boss" if kind in ("decision", "all", "init") else data.get("actor", "oversight")
+    return TimelineRow(event["at"], str(who), *_words(kind, data))
+
+
+def _words(kind: str, data: Data) -> Words:
+    match kind:
+        case "init":
+            return "set up", "the workspace", "boss"
+        case "created":
+            return "created", f"{data['run']} ({data['pipeline']})", "plain"
+        case "start":
+            return "started", _joined(data["pipeline"]["name"], data["title"]), "plain"
+        case "step":
+            files = ", ".join(item["path"] for item in data["evidence"])
+            role = "" if data["role"] == data["actor"] else f" as {data['role']}"
+            return "signed", _joined(data["stage"] + role, files, data["note"]), "good"
+        case "reject":
+            return "rejected", data["note"], "bad"
+        case "fail":
+            return "failed", data["note"], "bad"
+        case "ask":
+            what = "was held" if "call" in data else "asked"
+            return what, f"{data['reason']}: {data['text']}", "ask"
+        case "pickup":
+            return "picked up", f"the answer to {data['request']}", "good"
+        case "heard":
+            return "heard", "the boss's decision", "good"
+        case "note":
+            return "noted", data["text"], "plain"
+        case "spend":
+            return "spent", f"{show_amount(data['tokens'])} tokens", "plain"
+        case "limit":
+            return "asked", f"the limit on {data['budget']} is passed", "ask"
+        case "changed":
+            return "saw", f"{data['path']} change {show_span(data['ago'])} earlier", "plain"
+        case "refused":
+            return "refused", f"{data['action']}: {data['why']}", "bad"
+        case "decision":
+            document = read_document(data["document"])
+            about = document["answers"] if document["verb"] != "reopen" else ""
+            if document["verb"] == "grant" and document["grant"]:
+                about = document["grant"]["covers"]
+            unsigned = "" if data["signature"] else "unsigned"
+            text = _joined(about, document["stage"], document["note"], unsigned)
+            return _PAST[document["verb"]], text, "boss"
+        case "all":
+            return "halted" if data["halted"] else "reopened", "all runs", "boss"
+        case "attach":
+            return "attached", f"{data['session']} ({data['runtime']})", "plain"
+        case "left":
+            where = f"joined {data['joined']}" if data["joined"] else "ended"
+            return "left", f"{data['session']} {where}", "plain"
+        case "limits":
+            amounts = parse_budgets(Table(data["limits"]))
+            limits = (f"{name} {show_budget(name, n)}" for name, n in amounts.items())
+            return "took new limits", ", ".join(limits) or "none", "plain"
+        case "agent" if data.get("turn_end") == "error":
+            return "ended in an error", data.get("cause", ""), "bad"
+        case "agent" if data.get("turn_end") == "interrupted":
+            return "was interrupted", "", "plain"
+        case "usage" if data.get("uncounted") and not data["entries"]:
+            return "could not count", data["uncounted"], "bad"
+        case "agent":
+            return _STATUSES[data["status"]]
+        case "prompt":
+            return "prompted", data["title"], "plain"
+        case "usage":
+            tokens = sum(e["input"] + e["cache_write"] + e["output"] for e in data["entries"])
+            return "used", f"{show_amount(tokens)} tokens", "plain"
+        case "call":
+            return (
+                "called",
+                _joined(data["summary"], data["grant"] and "by grant"),
+                "good" if data["grant"] else "plain",
+            )
+        case "blocked":
+            return "blocked", _joined(data["summary"], data["why"]), "bad"
+        case "result" if data.get("was_refused"):
+            return "ran", _joined(data["summary"], "though it was refused"), "bad"
+        case "result":
+            return (
+                ("failed", data["summary"], "bad")
+                if data["error"]
+                else ("finished", data["summary"], "plain")
+            )
+        case "repeat":
+            return "was held", f"again, as {data['request']}", "ask"
+        case "told":
+            return "was told", data["request"] or "how to work in this run", "plain"
+        case "unhooked":
+            return "blocked", "a change that would remove our hooks", "bad"
+        case "expired":
+            return "ended", f"the grant {data['grant']}, whose time is over", "plain"
+        case "moved":
+            return "moved", "the workspace was copied or moved", "plain"
+        case "lost":
+            return "halted", data["what"], "bad"
+        case "torn":
+            return "set aside", f"an unfinished line, in {data['file']}", "bad"
+        case "altered":
+            tone: Literal["plain", "bad"] = "bad" if data["status"] in LOST else "plain"
+            return "saw", f"{data['path']} {_ALTERED[data['status']]}", tone
+    owner = next((m for m in MECHANISMS.values() if kind in m.shapes), Mechanism)
+    return owner.words(kind, data)
+
+
+def _joined(*parts: str | None) -> str:
+    return " · ".join(filter(None, parts))

@@ -1,1 +1,0 @@
-"""The one door: read state, submit an action, follow changes."""
