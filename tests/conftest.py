@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from oversight.i18n.language import follow_settings_of
+from oversight.i18n.language import follow_setting
 from tests.support import Office
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -22,7 +22,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OVERSIGHT_", "OPENCLAW_")) or name in _UNSET:
             monkeypatch.delenv(name)
-    follow_settings_of(None)  # forgets the last test's language
+    follow_setting(None)  # forgets the last test's language
     return folder
 
 

@@ -7,8 +7,8 @@ import pytest
 from rich.cells import cell_len
 
 from oversight.core.errors import OversightError
-from oversight.core.text import visible
 from oversight.core.units import parse_amount, parse_duration
+from oversight.i18n.text import visible
 from oversight.store.config.settings import load_settings
 from tests.support import Office
 

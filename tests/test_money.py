@@ -1,6 +1,6 @@
 import pytest
 
-from oversight.core.units import show_budget
+from oversight.i18n.formats import show_budget
 
 
 @pytest.mark.parametrize(

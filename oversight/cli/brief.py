@@ -8,7 +8,6 @@ from oversight.cli.output import Final, report
 from oversight.cli.run_json import budgets_json
 from oversight.cli.run_text import gauge_text
 from oversight.core.actors import same_actor, unheard_decisions
-from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.core.holds import holds_of, shown_state
 from oversight.core.mechanism import mechanisms_of
@@ -20,6 +19,7 @@ from oversight.engine.briefing import due_tasks, next_steps, obstacle, wait_comm
 from oversight.engine.evidence import alterations
 from oversight.engine.workspace import Workspace
 from oversight.features import MECHANISMS
+from oversight.i18n.formats import iso_time
 from oversight.i18n.language import tr
 from oversight.views.run_view import gauges_of
 

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 from oversight.cli.context import root_of
 from oversight.cli.output import DONE, ERROR, report, table
-from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
 from oversight.engine.decisions.trust_problems import trust_problems
 from oversight.engine.hook.routing import is_excluded
 from oversight.engine.setup import was_removed
 from oversight.engine.workspace import Workspace
+from oversight.i18n.formats import iso_time
 from oversight.notify.notices import Notice
 from oversight.notify.services import Service
 from oversight.runtimes import RUNTIMES

@@ -8,7 +8,7 @@ from oversight.cli.output import report, say, warn
 from oversight.cli.passphrase import unlocked_key
 from oversight.cli.recorded import named_run, path_of
 from oversight.core.errors import OversightError
-from oversight.core.units import show_amount
+from oversight.i18n.formats import show_amount
 from oversight.i18n.language import tr
 from oversight.store.journals.export_file import EVIDENCE
 from oversight.store.signing import keys

@@ -7,9 +7,9 @@ from oversight.cli.decide import report_decision, show_request
 from oversight.cli.output import report, say, table
 from oversight.cli.passphrase import unlocked_key
 from oversight.cli.run_json import grant_json
-from oversight.core.units import show_span
 from oversight.engine.decisions.signing import Boss, seen_now
 from oversight.engine.workspace import Workspace
+from oversight.i18n.formats import show_span
 from oversight.store.signing.keys import key_if_ready
 
 

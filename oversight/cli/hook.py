@@ -165,7 +165,8 @@ def _probe(line: HookLine, signal: Signal) -> Reply:
 def _translated(reply: Reply, root: str) -> Reply:
     if not reply.message:
         return reply
-    from oversight.i18n.language import follow_settings_of, tr
+    from oversight.i18n.language import tr
+    from oversight.store.config.language import follow_settings_of
 
     follow_settings_of(lambda: root)
     return reply._replace(message="\n".join(map(tr, reply.message.split("\n"))))

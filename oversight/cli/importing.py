@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from oversight.cli.context import root_of
 from oversight.cli.output import report, table, warn
 from oversight.core.events import Data
-from oversight.core.units import show_budget
 from oversight.core.usage import TOKEN_KINDS
 from oversight.engine.workspace import Workspace
+from oversight.i18n.formats import show_budget
 from oversight.runtimes.importing.importer import Imported, import_folder
 
 _HEADINGS = ["Run", "Status", "Tokens", "Cost", "Title"]

@@ -12,11 +12,11 @@ from rich.cells import cell_len
 from oversight.cli.context import desk_at, root_of
 from oversight.cli.output import DONE, Final, say, write
 from oversight.cli.status import run_named
-from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
-from oversight.core.text import visible
 from oversight.engine.workspace import Workspace
+from oversight.i18n.formats import iso_time
 from oversight.i18n.language import tr
+from oversight.i18n.text import visible
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row
 from oversight.views.translating import translated_row

@@ -11,7 +11,7 @@ from oversight.cli.output import ERROR, REFUSED, Final, Unwritten, print_json, w
 from oversight.cli.parsing import parse
 from oversight.core.errors import OversightError, Refusal
 from oversight.i18n.language import tr
-from oversight.store.terminal import in_ascii, is_ascii_only
+from oversight.i18n.terminal import in_ascii, is_ascii_only
 
 _INTERRUPTED = 130
 

@@ -8,8 +8,8 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import TextIO
 
-from oversight.core.text import visible
 from oversight.i18n.language import tr, tr_field
+from oversight.i18n.text import visible
 
 DONE, ERROR, USAGE, REFUSED, STILL_WAITING = range(5)
 

@@ -8,7 +8,8 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 
 from oversight.cli.arguments import build_parser
 from oversight.cli.output import write, write_error
-from oversight.i18n.language import follow_settings_of, is_english, tr
+from oversight.i18n.language import is_english, tr
+from oversight.store.config.language import follow_settings_of
 from oversight.store.folders import find_root, project_of
 
 

@@ -7,8 +7,8 @@ from oversight.cli.act import pinned, report_act, submit_action
 from oversight.cli.context import Caller, our_run, root_of
 from oversight.core.errors import Refusal
 from oversight.core.pipeline import find_role
-from oversight.core.text import name_key
 from oversight.engine.workspace import Workspace
+from oversight.i18n.text import name_key
 
 
 def send_packet(args: Namespace) -> int:

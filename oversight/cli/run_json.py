@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from oversight.core.clock import iso_time
 from oversight.core.usage import TOKEN_KINDS
+from oversight.i18n.formats import iso_time
 from oversight.views.model import Alarm, Gauge, GrantView, RunView, UsageView
 
 

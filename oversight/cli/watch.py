@@ -11,7 +11,7 @@ from typing import Any
 from oversight.cli.context import desk_for
 from oversight.cli.output import DONE, Final, print_json, quoted, say
 from oversight.cli.run_text import alarm_text, state_text
-from oversight.core.clock import iso_time
+from oversight.i18n.formats import iso_time
 from oversight.i18n.language import tr
 from oversight.notify.notices import (
     Notices,

@@ -6,9 +6,8 @@ from typing import Any
 
 from oversight.cli.output import report
 from oversight.cli.recorded import path_of, recorded
-from oversight.core.clock import iso_time
-from oversight.core.units import show_budget, show_span
 from oversight.guard.call import Verdict
+from oversight.i18n.formats import iso_time, show_budget, show_span
 from oversight.store.config.policies import load_policy
 from oversight.views.records.past_calls import PastCall
 from oversight.views.records.what_if import Change, Limit, Trial, Unjudged, try_policy

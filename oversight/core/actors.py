@@ -6,7 +6,7 @@ from oversight.core.holds import shown_state
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline import find_role
 from oversight.core.state import Actor, Decision, State
-from oversight.core.text import name_key
+from oversight.i18n.text import name_key
 
 MOST_ACTORS = 500
 

@@ -17,7 +17,7 @@ from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import active_at
 from oversight.core.requests import open_request
 from oversight.core.state import RECOVERY, Actor, State
-from oversight.core.units import show_budget
+from oversight.i18n.formats import show_budget
 
 BURN_WINDOW = 300.0
 _BURN_GRAIN = 2.0

@@ -1,6 +1,5 @@
 """Moments as data, and the awake time between two of them."""
 
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,7 +30,3 @@ def has_run_out(since: Sequence[float], until: float, now: Stamp) -> bool:
     is_rebooted = now.awake < awake_then - _SLACK
     at_least = now.awake if is_rebooted else max(0.0, now.awake - awake_then)
     return now.at >= until or then + at_least >= until or now.at - then < at_least - _SLACK
-
-
-def iso_time(at: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(at))

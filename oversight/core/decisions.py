@@ -22,7 +22,7 @@ from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request, has_run
 from oversight.core.stages import rewind
 from oversight.core.state import ALL, Decision, Request, State, label_of, remember
-from oversight.core.units import show_budget
+from oversight.i18n.formats import show_budget
 
 VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke")
 UNSIGNED_VERBS = ("halt", "revoke")  # they count with any signature, or none

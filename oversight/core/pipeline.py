@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from oversight.core.errors import Refusal
 from oversight.core.tables import suggest
-from oversight.core.text import name_key
+from oversight.i18n.text import name_key
 
 
 class Role(TypedDict):

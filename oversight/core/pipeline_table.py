@@ -6,7 +6,7 @@ from oversight.core.mechanism import Mechanisms
 from oversight.core.pipeline import Pipeline, Role, Stage, stage_ids
 from oversight.core.state import BUDGETS
 from oversight.core.tables import Table
-from oversight.core.text import name_key
+from oversight.i18n.text import name_key
 
 _KEYS = ("name", "roles", "stages", "separate", "limits", "raise_by", "scope", "requests", "fail")
 

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from oversight.core.errors import OversightError
 from oversight.core.events import is_amount, is_name
-from oversight.core.text import name_key
 from oversight.core.units import parse_amount, parse_budget, parse_duration, parse_size
+from oversight.i18n.text import name_key
 
 T = TypeVar("T")
 

@@ -2,25 +2,22 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
-
-from oversight.core.errors import OversightError
 
 if TYPE_CHECKING:
     from oversight.i18n.catalogue import Catalogue
 
 LANGUAGES = ("en", "zh")
 
-_find_root: Callable[[], str] | None = None
+_read_setting: Callable[[], str] | None = None
 _is_english_only = False
 
 
-def follow_settings_of(find_root: Callable[[], str] | None) -> None:
-    """Say whose settings choose the language. They are not read until something is shown."""
-    global _find_root, _is_english_only
-    _find_root, _is_english_only = find_root, False
+def follow_setting(read: Callable[[], str] | None) -> None:
+    """Say how to read the `language` setting. It is not read until something is shown."""
+    global _read_setting, _is_english_only
+    _read_setting, _is_english_only = read, False
     language.cache_clear()
 
 
@@ -37,17 +34,12 @@ def language() -> str:
         return "en"
     if forced := _named(os.environ.get("OVERSIGHT_LANGUAGE", "")):
         return forced
-    if _find_root:
-        from oversight.store.config.settings import load_settings
-
-        # Whatever needs the settings reports what is wrong with them, and that must get through.
-        with suppress(OversightError, OSError):
-            if chosen := _named(load_settings(_find_root()).language):
-                return chosen
+    if _read_setting and (chosen := _named(_read_setting())):
+        return chosen
     locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
     if _named(locale) in (None, "en"):
         return "en"
-    from oversight.store.terminal import is_ascii_only
+    from oversight.i18n.terminal import is_ascii_only
 
     return "en" if is_ascii_only() else _named(locale) or "en"
 

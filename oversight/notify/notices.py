@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from oversight.core.text import visible
 from oversight.i18n.language import tr
+from oversight.i18n.text import visible
 from oversight.store.masking import mask
 from oversight.views.model import DeskView, RequestView
 from oversight.views.translating import translated_request

@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.widgets import Button
 
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 from oversight.ui.actions import ACTIONS
 from oversight.ui.canvas import Pane, Steady, place
 from oversight.ui.cursor import Cursor

@@ -1,6 +1,6 @@
 """Which run is selected and which request is on the card, as views come and go."""
 
-from oversight.core.text import name_key
+from oversight.i18n.text import name_key
 from oversight.ui.draw.status import status_of
 from oversight.ui.words import worded
 from oversight.views.model import DeskView, RequestView, RunView

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from oversight.api.desks import AnyDesk
 from oversight.core.short_ids import short_id
-from oversight.core.units import show_span
 from oversight.engine.decisions.signing import Receipt
+from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.background import Jobs

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from oversight.core.text import name_key
+from oversight.i18n.text import name_key
 from oversight.ui.canvas import Canvas
 from oversight.ui.dialogs import Dialog
 from oversight.ui.draw import history as draw

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from oversight.core.text import visible
-from oversight.store.terminal import GLYPHS, escaped
+from oversight.i18n.terminal import GLYPHS, escaped
+from oversight.i18n.text import visible
 
 Target = tuple[str, ...]  # what a click does: an action's name, then its arguments
 

@@ -9,10 +9,10 @@ from textual.color import Color
 from textual.filter import LineFilter, NoColor
 
 from oversight.core.tables import suggest
-from oversight.core.text import name_key
 from oversight.i18n.language import keep_to_english
+from oversight.i18n.terminal import GLYPHS, is_ascii_only
+from oversight.i18n.text import name_key
 from oversight.store.config.settings import Settings
-from oversight.store.terminal import GLYPHS, is_ascii_only
 from oversight.ui import ink
 from oversight.ui.themes import PLAIN, Colours, choose_theme, load_themes, themes_version
 

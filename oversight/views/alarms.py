@@ -6,9 +6,9 @@ from zlib import crc32
 from oversight.core.evidence import evidence_problems
 from oversight.core.mechanism import mechanisms_of
 from oversight.core.state import State
-from oversight.core.units import show_span
 from oversight.core.usage import is_fully_priced
 from oversight.features import MECHANISMS
+from oversight.i18n.formats import show_span
 from oversight.views.model import Alarm
 
 

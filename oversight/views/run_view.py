@@ -14,9 +14,9 @@ from oversight.core.mechanism import mechanisms_of
 from oversight.core.progress import Stall, active_at, is_counting
 from oversight.core.sessions import is_imported, turn_end_of
 from oversight.core.state import RECOVERY, Decision, Request, State
-from oversight.core.units import show_budget
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
 from oversight.features import MECHANISMS
+from oversight.i18n.formats import show_budget
 from oversight.views.activity import (
     Resume,
     agent_views,

@@ -1,6 +1,6 @@
 import pytest
 
-from oversight.i18n.language import follow_settings_of
+from oversight.i18n.language import follow_setting
 
 
 @pytest.fixture
@@ -8,4 +8,4 @@ def chinese(monkeypatch, home):
     monkeypatch.delenv("LC_ALL")
     monkeypatch.setenv("LC_MESSAGES", "zh_CN.UTF-8")
     monkeypatch.setenv("LC_CTYPE", "C.utf8")
-    follow_settings_of(None)
+    follow_setting(None)

@@ -1,6 +1,6 @@
 import pytest
 
-from oversight.core.clock import iso_time
+from oversight.i18n.formats import iso_time
 from tests.records.driver import another_machine, observe_a_board
 from tests.runtimes.transcripts import EPOCH, append, claude_prompt, claude_response
 from tests.session import Session

@@ -5,8 +5,8 @@ from unittest import mock
 import pytest
 
 from oversight.cli.hook import answer
-from oversight.core.clock import iso_time
 from oversight.engine.sessions.membership import session_run_id
+from oversight.i18n.formats import iso_time
 from oversight.store.journals.ledger import Ledger
 from tests.runtimes.transcripts import (
     EPOCH,

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from oversight.api.desk import Desk
-from oversight.core.units import show_clock
+from oversight.i18n.formats import show_clock
 from tests.support import FakeClock
 from tests.ui.driver import Boss, QuietDesk
 

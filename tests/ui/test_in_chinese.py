@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from oversight.i18n.language import follow_settings_of
+from oversight.i18n.language import follow_setting
 from tests.session import Session
 from tests.support import OVERSIGHT, Office
 from tests.ui.driver import Boss, QuietDesk
@@ -24,7 +24,7 @@ _KEPT = re.compile(
 @pytest.fixture(autouse=True)
 def chinese(monkeypatch, home):
     monkeypatch.setenv("OVERSIGHT_LANGUAGE", "zh")
-    follow_settings_of(None)
+    follow_setting(None)
 
 
 def english_on(boss):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from textual.color import Color
 
-from oversight.i18n.language import follow_settings_of
-from oversight.store.terminal import GLYPHS
+from oversight.i18n.terminal import GLYPHS
+from oversight.store.config.language import follow_settings_of
 from oversight.ui.actions import DEFAULTS
 from oversight.ui.themes import load_themes
 from tests.session import Session

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 from oversight.ui.draw import gauges, markdown, stages
 from oversight.ui.ink import cells, fit, line, plain, wrap
 from oversight.views.model import Gauge

@@ -20,7 +20,7 @@ from oversight.cli.arguments import (
 )
 from oversight.cli.arguments.kit import Commands, add_common
 from oversight.core.tables import suggest
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 
 # In the order of the help.
 _GROUPS = (

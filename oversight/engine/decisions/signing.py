@@ -5,7 +5,6 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from oversight.core.clock import iso_time
 from oversight.core.decisions import (
     UNSIGNED_VERBS,
     Document,
@@ -22,6 +21,7 @@ from oversight.core.state import ALL, State
 from oversight.engine.evidence import alterations
 from oversight.engine.run import Run, stem_of
 from oversight.engine.workspace import Workspace
+from oversight.i18n.formats import iso_time
 from oversight.store.journals.decision_files import decision_path, digest_at
 from oversight.store.journals.markers import clear_marker, set_marker
 from oversight.store.signing.keys import Key

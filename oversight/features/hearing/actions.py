@@ -7,7 +7,6 @@ from hashlib import sha256
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Data
-from oversight.core.text import name_key
 from oversight.engine.evidence import pin
 from oversight.engine.run import Run
 from oversight.features.hearing import deliverables
@@ -19,6 +18,7 @@ from oversight.features.hearing.rules.case import Case, private_documents, publi
 from oversight.features.hearing.rules.checks import uptake
 from oversight.features.hearing.rules.docket import DELIVERABLES, JUDGE, Docket
 from oversight.features.hearing.rules.review import review_of
+from oversight.i18n.text import name_key
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 
 from oversight.core.errors import OversightError
-from oversight.core.text import visible
 from oversight.engine.evidence import inside
 from oversight.features.hearing.record import (
     Speech,
@@ -17,6 +16,7 @@ from oversight.features.hearing.rules.docket import PARTIES, SPOKEN_STAGES, Dock
 from oversight.features.hearing.rules.isolation import ATTEMPTS
 from oversight.features.hearing.rules.panels import call_index
 from oversight.i18n.language import tr
+from oversight.i18n.text import visible
 from oversight.store.masking import mask
 from oversight.store.rendered import write_rendered
 from oversight.views.records.markdown import escaped, sheet_lines

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import TypedDict
 
-from oversight.core.text import visible
 from oversight.features.hearing.case_file import read_text
 from oversight.features.hearing.record import Speech, full_text, heading
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.case import Case, private_documents, public_documents
 from oversight.features.hearing.rules.docket import Docket, Turn
 from oversight.i18n.language import tr, translated_file
+from oversight.i18n.text import visible
 from oversight.store.folders import bundled
 
 # In bytes. A runtime cuts a long output short, and the role would never know.

@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator
 from typing import ClassVar
 
-from oversight.core.units import show_span
 from oversight.engine.hook.calls import call_summary
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id
@@ -15,6 +14,7 @@ from oversight.features.ladder.calls import other_runtimes
 from oversight.features.ladder.evidence import entry_trouble, note
 from oversight.features.ladder.rules.results import Binding, Note
 from oversight.features.ladder.site import Site, keep
+from oversight.i18n.formats import show_span
 from oversight.runtimes.headless import Agent, HeadlessTask, Session
 
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
-from oversight.core.text import name_key
+from oversight.i18n.text import name_key
 from oversight.sources.fields import Fields
 
 PROGRESS_KEPT = 100

@@ -4,7 +4,7 @@ import os
 from datetime import UTC, datetime
 
 from oversight.core.panels import Check, Checklist
-from oversight.core.units import show_dollars
+from oversight.i18n.formats import show_dollars
 from oversight.sources.edict.history import DEPARTMENTS, PROGRESS_KEPT, Entry, merge
 from oversight.sources.edict.stages import STATES, stage_of, strip, whose_turn
 from oversight.sources.fields import Fields, left_out

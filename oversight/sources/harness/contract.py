@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.core.text import name_key
+from oversight.i18n.text import name_key
 from oversight.sources.fields import Fields
 from oversight.sources.files import json_of, text_of
 from oversight.sources.wording import gist

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.lifecycle import is_run_id
-from oversight.core.units import show_budget
+from oversight.i18n.formats import show_budget
 from oversight.sources.files import names_in, read_text
 from oversight.sources.task_order.drill import wants_drill
 from oversight.sources.task_order.estimates import Phase, read_estimates

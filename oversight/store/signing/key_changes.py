@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
-from oversight.core.clock import iso_time
 from oversight.core.errors import OversightError
+from oversight.i18n.formats import iso_time
 from oversight.store.files import locked, naming, read_bytes, write_whole
 from oversight.store.folders import config_folder
 from oversight.store.signing import sshsig

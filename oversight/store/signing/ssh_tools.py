@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 
 from oversight.core.errors import OversightError
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 from oversight.store.files import naming
 from oversight.store.signing.sshsig import NAMESPACE
 

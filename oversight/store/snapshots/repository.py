@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 from oversight.store import files
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.trees import Entry, Tree

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 from oversight.store.files import naming, sync
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.repository import Store

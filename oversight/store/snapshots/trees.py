@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 from oversight.store.files import naming
 
 MOST_ENTRIES = 100_000

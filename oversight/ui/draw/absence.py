@@ -3,7 +3,7 @@
 from collections import Counter
 
 from oversight.core.short_ids import short_id
-from oversight.core.units import show_amount, show_budget, show_span
+from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.names import stage_name
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import day_of, key_hint, status_of, time_of_day

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oversight.core.units import show_amount, show_budget, show_span
+from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import unknown

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from oversight.core.units import show_clock, show_span
+from oversight.i18n.formats import show_clock, show_span
 from oversight.ui.draw.names import Labels, name_of, relabelled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import (

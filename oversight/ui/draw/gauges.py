@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oversight.core.units import show_amount, show_budget, show_span
+from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.status import unknown
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, join, line
 from oversight.ui.words import said, worded

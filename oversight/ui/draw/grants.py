@@ -1,7 +1,7 @@
 """Grants: the preview of one, and those that stand."""
 
 from oversight.core.short_ids import short_id
-from oversight.core.units import show_span
+from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.panels import titled

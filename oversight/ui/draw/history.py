@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from oversight.core.text import name_key
-from oversight.core.units import show_budget, show_clock, show_span
+from oversight.i18n.formats import show_budget, show_clock, show_span
+from oversight.i18n.text import name_key
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
 from oversight.ui.ink import BLANK, Line, fit, gap, join, line, styled

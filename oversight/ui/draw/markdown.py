@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, join, line, paragraphs, styled, wrap
 
 _INLINE_STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}

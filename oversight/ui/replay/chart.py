@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from oversight.core.units import show_span
+from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.ink import BLANK, Line, Span, fit, gap, join, line
 from oversight.ui.words import said

@@ -6,7 +6,7 @@ from functools import cached_property
 from textual.geometry import Region
 
 from oversight.core.short_ids import short_id
-from oversight.core.units import show_span
+from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.canvas import Pane
 from oversight.ui.deck import Deck

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from oversight.core.panels import MARKS, Row, Sheet
-from oversight.core.text import visible
+from oversight.i18n.text import visible
 from oversight.store.masking import mask
 
 

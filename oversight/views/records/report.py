@@ -4,12 +4,11 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from oversight.core.clock import iso_time
 from oversight.core.panels import Row, Sheet, row
 from oversight.core.requests import has_run
 from oversight.core.state import ALL, Request, State, blank_state
-from oversight.core.units import show_budget, show_clock
 from oversight.engine.evidence import alterations
+from oversight.i18n.formats import iso_time, show_budget, show_clock
 from oversight.views.lookup import Found
 from oversight.views.model import Gauge, RunView
 from oversight.views.records.markdown import escaped, sheet_lines

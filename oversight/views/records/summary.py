@@ -10,7 +10,7 @@ from oversight.core.mechanism import Dependencies
 from oversight.core.progress import active_at, stall_of
 from oversight.core.stages import current_stage
 from oversight.core.state import Decision, Request, State
-from oversight.core.units import show_span
+from oversight.i18n.formats import show_span
 from oversight.views.alarms import alarms_of
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row

@@ -3,7 +3,6 @@
 from typing import ClassVar, TypedDict
 
 from oversight.core.actors import record_act
-from oversight.core.clock import iso_time
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.holds import finish
@@ -33,6 +32,7 @@ from oversight.features.harness.rules.verdict import (
     some,
     standing,
 )
+from oversight.i18n.formats import iso_time
 
 MOST_LOGGED = 100
 

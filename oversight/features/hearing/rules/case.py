@@ -5,9 +5,9 @@ from typing import TypedDict
 from oversight.core.errors import Refusal
 from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.tables import Table, suggest
-from oversight.core.text import name_key
 from oversight.features.hearing.rules.checks import Secrets, contains, words_of
 from oversight.features.hearing.rules.docket import SPEAKERS
+from oversight.i18n.text import name_key
 
 _EVERYONE = ("all", "public", "公开", "公開", "全部")
 _TELLING_TITLE = 5  # words; a shorter one, such as "Notes", gives nothing away

@@ -3,7 +3,6 @@
 from typing import TypedDict
 
 from oversight.core.actors import require_attested, same_actor
-from oversight.core.clock import iso_time
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.holds import lock
@@ -13,6 +12,7 @@ from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import rewind
 from oversight.core.state import Problem
 from oversight.core.tables import Table
+from oversight.i18n.formats import iso_time
 
 
 class Terms(TypedDict):

@@ -10,7 +10,6 @@ from oversight.core.actors import (
     require_attested,
     same_actor,
 )
-from oversight.core.clock import iso_time
 from oversight.core.decisions import read_document
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_shape
@@ -23,6 +22,7 @@ from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.stages import current_stage
 from oversight.core.state import BUDGETS, RECOVERY, Problem, remember
 from oversight.core.tables import Table
+from oversight.i18n.formats import iso_time
 
 Step = Literal["file", "rule", "review", "confirm"]
 

@@ -4,7 +4,6 @@ from typing import ClassVar, TypedDict
 
 from oversight.core.actors import ACTING, admit_as, same_actor
 from oversight.core.budgets import require_may_work
-from oversight.core.clock import iso_time
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.mechanism import Fact, Mechanism, Task
@@ -13,7 +12,7 @@ from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import record_work
 from oversight.core.state import Problem
 from oversight.core.tables import Table
-from oversight.core.units import show_amount
+from oversight.i18n.formats import iso_time, show_amount
 
 PARTS = ("goal", "input", "output", "stop_loss")
 

@@ -5,7 +5,6 @@ from typing import ClassVar, TypedDict
 
 from oversight.core.actors import ACTING, admit_as
 from oversight.core.budgets import require_may_work
-from oversight.core.clock import iso_time
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.evidence import INTACT, admit_evidence, pin_evidence
@@ -16,6 +15,7 @@ from oversight.core.paths import is_within
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import record_work
 from oversight.core.tables import Table, suggest
+from oversight.i18n.formats import iso_time
 
 _FILE_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 _KEYS = ("file", "shows", "by", "stage", "with_step", "needed_for")

@@ -2,7 +2,6 @@
 
 from typing import TypedDict
 
-from oversight.core.clock import iso_time
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_shape
 from oversight.core.mechanism import Fact, Mechanism, Task
@@ -12,6 +11,7 @@ from oversight.core.requests import find_request, open_request
 from oversight.core.stages import rewind
 from oversight.core.state import remember
 from oversight.core.tables import Table
+from oversight.i18n.formats import iso_time
 
 _FLAGS = "--conclusion TEXT --evidence FILE --risks TEXT --option TEXT --option TEXT --recommend 1"
 

@@ -7,7 +7,6 @@ rollback was cut short stays held, with the state that it replaced on record.
 from typing import ClassVar, TypedDict
 
 from oversight.core.actors import ACTING, admit_as, record_act
-from oversight.core.clock import iso_time
 from oversight.core.decisions import read_document
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_shape
@@ -19,6 +18,7 @@ from oversight.core.progress import awaited_roles
 from oversight.core.stages import rewind
 from oversight.core.state import Problem, remember
 from oversight.core.tables import Table
+from oversight.i18n.formats import iso_time
 
 
 class Terms(TypedDict):

@@ -10,7 +10,7 @@ from oversight.core.pipeline import Pipeline, stage_ids
 from oversight.core.stages import current_stage
 from oversight.core.state import RECOVERY
 from oversight.core.tables import Table
-from oversight.core.units import show_amount, show_clock
+from oversight.i18n.formats import show_amount, show_clock
 
 
 class Phase(TypedDict):
