@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from oversight.sources.fields import left_out
-from oversight.sources.harness import doubts, sheets
+from oversight.sources.harness import checks, sheets
 from oversight.sources.harness.contract import Contract
 from oversight.sources.harness.memory import Booked, Found, Memory, news, remember
 from oversight.sources.stages import strip
@@ -33,7 +33,7 @@ _POSITIONS = {
 def observe(run_id: str, found: Found, booked: Booked, before: Observation | None) -> Observation:
     contract, last = found.contract, _memory(before)
     memory = remember(found, booked, last)
-    state = doubts.state_of(contract)
+    state = checks.state_of(contract)
     stage, working = _POSITIONS[state]
     if state == "open" and contract.agent_proposed_status == "candidate_pass":
         stage, working = "verify", "verifier"
@@ -53,7 +53,7 @@ def observe(run_id: str, found: Found, booked: Booked, before: Observation | Non
         "started_at": contract.created_at,
         "progress_at": max(filter(None, times), default=None),
         "working": working,
-        "warnings": findings(doubts.of_the_contract(contract, memory))
+        "warnings": findings(checks.contract_warnings(contract, memory))
         + left_out(contract.problems),
         "checklists": [sheets.gate_checklist(contract)] if contract.gate_checks else [],
         "sheets": [
@@ -73,7 +73,7 @@ def observe_missing(
 ) -> Observation:
     last = _memory(before)
     contract_id = booked["id"] or (last["id"] if last else "")
-    found = {"file_missing": f"{file} is gone.", **doubts.of_the_ledger(booked)}
+    found = {"file_missing": f"{file} is gone.", **checks.ledger_warnings(booked)}
     return {
         **blank_observation(run_id, PIPELINE),
         "title": before["title"] if before else "",
@@ -95,7 +95,7 @@ def _memory(before: Observation | None) -> Memory | None:
 
 
 def _vetoes(count: int | None) -> dict[str, ObservedBudget]:
-    return {"vetoes": {"used": count, "limit": doubts.MOST_VETOES, "basis": "inferred"}}
+    return {"vetoes": {"used": count, "limit": checks.MOST_VETOES, "basis": "inferred"}}
 
 
 def _facts(contract: Contract, memory: Memory) -> dict[str, str]:

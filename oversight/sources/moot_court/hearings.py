@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from oversight.core.errors import OversightError
 from oversight.sources.files import inside
-from oversight.sources.moot_court import papers
+from oversight.sources.moot_court import record_files
 from oversight.sources.moot_court.chain import EVENTS, MOST_EVENTS, event_files
 from oversight.sources.moot_court.discovery import LOCK
 from oversight.sources.moot_court.hearing import PIPELINE, observe
 from oversight.sources.moot_court.record import BrokenAtStart, Record, read_record
-from oversight.sources.moot_court.witness import witness
+from oversight.sources.moot_court.tampering import detect_tampering
 from oversight.sources.stale import as_last_seen
 from oversight.views.observed.observation import (
     Finding,
@@ -42,7 +42,7 @@ def read_hearings(root: str, found: list[str], past: Past) -> Reading:
         record = _load(root, folder, tuple(map(version_of, files)))
         here = known[folder].run if folder in known else None
         if isinstance(record, Record):
-            run = _witnessed(record, _id_for(record.run_id, folder, here, runs), past, here)
+            run = _checked(record, _id_for(record.run_id, folder, here, runs), past, here)
             runs[run["id"]] = run
             continue
         finding = _failure(root, folder, record)
@@ -81,12 +81,12 @@ def _in_doubt(last: Observation, folder: str, finding: Finding) -> Observation:
     }
 
 
-def _witnessed(record: Record, run_id: str, past: Past, here: Observation | None) -> Observation:
+def _checked(record: Record, run_id: str, past: Past, here: Observation | None) -> Observation:
     run = observe(run_id, record)
     earlier = past[run_id].run if run_id in past else None
     is_other = here and here["details"].get("run_id", record.run_id) != record.run_id
     replaced = here if is_other else None
-    run["memory"], found = witness(record, earlier, replaced)
+    run["memory"], found = detect_tampering(record, earlier, replaced)
     kinds = {finding["kind"] for finding in found}
     run["warnings"] = [*found, *(w for w in run["warnings"] if w["kind"] not in kinds)]
     return run
@@ -104,11 +104,17 @@ def _failure(root: str, folder: str, error: OversightError) -> Finding:
 def _files(root: str, folder: str) -> list[str]:
     """Everything that a reading depends on. A folder's stamp tells of new files in it."""
     path = os.path.join(root, folder)
-    own = ["", f"{EVENTS}/", papers.STATE, f"{papers.SUBMISSIONS}/", *papers.draft_files(path)]
+    own = [
+        "",
+        f"{EVENTS}/",
+        record_files.STATE,
+        f"{record_files.SUBMISSIONS}/",
+        *record_files.draft_files(path),
+    ]
     with suppress(OversightError):
         own += event_files(path)[: MOST_EVENTS + 1]
-    around = [os.path.join(os.path.dirname(folder), ""), *papers.session_files(folder)]
-    around += papers.markdown_files(root, folder)
+    around = [os.path.join(os.path.dirname(folder), ""), *record_files.session_files(folder)]
+    around += record_files.markdown_files(root, folder)
     return [*(os.path.join(path, f) for f in own), *(os.path.join(root, f) for f in around)]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.events import is_name
 from oversight.sources.files import inside
-from oversight.sources.moot_court import papers
+from oversight.sources.moot_court import record_files
 from oversight.sources.moot_court.chain import Chain, event_file, load_chain
 from oversight.sources.moot_court.privacy import secrets_of
 from oversight.sources.moot_court.proceedings import (
@@ -95,7 +95,7 @@ def read_record(root: str, folder: str = os.curdir) -> Record:
         found["budget_spent"] = f"All {hearing.max_turns} dispatches are used."
     if hearing.breaches:
         found["rule_broken"] = f"The clerk would have refused this: {some(hearing.breaches, '; ')}."
-    deliverables = papers.deliverables(root, folder)
+    deliverables = record_files.deliverables(root, folder)
     screen = _Screen(hearing)
     turns = [screen.turn(turn) for turn in hearing.turns]
     closing = hearing.closing and screen.closing(hearing.closing, len(events))
@@ -107,7 +107,7 @@ def read_record(root: str, folder: str = os.curdir) -> Record:
         run_id=hearing.run_id,
         case_type=hearing.case_type,
         roles=hearing.roles,
-        sessions=papers.role_sessions(root, folder, hearing.run_id, hearing.roles),
+        sessions=record_files.role_sessions(root, folder, hearing.run_id, hearing.roles),
         max_turns=hearing.max_turns,
         started_at=hearing.started_at,
         revised_at=hearing.revised_at,
@@ -143,16 +143,20 @@ def _check_papers(path: str, hearing: Proceedings, last: int, found: dict[str, s
     """Adds what the other files call into doubt, and returns the summary's last event."""
     seq = None
     try:
-        seq = papers.summary_seq(path)
+        seq = record_files.summary_seq(path)
     except OversightError as error:
         found["state_json_stale"] = f"{error}. The events are shown instead."
     if seq is not None and seq < last:
-        found["state_json_stale"] = f"{papers.STATE} and the transcript stop at event {seq}."
+        found["state_json_stale"] = f"{record_files.STATE} and the transcript stop at event {seq}."
     elif seq is not None and seq > last and not os.path.exists(f"{path}/{event_file(seq)}"):
-        found["state_json_stale"] = f"{papers.STATE} speaks of events that are not there."
+        found["state_json_stale"] = f"{record_files.STATE} speaks of events that are not there."
         found["events_removed"] = removal(seq, last)
     spoken = {turn.turn_id for turn in hearing.turns if turn.speech_seq}
-    drafts = [f for f in papers.draft_files(path) if papers.turn_of_draft(path, f) not in spoken]
+    drafts = [
+        f
+        for f in record_files.draft_files(path)
+        if record_files.turn_of_draft(path, f) not in spoken
+    ]
     if drafts:
         found["uncommitted_submission"] = f"Drafted but not in the record: {some(drafts)}."
     return seq
@@ -178,7 +182,7 @@ class _Screen:
         return closing._replace(reason=self._text(closing.reason, seq, "the reason for closing"))
 
     def passes(self, root: str, file: str) -> bool:
-        text = papers.text_if_readable(root, file)
+        text = record_files.text_if_readable(root, file)
         return text is not None and self._secrets.screen(text).text == text
 
     def _text(self, text: str, seq: int, where: str) -> str:

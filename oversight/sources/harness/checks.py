@@ -17,7 +17,7 @@ def state_of(contract: Contract) -> str:
     return "verified" if contract.verifier_status == "pass" else "open"
 
 
-def of_the_ledger(booked: Booked) -> dict[str, str]:
+def ledger_warnings(booked: Booked) -> dict[str, str]:
     found = {}
     if violations := booked["violations"]:
         files = some(list(dict.fromkeys(violation["files"] for violation in violations)), "; ")
@@ -29,14 +29,14 @@ def of_the_ledger(booked: Booked) -> dict[str, str]:
     return found
 
 
-def of_the_contract(contract: Contract, memory: Memory) -> dict[str, str]:
+def contract_warnings(contract: Contract, memory: Memory) -> dict[str, str]:
     state, results, checks = state_of(contract), contract.results, contract.gate_checks
     found = {}
     if changed := changed_terms(memory, contract.terms):
         found["terms_changed"] = f"Changed since it was first seen: {', '.join(changed)}."
     if memory["booked"]["hash"] not in (None, memory["digest"]):
         found["hash_mismatch"] = f"{memory['file']} does not match its hash in the ledger."
-    found |= of_the_ledger(memory["booked"])
+    found |= ledger_warnings(memory["booked"])
     if contract.has_stale_gate:
         found["stale_gate"] = (
             f"The gate's verdict is out of date: verify now says {contract.verifier_status}."

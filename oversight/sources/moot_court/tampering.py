@@ -9,7 +9,7 @@ from oversight.views.observed.observation import Finding, Observation
 _MOST_LOST = 10
 
 
-def witness(
+def detect_tampering(
     record: Record, earlier: Observation | None, replaced: Observation | None
 ) -> tuple[dict[str, Any], list[Finding]]:
     """The new memory, and what is amiss. `replaced` is another run that its folder last held.
