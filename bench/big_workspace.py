@@ -18,9 +18,9 @@ from oversight.core.clock import Stamp
 from oversight.core.events import Action
 from oversight.core.holds import open_requests
 from oversight.engine.decisions.signing import Boss, Seen
+from oversight.engine.pipelines import load_pipeline
 from oversight.engine.sessions.membership import actor_name, session_run_id
 from oversight.engine.workspace import Workspace
-from oversight.store.config.pipelines import load_pipeline
 from oversight.store.signing.keys import load_key
 from tests.support import Office
 

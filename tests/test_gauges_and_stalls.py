@@ -6,7 +6,7 @@ import watchfiles
 
 from oversight.api.desk import Desk
 from oversight.core.clock import Stamp, awake_between
-from oversight.store.config.pipelines import load_pipeline
+from oversight.engine.pipelines import load_pipeline
 from oversight.views.live.file_progress import FileProgress
 from tests.support import FakeClock
 

@@ -45,7 +45,7 @@ def test_pipelines_connections_themes_and_the_demo_work(program, tmp_path, home,
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     ok("init", "--no-passphrase")
-    for file in (CHECKOUT / "oversight/pipelines").glob("*.md"):
+    for file in (CHECKOUT / "oversight/features").glob("*/*.md"):
         if file.with_suffix(".toml").exists():
             assert file.read_text().splitlines()[0] in ok("instructions", file.stem)
     ok("start", "ministries", "--id", "R1")

@@ -11,6 +11,7 @@ from oversight.core.holds import shown_state
 from oversight.core.pipeline import find_stage
 from oversight.core.stages import current_stage
 from oversight.engine.briefing import next_steps, obstacle, standing_evidence
+from oversight.engine.effects import before_step
 from oversight.engine.evidence import pin
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
@@ -28,15 +29,8 @@ def step(args: Namespace) -> int:
     data = {**caller.acting(run), "stage": stage, "evidence": evidence, "note": args.note}
     parts = {key: getattr(args, key) for key in ("conclusion", "risks", "options", "recommend")}
     if any(parts.values()):
-        if "report" not in state["slices"]:
-            why = f"The pipeline {state['pipeline']['name']} takes no final report."
-            raise Refusal("malformed", why, "Use --note instead.")
         data["report"] = parts
-    if "rollback" in state["slices"]:
-        from oversight.features.ministries.rollback import with_snapshot
-
-        data = with_snapshot(workspace, run, data)
-    caller.submit(run, "step", data)
+    caller.submit(run, "step", before_step(workspace, run, data))
     return report_act(args, run, f"{data['role']} signed {stage}.")
 
 

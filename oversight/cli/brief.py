@@ -17,8 +17,8 @@ from oversight.core.stages import current_stage
 from oversight.core.state import Request, State
 from oversight.engine.briefing import due_tasks, next_steps, obstacle, wait_command
 from oversight.engine.evidence import alterations
+from oversight.engine.features import MECHANISMS
 from oversight.engine.workspace import Workspace
-from oversight.features import MECHANISMS
 from oversight.i18n.formats import iso_time
 from oversight.i18n.language import tr
 from oversight.views.run_view import gauges_of

@@ -11,8 +11,8 @@ from oversight.cli.output import DONE, write
 from oversight.core.errors import OversightError
 from oversight.core.holds import open_requests
 from oversight.core.pipeline import stage_ids
+from oversight.engine.pipelines import pipeline_paths
 from oversight.engine.workspace import Workspace
-from oversight.store.config.pipelines import pipeline_paths
 
 Finder = Callable[[Workspace, argparse.Namespace], list[str]]
 

@@ -8,11 +8,11 @@ from oversight.cli.context import Caller, our_run, root_of, typed_path
 from oversight.cli.output import STILL_WAITING, quoted, report, table, warn
 from oversight.core.lifecycle import is_run_id
 from oversight.core.requests import request_id
+from oversight.engine.pipelines import load_pipeline
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.features.harness.opening import require_turn
 from oversight.features.harness.record import contract_of, contracts_in, overview, summary
-from oversight.store.config.pipelines import load_pipeline
 
 
 def new(args: Namespace) -> int:

@@ -11,8 +11,9 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import LONGEST_TEXT
 from oversight.core.pipeline import find_role
 from oversight.core.pipeline_table import parse_pipeline
+from oversight.engine.features import MECHANISMS
+from oversight.engine.pipelines import load_pipeline
 from oversight.engine.workspace import Workspace
-from oversight.features import MECHANISMS
 from oversight.features.hearing import actions
 from oversight.features.hearing.case_file import built_in_case, decoded, read_case, read_text
 from oversight.features.hearing.packet import translated_lines
@@ -26,7 +27,6 @@ from oversight.features.hearing.rules import agenda, clerking, panels
 from oversight.features.hearing.rules.docket import Docket
 from oversight.features.hearing.rules.review import review_of
 from oversight.i18n.language import tr
-from oversight.store.config.pipelines import load_pipeline
 
 _LARGEST_SPEECH = 4 * LONGEST_TEXT + 4  # in bytes
 

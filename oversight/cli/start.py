@@ -10,9 +10,9 @@ from oversight.cli.context import Caller, root_of, typed_path
 from oversight.cli.output import USAGE, Final, report, warn
 from oversight.core.errors import OversightError
 from oversight.engine.evidence import inside
+from oversight.engine.pipelines import load_instructions, load_pipeline, pipeline_files
 from oversight.engine.workspace import Workspace
 from oversight.i18n.language import tr, translated_file
-from oversight.store.config.pipelines import load_instructions, load_pipeline, pipeline_files
 from oversight.store.files import naming, read_bytes
 
 

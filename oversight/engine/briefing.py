@@ -8,7 +8,7 @@ from oversight.core.mechanism import Task, mechanisms_of
 from oversight.core.progress import awaited_roles
 from oversight.core.stages import current_stage, step_command
 from oversight.core.state import Request, State
-from oversight.features import MECHANISMS
+from oversight.engine.features import MECHANISMS
 
 
 def obstacle(state: State, *, to_recover: bool = False) -> Refusal | None:

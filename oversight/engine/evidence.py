@@ -2,18 +2,19 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Action, Data
 from oversight.core.state import State
-from oversight.features.harness.attachments import unzipped
 from oversight.store.files import naming, reader
 from oversight.store.rendered import renderer_of
 
 LARGEST_SHOWN = 256 * 1024
 LARGEST_EVIDENCE = 1024**3
+GZIP = 16 + zlib.MAX_WBITS
 
 _BLOCK = 1024 * 1024
 
@@ -81,6 +82,14 @@ def _status(path: str, sha256: str, size: int, size_now: int, stamp: str) -> str
     if _digest(path, size) == sha256:
         return "grown" if size_now > size else "pinned"
     return "pinned" if renderer_of(path) else "rewritten"
+
+
+def unzipped(content: bytes, largest: int) -> bytes:
+    """Raises OSError, as reading it might."""
+    try:
+        return zlib.decompressobj(GZIP).decompress(content, largest)
+    except zlib.error as error:
+        raise OSError(str(error)) from None
 
 
 def read_evidence(root: str, path: str, pinned: str | None) -> tuple[str, str]:

@@ -17,6 +17,7 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, Action, Data, Event, is_name
 from oversight.core.grants import is_over
 from oversight.core.state import ALL, Grant, Problem, State
+from oversight.engine.effects import effects_of
 from oversight.engine.evidence import alterations
 from oversight.store.journals.decision_files import is_signed_by, parts_of, write_part
 from oversight.store.journals.journal import seal
@@ -78,6 +79,7 @@ class Run:
         self.unrendered: OversightError | None = None  # why its records are out of date
         self.call: Call | None = None  # the tool call that a hook is here about
         self.is_stopping = False  # the boss is saying no, which is recorded despite any doubt
+        self._appended: set[str] = set()  # the kinds of event, in this critical section
         self._has_news = False
         self.folder = os.path.dirname(ledger.path)
         self._look_around = look_around
@@ -224,7 +226,7 @@ class Run:
             try:
                 yield ledger.state
             finally:
-                self._render_records()
+                self._after_append()
 
     def _clear_lifted_markers(self) -> None:
         """A reopening removes only the markers in its own state folder."""
@@ -233,42 +235,30 @@ class Run:
                 with suppress(OversightError):
                     clear_marker(marker)
 
-    def _render_records(self) -> None:
+    def _after_append(self) -> None:
         """Under the lock, so that an older rendering never replaces a newer one."""
-        has_news, self._has_news = self._has_news, False
-        if has_news and "records" in self.ledger.state["slices"]:
-            from oversight.features.ministries.records import render_records
-
+        kinds, has_news = self._appended, self._has_news
+        self._appended, self._has_news = set(), False
+        for effects in effects_of(self.ledger.state) if kinds else ():
             try:
-                if moved := render_records(self.root, self.ledger.state):
-                    self.record_noticed(moved)
-                    render_records(self.root, self.ledger.state)  # they link to each other
-            except OversightError as error:
-                self.unrendered = error
-        if has_news and "contract" in self.ledger.state["slices"]:
-            from oversight.features.harness.record import render_contracts
-
-            try:
-                render_contracts(self.root, self.ledger.state)
+                effects.after_append(self, kinds, has_news)
             except OversightError as error:
                 self.unrendered = error
 
     def check(self, action: Action) -> None:
         """Inside `changing`: raise the Refusal that `record` would."""
-        self.ledger.prepare(self._screened(action), self._around.now)
+        self.ledger.prepare(self._before_record(action), self._around.now)
 
     def record(self, action: Action) -> Event:
         """Inside `changing`: append the action, and what follows from it, such as a limit."""
-        event = self._append(self._screened(action), self._around.now)
+        event = self._append(self._before_record(action), self._around.now)
         self._record_pending()
         return event
 
-    def _screened(self, action: Action) -> Action:
-        if "hearing" not in self.ledger.state["slices"]:
-            return action
-        from oversight.features.hearing.withholding import screened
-
-        return screened(action, self.ledger.state, self.root, self.folder, self.call)
+    def _before_record(self, action: Action) -> Action:
+        for effects in effects_of(self.ledger.state):
+            action = effects.before_record(self, action)
+        return action
 
     def _record_pending(self) -> None:
         for action, stamp in self._pending(self.ledger.state, self._around):
@@ -287,7 +277,7 @@ class Run:
         locks = self.ledger.state["locks"]
         event = self.ledger.append(action, stamp)
         self._has_news |= event["kind"] not in _CHATTER or locks != self.ledger.state["locks"]
-        self._has_news |= event["kind"] == "blocked" and "contract" in self.ledger.state["slices"]
+        self._appended.add(event["kind"])
         if event["kind"] == "decision":
             self.ledger.sync()
             number = self.ledger.state["decision_count"]

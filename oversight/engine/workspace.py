@@ -14,8 +14,8 @@ from oversight.core.mechanism import Dependencies
 from oversight.core.state import ALL, State
 from oversight.core.tables import suggest
 from oversight.engine.archive import JOURNAL, ArchivableRun, RunFolders
+from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run, Surroundings, stem_of
-from oversight.features import MECHANISMS
 from oversight.store.files import names_in
 from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
 from oversight.store.journals.ledger import Ledger, Memory

@@ -7,7 +7,7 @@ from oversight.core.evidence import evidence_problems
 from oversight.core.mechanism import mechanisms_of
 from oversight.core.state import State
 from oversight.core.usage import is_fully_priced
-from oversight.features import MECHANISMS
+from oversight.engine.features import MECHANISMS
 from oversight.i18n.formats import show_span
 from oversight.views.model import Alarm
 

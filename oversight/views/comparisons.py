@@ -7,7 +7,7 @@ from oversight.core.mechanism import mechanisms_of
 from oversight.core.panels import Sheet
 from oversight.core.siblings import Comparing
 from oversight.core.state import State
-from oversight.features import MECHANISMS
+from oversight.engine.features import MECHANISMS
 from oversight.store.snapshots.fingerprints import fingerprint
 from oversight.views.live.tracked_run import TrackedRun
 from oversight.views.model import RunView

@@ -11,9 +11,9 @@ from oversight.core.siblings import Comparing
 from oversight.core.state import ALL, State, blank_state
 from oversight.core.tables import suggest
 from oversight.engine.evidence import alterations
+from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
-from oversight.features import MECHANISMS
 from oversight.store.config.settings import usable_settings
 from oversight.store.journals.decision_files import DecisionFiles
 from oversight.store.journals.ledger import Ledger

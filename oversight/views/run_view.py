@@ -15,7 +15,7 @@ from oversight.core.progress import Stall, active_at, is_counting
 from oversight.core.sessions import is_imported, turn_end_of
 from oversight.core.state import RECOVERY, Decision, Request, State
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
-from oversight.features import MECHANISMS
+from oversight.engine.features import MECHANISMS
 from oversight.i18n.formats import show_budget
 from oversight.views.activity import (
     Resume,

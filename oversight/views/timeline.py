@@ -9,7 +9,7 @@ from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Words
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
-from oversight.features import MECHANISMS
+from oversight.engine.features import MECHANISMS
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.views.model import TimelineRow
 

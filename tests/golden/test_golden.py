@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from oversight.core.fold import RULES
-from oversight.features import MECHANISMS
+from oversight.engine.features import MECHANISMS
 from oversight.store.journals.ledger import Ledger
 from oversight.store.signing.signers import signers_path
 from tests.golden.results import details, summary

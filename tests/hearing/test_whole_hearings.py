@@ -139,7 +139,7 @@ def test_going_back_voids_the_review_and_the_later_speeches(court):
 
 
 def test_a_copy_of_the_pipeline_sets_other_limits_and_may_ask_no_review(court):
-    text = Path(bundled("pipelines"), "hearing.toml").read_text()
+    text = Path(bundled("features/hearing"), "hearing.toml").read_text()
     mine = text.replace("dispatches = 16", "review = false\ndispatches = 20")
     court.office.start("H1", pipeline=court.office.write("mine.toml", mine))
     status = court.play().status()
@@ -157,7 +157,7 @@ def test_a_copy_of_the_pipeline_sets_other_limits_and_may_ask_no_review(court):
     ],
 )
 def test_a_mistake_in_such_a_copy_is_named(office, old, new, named):
-    text = Path(bundled("pipelines"), "hearing.toml").read_text().replace(old, new)
+    text = Path(bundled("features/hearing"), "hearing.toml").read_text().replace(old, new)
     assert named in office.cli("start", office.write("mine.toml", text), "--id", "H1").err
 
 

@@ -11,8 +11,8 @@ from oversight.core.holds import holds_of, open_requests
 from oversight.core.mechanism import Dependencies, mechanisms_of
 from oversight.core.pipeline import stage_ids
 from oversight.engine.briefing import due_tasks
-from oversight.features import MECHANISMS
-from oversight.store.config.pipelines import load_pipeline
+from oversight.engine.features import MECHANISMS
+from oversight.engine.pipelines import load_pipeline
 
 FILE = {"sha256": "x", "size": 1, "stamp": "x"}
 LOOP = ["file", "rule", "review", "confirm"]

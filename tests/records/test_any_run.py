@@ -25,7 +25,7 @@ def all_that_leaves(office, run, path):
 
 
 def test_a_hearing_of_ours_keeps_its_private_documents(office, tmp_path):
-    case = json.loads(Path(bundled("pipelines/hearing.case.json")).read_text())
+    case = json.loads(Path(bundled("features/hearing/hearing.case.json")).read_text())
     court = Court(office).play()
     court.answer()
 

@@ -10,10 +10,10 @@ import pytest
 from oversight.cli.context import desk_at
 from oversight.cli.hook import answer
 from oversight.core.errors import OversightError
+from oversight.engine.pipelines import load_pipeline, pipeline_paths
 from oversight.engine.setup import initialise
 from oversight.engine.workspace import Workspace
 from oversight.runtimes.importing.importer import import_folder
-from oversight.store.config.pipelines import load_pipeline, pipeline_paths
 from oversight.store.config.policies import load_policy
 from oversight.store.config.settings import load_settings
 from oversight.store.folders import bundled, config_folder

@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from oversight.engine.decisions.signing import Boss, Seen, seen_now
-from oversight.store.config.pipelines import load_pipeline
+from oversight.engine.pipelines import load_pipeline
 from oversight.store.signing.keys import load_key
 from tests.records.driver import HOSTILE, observe_a_board, sections
 from tests.runtimes.transcripts import append, claude_prompt, claude_response

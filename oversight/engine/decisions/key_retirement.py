@@ -6,8 +6,8 @@ from typing import Literal
 
 from oversight.core.mechanism import Dependencies
 from oversight.core.state import ALL, State
+from oversight.engine.features import MECHANISMS
 from oversight.engine.workspace import Workspace
-from oversight.features import MECHANISMS
 from oversight.store.files import naming
 from oversight.store.folders import config_folder
 from oversight.store.journals.ledger import Ledger

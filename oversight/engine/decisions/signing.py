@@ -17,8 +17,8 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, LONGEST_TEXT, Data
 from oversight.core.grants import Terms
 from oversight.core.requests import find_request
-from oversight.core.state import ALL, State
-from oversight.engine.evidence import alterations
+from oversight.core.state import ALL
+from oversight.engine.effects import effects_of
 from oversight.engine.run import Run, stem_of
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
@@ -63,7 +63,8 @@ class Boss:
     ) -> Receipt:
         """Where the request has options, approving with no choice picks the recommended one."""
         if verb == "approve":
-            _require_as_delivered(self.workspace.root, run.read(), request_id)
+            for effects in effects_of(run.read()):
+                effects.before_approval(run, request_id)
         if verb == "approve" and choice is None:
             choice = find_request(run.read(), request_id)["choice"]
         _record(run, self._decide(run, verb, seen, note, answers=request_id, choice=choice))
@@ -215,15 +216,3 @@ def _record(run: Run, decision: Data) -> None:
 
 def _name(run: Run) -> str:
     return "all runs" if run.id == ALL else run.id
-
-
-def _require_as_delivered(root: str, state: State, request_id: str) -> None:
-    """A review card vouches for files, which the boss reads as they are now."""
-    delivery = state["slices"].get("hearing", {}).get("delivery")
-    if delivery and delivery["request"] == request_id:
-        paths = list(delivery["files"].values())
-        statuses = {path: state["evidence"][path]["status"] for path in paths}
-        statuses |= {news["path"]: news["status"] for _, news in alterations(root, state, paths)}
-        if changed := [path for path, status in statuses.items() if status != "pinned"]:
-            why = f"{changed[0]} has changed since it was delivered."
-            raise Refusal("stale", why, "Put it back as it was, or deny the review.")

@@ -68,21 +68,6 @@ def call_effects(root: str, verdict: Verdict) -> Data:
     return {"writes": writes[:_MOST_WRITES] + unlisted, "opaque": verdict.is_opaque}
 
 
-def call_reach(root: str, verdict: Verdict, writes: list[str | None]) -> Data:
-    """What a contract's rules need besides: what it reads here, and our commands in it."""
-    reads = [path[len(root) + 1 :] for path in verdict.reads if path.startswith(f"{root}/")]
-    # Ours come first, so that no long list hides them.
-    reads = sorted(reads, key=lambda path: not path.lower().startswith(".oversight"))[:_MOST_WRITES]
-    folders = [
-        path
-        for path in filter(None, {*reads, *writes})
-        if os.path.isdir(real := os.path.join(root, path))
-        or ("." not in os.path.basename(path) and not os.path.lexists(real))
-    ]
-    ours = [[word and word[:200] for word in words[:40]] for words in verdict.ours if words]
-    return {"reads": reads, "folders": sorted(folders), "ours": ours}
-
-
 def call_mark(call: Call) -> str:
     """The same for a retry, which may describe itself in other words."""
     essence = call.command if call.kind == "shell" else call.input

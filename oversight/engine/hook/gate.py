@@ -12,10 +12,11 @@ from oversight.core.mechanism import mechanisms_of
 from oversight.core.requests import find_request, request_id
 from oversight.core.state import Grant, Request, State
 from oversight.engine.briefing import obstacle
+from oversight.engine.effects import effects_of
 from oversight.engine.evidence import alterations
+from oversight.engine.features import MECHANISMS
 from oversight.engine.hook.calls import (
     call_effects,
-    call_reach,
     call_record,
     call_text,
     destinations,
@@ -25,7 +26,6 @@ from oversight.engine.hook.calls import (
 )
 from oversight.engine.hook.recorder import SignalRecorder, noted
 from oversight.engine.hook.signals import Reply
-from oversight.features import MECHANISMS
 from oversight.guard.call import Call, Verdict
 from oversight.store.processes import process_name
 
@@ -118,10 +118,11 @@ class CallGate:
 
     def _as_event(self, grant: str | None) -> Action:
         about = {"lone": self.verdict.is_lone, "grant": grant, **call_record(self.call)}
-        effects = call_effects(self.recorder.workspace.root, self.verdict)
-        if "contract" in self.recorder.run.ledger.state["slices"]:
-            effects |= call_reach(self.recorder.workspace.root, self.verdict, effects["writes"])
-        return "call", self.recorder.call_fields() | about | effects
+        root = self.recorder.workspace.root
+        call = self.recorder.call_fields() | about | call_effects(root, self.verdict)
+        for effects in effects_of(self.recorder.run.ledger.state):
+            call = effects.describe_call(root, self.verdict, call)
+        return "call", call
 
     def _let_through(self, reply: Reply, grant: str | None = None) -> Reply:
         self.recorder.run.record(self._as_event(grant))

@@ -97,7 +97,7 @@ def join(workspace: Workspace, key: str, run_id: str) -> None:
 
 
 def _start_session(workspace: Workspace, key: str) -> None:
-    from oversight.store.config.pipelines import load_pipeline
+    from oversight.engine.pipelines import load_pipeline
 
     try:
         limits = usable_settings(workspace.root)[0].session_limits

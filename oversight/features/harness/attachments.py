@@ -5,18 +5,10 @@ import zlib
 from contextlib import suppress
 from hashlib import sha256
 
+from oversight.engine.evidence import GZIP, unzipped
 from oversight.store.files import naming, read_bytes, write_whole
 
 _LARGEST = 128 * 1024 * 1024
-_GZIP = 16 + zlib.MAX_WBITS
-
-
-def unzipped(content: bytes, largest: int) -> bytes:
-    """Raises OSError, as reading it might."""
-    try:
-        return zlib.decompressobj(_GZIP).decompress(content, largest)
-    except zlib.error as error:
-        raise OSError(str(error)) from None
 
 
 class Kept:
@@ -29,7 +21,7 @@ class Kept:
         digest = sha256(content).hexdigest()
         if self.get(digest, suffix) is None:
             path = f"{self.folder}/{digest}.{suffix}"
-            stored = zlib.compress(content, wbits=_GZIP) if suffix.endswith(".gz") else content
+            stored = zlib.compress(content, wbits=GZIP) if suffix.endswith(".gz") else content
             with naming(path, "write"):
                 write_whole(path, stored)
         return digest

@@ -9,8 +9,8 @@ from oversight.core.holds import shown_state
 from oversight.core.panels import Sheet, row
 from oversight.core.state import State
 from oversight.engine.evidence import inside
+from oversight.engine.features import MECHANISMS
 from oversight.engine.workspace import Workspace
-from oversight.features import MECHANISMS
 from oversight.features.harness.rules import MOST_LOGGED, Contract, views
 from oversight.features.harness.rules.shapes import LEVELS
 from oversight.i18n.language import tr

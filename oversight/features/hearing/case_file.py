@@ -11,11 +11,10 @@ from oversight.features.hearing.case_copy import LARGEST_CASE
 from oversight.features.hearing.rules.case import Case, parse_case
 from oversight.store.config.toml_file import blaming
 from oversight.store.files import naming, read_bytes
-from oversight.store.folders import bundled
 
 
 def built_in_case() -> str:
-    return os.path.join(bundled("pipelines"), "hearing.case.json")
+    return os.path.join(os.path.dirname(__file__), "hearing.case.json")
 
 
 def read_text(path: str, largest: int) -> str:

@@ -12,13 +12,12 @@ from oversight.features.hearing.rules.case import Case, private_documents, publi
 from oversight.features.hearing.rules.docket import Docket, Turn
 from oversight.i18n.language import tr, translated_file
 from oversight.i18n.text import visible
-from oversight.store.folders import bundled
 
 # In bytes. A runtime cuts a long output short, and the role would never know.
 _PART = 9000
 _LONGEST_LINE = 2000
 
-_ROLES = os.path.join(bundled("pipelines"), "hearing.roles.md")
+_ROLES = os.path.join(os.path.dirname(__file__), "hearing.roles.md")
 
 
 class Shown(TypedDict):

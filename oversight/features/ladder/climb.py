@@ -7,6 +7,7 @@ from itertools import count
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.engine.evidence import pin
+from oversight.engine.pipelines import load_pipeline
 from oversight.engine.workspace import Workspace
 from oversight.features.ladder.evidence import ENTRY_KINDS, note, result_of
 from oversight.features.ladder.gates.entry import find_client, judge_entry
@@ -17,7 +18,6 @@ from oversight.features.ladder.site import WORK_FOLDER, Site
 from oversight.features.ladder.standing import PIPELINE
 from oversight.features.ladder.trial import Trial
 from oversight.runtimes.headless import headless_of
-from oversight.store.config.pipelines import load_pipeline
 from oversight.store.signing.keys import Key
 
 GATES = ("g0", "g1", "g2", "g3", "g4", "g5")

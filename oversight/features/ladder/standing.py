@@ -3,11 +3,11 @@
 from oversight.core.mechanism import mechanisms_of
 from oversight.core.pipeline_table import parse_pipeline
 from oversight.core.state import State
+from oversight.engine.features import MECHANISMS
+from oversight.engine.pipelines import load_pipeline
 from oversight.engine.workspace import Workspace
-from oversight.features import MECHANISMS
 from oversight.features.ladder.rules import Ladder
 from oversight.features.ladder.rules.matrix import Climb, Matrix
-from oversight.store.config.pipelines import load_pipeline
 from oversight.store.snapshots.fingerprints import fingerprint
 
 PIPELINE = "ladder"

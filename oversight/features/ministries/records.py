@@ -6,7 +6,7 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Action
 from oversight.core.state import State
 from oversight.engine.evidence import inside
-from oversight.features import MECHANISMS
+from oversight.engine.features import MECHANISMS
 from oversight.features.ministries.rules.records import Records
 from oversight.i18n.language import tr
 from oversight.store.rendered import write_rendered

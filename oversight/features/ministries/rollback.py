@@ -10,11 +10,11 @@ from oversight.core.events import Action, Data
 from oversight.core.mechanism import mechanisms_of
 from oversight.core.paths import name_matches
 from oversight.core.state import State
+from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_of
 from oversight.engine.supervision.supervisor import SUPERVISOR
 from oversight.engine.workspace import Workspace
-from oversight.features import MECHANISMS
 from oversight.features.ministries.file_owners import Ownership
 from oversight.features.ministries.rules.rollback import Rollback
 from oversight.store.files import locked, names_in
@@ -54,10 +54,7 @@ def _recording_refusal(run: Run, action: Action) -> Iterator[None]:
 
 
 def with_snapshot(workspace: Workspace, run: Run, step: Data) -> Data:
-    """The step, with a snapshot if it is one after which the scope is saved."""
-    rules = rules_of(run.ledger.state)
-    if rules is None or step["stage"] != rules.terms["snapshot_after"]:
-        return step
+    """The step after which the scope is saved, with its snapshot."""
     with _recording_refusal(run, ("step", step)):
         with run.changing() as state:
             run.check(("step", step | {"snapshot": "to be taken"}))

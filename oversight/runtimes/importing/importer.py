@@ -13,6 +13,7 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action, Data
 from oversight.core.holds import holds_of
 from oversight.core.state import Session, State
+from oversight.engine.pipelines import load_pipeline
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id, session_title
 from oversight.engine.workspace import Workspace
@@ -29,7 +30,6 @@ from oversight.runtimes.transcripts.history import (
     TurnEnd,
 )
 from oversight.runtimes.transcripts.tally import Response, text_of
-from oversight.store.config.pipelines import load_pipeline
 from oversight.store.conforming import misfit
 from oversight.store.files import naming
 

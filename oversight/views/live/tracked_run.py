@@ -7,8 +7,8 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.siblings import Comparing
 from oversight.core.state import RECENT
+from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
-from oversight.features import MECHANISMS
 from oversight.store.journals.decision_files import DecisionFiles
 from oversight.store.journals.ledger import Cursor, identity_of
 from oversight.views.model import RunView

@@ -13,9 +13,9 @@ from oversight.core.events import Event
 from oversight.core.lifecycle import is_run_id
 from oversight.core.mechanism import Dependencies
 from oversight.core.state import ALL, Halt, State, blank_state
+from oversight.engine.features import MECHANISMS
 from oversight.engine.run import LOCK_PATIENCE, Run, Surroundings
 from oversight.engine.workspace import Workspace
-from oversight.features import MECHANISMS
 from oversight.store.conforming import misfit
 from oversight.store.files import naming
 from oversight.store.folders import WORKSPACE_FOLDER

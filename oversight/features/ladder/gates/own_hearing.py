@@ -8,7 +8,8 @@ from contextlib import suppress
 from oversight.core.budgets import used
 from oversight.core.errors import OversightError
 from oversight.core.pipeline_table import parse_pipeline
-from oversight.features import MECHANISMS
+from oversight.engine.features import MECHANISMS
+from oversight.engine.pipelines import load_instructions, load_pipeline, pipeline_files
 from oversight.features.hearing.actions import convene
 from oversight.features.hearing.case_file import built_in_case, read_case
 from oversight.features.hearing.record import speeches_of
@@ -20,7 +21,6 @@ from oversight.features.ladder.gates.speakers import Paper, Speakers, Spoken
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.site import Site
 from oversight.runtimes.headless import HeadlessTask, Session
-from oversight.store.config.pipelines import load_instructions, load_pipeline, pipeline_files
 
 _PIPELINE, _PROBE = "hearing", "probe"
 _COMMANDS = ("hearing", "brief", "step")

@@ -6,10 +6,10 @@ from typing import Any
 from oversight.core.errors import OversightError
 from oversight.core.pipeline_table import parse_pipeline
 from oversight.core.tables import suggest
-from oversight.features import MECHANISMS
+from oversight.engine.features import FEATURES, FEATURES_FOLDER, MECHANISMS
 from oversight.store.config.toml_file import blaming, read_toml
 from oversight.store.files import names_in, naming, read_bytes
-from oversight.store.folders import bundled, config_folder
+from oversight.store.folders import config_folder
 
 _BY_DEFAULT = "Run `oversight brief RUN --as ROLE` before each step, and do only what it says.\n"
 
@@ -43,9 +43,13 @@ def pipeline_files(name: str) -> list[str]:
 
 
 def pipeline_paths() -> dict[str, str]:
-    return {
+    """By name. The user's own take the place of built-in ones."""
+    paths = {name: f"{FEATURES_FOLDER}/{name}/{name}.toml" for name in sorted(FEATURES)}
+    paths = {name: path for name, path in paths.items() if os.path.exists(path)}
+    paths["session"] = os.path.join(os.path.dirname(__file__), "session.toml")
+    folder = os.path.join(config_folder(), "pipelines")
+    return paths | {
         file.lower().removesuffix(".toml"): os.path.join(folder, file)
-        for folder in (bundled("pipelines"), os.path.join(config_folder(), "pipelines"))
         for file in sorted(names_in(folder))
         if file.lower().endswith(".toml")
     }

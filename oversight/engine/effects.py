@@ -1,0 +1,64 @@
+"""The points at which a feature may do what its pure rules cannot, such as read or write files."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Action, Data
+from oversight.core.state import State
+from oversight.engine.features import FEATURE_OF_TABLE, feature_module
+
+if TYPE_CHECKING:
+    from oversight.engine.run import Run
+    from oversight.engine.workspace import Workspace
+    from oversight.guard.call import Verdict
+
+
+class Effects:
+    """Asked about every run whose pipeline has any of the feature's tables.
+
+    Every hook of such a run imports the subclass, so it imports what is slow only where needed.
+    """
+
+    def before_step(self, workspace: "Workspace", run: "Run", step: Data) -> Data:
+        """The data to submit when an agent signs a stage. The run is not locked."""
+        return step
+
+    def describe_call(self, root: str, verdict: "Verdict", call: Data) -> Data:
+        """The data of a `call` event, with whatever else the feature's rules need."""
+        return call
+
+    def before_approval(self, run: "Run", request_id: str) -> None:
+        """Raise a Refusal if the boss should not be let approve this now."""
+
+    def before_record(self, run: "Run", action: Action) -> Action:
+        """The action to check or append in its place. The run is locked."""
+        return action
+
+    def after_append(self, run: "Run", kinds: set[str], has_news: bool) -> None:
+        """Events of these kinds were appended, and the run is still locked.
+
+        `has_news` is false if they only tell of a session's ordinary work. An OversightError is
+        shown to the agent as a warning.
+        """
+
+
+@cache
+def _effects(feature: str) -> Effects:
+    module = feature_module(feature, "effects")
+    return getattr(module, f"{feature.title().replace('_', '')}Effects")() if module else Effects()
+
+
+def effects_of(state: State) -> Sequence[Effects]:
+    return [*map(_effects, dict.fromkeys(FEATURE_OF_TABLE[table] for table in state["slices"]))]
+
+
+def before_step(workspace: "Workspace", run: "Run", step: Data) -> Data:
+    state = run.ledger.state
+    if "report" in step and "report" not in state["slices"]:
+        why = f"The pipeline {state['pipeline']['name']} takes no final report."
+        raise Refusal("malformed", why, "Use --note instead.")
+    for effects in effects_of(state):
+        step = effects.before_step(workspace, run, step)
+    return step

@@ -1,0 +1,56 @@
+"""Finds the parts of a feature by name, and imports each only when a run needs it.
+
+The folder `features/NAME/` holds:
+
+- `rules`: a `Mechanism` for each of its tables, named after it (`my_table` is `MyTable`). With
+  several tables, each has a module in the package `rules`.
+- `effects`, if it has any: a subclass of `engine.effects.Effects`, named `NameEffects`.
+- `commands`, if it has any.
+- `NAME.toml` and `NAME.md`, if it has a pipeline, and instructions for it.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+from oversight.core.mechanism import Mechanism
+
+_REGISTRY = import_module("oversight.features")
+
+FEATURES: Mapping[str, tuple[str, ...]] = _REGISTRY.FEATURES
+FEATURES_FOLDER: str = _REGISTRY.__path__[0]
+FEATURE_OF_TABLE = {table: name for name, tables in FEATURES.items() for table in tables}
+
+
+def feature_module(feature: str, part: str) -> ModuleType | None:
+    name = f"{_REGISTRY.__name__}.{feature}.{part}"
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        return None
+
+
+@cache
+def _mechanism(table: str) -> type[Mechanism]:
+    feature = FEATURE_OF_TABLE[table]
+    part = "rules" if len(FEATURES[feature]) == 1 else f"rules.{table}"
+    name = table.title().replace("_", "")
+    mechanism: type[Mechanism] = getattr(feature_module(feature, part), name)
+    return mechanism
+
+
+class _Mechanisms(Mapping[str, type[Mechanism]]):
+    def __getitem__(self, table: str) -> type[Mechanism]:
+        return _mechanism(table)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(FEATURE_OF_TABLE, key=lambda table: table in _REGISTRY.LAST))
+
+    def __len__(self) -> int:
+        return len(FEATURE_OF_TABLE)
+
+
+MECHANISMS = _Mechanisms()

@@ -1,0 +1,36 @@
+"""Tells a contract's rules what a call reads, and keeps the contracts' record up to date."""
+
+import os
+from typing import TYPE_CHECKING
+
+from oversight.core.events import Data
+from oversight.engine.effects import Effects
+from oversight.engine.run import Run
+
+if TYPE_CHECKING:
+    from oversight.guard.call import Verdict
+
+_MOST_READS = 200
+
+
+class HarnessEffects(Effects):
+    def describe_call(self, root: str, verdict: "Verdict", call: Data) -> Data:
+        """Adds what it reads in the workspace, and our commands in it."""
+        reads = [path[len(root) + 1 :] for path in verdict.reads if path.startswith(f"{root}/")]
+        # Ours come first, so that no long list hides them.
+        reads.sort(key=lambda path: not path.lower().startswith(".oversight"))
+        del reads[_MOST_READS:]
+        folders = [
+            path
+            for path in filter(None, {*reads, *call["writes"]})
+            if os.path.isdir(real := os.path.join(root, path))
+            or ("." not in os.path.basename(path) and not os.path.lexists(real))
+        ]
+        ours = [[word and word[:200] for word in words[:40]] for words in verdict.ours if words]
+        return call | {"reads": reads, "folders": sorted(folders), "ours": ours}
+
+    def after_append(self, run: Run, kinds: set[str], has_news: bool) -> None:
+        if has_news or "blocked" in kinds:
+            from oversight.features.harness.record import render_contracts
+
+            render_contracts(run.root, run.ledger.state)

@@ -1,0 +1,24 @@
+"""Takes the snapshot for a rollback, and keeps a run's records up to date."""
+
+from oversight.core.events import Data
+from oversight.engine.effects import Effects
+from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
+
+
+class MinistriesEffects(Effects):
+    def before_step(self, workspace: Workspace, run: Run, step: Data) -> Data:
+        terms = run.ledger.state["pipeline"]["mechanisms"].get("rollback")
+        if not terms or step["stage"] != terms["snapshot_after"]:
+            return step
+        from oversight.features.ministries.rollback import with_snapshot
+
+        return with_snapshot(workspace, run, step)
+
+    def after_append(self, run: Run, kinds: set[str], has_news: bool) -> None:
+        if has_news and "records" in run.ledger.state["slices"]:
+            from oversight.features.ministries.records import render_records
+
+            if moved := render_records(run.root, run.ledger.state):
+                run.record_noticed(moved)
+                render_records(run.root, run.ledger.state)  # they link to each other
