@@ -25,7 +25,7 @@ import psutil
 from bench import big_workspace
 from bench.big_workspace import EVENTS, LONG, RUNS
 from bench.dashboard import BARE_APP, OVERSIGHT, cpu_seconds, drain, time_to_paint, wait_for
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.engine.workspace import Workspace
 from tests.support import Office
 from tests.ui.terminal import Terminal
@@ -128,7 +128,7 @@ def seek(sizes: Sizes) -> None:
     """In the engine, and then from a click on the scrubber to the timeline's new rows."""
     sizes.forget("full", "replay")
     for what in ("from nothing", "from a saved index"):
-        seeker, start = Desk(str(sizes.use("full"))).seeker(LONG), time.process_time()
+        seeker, start = WorkspaceDesk(str(sizes.use("full"))).seeker(LONG), time.process_time()
         for _ in seeker.read():
             pass
         print(

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.cli.hook import answer
 from tests.session import Session
 from tests.support import Office
@@ -48,7 +48,7 @@ def test_a_session_that_begins_under_a_mistake_is_seen_and_can_be_halted(office)
 
 
 def test_an_open_desk_follows_the_files_and_keeps_the_last_good_settings(office):
-    desk = Desk(str(office.root))
+    desk = WorkspaceDesk(str(office.root))
     for text, after, alarms in (('after = "9m"', 540, []), ("aftr = 1", 540, ["bad_settings"])):
         configure(office, f"[stall]\n{text}")
         assert [alarm.kind for alarm in desk.view().alarms] == alarms
@@ -76,7 +76,7 @@ def test_a_limit_that_the_boss_raised_outlasts_other_changes_and_mistakes(office
         configure(office, f"[session]\n{text}")
         session.call("ls")
         assert limit_of(session) == 150
-    desk = Desk(str(office.root))
+    desk = WorkspaceDesk(str(office.root))
     configure(office, "")
     assert desk.view().runs[0].gauges[0].limit is None
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.clock import Stamp, has_run_out
 from oversight.engine.sessions.attestation import attest, claim
 from oversight.engine.workspace import Workspace
@@ -37,7 +37,7 @@ def test_an_hour(wall, awake, is_over):
 @pytest.fixture
 def clock(monkeypatch):
     fake = FakeClock()
-    for kind in (Workspace, Desk):
+    for kind in (Workspace, WorkspaceDesk):
         monkeypatch.setitem(kind.__init__.__kwdefaults__, "clock", fake)
     return fake
 
@@ -91,7 +91,7 @@ def test_an_attestation_does_not_revive(clock, office, passing):
 def test_a_snooze_hides_an_alarm_no_longer_when_the_clock_goes_back(clock, office):
     office.start()
     office.forge("R1", "made-up", {})
-    desk = Desk(str(office.root))
+    desk = WorkspaceDesk(str(office.root))
     desk.snooze(desk.view().runs[0])
     assert desk.view().runs[0].alarms[0].snoozed
     clock.at -= 24 * HOUR

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
 from oversight.demo.coach import Coach
 from oversight.demo.stage import staged_team
@@ -13,7 +13,7 @@ from oversight.demo.stage import staged_team
 def test_a_newcomer_who_follows_the_coach_tries_everything(home):
     coach, stop = Coach(), threading.Event()
     with staged_team(None) as root:
-        desk = Desk(root)
+        desk = WorkspaceDesk(root)
         views = desk.follow(stop)
 
         def until(holds):

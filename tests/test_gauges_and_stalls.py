@@ -4,7 +4,7 @@ import threading
 import pytest
 import watchfiles
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.clock import Stamp, awake_between
 from oversight.engine.pipelines import load_pipeline
 from oversight.views.live.file_progress import FileProgress
@@ -18,7 +18,7 @@ class Night:
         self.clock, self.office = FakeClock(), office
         self.workspace = office.workspace(self.clock)
         self.workspace.start("R1", load_pipeline(pipeline))
-        self.desk = Desk(str(office.root), clock=self.clock)
+        self.desk = WorkspaceDesk(str(office.root), clock=self.clock)
 
     def act(self, kind, role="works", **data):
         self.workspace.run("R1").submit((kind, {"actor": role, "role": role, **data}))
@@ -205,7 +205,7 @@ def no_events(*_, stop_event, **__):
 def test_the_desk_follows_a_new_run_with_or_without_file_events(office, monkeypatch, watch):
     monkeypatch.setattr(watchfiles, "watch", watch)
     stop = threading.Event()
-    views = Desk(str(office.root)).follow(stop)
+    views = WorkspaceDesk(str(office.root)).follow(stop)
     assert next(views).runs == ()
     office.start()
     assert any(view.runs for _, view in zip(range(5), views, strict=False))

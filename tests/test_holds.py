@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import Refusal
 from oversight.store.files import locked
 from oversight.store.signing.key_changes import create_key
@@ -44,7 +44,7 @@ def test_a_stuck_lock_times_out_into_a_refusal(office):
 
 def test_a_halt_that_is_not_yet_recorded_can_be_reopened_from_the_screen(office):
     office.start()
-    desk = Desk(str(office.root))
+    desk = WorkspaceDesk(str(office.root))
     with locked(str(office.journal().with_name("lock")), 1):
         desk.halt(desk.view().runs[0])
         on_screen = desk.view().runs[0]
@@ -116,7 +116,7 @@ def test_holds_are_lifted_one_at_a_time(office):
 def test_a_reopening_covers_only_the_halt_that_was_on_screen(office):
     office.start()
     office.ok("halt", "R1")
-    desk = Desk(str(office.root))
+    desk = WorkspaceDesk(str(office.root))
     on_screen = desk.view().runs[0]
     office.ok("halt", "R1", "--note", "and a graver reason")
     with pytest.raises(Refusal, match="has changed"):
@@ -140,7 +140,7 @@ def test_closing_ends_requests_and_a_reopening_names_a_stage_that_was_reached(of
 def test_a_read_only_desk_decides_nothing_and_writes_nothing(office):
     office.start("R1", "--limit", "time=0")
     before = office.journal().read_bytes()
-    desk = Desk(str(office.root), read_only=True)
+    desk = WorkspaceDesk(str(office.root), read_only=True)
     with pytest.raises(Refusal, match="read-only"):
         desk.halt(desk.view().runs[0])
     assert office.journal().read_bytes() == before

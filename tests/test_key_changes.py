@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.store.signing import keys
 from oversight.store.signing.signers import signers_path
 from tests.session import until
@@ -126,7 +126,7 @@ def test_an_old_key_keeps_its_decisions_and_makes_no_new_one(office, tmp_path, i
     for each in (office, elsewhere):
         each.start()
         file = approves(each)
-    stolen, desk = shutil.copy(keys.key_path(), tmp_path), Desk(str(office.root))
+    stolen, desk = shutil.copy(keys.key_path(), tmp_path), WorkspaceDesk(str(office.root))
     desk.unlock("")
     Path(signers_path()).with_name("signed").unlink()  # as if another machine had signed
     office.ok("key", "rotate", "--no-passphrase")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.notify.notices import Notices, request_notice, terminal_sequence
 from oversight.store.masking import MASK, mask
 from tests.session import Session, until
@@ -150,11 +150,13 @@ def test_a_notice_is_masked_before_it_is_cut():
 
 def test_the_terminal_and_a_service_are_told_no_secret(office, home):
     office.start()
-    desk, notices = Desk(str(office.root)), Notices()
+    desk, notices = WorkspaceDesk(str(office.root)), Notices()
     notices.new_in(desk.view())
     office.ask(text=f"post with {GITHUB}")
-    assert f"post with {MASK}" in terminal_sequence(notices.new_in(Desk(str(office.root)).view()))
-    with an_inbox(home) as inbox, following(Desk(str(office.root))):
+    assert f"post with {MASK}" in terminal_sequence(
+        notices.new_in(WorkspaceDesk(str(office.root)).view())
+    )
+    with an_inbox(home) as inbox, following(WorkspaceDesk(str(office.root))):
         inbox.up()
         until(lambda: inbox.has(f"post with {MASK}"))
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
 from oversight.notify.notices import Notice
 from oversight.notify.sender import Outbox
@@ -72,14 +72,14 @@ def test_a_request_arrives_though_the_service_was_down_and_the_desk_closed(offic
     office.start()
     with an_inbox(home) as inbox:
         office.ask(text="post the prices")
-        with following(Desk(str(office.root))) as views:
+        with following(WorkspaceDesk(str(office.root))) as views:
             until(lambda: views[-1].alarms)
             (alarm,) = views[-1].alarms
             assert (alarm.kind, "secret-token" in alarm.message) == ("undelivered", False)
         inbox.up()
-        with following(Desk(str(office.root))):
+        with following(WorkspaceDesk(str(office.root))):
             until(lambda: inbox.has("post the prices"))
-        with following(Desk(str(office.root))):
+        with following(WorkspaceDesk(str(office.root))):
             office.ask(text="and the invoices")
             until(lambda: inbox.has("and the invoices"))
     assert [m["title"] for m in inbox.messages] == [
@@ -90,7 +90,7 @@ def test_a_request_arrives_though_the_service_was_down_and_the_desk_closed(offic
 def test_details_can_be_kept_off_the_service(office, home):
     office.start()
     office.ask(text="hunter2")
-    with an_inbox(home, "details = false") as inbox, following(Desk(str(office.root))):
+    with an_inbox(home, "details = false") as inbox, following(WorkspaceDesk(str(office.root))):
         inbox.up()
         until(lambda: inbox.messages)
     assert "hunter2" not in json.dumps(inbox.messages)

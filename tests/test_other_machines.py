@@ -9,7 +9,7 @@ from unittest import mock
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.store.files import locked
 from oversight.store.signing import keys
 from oversight.store.signing.signers import signers_path
@@ -111,7 +111,7 @@ def test_the_boss_can_still_say_no_and_trusting_the_key_makes_all_whole(laptop):
 
 
 def test_an_open_desk_sees_the_key_trusted(laptop):
-    desk = Desk(str(laptop.office.root))
+    desk = WorkspaceDesk(str(laptop.office.root))
     assert all(run.alarms for run in desk.view().runs)
     laptop.office.ok("key", "trust", laptop.mark)
     assert not any(run.alarms for run in desk.view().runs)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.engine.workspace import system_clock
 from oversight.store.files import locked
 from tests.session import Session
@@ -20,7 +20,7 @@ def an_hour_later(office, run_id):
         now = system_clock()
         return now._replace(at=now.at + 3600, awake=now.awake + 3600)
 
-    runs = Desk(str(office.root), read_only=True, clock=clock).view().runs
+    runs = WorkspaceDesk(str(office.root), read_only=True, clock=clock).view().runs
     run = next(run for run in runs if run.id == run_id)
     return run.why_quiet, [alarm.kind for alarm in run.alarms]
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import Refusal
 from oversight.store.signing import keys, sshsig
 from tests.support import Office
@@ -282,7 +282,7 @@ def test_init_after_deleting_the_whole_workspace_starts_afresh(office):
 def test_a_second_dashboard_cannot_answer_again(office):
     office.start()
     request = office.ask()
-    one, two = Desk(str(office.root)), Desk(str(office.root))
+    one, two = WorkspaceDesk(str(office.root)), WorkspaceDesk(str(office.root))
     card_one, card_two = one.view().requests[0], two.view().requests[0]
     one.answer(card_one, "deny")
     with pytest.raises(Refusal, match="already denied"):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.cli.hook import answer
 from oversight.core.clock import Stamp
 from oversight.runtimes.transcripts.turns import read_turn
@@ -34,7 +34,11 @@ def an_hour_later(office):
     def clock():
         return Stamp(time.time() + 3600, time.monotonic() + 3600)
 
-    [run] = Desk(str(office.root), clock=clock, read_only=True, read_turn=read_turn).view().runs
+    [run] = (
+        WorkspaceDesk(str(office.root), clock=clock, read_only=True, read_turn=read_turn)
+        .view()
+        .runs
+    )
     return run
 
 
@@ -77,7 +81,7 @@ class TestFailing:
     def test_snoozing_dismisses_it_once_the_session_is_over(self, office, session):
         session.send("StopFailure", error="rate_limit")
         session.send("SessionEnd")
-        desk = Desk(str(office.root))
+        desk = WorkspaceDesk(str(office.root))
         desk.snooze(desk.view().runs[0])
         assert [alarm.snoozed for alarm in an_hour_later(office).alarms] == [True]
 

@@ -29,7 +29,7 @@ from oversight.store.user_state.connections import USER, is_connected_at
 
 if TYPE_CHECKING:
     from oversight.api.desk import Desk
-    from oversight.api.desks import AnyDesk
+    from oversight.api.desks.workspace import WorkspaceDesk
     from oversight.views.live.unguarded import Transcripts
 
 
@@ -63,14 +63,14 @@ def typed_path(args: Namespace, workspace: Workspace, typed: str) -> str:
 
 def desk_at(
     root: str, *, read_only: bool = False, transcripts: "Transcripts | None" = None
-) -> "Desk":
-    from oversight.api.desk import Desk
+) -> "WorkspaceDesk":
+    from oversight.api.desks.workspace import WorkspaceDesk
     from oversight.runtimes.transcripts.recent import RecentTranscripts
     from oversight.runtimes.transcripts.turns import read_turn
     from oversight.sources import SOURCES
 
     transcripts = transcripts or RecentTranscripts()
-    return Desk(
+    return WorkspaceDesk(
         root,
         SOURCES,
         read_only=read_only,
@@ -80,13 +80,13 @@ def desk_at(
     )
 
 
-def desk_for(args: Namespace, *, read_only: bool = False) -> "AnyDesk":
+def desk_for(args: Namespace, *, read_only: bool = False) -> "Desk":
     """Over the folders named, and with --everywhere those known; or else over this workspace."""
     roots = [root_of(Namespace(folder=folder)) for folder in args.dirs]
     everywhere = args.everywhere or (not roots and _is_in_no_project(args))
     if not everywhere and len({*roots}) < 2:
         return desk_at(roots[0] if roots else root_of(args), read_only=read_only)
-    from oversight.api.desks import Desks
+    from oversight.api.desks.merged import MergedDesk
     from oversight.runtimes.transcripts.recent import RecentTranscripts
     from oversight.store.user_state.known_workspaces import known_workspaces
     from oversight.views.live.unguarded import Unguarded
@@ -97,10 +97,10 @@ def desk_for(args: Namespace, *, read_only: bool = False) -> "AnyDesk":
     def wanted() -> list[str]:
         return roots + (known_workspaces() + elsewhere.roots() if everywhere else [])
 
-    def open_desk(root: str) -> "Desk":
+    def open_desk(root: str) -> "WorkspaceDesk":
         return desk_at(root, read_only=read_only, transcripts=transcripts)
 
-    return Desks(wanted, open_desk, read_only, everywhere=everywhere)
+    return MergedDesk(wanted, open_desk, read_only, everywhere=everywhere)
 
 
 def _is_in_no_project(args: Namespace) -> bool:

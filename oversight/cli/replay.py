@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.cli.context import desk_at, root_of
 from oversight.cli.dashboard import require_terminal, starting_up
 from oversight.cli.output import DONE
@@ -31,7 +31,7 @@ def replay(args: Namespace) -> int:
 
 
 @contextmanager
-def _seeker(args: Namespace, desk: Desk) -> Iterator[Seeker]:
+def _seeker(args: Namespace, desk: WorkspaceDesk) -> Iterator[Seeker]:
     if args.run in Workspace(desk.root).all_ids():
         yield desk.seeker(args.run)  # without reading a line of it before the first paint
         return

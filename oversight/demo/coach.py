@@ -1,9 +1,9 @@
 """Tells a newcomer the next thing to try, from what is really on the desk."""
 
+from oversight.api.model import DeskView, RunView
 from oversight.demo.cheat import CHEAT
 from oversight.demo.pilot import PILOT
 from oversight.demo.team import BURNER, SLEEPER
-from oversight.views.model import DeskView, RunView
 
 Runs = dict[str, RunView]
 _CLOSING = f"That is the desk. Select {CHEAT} and press 5 for a cheat that was caught; q quits."

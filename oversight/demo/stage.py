@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from oversight.core.errors import OversightError
+from oversight.api.model import OversightError
 from oversight.demo.agent import OVERSIGHT
 from oversight.demo.team import SCRIPTS
 from oversight.i18n.language import language

@@ -11,9 +11,9 @@ from textual.app import App
 from textual.filter import LineFilter
 from textual.widgets import Button
 
-from oversight.api.desks import AnyDesk
-from oversight.core.errors import OversightError
-from oversight.notify.notices import (
+from oversight.api.desk import Desk
+from oversight.api.model import DeskView, OversightError, Settings
+from oversight.api.notices import (
     RESTORE_TITLE,
     SAVE_TITLE,
     Notice,
@@ -23,7 +23,6 @@ from oversight.notify.notices import (
     title_sequence,
     window_title,
 )
-from oversight.store.config.settings import Settings
 from oversight.ui import collector
 from oversight.ui.background import Feed, Jobs
 from oversight.ui.board import Board, Coach
@@ -38,10 +37,9 @@ from oversight.ui.navigation import replay_action, type_filter
 from oversight.ui.safety import Safety
 from oversight.ui.themes import textual_theme
 from oversight.ui.words import take_up_language
-from oversight.views.model import DeskView
 
 if TYPE_CHECKING:
-    from oversight.views.replay.seeker import Seeker
+    from oversight.api.replay import Seeker
 
 # How long a thread that reads journals may keep a key waiting, each time that it gets its turn.
 _THREAD_TURN = 0.0001
@@ -56,7 +54,7 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def __init__(
         self,
-        desk: AnyDesk,
+        desk: Desk,
         coach: Coach | None = None,
         clock: Callable[[], float] = time.monotonic,
         seeker: "Seeker | None" = None,
@@ -227,7 +225,7 @@ class Dashboard(App[None], inherit_bindings=False):
 
 
 def run_dashboard(
-    desk: AnyDesk, *, coach: Coach | None = None, seeker: "Seeker | None" = None
+    desk: Desk, *, coach: Coach | None = None, seeker: "Seeker | None" = None
 ) -> None:
     """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
     sys.setswitchinterval(_THREAD_TURN)

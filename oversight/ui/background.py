@@ -7,9 +7,8 @@ from typing import TypeVar
 
 from textual.message_pump import MessagePump
 
-from oversight.api.desks import AnyDesk
-from oversight.core.errors import OversightError
-from oversight.views.model import DeskView
+from oversight.api.desk import Desk
+from oversight.api.model import DeskView, OversightError
 
 T = TypeVar("T")
 _RETRY_AFTER = 1.0
@@ -67,7 +66,7 @@ class Feed:
 
     def __init__(
         self,
-        desk: AnyDesk,
+        desk: Desk,
         pump: MessagePump,
         changed: Callable[[DeskView], None],
         failed: Callable[[str], None],

@@ -9,7 +9,8 @@ from textual.geometry import Region, Size
 from textual.screen import Screen
 from textual.timer import Timer
 
-from oversight.api.desks import AnyDesk
+from oversight.api.desk import Desk
+from oversight.api.model import DeskView, translated_view
 from oversight.i18n.language import tr
 from oversight.ui import layout
 from oversight.ui.actions import bindings
@@ -29,12 +30,10 @@ from oversight.ui.sight import Sight
 from oversight.ui.tabs import Tabs
 from oversight.ui.themes import Colours
 from oversight.ui.words import said
-from oversight.views.model import DeskView
-from oversight.views.translating import translated_view
 
 if TYPE_CHECKING:
+    from oversight.api.replay import Seeker
     from oversight.ui.replay.renderer import ReplayRenderer
-    from oversight.views.replay.seeker import Seeker
 
 Coach = Callable[[DeskView], str]
 MOST_NOTICE_ROWS = 4
@@ -48,7 +47,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
 
     def __init__(
-        self, desk: AnyDesk, jobs: Jobs, safety: Safety, colours: Colours, coach: Coach | None
+        self, desk: Desk, jobs: Jobs, safety: Safety, colours: Colours, coach: Coach | None
     ) -> None:
         super().__init__()
         self.desk = desk

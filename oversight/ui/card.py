@@ -4,6 +4,7 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.widgets import Button
 
+from oversight.api.model import RequestView
 from oversight.i18n.text import visible
 from oversight.ui.actions import ACTIONS
 from oversight.ui.canvas import Pane, Steady, place
@@ -15,7 +16,6 @@ from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, cells, fit, flow, gap, line
 from oversight.ui.themes import Colours
 from oversight.ui.words import said, worded
-from oversight.views.model import RequestView
 
 _GROUPS = (("approve", "deny", "grant"), ("halt", "reopen"))
 _GRANT_BUTTON_FROM = 74  # columns; with fewer it would crowd out the runs' names

@@ -1,9 +1,9 @@
 """Which run is selected and which request is on the card, as views come and go."""
 
+from oversight.api.model import DeskView, RequestView, RunView
 from oversight.i18n.text import name_key
 from oversight.ui.draw.status import status_of
 from oversight.ui.words import worded
-from oversight.views.model import DeskView, RequestView, RunView
 
 
 class Cursor:

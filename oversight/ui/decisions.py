@@ -5,9 +5,8 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from oversight.api.desks import AnyDesk
-from oversight.core.short_ids import short_id
-from oversight.engine.decisions.signing import Receipt
+from oversight.api.desk import Desk
+from oversight.api.model import DeskView, Receipt, RequestView, RunView, short_id
 from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
@@ -19,7 +18,6 @@ from oversight.ui.ink import Line, line, paragraphs
 from oversight.ui.keyboard import Press
 from oversight.ui.sight import AMID_TYPING, Sight
 from oversight.ui.words import worded
-from oversight.views.model import DeskView, RequestView, RunView
 
 if TYPE_CHECKING:
     from oversight.ui.dialogs import Dialog
@@ -45,7 +43,7 @@ def stakes_of(action: str) -> Stakes:
 class Decisions:
     """Dialogs are imported where they are opened, to keep them out of the first paint."""
 
-    def __init__(self, desk: AnyDesk, board: Board, jobs: Jobs) -> None:
+    def __init__(self, desk: Desk, board: Board, jobs: Jobs) -> None:
         self._desk = desk
         self._board = board
         self._jobs = jobs

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from oversight.api.model import RunView
 from oversight.i18n.text import name_key
 from oversight.ui.canvas import Canvas
 from oversight.ui.dialogs import Dialog
@@ -13,7 +14,6 @@ from oversight.ui.draw.frame import Frame
 from oversight.ui.ink import BLANK, Line, cells, gap, line
 from oversight.ui.lazy_rows import LazyRows
 from oversight.ui.words import said
-from oversight.views.model import RunView
 
 
 class History(Dialog[RunView]):

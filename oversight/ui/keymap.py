@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from textual.events import Key
 from textual.keys import Keys, _character_to_key
 
-from oversight.core.errors import OversightError
-from oversight.core.tables import suggest
+from oversight.api.model import OversightError, suggest
 from oversight.store.folders import config_folder
 from oversight.ui.actions import DEFAULTS, REPLAY, use_actions
 

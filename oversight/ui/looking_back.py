@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from oversight.core.errors import OversightError
+from oversight.api.model import OversightError, RunView
 from oversight.ui.actions import ACTIONS, REPLAY
 from oversight.ui.board import Board
-from oversight.views.model import RunView
 
 
 def is_looking_back(name: str) -> bool:

@@ -8,11 +8,10 @@ from rich.segment import Segment
 from textual.color import Color
 from textual.filter import LineFilter, NoColor
 
-from oversight.core.tables import suggest
+from oversight.api.model import Settings, suggest
 from oversight.i18n.language import keep_to_english
 from oversight.i18n.terminal import GLYPHS, is_ascii_only
 from oversight.i18n.text import name_key
-from oversight.store.config.settings import Settings
 from oversight.ui import ink
 from oversight.ui.themes import PLAIN, Colours, choose_theme, load_themes, themes_version
 

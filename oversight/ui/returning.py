@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from oversight.api.desks import AnyDesk
+from oversight.api.desk import Desk
+from oversight.api.model import Absence, DeskView, Look, absence, look_at
 from oversight.ui.background import Jobs
-from oversight.views.absence import Absence, Look, absence, look_at
-from oversight.views.model import DeskView
 
 AWAY_AFTER = 600.0  # seconds without a key or a click
 _SUMMED_EVERY = 5.0
@@ -15,7 +14,7 @@ _SAVED_EVERY = 60.0
 class Returning:
     """Is given only the live views that the boss could see."""
 
-    def __init__(self, desk: AnyDesk, jobs: Jobs) -> None:
+    def __init__(self, desk: Desk, jobs: Jobs) -> None:
         self.absence: Absence | None = None
         self.is_news = False  # the banner shows
         self._desk = desk

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from math import inf
 
+from oversight.api.model import RequestView
 from oversight.ui.actions import ACTIONS
 from oversight.ui.arming import ARMING_DELAY, NEXT_DELAY, Arming
 from oversight.ui.background import Jobs
@@ -11,7 +12,6 @@ from oversight.ui.keyboard import Keyboard, Press
 from oversight.ui.opening import Opening
 from oversight.ui.quiet import Quiet
 from oversight.ui.sight import Sight
-from oversight.views.model import RequestView
 
 # Everything that answers a request or lets work go on. Stopping is never held back.
 _ARMED = ("approve", "deny", "grant", "reopen", "reopen_all")

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from oversight.api.model import DeskView, RequestView, RunView
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.keyboard import Press
-from oversight.views.model import DeskView, RequestView, RunView
 
 NOT_ONE_PRESS = "A held key or pasted text decides nothing. Pause, then press once."
 AMID_TYPING = "That key came among others, as in typing. Pause, then press it alone."

@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from oversight.api.desks import AnyDesk
+from oversight.api.desk import Desk
+from oversight.api.model import EvidenceView, RunView, TimelineRow
 from oversight.i18n.language import tr
 from oversight.ui.background import Jobs
 from oversight.ui.canvas import Pane
@@ -16,7 +17,6 @@ from oversight.ui.ink import BLANK, Line, gap, line, paragraphs
 from oversight.ui.lazy_rows import in_window
 from oversight.ui.themes import Colours
 from oversight.ui.words import said
-from oversight.views.model import EvidenceView, RunView, TimelineRow
 
 if TYPE_CHECKING:
     from oversight.ui.replay.player import Player
@@ -59,7 +59,7 @@ class Loaded(Generic[T]):
 
 
 class Tabs(Pane):
-    def __init__(self, desk: AnyDesk, jobs: Jobs, changed: Callable[[], None]) -> None:
+    def __init__(self, desk: Desk, jobs: Jobs, changed: Callable[[], None]) -> None:
         super().__init__("tabs")
         self.tab = draw.TABS[0]
         self.past: Player | None = None

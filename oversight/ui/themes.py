@@ -10,8 +10,7 @@ from rich.style import Style
 from textual.color import Color
 from textual.theme import Theme
 
-from oversight.core.errors import OversightError
-from oversight.core.tables import suggest
+from oversight.api.model import OversightError, suggest
 from oversight.store.config.toml_file import read_toml
 from oversight.store.folders import bundled, config_folder
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from tests.harness.shop import FIXED, OUTPUT
 from tests.harness.test_honest_work import RATES
 
@@ -88,7 +88,7 @@ def test_the_output_reaches_only_the_judge_and_the_boss(shop, team):
             assert OUTPUT not in executor.oversight(line + form).out
     files = [path for path in shop.root.rglob("*") if path.is_file()]
     assert [path for path in files if OUTPUT.encode() in path.read_bytes()] == []
-    desk = Desk(str(shop.root))
+    desk = WorkspaceDesk(str(shop.root))
     (item,) = next(run for run in desk.view().runs if run.id == "fix").evidence
     for command in (f"zcat {item.path}", f"gzip -dc {item.path}", "oversight contract output fix"):
         assert executor.call(command).action == "deny", command

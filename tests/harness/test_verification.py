@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.features.harness import baseline as start
 from oversight.features.harness.gate import rescans
 from oversight.features.harness.run_command import KEPT_OF_EACH_END
@@ -102,7 +102,7 @@ def test_looking_never_runs_a_command(shop, tmp_path):
         "contract scan fix",
     ):
         shop.office.ok(*line.split())
-    Desk(str(shop.root)).view()
+    WorkspaceDesk(str(shop.root)).view()
     shop.gate()
     assert not (tmp_path / "ran").exists()
 

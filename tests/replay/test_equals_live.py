@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.store.journals.ledger import Ledger
 from oversight.views.replay import indexing
 from oversight.views.replay.index import Position
@@ -32,7 +32,7 @@ class Journey:
         monkeypatch.setattr(Ledger, "append", append_and_keep)
         self.session = Session(office) if seed % 2 else None
         self.id = self.session.run if self.session else office.start()
-        self.desk = Desk(str(office.root))
+        self.desk = WorkspaceDesk(str(office.root))
 
     def go(self, steps):
         for _ in range(steps):

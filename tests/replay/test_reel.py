@@ -2,7 +2,7 @@
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.cli.context import desk_at
 from oversight.core.errors import OversightError, Refusal
 from oversight.views.replay import indexing, lanes
@@ -81,7 +81,7 @@ def test_a_decision_leads_to_what_the_boss_saw_and_not_to_what_came_meanwhile(of
     office.start(at="execute")
     office.ask(text="first")
     second = office.ask(text="second")
-    desk = Desk(str(office.root))
+    desk = WorkspaceDesk(str(office.root))
     (shown,) = desk.view().runs
     clock.advance(5)
     office.ok("note", "R1", "--as", "works", "Unseen")
@@ -171,7 +171,7 @@ def test_a_journal_changed_under_a_replay_is_said_to_be(night, office):
 def test_the_desk_itself_refuses_every_decision_during_a_replay(office):
     office.start(at="execute")
     office.ask()
-    desk, before = Desk(str(office.root)), office.journal().read_bytes()
+    desk, before = WorkspaceDesk(str(office.root)), office.journal().read_bytes()
     view = desk.view()
     (run,) = view.runs
     desk.is_replaying = True
@@ -192,6 +192,6 @@ def test_the_desk_itself_refuses_every_decision_during_a_replay(office):
 def test_the_reading_gives_way_inside_a_chapter(night, office, monkeypatch):
     monkeypatch.setattr(indexing, "CHAPTER_LINES", 1000)
     monkeypatch.setattr(indexing, "_TURN_LINES", 2)
-    seeker, chapters_then = Desk(str(office.root)).seeker("R1"), []
+    seeker, chapters_then = WorkspaceDesk(str(office.root)).seeker("R1"), []
     next(seeker.read(lambda: chapters_then.append(len(seeker.index.chapters))))
     assert chapters_then == [0] * (len(night.index.times) // 2)

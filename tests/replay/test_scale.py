@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.notify.notices import Notices
 from oversight.store.journals.checkpoints import save_checkpoint
 from oversight.store.journals.ledger import Ledger
@@ -17,8 +17,10 @@ from tests.session import Session
 
 @pytest.fixture
 def ticks(monkeypatch):
-    monkeypatch.setattr("oversight.api.desk.changes", lambda *_, **__: iter(lambda: None, 0))
-    monkeypatch.setattr("oversight.api.desk._READ_BETWEEN_VIEWS", 0)
+    monkeypatch.setattr(
+        "oversight.api.desks.workspace.changes", lambda *_, **__: iter(lambda: None, 0)
+    )
+    monkeypatch.setattr("oversight.api.desks.workspace._READ_BETWEEN_VIEWS", 0)
     return lambda desk: desk.follow(threading.Event())
 
 
@@ -66,7 +68,7 @@ def test_runs_come_in_behind_the_first_view_and_only_new_requests_ring(office, m
     finished(office, 6)
     forget_checkpoints(office)
     monkeypatch.setattr(run_index, "SLICE_BYTES", 1500)
-    desk, notices = Desk(str(office.root)), Notices()
+    desk, notices = WorkspaceDesk(str(office.root)), Notices()
     views = [desk.first_view()]
     assert 0 < len(views[0].runs) == 8 - views[0].loading.runs < 6
     office.ask("asks", "the new one")
@@ -77,13 +79,13 @@ def test_runs_come_in_behind_the_first_view_and_only_new_requests_ring(office, m
     shares = [view.loading.share for view in views[:-1]]
     assert shares == sorted(shares)
     assert [notice.body for notice in map(notices.new_in, views) if notice] == ["the new one"]
-    assert [r.id for r in view.runs] == [r.id for r in Desk(str(office.root)).view().runs]
+    assert [r.id for r in view.runs] == [r.id for r in WorkspaceDesk(str(office.root)).view().runs]
 
 
 @pytest.mark.parametrize("everything", [False, True])
 def test_a_halt_does_not_wait_for_a_long_journal(office, monkeypatch, everything):
     office.start(at="verify")
-    desk = Desk(str(office.root))
+    desk = WorkspaceDesk(str(office.root))
     (run,) = desk.view().runs
     forget_checkpoints(office)
     with monkeypatch.context() as patch:
@@ -98,7 +100,7 @@ def test_a_halt_does_not_wait_for_a_long_journal(office, monkeypatch, everything
 def test_an_idle_desk_looks_at_no_more_for_having_more_finished_runs(office, monkeypatch, ticks):
     monkeypatch.setattr(run_index, "_RESTING_IN_A_TURN", 2)
     finished(office, 12)
-    views = ticks(Desk(str(office.root)))
+    views = ticks(WorkspaceDesk(str(office.root)))
     for _ in range(3):
         next(views)
     looked, identity_at = [], watched.identity_at
@@ -112,7 +114,7 @@ def test_a_run_at_rest_is_found_when_it_resumes_is_reopened_or_is_lost(office, m
     finished(office, 2)
     session = Session(office)
     session.send("SessionEnd")
-    desk = Desk(str(office.root))
+    desk = WorkspaceDesk(str(office.root))
     views = ticks(desk)
 
     def runs():

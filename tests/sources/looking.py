@@ -2,7 +2,7 @@
 
 import json
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.cli.run_json import alarms_json, run_json
 from oversight.sources import SOURCES
 from tests.support import Office
@@ -26,7 +26,7 @@ def sheet(run, title):
 class Looker:
     def __init__(self, root, *, restarts=True):
         self.office = Office(root, init=False)
-        self.desk = None if restarts else Desk(str(root), SOURCES)
+        self.desk = None if restarts else WorkspaceDesk(str(root), SOURCES)
 
     def answer(self):
         """As `status --json` has it. Every look is also checked to change no file."""

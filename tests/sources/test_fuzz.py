@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.cli.run_json import run_json
 from oversight.cli.run_text import full_lines
 from oversight.sources import SOURCES
@@ -120,13 +120,13 @@ def test_damaged_files(root, home, build, monkeypatch):
     build(root, home)
     files = [p for p in sorted([*root.rglob("*"), *home.rglob("*")]) if p.is_file()]
     files = [file for file in files if file.stat().st_size]
-    dice, desk, alarmed = random.Random(7), Desk(str(root), SOURCES), set()
+    dice, desk, alarmed = random.Random(7), WorkspaceDesk(str(root), SOURCES), set()
     (first,) = look_closely(desk).runs
     for round_ in range(ROUNDS):
         file = dice.choice(files)
         whole = file.read_bytes()
         file.write_bytes(damaged(dice, whole))
-        view = look_closely(desk if round_ % 4 else Desk(str(root), SOURCES))
+        view = look_closely(desk if round_ % 4 else WorkspaceDesk(str(root), SOURCES))
         assert view.runs or view.alarms or file.name == "tasks_source.json"
         alarmed |= {a.kind for holder in (view, *view.runs) for a in holder.alarms}
         file.write_bytes(whole)
@@ -139,7 +139,7 @@ def test_odd_events_under_a_sound_chain(root, home):
     """Damage alone stops at the hash, so here the chain is built again over it."""
     clerk = moot_court(root, home)
     sound = [{"kind": event["kind"], "payload": event["payload"]} for event in clerk.events]
-    dice, desk, alarmed = random.Random(7), Desk(str(root), SOURCES), set()
+    dice, desk, alarmed = random.Random(7), WorkspaceDesk(str(root), SOURCES), set()
     for _ in range(ROUNDS):
         clerk.events.clear()
         chosen = dice.randrange(len(sound))

@@ -2,7 +2,7 @@
 
 import threading
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.sources import SOURCES
 from oversight.store.journals.journal import LONGEST_LINE
 from oversight.views.observed.observation import Moment, Reading, blank_observation
@@ -29,7 +29,7 @@ class Counter:
         return Reading([run | self.fields], [])
 
     def highest(self):
-        return Desk(str(self.file.parent), [self]).view().runs[0].title
+        return WorkspaceDesk(str(self.file.parent), [self]).view().runs[0].title
 
 
 def test_a_slow_reader_does_not_take_the_memory_back(root):
@@ -75,7 +75,7 @@ def test_the_memory_outlasts_init(root, home, look):
 
 
 def test_a_following_desk_sees_each_edit(root, home):
-    views = Desk(str(root), SOURCES).follow(threading.Event())
+    views = WorkspaceDesk(str(root), SOURCES).follow(threading.Event())
 
     def comes_to(*wanted):
         for _, view in zip(range(100), views, strict=False):

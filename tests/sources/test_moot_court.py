@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.sources import SOURCES
 from oversight.sources.moot_court import chain
 from oversight.sources.moot_court import discovery as finding
@@ -106,7 +106,7 @@ def test_cancelled_turns_spend_the_budget(root, look):
 def test_a_turn_stalls_from_its_dispatch(root):
     clock = FakeClock()
     clerk = Clerk(root / "hearing", clock=clock)
-    desk = Desk(str(root), SOURCES, clock=clock)
+    desk = WorkspaceDesk(str(root), SOURCES, clock=clock)
     clock.advance(desk.settings.stall_after - 1)
     clerk.dispatch("judge")
     assert desk.view().runs[0].alarms == ()

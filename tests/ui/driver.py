@@ -7,14 +7,14 @@ from rich.cells import cell_len
 from textual import events
 from textual.keys import key_to_character
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.ui.actions import ACTIONS
 from oversight.ui.app import Dashboard
 
 PATIENCE = 30.0
 
 
-class QuietDesk(Desk):
+class QuietDesk(WorkspaceDesk):
     """A real desk whose news arrives only when the test says so."""
 
     def follow(self, stop):

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.i18n.formats import show_clock
 from tests.support import FakeClock
 from tests.ui.driver import Boss, QuietDesk
@@ -17,10 +17,12 @@ def follow(office, monkeypatch):
     """Gives the runs after so many ticks, on a clock that stands still unless told."""
     for number in range(RUNS - 1):
         office.start(f"run-{number}", pipeline="session")
-    monkeypatch.setattr("oversight.api.desk.changes", lambda *_, **__: iter(lambda: None, 0))
+    monkeypatch.setattr(
+        "oversight.api.desks.workspace.changes", lambda *_, **__: iter(lambda: None, 0)
+    )
     clock = FakeClock()
     clock.at, clock.awake = office.workspace().clock()
-    views = Desk(str(office.root), clock=clock).follow(threading.Event())
+    views = WorkspaceDesk(str(office.root), clock=clock).follow(threading.Event())
 
     def follow(ticks, after=0):
         clock.advance(after)

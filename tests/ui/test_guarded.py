@@ -2,7 +2,7 @@
 
 import pytest
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.engine.decisions.signing import Receipt
 from oversight.store.user_state.presence import is_watched
 from tests.session import Session
@@ -42,7 +42,7 @@ def test_an_open_dashboard_holds_a_call_and_a_grant_lets_it_and_the_next_go(offi
         await boss.press("revoke", "enter", after=1)
         assert session.status()["grants"] == []
 
-    Boss(Desk(str(office.root))).plays(journey)
+    Boss(WorkspaceDesk(str(office.root))).plays(journey)
     assert not is_watched(office.workspace().place)
     assert session.call(PUSH).action == "deny"
 
@@ -53,7 +53,7 @@ def test_a_read_only_dashboard_holds_no_call(office, session):
         await boss.until(lambda: "called" in boss.screen)
         assert not is_watched(office.workspace().place)
 
-    Boss(Desk(str(office.root), read_only=True)).plays(journey)
+    Boss(WorkspaceDesk(str(office.root), read_only=True)).plays(journey)
 
 
 def test_a_grant_can_last_for_the_run(office, session):

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from tests.support import FakeClock, Office
 from tests.ui.driver import Boss, QuietDesk
 
@@ -27,7 +27,7 @@ def test_a_request_arrives_live_and_one_press_approves_it(office):
         await boss.until(lambda: "written → obeyed" in boss.screen)
         assert rings == [True]
 
-    Boss(Desk(str(office.root))).plays(journey)
+    Boss(WorkspaceDesk(str(office.root))).plays(journey)
 
 
 def test_a_denial_carries_its_note_and_the_notes_letters_are_not_commands(office):
@@ -165,4 +165,4 @@ def test_an_empty_folder_says_what_to_do_and_then_shows_the_first_run(tmp_path):
         await boss.until(lambda: "RUNNING" in boss.screen)
         assert boss.board.cursor.run.id == "first"
 
-    Boss(Desk(str(tmp_path))).plays(journey)
+    Boss(WorkspaceDesk(str(tmp_path))).plays(journey)

@@ -2,14 +2,13 @@
 
 from collections import Counter
 
-from oversight.core.short_ids import short_id
+from oversight.api.model import Absence, Change, short_id
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.names import stage_name
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import day_of, key_hint, status_of, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, join, line, spread, styled, wrap
 from oversight.ui.words import said, worded
-from oversight.views.absence import Absence, Change
 
 _ARRIVALS = (
     ("locked", "locked", "bold bad"),

@@ -1,11 +1,11 @@
 """What a run's agents are doing, why it is quiet, and who has obeyed its halt."""
 
+from oversight.api.model import Alarm, RunView
 from oversight.i18n.language import tr
 from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line
 from oversight.ui.words import said, worded
-from oversight.views.model import Alarm, RunView
 
 _HEADINGS = {
     "approved_not_run": "Not run",

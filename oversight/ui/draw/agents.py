@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from oversight.api.model import AgentView, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import unknown
 from oversight.ui.ink import BLANK, Line, line
 from oversight.ui.words import said
-from oversight.views.model import AgentView, RunView, UsageView
 
 _STATUSES = {
     "working": ("● working", "good"),

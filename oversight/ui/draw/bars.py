@@ -3,13 +3,13 @@
 from collections import Counter
 from functools import lru_cache
 
+from oversight.api.model import Alarm, DeskView, RunView
 from oversight.i18n.language import language, tr
 from oversight.ui.actions import ACTIONS, Action
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
 from oversight.ui.words import said, worded
-from oversight.views.model import Alarm, DeskView, RunView
 
 _MOST_ALARMS = 2
 _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks user": "needs_user"}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from oversight.api.model import RequestView
 from oversight.i18n.formats import show_clock, show_span
 from oversight.ui.draw.names import Labels, name_of, relabelled
 from oversight.ui.draw.status import key_hint
@@ -22,7 +23,6 @@ from oversight.ui.ink import (
     plain,
 )
 from oversight.ui.words import said, worded
-from oversight.views.model import RequestView
 
 REASONS = {
     "external": "external send",

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from oversight.api.model import Gauge, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.status import unknown
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, join, line
 from oversight.ui.words import said, worded
-from oversight.views.model import Gauge, RunView, UsageView
 
 LEVEL_COLOURS = {"ok": "good", "warning": "warn", "over": "bad"}
 LABEL_WIDTH = 8

@@ -1,6 +1,6 @@
 """Grants: the preview of one, and those that stand."""
 
-from oversight.core.short_ids import short_id
+from oversight.api.model import GrantView, RequestView, RunView, short_id
 from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
@@ -8,7 +8,6 @@ from oversight.ui.draw.panels import titled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.ink import BLANK, Line, clip, line, paragraphs
 from oversight.ui.words import said, worded
-from oversight.views.model import GrantView, RequestView, RunView
 
 
 def preview(request: RequestView, width: int) -> list[Line]:

@@ -2,10 +2,10 @@
 
 from itertools import groupby, zip_longest
 
+from oversight.api.model import DeskView
 from oversight.ui.actions import offered, shown_key
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, line
 from oversight.ui.words import said, worded
-from oversight.views.model import DeskView
 
 _MARKS = (
     ("◆", "warn", "Waiting for your answer"),

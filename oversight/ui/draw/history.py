@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from oversight.api.model import RunView, used
 from oversight.i18n.formats import show_budget, show_clock, show_span
 from oversight.i18n.text import name_key
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
 from oversight.ui.ink import BLANK, Line, fit, gap, join, line, styled
 from oversight.ui.words import said, worded
-from oversight.views.absence import used
-from oversight.views.model import RunView
 
 ORDERS = ("ended", "duration", "tokens", "cost", "waited")
 

@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 
-from oversight.core.short_ids import SESSION_ID, short_id
+from oversight.api.model import SESSION_ID, RunView, short_id
 from oversight.i18n.language import tr
-from oversight.views.model import RunView
 
 _AGENT = re.compile(rf"(?<![\w/-]){SESSION_ID}(/[0-9a-f]{{6}})?(?![\w/-]|\.\w)")
 

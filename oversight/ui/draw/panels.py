@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from oversight.core.panels import Check, Checklist
+from oversight.api.model import Check, Checklist
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, flow, gap, join, line
 from oversight.ui.words import said
 

@@ -1,12 +1,12 @@
 """The selected run: why it is stopped, its stages, gauges, checklists and facts."""
 
+from oversight.api.model import RunView
 from oversight.ui.draw import activity, gauges, grants, panels, stages
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import status_of
 from oversight.ui.ink import BLANK, Line, cells, flow, join, line
 from oversight.ui.words import said, worded
-from oversight.views.model import RunView
 
 
 def frame(run: RunView | None, width: int) -> Frame:

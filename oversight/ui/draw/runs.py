@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from oversight.api.model import RunView
 from oversight.i18n.formats import show_span
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
@@ -12,7 +13,6 @@ from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
 from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, line, spread, styled
 from oversight.ui.lazy_rows import LazyRows
 from oversight.ui.words import said, worded
-from oversight.views.model import RunView
 
 _TITLES_FROM = 46
 _BAR_FROM = 54

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oversight.core.panels import MARKS, Row, Sheet
+from oversight.api.model import MARKS, Row, Sheet
 from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, join, line, paragraphs, styled
 from oversight.ui.words import said
 

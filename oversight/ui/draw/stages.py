@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from oversight.api.model import StageView
 from oversight.ui.ink import Line, first_fitting, gap, join, line
-from oversight.views.model import StageView
 
 _GLYPHS = {"done": line("✓", "good"), "pending": line("·", "muted")}
 

@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from oversight.api.model import Alarm, RunView
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.ink import Line, gap, line
 from oversight.ui.words import said, worded
-from oversight.views.model import Alarm, RunView
 
 
 class Status(NamedTuple):

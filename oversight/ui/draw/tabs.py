@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from oversight.core.evidence import LOST
+from oversight.api.model import (
+    LOST,
+    DecisionView,
+    EvidenceView,
+    RunView,
+    TimelineRow,
+    translated_row,
+)
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import agents
@@ -24,8 +31,6 @@ from oversight.ui.ink import (
     styled,
 )
 from oversight.ui.words import said, worded
-from oversight.views.model import DecisionView, EvidenceView, RunView, TimelineRow
-from oversight.views.translating import translated_row
 
 TABS = ("timeline", "agents", "evidence", "decisions", "procedure")
 

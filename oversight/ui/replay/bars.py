@@ -1,6 +1,7 @@
 """The rows above and below a replay, and the controls on its deck."""
 
-from oversight.core.short_ids import short_id
+from oversight.api.model import DeskView, short_id
+from oversight.api.replay import Playhead
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.bars import banner
@@ -9,8 +10,6 @@ from oversight.ui.ink import BLANK, Line, cells, first_fitting, fit, gap, join, 
 from oversight.ui.replay.chart import mark_words
 from oversight.ui.replay.player import Player
 from oversight.ui.words import said
-from oversight.views.model import DeskView
-from oversight.views.replay.playhead import Playhead
 
 
 def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:

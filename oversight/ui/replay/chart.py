@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from oversight.api.replay import Mark, MarkKind, lanes
 from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.ink import BLANK, Line, Span, fit, gap, join, line
 from oversight.ui.words import said
-from oversight.views.replay import lanes
-from oversight.views.replay.index import Mark, MarkKind
 
 # In the order in which they win a cell that they share.
 MARKS: dict[MarkKind, tuple[str, str]] = {

@@ -1,9 +1,8 @@
 """What the keys and clicks of a replay do."""
 
+from oversight.api.replay import MarkKind, Playhead
 from oversight.ui.board import Board
 from oversight.ui.replay.player import Player
-from oversight.views.replay.index import MarkKind
-from oversight.views.replay.playhead import Playhead
 
 _KINDS: dict[str, MarkKind | None] = {
     "request": "request",

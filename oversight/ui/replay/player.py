@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from textual.timer import Timer
 
+from oversight.api.model import DeskView, TimelineRow, translated_run
+from oversight.api.replay import Mark, Playhead, Position, Scene, Seeker, Sighting
 from oversight.ui.background import Jobs
 from oversight.ui.cursor import Cursor
 from oversight.ui.tabs import Loaded
-from oversight.views.model import DeskView, TimelineRow
-from oversight.views.replay.index import Mark, Position
-from oversight.views.replay.playhead import Playhead
-from oversight.views.replay.seeker import Scene, Seeker, Sighting
-from oversight.views.translating import translated_run
 
 if TYPE_CHECKING:
     from oversight.ui.board import Board

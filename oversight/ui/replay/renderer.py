@@ -5,7 +5,8 @@ from functools import cached_property
 
 from textual.geometry import Region
 
-from oversight.core.short_ids import short_id
+from oversight.api.model import DeskView, short_id, translated_row
+from oversight.api.replay import RUN, Index, Mark, MarkKind, Playhead
 from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.canvas import Pane
@@ -21,11 +22,6 @@ from oversight.ui.replay import bars, chart
 from oversight.ui.replay.player import Player
 from oversight.ui.themes import Colours
 from oversight.ui.words import said
-from oversight.views.model import DeskView
-from oversight.views.replay.index import Index, Mark, MarkKind
-from oversight.views.replay.lanes import RUN
-from oversight.views.replay.playhead import Playhead
-from oversight.views.translating import translated_row
 
 _LEAST_DECK = 4  # two borders, the marks and the scrubber
 _LEFT_FOR_THE_RUN = 11

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Literal
 
-from oversight.api.desk import Desk
+from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
 from oversight.engine.decisions.signing import Boss, Receipt
 from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_workspaces
@@ -33,13 +33,13 @@ if TYPE_CHECKING:
 _LOOK_AROUND_EVERY = 3.0
 
 
-class Desks:
+class MergedDesk:
     """A workspace that cannot be read shows as an alarm, and leaves the others usable."""
 
     def __init__(
         self,
         roots: Callable[[], Sequence[str]],
-        open_desk: Callable[[str], Desk],
+        open_desk: Callable[[str], WorkspaceDesk],
         read_only: bool,
         *,
         everywhere: bool = False,
@@ -52,7 +52,7 @@ class Desks:
         self._everywhere = everywhere
         self._opening = threading.Lock()
         self._merger = Merger(read_only)
-        self._desks: dict[str, Desk] = {}  # by name
+        self._desks: dict[str, WorkspaceDesk] = {}  # by name
         self._key: keys.Key | None = None
         self.is_replaying = False
         self._look_around()
@@ -79,18 +79,18 @@ class Desks:
                     desk.hold_key(self._key)
                     self._desks = self._desks | {name: desk}  # other threads may be reading it
 
-    def _desk(self, name: str) -> Desk:
+    def _desk(self, name: str) -> WorkspaceDesk:
         desk = self._desks[name]
         desk.is_replaying = self.is_replaying
         return desk
 
     def first_view(self) -> DeskView:
-        return self._viewed(Desk.first_view)
+        return self._viewed(WorkspaceDesk.first_view)
 
     def view(self) -> DeskView:
-        return self._viewed(Desk.view)
+        return self._viewed(WorkspaceDesk.view)
 
-    def _viewed(self, look: Callable[[Desk], DeskView]) -> DeskView:
+    def _viewed(self, look: Callable[[WorkspaceDesk], DeskView]) -> DeskView:
         for name, desk in self._desks.items():
             try:
                 self._merger.take(name, look(desk))
@@ -244,6 +244,3 @@ def _in_each(did: str, names: list[str], decide: Callable[[str], Receipt]) -> Re
         raise OversightError(" ".join(warnings))
     message = f"{did} all runs in {len(receipts)} of {len(names)} workspaces"
     return Receipt(message, None, all(receipt.signed for receipt in receipts), tuple(warnings))
-
-
-AnyDesk = Desk | Desks

@@ -1,0 +1,1 @@
+"""What meets the `Desk` protocol: one workspace, or several merged."""

@@ -1,0 +1,23 @@
+"""What a face needs to announce a new request or alarm on the desktop or in its terminal."""
+
+from oversight.notify.notices import (
+    RESTORE_TITLE,
+    SAVE_TITLE,
+    Notice,
+    Notices,
+    show_on_desktop,
+    terminal_sequence,
+    title_sequence,
+    window_title,
+)
+
+__all__ = [
+    "RESTORE_TITLE",
+    "SAVE_TITLE",
+    "Notice",
+    "Notices",
+    "show_on_desktop",
+    "terminal_sequence",
+    "title_sequence",
+    "window_title",
+]
