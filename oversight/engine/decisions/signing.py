@@ -18,6 +18,7 @@ from oversight.core.events import FORMAT, LONGEST_TEXT, Data
 from oversight.core.grants import Terms
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
+from oversight.engine.decisions.submitting import Receipt as Receipt
 from oversight.engine.effects import effects_of
 from oversight.engine.run import Run, stem_of
 from oversight.engine.workspace import Workspace
@@ -43,13 +44,6 @@ class Seen(NamedTuple):
 def seen_now(run: Run) -> Seen:
     digest = run.read()["hold_digest"]
     return Seen((run.ledger.cursor["seq"], run.ledger.cursor["hash"]), digest)
-
-
-class Receipt(NamedTuple):
-    message: str
-    file: str | None
-    signed: bool
-    warnings: tuple[str, ...] = ()
 
 
 class Boss:

@@ -1,0 +1,221 @@
+"""The one path for the boss's decisions: prepare a document, sign it, submit it.
+
+Each step takes and returns plain data, so the signer can be another program or machine.
+"""
+
+import json
+import os
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from oversight.core.decisions import (
+    UNSIGNED_VERBS,
+    Document,
+    Position,
+    hold_to_reopen,
+    read_document,
+)
+from oversight.core.errors import Refusal
+from oversight.core.events import FORMAT, LONGEST_TEXT
+from oversight.core.grants import Terms
+from oversight.core.lifecycle import is_run_id
+from oversight.core.state import ALL
+from oversight.engine.decisions import submitting
+from oversight.engine.decisions.submitting import Receipt as Receipt
+from oversight.engine.run import Run
+from oversight.engine.workspace import Clock, Workspace, system_clock
+from oversight.i18n.formats import iso_time
+from oversight.store.signing import keys, sshsig
+from oversight.store.signing.signers import remember_signed
+from oversight.views.model import DeskView, GrantView, RequestView, RunView
+
+
+class Intent(NamedTuple):
+    """What the boss chose, and what was on screen at the time."""
+
+    verb: str
+    run: str
+    note: str = ""
+    digest: str | None = None  # of the request or the holds; None: as they stand now
+    position: tuple[int, str] = (0, "")
+    workspace: str = ""  # its name, on a desk of several
+    source: str = "native"
+    answers: str | None = None  # a request's or a grant's id
+    choice: int | None = None
+    covers: str | None = None
+    seconds: float | None = None  # None: for as long as the run lasts
+    stage: str | None = None
+    override: bool = False
+
+    @staticmethod
+    def answer(
+        request: RequestView,
+        verb: Literal["approve", "deny", "grant"],
+        note: str = "",
+        choice: int | None = None,
+    ) -> "Intent":
+        """Where the request has options, approving with no choice picks the recommended one."""
+        if verb == "approve" and choice is None:
+            choice = request.recommended
+        intent = Intent(verb, request.run, note, request.digest, workspace=request.workspace)
+        return intent._replace(answers=request.id, choice=choice)
+
+    @staticmethod
+    def grant(request: RequestView, seconds: float | None, note: str = "") -> "Intent":
+        """Approve a held call, and with it later calls of its class."""
+        intent = Intent.answer(request, "grant", note)
+        return intent._replace(covers=request.grantable, seconds=seconds)
+
+    @staticmethod
+    def revoke(grant: GrantView, note: str = "") -> "Intent":
+        return Intent("revoke", grant.run, note, workspace=grant.workspace, answers=grant.id)
+
+    @staticmethod
+    def halt(run: RunView, note: str = "") -> "Intent":
+        return _about(run, "halt", note)
+
+    @staticmethod
+    def halt_all(note: str = "") -> "Intent":
+        return Intent("halt", ALL, note)
+
+    @staticmethod
+    def reopen(
+        run: RunView, note: str = "", stage: str | None = None, *, override: bool = False
+    ) -> "Intent":
+        return _about(run, "reopen", note)._replace(stage=stage, override=override)
+
+    @staticmethod
+    def reopen_all(view: DeskView, note: str = "") -> "Intent":
+        return Intent("reopen", ALL, note, view.hold_digest, view.position)
+
+    @staticmethod
+    def close(run: RunView, note: str = "") -> "Intent":
+        return _about(run, "close", note)
+
+    def at(self, position: tuple[int, str]) -> "Intent":
+        """A request's view does not say how far its journal had been read."""
+        is_answer = self.verb in ("approve", "deny", "grant")
+        return self._replace(position=position) if is_answer else self
+
+    def as_of(self, run: Run) -> "Intent":
+        """For the command line, which shows the run as it stands now."""
+        holds, cursor = run.read()["hold_digest"], run.ledger.cursor
+        digest = holds if self.digest is None else self.digest
+        return self._replace(digest=digest, position=(cursor["seq"], cursor["hash"]))
+
+
+def _about(run: RunView, verb: str, note: str) -> Intent:
+    return Intent(verb, run.id, note, run.hold_digest, run.position, run.workspace, run.source)
+
+
+class Signed(NamedTuple):
+    document: str
+    signature: str  # as from `ssh-keygen -Y sign -n oversight`; a halt or revocation needs none
+
+
+class Boss:
+    """Not for sharing between threads. Make one for each decision, which is cheap."""
+
+    def __init__(
+        self,
+        root: str,
+        key: keys.Key | None = None,
+        *,
+        read_only: bool = False,
+        is_replaying: bool = False,
+        clock: Clock = system_clock,
+    ) -> None:
+        self.workspace = Workspace(root, clock=clock)
+        self.key = key
+        self._read_only, self._is_replaying = read_only, is_replaying
+        self._runs: dict[str, Run] = {}  # so that no step reads a journal again
+
+    def use(self, run: Run) -> Run:
+        """Take a run of `workspace` that the caller has read already."""
+        return self._runs.setdefault(run.id, run)
+
+    def decide(self, intent: Intent) -> Receipt:
+        return self.submit(self.sign(self.prepare(intent)))
+
+    def prepare(self, intent: Intent) -> str:
+        """The document to sign. It counts only while what the boss saw still stands."""
+        verb, now = intent.verb, self.workspace.clock().at
+        run = self._run(intent.run, verb, intent.source)
+        if intent.digest is None and verb in UNSIGNED_VERBS:
+            intent = intent.as_of(run)
+        until = None if intent.seconds is None else round(now + intent.seconds)
+        document = Document(
+            format=FORMAT,
+            id=os.urandom(8).hex(),
+            workspace=run.ledger.state["workspace"],
+            place=self.workspace.place,
+            run=run.id,
+            verb=verb,
+            answers=hold_to_reopen(run.read()) if verb == "reopen" else intent.answers,
+            digest=intent.digest or "",
+            stage=intent.stage,
+            grant=Terms(covers=intent.covers or "", until=until) if verb == "grant" else None,
+            choice=intent.choice,
+            override=intent.override,
+            seen=Position(seq=intent.position[0], hash=intent.position[1]),
+            time=iso_time(now),
+            note=intent.note[:LONGEST_TEXT] if verb == "halt" else intent.note,
+        )
+        return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+
+    def sign(self, document: str) -> Signed:
+        """With this machine's key. No lock is held, since a key may wait for its owner."""
+        self._require_live()
+        if json.loads(document)["verb"] in UNSIGNED_VERBS:
+            self.key = self.key or keys.key_if_ready()
+            return Signed(document, self.key.at_once(document) if self.key else "")
+        if not self.key and keys.key_state() == "locked":
+            raise Refusal("key-locked", "The key is locked.", "Give its passphrase first.")
+        self.key = self.key or keys.load_key(None)
+        return Signed(document, self.key(document))
+
+    def submit(self, signed: Signed) -> Receipt:
+        document = read_document(signed.document)
+        if not document["id"].isalnum():  # a halt's marker is named after it
+            raise Refusal("malformed", "This is not a decision.", "Use the boss's commands.")
+        run = self._run(document["run"], document["verb"])
+        if document["verb"] not in UNSIGNED_VERBS:
+            self._note_signer(signed)
+        return submitting.submit(self.workspace, run, document, signed._asdict())
+
+    def _note_signer(self, signed: Signed) -> None:
+        """So that the decision still counts once its key is retired, expired or lost."""
+        public = sshsig.key_in(signed.signature)
+        is_ours = self.key is not None and self.key.public == public
+        if public and (is_ours or self.workspace.signers.signer_of(*signed)):
+            self.workspace.provenance.note((public, signed.document))
+            if not is_ours:  # ours remembers as it signs
+                with suppress(OSError):
+                    remember_signed([(public, signed.document)])
+
+    def _require_live(self) -> None:
+        if self._is_replaying:
+            raise Refusal("replay", "A replay decides nothing.", "Go back to the live desk.")
+        if self._read_only:
+            raise Refusal("read-only", "This desk is read-only.", "Open it without --read-only.")
+
+    def _run(self, run_id: str, verb: str, source: str = "native") -> Run:
+        self._require_live()
+        if source != "native":
+            from oversight.views.observed.view import WATCHED_ONLY
+
+            raise Refusal("watched-only", WATCHED_ONLY, "Decide in the tool that runs it.")
+        if run_id not in self._runs:
+            self._runs[run_id] = self._open(run_id, verb)
+        return self._runs[run_id]
+
+    def _open(self, run_id: str, verb: str) -> Run:
+        workspace = self.workspace
+        if run_id == ALL:
+            workspace.require_initialised()
+            return workspace.own if verb == "halt" else workspace.open(ALL)
+        if verb != "halt" or not is_run_id(run_id):
+            return workspace.run(run_id)
+        run = workspace.open(run_id)
+        submitting.read_for_halt(run)
+        return run

@@ -1,0 +1,117 @@
+"""Records a decision in its run. The core's rules say whether it counts."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from oversight.core.decisions import UNSIGNED_VERBS, Document, file_digest, has_lost_history
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Data
+from oversight.core.state import ALL
+from oversight.engine.effects import effects_of
+from oversight.engine.run import Run, stem_of
+from oversight.engine.workspace import Workspace
+from oversight.store.journals.decision_files import decision_path, digest_at
+from oversight.store.journals.markers import clear_marker, set_marker
+
+_LOST_HISTORY = "Its lost lines may have held a failure or a halt, so this counts as an override."
+# A halt is in force once its marker is set, so it waits only briefly to be recorded too.
+_HALT_PATIENCE = 0.5
+# Nor does it wait for more than this many bytes of journal that no checkpoint covers.
+_HALT_READS = 2 * 1024 * 1024
+
+
+class Receipt(NamedTuple):
+    message: str
+    file: str | None
+    signed: bool
+    warnings: tuple[str, ...] = ()
+
+
+def read_for_halt(run: Run) -> None:
+    with suppress(OversightError):
+        run.ledger.catch_up(_HALT_READS)
+
+
+def submit(workspace: Workspace, run: Run, document: Document, decision: Data) -> Receipt:
+    """`decision` is the event's data: the text of `document`, and its signature."""
+    verb, warnings = document["verb"], list[str]()
+    run.is_stopping = verb in (*UNSIGNED_VERBS, "deny", "close")
+    if verb == "approve":
+        for effects in effects_of(run.read()):
+            effects.before_approval(run, document["answers"] or "")
+    if verb == "reopen" and has_lost_history(run.read()):
+        warnings.append(_LOST_HISTORY)
+    if verb != "halt":
+        _record(run, decision, lifts_halt=verb in ("reopen", "close"))
+    elif not _halt(workspace, run, document["id"], decision, warnings):
+        return Receipt(_message(document), None, bool(decision["signature"]), tuple(warnings))
+    if run.id == ALL:
+        _settle_runs(workspace)
+    path = decision_path(run.folder, run.ledger.state["decision_count"])
+    file = path if _is_recorded(run, digest_at(path)) else None
+    return Receipt(_message(document), file, bool(decision["signature"]), tuple(warnings))
+
+
+def _is_recorded(run: Run, digest: str | None) -> bool:
+    return any(decision["files"][:1] == [digest] for decision in run.ledger.state["decisions"])
+
+
+def _message(document: Document) -> str:
+    name = "all runs" if document["run"] == ALL else document["run"]
+    if terms := document.get("grant"):
+        return f"Granted: {terms['covers']}"
+    return {
+        "approve": f"Approved {document['answers']}",
+        "deny": f"Denied {document['answers']}",
+        "revoke": f"Revoked {document['answers']}",
+        "halt": f"Halted {name}",
+        "reopen": f"Reopened {name}",
+        "close": f"Closed {name}",
+    }[document["verb"]]
+
+
+def _record(run: Run, decision: Data, *, lifts_halt: bool) -> None:
+    with run.changing():
+        if lifts_halt:
+            run.check(("decision", decision))
+            # Markers go first: if we die in between, the journal still says halted.
+            for marker in run.take_markers():
+                clear_marker(marker)
+        run.record(("decision", decision))
+
+
+def _halt(
+    workspace: Workspace, run: Run, halt_id: str, decision: Data, warnings: list[str]
+) -> bool:
+    """Whether it is in the journal yet. Fails only if no marker can be written either."""
+    if _is_recorded(run, file_digest(decision["document"])):
+        raise Refusal("stale", "This halt is recorded already.", "Make a new one.")
+    try:
+        set_marker(workspace.place, stem_of(run.id), halt_id, decision, workspace.clock())
+    except OversightError as error:
+        warnings.append(f"The halt has no marker, so only the journal holds it. {error}")
+        _record(run, decision, lifts_halt=False)
+        return True
+    try:
+        if run.ledger.unread:
+            raise OversightError("Its long journal has not been read yet.")
+        with run.changing(_HALT_PATIENCE):
+            return True
+    except OversightError as error:
+        cause = error.why if isinstance(error, Refusal) else error
+        warnings.append(f"The halt is in force, and the next writer will record it. {cause}")
+        return False
+
+
+def _settle_runs(workspace: Workspace) -> None:
+    """Record the halt-all's state now. A busy, unread or broken run obeys it all the same."""
+    allowance = _HALT_READS
+    for run_id in workspace.run_ids():
+        run = workspace.open(run_id)
+        with suppress(OversightError):
+            run.ledger.catch_up(allowance)
+            allowance = max(0, allowance - run.ledger.folded)
+            is_read = not run.ledger.unread and run.is_present()
+            if is_read and run.needs_settling(workspace.surroundings()):
+                with run.changing(patience=0):
+                    pass
