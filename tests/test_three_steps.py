@@ -39,7 +39,7 @@ def approval(office):
 def test_stock_ssh_keygen_signs_between_preparing_and_submitting(office, approval):
     assert len(shown(office).requests) == 1
     receipt = boss(office).submit(signed_elsewhere(approval))
-    assert receipt.signed and not shown(office).requests
+    assert (receipt.signed, shown(office).requests) == (True, ())
     with open(receipt.file) as copy:
         assert copy.read() == approval
     office.ok("key", "rotate", "--no-passphrase")
@@ -69,7 +69,7 @@ def test_a_document_counts_only_while_what_was_shown_stands(office):
     office.ok("halt", "R1")
     with pytest.raises(Refusal) as refused:
         boss(office).submit(reopening)
-    assert (refused.value.rule, shown(office).state) == ("stale", "halted")
+    assert (refused.value.rule, shown(office).state) == ("outdated", "halted")
 
 
 def test_a_halt_needs_no_signature_and_counts_once(office):

@@ -85,7 +85,7 @@ def _halt(
 ) -> bool:
     """Whether it is in the journal yet. Fails only if no marker can be written either."""
     if _is_recorded(run, file_digest(decision["document"])):
-        raise Refusal("stale", "This halt is recorded already.", "Make a new one.")
+        raise Refusal("outdated", "This halt is recorded already.", "Make a new one.")
     try:
         set_marker(workspace.place, stem_of(run.id), halt_id, decision, workspace.clock())
     except OversightError as error:
