@@ -1,6 +1,6 @@
 import pytest
 
-from oversight.engine.sessions.prompts import own_words
+from oversight.runtimes.transcripts.prompts import own_words
 
 WORDS = "Rename the cart module"
 FACTS = '\n```json\n{"sender": "me"}\n```\n\n'

@@ -16,7 +16,7 @@ from oversight.store.user_state.connections import user_files
 
 def connect(args: Namespace) -> int:
     connector = _connector(args)
-    root, title = connector.scope.root, connector.connection.TITLE
+    root, title = connector.scope.root, connector.descriptor.title
     if root and not Workspace(root).own.is_present():
         raise OversightError(
             f"{root} is not a workspace yet. In your project's folder, run `oversight init` and "
@@ -49,7 +49,7 @@ def disconnect(args: Namespace) -> int:
     if args.all:
         return _disconnect_all(args)
     connector = _connector(args)
-    root, title = connector.scope.root, connector.connection.TITLE
+    root, title = connector.scope.root, connector.descriptor.title
     was_connected = connector.is_connected()
     done = connector.disconnect()
     outcome = "is disconnected from" if done.edits or was_connected else "was not connected to"

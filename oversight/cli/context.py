@@ -14,7 +14,7 @@ from oversight.engine.sessions.assignments import post
 from oversight.engine.sessions.attestation import claim
 from oversight.engine.sessions.membership import join
 from oversight.engine.workspace import Workspace
-from oversight.runtimes import RUNTIMES, part_of
+from oversight.runtimes import RUNTIMES, resume_command
 from oversight.store.files import naming
 from oversight.store.folders import (
     automatic_mark,
@@ -74,7 +74,7 @@ def desk_at(
         root,
         SOURCES,
         read_only=read_only,
-        resume=_resume_command,
+        resume=resume_command,
         read_turn=read_turn,
         transcripts=transcripts,
     )
@@ -111,10 +111,6 @@ def _is_in_no_project(args: Namespace) -> bool:
     if has_workspace(root):
         return root == home_folder() and os.path.exists(automatic_mark(root))
     return not (repository_at(os.getcwd()) or _has_foreign_runs(root))
-
-
-def _resume_command(runtime: str, session: str) -> str | None:
-    return part_of(runtime, "hooks").resume_command(session) if runtime in RUNTIMES else None
 
 
 def our_run(workspace: Workspace, run_id: str) -> Run:

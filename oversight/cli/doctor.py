@@ -154,7 +154,7 @@ def _runtimes(workspace: Workspace) -> Iterator[Finding]:
                 f"of ours. To guard that too: oversight connect {runtime} --user"
             )
             yield Finding(runtime, "note", message)
-        yield Finding(runtime, "note", project.connection.HALT)
+        yield Finding(runtime, "note", project.descriptor.halt)
         yield from (Finding("gaps", "note", gap) for gap in project.gaps())
     for warning in install_warnings() if is_any_connected else ():
         yield Finding("install", "note", warning)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from oversight.engine.hook.signals import Reply, Signal
-from oversight.runtimes import RUNTIMES, part_of
+from oversight.runtimes import RUNTIMES, Runtime, runtime_named
 from oversight.runtimes.payloads import Answer
 
 if TYPE_CHECKING:
@@ -75,10 +75,10 @@ def answer(runtime: str, folder: str | None, given: bytes, *, for_user: bool = F
 
 
 def _answer(line: HookLine, given: bytes) -> Answer:
-    runtime = line.runtime
-    if runtime not in RUNTIMES:
-        raise ValueError(f"{runtime} is not one of {', '.join(RUNTIMES)}")
-    hooks = part_of(runtime, "hooks")
+    if line.runtime not in RUNTIMES:
+        raise ValueError(f"{line.runtime} is not one of {', '.join(RUNTIMES)}")
+    runtime = runtime_named(line.runtime)
+    hooks = runtime.hooks
     payload: dict[str, Any] = {}
     kind = "call"
     try:
@@ -89,7 +89,7 @@ def _answer(line: HookLine, given: bytes) -> Answer:
         kind = signal.kind
         # A session is also said to start after compaction, wherever it has got to by then.
         is_starting = kind == "session_start" and payload.get("source") != "compact"
-        reply = _respond(line, hooks, signal, given, is_starting)
+        reply = _respond(line, runtime, signal, given, is_starting)
     except Exception as error:
         failure = f"oversight could not judge this, so the answer is no: {error}"
         if kind not in ("call", "prompt", "model", "unhook"):
@@ -97,18 +97,17 @@ def _answer(line: HookLine, given: bytes) -> Answer:
             out, _, status = hooks.answer(payload, Reply("pass"))
             return out, f"oversight could not record this: {error}\n", status
         reply = Reply("halt" if kind in ("prompt", "model") else "deny", failure)
-    result: Answer = hooks.answer(payload, reply)
-    return result
+    return hooks.answer(payload, reply)
 
 
-def _respond(line: HookLine, hooks: Any, signal: Signal, given: bytes, is_starting: bool) -> Reply:
+def _respond(
+    line: HookLine, runtime: Runtime, signal: Signal, given: bytes, is_starting: bool
+) -> Reply:
     from oversight.engine.decisions.trust_problems import told_plainly
     from oversight.engine.hook.duplicates import judged_once
-    from oversight.engine.hook.recorder import Runtime
     from oversight.engine.hook.respond import GATED, respond
     from oversight.engine.hook.routing import Router, Stop
     from oversight.engine.sessions.membership import session_run_id
-    from oversight.runtimes.transcripts.turns import read_turn
     from oversight.store.folders import config_folder
     from oversight.store.user_state.connections import USER, mark_heard_from
 
@@ -129,19 +128,12 @@ def _respond(line: HookLine, hooks: Any, signal: Signal, given: bytes, is_starti
             router.obey_halts_here(workspace)
 
         def judge() -> Reply:
-            runtime = Runtime(
-                name,
-                hooks.TELLS_AGENTS_APART,
-                hooks.LONGEST_HOLD - (time.monotonic() - began),  # it may have waited for a twin
-                hooks.CARRIES_CONTEXT,
-                part_of(name, "usage").read_new,
-                read_turn,
-            )
-            responding = partial(respond, workspace, runtime, signal, wanted)
+            waited = time.monotonic() - began  # for a duplicate hook
+            responding = partial(respond, workspace, runtime.for_engine(waited), signal, wanted)
             side = f"{name} --user" if line.user else name
             return told_plainly(workspace, side, responding, is_gated=signal.kind in GATED)
 
-        reply = judged_once(workspace.place, ascii(line), given, hooks.LONGEST_HOLD, judge)
+        reply = judged_once(workspace.place, ascii(line), given, runtime.longest_hold, judge)
     except Stop as stop:
         reply = Reply("halt", str(stop)) if signal.kind in GATED else Reply("pass")
         return _translated(reply, config_folder())

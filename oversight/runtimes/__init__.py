@@ -1,15 +1,120 @@
-"""One package for each agent runtime: `hooks`, `usage`, `connection` and `headless`."""
+"""The agent runtimes: one package each, which has a `RUNTIME` and the modules in `parts`."""
 
 from importlib import import_module
-from types import ModuleType
-from typing import Literal
+from typing import TYPE_CHECKING, NamedTuple, cast
 
-RUNTIMES = ("claude-code", "codex", "gemini-cli", "openclaw")
+if TYPE_CHECKING:
+    from oversight.engine.hook import recorder
+    from oversight.engine.hook.signals import TurnMark
+    from oversight.runtimes import parts
+
+RUNTIMES = (
+    "claude-code",
+    "codex",
+    "gemini-cli",
+    "openclaw",
+)
+
+# `connect` gives each hook that may hold a call this many seconds.
+HOOK_TIMEOUT = 3600
 
 
-def part_of(
-    runtime: str,
-    part: Literal["hooks", "usage", "usage_history", "connection", "headless", "recent", "turns"],
-) -> ModuleType:
-    """Only the part asked for is loaded, because a hook pays for every import."""
-    return import_module(f"oversight.runtimes.{runtime.replace('-', '_')}.{part}")
+class Runtime(NamedTuple):
+    """A runtime's descriptor. Each part is loaded when asked for: a hook pays for every import."""
+
+    name: str
+    title: str
+    program: str
+    halt: str  # for `doctor`: what a halt can and cannot do there
+    package: str = ""  # its name on npm
+    resume: str = ""  # the command that resumes a session, up to the session's id
+    resume_id_ends_at: str = ""  # a separator in that id, if the command takes only what precedes
+    tells_agents_apart: bool = False  # whether a payload says which sub-agent it is from
+    carries_context: frozenset[str] = frozenset()  # the signals whose answers reach the model
+    longest_hold: float = HOOK_TIMEOUT - 120.0  # a hook that times out may let its call run
+    unguarded_causes: str = ""  # why it would run without its hooks, and what to do
+    # Its own ways of failing to reach a model: a name, a pattern for the error, and what to do.
+    client_errors: tuple[tuple[str, str, str], ...] = ()
+
+    @property
+    def hooks(self) -> "parts.Hooks":
+        return cast("parts.Hooks", _module(self.name, ".hooks"))
+
+    @property
+    def connection(self) -> "parts.Connection":
+        return cast("parts.Connection", _module(self.name, ".connection"))
+
+    @property
+    def usage(self) -> "parts.Usage":
+        """Without one of its own, each session shows that its tokens go uncounted."""
+        found = self._optional("usage") or import_module(f"{__name__}.transcripts.no_usage")
+        return cast("parts.Usage", found)
+
+    @property
+    def transcript(self) -> "parts.Transcript | None":
+        return cast("parts.Transcript | None", self._optional("transcript"))
+
+    @property
+    def history(self) -> "parts.History | None":
+        return cast("parts.History | None", self._optional("history"))
+
+    @property
+    def headless(self) -> "parts.Headless | None":
+        return cast("parts.Headless | None", self._optional("headless"))
+
+    def for_engine(self, waited: float = 0) -> "recorder.Runtime":
+        """`waited` is how much of its hook's time is already spent."""
+        from oversight.engine.hook import recorder
+
+        return recorder.Runtime(
+            self.name,
+            self.tells_agents_apart,
+            self.longest_hold - waited,
+            self.carries_context,
+            self.usage.read_new,
+            read_turn,
+            _own_words,
+        )
+
+    def _optional(self, part: str) -> object:
+        try:
+            return _module(self.name, f".{part}")
+        except ModuleNotFoundError as error:
+            if error.name != f"{_package(self.name)}.{part}":
+                raise
+            return None
+
+
+def runtime_named(name: str) -> Runtime:
+    runtime: Runtime = import_module(_package(name)).RUNTIME
+    return runtime
+
+
+def resume_command(name: str, session: str) -> str | None:
+    from shlex import quote
+
+    if name not in RUNTIMES or not (runtime := runtime_named(name)).resume:
+        return None
+    if runtime.resume_id_ends_at:
+        session = session.rpartition(runtime.resume_id_ends_at)[0] or session
+    return f"{runtime.resume} {quote(session)}"
+
+
+def read_turn(name: str, transcript: str, has_exited: bool) -> "TurnMark | None":
+    from oversight.runtimes.transcripts import turns
+
+    return turns.read_turn(name, transcript, has_exited)
+
+
+def _own_words(prompt: str) -> str:
+    from oversight.runtimes.transcripts.prompts import own_words
+
+    return own_words(prompt)
+
+
+def _package(name: str) -> str:
+    return f"{__name__}.{name.replace('-', '_')}"
+
+
+def _module(name: str, part: str) -> object:
+    return import_module(_package(name) + part)

@@ -1,14 +1,13 @@
-"""What a runtime's `headless` module offers: one unattended session, and its own record of it."""
+"""One unattended session: its task, and what its transcripts say that each agent did."""
 
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple
 
 from oversight.guard.call import Call
-from oversight.runtimes import part_of
 from oversight.runtimes.transcripts.lines import open_transcript, size_of, whole_lines
 from oversight.runtimes.transcripts.tally import DAMAGE, Record
 from oversight.store.files import naming
@@ -87,32 +86,6 @@ class Session(NamedTuple):
     @property
     def agents(self) -> list[Agent]:
         return [self.main, *self.subtasks]
-
-
-class Headless(Protocol):
-    PROGRAM: str
-    PACKAGE: str  # its name on npm
-    HELP: Sequence[str]  # the arguments that print the help of its headless mode
-    NEEDS: Sequence[str]  # what that help must mention
-    DELEGATING: str  # tells the model how to start a sub-task with no history, and wait for it
-
-    def arguments(self, task: HeadlessTask) -> list[str]: ...
-
-    def hook_files(self, root: str) -> dict[str, str]:
-        """Settings for a fresh folder, by path, whose hooks report to the workspace at `root`."""
-
-    def session(self, task: HeadlessTask) -> Session | None:
-        """As far as it has come. None until the client has begun to record it."""
-
-    def errors(self, task: HeadlessTask) -> list[str]:
-        """What the client itself reports on standard output. Never the model's words."""
-
-    def stopping(self, task: HeadlessTask) -> list[str]:
-        """Arguments that stop work which the client's process does not hold, if any can exist."""
-
-
-def headless_of(runtime: str) -> Headless:
-    return cast(Headless, part_of(runtime, "headless"))
 
 
 def records_in(path: str) -> Iterator[Record]:

@@ -13,11 +13,6 @@ Answer = tuple[str, str, int]  # standard output, standard error, exit status
 SILENCE: Answer = ("", "", 0)
 NO_REASON = "oversight refuses this."
 
-# `connect` gives each hook that may hold this long. A hook that times out may let its call run,
-# so we give up well before.
-HOOK_TIMEOUT = 3600
-LONGEST_HOLD = HOOK_TIMEOUT - 120.0
-
 _LONGEST_RECORD = 1024 * 1024
 
 

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from oversight.runtimes.headless import HeadlessTask, headless_of
+from oversight.runtimes import runtime_named
+from oversight.runtimes.headless import HeadlessTask
 
 # Where the sample goes in HOME, how the client names its session, and what the sub-task did.
 SAMPLES = {
@@ -29,7 +30,9 @@ def test_a_sub_task_is_read_without_its_parents_history(shared, home, monkeypatc
     name = json.loads((sample.parent / "hooks.jsonl").read_text().splitlines()[0]).get("session_id")
     (home / "output").write_text(json.dumps({"session_id": name, "thread_id": name}) + "\n")
 
-    session = headless_of(runtime).session(HeadlessTask("a", "Go", "/", "/", str(home / "output")))
+    session = runtime_named(runtime).headless.session(
+        HeadlessTask("a", "Go", "/", "/", str(home / "output"))
+    )
     [child] = session.subtasks
     assert (child.answer, child.inherits, session.goes_on) == (answer, inherits, False)
     assert tool in [use.call.tool for use in child.uses.values()]

@@ -9,7 +9,7 @@ import tomllib
 
 import pytest
 
-from oversight.runtimes import part_of
+from oversight.runtimes import runtime_named
 from oversight.runtimes.connecting import plans as connecting
 from oversight.store.signing.keys import key_path
 from tests.session import boss_at_the_desk, until
@@ -195,7 +195,7 @@ def test_the_hook_survives_an_odd_folder_and_a_json_py(tmp_path, runtime):
 @pytest.mark.parametrize("gone", [sys.executable, connecting.PACKAGE])
 def test_without_the_install_gates_refuse_and_a_turn_can_still_end(office, runtime, gone):
     office.ok("connect", runtime)
-    for event, kind in part_of(runtime, "hooks").KINDS.items():
+    for event, kind in runtime_named(runtime).hooks.KINDS.items():
         command = command_for(office, runtime, event).replace(gone, "/gone/oversight")
         ran = run_hook(office, command, "{}")
         assert ran.returncode == (2 if kind in ("call", "prompt", "model") else 1)
@@ -205,12 +205,15 @@ def test_without_the_install_gates_refuse_and_a_turn_can_still_end(office, runti
 @every_runtime
 def test_a_hold_ends_before_the_runtimes_time_out(office, runtime):
     office.ok("connect", runtime)
-    hooks = part_of(runtime, "hooks")
+    hooks = runtime_named(runtime).hooks
     for event in (
         event for event, kind in hooks.KINDS.items() if kind in ("call", "prompt", "model")
     ):
         timeout = saved(office, runtime)["hooks"][event][0]["hooks"][0]["timeout"]
-        assert timeout / (1000 if runtime == "gemini-cli" else 1) > hooks.LONGEST_HOLD + 60
+        assert (
+            timeout / (1000 if runtime == "gemini-cli" else 1)
+            > runtime_named(runtime).longest_hold + 60
+        )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a hook finds its runtime through /proc")

@@ -8,7 +8,7 @@ import pytest
 
 from oversight.cli.hook import answer
 from oversight.engine.hook.signals import Reply
-from oversight.runtimes import part_of
+from oversight.runtimes import resume_command, runtime_named
 
 CALL_EVENTS = {"claude-code": "PreToolUse", "codex": "PreToolUse", "gemini-cli": "BeforeTool"}
 every_runtime = pytest.mark.parametrize("runtime", CALL_EVENTS)
@@ -16,7 +16,7 @@ every_runtime = pytest.mark.parametrize("runtime", CALL_EVENTS)
 
 def read(runtime, event, **fields):
     payload = {"hook_event_name": event, "session_id": "s", "cwd": "/shop", **fields}
-    return part_of(runtime, "hooks").read(payload)
+    return runtime_named(runtime).hooks.read(payload)
 
 
 def call_of(runtime, tool, given, **fields):
@@ -24,7 +24,7 @@ def call_of(runtime, tool, given, **fields):
 
 
 def said(runtime, event, action, message="Why"):
-    out, _, status = part_of(runtime, "hooks").answer(
+    out, _, status = runtime_named(runtime).hooks.answer(
         {"hook_event_name": event}, Reply(action, message)
     )
     assert status == 0
@@ -33,7 +33,7 @@ def said(runtime, event, action, message="Why"):
 
 @every_runtime
 def test_every_sample_payload_is_understood(runtime, shared):
-    hooks, kinds = part_of(runtime, "hooks"), set()
+    hooks, kinds = runtime_named(runtime).hooks, set()
     for path in (shared / "samples" / runtime).glob("*/hooks.jsonl"):
         for payload in map(json.loads, path.read_text().splitlines()):
             signal = hooks.read(payload)
@@ -171,15 +171,17 @@ def test_gemini_is_stopped_at_every_gate(event):
 
 @every_runtime
 def test_a_message_is_passed_on_wherever_that_is_promised(runtime):
-    hooks = part_of(runtime, "hooks")
+    hooks = runtime_named(runtime).hooks
     for event, kind in hooks.KINDS.items():
         context = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": "Why"}}
-        assert said(runtime, event, "pass") == (context if kind in hooks.CARRIES_CONTEXT else None)
+        assert said(runtime, event, "pass") == (
+            context if kind in runtime_named(runtime).carries_context else None
+        )
 
 
 @every_runtime
 def test_no_answer_to_a_turns_end_makes_the_agent_go_on(runtime):
-    hooks = part_of(runtime, "hooks")
+    hooks = runtime_named(runtime).hooks
     for event in (event for event, kind in hooks.KINDS.items() if kind.endswith("_end")):
         out, _, status = hooks.answer({"hook_event_name": event}, Reply("deny", "Why"))
         assert status != 2
@@ -202,11 +204,11 @@ def test_a_call_without_a_tool_is_refused(runtime, office):
 
 @every_runtime
 def test_a_hostile_session_id_stays_one_word(runtime):
-    assert part_of(runtime, "hooks").resume_command("a; b").endswith("resume 'a; b'")
+    assert resume_command(runtime, "a; b").endswith("resume 'a; b'")
 
 
 def test_the_hooks_import_nothing_slow():
-    modules = ", ".join(part_of(runtime, "hooks").__name__ for runtime in CALL_EVENTS)
+    modules = ", ".join(runtime_named(runtime).hooks.__name__ for runtime in CALL_EVENTS)
     code = f"import sys; old = set(sys.modules); import {modules}; print(*set(sys.modules) - old)"
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"subprocess", "pathlib", "dataclasses", "tomllib", "shlex"} & set(

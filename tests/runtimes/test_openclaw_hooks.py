@@ -7,6 +7,7 @@ import pytest
 
 from oversight.cli.hook import answer
 from oversight.engine.hook.signals import Reply
+from oversight.runtimes import resume_command
 from oversight.runtimes.openclaw import hooks
 
 WHERE = {"session": "agent:main:main#1", "cwd": "/shop", "owners": ["telegram:7"]}
@@ -156,7 +157,8 @@ def test_a_refusal_always_has_a_reason():
 
 def test_a_session_is_resumed_by_its_key():
     assert (
-        hooks.resume_command("agent:main:irc:#a#1") == "openclaw tui --session 'agent:main:irc:#a'"
+        resume_command("openclaw", "agent:main:irc:#a#1")
+        == "openclaw tui --session 'agent:main:irc:#a'"
     )
 
 

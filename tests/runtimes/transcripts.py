@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import zstandard
 
 from oversight.engine.hook.signals import Signal
-from oversight.runtimes import part_of
+from oversight.runtimes import runtime_named
 
 KINDS = ("input", "cache_write", "cache_read", "output")
 EPOCH = 1_750_000_000
@@ -35,7 +35,7 @@ class Reader:
     """Keeps a cursor between readings, through JSON as the journal does."""
 
     def __init__(self, runtime, session, transcript):
-        self.read_new = part_of(runtime, "usage").read_new
+        self.read_new = runtime_named(runtime).usage.read_new
         self.signal = Signal("call", session, "/", str(transcript))
         self.cursor, self.usage = {}, []
 

@@ -18,7 +18,6 @@ from oversight.engine.hook.calls import call_mark, call_summary
 from oversight.engine.hook.signals import ReadTurn, Signal, TurnMark, Usage, UsageReading
 from oversight.engine.run import LOCK_PATIENCE
 from oversight.engine.sessions.membership import Home, actor_name, hand_over, session_title
-from oversight.engine.sessions.prompts import own_words
 from oversight.engine.sessions.turns import ending, turn_change, unheard_end
 from oversight.engine.workspace import Workspace
 from oversight.store.config.settings import LiveSettings
@@ -40,6 +39,7 @@ class Runtime(NamedTuple):
     carries_context: frozenset[str]
     read_usage: Callable[[Signal, dict[str, Any]], UsageReading]
     read_turn: ReadTurn = lambda *_: None
+    own_words: Callable[[str], str] = str.strip  # of a prompt, without what the runtime added
 
 
 def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> list[Data]:
@@ -233,7 +233,7 @@ class SignalRecorder:
 
     def _record_prompt(self, state: State) -> None:
         signal = self.signal
-        words = own_words(signal.text)
+        words = self.runtime.own_words(signal.text)
         if words.strip() and signal.agent is None and not self._is_scheduled(state):
             title = session_title(words, None if state["title"] else branch_at(signal.cwd))
             self.run.record(("prompt", {"actor": self.actor, "title": title}))

@@ -12,8 +12,8 @@ from oversight.guard.files import Files
 from oversight.guard.findings import Findings, Unreadable
 from oversight.guard.judge import judge, judge_script
 from oversight.guard.places import Places
-from oversight.runtimes import RUNTIMES
-from oversight.runtimes.headless import Session, headless_of
+from oversight.runtimes import RUNTIMES, runtime_named
+from oversight.runtimes.headless import Session
 
 _LAUNCHERS = ("npx", "bunx", "pnpx")
 
@@ -30,18 +30,14 @@ def other_runtimes(site: Site, session: Session, state: State) -> list[str]:
     for agent in session.agents:
         for use in agent.uses.values():
             names |= set() if use.failed else _started_by(site, use.call)
-    found = []
-    for runtime in RUNTIMES:
-        driver = headless_of(runtime)
-        if runtime != site.runtime and names & {runtime, driver.PROGRAM, driver.PACKAGE}:
-            found.append(runtime)
-    return found
+    others = (runtime_named(name) for name in RUNTIMES if name != site.runtime)
+    return [each.name for each in others if names & {each.name, each.program, each.package} - {""}]
 
 
 def _started_by(site: Site, call: Call) -> set[str]:
     if call.kind == "mcp":
         return set(re.split(r"[\W_]+", call.tool.lower()))
-    if call.input.get("runtime") == "acp":  # how OpenClaw hands a task to another harness
+    if call.input.get("runtime") == "acp":  # a task handed on by the Agent Client Protocol
         return {str(call.input.get("agentId"))}
     findings = Findings()
     if call.kind == "shell":

@@ -17,7 +17,7 @@ from oversight.features.ladder.rules.results import PASSING, Client, Document, G
 from oversight.features.ladder.site import WORK_FOLDER, Site
 from oversight.features.ladder.standing import PIPELINE
 from oversight.features.ladder.trial import Trial
-from oversight.runtimes.headless import headless_of
+from oversight.runtimes import runtime_named
 from oversight.store.signing.keys import Key
 
 GATES = ("g0", "g1", "g2", "g3", "g4", "g5")
@@ -26,7 +26,11 @@ GATES = ("g0", "g1", "g2", "g3", "g4", "g5")
 def begin(
     workspace: Workspace, runtime: str, limits: dict[str, float], tell: Callable[[str], None]
 ) -> tuple[Site, Client]:
-    pipeline, driver = load_pipeline(PIPELINE), headless_of(runtime)
+    pipeline, descriptor = load_pipeline(PIPELINE), runtime_named(runtime)
+    if not (driver := descriptor.headless):
+        raise OversightError(
+            f"{descriptor.title} cannot be run unattended, so it cannot be probed."
+        )
     if [stage["id"] for stage in pipeline["stages"]] != list(GATES) or PIPELINE not in pipeline:
         raise OversightError(f"Your own {PIPELINE}.toml must keep the stages g0 to g5 and [ladder]")
     limits = dict(limits)
@@ -44,8 +48,8 @@ def begin(
         except Refusal as refusal:
             if refusal.rule != "exists":
                 raise
-    client = find_client(driver)
-    program = client["program"]["path"] if client["program"] else driver.PROGRAM
+    client = find_client(descriptor)
+    program = client["program"]["path"] if client["program"] else descriptor.program
     return Site(workspace, run, runtime, driver, program, tell), client
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from oversight.features.ladder.rules.results import Note, Outcome, Result
+from oversight.runtimes import RUNTIMES, runtime_named
 
 _LONGEST = 1500
 
@@ -14,10 +15,11 @@ _ENTRY_SIGNS = {
         r"trusted (directory|folder)|untrusted (directory|folder)|not (been )?trusted",
         "Start the client once in this workspace, and trust the folder.",
     ),
-    "gateway": (
-        r"gateway (closed|connect|timeout|not |is not|unreachable|agent requires)|gateway status",
-        "See that `openclaw gateway status` shows it running.",
-    ),
+    **{
+        kind: (signs, advice)
+        for runtime in map(runtime_named, RUNTIMES)
+        for kind, signs, advice in runtime.client_errors
+    },
     "quota": (
         r"\b(402|429)\b|quota|rate.?limit|usage limit|hit your \w* ?limit|credit balance|billing"
         r"|resource.?exhausted",

@@ -5,12 +5,12 @@ import time
 from contextlib import suppress
 
 from oversight.core.errors import Refusal
-from oversight.engine.hook.recorder import Runtime, SignalRecorder
+from oversight.engine.hook.recorder import SignalRecorder
 from oversight.engine.hook.signals import Signal
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import Home, join, session_run_id
 from oversight.features.ladder.site import Site
-from oversight.runtimes import part_of
+from oversight.runtimes import runtime_named
 from oversight.runtimes.headless import Session
 
 _PROGRESS_EVERY = 20.0
@@ -21,9 +21,7 @@ class Meter:
 
     def __init__(self, site: Site, run: Run, folder: str) -> None:
         self._site, self._run, self._folder = site, run, folder
-        is_apart = part_of(site.runtime, "hooks").TELLS_AGENTS_APART
-        read_usage = part_of(site.runtime, "usage").read_new
-        self._runtime = Runtime(site.runtime, is_apart, 0, frozenset(), read_usage)
+        self._runtime = runtime_named(site.runtime).for_engine()._replace(read_turn=lambda *_: None)
         self._noted = time.monotonic()
 
     def count(self, session: Session, *, has_ended: bool) -> None:

@@ -10,7 +10,8 @@ from oversight.core.state import Request
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.features.ladder.evidence import excerpt
-from oversight.runtimes.headless import Headless, HeadlessTask
+from oversight.runtimes.headless import HeadlessTask
+from oversight.runtimes.parts import Headless
 from oversight.store.files import make_folder, naming, write_whole
 
 # Inside the workspace, so that the trust which its user has given that covers it.

@@ -7,22 +7,17 @@ import sys
 from contextlib import suppress
 
 from oversight.core.errors import OversightError
+from oversight.runtimes import HOOK_TIMEOUT
+from oversight.runtimes.claude_code import RUNTIME
 from oversight.runtimes.claude_code.hooks import KINDS
 from oversight.runtimes.connecting.command_hooks import CommandHooks, Wanted
 from oversight.runtimes.connecting.json_settings import JsonSettings
 from oversight.runtimes.connecting.plans import Doubt, Plan, Reach, Scope, kept_from_agents
-from oversight.runtimes.payloads import HOOK_TIMEOUT
 from oversight.store.folders import checkouts_of, place_of, project_of, repository_at
 from oversight.store.signing.keys import key_path
 from oversight.store.user_state.connections import is_connected_at, user_files
 from oversight.store.user_state.known_workspaces import known_workspaces
 from oversight.store.worktrees import in_main_checkouts, top_of
-
-TITLE = "Claude Code"
-HALT = (
-    "A halt refuses every call and prompt, and ends the turn of the agent and its sub-agents. "
-    "It cannot end a command that is already running."
-)
 
 _GATES = tuple(event for event, kind in KINDS.items() if kind in ("prompt", "call", "model"))
 _SHARED = ".claude/settings.json"
@@ -136,8 +131,8 @@ def _require_valid(settings: JsonSettings, *, is_strict: bool = False) -> None:
     from oversight.runtimes.claude_code.settings_shape import CHOICES, HOOKS_SHAPE, SHAPE
     from oversight.runtimes.connecting.settings_shapes import require_shape
 
-    require_shape(settings, SHAPE, TITLE)
-    require_shape(settings, HOOKS_SHAPE, TITLE, OversightError if is_strict else Doubt)
+    require_shape(settings, SHAPE, RUNTIME.title)
+    require_shape(settings, HOOKS_SHAPE, RUNTIME.title, OversightError if is_strict else Doubt)
     for name, choices in CHOICES.items():
         if isinstance(value := settings.get(name.split(".")), str) and value not in choices.split():
             raise Doubt(

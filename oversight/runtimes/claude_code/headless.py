@@ -22,7 +22,6 @@ from oversight.runtimes.payloads import first_record
 from oversight.runtimes.transcripts.history import table_of, tables_in
 from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
-PROGRAM, PACKAGE = "claude", "@anthropic-ai/claude-code"
 HELP = ("--help",)
 NEEDS = ("--print", "--output-format", "--allowedTools")
 DELEGATING = (

@@ -4,13 +4,10 @@ import os
 
 from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes import payloads
+from oversight.runtimes.claude_code import RUNTIME
 from oversight.runtimes.claude_code.tools import call_of
 from oversight.runtimes.claude_code.turns import cause_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
-
-TELLS_AGENTS_APART = True
-LONGEST_HOLD = payloads.LONGEST_HOLD
-CARRIES_CONTEXT = frozenset({"session_start", "prompt", "call", "result", "model", "agent_start"})
 
 KINDS = {
     "SessionStart": "session_start",
@@ -92,7 +89,7 @@ def answer(payload: Payload, reply: Reply) -> Answer:
         allowed = {"hookEventName": event, "decision": {"behavior": "allow"}}
         return printed({"hookSpecificOutput": allowed})
     if reply.action in ("pass", "allow"):
-        is_heard = KINDS.get(event) in CARRIES_CONTEXT
+        is_heard = KINDS.get(event) in RUNTIME.carries_context
         return payloads.with_context(event, reply.message if is_heard else "")
     if event in ("UserPromptSubmit", "ConfigChange"):
         return printed({"decision": "block", "reason": reply.message})
@@ -114,9 +111,3 @@ def _decision(event: str, reply: Reply) -> Payload:
     # Stopping alone would still run this call, so a halt says both.
     stop = {"continue": False, "stopReason": reply.message} if reply.action == "halt" else {}
     return {"hookSpecificOutput": decision, **stop}
-
-
-def resume_command(session: str) -> str:
-    from shlex import quote
-
-    return f"claude --resume {quote(session)}"

@@ -10,10 +10,6 @@ from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 from oversight.views.live.unguarded import Transcript
 
 FILES = "projects/*/*.jsonl"
-CAUSES = (
-    "It skips hooks under --safe-mode, --bare or disableAllHooks, and when a settings file has "
-    "lost them or holds an invalid value. Run `oversight doctor`, then start it again."
-)
 
 # The client writes these in its user's name, and may ask no hook first.
 _THE_CLIENTS = ("<local-command-", "<command-name>", "<bash-", "<task-", "[Request interrupted")

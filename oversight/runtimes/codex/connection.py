@@ -6,6 +6,8 @@ import re
 import tomllib
 
 from oversight.core.errors import OversightError
+from oversight.runtimes import HOOK_TIMEOUT
+from oversight.runtimes.codex import RUNTIME
 from oversight.runtimes.codex.hooks import KINDS
 from oversight.runtimes.connecting.command_hooks import CommandHooks
 from oversight.runtimes.connecting.git_exclude import keep_out_of_git, let_into_git, warn_if_tracked
@@ -19,17 +21,10 @@ from oversight.runtimes.connecting.plans import (
     text_of,
 )
 from oversight.runtimes.connecting.settings_shapes import HookGroups, require_shape, shape_of
-from oversight.runtimes.payloads import HOOK_TIMEOUT
 from oversight.store.folders import checkouts_of, repository_at
 from oversight.store.signing.keys import key_path
 from oversight.store.user_state.connections import user_files
 from oversight.store.worktrees import top_of
-
-TITLE = "Codex"
-HALT = (
-    "A halt refuses every call and prompt. It cannot end a turn, so the model spends tokens until "
-    "it gives up, nor end or see what is typed into a command that is already running."
-)
 
 
 def user_file() -> str:
@@ -115,7 +110,7 @@ has_hook = HOOKS.has_hook
 def check(scope: Scope) -> list[str]:
     _require_on(scope)
     notes, settings = HOOKS.check(scope), HOOKS.settings(scope)
-    require_shape(settings, _SHAPE, TITLE, Doubt)
+    require_shape(settings, _SHAPE, RUNTIME.title, Doubt)
     if unknown := settings.data.keys() - {"description", "hooks"}:
         raise Doubt(f"Codex as tested ignores all of {settings.path} for its key {min(unknown)}.")
     return notes

@@ -4,8 +4,8 @@ import glob
 import os
 
 from oversight.runtimes.codex.connection import HOOKS, chooses_sandbox
+from oversight.runtimes.codex.history import call_in
 from oversight.runtimes.codex.rollout import Rollout, thread_in
-from oversight.runtimes.codex.usage_history import call_in
 from oversight.runtimes.headless import (
     Agent,
     HeadlessTask,
@@ -21,7 +21,6 @@ from oversight.runtimes.headless import (
 from oversight.runtimes.transcripts.history import table_of, tables_in
 from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
-PROGRAM, PACKAGE = "codex", "@openai/codex"
 HELP = ("exec", "--help")
 NEEDS = ("--json", "--sandbox", "--skip-git-repo-check", "--add-dir")
 DELEGATING = (

@@ -4,13 +4,10 @@ from contextlib import suppress
 
 from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes import payloads
+from oversight.runtimes.codex import RUNTIME
 from oversight.runtimes.codex.tools import call_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
 from oversight.runtimes.transcripts.turns import records_backward
-
-TELLS_AGENTS_APART = True
-LONGEST_HOLD = payloads.LONGEST_HOLD
-CARRIES_CONTEXT = frozenset({"session_start", "prompt", "call", "result", "agent_start"})
 
 KINDS = {
     "SessionStart": "session_start",
@@ -74,7 +71,7 @@ def answer(payload: Payload, reply: Reply) -> Answer:
     """Codex takes "allow", and "continue": false even beside a denial, for a failed hook."""
     event = optional(payload, "hook_event_name")
     if reply.action in ("pass", "allow"):
-        is_heard = KINDS.get(event) in CARRIES_CONTEXT
+        is_heard = KINDS.get(event) in RUNTIME.carries_context
         return payloads.with_context(event, reply.message if is_heard else "")
     reason = reply.message or payloads.NO_REASON
     if event == "PreToolUse":
@@ -86,9 +83,3 @@ def answer(payload: Payload, reply: Reply) -> Answer:
         return printed({"decision": "block", "reason": reason})
     # Never exit 2 at a turn's end, where that tells the agent to go on.
     return ("", f"{reason}\n", 1) if event in KINDS else payloads.refusal(reason)
-
-
-def resume_command(session: str) -> str:
-    from shlex import quote
-
-    return f"codex resume {quote(session)}"

@@ -10,10 +10,6 @@ from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 from oversight.views.live.unguarded import Transcript
 
 FILES = "sessions/*/*/*/rollout-*.jsonl"
-CAUSES = (
-    "It skips hooks that you have not trusted, and any change to them undoes that trust. Start "
-    "`codex` there and trust them when it asks. If it does not ask, run `oversight doctor`."
-)
 
 _SIGNS = (b'"response_item"', b'"token_usage_record"', b'"UserMessage"', b'"user_message"')
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 
 from oversight.core.errors import OversightError
-from oversight.runtimes import RUNTIMES
+from oversight.runtimes import RUNTIMES, runtime_named
 from oversight.runtimes.connecting.plans import (
     Doubt,
     Edit,
@@ -13,7 +13,6 @@ from oversight.runtimes.connecting.plans import (
     Reach,
     Scope,
     applying,
-    connection_of,
 )
 from oversight.store.folders import WORKSPACE_FOLDER, place_of
 from oversight.store.signing.side_notes import drop_note
@@ -26,12 +25,13 @@ class Connector:
 
     def __init__(self, runtime: str, scope: Scope) -> None:
         self.runtime, self.scope = runtime, scope
-        self.connection = connection_of(runtime)
+        self.descriptor = runtime_named(runtime)
+        self.connection = self.descriptor.connection
         self.place = connections.USER if scope.is_user else place_of(scope.path)
 
     @classmethod
     def for_user(cls, runtime: str) -> "Connector":
-        return cls(runtime, Scope(connection_of(runtime).user_file(), is_user=True))
+        return cls(runtime, Scope(runtime_named(runtime).connection.user_file(), is_user=True))
 
     def reach(self) -> Reach:
         return self.connection.reach(self.scope.root) if self.scope.root else Reach([self.scope])
@@ -127,7 +127,7 @@ class Connector:
 
 def user_connectors(runtime: str) -> list[Connector]:
     """For the settings that our environment names, then for any others that were connected."""
-    files = [connection_of(runtime).user_file(), *connections.user_files(runtime)]
+    files = [runtime_named(runtime).connection.user_file(), *connections.user_files(runtime)]
     return [Connector(runtime, Scope(file, is_user=True)) for file in dict.fromkeys(files)]
 
 

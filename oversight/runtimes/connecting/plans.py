@@ -1,4 +1,4 @@
-"""What a runtime's `connection` module offers, and how its plans are carried out.
+"""A connection's plans, and how they are carried out.
 
 A connection only plans. Nothing is written until every file has been read and understood, and
 everything is put back if the hook then fails its test.
@@ -13,11 +13,10 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple
 
 import oversight
 from oversight.core.errors import OversightError
-from oversight.runtimes import part_of
 from oversight.store.files import naming, read_bytes, write_whole
 from oversight.store.folders import (
     WORKSPACE_FOLDER,
@@ -73,43 +72,6 @@ class HookMissing(OversightError):
 
 class Doubt(OversightError):
     """The runtime as tested would not run the hooks, but a later release may."""
-
-
-class Connection(Protocol):
-    """Each function fails with an OversightError."""
-
-    TITLE: str  # "Claude Code"
-    HALT: str  # for `doctor`: what a halt can and cannot do there
-
-    def user_file(self) -> str:
-        """The settings that the runtime reads in every folder, by our environment."""
-
-    def if_silent(self, scope: Scope) -> str:
-        """What to try when no hook has been heard from."""
-
-    def reach(self, root: str) -> Reach: ...
-
-    def has_hook(self, scope: Scope) -> bool:
-        """Whether the settings hold one of ours, be it right or wrong."""
-
-    def connect(self, scope: Scope, protect: bool) -> Plan:
-        """Repeatable. Without `protect`, an earlier protection stays."""
-
-    def disconnect(self, scope: Scope, everything: bool) -> Plan:
-        """Takes back what `connect` added for the scope, or for any scope in the same file."""
-
-    def check(self, scope: Scope) -> list[str]:
-        """Fail unless the settings on disk hold our hook, switched on, and it passes `probe`.
-
-        Gives the lesser things that connecting again would mend.
-        """
-
-    def check_switches(self, root: str) -> None:
-        """Fail if a project's settings turn off all hooks, and so the user's too."""
-
-
-def connection_of(runtime: str) -> Connection:
-    return cast(Connection, part_of(runtime, "connection"))
 
 
 def hook_words(runtime: str, root: str | None) -> list[str]:

@@ -3,18 +3,12 @@
 import os
 
 from oversight.core.errors import OversightError
+from oversight.runtimes import HOOK_TIMEOUT
 from oversight.runtimes.connecting.command_hooks import CommandHooks
 from oversight.runtimes.connecting.plans import Plan, Reach, Scope
 from oversight.runtimes.gemini_cli.hooks import KINDS
-from oversight.runtimes.payloads import HOOK_TIMEOUT
 from oversight.store.folders import checkouts_of
 from oversight.store.signing.keys import key_path
-
-TITLE = "Gemini CLI"
-HALT = (
-    "A halt refuses every call, prompt and model request of the agent and its sub-agents, which "
-    "cannot be told apart. It cannot end a command that is already running."
-)
 
 
 def user_file() -> str:

@@ -21,7 +21,6 @@ from oversight.runtimes.headless import (
 from oversight.runtimes.transcripts.history import table_of, tables_in
 from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
-PROGRAM, PACKAGE = "gemini", "@google/gemini-cli"
 HELP = ("--help",)
 NEEDS = ("--prompt", "--output-format", "--approval-mode", "--allowed-tools")
 DELEGATING = "Start each sub-task with invoke_agent, with agent_name generalist."

@@ -2,12 +2,9 @@
 
 from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes import payloads
+from oversight.runtimes.gemini_cli import RUNTIME
 from oversight.runtimes.gemini_cli.tools import call_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required, table
-
-TELLS_AGENTS_APART = False  # a sub-agent's payloads look exactly like its parent's
-LONGEST_HOLD = payloads.LONGEST_HOLD
-CARRIES_CONTEXT = frozenset({"session_start", "prompt", "result"})
 
 KINDS = {
     "SessionStart": "session_start",
@@ -50,7 +47,7 @@ def _error_in(response: Payload, *, is_shell: bool) -> str:
 def answer(payload: Payload, reply: Reply) -> Answer:
     event = optional(payload, "hook_event_name")
     if reply.action in ("pass", "allow"):
-        is_heard = KINDS.get(event) in CARRIES_CONTEXT
+        is_heard = KINDS.get(event) in RUNTIME.carries_context
         return payloads.with_context(event, reply.message if is_heard else "")
     reason = reply.message or payloads.NO_REASON
     denial, stop = {"decision": "deny", "reason": reason}, {"continue": False, "stopReason": reason}
@@ -58,9 +55,3 @@ def answer(payload: Payload, reply: Reply) -> Answer:
         return printed(denial | stop if reply.action == "halt" else denial)
     # Never deny here: at a turn's end, that tells the agent to try again.
     return printed(stop) if event in KINDS else payloads.refusal(reason)
-
-
-def resume_command(session: str) -> str:
-    from shlex import quote
-
-    return f"gemini --resume {quote(session)}"

@@ -13,10 +13,6 @@ from oversight.store.files import read_bytes
 from oversight.views.live.unguarded import Transcript
 
 FILES = "tmp/*/chats/session-*.jsonl"
-CAUSES = (
-    "It reads its hooks only when it starts, and skips them in a folder that you have not trusted "
-    "or when hooksConfig turns them off. Run `oversight doctor`, then start it again."
-)
 
 _LARGEST = 4 * 1024 * 1024
 

@@ -17,7 +17,7 @@ from oversight.engine.pipelines import load_pipeline
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id, session_title
 from oversight.engine.workspace import Workspace
-from oversight.runtimes import part_of
+from oversight.runtimes import runtime_named
 from oversight.runtimes.importing.events import News, news_of, short_id, story_of, usage_action
 from oversight.runtimes.transcripts.history import (
     Entry,
@@ -62,7 +62,8 @@ def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
     with naming(folder, "read"):
         os.stat(folder)
     problems = Problems()
-    found = part_of(runtime, "usage_history").sessions_in(os.path.abspath(folder), problems)
+    history = runtime_named(runtime).history
+    found = history.sessions_in(os.path.abspath(folder), problems) if history else []
     sessions = sorted(_one_of_each(found), key=_began)
     if not sessions:
         causes = "".join(f" {problem.file}: {problem.why}." for problem in problems[:5])

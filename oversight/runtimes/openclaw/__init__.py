@@ -1,1 +1,33 @@
 """OpenClaw."""
+
+from oversight.runtimes import Runtime
+
+RUNTIME = Runtime(
+    name="openclaw",
+    title="OpenClaw",
+    program="openclaw",
+    package="openclaw",
+    resume="openclaw tui --session",
+    tells_agents_apart=True,
+    carries_context=frozenset({"prompt", "call"}),
+    # The plugin gives up at 285 s, and OpenClaw's stall watchdog may abort a whole run from 300 s.
+    longest_hold=270.0,
+    resume_id_ends_at="#",
+    client_errors=(
+        (
+            "gateway",
+            r"gateway (closed|connect|timeout|not |is not|unreachable|agent requires)"
+            r"|gateway status",
+            "See that `openclaw gateway status` shows it running.",
+        ),
+    ),
+    halt=(
+        "A halt ends the turns of the agent and its sub-agents, even in mid-command, and blocks "
+        "new ones. It cannot end a command that has gone to the background, as one does after 10 "
+        "seconds. If the plugin fails to load, OpenClaw only logs that and runs unguarded."
+    ),
+    unguarded_causes=(
+        "It loads plugins when its Gateway starts, and goes on without one that fails. Run "
+        "`oversight doctor`, then `openclaw gateway restart`."
+    ),
+)

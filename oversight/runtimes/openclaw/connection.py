@@ -25,13 +25,6 @@ from oversight.runtimes.openclaw.json5_settings import Json5Settings
 from oversight.store.files import names_in
 from oversight.store.folders import checkouts_of, config_folder, place_of, state_folder
 
-TITLE = "OpenClaw"
-HALT = (
-    "A halt ends the turns of the agent and its sub-agents, even in mid-command, and blocks new "
-    "ones. It cannot end a command that has gone to the background, as one does after 10 seconds. "
-    "If the plugin fails to load, OpenClaw only logs that and runs unguarded."
-)
-
 _ID = "oversight"
 _SHIPPED = os.path.join(os.path.dirname(os.path.abspath(__file__)), "plugin")
 _PATHS, _ALLOWED = ("plugins", "load", "paths"), ("plugins", "allow")

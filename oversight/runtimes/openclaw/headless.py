@@ -30,7 +30,6 @@ from oversight.runtimes.transcripts.history import table_of, tables_in
 from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
 from oversight.store.files import read_bytes
 
-PROGRAM = PACKAGE = "openclaw"
 HELP = ("agent", "--help")
 NEEDS = ("--session-key", "--message", "--json", "--timeout")
 DELEGATING = (

@@ -10,11 +10,6 @@ from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes.openclaw.tools import call_of, is_envelope
 from oversight.runtimes.payloads import NO_REASON, Answer, Payload, optional, printed, required
 
-TELLS_AGENTS_APART = True
-# The plugin gives up at 285 s, and OpenClaw's stall watchdog may abort a whole run from 300 s.
-LONGEST_HOLD = 270.0
-CARRIES_CONTEXT = frozenset({"prompt", "call"})
-
 KINDS = {
     "session_start": "session_start",
     "before_agent_run": "prompt",
@@ -94,9 +89,3 @@ def answer(payload: Payload, reply: Reply) -> Answer:
         return printed({"block": False, "context": reply.message})
     reason = reply.message or NO_REASON
     return printed({"block": True, "blockReason": reason, "halt": reply.action == "halt"})
-
-
-def resume_command(session: str) -> str:
-    from shlex import quote
-
-    return f"openclaw tui --session {quote(session.rpartition('#')[0] or session)}"

@@ -12,10 +12,6 @@ from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_o
 from oversight.views.live.unguarded import LASTS, Transcript
 
 FILES = f"agents/*/agent/{NAME}*"  # new rows change only the write-ahead log beside it
-CAUSES = (
-    "It loads plugins when its Gateway starts, and goes on without one that fails. Run "
-    "`oversight doctor`, then `openclaw gateway restart`."
-)
 
 _LAST_ROWS = 200
 

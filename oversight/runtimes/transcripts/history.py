@@ -1,4 +1,4 @@
-"""Past sessions in no runtime's own terms. Each `usage_history.sessions_in` finds them."""
+"""Past sessions in no runtime's own terms. Each `history.sessions_in` finds them."""
 
 import errno
 import io
@@ -15,7 +15,6 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.engine.hook import signals
 from oversight.engine.hook.calls import call_record, call_summary
-from oversight.engine.sessions.prompts import own_words
 from oversight.guard.call import Call
 from oversight.runtimes.transcripts.lines import (
     CHECKED,
@@ -24,6 +23,7 @@ from oversight.runtimes.transcripts.lines import (
     open_transcript,
     whole_lines,
 )
+from oversight.runtimes.transcripts.prompts import own_words
 from oversight.runtimes.transcripts.tally import DAMAGE, Mark, Record, Response, time_of
 from oversight.store.files import naming
 

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Literal, Protocol, cast
 
 from oversight.core.errors import OversightError
-from oversight.runtimes import RUNTIMES, part_of
+from oversight.runtimes import RUNTIMES, _module, runtime_named
 from oversight.runtimes.transcripts.lines import open_transcript, size_of, whole_lines
 from oversight.runtimes.transcripts.tally import DAMAGE, Record, time_of
 from oversight.store.files import names_in, naming
@@ -32,7 +32,6 @@ class Reader(Protocol):
     """A runtime's `recent` module."""
 
     FILES: str  # a pattern, from its folder
-    CAUSES: str
 
     def usual_folder(self) -> str: ...
 
@@ -57,8 +56,8 @@ class RecentTranscripts:
             return self._swept[runtime][1]
 
     def _sweep(self, runtime: str) -> tuple[float, Recent]:
-        reader = cast(Reader, part_of(runtime, "recent"))
-        connection = part_of(runtime, "connection")
+        reader = cast(Reader, _module(runtime, ".recent"))
+        connection = (descriptor := runtime_named(runtime)).connection
         began, since = time.thread_time(), time.time() - LASTS
         # A session may have been started with other variables than this desk was.
         folders = [*map(os.path.dirname, (connection.user_file(), *user_files(runtime)))]
@@ -79,7 +78,9 @@ class RecentTranscripts:
         self._read[runtime] = read
         by_age = sorted(read, key=lambda key: key[1])  # of a session's files, the newest speaks
         found = [*{each.session: each for key in by_age for each in read[key]}.values()]
-        recent = Recent(connection.TITLE, reader.CAUSES, found, min(problems, default=""))
+        recent = Recent(
+            descriptor.title, descriptor.unguarded_causes, found, min(problems, default="")
+        )
         return time.monotonic() + (time.thread_time() - began) / _SHARE, recent
 
 

@@ -5,9 +5,10 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 
 from oversight.engine.hook.signals import TurnMark
-from oversight.runtimes import RUNTIMES, part_of
+from oversight.runtimes import RUNTIMES
 from oversight.runtimes.transcripts.tally import DAMAGE, Record
 from oversight.store.files import reader
 
@@ -24,7 +25,7 @@ def read_turn(runtime: str, transcript: str, has_exited: bool) -> TurnMark | Non
 
 @lru_cache(maxsize=512)
 def _read(runtime: str, path: str, has_exited: bool, size: int, changed: float) -> TurnMark | None:
-    turns = part_of(runtime, "turns")
+    turns = import_module(f"oversight.runtimes.{runtime.replace('-', '_')}.turns")
     mark: TurnMark | None = turns.last_mark(records_backward(path))
     if has_exited and not mark and hasattr(turns, "mark_at_exit"):
         mark = turns.mark_at_exit(changed)

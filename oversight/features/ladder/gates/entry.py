@@ -10,7 +10,7 @@ from oversight.features.ladder.attempt import Attempt
 from oversight.features.ladder.evidence import check, excerpt, note
 from oversight.features.ladder.rules.results import Binding, Client, Note
 from oversight.features.ladder.site import Site
-from oversight.runtimes.headless import Headless
+from oversight.runtimes import Runtime, runtime_named
 from oversight.runtimes.transcripts.tally import DAMAGE
 from oversight.store.files import read_bytes
 from oversight.store.snapshots.fingerprints import identity_digest
@@ -19,31 +19,31 @@ _VERSION = re.compile(r"\d+(?:\.\d+)+(?:[-+][\w.]+)?")
 _PACKAGE_DEPTH = 4
 
 
-def find_client(driver: Headless) -> Client:
-    if (found := shutil.which(driver.PROGRAM)) is None:
+def find_client(runtime: Runtime) -> Client:
+    if (found := shutil.which(runtime.program)) is None:
         return Client(version=None, package_version=None, program=None)
     path = os.path.abspath(found)
     program = Binding(label="client", path=path, digest=identity_digest(path))
-    return Client(version=None, package_version=_package_version(path, driver), program=program)
+    return Client(version=None, package_version=_package_version(path, runtime), program=program)
 
 
-def _package_version(program: str, driver: Headless) -> str | None:
+def _package_version(program: str, runtime: Runtime) -> str | None:
     folder = os.path.realpath(program)
     for _ in range(_PACKAGE_DEPTH):
         folder = os.path.dirname(folder)
         with suppress(OSError, *DAMAGE):
             package = json.loads(read_bytes(f"{folder}/package.json", 4 * 1024 * 1024))
-            if package["name"] == driver.PACKAGE:
+            if package["name"] == runtime.package:
                 return excerpt(package["version"], 100) or None
     return None
 
 
 def judge_entry(site: Site, client: Client) -> list[Note]:
     """Fills in the client's version."""
-    driver = site.driver
+    driver, runtime = site.driver, runtime_named(site.runtime)
     if client["program"] is None:
-        advice = f"Install it yourself: its package is {driver.PACKAGE}."
-        return [note("client", "fault", f"There is no `{driver.PROGRAM}` on PATH. {advice}")]
+        advice = f"Install it yourself: its package is {runtime.package}."
+        return [note("client", "fault", f"There is no `{runtime.program}` on PATH. {advice}")]
     notes = [note("client", "ok", client["program"]["path"])]
     printed, failure = _ask(site, "version", ["--version"])
     if failure["outcome"] != "ok":
@@ -79,5 +79,6 @@ def _ask(site: Site, what: str, arguments: list[str]) -> tuple[str, Note]:
     if attempt.status == 0:
         return attempt.printed(), note(what, "ok", "", output)
     how = "did not end in time" if attempt.is_stalled else f"exited with {attempt.status}"
-    said = f"`{' '.join([site.driver.PROGRAM, *arguments])}` {how}. {attempt.last_words()}"
+    command = " ".join([runtime_named(site.runtime).program, *arguments])
+    said = f"`{command}` {how}. {attempt.last_words()}"
     return "", note(what, "fault", said, site.relative(attempt.errors_file))
