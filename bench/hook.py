@@ -25,7 +25,7 @@ from typing import NamedTuple
 from bench.big_workspace import Sitting, use
 from oversight.engine.sessions.membership import session_run_id
 from oversight.runtimes.connecting.plans import hook_words
-from oversight.ui.keyboard import QUIET_AFTER, REPEAT_GAP
+from oversight.ui.safety.keyboard import QUIET_AFTER, REPEAT_GAP
 from tests.session import MODEL, Session, heard
 from tests.support import OVERSIGHT, Office
 from tests.ui.terminal import Terminal

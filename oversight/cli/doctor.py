@@ -85,10 +85,10 @@ def _is_any_for_user() -> bool:
 
 def _check_the_dashboards(settings: Settings) -> None:
     from oversight.ui.keymap import remap
-    from oversight.ui.looks import Looks
+    from oversight.ui.theme.appearance import Appearance
 
     remap(settings.keys)
-    if problems := Looks(settings).problems:
+    if problems := Appearance(settings).problems:
         raise OversightError(problems[0])
 
 

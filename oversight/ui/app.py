@@ -23,26 +23,26 @@ from oversight.api.notices import (
     title_sequence,
     window_title,
 )
-from oversight.ui import collector
 from oversight.ui.background import Feed, Jobs
 from oversight.ui.board import Board, Coach
-from oversight.ui.canvas import Canvas, Pane
-from oversight.ui.commands import Commands
-from oversight.ui.decisions import Decisions
-from oversight.ui.hang_up import end_with_terminal
-from oversight.ui.ink import exactly
-from oversight.ui.keymap import as_on_the_keycap, remap
-from oversight.ui.looks import Looks
-from oversight.ui.navigation import replay_action, type_filter
-from oversight.ui.safety import Safety
-from oversight.ui.themes import textual_theme
-from oversight.ui.words import take_up_language
+from oversight.ui.handlers.decisions import Decisions
+from oversight.ui.handlers.dispatch import Dispatcher
+from oversight.ui.handlers.navigation import replay_action, type_filter
+from oversight.ui.keymap import remap, to_half_width
+from oversight.ui.process import garbage_collector
+from oversight.ui.process.terminal import exit_on_hangup
+from oversight.ui.safety.tracker import Safety
+from oversight.ui.text.lines import escape_if_ascii
+from oversight.ui.text.translation import reload_language
+from oversight.ui.theme.appearance import Appearance
+from oversight.ui.theme.colours import textual_theme
+from oversight.ui.widgets.canvas import Canvas, Pane
 
 if TYPE_CHECKING:
     from oversight.api.replay import Seeker
 
 # How long a thread that reads journals may keep a key waiting, each time that it gets its turn.
-_THREAD_TURN = 0.0001
+_SWITCH_INTERVAL = 0.0001
 _REPLAY_HEAD_START = 0.15  # for its first scene, before the live desk is read behind it
 
 
@@ -62,18 +62,20 @@ class Dashboard(App[None], inherit_bindings=False):
         """`clock` must be the one that Textual stamps input events with."""
         self._keys = remap({})
         self._use_keys(desk.settings)
-        self._looks = Looks(desk.settings)
+        self._appearance = Appearance(desk.settings)
         super().__init__()
         self.animation_level = "none"
-        colours = self._looks.colours
+        colours = self._appearance.colours
         theme = textual_theme(colours)
         self.register_theme(theme)
         self.set_reactive(App.theme, theme.name)
         self.stylesheet.set_variables(self.get_css_variables())
         self.jobs = Jobs(self)
         self.board = Board(desk, self.jobs, Safety(clock, self.jobs), colours, coach)
-        self.board.problems = lambda: self._key_problems + self._looks.problems
-        self._commands = Commands(self.board, Decisions(desk, self.board, self.jobs), self._looks)
+        self.board.problems = lambda: self._key_problems + self._appearance.problems
+        self._dispatcher = Dispatcher(
+            self.board, Decisions(desk, self.board, self.jobs), self._appearance
+        )
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
         self._settings = desk.settings
         self._title = ""
@@ -83,19 +85,21 @@ class Dashboard(App[None], inherit_bindings=False):
         if seeker:
             self.board.begin_replay(seeker)
         else:
-            self.board.returning.follow(self.board.live.view)
+            self.board.away.follow(self.board.live.view)
 
     def get_default_screen(self) -> Board:
         return self.board
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return self._looks.filters or [f for f in super().get_line_filters() if not self.no_color]
+        return self._appearance.filters or [
+            f for f in super().get_line_filters() if not self.no_color
+        ]
 
     def on_load(self) -> None:
         self.set_keymap(self._keys)
 
     def on_ready(self) -> None:
-        collector.resume()
+        garbage_collector.resume()
         self.write_to_terminal(SAVE_TITLE)
         self._show_title(self.board.live.view)
         if self.board.replay:
@@ -107,39 +111,39 @@ class Dashboard(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.write_to_terminal(RESTORE_TITLE)
         self.board.end_replay()
-        self.board.returning.leave()
+        self.board.away.leave()
         self._feed.stop()
 
     def show_view(self, view: DeskView) -> None:
         settings = self.board.desk.settings
-        if is_changed := self._looks.reload() or settings != self._settings:
-            self._take_up(settings)
+        if is_changed := self._appearance.reload() or settings != self._settings:
+            self._apply_settings(settings)
         self.board.show_view(view)
         if is_changed:
             self.board.redraw()
         self._show_title(view)
         if notice := self._notices.new_in(view):
-            if self._commands.rings:
+            if self._dispatcher.bell_is_on:
                 self.bell()
             if self._settings.notify:
-                self._tell(notice)
-        if collector.is_due(self.board.safety.clock() - self._input_at):
-            self.call_after_refresh(collector.collect)
+                self._notify(notice)
+        if garbage_collector.is_due(self.board.safety.clock() - self._input_at):
+            self.call_after_refresh(garbage_collector.collect)
 
-    def _take_up(self, settings: Settings) -> None:
+    def _apply_settings(self, settings: Settings) -> None:
         """Only what has changed, so that a choice made here a moment ago stays."""
         before, self._settings = self._settings, settings
         if settings.keys != before.keys:
             self._use_keys(settings)
             self.set_keymap(self._keys)
         if settings.theme != before.theme:
-            self._looks.choose(settings.theme)
+            self._appearance.choose(settings.theme)
         if settings.bell != before.bell:
-            self._commands.rings = settings.bell
+            self._dispatcher.bell_is_on = settings.bell
         if settings.language != before.language:
-            take_up_language()
+            reload_language()
             self.board.tabs.forget()
-        self._commands.show_theme()
+        self._dispatcher.show_theme()
 
     def _use_keys(self, settings: Settings) -> None:
         """A mistake leaves the keys as they were."""
@@ -149,14 +153,14 @@ class Dashboard(App[None], inherit_bindings=False):
             self._key_problems = [str(error)]
 
     def _show_title(self, view: DeskView) -> None:
-        if (title := exactly(window_title(view))) != self._title:
+        if (title := escape_if_ascii(window_title(view))) != self._title:
             self._title = title
             self.write_to_terminal(title_sequence(title))
 
-    def _tell(self, notice: Notice) -> None:
+    def _notify(self, notice: Notice) -> None:
         def else_in_terminal(is_shown: object) -> None:
             if is_shown is not True:
-                self.write_to_terminal(exactly(terminal_sequence(notice)))
+                self.write_to_terminal(escape_if_ascii(terminal_sequence(notice)))
 
         self.jobs.start(partial(show_on_desktop, notice), else_in_terminal, else_in_terminal)
 
@@ -171,20 +175,20 @@ class Dashboard(App[None], inherit_bindings=False):
             if isinstance(event, events.InputEvent):
                 self._input_at = event.time
             if isinstance(event, events.Key) and self.screen is self.board:
-                event = event if self.board.filtering else as_on_the_keycap(event)
+                event = event if self.board.filtering else to_half_width(event)
             if isinstance(event, events.Key | events.Paste | events.MouseDown):
-                await self._hear(event)
+                await self._record_press(event)
             if isinstance(event, events.Key | events.MouseDown) and not self.board.replay:
-                self.board.returning.pressed(self.board.live.view)
+                self.board.away.pressed(self.board.live.view)
             if self.board.filtering and isinstance(event, events.Key | events.Paste):
                 self._type_filter(event)
                 return
             if isinstance(event, events.Key) and (name := replay_action(self.board, event.key)):
-                await self._commands.perform(name)
+                await self._dispatcher.perform(name)
                 return
         await super().on_event(event)
 
-    async def _hear(self, event: events.Key | events.Paste | events.MouseDown) -> None:
+    async def _record_press(self, event: events.Key | events.Paste | events.MouseDown) -> None:
         board, keyboard = self.board, self.board.safety.keyboard
         keyboard.space_reads_on = board.card.length > board.card.page
         was_prose = event.time < keyboard.prose_until
@@ -196,7 +200,7 @@ class Dashboard(App[None], inherit_bindings=False):
         else:
             press = keyboard.click(event.time)
         # The reason why a key was ignored must outlast the rest of the text.
-        self._commands.keeps_notice = await board.safety.hear(press) or press.in_prose
+        self._dispatcher.keeps_notice = await board.safety.record(press) or press.in_prose
         if was_prose != (event.time < keyboard.prose_until):
             board.redraw()
 
@@ -208,18 +212,18 @@ class Dashboard(App[None], inherit_bindings=False):
         self.board.redraw()
 
     async def action_do(self, name: str) -> None:
-        await self._commands.perform(name)
+        await self._dispatcher.perform(name)
 
     async def on_button_pressed(self, event: Button.Pressed) -> None:
-        await self._commands.perform(str(event.button.id))
+        await self._dispatcher.perform(str(event.button.id))
 
     async def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
         board = self.board
         board.filtering = False
-        if isinstance(event.canvas, Pane) and event.canvas not in (board.pane, board.deck):
+        if isinstance(event.canvas, Pane) and event.canvas not in (board.pane, board.scrubber):
             board.pane, board.zoomed = event.canvas, False
         if event.target:
-            await self._commands.perform(*event.target)  # which redraws
+            await self._dispatcher.perform(*event.target)  # which redraws
         else:
             board.redraw()
 
@@ -228,8 +232,8 @@ def run_dashboard(
     desk: Desk, *, coach: Coach | None = None, seeker: "Seeker | None" = None
 ) -> None:
     """Show the dashboard until the boss quits. `coach` gives a newcomer one line of guidance."""
-    sys.setswitchinterval(_THREAD_TURN)
-    end_with_terminal(sys.stdin.fileno())
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    exit_on_hangup(sys.stdin.fileno())
     dashboard = Dashboard(desk, coach, seeker=seeker)
     dashboard.run()
     if dashboard.return_code:

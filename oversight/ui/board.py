@@ -12,24 +12,24 @@ from textual.timer import Timer
 from oversight.api.desk import Desk
 from oversight.api.model import DeskView, translated_view
 from oversight.i18n.language import tr
-from oversight.ui import layout
 from oversight.ui.actions import bindings
 from oversight.ui.background import Jobs
-from oversight.ui.canvas import Canvas, Pane, Steady
-from oversight.ui.card import Card
-from oversight.ui.cursor import Cursor
-from oversight.ui.deck import Deck
 from oversight.ui.draw import bars, guide, runs, tabs
 from oversight.ui.draw import run as run_detail
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.status import key_hint
-from oversight.ui.ink import BLANK, Line, wrap
-from oversight.ui.returning import Returning
-from oversight.ui.safety import Safety
-from oversight.ui.sight import Sight
-from oversight.ui.tabs import Tabs
-from oversight.ui.themes import Colours
-from oversight.ui.words import said
+from oversight.ui.safety.screen_state import ScreenState
+from oversight.ui.safety.tracker import Safety
+from oversight.ui.state.absence import AbsenceTracker
+from oversight.ui.state.cursor import Cursor
+from oversight.ui.tabs.pane import Tabs
+from oversight.ui.text.lines import BLANK, Line, wrap
+from oversight.ui.text.translation import tr_line
+from oversight.ui.theme.colours import Colours
+from oversight.ui.widgets import layout
+from oversight.ui.widgets.canvas import CachedLines, Canvas, Pane
+from oversight.ui.widgets.card import Card
+from oversight.ui.widgets.scrubber import Scrubber
 
 if TYPE_CHECKING:
     from oversight.api.replay import Seeker
@@ -42,7 +42,7 @@ _GOOD_NEWS_LASTS = 6.0
 _DIMMED_IN_FOOTER = ("approve", "deny", "grant", "halt", "halt_all", "reopen", "close", "snooze")
 
 
-class Board(Steady, Screen[None], inherit_bindings=False):
+class Board(CachedLines, Screen[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = bindings()
     AUTO_FOCUS = ""
 
@@ -54,7 +54,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.jobs = jobs
         self.live = Cursor(translated_view(desk.first_view()))
         self.replay: ReplayRenderer | None = None
-        self.returning = Returning(desk, jobs)
+        self.away = AbsenceTracker(desk, jobs)
         self.safety = safety
         self.colours = colours
         self.stale = ""  # why the view is no longer being updated
@@ -63,15 +63,15 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.zoomed = False
         self.messages: list[tuple[str, str]] = []
         self.runs, self.run, self.aside = Pane("runs"), Pane("run"), Pane("aside")
-        self.card, self.deck = Card(), Deck()
+        self.card, self.scrubber = Card(), Scrubber()
         self.tabs = Tabs(desk, jobs, self.redraw)
-        self.panes = (self.runs, self.run, self.card, self.tabs, self.aside, self.deck)
+        self.panes = (self.runs, self.run, self.card, self.tabs, self.aside, self.scrubber)
         self.pane: Pane = self.runs  # the one that movement keys act on
         self._coach = coach
-        self._guidance = self._advice()
+        self._advice_line = self._advice()
         self._top, self._bottom, self._welcome = Canvas("top"), Canvas("bottom"), Canvas("welcome")
         self._revealed: tuple[int, int] | None = None
-        self._arming_timer: Timer | None = None
+        self._ready_timer: Timer | None = None
         self._notice_timer: Timer | None = None
 
     @property
@@ -94,7 +94,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             self.replay.player.stop()
         self.desk.is_replaying, self.replay, self.tabs.past = False, None, None
         self.filtering, self.zoomed, self.pane = False, False, self.runs
-        self.runs.top, self.tabs.top, self.deck.top, self._revealed = 0, 0, 0, None
+        self.runs.top, self.tabs.top, self.scrubber.top, self._revealed = 0, 0, 0, None
 
     def compose(self) -> ComposeResult:
         yield from (self._top, self._welcome, *self.panes, self._bottom)
@@ -110,7 +110,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
 
     def show_view(self, view: DeskView) -> None:
         before, view = self.live.view, translated_view(view)
-        has_news = not self.replay and self.returning.follow(view)
+        has_news = not self.replay and self.away.follow(view)
         is_same_minute = view.now // 60 == before.now // 60 and not self.stale and not has_news
         if is_same_minute and view._replace(now=before.now, awake=before.awake) == before:
             # Most seconds, only the time has passed.
@@ -123,7 +123,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             return
         self.live.follow(view)
         self.stale = ""
-        self._guidance = self._advice()
+        self._advice_line = self._advice()
         # Only the rows above a replay show anything of the live desk.
         if not self.replay or self._top_rows(self.app.size.width) != self._top.rows:
             self.redraw()
@@ -148,8 +148,8 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.messages = []
         self.redraw()
 
-    def sight(self) -> Sight:
-        return self.safety.sight(self.cursor, self.card.read_to_end)
+    def screen_state(self) -> ScreenState:
+        return self.safety.screen_state(self.cursor, self.card.read_to_end)
 
     def redraw(self) -> None:
         """Draw everything. That is cheap: lines are cached, and only changed rows are painted."""
@@ -166,29 +166,29 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             self._draw_welcome(area.shrink((0, 0, len(notice), 0)), cramped)
         else:
             self._draw_panes(area, len(notice), size)
-        sight = self._draw_card()
+        shown = self._draw_card()
         if self.replay:
             footer = self.replay.footer(size.width, is_typing=self.filtering)
         elif self.filtering:
             footer = bars.filter_prompt(self.cursor.filter, size.width)
         else:
-            unusable = [name for name in _DIMMED_IN_FOOTER if sight.unavailable(name)]
+            unusable = [name for name in _DIMMED_IN_FOOTER if shown.unavailable(name)]
             unusable += [] if self.cursor.inbox else ["next_request"]
             footer = bars.footer(size.width, frozenset(unusable), bool(view.runs))
         self._draw_bar(self._top, top, 0)
         self._draw_bar(self._bottom, [*notice, footer], size.height - len(notice) - 1)
 
     def _top_rows(self, width: int) -> list[Line]:
-        view, returning = self.live.view, self.returning
+        view, away = self.live.view, self.away
         if self.replay:
             return self.replay.top(view, self.stale, width)
-        rows = [bars.header(view, width), *bars.banners(view, self.stale, self._guidance, width)]
+        rows = [bars.header(view, width), *bars.banners(view, self.stale, self._advice_line, width)]
         for problem in self.problems()[:_MOST_PROBLEMS]:
             rows += bars.banner("!", tr(problem), "warn", width, 3)
-        if returning.absence and returning.is_news:
+        if away.absence and away.is_news:
             from oversight.ui.draw import absence
 
-            rows.append(absence.banner(returning.absence, width))
+            rows.append(absence.banner(away.absence, width))
         return rows
 
     def _draw_bar(self, canvas: Canvas, rows: list[Line], y: int) -> None:
@@ -200,7 +200,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             pane.place(None)
         if cramped:
             least = f"{layout.SMALLEST.width}×{layout.SMALLEST.height}"
-            rows = wrap(said(f"Enlarge the terminal to at least {least}.", "warn"), area.width)
+            rows = wrap(tr_line(f"Enlarge the terminal to at least {least}.", "warn"), area.width)
         elif self.replay:
             rows = self.replay.waiting(*area.size)
         else:
@@ -210,8 +210,8 @@ class Board(Steady, Screen[None], inherit_bindings=False):
 
     def _draw_panes(self, area: Region, notice: int, size: Size) -> None:
         cursor, zoom = self.cursor, self.pane.id if self.zoomed else None
-        deck = self.replay.deck_height(area) if self.replay else 0
-        above, area = area.split_horizontal(deck)
+        scrubber = self.replay.scrubber_height(area) if self.replay else 0
+        above, area = area.split_horizontal(scrubber)
         widths = layout.widths(area.width, zoom)
         sections = self._sections(widths.run)
         gaps = max(0, len(sections) - 1) if size.height >= 36 else 0
@@ -220,13 +220,15 @@ class Board(Steady, Screen[None], inherit_bindings=False):
             run=sum(map(len, sections)) + gaps + 2,
             card=self.card.measure(cursor, widths.card, size.height),
         )
-        regions = layout.arrange(area, wants, zoom, notice) | ({"deck": above} if deck else {})
+        regions = layout.arrange(area, wants, zoom, notice) | (
+            {"scrubber": above} if scrubber else {}
+        )
         self._welcome.place(None)
         for pane in self.panes:
             pane.place(regions.get(str(pane.id)))
             pane.active = pane is self.pane
         if self.replay:
-            self.replay.draw(self.deck, self.runs, self.colours)
+            self.replay.draw(self.scrubber, self.runs, self.colours)
         else:
             self._draw_runs()
         self._draw_details(sections)
@@ -247,7 +249,7 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:
             body = tabs.aside(run, now, area.width - MARGINS)
-            self.aside.show(Frame(said("At a glance", "muted")), body, colours)
+            self.aside.show(Frame(tr_line("At a glance", "muted")), body, colours)
 
     def _draw_runs(self) -> None:
         pane, cursor = self.runs, self.cursor
@@ -261,31 +263,31 @@ class Board(Steady, Screen[None], inherit_bindings=False):
         top = max(0, min(pane.top, len(cursor.runs) - page))
         rows = runs.rows(cursor.runs, cursor.index, range(top, top + page), pane.area.width - 4)
         if not cursor.runs and cursor.view.loading:
-            rows = [said("Reading the journals…", "muted")]
+            rows = [tr_line("Reading the journals…", "muted")]
         frame = runs.frame(len(cursor.runs), len(cursor.view.runs), cursor.filter)
         if not cursor.filter and cursor.view.runs[-1].state == "done":
             frame = frame._replace(corner=key_hint("history"))
         pane.show(frame, rows, self.colours)
 
-    def _draw_card(self) -> Sight:
+    def _draw_card(self) -> ScreenState:
         hidden = self.app.screen is not self or self.card.area is None or bool(self.replay)
-        if painted := self.safety.aim(self.cursor, self.card.read_to_end, hidden=hidden):
+        if painted := self.safety.track(self.cursor, self.card.read_to_end, hidden=hidden):
             self.card.call_after_refresh(self._after_paint, painted)
-        sight = self.sight()
+        shown = self.screen_state()
         why_not = {
-            name: sight.unavailable(name) or self.safety.why_not_yet(name)
+            name: shown.unavailable(name) or self.safety.why_not_yet(name)
             for name in self.card.buttons
         }
         self.card.update(self.cursor, why_not, self.colours)
-        self._redraw_when_armed()
-        return sight
+        self._redraw_when_ready()
+        return shown
 
     def _after_paint(self, painted: Callable[[], None]) -> None:
         painted()
-        self._redraw_when_armed()
+        self._redraw_when_ready()
 
-    def _redraw_when_armed(self) -> None:
-        if self._arming_timer:
-            self._arming_timer.stop()
+    def _redraw_when_ready(self) -> None:
+        if self._ready_timer:
+            self._ready_timer.stop()
         wait = self.safety.next_change_in()
-        self._arming_timer = self.set_timer(wait + 0.005, self.redraw) if wait else None
+        self._ready_timer = self.set_timer(wait + 0.005, self.redraw) if wait else None

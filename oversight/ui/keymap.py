@@ -11,12 +11,12 @@ from oversight.ui.actions import DEFAULTS, REPLAY, use_actions
 
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
 _NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space", "tab", "enter"}
-_KEYCAPS = dict(zip("？：！／、，。", "?:!//,.", strict=True))
+_HALF_WIDTH = dict(zip("？：！／、，。", "?:!//,.", strict=True))
 
 
-def as_on_the_keycap(event: Key) -> Key:
+def to_half_width(event: Key) -> Key:
     """A Chinese input method turns punctuation keys into their full-width marks."""
-    if (mark := _KEYCAPS.get(event.character or "")) is None:
+    if (mark := _HALF_WIDTH.get(event.character or "")) is None:
         return event
     plain = Key(_character_to_key(mark), mark)
     plain.time = event.time

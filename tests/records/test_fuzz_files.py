@@ -20,7 +20,7 @@ from oversight.store.folders import bundled, config_folder
 from oversight.store.journals.markers import markers_folder
 from oversight.store.signing import keys, sshsig
 from oversight.store.signing.signers import Signers, signers_path
-from oversight.ui.themes import load_themes, rich_style, textual_theme
+from oversight.ui.theme.colours import load_themes, rich_style, textual_theme
 from oversight.views.lookup import find_run
 from oversight.views.records.check import check_run
 from oversight.views.records.report import report_of

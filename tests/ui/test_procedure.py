@@ -6,7 +6,7 @@ import pytest
 
 from oversight.core.panels import Sheet, row
 from oversight.ui.draw import sheets
-from oversight.ui.ink import cells, plain
+from oversight.ui.text.lines import cells, plain
 from tests.support import MINISTRY
 from tests.ui.scenes import HOSTILE
 

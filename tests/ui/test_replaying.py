@@ -10,7 +10,7 @@ from textual.strip import Strip
 from oversight.cli.arguments import build_parser
 from oversight.cli.replay import _seeker
 from oversight.ui.actions import ACTIONS, REPLAY, REPLAY_KEYS
-from oversight.ui.returning import AWAY_AFTER
+from oversight.ui.state.absence import AWAY_AFTER
 from oversight.views.live import run_index as run_index
 from oversight.views.replay.seeker import Seeker
 from tests.replay.conftest import clock  # noqa: F401
@@ -100,7 +100,7 @@ def test_the_mouse_reaches_the_controls_and_drags_the_scrubber(boss):
         assert head(boss).position == asked
         await boss.click("#1 approved")
         assert head(boss).position.line == asked.line + 1
-        deck = boss.board.deck
+        deck = boss.board.scrubber
         row = deck.area.y + deck.track_row
         await mouse(events.MouseDown, deck.track[0], row)
         assert head(boss).position.line == 1

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from oversight.i18n.text import visible
 from oversight.ui.draw import gauges, markdown, stages
-from oversight.ui.ink import cells, fit, line, plain, wrap
+from oversight.ui.text.lines import cells, fit, line, plain, wrap
 from oversight.views.model import Gauge
 from tests.ui import scenes
 from tests.ui.driver import Boss

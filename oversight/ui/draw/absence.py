@@ -7,8 +7,8 @@ from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.names import stage_name
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import day_of, key_hint, status_of, time_of_day
-from oversight.ui.ink import BLANK, Line, cells, fit, gap, join, line, spread, styled, wrap
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import BLANK, Line, cells, fit, gap, join, line, spread, styled, wrap
+from oversight.ui.text.translation import tr_line, tr_text
 
 _ARRIVALS = (
     ("locked", "locked", "bold bad"),
@@ -37,15 +37,15 @@ def _counts(absence: Absence) -> list[Line]:
     tokens, usd = sum(c.tokens or 0 for c in changes), sum(c.usd or 0 for c in changes)
     floor = "at least " * any(c.tokens and c.usd is None for c in changes)
     spent = [
-        line(show_amount(tokens)) + said(" tokens") if tokens else BLANK,
-        said(floor) + line(show_budget("usd", usd)) if usd else BLANK,
+        line(show_amount(tokens)) + tr_line(" tokens") if tokens else BLANK,
+        tr_line(floor) + line(show_budget("usd", usd)) if usd else BLANK,
     ]
-    found = [line(f"{count} {worded(word)}", style) for count, word, style in counts if count]
-    return [*(found or [said(f"{len(changes)} changed")]), *filter(None, spent)]
+    found = [line(f"{count} {tr_text(word)}", style) for count, word, style in counts if count]
+    return [*(found or [tr_line(f"{len(changes)} changed")]), *filter(None, spent)]
 
 
 def banner(absence: Absence, width: int) -> Line:
-    lead = said(" Since you last looked ", "chip accent") + gap()
+    lead = tr_line(" Since you last looked ", "chip accent") + gap()
     keys, counts = gap(2) + key_hint("since", "more") + gap(), _counts(absence)
     while len(counts) > 1 and cells(lead + join(counts) + keys) >= width:
         counts.pop()
@@ -66,10 +66,10 @@ def page(absence: Absence, now: float, width: int) -> list[Line]:
     ]
     more = len(absence.changes) - len(changes)
     return [
-        *wrap(said(when, "muted") + join(_counts(absence)), width),
+        *wrap(tr_line(when, "muted") + join(_counts(absence)), width),
         BLANK,
         *table(columns, width),
-        *[said(f"And {more:,} more, which the history lists.", "muted")] * bool(more),
+        *[tr_line(f"And {more:,} more, which the history lists.", "muted")] * bool(more),
     ]
 
 
@@ -82,15 +82,15 @@ def _what(change: Change) -> Line:
     run, before, status = change.run, change.before, status_of(change.run)
     has_moved = before and before.stage != run.stage and run.state != "done"
     parts = [
-        BLANK if before else said("began"),
+        BLANK if before else tr_line("began"),
         line(f"{stage_name(run, before.stage)} → {stage_name(run, run.stage)}")
         if before and has_moved
         else BLANK,
-        said(f"now {status.word}", status.colour) if change.has_changed_state else BLANK,
+        tr_line(f"now {status.word}", status.colour) if change.has_changed_state else BLANK,
         line(run.requests[-1].summary[:200], "warn") if change.requests else BLANK,
         line(run.alarms[-1].message, "warn") if change.alarms else BLANK,
     ]
-    return join(parts) or said("went on", "muted")
+    return join(parts) or tr_line("went on", "muted")
 
 
 def _more(name: str, amount: float | None) -> Line:

@@ -4,8 +4,8 @@ from oversight.api.model import Alarm, RunView
 from oversight.i18n.language import tr
 from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
-from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, hanging_indent, join, line
+from oversight.ui.text.translation import tr_line, tr_text
 
 _HEADINGS = {
     "approved_not_run": "Not run",
@@ -40,11 +40,11 @@ def rows(run: RunView, width: int) -> list[Line]:
 
 def alarm_rows(alarm: Alarm, width: int, heading: str = "") -> list[Line]:
     colour, heading = alarm_colour(alarm), heading or _HEADINGS.get(alarm.kind, "")
-    text = line(heading and worded(heading) + tr(". ", "marks"), f"bold {colour}") + line(
+    text = line(heading and tr_text(heading) + tr(". ", "marks"), f"bold {colour}") + line(
         alarm.message, colour
     )
-    after = said("snoozed", "italic muted") if alarm.snoozed else key_hint("snooze")
-    drawn = hang(line("! ", f"bold {colour}"), text, width)
+    after = tr_line("snoozed", "italic muted") if alarm.snoozed else key_hint("snooze")
+    drawn = hanging_indent(line("! ", f"bold {colour}"), text, width)
     if cells(drawn[-1] + after) + 2 <= width:
         drawn[-1] += gap(2) + after
     elif alarm.snoozed:
@@ -56,16 +56,18 @@ def _hold(run: RunView, width: int) -> list[Line]:
     if not run.hold_note:
         return []
     status = status_of(run)
-    word = line(worded(status.word.capitalize()) + tr(": ", "marks"), f"bold {status.colour}")
+    word = line(tr_text(status.word.capitalize()) + tr(": ", "marks"), f"bold {status.colour}")
     glyph = line(f"{status.glyph} ", status.colour)
-    return hang(glyph, word + line(run.hold_note, status.colour), width)
+    return hanging_indent(glyph, word + line(run.hold_note, status.colour), width)
 
 
 def _now(run: RunView, width: int) -> list[Line]:
     """Always one row, so that the panes stay put from one call to the next."""
     status = status_of(run)
     if status.word == "interrupted":
-        return hang(line(f"{status.glyph} ", status.colour), line(run.activity, "muted"), width)
+        return hanging_indent(
+            line(f"{status.glyph} ", status.colour), line(run.activity, "muted"), width
+        )
     if run.reach != "enforced" or status.word not in ("running", "waiting", "idle"):
         return []
     labels = dict(labels_of(run))
@@ -74,12 +76,12 @@ def _now(run: RunView, width: int) -> list[Line]:
     if status.word == "idle":
         text = line(run.activity.rstrip(".。"), "muted")
     elif status.word == "waiting":
-        text = said("Waiting for you", "warn")
+        text = tr_line("Waiting for you", "warn")
     elif latest:
         text = line(labels[latest.name], "muted") + gap(2) + line(latest.inside[-1])
     else:
-        text = said("Between two calls" if working else "No agent is at work", "muted")
-    team = said(f"  {len(working)} agents at work", "muted") if len(working) > 1 else BLANK
+        text = tr_line("Between two calls" if working else "No agent is at work", "muted")
+    team = tr_line(f"  {len(working)} agents at work", "muted") if len(working) > 1 else BLANK
     text = line(f"{status.glyph} ", status.colour) + text
     return [
         clip(text, width) if cells(text + team) > width else fit(text, width - cells(team)) + team
@@ -104,23 +106,23 @@ def _obedience(run: RunView, width: int) -> list[Line]:
         for a in inside[:_MOST_INSIDE]
     ]
     if inside[_MOST_INSIDE:]:
-        entries.append((" ", "", "", said(f"and {len(inside) - _MOST_INSIDE} more", "warn")))
+        entries.append((" ", "", "", tr_line(f"and {len(inside) - _MOST_INSIDE} more", "warn")))
     # An agent that only uses our commands has no status, but the decision knows who heard it.
     halts = [decision for decision in run.decisions if decision.is_halting]
     heard_by = (halts[-1].obeyed_by if halts else None) or ""
     hearer = line(tr(relabelled(heard_by, labels_of(run)), "role"))
     entries += [
         ("…", "Stops at next call", "warn", named("working") or named("prompting")),
-        ("✗", "Defied", "bad", said("a call that was denied ran anyway"))
+        ("✗", "Defied", "bad", tr_line("a call that was denied ran anyway"))
         if any(halt.status == "defied" for halt in halts)
         else ("✓", "Obeyed", "good", named("stopped") or hearer),
         ("◌", "Kept idle", "muted", named("idle")),
     ]
     entries = [entry for entry in entries if entry[3]]
     if not entries and run.reach == "cooperative":
-        return [said("… No agent has picked the halt up yet", "warn")]
-    column = max((cells(said(entry[1])) for entry in entries), default=0) + 4
+        return [tr_line("… No agent has picked the halt up yet", "warn")]
+    column = max((cells(tr_line(entry[1])) for entry in entries), default=0) + 4
     return [
-        clip(fit(line(f"{glyph} {worded(word)}", colour), column) + who, width)
+        clip(fit(line(f"{glyph} {tr_text(word)}", colour), column) + who, width)
         for glyph, word, colour, who in entries
     ]

@@ -7,8 +7,8 @@ from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import unknown
-from oversight.ui.ink import BLANK, Line, line
-from oversight.ui.words import said
+from oversight.ui.text.lines import BLANK, Line, line
+from oversight.ui.text.translation import tr_line
 
 _STATUSES = {
     "working": ("● working", "good"),
@@ -68,14 +68,14 @@ def tree(team: Sequence[AgentView], run: RunView) -> list[Line]:
 
 def _status(agent: AgentView, run: RunView) -> Line:
     if agent.status == "working" and run.why_quiet == "dead":
-        return said("? unknown", "warn")
+        return tr_line("? unknown", "warn")
     if any(r.is_call and not r.unheard and r.actor == agent.name for r in run.requests):
-        return said("◆ held", "warn")
-    return said(*_STATUSES[agent.status]) if agent.status in _STATUSES else BLANK
+        return tr_line("◆ held", "warn")
+    return tr_line(*_STATUSES[agent.status]) if agent.status in _STATUSES else BLANK
 
 
 def _identity(agent: AgentView) -> Line:
-    return said("attested", "good") if agent.attested else said("declared", "muted")
+    return tr_line("attested", "good") if agent.attested else tr_line("declared", "muted")
 
 
 def _amount(amount: float | None, style: str = "") -> Line:
@@ -83,7 +83,7 @@ def _amount(amount: float | None, style: str = "") -> Line:
 
 
 def seen(agent: AgentView, now: float) -> Line:
-    return unknown() if agent.last_at is None else said(f"{show_span(now - agent.last_at)} ago")
+    return unknown() if agent.last_at is None else tr_line(f"{show_span(now - agent.last_at)} ago")
 
 
 def doing(agent: AgentView) -> Line:

@@ -8,8 +8,20 @@ from oversight.i18n.language import language, tr
 from oversight.ui.actions import ACTIONS, Action
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
-from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, hang, join, line, spread, styled
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    cells,
+    clip,
+    fit,
+    gap,
+    hanging_indent,
+    join,
+    line,
+    spread,
+    styled,
+)
+from oversight.ui.text.translation import tr_line, tr_text
 
 _MOST_ALARMS = 2
 _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks user": "needs_user"}
@@ -17,12 +29,14 @@ _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks u
 
 def _key_state(state: str) -> Line:
     if state == "locked":
-        return said("key locked ", "warn", ("unlock",)) + line(ACTIONS["unlock"].key, "bold accent")
-    return said("key ✓", "good") if state == "ready" else said("no key", "muted")
+        return tr_line("key locked ", "warn", ("unlock",)) + line(
+            ACTIONS["unlock"].key, "bold accent"
+        )
+    return tr_line("key ✓", "good") if state == "ready" else tr_line("no key", "muted")
 
 
 def header(view: DeskView, width: int) -> Line:
-    key = said(" READ-ONLY ", "chip accent") if view.read_only else _key_state(view.key)
+    key = tr_line(" READ-ONLY ", "chip accent") if view.read_only else _key_state(view.key)
     right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
     brand = line(" oversight ", "bold accent")
     counts = _counts(view)
@@ -61,12 +75,12 @@ def _counts(view: DeskView) -> list[Line]:
     if loading := view.loading:
         # Ahead of the counts, which are not yet whole.
         progress = bar(loading.share, 6, "accent") + gap()
-        counts.insert(0, progress + said(f"{loading.runs:,} to read", "accent"))
+        counts.insert(0, progress + tr_line(f"{loading.runs:,} to read", "accent"))
     if asks:
         need = f" {asks} need{'s' if asks == 1 else ''} you "
-        return [said(need, "chip warn", ("next_request",)), *counts]
+        return [tr_line(need, "chip warn", ("next_request",)), *counts]
     if view.runs and not troubles and not loading:
-        return [said("nothing needs you", "good"), *counts]
+        return [tr_line("nothing needs you", "good"), *counts]
     return counts
 
 
@@ -78,7 +92,7 @@ def _uncounted(run: RunView) -> list[Alarm]:
 
 def _counted(*counts: tuple[int, str, str]) -> list[Line]:
     return [
-        line(f"{count} {worded(word, 'counted')}", style) for count, word, style in counts if count
+        line(f"{count} {tr_text(word, 'counted')}", style) for count, word, style in counts if count
     ]
 
 
@@ -109,7 +123,9 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
 
 
 def banner(label: str, text: str, colour: str, width: int, most: int) -> list[Line]:
-    rows = hang(said(f" {label} ", f"chip {colour}") + gap(), line(text, "bold"), width - 1)
+    rows = hanging_indent(
+        tr_line(f" {label} ", f"chip {colour}") + gap(), line(text, "bold"), width - 1
+    )
     if len(rows) > most:
         rows[most - 1] = clip(rows[most - 1] + rows[most][1:], width - 1)
     return [styled(fit(row, width), f"tint {colour}") for row in rows[:most]]
@@ -121,7 +137,7 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
     return [
         row
         for text, colour in messages
-        for row in hang(
+        for row in hanging_indent(
             line(f" {glyphs[colour]} ", f"bold {colour}"), line(tr(text), colour), width
         )
     ]
@@ -139,7 +155,7 @@ def _footer(
     actions = list(offered)
     while True:
         hints = [
-            line(f"{a.key} {worded(a.label)}", "muted", (a.name,))
+            line(f"{a.key} {tr_text(a.label)}", "muted", (a.name,))
             if a.name in unusable
             else key_hint(a.name)
             for a in actions

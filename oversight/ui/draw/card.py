@@ -8,21 +8,21 @@ from oversight.api.model import RequestView
 from oversight.i18n.formats import show_clock, show_span
 from oversight.ui.draw.names import Labels, name_of, relabelled
 from oversight.ui.draw.status import key_hint
-from oversight.ui.ink import (
+from oversight.ui.text.lines import (
     BLANK,
     Line,
     clip,
-    exactly,
+    escape_if_ascii,
     first_fitting,
     flow,
     gap,
-    hang,
+    hanging_indent,
     join,
     line,
     paragraphs,
     plain,
 )
-from oversight.ui.words import said, worded
+from oversight.ui.text.translation import tr_line, tr_text
 
 REASONS = {
     "external": "external send",
@@ -35,7 +35,7 @@ REASONS = {
 
 def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line:
     number = [other.key for other in inbox].index(request.key) + 1
-    place = said(
+    place = tr_line(
         f" {'Needed' if is_past else 'Needs'} you {number}/{len(inbox)} ",
         "tint warn" if is_past else "chip warn",
     )
@@ -43,26 +43,27 @@ def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line
     reason = "unreadable call" if is_unread else REASONS.get(request.reason, request.reason)
     reason = "stop-loss" if request.is_stop_loss else "a choice" if request.options else reason
     run = line(name_of(request.run, request.workspace), "bold", ("this_request",))
-    return place + gap() + join([run, said(reason, "warn")])
+    return place + gap() + join([run, tr_line(reason, "warn")])
 
 
 def badge(request: RequestView, labels: Labels, now: float, width: int) -> Line:
     """Who asks, how sure we are of that, and how long they have waited."""
-    basis = said(" (attested)" if request.attested else " (declared)", "muted")
+    basis = tr_line(" (attested)" if request.attested else " (declared)", "muted")
     name = dict(labels).get(request.actor or "") if request.is_call else None
     name = name or relabelled(request.who, labels)
-    name = worded("main agent") if request.is_call and request.actor == request.run else name
-    who = line(name) + basis if name else said("asked by a limit", "muted")
+    name = tr_text("main agent") if request.is_call and request.actor == request.run else name
+    who = line(name) + basis if name else tr_line("asked by a limit", "muted")
     waited = now - request.asked_at
     span = show_clock(waited) if waited < 3600 else show_span(waited)
-    choices = [join([who, said(f"waiting {span}", "muted")]), join([who, line(span, "muted")])]
+    choices = [join([who, tr_line(f"waiting {span}", "muted")]), join([who, line(span, "muted")])]
     return first_fitting([*choices, who], width)
 
 
 def quoted(request: RequestView, width: int) -> list[Line]:
     """A rule beside the agent's words keeps them from passing for ours."""
     return [
-        line("▎ ", "warn") + row for row in paragraphs(exactly(request.summary), width - 2, "bold")
+        line("▎ ", "warn") + row
+        for row in paragraphs(escape_if_ascii(request.summary), width - 2, "bold")
     ]
 
 
@@ -70,13 +71,13 @@ def quoted(request: RequestView, width: int) -> list[Line]:
 def body(request: RequestView, width: int) -> list[Line]:
     style = "" if request.is_call else "muted"
     effect = paragraphs(request.effect, width, style) if request.effect else []
-    where = line(exactly(request.where))
-    folder = hang(said("Folder ", "muted"), where, width) if request.where else []
+    where = line(escape_if_ascii(request.where))
+    folder = hanging_indent(tr_line("Folder ", "muted"), where, width) if request.where else []
     return quoted(request, width) + effect + folder
 
 
 def missing_steps(steps: Sequence[str], width: int) -> list[Line]:
-    return [row for step in steps for row in hang(line("○ ", "warn"), line(step), width)]
+    return [row for step in steps for row in hanging_indent(line("○ ", "warn"), line(step), width)]
 
 
 def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
@@ -93,7 +94,7 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
     """Whether anybody still waits for the answer to a held call, and how often it was tried."""
     if not request.is_call:
         return []
-    tries = said(f"Tried {request.repeats + 1} times.", "bold") if request.repeats else BLANK
+    tries = tr_line(f"Tried {request.repeats + 1} times.", "bold") if request.repeats else BLANK
     if request.unheard:
         # A command stays on one row, so that it can be copied.
         words = re.findall(r"`[^`]*`\S*|\S+", request.unheard)
@@ -101,16 +102,18 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
         first, *rest = flow(filter(None, [tries, *items]), width - 2, 1)
         return [line("◌ ", "warn") + first, *(gap(2) + row for row in rest)]
     waiting = "was waiting." if is_past else "is waiting, and goes on at your key."
-    waits = said(f"The agent {waiting}", "muted")
-    return hang(line("● ", "good"), join([tries, waits], gap()), width)
+    waits = tr_line(f"The agent {waiting}", "muted")
+    return hanging_indent(line("● ", "good"), join([tries, waits], gap()), width)
 
 
 def corner(waiting: int, unseen: int, is_past: bool) -> Line:
     if unseen > 0:
         more = f" ↓ {unseen} more line{'s' if unseen > 1 else ''} "
-        return said(more, "chip warn", ("read_on",)) + (gap() + key_hint("read_on")) * (not is_past)
+        return tr_line(more, "chip warn", ("read_on",)) + (gap() + key_hint("read_on")) * (
+            not is_past
+        )
     if waiting > 1 and is_past:
-        return said("show the next", "muted", ("next_request",))
+        return tr_line("show the next", "muted", ("next_request",))
     if waiting > 1:
         return key_hint("next_request", "next") + gap(2) + key_hint("previous_request")
     return BLANK

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from textual.geometry import Size
 
-from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, line
+from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, line
 
 MARGINS = 4  # a border and a space on each side
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from oversight.api.model import Gauge, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.status import unknown
-from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, join, line
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, join, line
+from oversight.ui.text.translation import tr_line, tr_text
 
 LEVEL_COLOURS = {"ok": "good", "warning": "warn", "over": "bad"}
 LABEL_WIDTH = 8
@@ -35,13 +35,13 @@ def rows(run: RunView, width: int) -> list[Line]:
             _share(gauge, roomy),
             _sparkline(gauge.burn, slices),
             _outlook(gauge, roomy),
-            said(gauge.basis, "italic muted") if roomy and _is_marked(gauge) else BLANK,
+            tr_line(gauge.basis, "italic muted") if roomy and _is_marked(gauge) else BLANK,
         ]
         for gauge in gauges
     ]
     spacing = 2 if width >= 90 or not has_bars else 1
     widths = [max(map(cells, column)) for column in zip(*table, strict=True)]
-    labels = [worded(_LABELS.get(gauge.name, gauge.name.capitalize())) for gauge in gauges]
+    labels = [tr_text(_LABELS.get(gauge.name, gauge.name.capitalize())) for gauge in gauges]
     indent = max([LABEL_WIDTH, *(cells(line(label)) + 1 for label in labels)])
     room = width - indent - sum(w + spacing for w in widths if w)
     notes = [_note(gauge, run.usage) for gauge in gauges]
@@ -66,24 +66,24 @@ def models(usage: Sequence[UsageView], width: int) -> list[Line]:
         line(m.model) + line(f" {show_amount(m.input + m.cache_write + m.output)}", "muted")
         for m in usage
     )
-    return [clip(fit(said("Models", "muted"), LABEL_WIDTH) + join(names), width)]
+    return [clip(fit(tr_line("Models", "muted"), LABEL_WIDTH) + join(names), width)]
 
 
 def _note(gauge: Gauge, usage: Sequence[UsageView]) -> Line:
     """What the figure leaves out."""
     if gauge.name == "tokens" and (reads := sum(model.cache_read for model in usage)):
-        return said(f"+ {show_amount(reads)} cache reads", "muted")
+        return tr_line(f"+ {show_amount(reads)} cache reads", "muted")
     if gauge.name == "usd" and gauge.used is None and (n := sum(m.usd is None for m in usage)):
-        return said(f"{n} model{'s' * (n > 1)} unpriced", "muted")
+        return tr_line(f"{n} model{'s' * (n > 1)} unpriced", "muted")
     return BLANK
 
 
 def legend(gauges: Sequence[Gauge], width: int) -> Line:
     """Explains the marks that stand for a basis where there is no room for the word."""
     bases = sorted({g.basis for g in gauges if _is_marked(g)}) if width < _ROOMY_FROM else []
-    marks = join((line(_BASIS_MARKS[basis] + worded(basis), "muted") for basis in bases), gap())
+    marks = join((line(_BASIS_MARKS[basis] + tr_text(basis), "muted") for basis in bases), gap())
     is_free = bool(gauges) and all(gauge.limit is None for gauge in gauges)
-    return join([marks, said("no limits", "muted") if is_free else BLANK])
+    return join([marks, tr_line("no limits", "muted") if is_free else BLANK])
 
 
 def _is_marked(gauge: Gauge) -> bool:
@@ -114,7 +114,7 @@ def _figures(gauge: Gauge, roomy: bool) -> Line:
 
 def _limit(gauge: Gauge) -> Line:
     if gauge.limit is None:
-        return said(", no limit", "muted")
+        return tr_line(", no limit", "muted")
     return line(f" / {show_budget(gauge.name, gauge.limit)}", "muted")
 
 
@@ -138,8 +138,8 @@ def _sparkline(burn: Sequence[float], most: int) -> Line:
 
 def _outlook(gauge: Gauge, roomy: bool) -> Line:
     if gauge.level == "over":
-        return said("over", "bold bad")
+        return tr_line("over", "bold bad")
     if gauge.full_in is None:
         return BLANK
     text = f"full {'in ' if roomy else ''}~{show_span(gauge.full_in)}"
-    return said(text, "muted" if gauge.level == "ok" else "warn")
+    return tr_line(text, "muted" if gauge.level == "ok" else "warn")

@@ -6,8 +6,8 @@ from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.panels import titled
 from oversight.ui.draw.status import key_hint
-from oversight.ui.ink import BLANK, Line, clip, line, paragraphs
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import BLANK, Line, clip, line, paragraphs
+from oversight.ui.text.translation import tr_line, tr_text
 
 
 def preview(request: RequestView, width: int) -> list[Line]:
@@ -23,7 +23,7 @@ def preview(request: RequestView, width: int) -> list[Line]:
         *paragraphs(tr(later), width),
         *(rule + row for row in covers),
         BLANK,
-        said("That includes the call on the card:"),
+        tr_line("That includes the call on the card:"),
         clip(line("▎ ", "border") + line(request.summary[: width * 2]), width),
         BLANK,
         *paragraphs(tr(limits), width, "muted"),
@@ -42,6 +42,6 @@ def rows(run: RunView, now: float, width: int) -> list[Line]:
     if not items:
         return []
     return min(
-        *(titled(worded("Grants"), items + hint, width) for hint in ([key_hint("revoke")], [])),
+        *(titled(tr_text("Grants"), items + hint, width) for hint in ([key_hint("revoke")], [])),
         key=len,
     )

@@ -4,8 +4,8 @@ from itertools import groupby, zip_longest
 
 from oversight.api.model import DeskView
 from oversight.ui.actions import offered, shown_key
-from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, line
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import BLANK, Line, cells, fit, gap, hanging_indent, line
+from oversight.ui.text.translation import tr_line, tr_text
 
 _MARKS = (
     ("◆", "warn", "Waiting for your answer"),
@@ -41,7 +41,7 @@ def help_page(width: int, *, replaying: bool = False) -> list[Line]:
         for group, actions in groupby(offered(replaying=replaying), lambda action: action.group)
     ]
     marks = [
-        (worded(mark), style, text)
+        (tr_text(mark), style, text)
         for mark, style, text in (_REPLAY_MARKS if replaying else _MARKS)
     ]
     sections.append(_section("Marks", marks, column))
@@ -54,15 +54,15 @@ def help_page(width: int, *, replaying: bool = False) -> list[Line]:
 
 
 def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> list[Line]:
-    rows = [said(title, "bold")]
+    rows = [tr_line(title, "bold")]
     for key, style, text in entries:
-        rows += hang(fit(line(key, style), _KEY_COLUMN), said(text), width)
+        rows += hanging_indent(fit(line(key, style), _KEY_COLUMN), tr_line(text), width)
     return [*rows, BLANK]
 
 
 def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     if view.loading:
-        return centred([said("Reading the journals…", "muted")], width, height)
+        return centred([tr_line("Reading the journals…", "muted")], width, height)
     needs_init = not (view.initialised or view.is_connected)
     steps = [
         ("oversight demo", "try the desk on a scripted team"),
@@ -76,12 +76,12 @@ def welcome(view: DeskView, width: int, height: int) -> list[Line]:
         ("oversight start ministries --id RUN", "begin a run with stages and budgets"),
     ]
     rows = [
-        said("No runs here yet", "bold"),
-        said("When agents work in this folder, this is your desk.", "muted"),
+        tr_line("No runs here yet", "bold"),
+        tr_line("When agents work in this folder, this is your desk.", "muted"),
     ]
     for command, purpose in steps:
         rows += [BLANK, line("$ ", "muted") + line(command, "bold accent")]
-        rows.append(gap(2) + said(purpose, "muted"))
+        rows.append(gap(2) + tr_line(purpose, "muted"))
     return centred(rows, width, height)
 
 

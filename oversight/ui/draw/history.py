@@ -8,8 +8,8 @@ from oversight.i18n.formats import show_budget, show_clock, show_span
 from oversight.i18n.text import name_key
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
-from oversight.ui.ink import BLANK, Line, fit, gap, join, line, styled
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import BLANK, Line, fit, gap, join, line, styled
+from oversight.ui.text.translation import tr_line, tr_text
 
 ORDERS = ("ended", "duration", "tokens", "cost", "waited")
 
@@ -42,7 +42,7 @@ def entry(run: RunView, *, is_archived: bool = False) -> Entry:
         run.source,
         run.reach,
         run.outcome or "",
-        worded(run.outcome or ""),
+        tr_text(run.outcome or ""),
     )
     when = (day_of(ended), time_of_day(ended, "%b %d"), "archived" * is_archived)
     words = name_key("|".join((*fields, *when)))
@@ -68,9 +68,9 @@ def _aligned(texts: dict[str, Line], width: int) -> Line:
 
 def heading(order: str, width: int) -> Line:
     texts = {
-        name: line(f"↓{worded(name.capitalize())}", "bold accent")
+        name: line(f"↓{tr_text(name.capitalize())}", "bold accent")
         if name == order
-        else said(name.capitalize(), "muted", ("sort", name) if name in ORDERS else ())
+        else tr_line(name.capitalize(), "muted", ("sort", name) if name in ORDERS else ())
         for name in _columns(width)
     }
     return gap(2) + _aligned(texts, width)
@@ -80,7 +80,7 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     run, status = item.run, status_of(item.run)
     basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
     name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
-    title = said("archived ", "italic muted") * item.is_archived + line(run.title)
+    title = tr_line("archived ", "italic muted") * item.is_archived + line(run.title)
     texts = {
         "ended": line(
             time_of_day(item.ended, "%b %d %H:%M" if width >= _TITLES_FROM else "%b %d"), "muted"
@@ -88,7 +88,7 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
         "run": name if width >= _TITLES_FROM else name + gap() + styled(title, "muted"),
         "title": title,
         "outcome": line(
-            f"{status.glyph} {worded(run.outcome or status.word)}",
+            f"{status.glyph} {tr_text(run.outcome or status.word)}",
             _OUTCOME_COLOURS.get(run.outcome or "", "muted"),
         ),
         "duration": _figure("seconds", item.duration),
@@ -121,5 +121,7 @@ def totals(entries: Sequence[Entry]) -> Line:
     ):
         known = [amount for item in entries if (amount := getattr(item, name)) is not None]
         floor = line("≥ ", "muted") * (len(known) < len(entries))
-        parts.append(floor + _figure(unit, sum(known)) + said(after, "muted") if known else BLANK)
+        parts.append(
+            floor + _figure(unit, sum(known)) + tr_line(after, "muted") if known else BLANK
+        )
     return join(parts)

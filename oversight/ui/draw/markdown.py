@@ -10,7 +10,18 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from oversight.i18n.text import visible
-from oversight.ui.ink import BLANK, Line, cells, fit, gap, join, line, paragraphs, styled, wrap
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    cells,
+    fit,
+    gap,
+    join,
+    line,
+    paragraphs,
+    styled,
+    wrap,
+)
 
 _INLINE_STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
 # The parser drops whatever is nested deeper than its limit, so such a file is shown as it is.

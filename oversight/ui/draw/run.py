@@ -5,21 +5,21 @@ from oversight.ui.draw import activity, gauges, grants, panels, stages
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import status_of
-from oversight.ui.ink import BLANK, Line, cells, flow, join, line
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import BLANK, Line, cells, flow, join, line
+from oversight.ui.text.translation import tr_line, tr_text
 
 
 def frame(run: RunView | None, width: int) -> Frame:
     if run is None:
-        return Frame(said("No run selected", "muted"))
+        return Frame(tr_line("No run selected", "muted"))
     status = status_of(run)
     word = "failed, locked" if run.state == "failed_locked" else status.word
-    reach = said(run.reach, "warn" if run.reach == "watched only" else "muted")
-    inferred = said("inferred", "italic muted") if run.inferred else BLANK
+    reach = tr_line(run.reach, "warn" if run.reach == "watched only" else "muted")
+    inferred = tr_line("inferred", "italic muted") if run.inferred else BLANK
     legend = gauges.legend(run.gauges, width)
     source = "" if run.source in ("native", run.pipeline) else run.source
     hint = join([line(source, "muted"), line(run.pipeline, "muted"), reach, inferred])
-    badge = line(f" {status.glyph} {worded(word).upper()} ", f"chip {status.colour}")
+    badge = line(f" {status.glyph} {tr_text(word).upper()} ", f"chip {status.colour}")
     title = join(
         [line(f"{run.workspace}/" * bool(run.workspace) + run.id, "bold"), line(run.title)]
     )
@@ -50,6 +50,6 @@ def sections(run: RunView | None, now: float, width: int) -> list[list[Line]]:
 
 
 def _facts(run: RunView, width: int) -> list[Line]:
-    own = ((worded("Its own state"), run.source_state), (worded("Part of"), run.parent))
+    own = ((tr_text("Its own state"), run.source_state), (tr_text("Part of"), run.parent))
     facts = [(label, value) for label, value in (*own, *run.facts) if value]
     return flow((line(f"{label} ", "muted") + line(value) for label, value in facts), width, 3)

@@ -10,9 +10,9 @@ from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.names import name_of, stage_name
 from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
-from oversight.ui.ink import BLANK, Line, cells, clip, fit, gap, line, spread, styled
-from oversight.ui.lazy_rows import LazyRows
-from oversight.ui.words import said, worded
+from oversight.ui.text.lazy_rows import LazyRows
+from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, line, spread, styled
+from oversight.ui.text.translation import tr_line, tr_text
 
 _TITLES_FROM = 46
 _BAR_FROM = 54
@@ -20,7 +20,7 @@ _BAR = 6
 
 
 def frame(shown: int, total: int, filter_text: str) -> Frame:
-    title = said("Runs ", "bold")
+    title = tr_line("Runs ", "bold")
     if not filter_text:
         return Frame(title + line(str(total), "muted"))
     return Frame(
@@ -38,7 +38,7 @@ def _rows_each(count: int, page: int, width: int) -> int:
 def rows(runs: list[RunView], selected: int, shown: range, width: int) -> Sequence[Line]:
     """The rows of every run. Those outside `shown` cost nothing."""
     if not runs:
-        return [said("No run matches.", "muted")]
+        return [tr_line("No run matches.", "muted")]
     each = _rows_each(len(runs), len(shown), width)
     near = runs[shown.start : shown.stop]
     id_width = min(width * 2 // 5, max(len(name_of(run.id, run.workspace)) for run in near or runs))
@@ -92,22 +92,24 @@ def _remark(run: RunView, status: Status) -> Line:
     """The one thing worth knowing about a run at a glance."""
     if status.word == "stalled":
         why = {"call": "call", "silent": "silent"}.get(run.why_quiet or "", "quiet")
-        return line(f"{worded(why)} {show_span(run.quiet_for or 0)}", "warn")
+        return line(f"{tr_text(why)} {show_span(run.quiet_for or 0)}", "warn")
     if run.state == "running" and status.colour in ("warn", "bad"):
-        return said(status.word, status.colour)
+        return tr_line(status.word, status.colour)
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
     if run.state == "waiting":
         count = len(run.requests)
-        return mark + said(f"{count} asks" if count > 1 else "asks", "bold warn")
+        return mark + tr_line(f"{count} asks" if count > 1 else "asks", "bold warn")
     if status.word not in ("running", "halted"):
-        return mark + said(status.word, status.colour)
+        return mark + tr_line(status.word, status.colour)
     busy = [agent for agent in run.agents if agent.inside]
     if status.word == "halted":
-        return mark + (said(f"{len(busy)} in call", "warn") if busy else said("halted", "bad"))
+        return mark + (
+            tr_line(f"{len(busy)} in call", "warn") if busy else tr_line("halted", "bad")
+        )
     if busy and not run.stage:
         return mark + line(max(busy, key=lambda agent: agent.last_at or 0).inside[-1], "muted")
     doing = "working" if run.reach == "enforced" else status.word
-    return mark + line(stage_name(run, run.stage) or run.source_state or worded(doing), "muted")
+    return mark + line(stage_name(run, run.stage) or run.source_state or tr_text(doing), "muted")
 
 
 def _fullest(run: RunView) -> Line:

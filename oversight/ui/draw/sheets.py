@@ -3,8 +3,19 @@
 from collections.abc import Sequence
 
 from oversight.api.model import MARKS, Row, Sheet
-from oversight.ui.ink import BLANK, Line, cells, fit, gap, hang, join, line, paragraphs, styled
-from oversight.ui.words import said
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    cells,
+    fit,
+    gap,
+    hanging_indent,
+    join,
+    line,
+    paragraphs,
+    styled,
+)
+from oversight.ui.text.translation import tr_line
 
 _MARK_COLOURS = {"done": "good", "open": "muted", "bad": "bad", "": ""}
 _SPACING = 2
@@ -22,7 +33,7 @@ def tab(sheets: Sequence[Sheet], width: int) -> list[Line]:
 def _body(sheet: Sheet, width: int) -> list[Line]:
     rows, headings = sheet["rows"], sheet["columns"]
     if not rows:
-        return [gap(2) + said("None yet.", "italic muted")]
+        return [gap(2) + tr_line("None yet.", "italic muted")]
     widths = _widths([headings, *(row["cells"] for row in rows)], width - 2, bool(headings))
     if widths is None:
         return [text for row in rows for text in _marked(row, _stacked(row, headings, width - 2))]
@@ -71,7 +82,7 @@ def _stacked(row: Row, headings: list[str], width: int) -> list[Line]:
     drawn = paragraphs(name, width, "bold")
     for label, text in zip(labels, others, strict=False):
         if text:
-            drawn += hang(fit(line(label, "muted"), indent), line(text), width)
+            drawn += hanging_indent(fit(line(label, "muted"), indent), line(text), width)
     return drawn
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from oversight.api.model import StageView
-from oversight.ui.ink import Line, first_fitting, gap, join, line
+from oversight.ui.text.lines import Line, first_fitting, gap, join, line
 
 _GLYPHS = {"done": line("✓", "good"), "pending": line("·", "muted")}
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from oversight.api.model import Alarm, RunView
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
-from oversight.ui.ink import Line, gap, line
-from oversight.ui.words import said, worded
+from oversight.ui.text.lines import Line, gap, line
+from oversight.ui.text.translation import tr_line, tr_text
 
 
 class Status(NamedTuple):
@@ -48,18 +48,18 @@ def key_hint(name: str, label: str = "") -> Line:
     """A bright key and a quiet verb, which can also be clicked."""
     action = ACTIONS[name]
     key = line(action.key, "bold accent", (name,))
-    return key + gap() + said(label or action.label, "muted", (name,))
+    return key + gap() + tr_line(label or action.label, "muted", (name,))
 
 
 def unknown() -> Line:
-    return said("unknown", "italic muted")
+    return tr_line("unknown", "italic muted")
 
 
 def time_of_day(at: float | None, pattern: str = "%H:%M:%S") -> str:
     with suppress(OverflowError, OSError, ValueError):
         if at is not None:
             return time.strftime(tr(pattern, "dates"), time.localtime(at))
-    return worded("unknown")
+    return tr_text("unknown")
 
 
 def moment(at: float | None, today: str) -> str:

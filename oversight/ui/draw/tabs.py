@@ -16,7 +16,7 @@ from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import agents
 from oversight.ui.draw.names import Labels, labels_of, relabelled
 from oversight.ui.draw.status import day_of, moment
-from oversight.ui.ink import (
+from oversight.ui.text.lines import (
     BLANK,
     Line,
     cells,
@@ -24,13 +24,13 @@ from oversight.ui.ink import (
     first_fitting,
     fit,
     gap,
-    hang,
+    hanging_indent,
     join,
     line,
     spread,
     styled,
 )
-from oversight.ui.words import said, worded
+from oversight.ui.text.translation import tr_line, tr_text
 
 TABS = ("timeline", "agents", "evidence", "decisions", "procedure")
 
@@ -50,7 +50,7 @@ def title(current: str, run: RunView | None, width: int) -> Line:
             styled(
                 line(f"{ACTIONS[name].key} ", "accent")
                 + line(
-                    worded(name.capitalize()) + (f" ({count})" if count and counted else ""),
+                    tr_text(name.capitalize()) + (f" ({count})" if count and counted else ""),
                     "bold underline" if name == current else "muted",
                 ),
                 target=(name,),
@@ -64,7 +64,7 @@ def title(current: str, run: RunView | None, width: int) -> Line:
 
 
 def nothing(text: str) -> list[Line]:
-    return [said(text, "italic muted")]
+    return [tr_line(text, "italic muted")]
 
 
 def timeline(
@@ -83,7 +83,7 @@ def _timeline_row(row: TimelineRow, name: str, today: str, width: int, wrapped: 
     lead = when + who + fit(line(row.what, f"bold {_TONES[row.tone]}"), 11) + gap()
     style = "muted" if row.tone == "plain" else ""
     if wrapped:
-        return hang(lead, line(row.text, style), width)
+        return hanging_indent(lead, line(row.text, style), width)
     return [clip(lead + line(row.text[: width * 2], style), width)]
 
 
@@ -94,26 +94,28 @@ def decisions(run: RunView, now: float, width: int) -> list[Line]:
         number = "" if decision.number is None else f"#{decision.number}"
         lead = fit(line(moment(decision.at, day_of(now)), "muted"), 10)
         lead += fit(line(number, "muted"), 5) + _verb(decision)
-        signer = line(decision.signer, "muted") if decision.signer else said("unsigned", "warn")
+        signer = line(decision.signer, "muted") if decision.signer else tr_line("unsigned", "warn")
         fate = join([_fate(decision, labels), signer])
         row = spread(lead + line(tr(decision.subject, "subject")), fate, width)
         rows.append(styled(row, target=("seen", number[1:])) if number else row)
         if decision.note:
-            rows += hang(gap(cells(lead)), line(f"“{decision.note}”", "italic muted"), width)
+            rows += hanging_indent(
+                gap(cells(lead)), line(f"“{decision.note}”", "italic muted"), width
+            )
     return rows or nothing("You have decided nothing on this run.")
 
 
 def _verb(decision: DecisionView) -> Line:
-    return fit(said(decision.verb, f"bold {_VERB_COLOURS.get(decision.verb, '')}"), 9)
+    return fit(tr_line(decision.verb, f"bold {_VERB_COLOURS.get(decision.verb, '')}"), 9)
 
 
 def _fate(decision: DecisionView, labels: Labels) -> Line:
     if decision.status == "written":
-        return said("written", "warn")
+        return tr_line("written", "warn")
     by = f" by {relabelled(decision.obeyed_by, labels)}" if decision.obeyed_by else ""
     is_obeyed = decision.status == "obeyed"
-    fate = said(f"obeyed{by}", "good") if is_obeyed else said(decision.status, "bad")
-    return said("written → ", "muted") + fate
+    fate = tr_line(f"obeyed{by}", "good") if is_obeyed else tr_line(decision.status, "bad")
+    return tr_line("written → ", "muted") + fate
 
 
 def files(items: Sequence[EvidenceView], chosen: int, most: int, width: int) -> list[Line]:
@@ -122,9 +124,9 @@ def files(items: Sequence[EvidenceView], chosen: int, most: int, width: int) -> 
     rows = []
     for index, item in enumerate(items[start : start + most], start):
         name = line("▶ " if index == chosen else "  ", "accent") + line(item.path, "bold")
-        digest = line(f"sha256 {item.digest[:8]}" if item.digest else worded("observed"), "muted")
-        lost = said(item.status or "", "bold bad") if item.status in LOST else BLANK
-        past = said("voided round", "italic muted") if item.status == "past" else BLANK
+        digest = line(f"sha256 {item.digest[:8]}" if item.digest else tr_text("observed"), "muted")
+        lost = tr_line(item.status or "", "bold bad") if item.status in LOST else BLANK
+        past = tr_line("voided round", "italic muted") if item.status == "past" else BLANK
         about = join([lost, past, line(item.label), line(item.who, "muted"), digest])
         row = spread(name, clip(about, max(width // 3, width - cells(name) - 2)), width)
         rows.append(styled(row, "raised" if index == chosen else "", ("file", str(index))))
@@ -156,6 +158,6 @@ def aside(run: RunView | None, now: float, width: int) -> list[Line]:
     ]
     rows: list[Line] = []
     for name, section in zip(TABS[1:4], (team, papers, made), strict=True):
-        section = [said(name.capitalize(), "bold accent"), *(section or nothing("None yet."))]
+        section = [tr_line(name.capitalize(), "bold accent"), *(section or nothing("None yet."))]
         rows += [*(styled(row, target=(name,)) for row in section), BLANK]
     return rows[:-1]

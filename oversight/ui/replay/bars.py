@@ -6,10 +6,21 @@ from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.bars import banner
 from oversight.ui.draw.status import key_hint, time_of_day
-from oversight.ui.ink import BLANK, Line, cells, first_fitting, fit, gap, join, line, spread, styled
 from oversight.ui.replay.chart import mark_words
 from oversight.ui.replay.player import Player
-from oversight.ui.words import said
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    cells,
+    first_fitting,
+    fit,
+    gap,
+    join,
+    line,
+    spread,
+    styled,
+)
+from oversight.ui.text.translation import tr_line
 
 
 def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
@@ -23,7 +34,7 @@ def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
         rows += banner("NOT LIVE", stale, "bad", width, 1)
     if requests := live.requests:
         newest, count = requests[-1], len(requests)
-        chip = said(f" LIVE: {count} need{'s' if count == 1 else ''} you ", "chip warn")
+        chip = tr_line(f" LIVE: {count} need{'s' if count == 1 else ''} you ", "chip warn")
         asked = line(f" {short_id(newest.run)}  ", "bold") + line(newest.summary[:width])
         row = spread(chip + asked, gap() + key_hint("leave", "answer") + gap(), width)
         rows.append(styled(fit(row, width), "tint warn", ("leave",)))
@@ -31,17 +42,17 @@ def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
 
 
 def _header(player: Player, live: DeskView, width: int) -> Line:
-    left = line(" oversight ", "bold accent") + said(" ◀◀ REPLAY ", "chip accent") + gap()
-    head, sighted = player.head, player.sighted
+    left = line(" oversight ", "bold accent") + tr_line(" ◀◀ REPLAY ", "chip accent") + gap()
+    head, seen_decision = player.head, player.seen_decision
     when = time_of_day(head.position.at, "%a %b %d  %H:%M:%S") if head else ""
     right = gap(2) + line(when, "bold") + gap()
-    if head and sighted and sighted[1].position == head.position:
-        lead = "What you saw: " if sighted[1].is_exact else "Just before: "
+    if head and seen_decision and seen_decision[1].position == head.position:
+        lead = "What you saw: " if seen_decision[1].is_exact else "Just before: "
         right = right if width >= 100 else gap(2) + line(when[-8:], "bold") + gap()
-        about = said(lead, "bold accent") + line(mark_words(sighted[0]))
+        about = tr_line(lead, "bold accent") + line(mark_words(seen_decision[0]))
     else:
         name = BLANK if player.seeker.origin else line(live.name, "bold")
-        about = join([name, said("nothing can be decided", "muted")])
+        about = join([name, tr_line("nothing can be decided", "muted")])
     return styled(fit(spread(left + about, right, width), width), "raised")
 
 
@@ -54,7 +65,7 @@ def _pair(kind: str, label: str) -> Line:
 def footer(player: Player, width: int) -> Line:
     jumps = [_pair(kind, kind) for kind in ("request", "alarm", "failure", "decision")]
     short = [key_hint(f"{kind}_on", kind) for kind in ("request", "alarm", "failure", "decision")]
-    search = [_pair("match", f"“{player.sought[:12]}”")] if player.sought else []
+    search = [_pair("match", f"“{player.query[:12]}”")] if player.query else []
     seen, lanes = key_hint("seen"), key_hint("lanes")
     find, end = key_hint("search"), [key_hint("leave"), key_hint("help")]
     choices = [
@@ -70,14 +81,16 @@ def footer(player: Player, width: int) -> Line:
 
 def search_prompt(text: str, width: int) -> Line:
     typed = line(" / ", "chip accent") + gap() + line(text) + line("▏", "accent")
-    keys = line("enter", "bold accent") + said(" find  ", "muted")
-    keys += line("esc", "bold accent") + said(" cancel ", "muted")
+    keys = line("enter", "bold accent") + tr_line(" find  ", "muted")
+    keys += line("esc", "bold accent") + tr_line(" cancel ", "muted")
     return spread(typed, keys if width > cells(typed + keys) else BLANK, width)
 
 
 def transport(head: Playhead, width: int) -> Line:
     words = " ‖ Pause " if head.is_playing else " ▶ Play  "
-    play = said(words, "chip accent", ("play",)) + gap() + line("space", "bold accent", ("play",))
+    play = (
+        tr_line(words, "chip accent", ("play",)) + gap() + line("space", "bold accent", ("play",))
+    )
     slower, faster = (
         line(f" {ACTIONS[n].key} ", "bold accent", (n,)) for n in ("slower", "faster")
     )

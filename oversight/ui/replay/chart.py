@@ -8,8 +8,8 @@ from typing import NamedTuple
 from oversight.api.replay import Mark, MarkKind, lanes
 from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
-from oversight.ui.ink import BLANK, Line, Span, fit, gap, join, line
-from oversight.ui.words import said
+from oversight.ui.text.lines import BLANK, Line, Span, fit, gap, join, line
+from oversight.ui.text.translation import tr_line
 
 # In the order in which they win a cell that they share.
 MARKS: dict[MarkKind, tuple[str, str]] = {
@@ -115,4 +115,4 @@ def lane_totals(lane: lanes.Lane, until: float, width: int) -> Line:
 
 def legend(kinds: Iterable[str]) -> Line:
     shown = (DOINGS[kind] for kind in DOINGS if kind in kinds)
-    return join((line("■ ", colour) + said(word, "muted") for word, colour in shown), gap(2))
+    return join((line("■ ", colour) + tr_line(word, "muted") for word, colour in shown), gap(2))

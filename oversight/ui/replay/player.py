@@ -12,8 +12,8 @@ from textual.timer import Timer
 from oversight.api.model import DeskView, TimelineRow, translated_run
 from oversight.api.replay import Mark, Playhead, Position, Scene, Seeker, Sighting
 from oversight.ui.background import Jobs
-from oversight.ui.cursor import Cursor
-from oversight.ui.tabs import Loaded
+from oversight.ui.state.cursor import Cursor
+from oversight.ui.tabs.pane import BackgroundValue
 
 if TYPE_CHECKING:
     from oversight.ui.board import Board
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _FRAME = 0.1  # seconds between two pictures while playing
 _PROGRESS_EVERY = 0.3
-_PUT_OFF = 1.0  # how much later progress may show while keys are being answered
-_GIVE_WAY = 0.02  # how long the reading leaves the interpreter to the screen
+_PROGRESS_DELAY = 1.0  # how much later progress may show while keys are being answered
+_YIELD_FOR = 0.02  # how long the reading leaves the interpreter to the screen
 _ANSWERED_WITHIN = 0.05
 _FIRST_ROWS = 32
 
@@ -35,13 +35,13 @@ class Player:
         self.lines_read = 0  # as of the last report of progress
         self.scene: Scene | None = None
         self.cursor = Cursor(_past(board.live.view, None))
-        self.sighted: tuple[Mark, Sighting] | None = None
-        self.sought = ""
+        self.seen_decision: tuple[Mark, Sighting] | None = None
+        self.query = ""
         self.shows_lanes = False
         self._board = board
         self._jobs = jobs
         self._failure = ""
-        self._scenes: Loaded[Scene] = Loaded(jobs, board.redraw)
+        self._scenes: BackgroundValue[Scene] = BackgroundValue(jobs, board.redraw)
         self._rows = _FIRST_ROWS
         self._asked: object = None
         self._wanted: int | None = None  # a decision that the reading has yet to reach
@@ -63,11 +63,11 @@ class Player:
 
     def _read(self) -> None:
         due = 0.0
-        with closing(self.seeker.read(self._give_way)) as shares:
+        with closing(self.seeker.read(self._yield_to_ui)) as shares:
             for share in shares:
                 if self._stop.is_set():
                     return
-                delay = _PUT_OFF if self.head and self._is_answering() else 0
+                delay = _PROGRESS_DELAY if self.head and self._is_answering() else 0
                 if time.monotonic() >= due + delay:
                     due = time.monotonic() + _PROGRESS_EVERY
                     self._show_progress(share)
@@ -79,9 +79,9 @@ class Player:
         self._board.call_later(drawn.set)
         drawn.wait(_FRAME)
 
-    def _give_way(self) -> None:
+    def _yield_to_ui(self) -> None:
         if self._is_answering():
-            time.sleep(_GIVE_WAY)
+            time.sleep(_YIELD_FOR)
 
     def _is_answering(self) -> bool:
         safety = self._board.safety
@@ -140,7 +140,7 @@ class Player:
             head.is_playing = head.position < head.end or self.read_share is not None
             self._board.redraw()
 
-    def take_over(self) -> None:
+    def cancel_jump(self) -> None:
         """The boss has moved the playhead, so a jump that was waiting is off."""
         self._wanted = None
 
@@ -154,7 +154,7 @@ class Player:
 
     def show_seen(self, decision: Mark) -> None:
         def show(sighting: Sighting) -> None:
-            self.sighted = decision, sighting
+            self.seen_decision = decision, sighting
             self.cursor.prefer(sighting.request)
             self._go(sighting.position)
 
@@ -166,10 +166,10 @@ class Player:
                 self._go(found)
             else:
                 part = "" if self.read_share is None else " in what is read so far"
-                self._board.say(f"No event{part} holds “{self.sought}”.", "warn")
+                self._board.say(f"No event{part} holds “{self.query}”.", "warn")
 
-        if self.head and self.sought.strip():
-            self._ask(partial(self.seeker.search, self.sought, self.head.position.line, step), show)
+        if self.head and self.query.strip():
+            self._ask(partial(self.seeker.search, self.query, self.head.position.line, step), show)
 
     def _go(self, position: Position) -> None:
         if self.head:

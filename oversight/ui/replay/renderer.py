@@ -9,28 +9,40 @@ from oversight.api.model import DeskView, short_id, translated_row
 from oversight.api.replay import RUN, Index, Mark, MarkKind, Playhead
 from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
-from oversight.ui.canvas import Pane
-from oversight.ui.deck import Deck
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.guide import centred
 from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import day_of, moment, time_of_day
-from oversight.ui.ink import BLANK, Line, Span, cells, clip, fit, gap, join, line, spread, styled
-from oversight.ui.lazy_rows import LazyRows
 from oversight.ui.replay import bars, chart
 from oversight.ui.replay.player import Player
-from oversight.ui.themes import Colours
-from oversight.ui.words import said
+from oversight.ui.text.lazy_rows import LazyRows
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    Span,
+    cells,
+    clip,
+    fit,
+    gap,
+    join,
+    line,
+    spread,
+    styled,
+)
+from oversight.ui.text.translation import tr_line
+from oversight.ui.theme.colours import Colours
+from oversight.ui.widgets.canvas import Pane
+from oversight.ui.widgets.scrubber import Scrubber
 
-_LEAST_DECK = 4  # two borders, the marks and the scrubber
+_MIN_SCRUBBER_HEIGHT = 4  # two borders, the marks and the scrubber
 _LEFT_FOR_THE_RUN = 11
 _LEFT_FOR_THE_CARD = 3
 _TOTALS = 10
 _GROWTH_UNDRAWN = 1.02
 
 
-class Drawn:
+class ChartCache:
     """What depends only on the index and the width, and so outlasts a move of the playhead."""
 
     def __init__(self, index: Index, width: int) -> None:
@@ -69,7 +81,7 @@ class Drawn:
 class ReplayRenderer:
     def __init__(self, player: Player) -> None:
         self.player = player
-        self._drawn: Drawn | None = None
+        self._drawn: ChartCache | None = None
         self._revealed: tuple[int, int] | None = None
 
     def top(self, live: DeskView, stale: str, width: int) -> list[Line]:
@@ -77,27 +89,27 @@ class ReplayRenderer:
 
     def footer(self, width: int, *, is_typing: bool) -> Line:
         player = self.player
-        return bars.search_prompt(player.sought, width) if is_typing else bars.footer(player, width)
+        return bars.search_prompt(player.query, width) if is_typing else bars.footer(player, width)
 
     def waiting(self, width: int, height: int) -> list[Line]:
         return centred([self._progress()], width, height)
 
-    def draw(self, deck: Deck, moments: Pane, colours: Colours) -> None:
+    def draw(self, scrubber: Scrubber, moments: Pane, colours: Colours) -> None:
         if head := self.player.head:
-            self._draw_deck(deck, head, colours)
+            self._draw_scrubber(scrubber, head, colours)
             self._draw_moments(moments, head, colours)
 
-    def deck_height(self, area: Region) -> int:
+    def scrubber_height(self, area: Region) -> int:
         drawn, room = self._drawn_at(area.width - MARGINS), area.height
-        wanted, more_marks = _LEAST_DECK + len(drawn.names), len(drawn.kinds) - 1
+        wanted, more_marks = _MIN_SCRUBBER_HEIGHT + len(drawn.names), len(drawn.kinds) - 1
         if self.player.shows_lanes:
             left = _LEFT_FOR_THE_RUN if room >= 20 else _LEFT_FOR_THE_CARD
             return min(wanted + more_marks, room - left)
         if room >= 48:
-            return min(wanted, _LEAST_DECK + 9) + more_marks
-        return min(wanted, _LEAST_DECK + 4) if room >= 28 else _LEAST_DECK
+            return min(wanted, _MIN_SCRUBBER_HEIGHT + 9) + more_marks
+        return min(wanted, _MIN_SCRUBBER_HEIGHT + 4) if room >= 28 else _MIN_SCRUBBER_HEIGHT
 
-    def _drawn_at(self, width: int) -> Drawn:
+    def _drawn_at(self, width: int) -> ChartCache:
         """While a long journal is read, the chart is drawn anew now and then, never by a seek."""
         drawn, index = self._drawn, self.player.seeker.index
         slack = 1 if self.player.read_share is None else _GROWTH_UNDRAWN
@@ -106,21 +118,21 @@ class ReplayRenderer:
             or (drawn.index, drawn.width) != (index, width)
             or self.player.lines_read > drawn.lines * slack
         ):
-            self._drawn = drawn = Drawn(index, width)
+            self._drawn = drawn = ChartCache(index, width)
         return drawn
 
-    def _draw_deck(self, deck: Deck, head: Playhead, colours: Colours) -> None:
-        if deck.area is None:
+    def _draw_scrubber(self, scrubber: Scrubber, head: Playhead, colours: Colours) -> None:
+        if scrubber.area is None:
             return
-        width = deck.area.width - MARGINS
-        drawn, rows = self._drawn_at(width), deck.area.height - _LEAST_DECK
+        width = scrubber.area.width - MARGINS
+        drawn, rows = self._drawn_at(width), scrubber.area.height - _MIN_SCRUBBER_HEIGHT
         axis, kinds = drawn.axis, drawn.kinds
         column = max(0, min(int(head.share * axis.width), axis.width - 1))
         has_room = rows - len(kinds) + 1 >= min(len(drawn.names), 6)
         groups = [[kind] for kind in kinds] if has_room else [kinds]
         above = (*(self._mark_row(drawn, group) for group in groups), self._track(drawn, column))
-        deck.track = range(2 + drawn.label, 2 + drawn.label + axis.width)
-        deck.track_row = len(above)
+        scrubber.track = range(2 + drawn.label, 2 + drawn.label + axis.width)
+        scrubber.track_row = len(above)
         controls = bars.transport(head, width - 2)
         shows_legend = rows > len(groups) - 1 and cells(controls + drawn.legend) + 6 < width
         frame = Frame(
@@ -131,11 +143,11 @@ class ReplayRenderer:
             above=above,
         )
         body = LazyRows(len(drawn.names), lambda n: self._lane_row(drawn, drawn.names[n], column))
-        deck.show(frame, body, colours)
+        scrubber.show(frame, body, colours)
 
     def _place(self, head: Playhead) -> Line:
         place = line(f"{head.position.line:,}", "bold") + line(f"/{head.end.line:,}", "muted")
-        return said("Event ", "bold") + place
+        return tr_line("Event ", "bold") + place
 
     def _progress(self) -> Line:
         return BLANK if (share := self.player.read_share) is None else _reading(share)
@@ -145,25 +157,25 @@ class ReplayRenderer:
             return BLANK
         row, labels = translated_row(scene.row, scene.run.pipeline), labels_of(scene.run)
         ago = scene.position.at - (row.at or scene.position.at)
-        lead = said(f"{show_span(ago)} after: ", "italic muted") if ago >= 5 else BLANK
+        lead = tr_line(f"{show_span(ago)} after: ", "italic muted") if ago >= 5 else BLANK
         who, text = line(dict(labels).get(row.who, row.who)), line(row.text[:width], "muted")
         return clip(lead + join([who, line(row.what, "bold"), text], gap()), width)
 
-    def _mark_row(self, drawn: Drawn, kinds: list[MarkKind]) -> Line:
+    def _mark_row(self, drawn: ChartCache, kinds: list[MarkKind]) -> Line:
         name = f"{kinds[0]}s" if len(kinds) == 1 else "moments"
         target = (f"{name[:-1]}_on",)
-        label = fit(said(name.capitalize(), "muted", target), drawn.label)
+        label = fit(tr_line(name.capitalize(), "muted", target), drawn.label)
         count = line(f"{sum(drawn.counts[kind] for kind in kinds):,}", "muted")
         return label + drawn.mark_row(*kinds) + fit(count, _TOTALS + 1, right=True)
 
-    def _track(self, drawn: Drawn, column: int) -> Line:
+    def _track(self, drawn: ChartCache, column: int) -> Line:
         start, end = drawn.axis.start, drawn.end
         pattern = "%H:%M:%S" if day_of(start) == day_of(end) else "%b %d %Hh"
         left = fit(line(time_of_day(start, pattern), "muted", ("start",)), drawn.label)
         right = fit(line(time_of_day(end, pattern), "muted", ("finish",)), _TOTALS + 1, right=True)
         return left + chart.track(drawn.holds, column) + right
 
-    def _lane_row(self, drawn: Drawn, name: str, column: int) -> Line:
+    def _lane_row(self, drawn: ChartCache, name: str, column: int) -> Line:
         lane = drawn.index.lanes[name]
         label = fit(line(lane["label"] or tr(short_id(name), "role")), drawn.label - 1) + gap()
         totals = chart.lane_totals(lane, drawn.end, _TOTALS + 1)
@@ -186,8 +198,8 @@ class ReplayRenderer:
             text = _moment(mark, number < passed, today, width)
             return styled(text, "raised" * (number == passed - 1), ("mark", str(number)))
 
-        title = said("Moments ", "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
-        none = [said("Nothing stood out.", "italic muted")]
+        title = tr_line("Moments ", "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
+        none = [tr_line("Nothing stood out.", "italic muted")]
         pane.show(Frame(title), LazyRows(len(marks), row) if marks else none, colours)
 
 
@@ -200,4 +212,4 @@ def _moment(mark: Mark, is_passed: bool, today: str, width: int) -> Line:
 
 
 def _reading(share: float) -> Line:
-    return said("Reading ", "warn") + bar(share, 10, "warn") + line(f" {share:4.0%}", "warn")
+    return tr_line("Reading ", "warn") + bar(share, 10, "warn") + line(f" {share:4.0%}", "warn")

@@ -1,0 +1,1 @@
+"""The dialogs. None of this loads until one opens."""

@@ -1,0 +1,88 @@
+"""The dialog that browses finished runs."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from oversight.api.model import RunView
+from oversight.i18n.text import name_key
+from oversight.ui.dialogs.base import Dialog
+from oversight.ui.draw import history as draw
+from oversight.ui.draw.frame import Frame
+from oversight.ui.text.lazy_rows import LazyRows
+from oversight.ui.text.lines import BLANK, Line, cells, gap, line
+from oversight.ui.text.translation import tr_line
+from oversight.ui.widgets.canvas import Canvas
+
+
+class History(Dialog[RunView]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "sort", priority=True)]
+    WIDTH = 150
+
+    def __init__(self, runs: Iterable[RunView]) -> None:
+        super().__init__("History", "replay", "Filter by id, title, pipeline, outcome or date")
+        self._entries = [draw.entry(run) for run in runs if run.state == "done"]
+        self._order = draw.ORDERS[0]
+        self._found: list[draw.Entry] = []
+        self._index = 0
+        self._find()
+
+    def add_archived(self, runs: Iterable[RunView]) -> None:
+        chosen = self._found[self._index] if self._index else None
+        self._entries += [draw.entry(run, is_archived=True) for run in runs]
+        self._find()
+        if self.is_attached:
+            self.action_move(self._found.index(chosen) if chosen else 0)
+
+    def _find(self) -> None:
+        # Out of habit, people begin a filter with its key.
+        words = [name_key(word) for word in self.input.value.lstrip("/").split()]
+        found = [entry for entry in self._entries if all(word in entry.words for word in words)]
+        self._found = sorted(found, key=lambda e: getattr(e, self._order) or 0, reverse=True)
+        self._index = self.pane.top = 0
+        self._totals = draw.totals(found)
+
+    def body(self, width: int) -> Sequence[Line]:
+        found, chosen = self._found, self._index
+        if not found:
+            words = "Nothing matches." if self._entries else "No run has finished yet."
+            return [tr_line(words, "italic muted")]
+        return LazyRows(len(found), lambda n: draw.row(found[n], n, n == chosen, width))
+
+    def decorate(self, frame: Frame, width: int) -> Frame:
+        shown, total = len(self._found), len(self._entries)
+        count = line(f" {total:,}" if shown == total else f" {shown:,}/{total:,}", "muted")
+        sort = line("tab", "bold accent", ("sort",)) + tr_line(" sort", "muted", ("sort",))
+        return frame._replace(
+            title=frame.title + count,
+            badge=self._totals if cells(self._totals) < width - 20 else BLANK,
+            corner=sort + gap(2) + frame.corner,
+            above=(*frame.above, draw.heading(self._order, width)),
+        )
+
+    def on_input_changed(self) -> None:
+        self._find()
+        self.redraw()
+
+    def action_sort(self, order: str = "") -> None:
+        orders = draw.ORDERS
+        self._order = order or orders[(orders.index(self._order) + 1) % len(orders)]
+        self.on_input_changed()
+
+    def action_move(self, rows: int) -> None:
+        self._index = max(0, min(self._index + rows, len(self._found) - 1))
+        self.pane.reveal(self._index, self.pane.page)
+        self.redraw()
+
+    def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
+        match event.target:
+            case ("sort", *order):
+                self.action_sort(*order)
+            case ("pick", index):
+                self._index = int(index)
+                self.action_enter()
+
+    async def accept(self) -> None:
+        if self._found:
+            await self.finish(self._found[self._index].run)

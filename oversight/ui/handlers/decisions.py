@@ -1,0 +1,336 @@
+"""Carries out the boss's decisions: checks, then any dialogs, then the desk."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from math import inf
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from oversight.api.desk import Desk
+from oversight.api.model import DeskView, Receipt, RequestView, RunView, short_id
+from oversight.i18n.formats import show_span
+from oversight.i18n.language import tr
+from oversight.ui.actions import ACTIONS
+from oversight.ui.background import Jobs
+from oversight.ui.board import MOST_NOTICE_ROWS, Board
+from oversight.ui.draw import bars, card, grants
+from oversight.ui.draw.names import name_of
+from oversight.ui.safety.keyboard import Press
+from oversight.ui.safety.screen_state import AMID_TYPING, ScreenState
+from oversight.ui.text.lines import Line, line, paragraphs
+from oversight.ui.text.translation import tr_text
+
+if TYPE_CHECKING:
+    from oversight.ui.dialogs.base import Dialog
+
+T = TypeVar("T")
+Answer = Literal["approve", "deny"]
+Work = Callable[[], Receipt]
+Act = Callable[[], Awaitable[None]]
+# What a dialog's Enter does: let work go on, decide something else, or decide nothing.
+Stakes = Literal["yes", "other", ""]
+
+_OPEN_A_NOTE = ("approve_noted", "deny_noted", "override", "close")
+_DROPPED = "Another key followed at once, as in typing, so nothing was done."
+
+
+def stakes_of(action: str) -> Stakes:
+    """For an action chosen in the palette. One that opens a dialog is guarded there."""
+    if action in ("approve", "reopen", "reopen_all", "grant"):
+        return "yes"
+    return "other" if action in ("deny", "snooze", "bell", "quit") else ""
+
+
+class Decisions:
+    """Dialogs are imported where they are opened, to keep them out of the first paint."""
+
+    def __init__(self, desk: Desk, board: Board, jobs: Jobs) -> None:
+        self._desk = desk
+        self._board = board
+        self._jobs = jobs
+        self._under_way: set[str] = set()
+        # The request last answered, until a view made after that is on screen.
+        self._answered: tuple[str, str] | None = None
+
+    async def decide(self, action: str, shown: ScreenState, press: Press) -> None:
+        name, run, request = action.removesuffix("_noted"), shown.run, shown.request
+        if action == "deny_noted" and request and request.key == self._answered:
+            # Its successor has not been seen, so the note's Enter waits for that.
+            request = self._next_after(request)
+            shown = shown._replace(request=request, ready_at={"deny": inf})
+        # A note shows the request itself, and so can be where it is read to its end.
+        judged = shown._replace(read_to_end=True) if action == "approve_noted" else shown
+        if why := judged.unavailable(name):
+            await self._refuse(action, why, shown, press)
+        elif request and action == "approve_noted" and request.options:
+            await self._note_then_pick(request)
+        elif request and action in ("approve_noted", "deny_noted"):
+            verb: Answer = "approve" if name == "approve" else "deny"
+            await self._ask_for_note(request, verb, is_seen=press.at >= shown.ready_at[name])
+        elif run and name == "reopen" and run.state == "done" and run.stages:
+            await self._ask_for_stage(run)
+        elif name in shown.ready_at:
+            await self._by_one_key(name, shown, press)
+        elif name == "revoke":
+            await self._choose_grant(shown.view)
+        elif run and name == "halt":
+            self._send(f"Halting {name_of(run.id, run.workspace)}", partial(self._desk.halt, run))
+        elif name == "halt_all":
+            self._send("Halting every run", self._desk.halt_all)
+        elif run and name == "override":
+            await self._ask_for_reason(run)
+        elif run and name == "close":
+            await self._confirm_close(run)
+        elif name == "snooze":
+            ringing = run if run and any(not a.snoozed for a in run.alarms) else None
+            await self.unless_typing(press, partial(self._snooze, ringing))
+        elif name == "unlock":
+            await self._only_unlock()
+
+    async def _refuse(self, action: str, why: str, shown: ScreenState, press: Press) -> None:
+        name = action.removesuffix("_noted")
+        text = tr(f"Cannot {name.replace('_', ' ')}.") + f" {tr(why)}"
+        could_decide = not (shown.view.is_past or shown.view.read_only)
+        if action in _OPEN_A_NOTE and could_decide and not press.is_typing:
+            from oversight.ui.dialogs.base import Note
+
+            # The note is on its way, and must not run as keys.
+            body = partial(paragraphs, text, style="warn")
+            await Note(ACTIONS[action].help, body, "", "").open(self._board)
+        else:
+            self._board.say(text, "warn")
+
+    async def _by_one_key(self, name: str, shown: ScreenState, press: Press) -> None:
+        run, request, why = shown.run, shown.request, shown.too_soon(name, press)
+        has_preview = name == "grant" or (name == "approve" and request and request.options)
+        # The passphrase may follow at once, and must land in its dialog. No prose can give it.
+        asks_passphrase = shown.view.key == "locked" and not has_preview
+        if asks_passphrase and why == AMID_TYPING and not press.in_prose:
+            why = ""
+        if why:
+            await self._refuse(name, why, shown, press)
+            if asks_passphrase:
+                await self._only_unlock()
+            return
+        act: Act
+        if request and has_preview:
+            await (self._preview_grant(request) if name == "grant" else self._pick(request))
+            return
+        if request and name in ("approve", "deny"):
+            verb: Answer = "approve" if name == "approve" else "deny"
+            doing, act = _answering(request, verb), partial(self._answer, request, verb, "")
+        elif run and name == "reopen":
+            doing, act = f"Reopening {run.id}", partial(self._reopen, run, "", None)
+        else:
+            doing = "Lifting the halt on every run"
+            act = partial(self._sign, doing, partial(self._desk.reopen_all, shown.view))
+        if asks_passphrase:
+            await act()
+        else:
+            self._board.say(tr(f"{doing}…") + " " + tr("Any key stops that."), "muted")
+            await self.unless_typing(press, act)
+
+    async def unless_typing(self, press: Press, act: Act) -> None:
+        """Act after a moment's quiet, unless the key is part of some text."""
+        board = self._board
+
+        async def meant() -> None:
+            board.safety.keyboard.forget()
+            await act()
+
+        if press.in_prose:
+            board.say(AMID_TYPING, "warn")
+        else:
+            await board.safety.debouncer.then(press, meant, partial(board.say, _DROPPED, "warn"))
+
+    def _next_after(self, request: RequestView) -> RequestView | None:
+        cursor = self._board.cursor
+        waiting = (*(cursor.run.requests if cursor.run else ()), *cursor.inbox)
+        return next((other for other in waiting if other.key != request.key), None)
+
+    async def _answer(
+        self, request: RequestView, verb: Answer, note: str, choice: int | None = None
+    ) -> None:
+        if self._board.cursor.view.key != "locked":
+            self._answered = request.key
+            self._board.safety.expect(self._next_after(request))
+        answer = partial(self._desk.answer, request, verb, note, choice)
+        await self._sign(_answering(request, verb), answer)
+
+    async def _reopen(self, run: RunView, reason: str, stage: str | None) -> None:
+        """A reason is given only for an override."""
+        reopen = partial(self._desk.reopen, run, reason, stage, override=bool(reason))
+        await self._sign(f"Reopening {run.id}", reopen)
+
+    async def _ask_for_note(self, request: RequestView, verb: Answer, *, is_seen: bool) -> None:
+        from oversight.ui.dialogs.base import Note
+
+        title, body = (
+            f"{verb.capitalize()} with a note · {request.run}",
+            partial(card.body, request),
+        )
+        dialog = Note(title, body, verb, "yes" if verb == "approve" else "other")
+        dialog.is_new = not is_seen
+        dialog.is_read = is_seen or verb == "deny"
+        await self._open(dialog, partial(self._answer, request, verb))
+
+    async def _note_then_pick(self, request: RequestView) -> None:
+        from oversight.ui.dialogs.base import Note
+
+        title = f"Approve with a note · {request.run}"
+        dialog = Note(title, partial(card.body, request), "pick", "yes")
+        await self._open(dialog, partial(self._pick, request))
+
+    async def _pick(self, request: RequestView, note: str = "") -> None:
+        from oversight.ui.dialogs.preview import NumberedPreview
+
+        options = [f"{number}. {text}" for number, text in enumerate(request.options, 1)]
+        title = f"Pick one · {short_id(request.run)}"
+        dialog = NumberedPreview(title, partial(card.quoted, request), options, "pick")
+        dialog.index = (request.recommended or 1) - 1
+        await self._open(
+            dialog, lambda option: self._answer(request, "approve", note, options.index(option) + 1)
+        )
+
+    async def _ask_for_reason(self, run: RunView) -> None:
+        from oversight.ui.dialogs.base import Reason
+
+        def missing(width: int) -> list[Line]:
+            lead = tr_text("Reopening now skips these steps, and the report will say so:")
+            return paragraphs(lead, width) + card.missing_steps(run.before_reopening, width)
+
+        async def given(reason: str) -> None:
+            if run.state == "done":
+                await self._ask_for_stage(run, reason)
+            else:
+                await self._reopen(run, reason, None)
+
+        await self._open(Reason(f"Override · {run.id}", missing, "override", "yes"), given)
+
+    async def _preview_grant(self, request: RequestView) -> None:
+        from oversight.ui.dialogs.preview import Preview
+
+        seconds = self._desk.settings.grant_for
+        spans = {
+            tr_text(f"For {show_span(seconds)}"): seconds,
+            tr_text("For as long as this run lasts"): None,
+        }
+        title = f"Grant · {short_id(request.run)}"
+
+        async def chosen(span: str) -> None:
+            await self._sign(
+                f"Granting {request.id}", partial(self._desk.grant, request, spans[span])
+            )
+
+        await self._open(
+            Preview(title, partial(grants.preview, request), [*spans], "grant"), chosen
+        )
+
+    async def _choose_grant(self, view: DeskView) -> None:
+        from oversight.ui.dialogs.base import Choice, Picker
+
+        standing = {
+            f"{grant.workspace} {grant.id}": grant for run in view.runs for grant in run.grants
+        }
+        choices = [
+            Choice(
+                key,
+                tr(g.covers),
+                aside=f"{name_of(g.run, g.workspace)} · {grants.terms(g, view.now)}",
+            )
+            for key, g in standing.items()
+        ]
+
+        async def chosen(key: str) -> None:
+            self._send(f"Revoking {standing[key].id}", partial(self._desk.revoke, standing[key]))
+
+        await self._open(Picker("Grants in force", choices, "revoke", lambda _: "other"), chosen)
+
+    async def _ask_for_stage(self, run: RunView, reason: str = "") -> None:
+        from oversight.ui.dialogs.base import Choice, Picker
+
+        stages = [Choice(stage.id, stage.label, stage.id) for stage in run.stages]
+        picker = Picker(f"Reopen {run.id} at which stage?", stages, "reopen", lambda _: "yes")
+        await self._open(picker, partial(self._reopen, run, reason))
+
+    async def _confirm_close(self, run: RunView) -> None:
+        from oversight.ui.dialogs.base import Note
+
+        text = "This ends the run: its agents can do no more work on it unless you reopen it."
+        dialog = Note(
+            f"Close {run.id}?",
+            lambda width: [line(run.title, "bold"), *paragraphs(tr_text(text), width, "muted")],
+            "close the run",
+            "other",
+        )
+        await self._open(
+            dialog,
+            lambda note: self._sign(f"Closing {run.id}", partial(self._desk.close, run, note)),
+        )
+
+    async def _sign(self, doing: str, work: Work) -> None:
+        if self._board.cursor.view.key == "locked":
+            await self._unlock(doing, lambda: self._send(doing, work))
+        else:
+            self._send(doing, work)
+
+    async def _only_unlock(self) -> None:
+        await self._unlock("Unlocking your key", lambda: self._report("Key unlocked."))
+
+    async def _unlock(self, doing: str, then: Callable[[], None]) -> None:
+        from oversight.ui.dialogs.base import Passphrase
+
+        async def unlocked(is_meant: bool) -> None:
+            if is_meant:
+                then()
+            else:
+                self._report("Key unlocked. Nothing was decided, as typing had asked for it.")
+
+        await self._open(Passphrase(doing, self._desk.unlock, self._jobs), unlocked)
+
+    async def _open(self, dialog: "Dialog[T]", then: Callable[[T], Awaitable[None]]) -> None:
+        await dialog.open(self._board, then)
+
+    async def _snooze(self, run: RunView | None) -> None:
+        whose = f"the alarms of {run.id}" if run else "the workspace's alarms"
+        self._jobs.start(
+            partial(self._desk.snooze, run),
+            lambda _: self._report(f"Snoozed {whose}."),
+            lambda why: self._report(why, "bad"),
+        )
+
+    def _send(self, doing: str, work: Work) -> None:
+        if doing in self._under_way:
+            self._board.say(f"{doing}…", "muted")
+            return
+
+        def done(receipt: Receipt) -> None:
+            self._under_way.discard(doing)
+            self._report(receipt.message, "good", receipt.warnings)
+
+        def failed(why: str) -> None:
+            self._under_way.discard(doing)
+            self._report(why, "bad")
+
+        self._under_way.add(doing)
+        self._jobs.start(work, done, failed, outlives_quit=True)
+        self._board.say(f"{doing}…", "muted")
+
+    def _report(self, text: str, colour: str = "good", warnings: tuple[str, ...] = ()) -> None:
+        board = self._board
+
+        def show(view: DeskView) -> None:
+            self._answered = None
+            board.show_view(view)
+
+        board.say(text, colour, warnings)
+        # An unlock or a snooze changes no file, so nothing else would prompt a new view.
+        self._jobs.start(self._desk.view, show, board.show_failure)
+        whole = partial(bars.notice, board.messages)
+        if len(whole(board.app.size.width)) > MOST_NOTICE_ROWS:
+            from oversight.ui.dialogs.base import Reader
+
+            board.app.call_later(Reader("What happened", whole).open, board)
+
+
+def _answering(request: RequestView, verb: Answer) -> str:
+    return f"{'Approving' if verb == 'approve' else 'Denying'} {request.id}"

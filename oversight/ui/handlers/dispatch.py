@@ -1,0 +1,129 @@
+"""Sends each action, from a key, a click or the palette, to the code that performs it."""
+
+from functools import partial
+
+from oversight.ui.actions import ACTIONS, offered
+from oversight.ui.board import Board
+from oversight.ui.draw import guide
+from oversight.ui.draw.activity import alarm_rows
+from oversight.ui.handlers.decisions import Decisions, stakes_of
+from oversight.ui.handlers.navigation import navigate
+from oversight.ui.handlers.past import is_about_past, show_past
+from oversight.ui.safety.keyboard import Press
+from oversight.ui.safety.screen_state import AMID_TYPING, ScreenState
+from oversight.ui.text.translation import tr_text
+from oversight.ui.theme.appearance import Appearance
+from oversight.ui.theme.colours import textual_theme
+
+
+class Dispatcher:
+    def __init__(self, board: Board, decisions: Decisions, appearance: Appearance) -> None:
+        self._board = board
+        self._decisions = decisions
+        self._appearance = appearance
+        self.bell_is_on = board.desk.settings.bell
+        self.keeps_notice = False
+
+    async def perform(self, name: str, argument: str = "") -> None:
+        board = self._board
+        if not self.keeps_notice:
+            board.messages = []
+        await self._perform(name, argument, board.screen_state(), board.safety.keyboard.press)
+
+    async def _perform(self, name: str, argument: str, shown: ScreenState, press: Press) -> None:
+        board = self._board
+        if _is_decision(name):
+            await self._decisions.decide(name, shown, press)
+        elif is_about_past(name):
+            await show_past(board, name, argument)
+        elif name == "palette":
+            await self._palette(shown, press)
+        elif name in ("help", "alarms"):
+            await self._read(name)
+        elif name == "theme" and press.in_prose:
+            board.say(AMID_TYPING, "warn")
+        elif name == "theme":
+            self._appearance.switch(argument)
+            self.show_theme()
+            self._save("theme", self._appearance.name, f"Theme: {self._appearance.name}.")
+        elif name == "bell":
+            await self._decisions.unless_typing(press, self._switch_bell)
+        elif name == "quit":
+            await self._decisions.unless_typing(press, self._quit)
+        else:
+            navigate(board, name, argument)
+        board.redraw()
+
+    async def _switch_bell(self) -> None:
+        self.bell_is_on = not self.bell_is_on
+        self._save(
+            "bell", self.bell_is_on, "The bell is on." if self.bell_is_on else "The bell is off."
+        )
+
+    async def _quit(self) -> None:
+        self._board.app.exit()
+
+    async def _palette(self, shown: ScreenState, press: Press) -> None:
+        """A command chosen here acts on what was on screen when the palette opened."""
+        from oversight.ui.dialogs.base import Choice, Picker
+
+        choices = [
+            Choice(
+                action.name, _described(action.name, shown), action.key, _why(action.name, shown)
+            )
+            for action in offered(replaying=shown.view.is_past)
+            if action.in_palette
+        ]
+        # Enter on a palette just opened must decide nothing.
+        choices.sort(key=lambda choice: choice.value != "help")
+        choices += [
+            Choice(f"theme:{name}", tr_text(f"Use the theme {name}"))
+            for name in self._appearance.themes
+        ]
+
+        async def chosen(value: str) -> None:
+            name, _, argument = value.partition(":")
+            await self._perform(name, argument, shown, Press(press.at))
+
+        await Picker("Commands", choices, "run", stakes_of).open(self._board, chosen)
+
+    async def _read(self, name: str) -> None:
+        from oversight.ui.dialogs.base import Reader
+
+        alarms = self._board.cursor.view.alarms
+        if name == "help":
+            reader = Reader("Help", partial(guide.help_page, replaying=bool(self._board.replay)))
+        else:
+            reader = Reader(
+                "The workspace's alarms",
+                lambda width: [row for alarm in alarms for row in alarm_rows(alarm, width)],
+            )
+        await reader.open(self._board)
+
+    def _save(self, key: str, value: str | bool, done: str) -> None:
+        from oversight.store.config.app_settings import save_dashboard_setting
+
+        board, save = self._board, partial(save_dashboard_setting, key, value)
+        board.jobs.start(save, lambda _: board.say(done, "good"), lambda why: board.say(why, "bad"))
+
+    def show_theme(self) -> None:
+        self._board.colours = self._appearance.colours
+        theme = textual_theme(self._board.colours)
+        self._board.app.register_theme(theme)
+        self._board.app.theme = theme.name
+
+
+def _is_decision(name: str) -> bool:
+    return name in ACTIONS and ACTIONS[name].group == "Decide"
+
+
+def _why(name: str, shown: ScreenState) -> str:
+    return shown.unavailable(name.removesuffix("_noted")) if _is_decision(name) else ""
+
+
+def _described(name: str, shown: ScreenState) -> str:
+    """The action's help, naming the run that it would act on."""
+    text = ACTIONS[name].help
+    if shown.request:
+        text = text.replace("the request on the card", f"the request of {shown.request.run}")
+    return tr_text(text.replace("the selected run", shown.run.id) if shown.run else text, "palette")

@@ -1,0 +1,96 @@
+"""The actions that only change what is shown."""
+
+from oversight.ui.actions import ACTIONS, REPLAY_KEYS
+from oversight.ui.board import Board
+from oversight.ui.draw.tabs import TABS
+
+_FAR = 10**6
+
+
+def navigate(board: Board, name: str, argument: str = "") -> None:
+    cursor, page = board.cursor, max(1, board.pane.page - 1)
+    rows = {"down": 1, "up": -1, "page_down": page, "page_up": -page, "last": _FAR, "first": -_FAR}
+    if name in rows and board.pane is board.runs:
+        cursor.move(rows[name])
+    elif name in rows:
+        board.pane.scroll_rows(rows[name])
+    elif name in TABS:
+        board.tabs.open(name)
+        # On a small screen the tabs may have been squeezed out.
+        board.zoomed = board.zoomed or board.tabs.area is None
+        if board.zoomed:
+            board.pane = board.tabs
+    match name:
+        case "select":
+            cursor.select(argument)
+        case "next_request" | "previous_request" | "this_request":
+            cursor.step_request({"next_request": 1, "previous_request": -1}.get(name, 0))
+        case "read_on":
+            board.card.scroll_rows(max(1, board.card.page))
+        case "file":
+            board.tabs.choose_file(int(argument))
+        case "open_file":
+            board.tabs.open_file(cursor.run, argument)
+        case "next_file" | "previous_file":
+            board.tabs.step_file(1 if name == "next_file" else -1)
+        case "next_pane" | "previous_pane":
+            _step_pane(board, 1 if name == "next_pane" else -1)
+        case "filter":
+            board.filtering, board.zoomed, board.pane = True, False, board.runs
+            board.safety.open_field()
+        case "zoom" if board.filtering:
+            board.filtering = False
+            board.safety.close_field()
+        case "zoom":
+            if board.pane in (board.runs, board.aside):
+                board.pane = board.tabs
+            board.zoomed = not board.zoomed
+        case "back":
+            board.safety.close_field()
+            if board.pane is board.runs:
+                cursor.set_filter("")
+                board.away.is_news = False
+            board.filtering, board.zoomed, board.pane = False, False, board.runs
+
+
+def replay_action(board: Board, key: str) -> str | None:
+    """What a key means in a replay. A focused pane keeps those that scroll it or back out."""
+    if board.replay is None or board.app.screen is not board:
+        return None
+    kept = {"back", "down", "up"} if board.pane is not board.runs else set()
+    if board.pane is board.scrubber:
+        kept = kept if board.replay.player.shows_lanes else set()
+    elif board.pane is not board.runs:
+        kept |= {"page_down", "page_up", "first", "last"}
+    if board.pane is board.card:
+        kept.add("read_on")
+    if board.pane is board.tabs and board.tabs.tab == "evidence":
+        kept |= {"next_file", "previous_file"}
+    if board.pane is board.scrubber and key in ACTIONS["zoom"].keys + ACTIONS["back"].keys * bool(
+        kept
+    ):
+        return "lanes"
+    return None if any(key in ACTIONS[name].keys for name in kept) else REPLAY_KEYS.get(key)
+
+
+def type_filter(board: Board, key: str, text: str) -> None:
+    """One key, or one paste, while the filter is being typed."""
+    cursor = board.cursor
+    if board.replay:
+        from oversight.ui.handlers.replay import type_search
+
+        type_search(board, board.replay.player, key, text)
+    elif command := {"enter": "zoom", "escape": "back", "up": "up", "down": "down"}.get(key):
+        navigate(board, command)
+    elif key == "backspace":
+        cursor.set_filter(cursor.filter[:-1])
+    elif key == "ctrl+u":
+        cursor.set_filter("")
+    elif text:
+        cursor.set_filter((cursor.filter + " ".join(text.splitlines()))[:60])
+
+
+def _step_pane(board: Board, step: int) -> None:
+    panes = [pane for pane in board.panes if pane.area or pane is board.pane]
+    board.pane = panes[(panes.index(board.pane) + step) % len(panes)]
+    board.zoomed = False

@@ -1,0 +1,72 @@
+"""The actions that open the past: a replay, the history, and what happened during an absence."""
+
+from functools import partial
+
+from oversight.api.model import OversightError, RunView
+from oversight.ui.actions import ACTIONS, REPLAY
+from oversight.ui.board import Board
+
+
+def is_about_past(name: str) -> bool:
+    is_listed = name in ACTIONS and ACTIONS[name].group in (REPLAY, "Look back")
+    return is_listed or name in ("scrub", "mark")  # these two only a mouse can ask for
+
+
+async def show_past(board: Board, name: str, argument: str) -> None:
+    run = board.cursor.run
+    if name == "history":
+        await _history(board)
+    elif name == "since":
+        await _since(board)
+    elif board.replay and name == "seen" and argument:
+        board.replay.player.show_decision(int(argument))
+    elif board.replay:
+        from oversight.ui.handlers.replay import control
+
+        control(board, board.replay.player, name, argument)
+    elif name not in ("replay", "seen"):
+        return  # a click that was under way when the replay ended
+    elif run is None:
+        board.say("No run is selected.", "warn")
+    elif name == "replay":
+        _replay(board, run)
+    elif number := int(argument or max((d.number or 0 for d in run.decisions), default=0)):
+        _replay(board, run, number)
+    else:
+        board.say(f"You have decided nothing on {run.id} itself.", "warn")
+
+
+def _replay(board: Board, run: RunView, decision: int | None = None) -> None:
+    try:
+        player = board.begin_replay(board.desk.seeker(run)).player
+    except OversightError as error:
+        board.say(str(error), "bad")
+        return
+    if decision:
+        player.show_decision(decision)
+    player.start()
+    board.redraw()
+
+
+async def _history(board: Board) -> None:
+    from oversight.ui.dialogs.history import History
+
+    async def chosen(run: RunView) -> None:
+        _replay(board, run)
+
+    history = History(board.live.view.runs)
+    await history.open(board, chosen)
+    board.jobs.start(board.desk.archived, history.add_archived, lambda why: board.say(why, "bad"))
+
+
+async def _since(board: Board) -> None:
+    from oversight.ui.dialogs.base import Reader
+    from oversight.ui.draw.absence import page
+
+    away = board.away
+    if away.absence is None:
+        board.say("Nothing has changed since you last looked.", "good")
+        return
+    away.is_news = False
+    body = partial(page, away.absence, board.live.view.now)
+    await Reader("Since you last looked", body).open(board)

@@ -1,0 +1,1 @@
+"""The dashboard's process: its garbage collector and its terminal."""

@@ -1,0 +1,1 @@
+"""Keeps stray typing, a held key or a paste from deciding anything."""

@@ -1,0 +1,1 @@
+"""What the dashboard remembers from one view to the next."""

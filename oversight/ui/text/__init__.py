@@ -1,0 +1,1 @@
+"""Styled lines of text, which everything on screen is made of."""

@@ -1,0 +1,29 @@
+"""The dashboard's own words, in the user's language. An agent's words never come through here."""
+
+import sys
+
+from oversight.i18n.language import is_english, language, tr
+from oversight.ui.text.lines import Line, Target, line
+
+
+def tr_text(text: str, place: str = "screen") -> str:
+    """Keeps the spaces around `text`, and finds a heading's word whatever its case."""
+    if is_english() or not (core := text.strip()):
+        return text
+    found = tr(core, place)
+    if found == core and (plain := tr(core.lower(), place)) != core.lower():
+        found = plain
+    return text.replace(core, found, 1)
+
+
+def reload_language() -> None:
+    """Read the setting again, and drop the lines that were drawn in the language before."""
+    language.cache_clear()
+    drawing = [m for name, m in [*sys.modules.items()] if name.startswith("oversight.ui.draw.")]
+    for function in (value for module in drawing for value in vars(module).values()):
+        if hasattr(function, "cache_clear"):
+            function.cache_clear()
+
+
+def tr_line(text: str, style: str = "", target: Target = ()) -> Line:
+    return line(tr_text(text), style, target)
