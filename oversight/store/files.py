@@ -6,7 +6,7 @@ import io
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from oversight.core.errors import OversightError, Refusal
@@ -47,6 +47,13 @@ def read_bytes(path: str, largest: int) -> bytes:
         return file.read(size)
 
 
+def read_short(path: str) -> str:
+    """A path or the like that was saved in a file. Empty if that cannot be read."""
+    with suppress(OSError):
+        return os.fsdecode(read_bytes(path, 65_536))
+    return ""
+
+
 def names_in(folder: str) -> list[str]:
     with naming(folder, "list"), suppress(FileNotFoundError, NotADirectoryError):
         return os.listdir(folder)
@@ -81,34 +88,53 @@ def sync_folder(folder: str) -> None:
         os.close(descriptor)
 
 
-def write_whole(path: str, content: bytes, *, durable: bool = True) -> None:
-    """Replace a file so that a reader sees the old content or the new, never a part."""
-    folder = os.path.dirname(path)
-    make_folder(folder)
-    draft = os.path.join(folder, f".draft-{os.urandom(6).hex()}")
+@contextmanager
+def replacing(path: str, draft: str = "", dir_fd: int | None = None) -> Iterator[str]:
+    """Gives the name of a draft to create, which then takes the path's place, or is removed."""
+    draft = os.path.join(os.path.dirname(path), draft or f".draft-{os.urandom(6).hex()}")
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(content)
-            if durable:
-                file.flush()
-                sync(file.fileno())
-        os.replace(draft, path)
-    except OSError:
+        yield draft
+        os.replace(draft, path, src_dir_fd=dir_fd, dst_dir_fd=dir_fd)
+    except BaseException:
         with suppress(OSError):
-            os.unlink(draft)
+            os.unlink(draft, dir_fd=dir_fd)
         raise
+
+
+def create_private(path: str, dir_fd: int | None = None) -> io.BufferedWriter:
+    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=dir_fd), "wb")
+
+
+def write_chunks(path: str, chunks: Iterable[bytes], *, durable: bool = True) -> int:
+    """Replace a file so that a reader sees the old content or the new. Returns its size."""
+    with replacing(path) as draft, create_private(draft) as file:
+        size = sum(map(file.write, chunks))
+        if durable:
+            file.flush()
+            sync(file.fileno())
     if durable:
-        sync_folder(folder)
+        sync_folder(os.path.dirname(path) or os.curdir)
+    return size
+
+
+def write_whole(path: str, content: bytes, *, durable: bool = True) -> None:
+    make_folder(os.path.dirname(path))
+    write_chunks(path, [content], durable=durable)
+
+
+def remove_file(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
 
 
 @contextmanager
-def locked(path: str, patience: float) -> Iterator[int]:
+def locked(path: str, timeout: float) -> Iterator[int]:
     """Hold the lock on a file, which the system frees if we die. Waiting ends in a Refusal."""
     with naming(path, "lock"):
         make_folder(os.path.dirname(path))
         descriptor = open_plain(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW)
     try:
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         with naming(path, "lock"):
             while not _try_lock(descriptor):
                 if time.monotonic() >= deadline:

@@ -1,30 +1,56 @@
-"""What we ask of the user's git, which is never to change anything."""
+"""Runs git, and asks it about the user's repositories, which it never changes."""
 
 import os
+import re
 from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from oversight.core.errors import OversightError
 from oversight.store.files import read_bytes
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 # What HEAD names in a repository whose refs are in a reftable, so that an older git stops there.
 _NO_BRANCH = ".invalid"
 
 
-def ask_git(folder: str, *words: str, patience: float = 5) -> str:
-    """Its answer. Empty if it has none, or if there is no git."""
-    import subprocess  # which a hook seldom needs
+def start_git(
+    folder: str, *words: str, env: dict[str, str] | None = None, **streams: Any
+) -> "Popen[bytes]":
+    """Without `env`, git has our variables, and reads the user's and the repository's settings."""
+    from subprocess import DEVNULL, PIPE, Popen  # which a hook seldom needs
 
     # A repository's settings can name a file monitor, which is a program that git would run.
     command = ["git", "-c", "core.fsmonitor=false", "-C", folder, *words]
-    try:
-        ran = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=patience
-        )
-    except OSError:
-        return ""
-    except subprocess.TimeoutExpired:
-        raise OversightError(f"git did not answer in time in {folder}.") from None
-    return "" if ran.returncode else os.fsdecode(ran.stdout).removesuffix("\n")
+    streams = {"stdin": DEVNULL, "stderr": DEVNULL} | streams
+    return Popen(command, stdout=PIPE, env=env, bufsize=1 << 16, **streams)
+
+
+def run_git(
+    folder: str,
+    *words: str,
+    env: dict[str, str] | None = None,
+    timeout: float = 5,
+    must_answer: bool = True,
+) -> str | None:
+    """Its output. None if it fails, if there is no git, or if it is late and need not answer."""
+    from subprocess import TimeoutExpired
+
+    with suppress(OSError), start_git(folder, *words, env=env) as process:
+        try:
+            output = process.communicate(timeout=timeout)[0]
+            return None if process.returncode else os.fsdecode(output).removesuffix("\n")
+        except TimeoutExpired:
+            if must_answer:
+                raise OversightError(f"git did not answer in time in {folder}.") from None
+        finally:
+            process.kill()
+    return None
+
+
+def ask_git(folder: str, *words: str, timeout: float = 5) -> str:
+    return run_git(folder, *words, timeout=timeout) or ""
 
 
 def branch_at(folder: str) -> str | None:
@@ -40,7 +66,7 @@ def branch_at(folder: str) -> str | None:
         head = read_bytes(os.path.join(git, "HEAD"), 300).decode(errors="replace")
         branch = head.strip().partition("ref: refs/heads/")[2]
         if branch == _NO_BRANCH:
-            branch = ask_git(folder, f"--git-dir={git}", "branch", "--show-current", patience=1)
+            branch = ask_git(folder, f"--git-dir={git}", "branch", "--show-current", timeout=1)
         return None if branch in ("", _NO_BRANCH) else branch[:300]
     return None
 
@@ -61,3 +87,15 @@ def outer_ignore_files(folder: str) -> list[tuple[str, str]]:
     files = [(os.path.join(top, users), 0), (os.path.join(folder, exclude), 0)]
     files += ((os.path.join(top, *inside[:n], ".gitignore"), n) for n in range(len(inside)))
     return [(path, "/".join(inside[depth:])) for path, depth in files]
+
+
+def push_addresses(folder: str, remote: str) -> list[str]:
+    """Without a `remote`, the branch's own. Empty for an address, or a name that is no remote."""
+    if not remote:
+        said = ask_git(folder, "for-each-ref", "--format=%(HEAD)%(push:remotename)", "refs/heads")
+        remote = "".join(line[1:] for line in said.splitlines() if line.startswith("*")) or "origin"
+    return ask_git(folder, "remote", "get-url", "--push", "--all", "--", remote).splitlines()
+
+
+def without_secrets(address: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@", "", address)

@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from hashlib import sha256
 
-from oversight.store.files import naming, read_bytes
+from oversight.store.files import naming, read_bytes, replacing
 
 _LARGEST = 16 * 1024 * 1024
 _OPENING, _CLOSING = b"<!-- rendered by oversight: ", b" -->\n"
@@ -38,7 +38,9 @@ def write_rendered(folder: str, names: list[str], owner: str, text: str) -> str 
         for path in paths:
             if renderer_of(path) == owner:
                 if read_bytes(path, _LARGEST) != content:
-                    _replace(path, content)
+                    name = f".{os.urandom(4).hex()}.{os.path.basename(path)}"
+                    with replacing(path, name) as draft, open(draft, "xb") as file:
+                        file.write(content)
                 return path
         os.makedirs(folder, exist_ok=True)
         for path in paths:
@@ -46,15 +48,3 @@ def write_rendered(folder: str, names: list[str], owner: str, text: str) -> str 
                 file.write(content)
                 return path
     return None
-
-
-def _replace(path: str, content: bytes) -> None:
-    folder, name = os.path.split(path)
-    draft = os.path.join(folder, f".{os.urandom(4).hex()}.{name}")
-    try:
-        with open(draft, "xb") as file:
-            file.write(content)
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)

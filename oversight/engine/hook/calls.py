@@ -79,7 +79,7 @@ def destinations(verdict: Verdict) -> list[str]:
     """The addresses behind the remotes that it pushes to, since a name can be pointed elsewhere."""
     if not verdict.pushes:
         return []
-    from oversight.store.remotes import push_addresses, without_secrets
+    from oversight.store.git import push_addresses, without_secrets
 
     return [without_secrets(each) for push in verdict.pushes for each in push_addresses(*push)]
 

@@ -32,11 +32,11 @@ from oversight.store.snapshots.tree_index import (
     Folder,
     Index,
     compare,
-    joined,
     make_index,
     mark_of,
     marks_in,
 )
+from oversight.store.snapshots.trees import joined
 
 _TOPS = ["", ".git/hooks"]
 _MOST_IGNORED = 1000  # in the journal, for the hook. The index has them all.
@@ -100,7 +100,7 @@ def _ignored_from_outside(root: str) -> list[str]:
 
 
 def _tracked_but_ignored(root: str) -> list[str]:
-    return ask_git(root, "ls-files", "-zci", "--exclude-standard", patience=60).split("\0")[:-1]
+    return ask_git(root, "ls-files", "-zci", "--exclude-standard", timeout=60).split("\0")[:-1]
 
 
 def is_stored(path: str, mark: str, secret: Patterns) -> bool:

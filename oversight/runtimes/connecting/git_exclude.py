@@ -2,11 +2,13 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 
 from oversight.runtimes.connecting.plans import Edit, Plan, content_of
+from oversight.store.git import run_git
+
+_git = partial(run_git, timeout=20, must_answer=False)
 
 
 def keep_out_of_git(root: str, file: str, earlier: Sequence[Edit] = ()) -> Plan:
@@ -58,12 +60,3 @@ def _exclusion(root: str, file: str) -> tuple[str, bytes] | None:
     pattern = re.sub(r"[][*?\\]", r"\\\g<0>", f"/{_git(root, 'rev-parse', '--show-prefix')}{file}")
     lines = f"# Added by oversight connect\n{pattern}\n"
     return os.path.normpath(os.path.join(root, path)), os.fsencode(lines)
-
-
-def _git(root: str, *words: str) -> str | None:
-    # A repository's settings can name a file monitor, which is a program that git would run.
-    command = ["git", "-c", "core.fsmonitor=false", "-C", root, *words]
-    with suppress(OSError, subprocess.SubprocessError):
-        ran = subprocess.run(command, capture_output=True, check=True, timeout=20)
-        return os.fsdecode(ran.stdout).removesuffix("\n")
-    return None

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NotRequired, Required, TypedDict, cast
 
-import msgspec
-
 from oversight.core.errors import OversightError
 from oversight.runtimes.connecting.json_settings import JsonSettings
+from oversight.store.validation import type_error
 
 
 class _Handler(TypedDict):
@@ -51,10 +50,8 @@ def require_shape(
     title: str,
     failure: type[OversightError] = OversightError,
 ) -> None:
-    try:
-        msgspec.convert(settings.data, shape)
-    except msgspec.ValidationError as error:
+    if error := type_error(settings.data, shape):
         raise failure(
             f"{title} ignores all of {settings.path}, and so our hooks, until you correct one "
-            f"value: {str(error).replace('`$.', '`')}."
-        ) from None
+            f"value: {error.replace('`$.', '`')}."
+        )

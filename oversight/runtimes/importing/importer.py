@@ -30,8 +30,8 @@ from oversight.runtimes.transcripts.history import (
     TurnEnd,
 )
 from oversight.runtimes.transcripts.tally import Response, text_of
-from oversight.store.conforming import misfit
 from oversight.store.files import naming
+from oversight.store.validation import invalid_key
 
 
 class Imported(NamedTuple):
@@ -136,7 +136,7 @@ class _Importer:
     def can_go_on(self, session: PastSession, problems: Problems) -> bool:
         """The rules take any table for a cursor, so one that was written by hand may be junk."""
         home = self._homes.get(session_run_id(self.runtime, session.id))
-        where = home and misfit(home[1]["cursor"], dict[str, _SoundMark], "cursor")
+        where = home and invalid_key(home[1]["cursor"], dict[str, _SoundMark], "cursor")
         if home and where:
             problems.append(Problem(session.id, f"was not imported: {home[0]}'s {where} is junk"))
         return not where

@@ -14,10 +14,10 @@ from hashlib import sha256
 from typing import Any, BinaryIO, NamedTuple, TypedDict, cast
 
 from oversight.core.errors import OversightError
-from oversight.store.conforming import misfit
-from oversight.store.files import make_folder, naming, reader, sync, sync_folder
+from oversight.store.files import make_folder, naming, reader, write_chunks
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journals.journal import LATEST_TIME
+from oversight.store.validation import invalid_key
 
 VERSION = 1
 LARGEST_EXPORT = 2 * 1024**3
@@ -124,26 +124,19 @@ def write_export(
     sign: Callable[[str], str] | None,
 ) -> int:
     """Whole or not at all, and private. No piece may span two files. Returns the size."""
-    folder = os.path.dirname(os.path.abspath(path))
-    draft = os.path.join(folder, f".draft-{os.urandom(6).hex()}")
-    try:
-        with naming(path, "write"):
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-                size = 0
-                for line in _lines(manifest, pieces, sign):
-                    size += file.write(line)
-                    if size > LARGEST_EXPORT or len(line) > _LONGEST_LINE:
-                        raise OversightError(
-                            f"{path} would be larger than an export may be. Try --no-evidence."
-                        )
-                file.flush()
-                sync(file.fileno())
-            os.replace(draft, path)
-            sync_folder(folder)
-    finally:
-        with suppress(OSError):
-            os.unlink(draft)
-    return size
+
+    def checked_lines() -> Iterator[bytes]:
+        size = 0
+        for line in _lines(manifest, pieces, sign):
+            size += len(line)
+            if size > LARGEST_EXPORT or len(line) > _LONGEST_LINE:
+                raise OversightError(
+                    f"{path} would be larger than an export may be. Try --no-evidence."
+                )
+            yield line
+
+    with naming(path, "write"):
+        return write_chunks(path, checked_lines())
 
 
 def _lines(
@@ -246,7 +239,7 @@ def _checked(path: str, fields: dict[str, Any]) -> Manifest:
     manifest = cast(Manifest, fields)
     if version != VERSION:
         raise OversightError(f"{path} is no export of oversight's")
-    if where := misfit(fields, Manifest, "manifest"):
+    if where := invalid_key(fields, Manifest, "manifest"):
         raise OversightError(f"{path}: {where} is missing or malformed")
     if cause := next(_problems(manifest), None):
         raise OversightError(f"{path}: {cause}")

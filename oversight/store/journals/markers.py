@@ -14,7 +14,7 @@ from oversight.core.decisions import read_document
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, check_shape
 from oversight.core.state import ALL
-from oversight.store.files import names_in, naming, read_bytes, write_whole
+from oversight.store.files import names_in, naming, read_bytes, remove_file, write_whole
 from oversight.store.folders import state_folder
 from oversight.store.journals.journal import LATEST_TIME, seal
 
@@ -64,5 +64,5 @@ def read_marker(marker: Marker) -> tuple[Data, Stamp] | None:
 
 
 def clear_marker(marker: Marker) -> None:
-    with naming(marker.path, "remove"), suppress(FileNotFoundError):
-        os.unlink(marker.path)
+    with naming(marker.path, "remove"):
+        remove_file(marker.path)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from oversight.core.errors import OversightError
 from oversight.i18n.formats import iso_time
-from oversight.store.files import locked, naming, read_bytes, write_whole
+from oversight.store.files import locked, naming, read_bytes, remove_file, write_whole
 from oversight.store.folders import config_folder
 from oversight.store.signing import sshsig
 from oversight.store.signing.keys import (
@@ -100,20 +100,15 @@ def create_key(passphrase: str | None, *, replace: bool = False) -> None:
         _trust(lines, public.decode())
         write_whole(key_path(), private)
         write_whole(key_path() + ".pub", public + f" {PRINCIPAL}\n".encode())
-        _remove(borrowed_path())
+        remove_file(borrowed_path())
 
 
 def adopt_key(key: Borrowed) -> None:
     with _changing() as lines:
         _trust(lines, key.public)
         write_whole(borrowed_path(), json.dumps(key._asdict(), indent=2).encode() + b"\n")
-        _remove(key_path(), key_path() + ".pub")
-
-
-def _remove(*paths: str) -> None:
-    for path in paths:
-        with suppress(FileNotFoundError):
-            os.unlink(path)
+        remove_file(key_path())
+        remove_file(key_path() + ".pub")
 
 
 def end_trust(public_key: bytes, how: Literal["retired", "revoked", "disowned"]) -> None:

@@ -14,10 +14,11 @@ from typing import IO
 from oversight.core.errors import OversightError, Refusal
 from oversight.i18n.text import visible
 from oversight.store import files
+from oversight.store.git import run_git, start_git
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.trees import Entry, Tree
 
-_PATIENCE = 120
+_LOCK_TIMEOUT = 120
 _FOLDERS = (".", "objects", "objects/pack", "refs", "refs/snapshots", "incoming")
 _SKELETON = {
     "HEAD": b"ref: refs/heads/main\n",
@@ -51,7 +52,7 @@ class Store:
     ) -> tuple[str, Tree]:
         """Store the scope durably. Equal trees get the same id. Raises Refusal at the cap."""
         self._check_layout()
-        with files.locked(self._at("lock"), _PATIENCE), files.naming(self.folder, "write to"):
+        with files.locked(self._at("lock"), _LOCK_TIMEOUT), files.naming(self.folder, "write to"):
             for _ in range(trees.ATTEMPTS - 1):
                 with suppress(trees.Unsteady):
                     return self._take(root, *trees.scan_with_sizes(root, scope, skip))
@@ -212,15 +213,8 @@ class Store:
             asked.write(request or b"")
             asked.seek(0)
             try:
-                process = subprocess.Popen(
-                    ["git", *arguments],
-                    stdin=subprocess.PIPE if request is None else asked,
-                    stdout=subprocess.PIPE,
-                    stderr=errors,
-                    cwd=home,
-                    env=environment,
-                    bufsize=1 << 16,
-                )
+                stdin = subprocess.PIPE if request is None else asked
+                process = start_git(home, *arguments, env=environment, stdin=stdin, stderr=errors)
             except FileNotFoundError:
                 raise OversightError("Snapshots need git, which is not on the PATH") from None
             with process:
@@ -263,14 +257,10 @@ def _borrowing_repository(home: str, packs: str, incoming: str | None) -> dict[s
 
 
 def _check_version(environment: dict[str, str]) -> None:
-    import subprocess
-
-    said = subprocess.run(["git", "--version"], env=environment, capture_output=True).stdout
-    if (version := re.search(rb"(\d+)\.(\d+)", said)) and tuple(map(int, version.groups())) < (
-        2,
-        29,
-    ):
-        raise OversightError(f"Snapshots need git 2.29 or later, not {version[0].decode()}")
+    said = run_git(environment["HOME"], "--version", env=environment, must_answer=False)
+    version = re.search(r"(\d+)\.(\d+)", said or "")
+    if version and (int(version[1]), int(version[2])) < (2, 29):
+        raise OversightError(f"Snapshots need git 2.29 or later, not {version[0]}")
 
 
 def _check_room(needed: int, room: int) -> None:

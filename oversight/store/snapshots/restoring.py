@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, closing, suppress
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.i18n.text import visible
-from oversight.store.files import naming, sync
+from oversight.store.files import create_private, naming, replacing, sync
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.repository import Store
 from oversight.store.snapshots.trees import Change, Entry, Folders, folders_above, is_folder, shown
@@ -150,9 +150,9 @@ class _Writer:
             with self._naming(top):
                 if top and self._folders.mode(beside := folder + slash + _draft_of(name)):
                     self._unlink(beside)
-                waiting = [top] if not top or stat.S_ISDIR(self._folders.mode(top)) else []
-            while waiting:
-                waiting += self._sweep_folder(waiting.pop())
+                is_tree = not top or stat.S_ISDIR(self._folders.mode(top))
+            if is_tree:
+                trees.walk(self._folders.root, [top], self._sweep_folder, "restore")
 
     def _sweep_folder(self, folder: str) -> list[str]:
         if trees.is_left_out(folder) or folder.count("/") >= trees.DEEPEST:
@@ -164,8 +164,7 @@ class _Writer:
             return []  # The scan skipped it, so we never wrote there.
         for name, is_dir in found:
             if not is_dir and _is_ours(name):
-                with self._naming(folder):
-                    self._unlink(os.path.join(folder, name))
+                self._unlink(os.path.join(folder, name))
         return [os.path.join(folder, name) for name, is_dir in found if is_dir]
 
     def remove(self, path: str, entry: Entry) -> None:
@@ -196,22 +195,15 @@ class _Writer:
         with self._naming(path):
             self._make_way(path)
             folder, name = self._writable(path)
-            draft = _draft_of(name)
-            try:
+            with replacing(name, _draft_of(name), folder) as draft:
                 if entry.kind == "link":
                     os.symlink(b"".join(chunks), draft, dir_fd=folder)
                 else:
-                    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-                    with open(os.open(draft, flags, 0o600, dir_fd=folder), "wb") as file:
+                    with create_private(draft, folder) as file:
                         file.writelines(chunks)
                         file.flush()
                         os.fchmod(file.fileno(), entry.mode)
                         os.fsync(file.fileno())
-                os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
-            except BaseException:
-                with suppress(OSError):
-                    os.unlink(draft, dir_fd=folder)
-                raise
 
     def settle(self) -> None:
         """Deepest first, because a folder's mode may shut us out of what is below it."""

@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from oversight.core.errors import OversightError
-from oversight.store.files import naming
 from oversight.store.snapshots import trees
+from oversight.store.snapshots.trees import joined
 
 LARGEST_READ = 1024 * 1024
 
@@ -44,10 +44,6 @@ class Watch(Protocol):
 class Difference(NamedTuple):
     changes: dict[str, tuple[str, str]]  # the mark before and now, "" where there is no file
     touched: dict[str, int]  # the ctime of each file that has another now, whatever it holds
-
-
-def joined(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
 
 
 def _files(folder: Folder | None) -> dict[str, tuple[int, str]]:
@@ -81,13 +77,11 @@ def mark_of(path: str, folder: int | None = None) -> str:
     except PermissionError:
         return f"o{os.lstat(path, dir_fd=folder).st_ctime_ns}"
     try:
-        digest = trees.object_hash(status.st_size)
-        for chunk in trees.chunks_of(descriptor, status.st_size):
-            digest.update(chunk)
+        blob = trees.file_id(descriptor, status.st_size)
     finally:
         os.close(descriptor)
     kind = "x" if status.st_mode & stat.S_IXUSR else "f"
-    return (kind.upper() if status.st_size > LARGEST_READ else kind) + digest.hexdigest()
+    return (kind.upper() if status.st_size > LARGEST_READ else kind) + blob
 
 
 class _Walk:
@@ -98,27 +92,24 @@ class _Walk:
 
     def run(self, tops: list[str]) -> Index:
         """A folder in which nothing has changed is the very object that was known."""
-        waiting = list(tops)
-        while waiting:
-            name = waiting.pop()
-            try:
-                folder = self.found[name] = self._visit(name)
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError:
-                with naming(trees.shown(self.root, name), "read"):
-                    raise
-            waiting += (joined(name, below) for below in folder.folders)
-            self._count += len(folder.ctimes) + 1
-            if self._count > trees.MOST_ENTRIES or name.count("/") >= trees.DEEPEST:
-                raise OversightError(
-                    f"More than {trees.MOST_ENTRIES:,} files and folders, or {trees.DEEPEST} "
-                    f"levels, would be watched (reached at {trees.shown(self.root, name)}). "
-                    "List what is generated under `ignore` in the contract."
-                )
+        trees.walk(self.root, tops, self._visit, "read")
         return self.found
 
-    def _visit(self, name: str) -> Folder:
+    def _visit(self, name: str) -> list[str]:
+        try:
+            folder = self.found[name] = self._read(name)
+        except NotADirectoryError:
+            return []
+        self._count += len(folder.ctimes) + 1
+        if self._count > trees.MOST_ENTRIES or name.count("/") >= trees.DEEPEST:
+            raise OversightError(
+                f"More than {trees.MOST_ENTRIES:,} files and folders, or {trees.DEEPEST} "
+                f"levels, would be watched (reached at {trees.shown(self.root, name)}). "
+                "List what is generated under `ignore` in the contract."
+            )
+        return [joined(name, below) for below in folder.folders]
+
+    def _read(self, name: str) -> Folder:
         flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
         descriptor, known = os.open(f"{self.root}/{name}", flags), self.known.get(name)
         try:
@@ -146,7 +137,8 @@ class _Walk:
             except FileNotFoundError:
                 continue
             if stat.S_ISDIR(status.st_mode):
-                folders += [name] * self.watch.wants(joined(folder, name), True)
+                if self.watch.wants(joined(folder, name), True):
+                    folders.append(name)
                 continue
             if name not in known and (
                 stat.S_ISSOCK(status.st_mode) or not self.watch.wants(joined(folder, name), False)

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
@@ -19,6 +19,7 @@ ATTEMPTS = 3
 LINK_MODE = 0o777  # A link's own mode grants nothing, and Linux cannot set it.
 RESTORE_DRAFT = ".oversight-restore-"
 _DRAFTS = (RESTORE_DRAFT, ".draft-")  # The second is that of `files.write_whole`.
+_KINDS = (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR)
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 
 
@@ -140,6 +141,31 @@ def chunks_of(descriptor: int, size: int) -> Iterator[bytes]:
         yield chunk
 
 
+def file_id(descriptor: int, size: int) -> str:
+    digest = object_hash(size)
+    for chunk in chunks_of(descriptor, size):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def joined(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def walk(root: str, tops: Iterable[str], visit: Callable[[str], list[str]], doing: str) -> None:
+    """Visit each top, and each folder that a visit returns. One that has gone is passed over."""
+    waiting = list(tops)
+    while waiting:
+        folder = waiting.pop()
+        try:
+            waiting += visit(folder)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            with naming(shown(root, folder), doing):
+                raise
+
+
 def scan(root: str, scope: Sequence[str], skip: Callable[[str], bool] | None = None) -> Tree:
     """Every file, link and folder in the scope. A folder that is skipped is not entered."""
     return scan_with_sizes(root, scope, skip)[0]
@@ -171,13 +197,11 @@ def _listing(
     folders: Folders, scope: Sequence[str], skip: Callable[[str], bool]
 ) -> list[tuple[str, int]]:
     found: list[tuple[str, int]] = []
-    waiting = []
 
-    def add(path: str, kind: int) -> None:
-        if kind not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
-            return
-        if is_left_out(path) or skip(path):
-            return
+    def add(path: str, kind: int) -> bool:
+        """Says whether it is a folder to enter."""
+        if kind not in _KINDS or is_left_out(path) or skip(path):
+            return False
         if len(found) == MOST_ENTRIES:
             raise OversightError(
                 f"The scope holds more than {MOST_ENTRIES:,} files and folders "
@@ -186,25 +210,18 @@ def _listing(
         if path.count("/") >= DEEPEST:
             raise OversightError(f"{shown(folders.root, path)} is more than {DEEPEST} levels deep")
         found.append((path, kind))
-        if kind == stat.S_IFDIR:
-            waiting.append(path)
+        return kind == stat.S_IFDIR
+
+    def visit(folder: str) -> list[str]:
+        with os.scandir(folders.open(folder)) as items:
+            return [path for i in items if add(path := joined(folder, i.name), _kind_of(i))]
 
     with naming(visible(folders.root), "read"):
         folders.open("")
-    for top in sorted(tops_of(scope)):
-        if top:
-            add(top, _kind_of_top(folders, top))
-        else:
-            waiting.append(top)
-    while waiting:
-        folder = waiting.pop()
-        with (
-            naming(shown(folders.root, folder), "list"),
-            suppress(FileNotFoundError),
-            os.scandir(folders.open(folder)) as items,
-        ):
-            for item in items:
-                add(f"{folder}/{item.name}" if folder else item.name, _kind_of(item))
+    tops = [
+        top for top in sorted(tops_of(scope)) if not top or add(top, _kind_of_top(folders, top))
+    ]
+    walk(folders.root, tops, visit, "list")
     return found
 
 
@@ -243,14 +260,12 @@ def _examine(folders: Folders, path: str, kind: int) -> tuple[Entry, int]:
             before = os.fstat(descriptor)
             if not stat.S_ISREG(before.st_mode):
                 break
-            digest = object_hash(before.st_size)
-            for chunk in chunks_of(descriptor, before.st_size):
-                digest.update(chunk)
+            blob = file_id(descriptor, before.st_size)
             after = os.fstat(descriptor)
         finally:
             os.close(descriptor)
         if before.st_size == after.st_size and before.st_ctime_ns == after.st_ctime_ns:
-            return Entry("file", stat.S_IMODE(after.st_mode), digest.hexdigest()), after.st_size
+            return Entry("file", stat.S_IMODE(after.st_mode), blob), after.st_size
     raise Unsteady(folders.root, path)
 
 

@@ -6,7 +6,14 @@ A runtime is connected at a workspace's place, or at `USER` for every workspace.
 import os
 from contextlib import suppress
 
-from oversight.store.files import make_folder, names_in, naming, read_bytes, write_whole
+from oversight.store.files import (
+    make_folder,
+    names_in,
+    naming,
+    read_short,
+    remove_file,
+    write_whole,
+)
 from oversight.store.folders import place_folder, place_of
 
 USER = "user"
@@ -19,8 +26,7 @@ def _path(place: str, what: str, runtime: str) -> str:
 def _mark(path: str, content: bytes | None) -> None:
     with naming(path, "write"):
         if content is None:
-            with suppress(FileNotFoundError):
-                os.unlink(path)
+            remove_file(path)
         else:
             write_whole(path, content)
 
@@ -44,11 +50,8 @@ def set_user_connected(file: str, runtime: str, connected: bool) -> None:
 
 def user_files(runtime: str) -> list[str]:
     """The runtime's own settings files that `connect --user` has written to."""
-    folder, files = _path(USER, "files", runtime), []
-    for name in names_in(folder):
-        with suppress(OSError):
-            files.append(os.fsdecode(read_bytes(os.path.join(folder, name), 65_536)))
-    return sorted(files)
+    folder = _path(USER, "files", runtime)
+    return sorted(filter(None, (read_short(f"{folder}/{name}") for name in names_in(folder))))
 
 
 def is_connected_at(place: str, runtime: str) -> bool:

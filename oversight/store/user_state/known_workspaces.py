@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from oversight.store.files import names_in, read_bytes, write_whole
+from oversight.store.files import names_in, read_short, remove_file, write_whole
 from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
 from oversight.store.user_state.connections import USER, is_any_connected
 
@@ -22,8 +22,7 @@ def has_unread_settings(root: str) -> bool:
 
 
 def accept_settings(root: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(_unread_mark(root))
+    remove_file(_unread_mark(root))
 
 
 def remember_workspace(root: str) -> None:
@@ -38,8 +37,5 @@ def remember_workspace(root: str) -> None:
 
 def known_workspaces() -> list[str]:
     """Those whose folders are still there."""
-    roots = []
-    for place in names_in(place_folder("")):
-        with suppress(OSError):
-            roots.append(os.fsdecode(read_bytes(_path(place), 65_536)))
+    roots = (read_short(_path(place)) for place in names_in(place_folder("")))
     return sorted(filter(os.path.isdir, roots))

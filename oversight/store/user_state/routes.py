@@ -1,10 +1,9 @@
 """Which workspace each session answers to, kept where its agent cannot change it."""
 
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
-from oversight.store.files import naming, read_bytes, write_whole
+from oversight.store.files import naming, read_short, write_whole
 from oversight.store.folders import place_of, state_folder
 
 
@@ -21,10 +20,8 @@ def _path(session: str, named: str | None) -> str:
 
 
 def load_route(session: str, named: str | None) -> Route | None:
-    with suppress(OSError, ValueError):
-        start, root = os.fsdecode(read_bytes(_path(session, named), 65_536)).split("\0")
-        return Route(start, root)
-    return None
+    parts = read_short(_path(session, named)).split("\0")
+    return Route(*parts) if len(parts) == 2 else None
 
 
 def save_route(session: str, named: str | None, route: Route) -> None:

@@ -16,12 +16,12 @@ from oversight.core.state import ALL, Halt, State, blank_state
 from oversight.engine.features import MECHANISMS
 from oversight.engine.run import LOCK_PATIENCE, Run, Surroundings
 from oversight.engine.workspace import Workspace
-from oversight.store.conforming import misfit
 from oversight.store.files import naming
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journals.export_file import EVIDENCE, JOURNAL, Manifest, Unpacked, read_export
 from oversight.store.signing import sshsig
 from oversight.store.signing.signers import Signers
+from oversight.store.validation import invalid_key
 from oversight.views.lookup import NATIVE, Found
 from oversight.views.observed.observation import Moment, Observation, blank_observation
 from oversight.views.observed.observer import ObservedRun
@@ -162,7 +162,7 @@ def _found_in(workspace: ExportedWorkspace) -> Found:
     run_id, source = export.manifest["run"], export.manifest["source"]
     if source != NATIVE:
         observed = ObservedRun(os.path.join(workspace.root, _OBSERVED))
-        if where := _misfit_in(observed):
+        if where := _invalid_part(observed):
             raise OversightError(f"{export.path}: in its journal, {where} is missing or malformed")
         return Found(workspace, run_id, source, None, observed, export)
     run = workspace.open(run_id)
@@ -170,7 +170,7 @@ def _found_in(workspace: ExportedWorkspace) -> Found:
     return Found(workspace, run_id, NATIVE, run, None, export)
 
 
-def _misfit_in(observed: ObservedRun) -> str | None:
+def _invalid_part(observed: ObservedRun) -> str | None:
     """Our own journals of observations are taken on trust, and somebody else's cannot be."""
     if (remembered := observed.recall()) is None:
         return "the run"
@@ -181,9 +181,9 @@ def _misfit_in(observed: ObservedRun) -> str | None:
         found = None
         if counts and event["kind"] == "seen":
             seen |= data["changes"]
-            found = misfit(seen, Observation, where)
+            found = invalid_key(seen, Observation, where)
         elif counts and event["kind"] == "told":
-            found = misfit(data["moment"], Moment, where)
+            found = invalid_key(data["moment"], Moment, where)
         if found:
             return found
     return None
