@@ -9,7 +9,7 @@ import uuid
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from oversight.cli.hook import answer
+from oversight.api.hook import answer
 from oversight.engine.sessions.membership import session_run_id
 from oversight.store.user_state.presence import watching
 from tests.support import OVERSIGHT

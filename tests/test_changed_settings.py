@@ -5,7 +5,7 @@ import json
 import pytest
 
 from oversight.api.desks.workspace import WorkspaceDesk
-from oversight.cli.hook import answer
+from oversight.api.hook import answer
 from tests.session import Session
 from tests.support import Office
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from oversight.cli.hook import answer
+from oversight.api.hook import answer
 from tests.session import Session
 
 PUSH = "git push origin main"

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from oversight.api.desks.workspace import WorkspaceDesk
-from oversight.cli.hook import answer
+from oversight.api.hook import answer
 from oversight.core.clock import Stamp
 from oversight.runtimes.transcripts.turns import read_turn
 from tests.session import Session, until

@@ -10,8 +10,8 @@ from argparse import Namespace
 
 import pytest
 
+from oversight.api.hook import answer
 from oversight.cli.context import desk_at, desk_for
-from oversight.cli.hook import answer
 from oversight.runtimes import RUNTIMES
 from oversight.runtimes.transcripts import recent
 from oversight.store.folders import place_of

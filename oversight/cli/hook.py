@@ -1,42 +1,19 @@
 """`hook`: one payload in, one answer out. Whatever goes wrong here, the answer is no."""
 
 import gc
-import json
 import os
 import sys
-import time
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
-
-from oversight.engine.hook.signals import Reply, Signal
-from oversight.runtimes import RUNTIMES, Runtime, runtime_named
-from oversight.runtimes.payloads import Answer
-
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-LARGEST_PAYLOAD = 64 * 1024 * 1024
+from typing import Any, NoReturn
 
 _REFUSES_IN_EVERY_RUNTIME = 2
-
-
-class HookLine(NamedTuple):
-    runtime: str
-    folder: str | None = None
-    user: bool = False
-    # Those of the desk that connected it, whatever the runtime's own variables say.
-    config_home: str | None = None
-    state_home: str | None = None
-
-
 _WITH_VALUE = {"-C": "folder", "--config-home": "config_home", "--state-home": "state_home"}
 
 
-def read_line(words: list[str]) -> HookLine | None:
+def read_line(words: list[str]) -> dict[str, Any] | None:
     """The words after `hook`, or None if they are for the parser, such as --help."""
     if not words or words[0].startswith("-"):
         return None
-    given: dict[str, Any] = {}
+    given: dict[str, Any] = {"runtime": words[0]}
     rest = iter(words[1:])
     for word in rest:
         if word == "--user":
@@ -45,21 +22,24 @@ def read_line(words: list[str]) -> HookLine | None:
             given[_WITH_VALUE[word]] = value
         else:
             return None
-    return HookLine(words[0], **given)
+    return given
 
 
-def from_arguments(args: "Namespace") -> NoReturn:
-    hook_process(HookLine(**{k: v for k, v in vars(args).items() if k in HookLine._fields}))
+def from_arguments(args: Any) -> NoReturn:
+    names = ("runtime", "user", *_WITH_VALUE.values())
+    hook_process({name: getattr(args, name) for name in names})
 
 
-def hook_process(line: HookLine) -> NoReturn:
+def hook_process(arguments: dict[str, Any]) -> NoReturn:
     gc.disable()  # the process is brief, and nearly all that it makes is modules, which stay
     status = _REFUSES_IN_EVERY_RUNTIME
     try:
+        from oversight.api.hook import LARGEST_PAYLOAD, HookLine, answer_for
+
+        line = HookLine(**arguments)
         homes = {"XDG_CONFIG_HOME": line.config_home, "XDG_STATE_HOME": line.state_home}
         os.environ.update({name: os.path.abspath(home) for name, home in homes.items() if home})
-        given = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
-        out, err, answered = _answer(line, given)
+        out, err, answered = answer_for(line, sys.stdin.buffer.read(LARGEST_PAYLOAD + 1))
         for stream, text in ((sys.stdout, out), (sys.stderr, err)):
             stream.buffer.write(text.encode(errors="backslashreplace"))
             stream.buffer.flush()
@@ -68,97 +48,3 @@ def hook_process(line: HookLine) -> NoReturn:
         print(f"oversight failed, so the answer is no: {error!r}", file=sys.stderr, flush=True)
     finally:
         os._exit(status)  # everything is synced, and tearing Python down takes milliseconds
-
-
-def answer(runtime: str, folder: str | None, given: bytes, *, for_user: bool = False) -> Answer:
-    return _answer(HookLine(runtime, folder, for_user), given)
-
-
-def _answer(line: HookLine, given: bytes) -> Answer:
-    if line.runtime not in RUNTIMES:
-        raise ValueError(f"{line.runtime} is not one of {', '.join(RUNTIMES)}")
-    runtime = runtime_named(line.runtime)
-    hooks = runtime.hooks
-    payload: dict[str, Any] = {}
-    kind = "call"
-    try:
-        if len(given) > LARGEST_PAYLOAD:
-            raise ValueError(f"the payload is larger than {LARGEST_PAYLOAD:,} bytes")
-        payload = dict(json.loads(given))
-        signal = hooks.read(payload)
-        kind = signal.kind
-        # A session is also said to start after compaction, wherever it has got to by then.
-        is_starting = kind == "session_start" and payload.get("source") != "compact"
-        reply = _respond(line, runtime, signal, given, is_starting)
-    except Exception as error:
-        failure = f"oversight could not judge this, so the answer is no: {error}"
-        if kind not in ("call", "prompt", "model", "unhook"):
-            # It has happened already, and refusing a turn's end would make the agent go on.
-            out, _, status = hooks.answer(payload, Reply("pass"))
-            return out, f"oversight could not record this: {error}\n", status
-        reply = Reply("halt" if kind in ("prompt", "model") else "deny", failure)
-    return hooks.answer(payload, reply)
-
-
-def _respond(
-    line: HookLine, runtime: Runtime, signal: Signal, given: bytes, is_starting: bool
-) -> Reply:
-    from oversight.engine.decisions.trust_problems import told_plainly
-    from oversight.engine.hook.duplicates import judged_once
-    from oversight.engine.hook.respond import GATED, respond
-    from oversight.engine.hook.routing import Router, Stop
-    from oversight.engine.sessions.membership import session_run_id
-    from oversight.store.folders import config_folder
-    from oversight.store.user_state.connections import USER, mark_heard_from
-
-    name, wanted = line.runtime, os.environ.get("OVERSIGHT_RUN")
-    if os.environ.get("OVERSIGHT_PROBE"):
-        return _probe(line, signal)
-    if line.user:
-        mark_heard_from(USER, name)
-    session, cwd = session_run_id(name, signal.session), os.path.realpath(signal.cwd)
-    router, began = Router(name, session, cwd, is_starting, wanted), time.monotonic()
-    try:
-        workspace = (
-            router.for_project(line.folder) if line.folder else router.for_user(creates=line.user)
-        )
-        if workspace is None:
-            return Reply("pass")
-        if signal.kind in GATED:
-            router.obey_halts_here(workspace)
-
-        def judge() -> Reply:
-            waited = time.monotonic() - began  # for a duplicate hook
-            responding = partial(respond, workspace, runtime.for_engine(waited), signal, wanted)
-            side = f"{name} --user" if line.user else name
-            return told_plainly(workspace, side, responding, is_gated=signal.kind in GATED)
-
-        reply = judged_once(workspace.place, ascii(line), given, runtime.longest_hold, judge)
-    except Stop as stop:
-        reply = Reply("halt", str(stop)) if signal.kind in GATED else Reply("pass")
-        return _translated(reply, config_folder())
-    return _translated(reply, workspace.root)
-
-
-def _probe(line: HookLine, signal: Signal) -> Reply:
-    """`connect` tests the whole path. It only ever says no, so it is no way round the guard."""
-    from oversight.engine.hook.respond import judge_call
-    from oversight.engine.workspace import Workspace
-    from oversight.store.folders import find_root, project_of
-
-    workspace = Workspace(project_of(line.folder) if line.folder else find_root(signal.cwd))
-    if not line.user:
-        workspace.require_initialised()
-    if signal.call:
-        judge_call(workspace.root, signal)
-    return Reply("deny", "This is oversight's probe, and the hook works.")
-
-
-def _translated(reply: Reply, root: str) -> Reply:
-    if not reply.message:
-        return reply
-    from oversight.i18n.language import tr
-    from oversight.store.config.language import follow_settings_of
-
-    follow_settings_of(lambda: root)
-    return reply._replace(message="\n".join(map(tr, reply.message.split("\n"))))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from oversight.cli.hook import answer
+from oversight.api.hook import answer
 from oversight.features.hearing.case_file import built_in_case
 from tests.hearing.court import Court
 

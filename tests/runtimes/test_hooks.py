@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from oversight.cli.hook import answer
+from oversight.api.hook import answer
 from oversight.engine.hook.signals import Reply
 from oversight.runtimes import resume_command, runtime_named
 

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from oversight.cli.hook import answer
+from oversight.api.hook import answer
 from oversight.engine.sessions.membership import session_run_id
 from oversight.i18n.formats import iso_time
 from oversight.store.journals.ledger import Ledger

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from oversight.cli.hook import answer
+from oversight.api.hook import answer
 from oversight.engine.hook.signals import Reply
 from oversight.runtimes import resume_command
 from oversight.runtimes.openclaw import hooks
