@@ -18,13 +18,15 @@ _NO_BRANCH = ".invalid"
 def start_git(
     folder: str, *words: str, env: dict[str, str] | None = None, **streams: Any
 ) -> "Popen[bytes]":
-    """Without `env`, git has our variables, and reads the user's and the repository's settings."""
+    """Pass `env` only for a repository of our own. Without it, git has the user's variables."""
     from subprocess import DEVNULL, PIPE, Popen  # which a hook seldom needs
 
-    # A repository's settings can name a file monitor, which is a program that git would run.
-    command = ["git", "-c", "core.fsmonitor=false", "-C", folder, *words]
+    # Another repository's settings can name a file monitor, which is a program that git would run.
+    options, cwd = ((), folder) if env else (("-c", "core.fsmonitor=false", "-C", folder), None)
     streams = {"stdin": DEVNULL, "stderr": DEVNULL} | streams
-    return Popen(command, stdout=PIPE, env=env, bufsize=1 << 16, **streams)
+    return Popen(
+        ["git", *options, *words], cwd=cwd, env=env, stdout=PIPE, bufsize=1 << 16, **streams
+    )
 
 
 def run_git(
