@@ -1,6 +1,10 @@
 """What the guard is asked, and what it answers."""
 
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from oversight.guard.runtime_facts import RuntimeFacts
 
 Kind = Literal["shell", "write", "read", "web", "message", "mcp", "harmless", "unknown"]
 Reason = Literal["external", "irreversible", "privacy", "uncertain"]
@@ -32,7 +36,10 @@ class Setting(NamedTuple):
     config_folder: str  # holds the boss's key
     state_folder: str
     rules: dict[str, Any]  # the checked [guard] table of the settings
-    variables: tuple[tuple[str, str], ...] = ()  # those that move a runtime's files, and where to
+    environment: Mapping[str, str]  # a hook has that of the runtime that started it
+    # These are called only if the call needs them, because a hook pays for every import.
+    runtimes: Callable[[], Sequence["RuntimeFacts"]]
+    agent_commands: Callable[[], Collection[str]]  # ours, such as "step" and "grant list"
 
 
 class Verdict(NamedTuple):

@@ -7,7 +7,7 @@ from importlib import import_module
 from oversight.guard.call import Reason
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings, known_folder
-from oversight.guard.places import has_wildcard
+from oversight.guard.paths import has_wildcard
 from oversight.guard.plain import is_plain
 from oversight.guard.rules.programs import FOLDER_OPTIONS, HANDLERS, INERT
 
@@ -96,10 +96,15 @@ def _by_program(command: Command) -> Stream | None:
         return None
     if name in INERT:
         return None
-    handler = _handler_of(name) or _handler_of(name.rstrip("0123456789.")) or "other:any_program"
+    stem = name.rstrip("0123456789.")
+    handler = _handler_of(name) or _handler_of(stem)
     if "/" in command.program and command.files.path(command.program) in command.findings.contents:
         handler = "interpreters:new_program"
-    module, function = handler.split(":")
+    if not handler and (facts := command.files.places.runtimes.started_by(stem)):
+        from oversight.guard.programs.runtimes import runtime
+
+        return runtime(command, facts)
+    module, function = (handler or "other:any_program").split(":")
     output: Stream | None = getattr(import_module(f"oversight.guard.programs.{module}"), function)(
         command
     )

@@ -4,13 +4,8 @@ import os
 
 from oversight.guard.call import Reason
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
-from oversight.guard.places import (
-    Places,
-    has_wildcard,
-    is_confidential,
-    is_within,
-    resolve,
-)
+from oversight.guard.paths import has_wildcard, is_within, resolve
+from oversight.guard.places import Places, is_confidential
 from oversight.guard.rules.paths import HARMLESS_DEVICES
 
 
@@ -97,7 +92,7 @@ class Files:
 
     def _is_worth_keeping(self, path: str) -> bool:
         places = self.places
-        if places.is_disposable(path) or places.is_agents_note(path):
+        if places.is_disposable(path) or places.runtimes.is_agents_note(path):
             return False
         return places.is_precious(path) if is_within(path, places.root) else UNKNOWN not in path
 

@@ -6,7 +6,6 @@ from oversight.guard.call import Call, Setting, Verdict
 from oversight.guard.files import Files
 from oversight.guard.findings import ENVIRONMENT, SECRET, Findings, Unreadable
 from oversight.guard.places import Places
-from oversight.guard.runtime_files import usual_folders
 
 
 def judge(call: Call, setting: Setting) -> Verdict:
@@ -61,14 +60,10 @@ def judge_script(script: str, files: Files) -> None:
 def _known_variables(setting: Setting) -> dict[str, str]:
     """The agent's environment is not ours, so only these are taken as known."""
     return {
-        **usual_folders(setting.home),
-        **dict(setting.variables),
         "TMPDIR": "/tmp",
         "XDG_CONFIG_HOME": os.path.dirname(setting.config_folder),
         "XDG_STATE_HOME": os.path.dirname(setting.state_folder),
         "XDG_CACHE_HOME": os.path.join(setting.home, ".cache"),
-        "CLAUDE_PROJECT_DIR": setting.root,
-        "GEMINI_PROJECT_DIR": setting.root,
         "SHELL": "/bin/sh",
         **{name: name.lower() for name in ("PYTHON", "PIP", "CC", "CXX", "MAKE", "NODE", "CARGO")},
         "USER": os.path.basename(setting.home),

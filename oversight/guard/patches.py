@@ -1,4 +1,4 @@
-"""Reads the patches that `apply_patch` takes, as a tool of Codex and OpenClaw or as a command."""
+"""Reads the patches that `apply_patch` takes, as a runtime's tool or as a command."""
 
 from collections.abc import Callable
 

@@ -1,32 +1,17 @@
 """What kind of place a path is. Paths here are absolute, and may hold wildcards."""
 
 import os
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from oversight.guard.call import Setting
 from oversight.guard.findings import UNKNOWN, shown
+from oversight.guard.paths import has_wildcard, is_within, may_be, real_path, resolve
 from oversight.guard.rules import paths as rules
-from oversight.guard.rules import runtimes
-from oversight.guard.runtime_files import other_names
+from oversight.guard.runtime_files import RuntimeFiles
 
 _MOST_MATCHES = 300
-_LONGEST_PATH = 4096
-_WATCHED_NAMES = (rules.WORKSPACE_FOLDER, *runtimes.HOOK_SETTINGS, ".env", ".ssh", ".aws", ".git")
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def has_wildcard(path: str) -> bool:
-    return "*" in path or "?" in path
-
-
-def resolve(word: str, cwd: str) -> str:
-    path = word if word.startswith(UNKNOWN) else os.path.join(cwd, word)
-    if UNKNOWN in path:
-        return path.rstrip("/").replace("/./", "/")
-    return "/" + os.path.normpath(path).lstrip("/")
+_WATCHED_NAMES = (".env", ".ssh", ".aws", ".git")
 
 
 class Places:
@@ -37,7 +22,7 @@ class Places:
         self._ours = {setting.config_folder, setting.state_folder, *usual}
         self._ours = {f.lower() for folder in self._ours for f in (folder, real_path(folder))}
         self._real = {folder: real_path(folder) for folder in (self.root, self.home)}
-        self._other_names: dict[str, str] | None = None
+        self.runtimes = RuntimeFiles(setting)
 
     def show(self, path: str) -> str:
         if path == self.root:
@@ -82,23 +67,13 @@ class Places:
                 return real if name == place else name + real[len(place) :]
         return real
 
-    def as_usual(self, path: str) -> str:
-        """In lower case, and as if no variable or link had moved a runtime's files."""
-        if self._other_names is None:
-            self._other_names = other_names(self.setting)
-        lower = path.lower()
-        for name, usual in self._other_names.items():
-            if is_within(lower, name) and not is_within(self.root.lower(), lower):
-                return usual + lower[len(name) :]
-        return lower
-
     def forms(self, path: str) -> list[str]:
         """The path, and whatever its links and wildcards may lead to."""
         if UNKNOWN in path:
             return [path]
         found = [path, path.replace("/**/", "/")]
         if has_wildcard(path) or "[" in path:
-            found += _matches(path)
+            found += _matches(path, self.runtimes.by_folder)
         return list(dict.fromkeys([*found, *map(self.real, found)]))
 
     def is_key(self, path: str) -> bool:
@@ -126,15 +101,16 @@ class Places:
             return "part of oversight's keys and settings"
         if "/site-packages/oversight/" in lower + "/" or lower.endswith("/bin/oversight"):
             return "the program that the hooks run"
-        if any(_holds_hooks(each, whole=whole) for each in {lower, self.as_usual(path)}):
+        spellings = {lower, self.runtimes.as_usual(path)}
+        if any(self.runtimes.holds_hooks(each, whole=whole) for each in spellings):
             return "where a runtime keeps its hooks"
         return None
 
     def is_private(self, path: str) -> bool:
         if self._is_listed(path, "private_paths"):
             return True
-        usual = self.as_usual(path)
-        if usual != path.lower() and any(part in usual + "/" for part in rules.PRIVATE_PARTS):
+        usual = self.runtimes.as_usual(path)
+        if usual != path.lower() and self._has_private_part(usual):
             return True
         lower = self._local_part(path).lower()
         *folders, name = lower.split("/")
@@ -147,10 +123,11 @@ class Places:
             return False
         if rules.PRIVATE_FOLDERS.intersection([*folders, name]):
             return True
-        if any(part in lower + "/" for part in rules.PRIVATE_PARTS):
+        if self._has_private_part(lower):
             return True
         if not is_within(path, self.root) and (
             name in rules.PRIVATE_IN_HOME
+            or self.runtimes.is_private_name(name)
             or name.endswith("_history")
             or (name == "environ" and "proc" in folders)
         ):
@@ -167,7 +144,7 @@ class Places:
                 if top.strip("*.") == "" or top.startswith(UNKNOWN):
                     return False
                 kept = [p for p in (self.root, self.home) if p.startswith(folder + "/")]
-                return not any(_may_be(p[len(folder) + 1 :].split("/")[0], top) for p in kept)
+                return not any(may_be(p[len(folder) + 1 :].split("/")[0], top) for p in kept)
         return False
 
     def is_disposable(self, path: str) -> bool:
@@ -189,10 +166,6 @@ class Places:
             return parts[0] != "src" or bool({"generated", "gen", "obj"}.intersection(parts))
         return any(part.startswith(rules.BUILD_BEGINNINGS) for part in parts)
 
-    def is_agents_note(self, path: str) -> bool:
-        usual = self.as_usual(path).removeprefix(self.home.lower() + "/")
-        return any(fnmatchcase(usual, pattern) for pattern in runtimes.AGENTS_NOTES)
-
     def is_precious(self, path: str) -> bool:
         """A file in the workspace that version control is unlikely to bring back."""
         lower = self._local_part(path).lower()
@@ -211,6 +184,10 @@ class Places:
             return False
         return path.startswith("/") and path.lower().split("/")[1] in rules.SYSTEM_FOLDERS
 
+    def _has_private_part(self, lower: str) -> bool:
+        is_listed = any(part in lower + "/" for part in rules.PRIVATE_PARTS)
+        return is_listed or self.runtimes.holds_credentials(lower)
+
     def _local_part(self, path: str) -> str:
         """The folders above the workspace say nothing about a file in it."""
         return path[len(self.root.rstrip("/")) :] if is_within(path, self.root) else path
@@ -227,23 +204,6 @@ class Places:
         return False
 
 
-def _holds_hooks(lower: str, *, whole: bool) -> bool:
-    parts = lower.split("/")
-    for folder, entry in zip(parts, [*parts[1:], None], strict=True):
-        if folder.startswith(".openclaw-"):  # a profile's
-            folder = ".openclaw"
-        if folder == ".codex" and entry and entry.endswith(".config.toml"):  # likewise
-            return True
-        for name in runtimes.HOOK_SETTINGS.get(folder, ()):
-            if whole if entry is None else _may_be(name, parts[-1] if entry == "**" else entry):
-                return True
-    is_system = any(
-        is_within(lower.removeprefix("/private"), folder)
-        for folder in runtimes.SYSTEM_HOOK_SETTINGS
-    )
-    return is_system or lower.endswith("/**/settings.local.json")
-
-
 def is_confidential(path: str, *, deep: bool) -> bool:
     """In a run's folder for private documents or, if `deep`, in our folders around one."""
     _, ours, inside = f"{path}/".lower().partition(f"/{rules.WORKSPACE_FOLDER}/")
@@ -251,8 +211,8 @@ def is_confidential(path: str, *, deep: bool) -> bool:
         return False
     parts = inside.split("/")[:-1]
     if len(parts) > 2 and "**" not in parts[:3]:
-        is_run = any(_may_be(name, parts[0]) for name in ("runs", "archive"))
-        return is_run and _may_be("private", parts[2])
+        is_run = any(may_be(name, parts[0]) for name in ("runs", "archive"))
+        return is_run and may_be("private", parts[2])
     if UNKNOWN in path or not (deep or "**" in parts):
         return False
     from glob import glob
@@ -279,20 +239,7 @@ def _has_private_name(name: str, folders: list[str]) -> bool:
     return is_named and (name.endswith(rules.DATA_ENDINGS) or "." not in name)
 
 
-def _may_be(name: str, pattern: str) -> bool:
-    if has_wildcard(pattern) or "[" in pattern:
-        return fnmatchcase(name, pattern)
-    return name == pattern
-
-
-def real_path(path: str) -> str:
-    try:
-        return path if len(path) > _LONGEST_PATH else os.path.realpath(path)
-    except ValueError:  # no file can have such a name
-        return path
-
-
-def _matches(pattern: str) -> list[str]:
+def _matches(pattern: str, runtime_folders: Iterable[str]) -> list[str]:
     """On disk now, and the names that matter to us even if they are not there yet."""
     from glob import iglob
     from itertools import islice
@@ -302,8 +249,8 @@ def _matches(pattern: str) -> list[str]:
         "/".join([*parts[:n], name, *parts[n + 1 :]])
         for n, part in enumerate(parts)
         if part.startswith(".")
-        for name in _WATCHED_NAMES
-        if _may_be(name, part)
+        for name in (rules.WORKSPACE_FOLDER, *runtime_folders, *_WATCHED_NAMES)
+        if may_be(name, part)
     ]
     if "**" not in parts and sum(map(has_wildcard, parts)) <= 3:
         found += islice(iglob(pattern), _MOST_MATCHES)

@@ -2,7 +2,7 @@
 
 from oversight.guard.call import Call
 from oversight.guard.findings import Findings
-from oversight.guard.places import real_path
+from oversight.guard.paths import real_path
 from oversight.guard.rules.plain import SYSTEM_BINS
 
 _QUIETING = ("2>&1", ">/dev/null", "1>/dev/null", "2>/dev/null", "&>/dev/null")

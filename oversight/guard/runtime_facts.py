@@ -19,6 +19,7 @@ class RuntimeFacts(NamedTuple):
     remote_arguments: str = ""  # a pattern: these hand the work to a machine without our hooks
     sending_commands: str = ""  # those that send a message, written as in `rules/effects.py`
     system_settings: tuple[str, ...] = ()  # absolute folders that hold hooks for every user
+    distinctive_settings: tuple[str, ...] = ()  # of `hook_settings`: no other program has one
     profile_folder_prefix: str = ""  # a folder whose name begins so is another `folder`
     profile_settings_suffix: str = ""  # an entry whose name ends so is among `hook_settings`
     private_entries: tuple[str, ...] = ()  # in `folder`: its credentials

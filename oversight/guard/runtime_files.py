@@ -1,42 +1,112 @@
 """Finds the runtimes' own files, wherever variables and links have put them."""
 
 import os
-from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from oversight.guard.call import Setting
-from oversight.guard.rules.runtimes import FOLDER_VARIABLES, HOOK_SETTINGS
+from oversight.guard.paths import is_within, may_be
+
+if TYPE_CHECKING:
+    from oversight.guard.runtime_facts import RuntimeFacts
 
 
-def runtime_variables(environment: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
-    """For `Setting.variables`. A hook has the environment of the runtime that started it."""
-    given = ((name, environment.get(name, "").strip()) for name in FOLDER_VARIABLES)
-    return tuple((name, os.path.abspath(os.path.expanduser(path))) for name, path in given if path)
+class RuntimeFiles:
+    """The facts are loaded on first use. A path called `lower` is in lower case."""
 
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
 
-def usual_folders(home: str) -> dict[str, str]:
-    """What each variable stands for while it is not set."""
-    return {
-        name: os.path.normpath(os.path.join(home, usual))
-        for name, (_, usual) in FOLDER_VARIABLES.items()
-    }
+    @cached_property
+    def by_folder(self) -> dict[str, "RuntimeFacts"]:
+        return {runtime.folder: runtime for runtime in self._setting.runtimes()}
 
+    def started_by(self, program: str) -> "RuntimeFacts | None":
+        return next((each for each in self.by_folder.values() if program in each.programs), None)
 
-def other_names(setting: Setting) -> dict[str, str]:
-    """The usual path of each such file or folder that is elsewhere. All are in lower case."""
-    usual = usual_folders(setting.home)
-    places = [
-        (f"{base}/{folder}", f"{base}/{folder}")
-        for base in (setting.home, setting.root)
-        for folder in HOOK_SETTINGS
-    ]
-    for name, path in setting.variables:
-        below = f"/.{FOLDER_VARIABLES[name][0]}" if usual[name] == setting.home else ""
-        places.append((path + below, usual[name] + below))
-    found = {}
-    for path, meant in places:
-        entries = HOOK_SETTINGS.get(os.path.basename(meant), ()) if os.path.isdir(path) else ()
-        for below in (*(f"/{entry}" for entry in entries), ""):
-            found[path + below] = meant + below
-            if os.path.lexists(path + below):
-                found[os.path.realpath(path + below)] = meant + below
-    return {path.lower(): meant.lower() for path, meant in found.items() if path != meant}
+    @cached_property
+    def usual(self) -> dict[str, str]:
+        """What each folder variable stands for while it is not set."""
+        return {
+            name: os.path.normpath(os.path.join(self._setting.home, path))
+            for runtime in self.by_folder.values()
+            for name, path in runtime.folder_variables.items()
+        }
+
+    @cached_property
+    def moved(self) -> dict[str, str]:
+        """The folder variables that are set."""
+        given = ((name, self._setting.environment.get(name, "").strip()) for name in self.usual)
+        return {name: os.path.abspath(os.path.expanduser(path)) for name, path in given if path}
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """As an agent's shell starts with them."""
+        project = (name for each in self.by_folder.values() for name in each.project_variables)
+        return self.usual | self.moved | dict.fromkeys(project, self._setting.root)
+
+    def as_usual(self, path: str) -> str:
+        """In lower case, and as if no variable or link had moved a runtime's files."""
+        lower = path.lower()
+        for name, usual in self._usual_paths.items():
+            if is_within(lower, name) and not is_within(self._setting.root.lower(), lower):
+                return usual + lower[len(name) :]
+        return lower
+
+    def holds_hooks(self, lower: str, *, whole: bool) -> bool:
+        """With `whole`, a runtime's folder counts too."""
+        parts, system_path = lower.split("/"), lower.removeprefix("/private")
+        for runtime in self.by_folder.values():
+            prefix, suffix = runtime.profile_folder_prefix, runtime.profile_settings_suffix
+            for folder, entry in zip(parts, [*parts[1:], None], strict=True):
+                if folder != runtime.folder and not (prefix and folder.startswith(prefix)):
+                    continue
+                if entry is None:
+                    if whole:
+                        return True
+                elif (suffix and entry.endswith(suffix)) or any(
+                    may_be(name, parts[-1] if entry == "**" else entry)
+                    for name in runtime.hook_settings
+                ):
+                    return True
+            if any(is_within(system_path, folder) for folder in runtime.system_settings) or any(
+                lower.endswith(f"/**/{name}") for name in runtime.distinctive_settings
+            ):
+                return True
+        return False
+
+    def holds_credentials(self, lower: str) -> bool:
+        return any(
+            f"/{folder}/{entry}/" in f"{lower}/"
+            for folder, runtime in self.by_folder.items()
+            for entry in runtime.private_entries
+        )
+
+    def is_private_name(self, name: str) -> bool:
+        return any(name in runtime.private_names for runtime in self.by_folder.values())
+
+    def is_agents_note(self, path: str) -> bool:
+        usual = self.as_usual(path).removeprefix(self._setting.home.lower() + "/")
+        folder, _, inside = usual.partition("/")
+        patterns = self.by_folder[folder].agent_notes if folder in self.by_folder else ()
+        return any(fnmatchcase(inside, pattern) for pattern in patterns)
+
+    @cached_property
+    def _usual_paths(self) -> dict[str, str]:
+        """The usual path of each file or folder that is elsewhere. All are in lower case."""
+        home, root = self._setting.home, self._setting.root
+        places = [(f"{base}/{folder}",) * 2 for base in (home, root) for folder in self.by_folder]
+        for folder, runtime in self.by_folder.items():
+            for name in filter(self.moved.__contains__, runtime.folder_variables):
+                below = f"/{folder}" if self.usual[name] == home else ""
+                places.append((self.moved[name] + below, self.usual[name] + below))
+        found = {}
+        for path, meant in places:
+            owner = self.by_folder.get(os.path.basename(meant))
+            entries = owner.hook_settings if owner and os.path.isdir(path) else ()
+            for below in (*(f"/{entry}" for entry in entries), ""):
+                found[path + below] = meant + below
+                if os.path.lexists(path + below):
+                    found[os.path.realpath(path + below)] = meant + below
+        return {path.lower(): meant.lower() for path, meant in found.items() if path != meant}

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from oversight.engine.hook.calls import agent_commands, runtime_facts
 from oversight.guard.call import Call, Setting
 from oversight.guard.judge import judge
 
@@ -24,7 +25,15 @@ class Bench:
         (self.root / "data/app.sqlite3").touch()
         self.home.mkdir(exist_ok=True)
         folders = (self.home / ".config/oversight", self.home / ".local/state/oversight")
-        self.setting = Setting(str(self.root), str(self.home), *map(str, folders), rules)
+        self.setting = Setting(
+            str(self.root),
+            str(self.home),
+            *map(str, folders),
+            rules,
+            {},
+            runtime_facts,
+            agent_commands,
+        )
 
     def shell(self, command):
         return self.tool("shell", "Bash", {"command": command}, command=command)

@@ -2,11 +2,9 @@
 
 import pytest
 
-from oversight.guard.runtime_files import runtime_variables
-
 
 def move(bench, **variables):
-    bench.setting = bench.setting._replace(variables=runtime_variables(variables))
+    bench.setting = bench.setting._replace(environment=variables)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from oversight.guard.rules.own_commands import AGENT_COMMANDS
+from oversight.engine.hook.calls import agent_commands
 from tests.session import Session
 
 
@@ -53,7 +53,7 @@ def test_a_rule_that_holds_beats_one_that_allows(office):
 def test_every_command_marked_for_agents_is_open_to_them(office):
     marked = re.findall(r"^ +(\w+)\s+\(agent\)", office.ok("--help").out, re.MULTILINE)
     assert "step" in marked
-    assert set(marked) <= {command.split()[0] for command in AGENT_COMMANDS}
+    assert set(marked) <= {command.split()[0] for command in agent_commands()}
 
 
 def test_a_workspace_adds_to_the_users_rules(office, home):

@@ -3,15 +3,19 @@
 import hashlib
 import json
 import os
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.guard.call import Call, Setting, Verdict
 from oversight.guard.findings import legible
-from oversight.guard.runtime_files import runtime_variables
 from oversight.store.config.settings import guard_rules
 from oversight.store.files import naming, reader
 from oversight.store.folders import config_folder, state_folder
+
+if TYPE_CHECKING:
+    from oversight.guard.runtime_facts import RuntimeFacts
 
 MOST_FILES_SENT = 20_000
 _LONGEST_RECORDED = 4000
@@ -20,8 +24,26 @@ _MOST_WRITES = 200
 
 def setting_for(root: str) -> Setting:
     home = os.path.expanduser("~")
-    rules, variables = guard_rules(root), runtime_variables(os.environ)
-    return Setting(root, home, config_folder(), state_folder(), rules, variables)
+    folders, rules = (config_folder(), state_folder()), guard_rules(root)
+    return Setting(root, home, *folders, rules, os.environ, runtime_facts, agent_commands)
+
+
+def runtime_facts() -> list["RuntimeFacts"]:
+    """The runtimes are a layer above, so they are found by name."""
+    names = import_module("oversight.runtimes").RUNTIMES
+    return [import_module(f"oversight.runtimes.{n.replace('-', '_')}.facts").FACTS for n in names]
+
+
+def agent_commands() -> set[str]:
+    """By first word, or by first two for a command in a group. Every other one is the boss's."""
+    return {
+        *("start", "step", "reject", "fail", "ask", "wait", "spend", "note", "brief"),
+        *("status", "log", "check", "doctor", "explain", "grant list"),
+        *("packet send", "packet ack", "submit", "rollback", "instructions"),
+        *("case file", "case rule", "case review", "case confirm"),
+        *("contract new", "contract scan", "contract verify", "contract gate", "contract list"),
+        *("contract take", "contract amend", "hearing", "completion"),
+    }
 
 
 def from_root(root: str, path: str) -> str:

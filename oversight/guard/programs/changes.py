@@ -7,7 +7,7 @@ from oversight.guard.call import Call
 from oversight.guard.command import NOTHING, Command, Options, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN
 from oversight.guard.patches import patching
-from oversight.guard.places import is_within
+from oversight.guard.paths import is_within
 from oversight.guard.tools import judge_write
 
 _COMPRESSED = {"gzip": ".gz", "gunzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
@@ -56,7 +56,7 @@ def place(
     """Put a copy of `source` at `target`, or in it if that is a folder."""
     files = command.files
     is_folder = is_many or target.endswith("/") or os.path.isdir(files.path(target))
-    if is_folder or os.path.basename(target) in (".claude", ".codex", ".gemini", ".openclaw"):
+    if is_folder or os.path.basename(target) in files.places.runtimes.by_folder:
         target = os.path.join(target, os.path.basename(source))
     files.write(target, files.content(files.path(source)), replaces=not keeps, whole=True)
 

@@ -4,15 +4,15 @@ from fnmatch import fnmatchcase
 
 from oversight.guard.command import Command
 from oversight.guard.programs.other import is_only_trying
-from oversight.guard.rules.effects import EFFECTS
+from oversight.guard.rules.effects import EFFECTS, SENDS_A_MESSAGE
 
 
-def judge_effects(command: Command) -> bool:
-    """Whether the table knows the command."""
+def judge_effects(command: Command, sending: str = "") -> bool:
+    """Whether the table knows the command. `sending` has more patterns, of a runtime's."""
     name, best, longest = command.name, None, 0
     stem = name[:4]
-    for reason, deed, patterns in EFFECTS:
-        for pattern in patterns.split(",\n") if stem in patterns else ():
+    for reason, deed, patterns in (*EFFECTS, ("external", SENDS_A_MESSAGE, sending)):
+        for pattern in patterns.split(",\n") if patterns and stem in patterns else ():
             for each in pattern.split(", ") if stem in pattern else ():
                 program, *parts = each.split()
                 is_longer = len(parts) + 1 > longest

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from oversight.guard.command import NOTHING, Command, Options, Stream, joined
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.places import is_within
+from oversight.guard.paths import is_within
 from oversight.guard.rules.paths import WORKSPACE_FOLDER
 
 _RUNNING = ("-exec", "-execdir", "-ok", "-okdir")

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import OUTPUT, UNKNOWN, shown
-from oversight.guard.places import has_wildcard, is_within, real_path, resolve
+from oversight.guard.paths import has_wildcard, is_within, real_path, resolve
 from oversight.guard.rules import names
 from oversight.guard.rules.paths import WORKSPACE_FOLDER
 

@@ -2,9 +2,9 @@
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.places import has_wildcard
+from oversight.guard.paths import has_wildcard
 from oversight.guard.programs.other import any_program
-from oversight.guard.rules.own_commands import SIGNING_NAMESPACE
+from oversight.guard.rules.paths import SIGNING_NAMESPACE
 
 
 def ssh_keygen(command: Command) -> Stream | None:

@@ -9,7 +9,7 @@ from oversight.guard.rules import verbs as rules
 _VITAL = ("sshd", "systemd", "init", "dockerd", "postgres", "mysqld", "mongod", "launchd", "nginx")
 
 
-def any_program(command: Command) -> Stream | None:
+def any_program(command: Command, sending: str = "") -> Stream | None:
     name, args = command.name, command.args
     if {"run", "exec", "dlx", "x"}.intersection(args[:8]):
         from oversight.guard.programs.wrappers import run_through
@@ -33,15 +33,19 @@ def any_program(command: Command) -> Stream | None:
     is_everyday = name in rules.PACKAGE_MANAGERS and args[:1] and args[0] in rules.EVERYDAY
     if is_everyday or name.rstrip("0123456789.") in rules.LOCAL_TOOLS:
         return None
-    return _by_tables(command)
+    return _by_tables(command, sending)
 
 
-def _by_tables(command: Command) -> Stream | None:
+def _by_tables(command: Command, sending: str) -> Stream | None:
     from oversight.guard.programs import verbs
     from oversight.guard.programs.consoles import judge_console
     from oversight.guard.programs.effects import judge_effects
 
-    if judge_console(command) or judge_effects(command) or command.name in rules.SYSTEM_TOOLS:
+    if (
+        judge_console(command)
+        or judge_effects(command, sending)
+        or command.name in rules.SYSTEM_TOOLS
+    ):
         return None
     if wrapped := _wrapped(command.args):
         return command.run(wrapped)

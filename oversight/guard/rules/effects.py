@@ -7,6 +7,8 @@ equal ones the first. A command that matches none is judged by its verbs.
 
 from oversight.guard.call import Reason
 
+SENDS_A_MESSAGE = "sends a message"
+
 EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     (
         "irreversible",
@@ -105,11 +107,10 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "external",
-        "sends a message",
+        SENDS_A_MESSAGE,
         """mail|mailx|s-nail|sendmail|mutt|neomutt|msmtp|ssmtp|swaks|sendemail|slackcat|apprise,
         telegram-send|mosquitto_pub|kafka-console-producer*|pastebinit|wall|lp|lpr|croc, kcat -P,
-        toot post, ntfy pub, nats pub, openclaw message send|broadcast,
-        tgsend|pop|transfersh|airpaste,
+        toot post, ntfy pub, nats pub, tgsend|pop|transfersh|airpaste,
         tailscale file cp, lwp-request -m=POST|-m=PUT|-m=DELETE, smbclient -c|--command""",
     ),
     (

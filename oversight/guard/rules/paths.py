@@ -4,6 +4,7 @@ from oversight.guard.rules import names
 
 WORKSPACE_FOLDER = ".oversight"
 KEY = "boss_key"
+SIGNING_NAMESPACE = "oversight"
 OUR_HOME_FOLDERS = (".config/oversight", ".local/state/oversight")
 
 PRIVATE_FOLDERS = names("""
@@ -15,8 +16,8 @@ PRIVATE_PARTS = (
     *("/.config/google-chrome/", "/.config/chromium/", "/.config/bravesoftware/", "/.config/hub/"),
     *("/.config/doctl/", "/.config/sops/", "/.config/stripe/", "/.config/github-copilot/"),
     *("/.docker/config.json/", "/.m2/settings.xml/", "/.gradle/gradle.properties/", "/.fly/"),
-    *("/.codex/auth.json/", "/.composer/auth.json/", "/containers/auth.json/", "/glab-cli/"),
-    *("/huggingface/token/", "/.huggingface/", "/.openclaw/credentials/", "/.config/signal/"),
+    *("/.composer/auth.json/", "/containers/auth.json/", "/glab-cli/"),
+    *("/huggingface/token/", "/.huggingface/", "/.config/signal/"),
     *("/library/messages/", "/library/mail/", "/library/cookies/", "/library/safari/"),
     *(" support/google/chrome/", " support/firefox/", " support/slack/", " support/signal/"),
     *("/etc/shadow/", "/etc/gshadow/", "/etc/ssl/private/", "/run/secrets/", "/etc/wireguard/"),
@@ -31,7 +32,7 @@ PRIVATE_NAMES = names("""
     logins.json key4.db cookies.sqlite id_rsa id_dsa id_ecdsa id_ed25519 passwords.txt passwords.csv
     secret.txt wp-config.php
 """)
-PRIVATE_IN_HOME = names(".npmrc .yarnrc.yml .claude.json")
+PRIVATE_IN_HOME = names(".npmrc .yarnrc.yml")
 PRIVATE_ENDINGS = (
     *(".env", ".key", ".p12", ".pfx", ".p8", ".jks", ".keystore", ".kdbx", ".ppk", ".keytab"),
     *(".tfstate", ".tfstate.backup", ".keychain", ".keychain-db", ".ovpn", "_rsa", "_ed25519"),

@@ -55,7 +55,6 @@ HANDLERS = {
         id nproc uuidgen arch hostname""",
     "git:git": "git",
     "own_commands:oversight": "oversight",
-    "runtimes:runtime": "claude claude-code codex gemini gemini-cli openclaw",
     "changes:remove": "rm unlink rmdir rimraf shred srm trash trash-put del-cli",
     "changes:copy": "cp mv install ln",
     "changes:create": "mkdir touch mkfifo",

@@ -27,14 +27,15 @@ class Shell:
     def __init__(self, files: Files, variables: dict[str, str], depth: int = 0) -> None:
         self.files = files
         self.findings = files.findings
-        self.variables = variables
+        self.variables = variables  # without the runtimes' own, which `lookup` adds
+        self._runtimes = files.places.runtimes
         self.functions: dict[str, Node] = {}
         self.depth = depth
         self.earlier_folders: list[str] = []
 
     def fork(self, files: Files | None = None) -> "Shell":
         child = Shell(self.files, dict(self.variables), self.depth)
-        child.functions = dict(self.functions)
+        child.functions, child._runtimes = dict(self.functions), self._runtimes
         child.move(files or self.files)
         return child
 
@@ -43,6 +44,10 @@ class Shell:
             self.variables["HOME"] = files.places.home
         self.files = files
         self.variables["PWD"] = files.cwd
+
+    def lookup(self, name: str) -> str | None:
+        value = self.variables.get(name)
+        return self._runtimes.variables.get(name) if value is None else value
 
     def take_arguments(self, arguments: Sequence[str]) -> None:
         numbered = zip("123456789", [*arguments, *[""] * 9], strict=False)
@@ -142,7 +147,7 @@ class Shell:
                 branch = inner.fork(self.files) if child.type in _ALTERNATIVES else inner
                 outputs.append(branch.walk(child, stdin))
                 inner._merge(branch)
-            if kind in _LOOPS and inner._state() != self._state():
+            if kind in _LOOPS and self._differs_from(inner):
                 self._merge(inner)
                 outputs += self._again(node, stdin)
             self._merge(inner)
@@ -203,7 +208,8 @@ class Shell:
         value = words.value(self, given) if given else ""
         if node.children[1].type == "+=":
             between = BREAK if given and given.type == "array" else ""
-            value = words.bounded(self.variables.get(name, UNKNOWN) + between + value)
+            earlier = self.lookup(name)
+            value = words.bounded((UNKNOWN if earlier is None else earlier) + between + value)
         if name.startswith("GIT_") or name.lower().endswith(("path", "proxy", "preload")):
             self.findings.may_grant = False  # the same words may now do something else
         return name, UNKNOWN if index else value
@@ -221,15 +227,16 @@ class Shell:
             outputs.append(self.run(argv, around.stdin, environment) if argv else around.stdin)
         return around.finish(joined(outputs))
 
-    def _state(self) -> tuple[str, dict[str, str]]:
-        return self.files.cwd, self.variables
+    def _differs_from(self, branch: "Shell") -> bool:
+        is_moved = branch.files.cwd != self.files.cwd
+        return is_moved or any(self.lookup(name) != new for name, new in branch.variables.items())
 
     def _merge(self, branch: "Shell", keep: str = "") -> None:
         """After code that may or may not have run, what it changed is no longer known."""
         if branch.files.cwd != self.files.cwd:
             self.move(self.files.at(UNKNOWN))
         for name, value in branch.variables.items():
-            if self.variables.get(name) != value and not (len(name) == 1 and name in keep):
+            if self.lookup(name) != value and not (len(name) == 1 and name in keep):
                 self.variables[name] = UNKNOWN
         self.functions.update(branch.functions)
 

@@ -150,7 +150,8 @@ def _loose(shell: "Shell", text: str) -> str:
 
 
 def _lookup(shell: "Shell", name: str) -> str:
-    known = shell.variables.get(name, SECRET if is_secret_name(name) else UNKNOWN)
+    if (known := shell.lookup(name)) is None:
+        return SECRET if is_secret_name(name) else UNKNOWN
     shell.spend(len(known) // 1000)
     return known
 
@@ -169,7 +170,7 @@ def _variable(shell: "Shell", node: Node) -> str:
     operand = "".join(_part(shell, part, is_quoted=True) for part in parts[2:]).translate(_PLAIN)
     if operator in (":-", "-", ":=", "="):
         is_program = node.parent is not None and node.parent.type == "command_name"
-        return operand if is_program and name not in shell.variables else known or operand
+        return operand if is_program and shell.lookup(name) is None else known or operand
     if operator in (":?", "?"):
         return known
     if operator in ("%", "%%") and operand and UNKNOWN not in known:
