@@ -63,7 +63,7 @@ def test_the_command_dies_with_exec_and_the_log_says_so(office, number):
         assert all_end(group)
     until(lambda: statuses(office) == ["ended"])
     (result,) = (event["data"] for event in office.events() if event["kind"] == "result")
-    assert result["error"] == "its supervisor was killed"
+    assert result["error"] == "its supervisor killed"
 
 
 def test_it_dies_even_if_the_watchdog_is_killed_too(office):

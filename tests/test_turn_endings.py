@@ -11,7 +11,8 @@ from oversight.cli.hook import answer
 from oversight.core.clock import Stamp
 from oversight.runtimes.turns import read_turn
 from oversight.workspace.desk import Desk
-from tests.session import Session, until
+from tests.session import Session, boss_at_the_desk, until
+from tests.support import OVERSIGHT
 
 PUSH = "git push origin main"
 RESUME = "`claude --resume s1`"
@@ -126,7 +127,7 @@ class TestEsc:
         says(session, "[Request interrupted by user]")
         session.prompt("Rather do this")
         assert (session.status()["turn_end"], session.status()["why_quiet"]) == (None, None)
-        assert "was interrupted" in session.office.ok("log", session.run).out
+        assert "interrupted" in session.office.ok("log", session.run).out
 
     def test_a_result_that_quotes_the_marker_means_nothing(self, session):
         quoting = [{"type": "tool_result", "content": "[Request interrupted by user]"}]
@@ -259,3 +260,47 @@ def test_the_other_runtimes_transcripts(office, tmp_path, runtime, records, turn
     [run] = office.ok("status", "--json").json["runs"]
     assert run["turn_end"] == turn_end
     assert ("error: Quota spent." in str(run["alarms"])) == (turn_end == "error")
+
+
+class TestWhileHeld:
+    def test_a_hook_that_outlives_its_turn_spends_no_approval(self, office, session):
+        with boss_at_the_desk(office):
+            answered = session.call_in_a_process(PUSH)
+            until(lambda: session.status()["requests"])
+            says(session, "[Request interrupted by user for tool use]")
+            assert answered().action == "deny"
+        office.ok("approve", session.request()["id"])
+        assert "approved_not_run" in alarms(session.status())
+
+    def test_a_hook_that_its_runtime_killed_means_esc(self, office, session):
+        words = [*OVERSIGHT, "hook", "claude-code", "-C", office.root]
+        call = session.payload("PreSkillShellCommand", **session.fields(PUSH))
+        with boss_at_the_desk(office), subprocess.Popen(words, stdin=subprocess.PIPE) as hook:
+            hook.stdin.write(json.dumps(call).encode())
+            hook.stdin.close()
+            until(lambda: session.status()["requests"])
+            hook.kill()
+        assert session.status()["turn_end"] == "interrupted"
+
+    def test_a_dead_session_can_be_resumed(self, office, monkeypatch):
+        with subprocess.Popen(["sleep", "60"]) as runtime:
+            monkeypatch.setenv("CLAUDE_PID", str(runtime.pid))
+            session = Session(office)
+            session.call(PUSH)
+            runtime.kill()
+        assert RESUME in session.request()["unheard"]
+        office.ok("approve", session.request()["id"])
+        assert RESUME in alarms(session.status())["approved_not_run"]
+
+
+def test_a_skill_whose_inline_command_fails_ends_the_turn(session):
+    session.send("PreSkillShellCommand", **session.fields("git log nothing"))
+    session.transcribe(type="system", content="<local-command-stderr>Shell command failed")
+    assert session.status()["why_quiet"] == "user"
+
+
+@pytest.mark.parametrize(("tasks", "status"), [([], "ended"), ([{"id": "helper"}], "working")])
+def test_only_background_agents_outlive_the_turn(session, tasks, status):
+    session.sub_agent("helper")
+    session.send("Stop", background_tasks=tasks)
+    assert session.status()["agents"][1]["status"] == status

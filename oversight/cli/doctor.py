@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from oversight.cli.context import root_of
@@ -12,6 +13,7 @@ from oversight.core.errors import OversightError
 from oversight.runtimes import RUNTIMES
 from oversight.runtimes.connecting import HookMissing, Scope, install_warnings
 from oversight.runtimes.connector import Connector, user_connectors
+from oversight.runtimes.recent import RecentTranscripts
 from oversight.store import keys
 from oversight.store.connections import USER, heard_at, is_connected_at
 from oversight.store.folders import root_for, state_folder
@@ -24,6 +26,7 @@ from oversight.workspace.notices import Notice
 from oversight.workspace.routing import is_excluded
 from oversight.workspace.services import Service
 from oversight.workspace.setup import was_removed
+from oversight.workspace.unguarded import Unguarded
 from oversight.workspace.workspace import Workspace
 
 
@@ -39,6 +42,7 @@ def doctor(args: Namespace) -> int:
         *_workspace(workspace, args.folder or os.getcwd()),
         *_key(workspace),
         *_runtimes(workspace),
+        *_unguarded(workspace),
     ]
     findings += [*_services(workspace, args.notify), *_limits()]
     lines = table(
@@ -57,8 +61,10 @@ def _workspace(workspace: Workspace, start: str) -> Iterator[Finding]:
     elif workspace.own.is_present():
         yield Finding("workspace", "ok", workspace.root)
     elif _is_any_for_user():
-        message = f"There is none yet. The first session here sets up {root_for(start)}."
-        yield Finding("workspace", "note", message)
+        with suppress(OversightError):  # reported with the settings
+            if not is_excluded(os.path.realpath(start)):
+                message = f"There is none yet. The first session here sets up {root_for(start)}."
+                yield Finding("workspace", "note", message)
     else:
         yield Finding("workspace", "note", f"{workspace.root} is not set up. Run: oversight init")
     try:
@@ -73,10 +79,15 @@ def _workspace(workspace: Workspace, start: str) -> Iterator[Finding]:
         yield Finding("halts", "ok", "A halt needs no lock and no key; a cut journal will show.")
     elif workspace.own.is_present():
         message = f"{markers_folder()} is missing or read-only, so a halt needs the run's lock."
-        yield Finding("halts", "fault", message)
+        yield Finding("halts", "fault", " ".join([message, "Run: oversight init"]))
     for folder in (os.path.dirname(keys.key_path()), state_folder()):
         if os.path.realpath(folder).startswith(workspace.root + os.sep):
             yield Finding("folders", "note", f"{folder} is inside the workspace, in agents' reach.")
+
+
+def _unguarded(workspace: Workspace) -> Iterator[Finding]:
+    for alarm in Unguarded(workspace.root, RecentTranscripts()).alarms(workspace.clock()):
+        yield Finding("agents", "note", alarm.message)
 
 
 def _is_any_for_user() -> bool:

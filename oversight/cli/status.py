@@ -11,6 +11,7 @@ from oversight.core.errors import OversightError
 from oversight.core.short_ids import whole_id
 from oversight.core.tables import suggest
 from oversight.store.language import tr
+from oversight.store.settings import load_settings
 from oversight.workspace.finding import find_run
 from oversight.workspace.translating import translated_alarm
 from oversight.workspace.views import DeskView, Gauge, RunView
@@ -28,6 +29,9 @@ def status(args: Namespace) -> int:
     else:
         say(*(full_lines(runs[0]) if args.run else _overview(view)))
         say(*(alarm_text(translated_alarm(alarm)) for alarm in view.alarms))
+        load_settings(
+            view.root
+        )  # text has no key for a script to look at, so a mistake is an error
     return DONE
 
 
@@ -52,6 +56,9 @@ def _overview(view: DeskView) -> Iterator[str]:
     if view.all_halted:
         yield "All runs are halted. Lift that with: oversight reopen --all"
     if not view.runs:
+        if view.is_connected:
+            yield f"No runs in {view.root}. A connected runtime's sessions appear by themselves."
+            return
         first = "oversight start PIPELINE --id RUN" if view.initialised else "oversight init"
         yield f"No runs in {view.root}. Begin with `{first}`, or try `oversight demo`."
         return

@@ -35,7 +35,7 @@ def watch(args: Namespace) -> int:
         if sys.stderr.isatty() and window_title(view) != title:
             title = window_title(view)
             print(title_sequence(title), end="", file=sys.stderr, flush=True)
-        items = dict(_items(view))
+        items = dict(_items(view, args.json))
         for key, item in items.items():
             if key not in (known or ()):
                 _print(args, view, item)
@@ -46,7 +46,7 @@ def watch(args: Namespace) -> int:
     return DONE
 
 
-def _items(view: DeskView) -> Iterator[tuple[object, Item]]:
+def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
     roots = {part.name: part.root for part in view.parts}
     for root in roots.values() or filter(None, [view.root]):
         greeting = f"Watching {root}. Guarded calls now wait for you."
@@ -57,7 +57,7 @@ def _items(view: DeskView) -> Iterator[tuple[object, Item]]:
 
     for run in view.runs:
         state = {"state": run.state, "outcome": run.outcome, "stage": run.stage}
-        word = tr(run.state) if run.state == "running" else state_text(run)  # not at every turn
+        word = run.state if as_json and run.state == "running" else state_text(run)
         line = f"{_name(run)} is {word}" + (f", at {run.stage}" if run.stage else "")
         yield (run.key, line), ({"event": "state", **about(run.workspace, run.id), **state}, [line])
     for request in view.requests:

@@ -135,7 +135,7 @@ class Supervisor:
         self._set_paused(group, bool(_passed_limit(Supervisor.look(self))))
 
     def _finish_for_us(self, was_stopped: bool) -> None:
-        self._finish(None if was_stopped else "its supervisor was killed")
+        self._finish(None if was_stopped else "its supervisor killed")
 
     def _spare(self) -> None:
         """A stopped process acts on no signal, so it gets a moment to, and is then paused again."""

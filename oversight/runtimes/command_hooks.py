@@ -11,6 +11,7 @@ from oversight.runtimes.connecting import Edit, HookMissing, Plan, Scope, probe,
 from oversight.runtimes.json_settings import JsonSettings, Keys
 from oversight.runtimes.protecting import protect_with, unprotect
 from oversight.runtimes.uncommitted import keep_out_of_git, let_into_git, warn_if_tracked
+from oversight.store.folders import config_folder
 
 # Settings by their keys. A list's entries join the user's; any other value replaces theirs.
 Wanted = Mapping[tuple[str, ...], Any]
@@ -89,6 +90,9 @@ class CommandHooks(NamedTuple):
             may_go = receipt.original is None or receipt.get(["created"])
             is_ours = may_go and settings.text.strip() == "{}"
             edits.insert(0, Edit(settings.path, None if is_ours else settings.text.encode(), what))
+        if settings.text != before and json.dumps(config_folder())[1:-1] in settings.text:
+            left = f"{settings.path} may still hold settings of --protect, as in a copied project."
+            return Plan(edits, warnings=[f"{left} Take them out by hand."])
         return Plan(edits)
 
     def check(self, scope: Scope) -> list[str]:

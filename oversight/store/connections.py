@@ -32,7 +32,20 @@ def _marked_at(path: str) -> float | None:
 
 
 def set_connected(place: str, runtime: str, connected: bool) -> None:
+    if not connected and is_connected_at(place, runtime):
+        _mark(_path(place, "disconnected", runtime), b"")
     _mark(_path(place, "connected", runtime), b"" if connected else None)
+
+
+def was_disconnected(place: str, runtime: str) -> bool:
+    """And has not been heard from since, as a session that keeps its hooks would be."""
+    times = (_marked_at(_path(each, "disconnected", runtime)) for each in (place, USER))
+    at = max(filter(None, times), default=None)
+    return (
+        at is not None
+        and at >= (heard_at(place, runtime) or 0)
+        and not is_connected(place, runtime)
+    )
 
 
 def set_user_connected(file: str, runtime: str, connected: bool) -> None:

@@ -87,7 +87,8 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
     if not state["outcome"] and (dead := _dead_sessions(state)):
         message = f"The process of {dead[0]} has died in the middle of its work."
         process = state["sessions"][dead[0]]["process"]
-        return Quiet("dead", message, alarm(run_id, "dead", message, process))
+        told = f"{message} {_how_to_go_on(state, dead[0], resume)}"
+        return Quiet("dead", message, alarm(run_id, "dead", told, process))
     for name, actor in state["actors"].items():
         if actor["status"] == "prompting":
             message = f"{_called(state, name)} is asking for permission in its own window."
@@ -110,9 +111,14 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
     )
 
 
+def _is_gone(state: State, key: str | None) -> bool:
+    session = state["sessions"].get(key or "")
+    return session is not None and (not session["open"] or key in _dead_sessions(state))
+
+
 def _how_to_go_on(state: State, key: str, resume: Resume | None) -> str:
     session = state["sessions"][key]
-    if session["open"]:
+    if not _is_gone(state, key):
         return "Send it any prompt to go on."
     command = resume(session["runtime"], session["id"]) if resume else None
     return f"Resume it with `{command}`." if command else "Resume it to go on."
@@ -163,9 +169,10 @@ def _stopped_before_using(state: State, request: Request) -> str | None:
         agents = main_agents(state).items() if is_unheard and not agents_at_work(state) else ()
         return next((key for key, actor in agents if actor["turn_end"] == "interrupted"), None)
     call, actor = request["call"], state["actors"].get(request["actor"] or "")
-    if not call or not actor or call.get("is_dropped") or actor["status"] in IN_A_TURN:
+    if not call or not actor or call.get("is_dropped"):
         return None
-    return actor["session"]
+    is_at_work = actor["status"] in IN_A_TURN and not _is_gone(state, actor["session"])
+    return None if is_at_work else actor["session"]
 
 
 def _after_a_halt(state: State) -> str:
@@ -188,7 +195,7 @@ def unheard_note(state: State, request: Request, resume: Resume | None) -> str:
     if not call or not actor or is_running(call["listener"]):
         return ""
     session = state["sessions"].get(actor["session"] or "")
-    has_left = session and not session["open"]
+    has_left = _is_gone(state, actor["session"])
     if actor["status"] == "ended" and not has_left:
         return "That sub-agent has finished, so only it could have used an approval."
     if shown_state(state) == "halted":

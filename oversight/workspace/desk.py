@@ -21,10 +21,12 @@ from oversight.store.snoozes import snooze_alarms
 from oversight.workspace import unguarded
 from oversight.workspace.absence import Look, load_look, look_at, save_look
 from oversight.workspace.activity import Resume
+from oversight.workspace.alarms import alarm
 from oversight.workspace.boss import Boss, Receipt, Seen, seen_now
 from oversight.workspace.changes import changes
 from oversight.workspace.courier import Courier
 from oversight.workspace.evidence import read_evidence
+from oversight.workspace.first_use import set_up_unasked, would_be_renewed
 from oversight.workspace.observation import Source
 from oversight.workspace.observed import ObservedRun
 from oversight.workspace.observed_view import WATCHED_ONLY
@@ -114,7 +116,7 @@ class Desk:
         survey = self._survey
         own, cursor = survey.own_state, survey.own.run.ledger.cursor
         self._positions = {run.id: run.position for run in survey.runs if run.requests}
-        return DeskView(
+        view = DeskView(
             name=os.path.basename(self.root),
             root=self.root,
             now=now.at,
@@ -130,6 +132,13 @@ class Desk:
             loading=survey.roll.loading,
             is_connected=not survey.runs and is_any_connected(survey.workspace.place),
         )
+        if view.all_halted and would_be_renewed(survey.workspace):
+            message = (
+                f"{survey.workspace.folder} was deleted or moved. The next session makes another."
+            )
+            gone = alarm(ALL, "workspace_renewed", message)
+            return view._replace(all_halted=False, runs=(), alarms=(gone,), is_connected=True)
+        return view
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
         """A view at each change and every second, until `stop` is set.
@@ -283,6 +292,11 @@ class Desk:
 
     def halt_all(self, note: str = "") -> Receipt:
         boss = self._boss(must_sign=False)
+        if not os.path.isdir(self.root):
+            raise OversightError(f"{self.root} was deleted or moved.")
+        if would_be_renewed(boss.workspace):
+            set_up_unasked(self.root)
+            boss = self._boss(must_sign=False)
         receipt = boss.halt_all(note)
         return receipt._replace(warnings=receipt.warnings + self.beyond_reach())
 

@@ -9,6 +9,7 @@ from typing import Any
 from oversight.core.errors import OversightError
 from oversight.core.state import ALL
 from oversight.store.checkpoints import load_checkpoint
+from oversight.store.connections import USER, is_any_connected
 from oversight.store.files import locked, names_in, naming, read_bytes, write_whole
 from oversight.store.folders import automatic_mark, place_of, state_folder
 from oversight.store.known import has_unread_settings
@@ -45,6 +46,13 @@ def set_up_unasked(root: str) -> None:
         if _is_halted_everywhere():
             _begin_halted(workspace)
         initialise(workspace)
+
+
+def would_be_renewed(workspace: Workspace) -> bool:
+    """Whether it is deleted, and yet stops nobody: the next session makes another."""
+    return (
+        was_removed(workspace) and is_any_connected(USER) and not _had_more_than_sessions(workspace)
+    )
 
 
 def _had_more_than_sessions(removed: Workspace) -> bool:

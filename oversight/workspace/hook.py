@@ -189,9 +189,12 @@ class _Holder:
         from oversight.store.sshsig import warm_up
 
         warm_up()
+        is_of_a_turn = not self.visit.has_turn_ended(run.ledger.state)
         while self.may_wait():
-            holds = holds_of(run.read())
-            if (run.ledger.cursor["seq"], holds) != before:
+            state = run.read()
+            if is_of_a_turn and self.visit.has_turn_ended(state):  # some leave the hook running
+                raise OversightError("The turn is over, so an approval would be spent on nothing.")
+            if (run.ledger.cursor["seq"], holds_of(state)) != before:
                 return
             time.sleep(_POLL_SECONDS)
         if self._is_orphaned():

@@ -57,15 +57,14 @@ class Router(NamedTuple):
         known = route = load_route(self.session, None)
         if route is None or (self.is_starting and self._may_leave(route.root)):
             route = Route(self.cwd, "")
-        if creates and self._is_excluded(route, route is known) and self._may_leave(route.root):
-            route = route._replace(root="")
-        elif not route.root:
+        # Only a session that is not on the desk yet can be excluded: the desk shows it as guarded.
+        if not route.root and not (creates and self._is_excluded(route, route is known)):
             find = root_for if creates else existing_root
             root = self._of_wanted_run(route.start) or _deleted_under_a_halt(route.start)
             if not (root := root or find(route.start)):
                 return None
             route = route._replace(root=root)
-        elif not has_workspace(route.root):
+        elif route.root and not has_workspace(route.root):
             route = route._replace(root=self._after_a_move(route.root))
         if route != known:
             # Unkept, the session's next `cd` would make a workspace that has no halt.

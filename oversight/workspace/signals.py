@@ -37,6 +37,7 @@ class Signal(NamedTuple):
     is_fork: bool = False  # for session_start: its transcript begins with another's history
     pid: int | None = None  # the runtime's process, if it says; else found from the hook's parents
     turn_end: TurnEnd = "finished"  # for turn_end and agent_end
+    ends_all_agents: bool = False  # for turn_end: no sub-agent is at work either
     own_transcript: str | None = None  # this agent's, for the runtime's `turns` module
     may_be_scheduled: bool = False  # for prompt: only the transcript says whether a person sent it
     is_inline: bool = False  # for call: no result follows, and nothing can be said with it

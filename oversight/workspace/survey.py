@@ -11,6 +11,7 @@ from oversight.core.events import Action
 from oversight.core.progress import Stall, active_at, is_counting, stall_of
 from oversight.core.session_limits import limit_changes
 from oversight.core.state import ALL, State, blank_state
+from oversight.store.connections import was_disconnected
 from oversight.store.settings import LiveSettings
 from oversight.store.signers import Signers
 from oversight.store.snoozes import snoozed_alarms
@@ -224,10 +225,16 @@ class Survey:
             return watched.view
         stall = None if cursor["newer"] else stall
         view = as_of(watched.view, state, stall, now, self._resume, run.root)
+        if self._were_hooks_removed(state):
+            view = view._replace(reach="cooperative")
         if not is_counting(state):
             return view
         # As of its last whole second, so that the clock moves on evenly.
         return view._replace(timed_at=now.awake - active_at(state, now) % 1)
+
+    def _were_hooks_removed(self, state: State) -> bool:
+        runtimes = {session["runtime"] for session in state["sessions"].values() if session["open"]}
+        return any(was_disconnected(self.workspace.place, runtime) for runtime in runtimes)
 
     def _file_progress(self, state: State, stall: Stall | None, now: Stamp) -> list[Action]:
         """A changed file that explains what would otherwise be a stall."""
@@ -263,7 +270,8 @@ class Survey:
 
     def _own_alarms(self) -> Iterator[Alarm]:
         if mistake := self.settings.mistake:
-            message = f"Every call is denied until the settings are mended. {mistake}"
+            nearby = mistake.removeprefix(f"{self.workspace.root}/")  # the banner has two rows
+            message = f"Every call is denied until this is mended. {nearby}"
             yield alarm(ALL, "bad_settings", message)
         yield from unread_settings_alarms(self.workspace.root, self.settings.current.guard)
         yield from renewal_alarms(self.workspace, self.workspace.clock().at)

@@ -114,13 +114,13 @@ def _words(kind: str, data: Data) -> Words:
         case "limits":
             amounts = parse_budgets(Table(data["limits"]))
             limits = (f"{name} {show_budget(name, n)}" for name, n in amounts.items())
-            return "took new limits", ", ".join(limits) or "none", "plain"
+            return "new limits", ", ".join(limits) or "none", "plain"
         case "agent" if data.get("turn_end") == "error":
-            return "ended in an error", data.get("cause", ""), "bad"
+            return "turn failed", data.get("cause", ""), "bad"
         case "agent" if data.get("turn_end") == "interrupted":
-            return "was interrupted", "", "plain"
+            return "interrupted", "", "plain"
         case "usage" if data.get("uncounted") and not data["entries"]:
-            return "could not count", data["uncounted"], "bad"
+            return "uncounted", data["uncounted"], "bad"
         case "agent":
             return _STATUSES[data["status"]]
         case "prompt":

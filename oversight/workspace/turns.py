@@ -60,11 +60,21 @@ def turn_change(
             unrecorded = active_at(state, now) - state["active"]
             end["idle_for"] = round(max(0.0, min(now.at - mark.at, unrecorded)), 3)
         return "agent", about | end | {"status": "idle" if name == actor["session"] else "ended"}
+    if name == actor["session"] and not has_exited and _was_cut_off_while_held(state, name):
+        return "agent", about | ending("interrupted", "") | {"status": "idle"}
     if actor["status"] == "prompting" and not has_exited:
         has_started = mark and actor["prompted_for"] in mark.calls
         if has_started or _runs_its_command(session["process"], actor):
             return "agent", {**about, "status": "working", "goes_on": True}
     return None
+
+
+def _was_cut_off_while_held(state: State, name: str) -> bool:
+    """Its runtime has killed the hook that waited, and nothing has been heard of it since."""
+    actor = state["actors"][name]
+    held = (r["call"] for r in state["requests"] if (r["actor"], r["at"]) == (name, actor["at"]))
+    listeners = [call["listener"] for call in held if call and call["listener"]]
+    return bool(listeners) and not actor["calls"] and all(map(has_ended, listeners))
 
 
 def _runs_its_command(process: str | None, actor: Actor) -> bool:

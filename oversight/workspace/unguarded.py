@@ -16,6 +16,7 @@ from oversight.store.connections import USER, connected_since, is_connected_at
 from oversight.store.folders import has_workspace, place_of, root_for
 from oversight.store.routes import load_route
 from oversight.workspace.alarms import alarm
+from oversight.workspace.first_use import renewal_alarms
 from oversight.workspace.routing import is_excluded
 from oversight.workspace.sessions import session_run_id
 from oversight.workspace.views import Alarm
@@ -143,10 +144,17 @@ def _is_accounted_for(transcript: Transcript, root: str, since: float) -> bool:
     route = load_route(key, None)  # a session may answer to another workspace than its folder's
     roots = {root, route.root} - {""} if route else {root}
     heard = max((each for one in roots for each in _last_heard(one, key, since)), default=None)
+    if heard is None and route and route.root and _has_lost_its_runs(route.root):
+        return True
     if heard is None and transcript.began > since:
         return False
     at, is_in_a_turn = heard or _Heard(since, False)
     return sum(asked > at for asked in transcript.exchanges().asked) <= is_in_a_turn
+
+
+def _has_lost_its_runs(root: str) -> bool:
+    """Then what a hook was heard to do is no longer known. Another alarm tells of that."""
+    return not has_workspace(root) or bool(renewal_alarms(Workspace(root), system_clock().at))
 
 
 def _last_heard(root: str, key: str, since: float) -> Iterator[_Heard]:

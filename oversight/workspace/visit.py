@@ -220,7 +220,20 @@ class Visit:
         end = ending(self.signal.turn_end, self.signal.text)
         if actor and end["turn_end"] == "finished":
             end = {} if actor["turn_end"] else unheard_end(actor, self._mark()) or end
+        if actor and (actor["turn_end"], actor["cause"]) == (*end.values(),):
+            end = {}
         self.set_status(state, status, **end)
+        if self.signal.ends_all_agents and self.signal.agent is None:
+            for name, other in [*state["actors"].items()]:
+                if other["session"] == self.key and other["status"] in IN_A_TURN:
+                    about = {"session": self.key, "actor": name, "label": "", "parent": None}
+                    self.run.record(("agent", {**about, "status": "ended"}))
+
+    def has_turn_ended(self, state: State) -> bool:
+        actor = state["actors"].get(self.actor)
+        if actor and actor["status"] in IN_A_TURN:
+            return unheard_end(actor, self._mark()) is not None
+        return actor is not None and actor["status"] in ("idle", "ended")
 
     def _is_scheduled(self, state: State) -> bool:
         """Worth the wait only where the user's speaking would lift a denial."""

@@ -193,7 +193,7 @@ def test_a_late_answer_reaches_the_agent_once_by_result_or_prompt(office, host):
 
     office.ok("deny", second["id"])
     assert "has denied it" in host.prompt(ctx={"runId": "2"})["appendContext"]
-    assert the_run(office)["alarms"] == []
+    assert office.alarms(the_run(office)["id"]) == ["uncounted"]  # this host keeps no database
 
 
 def test_a_denied_call_that_runs_anyway_raises_an_alarm(office, host):

@@ -71,6 +71,8 @@ def read(payload: Payload) -> Signal:
         prompt, source = optional(payload, "prompt"), optional(payload, "source")
         is_users = source in ("", "user", "sdk") and not prompt.lstrip().startswith(_NOT_THE_USER)
         return signal._replace(text=prompt if is_users else "", may_be_scheduled=not source)
+    if event == "Stop":
+        return signal._replace(ends_all_agents=payload.get("background_tasks") == [])
     if event == "Interrupt":
         return signal._replace(turn_end="interrupted")
     if event == "StopFailure":

@@ -6,6 +6,7 @@ from oversight.runtimes.transcript import Record, text_of, time_of
 from oversight.workspace.signals import TurnMark
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
+_SKILL_FAILED = "<local-command-stderr>Shell command"  # an inline one, and no model is then asked
 
 
 def last_mark(newest_first: Iterable[Record]) -> TurnMark | None:
@@ -16,6 +17,8 @@ def last_mark(newest_first: Iterable[Record]) -> TurnMark | None:
             started.append(text_of(record.get("toolUseId")))
         elif record.get("subtype") == "scheduled_task_fire":
             return TurnMark("scheduled", time_of(record))
+        elif text_of(record.get("content")).startswith(_SKILL_FAILED):
+            return TurnMark("interrupted", time_of(record))
         elif kind == "assistant" and record.get("isApiErrorMessage"):
             cause = cause_of(text_of(record.get("error")), " ".join(_texts(record)))
             return TurnMark("error", time_of(record), cause)

@@ -72,7 +72,9 @@ def _now(run: RunView, width: int) -> list[Line]:
     working = [agent for agent in run.agents if agent.status == "working"]
     latest = max((a for a in working if a.inside), key=lambda a: a.last_at or 0, default=None)
     if status.word == "idle":
-        text = line(run.activity.rstrip(".。"), "muted")
+        text = line(
+            run.activity.rstrip(".。") or worded("Idle until its user's next prompt"), "muted"
+        )
     elif status.word == "waiting":
         text = said("Waiting for you", "warn")
     elif latest:

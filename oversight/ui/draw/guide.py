@@ -12,7 +12,7 @@ _MARKS = (
     ("!", "warn", "Stalled, or has an alarm"),
     ("◇ ◌", "warn", "Asks in its own window; idle"),
     ("↻ †", "warn", "Looping on one failure; dead"),
-    ("■ ✗", "bad", "Halted by you; locked or ended by a failure"),
+    ("■ ✗", "bad", "Halted by you; locked or failed"),
     ("* ~", "muted", "A self-reported figure; an inferred one"),
     ("enforced", "muted", "Hooks hold and stop its agents"),
     ("cooperative", "muted", "Its agents ask and obey by themselves"),

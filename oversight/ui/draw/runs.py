@@ -93,7 +93,7 @@ def _remark(run: RunView, status: Status) -> Line:
     if status.word == "stalled":
         why = {"call": "call", "silent": "silent"}.get(run.why_quiet or "", "quiet")
         return line(f"{worded(why)} {show_span(run.quiet_for or 0)}", "warn")
-    if run.state == "running" and status.colour in ("warn", "bad"):
+    if run.state in ("running", "done") and status.colour in ("warn", "bad"):
         return said(status.word, status.colour)
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
     if run.state == "waiting":

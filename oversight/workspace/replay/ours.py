@@ -94,7 +94,7 @@ class OurRecording:
             if event and request["digest"] == event["hash"]:
                 yield "request", mark_text(request["text"])
         quiet = quiet_of(_past(state), None).alarm
-        found = (*alarms_of(state, {}, False), *session_alarms(state, None), quiet)
+        found = (*alarms_of(state, {}, False), *session_alarms(_past(state), None), quiet)
         alarms = {alarm.kind: alarm.message for alarm in found if alarm}
         known = carried.get("alarms", [])
         if problem and problem != known_problem:
