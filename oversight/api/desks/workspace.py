@@ -13,6 +13,7 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.state import ALL
 from oversight.engine.decisions.signing import Boss, Receipt, Seen, seen_now
 from oversight.engine.evidence import read_evidence
+from oversight.engine.first_use import set_up_unasked, would_be_renewed
 from oversight.engine.hook.signals import ReadTurn
 from oversight.engine.run import Run
 from oversight.engine.workspace import Clock, Workspace, system_clock
@@ -26,6 +27,7 @@ from oversight.store.user_state.presence import watching
 from oversight.store.user_state.snoozes import snooze_alarms
 from oversight.views.absence import Look, load_look, look_at, save_look
 from oversight.views.activity import Resume
+from oversight.views.alarms import alarm
 from oversight.views.live import unguarded
 from oversight.views.live.file_events import changes
 from oversight.views.live.monitor import Monitor
@@ -114,7 +116,7 @@ class WorkspaceDesk:
         monitor = self._monitor
         own, cursor = monitor.own_state, monitor.own.run.ledger.cursor
         self._positions = {run.id: run.position for run in monitor.runs if run.requests}
-        return DeskView(
+        view = DeskView(
             name=os.path.basename(self.root),
             root=self.root,
             now=now.at,
@@ -130,6 +132,13 @@ class WorkspaceDesk:
             loading=monitor.run_index.loading,
             is_connected=not monitor.runs and is_any_connected(monitor.workspace.place),
         )
+        if view.all_halted and would_be_renewed(monitor.workspace):
+            message = (
+                f"{monitor.workspace.folder} was deleted or moved. The next session makes another."
+            )
+            gone = alarm(ALL, "workspace_renewed", message)
+            return view._replace(all_halted=False, runs=(), alarms=(gone,), is_connected=True)
+        return view
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
         """A view at each change and every second, until `stop` is set.
@@ -285,6 +294,11 @@ class WorkspaceDesk:
 
     def halt_all(self, note: str = "") -> Receipt:
         boss = self._boss(must_sign=False)
+        if not os.path.isdir(self.root):
+            raise OversightError(f"{self.root} was deleted or moved.")
+        if would_be_renewed(boss.workspace):
+            set_up_unasked(self.root)
+            boss = self._boss(must_sign=False)
         receipt = boss.halt_all(note)
         return receipt._replace(warnings=receipt.warnings + self.beyond_reach())
 

@@ -20,6 +20,7 @@ from oversight.engine.sessions.turns import unheard_changes
 from oversight.engine.workspace import Workspace
 from oversight.store.config.settings import LiveSettings
 from oversight.store.signing.signers import Signers
+from oversight.store.user_state.connections import was_disconnected
 from oversight.store.user_state.snoozes import snoozed_alarms
 from oversight.views.activity import Resume
 from oversight.views.alarms import alarm, alarms_of
@@ -227,10 +228,16 @@ class Monitor:
             return watched.view
         stall = None if cursor["newer"] else stall
         view = as_of(watched.view, state, stall, now, self._resume, run.root)
+        if self._were_hooks_removed(state):
+            view = view._replace(reach="cooperative")
         if not is_counting(state):
             return view
         # As of its last whole second, so that the clock moves on evenly.
         return view._replace(timed_at=now.awake - active_at(state, now) % 1)
+
+    def _were_hooks_removed(self, state: State) -> bool:
+        runtimes = {session["runtime"] for session in state["sessions"].values() if session["open"]}
+        return any(was_disconnected(self.workspace.place, runtime) for runtime in runtimes)
 
     def _file_progress(self, state: State, stall: Stall | None, now: Stamp) -> list[Action]:
         """A changed file that explains what would otherwise be a stall."""
@@ -266,7 +273,8 @@ class Monitor:
 
     def _own_alarms(self) -> Iterator[Alarm]:
         if mistake := self.settings.mistake:
-            message = f"Every call is denied until the settings are mended. {mistake}"
+            nearby = mistake.removeprefix(f"{self.workspace.root}/")  # the banner has two rows
+            message = f"Every call is denied until this is mended. {nearby}"
             yield alarm(ALL, "bad_settings", message)
         yield from unread_settings_alarms(self.workspace.root, self.settings.current.guard)
         yield from renewal_alarms(self.workspace, self.workspace.clock().at)
