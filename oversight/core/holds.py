@@ -44,6 +44,7 @@ def shown_state(state: State) -> Hold | Literal["running", "done"]:
 
 def halts_in_force(state: State) -> list[Decision]:
     """The decisions that keep the run halted, newest first. Denying a higher limit is one."""
+    # Stored states keep an answered request's reason only as the start of `subject`.
     found, is_halted = [], {False: bool(state["halt"]), True: state["all_halted"]}
     for decision in reversed(state["decisions"]):
         verb, is_of_all = decision["verb"], decision["number"] is None
@@ -85,7 +86,7 @@ def require_not_done(state: State) -> None:
 
 
 def require_free(state: State, *, to_recover: bool = False) -> None:
-    """Refuse work under any hold that blocks it. A failure loop decides what recovery may do."""
+    """Refuse work under any hold that blocks it. A mechanism decides what recovery may do."""
     require_not_halted(state)
     require_not_done(state)
     if state["lock"] is not None and not (to_recover and is_recovering(state)):

@@ -11,7 +11,7 @@ from oversight.core.tables import Table
 
 
 class Fact(NamedTuple):
-    """Something that a milestone or a criterion can ask for, and what shows that it holds."""
+    """Something that another mechanism can ask for, and what shows that it holds."""
 
     done: bool
     evidence: str
@@ -40,6 +40,8 @@ class Mechanism:
     shapes: ClassVar[Mapping[str, Mapping[str, str]]] = {}  # the kinds of event that it owns
     # Those of them that only the boss's key can record: each has a `document` and a `signature`.
     signed_kinds: ClassVar[frozenset[str]] = frozenset()
+    bookkeeping_kinds: ClassVar[frozenset[str]] = frozenset()  # not shown, and in nobody's words
+    takes_report: ClassVar[bool] = False  # a step may carry a `report`, which it checks
     speaks_first: ClassVar[bool] = False  # its refusal explains more than the core's would
     terms: Any
     own: Any
@@ -117,8 +119,20 @@ class Mechanism:
         return []
 
     def kept_files(self) -> list[str]:
-        """Patterns for the names of files that a rollback must leave alone."""
+        """Patterns for the names of files that restoring a snapshot must leave alone."""
         return []
+
+    def has_snapshots(self) -> bool:
+        """Whether it relies on a snapshot of the run's files."""
+        return False
+
+    def needs_draft(self, stage_id: str) -> bool:
+        """Whether the stage's evidence is what others go on to sign."""
+        return False
+
+    def failure_judge(self) -> str:
+        """The role that takes a failure over."""
+        return ""
 
     def stages_past(self, stage_id: str) -> int:
         """How far the run is beyond a stage: 0 while at it, negative before."""

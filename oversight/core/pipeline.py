@@ -34,7 +34,7 @@ class Pipeline(TypedDict):
     requests_pause: bool
     failure_locks: bool
     stop_losses: list[str]  # the limits that lock the run, not halt it, if the boss will not raise
-    facts: list[str]  # the names that a milestone or a criterion may ask for
+    facts: list[str]  # the names that a mechanism may ask for
     mechanisms: dict[str, Any]
 
 

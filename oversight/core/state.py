@@ -10,7 +10,7 @@ from oversight.core.pipeline import Pipeline, empty_pipeline
 
 ALL = "*"
 BUDGETS = ("tokens", "seconds", "retries", "usd")
-# The tokens that a locked run may spend on its failure loop, outside its other limits.
+# The tokens that a locked run may spend on recovering, outside its other limits.
 RECOVERY = "recovery"
 # How many finished requests, decisions and so on the state keeps. The journal keeps them all.
 RECENT = 50

@@ -4,11 +4,11 @@ import shlex
 
 from oversight.core.errors import Refusal
 from oversight.core.holds import require_free
-from oversight.core.mechanism import Task, mechanisms_of
+from oversight.core.mechanism import Task
 from oversight.core.progress import awaited_roles
 from oversight.core.stages import current_stage, step_command
 from oversight.core.state import Request, State
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import mechanisms_in
 
 
 def obstacle(state: State, *, to_recover: bool = False) -> Refusal | None:
@@ -24,12 +24,12 @@ def due_tasks(state: State) -> list[Task]:
     """What would move the run on. Under a lock, that is only its recovery."""
     if obstacle(state, to_recover=True):
         return []
-    tasks = [task for mechanism in mechanisms_of(state, MECHANISMS) for task in mechanism.tasks()]
+    tasks = [task for mechanism in mechanisms_in(state) for task in mechanism.tasks()]
     tasks = [task for task in tasks if task.recovers == (state["lock"] is not None)]
     stage = current_stage(state)
     if stage is None or state["lock"] is not None or any(task.is_first for task in tasks):
         return tasks
-    needs_draft = _is_signed_draft(state, stage["id"]) and not state["order"]
+    needs_draft = _needs_draft(state, stage["id"]) and not state["order"]
     flags = " --evidence FILE" * (needs_draft and not stage["evidence"])
     steps = (Task(role, step_command(state, stage, role) + flags) for role in awaited_roles(state))
     return [*steps, *tasks]
@@ -40,13 +40,13 @@ def next_steps(state: State, role: str | None) -> list[str]:
     return [task.command for task in due_tasks(state) if role in (None, task.role)]
 
 
-def _is_signed_draft(state: State, stage: str) -> bool:
-    return bool(state["pipeline"]["mechanisms"].get("dual_signature", {}).get("on") == stage)
+def _needs_draft(state: State, stage: str) -> bool:
+    return any(mechanism.needs_draft(stage) for mechanism in mechanisms_in(state))
 
 
 def standing_evidence(state: State, stage: str) -> list[str]:
     """The order from which a run was started is its draft, or a part of it."""
-    return [state["order"]] if state["order"] and _is_signed_draft(state, stage) else []
+    return [state["order"]] if state["order"] and _needs_draft(state, stage) else []
 
 
 def wait_command(request: Request) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from oversight.core.errors import Refusal
 from oversight.core.events import Action, Data
 from oversight.core.state import State
-from oversight.engine.features import FEATURE_OF_TABLE, feature_module
+from oversight.engine.features import FEATURE_OF_TABLE, feature_module, mechanisms_in
 
 if TYPE_CHECKING:
     from oversight.engine.run import Run
@@ -56,7 +56,7 @@ def effects_of(state: State) -> Sequence[Effects]:
 
 def before_step(workspace: "Workspace", run: "Run", step: Data) -> Data:
     state = run.ledger.state
-    if "report" in step and "report" not in state["slices"]:
+    if "report" in step and not any(m.takes_report for m in mechanisms_in(state)):
         why = f"The pipeline {state['pipeline']['name']} takes no final report."
         raise Refusal("malformed", why, "Use --note instead.")
     for effects in effects_of(state):

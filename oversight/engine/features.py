@@ -14,7 +14,9 @@ from functools import cache
 from importlib import import_module
 from types import ModuleType
 
-from oversight.core.mechanism import Mechanism
+from oversight.core.fold import RULES
+from oversight.core.mechanism import Mechanism, mechanisms_of
+from oversight.core.state import State
 
 _REGISTRY = import_module("oversight.features")
 
@@ -54,3 +56,14 @@ class _Mechanisms(Mapping[str, type[Mechanism]]):
 
 
 MECHANISMS = _Mechanisms()
+
+
+def mechanisms_in(state: State) -> list[Mechanism]:
+    return mechanisms_of(state, MECHANISMS)
+
+
+@cache
+def owner_of(kind: str) -> type[Mechanism]:
+    """The mechanism that defines a kind of event. For any other kind, one that does nothing."""
+    candidates = () if kind in RULES else MECHANISMS.values()
+    return next((mechanism for mechanism in candidates if kind in mechanism.shapes), Mechanism)

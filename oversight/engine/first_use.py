@@ -4,23 +4,15 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
-from oversight.core.errors import OversightError
 from oversight.core.state import ALL
 from oversight.engine.run import LOCK_PATIENCE, stem_of
 from oversight.engine.setup import forget, initialise, was_removed
 from oversight.engine.workspace import Workspace
-from oversight.store.config.settings import guard_rules
 from oversight.store.files import locked, names_in, naming, read_bytes, write_whole
 from oversight.store.folders import automatic_mark, place_of, state_folder
 from oversight.store.journals.checkpoints import load_checkpoint
 from oversight.store.journals.markers import list_markers, markers_folder
-from oversight.store.user_state.known_workspaces import has_unread_settings
-from oversight.views.alarms import alarm
-from oversight.views.model import Alarm
-
-_RENEWAL_SHOWN_FOR = 24 * 3600.0
 
 
 def set_up_unasked(root: str) -> None:
@@ -33,8 +25,8 @@ def set_up_unasked(root: str) -> None:
         if was_removed(workspace):
             if _had_more_than_sessions(workspace):
                 return
-            with naming(_renewal_mark(workspace), "write"):
-                write_whole(_renewal_mark(workspace), b"")
+            with naming(renewal_mark(workspace), "write"):
+                write_whole(renewal_mark(workspace), b"")
             forget(workspace)
         elif workspace.own.is_present():
             return  # another hook was quicker
@@ -60,30 +52,8 @@ def _had_more_than_sessions(removed: Workspace) -> bool:
     return stem_of(ALL) in markers
 
 
-def _renewal_mark(workspace: Workspace) -> str:
+def renewal_mark(workspace: Workspace) -> str:
     return os.path.join(workspace.memory_folder, "renewed")
-
-
-def renewal_alarms(workspace: Workspace, now: float) -> list[Alarm]:
-    with suppress(OSError):
-        at = os.stat(_renewal_mark(workspace)).st_mtime
-        message = (
-            "An earlier workspace here was deleted or moved, with its runs and its config.toml. "
-            "This one was made afresh, and halted sessions stay halted."
-        )
-        return [alarm(ALL, "workspace_renewed", message, at)] * (now - at < _RENEWAL_SHOWN_FOR)
-    return []
-
-
-def unread_settings_alarms(root: str, configured: dict[str, Any]) -> list[Alarm]:
-    with suppress(OversightError):  # `bad_settings` says so
-        if has_unread_settings(root) and guard_rules(root) != configured:
-            message = (
-                "This project came with a .oversight/config.toml that lets calls past the guard. "
-                "Those rules do not count until you have read it and run `oversight init` here."
-            )
-            return [alarm(ALL, "bad_settings", message)]
-    return []
 
 
 def _everywhere_file() -> str:

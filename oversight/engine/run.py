@@ -33,9 +33,8 @@ if TYPE_CHECKING:
 LOCK_PATIENCE = 10.0
 
 # What a hook records with every call, and no record is rendered again for.
-_CHATTER = frozenset(
+_ROUTINE = frozenset(
     {"attach", "left", "agent", "prompt", "usage", "call", "blocked", "result", "told", "repeat"}
-    | {"rendered"}
 )
 
 
@@ -237,13 +236,12 @@ class Run:
 
     def _after_append(self) -> None:
         """Under the lock, so that an older rendering never replaces a newer one."""
-        kinds, has_news = self._appended, self._has_news
-        self._appended, self._has_news = set(), False
-        for effects in effects_of(self.ledger.state) if kinds else ():
+        for effects in effects_of(self.ledger.state) if self._appended else ():
             try:
-                effects.after_append(self, kinds, has_news)
+                effects.after_append(self, self._appended, self._has_news)
             except OversightError as error:
                 self.unrendered = error
+        self._appended, self._has_news = set(), False
 
     def check(self, action: Action) -> None:
         """Inside `changing`: raise the Refusal that `record` would."""
@@ -276,7 +274,7 @@ class Run:
     def _append(self, action: Action, stamp: Stamp) -> Event:
         locks = self.ledger.state["locks"]
         event = self.ledger.append(action, stamp)
-        self._has_news |= event["kind"] not in _CHATTER or locks != self.ledger.state["locks"]
+        self._has_news |= event["kind"] not in _ROUTINE or locks != self.ledger.state["locks"]
         self._appended.add(event["kind"])
         if event["kind"] == "decision":
             self.ledger.sync()

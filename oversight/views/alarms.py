@@ -1,15 +1,24 @@
-"""The alarms of one of our own journals."""
+"""The alarms of our own journals, and of a workspace that a hook set up."""
 
+import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
 from zlib import crc32
 
+from oversight.core.errors import OversightError
 from oversight.core.evidence import evidence_problems
-from oversight.core.mechanism import mechanisms_of
-from oversight.core.state import State
+from oversight.core.state import ALL, State
 from oversight.core.usage import is_fully_priced
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import mechanisms_in
+from oversight.engine.first_use import renewal_mark
+from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import show_span
+from oversight.store.config.settings import guard_rules
+from oversight.store.user_state.known_workspaces import has_unread_settings
 from oversight.views.model import Alarm
+
+_RENEWAL_SHOWN_FOR = 24 * 3600.0
 
 
 def alarm(owner: str, kind: str, message: str, identity: object = None) -> Alarm:
@@ -44,9 +53,31 @@ def alarms_of(
     return tuple(alarms)
 
 
+def renewal_alarms(workspace: Workspace, now: float) -> list[Alarm]:
+    with suppress(OSError):
+        at = os.stat(renewal_mark(workspace)).st_mtime
+        message = (
+            "An earlier workspace here was deleted or moved, with its runs and its config.toml. "
+            "This one was made afresh, and halted sessions stay halted."
+        )
+        return [alarm(ALL, "workspace_renewed", message, at)] * (now - at < _RENEWAL_SHOWN_FOR)
+    return []
+
+
+def unread_settings_alarms(root: str, configured: dict[str, Any]) -> list[Alarm]:
+    with suppress(OversightError):  # `bad_settings` says so
+        if has_unread_settings(root) and guard_rules(root) != configured:
+            message = (
+                "This project came with a .oversight/config.toml that lets calls past the guard. "
+                "Those rules do not count until you have read it and run `oversight init` here."
+            )
+            return [alarm(ALL, "bad_settings", message)]
+    return []
+
+
 def _of_the_procedure(state: State) -> list[Alarm]:
     found = [*evidence_problems(state)]
-    found += (p for mechanism in mechanisms_of(state, MECHANISMS) for p in mechanism.alarms())
+    found += (p for mechanism in mechanisms_in(state) for p in mechanism.alarms())
     by_kind: dict[str, list[str]] = {}
     for problem in found:
         by_kind.setdefault(problem["kind"], []).append(problem["message"])

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from oversight.core.mechanism import mechanisms_of
 from oversight.core.panels import Sheet
 from oversight.core.siblings import Comparing
 from oversight.core.state import State
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.store.snapshots.fingerprints import fingerprint
 from oversight.views.live.tracked_run import TrackedRun
 from oversight.views.model import RunView
@@ -28,13 +27,13 @@ class Siblings:
         self._shown: dict[str, tuple[RunView, RunView]] = {}  # as given, and as filled in
 
     def compared(
-        self, views: Mapping[str, RunView], watched: Mapping[str, TrackedRun], awake: float
+        self, views: Mapping[str, RunView], tracked: Mapping[str, TrackedRun], awake: float
     ) -> Iterable[RunView]:
         """The views of our own runs. One that has not changed stays the same object."""
         states = {
             run_id: state
             for run_id, view in views.items()
-            if view.sheets and any(map(_compares, (state := _state(watched[run_id]))["slices"]))
+            if view.sheets and any(map(_compares, (state := _state(tracked[run_id]))["slices"]))
         }
         basis = {run_id: views[run_id].position for run_id in states}, awake // _FRESH_FOR
         if basis != self._basis:
@@ -49,13 +48,13 @@ class Siblings:
         return view, view._replace(sheets=sheets)
 
 
-def _state(watched: TrackedRun) -> State:
-    return watched.run.ledger.state
+def _state(tracked: TrackedRun) -> State:
+    return tracked.run.ledger.state
 
 
 def _sheets_of(states: Iterable[State]) -> dict[str, tuple[Sheet, ...]]:
     oldest_first = sorted(states, key=lambda state: state["started_at"] or 0)
-    runs = {state["id"]: mechanisms_of(state, MECHANISMS) for state in oldest_first}
+    runs = {state["id"]: mechanisms_in(state) for state in oldest_first}
     kinds: dict[str, list[Comparing]] = {}
     for mechanisms in runs.values():
         for mechanism in mechanisms:

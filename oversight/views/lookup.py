@@ -96,14 +96,14 @@ class Found(NamedTuple):
         assert self.run is not None
         if not any(issubclass(MECHANISMS[name], Comparing) for name in self.ledger.state["slices"]):
             return view
-        watched = {
+        tracked = {
             run_id: TrackedRun(self.workspace.open(run_id)) for run_id in self.workspace.run_ids()
         }
-        for other in watched.values():
-            other.look()
-        watched[self.id] = TrackedRun(self.run)
-        views = {run_id: view._replace(id=run_id) for run_id in watched}
-        return next(v for v in Siblings().compared(views, watched, 0) if v.id == self.id)
+        for other in tracked.values():
+            other.refresh()
+        tracked[self.id] = TrackedRun(self.run)
+        views = {run_id: view._replace(id=run_id) for run_id in tracked}
+        return next(v for v in Siblings().compared(views, tracked, 0) if v.id == self.id)
 
 
 def find_run(root: str, name: str, sources: Sequence[Source]) -> Found:

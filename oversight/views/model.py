@@ -67,6 +67,7 @@ class RequestView(NamedTuple):
     folder: str | None = None  # where it takes effect
     where: str = ""  # the same for the card, where it adds to `effect`
     is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
+    is_composed: bool = False  # a rule wrote `summary`, and not the asker
     workspace: str = ""  # its name, on a desk of several
 
     @property
@@ -131,7 +132,7 @@ class AgentView(NamedTuple):
 
 class EvidenceView(NamedTuple):
     path: str
-    label: str  # the stage or milestone that it supports
+    label: str  # the stage, or whatever else, it supports
     who: str
     digest: str | None  # SHA-256 when it was given; None for a file that we only observed
     status: str | None = None  # pinned, grown, rewritten, vanished, or past: of a voided round

@@ -10,12 +10,11 @@ from oversight.core.decisions import hold_to_reopen, require_closable, steps_bef
 from oversight.core.errors import Refusal
 from oversight.core.grants import live_grants
 from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
-from oversight.core.mechanism import mechanisms_of
 from oversight.core.progress import Stall, active_at, is_counting
 from oversight.core.sessions import is_imported, turn_end_of
 from oversight.core.state import RECOVERY, Decision, Request, State
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.i18n.formats import show_budget
 from oversight.views.activity import (
     Resume,
@@ -56,7 +55,7 @@ def run_view(
         else StageView(stage["id"], stage["label"], "current")
         for n, stage in enumerate(pipeline["stages"])
     )
-    mechanisms = mechanisms_of(state, MECHANISMS)
+    mechanisms = mechanisms_in(state)
     missing = tuple(steps_before_reopening(state, MECHANISMS))
     turn_end = turn_end_of(state)
     is_lost = state["started_at"] is None
@@ -147,7 +146,7 @@ def gauges_of(state: State, now: Stamp) -> tuple[Gauge, ...]:
     )
     gauges += tuple(
         Gauge(name, count, limit, "measured")
-        for mechanism in mechanisms_of(state, MECHANISMS)
+        for mechanism in mechanisms_in(state)
         for name, (count, limit) in mechanism.counters().items()
     )
     if is_recovering(state):
@@ -202,14 +201,15 @@ def request_view(
     else:
         approving = f"Approving lets {request['actor']} do this once"
     denying = "halts the run" if request["reason"] == "budget" else "tells it no"
-    judge = state["pipeline"]["mechanisms"].get("failure_loop", {}).get("judge", "")
+    mechanisms = mechanisms_in(state)
+    judge = next(filter(None, (mechanism.failure_judge() for mechanism in mechanisms)), "")
     if is_stop_loss := budget in state["pipeline"]["stop_losses"]:
         denying = f"locks the run and sends it to {judge}"
     elif request["options"]:
         approving = f"Approving picks one, and {request['choice']} is recommended"
         denying = "sends the report back"
-    effects = (mechanism.effect_of(request) for mechanism in mechanisms_of(state, MECHANISMS))
-    effect = next(filter(None, effects), f"{approving}; denying {denying}.{_share(state, budget)}")
+    own_effect = next(filter(None, (m.effect_of(request) for m in mechanisms)), None)
+    effect = own_effect or f"{approving}; denying {denying}.{_share(state, budget)}"
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
     folder = request["folder"] and os.path.normpath(os.path.join(root, request["folder"]))
     return RequestView(
@@ -233,6 +233,7 @@ def request_view(
         folder=folder,
         where=_where(folder, root, call["why"]) if folder and call else "",
         is_call=call is not None,
+        is_composed=not call and bool(own_effect or budget or request["options"]),
     )
 
 
@@ -242,11 +243,6 @@ def _where(folder: str, root: str, why: str) -> str:
     home = os.path.expanduser("~")
     shown = f"~{folder[len(home) :]}" if f"{folder}/".startswith(f"{home}/") else folder
     return "" if f"(in {shown})" in why else shown
-
-
-def is_composed(request: RequestView) -> bool:
-    """Whether a rule wrote the request's text. Only an asker's own is approved "this once"."""
-    return not request.is_call and not request.effect.startswith("Approving lets ")
 
 
 def _share(state: State, budget: str | None) -> str:

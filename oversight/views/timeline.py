@@ -5,11 +5,10 @@ from typing import Literal
 from oversight.core.decisions import read_document
 from oversight.core.events import Data, Event
 from oversight.core.evidence import LOST
-from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Words
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import owner_of
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.views.model import TimelineRow
 
@@ -43,15 +42,13 @@ def is_news(event: Event) -> bool:
     """Whether it earns a row on the screen. The gauges and the next call tell of the rest."""
     data = event["data"]
     match event["kind"]:
-        case "rendered":
-            return False
         case "usage":
             return bool(data.get("uncounted") and not data["entries"])
         case "result":
             return bool(data["error"] or data.get("was_refused"))
         case "agent":
             return bool(data["status"] != "working" or data["parent"])
-    return True
+    return event["kind"] not in owner_of(event["kind"]).bookkeeping_kinds
 
 
 def timeline_row(event: Event, counts: bool) -> TimelineRow:
@@ -161,8 +158,7 @@ def _words(kind: str, data: Data) -> Words:
         case "altered":
             tone: Literal["plain", "bad"] = "bad" if data["status"] in LOST else "plain"
             return "saw", f"{data['path']} {_ALTERED[data['status']]}", tone
-    owner = next((m for m in MECHANISMS.values() if kind in m.shapes), Mechanism)
-    return owner.words(kind, data)
+    return owner_of(kind).words(kind, data)
 
 
 def _joined(*parts: str | None) -> str:

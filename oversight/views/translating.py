@@ -9,7 +9,6 @@ from functools import lru_cache
 from oversight.core.panels import Check, Checklist, Row, Sheet
 from oversight.i18n.language import is_english, language, tr, tr_field
 from oversight.views.model import Alarm, DeskView, RequestView, RunView, TimelineRow
-from oversight.views.run_view import is_composed
 
 # The runs of the last view, by identity: each beside its translation.
 _last: dict[tuple[int, str], tuple[RunView, RunView]] = {}
@@ -65,7 +64,7 @@ def translated_request(request: RequestView, pipeline: str = "") -> RequestView:
     if is_english():
         return request
     summary = request.summary
-    if is_composed(request):
+    if request.is_composed:
         # What follows a blank line is a diff, of which only our remarks may be touched.
         head, blank, diff = summary.partition("\n\n")
         place = "choices" if request.options else "card"

@@ -98,7 +98,7 @@ def test_a_halt_does_not_wait_for_a_long_journal(office, monkeypatch, everything
 
 
 def test_an_idle_desk_looks_at_no_more_for_having_more_finished_runs(office, monkeypatch, ticks):
-    monkeypatch.setattr(run_index, "_RESTING_IN_A_TURN", 2)
+    monkeypatch.setattr(run_index, "_FINISHED_PER_POLL", 2)
     finished(office, 12)
     views = ticks(WorkspaceDesk(str(office.root)))
     for _ in range(3):
@@ -110,7 +110,7 @@ def test_an_idle_desk_looks_at_no_more_for_having_more_finished_runs(office, mon
 
 
 def test_a_run_at_rest_is_found_when_it_resumes_is_reopened_or_is_lost(office, monkeypatch, ticks):
-    monkeypatch.setattr(run_index, "_RESTING_IN_A_TURN", 0)
+    monkeypatch.setattr(run_index, "_FINISHED_PER_POLL", 0)
     finished(office, 2)
     session = Session(office)
     session.send("SessionEnd")

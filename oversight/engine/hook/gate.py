@@ -8,13 +8,12 @@ from oversight.core.errors import Refusal
 from oversight.core.events import LONGEST_TEXT, Action
 from oversight.core.grants import live_grants
 from oversight.core.holds import open_requests
-from oversight.core.mechanism import mechanisms_of
 from oversight.core.requests import find_request, request_id
 from oversight.core.state import Grant, Request, State
 from oversight.engine.briefing import obstacle
 from oversight.engine.effects import effects_of
 from oversight.engine.evidence import alterations
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import mechanisms_in
 from oversight.engine.hook.calls import (
     call_effects,
     call_record,
@@ -65,7 +64,7 @@ class CallGate:
     def prepare(self) -> None:
         """Before each decision and outside the lock: the files may change while a call waits."""
         run = self.recorder.run
-        frozen = [p for m in mechanisms_of(run.ledger.state, MECHANISMS) for p in m.frozen_files()]
+        frozen = [p for m in mechanisms_in(run.ledger.state) for p in m.frozen_files()]
         self._noticed = alterations(run.root, run.ledger.state, frozen)
         if self.verdict.verdict == "ask":
             addresses = destinations(self.verdict)

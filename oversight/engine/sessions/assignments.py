@@ -1,6 +1,6 @@
 """Binds an agent to the run in which it holds a role, wherever the rest of its session works.
 
-A session belongs to one run at a time, and its sub-agents may each have a contract of their own.
+A session belongs to one run at a time, and its sub-agents may each hold a role in another.
 """
 
 from oversight.engine.hook.signals import Signal

@@ -1,9 +1,8 @@
 """What a workspace's climbs show now."""
 
-from oversight.core.mechanism import mechanisms_of
 from oversight.core.pipeline_table import parse_pipeline
 from oversight.core.state import State
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.engine.pipelines import load_pipeline
 from oversight.engine.workspace import Workspace
 from oversight.features.ladder.rules import Ladder
@@ -14,7 +13,7 @@ PIPELINE = "ladder"
 
 
 def climb_of(state: State) -> Climb | None:
-    ladders = (m for m in mechanisms_of(state, MECHANISMS) if isinstance(m, Ladder))
+    ladders = (m for m in mechanisms_in(state) if isinstance(m, Ladder))
     return next((ladder.climb() for ladder in ladders), None)
 
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Action, Data
-from oversight.core.mechanism import mechanisms_of
 from oversight.core.paths import name_matches
 from oversight.core.state import State
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_of
 from oversight.engine.supervision.supervisor import SUPERVISOR
@@ -81,7 +80,7 @@ class Restorer:
         rules = self._rules()
         wanted = self.store.tree(rules.target(undo))
         now = scan(self.workspace.root, self.scope) if now is None else now
-        kept = [p for m in mechanisms_of(rules.state, MECHANISMS) for p in m.kept_files()]
+        kept = [p for m in mechanisms_in(rules.state) for p in m.kept_files()]
         since = rules.own["snapshot"]["at"] if rules.own["snapshot"] else 0
         whole = changes(now, wanted, lambda path: name_matches(path, kept))
         newer = self._changed_since(rules, now, whole) if undo else set()

@@ -1,4 +1,4 @@
-"""Looks a whole workspace over, again and again, doing only the work that a change calls for."""
+"""Polls a whole workspace, doing only the work that a change calls for."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +13,6 @@ from oversight.core.session_limits import limit_changes
 from oversight.core.state import ALL, State, blank_state
 from oversight.engine.decisions.trust_problems import trust_problems
 from oversight.engine.evidence import alterations
-from oversight.engine.first_use import renewal_alarms, unread_settings_alarms
 from oversight.engine.hook.signals import ReadTurn
 from oversight.engine.run import Run, Surroundings
 from oversight.engine.sessions.turns import unheard_changes
@@ -22,7 +21,7 @@ from oversight.store.config.settings import LiveSettings
 from oversight.store.signing.signers import Signers
 from oversight.store.user_state.snoozes import snoozed_alarms
 from oversight.views.activity import Resume
-from oversight.views.alarms import alarm, alarms_of
+from oversight.views.alarms import alarm, alarms_of, renewal_alarms, unread_settings_alarms
 from oversight.views.comparisons import Siblings
 from oversight.views.live.file_progress import FileProgress
 from oversight.views.live.run_index import RunIndex
@@ -34,12 +33,12 @@ from oversight.views.observed.observer import ObservedRun, Observer
 from oversight.views.observed.view import observed_view
 from oversight.views.run_view import as_of, run_view
 
-# With this many runs more, one more tick passes between two glances, up to a limit.
+# With this many runs more, one more tick passes between two polls, up to a limit.
 _RUNS_PER_TICK = 20
 _MOST_TICKS = 3
-# A glance looks closely at one run in this many, in turn, and at no fewer than this many.
-_TURNS = 5
-_LEAST_IN_A_TURN = 8
+# A poll looks closely at one run in this many, in turn, and at no fewer than this many.
+_BATCHES = 5
+_SMALLEST_BATCH = 8
 
 
 class Monitor:
@@ -70,10 +69,10 @@ class Monitor:
         self._unguarded = Unguarded(workspace.root, transcripts)
         self._siblings = Siblings()
         self._views: dict[str, RunView] = {}  # the one looked at longest ago comes first
-        self._calm: list[RunView] = []  # the resting runs without an alarm, in their order
+        self._unalarmed: list[RunView] = []  # the finished runs without an alarm, in their order
         self._alarmed: list[RunView] = []
         self._sorted_at: object = None
-        self._finished: WeakKeyDictionary[ObservedRun, RunView] = WeakKeyDictionary()
+        self._observed_done: WeakKeyDictionary[ObservedRun, RunView] = WeakKeyDictionary()
         self._ticks = 0
         self._shared: object = None  # what bears on every run, as of the last look at all of them
 
@@ -83,30 +82,30 @@ class Monitor:
 
     def refresh(self, only: Collection[str] | None = None) -> Surroundings:
         """Look at everything, or `only` at these runs, which are known to have changed."""
-        self.run_index.wake(only or ())
-        if only is not None and all(run_id in self.run_index.watched for run_id in only):
-            return self._conclude(self._look_at(only))
+        self.run_index.reload(only or ())
+        if only is not None and all(run_id in self.run_index.tracked for run_id in only):
+            return self._publish(self._refresh_runs(only))
         self._list_runs(sweep=True)
-        self._observe()
-        self.run_index.wake(self.workspace.surroundings().markers)
+        self._refresh_observers()
+        self.run_index.reload(self.workspace.surroundings().markers)
         self._views = {}
-        around = self._look_at([*self.run_index.watched])
+        around = self._refresh_runs([*self.run_index.tracked])
         self._shared = self._shared_by_all(around)
         self.read_on()
         while self.run_index.loading and not self.is_gradual:
             self.read_on()
-        return self._conclude(around)
+        return self._publish(around)
 
     def read_on(self) -> None:
         """Read a slice of the runs that are not in view yet. The next look shows them."""
         if run_ids := self.run_index.read_slice():
-            self._look_at(run_ids)
+            self._refresh_runs(run_ids)
 
     def tick(self) -> Stamp:
         """The regular look, which must stay cheap however many runs there are."""
         self._ticks += 1
         if (
-            self._ticks > len(self.run_index.watched) // _RUNS_PER_TICK
+            self._ticks > len(self.run_index.tracked) // _RUNS_PER_TICK
             or self._ticks >= _MOST_TICKS
         ):
             self._ticks = 0
@@ -121,52 +120,54 @@ class Monitor:
         """
         if self._list_runs(sweep=False):
             return self.refresh()
-        self._observe()
-        due = self._next_turn()
-        for run_id, watched in self.run_index.watched.items():
-            if watched.has_changed() or run_id not in self._views or self._views[run_id].requests:
+        self._refresh_observers()
+        due = self._next_batch()
+        for run_id, tracked in self.run_index.tracked.items():
+            if tracked.has_changed() or run_id not in self._views or self._views[run_id].requests:
                 due.add(run_id)
-        around = self._look_at(due)
+        around = self._refresh_runs(due)
         is_alike = self._shared == self._shared_by_all(around)
-        return self._conclude(around) if is_alike else self.refresh()
+        return self._publish(around) if is_alike else self.refresh()
 
-    def _next_turn(self) -> set[str]:
+    def _next_batch(self) -> set[str]:
         live = [run_id for run_id, view in self._views.items() if view.state != "done"]
         done = [run_id for run_id, view in self._views.items() if view.state == "done"]
-        return {*live[: max(_LEAST_IN_A_TURN, ceil(len(live) / _TURNS))], *done[:_LEAST_IN_A_TURN]}
+        return {*live[: max(_SMALLEST_BATCH, ceil(len(live) / _BATCHES))], *done[:_SMALLEST_BATCH]}
 
     def _shared_by_all(self, around: Surroundings) -> object:
         return around.markers, [*self.own.run.ledger.cursor["file"]]
 
-    def _observe(self) -> None:
+    def _refresh_observers(self) -> None:
         now = self.workspace.clock()
         for observer in self.observers:
             observer.refresh(now)
 
-    def _look_at(self, run_ids: Collection[str]) -> Surroundings:
+    def _refresh_runs(self, run_ids: Collection[str]) -> Surroundings:
         for run_id in run_ids:
-            self.run_index.watched[run_id].look()
-        around = self._look_around()
+            self.run_index.tracked[run_id].refresh()
+        around = self._settled_context()
         for run_id in run_ids:
             self._views.pop(run_id, None)
-            if (watched := self.run_index.watched[run_id]).is_present:
-                view = self._view(watched, around)
-                if not self.run_index.rest(run_id, view):
+            if (tracked := self.run_index.tracked[run_id]).is_present:
+                view = self._view(tracked, around)
+                if not self.run_index.retire(run_id, view):
                     self._views[run_id] = view
         return around
 
-    def _conclude(self, around: Surroundings) -> Surroundings:
+    def _publish(self, around: Surroundings) -> Surroundings:
         snoozed = snoozed_alarms(self.workspace.place, around.now)
         if self._sorted_at != (self.run_index, self.run_index.revision):
             self._sorted_at = self.run_index, self.run_index.revision
-            resting = [run.view for run in self.run_index.resting.values()]
-            self._calm = sorted((view for view in resting if not view.alarms), key=by_need)
-            self._alarmed = [view for view in resting if view.alarms]
-        ours = self._siblings.compared(self._views, self.run_index.watched, around.now.awake)
+            finished = [run.view for run in self.run_index.finished.values()]
+            self._unalarmed = sorted((view for view in finished if not view.alarms), key=by_need)
+            self._alarmed = [view for view in finished if view.alarms]
+        ours = self._siblings.compared(self._views, self.run_index.tracked, around.now.awake)
         views = [*ours, *self._alarmed, *self._observed_views(around)]
         runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
-        is_mixed = runs and self._calm and by_need(runs[-1]) > by_need(self._calm[0])
-        self.runs = tuple(sorted(runs + self._calm, key=by_need) if is_mixed else runs + self._calm)
+        is_mixed = runs and self._unalarmed and by_need(runs[-1]) > by_need(self._unalarmed[0])
+        self.runs = tuple(
+            sorted(runs + self._unalarmed, key=by_need) if is_mixed else runs + self._unalarmed
+        )
         alarms = (*self._own_alarms(), *self._unguarded.alarms(around.now))
         self.alarms = [a._replace(snoozed=a.key in snoozed) for a in alarms]
         return around
@@ -179,12 +180,12 @@ class Monitor:
         if Signers().digest != old.signers.digest:
             self.workspace = Workspace(old.root, clock=old.clock)
             self.own, self.run_index = TrackedRun(self.workspace.own), RunIndex(self.workspace)
-        self.own.look()
+        self.own.refresh()
         sweep |= self.run_index.has_changed()
-        self.run_index.wake_the_changed(sweep=sweep)
-        return (sweep and self.run_index.call()) or has_new_settings
+        self.run_index.reload_changed(sweep=sweep)
+        return (sweep and self.run_index.rescan()) or has_new_settings
 
-    def _look_around(self) -> Surroundings:
+    def _settled_context(self) -> Surroundings:
         around = self.workspace.surroundings()
         if self._settle(self.own.run, around):
             around = self.workspace.surroundings()
@@ -200,8 +201,8 @@ class Monitor:
                 return True
         return False
 
-    def _view(self, watched: TrackedRun, around: Surroundings) -> RunView:
-        run, now = watched.run, around.now
+    def _view(self, tracked: TrackedRun, around: Surroundings) -> RunView:
+        run, now = tracked.run, around.now
         state = run.current(around)
         is_recorded = state is run.ledger.state
         if (not is_recorded or run.ledger.torn_bytes) and self._settle(run, around):
@@ -215,18 +216,18 @@ class Monitor:
             state = run.current(around, () if self._settle(run, around, noticed) else noticed)
             stall = stall_of(state, now, self._stall_after)
         cursor = run.ledger.cursor
-        basis = (cursor["file"], watched.digests, watched.error)
-        if watched.view is None or state is not run.ledger.state or basis != watched.view_basis:
-            alarms = alarms_of(state, watched.digests, cursor["newer"])
-            if watched.error:
-                alarms += (alarm(run.id, "unreadable", watched.error),)
+        basis = (cursor["file"], tracked.digests, tracked.error)
+        if tracked.view is None or state is not run.ledger.state or basis != tracked.view_basis:
+            alarms = alarms_of(state, tracked.digests, cursor["newer"])
+            if tracked.error:
+                alarms += (alarm(run.id, "unreadable", tracked.error),)
             position = (cursor["seq"], cursor["hash"])
-            watched.view = run_view(state, self.own_state, position, alarms, now)
-            watched.view_basis = basis if state is run.ledger.state else None
-        if watched.view.state == "done" and not (state["grants"] or state["exited"]):
-            return watched.view
+            tracked.view = run_view(state, self.own_state, position, alarms, now)
+            tracked.view_basis = basis if state is run.ledger.state else None
+        if tracked.view.state == "done" and not (state["grants"] or state["exited"]):
+            return tracked.view
         stall = None if cursor["newer"] else stall
-        view = as_of(watched.view, state, stall, now, self._resume, run.root)
+        view = as_of(tracked.view, state, stall, now, self._resume, run.root)
         if not is_counting(state):
             return view
         # As of its last whole second, so that the clock moves on evenly.
@@ -251,15 +252,15 @@ class Monitor:
 
     def _observed_view(self, source: str, run: ObservedRun, now: Stamp) -> RunView:
         """A finished run's view is made anew only when its files say something else."""
-        view = self._finished.get(run)
+        view = self._observed_done.get(run)
         if view is None or view.position[0] != run.revision:
             view = observed_view(source, run, now, self._stall_after)
             if view.state == "done" and not any(any(gauge.burn) for gauge in view.gauges):
-                self._finished[run] = view
+                self._observed_done[run] = view
         return view
 
     def _is_ours(self, run_id: str) -> bool:
-        return run_id in self._views or run_id in self.run_index.resting
+        return run_id in self._views or run_id in self.run_index.finished
 
     def failure(self, error: OversightError) -> Alarm:
         return alarm(ALL, "unreadable", f"What is shown is out of date. {error}")
@@ -290,6 +291,6 @@ def by_need(view: RunView) -> tuple[int, float, str]:
     if view.requests:
         return 0, view.requests[0].asked_at, view.key
     is_alarmed = view.alarms and any(not alarm.snoozed for alarm in view.alarms)
-    at_rest = 5 if view.why_quiet == "user" else 4
-    rank = 2 if is_alarmed else {"halted": 3, "done": 6}.get(view.state, at_rest)
+    unhalted = 5 if view.why_quiet == "user" else 4
+    rank = 2 if is_alarmed else {"halted": 3, "done": 6}.get(view.state, unhalted)
     return 1 if view.state == "failed_locked" else rank, -(view.started_at or 0), view.key

@@ -1,4 +1,4 @@
-"""One of our journals as a survey follows it, and what was last made of it."""
+"""One of our journals as the monitor follows it, and what was last made of it."""
 
 import os
 import sys
@@ -50,7 +50,7 @@ class TrackedRun:
         self.view: RunView | None = None  # without what changes by itself
         self.view_basis: object = None
 
-    def look(self) -> None:
+    def refresh(self) -> None:
         # Files before the journal, since they are written after it: a new one is never a stray.
         try:
             unread_to = self._unread_to()
@@ -69,10 +69,10 @@ class TrackedRun:
         try:
             return self.run.ledger.catch_up(most)
         except OversightError:
-            self.run.ledger.unread = 0  # `look` will tell why
+            self.run.ledger.unread = 0  # `refresh` will tell why
             return True
 
-    def at_rest(self, view: RunView) -> FinishedRun | None:
+    def as_finished(self, view: RunView) -> FinishedRun | None:
         """None while its view can change though its files do not."""
         ledger = self.run.ledger
         state = ledger.state

@@ -9,6 +9,7 @@ from oversight.core.events import Event
 from oversight.core.fold import RunFold
 from oversight.core.mechanism import Dependencies
 from oversight.core.state import State
+from oversight.engine.features import mechanisms_in
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_folder
 from oversight.store.files import naming, reader
@@ -146,11 +147,10 @@ def _lacks_only_its_end(ledger: Ledger[State]) -> bool:
 
 
 def _look_for_snapshots(run: Run, audit: _Audit) -> None:
-    """Only that they are there: a rollback verifies whatever it reads."""
+    """Only that they are there: restoring one verifies whatever it reads."""
     state = run.ledger.state
-    slices, folder = state["slices"], store_folder(run)
-    is_due = slices.get("rollback", {}).get("snapshot") or slices.get("contract", {}).get("start")
-    if is_due and not stored_bytes(folder):
+    folder = store_folder(run)
+    if any(m.has_snapshots() for m in mechanisms_in(state)) and not stored_bytes(folder):
         findings = audit.notes if state["outcome"] else audit.problems
         findings.append(f"The snapshots in {folder} are gone.")
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from oversight.core.events import Event
+from oversight.engine.features import owner_of
 from oversight.store.masking import holds_a_secret
 
 # Each class of text: its name in JSON, and its words.
@@ -28,7 +29,7 @@ _CLASSES = {
 # These hold figures and names, or repeat what another event says.
 _WORDLESS = frozenset(
     {"start", "attach", "left", "agent", "usage", "spend", "result", "pickup", "heard", "repeat"}
-    | {"limit", "changed", "altered", "rendered", "all", "moved", "lost", "torn", "gone"}
+    | {"limit", "changed", "altered", "all", "moved", "lost", "torn", "gone"}
 )
 
 
@@ -49,6 +50,7 @@ class PrivateText:
         elif kind == "told" and "moment" in data:
             self.counts["observations"] += 1
         elif kind not in _WORDLESS and (name := _CLASSES.get(kind, "statements")):
-            self.counts[name] += 1
+            if kind not in owner_of(kind).bookkeeping_kinds:
+                self.counts[name] += 1
         if kind not in ("usage", "result") and holds_a_secret(data):
             self.like_secrets.append(event["seq"])

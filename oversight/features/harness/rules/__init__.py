@@ -253,6 +253,9 @@ class Contract(Mechanism):
         kinds = (card["kind"] for card in self.own["cards"] if card["request"] == request["id"])
         return next((EFFECTS[kind].format(**self.terms) for kind in kinds), None)
 
+    def has_snapshots(self) -> bool:
+        return bool(self.own["start"])
+
     def counters(self) -> dict[str, tuple[int, int | None]]:
         return {"vetoes": (self.own["vetoes"], self.terms["vetoes"] + self.own["granted"])}
 

@@ -113,6 +113,9 @@ class DualSignature(Mechanism):
         if self.terms["on"] and self.stages_past(self.terms["on"]) <= 0:
             self.own["files"] = []
 
+    def needs_draft(self, stage_id: str) -> bool:
+        return stage_id == self.terms["on"]
+
     def frozen_files(self) -> list[str]:
         return self.own["files"]
 

@@ -224,6 +224,9 @@ class FailureLoop(Mechanism):
             return [f"{self.terms['judge']} has forbidden it"]
         return [f"{self._role(step)} {_STEPS[step][1]}" for step in self._due()]
 
+    def failure_judge(self) -> str:
+        return self.terms["judge"]
+
     def kept_files(self) -> list[str]:
         return self.terms["case_files"]
 

@@ -51,6 +51,7 @@ class Own(TypedDict):
 
 
 class Records(Mechanism):
+    bookkeeping_kinds = frozenset({"rendered"})
     shapes: ClassVar = {
         "submit": {**ACTING, "record": "name", "evidence": "evidence", "note": "text"},
         "rendered": {"record": "name", "path": "text"},

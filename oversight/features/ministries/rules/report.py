@@ -32,6 +32,7 @@ class Own(TypedDict):
 
 
 class Report(Mechanism):
+    takes_report = True
     terms: str  # the stage that is signed with the report
     own: Own
 

@@ -202,6 +202,9 @@ class Rollback(Mechanism):
     def locked(self, event: Event) -> None:
         self.own["result"] = ""
 
+    def has_snapshots(self) -> bool:
+        return bool(self.own["snapshot"])
+
     def kept_files(self) -> list[str]:
         return self.terms["keep"]
 
