@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
 from oversight.demo.coach import Coach
@@ -29,23 +30,23 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
             return run.decisions[-1].status == "obeyed"
 
         runs = until(lambda advice, _: "Press a" in advice)
-        desk.answer(runs["PILOT-001"].requests[0], "approve")
+        desk.decide(Intent.answer(runs["PILOT-001"].requests[0], "approve"))
         runs = until(lambda advice, runs: "Press g" in advice and obeyed(runs["PILOT-001"]))
         (push,) = runs["claude"].requests
         assert (push.summary, push.unheard) == ("git push origin checkout", "")
-        desk.grant(push, 1800)
+        desk.decide(Intent.grant(push, 1800))
         runs = until(lambda advice, runs: "h to halt" in advice and obeyed(runs["claude"]))
-        desk.halt(runs["fix-login"])
+        desk.decide(Intent.halt(runs["fix-login"]))
         runs = until(lambda advice, runs: "o to reopen" in advice and obeyed(runs["fix-login"]))
-        desk.reopen(runs["fix-login"])
+        desk.decide(Intent.reopen(runs["fix-login"]))
         runs = until(lambda advice, runs: "s to snooze" in advice and obeyed(runs["fix-login"]))
         desk.snooze(runs["docs-sync"])
         runs = until(
             lambda advice, runs: "o reopens" in advice and runs["fix-login"].gauges[0].full_in
         )
-        desk.reopen(runs["PILOT-001"])
+        desk.decide(Intent.reopen(runs["PILOT-001"]))
         runs = until(lambda advice, _: "pick the next step" in advice)
-        desk.answer(runs["PILOT-001"].requests[0], "approve", choice=2)
+        desk.decide(Intent.answer(runs["PILOT-001"].requests[0], "approve", choice=2))
         runs = until(lambda advice, _: "q quits" in advice)
         (criteria,) = (
             sheet for sheet in runs["PILOT-001"].sheets if sheet["title"] == "Acceptance"

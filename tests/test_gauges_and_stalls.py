@@ -4,6 +4,7 @@ import threading
 import pytest
 import watchfiles
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.clock import Stamp, awake_between
 from oversight.engine.pipelines import load_pipeline
@@ -92,7 +93,7 @@ def test_time_trips_with_no_agent_acting_and_waiting_costs_none(night):
     assert night.after(2400).state == "running"
     (request,) = night.after(1).requests
     assert night.after(86_400).gauges[1].used == 2401
-    night.desk.answer(request, "approve")
+    night.desk.decide(Intent.answer(request, "approve"))
     run = night.after(10)
     assert (run.state, run.gauges[1].used, run.gauges[1].limit) == ("running", 2411, 3600)
 
@@ -143,7 +144,7 @@ def test_waiting_for_the_boss_is_no_stall(night):
     night.act("ask", reason="external", text="x", folder=".")
     run = night.after(9000)
     assert run.alarms == ()
-    night.desk.answer(run.requests[0], "approve")
+    night.desk.decide(Intent.answer(run.requests[0], "approve"))
     assert night.after(200).alarms == ()
 
 

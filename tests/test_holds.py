@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import Refusal
 from oversight.store.files import locked
@@ -46,9 +47,9 @@ def test_a_halt_that_is_not_yet_recorded_can_be_reopened_from_the_screen(office)
     office.start()
     desk = WorkspaceDesk(str(office.root))
     with locked(str(office.journal().with_name("lock")), 1):
-        desk.halt(desk.view().runs[0])
+        desk.decide(Intent.halt(desk.view().runs[0]))
         on_screen = desk.view().runs[0]
-    desk.reopen(on_screen)
+    desk.decide(Intent.reopen(on_screen))
     office.ok(*STEP)
 
 
@@ -120,7 +121,7 @@ def test_a_reopening_covers_only_the_halt_that_was_on_screen(office):
     on_screen = desk.view().runs[0]
     office.ok("halt", "R1", "--note", "and a graver reason")
     with pytest.raises(Refusal, match="has changed"):
-        desk.reopen(on_screen)
+        desk.decide(Intent.reopen(on_screen))
     assert office.status()["state"] == "halted"
 
 
@@ -142,5 +143,5 @@ def test_a_read_only_desk_decides_nothing_and_writes_nothing(office):
     before = office.journal().read_bytes()
     desk = WorkspaceDesk(str(office.root), read_only=True)
     with pytest.raises(Refusal, match="read-only"):
-        desk.halt(desk.view().runs[0])
+        desk.decide(Intent.halt(desk.view().runs[0]))
     assert office.journal().read_bytes() == before

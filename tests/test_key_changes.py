@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.store.signing import keys
 from oversight.store.signing.signers import signers_path
@@ -148,7 +149,7 @@ def test_an_old_key_keeps_its_decisions_and_makes_no_new_one(office, tmp_path, i
     office.forge("R1", "decision", {"document": text, "signature": signed.stdout.decode()})
     assert (office.status()["state"], office.alarms()) == ("waiting", ["tampering"])
     assert "signed by a key" in office.status()["alarms"][0]["message"]
-    desk.answer(request, "approve")  # an open desk goes over to the new key
+    desk.decide(Intent.answer(request, "approve"))  # an open desk goes over to the new key
     assert office.status()["state"] == "running"
 
 

@@ -6,6 +6,7 @@ from argparse import Namespace
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.cli.context import desk_for, root_of
 from oversight.cli.main import run as run_command
 from oversight.store.folders import find_root, root_for
@@ -192,14 +193,14 @@ def test_a_desk_opened_before_the_workspace_exists_holds_its_first_call(
     with following(desk) as views:
         until(lambda: views)
         answers = Hooked(shop, starts=False).begin_call("git push")
-        desk.answer(until(lambda: views[-1].requests)[0], "approve")
+        desk.decide(Intent.answer(until(lambda: views[-1].requests)[0], "approve"))
         assert answers()[0].action == "allow"
 
 
 def test_a_halt_of_everything_reaches_new_projects_until_it_is_lifted(shop, tmp_path, monkeypatch):
     desk = desk_in(tmp_path, monkeypatch, everywhere=True)
     unseen = Hooked(shop)
-    assert desk.halt_all().warnings == ()
+    assert desk.decide(Intent.halt_all()).warnings == ()
     later = Hooked(repository(tmp_path / "later"))
     assert (unseen.call().action, later.call().action) == ("halt", "halt")
 

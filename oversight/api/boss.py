@@ -27,7 +27,7 @@ from oversight.engine.workspace import Clock, Workspace, system_clock
 from oversight.i18n.formats import iso_time
 from oversight.store.signing import keys, sshsig
 from oversight.store.signing.signers import remember_signed
-from oversight.views.model import DeskView, GrantView, RequestView, RunView
+from oversight.views.model import DeskView, GrantView, Part, RequestView, RunView
 
 
 class Intent(NamedTuple):
@@ -46,6 +46,7 @@ class Intent(NamedTuple):
     seconds: float | None = None  # None: for as long as the run lasts
     stage: str | None = None
     override: bool = False
+    parts: tuple[Part, ...] = ()  # each workspace's holds, for a reopening of all of several
 
     @staticmethod
     def answer(
@@ -86,7 +87,7 @@ class Intent(NamedTuple):
 
     @staticmethod
     def reopen_all(view: DeskView, note: str = "") -> "Intent":
-        return Intent("reopen", ALL, note, view.hold_digest, view.position)
+        return Intent("reopen", ALL, note, view.hold_digest, view.position, parts=view.parts)
 
     @staticmethod
     def close(run: RunView, note: str = "") -> "Intent":

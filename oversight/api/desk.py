@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from threading import Event
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from oversight.api.boss import Intent, Receipt
 from oversight.api.model import (
     DeskView,
     EvidenceView,
-    GrantView,
     Look,
-    Receipt,
-    RequestView,
     RunView,
     Settings,
     TimelineRow,
@@ -60,14 +58,8 @@ class Desk(Protocol):
     def snooze(self, run: RunView | None) -> None:
         """Silence a run's alarms, or with None the desk's own."""
 
-    def unlock(self, passphrase: str) -> None: ...
-    def answer(
-        self, request: RequestView, verb: Literal["approve", "deny"], note: str, choice: int | None
-    ) -> Receipt: ...
-    def grant(self, request: RequestView, seconds: float | None) -> Receipt: ...
-    def revoke(self, grant: GrantView) -> Receipt: ...
-    def halt(self, run: RunView) -> Receipt: ...
-    def halt_all(self) -> Receipt: ...
-    def reopen(self, run: RunView, note: str, stage: str | None, *, override: bool) -> Receipt: ...
-    def reopen_all(self, view: DeskView) -> Receipt: ...
-    def close(self, run: RunView, note: str) -> Receipt: ...
+    def unlock(self, passphrase: str) -> None:
+        """Keep the key in this process's memory, and nowhere else."""
+
+    def decide(self, intent: Intent) -> Receipt:
+        """Hand a decision to the `Boss` of each workspace that it concerns."""

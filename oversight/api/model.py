@@ -5,7 +5,6 @@ from oversight.core.evidence import LOST
 from oversight.core.panels import MARKS, Check, Checklist, Row, Sheet
 from oversight.core.short_ids import SESSION_ID, short_id
 from oversight.core.tables import suggest
-from oversight.engine.decisions.signing import Receipt
 from oversight.store.config.settings import Settings
 from oversight.views.absence import Absence, Change, Look, absence, look_at, used
 from oversight.views.model import (
@@ -41,7 +40,6 @@ __all__ = [
     "GrantView",
     "Look",
     "OversightError",
-    "Receipt",
     "RequestView",
     "Row",
     "RunView",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.cli.context import desk_at
 from oversight.core.errors import OversightError, Refusal
@@ -85,7 +86,7 @@ def test_a_decision_leads_to_what_the_boss_saw_and_not_to_what_came_meanwhile(of
     (shown,) = desk.view().runs
     clock.advance(5)
     office.ok("note", "R1", "--as", "works", "Unseen")
-    desk.answer(shown.requests[1], "deny")
+    desk.decide(Intent.answer(shown.requests[1], "deny"))
     seeker = reel_of(office)
     sighting = seeker.sighting(marks(seeker, "decision")[0])
     assert (sighting.request, sighting.is_exact) == (second, True)
@@ -176,13 +177,13 @@ def test_the_desk_itself_refuses_every_decision_during_a_replay(office):
     (run,) = view.runs
     desk.is_replaying = True
     for decide in (
-        lambda: desk.answer(run.requests[0], "approve"),
-        lambda: desk.grant(run.requests[0], None),
-        lambda: desk.halt(run),
-        lambda: desk.close(run),
-        lambda: desk.reopen(run),
-        lambda: desk.reopen_all(view),
-        desk.halt_all,
+        lambda: desk.decide(Intent.answer(run.requests[0], "approve")),
+        lambda: desk.decide(Intent.grant(run.requests[0], None)),
+        lambda: desk.decide(Intent.halt(run)),
+        lambda: desk.decide(Intent.close(run)),
+        lambda: desk.decide(Intent.reopen(run)),
+        lambda: desk.decide(Intent.reopen_all(view)),
+        lambda: desk.decide(Intent.halt_all()),
     ):
         with pytest.raises(Refusal, match="A replay decides nothing"):
             decide()

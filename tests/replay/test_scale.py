@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.notify.notices import Notices
 from oversight.store.journals.checkpoints import save_checkpoint
@@ -90,9 +91,9 @@ def test_a_halt_does_not_wait_for_a_long_journal(office, monkeypatch, everything
     forget_checkpoints(office)
     with monkeypatch.context() as patch:
         taken, take = [], Ledger.take
-        patch.setattr("oversight.engine.decisions.signing._HALT_READS", 100)
+        patch.setattr("oversight.engine.decisions.submitting._HALT_READS", 100)
         patch.setattr(Ledger, "take", lambda *given: taken.append(1) or take(*given))
-        desk.halt_all() if everything else desk.halt(run)
+        desk.decide(Intent.halt_all()) if everything else desk.decide(Intent.halt(run))
     assert len(taken) < 6
     assert office.refused("step", "R1", "verify", "--as", "chancellery") == "halted"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from oversight.api.boss import Receipt
 from oversight.api.desks.workspace import WorkspaceDesk
-from oversight.engine.decisions.signing import Receipt
 from oversight.store.user_state.presence import is_watched
 from tests.session import Session
 from tests.support import FakeClock, Office
@@ -101,14 +101,14 @@ def test_a_preview_grants_nothing_once_its_request_is_gone(office, session):
 def test_a_long_class_must_be_read_to_its_end():
     desk = scenes.StillDesk(scenes.view(scenes.held(grantable="send to\n" * 30 + "the end")))
     granted = []
-    desk.grant = lambda *terms: granted.append(terms) or Receipt("Granted", None, True)
+    desk.decide = lambda intent: granted.append(intent) or Receipt("Granted", None, True)
 
     async def journey(boss):
         await boss.press("grant", "enter", after=1)
         assert "space shows more" in boss.screen
         assert not granted
         await boss.press("read_on", "read_on", "enter", after=1)
-        assert len(granted) == 1
+        assert [intent.verb for intent in granted] == ["grant"]
 
     Boss(desk).plays(journey, (80, 24))
 

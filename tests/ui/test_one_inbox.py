@@ -8,6 +8,7 @@ from itertools import islice
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.cli.context import desk_for
 from tests.session import until
 from tests.support import OVERSIGHT, Office
@@ -75,7 +76,7 @@ def test_a_copied_workspace_has_the_same_request_and_its_own_answer(offices, tmp
     copy = Office(shutil.copytree(offices[0].root, tmp_path / "copy"), init=False)
     desk = desk_over(offices[0], copy)
     (theirs,) = (request for request in desk.view().requests if request.workspace == "copy")
-    desk.answer(theirs, "deny")
+    desk.decide(Intent.answer(theirs, "deny"))
     assert states([offices[0], copy]) == ["waiting", "running"]
 
 
@@ -84,7 +85,7 @@ def test_a_broken_workspace_is_named_and_still_halted(offices):
     desk = desk_over(*offices)
     view = desk.view()
     assert (len(view.runs), str(config) in view.alarms[0].message) == (3, True)
-    assert desk.halt_all().warnings == ()
+    assert desk.decide(Intent.halt_all()).warnings == ()
     config.write_text("")
     assert states(offices) == ["halted"] * 3
 

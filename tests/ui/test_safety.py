@@ -161,8 +161,8 @@ def test_a_terminal_too_small_for_the_card_assert_open(office):
 def test_a_halt_does_not_wait_for_a_stuck_approval(office):
     office.ask()
     desk, release = QuietDesk(str(office.root)), threading.Event()
-    answer = desk.answer
-    desk.answer = lambda *what: release.wait(60) and answer(*what)
+    decide = desk.decide
+    desk.decide = lambda intent: (intent.verb == "halt" or release.wait(60)) and decide(intent)
 
     async def journey(boss):
         boss.send("a")

@@ -10,8 +10,9 @@ import time
 import pytest
 from textual import events
 
+from oversight.api.boss import Receipt
 from oversight.core.errors import OversightError
-from oversight.engine.decisions.signing import Receipt
+from oversight.core.state import ALL
 from tests.session import Session
 from tests.support import OVERSIGHT, Office
 from tests.ui import prose, scenes
@@ -80,7 +81,11 @@ class RecordingDesk(scenes.StillDesk):
         super().__init__(shown)
         self.settings.keys = keys or {}
         self.done = []
-        self.answer = lambda request, verb, note, choice: self._record(verb, request.id, note)
+
+    def decide(self, intent):
+        if intent.verb in ("approve", "deny"):
+            return self._record(intent.verb, intent.answers, intent.note)
+        return self._record(f"{intent.verb}_all" if intent.run == ALL else intent.verb)
 
     def __getattr__(self, verb):
         return lambda *_, **__: self._record(verb)

@@ -5,13 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import TYPE_CHECKING
 
+from oversight.api.boss import Boss, Intent, Receipt
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
-from oversight.engine.decisions.signing import Boss, Receipt
 from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_workspaces
-from oversight.engine.workspace import Workspace
 from oversight.store.config.settings import LiveSettings, Settings
 from oversight.store.folders import config_folder
 from oversight.store.signing import keys
@@ -21,8 +21,6 @@ from oversight.views.live.merging import Merger, key_in, labelled, own_run, own_
 from oversight.views.model import (
     DeskView,
     EvidenceView,
-    GrantView,
-    RequestView,
     RunView,
     TimelineRow,
 )
@@ -30,7 +28,7 @@ from oversight.views.model import (
 if TYPE_CHECKING:
     from oversight.views.replay.seeker import Seeker
 
-_LOOK_AROUND_EVERY = 3.0
+_RESCAN_EVERY = 3.0
 
 
 class MergedDesk:
@@ -55,13 +53,13 @@ class MergedDesk:
         self._desks: dict[str, WorkspaceDesk] = {}  # by name
         self._key: keys.Key | None = None
         self.is_replaying = False
-        self._look_around()
+        self._rescan()
 
     @property
     def settings(self) -> Settings:
         return self._settings.current
 
-    def _look_around(self) -> None:
+    def _rescan(self) -> None:
         with self._opening:
             self._settings.refresh()
             self._open_new_desks()
@@ -76,37 +74,32 @@ class MergedDesk:
                 except OversightError as error:
                     self._merger.fail(name, error)
                 else:
-                    desk.hold_key(self._key)
+                    desk.key = self._key
                     self._desks = self._desks | {name: desk}  # other threads may be reading it
 
-    def _desk(self, name: str) -> WorkspaceDesk:
-        desk = self._desks[name]
-        desk.is_replaying = self.is_replaying
-        return desk
-
     def first_view(self) -> DeskView:
-        return self._viewed(WorkspaceDesk.first_view)
+        return self._merged(WorkspaceDesk.first_view)
 
     def view(self) -> DeskView:
-        return self._viewed(WorkspaceDesk.view)
+        return self._merged(WorkspaceDesk.view)
 
-    def _viewed(self, look: Callable[[WorkspaceDesk], DeskView]) -> DeskView:
+    def _merged(self, read: Callable[[WorkspaceDesk], DeskView]) -> DeskView:
         for name, desk in self._desks.items():
             try:
-                self._merger.take(name, look(desk))
+                self._merger.take(name, read(desk))
             except OversightError as error:
                 self._merger.fail(name, error)
         return self._merger.view()
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
-        # A new project's first call is held too, though its desk opens only at the next look.
+        # A new project's first call is held too, though its desk opens only at the next scan.
         with watching(EVERYWHERE) if self._everywhere and not self._read_only else nullcontext():
             yield from self._views(stop)
 
     def _views(self, stop: threading.Event) -> Iterator[DeskView]:
         news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
         threads: dict[str, threading.Thread] = {}
-        looked_at, over = time.monotonic(), threading.Event()
+        scanned_at, over = time.monotonic(), threading.Event()
         try:
             while not stop.is_set():
                 for name in self._desks.keys() - threads.keys():
@@ -120,9 +113,9 @@ class MergedDesk:
                         if bug:
                             raise bug
                 yield self._merger.view()
-                if time.monotonic() - looked_at >= _LOOK_AROUND_EVERY:
-                    looked_at = time.monotonic()
-                    self._look_around()
+                if time.monotonic() - scanned_at >= _RESCAN_EVERY:
+                    scanned_at = time.monotonic()
+                    self._rescan()
         finally:
             over.set()
             for thread in threads.values():
@@ -144,13 +137,13 @@ class MergedDesk:
             over.wait(1)
 
     def timeline(self, run: RunView, limit: int) -> list[TimelineRow]:
-        return self._desk(run.workspace).timeline(own_run(run), limit)
+        return self._desks[run.workspace].timeline(own_run(run), limit)
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
-        return self._desk(item.workspace).evidence(item)
+        return self._desks[item.workspace].evidence(item)
 
     def seeker(self, run: RunView) -> "Seeker":
-        return self._desk(run.workspace).seeker(own_run(run))
+        return self._desks[run.workspace].seeker(own_run(run))
 
     def archived(self) -> list[RunView]:
         return [labelled(run, n) for n, desk in self._desks.items() for run in desk.archived()]
@@ -162,67 +155,51 @@ class MergedDesk:
 
     def keep_look(self, view: DeskView) -> None:
         for part in view.parts:
-            self._desk(part.name).keep_look(own_view(view, part))
+            self._desks[part.name].keep_look(own_view(view, part))
 
     def snooze(self, run: RunView | None) -> None:
         if run:
-            self._desk(run.workspace).snooze(own_run(run))
+            self._desks[run.workspace].snooze(own_run(run))
         for desk in () if run else self._desks.values():
             desk.snooze(None)
 
     def unlock(self, passphrase: str) -> None:
         self._key = keys.load_key(passphrase)
         for desk in self._desks.values():
-            desk.hold_key(self._key)
+            desk.key = self._key
 
-    def answer(
-        self,
-        request: RequestView,
-        verb: Literal["approve", "deny"],
-        note: str = "",
-        choice: int | None = None,
-    ) -> Receipt:
-        return self._desk(request.workspace).answer(request, verb, note, choice)
+    def decide(self, intent: Intent) -> Receipt:
+        if intent.workspace:
+            return self._decide_in(intent.workspace, intent)
+        return self._halt_all(intent) if intent.verb == "halt" else self._reopen_all(intent)
 
-    def grant(self, request: RequestView, seconds: float | None) -> Receipt:
-        return self._desk(request.workspace).grant(request, seconds)
+    def _decide_in(self, name: str, intent: Intent) -> Receipt:
+        if desk := self._desks.get(name):
+            desk.is_replaying = self.is_replaying
+            return desk.decide(intent)
+        if self._read_only or self.is_replaying:
+            raise OversightError("This desk decides nothing now.")
+        # Its settings may be broken, and a halt needs none.
+        return Boss(self._merger.roots[name], self._key).decide(intent)
 
-    def revoke(self, grant: GrantView) -> Receipt:
-        return self._desk(grant.workspace).revoke(grant)
-
-    def halt(self, run: RunView) -> Receipt:
-        return self._desk(run.workspace).halt(own_run(run))
-
-    def reopen(
-        self, run: RunView, note: str = "", stage: str | None = None, *, override: bool = False
-    ) -> Receipt:
-        return self._desk(run.workspace).reopen(own_run(run), note, stage, override=override)
-
-    def close(self, run: RunView, note: str = "") -> Receipt:
-        return self._desk(run.workspace).close(own_run(run), note)
-
-    def halt_all(self) -> Receipt:
-        def halt(name: str) -> Receipt:
-            if name in self._desks:
-                return self._desk(name).halt_all()
-            if self._read_only or self.is_replaying:
-                raise OversightError("This desk decides nothing now.")
-            # Its settings may be broken, and a halt needs none.
-            workspace = Workspace(self._merger.roots[name])
-            return Boss(workspace, self._key or keys.key_if_ready()).halt_all("")
-
+    def _halt_all(self, intent: Intent) -> Receipt:
+        halt = partial(self._decide_in, intent=intent)
         if not self._everywhere or self._read_only or self.is_replaying:
             return _in_each("Halted", list(self._merger.roots), halt)
         with halting_new_workspaces(lambda: self._merger.roots.values()) as warnings:
             with suppress(OversightError):
-                self._look_around()
+                self._rescan()
             receipt = _in_each("Halted", list(self._merger.roots), halt)
         return receipt._replace(warnings=(*receipt.warnings, *warnings))
 
-    def reopen_all(self, view: DeskView) -> Receipt:
+    def _reopen_all(self, intent: Intent) -> Receipt:
         """Lifts the halts that the boss had in view, and no later one."""
-        halted = {part.name: own_view(view, part) for part in view.parts if part.all_halted}
-        receipt = _in_each("Reopened", [*halted], lambda n: self._desk(n).reopen_all(halted[n]))
+        intents = {
+            part.name: intent._replace(digest=part.hold_digest, position=part.position)
+            for part in intent.parts
+            if part.all_halted
+        }
+        receipt = _in_each("Reopened", [*intents], lambda n: self._decide_in(n, intents[n]))
         if self._everywhere:
             stop_halting_new_workspaces()
         return receipt

@@ -1,4 +1,4 @@
-"""The boss's desk: everything that the dashboard and the boss's commands see and do."""
+"""The `Desk` of one workspace on this machine."""
 
 import os
 import threading
@@ -6,15 +6,14 @@ import time
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from oversight.api.boss import Boss, Intent, Receipt
 from oversight.core.clock import Stamp
-from oversight.core.errors import OversightError, Refusal
+from oversight.core.errors import OversightError
 from oversight.core.state import ALL
-from oversight.engine.decisions.signing import Boss, Receipt, Seen, seen_now
 from oversight.engine.evidence import read_evidence
 from oversight.engine.hook.signals import ReadTurn
-from oversight.engine.run import Run
 from oversight.engine.workspace import Clock, Workspace, system_clock
 from oversight.notify.sender import NotificationSender
 from oversight.store.config.settings import Settings
@@ -32,25 +31,22 @@ from oversight.views.live.monitor import Monitor
 from oversight.views.model import (
     DeskView,
     EvidenceView,
-    GrantView,
-    RequestView,
     RunView,
     TimelineRow,
 )
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun
-from oversight.views.observed.view import WATCHED_ONLY
 from oversight.views.timeline import is_news, timeline_row
 
 if TYPE_CHECKING:
     from oversight.views.replay.seeker import Seeker
 
 _READ_BETWEEN_VIEWS = 0.15  # seconds
-_FOR_GOOD = 10 * 365 * 86_400
+_FOREVER = 10 * 365 * 86_400
 
 
 class WorkspaceDesk:
-    """Safe to share between threads. A decision never waits for a look, nor for another."""
+    """A decision takes no lock here, so it never waits for a read, nor for another."""
 
     def __init__(
         self,
@@ -76,41 +72,39 @@ class WorkspaceDesk:
             write=not read_only,
             transcripts=transcripts,
         )
-        self._looking = threading.RLock()
-        self._sign: keys.Key | None = None
+        self._lock = threading.RLock()
+        self.key: keys.Key | None = None
         self._positions: dict[str, tuple[int, str]] = {}
         self._watching: tuple[tuple[RunView, ...], list[str]] = ((), [])
 
     @property
     def settings(self) -> Settings:
-        """As of the last view."""
         return self._monitor.settings.current
 
     def view(self, only: Collection[str] | None = None) -> DeskView:
-        with self._looking:
-            return self._shown(self._monitor.refresh(only).now)
+        with self._lock:
+            return self._view_at(self._monitor.refresh(only).now)
 
     def first_view(self) -> DeskView:
-        """At once, however much there is to read. `follow` then brings the other runs in."""
         self._monitor.is_gradual = True
         return self.view()
 
-    def _read_on(self) -> DeskView:
+    def _load_more(self) -> DeskView:
         until = time.monotonic() + _READ_BETWEEN_VIEWS
         while True:
             time.sleep(0.0005)  # lets in whoever waits for the lock
-            with self._looking:
+            with self._lock:
                 self._monitor.read_on()
                 if not self._monitor.run_index.loading or time.monotonic() >= until:
-                    return self._shown(self._monitor.poll().now)
+                    return self._view_at(self._monitor.poll().now)
 
     def _tick(self) -> DeskView:
-        with self._looking:
-            return self._shown(self._monitor.tick())
+        with self._lock:
+            return self._view_at(self._monitor.tick())
 
-    def _shown(self, now: Stamp) -> DeskView:
-        if self._sign and not self._sign.is_current():
-            self._sign = None
+    def _view_at(self, now: Stamp) -> DeskView:
+        if self.key and not self.key.is_current():
+            self.key = None
         monitor = self._monitor
         own, cursor = monitor.own_state, monitor.own.run.ledger.cursor
         self._positions = {run.id: run.position for run in monitor.runs if run.requests}
@@ -120,7 +114,7 @@ class WorkspaceDesk:
             now=now.at,
             initialised=monitor.own.is_present,
             read_only=self.read_only,
-            key="ready" if self._sign else keys.key_state(),
+            key="ready" if self.key else keys.key_state(),
             all_halted=own["halt"] is not None,
             runs=monitor.runs,
             alarms=tuple(monitor.alarms),
@@ -132,10 +126,6 @@ class WorkspaceDesk:
         )
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
-        """A view at each change and every second, until `stop` is set.
-
-        Meanwhile guarded calls wait for the boss, who is notified, unless this desk is read-only.
-        """
         if self.read_only:
             yield from self._views(stop)
             return
@@ -161,12 +151,12 @@ class WorkspaceDesk:
     ) -> Generator[DeskView, None, DeskView]:
         yield view
         while view.loading and not stop.is_set():
-            view = self._read_on()
+            view = self._load_more()
             yield view
         return view
 
     def _folders(self) -> list[str]:
-        with self._looking:
+        with self._lock:
             runs, folders = self._watching
             if runs is not self._monitor.runs or not runs:
                 self._watching = _, folders = self._monitor.runs, self._find_folders()
@@ -186,8 +176,7 @@ class WorkspaceDesk:
         return {name for _, name in folders} if all(p == runs for p, _ in folders) else None
 
     def timeline(self, run: RunView, limit: int) -> list[TimelineRow]:
-        """The newest `limit` rows, newest first."""
-        with self._looking:
+        with self._lock:
             if observed := self._observed(run):
                 return observed.timeline(limit)
             ledger = self._monitor.run_index.ledger_of(run.id) if run.source == "native" else None
@@ -200,7 +189,7 @@ class WorkspaceDesk:
         return next((observer.runs.get(run.id) for observer in observers), None)
 
     def seeker(self, run: RunView | str) -> "Seeker":
-        """A run's past. One of our own can be named by its id, in view or not."""
+        """One of our own runs can be named by its id, in view or not."""
         from oversight.views.replay.native import NativeRecording
         from oversight.views.replay.observed import ObservedRecording
         from oversight.views.replay.seeker import Seeker
@@ -211,13 +200,12 @@ class WorkspaceDesk:
             return Seeker(
                 NativeRecording(Workspace(self.root, clock=self._clock), run_id, stall_after)
             )
-        with self._looking:
+        with self._lock:
             if observed := self._observed(run):
                 return Seeker(ObservedRecording(self.root, observed, run, stall_after))
         raise OversightError(f"{run.id} is no longer in the files of {run.source}.")
 
     def archived(self) -> list[RunView]:
-        """Read on demand, since no view holds them. One that cannot be read is left out."""
         from oversight.views.lookup import NATIVE, Found
 
         workspace, views = Workspace(self.root, clock=self._clock), []
@@ -237,56 +225,31 @@ class WorkspaceDesk:
         return read_evidence(self.root, item.path, item.digest)
 
     def snooze(self, run: RunView | None) -> None:
-        with self._looking:
+        with self._lock:
             alarms = run.alarms if run else self._monitor.alarms
             place, now = self._monitor.workspace.place, self._clock()
             # Nothing else would end the alarm of a session that is over.
             is_over = run is not None and run.state == "done"
             every = [alarm.key for alarm in alarms]
-            snooze_alarms(place, every, now, _FOR_GOOD if is_over else self.settings.snooze)
+            snooze_alarms(place, every, now, _FOREVER if is_over else self.settings.snooze)
             if seen := [alarm.key for alarm in alarms if alarm.kind == unguarded.KIND]:
                 snooze_alarms(place, seen, now, unguarded.LASTS)
 
     def unlock(self, passphrase: str) -> None:
-        """Keep the key in this process's memory, and nowhere else."""
-        self.hold_key(keys.load_key(passphrase))
+        self.key = keys.load_key(passphrase)
 
-    def hold_key(self, key: keys.Key | None) -> None:
-        self._sign = key
-
-    def answer(
-        self,
-        request: RequestView,
-        verb: Literal["approve", "deny"],
-        note: str = "",
-        choice: int | None = None,
-    ) -> Receipt:
-        boss = self._boss()
-        run = boss.workspace.run(request.run)
-        return boss.answer(run, request.id, verb, self._seen(request), note, choice)
-
-    def grant(self, request: RequestView, seconds: float | None, note: str = "") -> Receipt:
-        """Approve the request and its class of call, for `seconds` or for the whole run."""
-        boss = self._boss()
-        run = boss.workspace.run(request.run)
-        return boss.grant(run, request.id, request.grantable, seconds, self._seen(request), note)
-
-    def revoke(self, grant: GrantView, note: str = "") -> Receipt:
-        boss = self._boss(must_sign=False)
-        run = boss.workspace.run(grant.run)
-        return boss.revoke(run, grant.id, seen_now(run), note)
-
-    def _seen(self, request: RequestView) -> Seen:
-        return Seen(self._positions.get(request.run, (0, "")), request.digest)
-
-    def halt(self, run: RunView, note: str = "") -> Receipt:
-        boss = self._boss(must_sign=False)
-        return boss.halt(_ours(boss, run), Seen(run.position, run.hold_digest), note)
-
-    def halt_all(self, note: str = "") -> Receipt:
-        boss = self._boss(must_sign=False)
-        receipt = boss.halt_all(note)
-        return receipt._replace(warnings=receipt.warnings + self.beyond_reach())
+    def decide(self, intent: Intent) -> Receipt:
+        boss = Boss(
+            self.root,
+            self.key,
+            read_only=self.read_only,
+            is_replaying=self.is_replaying,
+            clock=self._clock,
+        )
+        receipt = boss.decide(intent.at(self._positions.get(intent.run, (0, ""))))
+        if (intent.verb, intent.run) == ("halt", ALL):
+            return receipt._replace(warnings=receipt.warnings + self.beyond_reach())
+        return receipt
 
     def beyond_reach(self) -> tuple[str, ...]:
         """What a halt of all runs cannot stop, as of the last view."""
@@ -299,39 +262,3 @@ class WorkspaceDesk:
             for alarm in self._monitor.alarms
             if alarm.kind == unguarded.KIND
         )
-
-    def reopen(
-        self, run: RunView, note: str = "", stage: str | None = None, *, override: bool = False
-    ) -> Receipt:
-        boss = self._boss()
-        return boss.reopen(
-            _ours(boss, run), Seen(run.position, run.hold_digest), note, stage, override=override
-        )
-
-    def reopen_all(self, view: DeskView, note: str = "") -> Receipt:
-        boss = self._boss()
-        boss.workspace.require_initialised()
-        return boss.reopen(boss.workspace.open(ALL), Seen(view.position, view.hold_digest), note)
-
-    def close(self, run: RunView, note: str = "") -> Receipt:
-        boss = self._boss()
-        return boss.close(_ours(boss, run), Seen(run.position, run.hold_digest), note)
-
-    def _boss(self, *, must_sign: bool = True) -> Boss:
-        """Every decision comes through here, so this is where read-only is refused."""
-        if self.is_replaying:
-            raise Refusal("replay", "A replay decides nothing.", "Go back to the live desk.")
-        if self.read_only:
-            raise Refusal("read-only", "This desk is read-only.", "Open it without --read-only.")
-        workspace = Workspace(self.root, clock=self._clock)
-        if not must_sign:
-            return Boss(workspace, self._sign or keys.key_if_ready())
-        if not self._sign and keys.key_state() == "locked":
-            raise Refusal("key-locked", "The key is locked.", "Give its passphrase first.")
-        return Boss(workspace, self._sign or keys.load_key(None))
-
-
-def _ours(boss: Boss, run: RunView) -> Run:
-    if run.source != "native":
-        raise Refusal("watched-only", WATCHED_ONLY, "Decide in the tool that runs it.")
-    return boss.workspace.open(run.id)

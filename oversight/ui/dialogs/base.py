@@ -14,9 +14,8 @@ from oversight.ui.actions import bindings
 from oversight.ui.background import Jobs
 from oversight.ui.board import Board
 from oversight.ui.draw.frame import MARGINS, Frame
-from oversight.ui.handlers.decisions import Stakes
 from oversight.ui.safety.display_timer import DisplayTimer
-from oversight.ui.safety.field_input import CONFIRM_KEY
+from oversight.ui.safety.field_input import CONFIRM_KEY, Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import NOT_ONE_PRESS, TOO_SOON
 from oversight.ui.text.lines import BLANK, Line, fit, gap, line, paragraphs, spread, styled

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from oversight.ui.actions import ACTIONS, bindings
 from oversight.ui.dialogs.base import Body, Choice, Dialog, choice_row
 from oversight.ui.draw.frame import Frame
-from oversight.ui.handlers.decisions import Stakes
+from oversight.ui.safety.field_input import Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import NOT_ONE_PRESS
 from oversight.ui.text.lines import BLANK, Line, line

@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 from math import inf
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal
 
+from oversight.api.boss import Intent, Receipt
 from oversight.api.desk import Desk
-from oversight.api.model import DeskView, Receipt, RequestView, RunView, short_id
+from oversight.api.model import DeskView, RequestView, RunView, short_id
 from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
@@ -14,20 +15,14 @@ from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
 from oversight.ui.draw.names import name_of
+from oversight.ui.safety.field_input import Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import AMID_TYPING, ScreenState
 from oversight.ui.text.lines import Line, line, paragraphs
 from oversight.ui.text.translation import tr_text
 
-if TYPE_CHECKING:
-    from oversight.ui.dialogs.base import Dialog
-
-T = TypeVar("T")
 Answer = Literal["approve", "deny"]
-Work = Callable[[], Receipt]
 Act = Callable[[], Awaitable[None]]
-# What a dialog's Enter does: let work go on, decide something else, or decide nothing.
-Stakes = Literal["yes", "other", ""]
 
 _OPEN_A_NOTE = ("approve_noted", "deny_noted", "override", "close")
 _DROPPED = "Another key followed at once, as in typing, so nothing was done."
@@ -73,9 +68,9 @@ class Decisions:
         elif name == "revoke":
             await self._choose_grant(shown.view)
         elif run and name == "halt":
-            self._send(f"Halting {name_of(run.id, run.workspace)}", partial(self._desk.halt, run))
+            self._send(f"Halting {name_of(run.id, run.workspace)}", Intent.halt(run))
         elif name == "halt_all":
-            self._send("Halting every run", self._desk.halt_all)
+            self._send("Halting every run", Intent.halt_all())
         elif run and name == "override":
             await self._ask_for_reason(run)
         elif run and name == "close":
@@ -122,7 +117,7 @@ class Decisions:
             doing, act = f"Reopening {run.id}", partial(self._reopen, run, "", None)
         else:
             doing = "Lifting the halt on every run"
-            act = partial(self._sign, doing, partial(self._desk.reopen_all, shown.view))
+            act = partial(self._sign, doing, Intent.reopen_all(shown.view))
         if asks_passphrase:
             await act()
         else:
@@ -153,12 +148,11 @@ class Decisions:
         if self._board.cursor.view.key != "locked":
             self._answered = request.key
             self._board.safety.expect(self._next_after(request))
-        answer = partial(self._desk.answer, request, verb, note, choice)
-        await self._sign(_answering(request, verb), answer)
+        await self._sign(_answering(request, verb), Intent.answer(request, verb, note, choice))
 
     async def _reopen(self, run: RunView, reason: str, stage: str | None) -> None:
         """A reason is given only for an override."""
-        reopen = partial(self._desk.reopen, run, reason, stage, override=bool(reason))
+        reopen = Intent.reopen(run, reason, stage, override=bool(reason))
         await self._sign(f"Reopening {run.id}", reopen)
 
     async def _ask_for_note(self, request: RequestView, verb: Answer, *, is_seen: bool) -> None:
@@ -171,14 +165,14 @@ class Decisions:
         dialog = Note(title, body, verb, "yes" if verb == "approve" else "other")
         dialog.is_new = not is_seen
         dialog.is_read = is_seen or verb == "deny"
-        await self._open(dialog, partial(self._answer, request, verb))
+        await dialog.open(self._board, partial(self._answer, request, verb))
 
     async def _note_then_pick(self, request: RequestView) -> None:
         from oversight.ui.dialogs.base import Note
 
         title = f"Approve with a note · {request.run}"
         dialog = Note(title, partial(card.body, request), "pick", "yes")
-        await self._open(dialog, partial(self._pick, request))
+        await dialog.open(self._board, partial(self._pick, request))
 
     async def _pick(self, request: RequestView, note: str = "") -> None:
         from oversight.ui.dialogs.preview import NumberedPreview
@@ -187,8 +181,9 @@ class Decisions:
         title = f"Pick one · {short_id(request.run)}"
         dialog = NumberedPreview(title, partial(card.quoted, request), options, "pick")
         dialog.index = (request.recommended or 1) - 1
-        await self._open(
-            dialog, lambda option: self._answer(request, "approve", note, options.index(option) + 1)
+        await dialog.open(
+            self._board,
+            lambda option: self._answer(request, "approve", note, options.index(option) + 1),
         )
 
     async def _ask_for_reason(self, run: RunView) -> None:
@@ -204,7 +199,7 @@ class Decisions:
             else:
                 await self._reopen(run, reason, None)
 
-        await self._open(Reason(f"Override · {run.id}", missing, "override", "yes"), given)
+        await Reason(f"Override · {run.id}", missing, "override", "yes").open(self._board, given)
 
     async def _preview_grant(self, request: RequestView) -> None:
         from oversight.ui.dialogs.preview import Preview
@@ -217,12 +212,10 @@ class Decisions:
         title = f"Grant · {short_id(request.run)}"
 
         async def chosen(span: str) -> None:
-            await self._sign(
-                f"Granting {request.id}", partial(self._desk.grant, request, spans[span])
-            )
+            await self._sign(f"Granting {request.id}", Intent.grant(request, spans[span]))
 
-        await self._open(
-            Preview(title, partial(grants.preview, request), [*spans], "grant"), chosen
+        await Preview(title, partial(grants.preview, request), [*spans], "grant").open(
+            self._board, chosen
         )
 
     async def _choose_grant(self, view: DeskView) -> None:
@@ -241,16 +234,18 @@ class Decisions:
         ]
 
         async def chosen(key: str) -> None:
-            self._send(f"Revoking {standing[key].id}", partial(self._desk.revoke, standing[key]))
+            self._send(f"Revoking {standing[key].id}", Intent.revoke(standing[key]))
 
-        await self._open(Picker("Grants in force", choices, "revoke", lambda _: "other"), chosen)
+        await Picker("Grants in force", choices, "revoke", lambda _: "other").open(
+            self._board, chosen
+        )
 
     async def _ask_for_stage(self, run: RunView, reason: str = "") -> None:
         from oversight.ui.dialogs.base import Choice, Picker
 
         stages = [Choice(stage.id, stage.label, stage.id) for stage in run.stages]
         picker = Picker(f"Reopen {run.id} at which stage?", stages, "reopen", lambda _: "yes")
-        await self._open(picker, partial(self._reopen, run, reason))
+        await picker.open(self._board, partial(self._reopen, run, reason))
 
     async def _confirm_close(self, run: RunView) -> None:
         from oversight.ui.dialogs.base import Note
@@ -262,16 +257,16 @@ class Decisions:
             "close the run",
             "other",
         )
-        await self._open(
-            dialog,
-            lambda note: self._sign(f"Closing {run.id}", partial(self._desk.close, run, note)),
+        await dialog.open(
+            self._board,
+            lambda note: self._sign(f"Closing {run.id}", Intent.close(run, note)),
         )
 
-    async def _sign(self, doing: str, work: Work) -> None:
+    async def _sign(self, doing: str, intent: Intent) -> None:
         if self._board.cursor.view.key == "locked":
-            await self._unlock(doing, lambda: self._send(doing, work))
+            await self._unlock(doing, lambda: self._send(doing, intent))
         else:
-            self._send(doing, work)
+            self._send(doing, intent)
 
     async def _only_unlock(self) -> None:
         await self._unlock("Unlocking your key", lambda: self._report("Key unlocked."))
@@ -285,10 +280,7 @@ class Decisions:
             else:
                 self._report("Key unlocked. Nothing was decided, as typing had asked for it.")
 
-        await self._open(Passphrase(doing, self._desk.unlock, self._jobs), unlocked)
-
-    async def _open(self, dialog: "Dialog[T]", then: Callable[[T], Awaitable[None]]) -> None:
-        await dialog.open(self._board, then)
+        await Passphrase(doing, self._desk.unlock, self._jobs).open(self._board, unlocked)
 
     async def _snooze(self, run: RunView | None) -> None:
         whose = f"the alarms of {run.id}" if run else "the workspace's alarms"
@@ -298,7 +290,7 @@ class Decisions:
             lambda why: self._report(why, "bad"),
         )
 
-    def _send(self, doing: str, work: Work) -> None:
+    def _send(self, doing: str, intent: Intent) -> None:
         if doing in self._under_way:
             self._board.say(f"{doing}…", "muted")
             return
@@ -312,7 +304,7 @@ class Decisions:
             self._report(why, "bad")
 
         self._under_way.add(doing)
-        self._jobs.start(work, done, failed, outlives_quit=True)
+        self._jobs.start(partial(self._desk.decide, intent), done, failed, outlives_quit=True)
         self._board.say(f"{doing}…", "muted")
 
     def _report(self, text: str, colour: str = "good", warnings: tuple[str, ...] = ()) -> None:

@@ -1,9 +1,12 @@
 """Tells a text field that the boss opened from one that stray typing opened and then filled."""
 
 from itertools import pairwise
+from typing import Literal
 
 from oversight.ui.safety.keyboard import BURST_GAP, PROSE_PAUSE, QUIET, QUIET_AFTER, Press
 
+# What a dialog's Enter does: let work go on, decide something else, or decide nothing.
+Stakes = Literal["yes", "other", ""]
 CONFIRM_KEY = "ctrl+y"  # which no prose contains
 STRAY_TEXT = "This may be stray typing. If you mean it, press ctrl+y."
 ENTER_AGAIN = "This may be stray typing. If you mean it, pause and press enter again."
