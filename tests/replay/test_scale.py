@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.notify.notices import Notices
 from oversight.store.journals.checkpoints import save_checkpoint
@@ -90,15 +91,15 @@ def test_a_halt_does_not_wait_for_a_long_journal(office, monkeypatch, everything
     forget_checkpoints(office)
     with monkeypatch.context() as patch:
         taken, take = [], Ledger.take
-        patch.setattr("oversight.engine.decisions.signing._HALT_READS", 100)
+        patch.setattr("oversight.engine.decisions.submitting._HALT_READS", 100)
         patch.setattr(Ledger, "take", lambda *given: taken.append(1) or take(*given))
-        desk.halt_all() if everything else desk.halt(run)
+        desk.decide(Intent.halt_all()) if everything else desk.decide(Intent.halt(run))
     assert len(taken) < 6
     assert office.refused("step", "R1", "verify", "--as", "chancellery") == "halted"
 
 
 def test_an_idle_desk_looks_at_no_more_for_having_more_finished_runs(office, monkeypatch, ticks):
-    monkeypatch.setattr(run_index, "_RESTING_IN_A_TURN", 2)
+    monkeypatch.setattr(run_index, "_FINISHED_PER_POLL", 2)
     finished(office, 12)
     views = ticks(WorkspaceDesk(str(office.root)))
     for _ in range(3):
@@ -110,7 +111,7 @@ def test_an_idle_desk_looks_at_no_more_for_having_more_finished_runs(office, mon
 
 
 def test_a_run_at_rest_is_found_when_it_resumes_is_reopened_or_is_lost(office, monkeypatch, ticks):
-    monkeypatch.setattr(run_index, "_RESTING_IN_A_TURN", 0)
+    monkeypatch.setattr(run_index, "_FINISHED_PER_POLL", 0)
     finished(office, 2)
     session = Session(office)
     session.send("SessionEnd")

@@ -12,14 +12,13 @@ from typing import NamedTuple, Protocol
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
 from oversight.core.state import ALL
-from oversight.engine.first_use import renewal_alarms
 from oversight.engine.hook.routing import is_excluded
 from oversight.engine.sessions.membership import session_run_id
 from oversight.engine.workspace import Workspace, system_clock
 from oversight.store.folders import has_workspace, place_of, root_for
 from oversight.store.user_state.connections import USER, connected_since, is_connected_at
 from oversight.store.user_state.routes import load_route
-from oversight.views.alarms import alarm
+from oversight.views.alarms import alarm, renewal_alarms
 from oversight.views.model import Alarm
 
 KIND = "unguarded"
