@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from oversight.cli.arguments import build_parser
-from oversight.cli.arguments.examples import EXAMPLES
+from oversight.api.commands import COMMANDS, examples_of
+from oversight.api.commands.parser import build_parser
 from tests.session import Session
 from tests.support import OVERSIGHT
 
@@ -23,8 +23,10 @@ def test_every_command_shows_an_example_that_parses():
     parser = build_parser()
     for command in commands_of(parser):
         assert "example" in command.format_help(), command.prog
-    for example in EXAMPLES:
-        assert parser.parse_args(shlex.split(example, comments=True)).handler
+    for name in COMMANDS:
+        for example in examples_of(name):
+            parsed = parser.parse_args(shlex.split(example, comments=True)[1:])
+            assert COMMANDS[parsed.command_name].handler
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from oversight.api import workspaces
+from oversight.api.workspaces import desk_at as desk_at
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data, Event
 from oversight.core.pipeline import find_role
@@ -14,46 +16,13 @@ from oversight.engine.sessions.assignments import post
 from oversight.engine.sessions.attestation import claim
 from oversight.engine.sessions.membership import join
 from oversight.engine.workspace import Workspace
-from oversight.runtimes import RUNTIMES, resume_command
-from oversight.store.files import naming
-from oversight.store.folders import (
-    automatic_mark,
-    find_root,
-    has_workspace,
-    home_folder,
-    project_of,
-    repository_at,
-    root_for,
-)
-from oversight.store.user_state.connections import USER, is_connected_at
 
 if TYPE_CHECKING:
     from oversight.api.desk import Desk
-    from oversight.api.desks.workspace import WorkspaceDesk
-    from oversight.views.live.unguarded import Transcripts
 
 
 def root_of(args: Namespace, *, as_sessions_do: bool = True) -> str:
-    """With the user's hooks, a folder with no workspace stands for the one its sessions get."""
-    if args.folder is None:
-        with naming("the current folder", "find"):
-            root = find_root(os.getcwd())
-    elif os.path.isdir(args.folder):
-        root = project_of(args.folder)
-    else:
-        raise OversightError(f"{args.folder} is not a folder")
-    is_guarded = as_sessions_do and not has_workspace(root) and _has_users_hooks()
-    return root_for(root) if is_guarded and not _has_foreign_runs(root) else root
-
-
-def _has_users_hooks() -> bool:
-    return any(is_connected_at(USER, runtime) for runtime in RUNTIMES)
-
-
-def _has_foreign_runs(folder: str) -> bool:
-    with suppress(OversightError):
-        return any(run.source != "native" for run in desk_at(folder, read_only=True).view().runs)
-    return False
+    return workspaces.root_of(args.folder, as_sessions_do=as_sessions_do)
 
 
 def typed_path(args: Namespace, workspace: Workspace, typed: str) -> str:
@@ -61,56 +30,10 @@ def typed_path(args: Namespace, workspace: Workspace, typed: str) -> str:
     return os.path.join(workspace.root, typed) if args.folder else typed
 
 
-def desk_at(
-    root: str, *, read_only: bool = False, transcripts: "Transcripts | None" = None
-) -> "WorkspaceDesk":
-    from oversight.api.desks.workspace import WorkspaceDesk
-    from oversight.runtimes.transcripts.recent import RecentTranscripts
-    from oversight.runtimes.transcripts.turns import read_turn
-    from oversight.sources import SOURCES
-
-    transcripts = transcripts or RecentTranscripts()
-    return WorkspaceDesk(
-        root,
-        SOURCES,
-        read_only=read_only,
-        resume=resume_command,
-        read_turn=read_turn,
-        transcripts=transcripts,
-    )
-
-
 def desk_for(args: Namespace, *, read_only: bool = False) -> "Desk":
-    """Over the folders named, and with --everywhere those known; or else over this workspace."""
-    roots = [root_of(Namespace(folder=folder)) for folder in args.dirs]
-    everywhere = args.everywhere or (not roots and _is_in_no_project(args))
-    if not everywhere and len({*roots}) < 2:
-        return desk_at(roots[0] if roots else root_of(args), read_only=read_only)
-    from oversight.api.desks.merged import MergedDesk
-    from oversight.runtimes.transcripts.recent import RecentTranscripts
-    from oversight.store.user_state.known_workspaces import known_workspaces
-    from oversight.views.live.unguarded import Unguarded
-
-    transcripts = RecentTranscripts()
-    elsewhere = Unguarded(None, transcripts)
-
-    def wanted() -> list[str]:
-        return roots + (known_workspaces() + elsewhere.roots() if everywhere else [])
-
-    def open_desk(root: str) -> "WorkspaceDesk":
-        return desk_at(root, read_only=read_only, transcripts=transcripts)
-
-    return MergedDesk(wanted, open_desk, read_only, everywhere=everywhere)
-
-
-def _is_in_no_project(args: Namespace) -> bool:
-    """An empty desk there would say that nothing needs the boss, while a project may."""
-    if args.folder or not _has_users_hooks():
-        return False
-    root = root_of(args)
-    if has_workspace(root):
-        return root == home_folder() and os.path.exists(automatic_mark(root))
-    return not (repository_at(os.getcwd()) or _has_foreign_runs(root))
+    return workspaces.desk_for(
+        args.folder, args.dirs, everywhere=args.everywhere, read_only=read_only
+    )
 
 
 def our_run(workspace: Workspace, run_id: str) -> Run:

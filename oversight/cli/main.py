@@ -1,19 +1,18 @@
-"""Runs one command, and turns how it ended into an exit status."""
+"""Parses one command line, calls its command and prints the result."""
 
 import codecs
 import io
 import os
 import sys
-from importlib import import_module
 
-from oversight.cli.arguments import build_parser
-from oversight.cli.output import ERROR, REFUSED, Final, Unwritten, print_json, warn
+from oversight.api.commands.parser import build_parser
+from oversight.cli import console
 from oversight.cli.parsing import parse
-from oversight.core.errors import OversightError, Refusal
 from oversight.i18n.language import tr
 from oversight.i18n.terminal import in_ascii, is_ascii_only
+from oversight.i18n.text import visible
 
-_INTERRUPTED = 130
+_ERROR, _INTERRUPTED = 1, 130
 
 
 def run(argv: list[str]) -> int:
@@ -22,10 +21,11 @@ def run(argv: list[str]) -> int:
         return _run(argv)
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except Unwritten as error:
+    except console.Unwritten as error:
         if not error.is_unwanted:  # as when `head` has had enough
-            _complain(f"Cannot write to standard output: {error}. What was done stays done.")
-        return ERROR
+            message = f"Cannot write to standard output: {error}. What was done stays done."
+            console.write_error(visible(tr(f"oversight: {message}", "complaint")) + "\n")
+        return _ERROR
 
 
 def _prepare_streams() -> None:
@@ -45,40 +45,14 @@ def _prepare_streams() -> None:
 
 def _run(argv: list[str]) -> int:
     if "_ARGCOMPLETE" in os.environ:
-        import_module("oversight.cli.completion").complete(build_parser())
-    args = parse(argv)
-    args.argv = argv
-    if hasattr(args, "command") and "--" in argv:
-        args.command = argv[argv.index("--") + 1 :]  # argparse drops a second "--" as well
-    # Each command loads only its own module: an agent's command never pays for the dashboard.
-    module, function = args.handler.split(":")
-    try:
-        status: int = getattr(import_module(f"oversight.cli.{module}"), function)(args)
-    except Refusal as refusal:
-        warn(Final(tr(f"Refused ({refusal.rule}): {refusal}", "complaint")))
-        if args.json:
-            print_json({"refused": refusal.rule, "why": refusal.why, "next": refusal.next_step})
-        return REFUSED
-    except (OversightError, OSError) as error:
-        message = _explained(error) if isinstance(error, OSError) else str(error)
-        _complain(message)
-        if args.json:
-            print_json({"error": message})
-        return ERROR
-    return status
+        from oversight.cli.completion import complete
 
+        complete(build_parser())
+    values = vars(parse(argv))
+    if "command" in values and "--" in argv:
+        values["command"] = argv[argv.index("--") + 1 :]  # argparse drops a second "--" as well
+    from oversight.api.commands.dispatch import call, context_for  # which the help does not need
 
-def _explained(error: OSError) -> str:
-    """An error of the system's that no command has put in its own words."""
-    cause = error.strerror or error
-    if error.filename is not None:
-        return f"Cannot use {error.filename}: {cause}"
-    try:
-        os.getcwd()
-    except OSError:
-        return f"Cannot find the current folder: {cause}"
-    return f"The system refused a step of this command: {cause}"
-
-
-def _complain(message: str) -> None:
-    warn(Final(tr(f"oversight: {message}", "complaint")))
+    context = context_for(console, values, argv)
+    context.show(result := call(values["command_name"], context, values))
+    return result.status

@@ -2,21 +2,19 @@
 
 import argparse
 import io
-import os
 import re
 from contextlib import redirect_stderr, redirect_stdout, suppress
 
-from oversight.cli.arguments import build_parser
-from oversight.cli.output import write, write_error
+from oversight.api.commands.parser import build_parser
+from oversight.api.workspaces import follow_language_of
+from oversight.cli.console import write, write_error
 from oversight.i18n.language import is_english, tr
-from oversight.store.config.language import follow_settings_of
-from oversight.store.folders import find_root, project_of
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
     """Exits as argparse does. The language is looked up only once there is something to say."""
     args = argparse.Namespace()
-    follow_settings_of(lambda: _root(args))
+    follow_language_of(lambda: args.folder)
     with redirect_stdout(out := io.StringIO()), redirect_stderr(out), suppress(SystemExit):
         return build_parser(argv).parse_args(argv, args)
     # Help and suggestions need every command.
@@ -31,10 +29,6 @@ def parse(argv: list[str]) -> argparse.Namespace:
         for said, show in ((out, write), (err, write_error)):
             if said.getvalue():
                 show("\n".join(tr(line, "argparse") for line in said.getvalue().split("\n")))
-
-
-def _root(args: argparse.Namespace) -> str:
-    return project_of(args.folder) if args.folder else find_root(os.getcwd())
 
 
 def _translate(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import io
 import json
 import shlex
 
-from oversight.cli.arguments import build_parser
+from oversight.api.commands.parser import build_parser
 from tests.support import Office
 
 

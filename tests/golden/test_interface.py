@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from oversight.cli.arguments import build_parser
+from oversight.api.commands.parser import build_parser
 from tests.golden.interface import parses
 from tests.golden.make import play
 from tests.golden.stored import read, sets_with, user_at

@@ -7,7 +7,7 @@ import pytest
 from textual import events
 from textual.strip import Strip
 
-from oversight.cli.arguments import build_parser
+from oversight.api.commands.parser import build_parser
 from oversight.cli.replay import _seeker
 from oversight.ui.actions import ACTIONS, REPLAY, REPLAY_KEYS
 from oversight.ui.state.absence import AWAY_AFTER

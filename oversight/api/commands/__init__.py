@@ -1,0 +1,20 @@
+"""The one table of commands. A hook reads it too, so it loads no handler and no parser."""
+
+from oversight.api.commands import agent, boss
+from oversight.core.commands import Command
+from oversight.engine.features import FEATURES, feature_module
+
+_MODULES = (boss, agent, *(feature_module(name, "commands") for name in FEATURES))
+
+COMMANDS: dict[str, Command] = {
+    command.name: command for module in _MODULES if module for command in module.COMMANDS
+}
+OPEN_TO_AGENTS = frozenset(name for name, command in COMMANDS.items() if command.who != "boss")
+# By first word.
+ATTESTED = frozenset(c.name.split()[0] for c in COMMANDS.values() if c.who == "agent")
+
+
+def examples_of(name: str) -> list[str]:
+    """Whole command lines. A family has those of all its commands."""
+    family = (c for c in COMMANDS.values() if name in (c.name, c.name.split()[0]))
+    return [f"oversight {c.name} {words}".rstrip() for c in family for words in c.examples]

@@ -1,0 +1,153 @@
+"""The commands that the agents of any pipeline use."""
+
+import math
+from functools import partial
+
+from oversight.core.commands import (
+    AS_ROLE,
+    EVIDENCE,
+    RUN,
+    Command,
+    Section,
+    acting_as,
+    flag,
+    option,
+    parse_limit,
+    positional,
+    repeated,
+)
+from oversight.core.requests import REASONS
+from oversight.core.units import parse_amount, parse_duration
+
+_command = partial(Command, who="agent", group="agents")
+
+_LIMITS = "tokens=30k, time=40m, usd=5, retries=2, recovery=10k or stall=5m; may be repeated"
+_WHAT_IS_WRONG = option("--note", required=True, metavar="TEXT", help="what is wrong")
+_REPORT = (
+    option("--conclusion", metavar="TEXT"),
+    option("--risks", metavar="TEXT"),
+    option("--option", dest="options", action="append", metavar="TEXT", help="a next step; 2 or 3"),
+    option("--recommend", type=int, metavar="N", help="which option, from 1"),
+)
+
+COMMANDS = (
+    _command(
+        "start",
+        "cli.start:start",
+        "(agent) begin a run",
+        [
+            positional("pipeline"),
+            option("--id", metavar="RUN", help="the new run's id (default: the order's)"),
+            option("--order", metavar="FILE", help="a task order; prints the team's prompt"),
+            option("--scope", action="append", metavar="DIR", help="where it may write"),
+            flag("--pilot", "its acceptance needs a failure drill"),
+            option("--title", default="", metavar="TEXT"),
+            repeated("--limit", "NAME=VALUE", type=parse_limit, help=_LIMITS),
+        ],
+        examples=[
+            "ministries --order org/PILOT_TASK_ORDER.md",
+            "session --id R1 --limit tokens=30k --limit time=40m --limit 'usd=$5'",
+        ],
+    ),
+    _command(
+        "brief",
+        "cli.brief:brief",
+        "(agent) what may I do next?",
+        [RUN, *acting_as()],
+        examples=["R1 --as works"],
+    ),
+    _command(
+        "step",
+        "cli.act:step",
+        "(agent) complete or sign a stage",
+        [RUN, positional("stage"), *EVIDENCE, Section(_REPORT, "the final report"), *AS_ROLE],
+        examples=["R1 draft --as secretariat --evidence org/plan.md"],
+    ),
+    _command(
+        "reject",
+        "cli.act:reject",
+        "(agent) send the work back",
+        [RUN, _WHAT_IS_WRONG, *AS_ROLE],
+        examples=['R1 --as chancellery --note "It names no rollback"'],
+    ),
+    _command(
+        "fail",
+        "cli.act:fail",
+        "(agent) report that the work has failed",
+        [RUN, _WHAT_IS_WRONG, *AS_ROLE],
+        examples=['R1 --as works --note "The export broke off"'],
+    ),
+    _command(
+        "ask",
+        "cli.ask:ask",
+        "(agent) ask the boss; prints the id",
+        [
+            RUN,
+            positional("text"),
+            option("--reason", required=True, type=str.lower, choices=REASONS),
+            option(
+                "--wait",
+                nargs="?",
+                const=math.inf,
+                type=parse_duration,
+                metavar="SECONDS",
+                help="wait for the answer; with no number, for as long as it takes",
+            ),
+            *AS_ROLE,
+        ],
+        examples=['R1 --as works --reason external "Send prices.json to the partner" --wait 10m'],
+    ),
+    _command(
+        "wait",
+        "cli.ask:wait",
+        "(agent) wait for the boss's answer",
+        [
+            positional("request"),
+            option(
+                "--wait",
+                "--timeout",
+                default=math.inf,
+                type=parse_duration,
+                metavar="SECONDS",
+                help="give up after this long; the request stays open",
+            ),
+            *acting_as(),
+        ],
+        examples=["R1.1a2b3c4d --wait 90s"],
+    ),
+    _command(
+        "spend",
+        "cli.act:spend",
+        "(agent) report tokens used",
+        [RUN, option("--tokens", required=True, type=parse_amount, metavar="N"), *acting_as()],
+        examples=["R1 --tokens 2.5k --as works"],
+    ),
+    _command(
+        "note",
+        "cli.act:note",
+        "(agent) comment; never progress",
+        [RUN, positional("text"), *AS_ROLE],
+        examples=['R1 --as works "Exported 1,204 prices"'],
+    ),
+    _command(
+        "instructions",
+        "cli.start:instructions",
+        "print what a pipeline's team is told",
+        [positional("pipeline")],
+        who="anyone",
+        examples=["ministries"],
+    ),
+    _command(
+        "exec",
+        "cli.supervise:supervise",
+        "run a command that a halt will end",
+        [
+            RUN,
+            flag("--team", "the command runs the agents, and is not itself work"),
+            positional("command", nargs="+", metavar="-- COMMAND"),
+        ],
+        who="anyone",
+        examples=["R1 -- make test"],
+        has_json=False,
+    ),
+)

@@ -1,0 +1,346 @@
+"""The boss's commands, in the order of the help."""
+
+from oversight.core.commands import NOTE, RUN, Command, flag, one_of, option, positional
+from oversight.core.units import parse_duration
+from oversight.runtimes import RUNTIMES
+
+_KEY_HELP = "a private key's file, the .pub file or fingerprint of one in ssh-agent, or `agent`"
+_FIRST_KEY = one_of(
+    flag("--no-passphrase", "leave a new key unlocked"),
+    option("--key", help=f"sign with your own SSH key: {_KEY_HELP}"),
+)
+_LOST = flag("--lost", "the old key is gone: revoke it")
+_WORKSPACES = (
+    positional("dirs", nargs="*", metavar="DIR", help="workspaces, for one inbox"),
+    flag("--everywhere", "also each one that you have set up or opened"),
+)
+_REQUEST = positional("request")
+_TO_AGENT = option("--note", default="", metavar="TEXT", help="your words to the agent")
+_RUN_OR_ALL = one_of(
+    positional("run", nargs="?"), flag("--all", "the whole workspace"), required=True
+)
+_RUNTIME = positional("runtime", type=str.lower, choices=RUNTIMES, help=", ".join(RUNTIMES))
+_USER = flag("--user", "for every project of yours")
+
+COMMANDS = (
+    Command(
+        "open",
+        "cli.dashboard:open_dashboard",
+        "open the dashboard",
+        [*_WORKSPACES, flag("--read-only", "never decide")],
+        group="daily",
+        examples=["~/shop-api ~/billing", "--everywhere", "--read-only"],
+        has_json=False,
+    ),
+    Command(
+        "status",
+        "cli.status:status",
+        "show every run, or one in full",
+        [positional("run", nargs="?")],
+        who="anyone",
+        group="daily",
+        examples=["", "PILOT-001 --json"],
+    ),
+    Command(
+        "approve",
+        "cli.decide:approve",
+        "sign a yes to a request",
+        [
+            _REQUEST,
+            option("--choose", type=int, metavar="N", help="which of its options to pick"),
+            _TO_AGENT,
+        ],
+        group="daily",
+        examples=[
+            'PILOT-001.1a2b3c4d --note "Only the winter prices"',
+            "PILOT-001.1a2b3c4d --choose 2",
+        ],
+    ),
+    Command(
+        "deny",
+        "cli.decide:deny",
+        "sign a no to a request",
+        [_REQUEST, _TO_AGENT],
+        group="daily",
+        examples=['PILOT-001.1a2b3c4d --note "Not before Friday"'],
+    ),
+    Command(
+        "halt",
+        "cli.decide:halt",
+        "stop a run, or all of them",
+        [_RUN_OR_ALL, _TO_AGENT],
+        group="daily",
+        examples=["PILOT-001", "--all"],
+    ),
+    Command(
+        "reopen",
+        "cli.decide:reopen",
+        "let a halted, locked or done run go on",
+        [
+            _RUN_OR_ALL,
+            option("--stage", help="go back to this stage; a done run needs one"),
+            flag("--override", "skip the failure loop, for the reason in --note"),
+            _TO_AGENT,
+        ],
+        group="daily",
+        examples=[
+            "PILOT-001",
+            "PILOT-001 --stage draft",
+            'PILOT-001 --override --note "The cause is known"',
+        ],
+    ),
+    Command(
+        "close",
+        "cli.decide:close",
+        "end a run",
+        [RUN, _TO_AGENT],
+        group="daily",
+        examples=["PILOT-001"],
+    ),
+    Command("grant", "cli.grants:list_grants", "approve a class of call", group="daily"),
+    Command(
+        "grant add",
+        "cli.grants:add",
+        "approve a held call and its class",
+        [
+            _REQUEST,
+            option(
+                "--for",
+                dest="seconds",
+                type=parse_duration,
+                metavar="TIME",
+                help="such as 30m (default: for as long as the run lasts)",
+            ),
+            NOTE,
+        ],
+        examples=["claude-4f1c09be22.1a2b3c4d --for 30m"],
+    ),
+    Command(
+        "grant list",
+        "cli.grants:list_grants",
+        "list the grants in force",
+        who="anyone",
+        examples=[""],
+    ),
+    Command(
+        "grant revoke",
+        "cli.grants:revoke",
+        "end a grant",
+        [positional("grant"), NOTE],
+        examples=["claude-4f1c09be22.5e6f7a8b"],
+    ),
+    Command(
+        "watch",
+        "cli.watch:watch",
+        "follow and notify with no screen; holds guarded calls",
+        _WORKSPACES,
+        group="daily",
+        examples=["--json"],
+    ),
+    Command(
+        "demo",
+        "cli.dashboard:demo",
+        "try the dashboard on a scripted team",
+        [option("--dir", metavar="DIR", help="keep its files in this new or empty folder")],
+        group="setup",
+        examples=[""],
+        has_json=False,
+    ),
+    Command(
+        "init",
+        "cli.setup:init",
+        "set up a workspace and, once, your key",
+        [_FIRST_KEY],
+        group="setup",
+        examples=["", "--key ~/.ssh/id_ed25519"],
+    ),
+    Command(
+        "connect",
+        "cli.connect:connect",
+        "add our hooks to a runtime",
+        [
+            _RUNTIME,
+            _USER,
+            _FIRST_KEY,
+            flag("--protect", "also sandbox agents away from your key and folders"),
+        ],
+        group="setup",
+        examples=["claude-code --user", "codex --protect  # this workspace only"],
+    ),
+    Command(
+        "disconnect",
+        "cli.connect:disconnect",
+        "remove them again",
+        [
+            one_of(
+                positional("runtime", nargs="?", **_RUNTIME.options),
+                flag("--all", "every hook of ours, everywhere"),
+                required=True,
+            ),
+            _USER,
+        ],
+        group="setup",
+        examples=["claude-code --user", "--all"],
+    ),
+    Command(
+        "doctor",
+        "cli.doctor:doctor",
+        "say what protects this workspace",
+        [flag("--notify", "send each service a test message")],
+        who="anyone",
+        group="setup",
+        examples=["", "--notify  # also sends a test message"],
+    ),
+    Command(
+        "explain",
+        "cli.explain:explain",
+        "judge a shell command without running it",
+        [positional("command", nargs="+", metavar="-- COMMAND")],
+        who="anyone",
+        group="setup",
+        examples=["-- git push origin main"],
+    ),
+    Command("key", "cli.key:list_keys", "list, change or revoke signing keys", group="setup"),
+    Command("key list", "cli.key:list_keys", "list the keys in allowed_signers", examples=[""]),
+    Command(
+        "key use",
+        "cli.key:use",
+        "sign with an SSH key that you have, and retire the old one",
+        [positional("key", help=_KEY_HELP), _LOST],
+        examples=["agent"],
+    ),
+    Command(
+        "key rotate",
+        "cli.key:rotate",
+        "make a new key, and retire the old one",
+        [flag("--no-passphrase", "leave the new key unlocked"), _LOST],
+        examples=["", "--lost"],
+    ),
+    Command(
+        "key revoke",
+        "cli.key:revoke",
+        "stop trusting a key's new decisions",
+        [positional("fingerprint")],
+        examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
+    ),
+    Command(
+        "key trust",
+        "cli.key:trust",
+        "let the past decisions of a former key count here",
+        [positional("key", help="its fingerprint, or its .pub file")],
+        examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
+    ),
+    Command(
+        "completion",
+        "api.commands.completion:script",
+        "print a shell's completion script",
+        [option("shell", choices=("bash", "zsh", "fish"))],
+        who="anyone",
+        group="setup",
+        examples=['bash  # in ~/.bashrc: eval "$(oversight completion bash)"'],
+        has_json=False,
+    ),
+    Command(
+        "hook",
+        "cli.hook:from_arguments",
+        "(runtime) answer one hook payload",
+        [
+            _RUNTIME,
+            _USER,
+            option("--config-home", metavar="DIR", help="in place of XDG_CONFIG_HOME"),
+            option("--state-home", metavar="DIR", help="in place of XDG_STATE_HOME"),
+        ],
+        group="setup",
+        examples=["claude-code  # `connect` sets this up"],
+        has_json=False,
+    ),
+    Command(
+        "log",
+        "cli.log:log",
+        "list a run's events",
+        [RUN],
+        who="anyone",
+        group="records",
+        examples=["PILOT-001"],
+    ),
+    Command(
+        "replay",
+        "cli.replay:replay",
+        "play a run back on the dashboard",
+        [
+            positional("run", metavar="RUN|FILE", help="a run, or an export of one"),
+            option(
+                "--policy",
+                metavar="FILE",
+                help="instead, list what this policy would have done otherwise",
+            ),
+        ],
+        group="records",
+        examples=["PILOT-001", "PILOT-001 --policy stricter.toml"],
+    ),
+    Command(
+        "report",
+        "cli.report:print_report",
+        "print a run's account in Markdown",
+        [positional("run", metavar="RUN|FILE", help="a run, or an export")],
+        group="records",
+        examples=["PILOT-001", "pilot.oversight"],
+    ),
+    Command(
+        "check",
+        "cli.check:check",
+        "verify journals and signatures from line one",
+        [
+            positional(
+                "run", nargs="?", metavar="RUN|FILE", help="a run, a file of one, or an export"
+            )
+        ],
+        who="anyone",
+        group="records",
+        examples=["", "pilot.oversight"],
+    ),
+    Command(
+        "export",
+        "cli.export:export",
+        "write a run to one portable file",
+        [
+            RUN,
+            option(
+                "-o",
+                "--output",
+                dest="output",
+                metavar="FILE",
+                help="without it, only say what the file would hold",
+            ),
+            flag("--no-evidence", "leave the files out"),
+            flag("--unsigned", "do not sign it with your key"),
+        ],
+        group="records",
+        examples=["PILOT-001  # only says what it would hold", "PILOT-001 -o pilot.oversight"],
+    ),
+    Command(
+        "import",
+        "cli.importing:import_transcripts",
+        "make runs of past sessions",
+        [_RUNTIME, positional("transcripts", metavar="FOLDER")],
+        group="records",
+        examples=["claude-code ~/.claude/projects"],
+    ),
+    Command(
+        "prune",
+        "cli.prune:prune",
+        "archive old, finished runs; deletes nothing",
+        [
+            option(
+                "--older-than",
+                type=parse_duration,
+                default="30d",
+                metavar="TIME",
+                help="since the run's last event, such as 12h or 7d (default: 30d)",
+            ),
+            flag("--yes", "do it, instead of showing it"),
+        ],
+        group="records",
+        examples=["", "--older-than 7d --yes"],
+    ),
+)

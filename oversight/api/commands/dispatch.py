@@ -1,0 +1,65 @@
+"""Calls a command's handler, and turns a refusal or an error into a result."""
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+from oversight.api.commands import COMMANDS
+from oversight.api.workspaces import foreign_runs, root_of
+from oversight.core.commands import ERROR, REFUSED, Command, Console, Result
+from oversight.core.errors import OversightError, Refusal
+from oversight.engine.context import Context
+from oversight.i18n.language import tr
+from oversight.i18n.lines import Final
+
+_FOR_CONTEXT = ("folder", "json", "read_only", "role", "actor")
+
+
+def context_for(console: Console, values: Mapping[str, Any], argv: Sequence[str] = ()) -> Context:
+    common = {key: values[key] for key in _FOR_CONTEXT if key in values}
+    return Context(console, root_of, foreign_runs, argv=argv, **common)
+
+
+def call(name: str, context: Context, values: Mapping[str, Any]) -> Result:
+    """`values` has each argument of the command, by its keyword."""
+    try:
+        return _call(COMMANDS[name], context, values)
+    except Refusal as refusal:
+        as_json = {"refused": refusal.rule, "why": refusal.why, "next": refusal.next_step}
+        complaint = Final(tr(f"Refused ({refusal.rule}): {refusal}", "complaint"))
+        return Result(as_json, warnings=[complaint], status=REFUSED)
+    except (OversightError, OSError) as error:
+        message = _explained(error) if isinstance(error, OSError) else str(error)
+        complaint = Final(tr(f"oversight: {message}", "complaint"))
+        return Result({"error": message}, warnings=[complaint], status=ERROR)
+
+
+def _call(command: Command, context: Context, values: Mapping[str, Any]) -> Result:
+    keywords = (argument.keyword for argument in command.all_arguments())
+    arguments = {key: values[key] for key in keywords if key not in _FOR_CONTEXT}
+    path, _, name = command.handler.partition(":")
+    name, _, method = name.partition(".")
+    handler = getattr(import_module(f"oversight.{path}"), name)
+    if not method and handler.__code__.co_varnames[0] == "args":  # LEGACY
+        from argparse import Namespace
+
+        old = {"choose": None, "role": None, "actor": None, "step": command.name.split()[-1]}
+        return Result(status=handler(Namespace(**{**old, **values}, argv=context.argv)))
+    if method:
+        result: Result = getattr(handler(context), method)(**arguments)
+    else:
+        result = handler(context, **arguments)
+    return result
+
+
+def _explained(error: OSError) -> str:
+    """An error of the system's that no command has put in its own words."""
+    cause = error.strerror or error
+    if error.filename is not None:
+        return f"Cannot use {error.filename}: {cause}"
+    try:
+        os.getcwd()
+    except OSError:
+        return f"Cannot find the current folder: {cause}"
+    return f"The system refused a step of this command: {cause}"

@@ -1,0 +1,100 @@
+"""The commands for task contracts."""
+
+from oversight.core.commands import RUN, Command, acting_as, flag, one_of, option, positional
+from oversight.core.units import parse_duration
+
+_HERE = "cli"
+
+COMMANDS = (
+    Command("contract", "", "(agent) pin, verify and gate a task contract"),
+    Command(
+        "contract new",
+        f"{_HERE}.contract_terms:new",
+        "pin a contract, and start its run",
+        [
+            positional("file"),
+            option("--id", metavar="RUN", help="default: the contract's name"),
+            *acting_as("definer"),
+        ],
+        who="agent",
+        examples=["contracts/fix-login.toml"],
+    ),
+    Command(
+        "contract take",
+        f"{_HERE}.contract_terms:take",
+        "become its executor, and read it",
+        [RUN, *acting_as("executor")],
+        who="agent",
+        examples=["fix-login"],
+    ),
+    Command(
+        "contract scan",
+        f"{_HERE}.contract:scan",
+        "flag what has changed since it was pinned",
+        [
+            RUN,
+            one_of(
+                option(
+                    "--path",
+                    action="extend",
+                    nargs="+",
+                    default=[],
+                    help="may the executor write here?",
+                ),
+                flag("--ask", "ask the boss to accept what is flagged"),
+                flag("--watch", "scan again whenever the tree changes"),
+            ),
+            *acting_as(),
+        ],
+        who="agent",
+        examples=["fix-login --path src/login.py"],
+    ),
+    Command(
+        "contract verify",
+        f"{_HERE}.contract:verify",
+        "run its commands",
+        [
+            RUN,
+            option(
+                "--wait",
+                type=parse_duration,
+                default=90,
+                metavar="SECONDS",
+                help="how long to queue behind another verification (default: 90)",
+            ),
+            *acting_as("verifier"),
+        ],
+        who="agent",
+        examples=["fix-login"],
+    ),
+    Command(
+        "contract gate",
+        f"{_HERE}.contract:gate",
+        "pass the work, or veto it",
+        [RUN, *acting_as("judge")],
+        who="agent",
+        examples=["fix-login"],
+    ),
+    Command(
+        "contract list",
+        f"{_HERE}.contract_terms:list_contracts",
+        "open contracts, and their violations",
+        who="anyone",
+        examples=[""],
+    ),
+    Command(
+        "contract amend",
+        f"{_HERE}.contract_terms:amend",
+        "propose new terms, which count once the boss approves",
+        [RUN, positional("file")],
+        who="agent",
+        examples=["fix-login contracts/wider.toml"],
+    ),
+    Command(
+        "contract output",
+        f"{_HERE}.contract:output",
+        "(boss) print the last verification's output",
+        [RUN],
+        examples=["fix-login"],
+    ),
+)

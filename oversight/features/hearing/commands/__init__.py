@@ -1,0 +1,133 @@
+"""The commands of a hearing: the clerk's, and the two of a role that speaks."""
+
+from oversight.core.commands import (
+    AS_ROLE,
+    RUN,
+    Command,
+    acting_as,
+    flag,
+    one_of,
+    option,
+    positional,
+    repeated,
+)
+from oversight.core.errors import OversightError
+
+_HERE = "cli.hearing"
+_AS_CLERK = acting_as("clerk")
+
+
+def _finding(text: str) -> tuple[str, str]:
+    issue, equals, finding = text.replace("＝", "=", "=" not in text).partition("=")
+    if not equals:
+        raise OversightError("must be ISSUE=TEXT, such as I1='The notice came in time.'")
+    return issue.strip(), finding.strip()
+
+
+COMMANDS = (
+    Command("hearing", "", "(agent) hold a civil hearing", who="agent"),
+    Command(
+        "hearing open",
+        f"{_HERE}:open_hearing",
+        "(clerk) begin, with a case",
+        [
+            RUN,
+            one_of(
+                option("--case", metavar="FILE", help="TOML or JSON (default: a synthetic case)"),
+                option(
+                    "--drill",
+                    metavar="RUN",
+                    help="test recovery, on the case of this accepted hearing",
+                ),
+            ),
+            *_AS_CLERK,
+        ],
+        who="agent",
+        examples=["H1 --case case.toml"],
+    ),
+    Command(
+        "hearing dispatch",
+        f"{_HERE}:dispatch",
+        "(clerk) give a role its turn",
+        [
+            RUN,
+            positional("to", nargs="?", metavar="ROLE", help="default: whoever is due"),
+            option("--issue", metavar="ID", help="what a turn of the debate is about"),
+            repeated("--answers", "TURN", help="it must answer this too"),
+            option("--prompt", default="", metavar="TEXT", help="a public word to the role"),
+            *_AS_CLERK,
+        ],
+        who="agent",
+        examples=["H1"],
+    ),
+    Command(
+        "hearing packet",
+        f"{_HERE}:packet",
+        "(role) print your turn's packet",
+        [RUN, option("--part", type=int, metavar="N", help="of a long one (default: 1)"), *AS_ROLE],
+        who="agent",
+        examples=["H1 --as plaintiff"],
+    ),
+    Command(
+        "hearing speak",
+        f"{_HERE}:speak",
+        "(role) make your speech",
+        [
+            RUN,
+            one_of(
+                option("--text", metavar="TEXT"),
+                option("--file", metavar="FILE", help="or - for standard input"),
+                required=True,
+            ),
+            repeated("--cite", "DOCUMENT", help="a public document that it relies on"),
+            repeated("--issue", "TEXT", help="an issue that the judge frames"),
+            repeated("--strengthen", "TEXT", help="a gap in the facts or the evidence"),
+            repeated(
+                "--finding",
+                "ISSUE=TEXT",
+                type=_finding,
+                help="the judge's, on each issue, in the summing up",
+            ),
+            *AS_ROLE,
+        ],
+        who="agent",
+        examples=["H1 --as plaintiff --file speech.md"],
+    ),
+    Command(
+        "hearing cancel",
+        f"{_HERE}:cancel",
+        "(clerk) give up the open turn",
+        [RUN, option("--note", required=True, metavar="TEXT", help="why"), *_AS_CLERK],
+        who="agent",
+        examples=['H1 --note "The sub-agent never answered"'],
+    ),
+    Command(
+        "hearing resume",
+        f"{_HERE}:resume",
+        "(clerk) go on after an interruption",
+        [RUN, *_AS_CLERK],
+        who="agent",
+        examples=["H1"],
+    ),
+    Command(
+        "hearing deliver",
+        f"{_HERE}:deliver",
+        "(clerk) write the deliverables, and ask for the boss's review",
+        [
+            RUN,
+            flag("--incomplete", "end it unfinished, as failed"),
+            option("--note", default="", metavar="TEXT", help="what went wrong"),
+            *_AS_CLERK,
+        ],
+        who="agent",
+        examples=["H1"],
+    ),
+    Command(
+        "hearing show",
+        f"{_HERE}:show",
+        "print the speeches, the call index and the review",
+        [RUN],
+        who="anyone",
+        examples=["H1"],
+    ),
+)

@@ -1,0 +1,119 @@
+"""The commands for packets, records and the failure loop."""
+
+from oversight.core.commands import (
+    AS_ROLE,
+    EVIDENCE,
+    NOTE,
+    RUN,
+    Command,
+    acting_as,
+    flag,
+    one_of,
+    option,
+    positional,
+    repeated,
+)
+from oversight.core.units import parse_amount
+
+_HERE = "cli"
+_PARTS = ("--goal", "--input", "--output", "--stop-loss")
+
+COMMANDS = (
+    Command("packet", "", "(agent) dispatch work to roles"),
+    Command(
+        "packet send",
+        f"{_HERE}.procedure:send_packet",
+        "send a role its packet",
+        [
+            RUN,
+            positional("to"),
+            *(option(part, required=True, metavar="TEXT") for part in _PARTS),
+            option("--budget", required=True, type=parse_amount, metavar="TOKENS"),
+            option("--owner", metavar="NAME", help="who answers for it (default: the role)"),
+            *AS_ROLE,
+        ],
+        who="agent",
+        examples=[
+            "R1 works --as state-affairs --goal G --input I --output O --budget 8k --stop-loss S"
+        ],
+    ),
+    Command(
+        "packet ack",
+        f"{_HERE}.procedure:acknowledge",
+        "acknowledge your packet",
+        [RUN, *AS_ROLE],
+        who="agent",
+        examples=["R1 --as works"],
+    ),
+    Command(
+        "submit",
+        f"{_HERE}.procedure:submit",
+        "(agent) submit a record",
+        [RUN, positional("record"), *EVIDENCE, *AS_ROLE],
+        who="agent",
+        examples=["R1 budget-log --as revenue"],
+    ),
+    Command(
+        "rollback",
+        f"{_HERE}.rollback:rollback",
+        "(agent) preview restoring a failed run's snapshot",
+        [
+            RUN,
+            one_of(
+                flag("--yes", "make the changes that were previewed"),
+                flag("--undo", "restore what the last one replaced"),
+            ),
+            repeated("--also", "PATH", help="this, too, is the run's work"),
+            *acting_as(),
+        ],
+        who="agent",
+        examples=["R1 --as justice", "R1 --as justice --yes"],
+    ),
+    Command("case", "", "(agent) take a failure through its loop"),
+    Command(
+        "case file",
+        f"{_HERE}.procedure:case",
+        "say what failed, and the remedy",
+        [
+            RUN,
+            option("--responsible", required=True, metavar="ROLE"),
+            option("--remedy", required=True, metavar="TEXT"),
+            option("--trigger", default="", metavar="TEXT", help="adds to the one on record"),
+            *EVIDENCE,
+            *AS_ROLE,
+        ],
+        who="agent",
+        examples=[
+            'R1 --as justice --responsible works --remedy "Pin the compiler" --note "Exit 2"'
+        ],
+    ),
+    Command(
+        "case rule",
+        f"{_HERE}.procedure:case",
+        "allow or forbid reopening",
+        [
+            RUN,
+            option("--ruling", required=True, type=str.lower, choices=("allow", "forbid")),
+            NOTE,
+            *AS_ROLE,
+        ],
+        who="agent",
+        examples=["R1 --as justice --ruling allow"],
+    ),
+    Command(
+        "case review",
+        f"{_HERE}.procedure:case",
+        "attest that the rollback is whole",
+        [RUN, NOTE, *AS_ROLE],
+        who="agent",
+        examples=["R1 --as chancellery"],
+    ),
+    Command(
+        "case confirm",
+        f"{_HERE}.procedure:case",
+        "put the reopening to the boss",
+        [RUN, NOTE, *AS_ROLE],
+        who="agent",
+        examples=["R1 --as state-affairs"],
+    ),
+)
