@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import datetime
 
 from oversight.core.events import is_amount
-from oversight.core.units import LARGEST
 from oversight.sources.wording import some
 from oversight.views.observed.observation import Finding
 
@@ -44,8 +43,7 @@ class Fields:
 
     def amount(self, key: str) -> float | None:
         value = self.values.get(key)
-        # NaN fails the comparison too.
-        if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= LARGEST:
+        if isinstance(value, int | float) and is_amount(value):
             return value
         self._note(key, value, "a number from zero up")
         return None

@@ -69,15 +69,15 @@ def _schedule_of(model: str, provider: str, terms: Terms) -> Schedule:
     path = os.path.join(state_folder(), "prices", name[:24])
     with suppress(OSError, ValueError, KeyError, TypeError):
         digest, _, body = read_bytes(path, 1024 * 1024).partition(b"\n")
-        kept = json.loads(body) if digest.decode() == sha256(body).hexdigest() else {}
-        if kept["mark"] == _mark(kept["table"]):
-            return list(kept["schedule"])
+        cached = json.loads(body) if digest.decode() == sha256(body).hexdigest() else {}
+        if cached["mark"] == _mark(cached["table"]):
+            return list(cached["schedule"])
     from genai_prices import data
 
     schedule = _look_up(model, provider, terms)
     with suppress(OSError):  # without the copy, the next hook is only slower
-        kept = {"table": data.__file__, "mark": _mark(data.__file__), "schedule": schedule}
-        body = json.dumps(kept).encode()
+        cached = {"table": data.__file__, "mark": _mark(data.__file__), "schedule": schedule}
+        body = json.dumps(cached).encode()
         write_whole(path, sha256(body).hexdigest().encode() + b"\n" + body, durable=False)
     return schedule
 

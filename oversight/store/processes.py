@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 _HAS_PROC = os.path.exists("/proc/self/stat")
 # What may stand between a runtime and its hook.
-_GO_BETWEENS = frozenset({"sh", "bash", "dash", "zsh", "fish", "env", "timeout"})
-_PS_KEPT_SECONDS = 3  # a dashboard asks after every session each second
+_WRAPPERS = frozenset({"sh", "bash", "dash", "zsh", "fish", "env", "timeout"})
+_PS_CACHED_SECONDS = 3  # a dashboard asks after every session each second
 
 
 class _Status(NamedTuple):
@@ -36,7 +36,7 @@ def _is_absent(pid: int) -> bool:
 
 def _status(pid: int) -> _Status | None:
     if not _HAS_PROC:
-        period = int(time.monotonic() / _PS_KEPT_SECONDS)
+        period = int(time.monotonic() / _PS_CACHED_SECONDS)
         return None if pid <= 0 or _is_absent(pid) else _recently_by_ps(pid, period)
     with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", errors="replace") as file:
         head, _, tail = file.read().rpartition(")")
@@ -95,7 +95,7 @@ def process_name(pid: int) -> str:
 def calling_process() -> int | None:
     """The nearest ancestor that is more than a shell, where the system lets us find it."""
     pid = os.getppid()
-    while (status := _status(pid)) and status.program in _GO_BETWEENS:
+    while (status := _status(pid)) and status.program in _WRAPPERS:
         pid = status.parent
     return pid if status else None
 

@@ -1,7 +1,8 @@
-"""Where on Edict's road a task stands, and whose turn it is."""
+"""Which of Edict's stages a task is in, and whose turn it is."""
 
 from oversight.sources.edict.history import AGENTS, DEPARTMENTS, Entry
 from oversight.sources.fields import Fields
+from oversight.sources.observations import strip
 from oversight.views.observed.observation import ObservedStage
 
 _STAGE_OF = {
@@ -16,7 +17,7 @@ _STAGE_OF = {
     "Done": "done",
 }
 STATES = frozenset(_STAGE_OF) | {"PendingConfirm", "Blocked", "Cancelled"}
-_ROAD = tuple(dict.fromkeys(_STAGE_OF.values()))
+_STAGES = tuple(dict.fromkeys(_STAGE_OF.values()))
 _TURN = {
     "Pending": "taizi",
     "Taizi": "taizi",
@@ -28,7 +29,7 @@ _TURN = {
 
 
 def stage_of(task: Fields, history: list[Entry]) -> str | None:
-    """A task that is off the road keeps the stage at which it was last seen."""
+    """A task that is blocked or cancelled keeps the stage at which it was last seen."""
     state = task.text("state")
     if state in _STAGE_OF or state not in STATES:
         return _STAGE_OF.get(state)
@@ -43,20 +44,13 @@ def stage_of(task: Fields, history: list[Entry]) -> str | None:
     return _STAGE_OF.get(task.text("_prev_state"))
 
 
-def strip(stage: str | None, delegated: bool) -> list[ObservedStage]:
+def stage_strip(stage: str | None, delegated: bool) -> list[ObservedStage]:
     """The stage strip. A delegated task is born in execution and has nothing before it."""
-    road = _ROAD[_ROAD.index("execute") :]
-    if not delegated or (stage and stage not in road):
-        road = _ROAD
-    passed = road if stage == "done" else road[: road.index(stage) if stage else 0]
-    return [
-        ObservedStage(
-            id=name,
-            label=name.title(),
-            status="done" if name in passed else "current" if name == stage else "pending",
-        )
-        for name in road
-    ]
+    stages = _STAGES[_STAGES.index("execute") :]
+    if not delegated or (stage and stage not in stages):
+        stages = _STAGES
+    passed = stages if stage == "done" else stages[: stages.index(stage) if stage else 0]
+    return strip(stages, None if stage == "done" else stage, passed)
 
 
 def whose_turn(task: Fields, history: list[Entry]) -> str | None:

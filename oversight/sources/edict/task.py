@@ -6,15 +6,17 @@ from datetime import UTC, datetime
 from oversight.core.panels import Check, Checklist
 from oversight.i18n.formats import show_dollars
 from oversight.sources.edict.history import DEPARTMENTS, PROGRESS_KEPT, Entry, merge
-from oversight.sources.edict.stages import STATES, stage_of, strip, whose_turn
+from oversight.sources.edict.stages import STATES, stage_of, stage_strip, whose_turn
 from oversight.sources.fields import Fields, left_out
 from oversight.sources.files import status_of
+from oversight.sources.wording import findings
 from oversight.views.observed.observation import (
     Finding,
     Moment,
     Observation,
     ObservedAgent,
     ObservedFile,
+    blank_observation,
 )
 
 _FILLERS = ("", "-", "无", "执行中", "完成")
@@ -38,32 +40,26 @@ def observe(
     cost = _total([report.amount("cost") for report in reports])
     retries = scheduler.count("retryCount", absent=0)
     activity = [report.time("at") for report in reports] + [entry.time("ts") for entry in audit]
-    run = Observation(
-        id=task_id,
-        title=task.text("title"),
-        pipeline="edict",
-        inferred=False,
-        parent=parent,
-        state="running",
-        outcome=None,
-        source_state=state or None,
-        stage=stage,
-        stages=strip(stage, delegated=parent is not None),
-        budgets={
+    run: Observation = {
+        **blank_observation(task_id, "edict"),
+        "title": task.text("title"),
+        "parent": parent,
+        "source_state": state or None,
+        "stage": stage,
+        "stages": stage_strip(stage, delegated=parent is not None),
+        "budgets": {
             "tokens": {"used": tokens, "limit": None},
             "seconds": {"used": _total([r.amount("elapsed") for r in reports]), "limit": None},
             "retries": {"used": retries, "limit": scheduler.count("maxRetry")},
         },
-        burn=[(entry.at, entry.tokens) for entry in history if entry.at and entry.tokens],
-        started_at=min((entry.at for entry in history if entry.at), default=None),
-        progress_at=_progress_at(task, history),
-        working=None if task.flag("archived") else whose_turn(task, history),
-        warnings=_warnings(task, stop, todos, len(reports)),
-        checklists=[Checklist(title="Todos", items=todos)] if todos else [],
-        sheets=[],
-        memory={},
-        facts=_facts(task, cost),
-        details={
+        "burn": [(entry.at, entry.tokens) for entry in history if entry.at and entry.tokens],
+        "started_at": min((entry.at for entry in history if entry.at), default=None),
+        "progress_at": _progress_at(task, history),
+        "working": None if task.flag("archived") else whose_turn(task, history),
+        "warnings": _warnings(task, stop, todos, len(reports)),
+        "checklists": [Checklist(title="Todos", items=todos)] if todos else [],
+        "facts": _facts(task, cost),
+        "details": {
             "org": task.text("org") or None,
             "parent": parent,
             "archived": task.flag("archived"),
@@ -79,14 +75,14 @@ def observe(
             "updated_at": _iso(task.time("updatedAt")),
             "last_agent_activity_at": _iso(max(filter(None, activity), default=None)),
         },
-        agents=_agents(history),
-        files=_output(task, root),
-        history=[
+        "agents": _agents(history),
+        "files": _output(task, root),
+        "history": [
             Moment(at=entry.at, who=entry.who, what=entry.what, text=entry.text)
             for entry in history
             if not entry.repeat
         ],
-    )
+    }
     if state in ("Done", "Cancelled"):
         run["state"] = "done"
         run["outcome"] = "completed" if state == "Done" else "cancelled"
@@ -136,7 +132,7 @@ def _warnings(task: Fields, stop: Entry | None, todos: list[Check], reports: int
         found["blocked"] = f"Blocked: {'no reason given' if reason in _FILLERS else reason}"
     if state not in STATES:
         found["unknown_state"] = f"{state[:80]!r} is not one of Edict's states."
-    return [Finding(kind=kind, message=message) for kind, message in found.items()]
+    return findings(found)
 
 
 def _facts(task: Fields, cost: float | None) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """A contract's state is what its files claim. These are the reasons to doubt the claim."""
 
 from oversight.sources.harness.contract import Contract
-from oversight.sources.harness.memory import Booked, Memory, changed_terms
+from oversight.sources.harness.memory import LedgerSummary, Memory, changed_terms
 from oversight.sources.wording import counted, some
 
 MOST_VETOES = 3
@@ -17,15 +17,15 @@ def state_of(contract: Contract) -> str:
     return "verified" if contract.verifier_status == "pass" else "open"
 
 
-def ledger_warnings(booked: Booked) -> dict[str, str]:
+def ledger_warnings(summary: LedgerSummary) -> dict[str, str]:
     found = {}
-    if violations := booked["violations"]:
+    if violations := summary["violations"]:
         files = some(list(dict.fromkeys(violation["files"] for violation in violations)), "; ")
         found["red_violation"] = (
-            f"{counted(booked['violation_count'], 'scan')} found a red zone touched: {files}."
+            f"{counted(summary['violation_count'], 'scan')} found a red zone touched: {files}."
         )
-    if booked["entries"] > 1:
-        found["recreated"] = f"A contract of this name was created {booked['entries']} times."
+    if summary["entries"] > 1:
+        found["recreated"] = f"A contract of this name was created {summary['entries']} times."
     return found
 
 

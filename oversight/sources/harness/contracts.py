@@ -18,9 +18,9 @@ from oversight.sources.harness.ledger import (
     load_ledger,
     relative_paths,
 )
-from oversight.sources.harness.memory import Booked, Found, booked_of
+from oversight.sources.harness.memory import Found, LedgerSummary, summarize_ledger
 from oversight.sources.harness.task import PIPELINE, observe, observe_missing
-from oversight.sources.stale import as_last_seen
+from oversight.sources.observations import as_last_seen
 from oversight.views.observed.observation import (
     Finding,
     Observation,
@@ -60,7 +60,7 @@ def read_contracts(root: str, past: Past) -> Reading:
     files = _Files({}, {})
     for file in names[:MOST_CONTRACTS]:
         files.load(root, file)
-    ledger, trouble = _ledger()
+    ledger, ledger_error = _ledger()
     # Such a path may be any project's, so only the id in our own file can tell.
     for file in relative_paths(ledger, root)[:MOST_CONTRACTS] if ledger else ():
         if file not in files.found:
@@ -68,10 +68,10 @@ def read_contracts(root: str, past: Past) -> Reading:
     ids = {file: e.run["memory"].get("id", "") for file, e in earlier.items()}
     ids |= {file: found.contract.id for file, found in files.found.items()}
     entries = entries_here(ledger, root, ids) if ledger else {}
-    only_booked = sorted(entries.keys() - set(names))
-    for file in only_booked[: max(0, MOST_CONTRACTS - len(names))]:
+    only_in_ledger = sorted(entries.keys() - set(names))
+    for file in only_in_ledger[: max(0, MOST_CONTRACTS - len(names))]:
         files.load(root, file)
-    names += only_booked
+    names += only_in_ledger
     if len(names) > MOST_CONTRACTS:
         message = f"Only {MOST_CONTRACTS} of {len(names):,} Harness contracts are shown."
         warnings.append(Finding(kind="too_many_contracts", message=message))
@@ -80,15 +80,15 @@ def read_contracts(root: str, past: Past) -> Reading:
     taken = {e.run["id"] for e in earlier.values()}
     for file in names:
         before = _same_contract(earlier.get(file), files.found.get(file))
-        booked = booked_of(entries.get(file, []), ledger, before)
+        summary = summarize_ledger(entries.get(file, []), ledger, before)
         run_id = earlier[file].run["id"] if file in earlier else _id_for(file, taken)
-        if run := _run(run_id, file, files, booked, before, entries.get(file), trouble):
+        if run := _run(run_id, file, files, summary, before, entries.get(file), ledger_error):
             runs[run_id] = run
             taken.add(run_id)
         elif file in files.errors and not isinstance(files.errors[file], NotAContract):
             warnings.append(Finding(kind="unreadable_contract", message=f"{files.errors[file]}."))
-    if trouble and runs:
-        message = f"{trouble}. Contracts are shown with their hashes unchecked."
+    if ledger_error and runs:
+        message = f"{ledger_error}. Contracts are shown with their hashes unchecked."
         warnings.append(Finding(kind="unreadable_ledger", message=message))
     return Reading(list(runs.values()), warnings, [os.path.join(root, file) for file in names])
 
@@ -109,13 +109,13 @@ def _run(
     run_id: str,
     file: str,
     files: _Files,
-    booked: Booked,
+    summary: LedgerSummary,
     before: Observation | None,
     entries: list[Entry] | None,
-    trouble: str,
+    ledger_error: str,
 ) -> Observation | None:
     if file in files.found:
-        return observe(run_id, files.found[file], booked, before)
+        return observe(run_id, files.found[file], summary, before)
     if not before and not entries:
         return None
     if file in files.errors:
@@ -123,10 +123,10 @@ def _run(
         return as_last_seen(last, Finding(kind="unreadable", message=f"{files.errors[file]}."))
     # Tidying away a finished contract and its entry is no cheat.
     was_finished = before and before["state"] == "done" and not before["warnings"]
-    was_only_booked = before and "pins" not in before["memory"]
-    if (was_finished or was_only_booked) and not entries and not trouble:
+    was_only_in_ledger = before and "pins" not in before["memory"]
+    if (was_finished or was_only_in_ledger) and not entries and not ledger_error:
         return None
-    return observe_missing(run_id, file, booked, before)
+    return observe_missing(run_id, file, summary, before)
 
 
 def _id_for(file: str, taken: set[str]) -> str:

@@ -26,7 +26,7 @@ class Found(NamedTuple):
     mtime: float
 
 
-class Booked(TypedDict):
+class LedgerSummary(TypedDict):
     """What the ledger has on one file."""
 
     entries: int
@@ -45,7 +45,7 @@ class Pin(TypedDict):
 class Memory(TypedDict):
     file: str
     id: str
-    booked: Booked
+    booked: LedgerSummary
     pins: dict[str, Pin]
     terms: str  # a digest of the terms as they last were
     digest: str
@@ -62,18 +62,20 @@ def digest_of(value: object) -> str:
     return sha256(json.dumps(value).encode()).hexdigest()[:32]
 
 
-def booked_of(entries: list[Entry], ledger: Ledger | None, before: Observation | None) -> Booked:
+def summarize_ledger(
+    entries: list[Entry], ledger: Ledger | None, before: Observation | None
+) -> LedgerSummary:
     """The ledger loses updates, so what it once had on this file is not forgotten."""
     last = before["memory"].get("booked") if before else None
     ids = dict.fromkeys(entry.id for entry in entries)
     violations = [v for i in ids for v in ledger.violations.get(i, [])] if ledger else []
     count = len(violations)
     if last and not entries:
-        return cast(Booked, {**last, "hash": None})
+        return cast(LedgerSummary, {**last, "hash": None})
     if last:
         lost = [v for v in last["violations"] if v not in violations]
         violations, count = [*lost, *violations], max(count + len(lost), last["violation_count"])
-    return Booked(
+    return LedgerSummary(
         entries=len(entries),
         id=entries[-1].id if entries else "",
         created_at=entries[-1].created_at if entries else None,
@@ -95,12 +97,12 @@ def changed_terms(memory: Memory, terms: Terms) -> list[str]:
     return [name for name, pin in pins_of(terms).items() if pin["digest"] != pins[name]["digest"]]
 
 
-def remember(found: Found, booked: Booked, last: Memory | None) -> Memory:
+def remember(found: Found, summary: LedgerSummary, last: Memory | None) -> Memory:
     contract = found.contract
     memory = Memory(
         file=found.file,
         id=contract.id,
-        booked=booked,
+        booked=summary,
         pins=last["pins"] if last else pins_of(contract.terms),
         terms=digest_of(contract.terms),
         digest=found.digest,
@@ -128,7 +130,7 @@ def _was_gated(now: Memory, last: Memory | None) -> bool:
     return last["mtime"] <= verified_at < now["mtime"] - _WRITTEN_WITHIN
 
 
-def news(contract: Contract, now: Memory, last: Memory | None) -> Iterator[Moment]:
+def moments_since(contract: Contract, now: Memory, last: Memory | None) -> Iterator[Moment]:
     """What happened since the last look and leaves no time in the files but their own."""
     at = now["mtime"]
     if last and now["terms"] != last["terms"]:

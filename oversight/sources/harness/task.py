@@ -6,8 +6,8 @@ from typing import cast
 from oversight.sources.fields import left_out
 from oversight.sources.harness import checks, sheets
 from oversight.sources.harness.contract import Contract
-from oversight.sources.harness.memory import Booked, Found, Memory, news, remember
-from oversight.sources.stages import strip
+from oversight.sources.harness.memory import Found, LedgerSummary, Memory, moments_since, remember
+from oversight.sources.observations import strip
 from oversight.sources.wording import findings, gist, some
 from oversight.views.observed.observation import (
     Moment,
@@ -30,9 +30,11 @@ _POSITIONS = {
 }
 
 
-def observe(run_id: str, found: Found, booked: Booked, before: Observation | None) -> Observation:
+def observe(
+    run_id: str, found: Found, summary: LedgerSummary, before: Observation | None
+) -> Observation:
     contract, last = found.contract, _memory(before)
-    memory = remember(found, booked, last)
+    memory = remember(found, summary, last)
     state = checks.state_of(contract)
     stage, working = _POSITIONS[state]
     if state == "open" and contract.agent_proposed_status == "candidate_pass":
@@ -61,31 +63,31 @@ def observe(run_id: str, found: Found, booked: Booked, before: Observation | Non
             *([sheets.results_sheet(contract.results)] if contract.results else []),
         ],
         "facts": _facts(contract, memory),
-        "details": _details(found.file, contract.id, booked) | _claims(found, booked),
+        "details": _details(found.file, contract.id, summary) | _claims(found, summary),
         "files": [ObservedFile(path=found.file, label="contract")],
-        "history": [*_recorded(contract, booked), *news(contract, memory, last)],
+        "history": [*_recorded(contract, summary), *moments_since(contract, memory, last)],
         "memory": dict(memory),
     }
 
 
 def observe_missing(
-    run_id: str, file: str, booked: Booked, before: Observation | None
+    run_id: str, file: str, summary: LedgerSummary, before: Observation | None
 ) -> Observation:
     last = _memory(before)
-    contract_id = booked["id"] or (last["id"] if last else "")
-    found = {"file_missing": f"{file} is gone.", **checks.ledger_warnings(booked)}
+    contract_id = summary["id"] or (last["id"] if last else "")
+    found = {"file_missing": f"{file} is gone.", **checks.ledger_warnings(summary)}
     return {
         **blank_observation(run_id, PIPELINE),
         "title": before["title"] if before else "",
         "source_state": "missing",
         "stages": strip(STAGES, None, ()),
         "budgets": _vetoes(last["vetoes"] if last else None),
-        "started_at": before["started_at"] if before else booked["created_at"],
+        "started_at": before["started_at"] if before else summary["created_at"],
         "warnings": findings(found),
         "sheets": [sheets.terms_sheet(last["pins"], None)] if last else [],
-        "details": {**_details(file, contract_id, booked), "file_present": False},
-        "history": list(_violations(booked)),
-        "memory": {**(last or {}), "file": file, "id": contract_id, "booked": booked},
+        "details": {**_details(file, contract_id, summary), "file_present": False},
+        "history": list(_violations(summary)),
+        "memory": {**(last or {}), "file": file, "id": contract_id, "booked": summary},
     }
 
 
@@ -110,16 +112,16 @@ def _facts(contract: Contract, memory: Memory) -> dict[str, str]:
     return {label: value for label, value in facts.items() if value}
 
 
-def _details(file: str, contract_id: str, booked: Booked) -> dict[str, object]:
+def _details(file: str, contract_id: str, summary: LedgerSummary) -> dict[str, object]:
     return {
         "file": file,
         "contract_id": gist(contract_id, 300) or None,
-        "ledger_entries": booked["entries"],
-        "violations": booked["violation_count"] if booked["entries"] else None,
+        "ledger_entries": summary["entries"],
+        "violations": summary["violation_count"] if summary["entries"] else None,
     }
 
 
-def _claims(found: Found, booked: Booked) -> dict[str, object]:
+def _claims(found: Found, summary: LedgerSummary) -> dict[str, object]:
     contract = found.contract
     passed = sum(result.passed for result in contract.results)
     return {
@@ -127,7 +129,7 @@ def _claims(found: Found, booked: Booked) -> dict[str, object]:
         "agent_proposed_status": gist(contract.agent_proposed_status) or None,
         "verifier_status": contract.verifier_status,
         "gate_result": contract.gate_result,
-        "hash_matches_ledger": None if booked["hash"] is None else booked["hash"] == found.digest,
+        "hash_matches_ledger": None if summary["hash"] is None else summary["hash"] == found.digest,
         "commands_passed": passed,
         "commands_failed": len(contract.results) - passed,
         "failed_gate_checks": [gist(c.check) for c in contract.gate_checks if not c.passed],
@@ -135,16 +137,16 @@ def _claims(found: Found, booked: Booked) -> dict[str, object]:
     }
 
 
-def _recorded(contract: Contract, booked: Booked) -> Iterator[Moment]:
+def _recorded(contract: Contract, summary: LedgerSummary) -> Iterator[Moment]:
     yield Moment(at=contract.created_at, who="definer", what="created", text=gist(contract.id))
-    yield from _violations(booked)
+    yield from _violations(summary)
     if contract.modified_at:
         passed = sum(result.passed for result in contract.results)
         text = f"{passed} of {len(contract.results)} commands passed"
         yield Moment(at=contract.modified_at, who="verifier", what="verified", text=text)
 
 
-def _violations(booked: Booked) -> Iterator[Moment]:
-    for violation in booked["violations"]:
+def _violations(summary: LedgerSummary) -> Iterator[Moment]:
+    for violation in summary["violations"]:
         text = f"a red zone: {violation['files']}"
         yield Moment(at=violation["at"], who="scanner", what="blocked", text=text)

@@ -19,7 +19,7 @@ _NUMBERED = re.compile(r"[0-9]{6}\.json")
 class Chain(NamedTuple):
     events: list[dict[str, Any]]  # those before the first fault
     fault: str | None
-    doubted: object = None  # the JSON of the file at fault, if it has any
+    faulty: object = None  # the JSON of the file at fault, if it has any
 
 
 def event_file(seq: int) -> str:

@@ -7,7 +7,7 @@ from oversight.core.events import LONGEST_TEXT
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.sources.moot_court.proceedings import STAGES, Turn
 from oversight.sources.moot_court.record import Record
-from oversight.sources.stages import strip
+from oversight.sources.observations import strip
 from oversight.sources.wording import clipped, counted, gist
 from oversight.views.observed.observation import (
     Moment,

@@ -13,7 +13,7 @@ from oversight.sources.moot_court.discovery import LOCK
 from oversight.sources.moot_court.hearing import PIPELINE, observe
 from oversight.sources.moot_court.record import BrokenAtStart, Record, read_record
 from oversight.sources.moot_court.tampering import detect_tampering
-from oversight.sources.stale import as_last_seen
+from oversight.sources.observations import as_last_seen
 from oversight.views.observed.observation import (
     Finding,
     Observation,
@@ -51,7 +51,7 @@ def read_hearings(root: str, found: list[str], past: Past) -> Reading:
             run_id = _id_for(claimed, folder, here, runs)
             here = past[run_id].run if run_id in past else blank_observation(run_id, PIPELINE)
         if here and here["id"] not in runs:
-            runs[here["id"]] = _in_doubt(here, folder, finding)
+            runs[here["id"]] = _unverified(here, folder, finding)
         elif os.path.lexists(os.path.join(root, folder, LOCK)):
             # Without the clerk's lock or a run's id, it is some other tool's `events/`.
             warnings.append(finding)
@@ -70,7 +70,7 @@ def _id_for(run_id: str, folder: str, here: Observation | None, runs: Container[
     return of_a_copy if run_id in runs or (here and here["id"] == of_a_copy) else run_id
 
 
-def _in_doubt(last: Observation, folder: str, finding: Finding) -> Observation:
+def _unverified(last: Observation, folder: str, finding: Finding) -> Observation:
     chain = None if finding["kind"] == "unreadable" else "broken"
     return {
         **as_last_seen(last, finding),

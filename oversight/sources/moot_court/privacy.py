@@ -15,7 +15,7 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 
 # In letters, of which a Chinese character counts as two. A short match may be a stock phrase:
-# withholding that costs little, while calling it a leak would cry wolf.
+# withholding that costs little, while calling it a leak would be a false alarm.
 WITHHELD_FROM = 24
 LEAK_FROM = 40
 SHORTEST_DOCUMENT = 8

@@ -90,7 +90,7 @@ def read_record(root: str, folder: str = os.curdir) -> Record:
             break
     is_whole, summary_seq = not found, None
     if is_whole:
-        summary_seq = _check_papers(path, hearing, len(events), found)
+        summary_seq = _check_other_files(path, hearing, len(events), found)
     if len(hearing.turns) >= hearing.max_turns:
         found["budget_spent"] = f"All {hearing.max_turns} dispatches are used."
     if hearing.breaches:
@@ -125,7 +125,7 @@ def read_record(root: str, folder: str = os.curdir) -> Record:
 
 
 def _begin(chain: Chain) -> Proceedings:
-    first = chain.events[0] if chain.events else chain.doubted
+    first = chain.events[0] if chain.events else chain.faulty
     payload = first.get("payload") if isinstance(first, dict) else None
     claimed = payload.get("run_id") if isinstance(payload, dict) else None
     fault = chain.fault or f"{event_file(1)} is missing"
@@ -139,8 +139,10 @@ def _begin(chain: Chain) -> Proceedings:
     raise BrokenAtStart(fault, claimed if is_name(claimed) else None)
 
 
-def _check_papers(path: str, hearing: Proceedings, last: int, found: dict[str, str]) -> int | None:
-    """Adds what the other files call into doubt, and returns the summary's last event."""
+def _check_other_files(
+    path: str, hearing: Proceedings, last: int, found: dict[str, str]
+) -> int | None:
+    """Adds where the other files disagree, and returns the summary's last event."""
     seq = None
     try:
         seq = record_files.summary_seq(path)

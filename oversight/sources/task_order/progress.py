@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from oversight.core.panels import Check, Checklist
+from oversight.sources.observations import label_of, strip
 from oversight.sources.task_order.evidence import Evidence
 from oversight.sources.task_order.milestones import Deliverable, Milestone
 from oversight.sources.task_order.order import Order
@@ -14,32 +15,31 @@ from oversight.views.observed.observation import (
     Moment,
     Observation,
     ObservedFile,
-    ObservedStage,
+    blank_observation,
 )
 
 
 class _Stage(NamedTuple):
-    label: str
     role: str
-    sign: str = ""  # what in a file's name or a milestone's title points to this stage
+    pattern: str = ""  # what in a file's name or a milestone's title points to this stage
 
 
 _STAGES = {
-    "intake": _Stage("Intake", "state-affairs"),
-    "draft": _Stage("Draft", "secretariat"),
-    "audit": _Stage("Audit", "chancellery", r"audit|审计|审议"),
-    "guardian-sign": _Stage("Sign", "war", r"guardian|dual.?sign|双签"),
-    "dispatch": _Stage("Dispatch", "state-affairs", r"dispatch|分发|分派|派单|派发"),
-    "execute": _Stage("Execute", "works", r"exec|budget|执行|预算"),
-    "verify": _Stage("Verify", "chancellery", r"sign.?off|verif|accept|验收|校验|复核|签收"),
-    "report": _Stage("Report", "state-affairs", r"final.?report|(?:最终|总结|结项)报告"),
-    "archive": _Stage("Archive", "state-affairs", r"archiv|归档"),
+    "intake": _Stage("state-affairs"),
+    "draft": _Stage("secretariat"),
+    "audit": _Stage("chancellery", r"audit|审计|审议"),
+    "guardian-sign": _Stage("war", r"guardian|dual.?sign|双签"),
+    "dispatch": _Stage("state-affairs", r"dispatch|分发|分派|派单|派发"),
+    "execute": _Stage("works", r"exec|budget|执行|预算"),
+    "verify": _Stage("chancellery", r"sign.?off|verif|accept|验收|校验|复核|签收"),
+    "report": _Stage("state-affairs", r"final.?report|(?:最终|总结|结项)报告"),
+    "archive": _Stage("state-affairs", r"archiv|归档"),
 }
-_ROAD = list(_STAGES)
+_STAGE_ORDER = list(_STAGES)
 _JUSTICE_CASE = re.compile(r"justice|刑部")
 
 
-class _Owed(NamedTuple):
+class _Expected(NamedTuple):
     milestone: str
     name: str
     stage: str
@@ -48,19 +48,21 @@ class _Owed(NamedTuple):
 
 
 def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> Observation:
-    owed = [_owed(m, item, evidence) for m in order.milestones for item in m.deliverables]
-    checks = [_check(m.id, [o for o in owed if o.milestone == m.id]) for m in order.milestones]
+    expected = [_expected(m, item, evidence) for m in order.milestones for item in m.deliverables]
+    checks = [_check(m.id, [o for o in expected if o.milestone == m.id]) for m in order.milestones]
     finished = bool(checks) and all(check["done"] for check in checks)
-    labels = _labels(order_path, owed, evidence)
-    shown = _stages_shown(owed, labels)
-    stage = "archive" if finished else _current_stage(owed, shown)
+    labels = _labels(order_path, expected, evidence)
+    shown = _stages_shown(expected, labels)
+    stage = "archive" if finished else _current_stage(expected, shown)
     if finished:
         shown.add(stage)
-    unshown = [_STAGES[name].label for name in _ROAD[: _ROAD.index(stage)] if name not in shown]
+    unshown = [
+        label_of(name) for name in _STAGE_ORDER[: _STAGE_ORDER.index(stage)] if name not in shown
+    ]
     cases = [path for path, label in labels.items() if label == "justice case"]
     facts = {
         "Order": order_path,
-        "Awaiting": ", ".join(item.name for item in owed if not item.path),
+        "Awaiting": ", ".join(item.name for item in expected if not item.path),
         "No file shows": ", ".join(unshown),
         "Justice case": ", ".join(cases),
     }
@@ -68,28 +70,21 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
     if cases and not finished:
         message = f"{cases[0]} records a failure or a drill; its ruling is not read."
         warnings.append(Finding(kind="justice_case", message=message))
-    return Observation(
-        id=run_id,
-        title=order.title,
-        pipeline="ministries",
-        inferred=True,
-        parent=None,
-        state="done" if finished else "running",
-        outcome="completed" if finished else None,
-        source_state=None,
-        stage=stage,
-        stages=_strip(None if finished else stage, shown),
-        budgets={name: {"used": None, "limit": limit} for name, limit in order.limits.items()},
-        burn=[],
-        started_at=None,
-        progress_at=max(evidence.changed.values(), default=None),
-        working=None if finished else _STAGES[stage].role,
-        warnings=warnings,
-        checklists=[Checklist(title="Milestones", items=checks)] if checks else [],
-        sheets=[],
-        memory={},
-        facts={label: value for label, value in facts.items() if value},
-        details={
+    return {
+        **blank_observation(run_id, "ministries"),
+        "title": order.title,
+        "inferred": True,
+        "state": "done" if finished else "running",
+        "outcome": "completed" if finished else None,
+        "stage": stage,
+        "stages": strip(_STAGES, None if finished else stage, shown),
+        "budgets": {name: {"used": None, "limit": limit} for name, limit in order.limits.items()},
+        "progress_at": max(evidence.changed.values(), default=None),
+        "working": None if finished else _STAGES[stage].role,
+        "warnings": warnings,
+        "checklists": [Checklist(title="Milestones", items=checks)] if checks else [],
+        "facts": {label: value for label, value in facts.items() if value},
+        "details": {
             "order": order_path,
             "task_id": order.id,
             "justice_case": cases[0] if cases else None,
@@ -98,24 +93,25 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
                     "id": milestone.id,
                     "title": milestone.title,
                     "done": check["done"],
-                    "present": [o.path for o in owed if o.milestone == milestone.id and o.path],
-                    "missing": [o.name for o in owed if o.milestone == milestone.id and not o.path],
+                    "present": [o.path for o in expected if o.milestone == milestone.id and o.path],
+                    "missing": [
+                        o.name for o in expected if o.milestone == milestone.id and not o.path
+                    ],
                 }
                 for milestone, check in zip(order.milestones, checks, strict=True)
             ],
         },
-        agents=[],
-        files=[ObservedFile(path=path, label=label) for path, label in labels.items()],
-        history=[
+        "files": [ObservedFile(path=path, label=label) for path, label in labels.items()],
+        "history": [
             Moment(at=at, who="", what="written", text=path)
             for path, at in sorted(evidence.changed.items(), key=lambda pair: pair[1])
         ],
-    )
+    }
 
 
-def _owed(milestone: Milestone, item: Deliverable, evidence: Evidence) -> _Owed:
+def _expected(milestone: Milestone, item: Deliverable, evidence: Evidence) -> _Expected:
     if item.final_report:
-        return _Owed(milestone.id, "the final report", "report", evidence.final_report, True)
+        return _Expected(milestone.id, "the final report", "report", evidence.final_report, True)
     name = " or ".join(item.paths) or item.words
     path = next((evidence.named[path] for path in item.paths if path in evidence.named), None)
     # The end of a name says what the file is; its start may be a prefix such as AUDIT_.
@@ -124,27 +120,31 @@ def _owed(milestone: Milestone, item: Deliverable, evidence: Evidence) -> _Owed:
         late = not {"dispatch", "execute"} & set(_stages_named(folded(milestone.title)))
         stage = ["report"] if late else []
     stage = stage or _stages_named(folded(milestone.title)) or ["execute"]
-    return _Owed(milestone.id, name, stage[0], path, bool(item.paths))
+    return _Expected(milestone.id, name, stage[0], path, bool(item.paths))
 
 
 def _stages_named(words: str) -> list[str]:
     """In the order in which the words name them."""
-    found = [(re.search(stage.sign, words), name) for name, stage in _STAGES.items() if stage.sign]
+    found = [
+        (re.search(stage.pattern, words), name) for name, stage in _STAGES.items() if stage.pattern
+    ]
     return [name for _, name in sorted((match.start(), name) for match, name in found if match)]
 
 
-def _check(name: str, owed: list[_Owed]) -> Check:
-    present = sum(item.path is not None for item in owed)
-    done: bool | None = not any(item.checkable and not item.path for item in owed)
-    if done and (not owed or present < len(owed)):
+def _check(name: str, expected: list[_Expected]) -> Check:
+    present = sum(item.path is not None for item in expected)
+    done: bool | None = not any(item.checkable and not item.path for item in expected)
+    if done and (not expected or present < len(expected)):
         done = None
-    partly = 0 < present < len(owed)
-    return Check(label=name, done=done, detail=f"{present}/{len(owed)}" if partly else "")
+    partly = 0 < present < len(expected)
+    return Check(label=name, done=done, detail=f"{present}/{len(expected)}" if partly else "")
 
 
-def _labels(order_path: str, owed: list[_Owed], evidence: Evidence) -> dict[str, str]:
+def _labels(order_path: str, expected: list[_Expected], evidence: Evidence) -> dict[str, str]:
     """What each of the task's files is evidence of."""
-    labels = {order_path: "task order"} | {item.path: item.milestone for item in owed if item.path}
+    labels = {order_path: "task order"} | {
+        item.path: item.milestone for item in expected if item.path
+    }
     for path, topic in sorted(evidence.topics.items()):
         stages = ["report"] if path == evidence.final_report else _stages_named(topic)
         label = "justice case" if _JUSTICE_CASE.search(topic) else (stages or ["related"])[0]
@@ -152,26 +152,15 @@ def _labels(order_path: str, owed: list[_Owed], evidence: Evidence) -> dict[str,
     return labels
 
 
-def _stages_shown(owed: list[_Owed], labels: dict[str, str]) -> set[str]:
-    """A stage is done when a file speaks for it and none that it owes is missing."""
-    spoken_for = {item.stage for item in owed} | (set(labels.values()) & set(_ROAD))
-    return {"intake", "draft"} | spoken_for - {item.stage for item in owed if not item.path}
+def _stages_shown(expected: list[_Expected], labels: dict[str, str]) -> set[str]:
+    """A stage is done when a file speaks for it and none that it calls for is missing."""
+    spoken_for = {item.stage for item in expected} | (set(labels.values()) & set(_STAGE_ORDER))
+    return {"intake", "draft"} | spoken_for - {item.stage for item in expected if not item.path}
 
 
-def _current_stage(owed: list[_Owed], shown: set[str]) -> str:
-    begun = shown | {item.stage for item in owed if item.path}
-    furthest = max(map(_ROAD.index, begun))
-    # A later file does not make up for an earlier one that is still owed.
-    gaps = [_ROAD.index(item.stage) for item in owed if not item.path]
-    return _ROAD[min(*gaps, furthest + 1, len(_ROAD) - 1)]
-
-
-def _strip(current: str | None, shown: set[str]) -> list[ObservedStage]:
-    return [
-        ObservedStage(
-            id=name,
-            label=stage.label,
-            status="current" if name == current else "done" if name in shown else "pending",
-        )
-        for name, stage in _STAGES.items()
-    ]
+def _current_stage(expected: list[_Expected], shown: set[str]) -> str:
+    begun = shown | {item.stage for item in expected if item.path}
+    furthest = max(map(_STAGE_ORDER.index, begun))
+    # A later file does not make up for an earlier one that is still expected.
+    gaps = [_STAGE_ORDER.index(item.stage) for item in expected if not item.path]
+    return _STAGE_ORDER[min(*gaps, furthest + 1, len(_STAGE_ORDER) - 1)]

@@ -157,8 +157,8 @@ def _encoded(piece: bytes) -> dict[str, str]:
     return {"base64": base64.b64encode(piece).decode()}
 
 
-def read_export(path: str, place_of: Callable[[Manifest, str], str | None]) -> Unpacked:
-    """Verify every line, and write each file to the new path that `place_of` gives, if any."""
+def read_export(path: str, target_of: Callable[[Manifest, str], str | None]) -> Unpacked:
+    """Verify every line, and write each file to the new path that `target_of` gives, if any."""
     with naming(path, "read"), reader(path) as file:
         size = os.fstat(file.fileno()).st_size
         if size > LARGEST_EXPORT:
@@ -166,7 +166,7 @@ def read_export(path: str, place_of: Callable[[Manifest, str], str | None]) -> U
         lines = _Lines(path, file)
         manifest = _checked(path, lines.take("the manifest"))
         for entry in manifest["files"]:
-            if (target := place_of(manifest, entry["path"])) is None:
+            if (target := target_of(manifest, entry["path"])) is None:
                 for _ in lines.pieces_of(entry):
                     pass
                 continue

@@ -90,8 +90,8 @@ class Key:
     def is_current(self) -> bool:
         return self._version == _version()
 
-    def __call__(self, document: str, patience: float = _TIME_TO_CONFIRM) -> str:
-        signature = self._sign(document.encode(errors="backslashreplace"), patience)
+    def __call__(self, document: str, timeout: float = _TIME_TO_CONFIRM) -> str:
+        signature = self._sign(document.encode(errors="backslashreplace"), timeout)
         entry = Signers().entry_of(self.public)
         if entry and entry.status == "trusted":
             with suppress(OSError):  # retiring a key also looks through the known workspaces
@@ -117,7 +117,7 @@ def open_borrowed(key: Borrowed, passphrase: str | None) -> Key:
         raise OversightError(f"Wrong passphrase for {key.file}")
     return Key(
         blob_of(key.public),
-        lambda message, patience: ssh_tools.sign(message, *key, passphrase, patience),
+        lambda message, timeout: ssh_tools.sign(message, *key, passphrase, timeout),
     )
 
 

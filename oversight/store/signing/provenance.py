@@ -16,7 +16,13 @@ from oversight.core.decisions import UNSIGNED_VERBS, read_document
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
 from oversight.store.files import make_folder, names_in, read_bytes
-from oversight.store.signing.signers import LARGEST_LIST, Signers, add_marks, mark_of, read_marks
+from oversight.store.signing.signers import (
+    LARGEST_LIST,
+    Signers,
+    add_digests,
+    read_digests,
+    signed_digest,
+)
 
 NOT_TRUSTED = "a key that is not trusted here"
 UNTRUSTED_KEY = "untrusted-key"  # the rule
@@ -84,30 +90,32 @@ class Provenance:
         return self._latest[2]
 
     def _may_be_the_boss(self, key: bytes, document: str) -> bool:
-        entry, marks = self.signers.entry_of(key), read_marks(self._path)
+        entry, digests = self.signers.entry_of(key), read_digests(self._path)
         if entry and entry.is_disowned:
             return False
         is_ended = entry is not None and entry.status in ("retired", "revoked")
-        if mark_of(key, document) in marks or (mark_of(key, "") in marks and not is_ended):
+        if signed_digest(key, document) in digests or (
+            signed_digest(key, "") in digests and not is_ended
+        ):
             return True
-        if self._is_at_home(marks):
+        if self._knows_a_listed_key(digests):
             return False
         return not self.signers.listed or any(key == filed for filed, _ in self._filed)
 
-    def _is_at_home(self, marks: set[bytes]) -> bool:
-        return any(mark_of(entry.public, "") in marks for entry in self.signers.listed)
+    def _knows_a_listed_key(self, digests: set[bytes]) -> bool:
+        return any(signed_digest(entry.public, "") in digests for entry in self.signers.listed)
 
     def note(self, *signed: tuple[bytes, str]) -> None:
         """On setting the workspace up, and before recording what the boss has signed."""
-        marks = read_marks(self._path)
-        if marks and not self._is_at_home(marks):
+        digests = read_digests(self._path)
+        if digests and not self._knows_a_listed_key(digests):
             return
-        filed = [] if marks else self._filed
+        filed = [] if digests else self._filed
         keys = {entry.public for entry in self.signers.listed} | {key for key, _ in filed}
         found = [*((key, "") for key in keys), *signed, *filed]
         with suppress(OSError, OversightError):
             make_folder(os.path.dirname(self._path))
-            add_marks(self._path, {mark_of(*each) for each in found} - marks)
+            add_digests(self._path, {signed_digest(*each) for each in found} - digests)
 
     def is_remembered(self) -> bool:
         """Whether this state folder is one in which the boss has dealt with the workspace."""

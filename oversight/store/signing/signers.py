@@ -48,26 +48,26 @@ def _signed_path() -> str:
     return os.path.join(config_folder(), "signed")
 
 
-def mark_of(public_key: bytes, document: str) -> bytes:
+def signed_digest(public_key: bytes, document: str) -> bytes:
     return sha256(public_key + document.encode(errors="backslashreplace")).hexdigest().encode()
 
 
-def read_marks(path: str) -> set[bytes]:
+def read_digests(path: str) -> set[bytes]:
     with suppress(OSError):
         return set(read_bytes(path, 256 * LARGEST_LIST).split())
     return set()
 
 
-def add_marks(path: str, marks: Iterable[bytes]) -> None:
+def add_digests(path: str, digests: Iterable[bytes]) -> None:
     with open(open_plain(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), "ab") as file:
-        file.write(b"".join(b"\n" + mark for mark in marks))
+        file.write(b"".join(b"\n" + digest for digest in digests))
         file.flush()
         sync(file.fileno())
 
 
 def remember_signed(signed: Iterable[tuple[bytes, str]]) -> None:
     """Note public keys and the documents that they signed, for when those keys are retired."""
-    add_marks(_signed_path(), (mark_of(key, document) for key, document in signed))
+    add_digests(_signed_path(), (signed_digest(key, document) for key, document in signed))
 
 
 class Signers:
@@ -153,12 +153,12 @@ class Signers:
         entry = self.entry_of(public_key)
         if entry is None or entry.status == "not yet valid":
             return None
-        counts = entry.status == "trusted" or mark_of(public_key, document) in self._known
+        counts = entry.status == "trusted" or signed_digest(public_key, document) in self._known
         return entry.name if counts else None
 
     @cached_property
     def _known(self) -> set[bytes]:
-        return read_marks(_signed_path())
+        return read_digests(_signed_path())
 
     def signer_of(self, document: str, signature: str) -> str | None:
         from oversight.store.signing.sshsig import key_in, verify

@@ -10,13 +10,13 @@ from oversight.i18n.text import visible
 from oversight.store.files import naming
 from oversight.store.signing.sshsig import NAMESPACE
 
-_PATIENCE = 10.0
+_TIMEOUT = 10.0
 
 
 def _run(
     command: Sequence[str],
     given: bytes = b"",
-    patience: float = _PATIENCE,
+    timeout: float = _TIMEOUT,
     keep: Sequence[int] = (),
 ) -> subprocess.CompletedProcess[bytes]:
     """With no terminal and no dialog, a passphrase is read from `given` or not at all."""
@@ -27,14 +27,14 @@ def _run(
             input=given,
             capture_output=True,
             env=environment | _live_agent(),
-            timeout=patience,
+            timeout=timeout,
             start_new_session=True,
             pass_fds=keep,
         )
     except FileNotFoundError:
         raise OversightError(f"This key needs {command[0]}, which is not on the PATH") from None
     except subprocess.TimeoutExpired:
-        raise OversightError(f"{command[0]} gave no answer in {patience:g} seconds") from None
+        raise OversightError(f"{command[0]} gave no answer in {timeout:g} seconds") from None
 
 
 def _live_agent() -> dict[str, str]:
@@ -51,7 +51,7 @@ def _live_agent() -> dict[str, str]:
     return {name: value} if is_set else {}
 
 
-def _last_words(result: subprocess.CompletedProcess[bytes]) -> str:
+def _error_line(result: subprocess.CompletedProcess[bytes]) -> str:
     lines = result.stderr.decode(errors="replace").strip().splitlines()
     return visible(lines[-1]) if lines else f"status {result.returncode}"
 
@@ -66,12 +66,12 @@ def public_half(file: str, passphrase: str | None) -> str | None:
     """The public key of a private one; None if the passphrase does not open it."""
     result = _run(["ssh-keygen", "-y", "-f", file], os.fsencode(passphrase or "") + b"\n")
     if result.returncode and b"passphrase" not in result.stderr:
-        raise OversightError(f"{file} is not a usable private key: {_last_words(result)}")
+        raise OversightError(f"{file} is not a usable private key: {_error_line(result)}")
     return None if result.returncode else result.stdout.decode(errors="replace").strip()
 
 
 def sign(
-    message: bytes, public: str, file: str | None, passphrase: str | None, patience: float
+    message: bytes, public: str, file: str | None, passphrase: str | None, timeout: float
 ) -> str:
     """With the private key in `file`, or else with ssh-agent's."""
     with naming("a temporary file", "write"), tempfile.TemporaryDirectory() as folder:
@@ -80,9 +80,9 @@ def sign(
                 out.write(content)
         key = file or f"{folder}/key.pub"
         command = ["ssh-keygen", "-Y", "sign", "-n", NAMESPACE, "-f", key, f"{folder}/message"]
-        result = _run(command, os.fsencode(passphrase or "") + b"\n", patience)
+        result = _run(command, os.fsencode(passphrase or "") + b"\n", timeout)
         if result.returncode and file:
-            raise OversightError(f"ssh-keygen could not sign with {file}: {_last_words(result)}")
+            raise OversightError(f"ssh-keygen could not sign with {file}: {_error_line(result)}")
         if result.returncode:
             raise OversightError(
                 "ssh-agent did not sign: it refused, is out of reach, or no longer holds your key. "

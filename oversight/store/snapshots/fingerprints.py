@@ -16,7 +16,7 @@ MOST_FILES = 5000
 MOST_BYTES = 200 * 1024 * 1024
 
 # What merely using or browsing a folder leaves in it.
-_LITTER = frozenset({".git", "__pycache__", ".DS_Store"})
+_IGNORED = frozenset({".git", "__pycache__", ".DS_Store"})
 _SETTLED_AFTER = 2 * 10**9
 
 
@@ -32,11 +32,11 @@ def files_in(folder: str) -> Iterator[str]:
             here = os.path.join(os.path.realpath(inside), "")
             folders[:] = sorted(
                 name
-                for name in set(folders) - _LITTER
+                for name in set(folders) - _IGNORED
                 if not here.startswith(os.path.join(os.path.realpath(f"{inside}/{name}"), ""))
             )
             count += len(folders)
-            for name in sorted(set(names) - _LITTER):
+            for name in sorted(set(names) - _IGNORED):
                 with naming(path := os.path.join(inside, name), "read"):
                     size, count = size + os.stat(path).st_size, count + 1
                 if size > MOST_BYTES:

@@ -54,7 +54,7 @@ class Store:
         self._check_layout()
         with files.locked(self._at("lock"), _LOCK_TIMEOUT), files.naming(self.folder, "write to"):
             for _ in range(trees.ATTEMPTS - 1):
-                with suppress(trees.Unsteady):
+                with suppress(trees.FileChanged):
                     return self._take(root, *trees.scan_with_sizes(root, scope, skip))
             return self._take(root, *trees.scan_with_sizes(root, scope, skip))
 
@@ -105,7 +105,7 @@ class Store:
             raise self._damaged(f"object {wanted} does not match its id")
 
     def _take(self, root: str, tree: Tree, sizes: dict[str, int]) -> tuple[str, Tree]:
-        new = self._lacking(sizes)
+        new = self._missing(sizes)
         with self._incoming() as incoming:
             room = max(0, self._room())
             _check_room(sum(sizes[blob] for blob in new), room)
@@ -124,7 +124,7 @@ class Store:
             self._publish(snapshot_id, incoming, names)
         return snapshot_id, tree
 
-    def _lacking(self, blobs: Collection[str]) -> set[str]:
+    def _missing(self, blobs: Collection[str]) -> set[str]:
         if not files.names_in(self._packs):
             return set(blobs)
         with self._cat_file("--batch-check", blobs) as output:
@@ -132,7 +132,7 @@ class Store:
 
     @contextmanager
     def _incoming(self) -> Iterator[str]:
-        """Where a pack waits until it is known to be whole and to fit. A kill's leavings go too."""
+        """Where a pack waits until it is known to be whole and to fit. Old leftovers go too."""
         import shutil
 
         shutil.rmtree(self._at("incoming"), ignore_errors=True)
@@ -286,9 +286,9 @@ def _blobs(root: str, tree: Tree, new: set[str], sizes: dict[str, int]) -> Itera
                     digest.update(chunk)
                     yield chunk
             except OSError as error:
-                raise trees.Unsteady(root, path) from error
+                raise trees.FileChanged(root, path) from error
             if digest.hexdigest() != blob:
-                raise trees.Unsteady(root, path)
+                raise trees.FileChanged(root, path)
             yield b"\n"
 
 

@@ -38,7 +38,7 @@ class Change(NamedTuple):
     after: Entry | None
 
 
-class Unsteady(OversightError):
+class FileChanged(OversightError):
     """A file changed while it was being read."""
 
     def __init__(self, root: str, path: str) -> None:
@@ -252,7 +252,7 @@ def _examine(folders: Folders, path: str, kind: int) -> tuple[Entry, int]:
         folder, name = folders.holding(path)
         mode = os.lstat(name, dir_fd=folder).st_mode
         if not stat.S_ISDIR(mode):
-            raise Unsteady(folders.root, path)
+            raise FileChanged(folders.root, path)
         return Entry("folder", stat.S_IMODE(mode), ""), 0
     for _ in range(ATTEMPTS):
         descriptor = folders.open_file(path)
@@ -266,7 +266,7 @@ def _examine(folders: Folders, path: str, kind: int) -> tuple[Entry, int]:
             os.close(descriptor)
         if before.st_size == after.st_size and before.st_ctime_ns == after.st_ctime_ns:
             return Entry("file", stat.S_IMODE(after.st_mode), blob), after.st_size
-    raise Unsteady(folders.root, path)
+    raise FileChanged(folders.root, path)
 
 
 def is_folder(entry: Entry | None) -> bool:

@@ -23,7 +23,7 @@ def _path(place: str, what: str, runtime: str) -> str:
     return os.path.join(place_folder(place), what, runtime)
 
 
-def _mark(path: str, content: bytes | None) -> None:
+def _write_or_remove(path: str, content: bytes | None) -> None:
     with naming(path, "write"):
         if content is None:
             remove_file(path)
@@ -31,7 +31,7 @@ def _mark(path: str, content: bytes | None) -> None:
             write_whole(path, content)
 
 
-def _marked_at(path: str) -> float | None:
+def _modified_at(path: str) -> float | None:
     with suppress(OSError):
         return os.stat(path).st_mtime
     return None
@@ -39,13 +39,13 @@ def _marked_at(path: str) -> float | None:
 
 def set_connected(place: str, runtime: str, connected: bool) -> None:
     if not connected and is_connected_at(place, runtime):
-        _mark(_path(place, "disconnected", runtime), b"")
-    _mark(_path(place, "connected", runtime), b"" if connected else None)
+        _write_or_remove(_path(place, "disconnected", runtime), b"")
+    _write_or_remove(_path(place, "connected", runtime), b"" if connected else None)
 
 
 def was_disconnected(place: str, runtime: str) -> bool:
     """And has not been heard from since, as a session that keeps its hooks would be."""
-    times = (_marked_at(_path(each, "disconnected", runtime)) for each in (place, USER))
+    times = (_modified_at(_path(each, "disconnected", runtime)) for each in (place, USER))
     at = max(filter(None, times), default=None)
     return (
         at is not None
@@ -57,7 +57,7 @@ def was_disconnected(place: str, runtime: str) -> bool:
 def set_user_connected(file: str, runtime: str, connected: bool) -> None:
     """A user may have several settings files, and a variable of the runtime's picks one."""
     path = os.path.join(_path(USER, "files", runtime), place_of(file))
-    _mark(path, os.fsencode(file) if connected else None)
+    _write_or_remove(path, os.fsencode(file) if connected else None)
     set_connected(USER, runtime, bool(user_files(runtime)))
 
 
@@ -78,7 +78,7 @@ def is_connected(place: str, runtime: str) -> bool:
 
 def connected_since(place: str, runtime: str) -> float | None:
     """When the older of the two connections got the hooks that it has now."""
-    times = (_marked_at(_path(each, "connected", runtime)) for each in (place, USER))
+    times = (_modified_at(_path(each, "connected", runtime)) for each in (place, USER))
     return min((time for time in times if time is not None), default=None)
 
 
@@ -97,7 +97,7 @@ def forget_heard_from(place: str, runtime: str) -> None:
 
 
 def heard_at(place: str, runtime: str) -> float | None:
-    return _marked_at(_path(place, "heard", runtime))
+    return _modified_at(_path(place, "heard", runtime))
 
 
 def is_any_connected(place: str) -> bool:

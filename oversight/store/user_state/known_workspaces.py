@@ -12,17 +12,17 @@ def _path(place: str) -> str:
     return os.path.join(place_folder(place), "root")
 
 
-def _unread_mark(root: str) -> str:
+def _unread_flag(root: str) -> str:
     return os.path.join(place_folder(place_of(root)), "settings-came-with-it")
 
 
 def has_unread_settings(root: str) -> bool:
     """Whether its settings may be a stranger's, as in a clone that was guarded with no `init`."""
-    return os.path.exists(_unread_mark(root))
+    return os.path.exists(_unread_flag(root))
 
 
 def accept_settings(root: str) -> None:
-    remove_file(_unread_mark(root))
+    remove_file(_unread_flag(root))
 
 
 def remember_workspace(root: str) -> None:
@@ -31,7 +31,7 @@ def remember_workspace(root: str) -> None:
         if not os.path.exists(path):
             has_settings = os.path.exists(os.path.join(root, WORKSPACE_FOLDER, "config.toml"))
             if has_settings and is_any_connected(USER):
-                write_whole(_unread_mark(root), b"")
+                write_whole(_unread_flag(root), b"")
             write_whole(path, os.fsencode(root), durable=False)
 
 
