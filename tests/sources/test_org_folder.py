@@ -177,7 +177,7 @@ def test_no_parser_loads_where_there_is_nothing_to_read(tmp_path):
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
     assert loaded.split() == [
         f"oversight.sources.{name}"
-        for name in ("edict", "harness", "moot_court", "moot_court.finding", "task_order")
+        for name in ("edict", "harness", "moot_court", "moot_court.discovery", "task_order")
     ]
     write(tmp_path, "Main.java")
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
