@@ -189,7 +189,7 @@ class Boss:
         public = sshsig.key_in(signed.signature)
         is_ours = self.key is not None and self.key.public == public
         if public and (is_ours or self.workspace.signers.signer_of(*signed)):
-            self.workspace.provenance.note((public, signed.document))
+            self.workspace.key_trust.note((public, signed.document))
             if not is_ours:  # ours remembers as it signs
                 with suppress(OSError):
                     remember_signed([(public, signed.document)])

@@ -95,12 +95,12 @@ def _confirm_loss() -> None:
         raise OversightError("Nothing was changed.")
 
 
-def proven_key(named: str) -> keys.Borrowed:
+def proven_key(named: str) -> keys.ExternalKey:
     """The key that a file, a fingerprint or the word `agent` names, once it has signed a test."""
     held = {" ".join(line.split()[:2]): line for line in ssh_tools.agent_keys()}
     passphrase = None
     if named == "agent" or named.startswith("SHA256:"):
-        key = keys.Borrowed(_among(held, named), None)
+        key = keys.ExternalKey(_among(held, named), None)
     else:
         file = os.path.abspath(named)
         with naming(file, "read"):
@@ -118,10 +118,10 @@ def proven_key(named: str) -> keys.Borrowed:
             raise OversightError(
                 f"ssh-agent does not hold {file}. Add it, or name its private file."
             )
-        key = keys.Borrowed(public, None if public in held else file)
+        key = keys.ExternalKey(public, None if public in held else file)
     if "-cert-" in key.public.split()[0]:
         raise OversightError("That is a certificate. Name the key itself.")
-    keys.open_borrowed(key, passphrase)("A test of this key")
+    keys.open_external(key, passphrase)("A test of this key")
     return key
 
 

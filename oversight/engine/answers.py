@@ -34,8 +34,8 @@ def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> A
             break
         if time.monotonic() >= deadline:
             run.distrust()
-            provenance = run.ledger.memory.provenance
-            return Answer("waiting", trouble=provenance.why_ignored() if provenance else "")
+            key_trust = run.ledger.memory.key_trust
+            return Answer("waiting", trouble=key_trust.why_ignored() if key_trust else "")
         time.sleep(_POLL_SECONDS)
     # The pickup is on disk before the asker hears yes, so a crash cannot make one yes two.
     run.submit(("pickup", {"actor": actor, "request": request_id}))

@@ -10,7 +10,7 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Action, Data
 from oversight.core.state import State
 from oversight.store.files import naming, reader
-from oversight.store.rendered import renderer_of
+from oversight.store.generated_files import renderer_of
 
 LARGEST_SHOWN = 256 * 1024
 LARGEST_EVIDENCE = 1024**3

@@ -23,9 +23,9 @@ from oversight.store.journals.decision_files import is_signed_by, parts_of, writ
 from oversight.store.journals.journal import seal
 from oversight.store.journals.ledger import Ledger
 from oversight.store.journals.markers import Marker, clear_marker, read_marker
-from oversight.store.signing.provenance import Doubt
-from oversight.store.signing.side_notes import COMMANDS, leave_note
-from oversight.store.user_state.expiries import has_lapsed
+from oversight.store.signing.key_trust import UntrustedSignature
+from oversight.store.signing.trust_reports import COMMANDS, write_trust_report
+from oversight.store.user_state.expiries import has_expired
 
 if TYPE_CHECKING:
     from oversight.guard.call import Call
@@ -54,7 +54,7 @@ def stem_of(run_id: str) -> str:
 def _has_ended(grant: Grant, now: Stamp, place: str) -> bool:
     """A reader that may not write has the end remembered all the same."""
     name = f"{place} {grant['id']} {grant['until']}"
-    return grant["until"] is not None and has_lapsed(name, is_over=is_over(grant, now))
+    return grant["until"] is not None and has_expired(name, is_over=is_over(grant, now))
 
 
 def _is_recorded(state: State, halt: Data) -> bool:
@@ -118,14 +118,14 @@ class Run:
         What this side then wrote could break a rule for the side that can. A doubt about the
         workspace's own journal stops every run, and `is_shown` only there.
         """
-        ledger, provenance = self.ledger, self.ledger.memory.provenance
-        if provenance is None or not (ledger.cursor["doubts"] or around.doubted_key):
+        ledger, key_trust = self.ledger, self.ledger.memory.key_trust
+        if key_trust is None or not (ledger.cursor["doubts"] or around.doubted_key):
             return None
         if key := ledger.doubted_key or (None if is_shown else around.doubted_key):
-            provenance.met.add(Doubt(key, may_be_the_boss=True))
-            return provenance.refusal(key)
+            key_trust.met.add(UntrustedSignature(key, may_be_the_boss=True))
+            return key_trust.refusal(key)
         if ledger.state["problems"]:  # until the boss has dealt with the forgery
-            provenance.met.update(Doubt(key, False) for key in ledger.cursor["doubts"])
+            key_trust.met.update(UntrustedSignature(key, False) for key in ledger.cursor["doubts"])
         return None
 
     def distrust(self) -> Refusal | None:
@@ -136,8 +136,8 @@ class Run:
         return refusal
 
     def _tell_the_desk(self) -> None:
-        if self.ledger.memory.provenance:
-            leave_note(self.ledger.memory.provenance, COMMANDS)
+        if self.ledger.memory.key_trust:
+            write_trust_report(self.ledger.memory.key_trust, COMMANDS)
 
     def _admits(self, state: State, event: Event) -> bool:
         with suppress(Refusal):

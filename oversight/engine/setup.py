@@ -54,5 +54,5 @@ def initialise(workspace: Workspace) -> bool:
         return False
     first = {"workspace": os.urandom(16).hex(), "place": workspace.place, "rules": RULES_VERSION}
     workspace.own.begin(("init", first), workspace.clock())
-    workspace.provenance.note()
+    workspace.key_trust.note()
     return True

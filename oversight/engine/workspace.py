@@ -20,7 +20,7 @@ from oversight.store.files import names_in
 from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
 from oversight.store.journals.ledger import Ledger, Memory
 from oversight.store.journals.markers import list_markers
-from oversight.store.signing.provenance import Provenance
+from oversight.store.signing.key_trust import KeyTrust
 from oversight.store.signing.signers import Signers
 
 Clock = Callable[[], Stamp]
@@ -47,9 +47,9 @@ class Workspace:
         self.memory_folder = memory_folder or place_folder(self.place)
         self.clock = clock
         self.signers = Signers()
-        self.provenance = Provenance(self.signers, self.folder, self.memory_folder)
-        self._doubts = None if given else self.provenance  # whoever hands in rules judges the keys
-        self.given = given or Dependencies(MECHANISMS, self.provenance.signer_of)
+        self.key_trust = KeyTrust(self.signers, self.folder, self.memory_folder)
+        self._doubts = None if given else self.key_trust  # whoever hands in rules judges the keys
+        self.given = given or Dependencies(MECHANISMS, self.key_trust.signer_of)
         self.run_folders = RunFolders(self.folder, self.memory_folder)
         self.own = self.open(ALL)
 

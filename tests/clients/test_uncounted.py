@@ -3,7 +3,7 @@
 import pytest
 
 from oversight.runtimes.transcripts.tally import NO_TRANSCRIPT
-from oversight.store.prices import cost_of
+from oversight.store.config.prices import cost_of
 from tests.clients.real_clients import ClaudeCode, Codex
 from tests.clients.rehearsal import rehearsing, turn
 

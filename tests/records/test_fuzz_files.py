@@ -52,7 +52,7 @@ def shown(office):
 
 
 def test_caches_change_no_result(office, monkeypatch):
-    monkeypatch.setattr("oversight.store.prices._schedules", {})  # as in a fresh process
+    monkeypatch.setattr("oversight.store.config.prices._schedules", {})  # as in a fresh process
     office.start(at="draft")
     session = Session(office)
     session.respond(100)
@@ -99,7 +99,7 @@ def test_signatures_signers_and_keys(office):
         with ours:
             keys.load_key(None)("yes")
     borrowed = json.dumps({"public": sshsig.key_text(key), "file": keys.key_path()}).encode()
-    for _ in damaging(keys.borrowed_path(), 100, sound=borrowed):
+    for _ in damaging(keys.external_key_path(), 100, sound=borrowed):
         assert keys.key_state() in ("ready", "missing", "locked")
 
 

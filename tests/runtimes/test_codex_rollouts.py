@@ -8,7 +8,7 @@ import zstandard
 
 from oversight.engine.sessions.membership import session_run_id
 from oversight.runtimes.transcripts import history as transcript_history
-from oversight.store.prices import cost_of
+from oversight.store.config.prices import cost_of
 from tests.runtimes.test_import import calls, imports, outputs, tree
 from tests.runtimes.transcripts import Reader, append, codex_line, codex_response, stamp, totals
 

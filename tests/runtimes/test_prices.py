@@ -7,8 +7,8 @@ import genai_prices
 import pytest
 from genai_prices.data import providers
 
-from oversight.store import prices
-from oversight.store.prices import cost_of
+from oversight.store.config import prices
+from oversight.store.config.prices import cost_of
 
 SONNET = "claude-sonnet-4-5"
 MOMENTS = [
@@ -101,7 +101,7 @@ def test_an_unknown_price_stays_unknown(usage):
 def in_a_new_process(usage):
     """The cost, and whether the library was loaded to find it."""
     code = (
-        "import json, sys; from oversight.store.prices import cost_of;"
+        "import json, sys; from oversight.store.config.prices import cost_of;"
         f"print(json.dumps([cost_of({usage!r}), 'genai_prices' in sys.modules]))"
     )
     return json.loads(subprocess.check_output([sys.executable, "-c", code]))

@@ -226,7 +226,7 @@ def test_a_little_talk_without_usage_costs_no_event(reader, path):
 
 @pytest.mark.parametrize("runtime", ["claude_code", "codex", "gemini_cli", "openclaw"])
 def test_a_reader_loads_nothing_slow(runtime):
-    modules = f"oversight.runtimes.{runtime}.usage, oversight.store.prices"
+    modules = f"oversight.runtimes.{runtime}.usage, oversight.store.config.prices"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"dataclasses", "genai_prices", "zstandard", "subprocess"}.isdisjoint(loaded)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oversight.store.prices import cost_of
+from oversight.store.config.prices import cost_of
 from tests.runtimes.transcripts import SONNET, Reader, append, claude_response, totals
 
 OPUS = "claude-opus-4-7"

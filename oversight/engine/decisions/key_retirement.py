@@ -37,7 +37,7 @@ def accept_past(public_key: bytes, here: str) -> int:
     list_as_former(public_key, len(new))
     for root in roots:
         if (workspace := Workspace(root)).own.is_present():
-            workspace.provenance.note()  # from now on, a new line by that key is a forgery
+            workspace.key_trust.note()  # from now on, a new line by that key is a forgery
     return len(new)
 
 

@@ -190,9 +190,9 @@ class Boss:
         sign = self.key and (self.key.at_once if verb in UNSIGNED_VERBS else self.key)
         signature = sign(text) if sign else ""
         self._signed = bool(signature)
-        provenance = run.ledger.memory.provenance
-        if self.key and provenance and verb not in UNSIGNED_VERBS:
-            provenance.note((self.key.public, text))
+        key_trust = run.ledger.memory.key_trust
+        if self.key and key_trust and verb not in UNSIGNED_VERBS:
+            key_trust.note((self.key.public, text))
         run.is_stopping = verb in (*UNSIGNED_VERBS, "deny", "close")
         return {"document": text, "signature": signature}
 

@@ -8,9 +8,14 @@ from oversight.core.state import Problem
 from oversight.engine.hook.signals import Reply
 from oversight.engine.workspace import Workspace
 from oversight.store.folders import state_folder
-from oversight.store.signing.provenance import UNTRUSTED_KEY
-from oversight.store.signing.side_notes import COMMANDS, Note, leave_note, read_notes
+from oversight.store.signing.key_trust import UNTRUSTED_KEY
 from oversight.store.signing.signers import Signers
+from oversight.store.signing.trust_reports import (
+    COMMANDS,
+    TrustReport,
+    read_trust_reports,
+    write_trust_report,
+)
 
 _MOST_LINES = 10
 
@@ -26,8 +31,8 @@ def told_plainly(
             raise
         return Reply("halt", str(refusal)) if is_gated else Reply("pass")
     finally:
-        leave_note(workspace.provenance, runtime)
-    if reply.action in ("deny", "halt") and (why := workspace.provenance.why_ignored()):
+        write_trust_report(workspace.key_trust, runtime)
+    if reply.action in ("deny", "halt") and (why := workspace.key_trust.why_ignored()):
         return reply._replace(message=f"{reply.message}\n{why}")
     return reply
 
@@ -38,7 +43,7 @@ def trust_problems(workspace: Workspace) -> Iterator[Problem]:
         signers = workspace.signers  # parsed already
     for message in (*signers.problems[:_MOST_LINES], *_about_own_key(signers)):
         yield Problem(kind="bad_signers", message=message)
-    for side, note in read_notes(workspace.folder).items():
+    for side, note in read_trust_reports(workspace.folder).items():
         for message in _differences(signers, side, note):
             yield Problem(kind="other_folders", message=message)
         if note.failure:
@@ -62,7 +67,7 @@ def _about_own_key(signers: Signers) -> Iterator[str]:
         )
 
 
-def _differences(signers: Signers, side: str, note: Note) -> Iterator[str]:
+def _differences(signers: Signers, side: str, note: TrustReport) -> Iterator[str]:
     theirs = note.signers if note.host == os.uname().nodename else f"{note.host}:{note.signers}"
     is_ours = signers.lists(note.key) if note.key else note.signers and signers.listed
     if is_ours and theirs != signers.path:

@@ -46,7 +46,7 @@ def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> l
     """One entry for each agent and model. Each response is priced alone, as tiers require."""
     if not usage:
         return []
-    from oversight.store.prices import cost_of
+    from oversight.store.config.prices import cost_of
 
     entries: dict[object, Data] = {}
     openings = {name: actor["opening"] for name, actor in state["actors"].items()} if state else {}

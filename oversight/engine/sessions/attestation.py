@@ -9,7 +9,7 @@ from zlib import crc32
 from oversight.core.clock import Stamp, has_run_out
 from oversight.core.state import Attestation
 from oversight.engine.workspace import Workspace
-from oversight.store.user_state.expiries import has_lapsed
+from oversight.store.user_state.expiries import has_expired
 
 ACTING_COMMANDS = frozenset(
     {"start", "step", "reject", "fail", "ask", "wait", "spend", "note", "brief"}
@@ -57,7 +57,7 @@ def claim(workspace: Workspace, argv: Sequence[str]) -> Attestation | None:
 def _is_stale(attestation: Attestation, now: Stamp) -> bool:
     at = attestation["at"]
     is_over = has_run_out((at, attestation["awake"]), at + _VALID_FOR, now)
-    return has_lapsed(attestation["id"], is_over=is_over)
+    return has_expired(attestation["id"], is_over=is_over)
 
 
 def _matching(workspace: Workspace, argv: Sequence[str]) -> Attestation | None:

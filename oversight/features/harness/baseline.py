@@ -23,8 +23,8 @@ from oversight.features.harness.rules.zones import (
     tests,
 )
 from oversight.store.files import naming, read_bytes
+from oversight.store.generated_files import renderer_of
 from oversight.store.git import ask_git, outer_ignore_files
-from oversight.store.rendered import renderer_of
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.repository import Store
 from oversight.store.snapshots.tree_index import (

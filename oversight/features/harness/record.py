@@ -15,7 +15,7 @@ from oversight.features.harness.rules import MOST_LOGGED, Contract, views
 from oversight.features.harness.rules.shapes import LEVELS
 from oversight.i18n.language import tr
 from oversight.store.files import locked
-from oversight.store.rendered import write_rendered
+from oversight.store.generated_files import write_rendered
 from oversight.views.records.markdown import sheet_lines
 from oversight.views.translating import translated_sheet
 

@@ -17,8 +17,8 @@ from oversight.features.hearing.rules.isolation import ATTEMPTS
 from oversight.features.hearing.rules.panels import call_index
 from oversight.i18n.language import tr
 from oversight.i18n.text import visible
+from oversight.store.generated_files import write_rendered
 from oversight.store.masking import mask
-from oversight.store.rendered import write_rendered
 from oversight.views.records.markdown import escaped, sheet_lines
 from oversight.views.translating import translated_sheet
 

@@ -9,7 +9,7 @@ from oversight.engine.evidence import inside
 from oversight.engine.features import MECHANISMS
 from oversight.features.ministries.rules.records import Records
 from oversight.i18n.language import tr
-from oversight.store.rendered import write_rendered
+from oversight.store.generated_files import write_rendered
 from oversight.views.records.markdown import escaped, sheet_lines
 from oversight.views.translating import translated_sheet
 

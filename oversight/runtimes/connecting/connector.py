@@ -15,7 +15,7 @@ from oversight.runtimes.connecting.plans import (
     applying,
 )
 from oversight.store.folders import WORKSPACE_FOLDER, place_of
-from oversight.store.signing.side_notes import drop_note
+from oversight.store.signing.trust_reports import remove_trust_report
 from oversight.store.user_state import connections
 from oversight.store.user_state.known_workspaces import known_workspaces
 
@@ -122,7 +122,7 @@ class Connector:
 
     def _drop_note(self) -> None:
         if self.scope.root:
-            drop_note(os.path.join(self.scope.root, WORKSPACE_FOLDER), self.runtime)
+            remove_trust_report(os.path.join(self.scope.root, WORKSPACE_FOLDER), self.runtime)
 
 
 def user_connectors(runtime: str) -> list[Connector]:

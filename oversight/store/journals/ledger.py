@@ -20,7 +20,7 @@ from oversight.store.files import locked, naming, reader, sync
 from oversight.store.journals import journal
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
 from oversight.store.journals.witness import Witnessed, advance_witness, read_witness
-from oversight.store.signing.provenance import Provenance
+from oversight.store.signing.key_trust import KeyTrust
 
 S = TypeVar("S", bound=Mapping[str, object])
 
@@ -60,7 +60,7 @@ class Memory(NamedTuple):
     checkpoint: str | None
     witness: str | None
     basis: str = ""
-    provenance: Provenance | None = None
+    key_trust: KeyTrust | None = None
 
 
 def _new_cursor() -> Cursor:
@@ -204,16 +204,16 @@ class Ledger(Generic[S]):
             self.fold.admit(self.state, event)
         except Refusal as refusal:
             if refusal.rule == "signature" and len(cursor["doubts"]) < _MOST_FORGERS:
-                self._note_doubt(event, is_folded=False)
+                self._record_untrusted(event, is_folded=False)
             return self._skip(start, f"breaks a rule ({refusal.why.rstrip('.')})")
         if "signature" in event["data"]:
-            self._note_doubt(event, is_folded=True)
+            self._record_untrusted(event, is_folded=True)
         self.fold.apply(self.state, event)
         return True
 
-    def _note_doubt(self, event: Event, *, is_folded: bool) -> None:
-        provenance, doubts = self.memory.provenance, self.cursor["doubts"]
-        if provenance and (doubt := provenance.doubt_about(event["data"])):
+    def _record_untrusted(self, event: Event, *, is_folded: bool) -> None:
+        key_trust, doubts = self.memory.key_trust, self.cursor["doubts"]
+        if key_trust and (doubt := key_trust.untrusted_signature(event["data"])):
             doubts[doubt.key] = doubts.get(doubt.key) or (is_folded and doubt.may_be_the_boss)
 
     @property
@@ -290,8 +290,8 @@ class Ledger(Generic[S]):
     def prepare(self, action: Action, stamp: Stamp) -> tuple[Event, bytes]:
         """The next event and its line, if the rules admit the action."""
         event, line = journal.seal(action, self.cursor["seq"] + 1, self.cursor["hash"], stamp)
-        if self.memory.provenance and "signature" in event["data"]:
-            self.memory.provenance.require_trusted(event["data"])
+        if self.memory.key_trust and "signature" in event["data"]:
+            self.memory.key_trust.require_trusted(event["data"])
         self.fold.admit(self.state, event)
         return event, line
 

@@ -14,10 +14,10 @@ from oversight.store.files import locked, naming, read_bytes, remove_file, write
 from oversight.store.folders import config_folder
 from oversight.store.signing import sshsig
 from oversight.store.signing.keys import (
-    Borrowed,
+    ExternalKey,
     blob_of,
-    borrowed_key,
-    borrowed_path,
+    external_key,
+    external_key_path,
     key_path,
     key_state,
 )
@@ -75,9 +75,9 @@ def list_as_former(public_key: bytes, accepted: int) -> None:
 def current_public() -> bytes | None:
     """Of the key in use, even if its private half is lost."""
     with suppress(OSError, OversightError, ValueError, IndexError):
-        borrowed = borrowed_key()
+        external = external_key()
         own = key_path() + ".pub"
-        return blob_of(borrowed.public if borrowed else read_bytes(own, LARGEST_LIST).decode())
+        return blob_of(external.public if external else read_bytes(own, LARGEST_LIST).decode())
     return None
 
 
@@ -100,13 +100,13 @@ def create_key(passphrase: str | None, *, replace: bool = False) -> None:
         _trust(lines, public.decode())
         write_whole(key_path(), private)
         write_whole(key_path() + ".pub", public + f" {PRINCIPAL}\n".encode())
-        remove_file(borrowed_path())
+        remove_file(external_key_path())
 
 
-def adopt_key(key: Borrowed) -> None:
+def adopt_key(key: ExternalKey) -> None:
     with _changing() as lines:
         _trust(lines, key.public)
-        write_whole(borrowed_path(), json.dumps(key._asdict(), indent=2).encode() + b"\n")
+        write_whole(external_key_path(), json.dumps(key._asdict(), indent=2).encode() + b"\n")
         remove_file(key_path())
         remove_file(key_path() + ".pub")
 

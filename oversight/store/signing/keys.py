@@ -20,7 +20,7 @@ _TIME_TO_CONFIRM = 60.0  # an agent or a hardware key may ask its owner first
 _TIME_FOR_A_HALT = 0.5
 
 
-class Borrowed(NamedTuple):
+class ExternalKey(NamedTuple):
     """An SSH key that the user already had."""
 
     public: str
@@ -31,12 +31,12 @@ def key_path() -> str:
     return os.path.join(config_folder(), "boss_key")
 
 
-def borrowed_path() -> str:
+def external_key_path() -> str:
     return os.path.join(config_folder(), "ssh_key.json")
 
 
-def borrowed_key() -> Borrowed | None:
-    path = borrowed_path()
+def external_key() -> ExternalKey | None:
+    path = external_key_path()
     if not os.path.lexists(path):
         return None
     with (
@@ -45,13 +45,13 @@ def borrowed_key() -> Borrowed | None:
     ):
         named = json.loads(read_bytes(path, _LARGEST))
         blob_of(named["public"])
-        return Borrowed(named["public"], named["file"] and os.fspath(named["file"]))
+        return ExternalKey(named["public"], named["file"] and os.fspath(named["file"]))
     raise OversightError(f"{path} is damaged. Name your key again: oversight key use --lost")
 
 
 def key_file() -> str | None:
     """The file that holds the private key, unless ssh-agent does."""
-    return borrowed.file if (borrowed := borrowed_key()) else key_path()
+    return external.file if (external := external_key()) else key_path()
 
 
 def blob_of(public: str) -> bytes:
@@ -75,7 +75,7 @@ def key_state() -> Literal["missing", "locked", "ready"]:
 
 
 def _version() -> list[int]:
-    files = filter(os.path.exists, (key_path(), borrowed_path()))
+    files = filter(os.path.exists, (key_path(), external_key_path()))
     return [os.stat(file).st_ctime_ns for file in files]
 
 
@@ -106,11 +106,11 @@ class Key:
 
 
 def load_key(passphrase: str | None) -> Key:
-    borrowed = borrowed_key()
-    return open_borrowed(borrowed, passphrase) if borrowed else _load_own(passphrase)
+    external = external_key()
+    return open_external(external, passphrase) if external else _load_own(passphrase)
 
 
-def open_borrowed(key: Borrowed, passphrase: str | None) -> Key:
+def open_external(key: ExternalKey, passphrase: str | None) -> Key:
     from oversight.store.signing import ssh_tools
 
     if key.file and passphrase and ssh_tools.public_half(key.file, passphrase) is None:

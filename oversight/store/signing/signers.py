@@ -123,9 +123,11 @@ class Signers:
             return "retired"
         now = int(time.time())
         if line.valid_before:
-            from oversight.store.user_state.expiries import has_lapsed
+            from oversight.store.user_state.expiries import has_expired
 
-            if has_lapsed(f"{line.key.hex()} {line.valid_before}", is_over=now > line.valid_before):
+            if has_expired(
+                f"{line.key.hex()} {line.valid_before}", is_over=now > line.valid_before
+            ):
                 return "expired"
         return "not yet valid" if now < (line.valid_after or 0) else "trusted"
 

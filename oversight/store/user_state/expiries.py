@@ -8,7 +8,7 @@ from oversight.store.files import write_whole
 from oversight.store.folders import state_folder
 
 
-def has_lapsed(name: str, *, is_over: bool) -> bool:
+def has_expired(name: str, *, is_over: bool) -> bool:
     """Whether it is over now, or ever was. `name` must change when its end is put off."""
     path = os.path.join(state_folder(), "lapsed", sha256(name.encode()).hexdigest()[:32])
     if os.path.lexists(path):

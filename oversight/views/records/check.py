@@ -16,7 +16,7 @@ from oversight.store.files import naming, reader
 from oversight.store.journals.decision_files import DecisionFiles, parts_of, write_part
 from oversight.store.journals.journal import LONGEST_LINE, unseal
 from oversight.store.journals.ledger import Ledger, Memory
-from oversight.store.signing.provenance import NOT_TRUSTED
+from oversight.store.signing.key_trust import NOT_TRUSTED
 from oversight.store.snapshots.repository import stored_bytes
 
 
@@ -98,8 +98,8 @@ def check_run(run: Run, given: Dependencies, *, has_files: bool = True) -> Check
     if audit.repeats:
         count = len(audit.repeats)
         audit.problems.append(f"{count:,} later line(s) have no effect for the same reason.")
-    if ledger.doubted_key and ledger.memory.provenance:
-        audit.problems.append(str(ledger.memory.provenance.refusal(ledger.doubted_key)))
+    if ledger.doubted_key and ledger.memory.key_trust:
+        audit.problems.append(str(ledger.memory.key_trust.refusal(ledger.doubted_key)))
     if loss := run.unrecorded_loss(ledger.state):
         audit.problems.append(loss["what"])
     if audit.doubted and not ledger.doubted_key:

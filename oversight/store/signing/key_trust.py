@@ -28,22 +28,24 @@ NOT_TRUSTED = "a key that is not trusted here"
 UNTRUSTED_KEY = "untrusted-key"  # the rule
 
 
-class Doubt(NamedTuple):
+class UntrustedSignature(NamedTuple):
     """A sound signature that does not count here."""
 
     key: str  # as allowed_signers spells it
     may_be_the_boss: bool
 
 
-class Provenance:
+class KeyTrust:
     def __init__(self, signers: Signers, folder: str, memory_folder: str) -> None:
         self.signers = signers
-        self.met: set[Doubt] = set()  # in the runs that this process has read or written
+        self.met: set[UntrustedSignature] = (
+            set()
+        )  # in the runs that this process has read or written
         self.failure = ""  # why ssh-keygen could not check a listed key's signature
         self.folder = folder
         self._memory_folder = memory_folder
         self._path = os.path.join(memory_folder, "signed")
-        self._latest: tuple[str, str, Doubt | None] = ("", "", None)
+        self._latest: tuple[str, str, UntrustedSignature | None] = ("", "", None)
 
     def signer_of(self, document: str, signature: str) -> str | None:
         """A decision in doubt folds, so that what it settled stays settled. `Run` then lets no
@@ -54,10 +56,10 @@ class Provenance:
         except OversightError as error:
             self.failure = str(error)
             raise
-        doubt = self._doubt(document, signature)
-        return NOT_TRUSTED if doubt and doubt.may_be_the_boss else None
+        untrusted = self._untrusted(document, signature)
+        return NOT_TRUSTED if untrusted and untrusted.may_be_the_boss else None
 
-    def doubt_about(self, data: Data) -> Doubt | None:
+    def untrusted_signature(self, data: Data) -> UntrustedSignature | None:
         """For an event that counts only by its signature."""
         document, signature = data.get("document"), data.get("signature")
         if not (isinstance(document, str) and isinstance(signature, str)):
@@ -67,26 +69,28 @@ class Provenance:
         with suppress(Refusal):
             if read_document(document)["verb"] in UNSIGNED_VERBS:
                 return None
-        return self._doubt(document, signature)
+        return self._untrusted(document, signature)
 
     def require_trusted(self, data: Data) -> None:
         """Nothing in doubt is ever written."""
-        if self.doubt_about(data):
+        if self.untrusted_signature(data):
             raise Refusal(
                 "signature",
                 f"{self.signers.path} does not trust the key that signed this.",
                 "See what is wrong with: oversight doctor",
             )
 
-    def _doubt(self, document: str, signature: str) -> Doubt | None:
+    def _untrusted(self, document: str, signature: str) -> UntrustedSignature | None:
         from oversight.store.signing.sshsig import key_text, verify
 
         if (document, signature) != self._latest[:2]:
-            doubt = None
+            untrusted = None
             with suppress(OversightError):  # a forger may pick a key that needs a missing program
                 if key := verify(document.encode(errors="backslashreplace"), signature):
-                    doubt = Doubt(key_text(key), self._may_be_the_boss(key, document))
-            self._latest = document, signature, doubt
+                    untrusted = UntrustedSignature(
+                        key_text(key), self._may_be_the_boss(key, document)
+                    )
+            self._latest = document, signature, untrusted
         return self._latest[2]
 
     def _may_be_the_boss(self, key: bytes, document: str) -> bool:
@@ -139,7 +143,7 @@ class Provenance:
 
     def why_ignored(self) -> str:
         """For an agent that may be waiting for a decision which does not count on its side."""
-        if doubted := [doubt.key for doubt in self.met if doubt.may_be_the_boss]:
+        if doubted := [each.key for each in self.met if each.may_be_the_boss]:
             return str(self.refusal(min(doubted)))
         if not self.met:
             return ""
