@@ -1,15 +1,17 @@
-"""One simple command, as the module for its program sees it."""
+"""One simple command and its shell, as the module for its program sees them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from oversight.guard.call import Reason
-from oversight.guard.findings import UNKNOWN, Unreadable, shown
+from oversight.guard.files.access import Files
+from oversight.guard.findings import BREAK, UNKNOWN, Unreadable, shown
 
 if TYPE_CHECKING:
-    from oversight.guard.files import Files
-    from oversight.guard.shell.walker import Shell
+    from tree_sitter import Node
 
+MOST_STEPS = 10_000
 _LONGEST_OUTPUT = 1024 * 1024
 
 
@@ -66,14 +68,62 @@ class Options:
         return [default, *self.values(names)][-1]
 
 
+class Shell(ABC):
+    """What a command can see and change of the shell that runs it."""
+
+    def __init__(self, files: Files, variables: dict[str, str], depth: int = 0) -> None:
+        self.files = files
+        self.findings = files.findings
+        self.variables = variables  # without the runtimes' own, which `lookup` adds
+        self._runtimes = files.paths.runtimes
+        self.functions: dict[str, Node] = {}
+        self.depth = depth
+        self.earlier_folders: list[str] = []
+
+    def fork(self, files: Files | None = None) -> Self:
+        child = type(self)(self.files, dict(self.variables), self.depth)
+        child.functions, child._runtimes = dict(self.functions), self._runtimes
+        child.move(files or self.files)
+        return child
+
+    def move(self, files: Files) -> None:
+        if files.paths is not self.files.paths or "HOME" not in self.variables:
+            self.variables["HOME"] = files.paths.home
+        self.files = files
+        self.variables["PWD"] = files.cwd
+
+    def lookup(self, name: str) -> str | None:
+        value = self.variables.get(name)
+        return self._runtimes.variables.get(name) if value is None else value
+
+    def take_arguments(self, arguments: Sequence[str]) -> None:
+        numbered = zip("123456789", [*arguments, *[""] * 9], strict=False)
+        self.variables.update({**dict(numbered), **dict.fromkeys("@*", BREAK.join(arguments))})
+
+    def spend(self, steps: int) -> None:
+        self.findings.steps += steps
+        if self.findings.steps > MOST_STEPS:
+            raise Unreadable(f"takes more than the {MOST_STEPS:,} steps that can be followed")
+
+    @abstractmethod
+    def script(self, text: str, stdin: Stream = NOTHING) -> Stream: ...
+
+    @abstractmethod
+    def run(self, argv: list[str], stdin: Stream, environment: dict[str, str]) -> Stream:
+        """One command, with its words already expanded."""
+
+    @abstractmethod
+    def walk(self, node: "Node", stdin: Stream) -> Stream: ...
+
+
 class Command:
     def __init__(
-        self, shell: "Shell", argv: list[str], stdin: Stream, environment: dict[str, str]
+        self, shell: Shell, argv: list[str], stdin: Stream, environment: dict[str, str]
     ) -> None:
         self.shell = shell
         self.files = shell.files
         self.findings = shell.findings
-        self.setting = shell.files.places.setting
+        self.setting = shell.files.paths.setting
         self.program, *self.args = argv
         self.name = self.program.rpartition("/")[2].lower().removesuffix(".exe")
         self.stdin = stdin
@@ -95,8 +145,8 @@ class Command:
         settings = "".join(f"{name}={value} " for name, value in sorted(self.environment.items()))
         where = f", in {self.files.cwd}" if self.files.cwd != self.setting.root else ""
         folder = self.findings.folder
-        is_steered = self.files.is_here and folder != self.files.cwd
-        if is_steered and (UNKNOWN in folder or not self.files.places.is_inside(folder)):
+        is_redirected = self.files.is_here and folder != self.files.cwd
+        if is_redirected and (UNKNOWN in folder or not self.files.paths.is_inside(folder)):
             where += f", for {folder}"
         return settings, where
 
@@ -109,10 +159,14 @@ class Command:
         """Empty unless this call sets it."""
         return self.environment.get(name, self.shell.variables.get(name, ""))
 
+    def send_input(self) -> None:
+        for path in self.stdin.files:
+            self.files.send(path)
+
     def quoted(self, longest: int = 60) -> str:
         return f"`{shown(' '.join([self.name, *self.args]), longest)}`"
 
-    def run(self, argv: list[str], files: "Files | None" = None) -> Stream:
+    def run(self, argv: list[str], files: Files | None = None) -> Stream:
         """A command that this one starts."""
         if not argv:
             return NOTHING
@@ -121,14 +175,14 @@ class Command:
         return shell.run(argv, self.stdin, self.environment)
 
     def run_script(
-        self, text: str, arguments: Sequence[str] = (), files: "Files | None" = None
+        self, text: str, arguments: Sequence[str] = (), files: Files | None = None
     ) -> Stream:
         shell = self.shell.fork(files or self.files)
         shell.variables.update(self.environment)
         shell.take_arguments(arguments)
         return self.run_in(shell, text)
 
-    def run_in(self, shell: "Shell", text: str) -> Stream:
+    def run_in(self, shell: Shell, text: str) -> Stream:
         if text.lstrip().startswith(UNKNOWN) and not text.strip("\0\1\2\3\n "):
             self.findings.ask("uncertain", f"has {self.name} run text that cannot be seen yet")
             return NOTHING

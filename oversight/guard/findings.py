@@ -1,20 +1,18 @@
-"""What has been found in a call so far, and the verdict that follows from it."""
+"""What has been found in a call so far."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal
 
-from oversight.guard.call import Reason, Verdict
-
-if TYPE_CHECKING:
-    from oversight.guard.places import Places
+from oversight.guard.call import Reason
 
 # A word is a plain string, in which these marks stand for text that only running it would tell.
 UNKNOWN = "\0"
 OUTPUT = UNKNOWN + "\1"  # what a command printed
 SECRET = UNKNOWN + "\2"  # a variable named like a credential
 ENVIRONMENT = UNKNOWN + "\3"  # every variable
+BREAK = "\4"  # no unknown text, but where a word splits
 
-_GRAVEST_FIRST = ("irreversible", "external", "privacy", "uncertain")
-_MOST_TOLD = 3
+_SECRET_PARTS = ("SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "APIKEY", "PRIVATE_KEY")
+_SECRET_ENDINGS = ("TOKEN", "_KEY", "_PASS", "_PAT", "_KEY_ID", "DATABASE_URL", "_DSN")
 
 
 class Unreadable(Exception):
@@ -26,12 +24,20 @@ def shown(text: str, longest: int = 80) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
-class Ask(NamedTuple):
-    reason: Reason
-    what: str
-    grant: str | None
-    folder: str | None  # None if only running it would tell
-    names_path: bool  # so `what` already says where it acts
+def is_secret_name(name: str) -> bool:
+    name = name.upper()
+    return name.endswith(_SECRET_ENDINGS) or any(part in name for part in _SECRET_PARTS)
+
+
+class Ask:
+    def __init__(
+        self, reason: Reason, what: str, grant: str | None, folder: str | None, names_path: bool
+    ) -> None:
+        self.reason = reason
+        self.what = what
+        self.grant = grant
+        self.folder = folder  # None if only running it would tell
+        self.names_path = names_path  # so `what` already says where it acts
 
 
 class Findings:
@@ -71,45 +77,6 @@ class Findings:
     def deny(self, what: str) -> None:
         self.denials.append(what)
 
-    def verdict(self, places: "Places", *, is_lone: bool = False) -> Verdict:
-        plain = Verdict(
-            "allow",
-            None,
-            "Does nothing that needs the boss.",
-            ours=tuple(self.ours),
-            writes=tuple(dict.fromkeys(self.writes)),
-            reads=tuple(dict.fromkeys(self.reads)),
-            is_opaque=not is_lone and (self.is_opaque or None in self.writes),
-        )
-        if self.denials:
-            return plain._replace(verdict="deny", why=_sentence(self.denials[:1]))
-        if not self.asks:
-            return plain._replace(is_lone=is_lone)
-        asks = self.asks
-        if len(asks) > _MOST_TOLD:
-            asks = sorted(asks, key=lambda ask: _GRAVEST_FIRST.index(ask.reason))
-        reason, _, grant, folder, _ = min(asks, key=lambda ask: ask.reason == "uncertain")
-        is_scattered = any(ask.folder != folder for ask in asks)
-        is_plain = len(asks) == 1 and self.may_grant and reason != "uncertain"
-        spelling = None
-        if self.own_rule and is_plain and grant:
-            spelling = legible(grant) if folder and places.is_inside(folder) else None
-            # A grant on `git push` must not carry a forced one, nor one on `rm` every folder.
-            is_graver = any(ask.reason != reason or ask.names_path for ask in self.muted)
-            if not is_graver and UNKNOWN not in grant:
-                grant, self.grant_names = f"whatever matches `{self.own_rule}`", "class"
-            grant = grant.join(self.own_scope)
-        return plain._replace(
-            verdict="ask",
-            spelling=spelling,
-            reason=reason,
-            why=_why(asks, places, is_scattered=is_scattered),
-            folder=None if is_scattered else folder,
-            sends=tuple(dict.fromkeys(self.sends)),
-            pushes=tuple(dict.fromkeys(self.pushes)),
-            grantable=legible(grant) if is_plain else None,
-        )
-
 
 def known_folder(folder: str) -> str | None:
     return None if any(mark in folder for mark in (UNKNOWN, "*", "?")) else folder
@@ -118,26 +85,3 @@ def known_folder(folder: str) -> str | None:
 def legible(grant: str | None) -> str | None:
     """The class of a grant, if the boss could read all of it."""
     return grant if grant and len(grant) <= 300 and grant.isprintable() else None
-
-
-def _why(asks: list[Ask], places: "Places", *, is_scattered: bool) -> str:
-    """Each act is given its folder, unless all of them are in one folder of the workspace."""
-    folders: dict[str, str | None] = {}
-    for _, what, _, folder, names_path in asks:
-        if names_path or (folder and not is_scattered and places.is_inside(folder)):
-            folders[what] = folder
-        elif folder:
-            folders[f"{what} (in {places.show_whole(folder)})"] = folder
-        else:
-            folders[f"{what} (in a folder that is only known when it runs)"] = None
-    told = list(folders)[:_MOST_TOLD]
-    if untold := len(folders) - len(told):
-        more = f"takes {untold} more risky step{'s' * (untold > 1)}"
-        is_all_told = {folders[what] for what in told}.issuperset(folders.values())
-        told.append(more if is_all_told else f"{more} (in other folders too)")
-    return _sentence(told)
-
-
-def _sentence(told: list[str]) -> str:
-    text = ", and ".join([", ".join(told[:-1]), told[-1]]) if len(told) > 1 else told[0]
-    return f"{text[0].upper()}{text[1:]}."

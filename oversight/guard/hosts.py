@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from oversight.guard.call import Setting
-from oversight.guard.files import Files
+from oversight.guard.files.access import Files
 from oversight.guard.findings import OUTPUT, SECRET, UNKNOWN, shown
 from oversight.guard.rules.network import ACTING_URLS, CREDENTIAL_HOSTS, LOCAL_HOSTS, TOKEN_MARKS
 
@@ -43,7 +43,7 @@ def judge_fetch(url: str, files: Files) -> None:
         files.read("/" + unquote(url[5:]).removeprefix("//localhost").lstrip("/"))
     elif host in CREDENTIAL_HOSTS:
         findings.ask("privacy", "reads this machine's cloud credentials")
-    elif is_trusted(host, files.places.setting):
+    elif is_trusted(host, files.paths.setting):
         return
     elif any(mark in lower for mark in ACTING_URLS):
         findings.ask("external", f"sets off an action at {named(host)}")

@@ -1,71 +1,82 @@
 """The verdict on one tool call."""
 
-import os
+from contextlib import suppress
 
 from oversight.guard.call import Call, Setting, Verdict
-from oversight.guard.files import Files
-from oversight.guard.findings import ENVIRONMENT, SECRET, Findings, Unreadable
-from oversight.guard.places import Places
+from oversight.guard.files.access import Files
+from oversight.guard.files.classifier import PathClassifier
+from oversight.guard.findings import Findings, Unreadable
+
+_LISTING_TOOLS = ("ls", "glob", "list_directory", "dir_list")
 
 
 def judge(call: Call, setting: Setting) -> Verdict:
     """Reads the call, and at most the names of files. Runs nothing and changes nothing."""
     findings = Findings(call.cwd)
-    files = Files(findings, Places(setting), call.cwd)
+    files = Files(findings, PathClassifier(setting), call.cwd)
     try:
-        if call.kind == "shell":
-            judge_script(call.command, files)
-            if call.deed:
-                findings.ask(*call.deed)
-        else:
-            from oversight.guard.tools import judge_tool
-
-            judge_tool(call, files)
+        (_judge_shell if call.kind == "shell" else _judge_tool)(call, files)
     except Unreadable as limit:
         findings.is_muted = False
         findings.ask("uncertain", str(limit))
     if any(ask.reason == "uncertain" for ask in findings.asks):
         findings.writes.append(None)
+    is_lone = False
     if findings.ours and call.kind == "shell":
-        from oversight.guard.programs.own_commands import is_lone
+        from oversight.guard.shell import single_command
 
-        verdict = findings.verdict(files.places, is_lone=is_lone(call.command, findings))
-    else:
-        verdict = findings.verdict(files.places)
-    if not verdict.grantable:
-        return verdict
-    from oversight.guard.riders import has_rider
+        is_lone = single_command.is_lone(call.command, findings)
+    allowed = Verdict(
+        "allow",
+        None,
+        "Does nothing that needs the boss.",
+        ours=tuple(findings.ours),
+        writes=tuple(dict.fromkeys(findings.writes)),
+        reads=tuple(dict.fromkeys(findings.reads)),
+        is_opaque=not is_lone and (findings.is_opaque or None in findings.writes),
+    )
+    if not (findings.denials or findings.asks):
+        return allowed._replace(is_lone=is_lone)
+    from oversight.guard.questions import question, sentence
 
-    return verdict._replace(has_rider=has_rider(call, findings))
-
-
-def judge_script(script: str, files: Files) -> None:
-    from oversight.guard.shell.walker import Shell  # only shell needs the grammar
-    from oversight.guard.shell.words import MARKS
-
-    if any(mark in script for mark in MARKS):
-        files.findings.ask("uncertain", "has control characters in it")
-        script = script.translate(dict.fromkeys(map(ord, MARKS)))
-    shell = Shell(files, _known_variables(files.places.setting)).fork()
-    printed = shell.script(script).text
-    for body in list(files.findings.uncalled.values()):  # a later call may use it
-        shell.fork().script(body)
-    if ENVIRONMENT in printed:
-        what = "prints environment variables, which may hold secrets"
-        files.findings.ask("privacy", what, "printing environment variables")
-    elif SECRET in printed:
-        files.findings.ask("privacy", "prints a variable that holds a secret")
+    if findings.denials:
+        return allowed._replace(verdict="deny", why=sentence(findings.denials[:1]))
+    return question(allowed, call, findings, files.paths)
 
 
-def _known_variables(setting: Setting) -> dict[str, str]:
-    """The agent's environment is not ours, so only these are taken as known."""
-    return {
-        "TMPDIR": "/tmp",
-        "XDG_CONFIG_HOME": os.path.dirname(setting.config_folder),
-        "XDG_STATE_HOME": os.path.dirname(setting.state_folder),
-        "XDG_CACHE_HOME": os.path.join(setting.home, ".cache"),
-        "SHELL": "/bin/sh",
-        **{name: name.lower() for name in ("PYTHON", "PIP", "CC", "CXX", "MAKE", "NODE", "CARGO")},
-        "USER": os.path.basename(setting.home),
-        **dict.fromkeys(("$", "!", "?", "RANDOM", "UID"), "[0-9]*"),
-    }
+def commands_in(call: Call, setting: Setting) -> list[list[str]]:
+    """The words of every command that a shell call is seen to run, wrappers included."""
+    findings = Findings()
+    if call.kind == "shell":
+        with suppress(Unreadable):
+            _judge_shell(call, Files(findings, PathClassifier(setting), call.cwd))
+    return findings.commands
+
+
+def _judge_shell(call: Call, files: Files) -> None:
+    from oversight.guard.shell.walker import judge_script  # only shell needs the grammar
+
+    judge_script(call.command, files)
+    if call.deed:
+        files.findings.ask(*call.deed)
+
+
+def _judge_tool(call: Call, files: Files) -> None:
+    if rules := files.paths.setting.rules:
+        from oversight.guard.user_rules import apply_user_rules
+
+        apply_user_rules(files.findings, rules, [call.tool])
+    if call.deed or call.kind in ("message", "mcp", "unknown"):
+        from oversight.guard.other_tools import judge_other_tool
+
+        judge_other_tool(call, files)
+    if call.kind == "write":
+        files.change(call)
+    elif call.kind == "read":
+        for path in call.paths:
+            files.read(files.expand(path), deep=call.tool.lower() not in _LISTING_TOOLS)
+    elif call.kind == "web":
+        from oversight.guard.hosts import judge_fetch
+
+        for url in call.urls:
+            judge_fetch(url, files)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oversight.guard.findings import Findings
+from oversight.guard import questions
 from tests.session import Session
 
 
@@ -27,10 +27,12 @@ def test_a_grant_on_the_users_own_rule_covers_the_rule(office, session):
 
 
 def test_an_older_grant_on_such_a_rule_covers_its_one_spelling(office, session, monkeypatch):
-    verdict = Findings.verdict
+    verdict = questions.question
     with monkeypatch.context() as older:
         older.setattr(
-            Findings, "verdict", lambda *given: verdict(*given)._replace(grantable="notify team-a")
+            questions,
+            "question",
+            lambda *given: verdict(*given)._replace(grantable="notify team-a"),
         )
         session.call("./notify team-a")
     office.ok("grant", "add", session.request()["id"])

@@ -2,16 +2,12 @@
 
 import os
 import re
-from contextlib import suppress
 
 from oversight.core.state import State
 from oversight.engine.hook.calls import setting_for
 from oversight.features.ladder.site import Site
 from oversight.guard.call import Call
-from oversight.guard.files import Files
-from oversight.guard.findings import Findings, Unreadable
-from oversight.guard.judge import judge, judge_script
-from oversight.guard.places import Places
+from oversight.guard.judge import commands_in, judge
 from oversight.runtimes import RUNTIMES, runtime_named
 from oversight.runtimes.headless import Session
 
@@ -39,13 +35,8 @@ def _started_by(site: Site, call: Call) -> set[str]:
         return set(re.split(r"[\W_]+", call.tool.lower()))
     if call.input.get("runtime") == "acp":  # a task handed on by the Agent Client Protocol
         return {str(call.input.get("agentId"))}
-    findings = Findings()
-    if call.kind == "shell":
-        places = Places(setting_for(site.workspace.root))
-        with suppress(Unreadable):
-            judge_script(call.command, Files(findings, places, call.cwd))
     names = set()
-    for program, *arguments in findings.commands:
+    for program, *arguments in commands_in(call, setting_for(site.workspace.root)):
         if not {"--version", "--help"} & set(arguments):
             names.add(name := os.path.basename(program))
             names |= {re.sub(r"(?<=.)@.*", "", word) for word in arguments if name in _LAUNCHERS}

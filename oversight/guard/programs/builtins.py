@@ -3,8 +3,7 @@
 import os
 
 from oversight.guard.command import NOTHING, Command, Options, Stream
-from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN
-from oversight.guard.shell.words import is_secret_name
+from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN, is_secret_name
 
 # `eval "$(pyenv init -)"` and its like only set up the shell.
 _SETTING_UP = """pyenv rbenv nodenv goenv jenv fnm direnv conda mamba micromamba brew ssh-agent opam

@@ -5,10 +5,9 @@ import re
 
 from oversight.guard.call import Call
 from oversight.guard.command import NOTHING, Command, Options, Stream
+from oversight.guard.files.paths import is_within
 from oversight.guard.findings import OUTPUT, UNKNOWN
 from oversight.guard.patches import patching
-from oversight.guard.paths import is_within
-from oversight.guard.tools import judge_write
 
 _COMPRESSED = {"gzip": ".gz", "gunzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
 _PATCHED = r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+)"
@@ -41,37 +40,37 @@ def copy(command: Command) -> Stream:
             _move_away(command, source, target)
         else:
             files.read(source, deep=True)
-        if command.name == "ln" and files.places.guarded(files.path(source), whole=True):
+        if command.name == "ln" and files.paths.guarded(files.path(source), whole=True):
             files.write(source, whole=True)  # a second name is a way to change it
         if command.name == "ln" and options.has("-n -h -T") and os.path.islink(files.path(target)):
             files.write(target, whole=True)  # the link is replaced, and not entered
         else:
-            place(command, source, target, is_many=len(sources) > 1, keeps=options.has("-n"))
+            put_copy(command, source, target, is_many=len(sources) > 1, keeps=options.has("-n"))
     return NOTHING
 
 
-def place(
+def put_copy(
     command: Command, source: str, target: str, *, is_many: bool = False, keeps: bool = False
 ) -> None:
     """Put a copy of `source` at `target`, or in it if that is a folder."""
     files = command.files
     is_folder = is_many or target.endswith("/") or os.path.isdir(files.path(target))
-    if is_folder or os.path.basename(target) in files.places.runtimes.by_folder:
+    if is_folder or os.path.basename(target) in files.paths.runtimes.by_folder:
         target = os.path.join(target, os.path.basename(source))
     files.write(target, files.content(files.path(source)), replaces=not keeps, whole=True)
 
 
 def _move_away(command: Command, source: str, target: str) -> None:
-    files, places = command.files, command.files.places
+    files, paths = command.files, command.files.paths
     path = files.path(source)
     if target == "/dev/null":
         files.delete(source, deep=True, for_good=True)
         return
     files.move_away(source, target)
-    if not places.is_disposable(path) and not os.path.splitext(path)[1]:
+    if not paths.is_disposable(path) and not os.path.splitext(path)[1]:
         command.findings.moved_in.append(files.path(target))
-    if is_within(places.root, path) or path.endswith("/.git"):
-        command.ask("irreversible", f"moves {places.show(path)} away")
+    if is_within(paths.root, path) or path.endswith("/.git"):
+        command.ask("irreversible", f"moves {paths.show(path)} away")
 
 
 def create(command: Command) -> Stream:
@@ -109,25 +108,25 @@ def dd(command: Command) -> None:
         if key == "if":
             command.files.read(word)
         elif key == "of":
-            is_data = command.files.places.is_precious(command.files.path(word))
+            is_data = command.files.paths.is_precious(command.files.path(word))
             command.files.write(word, "" if is_data else OUTPUT, replaces=True)
 
 
 def permissions(command: Command) -> Stream:
-    options, places = Options(command.args), command.files.places
+    options, paths = Options(command.args), command.files.paths
     has_dashed_mode = any(re.fullmatch(r"-[rwxi]+", arg) for arg in command.args)
     mode = "" if has_dashed_mode else "".join(options.operands[:1])
     for word in options.operands[bool(mode) :]:
         path = command.files.path(word)
-        is_ours = is_within(path, places.root) or places.is_scratch(path)
-        if places.is_private(path) and mode.endswith("00") and not places.guarded(path):
+        is_ours = is_within(path, paths.root) or paths.is_scratch(path)
+        if paths.is_private(path) and mode.endswith("00") and not paths.guarded(path):
             command.findings.writes.append(path)  # locking a key away is good practice
             continue
         asked = len(command.findings.asks)
         command.files.write(word, whole=True)
         is_sweeping = options.has("-R --recursive") and (not is_ours or mode in ("000", "777"))
-        if is_sweeping and len(command.findings.asks) == asked and not places.is_disposable(path):
-            command.ask("irreversible", f"changes who may use everything in {places.show(path)}")
+        if is_sweeping and len(command.findings.asks) == asked and not paths.is_disposable(path):
+            command.ask("irreversible", f"changes who may use everything in {paths.show(path)}")
     return NOTHING
 
 
@@ -144,7 +143,7 @@ def patch(command: Command) -> None:
     text = "\n".join([command.stdin.text, *command.args])
     call = patching(Call("unknown", command.name, {}, command.files.cwd), text)
     if call.kind == "write":
-        judge_write(call, command.files)
+        command.files.change(call)
         if command.name == "apply_patch":
             return
     targets = re.findall(_PATCHED, text) + options.values("-o")

@@ -48,10 +48,10 @@ def _run(command: Command, verb: str, options: Options) -> Stream | None:
         settings = dict(part.partition("=")[::2] for part in mount.split(","))
         mounts.append(settings.get("source") or settings.get("src", ""))
     for word in mounts:
-        word = files.places.home + word[1:] if word.startswith("~") else word
+        word = files.paths.home + word[1:] if word.startswith("~") else word
         if word.startswith(("/", ".")):
             files.read(word, deep=True)
-            if files.places.guarded(files.path(word), whole=True):
+            if files.paths.guarded(files.path(word), whole=True):
                 files.write(word, whole=True)
     argv = [*options.values("--entrypoint"), *options.operands[1:]]
     if not argv or argv[0].startswith("-") or (verb == "run" and argv in (["sh"], ["bash"])):

@@ -47,9 +47,9 @@ def client(command: Command) -> None:
         texts += options.operands[1:]
         files.read(database)
         path = files.path(database)
-        if database in ("", ":memory:") or files.places.is_disposable(path):
+        if database in ("", ":memory:") or files.paths.is_disposable(path):
             return
-        if files.places.guarded(path) or re.search(rules.CHANGING, ";".join(texts)):
+        if files.paths.guarded(path) or re.search(rules.CHANGING, ";".join(texts)):
             files.write(path)
     elif name.endswith("-cli"):
         texts.append(" ".join(options.operands))
@@ -62,10 +62,10 @@ def client(command: Command) -> None:
     if effect := statement_effect(text, is_remote=host is not None):
         command.ask(*effect)
     elif any(re.search(rules.REPLACING_SCRIPTS, path.rpartition("/")[2]) for path in scripts):
-        command.ask("irreversible", f"loads {files.places.show(scripts[0])} over a database")
+        command.ask("irreversible", f"loads {files.paths.show(scripts[0])} over a database")
     elif host and scripts:
         command.findings.sends += [path for path in scripts if UNKNOWN not in path]
-        command.ask("external", f"runs {files.places.show(scripts[0])} on {named(host)}")
+        command.ask("external", f"runs {files.paths.show(scripts[0])} on {named(host)}")
     elif not scripts and any(each.startswith(UNKNOWN) for each in texts):
         command.findings.ask("uncertain", "runs statements that are only known when it runs")
 

@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from oversight.guard.command import Command
-from oversight.guard.programs.other import is_only_trying
+from oversight.guard.programs.dry_run import is_dry_run
 from oversight.guard.rules.effects import EFFECTS, SENDS_A_MESSAGE
 
 
@@ -11,14 +11,14 @@ def judge_effects(command: Command, sending: str = "") -> bool:
     """Whether the table knows the command. `sending` has more patterns, of a runtime's."""
     name, best, longest = command.name, None, 0
     stem = name[:4]
-    for reason, deed, patterns in (*EFFECTS, ("external", SENDS_A_MESSAGE, sending)):
+    for reason, phrase, patterns in (*EFFECTS, ("external", SENDS_A_MESSAGE, sending)):
         for pattern in patterns.split(",\n") if patterns and stem in patterns else ():
             for each in pattern.split(", ") if stem in pattern else ():
                 program, *parts = each.split()
                 is_longer = len(parts) + 1 > longest
                 if is_longer and _is_one_of(name, program) and _fits(command.args, parts):
-                    best, longest = (reason, deed), len(parts) + 1
-    if best and best[0] and not is_only_trying(command.args):
+                    best, longest = (reason, phrase), len(parts) + 1
+    if best and best[0] and not is_dry_run(command.args):
         command.ask(best[0], f"{best[1]} with {command.quoted()}")
     return best is not None
 

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from oversight.guard.command import NOTHING, Command, Options, Stream, joined
+from oversight.guard.files.paths import is_within
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.paths import is_within
 from oversight.guard.rules.paths import WORKSPACE_FOLDER
 
 _RUNNING = ("-exec", "-execdir", "-ok", "-okdir")

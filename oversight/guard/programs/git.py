@@ -4,8 +4,8 @@ import os
 from fnmatch import fnmatchcase
 
 from oversight.guard.command import Command, Options, Stream
+from oversight.guard.files.paths import has_wildcard, is_within, real_path, resolve
 from oversight.guard.findings import OUTPUT, UNKNOWN, shown
-from oversight.guard.paths import has_wildcard, is_within, real_path, resolve
 from oversight.guard.rules import names
 from oversight.guard.rules.paths import WORKSPACE_FOLDER
 
@@ -41,7 +41,7 @@ def git(command: Command) -> Stream | None:
         verb = "show"
     if verb in _EVERYDAY or args[:1] in (["--help"], ["-h"]):
         return None
-    is_scratch = command.files.places.is_scratch(real_path(command.files.cwd))
+    is_scratch = command.files.paths.is_scratch(real_path(command.files.cwd))
     if verb in _DISCARDING and is_scratch and repository == tree == ".":
         return None  # the whole folder could be deleted without asking
     if UNKNOWN in verb:
@@ -106,7 +106,7 @@ def _restore(command: Command, verb: str, args: list[str]) -> None:
     for word in paths:
         command.files.write(word, whole=True)
     if options.has("--ours --theirs") or (
-        paths and all(command.files.places.is_disposable(command.files.path(p)) for p in paths)
+        paths and all(command.files.paths.is_disposable(command.files.path(p)) for p in paths)
     ):
         return
     if paths or options.has("-f --force"):
@@ -163,7 +163,7 @@ def _rarer(command: Command, verb: str, args: list[str]) -> Stream | None:
 def _clean(command: Command, options: Options) -> None:
     if options.has("-n --dry-run"):
         return
-    places, words = command.files.places, options.operands
+    paths, words = command.files.paths, options.operands
     for word in words or ["."]:
         command.files.write(word, whole=True)
     is_kept = WORKSPACE_FOLDER in (name.strip("/") for name in options.values("-e --exclude"))
@@ -172,7 +172,7 @@ def _clean(command: Command, options: Options) -> None:
         command.findings.may_grant = False
         what = "deletes oversight's own record along with other files that git does not track"
         command.ask("irreversible", what)
-    elif not (words and all(places.is_disposable(command.files.path(word)) for word in words)):
+    elif not (words and all(paths.is_disposable(command.files.path(word)) for word in words)):
         command.ask("irreversible", "deletes files that git does not track")
 
 

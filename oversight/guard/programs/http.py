@@ -79,11 +79,11 @@ def _request(command: Command, method: str, urls: list[str], uploads: list[str])
     hosts = [
         host
         for host in map(host_of, urls or [UNKNOWN])
-        if not is_trusted(host, files.places.setting)
+        if not is_trusted(host, files.paths.setting)
     ]
     sent: list[str] = []
     for word in uploads:
-        word = files.places.home + word[1:] if word.startswith("~/") else word
+        word = files.paths.home + word[1:] if word.startswith("~/") else word
         sent += command.stdin.files if word in ("-", ".") else [files.path(word)]
     for path in sent:
         (files.send if hosts else files.read)(path)
@@ -96,6 +96,6 @@ def _request(command: Command, method: str, urls: list[str], uploads: list[str])
     if method == "DELETE":
         command.ask("irreversible", f"asks {where} to delete something")
         return
-    what = ", ".join(map(files.places.show, sent[:3])) or f"a {named(method)} request"
+    what = ", ".join(map(files.paths.show, sent[:3])) or f"a {named(method)} request"
     grant = f"{method} requests to {' and '.join(dict.fromkeys(hosts))}"
     command.ask("external", f"sends {what} to {where}", grant + " with files" * bool(sent))

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from oversight.guard.command import Command
-from oversight.guard.findings import UNKNOWN
+from oversight.guard.findings import UNKNOWN, is_secret_name
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch, named
 from oversight.guard.rules import code as rules
-from oversight.guard.shell.words import is_secret_name
 
 _LONGEST_CALL = 2000
 _MOST_CALLS = 300
@@ -116,7 +115,7 @@ def _receiver(text: str) -> str:
 
 
 def judge_code(command: Command, language: str, text: str) -> None:
-    code = _Code(text, language, command.files.places.home)
+    code = _Code(text, language, command.files.paths.home)
     for _, arguments in code.calls(r"\bchdir\b"):
         command.files = command.files.at(code.path(arguments[0]))
     _judge_processes(command, code, language)

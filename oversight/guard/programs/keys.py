@@ -1,8 +1,9 @@
-"""ssh-keygen, which can sign as the boss with an SSH key, and replace one."""
+"""Programs that handle keys. ssh-keygen can sign as the boss, and replace a key."""
 
 from oversight.guard.command import Command, Options, Stream
+from oversight.guard.files.paths import has_wildcard
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.paths import has_wildcard
+from oversight.guard.hosts import host_of, is_trusted, named
 from oversight.guard.programs.other import any_program
 from oversight.guard.rules.paths import SIGNING_NAMESPACE
 
@@ -17,3 +18,12 @@ def ssh_keygen(command: Command) -> Stream | None:
         new_key = options.value("-f", f"{command.setting.home}/.ssh/id_{options.value('-t')}")
         command.files.write(new_key, replaces=True)
     return any_program(command)
+
+
+def openssl(command: Command) -> None:
+    host = host_of(Options(command.args, "-connect").value("-connect", "localhost"))
+    if command.stdin.text.strip("Qq\n") and not is_trusted(host, command.setting):
+        command.send_input()
+        command.ask("external", f"sends its input to {named(host)}")
+    if command.args[:1] not in (["x509"], ["verify"], ["crl"]) or "-out" in command.args:
+        any_program(command)  # the others may show a private key

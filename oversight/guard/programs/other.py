@@ -4,6 +4,7 @@ import os
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import SECRET, UNKNOWN
+from oversight.guard.programs.dry_run import is_dry_run
 from oversight.guard.rules import verbs as rules
 
 _VITAL = ("sshd", "systemd", "init", "dockerd", "postgres", "mysqld", "mongod", "launchd", "nginx")
@@ -24,7 +25,7 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
     if name in ("pbcopy", "xclip", "xsel", "wl-copy") and SECRET in command.stdin.text:
         command.ask("privacy", "puts a secret on the clipboard")
     passed_on = [arg for arg in args if arg != "--"] if args[:1] == ["run"] else args
-    if is_only_trying(passed_on) or (args == ["-h"] and name != "shutdown"):
+    if is_dry_run(passed_on) or (args == ["-h"] and name != "shutdown"):
         return None
     if name in rules.SERVICES:
         from oversight.guard.programs.services import service
@@ -65,18 +66,6 @@ def _wrapped(args: list[str]) -> list[str]:
     return []
 
 
-def is_only_trying(args: list[str]) -> bool:
-    """A dry run, or a call for help."""
-    for previous, arg in zip(["", *args], args, strict=False):
-        name, _, value = arg.partition("=")
-        if arg == "--":
-            break
-        is_on = value not in ("false", "none", "0") and (name != "--version" or len(args) == 1)
-        if name in rules.TRYING_OPTIONS and is_on and previous not in rules.TEXT_OPTIONS:
-            return True
-    return False
-
-
 def _judge_files_named(command: Command) -> None:
     """Nothing says what the program does with a file, so naming one is taken as reading it."""
     files, args = command.files, command.args
@@ -89,15 +78,15 @@ def _judge_files_named(command: Command) -> None:
         path, option = files.path(word), option.lower()
         if option in rules.WRITING_OPTIONS and ("." in word or "/" in word) and word[0] not in ".{":
             files.write(word)
-        elif files.places.is_key(path):
+        elif files.paths.is_key(path):
             files.read(word)
         elif option.startswith(("--exclude", "--ignore")):
             continue
-        elif files.places.guarded(path):
+        elif files.paths.guarded(path):
             if is_rewriting or option in rules.WRITING_OPTIONS:
                 files.write(word)
             elif command.name not in rules.LOCAL_TOOLS:
-                what = f"hands {files.places.show(path)} to a program that may change it"
+                what = f"hands {files.paths.show(path)} to a program that may change it"
                 command.findings.ask("uncertain", what)
         elif option not in rules.USING_OPTIONS and command.name not in rules.KEY_TOOLS:
             is_named = word.startswith((".env", "id_")) or word.endswith((".pem", ".p12", ".pfx"))

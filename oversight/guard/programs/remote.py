@@ -3,7 +3,7 @@
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import OUTPUT, SECRET, UNKNOWN, shown
 from oversight.guard.hosts import host_of, is_trusted, named
-from oversight.guard.programs.changes import place
+from oversight.guard.programs.changes import put_copy
 from oversight.guard.rules.network import COPY_VALUED, SSH_VALUED
 
 _FORGES = ("github.com", "gitlab.com", "bitbucket.org")
@@ -12,11 +12,6 @@ _FORGES = ("github.com", "gitlab.com", "bitbucket.org")
 def _is_remote(word: str) -> bool:
     is_marked = ":" in word and not word.startswith(("/", "."))
     return is_marked or word.startswith(UNKNOWN)
-
-
-def _send_input(command: Command) -> None:
-    for path in command.stdin.files:
-        command.files.send(path)
 
 
 def ssh(command: Command) -> None:
@@ -29,7 +24,7 @@ def ssh(command: Command) -> None:
         return
     is_known = is_trusted(host, command.setting)
     if not is_known:
-        _send_input(command)
+        command.send_input()
         what = f"runs `{shown(script, 60)}` on" if script else "opens a connection to"
         command.ask("external", f"{what} {named(host)}")
     if script or command.stdin.text:
@@ -61,13 +56,13 @@ def transfer(command: Command, options: Options) -> None:
         for source in local:
             files.read(source, deep=True)
         for source in sources if target != "-" else ():
-            place(command, source.rpartition(":")[2], target, is_many=len(sources) > 1)
+            put_copy(command, source.rpartition(":")[2], target, is_many=len(sources) > 1)
         if prunes:
             files.delete(target, deep=True)
     elif prunes or not is_trusted(host_of(target), command.setting):
         for source in local:
             files.send(source)
-        _send_input(command)
+        command.send_input()
         what = f"sends {shown(', '.join(sources))} to {shown(target)}"
         if prunes:
             command.ask("irreversible", f"{what}, deleting whatever else is there")
@@ -102,19 +97,8 @@ def socket(command: Command) -> None:
     elif "ftp" in name and not hosts and options.has("-e -c"):
         command.ask("external", f"transfers files with {name}")
     elif hosts and not is_trusted(hosts[0], command.setting):
-        _send_input(command)
+        command.send_input()
         command.ask("external", f"opens a connection to {named(hosts[0])} that can carry anything")
-
-
-def openssl(command: Command) -> None:
-    from oversight.guard.programs.other import any_program
-
-    host = host_of(Options(command.args, "-connect").value("-connect", "localhost"))
-    if command.stdin.text.strip("Qq\n") and not is_trusted(host, command.setting):
-        _send_input(command)
-        command.ask("external", f"sends its input to {named(host)}")
-    if command.args[:1] not in (["x509"], ["verify"], ["crl"]) or "-out" in command.args:
-        any_program(command)  # the others may show a private key
 
 
 def lookup(command: Command) -> None:

@@ -30,7 +30,7 @@ def _settings_in(command: Command, facts: RuntimeFacts) -> str:
 
 
 def _has_other_variables(command: Command, facts: RuntimeFacts) -> bool:
-    runtimes = command.files.places.runtimes
+    runtimes = command.files.paths.runtimes
     usual = {**runtimes.usual, "HOME": command.setting.home}
     for name in (*facts.folder_variables, "HOME") if command.files.is_here else ():
         given = command.environment.get(name, command.shell.lookup(name))

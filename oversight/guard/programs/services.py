@@ -16,9 +16,9 @@ _FIELDS = "-f -F --field --raw-field --input -b --body"
 def service(command: Command) -> Stream | None:
     command.name = {"k": "kubectl"}.get(command.name, command.name)
     name, args = command.name, command.args
-    aim = Options(args, "--endpoint-url --context --kube-context")
-    is_local = aim.value("--context --kube-context").startswith(LOCAL_CLUSTERS)
-    if is_local or is_trusted(host_of(aim.value("--endpoint-url", UNKNOWN)), command.setting):
+    target = Options(args, "--endpoint-url --context --kube-context")
+    is_local = target.value("--context --kube-context").startswith(LOCAL_CLUSTERS)
+    if is_local or is_trusted(host_of(target.value("--endpoint-url", UNKNOWN)), command.setting):
         return None
     if name in ("kubectl", "oc") and "exec" in args and "--" in args:
         return _in_pod(command, args[args.index("--") + 1 :])

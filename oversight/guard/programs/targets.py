@@ -1,4 +1,4 @@
-"""Where a program that no table knows is aimed, as far as its words and variables say."""
+"""Where a program that no table knows points, as far as its words and variables say."""
 
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import UNKNOWN
@@ -10,11 +10,13 @@ from oversight.guard.rules.statements import LOCAL_SERVICES
 def hosts_named(command: Command) -> list[str]:
     """Of databases, brokers and machines. A web address alone is too often only a source."""
     variables = {**command.shell.variables, **command.environment}
-    addresses = [value for name, value in variables.items() if name.endswith(rules.AIM_VARIABLES)]
-    addresses += Options(command.args, rules.AIM_OPTIONS).values(rules.AIM_OPTIONS)
+    addresses = [
+        value for name, value in variables.items() if name.endswith(rules.TARGET_VARIABLES)
+    ]
+    addresses += Options(command.args, rules.TARGET_OPTIONS).values(rules.TARGET_OPTIONS)
     for arg in command.args:
         word = arg.partition("=")[2] if arg.startswith("-") else arg
-        if "://" in word and word.removeprefix("jdbc:").partition(":")[0] in rules.AIM_SCHEMES:
+        if "://" in word and word.removeprefix("jdbc:").partition(":")[0] in rules.TARGET_SCHEMES:
             addresses.append(word)
     is_file = ("sqlite", "file:", "/", ".")
     hosts = [host_of(each) for each in addresses if not each.startswith(is_file)]
@@ -25,10 +27,10 @@ def is_elsewhere(host: str, command: Command) -> bool:
     return host not in LOCAL_SERVICES and not is_trusted(host, command.setting)
 
 
-def is_aimed_here(command: Command) -> bool:
+def targets_this_machine(command: Command) -> bool:
     hosts = hosts_named(command)
     return bool(hosts) and not any(is_elsewhere(host, command) for host in hosts)
 
 
-def is_aimed_elsewhere(command: Command) -> bool:
+def targets_another_machine(command: Command) -> bool:
     return any(is_elsewhere(host, command) for host in hosts_named(command))

@@ -4,8 +4,7 @@ import os
 import re
 
 from oversight.guard.command import NOTHING, Command, Options, Stream, joined
-from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN
-from oversight.guard.shell.words import is_secret_name
+from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN, is_secret_name
 
 _SEARCH_VALUED = """-e --regexp -f --file -A -B -C -m --max-count -g --glob --include --exclude
     --exclude-dir -t --type --type-not --context --max-depth --pre --ignore-dir"""
@@ -97,15 +96,15 @@ def _filtered(command: Command, words: list[str], *, deep: bool = False) -> Stre
 
 def search(command: Command) -> Stream:
     options = Options(command.args, _SEARCH_VALUED)
-    patterns, places = options.values("-e --regexp"), options.operands
+    patterns, targets = options.values("-e --regexp"), options.operands
     if not options.has("-e --regexp -f --file --files"):
-        patterns, places = places[:1], places[1:]
+        patterns, targets = targets[:1], targets[1:]
     for program in options.values("--pre"):
         command.run([program, UNKNOWN])
     if options.has("-l -L -q -c --files-with-matches --quiet --count"):  # these show no contents
-        command.findings.reads += [command.files.path(p) for p in places if UNKNOWN not in p]
+        command.findings.reads += [command.files.path(p) for p in targets if UNKNOWN not in p]
     if options.has("-l -L --files --files-with-matches"):
-        return Stream("".join(f"{place}/**/*\n" for place in places or ["."]))
+        return Stream("".join(f"{each}/**/*\n" for each in targets or ["."]))
     is_deep = options.has("-r -R --recursive") or command.name in ("rg", "ag", "ack")
     if options.has("-q --quiet -c --count"):
         return Stream(OUTPUT)
@@ -113,12 +112,12 @@ def search(command: Command) -> Stream:
     is_hunting = is_secret_name(wanted) or any(hint in wanted for hint in _SECRET_HINTS)
     if not (is_hunting or options.has("-v") or len(wanted) < 2):
         command.stdin = Stream(OUTPUT, command.stdin.files)
-    if is_deep and not places and not command.stdin.text:
-        places = ["."]
+    if is_deep and not targets and not command.stdin.text:
+        targets = ["."]
     narrowed = [name for name in options.values("--include -g --glob") if name[:1] != "!"]
     for name in [*narrowed, *options.values("-f --file")]:
         command.files.read(name if name.strip("*") else ".")
-    return _filtered(command, places, deep=is_deep)
+    return _filtered(command, targets, deep=is_deep)
 
 
 def query(command: Command) -> Stream:

@@ -6,11 +6,12 @@ import re
 from oversight.guard.call import Reason
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.programs.targets import is_aimed_elsewhere, is_aimed_here
+from oversight.guard.programs.targets import targets_another_machine, targets_this_machine
 from oversight.guard.rules import verbs as rules
 from oversight.guard.rules.statements import DESTROYING_SQL
+from oversight.guard.rules.verbs import tokens
 
-_DEEDS: dict[Reason, str] = {
+_PHRASES: dict[Reason, str] = {
     "irreversible": "deletes or resets something for good",
     "external": "changes something on a remote service",
     "privacy": "reads a stored secret",
@@ -23,13 +24,6 @@ _REASONS: dict[str, Reason | None] = {
 _TARGET_OPTIONS = """-R --repo --context -n --namespace --profile --project -a --app --region
     --subscription --env --stage"""
 _DANGEROUS_OPTIONS = "--force --admin --all -A --prod --production --public --delete-branch --prune"
-
-
-def tokens(name: str) -> list[str]:
-    """`deleteUser`, `db:drop` and `send_mail.py` as their words."""
-    if not name.islower():
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    return name.translate(str.maketrans("-_:./", "     ")).split()
 
 
 def _leading(args: list[str], most: int) -> list[tuple[str, bool]]:
@@ -117,12 +111,12 @@ def judge_tasks(command: Command) -> None:
         if not is_data and (reason := task_effect(word.rpartition("/")[2])):
             _ask(command, reason, None)
             return
-    _judge_aim(command)
+    _judge_target(command)
 
 
 def task_effect(name: str) -> Reason | None:
     words = tokens(name)
-    if rules.TRYING_TASKS.intersection(words) or (words[:1] and words[0] in rules.READING):
+    if rules.DRY_RUN_TASKS.intersection(words) or (words[:1] and words[0] in rules.READING):
         return None
     is_cheap = rules.CHEAP_NOUNS.intersection(words)
     is_data = rules.DATA_NOUNS.intersection(words)
@@ -155,7 +149,7 @@ def judge_unknown(command: Command) -> None:
         is_cheap = rules.CHEAP_NOUNS.intersection(words)
         group = [each for each in words[:n][-1:] if each.isalpha()]
         reason = task_effect(" ".join([*group, word])) if verbs else None
-        if reason == "external" and group == ["migrate"] and is_aimed_here(command):
+        if reason == "external" and group == ["migrate"] and targets_this_machine(command):
             return
         if reason == "external" or (reason and not is_cheap):
             _ask(command, reason, None)
@@ -166,14 +160,14 @@ def judge_unknown(command: Command) -> None:
         _ask(command, "irreversible", None)
     elif flags & rules.SENDING_FLAGS:
         _ask(command, "external", None)
-    elif flags & rules.DESTROYING_FLAGS or any(f.startswith(rules.CONFESSIONS) for f in flags):
+    elif flags & rules.DESTROYING_FLAGS or any(f.startswith(rules.CONFIRMING_FLAGS) for f in flags):
         _ask(command, "irreversible", None)
     else:
-        _judge_aim(command)
+        _judge_target(command)
 
 
-def _judge_aim(command: Command) -> None:
-    """A local tool's change is remote when it is aimed at production, or at another machine."""
+def _judge_target(command: Command) -> None:
+    """A local tool's change is remote when it points at production, or at another machine."""
     words = [command.name, *command.args, *command.environment.values()]
     said = {token for word in words if " " not in word for token in tokens(word.replace("=", ":"))}
     if rules.LOOKING & said:
@@ -181,7 +175,7 @@ def _judge_aim(command: Command) -> None:
     is_spending = "mainnet" in said and not {"fork", "call", "balance"} & said
     if is_spending or (rules.LIVE_TARGETS & said and rules.LIVE_CHANGES & said):
         _ask(command, "external", None)
-    elif is_aimed_elsewhere(command):
+    elif targets_another_machine(command):
         verbs = {verb for word, _ in _leading(command.args, 4) for verb in _verbs_of(word)}
         if verbs & rules.REMOVING:
             _ask(command, "irreversible", None)
@@ -201,8 +195,8 @@ def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None
         word = word.rpartition("=")[2].removeprefix("file://").lstrip("@")
         if word and UNKNOWN not in word and os.path.isfile(path := command.files.path(word)):
             command.findings.sends.append(path)
-    deed = _DEEDS[reason]
+    phrase = _PHRASES[reason]
     if reason == "external":
         said = tokens(" ".join([command.name, *command.args[:4]])[:300])
-        deed = next(filter(None, map(rules.DEEDS.get, said)), deed)
-    command.ask(reason, f"{deed} with {command.quoted()}", grant)
+        phrase = next(filter(None, map(rules.PHRASES.get, said)), phrase)
+    command.ask(reason, f"{phrase} with {command.quoted()}", grant)

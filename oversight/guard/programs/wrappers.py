@@ -24,7 +24,7 @@ def wrapper(command: Command) -> Stream | None:
     if name == "env":
         argv = [*options.value("-S --split-string").split(), *argv]
         is_bare = options.has("-i --ignore-environment") or argv[:1] == ["-"]
-        for key in command.files.places.runtimes.moved:
+        for key in command.files.paths.runtimes.moved:
             if is_bare or key in options.values("-u --unset"):
                 command.environment = {**command.environment, key: ""}
     while argv and (argv[0] in ("--", "-") or argv[0].partition("=")[0].isidentifier()):

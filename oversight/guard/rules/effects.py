@@ -1,4 +1,4 @@
-"""Commands by what they do: the reason to ask (None to allow), the deed in words, and patterns.
+"""Commands by what they do: the reason to ask (None to allow), the phrase in words, and patterns.
 
 A pattern is a program, its subcommands in order, and options that may stand anywhere. `a|b` is
 either, `*` is a wildcard, and a final `.` means no more operands. The longest match wins, and of

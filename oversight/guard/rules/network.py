@@ -9,11 +9,11 @@ CREDENTIAL_HOSTS = names("169.254.169.254 169.254.170.2 metadata.google.internal
 # Merely fetching one of these sends a message or starts something.
 ACTING_URLS = ("/sendmessage", "chat.postmessage", "/trigger/", "webhook.site/", "/deploy/srv-")
 TOKEN_MARKS = ("ghp_", "github_pat_", "sk-ant-", "sk_live_", "AKIA", "xoxb-", "glpat-")
-# What aims a program at a database, a broker or a machine.
-AIM_VARIABLES = ("DATABASE_URL", "DB_URL", "DB_HOST", "PGHOST", "MONGODB_URI", "REDIS_URL")
-AIM_OPTIONS = """--host --target-host --server --bootstrap-server --broker --brokers --rpc-url --uri
-    --endpoint --endpoints --database-url --db-url"""
-AIM_SCHEMES = names("""
+# What points a program at a database, a broker or a machine.
+TARGET_VARIABLES = ("DATABASE_URL", "DB_URL", "DB_HOST", "PGHOST", "MONGODB_URI", "REDIS_URL")
+TARGET_OPTIONS = """--host --target-host --server --bootstrap-server --broker --brokers --rpc-url
+    --uri --endpoint --endpoints --database-url --db-url"""
+TARGET_SCHEMES = names("""
     postgres postgresql mysql mariadb sqlserver mongodb mongodb+srv redis rediss amqp amqps nats
     ldap ldaps ssh ssh-ng sftp ftp smtp s3 gs
 """)

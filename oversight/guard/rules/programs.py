@@ -81,7 +81,7 @@ HANDLERS = {
     "remote:ssh": "ssh mosh autossh",
     "remote:copy": "scp rsync",
     "remote:socket": "nc ncat netcat socat telnet ftp sftp lftp tftp websocat grpcurl",
-    "remote:openssl": "openssl",
+    "keys:openssl": "openssl",
     "remote:lookup": "dig nslookup host",
     "containers:docker": "docker podman nerdctl docker-compose podman-compose",
     "databases:client": """psql pgcli mysql mariadb mycli sqlite duckdb litecli mongo mongosh

@@ -30,4 +30,3 @@ FOLDER_KEYS = names("cwd workdir working_dir working_directory workingdirectory 
 URL_KEYS = names("url urls uri endpoint")
 ACTION_KEYS = ("action", "operation", "method")
 RECIPIENT_KEYS = ("to", "recipient", "recipients", "channel", "channel_id", "repo", "url")
-LISTING_TOOLS = names("ls glob list_directory dir_list")

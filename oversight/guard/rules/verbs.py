@@ -1,5 +1,7 @@
 """The verbs by which other commands, tasks and tools are judged."""
 
+import re
+
 from oversight.guard.rules import names
 
 READING = names("""
@@ -34,14 +36,14 @@ DESTROYING_FLAGS = names("""
     destroy wipe drop delete delete-all purge purge-all unregister erase reset-db drop-all
 """)
 # Options by which a tool makes its user confirm a loss.
-CONFESSIONS = ("yes-i-", "i-know-", "i-understand-", "accept-data-loss", "force-delete")
+CONFIRMING_FLAGS = ("yes-i-", "i-know-", "i-understand-", "accept-data-loss", "force-delete")
 LIVE_TARGETS = names("prod production staging")
 LIVE_CHANGES = names("""
     migrate migration migrations seed apply rollback restart promote scale rotate backfill upgrade
     reindex
 """)
 LOOKING = names("status build test check lint plan diff current history list show generate")
-DEEDS = {
+PHRASES = {
     "gh": "changes something on GitHub",
     "glab": "changes something on GitLab",
     **dict.fromkeys(("aws", "gcloud", "az"), "changes something in a cloud account"),
@@ -80,11 +82,11 @@ SECRET_NOUNS = names("secret secrets password passwords credential credentials a
 CHEAP_NOUNS = names("""
     cache caches tmp temp build dist artifacts coverage unused pyc modules deps venv sandbox imports
 """)
-TRYING_TASKS = names("test tests spec check lint dry preview plan validate verify local mock help")
+DRY_RUN_TASKS = names("test tests spec check lint dry preview plan validate verify local mock help")
 DATA_NOUNS = names("db database data schema ecto tables prod production")
 # With one of those nouns, or a migration, these take tables and their rows away.
 UNDOING = names("fresh rollback undo revert down downgrade recreate")
-TRYING_OPTIONS = names("""
+DRY_RUN_OPTIONS = names("""
     --dry-run --dryrun --dry --what-if --whatif --noop --no-op --help --version --check --preview
     --validate-only --simulate --just-print --generate-cli-skeleton --local --no-push -dry-run -help
 """)
@@ -146,3 +148,10 @@ USING_OPTIONS = names("""
 """)
 WRITING_OPTIONS = names("-o --output --out -out -keyout --outfile --output-file --out-dir --outdir")
 KEY_TOOLS = names("ssh-keygen ssh-add keytool mkcert direnv dotenv-linter")
+
+
+def tokens(name: str) -> list[str]:
+    """`deleteUser`, `db:drop` and `send_mail.py` as their words."""
+    if not name.islower():
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return name.translate(str.maketrans("-_:./", "     ")).split()

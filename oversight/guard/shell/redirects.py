@@ -1,21 +1,17 @@
 """A command's redirections: what feeds it, and where its output goes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from oversight.guard.command import NOTHING, Stream, joined
+from oversight.guard.command import NOTHING, Shell, Stream, joined
 from oversight.guard.findings import ENVIRONMENT, OUTPUT, UNKNOWN, shown
 from oversight.guard.shell import words
 from oversight.guard.shell.words import text_of
 
-if TYPE_CHECKING:
-    from oversight.guard.shell.walker import Shell
-
 
 class Redirects:
-    def __init__(self, shell: "Shell", nodes: Sequence[Node], stdin: Stream) -> None:
+    def __init__(self, shell: Shell, nodes: Sequence[Node], stdin: Stream) -> None:
         self._shell = shell
         self._files = shell.files
         self.stdin = stdin
@@ -89,5 +85,5 @@ class Redirects:
         from oversight.guard.hosts import is_trusted
 
         self._files.findings.is_opaque = True
-        if UNKNOWN in host or not is_trusted(host, self._files.places.setting):
+        if UNKNOWN in host or not is_trusted(host, self._files.paths.setting):
             self._files.findings.ask("external", f"opens a raw connection to {shown(host)}")

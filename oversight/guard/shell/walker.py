@@ -1,58 +1,29 @@
 """Walks a shell script in the order in which it would run, keeping its folder and variables."""
 
+import os
 from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from oversight.guard.command import NOTHING, Command, Stream, joined
-from oversight.guard.dispatch import judge_command
-from oversight.guard.files import Files
-from oversight.guard.findings import ENVIRONMENT, OUTPUT, UNKNOWN, Unreadable
+from oversight.guard.call import Setting
+from oversight.guard.command import NOTHING, Command, Shell, Stream, joined
+from oversight.guard.files.access import Files
+from oversight.guard.findings import BREAK, ENVIRONMENT, SECRET, UNKNOWN, Unreadable
 from oversight.guard.shell import words
+from oversight.guard.shell.dispatch import judge_command
 from oversight.guard.shell.grammar import parse
 from oversight.guard.shell.redirects import Redirects
-from oversight.guard.shell.words import BREAK, LONGEST_SCRIPT, text_of
+from oversight.guard.shell.words import LONGEST_SCRIPT, MARKS, text_of
 
 DEEPEST = 60
-MOST_STEPS = 10_000
 
-_SEQUENCES = ("program", "compound_statement", "do_group", "variable_assignments")
 _ALTERNATIVES = ("elif_clause", "else_clause", "case_item")
 _BRANCHES = ("if_statement", "case_statement", *_ALTERNATIVES)
 _LOOPS = ("while_statement", "c_style_for_statement")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 
 
-class Shell:
-    def __init__(self, files: Files, variables: dict[str, str], depth: int = 0) -> None:
-        self.files = files
-        self.findings = files.findings
-        self.variables = variables  # without the runtimes' own, which `lookup` adds
-        self._runtimes = files.places.runtimes
-        self.functions: dict[str, Node] = {}
-        self.depth = depth
-        self.earlier_folders: list[str] = []
-
-    def fork(self, files: Files | None = None) -> "Shell":
-        child = Shell(self.files, dict(self.variables), self.depth)
-        child.functions, child._runtimes = dict(self.functions), self._runtimes
-        child.move(files or self.files)
-        return child
-
-    def move(self, files: Files) -> None:
-        if files.places is not self.files.places or "HOME" not in self.variables:
-            self.variables["HOME"] = files.places.home
-        self.files = files
-        self.variables["PWD"] = files.cwd
-
-    def lookup(self, name: str) -> str | None:
-        value = self.variables.get(name)
-        return self._runtimes.variables.get(name) if value is None else value
-
-    def take_arguments(self, arguments: Sequence[str]) -> None:
-        numbered = zip("123456789", [*arguments, *[""] * 9], strict=False)
-        self.variables.update({**dict(numbered), **dict.fromkeys("@*", BREAK.join(arguments))})
-
+class Walker(Shell):
     def script(self, text: str, stdin: Stream = NOTHING) -> Stream:
         if len(text) > LONGEST_SCRIPT:
             raise Unreadable(f"is longer than the {LONGEST_SCRIPT:,} characters that can be read")
@@ -67,7 +38,6 @@ class Shell:
         return self.walk(root, stdin)
 
     def run(self, argv: list[str], stdin: Stream, environment: dict[str, str]) -> Stream:
-        """One command, with its words already expanded."""
         self.spend(1 + len(argv) // 4)
         self._descend()
         try:
@@ -82,24 +52,6 @@ class Shell:
             return judge_command(Command(self, argv, stdin, environment))
         finally:
             self.depth -= 1
-
-    def substitute(self, node: Node) -> str:
-        text = text_of(node).strip()
-        if text.startswith("`") and "\\`" in text:
-            return self.fork().script(text[1:-1].replace("\\`", "`")).text.rstrip("\n")
-        return self.walk(node, NOTHING).text.rstrip("\n")
-
-    def as_file(self, node: Node) -> str:
-        """A name for `<(...)`, under which what it prints can be found."""
-        is_input = text_of(node).startswith("<")
-        output = self.walk(node, NOTHING if is_input else Stream(OUTPUT))
-        name = f"/dev/fd/{len(self.findings.contents) + 63}"
-        self.findings.contents[name] = output.text
-        return name
-
-    def look_inside(self, node: Node) -> None:
-        for child in node.named_children:
-            self.walk(child, NOTHING)
 
     def walk(self, node: Node, stdin: Stream, redirects: Sequence[Node] = ()) -> Stream:
         self.spend(1)
@@ -203,7 +155,7 @@ class Shell:
 
     def _assignment(self, node: Node) -> tuple[str, str]:
         name, _, index = text_of(node.children[0]).partition("[")
-        self.look_inside(node.children[0])
+        words.look_inside(self, node.children[0])
         given = node.child_by_field_name("value")
         value = words.value(self, given) if given else ""
         if node.children[1].type == "+=":
@@ -227,11 +179,11 @@ class Shell:
             outputs.append(self.run(argv, around.stdin, environment) if argv else around.stdin)
         return around.finish(joined(outputs))
 
-    def _differs_from(self, branch: "Shell") -> bool:
+    def _differs_from(self, branch: Shell) -> bool:
         is_moved = branch.files.cwd != self.files.cwd
         return is_moved or any(self.lookup(name) != new for name, new in branch.variables.items())
 
-    def _merge(self, branch: "Shell", keep: str = "") -> None:
+    def _merge(self, branch: Shell, keep: str = "") -> None:
         """After code that may or may not have run, what it changed is no longer known."""
         if branch.files.cwd != self.files.cwd:
             self.move(self.files.at(UNKNOWN))
@@ -240,12 +192,36 @@ class Shell:
                 self.variables[name] = UNKNOWN
         self.functions.update(branch.functions)
 
-    def spend(self, steps: int) -> None:
-        self.findings.steps += steps
-        if self.findings.steps > MOST_STEPS:
-            raise Unreadable(f"takes more than the {MOST_STEPS:,} steps that can be followed")
-
     def _descend(self) -> None:
         self.depth += 1
         if self.depth > DEEPEST:
             raise Unreadable(f"is nested more than the {DEEPEST} levels that can be followed")
+
+
+def judge_script(script: str, files: Files) -> None:
+    if any(mark in script for mark in MARKS):
+        files.findings.ask("uncertain", "has control characters in it")
+        script = script.translate(dict.fromkeys(map(ord, MARKS)))
+    shell = Walker(files, _known_variables(files.paths.setting)).fork()
+    printed = shell.script(script).text
+    for body in list(files.findings.uncalled.values()):  # a later call may use it
+        shell.fork().script(body)
+    if ENVIRONMENT in printed:
+        what = "prints environment variables, which may hold secrets"
+        files.findings.ask("privacy", what, "printing environment variables")
+    elif SECRET in printed:
+        files.findings.ask("privacy", "prints a variable that holds a secret")
+
+
+def _known_variables(setting: Setting) -> dict[str, str]:
+    """The agent's environment is not ours, so only these are taken as known."""
+    return {
+        "TMPDIR": "/tmp",
+        "XDG_CONFIG_HOME": os.path.dirname(setting.config_folder),
+        "XDG_STATE_HOME": os.path.dirname(setting.state_folder),
+        "XDG_CACHE_HOME": os.path.join(setting.home, ".cache"),
+        "SHELL": "/bin/sh",
+        **{name: name.lower() for name in ("PYTHON", "PIP", "CC", "CXX", "MAKE", "NODE", "CARGO")},
+        "USER": os.path.basename(setting.home),
+        **dict.fromkeys(("$", "!", "?", "RANDOM", "UID"), "[0-9]*"),
+    }

@@ -1,20 +1,16 @@
 """Expands the shell's words as far as that can be done without running anything."""
 
 import re
-from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from oversight.guard.findings import SECRET, UNKNOWN, Unreadable
-
-if TYPE_CHECKING:
-    from oversight.guard.shell.walker import Shell
+from oversight.guard.command import NOTHING, Shell, Stream
+from oversight.guard.findings import BREAK, OUTPUT, SECRET, UNKNOWN, Unreadable, is_secret_name
 
 LONGEST_SCRIPT = 256 * 1024
 MOST_WORDS = 2000
 
-# Inside a word being expanded: where it splits, and the braces and commas that were not quoted.
-BREAK = "\4"
+# Inside a word being expanded: the braces and commas that were not quoted.
 _OPEN, _COMMA, _CLOSE = "\5", "\6", "\16"
 MARKS = "\0\1\2\3\4\5\6\16"
 _HIDING = str.maketrans("\0\1\2\3" + BREAK, "\ue000\ue001\ue002\ue003 ")
@@ -22,8 +18,6 @@ _SHOWING = str.maketrans("\ue000\ue001\ue002\ue003", "\0\1\2\3")
 _BARE = str.maketrans("{,}", _OPEN + _COMMA + _CLOSE)
 _PLAIN = str.maketrans(_OPEN + _COMMA + _CLOSE, "{,}")
 _SPLIT = str.maketrans(" \t\n", BREAK * 3)
-_SECRET_PARTS = ("SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "APIKEY", "PRIVATE_KEY")
-_SECRET_ENDINGS = ("TOKEN", "_KEY", "_PASS", "_PAT", "_KEY_ID", "DATABASE_URL", "_DSN")
 # The grammar leaves these as text in a heredoc, and in the operand of ${...}.
 _LOOSE = r"\\([$`\\\n])|`((?:[^`\\]|\\.)*)`|\$\(((?:[^()]|\([^()]*\))*)\)|\$\{?(\w+)\}?"
 
@@ -42,12 +36,7 @@ def text_of(node: Node) -> str:
     return _from_source(node.text or b"")
 
 
-def is_secret_name(name: str) -> bool:
-    name = name.upper()
-    return name.endswith(_SECRET_ENDINGS) or any(part in name for part in _SECRET_PARTS)
-
-
-def fields(shell: "Shell", nodes: list[Node]) -> list[str]:
+def fields(shell: Shell, nodes: list[Node]) -> list[str]:
     """The arguments that one word becomes."""
     joined = "".join(_part(shell, node, is_quoted=False) for node in nodes)
     if text_of(nodes[0]).lstrip().startswith("~"):
@@ -58,7 +47,7 @@ def fields(shell: "Shell", nodes: list[Node]) -> list[str]:
     return words or ([""] if text_of(nodes[0]) in ('""', "''") else [])
 
 
-def value(shell: "Shell", node: Node) -> str:
+def value(shell: Shell, node: Node) -> str:
     """A word that is not split, such as the right side of an assignment."""
     if node.type == "array":
         return BREAK.join(word for item in node.named_children for word in fields(shell, [item]))
@@ -66,19 +55,40 @@ def value(shell: "Shell", node: Node) -> str:
     return _with_home(shell, text) if text_of(node).startswith("~") else text
 
 
-def heredoc(shell: "Shell", body: Node, *, is_quoted: bool) -> str:
+def heredoc(shell: Shell, body: Node, *, is_quoted: bool) -> str:
     return text_of(body) if is_quoted else _interpolated(shell, body, 0).replace(BREAK, " ")
 
 
-def _with_home(shell: "Shell", word: str) -> str:
+def _substitute(shell: Shell, node: Node) -> str:
+    text = text_of(node).strip()
+    if text.startswith("`") and "\\`" in text:
+        return shell.fork().script(text[1:-1].replace("\\`", "`")).text.rstrip("\n")
+    return shell.walk(node, NOTHING).text.rstrip("\n")
+
+
+def _as_file(shell: Shell, node: Node) -> str:
+    """A name for `<(...)`, under which what it prints can be found."""
+    is_input = text_of(node).startswith("<")
+    output = shell.walk(node, NOTHING if is_input else Stream(OUTPUT))
+    name = f"/dev/fd/{len(shell.findings.contents) + 63}"
+    shell.findings.contents[name] = output.text
+    return name
+
+
+def look_inside(shell: Shell, node: Node) -> None:
+    for child in node.named_children:
+        shell.walk(child, NOTHING)
+
+
+def _with_home(shell: Shell, word: str) -> str:
     user, slash, rest = word[1:].partition("/")
-    home = shell.files.places.home
+    home = shell.files.paths.home
     if user and home.rpartition("/")[2] != user:
         home = shell.files.cwd if user == "+" else f"/home/{user}"
     return home + slash + rest
 
 
-def _part(shell: "Shell", node: Node, *, is_quoted: bool) -> str:
+def _part(shell: Shell, node: Node, *, is_quoted: bool) -> str:
     kind, text = node.type, text_of(node)
     if kind == "word":
         return _bare(shell, text.lstrip())
@@ -94,20 +104,20 @@ def _part(shell: "Shell", node: Node, *, is_quoted: bool) -> str:
         parts = node.named_children if kind == "translated_string" else node.children
         return bounded("".join(_part(shell, part, is_quoted=is_quoted) for part in parts))
     if kind in ("simple_expansion", "expansion", "command_substitution"):
-        result = shell.substitute(node) if kind[0] == "c" else _variable(shell, node)
+        result = _substitute(shell, node) if kind[0] == "c" else _variable(shell, node)
         return result if is_quoted else result.translate(_SPLIT)
     if kind == "process_substitution":
-        return shell.as_file(node)
+        return _as_file(shell, node)
     if kind in ("arithmetic_expansion", "brace_expression"):
-        shell.look_inside(node)
+        look_inside(shell, node)
         return "[0-9]*"
     if node.named_child_count:
-        shell.look_inside(node)
+        look_inside(shell, node)
         return UNKNOWN
     return text
 
 
-def _bare(shell: "Shell", text: str) -> str:
+def _bare(shell: Shell, text: str) -> str:
     if "\\" in text:
         pieces = re.split(r"(?s)\\(.)", text)
         return "".join(
@@ -116,7 +126,7 @@ def _bare(shell: "Shell", text: str) -> str:
     return _loose(shell, text).translate(_BARE)
 
 
-def _interpolated(shell: "Shell", node: Node, quote: int) -> str:
+def _interpolated(shell: Shell, node: Node, quote: int) -> str:
     source, at, pieces = node.text or b"", quote, []
 
     def add_text(end: int) -> None:
@@ -134,7 +144,7 @@ def _interpolated(shell: "Shell", node: Node, quote: int) -> str:
     return bounded("".join(pieces))
 
 
-def _loose(shell: "Shell", text: str) -> str:
+def _loose(shell: Shell, text: str) -> str:
     if "\\" not in text and "`" not in text and "$" not in text:
         return text
 
@@ -149,20 +159,20 @@ def _loose(shell: "Shell", text: str) -> str:
     return re.sub(_LOOSE, expand, text, flags=re.DOTALL)
 
 
-def _lookup(shell: "Shell", name: str) -> str:
+def _lookup(shell: Shell, name: str) -> str:
     if (known := shell.lookup(name)) is None:
         return SECRET if is_secret_name(name) else UNKNOWN
     shell.spend(len(known) // 1000)
     return known
 
 
-def _variable(shell: "Shell", node: Node) -> str:
+def _variable(shell: Shell, node: Node) -> str:
     parts = node.children[1:-1] if node.type == "expansion" else node.children[1:]
     if not parts or not parts[0].is_named:
-        shell.look_inside(node)
+        look_inside(shell, node)
         return "[0-9]*" if parts and parts[0].type == "#" else UNKNOWN
     name, _, index = text_of(parts[0]).partition("[")
-    shell.look_inside(parts[0])
+    look_inside(shell, parts[0])
     known = _lookup(shell, name) if index in ("", "@]", "*]") else UNKNOWN
     if len(parts) == 1:
         return known

@@ -1,28 +1,35 @@
-"""What kind of place a path is. Paths here are absolute, and may hold wildcards."""
+"""What a path is: guarded, private, precious, disposable or the system's."""
 
 import os
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from oversight.guard.call import Setting
+from oversight.guard.files.paths import has_wildcard, is_within, may_be, real_path, resolve
+from oversight.guard.files.runtime_files import RuntimeFiles
 from oversight.guard.findings import UNKNOWN, shown
-from oversight.guard.paths import has_wildcard, is_within, may_be, real_path, resolve
 from oversight.guard.rules import paths as rules
-from oversight.guard.runtime_files import RuntimeFiles
 
 _MOST_MATCHES = 300
 _WATCHED_NAMES = (".env", ".ssh", ".aws", ".git")
 
 
-class Places:
+class PathClassifier:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
         self.root, self.home = setting.root, setting.home
-        usual = (os.path.join(self.home, folder) for folder in rules.OUR_HOME_FOLDERS)
-        self._ours = {setting.config_folder, setting.state_folder, *usual}
-        self._ours = {f.lower() for folder in self._ours for f in (folder, real_path(folder))}
-        self._real = {folder: real_path(folder) for folder in (self.root, self.home)}
         self.runtimes = RuntimeFiles(setting)
+
+    @cached_property
+    def _ours(self) -> set[str]:
+        usual = (os.path.join(self.home, folder) for folder in rules.OUR_HOME_FOLDERS)
+        folders = {self.setting.config_folder, self.setting.state_folder, *usual}
+        return {each.lower() for folder in folders for each in (folder, real_path(folder))}
+
+    @cached_property
+    def _real(self) -> dict[str, str]:
+        return {folder: real_path(folder) for folder in (self.root, self.home)}
 
     def show(self, path: str) -> str:
         if path == self.root:

@@ -1,38 +1,46 @@
 """Judges reading, writing, deleting and sending a file, whichever tool does it."""
 
 import os
+from itertools import pairwise
 
-from oversight.guard.call import Reason
-from oversight.guard.findings import OUTPUT, UNKNOWN, Findings
-from oversight.guard.paths import has_wildcard, is_within, resolve
-from oversight.guard.places import Places, is_confidential
+from oversight.guard.call import Call, Reason
+from oversight.guard.files.classifier import PathClassifier, is_confidential
+from oversight.guard.files.paths import has_wildcard, is_within, resolve
+from oversight.guard.findings import OUTPUT, UNKNOWN, Findings, shown
 from oversight.guard.rules.paths import HARMLESS_DEVICES
 
 
 class Files:
     """The files as seen from one folder. `is_here` is false in a container or on another host."""
 
-    def __init__(self, findings: Findings, places: Places, cwd: str, is_here: bool = True) -> None:
+    def __init__(
+        self, findings: Findings, paths: PathClassifier, cwd: str, is_here: bool = True
+    ) -> None:
         self.findings = findings
-        self.places = places
+        self.paths = paths
         self.cwd = cwd
         self.is_here = is_here
 
     def at(self, folder: str) -> "Files":
-        return Files(self.findings, self.places, resolve(folder, self.cwd), self.is_here)
+        return Files(self.findings, self.paths, resolve(folder, self.cwd), self.is_here)
 
     def elsewhere(self) -> "Files":
-        setting = self.places.setting._replace(root="/elsewhere", home="/root")
-        return Files(self.findings, Places(setting), setting.root, is_here=False)
+        setting = self.paths.setting._replace(root="/elsewhere", home="/root")
+        return Files(self.findings, PathClassifier(setting), setting.root, is_here=False)
 
     def path(self, word: str) -> str:
         path = resolve(word, self.cwd)
-        if not self.is_here or is_within(path, self.places.root):
+        if not self.is_here or is_within(path, self.paths.root):
             return path
         if word.rpartition("/")[2] in ("", ".", ".."):
-            return self.places.respell(path)
+            return self.paths.respell(path)
         folder, name = os.path.split(path)
-        return os.path.join(self.places.respell(folder), name)
+        return os.path.join(self.paths.respell(folder), name)
+
+    def expand(self, word: str) -> str:
+        """A path given to a tool. Some runtimes expand `~` and forgive a leading `@`."""
+        word = word.removeprefix("file://").removeprefix("@")
+        return self.paths.home + word[1:] if word == "~" or word.startswith("~/") else word
 
     def content(self, path: str) -> str:
         """Known only if this very call wrote it."""
@@ -40,19 +48,19 @@ class Files:
 
     def read(self, word: str, *, deep: bool = False) -> None:
         """With `deep`, everything under a folder is read too."""
-        places, path = self.places, self.path(word)
-        forms = places.forms(path)
+        paths, path = self.paths, self.path(word)
+        forms = paths.forms(path)
         if self.is_here and UNKNOWN not in path:
             self.findings.reads += forms
-        if any(places.is_key(form) or (deep and places.holds_key(form)) for form in forms):
+        if any(paths.is_key(form) or (deep and paths.holds_key(form)) for form in forms):
             self.findings.deny("reads the boss's key")
         elif any(is_confidential(form, deep=deep) for form in forms):
             self.findings.deny("reads documents that a run keeps private")
-        elif private := next(filter(places.is_private, forms), None):
-            name = places.show(private)
+        elif private := next(filter(paths.is_private, forms), None):
+            name = paths.show(private)
             self._ask("privacy", f"reads {name}, which is private", f"reading {private}")
-        elif deep and any(map(places.holds_ours, forms)):
-            what = f"reads everything in {places.show(path)}, private files included"
+        elif deep and any(map(paths.holds_ours, forms)):
+            what = f"reads everything in {paths.show(path)}, private files included"
             self._ask("privacy", what)
 
     def send(self, word: str) -> None:
@@ -61,73 +69,87 @@ class Files:
         if UNKNOWN in path:
             self.findings.may_grant = False
         elif self.is_here:
-            matches = self.places.forms(path)[1:] if has_wildcard(path) else [path]
+            matches = self.paths.forms(path)[1:] if has_wildcard(path) else [path]
             self.findings.sends += matches
 
     def write(
         self, word: str, content: str = OUTPUT, *, replaces: bool = False, whole: bool = False
     ) -> None:
         """`replaces`: what the file held is lost. `whole`: a folder's contents are affected."""
-        places, path = self.places, self.path(word)
+        paths, path = self.paths, self.path(word)
         if path.startswith(HARMLESS_DEVICES) or not self._may_change(path, "changes", whole):
             return
         if content != OUTPUT:
             earlier = "" if replaces else self.findings.contents.get(path, "")
             self.findings.contents[path] = earlier + content
-        name, grant = places.show(path), f"changing {path}"
-        forms = places.forms(path)
-        if self.is_here and any(map(places.is_system, forms)):
+        name, grant = paths.show(path), f"changing {path}"
+        forms = paths.forms(path)
+        if self.is_here and any(map(paths.is_system, forms)):
             what = "overwrites the device" if path.startswith("/dev/") else "changes the system's"
-            if is_within(path, places.home):
+            if is_within(path, paths.home):
                 what = "changes the user's"
             self._ask("irreversible", f"{what} {name}", grant)
         elif replaces and (not content or os.path.isfile(path)):
-            real = places.real(path)
+            real = paths.real(path)
             if self._is_worth_keeping(path):
                 self._ask("irreversible", f"overwrites {name}", grant)
             elif self._is_worth_keeping(real) and (
-                places.is_precious(real) or places.is_scratch(path)
+                paths.is_precious(real) or paths.is_scratch(path)
             ):
-                self._ask("irreversible", f"overwrites {places.show(real)}", f"changing {real}")
+                self._ask("irreversible", f"overwrites {paths.show(real)}", f"changing {real}")
 
     def _is_worth_keeping(self, path: str) -> bool:
-        places = self.places
-        if places.is_disposable(path) or places.runtimes.is_agents_note(path):
+        paths = self.paths
+        if paths.is_disposable(path) or paths.runtimes.is_agents_note(path):
             return False
-        return places.is_precious(path) if is_within(path, places.root) else UNKNOWN not in path
+        return paths.is_precious(path) if is_within(path, paths.root) else UNKNOWN not in path
 
     def move_away(self, word: str, target: str) -> None:
         """A private file that leaves the workspace is as good as read."""
         self.write(word, whole=True)
-        if not all(is_within(self.path(each), self.places.root) for each in (word, target)):
+        if not all(is_within(self.path(each), self.paths.root) for each in (word, target)):
             self.read(word, deep=True)
 
     def delete(self, word: str, *, deep: bool = False, for_good: bool = False) -> None:
         """One ordinary file of the workspace may go without asking, unless it goes `for_good`."""
-        places, path = self.places, self.path(word)
+        paths, path = self.paths, self.path(word)
         if not word or not self._may_change(path, "deletes", whole=True):
             return
         if UNKNOWN in path:
-            if not places.is_disposable(path):
+            if not paths.is_disposable(path):
                 self._ask("uncertain", "deletes a path that is only known when it runs")
             return
         # A link itself is removed, not what it points at, unless the path goes through it.
         folder, name = os.path.split(path)
         is_through = word.endswith(("/", "/."))
-        real = places.real(path) if is_through else os.path.join(places.real(folder), name)
-        is_neighbour = word.startswith("..") and is_within(self.path("."), places.root)
-        if is_neighbour and not is_within(path, places.root):
+        real = paths.real(path) if is_through else os.path.join(paths.real(folder), name)
+        is_neighbour = word.startswith("..") and is_within(self.path("."), paths.root)
+        if is_neighbour and not is_within(path, paths.root):
             is_spared = False
         else:
-            is_spared = places.is_disposable(real) or path in self.findings.new_folders
+            is_spared = paths.is_disposable(real) or path in self.findings.new_folders
         is_one_file = not has_wildcard(path) and not (deep and _may_be_folder(path))
         if is_one_file and not for_good:
             is_spared = is_spared or not self._is_worth_keeping(real)
         if not is_spared or (deep and any(is_within(p, path) for p in self.findings.moved_in)):
-            what = f"deletes {places.show(path)}"
+            what = f"deletes {paths.show(path)}"
             if deep and not is_one_file and not has_wildcard(name):
                 what += " and everything in it"
             self._ask("irreversible", what, f"deleting {path}")
+
+    def change(self, call: Call) -> None:
+        """A tool's write, as the shell's `>`, `sed -i`, `mv` and `rm` are judged."""
+        if not (call.paths or call.deletes):
+            what = f"has {shown(call.tool)} write to a file that is not named"
+            self.findings.ask("uncertain", what)
+        overwrites, moves = set(call.overwrites), set(call.moves)
+        for path, following in pairwise((*call.paths, ".")):
+            if path in moves:
+                self.move_away(self.expand(path), self.expand(following))
+            if path in overwrites or path not in moves:
+                self.write(self.expand(path), replaces=path in overwrites)
+        for path in call.deletes:
+            self.delete(self.expand(path))
 
     def _ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
         self.findings.ask(reason, what, grant, path_from=self.cwd if self.is_here else "")
@@ -136,10 +158,10 @@ class Files:
         if self.is_here:
             self.findings.writes.append(None if UNKNOWN in path else path)
             # A pattern says where the files are, and not which they are.
-            self.findings.is_opaque |= has_wildcard(path) and not self.places.is_scratch(path)
-        for form in self.places.forms(path):
-            if what := self.places.guarded(form, whole=whole):
-                self.findings.deny(f"{verb} {self.places.show(form)}, which is {what}")
+            self.findings.is_opaque |= has_wildcard(path) and not self.paths.is_scratch(path)
+        for form in self.paths.forms(path):
+            if what := self.paths.guarded(form, whole=whole):
+                self.findings.deny(f"{verb} {self.paths.show(form)}, which is {what}")
                 return False
         return True
 

@@ -1,39 +1,33 @@
 """Hands a command to the module that knows its program."""
 
 import os
-from fnmatch import fnmatchcase
 from importlib import import_module
 
-from oversight.guard.call import Reason
 from oversight.guard.command import Command, Options, Stream
-from oversight.guard.findings import OUTPUT, UNKNOWN, Findings, known_folder
-from oversight.guard.paths import has_wildcard
-from oversight.guard.plain import is_plain
+from oversight.guard.files.paths import has_wildcard
+from oversight.guard.findings import OUTPUT, UNKNOWN, known_folder
 from oversight.guard.rules.programs import FOLDER_OPTIONS, HANDLERS, INERT
-
-_LISTED_AS: dict[Reason, str] = {
-    "irreversible": "an irreversible act",
-    "external": "an external send",
-    "privacy": "a use of private data",
-}
+from oversight.guard.shell.transparency import is_transparent
 
 
 def judge_command(command: Command) -> Stream:
     findings = command.findings
     argv = [command.name, *command.args]
     findings.commands.append([command.program, *command.args])
-    findings.is_opaque = findings.is_opaque or not is_plain(command)
+    findings.is_opaque = findings.is_opaque or not is_transparent(command)
     was_muted, findings.is_muted = findings.is_muted, False
     outer_folder = findings.folder
     try:
         command.act_in(_folder_named(command))
         first = len(findings.asks)
         if command.setting.rules:
-            apply_settings(findings, command.setting.rules, argv, command.program)
+            from oversight.guard.user_rules import apply_user_rules
+
+            apply_user_rules(findings, command.setting.rules, argv, command.program)
         by_rule = range(first, len(findings.asks))
         output = _by_program(command) or Stream(OUTPUT, command.stdin.files)
         for n in by_rule:  # only the program's own module knows where it acts
-            findings.asks[n] = findings.asks[n]._replace(folder=known_folder(findings.folder))
+            findings.asks[n].folder = known_folder(findings.folder)
             findings.own_scope = command.scope()
         return output
     finally:
@@ -52,43 +46,6 @@ def _folder_named(command: Command) -> str:
     return os.path.dirname(folder) if folder.endswith((".toml", ".xml")) else folder
 
 
-def apply_settings(
-    findings: Findings, rules: dict[str, list[str]], argv: list[str], program: str = ""
-) -> None:
-    """A rule of the user's replaces the built-in questions, and never lifts a denial."""
-
-    def first(key: str) -> str | None:
-        for rule in rules.get(key, ()):
-            name, *wanted = rule.split()
-            is_named = fnmatchcase(argv[0].lower(), name.lower()) or fnmatchcase(program, name)
-            if is_named and _begins(argv[1:], wanted, past_options=key != "allow"):
-                return rule
-        return None
-
-    if rule := first("deny"):
-        findings.deny(f"matches `{rule}`, which the settings forbid")
-    for reason, meaning in _LISTED_AS.items():
-        if rule := first(reason):
-            what = f"matches `{rule}`, which the settings call {meaning}"
-            findings.ask(reason, what, " ".join(argv))
-            findings.own_rule = rule
-            findings.grant_names = "words"
-            findings.is_muted = True
-    findings.is_muted = findings.is_muted or bool(first("allow"))
-
-
-def _begins(args: list[str], wanted: list[str], *, past_options: bool) -> bool:
-    found = 0
-    for previous, arg in zip(["", *args], args, strict=False):
-        if found == len(wanted):
-            break
-        if fnmatchcase(arg, wanted[found]):
-            found += 1
-        elif not (past_options and "-" in (arg[:1], previous[:1], wanted[found][:1])):
-            return False
-    return found == len(wanted)
-
-
 def _by_program(command: Command) -> Stream | None:
     name = command.name
     if UNKNOWN in name or has_wildcard(name) or (len(name) > 2 and "[" in name):
@@ -100,7 +57,7 @@ def _by_program(command: Command) -> Stream | None:
     handler = _handler_of(name) or _handler_of(stem)
     if "/" in command.program and command.files.path(command.program) in command.findings.contents:
         handler = "interpreters:new_program"
-    if not handler and (facts := command.files.places.runtimes.started_by(stem)):
+    if not handler and (facts := command.files.paths.runtimes.started_by(stem)):
         from oversight.guard.programs.runtimes import runtime
 
         return runtime(command, facts)

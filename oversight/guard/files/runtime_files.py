@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from oversight.guard.call import Setting
-from oversight.guard.paths import is_within, may_be
+from oversight.guard.files.paths import is_within, may_be
 
 if TYPE_CHECKING:
     from oversight.guard.runtime_facts import RuntimeFacts
@@ -96,13 +96,13 @@ class RuntimeFiles:
     def _usual_paths(self) -> dict[str, str]:
         """The usual path of each file or folder that is elsewhere. All are in lower case."""
         home, root = self._setting.home, self._setting.root
-        places = [(f"{base}/{folder}",) * 2 for base in (home, root) for folder in self.by_folder]
+        pairs = [(f"{base}/{folder}",) * 2 for base in (home, root) for folder in self.by_folder]
         for folder, runtime in self.by_folder.items():
             for name in filter(self.moved.__contains__, runtime.folder_variables):
                 below = f"/{folder}" if self.usual[name] == home else ""
-                places.append((self.moved[name] + below, self.usual[name] + below))
+                pairs.append((self.moved[name] + below, self.usual[name] + below))
         found = {}
-        for path, meant in places:
+        for path, meant in pairs:
             owner = self.by_folder.get(os.path.basename(meant))
             entries = owner.hook_settings if owner and os.path.isdir(path) else ()
             for below in (*(f"/{entry}" for entry in entries), ""):

@@ -6,7 +6,7 @@ SYSTEM_BINS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 
 # Whatever their options, these only read, write files that are listed, or run a command that is
 # judged in its turn.
-PLAIN = names("""
+TRANSPARENT = names("""
     [ test stat du df wc type whatis whereis help sleep wait ps pgrep free uptime lsof netstat lsblk
     lscpu cal expr bc tput clear jobs groups who w locale getconf md5sum sha1sum sha256sum sha512sum
     shasum cksum b2sum pstree shopt ls eza exa echo printf cat grep egrep fgrep zgrep head tail nl
@@ -17,8 +17,8 @@ PLAIN = names("""
     apply_patch env timeout nice command builtin stdbuf xargs uniq xxd base64 iconv tree
 """)
 
-# These are plain without the options that follow, which run a program or write somewhere else.
-PLAIN_WITHOUT = {
+# Transparent without the options that follow, which run a program or write somewhere else.
+TRANSPARENT_WITHOUT = {
     "rg": "--hostname-bin",
     "sort": "--compress-program",
     "file": "-C --compile",
@@ -60,8 +60,8 @@ GIT_LISTING_WITH_OPERANDS = {
     "config": ("--get", "--get-all", "--get-regexp", "--list", "-l", "get", "list"),
 }
 
-# Once one of these is set, a plain program may be another, or start one.
-STEERING = names("""
+# Once one of these is set, a transparent program may be another, or start one.
+HIJACKING_VARIABLES = names("""
     PATH CDPATH IFS ENV BASH_ENV LD_PRELOAD LD_LIBRARY_PATH DYLD_INSERT_LIBRARIES PAGER GIT_PAGER
     GIT_EXTERNAL_DIFF GIT_SSH GIT_SSH_COMMAND GIT_CONFIG_COUNT GIT_CONFIG_GLOBAL GIT_EXEC_PATH
     GIT_CONFIG_PARAMETERS GIT_TRACE RIPGREP_CONFIG_PATH PYTHONPATH CURL_HOME
@@ -69,7 +69,7 @@ STEERING = names("""
 
 # A sed script made only of commands that neither write a file nor run a program.
 _ADDRESS = r"(?:[\d$~+]+|/(?:\\.|[^/\\])*/[IM]*)"
-PLAIN_SED = rf"""(?sx)(?: [\s;{{}}!,] | {_ADDRESS} | [pPdDnNgGhHxlqQz=]
+TRANSPARENT_SED = rf"""(?sx)(?: [\s;{{}}!,] | {_ADDRESS} | [pPdDnNgGhHxlqQz=]
     | [sy](?P<mark>[^\w\s\\]) (?:(?:\\.|(?!(?P=mark))[^\\])*+(?P=mark)){{2}} [gpiImM\d]*
     | [aic] (?:\\.|[^\n\\])*+ | [r\#][^\n]*+ | [:btT][^;\n]*+ )*+"""
 # In an awk program: a command, a pipe to or from one, or printing into a file.

@@ -4,27 +4,27 @@ import re
 
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.rules import plain as rules
+from oversight.guard.rules import transparent as rules
 
 _VALUED = {"awk": "-F -v", "git": "-C -S -G -L -n", "curl": "-o -H -A -w -m -u -D -c"}
 
 
-def is_plain(command: Command) -> bool:
+def is_transparent(command: Command) -> bool:
     """A command that this one starts, as `xargs` or `sh -c` does, answers for itself."""
     name, args = command.name, command.args
     folder = command.program.rpartition("/")[0]
-    if _is_steered(command) or not (folder in rules.SYSTEM_BINS or _is_ours(command, folder)):
+    if _may_be_hijacked(command) or not (folder in rules.SYSTEM_BINS or _is_ours(command, folder)):
         return False
-    if name in rules.PLAIN or _is_ours(command, folder):
+    if name in rules.TRANSPARENT or _is_ours(command, folder):
         return True
     if name in ("sh", "bash", "zsh", "dash"):
         return bool(args) and re.fullmatch(r"-[eulx]*c", args[0]) is not None
-    if name not in rules.PLAIN_WITHOUT or any(arg.startswith(UNKNOWN) for arg in args):
+    if name not in rules.TRANSPARENT_WITHOUT or any(arg.startswith(UNKNOWN) for arg in args):
         return False  # an unknown word may be any option
     if name == "sed":
-        return _is_plain_sed(args)
+        return _is_transparent_sed(args)
     options = Options(args, _VALUED.get(name, ""))
-    if options.has(rules.PLAIN_WITHOUT[name]):
+    if options.has(rules.TRANSPARENT_WITHOUT[name]):
         return False
     if name == "awk":
         program = "".join(options.operands[:1])
@@ -39,20 +39,20 @@ def _is_ours(command: Command, folder: str) -> bool:
     return command.name == "oversight" and folder.endswith("bin")
 
 
-def _is_steered(command: Command) -> bool:
+def _may_be_hijacked(command: Command) -> bool:
     variables = {**command.shell.variables, **command.environment}
     return any(
         not (name.endswith("PAGER") and variables[name] in ("", "cat"))
-        for name in rules.STEERING.intersection(variables)
+        for name in rules.HIJACKING_VARIABLES.intersection(variables)
     )
 
 
-def _is_plain_sed(args: list[str]) -> bool:
+def _is_transparent_sed(args: list[str]) -> bool:
     from oversight.guard.programs.text import sed_parts
 
     options, scripts, _ = sed_parts(args)
-    return not options.has(rules.PLAIN_WITHOUT["sed"]) and all(
-        UNKNOWN not in script and re.fullmatch(rules.PLAIN_SED, script) for script in scripts
+    return not options.has(rules.TRANSPARENT_WITHOUT["sed"]) and all(
+        UNKNOWN not in script and re.fullmatch(rules.TRANSPARENT_SED, script) for script in scripts
     )
 
 

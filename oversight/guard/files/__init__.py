@@ -1,0 +1,1 @@
+"""What a path is, and what follows from reading, writing, deleting or sending it."""
