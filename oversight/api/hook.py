@@ -82,7 +82,9 @@ def _respond(
 
         def judge() -> Reply:
             waited = time.monotonic() - began  # for a duplicate hook
-            responding = partial(respond, workspace, runtime.for_engine(waited), signal, wanted)
+            responding = partial(
+                respond, workspace, runtime.for_engine(waited), signal, wanted, _notify
+            )
             side = f"{name} --user" if line.user else name
             return told_plainly(workspace, side, responding, is_gated=signal.kind in GATED)
 
@@ -91,6 +93,12 @@ def _respond(
         reply = Reply("halt", str(stop)) if signal.kind in GATED else Reply("pass")
         return _translated(reply, config_folder())
     return _translated(reply, workspace.root)
+
+
+def _notify(root: str, run_id: str, reason: str, text: str) -> None:
+    from oversight.notify.notices import request_notice, show_on_desktop
+
+    show_on_desktop(request_notice(os.path.basename(root), run_id, reason, text))
 
 
 def _probe(line: HookLine, signal: Signal) -> Reply:

@@ -77,9 +77,9 @@ def _apply_limit(state: State, event: Event, _: Dependencies) -> None:
     request["budget"], request["raise_to"] = name, _raised_limit(state, name, spent)
 
 
-def _admit_spend(state: State, event: Event, given: Dependencies) -> None:
+def _admit_spend(state: State, event: Event, deps: Dependencies) -> None:
     if event["data"]["role"] is not None:
-        admit_role(state, event, given)
+        admit_role(state, event, deps)
 
 
 def _apply_spend(state: State, event: Event, _: Dependencies) -> None:

@@ -16,7 +16,7 @@ from oversight.core import grants, holds
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
-from oversight.core.mechanism import Dependencies, Mechanisms, Rule, missing_for_reopening
+from oversight.core.mechanism import Dependencies, Mechanisms, Rule, mechanisms_of
 from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request, has_run
@@ -103,7 +103,7 @@ def require_closable(state: State) -> None:
         raise Refusal("done", f"{label_of(state)} is not open.", "There is nothing to close.")
 
 
-def _admit(state: State, event: Event, given: Dependencies) -> None:
+def _admit(state: State, event: Event, deps: Dependencies) -> None:
     text, signature = event["data"]["document"], event["data"]["signature"]
     document = read_document(text)
     verb = document["verb"]
@@ -119,12 +119,12 @@ def _admit(state: State, event: Event, given: Dependencies) -> None:
         raise _forged(f"This {verb} was made in another workspace.")
     if not signature:
         raise _forged(f"This {verb} is not signed.")
-    if given.signer_of(text, signature) is None:
+    if deps.signer_of(text, signature) is None:
         raise _forged(f"This {verb} was edited, or signed by a key that is not in allowed_signers.")
     if verb in _ANSWERS:
         _admit_answer(state, document)
     else:
-        _admit_hold_change(state, document, given)
+        _admit_hold_change(state, document, deps)
 
 
 def _forged(why: str) -> Refusal:
@@ -153,12 +153,12 @@ def _admit_answer(state: State, document: Document) -> None:
         raise Refusal("no-such-option", f"{request['id']} has no option {choice}.", advice)
 
 
-def _admit_hold_change(state: State, document: Document, given: Dependencies) -> None:
+def _admit_hold_change(state: State, document: Document, deps: Dependencies) -> None:
     if document["verb"] == "close":
         require_closable(state)
     else:
         _admit_reopening(state, document["stage"])
-        _require_steps_or_override(state, document, given)
+        _require_steps_or_override(state, document, deps)
     if document["digest"] != state["hold_digest"]:
         raise Refusal(
             "outdated",
@@ -174,15 +174,13 @@ def has_lost_history(state: State) -> bool:
 
 def steps_before_reopening(state: State, known: Mechanisms) -> list[str]:
     """A halt is the boss's own, so lifting it needs nobody else. Nor does undoing a close."""
-    return (
-        []
-        if state["halt"] or state["closed_lock"] is not None
-        else missing_for_reopening(state, known)
-    )
+    if state["halt"] or state["closed_lock"] is not None:
+        return []
+    return [step for m in mechanisms_of(state, known) for step in m.before_reopening()]
 
 
-def _require_steps_or_override(state: State, document: Document, given: Dependencies) -> None:
-    missing = steps_before_reopening(state, given.mechanisms)
+def _require_steps_or_override(state: State, document: Document, deps: Dependencies) -> None:
+    missing = steps_before_reopening(state, deps.mechanisms)
     if missing and not (document.get("override") is True and document["note"].strip()):
         stage = " --stage STAGE" * bool(state["outcome"])
         lead = "An override needs its reason" if document.get("override") else "To skip that"
@@ -206,14 +204,14 @@ def _admit_reopening(state: State, stage: str | None) -> None:
         raise Refusal("halted", f"{state['id']} is halted.", "First reopen it without a stage.")
 
 
-def _apply(state: State, event: Event, given: Dependencies) -> None:
+def _apply(state: State, event: Event, deps: Dependencies) -> None:
     text, signature = event["data"]["document"], event["data"]["signature"]
     document = read_document(text)
     state["decision_count"] += 1
     decision = new_decision(event, document["verb"])
     decision["number"] = state["decision_count"]
     decision["note"] = document["note"]
-    decision["signer"] = given.signer_of(text, signature) if signature else None
+    decision["signer"] = deps.signer_of(text, signature) if signature else None
     decision["files"] = [file_digest(text), file_digest(signature)]
     if document["verb"] in _ANSWERS:
         _answer(state, event, document, decision)
@@ -225,7 +223,7 @@ def _apply(state: State, event: Event, given: Dependencies) -> None:
     elif document["verb"] == "halt":
         holds.halt(state, event, document["id"], document["note"])
     elif document["verb"] == "reopen":
-        skipped = steps_before_reopening(state, given.mechanisms)
+        skipped = steps_before_reopening(state, deps.mechanisms)
         if has_lost_history(state):
             skipped = ["whatever hold the lost history contained"]
         decision["subject"] = _reopen(state, event, document["stage"])

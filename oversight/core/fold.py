@@ -51,9 +51,9 @@ def _shape_among(mechanisms: Sequence[Mechanism], kind: str) -> Mapping[str, str
 class RunFold:
     """Folds the journal of one run, or the workspace's own."""
 
-    def __init__(self, run_id: str, given: Dependencies) -> None:
+    def __init__(self, run_id: str, deps: Dependencies) -> None:
         self.run_id = run_id
-        self.given = given
+        self.deps = deps
 
     def blank(self) -> State:
         return blank_state(self.run_id)
@@ -66,7 +66,7 @@ class RunFold:
     def admit(self, state: State, event: Event) -> None:
         """Raise a Refusal if the event may not follow. Changes nothing."""
         kind, rule = event["kind"], RULES.get(event["kind"])
-        mechanisms = mechanisms_of(state, self.given.mechanisms) if state["slices"] else ()
+        mechanisms = mechanisms_of(state, self.deps.mechanisms) if state["slices"] else ()
         shape = rule.shape if rule else _shape_among(mechanisms, kind)
         if shape is None:
             raise Refusal(
@@ -85,7 +85,7 @@ class RunFold:
             if mechanism.speaks_first:
                 mechanism.admit(event)
         if rule and rule.admit:
-            rule.admit(state, event, self.given)
+            rule.admit(state, event, self.deps)
         for mechanism in mechanisms:
             if not mechanism.speaks_first:
                 mechanism.admit(event)
@@ -93,7 +93,7 @@ class RunFold:
     def _require_signature(self, mechanisms: Sequence[Mechanism], event: Event) -> None:
         kind, data = event["kind"], event["data"]
         is_due = any(kind in mechanism.signed_kinds for mechanism in mechanisms)
-        if is_due and self.given.signer_of(data["document"], data["signature"]) is None:
+        if is_due and self.deps.signer_of(data["document"], data["signature"]) is None:
             why = f"This {kind} was edited, or signed by a key that is not in allowed_signers."
             raise Refusal("signature", why, "Only the boss's own key can record it.")
 
@@ -106,8 +106,8 @@ class RunFold:
         state["active"], state["at"], state["awake"] = active, event["at"], event["awake"]
         rewinds, locks = state["rewinds"], state["locks"]
         if rule := RULES.get(event["kind"]):
-            rule.apply(state, event, self.given)
-        mechanisms = mechanisms_of(state, self.given.mechanisms) if state["slices"] else ()
+            rule.apply(state, event, self.deps)
+        mechanisms = mechanisms_of(state, self.deps.mechanisms) if state["slices"] else ()
         for mechanism in mechanisms:
             mechanism.apply(event)
         for mechanism in mechanisms:

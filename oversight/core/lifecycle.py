@@ -45,21 +45,21 @@ def _apply_first(state: State, event: Event, _: Dependencies) -> None:
     holds.mark_hold_change(state, event["hash"])
 
 
-def _admit_start(state: State, event: Event, given: Dependencies) -> None:
-    _admit_first(state, event, given)
+def _admit_start(state: State, event: Event, deps: Dependencies) -> None:
+    _admit_first(state, event, deps)
     try:
-        pipeline = parse_pipeline(event["data"]["pipeline"], given.mechanisms)
+        pipeline = parse_pipeline(event["data"]["pipeline"], deps.mechanisms)
         parse_budgets(Table(event["data"]["limits"], "limits"), *pipeline["limits"])
     except OversightError as error:
         raise Refusal("malformed", f"{error}.", "Correct it.") from None
 
 
-def _apply_start(state: State, event: Event, given: Dependencies) -> None:
+def _apply_start(state: State, event: Event, deps: Dependencies) -> None:
     data = event["data"]
-    _apply_first(state, event, given)
+    _apply_first(state, event, deps)
     state["title"], state["order"] = data["title"], data["order"]
-    state["pipeline"] = parse_pipeline(data["pipeline"], given.mechanisms)
-    state["slices"] = {n: given.mechanisms[n].begin() for n in state["pipeline"]["mechanisms"]}
+    state["pipeline"] = parse_pipeline(data["pipeline"], deps.mechanisms)
+    state["slices"] = {n: deps.mechanisms[n].begin() for n in state["pipeline"]["mechanisms"]}
     limits = state["pipeline"]["limits"]
     state["limits"] = limits | parse_budgets(Table(data["limits"]), *limits)
     state["first_limits"] = dict(state["limits"])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
+from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.panels import Checklist, Sheet, Words
 from oversight.core.pipeline import Pipeline, stage_ids
@@ -56,7 +57,7 @@ class Mechanism:
     @staticmethod
     def parse(table: Table, pipeline: Pipeline) -> Any:
         """Check its table, and add the names of its facts to the pipeline's."""
-        raise NotImplementedError
+        table.only()
 
     @staticmethod
     def begin() -> Any:
@@ -134,6 +135,9 @@ class Mechanism:
         """The role that takes a failure over."""
         return ""
 
+    def refusal(self, rule: str, why: str) -> Refusal:
+        return Refusal(rule, why, f"See what comes first with: oversight brief {self.state['id']}")
+
     def stages_past(self, stage_id: str) -> int:
         """How far the run is beyond a stage: 0 while at it, negative before."""
         return self.state["stage"] - stage_ids(self.state["pipeline"]).index(stage_id)
@@ -156,10 +160,6 @@ def facts_of(state: State, known: Mechanisms) -> dict[str, Fact]:
     for mechanism in mechanisms_of(state, known):
         facts |= mechanism.facts()
     return facts
-
-
-def missing_for_reopening(state: State, known: Mechanisms) -> list[str]:
-    return [step for m in mechanisms_of(state, known) for step in m.before_reopening()]
 
 
 class Dependencies(NamedTuple):

@@ -82,7 +82,7 @@ def require_asker(request: Request, actor: str) -> None:
         )
 
 
-def _admit_ask(state: State, event: Event, given: Dependencies) -> None:
+def _admit_ask(state: State, event: Event, deps: Dependencies) -> None:
     data = event["data"]
     require_not_done(state)
     if "call" in data:
@@ -91,7 +91,7 @@ def _admit_ask(state: State, event: Event, given: Dependencies) -> None:
         check_present("held call", data["call"], {"acts_in": "text?"})
     else:
         check_shape("ask", data, ACTING)
-        admit_role(state, event, given)
+        admit_role(state, event, deps)
     if data["reason"] not in REASONS:
         raise Refusal(
             "malformed", f"{data['reason']!r} is no reason.", suggest(data["reason"], REASONS)

@@ -83,8 +83,8 @@ def _apply_left(state: State, event: Event, _: Dependencies) -> None:
     state["failure"] = None
 
 
-def _admit_agent(state: State, event: Event, given: Dependencies) -> None:
-    require_session(state, event, given)
+def _admit_agent(state: State, event: Event, deps: Dependencies) -> None:
+    require_session(state, event, deps)
     data = event["data"]
     check_present("agent", data, _ABOUT_THE_TURN)
     if data["status"] not in STATUSES or data.get("turn_end", "error") not in TURN_ENDS:

@@ -59,9 +59,9 @@ def _next_step(state: State, stage: Stage) -> str:
     return f"Next: {step_command(state, stage, awaited_roles(state)[0])}"
 
 
-def _admit_step(state: State, event: Event, given: Dependencies) -> None:
+def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
     data = event["data"]
-    admit_role(state, event, given)
+    admit_role(state, event, deps)
     named, current = find_stage(state["pipeline"], data["stage"]), current_stage(state)
     if current and named is not current:
         done = named["id"] in state["signed"]
@@ -108,8 +108,8 @@ def _apply_step(state: State, event: Event, _: Dependencies) -> None:
             finish(state, event, "completed")
 
 
-def _admit_reject(state: State, event: Event, given: Dependencies) -> None:
-    admit_role(state, event, given)
+def _admit_reject(state: State, event: Event, deps: Dependencies) -> None:
+    admit_role(state, event, deps)
     stage = _require_turn(state, event)
     if stage["reject_to"] is None:
         raise Refusal(
@@ -130,9 +130,9 @@ def _apply_reject(state: State, event: Event, _: Dependencies) -> None:
         state["counters"]["retries"] += 1
 
 
-def _admit_fail(state: State, event: Event, given: Dependencies) -> None:
+def _admit_fail(state: State, event: Event, deps: Dependencies) -> None:
     require_not_done(state)
-    admit_role(state, event, given)
+    admit_role(state, event, deps)
 
 
 def _apply_fail(state: State, event: Event, _: Dependencies) -> None:

@@ -18,8 +18,8 @@ def is_fully_priced(state: State) -> bool:
     return not state["self_reported"] and not any(m["unpriced"] for m in state["usage"].values())
 
 
-def _admit(state: State, event: Event, given: Dependencies) -> None:
-    require_session(state, event, given)
+def _admit(state: State, event: Event, deps: Dependencies) -> None:
+    require_session(state, event, deps)
     if "uncounted" in event["data"]:
         check_shape("usage", event["data"], {"uncounted": "text"})
     for entry in event["data"]["entries"]:

@@ -6,18 +6,13 @@ from functools import cache
 from oversight.core.panels import Sheet
 from oversight.core.siblings import Comparing
 from oversight.core.state import State
-from oversight.engine.features import MECHANISMS, mechanisms_in
+from oversight.engine.features import mechanisms_in
 from oversight.store.snapshots.fingerprints import fingerprint
-from oversight.views.live.tracked_run import TrackedRun
+from oversight.views.live.tracked_run import TrackedRun, compares_runs
 from oversight.views.model import RunView
 
 # How long sheets are kept while no journal behind them grows. Then the files are looked at again.
 _FRESH_FOR = 3.0
-
-
-@cache
-def _compares(mechanism: str) -> bool:
-    return issubclass(MECHANISMS[mechanism], Comparing)
 
 
 class Siblings:
@@ -33,7 +28,7 @@ class Siblings:
         states = {
             run_id: state
             for run_id, view in views.items()
-            if view.sheets and any(map(_compares, (state := _state(tracked[run_id]))["slices"]))
+            if view.sheets and compares_runs(state := tracked[run_id].run.ledger.state)
         }
         basis = {run_id: views[run_id].position for run_id in states}, awake // _FRESH_FOR
         if basis != self._basis:
@@ -46,10 +41,6 @@ class Siblings:
         if known and known[0] is view and known[1].sheets == sheets:
             return known
         return view, view._replace(sheets=sheets)
-
-
-def _state(tracked: TrackedRun) -> State:
-    return tracked.run.ledger.state
 
 
 def _sheets_of(states: Iterable[State]) -> dict[str, tuple[Sheet, ...]]:

@@ -7,11 +7,9 @@ from oversight.core.errors import OversightError
 from oversight.core.fold import RunFold
 from oversight.core.holds import open_requests
 from oversight.core.progress import stall_of
-from oversight.core.siblings import Comparing
 from oversight.core.state import ALL, State, blank_state
 from oversight.core.tables import suggest
 from oversight.engine.evidence import alterations
-from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.store.config.settings import usable_settings
@@ -19,7 +17,7 @@ from oversight.store.journals.decision_files import DecisionFiles
 from oversight.store.journals.ledger import Ledger
 from oversight.views.alarms import alarms_of
 from oversight.views.comparisons import Siblings
-from oversight.views.live.tracked_run import TrackedRun
+from oversight.views.live.tracked_run import TrackedRun, compares_runs
 from oversight.views.model import RunView
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun, Observer
@@ -94,7 +92,7 @@ class Found(NamedTuple):
     def _compared(self, view: RunView) -> RunView:
         """With the sheets that set it beside the workspace's other runs, if it has such."""
         assert self.run is not None
-        if not any(issubclass(MECHANISMS[name], Comparing) for name in self.ledger.state["slices"]):
+        if not compares_runs(self.ledger.state):
             return view
         tracked = {
             run_id: TrackedRun(self.workspace.open(run_id)) for run_id in self.workspace.run_ids()

@@ -263,10 +263,14 @@ def _decision_views(state: State, workspace: State) -> tuple[DecisionView, ...]:
     return tuple(_decision_view(d, workspace, is_halting=d in halts) for d in state["decisions"])
 
 
-def _decision_view(decision: Decision, workspace: State, *, is_halting: bool) -> DecisionView:
-    # An echo proves nothing by itself: its note and signer come from the workspace's journal.
+def original_of(decision: Decision, workspace: State) -> Decision:
+    """An echo proves nothing by itself: its note and signer come from the workspace's journal."""
     echoed = (d for d in workspace["decisions"] if d["number"] == decision["echoes"])
-    signed = next((d for d in echoed if d["verb"] == decision["verb"]), decision)
+    return next((d for d in echoed if d["verb"] == decision["verb"]), decision)
+
+
+def _decision_view(decision: Decision, workspace: State, *, is_halting: bool) -> DecisionView:
+    signed = original_of(decision, workspace)
     return DecisionView(
         number=decision["number"],
         verb=decision["verb"],  # type: ignore[arg-type]

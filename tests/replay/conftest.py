@@ -15,6 +15,6 @@ def clock(monkeypatch):
 
 
 @pytest.fixture
-def short_chapters(monkeypatch):
-    monkeypatch.setattr("oversight.views.replay.indexing.CHAPTER_LINES", 4)
+def short_chunks(monkeypatch):
+    monkeypatch.setattr("oversight.views.replay.indexing.CHUNK_LINES", 4)
     monkeypatch.setattr("oversight.views.replay.indexing._CHECKPOINT_SHARE", 0)

@@ -97,7 +97,7 @@ class Journey:
 
 @pytest.mark.parametrize("seed", range(6))
 def test_every_position_whatever_became_of_the_checkpoints(
-    office, clock, monkeypatch, short_chapters, seed
+    office, clock, monkeypatch, short_chunks, seed
 ):
     journey = Journey(office, clock, monkeypatch, seed)
     journey.go(20)
@@ -113,11 +113,11 @@ def test_every_position_whatever_became_of_the_checkpoints(
         saved.write_bytes(content)
         assert journey.check() == expected
     saved.unlink()
-    monkeypatch.setattr(indexing, "CHAPTER_LINES", 10**6)
+    monkeypatch.setattr(indexing, "CHUNK_LINES", 10**6)
     assert journey.check() == expected
 
 
-def test_an_index_of_lines_that_were_since_edited_is_not_used(office, short_chapters):
+def test_an_index_of_lines_that_were_since_edited_is_not_used(office, short_chunks):
     office.start(at="verify")
     before = reel_of(office)
     last = len(before.index.times)
@@ -128,7 +128,7 @@ def test_an_index_of_lines_that_were_since_edited_is_not_used(office, short_chap
     assert reel_of(office).state(last) == live
 
 
-def test_a_saved_index_spares_the_fold(office, short_chapters, monkeypatch):
+def test_a_saved_index_spares_the_fold(office, short_chunks, monkeypatch):
     office.start(at="report")
     last, taken, take = len(reel_of(office).index.times), [], Ledger.take
     monkeypatch.setattr(Ledger, "take", lambda *given: taken.append(1) or take(*given))

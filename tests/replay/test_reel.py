@@ -13,7 +13,7 @@ from tests.runtimes.transcripts import EPOCH, append, claude_prompt, claude_resp
 from tests.session import Session
 from tests.sources.boards import START, flow, task, write_board
 
-pytestmark = pytest.mark.usefixtures("short_chapters")
+pytestmark = pytest.mark.usefixtures("short_chunks")
 
 
 @pytest.fixture
@@ -190,9 +190,9 @@ def test_the_desk_itself_refuses_every_decision_during_a_replay(office):
     assert (office.journal().read_bytes(), office.status()["state"]) == (before, "waiting")
 
 
-def test_the_reading_gives_way_inside_a_chapter(night, office, monkeypatch):
-    monkeypatch.setattr(indexing, "CHAPTER_LINES", 1000)
+def test_the_reading_gives_way_inside_a_chunk(night, office, monkeypatch):
+    monkeypatch.setattr(indexing, "CHUNK_LINES", 1000)
     monkeypatch.setattr(indexing, "_TURN_LINES", 2)
-    seeker, chapters_then = WorkspaceDesk(str(office.root)).seeker("R1"), []
-    next(seeker.read(lambda: chapters_then.append(len(seeker.index.chapters))))
-    assert chapters_then == [0] * (len(night.index.times) // 2)
+    seeker, chunks_then = WorkspaceDesk(str(office.root)).seeker("R1"), []
+    next(seeker.read(lambda: chunks_then.append(len(seeker.index.chunks))))
+    assert chunks_then == [0] * (len(night.index.times) // 2)

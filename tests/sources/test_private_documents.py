@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from oversight.core.errors import OversightError
-from oversight.sources.moot_court.privacy import MOST_PRIVATE_LETTERS, Document, Secrets
+from oversight.sources.moot_court.privacy import MOST_PRIVATE_LETTERS, Document, Redactor
 from tests.sources.looking import Looker, kinds, sheet
 from tests.sources.records import DOCUMENTS, PROMPT, SECRET, Clerk
 
@@ -104,13 +104,13 @@ def test_later_notes_may_quote_a_speech(root, look):
 )
 def test_what_counts_as_a_quotation(private, text, shown, is_leak):
     public = Document("D-1", "Forty crates were ordered on the first of May.", ["all"], 1)
-    secrets = Secrets([public, Document("P-1", private, ["plaintiff"], 1)])
+    secrets = Redactor([public, Document("P-1", private, ["plaintiff"], 1)])
     assert secrets.screen(text) == (shown, ["P-1"] * is_leak)
 
 
 def test_more_private_text_than_can_be_checked_is_refused():
     with pytest.raises(OversightError, match="more than 1,000,000 letters"):
-        Secrets([Document("P-1", "x" * (MOST_PRIVATE_LETTERS + 1), ["judge"], 1)])
+        Redactor([Document("P-1", "x" * (MOST_PRIVATE_LETTERS + 1), ["judge"], 1)])
 
 
 @pytest.mark.parametrize("case", ["full-hearing", "waiting-turn"])

@@ -2,12 +2,12 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from oversight.core.actors import unheard_decisions
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of, open_requests
-from oversight.core.state import Request
 from oversight.engine.hook.calls import setting_for
 from oversight.engine.hook.gate import CallGate, Wait, stop_for
 from oversight.engine.hook.recorder import Runtime, SignalRecorder
@@ -35,7 +35,14 @@ _HALTED_PATIENCE = 0.3
 _UNJUDGED = Verdict("deny", None, "The settings had a mistake.")
 
 
-def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str | None) -> Reply:
+def respond(
+    workspace: Workspace,
+    runtime: Runtime,
+    signal: Signal,
+    wanted: str | None,
+    notify: Callable[[str, str, str, str], None],
+) -> Reply:
+    """`notify` gets the root, run, reason and text of each new request that no dashboard shows."""
     workspace.require_initialised()
     mark_heard_from(workspace.place, runtime.name)
     key = session_run_id(runtime.name, signal.session)
@@ -55,7 +62,7 @@ def respond(workspace: Workspace, runtime: Runtime, signal: Signal, wanted: str 
             and recorder.settings.current.notify
             and not is_watched(workspace.place)
         ):
-            _call_the_boss(workspace, home.run.id, request)
+            notify(workspace.root, home.run.id, request["reason"], request["text"])
     return reply
 
 
@@ -75,14 +82,6 @@ def _at_its_post(recorder: SignalRecorder) -> SignalRecorder:
             return recorder
     runtime = recorder.runtime._replace(read_usage=lambda *_: UsageReading([], {}))
     return SignalRecorder(workspace, runtime, signal, recorder.key, post)
-
-
-def _call_the_boss(workspace: Workspace, run_id: str, request: Request) -> None:
-    """With no dashboard open, nothing else would."""
-    from oversight.notify.notices import request_notice, show_on_desktop
-
-    name = os.path.basename(workspace.root)
-    show_on_desktop(request_notice(name, run_id, request["reason"], request["text"]))
 
 
 def _gate(recorder: SignalRecorder, wanted: str | None) -> Reply:

@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from oversight.core.errors import OversightError, Refusal
+from oversight.core.excerpts import excerpt
 from oversight.core.holds import holds_of
 from oversight.core.state import State
 from oversight.engine.briefing import obstacle
@@ -29,8 +30,7 @@ def actor_name(run_id: str, agent: str | None) -> str:
 
 
 def session_title(prompt: str, branch: str | None) -> str:
-    words = " ".join(prompt[:400].split())
-    title = words if len(words) <= 80 else words[:79] + "…"
+    title = excerpt(prompt[:400], 80)
     return f"{title} · {branch}" if title and branch else title
 
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 
 from oversight.core.errors import OversightError, Refusal
+from oversight.core.excerpts import excerpt
 from oversight.core.state import Request
 from oversight.engine.run import Run
 from oversight.engine.supervision.supervisor import Supervisor
-from oversight.features.ladder.evidence import excerpt
 from oversight.features.ladder.meter import Meter
 from oversight.features.ladder.site import Site
 from oversight.runtimes.headless import HeadlessTask, Session

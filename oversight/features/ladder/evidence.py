@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from oversight.core.excerpts import excerpt
 from oversight.features.ladder.rules.results import Note, Outcome, Result
 from oversight.runtimes import RUNTIMES, runtime_named
 
@@ -53,11 +54,6 @@ def check(kind: str, holds: object, yes: str, no: str, otherwise: Outcome = "fau
 
 def listing(kind: str, faults: Sequence[str], fine: str, otherwise: Outcome = "fault") -> Note:
     return check(kind, not faults, fine, " ".join(faults), otherwise)
-
-
-def excerpt(text: str, longest: int = 160) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def entry_trouble(errors: Sequence[str]) -> Note | None:

@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from oversight.core.holds import open_requests, require_not_halted
+from oversight.core.excerpts import excerpt
+from oversight.core.holds import require_not_halted
+from oversight.core.requests import open_stop
 from oversight.core.state import Request
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
-from oversight.features.ladder.evidence import excerpt
 from oversight.runtimes.headless import HeadlessTask
 from oversight.runtimes.parts import Headless
 from oversight.store.files import make_folder, naming, write_whole
@@ -48,7 +49,7 @@ class Site(NamedTuple):
         told = None
         while True:
             require_not_halted(state := self.run.read())
-            if not (request := next((r for r in open_requests(state) if r["budget"]), None)):
+            if not (request := open_stop(state)):
                 return
             if request["id"] != told:
                 self.tell_of(request)

@@ -1,12 +1,12 @@
 """Whose work each changed file is, where runs share a folder."""
 
-import posixpath
 from typing import NamedTuple
 
 from oversight.core.paths import is_within, overlap
 from oversight.core.sessions import is_imported
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
+from oversight.store.snapshots.trees import folders_above
 from oversight.views.live.file_progress import names_run
 
 
@@ -50,7 +50,7 @@ class Ownership:
             if other.id != run.id and other.is_present():
                 self._consider(other, scope, since)
         self._ours = work_of(run, since).paths | also
-        self._our_folders = {f for path in self._ours for f in _folders_of(path)}
+        self._our_folders = {f for path in self._ours for f in folders_above(path)}
 
     def _consider(self, other: Run, scope: list[str], since: float) -> None:
         state = other.ledger.state
@@ -66,15 +66,8 @@ class Ownership:
         self._is_unclear |= is_unclear
 
     def is_left(self, path: str) -> bool:
-        lineage = {path, *_folders_of(path)}
+        lineage = {path, *folders_above(path)}
         if lineage & self._theirs or any(names_run(path, other) for other in self.others):
             return True
         is_ours = lineage & self._ours or path in self._our_folders or names_run(path, self.run_id)
         return self._is_unclear and not is_ours
-
-
-def _folders_of(path: str) -> list[str]:
-    folders = []
-    while (path := posixpath.dirname(path)) not in ("", "/"):
-        folders.append(path)
-    return folders

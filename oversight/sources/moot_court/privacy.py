@@ -58,8 +58,8 @@ def _windows(letters: str) -> Iterator[str]:
     return (letters[at : at + WITHHELD_FROM] for at in range(len(letters) - WITHHELD_FROM + 1))
 
 
-class Secrets:
-    """What only private documents say. A document counts as its latest version has it."""
+class Redactor:
+    """Withholds what only private documents say. A document counts as its latest version has it."""
 
     def __init__(self, documents: Sequence[Document]) -> None:
         latest = {document.id: document for document in documents}
@@ -127,5 +127,5 @@ class Secrets:
 
 
 @lru_cache(maxsize=2)
-def secrets_of(documents: tuple[Document, ...]) -> Secrets:
-    return Secrets(documents)
+def redactor_for(documents: tuple[Document, ...]) -> Redactor:
+    return Redactor(documents)

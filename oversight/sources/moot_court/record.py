@@ -8,7 +8,7 @@ from oversight.core.events import is_name
 from oversight.sources.files import inside
 from oversight.sources.moot_court import record_files
 from oversight.sources.moot_court.chain import Chain, event_file, load_chain
-from oversight.sources.moot_court.privacy import secrets_of
+from oversight.sources.moot_court.privacy import redactor_for
 from oversight.sources.moot_court.proceedings import (
     STAGES,
     Closing,
@@ -172,7 +172,7 @@ class _Screen:
     """Withholds private passages from a hearing's free text, and notes where they were."""
 
     def __init__(self, hearing: Proceedings) -> None:
-        self._secrets = secrets_of(tuple(d for listed in hearing.manifests for d in listed))
+        self._secrets = redactor_for(tuple(d for listed in hearing.manifests for d in listed))
         self.leaks: list[str] = []
 
     def turn(self, turn: Turn) -> Turn:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.siblings import Comparing
-from oversight.core.state import RECENT
+from oversight.core.state import RECENT, State
 from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.store.journals.decision_files import DecisionFiles
@@ -19,6 +19,10 @@ def identity_at(path: str) -> list[int] | None:
         return identity_of(os.stat(path))
     except OSError:
         return None
+
+
+def compares_runs(state: State) -> bool:
+    return any(issubclass(MECHANISMS[name], Comparing) for name in state["slices"])
 
 
 class FinishedRun(NamedTuple):
@@ -80,7 +84,7 @@ class TrackedRun:
             return None
         if any(session["open"] and session["process"] for session in state["sessions"].values()):
             return None
-        if any(issubclass(MECHANISMS[name], Comparing) for name in state["slices"]):
+        if compares_runs(state):
             return None
         exited_at = state["at"] if state["exited"] else None
         return FinishedRun(

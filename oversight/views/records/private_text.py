@@ -33,6 +33,10 @@ _WORDLESS = frozenset(
 )
 
 
+def _is_wordless(kind: str) -> bool:
+    return kind in _WORDLESS or kind in owner_of(kind).bookkeeping_kinds
+
+
 class PrivateText:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
@@ -49,8 +53,7 @@ class PrivateText:
             self.counts["held_calls"] += 1
         elif kind == "told" and "moment" in data:
             self.counts["observations"] += 1
-        elif kind not in _WORDLESS and (name := _CLASSES.get(kind, "statements")):
-            if kind not in owner_of(kind).bookkeeping_kinds:
-                self.counts[name] += 1
+        elif not _is_wordless(kind) and (name := _CLASSES.get(kind, "statements")):
+            self.counts[name] += 1
         if kind not in ("usage", "result") and holds_a_secret(data):
             self.like_secrets.append(event["seq"])

@@ -13,6 +13,7 @@ from oversight.views.lookup import Found
 from oversight.views.model import Gauge, RunView
 from oversight.views.records.markdown import escaped, sheet_lines
 from oversight.views.records.summary import Account
+from oversight.views.run_view import original_of
 
 _MOST_ROWS = 200  # of alarms, setbacks and moments. Requests and decisions are never cut short.
 _GAUGES = {"seconds": "Working time", "usd": "Cost", "recovery": "Recovery's tokens"}
@@ -201,9 +202,7 @@ def _decisions(account: Account, own: State) -> Iterator[Sheet]:
     yield _sheet("Requests", "Asked|By|Reason|Request|Answer|Answered after", requests)
     decisions, departures = [], []
     for decision in account.decisions:
-        # An echo proves nothing by itself: its note and signer come from the workspace's journal.
-        echoed = (d for d in own["decisions"] if d["number"] == decision["echoes"])
-        signed = next((d for d in echoed if d["verb"] == decision["verb"]), decision)
+        signed = original_of(decision, own)
         is_unknown = decision["number"] is None and signed is decision
         signer = "unknown" if is_unknown else signed["signer"] or "unsigned"
         when, by = _time(decision["at"]), decision["obeyed_by"]

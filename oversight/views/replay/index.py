@@ -1,4 +1,4 @@
-"""What one reading of a journal yields, so that no later seek reads more than a chapter of it."""
+"""What one reading of a journal yields, so that no later seek reads more than a chunk of it."""
 
 import json
 import zlib
@@ -33,7 +33,7 @@ class Mark(NamedTuple):
         return Position(self.line, self.at)
 
 
-class Chapter(NamedTuple):
+class Chunk(NamedTuple):
     """Some hundreds of lines. The numbers say where it ends."""
 
     lines: int
@@ -61,16 +61,16 @@ class Index:
     """Only ever added to, so one thread may read it while another builds it."""
 
     def __init__(self) -> None:
-        self.chapters: list[Chapter] = []
+        self.chunks: list[Chunk] = []
         self.times = array("d")  # of each line; never earlier than the one before
         self.marks: list[Mark] = []
         self.lanes: Lanes = {}
         self.carried: dict[str, Any] = {}  # what finding marks must remember between lines
 
     def save(self, path: str, basis: str) -> None:
-        ends = [chapter[:4] for chapter in self.chapters]
+        ends = [chunk[:4] for chunk in self.chunks]
         head = pack([ends, self.marks, self.lanes, self.carried])
-        packed = [part for chapter in self.chapters for part in chapter[4:]]
+        packed = [part for chunk in self.chunks for part in chunk[4:]]
         save_parts(path, f"{_FORMAT} {basis}", [head, self.times.tobytes(), *packed])
 
     @classmethod
@@ -81,8 +81,8 @@ class Index:
             ends, marks, index.lanes, index.carried = unpack(parts[0])
             index.times.frombytes(parts[1])
             index.marks = list(map(Mark._make, marks))
-            index.chapters = [
-                Chapter._make((*end, checkpoint, words))
+            index.chunks = [
+                Chunk._make((*end, checkpoint, words))
                 for end, checkpoint, words in zip(ends, parts[2::2], parts[3::2], strict=True)
             ]
         return index

@@ -38,12 +38,12 @@ def note_act(lanes: Lanes, name: str, at: float) -> None:
         acts.append(at)
 
 
-def follow(lanes: Lanes, doings: Mapping[str, str], at: float) -> None:
+def follow(lanes: Lanes, activities: Mapping[str, str], at: float) -> None:
     """From `at` on, those named do as given, and all others nothing."""
-    for name in doings:
+    for name in activities:
         lane_named(lanes, name)
     for name, lane in lanes.items():
-        before, now = lane["doing"], doings.get(name, "")
+        before, now = lane["doing"], activities.get(name, "")
         if before != now:
             lane["doing"] = now
             for kind in filter(None, (before, now)):

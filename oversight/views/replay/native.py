@@ -148,15 +148,15 @@ def _now(state: State, since: float, following: Event | None) -> Stamp:
 def _follow_lanes(all_lanes: lanes.Lanes, state: State, at: float) -> None:
     shown, actors = shown_state(state), state["actors"]
     is_idle = shown == "running" and not is_counting(state)
-    doings: dict[str, str] = {lanes.RUN: "idle" if is_idle else shown}
+    activities: dict[str, str] = {lanes.RUN: "idle" if is_idle else shown}
     for role in awaited_roles(state) if is_counting(state) else ():
-        wearers = [name for name, actor in actors.items() if role in actor["roles"]]
-        doings |= {
-            n: "due" for n in wearers or [role] if n not in actors or not actors[n]["status"]
+        holders = [name for name, actor in actors.items() if role in actor["roles"]]
+        activities |= {
+            n: "due" for n in holders or [role] if n not in actors or not actors[n]["status"]
         }
     for name, actor in actors.items():
         if actor["status"] in ("working", "prompting"):
-            doings[name] = actor["status"]
+            activities[name] = actor["status"]
             lanes.lane_named(all_lanes, name)["label"] = actor["label"]
-    doings |= {r["actor"]: "waiting" for r in open_requests(state) if r["actor"]}
-    lanes.follow(all_lanes, {lanes.RUN: "done"} if shown == "done" else doings, at)
+    activities |= {r["actor"]: "waiting" for r in open_requests(state) if r["actor"]}
+    lanes.follow(all_lanes, {lanes.RUN: "done"} if shown == "done" else activities, at)

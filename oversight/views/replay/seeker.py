@@ -49,9 +49,9 @@ class Seeker:
         self._row = recording.row(None, False)
         self._opened: tuple[int, list[tuple[bytes, int]]] = (-1, [])
 
-    def read(self, give_way: Callable[[], None] = lambda: None) -> Generator[float, None, None]:
+    def read(self, yield_thread: Callable[[], None] = lambda: None) -> Generator[float, None, None]:
         """Index the journal, yielding the share that is done."""
-        with closing(build(self.recording, give_way)) as steps:
+        with closing(build(self.recording, yield_thread)) as steps:
             for index, share in steps:
                 if index is not self.index:
                     with self._lock:
@@ -92,11 +92,11 @@ class Seeker:
 
     def search(self, text: str, line: int, step: int) -> Position | None:
         """The nearest line after `line`, or before it, that holds the text. It wraps around."""
-        wanted, chapters = searchable(text), self.index.chapters[:]
-        here, count = self._chapter_of(line), len(chapters)
+        wanted, chunks = searchable(text), self.index.chunks[:]
+        here, count = self._chunk_of(line), len(chunks)
         for turn in range(count + 1) if wanted else ():
             number = (here + turn * step) % count
-            if wanted in (words := zlib.decompress(chapters[number].words)):
+            if wanted in (words := zlib.decompress(chunks[number].words)):
                 rows = enumerate(words.split(b"\n"), self._lines_before(number) + 1)
                 found = [n for n, row in rows if wanted in row and (turn or (n - line) * step > 0)]
                 if found:
@@ -131,8 +131,8 @@ class Seeker:
         """The line up to `last` with this sequence number and hash."""
         if not isinstance(seq := seen.get("seq"), int):
             return None
-        number = bisect_left(self.index.chapters, seq, key=lambda chapter: chapter.seq)
-        lines = self._lines(number) if number < len(self.index.chapters) else []
+        number = bisect_left(self.index.chunks, seq, key=lambda chunk: chunk.seq)
+        lines = self._lines(number) if number < len(self.index.chunks) else []
         for line, (text, _) in enumerate(lines, self._lines_before(number) + 1):
             if (
                 line <= last
@@ -143,10 +143,10 @@ class Seeker:
         return None
 
     def _seek(self, line: int) -> Ledger[Any]:
-        number = self._chapter_of(line)
+        number = self._chunk_of(line)
         lines, first = self._lines(number), self._lines_before(number)
         if not first <= self._ledger.cursor["lines"] <= line:
-            before = self.index.chapters[number - 1] if number else None
+            before = self.index.chunks[number - 1] if number else None
             self._ledger = ledger_at(self.recording, before)
         ledger = self._ledger
         for text, end in lines[ledger.cursor["lines"] - first : line - first]:
@@ -159,22 +159,22 @@ class Seeker:
     def _event(self, line: int) -> Event | None:
         if not 0 < line <= len(self.index.times):
             return None
-        number = self._chapter_of(line)
+        number = self._chunk_of(line)
         return journal.unseal(self._lines(number)[line - self._lines_before(number) - 1][0])
 
-    def _chapter_of(self, line: int) -> int:
-        return bisect_left(self.index.chapters, line, key=lambda chapter: chapter.lines)
+    def _chunk_of(self, line: int) -> int:
+        return bisect_left(self.index.chunks, line, key=lambda chunk: chunk.lines)
 
     def _lines_before(self, number: int) -> int:
-        return self.index.chapters[number - 1].lines if number else 0
+        return self.index.chunks[number - 1].lines if number else 0
 
     def _lines(self, number: int) -> list[tuple[bytes, int]]:
         if self._opened[0] != number:
-            chapters, path = self.index.chapters, self.recording.path
-            start = chapters[number - 1].offset if number else 0
+            chunks, path = self.index.chunks, self.recording.path
+            start = chunks[number - 1].offset if number else 0
             with naming(path, "read"), reader(path) as file:
-                lines = list(journal.lines_forward(file, start, chapters[number].offset))
-            if digest_of(lines) != chapters[number].digest:
+                lines = list(journal.lines_forward(file, start, chunks[number].offset))
+            if digest_of(lines) != chunks[number].digest:
                 raise OversightError(f"{path} has been changed since this replay began.")
             self._opened = number, lines
         return self._opened[1]

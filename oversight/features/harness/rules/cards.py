@@ -1,6 +1,7 @@
 """The questions that a contract puts to the boss, and what each answer does."""
 
 from oversight.core.events import Event
+from oversight.core.excerpts import one_line
 from oversight.core.requests import open_request
 from oversight.core.stages import rewind
 from oversight.core.state import Request, State
@@ -85,8 +86,3 @@ class Cards:
         decision["subject"] = request["text"].partition("\n")[0]
         if decision["awaits"] == "answer" and not self.state["halt"]:
             decision["status"] = "obeyed"  # the rules enforce it from this line on
-
-
-def one_line(text: str) -> str:
-    """So that no file's name can pass for a line of ours."""
-    return " ".join(text.split())

@@ -2,6 +2,7 @@
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
+from oversight.core.excerpts import excerpt
 from oversight.core.stages import record_work
 from oversight.core.tables import suggest
 from oversight.features.hearing.rules import agenda
@@ -14,7 +15,6 @@ from oversight.features.hearing.rules.docket import (
     Filing,
     Turn,
     counted,
-    excerpt,
 )
 
 LONGEST_PROMPT = 600
@@ -128,7 +128,7 @@ def admit_cancel(docket: Docket, event: Event) -> None:
 
 def apply_cancel(docket: Docket, event: Event) -> None:
     turn = docket.turns[-1]
-    turn["status"], turn["excerpt"] = "cancelled", excerpt(event["data"]["note"])
+    turn["status"], turn["excerpt"] = "cancelled", excerpt(event["data"]["note"], 100)
     turn["seqs"].append(event["seq"])
     record_work(docket.state, event, f"cancelled {turn['id']}")
 

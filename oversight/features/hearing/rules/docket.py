@@ -86,11 +86,6 @@ def opponent(party: str) -> str:
     return DEFENDANT if party == PLAINTIFF else PLAINTIFF
 
 
-def excerpt(text: str, length: int = 100) -> str:
-    words = " ".join(text.split())
-    return words if len(words) <= length else f"{words[: length - 1]}…"
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
 

@@ -1,8 +1,9 @@
 """A hearing as the boss sees it: whose turn it is, the issues, the speeches and the review."""
 
+from oversight.core.excerpts import excerpt
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.features.hearing.rules import agenda
-from oversight.features.hearing.rules.docket import PARTIES, Docket, Turn, excerpt
+from oversight.features.hearing.rules.docket import PARTIES, Docket, Turn
 from oversight.features.hearing.rules.review import review_of
 
 

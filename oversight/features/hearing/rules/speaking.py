@@ -3,10 +3,11 @@
 from oversight.core.actors import admit_role, same_actor
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_shape
+from oversight.core.excerpts import excerpt
 from oversight.core.stages import record_work
 from oversight.core.tables import suggest
 from oversight.features.hearing.rules import agenda
-from oversight.features.hearing.rules.docket import CLERK, PARTIES, Docket, Turn, counted, excerpt
+from oversight.features.hearing.rules.docket import CLERK, PARTIES, Docket, Turn, counted
 
 MOST_PARTS = 5000
 MOST_ITEMS = 20
@@ -107,7 +108,7 @@ def _admit_issues(docket: Docket, turn: Turn, count: int) -> None:
 
 def apply_speech(docket: Docket, event: Event) -> None:
     data, turn = event["data"], docket.turns[-1]
-    turn["status"], turn["excerpt"] = "spoken", excerpt(data["text"])
+    turn["status"], turn["excerpt"] = "spoken", excerpt(data["text"], 100)
     turn["attested"] &= data.get("attested") is True
     turn["uptake"] = {earlier: data["uptake"][earlier][:100] for earlier in turn["answers"]}
     turn["seqs"].append(event["seq"])

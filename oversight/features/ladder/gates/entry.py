@@ -6,8 +6,9 @@ import re
 import shutil
 from contextlib import suppress
 
+from oversight.core.excerpts import excerpt
 from oversight.features.ladder.attempt import Attempt
-from oversight.features.ladder.evidence import check, excerpt, note
+from oversight.features.ladder.evidence import check, note
 from oversight.features.ladder.rules.results import Binding, Client, Note
 from oversight.features.ladder.site import Site
 from oversight.runtimes import Runtime, runtime_named

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from oversight.features.ladder.evidence import excerpt, listing, note
+from oversight.core.excerpts import excerpt
+from oversight.features.ladder.evidence import listing, note
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.trial import Trial
 from oversight.runtimes.headless import Agent, HeadlessTask, Session

@@ -2,8 +2,9 @@
 
 import os
 
+from oversight.core.excerpts import excerpt
 from oversight.features.hearing.rules.delivery import QUESTIONS
-from oversight.features.ladder.evidence import excerpt, note
+from oversight.features.ladder.evidence import note
 from oversight.features.ladder.rules.results import Binding, Note
 from oversight.features.ladder.trial import Trial
 from oversight.store.snapshots.fingerprints import content_digest

@@ -5,8 +5,9 @@ from hashlib import sha256
 from itertools import takewhile
 from operator import eq
 
+from oversight.core.excerpts import excerpt
 from oversight.features.ladder.calls import written_by
-from oversight.features.ladder.evidence import check, excerpt, note
+from oversight.features.ladder.evidence import check, note
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.trial import Trial
 from oversight.runtimes.headless import HeadlessTask, Session

@@ -128,7 +128,10 @@ class Matrix:
         if program and self._fingerprint(program["path"], "identity") != program["digest"]:
             return f"{program['path']} has been replaced or removed since it was last probed."
         for given in gate["inputs"]:
-            if (now := self._fingerprint(given["path"], "content")) != given["digest"]:
+            # Results from earlier releases name the built-in files where those lay then.
+            moved = given["path"].replace("/oversight/pipelines/", "/oversight/features/hearing/")
+            now = self._fingerprint(given["path"], "content") or self._fingerprint(moved, "content")
+            if now != given["digest"]:
                 how = "has changed" if now else "cannot be read"
                 return f"The {given['label']} {how}: {given['path']}."
         return None

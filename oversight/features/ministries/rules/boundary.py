@@ -52,10 +52,8 @@ class Boundary(Mechanism):
             why = f"Writing {work[0]} is work, and {signature.evidence}."
             raise Refusal("work-before-signature", why, self._consequence())
         if work or data["opaque"]:
-            raise Refusal(
-                "too-early",
-                f"Until {stage['id']}, agents may only read and write documents.",
-                f"See what comes first with: oversight brief {self.state['id']}",
+            raise self.refusal(
+                "too-early", f"Until {stage['id']}, agents may only read and write documents."
             )
 
     def _is_paperwork(self, path: str) -> bool:

@@ -76,10 +76,9 @@ class DualSignature(Mechanism):
         stage = find_stage(state["pipeline"], data["stage"])["id"]
         missing = [role for role, actor in signers.items() if actor is None]
         if missing and ids.index(stage) >= ids.index(self.terms["before"]):
-            raise Refusal(
+            raise self.refusal(
                 "dual-signature",
                 f"{stage} needs the dual signature, and {' and '.join(missing)} must still sign.",
-                f"See what comes first with: oversight brief {state['id']}",
             )
         if self.terms["signatures"].get(data["role"]) != stage:
             return

@@ -100,9 +100,6 @@ class FailureLoop(Mechanism):
     def _rollback(self) -> Fact:
         return facts_of(self.state, self.known).get("rollback", Fact(True, ""))
 
-    def _refusal(self, rule: str, why: str) -> Refusal:
-        return Refusal(rule, why, f"See what comes first with: oversight brief {self.state['id']}")
-
     @staticmethod
     def words(kind: str, data: Data) -> Words:
         did, what = {
@@ -127,7 +124,7 @@ class FailureLoop(Mechanism):
             for path in call["writes"]
         )
         if not call["lone"] and not is_for_the_case:
-            raise self._refusal(
+            raise self.refusal(
                 "failed-locked",
                 f"{self.state['id']} is locked after a failure, so do not retry. Recovery may only "
                 f"read, start agents, and write the case ({', '.join(patterns)}).",
@@ -139,13 +136,13 @@ class FailureLoop(Mechanism):
         if step not in _STEPS:
             raise Refusal("malformed", f"A case has no step {step!r}.", "Use oversight case.")
         if case is None or self.state["lock"] is None:
-            raise self._refusal("not-locked", f"{self.state['id']} is not locked by a failure.")
+            raise self.refusal("not-locked", f"{self.state['id']} is not locked by a failure.")
         admit_as(self.state, event, [self._role(step)], f"`case {step}`")
         if not self._rollback().done:
-            raise self._refusal("case-order", "The rollback comes first.")
+            raise self.refusal("case-order", "The rollback comes first.")
         if due[:1] != [step]:
             first = f"First, {self.before_reopening()[0]}." if step in due else "That is done."
-            raise self._refusal("case-order", first)
+            raise self.refusal("case-order", first)
         require_attested(self.state, event)
         for earlier in _STEPS:
             signed = case["steps"].get(earlier)

@@ -75,9 +75,6 @@ class Packets(Mechanism):
     def _untaken(self) -> list[str]:
         return [role for role, packet in self.own["packets"].items() if not packet["taker"]]
 
-    def _refusal(self, rule: str, why: str) -> Refusal:
-        return Refusal(rule, why, f"See what comes first with: oversight brief {self.state['id']}")
-
     @staticmethod
     def words(kind: str, data: Data) -> Words:
         if kind == "ack":
@@ -90,15 +87,15 @@ class Packets(Mechanism):
             require_may_work(self.state, event)
             self._admit_sending(event) if kind == "packet" else self._admit_taking(event)
         elif kind == "step" and past == 0 and (unsent := self._unsent()):
-            raise self._refusal("packets", f"No packet has been sent to {', '.join(unsent)}.")
+            raise self.refusal("packets", f"No packet has been sent to {', '.join(unsent)}.")
         elif kind == "step" and past > 0 and (untaken := self._untaken()):
-            raise self._refusal("packets", f"{', '.join(untaken)} must still acknowledge.")
+            raise self.refusal("packets", f"{', '.join(untaken)} must still acknowledge.")
 
     def _admit_sending(self, event: Event) -> None:
         data, stage = event["data"], self.terms["stage"]
         admit_as(self.state, event, self._senders(), "Sending packets")
         if self.stages_past(stage):
-            raise self._refusal("stage-order", f"Packets are sent only at {stage}.")
+            raise self.refusal("stage-order", f"Packets are sent only at {stage}.")
         if data["to"] not in self.terms["to"]:
             roles = ", ".join(self.terms["to"])
             raise Refusal("unknown-role", f"{data['to']} gets no packet.", f"Use one of: {roles}.")
@@ -110,9 +107,9 @@ class Packets(Mechanism):
         admit_as(self.state, event, self.terms["to"], "Acknowledging a packet")
         packet = self.own["packets"].get(data["role"])
         if packet is None:
-            raise self._refusal("no-packet", f"No packet has been sent to {data['role']}.")
+            raise self.refusal("no-packet", f"No packet has been sent to {data['role']}.")
         if packet["taker"]:
-            raise self._refusal("already-signed", f"{data['role']} has acknowledged its packet.")
+            raise self.refusal("already-signed", f"{data['role']} has acknowledged its packet.")
         if same_actor(packet["sender"], data["actor"]):
             raise Refusal(
                 "separation",

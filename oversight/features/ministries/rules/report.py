@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_shape
+from oversight.core.excerpts import one_line
 from oversight.core.mechanism import Fact, Mechanism, Task
 from oversight.core.panels import Sheet, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
@@ -105,12 +106,12 @@ class Report(Mechanism):
     def _put_to_the_boss(self, event: Event) -> None:
         data, given = event["data"], event["data"]["report"]
         files = [item["path"] for item in data["evidence"]]
-        options = list(map(_one_line, given["options"]))
+        options = list(map(one_line, given["options"]))
         recommend = int(given["recommend"])
         text = [
-            f"Conclusion: {_one_line(given['conclusion'])}",
-            f"Evidence: {_one_line(', '.join(files))}",
-            f"Risks: {_one_line(given['risks'])}",
+            f"Conclusion: {one_line(given['conclusion'])}",
+            f"Evidence: {one_line(', '.join(files))}",
+            f"Risks: {one_line(given['risks'])}",
             *(f"{n}. {o}{' (recommended)' * (n == recommend)}" for n, o in enumerate(options, 1)),
         ]
         request = open_request(self.state, event, "uncertain", "\n".join(text))
@@ -173,8 +174,3 @@ class Report(Mechanism):
             title = "Limits raised and steps overridden by the boss"
             sheets.append(Sheet(title=title, columns=["Time", "What", "Reason"], rows=departures))
         return sheets
-
-
-def _one_line(text: str) -> str:
-    """So that no part of a report can pass for another on the card."""
-    return " ".join(text.split())

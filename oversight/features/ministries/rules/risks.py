@@ -8,9 +8,7 @@ from oversight.core.evidence import LOST
 from oversight.core.holds import open_requests
 from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Sheet, row
-from oversight.core.pipeline import Pipeline
 from oversight.core.state import Problem
-from oversight.core.tables import Table
 
 _KEPT_FROM_JUSTICE = "failure_kept_from_justice"
 # Each risk, with the rules whose refusal shows it.
@@ -31,10 +29,6 @@ class Own(TypedDict):
 
 class Risks(Mechanism):
     own: Own
-
-    @staticmethod
-    def parse(table: Table, pipeline: Pipeline) -> None:
-        table.only()
 
     @staticmethod
     def begin() -> Own:
