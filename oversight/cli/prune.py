@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from oversight.cli.context import root_of
 from oversight.cli.output import DONE, ERROR, report, table
-from oversight.engine import pruning
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time, show_amount, show_span
+from oversight.views.records import pruning
 
 
 def prune(args: Namespace) -> int:
