@@ -144,6 +144,8 @@ class Boss:
         run = self._run(intent.run, verb, intent.source)
         if intent.digest is None and verb in UNSIGNED_VERBS:
             intent = intent.as_of(run)
+        # First, since the journal of all runs has not been read until now.
+        answers = hold_to_reopen(run.read()) if verb == "reopen" else intent.answers
         until = None if intent.seconds is None else round(now + intent.seconds)
         document = Document(
             format=FORMAT,
@@ -152,7 +154,7 @@ class Boss:
             place=self.workspace.place,
             run=run.id,
             verb=verb,
-            answers=hold_to_reopen(run.read()) if verb == "reopen" else intent.answers,
+            answers=answers,
             digest=intent.digest or "",
             stage=intent.stage,
             grant=Terms(covers=intent.covers or "", until=until) if verb == "grant" else None,
