@@ -52,14 +52,14 @@ class Verdict(NamedTuple):
     grantable: str | None = None
     # The arguments of each agent's command of ours in it; None for a word that cannot be known.
     ours: tuple[tuple[str | None, ...], ...] = ()
-    is_lone: bool = False  # it is one such command and nothing else, so no hold blocks it
+    is_only_ours: bool = False  # it is one such command and nothing else, so no hold blocks it
     # Absolute paths that it would create, change or delete; None for one that cannot be known.
     writes: tuple[str | None, ...] = ()
     is_opaque: bool = True  # it may do more than read, and write those paths
     reads: tuple[str, ...] = ()  # absolute paths that it would read, and where they lead
     pushes: tuple[tuple[str, str], ...] = ()  # the folder and remote of each; "" for the branch's
-    has_rider: bool = True  # it may do more than what `grantable` names
+    exceeds_grant: bool = True  # it may do more than what `grantable` names
     # Where the held act takes effect. None if that is unknown or several folders: `why` says which.
     folder: str | None = None
     # Under a rule of the user's, its exact words: the class of a grant from an older release.
-    spelling: str | None = None
+    legacy_grant: str | None = None

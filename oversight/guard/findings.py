@@ -20,8 +20,11 @@ class Unreadable(Exception):
 
 
 def shown(text: str, longest: int = 80) -> str:
-    text = " ".join(text[:2000].translate({0: "…", 1: None, 2: None, 3: None}).split())
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+    """On one line, and short. Text that is so already is given back as the same object."""
+    line = " ".join(text[:2000].translate({0: "…", 1: None, 2: None, 3: None}).split())
+    if len(line) > longest:
+        return line[: longest - 1] + "…"
+    return text if line == text else line
 
 
 def is_secret_name(name: str) -> bool:

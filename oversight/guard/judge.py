@@ -21,11 +21,11 @@ def judge(call: Call, setting: Setting) -> Verdict:
         findings.ask("uncertain", str(limit))
     if any(ask.reason == "uncertain" for ask in findings.asks):
         findings.writes.append(None)
-    is_lone = False
+    is_only_ours = False
     if findings.ours and call.kind == "shell":
         from oversight.guard.shell import single_command
 
-        is_lone = single_command.is_lone(call.command, findings)
+        is_only_ours = single_command.is_only_ours(call.command, findings)
     allowed = Verdict(
         "allow",
         None,
@@ -33,10 +33,10 @@ def judge(call: Call, setting: Setting) -> Verdict:
         ours=tuple(findings.ours),
         writes=tuple(dict.fromkeys(findings.writes)),
         reads=tuple(dict.fromkeys(findings.reads)),
-        is_opaque=not is_lone and (findings.is_opaque or None in findings.writes),
+        is_opaque=not is_only_ours and (findings.is_opaque or None in findings.writes),
     )
     if not (findings.denials or findings.asks):
-        return allowed._replace(is_lone=is_lone)
+        return allowed._replace(is_only_ours=is_only_ours)
     from oversight.guard.questions import question, sentence
 
     if findings.denials:

@@ -23,7 +23,7 @@ def judge_other_tool(call: Call, files: Files) -> None:
         findings.is_opaque = True
         for path in call.paths if call.kind == "unknown" else ():
             files.send(files.expand(path))
-        findings.ask(*call.deed, " ".join([call.tool, *_actions(call)]) + _recipient(call))
+        findings.ask(*call.deed, _grant_to(" ".join([call.tool, *_actions(call)]), call))
     if call.kind == "message":
         for path in [*call.paths, *_paths_in(call, files)]:
             (files.read if call.recipient is None else files.send)(files.expand(path))
@@ -87,11 +87,10 @@ def _judge_by_name(call: Call, files: Files) -> None:
     elif effect == "destroys":
         findings.ask("irreversible", f"deletes something with {label}", grant)
     elif effect == "changes":
-        where = _recipient(call)
-        what = (
-            f"sends or changes something outside with {label}{shown(where) and ' '}{shown(where)}"
-        )
-        findings.ask("external", what, grant + where)
+        what = f"sends or changes something outside with {label}"
+        if to := _recipient(call):
+            what = f"sends or changes something outside with {label} to {shown(to, 77)}"
+        findings.ask("external", what, _grant_to(grant, call))
     elif rules.PRIVATE_NOUNS.intersection(about):
         findings.ask("privacy", f"reads private data with {label}", grant)
     elif effect is None:
@@ -103,7 +102,11 @@ def _actions(call: Call) -> list[str]:
 
 
 def _recipient(call: Call) -> str:
-    return next((f" to {to}" for to in map(call.input.get, rules.RECIPIENT_KEYS) if to), "")
+    return next((str(to) for to in map(call.input.get, rules.RECIPIENT_KEYS) if to), "")
+
+
+def _grant_to(grant: str, call: Call) -> str:
+    return f"{grant} to {to}" if (to := _recipient(call)) else grant
 
 
 def _as_command(call: Call, files: Files, words: list[str]) -> list[str]:

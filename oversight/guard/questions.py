@@ -18,9 +18,9 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
     first = min(asks, key=lambda ask: ask.reason == "uncertain")
     is_scattered = any(ask.folder != first.folder for ask in asks)
     may_grant = len(asks) == 1 and findings.may_grant and first.reason != "uncertain"
-    grant, spelling = first.grant if may_grant else None, None
+    grant, legacy_grant = first.grant if may_grant else None, None
     if findings.own_rule and grant:
-        spelling = legible(grant) if first.folder and paths.is_inside(first.folder) else None
+        legacy_grant = legible(grant) if first.folder and paths.is_inside(first.folder) else None
         # A grant on `git push` must not carry a forced one, nor one on `rm` every folder.
         is_graver = any(ask.reason != first.reason or ask.names_path for ask in findings.muted)
         if not is_graver and UNKNOWN not in grant:
@@ -35,8 +35,8 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
         sends=tuple(dict.fromkeys(findings.sends)),
         pushes=tuple(dict.fromkeys(findings.pushes)),
         grantable=grant,
-        has_rider=not grant or _exceeds_grant(call, findings),
-        spelling=spelling,
+        exceeds_grant=not grant or _exceeds_grant(call, findings),
+        legacy_grant=legacy_grant,
     )
 
 

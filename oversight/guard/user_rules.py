@@ -5,10 +5,10 @@ from fnmatch import fnmatchcase
 from oversight.guard.call import Reason
 from oversight.guard.findings import Findings
 
-_LISTED_AS: dict[Reason, str] = {
-    "irreversible": "an irreversible act",
-    "external": "an external send",
-    "privacy": "a use of private data",
+_TEMPLATES: dict[Reason, str] = {
+    "irreversible": "matches `{0}`, which the settings call an irreversible act",
+    "external": "matches `{0}`, which the settings call an external send",
+    "privacy": "matches `{0}`, which the settings call a use of private data",
 }
 
 
@@ -27,10 +27,9 @@ def apply_user_rules(
 
     if rule := first("deny"):
         findings.deny(f"matches `{rule}`, which the settings forbid")
-    for reason, meaning in _LISTED_AS.items():
+    for reason, template in _TEMPLATES.items():
         if rule := first(reason):
-            what = f"matches `{rule}`, which the settings call {meaning}"
-            findings.ask(reason, what, " ".join(argv))
+            findings.ask(reason, template.format(rule), " ".join(argv))
             findings.own_rule = rule
             findings.grant_names = "words"
             findings.is_muted = True

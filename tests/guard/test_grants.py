@@ -63,7 +63,7 @@ def test_no_grant_covers_a_second_risky_command(bench, chain, second):
 )
 def test_a_call_that_is_only_the_granted_act(bench, command):
     verdict = bench.shell(command)
-    assert (bool(verdict.grantable), verdict.has_rider) == (True, False)
+    assert (bool(verdict.grantable), verdict.exceeds_grant) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -79,14 +79,14 @@ def test_a_call_that_is_only_the_granted_act(bench, command):
 )
 def test_whatever_else_a_grantable_call_does_is_a_rider(bench, command):
     verdict = bench.shell(command)
-    assert (bool(verdict.grantable), verdict.has_rider) == (True, True)
+    assert (bool(verdict.grantable), verdict.exceeds_grant) == (True, True)
 
 
 def test_a_tools_other_files_are_riders(bench):
-    assert not bench.tool("write", "Write", paths=("/etc/hosts",)).has_rider
-    assert not bench.tool("mcp", "mcp__forge__create_issue", {"title": "A"}).has_rider
+    assert not bench.tool("write", "Write", paths=("/etc/hosts",)).exceeds_grant
+    assert not bench.tool("mcp", "mcp__forge__create_issue", {"title": "A"}).exceeds_grant
     patch = bench.tool("write", "apply_patch", paths=("/etc/hosts", "src/a.py"))
-    assert (patch.grantable, patch.has_rider) == ("changing /etc/hosts", True)
+    assert (patch.grantable, patch.exceeds_grant) == ("changing /etc/hosts", True)
 
 
 def test_no_grant_covers_what_cannot_be_read(bench):
@@ -106,7 +106,7 @@ def test_no_grant_covers_what_cannot_be_read(bench):
 )
 def test_a_lone_command_of_ours(bench, command):
     verdict = bench.shell(command)
-    assert (verdict.verdict, verdict.is_lone, verdict.is_opaque) == ("allow", True, False)
+    assert (verdict.verdict, verdict.is_only_ours, verdict.is_opaque) == ("allow", True, False)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_a_lone_command_of_ours(bench, command):
     ],
 )
 def test_nothing_rides_along_with_a_lone_command(bench, command):
-    assert not bench.shell(command).is_lone
+    assert not bench.shell(command).is_only_ours
 
 
 def test_our_commands_are_passed_on_for_attesting(bench):

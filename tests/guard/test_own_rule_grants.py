@@ -36,6 +36,6 @@ def test_it_covers_no_other_folder_and_nothing_graver(bench, granted, other):
 
 
 def test_an_older_grant_keeps_its_one_spelling_in_its_own_project(bench):
-    assert bench.shell("./notify team-a").spelling == "notify team-a"
-    assert bench.shell("cd src && ./notify team-a").spelling == "notify team-a"
-    assert bench.shell("cd ~/billing && ./notify team-a").spelling is None
+    assert bench.shell("./notify team-a").legacy_grant == "notify team-a"
+    assert bench.shell("cd src && ./notify team-a").legacy_grant == "notify team-a"
+    assert bench.shell("cd ~/billing && ./notify team-a").legacy_grant is None

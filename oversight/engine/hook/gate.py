@@ -70,8 +70,8 @@ class CallGate:
             addresses = destinations(self.verdict)
             self._fingerprint = fingerprint(self.recorder.actor, self.call, self.verdict, addresses)
             self._grantable = grant_class(self.verdict, addresses)
-            as_spelt = self.verdict._replace(grantable=self.verdict.spelling)
-            self._spelling = grant_class(as_spelt, addresses)
+            legacy = self.verdict._replace(grantable=self.verdict.legacy_grant)
+            self._spelling = grant_class(legacy, addresses)
 
     def decide(self, state: State) -> Reply | Wait:
         verdict = self.verdict
@@ -80,7 +80,7 @@ class CallGate:
             self._rule = "bad-settings"
             why = f"oversight judges no call until the boss mends its settings. {mistake}"
             return stop if isinstance(stop := stop_for(state), Reply) else Reply("deny", why)
-        if verdict.is_lone and verdict.verdict == "allow":
+        if verdict.is_only_ours and verdict.verdict == "allow":
             try:
                 return self._let_through(Reply("pass"))
             except Refusal as refusal:  # no hold blocks it, but a role's limits may
@@ -112,11 +112,13 @@ class CallGate:
             return self._let_through(Reply("pass"))
         if grant := self._grant(state):
             # The boss never saw a rider, so the runtime must stay free to ask about it.
-            return self._let_through(Reply("pass" if verdict.has_rider else "allow"), grant["id"])
+            return self._let_through(
+                Reply("pass" if verdict.exceeds_grant else "allow"), grant["id"]
+            )
         return self._ask(state)
 
     def _as_event(self, grant: str | None) -> Action:
-        about = {"lone": self.verdict.is_lone, "grant": grant, **call_record(self.call)}
+        about = {"lone": self.verdict.is_only_ours, "grant": grant, **call_record(self.call)}
         root = self.recorder.workspace.root
         call = self.recorder.call_fields() | about | call_effects(root, self.verdict)
         for effects in effects_of(self.recorder.run.ledger.state):
@@ -133,7 +135,7 @@ class CallGate:
         if not self._fingerprint or stop_for(state) or not self.recorder.call_in_flight(actor):
             return False
         last = last_request_for(state, self._fingerprint)
-        is_granted = self._grant(state) is not None and not self.verdict.has_rider
+        is_granted = self._grant(state) is not None and not self.verdict.exceeds_grant
         return is_granted or (last is not None and last["status"] == "spent")
 
     def _grant(self, state: State) -> Grant | None:

@@ -90,12 +90,12 @@ def _gate(recorder: SignalRecorder, wanted: str | None) -> Reply:
     if signal.kind == "call" and signal.call:
         # Nothing is judged by settings with a mistake. The gate says so.
         verdict = _UNJUDGED if recorder.settings.mistake else judge_call(workspace.root, signal)
-        if not verdict.is_lone and (problem := joining_problem(workspace, home, wanted)):
+        if not verdict.is_only_ours and (problem := joining_problem(workspace, home, wanted)):
             return Reply("deny", problem)
         gate = CallGate(recorder, signal.call, verdict)
     state = home.run.read()
     halt = stop_for(state) if "halted" in holds_of(state) else None
-    if isinstance(halt, Reply) and not (gate and gate.verdict.is_lone):
+    if isinstance(halt, Reply) and not (gate and gate.verdict.is_only_ours):
         # A halt binds even if the journal is stuck, full or damaged.
         with suppress(OversightError):
             return _decide(recorder, gate, _HALTED_PATIENCE)

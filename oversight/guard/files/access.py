@@ -77,7 +77,7 @@ class Files:
     ) -> None:
         """`replaces`: what the file held is lost. `whole`: a folder's contents are affected."""
         paths, path = self.paths, self.path(word)
-        if path.startswith(HARMLESS_DEVICES) or not self._may_change(path, "changes", whole):
+        if path.startswith(HARMLESS_DEVICES) or not self._may_change(path, whole=whole):
             return
         if content != OUTPUT:
             earlier = "" if replaces else self.findings.contents.get(path, "")
@@ -85,10 +85,12 @@ class Files:
         name, grant = paths.show(path), f"changing {path}"
         forms = paths.forms(path)
         if self.is_here and any(map(paths.is_system, forms)):
-            what = "overwrites the device" if path.startswith("/dev/") else "changes the system's"
             if is_within(path, paths.home):
-                what = "changes the user's"
-            self._ask("irreversible", f"{what} {name}", grant)
+                self._ask("irreversible", f"changes the user's {name}", grant)
+            elif path.startswith("/dev/"):
+                self._ask("irreversible", f"overwrites the device {name}", grant)
+            else:
+                self._ask("irreversible", f"changes the system's {name}", grant)
         elif replaces and (not content or os.path.isfile(path)):
             real = paths.real(path)
             if self._is_worth_keeping(path):
@@ -113,7 +115,7 @@ class Files:
     def delete(self, word: str, *, deep: bool = False, for_good: bool = False) -> None:
         """One ordinary file of the workspace may go without asking, unless it goes `for_good`."""
         paths, path = self.paths, self.path(word)
-        if not word or not self._may_change(path, "deletes", whole=True):
+        if not word or not self._may_change(path, whole=True, deletes=True):
             return
         if UNKNOWN in path:
             if not paths.is_disposable(path):
@@ -132,9 +134,8 @@ class Files:
         if is_one_file and not for_good:
             is_spared = is_spared or not self._is_worth_keeping(real)
         if not is_spared or (deep and any(is_within(p, path) for p in self.findings.moved_in)):
-            what = f"deletes {paths.show(path)}"
-            if deep and not is_one_file and not has_wildcard(name):
-                what += " and everything in it"
+            label, is_folder = paths.show(path), deep and not (is_one_file or has_wildcard(name))
+            what = f"deletes {label} and everything in it" if is_folder else f"deletes {label}"
             self._ask("irreversible", what, f"deleting {path}")
 
     def change(self, call: Call) -> None:
@@ -154,14 +155,19 @@ class Files:
     def _ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
         self.findings.ask(reason, what, grant, path_from=self.cwd if self.is_here else "")
 
-    def _may_change(self, path: str, verb: str, whole: bool) -> bool:
+    def _may_change(self, path: str, *, whole: bool, deletes: bool = False) -> bool:
         if self.is_here:
             self.findings.writes.append(None if UNKNOWN in path else path)
             # A pattern says where the files are, and not which they are.
             self.findings.is_opaque |= has_wildcard(path) and not self.paths.is_scratch(path)
         for form in self.paths.forms(path):
             if what := self.paths.guarded(form, whole=whole):
-                self.findings.deny(f"{verb} {self.paths.show(form)}, which is {what}")
+                name = self.paths.show(form)
+                self.findings.deny(
+                    f"deletes {name}, which is {what}"
+                    if deletes
+                    else f"changes {name}, which is {what}"
+                )
                 return False
         return True
 

@@ -11,15 +11,15 @@ def judge_effects(command: Command, sending: str = "") -> bool:
     """Whether the table knows the command. `sending` has more patterns, of a runtime's."""
     name, best, longest = command.name, None, 0
     stem = name[:4]
-    for reason, phrase, patterns in (*EFFECTS, ("external", SENDS_A_MESSAGE, sending)):
+    for reason, template, patterns in (*EFFECTS, ("external", SENDS_A_MESSAGE, sending)):
         for pattern in patterns.split(",\n") if patterns and stem in patterns else ():
             for each in pattern.split(", ") if stem in pattern else ():
                 program, *parts = each.split()
                 is_longer = len(parts) + 1 > longest
                 if is_longer and _is_one_of(name, program) and _fits(command.args, parts):
-                    best, longest = (reason, phrase), len(parts) + 1
+                    best, longest = (reason, template), len(parts) + 1
     if best and best[0] and not is_dry_run(command.args):
-        command.ask(best[0], f"{best[1]} with {command.quoted()}")
+        command.ask(best[0], best[1].format(command.quoted()))
     return best is not None
 
 

@@ -81,7 +81,8 @@ def _push(command: Command, repository: str, options: Options) -> None:
     where, refs = shown(remote) or "the branch's remote", options.operands[1:]
     what = shown(" ".join(refs)) or ("tags" if options.has("--tags") else "commits")
     if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
-        command.ask("irreversible", f"deletes {what.lstrip(':')} from {where}")
+        what = what.lstrip(":") if refs else what
+        command.ask("irreversible", f"deletes {what} from {where}")
     elif options.has(_FORCING) or any(ref.startswith("+") for ref in refs):
         command.ask("irreversible", f"force-pushes {what} to {where}, overwriting what is there")
     else:

@@ -96,6 +96,9 @@ def _request(command: Command, method: str, urls: list[str], uploads: list[str])
     if method == "DELETE":
         command.ask("irreversible", f"asks {where} to delete something")
         return
-    what = ", ".join(map(files.paths.show, sent[:3])) or f"a {named(method)} request"
     grant = f"{method} requests to {' and '.join(dict.fromkeys(hosts))}"
-    command.ask("external", f"sends {what} to {where}", grant + " with files" * bool(sent))
+    if sent:
+        what = ", ".join(map(files.paths.show, sent[:3]))
+        command.ask("external", f"sends {what} to {where}", f"{grant} with files")
+    else:
+        command.ask("external", f"sends a {named(method)} request to {where}", grant)

@@ -25,8 +25,10 @@ def ssh(command: Command) -> None:
     is_known = is_trusted(host, command.setting)
     if not is_known:
         command.send_input()
-        what = f"runs `{shown(script, 60)}` on" if script else "opens a connection to"
-        command.ask("external", f"{what} {named(host)}")
+        if script:
+            command.ask("external", f"runs `{shown(script, 60)}` on {named(host)}")
+        else:
+            command.ask("external", f"opens a connection to {named(host)}")
     if script or command.stdin.text:
         is_here = host in ("localhost", "127.0.0.1")
         there = command.files.at(command.setting.home) if is_here else command.files.elsewhere()
@@ -63,11 +65,11 @@ def transfer(command: Command, options: Options) -> None:
         for source in local:
             files.send(source)
         command.send_input()
-        what = f"sends {shown(', '.join(sources))} to {shown(target)}"
+        what, where = shown(", ".join(sources)), shown(target)
         if prunes:
-            command.ask("irreversible", f"{what}, deleting whatever else is there")
+            command.ask("irreversible", f"sends {what} to {where}, deleting whatever else is there")
         else:
-            command.ask("external", what, f"copying files to {target}")
+            command.ask("external", f"sends {what} to {where}", f"copying files to {target}")
 
 
 def socket(command: Command) -> None:

@@ -11,10 +11,10 @@ from oversight.guard.rules import verbs as rules
 from oversight.guard.rules.statements import DESTROYING_SQL
 from oversight.guard.rules.verbs import tokens
 
-_PHRASES: dict[Reason, str] = {
-    "irreversible": "deletes or resets something for good",
-    "external": "changes something on a remote service",
-    "privacy": "reads a stored secret",
+_TEMPLATES: dict[Reason, str] = {
+    "irreversible": "deletes or resets something for good with {0}",
+    "external": "changes something on a remote service with {0}",
+    "privacy": "reads a stored secret with {0}",
 }
 _REASONS: dict[str, Reason | None] = {
     "reading": None,
@@ -195,8 +195,8 @@ def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None
         word = word.rpartition("=")[2].removeprefix("file://").lstrip("@")
         if word and UNKNOWN not in word and os.path.isfile(path := command.files.path(word)):
             command.findings.sends.append(path)
-    phrase = _PHRASES[reason]
+    template = _TEMPLATES[reason]
     if reason == "external":
         said = tokens(" ".join([command.name, *command.args[:4]])[:300])
-        phrase = next(filter(None, map(rules.PHRASES.get, said)), phrase)
-    command.ask(reason, f"{phrase} with {command.quoted()}", grant)
+        template = next(filter(None, map(rules.TEMPLATES.get, said)), template)
+    command.ask(reason, template.format(command.quoted()), grant)

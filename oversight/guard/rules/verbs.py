@@ -43,15 +43,15 @@ LIVE_CHANGES = names("""
     reindex
 """)
 LOOKING = names("status build test check lint plan diff current history list show generate")
-PHRASES = {
-    "gh": "changes something on GitHub",
-    "glab": "changes something on GitLab",
-    **dict.fromkeys(("aws", "gcloud", "az"), "changes something in a cloud account"),
-    **dict.fromkeys(("kubectl", "oc", "helm"), "changes a cluster"),
-    **dict.fromkeys(("publish", "release"), "publishes a release"),
-    **dict.fromkeys(("push", "upload"), "uploads to another machine"),
-    **dict.fromkeys(("send", "submit"), "sends something out"),
-    "deploy": "deploys to another machine",
+TEMPLATES = {
+    "gh": "changes something on GitHub with {0}",
+    "glab": "changes something on GitLab with {0}",
+    **dict.fromkeys(("aws", "gcloud", "az"), "changes something in a cloud account with {0}"),
+    **dict.fromkeys(("kubectl", "oc", "helm"), "changes a cluster with {0}"),
+    **dict.fromkeys(("publish", "release"), "publishes a release with {0}"),
+    **dict.fromkeys(("push", "upload"), "uploads to another machine with {0}"),
+    **dict.fromkeys(("send", "submit"), "sends something out with {0}"),
+    "deploy": "deploys to another machine with {0}",
 }
 # These change something only when a remote service is on the other end.
 CHANGING = names("""

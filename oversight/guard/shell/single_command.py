@@ -28,7 +28,7 @@ def is_bare_command(script: str) -> bool:
     )
 
 
-def is_lone(script: str, findings: Findings) -> bool:
+def is_only_ours(script: str, findings: Findings) -> bool:
     """A halt lets one command of ours through, so the script may do nothing else."""
     statements = _statements(script.encode(errors="replace"))
     if len(statements) != 1 or len(findings.ours) != 1 or findings.writes:
