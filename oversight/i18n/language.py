@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from oversight.i18n.catalogue import Catalogue
 
 LANGUAGES = ("en", "zh")
+PSEUDO = "pseudo"  # for finding untranslated text, with OVERSIGHT_LANGUAGE
 
 _read_setting: Callable[[], str] | None = None
 _is_english_only = False
@@ -47,7 +48,7 @@ def language() -> str:
 def _named(locale: str) -> str | None:
     """`zh`, `zh-CN` and `zh_CN.UTF-8` are all `zh`."""
     code = locale.strip().lower().replace("-", "_").replace(".", "_").partition("_")[0]
-    return code if code in LANGUAGES else None
+    return code if code in (*LANGUAGES, PSEUDO) else None
 
 
 def is_english() -> bool:

@@ -86,7 +86,7 @@ def mask(text: str) -> str:
         if start > shown_from or not parts:
             parts += [text[shown_from:start], MASK]
         shown_from = max(shown_from, end)
-    return "".join([*parts, text[shown_from:]])
+    return "".join([*parts, text[shown_from:]]) if parts else text
 
 
 def mask_all(value: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 from zlib import crc32
 
 from oversight import __version__
+from oversight.i18n.stored import restore_messages, with_templates
 from oversight.store.files import read_bytes, write_whole
 
 _LARGEST = 64 * 1024 * 1024
@@ -26,10 +27,11 @@ def load_checkpoint(path: str, basis: str) -> Any:
         header, _, body = read_bytes(path, _LARGEST).partition(b"\n")
     except OSError:
         return None
-    return json.loads(body) if header == _header(basis, body) else None
+    return restore_messages(json.loads(body)) if header == _header(basis, body) else None
 
 
 def save_checkpoint(path: str, basis: str, content: object) -> None:
+    content = with_templates(content) if isinstance(content, dict) else content
     _save(path, basis, json.dumps(content, separators=(",", ":")).encode())
 
 

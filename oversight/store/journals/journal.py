@@ -9,7 +9,8 @@ from typing import Any
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
-from oversight.core.events import FORMAT, Action, Event
+from oversight.core.events import FORMAT, Action, Data, Event
+from oversight.i18n.stored import KEY, restore_messages, with_templates
 from oversight.store.files import open_plain, sync, sync_folder
 
 LONGEST_LINE = 1024 * 1024
@@ -63,6 +64,13 @@ def _is_too_deep(line: bytes, event: object) -> bool:
 def seal(action: Action, seq: int, prev: str, stamp: Stamp) -> tuple[Event, bytes]:
     """The event that `action` becomes at this position, and its line."""
     kind, data = action
+    try:
+        return _seal(kind, with_templates(data), seq, prev, stamp)
+    except Refusal:  # the templates are not worth a refusal
+        return _seal(kind, data, seq, prev, stamp)
+
+
+def _seal(kind: str, data: Data, seq: int, prev: str, stamp: Stamp) -> tuple[Event, bytes]:
     fields = {
         "v": FORMAT,
         "seq": seq,
@@ -81,7 +89,9 @@ def seal(action: Action, seq: int, prev: str, stamp: Stamp) -> tuple[Event, byte
     if len(line) > LONGEST_LINE:
         raise Refusal("too-large", f"An event is at most {LONGEST_LINE:,} bytes.", "Send less.")
     # Read back, so that the writer folds exactly what every later reader will.
-    return json.loads(line), line
+    event: Event = json.loads(line)
+    restore_messages(event["data"])
+    return event, line
 
 
 def unseal(line: bytes) -> Event | None:
@@ -101,6 +111,8 @@ def unseal(line: bytes) -> Event | None:
         )
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
+    if well_formed and KEY in event["data"]:
+        restore_messages(event["data"])
     return event if well_formed else None
 
 

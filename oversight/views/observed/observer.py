@@ -15,6 +15,7 @@ from typing import Any, TypedDict, cast
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action, Event, check_shape
+from oversight.i18n.stored import json_copy
 from oversight.store.files import names_in
 from oversight.store.journals.ledger import Ledger, Memory
 from oversight.views.model import TimelineRow
@@ -151,7 +152,7 @@ class ObservedRun:
         record = self.ledger.state
         if not self.observation:
             return [("gone", {})] if record["seen"] and not record["gone"] else []
-        fields = json.loads(json.dumps({**self.observation, "history": None}))
+        fields = json_copy({**self.observation, "history": None})
         del fields["history"]
         changes = {k: v for k, v in fields.items() if record["seen"].get(k, ...) != v}
         news: list[Action] = [("told", {"moment": moment}) for moment in self._untold()]

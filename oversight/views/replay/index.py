@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
+from oversight.i18n.stored import restore_messages, with_templates
 from oversight.store.journals.checkpoints import load_parts, save_parts
 from oversight.views.replay.lanes import Lanes
 
 MarkKind = Literal["request", "alarm", "failure", "decision"]
 
-_FORMAT = 1
+_FORMAT = 2
 
 
 class Position(NamedTuple):
@@ -50,11 +51,12 @@ def digest_of(lines: Iterable[tuple[bytes, int]]) -> str:
 
 
 def pack(content: object) -> bytes:
-    return zlib.compress(json.dumps(content, separators=(",", ":")).encode(), 1)
+    noted = with_templates({"": content})
+    return zlib.compress(json.dumps(noted, separators=(",", ":")).encode(), 1)
 
 
 def unpack(packed: bytes | memoryview) -> Any:
-    return json.loads(zlib.decompress(packed))
+    return restore_messages(json.loads(zlib.decompress(packed)))[""]
 
 
 class Index:

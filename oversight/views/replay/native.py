@@ -1,6 +1,5 @@
 """One of our own journals, live or imported, as a recording."""
 
-import json
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +12,7 @@ from oversight.core.progress import awaited_roles, is_counting, stall_of
 from oversight.core.state import State
 from oversight.engine.run import stem_of
 from oversight.engine.workspace import Workspace
+from oversight.i18n.stored import json_copy
 from oversight.store.journals.ledger import Fold, Ledger
 from oversight.views.activity import quiet_of, session_alarms
 from oversight.views.alarms import alarms_of
@@ -101,7 +101,7 @@ class NativeRecording:
             known = [*known, state["problems"][-1]["kind"]]
             yield "alarm", mark_text(problem)
         yield from (("alarm", mark_text(alarms[name])) for name in alarms if name not in known)
-        carried.update(basis=json.loads(json.dumps(basis)), alarms=[*alarms])
+        carried.update(basis=json_copy(basis), alarms=[*alarms])
 
     def view(self, ledger: Ledger[State], since: float, following: Event | None) -> RunView:
         state, cursor = _past(ledger.state), ledger.cursor

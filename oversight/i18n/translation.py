@@ -1,0 +1,83 @@
+"""Puts a Message into the user's language, at the place where it is shown."""
+
+from typing import Any, TypeVar
+
+from oversight.i18n.language import PSEUDO, is_english, language
+from oversight.i18n.message import CAPITALIZED, CLAUSE, JOINED, Message
+from oversight.i18n.stored import as_text, checked, pieces
+
+T = TypeVar("T")
+
+# Letters that look like ours and are as wide, so whatever stays ASCII was not translated.
+_PSEUDO_LETTERS = {
+    first + n: other + n for first, other in ((65, 0x1D5A0), (97, 0x1D5BA)) for n in range(26)
+}
+
+
+def tr(text: str) -> str:
+    """A plain string is never touched, and neither is an argument that is not a Message."""
+    return text if type(text) is str or is_english() else _render(text, language())
+
+
+def translated(value: T) -> T:
+    """A view, sheet or row with every Message in it translated."""
+    return value if is_english() else _deeply(value, language())
+
+
+def _deeply(value: Any, code: str) -> Any:
+    if isinstance(value, Message):
+        return _render(value, code)
+    if type(value) is dict:
+        return {key: _deeply(item, code) for key, item in value.items()}
+    if isinstance(value, (tuple, list)) and value:
+        return getattr(value, "_make", type(value))([_deeply(item, code) for item in value])
+    return value
+
+
+def _render(text: str, code: str) -> str:
+    if not isinstance(text := checked(text), Message):
+        return text
+    context, template, args = text.parts
+    shown = [_render(as_text(arg), code) for arg in args]
+    if context in (CAPITALIZED, CLAUSE):
+        if shown[0] == args[0]:
+            return "".join((text, ""))
+        return shown[0].removesuffix("。") if context == CLAUSE else shown[0]
+    if context == JOINED:
+        between = _template(code, "", template, args) if template else ""
+        whole = shown[0]
+        for before, item in zip(args, shown[1:], strict=False):
+            is_closed = between == " " and isinstance(before, Message) and whole.endswith("。")
+            whole = _spaced(_spaced(whole, "" if is_closed else between), item)
+        return whole
+    found = _template(code, context, template, args)
+    if not args:
+        return "".join((found, ""))
+    whole = ""
+    for n, piece in enumerate(pieces(found)):
+        if n % 2 and int(piece) >= len(shown):
+            return "".join((text, ""))
+        piece = shown[int(piece)] if n % 2 else piece
+        whole = whole + piece if found == template else _spaced(whole, piece)
+    return whole
+
+
+def _template(code: str, context: str, template: str, args: tuple[object, ...]) -> str:
+    from oversight.i18n.po import lookup, term_key
+
+    if code == PSEUDO:
+        # Only a catalogue knows which of the words that come from data are ours.
+        is_ours = not context or _template("zh", context, template, args) != template
+        return template.translate(_PSEUDO_LETTERS) if is_ours else template
+    found = lookup(code, context, template, *args[:1])
+    if context and not found:
+        key, kind = term_key(template), context.partition(" in ")[0]
+        found = lookup(code, context, key) or lookup(code, kind, key)
+    return found or lookup(code, "separator", template) or template
+
+
+def _spaced(left: str, right: str) -> str:
+    """Chinese is set off from Latin letters and figures by a space."""
+    ends = sorted(left[-1:] + right[:1])
+    is_mixed = len(ends) == 2 and "!" <= ends[0] <= "~" and "\u4e00" <= ends[1] <= "\u9fff"
+    return f"{left} {right}" if is_mixed and ends[0] not in "*,:;()" else left + right
