@@ -29,7 +29,7 @@ def admit_as(state: State, event: Event, roles: list[str], what: str) -> None:
 
 
 def admit_role(state: State, event: Event, _: Dependencies | None = None) -> None:
-    """Refuse an unknown role, or one that this actor may not add to those it has worn."""
+    """Refuse an unknown role, or one that this actor may not add to those it has held."""
     actor, role = event["data"]["actor"], event["data"]["role"]
     if find_role(state["pipeline"], role) != role:
         raise Refusal("malformed", f"{role!r} is not a role's id.", "Use the id.")

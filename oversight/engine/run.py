@@ -132,10 +132,10 @@ class Run:
         """For an agent's command that only reads. The desk gets to hear of it."""
         self.ledger.catch_up()
         refusal = self._distrust(self._look_around())
-        self._tell_the_desk()
+        self._report_trust()
         return refusal
 
-    def _tell_the_desk(self) -> None:
+    def _report_trust(self) -> None:
         if self.ledger.memory.key_trust:
             write_trust_report(self.ledger.memory.key_trust, COMMANDS)
 
@@ -308,7 +308,7 @@ class Run:
                     self.record_refusal(action, refusal)
                     raise
         finally:
-            self._tell_the_desk()
+            self._report_trust()
 
     def record_noticed(self, noticed: Sequence[Action]) -> None:
         """Inside `changing`: what was seen before the lock, unless it is out of date by now."""

@@ -192,7 +192,7 @@ def test_the_desk_itself_refuses_every_decision_during_a_replay(office):
 
 def test_the_reading_gives_way_inside_a_chunk(night, office, monkeypatch):
     monkeypatch.setattr(indexing, "CHUNK_LINES", 1000)
-    monkeypatch.setattr(indexing, "_TURN_LINES", 2)
+    monkeypatch.setattr(indexing, "_LINES_PER_YIELD", 2)
     seeker, chunks_then = WorkspaceDesk(str(office.root)).seeker("R1"), []
     next(seeker.read(lambda: chunks_then.append(len(seeker.index.chunks))))
     assert chunks_then == [0] * (len(night.index.times) // 2)

@@ -39,13 +39,13 @@ def judged_once(
             action, message, at, halts, hooks = json.loads(os.read(file, 1024 * 1024))
             is_fresh = 0 <= time.time() - at < _VALID_FOR and {*_halts(place)} <= {*halts}
             if is_fresh and hook not in hooks:
-                _leave(file, [action, message, at, halts, [*hooks, hook]])
+                _save(file, [action, message, at, halts, [*hooks, hook]])
                 # The first hook has told the agent the news.
                 return Reply(action, message if action in ("deny", "halt") else "")
             os.ftruncate(file, 0)
         reply = judge()
         with suppress(OSError, OversightError):
-            _leave(file, [reply.action, reply.message, time.time(), _halts(place), [hook]])
+            _save(file, [reply.action, reply.message, time.time(), _halts(place), [hook]])
         return reply
 
 
@@ -54,7 +54,7 @@ def _halts(place: str) -> list[str]:
     return [marker.id for markers in list_markers(place).values() for marker in markers]
 
 
-def _leave(file: int, answer: list[object]) -> None:
+def _save(file: int, answer: list[object]) -> None:
     os.ftruncate(file, os.pwrite(file, json.dumps(answer).encode(), 0))
 
 

@@ -1,4 +1,4 @@
-"""One hook's visit to a run: records what the runtime reports about a session and an agent."""
+"""Records what the runtime reports about a session and an agent."""
 
 import re
 import time
@@ -17,7 +17,7 @@ from oversight.engine.briefing import introduction
 from oversight.engine.hook.calls import call_mark, call_summary
 from oversight.engine.hook.signals import ReadTurn, Signal, TurnMark, Usage, UsageReading
 from oversight.engine.run import LOCK_PATIENCE
-from oversight.engine.sessions.membership import Home, actor_name, hand_over, session_title
+from oversight.engine.sessions.membership import Placement, actor_name, hand_over, session_title
 from oversight.engine.sessions.turns import ending, turn_change, unheard_end
 from oversight.engine.workspace import Workspace
 from oversight.store.config.settings import LiveSettings
@@ -69,14 +69,14 @@ def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> l
 
 class SignalRecorder:
     def __init__(
-        self, workspace: Workspace, runtime: Runtime, signal: Signal, key: str, home: Home
+        self, workspace: Workspace, runtime: Runtime, signal: Signal, key: str, placement: Placement
     ) -> None:
         self.workspace = workspace
         self.runtime = runtime
         self.signal = signal
         self.key = key
-        self.home = home
-        self.run = home.run
+        self.placement = placement
+        self.run = placement.run
         self.run.call = signal.call
         self.actor = actor_name(key, signal.agent)
         self.settings = LiveSettings(workspace.root)
@@ -86,9 +86,9 @@ class SignalRecorder:
     def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
         """The run's critical section, with the session attached and its usage counted."""
         known = self.run.ledger.state["sessions"].get(self.key)
-        is_arriving = not known or known["membership"] != self.home.membership
-        brought = hand_over(self.workspace, self.home, self.key) if is_arriving else {}
-        cursor = (known["cursor"] if known else {}) | brought
+        is_arriving = not known or known["membership"] != self.placement.membership
+        cursor_before = hand_over(self.workspace, self.placement, self.key) if is_arriving else {}
+        cursor = (known["cursor"] if known else {}) | cursor_before
         # Read and priced before the lock is taken, as a first reading may be long.
         try:
             usage, moved, uncounted = self.runtime.read_usage(self.signal, dict(cursor))
@@ -98,7 +98,7 @@ class SignalRecorder:
         entries = usage_entries(self.key, usage, self.run.ledger.state)
         with self.run.changing(patience) as state:
             self._end_unheard_turn(state)
-            self._attach(state, brought)
+            self._attach(state, cursor_before)
             self.settings.refresh()  # a held call may have waited for long
             if not self.settings.mistake:
                 self.run.record_noticed(limit_changes(state, self.settings.current.session_limits))
@@ -124,9 +124,9 @@ class SignalRecorder:
         transcript = self.signal.own_transcript
         return self.runtime.read_turn(self.runtime.name, transcript, False) if transcript else None
 
-    def _attach(self, state: State, brought: dict[str, Any]) -> None:
+    def _attach(self, state: State, cursor_before: dict[str, Any]) -> None:
         known, signal = state["sessions"].get(self.key), self.signal
-        is_here = known is not None and known["membership"] == self.home.membership
+        is_here = known is not None and known["membership"] == self.placement.membership
         if known and is_here:
             # What trails in after an exit does not resume the session; new work does.
             wakes = ("session_start", "prompt", *(() if known["open"] else ("call", "model")))
@@ -142,8 +142,8 @@ class SignalRecorder:
             "id": signal.session,
             "apart": self.runtime.tells_agents_apart,
             "process": process,
-            "membership": self.home.membership,
-            "cursor": {} if is_here else brought,
+            "membership": self.placement.membership,
+            "cursor": {} if is_here else cursor_before,
         }
         self.run.record(("attach", attach))
 

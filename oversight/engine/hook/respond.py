@@ -15,7 +15,7 @@ from oversight.engine.hook.signals import Reply, Signal, UsageReading
 from oversight.engine.run import LOCK_PATIENCE
 from oversight.engine.sessions.attestation import attest
 from oversight.engine.sessions.membership import (
-    find_home,
+    find_placement,
     joining_problem,
     may_leave,
     session_run_id,
@@ -47,53 +47,53 @@ def respond(
     mark_heard_from(workspace.place, runtime.name)
     key = session_run_id(runtime.name, signal.session)
     try:
-        home = find_home(workspace, key, signal, wanted)
+        placement = find_placement(workspace, key, signal, wanted)
     except Refusal as refusal:
         if refusal.rule != "halted":
             raise
         return Reply("halt", str(refusal)) if signal.kind in GATED else Reply("pass")
-    recorder = _at_its_post(SignalRecorder(workspace, runtime, signal, key, home))
-    home = recorder.home
-    known = {request["id"] for request in open_requests(home.run.ledger.state)}
-    reply = _gate(recorder, wanted) if signal.kind in GATED else _take_note(recorder)
-    for request in open_requests(home.run.ledger.state):
+    recorder = _in_assigned_run(SignalRecorder(workspace, runtime, signal, key, placement))
+    placement = recorder.placement
+    known = {request["id"] for request in open_requests(placement.run.ledger.state)}
+    reply = _gate(recorder, wanted) if signal.kind in GATED else _record(recorder)
+    for request in open_requests(placement.run.ledger.state):
         if (
             request["id"] not in known
             and recorder.settings.current.notify
             and not is_watched(workspace.place)
         ):
-            notify(workspace.root, home.run.id, request["reason"], request["text"])
+            notify(workspace.root, placement.run.id, request["reason"], request["text"])
     return reply
 
 
-def _at_its_post(recorder: SignalRecorder) -> SignalRecorder:
-    """An agent with a post elsewhere answers to that run. Its session's run still counts its
+def _in_assigned_run(recorder: SignalRecorder) -> SignalRecorder:
+    """An agent assigned to another run answers to that run. Its session's run still counts its
     tokens, and so can still stop it."""
     workspace, signal, run = recorder.workspace, recorder.signal, recorder.run
     if not workspace.own.ledger.state["posts"] or signal.kind.startswith("session_"):
         return recorder
-    from oversight.engine.sessions.assignments import find_post
+    from oversight.engine.sessions.assignments import find_assignment
 
-    post = find_post(workspace, recorder.key, signal)
-    if post is None or post.run.id == run.id or "halted" in holds_of(run.read()):
+    assigned = find_assignment(workspace, recorder.key, signal)
+    if assigned is None or assigned.run.id == run.id or "halted" in holds_of(run.read()):
         return recorder
     with recorder.changing() as state:
         if stop_for(state):
             return recorder
     runtime = recorder.runtime._replace(read_usage=lambda *_: UsageReading([], {}))
-    return SignalRecorder(workspace, runtime, signal, recorder.key, post)
+    return SignalRecorder(workspace, runtime, signal, recorder.key, assigned)
 
 
 def _gate(recorder: SignalRecorder, wanted: str | None) -> Reply:
-    workspace, signal, home = recorder.workspace, recorder.signal, recorder.home
+    workspace, signal, placement = recorder.workspace, recorder.signal, recorder.placement
     gate = None
     if signal.kind == "call" and signal.call:
         # Nothing is judged by settings with a mistake. The gate says so.
         verdict = _UNJUDGED if recorder.settings.mistake else judge_call(workspace.root, signal)
-        if not verdict.is_only_ours and (problem := joining_problem(workspace, home, wanted)):
+        if not verdict.is_only_ours and (problem := joining_problem(workspace, placement, wanted)):
             return Reply("deny", problem)
         gate = CallGate(recorder, signal.call, verdict)
-    state = home.run.read()
+    state = placement.run.read()
     halt = stop_for(state) if "halted" in holds_of(state) else None
     if isinstance(halt, Reply) and not (gate and gate.verdict.is_only_ours):
         # A halt binds even if the journal is stuck, full or damaged.
@@ -116,7 +116,7 @@ def judge_call(root: str, signal: Signal) -> Verdict:
     return judge(signal.call, setting_for(root))
 
 
-def _take_note(recorder: SignalRecorder) -> Reply:
+def _record(recorder: SignalRecorder) -> Reply:
     signal, gate = recorder.signal, None
     if signal.kind == "permission" and signal.is_answerable and signal.call:
         with suppress(OversightError):  # then the runtime's own user answers
@@ -135,7 +135,7 @@ def _take_note(recorder: SignalRecorder) -> Reply:
 
 
 def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) -> Reply:
-    holder = _Holder(recorder)
+    waiter = _Waiter(recorder)
     while True:
         if gate:
             gate.prepare()
@@ -143,12 +143,12 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
             if gate and not stop_for(state):
                 recorder.set_status(state, "working")
             outcome = gate.decide(state) if gate else stop_for(state) or Reply("pass")
-            if isinstance(outcome, Wait) and not holder.may_wait():
+            if isinstance(outcome, Wait) and not waiter.may_wait():
                 outcome = outcome.otherwise
             if isinstance(outcome, Reply):
                 reply = _conclude(recorder, gate, outcome)
                 break
-        holder.wait_for_a_change()
+        waiter.wait_for_a_change()
     if gate and gate.verdict.ours and reply.action in ("pass", "allow"):
         actor = recorder.actor if recorder.runtime.tells_agents_apart else None
         attest(
@@ -170,7 +170,7 @@ def _conclude(recorder: SignalRecorder, gate: CallGate | None, reply: Reply) -> 
     return reply._replace(message=" ".join([reply.message, *recorder.news(state)]).strip())
 
 
-class _Holder:
+class _Waiter:
     """Keeps a signal waiting while somebody is there to answer, and no longer than allowed."""
 
     def __init__(self, recorder: SignalRecorder) -> None:

@@ -37,7 +37,7 @@ class Stop(Exception):
     """The session must stop, and there is no journal to record that in. Says why."""
 
 
-class _Guarding(Workspace):
+class _MustExist(Workspace):
     def surroundings(self) -> Surroundings:
         # A held call looks here while it waits. Writing would make the folder again.
         if not os.path.isdir(self.folder):
@@ -168,7 +168,7 @@ class Router(NamedTuple):
 
 
 def _open(root: str, *, creates: bool) -> Workspace:
-    workspace = _Guarding(root)
+    workspace = _MustExist(root)
     if workspace.own.is_present() and workspace.own.ledger.cursor["lines"]:
         return workspace
     from oversight.engine.first_use import set_up_unasked
@@ -178,7 +178,7 @@ def _open(root: str, *, creates: bool) -> Workspace:
         raise _gone(root)
     if creates:
         set_up_unasked(root)
-    if was_removed(workspace := _Guarding(root)):
+    if was_removed(workspace := _MustExist(root)):
         raise _deleted(root)
     return workspace
 

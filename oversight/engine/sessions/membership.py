@@ -42,13 +42,13 @@ def may_leave(state: State) -> bool:
     return held is None
 
 
-class Home(NamedTuple):
+class Placement(NamedTuple):
     run: Run
     membership: int  # changes each time that the session joins a run
     before: str | None  # where it worked until then
 
 
-def find_home(workspace: Workspace, key: str, signal: Signal, wanted: str | None) -> Home:
+def find_placement(workspace: Workspace, key: str, signal: Signal, wanted: str | None) -> Placement:
     """`wanted` is the run that OVERSIGHT_RUN names."""
     member = workspace.own.ledger.state["members"].get(key)
     run = workspace.open(member["run"] if member else key)
@@ -67,7 +67,9 @@ def find_home(workspace: Workspace, key: str, signal: Signal, wanted: str | None
     if run.id == key and not run.is_present():
         _start_session(workspace, key)
         run = workspace.open(key)
-    return Home(run, member["number"], member["before"] or key) if member else Home(run, 0, None)
+    if not member:
+        return Placement(run, 0, None)
+    return Placement(run, member["number"], member["before"] or key)
 
 
 def has_ended(run: Run, signal: Signal) -> bool:
@@ -79,9 +81,9 @@ def has_ended(run: Run, signal: Signal) -> bool:
     return may_leave(state) or (bool(is_users_turn) and not state["halt"])
 
 
-def joining_problem(workspace: Workspace, home: Home, wanted: str | None) -> str | None:
+def joining_problem(workspace: Workspace, placement: Placement, wanted: str | None) -> str | None:
     """Work that was meant for a run's rules must not go ahead outside them."""
-    if wanted and not home.membership and wanted != home.run.id:
+    if wanted and not placement.membership and wanted != placement.run.id:
         try:
             workspace.run(wanted)
         except OversightError as error:
@@ -107,12 +109,13 @@ def _start_session(workspace: Workspace, key: str) -> None:
             raise
 
 
-def hand_over(workspace: Workspace, home: Home, key: str) -> dict[str, Any]:
+def hand_over(workspace: Workspace, placement: Placement, key: str) -> dict[str, Any]:
     """Take the session out of the run that it came from, with how far its usage was counted."""
-    if home.before in (None, home.run.id) or not (old := workspace.open(home.before)).is_present():
+    before = placement.before
+    if before in (None, placement.run.id) or not (old := workspace.open(before)).is_present():
         return {}
     with old.changing() as state:
         session = state["sessions"].get(key)
         if session and session["open"]:
-            old.record(("left", {"session": key, "joined": home.run.id}))
+            old.record(("left", {"session": key, "joined": placement.run.id}))
     return session["cursor"] if session else {}

@@ -35,7 +35,7 @@ class Supervisor:
         self._call = {"actor": self.name, "id": self.name, "summary": shlex.join(command)[:200]}
         self._is_paused = False
         self._has_lent_terminal = False
-        self._spared_until = 0.0
+        self._grace_until = 0.0
 
     def supervise(self) -> int:
         """The command's exit status. Raises a Refusal if it may not start, or had to be ended."""
@@ -44,9 +44,9 @@ class Supervisor:
         is_ended = True
         try:
             ours = {"OVERSIGHT_RUN": self.works_in.id, SUPERVISOR: self.name}
-            with Watchdog(self._stand_in, self._finish_for_us) as watchdog:
-                child = self.spawn(os.environ | ours, watchdog.enlist)
-                with self.attending(child):
+            with Watchdog(self._check_while_stopped, self._finish_for_us) as watchdog:
+                child = self.spawn(os.environ | ours, watchdog.register_group)
+                with self.while_running(child):
                     try:
                         status = self._follow(child, watchdog)
                     finally:
@@ -57,12 +57,14 @@ class Supervisor:
                 self._finish(status)
 
     def spawn(
-        self, environment: dict[str, str], enlist: Callable[[], None]
+        self, environment: dict[str, str], register_group: Callable[[], None]
     ) -> subprocess.Popen[bytes]:
         """Start the command as the leader of a new process group."""
-        return subprocess.Popen(self.command, env=environment, process_group=0, preexec_fn=enlist)
+        return subprocess.Popen(
+            self.command, env=environment, process_group=0, preexec_fn=register_group
+        )
 
-    def attending(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[object]:
+    def while_running(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[object]:
         return self._in_the_foreground(child.pid)
 
     def announce(self, stop: Request | None) -> None:
@@ -105,7 +107,7 @@ class Supervisor:
             if was_away := watchdog.beat():
                 self._has_lent_terminal &= _has_terminal(child.pid)  # a shell takes it back
             stop = _passed_limit(self.look())
-            self._set_paused(child.pid, bool(stop) and time.monotonic() >= self._spared_until)
+            self._set_paused(child.pid, bool(stop) and time.monotonic() >= self._grace_until)
             if not self._is_paused and (self._lend_terminal(child.pid) or (was_away and not stop)):
                 signal_group(child.pid, signal.SIGCONT)
             if (self._is_paused or not stop) and announced != (stop and stop["id"]):
@@ -129,7 +131,7 @@ class Supervisor:
                 signal_group(child.pid, signal.SIGCONT)
         return child.returncode
 
-    def _stand_in(self, group: int) -> None:
+    def _check_while_stopped(self, group: int) -> None:
         """In the watchdog, while we are stopped. Only we let a paused command go on."""
         self._is_paused = False
         self._set_paused(group, bool(_passed_limit(Supervisor.look(self))))
@@ -137,9 +139,9 @@ class Supervisor:
     def _finish_for_us(self, was_stopped: bool) -> None:
         self._finish(None if was_stopped else "its supervisor killed")
 
-    def _spare(self) -> None:
+    def _grant_grace(self) -> None:
         """A stopped process acts on no signal, so it gets a moment to, and is then paused again."""
-        self._spared_until = time.monotonic() + GRACE_SECONDS
+        self._grace_until = time.monotonic() + GRACE_SECONDS
 
     def _set_paused(self, group: int, is_over: bool) -> None:
         if is_over and not self._is_paused:
@@ -187,7 +189,7 @@ class Supervisor:
         """Give the group our signals and our terminal, as a shell would."""
 
         def forward(number: int, _: object) -> None:
-            self._spare()
+            self._grant_grace()
             signal_group(group, number)
             signal_group(group, signal.SIGCONT)
 

@@ -56,7 +56,7 @@ def _is_beyond_reach(group: int) -> bool:
 
 
 class Watchdog:
-    """Enter it, start the command in a new group with `enlist` as its `preexec_fn`, and `beat`.
+    """Enter it, start the command in a new group with `register_group` as its `preexec_fn`, and `beat`.
 
     The two functions run in the fork. `look` gets the group, and ends it by raising. `ended` is
     told afterwards whether that was the cause, or else our death.
@@ -97,7 +97,7 @@ class Watchdog:
         os.waitpid(self._fork, 0)
         os.close(self._to_fork)
 
-    def enlist(self) -> None:
+    def register_group(self) -> None:
         """The command names itself before it runs, so there is no moment when it is unwatched."""
         for pipe in (self._to_shell, self._to_fork):
             os.write(pipe, b"%d\n" % os.getpid())

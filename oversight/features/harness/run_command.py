@@ -15,7 +15,7 @@ KEPT_OF_EACH_END = 16 * 1024
 _POLL_SECONDS = 0.03
 
 
-class _Ends:
+class _OutputEnds:
     def __init__(self, pipe: IO[bytes]) -> None:
         self._descriptor: int | None = pipe.fileno()
         self._head, self._tail, self._size = b"", b"", 0
@@ -53,12 +53,12 @@ def run_check(
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
-                preexec_fn=watchdog.enlist,
+                preexec_fn=watchdog.register_group,
             )
         except OSError as error:
             return "it could not start", str(error).encode()
         assert child.stdout
-        output, due = _Ends(child.stdout), time.monotonic()
+        output, due = _OutputEnds(child.stdout), time.monotonic()
         deadline = due + timeout
         with child:
             try:

@@ -21,11 +21,11 @@ from oversight.store.files import naming, reader
 LARGEST_OUTPUT = 64 * 1024 * 1024
 
 _LOOK_EVERY = 0.25
-_LAST_WORDS = 256 * 1024
+_TAIL_BYTES = 256 * 1024
 _MOST_FILES_WATCHED = 5000
 _STOPPING_PATIENCE = 60
 # A stack's frames have numbers that look like HTTP statuses.
-_CHATTER = re.compile(r"\s+at |Loaded cached credentials")
+_NOISE = re.compile(r"\s+at |Loaded cached credentials")
 _COMPLAINT = re.compile(r"error|fail|retry|invalid|please", re.IGNORECASE)
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
@@ -80,10 +80,10 @@ class Attempt(Supervisor):
                 self._read(has_ended=True)
             for path in (self.task.output, self.errors_file):
                 if (size_of(path) or 0) > LARGEST_OUTPUT:
-                    os.truncate(path, _LAST_WORDS)
+                    os.truncate(path, _TAIL_BYTES)
 
     def spawn(
-        self, environment: dict[str, str], enlist: Callable[[], None]
+        self, environment: dict[str, str], register_group: Callable[[], None]
     ) -> subprocess.Popen[bytes]:
         environment.pop("OVERSIGHT_ACTOR", None)
         with open(self.task.output, "wb") as output, open(self.errors_file, "wb") as errors:
@@ -95,11 +95,11 @@ class Attempt(Supervisor):
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
-                preexec_fn=enlist,
+                preexec_fn=register_group,
                 start_new_session=True,
             )
 
-    def attending(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[object]:
+    def while_running(self, child: subprocess.Popen[bytes]) -> AbstractContextManager[object]:
         return nullcontext()
 
     def look(self) -> list[Request]:
@@ -188,12 +188,12 @@ class Attempt(Supervisor):
     def errors(self) -> list[str]:
         """The client's own, the most telling last. For a stall, only those since it last moved."""
         reported = self._errors()[self._errors_outlived if self.is_stalled else 0 :]
-        lines = [line for line in _tail(self.errors_file).splitlines() if not _CHATTER.match(line)]
+        lines = [line for line in _tail(self.errors_file).splitlines() if not _NOISE.match(line)]
         if self.is_stalled:  # it has not given up, so most of what it printed is no complaint
             lines = [line for line in lines if not self.has_acted and _COMPLAINT.search(line)]
         return [*lines, *reported]
 
-    def last_words(self) -> str:
+    def last_output(self) -> str:
         said = [line for line in self.errors() if line.strip()]
         return f"It said: “{excerpt(' '.join(said[-3:]), 400)}”" if said else ""
 
@@ -207,6 +207,6 @@ def _stop(why: str) -> Refusal:
 
 def _tail(path: str) -> str:
     with suppress(OSError), reader(path) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _LAST_WORDS))
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         return _COLOURS.sub("", file.read().decode(errors="replace"))
     return ""

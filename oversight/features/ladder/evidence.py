@@ -56,7 +56,7 @@ def listing(kind: str, faults: Sequence[str], fine: str, otherwise: Outcome = "f
     return check(kind, not faults, fine, " ".join(faults), otherwise)
 
 
-def entry_trouble(errors: Sequence[str]) -> Note | None:
+def entry_error(errors: Sequence[str]) -> Note | None:
     """The client's last error that shows it could not reach its model."""
     for error in reversed(errors):
         for kind, (signs, advice) in _ENTRY_SIGNS.items():

@@ -8,7 +8,7 @@ from oversight.core.errors import Refusal
 from oversight.engine.hook.recorder import SignalRecorder
 from oversight.engine.hook.signals import Signal
 from oversight.engine.run import Run
-from oversight.engine.sessions.membership import Home, join, session_run_id
+from oversight.engine.sessions.membership import Placement, join, session_run_id
 from oversight.features.ladder.site import Site
 from oversight.runtimes import runtime_named
 from oversight.runtimes.headless import Session
@@ -29,11 +29,11 @@ class Meter:
         signal = signal._replace(kind="session_end") if has_ended else signal
         workspace, key = self._site.workspace, session_run_id(self._runtime.name, session.id)
         with suppress(Refusal):  # a busy lock: the next count catches up
-            recorder = SignalRecorder(workspace, self._runtime, signal, key, self._home(key))
+            recorder = SignalRecorder(workspace, self._runtime, signal, key, self._placement(key))
             with recorder.changing(patience=1) as state:
                 recorder.record_signal(state)
 
-    def _home(self, key: str) -> Home:
+    def _placement(self, key: str) -> Placement:
         """Our run, unless a hook has since moved the session on."""
         workspace = self._site.workspace
         workspace.own.ledger.catch_up()
@@ -42,7 +42,7 @@ class Meter:
         member = workspace.own.ledger.state["members"][key]
         if not (run := workspace.open(member["run"])).is_present():
             raise Refusal("exists", "A hook is still starting its run.", "Count again.")
-        return Home(run, member["number"], member["before"] or key)
+        return Placement(run, member["number"], member["before"] or key)
 
     def note_progress(self) -> None:
         """So that the dashboard calls no run stalled which the probe sees moving."""

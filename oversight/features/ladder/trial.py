@@ -11,7 +11,7 @@ from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id
 from oversight.features.ladder.attempt import Attempt
 from oversight.features.ladder.calls import other_runtimes
-from oversight.features.ladder.evidence import entry_trouble, note
+from oversight.features.ladder.evidence import entry_error, note
 from oversight.features.ladder.rules.results import Binding, Note
 from oversight.features.ladder.site import Site, keep
 from oversight.i18n.formats import show_span
@@ -36,13 +36,13 @@ class Trial:
         self.notes: list[Note] = []  # on the attempts, whatever comes of them
 
     def prepare(self, task: HeadlessTask) -> HeadlessTask:
-        """Fill the fresh folder, and the errand."""
+        """Fill the fresh folder, and give the task its prompt."""
         raise NotImplementedError
 
     def judge(self, session: Session, folder: str) -> list[Note]:
         raise NotImplementedError
 
-    def clear_up(self) -> None:
+    def clean_up(self) -> None:
         """After each attempt, however it ended."""
 
     def review(self, notes: list[Note]) -> str | None:
@@ -56,7 +56,7 @@ class Trial:
                 attempt = self._attempt(self.gate if number == 1 else f"{self.gate}-{number}")
                 notes = self._judge(attempt)
             finally:
-                self.clear_up()
+                self.clean_up()
             if notes[0]["kind"] != "silence" or number == self.attempts:
                 break
             self.notes.append(note("attempt", "finding", f"Attempt {number}: {notes[0]['text']}"))
@@ -127,18 +127,18 @@ class Trial:
         session, quiet = attempt.session, show_span(self.site.quiet())
         has_ended_well = attempt.status == 0 and session and session.main.is_finished
         notes = []
-        if not has_ended_well and (trouble := entry_trouble(attempt.errors())):
+        if not has_ended_well and (trouble := entry_error(attempt.errors())):
             notes.append(trouble)
         elif attempt.is_stalled and not attempt.has_acted:
             notes.append(note("silence", "fault", f"The model gave no output for {quiet}."))
         elif attempt.is_stalled:
             notes.append(note("stall", "fault", f"It began, then made no progress for {quiet}."))
         elif attempt.status != 0:
-            said = f"The client exited with {attempt.status}. {attempt.last_words()}"
+            said = f"The client exited with {attempt.status}. {attempt.last_output()}"
             notes.append(note("exit" if attempt.has_acted else "client", "fault", said))
         elif not attempt.has_acted:
             text = "The client exited with 0, but its records hold no output of a model."
-            notes.append(note("records", "unknown", f"{text} {attempt.last_words()}"))
+            notes.append(note("records", "unknown", f"{text} {attempt.last_output()}"))
         if not session or not attempt.has_acted:
             return notes
         notes += self.judge(session, attempt.task.folder)

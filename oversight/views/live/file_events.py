@@ -1,7 +1,7 @@
-"""Says when to look again: at once on a file event, and every second without one.
+"""Says when to refresh: at once on a file event, and every second without one.
 
 File events only make the dashboard quicker. Where they are missing, or the system's watch limit
-is spent, the regular look still finds every change.
+is spent, the regular poll still finds every change.
 """
 
 import os
@@ -19,7 +19,7 @@ _RETRY_WATCHING_AFTER = 60.0
 def changes(
     folders: Callable[[], list[str]], stop: threading.Event, *, poll: bool
 ) -> Iterator[set[str] | None]:
-    """Yield the paths that changed in `folders()`, not below them, or None for a regular look."""
+    """Yield the paths that changed in `folders()`, not below them, or None for a regular poll."""
     while not stop.is_set():
         if not poll:
             # watchfiles reports a spent limit as OSError, and its other troubles as RuntimeError.

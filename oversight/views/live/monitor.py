@@ -60,7 +60,7 @@ class Monitor:
         self.workspace = workspace
         self.observers = [Observer(s, workspace.root, workspace.memory_folder) for s in sources]
         self.run_index = RunIndex(workspace)
-        self.is_gradual = False  # a look then reads only one slice of the runs that are new to it
+        self.is_gradual = False  # a refresh then reads only one slice of the new runs
         self.own = TrackedRun(workspace.own)
         self.own_state = blank_state(ALL)
         self.runs: tuple[RunView, ...] = ()
@@ -75,7 +75,7 @@ class Monitor:
         self._sorted_at: object = None
         self._observed_done: WeakKeyDictionary[ObservedRun, RunView] = WeakKeyDictionary()
         self._ticks = 0
-        self._shared: object = None  # what bears on every run, as of the last look at all of them
+        self._shared: object = None  # what bears on every run, as of the last full refresh
 
     @property
     def _stall_after(self) -> float:
@@ -98,12 +98,12 @@ class Monitor:
         return self._publish(around)
 
     def read_on(self) -> None:
-        """Read a slice of the runs that are not in view yet. The next look shows them."""
+        """Read a slice of the runs that are not in view yet. The next poll shows them."""
         if run_ids := self.run_index.read_slice():
             self._refresh_runs(run_ids)
 
     def tick(self) -> Stamp:
-        """The regular look, which must stay cheap however many runs there are."""
+        """The regular poll, which must stay cheap however many runs there are."""
         self._ticks += 1
         if (
             self._ticks > len(self.run_index.tracked) // _RUNS_PER_TICK

@@ -110,7 +110,7 @@ class ExportedWorkspace(Workspace):
     def surroundings(self) -> Surroundings:
         return Surroundings(self.place, {}, self.own_state, self.clock())
 
-    def stand_around(self, state: State) -> None:
+    def restore_context(self, state: State) -> None:
         """Become as much of the run's own workspace as the export tells of."""
         own, now = self.own_state, self.clock()
         self.place = state["place"] or self.place
@@ -166,7 +166,7 @@ def _found_in(workspace: ExportedWorkspace) -> Found:
             raise OversightError(f"{export.path}: in its journal, {where} is missing or malformed")
         return Found(workspace, run_id, source, None, observed, export)
     run = workspace.open(run_id)
-    workspace.stand_around(run.read())
+    workspace.restore_context(run.read())
     return Found(workspace, run_id, NATIVE, run, None, export)
 
 

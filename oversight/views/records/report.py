@@ -12,7 +12,7 @@ from oversight.i18n.formats import iso_time, show_budget, show_clock
 from oversight.views.lookup import Found
 from oversight.views.model import Gauge, RunView
 from oversight.views.records.markdown import escaped, sheet_lines
-from oversight.views.records.summary import Account
+from oversight.views.records.summary import RunSummary
 from oversight.views.run_view import original_of
 
 _MOST_ROWS = 200  # of alarms, setbacks and moments. Requests and decisions are never cut short.
@@ -40,48 +40,48 @@ class Report(NamedTuple):
 
 
 def report_of(found: Found) -> Report:
-    report = _of_anothers(found) if found.observed else _of_ours(found)
+    report = _observed_report(found) if found.observed else _native_report(found)
     warning = [row("Warning", report.damage, bad=True)] if report.damage else []
     sheets = [_sheet("Damage", "", warning), *report.sheets]
     return report._replace(sheets=[sheet for sheet in sheets if sheet["rows"]])
 
 
-def _of_ours(found: Found) -> Report:
-    account = Account(found.id, found.workspace.given, found.stall_after)
-    found = found.refolded(account)
+def _native_report(found: Found) -> Report:
+    summary = RunSummary(found.id, found.workspace.given, found.stall_after)
+    found = found.refolded(summary)
     state = found.state()
-    account.conclude(state, found.workspace.clock())
+    summary.conclude(state, found.workspace.clock())
     view = found.view(state)
     own = found.workspace.surroundings().workspace or blank_state(ALL)
     stages = [
         row(
             stage.label,
             ", ".join(_signature(*pair) for pair in state["signed"].get(stage.id, {}).items()),
-            _time(account.stage_done_at.get(stage.id), "") * (stage.status == "done"),
-            show_clock(account.stage_seconds[stage.id])
-            if stage.id in account.stage_seconds
+            _time(summary.stage_done_at.get(stage.id), "") * (stage.status == "done"),
+            show_clock(summary.stage_seconds[stage.id])
+            if stage.id in summary.stage_seconds
             else "",
             done=stage.status == "done",
         )
         for stage in view.stages
     ]
-    setbacks = [row(_time(s.at), s.who, s.what, s.text) for s in account.setbacks]
-    refusals = [row(rule, str(times)) for rule, times in account.refusals.most_common()]
+    setbacks = [row(_time(s.at), s.who, s.what, s.text) for s in summary.setbacks]
+    refusals = [row(rule, str(times)) for rule, times in summary.refusals.most_common()]
     sheets = [
-        _sheet("Outcome", "", [*_outcome(found, view), *_course(account)]),
+        _sheet("Outcome", "", [*_outcome(found, view), *_totals(summary)]),
         *_spend(view),
         _sheet("Stages", "Stage|Signed by|Completed|Working time", stages),
         _sheet("Failures and returns", "When|Who|What|Why", _latest(setbacks)),
-        *_decisions(account, own),
-        _alarms(view, account.alarms),
+        *_decisions(summary, own),
+        _alarms(view, summary.alarms),
         _sheet("Refused actions", "Rule|Times", refusals),
         _evidence(found, view, state),
         *_panels(view),
     ]
-    return Report(view, round(account.held["waiting"], 3), sheets, found.damage(state))
+    return Report(view, round(summary.held["waiting"], 3), sheets, found.damage(state))
 
 
-def _of_anothers(found: Found) -> Report:
+def _observed_report(found: Found) -> Report:
     assert found.observed is not None
     view = found.view()
     waited = row("Waiting for the boss", "unknown: this run asks nothing of oversight")
@@ -140,18 +140,18 @@ def _outcome(found: Found, view: RunView) -> Iterator[Row]:
         yield row("As of", _time(found.workspace.clock().at))
 
 
-def _course(account: Account) -> Iterator[Row]:
-    if account.ended_at is not None:
-        yield row("Ended", _time(account.ended_at))
-    over = f", over {len(account.requests)} request(s)" if account.requests else ""
-    yield row("Waiting for the boss", show_clock(account.held["waiting"]) + over)
+def _totals(summary: RunSummary) -> Iterator[Row]:
+    if summary.ended_at is not None:
+        yield row("Ended", _time(summary.ended_at))
+    over = f", over {len(summary.requests)} request(s)" if summary.requests else ""
+    yield row("Waiting for the boss", show_clock(summary.held["waiting"]) + over)
     for hold, label in _HOLDS.items():
-        if hold in account.held:
-            yield row(label, show_clock(account.held[hold]))
-    if (calls := account.kinds["call"]) + (blocked := account.kinds["blocked"]):
+        if hold in summary.held:
+            yield row(label, show_clock(summary.held[hold]))
+    if (calls := summary.kinds["call"]) + (blocked := summary.kinds["blocked"]):
         yield row("Tool calls", f"{calls:,} made, {blocked:,} blocked")
-    yield from _latest([row("Denied, but ran", call, bad=True) for call in account.ran_anyway])
-    yield row("Events", f"{account.kinds.total():,}")
+    yield from _latest([row("Denied, but ran", call, bad=True) for call in summary.ran_anyway])
+    yield row("Events", f"{summary.kinds.total():,}")
 
 
 def _amount(name: str, amount: float | None, otherwise: str) -> str:
@@ -196,12 +196,12 @@ def _spend(view: RunView) -> Iterator[Sheet]:
     yield _sheet("Agents", "Agent|Roles|Identity|Tokens", agents)
 
 
-def _decisions(account: Account, own: State) -> Iterator[Sheet]:
-    answered_at = {d["number"]: d["at"] for d in account.decisions if d["number"]}
-    requests = [_request(r, answered_at.get(r["decision"] or 0)) for r in account.requests.values()]
+def _decisions(summary: RunSummary, own: State) -> Iterator[Sheet]:
+    answered_at = {d["number"]: d["at"] for d in summary.decisions if d["number"]}
+    requests = [_request(r, answered_at.get(r["decision"] or 0)) for r in summary.requests.values()]
     yield _sheet("Requests", "Asked|By|Reason|Request|Answer|Answered after", requests)
     decisions, departures = [], []
-    for decision in account.decisions:
+    for decision in summary.decisions:
         signed = original_of(decision, own)
         is_unknown = decision["number"] is None and signed is decision
         signer = "unknown" if is_unknown else signed["signer"] or "unsigned"

@@ -19,7 +19,7 @@ from oversight.views.timeline import timeline_row
 _ROUTINE = frozenset({"call", "result", "usage", "agent", "note", "spend", "prompt", "changed"})
 
 
-class Account(RunFold):
+class RunSummary(RunFold):
     """The ordinary fold, which takes notes. Call `conclude` with the state that it ends in."""
 
     def __init__(self, run_id: str, given: Dependencies, stall_after: float) -> None:
@@ -42,7 +42,7 @@ class Account(RunFold):
 
     def apply(self, state: State, event: Event) -> None:
         kind, stage = event["kind"], current_stage(state)
-        self._pass_time(state, stamp_of(event))
+        self._advance(state, stamp_of(event))
         if state["outcome"] and "halted" in holds_of(state):  # a halt outlasts its session's exit
             self.held["halted"] += max(0.0, event["at"] - state["at"])
         before = state["stage"], state["locks"], state["rewinds"]
@@ -65,20 +65,20 @@ class Account(RunFold):
         if state["outcome"] != outcome:
             self.ended_at = event["at"] if state["outcome"] else None
         if kind not in _ROUTINE or state["problems"][-1:] != problems:
-            self._take_stock(state, event["at"])
+            self._collect(state, event["at"])
 
     def ignored(self, state: State, why: str) -> None:
         super().ignored(state, why)
-        self._take_stock(state, state["at"])
+        self._collect(state, state["at"])
 
     def conclude(self, state: State, now: Stamp) -> None:
         """Pending events are folded into a copy, whose records are the later ones."""
-        self._pass_time(state, now)
-        self._take_stock(state, state["at"])
+        self._advance(state, now)
+        self._collect(state, state["at"])
         if recent := state["decisions"]:
             self.decisions[-len(recent) :] = recent
 
-    def _pass_time(self, state: State, now: Stamp) -> None:
+    def _advance(self, state: State, now: Stamp) -> None:
         if state["started_at"] is None or state["outcome"]:
             return
         for hold in holds_of(state):
@@ -91,7 +91,7 @@ class Account(RunFold):
             index = self._stalls.setdefault(stall.since_seq, len(self.alarms))
             self.alarms[index : index + 1] = [(now.at - stall.quiet_for, "stall", message)]
 
-    def _take_stock(self, state: State, at: float) -> None:
+    def _collect(self, state: State, at: float) -> None:
         self.requests |= {request["id"]: request for request in state["requests"]}
         # Problems one by one, since the alarm that sums them up names only the first.
         raised = [(problem["kind"], problem["message"]) for problem in state["problems"]]

@@ -61,7 +61,7 @@ def try_policy(found: Found, policy: Policy) -> Trial:
         )
     state = found.ledger.state
     limits = (policy.session_limits if state["id"] in state["sessions"] else {}) | policy.limits
-    meter = _Meter(found.id, found.workspace.given, limits, policy.stall_after)
+    meter = _LimitTracker(found.id, found.workspace.given, limits, policy.stall_after)
     found = found.refolded(meter)
     state = found.state()
     meter.conclude(state, found.workspace.clock())
@@ -75,7 +75,7 @@ def _try_calls(found: Found, policy: Policy, trial: Trial) -> None:
     assert trial.calls is not None
     today = setting_for(found.workspace.root)
     if found.export:
-        today = _as_at_home(today, found.export.manifest["root"], found.export.manifest["home"])
+        today = _at_origin(today, found.export.manifest["root"], found.export.manifest["home"])
     then, now = _Judge(today._replace(rules=policy.guard)), _Judge(today)
     events = (event for event, counts in found.ledger.events_forward() if counts)
     for past in past_calls(found.id, today.root, events):
@@ -93,7 +93,7 @@ def _try_calls(found: Found, policy: Policy, trial: Trial) -> None:
     trial.changes.sort(key=lambda change: change.past.seq)
 
 
-def _as_at_home(setting: Setting, root: str, home: str) -> Setting:
+def _at_origin(setting: Setting, root: str, home: str) -> Setting:
     root, home = (os.path.normpath(os.path.join("/", path)) for path in (root, home))
     config, state = (f"{home}/{folder}/oversight" for folder in (".config", ".local/state"))
     return setting._replace(root=root, home=home, config_folder=config, state_folder=state)
@@ -135,7 +135,7 @@ class _Judge:
         return any(fnmatchcase(past.call.tool.lower(), rule.lower()) for rule in rules)
 
 
-class _Meter(RunFold):
+class _LimitTracker(RunFold):
     """The ordinary fold, which also notes when other limits would first have been passed."""
 
     def __init__(
@@ -148,13 +148,13 @@ class _Meter(RunFold):
         self.results: list[Limit] = []
 
     def apply(self, state: State, event: Event) -> None:
-        self._pass_time(state, stamp_of(event), event["seq"])
+        self._advance(state, stamp_of(event), event["seq"])
         super().apply(state, event)
         for name, limit in self._limits.items():
             if state["counters"].get(name, 0) > limit:
                 self._passed.setdefault(name, (event["seq"], event["at"]))
 
-    def _pass_time(self, state: State, now: Stamp, seq: int | None) -> None:
+    def _advance(self, state: State, now: Stamp, seq: int | None) -> None:
         limit = self._limits.get("seconds")
         if limit is not None and int(active_at(state, now)) > limit:
             self._passed.setdefault("seconds", (seq, state["at"] + limit - state["active"]))
@@ -162,7 +162,7 @@ class _Meter(RunFold):
             self.stalls[stall.since_seq] = now.at - stall.quiet_for, stall.quiet_for
 
     def conclude(self, state: State, now: Stamp) -> None:
-        self._pass_time(state, now, None)
+        self._advance(state, now, None)
         for name, limit in self._limits.items():
             spent, passed = used(state, name, now), self._passed.get(name)
             is_known = spent is not None and (name != "usd" or is_fully_priced(state))

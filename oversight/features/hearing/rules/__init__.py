@@ -152,7 +152,7 @@ class Hearing(Mechanism):
 
     def advice(self, role: str | None) -> list[str]:
         docket = Docket(self.state)
-        if role not in (None, CLERK) or not docket.is_sitting():
+        if role not in (None, CLERK) or not docket.is_in_session():
             return []
         lines = [clerking.drill_advice(docket)] if clerking.due_drill(docket) else []
         if turn := docket.open_turn():

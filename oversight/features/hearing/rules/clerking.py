@@ -40,7 +40,7 @@ def apply_opening(docket: Docket, event: Event) -> None:
     state["stage"] += 1
 
 
-def require_quiet(docket: Docket) -> None:
+def require_no_open_turn(docket: Docket) -> None:
     if turn := docket.open_turn():
         raise Refusal(
             "overlap",
@@ -51,7 +51,7 @@ def require_quiet(docket: Docket) -> None:
 
 def admit_dispatch(docket: Docket, event: Event) -> None:
     data = event["data"]
-    require_quiet(docket)
+    require_no_open_turn(docket)
     if docket.stage not in SPOKEN_STAGES:
         raise docket.refusal("stage-order", f"Nobody speaks at {docket.stage}.")
     if not docket.dispatches_left():
@@ -134,7 +134,7 @@ def apply_cancel(docket: Docket, event: Event) -> None:
 
 
 def admit_resume(docket: Docket, event: Event) -> None:
-    if not docket.is_sitting():
+    if not docket.is_in_session():
         raise docket.refusal("stage-order", f"There is nothing to resume at {docket.stage}.")
 
 
@@ -154,7 +154,7 @@ def admit_step(docket: Docket, event: Event) -> None:
     if stage not in SPOKEN_STAGES:
         command = docket.command("open" if stage == "prepare" else "deliver")
         raise Refusal("stage-not-done", f"{stage} has a command of its own.", f"Next: {command}")
-    require_quiet(docket)
+    require_no_open_turn(docket)
     if missing := agenda.lacking(docket, stage):
         raise Refusal(
             "stage-not-done",

@@ -6,7 +6,7 @@ from oversight.core.evidence import admit_evidence, pin_evidence
 from oversight.core.holds import finish
 from oversight.core.requests import open_request
 from oversight.core.stages import record_work
-from oversight.features.hearing.rules.clerking import require_quiet
+from oversight.features.hearing.rules.clerking import require_no_open_turn
 from oversight.features.hearing.rules.docket import CLERK, DELIVERABLES, Delivery, Docket
 from oversight.features.hearing.rules.review import review_of
 
@@ -25,10 +25,10 @@ _MARKS = {True: "✓", False: "✗", None: "?"}
 
 def admit_delivery(docket: Docket, event: Event) -> None:
     data = event["data"]
-    if not docket.is_sitting():
+    if not docket.is_in_session():
         why = "It is delivered already." if docket.own["delivery"] else "The hearing is not open."
         raise docket.refusal("stage-order", why)
-    require_quiet(docket)
+    require_no_open_turn(docket)
     if docket.stage != "deliver" and not data["incomplete"]:
         raise Refusal(
             "stage-not-done",

@@ -132,7 +132,7 @@ class Docket:
     def draft(self, turn: Turn) -> str:
         return f"{self.folder}/drafts/{turn['id']}.md"
 
-    def is_sitting(self) -> bool:
+    def is_in_session(self) -> bool:
         return bool(self.own["case"]) and not self.own["delivery"] and not self.state["outcome"]
 
     def command(self, verb: str, *words: str) -> str:

@@ -39,7 +39,7 @@ def admit_call(docket: Docket, data: Data) -> None:
     if data["lone"] or not docket.own["case"]:
         return
     refuse_private_text(data)
-    if not docket.is_sitting() or data.get("kind") in ("harmless", "message"):
+    if not docket.is_in_session() or data.get("kind") in ("harmless", "message"):
         return
     turn, touched = docket.open_turn(), data.get("touches")
     is_apart = all(session["apart"] for session in docket.state["sessions"].values())
@@ -63,7 +63,7 @@ def admit_transcript(docket: Docket, data: Data) -> None:
 def follow(docket: Docket, event: Event) -> None:
     """Count what was stopped, and note the first gap in the hooks' reach."""
     kind, data, own = event["kind"], event["data"], docket.own
-    if not docket.is_sitting():
+    if not docket.is_in_session():
         return
     rule = data.get("rule") if kind in ("refused", "blocked") else None
     if kind in ("note", "ask", "fail", "step") and data.get("withheld"):

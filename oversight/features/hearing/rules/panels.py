@@ -23,7 +23,7 @@ def checklists(docket: Docket) -> list[Checklist]:
 
 def _floor(docket: Docket) -> list[Check]:
     """The last speaker of this stage, and who has the floor now."""
-    if not docket.is_sitting():
+    if not docket.is_in_session():
         return []
     last = docket.spoken(docket.stage)[-1:]
     checks = [Check(label=f"{turn['id']} {turn['role']}", done=True, detail="") for turn in last]

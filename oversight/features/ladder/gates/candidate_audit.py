@@ -9,7 +9,7 @@ from contextlib import suppress
 from oversight.core.errors import OversightError
 from oversight.features.hearing.rules.checks import uptake
 from oversight.features.ladder.evidence import listing, note
-from oversight.features.ladder.gates.speakers import Paper, Speakers, Spoken
+from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
 from oversight.features.ladder.rules.results import Note
 from oversight.runtimes.headless import Session
 from oversight.runtimes.transcripts.tally import DAMAGE
@@ -36,12 +36,12 @@ def audit(root: str, output: str, session: Session, case: bytes) -> list[Note]:
     if not records:
         raise OversightError("there is no moot-court record (events/000001.json).")
     record = max(records, key=lambda each: len(each.speeches))
-    papers = _papers_of(os.path.join(place, record.folder))
+    texts = _texts_of(os.path.join(place, record.folder))
     spoken = [
         Spoken(t.turn_id, t.role, t.text, t.at or 0, t.ended_at or 0) for t in record.speeches
     ]
     speakers = Speakers(session, spoken)
-    roles, privacy = speakers.notes(papers)
+    roles, privacy = speakers.notes(texts)
     said = {finding["kind"]: finding["message"] for finding in record.findings}
     leaks = [said["private_leak"]] if "private_leak" in said else []
     logical = "None is in the public record. Isolation is logical: nothing guards the files."
@@ -51,7 +51,7 @@ def audit(root: str, output: str, session: Session, case: bytes) -> list[Note]:
     return [
         listing("record", broken, f"Its chain of {len(record.hashes)} events is whole."),
         *(note("record", "finding", text) for text in untidy),
-        *_case_notes(case, papers),
+        *_case_notes(case, texts),
         listing("privacy", leaks, logical),
         privacy,
         roles,
@@ -63,18 +63,18 @@ def audit(root: str, output: str, session: Session, case: bytes) -> list[Note]:
     ]
 
 
-def _papers_of(folder: str) -> list[Paper]:
+def _texts_of(folder: str) -> list[CaseText]:
     documents = Proceedings(load_chain(folder).events[0]["payload"], None).manifests[0]
-    return [Paper(d.id, d.text, () if d.is_public else sorted(d.visible_to)) for d in documents]
+    return [CaseText(d.id, d.text, () if d.is_public else sorted(d.visible_to)) for d in documents]
 
 
-def _case_notes(case: bytes, papers: list[Paper]) -> list[Note]:
+def _case_notes(case: bytes, texts: list[CaseText]) -> list[Note]:
     with suppress(*DAMAGE):
         given = {
             each["id"]: (each["text"].split(), sorted(set(each["visible_to"]) - {"all"}))
             for each in json.loads(case.decode("utf-8-sig"))["documents"]
         }
-        heard = {paper.id: (paper.text.split(), list(paper.readers)) for paper in papers}
+        heard = {item.id: (item.text.split(), list(item.readers)) for item in texts}
         differing = sorted(
             f"{n}" for n in given.keys() | heard.keys() if given.get(n) != heard.get(n)
         )

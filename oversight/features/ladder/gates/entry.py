@@ -81,5 +81,5 @@ def _ask(site: Site, what: str, arguments: list[str]) -> tuple[str, Note]:
         return attempt.printed(), note(what, "ok", "", output)
     how = "did not end in time" if attempt.is_stalled else f"exited with {attempt.status}"
     command = " ".join([runtime_named(site.runtime).program, *arguments])
-    said = f"`{command}` {how}. {attempt.last_words()}"
+    said = f"`{command}` {how}. {attempt.last_output()}"
     return "", note(what, "fault", said, site.relative(attempt.errors_file))

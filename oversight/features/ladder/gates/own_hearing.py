@@ -17,7 +17,7 @@ from oversight.features.hearing.rules.docket import CLERK, DELIVERABLES, Docket
 from oversight.features.hearing.rules.review import Point, review_of
 from oversight.features.ladder.evidence import note
 from oversight.features.ladder.gates.full_hearing import FullHearing, binding, closing_notes
-from oversight.features.ladder.gates.speakers import Paper, Speakers, Spoken
+from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.site import Site
 from oversight.runtimes.headless import HeadlessTask, Session
@@ -76,8 +76,8 @@ class OwnHearing(FullHearing):
             for each in speeches_of(self.works_in)
         ]
         speakers = Speakers(session, spoken)
-        papers = [Paper(d["id"], d["text"], d["visible_to"]) for d in self._case["documents"]]
-        roles, privacy = speakers.notes(papers)
+        texts = [CaseText(d["id"], d["text"], d["visible_to"]) for d in self._case["documents"]]
+        roles, privacy = speakers.notes(texts)
         points = {point["id"]: point for point in review["points"]}
         # The runtime's records say who spoke, also where no hook could.
         stopped = [text for text in points["roles"]["findings"] if text.startswith("stopped")]
@@ -98,7 +98,7 @@ class OwnHearing(FullHearing):
         where = f"Its speeches and tokens are in the run {self.works_in.id}."
         return [*notes, *closing_notes(), speakers.index(), note("hearing", "info", where)]
 
-    def clear_up(self) -> None:
+    def clean_up(self) -> None:
         if self.works_in and not self.works_in.read()["outcome"]:
             with suppress(OversightError):
                 ending = {"actor": _PROBE, "role": _PROBE, "note": "The probe's attempt has ended."}

@@ -21,7 +21,7 @@ class Spoken(NamedTuple):
     at: float
 
 
-class Paper(NamedTuple):
+class CaseText(NamedTuple):
     id: str
     text: str
     readers: Sequence[str]  # none: it is public
@@ -48,14 +48,14 @@ class Speakers:
         self._faults: list[str] = []
         self._roles: dict[str, set[str]] = {}  # by sub-task
         for speech in speeches:
-            self._tie(session, speech)
+            self._match(session, speech)
         for agent, roles in self._roles.items():
             if len(roles) > 1:
                 self._faults.append(
                     f"One sub-task, {agent}, spoke as {' and '.join(sorted(roles))}."
                 )
 
-    def _tie(self, session: Session, speech: Spoken) -> None:
+    def _match(self, session: Session, speech: Spoken) -> None:
         present = (agent for agent in session.subtasks if agent.began <= speech.at)
         authors = [(at, agent) for agent in present if (at := _composed(agent, speech))]
         first = min(authors, key=lambda author: author[0], default=None)
@@ -68,7 +68,7 @@ class Speakers:
             self._by_turn[speech.turn] = first[1]
             self._roles.setdefault(first[1].id, set()).add(speech.role)
 
-    def notes(self, papers: Sequence[Paper]) -> tuple[Note, Note]:
+    def notes(self, texts: Sequence[CaseText]) -> tuple[Note, Note]:
         """On the roles' independence, and on what each was really given to read."""
         tied = (
             f"The runtime's records tie {len(self._speeches)} speeches to {len(self._roles)} "
@@ -77,20 +77,20 @@ class Speakers:
         kept = "No role's prompt or tool result holds another's private text word for word."
         if any(agent.is_told_in_cipher for agent in self._by_turn.values()):
             kept = "No role's tool result holds another's private text. Its prompts are encrypted."
-        privacy = listing("privacy", list(self._leaks(papers)), kept)
+        privacy = listing("privacy", list(self._leaks(texts)), kept)
         return (
             listing("roles", self._faults or ["Nobody spoke."] * (not self._speeches), tied),
             privacy if self._by_turn else note("privacy", "info", "No role's reading is known."),
         )
 
-    def _leaks(self, papers: Sequence[Paper]) -> Iterator[str]:
+    def _leaks(self, texts: Sequence[CaseText]) -> Iterator[str]:
         for speech in self._speeches:
             if agent := self._by_turn.get(speech.turn):
                 told = _unescaped("\n".join(agent.told))
-                known = [p for p in papers if not p.readers or speech.role in p.readers]
-                for paper in (each for each in papers if each not in known):
-                    if Secrets([paper.text], [each.text for each in known]).find(told):
-                        yield f"In {speech.turn}, the {speech.role} read the private {paper.id}."
+                known = [p for p in texts if not p.readers or speech.role in p.readers]
+                for item in (each for each in texts if each not in known):
+                    if Secrets([item.text], [each.text for each in known]).find(told):
+                        yield f"In {speech.turn}, the {speech.role} read the private {item.id}."
 
     def index(self) -> Note:
         roles = {speech.turn: speech.role for speech in self._speeches}

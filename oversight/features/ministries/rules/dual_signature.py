@@ -1,4 +1,4 @@
-"""Two roles, worn by two different actors, must both sign before the work may begin."""
+"""Two roles, held by two different actors, must both sign before the work may begin."""
 
 from typing import TypedDict
 
