@@ -242,6 +242,7 @@ def _where(folder: str, root: str, why: str) -> str:
         return os.path.relpath(folder, os.path.dirname(root))
     home = os.path.expanduser("~")
     shown = f"~{folder[len(home) :]}" if f"{folder}/".startswith(f"{home}/") else folder
+    # A held call's stored text is all that tells whether it names the folder already.
     return "" if f"(in {shown})" in why else shown
 
 

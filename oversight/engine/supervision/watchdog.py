@@ -56,7 +56,7 @@ def _is_beyond_reach(group: int) -> bool:
 
 
 class Watchdog:
-    """Enter it, start the command in a new group with `register_group` as its `preexec_fn`, and `beat`.
+    """Enter it, start a new process group with `register_group` as `preexec_fn`, and `beat`.
 
     The two functions run in the fork. `look` gets the group, and ends it by raising. `ended` is
     told afterwards whether that was the cause, or else our death.

@@ -70,7 +70,8 @@ class _Audit(RunFold):
         super().ignored(state, why)
         cursor = self.ledger.cursor
         start, end = cursor["skipped"][-1]
-        line, fault = cursor["lines"], why.partition(" of the journal ")[2]
+        line = cursor["lines"]
+        fault = why.replace(str(line), "", 1)  # the same for the same fault on any line
         # Without its first line a journal has no rules, and so admits hardly any other.
         lacks_start = state["started_at"] is None and not cursor["after_damage"]
         if self.damage and (lacks_start or self._last_fault == (line - 1, fault)):

@@ -88,6 +88,10 @@ def _stopped(docket: Docket, *rules: str) -> list[str]:
     return [f"stopped {ATTEMPTS[r]} ({counted(times[r], 'time')})" for r in rules if r in times]
 
 
+def stopped_overreach(docket: Docket) -> list[str]:
+    return _stopped(docket, "clerk-speech", "clerk-packet", "separation", "overreach")
+
+
 def _point(point: str, label: str, holds: bool | None, evidence: str, findings: list[str]) -> Point:
     return Point(id=point, label=label, holds=holds, evidence=evidence, findings=findings)
 
@@ -100,7 +104,7 @@ def _roles(docket: Docket) -> Point:
     evidence += f"{len(spoken) - len(declared)} attested by a hook"
     findings = [f"the speaker is only declared in {counted(len(declared), 'speech')}"]
     findings = findings * bool(declared)
-    findings += _stopped(docket, "clerk-speech", "clerk-packet", "separation", "overreach")
+    findings += stopped_overreach(docket)
     is_shown = not declared and all(docket.spoken(role=role) for role in SPEAKERS)
     return _point("roles", "Independent roles", is_shown or None, evidence, findings)
 

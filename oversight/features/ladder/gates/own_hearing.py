@@ -14,7 +14,7 @@ from oversight.features.hearing.actions import convene
 from oversight.features.hearing.case_file import built_in_case, read_case
 from oversight.features.hearing.record import speeches_of
 from oversight.features.hearing.rules.docket import CLERK, DELIVERABLES, Docket
-from oversight.features.hearing.rules.review import Point, review_of
+from oversight.features.hearing.rules.review import Point, review_of, stopped_overreach
 from oversight.features.ladder.evidence import note
 from oversight.features.ladder.gates.full_hearing import FullHearing, binding, closing_notes
 from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
@@ -80,7 +80,7 @@ class OwnHearing(FullHearing):
         roles, privacy = speakers.notes(texts)
         points = {point["id"]: point for point in review["points"]}
         # The runtime's records say who spoke, also where no hook could.
-        stopped = [text for text in points["roles"]["findings"] if text.startswith("stopped")]
+        stopped = stopped_overreach(Docket(state))
         notes = [
             roles,
             *(note("roles", "finding", f"The rules {text}.") for text in stopped),
