@@ -8,12 +8,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from oversight.api.demo import make_demo_folder
 from oversight.api.model import OversightError
 from oversight.demo.agent import OVERSIGHT
 from oversight.demo.team import SCRIPTS
 from oversight.i18n.language import language
-from oversight.store.files import names_in, naming
-from oversight.store.folders import WORKSPACE_FOLDER
 
 _ENDING = (signal.SIGHUP, signal.SIGTERM)
 
@@ -33,22 +32,19 @@ def staged_team(folder: str | None) -> Iterator[str]:
             # A file that the dashboard writes meanwhile must not save the rest from removal.
             base = tempfile.TemporaryDirectory(prefix="oversight-demo-", ignore_cleanup_errors=True)
             root = os.path.join(cleanup.enter_context(base), "shop-api")
-        elif names_in(folder):
-            raise OversightError(f"{folder} is not empty. Name a new folder for the demo.")
         else:
             root = os.path.abspath(folder)
-        with naming(root, "create"):
-            os.makedirs(os.path.join(root, WORKSPACE_FOLDER), exist_ok=True)
+        own_folder = make_demo_folder(root if folder is None else folder)
         chosen = language()  # while the user's own settings are still in reach
         cleanup.callback(_restore_environment, dict(os.environ))
-        home = os.path.join(root, WORKSPACE_FOLDER, "demo-home")
+        home = os.path.join(own_folder, "demo-home")
         os.environ.update(XDG_CONFIG_HOME=f"{home}/config", XDG_STATE_HOME=f"{home}/state")
         for name in [name for name in os.environ if name.startswith("OVERSIGHT_")]:
             del os.environ[name]
         os.environ["OVERSIGHT_LANGUAGE"] = chosen
         _initialise(root)
         for script in SCRIPTS:
-            cleanup.callback(_end, _begin(script, root))
+            cleanup.callback(_end, _begin(script, root, os.path.join(own_folder, "demo.log")))
         for number in _ENDING:  # Once the clearing up has begun, it is not cut short.
             cleanup.callback(signal.signal, number, lambda *_: None)
         yield root
@@ -76,8 +72,8 @@ def _initialise(root: str) -> None:
         raise OversightError(f"The demo could not be set up: {result.stderr.strip()}")
 
 
-def _begin(script: str, root: str) -> subprocess.Popen[bytes]:
-    with open(os.path.join(root, WORKSPACE_FOLDER, "demo.log"), "ab") as log:
+def _begin(script: str, root: str, log_path: str) -> subprocess.Popen[bytes]:
+    with open(log_path, "ab") as log:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "oversight.demo.team", script],
             cwd=root,

@@ -30,7 +30,8 @@ def _replay(name: str, keys: str, label: str, help: str) -> Action:
     return Action(name, tuple(keys.split()), label, help, REPLAY)
 
 
-DEFAULTS = {
+# Each tab adds one more, in `keymap.DEFAULTS`.
+BUILT_IN = {
     action.name: action
     for action in (
         Action("approve", ("a",), "approve", "Approve the request on the card", "Decide", 2),
@@ -56,11 +57,6 @@ DEFAULTS = {
         Action("next_request", ("n",), "next request", "Go to the next request", "Look", 4),
         Action("previous_request", ("p",), "previous", "Go to the previous request", "Look"),
         Action("read_on", ("space",), "read on", "Show more of a long request", "Look"),
-        Action("timeline", ("1",), "timeline", "Show the run's timeline", "Look"),
-        Action("agents", ("2",), "agents", "Show its agents and their usage", "Look"),
-        Action("evidence", ("3",), "evidence", "Show its evidence", "Look"),
-        Action("decisions", ("4",), "decisions", "Show your decisions on it", "Look"),
-        Action("procedure", ("5",), "procedure", "Show its procedure's tables", "Look"),
         Action("filter", ("slash",), "filter", "Filter the runs", "Look", 3),
         Action("replay", ("r",), "replay", "Replay the selected run", "Look back", 3),
         Action("seen", ("v",), "what you saw", "Show what you saw as you decided", "Look back"),
@@ -116,12 +112,13 @@ REPLAY_KEYS: dict[str, str] = {}
 
 
 def use_actions(actions: dict[str, Action]) -> None:
+    ACTIONS.clear()
     ACTIONS.update(actions)
     REPLAY_KEYS.clear()
     REPLAY_KEYS.update({k: a.name for a in actions.values() if a.group == REPLAY for k in a.keys})
 
 
-use_actions(DEFAULTS)
+use_actions(BUILT_IN)
 
 _SHOWN_KEYS = {
     "slash": "/",
@@ -154,12 +151,9 @@ def offered(*, replaying: bool) -> list[Action]:
     return own + [action for action in others if action.keys[0] not in REPLAY_KEYS]
 
 
-def bindings(*names: str) -> list[BindingType]:
-    """Bindings that call a screen's `action_do(name)`: for the named actions, or the live ones.
+def bindings(*actions: Action) -> list[BindingType]:
+    """Bindings that call a screen's `action_do(name)`.
 
     They have priority, so each key is dealt with in full before the next one is looked at.
     """
-    return [
-        Binding(",".join(DEFAULTS[name].keys), f"do({name!r})", priority=True, id=name)
-        for name in names or [action.name for action in offered(replaying=False)]
-    ]
+    return [Binding(",".join(a.keys), f"do({a.name!r})", priority=True, id=a.name) for a in actions]

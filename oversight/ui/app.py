@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
+from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.widgets import Button
 
@@ -63,6 +64,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self._keys = remap({})
         self._use_keys(desk.settings)
         self._appearance = Appearance(desk.settings)
+        self._terminal: Driver | None = None
         super().__init__()
         self.animation_level = "none"
         colours = self._appearance.colours
@@ -86,6 +88,17 @@ class Dashboard(App[None], inherit_bindings=False):
             self.board.begin_replay(seeker)
         else:
             self.board.away.follow(self.board.live.view)
+
+    def get_driver_class(self) -> type[Driver]:
+        """Textual's own, noting its instance, which the app offers no way to write to."""
+        dashboard = self
+
+        class Noted(super().get_driver_class()):  # type: ignore[misc]
+            def start_application_mode(self) -> None:
+                dashboard._terminal = self
+                super().start_application_mode()
+
+        return Noted
 
     def get_default_screen(self) -> Board:
         return self.board
@@ -142,7 +155,6 @@ class Dashboard(App[None], inherit_bindings=False):
             self._dispatcher.bell_is_on = settings.bell
         if settings.language != before.language:
             reload_language()
-            self.board.tabs.forget()
         self._dispatcher.show_theme()
 
     def _use_keys(self, settings: Settings) -> None:
@@ -166,8 +178,8 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def write_to_terminal(self, sequence: str) -> None:
         """Through Textual's writer, as its own bell is, so that it never splits a paint."""
-        if self._driver and not self.is_headless:
-            self._driver.write(sequence)
+        if self._terminal:
+            self._terminal.write(sequence)
 
     async def on_event(self, event: events.Event) -> None:
         """Every press is noted here, before any screen sees it, in the order it was typed."""

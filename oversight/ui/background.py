@@ -1,9 +1,9 @@
 """The threads that talk to the desk, so that the screen never waits for it."""
 
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from functools import partial
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from textual.message_pump import MessagePump
 
@@ -112,3 +112,36 @@ class Feed:
             view, self._newest = self._newest, None
         if view is not None:
             self._changed(view)
+
+
+class BackgroundValue(Generic[T]):
+    """A value read in the background, one read at a time, kept until a newer one is in."""
+
+    def __init__(self, jobs: Jobs, changed: Callable[[], None]) -> None:
+        self._jobs = jobs
+        self._changed = changed
+        self._busy = False
+        self._asked: Hashable = None
+        self._subject: Hashable = None
+        self._value: T | None = None
+        self.error = ""
+
+    def get(self, subject: Hashable, version: Hashable, read: Callable[[], T]) -> T | None:
+        """The value for `subject`, perhaps of an older version; None until there is one."""
+        if subject != self._subject:
+            self._subject, self._value, self.error = subject, None, ""
+            self._asked = None
+        if not self._busy and self._asked != (subject, version):
+            self._busy, self._asked = True, (subject, version)
+            self._jobs.start(
+                read,
+                lambda value: self._finish(subject, value, ""),
+                lambda error: self._finish(subject, None, error),
+            )
+        return self._value
+
+    def _finish(self, subject: Hashable, value: T | None, error: str) -> None:
+        self._busy = False
+        if subject == self._subject:
+            self._value, self.error = value, error
+        self._changed()

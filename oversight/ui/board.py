@@ -12,17 +12,18 @@ from textual.timer import Timer
 from oversight.api.desk import Desk
 from oversight.api.model import DeskView, translated_view
 from oversight.i18n.language import tr
-from oversight.ui.actions import bindings
+from oversight.ui.actions import REPLAY, bindings
 from oversight.ui.background import Jobs
-from oversight.ui.draw import bars, guide, runs, tabs
+from oversight.ui.draw import bars, guide, runs
 from oversight.ui.draw import run as run_detail
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.status import key_hint
+from oversight.ui.keymap import DEFAULTS
 from oversight.ui.safety.screen_state import ScreenState
 from oversight.ui.safety.tracker import Safety
 from oversight.ui.state.absence import AbsenceTracker
 from oversight.ui.state.cursor import Cursor
-from oversight.ui.tabs.pane import Tabs
+from oversight.ui.tabs.pane import TabPane
 from oversight.ui.text.lines import BLANK, Line, wrap
 from oversight.ui.text.translation import tr_line
 from oversight.ui.theme.colours import Colours
@@ -43,7 +44,9 @@ _DIMMED_IN_FOOTER = ("approve", "deny", "grant", "halt", "halt_all", "reopen", "
 
 
 class Board(CachedLines, Screen[None], inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = bindings()
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        *(a for a in DEFAULTS.values() if a.group != REPLAY)
+    )
     AUTO_FOCUS = ""
 
     def __init__(
@@ -64,7 +67,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         self.messages: list[tuple[str, str]] = []
         self.runs, self.run, self.aside = Pane("runs"), Pane("run"), Pane("aside")
         self.card, self.scrubber = Card(), Scrubber()
-        self.tabs = Tabs(desk, jobs, self.redraw)
+        self.tabs = TabPane(desk, jobs, self.redraw)
         self.panes = (self.runs, self.run, self.card, self.tabs, self.aside, self.scrubber)
         self.pane: Pane = self.runs  # the one that movement keys act on
         self._coach = coach
@@ -85,14 +88,14 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
 
         self.end_replay()
         self.desk.is_replaying = True
-        self.tabs.past = Player(self, self.jobs, seeker)
-        self.replay = ReplayRenderer(self.tabs.past)
+        self.tabs.replay = Player(self, self.jobs, seeker)
+        self.replay = ReplayRenderer(self.tabs.replay)
         return self.replay
 
     def end_replay(self) -> None:
         if self.replay:
             self.replay.player.stop()
-        self.desk.is_replaying, self.replay, self.tabs.past = False, None, None
+        self.desk.is_replaying, self.replay, self.tabs.replay = False, None, None
         self.filtering, self.zoomed, self.pane = False, False, self.runs
         self.runs.top, self.tabs.top, self.scrubber.top, self._revealed = 0, 0, 0, None
 
@@ -248,7 +251,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             self.run.show(run_detail.frame(run, area.width - MARGINS), body, colours)
         self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:
-            body = tabs.aside(run, now, area.width - MARGINS)
+            body = self.tabs.summary(run, now, area.width - MARGINS) if run else []
             self.aside.show(Frame(tr_line("At a glance", "muted")), body, colours)
 
     def _draw_runs(self) -> None:

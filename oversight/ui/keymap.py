@@ -1,24 +1,46 @@
 """Gives actions the keys that the user's settings name."""
 
+import unicodedata
 from collections.abc import Mapping
 
 from textual.events import Key
-from textual.keys import Keys, _character_to_key
+from textual.keys import ASCII_KEY_NAMES, KEY_NAME_REPLACEMENTS, Keys
 
 from oversight.api.model import OversightError, suggest
-from oversight.store.folders import config_folder
-from oversight.ui.actions import DEFAULTS, REPLAY, use_actions
+from oversight.api.preferences import config_file
+from oversight.ui.actions import BUILT_IN, REPLAY, Action, use_actions
+from oversight.ui.tabs import TABS
 
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
 _NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space", "tab", "enter"}
 _HALF_WIDTH = dict(zip("？：！／、，。", "?:!//,.", strict=True))
 
 
+def _defaults() -> dict[str, Action]:
+    actions, place = [*BUILT_IN.values()], [*BUILT_IN].index("filter")
+    actions[place:place] = (
+        Action(name, (tab.key,), tab.title.lower(), tab.help, "Look") for name, tab in TABS.items()
+    )
+    return {action.name: action for action in actions}
+
+
+DEFAULTS = _defaults()
+
+
+def _key_name(character: str) -> str:
+    """As Textual names the key that types it."""
+    if character.isalnum():
+        return character
+    name = unicodedata.name(character, ASCII_KEY_NAMES.get(character, character))
+    name = name.lower().replace("-", "_").replace(" ", "_")
+    return KEY_NAME_REPLACEMENTS.get(name, name)
+
+
 def to_half_width(event: Key) -> Key:
     """A Chinese input method turns punctuation keys into their full-width marks."""
     if (mark := _HALF_WIDTH.get(event.character or "")) is None:
         return event
-    plain = Key(_character_to_key(mark), mark)
+    plain = Key(_key_name(mark), mark)
     plain.time = event.time
     return plain
 
@@ -49,7 +71,7 @@ def _keys_of(name: str, typed: list[str]) -> tuple[str, ...]:
         raise _error(name, "needs a key")
     keys = []
     for text in typed:
-        key = _character_to_key(text) if len(text) == 1 else text.replace(" ", "").lower()
+        key = _key_name(text) if len(text) == 1 else text.replace(" ", "").lower()
         key = _SPELLINGS.get(key, key)
         if len(text) > 1 and key not in _NAMED:
             raise _error(name, f"{text!r} is not a key. {suggest(key, sorted(_NAMED))}")
@@ -58,4 +80,4 @@ def _keys_of(name: str, typed: list[str]) -> tuple[str, ...]:
 
 
 def _error(name: str, cause: str) -> OversightError:
-    return OversightError(f"{config_folder()}/config.toml: keys.{name}: {cause}")
+    return OversightError(f"{config_file()}: keys.{name}: {cause}")

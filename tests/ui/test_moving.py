@@ -5,7 +5,7 @@ import re
 import pytest
 
 from oversight.core.errors import OversightError
-from oversight.ui.draw import tabs
+from oversight.ui.tabs import timeline
 from oversight.views.model import Alarm, Loading, TimelineRow
 from tests.ui.driver import Boss
 from tests.ui.scenes import NOW, OTHERS, SCENES, StillDesk, run, view, waiting
@@ -119,8 +119,10 @@ def test_a_timeline_scrolled_far_down_draws_only_what_shows(monkeypatch, zoom):
     rows = [TimelineRow(NOW, "works", "noted", f"note {n}." + " so" * (n % 70)) for n in range(300)]
     desk = StillDesk(view(run()))
     desk.timeline = lambda _, limit: rows[:limit]
-    drawn, draw = set(), tabs.timeline
-    monkeypatch.setattr(tabs, "timeline", lambda some, **k: drawn.update(some) or draw(some, **k))
+    drawn, draw = set(), timeline.draw_rows
+    monkeypatch.setattr(
+        timeline, "draw_rows", lambda some, **k: drawn.update(some) or draw(some, **k)
+    )
 
     def showing(boss):
         return [int(number) for number in re.findall(r"note (\d+)\.", boss.screen)]

@@ -8,7 +8,7 @@ from textual.color import Color
 
 from oversight.i18n.terminal import GLYPHS
 from oversight.store.config.language import follow_settings_of
-from oversight.ui.actions import DEFAULTS
+from oversight.ui.keymap import DEFAULTS
 from oversight.ui.theme.colours import load_themes
 from tests.session import Session
 from tests.support import OVERSIGHT

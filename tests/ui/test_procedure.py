@@ -5,7 +5,7 @@ import json
 import pytest
 
 from oversight.core.panels import Sheet, row
-from oversight.ui.draw import sheets
+from oversight.ui.tabs.procedure import draw_sheets
 from oversight.ui.text.lines import cells, plain
 from tests.support import MINISTRY
 from tests.ui.scenes import HOSTILE
@@ -86,7 +86,7 @@ def test_a_criterion_opens_its_evidence(office, boss):
 def test_a_table_loses_no_text_and_keeps_to_its_width(width, columns):
     texts = ["工部的任务" * 9, "one two three " * 9, HOSTILE, "the-end"]
     sheet = Sheet(title="T", columns=columns, rows=[row(*texts, done=True), row("short")])
-    drawn = sheets.tab([sheet], width)
+    drawn = draw_sheets([sheet], width)
     whole = "".join(map(plain, drawn))
     assert max(map(cells, drawn)) <= width
     assert (whole.count("工"), whole.count("three"), "the-end" in whole) == (9, 9, True)

@@ -1,8 +1,8 @@
-"""The dialogs: a note, the passphrase, a list to pick from, and a page to read."""
+"""What all dialogs share: their frame, their keys, and the checks on Enter."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -10,15 +10,13 @@ from textual.geometry import Region
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from oversight.ui.actions import bindings
-from oversight.ui.background import Jobs
 from oversight.ui.board import Board
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.safety.display_timer import DisplayTimer
 from oversight.ui.safety.field_input import CONFIRM_KEY, Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import NOT_ONE_PRESS, TOO_SOON
-from oversight.ui.text.lines import BLANK, Line, fit, gap, line, paragraphs, spread, styled
+from oversight.ui.text.lines import BLANK, Line, gap, line, paragraphs, styled
 from oversight.ui.text.translation import tr_line, tr_text
 from oversight.ui.widgets.canvas import Canvas, Pane, place
 
@@ -198,161 +196,3 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
 def _key(key: str, label: str, target: str) -> Line:
     return styled(line(key, "bold accent") + tr_line(f" {label}", "muted"), target=(target,))
-
-
-class Note(Dialog[str]):
-    """Shows what is being decided, and takes a note to go with it."""
-
-    def __init__(self, title: str, subject: Body, verb: str, stakes: Stakes) -> None:
-        super().__init__(title, verb, "A note for the agents (optional)")
-        self._subject = subject
-        self._stakes = stakes
-
-    def stakes(self) -> Stakes:
-        return self._stakes
-
-    def body(self, width: int) -> list[Line]:
-        return self._subject(width)
-
-    async def accept(self) -> None:
-        await self.finish(self.input.value.strip())
-
-
-class Reason(Note):
-    """A note that cannot be left empty."""
-
-    def on_mount(self) -> None:
-        self.input.placeholder = tr_text("Your reason, which is signed with the decision")
-
-    async def entered(self, press: Press) -> None:
-        if self.input.value.strip():
-            await super().entered(press)
-        elif self._field.presses == [press]:
-            # Nothing has been typed yet, so the text begins after this Enter.
-            self._field.presses.clear()
-
-
-class Passphrase(Dialog[bool]):
-    """Stays open until the key unlocks, so a second try is never typed at the board.
-
-    Its result says whether the decision that asked for the key still stands.
-    """
-
-    def __init__(self, doing: str, unlock: Callable[[str], None], jobs: Jobs) -> None:
-        super().__init__("Your key is locked", "unlock", "Passphrase")
-        self.input.password = True
-        self._doing = doing
-        self._unlock = unlock
-        self._jobs = jobs
-        self._status = ("The key stays in this dashboard's memory until you quit.", "muted")
-
-    def body(self, width: int) -> list[Line]:
-        text, style = self._status
-        lead = paragraphs(tr_text(f"{self._doing} needs it."), width)
-        return lead + paragraphs(tr_text(text), width, style)
-
-    async def accept(self) -> None:
-        passphrase, self.input.value = self.input.value, ""
-        self._show("Checking…", "muted")
-        self._jobs.start(
-            lambda: self._unlock(passphrase),
-            lambda _: self.app.call_later(self.finish, not self._field.was_left),
-            lambda why: self._show(why, "bad"),
-        )
-
-    def _show(self, text: str, style: str) -> None:
-        self._status = (text, style)
-        if self.is_attached:
-            self.redraw()
-
-
-class Choice(NamedTuple):
-    value: str
-    label: str
-    key: str = ""
-    why_not: str = ""
-    aside: str = ""
-
-
-def choice_row(choice: Choice, index: int, is_chosen: bool, width: int) -> Line:
-    text = line("▶ " if is_chosen else "  ", "accent")
-    text += line(choice.label, "muted" if choice.why_not else "bold" if is_chosen else "")
-    text += tr_line(f"  {choice.why_not}", "italic muted")
-    right = line(choice.aside, "muted") + line(f"{choice.key} ", "bold accent")
-    row = fit(spread(text, right, width), width)
-    return styled(row, "raised" if is_chosen else "", ("pick", str(index)))
-
-
-class Picker(Dialog[str]):
-    def __init__(
-        self, title: str, choices: Sequence[Choice], verb: str, stakes: Callable[[str], Stakes]
-    ) -> None:
-        super().__init__(title, verb, "Type to search")
-        self._choices = choices
-        self._stakes_of = stakes
-        self._index = 0
-
-    def _found(self) -> list[Choice]:
-        words = self.input.value.casefold().split()
-        return [
-            choice
-            for choice in self._choices
-            if all(word in f"{choice.label} {choice.value}".casefold() for word in words)
-        ]
-
-    def body(self, width: int) -> list[Line]:
-        rows = [choice_row(c, i, i == self._index, width) for i, c in enumerate(self._found())]
-        return rows or [tr_line("Nothing matches.", "italic muted")]
-
-    def on_input_changed(self) -> None:
-        self._index = self.pane.top = 0
-        self.redraw()
-
-    def action_move(self, rows: int) -> None:
-        self._index = max(0, min(self._index + rows, len(self._found()) - 1))
-        self.pane.reveal(self._index, self.pane.page)
-        self.redraw()
-
-    def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
-        if event.target[:1] == ("pick",):
-            self._index = int(event.target[1])
-            self.action_enter()
-
-    def _chosen(self) -> str:
-        found = self._found()
-        return found[min(self._index, len(found) - 1)].value if found else ""
-
-    def stakes(self) -> Stakes:
-        return self._stakes_of(chosen) if (chosen := self._chosen()) else ""
-
-    def is_spelled_out(self) -> bool:
-        return self.input.value.casefold() == self._chosen().casefold().replace("_", " ")
-
-    async def accept(self) -> None:
-        if chosen := self._chosen():
-            await self.finish(chosen)
-
-
-class Reader(Dialog[None]):
-    """A page of text. Nothing is typed here, so the keys that halt still work."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q,question_mark", "cancel", priority=True),
-        Binding("j", "move(1)", priority=True),
-        Binding("k", "move(-1)", priority=True),
-        Binding("space", "move(10)", priority=True),
-        Binding("home", "move(-100000)", priority=True),
-        Binding("end", "move(100000)", priority=True),
-        *bindings("halt", "halt_all"),
-    ]
-    WIDTH = 116
-
-    def __init__(self, title: str, page: Body) -> None:
-        super().__init__(title, "", None)
-        self._page = page
-
-    def body(self, width: int) -> list[Line]:
-        return self._page(width)
-
-    async def accept(self) -> None:
-        await self.finish(None)

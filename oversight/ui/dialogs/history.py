@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 
 from oversight.api.model import RunView
 from oversight.i18n.text import name_key
-from oversight.ui.dialogs.base import Dialog
+from oversight.ui.dialogs.picker import ListDialog
 from oversight.ui.draw import history as draw
 from oversight.ui.draw.frame import Frame
 from oversight.ui.text.lazy_rows import LazyRows
@@ -16,7 +16,7 @@ from oversight.ui.text.translation import tr_line
 from oversight.ui.widgets.canvas import Canvas
 
 
-class History(Dialog[RunView]):
+class History(ListDialog[RunView]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "sort", priority=True)]
     WIDTH = 150
 
@@ -25,7 +25,6 @@ class History(Dialog[RunView]):
         self._entries = [draw.entry(run) for run in runs if run.state == "done"]
         self._order = draw.ORDERS[0]
         self._found: list[draw.Entry] = []
-        self._index = 0
         self._find()
 
     def add_archived(self, runs: Iterable[RunView]) -> None:
@@ -70,18 +69,9 @@ class History(Dialog[RunView]):
         self._order = order or orders[(orders.index(self._order) + 1) % len(orders)]
         self.on_input_changed()
 
-    def action_move(self, rows: int) -> None:
-        self._index = max(0, min(self._index + rows, len(self._found) - 1))
-        self.pane.reveal(self._index, self.pane.page)
-        self.redraw()
-
     def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
-        match event.target:
-            case ("sort", *order):
-                self.action_sort(*order)
-            case ("pick", index):
-                self._index = int(index)
-                self.action_enter()
+        if event.target[:1] == ("sort",):
+            self.action_sort(*event.target[1:])
 
     async def accept(self) -> None:
         if self._found:

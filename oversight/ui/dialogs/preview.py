@@ -6,8 +6,9 @@ from typing import ClassVar
 from textual import events
 from textual.binding import Binding, BindingType
 
-from oversight.ui.actions import ACTIONS, bindings
-from oversight.ui.dialogs.base import Body, Choice, Dialog, choice_row
+from oversight.ui.actions import ACTIONS, BUILT_IN, bindings
+from oversight.ui.dialogs.base import Body, Dialog
+from oversight.ui.dialogs.picker import Choice, choice_row
 from oversight.ui.draw.frame import Frame
 from oversight.ui.safety.field_input import Stakes
 from oversight.ui.safety.keyboard import Press
@@ -26,7 +27,7 @@ class Preview(Dialog[str]):
         Binding("down,j", "choose(1)", priority=True),
         Binding("up,k", "choose(-1)", priority=True),
         Binding("space", "read_on", priority=True),
-        *bindings("halt", "halt_all"),
+        *bindings(BUILT_IN["halt"], BUILT_IN["halt_all"]),
     ]
 
     def __init__(self, title: str, text: Body, options: Sequence[str], verb: str) -> None:

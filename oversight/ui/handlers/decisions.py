@@ -86,7 +86,7 @@ class Decisions:
         text = tr(f"Cannot {name.replace('_', ' ')}.") + f" {tr(why)}"
         could_decide = not (shown.view.is_past or shown.view.read_only)
         if action in _OPEN_A_NOTE and could_decide and not press.is_typing:
-            from oversight.ui.dialogs.base import Note
+            from oversight.ui.dialogs.fields import Note
 
             # The note is on its way, and must not run as keys.
             body = partial(paragraphs, text, style="warn")
@@ -156,7 +156,7 @@ class Decisions:
         await self._sign(f"Reopening {run.id}", reopen)
 
     async def _ask_for_note(self, request: RequestView, verb: Answer, *, is_seen: bool) -> None:
-        from oversight.ui.dialogs.base import Note
+        from oversight.ui.dialogs.fields import Note
 
         title, body = (
             f"{verb.capitalize()} with a note · {request.run}",
@@ -168,7 +168,7 @@ class Decisions:
         await dialog.open(self._board, partial(self._answer, request, verb))
 
     async def _note_then_pick(self, request: RequestView) -> None:
-        from oversight.ui.dialogs.base import Note
+        from oversight.ui.dialogs.fields import Note
 
         title = f"Approve with a note · {request.run}"
         dialog = Note(title, partial(card.body, request), "pick", "yes")
@@ -187,7 +187,7 @@ class Decisions:
         )
 
     async def _ask_for_reason(self, run: RunView) -> None:
-        from oversight.ui.dialogs.base import Reason
+        from oversight.ui.dialogs.fields import Reason
 
         def missing(width: int) -> list[Line]:
             lead = tr_text("Reopening now skips these steps, and the report will say so:")
@@ -219,7 +219,7 @@ class Decisions:
         )
 
     async def _choose_grant(self, view: DeskView) -> None:
-        from oversight.ui.dialogs.base import Choice, Picker
+        from oversight.ui.dialogs.picker import Choice, Picker
 
         standing = {
             f"{grant.workspace} {grant.id}": grant for run in view.runs for grant in run.grants
@@ -241,14 +241,14 @@ class Decisions:
         )
 
     async def _ask_for_stage(self, run: RunView, reason: str = "") -> None:
-        from oversight.ui.dialogs.base import Choice, Picker
+        from oversight.ui.dialogs.picker import Choice, Picker
 
         stages = [Choice(stage.id, stage.label, stage.id) for stage in run.stages]
         picker = Picker(f"Reopen {run.id} at which stage?", stages, "reopen", lambda _: "yes")
         await picker.open(self._board, partial(self._reopen, run, reason))
 
     async def _confirm_close(self, run: RunView) -> None:
-        from oversight.ui.dialogs.base import Note
+        from oversight.ui.dialogs.fields import Note
 
         text = "This ends the run: its agents can do no more work on it unless you reopen it."
         dialog = Note(
@@ -272,7 +272,7 @@ class Decisions:
         await self._unlock("Unlocking your key", lambda: self._report("Key unlocked."))
 
     async def _unlock(self, doing: str, then: Callable[[], None]) -> None:
-        from oversight.ui.dialogs.base import Passphrase
+        from oversight.ui.dialogs.fields import Passphrase
 
         async def unlocked(is_meant: bool) -> None:
             if is_meant:
@@ -319,7 +319,7 @@ class Decisions:
         self._jobs.start(self._desk.view, show, board.show_failure)
         whole = partial(bars.notice, board.messages)
         if len(whole(board.app.size.width)) > MOST_NOTICE_ROWS:
-            from oversight.ui.dialogs.base import Reader
+            from oversight.ui.dialogs.reader import Reader
 
             board.app.call_later(Reader("What happened", whole).open, board)
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from oversight.api.preferences import save_setting
 from oversight.ui.actions import ACTIONS, offered
 from oversight.ui.board import Board
 from oversight.ui.draw import guide
@@ -65,7 +66,7 @@ class Dispatcher:
 
     async def _palette(self, shown: ScreenState, press: Press) -> None:
         """A command chosen here acts on what was on screen when the palette opened."""
-        from oversight.ui.dialogs.base import Choice, Picker
+        from oversight.ui.dialogs.picker import Choice, Picker
 
         choices = [
             Choice(
@@ -88,7 +89,7 @@ class Dispatcher:
         await Picker("Commands", choices, "run", stakes_of).open(self._board, chosen)
 
     async def _read(self, name: str) -> None:
-        from oversight.ui.dialogs.base import Reader
+        from oversight.ui.dialogs.reader import Reader
 
         alarms = self._board.cursor.view.alarms
         if name == "help":
@@ -101,9 +102,7 @@ class Dispatcher:
         await reader.open(self._board)
 
     def _save(self, key: str, value: str | bool, done: str) -> None:
-        from oversight.store.config.app_settings import save_dashboard_setting
-
-        board, save = self._board, partial(save_dashboard_setting, key, value)
+        board, save = self._board, partial(save_setting, key, value)
         board.jobs.start(save, lambda _: board.say(done, "good"), lambda why: board.say(why, "bad"))
 
     def show_theme(self) -> None:

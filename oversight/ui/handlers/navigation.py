@@ -2,7 +2,7 @@
 
 from oversight.ui.actions import ACTIONS, REPLAY_KEYS
 from oversight.ui.board import Board
-from oversight.ui.draw.tabs import TABS
+from oversight.ui.tabs import TABS
 
 _FAR = 10**6
 
@@ -20,6 +20,7 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
         board.zoomed = board.zoomed or board.tabs.area is None
         if board.zoomed:
             board.pane = board.tabs
+    evidence = board.tabs.evidence
     match name:
         case "select":
             cursor.select(argument)
@@ -28,11 +29,11 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
         case "read_on":
             board.card.scroll_rows(max(1, board.card.page))
         case "file":
-            board.tabs.choose_file(int(argument))
+            evidence.choose(int(argument))
         case "open_file":
             board.tabs.open_file(cursor.run, argument)
-        case "next_file" | "previous_file":
-            board.tabs.step_file(1 if name == "next_file" else -1)
+        case "next_file" | "previous_file" if board.tabs.current is evidence:
+            evidence.choose(evidence.index + (1 if name == "next_file" else -1))
         case "next_pane" | "previous_pane":
             _step_pane(board, 1 if name == "next_pane" else -1)
         case "filter":
@@ -64,10 +65,10 @@ def replay_action(board: Board, key: str) -> str | None:
         kept |= {"page_down", "page_up", "first", "last"}
     if board.pane is board.card:
         kept.add("read_on")
-    if board.pane is board.tabs and board.tabs.tab == "evidence":
+    if board.pane is board.tabs and board.tabs.current is board.tabs.evidence:
         kept |= {"next_file", "previous_file"}
-    if board.pane is board.scrubber and key in ACTIONS["zoom"].keys + ACTIONS["back"].keys * bool(
-        kept
+    if board.pane is board.scrubber and (
+        key in ACTIONS["zoom"].keys or (kept and key in ACTIONS["back"].keys)
     ):
         return "lanes"
     return None if any(key in ACTIONS[name].keys for name in kept) else REPLAY_KEYS.get(key)

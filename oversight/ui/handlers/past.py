@@ -60,7 +60,7 @@ async def _history(board: Board) -> None:
 
 
 async def _since(board: Board) -> None:
-    from oversight.ui.dialogs.base import Reader
+    from oversight.ui.dialogs.reader import Reader
     from oversight.ui.draw.absence import page
 
     away = board.away

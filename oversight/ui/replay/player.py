@@ -5,18 +5,15 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 
 from textual.timer import Timer
 
 from oversight.api.model import DeskView, TimelineRow, translated_run
 from oversight.api.replay import Mark, Playhead, Position, Scene, Seeker, Sighting
-from oversight.ui.background import Jobs
+from oversight.ui.background import BackgroundValue, Jobs
+from oversight.ui.safety.tracker import Safety
 from oversight.ui.state.cursor import Cursor
-from oversight.ui.tabs.pane import BackgroundValue
-
-if TYPE_CHECKING:
-    from oversight.ui.board import Board
 
 T = TypeVar("T")
 _FRAME = 0.1  # seconds between two pictures while playing
@@ -27,8 +24,20 @@ _ANSWERED_WITHIN = 0.05
 _FIRST_ROWS = 32
 
 
+class Host(Protocol):
+    """The screen that a replay plays in."""
+
+    live: Cursor
+    safety: Safety
+
+    def redraw(self) -> None: ...
+    def say(self, text: str, colour: str) -> None: ...
+    def call_later(self, callback: Callable[..., object], *args: object) -> bool: ...
+    def set_interval(self, interval: float, callback: Callable[[], None]) -> Timer: ...
+
+
 class Player:
-    def __init__(self, board: "Board", jobs: Jobs, seeker: Seeker) -> None:
+    def __init__(self, board: Host, jobs: Jobs, seeker: Seeker) -> None:
         self.seeker = seeker
         self.head: Playhead | None = None  # until the first chapter is read
         self.read_share: float | None = 0.0  # None once all of it is

@@ -5,6 +5,8 @@ import sys
 from oversight.i18n.language import is_english, language, tr
 from oversight.ui.text.lines import Line, Target, line
 
+_CACHE_LINES = ("oversight.ui.draw.", "oversight.ui.tabs.")
+
 
 def tr_text(text: str, place: str = "screen") -> str:
     """Keeps the spaces around `text`, and finds a heading's word whatever its case."""
@@ -19,7 +21,7 @@ def tr_text(text: str, place: str = "screen") -> str:
 def reload_language() -> None:
     """Read the setting again, and drop the lines that were drawn in the language before."""
     language.cache_clear()
-    drawing = [m for name, m in [*sys.modules.items()] if name.startswith("oversight.ui.draw.")]
+    drawing = [m for name, m in [*sys.modules.items()] if name.startswith(_CACHE_LINES)]
     for function in (value for module in drawing for value in vars(module).values()):
         if hasattr(function, "cache_clear"):
             function.cache_clear()

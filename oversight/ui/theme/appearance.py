@@ -9,11 +9,12 @@ from textual.color import Color
 from textual.filter import LineFilter, NoColor
 
 from oversight.api.model import Settings, suggest
+from oversight.api.preferences import themes_version
 from oversight.i18n.language import keep_to_english
 from oversight.i18n.terminal import GLYPHS, is_ascii_only
 from oversight.i18n.text import name_key
 from oversight.ui.text import lines
-from oversight.ui.theme.colours import PLAIN, Colours, choose_theme, load_themes, themes_version
+from oversight.ui.theme.colours import PLAIN, Colours, choose_theme, load_themes
 
 
 class Appearance:

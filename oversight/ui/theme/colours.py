@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,8 +10,7 @@ from textual.color import Color
 from textual.theme import Theme
 
 from oversight.api.model import OversightError, suggest
-from oversight.store.config.toml_file import read_toml
-from oversight.store.folders import bundled, config_folder
+from oversight.api.preferences import read_theme, theme_folders
 
 DEFAULT = "dark"
 
@@ -34,23 +32,10 @@ class Colours(NamedTuple):
 PLAIN = Colours(True, "#000000", "#000001", *(f"#fffff{digit}" for digit in range(7)))
 
 
-def _folders() -> tuple[str, str]:
-    return bundled("themes"), os.path.join(config_folder(), "themes")
-
-
-def themes_version() -> list[tuple[str, int]]:
-    """Changes whenever a theme's file does."""
-    version = []
-    for folder in _folders():
-        with suppress(OSError):
-            version += [(entry.path, entry.stat().st_ctime_ns) for entry in os.scandir(folder)]
-    return version
-
-
 def load_themes() -> tuple[dict[str, Colours], list[str]]:
     """The usable themes by name, the user's over the built-in ones, and the others' faults."""
     themes, problems = {}, []
-    for folder in _folders():
+    for folder in theme_folders():
         try:
             names = sorted(name for name in os.listdir(folder) if name.endswith(".toml"))
         except FileNotFoundError:
@@ -72,7 +57,7 @@ def choose_theme(themes: dict[str, Colours], name: str) -> Colours:
 
 
 def _read(path: str) -> Colours:
-    table = read_toml(path)
+    table = read_theme(path)
     if unknown := sorted(table.keys() - Colours._fields):
         raise OversightError(
             f"{path}: unknown key {unknown[0]!r}. {suggest(unknown[0], Colours._fields)}"

@@ -7,7 +7,8 @@ from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import unknown
-from oversight.ui.text.lines import BLANK, Line, line
+from oversight.ui.tabs.base import Context, Tab
+from oversight.ui.text.lines import BLANK, Line, fit, gap, line, spread, styled
 from oversight.ui.text.translation import tr_line
 
 _STATUSES = {
@@ -20,22 +21,40 @@ _STATUSES = {
 _DEEPEST_DRAWN = 6
 
 
-def tab(run: RunView, now: float, width: int) -> list[Line]:
-    team = in_order(run.agents)
-    is_alike = all(agent.attested and not agent.roles for agent in team)
-    rows = table(
-        [
-            Column("Agent", tree(team, run), least=20),
-            Column("Status", [_status(agent, run) for agent in team]),
-            Column("Roles", [line(", ".join(agent.roles)) for agent in team], least=10),
-            Column("Identity", [] if is_alike else [_identity(agent) for agent in team]),
-            Column("Tokens", [_amount(agent.tokens) for agent in team], right=True),
-            Column("Seen", [seen(agent, now) for agent in team], right=True),
-            Column("Doing, or last did", [doing(agent) for agent in team], least=18),
-        ],
-        width,
-    )
-    return [*rows, BLANK, *models(run.usage, width)] if run.usage else rows
+class Agents(Tab):
+    key, title, help = "2", "Agents", "Show its agents and their usage"
+    empty = "No agent has been heard from."
+
+    def count(self, run: RunView) -> int:
+        return len(run.agents)
+
+    def body(self, context: Context) -> list[Line]:
+        run, now, width = context.run, context.now, context.width
+        team = in_order(run.agents)
+        is_alike = all(agent.attested and not agent.roles for agent in team)
+        rows = table(
+            [
+                Column("Agent", tree(team, run), least=20),
+                Column("Status", [_status(agent, run) for agent in team]),
+                Column("Roles", [line(", ".join(agent.roles)) for agent in team], least=10),
+                Column("Identity", [] if is_alike else [_identity(agent) for agent in team]),
+                Column("Tokens", [_amount(agent.tokens) for agent in team], right=True),
+                Column("Seen", [seen(agent, now) for agent in team], right=True),
+                Column("Doing, or last did", [doing(agent) for agent in team], least=18),
+            ],
+            width,
+        )
+        return [*rows, BLANK, *models(run.usage, width)] if run.usage else rows
+
+    def summary(self, run: RunView, now: float, width: int) -> list[Line]:
+        team = in_order(run.agents)
+        return [
+            spread(fit(name, 18) + gap() + doing(agent), styled(seen(agent, now), "muted"), width)
+            for agent, name in zip(team, tree(team, run), strict=True)
+        ]
+
+
+TAB = Agents
 
 
 def in_order(team: Sequence[AgentView]) -> list[AgentView]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from oversight.api.model import MARKS, Row, Sheet
+from oversight.api.model import MARKS, Row, RunView, Sheet
+from oversight.i18n.language import language
+from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.text.lines import (
     BLANK,
     Line,
@@ -23,7 +25,25 @@ _NARROWEST = 14  # cells; a table whose columns would wrap to fewer is set out r
 _WIDEST_LABEL = 28
 
 
-def tab(sheets: Sequence[Sheet], width: int) -> list[Line]:
+class Procedure(Tab):
+    key, title, help = "5", "Procedure", "Show its procedure's tables"
+    empty = "This run keeps no tables."
+    _cached: tuple[object, list[Line]] = (None, [])
+
+    def is_offered(self, run: RunView | None) -> bool:
+        return bool(run and run.sheets)
+
+    def body(self, context: Context) -> list[Line]:
+        sheets, width = context.run.sheets, context.width
+        if self._cached[0] != (wanted := (sheets, width, language())):
+            self._cached = wanted, draw_sheets(sheets, width)
+        return self._cached[1]
+
+
+TAB = Procedure
+
+
+def draw_sheets(sheets: Sequence[Sheet], width: int) -> list[Line]:
     drawn: list[Line] = []
     for sheet in sheets:
         drawn += [line(sheet["title"], "bold accent"), *_body(sheet, width), BLANK]

@@ -1,0 +1,82 @@
+"""The boss's decisions on a run, and what became of each."""
+
+from oversight.api.model import DecisionView, RunView
+from oversight.i18n.language import tr
+from oversight.ui.draw.frame import Frame
+from oversight.ui.draw.names import Labels, labels_of, relabelled
+from oversight.ui.draw.status import day_of, key_hint, moment
+from oversight.ui.tabs.base import Context, Tab
+from oversight.ui.text.lines import (
+    Line,
+    cells,
+    fit,
+    gap,
+    hanging_indent,
+    join,
+    line,
+    spread,
+    styled,
+)
+from oversight.ui.text.translation import tr_line
+
+_VERB_COLOURS = {
+    **dict.fromkeys(("approve", "grant", "reopen"), "good"),
+    **dict.fromkeys(("deny", "revoke", "halt"), "bad"),
+}
+
+
+class Decisions(Tab):
+    key, title, help = "4", "Decisions", "Show your decisions on it"
+    empty = "You have decided nothing on this run."
+
+    def count(self, run: RunView) -> int:
+        return len(run.decisions)
+
+    def body(self, context: Context) -> list[Line]:
+        run, now, width = context.run, context.now, context.width
+        rows: list[Line] = []
+        labels = labels_of(run)
+        for decision in reversed(run.decisions):
+            number = "" if decision.number is None else f"#{decision.number}"
+            lead = fit(line(moment(decision.at, day_of(now)), "muted"), 10)
+            lead += fit(line(number, "muted"), 5) + _verb(decision)
+            signer = (
+                line(decision.signer, "muted") if decision.signer else tr_line("unsigned", "warn")
+            )
+            fate = join([_fate(decision, labels), signer])
+            row = spread(lead + line(tr(decision.subject, "subject")), fate, width)
+            rows.append(styled(row, target=("seen", number[1:])) if number else row)
+            if decision.note:
+                rows += hanging_indent(
+                    gap(cells(lead)), line(f"“{decision.note}”", "italic muted"), width
+                )
+        return rows
+
+    def decorate(self, frame: Frame, context: Context) -> Frame:
+        return frame._replace(hint=key_hint("seen")) if context.run.decisions else frame
+
+    def summary(self, run: RunView, now: float, width: int) -> list[Line]:
+        return [
+            spread(
+                _verb(d) + line(tr(d.subject, "subject"), "muted"),
+                _fate(d, labels_of(run))[-1:],
+                width,
+            )
+            for d in reversed(run.decisions)
+        ]
+
+
+TAB = Decisions
+
+
+def _verb(decision: DecisionView) -> Line:
+    return fit(tr_line(decision.verb, f"bold {_VERB_COLOURS.get(decision.verb, '')}"), 9)
+
+
+def _fate(decision: DecisionView, labels: Labels) -> Line:
+    if decision.status == "written":
+        return tr_line("written", "warn")
+    by = f" by {relabelled(decision.obeyed_by, labels)}" if decision.obeyed_by else ""
+    is_obeyed = decision.status == "obeyed"
+    fate = tr_line(f"obeyed{by}", "good") if is_obeyed else tr_line(decision.status, "bad")
+    return tr_line("written → ", "muted") + fate
