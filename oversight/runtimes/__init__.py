@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from oversight.guard.runtime_facts import RuntimeFacts
+
 if TYPE_CHECKING:
     from oversight.engine.hook import recorder
     from oversight.engine.hook.signals import TurnMark
@@ -24,7 +26,7 @@ class Runtime(NamedTuple):
 
     name: str
     title: str
-    program: str
+    facts: RuntimeFacts  # its programs, files and switches, which the guard protects
     halt: str  # for `doctor`: what a halt can and cannot do there
     package: str = ""  # its name on npm
     resume: str = ""  # the command that resumes a session, up to the session's id
@@ -37,12 +39,16 @@ class Runtime(NamedTuple):
     client_errors: tuple[tuple[str, str, str], ...] = ()
 
     @property
+    def program(self) -> str:
+        return self.facts.programs[0]
+
+    @property
     def hooks(self) -> "parts.Hooks":
-        return cast("parts.Hooks", _module(self.name, ".hooks"))
+        return cast("parts.Hooks", self._part("hooks"))
 
     @property
     def connection(self) -> "parts.Connection":
-        return cast("parts.Connection", _module(self.name, ".connection"))
+        return cast("parts.Connection", self._part("connection"))
 
     @property
     def usage(self) -> "parts.Usage":
@@ -76,9 +82,12 @@ class Runtime(NamedTuple):
             _own_words,
         )
 
+    def _part(self, part: str) -> object:
+        return import_module(f"{_package(self.name)}.{part}")
+
     def _optional(self, part: str) -> object:
         try:
-            return _module(self.name, f".{part}")
+            return self._part(part)
         except ModuleNotFoundError as error:
             if error.name != f"{_package(self.name)}.{part}":
                 raise
@@ -88,6 +97,10 @@ class Runtime(NamedTuple):
 def runtime_named(name: str) -> Runtime:
     runtime: Runtime = import_module(_package(name)).RUNTIME
     return runtime
+
+
+def all_facts() -> list[RuntimeFacts]:
+    return [runtime_named(name).facts for name in RUNTIMES]
 
 
 def resume_command(name: str, session: str) -> str | None:
@@ -114,7 +127,3 @@ def _own_words(prompt: str) -> str:
 
 def _package(name: str) -> str:
     return f"{__name__}.{name.replace('-', '_')}"
-
-
-def _module(name: str, part: str) -> object:
-    return import_module(_package(name) + part)

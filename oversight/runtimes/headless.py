@@ -1,16 +1,22 @@
 """One unattended session: its task, and what its transcripts say that each agent did."""
 
-import json
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from oversight.guard.call import Call
-from oversight.runtimes.transcripts.lines import open_transcript, size_of, whole_lines
-from oversight.runtimes.transcripts.tally import DAMAGE, Record
-from oversight.store.files import naming
+from oversight.runtimes.transcripts.lines import records_in
+from oversight.runtimes.transcripts.model import (
+    FinalAnswer,
+    Input,
+    Prompt,
+    Reply,
+    ToolCall,
+    ToolResult,
+    TranscriptReader,
+    TurnEnd,
+)
+from oversight.runtimes.transcripts.tally import Record
 
 
 class HeadlessTask(NamedTuple):
@@ -51,28 +57,41 @@ class Agent:
     told: list[str] = field(default_factory=list)  # its prompts, and its tools' results
     is_told_in_cipher: bool = False  # its provider encrypts prompts, so `told` lacks them
     uses: dict[str, Use] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)  # that ended its turns
     models: set[str] = field(default_factory=set)
 
     @property
     def answer(self) -> str:
         return self.answers[-1].text if self.is_finished and self.answers else ""
 
-    def heard(self, at: float, text: str) -> None:
-        self.began, self.is_finished = self.began or at, False
-        self.told.append(text)
-
-    def acted(self, at: float, model: str = "") -> None:
-        self.began, self.ended = self.began or at, max(self.ended, at)
-        self.outputs, self.is_finished = self.outputs + 1, False
-        self.models |= {model} - {""}
-
-    def answered(self, at: float, text: str) -> None:
-        self.answers.append(Said(at, text.strip()))
-        self.is_finished = True
-
-    def failed(self, use: str) -> None:
-        if use in self.uses:
-            self.uses[use] = self.uses[use]._replace(failed=True)
+    def read(self, reader: TranscriptReader, records: Iterable[Record] | None = None) -> Self:
+        """Add a transcript: these records, or else all that its file holds."""
+        last_reply = None
+        for at, item in reader.read(records_in(reader.path) if records is None else records):
+            match item:
+                case Input():
+                    self.began = self.began or at
+                    self.is_finished &= not item.needs_reply
+                    self.told.append(all_text(item.content))
+                case Prompt():
+                    self.is_finished = False
+                case Reply():
+                    if self.is_finished and item.id == last_reply:
+                        self.answers.pop()
+                    self.began, self.ended = self.began or at, max(self.ended, at)
+                    self.outputs, self.is_finished, last_reply = self.outputs + 1, False, item.id
+                    self.models |= {item.model} - {""}
+                case FinalAnswer():
+                    self.answers.append(Said(at, item.text.strip()))
+                    self.is_finished = True
+                case ToolCall():
+                    self.uses[item.call_id] = Use(at, item.call)
+                case ToolResult(failed=True) if item.call_id in self.uses:
+                    self.uses[item.call_id] = self.uses[item.call_id]._replace(failed=True)
+                case TurnEnd(how="error"):
+                    self.errors.append(item.cause)
+        self.inherits, self.is_told_in_cipher = reader.inherits, reader.has_encrypted_input
+        return self
 
 
 class Session(NamedTuple):
@@ -88,31 +107,10 @@ class Session(NamedTuple):
         return [self.main, *self.subtasks]
 
 
-def records_in(path: str) -> Iterator[Record]:
-    """The finished lines of a JSON Lines file, which may not exist yet."""
-    if size := size_of(path):
-        with naming(path, "read"), open_transcript(path) as file:
-            for line, _ in whole_lines(file, 0, size):
-                if b"{" in line:  # a client may flood its output with plain text
-                    with suppress(*DAMAGE):
-                        if isinstance(record := json.loads(line), dict):
-                            yield record
-
-
-def follow(records: Iterator[Record], take: Callable[[Record], None]) -> None:
-    for record in records:
-        with suppress(*DAMAGE):
-            take(record)
-
-
 def first_text(path: str, key: str) -> str:
     """The first text under `key` in any line, if it is fit to be part of a file's name."""
     found = next((r[key] for r in records_in(path) if r.get(key) and isinstance(r[key], str)), "")
     return found if found.replace("-", "").isalnum() else ""
-
-
-def home_folder(variable: str, default: str) -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
 
 
 def all_text(value: object) -> str:

@@ -8,6 +8,7 @@ from oversight.runtimes.connecting.plans import Plan, Reach, Scope
 from oversight.runtimes.headless import HeadlessTask, Session
 from oversight.runtimes.payloads import Answer, Payload
 from oversight.runtimes.transcripts.history import PastSession, Problems
+from oversight.runtimes.transcripts.model import TranscriptReader
 
 
 class Hooks(Protocol):
@@ -58,9 +59,10 @@ class Usage(Protocol):
 
 
 class Transcript(Protocol):
-    """Optional."""
+    """Optional. Without it, nothing notices a session that runs with no hooks."""
 
-    FILES: str
+    @property
+    def Reader(self) -> type[TranscriptReader]: ...
 
 
 class History(Protocol):

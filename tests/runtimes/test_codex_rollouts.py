@@ -118,7 +118,7 @@ def test_totals_that_a_released_hook_passed_over_are_counted_once(folder):
 def test_what_a_released_import_passed_over_is_added_once(folder, office, monkeypatch):
     rollout(folder, "root", *turn(1, 1))
     with monkeypatch.context() as released:
-        released.setattr("oversight.runtimes.codex.history._call_sent", lambda *_: None)
+        released.setattr("oversight.runtimes.codex.transcript._call_sent", lambda *_: None)
         for method, result in (("_growth", None), ("memory", {})):
             target = f"oversight.runtimes.codex.rollout.Rollout.{method}"
             released.setattr(target, lambda *_, result=result: result)

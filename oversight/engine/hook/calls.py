@@ -30,8 +30,8 @@ def setting_for(root: str) -> Setting:
 
 def runtime_facts() -> list["RuntimeFacts"]:
     """The runtimes are a layer above, so they are found by name."""
-    names = import_module("oversight.runtimes").RUNTIMES
-    return [import_module(f"oversight.runtimes.{n.replace('-', '_')}.facts").FACTS for n in names]
+    facts: list[RuntimeFacts] = import_module("oversight.runtimes").all_facts()
+    return facts
 
 
 def agent_commands() -> set[str]:

@@ -1,11 +1,11 @@
 """Claude Code."""
 
+from oversight.guard.runtime_facts import RuntimeFacts
 from oversight.runtimes import Runtime
 
 RUNTIME = Runtime(
     name="claude-code",
     title="Claude Code",
-    program="claude",
     package="@anthropic-ai/claude-code",
     resume="claude --resume",
     tells_agents_apart=True,
@@ -19,5 +19,24 @@ RUNTIME = Runtime(
     unguarded_causes=(
         "It skips hooks under --safe-mode, --bare or disableAllHooks, and when a settings file "
         "has lost them or holds an invalid value. Run `oversight doctor`, then start it again."
+    ),
+    facts=RuntimeFacts(
+        programs=("claude", "claude-code"),
+        folder=".claude",
+        hook_settings=("settings.json", "settings.local.json"),
+        folder_variables={"CLAUDE_CONFIG_DIR": ".claude"},
+        unhooking_arguments=r"""--bare | --safe-mode | --restricted | --setting-sources
+            | disableAllHooks | CLAUDE_CODE_S(AFE_MODE|IMPLE)\b""",
+        unhooking_variables={
+            "CLAUDE_CODE_SAFE_MODE": ("0", "false"),
+            "CLAUDE_CODE_SIMPLE": ("0", "false"),
+        },
+        setting_options=("--settings",),
+        remote_arguments=r"--(cloud|environment|remote)(\s|=|$)",
+        system_settings=("/etc/claude-code", "/library/application support/claudecode"),
+        distinctive_settings=("settings.local.json",),
+        private_names=(".claude.json",),
+        agent_notes=("plans/*", "projects/*/memory/*", "agent-memory/*", "jobs/*/tmp/*"),
+        project_variables=("CLAUDE_PROJECT_DIR",),
     ),
 )

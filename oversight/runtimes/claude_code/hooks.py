@@ -6,7 +6,6 @@ from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes import payloads
 from oversight.runtimes.claude_code import RUNTIME
 from oversight.runtimes.claude_code.tools import call_of
-from oversight.runtimes.claude_code.turns import cause_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
 
 KINDS = {
@@ -81,6 +80,10 @@ def read(payload: Payload) -> Signal:
         if loses_hooks(optional(payload, "source"), optional(payload, "file_path")):
             return signal._replace(kind="unhook")
     return signal
+
+
+def cause_of(kind: str, said: str) -> str:
+    return ": ".join(filter(None, (kind.removeprefix("unknown"), said)))
 
 
 def answer(payload: Payload, reply: Reply) -> Answer:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from oversight.engine.hook.signals import Signal, UsageReading
-from oversight.runtimes.transcripts.lines import Parser, expect, first_records, read_on
+from oversight.runtimes.transcripts.lines import Parser, expect, read_on, records_in
 from oversight.runtimes.transcripts.tally import (
     Mark,
     Record,
@@ -20,7 +20,7 @@ from oversight.store.processes import arguments_of
 MAIN = "main"
 SIDE_REQUESTS = "calls.jsonl.record"
 
-_OWN_MESSAGES = "<synthetic>"  # the model of what the client says itself, such as errors
+OWN_MESSAGES = "<synthetic>"  # the model of what the client says itself, such as errors
 _ATTEMPTS = ("message", "fallback_message")
 
 
@@ -38,7 +38,7 @@ def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
         tally.must_be_kept = True
     if tally.mark(MAIN).get("fork") and not tally.mark(MAIN).get("floor"):
         # A fork's first lines are its own, and the history after them keeps its older times.
-        began = next(filter(None, map(time_of, first_records(signal.transcript, 20))), 0)
+        began = next(filter(None, map(time_of, records_in(signal.transcript, 20))), 0)
         tally.note(MAIN, floor=began)
     for key, path, agent in files_of(signal.transcript):
         read_on(tally, key, path, agent, SideRequests if key == SIDE_REQUESTS else Messages)
@@ -72,7 +72,7 @@ class Messages(Parser):
             return []
         name = message.get("id") or record.get("requestId") or record["uuid"]
         responses = _responses(record, name, model, usage or {})
-        if model == _OWN_MESSAGES or record.get("isApiErrorMessage"):
+        if model == OWN_MESSAGES or record.get("isApiErrorMessage"):
             responses = [response for response in responses if any(response.counts)]
         billed_to = text_of(record.get("requestSessionId"))
         if billed_to and billed_to != record.get("sessionId"):

@@ -1,11 +1,11 @@
 """Codex CLI."""
 
+from oversight.guard.runtime_facts import RuntimeFacts
 from oversight.runtimes import Runtime
 
 RUNTIME = Runtime(
     name="codex",
     title="Codex",
-    program="codex",
     package="@openai/codex",
     resume="codex resume",
     tells_agents_apart=True,
@@ -18,5 +18,20 @@ RUNTIME = Runtime(
         "It skips hooks that you have not trusted, and any change to them undoes that trust. "
         "Start `codex` there and trust them when it asks. If it does not ask, run `oversight "
         "doctor`."
+    ),
+    facts=RuntimeFacts(
+        programs=("codex",),
+        folder=".codex",
+        hook_settings=("hooks.json", "config.toml"),
+        folder_variables={"CODEX_HOME": ".codex"},
+        unhooking_arguments=r"""features\.hooks(?!\s*=\s*true) | codex_hooks | disable[\s=]hooks
+            | \bhooks\s*=(?!\s*true) | \bhooks\.state | --ignore-user-config
+            | trust_level\W+untrusted""",
+        setting_options=("-c", "--config"),
+        remote_arguments=r"--(cloud|remote)(\s|=|$) | ^cloud\ exec",
+        system_settings=("/etc/codex",),
+        profile_settings_suffix=".config.toml",
+        private_entries=("auth.json",),
+        agent_notes=("memories/*",),
     ),
 )

@@ -3,23 +3,20 @@
 import glob
 import os
 
-from oversight.runtimes.codex.connection import HOOKS, chooses_sandbox
-from oversight.runtimes.codex.history import call_in
-from oversight.runtimes.codex.rollout import Rollout, thread_in
+from oversight.runtimes.codex.connection import HOOKS, chooses_sandbox, user_file
+from oversight.runtimes.codex.transcript import Reader
 from oversight.runtimes.headless import (
     Agent,
     HeadlessTask,
     Session,
-    Use,
-    all_text,
     by_beginning,
     first_text,
-    follow,
-    home_folder,
-    records_in,
 )
-from oversight.runtimes.transcripts.history import table_of, tables_in
-from oversight.runtimes.transcripts.tally import Record, text_of, time_of
+from oversight.runtimes.transcripts.lines import records_in
+from oversight.runtimes.transcripts.model import (
+    table_of,
+)
+from oversight.runtimes.transcripts.tally import text_of
 
 HELP = ("exec", "--help")
 NEEDS = ("--json", "--sandbox", "--skip-git-repo-check", "--add-dir")
@@ -33,7 +30,7 @@ hook_files = HOOKS.files_for
 
 
 def _home() -> str:
-    return home_folder("CODEX_HOME", "~/.codex")
+    return os.path.dirname(user_file())
 
 
 def arguments(task: HeadlessTask) -> list[str]:
@@ -70,35 +67,8 @@ def session(task: HeadlessTask) -> Session | None:
         return None
     threads, agents = [name], []
     for thread in threads:  # grows as threads tell of their sub-agents
-        reader = _Thread(thread)
-        follow(records_in(_rollout_of(thread) or ""), reader.take)
-        agents.append(reader.agent)
-        threads += (child for child in reader.rollout.children if child not in threads)
+        reader = Reader(_rollout_of(thread) or "")
+        agents.append(Agent(thread).read(reader))
+        agents[-1].began = reader.began
+        threads += (child for child in reader.children if child not in threads)
     return Session(name, transcript, agents[0], by_beginning(agents[1:]))
-
-
-class _Thread:
-    def __init__(self, thread: str) -> None:
-        self.agent, self.rollout = Agent(thread), Rollout(thread)
-        self._cwd = ""
-
-    def take(self, record: Record) -> None:
-        agent, payload, at = self.agent, table_of(record.get("payload")), time_of(record)
-        kind, is_ours = payload.get("type"), payload.get("thread_id") == agent.id
-        if thread_in(record) == agent.id:
-            agent.began, self._cwd = at, text_of(payload.get("cwd"))
-            agent.inherits = bool(payload.get("forked_from_id"))
-        elif (response := self.rollout.response_in(record)) and is_ours:
-            agent.acted(at, response.model)
-        elif kind == "item_completed" and is_ours:
-            if call := call_in(item := payload["item"], self._cwd):
-                call = call._replace(input=call.input or table_of(item.get("changes")))
-                agent.uses[item["id"]] = Use(at, call, item.get("status") != "completed")
-        elif kind == "task_complete" and agent.outputs and payload.get("last_agent_message"):
-            agent.answered(at, payload["last_agent_message"])
-        elif kind == "task_started":
-            agent.is_finished = False
-        elif record.get("type") == "response_item" and payload.get("role") != "assistant":
-            kinds = (part.get("type") for part in tables_in(payload.get("content")))
-            agent.is_told_in_cipher |= "encrypted_content" in kinds
-            agent.told.append(all_text([payload.get("content"), payload.get("output")]))

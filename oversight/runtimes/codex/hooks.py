@@ -7,7 +7,7 @@ from oversight.runtimes import payloads
 from oversight.runtimes.codex import RUNTIME
 from oversight.runtimes.codex.tools import call_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required
-from oversight.runtimes.transcripts.turns import records_backward
+from oversight.runtimes.transcripts.lines import last_records
 
 KINDS = {
     "SessionStart": "session_start",
@@ -60,7 +60,7 @@ def read(payload: Payload) -> Signal:
 def _has_failed(transcript: str, call_id: str) -> bool:
     """The payload gives a command's output, but only the transcript says how it ended."""
     with suppress(OSError):
-        for record in records_backward(transcript):
+        for record in last_records(transcript):
             item = payloads.table(payloads.table(record, "payload"), "item")
             if item.get("id") == call_id:
                 return item.get("status") == "failed"

@@ -7,7 +7,7 @@ from typing import Any
 
 from oversight.engine.hook.signals import Signal, UsageReading
 from oversight.runtimes.codex.rollout import Rollout, thread_in, was_passed_over
-from oversight.runtimes.transcripts.lines import expect, first_records, read_on
+from oversight.runtimes.transcripts.lines import expect, read_on, records_in
 from oversight.runtimes.transcripts.tally import Tally
 from oversight.store.files import names_in
 
@@ -21,7 +21,7 @@ def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
     if not signal.transcript:
         return tally.reading()
     if all(mark.get("path") != signal.transcript for mark in cursor.values()):
-        header = next(first_records(signal.transcript, 1), None)
+        header = next(records_in(signal.transcript, 1), None)
         thread = thread_in(header) if header else None
         tally.note(thread or signal.agent or signal.session, path=signal.transcript)
         tally.must_be_kept |= bool(signal.agent)

@@ -8,7 +8,8 @@ from oversight.core.events import Action
 from oversight.engine.hook.recorder import usage_entries
 from oversight.engine.sessions.membership import actor_name, session_title
 from oversight.engine.sessions.turns import ending
-from oversight.runtimes.transcripts.history import Entry, Item, Prompt, Thread, ToolCall, TurnEnd
+from oversight.runtimes.transcripts.history import Entry, Kept, RecordedCall, Thread
+from oversight.runtimes.transcripts.model import Prompt, TurnEnd
 from oversight.runtimes.transcripts.tally import Mark, Response, advance, merged, usage_of
 
 # A transcript does not say whether a silence was a long command, a sleeping laptop or a question
@@ -19,7 +20,7 @@ _LONGEST_SILENCE = 3600
 class News(NamedTuple):
     thread: Thread
     at: float  # never before the thread's previous news, so that sorting keeps its marks in order
-    act: Prompt | ToolCall | TurnEnd | None
+    act: Prompt | RecordedCall | TurnEnd | None
     responses: list[Response]
     mark: Mark | None  # to be recorded with the responses
 
@@ -61,7 +62,7 @@ def _responses(entries: list[Entry]) -> list[Response]:
     return [entry.item for entry in entries if isinstance(entry.item, Response)]
 
 
-def _name(item: Item) -> tuple[type, str]:
+def _name(item: Kept) -> tuple[type, str]:
     return type(item), item.id
 
 
@@ -104,7 +105,7 @@ def _story(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
     working: dict[str | None, float] = {}  # when each was last heard of
     last = {new.thread.agent: new for new in news if not new.thread.is_aside}
 
-    def status(thread: Thread, word: str, act: Item | None = None) -> Action:
+    def status(thread: Thread, word: str, act: Kept | None = None) -> Action:
         return "agent", {
             "session": key,
             "actor": actor_name(key, thread.agent),
@@ -128,7 +129,7 @@ def _story(key: str, news: list[News]) -> Iterator[tuple[float, Action]]:
         working[thread.agent] = new.at
         if isinstance(act, Prompt) and act.text and thread.agent is None:
             yield new.at, ("prompt", {"actor": actor, "title": session_title(act.text, None)})
-        elif isinstance(act, ToolCall):
+        elif isinstance(act, RecordedCall):
             about = {"actor": actor, "id": act.id[-100:].strip() or "call", "lone": False}
             yield (
                 new.at,

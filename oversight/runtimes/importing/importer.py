@@ -21,14 +21,13 @@ from oversight.runtimes import runtime_named
 from oversight.runtimes.importing.events import News, news_of, short_id, story_of, usage_action
 from oversight.runtimes.transcripts.history import (
     Entry,
-    Item,
+    Kept,
     PastSession,
     Problem,
     Problems,
-    Prompt,
     Thread,
-    TurnEnd,
 )
+from oversight.runtimes.transcripts.model import Prompt, TurnEnd
 from oversight.runtimes.transcripts.tally import Response, text_of
 from oversight.store.files import naming
 from oversight.store.validation import invalid_key
@@ -182,7 +181,7 @@ class _Importer:
             name in known["cursor"] for other, (_, known) in self._homes.items() if other != key
         )
 
-    def _may_have(self, key: str, thread: Thread, item: Item) -> bool:
+    def _may_have(self, key: str, thread: Thread, item: Kept) -> bool:
         if not isinstance(item, Response):
             return True
         # An older Codex gave a sub-agent's hooks a session of their own.

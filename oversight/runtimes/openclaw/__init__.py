@@ -1,11 +1,11 @@
 """OpenClaw."""
 
+from oversight.guard.runtime_facts import RuntimeFacts
 from oversight.runtimes import Runtime
 
 RUNTIME = Runtime(
     name="openclaw",
     title="OpenClaw",
-    program="openclaw",
     package="openclaw",
     resume="openclaw tui --session",
     tells_agents_apart=True,
@@ -29,5 +29,21 @@ RUNTIME = Runtime(
     unguarded_causes=(
         "It loads plugins when its Gateway starts, and goes on without one that fails. Run "
         "`oversight doctor`, then `openclaw gateway restart`."
+    ),
+    facts=RuntimeFacts(
+        programs=("openclaw",),
+        folder=".openclaw",
+        hook_settings=("openclaw.json", "extensions"),
+        folder_variables={
+            "OPENCLAW_HOME": ".",
+            "OPENCLAW_STATE_DIR": ".openclaw",
+            "OPENCLAW_CONFIG_PATH": ".openclaw/openclaw.json",
+        },
+        unhooking_arguments=r"""plugins\ (disable|uninstall) | config\ (un)?set\ plugins
+            | ^(reset|uninstall)\b | ^(--\S+\ )*--(dev|profile)(\s|=|$)""",
+        unhooking_variables={"OPENCLAW_PROFILE": ("default",)},
+        sending_commands="openclaw message send|broadcast",
+        profile_folder_prefix=".openclaw-",
+        private_entries=("credentials",),
     ),
 )

@@ -20,7 +20,7 @@ from oversight.runtimes.connecting.plans import (
     receipt_path,
 )
 from oversight.runtimes.connecting.protection import protect_with, unprotect
-from oversight.runtimes.openclaw import whereabouts
+from oversight.runtimes.openclaw import locations
 from oversight.runtimes.openclaw.json5_settings import Json5Settings
 from oversight.store.files import names_in
 from oversight.store.folders import checkouts_of, config_folder, place_of, state_folder
@@ -42,7 +42,7 @@ _SANDBOX_WARNING = (
 )
 
 
-user_file = whereabouts.config_path
+user_file = locations.config_path
 
 
 def if_silent(scope: Scope) -> str:
@@ -241,7 +241,7 @@ def _warnings(settings: JsonSettings, root: str | None) -> Iterator[str]:
 
 def _agent_folders(settings: JsonSettings) -> Iterator[str]:
     entries = settings.get(["agents", "entries"])
-    usual = os.path.join(whereabouts.state_folder(), "workspace")
+    usual = os.path.join(locations.state_folder(), "workspace")
     fallbacks = {"workspace": os.environ.get("OPENCLAW_WORKSPACE_DIR") or usual, "cwd": None}
     for agent in entries if entries and isinstance(entries, dict) else ["main"]:
         for key, fallback in fallbacks.items():

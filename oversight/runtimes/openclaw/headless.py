@@ -2,32 +2,27 @@
 
 import json
 import os
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 from oversight.runtimes.headless import (
     Agent,
     HeadlessTask,
     Session,
-    Use,
     all_text,
     by_beginning,
-    follow,
 )
-from oversight.runtimes.openclaw import whereabouts
-from oversight.runtimes.openclaw.json5_settings import Json5Settings
-from oversight.runtimes.openclaw.tools import call_of, is_envelope
-from oversight.runtimes.openclaw.usage import Window
-from oversight.runtimes.openclaw.usage_database import (
+from oversight.runtimes.openclaw import locations
+from oversight.runtimes.openclaw.database import (
     NAME,
     Database,
-    archived_lines,
     databases,
-    unpacked,
 )
-from oversight.runtimes.transcripts.history import table_of, tables_in
-from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
+from oversight.runtimes.openclaw.json5_settings import Json5Settings
+from oversight.runtimes.openclaw.transcript import Reader
+from oversight.runtimes.transcripts.model import (
+    table_of,
+)
+from oversight.runtimes.transcripts.tally import DAMAGE, text_of
 from oversight.store.files import read_bytes
 
 HELP = ("agent", "--help")
@@ -47,7 +42,7 @@ def hook_files(root: str) -> dict[str, str]:
 
 def _key(task: HeadlessTask) -> str:
     """A new session, of the agent that works in this workspace if there is one."""
-    agents = table_of(Json5Settings(whereabouts.config_path()).get(["agents", "entries"]))
+    agents = table_of(Json5Settings(locations.config_path()).get(["agents", "entries"]))
 
     def fit(agent: str) -> tuple[bool, bool, bool]:
         entry = table_of(agents[agent])
@@ -78,95 +73,31 @@ def errors(task: HeadlessTask) -> list[str]:
 
 def session(task: HeadlessTask) -> Session | None:
     key = _key(task)
-    path = f"{whereabouts.state_folder()}/agents/{whereabouts.agent_of(key)}/agent/{NAME}"
-    keys, threads = [key], []
+    path = f"{locations.state_folder()}/agents/{locations.agent_of(key)}/agent/{NAME}"
+    keys, agents, broken = [key], [], set()
     with databases() as held:
         if not (home := held.at(path)) or not (window := next(iter(home.windows.get(key, ())), "")):
             return None
         for each in keys:  # grows as transcripts tell of their sub-agents
-            threads.append(thread := _Thread(each))
+            agents.append(agent := Agent(each))
             if database := held.holding(each, home):
-                keys += (child for child in thread.read(database) if child not in keys)
-    main, *children = threads
+                broken |= {each} if database.has_failed(each) else set()
+                keys += (child for child in _read(agent, database) if child not in keys)
+    main, *children = agents
     # The command returns as soon as the main agent yields, and a child's report wakes that again.
-    last_report = max((child.agent.ended for child in children), default=0)
-    is_over = main.agent.is_finished and main.agent.ended >= last_report
-    is_over &= all(child.agent.is_finished or child.is_broken for child in children)
-    subtasks = by_beginning([child.agent for child in children])
-    problems = [error for thread in threads for error in thread.errors]
-    goes_on = not (is_over or main.is_broken)
-    return Session(f"{key}#{window}", path, main.agent, subtasks, goes_on, problems)
+    is_over = main.is_finished and all(
+        child.ended <= main.ended and (child.is_finished or child.id in broken)
+        for child in children
+    )
+    problems = [error for agent in agents for error in agent.errors]
+    goes_on = not (is_over or key in broken)
+    return Session(f"{key}#{window}", path, main, by_beginning(children), goes_on, problems)
 
 
-class _Thread:
-    def __init__(self, key: str) -> None:
-        self.agent = Agent(key)
-        self.errors: list[str] = []
-        self.is_broken = False  # it has failed or was aborted, and will not go on
-        self._cwd = "/"
-
-    def read(self, database: Database) -> list[str]:
-        """Gives the keys of its sub-agents."""
-        children: dict[str, str] = {}
-        query = "SELECT status FROM session_nodes WHERE session_key = ?"
-        statuses = database.connection.execute(query, (self.agent.id,))
-        self.is_broken = any(status in ("failed", "killed", "timeout") for (status,) in statuses)
-        for name in database.windows.get(self.agent.id, ()):
-            window = Window()
-            follow(_records(database, name), partial(self._take, window))
-            children |= window.children | dict.fromkeys(database.children(self.agent.id, name), "")
-        return list(children)
-
-    def _take(self, window: Window, record: Record) -> None:
-        window.response_in(record)
-        agent, message, at = self.agent, table_of(record.get("message")), time_of(record)
-        if record.get("type") == "session":
-            agent.inherits, self._cwd = bool(window.began), text_of(record.get("cwd")) or self._cwd
-        elif at < window.began:
-            return
-        elif message.get("role") in ("user", "toolResult"):
-            agent.heard(at, all_text(message.get("content")))
-            if message.get("isError"):
-                agent.failed(text_of(message.get("toolCallId")))
-        elif message.get("customType") == "openclaw.nested-tool.v1":
-            use = message["details"]
-            self._use(use["toolCallId"], at, use["toolName"], use.get("input"))
-            if use.get("isError"):
-                agent.failed(use["toolCallId"])
-        elif message.get("role") == "assistant":
-            self._take_response(message, at)
-
-    def _take_response(self, message: Record, at: float) -> None:
-        if message.get("stopReason") == "error":
-            self.errors.append(text_of(message.get("errorMessage")))
-        if message.get("stopReason") in ("error", "aborted"):  # yielding aborts, for a moment
-            return
-        self.agent.acted(at, text_of(message.get("model")))
-        parts = tables_in(message.get("content"))
-        calls = [part for part in parts if part.get("type") == "toolCall"]
-        for part in calls:
-            self._use(part["id"], at, part["name"], part.get("arguments"))
-        if not calls:
-            text, earlier = (
-                "\n".join(text_of(part.get("text")) for part in parts),
-                self.agent.answers,
-            )
-            # What it is told to say to a report that comes after its answer.
-            self.agent.answered(at, earlier[-1].text if earlier and text == "NO_REPLY" else text)
-
-    def _use(self, name: str, at: float, tool: str, given: object) -> None:
-        if not is_envelope(tool, ""):
-            self.agent.uses[name] = Use(at, call_of(tool, table_of(given), {}, {"cwd": self._cwd}))
-
-
-def _records(database: Database, session: str) -> Iterator[Record]:
-    lines: list[str | bytes] = []
-    for archive in database.archives(session):
-        with suppress(ValueError):
-            lines += archived_lines(*archive)
-    for _, content in database.rows(session, 0):
-        with suppress(ValueError):
-            lines.append(unpacked(content))
-    for line in lines:
-        with suppress(*DAMAGE):
-            yield dict(json.loads(line))
+def _read(agent: Agent, database: Database) -> list[str]:
+    """Gives the keys of its sub-agents."""
+    children: list[str] = []
+    for name in database.windows.get(agent.id, ()):
+        agent.read(reader := Reader(name), database.records(name))
+        children += (*reader.window.children, *database.children(agent.id, name))
+    return children

@@ -8,7 +8,15 @@ import os
 
 from oversight.engine.hook.signals import Reply, Signal
 from oversight.runtimes.openclaw.tools import call_of, is_envelope
-from oversight.runtimes.payloads import NO_REASON, Answer, Payload, optional, printed, required
+from oversight.runtimes.payloads import (
+    NO_REASON,
+    Answer,
+    Payload,
+    optional,
+    printed,
+    required,
+    table,
+)
 
 KINDS = {
     "session_start": "session_start",
@@ -25,9 +33,9 @@ KINDS = {
 
 def read(payload: Payload) -> Signal:
     hook = required(payload, "hook")
-    event, ctx, where = (_table(payload, key) for key in ("event", "ctx", "where"))
+    event, ctx, where = (table(payload, key) for key in ("event", "ctx", "where"))
     if not where:
-        from oversight.runtimes.openclaw.whereabouts import look_up
+        from oversight.runtimes.openclaw.locations import look_up
 
         where = look_up(event, ctx)
     signal = Signal(
@@ -53,14 +61,9 @@ def read(payload: Payload) -> Signal:
     return signal
 
 
-def _table(table: Payload, key: str) -> Payload:
-    value = table.get(key)
-    return value if isinstance(value, dict) else {}
-
-
 def _is_from_a_person(ctx: Payload) -> bool:
     """Heartbeats, schedules and sub-agents' reports begin turns too."""
-    origin = _table(ctx, "inputProvenance").get("kind", "external_user")
+    origin = table(ctx, "inputProvenance").get("kind", "external_user")
     return bool(origin == "external_user" and ctx.get("trigger", "user") == "user")
 
 
@@ -74,7 +77,7 @@ def _about_a_tool(signal: Signal, event: Payload, ctx: Payload, where: Payload) 
     )
     if signal.kind == "call":
         return signal
-    details, error = _table(_table(event, "result"), "details"), optional(event, "error")
+    details, error = table(table(event, "result"), "details"), optional(event, "error")
     # OpenClaw reports a blocked call as a failed one, and so too one aborted while it was held.
     if details.get("status") == "blocked" or (error and event.get("refused")):
         return signal._replace(kind="other", call=None, call_id=None)

@@ -4,7 +4,7 @@ import os
 
 from oversight.guard.call import Call, Reason
 from oversight.guard.patches import patching
-from oversight.runtimes.openclaw.whereabouts import agent_of, config_path
+from oversight.runtimes.openclaw.locations import agent_of, config_path
 from oversight.runtimes.payloads import Payload, optional, texts
 
 # They only carry other calls, each of which reaches the hook by its own name.

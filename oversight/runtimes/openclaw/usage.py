@@ -6,7 +6,7 @@ from typing import Any
 from zlib import crc32
 
 from oversight.engine.hook.signals import Signal, UsageReading
-from oversight.runtimes.openclaw.usage_database import (
+from oversight.runtimes.openclaw.database import (
     Database,
     archived_lines,
     databases,

@@ -4,7 +4,7 @@ import errno
 import io
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
@@ -13,9 +13,7 @@ from zlib import crc32
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
-from oversight.engine.hook import signals
 from oversight.engine.hook.calls import call_record, call_summary
-from oversight.guard.call import Call
 from oversight.runtimes.transcripts.lines import (
     CHECKED,
     LONGEST_LINE,
@@ -23,45 +21,29 @@ from oversight.runtimes.transcripts.lines import (
     open_transcript,
     whole_lines,
 )
-from oversight.runtimes.transcripts.prompts import own_words
+from oversight.runtimes.transcripts.model import Item, Prompt, ToolCall, TurnEnd
 from oversight.runtimes.transcripts.tally import DAMAGE, Mark, Record, Response, time_of
 from oversight.store.files import naming
 
 LARGEST_UNPACKED = 1024 * 1024 * 1024
 
 _LINES_NAMED = 5
+_LONGEST_PROMPT = 400
 _PACKED_PIECE = 1024  # which may unpack to 32 MiB
 
 
-class Prompt(NamedTuple):
-    id: str
-    at: float
-    text: str  # empty if the turn was not begun by the user
-    branch: str | None = None
-
-
-class ToolCall(NamedTuple):
+class RecordedCall(NamedTuple):
     id: str
     at: float
     fields: Data  # as the journal keeps a call, so that what it wrote is not held in memory
 
 
-def tool_call(name: str, at: float, call: Call) -> ToolCall:
-    return ToolCall(name, at, {"summary": call_summary(call), **call_record(call)})
-
-
-class TurnEnd(NamedTuple):
-    id: str
-    at: float
-    how: signals.TurnEnd = "finished"
-    cause: str = ""
-
-
-Item = Response | Prompt | ToolCall | TurnEnd
+Kept = Response | Prompt | RecordedCall | TurnEnd
+ItemsIn = Callable[[Record], Iterable[Item]]
 
 
 class Entry(NamedTuple):
-    item: Item
+    item: Kept
     to: int  # a mark's `to` and `check`, once this has been read
     check: int
 
@@ -81,6 +63,24 @@ class Thread:
     # The ids of what stands before a mark, and yet was not read by the release that left it.
     passed_over: Callable[[Mark], set[str]] = lambda mark: set()
     is_aside: bool = False  # the client's own requests, which say nothing of when its agent works
+
+    def take(self, source: bytes | Record, items_in: ItemsIn, to: int, check: int) -> bool:
+        """Keep what an import needs of a line or a record. False if it is damaged."""
+        try:
+            record = json.loads(source) if isinstance(source, bytes) else source
+            self.began = self.began or time_of(record)
+            for item in items_in(record):
+                if isinstance(item, ToolCall):
+                    fields = {"summary": call_summary(item.call), **call_record(item.call)}
+                    self.entries.append(Entry(RecordedCall(item.id, item.at, fields), to, check))
+                elif isinstance(item, Prompt):
+                    short = item._replace(text=item.text[:_LONGEST_PROMPT])
+                    self.entries.append(Entry(short, to, check))
+                elif isinstance(item, (Response, TurnEnd)):
+                    self.entries.append(Entry(item, to, check))
+        except DAMAGE:
+            return False
+        return True
 
 
 class PastSession(NamedTuple):
@@ -152,9 +152,7 @@ def _unpack(packed: io.BufferedReader, plain: io.BufferedRandom) -> str:
     return "" if frame.eof else "it is cut short"
 
 
-def read_thread(
-    thread: Thread, path: str, items_in: Callable[[Record], Iterator[Item]], problems: Problems
-) -> None:
+def read_thread(thread: Thread, path: str, items_in: ItemsIn, problems: Problems) -> None:
     """Fill the thread from a JSON Lines file, as far as that can be read."""
     damaged, tail, to = [], b"", 0
     try:
@@ -162,12 +160,12 @@ def read_thread(
             size = os.fstat(file.fileno()).st_size
             for number, (line, end) in enumerate(whole_lines(file, 0, size), 1):
                 tail, to = (tail + line[-CHECKED:])[-CHECKED:], end
-                if not line.isspace() and not _take(thread, line, to, tail, items_in):
+                if not line.isspace() and not thread.take(line, items_in, to, crc32(tail)):
                     damaged.append(number)
             file.seek(to)
             if (rest := file.read(min(size - to, LONGEST_LINE))).strip():
                 # An editor may drop the last newline. Half a record never parses.
-                if _take(thread, rest, size, (tail + rest)[-CHECKED:], items_in):
+                if thread.take(rest, items_in, size, crc32((tail + rest)[-CHECKED:])):
                     tail, to = (tail + rest)[-CHECKED:], size
                 else:
                     problems.append(Problem(path, "its last line is unfinished"))
@@ -196,37 +194,3 @@ def drop_unbilled(thread: Thread, path: str, problems: Problems) -> None:
         for entry in thread.entries
         if not isinstance(entry.item, Response) or any(entry.item.counts)
     ]
-
-
-def _take(
-    thread: Thread, line: bytes, to: int, tail: bytes, items_in: Callable[[Record], Iterator[Item]]
-) -> bool:
-    try:
-        record = json.loads(line)
-        thread.began = thread.began or time_of(record)
-        for item in items_in(record):
-            thread.entries.append(Entry(item, to, crc32(tail)))
-    except DAMAGE:
-        return False
-    return True
-
-
-def tables_in(value: object) -> list[Record]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def table_of(value: object) -> Record:
-    return value if isinstance(value, dict) else {}
-
-
-def text_in(content: object) -> str:
-    """A message, whether that is text or a list of parts."""
-    if not isinstance(content, str):
-        parts = (part.get("text") for part in tables_in(content))
-        content = "\n".join(part for part in parts if isinstance(part, str))
-    return content.lstrip()
-
-
-def words_in(content: object) -> str:
-    """The beginning of what the user typed."""
-    return own_words(text_in(content))[:400]

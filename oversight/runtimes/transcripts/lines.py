@@ -7,6 +7,7 @@ import stat
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from zlib import crc32
 
 from oversight.engine.hook.signals import Signal
@@ -86,12 +87,30 @@ def whole_lines(
             remnant = None
 
 
-def first_records(path: str, most: int) -> Iterator[Record]:
+def parsed(lines: Iterable[bytes], signs: tuple[bytes, ...] = (b"{",)) -> Iterator[Record]:
+    """The sound records, of the lines that hold one of `signs`."""
+    for line in lines:
+        if any(map(line.__contains__, signs)):
+            with suppress(*DAMAGE):
+                if isinstance(record := json.loads(line), dict):
+                    yield record
+
+
+def records_in(path: str, most: int | None = None) -> Iterator[Record]:
+    """Those in the first `most` finished lines of a file, which may not exist yet."""
     if size := size_of(path):
         with naming(path, "read"), open_transcript(path) as file:
-            for _, (line, _) in zip(range(most), whole_lines(file, 0, size), strict=False):
-                with suppress(*DAMAGE):
-                    yield dict(json.loads(line))
+            yield from parsed(line for line, _ in islice(whole_lines(file, 0, size), most))
+
+
+def last_records(
+    path: str, size: int = 512 * 1024, signs: tuple[bytes, ...] = (b"{",)
+) -> Iterator[Record]:
+    """Those in the last `size` bytes, newest first. Raises OSError."""
+    with open_transcript(path) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+        lines = file.read(size).split(b"\n")
+    yield from parsed(reversed(lines), signs)
 
 
 def expect(tally: Tally, key: str, signal: Signal, fields: tuple[str, ...]) -> None:
@@ -103,7 +122,7 @@ def expect(tally: Tally, key: str, signal: Signal, fields: tuple[str, ...]) -> N
 
 
 def _is_foreign(path: str, fields: tuple[str, ...]) -> bool:
-    if any(field in record for record in first_records(path, _OPENING_LINES) for field in fields):
+    if any(field in record for record in records_in(path, _OPENING_LINES) for field in fields):
         return False
     with naming(path, "read"), open_transcript(path) as file:
         opening = file.read(_WORTH_SKIPPING).lstrip()

@@ -1,42 +1,22 @@
 """Finds the transcripts that changed lately, in the runtimes' own folders, and reads their ends."""
 
-import json
+import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from fnmatch import filter as matching
-from functools import cache
-from typing import Literal, Protocol, cast
+from functools import partial
 
 from oversight.core.errors import OversightError
-from oversight.runtimes import RUNTIMES, _module, runtime_named
-from oversight.runtimes.transcripts.lines import open_transcript, size_of, whole_lines
-from oversight.runtimes.transcripts.tally import DAMAGE, Record, time_of
-from oversight.store.files import names_in, naming
+from oversight.runtimes import RUNTIMES, runtime_named
+from oversight.runtimes.transcripts.model import TranscriptReader
+from oversight.store.files import names_in
 from oversight.store.user_state.connections import user_files
 from oversight.views.live.unguarded import LASTS, Exchanges, Recent, Transcript
 
-# An input is one that a hook always comes before. Bookkeeping has no role.
-Role = Literal["input", "answer"] | None
-RoleOf = Callable[[Record], Role]
-
 # A sweep takes no more than this share of a processor, however many transcripts there are.
 _SHARE = 1 / 300
-_TAILS = (64 * 1024, 512 * 1024, 4 * 1024 * 1024)
-_ENOUGH_INPUTS = 2
-
-
-class Reader(Protocol):
-    """A runtime's `recent` module."""
-
-    FILES: str  # a pattern, from its folder
-
-    def usual_folder(self) -> str: ...
-
-    def transcripts_in(self, path: str) -> Iterable[Transcript]:
-        """Without those of sub-agents, whose hooks are their session's."""
 
 
 class RecentTranscripts:
@@ -56,21 +36,24 @@ class RecentTranscripts:
             return self._swept[runtime][1]
 
     def _sweep(self, runtime: str) -> tuple[float, Recent]:
-        reader = cast(Reader, _module(runtime, ".recent"))
-        connection = (descriptor := runtime_named(runtime)).connection
+        descriptor = runtime_named(runtime)
+        if not ((part := descriptor.transcript) and (reader := part.Reader).files):
+            return math.inf, Recent(descriptor.title, "", [])
         began, since = time.thread_time(), time.time() - LASTS
         # A session may have been started with other variables than this desk was.
-        folders = [*map(os.path.dirname, (connection.user_file(), *user_files(runtime)))]
-        folders.append(reader.usual_folder())
+        folders = [*map(os.path.dirname, (descriptor.connection.user_file(), *user_files(runtime)))]
+        folders += [os.path.expanduser(f"~/{descriptor.facts.folder}"), *reader.other_folders()]
         problems: list[str] = []
         known, read = self._read.get(runtime, {}), {}
         for folder in {*map(os.path.realpath, folders)}:
-            for path in _paths(folder, reader.FILES.split("/"), problems):
+            for path in _paths(folder, reader.files.split("/"), problems):
                 try:
                     status = os.stat(path)
                     if status.st_mtime > since:
                         key = path, status.st_mtime, status.st_size
-                        read[key] = known[key] if key in known else [*reader.transcripts_in(path)]
+                        read[key] = (
+                            known[key] if key in known else _sessions_at(runtime, reader, path)
+                        )
                 except FileNotFoundError:
                     continue
                 except (OSError, OversightError) as error:
@@ -95,35 +78,14 @@ def _paths(folder: str, patterns: list[str], problems: list[str]) -> Iterator[st
         yield from _paths(path, patterns[1:], problems) if patterns[1:] else (path,)
 
 
-def exchanges_in(records: Iterable[Record], role_of: RoleOf) -> Exchanges:
-    asked, waiting, answered = [], None, 0.0
-    for record in records:
-        with suppress(*DAMAGE):
-            if (role := role_of(record)) == "input":
-                waiting = time_of(record)
-            elif role == "answer":
-                asked += [waiting] if waiting else []
-                waiting, answered = None, max(answered, time_of(record))
-    return Exchanges(asked[-_ENOUGH_INPUTS:], answered)
+def _sessions_at(runtime: str, reader: type[TranscriptReader], path: str) -> list[Transcript]:
+    """Without sub-agents, whose hooks are their session's."""
+    return [
+        Transcript(runtime, each.session, each.folder, each.began, partial(_exchanges, each))
+        for each in reader.opened_at(path)
+        if each.session and each.folder and not each.is_subagent
+    ]
 
 
-def reading_end(path: str, signs: tuple[bytes, ...], role_of: RoleOf) -> Callable[[], Exchanges]:
-    """Reads once it is asked to. Only the lines that hold one of `signs` are parsed."""
-
-    def records_from(start: int, size: int) -> Iterator[Record]:
-        with naming(path, "read"), open_transcript(path) as file:
-            for line, _ in whole_lines(file, start, size):
-                if any(map(line.__contains__, signs)):
-                    with suppress(*DAMAGE):  # as the first is, when it is cut
-                        yield dict(json.loads(line))
-
-    @cache
-    def read() -> Exchanges:
-        size, found = size_of(path) or 0, Exchanges((), 0)
-        for tail in _TAILS if size else ():
-            found = exchanges_in(records_from(max(0, size - tail), size), role_of)
-            if tail >= size or len(found.asked) == _ENOUGH_INPUTS:
-                break
-        return found
-
-    return read
+def _exchanges(reader: TranscriptReader) -> Exchanges:
+    return Exchanges(*reader.last_exchanges)

@@ -3,10 +3,11 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from oversight.core.errors import OversightError
-from oversight.runtimes.transcripts.lines import LONGEST_LINE, size_of
+from oversight.runtimes.transcripts.lines import LONGEST_LINE, parsed, size_of
+from oversight.runtimes.transcripts.tally import Record
 
 NAME = "openclaw-agent.sqlite"
 LARGEST_ARCHIVE = 1024 * 1024 * 1024
@@ -72,6 +73,28 @@ class Database:
             " WHERE session_id = ? AND seq >= ? ORDER BY seq",
             (session, first),
         )
+
+    def records(self, session: str) -> Iterator[Record]:
+        """The sound ones, archived or not."""
+        for archive in self.archives(session):
+            with suppress(ValueError):
+                yield from parsed(archived_lines(*archive))
+        yield from self.row_records(session, "ASC", -1)
+
+    def row_records(self, session: str, order: str, most: int) -> Iterator[Record]:
+        for (content,) in self.connection.execute(
+            "SELECT coalesce(event_json, event_zstd, '') FROM transcript_events"
+            f" WHERE session_id = ? ORDER BY seq {order} LIMIT ?",
+            (session, most),
+        ).fetchall():
+            with suppress(ValueError):
+                yield from parsed([unpacked(content)])
+
+    def has_failed(self, key: str) -> bool:
+        """Whether the session failed or was aborted, and will not go on."""
+        query = "SELECT status FROM session_nodes WHERE session_key = ?"
+        statuses = self.connection.execute(query, (key,))
+        return any(status in ("failed", "killed", "timeout") for (status,) in statuses)
 
     def archives(self, session: str) -> Iterator[tuple[str, bytes]]:
         """Each archive's encoding and content, oldest first."""

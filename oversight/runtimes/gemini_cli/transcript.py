@@ -1,0 +1,141 @@
+"""Reads a Gemini CLI chat."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Self
+
+from oversight.engine.hook.signals import TurnMark
+from oversight.runtimes.gemini_cli.tools import call_of
+from oversight.runtimes.gemini_cli.usage import Messages
+from oversight.runtimes.transcripts.lines import records_in
+from oversight.runtimes.transcripts.model import (
+    FinalAnswer,
+    Input,
+    Item,
+    Prompt,
+    Reply,
+    ToolCall,
+    ToolResult,
+    TranscriptReader,
+    TurnEnd,
+    cause_in,
+    table_of,
+    tables_in,
+    text_in,
+)
+from oversight.runtimes.transcripts.prompts import own_words
+from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
+from oversight.store.files import read_bytes
+
+_CONTEXT = "<session_context>"
+_CANCELLED = "Request cancelled."
+_LARGEST_INDEX = 4 * 1024 * 1024
+_LARGEST_REPORT = 64 * 1024 * 1024
+
+
+class Reader(TranscriptReader):
+    files = "tmp/*/chats/session-*.jsonl"
+    signs = (b'"user"', b'"gemini"')
+
+    def __init__(self, path: str, cwd: str = "") -> None:
+        super().__init__(path)
+        self.header: Record = {}
+        self.labels: dict[str, str] = {}  # of its sub-agents
+        self._cwd = cwd
+
+    @classmethod
+    def opened_at(cls, path: str) -> Iterator[Self]:
+        reader = cls(path)
+        list(reader.read(records_in(path, 1)))
+        reader.folder = _project_of(path)
+        yield reader
+
+    def open(self, header: Record) -> None:
+        self.header, self.session = header, text_of(header.get("sessionId"))
+        self.began = time_of({"timestamp": header.get("startTime")})
+        self.is_subagent = header.get("kind") == "subagent"
+        self._cwd = text_of(next(iter(header.get("directories") or ()), ""))
+
+    def items_in(self, record: Record) -> Iterator[Item]:
+        kind, name, at = record.get("type"), text_of(record.get("id")), time_of(record)
+        text = text_in(content := record.get("content"))
+        if kind is None and "sessionId" in record and not self.header:
+            self.open(record)
+        elif kind == "user":
+            is_context = text.startswith(_CONTEXT)
+            yield Input(content, is_hooked=not is_context, needs_reply=not _has_results(record))
+            if text and not is_context:
+                yield Prompt(name, at, own_words(text_in(record.get("displayContent") or text)))
+            elif found := re.search(r"Workspace Directories:\*\*\s+- (.+)", text[:4000]):
+                self._cwd = found[1]
+        elif kind == "error" and text.startswith("[API Error"):
+            yield TurnEnd(name, at, "error", cause_in(text))
+        elif kind == "info" and text == _CANCELLED:
+            yield TurnEnd(name, at, "interrupted")
+        elif kind == "gemini":
+            yield from Messages().responses_in(record)
+            yield Reply(name, text, text_of(record.get("model")))
+            if not (uses := tables_in(record.get("toolCalls"))) and text:
+                yield FinalAnswer(text)
+            for use in uses:
+                yield from self._call(use, name, time_of(use) or at)
+
+    def _call(self, use: Record, message: str, at: float) -> Iterator[Item]:
+        tool, given = text_of(use.get("name")), table_of(use.get("args"))
+        call_id, failed = str(use.get("id")), use.get("status") != "success"
+        if child := text_of(use.get("agentId")):
+            self.labels[child] = text_of(given.get("agent_name"))
+        yield ToolCall(f"{message}/{call_id}", at, call_of(tool, given, self._cwd, {}), call_id)
+        yield ToolResult(call_id, use.get("result"), failed)
+        if tool == "complete_task" and not failed:
+            result = given.get("result", given)
+            result = table_of(result).get("response", result)
+            text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+            yield FinalAnswer(text)
+
+    def last_mark(self, newest_first: Iterable[Record]) -> TurnMark | None:
+        """No hook tells of Esc or of an error."""
+        is_rewound = False  # it takes a turn that was cut off out of its history
+        for record in newest_first:
+            kind = record.get("type")
+            is_rewound |= "$rewindTo" in record
+            if kind == "error":
+                return TurnMark("error", time_of(record), cause_in(record["content"]))
+            if kind == "info" and record["content"] == _CANCELLED:
+                return TurnMark("interrupted", time_of(record))
+            if kind == "gemini" or (kind == "user" and not _has_results(record)):
+                calls = record.get("toolCalls")
+                is_cancelled = calls and all(call["status"] == "cancelled" for call in calls)
+                return TurnMark("interrupted", 0) if is_rewound or is_cancelled else None
+        return None
+
+    def mark_at_exit(self, last_written: float) -> TurnMark | None:
+        """A headless session that fails leaves only a report among the temporary files."""
+        from glob import escape, glob
+        from tempfile import gettempdir
+
+        for path in glob(f"{escape(gettempdir())}/gemini-client-error-Turn.*.json"):
+            with suppress(OSError, *DAMAGE):
+                status = os.stat(path)
+                if status.st_mtime >= last_written and status.st_uid == os.getuid():
+                    cause = cause_in(json.loads(read_bytes(path, _LARGEST_REPORT)))
+                    return TurnMark("error", status.st_mtime, cause)
+        return None
+
+
+def _has_results(record: Record) -> bool:
+    return any("functionResponse" in part for part in tables_in(record.get("content")))
+
+
+def _project_of(path: str) -> str:
+    """A chat is kept under a short name for its project, which two files explain."""
+    own = os.path.dirname(os.path.dirname(path))
+    with suppress(OSError):
+        return os.fsdecode(read_bytes(f"{own}/.project_root", _LARGEST_INDEX)).strip()
+    with suppress(OSError, *DAMAGE):
+        names = json.loads(read_bytes(f"{own}/../../projects.json", _LARGEST_INDEX))["projects"]
+        return next((each for each in names if names[each] == os.path.basename(own)), "")
+    return ""

@@ -1,0 +1,111 @@
+"""Reads an OpenClaw transcript, which is rows of a database. Its hooks tell how each turn ends."""
+
+import time
+from collections.abc import Iterator
+from typing import Self
+
+from oversight.runtimes.openclaw.database import NAME, databases
+from oversight.runtimes.openclaw.locations import state_folder
+from oversight.runtimes.openclaw.tools import call_of, is_envelope
+from oversight.runtimes.openclaw.usage import Window
+from oversight.runtimes.transcripts.model import (
+    FinalAnswer,
+    Input,
+    Item,
+    Prompt,
+    Reply,
+    ToolCall,
+    ToolResult,
+    TranscriptReader,
+    TurnEnd,
+    table_of,
+    tables_in,
+    text_in,
+)
+from oversight.runtimes.transcripts.prompts import own_words
+from oversight.runtimes.transcripts.tally import Record, Response, text_of, time_of
+
+_LAST_ROWS = 200
+
+
+class Reader(TranscriptReader):
+    files = f"agents/*/agent/{NAME}*"  # new rows change only the write-ahead log beside it
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self.window = Window()
+        self._answer = ""
+
+    @staticmethod
+    def other_folders() -> list[str]:
+        return [state_folder()]
+
+    @classmethod
+    def opened_at(cls, path: str) -> Iterator[Self]:
+        from oversight.views.live.unguarded import LASTS
+
+        path, since = path.removesuffix("-wal"), time.time() - LASTS
+        with databases() as held:
+            if not (path.endswith(NAME) and (database := held.at(path))):
+                return
+            rows = database.row_records
+            for key in database.windows.keys() - database.labels:  # only sub-agents have a label
+                for name in database.windows[key]:
+                    if any(time_of(last) > since for last in rows(name, "DESC", 1)):
+                        reader, last = cls(path), [*rows(name, "DESC", _LAST_ROWS)]
+                        reader.session = f"{key}#{name}"
+                        list(reader.read(rows(name, "ASC", 1)))
+                        reader.last_exchanges = reader.exchanges_in(reversed(last))
+                        yield reader
+
+    def items_in(self, record: Record) -> Iterator[Item]:
+        if response := self.window.response_in(record):
+            yield response
+        message, at = table_of(record.get("message")), time_of(record)
+        name, role, content = text_of(record.get("id")), message.get("role"), message.get("content")
+        if record.get("type") == "session":
+            self.folder = text_of(record.get("cwd")) or self.folder
+            self.began, self.inherits = self.began or at, bool(self.window.began)
+        elif at < self.window.began:
+            return
+        elif role == "user":
+            origin = table_of(message.get("provenance")).get("kind", "external_user")
+            yield Prompt(name, at, own_words(text_in(content)) if origin == "external_user" else "")
+            yield Input(content, is_hooked=True)
+        elif role == "toolResult":
+            yield Input(content)  # a plugin stays loaded through a turn, so this shows nothing new
+            failed = bool(message.get("isError"))
+            yield ToolResult(text_of(message.get("toolCallId")), content, failed)
+        elif message.get("customType") == "openclaw.nested-tool.v1":
+            use = table_of(message.get("details"))
+            call_id = text_of(use.get("toolCallId"))
+            yield from self._call(name, at, call_id, use.get("toolName"), use.get("input"))
+            yield ToolResult(call_id, use.get("result"), bool(use.get("isError")))
+        elif role == "assistant":
+            yield from self._reply(message, name, at, response)
+
+    def _reply(
+        self, message: Record, name: str, at: float, response: Response | None
+    ) -> Iterator[Item]:
+        text, stop = text_in(content := message.get("content")), message.get("stopReason")
+        calls = [part for part in tables_in(content) if part.get("type") == "toolCall"]
+        is_cut_off = stop in ("error", "aborted")  # yielding aborts, for a moment
+        if response and (response.counts[3] or not is_cut_off):
+            yield Reply(name, text, response.model)
+        if not (calls or is_cut_off):
+            # NO_REPLY is what it is told to say to a report that comes after its answer.
+            self._answer = self._answer if self._answer and text == "NO_REPLY" else text
+            yield FinalAnswer(self._answer)
+        for part in calls:
+            use, tool = str(part.get("id")), part.get("name")
+            yield from self._call(f"{name}/{use}", at, use, tool, part.get("arguments"))
+        if stop == "error":
+            yield TurnEnd(name, at, "error", text_of(message.get("errorMessage")))
+        elif stop in ("stop", "aborted"):
+            yield TurnEnd(name, at, "finished" if stop == "stop" else "interrupted")
+
+    def _call(self, name: str, at: float, use: str, tool: object, given: object) -> Iterator[Item]:
+        """Nothing for an envelope, whose content gets a row of its own."""
+        if not is_envelope(tool := text_of(tool) or "unknown", ""):
+            call = call_of(tool, table_of(given), {}, {"cwd": self.folder or "/"})
+            yield ToolCall(name, at, call, use)
