@@ -276,6 +276,14 @@ class TestWhileHeld:
         office.ok("approve", session.request()["id"])
         assert "approved_not_run" in alarms(session.status())
 
+    def test_esc_just_as_the_call_is_held_ends_the_wait(self, office, session, monkeypatch):
+        def press_esc():
+            says(session, "[Request interrupted by user for tool use]")
+
+        monkeypatch.setattr("oversight.store.signing.sshsig.warm_up", press_esc)
+        with boss_at_the_desk(office):
+            assert "The turn is over" in session.call(PUSH).message
+
     def test_a_hook_that_its_runtime_killed_means_esc(self, office, session):
         words = [*OVERSIGHT, "hook", "claude-code", "-C", office.root]
         call = session.payload("PreSkillShellCommand", **session.fields(PUSH))

@@ -270,7 +270,7 @@ def test_with_the_users_connection_it_shows_where_there_is_no_workspace(office, 
     for each in (fresh, private):
         Chat("claude-code", home, each.root, each.root.name).turn()
     assert [len(alarms(each)) for each in (office, fresh, private)] == [0, 1, 0]
-    (alarm,) = desk_for(Namespace(dirs=[], everywhere=True)).view().alarms
+    (alarm,) = desk_for(Namespace(folder=None, dirs=[], everywhere=True)).view().alarms
     assert (alarm.kind, alarm.message[:18]) == ("unguarded", "fresh: Claude Code")
     assert [*fresh.root.iterdir()] == []
 
@@ -312,7 +312,7 @@ def test_old_or_unchanged_transcripts_are_never_opened(office, chat, monkeypatch
     for number in range(50):
         os.utime(chat(name=f"old-{number}").turn().path, (1, 1))
     session, opened, real = chat().guarded_turn(office), set(), os.open
-    monkeypatch.setattr(os, "open", lambda path, *rest: opened.add(str(path)) or real(path, *rest))
+    monkeypatch.setattr(os, "open", lambda at, *a, **k: opened.add(str(at)) or real(at, *a, **k))
     desk = desk_at(str(office.root))
     assert desk.view().alarms == ()
     assert {path for path in opened if "/.claude/projects/" in path} == {str(session.path)}

@@ -229,10 +229,11 @@ class SignalRecorder:
                     about = {"session": self.key, "actor": name, "label": "", "parent": None}
                     self.run.record(("agent", {**about, "status": "ended"}))
 
-    def has_turn_ended(self, state: State) -> bool:
+    def has_turn_ended(self, state: State, before: float = float("inf")) -> bool:
         actor = state["actors"].get(self.actor)
         if actor and actor["status"] in IN_A_TURN:
-            return unheard_end(actor, self._mark()) is not None
+            mark = self._mark()
+            return bool(mark and mark.at < before and unheard_end(actor, mark))
         return actor is not None and actor["status"] in ("idle", "ended")
 
     def _is_scheduled(self, state: State) -> bool:

@@ -175,7 +175,7 @@ class _Waiter:
 
     def __init__(self, recorder: SignalRecorder) -> None:
         self.recorder = recorder
-        self._began = time.monotonic()
+        self._began, self._began_at = time.monotonic(), time.time()
         self._callers = os.getppid(), calling_process()
         self._longest = min(recorder.settings.current.hold, recorder.runtime.longest_hold)
 
@@ -195,7 +195,7 @@ class _Waiter:
         from oversight.store.signing.sshsig import warm_up
 
         warm_up()
-        is_of_a_turn = not self.recorder.has_turn_ended(run.ledger.state)
+        is_of_a_turn = not self.recorder.has_turn_ended(run.ledger.state, before=self._began_at)
         while self.may_wait():
             state = run.read()
             if is_of_a_turn and self.recorder.has_turn_ended(state):  # some leave the hook running
