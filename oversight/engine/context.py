@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from oversight.core.commands import Console, Result
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.requests import run_of
+from oversight.core.state import Attestation
 from oversight.engine.run import Run
+from oversight.engine.sessions.attestation import claim
 from oversight.engine.workspace import Workspace
 from oversight.i18n.lines import printable
 
@@ -36,6 +38,7 @@ class Context:
         self.console, self._find_root, self._foreign_runs = console, find_root, foreign_runs
         self.argv, self.folder, self.json, self.read_only = argv, folder, json, read_only
         self.role, self.actor = role, actor
+        self._attestation: Attestation | None = None
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -67,6 +70,11 @@ class Context:
                 "`oversight status` lists the open ones."
             )
         return workspace.run(run_of(request_id))
+
+    def claim(self) -> Attestation | None:
+        """The hook's record of this very command line, which then serves no other command."""
+        self._attestation = self._attestation or claim(self.workspace, self.argv)
+        return self._attestation
 
     def unlocked_key(self) -> "Key":
         from oversight.store.signing import keys

@@ -1,8 +1,8 @@
 """The points at which a feature may do what its pure rules cannot, such as read or write files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Action, Data
@@ -20,6 +20,18 @@ class Effects:
 
     Every hook of such a run imports the subclass, so it imports what is slow only where needed.
     """
+
+    def apply_order(self, pipeline: Data, order: Any) -> None:
+        """Before a start, change the pipeline's table to suit the task order, an `Adopted`."""
+
+    def make_pilot(self, pipeline: Data) -> bool:
+        """Before a start, change the pipeline's table for --pilot, and say whether that worked."""
+        return False
+
+    def after_attested(
+        self, workspace: "Workspace", run: "Run", actor: str, role: str | None
+    ) -> None:
+        """An agent whose command a hook saw has acted in this role."""
 
     def before_step(self, workspace: "Workspace", run: "Run", step: Data) -> Data:
         """The data to submit when an agent signs a stage. The run is not locked."""
@@ -50,8 +62,13 @@ def _effects(feature: str) -> Effects:
     return getattr(module, f"{feature.title().replace('_', '')}Effects")() if module else Effects()
 
 
+def effects_for(tables: Iterable[str]) -> Sequence[Effects]:
+    features = (FEATURE_OF_TABLE[table] for table in tables if table in FEATURE_OF_TABLE)
+    return [*map(_effects, dict.fromkeys(features))]
+
+
 def effects_of(state: State) -> Sequence[Effects]:
-    return [*map(_effects, dict.fromkeys(FEATURE_OF_TABLE[table] for table in state["slices"]))]
+    return effects_for(state["slices"])
 
 
 def before_step(workspace: "Workspace", run: "Run", step: Data) -> Data:

@@ -33,7 +33,7 @@ _REPORT = (
 COMMANDS = (
     _command(
         "start",
-        "cli.start:start",
+        "api.agent:Agent.start",
         "(agent) begin a run",
         [
             positional("pipeline"),
@@ -51,35 +51,35 @@ COMMANDS = (
     ),
     _command(
         "brief",
-        "cli.brief:brief",
+        "api.agent:Agent.brief",
         "(agent) what may I do next?",
         [RUN, *acting_as()],
         examples=["R1 --as works"],
     ),
     _command(
         "step",
-        "cli.act:step",
+        "api.agent:Agent.step",
         "(agent) complete or sign a stage",
         [RUN, positional("stage"), *EVIDENCE, Section(_REPORT, "the final report"), *AS_ROLE],
         examples=["R1 draft --as secretariat --evidence org/plan.md"],
     ),
     _command(
         "reject",
-        "cli.act:reject",
+        "api.agent:Agent.reject",
         "(agent) send the work back",
         [RUN, _WHAT_IS_WRONG, *AS_ROLE],
         examples=['R1 --as chancellery --note "It names no rollback"'],
     ),
     _command(
         "fail",
-        "cli.act:fail",
+        "api.agent:Agent.fail",
         "(agent) report that the work has failed",
         [RUN, _WHAT_IS_WRONG, *AS_ROLE],
         examples=['R1 --as works --note "The export broke off"'],
     ),
     _command(
         "ask",
-        "cli.ask:ask",
+        "api.agent:Agent.ask",
         "(agent) ask the boss; prints the id",
         [
             RUN,
@@ -99,7 +99,7 @@ COMMANDS = (
     ),
     _command(
         "wait",
-        "cli.ask:wait",
+        "api.agent:Agent.wait",
         "(agent) wait for the boss's answer",
         [
             positional("request"),
@@ -117,21 +117,21 @@ COMMANDS = (
     ),
     _command(
         "spend",
-        "cli.act:spend",
+        "api.agent:Agent.spend",
         "(agent) report tokens used",
         [RUN, option("--tokens", required=True, type=parse_amount, metavar="N"), *acting_as()],
         examples=["R1 --tokens 2.5k --as works"],
     ),
     _command(
         "note",
-        "cli.act:note",
+        "api.agent:Agent.note",
         "(agent) comment; never progress",
         [RUN, positional("text"), *AS_ROLE],
         examples=['R1 --as works "Exported 1,204 prices"'],
     ),
     _command(
         "instructions",
-        "cli.start:instructions",
+        "api.agent:Agent.instructions",
         "print what a pipeline's team is told",
         [positional("pipeline")],
         who="anyone",
@@ -139,7 +139,7 @@ COMMANDS = (
     ),
     _command(
         "exec",
-        "cli.supervise:supervise",
+        "api.agent:Agent.exec",
         "run a command that a halt will end",
         [
             RUN,

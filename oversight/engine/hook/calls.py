@@ -34,16 +34,10 @@ def runtime_facts() -> list["RuntimeFacts"]:
     return facts
 
 
-def agent_commands() -> set[str]:
-    """By first word, or by first two for a command in a group. Every other one is the boss's."""
-    return {
-        *("start", "step", "reject", "fail", "ask", "wait", "spend", "note", "brief"),
-        *("status", "log", "check", "doctor", "explain", "grant list"),
-        *("packet send", "packet ack", "submit", "rollback", "instructions"),
-        *("case file", "case rule", "case review", "case confirm"),
-        *("contract new", "contract scan", "contract verify", "contract gate", "contract list"),
-        *("contract take", "contract amend", "hearing", "completion"),
-    }
+def agent_commands() -> frozenset[str]:
+    """The table of commands is a layer above too. Every other command is the boss's."""
+    names: frozenset[str] = import_module("oversight.api.commands").OPEN_TO_AGENTS
+    return names
 
 
 def from_root(root: str, path: str) -> str:

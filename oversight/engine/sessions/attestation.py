@@ -4,17 +4,13 @@ The hook records the words that it saw; the command then claims that record, onc
 """
 
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from zlib import crc32
 
 from oversight.core.clock import Stamp, has_run_out
 from oversight.core.state import Attestation
 from oversight.engine.workspace import Workspace
 from oversight.store.user_state.expiries import has_expired
-
-ACTING_COMMANDS = frozenset(
-    {"start", "step", "reject", "fail", "ask", "wait", "spend", "note", "brief"}
-    | {"packet", "submit", "case", "rollback", "hearing", "contract"}
-)
 
 # The runtime may ask its own user before it runs the call, so this is generous.
 _VALID_FOR = 3600.0
@@ -33,7 +29,9 @@ def attest(
     *,
     may_join: bool,
 ) -> None:
-    acting = [words for words in commands if ACTING_COMMANDS.intersection(words)]
+    # The table of commands is a layer above, and only a call that runs one of them loads it.
+    attested = import_module("oversight.api.commands").ATTESTED if commands else frozenset()
+    acting = [words for words in commands if attested.intersection(words)]
     if not acting:
         return
     with workspace.own.changing():

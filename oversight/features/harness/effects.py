@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from oversight.core.events import Data
 from oversight.engine.effects import Effects
 from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
 
 if TYPE_CHECKING:
     from oversight.guard.call import Verdict
@@ -28,6 +29,13 @@ class HarnessEffects(Effects):
         ]
         ours = [[word and word[:200] for word in words[:40]] for words in verdict.ours if words]
         return call | {"reads": reads, "folders": sorted(folders), "ours": ours}
+
+    def after_attested(self, workspace: Workspace, run: Run, actor: str, role: str | None) -> None:
+        """A role under a contract binds this very agent. A definer may lead several at once."""
+        if role not in (None, "definer") and not run.ledger.state["outcome"]:
+            from oversight.engine.sessions.assignments import post
+
+            post(workspace, actor, run.id)
 
     def after_append(self, run: Run, kinds: set[str], has_news: bool) -> None:
         if has_news or "blocked" in kinds:

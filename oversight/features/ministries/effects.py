@@ -1,12 +1,35 @@
 """Takes the snapshot for a rollback, and keeps a run's records up to date."""
 
+from typing import TYPE_CHECKING
+
 from oversight.core.events import Data
 from oversight.engine.effects import Effects
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 
+if TYPE_CHECKING:
+    from oversight.sources.task_order.adoption import Adopted
+
 
 class MinistriesEffects(Effects):
+    def apply_order(self, pipeline: Data, order: "Adopted") -> None:
+        if order.wants_drill:
+            self.make_pilot(pipeline)
+        if order.prefix and "records" in pipeline:
+            pipeline["records"]["prefix"] = order.prefix
+        stages = {stage["id"] for stage in pipeline.get("stages", ())}
+        if "spend" in pipeline and order.phases:
+            pipeline["spend"]["phases"] = [
+                {key: list(value) for key, value in phase._asdict().items() if value}
+                for phase in order.phases
+                if stages.issuperset(phase.stages)
+            ]
+
+    def make_pilot(self, pipeline: Data) -> bool:
+        if "acceptance" in pipeline:
+            pipeline["acceptance"]["pilot"] = True
+        return "acceptance" in pipeline
+
     def before_step(self, workspace: Workspace, run: Run, step: Data) -> Data:
         terms = run.ledger.state["pipeline"]["mechanisms"].get("rollback")
         if not terms or step["stage"] != terms["snapshot_after"]:

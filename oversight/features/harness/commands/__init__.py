@@ -3,13 +3,13 @@
 from oversight.core.commands import RUN, Command, acting_as, flag, one_of, option, positional
 from oversight.core.units import parse_duration
 
-_HERE = "cli"
+_HERE = "features.harness.commands"
 
 COMMANDS = (
     Command("contract", "", "(agent) pin, verify and gate a task contract"),
     Command(
         "contract new",
-        f"{_HERE}.contract_terms:new",
+        f"{_HERE}.terms:new",
         "pin a contract, and start its run",
         [
             positional("file"),
@@ -21,7 +21,7 @@ COMMANDS = (
     ),
     Command(
         "contract take",
-        f"{_HERE}.contract_terms:take",
+        f"{_HERE}.terms:take",
         "become its executor, and read it",
         [RUN, *acting_as("executor")],
         who="agent",
@@ -29,7 +29,7 @@ COMMANDS = (
     ),
     Command(
         "contract scan",
-        f"{_HERE}.contract:scan",
+        f"{_HERE}.checks:scan",
         "flag what has changed since it was pinned",
         [
             RUN,
@@ -51,7 +51,7 @@ COMMANDS = (
     ),
     Command(
         "contract verify",
-        f"{_HERE}.contract:verify",
+        f"{_HERE}.checks:verify",
         "run its commands",
         [
             RUN,
@@ -69,7 +69,7 @@ COMMANDS = (
     ),
     Command(
         "contract gate",
-        f"{_HERE}.contract:gate",
+        f"{_HERE}.checks:gate",
         "pass the work, or veto it",
         [RUN, *acting_as("judge")],
         who="agent",
@@ -77,14 +77,14 @@ COMMANDS = (
     ),
     Command(
         "contract list",
-        f"{_HERE}.contract_terms:list_contracts",
+        f"{_HERE}.terms:list_contracts",
         "open contracts, and their violations",
         who="anyone",
         examples=[""],
     ),
     Command(
         "contract amend",
-        f"{_HERE}.contract_terms:amend",
+        f"{_HERE}.terms:amend",
         "propose new terms, which count once the boss approves",
         [RUN, positional("file")],
         who="agent",
@@ -92,7 +92,7 @@ COMMANDS = (
     ),
     Command(
         "contract output",
-        f"{_HERE}.contract:output",
+        f"{_HERE}.checks:output",
         "(boss) print the last verification's output",
         [RUN],
         examples=["fix-login"],

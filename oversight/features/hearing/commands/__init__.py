@@ -13,7 +13,7 @@ from oversight.core.commands import (
 )
 from oversight.core.errors import OversightError
 
-_HERE = "cli.hearing"
+_HERE = "features.hearing.commands.handlers"
 _AS_CLERK = acting_as("clerk")
 
 

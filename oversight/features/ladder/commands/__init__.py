@@ -11,7 +11,7 @@ def _gate(text: str) -> str:
 COMMANDS = (
     Command(
         "probe",
-        "cli.probe:probe",
+        "features.ladder.commands.probe:probe",
         "try a runtime on six gates; this spends tokens",
         [
             positional(

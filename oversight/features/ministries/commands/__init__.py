@@ -15,7 +15,7 @@ from oversight.core.commands import (
 )
 from oversight.core.units import parse_amount
 
-_HERE = "cli"
+_HERE = "features.ministries.commands"
 _PARTS = ("--goal", "--input", "--output", "--stop-loss")
 
 COMMANDS = (
@@ -72,7 +72,7 @@ COMMANDS = (
     Command("case", "", "(agent) take a failure through its loop"),
     Command(
         "case file",
-        f"{_HERE}.procedure:case",
+        f"{_HERE}.procedure:file_case",
         "say what failed, and the remedy",
         [
             RUN,
@@ -89,7 +89,7 @@ COMMANDS = (
     ),
     Command(
         "case rule",
-        f"{_HERE}.procedure:case",
+        f"{_HERE}.procedure:rule_on_case",
         "allow or forbid reopening",
         [
             RUN,
@@ -102,7 +102,7 @@ COMMANDS = (
     ),
     Command(
         "case review",
-        f"{_HERE}.procedure:case",
+        f"{_HERE}.procedure:review_case",
         "attest that the rollback is whole",
         [RUN, NOTE, *AS_ROLE],
         who="agent",
@@ -110,7 +110,7 @@ COMMANDS = (
     ),
     Command(
         "case confirm",
-        f"{_HERE}.procedure:case",
+        f"{_HERE}.procedure:confirm_case",
         "put the reopening to the boss",
         [RUN, NOTE, *AS_ROLE],
         who="agent",

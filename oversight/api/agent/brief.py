@@ -1,13 +1,11 @@
 """Tells an agent where its run stands and what it may do next."""
 
-from argparse import Namespace
 from contextlib import suppress
 
-from oversight.cli.context import Caller, our_run, root_of
-from oversight.cli.output import Final, report
 from oversight.cli.run_json import budgets_json
 from oversight.cli.run_text import gauge_text
 from oversight.core.actors import same_actor, unheard_decisions
+from oversight.core.commands import Result
 from oversight.core.errors import OversightError
 from oversight.core.holds import holds_of, shown_state
 from oversight.core.mechanism import mechanisms_of
@@ -16,22 +14,23 @@ from oversight.core.requests import REASONS, is_live
 from oversight.core.stages import current_stage
 from oversight.core.state import Request, State
 from oversight.engine.briefing import due_tasks, next_steps, obstacle, wait_command
+from oversight.engine.caller import Caller
+from oversight.engine.context import Context
 from oversight.engine.evidence import alterations
 from oversight.engine.features import MECHANISMS
-from oversight.engine.workspace import Workspace
+from oversight.engine.run import Run
 from oversight.i18n.formats import iso_time
 from oversight.i18n.language import tr
+from oversight.i18n.lines import Final
 from oversight.views.run_view import gauges_of
 
 _MOST_NOTES = 3
 
 
-def brief(args: Namespace) -> int:
-    workspace = Workspace(root_of(args))
-    run = our_run(workspace, args.run)
-    state = run.read()
-    role = find_role(state["pipeline"], args.role) if args.role else None
-    actor = Caller(args, workspace).acting(run)["actor"]
+def brief(context: Context, run: Run) -> Result:
+    workspace, state = context.workspace, run.read()
+    role = find_role(state["pipeline"], context.role) if context.role else None
+    actor = Caller(context, run).acting()["actor"]
     noticed = alterations(workspace.root, state)
     if noticed or unheard_decisions(state) or run.needs_settling(workspace.surroundings()):
         # An agent must learn of a halt even when nothing can be written.
@@ -70,7 +69,7 @@ def brief(args: Namespace) -> int:
         lines.append(f"Your request {status}: {wait_command(request)}")
     pipeline = state["pipeline"]["name"]
     lines = [ln if isinstance(ln, Final) else Final(tr(ln, "brief", pipeline)) for ln in lines]
-    return report(args, as_json, *lines)
+    return Result(as_json, lines)
 
 
 def _awaiting_pickup(state: State, actor: str) -> list[Request]:

@@ -1,44 +1,42 @@
 """`rollback`: a preview, then with --yes the restoration, and with --undo its reversal."""
 
 import os
-from argparse import Namespace
 from collections.abc import Iterator
 
-from oversight.cli.context import Caller, our_run, root_of, typed_path
-from oversight.cli.output import report
+from oversight.core.commands import Result
 from oversight.engine.briefing import next_steps
-from oversight.engine.workspace import Workspace
+from oversight.engine.caller import Caller
+from oversight.engine.context import Context
 from oversight.features.ministries.rollback import Plan, Restorer, rules_of
 from oversight.store.snapshots.trees import Change
 
 _MOST_LISTED = 200
 
 
-def rollback(args: Namespace) -> int:
-    workspace = Workspace(root_of(args))
-    run = our_run(workspace, args.run)
-    rules, caller = rules_of(run.ledger.state), Caller(args, workspace)
-    args.role = args.role or (rules.terms["by"] if rules else None)
-    acting = caller.acting(run)
-    also = [os.path.relpath(typed_path(args, workspace, p), workspace.root) for p in args.also]
-    restorer = Restorer(workspace, run, also)
-    if is_real := args.yes or args.undo:
-        plan = restorer.carry_out(acting, undo=args.undo)
-        way_back = f"What it replaced is kept: oversight rollback {run.id} --undo"
-        closing = ["Undone."] if args.undo else [f"Rolled back. {way_back}"]
-        closing += [f"Next: {command}" for command in next_steps(run.read(), None)]
+def rollback(context: Context, *, run: str, yes: bool, undo: bool, also: list[str]) -> Result:
+    workspace, target = context.workspace, context.run(run)
+    rules, caller = rules_of(target.ledger.state), Caller(context, target)
+    context.role = context.role or (rules.terms["by"] if rules else None)
+    acting = caller.acting()
+    also = [os.path.relpath(context.path(p), workspace.root) for p in also]
+    restorer = Restorer(workspace, target, also)
+    if is_real := yes or undo:
+        plan = restorer.carry_out(acting, undo=undo)
+        way_back = f"What it replaced is kept: oversight rollback {target.id} --undo"
+        closing = ["Undone."] if undo else [f"Rolled back. {way_back}"]
+        closing += [f"Next: {command}" for command in next_steps(target.read(), None)]
     else:
         plan = restorer.preview(acting)
         closing = ["Nothing has been changed. To do this, repeat the command with --yes."]
-    caller.join(run)
+    caller.join()
     as_json = {
-        "run": run.id,
+        "run": target.id,
         "done": is_real,
         "changes": [{"path": c.path, "action": _action(c)} for c in plan.changes],
         "left": sorted({*plan.left, *plan.newer, *plan.unsaved}),
         "shared_with": plan.others,
     }
-    return report(args, as_json, *_listing(plan), *closing)
+    return Result(as_json, [*_listing(plan), *closing])
 
 
 def _action(change: Change) -> str:

@@ -2,26 +2,12 @@
 
 import os
 import signal
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from oversight.cli.context import root_of, typed_path
-from oversight.cli.output import (
-    DONE,
-    ERROR,
-    REFUSED,
-    STILL_WAITING,
-    USAGE,
-    print_json,
-    report,
-    say,
-    table,
-    warn,
-)
-from oversight.cli.passphrase import unlocked_key
+from oversight.core.commands import ERROR, REFUSED, STILL_WAITING, USAGE, Result
 from oversight.core.holds import holds_of
-from oversight.engine.workspace import Workspace
+from oversight.engine.context import Context
 from oversight.features.ladder.climb import GATES, Climber, begin
 from oversight.features.ladder.gates.candidate import Candidate
 from oversight.features.ladder.gates.own_hearing import OwnHearing
@@ -29,45 +15,48 @@ from oversight.features.ladder.rules.matrix import Cell, Matrix
 from oversight.features.ladder.rules.results import PASSING
 from oversight.features.ladder.site import Site
 from oversight.features.ladder.standing import climb_of, matrix_of
+from oversight.i18n.lines import table
 
 
-def probe(args: Namespace) -> int:
-    if mistake := _mistake_in(args):
-        warn(f"oversight probe: error: {mistake}")
-        return USAGE
-    workspace = Workspace(root_of(args))
-    if not args.runtime:
+def probe(
+    context: Context,
+    *,
+    runtime: str | None,
+    up_to: str | None,
+    candidate: str | None,
+    case: str | None,
+    limit: list[tuple[str, float]],
+) -> Result:
+    if not runtime and (up_to or candidate or case or limit):
+        return _mistake("name the runtime to probe")
+    if candidate is not None and not (candidate and case):
+        return _mistake("--candidate DIR needs --case FILE")
+    if case is not None and (up_to or "G5") != "G5":
+        return _mistake("only G5 uses a candidate or a case, so leave out --up-to")
+    workspace = context.workspace
+    if not runtime:
         matrix = matrix_of(workspace)
-        return report(args, {"runtimes": _matrix_json(matrix)}, *_matrix_lines(matrix))
+        return Result({"runtimes": _matrix_json(matrix)}, [*_matrix_lines(matrix)])
     workspace.require_initialised()
-    up_to = (args.up_to or GATES[-1]).lower()
-    hearing = _hearing(args, workspace)
-    warn(*_notice(args.runtime, up_to))
-    sign = unlocked_key()
-    site, client = begin(workspace, args.runtime, dict(args.limit), warn)
-    warn(f"Started {site.run.id}. To stop it: oversight halt {site.run.id}")
+    up_to = (up_to or GATES[-1]).lower()
+    case = None if case is None else context.path(case or os.curdir)
+    hearing = (
+        Candidate(workspace.root, context.path(candidate), case)
+        if candidate and case
+        else OwnHearing(case)
+    )
+    context.warn(*_notice(runtime, up_to))
+    key = context.unlocked_key()
+    site, client = begin(workspace, runtime, dict(limit), context.warn)
+    context.warn(f"Started {site.run.id}. To stop it: oversight halt {site.run.id}")
     with _interruptible():
-        for gate in Climber(site, client, sign).gates(up_to, hearing):
-            if not args.json:
-                say(_cell_line(_cells(site)[gate["gate"]]))
-    return _conclude(args, site)
+        for gate in Climber(site, client, key).gates(up_to, hearing):
+            context.say(_cell_line(_cells(site)[gate["gate"]]))
+    return _conclusion(site)
 
 
-def _mistake_in(args: Namespace) -> str | None:
-    if not args.runtime and (args.up_to or args.candidate or args.case or args.limit):
-        return "name the runtime to probe"
-    if args.candidate is not None and not (args.candidate and args.case):
-        return "--candidate DIR needs --case FILE"
-    if args.case is not None and (args.up_to or "G5") != "G5":
-        return "only G5 uses a candidate or a case, so leave out --up-to"
-    return None
-
-
-def _hearing(args: Namespace, workspace: Workspace) -> Candidate | OwnHearing:
-    case = None if args.case is None else typed_path(args, workspace, args.case or os.curdir)
-    if args.candidate and case:
-        return Candidate(workspace.root, typed_path(args, workspace, args.candidate), case)
-    return OwnHearing(case)
+def _mistake(mistake: str) -> Result:
+    return Result(warnings=[f"oversight probe: error: {mistake}"], status=USAGE)
 
 
 def _notice(runtime: str, up_to: str) -> Iterator[str]:
@@ -101,25 +90,20 @@ def _cells(site: Site) -> dict[str, Cell]:
     }
 
 
-def _conclude(args: Namespace, site: Site) -> int:
+def _conclusion(site: Site) -> Result:
     state, cells = site.run.read(), _cells(site)
     review = state["slices"]["ladder"]["review"]
     request = review and review["request"]
-    if args.json:
-        gates = [_cell_json(*each) for each in cells.items()]
-        print_json(
-            {"run": site.run.id, "runtime": site.runtime, "gates": gates, "request": request}
-        )
-    else:
-        say(*(_cell_line(cell) for cell in cells.values() if not cell.record))
-        say("", f"The evidence: oversight status {site.run.id}")
-        if request:
-            say(f"Read it, then sign the review: oversight approve {request} (or deny)")
+    gates = [_cell_json(*each) for each in cells.items()]
+    as_json = {"run": site.run.id, "runtime": site.runtime, "gates": gates, "request": request}
+    lines = [_cell_line(cell) for cell in cells.values() if not cell.record]
+    lines += ["", f"The evidence: oversight status {site.run.id}"]
     if request:
-        return STILL_WAITING
+        lines.append(f"Read it, then sign the review: oversight approve {request} (or deny)")
+        return Result(as_json, lines, status=STILL_WAITING)
     if all(cell.result in PASSING for cell in cells.values() if cell.record):
-        return DONE
-    return REFUSED if "halted" in holds_of(state) else ERROR
+        return Result(as_json, lines)
+    return Result(as_json, lines, status=REFUSED if "halted" in holds_of(state) else ERROR)
 
 
 def _cell_line(cell: Cell) -> str:

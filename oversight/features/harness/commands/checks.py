@@ -1,18 +1,17 @@
 """`contract scan`, `verify`, `gate` and `output`."""
 
 import os
-from argparse import Namespace
 
-from oversight.cli.act import act_json, advice
-from oversight.cli.context import Caller, our_run, root_of, typed_path
-from oversight.cli.output import DONE, ERROR, STILL_WAITING, quoted, report, warn
+from oversight.core.commands import DONE, ERROR, STILL_WAITING, Result
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.core.holds import open_requests
 from oversight.core.panels import MARKS
+from oversight.engine.caller import Caller
+from oversight.engine.context import Context
 from oversight.engine.run import Run
-from oversight.engine.workspace import Workspace
 from oversight.features.harness.attachments import Kept
+from oversight.features.harness.commands.terms import with_advice
 from oversight.features.harness.gate import gating, rescans, scanning
 from oversight.features.harness.opening import require_turn
 from oversight.features.harness.record import contract_of
@@ -20,6 +19,7 @@ from oversight.features.harness.rules import views
 from oversight.features.harness.rules.verdict import current, failed_checks, some
 from oversight.features.harness.scan import Inspector
 from oversight.i18n.language import tr
+from oversight.i18n.lines import quoted
 
 _VERDICTS = {
     "passed": ("The gate has passed the work.", DONE),
@@ -29,19 +29,16 @@ _VERDICTS = {
 }
 
 
-def _begin(args: Namespace, kind: str, **data: object) -> tuple[Workspace, Run, Caller]:
-    workspace = Workspace(root_of(args))
-    run, caller = our_run(workspace, args.run), Caller(args, workspace)
-    require_turn(run, kind, caller.acting(run) | data)
-    return workspace, run, caller
+def _in_turn(context: Context, run: str, kind: str, **data: object) -> Caller:
+    caller = Caller(context, run)
+    require_turn(caller.run, kind, caller.acting() | data)
+    return caller
 
 
-def _report(args: Namespace, run: Run, extra: Data, *lines: str) -> None:
-    if run.unrendered:
-        warn(f"The journal has it, but the record could not be written. {run.unrendered}")
-    asked = [request["id"] for request in open_requests(run.ledger.state)]
-    as_json = act_json(run) | {"request": asked[-1] if asked else None} | extra
-    report(args, as_json, *lines, *advice(run))
+def _result(caller: Caller, status: int, extra: Data, *lines: str) -> Result:
+    asked = [request["id"] for request in open_requests(caller.run.ledger.state)]
+    extra = {"request": asked[-1] if asked else None} | extra
+    return with_advice(caller, *lines, **extra)._replace(status=status)
 
 
 def _findings(run: Run) -> tuple[Data, list[str]]:
@@ -58,25 +55,29 @@ def _findings(run: Run) -> tuple[Data, list[str]]:
     }, lines
 
 
-def scan(args: Namespace) -> int:
-    workspace, run, caller = _begin(args, "contract-scan", ask=args.ask)
-    inspector = Inspector(workspace, run)
-    found = scanning(inspector, inspector.start.now(), to_ask=args.ask)
-    caller.submit(run, "contract-scan", found | {"ask": args.ask})
-    as_json, lines = _findings(run)
-    if args.path:
-        bars = {path: _bar(inspector, typed_path(args, workspace, path)) for path in args.path}
-        lines = [bar or f"{path} may be written." for path, bar in bars.items()]
-        report(args, act_json(run) | as_json | {"barred": bars}, *lines)
-        return ERROR if any(bars.values()) else DONE
-    _report(args, run, as_json, *lines)
-    for data in rescans(workspace, run) if args.watch else ():
-        caller.submit(run, "contract-scan", data)
-        as_json, lines = _findings(run)
-        report(args, act_json(run) | as_json, "", *lines)
-    if args.ask and as_json["flags"]:
-        return STILL_WAITING
-    return ERROR if any(flag["level"] == "red" for flag in as_json["flags"]) else DONE
+def scan(context: Context, *, run: str, path: list[str], ask: bool, watch: bool) -> Result:
+    caller = _in_turn(context, run, "contract-scan", ask=ask)
+    inspector = Inspector(caller.workspace, caller.run)
+    found = scanning(inspector, inspector.start.now(), to_ask=ask)
+    caller.submit("contract-scan", found | {"ask": ask})
+    as_json, lines = _findings(caller.run)
+    if path:
+        bars = {each: _bar(inspector, context.path(each)) for each in path}
+        lines = [bar or f"{each} may be written." for each, bar in bars.items()]
+        status = ERROR if any(bars.values()) else DONE
+        return caller.result(*lines, status=status, **as_json, barred=bars)
+    result = _result(caller, DONE, as_json, *lines)
+    if watch:
+        context.show(result)
+        for data in rescans(caller.workspace, caller.run):
+            caller.submit("contract-scan", data)
+            as_json, lines = _findings(caller.run)
+            context.show(caller.result("", *lines, **as_json))
+        result = Result()
+    if ask and as_json["flags"]:
+        return result._replace(status=STILL_WAITING)
+    is_red = any(flag["level"] == "red" for flag in as_json["flags"])
+    return result._replace(status=ERROR if is_red else DONE)
 
 
 def _bar(inspector: Inspector, typed: str) -> str | None:
@@ -86,19 +87,19 @@ def _bar(inspector: Inspector, typed: str) -> str | None:
     return bar[1] if bar else None
 
 
-def verify(args: Namespace) -> int:
+def verify(context: Context, *, run: str, wait: float) -> Result:
     from oversight.features.harness.verify import alone, verification
 
-    workspace, run, caller = _begin(args, "contract-verifying")
-    with alone(workspace, "verification", args.wait):
-        data = verification(workspace, run, caller.acting(run))
+    caller = _in_turn(context, run, "contract-verifying")
+    with alone(caller.workspace, "verification", wait):
+        data = verification(caller.workspace, caller.run, caller.acting())
         if data is None:
-            caller.join(run)
+            caller.join()
             asked = "The guard holds a command for the boss. Once answered, verify again."
-            _report(args, run, {"passed": None, "checks": [], "moved": []}, asked)
-            return STILL_WAITING
-        caller.submit(run, "contract-verified", data)
-    own = contract_of(run.ledger.state).own
+            extra: Data = {"passed": None, "checks": [], "moved": []}
+            return _result(caller, STILL_WAITING, extra, asked)
+        caller.submit("contract-verified", data)
+    own = contract_of(caller.run.ledger.state).own
     assert own["clauses"]
     assert own["verification"]
     lines = failed_checks(own["clauses"], own["verification"])
@@ -107,18 +108,17 @@ def verify(args: Namespace) -> int:
     pairs = zip(own["clauses"]["verify"], data["failures"], strict=True)
     checks = [{"command": command, "passed": not how, "failure": how} for command, how in pairs]
     extra = {"passed": not lines, "checks": checks, "moved": data["moved"]}
-    _report(args, run, extra, *lines or ["Every check is green."])
-    return ERROR if lines else DONE
+    return _result(caller, ERROR if lines else DONE, extra, *lines or ["Every check is green."])
 
 
-def gate(args: Namespace) -> int:
-    workspace, run, caller = _begin(args, "contract-gate")
-    verified = current(contract_of(run.ledger.state).own)
-    caller.submit(run, "contract-gate", gating(workspace, run))
-    own = contract_of(run.ledger.state).own
-    (headline, status), (as_json, lines) = _VERDICTS[f"{own['verdict']}"], _findings(run)
+def gate(context: Context, *, run: str) -> Result:
+    caller = _in_turn(context, run, "contract-gate")
+    verified = current(contract_of(caller.run.ledger.state).own)
+    caller.submit("contract-gate", gating(caller.workspace, caller.run))
+    own = contract_of(caller.run.ledger.state).own
+    (headline, status), (as_json, lines) = _VERDICTS[f"{own['verdict']}"], _findings(caller.run)
     causes = own["causes"] if own["verdict"] == "vetoed" else []
-    said = _output_of(run) if verified else None
+    said = _output_of(caller.run) if verified else None
     if causes:
         lines = [f"{rule}: {why}" for rule, why in causes] + lines[len(as_json["flags"]) :]
     if said and verified and any(verified["failures"]):
@@ -128,8 +128,7 @@ def gate(args: Namespace) -> int:
         "causes": [{"rule": rule, "why": why} for rule, why in causes],
         "output": said,
     }
-    _report(args, run, as_json, headline, *lines)
-    return status
+    return _result(caller, status, as_json, headline, *lines)
 
 
 def _output_of(run: Run) -> str | None:
@@ -138,8 +137,8 @@ def _output_of(run: Run) -> str | None:
     return None if content is None else content.decode(errors="backslashreplace")
 
 
-def output(args: Namespace) -> int:
-    run = our_run(Workspace(root_of(args)), args.run)
-    if (said := _output_of(run)) is None:
-        raise OversightError(f"{run.id} has no verification, or its output is gone or was edited")
-    return report(args, {"run": run.id, "output": said}, *quoted(said))
+def output(context: Context, *, run: str) -> Result:
+    found = context.run(run)
+    if (said := _output_of(found)) is None:
+        raise OversightError(f"{found.id} has no verification, or its output is gone or was edited")
+    return Result({"run": found.id, "output": said}, quoted(said))

@@ -1,0 +1,23 @@
+"""Runs a command under a run's limits, and says when it is paused."""
+
+from oversight.core.state import Request
+from oversight.engine.context import Context
+from oversight.engine.supervision.screening import screen
+from oversight.engine.supervision.supervisor import Supervisor
+from oversight.i18n.language import tr
+from oversight.i18n.lines import Final
+
+
+def supervise(context: Context, run_id: str, command: list[str], *, is_team: bool) -> int:
+    class Announcing(Supervisor):
+        def announce(self, stop: Request | None) -> None:
+            news = [tr("The command goes on.")]
+            if stop:
+                until = f"The command is paused until the boss answers {stop['id']}."
+                news = [tr(stop["text"]), tr(until)]
+            context.warn(Final(" ".join(["oversight:", *news])))
+
+    run = context.run(run_id)
+    if not is_team:
+        screen(run, command)
+    return Announcing(run, command).supervise()

@@ -1,0 +1,90 @@
+"""The agent that runs a command, and what it is told afterwards."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from oversight.core.commands import DONE, Result
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, Event
+from oversight.core.holds import shown_state
+from oversight.core.pipeline import find_role
+from oversight.core.stages import current_stage
+from oversight.engine.briefing import next_steps, obstacle
+from oversight.engine.context import Context
+from oversight.engine.effects import effects_of
+from oversight.engine.evidence import pin
+from oversight.engine.run import Run
+from oversight.engine.sessions.membership import join
+
+
+class Caller:
+    """Who acts in a run: attested if a hook saw the call, else as declared."""
+
+    def __init__(self, context: Context, run: Run | str) -> None:
+        self.context, self.workspace = context, context.workspace
+        self.run = context.run(run) if isinstance(run, str) else run
+        self._attestation = context.claim()
+
+    def role_id(self, typed: str) -> str:
+        """An unknown role is left for the rules to refuse."""
+        with suppress(Refusal):
+            return find_role(self.run.ledger.state["pipeline"], typed)
+        return typed
+
+    def acting(self, default: str = "agent") -> Data:
+        """The actor and the role, as an event has them."""
+        role = self.context.role and self.role_id(self.context.role)
+        if self._attestation and self._attestation["actor"]:
+            return {"actor": self._attestation["actor"], "role": role, "attested": True}
+        declared = self.context.actor or os.environ.get("OVERSIGHT_ACTOR")
+        return {"actor": declared or role or default, "role": role}
+
+    def pinned(self, paths: Iterable[str]) -> list[Data]:
+        return [pin(self.workspace.root, self.context.path(path)) for path in paths]
+
+    def join(self) -> None:
+        """Having acted in the run, the caller's session belongs to it."""
+        attestation = self._attestation
+        if attestation and attestation["may_join"] and not self.run.ledger.state["outcome"]:
+            join(self.workspace, attestation["session"], self.run.id)
+
+    def submit(self, kind: str, data: Data) -> Event:
+        event = self.run.submit((kind, {**self.acting(), **data}))
+        self.join()
+        if actor := self._attestation and self._attestation["actor"]:
+            for effects in effects_of(self.run.ledger.state):
+                effects.after_attested(self.workspace, self.run, actor, event["data"].get("role"))
+        return event
+
+    def act(self, kind: str, data: Data, done: str) -> Result:
+        """Submit, and say so."""
+        self.submit(kind, data)
+        return self.told(done)
+
+    def told(self, done: str, *, with_next: bool = True) -> Result:
+        trouble = self.run.unrendered
+        warning = f"The journal has it, but a record could not be written. {trouble}"
+        result = self.result(done, *self.advice(with_next=with_next))
+        return result._replace(warnings=[warning]) if trouble else result
+
+    def result(self, *lines: str, status: int = DONE, **extra: object) -> Result:
+        """Its JSON says where the run stands, and has the `extra` keys."""
+        state = self.run.ledger.state
+        stage = current_stage(state)
+        as_json = {
+            "run": self.run.id,
+            "seq": self.run.ledger.cursor["seq"],
+            "state": shown_state(state),
+            "stage": stage["id"] if stage else None,
+            "next": next_steps(state, None),
+        }
+        return Result(as_json | extra, lines, status=status)
+
+    def advice(self, *, with_next: bool = True) -> list[str]:
+        state = self.run.ledger.state
+        held, steps = obstacle(state), next_steps(state, None)
+        if held and held.rule == "done" and state["outcome"] == "completed":
+            return [f"{self.run.id} is complete."]
+        lines = [held.why if steps else str(held)] if held else []
+        return lines + [f"Next: {command}" for command in steps if with_next]

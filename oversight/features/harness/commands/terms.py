@@ -1,0 +1,80 @@
+"""`contract new`, `take`, `amend` and `list`."""
+
+import os
+from typing import Any
+
+from oversight.core.commands import STILL_WAITING, Result
+from oversight.core.lifecycle import is_run_id
+from oversight.core.requests import request_id
+from oversight.engine.caller import Caller
+from oversight.engine.context import Context
+from oversight.engine.pipelines import load_pipeline
+from oversight.features.harness.opening import require_turn
+from oversight.features.harness.record import contract_of, contracts_in, overview, summary
+from oversight.i18n.lines import quoted, table
+
+
+def new(context: Context, *, file: str, id: str | None) -> Result:
+    from oversight.features.harness import define as defining
+    from oversight.features.harness.contract_file import read_contract
+
+    workspace, file = context.workspace, context.path(file)
+    workspace.require_initialised()
+    context.claim()  # even if the file turns out to be wrong
+    name, clauses = read_contract(workspace.root, file)
+    run_id, pins = id or name, defining.pins_of(workspace.root, file, clauses)
+    if is_run_id(run_id) and (run := workspace.open(run_id)).is_present():
+        caller = Caller(context, run)
+        require_turn(run, "contract-new", caller.acting())
+        defining.require_unused(workspace, pins)
+    else:
+        defining.require_unused(workspace, pins)
+        run = workspace.start(run_id, load_pipeline("harness"), title=clauses["intent"][:200])
+        caller = Caller(context, run)
+        require_turn(run, "contract-new", caller.acting())
+    data, warnings = defining.definition(workspace, run, clauses, pins)
+    caller.submit("contract-new", data)
+    defining.meet_the_neighbours(workspace, run)
+    result = _terms(caller, f"Pinned the contract {run.id}.")
+    return result._replace(warnings=[*warnings, *result.warnings])
+
+
+def take(context: Context, *, run: str) -> Result:
+    caller = Caller(context, run)
+    caller.submit("contract-take", {})
+    return _terms(caller, f"You are the executor of {caller.run.id}.")
+
+
+def _terms(caller: Caller, done: str) -> Result:
+    role = "executor" if caller.context.role == "executor" else None
+    told = contract_of(caller.run.ledger.state).advice(role)
+    return with_advice(caller, done, *told, advice=told)
+
+
+def with_advice(caller: Caller, *lines: str, **extra: Any) -> Result:
+    trouble = caller.run.unrendered
+    warning = f"The journal has it, but the record could not be written. {trouble}"
+    result = caller.result(*lines, *caller.advice(), **extra)
+    return result._replace(warnings=[warning]) if trouble else result
+
+
+def amend(context: Context, *, run: str, file: str) -> Result:
+    from oversight.features.harness.contract_file import read_contract
+    from oversight.features.harness.define import amendment
+
+    caller, file = Caller(context, run), context.path(file)
+    workspace, acting = context.workspace, caller.acting(default="oversight")
+    require_turn(caller.run, "contract-amend", acting)
+    clauses = read_contract(workspace.root, file)[1]
+    data = amendment(workspace, caller.run, os.path.abspath(file), clauses)
+    asked = request_id(caller.run.id, caller.run.submit(("contract-amend", acting | data)))
+    lines = *quoted(data["diff"]), f"The old terms stand until the boss approves {asked}."
+    return caller.result(*lines, status=STILL_WAITING, request=asked)
+
+
+def list_contracts(context: Context) -> Result:
+    contracts = [c for c in contracts_in(context.workspace) if not c.state["outcome"]]
+    sheet = overview(contracts)
+    rows = [row["cells"] for row in sheet["rows"]]
+    lines = table(sheet["columns"], rows) if contracts else ["No contract is open."]
+    return Result({"contracts": list(map(summary, contracts))}, lines)

@@ -1,0 +1,188 @@
+"""`hearing …`: the clerk's commands, and those of a role that speaks."""
+
+from oversight.core.commands import Result
+from oversight.core.errors import OversightError
+from oversight.core.events import LONGEST_TEXT
+from oversight.core.pipeline_table import parse_pipeline
+from oversight.engine.caller import Caller
+from oversight.engine.context import Context
+from oversight.engine.features import MECHANISMS
+from oversight.engine.pipelines import load_pipeline
+from oversight.features.hearing import actions
+from oversight.features.hearing.case_file import built_in_case, decoded, read_case, read_text
+from oversight.features.hearing.packet import translated_lines
+from oversight.features.hearing.record import (
+    heading,
+    issues_in,
+    speeches_of,
+    translated_text,
+)
+from oversight.features.hearing.rules import agenda, clerking, panels
+from oversight.features.hearing.rules.docket import Docket
+from oversight.features.hearing.rules.review import review_of
+from oversight.i18n.language import tr
+from oversight.i18n.lines import Final, quoted
+
+_LARGEST_SPEECH = 4 * LONGEST_TEXT + 4  # in bytes
+
+
+def _in_hearing(context: Context, run_id: str) -> Caller:
+    run = context.run(run_id)
+    Docket(run.ledger.state)  # refuses any other kind of run
+    return Caller(context, run)
+
+
+def _transcribe(caller: Caller) -> Docket:
+    """After the action. The journal has it, so a transcript that fails only warns."""
+    caller.join()
+    try:
+        actions.transcribe(caller.run)
+    except OversightError as error:
+        caller.context.warn(f"The journal has it, but the transcript could not be written. {error}")
+    return Docket(caller.run.ledger.state)
+
+
+def _tell_the_clerk(caller: Caller, done: str) -> Result:
+    docket = _transcribe(caller)
+    turn = docket.open_turn()
+    if turn is None:
+        drill = [clerking.drill_advice(docket)] if clerking.due_drill(docket) else []
+        return caller.result(done, *drill, *caller.advice())
+    prompt = agenda.handover(docket, turn)
+    return caller.result(
+        f"{done} {turn['id']} is with {agenda.Slot(turn['role'], turn['issue'])}.",
+        "Start a new sub-agent with none of your context, tell it only this, and wait for it:",
+        prompt,
+        f"Then see what is due with: oversight brief {docket.run} --as clerk",
+        turn=turn["id"],
+        role=turn["role"],
+        prompt=prompt,
+    )
+
+
+def open_hearing(context: Context, *, run: str, case: str | None, drill: str | None) -> Result:
+    workspace = context.workspace
+    is_new = run.lower() not in map(str.lower, workspace.all_ids())
+    new = load_pipeline("hearing") if is_new else None
+    state = None if new else workspace.run(run).ledger.state
+    pipeline = Docket(state).state["pipeline"] if state else parse_pipeline(new, MECHANISMS)
+    earlier = context.run(drill) if drill else None
+    path = built_in_case() if case is None else context.path(case)
+    # Before the run is started, so that a mistake in the case leaves none behind.
+    chosen = actions.case_to_drill(earlier) if earlier else read_case(path, pipeline)
+    if new:
+        workspace.start(run, new)
+    caller = _in_hearing(context, run)
+    actions.convene(caller.run, caller.acting(), chosen, earlier.id if earlier else None)
+    return _tell_the_clerk(caller, f"Opened the hearing {caller.run.id}.")
+
+
+def dispatch(
+    context: Context,
+    *,
+    run: str,
+    to: str | None,
+    issue: str | None,
+    answers: list[str],
+    prompt: str,
+) -> Result:
+    caller = _in_hearing(context, run)
+    about = {"answers": answers, "prompt": prompt}
+    actions.dispatch(caller.run, caller.acting(), to and caller.role_id(to), issue, about)
+    return _tell_the_clerk(caller, "Dispatched.")
+
+
+def cancel(context: Context, *, run: str, note: str) -> Result:
+    caller = _in_hearing(context, run)
+    caller.submit("cancel", {"note": note})
+    return _tell_the_clerk(caller, "Cancelled; its dispatch stays spent.")
+
+
+def resume(context: Context, *, run: str) -> Result:
+    caller = _in_hearing(context, run)
+    caller.submit("resume", {})
+    return _tell_the_clerk(caller, "Resumed.")
+
+
+def packet(context: Context, *, run: str, part: int | None) -> Result:
+    caller = _in_hearing(context, run)
+    number = 1 if part is None else part
+    whole, parts = actions.hand_over(caller.run, caller.acting(), None if context.json else number)
+    caller.join()
+    if context.json:
+        return Result(whole)
+    more = f"oversight hearing packet {whole['run']} --as {whole['role']} --part {number + 1}"
+    lines = [
+        f"The packet of {whole['turn']}, for the {whole['role']} in {whole['run']}"
+        + f" (part {number} of {len(parts)})" * (len(parts) > 1),
+        *map(Final, translated_lines(parts[number - 1])),
+        *([f"Read on, before you speak: {more}"] if number < len(parts) else []),
+    ]
+    return Result(lines=lines)
+
+
+def speak(
+    context: Context,
+    *,
+    run: str,
+    text: str | None,
+    file: str | None,
+    cite: list[str],
+    issue: list[str],
+    strengthen: list[str],
+    finding: list[tuple[str, str]],
+) -> Result:
+    caller = _in_hearing(context, run)
+    if file == "-":
+        content = context.console.read_input(_LARGEST_SPEECH + 1)
+        if len(content) > _LARGEST_SPEECH:
+            raise OversightError(f"A speech has at most {LONGEST_TEXT:,} characters.")
+        text = decoded(content, "standard input")
+    elif file is not None:
+        text = read_text(context.path(file), _LARGEST_SPEECH)
+    speech = {
+        "text": (text or "").replace("\r\n", "\n").strip(),
+        "cites": cite,
+        "issues": issue,
+        "findings": finding,
+        "strengthen": strengthen,
+    }
+    actions.speak(caller.run, caller.acting(), speech)
+    turn = _transcribe(caller).spoken()[-1]["id"]
+    done = f"Recorded {turn}. Your turn is over: tell the clerk only that it is done."
+    return caller.result(done, turn=turn)
+
+
+def deliver(context: Context, *, run: str, incomplete: bool, note: str) -> Result:
+    caller = _in_hearing(context, run)
+    actions.deliver(caller.run, caller.acting(), incomplete=incomplete, note=note)
+    caller.join()
+    delivery = Docket(caller.run.ledger.state).own["delivery"]
+    assert delivery is not None
+    ending = "The hearing has ended" + " incomplete" * incomplete + "."
+    if delivery["request"]:
+        ending = f"The boss now reviews it ({delivery['request']})."
+    wrote = f"Wrote {', '.join(delivery['files'].values())}."
+    stop = f"{ending} Your work is done, so stop."
+    return caller.result(wrote, stop, files=delivery["files"], request=delivery["request"])
+
+
+def show(context: Context, *, run: str) -> Result:
+    from oversight.cli.run_text import sheet_lines
+
+    hearing = context.run(run)
+    docket = Docket(hearing.read())
+    speeches, review = speeches_of(hearing), review_of(docket.state)
+    keys = ("id", "stage", "role", "issue", "status", "replaces", "actor", "attested", "seqs")
+    as_json = {
+        "run": hearing.id,
+        "issues": issues_in(speeches),
+        "speeches": speeches,
+        "calls": [{key: turn.get(key) for key in keys} for turn in docket.turns],
+        "review": review,
+    }
+    lines = [f"{hearing.id}: {review['result']} ({review['status']})"]
+    for speech in speeches:
+        lines += ["", Final(tr(heading(speech), "list")), *quoted(translated_text(speech))]
+    sheets = (panels.call_index(docket), panels.review_sheet(docket))
+    return Result(as_json, [*lines, *(ln for sheet in sheets for ln in sheet_lines(sheet))])
