@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
+from oversight.api.boss import Boss, Intent
 from oversight.core.clock import Stamp
 from oversight.core.events import Action
 from oversight.core.holds import open_requests
-from oversight.engine.decisions.signing import Boss, Seen
 from oversight.engine.pipelines import load_pipeline
 from oversight.engine.sessions.membership import actor_name, session_run_id
 from oversight.engine.workspace import Workspace
@@ -47,7 +47,7 @@ class Sitting:
     def __init__(self, root: str, run_id: str, began: float, seed: int) -> None:
         self.at, self.chance = began, random.Random(seed)
         workspace = Workspace(root, clock=self.now)
-        self.boss = Boss(workspace, load_key(None))
+        self.boss = Boss(root, load_key(None), clock=self.now)
         self.title = f"{self.chance.choice(_TASKS)} the {self.chance.choice(_PARTS)}"
         self.run = workspace.start(run_id, load_pipeline("session"), title=self.title)
         self.key = run_id
@@ -115,8 +115,10 @@ class Sitting:
         (request,), cursor = open_requests(self.run.ledger.state), self.run.ledger.cursor
         self.at += self.chance.expovariate(1 / 60)
         verb = "approve" if self.chance.random() < 0.8 else "deny"
-        seen = Seen((cursor["seq"], cursor["hash"]), request["digest"])
-        self.boss.answer(self.run, request["id"], verb, seen, "")
+        run, position = self.boss.use(self.run), (cursor["seq"], cursor["hash"])
+        self.boss.decide(
+            Intent(verb, run.id, "", request["digest"], position, answers=request["id"])
+        )
         self._write(
             [("pickup", {"actor": self.key, "request": request["id"], "fingerprint": mark})]
         )

@@ -41,6 +41,15 @@ def read_input(most: int) -> bytes:
     return sys.stdin.buffer.read(most)
 
 
+def is_interactive() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def ask(prompt: str) -> str:
+    write_error(prompt)
+    return sys.stdin.readline()
+
+
 def passphrase_of(file: str | None) -> str:
     from oversight.cli import passphrase
 

@@ -1,18 +1,18 @@
-"""The commands that take over the terminal."""
+"""The commands that start the dashboard, or ask it about its settings."""
 
 import gc
 import sys
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from oversight.cli.context import desk_at, desk_for
-from oversight.cli.output import DONE, say
-from oversight.core.errors import OversightError
+from oversight.api.commands.dispatch import Context, Result
+from oversight.api.model import OversightError, Settings
+from oversight.api.workspaces import desk_at, desk_for
+from oversight.cli import console
 
 
 def require_terminal(instead: str = "oversight status") -> None:
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (console.is_interactive() and sys.stdout.isatty()):
         raise OversightError(f"The dashboard needs a terminal. For text, use: {instead}")
 
 
@@ -27,24 +27,57 @@ def starting_up() -> Iterator[None]:
 
 
 @starting_up()
-def open_dashboard(args: Namespace) -> int:
-    desk = desk_for(args, read_only=args.read_only)
+def open_dashboard(context: Context, dirs: list[str], everywhere: bool) -> Result:
+    desk = desk_for(context.folder, dirs, everywhere=everywhere, read_only=context.read_only)
     require_terminal()
     from oversight.ui.app import run_dashboard
 
     run_dashboard(desk)
-    return DONE
+    return Result()
 
 
-def demo(args: Namespace) -> int:
+def demo(context: Context, dir: str | None) -> Result:
     from oversight.demo.coach import Coach
     from oversight.demo.stage import staged_team
 
     require_terminal()
-    with staged_team(args.dir) as root, starting_up():
+    with staged_team(dir) as root, starting_up():
         from oversight.ui.app import run_dashboard
 
         run_dashboard(desk_at(root), coach=Coach())
-    kept = f"Its files are in {args.dir}." if args.dir else "Its files and its key are gone."
-    say(f"The demo has ended. {kept}", "For real work, run `oversight init` in your project.")
-    return DONE
+    kept = f"Its files are in {dir}." if dir else "Its files and its key are gone."
+    next_step = "For real work, run `oversight init` in your project."
+    return Result(lines=[f"The demo has ended. {kept}", next_step])
+
+
+def replay(context: Context, run: str, policy: str | None) -> Result:
+    if policy:
+        from oversight.api.boss_commands.records.what_if import what_if
+
+        return what_if(context, run, policy)
+    if context.json:
+        raise OversightError("--json goes with --policy. For a run's events, use: oversight log")
+    from oversight.api.boss_commands.records.replay import seeker_for
+
+    desk = desk_at(context.workspace.root, read_only=context.read_only)
+    with seeker_for(context, desk, run) as seeker, starting_up():
+        require_terminal("oversight report, or oversight log")
+        from oversight.ui.app import run_dashboard
+
+        run_dashboard(desk, seeker=seeker)
+    return Result()
+
+
+def doctor(context: Context, notify: bool) -> Result:
+    from oversight.api.boss_commands.setup import doctor
+
+    return doctor.doctor(context, notify, _check_keys_and_theme)
+
+
+def _check_keys_and_theme(settings: Settings) -> None:
+    from oversight.ui.keymap import remap
+    from oversight.ui.theme.appearance import Appearance
+
+    remap(settings.keys)
+    if problems := Appearance(settings).problems:
+        raise OversightError(problems[0])

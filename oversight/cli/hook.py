@@ -3,7 +3,10 @@
 import gc
 import os
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from oversight.api.commands.dispatch import Context
 
 _REFUSES_IN_EVERY_RUNTIME = 2
 _WITH_VALUE = {"-C": "folder", "--config-home": "config_home", "--state-home": "state_home"}
@@ -25,9 +28,8 @@ def read_line(words: list[str]) -> dict[str, Any] | None:
     return given
 
 
-def from_arguments(args: Any) -> NoReturn:
-    names = ("runtime", "user", *_WITH_VALUE.values())
-    hook_process({name: getattr(args, name) for name in names})
+def from_arguments(context: "Context", **arguments: Any) -> NoReturn:
+    hook_process({**arguments, "folder": context.folder})
 
 
 def hook_process(arguments: dict[str, Any]) -> NoReturn:

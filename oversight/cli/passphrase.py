@@ -3,23 +3,22 @@
 import getpass
 import sys
 
-from oversight.core.errors import OversightError
+from oversight.api.model import OversightError
 from oversight.i18n.language import tr
-from oversight.store.files import naming
-from oversight.store.signing import keys
 
 _LONGEST = 65_536
 
 
 def _read(prompt: str) -> str:
     try:
-        with naming("standard input", "read"):
-            is_typed = sys.stdin.isatty()
-            said = getpass.getpass(tr(prompt)) if is_typed else sys.stdin.readline(_LONGEST + 1)
+        is_typed = sys.stdin.isatty()
+        said = getpass.getpass(tr(prompt)) if is_typed else sys.stdin.readline(_LONGEST + 1)
         if len(said.encode()) > _LONGEST:
             raise OversightError(f"A passphrase may be {_LONGEST:,} bytes long at most.")
     except EOFError:
         return ""
+    except OSError as error:
+        raise OversightError(f"Cannot read standard input: {error.strerror or error}") from None
     except UnicodeError:
         raise OversightError("The passphrase is not text in this locale's encoding.") from None
     return said.rstrip("\r\n")
@@ -38,7 +37,3 @@ def passphrase_of(file: str | None) -> str:
     if passphrase := _read(f"Passphrase for {file}: "):
         return passphrase
     raise OversightError(f"{file} is locked, and no passphrase was given")
-
-
-def unlocked_key() -> keys.Key:
-    return keys.load_key(passphrase_of(keys.key_file()) if keys.key_state() == "locked" else None)

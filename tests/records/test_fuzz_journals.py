@@ -10,9 +10,7 @@ from itertools import chain
 
 import pytest
 
-from oversight.cli.check_export import check_export
-from oversight.cli.run_json import run_json
-from oversight.cli.run_text import full_lines
+from oversight.api.boss_commands.records.check_export import check_export
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import LONGEST_TEXT, stamp_of
 from oversight.core.fold import RunFold
@@ -32,6 +30,8 @@ from oversight.views.records.report import report_of
 from oversight.views.records.what_if import try_policy
 from oversight.views.replay.native import NativeRecording
 from oversight.views.replay.seeker import Seeker
+from oversight.views.run_json import run_json
+from oversight.views.run_text import full_lines
 from oversight.views.run_view import as_of, run_view
 from oversight.views.timeline import is_news, timeline_row
 from tests.hearing.court import Court

@@ -3,9 +3,8 @@ import time
 import pytest
 from markdown_it import MarkdownIt
 
-from oversight.engine.decisions.signing import Boss, Seen, seen_now
+from oversight.api.boss import Boss, Intent
 from oversight.engine.pipelines import load_pipeline
-from oversight.store.signing.keys import load_key
 from tests.records.driver import HOSTILE, observe_a_board, sections
 from tests.runtimes.transcripts import append, claude_prompt, claude_response
 from tests.session import Session
@@ -43,18 +42,19 @@ def test_a_whole_run_is_told_with_every_sheet_of_its_mechanisms(office):
 def test_waits_that_overlap_count_once_and_nothing_old_is_forgotten(office):
     clock = FakeClock(at=1_700_000_000.0)
     workspace = office.workspace(clock)
-    run, boss = workspace.start("S", load_pipeline("session")), Boss(workspace, load_key(None))
+    run, boss = workspace.start("S", load_pipeline("session")), Boss(workspace.root, clock=clock)
     ask = {"actor": "a", "role": "a", "reason": "external", "folder": "."}
     for number in range(30):
         asked = [run.submit(("ask", {**ask, "text": f"{number}{half}"})) for half in "ab"]
         for event in asked:
             clock.advance(5)
-            boss.answer(run, f"S.{event['hash'][:8]}", "deny", Seen((0, ""), event["hash"]), "")
+            request = f"S.{event['hash'][:8]}"
+            boss.decide(Intent("deny", "S", digest=event["hash"], answers=request))
         clock.advance(1)
     clock.advance(600)
-    boss.halt(run, seen_now(run), "")
+    boss.decide(Intent("halt", "S"))
     clock.advance(90)
-    boss.close(run, seen_now(run), "")
+    boss.decide(Intent("close", "S").as_of(run))
 
     told = sections(office, "S")
 
@@ -167,5 +167,5 @@ def test_a_halt_counts_while_it_outlasts_its_session(office):
     clock.at = time.time() + 600
     workspace = office.workspace(clock)
     run = workspace.run(session.run)
-    Boss(workspace, load_key(None)).reopen(run, seen_now(run), "")
+    Boss(workspace.root, clock=workspace.clock).decide(Intent("reopen", run.id).as_of(run))
     assert dict(sections(office, session.run)["Outcome"])["Halted for"].startswith("10:")

@@ -3,8 +3,8 @@
 import json
 
 from oversight.api.desks.workspace import WorkspaceDesk
-from oversight.cli.run_json import alarms_json, run_json
 from oversight.sources import SOURCES
+from oversight.views.run_json import alarms_json, run_json
 from tests.support import Office
 
 

@@ -9,10 +9,10 @@ import re
 import pytest
 
 from oversight.api.desks.workspace import WorkspaceDesk
-from oversight.cli.run_json import run_json
-from oversight.cli.run_text import full_lines
 from oversight.sources import SOURCES
 from oversight.sources.harness import contracts
+from oversight.views.run_json import run_json
+from oversight.views.run_text import full_lines
 from tests.sources.boards import flow, logged, report, task, write_board
 from tests.sources.engine import RED, Engine
 from tests.sources.orders import order_text, write

@@ -7,8 +7,9 @@ import pytest
 from textual import events
 from textual.strip import Strip
 
-from oversight.api.commands.parser import build_parser
-from oversight.cli.replay import _seeker
+from oversight.api.boss_commands.records.replay import seeker_for
+from oversight.api.commands.dispatch import context_for
+from oversight.cli import console
 from oversight.ui.actions import ACTIONS, REPLAY, REPLAY_KEYS
 from oversight.ui.state.absence import AWAY_AFTER
 from oversight.views.live import run_index as run_index
@@ -304,9 +305,7 @@ def test_an_export_replays_elsewhere_and_says_who_vouches_for_it(office, tmp_pat
         await boss.press("leave")
         assert "REPLAY" in boss.rows[0]
 
-    with _seeker(
-        build_parser().parse_args(["-C", str(elsewhere), "replay", str(file)]), desk
-    ) as seeker:
+    with seeker_for(context_for(console, {"folder": str(elsewhere)}), desk, str(file)) as seeker:
         Boss(desk, seeker=seeker).plays(journey)
 
 

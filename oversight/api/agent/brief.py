@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 
-from oversight.cli.run_json import budgets_json
-from oversight.cli.run_text import gauge_text
 from oversight.core.actors import same_actor, unheard_decisions
 from oversight.core.commands import Result
 from oversight.core.errors import OversightError
@@ -22,6 +20,8 @@ from oversight.engine.run import Run
 from oversight.i18n.formats import iso_time
 from oversight.i18n.language import tr
 from oversight.i18n.lines import Final
+from oversight.views.run_json import budgets_json
+from oversight.views.run_text import gauge_text
 from oversight.views.run_view import gauges_of
 
 _MOST_NOTES = 3

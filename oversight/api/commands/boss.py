@@ -34,7 +34,7 @@ COMMANDS = (
     ),
     Command(
         "status",
-        "cli.status:status",
+        "api.boss_commands.runs.status:status",
         "show every run, or one in full",
         [positional("run", nargs="?")],
         who="anyone",
@@ -43,7 +43,7 @@ COMMANDS = (
     ),
     Command(
         "approve",
-        "cli.decide:approve",
+        "api.boss_commands.decisions:approve",
         "sign a yes to a request",
         [
             _REQUEST,
@@ -58,7 +58,7 @@ COMMANDS = (
     ),
     Command(
         "deny",
-        "cli.decide:deny",
+        "api.boss_commands.decisions:deny",
         "sign a no to a request",
         [_REQUEST, _TO_AGENT],
         group="daily",
@@ -66,7 +66,7 @@ COMMANDS = (
     ),
     Command(
         "halt",
-        "cli.decide:halt",
+        "api.boss_commands.decisions:halt",
         "stop a run, or all of them",
         [_RUN_OR_ALL, _TO_AGENT],
         group="daily",
@@ -74,7 +74,7 @@ COMMANDS = (
     ),
     Command(
         "reopen",
-        "cli.decide:reopen",
+        "api.boss_commands.decisions:reopen",
         "let a halted, locked or done run go on",
         [
             _RUN_OR_ALL,
@@ -91,16 +91,18 @@ COMMANDS = (
     ),
     Command(
         "close",
-        "cli.decide:close",
+        "api.boss_commands.decisions:close",
         "end a run",
         [RUN, _TO_AGENT],
         group="daily",
         examples=["PILOT-001"],
     ),
-    Command("grant", "cli.grants:list_grants", "approve a class of call", group="daily"),
+    Command(
+        "grant", "api.boss_commands.decisions:list_grants", "approve a class of call", group="daily"
+    ),
     Command(
         "grant add",
-        "cli.grants:add",
+        "api.boss_commands.decisions:add_grant",
         "approve a held call and its class",
         [
             _REQUEST,
@@ -117,14 +119,14 @@ COMMANDS = (
     ),
     Command(
         "grant list",
-        "cli.grants:list_grants",
+        "api.boss_commands.decisions:list_grants",
         "list the grants in force",
         who="anyone",
         examples=[""],
     ),
     Command(
         "grant revoke",
-        "cli.grants:revoke",
+        "api.boss_commands.decisions:revoke_grant",
         "end a grant",
         [positional("grant"), NOTE],
         examples=["claude-4f1c09be22.5e6f7a8b"],
@@ -148,7 +150,7 @@ COMMANDS = (
     ),
     Command(
         "init",
-        "cli.setup:init",
+        "api.boss_commands.setup.init:init",
         "set up a workspace and, once, your key",
         [_FIRST_KEY],
         group="setup",
@@ -156,7 +158,7 @@ COMMANDS = (
     ),
     Command(
         "connect",
-        "cli.connect:connect",
+        "api.boss_commands.setup.connect:connect",
         "add our hooks to a runtime",
         [
             _RUNTIME,
@@ -169,7 +171,7 @@ COMMANDS = (
     ),
     Command(
         "disconnect",
-        "cli.connect:disconnect",
+        "api.boss_commands.setup.connect:disconnect",
         "remove them again",
         [
             one_of(
@@ -184,7 +186,7 @@ COMMANDS = (
     ),
     Command(
         "doctor",
-        "cli.doctor:doctor",
+        "cli.dashboard:doctor",
         "say what protects this workspace",
         [flag("--notify", "send each service a test message")],
         who="anyone",
@@ -193,39 +195,49 @@ COMMANDS = (
     ),
     Command(
         "explain",
-        "cli.explain:explain",
+        "api.boss_commands.setup.explain:explain",
         "judge a shell command without running it",
         [positional("command", nargs="+", metavar="-- COMMAND")],
         who="anyone",
         group="setup",
         examples=["-- git push origin main"],
     ),
-    Command("key", "cli.key:list_keys", "list, change or revoke signing keys", group="setup"),
-    Command("key list", "cli.key:list_keys", "list the keys in allowed_signers", examples=[""]),
+    Command(
+        "key",
+        "api.boss_commands.setup.keys:list_keys",
+        "list, change or revoke signing keys",
+        group="setup",
+    ),
+    Command(
+        "key list",
+        "api.boss_commands.setup.keys:list_keys",
+        "list the keys in allowed_signers",
+        examples=[""],
+    ),
     Command(
         "key use",
-        "cli.key:use",
+        "api.boss_commands.setup.keys:use",
         "sign with an SSH key that you have, and retire the old one",
         [positional("key", help=_KEY_HELP), _LOST],
         examples=["agent"],
     ),
     Command(
         "key rotate",
-        "cli.key:rotate",
+        "api.boss_commands.setup.keys:rotate",
         "make a new key, and retire the old one",
         [flag("--no-passphrase", "leave the new key unlocked"), _LOST],
         examples=["", "--lost"],
     ),
     Command(
         "key revoke",
-        "cli.key:revoke",
+        "api.boss_commands.setup.keys:revoke",
         "stop trusting a key's new decisions",
         [positional("fingerprint")],
         examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
     ),
     Command(
         "key trust",
-        "cli.key:trust",
+        "api.boss_commands.setup.keys:trust",
         "let the past decisions of a former key count here",
         [positional("key", help="its fingerprint, or its .pub file")],
         examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
@@ -256,7 +268,7 @@ COMMANDS = (
     ),
     Command(
         "log",
-        "cli.log:log",
+        "api.boss_commands.runs.log:log",
         "list a run's events",
         [RUN],
         who="anyone",
@@ -265,7 +277,7 @@ COMMANDS = (
     ),
     Command(
         "replay",
-        "cli.replay:replay",
+        "cli.dashboard:replay",
         "play a run back on the dashboard",
         [
             positional("run", metavar="RUN|FILE", help="a run, or an export of one"),
@@ -280,7 +292,7 @@ COMMANDS = (
     ),
     Command(
         "report",
-        "cli.report:print_report",
+        "api.boss_commands.records.report:report",
         "print a run's account in Markdown",
         [positional("run", metavar="RUN|FILE", help="a run, or an export")],
         group="records",
@@ -288,7 +300,7 @@ COMMANDS = (
     ),
     Command(
         "check",
-        "cli.check:check",
+        "api.boss_commands.records.check:check",
         "verify journals and signatures from line one",
         [
             positional(
@@ -301,7 +313,7 @@ COMMANDS = (
     ),
     Command(
         "export",
-        "cli.export:export",
+        "api.boss_commands.records.export:export",
         "write a run to one portable file",
         [
             RUN,
@@ -320,7 +332,7 @@ COMMANDS = (
     ),
     Command(
         "import",
-        "cli.importing:import_transcripts",
+        "api.boss_commands.records.importing:import_transcripts",
         "make runs of past sessions",
         [_RUNTIME, positional("transcripts", metavar="FOLDER")],
         group="records",
@@ -328,7 +340,7 @@ COMMANDS = (
     ),
     Command(
         "prune",
-        "cli.prune:prune",
+        "api.boss_commands.records.prune:prune",
         "archive old, finished runs; deletes nothing",
         [
             option(

@@ -7,9 +7,10 @@ from typing import Any
 
 from oversight.api.commands import COMMANDS
 from oversight.api.workspaces import foreign_runs, root_of
-from oversight.core.commands import ERROR, REFUSED, Command, Console, Result
+from oversight.core.commands import ERROR, REFUSED, Command, Console
+from oversight.core.commands import Result as Result
 from oversight.core.errors import OversightError, Refusal
-from oversight.engine.context import Context
+from oversight.engine.context import Context as Context
 from oversight.i18n.language import tr
 from oversight.i18n.lines import Final
 

@@ -168,7 +168,7 @@ def deliver(context: Context, *, run: str, incomplete: bool, note: str) -> Resul
 
 
 def show(context: Context, *, run: str) -> Result:
-    from oversight.cli.run_text import sheet_lines
+    from oversight.views.run_text import sheet_lines
 
     hearing = context.run(run)
     docket = Docket(hearing.read())

@@ -1,19 +1,19 @@
 """`doctor`: what protects this workspace, and what does not."""
 
 import os
-from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from oversight.cli.context import root_of
-from oversight.cli.output import DONE, ERROR, report, table
+from oversight.core.commands import DONE, ERROR, Result
 from oversight.core.errors import OversightError
+from oversight.engine.context import Context
 from oversight.engine.decisions.trust_problems import trust_problems
 from oversight.engine.hook.routing import is_excluded
 from oversight.engine.setup import was_removed
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
+from oversight.i18n.lines import table
 from oversight.notify.notices import Notice
 from oversight.notify.services import Service
 from oversight.runtimes import RUNTIMES
@@ -36,25 +36,37 @@ class Finding(NamedTuple):
     message: str
 
 
-def doctor(args: Namespace) -> int:
-    workspace = Workspace(root_of(args))
+_LIMITS = (
+    Finding(
+        "agents", "note", "Decisions bind connected runtimes and agents that use our commands only."
+    ),
+    Finding("journal", "note", "Under one user account it is tamper-evident, not tamper-proof."),
+)
+
+
+def doctor(context: Context, notify: bool, check_dashboard: Callable[[Settings], None]) -> Result:
+    """`check_dashboard` raises OversightError if the dashboard cannot use these settings."""
+    workspace = context.workspace
     findings = [
-        *_workspace(workspace, args.folder or os.getcwd()),
+        *_workspace(workspace, context.folder or os.getcwd(), check_dashboard),
         *_key(workspace),
         *_runtimes(workspace),
         *_unguarded(workspace),
+        *_services(workspace, notify),
+        *_LIMITS,
     ]
-    findings += [*_services(workspace, args.notify), *_limits()]
     lines = table(
         ["Level", "Check", "Message"],
         [[f.level, f.name, f.message] for f in findings],
         is_headed=False,
     )
-    report(args, {"checks": [finding._asdict() for finding in findings]}, *lines)
-    return ERROR if any(finding.level == "fault" for finding in findings) else DONE
+    status = ERROR if any(finding.level == "fault" for finding in findings) else DONE
+    return Result({"checks": [finding._asdict() for finding in findings]}, lines, status=status)
 
 
-def _workspace(workspace: Workspace, start: str) -> Iterator[Finding]:
+def _workspace(
+    workspace: Workspace, start: str, check_dashboard: Callable[[Settings], None]
+) -> Iterator[Finding]:
     if was_removed(workspace):
         message = f"{workspace.folder} was deleted. Put it back, or run: oversight init"
         yield Finding("workspace", "fault", message)
@@ -68,7 +80,7 @@ def _workspace(workspace: Workspace, start: str) -> Iterator[Finding]:
     else:
         yield Finding("workspace", "note", f"{workspace.root} is not set up. Run: oversight init")
     try:
-        _check_the_dashboards(load_settings(workspace.root))
+        check_dashboard(load_settings(workspace.root))
         yield Finding("settings", "ok", "They are valid.")
         if _is_any_for_user() and is_excluded(os.path.realpath(start)):
             message = "[connect] exclude keeps the hooks for all your projects out of this folder."
@@ -92,15 +104,6 @@ def _unguarded(workspace: Workspace) -> Iterator[Finding]:
 
 def _is_any_for_user() -> bool:
     return any(is_connected_at(USER, runtime) for runtime in RUNTIMES)
-
-
-def _check_the_dashboards(settings: Settings) -> None:
-    from oversight.ui.keymap import remap
-    from oversight.ui.theme.appearance import Appearance
-
-    remap(settings.keys)
-    if problems := Appearance(settings).problems:
-        raise OversightError(problems[0])
 
 
 def _key(workspace: Workspace) -> Iterator[Finding]:
@@ -216,12 +219,3 @@ def _services(workspace: Workspace, sends_a_test: bool) -> Iterator[Finding]:
             yield Finding("notify", "ok", f"{service.name} {how}")
         except OversightError as error:
             yield Finding("notify", "fault", str(error))
-
-
-def _limits() -> Iterator[Finding]:
-    yield Finding(
-        "agents", "note", "Decisions bind connected runtimes and agents that use our commands only."
-    )
-    yield Finding(
-        "journal", "note", "Under one user account it is tamper-evident, not tamper-proof."
-    )

@@ -2,28 +2,28 @@
 
 import os
 import shlex
-from argparse import Namespace
 
-from oversight.cli.context import root_of
-from oversight.cli.output import Final, report
+from oversight.core.commands import Result
+from oversight.engine.context import Context
 from oversight.engine.hook.calls import destinations, grant_class, setting_for
 from oversight.guard.call import Call
 from oversight.guard.judge import judge
 from oversight.i18n.language import tr
+from oversight.i18n.lines import Final
 
 
-def explain(args: Namespace) -> int:
-    root = root_of(args)
+def explain(context: Context, command: list[str]) -> Result:
+    root = context.workspace.root
     # One argument is a script. Several are a command's words, which the user's shell has split.
-    script = args.command[0] if len(args.command) == 1 else _joined(args.command)
-    folder = root if args.folder else os.path.realpath(os.getcwd())
+    script = command[0] if len(command) == 1 else _joined(command)
+    folder = root if context.folder else os.path.realpath(os.getcwd())
     verdict = judge(Call("shell", "shell", {"command": script}, folder, script), setting_for(root))
     heading = tr(verdict.verdict) + (f" ({tr(verdict.reason)})" if verdict.reason else "")
     as_json = {"verdict": verdict.verdict, "reason": verdict.reason, "why": verdict.why}
     lines: list[str] = [Final(f"{heading}: {tr(verdict.why)}")]
     if covers := grant_class(verdict, destinations(verdict)):
         lines.append(f"A grant would cover: {covers}")
-    return report(args, as_json, *lines)
+    return Result(as_json, lines)
 
 
 def _joined(words: list[str]) -> str:

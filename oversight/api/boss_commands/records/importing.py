@@ -1,25 +1,21 @@
 """`import`: past transcripts become finished runs."""
 
-from argparse import Namespace
 from collections.abc import Sequence
 
-from oversight.cli.context import root_of
-from oversight.cli.output import report, table, warn
+from oversight.core.commands import Result
 from oversight.core.events import Data
 from oversight.core.usage import TOKEN_KINDS
-from oversight.engine.workspace import Workspace
+from oversight.engine.context import Context
 from oversight.i18n.formats import show_budget
+from oversight.i18n.lines import table
 from oversight.runtimes.importing.importer import Imported, import_folder
 
 _HEADINGS = ["Run", "Status", "Tokens", "Cost", "Title"]
 _RUNS_LISTED = 20
 
 
-def import_transcripts(args: Namespace) -> int:
-    runs, unchanged, problems = import_folder(
-        Workspace(root_of(args)), args.runtime, args.transcripts
-    )
-    warn(*(f"oversight: {problem.file}: {problem.why}" for problem in problems))
+def import_transcripts(context: Context, runtime: str, transcripts: str) -> Result:
+    runs, unchanged, problems = import_folder(context.workspace, runtime, transcripts)
     total = _sum([entry for run in runs for entry in run.usage])
     as_json = {
         "runs": [
@@ -38,7 +34,8 @@ def import_transcripts(args: Namespace) -> int:
     }
     earlier = [f"… {len(runs) - _RUNS_LISTED:,} earlier"] if len(runs) > _RUNS_LISTED else []
     rows = table(_HEADINGS, [_row(run) for run in runs[-_RUNS_LISTED:]], is_headed=False)
-    return report(args, as_json, *earlier, *rows, _summary(runs, unchanged, total))
+    warnings = [f"oversight: {problem.file}: {problem.why}" for problem in problems]
+    return Result(as_json, [*earlier, *rows, _summary(runs, unchanged, total)], warnings)
 
 
 def _sum(entries: Sequence[Data]) -> Data | None:

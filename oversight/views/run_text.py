@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from oversight.cli.output import Final, columns, quoted
 from oversight.core.panels import MARKS, Sheet
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.i18n.language import tr
+from oversight.i18n.lines import Final, columns, quoted
 from oversight.views.model import Alarm, Gauge, RunView
 from oversight.views.translating import translated_run, translated_sheet
 

@@ -1,15 +1,13 @@
 """`check`: verifies journals, decision files and exports from the first line."""
 
 import os
-from argparse import Namespace
 from collections.abc import Iterator
 
-from oversight.cli.context import our_run, root_of
-from oversight.cli.output import DONE, ERROR, report
-from oversight.cli.recorded import path_of
+from oversight.core.commands import DONE, ERROR, Result
 from oversight.core.errors import OversightError
 from oversight.core.lifecycle import is_run_id
 from oversight.core.state import ALL
+from oversight.engine.context import Context
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.store.folders import WORKSPACE_FOLDER
@@ -20,42 +18,41 @@ from oversight.views.records.check_all import check_all
 _MOST_SHOWN = 20
 
 
-def check(args: Namespace) -> int:
+def check(context: Context, run: str | None) -> Result:
     extra: dict[str, object] = {}
-    standing: list[str] = []
-    if not args.run:
-        results = check_all(Workspace(root_of(args)))
-    elif named := _run_named(args):
+    about_export: list[str] = []
+    if not run:
+        results = check_all(context.workspace)
+    elif named := _run_named(context, run):
         results = [check_run(named[1], named[0].given)]
     else:
-        from oversight.cli.check_export import check_export
+        from oversight.api.boss_commands.records.check_export import check_export
 
-        result, extra["export"], standing = check_export(path_of(args, args.run))
+        result, extra["export"], about_export = check_export(context.path(run))
         results = [result]
     results = [result for result in results if result.events or result.problems or result.notes]
     is_sound = not any(result.problems for result in results)
     as_json = {"ok": is_sound, "journals": [result._asdict() for result in results], **extra}
-    lines = [*(line for result in results for line in _lines(result)), *standing]
-    report(args, as_json, *lines or [f"There is no journal in {root_of(args)}."])
-    return DONE if is_sound else ERROR
+    lines = [*(line for result in results for line in _lines(result)), *about_export]
+    lines = lines or [f"There is no journal in {context.workspace.root}."]
+    return Result(as_json, lines, status=DONE if is_sound else ERROR)
 
 
-def _run_named(args: Namespace) -> tuple[Workspace, Run] | None:
+def _run_named(context: Context, run: str) -> tuple[Workspace, Run] | None:
     """None for an export. A journal or a decision file is checked with the rest of its run."""
-    path = path_of(args, args.run)
-    if is_run_id(args.run):
+    path = context.path(run)
+    if is_run_id(run):
         try:
-            workspace = Workspace(root_of(args))
-            return workspace, our_run(workspace, args.run)
+            return context.workspace, context.run(run)
         except OversightError:
             if not os.path.isfile(path):
                 raise
     root, found, inside = os.path.realpath(path).rpartition(f"/{WORKSPACE_FOLDER}/")
     if not found or not os.path.isfile(path) or is_export(path):
         return None
-    shelf, name, *_ = *inside.split("/"), ""
+    parent, name, *_ = *inside.split("/"), ""
     workspace = Workspace(root)
-    return workspace, workspace.run(name) if shelf in ("runs", "archive") else workspace.open(ALL)
+    return workspace, workspace.run(name) if parent in ("runs", "archive") else workspace.open(ALL)
 
 
 def _lines(result: Checked) -> Iterator[str]:

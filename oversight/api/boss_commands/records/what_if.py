@@ -1,11 +1,11 @@
 """`replay RUN --policy FILE`: what another policy would have made of a past run."""
 
-from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from oversight.cli.output import report
-from oversight.cli.recorded import path_of, recorded
+from oversight.api.boss_commands.records.lookup import recorded
+from oversight.core.commands import Result
+from oversight.engine.context import Context
 from oversight.guard.call import Verdict
 from oversight.i18n.formats import iso_time, show_budget, show_span
 from oversight.store.config.policies import load_policy
@@ -17,12 +17,12 @@ _WOULD = {"ask": "held", "deny": "denied", "allow": "let through"}
 _WAS = {**_WOULD, "unjudged": "never judged"}
 
 
-def what_if(args: Namespace) -> int:
-    policy = load_policy(path_of(args, args.policy))
-    with recorded(args, args.run) as found:
-        trial = try_policy(found, policy)
-    heading = [f"{found.id} under {args.policy}", *[f"! {trial.damage}"] * bool(trial.damage)]
-    return report(args, _as_json(found.id, trial), *heading, *_calls(trial), *_limits(trial))
+def what_if(context: Context, run: str, policy: str) -> Result:
+    rules = load_policy(context.path(policy))
+    with recorded(context, run) as found:
+        trial = try_policy(found, rules)
+    heading = [f"{found.id} under {policy}", *([f"! {trial.damage}"] if trial.damage else [])]
+    return Result(_as_json(found.id, trial), [*heading, *_calls(trial), *_limits(trial)])
 
 
 def _as_json(run_id: str, trial: Trial) -> dict[str, Any]:

@@ -1,13 +1,12 @@
 """`export`: says what private text a run holds, and then writes it to one portable file."""
 
 import os
-from argparse import Namespace
 from collections.abc import Iterator
 
-from oversight.cli.output import report, say, warn
-from oversight.cli.passphrase import unlocked_key
-from oversight.cli.recorded import named_run, path_of
+from oversight.api.boss_commands.records.lookup import named_run
+from oversight.core.commands import Result
 from oversight.core.errors import OversightError
+from oversight.engine.context import Context
 from oversight.i18n.formats import show_amount
 from oversight.i18n.language import tr
 from oversight.store.journals.export_file import EVIDENCE
@@ -18,13 +17,15 @@ from oversight.views.records.private_text import WORDS
 _MOST_NAMED = 10
 
 
-def export(args: Namespace) -> int:
-    path = args.output and path_of(args, args.output)
+def export(
+    context: Context, run: str, output: str | None, no_evidence: bool, unsigned: bool
+) -> Result:
+    path = output and context.path(output)
     if path:
         require_room_at(path)
-    parcel = gather(named_run(args, args.run), with_evidence=not args.no_evidence)
+    parcel = gather(named_run(context, run), with_evidence=not no_evidence)
     manifest, private = parcel.manifest, parcel.private
-    (warn if args.json else say)(*_contents(parcel))
+    (context.warn if context.json else context.say)(*_contents(parcel))
     as_json: dict[str, object] = {
         "run": manifest["run"],
         "file": None,
@@ -37,17 +38,17 @@ def export(args: Namespace) -> int:
         "findings": manifest["findings"],
     }
     if not path:
-        return report(args, as_json, "Nothing was written. To write it, add: -o FILE")
-    sign = None if args.unsigned or keys.key_state() == "missing" else _key()
+        return Result(as_json, ["Nothing was written. To write it, add: -o FILE"])
+    sign = None if unsigned or keys.key_state() == "missing" else _key(context)
     size = write_parcel(parcel, path, sign)
     as_json |= {"file": os.path.abspath(path), "bytes": size, "signed": bool(sign)}
     how = "signed with your key" if sign else "not signed"
-    return report(args, as_json, f"Wrote {path} ({size:,} bytes), {how}.")
+    return Result(as_json, [f"Wrote {path} ({size:,} bytes), {how}."])
 
 
-def _key() -> keys.Key:
+def _key(context: Context) -> keys.Key:
     try:
-        return unlocked_key()
+        return context.unlocked_key()
     except OversightError as error:
         raise OversightError(f"{error}. To go without a signature, add: --unsigned") from None
 

@@ -1,38 +1,36 @@
 """`status`: every run at a glance, or one in full."""
 
-from argparse import Namespace
 from collections.abc import Iterator
 
-from oversight.cli.context import desk_at, root_of
-from oversight.cli.output import DONE, Final, print_json, say, table
-from oversight.cli.run_json import alarms_json, run_json
-from oversight.cli.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
+from oversight.api.workspaces import desk_at
+from oversight.core.commands import Result
 from oversight.core.errors import OversightError
 from oversight.core.short_ids import whole_id
 from oversight.core.tables import suggest
+from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
 from oversight.i18n.language import tr
+from oversight.i18n.lines import Final, table
 from oversight.store.config.settings import load_settings
 from oversight.views.lookup import find_run
 from oversight.views.model import DeskView, Gauge, RunView
+from oversight.views.run_json import alarms_json, run_json
+from oversight.views.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
 from oversight.views.translating import translated_alarm
 
 _MARKS = {"self-reported": "*", "inferred": "~"}
 
 
-def status(args: Namespace) -> int:
-    view = desk_at(root_of(args)).view()
-    runs = [_archived(view, args.run) or run_named(view, args.run)] if args.run else view.runs
-    if args.json:
+def status(context: Context, run: str | None) -> Result:
+    view = desk_at(context.workspace.root).view()
+    runs = [_archived(view, run) or run_named(view, run)] if run else view.runs
+    if context.json:
         alarms = alarms_json(view.alarms)
-        print_json({"runs": list(map(run_json, runs)), "halted": view.all_halted, "alarms": alarms})
-    else:
-        say(*(full_lines(runs[0]) if args.run else _overview(view)))
-        say(*(alarm_text(translated_alarm(alarm)) for alarm in view.alarms))
-        load_settings(
-            view.root
-        )  # text has no key for a script to look at, so a mistake is an error
-    return DONE
+        return Result({"runs": [*map(run_json, runs)], "halted": view.all_halted, "alarms": alarms})
+    context.say(*(full_lines(runs[0]) if run else _overview(view)))
+    context.say(*(alarm_text(translated_alarm(alarm)) for alarm in view.alarms))
+    load_settings(view.root)  # text has no key for a script to look at, so a mistake is an error
+    return Result()
 
 
 def _archived(view: DeskView, name: str) -> RunView | None:

@@ -1,17 +1,17 @@
 """`report`: the account of a run, in Markdown."""
 
-from argparse import Namespace
-
-from oversight.cli.output import Final, report
-from oversight.cli.recorded import recorded
-from oversight.cli.run_json import run_json
+from oversight.api.boss_commands.records.lookup import recorded
+from oversight.core.commands import Result
+from oversight.engine.context import Context
+from oversight.i18n.lines import Final
 from oversight.store.masking import mask_all
 from oversight.views.records.report import report_of
+from oversight.views.run_json import run_json
 from oversight.views.translating import translated_sheet
 
 
-def print_report(args: Namespace) -> int:
-    with recorded(args, args.run) as found:
+def report(context: Context, run: str) -> Result:
+    with recorded(context, run) as found:
         account = report_of(found)
     as_json = {
         "run": run_json(account.view),
@@ -21,4 +21,4 @@ def print_report(args: Namespace) -> int:
     }
     as_json = mask_all(as_json) | {"markdown": "\n".join([*account.markdown(), ""])}
     sheets = [translated_sheet(sheet, account.view.pipeline) for sheet in account.sheets]
-    return report(args, as_json, *map(Final, account._replace(sheets=sheets).markdown()))
+    return Result(as_json, [*map(Final, account._replace(sheets=sheets).markdown())])

@@ -1,19 +1,17 @@
 """`prune`: shows which old runs would be archived, and with --yes archives them."""
 
-from argparse import Namespace
-
-from oversight.cli.context import root_of
-from oversight.cli.output import DONE, ERROR, report, table
-from oversight.engine.workspace import Workspace
+from oversight.core.commands import DONE, ERROR, Result
+from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time, show_amount, show_span
+from oversight.i18n.lines import table
 from oversight.views.records import pruning
 
 
-def prune(args: Namespace) -> int:
-    workspace = Workspace(root_of(args))
-    runs, kept, has_failed = pruning.prune(workspace, args.older_than, for_real=args.yes)
+def prune(context: Context, older_than: float, yes: bool) -> Result:
+    workspace = context.workspace
+    runs, kept, has_failed = pruning.prune(workspace, older_than, for_real=yes)
     as_json = {
-        "archived": args.yes,
+        "archived": yes,
         "folder": workspace.run_folders.archive,
         "runs": [
             {
@@ -35,11 +33,10 @@ def prune(args: Namespace) -> int:
     lines += (f"Kept {run.id}: {run.why.rstrip('.')}." for run in kept)
     what = f"{len(runs):,} run(s) to {workspace.run_folders.archive}"
     if not runs:
-        age = show_span(args.older_than)
+        age = show_span(older_than)
         lines.append(f"There is nothing to archive that has been finished for {age}.")
-    elif args.yes:
+    elif yes:
         lines.append(f"Moved {what}. Nothing was deleted: replay, report and check reach them.")
     else:
         lines.append(f"Nothing has changed. With --yes, this moves {what}, and deletes nothing.")
-    report(args, as_json, *lines)
-    return ERROR if has_failed else DONE
+    return Result(as_json, lines, status=ERROR if has_failed else DONE)

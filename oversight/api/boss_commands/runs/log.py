@@ -3,19 +3,20 @@
 import json
 import sys
 import time
-from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
 from rich.cells import cell_len
 
-from oversight.cli.context import desk_at, root_of
-from oversight.cli.output import DONE, Final, say, write
-from oversight.cli.status import run_named
+from oversight.api.boss_commands.runs.status import run_named
+from oversight.api.workspaces import desk_at
+from oversight.core.commands import Result
 from oversight.core.errors import OversightError
+from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
 from oversight.i18n.language import tr
+from oversight.i18n.lines import Final
 from oversight.i18n.text import visible
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row
@@ -24,20 +25,21 @@ from oversight.views.translating import translated_row
 Entry = tuple[TimelineRow, dict[str, Any]]
 
 
-def log(args: Namespace) -> int:
-    entries = _entries(root_of(args), args.run)
-    if not args.json:
+def log(context: Context, run: str) -> Result:
+    entries = _entries(context.workspace.root, run)
+    if not context.json:
         for row, _ in entries:
-            say(Final(_line(translated_row(row))))
-        return DONE
+            context.say(Final(_line(translated_row(row))))
+        return Result()
     # One JSON document, written piece by piece, since a journal may be larger than memory.
+    write = context.console.write
     write('{"events": [')
     for number, (row, extra) in enumerate(entries):
         when = None if row.at is None else iso_time(row.at)
         entry = {"time": when, "who": row.who, "what": row.what, "text": row.text, **extra}
         write((",\n" if number else "\n") + json.dumps(entry), flush=False)
     write("\n]}\n")
-    return DONE
+    return Result()
 
 
 def _entries(root: str, name: str) -> Iterator[Entry]:

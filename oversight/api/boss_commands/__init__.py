@@ -1,0 +1,1 @@
+"""The handlers of the boss's commands. `api/commands/boss.py` declares them."""

@@ -1,0 +1,118 @@
+"""`approve`, `deny`, `halt`, `reopen`, `close` and `grant`."""
+
+from contextlib import suppress
+
+from oversight.api.boss import Boss, Intent
+from oversight.api.workspaces import desk_at
+from oversight.core.commands import Result
+from oversight.core.decisions import UNSIGNED_VERBS, require_unanswered
+from oversight.core.errors import OversightError
+from oversight.core.holds import shown_state
+from oversight.core.requests import find_request
+from oversight.core.state import ALL
+from oversight.engine.briefing import obstacle
+from oversight.engine.context import Context
+from oversight.engine.run import Run
+from oversight.i18n.formats import show_span
+from oversight.i18n.language import tr
+from oversight.i18n.lines import Final, quoted, table
+from oversight.views.model import RequestView
+from oversight.views.run_json import grant_json
+from oversight.views.run_view import request_view
+from oversight.views.translating import translated_request
+
+
+def approve(context: Context, request: str, choose: int | None, note: str) -> Result:
+    run, shown = _show_request(context, request)
+    return _decide(context, run, Intent.answer(shown, "approve", note, choose))
+
+
+def deny(context: Context, request: str, note: str) -> Result:
+    run, shown = _show_request(context, request)
+    return _decide(context, run, Intent.answer(shown, "deny", note))
+
+
+def halt(context: Context, run: str | None, all: bool, note: str) -> Result:
+    target = context.workspace.own if all else context.run(run or "")
+    return _decide(context, target, Intent("halt", target.id, note))
+
+
+def reopen(
+    context: Context, run: str | None, all: bool, stage: str | None, override: bool, note: str
+) -> Result:
+    target = context.workspace.open(ALL) if all else context.run(run or "")
+    intent = Intent("reopen", target.id, note, stage=stage, override=override)
+    return _decide(context, target, intent)
+
+
+def close(context: Context, run: str, note: str) -> Result:
+    target = context.run(run)
+    return _decide(context, target, Intent("close", target.id, note))
+
+
+def add_grant(context: Context, request: str, seconds: float | None, note: str) -> Result:
+    run, shown = _show_request(context, request)
+    if shown.grantable:
+        lasting = "until it ends" if seconds is None else f"for {show_span(seconds)}"
+        context.say(f"This grant lets every agent of {run.id} do this {lasting}: {shown.grantable}")
+    return _decide(context, run, Intent.grant(shown, seconds, note))
+
+
+def revoke_grant(context: Context, grant: str, note: str) -> Result:
+    run = context.run_of_request(grant)
+    return _decide(context, run, Intent("revoke", run.id, note, answers=grant))
+
+
+def list_grants(context: Context) -> Result:
+    view = desk_at(context.workspace.root, read_only=True).view()
+    grants = [grant for run in view.runs for grant in run.grants]
+    rows = [
+        [g.id, show_span(g.until - view.now) if g.until else "the run", str(g.uses), g.covers]
+        for g in grants
+    ]
+    lines = table(["GRANT", "LASTS", "USES", "COVERS"], rows) if rows else ["No grants."]
+    return Result({"grants": list(map(grant_json, grants))}, lines)
+
+
+def _show_request(context: Context, request_id: str) -> tuple[Run, RequestView]:
+    run = context.run_of_request(request_id)
+    state = run.read()
+    request = find_request(state, request_id)
+    require_unanswered(request)
+    shown = request_view(state, request, root=run.root)
+    card = translated_request(shown, state["pipeline"]["name"])
+    context.say(Final(f"{tr(card.reason)} · {run.id} · {card.who or tr('a limit', 'role')}"))
+    context.say(*quoted(card.summary), *map(Final, filter(None, (card.effect, card.unheard))))
+    if card.where:
+        context.say(Final(f"{tr('Folder')} {card.where}"))
+    return run, shown
+
+
+def _decide(context: Context, run: Run, intent: Intent) -> Result:
+    if run.id == ALL:
+        context.workspace.require_initialised()
+    boss, verb = Boss(run.root, read_only=context.read_only), intent.verb
+    intent = intent.as_of(boss.use(run))  # before the wait for a passphrase
+    if verb not in UNSIGNED_VERBS:
+        boss.key = context.unlocked_key()
+    receipt = boss.decide(intent)
+    state, warnings = run.read(), [*receipt.warnings]
+    held = obstacle(state) if verb in ("approve", "reopen") else None
+    if held and (verb, held.rule) != ("approve", "done"):
+        warnings.append(f"Still held: {held.why}")
+    if (verb, run.id) == ("halt", ALL):
+        with suppress(OversightError):  # the halt stands, whatever else is broken
+            desk = desk_at(run.root, read_only=True)
+            desk.view()
+            warnings += desk.beyond_reach()
+    as_json = {
+        "run": run.id,
+        "verb": verb,
+        "signed": receipt.signed,
+        "file": receipt.file,
+        "state": shown_state(state),
+        "warnings": warnings,
+    }
+    how = "signed" if receipt.signed else "unsigned, as the key is not unlocked"
+    said = Final(tr(f"{receipt.message} ({how}).", "receipt"))
+    return Result(as_json, [said, *filter(None, [receipt.file])], warnings)

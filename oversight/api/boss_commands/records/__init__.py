@@ -1,0 +1,1 @@
+"""Looking back on runs: checking, exporting, reporting, replaying, importing and pruning."""

@@ -1,0 +1,31 @@
+"""`replay`: finds the past that the dashboard is to play."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from oversight.api.desks.workspace import WorkspaceDesk
+from oversight.engine.context import Context
+from oversight.views.replay.seeker import Seeker
+
+
+@contextmanager
+def seeker_for(context: Context, desk: WorkspaceDesk, run: str) -> Iterator[Seeker]:
+    if run in context.workspace.all_ids():
+        yield desk.seeker(run)  # without reading a line of it before the first paint
+        return
+    from oversight.api.boss_commands.records.lookup import recorded
+    from oversight.views.replay.native import NativeRecording
+    from oversight.views.replay.observed import ObservedRecording
+
+    with recorded(context, run) as found:
+        workspace, export, stall_after = found.workspace, found.export, desk.settings.stall_after
+        recording = (
+            ObservedRecording(workspace.root, found.observed, found.view(), stall_after)
+            if found.observed
+            else NativeRecording(workspace, found.id, stall_after)
+        )
+        origin = f"{os.path.basename(export.path)} is {export.standing}." if export else ""
+        yield Seeker(
+            recording, origin, is_trusted=bool(export and export.signer and export.signer.trusted)
+        )

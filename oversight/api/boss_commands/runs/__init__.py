@@ -1,0 +1,1 @@
+"""Showing runs as they are now: status, log and watch."""

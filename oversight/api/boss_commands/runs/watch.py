@@ -1,0 +1,74 @@
+"""`watch`: the lines that tell of whatever needs the boss."""
+
+import shlex
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from oversight.core.commands import Result
+from oversight.engine.context import Context
+from oversight.i18n.formats import iso_time
+from oversight.i18n.language import tr
+from oversight.i18n.lines import Final, quoted
+from oversight.views.live.merging import workspace_in
+from oversight.views.model import DeskView, RunView
+from oversight.views.run_text import alarm_text, state_text
+from oversight.views.translating import translated_alarm, translated_request
+
+Item = tuple[dict[str, Any], list[str]]
+
+
+class Watcher:
+    """Prints each thing once, in the first view that has it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._known: set[object] = set()
+
+    def show_news(self, view: DeskView) -> None:
+        items = dict(_items(view, self._context.json))
+        for key, (as_json, (first, *rest)) in items.items():
+            if key not in self._known:
+                first = first if isinstance(first, Final) else tr(first, "watch")
+                first = Final(f"{time.strftime('%T', time.localtime(view.now))}  {first}")
+                self._context.show(Result({"time": iso_time(view.now), **as_json}, [first, *rest]))
+        self._known = set(items)
+
+
+def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
+    roots = {part.name: part.root for part in view.parts}
+    for root in roots.values() or filter(None, [view.root]):
+        greeting = f"Watching {root}. Guarded calls now wait for you."
+        yield root, ({"event": "watching", "root": root}, [greeting])
+
+    def about(workspace: str, run_id: str | None) -> dict[str, str | None]:
+        return {"root": roots.get(workspace, view.root) or None, "run": run_id}
+
+    for run in view.runs:
+        state = {"state": run.state, "outcome": run.outcome, "stage": run.stage}
+        word = run.state if as_json and run.state == "running" else state_text(run)
+        line = f"{_name(run)} is {word}" + (f", at {run.stage}" if run.stage else "")
+        yield (run.key, line), ({"event": "state", **about(run.workspace, run.id), **state}, [line])
+    for request in view.requests:
+        asked = {"id": request.id, "reason": request.reason, "summary": request.summary}
+        there = f" -C {shlex.quote(roots[request.workspace])}" if request.workspace else ""
+        answer = f"oversight approve|deny {request.id}{there}"
+        lines = [
+            f"{request.run} needs you ({request.reason}): {answer}",
+            *quoted(translated_request(request).summary),
+            f"  {request.effect}",
+        ]
+        where = about(request.workspace, request.run)
+        yield request.key, ({"event": "request", **where, **asked}, lines)
+    for owner in (None, *view.runs):
+        for alarm in (owner or view).alarms:
+            if not alarm.snoozed:
+                where = about(workspace_in(alarm.key), owner.id if owner else None)
+                raised = {"event": "alarm", **where, "kind": alarm.kind, "message": alarm.message}
+                name = _name(owner) if owner else view.name
+                line = Final(f"{name} {alarm_text(translated_alarm(alarm))}")
+                yield alarm.key, (raised, [line])
+
+
+def _name(run: RunView) -> str:
+    return f"{run.workspace}/{run.id}" if run.workspace else run.id

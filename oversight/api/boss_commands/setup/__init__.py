@@ -1,0 +1,1 @@
+"""Setting up and testing a workspace, its keys and its runtimes."""

@@ -1,0 +1,76 @@
+"""`init`: a workspace and, once, a key."""
+
+import os
+
+from oversight.api.workspaces import root_of
+from oversight.core.commands import Console, Result
+from oversight.core.errors import OversightError
+from oversight.engine.context import Context
+from oversight.engine.decisions.ssh_keys import proven_key
+from oversight.engine.setup import forget, initialise, lift_forgotten_halts, was_removed
+from oversight.engine.workspace import Workspace
+from oversight.store.folders import automatic_mark, repository_at
+from oversight.store.signing import keys
+from oversight.store.signing.key_changes import adopt_key, create_key, current_public
+from oversight.store.user_state.known_workspaces import accept_settings
+
+
+class NoPassphrase(OversightError):
+    """A script gave none. A person who mistypes one gets a plain error, and tries again."""
+
+
+def init(context: Context, no_passphrase: bool, key: str | None) -> Result:
+    root = root_of(context.folder, as_sessions_do=False)
+    if (
+        not context.folder
+        and os.path.exists(automatic_mark(root))
+        and not repository_at(os.getcwd())
+    ):
+        root = os.getcwd()  # nobody chose to have this folder in the one above
+    is_new_key = keys.key_state() == "missing"
+    lines = first_key(context.console, key, no_passphrase)
+    if was_removed(removed := Workspace(root)):
+        if not is_new_key:  # forgetting also lifts halts, which only the key's holder may do
+            context.unlocked_key()("A workspace forgotten")
+        forget(removed)
+        lift_forgotten_halts(removed)
+        lines.append("An earlier workspace here was deleted. Its runs and halts are now forgotten.")
+    is_new = initialise(Workspace(root))
+    accept_settings(root)
+    lines.append(f"Set up {root}." if is_new else f"{root} is set up already.")
+    lines.append(
+        "Next: `oversight connect RUNTIME --user` guards an agent, and `oversight` opens the "
+        "dashboard."
+    )
+    as_json = {"root": root, "created": is_new, "key": keys.key_file()}
+    as_json["key_created"] = is_new_key and not key
+    return Result(as_json, lines)
+
+
+def first_key(console: Console, key: str | None, no_passphrase: bool) -> list[str]:
+    """What to tell the user, which is nothing if there is a key already."""
+    if keys.key_state() != "missing":
+        if key:
+            remedy = f"oversight key use {key}"
+            raise OversightError(f"You have a key already. To change it: {remedy}")
+        return []
+    if current_public():
+        remedy = "Put it back, or run: oversight key rotate --lost"
+        raise OversightError(f"Your key's file is gone: {keys.key_file()}. {remedy}")
+    if key:
+        adopt_key(proven_key(key, console.passphrase_of))
+        return [f"Your key is {keys.key_file() or 'in ssh-agent'}."]
+    create_key(None if no_passphrase else _passphrase(console))
+    lines = [f"Made your key: {keys.key_path()}"]
+    if no_passphrase:
+        lines.append("Without a passphrase, the key stops mistakes but not an agent that reads it.")
+    return lines
+
+
+def _passphrase(console: Console) -> str:
+    try:
+        return console.new_passphrase()
+    except OversightError as error:
+        if console.is_interactive():
+            raise
+        raise NoPassphrase(str(error)) from None

@@ -1,0 +1,116 @@
+"""`key`: which key signs, and which ones are trusted."""
+
+import os
+from collections.abc import Callable
+
+from oversight.core.commands import Console, Result
+from oversight.core.errors import OversightError, Refusal
+from oversight.engine.context import Context
+from oversight.engine.decisions.key_retirement import accept_past, doubted_keys, retire
+from oversight.engine.decisions.ssh_keys import key_with_fingerprint, proven_key, public_key_in
+from oversight.i18n.language import tr
+from oversight.i18n.lines import table
+from oversight.store.signing import sshsig
+from oversight.store.signing.key_changes import (
+    adopt_key,
+    create_key,
+    current_public,
+    end_trust,
+    trust_own,
+)
+from oversight.store.signing.signers import Listed, Signers, signers_path
+
+
+def list_keys(context: Context, *news: str) -> Result:
+    current, signers = current_public(), Signers()
+    listed = [
+        {
+            "name": entry.name,
+            "type": sshsig.key_text(entry.public).split()[0],
+            "fingerprint": sshsig.fingerprint(entry.public),
+            "status": _status(entry, current),
+        }
+        for entry in signers.listed
+    ]
+    rows = [[*entry.values()] for entry in listed]
+    lines = table(["Name", "Type", "Fingerprint", "Status"], rows, is_headed=False)
+    lines = lines or ["No key yet. Run: oversight init"]
+    return Result({"keys": listed}, [*news, *lines], signers.problems)
+
+
+def _status(entry: Listed, current: bytes | None) -> str:
+    if entry.status == "trusted" and entry.public == current:
+        return "in use"
+    return "revoked" if entry.status == "expired" else entry.status
+
+
+def rotate(context: Context, no_passphrase: bool, lost: bool) -> Result:
+    def create() -> None:
+        create_key(None if no_passphrase else context.console.new_passphrase(), replace=True)
+
+    return _change(context, lost, create)
+
+
+def use(context: Context, key: str, lost: bool) -> Result:
+    return _change(context, lost, lambda: adopt_key(proven_key(key, context.console.passphrase_of)))
+
+
+def _change(context: Context, lost: bool, change: Callable[[], None]) -> Result:
+    old = current_public()
+    if old and lost:
+        _confirm_loss(context.console)
+    elif old:
+        _require_present_key(context, "If it is gone for good, add --lost.")
+    change()
+    if not old or old == current_public():
+        return list_keys(context)
+    retire(old, "revoked" if lost else "retired", context.workspace.root)
+    return list_keys(context, "The old key signs nothing more. Its past decisions still count.")
+
+
+def _require_present_key(context: Context, otherwise: str) -> None:
+    try:
+        context.unlocked_key()("A change of key")
+    except OversightError as error:
+        why = f"Changing keys needs the present one. {str(error).rstrip('.')}."
+        raise Refusal("key-locked", why, otherwise) from None
+
+
+def _confirm_loss(console: Console) -> None:
+    """Without the old key, only a person at a terminal may name a new one."""
+    if not console.is_interactive():
+        raise Refusal("needs-terminal", "--lost needs you at a terminal.", "Run it there.")
+    answer = console.ask(tr('This revokes your present key. Type "lost" to go on: '))
+    if answer.strip().lower() != "lost":
+        raise OversightError("Nothing was changed.")
+
+
+def trust(context: Context, key: str) -> Result:
+    root, current = context.workspace.root, current_public()
+    if os.path.isfile(key):
+        blob = public_key_in(key)
+    else:
+        blob = key_with_fingerprint(key, [*doubted_keys(root), *filter(None, [current])])
+    _require_present_key(context, "If you have none on this machine, first run: oversight init")
+    if blob == current:
+        trust_own(blob)
+        return list_keys(context, "Your key is trusted.")
+    entry = Signers().entry_of(blob)
+    if entry and entry.status == "not yet valid":
+        raise OversightError(f"Line {entry.number} of {signers_path()} makes that key valid later.")
+    count = accept_past(blob, root)
+    return list_keys(context, f"{count:,} more of that key's past decisions now count.")
+
+
+def revoke(context: Context, fingerprint: str) -> Result:
+    doubted = doubted_keys(context.workspace.root)
+    blob = key_with_fingerprint(fingerprint, doubted)
+    if blob == current_public():
+        raise Refusal("key-in-use", "That key is in use.", "First run: oversight key rotate")
+    if not doubted.get(blob) and Signers().entry_of(blob):
+        retire(blob, "revoked", context.workspace.root)
+        return list_keys(context, "Revoked. Its past decisions still count, and no new one will.")
+    # What it denied or closed is open again afterwards, so this too lets work go on.
+    _require_present_key(context, "If you have none on this machine, first run: oversight init")
+    end_trust(blob, "disowned")
+    return list_keys(context, "Revoked. Its decisions that could not be verified have no effect.")

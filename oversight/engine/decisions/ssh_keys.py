@@ -1,0 +1,74 @@
+"""Finds the SSH key that the user names by its file, its fingerprint or the word `agent`."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from oversight.core.errors import OversightError
+from oversight.store.files import naming, read_bytes
+from oversight.store.signing import keys, ssh_tools
+from oversight.store.signing.signers import Signers, signers_path
+from oversight.store.signing.sshsig import fingerprint, is_public_key
+
+
+def proven_key(named: str, passphrase_of: Callable[[str], str]) -> keys.ExternalKey:
+    """The named key, once it has signed a test."""
+    held = {" ".join(line.split()[:2]): line for line in ssh_tools.agent_keys()}
+    passphrase = None
+    if named == "agent" or named.startswith("SHA256:"):
+        key = keys.ExternalKey(_among(held, named), None)
+    else:
+        file = os.path.abspath(named)
+        with naming(file, "read"):
+            is_private = b"PRIVATE KEY" in read_bytes(file, 1024 * 1024)
+            public_file = f"{file}.pub" if is_private else file
+            public = _line_in(public_file) if os.path.exists(public_file) else None
+            if is_private and public not in held:
+                passphrase = passphrase_of(file) if keys.is_encrypted(file) else None
+                public = _type_and_key(ssh_tools.public_half(file, passphrase) or "")
+        if not public:
+            raise OversightError(
+                f"Wrong passphrase for {file}" if is_private else f"{file} holds no SSH key"
+            )
+        if not is_private and public not in held:
+            raise OversightError(
+                f"ssh-agent does not hold {file}. Add it, or name its private file."
+            )
+        key = keys.ExternalKey(public, None if public in held else file)
+    if "-cert-" in key.public.split()[0]:
+        raise OversightError("That is a certificate. Name the key itself.")
+    keys.open_external(key, passphrase)("A test of this key")
+    return key
+
+
+def _line_in(path: str) -> str:
+    return _type_and_key(read_bytes(path, 1024 * 1024).decode("utf-8-sig", "replace"))
+
+
+def _type_and_key(line: str) -> str:
+    return " ".join(line.split()[:2]) if line.startswith(("ssh-", "ecdsa-", "sk-")) else ""
+
+
+def _among(held: dict[str, str], named: str) -> str:
+    marks = {fingerprint(keys.blob_of(key)): key for key in held if "-cert-" not in key.split()[0]}
+    if named in marks or (named == "agent" and len(marks) == 1):
+        return marks.get(named) or next(iter(marks.values()))
+    if not marks:
+        raise OversightError("No ssh-agent with a key is in reach. `ssh-add -l` should list one.")
+    listed = "; ".join(f"{mark} {held[key][len(key) :].strip()}" for mark, key in marks.items())
+    raise OversightError(f"Name one of ssh-agent's keys by its fingerprint: {listed}")
+
+
+def key_with_fingerprint(named: str, known: Iterable[bytes]) -> bytes:
+    """The key with that fingerprint, among these and the listed ones."""
+    for blob in (*known, *(entry.public for entry in Signers().listed)):
+        if fingerprint(blob) in (named, f"SHA256:{named}"):
+            return blob
+    raise OversightError(f"{signers_path()} has no such key. See: oversight key list")
+
+
+def public_key_in(path: str) -> bytes:
+    with naming(path, "read"), suppress(ValueError, IndexError):
+        if is_public_key(blob := keys.blob_of(_line_in(path))):
+            return blob
+    raise OversightError(f"{path} holds no SSH key")
