@@ -1,5 +1,6 @@
 """Puts a Message into the user's language, at the place where it is shown."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from oversight.i18n.language import PSEUDO, is_english, language
@@ -19,19 +20,22 @@ def tr(text: str) -> str:
     return text if type(text) is str or is_english() else _render(text, language())
 
 
-def translated(value: T) -> T:
-    """A view, sheet or row with every Message in it translated."""
-    return value if is_english() else _deeply(value, language())
+def translated(value: T, mask: Callable[[str], str] = str) -> T:
+    """A view, sheet or row with every Message in it translated.
 
+    `mask` sees the English, in which it knows a secret. What it changes stays in English.
+    """
 
-def _deeply(value: Any, code: str) -> Any:
-    if isinstance(value, Message):
-        return _render(value, code)
-    if type(value) is dict:
-        return {key: _deeply(item, code) for key, item in value.items()}
-    if isinstance(value, (tuple, list)) and value:
-        return getattr(value, "_make", type(value))([_deeply(item, code) for item in value])
-    return value
+    def shown(item: Any) -> Any:
+        if isinstance(item, Message):
+            return _render(mask(item), language())
+        if type(item) is dict:
+            return {key: shown(each) for key, each in item.items()}
+        if isinstance(item, (tuple, list)) and item:
+            return getattr(item, "_make", type(item))([shown(each) for each in item])
+        return item
+
+    return value if is_english() else shown(value)
 
 
 def _render(text: str, code: str) -> str:

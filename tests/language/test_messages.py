@@ -171,3 +171,9 @@ def test_templates_never_make_an_event_too_large():
     count = LONGEST_LINE // 20
     event, _ = seal(("k", {"texts": [ASK] * count}), 1, "", Stamp(1, 1))
     assert event["data"] == {"texts": [ASK] * count}
+
+
+def test_a_secret_is_masked_though_only_the_english_shows_it_to_be_one():
+    text = msg("{0} password={1}", ASK, "hunter2hunter2")
+    assert mask(text) != text
+    assert translated([text, ASK], mask) == [mask(text), "请重新请示。"]
