@@ -16,5 +16,14 @@ ATTESTED = frozenset(c.name.split()[0] for c in COMMANDS.values() if c.who == "a
 
 def examples_of(name: str) -> list[str]:
     """Whole command lines. A family has those of all its commands."""
-    family = (c for c in COMMANDS.values() if name in (c.name, c.name.split()[0]))
-    return [f"oversight {c.name} {words}".rstrip() for c in family for words in c.examples]
+    return [
+        f"oversight {each} {words}".rstrip()
+        for each, command in COMMANDS.items()
+        if name in (each, each.split()[0])
+        for words in (*_more_examples(each), *command.examples)
+    ]
+
+
+def _more_examples(name: str) -> list[str]:
+    """A feature may show a common command at work on its own pipeline."""
+    return [words for module in _MODULES for words in getattr(module, "EXAMPLES", {}).get(name, ())]

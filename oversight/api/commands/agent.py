@@ -45,7 +45,6 @@ COMMANDS = (
             repeated("--limit", "NAME=VALUE", type=parse_limit, help=_LIMITS),
         ],
         examples=[
-            "ministries --order org/PILOT_TASK_ORDER.md",
             "session --id R1 --limit tokens=30k --limit time=40m --limit 'usd=$5'",
         ],
     ),
@@ -135,7 +134,6 @@ COMMANDS = (
         "print what a pipeline's team is told",
         [positional("pipeline")],
         who="anyone",
-        examples=["ministries"],
     ),
     _command(
         "exec",

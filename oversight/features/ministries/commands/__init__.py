@@ -18,6 +18,12 @@ from oversight.core.units import parse_amount
 _HERE = "features.ministries.commands"
 _PARTS = ("--goal", "--input", "--output", "--stop-loss")
 
+# For commands that are declared elsewhere.
+EXAMPLES = {
+    "start": ["ministries --order org/PILOT_TASK_ORDER.md"],
+    "instructions": ["ministries"],
+}
+
 COMMANDS = (
     Command("packet", "", "(agent) dispatch work to roles"),
     Command(
