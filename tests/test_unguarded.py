@@ -6,12 +6,11 @@ import shutil
 import subprocess
 import threading
 import time
-from argparse import Namespace
 
 import pytest
 
 from oversight.api.hook import answer
-from oversight.cli.context import desk_at, desk_for
+from oversight.api.workspaces import desk_at, desk_for
 from oversight.runtimes import RUNTIMES
 from oversight.runtimes.transcripts import recent
 from oversight.store.folders import place_of
@@ -270,7 +269,7 @@ def test_with_the_users_connection_it_shows_where_there_is_no_workspace(office, 
     for each in (fresh, private):
         Chat("claude-code", home, each.root, each.root.name).turn()
     assert [len(alarms(each)) for each in (office, fresh, private)] == [0, 1, 0]
-    (alarm,) = desk_for(Namespace(folder=None, dirs=[], everywhere=True)).view().alarms
+    (alarm,) = desk_for(None, everywhere=True).view().alarms
     assert (alarm.kind, alarm.message[:18]) == ("unguarded", "fresh: Claude Code")
     assert [*fresh.root.iterdir()] == []
 

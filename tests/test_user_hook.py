@@ -2,12 +2,11 @@
 
 import os
 import shutil
-from argparse import Namespace
 
 import pytest
 
 from oversight.api.boss import Intent
-from oversight.cli.context import desk_for, root_of
+from oversight.api.workspaces import desk_for, root_of
 from oversight.cli.main import run as run_command
 from oversight.store.folders import find_root, root_for
 from oversight.store.user_state.known_workspaces import known_workspaces
@@ -33,7 +32,7 @@ def configure(home, text):
 
 def desk_in(folder, monkeypatch, everywhere=False):
     monkeypatch.chdir(folder)
-    return desk_for(Namespace(folder=None, dirs=[], everywhere=everywhere))
+    return desk_for(None, everywhere=everywhere)
 
 
 def test_subfolders_worktrees_and_submodules_share_a_workspace_unseen_by_git(shop, tmp_path):
@@ -102,7 +101,7 @@ def test_folders_that_can_have_no_workspace_use_the_one_at_home(home, tmp_path, 
     assert "needs the boss" in session.call("git push").message
     assert (os.listdir(shared), [*runs_at(home)]) == ([], [session.run])
     monkeypatch.chdir(shared)
-    assert root_of(Namespace(folder=None)) == str(home)
+    assert root_of(None) == str(home)
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
     assert root_for(tmp_path) == str(home)
 

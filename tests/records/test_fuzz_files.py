@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from oversight.api.hook import answer
-from oversight.cli.context import desk_at
+from oversight.api.workspaces import desk_at
 from oversight.core.errors import OversightError
 from oversight.engine.pipelines import load_pipeline, pipeline_paths
 from oversight.engine.setup import initialise

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from oversight.cli.context import desk_at
+from oversight.api.workspaces import desk_at
 from oversight.store.journals import ledger
 from tests.records.driver import sections
 from tests.runtimes.transcripts import append, claude_prompt, claude_response

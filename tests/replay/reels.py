@@ -1,5 +1,5 @@
 from oversight.api.boss_commands.runs.status import run_named
-from oversight.cli.context import desk_at
+from oversight.api.workspaces import desk_at
 
 
 def reel_of(office, run_id="R1"):

@@ -4,7 +4,7 @@ import pytest
 
 from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
-from oversight.cli.context import desk_at
+from oversight.api.workspaces import desk_at
 from oversight.core.errors import OversightError, Refusal
 from oversight.views.replay import indexing, lanes
 from oversight.views.replay.playhead import Playhead

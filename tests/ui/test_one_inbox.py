@@ -3,13 +3,12 @@
 import json
 import shutil
 import subprocess
-from argparse import Namespace
 from itertools import islice
 
 import pytest
 
 from oversight.api.boss import Intent
-from oversight.cli.context import desk_for
+from oversight.api.workspaces import desk_for
 from tests.session import until
 from tests.support import OVERSIGHT, Office
 from tests.test_notifications import an_inbox, following
@@ -27,7 +26,7 @@ def offices(tmp_path):
 
 def desk_over(*offices, everywhere=False):
     folders = [str(office.root) for office in offices]
-    return desk_for(Namespace(dirs=folders, everywhere=everywhere, folder=None))
+    return desk_for(None, folders, everywhere=everywhere)
 
 
 def states(offices):

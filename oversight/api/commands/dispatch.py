@@ -42,11 +42,6 @@ def _call(command: Command, context: Context, values: Mapping[str, Any]) -> Resu
     path, _, name = command.handler.partition(":")
     name, _, method = name.partition(".")
     handler = getattr(import_module(f"oversight.{path}"), name)
-    if not method and handler.__code__.co_varnames[0] == "args":  # LEGACY
-        from argparse import Namespace
-
-        old = {"choose": None, "role": None, "actor": None, "step": command.name.split()[-1]}
-        return Result(status=handler(Namespace(**{**old, **values}, argv=context.argv)))
     if method:
         result: Result = getattr(handler(context), method)(**arguments)
     else:
