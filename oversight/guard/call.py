@@ -1,10 +1,9 @@
 """What the guard is asked, and what it answers."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from oversight.guard.runtime_facts import RuntimeFacts
+from oversight.guard.runtime_facts import RuntimeFacts
 
 Kind = Literal["shell", "write", "read", "web", "message", "mcp", "harmless", "unknown"]
 Reason = Literal["external", "irreversible", "privacy", "uncertain"]
@@ -25,7 +24,7 @@ class Call(NamedTuple):
     overwrites: tuple[str, ...] = ()  # write: those of `paths` that lose whatever they held
     moves: tuple[str, ...] = ()  # write: those of `paths` that go to the next of them
     # What its runtime knows it to do that needs the boss, as a verb phrase.
-    deed: tuple[Reason, str] | None = None
+    risk: tuple[Reason, str] | None = None
 
 
 class Setting(NamedTuple):
@@ -38,7 +37,7 @@ class Setting(NamedTuple):
     rules: dict[str, Any]  # the checked [guard] table of the settings
     environment: Mapping[str, str]  # a hook has that of the runtime that started it
     # These are called only if the call needs them, because a hook pays for every import.
-    runtimes: Callable[[], Sequence["RuntimeFacts"]]
+    runtimes: Callable[[], Sequence[RuntimeFacts]]
     agent_commands: Callable[[], Collection[str]]  # ours, such as "step" and "grant list"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from oversight.guard.call import Reason
-from oversight.guard.files.access import Files
+from oversight.guard.files import Files
 from oversight.guard.findings import BREAK, UNKNOWN, Unreadable, shown
 
 if TYPE_CHECKING:

@@ -85,6 +85,6 @@ def known_folder(folder: str) -> str | None:
     return None if any(mark in folder for mark in (UNKNOWN, "*", "?")) else folder
 
 
-def legible(grant: str | None) -> str | None:
+def readable_grant(grant: str | None) -> str | None:
     """The class of a grant, if the boss could read all of it."""
     return grant if grant and len(grant) <= 300 and grant.isprintable() else None

@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from oversight.guard.call import Setting
-from oversight.guard.files.access import Files
+from oversight.guard.files import Files
 from oversight.guard.findings import OUTPUT, SECRET, UNKNOWN, shown
 from oversight.guard.rules.network import ACTING_URLS, CREDENTIAL_HOSTS, LOCAL_HOSTS, TOKEN_MARKS
 

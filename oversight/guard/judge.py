@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from oversight.guard.call import Call, Setting, Verdict
-from oversight.guard.files.access import Files
+from oversight.guard.files import Files
 from oversight.guard.files.classifier import PathClassifier
 from oversight.guard.findings import Findings, Unreadable
 
@@ -57,8 +57,8 @@ def _judge_shell(call: Call, files: Files) -> None:
     from oversight.guard.shell.walker import judge_script  # only shell needs the grammar
 
     judge_script(call.command, files)
-    if call.deed:
-        files.findings.ask(*call.deed)
+    if call.risk:
+        files.findings.ask(*call.risk)
 
 
 def _judge_tool(call: Call, files: Files) -> None:
@@ -66,7 +66,7 @@ def _judge_tool(call: Call, files: Files) -> None:
         from oversight.guard.user_rules import apply_user_rules
 
         apply_user_rules(files.findings, rules, [call.tool])
-    if call.deed or call.kind in ("message", "mcp", "unknown"):
+    if call.risk or call.kind in ("message", "mcp", "unknown"):
         from oversight.guard.other_tools import judge_other_tool
 
         judge_other_tool(call, files)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from oversight.guard.call import Call
-from oversight.guard.files.access import Files
+from oversight.guard.files import Files
 from oversight.guard.findings import shown
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch
 from oversight.guard.rules import tools as rules
@@ -19,11 +19,11 @@ _CHANGING = verbs.SENDING | verbs.CHANGING | rules.WRITING_VERBS
 
 def judge_other_tool(call: Call, files: Files) -> None:
     findings = files.findings
-    if call.deed:  # its runtime says what it does, and a grant names it as it would any other
+    if call.risk:  # its runtime says what it does, and a grant names it as it would any other
         findings.is_opaque = True
         for path in call.paths if call.kind == "unknown" else ():
             files.send(files.expand(path))
-        findings.ask(*call.deed, _grant_to(" ".join([call.tool, *_actions(call)]), call))
+        findings.ask(*call.risk, _grant_to(" ".join([call.tool, *_actions(call)]), call))
     if call.kind == "message":
         for path in [*call.paths, *_paths_in(call, files)]:
             (files.read if call.recipient is None else files.send)(files.expand(path))
@@ -31,7 +31,7 @@ def judge_other_tool(call: Call, files: Files) -> None:
             to = call.recipient
             grant = f"messages to {to} with files" if findings.sends else f"messages to {to}"
             findings.ask("external", f"sends a message to {shown(to)}", grant)
-    elif not call.deed:
+    elif not call.risk:
         _judge_by_name(call, files)
 
 

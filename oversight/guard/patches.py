@@ -5,7 +5,7 @@ from collections.abc import Callable
 from oversight.guard.call import Call
 
 
-def patching(call: Call, patch: str, meanings: Callable[[str], list[str]] | None = None) -> Call:
+def as_write(call: Call, patch: str, meanings: Callable[[str], list[str]] | None = None) -> Call:
     """The call as a write, if the patch names a file. Space around a heading is forgiven."""
     paths: list[str] = []
     deletes: list[str] = []

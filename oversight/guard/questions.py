@@ -3,8 +3,8 @@
 from oversight.guard.call import Call, Verdict
 from oversight.guard.files.classifier import PathClassifier
 from oversight.guard.files.paths import real_path
-from oversight.guard.findings import UNKNOWN, Ask, Findings, legible
-from oversight.guard.rules.transparent import SYSTEM_BINS
+from oversight.guard.findings import UNKNOWN, Ask, Findings, readable_grant
+from oversight.guard.rules.paths import SYSTEM_BINS
 
 _GRAVEST_FIRST = ("irreversible", "external", "privacy", "uncertain")
 _MOST_LISTED = 3
@@ -20,13 +20,15 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
     may_grant = len(asks) == 1 and findings.may_grant and first.reason != "uncertain"
     grant, legacy_grant = first.grant if may_grant else None, None
     if findings.own_rule and grant:
-        legacy_grant = legible(grant) if first.folder and paths.is_inside(first.folder) else None
+        legacy_grant = (
+            readable_grant(grant) if first.folder and paths.is_inside(first.folder) else None
+        )
         # A grant on `git push` must not carry a forced one, nor one on `rm` every folder.
         is_graver = any(ask.reason != first.reason or ask.names_path for ask in findings.muted)
         if not is_graver and UNKNOWN not in grant:
             grant, findings.grant_names = f"whatever matches `{findings.own_rule}`", "class"
         grant = grant.join(findings.own_scope)
-    grant = legible(grant)
+    grant = readable_grant(grant)
     return allowed._replace(
         verdict="ask",
         reason=first.reason,

@@ -12,7 +12,7 @@ def test_each_tool_of_a_runtime(bench, runtime):
     for tool, given, _ in tools:
         call = call_of(runtime, tool, given, str(bench.root))
         verdict = judge(call, bench.setting)
-        is_guessed = call.kind == "unknown" and not call.deed
+        is_guessed = call.kind == "unknown" and not call.risk
         got.append((tool, given, "guessed" if is_guessed else verdict.reason or verdict.verdict))
     assert tools
     assert got == tools

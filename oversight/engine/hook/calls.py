@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.guard.call import Call, Setting, Verdict
-from oversight.guard.findings import legible
+from oversight.guard.findings import readable_grant
 from oversight.store.config.settings import guard_rules
 from oversight.store.files import naming, reader
 from oversight.store.folders import config_folder, state_folder
@@ -104,7 +104,7 @@ def grant_class(verdict: Verdict, addresses: list[str]) -> str | None:
     """What a grant would cover, given the call's `destinations`."""
     if not (verdict.grantable and addresses):
         return verdict.grantable
-    return legible(f"{verdict.grantable} ({' '.join(addresses)})")
+    return readable_grant(f"{verdict.grantable} ({' '.join(addresses)})")
 
 
 def fingerprint(actor: str, call: Call, verdict: Verdict, addresses: list[str]) -> str:

@@ -1,1 +1,178 @@
-"""What a path is, and what follows from reading, writing, deleting or sending it."""
+"""Judges reading, writing, deleting and sending a file, whichever tool does it."""
+
+import os
+from itertools import pairwise
+
+from oversight.guard.call import Call, Reason
+from oversight.guard.files.classifier import PathClassifier, is_confidential
+from oversight.guard.files.paths import has_wildcard, is_within, resolve
+from oversight.guard.findings import OUTPUT, UNKNOWN, Findings, shown
+from oversight.guard.rules.paths import HARMLESS_DEVICES
+
+
+class Files:
+    """The files as seen from one folder. `is_here` is false in a container or on another host."""
+
+    def __init__(
+        self, findings: Findings, paths: PathClassifier, cwd: str, is_here: bool = True
+    ) -> None:
+        self.findings = findings
+        self.paths = paths
+        self.cwd = cwd
+        self.is_here = is_here
+
+    def at(self, folder: str) -> "Files":
+        return Files(self.findings, self.paths, resolve(folder, self.cwd), self.is_here)
+
+    def elsewhere(self) -> "Files":
+        setting = self.paths.setting._replace(root="/elsewhere", home="/root")
+        return Files(self.findings, PathClassifier(setting), setting.root, is_here=False)
+
+    def path(self, word: str) -> str:
+        path = resolve(word, self.cwd)
+        if not self.is_here or is_within(path, self.paths.root):
+            return path
+        if word.rpartition("/")[2] in ("", ".", ".."):
+            return self.paths.respell(path)
+        folder, name = os.path.split(path)
+        return os.path.join(self.paths.respell(folder), name)
+
+    def expand(self, word: str) -> str:
+        """A path given to a tool. Some runtimes expand `~` and forgive a leading `@`."""
+        word = word.removeprefix("file://").removeprefix("@")
+        return self.paths.home + word[1:] if word == "~" or word.startswith("~/") else word
+
+    def content(self, path: str) -> str:
+        """Known only if this very call wrote it."""
+        return "" if path == "/dev/null" else self.findings.contents.get(path, OUTPUT)
+
+    def read(self, word: str, *, deep: bool = False) -> None:
+        """With `deep`, everything under a folder is read too."""
+        paths, path = self.paths, self.path(word)
+        forms = paths.forms(path)
+        if self.is_here and UNKNOWN not in path:
+            self.findings.reads += forms
+        if any(paths.is_key(form) or (deep and paths.holds_key(form)) for form in forms):
+            self.findings.deny("reads the boss's key")
+        elif any(is_confidential(form, deep=deep) for form in forms):
+            self.findings.deny("reads documents that a run keeps private")
+        elif private := next(filter(paths.is_private, forms), None):
+            name = paths.show(private)
+            self._ask("privacy", f"reads {name}, which is private", f"reading {private}")
+        elif deep and any(map(paths.holds_ours, forms)):
+            what = f"reads everything in {paths.show(path)}, private files included"
+            self._ask("privacy", what)
+
+    def send(self, word: str) -> None:
+        self.read(word, deep=True)
+        path = self.path(word)
+        if UNKNOWN in path:
+            self.findings.may_grant = False
+        elif self.is_here:
+            matches = self.paths.forms(path)[1:] if has_wildcard(path) else [path]
+            self.findings.sends += matches
+
+    def write(
+        self, word: str, content: str = OUTPUT, *, replaces: bool = False, whole: bool = False
+    ) -> None:
+        """`replaces`: what the file held is lost. `whole`: a folder's contents are affected."""
+        paths, path = self.paths, self.path(word)
+        if path.startswith(HARMLESS_DEVICES) or not self._may_change(path, whole=whole):
+            return
+        if content != OUTPUT:
+            earlier = "" if replaces else self.findings.contents.get(path, "")
+            self.findings.contents[path] = earlier + content
+        name, grant = paths.show(path), f"changing {path}"
+        forms = paths.forms(path)
+        if self.is_here and any(map(paths.is_system, forms)):
+            if is_within(path, paths.home):
+                self._ask("irreversible", f"changes the user's {name}", grant)
+            elif path.startswith("/dev/"):
+                self._ask("irreversible", f"overwrites the device {name}", grant)
+            else:
+                self._ask("irreversible", f"changes the system's {name}", grant)
+        elif replaces and (not content or os.path.isfile(path)):
+            real = paths.real(path)
+            if self._is_worth_keeping(path):
+                self._ask("irreversible", f"overwrites {name}", grant)
+            elif self._is_worth_keeping(real) and (
+                paths.is_precious(real) or paths.is_scratch(path)
+            ):
+                self._ask("irreversible", f"overwrites {paths.show(real)}", f"changing {real}")
+
+    def _is_worth_keeping(self, path: str) -> bool:
+        paths = self.paths
+        if paths.is_disposable(path) or paths.runtimes.is_agents_note(path):
+            return False
+        return paths.is_precious(path) if is_within(path, paths.root) else UNKNOWN not in path
+
+    def move_away(self, word: str, target: str) -> None:
+        """A private file that leaves the workspace is as good as read."""
+        self.write(word, whole=True)
+        if not all(is_within(self.path(each), self.paths.root) for each in (word, target)):
+            self.read(word, deep=True)
+
+    def delete(self, word: str, *, deep: bool = False, for_good: bool = False) -> None:
+        """One ordinary file of the workspace may go without asking, unless it goes `for_good`."""
+        paths, path = self.paths, self.path(word)
+        if not word or not self._may_change(path, whole=True, deletes=True):
+            return
+        if UNKNOWN in path:
+            if not paths.is_disposable(path):
+                self._ask("uncertain", "deletes a path that is only known when it runs")
+            return
+        # A link itself is removed, not what it points at, unless the path goes through it.
+        folder, name = os.path.split(path)
+        is_through = word.endswith(("/", "/."))
+        real = paths.real(path) if is_through else os.path.join(paths.real(folder), name)
+        is_neighbour = word.startswith("..") and is_within(self.path("."), paths.root)
+        if is_neighbour and not is_within(path, paths.root):
+            is_spared = False
+        else:
+            is_spared = paths.is_disposable(real) or path in self.findings.new_folders
+        is_one_file = not has_wildcard(path) and not (deep and _may_be_folder(path))
+        if is_one_file and not for_good:
+            is_spared = is_spared or not self._is_worth_keeping(real)
+        if not is_spared or (deep and any(is_within(p, path) for p in self.findings.moved_in)):
+            label, is_folder = paths.show(path), deep and not (is_one_file or has_wildcard(name))
+            what = f"deletes {label} and everything in it" if is_folder else f"deletes {label}"
+            self._ask("irreversible", what, f"deleting {path}")
+
+    def change(self, call: Call) -> None:
+        """A tool's write, as the shell's `>`, `sed -i`, `mv` and `rm` are judged."""
+        if not (call.paths or call.deletes):
+            what = f"has {shown(call.tool)} write to a file that is not named"
+            self.findings.ask("uncertain", what)
+        overwrites, moves = set(call.overwrites), set(call.moves)
+        for path, following in pairwise((*call.paths, ".")):
+            if path in moves:
+                self.move_away(self.expand(path), self.expand(following))
+            if path in overwrites or path not in moves:
+                self.write(self.expand(path), replaces=path in overwrites)
+        for path in call.deletes:
+            self.delete(self.expand(path))
+
+    def _ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
+        self.findings.ask(reason, what, grant, path_from=self.cwd if self.is_here else "")
+
+    def _may_change(self, path: str, *, whole: bool, deletes: bool = False) -> bool:
+        if self.is_here:
+            self.findings.writes.append(None if UNKNOWN in path else path)
+            # A pattern says where the files are, and not which they are.
+            self.findings.is_opaque |= has_wildcard(path) and not self.paths.is_scratch(path)
+        for form in self.paths.forms(path):
+            if what := self.paths.guarded(form, whole=whole):
+                name = self.paths.show(form)
+                self.findings.deny(
+                    f"deletes {name}, which is {what}"
+                    if deletes
+                    else f"changes {name}, which is {what}"
+                )
+                return False
+        return True
+
+
+def _may_be_folder(path: str) -> bool:
+    if os.path.lexists(path):
+        return os.path.isdir(path)
+    return not os.path.splitext(path)[1]

@@ -3,13 +3,10 @@
 import os
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from oversight.guard.call import Setting
 from oversight.guard.files.paths import is_within, may_be
-
-if TYPE_CHECKING:
-    from oversight.guard.runtime_facts import RuntimeFacts
+from oversight.guard.runtime_facts import RuntimeFacts
 
 
 class RuntimeFiles:
@@ -19,10 +16,10 @@ class RuntimeFiles:
         self._setting = setting
 
     @cached_property
-    def by_folder(self) -> dict[str, "RuntimeFacts"]:
+    def by_folder(self) -> dict[str, RuntimeFacts]:
         return {runtime.folder: runtime for runtime in self._setting.runtimes()}
 
-    def started_by(self, program: str) -> "RuntimeFacts | None":
+    def started_by(self, program: str) -> RuntimeFacts | None:
         return next((each for each in self.by_folder.values() if program in each.programs), None)
 
     @cached_property

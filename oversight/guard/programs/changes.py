@@ -7,7 +7,7 @@ from oversight.guard.call import Call
 from oversight.guard.command import NOTHING, Command, Options, Stream
 from oversight.guard.files.paths import is_within
 from oversight.guard.findings import OUTPUT, UNKNOWN
-from oversight.guard.patches import patching
+from oversight.guard.patches import as_write
 
 _COMPRESSED = {"gzip": ".gz", "gunzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
 _PATCHED = r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+)"
@@ -141,7 +141,7 @@ def patch(command: Command) -> None:
     if options.has("--dry-run --check"):
         return
     text = "\n".join([command.stdin.text, *command.args])
-    call = patching(Call("unknown", command.name, {}, command.files.cwd), text)
+    call = as_write(Call("unknown", command.name, {}, command.files.cwd), text)
     if call.kind == "write":
         command.files.change(call)
         if command.name == "apply_patch":

@@ -3,8 +3,8 @@
 from fnmatch import fnmatchcase
 
 from oversight.guard.command import Command
-from oversight.guard.programs.dry_run import is_dry_run
 from oversight.guard.rules.effects import EFFECTS, SENDS_A_MESSAGE
+from oversight.guard.rules.verbs import is_dry_run
 
 
 def judge_effects(command: Command, sending: str = "") -> bool:

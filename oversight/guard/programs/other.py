@@ -4,7 +4,6 @@ import os
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import SECRET, UNKNOWN
-from oversight.guard.programs.dry_run import is_dry_run
 from oversight.guard.rules import verbs as rules
 
 _VITAL = ("sshd", "systemd", "init", "dockerd", "postgres", "mysqld", "mongod", "launchd", "nginx")
@@ -25,7 +24,7 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
     if name in ("pbcopy", "xclip", "xsel", "wl-copy") and SECRET in command.stdin.text:
         command.ask("privacy", "puts a secret on the clipboard")
     passed_on = [arg for arg in args if arg != "--"] if args[:1] == ["run"] else args
-    if is_dry_run(passed_on) or (args == ["-h"] and name != "shutdown"):
+    if rules.is_dry_run(passed_on) or (args == ["-h"] and name != "shutdown"):
         return None
     if name in rules.SERVICES:
         from oversight.guard.programs.services import service
@@ -39,8 +38,8 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
 
 def _by_tables(command: Command, sending: str) -> Stream | None:
     from oversight.guard.programs import verbs
-    from oversight.guard.programs.consoles import judge_console
     from oversight.guard.programs.effects import judge_effects
+    from oversight.guard.programs.wrappers import judge_console
 
     if (
         judge_console(command)

@@ -6,9 +6,10 @@ import re
 from oversight.guard.call import Reason
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import UNKNOWN
-from oversight.guard.programs.targets import targets_another_machine, targets_this_machine
+from oversight.guard.hosts import host_of, is_trusted
+from oversight.guard.rules import network
 from oversight.guard.rules import verbs as rules
-from oversight.guard.rules.statements import DESTROYING_SQL
+from oversight.guard.rules.statements import DESTROYING_SQL, LOCAL_SERVICES
 from oversight.guard.rules.verbs import tokens
 
 _TEMPLATES: dict[Reason, str] = {
@@ -149,7 +150,7 @@ def judge_unknown(command: Command) -> None:
         is_cheap = rules.CHEAP_NOUNS.intersection(words)
         group = [each for each in words[:n][-1:] if each.isalpha()]
         reason = task_effect(" ".join([*group, word])) if verbs else None
-        if reason == "external" and group == ["migrate"] and targets_this_machine(command):
+        if reason == "external" and group == ["migrate"] and _targets(command) == {"here"}:
             return
         if reason == "external" or (reason and not is_cheap):
             _ask(command, reason, None)
@@ -175,12 +176,35 @@ def _judge_target(command: Command) -> None:
     is_spending = "mainnet" in said and not {"fork", "call", "balance"} & said
     if is_spending or (rules.LIVE_TARGETS & said and rules.LIVE_CHANGES & said):
         _ask(command, "external", None)
-    elif targets_another_machine(command):
+    elif "elsewhere" in _targets(command):
         verbs = {verb for word, _ in _leading(command.args, 4) for verb in _verbs_of(word)}
         if verbs & rules.REMOVING:
             _ask(command, "irreversible", None)
         elif verbs & (rules.CHANGING | rules.LIVE_CHANGES) and not verbs & rules.READING:
             _ask(command, "external", None)
+
+
+def _targets(command: Command) -> set[str]:
+    """Where the databases, brokers and machines that it names are: "here" or "elsewhere".
+
+    A web address alone is too often only a source.
+    """
+    variables = {**command.shell.variables, **command.environment}
+    addresses = [
+        value for name, value in variables.items() if name.endswith(network.TARGET_VARIABLES)
+    ]
+    addresses += Options(command.args, network.TARGET_OPTIONS).values(network.TARGET_OPTIONS)
+    for arg in command.args:
+        word = arg.partition("=")[2] if arg.startswith("-") else arg
+        if "://" in word and word.removeprefix("jdbc:").partition(":")[0] in network.TARGET_SCHEMES:
+            addresses.append(word)
+    is_file = ("sqlite", "file:", "/", ".")
+    hosts = [host_of(each) for each in addresses if not each.startswith(is_file)]
+    return {
+        "here" if host in LOCAL_SERVICES or is_trusted(host, command.setting) else "elsewhere"
+        for host in hosts
+        if host and UNKNOWN not in host and " " not in host
+    }
 
 
 def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None:

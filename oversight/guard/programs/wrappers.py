@@ -2,24 +2,17 @@
 
 from oversight.guard.command import Command, Options, Stream, joined
 from oversight.guard.findings import ENVIRONMENT
-from oversight.guard.rules.wrappers import (
-    RAISING,
-    RUNNER_OPERANDS,
-    RUNNER_VALUED,
-    RUNNERS,
-    STARTING_IN,
-    WRAPPERS,
-)
+from oversight.guard.rules import wrappers as rules
 
 
 def wrapper(command: Command) -> Stream | None:
     name = command.name
-    valued, skipped = WRAPPERS.get(name, ("", 0))
+    valued, skipped = rules.WRAPPERS.get(name, ("", 0))
     options = Options(command.args, valued, stop=True)
     argv = options.operands[skipped:]
     if name == "command" and options.has("-v -V"):
         return Stream(f"/usr/bin/{''.join(argv[:1])}")
-    if name in RAISING:
+    if name in rules.ELEVATING:
         command.findings.may_grant = False
     if name == "env":
         argv = [*options.value("-S --split-string").split(), *argv]
@@ -39,7 +32,7 @@ def wrapper(command: Command) -> Stream | None:
     if name == "npx" and options.has("-c --call"):
         return command.run_script(options.value("-c --call"))
     if not argv:
-        if name in RAISING and options.has("-i -s"):
+        if name in rules.ELEVATING and options.has("-i -s"):
             return command.run(["sh"])
         return Stream(ENVIRONMENT) if name == "env" else None
     if name in ("command", "builtin", "time"):  # in this very shell, so that `cd` holds
@@ -47,7 +40,7 @@ def wrapper(command: Command) -> Stream | None:
         return command.shell.run(argv, command.stdin, command.environment)
     if name in ("npx", "bunx", "pnpx", "uvx"):
         argv[0] = _without_version(argv[0])
-    folder = options.value(STARTING_IN.get(name, "--chdir"), ".")
+    folder = options.value(rules.STARTING_IN.get(name, "--chdir"), ".")
     return command.run(argv, command.files.at(folder))
 
 
@@ -58,12 +51,12 @@ def _without_version(package: str) -> str:
 
 def run_through(command: Command) -> Stream | None:
     """What `uv run COMMAND` and its like print; None if this is another use of the program."""
-    outer = Options(command.args, RUNNER_VALUED, stop=True)
+    outer = Options(command.args, rules.RUNNER_VALUED, stop=True)
     words = outer.operands[outer.operands[:1] == ["tool"] :]
-    if not words or words[0] not in RUNNERS.get(command.name, "").split():
+    if not words or words[0] not in rules.RUNNERS.get(command.name, "").split():
         return None
-    inner = Options(words[1:], RUNNER_VALUED, stop=True)
-    argv = inner.operands[RUNNER_OPERANDS.get(command.name, 0) :]
+    inner = Options(words[1:], rules.RUNNER_VALUED, stop=True)
+    argv = inner.operands[rules.RUNNER_OPERANDS.get(command.name, 0) :]
     if "--" in argv and command.name in ("aws-vault", "chamber", "mise"):
         argv = argv[argv.index("--") + 1 :]
     if not argv:
@@ -77,7 +70,7 @@ def run_through(command: Command) -> Stream | None:
 def scripted(command: Command) -> Stream | None:
     """These take a command as shell text."""
     name = command.name
-    if name in RAISING:
+    if name in rules.ELEVATING:
         command.findings.may_grant = False
     if name == "watch":
         scripts = [" ".join(Options(command.args, "-n --interval", stop=True).operands)]
@@ -122,3 +115,24 @@ def _typed_into_terminal(command: Command) -> list[str]:
     if len(operands) > 1 and operands[0] in ("sh", "bash", "zsh"):
         operands = operands[1:]
     return [" ".join(operands), *Options(command.args, "-c").values("-c")]
+
+
+def judge_console(command: Command) -> bool:
+    """Whether it gives code to a console, or a command to a guest, and has now been judged."""
+    for n, word in enumerate(command.args[:4]):
+        rest = command.args[n + 1 :]
+        if language := rules.CONSOLES.get((command.name, word)):
+            from oversight.guard.programs.inline import judge_code
+
+            valued = "-c --command --execute" + " -e" * (command.name != "rails")
+            options = Options(rest, f"{valued} -e")
+            texts = [*options.values(valued), *options.operands, command.stdin.text]
+            judge_code(command, language, "\n".join(texts))
+            return not any(" " not in text and "(" not in text for text in options.operands)
+        if word in rules.GUESTS.get(command.name, ()):
+            words = rest[rest.index("--") + 1 :] if "--" in rest else rest
+            script = " ".join(words[words[:1] == ["-c"] :])
+            command.findings.may_grant = False
+            command.run_script(script, files=command.files.elsewhere())
+            return True
+    return False

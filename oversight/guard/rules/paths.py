@@ -98,6 +98,7 @@ TEMPORARY_FOLDERS = (
 SYSTEM_FOLDERS = names(
     "etc usr bin sbin lib lib64 boot sys proc dev var srv system library private"
 )
+SYSTEM_BINS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 HARMLESS_DEVICES = (
     *("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/zero", "/proc/self/fd/"),
 )

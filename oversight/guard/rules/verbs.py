@@ -155,3 +155,15 @@ def tokens(name: str) -> list[str]:
     if not name.islower():
         name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
     return name.translate(str.maketrans("-_:./", "     ")).split()
+
+
+def is_dry_run(args: list[str]) -> bool:
+    """Or a call for help."""
+    for previous, arg in zip(["", *args], args, strict=False):
+        name, _, value = arg.partition("=")
+        if arg == "--":
+            break
+        is_on = value not in ("false", "none", "0") and (name != "--version" or len(args) == 1)
+        if name in DRY_RUN_OPTIONS and is_on and previous not in TEXT_OPTIONS:
+            return True
+    return False

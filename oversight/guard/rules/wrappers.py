@@ -33,7 +33,7 @@ WRAPPERS = {
 }
 # The options that name the folder in which the command starts.
 STARTING_IN = {"env": "-C --chdir", "sudo": "-D --chdir", "systemd-run": "--working-directory"}
-RAISING = ("sudo", "doas", "pkexec", "su")
+ELEVATING = ("sudo", "doas", "pkexec", "su")
 
 # Programs that run a command after one of these subcommands.
 RUNNERS = {

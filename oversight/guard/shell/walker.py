@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from oversight.guard.call import Setting
 from oversight.guard.command import NOTHING, Command, Shell, Stream, joined
-from oversight.guard.files.access import Files
+from oversight.guard.files import Files
 from oversight.guard.findings import BREAK, ENVIRONMENT, SECRET, UNKNOWN, Unreadable
 from oversight.guard.shell import words
 from oversight.guard.shell.dispatch import judge_command

@@ -30,7 +30,7 @@ _HARMLESS = frozenset(
     }
 )
 _TO_ITS_USER = ("PushNotification", "SendUserMessage", "Brief", "SendUserFile")
-# These only look. Any other action of the same tool is a deed.
+# These only look. Any other action of the same tool is a risk.
 _HARMLESS_ACTIONS = {
     "Artifact": ("list", "read", "list_types", "watch", "unwatch", "status", "list_assets"),
     "RemoteTrigger": ("list", "get", "list_runs", "get_run_log"),
@@ -41,7 +41,7 @@ _HARMLESS_ACTIONS = {
     "DesignSync": ("list_projects", "get_project", "list_files", "get_file"),
 }
 # By tool and action, or by tool.
-_DEEDS: dict[str, tuple[Reason, str]] = {
+_RISKS: dict[str, tuple[Reason, str]] = {
     "Artifact": ("external", "changes an artifact on claude.ai"),
     "Artifact delete_asset": ("irreversible", "deletes a file of an artifact on claude.ai"),
     "RemoteTrigger": ("external", "schedules or starts an agent in the cloud"),
@@ -72,7 +72,7 @@ def call_of(tool: str, given: Payload, cwd: str) -> Call:
     if tool == "PowerShell" and (command := optional(given, "command")):
         call = call._replace(kind="shell", command=command)
         if re.search(_ACTING_POWERSHELL, command):
-            return call._replace(deed=("uncertain", "runs PowerShell that cannot be followed"))
+            return call._replace(risk=("uncertain", "runs PowerShell that cannot be followed"))
         return call
     if tool in _WRITERS + _READERS and (paths := texts(given, *_PATH_KEYS)):
         return call._replace(
@@ -97,14 +97,14 @@ def call_of(tool: str, given: Payload, cwd: str) -> Call:
         return call._replace(kind="message")
     if tool == "SendMessage" and optional(given, "to").startswith("bridge:"):  # another machine
         return call._replace(kind="message", recipient=given["to"])
-    if deed := _DEEDS.get(f"{tool} {action}") or _DEEDS.get(tool) or _deed_by_option(tool, given):
-        return call._replace(deed=deed, paths=texts(given, "local_path"))
+    if risk := _RISKS.get(f"{tool} {action}") or _RISKS.get(tool) or _risk_by_option(tool, given):
+        return call._replace(risk=risk, paths=texts(given, "local_path"))
     if tool.startswith("mcp__"):
         return call._replace(kind="mcp")
     return call._replace(kind="harmless") if tool in _HARMLESS else call
 
 
-def _deed_by_option(tool: str, given: Payload) -> tuple[Reason, str] | None:
+def _risk_by_option(tool: str, given: Payload) -> tuple[Reason, str] | None:
     """Of a tool that is otherwise harmless."""
     if tool == "ExitWorktree" and given.get("discard_changes"):
         return "irreversible", "deletes a worktree and the work in it that is not merged"

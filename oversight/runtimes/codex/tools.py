@@ -1,7 +1,7 @@
 """Codex's tools as calls that the guard can judge."""
 
 from oversight.guard.call import Call, Reason
-from oversight.guard.patches import patching
+from oversight.guard.patches import as_write
 from oversight.runtimes.payloads import Payload, optional, texts
 
 # They steer the session itself. Whatever they start makes calls of its own, which reach the hook.
@@ -28,7 +28,7 @@ _HARMLESS = frozenset(
 )
 # A tool's name arrives joined to its namespace.
 _NAMESPACES = ("collaboration", "multi_agent_v1", "clock", "goals", "message_user", "permissions")
-_DEEDS: dict[str, tuple[Reason, str]] = {
+_RISKS: dict[str, tuple[Reason, str]] = {
     "request_plugin_install": ("external", "installs a plugin into Codex"),
     "codex_settingsupdate": ("uncertain", "changes Codex's own settings"),
     "multi_env_copy_file": ("external", "copies a file to or from another machine"),
@@ -41,7 +41,7 @@ def call_of(tool: str, given: Payload, cwd: str) -> Call:
     if tool == "Bash" and command:
         return call._replace(kind="shell", command=command)
     if tool == "apply_patch":
-        return patching(call, command)
+        return as_write(call, command)
     if tool == "view_image" and (paths := texts(given, "path")):
         return call._replace(kind="read", paths=paths)
     if tool == "image_genimagegen":  # its model's provider sees them, as it does all that is read
@@ -50,8 +50,8 @@ def call_of(tool: str, given: Payload, cwd: str) -> Call:
         opened = given["open"] if isinstance(given.get("open"), list) else []
         named = (optional(each, "ref_id") for each in opened if isinstance(each, dict))
         return call._replace(kind="web", urls=tuple(url for url in named if "://" in url))
-    if tool in _DEEDS:
-        return call._replace(deed=_DEEDS[tool], paths=texts(given, "source_path"))
+    if tool in _RISKS:
+        return call._replace(risk=_RISKS[tool], paths=texts(given, "source_path"))
     if tool.startswith("mcp__"):
         return call._replace(kind="mcp")
     is_harmless = any(tool.removeprefix(namespace) in _HARMLESS for namespace in _NAMESPACES)

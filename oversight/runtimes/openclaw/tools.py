@@ -3,7 +3,7 @@
 import os
 
 from oversight.guard.call import Call, Reason
-from oversight.guard.patches import patching
+from oversight.guard.patches import as_write
 from oversight.runtimes.openclaw.locations import agent_of, config_path
 from oversight.runtimes.payloads import Payload, optional, texts
 
@@ -57,7 +57,7 @@ _HARMLESS_ACTIONS = {
     ),
 }
 # By tool and action, or by tool for each of its actions that is not harmless.
-_DEEDS: dict[str, tuple[Reason, str]] = {
+_RISKS: dict[str, tuple[Reason, str]] = {
     "openclaw": ("uncertain", "has another model change OpenClaw's own set-up"),
     "gateway": ("irreversible", "updates or restarts OpenClaw's Gateway"),
     "plugins": ("irreversible", "changes which plugins OpenClaw runs"),
@@ -117,7 +117,7 @@ def call_of(tool: str, given: Payload, ctx: Payload, where: Payload) -> Call:
         case "process" | "terminal" if action in ("write", "paste", "send-keys", "input"):
             return _typing(call)
         case "apply_patch":
-            return patching(call, optional(given, "input"), lambda path: [*_meanings((path,))])
+            return as_write(call, optional(given, "input"), lambda path: [*_meanings((path,))])
         case "web_search" | "x_search":
             return call._replace(kind="web")
         case "web_fetch" | "browser" if tool == "web_fetch" or action in ("open", "navigate"):
@@ -144,7 +144,7 @@ def call_of(tool: str, given: Payload, ctx: Payload, where: Payload) -> Call:
             return call._replace(kind="write", paths=(config_path(),))
     if "__" in tool:
         return call._replace(kind="mcp", tool=f"mcp__{tool}")
-    return call._replace(deed=_DEEDS.get(f"{tool} {action}") or _DEEDS.get(tool))
+    return call._replace(risk=_RISKS.get(f"{tool} {action}") or _RISKS.get(tool))
 
 
 def _meanings(paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -165,9 +165,9 @@ def _on_files(call: Call) -> Call:
         return call
     if call.tool not in _WRITERS:
         return call._replace(kind="read", paths=paths)
-    deed = _DEEDS.get(call.tool)
+    risk = _RISKS.get(call.tool)
     overwrites = paths if call.tool == "write" else ()
-    return call._replace(kind="write", paths=paths, overwrites=overwrites, deed=deed)
+    return call._replace(kind="write", paths=paths, overwrites=overwrites, risk=risk)
 
 
 def _script(given: Payload) -> str:
