@@ -5,14 +5,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Protocol
 
 from oversight.api.boss import Intent, Receipt
-from oversight.api.model import (
-    DeskView,
-    EvidenceView,
-    Look,
-    RunView,
-    Settings,
-    TimelineRow,
-)
+from oversight.api.model import DeskView, EvidenceView, Look, RunView, Settings, TimelineRow
 
 if TYPE_CHECKING:
     from oversight.api.replay import Seeker

@@ -1,5 +1,8 @@
 """The types that the API returns and raises, and the pure functions that go with them."""
 
+# mypy: implicit-reexport
+# ruff: noqa: F401
+
 from oversight.core.errors import OversightError
 from oversight.core.evidence import LOST
 from oversight.core.panels import MARKS, Check, Checklist, Row, Sheet
@@ -22,38 +25,3 @@ from oversight.views.model import (
     UsageView,
 )
 from oversight.views.translating import translated_row, translated_run, translated_view
-
-__all__ = [
-    "LOST",
-    "MARKS",
-    "SESSION_ID",
-    "Absence",
-    "AgentView",
-    "Alarm",
-    "Change",
-    "Check",
-    "Checklist",
-    "DecisionView",
-    "DeskView",
-    "EvidenceView",
-    "Gauge",
-    "GrantView",
-    "Look",
-    "OversightError",
-    "RequestView",
-    "Row",
-    "RunView",
-    "Settings",
-    "Sheet",
-    "StageView",
-    "TimelineRow",
-    "UsageView",
-    "absence",
-    "look_at",
-    "short_id",
-    "suggest",
-    "translated_row",
-    "translated_run",
-    "translated_view",
-    "used",
-]

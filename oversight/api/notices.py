@@ -1,5 +1,8 @@
 """What a face needs to announce a new request or alarm on the desktop or in its terminal."""
 
+# mypy: implicit-reexport
+# ruff: noqa: F401
+
 from oversight.notify.notices import (
     RESTORE_TITLE,
     SAVE_TITLE,
@@ -10,14 +13,3 @@ from oversight.notify.notices import (
     title_sequence,
     window_title,
 )
-
-__all__ = [
-    "RESTORE_TITLE",
-    "SAVE_TITLE",
-    "Notice",
-    "Notices",
-    "show_on_desktop",
-    "terminal_sequence",
-    "title_sequence",
-    "window_title",
-]

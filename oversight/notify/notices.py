@@ -34,10 +34,10 @@ def _notice(workspace: str, title: str, body: str, *, is_request: bool = False) 
     return Notice(visible(f"oversight {workspace}: {title}"), shown, is_request)
 
 
-@lru_cache(maxsize=1024)  # a courier asks for every notice twice a second
+@lru_cache(maxsize=1024)  # the sender asks for every notice twice a second
 def _excerpt(body: str) -> str:
     body = mask(body)
-    return visible(body[:200]) + "…" * (len(body) > 200)
+    return visible(body[:200]) + ("…" if len(body) > 200 else "")
 
 
 def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notice:
@@ -74,14 +74,16 @@ class Notices:
 def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
     """By a key that lasts as long as the request or alarm. The details are agents' words."""
     notices = {
-        _key(r): request_notice(r.workspace or view.name, r.run, r.reason, r.summary * details)
+        _key(r): request_notice(
+            r.workspace or view.name, r.run, r.reason, r.summary if details else ""
+        )
         for r in map(translated_request, view.requests)
     }
     owners = ((r.workspace or view.name, f"{r.id}: ", r.alarms) for r in view.runs if r.alarms)
     for workspace, owner, alarms in ((view.name, "", view.alarms), *owners):
         for alarm in alarms:
             if not alarm.snoozed:
-                title, body = owner + tr(alarm.kind, "alarm"), tr(alarm.message) * details
+                title, body = owner + tr(alarm.kind, "alarm"), tr(alarm.message) if details else ""
                 notices[alarm.key] = _notice(workspace, title, body)
     return notices
 
@@ -95,7 +97,7 @@ def window_title(view: DeskView) -> str:
     every = (*view.alarms, *(alarm for run in view.runs for alarm in run.alarms))
     alarms = sum(not alarm.snoozed for alarm in every)
     asks = len(view.requests)
-    counts = f"({asks}) " * bool(asks) + f"!{alarms} " * bool(alarms)
+    counts = (f"({asks}) " if asks else "") + (f"!{alarms} " if alarms else "")
     return visible(f"{counts}oversight: {view.name}")
 
 

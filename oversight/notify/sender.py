@@ -22,7 +22,7 @@ from oversight.store.folders import place_folder
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
 from oversight.views.model import Alarm, DeskView
 
-_LOOK_EVERY = 0.5
+_POLL_EVERY = 0.5
 _LONGEST_RETRY = 300.0
 _LONGEST_REMINDER = 4 * 3600.0
 _BASIS = "outbox-1"
@@ -67,25 +67,25 @@ class Outbox:
         saved = load_checkpoint(self._path, _BASIS)
         if saved and saved["at"] > self._sent["at"]:
             self._sent = saved
-        due, told = self._due(present, now), self._sent["notices"]
+        due, sent = self._due(present, now), self._sent["notices"]
         if not due or 0 <= now - self._sent["at"] < self.gap:
             return
-        self._send([_reminder(present[key]) if key in told else present[key] for key in due])
+        self._send([_reminder(present[key]) if key in sent else present[key] for key in due])
         self.trouble, self._retry_in = "", 0
-        kept = {key: told[key] for key in present if key in told}
-        fresh = {key: [now, told.get(key, [0, 0])[1] + 1] for key in due}
+        kept = {key: sent[key] for key in present if key in sent}
+        fresh = {key: [now, sent.get(key, [0, 0])[1] + 1] for key in due}
         self._sent = Sent(at=now, notices=kept | fresh)
         save_checkpoint(self._path, _BASIS, self._sent)
 
     def _due(self, present: Mapping[str, Notice], now: float) -> list[str]:
         """New ones first. Each reminder waits twice as long as the one before."""
-        told, reminders = self._sent["notices"], []
-        for key in (key for key in present if key in told and present[key].is_request):
-            at, times = told[key]
+        sent, reminders = self._sent["notices"], []
+        for key in (key for key in present if key in sent and present[key].is_request):
+            at, times = sent[key]
             longest = max(self.remind, _LONGEST_REMINDER)
             if self.remind and now - at >= min(self.remind * 2 ** min(times - 1, 30), longest):
                 reminders.append(key)
-        return [key for key in present if key not in told] + reminders
+        return [key for key in present if key not in sent] + reminders
 
 
 def _reminder(notice: Notice) -> Notice:
@@ -93,7 +93,7 @@ def _reminder(notice: Notice) -> Notice:
 
 
 class _Delivery:
-    """What the courier shares with the thread that serves one address."""
+    """What the sender shares with the thread that serves one address."""
 
     def __init__(self) -> None:
         self.stop = threading.Event()
@@ -101,7 +101,7 @@ class _Delivery:
 
 
 class NotificationSender:
-    """Use it as a context, and pass each view through `carrying`."""
+    """Use it as a context, and pass each view through `update`."""
 
     def __init__(self, settings: Settings, place: str) -> None:
         self._settings = settings
@@ -138,7 +138,7 @@ class NotificationSender:
         return view._replace(alarms=view.alarms + alarms) if alarms else view
 
     def _serve(self, url: str, own: _Delivery) -> None:
-        own.stop.wait(_LOOK_EVERY)  # loading Apprise would slow the first paints
+        own.stop.wait(_POLL_EVERY)  # loading Apprise would slow the first paints
         try:
             send = Service(url).send
         except OversightError as error:
@@ -146,7 +146,7 @@ class NotificationSender:
             return
         path = os.path.join(self._folder, sha256(url.encode()).hexdigest()[:16])
         outbox = Outbox(path, send, self._settings.notify_gap, self._settings.remind)
-        while not own.stop.wait(_LOOK_EVERY):
+        while not own.stop.wait(_POLL_EVERY):
             if view := self._view:
                 settings = self._settings
                 outbox.gap, outbox.remind = settings.notify_gap, settings.remind

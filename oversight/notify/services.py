@@ -38,7 +38,7 @@ class Service:
 
     def send(self, notices: Sequence[Notice]) -> None:
         """One message for them all, naming as many as the service has room for."""
-        more = f", and {len(notices) - 1} more" * (len(notices) > 1)
+        more = f", and {len(notices) - 1} more" if len(notices) > 1 else ""
         title, footer = tr(notices[0].title + more, "notice"), tr(_FOOTER)
         entries = [f"{n.title}\n{n.body}".strip() for n in notices[:_MOST_LISTED]]
         entries = [notices[0].body] if len(notices) == 1 else entries

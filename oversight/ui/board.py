@@ -24,7 +24,7 @@ from oversight.ui.safety.tracker import Safety
 from oversight.ui.state.absence import AbsenceTracker
 from oversight.ui.state.cursor import Cursor
 from oversight.ui.tabs.pane import TabPane
-from oversight.ui.text.lines import BLANK, Line, wrap
+from oversight.ui.text.lines import BLANK, Line, gap, wrap
 from oversight.ui.text.translation import tr_line
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets import layout
@@ -173,7 +173,8 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         if self.replay:
             footer = self.replay.footer(size.width, is_typing=self.filtering)
         elif self.filtering:
-            footer = bars.filter_prompt(self.cursor.filter, size.width)
+            keys = key_hint("zoom", "keep") + gap(2) + key_hint("back", "clear") + gap()
+            footer = bars.prompt(self.cursor.filter, keys, size.width)
         else:
             unusable = [name for name in _DIMMED_IN_FOOTER if shown.unavailable(name)]
             unusable += [] if self.cursor.inbox else ["next_request"]

@@ -18,12 +18,7 @@ from oversight.store.signing import keys
 from oversight.store.user_state.presence import EVERYWHERE, watching
 from oversight.views.absence import Look
 from oversight.views.live.merging import Merger, key_in, labelled, own_run, own_view
-from oversight.views.model import (
-    DeskView,
-    EvidenceView,
-    RunView,
-    TimelineRow,
-)
+from oversight.views.model import DeskView, EvidenceView, RunView, TimelineRow
 
 if TYPE_CHECKING:
     from oversight.views.replay.seeker import Seeker

@@ -30,12 +30,7 @@ from oversight.views.alarms import alarm
 from oversight.views.live import unguarded
 from oversight.views.live.file_events import changes
 from oversight.views.live.monitor import Monitor
-from oversight.views.model import (
-    DeskView,
-    EvidenceView,
-    RunView,
-    TimelineRow,
-)
+from oversight.views.model import DeskView, EvidenceView, RunView, TimelineRow
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun
 from oversight.views.timeline import is_news, timeline_row

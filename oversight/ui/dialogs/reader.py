@@ -6,9 +6,7 @@ from textual.binding import Binding, BindingType
 
 from oversight.ui.actions import BUILT_IN, bindings
 from oversight.ui.dialogs.base import Body, Dialog
-from oversight.ui.text.lines import (
-    Line,
-)
+from oversight.ui.text.lines import Line
 
 
 class Reader(Dialog[None]):

@@ -28,14 +28,14 @@ def _counts(absence: Absence) -> list[Line]:
     requests, alarms = sum(c.requests for c in changes), sum(c.alarms for c in changes)
     moved = sum(c.before is not None and not c.has_changed_state for c in changes)
     counts = [
-        (requests, "new request" + "s" * (requests > 1), "bold warn"),
-        (alarms, "new alarm" + "s" * (alarms > 1), "warn"),
+        (requests, "new requests" if requests > 1 else "new request", "bold warn"),
+        (alarms, "new alarms" if alarms > 1 else "new alarm", "warn"),
         *((arrived[word], label, style) for word, label, style in _ARRIVALS),
         (sum(change.before is None for change in changes), "began", ""),
         (moved, "went on", ""),
     ]
     tokens, usd = sum(c.tokens or 0 for c in changes), sum(c.usd or 0 for c in changes)
-    floor = "at least " * any(c.tokens and c.usd is None for c in changes)
+    floor = "at least " if any(c.tokens and c.usd is None for c in changes) else ""
     spent = [
         line(show_amount(tokens)) + tr_line(" tokens") if tokens else BLANK,
         tr_line(floor) + line(show_budget("usd", usd)) if usd else BLANK,
@@ -69,7 +69,7 @@ def page(absence: Absence, now: float, width: int) -> list[Line]:
         *wrap(tr_line(when, "muted") + join(_counts(absence)), width),
         BLANK,
         *table(columns, width),
-        *[tr_line(f"And {more:,} more, which the history lists.", "muted")] * bool(more),
+        *([tr_line(f"And {more:,} more, which the history lists.", "muted")] if more else []),
     ]
 
 

@@ -55,7 +55,7 @@ def _counts(view: DeskView) -> list[Line]:
     words = Counter([status_of(run).word for run in view.runs if run.state != "done"])
     asks = len(view.requests)
     alarms = [*view.alarms, *(a for run in view.runs if run.alarms for a in _uncounted(run))]
-    ringing = sum(not alarm.snoozed for alarm in alarms)
+    active = sum(not alarm.snoozed for alarm in alarms)
     grants = sum([len(run.grants) for run in view.runs if run.grants])
     prompts = words["asks user"]
     troubles = _counted(
@@ -64,7 +64,7 @@ def _counts(view: DeskView) -> list[Line]:
         (words["stalled"], "stalled", "bold warn"),
         (words["looping"], "looping", "bold warn"),
         (prompts, "asks its user" if prompts == 1 else "ask their user", "bold warn"),
-        (ringing, "alarm" if ringing == 1 else "alarms", "warn"),
+        (active, "alarm" if active == 1 else "alarms", "warn"),
     )
     counts = troubles + _counted(
         (words["halted"], "halted", "bad"),
@@ -166,7 +166,7 @@ def _footer(
         actions.remove(max(reversed(actions), key=lambda action: action.footer))
 
 
-def filter_prompt(text: str, width: int) -> Line:
+def prompt(text: str, keys: Line, width: int) -> Line:
+    """The footer while a filter or a search is being typed."""
     typed = line(" / ", "chip accent") + gap() + line(text) + line("▏", "accent")
-    keys = key_hint("zoom", "keep") + gap(2) + key_hint("back", "clear") + gap()
     return spread(typed, keys if width > cells(typed + keys) else BLANK, width)

@@ -109,9 +109,8 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
 def corner(waiting: int, unseen: int, is_past: bool) -> Line:
     if unseen > 0:
         more = f" ↓ {unseen} more line{'s' if unseen > 1 else ''} "
-        return tr_line(more, "chip warn", ("read_on",)) + (gap() + key_hint("read_on")) * (
-            not is_past
-        )
+        key = BLANK if is_past else gap() + key_hint("read_on")
+        return tr_line(more, "chip warn", ("read_on",)) + key
     if waiting > 1 and is_past:
         return tr_line("show the next", "muted", ("next_request",))
     if waiting > 1:

@@ -47,12 +47,13 @@ def rows(run: RunView, width: int) -> list[Line]:
     notes = [_note(gauge, run.usage) for gauge in gauges]
     longest = max(map(cells, notes), default=0) + spacing
     is_beside = any(notes) and room - longest >= (_LEAST_BAR_BESIDE_NOTES if has_bars else -spacing)
+    bar_width = max(4, min(room - longest if is_beside else room, 48))
     drawn = []
     for gauge, name, columns, note in zip(gauges, labels, table, notes, strict=True):
-        label = fit(line(name, "muted"), indent - 1)
-        meter = _meter(gauge, max(4, min(room - longest * is_beside, 48))) if has_bars else BLANK
+        label = fit(line(name, "muted"), indent - 1) + gap()
+        meter = _meter(gauge, bar_width) if has_bars else BLANK
         figures = (fit(column, w) for column, w in zip(columns, widths, strict=True) if w)
-        drawn.append(label + gap() + join([meter, *figures, note * is_beside], gap(spacing)))
+        drawn.append(label + join([meter, *figures, note if is_beside else BLANK], gap(spacing)))
         if note and not is_beside:
             drawn.append(gap(indent) + note)
     return drawn
@@ -74,7 +75,7 @@ def _note(gauge: Gauge, usage: Sequence[UsageView]) -> Line:
     if gauge.name == "tokens" and (reads := sum(model.cache_read for model in usage)):
         return tr_line(f"+ {show_amount(reads)} cache reads", "muted")
     if gauge.name == "usd" and gauge.used is None and (n := sum(m.usd is None for m in usage)):
-        return tr_line(f"{n} model{'s' * (n > 1)} unpriced", "muted")
+        return tr_line(f"{n} model{'s' if n > 1 else ''} unpriced", "muted")
     return BLANK
 
 

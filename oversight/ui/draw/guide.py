@@ -72,7 +72,7 @@ def welcome(view: DeskView, width: int, height: int) -> list[Line]:
             "oversight connect claude-code --user",
             "guard its sessions; each shows here by itself",
         ),
-        *([("oversight init", "set up this folder and your key")] * needs_init),
+        *([("oversight init", "set up this folder and your key")] if needs_init else []),
         ("oversight start ministries --id RUN", "begin a run with stages and budgets"),
     ]
     rows = [

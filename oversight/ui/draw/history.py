@@ -44,7 +44,7 @@ def entry(run: RunView, *, is_archived: bool = False) -> Entry:
         run.outcome or "",
         tr_text(run.outcome or ""),
     )
-    when = (day_of(ended), time_of_day(ended, "%b %d"), "archived" * is_archived)
+    when = (day_of(ended), time_of_day(ended, "%b %d"), "archived" if is_archived else "")
     words = name_key("|".join((*fields, *when)))
     spent = used(run, "tokens"), used(run, "usd")
     return Entry(run, is_archived, words, ended, duration, *spent, run.waited)
@@ -80,7 +80,7 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     run, status = item.run, status_of(item.run)
     basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
     name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
-    title = tr_line("archived ", "italic muted") * item.is_archived + line(run.title)
+    title = (tr_line("archived ", "italic muted") if item.is_archived else BLANK) + line(run.title)
     texts = {
         "ended": line(
             time_of_day(item.ended, "%b %d %H:%M" if width >= _TITLES_FROM else "%b %d"), "muted"
@@ -120,7 +120,7 @@ def totals(entries: Sequence[Entry]) -> Line:
         ("waited", "seconds", " waiting for you"),
     ):
         known = [amount for item in entries if (amount := getattr(item, name)) is not None]
-        floor = line("≥ ", "muted") * (len(known) < len(entries))
+        floor = line("≥ ", "muted") if len(known) < len(entries) else BLANK
         parts.append(
             floor + _figure(unit, sum(known)) + tr_line(after, "muted") if known else BLANK
         )

@@ -52,7 +52,7 @@ def _block(node: Node, width: int) -> list[Line]:
     match node.type:
         case "heading":
             style = "bold accent" if node.tag in ("h1", "h2") else "bold"
-            return wrap(_inline(node, style + " underline" * (node.tag == "h1")), width)
+            return wrap(_inline(node, style + (" underline" if node.tag == "h1" else "")), width)
         case "bullet_list" | "ordered_list":
             return _list(node, width)
         case "blockquote":

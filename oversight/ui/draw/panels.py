@@ -41,13 +41,8 @@ def table(columns: Sequence[Column], width: int) -> list[Line]:
     widths = [min(max(map(cells, stack)), width) for stack in stacks]
     while sum(widths) + _SPACING * (len(widths) - 1) > width and max(widths) > 1:
         widths[max(range(len(widths)), key=lambda i: widths[i] - columns[i].least)] -= 1
-    return [
-        join(
-            (
-                fit(c, w, right=column.right)
-                for c, w, column in zip(row, widths, columns, strict=True)
-            ),
-            gap(_SPACING),
-        )
-        for row in zip(*stacks, strict=True)
+    sized = [
+        [fit(cell, size, right=column.right) for cell in stack]
+        for stack, size, column in zip(stacks, widths, columns, strict=True)
     ]
+    return [join(row, gap(_SPACING)) for row in zip(*sized, strict=True)]

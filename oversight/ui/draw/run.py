@@ -20,9 +20,8 @@ def frame(run: RunView | None, width: int) -> Frame:
     source = "" if run.source in ("native", run.pipeline) else run.source
     hint = join([line(source, "muted"), line(run.pipeline, "muted"), reach, inferred])
     badge = line(f" {status.glyph} {tr_text(word).upper()} ", f"chip {status.colour}")
-    title = join(
-        [line(f"{run.workspace}/" * bool(run.workspace) + run.id, "bold"), line(run.title)]
-    )
+    name = f"{run.workspace}/{run.id}" if run.workspace else run.id
+    title = join([line(name, "bold"), line(run.title)])
     if cells(title + badge) + 4 > width:
         title = join([line(name_of(run.id, run.workspace), "bold"), line(run.title)])
     return Frame(

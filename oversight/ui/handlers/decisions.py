@@ -76,8 +76,8 @@ class Decisions:
         elif run and name == "close":
             await self._confirm_close(run)
         elif name == "snooze":
-            ringing = run if run and any(not a.snoozed for a in run.alarms) else None
-            await self.unless_typing(press, partial(self._snooze, ringing))
+            alarmed = run if run and any(not a.snoozed for a in run.alarms) else None
+            await self.unless_typing(press, partial(self._snooze, alarmed))
         elif name == "unlock":
             await self._only_unlock()
 

@@ -62,7 +62,7 @@ def _move(board: Board, player: Player, head: Playhead, name: str, argument: str
             if mark := head.next_mark(_KINDS[kind], step):
                 head.go(mark.position)
             else:
-                yet = " so far" * (step > 0 and player.read_share is not None)
+                yet = " so far" if step > 0 and player.read_share is not None else ""
                 board.say(f"There is no {'later' if step > 0 else 'earlier'} {kind}{yet}.", "warn")
 
 

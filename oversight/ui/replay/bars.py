@@ -1,25 +1,14 @@
-"""The rows above and below a replay, and the controls on its deck."""
+"""The rows above and below a replay, and the controls under its scrubber."""
 
 from oversight.api.model import DeskView, short_id
 from oversight.api.replay import Playhead
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
-from oversight.ui.draw.bars import banner
+from oversight.ui.draw.bars import banner, prompt
 from oversight.ui.draw.status import key_hint, time_of_day
 from oversight.ui.replay.chart import mark_words
 from oversight.ui.replay.player import Player
-from oversight.ui.text.lines import (
-    BLANK,
-    Line,
-    cells,
-    first_fitting,
-    fit,
-    gap,
-    join,
-    line,
-    spread,
-    styled,
-)
+from oversight.ui.text.lines import BLANK, Line, first_fitting, fit, gap, join, line, spread, styled
 from oversight.ui.text.translation import tr_line
 
 
@@ -80,10 +69,9 @@ def footer(player: Player, width: int) -> Line:
 
 
 def search_prompt(text: str, width: int) -> Line:
-    typed = line(" / ", "chip accent") + gap() + line(text) + line("▏", "accent")
     keys = line("enter", "bold accent") + tr_line(" find  ", "muted")
     keys += line("esc", "bold accent") + tr_line(" cancel ", "muted")
-    return spread(typed, keys if width > cells(typed + keys) else BLANK, width)
+    return prompt(text, keys, width)
 
 
 def transport(head: Playhead, width: int) -> Line:

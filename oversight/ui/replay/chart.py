@@ -18,7 +18,7 @@ MARKS: dict[MarkKind, tuple[str, str]] = {
     "decision": ("●", "accent"),
     "failure": ("✗", "bad"),
 }
-DOINGS = {
+ACTIVITIES = {
     "working": ("at work", "good"),
     "due": ("its turn", "accent"),
     "waiting": ("waits for you", "warn"),
@@ -83,11 +83,12 @@ def lane_cells(lane: lanes.Lane, axis: Axis) -> list[Span]:
     step, acts, cells = (axis.end - axis.start) / axis.width, lane["acts"], []
     for column, (kind, share) in enumerate(lanes.cells_of(lane, *axis)):
         start = axis.start + column * step
-        find = bisect_right if column == axis.width - 1 else bisect_left
+        stop, is_last = start + step, column == axis.width - 1  # the last takes the very end too
+        end = bisect_right(acts, stop + 1e-4) if is_last else bisect_left(acts, stop)
         if kind:
             height = min(int(share * len(_HEIGHTS)), len(_HEIGHTS) - 1)
-            cells.append(Span(_HEIGHTS[height], DOINGS[kind][1]))
-        elif find(acts, start + step + 1e-4 * (find is bisect_right)) > bisect_left(acts, start):
+            cells.append(Span(_HEIGHTS[height], ACTIVITIES[kind][1]))
+        elif end > bisect_left(acts, start):
             cells.append(Span("▪", "muted"))
         else:
             cells.append(Span("·", "border"))
@@ -102,17 +103,13 @@ def lane_totals(lane: lanes.Lane, until: float, width: int) -> Line:
     """Its time at work, and its time waiting for the boss."""
     spent = lanes.totals(lane, until)
     busy = "working" if spent.get("working") else "due"
-    shown = (
-        fit(
-            line(show_span(spent[kind]), DOINGS[kind][1]) if spent.get(kind) else BLANK,
-            4,
-            right=True,
-        )
+    spans = (
+        line(show_span(spent[kind]), ACTIVITIES[kind][1]) if spent.get(kind) else BLANK
         for kind in (busy, "waiting")
     )
-    return fit(join(shown, gap()), width, right=True)
+    return fit(join((fit(span, 4, right=True) for span in spans), gap()), width, right=True)
 
 
 def legend(kinds: Iterable[str]) -> Line:
-    shown = (DOINGS[kind] for kind in DOINGS if kind in kinds)
+    shown = (ACTIVITIES[kind] for kind in ACTIVITIES if kind in kinds)
     return join((line("■ ", colour) + tr_line(word, "muted") for word, colour in shown), gap(2))

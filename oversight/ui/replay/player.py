@@ -39,7 +39,7 @@ class Host(Protocol):
 class Player:
     def __init__(self, board: Host, jobs: Jobs, seeker: Seeker) -> None:
         self.seeker = seeker
-        self.head: Playhead | None = None  # until the first chapter is read
+        self.head: Playhead | None = None  # until the first part is read
         self.read_share: float | None = 0.0  # None once all of it is
         self.lines_read = 0  # as of the last report of progress
         self.scene: Scene | None = None

@@ -1,4 +1,4 @@
-"""Draws what only a replay has: its bars, the deck, and the list of moments."""
+"""Draws what only a replay has: its bars, the scrubber, and the list of moments."""
 
 from collections import Counter
 from functools import cached_property
@@ -139,7 +139,7 @@ class ReplayRenderer:
             title=self._place(head),
             badge=self._progress() or self._event(width - cells(self._place(head)) - 6),
             hint=controls,
-            corner=drawn.legend * shows_legend,
+            corner=drawn.legend if shows_legend else BLANK,
             above=above,
         )
         body = LazyRows(len(drawn.names), lambda n: self._lane_row(drawn, drawn.names[n], column))
@@ -196,7 +196,7 @@ class ReplayRenderer:
         def row(number: int) -> Line:
             mark = marks[number]._replace(text=relabelled(chart.mark_words(marks[number]), labels))
             text = _moment(mark, number < passed, today, width)
-            return styled(text, "raised" * (number == passed - 1), ("mark", str(number)))
+            return styled(text, "raised" if number == passed - 1 else "", ("mark", str(number)))
 
         title = tr_line("Moments ", "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
         none = [tr_line("Nothing stood out.", "italic muted")]

@@ -61,7 +61,7 @@ class Keyboard:
         """`character` is empty unless the key is printable."""
         text, before = character or _EDITING.get(key, ""), self.press
         # A message is often read over before its Enter.
-        in_prose = at < self.prose_until + (WORD_PAUSE - PROSE_PAUSE) * (text == "\n")
+        in_prose = at < self.prose_until + (WORD_PAUSE - PROSE_PAUSE if text == "\n" else 0)
         gap = at - before.at
         if not text or (not in_prose and gap >= (WORD_PAUSE if text == " " else REPEAT_GAP)):
             self.forget()

@@ -5,14 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from oversight.api.desk import Desk
-from oversight.api.model import (
-    RunView,
-)
+from oversight.api.model import RunView
 from oversight.ui.background import Jobs
 from oversight.ui.draw.frame import Frame
-from oversight.ui.text.lines import (
-    Line,
-)
+from oversight.ui.text.lines import Line
 from oversight.ui.widgets.canvas import Pane
 
 if TYPE_CHECKING:

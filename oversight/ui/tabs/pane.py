@@ -12,15 +12,7 @@ from oversight.ui.draw.status import key_hint
 from oversight.ui.tabs import TABS
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.tabs.evidence import Evidence
-from oversight.ui.text.lines import (
-    BLANK,
-    Line,
-    first_fitting,
-    gap,
-    join,
-    line,
-    styled,
-)
+from oversight.ui.text.lines import BLANK, Line, first_fitting, gap, join, line, styled
 from oversight.ui.text.translation import tr_line, tr_text
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets.canvas import Pane

@@ -19,7 +19,7 @@ Target = tuple[str, ...]  # what a click does: an action's name, then its argume
 
 class Span(NamedTuple):
     text: str
-    style: str = ""  # words that `themes.rich_style` knows, such as "bold warn"
+    style: str = ""  # words that `theme.colours.rich_style` knows, such as "bold warn"
     target: Target = ()
 
 

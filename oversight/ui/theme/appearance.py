@@ -1,7 +1,6 @@
 """The theme in use, which follows its file, and what the terminal cannot show."""
 
 import os
-from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -25,12 +24,10 @@ class Appearance:
         self.is_plain = bool(os.environ.get("NO_COLOR"))
         is_ascii = is_ascii_only() if settings.glyphs == "auto" else settings.glyphs == "ascii"
         lines.set_ascii_only(is_ascii)
+        self.filters: list[LineFilter] = [NoColor()] if self.is_plain else []
         if is_ascii:
             keep_to_english()
-        self.filters: Sequence[LineFilter] = [
-            *[NoColor()] * self.is_plain,
-            *[_Ascii()] * is_ascii,
-        ]
+            self.filters.append(_Ascii())
 
     def choose(self, name: str) -> None:
         """The theme that the settings name, or the default one in its place."""

@@ -127,7 +127,7 @@ class Card(Pane):
         room = (area.width - MARGINS) // 5  # for a name, in which a workspace's part gives way
         asker = line(name_of(request.run, request.workspace, room), "warn") if request else BLANK
         chosen = line(name_of(run.id, run.workspace, room - 2), "bold") if run else BLANK
-        subjects = asker, line("▶ ", "accent") * bool(run) + chosen
+        subjects = asker, (line("▶ ", "accent") if run else BLANK) + chosen
         has_grant = area.width >= _GRANT_BUTTON_FROM
         half = min((area.width - MARGINS) // 2 + (5 if has_grant else -3), 54)
         answers = draw.answers(self._request, has_grant)
@@ -144,8 +144,10 @@ class Card(Pane):
                 spot = Region(area.x + 2 + cells(row), area.bottom - 2, button.cells, 1)
                 button.update(spot, why_not[name])
                 row += gap(button.cells + 1)
-            fits = cells(row + subject) < half or cells(row) < half - 8
-            row = row + subject if start else fit(row + subject * fits, half - 1) + gap()
+            if start or cells(row + subject) < half or cells(row) < half - 8:
+                row += subject
+            if not start:
+                row = fit(row, half - 1) + gap()
         return row
 
 
