@@ -5,6 +5,7 @@ from oversight.guard.files.classifier import PathClassifier
 from oversight.guard.files.paths import real_path
 from oversight.guard.findings import UNKNOWN, Ask, Findings, readable_grant
 from oversight.guard.rules.paths import SYSTEM_BINS
+from oversight.i18n.message import capitalized, join, msg, plural
 
 _GRAVEST_FIRST = ("irreversible", "external", "privacy", "uncertain")
 _MOST_LISTED = 3
@@ -67,18 +68,18 @@ def _why(asks: list[Ask], paths: PathClassifier, *, is_scattered: bool) -> str:
         if ask.names_path or (folder and not is_scattered and paths.is_inside(folder)):
             folders[what] = folder
         elif folder:
-            folders[f"{what} (in {paths.show_whole(folder)})"] = folder
+            folders[msg("{0} (in {1})", what, paths.show_whole(folder))] = folder
         else:
-            folders[f"{what} (in a folder that is only known when it runs)"] = None
+            folders[msg("{0} (in a folder that is only known when it runs)", what)] = None
     listed = list(folders)[:_MOST_LISTED]
     if count := len(folders) - len(listed):
-        more = f"takes {count} more risky step{'s' * (count > 1)}"
+        more = plural("takes {0} more risky step", "takes {0} more risky steps", count)
         has_all_folders = {folders[what] for what in listed}.issuperset(folders.values())
-        listed.append(more if has_all_folders else f"{more} (in other folders too)")
+        listed.append(more if has_all_folders else msg("{0} (in other folders too)", more))
     return sentence(listed)
 
 
 def sentence(phrases: list[str]) -> str:
     *others, last = phrases
-    text = f"{', '.join(others)}, and {last}" if others else last
-    return f"{text[0].upper()}{text[1:]}."
+    text = msg("{0}, and {1}", join(", ", others), last) if others else last
+    return msg("{0}.", capitalized(text))

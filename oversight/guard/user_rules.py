@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 
 from oversight.guard.call import Reason
 from oversight.guard.findings import Findings
+from oversight.i18n.message import msg
 
 _TEMPLATES: dict[Reason, str] = {
     "irreversible": "matches `{0}`, which the settings call an irreversible act",
@@ -29,7 +30,7 @@ def apply_user_rules(
         findings.deny(f"matches `{rule}`, which the settings forbid")
     for reason, template in _TEMPLATES.items():
         if rule := first(reason):
-            findings.ask(reason, template.format(rule), " ".join(argv))
+            findings.ask(reason, msg(template, rule), " ".join(argv))
             findings.own_rule = rule
             findings.grant_names = "words"
             findings.is_muted = True

@@ -6,6 +6,7 @@ from oversight.guard.command import Command, Options
 from oversight.guard.findings import OUTPUT, UNKNOWN
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch, named
 from oversight.guard.rules import network as rules
+from oversight.i18n.message import join
 
 _CURL_LOGS = """-D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --etag-save
     --libcurl --hsts --alt-svc"""
@@ -92,13 +93,13 @@ def _request(command: Command, method: str, urls: list[str], uploads: list[str])
         if is_deleting and any(port in url for url in urls for port in rules.DATA_STORE_PORTS):
             command.ask("irreversible", "deletes data from a store on this machine")
         return
-    where = " and ".join(map(named, dict.fromkeys(hosts)))
+    where = join(" and ", map(named, dict.fromkeys(hosts)))
     if method == "DELETE":
         command.ask("irreversible", f"asks {where} to delete something")
         return
     grant = f"{method} requests to {' and '.join(dict.fromkeys(hosts))}"
     if sent:
-        what = ", ".join(map(files.paths.show, sent[:3]))
+        what = join(", ", map(files.paths.show, sent[:3]))
         command.ask("external", f"sends {what} to {where}", f"{grant} with files")
     else:
         command.ask("external", f"sends a {named(method)} request to {where}", grant)

@@ -11,6 +11,7 @@ from oversight.guard.rules import network
 from oversight.guard.rules import verbs as rules
 from oversight.guard.rules.statements import DESTROYING_SQL, LOCAL_SERVICES
 from oversight.guard.rules.verbs import tokens
+from oversight.i18n.message import msg
 
 _TEMPLATES: dict[Reason, str] = {
     "irreversible": "deletes or resets something for good with {0}",
@@ -223,4 +224,4 @@ def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None
     if reason == "external":
         said = tokens(" ".join([command.name, *command.args[:4]])[:300])
         template = next(filter(None, map(rules.TEMPLATES.get, said)), template)
-    command.ask(reason, template.format(command.quoted()), grant)
+    command.ask(reason, msg(template, command.quoted()), grant)
