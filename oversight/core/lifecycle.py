@@ -1,4 +1,4 @@
-"""A journal's first line, and what reaches a run from its surroundings."""
+"""A journal's first line, and what reaches a run from outside it."""
 
 import re
 

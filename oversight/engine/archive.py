@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 from oversight.core.events import Data
 from oversight.core.state import State
-from oversight.engine.run import LOCK_PATIENCE, Run, Surroundings
+from oversight.engine.run import LOCK_PATIENCE, Environment, Run
 from oversight.store.files import make_folder, names_in, naming, sync_folder
 from oversight.store.journals.ledger import Ledger
 
@@ -81,12 +81,12 @@ class ArchivableRun(Run):
         run_id: str,
         root: str,
         ledger: Ledger[State],
-        look_around: Callable[[], Surroundings],
+        read_environment: Callable[[], Environment],
         run_folders: RunFolders,
         *,
         was_created: bool,
     ) -> None:
-        super().__init__(run_id, root, ledger, look_around, was_created=was_created)
+        super().__init__(run_id, root, ledger, read_environment, was_created=was_created)
         self._run_folders = run_folders
 
     @property

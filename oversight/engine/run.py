@@ -38,7 +38,7 @@ _ROUTINE = frozenset(
 )
 
 
-class Surroundings(NamedTuple):
+class Environment(NamedTuple):
     place: str
     markers: dict[str, list[Marker]]  # by stem
     workspace: State | None
@@ -68,7 +68,7 @@ class Run:
         run_id: str,
         root: str,
         ledger: Ledger[State],
-        look_around: Callable[[], Surroundings],
+        read_environment: Callable[[], Environment],
         *,
         was_created: bool,
     ) -> None:
@@ -81,9 +81,9 @@ class Run:
         self._appended: set[str] = set()  # the kinds of event, in this critical section
         self._has_news = False
         self.folder = os.path.dirname(ledger.path)
-        self._look_around = look_around
+        self._read_environment = read_environment
         self._was_created = was_created
-        self._around = Surroundings("", {}, None, Stamp(0, 0))  # as the last writer found them
+        self._env = Environment("", {}, None, Stamp(0, 0))  # as the last writer found them
 
     def is_present(self) -> bool:
         """Catch up, and say whether the run exists or is known to have existed."""
@@ -92,17 +92,17 @@ class Run:
 
     def read(self) -> State:
         self.ledger.catch_up()
-        return self.current(self._look_around())
+        return self.current(self._read_environment())
 
-    def current(self, around: Surroundings, noticed: Sequence[Action] = ()) -> State:
+    def current(self, env: Environment, noticed: Sequence[Action] = ()) -> State:
         """The state as the next writer will find it. The ledger's own, if nothing is pending."""
         state, cursor = self.ledger.state, self.ledger.cursor
-        distrust = self._distrust(around, is_shown=True)
-        if not (noticed or distrust) and next(self._pending(state, around), None) is None:
+        distrust = self._distrust(env, is_shown=True)
+        if not (noticed or distrust) and next(self._pending(state, env), None) is None:
             return state
         state = cast(State, json.loads(json.dumps(state)))
         seq, prev = cursor["seq"], cursor["hash"]
-        for action, stamp in self._pending(state, around, noticed):
+        for action, stamp in self._pending(state, env, noticed):
             event, _ = seal(action, seq + 1, prev, stamp)
             if action in noticed and not self._admits(state, event):
                 continue
@@ -112,16 +112,16 @@ class Run:
             state["problems"].append(Problem(kind="untrusted_key", message=str(distrust)))
         return state
 
-    def _distrust(self, around: Surroundings, *, is_shown: bool = False) -> Refusal | None:
+    def _distrust(self, env: Environment, *, is_shown: bool = False) -> Refusal | None:
         """Set while the run rests on a decision that cannot be verified here.
 
         What this side then wrote could break a rule for the side that can. A doubt about the
         workspace's own journal stops every run, and `is_shown` only there.
         """
         ledger, key_trust = self.ledger, self.ledger.memory.key_trust
-        if key_trust is None or not (ledger.cursor["doubts"] or around.doubted_key):
+        if key_trust is None or not (ledger.cursor["doubts"] or env.doubted_key):
             return None
-        if key := ledger.doubted_key or (None if is_shown else around.doubted_key):
+        if key := ledger.doubted_key or (None if is_shown else env.doubted_key):
             key_trust.met.add(UntrustedSignature(key, may_be_the_boss=True))
             return key_trust.refusal(key)
         if ledger.state["problems"]:  # until the boss has dealt with the forgery
@@ -131,7 +131,7 @@ class Run:
     def distrust(self) -> Refusal | None:
         """For an agent's command that only reads. The desk gets to hear of it."""
         self.ledger.catch_up()
-        refusal = self._distrust(self._look_around())
+        refusal = self._distrust(self._read_environment())
         self._report_trust()
         return refusal
 
@@ -146,21 +146,21 @@ class Run:
         return False
 
     def _pending(
-        self, state: State, around: Surroundings, noticed: Sequence[Action] = ()
+        self, state: State, env: Environment, noticed: Sequence[Action] = ()
     ) -> Iterator[tuple[Action, Stamp]]:
         """What should be recorded. The caller applies each to `state` before taking the next."""
-        now, workspace = around.now, around.workspace
+        now, workspace = env.now, env.workspace
         if loss := self.unrecorded_loss(state):
             yield ("lost", loss), now
-        for marker in around.markers.get(stem_of(self.id), ()):
+        for marker in env.markers.get(stem_of(self.id), ()):
             if not state["halt"] or marker.id not in state["halt"]["ids"]:
-                decision, stamp = read_marker(marker) or (self._bare_halt(marker, around), now)
+                decision, stamp = read_marker(marker) or (self._bare_halt(marker, env), now)
                 if not _is_recorded(state, decision):
                     yield ("decision", decision), stamp
         if state["started_at"] is None:
             return
-        if state["place"] != around.place:
-            yield ("moved", {"place": around.place}), now
+        if state["place"] != env.place:
+            yield ("moved", {"place": env.place}), now
         if workspace and self.id != ALL and not state["outcome"]:
             halt, halts = workspace["halt"], workspace["halts"]
             if (state["all_halted"], state["all_halts"]) != (bool(halt), halts):
@@ -168,7 +168,7 @@ class Run:
                 echo = {"halted": bool(halt), "halts": halts, "decision": number}
                 yield ("all", echo), Stamp(halt["at"], halt["awake"]) if halt else now
         for grant in [*state["grants"]]:
-            if _has_ended(grant, now, around.place):
+            if _has_ended(grant, now, env.place):
                 yield ("expired", {"grant": grant["id"]}), now
         for action in noticed:
             yield action, now
@@ -188,12 +188,12 @@ class Run:
             return {"mark": "no first line", "what": "The journal's first line is gone."}
         return None
 
-    def _bare_halt(self, marker: Marker, around: Surroundings) -> Data:
+    def _bare_halt(self, marker: Marker, env: Environment) -> Data:
         """Stands in for a halt whose marker could be made but not filled."""
         document = dict.fromkeys(("workspace", "answers", "stage", "grant")) | {
             "format": FORMAT,
             "id": marker.id,
-            "place": around.place,
+            "place": env.place,
             "run": self.id,
             "verb": "halt",
             "digest": "",
@@ -202,24 +202,24 @@ class Run:
         }
         return {"document": json.dumps(document, indent=2) + "\n", "signature": ""}
 
-    def needs_settling(self, around: Surroundings) -> bool:
+    def needs_settling(self, env: Environment) -> bool:
         """Whether a reader should write. Not after a loss: the file may yet be restored."""
         ledger = self.ledger
-        if ledger.cursor["newer"] or self.unrecorded_loss(ledger.state) or self._distrust(around):
+        if ledger.cursor["newer"] or self.unrecorded_loss(ledger.state) or self._distrust(env):
             return False
-        return bool(ledger.torn_bytes or next(self._pending(ledger.state, around), None))
+        return bool(ledger.torn_bytes or next(self._pending(ledger.state, env), None))
 
     @contextmanager
     def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
         """The critical section, with all that was pending recorded. Call `record` inside it."""
         ledger = self.ledger
         with ledger.writing(patience):
-            self._around = self._look_around()
-            if not self.is_stopping and (distrust := self._distrust(self._around)):
+            self._env = self._read_environment()
+            if not self.is_stopping and (distrust := self._distrust(self._env)):
                 raise distrust
             if size := ledger.torn_bytes:
                 torn = {"bytes": size, "file": ledger.set_torn_line_aside()}
-                self._append(("torn", torn), self._around.now)
+                self._append(("torn", torn), self._env.now)
             self._record_pending()
             self._clear_lifted_markers()
             try:
@@ -245,11 +245,11 @@ class Run:
 
     def check(self, action: Action) -> None:
         """Inside `changing`: raise the Refusal that `record` would."""
-        self.ledger.prepare(self._before_record(action), self._around.now)
+        self.ledger.prepare(self._before_record(action), self._env.now)
 
     def record(self, action: Action) -> Event:
         """Inside `changing`: append the action, and what follows from it, such as a limit."""
-        event = self._append(self._before_record(action), self._around.now)
+        event = self._append(self._before_record(action), self._env.now)
         self._record_pending()
         return event
 
@@ -259,17 +259,17 @@ class Run:
         return action
 
     def _record_pending(self) -> None:
-        for action, stamp in self._pending(self.ledger.state, self._around):
+        for action, stamp in self._pending(self.ledger.state, self._env):
             self._append(action, stamp)
 
     @property
     def now(self) -> Stamp:
         """Inside `changing`: the stamp that every event of this section gets."""
-        return self._around.now
+        return self._env.now
 
     def take_markers(self) -> list[Marker]:
         """Inside `changing`: the halt markers, which the caller is about to remove."""
-        return self._around.markers.pop(stem_of(self.id), [])
+        return self._env.markers.pop(stem_of(self.id), [])
 
     def _append(self, action: Action, stamp: Stamp) -> Event:
         locks = self.ledger.state["locks"]

@@ -15,7 +15,7 @@ from oversight.core.state import ALL, State
 from oversight.core.tables import suggest
 from oversight.engine.archive import JOURNAL, ArchivableRun, RunFolders
 from oversight.engine.features import MECHANISMS
-from oversight.engine.run import Run, Surroundings, stem_of
+from oversight.engine.run import Environment, Run, stem_of
 from oversight.store.files import names_in
 from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
 from oversight.store.journals.ledger import Ledger, Memory
@@ -39,7 +39,7 @@ class Workspace:
         *,
         clock: Clock = system_clock,
         memory_folder: str | None = None,
-        given: Dependencies | None = None,
+        deps: Dependencies | None = None,
     ) -> None:
         self.root = os.path.realpath(root)
         self.folder = os.path.join(self.root, WORKSPACE_FOLDER)
@@ -48,8 +48,8 @@ class Workspace:
         self.clock = clock
         self.signers = Signers()
         self.key_trust = KeyTrust(self.signers, self.folder, self.memory_folder)
-        self._doubts = None if given else self.key_trust  # whoever hands in rules judges the keys
-        self.given = given or Dependencies(MECHANISMS, self.key_trust.signer_of)
+        self._doubts = None if deps else self.key_trust  # whoever hands in rules judges the keys
+        self.deps = deps or Dependencies(MECHANISMS, self.key_trust.signer_of)
         self.run_folders = RunFolders(self.folder, self.memory_folder)
         self.own = self.open(ALL)
 
@@ -60,21 +60,21 @@ class Workspace:
         journal, witness = own_paths if run_id == ALL else self.run_folders.paths_of(run_id)
         checkpoint = f"{self.memory_folder}/checkpoints/{stem}"
         memory = Memory(checkpoint, witness, self.signers.digest, self._doubts)
-        ledger = Ledger(journal, RunFold(run_id, self.given), memory)
+        ledger = Ledger(journal, RunFold(run_id, self.deps), memory)
         if run_id == ALL:
-            return Run(ALL, self.root, ledger, self.surroundings, was_created=False)
+            return Run(ALL, self.root, ledger, self.environment, was_created=False)
         was_created = run_id in self.own.ledger.state["runs"]
         return ArchivableRun(
-            run_id, self.root, ledger, self.surroundings, self.run_folders, was_created=was_created
+            run_id, self.root, ledger, self.environment, self.run_folders, was_created=was_created
         )
 
-    def surroundings(self) -> Surroundings:
+    def environment(self) -> Environment:
         # Journals before markers: a reopening removes its markers before it is appended, so
         # this order never shows a lifted halt as a new one.
         self.own.ledger.catch_up()
-        around = Surroundings(self.place, list_markers(self.place), None, self.clock())
-        own = self.own.current(around)
-        return around._replace(workspace=own, doubted_key=self.own.ledger.doubted_key)
+        env = Environment(self.place, list_markers(self.place), None, self.clock())
+        own = self.own.current(env)
+        return env._replace(workspace=own, doubted_key=self.own.ledger.doubted_key)
 
     def run_ids(self) -> list[str]:
         """Every run that is here, or that was and should be, except the archived ones."""

@@ -59,7 +59,7 @@ class Found(NamedTuple):
         assert self.run is not None
         self.run.is_present()
         noticed = [] if self.export else alterations(self.run.root, self.run.ledger.state)
-        return self.run.current(self.workspace.surroundings(), noticed)
+        return self.run.current(self.workspace.environment(), noticed)
 
     def damage(self, state: State | None = None) -> str | None:
         """A warning to put before the figures of a journal that has just been read."""
@@ -79,7 +79,7 @@ class Found(NamedTuple):
         assert self.run is not None
         files = DecisionFiles(self.run.folder).digests()
         state, cursor = state or self.state(), self.ledger.cursor
-        own = self.workspace.surroundings().workspace or blank_state(ALL)
+        own = self.workspace.environment().workspace or blank_state(ALL)
         alarms = alarms_of(state, files, cursor["newer"])
         view = run_view(state, own, (cursor["seq"], cursor["hash"]), alarms, now)
         if self.export:  # its processes were another machine's, so nothing is asked of them

@@ -27,7 +27,7 @@ def test_every_flipped_byte_of_a_journal_is_found_and_located(
         run = workspace.open("R1")
         if not is_witnessed:
             run.ledger.memory = run.ledger.memory._replace(witness=None)
-        checked = check_run(run, workspace.given)
+        checked = check_run(run, workspace.deps)
         line = sound.count(b"\n", 0, at) + 1
         assert any(f"Line {line} " in problem for problem in checked.problems)
         assert checked.damage["line"] == line

@@ -78,7 +78,7 @@ def test_decision_files_are_reported_and_never_obeyed(office):
     for path in sorted(folder.iterdir()):
         sound = path.read_bytes()
         for _ in damaging(path, 15):
-            problems = check_run(workspace.open("R1"), workspace.given).problems
+            problems = check_run(workspace.open("R1"), workspace.deps).problems
             assert bool(problems) == (path.read_bytes() != sound)
     for name in ("².json", "٣.json", "-1.json", "9" * 240 + ".json", "1.x.json", "\udcff.json"):
         (folder / name).write_text("{}")
@@ -225,5 +225,5 @@ def test_a_transcript_is_imported_or_its_damage_named(tmp_path, runtime):
         with ours:
             for run in import_folder(workspace, runtime, str(past)).imported:
                 imported += 1
-                assert not check_run(workspace.open(run.run), workspace.given).problems
+                assert not check_run(workspace.open(run.run), workspace.deps).problems
     assert imported > 20

@@ -91,7 +91,7 @@ def read_in_every_way(found):
 def read_the_run(office, run_id):
     with ours:
         found = find_run(str(office.root), run_id, ())
-        check_run(found.workspace.open(run_id), found.workspace.given, has_files=False)
+        check_run(found.workspace.open(run_id), found.workspace.deps, has_files=False)
         read_in_every_way(found)
         gather(found)
         seeker = Seeker(NativeRecording(found.workspace, run_id, 1))
@@ -140,7 +140,7 @@ def test_a_journal(office, monkeypatch, story):
 def test_whatever_the_rules_admit_can_be_applied_and_shown(office, story):
     """Field by field and in memory, which reaches much further in the time."""
     run_id = story(office)
-    events, fold = office.events(run_id), RunFold(run_id, office.workspace().given)
+    events, fold = office.events(run_id), RunFold(run_id, office.workspace().deps)
     state, chance, tried, admitted = fold.blank(), random.Random(1), Counter(), 0
     keys = {key for event in events for key in event["data"]}
     for at, event in enumerate(events):

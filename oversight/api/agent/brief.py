@@ -32,7 +32,7 @@ def brief(context: Context, run: Run) -> Result:
     role = find_role(state["pipeline"], context.role) if context.role else None
     actor = Caller(context, run).acting()["actor"]
     noticed = alterations(workspace.root, state)
-    if noticed or unheard_decisions(state) or run.needs_settling(workspace.surroundings()):
+    if noticed or unheard_decisions(state) or run.needs_settling(workspace.environment()):
         # An agent must learn of a halt even when nothing can be written.
         with suppress(OversightError), run.changing(patience=1) as state:
             run.record_noticed(noticed)

@@ -75,9 +75,9 @@ def _signed_if_trusted(workspace: Workspace, public_key: bytes) -> Iterator[str]
     def signer_of(document: str, signature: str) -> str | None:
         if sshsig.verify(document.encode(errors="backslashreplace"), signature) == public_key:
             return "the former key"
-        return workspace.given.signer_of(document, signature)
+        return workspace.deps.signer_of(document, signature)
 
     with naming("a temporary folder", "make"), tempfile.TemporaryDirectory() as memory:
-        given = Dependencies(MECHANISMS, signer_of)
-        trusting = Workspace(workspace.root, memory_folder=memory, given=given)
+        deps = Dependencies(MECHANISMS, signer_of)
+        trusting = Workspace(workspace.root, memory_folder=memory, deps=deps)
         yield from _signed_in(trusting, public_key)

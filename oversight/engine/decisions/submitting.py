@@ -112,6 +112,6 @@ def _settle_runs(workspace: Workspace) -> None:
             run.ledger.catch_up(allowance)
             allowance = max(0, allowance - run.ledger.folded)
             is_read = not run.ledger.unread and run.is_present()
-            if is_read and run.needs_settling(workspace.surroundings()):
+            if is_read and run.needs_settling(workspace.environment()):
                 with run.changing(patience=0):
                     pass

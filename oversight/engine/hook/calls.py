@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from oversight.guard.runtime_facts import RuntimeFacts
 
 MOST_FILES_SENT = 20_000
-_LONGEST_RECORDED = 4000
+# What the journal keeps of a call, at most.
+LONGEST_COMMAND, LONGEST_PATH, MOST_PATHS = 4000, 1000, 20
+REACH = ("paths", "deletes", "urls", "overwrites", "moves")
 _MOST_WRITES = 200
 
 
@@ -59,14 +61,13 @@ def call_summary(call: Call) -> str:
 
 def call_record(call: Call) -> Data:
     """What the journal keeps of a call: where it reaches, and not what it writes."""
-    reach = {"paths": call.paths[:20], "deletes": call.deletes[:20], "urls": call.urls[:20]}
-    reach |= {"overwrites": call.overwrites[:20], "moves": call.moves[:20]}
+    reach = {key: getattr(call, key)[:MOST_PATHS] for key in REACH}
     return {
         "kind": call.kind,
         "tool": call.tool[:200],
         "cwd": call.cwd,
-        "command": call.command[:_LONGEST_RECORDED],
-        **{key: [text[:1000] for text in texts] for key, texts in reach.items() if texts},
+        "command": call.command[:LONGEST_COMMAND],
+        **{key: [text[:LONGEST_PATH] for text in texts] for key, texts in reach.items() if texts},
     }
 
 

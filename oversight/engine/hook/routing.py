@@ -10,7 +10,7 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.holds import holds_of
 from oversight.core.state import ALL
-from oversight.engine.run import Surroundings, stem_of
+from oversight.engine.run import Environment, stem_of
 from oversight.engine.sessions.membership import may_leave
 from oversight.engine.workspace import Workspace
 from oversight.store.config.settings import load_settings
@@ -38,11 +38,11 @@ class Stop(Exception):
 
 
 class _MustExist(Workspace):
-    def surroundings(self) -> Surroundings:
+    def environment(self) -> Environment:
         # A held call looks here while it waits. Writing would make the folder again.
         if not os.path.isdir(self.folder):
             raise _deleted(self.root) if os.path.isdir(self.root) else _gone(self.root)
-        return super().surroundings()
+        return super().environment()
 
 
 class Router(NamedTuple):

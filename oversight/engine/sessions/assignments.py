@@ -8,7 +8,7 @@ from oversight.engine.sessions.membership import Placement, actor_name, has_ende
 from oversight.engine.workspace import Workspace
 
 
-def post(workspace: Workspace, actor: str, run_id: str) -> None:
+def assign(workspace: Workspace, actor: str, run_id: str) -> None:
     with workspace.own.changing() as own:
         if own["posts"].get(actor, [])[-1:] != [run_id]:
             workspace.own.record(("posted", {"actor": actor, "run": run_id, "holds": True}))

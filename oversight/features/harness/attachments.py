@@ -11,7 +11,7 @@ from oversight.store.files import naming, read_bytes, write_whole
 _LARGEST = 128 * 1024 * 1024
 
 
-class Kept:
+class Attachments:
     """With a suffix in .gz it is compressed, so that a search of the workspace shows none of it."""
 
     def __init__(self, run_folder: str) -> None:

@@ -10,7 +10,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.features.harness.attachments import Kept
+from oversight.features.harness.attachments import Attachments
 from oversight.features.harness.record import OWNER, record_paths
 from oversight.features.harness.red_flags import shadows_a_module
 from oversight.features.harness.rules.patterns import Patterns, ignore_lines, seen_from
@@ -112,7 +112,7 @@ def _all_but(paths: set[str]) -> Callable[[str], bool]:
 
 
 def take_start(
-    root: str, clauses: Clauses, pinned: list[str], kept: Kept, store: Store
+    root: str, clauses: Clauses, pinned: list[str], kept: Attachments, store: Store
 ) -> tuple[Start, Index]:
     wanted = [*pinned, *_tracked_but_ignored(root)]
     for _ in range(trees.ATTEMPTS):
@@ -158,7 +158,7 @@ def differing(one: dict[str, str], other: dict[str, str]) -> list[str]:
 
 
 class Baseline:
-    def __init__(self, root: str, run_id: str, own: Own, kept: Kept, record: str) -> None:
+    def __init__(self, root: str, run_id: str, own: Own, kept: Attachments, record: str) -> None:
         assert own["start"]
         self._root, self._run_id, self._own, self._kept = root, run_id, own, kept
         self._digest, self._records = own["start"]["index"], record_paths(record)

@@ -11,7 +11,7 @@ from oversight.engine.hook.calls import setting_for
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_of
 from oversight.engine.workspace import Workspace
-from oversight.features.harness.attachments import Kept
+from oversight.features.harness.attachments import Attachments
 from oversight.features.harness.baseline import take_start
 from oversight.features.harness.record import contracts_in
 from oversight.features.harness.review import diff_of, file_diff
@@ -64,7 +64,7 @@ def definition(
 ) -> tuple[Data, list[str]]:
     """The event that pins the contract, and what its definer should know of it."""
     pinned, store = [*pins["contracts"], *pins["scripts"]], store_of(workspace, run)
-    start, index = take_start(workspace.root, clauses, pinned, Kept(run.folder), store)
+    start, index = take_start(workspace.root, clauses, pinned, Attachments(run.folder), store)
     is_test = tests().match
     found = ((path, mark[1:]) for path, mark in marks_in(index) if is_test(path))
     # For a reader. The digest of the index covers these, and any beyond.
@@ -90,7 +90,7 @@ def _warnings(clauses: Clauses, pins: Pins, index: Index) -> list[str]:
     return lines
 
 
-def meet_the_neighbours(workspace: Workspace, run: Run) -> None:
+def register_neighbours(workspace: Workspace, run: Run) -> None:
     """Each open contract learns of the other, so that neither is blamed for the other's work."""
     contracts = {c.state["id"]: c for c in contracts_in(workspace) if not c.state["outcome"]}
     files = {name: list(c.own["pins"]["contracts"]) for name, c in contracts.items()}

@@ -33,9 +33,9 @@ class HarnessEffects(Effects):
     def after_attested(self, workspace: Workspace, run: Run, actor: str, role: str | None) -> None:
         """A role under a contract binds this very agent. A definer may lead several at once."""
         if role not in (None, "definer") and not run.ledger.state["outcome"]:
-            from oversight.engine.sessions.assignments import post
+            from oversight.engine.sessions.assignments import assign
 
-            post(workspace, actor, run.id)
+            assign(workspace, actor, run.id)
 
     def after_append(self, run: Run, kinds: set[str], has_news: bool) -> None:
         if has_news or "blocked" in kinds:

@@ -27,9 +27,9 @@ def gating(workspace: Workspace, run: Run) -> Data:
     inspector = Inspector(workspace, run)
     verification, kept = current(inspector.own), inspector.kept
     if inspector.own["verifying"]:
-        from oversight.features.harness.verify import alone
+        from oversight.features.harness.verify import exclusively
 
-        with alone(workspace, "verification", 0):
+        with exclusively(workspace, "verification", 0):
             pass  # its verifier is gone, so the work is simply not verified
     tree, moved = inspector.start.now(), []
     if verification and verification["tree"] != tree.id:
@@ -44,9 +44,9 @@ def gating(workspace: Workspace, run: Run) -> Data:
 
 def rescans(workspace: Workspace, run: Run) -> Iterator[Data]:
     """A scan each time that the tree has changed, until the run is halted or done."""
-    from oversight.features.harness.verify import RESCAN_GAP, Rescans, alone
+    from oversight.features.harness.verify import RESCAN_GAP, Rescans, exclusively
 
-    with alone(workspace, f"watch of {run.id}", 0):
+    with exclusively(workspace, f"watch of {run.id}", 0):
         pace = Rescans(Inspector(workspace, run))
         while not (state := run.read())["outcome"] and "halted" not in holds_of(state):
             look = state["slices"]["contract"]["look"]

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from oversight.core.paths import is_within
 from oversight.engine.workspace import Workspace
-from oversight.features.harness.attachments import Kept
+from oversight.features.harness.attachments import Attachments
 from oversight.features.harness.baseline import Baseline, marks_of
 from oversight.features.harness.record import contract_of
 from oversight.features.harness.rules import Contract
@@ -21,7 +21,7 @@ def _attested(contract: Contract, role: str) -> set[str]:
 class Neighbour:
     """A contract that is open, and so has a gate to come, or that has passed its gate."""
 
-    def __init__(self, root: str, contract: Contract, kept: Kept) -> None:
+    def __init__(self, root: str, contract: Contract, kept: Attachments) -> None:
         own = self.own = contract.own
         assert own["clauses"]
         assert own["start"]
@@ -65,7 +65,7 @@ class Neighbours:
         ):
             state = run.read()
             if "contract" in state["slices"] and self._counts(other := contract_of(state)):
-                found.append(Neighbour(self._workspace.root, other, Kept(run.folder)))
+                found.append(Neighbour(self._workspace.root, other, Attachments(run.folder)))
         return found
 
     def _counts(self, other: Contract) -> bool:

@@ -11,7 +11,7 @@ from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_of
 from oversight.engine.workspace import Workspace
 from oversight.features.harness import red_flags as signs
-from oversight.features.harness.attachments import Kept
+from oversight.features.harness.attachments import Attachments
 from oversight.features.harness.baseline import Baseline, Tree, is_stored
 from oversight.features.harness.other_contracts import Neighbours
 from oversight.features.harness.record import contract_of, record_paths
@@ -31,7 +31,7 @@ class Inspector:
     """For one contract, with its terms as they are now."""
 
     def __init__(self, workspace: Workspace, run: Run) -> None:
-        self.root, self.kept = workspace.root, Kept(run.folder)
+        self.root, self.kept = workspace.root, Attachments(run.folder)
         self.contract = contract_of(run.ledger.state)
         own = self.own = self.contract.own
         assert own["clauses"]

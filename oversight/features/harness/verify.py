@@ -13,8 +13,8 @@ from oversight.core.holds import require_not_done, require_not_halted
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.features.harness.baseline import Tree
-from oversight.features.harness.opening import require_turn
 from oversight.features.harness.scan import Inspector
+from oversight.features.harness.turn_check import require_turn
 from oversight.guard.call import Verdict
 from oversight.store.files import locked
 
@@ -24,7 +24,7 @@ _MOST_MOVED = 50
 
 
 @contextmanager
-def alone(workspace: Workspace, name: str, patience: float) -> Iterator[None]:
+def exclusively(workspace: Workspace, name: str, patience: float) -> Iterator[None]:
     """Not the lock of any journal, so a halt and every other command go on meanwhile."""
     with ExitStack() as stack:
         try:
@@ -88,7 +88,7 @@ def _barred(run: Run, inspector: Inspector, acting: Data, tree: Tree) -> list[st
 
 
 def verification(workspace: Workspace, run: Run, acting: Data) -> Data | None:
-    """The event that reports it, or None while the boss is asked. Call it `alone`."""
+    """The event that reports it, or None while the boss is asked. Call it `exclusively`."""
     from oversight.features.harness.run_command import run_check
 
     require_turn(run, "contract-verifying", acting)

@@ -16,17 +16,17 @@ from oversight.features.hearing.record import case_of, full_text, speeches_of
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.case import Case, private_documents, public_documents
 from oversight.features.hearing.rules.checks import uptake
-from oversight.features.hearing.rules.docket import DELIVERABLES, JUDGE, Docket
 from oversight.features.hearing.rules.review import review_of
+from oversight.features.hearing.rules.state import DELIVERABLES, JUDGE, HearingState
 from oversight.i18n.text import name_key
 
 
 @contextmanager
-def _acting(run: Run, kind: str, who: Data) -> Iterator[Docket]:
+def _acting(run: Run, kind: str, who: Data) -> Iterator[HearingState]:
     """What is read here cannot change before the event is written. A refusal is recorded."""
     with run.changing() as state:
         try:
-            yield Docket(state)
+            yield HearingState(state)
         except Refusal as refusal:
             run.record_refusal((kind, who), refusal)
             raise
@@ -62,34 +62,34 @@ def convene(run: Run, who: Data, case: Case, drills: str | None) -> None:
 
 def dispatch(run: Run, who: Data, to: str | None, issue: str | None, about: Data) -> None:
     """What the clerk leaves open is taken from the first speech that is due."""
-    with _acting(run, "dispatch", who) as docket:
-        issues = list(docket.own["issues"])
+    with _acting(run, "dispatch", who) as hearing:
+        issues = list(hearing.own["issues"])
         issue = issue and spelled(issue, issues, "I")
-        for slot in agenda.lacking(docket, docket.stage):
+        for slot in agenda.lacking(hearing, hearing.stage):
             if to in (None, slot.role) and issue in (None, slot.issue):
                 to, issue = slot
                 break
-        if docket.stage == "debate" and to not in (None, JUDGE) and len(issues) == 1:
+        if hearing.stage == "debate" and to not in (None, JUDGE) and len(issues) == 1:
             issue = issue or issues[0]
-        turns = [turn["id"] for turn in docket.turns]
+        turns = [turn["id"] for turn in hearing.turns]
         answers = [spelled(typed, turns, "T") for typed in about["answers"]]
         run.record(("dispatch", {**who, **about, "to": to, "issue": issue, "answers": answers}))
 
 
 def hand_over(run: Run, who: Data, part: int | None) -> tuple[Packet, list[list[str]]]:
-    with _acting(run, "handover", who) as docket:
+    with _acting(run, "handover", who) as hearing:
         # Nothing is read for a role whose turn it is not.
         run.check(("handover", {**who, "part": None, "parts": 1, "sha256": "unknown"}))
-        packet = packet_for(docket, docket.turns[-1], case_of(run), speeches_of(run))
+        packet = packet_for(hearing, hearing.turns[-1], case_of(run), speeches_of(run))
         parts, digest = parts_of(packet), sha256(json.dumps(packet).encode()).hexdigest()
         run.record(("handover", {**who, "part": part, "parts": len(parts), "sha256": digest}))
     return packet, parts
 
 
 def speak(run: Run, who: Data, speech: Data) -> None:
-    with _acting(run, "speech", who) as docket:
+    with _acting(run, "speech", who) as hearing:
         public = [document["id"] for document in public_documents(case_of(run))]
-        issues, turn = list(docket.own["issues"]), docket.open_turn()
+        issues, turn = list(hearing.own["issues"]), hearing.open_turn()
         findings: dict[str, str] = {}
         for typed, text in speech["findings"]:
             issue = spelled(typed, issues, "I")
@@ -110,27 +110,27 @@ def speak(run: Run, who: Data, speech: Data) -> None:
 def transcribe(run: Run) -> None:
     """Keeps the transcript current, so that the boss can read along."""
     with run.changing() as state:
-        docket = Docket(state)
-        body = deliverables.transcript(docket, speeches_of(run))
-        path = deliverables.write(run.root, docket, "transcript", "Transcript", body)
-        if path != docket.own["transcript"]:
+        hearing = HearingState(state)
+        body = deliverables.transcript(hearing, speeches_of(run))
+        path = deliverables.write(run.root, hearing, "transcript", "Transcript", body)
+        if path != hearing.own["transcript"]:
             run.record(("transcribed", {"path": path}))
 
 
 def deliver(run: Run, who: Data, *, incomplete: bool, note: str) -> None:
     data = {**who, "incomplete": incomplete, "note": note}
-    with _acting(run, "deliver", who) as docket:
+    with _acting(run, "deliver", who) as hearing:
         # A refused delivery must write nothing, so the rules are asked with stand-ins first.
         unwritten = [{"path": n, "sha256": n, "stamp": n, "size": 0} for n in DELIVERABLES]
         run.check(("deliver", {**data, "evidence": unwritten}))
         speeches = speeches_of(run)
         bodies = (
-            deliverables.transcript(docket, speeches),
-            deliverables.review_of_issues(docket, speeches),
-            deliverables.what_to_strengthen(docket, speeches, note),
+            deliverables.transcript(hearing, speeches),
+            deliverables.review_of_issues(hearing, speeches),
+            deliverables.what_to_strengthen(hearing, speeches, note),
         )
         paths = [
-            deliverables.write(run.root, docket, name, title.capitalize(), body)
+            deliverables.write(run.root, hearing, name, title.capitalize(), body)
             for (name, title), body in zip(DELIVERABLES.items(), bodies, strict=True)
         ]
         evidence = [pin(run.root, f"{run.root}/{path}") for path in paths]

@@ -12,9 +12,9 @@ from oversight.features.hearing.record import (
     translated_text,
 )
 from oversight.features.hearing.rules import agenda
-from oversight.features.hearing.rules.docket import PARTIES, SPOKEN_STAGES, Docket, counted
 from oversight.features.hearing.rules.isolation import ATTEMPTS
 from oversight.features.hearing.rules.panels import call_index
+from oversight.features.hearing.rules.state import PARTIES, SPOKEN_STAGES, HearingState, counted
 from oversight.i18n.language import tr
 from oversight.i18n.text import visible
 from oversight.store.generated_files import write_rendered
@@ -38,15 +38,15 @@ def _section(title: str, items: list[str]) -> list[str]:
     return ["", f"## {tr(title)}", "", *([f"- {escaped(item)}" for item in items] or [tr("None.")])]
 
 
-def transcript(docket: Docket, speeches: list[Speech]) -> Iterator[str]:
-    for stage in docket.state["pipeline"]["stages"]:
+def transcript(hearing: HearingState, speeches: list[Speech]) -> Iterator[str]:
+    for stage in hearing.state["pipeline"]["stages"]:
         if heard := [speech for speech in speeches if speech["stage"] == stage["id"]]:
             yield from ("", f"## {escaped(tr(stage['label'], 'stage'))}")
             yield from (line for speech in heard for line in _speech(speech))
-    yield from sheet_lines([translated_sheet(call_index(docket))], None)
+    yield from sheet_lines([translated_sheet(call_index(hearing))], None)
 
 
-def review_of_issues(docket: Docket, speeches: list[Speech]) -> Iterator[str]:
+def review_of_issues(hearing: HearingState, speeches: list[Speech]) -> Iterator[str]:
     issues = issues_in(speeches)
     findings = next((speech["findings"] for speech in reversed(speeches) if speech["findings"]), {})
     if not issues:
@@ -54,7 +54,7 @@ def review_of_issues(docket: Docket, speeches: list[Speech]) -> Iterator[str]:
     for issue, question in issues.items():
         debate = [s for s in speeches if s["stage"] == "debate" and s["issue"] in (None, issue)]
         yield from ("", f"## {issue}", *_quoted(question), "")
-        yield tr(f"- **Exchanges:** {docket.exchanges(issue)} of {docket.terms['exchanges']}")
+        yield tr(f"- **Exchanges:** {hearing.exchanges(issue)} of {hearing.terms['exchanges']}")
         for party in PARTIES:
             cited = dict.fromkeys(c for s in debate if s["role"] == party for c in s["cites"])
             yield tr(f"- **The {party} cited:** {escaped(', '.join(cited)) or 'nothing'}")
@@ -69,27 +69,27 @@ def review_of_issues(docket: Docket, speeches: list[Speech]) -> Iterator[str]:
                 yield from ("", tr(f"Takes up from {earlier}: {escaped(words) or '**nothing**'}"))
 
 
-def what_to_strengthen(docket: Docket, speeches: list[Speech], note: str) -> Iterator[str]:
+def what_to_strengthen(hearing: HearingState, speeches: list[Speech], note: str) -> Iterator[str]:
     gaps = [
         f"{tr(s['role'], 'role')}, {s['turn']}: {' '.join(gap.split())}"
         for s in speeches
         for gap in s["strengthen"]
     ]
     yield from _section("Gaps in the facts and the evidence", gaps)
-    cited, case = {c for speech in speeches for c in speech["cites"]}, docket.own["case"]
+    cited, case = {c for speech in speeches for c in speech["cites"]}, hearing.own["case"]
     uncited = [each for each in (case["documents"] if case else ()) if each not in cited]
     yield from _section("Public documents that nobody cited", uncited)
     undone = [
         f"{stage}: no speech by {slot}"
         for stage in SPOKEN_STAGES
-        for slot in agenda.lacking(docket, stage)
+        for slot in agenda.lacking(hearing, stage)
     ]
     yield from _section("Steps not covered", list(map(tr, undone)))
-    own = docket.own
+    own = hearing.own
     faults = [
         *(
             f"{t['id']} was cancelled: {t['excerpt']}"
-            for t in docket.turns
+            for t in hearing.turns
             if t["status"] == "cancelled"
         ),
         *[f"Resumed {counted(own['resumes'], 'time')}"] * bool(own["resumes"]),
@@ -99,18 +99,18 @@ def what_to_strengthen(docket: Docket, speeches: list[Speech], note: str) -> Ite
     yield from _section("Faults in running the hearing", list(map(tr, faults)))
 
 
-def write(root: str, docket: Docket, name: str, title: str, body: Iterator[str]) -> str:
+def write(root: str, hearing: HearingState, name: str, title: str, body: Iterator[str]) -> str:
     """Returns the path in the workspace. A file that somebody has edited is left as it is."""
-    case = docket.state["title"]
+    case = hearing.state["title"]
     lines = [
-        f"# {escaped(docket.run)}: {tr(title, 'label')}",
+        f"# {escaped(hearing.run)}: {tr(title, 'label')}",
         *(["", escaped(case)] if case else []),
         *body,
         "",
     ]
-    folder = inside(root, os.path.join(root, docket.folder))
+    folder = inside(root, os.path.join(root, hearing.folder))
     names = [f"{name}.md", *(f"{name}-{number}.md" for number in range(2, 10))]
-    path = write_rendered(folder, names, docket.run, "\n".join(lines))
+    path = write_rendered(folder, names, hearing.run, "\n".join(lines))
     if path is None:
         raise OversightError(f"{folder}/{names[0]} and its other names are somebody else's files")
     return os.path.relpath(path, root)

@@ -9,7 +9,7 @@ from oversight.features.hearing.case_file import read_text
 from oversight.features.hearing.record import Speech, full_text, heading
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.case import Case, private_documents, public_documents
-from oversight.features.hearing.rules.docket import Docket, Turn
+from oversight.features.hearing.rules.state import HearingState, Turn
 from oversight.i18n.language import tr, translated_file
 from oversight.i18n.text import visible
 
@@ -56,7 +56,7 @@ def _instructions(turn: Turn) -> list[str]:
     return [sections[name] for name in (role, "everyone", f"{side}: {stage}")]
 
 
-def packet_for(docket: Docket, turn: Turn, case: Case, record: list[Speech]) -> Packet:
+def packet_for(hearing: HearingState, turn: Turn, case: Case, record: list[Speech]) -> Packet:
     documents = [
         Shown(
             id=each["id"],
@@ -68,18 +68,18 @@ def packet_for(docket: Docket, turn: Turn, case: Case, record: list[Speech]) -> 
         for each in (*public_documents(case), *private_documents(case, turn["role"]))
     ]
     return Packet(
-        run=docket.run,
+        run=hearing.run,
         turn=turn["id"],
         role=turn["role"],
         stage=turn["stage"],
         issue=turn["issue"],
         answers=turn["answers"],
         instructions=_instructions(turn),
-        prompt=docket.own["prompt"],
+        prompt=hearing.own["prompt"],
         documents=documents,
         record=record,
-        speak=agenda.speak_command(docket, turn),
-        draft=docket.draft(turn),
+        speak=agenda.speak_command(hearing, turn),
+        draft=hearing.draft(turn),
     )
 
 

@@ -5,7 +5,7 @@ from typing import TypedDict
 from oversight.engine.run import Run
 from oversight.features.hearing.case_copy import kept_case
 from oversight.features.hearing.rules.case import Case
-from oversight.features.hearing.rules.docket import Docket
+from oversight.features.hearing.rules.state import HearingState
 from oversight.i18n.language import tr
 
 
@@ -26,9 +26,9 @@ class Speech(TypedDict):
 
 
 def case_of(run: Run) -> Case:
-    docket = Docket(run.ledger.state)
-    if not (filing := docket.own["case"]):
-        raise docket.refusal("stage-order", f"{run.id} has no case yet.")
+    hearing = HearingState(run.ledger.state)
+    if not (filing := hearing.own["case"]):
+        raise hearing.refusal("stage-order", f"{run.id} has no case yet.")
     return kept_case(run.folder, filing["sha256"])
 
 
@@ -54,7 +54,7 @@ def speeches_of(run: Run) -> list[Speech]:
             findings=data["findings"],
             strengthen=data["strengthen"],
         )
-        for turn in Docket(run.ledger.state).spoken()
+        for turn in HearingState(run.ledger.state).spoken()
         if (speech := events.get(turn["seqs"][-1])) and (data := speech["data"])
     ]
 

@@ -1,1 +1,1 @@
-"""`oversight probe`: drives a runtime's client through the ladder. Start at `climb.py`."""
+"""`oversight probe`: drives a runtime's client through the ladder. Start at `prober.py`."""

@@ -1,4 +1,4 @@
-"""Where one climb takes place: its run, its client, and its folders."""
+"""Where one probe takes place: its run, its client, and its folders."""
 
 import os
 import time

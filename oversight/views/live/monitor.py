@@ -14,7 +14,7 @@ from oversight.core.state import ALL, State, blank_state
 from oversight.engine.decisions.trust_problems import trust_problems
 from oversight.engine.evidence import alterations
 from oversight.engine.hook.signals import ReadTurn
-from oversight.engine.run import Run, Surroundings
+from oversight.engine.run import Environment, Run
 from oversight.engine.sessions.turns import unheard_changes
 from oversight.engine.workspace import Workspace
 from oversight.store.config.settings import LiveSettings
@@ -81,21 +81,21 @@ class Monitor:
     def _stall_after(self) -> float:
         return self.settings.current.stall_after
 
-    def refresh(self, only: Collection[str] | None = None) -> Surroundings:
+    def refresh(self, only: Collection[str] | None = None) -> Environment:
         """Look at everything, or `only` at these runs, which are known to have changed."""
         self.run_index.reload(only or ())
         if only is not None and all(run_id in self.run_index.tracked for run_id in only):
             return self._publish(self._refresh_runs(only))
         self._list_runs(sweep=True)
         self._refresh_observers()
-        self.run_index.reload(self.workspace.surroundings().markers)
+        self.run_index.reload(self.workspace.environment().markers)
         self._views = {}
-        around = self._refresh_runs([*self.run_index.tracked])
-        self._shared = self._shared_by_all(around)
+        env = self._refresh_runs([*self.run_index.tracked])
+        self._shared = self._shared_by_all(env)
         self.read_on()
         while self.run_index.loading and not self.is_gradual:
             self.read_on()
-        return self._publish(around)
+        return self._publish(env)
 
     def read_on(self) -> None:
         """Read a slice of the runs that are not in view yet. The next poll shows them."""
@@ -113,7 +113,7 @@ class Monitor:
             return self.poll().now
         return self.workspace.clock()
 
-    def poll(self) -> Surroundings:
+    def poll(self) -> Environment:
         """Finds every new event, run and halt.
 
         What no journal tells of, such as a stall, a dead process or a false decision file, is
@@ -126,52 +126,52 @@ class Monitor:
         for run_id, tracked in self.run_index.tracked.items():
             if tracked.has_changed() or run_id not in self._views or self._views[run_id].requests:
                 due.add(run_id)
-        around = self._refresh_runs(due)
-        is_alike = self._shared == self._shared_by_all(around)
-        return self._publish(around) if is_alike else self.refresh()
+        env = self._refresh_runs(due)
+        is_alike = self._shared == self._shared_by_all(env)
+        return self._publish(env) if is_alike else self.refresh()
 
     def _next_batch(self) -> set[str]:
         live = [run_id for run_id, view in self._views.items() if view.state != "done"]
         done = [run_id for run_id, view in self._views.items() if view.state == "done"]
         return {*live[: max(_SMALLEST_BATCH, ceil(len(live) / _BATCHES))], *done[:_SMALLEST_BATCH]}
 
-    def _shared_by_all(self, around: Surroundings) -> object:
-        return around.markers, [*self.own.run.ledger.cursor["file"]]
+    def _shared_by_all(self, env: Environment) -> object:
+        return env.markers, [*self.own.run.ledger.cursor["file"]]
 
     def _refresh_observers(self) -> None:
         now = self.workspace.clock()
         for observer in self.observers:
             observer.refresh(now)
 
-    def _refresh_runs(self, run_ids: Collection[str]) -> Surroundings:
+    def _refresh_runs(self, run_ids: Collection[str]) -> Environment:
         for run_id in run_ids:
             self.run_index.tracked[run_id].refresh()
-        around = self._settled_context()
+        env = self._settled_environment()
         for run_id in run_ids:
             self._views.pop(run_id, None)
             if (tracked := self.run_index.tracked[run_id]).is_present:
-                view = self._view(tracked, around)
+                view = self._view(tracked, env)
                 if not self.run_index.retire(run_id, view):
                     self._views[run_id] = view
-        return around
+        return env
 
-    def _publish(self, around: Surroundings) -> Surroundings:
-        snoozed = snoozed_alarms(self.workspace.place, around.now)
+    def _publish(self, env: Environment) -> Environment:
+        snoozed = snoozed_alarms(self.workspace.place, env.now)
         if self._sorted_at != (self.run_index, self.run_index.revision):
             self._sorted_at = self.run_index, self.run_index.revision
             finished = [run.view for run in self.run_index.finished.values()]
             self._unalarmed = sorted((view for view in finished if not view.alarms), key=by_need)
             self._alarmed = [view for view in finished if view.alarms]
-        ours = self._siblings.compared(self._views, self.run_index.tracked, around.now.awake)
-        views = [*ours, *self._alarmed, *self._observed_views(around)]
+        ours = self._siblings.compared(self._views, self.run_index.tracked, env.now.awake)
+        views = [*ours, *self._alarmed, *self._observed_views(env)]
         runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
         is_mixed = runs and self._unalarmed and by_need(runs[-1]) > by_need(self._unalarmed[0])
         self.runs = tuple(
             sorted(runs + self._unalarmed, key=by_need) if is_mixed else runs + self._unalarmed
         )
-        alarms = (*self._own_alarms(), *self._unguarded.alarms(around.now))
+        alarms = (*self._own_alarms(), *self._unguarded.alarms(env.now))
         self.alarms = [a._replace(snoozed=a.key in snoozed) for a in alarms]
-        return around
+        return env
 
     def _list_runs(self, *, sweep: bool) -> bool:
         """Say whether any run must be read afresh or is gone."""
@@ -186,35 +186,35 @@ class Monitor:
         self.run_index.reload_changed(sweep=sweep)
         return (sweep and self.run_index.rescan()) or has_new_settings
 
-    def _settled_context(self) -> Surroundings:
-        around = self.workspace.surroundings()
-        if self._settle(self.own.run, around):
-            around = self.workspace.surroundings()
-        self.own_state = around.workspace or self.own_state
-        return around
+    def _settled_environment(self) -> Environment:
+        env = self.workspace.environment()
+        if self._settle(self.own.run, env):
+            env = self.workspace.environment()
+        self.own_state = env.workspace or self.own_state
+        return env
 
-    def _settle(self, run: Run, around: Surroundings, noticed: Sequence[Action] = ()) -> bool:
+    def _settle(self, run: Run, env: Environment, noticed: Sequence[Action] = ()) -> bool:
         """Record what is pending if that can be done at once, and say whether it was."""
-        if self._write and (noticed or run.needs_settling(around)):
+        if self._write and (noticed or run.needs_settling(env)):
             with suppress(OversightError):
                 with run.changing(patience=0):
                     run.record_noticed(noticed)
                 return True
         return False
 
-    def _view(self, tracked: TrackedRun, around: Surroundings) -> RunView:
-        run, now = tracked.run, around.now
-        state = run.current(around)
+    def _view(self, tracked: TrackedRun, env: Environment) -> RunView:
+        run, now = tracked.run, env.now
+        state = run.current(env)
         is_recorded = state is run.ledger.state
-        if (not is_recorded or run.ledger.torn_bytes) and self._settle(run, around):
-            around = self.workspace.surroundings()
-            state = run.current(around)
+        if (not is_recorded or run.ledger.torn_bytes) and self._settle(run, env):
+            env = self.workspace.environment()
+            state = run.current(env)
         stall = stall_of(state, now, self._stall_after)
         noticed = [*unheard_changes(state, self._read_turn, now), *alterations(run.root, state)]
         if self._were_settings_edited and not self.settings.mistake:  # else the next hook does
             noticed += limit_changes(state, self.settings.current.session_limits)
         if noticed := noticed + self._file_progress(state, stall, now):
-            state = run.current(around, () if self._settle(run, around, noticed) else noticed)
+            state = run.current(env, () if self._settle(run, env, noticed) else noticed)
             stall = stall_of(state, now, self._stall_after)
         cursor = run.ledger.cursor
         basis = (cursor["file"], tracked.digests, tracked.error)
@@ -250,12 +250,12 @@ class Monitor:
             return []
         return [("changed", {"path": change.path, "ago": round(max(0.0, now.at - change.at), 3)})]
 
-    def _observed_views(self, around: Surroundings) -> Iterator[RunView]:
+    def _observed_views(self, env: Environment) -> Iterator[RunView]:
         for observer in self.observers:
             for run_id, run in observer.runs.items():
                 # A run of ours with the same id is the thing that was being guessed at.
                 if not (run.observation["inferred"] and self._is_ours(run_id)):
-                    yield self._observed_view(observer.source.NAME, run, around.now)
+                    yield self._observed_view(observer.source.NAME, run, env.now)
 
     def _observed_view(self, source: str, run: ObservedRun, now: Stamp) -> RunView:
         """A finished run's view is made anew only when its files say something else."""

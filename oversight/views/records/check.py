@@ -34,8 +34,8 @@ class Checked(NamedTuple):
 class _Audit(RunFold):
     """The ordinary fold, which also keeps every finding instead of only the recent ones."""
 
-    def __init__(self, run_id: str, given: Dependencies, path: str, memory: Memory) -> None:
-        super().__init__(run_id, given)
+    def __init__(self, run_id: str, deps: Dependencies, path: str, memory: Memory) -> None:
+        super().__init__(run_id, deps)
         self.problems: list[str] = []
         self.notes: list[str] = []
         self.decisions: list[Event] = []
@@ -86,9 +86,9 @@ class _Audit(RunFold):
         self.problems.append(why)
 
 
-def check_run(run: Run, given: Dependencies, *, has_files: bool = True) -> Checked:
+def check_run(run: Run, deps: Dependencies, *, has_files: bool = True) -> Checked:
     """Without `has_files`, the journal is all that there is, as in an export."""
-    audit = _Audit(run.id, given, run.ledger.path, run.ledger.memory)
+    audit = _Audit(run.id, deps, run.ledger.path, run.ledger.memory)
     run.ledger = ledger = audit.ledger
     try:
         files = DecisionFiles(run.folder).digests()

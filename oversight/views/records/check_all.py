@@ -14,7 +14,7 @@ _MOST_PROCESSES = 8
 
 
 def check_all(workspace: Workspace) -> list[Checked]:
-    own = check_run(workspace.open(ALL), workspace.given)
+    own = check_run(workspace.open(ALL), workspace.deps)
     ids = workspace.all_ids()
     shares = list(_shares(workspace, ids))
     results = _in_processes(workspace.root, shares) or _check_these(workspace.root, ids)
@@ -53,4 +53,4 @@ def _in_processes(root: str, shares: list[list[str]]) -> list[Checked] | None:
 def _check_these(root: str, ids: list[str]) -> list[Checked]:
     workspace = Workspace(root)
     workspace.own.ledger.catch_up()
-    return [check_run(workspace.open(run_id), workspace.given) for run_id in ids]
+    return [check_run(workspace.open(run_id), workspace.deps) for run_id in ids]

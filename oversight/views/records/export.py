@@ -42,13 +42,13 @@ class Part(NamedTuple):
     sha256: str | None
 
 
-class Parcel(NamedTuple):
+class ExportContents(NamedTuple):
     manifest: Manifest
     parts: list[Part]  # one for each of the manifest's files
     private: PrivateText
 
 
-def gather(found: Found, *, with_evidence: bool = True) -> Parcel:
+def gather(found: Found, *, with_evidence: bool = True) -> ExportContents:
     workspace, ledger, findings = found.workspace, found.ledger, _settle(found)
     ledger.catch_up()
     if not ledger.cursor["offset"]:
@@ -90,7 +90,7 @@ def gather(found: Found, *, with_evidence: bool = True) -> Parcel:
         left_out=left_out,
         files=[Entry(path=path, size=part.size) for path, part in files.items()],
     )
-    return Parcel(manifest, list(files.values()), private)
+    return ExportContents(manifest, list(files.values()), private)
 
 
 def _settle(found: Found) -> list[str]:
@@ -100,7 +100,7 @@ def _settle(found: Found) -> list[str]:
         return []
     if loss := run.unrecorded_loss(run.ledger.state):
         return [loss["what"]]
-    if not workspace.is_archived(run) and run.needs_settling(workspace.surroundings()):
+    if not workspace.is_archived(run) and run.needs_settling(workspace.environment()):
         with suppress(OversightError), run.changing(patience=1):
             pass
     is_halt_missing = run.read()["halt"] and not run.ledger.state["halt"]
@@ -165,6 +165,6 @@ def require_room_at(path: str) -> None:
         raise OversightError(f"{path} exists, and is no export. Choose another name.")
 
 
-def write_parcel(parcel: Parcel, path: str, sign: Callable[[str], str] | None) -> int:
-    pieces = (piece for part in parcel.parts for piece in _pieces(part))
-    return write_export(path, parcel.manifest, pieces, sign)
+def write_contents(contents: ExportContents, path: str, sign: Callable[[str], str] | None) -> int:
+    pieces = (piece for part in contents.parts for piece in _pieces(part))
+    return write_export(path, contents.manifest, pieces, sign)

@@ -14,7 +14,7 @@ from oversight.core.lifecycle import is_run_id
 from oversight.core.mechanism import Dependencies
 from oversight.core.state import ALL, Halt, State, blank_state
 from oversight.engine.features import MECHANISMS
-from oversight.engine.run import LOCK_PATIENCE, Run, Surroundings
+from oversight.engine.run import LOCK_PATIENCE, Environment, Run
 from oversight.engine.workspace import Workspace
 from oversight.store.files import naming
 from oversight.store.folders import WORKSPACE_FOLDER
@@ -78,10 +78,10 @@ class Export:
 
 
 class _ExportedRun(Run):
-    def current(self, around: Surroundings, noticed: object = ()) -> State:
+    def current(self, env: Environment, noticed: object = ()) -> State:
         return self.ledger.state  # nothing more will happen to it
 
-    def needs_settling(self, around: Surroundings) -> bool:
+    def needs_settling(self, env: Environment) -> bool:
         return False
 
     @contextmanager
@@ -98,17 +98,17 @@ class ExportedWorkspace(Workspace):
             _root_in(scratch),
             clock=lambda: moment,
             memory_folder=os.path.join(scratch, "memory"),
-            given=Dependencies(MECHANISMS, export.signer_of),
+            deps=Dependencies(MECHANISMS, export.signer_of),
         )
         self.own_state = blank_state(ALL)
 
     def open(self, run_id: str) -> Run:
         ledger = super().open(run_id).ledger
         is_expected = run_id == self.export.manifest["run"]
-        return _ExportedRun(run_id, self.root, ledger, self.surroundings, was_created=is_expected)
+        return _ExportedRun(run_id, self.root, ledger, self.environment, was_created=is_expected)
 
-    def surroundings(self) -> Surroundings:
-        return Surroundings(self.place, {}, self.own_state, self.clock())
+    def environment(self) -> Environment:
+        return Environment(self.place, {}, self.own_state, self.clock())
 
     def restore_context(self, state: State) -> None:
         """Become as much of the run's own workspace as the export tells of."""
@@ -122,7 +122,7 @@ class ExportedWorkspace(Workspace):
                     continue
                 decision = new_decision(cast(Event, {"at": now.at}), document["verb"])
                 decision["number"], decision["note"] = echoed["number"], document["note"]
-                decision["signer"] = self.given.signer_of(echoed["document"], echoed["signature"])
+                decision["signer"] = self.deps.signer_of(echoed["document"], echoed["signature"])
                 own["decisions"].append(decision)
         if state["all_halted"]:
             note = own["decisions"][-1]["note"] if own["decisions"] else ""

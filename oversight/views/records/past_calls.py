@@ -9,11 +9,9 @@ from typing import Any, Literal, NamedTuple, get_args
 from oversight.core.decisions import read_document
 from oversight.core.events import Data, Event
 from oversight.core.requests import request_id
+from oversight.engine.hook.calls import LONGEST_COMMAND, LONGEST_PATH, MOST_PATHS, REACH
 from oversight.guard.call import Call, Kind
 
-# What `call_record` keeps at most, and so what may have been cut.
-_LONGEST_COMMAND, _LONGEST_PATH, _MOST_PATHS = 4000, 1000, 20
-_REACH = ("paths", "deletes", "urls", "overwrites", "moves")
 # The guard reads the arguments of these, and the journal keeps them only if the call was held.
 _BY_ARGUMENTS = ("mcp", "unknown")
 
@@ -83,7 +81,7 @@ def _rebuilt(event: Event, record: Data, was: Fate, root: str, whole: str = "") 
     about = event["seq"], event["at"], event["data"]["actor"], record["summary"], was
     kind: Any = record.get("kind")
     tool, cwd, command = (record.get(key, "") for key in ("tool", "cwd", "command"))
-    reach = [record.get(key, []) for key in _REACH]
+    reach = [record.get(key, []) for key in REACH]
     texts = [tool, cwd, command, *(t for r in reach for t in (r if type(r) is list else [None]))]
     if kind not in get_args(Kind) or not all(isinstance(text, str) for text in texts):
         return PastCall(*about, None, "only its summary was recorded")
@@ -91,9 +89,9 @@ def _rebuilt(event: Event, record: Data, was: Fate, root: str, whole: str = "") 
     lacks = None
     if kind == "shell" and whole:
         command = whole
-    elif len(command) >= _LONGEST_COMMAND:
-        lacks = f"only its first {_LONGEST_COMMAND:,} characters were recorded"
-    if any(len(r) >= _MOST_PATHS or any(len(t) >= _LONGEST_PATH for t in r) for r in reach):
+    elif len(command) >= LONGEST_COMMAND:
+        lacks = f"only its first {LONGEST_COMMAND:,} characters were recorded"
+    if any(len(r) >= MOST_PATHS or any(len(t) >= LONGEST_PATH for t in r) for r in reach):
         lacks = "not all of its paths and addresses were recorded"
     if kind == "message" or (kind in _BY_ARGUMENTS and given is None):
         lacks = "its recipient was not recorded" if given else "its arguments were not recorded"

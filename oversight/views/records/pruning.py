@@ -33,8 +33,8 @@ class Pruned(NamedTuple):
 
 def prune(workspace: Workspace, older_than: float, *, for_real: bool) -> Pruned:
     workspace.require_initialised()
-    around = workspace.surroundings()
-    before = around.now.at - older_than
+    env = workspace.environment()
+    before = env.now.at - older_than
     runs, kept, has_failed = [], [], False
     for run in map(workspace.open, workspace.run_ids()):
         try:
@@ -42,7 +42,7 @@ def prune(workspace: Workspace, older_than: float, *, for_real: bool) -> Pruned:
             state, seen = run.ledger.state, run.ledger.cursor["hash"]
             if not state["outcome"] or state["at"] > before:
                 continue
-            why = _reason_to_keep(run, run.current(around))
+            why = _reason_to_keep(run, run.current(env))
             size = _size_of(run.folder)
             if why is None and for_real:
                 why = _archive(workspace, run, seen)

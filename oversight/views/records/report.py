@@ -47,12 +47,12 @@ def report_of(found: Found) -> Report:
 
 
 def _native_report(found: Found) -> Report:
-    summary = RunSummary(found.id, found.workspace.given, found.stall_after)
+    summary = RunSummary(found.id, found.workspace.deps, found.stall_after)
     found = found.refolded(summary)
     state = found.state()
     summary.conclude(state, found.workspace.clock())
     view = found.view(state)
-    own = found.workspace.surroundings().workspace or blank_state(ALL)
+    own = found.workspace.environment().workspace or blank_state(ALL)
     stages = [
         row(
             stage.label,

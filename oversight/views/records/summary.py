@@ -22,8 +22,8 @@ _ROUTINE = frozenset({"call", "result", "usage", "agent", "note", "spend", "prom
 class RunSummary(RunFold):
     """The ordinary fold, which takes notes. Call `conclude` with the state that it ends in."""
 
-    def __init__(self, run_id: str, given: Dependencies, stall_after: float) -> None:
-        super().__init__(run_id, given)
+    def __init__(self, run_id: str, deps: Dependencies, stall_after: float) -> None:
+        super().__init__(run_id, deps)
         self._stall_after = stall_after
         # The state's own records, which the rules go on changing in place.
         self.requests: dict[str, Request] = {}

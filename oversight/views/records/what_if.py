@@ -61,7 +61,7 @@ def try_policy(found: Found, policy: Policy) -> Trial:
         )
     state = found.ledger.state
     limits = (policy.session_limits if state["id"] in state["sessions"] else {}) | policy.limits
-    meter = _LimitTracker(found.id, found.workspace.given, limits, policy.stall_after)
+    meter = _LimitTracker(found.id, found.workspace.deps, limits, policy.stall_after)
     found = found.refolded(meter)
     state = found.state()
     meter.conclude(state, found.workspace.clock())
@@ -139,9 +139,9 @@ class _LimitTracker(RunFold):
     """The ordinary fold, which also notes when other limits would first have been passed."""
 
     def __init__(
-        self, run_id: str, given: Dependencies, limits: dict[str, float], stall_after: float | None
+        self, run_id: str, deps: Dependencies, limits: dict[str, float], stall_after: float | None
     ) -> None:
-        super().__init__(run_id, given)
+        super().__init__(run_id, deps)
         self._limits, self._stall_after = limits, stall_after
         self._passed: dict[str, tuple[int | None, float]] = {}
         self.stalls: dict[int, tuple[float, float]] = {}

@@ -38,7 +38,7 @@ class NativeRecording:
         self.index_path = os.path.join(workspace.memory_folder, "replay", stem_of(run_id))
         self.basis = f"{ledger.memory.basis} {stall_after} {','.join(ledger.state)}"
         self._stall_after = stall_after
-        self._own = workspace.surroundings().workspace or workspace.own.ledger.state
+        self._own = workspace.environment().workspace or workspace.own.ledger.state
 
     def time_of(self, event: Event) -> float | None:
         return event["at"]

@@ -24,7 +24,7 @@ def check(context: Context, run: str | None) -> Result:
     if not run:
         results = check_all(context.workspace)
     elif named := _run_named(context, run):
-        results = [check_run(named[1], named[0].given)]
+        results = [check_run(named[1], named[0].deps)]
     else:
         from oversight.api.boss_commands.records.check_export import check_export
 

@@ -35,7 +35,7 @@ def check_export(path: str) -> tuple[Checked, dict[str, Any], list[str]]:
 def _check_its_run(found: Found) -> Checked:
     assert found.export is not None
     if found.run:
-        result = check_run(found.workspace.open(found.id), found.workspace.given, has_files=False)
+        result = check_run(found.workspace.open(found.id), found.workspace.deps, has_files=False)
         result.problems.extend(_false_evidence(found))
     else:
         cursor = found.ledger.cursor

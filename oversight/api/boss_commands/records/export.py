@@ -11,7 +11,7 @@ from oversight.i18n.formats import show_amount
 from oversight.i18n.language import tr
 from oversight.store.journals.export_file import EVIDENCE
 from oversight.store.signing import keys
-from oversight.views.records.export import Parcel, gather, require_room_at, write_parcel
+from oversight.views.records.export import ExportContents, gather, require_room_at, write_contents
 from oversight.views.records.private_text import WORDS
 
 _MOST_NAMED = 10
@@ -23,9 +23,9 @@ def export(
     path = output and context.path(output)
     if path:
         require_room_at(path)
-    parcel = gather(named_run(context, run), with_evidence=not no_evidence)
-    manifest, private = parcel.manifest, parcel.private
-    (context.warn if context.json else context.say)(*_contents(parcel))
+    contents = gather(named_run(context, run), with_evidence=not no_evidence)
+    manifest, private = contents.manifest, contents.private
+    (context.warn if context.json else context.say)(*_contents(contents))
     as_json: dict[str, object] = {
         "run": manifest["run"],
         "file": None,
@@ -33,14 +33,14 @@ def export(
         "signed": False,
         "private": {name: private.counts[name] for name in WORDS},
         "like_secrets": private.like_secrets,
-        "evidence": _evidence(parcel),
+        "evidence": _evidence(contents),
         "left_out": manifest["left_out"],
         "findings": manifest["findings"],
     }
     if not path:
         return Result(as_json, ["Nothing was written. To write it, add: -o FILE"])
     sign = None if unsigned or keys.key_state() == "missing" else _key(context)
-    size = write_parcel(parcel, path, sign)
+    size = write_contents(contents, path, sign)
     as_json |= {"file": os.path.abspath(path), "bytes": size, "signed": bool(sign)}
     how = "signed with your key" if sign else "not signed"
     return Result(as_json, [f"Wrote {path} ({size:,} bytes), {how}."])
@@ -53,13 +53,13 @@ def _key(context: Context) -> keys.Key:
         raise OversightError(f"{error}. To go without a signature, add: --unsigned") from None
 
 
-def _evidence(parcel: Parcel) -> list[dict[str, object]]:
-    files = parcel.manifest["files"][1:]
+def _evidence(contents: ExportContents) -> list[dict[str, object]]:
+    files = contents.manifest["files"][1:]
     return [{"path": f["path"].removeprefix(EVIDENCE), "bytes": f["size"]} for f in files]
 
 
-def _contents(parcel: Parcel) -> Iterator[str]:
-    manifest, private = parcel.manifest, parcel.private
+def _contents(contents: ExportContents) -> Iterator[str]:
+    manifest, private = contents.manifest, contents.private
     yield f"An export of {manifest['run']} is not encrypted. Whoever has it can read:"
     yield f"  the run's title, and the paths {manifest['root']} and {manifest['home']}"
     yield from (f"  {private.counts[n]:,} {tr(w)}" for n, w in WORDS.items() if private.counts[n])

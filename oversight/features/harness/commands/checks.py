@@ -10,14 +10,14 @@ from oversight.core.panels import MARKS
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
 from oversight.engine.run import Run
-from oversight.features.harness.attachments import Kept
+from oversight.features.harness.attachments import Attachments
 from oversight.features.harness.commands.terms import with_advice
 from oversight.features.harness.gate import gating, rescans, scanning
-from oversight.features.harness.opening import require_turn
 from oversight.features.harness.record import contract_of
 from oversight.features.harness.rules import views
 from oversight.features.harness.rules.verdict import current, failed_checks, some
 from oversight.features.harness.scan import Inspector
+from oversight.features.harness.turn_check import require_turn
 from oversight.i18n.language import tr
 from oversight.i18n.lines import quoted
 
@@ -88,10 +88,10 @@ def _bar(inspector: Inspector, typed: str) -> str | None:
 
 
 def verify(context: Context, *, run: str, wait: float) -> Result:
-    from oversight.features.harness.verify import alone, verification
+    from oversight.features.harness.verify import exclusively, verification
 
     caller = _in_turn(context, run, "contract-verifying")
-    with alone(caller.workspace, "verification", wait):
+    with exclusively(caller.workspace, "verification", wait):
         data = verification(caller.workspace, caller.run, caller.acting())
         if data is None:
             caller.join()
@@ -133,7 +133,9 @@ def gate(context: Context, *, run: str) -> Result:
 
 def _output_of(run: Run) -> str | None:
     verification = contract_of(run.ledger.state).own["verification"]
-    content = Kept(run.folder).get(verification["output"], "log.gz") if verification else None
+    content = (
+        Attachments(run.folder).get(verification["output"], "log.gz") if verification else None
+    )
     return None if content is None else content.decode(errors="backslashreplace")
 
 

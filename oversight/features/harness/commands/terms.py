@@ -9,8 +9,8 @@ from oversight.core.requests import request_id
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
 from oversight.engine.pipelines import load_pipeline
-from oversight.features.harness.opening import require_turn
 from oversight.features.harness.record import contract_of, contracts_in, overview, summary
+from oversight.features.harness.turn_check import require_turn
 from oversight.i18n.lines import quoted, table
 
 
@@ -34,7 +34,7 @@ def new(context: Context, *, file: str, id: str | None) -> Result:
         require_turn(run, "contract-new", caller.acting())
     data, warnings = defining.definition(workspace, run, clauses, pins)
     caller.submit("contract-new", data)
-    defining.meet_the_neighbours(workspace, run)
+    defining.register_neighbours(workspace, run)
     result = _terms(caller, f"Pinned the contract {run.id}.")
     return result._replace(warnings=[*warnings, *result.warnings])
 

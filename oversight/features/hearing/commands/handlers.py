@@ -18,8 +18,8 @@ from oversight.features.hearing.record import (
     translated_text,
 )
 from oversight.features.hearing.rules import agenda, clerking, panels
-from oversight.features.hearing.rules.docket import Docket
 from oversight.features.hearing.rules.review import review_of
+from oversight.features.hearing.rules.state import HearingState
 from oversight.i18n.language import tr
 from oversight.i18n.lines import Final, quoted
 
@@ -28,32 +28,32 @@ _LARGEST_SPEECH = 4 * LONGEST_TEXT + 4  # in bytes
 
 def _in_hearing(context: Context, run_id: str) -> Caller:
     run = context.run(run_id)
-    Docket(run.ledger.state)  # refuses any other kind of run
+    HearingState(run.ledger.state)  # refuses any other kind of run
     return Caller(context, run)
 
 
-def _transcribe(caller: Caller) -> Docket:
+def _transcribe(caller: Caller) -> HearingState:
     """After the action. The journal has it, so a transcript that fails only warns."""
     caller.join()
     try:
         actions.transcribe(caller.run)
     except OversightError as error:
         caller.context.warn(f"The journal has it, but the transcript could not be written. {error}")
-    return Docket(caller.run.ledger.state)
+    return HearingState(caller.run.ledger.state)
 
 
 def _tell_the_clerk(caller: Caller, done: str) -> Result:
-    docket = _transcribe(caller)
-    turn = docket.open_turn()
+    hearing = _transcribe(caller)
+    turn = hearing.open_turn()
     if turn is None:
-        drill = [clerking.drill_advice(docket)] if clerking.due_drill(docket) else []
+        drill = [clerking.drill_advice(hearing)] if clerking.due_drill(hearing) else []
         return caller.result(done, *drill, *caller.advice())
-    prompt = agenda.handover(docket, turn)
+    prompt = agenda.handover(hearing, turn)
     return caller.result(
         f"{done} {turn['id']} is with {agenda.Slot(turn['role'], turn['issue'])}.",
         "Start a new sub-agent with none of your context, tell it only this, and wait for it:",
         prompt,
-        f"Then see what is due with: oversight brief {docket.run} --as clerk",
+        f"Then see what is due with: oversight brief {hearing.run} --as clerk",
         turn=turn["id"],
         role=turn["role"],
         prompt=prompt,
@@ -65,7 +65,7 @@ def open_hearing(context: Context, *, run: str, case: str | None, drill: str | N
     is_new = run.lower() not in map(str.lower, workspace.all_ids())
     new = load_pipeline("hearing") if is_new else None
     state = None if new else workspace.run(run).ledger.state
-    pipeline = Docket(state).state["pipeline"] if state else parse_pipeline(new, MECHANISMS)
+    pipeline = HearingState(state).state["pipeline"] if state else parse_pipeline(new, MECHANISMS)
     earlier = context.run(drill) if drill else None
     path = built_in_case() if case is None else context.path(case)
     # Before the run is started, so that a mistake in the case leaves none behind.
@@ -157,7 +157,7 @@ def deliver(context: Context, *, run: str, incomplete: bool, note: str) -> Resul
     caller = _in_hearing(context, run)
     actions.deliver(caller.run, caller.acting(), incomplete=incomplete, note=note)
     caller.join()
-    delivery = Docket(caller.run.ledger.state).own["delivery"]
+    delivery = HearingState(caller.run.ledger.state).own["delivery"]
     assert delivery is not None
     ending = "The hearing has ended" + " incomplete" * incomplete + "."
     if delivery["request"]:
@@ -170,19 +170,19 @@ def deliver(context: Context, *, run: str, incomplete: bool, note: str) -> Resul
 def show(context: Context, *, run: str) -> Result:
     from oversight.views.run_text import sheet_lines
 
-    hearing = context.run(run)
-    docket = Docket(hearing.read())
-    speeches, review = speeches_of(hearing), review_of(docket.state)
+    found = context.run(run)
+    hearing = HearingState(found.read())
+    speeches, review = speeches_of(found), review_of(hearing.state)
     keys = ("id", "stage", "role", "issue", "status", "replaces", "actor", "attested", "seqs")
     as_json = {
-        "run": hearing.id,
+        "run": found.id,
         "issues": issues_in(speeches),
         "speeches": speeches,
-        "calls": [{key: turn.get(key) for key in keys} for turn in docket.turns],
+        "calls": [{key: turn.get(key) for key in keys} for turn in hearing.turns],
         "review": review,
     }
-    lines = [f"{hearing.id}: {review['result']} ({review['status']})"]
+    lines = [f"{found.id}: {review['result']} ({review['status']})"]
     for speech in speeches:
         lines += ["", Final(tr(heading(speech), "list")), *quoted(translated_text(speech))]
-    sheets = (panels.call_index(docket), panels.review_sheet(docket))
+    sheets = (panels.call_index(hearing), panels.review_sheet(hearing))
     return Result(as_json, [*lines, *(ln for sheet in sheets for ln in sheet_lines(sheet))])

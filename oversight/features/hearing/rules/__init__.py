@@ -12,11 +12,11 @@ from oversight.core.pipeline import Pipeline, stage_ids
 from oversight.core.state import Request
 from oversight.core.tables import Table
 from oversight.features.hearing.rules import agenda, clerking, delivery, isolation, speaking
-from oversight.features.hearing.rules.docket import (
+from oversight.features.hearing.rules.state import (
     CLERK,
     ROLES,
     STAGES,
-    Docket,
+    HearingState,
     Own,
     Terms,
     blank,
@@ -104,33 +104,33 @@ class Hearing(Mechanism):
         return "wrote", data["path"], "plain"
 
     def admit(self, event: Event) -> None:
-        kind, data, docket = event["kind"], event["data"], Docket(self.state)
+        kind, data, hearing = event["kind"], event["data"], HearingState(self.state)
         if kind in _ACTIONS:
             require_may_work(self.state, event)
             if kind in _CLERKS:
                 admit_as(self.state, event, [CLERK], "That")
             isolation.refuse_private_text(data)
-            _ACTIONS[kind][0](docket, event)
+            _ACTIONS[kind][0](hearing, event)
         elif kind == "step":
-            clerking.admit_step(docket, event)
+            clerking.admit_step(hearing, event)
         elif kind == "call":
-            isolation.admit_call(docket, data)
+            isolation.admit_call(hearing, data)
         elif kind == "transcribed":
-            isolation.admit_transcript(docket, data)
+            isolation.admit_transcript(hearing, data)
 
     def apply(self, event: Event) -> None:
-        kind, docket = event["kind"], Docket(self.state)
-        isolation.follow(docket, event)
+        kind, hearing = event["kind"], HearingState(self.state)
+        isolation.follow(hearing, event)
         if kind in _ACTIONS:
-            _ACTIONS[kind][1](docket, event)
+            _ACTIONS[kind][1](hearing, event)
         elif kind == "decision":
-            delivery.follow_the_answer(docket, event)
+            delivery.follow_the_answer(hearing, event)
         elif kind == "transcribed":
             self.own["transcript"] = event["data"]["path"]
 
     def rewound(self) -> None:
         """Speeches from this stage on are void. Their dispatches stay spent."""
-        delivery.withdraw(Docket(self.state))
+        delivery.withdraw(HearingState(self.state))
         for turn in self.own["turns"]:
             if turn["status"] != "cancelled" and self.stages_past(turn["stage"]) <= 0:
                 turn["status"] = "void"
@@ -138,45 +138,47 @@ class Hearing(Mechanism):
             self.own["issues"] = {}
 
     def tasks(self) -> list[Task]:
-        docket = Docket(self.state)
-        if turn := docket.open_turn():
-            command = docket.command("packet", "--as", turn["role"])
+        hearing = HearingState(self.state)
+        if turn := hearing.open_turn():
+            command = hearing.command("packet", "--as", turn["role"])
             is_read = turn["unread"] == []
-            return [Task(turn["role"], agenda.speak_command(docket, turn) if is_read else command)]
-        if docket.stage in ("prepare", "deliver"):
-            return [Task(CLERK, docket.command("open" if docket.stage == "prepare" else "deliver"))]
-        due = agenda.lacking(docket, docket.stage)
-        if due and not docket.dispatches_left():
-            return [Task(CLERK, docket.command("deliver", "--incomplete --note TEXT"))]
-        return [Task(CLERK, agenda.dispatch_command(docket, slot)) for slot in due[:1]]
+            return [Task(turn["role"], agenda.speak_command(hearing, turn) if is_read else command)]
+        if hearing.stage in ("prepare", "deliver"):
+            return [
+                Task(CLERK, hearing.command("open" if hearing.stage == "prepare" else "deliver"))
+            ]
+        due = agenda.lacking(hearing, hearing.stage)
+        if due and not hearing.dispatches_left():
+            return [Task(CLERK, hearing.command("deliver", "--incomplete --note TEXT"))]
+        return [Task(CLERK, agenda.dispatch_command(hearing, slot)) for slot in due[:1]]
 
     def advice(self, role: str | None) -> list[str]:
-        docket = Docket(self.state)
-        if role not in (None, CLERK) or not docket.is_in_session():
+        hearing = HearingState(self.state)
+        if role not in (None, CLERK) or not hearing.is_in_session():
             return []
-        lines = [clerking.drill_advice(docket)] if clerking.due_drill(docket) else []
-        if turn := docket.open_turn():
-            return [*lines, f"Tell a new sub-agent only this: {agenda.handover(docket, turn)}"]
-        left, needed = docket.dispatches_left(), agenda.still_needed(docket)
+        lines = [clerking.drill_advice(hearing)] if clerking.due_drill(hearing) else []
+        if turn := hearing.open_turn():
+            return [*lines, f"Tell a new sub-agent only this: {agenda.handover(hearing, turn)}"]
+        left, needed = hearing.dispatches_left(), agenda.still_needed(hearing)
         return [*lines, f"Dispatches left: {left}; the hearing needs at least {needed} more."]
 
     def counters(self) -> dict[str, tuple[int, int | None]]:
-        docket = Docket(self.state)
-        busiest = max(map(docket.exchanges, self.own["issues"]), default=0)
+        hearing = HearingState(self.state)
+        busiest = max(map(hearing.exchanges, self.own["issues"]), default=0)
         return {
-            "dispatches": (len(docket.turns), self.terms["dispatches"]),
+            "dispatches": (len(hearing.turns), self.terms["dispatches"]),
             "exchanges": (busiest, self.terms["exchanges"]),
         }
 
     def checklists(self) -> list[Checklist]:
         from oversight.features.hearing.rules.panels import checklists  # no hook needs it
 
-        return checklists(Docket(self.state))
+        return checklists(HearingState(self.state))
 
     def sheets(self) -> list[Sheet]:
         from oversight.features.hearing.rules.panels import sheets
 
-        return sheets(Docket(self.state))
+        return sheets(HearingState(self.state))
 
     def effect_of(self, request: Request) -> str | None:
         delivered = self.own["delivery"]

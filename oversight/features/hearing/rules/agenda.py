@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from oversight.features.hearing.rules.docket import (
+from oversight.features.hearing.rules.state import (
     DEFENDANT,
     JUDGE,
     PARTIES,
     PLAINTIFF,
     SPOKEN_STAGES,
-    Docket,
+    HearingState,
     Turn,
     opponent,
 )
@@ -30,32 +30,32 @@ class Slot(NamedTuple):
         return f"the {self.role}" + (f" on {self.issue}" if self.issue else "")
 
 
-def lacking(docket: Docket, stage: str) -> list[Slot]:
+def lacking(hearing: HearingState, stage: str) -> list[Slot]:
     """The speeches without which the stage is not done."""
-    slots = [Slot(role) for role in _NEEDED.get(stage, ()) if not docket.spoken(stage, role)]
+    slots = [Slot(role) for role in _NEEDED.get(stage, ()) if not hearing.spoken(stage, role)]
     if stage == "debate":
         slots += (
             Slot(party, issue)
-            for issue in docket.own["issues"]
+            for issue in hearing.own["issues"]
             for party in PARTIES
-            if docket.argued(issue, party) < max(1, docket.exchanges(issue))
+            if hearing.argued(issue, party) < max(1, hearing.exchanges(issue))
         )
     return slots
 
 
-def still_needed(docket: Docket, issues: int | None = None) -> int:
+def still_needed(hearing: HearingState, issues: int | None = None) -> int:
     """The fewest speeches that complete the hearing, if it has so many issues."""
-    framed = len(docket.own["issues"])
+    framed = len(hearing.own["issues"])
     more = (max(1, framed) if issues is None else issues) - framed
-    return sum(len(lacking(docket, stage)) for stage in SPOKEN_STAGES) + more * len(PARTIES)
+    return sum(len(lacking(hearing, stage)) for stage in SPOKEN_STAGES) + more * len(PARTIES)
 
 
-def goes_before(docket: Docket, slot: Slot) -> Slot | None:
+def goes_before(hearing: HearingState, slot: Slot) -> Slot | None:
     """Who must speak before this slot may be dispatched."""
-    missing = lacking(docket, docket.stage)
-    if docket.stage in ("opening", "evidence"):
+    missing = lacking(hearing, hearing.stage)
+    if hearing.stage in ("opening", "evidence"):
         first = [Slot(PLAINTIFF)] if slot.role == DEFENDANT else []
-    elif docket.stage == "closing":
+    elif hearing.stage == "closing":
         first = list(map(Slot, PARTIES)) if slot.role == JUDGE else []
     elif slot.role == JUDGE:
         first = []
@@ -64,12 +64,12 @@ def goes_before(docket: Docket, slot: Slot) -> Slot | None:
     return next((other for other in first if other in missing), None)
 
 
-def must_answer(docket: Docket, slot: Slot) -> list[str]:
+def must_answer(hearing: HearingState, slot: Slot) -> list[str]:
     """The rules choose these, so that the clerk cannot spare a role an answer."""
-    stage, role = docket.stage, slot.role
+    stage, role = hearing.stage, slot.role
 
     def last(of_stage: str, speaker: str) -> list[Turn]:
-        turns = docket.spoken(of_stage, speaker)
+        turns = hearing.spoken(of_stage, speaker)
         return [turn for turn in turns if turn["issue"] in (None, slot.issue)][-1:]
 
     if role == JUDGE:
@@ -81,7 +81,7 @@ def must_answer(docket: Docket, slot: Slot) -> list[str]:
         turns = last(stage, JUDGE) * (stage in ("issues", "debate")) + last(stage, opponent(role))
     answered = {
         earlier
-        for turn in docket.spoken(stage, role)
+        for turn in hearing.spoken(stage, role)
         if turn["issue"] == slot.issue
         for earlier in turn["answers"]
     }
@@ -95,32 +95,32 @@ def duties(turn: Turn) -> tuple[str, ...]:
     return {"issues": ("issues",), "closing": ("findings", "strengthen")}.get(turn["stage"], ())
 
 
-def speak_command(docket: Docket, turn: Turn) -> str:
+def speak_command(hearing: HearingState, turn: Turn) -> str:
     flags = {
         "cites": "--cite DOCUMENT",
         "issues": "--issue TEXT",
-        "findings": " ".join(f"--finding {issue}=TEXT" for issue in docket.own["issues"]),
+        "findings": " ".join(f"--finding {issue}=TEXT" for issue in hearing.own["issues"]),
         "strengthen": "--strengthen TEXT",
     }
     parts = (flags[duty] for duty in duties(turn))
-    return docket.command("speak", "--as", turn["role"], "--text TEXT", *parts)
+    return hearing.command("speak", "--as", turn["role"], "--text TEXT", *parts)
 
 
-def dispatch_command(docket: Docket, slot: Slot) -> str:
-    return docket.command("dispatch", slot.role, *(("--issue", slot.issue) if slot.issue else ()))
+def dispatch_command(hearing: HearingState, slot: Slot) -> str:
+    return hearing.command("dispatch", slot.role, *(("--issue", slot.issue) if slot.issue else ()))
 
 
-def handover(docket: Docket, turn: Turn) -> str:
+def handover(hearing: HearingState, turn: Turn) -> str:
     """All that the clerk tells a role's sub-agent."""
     role = turn["role"]
     return (
-        f"You are the {role} in the hearing {docket.run}, turn {turn['id']}. "
-        f"Run `{docket.command('packet', '--as', role)}` and do what it says. "
+        f"You are the {role} in the hearing {hearing.run}, turn {turn['id']}. "
+        f"Run `{hearing.command('packet', '--as', role)}` and do what it says. "
         "Run each oversight command by itself. When your speech is recorded, reply only: done."
     )
 
 
-def undrilled(docket: Docket) -> list[str]:
+def undrilled(hearing: HearingState) -> list[str]:
     """The recoveries that this hearing has not been through."""
-    is_replaced = any(turn["replaces"] for turn in docket.spoken())
-    return ["cancel"] * (not is_replaced) + ["resume"] * (not docket.own["resumes"])
+    is_replaced = any(turn["replaces"] for turn in hearing.spoken())
+    return ["cancel"] * (not is_replaced) + ["resume"] * (not hearing.own["resumes"])

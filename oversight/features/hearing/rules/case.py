@@ -6,7 +6,7 @@ from oversight.core.errors import Refusal
 from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.tables import Table, suggest
 from oversight.features.hearing.rules.checks import Secrets, contains, words_of
-from oversight.features.hearing.rules.docket import SPEAKERS
+from oversight.features.hearing.rules.state import SPEAKERS
 from oversight.i18n.text import name_key
 
 _EVERYONE = ("all", "public", "公开", "公開", "全部")

@@ -8,7 +8,7 @@ from oversight.core.actors import same_actor
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.paths import name_matches
-from oversight.features.hearing.rules.docket import Docket
+from oversight.features.hearing.rules.state import HearingState
 
 # The refusals that the review tells of, each with what was tried.
 ATTEMPTS = {
@@ -34,36 +34,36 @@ def refuse_private_text(data: Data) -> None:
         )
 
 
-def admit_call(docket: Docket, data: Data) -> None:
+def admit_call(hearing: HearingState, data: Data) -> None:
     """A list of what is allowed, since no list could name every way to read a file."""
-    if data["lone"] or not docket.own["case"]:
+    if data["lone"] or not hearing.own["case"]:
         return
     refuse_private_text(data)
-    if not docket.is_in_session() or data.get("kind") in ("harmless", "message"):
+    if not hearing.is_in_session() or data.get("kind") in ("harmless", "message"):
         return
-    turn, touched = docket.open_turn(), data.get("touches")
-    is_apart = all(session["apart"] for session in docket.state["sessions"].values())
-    allowed = [docket.own["transcript"]] if data.get("kind") == "read" else []
+    turn, touched = hearing.open_turn(), data.get("touches")
+    is_apart = all(session["apart"] for session in hearing.state["sessions"].values())
+    allowed = [hearing.own["transcript"]] if data.get("kind") == "read" else []
     if turn and turn["actor"] and (same_actor(turn["actor"], data["actor"]) or not is_apart):
-        allowed.append(docket.draft(turn))
+        allowed.append(hearing.draft(turn))
     if not isinstance(touched, list) or not touched or any(p not in allowed for p in touched):
         raise Refusal(
             "isolation",
-            f"While {docket.run} sits, a role knows only its packet, and writes only its draft.",
+            f"While {hearing.run} sits, a role knows only its packet, and writes only its draft.",
             "Run each oversight command by itself, with no cd, pipe or other command.",
         )
 
 
-def admit_transcript(docket: Docket, data: Data) -> None:
+def admit_transcript(hearing: HearingState, data: Data) -> None:
     """Every agent may read it, so no line may pass another file off as the transcript."""
     if not name_matches(data["path"], ["transcript*.md"]):
-        raise docket.refusal("malformed", "That file is no transcript.")
+        raise hearing.refusal("malformed", "That file is no transcript.")
 
 
-def follow(docket: Docket, event: Event) -> None:
+def follow(hearing: HearingState, event: Event) -> None:
     """Count what was stopped, and note the first gap in the hooks' reach."""
-    kind, data, own = event["kind"], event["data"], docket.own
-    if not docket.is_in_session():
+    kind, data, own = event["kind"], event["data"], hearing.own
+    if not hearing.is_in_session():
         return
     rule = data.get("rule") if kind in ("refused", "blocked") else None
     if kind in ("note", "ask", "fail", "step") and data.get("withheld"):
@@ -78,5 +78,7 @@ def follow(docket: Docket, event: Event) -> None:
         own["unguarded"] = f"{data['session']} left for the run {data['joined']}"
     elif kind == "unhooked":
         own["unguarded"] = "the hooks were taken out"
-    elif kind == "result" and any(p["kind"] == "denied_call_ran" for p in docket.state["problems"]):
+    elif kind == "result" and any(
+        p["kind"] == "denied_call_ran" for p in hearing.state["problems"]
+    ):
         own["unguarded"] = "a call that was denied ran anyway"

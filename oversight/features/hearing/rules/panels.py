@@ -3,36 +3,36 @@
 from oversight.core.excerpts import excerpt
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.features.hearing.rules import agenda
-from oversight.features.hearing.rules.docket import PARTIES, Docket, Turn
 from oversight.features.hearing.rules.review import review_of
+from oversight.features.hearing.rules.state import PARTIES, HearingState, Turn
 
 
-def checklists(docket: Docket) -> list[Checklist]:
-    most = docket.terms["exchanges"]
+def checklists(hearing: HearingState) -> list[Checklist]:
+    most = hearing.terms["exchanges"]
     issues = [
         Check(
             label=issue,
-            done=all(docket.argued(issue, party) for party in PARTIES),
-            detail=f"{docket.exchanges(issue)}/{most}",
+            done=all(hearing.argued(issue, party) for party in PARTIES),
+            detail=f"{hearing.exchanges(issue)}/{most}",
         )
-        for issue in docket.own["issues"]
+        for issue in hearing.own["issues"]
     ]
-    lists = {"Turn": _floor(docket), "Issues": issues, "Review": _verdict(docket)}
+    lists = {"Turn": _floor(hearing), "Issues": issues, "Review": _verdict(hearing)}
     return [Checklist(title=title, items=items) for title, items in lists.items() if items]
 
 
-def _floor(docket: Docket) -> list[Check]:
+def _floor(hearing: HearingState) -> list[Check]:
     """The last speaker of this stage, and who has the floor now."""
-    if not docket.is_in_session():
+    if not hearing.is_in_session():
         return []
-    last = docket.spoken(docket.stage)[-1:]
+    last = hearing.spoken(hearing.stage)[-1:]
     checks = [Check(label=f"{turn['id']} {turn['role']}", done=True, detail="") for turn in last]
-    if turn := docket.open_turn():
+    if turn := hearing.open_turn():
         label = f"{turn['id']} {turn['role']}" + f" on {turn['issue']}" * bool(turn["issue"])
         return [*checks, Check(label=label, done=False, detail=_doing(turn))]
-    due = agenda.lacking(docket, docket.stage)
-    task = f"dispatch {due[0]}" if due else f"sign {docket.stage}"
-    task = "deliver" if docket.stage == "deliver" else task
+    due = agenda.lacking(hearing, hearing.stage)
+    task = f"dispatch {due[0]}" if due else f"sign {hearing.stage}"
+    task = "deliver" if hearing.stage == "deliver" else task
     return [*checks, Check(label="clerk", done=False, detail=f"is to {task}")]
 
 
@@ -40,24 +40,24 @@ def _doing(turn: Turn) -> str:
     return "is speaking" if turn["actor"] else "is called"
 
 
-def _verdict(docket: Docket) -> list[Check]:
-    if not docket.own["delivery"]:
+def _verdict(hearing: HearingState) -> list[Check]:
+    if not hearing.own["delivery"]:
         return []
-    review = review_of(docket.state)
+    review = review_of(hearing.state)
     is_accepted, words = review["status"] == "accepted", review["status"].replace("-", " ")
     return [Check(label=review["result"], done=is_accepted, detail=words)]
 
 
-def sheets(docket: Docket) -> list[Sheet]:
-    if not docket.own["case"]:
+def sheets(hearing: HearingState) -> list[Sheet]:
+    if not hearing.own["case"]:
         return []
-    speeches = [_speech(turn) for turn in docket.turns]
-    issues = [row(*issue) for issue in docket.own["issues"].items()]
+    speeches = [_speech(turn) for turn in hearing.turns]
+    issues = [row(*issue) for issue in hearing.own["issues"].items()]
     shown = [
         Sheet(title="Speeches", columns=["Turn", "Stage", "Role", "Said"], rows=speeches),
         Sheet(title="Issues", columns=[], rows=issues),
-        review_sheet(docket),
-        call_index(docket),
+        review_sheet(hearing),
+        call_index(hearing),
     ]
     return [sheet for sheet in shown if sheet["rows"]]
 
@@ -74,8 +74,8 @@ def _speech(turn: Turn) -> Row:
     return row(turn["id"], stage, turn["role"], said[status], done=status == "spoken", bad=is_bad)
 
 
-def review_sheet(docket: Docket) -> Sheet:
-    review, rows = review_of(docket.state), []
+def review_sheet(hearing: HearingState) -> Sheet:
+    review, rows = review_of(hearing.state), []
     for point in review["points"]:
         holds = point["holds"]
         rows.append(row(point["label"], point["evidence"], done=bool(holds), bad=holds is False))
@@ -88,7 +88,7 @@ def review_sheet(docket: Docket) -> Sheet:
     return Sheet(title="Review", columns=[], rows=rows)
 
 
-def call_index(docket: Docket) -> Sheet:
+def call_index(hearing: HearingState) -> Sheet:
     rows = [
         row(
             turn["id"],
@@ -98,7 +98,7 @@ def call_index(docket: Docket) -> Sheet:
             turn["status"] + f", replaces {turn['replaces']}" * bool(turn["replaces"]),
             ", ".join(map(str, turn["seqs"])),
         )
-        for turn in docket.turns
+        for turn in hearing.turns
     ]
     columns = ["Turn", "Role", "Agent", "Known as", "Status", "Journal lines"]
     return Sheet(title="Call index", columns=columns, rows=rows)

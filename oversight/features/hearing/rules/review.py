@@ -4,15 +4,15 @@ from typing import Literal, TypedDict
 
 from oversight.core.state import State
 from oversight.features.hearing.rules import agenda
-from oversight.features.hearing.rules.docket import (
+from oversight.features.hearing.rules.isolation import ATTEMPTS
+from oversight.features.hearing.rules.state import (
     DELIVERABLES,
     JUDGE,
     SPEAKERS,
     SPOKEN_STAGES,
-    Docket,
+    HearingState,
     counted,
 )
-from oversight.features.hearing.rules.isolation import ATTEMPTS
 
 Status = Literal[
     "unopened", "in-progress", "incomplete", "unreviewed", "awaiting-review", "accepted", "rejected"
@@ -52,9 +52,11 @@ class Review(TypedDict):
 
 def review_of(state: State) -> Review:
     """A hearing passes only with the boss's signed acceptance."""
-    docket = Docket(state)
-    delivery, case, status = docket.own["delivery"], docket.own["case"], _status(docket)
-    points = [judge(docket) for judge in (_roles, _stages, _replies, _privacy, _closing, _recovery)]
+    hearing = HearingState(state)
+    delivery, case, status = hearing.own["delivery"], hearing.own["case"], _status(hearing)
+    points = [
+        judge(hearing) for judge in (_roles, _stages, _replies, _privacy, _closing, _recovery)
+    ]
     findings = [finding for point in points for finding in point["findings"]]
     if delivery and delivery["answer"] == "findings":
         findings.append(f"the boss's: {delivery['note'] or 'no note was given'}")
@@ -64,108 +66,108 @@ def review_of(state: State) -> Review:
         request=delivery["request"] if delivery else None,
         signer=delivery["signer"] if delivery else None,
         note=delivery["note"] if delivery else "",
-        isolation="logical" if _unguarded(docket) else "enforced",
+        isolation="logical" if _unguarded(hearing) else "enforced",
         case=case["sha256"] if case else None,
         findings=findings,
         points=points,
     )
 
 
-def _status(docket: Docket) -> Status:
-    delivery = docket.own["delivery"]
+def _status(hearing: HearingState) -> Status:
+    delivery = hearing.own["delivery"]
     if delivery and delivery["answer"]:
         return "rejected" if delivery["answer"] == "rejected" else "accepted"
-    if not docket.own["case"]:
+    if not hearing.own["case"]:
         return "unopened"
-    if outcome := docket.state["outcome"]:
+    if outcome := hearing.state["outcome"]:
         is_whole = delivery and (delivery["request"] or outcome == "completed")
         return "unreviewed" if is_whole else "incomplete"
     return "awaiting-review" if delivery else "in-progress"
 
 
-def _stopped(docket: Docket, *rules: str) -> list[str]:
-    times = docket.own["stopped"]
+def _stopped(hearing: HearingState, *rules: str) -> list[str]:
+    times = hearing.own["stopped"]
     return [f"stopped {ATTEMPTS[r]} ({counted(times[r], 'time')})" for r in rules if r in times]
 
 
-def stopped_overreach(docket: Docket) -> list[str]:
-    return _stopped(docket, "clerk-speech", "clerk-packet", "separation", "overreach")
+def stopped_overreach(hearing: HearingState) -> list[str]:
+    return _stopped(hearing, "clerk-speech", "clerk-packet", "separation", "overreach")
 
 
 def _point(point: str, label: str, holds: bool | None, evidence: str, findings: list[str]) -> Point:
     return Point(id=point, label=label, holds=holds, evidence=evidence, findings=findings)
 
 
-def _roles(docket: Docket) -> Point:
-    spoken = docket.spoken()
+def _roles(hearing: HearingState) -> Point:
+    spoken = hearing.spoken()
     declared = [turn["id"] for turn in spoken if not turn["attested"]]
     agents = len({turn["actor"] for turn in spoken})
     evidence = f"{counted(len(spoken), 'speech')} by {counted(agents, 'actor')}, "
     evidence += f"{len(spoken) - len(declared)} attested by a hook"
     findings = [f"the speaker is only declared in {counted(len(declared), 'speech')}"]
     findings = findings * bool(declared)
-    findings += stopped_overreach(docket)
-    is_shown = not declared and all(docket.spoken(role=role) for role in SPEAKERS)
+    findings += stopped_overreach(hearing)
+    is_shown = not declared and all(hearing.spoken(role=role) for role in SPEAKERS)
     return _point("roles", "Independent roles", is_shown or None, evidence, findings)
 
 
-def _stages(docket: Docket) -> Point:
-    undone = [stage for stage in SPOKEN_STAGES if agenda.lacking(docket, stage)]
-    is_over = bool(docket.state["outcome"])
+def _stages(hearing: HearingState) -> Point:
+    undone = [stage for stage in SPOKEN_STAGES if agenda.lacking(hearing, stage)]
+    is_over = bool(hearing.state["outcome"])
     spans = (
         f"{stage} {turns[0]['id']}" + f"–{turns[-1]['id']}" * (len(turns) > 1)
         for stage in SPOKEN_STAGES
-        if (turns := docket.spoken(stage))
+        if (turns := hearing.spoken(stage))
     )
     findings = [f"not done: {', '.join(undone)}"] * bool(undone and is_over)
-    findings += _stopped(docket, "overlap", "stage-not-done", "dispatch-limit", "exchange-limit")
+    findings += _stopped(hearing, "overlap", "stage-not-done", "dispatch-limit", "exchange-limit")
     holds = (False if is_over else None) if undone else True
     return _point("stages", "Every stage done", holds, ", ".join(spans) or "no speech", findings)
 
 
-def _replies(docket: Docket) -> Point:
-    pairs = [(t["id"], *taken) for t in docket.spoken() for taken in t["uptake"].items()]
+def _replies(hearing: HearingState) -> Point:
+    pairs = [(t["id"], *taken) for t in hearing.spoken() for taken in t["uptake"].items()]
     findings = [f"{reply} takes up nothing of {to}" for reply, to, words in pairs if not words]
     evidence = f"{len(pairs) - len(findings)} of {len(pairs)} take up words of what they answer"
     return _point("replies", "Real replies", not findings if pairs else None, evidence, findings)
 
 
-def _unguarded(docket: Docket) -> str | None:
-    return docket.own["unguarded"] or (None if docket.turns else "nobody has been dispatched")
+def _unguarded(hearing: HearingState) -> str | None:
+    return hearing.own["unguarded"] or (None if hearing.turns else "nobody has been dispatched")
 
 
-def _privacy(docket: Docket) -> Point:
-    case, gap = docket.own["case"], _unguarded(docket)
+def _privacy(hearing: HearingState) -> Point:
+    case, gap = hearing.own["case"], _unguarded(hearing)
     evidence = f"{counted(case['private'] if case else 0, 'private document')}, not repeated; "
     evidence += f"isolation is logical, as {gap}" if gap else "isolation is enforced by the hooks"
-    findings = _stopped(docket, "private-text", "isolation")
-    holds = True if docket.spoken() else None
+    findings = _stopped(hearing, "private-text", "isolation")
+    holds = True if hearing.spoken() else None
     return _point("privacy", "Private text kept out", holds, evidence, findings)
 
 
-def _closing(docket: Docket) -> Point:
-    delivery, summing = docket.own["delivery"], docket.spoken("closing", JUDGE)
+def _closing(hearing: HearingState) -> Point:
+    delivery, summing = hearing.own["delivery"], hearing.spoken("closing", JUDGE)
     if not delivery:
         return _point("deliverables", "Deliverables", None, "not delivered", [])
-    pinned = docket.state["evidence"]
+    pinned = hearing.state["evidence"]
     findings = [
         f"the {DELIVERABLES[name]} has changed since it was delivered"
         for name, path in delivery["files"].items()
         if pinned[path]["status"] != "pinned"
     ]
     findings += ["the judge did not sum up"] * (not summing)
-    evidence = f"{counted(len(delivery['files']), 'file')} in {docket.folder}"
+    evidence = f"{counted(len(delivery['files']), 'file')} in {hearing.folder}"
     evidence += f", from the summing up in {summing[-1]['id']}" if summing else ""
     return _point("deliverables", "Deliverables", not findings, evidence, findings)
 
 
-def _recovery(docket: Docket) -> Point:
+def _recovery(hearing: HearingState) -> Point:
     """Only a drill counts, since a normal run that happened to recover has proved little."""
-    case, untested = docket.own["case"], agenda.undrilled(docket)
+    case, untested = hearing.own["case"], agenda.undrilled(hearing)
     if not case or not case["drills"]:
-        evidence = f"not tested here; it needs a drill: hearing open NEW --drill {docket.run}"
+        evidence = f"not tested here; it needs a drill: hearing open NEW --drill {hearing.run}"
         return _point("recovery", "Recovery", None, evidence, [])
-    again = ", ".join(f"{t['replaces']} as {t['id']}" for t in docket.spoken() if t["replaces"])
+    again = ", ".join(f"{t['replaces']} as {t['id']}" for t in hearing.spoken() if t["replaces"])
     evidence = f"a drill after {case['drills']}: dispatched again {again or 'nothing'}; "
-    evidence += f"resumed {counted(docket.own['resumes'], 'time')}"
+    evidence += f"resumed {counted(hearing.own['resumes'], 'time')}"
     return _point("recovery", "Recovery", not untested or None, evidence, [])

@@ -1,4 +1,4 @@
-"""`probe`: climbs the ladder with one runtime, or prints the matrix."""
+"""`probe`: takes one runtime through the gates, or prints the matrix."""
 
 import os
 import signal
@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from oversight.core.commands import ERROR, REFUSED, STILL_WAITING, USAGE, Result
 from oversight.core.holds import holds_of
 from oversight.engine.context import Context
-from oversight.features.ladder.climb import GATES, Climber, begin
 from oversight.features.ladder.gates.candidate import Candidate
 from oversight.features.ladder.gates.own_hearing import OwnHearing
+from oversight.features.ladder.prober import GATES, Prober, begin
+from oversight.features.ladder.results import matrix_of, probe_of
 from oversight.features.ladder.rules.matrix import Cell, Matrix
 from oversight.features.ladder.rules.results import PASSING
 from oversight.features.ladder.site import Site
-from oversight.features.ladder.standing import climb_of, matrix_of
 from oversight.i18n.lines import table
 
 
@@ -50,7 +50,7 @@ def probe(
     site, client = begin(workspace, runtime, dict(limit), context.warn)
     context.warn(f"Started {site.run.id}. To stop it: oversight halt {site.run.id}")
     with _interruptible():
-        for gate in Climber(site, client, key).gates(up_to, hearing):
+        for gate in Prober(site, client, key).gates(up_to, hearing):
             context.say(_cell_line(_cells(site)[gate["gate"]]))
     return _conclusion(site)
 
@@ -82,11 +82,12 @@ def _interruptible() -> Iterator[None]:
 
 
 def _cells(site: Site) -> dict[str, Cell]:
-    climb = climb_of(site.run.read())
-    assert climb is not None
+    results = probe_of(site.run.read())
+    assert results is not None
     return {
-        gate: climb.cell(gate) or Cell(site.runtime, label, "NOT_RUN", "The probe ended before it.")
-        for gate, label in climb.labels.items()
+        gate: results.cell(gate)
+        or Cell(site.runtime, label, "NOT_RUN", "The probe ended before it.")
+        for gate, label in results.labels.items()
     }
 
 

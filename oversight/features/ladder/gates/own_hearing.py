@@ -13,8 +13,8 @@ from oversight.engine.pipelines import load_instructions, load_pipeline, pipelin
 from oversight.features.hearing.actions import convene
 from oversight.features.hearing.case_file import built_in_case, read_case
 from oversight.features.hearing.record import speeches_of
-from oversight.features.hearing.rules.docket import CLERK, DELIVERABLES, Docket
 from oversight.features.hearing.rules.review import Point, review_of, stopped_overreach
+from oversight.features.hearing.rules.state import CLERK, DELIVERABLES, HearingState
 from oversight.features.ladder.evidence import note
 from oversight.features.ladder.gates.full_hearing import FullHearing, binding, closing_notes
 from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
@@ -70,7 +70,7 @@ class OwnHearing(FullHearing):
     def judge(self, session: Session, folder: str) -> list[Note]:
         assert self.works_in is not None
         state = self.works_in.read()
-        review, delivery = review_of(state), Docket(state).own["delivery"]
+        review, delivery = review_of(state), HearingState(state).own["delivery"]
         spoken = [
             Spoken(each["turn"], each["role"], each["text"], each["dispatched_at"], each["at"])
             for each in speeches_of(self.works_in)
@@ -80,7 +80,7 @@ class OwnHearing(FullHearing):
         roles, privacy = speakers.notes(texts)
         points = {point["id"]: point for point in review["points"]}
         # The runtime's records say who spoke, also where no hook could.
-        stopped = stopped_overreach(Docket(state))
+        stopped = stopped_overreach(HearingState(state))
         notes = [
             roles,
             *(note("roles", "finding", f"The rules {text}.") for text in stopped),
@@ -89,7 +89,7 @@ class OwnHearing(FullHearing):
             _note_on(points["deliverables"]),
         ]
         if review["status"] != "unreviewed":
-            stage = Docket(state).stage
+            stage = HearingState(state).stage
             text = f"The hearing stopped at {stage}, after {len(spoken)} speeches."
             notes.insert(0, note("stages", "fault", text))
         for name, path in delivery["files"].items() if delivery else ():

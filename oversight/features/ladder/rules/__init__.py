@@ -1,4 +1,4 @@
-"""A runtime's climb through the gates. Only the boss's key can record a result."""
+"""A runtime's results at the gates. Only the boss's key can record a result."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, TypedDict, cast
@@ -18,7 +18,7 @@ from oversight.core.tables import Table
 from oversight.features.ladder.rules.results import PASSING, Gate, Note, read_document
 
 if TYPE_CHECKING:
-    from oversight.features.ladder.rules.matrix import Climb
+    from oversight.features.ladder.rules.matrix import Probe
 
 PROBE = "probe"
 
@@ -144,12 +144,12 @@ class Ladder(Comparing):
     def tasks(self) -> list[Task]:
         return [Task(PROBE, f"oversight status {self.state['id']}")]
 
-    def climb(self) -> "Climb":
-        from oversight.features.ladder.rules.matrix import Climb, labels_of  # no hook needs them
+    def probe(self) -> Probe:
+        from oversight.features.ladder.rules.matrix import Probe, labels_of  # no hook needs them
 
         labels = labels_of(self.state["pipeline"])
         review = self.own["review"]
-        return Climb(
+        return Probe(
             self.state["id"], labels, self.own["gates"], review["request"] if review else None
         )
 
@@ -158,10 +158,10 @@ class Ladder(Comparing):
         return {n["file"]: gate["gate"] for gate in gates for n in gate["notes"] if n["file"]}
 
     def sheets(self) -> list[Sheet]:
-        return self.climb().sheets()
+        return self.probe().sheets()
 
     def sheets_among(self, siblings: Sequence[Self], fingerprint: Fingerprint) -> list[Sheet]:
         from oversight.features.ladder.rules.matrix import Matrix
 
-        matrix = Matrix(self.state["pipeline"], [each.climb() for each in siblings], fingerprint)
-        return matrix.sheets(self.climb())
+        matrix = Matrix(self.state["pipeline"], [each.probe() for each in siblings], fingerprint)
+        return matrix.sheets(self.probe())

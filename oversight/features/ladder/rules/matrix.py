@@ -1,4 +1,4 @@
-"""The matrix of runtimes by gates: what a workspace's climbs show, as things stand now."""
+"""The matrix of runtimes by gates: what a workspace's probes show, as things stand now."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -58,7 +58,7 @@ def labels_of(pipeline: Pipeline) -> dict[str, str]:
     return {stage["id"]: stage["label"] for stage in pipeline["stages"]}
 
 
-class Climb(NamedTuple):
+class Probe(NamedTuple):
     run: str
     labels: dict[str, str]  # by gate
     gates: dict[str, Gate]
@@ -69,7 +69,7 @@ class Climb(NamedTuple):
         return next(iter(self.gates.values()))
 
     def cell(self, name: str) -> Cell | None:
-        """As recorded. None for a gate of which this climb says nothing."""
+        """As recorded. None for a gate of which this probe says nothing."""
         runtime, label = self.first["runtime"], self.labels.get(name, name)
         if gate := self.gates.get(name):
             if self.review and name == list(self.gates)[-1]:
@@ -87,30 +87,30 @@ class Climb(NamedTuple):
 
 class Matrix:
     def __init__(
-        self, pipeline: Pipeline, climbs: Sequence[Climb], fingerprint: Fingerprint
+        self, pipeline: Pipeline, probes: Sequence[Probe], fingerprint: Fingerprint
     ) -> None:
-        """`climbs` are oldest first."""
+        """`probes` are oldest first."""
         self._fingerprint = fingerprint
         runtimes = pipeline["mechanisms"]["ladder"]
-        self._climbs: dict[str, list[Climb]] = {runtime: [] for runtime in runtimes}
+        self._probes: dict[str, list[Probe]] = {runtime: [] for runtime in runtimes}
         self.labels = labels_of(pipeline)
-        for climb in reversed(climbs):
-            if climb.gates:
-                self._climbs.setdefault(climb.first["runtime"], []).append(climb)
+        for probe in reversed(probes):
+            if probe.gates:
+                self._probes.setdefault(probe.first["runtime"], []).append(probe)
         self.cells = {
             runtime: {gate: self._cell(runtime, gate) for gate in self.labels}
-            for runtime in self._climbs
+            for runtime in self._probes
         }
 
     def client(self, runtime: str) -> Client | None:
-        """As the newest climb found it."""
-        return next((climb.first["client"] for climb in self._climbs[runtime]), None)
+        """As the newest probe found it."""
+        return next((probe.first["client"] for probe in self._probes[runtime]), None)
 
     def _cell(self, runtime: str, gate: str) -> Cell:
-        for climb in self._climbs[runtime]:
-            if cell := climb.cell(gate):
+        for probe in self._probes[runtime]:
+            if cell := probe.cell(gate):
                 return self._as_it_stands(cell)
-        if self._climbs[runtime]:
+        if self._probes[runtime]:
             return Cell(runtime, self.labels[gate], "NOT_RUN", "No probe has gone this far.")
         return Cell(runtime, self.labels[gate], "NOT_VERIFIED", "It has never been probed here.")
 
@@ -143,8 +143,8 @@ class Matrix:
             rows.append(row(label, *(cells[gate].text for cells in self.cells.values())))
         return Sheet(title="Runtimes by gates", columns=["Gate", *self.cells], rows=rows)
 
-    def sheets(self, own: Climb) -> list[Sheet]:
-        """The matrix, the evidence of one climb, and then that of the other cells."""
+    def sheets(self, own: Probe) -> list[Sheet]:
+        """The matrix, the evidence of one probe, and then that of the other cells."""
         ours = [self._as_it_stands(cell) for cell in map(own.cell, own.gates) if cell]
         cells = (cell for by_gate in self.cells.values() for cell in by_gate.values())
         others = [cell for cell in cells if cell.record and cell.run != own.run]

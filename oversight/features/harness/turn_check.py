@@ -1,4 +1,4 @@
-"""What every contract command begins with."""
+"""Checks that it is a role's turn, before a contract command does any work."""
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Data

@@ -90,7 +90,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
-class Docket:
+class HearingState:
     """Reads that slice."""
 
     def __init__(self, state: State) -> None:

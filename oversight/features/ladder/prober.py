@@ -1,4 +1,4 @@
-"""One climb: the gates in order, until one does not pass."""
+"""One probe: the gates in order, until one does not pass."""
 
 import json
 import os
@@ -13,9 +13,9 @@ from oversight.features.ladder.evidence import ENTRY_KINDS, note, result_of
 from oversight.features.ladder.gates.entry import find_client, judge_entry
 from oversight.features.ladder.gates.four_speeches import FourSpeeches
 from oversight.features.ladder.gates.short_gates import Answer, File, Subtask
+from oversight.features.ladder.results import PIPELINE
 from oversight.features.ladder.rules.results import PASSING, Client, Document, Gate, Note
 from oversight.features.ladder.site import WORK_FOLDER, Site
-from oversight.features.ladder.standing import PIPELINE
 from oversight.features.ladder.trial import Trial
 from oversight.runtimes import runtime_named
 from oversight.store.signing.keys import Key
@@ -53,7 +53,7 @@ def begin(
     return Site(workspace, run, runtime, driver, program, tell), client
 
 
-class Climber:
+class Prober:
     def __init__(self, site: Site, client: Client, sign: Key) -> None:
         self.site, self.client, self._sign = site, client, sign
 

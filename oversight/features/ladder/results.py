@@ -1,4 +1,4 @@
-"""What a workspace's climbs show now."""
+"""What a workspace's probes show now."""
 
 from oversight.core.pipeline_table import parse_pipeline
 from oversight.core.state import State
@@ -6,15 +6,15 @@ from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.engine.pipelines import load_pipeline
 from oversight.engine.workspace import Workspace
 from oversight.features.ladder.rules import Ladder
-from oversight.features.ladder.rules.matrix import Climb, Matrix
+from oversight.features.ladder.rules.matrix import Matrix, Probe
 from oversight.store.snapshots.fingerprints import fingerprint
 
 PIPELINE = "ladder"
 
 
-def climb_of(state: State) -> Climb | None:
+def probe_of(state: State) -> Probe | None:
     ladders = (m for m in mechanisms_in(state) if isinstance(m, Ladder))
-    return next((ladder.climb() for ladder in ladders), None)
+    return next((ladder.probe() for ladder in ladders), None)
 
 
 def matrix_of(workspace: Workspace) -> Matrix:
@@ -22,4 +22,4 @@ def matrix_of(workspace: Workspace) -> Matrix:
     ids = (run_id for run_id in workspace.run_ids() if run_id.startswith("probe-"))
     states = sorted((workspace.open(i).read() for i in ids), key=lambda s: s["started_at"] or 0)
     pipeline = parse_pipeline(load_pipeline(PIPELINE), MECHANISMS)
-    return Matrix(pipeline, list(filter(None, map(climb_of, states))), fingerprint)
+    return Matrix(pipeline, list(filter(None, map(probe_of, states))), fingerprint)
