@@ -144,7 +144,7 @@ class Ladder(Comparing):
     def tasks(self) -> list[Task]:
         return [Task(PROBE, f"oversight status {self.state['id']}")]
 
-    def probe(self) -> Probe:
+    def probe(self) -> "Probe":
         from oversight.features.ladder.rules.matrix import Probe, labels_of  # no hook needs them
 
         labels = labels_of(self.state["pipeline"])
