@@ -29,9 +29,14 @@ class Message(str):
         return self if times == 1 else str.__mul__(self, times)  # type: ignore[operator]
 
     def __getitem__(self, key: object) -> str:
+        return self._unless_changed(str.__getitem__(self, key))  # type: ignore[index]
+
+    def strip(self, characters: str | None = None, /) -> str:
+        return self._unless_changed(str.strip(self, characters))
+
+    def _unless_changed(self, text: str) -> str:
         """A limit on length that cuts nothing keeps the Message."""
-        part = str.__getitem__(self, key)  # type: ignore[index]
-        return self if part == self else part
+        return self if text == self else text
 
 
 def make(english: str, context: str, template: str, args: tuple[object, ...] = ()) -> Message:
@@ -56,12 +61,12 @@ def plural(one: str, many: str, count: int, *args: object) -> str:
     return make(template.format(*args), "", template, args)
 
 
-def term(word: str, kind: str = "word", pipeline: str = "") -> str:
+def term(word: object, kind: str = "word", pipeline: str = "") -> str:
     """A word that comes from data, such as a state, or a "role" or "stage" of a pipeline.
 
     It is translated if the catalogue lists it, whole, under that kind. Never pass free text.
     """
-    if not word or isinstance(word, Message):
+    if not (word := str(word)) or isinstance(word, Message):
         return word
     return make(word, f"{kind} in {pipeline}" if pipeline else kind, word)
 

@@ -91,7 +91,7 @@ WAYS = {
     "index": lambda text, _: unpack(pack([(0, text)]))[0][1],
     "twice": lambda text, _: json_copy(msg("{0}", json_copy(json_copy(text)))),
     "deepcopy": lambda text, _: copy.deepcopy(text),
-    "unmasked": lambda text, _: mask(text)[:200],
+    "unmasked": lambda text, _: mask(text)[:200].strip(),
 }
 
 
