@@ -5,18 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from oversight.guard.call import Call
+from oversight.runtimes.transcripts import model
+from oversight.runtimes.transcripts.counting import Record
 from oversight.runtimes.transcripts.lines import records_in
-from oversight.runtimes.transcripts.model import (
-    FinalAnswer,
-    Input,
-    Prompt,
-    Reply,
-    ToolCall,
-    ToolResult,
-    TranscriptReader,
-    TurnEnd,
-)
-from oversight.runtimes.transcripts.tally import Record
 
 
 class HeadlessTask(NamedTuple):
@@ -64,31 +55,31 @@ class Agent:
     def answer(self) -> str:
         return self.answers[-1].text if self.is_finished and self.answers else ""
 
-    def read(self, reader: TranscriptReader, records: Iterable[Record] | None = None) -> Self:
+    def read(self, reader: model.TranscriptReader, records: Iterable[Record] | None = None) -> Self:
         """Add a transcript: these records, or else all that its file holds."""
         last_reply = None
         for at, item in reader.read(records_in(reader.path) if records is None else records):
             match item:
-                case Input():
+                case model.Input():
                     self.began = self.began or at
                     self.is_finished &= not item.needs_reply
                     self.told.append(all_text(item.content))
-                case Prompt():
+                case model.Prompt():
                     self.is_finished = False
-                case Reply():
+                case model.Reply():
                     if self.is_finished and item.id == last_reply:
                         self.answers.pop()
                     self.began, self.ended = self.began or at, max(self.ended, at)
                     self.outputs, self.is_finished, last_reply = self.outputs + 1, False, item.id
                     self.models |= {item.model} - {""}
-                case FinalAnswer():
+                case model.FinalAnswer():
                     self.answers.append(Said(at, item.text.strip()))
                     self.is_finished = True
-                case ToolCall():
+                case model.ToolCall():
                     self.uses[item.call_id] = Use(at, item.call)
-                case ToolResult(failed=True) if item.call_id in self.uses:
+                case model.ToolResult(failed=True) if item.call_id in self.uses:
                     self.uses[item.call_id] = self.uses[item.call_id]._replace(failed=True)
-                case TurnEnd(how="error"):
+                case model.TurnEnd(how="error"):
                     self.errors.append(item.cause)
         self.inherits, self.is_told_in_cipher = reader.inherits, reader.has_encrypted_input
         return self
@@ -122,5 +113,5 @@ def all_text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def by_beginning(agents: Sequence[Agent]) -> list[Agent]:
+def by_start_time(agents: Sequence[Agent]) -> list[Agent]:
     return sorted((agent for agent in agents if agent.began), key=lambda agent: agent.began)

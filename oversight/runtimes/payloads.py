@@ -2,9 +2,11 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from oversight.engine.hook.signals import Signal
 from oversight.store.files import reader
 
 Payload = dict[str, Any]
@@ -35,8 +37,17 @@ def texts(fields: Payload, *keys: str) -> tuple[str, ...]:
     return tuple(value for value in found if value and isinstance(value, str))
 
 
-def folder_of(payload: Payload) -> str:
-    return os.path.abspath(optional(payload, "cwd"))
+def signal_in(payload: Payload, kinds: Mapping[str, str]) -> Signal:
+    """From the fields that all command hooks have."""
+    event, transcript = required(payload, "hook_event_name"), optional(payload, "transcript_path")
+    return Signal(
+        kinds.get(event, "other"),  # type: ignore[arg-type]
+        required(payload, "session_id"),
+        os.path.abspath(optional(payload, "cwd")),
+        transcript or None,
+        own_transcript=transcript or None,
+        is_fork=event == "SessionStart" and payload.get("source") == "fork",
+    )
 
 
 def arguments_of(payload: Payload) -> Payload:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oversight.runtimes.transcripts.tally import NO_TRANSCRIPT
+from oversight.runtimes.transcripts.counting import NO_TRANSCRIPT
 from oversight.store.config.prices import cost_of
 from tests.clients.real_clients import ClaudeCode, Codex
 from tests.clients.rehearsal import rehearsing, turn

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from oversight.engine.sessions.membership import session_run_id
-from oversight.runtimes.transcripts.tally import UNRECOGNISED
+from oversight.runtimes.transcripts.counting import UNRECOGNISED
 from tests.runtimes.test_import import calls, imports, outputs
 from tests.runtimes.transcripts import Reader, append, gemini_response, stamp
 

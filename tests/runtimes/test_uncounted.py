@@ -4,7 +4,7 @@ import pytest
 
 from oversight.runtimes import RUNTIMES
 from oversight.runtimes.transcripts import lines as transcript_lines
-from oversight.runtimes.transcripts.tally import DAMAGED, NO_COUNTS, NO_TRANSCRIPT, UNRECOGNISED
+from oversight.runtimes.transcripts.counting import DAMAGED, NO_COUNTS, NO_TRANSCRIPT, UNRECOGNISED
 from tests.runtimes.transcripts import (
     ClawDatabase,
     Reader,

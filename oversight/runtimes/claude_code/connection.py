@@ -12,7 +12,13 @@ from oversight.runtimes.claude_code import RUNTIME
 from oversight.runtimes.claude_code.hooks import KINDS
 from oversight.runtimes.connecting.command_hooks import CommandHooks, Wanted
 from oversight.runtimes.connecting.json_settings import JsonSettings
-from oversight.runtimes.connecting.plans import Doubt, Plan, Reach, Scope, kept_from_agents
+from oversight.runtimes.connecting.plans import (
+    Plan,
+    Reach,
+    Scope,
+    UntestedSettings,
+    kept_from_agents,
+)
 from oversight.store.folders import checkouts_of, place_of, project_of, repository_at
 from oversight.store.signing.keys import key_path
 from oversight.store.user_state.connections import is_connected_at, user_files
@@ -119,9 +125,7 @@ def _require_on(*files: str) -> None:
 
 def _variable_that_skips_hooks(settings: JsonSettings) -> str | None:
     variables = settings.get(["env"])
-    for name in (
-        ("CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE") if isinstance(variables, dict) else ()
-    ):
+    for name in RUNTIME.facts.unhooking_variables if isinstance(variables, dict) else ():
         if str(variables.get(name)).lower() in ("1", "true", "yes", "on"):
             return name
     return None
@@ -132,10 +136,12 @@ def _require_valid(settings: JsonSettings, *, is_strict: bool = False) -> None:
     from oversight.runtimes.connecting.settings_shapes import require_shape
 
     require_shape(settings, SHAPE, RUNTIME.title)
-    require_shape(settings, HOOKS_SHAPE, RUNTIME.title, OversightError if is_strict else Doubt)
+    require_shape(
+        settings, HOOKS_SHAPE, RUNTIME.title, OversightError if is_strict else UntestedSettings
+    )
     for name, choices in CHOICES.items():
         if isinstance(value := settings.get(name.split(".")), str) and value not in choices.split():
-            raise Doubt(
+            raise UntestedSettings(
                 f"Claude Code as tested ignores all of {settings.path}, and so our hooks, unless "
                 f"{name} is one of: {choices}. `claude doctor` tells whether yours does."
             )
@@ -151,7 +157,7 @@ def loses_hooks(source: str, path: str) -> bool:
         if source == "user_settings" and _variable_that_skips_hooks(settings):
             return True
         if scopes:
-            with suppress(Doubt):  # the session may have written that value itself
+            with suppress(UntestedSettings):  # the session may have written that value itself
                 _require_valid(settings, is_strict=True)
         is_intact = all(HOOKS.is_intact(scope, _FIRST_EVENTS) for scope in scopes)
         return bool(settings.get(["disableAllHooks"])) or not is_intact

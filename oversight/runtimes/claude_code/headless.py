@@ -11,7 +11,7 @@ from oversight.runtimes.headless import (
     HeadlessTask,
     Session,
     all_text,
-    by_beginning,
+    by_start_time,
     first_text,
 )
 from oversight.runtimes.transcripts.lines import records_in
@@ -53,4 +53,4 @@ def session(task: HeadlessTask) -> Session | None:
     if not paths:
         return None
     subtasks = [Agent(child).read(Reader(path)) for _, path, child in files_of(paths[0]) if child]
-    return Session(name, paths[0], Agent(name).read(Reader(paths[0])), by_beginning(subtasks))
+    return Session(name, paths[0], Agent(name).read(Reader(paths[0])), by_start_time(subtasks))

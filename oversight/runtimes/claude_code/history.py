@@ -4,6 +4,7 @@ import os
 
 from oversight.runtimes.claude_code.transcript import Reader
 from oversight.runtimes.claude_code.usage import MAIN, SIDE_REQUESTS, SideRequests
+from oversight.runtimes.transcripts.counting import text_of
 from oversight.runtimes.transcripts.history import (
     PastSession,
     Problems,
@@ -12,7 +13,6 @@ from oversight.runtimes.transcripts.history import (
     files_under,
     read_thread,
 )
-from oversight.runtimes.transcripts.tally import text_of
 
 
 def sessions_in(folder: str, problems: Problems) -> list[PastSession]:
@@ -22,7 +22,7 @@ def sessions_in(folder: str, problems: Problems) -> list[PastSession]:
         name, reader = os.path.basename(path), Reader(path)
         key, about = name.removesuffix(".jsonl"), reader.about
         if name == SIDE_REQUESTS:
-            thread, side = Thread(name, None, is_aside=True), SideRequests()
+            thread, side = Thread(name, None, is_side_requests=True), SideRequests()
             read_thread(thread, path, side.responses_in, problems)
             thread.end["model"] = side.model
         elif name.endswith(".jsonl"):

@@ -35,17 +35,11 @@ _NOT_THE_USER = ("<task-notification", "<teammate-message", "<cross-session-mess
 
 def read(payload: Payload) -> Signal:
     event, pid = required(payload, "hook_event_name"), os.environ.get("CLAUDE_PID", "")
-    signal = Signal(
-        KINDS.get(event, "other"),  # type: ignore[arg-type]
-        required(payload, "session_id"),
-        payloads.folder_of(payload),
-        optional(payload, "transcript_path") or None,
-        optional(payload, "agent_id") or None,
-        optional(payload, "agent_type"),
-        is_fork=event == "SessionStart" and payload.get("source") == "fork",
+    signal = payloads.signal_in(payload, KINDS)._replace(
+        agent=optional(payload, "agent_id") or None,
+        label=optional(payload, "agent_type"),
         pid=int(pid) if pid.isdecimal() else None,
     )
-    signal = signal._replace(own_transcript=signal.transcript)
     if signal.agent and signal.transcript:
         about = f"{signal.transcript.removesuffix('.jsonl')}/subagents/agent-{signal.agent}"
         meta = payloads.first_record(f"{about}.meta.json")

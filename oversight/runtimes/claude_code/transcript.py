@@ -8,22 +8,10 @@ from oversight.runtimes.claude_code.hooks import cause_of
 from oversight.runtimes.claude_code.tools import call_of
 from oversight.runtimes.claude_code.usage import OWN_MESSAGES, Messages
 from oversight.runtimes.payloads import first_record
-from oversight.runtimes.transcripts.model import (
-    FinalAnswer,
-    Input,
-    Item,
-    Prompt,
-    Reply,
-    ToolCall,
-    ToolResult,
-    TranscriptReader,
-    TurnEnd,
-    table_of,
-    tables_in,
-    text_in,
-)
+from oversight.runtimes.transcripts import model
+from oversight.runtimes.transcripts.counting import Record, text_of, time_of
+from oversight.runtimes.transcripts.model import Item, table_of, tables_in, text_in
 from oversight.runtimes.transcripts.prompts import own_words
-from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 _SKILL_FAILED = "<local-command-stderr>Shell command"  # an inline one, and no model is then asked
@@ -33,9 +21,9 @@ _NO_TURN = (*_COMMANDS, "Caveat: The messages below")
 _NO_HOOK = (*_COMMANDS, "<task-", "[Request interrupted")
 
 
-class Reader(TranscriptReader):
+class Reader(model.TranscriptReader):
     files = "projects/*/*.jsonl"
-    signs = (b'"user"', b'"assistant"')
+    markers = (b'"user"', b'"assistant"')
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
@@ -66,23 +54,23 @@ class Reader(TranscriptReader):
 
     def _reply(self, record: Record, is_own: bool) -> Iterator[Item]:
         message, at = record["message"], time_of(record)
-        name, model = text_of(message.get("id")), text_of(message.get("model"))
+        name, by = text_of(message.get("id")), text_of(message.get("model"))
         text = text_in(content := message.get("content"))
         calls = [part for part in tables_in(content) if part.get("type") == "tool_use"]
-        if is_own and model != OWN_MESSAGES:
-            yield Reply(name, text, model)
+        if is_own and by != OWN_MESSAGES:
+            yield model.Reply(name, text, by)
             before, self._answer = self._answer.get(name, ""), {}
             if not calls and message.get("stop_reason") != "tool_use":
                 self._answer = {name: f"{before}\n{text}".strip()}
-                yield FinalAnswer(self._answer[name])
+                yield model.FinalAnswer(self._answer[name])
         for part in calls:
             given, cwd = table_of(part.get("input")), text_of(record.get("cwd"))
             use = text_of(part.get("id"))
-            yield ToolCall(use, at, call_of(text_of(part.get("name")), given, cwd), use)
+            yield model.ToolCall(use, at, call_of(text_of(part.get("name")), given, cwd), use)
         if record.get("isApiErrorMessage"):
-            yield TurnEnd(name, at, "error", text)
+            yield model.TurnEnd(name, at, "error", text)
         elif message.get("stop_reason") == "end_turn" and not record.get("isSidechain"):
-            yield TurnEnd(name, at)
+            yield model.TurnEnd(name, at)
 
     def _input(self, record: Record, is_own: bool) -> Iterator[Item]:
         content, self._answer = table_of(record.get("message")).get("content"), {}
@@ -91,10 +79,10 @@ class Reader(TranscriptReader):
         text = "" if is_meta else text_in(content)
         if is_own:
             is_hooked = (results and not is_meta) or (text and not text.startswith(_NO_HOOK))
-            yield Input(content, bool(is_hooked))
+            yield model.Input(content, bool(is_hooked))
         for part in results:
             use = text_of(part.get("tool_use_id"))
-            yield ToolResult(use, part.get("content"), bool(part.get("is_error")))
+            yield model.ToolResult(use, part.get("content"), bool(part.get("is_error")))
         if text:
             yield from _prompt(record, text)
 
@@ -125,7 +113,7 @@ def _is_interruption(content: object) -> bool:
 def _prompt(record: Record, text: str) -> Iterator[Item]:
     name, at = text_of(record.get("uuid")), time_of(record)
     if text.startswith("[Request interrupted"):
-        yield TurnEnd(name, at, "interrupted")
+        yield model.TurnEnd(name, at, "interrupted")
         return
     words = own_words(text)
     if text.startswith(_NO_TURN) and (not words or "<command-name>" in text):
@@ -134,4 +122,4 @@ def _prompt(record: Record, text: str) -> Iterator[Item]:
     is_typed = table_of(record.get("origin")).get("kind", "human") == "human"
     branch = text_of(record.get("gitBranch"))
     words = words if is_typed and not is_warmup else ""
-    yield Prompt(name, at, words, None if branch == "HEAD" else branch)
+    yield model.Prompt(name, at, words, None if branch == "HEAD" else branch)

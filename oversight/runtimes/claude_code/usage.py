@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from oversight.engine.hook.signals import Signal, UsageReading
-from oversight.runtimes.transcripts.lines import Parser, expect, read_on, records_in
-from oversight.runtimes.transcripts.tally import (
+from oversight.runtimes.transcripts.counting import (
     Mark,
     Record,
     Response,
-    Tally,
+    UsageCounter,
     counts_of,
     text_of,
     time_of,
 )
+from oversight.runtimes.transcripts.lines import Parser, expect, read_appended, records_in
 from oversight.store.processes import arguments_of
 
 MAIN = "main"
@@ -25,24 +25,24 @@ _ATTEMPTS = ("message", "fallback_message")
 
 
 def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
-    tally = Tally(cursor)
+    counter = UsageCounter(cursor)
     if signal.pid and "--no-session-persistence" in arguments_of(signal.pid):
         # A resumed session's old file is there, and never grows.
-        tally.await_transcript(MAIN, signal._replace(transcript=None))
+        counter.await_transcript(MAIN, signal._replace(transcript=None))
     else:
-        expect(tally, MAIN, signal, ("type",))
+        expect(counter, MAIN, signal, ("type",))
     if not signal.transcript:
-        return tally.reading()
+        return counter.reading()
     if signal.is_fork and MAIN not in cursor:
-        tally.note(MAIN, fork=True)
-        tally.must_be_kept = True
-    if tally.mark(MAIN).get("fork") and not tally.mark(MAIN).get("floor"):
+        counter.note(MAIN, fork=True)
+        counter.must_be_kept = True
+    if counter.mark(MAIN).get("fork") and not counter.mark(MAIN).get("floor"):
         # A fork's first lines are its own, and the history after them keeps its older times.
         began = next(filter(None, map(time_of, records_in(signal.transcript, 20))), 0)
-        tally.note(MAIN, floor=began)
+        counter.note(MAIN, floor=began)
     for key, path, agent in files_of(signal.transcript):
-        read_on(tally, key, path, agent, SideRequests if key == SIDE_REQUESTS else Messages)
-    return tally.reading()
+        read_appended(counter, key, path, agent, SideRequests if key == SIDE_REQUESTS else Messages)
+    return counter.reading()
 
 
 def files_of(transcript: str) -> Iterator[tuple[str, str, str | None]]:
@@ -61,7 +61,7 @@ def files_of(transcript: str) -> Iterator[tuple[str, str, str | None]]:
 
 
 class Messages(Parser):
-    signs = (b'"usage"', b'"assistant"')
+    markers = (b'"usage"', b'"assistant"')
 
     def responses_in(self, record: Record) -> list[Response]:
         if record.get("type") != "assistant":
@@ -83,7 +83,7 @@ class Messages(Parser):
 class SideRequests(Parser):
     """Compaction and its like. The model is named when a request is sent, and not in its answer."""
 
-    signs = (b'"model_call"',)
+    markers = (b'"model_call"',)
     model = ""
 
     def resume(self, mark: Mark) -> bool:

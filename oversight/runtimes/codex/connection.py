@@ -12,11 +12,11 @@ from oversight.runtimes.codex.hooks import KINDS
 from oversight.runtimes.connecting.command_hooks import CommandHooks
 from oversight.runtimes.connecting.git_exclude import keep_out_of_git, let_into_git, warn_if_tracked
 from oversight.runtimes.connecting.plans import (
-    Doubt,
     Edit,
     Plan,
     Reach,
     Scope,
+    UntestedSettings,
     kept_from_agents,
     text_of,
 )
@@ -110,9 +110,11 @@ has_hook = HOOKS.has_hook
 def check(scope: Scope) -> list[str]:
     _require_on(scope)
     notes, settings = HOOKS.check(scope), HOOKS.settings(scope)
-    require_shape(settings, _SHAPE, RUNTIME.title, Doubt)
+    require_shape(settings, _SHAPE, RUNTIME.title, UntestedSettings)
     if unknown := settings.data.keys() - {"description", "hooks"}:
-        raise Doubt(f"Codex as tested ignores all of {settings.path} for its key {min(unknown)}.")
+        raise UntestedSettings(
+            f"Codex as tested ignores all of {settings.path} for its key {min(unknown)}."
+        )
     return notes
 
 

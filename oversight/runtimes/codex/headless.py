@@ -5,18 +5,10 @@ import os
 
 from oversight.runtimes.codex.connection import HOOKS, chooses_sandbox, user_file
 from oversight.runtimes.codex.transcript import Reader
-from oversight.runtimes.headless import (
-    Agent,
-    HeadlessTask,
-    Session,
-    by_beginning,
-    first_text,
-)
+from oversight.runtimes.headless import Agent, HeadlessTask, Session, by_start_time, first_text
+from oversight.runtimes.transcripts.counting import text_of
 from oversight.runtimes.transcripts.lines import records_in
-from oversight.runtimes.transcripts.model import (
-    table_of,
-)
-from oversight.runtimes.transcripts.tally import text_of
+from oversight.runtimes.transcripts.model import table_of
 
 HELP = ("exec", "--help")
 NEEDS = ("--json", "--sandbox", "--skip-git-repo-check", "--add-dir")
@@ -71,4 +63,4 @@ def session(task: HeadlessTask) -> Session | None:
         agents.append(Agent(thread).read(reader))
         agents[-1].began = reader.began
         threads += (child for child in reader.children if child not in threads)
-    return Session(name, transcript, agents[0], by_beginning(agents[1:]))
+    return Session(name, transcript, agents[0], by_start_time(agents[1:]))

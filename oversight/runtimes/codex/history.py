@@ -2,6 +2,7 @@
 
 from oversight.runtimes.codex.rollout import parent_in, was_passed_over
 from oversight.runtimes.codex.transcript import Reader
+from oversight.runtimes.transcripts.counting import Record, text_of
 from oversight.runtimes.transcripts.history import (
     PastSession,
     Problems,
@@ -9,7 +10,6 @@ from oversight.runtimes.transcripts.history import (
     files_under,
     read_thread,
 )
-from oversight.runtimes.transcripts.tally import Record, text_of
 
 
 def sessions_in(folder: str, problems: Problems) -> list[PastSession]:

@@ -24,19 +24,12 @@ KINDS = {
 
 
 def read(payload: Payload) -> Signal:
-    event = required(payload, "hook_event_name")
-    signal = Signal(
-        KINDS.get(event, "other"),  # type: ignore[arg-type]
-        required(payload, "session_id"),
-        payloads.folder_of(payload),
-        optional(payload, "transcript_path") or None,
-        optional(payload, "agent_id") or None,
+    signal = payloads.signal_in(payload, KINDS)
+    signal = signal._replace(
+        agent=optional(payload, "agent_id") or None,
         text=optional(payload, "prompt"),
-        is_fork=event == "SessionStart" and payload.get("source") == "fork",
-        turn_end="interrupted" if event == "Interrupt" else "finished",
-        own_transcript=optional(payload, "agent_transcript_path")
-        or optional(payload, "transcript_path")
-        or None,
+        turn_end="interrupted" if payload["hook_event_name"] == "Interrupt" else "finished",
+        own_transcript=optional(payload, "agent_transcript_path") or signal.transcript,
     )
     if signal.kind in ("call", "result", "permission"):
         tool = required(payload, "tool_name")

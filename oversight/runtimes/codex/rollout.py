@@ -5,8 +5,7 @@ those into every fork under the fork's own times.
 """
 
 from oversight.core.units import LARGEST
-from oversight.runtimes.transcripts.lines import Parser
-from oversight.runtimes.transcripts.tally import (
+from oversight.runtimes.transcripts.counting import (
     MOST_TOKENS,
     Mark,
     Record,
@@ -15,9 +14,10 @@ from oversight.runtimes.transcripts.tally import (
     text_of,
     time_of,
 )
+from oversight.runtimes.transcripts.lines import Parser
 
 _KINDS = ("input_tokens", "cache_write_input_tokens", "cached_input_tokens", "output_tokens")
-_SIGNS = (
+_MARKERS = (
     *(b'"token_usage_record"', b'"token_count"', b'"SubAgentActivity"', b'"spawn_agent"'),
     *(b'"session_meta"', b'"task_started"', b'"turn_context"', b'"thread_settings_applied"'),
 )
@@ -71,9 +71,9 @@ class Rollout(Parser):
         self._known: Mark = _REMEMBERED | {"total": [0] * len(_KINDS)}
 
     @property
-    def signs(self) -> tuple[bytes, ...]:
+    def markers(self) -> tuple[bytes, ...]:
         """The conversation is most of a file, and matters only until there are counts."""
-        return _SIGNS if self._known["has_counts"] else _SIGNS + _CONVERSATION
+        return _MARKERS if self._known["has_counts"] else _MARKERS + _CONVERSATION
 
     @property
     def is_in_history(self) -> bool:
@@ -88,8 +88,7 @@ class Rollout(Parser):
         return {"rollout": {k: value for k, value in self._known.items() if value} | {"to": to}}
 
     def responses_in(self, record: Record) -> list[Response]:
-        response = self.response_in(record)
-        return [response] if response else []
+        return [response] if (response := self.response_in(record)) else []
 
     def response_in(self, record: Record) -> Response | None:
         kind, payload = record.get("type"), record.get("payload", {})

@@ -8,30 +8,17 @@ from oversight.engine.hook.signals import TurnMark
 from oversight.guard.call import Call
 from oversight.runtimes.codex.rollout import Rollout, thread_in
 from oversight.runtimes.codex.tools import call_of
-from oversight.runtimes.transcripts.model import (
-    FinalAnswer,
-    Input,
-    Item,
-    Prompt,
-    Reply,
-    ToolCall,
-    ToolResult,
-    TranscriptReader,
-    TurnEnd,
-    cause_in,
-    table_of,
-    tables_in,
-    text_in,
-)
+from oversight.runtimes.transcripts import model
+from oversight.runtimes.transcripts.counting import Record, text_of, time_of
+from oversight.runtimes.transcripts.model import Item, cause_in, table_of, tables_in, text_in
 from oversight.runtimes.transcripts.prompts import own_words
-from oversight.runtimes.transcripts.tally import Record, text_of, time_of
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 
 
-class Reader(TranscriptReader):
+class Reader(model.TranscriptReader):
     files = "sessions/*/*/*/rollout-*.jsonl"
-    signs = (b'"response_item"', b'"token_usage_record"', b'"UserMessage"', b'"user_message"')
+    markers = (b'"response_item"', b'"token_usage_record"', b'"UserMessage"', b'"user_message"')
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
@@ -84,7 +71,7 @@ class Reader(TranscriptReader):
         elif kind == "response_item" and not is_models:
             parts = tables_in(content)
             self.has_encrypted_input |= any(p.get("type") == "encrypted_content" for p in parts)
-            yield Input([content, payload.get("output")], needs_reply=False)
+            yield model.Input([content, payload.get("output")], needs_reply=False)
         if (
             payload.get("thread_id", None if rollout.is_in_history else self.session)
             != self.session
@@ -94,40 +81,42 @@ class Reader(TranscriptReader):
             yield from self._events_in(payload, name, time_of(record))
         elif is_models or kind == "token_usage_record":
             self._has_replied = True
-            yield Reply(name, text_in(content), response.model if response else "")
+            yield model.Reply(name, text_in(content), response.model if response else "")
         if kind == "response_item" and self.header.get("history_mode") != "paginated":
             for item in self._older_items_in(payload, name, time_of(record)):
                 self.older.add(item.id)
                 yield item
 
-    def _prompt(self, name: str, at: float, content: object) -> Prompt:
+    def _prompt(self, name: str, at: float, content: object) -> model.Prompt:
         branch = text_of(table_of(self.header.get("git")).get("branch"))
-        return Prompt(name, at, own_words(text_in(content)), branch)
+        return model.Prompt(name, at, own_words(text_in(content)), branch)
 
     def _events_in(self, event: Record, name: str, at: float) -> Iterator[Item]:
         kind, item = event.get("type"), table_of(event.get("item"))
         if kind == "item_completed":
             name = text_of(item.get("id"))
         if kind == "task_started":  # a goal or a sub-agent's report begins a turn with no prompt
-            yield Prompt(name, at, "")
+            yield model.Prompt(name, at, "")
         elif kind == "user_message" or (kind, item.get("type")) == (
             "item_completed",
             "UserMessage",
         ):
             yield (prompt := self._prompt(name, at, item.get("content") or event.get("message")))
             # No result counts: some tools fire no hook, and hooks last as long as the process.
-            yield Input(None, is_hooked=bool(prompt.text))
+            yield model.Input(None, is_hooked=bool(prompt.text))
         elif kind == "item_completed" and (call := _call_completed(item, self._cwd)):
             if name not in self._called:
-                yield ToolCall(name, at, call, name)
+                yield model.ToolCall(name, at, call, name)
             output = item.get("aggregated_output") or item.get("result")
-            yield ToolResult(name, output, item.get("status") != "completed")
+            yield model.ToolResult(name, output, item.get("status") != "completed")
         elif end := _turn_end(event, name, at):
             if self._has_replied and (answer := text_of(event.get("last_agent_message"))):
-                yield FinalAnswer(answer)
+                yield model.FinalAnswer(answer)
             yield end
 
-    def _older_items_in(self, item: Record, name: str, at: float) -> Iterator[Prompt | ToolCall]:
+    def _older_items_in(
+        self, item: Record, name: str, at: float
+    ) -> Iterator[model.Prompt | model.ToolCall]:
         """Before there were completed items, only what the model sent says what it called."""
         if self._is_bare and item.get("role") == "user":
             text = text_in(item.get("content"))
@@ -136,7 +125,7 @@ class Reader(TranscriptReader):
             yield self._prompt(name, at, text)
         elif call := _call_sent(item, self._cwd):
             self._called.add(use := text_of(item.get("call_id")))
-            yield ToolCall(f"{name}/{use}", at, call, use)
+            yield model.ToolCall(f"{name}/{use}", at, call, use)
 
     def last_mark(self, newest_first: Iterable[Record]) -> TurnMark | None:
         """No hook fires when a turn fails."""
@@ -149,14 +138,14 @@ class Reader(TranscriptReader):
         return None
 
 
-def _turn_end(event: Record, name: str, at: float) -> TurnEnd | None:
+def _turn_end(event: Record, name: str, at: float) -> model.TurnEnd | None:
     match event.get("type"):
         case "task_complete" if event.get("error"):
-            return TurnEnd(name, at, "error", cause_in(event))
+            return model.TurnEnd(name, at, "error", cause_in(event))
         case "task_complete":
-            return TurnEnd(name, at)
+            return model.TurnEnd(name, at)
         case "turn_aborted":
-            return TurnEnd(name, at, "interrupted")
+            return model.TurnEnd(name, at, "interrupted")
     return None
 
 

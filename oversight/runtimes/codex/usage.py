@@ -7,8 +7,8 @@ from typing import Any
 
 from oversight.engine.hook.signals import Signal, UsageReading
 from oversight.runtimes.codex.rollout import Rollout, thread_in, was_passed_over
-from oversight.runtimes.transcripts.lines import expect, read_on, records_in
-from oversight.runtimes.transcripts.tally import Tally
+from oversight.runtimes.transcripts.counting import UsageCounter
+from oversight.runtimes.transcripts.lines import expect, read_appended, records_in
 from oversight.store.files import names_in
 
 _DAY = 86_400
@@ -16,32 +16,32 @@ _DAY = 86_400
 
 def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
     """The cursor has a mark for each thread, with its file: a payload names only one of them."""
-    tally = Tally(cursor)
-    expect(tally, (signal.transcript and signal.agent) or signal.session, signal, ("payload",))
+    counter = UsageCounter(cursor)
+    expect(counter, (signal.transcript and signal.agent) or signal.session, signal, ("payload",))
     if not signal.transcript:
-        return tally.reading()
+        return counter.reading()
     if all(mark.get("path") != signal.transcript for mark in cursor.values()):
         header = next(records_in(signal.transcript, 1), None)
         thread = thread_in(header) if header else None
-        tally.note(thread or signal.agent or signal.session, path=signal.transcript)
-        tally.must_be_kept |= bool(signal.agent)
-    threads = sorted(cursor | tally.moved, key=lambda thread: thread != signal.session)
+        counter.note(thread or signal.agent or signal.session, path=signal.transcript)
+        counter.must_be_kept |= bool(signal.agent)
+    threads = sorted(cursor | counter.moved, key=lambda thread: thread != signal.session)
     for thread in threads:  # grows as threads tell of their sub-agents
-        mark = tally.mark(thread)
+        mark = counter.mark(thread)
         path = mark.get("path") or _find_rollout(thread, mark.get("born", 0), signal.transcript)
         if not path:
             continue
-        tally.note(thread, path=path)
+        counter.note(thread, path=path)
         if was_passed_over(mark):
-            tally.note(thread, to=0, check=0)
+            counter.note(thread, to=0, check=0)
         children: dict[str, float] = {}
         agent = None if thread == signal.session else thread
-        read_on(tally, thread, path, agent, partial(Rollout, thread, children))
+        read_appended(counter, thread, path, agent, partial(Rollout, thread, children))
         for child, born in children.items():
             if child not in threads and child != signal.session:
-                tally.note(child, born=born)
+                counter.note(child, born=born)
                 threads.append(child)
-    return tally.reading()
+    return counter.reading()
 
 
 def _find_rollout(thread: str, born: float, known: str) -> str | None:

@@ -42,7 +42,7 @@ class CommandHooks(NamedTuple):
         handlers = self._handlers(scope)
         done, undo, before = [], [], settings.text
         if settings.original is None:
-            receipt = _emptied(receipt)
+            receipt = _cleared(receipt)
             receipt.set(["created"], True)
         elif receipt.original is None and next(self._all_ours(settings, None), None):
             receipt.set(["created"], True)  # by the connection of a copy, or of another workspace
@@ -191,7 +191,7 @@ def _folder(scope: Scope) -> str:
     return scope.above or scope.path
 
 
-def _emptied(receipt: JsonSettings) -> JsonSettings:
+def _cleared(receipt: JsonSettings) -> JsonSettings:
     """What it says of a file that is gone no longer holds."""
     for key in list(receipt.data):
         receipt.remove([key])

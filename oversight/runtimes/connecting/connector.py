@@ -6,14 +6,7 @@ from contextlib import ExitStack, suppress
 
 from oversight.core.errors import OversightError
 from oversight.runtimes import RUNTIMES, runtime_named
-from oversight.runtimes.connecting.plans import (
-    Doubt,
-    Edit,
-    Plan,
-    Reach,
-    Scope,
-    applying,
-)
+from oversight.runtimes.connecting.plans import Edit, Plan, Reach, Scope, UntestedSettings, applying
 from oversight.store.folders import WORKSPACE_FOLDER, place_of
 from oversight.store.signing.trust_reports import remove_trust_report
 from oversight.store.user_state import connections
@@ -58,12 +51,12 @@ class Connector:
         return connections.is_connected_at(self.place, self.runtime)
 
     def connect(self, protect: bool) -> Plan:
-        with ExitStack() as unless_all_pass:
-            done = self._apply(unless_all_pass, lambda at: self.connection.connect(at, protect))
+        with ExitStack() as rollback:
+            done = self._apply(rollback, lambda at: self.connection.connect(at, protect))
             try:
                 self.check()
-            except Doubt as doubt:
-                done = together([done, Plan(warnings=[str(doubt)])])
+            except UntestedSettings as untested:
+                done = together([done, Plan(warnings=[str(untested)])])
             except OversightError as error:
                 raise OversightError(f"{error} Nothing was changed.") from None
             if done.edits or not self.is_connected():

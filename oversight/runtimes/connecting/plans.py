@@ -30,7 +30,7 @@ from oversight.store.folders import (
 LARGEST_SETTINGS = 4 * 1024 * 1024
 PACKAGE = os.path.dirname(os.path.abspath(oversight.__file__))
 
-_PROBE_PATIENCE = 60
+_PROBE_TIMEOUT = 60
 
 
 class Edit(NamedTuple):
@@ -70,7 +70,7 @@ class HookMissing(OversightError):
     """Another connection of the same runtime makes up for this."""
 
 
-class Doubt(OversightError):
+class UntestedSettings(OversightError):
     """The runtime as tested would not run the hooks, but a later release may."""
 
 
@@ -96,7 +96,7 @@ def probe(words: list[str], payload: dict[str, Any], root: str) -> None:
             capture_output=True,
             cwd=root,
             env={**os.environ, "OVERSIGHT_PROBE": "1"},
-            timeout=_PROBE_PATIENCE,
+            timeout=_PROBE_TIMEOUT,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise OversightError(f"The hook failed its test: {error}") from None
@@ -107,10 +107,10 @@ def probe(words: list[str], payload: dict[str, Any], root: str) -> None:
 
 def install_warnings() -> list[str]:
     caches = (os.environ.get("XDG_CACHE_HOME"), os.environ.get("UV_CACHE_DIR"))
-    fleeting = [tempfile.gettempdir(), "/tmp", "/var/tmp", *filter(None, caches)]
-    fleeting += map(os.path.expanduser, ("~/.cache", "~/Library/Caches", "~/.local/pipx/.cache"))
+    temporary = [tempfile.gettempdir(), "/tmp", "/var/tmp", *filter(None, caches)]
+    temporary += map(os.path.expanduser, ("~/.cache", "~/Library/Caches", "~/.local/pipx/.cache"))
     for path in (sys.prefix, PACKAGE):
-        if any(_is_inside(path, folder) for folder in fleeting):
+        if any(_is_inside(path, folder) for folder in temporary):
             return [
                 f"The hook points into {path}, which looks temporary. Once that is gone, every "
                 "call is refused. Install oversight for good (uv tool install, or pipx install) "

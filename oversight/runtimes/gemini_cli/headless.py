@@ -6,18 +6,10 @@ import os
 from oversight.runtimes.gemini_cli.connection import HOOKS, user_file
 from oversight.runtimes.gemini_cli.transcript import Reader
 from oversight.runtimes.gemini_cli.usage import files_of
-from oversight.runtimes.headless import (
-    Agent,
-    HeadlessTask,
-    Session,
-    by_beginning,
-    first_text,
-)
+from oversight.runtimes.headless import Agent, HeadlessTask, Session, by_start_time, first_text
+from oversight.runtimes.transcripts.counting import text_of
 from oversight.runtimes.transcripts.lines import records_in
-from oversight.runtimes.transcripts.model import (
-    table_of,
-)
-from oversight.runtimes.transcripts.tally import text_of
+from oversight.runtimes.transcripts.model import table_of
 
 HELP = ("--help",)
 NEEDS = ("--prompt", "--output-format", "--approval-mode", "--allowed-tools")
@@ -56,7 +48,7 @@ def session(task: HeadlessTask) -> Session | None:
     main, *subtasks = (
         _agent(child or name, path, task.folder) for _, path, child in files_of(paths[0], name)
     )
-    return Session(name, paths[0], main, by_beginning(subtasks))
+    return Session(name, paths[0], main, by_start_time(subtasks))
 
 
 def _agent(name: str, path: str, folder: str) -> Agent:

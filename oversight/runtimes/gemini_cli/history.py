@@ -5,6 +5,7 @@ import os
 from oversight.core.errors import OversightError
 from oversight.runtimes.gemini_cli.transcript import Reader
 from oversight.runtimes.gemini_cli.usage import check_of, document_at
+from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.runtimes.transcripts.history import (
     PastSession,
     Problems,
@@ -13,7 +14,6 @@ from oversight.runtimes.transcripts.history import (
     files_under,
     read_thread,
 )
-from oversight.runtimes.transcripts.tally import DAMAGE
 
 
 def sessions_in(folder: str, problems: Problems) -> list[PastSession]:

@@ -19,13 +19,7 @@ KINDS = {
 
 
 def read(payload: Payload) -> Signal:
-    signal = Signal(
-        KINDS.get(required(payload, "hook_event_name"), "other"),  # type: ignore[arg-type]
-        required(payload, "session_id"),
-        payloads.folder_of(payload),
-        optional(payload, "transcript_path") or None,
-    )
-    signal = signal._replace(own_transcript=signal.transcript)
+    signal = payloads.signal_in(payload, KINDS)
     if signal.kind in ("call", "result"):
         tool, mcp = required(payload, "tool_name"), table(payload, "mcp_context")
         call = call_of(tool, payloads.arguments_of(payload), signal.cwd, mcp)

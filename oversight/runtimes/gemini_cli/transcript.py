@@ -10,24 +10,11 @@ from typing import Self
 from oversight.engine.hook.signals import TurnMark
 from oversight.runtimes.gemini_cli.tools import call_of
 from oversight.runtimes.gemini_cli.usage import Messages
+from oversight.runtimes.transcripts import model
+from oversight.runtimes.transcripts.counting import DAMAGE, Record, text_of, time_of
 from oversight.runtimes.transcripts.lines import records_in
-from oversight.runtimes.transcripts.model import (
-    FinalAnswer,
-    Input,
-    Item,
-    Prompt,
-    Reply,
-    ToolCall,
-    ToolResult,
-    TranscriptReader,
-    TurnEnd,
-    cause_in,
-    table_of,
-    tables_in,
-    text_in,
-)
+from oversight.runtimes.transcripts.model import Item, cause_in, table_of, tables_in, text_in
 from oversight.runtimes.transcripts.prompts import own_words
-from oversight.runtimes.transcripts.tally import DAMAGE, Record, text_of, time_of
 from oversight.store.files import read_bytes
 
 _CONTEXT = "<session_context>"
@@ -36,15 +23,15 @@ _LARGEST_INDEX = 4 * 1024 * 1024
 _LARGEST_REPORT = 64 * 1024 * 1024
 
 
-class Reader(TranscriptReader):
+class Reader(model.TranscriptReader):
     files = "tmp/*/chats/session-*.jsonl"
-    signs = (b'"user"', b'"gemini"')
+    markers = (b'"user"', b'"gemini"')
 
-    def __init__(self, path: str, cwd: str = "") -> None:
+    def __init__(self, path: str, folder: str = "") -> None:
         super().__init__(path)
         self.header: Record = {}
         self.labels: dict[str, str] = {}  # of its sub-agents
-        self._cwd = cwd
+        self.folder, self._cwd = folder, ""
 
     @classmethod
     def opened_at(cls, path: str) -> Iterator[Self]:
@@ -66,20 +53,24 @@ class Reader(TranscriptReader):
             self.open(record)
         elif kind == "user":
             is_context = text.startswith(_CONTEXT)
-            yield Input(content, is_hooked=not is_context, needs_reply=not _has_results(record))
+            yield model.Input(
+                content, is_hooked=not is_context, needs_reply=not _has_results(record)
+            )
             if text and not is_context:
-                yield Prompt(name, at, own_words(text_in(record.get("displayContent") or text)))
+                yield model.Prompt(
+                    name, at, own_words(text_in(record.get("displayContent") or text))
+                )
             elif found := re.search(r"Workspace Directories:\*\*\s+- (.+)", text[:4000]):
                 self._cwd = found[1]
         elif kind == "error" and text.startswith("[API Error"):
-            yield TurnEnd(name, at, "error", cause_in(text))
+            yield model.TurnEnd(name, at, "error", cause_in(text))
         elif kind == "info" and text == _CANCELLED:
-            yield TurnEnd(name, at, "interrupted")
+            yield model.TurnEnd(name, at, "interrupted")
         elif kind == "gemini":
             yield from Messages().responses_in(record)
-            yield Reply(name, text, text_of(record.get("model")))
+            yield model.Reply(name, text, text_of(record.get("model")))
             if not (uses := tables_in(record.get("toolCalls"))) and text:
-                yield FinalAnswer(text)
+                yield model.FinalAnswer(text)
             for use in uses:
                 yield from self._call(use, name, time_of(use) or at)
 
@@ -88,13 +79,14 @@ class Reader(TranscriptReader):
         call_id, failed = str(use.get("id")), use.get("status") != "success"
         if child := text_of(use.get("agentId")):
             self.labels[child] = text_of(given.get("agent_name"))
-        yield ToolCall(f"{message}/{call_id}", at, call_of(tool, given, self._cwd, {}), call_id)
-        yield ToolResult(call_id, use.get("result"), failed)
+        call = call_of(tool, given, self.folder or self._cwd, {})
+        yield model.ToolCall(f"{message}/{call_id}", at, call, call_id)
+        yield model.ToolResult(call_id, use.get("result"), failed)
         if tool == "complete_task" and not failed:
             result = given.get("result", given)
             result = table_of(result).get("response", result)
             text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-            yield FinalAnswer(text)
+            yield model.FinalAnswer(text)
 
     def last_mark(self, newest_first: Iterable[Record]) -> TurnMark | None:
         """No hook tells of Esc or of an error."""

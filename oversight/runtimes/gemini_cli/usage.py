@@ -5,34 +5,34 @@ import os
 from typing import Any
 
 from oversight.engine.hook.signals import Signal, UsageReading
-from oversight.runtimes.transcripts.lines import Parser, expect, read_on, size_of
-from oversight.runtimes.transcripts.tally import (
+from oversight.runtimes.transcripts.counting import (
     DAMAGE,
     UNRECOGNISED,
     Record,
     Response,
-    Tally,
+    UsageCounter,
     counts_of,
     digest,
     text_of,
     time_of,
 )
+from oversight.runtimes.transcripts.lines import Parser, expect, read_appended, size_of
 from oversight.store.files import names_in, naming, read_bytes
 
 LARGEST_DOCUMENT = 256 * 1024 * 1024
 
 
 def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
-    tally, path = Tally(cursor), signal.transcript or ""
+    counter, path = UsageCounter(cursor), signal.transcript or ""
     main = os.path.basename(path) or "main"
     if not path.endswith(".json") or size_of(path) is None:
-        expect(tally, main, signal, ("sessionId", "type"))
+        expect(counter, main, signal, ("sessionId", "type"))
     for key, file, agent in files_of(path, signal.session) if path else ():
         if not file.endswith(".json"):
-            read_on(tally, key, file, agent, Messages)
-        elif size_of(file) and not _read_document(tally, key, file):
-            tally.await_transcript(key, signal._replace(transcript=None), UNRECOGNISED)
-    return tally.reading()
+            read_appended(counter, key, file, agent, Messages)
+        elif size_of(file) and not _read_document(counter, key, file):
+            counter.await_transcript(key, signal._replace(transcript=None), UNRECOGNISED)
+    return counter.reading()
 
 
 def files_of(transcript: str, session: str) -> list[tuple[str, str, str | None]]:
@@ -57,7 +57,7 @@ def check_of(message: object) -> int:
     return digest(json.dumps(message))
 
 
-def _read_document(tally: Tally, key: str, path: str) -> bool:
+def _read_document(counter: UsageCounter, key: str, path: str) -> bool:
     try:
         messages = document_at(path)["messages"]
     except DAMAGE:
@@ -67,16 +67,16 @@ def _read_document(tally: Tally, key: str, path: str) -> bool:
         try:
             responses += Messages().responses_in(message)
         except DAMAGE:
-            if not tally.mark(key).get("lost"):
-                tally.note_loss(key)
+            if not counter.mark(key).get("lost"):
+                counter.note_loss(key)
     if messages:
-        tally.take(key, None, responses, None)
-        tally.note(key, to=len(messages), check=check_of(messages[-1]))
+        counter.take(key, None, responses, None)
+        counter.note(key, to=len(messages), check=check_of(messages[-1]))
     return True
 
 
 class Messages(Parser):
-    signs = (b'"tokens"', b'"gemini"')
+    markers = (b'"tokens"', b'"gemini"')
 
     def responses_in(self, record: Record) -> list[Response]:
         if record.get("type") != "gemini":

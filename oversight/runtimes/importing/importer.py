@@ -18,17 +18,23 @@ from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id, session_title
 from oversight.engine.workspace import Workspace
 from oversight.runtimes import runtime_named
-from oversight.runtimes.importing.events import News, news_of, short_id, story_of, usage_action
+from oversight.runtimes.importing.events import (
+    Update,
+    short_id,
+    timed_actions,
+    updates_of,
+    usage_action,
+)
+from oversight.runtimes.transcripts.counting import Response, text_of
 from oversight.runtimes.transcripts.history import (
     Entry,
-    Kept,
+    HistoryItem,
     PastSession,
     Problem,
     Problems,
     Thread,
 )
 from oversight.runtimes.transcripts.model import Prompt, TurnEnd
-from oversight.runtimes.transcripts.tally import Response, text_of
 from oversight.store.files import naming
 from oversight.store.validation import invalid_key
 
@@ -41,7 +47,7 @@ class Imported(NamedTuple):
     usage: list[Data]  # the entries that were added
 
 
-class _SoundMark(TypedDict, total=False):
+class _ValidMark(TypedDict, total=False):
     to: int
     check: int
     recent: list[tuple[int, int, int, int, int, int]]
@@ -71,7 +77,7 @@ def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
     found_in_all = len(sessions)
     sessions = [session for session in sessions if not importer.is_part_of_another(session)]
     imported, unchanged = [], found_in_all - len(sessions)
-    sessions = [session for session in sessions if importer.can_go_on(session, problems)]
+    sessions = [session for session in sessions if importer.has_valid_cursor(session, problems)]
     importer.drop_copies(sessions)
     for session in sessions:
         try:
@@ -112,9 +118,9 @@ class _Importer:
         self.runtime = runtime
         self._pipeline = load_pipeline("session")
         # The run in which each known session worked last, and what that run knows of it.
-        self._homes: dict[str, tuple[str, Session]] = {}
+        self._owners: dict[str, tuple[str, Session]] = {}
         # The session and thread to which an earlier import gave each response.
-        self._given: dict[str, tuple[str, str]] = {}
+        self._response_owners: dict[str, tuple[str, str]] = {}
         for run_id in workspace.all_ids():
             if (run := workspace.open(run_id)).is_present():
                 self._learn_from(run)
@@ -124,18 +130,21 @@ class _Importer:
             k: s for k, s in run.ledger.state["sessions"].items() if s["runtime"] == self.runtime
         }
         for key, session in ours.items():
-            if key not in self._homes or session["membership"] > self._homes[key][1]["membership"]:
-                self._homes[key] = run.id, session
+            if (
+                key not in self._owners
+                or session["membership"] > self._owners[key][1]["membership"]
+            ):
+                self._owners[key] = run.id, session
         for event, counts in run.ledger.events_forward() if ours else ():
             data = event["data"]
             if counts and event["kind"] == "usage" and isinstance(data.get("responses"), list):
                 home = data["session"], next(iter(data["cursor"]), "")
-                self._given |= dict.fromkeys(map(text_of, data["responses"]), home)
+                self._response_owners |= dict.fromkeys(map(text_of, data["responses"]), home)
 
-    def can_go_on(self, session: PastSession, problems: Problems) -> bool:
+    def has_valid_cursor(self, session: PastSession, problems: Problems) -> bool:
         """The rules take any table for a cursor, so one that was written by hand may be junk."""
-        home = self._homes.get(session_run_id(self.runtime, session.id))
-        where = home and invalid_key(home[1]["cursor"], dict[str, _SoundMark], "cursor")
+        home = self._owners.get(session_run_id(self.runtime, session.id))
+        where = home and invalid_key(home[1]["cursor"], dict[str, _ValidMark], "cursor")
         if home and where:
             problems.append(Problem(session.id, f"was not imported: {home[0]}'s {where} is junk"))
         return not where
@@ -145,7 +154,7 @@ class _Importer:
         claims: dict[tuple[type, str], tuple[tuple[bool, bool], Thread]] = {}
         for session in sessions:
             key = session_run_id(self.runtime, session.id)
-            cursor = self._homes[key][1]["cursor"] if key in self._homes else {}
+            cursor = self._owners[key][1]["cursor"] if key in self._owners else {}
             for thread in session.threads:
                 mark = cursor.get(thread.key, {})
                 thread.entries = self._without_what_others_have(key, thread)
@@ -178,26 +187,26 @@ class _Importer:
         """A sub-agent whose records no longer name its parent may have been counted with it."""
         name, key = session.threads[0].key, session_run_id(self.runtime, session.id)
         return session.id.endswith(f"#{name}") and any(
-            name in known["cursor"] for other, (_, known) in self._homes.items() if other != key
+            name in known["cursor"] for other, (_, known) in self._owners.items() if other != key
         )
 
-    def _may_have(self, key: str, thread: Thread, item: Kept) -> bool:
+    def _may_have(self, key: str, thread: Thread, item: HistoryItem) -> bool:
         if not isinstance(item, Response):
             return True
         # An older Codex gave a sub-agent's hooks a session of their own.
-        own = self._homes.get(session_run_id(self.runtime, thread.key)) if thread.agent else None
+        own = self._owners.get(session_run_id(self.runtime, thread.key)) if thread.agent else None
         if own and own[1]["cursor"].get(thread.key, {}).get("recent"):
             return False
-        if (home := self._given.get(short_id(item.id))) is not None:
+        if (home := self._response_owners.get(short_id(item.id))) is not None:
             return home == (key, thread.key)
         return (
             not item.copied_from
-            or session_run_id(self.runtime, item.copied_from) not in self._homes
+            or session_run_id(self.runtime, item.copied_from) not in self._owners
         )
 
     def take(self, session: PastSession) -> Imported | None:
         key = session_run_id(self.runtime, session.id)
-        run = self.workspace.open(self._homes[key][0] if key in self._homes else key)
+        run = self.workspace.open(self._owners[key][0] if key in self._owners else key)
         is_new = not run.is_present()
         if is_new:
             items = (entry.item for thread in session.threads for entry in thread.entries)
@@ -209,16 +218,16 @@ class _Importer:
             run = self.workspace.start(
                 key, self._pipeline, title=_title_of(session), began=Stamp(began, began)
             )
-        elif self.workspace.is_archived(run) and not _tells_of(
-            _news(run.ledger.state, key, session)
+        elif self.workspace.is_archived(run) and not _has_content(
+            _updates(run.ledger.state, key, session)
         ):
             return None  # taking its lock would bring it back
         with run.changing() as state:
-            known, news = state["sessions"].get(key), _news(state, key, session)
+            known, updates = state["sessions"].get(key), _updates(state, key, session)
             if _is_only_history(state, known):
-                actions = self._retell(run, key, session, news)
+                actions = self._append_history(run, key, session, updates)
             else:  # its hooks have told the story, and may have missed some of the usage
-                actions = [usage_action(key, new) for new in news if new.responses]
+                actions = [usage_action(key, each) for each in updates if each.responses]
                 for action in actions:
                     run.record(action)
             if not actions:
@@ -229,11 +238,13 @@ class _Importer:
             calls = sum(kind == "call" for kind, _ in actions)
             return Imported(run.id, state["title"], is_new, calls, usage)
 
-    def _retell(self, run: Run, key: str, session: PastSession, news: list[News]) -> list[Action]:
+    def _append_history(
+        self, run: Run, key: str, session: PastSession, updates: list[Update]
+    ) -> list[Action]:
         """Append the events at their real times, with one sync for them all."""
         state = run.ledger.state
         was_cut_short = key in state["sessions"] and state["sessions"][key]["open"]
-        if not was_cut_short and not _tells_of(news):
+        if not was_cut_short and not _has_content(updates):
             return []
         attach = {
             "session": key,
@@ -245,23 +256,23 @@ class _Importer:
             "cursor": {},
             "imported": True,
         }
-        story = story_of(key, sorted(news, key=lambda new: new.at))
-        story.insert(0, (story[0][0] if story else 0, ("attach", attach)))
-        story.append((0, ("left", {"session": key, "joined": None})))
-        for at, action in story:
+        timed = timed_actions(key, sorted(updates, key=lambda each: each.at))
+        timed.insert(0, (timed[0][0] if timed else 0, ("attach", attach)))
+        timed.append((0, ("left", {"session": key, "joined": None})))
+        for at, action in timed:
             moment = min(max(at, state["at"]), run.now.at)
             run.ledger.append(action, Stamp(moment, moment))
-        return [action for _, action in story]
+        return [action for _, action in timed]
 
 
-def _news(state: State, key: str, session: PastSession) -> list[News]:
+def _updates(state: State, key: str, session: PastSession) -> list[Update]:
     cursor = state["sessions"][key]["cursor"] if key in state["sessions"] else {}
     marks = ((thread, cursor.get(thread.key, {})) for thread in session.threads)
-    return [new for thread, mark in marks for new in news_of(thread, mark, state["at"])]
+    return [each for thread, mark in marks for each in updates_of(thread, mark, state["at"])]
 
 
-def _tells_of(news: list[News]) -> bool:
-    return any(new.responses or new.act for new in news)
+def _has_content(updates: list[Update]) -> bool:
+    return any(each.responses or each.act for each in updates)
 
 
 def _is_only_history(state: State, known: Session | None) -> bool:

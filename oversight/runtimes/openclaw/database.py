@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from oversight.core.errors import OversightError
+from oversight.runtimes.transcripts.counting import Record
 from oversight.runtimes.transcripts.lines import LONGEST_LINE, parsed, size_of
-from oversight.runtimes.transcripts.tally import Record
 
 NAME = "openclaw-agent.sqlite"
 LARGEST_ARCHIVE = 1024 * 1024 * 1024
 
-_PATIENCE = 5.0
+_TIMEOUT = 5.0
 _URI_ESCAPES = str.maketrans({"%": "%25", "?": "%3F", "#": "%23"})
 _TABLES = ("transcript_events", "session_windows", "session_nodes", "session_transcript_archives")
 
@@ -26,7 +26,7 @@ class Database:
         # Reading a WAL database makes files beside it, which a read-only copy does not allow.
         if not os.path.exists(f"{path}-wal") and not os.access(os.path.dirname(path), os.W_OK):
             uri += "&immutable=1"
-        self.connection = sqlite3.connect(uri, uri=True, timeout=_PATIENCE)
+        self.connection = sqlite3.connect(uri, uri=True, timeout=_TIMEOUT)
         # Each session key's transcripts, by session id: how many archives there are of each.
         self.windows: dict[str, dict[str, int]] = {}
         self._opened: dict[str, float] = {}

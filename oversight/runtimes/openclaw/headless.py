@@ -4,25 +4,13 @@ import json
 import os
 from contextlib import suppress
 
-from oversight.runtimes.headless import (
-    Agent,
-    HeadlessTask,
-    Session,
-    all_text,
-    by_beginning,
-)
+from oversight.runtimes.headless import Agent, HeadlessTask, Session, all_text, by_start_time
 from oversight.runtimes.openclaw import locations
-from oversight.runtimes.openclaw.database import (
-    NAME,
-    Database,
-    databases,
-)
+from oversight.runtimes.openclaw.database import NAME, Database, databases
 from oversight.runtimes.openclaw.json5_settings import Json5Settings
 from oversight.runtimes.openclaw.transcript import Reader
-from oversight.runtimes.transcripts.model import (
-    table_of,
-)
-from oversight.runtimes.transcripts.tally import DAMAGE, text_of
+from oversight.runtimes.transcripts.counting import DAMAGE, text_of
+from oversight.runtimes.transcripts.model import table_of
 from oversight.store.files import read_bytes
 
 HELP = ("agent", "--help")
@@ -91,7 +79,7 @@ def session(task: HeadlessTask) -> Session | None:
     )
     problems = [error for agent in agents for error in agent.errors]
     goes_on = not (is_over or key in broken)
-    return Session(f"{key}#{window}", path, main, by_beginning(children), goes_on, problems)
+    return Session(f"{key}#{window}", path, main, by_start_time(children), goes_on, problems)
 
 
 def _read(agent: Agent, database: Database) -> list[str]:

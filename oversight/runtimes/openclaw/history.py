@@ -5,15 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 
 from oversight.core.errors import OversightError
-from oversight.runtimes.openclaw.database import (
-    NAME,
-    Database,
-    archived_lines,
-    databases,
-    unpacked,
-)
+from oversight.runtimes.openclaw.database import NAME, Database, archived_lines, databases, unpacked
 from oversight.runtimes.openclaw.transcript import Reader
 from oversight.runtimes.openclaw.usage import check_of
+from oversight.runtimes.transcripts.counting import Mark
 from oversight.runtimes.transcripts.history import (
     PastSession,
     Problems,
@@ -22,7 +17,6 @@ from oversight.runtimes.transcripts.history import (
     files_under,
     read_thread,
 )
-from oversight.runtimes.transcripts.tally import Mark
 
 
 def sessions_in(folder: str, problems: Problems) -> list[PastSession]:

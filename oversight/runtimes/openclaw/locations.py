@@ -13,10 +13,8 @@ def _variable(name: str) -> str:
 
 
 def state_folder() -> str:
-    home, profile = (
-        _variable("OPENCLAW_HOME") or os.path.expanduser("~"),
-        _variable("OPENCLAW_PROFILE"),
-    )
+    home = _variable("OPENCLAW_HOME") or os.path.expanduser("~")
+    profile = _variable("OPENCLAW_PROFILE")
     name = ".openclaw" if profile.lower() in ("", "default") else f".openclaw-{profile}"
     return os.path.abspath(_variable("OPENCLAW_STATE_DIR") or os.path.join(home, name))
 

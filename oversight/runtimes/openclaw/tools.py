@@ -56,6 +56,11 @@ _HARMLESS_ACTIONS = {
         *("voice-status", "event-list", "download-file"),
     ),
 }
+_PRIVATE_ON_DEVICES = (
+    *("nodes camera_snap", "nodes camera_clip", "nodes photos_latest", "nodes location_get"),
+    *("nodes screen_record", "nodes screen_snapshot", "nodes notifications_list"),
+    "mobile_ui observe",
+)
 # By tool and action, or by tool for each of its actions that is not harmless.
 _RISKS: dict[str, tuple[Reason, str]] = {
     "openclaw": ("uncertain", "has another model change OpenClaw's own set-up"),
@@ -72,17 +77,7 @@ _RISKS: dict[str, tuple[Reason, str]] = {
     "mobile_ui": ("uncertain", "works a paired phone"),
     "nodes": ("external", "acts on a paired device"),
     **dict.fromkeys(
-        (
-            *(
-                "nodes camera_snap",
-                "nodes camera_clip",
-                "nodes photos_latest",
-                "nodes location_get",
-            ),
-            *("nodes screen_record", "nodes screen_snapshot", "nodes notifications_list"),
-            "mobile_ui observe",
-        ),
-        ("privacy", "looks at what a paired device sees or holds"),
+        _PRIVATE_ON_DEVICES, ("privacy", "looks at what a paired device sees or holds")
     ),
     "browser importprofile": ("privacy", "copies the user's browser cookies"),
     **dict.fromkeys(
@@ -117,7 +112,9 @@ def call_of(tool: str, given: Payload, ctx: Payload, where: Payload) -> Call:
         case "process" | "terminal" if action in ("write", "paste", "send-keys", "input"):
             return _typing(call)
         case "apply_patch":
-            return as_write(call, optional(given, "input"), lambda path: [*_meanings((path,))])
+            return as_write(
+                call, optional(given, "input"), lambda path: [*_possible_paths((path,))]
+            )
         case "web_search" | "x_search":
             return call._replace(kind="web")
         case "web_fetch" | "browser" if tool == "web_fetch" or action in ("open", "navigate"):
@@ -147,7 +144,7 @@ def call_of(tool: str, given: Payload, ctx: Payload, where: Payload) -> Call:
     return call._replace(risk=_RISKS.get(f"{tool} {action}") or _RISKS.get(tool))
 
 
-def _meanings(paths: tuple[str, ...]) -> tuple[str, ...]:
+def _possible_paths(paths: tuple[str, ...]) -> tuple[str, ...]:
     """OpenClaw reads "@notes" as "notes" unless the first exists, and takes file URLs too."""
     found = []
     for path in paths:
@@ -160,7 +157,7 @@ def _meanings(paths: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _on_files(call: Call) -> Call:
-    paths = _meanings(texts(call.input, *_PATH_KEYS)) or ((".",) if call.tool == "ls" else ())
+    paths = _possible_paths(texts(call.input, *_PATH_KEYS)) or ((".",) if call.tool == "ls" else ())
     if not paths:
         return call
     if call.tool not in _WRITERS:
@@ -206,7 +203,9 @@ def _attachments(given: Payload) -> tuple[str, ...]:
     more = given.get("attachments")
     tables = [given, *(x for x in (more if isinstance(more, list) else ()) if isinstance(x, dict))]
     named = (path for table in tables for path in texts(table, "media", "path", "filePath"))
-    return _meanings(tuple(path for path in named if not path.startswith(("http:", "https:"))))
+    return _possible_paths(
+        tuple(path for path in named if not path.startswith(("http:", "https:")))
+    )
 
 
 def _recipient(given: Payload, ctx: Payload, where: Payload) -> str | None:

@@ -8,27 +8,15 @@ from oversight.runtimes.openclaw.database import NAME, databases
 from oversight.runtimes.openclaw.locations import state_folder
 from oversight.runtimes.openclaw.tools import call_of, is_envelope
 from oversight.runtimes.openclaw.usage import Window
-from oversight.runtimes.transcripts.model import (
-    FinalAnswer,
-    Input,
-    Item,
-    Prompt,
-    Reply,
-    ToolCall,
-    ToolResult,
-    TranscriptReader,
-    TurnEnd,
-    table_of,
-    tables_in,
-    text_in,
-)
+from oversight.runtimes.transcripts import model
+from oversight.runtimes.transcripts.counting import Record, Response, text_of, time_of
+from oversight.runtimes.transcripts.model import Item, table_of, tables_in, text_in
 from oversight.runtimes.transcripts.prompts import own_words
-from oversight.runtimes.transcripts.tally import Record, Response, text_of, time_of
 
 _LAST_ROWS = 200
 
 
-class Reader(TranscriptReader):
+class Reader(model.TranscriptReader):
     files = f"agents/*/agent/{NAME}*"  # new rows change only the write-ahead log beside it
 
     def __init__(self, path: str) -> None:
@@ -70,17 +58,21 @@ class Reader(TranscriptReader):
             return
         elif role == "user":
             origin = table_of(message.get("provenance")).get("kind", "external_user")
-            yield Prompt(name, at, own_words(text_in(content)) if origin == "external_user" else "")
-            yield Input(content, is_hooked=True)
+            yield model.Prompt(
+                name, at, own_words(text_in(content)) if origin == "external_user" else ""
+            )
+            yield model.Input(content, is_hooked=True)
         elif role == "toolResult":
-            yield Input(content)  # a plugin stays loaded through a turn, so this shows nothing new
+            yield model.Input(
+                content
+            )  # a plugin stays loaded through a turn, so this shows nothing new
             failed = bool(message.get("isError"))
-            yield ToolResult(text_of(message.get("toolCallId")), content, failed)
+            yield model.ToolResult(text_of(message.get("toolCallId")), content, failed)
         elif message.get("customType") == "openclaw.nested-tool.v1":
             use = table_of(message.get("details"))
             call_id = text_of(use.get("toolCallId"))
             yield from self._call(name, at, call_id, use.get("toolName"), use.get("input"))
-            yield ToolResult(call_id, use.get("result"), bool(use.get("isError")))
+            yield model.ToolResult(call_id, use.get("result"), bool(use.get("isError")))
         elif role == "assistant":
             yield from self._reply(message, name, at, response)
 
@@ -91,21 +83,21 @@ class Reader(TranscriptReader):
         calls = [part for part in tables_in(content) if part.get("type") == "toolCall"]
         is_cut_off = stop in ("error", "aborted")  # yielding aborts, for a moment
         if response and (response.counts[3] or not is_cut_off):
-            yield Reply(name, text, response.model)
+            yield model.Reply(name, text, response.model)
         if not (calls or is_cut_off):
             # NO_REPLY is what it is told to say to a report that comes after its answer.
             self._answer = self._answer if self._answer and text == "NO_REPLY" else text
-            yield FinalAnswer(self._answer)
+            yield model.FinalAnswer(self._answer)
         for part in calls:
             use, tool = str(part.get("id")), part.get("name")
             yield from self._call(f"{name}/{use}", at, use, tool, part.get("arguments"))
         if stop == "error":
-            yield TurnEnd(name, at, "error", text_of(message.get("errorMessage")))
+            yield model.TurnEnd(name, at, "error", text_of(message.get("errorMessage")))
         elif stop in ("stop", "aborted"):
-            yield TurnEnd(name, at, "finished" if stop == "stop" else "interrupted")
+            yield model.TurnEnd(name, at, "finished" if stop == "stop" else "interrupted")
 
     def _call(self, name: str, at: float, use: str, tool: object, given: object) -> Iterator[Item]:
         """Nothing for an envelope, whose content gets a row of its own."""
         if not is_envelope(tool := text_of(tool) or "unknown", ""):
             call = call_of(tool, table_of(given), {}, {"cwd": self.folder or "/"})
-            yield ToolCall(name, at, call, use)
+            yield model.ToolCall(name, at, call, use)

@@ -6,63 +6,58 @@ from typing import Any
 from zlib import crc32
 
 from oversight.engine.hook.signals import Signal, UsageReading
-from oversight.runtimes.openclaw.database import (
-    Database,
-    archived_lines,
-    databases,
-    unpacked,
-)
-from oversight.runtimes.transcripts.tally import (
+from oversight.runtimes.openclaw.database import Database, archived_lines, databases, unpacked
+from oversight.runtimes.transcripts.counting import (
     DAMAGE,
     UNRECOGNISED,
     Record,
     Response,
-    Tally,
+    UsageCounter,
     counts_of,
     merged,
     text_of,
     time_of,
 )
 
-_SIGNS = (b'"usage"', b'"childSessionKey"', b'"session"', b'"assistant"')
+_MARKERS = (b'"usage"', b'"childSessionKey"', b'"session"', b'"assistant"')
 _WORTH_SKIPPING = 20
 
 
 def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
     """The cursor has a mark for each transcript, and names each sub-agent's key."""
-    tally = Tally(cursor)
+    counter = UsageCounter(cursor)
     root, _, session = signal.session.rpartition("#")
     with databases() as held:
         if not signal.transcript or (home := held.at(signal.transcript)) is None:
-            tally.await_transcript(session, signal)
-            return tally.reading()
+            counter.await_transcript(session, signal)
+            return counter.reading()
         if not home.is_known:
-            tally.await_transcript(session, signal, UNRECOGNISED)
+            counter.await_transcript(session, signal, UNRECOGNISED)
         elif session not in home.windows.get(root, ()):
-            tally.await_transcript(session, signal)
+            counter.await_transcript(session, signal)
         keys = [root, *(key for key, mark in cursor.items() if mark.get("spawned"))]
         for key in keys:  # grows as transcripts tell of their sub-agents
             database = home if key == root else held.holding(key, home)
             for window, archives in database.windows.get(key, {}).items() if database else ():
                 if database and (key != root or window == session):
                     agent = None if key == root else key
-                    told = _read_on(tally, database, window, archives, agent)
+                    told = _read_appended(counter, database, window, archives, agent)
                     for child in (*told, *database.children(key, window)):
                         if child not in keys:
                             keys.append(child)
-                            tally.note(child, spawned=True)
-                            tally.must_be_kept = True  # it may be deleted before the next look
-    return tally.reading()
+                            counter.note(child, spawned=True)
+                            counter.must_be_kept = True  # it may be deleted before the next look
+    return counter.reading()
 
 
 def check_of(content: str | bytes) -> int:
     return crc32(content.encode() if isinstance(content, str) else content)
 
 
-def _read_on(
-    tally: Tally, database: Database, session: str, archives: int, agent: str | None
+def _read_appended(
+    counter: UsageCounter, database: Database, session: str, archives: int, agent: str | None
 ) -> dict[str, str]:
-    mark = tally.mark(session)
+    mark = counter.mark(session)
     start, window = mark.get("to", 0), Window(mark.get("began", 0))
     rows = database.rows(session, start - 1)
     is_same = mark.get("archives", 0) == archives
@@ -87,11 +82,11 @@ def _read_on(
         return merged(Window(window.began).responses_in(before, are_rows=True))
 
     if "to" in moved:
-        tally.take(session, agent, responses, earlier if is_same or not mark else None)
-        tally.note(session, began=window.began, **moved)
-        tally.must_be_kept |= not is_same or moved["to"] - start > _WORTH_SKIPPING
+        counter.take(session, agent, responses, earlier if is_same or not mark else None)
+        counter.note(session, began=window.began, **moved)
+        counter.must_be_kept |= not is_same or moved["to"] - start > _WORTH_SKIPPING
     if window.has_damage:
-        tally.note_loss(session)
+        counter.note_loss(session)
     return window.children
 
 
@@ -109,7 +104,7 @@ class Window:
         for content in contents:
             try:
                 line = unpacked(content) if are_rows or isinstance(content, str) else content
-                is_wanted = any(map(line.__contains__, _SIGNS))
+                is_wanted = any(map(line.__contains__, _MARKERS))
                 if is_wanted and (response := self.response_in(json.loads(line))):
                     yield response
             except DAMAGE:

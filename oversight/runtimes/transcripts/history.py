@@ -14,6 +14,7 @@ from zlib import crc32
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.engine.hook.calls import call_record, call_summary
+from oversight.runtimes.transcripts.counting import DAMAGE, Mark, Record, Response, time_of
 from oversight.runtimes.transcripts.lines import (
     CHECKED,
     LONGEST_LINE,
@@ -22,7 +23,6 @@ from oversight.runtimes.transcripts.lines import (
     whole_lines,
 )
 from oversight.runtimes.transcripts.model import Item, Prompt, ToolCall, TurnEnd
-from oversight.runtimes.transcripts.tally import DAMAGE, Mark, Record, Response, time_of
 from oversight.store.files import naming
 
 LARGEST_UNPACKED = 1024 * 1024 * 1024
@@ -38,12 +38,12 @@ class RecordedCall(NamedTuple):
     fields: Data  # as the journal keeps a call, so that what it wrote is not held in memory
 
 
-Kept = Response | Prompt | RecordedCall | TurnEnd
+HistoryItem = Response | Prompt | RecordedCall | TurnEnd
 ItemsIn = Callable[[Record], Iterable[Item]]
 
 
 class Entry(NamedTuple):
-    item: Kept
+    item: HistoryItem
     to: int  # a mark's `to` and `check`, once this has been read
     check: int
 
@@ -62,7 +62,9 @@ class Thread:
     continues: Callable[[Mark], bool] = lambda mark: not mark  # False if rewritten since that mark
     # The ids of what stands before a mark, and yet was not read by the release that left it.
     passed_over: Callable[[Mark], set[str]] = lambda mark: set()
-    is_aside: bool = False  # the client's own requests, which say nothing of when its agent works
+    is_side_requests: bool = (
+        False  # the client's own requests, which say nothing of when its agent works
+    )
 
     def take(self, source: bytes | Record, items_in: ItemsIn, to: int, check: int) -> bool:
         """Keep what an import needs of a line or a record. False if it is damaged."""

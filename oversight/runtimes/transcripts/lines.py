@@ -11,13 +11,13 @@ from itertools import islice
 from zlib import crc32
 
 from oversight.engine.hook.signals import Signal
-from oversight.runtimes.transcripts.tally import (
+from oversight.runtimes.transcripts.counting import (
     DAMAGE,
     UNRECOGNISED,
     Mark,
     Record,
     Response,
-    Tally,
+    UsageCounter,
     merged,
 )
 from oversight.store.files import naming, open_plain
@@ -29,11 +29,11 @@ _OPENING_LINES = 20
 
 
 class Parser(ABC):
-    """Finds the responses in one file. Only the lines that hold one of its `signs` are parsed."""
+    """Finds the responses in one file. Only the lines that hold one of its `markers` are parsed."""
 
     @property
     @abstractmethod
-    def signs(self) -> tuple[bytes, ...]: ...
+    def markers(self) -> tuple[bytes, ...]: ...
 
     @abstractmethod
     def responses_in(self, record: Record) -> Iterable[Response]: ...
@@ -69,11 +69,11 @@ def is_unchanged(file: io.BufferedReader, mark: Mark) -> bool:
 
 
 def whole_lines(
-    file: io.BufferedReader, start: int, end: int, signs: tuple[bytes, ...] = ()
+    file: io.BufferedReader, start: int, end: int, markers: tuple[bytes, ...] = ()
 ) -> Iterator[tuple[bytes, int]]:
     """Each finished line between two offsets, with its end.
 
-    An over-long one comes as b"", or as just the one of `signs` that it holds.
+    An over-long one comes as b"", or as just the one of `markers` that it holds.
     """
     file.seek(start)
     position, remnant = start, None
@@ -81,16 +81,16 @@ def whole_lines(
         position += len(piece)
         finished = piece.endswith(b"\n")
         if remnant is not None or not finished:
-            remnant = remnant or next(filter(piece.__contains__, signs), b"")
+            remnant = remnant or next(filter(piece.__contains__, markers), b"")
         if finished:
             yield piece if remnant is None else remnant, position
             remnant = None
 
 
-def parsed(lines: Iterable[bytes], signs: tuple[bytes, ...] = (b"{",)) -> Iterator[Record]:
-    """The sound records, of the lines that hold one of `signs`."""
+def parsed(lines: Iterable[bytes], markers: tuple[bytes, ...] = (b"{",)) -> Iterator[Record]:
+    """The sound records, of the lines that hold one of `markers`."""
     for line in lines:
-        if any(map(line.__contains__, signs)):
+        if any(map(line.__contains__, markers)):
             with suppress(*DAMAGE):
                 if isinstance(record := json.loads(line), dict):
                     yield record
@@ -104,24 +104,24 @@ def records_in(path: str, most: int | None = None) -> Iterator[Record]:
 
 
 def last_records(
-    path: str, size: int = 512 * 1024, signs: tuple[bytes, ...] = (b"{",)
+    path: str, size: int = 512 * 1024, markers: tuple[bytes, ...] = (b"{",)
 ) -> Iterator[Record]:
     """Those in the last `size` bytes, newest first. Raises OSError."""
     with open_transcript(path) as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - size))
         lines = file.read(size).split(b"\n")
-    yield from parsed(reversed(lines), signs)
+    yield from parsed(reversed(lines), markers)
 
 
-def expect(tally: Tally, key: str, signal: Signal, fields: tuple[str, ...]) -> None:
+def expect(counter: UsageCounter, key: str, signal: Signal, fields: tuple[str, ...]) -> None:
     """Check that the signal's transcript is there, and has records with one of these fields."""
     if not signal.transcript or size_of(signal.transcript) is None:
-        tally.await_transcript(key, signal)
-    elif not tally.mark(key).get("recent") and _is_foreign(signal.transcript, fields):
-        tally.await_transcript(key, signal, UNRECOGNISED)
+        counter.await_transcript(key, signal)
+    elif not counter.mark(key).get("recent") and _is_unknown_format(signal.transcript, fields):
+        counter.await_transcript(key, signal, UNRECOGNISED)
 
 
-def _is_foreign(path: str, fields: tuple[str, ...]) -> bool:
+def _is_unknown_format(path: str, fields: tuple[str, ...]) -> bool:
     if any(field in record for record in records_in(path, _OPENING_LINES) for field in fields):
         return False
     with naming(path, "read"), open_transcript(path) as file:
@@ -136,8 +136,8 @@ def _scan(
     """The responses, the offset reached, and whether a line that mattered was damaged."""
     responses: list[Response] = []
     reached, has_damage = start, False
-    for line, reached in whole_lines(file, start, end, parser.signs):  # noqa: B007
-        if any(map(line.__contains__, parser.signs)):
+    for line, reached in whole_lines(file, start, end, parser.markers):  # noqa: B007
+        if any(map(line.__contains__, parser.markers)):
             try:
                 responses += parser.responses_in(json.loads(line))
             except DAMAGE:
@@ -145,11 +145,11 @@ def _scan(
     return responses, reached, has_damage
 
 
-def read_on(
-    tally: Tally, key: str, path: str, agent: str | None, new_parser: Callable[[], Parser]
+def read_appended(
+    counter: UsageCounter, key: str, path: str, agent: str | None, new_parser: Callable[[], Parser]
 ) -> None:
     """Add what is new in a file."""
-    mark, size = tally.mark(key), size_of(path)
+    mark, size = counter.mark(key), size_of(path)
     if not size or size == mark.get("to"):
         return
     with naming(path, "read"), open_transcript(path) as file:
@@ -164,8 +164,8 @@ def read_on(
         def earlier() -> dict[str, Response]:
             return merged(_scan(file, 0, start, new_parser())[0])
 
-        tally.take(key, agent, responses, earlier if is_same else None)
-        tally.note(key, to=reached, check=check_at(file, reached), **parser.memory(reached))
+        counter.take(key, agent, responses, earlier if is_same else None)
+        counter.note(key, to=reached, check=check_at(file, reached), **parser.memory(reached))
     if has_damage:
-        tally.note_loss(key)
-    tally.must_be_kept |= reached - start > _WORTH_SKIPPING
+        counter.note_loss(key)
+    counter.must_be_kept |= reached - start > _WORTH_SKIPPING

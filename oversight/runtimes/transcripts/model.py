@@ -13,8 +13,8 @@ from typing import NamedTuple, Self
 
 from oversight.engine.hook import signals
 from oversight.guard.call import Call
+from oversight.runtimes.transcripts.counting import DAMAGE, Record, Response, time_of
 from oversight.runtimes.transcripts.lines import last_records, records_in, size_of
-from oversight.runtimes.transcripts.tally import DAMAGE, Record, Response, time_of
 from oversight.store.files import naming
 
 _OPENING_RECORDS = 100
@@ -80,7 +80,7 @@ class TranscriptReader(ABC):
     """Reads one agent's transcript. Its attributes fill in as its records are read."""
 
     files = ""  # a pattern that finds the main agents' transcripts, from the runtime's folder
-    signs: tuple[bytes, ...] = (b"{",)  # a line with an input or a reply holds one of these
+    markers: tuple[bytes, ...] = (b"{",)  # a line with an input or a reply holds one of these
 
     session = ""  # as its hooks give it
     folder = ""  # where it was started
@@ -132,7 +132,7 @@ class TranscriptReader(ABC):
         size, asked, answered = size_of(self.path) or 0, list[float](), 0.0
         for tail in _TAILS if size else ():
             with naming(self.path, "read"):
-                records = [*last_records(self.path, tail, self.signs)]
+                records = [*last_records(self.path, tail, self.markers)]
             asked, answered = self.exchanges_in(reversed(records))
             if tail >= size or len(asked) == _ENOUGH_INPUTS:
                 break

@@ -3,10 +3,10 @@
 from typing import Any
 
 from oversight.engine.hook.signals import Signal, UsageReading
-from oversight.runtimes.transcripts.tally import UNRECOGNISED, Tally
+from oversight.runtimes.transcripts.counting import UNRECOGNISED, UsageCounter
 
 
 def read_new(signal: Signal, cursor: dict[str, Any]) -> UsageReading:
-    tally = Tally(cursor)
-    tally.await_transcript("main", signal._replace(transcript=None), UNRECOGNISED)
-    return tally.reading()
+    counter = UsageCounter(cursor)
+    counter.await_transcript("main", signal._replace(transcript=None), UNRECOGNISED)
+    return counter.reading()

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from oversight.engine.hook.signals import TurnMark
 from oversight.runtimes import RUNTIMES, runtime_named
+from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.runtimes.transcripts.lines import last_records
-from oversight.runtimes.transcripts.tally import DAMAGE
 
 
 def read_turn(runtime: str, transcript: str, has_exited: bool) -> TurnMark | None:

@@ -12,7 +12,7 @@ from oversight.features.ladder.evidence import listing, note
 from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
 from oversight.features.ladder.rules.results import Note
 from oversight.runtimes.headless import Session
-from oversight.runtimes.transcripts.tally import DAMAGE
+from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.sources.moot_court.chain import load_chain
 from oversight.sources.moot_court.discovery import find_records
 from oversight.sources.moot_court.proceedings import Proceedings

@@ -12,7 +12,7 @@ from oversight.features.ladder.evidence import check, note
 from oversight.features.ladder.rules.results import Binding, Client, Note
 from oversight.features.ladder.site import Site
 from oversight.runtimes import Runtime, runtime_named
-from oversight.runtimes.transcripts.tally import DAMAGE
+from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.store.files import read_bytes
 from oversight.store.snapshots.fingerprints import identity_digest
 

@@ -11,7 +11,7 @@ from oversight.features.ladder.evidence import listing, note
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.trial import Trial
 from oversight.runtimes.headless import Agent, HeadlessTask, Session
-from oversight.runtimes.transcripts.tally import DAMAGE
+from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.store.files import read_bytes
 
 ROLES = ("judge", "plaintiff", "defendant", "judge")

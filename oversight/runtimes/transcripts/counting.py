@@ -48,9 +48,7 @@ class Response(NamedTuple):
     model: str
     counts: tuple[int, ...]  # in the order of _KINDS
     terms: dict[str, Any]  # what else its price depends on
-    copied_from: str = (
-        ""  # the session that it was billed to, if the transcript says it was another
-    )
+    copied_from: str = ""  # the session that it was billed to, if that was another
 
 
 def counts_of(*values: Any, most: int = MOST_TOKENS) -> tuple[int, ...]:
@@ -139,7 +137,7 @@ def usage_of(agent: str | None, response: Response) -> Usage:
     return cast(Usage, about | counts | response.terms)
 
 
-class Tally:
+class UsageCounter:
     """One reading of a session's transcripts."""
 
     def __init__(self, cursor: dict[str, Any]) -> None:
@@ -148,7 +146,7 @@ class Tally:
         self.must_be_kept = False  # even if it found no usage
         self.uncounted = ""
         self._usage: list[Usage] = []
-        self._homes: dict[str, str] = {}
+        self._owners: dict[str, str] = {}
 
     def mark(self, key: str) -> Mark:
         mark: Mark = self.moved.get(key) or self.cursor.get(key) or {}
@@ -170,7 +168,7 @@ class Tally:
         found = {name: answer for name, answer in answers.items() if any(answer.counts)}
         if found and not self.mark(key).get("recent"):
             found = self._without_inherited(key, found)
-        self._homes |= dict.fromkeys(found, key)
+        self._owners |= dict.fromkeys(found, key)
         added, mark = advance(self.mark(key), found, earlier)
         self._usage += (usage_of(agent, response) for response in added)
         self.note(key, **mark)
@@ -208,7 +206,9 @@ class Tally:
         """A transcript may begin with another's history, which ends in a response that we know."""
         known = {name for mark in self.cursor.values() for name, *_ in mark.get("recent", ())}
         names = list(found)
-        shared = [n for n, name in enumerate(names) if name in self._homes or digest(name) in known]
+        shared = [
+            n for n, name in enumerate(names) if name in self._owners or digest(name) in known
+        ]
         if not shared:
             return found
         self.note(key, floor=found[names[shared[-1]]].at)
