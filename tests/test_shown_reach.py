@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.api.hook import answer
 from tests.session import Session, heard
@@ -41,5 +42,5 @@ def test_a_cleaned_workspace_is_not_shown_as_halted_and_can_be(office, call):
     shutil.rmtree(office.root / ".oversight")
     view = desk.view()
     assert (view.all_halted, [a.kind for a in view.alarms]) == (False, ["workspace_renewed"])
-    desk.halt_all()
+    desk.decide(Intent.halt_all())
     assert (call("ls"), desk.view().all_halted) == ("halt", True)
