@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import islice
 
 from oversight.guard.call import Setting
 from oversight.guard.files.paths import has_wildcard, is_within, may_be, real_path, resolve
@@ -249,7 +250,6 @@ def _has_private_name(name: str, folders: list[str]) -> bool:
 def _matches(pattern: str, runtime_folders: Iterable[str]) -> list[str]:
     """On disk now, and the names that matter to us even if they are not there yet."""
     from glob import iglob
-    from itertools import islice
 
     parts = pattern.split("/")
     found = [

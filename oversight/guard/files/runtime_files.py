@@ -59,13 +59,11 @@ class RuntimeFiles:
             for folder, entry in zip(parts, [*parts[1:], None], strict=True):
                 if folder != runtime.folder and not (prefix and folder.startswith(prefix)):
                     continue
-                if entry is None:
-                    if whole:
-                        return True
-                elif (suffix and entry.endswith(suffix)) or any(
-                    may_be(name, parts[-1] if entry == "**" else entry)
-                    for name in runtime.hook_settings
-                ):
+                if entry is None and whole:
+                    return True
+                name = parts[-1] if entry == "**" else entry or ""
+                is_profile = suffix and entry and entry.endswith(suffix)
+                if is_profile or any(may_be(each, name) for each in runtime.hook_settings):
                     return True
             if any(is_within(system_path, folder) for folder in runtime.system_settings) or any(
                 lower.endswith(f"/**/{name}") for name in runtime.distinctive_settings

@@ -32,7 +32,8 @@ def git(command: Command) -> Stream | None:
     verb, *args = command.args = outer.operands
     repository = outer.value("--git-dir", command.variable("GIT_DIR")) or "."
     tree = outer.value("--work-tree", command.variable("GIT_WORK_TREE")) or "."
-    command.act_in(tree if verb in _DISCARDING else _folder_of(command.files.at(repository).cwd))
+    top = command.files.at(repository).cwd.removesuffix("/.git") or "/"
+    command.act_in(tree if verb in _DISCARDING else top)
     if verb in _SAVING:
         saving = "--output" + " -o --output-directory" * (verb in ("archive", "format-patch"))
         for word in Options(args, saving).values(saving):
@@ -59,10 +60,6 @@ def git(command: Command) -> Stream | None:
     else:
         return _rarer(command, verb, args)
     return None
-
-
-def _folder_of(repository: str) -> str:
-    return repository.removesuffix("/.git") or "/"
 
 
 def _configure(command: Command, key: str, value: str) -> None:

@@ -37,8 +37,8 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
 
 
 def _by_tables(command: Command, sending: str) -> Stream | None:
-    from oversight.guard.programs import verbs
     from oversight.guard.programs.effects import judge_effects
+    from oversight.guard.programs.verbs import judge_local
     from oversight.guard.programs.wrappers import judge_console
 
     if (
@@ -49,7 +49,7 @@ def _by_tables(command: Command, sending: str) -> Stream | None:
         return None
     if wrapped := _wrapped(command.args):
         return command.run(wrapped)
-    (verbs.judge_tasks if command.name in rules.TASK_RUNNERS else verbs.judge_unknown)(command)
+    judge_local(command)
     return None
 
 

@@ -6,6 +6,7 @@ from oversight.guard.hosts import host_of, is_trusted
 from oversight.guard.programs.effects import judge_effects
 from oversight.guard.programs.verbs import judge_service
 from oversight.guard.rules.network import COPY_VALUED, READING_METHODS
+from oversight.guard.rules.programs import HANDLERS, INERT
 from oversight.guard.rules.verbs import LOCAL_CLUSTERS
 
 _STORES = ("aws", "gsutil", "gcloud", "rclone", "azcopy", "s5cmd", "kubectl", "s3cmd")
@@ -30,8 +31,6 @@ def service(command: Command) -> Stream | None:
 
 
 def _in_pod(command: Command, argv: list[str]) -> Stream:
-    from oversight.guard.rules.programs import HANDLERS, INERT
-
     looking = [programs for handler, programs in HANDLERS.items() if handler.startswith("text:")]
     if argv and argv[0] not in INERT and argv[0] not in " ".join(looking).split():
         command.ask("external", f"runs `{shown(' '.join(argv), 60)}` in a cluster")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import Literal
 
 from oversight.guard.call import Reason
 from oversight.guard.command import Command, Options
@@ -17,11 +18,6 @@ _TEMPLATES: dict[Reason, str] = {
     "irreversible": "deletes or resets something for good with {0}",
     "external": "changes something on a remote service with {0}",
     "privacy": "reads a stored secret with {0}",
-}
-_REASONS: dict[str, Reason | None] = {
-    "reading": None,
-    "changing": "external",
-    "destroying": "irreversible",
 }
 _TARGET_OPTIONS = """-R --repo --context -n --namespace --profile --project -a --app --region
     --subscription --env --stage"""
@@ -66,7 +62,8 @@ def judge_service(command: Command) -> None:
         if known and (not is_value or (is_sure and known != "reading")):
             # In `deploy test`, the second word is what gets deployed.
             is_object = not is_sure and said[-2:-1] in (["deploy"], ["up"], ["sync"])
-            reason = _REASONS[known] if not is_object or word in ("status", "logs") else reason
+            if not is_object or word in ("status", "logs"):
+                reason = None if known == "reading" else known
             if is_sure:
                 break
         elif known == "reading" and not said:
@@ -77,16 +74,16 @@ def judge_service(command: Command) -> None:
         _ask(command, reason, said)
 
 
-def _service_verb(verbs: list[str]) -> tuple[str | None, bool]:
+def _service_verb(verbs: list[str]) -> tuple[Reason | Literal["reading"] | None, bool]:
     for verb in verbs:
         if _is_destroying(verb) or verb in rules.REMOVING:
-            return "destroying", True
+            return "irreversible", True
         if verb in rules.READING:
             return "reading", True
         if verb in rules.PERHAPS_CHANGING:
-            return "changing", False
+            return "external", False
         if verb in rules.SENDING or verb in rules.CHANGING:
-            return "changing", True
+            return "external", True
         if verb in rules.PERHAPS_READING:
             return "reading", False
     return None, False
@@ -96,13 +93,19 @@ def _is_destroying(word: str) -> bool:
     return word in rules.DESTROYING or (word.endswith(rules.DESTROYING_ENDS) and word[:2] != "un")
 
 
-def judge_tasks(command: Command) -> None:
+def judge_local(command: Command) -> None:
+    """A task runner, or a program that is not known at all."""
+    if reason := (_tasks_reason if command.name in rules.TASK_RUNNERS else _verbs_reason)(command):
+        _ask(command, reason, None)
+
+
+def _tasks_reason(command: Command) -> Reason | None:
     """Every task named may run."""
     args = command.args
     tasks = [arg for n, arg in enumerate(args) if not n or args[n - 1] not in rules.NOT_TASKS]
     operands = [word for word, _ in _leading([a for a in tasks if a not in rules.NOT_TASKS], 12)]
     if command.name.endswith("make") and "-n" in command.args:
-        return
+        return None
     if command.name not in ("make", "gmake", "mvn", "mvnw", "gradle", "gradlew"):
         for n, word in enumerate(operands):
             if word in rules.LOCAL_SUBCOMMANDS and operands[n - 1 : n] != ["run"]:
@@ -110,13 +113,12 @@ def judge_tasks(command: Command) -> None:
                 break
     for word in operands:
         is_data = "=" in word or (os.path.splitext(word)[1] and command.name != "mix")
-        if not is_data and (reason := task_effect(word.rpartition("/")[2])):
-            _ask(command, reason, None)
-            return
-    _judge_target(command)
+        if not is_data and (reason := _task_reason(word.rpartition("/")[2])):
+            return reason
+    return _target_reason(command)
 
 
-def task_effect(name: str) -> Reason | None:
+def _task_reason(name: str) -> Reason | None:
     words = tokens(name)
     if rules.DRY_RUN_TASKS.intersection(words) or (words[:1] and words[0] in rules.READING):
         return None
@@ -132,12 +134,11 @@ def task_effect(name: str) -> Reason | None:
     return "external" if is_release or is_sending else None
 
 
-def judge_unknown(command: Command) -> None:
+def _verbs_reason(command: Command) -> Reason | None:
     """Only a verb that is risky whoever says it counts."""
     leading = _leading(command.args, 3)
-    if reason := task_effect(command.name):
-        _ask(command, reason, None)
-        return
+    if reason := _task_reason(command.name):
+        return reason
     words = [word for word, _ in leading]
     for n, (word, is_value) in enumerate(leading):
         verbs = _verbs_of(word)
@@ -145,44 +146,42 @@ def judge_unknown(command: Command) -> None:
             nouns = {token for each in words[: n + 2] for token in tokens(each)}
             is_revealing = {"get", "show", "read", "export", "dump"}.intersection(verbs)
             if is_revealing and rules.SECRET_NOUNS.intersection(nouns):
-                _ask(command, "privacy", None)
-                return
+                return "privacy"
             break
         is_cheap = rules.CHEAP_NOUNS.intersection(words)
         group = [each for each in words[:n][-1:] if each.isalpha()]
-        reason = task_effect(" ".join([*group, word])) if verbs else None
+        reason = _task_reason(" ".join([*group, word])) if verbs else None
         if reason == "external" and group == ["migrate"] and _targets(command) == {"here"}:
-            return
+            return None
         if reason == "external" or (reason and not is_cheap):
-            _ask(command, reason, None)
-            return
+            return reason
     flags = {arg[2:] for arg in command.args if arg.startswith("--")}
     texts = [command.stdin.text, *command.args]
     if any(" " in text and re.match(DESTROYING_SQL, text) for text in texts):
-        _ask(command, "irreversible", None)
-    elif flags & rules.SENDING_FLAGS:
-        _ask(command, "external", None)
-    elif flags & rules.DESTROYING_FLAGS or any(f.startswith(rules.CONFIRMING_FLAGS) for f in flags):
-        _ask(command, "irreversible", None)
-    else:
-        _judge_target(command)
+        return "irreversible"
+    if flags & rules.SENDING_FLAGS:
+        return "external"
+    if flags & rules.DESTROYING_FLAGS or any(f.startswith(rules.CONFIRMING_FLAGS) for f in flags):
+        return "irreversible"
+    return _target_reason(command)
 
 
-def _judge_target(command: Command) -> None:
+def _target_reason(command: Command) -> Reason | None:
     """A local tool's change is remote when it points at production, or at another machine."""
     words = [command.name, *command.args, *command.environment.values()]
     said = {token for word in words if " " not in word for token in tokens(word.replace("=", ":"))}
     if rules.LOOKING & said:
-        return
+        return None
     is_spending = "mainnet" in said and not {"fork", "call", "balance"} & said
     if is_spending or (rules.LIVE_TARGETS & said and rules.LIVE_CHANGES & said):
-        _ask(command, "external", None)
-    elif "elsewhere" in _targets(command):
+        return "external"
+    if "elsewhere" in _targets(command):
         verbs = {verb for word, _ in _leading(command.args, 4) for verb in _verbs_of(word)}
         if verbs & rules.REMOVING:
-            _ask(command, "irreversible", None)
-        elif verbs & (rules.CHANGING | rules.LIVE_CHANGES) and not verbs & rules.READING:
-            _ask(command, "external", None)
+            return "irreversible"
+        if verbs & (rules.CHANGING | rules.LIVE_CHANGES) and not verbs & rules.READING:
+            return "external"
+    return None
 
 
 def _targets(command: Command) -> set[str]:

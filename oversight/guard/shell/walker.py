@@ -38,8 +38,7 @@ class Walker(Shell):
         return self.walk(root, stdin)
 
     def run(self, argv: list[str], stdin: Stream, environment: dict[str, str]) -> Stream:
-        self.spend(1 + len(argv) // 4)
-        self._descend()
+        self._descend(1 + len(argv) // 4)
         try:
             if body := self.functions.get(argv[0]):
                 self.findings.uncalled.pop(argv[0], None)
@@ -54,8 +53,7 @@ class Walker(Shell):
             self.depth -= 1
 
     def walk(self, node: Node, stdin: Stream, redirects: Sequence[Node] = ()) -> Stream:
-        self.spend(1)
-        self._descend()
+        self._descend(1)
         try:
             is_in_background = (after := node.next_sibling) is not None and after.type == "&"
             return (self.fork() if is_in_background else self)._walk(node, stdin, redirects)
@@ -101,7 +99,8 @@ class Walker(Shell):
                 inner._merge(branch)
             if kind in _LOOPS and self._differs_from(inner):
                 self._merge(inner)
-                outputs += self._again(node, stdin)
+                again = self.fork()  # a later round sees what the first one changed
+                outputs += [again.walk(child, stdin) for child in children]
             self._merge(inner)
             return joined(outputs)
         if kind == "for_statement":
@@ -126,11 +125,6 @@ class Walker(Shell):
         self.findings.uncalled[name] = text_of(body)
         if f"{name}|{name}&" in "".join(text_of(body).split()):
             self.findings.ask("irreversible", "starts processes until the machine stops")
-
-    def _again(self, loop: Node, stdin: Stream) -> list[Stream]:
-        """A later round sees what the first one changed."""
-        inner = self.fork()
-        return [inner.walk(child, stdin) for child in loop.named_children]
 
     def _list(self, node: Node, stdin: Stream, redirects: Sequence[Node]) -> Stream:
         links = []
@@ -192,7 +186,8 @@ class Walker(Shell):
                 self.variables[name] = UNKNOWN
         self.functions.update(branch.functions)
 
-    def _descend(self) -> None:
+    def _descend(self, steps: int) -> None:
+        self.spend(steps)
         self.depth += 1
         if self.depth > DEEPEST:
             raise Unreadable(f"is nested more than the {DEEPEST} levels that can be followed")
