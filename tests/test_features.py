@@ -45,7 +45,7 @@ def test_nothing_outside_a_feature_names_it():
 
 
 TRIAL = {
-    "__init__.py": '"""Keeps notes short, and copies them to a file."""',
+    "__init__.py": '"""Keeps notes short, and lists what happened in a file."""',
     "rules.py": """
 from oversight.core.mechanism import Mechanism
 
@@ -66,6 +66,15 @@ class DiaryEffects(Effects):
     def after_append(self, run, kinds, has_news):
         with open(f"{run.root}/diary.txt", "a") as file:
             print(*sorted(kinds), file=file)
+""",
+    "commands.py": """
+from oversight.core.commands import Command, Result
+
+COMMANDS = (Command("diary", "features.diary.commands:show", "print the diary", examples=[""]),)
+
+def show(context):
+    with open(context.path("diary.txt")) as file:
+        return Result(lines=file.read().split())
 """,
     "diary.toml": """
 roles.writer = {}
@@ -95,4 +104,4 @@ def test_a_new_feature_is_one_folder_and_one_line(office, tmp_path):
     assert "at most 5 characters" in run("step D1 write --as writer --note lengthy").stderr
     assert run("step D1 write --as writer --note brief").returncode == 0
     assert json.loads(run("status D1 --json").stdout)["runs"][0]["state"] == "done"
-    assert (office.root / "diary.txt").read_text().split() == ["refused", "step"]
+    assert run("diary").stdout.split() == ["refused", "step"]

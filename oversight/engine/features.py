@@ -5,7 +5,7 @@ The folder `features/NAME/` holds:
 - `rules`: a `Mechanism` for each of its tables, named after it (`my_table` is `MyTable`). With
   several tables, each has a module in the package `rules`.
 - `effects`, if it has any: a subclass of `engine.effects.Effects`, named `NameEffects`.
-- `commands`, if it has any.
+- `commands`, if it has any: their declarations, as `COMMANDS`.
 - `NAME.toml` and `NAME.md`, if it has a pipeline, and instructions for it.
 """
 
