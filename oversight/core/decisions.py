@@ -9,13 +9,13 @@ A decision counts only if all of these hold, and they are checked in this order:
 """
 
 import json
-from hashlib import sha256
 from typing import Literal, TypedDict, cast
 
 from oversight.core import grants, holds
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
+from oversight.core.hashing import sha256
 from oversight.core.mechanism import Dependencies, Mechanisms, Rule, mechanisms_of
 from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress

@@ -1,10 +1,10 @@
 """What keeps a run from working. Holds are independent of each other."""
 
-from hashlib import sha256
 from typing import Literal
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
+from oversight.core.hashing import sha256
 from oversight.core.state import RECOVERY, Decision, Halt, Request, State, remember
 
 Hold = Literal["halted", "failed_locked", "waiting"]

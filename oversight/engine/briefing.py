@@ -1,7 +1,5 @@
 """What an agent may do next."""
 
-import shlex
-
 from oversight.core.errors import Refusal
 from oversight.core.holds import require_free
 from oversight.core.mechanism import Task
@@ -50,6 +48,8 @@ def standing_evidence(state: State, stage: str) -> list[str]:
 
 
 def wait_command(request: Request) -> str:
+    import shlex
+
     actor = request["actor"]
     is_named = actor is not None and actor != request["role"]
     return f"oversight wait {request['id']}" + (f" --actor {shlex.quote(f'{actor}')}" * is_named)

@@ -1,6 +1,5 @@
 """Files given as evidence: pinning them, noticing a change, and reading them for the boss."""
 
-import hashlib
 import os
 import zlib
 from collections.abc import Iterable
@@ -10,7 +9,6 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Action, Data
 from oversight.core.state import State
 from oversight.store.files import naming, reader
-from oversight.store.generated_files import renderer_of
 
 LARGEST_SHOWN = 256 * 1024
 LARGEST_EVIDENCE = 1024**3
@@ -33,6 +31,8 @@ def _stamp(status: os.stat_result) -> str:
 
 def _digest(path: str, size: int) -> str:
     """Of the first `size` bytes, so that what is added later makes no difference."""
+    import hashlib
+
     digest = hashlib.sha256()
     with naming(path, "read"), reader(path) as file:
         while block := file.read(min(_BLOCK, size)):
@@ -81,6 +81,8 @@ def _status(path: str, sha256: str, size: int, size_now: int, stamp: str) -> str
     """`stamp` only keys the cache, which spares a dashboard from reading the file every time."""
     if _digest(path, size) == sha256:
         return "grown" if size_now > size else "pinned"
+    from oversight.store.generated_files import renderer_of
+
     return "pinned" if renderer_of(path) else "rewritten"
 
 

@@ -4,8 +4,8 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import sha256
 
+from oversight.core.hashing import sha256
 from oversight.store import worktrees
 
 WORKSPACE_FOLDER = ".oversight"

@@ -12,6 +12,7 @@ HEAVY = {
     *("argparse", "asyncio", "cryptography", "dataclasses", "genai_prices", "inspect", "logging"),
     *("msgspec", "pathlib", "pydantic", "random", "rich", "shutil", "sqlite3", "subprocess"),
     *("tempfile", "textual", "threading", "tomllib", "urllib", "watchfiles", "tree_sitter_bash"),
+    *("datetime", "hashlib", "shlex"),
     *("oversight.cli.main", "oversight.ui", "oversight.features.ladder", "oversight.sources"),
 }
 

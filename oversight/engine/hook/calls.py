@@ -1,6 +1,5 @@
 """Prepares a call for the guard, and for the boss if the guard asks."""
 
-import hashlib
 import json
 import os
 from importlib import import_module
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
+from oversight.core.hashing import sha256
 from oversight.guard.call import Call, Setting, Verdict
 from oversight.guard.findings import readable_grant
 from oversight.store.config.settings import guard_rules
@@ -89,7 +89,7 @@ def call_mark(call: Call) -> str:
     """The same for a retry, which may describe itself in other words."""
     essence = call.command if call.kind == "shell" else call.input
     text = json.dumps([call.tool, call.cwd, essence], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return sha256(text.encode()).hexdigest()
 
 
 def destinations(verdict: Verdict) -> list[str]:
@@ -113,7 +113,7 @@ def fingerprint(actor: str, call: Call, verdict: Verdict, addresses: list[str]) 
     the call's `destinations`."""
     files = [(path, _file_digest(path)) for path in _files_in(verdict.sends)]
     covered = [actor, call_mark(call), files, *addresses]
-    return hashlib.sha256(json.dumps(covered).encode()).hexdigest()
+    return sha256(json.dumps(covered).encode()).hexdigest()
 
 
 def _files_in(paths: tuple[str, ...]) -> list[str]:
@@ -132,5 +132,7 @@ def _files_in(paths: tuple[str, ...]) -> list[str]:
 def _file_digest(path: str) -> str | None:
     if not os.path.isfile(path):
         return None
+    import hashlib
+
     with naming(path, "read"), reader(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

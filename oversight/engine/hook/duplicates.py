@@ -9,9 +9,9 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from hashlib import sha256
 
 from oversight.core.errors import OversightError
+from oversight.core.hashing import sha256
 from oversight.engine.hook.signals import Reply
 from oversight.store.files import locked, names_in
 from oversight.store.folders import place_folder

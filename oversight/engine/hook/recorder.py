@@ -4,11 +4,11 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
+from oversight.core.hashing import sha256
 from oversight.core.session_limits import limit_changes
 from oversight.core.sessions import IN_A_TURN
 from oversight.core.state import Actor, State
@@ -21,7 +21,6 @@ from oversight.engine.sessions.membership import Placement, actor_name, hand_ove
 from oversight.engine.sessions.turns import ending, turn_change, unheard_end
 from oversight.engine.workspace import Workspace
 from oversight.store.config.settings import LiveSettings
-from oversight.store.git import branch_at
 from oversight.store.processes import calling_process, is_running, process_name
 
 _FLUSH_SECONDS = 0.5  # by when a runtime has written to its transcript what it did before a hook
@@ -249,6 +248,8 @@ class SignalRecorder:
         signal = self.signal
         words = self.runtime.own_words(signal.text)
         if words.strip() and signal.agent is None and not self._is_scheduled(state):
+            from oversight.store.git import branch_at
+
             title = session_title(words, None if state["title"] else branch_at(signal.cwd))
             self.run.record(("prompt", {"actor": self.actor, "title": title}))
         self.set_status(state, "working", calls_are_over=True, begins=True)

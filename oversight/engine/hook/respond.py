@@ -13,7 +13,6 @@ from oversight.engine.hook.gate import CallGate, Wait, stop_for
 from oversight.engine.hook.recorder import Runtime, SignalRecorder
 from oversight.engine.hook.signals import Reply, Signal, UsageReading
 from oversight.engine.run import LOCK_PATIENCE
-from oversight.engine.sessions.attestation import attest
 from oversight.engine.sessions.membership import (
     find_placement,
     joining_problem,
@@ -150,6 +149,8 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
                 break
         waiter.wait_for_a_change()
     if gate and gate.verdict.ours and reply.action in ("pass", "allow"):
+        from oversight.engine.sessions.attestation import attest
+
         actor = recorder.actor if recorder.runtime.tells_agents_apart else None
         attest(
             recorder.workspace, gate.verdict.ours, recorder.key, actor, may_join=may_leave(state)

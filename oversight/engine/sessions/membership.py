@@ -1,11 +1,11 @@
 """Finds the run in which a runtime's session works, making or changing it when needed."""
 
 from contextlib import suppress
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.excerpts import excerpt
+from oversight.core.hashing import sha256
 from oversight.core.holds import holds_of
 from oversight.core.state import State
 from oversight.engine.briefing import obstacle

@@ -65,10 +65,11 @@ def text_of(value: object) -> str:
 
 def time_of(record: Record) -> float:
     """A record's time, or 0 if it gives none that can be used."""
-    from datetime import datetime
+    # Python 3.11's `datetime` defines every class in Python before it takes them from here.
+    from _datetime import datetime  # type: ignore[import-not-found]
 
     try:
-        at = datetime.fromisoformat(record["timestamp"]).timestamp()
+        at: float = datetime.fromisoformat(record["timestamp"]).timestamp()
     except (KeyError, TypeError, ValueError, OverflowError):
         return 0
     return at if 0 < at < 2**33 else 0

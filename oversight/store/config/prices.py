@@ -10,9 +10,9 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from hashlib import sha256
 from typing import Any
 
+from oversight.core.hashing import sha256
 from oversight.store.files import read_bytes, write_whole
 from oversight.store.folders import state_folder
 

@@ -4,12 +4,12 @@ import io
 import json
 import os
 from collections.abc import Callable, Iterator
-from hashlib import sha256
 from typing import Any
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
 from oversight.core.events import FORMAT, Action, Data, Event
+from oversight.core.hashing import sha256
 from oversight.i18n.stored import KEY, restore_messages, with_templates
 from oversight.store.files import open_plain, sync, sync_folder
 

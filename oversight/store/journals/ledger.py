@@ -10,12 +10,12 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from hashlib import sha256
 from typing import Generic, Literal, NamedTuple, Protocol, TypedDict, TypeVar
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, Action, Event
+from oversight.core.hashing import sha256
 from oversight.store.files import locked, naming, reader, sync
 from oversight.store.journals import journal
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
@@ -74,7 +74,7 @@ def _new_cursor() -> Cursor:
         doubts={},
         newer=False,
         vouched="",
-        window=sha256().hexdigest(),
+        window=sha256(b"").hexdigest(),
         file=[],
     )
 

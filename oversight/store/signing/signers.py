@@ -10,9 +10,9 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from hashlib import sha256
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from oversight.core.hashing import sha256
 from oversight.store.files import open_plain, read_bytes, sync
 from oversight.store.folders import config_folder
 
@@ -89,7 +89,7 @@ class Signers:
         self.digest = sha256(self._content + standing.encode()).hexdigest()[:16]
 
     def lines(self) -> list[str]:
-        text = self._content.decode("utf-8-sig", "surrogateescape")
+        text = self._content.decode(errors="surrogateescape").removeprefix("\ufeff")
         return text.removesuffix("\n").split("\n") if text else []
 
     @property

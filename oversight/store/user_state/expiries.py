@@ -2,8 +2,8 @@
 
 import os
 from contextlib import suppress
-from hashlib import sha256
 
+from oversight.core.hashing import sha256
 from oversight.store.files import write_whole
 from oversight.store.folders import state_folder
 
