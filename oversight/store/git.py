@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from oversight.core.errors import OversightError
 from oversight.store.files import read_bytes
+from oversight.store.worktrees import git_folder, upward
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -57,18 +58,14 @@ def ask_git(folder: str, *words: str, timeout: float = 5) -> str:
 
 def branch_at(folder: str) -> str | None:
     """Read from the files where it is in one, because starting git takes long for a hook."""
-    while not os.path.exists(git := os.path.join(folder, ".git")):
-        folder, below = os.path.dirname(folder), folder
-        if folder == below:
-            return None
+    if not (top := next((up for up in upward(folder) if os.path.exists(f"{up}/.git")), None)):
+        return None
     with suppress(OSError, OversightError):
-        if os.path.isfile(git):  # a worktree points to its own folder in the main repository
-            pointer = os.fsdecode(read_bytes(git, 4096)).strip().removeprefix("gitdir: ")
-            git = os.path.join(folder, pointer)
+        git = git_folder(top)
         head = read_bytes(os.path.join(git, "HEAD"), 300).decode(errors="replace")
         branch = head.strip().partition("ref: refs/heads/")[2]
         if branch == _NO_BRANCH:
-            branch = ask_git(folder, f"--git-dir={git}", "branch", "--show-current", timeout=1)
+            branch = ask_git(top, f"--git-dir={git}", "branch", "--show-current", timeout=1)
         return None if branch in ("", _NO_BRANCH) else branch[:300]
     return None
 

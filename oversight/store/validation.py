@@ -1,19 +1,10 @@
 """Checks JSON from outside against the type that describes it. Not for the hook's path."""
 
 import re
+import typing
 from functools import cache
 from types import UnionType
-from typing import (
-    Annotated,
-    Any,
-    TypedDict,
-    Union,
-    cast,
-    get_args,
-    get_origin,
-    get_type_hints,
-    is_typeddict,
-)
+from typing import Annotated, Any, get_args, get_origin, get_type_hints, is_typeddict
 
 from oversight.core.units import LARGEST
 
@@ -54,8 +45,8 @@ def _bounded(shape: Any) -> Any:
         return Annotated[shape, Meta(ge=-LARGEST, le=LARGEST)]
     if is_typeddict(shape):
         fields = {k: _bounded(v) for k, v in get_type_hints(shape, include_extras=True).items()}
-        return cast(Any, TypedDict)(shape.__name__, fields, total=shape.__total__)
+        return typing.cast(Any, typing.TypedDict)(shape.__name__, fields, total=shape.__total__)
     if not (parts := tuple(map(_bounded, get_args(shape)))):
         return shape
-    origin: Any = Union if get_origin(shape) is UnionType else get_origin(shape)
+    origin: Any = typing.Union if get_origin(shape) is UnionType else get_origin(shape)
     return origin[parts if len(parts) > 1 else parts[0]]

@@ -31,7 +31,7 @@ def _pointed_to(file: str, prefix: str = "") -> str:
     return os.path.realpath(os.path.join(os.path.dirname(file), text))
 
 
-def _git_folder(top: str) -> str:
+def git_folder(top: str) -> str:
     """Where its .git leads, if that is a file."""
     with suppress(OSError, ValueError):
         return _pointed_to(f"{top}/.git", "gitdir: ")
@@ -39,14 +39,14 @@ def _git_folder(top: str) -> str:
 
 
 def is_submodule(top: str) -> bool:
-    own = _git_folder(top)
+    own = git_folder(top)
     is_kept_above = own != f"{top}/.git" and "/modules/" in own
     return is_kept_above and not os.path.exists(f"{own}/commondir")
 
 
 def _repository_of(top: str) -> str | None:
     """The git folder that a linked worktree shares with the others."""
-    own = _git_folder(top)
+    own = git_folder(top)
     with suppress(OSError, ValueError):
         if _pointed_to(f"{own}/gitdir") == f"{top}/.git":
             return _pointed_to(f"{own}/commondir")
@@ -69,7 +69,7 @@ def _main_folders(repository: str) -> list[str]:
         config = os.fsdecode(read_bytes(f"{repository}/config", _LARGEST_CONFIG))
     if elsewhere := re.search(r'(?m)^\s*worktree = "?(.+?)"?$', config):  # a submodule's
         return [os.path.realpath(os.path.join(repository, elsewhere[1]))]
-    if _git_folder(above) != repository:
+    if git_folder(above) != repository:
         return [repository, *_worktrees_of(repository)]
     is_bare = re.search(r"(?m)^\s*bare = true$", config)
     return [above, *(_worktrees_of(repository) if is_bare else ())]
@@ -88,7 +88,7 @@ def in_linked_worktrees(folder: str) -> list[str]:
     if os.path.isdir(f"{folder}/worktrees") and os.path.isfile(f"{folder}/HEAD"):
         others = _worktrees_of(folder)
     elif top := top_of(folder):
-        repository = _repository_of(top) or _git_folder(top)
+        repository = _repository_of(top) or git_folder(top)
         others = [other + folder[len(top) :] for other in _worktrees_of(repository)]
     else:
         return []

@@ -104,13 +104,8 @@ def _failure(root: str, folder: str, error: OversightError) -> Finding:
 def _files(root: str, folder: str) -> list[str]:
     """Everything that a reading depends on. A folder's stamp tells of new files in it."""
     path = os.path.join(root, folder)
-    own = [
-        "",
-        f"{EVENTS}/",
-        record_files.STATE,
-        f"{record_files.SUBMISSIONS}/",
-        *record_files.draft_files(path),
-    ]
+    own = ["", f"{EVENTS}/", record_files.STATE, f"{record_files.SUBMISSIONS}/"]
+    own += record_files.draft_files(path)
     with suppress(OversightError):
         own += event_files(path)[: MOST_EVENTS + 1]
     around = [os.path.join(os.path.dirname(folder), ""), *record_files.session_files(folder)]

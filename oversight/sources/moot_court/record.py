@@ -154,12 +154,7 @@ def _check_other_files(
         found["state_json_stale"] = f"{record_files.STATE} speaks of events that are not there."
         found["events_removed"] = removal(seq, last)
     spoken = {turn.turn_id for turn in hearing.turns if turn.speech_seq}
-    drafts = [
-        f
-        for f in record_files.draft_files(path)
-        if record_files.turn_of_draft(path, f) not in spoken
-    ]
-    if drafts:
+    if drafts := record_files.uncommitted_drafts(path, spoken):
         found["uncommitted_submission"] = f"Drafted but not in the record: {some(drafts)}."
     return seq
 

@@ -43,7 +43,11 @@ def draft_files(folder: str) -> list[str]:
     return []
 
 
-def turn_of_draft(folder: str, file: str) -> str | None:
+def uncommitted_drafts(folder: str, spoken: set[str]) -> list[str]:
+    return [file for file in draft_files(folder) if _turn_of_draft(folder, file) not in spoken]
+
+
+def _turn_of_draft(folder: str, file: str) -> str | None:
     """By its content or, while that is half-written, by the habit of naming it."""
     with suppress(OversightError):
         draft = json_of(read_text(folder, file, MOST_BYTES) or "", file)

@@ -19,7 +19,7 @@ from oversight.sources.task_order.ranges import (
     has_amount,
 )
 from oversight.sources.task_order.stage_names import (
-    STAGE_ORDER,
+    STAGES,
     WHOLE,
     is_bare,
     names_in_label,
@@ -92,7 +92,7 @@ def read_estimates(lines: list[Line]) -> tuple[list[Phase], list[str]]:
     sections = (line for line in lines if line.rank > 1 and is_bare(_BRACKETS.sub("", line.label)))
     if not found and (section := next((s for s in sections if _announces(s.label)), None)):
         warnings.append(f"No token or time estimate was found under {section.quoted}")
-    ordered = sorted(phases, key=lambda stages: [STAGE_ORDER.index(stage) for stage in stages])
+    ordered = sorted(phases, key=lambda stages: [STAGES.index(stage) for stage in stages])
     return [Phase(s, phases[s].get("tokens"), phases[s].get("seconds")) for s in ordered], warnings
 
 
@@ -222,7 +222,7 @@ def _covered(line: Line, own: list[str]) -> list[str] | None:
         if is_section and not (
             is_milestone(holder) or SHARE.search(holder.label)
         ):  # `## Plan` and `## Budget and limits` are about the whole run
-            return names if names and set(names) <= set(STAGE_ORDER) else []
+            return names if names and set(names) <= set(STAGES) else []
         if names or (names is None and not _announces(holder.label)):
             return names
     return []

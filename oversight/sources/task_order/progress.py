@@ -10,6 +10,7 @@ from oversight.sources.task_order.evidence import Evidence
 from oversight.sources.task_order.milestones import Deliverable, Milestone
 from oversight.sources.task_order.order import Order
 from oversight.sources.task_order.outline import folded
+from oversight.sources.task_order.stage_names import STAGES
 from oversight.views.observed.observation import (
     Finding,
     Moment,
@@ -18,24 +19,18 @@ from oversight.views.observed.observation import (
     blank_observation,
 )
 
-
-class _Stage(NamedTuple):
-    role: str
-    pattern: str = ""  # what in a file's name or a milestone's title points to this stage
-
-
-_STAGES = {
-    "intake": _Stage("state-affairs"),
-    "draft": _Stage("secretariat"),
-    "audit": _Stage("chancellery", r"audit|审计|审议"),
-    "guardian-sign": _Stage("war", r"guardian|dual.?sign|双签"),
-    "dispatch": _Stage("state-affairs", r"dispatch|分发|分派|派单|派发"),
-    "execute": _Stage("works", r"exec|budget|执行|预算"),
-    "verify": _Stage("chancellery", r"sign.?off|verif|accept|验收|校验|复核|签收"),
-    "report": _Stage("state-affairs", r"final.?report|(?:最终|总结|结项)报告"),
-    "archive": _Stage("state-affairs", r"archiv|归档"),
+_ROLES = {"draft": "secretariat", "audit": "chancellery", "guardian-sign": "war"}
+_ROLES |= {"execute": "works", "verify": "chancellery"}  # the other stages are state-affairs'
+# What in a file's name or a milestone's title points to a stage.
+_PATTERNS = {
+    "audit": r"audit|审计|审议",
+    "guardian-sign": r"guardian|dual.?sign|双签",
+    "dispatch": r"dispatch|分发|分派|派单|派发",
+    "execute": r"exec|budget|执行|预算",
+    "verify": r"sign.?off|verif|accept|验收|校验|复核|签收",
+    "report": r"final.?report|(?:最终|总结|结项)报告",
+    "archive": r"archiv|归档",
 }
-_STAGE_ORDER = list(_STAGES)
 _JUSTICE_CASE = re.compile(r"justice|刑部")
 
 
@@ -56,9 +51,7 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
     stage = "archive" if finished else _current_stage(expected, shown)
     if finished:
         shown.add(stage)
-    unshown = [
-        label_of(name) for name in _STAGE_ORDER[: _STAGE_ORDER.index(stage)] if name not in shown
-    ]
+    unshown = [label_of(name) for name in STAGES[: STAGES.index(stage)] if name not in shown]
     cases = [path for path, label in labels.items() if label == "justice case"]
     facts = {
         "Order": order_path,
@@ -77,10 +70,10 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
         "state": "done" if finished else "running",
         "outcome": "completed" if finished else None,
         "stage": stage,
-        "stages": strip(_STAGES, None if finished else stage, shown),
+        "stages": strip(STAGES, None if finished else stage, shown),
         "budgets": {name: {"used": None, "limit": limit} for name, limit in order.limits.items()},
         "progress_at": max(evidence.changed.values(), default=None),
-        "working": None if finished else _STAGES[stage].role,
+        "working": None if finished else _ROLES.get(stage, "state-affairs"),
         "warnings": warnings,
         "checklists": [Checklist(title="Milestones", items=checks)] if checks else [],
         "facts": {label: value for label, value in facts.items() if value},
@@ -125,9 +118,7 @@ def _expected(milestone: Milestone, item: Deliverable, evidence: Evidence) -> _E
 
 def _stages_named(words: str) -> list[str]:
     """In the order in which the words name them."""
-    found = [
-        (re.search(stage.pattern, words), name) for name, stage in _STAGES.items() if stage.pattern
-    ]
+    found = [(re.search(pattern, words), name) for name, pattern in _PATTERNS.items()]
     return [name for _, name in sorted((match.start(), name) for match, name in found if match)]
 
 
@@ -154,13 +145,13 @@ def _labels(order_path: str, expected: list[_Expected], evidence: Evidence) -> d
 
 def _stages_shown(expected: list[_Expected], labels: dict[str, str]) -> set[str]:
     """A stage is done when a file speaks for it and none that it calls for is missing."""
-    spoken_for = {item.stage for item in expected} | (set(labels.values()) & set(_STAGE_ORDER))
+    spoken_for = {item.stage for item in expected} | (set(labels.values()) & set(STAGES))
     return {"intake", "draft"} | spoken_for - {item.stage for item in expected if not item.path}
 
 
 def _current_stage(expected: list[_Expected], shown: set[str]) -> str:
     begun = shown | {item.stage for item in expected if item.path}
-    furthest = max(map(_STAGE_ORDER.index, begun))
+    furthest = max(map(STAGES.index, begun))
     # A later file does not make up for an earlier one that is still expected.
-    gaps = [_STAGE_ORDER.index(item.stage) for item in expected if not item.path]
-    return _STAGE_ORDER[min(*gaps, furthest + 1, len(_STAGE_ORDER) - 1)]
+    gaps = [STAGES.index(item.stage) for item in expected if not item.path]
+    return STAGES[min(*gaps, furthest + 1, len(STAGES) - 1)]

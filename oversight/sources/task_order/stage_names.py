@@ -16,12 +16,12 @@ _NAMES = {
     "report": r"report(?:ing)?|summary|汇总|报告|汇报|总结",
     "archive": r"archiv(?:e|al|ing)|归档|存档",
 }
-STAGE_ORDER = tuple(_NAMES)
-_EXECUTE = STAGE_ORDER.index("execute")
-# Words for a stretch of the road. Each takes the stages in it that no other label names.
+STAGES = tuple(_NAMES)
+_EXECUTE = STAGES.index("execute")
+# Words for several stages in a row. Each takes the stages in it that no other label names.
 _STRETCHES = {
-    r"coordinat(?:e|ion)|plan(?:ning)?|preparation|协调|规划|筹备|准备": STAGE_ORDER[:_EXECUTE],
-    r"wrap[ -]?up|close[ -]?out|收尾": STAGE_ORDER[-2:],
+    r"coordinat(?:e|ion)|plan(?:ning)?|preparation|协调|规划|筹备|准备": STAGES[:_EXECUTE],
+    r"wrap[ -]?up|close[ -]?out|收尾": STAGES[-2:],
 }
 _REVIEW = r"review(?:ing)?|审核|审查|评审"
 # Orders seldom estimate these by themselves: they go with the stage beside them.
@@ -67,13 +67,11 @@ def names_in_label(label: str) -> list[str] | None:
         return next(filter(None, remarks), None if NUMBERED_PHASE.search(plain) else [])
     names = [_stage(match[0]) or match[0] for match in found]
     is_span = len(found) == 2 and re.search(_THROUGH, plain[found[0].end() : found[1].start()])
-    if is_span and set(names) <= set(STAGE_ORDER):
-        span = list(STAGE_ORDER[STAGE_ORDER.index(names[0]) : STAGE_ORDER.index(names[1]) + 1])
-        return (
-            [] if set(STAGE_ORDER[1:]) <= set(span) else span or None
-        )  # `Draft to Archive` is all
+    if is_span and set(names) <= set(STAGES):
+        span = list(STAGES[STAGES.index(names[0]) : STAGES.index(names[1]) + 1])
+        return [] if set(STAGES[1:]) <= set(span) else span or None  # `Draft to Archive` is all
     # A review is the audit before execution and the verification after it.
-    sides = {name in STAGE_ORDER[_EXECUTE:] for name in names if name in STAGE_ORDER}
+    sides = {name in STAGES[_EXECUTE:] for name in names if name in STAGES}
     review = "" if len(sides) != 1 else "verify" if True in sides else "audit"
     names = [review if re.fullmatch(_REVIEW, name) else name for name in names]
     return names if all(names) else None
@@ -84,14 +82,14 @@ def stages_of(labels: list[list[str]]) -> list[tuple[str, ...]]:
     named = {name for names in labels for name in names}
     covered = [
         {stage for name in names for stage in _stretch(name) if stage not in named}
-        | (set(names) & set(STAGE_ORDER))
+        | (set(names) & set(STAGES))
         for names in labels
     ]
     for rider, hosts in _RIDERS.items():
         for host in hosts:
             if not any(rider in stages for stages in covered):
                 covered = [stages | {rider} if host in stages else stages for stages in covered]
-    return [tuple(stage for stage in STAGE_ORDER if stage in stages) for stages in covered]
+    return [tuple(stage for stage in STAGES if stage in stages) for stages in covered]
 
 
 def _stage(word: str) -> str | None:

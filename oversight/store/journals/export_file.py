@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, NamedTuple, TypedDict, cast
 from oversight.core.errors import OversightError
 from oversight.store.files import make_folder, naming, reader, write_chunks
 from oversight.store.folders import WORKSPACE_FOLDER
-from oversight.store.journals.journal import LATEST_TIME
+from oversight.store.journals.journal import LATEST_TIME, SEAL, SEAL_LENGTH
 from oversight.store.validation import invalid_key
 
 VERSION = 1
@@ -27,8 +27,6 @@ JOURNAL, EVIDENCE = "journal.jsonl", "evidence/"
 
 _MAGIC = b'{"oversight_export":'
 _LONGEST_LINE = 8 * 1024 * 1024
-_SEAL = b',"hash":"%s"}\n'
-_SEAL_LENGTH = len(_SEAL % (b"0" * 64))
 
 
 class Entry(TypedDict):
@@ -114,7 +112,7 @@ def sealed(fields: dict[str, Any], prev: str) -> tuple[bytes, str]:
     text = json.dumps({**fields, "prev": prev}, ensure_ascii=False, separators=(",", ":"))
     body = text.encode(errors="backslashreplace")[:-1]
     digest = sha256(body).hexdigest()
-    return body + _SEAL % digest.encode(), digest
+    return body + SEAL % digest.encode(), digest
 
 
 def write_export(
@@ -195,8 +193,8 @@ class _Lines:
     def take(self, expected: str) -> dict[str, Any]:
         line = self._file.readline(_LONGEST_LINE)
         self.number, self._start, self.end = self.number + 1, self.end, self.end + len(line)
-        digest = sha256(line[:-_SEAL_LENGTH]).hexdigest()
-        if line[-_SEAL_LENGTH:] != _SEAL % digest.encode():
+        digest = sha256(line[:-SEAL_LENGTH]).hexdigest()
+        if line[-SEAL_LENGTH:] != SEAL % digest.encode():
             raise self.damage(self._cause(line, expected))
         try:
             fields: dict[str, Any] = json.loads(line.decode())

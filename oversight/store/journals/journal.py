@@ -16,12 +16,12 @@ from oversight.store.files import open_plain, sync, sync_folder
 LONGEST_LINE = 1024 * 1024
 LATEST_TIME = 2**37
 
-_SEAL = b',"hash":"%s"}\n'
-_SEAL_LENGTH = len(_SEAL % (b"0" * 64))
+SEAL = b',"hash":"%s"}\n'
+SEAL_LENGTH = len(SEAL % (b"0" * 64))
 _LINE_BREAK = ord("\n")
 _BLOCK = 64 * 1024
 _DEEPEST = 400
-_SHALLOW_LINE = 2 * _DEEPEST + _SEAL_LENGTH  # too short to be deeper than that
+_SHALLOW_LINE = 2 * _DEEPEST + SEAL_LENGTH  # too short to be deeper than that
 _WORTH_AN_IMPORT = 5000
 
 
@@ -83,7 +83,7 @@ def _seal(kind: str, data: Data, seq: int, prev: str, stamp: Stamp) -> tuple[Eve
     text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
     # A lone surrogate cannot be UTF-8; this handler happens to write JSON's own escape for it.
     body = text.encode(errors="backslashreplace")[:-1]
-    line = body + _SEAL % sha256(body).hexdigest().encode()
+    line = body + SEAL % sha256(body).hexdigest().encode()
     if _is_too_deep(line, fields):
         raise Refusal("too-large", f"An event is nested at most {_DEEPEST} deep.", "Send less.")
     if len(line) > LONGEST_LINE:
@@ -96,8 +96,8 @@ def _seal(kind: str, data: Data, seq: int, prev: str, stamp: Stamp) -> tuple[Eve
 
 def unseal(line: bytes) -> Event | None:
     """The event in a line, or None if the line is not as it was written."""
-    body = line[:-_SEAL_LENGTH]
-    if line[-_SEAL_LENGTH:] != _SEAL % sha256(body).hexdigest().encode():
+    body = line[:-SEAL_LENGTH]
+    if line[-SEAL_LENGTH:] != SEAL % sha256(body).hexdigest().encode():
         return None
     try:
         event: Event = _parse(line)

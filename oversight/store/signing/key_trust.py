@@ -20,8 +20,8 @@ from oversight.store.signing.signers import (
     LARGEST_LIST,
     Signers,
     add_digests,
+    digest_of,
     read_digests,
-    signed_digest,
 )
 
 NOT_TRUSTED = "a key that is not trusted here"
@@ -87,9 +87,8 @@ class KeyTrust:
             untrusted = None
             with suppress(OversightError):  # a forger may pick a key that needs a missing program
                 if key := verify(document.encode(errors="backslashreplace"), signature):
-                    untrusted = UntrustedSignature(
-                        key_text(key), self._may_be_the_boss(key, document)
-                    )
+                    may_be_the_boss = self._may_be_the_boss(key, document)
+                    untrusted = UntrustedSignature(key_text(key), may_be_the_boss)
             self._latest = document, signature, untrusted
         return self._latest[2]
 
@@ -98,16 +97,14 @@ class KeyTrust:
         if entry and entry.is_disowned:
             return False
         is_ended = entry is not None and entry.status in ("retired", "revoked")
-        if signed_digest(key, document) in digests or (
-            signed_digest(key, "") in digests and not is_ended
-        ):
+        if digest_of(key, document) in digests or (digest_of(key, "") in digests and not is_ended):
             return True
         if self._knows_a_listed_key(digests):
             return False
         return not self.signers.listed or any(key == filed for filed, _ in self._filed)
 
     def _knows_a_listed_key(self, digests: set[bytes]) -> bool:
-        return any(signed_digest(entry.public, "") in digests for entry in self.signers.listed)
+        return any(digest_of(entry.public, "") in digests for entry in self.signers.listed)
 
     def note(self, *signed: tuple[bytes, str]) -> None:
         """On setting the workspace up, and before recording what the boss has signed."""
@@ -119,7 +116,7 @@ class KeyTrust:
         found = [*((key, "") for key in keys), *signed, *filed]
         with suppress(OSError, OversightError):
             make_folder(os.path.dirname(self._path))
-            add_digests(self._path, {signed_digest(*each) for each in found} - digests)
+            add_digests(self._path, {digest_of(*each) for each in found} - digests)
 
     def is_remembered(self) -> bool:
         """Whether this state folder is one in which the boss has dealt with the workspace."""

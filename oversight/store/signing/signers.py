@@ -48,7 +48,7 @@ def _signed_path() -> str:
     return os.path.join(config_folder(), "signed")
 
 
-def signed_digest(public_key: bytes, document: str) -> bytes:
+def digest_of(public_key: bytes, document: str) -> bytes:
     return sha256(public_key + document.encode(errors="backslashreplace")).hexdigest().encode()
 
 
@@ -67,7 +67,7 @@ def add_digests(path: str, digests: Iterable[bytes]) -> None:
 
 def remember_signed(signed: Iterable[tuple[bytes, str]]) -> None:
     """Note public keys and the documents that they signed, for when those keys are retired."""
-    add_digests(_signed_path(), (signed_digest(key, document) for key, document in signed))
+    add_digests(_signed_path(), (digest_of(key, document) for key, document in signed))
 
 
 class Signers:
@@ -155,7 +155,7 @@ class Signers:
         entry = self.entry_of(public_key)
         if entry is None or entry.status == "not yet valid":
             return None
-        counts = entry.status == "trusted" or signed_digest(public_key, document) in self._known
+        counts = entry.status == "trusted" or digest_of(public_key, document) in self._known
         return entry.name if counts else None
 
     @cached_property
