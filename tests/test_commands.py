@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from oversight.api.agent import Agent
-from oversight.api.commands import ATTESTED, COMMANDS, OPEN_TO_AGENTS, examples_of
+from oversight.api.commands import COMMANDS, OPEN_TO_AGENTS, examples_of, is_attested
 from oversight.api.commands.dispatch import context_for
 from oversight.api.commands.parser import build_parser
 from oversight.core.errors import Refusal
@@ -44,14 +44,14 @@ def test_no_command_that_decides_or_sets_up_is_open_to_agents():
     theirs |= {"connect", "disconnect", "replay", "report", "export", "import", "prune", "probe"}
     theirs |= {"grant", "grant add", "grant revoke", "contract", "contract output"}
     theirs |= {name for name in COMMANDS if name.split()[0] == "key"}
-    assert theirs <= COMMANDS.keys() - OPEN_TO_AGENTS
+    assert theirs <= {name for name in COMMANDS if name not in OPEN_TO_AGENTS}
 
 
 def test_every_command_that_names_an_actor_is_attested():
     for name, command in COMMANDS.items():
         if any(argument.keyword == "actor" for argument in command.all_arguments()):
-            assert name.split()[0] in ATTESTED
-    assert not {"status", "exec", "approve"} & ATTESTED
+            assert is_attested(name.split()[0])
+    assert not any(map(is_attested, ("status", "exec", "approve", "R1")))
 
 
 def test_the_help_lists_each_command_once_and_the_daily_ones_first(office):
@@ -63,9 +63,18 @@ def test_the_help_lists_each_command_once_and_the_daily_ones_first(office):
     assert shown.index("for agents:") < shown.index("  step  ")
 
 
+def loaded_by(statement):
+    script = f"import sys; from oversight.api.commands import *; {statement}; print(*sys.modules)"
+    return subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+
+def test_a_common_command_loads_no_feature():
+    loaded = loaded_by("assert 'brief' in OPEN_TO_AGENTS and is_attested('brief')")
+    assert not [name for name in loaded if name.startswith("oversight.features.")]
+
+
 def test_the_table_loads_no_handler_and_no_parser():
-    script = "import sys, oversight.api.commands; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    loaded = loaded_by("dict(COMMANDS)")
     handlers = {f"oversight.{command.handler.partition(':')[0]}" for command in COMMANDS.values()}
     assert not {"argparse", "dataclasses", "msgspec", *handlers}.intersection(loaded)
 

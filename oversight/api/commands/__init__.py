@@ -1,29 +1,63 @@
-"""The one table of commands. A hook reads it too, so it loads no handler and no parser."""
+"""The one table of commands.
 
-from oversight.api.commands import agent, boss
+A hook reads it too, so it loads no handler and no parser, and no more declarations than it needs.
+"""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from types import ModuleType
+
 from oversight.core.commands import Command
 from oversight.engine.features import FEATURES, feature_module
 
-_MODULES = (boss, agent, *(feature_module(name, "commands") for name in FEATURES))
 
-COMMANDS: dict[str, Command] = {
-    command.name: command for module in _MODULES if module for command in module.COMMANDS
-}
-OPEN_TO_AGENTS = frozenset(name for name, command in COMMANDS.items() if command.who != "boss")
-# By first word.
-ATTESTED = frozenset(c.name.split()[0] for c in COMMANDS.values() if c.who == "agent")
+def _declarations() -> Iterator[ModuleType]:
+    yield from (import_module(f"{__name__}.{name}") for name in ("agent", "boss"))
+    yield from filter(None, (feature_module(name, "commands") for name in FEATURES))
+
+
+def family_of(word: str) -> list[Command]:
+    """The commands with this first word, which are declared together."""
+    for module in _declarations():
+        if family := [each for each in module.COMMANDS if each.name.split()[0] == word]:
+            return family
+    return []
+
+
+class _Table(Mapping[str, Command]):
+    def __init__(self, *who: str) -> None:
+        self._who = who
+
+    def __getitem__(self, name: str) -> Command:
+        family = family_of(name.partition(" ")[0])
+        return {each.name: each for each in family if each.who in self._who}[name]
+
+    def __iter__(self) -> Iterator[str]:
+        commands = (each for module in _declarations() for each in module.COMMANDS)
+        return (each.name for each in commands if each.who in self._who)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+COMMANDS = _Table("boss", "agent", "anyone")
+OPEN_TO_AGENTS = _Table("agent", "anyone")
+
+
+def is_attested(word: str) -> bool:
+    return any(each.who == "agent" for each in family_of(word))
 
 
 def examples_of(name: str) -> list[str]:
     """Whole command lines. A family has those of all its commands."""
     return [
-        f"oversight {each} {words}".rstrip()
-        for each, command in COMMANDS.items()
-        if name in (each, each.split()[0])
-        for words in (*_more_examples(each), *command.examples)
+        f"oversight {each.name} {words}".rstrip()
+        for each in ([COMMANDS[name]] if " " in name else family_of(name))
+        for words in (*_more_examples(each.name), *each.examples)
     ]
 
 
-def _more_examples(name: str) -> list[str]:
+def _more_examples(name: str) -> Iterator[str]:
     """A feature may show a common command at work on its own pipeline."""
-    return [words for module in _MODULES for words in getattr(module, "EXAMPLES", {}).get(name, ())]
+    for module in _declarations():
+        yield from getattr(module, "EXAMPLES", {}).get(name, ())

@@ -2,11 +2,12 @@
 
 import argparse
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NoReturn
 
 from oversight import __version__
-from oversight.api.commands import COMMANDS, examples_of
+from oversight.api.commands import COMMANDS, examples_of, family_of
 from oversight.core.commands import GROUPS, Argument, Command, Section
 from oversight.core.errors import OversightError
 from oversight.core.tables import suggest
@@ -46,7 +47,7 @@ class _Parser(argparse.ArgumentParser):
         return parsed, rest
 
 
-def build_parser(argv: Collection[str] | None = None) -> argparse.ArgumentParser:
+def build_parser(argv: Sequence[str] | None = None) -> argparse.ArgumentParser:
     """Given a command line, only enough of a parser for that one: a whole one takes 30 ms.
 
     What it parses has the command's name under `command_name`.
@@ -65,16 +66,15 @@ def build_parser(argv: Collection[str] | None = None) -> argparse.ArgumentParser
     parser.set_defaults(command_name="open", folder=None, json=False, dirs=[])
     top = parser.add_subparsers(metavar="COMMAND")
     families = {"": top}
-    for name, command in COMMANDS.items():
-        family, _, word = name.rpartition(" ")
-        if argv is not None and (family or word) not in argv:
-            continue
+    commands = [*COMMANDS.values()] if argv is None else _typed_family(argv)
+    for command in commands:
+        family, _, word = command.name.rpartition(" ")
         own = families[family].add_parser(
             word, help=command.help, description=command.help, allow_abbrev=False
         )
         _add_arguments(own, command)
-        if any(other.startswith(f"{name} ") for other in COMMANDS):
-            families[name] = own.add_subparsers(
+        if any(other.name.startswith(f"{command.name} ") for other in commands):
+            families[command.name] = own.add_subparsers(
                 title="commands", metavar="COMMAND", required=not command.handler
             )
     # argparse has no public way to list subcommands under several titles.
@@ -83,6 +83,13 @@ def build_parser(argv: Collection[str] | None = None) -> argparse.ArgumentParser
     for entry in top._choices_actions:
         sections[COMMANDS[entry.dest].group]._group_actions.append(entry)
     return parser
+
+
+def _typed_family(argv: Sequence[str]) -> list[Command]:
+    for before, word in pairwise(["", *argv]):
+        if before != "-C" and not word.startswith("-"):
+            return family_of(word)
+    return []
 
 
 def _add_common(parser: argparse.ArgumentParser, *, has_json: bool) -> None:
@@ -112,6 +119,8 @@ def _add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
 
 def _options(argument: Argument) -> dict[str, Any]:
     options = dict(argument.options)
+    if options.get("default") == []:
+        options["default"] = []  # a handler must not get the table's own
     if argument.keyword in _LEADING:
         options["default"] = argparse.SUPPRESS
     if options.get("type", int) is not int:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Collection
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -36,9 +37,9 @@ def runtime_facts() -> list["RuntimeFacts"]:
     return facts
 
 
-def agent_commands() -> frozenset[str]:
+def agent_commands() -> Collection[str]:
     """The table of commands is a layer above too. Every other command is the boss's."""
-    names: frozenset[str] = import_module("oversight.api.commands").OPEN_TO_AGENTS
+    names: Collection[str] = import_module("oversight.api.commands").OPEN_TO_AGENTS
     return names
 
 

@@ -21,6 +21,11 @@ def _digests(words: Iterable[str]) -> list[str]:
     return [f"{crc32(word.encode(errors='backslashreplace')):x}" for word in words]
 
 
+def _is_attested(word: str) -> bool:
+    """The table of commands is a layer above, and only a call that runs one of them loads it."""
+    return bool(import_module("oversight.api.commands").is_attested(word))
+
+
 def attest(
     workspace: Workspace,
     commands: Sequence[Sequence[str | None]],
@@ -29,9 +34,7 @@ def attest(
     *,
     may_join: bool,
 ) -> None:
-    # The table of commands is a layer above, and only a call that runs one of them loads it.
-    attested = import_module("oversight.api.commands").ATTESTED if commands else frozenset()
-    acting = [words for words in commands if attested.intersection(words)]
+    acting = [words for words in commands if any(map(_is_attested, filter(None, words)))]
     if not acting:
         return
     with workspace.own.changing():

@@ -10,7 +10,8 @@ def oversight(command: Command) -> Stream | None:
     is_help = args[-1:] in (["-h"], ["--help"], ["--version"]) and args[:-1] == words
     if words[:1] == ["exec"] and not is_help:
         return command.run(args[args.index("--") + 1 :] if "--" in args else words[2:])
-    if is_help or {*words[:1], " ".join(words[:2])}.intersection(command.setting.agent_commands()):
+    names = (*words[:1], " ".join(words[:2]))
+    if is_help or any(name in command.setting.agent_commands() for name in names):
         command.findings.ours.append(tuple(None if UNKNOWN in arg else arg for arg in args))
     elif words and UNKNOWN in words[0]:
         command.findings.deny("runs an oversight command that may be one of the boss's")
