@@ -98,3 +98,8 @@ def test_read_only_and_replay_refuse_every_step(office, approval, mode, rule):
         with pytest.raises(Refusal) as refused:
             step(argument)
         assert refused.value.rule == rule
+
+
+def test_the_command_line_takes_the_same_path(office, approval):
+    assert office.refused("--read-only", "approve", shown(office).requests[0].id) == "read-only"
+    assert len(shown(office).requests) == 1

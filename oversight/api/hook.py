@@ -56,7 +56,7 @@ def _respond(
     line: HookLine, runtime: Runtime, signal: Signal, given: bytes, is_starting: bool
 ) -> Reply:
     # Imported here so that a failure is answered in the runtime's own format.
-    from oversight.engine.decisions.trust_problems import told_plainly
+    from oversight.engine.decisions.trust_problems import explain_distrust
     from oversight.engine.hook.duplicates import judged_once
     from oversight.engine.hook.respond import GATED, respond
     from oversight.engine.hook.routing import Router, Stop
@@ -86,7 +86,7 @@ def _respond(
                 respond, workspace, runtime.for_engine(waited), signal, wanted, _notify
             )
             side = f"{name} --user" if line.user else name
-            return told_plainly(workspace, side, responding, is_gated=signal.kind in GATED)
+            return explain_distrust(workspace, side, responding, is_gated=signal.kind in GATED)
 
         reply = judged_once(workspace.place, ascii(line), given, runtime.longest_hold, judge)
     except Stop as stop:

@@ -10,7 +10,6 @@ from itertools import chain
 
 import pytest
 
-from oversight.api.boss_commands.records.check_export import check_export
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import LONGEST_TEXT, stamp_of
 from oversight.core.fold import RunFold
@@ -22,6 +21,7 @@ from oversight.store.journals.export_file import sealed
 from oversight.views.alarms import alarms_of
 from oversight.views.lookup import find_run
 from oversight.views.records.check import check_run
+from oversight.views.records.check_export import check_export
 from oversight.views.records.export import gather
 from oversight.views.records.markdown import sheet_lines
 from oversight.views.records.opened_export import open_export

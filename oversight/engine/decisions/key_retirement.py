@@ -25,7 +25,7 @@ def retire(public_key: bytes, how: Literal["retired", "revoked"], here: str) -> 
     end_trust(public_key, how)
 
 
-def accept_past(public_key: bytes, here: str) -> int:
+def accept_past_decisions(public_key: bytes, here: str) -> int:
     """Make a former key's decisions count, and no later one. Returns how many did not yet."""
     signers, roots = Signers(), {here, *known_workspaces()}
     entry = signers.entry_of(public_key)
@@ -41,7 +41,7 @@ def accept_past(public_key: bytes, here: str) -> int:
     return len(new)
 
 
-def doubted_keys(root: str) -> dict[bytes, bool]:
+def untrusted_keys(root: str) -> dict[bytes, bool]:
     """The keys whose signatures here do not count, each with whether it holds a run up."""
     found: dict[bytes, bool] = {}
     for ledger in _ledgers(Workspace(root)):

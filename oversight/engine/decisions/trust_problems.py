@@ -20,7 +20,7 @@ from oversight.store.signing.trust_reports import (
 _MOST_LINES = 10
 
 
-def told_plainly(
+def explain_distrust(
     workspace: Workspace, runtime: str, respond: Callable[[], Reply], *, is_gated: bool
 ) -> Reply:
     """A hook's reply, with the reason if a decision that it cannot verify stands in the way."""

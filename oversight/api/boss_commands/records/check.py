@@ -26,7 +26,7 @@ def check(context: Context, run: str | None) -> Result:
     elif named := _run_named(context, run):
         results = [check_run(named[1], named[0].deps)]
     else:
-        from oversight.api.boss_commands.records.check_export import check_export
+        from oversight.views.records.check_export import check_export
 
         result, extra["export"], about_export = check_export(context.path(run))
         results = [result]

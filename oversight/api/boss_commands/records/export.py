@@ -70,7 +70,7 @@ def _contents(contents: ExportContents) -> Iterator[str]:
         for file in evidence:
             yield f"    {file['path'].removeprefix(EVIDENCE)} ({show_amount(file['size'])}B)"
     if found := private.like_secrets:
-        more = f" and {len(found) - _MOST_NAMED:,} more" * (len(found) > _MOST_NAMED)
+        more = f" and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
         named = ", ".join(map(str, found[:_MOST_NAMED])) + more
         yield f"! What looks like a password or a token is in event(s) {named}."
     for path in private.files_like_secrets:

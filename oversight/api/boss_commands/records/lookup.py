@@ -16,7 +16,7 @@ def named_run(context: Context, name: str) -> Found:
 
 
 @contextmanager
-def recorded(context: Context, name: str) -> Iterator[Found]:
+def run_or_export(context: Context, name: str) -> Iterator[Found]:
     """A run comes before a file of the same name, which ./NAME reaches."""
     try:
         found = named_run(context, name)

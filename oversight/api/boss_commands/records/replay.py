@@ -14,11 +14,11 @@ def seeker_for(context: Context, desk: WorkspaceDesk, run: str) -> Iterator[Seek
     if run in context.workspace.all_ids():
         yield desk.seeker(run)  # without reading a line of it before the first paint
         return
-    from oversight.api.boss_commands.records.lookup import recorded
+    from oversight.api.boss_commands.records.lookup import run_or_export
     from oversight.views.replay.native import NativeRecording
     from oversight.views.replay.observed import ObservedRecording
 
-    with recorded(context, run) as found:
+    with run_or_export(context, run) as found:
         workspace, export, stall_after = found.workspace, found.export, desk.settings.stall_after
         recording = (
             ObservedRecording(workspace.root, found.observed, found.view(), stall_after)

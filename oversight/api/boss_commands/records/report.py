@@ -1,6 +1,6 @@
 """`report`: the account of a run, in Markdown."""
 
-from oversight.api.boss_commands.records.lookup import recorded
+from oversight.api.boss_commands.records.lookup import run_or_export
 from oversight.core.commands import Result
 from oversight.engine.context import Context
 from oversight.i18n.lines import Final
@@ -11,7 +11,7 @@ from oversight.views.translating import translated_sheet
 
 
 def report(context: Context, run: str) -> Result:
-    with recorded(context, run) as found:
+    with run_or_export(context, run) as found:
         account = report_of(found)
     as_json = {
         "run": run_json(account.view),

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from oversight.api.boss_commands.records.lookup import recorded
+from oversight.api.boss_commands.records.lookup import run_or_export
 from oversight.core.commands import Result
 from oversight.engine.context import Context
-from oversight.guard.call import Verdict
 from oversight.i18n.formats import iso_time, show_budget, show_span
 from oversight.store.config.policies import load_policy
 from oversight.views.records.past_calls import PastCall
@@ -19,7 +18,7 @@ _WAS = {**_WOULD, "unjudged": "never judged"}
 
 def what_if(context: Context, run: str, policy: str) -> Result:
     rules = load_policy(context.path(policy))
-    with recorded(context, run) as found:
+    with run_or_export(context, run) as found:
         trial = try_policy(found, rules)
     heading = [f"{found.id} under {policy}", *([f"! {trial.damage}"] if trial.damage else [])]
     return Result(_as_json(found.id, trial), [*heading, *_calls(trial), *_limits(trial)])
@@ -32,8 +31,9 @@ def _as_json(run_id: str, trial: Trial) -> dict[str, Any]:
         "damage": trial.damage,
         "calls": None if calls is None else {k: calls[k] for k in ("same", "changed", "too_short")},
         "changed": [
-            _call_json(c.past) | _verdict_json(c.verdict) | {"by_policy": c.by_policy}
-            for c in trial.changes
+            _call_json(past)
+            | {"would": v.verdict, "reason": v.reason, "why": v.why, "by_policy": by}
+            for past, v, by in trial.changes
         ],
         "too_short": [
             _call_json(past) | {"lacks": past.lacks, "guess": guess and guess.verdict}
@@ -48,10 +48,6 @@ def _call_json(past: PastCall) -> dict[str, Any]:
     was = None if past.was == "unjudged" else past.was
     about = {"seq": past.seq, "time": iso_time(past.at), "actor": past.actor}
     return {**about, "call": past.summary, "was": was}
-
-
-def _verdict_json(verdict: Verdict) -> dict[str, Any]:
-    return {"would": verdict.verdict, "reason": verdict.reason, "why": verdict.why}
 
 
 def _limit_json(limit: Limit) -> dict[str, Any]:
@@ -78,7 +74,7 @@ def _change(change: Change) -> tuple[PastCall, str]:
     past, verdict, by_policy = change
     why = f"{verdict.reason}: {verdict.why} " if verdict.reason else f"{verdict.why} "
     usual = "" if by_policy else "; today's settings say the same as this policy"
-    return past, f"{why * (verdict.verdict != 'allow')}It was {_WAS[past.was]}{usual}."
+    return past, f"{'' if verdict.verdict == 'allow' else why}It was {_WAS[past.was]}{usual}."
 
 
 def _too_short(unjudged: Unjudged) -> tuple[PastCall, str]:
@@ -95,7 +91,8 @@ def _grouped(title: str, calls: list[tuple[PastCall, str]]) -> Iterator[str]:
     if calls:
         yield from ("", f"{title} ({len(calls):,})")
     for (summary, remark), (first, *others) in list(alike.items())[:_MOST_SHOWN]:
-        yield f"  {iso_time(first.at)}  {summary}" + f"  (×{len(others) + 1:,})" * bool(others)
+        times = f"  (×{len(others) + 1:,})" if others else ""
+        yield f"  {iso_time(first.at)}  {summary}{times}"
         yield f"      {remark}"
     if len(alike) > _MOST_SHOWN:
         yield f"  …and {len(alike) - _MOST_SHOWN:,} more, which --json lists."

@@ -21,11 +21,8 @@ class NoPassphrase(OversightError):
 
 def init(context: Context, no_passphrase: bool, key: str | None) -> Result:
     root = root_of(context.folder, as_sessions_do=False)
-    if (
-        not context.folder
-        and os.path.exists(automatic_mark(root))
-        and not repository_at(os.getcwd())
-    ):
+    is_automatic = not context.folder and os.path.exists(automatic_mark(root))
+    if is_automatic and not repository_at(os.getcwd()):
         root = os.getcwd()  # nobody chose to have this folder in the one above
     is_new_key = keys.key_state() == "missing"
     lines = first_key(context.console, key, no_passphrase)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from oversight.core.commands import Console, Result
 from oversight.core.errors import OversightError, Refusal
 from oversight.engine.context import Context
-from oversight.engine.decisions.key_retirement import accept_past, doubted_keys, retire
+from oversight.engine.decisions.key_retirement import accept_past_decisions, retire, untrusted_keys
 from oversight.engine.decisions.ssh_keys import key_with_fingerprint, proven_key, public_key_in
 from oversight.i18n.language import tr
 from oversight.i18n.lines import table
@@ -45,10 +45,8 @@ def _status(entry: Listed, current: bytes | None) -> str:
 
 
 def rotate(context: Context, no_passphrase: bool, lost: bool) -> Result:
-    def create() -> None:
-        create_key(None if no_passphrase else context.console.new_passphrase(), replace=True)
-
-    return _change(context, lost, create)
+    passphrase = (lambda: None) if no_passphrase else context.console.new_passphrase
+    return _change(context, lost, lambda: create_key(passphrase(), replace=True))
 
 
 def use(context: Context, key: str, lost: bool) -> Result:
@@ -90,7 +88,7 @@ def trust(context: Context, key: str) -> Result:
     if os.path.isfile(key):
         blob = public_key_in(key)
     else:
-        blob = key_with_fingerprint(key, [*doubted_keys(root), *filter(None, [current])])
+        blob = key_with_fingerprint(key, [*untrusted_keys(root), *filter(None, [current])])
     _require_present_key(context, "If you have none on this machine, first run: oversight init")
     if blob == current:
         trust_own(blob)
@@ -98,16 +96,16 @@ def trust(context: Context, key: str) -> Result:
     entry = Signers().entry_of(blob)
     if entry and entry.status == "not yet valid":
         raise OversightError(f"Line {entry.number} of {signers_path()} makes that key valid later.")
-    count = accept_past(blob, root)
+    count = accept_past_decisions(blob, root)
     return list_keys(context, f"{count:,} more of that key's past decisions now count.")
 
 
 def revoke(context: Context, fingerprint: str) -> Result:
-    doubted = doubted_keys(context.workspace.root)
-    blob = key_with_fingerprint(fingerprint, doubted)
+    untrusted = untrusted_keys(context.workspace.root)
+    blob = key_with_fingerprint(fingerprint, untrusted)
     if blob == current_public():
         raise Refusal("key-in-use", "That key is in use.", "First run: oversight key rotate")
-    if not doubted.get(blob) and Signers().entry_of(blob):
+    if not untrusted.get(blob) and Signers().entry_of(blob):
         retire(blob, "revoked", context.workspace.root)
         return list_keys(context, "Revoked. Its past decisions still count, and no new one will.")
     # What it denied or closed is open again afterwards, so this too lets work go on.

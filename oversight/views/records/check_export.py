@@ -29,7 +29,11 @@ def check_export(path: str) -> tuple[Checked, dict[str, Any], list[str]]:
         "signer": signer and signer._asdict(),
         "deciders": [{**who._asdict(), "signatures": count} for who, count in deciders.items()],
     }
-    return result._replace(journal=f"{JOURNAL} in {path}"), about, list(_standing(export, result))
+    return (
+        result._replace(journal=f"{JOURNAL} in {path}"),
+        about,
+        list(_about_signatures(export, result)),
+    )
 
 
 def _check_its_run(found: Found) -> Checked:
@@ -57,7 +61,7 @@ def _false_evidence(found: Found) -> Iterator[str]:
             yield f"{file['path']} is not the file that was pinned."
 
 
-def _standing(export: Export, result: Checked) -> Iterator[str]:
+def _about_signatures(export: Export, result: Checked) -> Iterator[str]:
     yield f"The file is {export.standing}."
     if result.problems:
         yield "The run in it is not sound: see above."
