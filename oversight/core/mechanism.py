@@ -1,7 +1,7 @@
 """The shapes of a rule, and of a mechanism that a pipeline can switch on."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
@@ -28,6 +28,9 @@ class Task(NamedTuple):
     recovers: bool = False  # it is due under a lock, and not otherwise
 
 
+# What is at a path now: a digest of its `content`, or of the `identity` of a file too large to
+# read. None if nothing can be read there.
+Fingerprint = Callable[[str, Literal["content", "identity"]], str | None]
 Mechanisms = Mapping[str, type["Mechanism"]]
 
 
@@ -43,6 +46,7 @@ class Mechanism:
     signed_kinds: ClassVar[frozenset[str]] = frozenset()
     bookkeeping_kinds: ClassVar[frozenset[str]] = frozenset()  # not shown, and in nobody's words
     takes_report: ClassVar[bool] = False  # a step may carry a `report`, which it checks
+    compares_runs: ClassVar[bool] = False  # it has `sheets_among` of its own
     speaks_first: ClassVar[bool] = False  # its refusal explains more than the core's would
     terms: Any
     own: Any
@@ -103,6 +107,10 @@ class Mechanism:
 
     def sheets(self) -> list[Sheet]:
         return []
+
+    def sheets_among(self, siblings: Sequence[Self], fingerprint: Fingerprint) -> list[Sheet]:
+        """Shown where the whole workspace is in view. `siblings` are oldest first, with this."""
+        return self.sheets()
 
     def alarms(self) -> list[Problem]:
         return []

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
+from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Sheet
-from oversight.core.siblings import Comparing
 from oversight.core.state import State
 from oversight.engine.features import mechanisms_in
 from oversight.store.snapshots.fingerprints import fingerprint
@@ -46,19 +46,14 @@ class Siblings:
 def _sheets_of(states: Iterable[State]) -> dict[str, tuple[Sheet, ...]]:
     oldest_first = sorted(states, key=lambda state: state["started_at"] or 0)
     runs = {state["id"]: mechanisms_in(state) for state in oldest_first}
-    kinds: dict[str, list[Comparing]] = {}
+    kinds: dict[str, list[Mechanism]] = {}
     for mechanisms in runs.values():
         for mechanism in mechanisms:
-            if isinstance(mechanism, Comparing):
-                kinds.setdefault(mechanism.name, []).append(mechanism)
+            kinds.setdefault(mechanism.name, []).append(mechanism)
     look = cache(fingerprint)
     return {
         run_id: tuple(
-            sheet
-            for m in reversed(mechanisms)
-            for sheet in (
-                m.sheets_among(kinds[m.name], look) if isinstance(m, Comparing) else m.sheets()
-            )
+            sheet for m in reversed(mechanisms) for sheet in m.sheets_among(kinds[m.name], look)
         )
         for run_id, mechanisms in runs.items()
     }

@@ -32,7 +32,8 @@ def review(inspector: Inspector, tree: Tree, flags: list[Flag]) -> Data:
     """The shortest diffs come first. One that does not fit on the card is said not to."""
     paths = [flag["path"] for flag in flags]
     inspector.load(tree, paths)
-    diffs = sorted(((file_diff(inspector, p, *tree.changes[p]), p) for p in paths), key=_size)
+    diffs = [(file_diff(inspector, path, *tree.changes[path]), path) for path in paths]
+    diffs.sort(key=lambda item: len(item[0]))
     shown, room = [], LONGEST_TEXT - 1000
     for diff, _ in diffs:
         if (room := room - len(diff) - 2) >= 0:
@@ -47,7 +48,3 @@ def review(inspector: Inspector, tree: Tree, flags: list[Flag]) -> Data:
         f"Read the whole diff under Evidence before you approve: {where}"
     )
     return {"diff": "\n\n".join([note, *shown]), "review": digest}
-
-
-def _size(item: tuple[str, str]) -> int:
-    return len(item[0])

@@ -5,7 +5,6 @@ import sys
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.core.siblings import Comparing
 from oversight.core.state import RECENT, State
 from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
@@ -22,7 +21,7 @@ def identity_at(path: str) -> list[int] | None:
 
 
 def compares_runs(state: State) -> bool:
-    return any(issubclass(MECHANISMS[name], Comparing) for name in state["slices"])
+    return any(MECHANISMS[name].compares_runs for name in state["slices"])
 
 
 class FinishedRun(NamedTuple):

@@ -19,7 +19,6 @@ from oversight.features.hearing.rules.state import (
     HearingState,
     Own,
     Terms,
-    blank,
     counted,
 )
 
@@ -77,7 +76,17 @@ class Hearing(Mechanism):
 
     @staticmethod
     def begin() -> Own:
-        return blank()
+        return Own(
+            case=None,
+            turns=[],
+            prompt="",
+            issues={},
+            resumes=0,
+            stopped={},
+            unguarded=None,
+            transcript=None,
+            delivery=None,
+        )
 
     @staticmethod
     def words(kind: str, data: Data) -> Words:

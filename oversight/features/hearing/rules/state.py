@@ -68,20 +68,6 @@ class Own(TypedDict):
     delivery: Delivery | None
 
 
-def blank() -> Own:
-    return Own(
-        case=None,
-        turns=[],
-        prompt="",
-        issues={},
-        resumes=0,
-        stopped={},
-        unguarded=None,
-        transcript=None,
-        delivery=None,
-    )
-
-
 def opponent(party: str) -> str:
     return DEFENDANT if party == PLAINTIFF else PLAINTIFF
 

@@ -7,12 +7,11 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.evidence import pin_evidence
 from oversight.core.holds import finish, require_not_done
-from oversight.core.mechanism import Task
+from oversight.core.mechanism import Fingerprint, Mechanism, Task
 from oversight.core.panels import Sheet, Words
 from oversight.core.pipeline import Pipeline, stage_ids
 from oversight.core.progress import mark_progress
 from oversight.core.requests import open_request
-from oversight.core.siblings import Comparing, Fingerprint
 from oversight.core.state import Request
 from oversight.core.tables import Table
 from oversight.features.ladder.rules.results import PASSING, Gate, Note, read_document
@@ -33,7 +32,8 @@ class Own(TypedDict):
     review: Review | None  # while the boss has not answered it
 
 
-class Ladder(Comparing):
+class Ladder(Mechanism):
+    compares_runs = True
     shapes = {"probed": {"document": "document", "signature": "document"}}  # noqa: RUF012
     signed_kinds = frozenset(shapes)
     speaks_first = True

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from oversight.core.mechanism import Fingerprint
 from oversight.core.panels import Row, Sheet, row
 from oversight.core.pipeline import Pipeline
-from oversight.core.siblings import Fingerprint
 from oversight.features.ladder.rules.results import PASSING, Client, Gate, Note, Result
 
 _DONE = {"ok": True, "open": False, "unknown": False}
