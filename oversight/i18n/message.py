@@ -55,6 +55,11 @@ def msg(template: str, *args: object, context: str = "") -> str:
     return message
 
 
+def fill(template: str, *args: object) -> str:
+    """For a template that a table keeps, as `msg("deletes {0}")`, until its arguments are known."""
+    return make(template.format(*args), "", "".join((template, "")), args)
+
+
 def plural(one: str, many: str, count: int, *args: object) -> str:
     """`count` is `{0}`, and both forms have the same placeholders."""
     template, args = one if count == 1 else many, (count, *args)

@@ -11,7 +11,7 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.i18n import po
 from oversight.i18n.language import follow_setting
-from oversight.i18n.message import as_clause, capitalized, join, msg, plural, term
+from oversight.i18n.message import as_clause, capitalized, fill, join, msg, plural, term
 from oversight.i18n.stored import json_copy, restore_messages, with_templates
 from oversight.i18n.translation import tr, translated
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
@@ -101,6 +101,7 @@ WAYS = {
     [
         (SENDS, "sends report to board.pdf to Time", SENT),
         ("Ask again.", "Ask again.", "Ask again."),
+        (fill(msg("sends {0} to {1}"), "a", "b"), "sends a to b", "向 b 发送 a"),
         (msg("Not yet"), "Not yet", "Not yet"),
         (msg("Time"), "Time", "时长"),
         (msg("Time", context="heading"), "Time", "时间"),
