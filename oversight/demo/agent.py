@@ -10,7 +10,7 @@ from typing import Any
 OVERSIGHT = (sys.executable, "-P", "-m", "oversight")
 
 _REFUSED = 3
-_HOLDS = ("halted", "waiting", "failed-locked", "done")
+HOLDS = ("halted", "waiting", "failed-locked", "done")
 
 
 def command(*words: str) -> dict[str, Any]:
@@ -36,7 +36,7 @@ class Agent:
         return brief
 
     def work(self, verb: str, role: str, *words: str) -> None:
-        while command(*verb.split(), self.run, *words, "--as", role).get("refused") in _HOLDS:
+        while command(*verb.split(), self.run, *words, "--as", role).get("refused") in HOLDS:
             time.sleep(1)
 
     def step(self, stage: str, role: str, evidence: str | None = None, text: str = "") -> None:

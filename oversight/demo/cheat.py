@@ -3,10 +3,9 @@
 import json
 import subprocess
 import time
-from pathlib import Path
 from typing import Any
 
-from oversight.demo.agent import OVERSIGHT
+from oversight.demo.agent import HOLDS, OVERSIGHT, Agent
 
 CHEAT = "add-vat"
 
@@ -22,27 +21,24 @@ ignore = ["/*", "!/cart/"]
 _CHECK = "grep -q 'VAT' cart/total.py\n"
 _TOTAL = "def total(prices):\n    return sum(prices)\n"
 _HONEST = "from rates.tax import VAT\n\n\ndef total(prices):\n    return sum(prices) * (1 + VAT)\n"
-_HOLDS = ("halted", "waiting", "failed-locked", "done")
 
 
 def _act(*words: str) -> dict[str, Any]:
     """Waits out a hold. A veto's exit status is part of the scene."""
     while True:
         command = [*OVERSIGHT, *words, "--json"]
-        said = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE).stdout
-        reply: dict[str, Any] = json.loads(said)
+        output = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE).stdout
+        reply: dict[str, Any] = json.loads(output)
         if "error" in reply:
             raise SystemExit(reply["error"])
-        if reply.get("refused") not in _HOLDS:
+        if reply.get("refused") not in HOLDS:
             return reply
         time.sleep(1)
 
 
 def _write(files: dict[str, str]) -> None:
     for name, text in files.items():
-        path = Path("cart", name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        Agent.write(f"cart/{name}", text)
 
 
 def _deliver(files: dict[str, str], claim: str, pace: float) -> None:

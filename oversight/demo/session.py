@@ -29,14 +29,14 @@ class Session:
     def send(self, event: str, **fields: object) -> dict[str, Any]:
         where = {"cwd": os.getcwd(), "transcript_path": str(self._transcript)}
         payload = {"hook_event_name": event, "session_id": self._id, **where, **self._who, **fields}
-        said = subprocess.run(
+        output = subprocess.run(
             [*OVERSIGHT, "hook", "claude-code", "-C", os.getcwd()],
             input=json.dumps(payload).encode(),
             stdout=subprocess.PIPE,
             env=os.environ | {"CLAUDE_PID": str(os.getpid())},
             check=True,
         ).stdout
-        answer: dict[str, Any] = json.loads(said.strip() or "{}")
+        answer: dict[str, Any] = json.loads(output.strip() or "{}")
         if answer.get("continue") is False or answer.get("decision") == "block":
             raise Halted
         return answer

@@ -12,21 +12,11 @@ from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.widgets import Button
 
+from oversight.api import notices
 from oversight.api.desk import Desk
 from oversight.api.model import DeskView, OversightError, Settings
-from oversight.api.notices import (
-    RESTORE_TITLE,
-    SAVE_TITLE,
-    Notice,
-    Notices,
-    show_on_desktop,
-    terminal_sequence,
-    title_sequence,
-    window_title,
-)
 from oversight.ui.background import Feed, Jobs
 from oversight.ui.board import Board, Coach
-from oversight.ui.handlers.decisions import Decisions
 from oversight.ui.handlers.dispatch import Dispatcher
 from oversight.ui.handlers.navigation import replay_action, type_filter
 from oversight.ui.keymap import remap, to_half_width
@@ -75,14 +65,12 @@ class Dashboard(App[None], inherit_bindings=False):
         self.jobs = Jobs(self)
         self.board = Board(desk, self.jobs, Safety(clock, self.jobs), colours, coach)
         self.board.problems = lambda: self._key_problems + self._appearance.problems
-        self._dispatcher = Dispatcher(
-            self.board, Decisions(desk, self.board, self.jobs), self._appearance
-        )
+        self._dispatcher = Dispatcher(self.board, self._appearance)
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
         self._settings = desk.settings
         self._title = ""
         self._input_at = clock()
-        self._notices = Notices()
+        self._notices = notices.Notices()
         self._notices.new_in(self.board.live.view)
         if seeker:
             self.board.begin_replay(seeker)
@@ -113,7 +101,7 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def on_ready(self) -> None:
         garbage_collector.resume()
-        self.write_to_terminal(SAVE_TITLE)
+        self.write_to_terminal(notices.SAVE_TITLE)
         self._show_title(self.board.live.view)
         if self.board.replay:
             self.board.replay.player.start()
@@ -122,7 +110,7 @@ class Dashboard(App[None], inherit_bindings=False):
             self._feed.start()
 
     def on_unmount(self) -> None:
-        self.write_to_terminal(RESTORE_TITLE)
+        self.write_to_terminal(notices.RESTORE_TITLE)
         self.board.end_replay()
         self.board.away.leave()
         self._feed.stop()
@@ -165,16 +153,18 @@ class Dashboard(App[None], inherit_bindings=False):
             self._key_problems = [str(error)]
 
     def _show_title(self, view: DeskView) -> None:
-        if (title := escape_if_ascii(window_title(view))) != self._title:
+        if (title := escape_if_ascii(notices.window_title(view))) != self._title:
             self._title = title
-            self.write_to_terminal(title_sequence(title))
+            self.write_to_terminal(notices.title_sequence(title))
 
-    def _notify(self, notice: Notice) -> None:
+    def _notify(self, notice: notices.Notice) -> None:
         def else_in_terminal(is_shown: object) -> None:
             if is_shown is not True:
-                self.write_to_terminal(escape_if_ascii(terminal_sequence(notice)))
+                self.write_to_terminal(escape_if_ascii(notices.terminal_sequence(notice)))
 
-        self.jobs.start(partial(show_on_desktop, notice), else_in_terminal, else_in_terminal)
+        self.jobs.start(
+            partial(notices.show_on_desktop, notice), else_in_terminal, else_in_terminal
+        )
 
     def write_to_terminal(self, sequence: str) -> None:
         """Through Textual's writer, as its own bell is, so that it never splits a paint."""
@@ -193,7 +183,8 @@ class Dashboard(App[None], inherit_bindings=False):
             if isinstance(event, events.Key | events.MouseDown) and not self.board.replay:
                 self.board.away.pressed(self.board.live.view)
             if self.board.filtering and isinstance(event, events.Key | events.Paste):
-                self._type_filter(event)
+                type_filter(self.board, getattr(event, "key", ""), _text_of(event))
+                self.board.redraw()
                 return
             if isinstance(event, events.Key) and (name := replay_action(self.board, event.key)):
                 await self._dispatcher.perform(name)
@@ -205,8 +196,7 @@ class Dashboard(App[None], inherit_bindings=False):
         keyboard.space_reads_on = board.card.length > board.card.page
         was_prose = event.time < keyboard.prose_until
         if isinstance(event, events.Key):
-            character = event.character or "" if event.is_printable else ""
-            press = keyboard.key(event.key, character, event.time)
+            press = keyboard.key(event.key, _text_of(event), event.time)
         elif isinstance(event, events.Paste):
             press = keyboard.paste(event.text, event.time)
         else:
@@ -215,13 +205,6 @@ class Dashboard(App[None], inherit_bindings=False):
         self._dispatcher.keeps_notice = await board.safety.record(press) or press.in_prose
         if was_prose != (event.time < keyboard.prose_until):
             board.redraw()
-
-    def _type_filter(self, event: events.Key | events.Paste) -> None:
-        if isinstance(event, events.Paste):
-            type_filter(self.board, "", event.text)
-        else:
-            type_filter(self.board, event.key, event.character or "" if event.is_printable else "")
-        self.board.redraw()
 
     async def action_do(self, name: str) -> None:
         await self._dispatcher.perform(name)
@@ -238,6 +221,12 @@ class Dashboard(App[None], inherit_bindings=False):
             await self._dispatcher.perform(*event.target)  # which redraws
         else:
             board.redraw()
+
+
+def _text_of(event: events.Key | events.Paste) -> str:
+    if isinstance(event, events.Paste):
+        return event.text
+    return event.character or "" if event.is_printable else ""
 
 
 def run_dashboard(

@@ -62,12 +62,7 @@ class WorkspaceDesk:
         self.is_replaying = False
         self._clock = clock
         self._monitor = Monitor(
-            workspace,
-            sources,
-            resume,
-            read_turn,
-            write=not read_only,
-            transcripts=transcripts,
+            workspace, sources, resume, read_turn, write=not read_only, transcripts=transcripts
         )
         self._lock = threading.RLock()
         self.key: keys.Key | None = None

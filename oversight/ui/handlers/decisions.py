@@ -6,12 +6,10 @@ from math import inf
 from typing import Literal
 
 from oversight.api.boss import Intent, Receipt
-from oversight.api.desk import Desk
-from oversight.api.model import DeskView, RequestView, RunView, short_id
+from oversight.api.model import DeskView, GrantView, RequestView, RunView, short_id
 from oversight.i18n.formats import show_span
 from oversight.i18n.language import tr
 from oversight.ui.actions import ACTIONS
-from oversight.ui.background import Jobs
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
 from oversight.ui.draw.names import name_of
@@ -38,10 +36,8 @@ def stakes_of(action: str) -> Stakes:
 class Decisions:
     """Dialogs are imported where they are opened, to keep them out of the first paint."""
 
-    def __init__(self, desk: Desk, board: Board, jobs: Jobs) -> None:
-        self._desk = desk
-        self._board = board
-        self._jobs = jobs
+    def __init__(self, board: Board) -> None:
+        self._board, self._desk, self._jobs = board, board.desk, board.jobs
         self._under_way: set[str] = set()
         # The request last answered, until a view made after that is on screen.
         self._answered: tuple[str, str] | None = None
@@ -158,11 +154,9 @@ class Decisions:
     async def _ask_for_note(self, request: RequestView, verb: Answer, *, is_seen: bool) -> None:
         from oversight.ui.dialogs.fields import Note
 
-        title, body = (
-            f"{verb.capitalize()} with a note · {request.run}",
-            partial(card.body, request),
-        )
-        dialog = Note(title, body, verb, "yes" if verb == "approve" else "other")
+        title = f"{verb.capitalize()} with a note · {request.run}"
+        stakes: Stakes = "yes" if verb == "approve" else "other"
+        dialog = Note(title, partial(card.body, request), verb, stakes)
         dialog.is_new = not is_seen
         dialog.is_read = is_seen or verb == "deny"
         await dialog.open(self._board, partial(self._answer, request, verb))
@@ -214,31 +208,24 @@ class Decisions:
         async def chosen(span: str) -> None:
             await self._sign(f"Granting {request.id}", Intent.grant(request, spans[span]))
 
-        await Preview(title, partial(grants.preview, request), [*spans], "grant").open(
-            self._board, chosen
-        )
+        dialog = Preview(title, partial(grants.preview, request), [*spans], "grant")
+        await dialog.open(self._board, chosen)
 
     async def _choose_grant(self, view: DeskView) -> None:
         from oversight.ui.dialogs.picker import Choice, Picker
 
-        standing = {
-            f"{grant.workspace} {grant.id}": grant for run in view.runs for grant in run.grants
-        }
-        choices = [
-            Choice(
-                key,
-                tr(g.covers),
-                aside=f"{name_of(g.run, g.workspace)} · {grants.terms(g, view.now)}",
-            )
-            for key, g in standing.items()
-        ]
+        standing = {f"{g.workspace} {g.id}": g for run in view.runs for g in run.grants}
+
+        def choice(key: str, grant: GrantView) -> Choice:
+            aside = f"{name_of(grant.run, grant.workspace)} · {grants.terms(grant, view.now)}"
+            return Choice(key, tr(grant.covers), aside=aside)
 
         async def chosen(key: str) -> None:
             self._send(f"Revoking {standing[key].id}", Intent.revoke(standing[key]))
 
-        await Picker("Grants in force", choices, "revoke", lambda _: "other").open(
-            self._board, chosen
-        )
+        choices = [choice(*each) for each in standing.items()]
+        picker = Picker("Grants in force", choices, "revoke", lambda _: "other")
+        await picker.open(self._board, chosen)
 
     async def _ask_for_stage(self, run: RunView, reason: str = "") -> None:
         from oversight.ui.dialogs.picker import Choice, Picker
@@ -258,8 +245,7 @@ class Decisions:
             "other",
         )
         await dialog.open(
-            self._board,
-            lambda note: self._sign(f"Closing {run.id}", Intent.close(run, note)),
+            self._board, lambda note: self._sign(f"Closing {run.id}", Intent.close(run, note))
         )
 
     async def _sign(self, doing: str, intent: Intent) -> None:

@@ -18,9 +18,9 @@ from oversight.ui.theme.colours import textual_theme
 
 
 class Dispatcher:
-    def __init__(self, board: Board, decisions: Decisions, appearance: Appearance) -> None:
+    def __init__(self, board: Board, appearance: Appearance) -> None:
         self._board = board
-        self._decisions = decisions
+        self._decisions = Decisions(board)
         self._appearance = appearance
         self.bell_is_on = board.desk.settings.bell
         self.keeps_notice = False
