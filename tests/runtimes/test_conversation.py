@@ -1,5 +1,6 @@
 """Each runtime's reader gives the whole conversation in the one model."""
 
+import json
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from oversight.runtimes import RUNTIMES, runtime_named
 from oversight.runtimes.openclaw.database import NAME, databases
 from oversight.runtimes.transcripts import model
+from oversight.runtimes.transcripts.history import Problems
 from oversight.runtimes.transcripts.lines import records_in
 
 
@@ -36,3 +38,11 @@ def test_prompts_replies_calls_and_results_are_read(shared, tmp_path, runtime):
     assert calls[echo].command.removeprefix("echo ") in str(results[echo])
     last_said = [reply.text for reply in every(model.Reply) if reply.text][-1]
     assert every(model.FinalAnswer)[-1].text == last_said
+
+
+def test_a_line_with_half_an_emoji_is_not_damaged(tmp_path):
+    prompt = {"type": "user", "uuid": "a", "message": {"content": "Fix \ud83d"}}
+    (tmp_path / "s.jsonl").write_text(json.dumps(prompt) + "\n")
+    problems = Problems()
+    [session] = runtime_named("claude-code").history.sessions_in(str(tmp_path), problems)
+    assert (session.threads[0].entries[0].item.text, problems) == ("Fix \ud83d", [])

@@ -27,6 +27,8 @@ MAY_NAME_ONE = (
 
 def test_a_trial_runtime_connects_holds_a_push_and_keeps_its_settings(office, tmp_path):
     copy = shutil.copytree(PACKAGE, tmp_path / "install/oversight")
+    if (defaults := PACKAGE.parent / "config.toml").exists():  # as in a checkout
+        shutil.copy(defaults, copy.parent)
     shutil.copytree(Path(__file__).parent / "trial", copy / "runtimes/trial")
     registry = copy / "runtimes/__init__.py"
     registry.write_text(registry.read_text().replace("RUNTIMES = (", 'RUNTIMES = (\n    "trial",'))
@@ -56,7 +58,8 @@ def test_a_trial_runtime_connects_holds_a_push_and_keeps_its_settings(office, tm
     assert shell("echo {} > .trial/notes.json")["run"]
 
     [run] = json.loads(cli("status", "--json").stdout)["runs"]
-    assert [request["text"] for request in run["requests"]] == ["git push"]
+    [request] = run["requests"]
+    assert "git push" in request.values()
     assert "uncounted" in [alarm["kind"] for alarm in run["alarms"]]
     assert "cannot be probed" in cli("probe", "trial").stderr
     assert "no trial transcript" in cli("import", "trial", office.root).stderr

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
+
+import msgspec
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
@@ -69,7 +71,7 @@ class Thread:
     def take(self, source: bytes | Record, items_in: ItemsIn, to: int, check: int) -> bool:
         """Keep what an import needs of a line or a record. False if it is damaged."""
         try:
-            record = json.loads(source) if isinstance(source, bytes) else source
+            record = _decoded(source) if isinstance(source, bytes) else source
             self.began = self.began or time_of(record)
             for item in items_in(record):
                 if isinstance(item, ToolCall):
@@ -83,6 +85,13 @@ class Thread:
         except DAMAGE:
             return False
         return True
+
+
+def _decoded(line: bytes) -> Any:
+    try:
+        return msgspec.json.decode(line)
+    except (msgspec.DecodeError, ValueError):
+        return json.loads(line)  # which is slower, and takes half an emoji, as clients may write
 
 
 class PastSession(NamedTuple):
