@@ -44,9 +44,7 @@ COMMANDS = (
             option("--title", default="", metavar="TEXT"),
             repeated("--limit", "NAME=VALUE", type=parse_limit, help=_LIMITS),
         ],
-        examples=[
-            "session --id R1 --limit tokens=30k --limit time=40m --limit 'usd=$5'",
-        ],
+        examples=["session --id R1 --limit tokens=30k --limit time=40m --limit 'usd=$5'"],
     ),
     _command(
         "brief",

@@ -1,5 +1,7 @@
 """The boss's commands, in the order of the help."""
 
+from functools import partial
+
 from oversight.core.commands import NOTE, RUN, Command, flag, one_of, option, positional
 from oversight.core.units import parse_duration
 from oversight.runtimes import RUNTIMES
@@ -22,26 +24,28 @@ _RUN_OR_ALL = one_of(
 _RUNTIME = positional("runtime", type=str.lower, choices=RUNTIMES, help=", ".join(RUNTIMES))
 _USER = flag("--user", "for every project of yours")
 
+_daily = partial(Command, group="daily")
+_records = partial(Command, group="records")
+_setup = partial(Command, group="setup")
+
 COMMANDS = (
-    Command(
+    _daily(
         "open",
         "cli.dashboard:open_dashboard",
         "open the dashboard",
         [*_WORKSPACES, flag("--read-only", "never decide")],
-        group="daily",
         examples=["~/shop-api ~/billing", "--everywhere", "--read-only"],
         has_json=False,
     ),
-    Command(
+    _daily(
         "status",
         "api.boss_commands.runs.status:status",
         "show every run, or one in full",
         [positional("run", nargs="?")],
         who="anyone",
-        group="daily",
         examples=["", "PILOT-001 --json"],
     ),
-    Command(
+    _daily(
         "approve",
         "api.boss_commands.decisions:approve",
         "sign a yes to a request",
@@ -50,29 +54,26 @@ COMMANDS = (
             option("--choose", type=int, metavar="N", help="which of its options to pick"),
             _TO_AGENT,
         ],
-        group="daily",
         examples=[
             'PILOT-001.1a2b3c4d --note "Only the winter prices"',
             "PILOT-001.1a2b3c4d --choose 2",
         ],
     ),
-    Command(
+    _daily(
         "deny",
         "api.boss_commands.decisions:deny",
         "sign a no to a request",
         [_REQUEST, _TO_AGENT],
-        group="daily",
         examples=['PILOT-001.1a2b3c4d --note "Not before Friday"'],
     ),
-    Command(
+    _daily(
         "halt",
         "api.boss_commands.decisions:halt",
         "stop a run, or all of them",
         [_RUN_OR_ALL, _TO_AGENT],
-        group="daily",
         examples=["PILOT-001", "--all"],
     ),
-    Command(
+    _daily(
         "reopen",
         "api.boss_commands.decisions:reopen",
         "let a halted, locked or done run go on",
@@ -82,24 +83,20 @@ COMMANDS = (
             flag("--override", "skip the failure loop, for the reason in --note"),
             _TO_AGENT,
         ],
-        group="daily",
         examples=[
             "PILOT-001",
             "PILOT-001 --stage draft",
             'PILOT-001 --override --note "The cause is known"',
         ],
     ),
-    Command(
+    _daily(
         "close",
         "api.boss_commands.decisions:close",
         "end a run",
         [RUN, _TO_AGENT],
-        group="daily",
         examples=["PILOT-001"],
     ),
-    Command(
-        "grant", "api.boss_commands.decisions:list_grants", "approve a class of call", group="daily"
-    ),
+    _daily("grant", "api.boss_commands.decisions:list_grants", "approve a class of call"),
     Command(
         "grant add",
         "api.boss_commands.decisions:add_grant",
@@ -131,32 +128,29 @@ COMMANDS = (
         [positional("grant"), NOTE],
         examples=["claude-4f1c09be22.5e6f7a8b"],
     ),
-    Command(
+    _daily(
         "watch",
         "cli.watch:watch",
         "follow and notify with no screen; holds guarded calls",
         _WORKSPACES,
-        group="daily",
         examples=["--json"],
     ),
-    Command(
+    _setup(
         "demo",
         "cli.dashboard:demo",
         "try the dashboard on a scripted team",
         [option("--dir", metavar="DIR", help="keep its files in this new or empty folder")],
-        group="setup",
         examples=[""],
         has_json=False,
     ),
-    Command(
+    _setup(
         "init",
         "api.boss_commands.setup.init:init",
         "set up a workspace and, once, your key",
         [_FIRST_KEY],
-        group="setup",
         examples=["", "--key ~/.ssh/id_ed25519"],
     ),
-    Command(
+    _setup(
         "connect",
         "api.boss_commands.setup.connect:connect",
         "add our hooks to a runtime",
@@ -166,10 +160,9 @@ COMMANDS = (
             _FIRST_KEY,
             flag("--protect", "also sandbox agents away from your key and folders"),
         ],
-        group="setup",
         examples=["claude-code --user", "codex --protect  # this workspace only"],
     ),
-    Command(
+    _setup(
         "disconnect",
         "api.boss_commands.setup.connect:disconnect",
         "remove them again",
@@ -181,33 +174,25 @@ COMMANDS = (
             ),
             _USER,
         ],
-        group="setup",
         examples=["claude-code --user", "--all"],
     ),
-    Command(
+    _setup(
         "doctor",
         "cli.dashboard:doctor",
         "say what protects this workspace",
         [flag("--notify", "send each service a test message")],
         who="anyone",
-        group="setup",
         examples=["", "--notify  # also sends a test message"],
     ),
-    Command(
+    _setup(
         "explain",
         "api.boss_commands.setup.explain:explain",
         "judge a shell command without running it",
         [positional("command", nargs="+", metavar="-- COMMAND")],
         who="anyone",
-        group="setup",
         examples=["-- git push origin main"],
     ),
-    Command(
-        "key",
-        "api.boss_commands.setup.keys:list_keys",
-        "list, change or revoke signing keys",
-        group="setup",
-    ),
+    _setup("key", "api.boss_commands.setup.keys:list_keys", "list, change or revoke signing keys"),
     Command(
         "key list",
         "api.boss_commands.setup.keys:list_keys",
@@ -242,17 +227,16 @@ COMMANDS = (
         [positional("key", help="its fingerprint, or its .pub file")],
         examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
     ),
-    Command(
+    _setup(
         "completion",
         "api.commands.completion:script",
         "print a shell's completion script",
         [option("shell", choices=("bash", "zsh", "fish"))],
         who="anyone",
-        group="setup",
         examples=['bash  # in ~/.bashrc: eval "$(oversight completion bash)"'],
         has_json=False,
     ),
-    Command(
+    _setup(
         "hook",
         "cli.hook:from_arguments",
         "(runtime) answer one hook payload",
@@ -262,20 +246,18 @@ COMMANDS = (
             option("--config-home", metavar="DIR", help="in place of XDG_CONFIG_HOME"),
             option("--state-home", metavar="DIR", help="in place of XDG_STATE_HOME"),
         ],
-        group="setup",
         examples=["claude-code  # `connect` sets this up"],
         has_json=False,
     ),
-    Command(
+    _records(
         "log",
         "api.boss_commands.runs.log:log",
         "list a run's events",
         [RUN],
         who="anyone",
-        group="records",
         examples=["PILOT-001"],
     ),
-    Command(
+    _records(
         "replay",
         "cli.dashboard:replay",
         "play a run back on the dashboard",
@@ -287,18 +269,16 @@ COMMANDS = (
                 help="instead, list what this policy would have done otherwise",
             ),
         ],
-        group="records",
         examples=["PILOT-001", "PILOT-001 --policy stricter.toml"],
     ),
-    Command(
+    _records(
         "report",
         "api.boss_commands.records.report:report",
         "print a run's account in Markdown",
         [positional("run", metavar="RUN|FILE", help="a run, or an export")],
-        group="records",
         examples=["PILOT-001", "pilot.oversight"],
     ),
-    Command(
+    _records(
         "check",
         "api.boss_commands.records.check:check",
         "verify journals and signatures from line one",
@@ -308,10 +288,9 @@ COMMANDS = (
             )
         ],
         who="anyone",
-        group="records",
         examples=["", "pilot.oversight"],
     ),
-    Command(
+    _records(
         "export",
         "api.boss_commands.records.export:export",
         "write a run to one portable file",
@@ -327,18 +306,16 @@ COMMANDS = (
             flag("--no-evidence", "leave the files out"),
             flag("--unsigned", "do not sign it with your key"),
         ],
-        group="records",
         examples=["PILOT-001  # only says what it would hold", "PILOT-001 -o pilot.oversight"],
     ),
-    Command(
+    _records(
         "import",
         "api.boss_commands.records.importing:import_transcripts",
         "make runs of past sessions",
         [_RUNTIME, positional("transcripts", metavar="FOLDER")],
-        group="records",
         examples=["claude-code ~/.claude/projects"],
     ),
-    Command(
+    _records(
         "prune",
         "api.boss_commands.records.prune:prune",
         "archive old, finished runs; deletes nothing",
@@ -352,7 +329,6 @@ COMMANDS = (
             ),
             flag("--yes", "do it, instead of showing it"),
         ],
-        group="records",
         examples=["", "--older-than 7d --yes"],
     ),
 )

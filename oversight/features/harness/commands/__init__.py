@@ -1,13 +1,17 @@
 """The commands for task contracts."""
 
+from functools import partial
+
 from oversight.core.commands import RUN, Command, acting_as, flag, one_of, option, positional
 from oversight.core.units import parse_duration
 
 _HERE = "features.harness.commands"
 
+_for_agents = partial(Command, who="agent")
+
 COMMANDS = (
     Command("contract", "", "(agent) pin, verify and gate a task contract"),
-    Command(
+    _for_agents(
         "contract new",
         f"{_HERE}.terms:new",
         "pin a contract, and start its run",
@@ -16,18 +20,16 @@ COMMANDS = (
             option("--id", metavar="RUN", help="default: the contract's name"),
             *acting_as("definer"),
         ],
-        who="agent",
         examples=["contracts/fix-login.toml"],
     ),
-    Command(
+    _for_agents(
         "contract take",
         f"{_HERE}.terms:take",
         "become its executor, and read it",
         [RUN, *acting_as("executor")],
-        who="agent",
         examples=["fix-login"],
     ),
-    Command(
+    _for_agents(
         "contract scan",
         f"{_HERE}.checks:scan",
         "flag what has changed since it was pinned",
@@ -46,10 +48,9 @@ COMMANDS = (
             ),
             *acting_as(),
         ],
-        who="agent",
         examples=["fix-login --path src/login.py"],
     ),
-    Command(
+    _for_agents(
         "contract verify",
         f"{_HERE}.checks:verify",
         "run its commands",
@@ -64,15 +65,13 @@ COMMANDS = (
             ),
             *acting_as("verifier"),
         ],
-        who="agent",
         examples=["fix-login"],
     ),
-    Command(
+    _for_agents(
         "contract gate",
         f"{_HERE}.checks:gate",
         "pass the work, or veto it",
         [RUN, *acting_as("judge")],
-        who="agent",
         examples=["fix-login"],
     ),
     Command(
@@ -82,12 +81,11 @@ COMMANDS = (
         who="anyone",
         examples=[""],
     ),
-    Command(
+    _for_agents(
         "contract amend",
         f"{_HERE}.terms:amend",
         "propose new terms, which count once the boss approves",
         [RUN, positional("file")],
-        who="agent",
         examples=["fix-login contracts/wider.toml"],
     ),
     Command(

@@ -1,5 +1,7 @@
 """The commands of a hearing: the clerk's, and the two of a role that speaks."""
 
+from functools import partial
+
 from oversight.core.commands import (
     AS_ROLE,
     RUN,
@@ -24,9 +26,11 @@ def _finding(text: str) -> tuple[str, str]:
     return issue.strip(), finding.strip()
 
 
+_for_agents = partial(Command, who="agent")
+
 COMMANDS = (
-    Command("hearing", "", "(agent) hold a civil hearing", who="agent"),
-    Command(
+    _for_agents("hearing", "", "(agent) hold a civil hearing"),
+    _for_agents(
         "hearing open",
         f"{_HERE}:open_hearing",
         "(clerk) begin, with a case",
@@ -42,10 +46,9 @@ COMMANDS = (
             ),
             *_AS_CLERK,
         ],
-        who="agent",
         examples=["H1 --case case.toml"],
     ),
-    Command(
+    _for_agents(
         "hearing dispatch",
         f"{_HERE}:dispatch",
         "(clerk) give a role its turn",
@@ -57,18 +60,16 @@ COMMANDS = (
             option("--prompt", default="", metavar="TEXT", help="a public word to the role"),
             *_AS_CLERK,
         ],
-        who="agent",
         examples=["H1"],
     ),
-    Command(
+    _for_agents(
         "hearing packet",
         f"{_HERE}:packet",
         "(role) print your turn's packet",
         [RUN, option("--part", type=int, metavar="N", help="of a long one (default: 1)"), *AS_ROLE],
-        who="agent",
         examples=["H1 --as plaintiff"],
     ),
-    Command(
+    _for_agents(
         "hearing speak",
         f"{_HERE}:speak",
         "(role) make your speech",
@@ -90,26 +91,23 @@ COMMANDS = (
             ),
             *AS_ROLE,
         ],
-        who="agent",
         examples=["H1 --as plaintiff --file speech.md"],
     ),
-    Command(
+    _for_agents(
         "hearing cancel",
         f"{_HERE}:cancel",
         "(clerk) give up the open turn",
         [RUN, option("--note", required=True, metavar="TEXT", help="why"), *_AS_CLERK],
-        who="agent",
         examples=['H1 --note "The sub-agent never answered"'],
     ),
-    Command(
+    _for_agents(
         "hearing resume",
         f"{_HERE}:resume",
         "(clerk) go on after an interruption",
         [RUN, *_AS_CLERK],
-        who="agent",
         examples=["H1"],
     ),
-    Command(
+    _for_agents(
         "hearing deliver",
         f"{_HERE}:deliver",
         "(clerk) write the deliverables, and ask for the boss's review",
@@ -119,7 +117,6 @@ COMMANDS = (
             option("--note", default="", metavar="TEXT", help="what went wrong"),
             *_AS_CLERK,
         ],
-        who="agent",
         examples=["H1"],
     ),
     Command(

@@ -1,5 +1,7 @@
 """The commands for packets, records and the failure loop."""
 
+from functools import partial
+
 from oversight.core.commands import (
     AS_ROLE,
     EVIDENCE,
@@ -19,14 +21,13 @@ _HERE = "features.ministries.commands"
 _PARTS = ("--goal", "--input", "--output", "--stop-loss")
 
 # For commands that are declared elsewhere.
-EXAMPLES = {
-    "start": ["ministries --order org/PILOT_TASK_ORDER.md"],
-    "instructions": ["ministries"],
-}
+EXAMPLES = {"start": ["ministries --order org/PILOT_TASK_ORDER.md"], "instructions": ["ministries"]}
+
+_for_agents = partial(Command, who="agent")
 
 COMMANDS = (
     Command("packet", "", "(agent) dispatch work to roles"),
-    Command(
+    _for_agents(
         "packet send",
         f"{_HERE}.procedure:send_packet",
         "send a role its packet",
@@ -38,28 +39,25 @@ COMMANDS = (
             option("--owner", metavar="NAME", help="who answers for it (default: the role)"),
             *AS_ROLE,
         ],
-        who="agent",
         examples=[
             "R1 works --as state-affairs --goal G --input I --output O --budget 8k --stop-loss S"
         ],
     ),
-    Command(
+    _for_agents(
         "packet ack",
         f"{_HERE}.procedure:acknowledge",
         "acknowledge your packet",
         [RUN, *AS_ROLE],
-        who="agent",
         examples=["R1 --as works"],
     ),
-    Command(
+    _for_agents(
         "submit",
         f"{_HERE}.procedure:submit",
         "(agent) submit a record",
         [RUN, positional("record"), *EVIDENCE, *AS_ROLE],
-        who="agent",
         examples=["R1 budget-log --as revenue"],
     ),
-    Command(
+    _for_agents(
         "rollback",
         f"{_HERE}.rollback:rollback",
         "(agent) preview restoring a failed run's snapshot",
@@ -72,11 +70,10 @@ COMMANDS = (
             repeated("--also", "PATH", help="this, too, is the run's work"),
             *acting_as(),
         ],
-        who="agent",
         examples=["R1 --as justice", "R1 --as justice --yes"],
     ),
     Command("case", "", "(agent) take a failure through its loop"),
-    Command(
+    _for_agents(
         "case file",
         f"{_HERE}.procedure:file_case",
         "say what failed, and the remedy",
@@ -88,12 +85,11 @@ COMMANDS = (
             *EVIDENCE,
             *AS_ROLE,
         ],
-        who="agent",
         examples=[
             'R1 --as justice --responsible works --remedy "Pin the compiler" --note "Exit 2"'
         ],
     ),
-    Command(
+    _for_agents(
         "case rule",
         f"{_HERE}.procedure:rule_on_case",
         "allow or forbid reopening",
@@ -103,23 +99,20 @@ COMMANDS = (
             NOTE,
             *AS_ROLE,
         ],
-        who="agent",
         examples=["R1 --as justice --ruling allow"],
     ),
-    Command(
+    _for_agents(
         "case review",
         f"{_HERE}.procedure:review_case",
         "attest that the rollback is whole",
         [RUN, NOTE, *AS_ROLE],
-        who="agent",
         examples=["R1 --as chancellery"],
     ),
-    Command(
+    _for_agents(
         "case confirm",
         f"{_HERE}.procedure:confirm_case",
         "put the reopening to the boss",
         [RUN, NOTE, *AS_ROLE],
-        who="agent",
         examples=["R1 --as state-affairs"],
     ),
 )
