@@ -6,6 +6,7 @@ import shutil
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import Refusal
 from oversight.store.signing import keys, sshsig
@@ -284,9 +285,9 @@ def test_a_second_dashboard_cannot_answer_again(office):
     request = office.ask()
     one, two = WorkspaceDesk(str(office.root)), WorkspaceDesk(str(office.root))
     card_one, card_two = one.view().requests[0], two.view().requests[0]
-    one.answer(card_one, "deny")
+    one.decide(Intent.answer(card_one, "deny"))
     with pytest.raises(Refusal, match="already denied"):
-        two.answer(card_two, "approve")
+        two.decide(Intent.answer(card_two, "approve"))
     assert (office.cli("wait", request).code, office.alarms()) == (3, [])
     assert len(office.status()["decisions"]) == 1
 
