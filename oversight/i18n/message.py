@@ -57,7 +57,8 @@ def msg(template: str, *args: object, context: str = "") -> str:
 
 def fill(template: str, *args: object) -> str:
     """For a template that a table keeps, as `msg("deletes {0}")`, until its arguments are known."""
-    return make(template.format(*args), "", "".join((template, "")), args)
+    english = template.format(*args)
+    return make(english, "", template.parts[1], args) if type(template) is Message else english
 
 
 def plural(one: str, many: str, count: int, *args: object) -> str:
