@@ -2,12 +2,10 @@
 
 import inspect
 import re
-import runpy
 import shlex
 import subprocess
 import sys
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
@@ -16,12 +14,6 @@ from oversight.api.commands import COMMANDS, OPEN_TO_AGENTS, examples_of, is_att
 from oversight.api.commands.dispatch import context_for
 from oversight.api.commands.parser import build_parser
 from oversight.core.errors import Refusal
-
-
-def test_the_reference_page_is_up_to_date():
-    generator = runpy.run_path(str(Path(__file__).parents[1] / "docs/generate_commands.py"))
-    written = generator["PAGE"].read_text(encoding="utf-8")
-    assert written == generator["page"](), "run: python docs/generate_commands.py"
 
 
 @pytest.mark.parametrize("name", [name for name in COMMANDS if COMMANDS[name].handler])

@@ -124,7 +124,7 @@ def test_ten_runs_in_parallel_keep_separate_budgets_and_one_inbox(office):
 class TestTheManualsPipeline:
     @pytest.fixture
     def blocks(self):
-        manual = (Path(__file__).parents[2] / "docs" / "pipelines.md").read_text()
+        manual = (Path(__file__).parents[2] / "docs/guide/pipeline.md").read_text()
         return [re.search(rf"```{kind}\n(.*?)```", manual, re.S)[1] for kind in ("toml", "sh")]
 
     def test_it_works_as_written(self, office, blocks, monkeypatch):

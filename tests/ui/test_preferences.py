@@ -119,7 +119,7 @@ def test_a_workspace_cannot_remap_a_key(office):
 
 
 def test_the_manual_names_every_action():
-    manual = (CHECKOUT / "docs/keys-and-themes.md").read_text()
+    manual = (CHECKOUT / "docs/reference/key-bindings.md").read_text()
     assert [name for name in DEFAULTS if f"`{name}`" not in manual] == []
 
 

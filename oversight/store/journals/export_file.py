@@ -1,4 +1,4 @@
-"""The bytes of an export, as docs/records.md describes them. The format is public for ever.
+"""The bytes of an export, as docs/reference/files.md describes them. The format is public.
 
 It is JSON Lines, sealed and chained as a journal is: a manifest, then the pieces of each file in
 the manifest's order, then a last line with the signature. Nothing is compressed, so nothing
