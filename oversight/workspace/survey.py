@@ -270,8 +270,7 @@ class Survey:
 
     def _own_alarms(self) -> Iterator[Alarm]:
         if mistake := self.settings.mistake:
-            nearby = mistake.removeprefix(f"{self.workspace.root}/")  # the banner has two rows
-            message = f"Every call is denied until this is mended. {nearby}"
+            message = f"Every call is denied until this is mended. {mistake}"
             yield alarm(ALL, "bad_settings", message)
         yield from unread_settings_alarms(self.workspace.root, self.settings.current.guard)
         yield from renewal_alarms(self.workspace, self.workspace.clock().at)

@@ -101,7 +101,8 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
         label = f"! {index + 1}/{len(alarms)}" if len(alarms) > 1 else "!"
-        drawn = banner(label, alarm.message, alarm_colour(alarm), width, 2)
+        text = alarm.message.replace(f" {view.root}/.oversight/", " .oversight/")  # two rows only
+        drawn = banner(label, text, alarm_colour(alarm), width, 2)
         rows += [styled(row, target=("alarms",)) for row in drawn]
     if guidance:
         rows += banner("▶", guidance, "accent", width, 2)
