@@ -25,6 +25,7 @@ from oversight.engine.decisions.submitting import Receipt as Receipt
 from oversight.engine.run import Run
 from oversight.engine.workspace import Clock, Workspace, system_clock
 from oversight.i18n.formats import iso_time
+from oversight.i18n.message import msg
 from oversight.store.signing import keys, sshsig
 from oversight.store.signing.signers import remember_signed
 from oversight.views.model import DeskView, GrantView, Part, RequestView, RunView
@@ -173,14 +174,18 @@ class Boss:
             self.key = self.key or keys.key_if_ready()
             return Signed(document, self.key.at_once(document) if self.key else "")
         if not self.key and keys.key_state() == "locked":
-            raise Refusal("key-locked", "The key is locked.", "Give its passphrase first.")
+            raise Refusal(
+                "key-locked", msg("The key is locked."), msg("Give its passphrase first.")
+            )
         self.key = self.key or keys.load_key(None)
         return Signed(document, self.key(document))
 
     def submit(self, signed: Signed) -> Receipt:
         document = read_document(signed.document)
         if not document["id"].isalnum():  # a halt's marker is named after it
-            raise Refusal("malformed", "This is not a decision.", "Use the boss's commands.")
+            raise Refusal(
+                "malformed", msg("This is not a decision."), msg("Use the boss's commands.")
+            )
         run = self._run(document["run"], document["verb"])
         if document["verb"] not in UNSIGNED_VERBS:
             self._note_signer(signed)
@@ -198,16 +203,20 @@ class Boss:
 
     def _require_live(self) -> None:
         if self._is_replaying:
-            raise Refusal("replay", "A replay decides nothing.", "Go back to the live desk.")
+            raise Refusal(
+                "replay", msg("A replay decides nothing."), msg("Go back to the live desk.")
+            )
         if self._read_only:
-            raise Refusal("read-only", "This desk is read-only.", "Open it without --read-only.")
+            raise Refusal(
+                "read-only", msg("This desk is read-only."), msg("Open it without --read-only.")
+            )
 
     def _run(self, run_id: str, verb: str, source: str = "native") -> Run:
         self._require_live()
         if source != "native":
             from oversight.views.observed.view import WATCHED_ONLY
 
-            raise Refusal("watched-only", WATCHED_ONLY, "Decide in the tool that runs it.")
+            raise Refusal("watched-only", WATCHED_ONLY, msg("Decide in the tool that runs it."))
         if run_id not in self._runs:
             self._runs[run_id] = self._open(run_id, verb)
         return self._runs[run_id]

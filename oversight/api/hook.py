@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from oversight.engine.hook.signals import Reply, Signal
+from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES, Runtime, runtime_named
 from oversight.runtimes.payloads import Answer
 
@@ -28,14 +29,14 @@ def answer(runtime: str, folder: str | None, given: bytes, *, for_user: bool = F
 
 def answer_for(line: HookLine, given: bytes) -> Answer:
     if line.runtime not in RUNTIMES:
-        raise ValueError(f"{line.runtime} is not one of {', '.join(RUNTIMES)}")
+        raise ValueError(msg("{0} is not one of {1}", line.runtime, ", ".join(RUNTIMES)))
     runtime = runtime_named(line.runtime)
     hooks = runtime.hooks
     payload: dict[str, Any] = {}
     kind = "call"
     try:
         if len(given) > LARGEST_PAYLOAD:
-            raise ValueError(f"the payload is larger than {LARGEST_PAYLOAD:,} bytes")
+            raise ValueError(msg("the payload is larger than {0} bytes", f"{LARGEST_PAYLOAD:,}"))
         payload = dict(json.loads(given))
         signal = hooks.read(payload)
         kind = signal.kind
@@ -43,11 +44,11 @@ def answer_for(line: HookLine, given: bytes) -> Answer:
         is_starting = kind == "session_start" and payload.get("source") != "compact"
         reply = _respond(line, runtime, signal, given, is_starting)
     except Exception as error:
-        failure = f"oversight could not judge this, so the answer is no: {error}"
+        failure = msg("oversight could not judge this, so the answer is no: {0}", error)
         if kind not in ("call", "prompt", "model", "unhook"):
             # It has happened already, and refusing a turn's end would make the agent go on.
             out, _, status = hooks.answer(payload, Reply("pass"))
-            return out, f"oversight could not record this: {error}\n", status
+            return out, msg("oversight could not record this: {0}\n", error), status
         reply = Reply("halt" if kind in ("prompt", "model") else "deny", failure)
     return hooks.answer(payload, reply)
 
@@ -112,13 +113,13 @@ def _probe(line: HookLine, signal: Signal) -> Reply:
         workspace.require_initialised()
     if signal.call:
         judge_call(workspace.root, signal)
-    return Reply("deny", "This is oversight's probe, and the hook works.")
+    return Reply("deny", msg("This is oversight's probe, and the hook works."))
 
 
 def _translated(reply: Reply, root: str) -> Reply:
     if not reply.message:
         return reply
-    from oversight.i18n.language import tr
+    from oversight.i18n.translation import tr
     from oversight.store.config.language import follow_settings_of
 
     follow_settings_of(lambda: root)

@@ -24,4 +24,3 @@ from oversight.views.model import (
     TimelineRow,
     UsageView,
 )
-from oversight.views.translating import translated_row, translated_run, translated_view

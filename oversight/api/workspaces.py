@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES, resume_command
 from oversight.store.config.language import follow_settings_of
 from oversight.store.files import naming
@@ -29,12 +30,12 @@ if TYPE_CHECKING:
 def root_of(folder: str | None, *, as_sessions_do: bool = True) -> str:
     """With the user's hooks, a folder with no workspace stands for the one its sessions get."""
     if folder is None:
-        with naming("the current folder", "find"):
+        with naming(msg("the current folder"), "find"):
             root = find_root(os.getcwd())
     elif os.path.isdir(folder):
         root = project_of(folder)
     else:
-        raise OversightError(f"{folder} is not a folder")
+        raise OversightError(msg("{0} is not a folder", folder))
     is_guarded = as_sessions_do and not has_workspace(root) and _has_users_hooks()
     return root_for(root) if is_guarded and not _has_foreign_runs(root) else root
 

@@ -9,11 +9,12 @@ from oversight.api.commands.dispatch import Context, Result
 from oversight.api.model import OversightError, Settings
 from oversight.api.workspaces import desk_at, desk_for
 from oversight.cli import console
+from oversight.i18n.message import msg
 
 
 def require_terminal(instead: str = "oversight status") -> None:
     if not (console.is_interactive() and sys.stdout.isatty()):
-        raise OversightError(f"The dashboard needs a terminal. For text, use: {instead}")
+        raise OversightError(msg("The dashboard needs a terminal. For text, use: {0}", instead))
 
 
 @contextmanager
@@ -45,9 +46,9 @@ def demo(context: Context, dir: str | None) -> Result:
         from oversight.ui.app import run_dashboard
 
         run_dashboard(desk_at(root), coach=Coach())
-    kept = f"Its files are in {dir}." if dir else "Its files and its key are gone."
-    next_step = "For real work, run `oversight init` in your project."
-    return Result(lines=[f"The demo has ended. {kept}", next_step])
+    kept = msg("Its files are in {0}.", dir) if dir else msg("Its files and its key are gone.")
+    next_step = msg("For real work, run `oversight init` in your project.")
+    return Result(lines=[msg("The demo has ended. {0}", kept), next_step])
 
 
 def replay(context: Context, run: str, policy: str | None) -> Result:
@@ -56,12 +57,14 @@ def replay(context: Context, run: str, policy: str | None) -> Result:
 
         return what_if(context, run, policy)
     if context.json:
-        raise OversightError("--json goes with --policy. For a run's events, use: oversight log")
+        raise OversightError(
+            msg("--json goes with --policy. For a run's events, use: oversight log")
+        )
     from oversight.api.boss_commands.records.replay import seeker_for
 
     desk = desk_at(context.workspace.root, read_only=context.read_only)
     with seeker_for(context, desk, run) as seeker, starting_up():
-        require_terminal("oversight report, or oversight log")
+        require_terminal(msg("oversight report, or oversight log"))
         from oversight.ui.app import run_dashboard
 
         run_dashboard(desk, seeker=seeker)

@@ -8,7 +8,8 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from oversight.api.commands.parser import build_parser
 from oversight.api.workspaces import follow_language_of
 from oversight.cli.console import write, write_error
-from oversight.i18n.language import is_english, tr
+from oversight.i18n.language import is_english
+from oversight.i18n.translation import tr
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -28,7 +29,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     finally:
         for said, show in ((out, write), (err, write_error)):
             if said.getvalue():
-                show("\n".join(tr(line, "argparse") for line in said.getvalue().split("\n")))
+                show("\n".join(tr(line) for line in said.getvalue().split("\n")))
 
 
 def _translate(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +38,7 @@ def _translate(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "\n".join(map(tr, (parser.epilog or "").split("\n")))
     for action in parser._actions:
         for each in (action, *getattr(action, "_choices_actions", ())):
-            each.help = each.help and tr(each.help, "help")
+            each.help = each.help and tr(each.help)
         if isinstance(action, argparse._SubParsersAction):
             for command in action.choices.values():
                 _translate(command)

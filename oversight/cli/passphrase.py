@@ -4,7 +4,8 @@ import getpass
 import sys
 
 from oversight.api.model import OversightError
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 
 _LONGEST = 65_536
 
@@ -14,26 +15,32 @@ def _read(prompt: str) -> str:
         is_typed = sys.stdin.isatty()
         said = getpass.getpass(tr(prompt)) if is_typed else sys.stdin.readline(_LONGEST + 1)
         if len(said.encode()) > _LONGEST:
-            raise OversightError(f"A passphrase may be {_LONGEST:,} bytes long at most.")
+            raise OversightError(
+                msg("A passphrase may be {0} bytes long at most.", f"{_LONGEST:,}")
+            )
     except EOFError:
         return ""
     except OSError as error:
-        raise OversightError(f"Cannot read standard input: {error.strerror or error}") from None
+        raise OversightError(
+            msg("Cannot read standard input: {0}", error.strerror or error)
+        ) from None
     except UnicodeError:
-        raise OversightError("The passphrase is not text in this locale's encoding.") from None
+        raise OversightError(msg("The passphrase is not text in this locale's encoding.")) from None
     return said.rstrip("\r\n")
 
 
 def new_passphrase() -> str:
-    passphrase = _read("A passphrase for your new key: ")
+    passphrase = _read(msg("A passphrase for your new key: "))
     if not passphrase:
-        raise OversightError("No passphrase was given. For a key without one, add --no-passphrase")
-    if sys.stdin.isatty() and _read("The same again: ") != passphrase:
-        raise OversightError("The two passphrases differ. Nothing was changed.")
+        raise OversightError(
+            msg("No passphrase was given. For a key without one, add --no-passphrase")
+        )
+    if sys.stdin.isatty() and _read(msg("The same again: ")) != passphrase:
+        raise OversightError(msg("The two passphrases differ. Nothing was changed."))
     return passphrase
 
 
 def passphrase_of(file: str | None) -> str:
-    if passphrase := _read(f"Passphrase for {file}: "):
+    if passphrase := _read(msg("Passphrase for {0}: ", file)):
         return passphrase
-    raise OversightError(f"{file} is locked, and no passphrase was given")
+    raise OversightError(msg("{0} is locked, and no passphrase was given", file))

@@ -6,6 +6,7 @@ from oversight.core.holds import shown_state
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline import find_role
 from oversight.core.state import Actor, Decision, State
+from oversight.i18n.message import msg, term
 from oversight.i18n.text import name_key
 
 MOST_ACTORS = 500
@@ -23,8 +24,13 @@ def admit_as(state: State, event: Event, roles: list[str], what: str) -> None:
     if (role := event["data"]["role"]) not in roles:
         raise Refusal(
             "wrong-role",
-            f"{what} belongs to {' and '.join(roles)}, not to {role}.",
-            f"See what is yours with: oversight brief {state['id']} --as {role}",
+            msg(
+                "{0} belongs to {1}, not to {2}.",
+                what,
+                term(" and ".join(roles), "role"),
+                term(role, "role"),
+            ),
+            msg("See what is yours with: oversight brief {0} --as {1}", state["id"], role),
         )
 
 
@@ -32,7 +38,7 @@ def admit_role(state: State, event: Event, _: Dependencies | None = None) -> Non
     """Refuse an unknown role, or one that this actor may not add to those it has held."""
     actor, role = event["data"]["actor"], event["data"]["role"]
     if find_role(state["pipeline"], role) != role:
-        raise Refusal("malformed", f"{role!r} is not a role's id.", "Use the id.")
+        raise Refusal("malformed", msg("{0} is not a role's id.", repr(role)), msg("Use the id."))
     for group in state["pipeline"]["separate"]:
         if role not in group:
             continue
@@ -46,8 +52,13 @@ def admit_role(state: State, event: Event, _: Dependencies | None = None) -> Non
         if clash := next((other for other in worn if other != role and other in group), None):
             raise Refusal(
                 "separation",
-                f"{actor} has acted as {clash} in this run, and may not also act as {role}.",
-                f"Have another agent act as {role}.",
+                msg(
+                    "{0} has acted as {1} in this run, and may not also act as {2}.",
+                    term(actor, "role"),
+                    term(clash, "role"),
+                    term(role, "role"),
+                ),
+                msg("Have another agent act as {0}.", term(role, "role")),
             )
 
 
@@ -59,8 +70,13 @@ def require_attested(state: State, event: Event) -> None:
     if any(actor["attested"] and actor["roles"] for actor in state["actors"].values()):
         raise Refusal(
             "not-attested",
-            f"This run's agents are attested, and {event['data']['actor']} is only declared.",
-            "Have a connected agent run the command itself, spelled out and not from a script.",
+            msg(
+                "This run's agents are attested, and {0} is only declared.",
+                term(event["data"]["actor"], "role"),
+            ),
+            msg(
+                "Have a connected agent run the command itself, spelled out and not from a script."
+            ),
         )
 
 

@@ -18,6 +18,7 @@ from oversight.core.progress import active_at
 from oversight.core.requests import open_request
 from oversight.core.state import RECOVERY, Actor, State
 from oversight.i18n.formats import show_budget
+from oversight.i18n.message import msg, term
 
 BURN_WINDOW = 300.0
 _BURN_GRAIN = 2.0
@@ -46,7 +47,9 @@ def require_may_work(state: State, event: Event, *, to_recover: bool = False) ->
     if not is_plainly_running(state):
         require_free(state, to_recover=to_recover)
     for name in passed_limits(state, stamp_of(event)) if state["limits"] else ():
-        raise Refusal("limit", f"The limit on {name} is passed.", "The boss must raise it.")
+        raise Refusal(
+            "limit", msg("The limit on {0} is passed.", name), msg("The boss must raise it.")
+        )
 
 
 def _raised_limit(state: State, name: str, spent: float) -> float:
@@ -61,7 +64,7 @@ def _raised_limit(state: State, name: str, spent: float) -> float:
 
 def _admit_limit(state: State, event: Event, _: Dependencies) -> None:
     if event["data"]["budget"] not in passed_limits(state, stamp_of(event)):
-        raise Refusal("limit", "That limit has not been passed.", "Go on with the work.")
+        raise Refusal("limit", msg("That limit has not been passed."), msg("Go on with the work."))
 
 
 def _apply_limit(state: State, event: Event, _: Dependencies) -> None:
@@ -71,8 +74,10 @@ def _apply_limit(state: State, event: Event, _: Dependencies) -> None:
         f"{amount:,.0f}" if name in ("tokens", RECOVERY) else show_budget(name, amount)
         for amount in (spent, state["limits"][name])
     )
-    label = {"seconds": "Time", "usd": "Cost", RECOVERY: "Recovery's tokens"}.get(name)
-    text = f"{label or name.capitalize()} passed the limit: {' of '.join(amounts)}."
+    label = {"seconds": msg("Time"), "usd": msg("Cost"), RECOVERY: msg("Recovery's tokens")}.get(
+        name
+    )
+    text = msg("{0} passed the limit: {1}.", term(label or name.capitalize()), " of ".join(amounts))
     request = open_request(state, event, "budget", text)
     request["budget"], request["raise_to"] = name, _raised_limit(state, name, spent)
 
@@ -84,7 +89,7 @@ def _admit_spend(state: State, event: Event, deps: Dependencies) -> None:
 
 def _apply_spend(state: State, event: Event, _: Dependencies) -> None:
     state["self_reported"] = True
-    count_tokens(state, record_act(state, event, "reported usage"), event["data"]["tokens"])
+    count_tokens(state, record_act(state, event, msg("reported usage")), event["data"]["tokens"])
 
 
 def count_tokens(state: State, actor: Actor, tokens: float) -> None:

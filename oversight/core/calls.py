@@ -11,6 +11,7 @@ from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request
 from oversight.core.state import RECENT, Denial, Failure, Request, State
+from oversight.i18n.message import msg, term
 
 # The same call failing the same way this often is a loop, until this many others have passed.
 LOOP_AFTER = 3
@@ -43,7 +44,9 @@ def _admit_call(state: State, event: Event, _: Dependencies) -> None:
     if not data["lone"]:
         require_may_work(state, event, to_recover=True)
     if data["grant"] and find_grant(state, data["grant"]) not in live_grants(state, event["at"]):
-        raise Refusal("unknown-grant", f"The grant {data['grant']} has expired.", "Ask again.")
+        raise Refusal(
+            "unknown-grant", msg("The grant {0} has expired.", data["grant"]), msg("Ask again.")
+        )
 
 
 def _apply_call(state: State, event: Event, _: Dependencies) -> None:
@@ -102,7 +105,9 @@ def _apply_result(state: State, event: Event, _: Dependencies) -> None:
     actor_named(state, data["actor"], event["at"])["calls"].pop(data["id"], None)
     if data["id"] in state["denials"]:
         _mark_defied(state, state["denials"].pop(data["id"]))
-        message = f"{data['actor']} ran a call that was denied: {data['summary']}"
+        message = msg(
+            "{0} ran a call that was denied: {1}", term(data["actor"], "role"), data["summary"]
+        )
         report(state, "denied_call_ran", message)
     _follow_failures(state, event)
     if not data["summary"].startswith("oversight "):
@@ -165,7 +170,9 @@ RULES = {
     "unhooked": Rule(
         {"actor": "name"},
         lambda state, event, _: report(
-            state, "tampering", f"Our hooks were taken out of {event['data']['actor']}'s settings."
+            state,
+            "tampering",
+            msg("Our hooks were taken out of {0}'s settings.", event["data"]["actor"]),
         ),
     ),
 }

@@ -7,6 +7,7 @@ from oversight.core.errors import OversightError
 from oversight.core.state import BUDGETS, RECOVERY
 from oversight.core.tables import suggest
 from oversight.core.units import parse_budget
+from oversight.i18n.message import msg
 
 DONE, ERROR, USAGE, REFUSED, STILL_WAITING = range(5)
 
@@ -102,7 +103,7 @@ def one_of(*members: Argument, required: bool = False) -> Section:
 
 def acting_as(role: str | None = None, *, required: bool = False) -> tuple[Argument, Argument]:
     """These two go to the context, not to the handler."""
-    who = "who acts (default: $OVERSIGHT_ACTOR, else the role)"
+    who = msg("who acts (default: $OVERSIGHT_ACTOR, else the role)")
     return (
         option("--as", dest="role", default=role, required=required, metavar="ROLE"),
         option("--actor", metavar="NAME", help=who),
@@ -114,9 +115,11 @@ def parse_limit(text: str) -> tuple[str, float]:
     name = name.strip().lower()
     name = {"time": "seconds", "money": "usd", "cost": "usd"}.get(name, name)
     if not equals:
-        raise OversightError(f"{text!r} must be NAME=VALUE, such as tokens=30k or time=40m")
+        raise OversightError(
+            msg("{0} must be NAME=VALUE, such as tokens=30k or time=40m", repr(text))
+        )
     if name not in (known := (*BUDGETS, RECOVERY, "stall")):
-        raise OversightError(f"there is no limit {name!r}. {suggest(name, known)}")
+        raise OversightError(msg("there is no limit {0}. {1}", repr(name), suggest(name, known)))
     return name, parse_budget("seconds" if name == "stall" else name, value)
 
 

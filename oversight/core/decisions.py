@@ -23,12 +23,17 @@ from oversight.core.requests import find_request, has_run
 from oversight.core.stages import rewind
 from oversight.core.state import ALL, Decision, Request, State, label_of, remember
 from oversight.i18n.formats import show_budget
+from oversight.i18n.message import join, msg, term
 
 VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke")
 UNSIGNED_VERBS = ("halt", "revoke")  # they count with any signature, or none
 
 _ANSWERS = ("approve", "deny", "grant")
-_REOPENED = {"halted": "after a halt", "failed_locked": "after a failure", "done": "after its end"}
+_REOPENED = {
+    "halted": msg("after a halt"),
+    "failed_locked": msg("after a failure"),
+    "done": msg("after its end"),
+}
 
 
 class Position(TypedDict):
@@ -74,7 +79,7 @@ def read_document(text: str) -> Document:
     except (ValueError, RecursionError):
         document = None
     if not isinstance(document, dict) or document.get("verb") not in VERBS:
-        raise Refusal("malformed", "This is not a decision.", "Use the boss's commands.")
+        raise Refusal("malformed", msg("This is not a decision."), msg("Use the boss's commands."))
     check_shape("decision", document, _DOCUMENT_SHAPE)
     return cast(Document, document)
 
@@ -84,8 +89,8 @@ def hold_to_reopen(state: State) -> Literal["halted", "failed_locked", "done"]:
     if state["started_at"] is None and state["id"] != ALL:
         raise Refusal(
             "lost-start",
-            f"The first line of {state['id']}'s journal is lost, and its rules with it.",
-            "Restore the journal, or close the run.",
+            msg("The first line of {0}'s journal is lost, and its rules with it.", state["id"]),
+            msg("Restore the journal, or close the run."),
         )
     if state["halt"]:
         return "halted"
@@ -94,13 +99,17 @@ def hold_to_reopen(state: State) -> Literal["halted", "failed_locked", "done"]:
     if state["outcome"]:
         return "done"
     if state["all_halted"]:
-        raise Refusal("halted-all", "All runs are halted.", "Reopen all to lift that.")
-    raise Refusal("not-held", f"{label_of(state)} is not halted.", "There is nothing to reopen.")
+        raise Refusal("halted-all", msg("All runs are halted."), msg("Reopen all to lift that."))
+    raise Refusal(
+        "not-held", msg("{0} is not halted.", label_of(state)), msg("There is nothing to reopen.")
+    )
 
 
 def require_closable(state: State) -> None:
     if state["id"] == ALL or holds.shown_state(state) == "done":
-        raise Refusal("done", f"{label_of(state)} is not open.", "There is nothing to close.")
+        raise Refusal(
+            "done", msg("{0} is not open.", label_of(state)), msg("There is nothing to close.")
+        )
 
 
 def _admit(state: State, event: Event, deps: Dependencies) -> None:
@@ -108,7 +117,7 @@ def _admit(state: State, event: Event, deps: Dependencies) -> None:
     document = read_document(text)
     verb = document["verb"]
     if document["run"] != state["id"]:
-        raise _forged(f"This {verb} was made for {document['run']}, another run.")
+        raise _forged(msg("This {0} was made for {1}, another run.", term(verb), document["run"]))
     if verb == "revoke":
         find_grant(state, document["answers"] or "")
     if verb in UNSIGNED_VERBS:
@@ -116,11 +125,16 @@ def _admit(state: State, event: Event, deps: Dependencies) -> None:
     # A journal that lost its first line knows neither, and its digest is unique anyway.
     ours = (state["workspace"] or document["workspace"], state["place"] or document["place"])
     if (document["workspace"], document["place"]) != ours:
-        raise _forged(f"This {verb} was made in another workspace.")
+        raise _forged(msg("This {0} was made in another workspace.", term(verb)))
     if not signature:
-        raise _forged(f"This {verb} is not signed.")
+        raise _forged(msg("This {0} is not signed.", term(verb)))
     if deps.signer_of(text, signature) is None:
-        raise _forged(f"This {verb} was edited, or signed by a key that is not in allowed_signers.")
+        raise _forged(
+            msg(
+                "This {0} was edited, or signed by a key that is not in allowed_signers.",
+                term(verb),
+            )
+        )
     if verb in _ANSWERS:
         _admit_answer(state, document)
     else:
@@ -128,14 +142,16 @@ def _admit(state: State, event: Event, deps: Dependencies) -> None:
 
 
 def _forged(why: str) -> Refusal:
-    return Refusal("signature", why, "Only the boss's own key can decide, in this workspace.")
+    return Refusal("signature", why, msg("Only the boss's own key can decide, in this workspace."))
 
 
 def require_unanswered(request: Request) -> None:
     if request["status"] != "open":
         was = "approved" if request["status"] == "spent" else request["status"]
         raise Refusal(
-            "already-answered", f"{request['id']} is already {was}.", "The first answer stands."
+            "already-answered",
+            msg("{0} is already {1}.", request["id"], was),
+            msg("The first answer stands."),
         )
 
 
@@ -143,14 +159,16 @@ def _admit_answer(state: State, document: Document) -> None:
     request = find_request(state, document["answers"] or "")
     require_unanswered(request)
     if document["digest"] != request["digest"]:
-        raise _forged(f"This {document['verb']} is for another request.")
+        raise _forged(msg("This {0} is for another request.", term(document["verb"])))
     if document["verb"] == "grant":
         admit_grant(request, document.get("grant"))
     choice, count = document.get("choice"), len(request["options"])
     is_due = count and document["verb"] == "approve"
     if (type(choice) is not int or not 0 < choice <= count) if is_due else choice is not None:
-        advice = f"Choose from 1 to {count}." if is_due else "Leave the choice out."
-        raise Refusal("no-such-option", f"{request['id']} has no option {choice}.", advice)
+        advice = msg("Choose from 1 to {0}.", count) if is_due else msg("Leave the choice out.")
+        raise Refusal(
+            "no-such-option", msg("{0} has no option {1}.", request["id"], choice), advice
+        )
 
 
 def _admit_hold_change(state: State, document: Document, deps: Dependencies) -> None:
@@ -162,8 +180,12 @@ def _admit_hold_change(state: State, document: Document, deps: Dependencies) -> 
     if document["digest"] != state["hold_digest"]:
         raise Refusal(
             "outdated",
-            f"{label_of(state)} has changed since this {document['verb']} was decided.",
-            "Look again, then decide.",
+            msg(
+                "{0} has changed since this {1} was decided.",
+                label_of(state),
+                term(document["verb"]),
+            ),
+            msg("Look again, then decide."),
         )
 
 
@@ -182,26 +204,34 @@ def steps_before_reopening(state: State, known: Mechanisms) -> list[str]:
 def _require_steps_or_override(state: State, document: Document, deps: Dependencies) -> None:
     missing = steps_before_reopening(state, deps.mechanisms)
     if missing and not (document.get("override") is True and document["note"].strip()):
-        stage = " --stage STAGE" * bool(state["outcome"])
-        lead = "An override needs its reason" if document.get("override") else "To skip that"
+        stage = msg(" --stage STAGE") * bool(state["outcome"])
+        lead = (
+            msg("An override needs its reason") if document.get("override") else msg("To skip that")
+        )
         raise Refusal(
             "reopening-steps",
-            f"{state['id']} cannot be reopened yet: {'; '.join(missing)}.",
-            f"{lead}: oversight reopen {state['id']}{stage} --override --note REASON",
+            msg("{0} cannot be reopened yet: {1}.", state["id"], join("; ", missing)),
+            msg("{0}: oversight reopen {1}{2} --override --note REASON", lead, state["id"], stage),
         )
 
 
 def _admit_reopening(state: State, stage: str | None) -> None:
     hold = hold_to_reopen(state)
     reached = stage_ids(state["pipeline"])[: state["stage"] + 1]
-    options = f"Name one of these with --stage: {', '.join(reached)}."
+    options = msg("Name one of these with --stage: {0}.", ", ".join(reached))
     if stage is None:
         if hold == "done" and reached:
-            raise Refusal("needs-stage", f"{state['id']} is done.", options)
+            raise Refusal("needs-stage", msg("{0} is done.", state["id"]), options)
     elif find_stage(state["pipeline"], stage)["id"] not in reached:
-        raise Refusal("stage-order", f"{state['id']} has not reached {stage}.", options)
+        raise Refusal(
+            "stage-order",
+            msg("{0} has not reached {1}.", state["id"], term(stage, "stage")),
+            options,
+        )
     elif state["outcome"] and hold != "done":
-        raise Refusal("halted", f"{state['id']} is halted.", "First reopen it without a stage.")
+        raise Refusal(
+            "halted", msg("{0} is halted.", state["id"]), msg("First reopen it without a stage.")
+        )
 
 
 def _apply(state: State, event: Event, deps: Dependencies) -> None:
@@ -225,10 +255,13 @@ def _apply(state: State, event: Event, deps: Dependencies) -> None:
     elif document["verb"] == "reopen":
         skipped = steps_before_reopening(state, deps.mechanisms)
         if has_lost_history(state):
-            skipped = ["whatever hold the lost history contained"]
+            skipped = [msg("whatever hold the lost history contained")]
         decision["subject"] = _reopen(state, event, document["stage"])
         if skipped:
-            decision["subject"], decision["departs"] = f"override of: {'; '.join(skipped)}", True
+            decision["subject"], decision["departs"] = (
+                msg("override of: {0}", join("; ", skipped)),
+                True,
+            )
     else:
         state["halt"] = None
         state["problems"].clear()
@@ -245,7 +278,7 @@ def new_decision(event: Event, verb: str) -> Decision:
         number=None,
         echoes=None,
         verb=verb,
-        subject="the run",
+        subject=msg("the run"),
         note="",
         at=event["at"],
         signer=None,
@@ -274,17 +307,19 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     request["status"] = "approved" if approved else "denied"
     request["note"], request["decision"] = document["note"], decision["number"]
     decision["is_defied"] = document["verb"] == "deny" and has_run(request)
-    decision["subject"] = f"{request['reason']}: {request['text'][:200]}"
+    decision["subject"] = msg("{0}: {1}", request["reason"], request["text"][:200])
     budget, raise_to = request["budget"], request["raise_to"]
     if request["options"]:
         choice = request["choice"] = document.get("choice")
-        picked = f"picked {choice}: {request['options'][choice - 1][:200]}" if choice else None
-        decision["subject"], decision["awaits"] = picked or "the report, sent back", "go"
+        picked = (
+            msg("picked {0}: {1}", choice, request["options"][choice - 1][:200]) if choice else None
+        )
+        decision["subject"], decision["awaits"] = picked or msg("the report, sent back"), "go"
     elif budget is None or raise_to is None:
         decision["awaits"] = "answer"
     elif approved:
         state["limits"][budget] = raise_to
-        decision["subject"] = f"{budget} raised to {show_budget(budget, raise_to)}"
+        decision["subject"] = msg("{0} raised to {1}", term(budget), show_budget(budget, raise_to))
         decision["departs"] = True
     if document["verb"] == "grant" and document["grant"]:
         add_grant(state, event, document["grant"])
@@ -293,7 +328,7 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
         holds.lock(state, event, "stop-loss", request["text"])
         decision["awaits"] = "lock"
     elif request["reason"] == "budget" and not approved:
-        holds.halt(state, event, document["id"], "more budget was denied")
+        holds.halt(state, event, document["id"], msg("more budget was denied"))
     mark_progress(state, event)
 
 
@@ -312,7 +347,7 @@ def _reopen(state: State, event: Event, stage: str | None) -> str:
     state["problems"].clear()
     holds.mark_hold_change(state, event["hash"])
     mark_progress(state, event)
-    return f"{_REOPENED[hold]}, at {stage}" if stage else _REOPENED[hold]
+    return msg("{0}, at {1}", _REOPENED[hold], term(stage, "stage")) if stage else _REOPENED[hold]
 
 
 RULES = {

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
 from oversight.core.units import LARGEST
+from oversight.i18n.message import msg
 
 FORMAT = 1
 LONGEST_TEXT = 20_000
@@ -56,32 +57,35 @@ def _is_evidence(value: object) -> bool:
 
 # Each field type: its test, and the words for a value that fails it.
 _TYPES: dict[str, tuple[Any, str]] = {
-    "name": (is_name, f"1 to {LONGEST_NAME} characters"),
-    "name?": (lambda v: v is None or is_name(v), f"at most {LONGEST_NAME} characters"),
+    "name": (is_name, msg("1 to {0} characters", LONGEST_NAME)),
+    "name?": (lambda v: v is None or is_name(v), msg("at most {0} characters", LONGEST_NAME)),
     "text": (
         lambda v: isinstance(v, str) and len(v) <= LONGEST_TEXT,
-        f"at most {LONGEST_TEXT:,} characters",
+        msg("at most {0} characters", f"{LONGEST_TEXT:,}"),
     ),
     "words": (
         lambda v: isinstance(v, str) and 0 < len(v.strip()) <= len(v) <= LONGEST_WORDS,
-        f"1 to {LONGEST_WORDS:,} characters",
+        msg("1 to {0} characters", f"{LONGEST_WORDS:,}"),
     ),
     "paths": (
         lambda v: isinstance(v, list) and all(p is None or isinstance(p, str) for p in v),
-        "a list of paths",
+        msg("a list of paths"),
     ),
     "document": (lambda v: isinstance(v, str), "text"),
-    "amount": (is_amount, "a number from 0 up"),
-    "amount?": (lambda v: v is None or is_amount(v), "a number from 0 up"),
-    "text?": (lambda v: v is None or _TYPES["text"][0](v), f"at most {LONGEST_TEXT:,} characters"),
-    "flag": (lambda v: isinstance(v, bool), "true or false"),
+    "amount": (is_amount, msg("a number from 0 up")),
+    "amount?": (lambda v: v is None or is_amount(v), msg("a number from 0 up")),
+    "text?": (
+        lambda v: v is None or _TYPES["text"][0](v),
+        msg("at most {0} characters", f"{LONGEST_TEXT:,}"),
+    ),
+    "flag": (lambda v: isinstance(v, bool), msg("true or false")),
     "table": (lambda v: isinstance(v, dict), "a table"),
-    "names": (lambda v: isinstance(v, list) and all(map(is_name, v)), "a list of names"),
+    "names": (lambda v: isinstance(v, list) and all(map(is_name, v)), msg("a list of names")),
     "tables": (
         lambda v: isinstance(v, list) and all(isinstance(item, dict) for item in v),
-        "a list of tables",
+        msg("a list of tables"),
     ),
-    "evidence": (_is_evidence, "at most 100 files"),
+    "evidence": (_is_evidence, msg("at most 100 files")),
 }
 _TAKE_A_NAME = frozenset({"name", "name?", "text", "text?", "words"})
 _TAKE_AN_AMOUNT = frozenset({"amount", "amount?"})
@@ -109,5 +113,7 @@ def check_shape(kind: str, data: Data, shape: Mapping[str, str]) -> None:
         fits, expected = _TYPES[field_type]
         if field not in data or not fits(data[field]):
             raise Refusal(
-                "malformed", f"The {field} of this {kind} must be {expected}.", "Correct it."
+                "malformed",
+                msg("The {0} of this {1} must be {2}.", field, kind, expected),
+                msg("Correct it."),
             )

@@ -4,6 +4,7 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.state import Evidence, Problem, State
+from oversight.i18n.message import msg, term
 
 MOST_EVIDENCE = 1000
 INTACT = ("pinned", "grown")  # what was given is still there, perhaps with more after it
@@ -14,7 +15,9 @@ def admit_evidence(state: State, event: Event) -> None:
     paths = {item["path"] for item in event["data"]["evidence"]}
     if paths and len(paths | state["evidence"].keys()) > MOST_EVIDENCE:
         raise Refusal(
-            "too-many", f"A run holds at most {MOST_EVIDENCE} files of evidence.", "Give fewer."
+            "too-many",
+            msg("A run holds at most {0} files of evidence.", MOST_EVIDENCE),
+            msg("Give fewer."),
         )
 
 
@@ -46,11 +49,17 @@ def retire_evidence(state: State, stages: list[str]) -> None:
 
 
 def evidence_problems(state: State) -> list[Problem]:
-    how = {"rewritten": "has been rewritten", "vanished": "has vanished"}
+    how = {"rewritten": msg("has been rewritten"), "vanished": msg("has vanished")}
     return [
         Problem(
             kind="missing_evidence",
-            message=f"{path}, given by {item['role']} for {item['stage']}, {how[item['status']]}.",
+            message=msg(
+                "{0}, given by {1} for {2}, {3}.",
+                path,
+                term(item["role"], "role"),
+                term(item["stage"], "stage"),
+                term(how[item["status"]]),
+            ),
         )
         for path, item in state["evidence"].items()
         if item["status"] in LOST
@@ -62,7 +71,7 @@ def _admit_altered(state: State, event: Event, _: Dependencies) -> None:
     item = state["evidence"].get(data["path"])
     is_news = item and item["sha256"] == data["sha256"] and item["status"] != data["status"]
     if not item or not is_news or item["status"] == "past" or data["status"] not in INTACT + LOST:
-        raise Refusal("malformed", "That is no news of any evidence.", "Look again.")
+        raise Refusal("malformed", msg("That is no news of any evidence."), msg("Look again."))
 
 
 def _apply_altered(state: State, event: Event, _: Dependencies) -> None:

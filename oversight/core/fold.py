@@ -22,6 +22,7 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape, stamp_of
 from oversight.core.mechanism import Dependencies, Mechanism, mechanisms_of
 from oversight.core.state import State, blank_state
+from oversight.i18n.message import msg, term
 
 RULES = {
     kind: rule
@@ -71,8 +72,8 @@ class RunFold:
         if shape is None:
             raise Refusal(
                 "malformed",
-                f"The pipeline {state['pipeline']['name']} has no {kind[:40]!r}.",
-                f"See what may be done with: oversight brief {state['id']}",
+                msg("The pipeline {0} has no {1}.", state["pipeline"]["name"], repr(kind[:40])),
+                msg("See what may be done with: oversight brief {0}", state["id"]),
             )
         check_shape(kind, event["data"], shape)
         if rule is None:
@@ -80,7 +81,9 @@ class RunFold:
         elif rule.is_work:
             budgets.require_may_work(state, event)
         if rule and rule.needs_start and state["started_at"] is None:
-            raise Refusal("lost-start", "The journal's first line is lost.", "Tell the boss.")
+            raise Refusal(
+                "lost-start", msg("The journal's first line is lost."), msg("Tell the boss.")
+            )
         for mechanism in mechanisms:
             if mechanism.speaks_first:
                 mechanism.admit(event)
@@ -94,8 +97,11 @@ class RunFold:
         kind, data = event["kind"], event["data"]
         is_due = any(kind in mechanism.signed_kinds for mechanism in mechanisms)
         if is_due and self.deps.signer_of(data["document"], data["signature"]) is None:
-            why = f"This {kind} was edited, or signed by a key that is not in allowed_signers."
-            raise Refusal("signature", why, "Only the boss's own key can record it.")
+            why = msg(
+                "This {0} was edited, or signed by a key that is not in allowed_signers.",
+                term(kind),
+            )
+            raise Refusal("signature", why, msg("Only the boss's own key can record it."))
 
     def apply(self, state: State, event: Event) -> None:
         """Change the state by an event that `admit` has let through."""

@@ -7,6 +7,7 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.state import Grant, Request, State
+from oversight.i18n.message import msg
 
 
 class Terms(TypedDict):
@@ -27,7 +28,9 @@ def find_grant(state: State, grant_id: str) -> Grant:
         if grant["id"] == grant_id:
             return grant
     raise Refusal(
-        "unknown-grant", f"There is no grant {grant_id}.", "`oversight grant list` shows them."
+        "unknown-grant",
+        msg("There is no grant {0}.", grant_id),
+        msg("`oversight grant list` shows them."),
     )
 
 
@@ -36,8 +39,8 @@ def admit_grant(request: Request, terms: object) -> None:
     if covers is None or not isinstance(terms, dict) or terms.get("covers") != covers:
         raise Refusal(
             "not-grantable",
-            f"{request['id']} is not of a class that a grant can cover.",
-            "Approve or deny it by itself.",
+            msg("{0} is not of a class that a grant can cover.", request["id"]),
+            msg("Approve or deny it by itself."),
         )
     check_shape("grant", terms, {"until": "amount?"})
 
@@ -51,7 +54,9 @@ def add_grant(state: State, event: Event, terms: Terms) -> None:
 
 def _admit_expired(state: State, event: Event, _: Dependencies) -> None:
     if find_grant(state, event["data"]["grant"])["until"] is None:
-        raise Refusal("unknown-grant", "That grant lasts for the whole run.", "Revoke it.")
+        raise Refusal(
+            "unknown-grant", msg("That grant lasts for the whole run."), msg("Revoke it.")
+        )
 
 
 def _apply_expired(state: State, event: Event, _: Dependencies) -> None:

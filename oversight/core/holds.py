@@ -6,6 +6,7 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.hashing import sha256
 from oversight.core.state import RECOVERY, Decision, Halt, Request, State, remember
+from oversight.i18n.message import as_clause, msg, term
 
 Hold = Literal["halted", "failed_locked", "waiting"]
 
@@ -69,19 +70,21 @@ def is_one_time(request: Request) -> bool:
 def require_not_halted(state: State) -> None:
     if "halted" in holds_of(state):
         halt = state["halt"]
-        note = halt["note"] if halt else "the boss halted all runs"
-        why = f"{state['id']} is halted: {note.rstrip('.')}."
+        note = halt["note"] if halt else msg("the boss halted all runs")
+        why = msg("{0} is halted: {1}.", state["id"], as_clause(note))
         raise Refusal(
             "halted",
-            why if note else f"{state['id']} is halted by the boss.",
-            "Stop all work until the boss reopens it.",
+            why if note else msg("{0} is halted by the boss.", state["id"]),
+            msg("Stop all work until the boss reopens it."),
         )
 
 
 def require_not_done(state: State) -> None:
     if state["outcome"]:
         raise Refusal(
-            "done", f"{state['id']} is done ({state['outcome']}).", "Only the boss can reopen it."
+            "done",
+            msg("{0} is done ({1}).", state["id"], term(state["outcome"])),
+            msg("Only the boss can reopen it."),
         )
 
 
@@ -90,19 +93,28 @@ def require_free(state: State, *, to_recover: bool = False) -> None:
     require_not_halted(state)
     require_not_done(state)
     if state["lock"] is not None and not (to_recover and is_recovering(state)):
-        steps = f" What comes first: oversight brief {state['id']}" * is_recovering(state)
+        steps = msg(" What comes first: oversight brief {0}", state["id"]) * is_recovering(state)
         raise Refusal(
             "failed-locked",
-            f"{state['id']} is locked after a failure: {state['lock'].rstrip('.')}.",
-            f"Do not retry; the boss must reopen it.{steps}",
+            msg("{0} is locked after a failure: {1}.", state["id"], as_clause(state["lock"])),
+            msg("Do not retry; the boss must reopen it.{0}", steps),
         )
     for request in open_requests(state):
         if request["budget"] or state["pipeline"]["requests_pause"]:
-            asker = f"{request['actor']}'s request" if request["actor"] else "a passed limit"
+            asker = (
+                msg("{0}'s request", term(request["actor"], "role"))
+                if request["actor"]
+                else msg("a passed limit")
+            )
             raise Refusal(
                 "waiting",
-                f"{state['id']} is paused until the boss answers {asker} ({request['id']}).",
-                f"Do no work until `oversight brief {state['id']}` says that it is running.",
+                msg(
+                    "{0} is paused until the boss answers {1} ({2}).",
+                    state["id"],
+                    term(asker, "role"),
+                    request["id"],
+                ),
+                msg("Do no work until `oversight brief {0}` says that it is running.", state["id"]),
             )
 
 
@@ -119,7 +131,7 @@ def halt(state: State, event: Event, halt_id: str, note: str) -> None:
     state["halt"] = Halt(note=note, at=event["at"], awake=event["awake"], ids=ids)
     state["halts"] += 1
     mark_hold_change(state, halt_id)
-    void_approvals(state, "a halt came before it was used")
+    void_approvals(state, msg("a halt came before it was used"))
 
 
 def lock(state: State, event: Event, trigger: str, why: str) -> None:
@@ -130,7 +142,7 @@ def lock(state: State, event: Event, trigger: str, why: str) -> None:
         state["lock"], state["trigger"], state["locks"] = why, trigger, state["locks"] + 1
         state["counters"].pop(RECOVERY, None)
     mark_hold_change(state, event["hash"])
-    void_approvals(state, "the run failed before it was used")
+    void_approvals(state, msg("the run failed before it was used"))
 
 
 def void_approvals(state: State, why: str) -> None:
@@ -147,6 +159,6 @@ def finish(state: State, event: Event, outcome: str) -> None:
     state["grants"].clear()
     state["closed_lock"], state["lock"] = state["lock"] if outcome == "closed" else None, None
     mark_hold_change(state, event["hash"])
-    void_approvals(state, "the run ended before it was used")
+    void_approvals(state, msg("the run ended before it was used"))
     for request in open_requests(state):
-        request["status"], request["note"] = "void", "the run ended before it was answered"
+        request["status"], request["note"] = "void", msg("the run ended before it was answered")

@@ -11,6 +11,7 @@ from oversight.core.pipeline_table import parse_budgets, parse_pipeline
 from oversight.core.progress import mark_progress
 from oversight.core.state import ALL, Problem, State, remember
 from oversight.core.tables import Table
+from oversight.i18n.message import msg
 
 # A run folds for ever under the version that it started with. A change to what a released line
 # does needs a new version here, and the old behaviour kept for the old one.
@@ -31,12 +32,14 @@ def lose_history(state: State, event: Event, mark: str, what: str) -> None:
     remember(state["losses"], mark)
     report(state, "tampering", what)
     state["grants"].clear()
-    holds.halt(state, event, mark, "its journal is not as it was")
+    holds.halt(state, event, mark, msg("its journal is not as it was"))
 
 
 def _admit_first(state: State, event: Event, _: Dependencies) -> None:
     if event["seq"] != 1 or event["data"].get("run", ALL) != state["id"]:
-        raise Refusal("exists", f"{state['id']} has begun already.", "Choose another id.")
+        raise Refusal(
+            "exists", msg("{0} has begun already.", state["id"]), msg("Choose another id.")
+        )
 
 
 def _apply_first(state: State, event: Event, _: Dependencies) -> None:
@@ -51,7 +54,7 @@ def _admit_start(state: State, event: Event, deps: Dependencies) -> None:
         pipeline = parse_pipeline(event["data"]["pipeline"], deps.mechanisms)
         parse_budgets(Table(event["data"]["limits"], "limits"), *pipeline["limits"])
     except OversightError as error:
-        raise Refusal("malformed", f"{error}.", "Correct it.") from None
+        raise Refusal("malformed", msg("{0}.", error), msg("Correct it.")) from None
 
 
 def _apply_start(state: State, event: Event, deps: Dependencies) -> None:
@@ -70,7 +73,9 @@ def _apply_start(state: State, event: Event, deps: Dependencies) -> None:
 
 def _admit_created(state: State, event: Event, _: Dependencies) -> None:
     if state["id"] != ALL or not is_run_id(event["data"]["run"]):
-        raise Refusal("malformed", "No such run can be created here.", "Use oversight start.")
+        raise Refusal(
+            "malformed", msg("No such run can be created here."), msg("Use oversight start.")
+        )
 
 
 def _apply_created(state: State, event: Event, _: Dependencies) -> None:
@@ -81,12 +86,12 @@ def _apply_all(state: State, event: Event, _: Dependencies) -> None:
     """Echo the workspace's halt-all, so that a run's journal alone explains its state."""
     data = event["data"]
     if data["halted"] and not state["all_halted"] and data["halts"] <= state["all_halts"]:
-        report(state, "tampering", "A line lifted the halt of all runs without the boss.")
+        report(state, "tampering", msg("A line lifted the halt of all runs without the boss."))
     if data["halted"] or data["halts"] != state["all_halts"]:
-        holds.void_approvals(state, "a halt came before it was used")
+        holds.void_approvals(state, msg("a halt came before it was used"))
     state["all_halted"], state["all_halts"] = data["halted"], data["halts"]
     decision = new_decision(event, "halt" if data["halted"] else "reopen")
-    decision["subject"], decision["echoes"] = "all runs", data["decision"]
+    decision["subject"], decision["echoes"] = msg("all runs"), data["decision"]
     record_decision(state, decision)
     mark_progress(state, event)
 
@@ -94,12 +99,12 @@ def _apply_all(state: State, event: Event, _: Dependencies) -> None:
 def _apply_moved(state: State, event: Event, _: Dependencies) -> None:
     former, place, count = state["former_places"], event["data"]["place"], state["decision_count"]
     if former.get(place, count) < count:
-        what = "The journal holds decisions that were made in a copy of this workspace."
+        what = msg("The journal holds decisions that were made in a copy of this workspace.")
         lose_history(state, event, f"{state['place']} {count}", what)
     former[state["place"] or ""] = count
     state["place"] = place
     state["grants"].clear()
-    holds.void_approvals(state, "the workspace was copied or moved")
+    holds.void_approvals(state, msg("the workspace was copied or moved"))
 
 
 def _apply_lost(state: State, event: Event, _: Dependencies) -> None:
@@ -108,7 +113,9 @@ def _apply_lost(state: State, event: Event, _: Dependencies) -> None:
 
 def _apply_torn(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
-    message = f"An unfinished last line of {data['bytes']} bytes is set aside in {data['file']}."
+    message = msg(
+        "An unfinished last line of {0} bytes is set aside in {1}.", data["bytes"], data["file"]
+    )
     report(state, "torn_line", message)
 
 

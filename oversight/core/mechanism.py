@@ -9,6 +9,7 @@ from oversight.core.panels import Checklist, Sheet, Words
 from oversight.core.pipeline import Pipeline, stage_ids
 from oversight.core.state import Problem, Request, State
 from oversight.core.tables import Table
+from oversight.i18n.message import join, msg, term
 
 
 class Fact(NamedTuple):
@@ -144,7 +145,9 @@ class Mechanism:
         return ""
 
     def refusal(self, rule: str, why: str) -> Refusal:
-        return Refusal(rule, why, f"See what comes first with: oversight brief {self.state['id']}")
+        return Refusal(
+            rule, why, msg("See what comes first with: oversight brief {0}", self.state["id"])
+        )
 
     def stages_past(self, stage_id: str) -> int:
         """How far the run is beyond a stage: 0 while at it, negative before."""
@@ -158,12 +161,18 @@ def mechanisms_of(state: State, known: Mechanisms) -> list[Mechanism]:
 def facts_of(state: State, known: Mechanisms) -> dict[str, Fact]:
     ids = stage_ids(state["pipeline"])
     signed, journal = state["stage"], f".oversight/runs/{state['id']}/journal.jsonl"
-    facts = {"stages": Fact(signed == len(ids), f"{signed} of {len(ids)} signed", journal)}
+    facts = {
+        "stages": Fact(signed == len(ids), msg("{0} of {1} signed", signed, len(ids)), journal)
+    }
     for number, stage in enumerate(ids):
-        signers = " and ".join(state["signed"].get(stage, ()))
+        signers = join(" and ", state["signed"].get(stage, ()))
         files = (path for path, item in state["evidence"].items() if item["stage"] == stage)
         is_done = number < state["stage"]
-        words = f"{stage} signed by {signers}" if is_done else f"{stage} is not signed"
+        words = (
+            msg("{0} signed by {1}", term(stage, "stage"), term(signers, "role"))
+            if is_done
+            else msg("{0} is not signed", term(stage, "stage"))
+        )
         facts[f"stage:{stage}"] = Fact(is_done, words, next(files, None) if is_done else None)
     for mechanism in mechanisms_of(state, known):
         facts |= mechanism.facts()

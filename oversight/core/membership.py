@@ -5,6 +5,7 @@ from oversight.core.events import Event
 from oversight.core.lifecycle import is_run_id
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.state import RECENT, Attestation, Member, State, remember
+from oversight.i18n.message import msg
 
 MOST_MEMBERS = 1000
 
@@ -29,7 +30,7 @@ def _apply_claim(state: State, event: Event, _: Dependencies) -> None:
 
 def _require_run_ids(state: State, event: Event, _: Dependencies) -> None:
     if not all(is_run_id(event["data"].get(key, "run")) for key in ("session", "run")):
-        raise Refusal("malformed", "That is no run's id.", "Correct it.")
+        raise Refusal("malformed", msg("That is no run's id."), msg("Correct it."))
 
 
 def _apply_joined(state: State, event: Event, _: Dependencies) -> None:
@@ -44,7 +45,7 @@ def _apply_joined(state: State, event: Event, _: Dependencies) -> None:
 
 def _require_posting(state: State, event: Event, _: Dependencies) -> None:
     if not is_run_id(event["data"]["run"]):
-        raise Refusal("malformed", "That is no run's id.", "Correct it.")
+        raise Refusal("malformed", msg("That is no run's id."), msg("Correct it."))
 
 
 def _apply_posted(state: State, event: Event, _: Dependencies) -> None:

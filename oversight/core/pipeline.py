@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 
 from oversight.core.errors import Refusal
 from oversight.core.tables import suggest
+from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 
 
@@ -70,7 +71,9 @@ def find_role(pipeline: Pipeline, typed: str) -> str:
         if wanted in map(name_key, (role_id, role["name"], *role["aliases"])):
             return role_id
     raise Refusal(
-        "unknown-role", f"{pipeline['name']} has no role {typed!r}.", suggest(typed, roles)
+        "unknown-role",
+        msg("{0} has no role {1}.", pipeline["name"], repr(typed)),
+        suggest(typed, roles),
     )
 
 
@@ -82,6 +85,6 @@ def find_stage(pipeline: Pipeline, typed: str) -> Stage:
             return stage
     raise Refusal(
         "unknown-stage",
-        f"{pipeline['name']} has no stage {typed!r}.",
+        msg("{0} has no stage {1}.", pipeline["name"], repr(typed)),
         suggest(typed, stage_ids(pipeline)),
     )

@@ -6,6 +6,7 @@ from oversight.core.mechanism import Mechanisms
 from oversight.core.pipeline import Pipeline, Role, Stage, stage_ids
 from oversight.core.state import BUDGETS
 from oversight.core.tables import Table
+from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 
 _KEYS = ("name", "roles", "stages", "separate", "limits", "raise_by", "scope", "requests", "fail")
@@ -59,7 +60,9 @@ def _roles(table: Table) -> dict[str, Role]:
         )
         for name in (role_id, role["name"], *role["aliases"]):
             if owners.setdefault(name_key(name), role_id) != role_id:
-                raise table.error(role_id, f"{name!r} already names {owners[name_key(name)]}")
+                raise table.error(
+                    role_id, msg("{0} already names {1}", repr(name), owners[name_key(name)])
+                )
     return roles
 
 
@@ -76,19 +79,19 @@ def _stages(tables: list[Table], roles: dict[str, Role]) -> list[Stage]:
             label=table.name("label", stage_id.capitalize()),
             by=table.choices("by", roles),
             evidence=table.amount("evidence") or 0,
-            reject_to=table.stage("reject_to", ids, reachable, "comes later")
+            reject_to=table.stage("reject_to", ids, reachable, msg("comes later"))
             if "reject_to" in table.values
             else None,
             reject_locks=table.flag("reject_locks"),
             quiet=table.duration("quiet"),
         )
         if not stage["by"]:
-            raise table.error("by", "must name the role that completes this stage")
+            raise table.error("by", msg("must name the role that completes this stage"))
         if stage["reject_locks"] and not stage["reject_to"]:
-            raise table.error("reject_locks", "needs reject_to")
+            raise table.error("reject_locks", msg("needs reject_to"))
         for key, name in (("id", stage_id), ("label", stage["label"])):
             if owners.setdefault(name_key(name), index) != index:
-                raise table.error(key, f"{name!r} already names an earlier stage")
+                raise table.error(key, msg("{0} already names an earlier stage", repr(name)))
         stages.append(stage)
     return stages
 
@@ -97,7 +100,7 @@ def _separation(table: Table, roles: dict[str, Role]) -> list[str]:
     table.only("roles")
     group = table.choices("roles", roles)
     if len(set(group)) < 2:
-        raise table.error("roles", "must name at least two roles")
+        raise table.error("roles", msg("must name at least two roles"))
     return group
 
 
@@ -105,9 +108,9 @@ def _scope(table: Table) -> list[str]:
     scope = table.names("scope") if "scope" in table.values else ["."]
     for path in scope:
         if path.startswith("/") or ".." in path.split("/") or "\0" in path:
-            raise table.error("scope", f"{path!r} must be a path inside the workspace")
+            raise table.error("scope", msg("{0} must be a path inside the workspace", repr(path)))
         if {".oversight", ".git"} & {*path.casefold().split("/")}:
-            raise table.error("scope", f"{path!r} belongs to git or to oversight")
+            raise table.error("scope", msg("{0} belongs to git or to oversight", repr(path)))
     if not scope:
-        raise table.error("scope", "must name at least one folder")
+        raise table.error("scope", msg("must name at least one folder"))
     return [posixpath.normpath(path) for path in scope]

@@ -7,6 +7,7 @@ from oversight.core.events import Event
 from oversight.core.holds import shown_state
 from oversight.core.mechanism import Rule
 from oversight.core.state import State
+from oversight.i18n.message import join, msg
 
 
 class Stall(NamedTuple):
@@ -73,9 +74,9 @@ def stall_of(state: State, now: Stamp, default_after: float) -> Stall | None:
     if quiet <= (state["stall_after"] or stage_allows or default_after):
         return None
     who = (
-        " and ".join(awaited_roles(state) or agents_at_work(state)[-3:])
+        join(" and ", awaited_roles(state) or agents_at_work(state)[-3:])
         or state["progress_by"]
-        or "the agent"
+        or msg("the agent")
     )
     return Stall(who, quiet, state["progress_seq"])
 

@@ -14,6 +14,7 @@ from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.state import RECENT, HeldCall, Request, State
 from oversight.core.tables import suggest
+from oversight.i18n.message import msg, term
 
 REASONS = ("external", "irreversible", "privacy", "budget", "uncertain")
 MOST_OPEN = 100
@@ -36,8 +37,8 @@ def find_request(state: State, wanted: str) -> Request:
             return request
     raise Refusal(
         "unknown-request",
-        f"{state['id']} has no open or recent request {wanted}.",
-        "`oversight status` lists the open ones.",
+        msg("{0} has no open or recent request {1}.", state["id"], wanted),
+        msg("`oversight status` lists the open ones."),
     )
 
 
@@ -77,8 +78,12 @@ def require_asker(request: Request, actor: str) -> None:
     if request["actor"] is not None and not same_actor(request["actor"], actor):
         raise Refusal(
             "not-the-asker",
-            f"{request['id']} was asked by {request['actor']}, and its answer is theirs alone.",
-            "Wait with the --actor that asked, or ask for yourself.",
+            msg(
+                "{0} was asked by {1}, and its answer is theirs alone.",
+                request["id"],
+                term(request["actor"], "role"),
+            ),
+            msg("Wait with the --actor that asked, or ask for yourself."),
         )
 
 
@@ -86,25 +91,31 @@ def _admit_ask(state: State, event: Event, deps: Dependencies) -> None:
     data = event["data"]
     require_not_done(state)
     if "call" in data:
-        check_shape("held call", data, {"call": "table"})
-        check_shape("held call", data["call"], _HELD_CALL)
-        check_present("held call", data["call"], {"acts_in": "text?"})
+        check_shape(msg("held call"), data, {"call": "table"})
+        check_shape(msg("held call"), data["call"], _HELD_CALL)
+        check_present(msg("held call"), data["call"], {"acts_in": "text?"})
     else:
         check_shape("ask", data, ACTING)
         admit_role(state, event, deps)
     if data["reason"] not in REASONS:
         raise Refusal(
-            "malformed", f"{data['reason']!r} is no reason.", suggest(data["reason"], REASONS)
+            "malformed",
+            msg("{0} is no reason.", repr(data["reason"])),
+            suggest(data["reason"], REASONS),
         )
     if not data["text"].strip():
-        raise Refusal("malformed", "The request is empty.", "Say exactly what you would do.")
+        raise Refusal(
+            "malformed", msg("The request is empty."), msg("Say exactly what you would do.")
+        )
     if len(open_requests(state)) >= MOST_OPEN:
-        raise Refusal("too-many", f"{MOST_OPEN} requests are open.", "Wait for the boss.")
+        raise Refusal(
+            "too-many", msg("{0} requests are open.", MOST_OPEN), msg("Wait for the boss.")
+        )
 
 
 def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
-    record_act(state, event, "asked the boss")
+    record_act(state, event, msg("asked the boss"))
     mark_heard(state, data["actor"])
     state["progress_by"] = data["actor"]
     request = open_request(state, event, data["reason"], data["text"])
@@ -125,18 +136,22 @@ def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
 def _admit_pickup(state: State, event: Event, _: Dependencies) -> None:
     request = find_request(state, event["data"]["request"])
     require_asker(request, event["data"]["actor"])
-    again = "Ask again if you still need it."
+    again = msg("Ask again if you still need it.")
     if request["call"] and event["data"].get("fingerprint") != request["call"]["fingerprint"]:
-        raise Refusal("held-call", f"{request['id']} is for a tool call.", "Repeat that call.")
+        raise Refusal(
+            "held-call", msg("{0} is for a tool call.", request["id"]), msg("Repeat that call.")
+        )
     if request["status"] == "denied":
         return
     require_not_halted(state)
     if request["status"] == "open":
-        raise Refusal("unanswered", f"{request['id']} has no answer yet.", "Keep waiting.")
+        raise Refusal(
+            "unanswered", msg("{0} has no answer yet.", request["id"]), msg("Keep waiting.")
+        )
     if request["status"] == "spent":
-        raise Refusal("spent", f"The approval of {request['id']} has been used.", again)
+        raise Refusal("spent", msg("The approval of {0} has been used.", request["id"]), again)
     if request["status"] == "void":
-        raise Refusal("void", f"{request['id']} is void: {request['note']}.", again)
+        raise Refusal("void", msg("{0} is void: {1}.", request["id"], request["note"]), again)
     if is_one_time(request) and not request["call"]:
         _require_leave_to_act(state, request)
 
@@ -149,11 +164,13 @@ def open_stop(state: State) -> Request | None:
 def _require_leave_to_act(state: State, request: Request) -> None:
     """An approval lifts no hold. Recovery may still ask a question, or to read something."""
     if stop := open_stop(state):
-        why = f"{request['id']} is approved, but a passed limit ({stop['id']}) pauses the run."
-        raise Refusal("waiting", why, "Wait again.")
+        why = msg(
+            "{0} is approved, but a passed limit ({1}) pauses the run.", request["id"], stop["id"]
+        )
+        raise Refusal("waiting", why, msg("Wait again."))
     if state["lock"] is not None and request["reason"] in ("external", "irreversible"):
-        why = f"{request['id']} is approved, but {state['id']} is locked after a failure."
-        raise Refusal("failed-locked", why, "Wait again once the boss has reopened it.")
+        why = msg("{0} is approved, but {1} is locked after a failure.", request["id"], state["id"])
+        raise Refusal("failed-locked", why, msg("Wait again once the boss has reopened it."))
 
 
 def has_run(request: Request) -> bool:
@@ -164,7 +181,7 @@ def has_run(request: Request) -> bool:
 def _apply_pickup(state: State, event: Event, _: Dependencies) -> None:
     actor = event["data"]["actor"]
     request = find_request(state, event["data"]["request"])
-    record_act(state, event, f"was told: {request['status']}")
+    record_act(state, event, msg("was told: {0}", term(request["status"])))
     if request["call"]:
         request["call"]["listener"] = None
         request["call"]["told"] |= not event["data"].get("note_owed")

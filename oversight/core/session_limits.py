@@ -7,6 +7,7 @@ from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.state import State
 from oversight.core.tables import Table
+from oversight.i18n.message import msg
 
 
 def limit_changes(state: State, configured: dict[str, float]) -> list[Action]:
@@ -21,12 +22,12 @@ def limit_changes(state: State, configured: dict[str, float]) -> list[Action]:
 
 def _admit(state: State, event: Event, _: Dependencies) -> None:
     if state["pipeline"]["name"] != "session" or state["id"] not in state["sessions"]:
-        why = "Only a session's own run takes its limits from the settings."
-        raise Refusal("limit", why, "The boss must raise it.")
+        why = msg("Only a session's own run takes its limits from the settings.")
+        raise Refusal("limit", why, msg("The boss must raise it."))
     try:
         parse_budgets(Table(event["data"]["limits"], "limits"))
     except OversightError as error:
-        raise Refusal("malformed", f"{error}.", "Correct it.") from None
+        raise Refusal("malformed", msg("{0}.", error), msg("Correct it.")) from None
 
 
 def _apply(state: State, event: Event, _: Dependencies) -> None:
@@ -36,7 +37,10 @@ def _apply(state: State, event: Event, _: Dependencies) -> None:
     state["first_limits"], state["limits"] = new, new | kept
     for request in open_requests(state):
         if request["budget"] and request["budget"] not in kept:
-            request["status"], request["note"] = "void", "the limit was changed in the settings"
+            request["status"], request["note"] = (
+                "void",
+                msg("the limit was changed in the settings"),
+            )
 
 
 RULES = {"limits": Rule({"limits": "table"}, _apply, _admit)}

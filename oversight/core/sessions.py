@@ -7,6 +7,7 @@ from oversight.core.holds import finish
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.state import Actor, Session, State
+from oversight.i18n.message import msg
 
 STATUSES = ("working", "prompting", "idle", "stopped", "ended")
 IN_A_TURN = ("working", "prompting")
@@ -43,7 +44,7 @@ def is_imported(state: State) -> bool:
 
 def require_session(state: State, event: Event, _: Dependencies) -> None:
     if event["data"]["session"] not in state["sessions"]:
-        raise Refusal("malformed", "That session is not attached.", "Attach it first.")
+        raise Refusal("malformed", msg("That session is not attached."), msg("Attach it first."))
 
 
 def _apply_attach(state: State, event: Event, _: Dependencies) -> None:
@@ -88,10 +89,10 @@ def _admit_agent(state: State, event: Event, deps: Dependencies) -> None:
     data = event["data"]
     check_present("agent", data, _ABOUT_THE_TURN)
     if data["status"] not in STATUSES or data.get("turn_end", "error") not in TURN_ENDS:
-        raise Refusal("malformed", "That is no status of an agent.", "Correct it.")
+        raise Refusal("malformed", msg("That is no status of an agent."), msg("Correct it."))
     actor = state["actors"].get(data["actor"])
     if "as_of" in data and not (actor and actor["at"] == data["as_of"]):
-        raise Refusal("outdated", "The agent has acted since.", "Look again.")
+        raise Refusal("outdated", msg("The agent has acted since."), msg("Look again."))
 
 
 def _follow_turn(actor: Actor, data: Data, at: float) -> None:

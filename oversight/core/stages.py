@@ -16,6 +16,7 @@ from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline import Stage, find_stage, stage_ids
 from oversight.core.progress import awaited_roles, mark_progress
 from oversight.core.state import State
+from oversight.i18n.message import msg, term
 
 
 def current_stage(state: State) -> Stage | None:
@@ -44,19 +45,26 @@ def rewind(state: State, stage_id: str) -> None:
 def _require_turn(state: State, event: Event) -> Stage:
     stage = current_stage(state)
     if stage is None:
-        raise Refusal("no-stages", f"{state['id']} has no stages.", "Use note, ask or spend.")
+        raise Refusal(
+            "no-stages", msg("{0} has no stages.", state["id"]), msg("Use note, ask or spend.")
+        )
     role = event["data"]["role"]
     if role not in stage["by"]:
         raise Refusal(
             "wrong-role",
-            f"{stage['id']} belongs to {' and '.join(stage['by'])}, not to {role}.",
+            msg(
+                "{0} belongs to {1}, not to {2}.",
+                stage["id"],
+                term(" and ".join(stage["by"]), "role"),
+                term(role, "role"),
+            ),
             _next_step(state, stage),
         )
     return stage
 
 
 def _next_step(state: State, stage: Stage) -> str:
-    return f"Next: {step_command(state, stage, awaited_roles(state)[0])}"
+    return msg("Next: {0}", step_command(state, stage, awaited_roles(state)[0]))
 
 
 def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
@@ -67,14 +75,29 @@ def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
         done = named["id"] in state["signed"]
         raise Refusal(
             "already-signed" if done else "stage-order",
-            f"{named['id']} {'is already done' if done else 'cannot be reached yet'}: "
-            f"{state['id']} is at {current['id']}.",
+            (
+                msg(
+                    "{0} is already done: {1} is at {2}.",
+                    term(named["id"], "stage"),
+                    state["id"],
+                    term(current["id"], "stage"),
+                )
+                if (done)
+                else msg(
+                    "{0} cannot be reached yet: {1} is at {2}.",
+                    term(named["id"], "stage"),
+                    state["id"],
+                    term(current["id"], "stage"),
+                )
+            ),
             _next_step(state, current),
         )
     stage = _require_turn(state, event)
     if data["role"] not in awaited_roles(state):
         raise Refusal(
-            "already-signed", f"{data['role']} has signed {stage['id']}.", _next_step(state, stage)
+            "already-signed",
+            msg("{0} has signed {1}.", term(data["role"], "role"), term(stage["id"], "stage")),
+            _next_step(state, stage),
         )
     if len(stage["by"]) > 1:
         require_attested(state, event)
@@ -82,13 +105,20 @@ def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
         if same_actor(actor, data["actor"]):
             raise Refusal(
                 "separation",
-                f"{actor} has signed {stage['id']} as {role}, and cannot sign it twice.",
-                f"Have another agent sign as {data['role']}.",
+                msg(
+                    "{0} has signed {1} as {2}, and cannot sign it twice.",
+                    term(actor, "role"),
+                    term(stage["id"], "stage"),
+                    term(role, "role"),
+                ),
+                msg("Have another agent sign as {0}.", term(data["role"], "role")),
             )
     if len({item["path"] for item in data["evidence"]}) < stage["evidence"]:
         raise Refusal(
             "evidence",
-            f"{stage['id']} needs {stage['evidence']} file(s) of evidence.",
+            msg(
+                "{0} needs {1} file(s) of evidence.", term(stage["id"], "stage"), stage["evidence"]
+            ),
             _next_step(state, stage),
         )
     admit_evidence(state, event)
@@ -97,7 +127,7 @@ def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
 def _apply_step(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     stage_id = state["pipeline"]["stages"][state["stage"]]["id"]
-    record_work(state, event, f"signed {stage_id}")
+    record_work(state, event, msg("signed {0}", term(stage_id, "stage")))
     state["signed"].setdefault(stage_id, {})[data["role"]] = data["actor"]
     pin_evidence(state, event, stage_id)
     if not awaited_roles(state):
@@ -114,18 +144,20 @@ def _admit_reject(state: State, event: Event, deps: Dependencies) -> None:
     if stage["reject_to"] is None:
         raise Refusal(
             "no-rejection",
-            f"{stage['id']} cannot be sent back.",
-            f"If the work has failed, use: oversight fail {state['id']} --as ROLE --note TEXT",
+            msg("{0} cannot be sent back.", term(stage["id"], "stage")),
+            msg(
+                "If the work has failed, use: oversight fail {0} --as ROLE --note TEXT", state["id"]
+            ),
         )
 
 
 def _apply_reject(state: State, event: Event, _: Dependencies) -> None:
     stage = state["pipeline"]["stages"][state["stage"]]
-    record_work(state, event, f"rejected {stage['id']}")
+    record_work(state, event, msg("rejected {0}", term(stage["id"], "stage")))
     state["rejection"] = [stage["id"], event["data"]["role"], event["data"]["note"][:2000]]
     rewind(state, stage["reject_to"] or stage["id"])
     if stage["reject_locks"]:
-        lock(state, event, f"failed {stage['id']}", event["data"]["note"])
+        lock(state, event, msg("failed {0}", term(stage["id"], "stage")), event["data"]["note"])
     else:
         state["counters"]["retries"] += 1
 
@@ -136,7 +168,7 @@ def _admit_fail(state: State, event: Event, deps: Dependencies) -> None:
 
 
 def _apply_fail(state: State, event: Event, _: Dependencies) -> None:
-    record_act(state, event, "reported a failure")
+    record_act(state, event, msg("reported a failure"))
     if state["pipeline"]["failure_locks"]:
         lock(state, event, "failure", event["data"]["note"])
     else:

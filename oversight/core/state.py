@@ -7,6 +7,7 @@ halt-all, and its decisions and damage follow the same rules as a run's.
 from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 from oversight.core.pipeline import Pipeline, empty_pipeline
+from oversight.i18n.message import msg
 
 ALL = "*"
 BUDGETS = ("tokens", "seconds", "retries", "usd")
@@ -294,7 +295,7 @@ def blank_state(run_id: str) -> State:
 
 
 def label_of(state: State) -> str:
-    return "The workspace" if state["id"] == ALL else state["id"]
+    return msg("The workspace") if state["id"] == ALL else state["id"]
 
 
 def remember(recent: list[T], item: T) -> None:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from oversight.core.errors import OversightError
 from oversight.core.events import is_amount, is_name
 from oversight.core.units import parse_amount, parse_budget, parse_duration, parse_size
+from oversight.i18n.message import join, msg
 from oversight.i18n.text import name_key
 
 T = TypeVar("T")
@@ -17,24 +18,26 @@ def suggest(word: str, known: Collection[str]) -> str:
 
     spellings = {name.lower(): name for name in known}
     if close := get_close_matches(word.lower(), spellings, 1, 0.5 if len(word) < 3 else 0.6):
-        return f"Did you mean {spellings[close[0]]}?"
-    return f"Use one of: {', '.join(list(known)[:20])}." if known else "There are none."
+        return msg("Did you mean {0}?", spellings[close[0]])
+    return (
+        msg("Use one of: {0}.", join(", ", list(known)[:20])) if known else msg("There are none.")
+    )
 
 
 class Table:
     def __init__(self, values: object, path: str = "") -> None:
         if not isinstance(values, dict):
-            raise OversightError(f"{path}: must be a table")
+            raise OversightError(msg("{0}: must be a table", path))
         self.values: dict[str, Any] = values
         self.path = path
 
     def error(self, key: str, cause: str) -> OversightError:
-        return OversightError(f"{self._path_of(key)}: {cause}")
+        return OversightError(msg("{0}: {1}", self._path_of(key), cause))
 
     def only(self, *known: str) -> None:
         for key in self.values:
             if key not in known:
-                raise self.error(key, f"unknown key. {suggest(key, known)}")
+                raise self.error(key, msg("unknown key. {0}", suggest(key, known)))
 
     def table(self, key: str) -> "Table":
         return Table(self.values.get(key, {}), self._path_of(key))
@@ -46,7 +49,9 @@ class Table:
     def name(self, key: str, default: str | None = None) -> str:
         value = self.values.get(key, default)
         if not is_name(value):
-            raise self.error(key, "is missing" if value is None else "must be a short text")
+            raise self.error(
+                key, msg("is missing") if value is None else msg("must be a short text")
+            )
         return str(value)
 
     def names(self, key: str) -> list[str]:
@@ -54,7 +59,7 @@ class Table:
         value = self.values.get(key)
         names = [value] if isinstance(value, str) else self._list(key)
         if not all(map(is_name, names)):
-            raise self.error(key, "must be a list of short texts")
+            raise self.error(key, msg("must be a list of short texts"))
         return list(names)
 
     def choice(self, key: str, choices: Collection[str], default: str | None = None) -> str:
@@ -72,7 +77,7 @@ class Table:
     def flag(self, key: str, default: bool = False) -> bool:
         value = self.values.get(key, default)
         if not isinstance(value, bool):
-            raise self.error(key, "must be true or false, without quotes")
+            raise self.error(key, msg("must be true or false, without quotes"))
         return value
 
     def amount(self, key: str) -> int | None:
@@ -95,7 +100,7 @@ class Table:
             for end in (value if isinstance(value, list) else [value])
         ]
         if len(ends) > 2 or ends != sorted(ends):
-            raise self.error(key, "must be one amount, or a low one and a high one")
+            raise self.error(key, msg("must be one amount, or a low one and a high one"))
         return [*ends[:1], *ends[-1:]]
 
     def _quantity(self, key: str, parse: Callable[[str], T]) -> T | None:
@@ -103,7 +108,7 @@ class Table:
         if value is None:
             return None
         if not isinstance(value, str) and not is_amount(value):
-            raise self.error(key, "must be a number from 0 up, or a text with a unit")
+            raise self.error(key, msg("must be a number from 0 up, or a text with a unit"))
         try:
             return parse(str(value))
         except OversightError as error:
@@ -114,13 +119,13 @@ class Table:
             return name
         alike = [choice for choice in choices if name_key(choice) == name_key(name)]
         if len(alike) != 1:
-            raise self.error(key, f"{name!r} is not known. {suggest(name, choices)}")
+            raise self.error(key, msg("{0} is not known. {1}", repr(name), suggest(name, choices)))
         return alike[0]
 
     def _list(self, key: str) -> list[Any]:
         value = self.values.get(key, [])
         if not isinstance(value, list) or len(value) > 200:
-            raise self.error(key, "must be a list of at most 200 entries")
+            raise self.error(key, msg("must be a list of at most 200 entries"))
         return value
 
     def _path_of(self, key: str) -> str:

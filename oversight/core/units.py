@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 
 LARGEST = 10**15
 
@@ -22,11 +23,11 @@ def parse_amount(text: str) -> int:
     match = re.fullmatch(rf"({_NUMBER})\s*(\w?)", _plain(text))
     if match and match[2] in _MULTIPLES:
         if not match[2] and re.fullmatch(r"\d{1,3}\.\d{3}", match[1]):
-            raise OversightError(f"{text!r} is ambiguous: write it without the dot")
+            raise OversightError(msg("{0} is ambiguous: write it without the dot", repr(text)))
         amount = round(_number(match[1]) * _MULTIPLES[match[2]], 3)
         if amount == int(amount) and amount <= LARGEST:
             return int(amount)
-    raise OversightError(f"{text!r} is not a whole amount such as 30000, 30k or 3万")
+    raise OversightError(msg("{0} is not a whole amount such as 30000, 30k or 3万", repr(text)))
 
 
 def parse_duration(text: str) -> float:
@@ -40,14 +41,14 @@ def parse_duration(text: str) -> float:
         seconds = sum(_number(number) * _SECONDS[unit] for number, unit in parts)
         if seconds <= LARGEST:
             return int(seconds) if seconds == int(seconds) else seconds
-    raise OversightError(f"{text!r} is not a duration such as 90s, 40m or 1h30m")
+    raise OversightError(msg("{0} is not a duration such as 90s, 40m or 1h30m", repr(text)))
 
 
 def parse_dollars(text: str) -> float:
     """Read `5`, `$5` or `0.50`."""
     if match := re.fullmatch(rf"\$?\s*({_NUMBER})\s*(?:\$|usd)?", _plain(text)):
         return min(_number(match[1]), LARGEST)
-    raise OversightError(f"{text!r} is not an amount of dollars such as 5 or $0.50")
+    raise OversightError(msg("{0} is not an amount of dollars such as 5 or $0.50", repr(text)))
 
 
 def parse_size(text: str) -> int:
@@ -55,7 +56,7 @@ def parse_size(text: str) -> int:
     if match := re.fullmatch(rf"({_NUMBER})\s*(?:([kmgt])(i?))?b?", _plain(text)):
         power = " kmgt".index(match[2] or " ")
         return int(_number(match[1]) * (1024 if match[3] else 1000) ** power)
-    raise OversightError(f"{text!r} is not a size such as 500MB or 2GB")
+    raise OversightError(msg("{0} is not a size such as 500MB or 2GB", repr(text)))
 
 
 def parse_budget(name: str, text: str) -> float:

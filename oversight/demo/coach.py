@@ -4,9 +4,12 @@ from oversight.api.model import DeskView, RunView
 from oversight.demo.cheat import CHEAT
 from oversight.demo.pilot import PILOT
 from oversight.demo.team import BURNER, SLEEPER
+from oversight.i18n.message import msg
 
 Runs = dict[str, RunView]
-_CLOSING = f"That is the desk. Select {CHEAT} and press 5 for a cheat that was caught; q quits."
+_CLOSING = msg(
+    "That is the desk. Select {0} and press 5 for a cheat that was caught; q quits.", CHEAT
+)
 
 
 def _has(run: RunView | None, *verbs: str) -> bool:
@@ -23,24 +26,24 @@ class Coach:
         runs = {run.id: run for run in view.runs}
         self._stall_is_met |= SLEEPER in runs and any(a.snoozed for a in runs[SLEEPER].alarms)
         if view.all_halted:
-            return "Every run is halted. Press O to reopen them all."
+            return msg("Every run is halted. Press O to reopen them all.")
         lessons = (_approve, _grant, _halt, self._snooze, _reopen_after_failure, _pick)
         due = ((n, advice) for n, lesson in enumerate(lessons, 1) if (advice := lesson(runs)))
         number, advice = next(due, (0, ""))
         if not advice:
             return _CLOSING
         if any(run.state == "halted" for run in view.runs):
-            return "A halt stops the agents. With the halted run selected, press o to reopen."
+            return msg("A halt stops the agents. With the halted run selected, press o to reopen.")
         if view.requests and view.requests[0].reason == "budget":
-            return f"{view.requests[0].run} has passed a limit. Press a to raise it."
+            return msg("{0} has passed a limit. Press a to raise it.", view.requests[0].run)
         return f"{number}/{len(lessons)}  {advice}"
 
     def _snooze(self, runs: Runs) -> str | None:
         if self._stall_is_met or SLEEPER not in runs or runs[SLEEPER].outcome:
             return None
         if runs[SLEEPER].quiet_for is not None:
-            return f"{SLEEPER} talks but has stalled. Select it, then s to snooze."
-        return f"Watch {SLEEPER}: comments are not progress, so it will soon stall."
+            return msg("{0} talks but has stalled. Select it, then s to snooze.", SLEEPER)
+        return msg("Watch {0}: comments are not progress, so it will soon stall.", SLEEPER)
 
 
 def _approve(runs: Runs) -> str | None:
@@ -48,8 +51,8 @@ def _approve(runs: Runs) -> str | None:
     if _has(pilot, "approve", "deny", "close"):
         return None
     if pilot and pilot.requests:
-        return f"An agent in {PILOT} is waiting for you. Press a to approve."
-    return "A scripted team is starting work. One of them will need you in a moment."
+        return msg("An agent in {0} is waiting for you. Press a to approve.", PILOT)
+    return msg("A scripted team is starting work. One of them will need you in a moment.")
 
 
 def _grant(runs: Runs) -> str | None:
@@ -57,14 +60,14 @@ def _grant(runs: Runs) -> str | None:
     if not session or session.outcome or _has(session, "grant", "approve", "deny"):
         return None
     if session.requests:
-        return "The guard holds a git push. Press g, then Enter, to grant such pushes."
-    return "A Claude Code session is about to push. Its hooks ask the guard first."
+        return msg("The guard holds a git push. Press g, then Enter, to grant such pushes.")
+    return msg("A Claude Code session is about to push. Its hooks ask the guard first.")
 
 
 def _halt(runs: Runs) -> str | None:
     if any(_has(run, "halt") for run in runs.values()):
         return None
-    return f"{BURNER} is burning tokens. Select it with ↑ ↓, then press h to halt it."
+    return msg("{0} is burning tokens. Select it with ↑ ↓, then press h to halt it.", BURNER)
 
 
 def _reopen_after_failure(runs: Runs) -> str | None:
@@ -72,8 +75,8 @@ def _reopen_after_failure(runs: Runs) -> str | None:
     if pilot.state != "failed_locked":
         return None
     if pilot.before_reopening:
-        return f"{PILOT} has failed its drill. Justice rolls it back, and files a case."
-    return f"The case of {PILOT} is complete. Select it: 5 shows the case, o reopens."
+        return msg("{0} has failed its drill. Justice rolls it back, and files a case.", PILOT)
+    return msg("The case of {0} is complete. Select it: 5 shows the case, o reopens.", PILOT)
 
 
 def _pick(runs: Runs) -> str | None:
@@ -81,5 +84,5 @@ def _pick(runs: Runs) -> str | None:
     if pilot.outcome:
         return None
     if pilot.requests:
-        return f"{PILOT} has reported. Press a, then 1 or 2, to pick the next step."
-    return f"{PILOT} is at work. Select it, and 5 shows its acceptance criteria."
+        return msg("{0} has reported. Press a, then 1 or 2, to pick the next step.", PILOT)
+    return msg("{0} is at work. Select it, and 5 shows its acceptance criteria.", PILOT)

@@ -13,6 +13,7 @@ from oversight.api.model import OversightError
 from oversight.demo.agent import OVERSIGHT
 from oversight.demo.team import SCRIPTS
 from oversight.i18n.language import language
+from oversight.i18n.message import msg
 
 _ENDING = (signal.SIGHUP, signal.SIGTERM)
 
@@ -69,7 +70,7 @@ def _initialise(root: str) -> None:
     command = [*OVERSIGHT, "init", "-C", root, "--no-passphrase"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
-        raise OversightError(f"The demo could not be set up: {result.stderr.strip()}")
+        raise OversightError(msg("The demo could not be set up: {0}", result.stderr.strip()))
 
 
 def _begin(script: str, root: str, log_path: str) -> subprocess.Popen[bytes]:

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from oversight.core.events import Data
 from oversight.core.state import State
 from oversight.engine.run import LOCK_PATIENCE, Environment, Run
+from oversight.i18n.message import msg
 from oversight.store.files import make_folder, names_in, naming, sync_folder
 from oversight.store.journals.ledger import Ledger
 
@@ -54,7 +55,7 @@ class RunFolders:
         with suppress(OSError):
             if not os.path.lexists(witness):
                 _move(f"{self.set_aside}/{run_id}", witness)
-        with naming(folder, "bring back"), suppress(FileNotFoundError):  # another was quicker
+        with naming(folder, msg("bring back")), suppress(FileNotFoundError):  # another was quicker
             _remove_if_only_a_lock(folder)
             _move(f"{self.archive}/{run_id}", folder)
 

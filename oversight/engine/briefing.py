@@ -7,6 +7,7 @@ from oversight.core.progress import awaited_roles
 from oversight.core.stages import current_stage, step_command
 from oversight.core.state import Request, State
 from oversight.engine.features import mechanisms_in
+from oversight.i18n.message import msg
 
 
 def obstacle(state: State, *, to_recover: bool = False) -> Refusal | None:
@@ -57,9 +58,13 @@ def wait_command(request: Request) -> str:
 
 def introduction(state: State) -> str:
     run_id = state["id"]
-    return (
-        f"You are working in the oversight run {run_id} ({state['pipeline']['name']}), for a boss "
-        f"who watches it. `oversight brief {run_id} --as ROLE` says what you may do next. Before a "
-        f"step that is external, irreversible, private or uncertain, ask with `oversight ask "
-        f"{run_id} --as ROLE --reason REASON TEXT --wait 100`, and go ahead only on exit status 0."
+    return msg(
+        "You are working in the oversight run {0} ({1}), for a boss who watches it. `oversight "
+        "brief {2} --as ROLE` says what you may do next. Before a step that is external, "
+        "irreversible, private or uncertain, ask with `oversight ask {3} --as ROLE --reason "
+        "REASON TEXT --wait 100`, and go ahead only on exit status 0.",
+        run_id,
+        state["pipeline"]["name"],
+        run_id,
+        run_id,
     )

@@ -16,6 +16,7 @@ from oversight.engine.effects import effects_of
 from oversight.engine.evidence import pin
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import join
+from oversight.i18n.message import msg
 
 
 class Caller:
@@ -64,7 +65,7 @@ class Caller:
 
     def told(self, done: str, *, with_next: bool = True) -> Result:
         trouble = self.run.unrendered
-        warning = f"The journal has it, but a record could not be written. {trouble}"
+        warning = msg("The journal has it, but a record could not be written. {0}", trouble)
         result = self.result(done, *self.advice(with_next=with_next))
         return result._replace(warnings=[warning]) if trouble else result
 
@@ -85,6 +86,6 @@ class Caller:
         state = self.run.ledger.state
         held, steps = obstacle(state), next_steps(state, None)
         if held and held.rule == "done" and state["outcome"] == "completed":
-            return [f"{self.run.id} is complete."]
+            return [msg("{0} is complete.", self.run.id)]
         lines = [held.why if steps else str(held)] if held else []
-        return lines + [f"Next: {command}" for command in steps if with_next]
+        return lines + [msg("Next: {0}", command) for command in steps if with_next]

@@ -14,6 +14,7 @@ from oversight.engine.run import Run
 from oversight.engine.sessions.attestation import claim
 from oversight.engine.workspace import Workspace
 from oversight.i18n.lines import printable
+from oversight.i18n.message import msg
 
 if TYPE_CHECKING:
     from oversight.store.signing.keys import Key
@@ -57,8 +58,8 @@ class Context:
             if source := self._foreign_runs(workspace.root).get(run_id):
                 raise Refusal(
                     "watched-only",
-                    f"{run_id} is read from another tool's files ({source}).",
-                    "Its agents do not read our decisions, so act in that tool.",
+                    msg("{0} is read from another tool's files ({1}).", run_id, source),
+                    msg("Its agents do not read our decisions, so act in that tool."),
                 ) from None
             raise
 
@@ -66,8 +67,11 @@ class Context:
         workspace = self.workspace
         if not run_of(request_id):
             raise OversightError(
-                f"{request_id!r} is not a request's id, which looks like RUN.1a2b3c4d. "
-                "`oversight status` lists the open ones."
+                msg(
+                    "{0} is not a request's id, which looks like RUN.1a2b3c4d. `oversight status` "
+                    "lists the open ones.",
+                    repr(request_id),
+                )
             )
         return workspace.run(run_of(request_id))
 

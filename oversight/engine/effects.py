@@ -8,6 +8,7 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Action, Data
 from oversight.core.state import State
 from oversight.engine.features import FEATURE_OF_TABLE, feature_module, mechanisms_in
+from oversight.i18n.message import msg
 
 if TYPE_CHECKING:
     from oversight.engine.run import Run
@@ -74,8 +75,8 @@ def effects_of(state: State) -> Sequence[Effects]:
 def before_step(workspace: "Workspace", run: "Run", step: Data) -> Data:
     state = run.ledger.state
     if "report" in step and not any(m.takes_report for m in mechanisms_in(state)):
-        why = f"The pipeline {state['pipeline']['name']} takes no final report."
-        raise Refusal("malformed", why, "Use --note instead.")
+        why = msg("The pipeline {0} takes no final report.", state["pipeline"]["name"])
+        raise Refusal("malformed", why, msg("Use --note instead."))
     for effects in effects_of(state):
         step = effects.before_step(workspace, run, step)
     return step

@@ -8,6 +8,7 @@ from functools import lru_cache
 from oversight.core.errors import OversightError
 from oversight.core.events import Action, Data
 from oversight.core.state import State
+from oversight.i18n.message import join, msg
 from oversight.store.files import naming, reader
 
 LARGEST_SHOWN = 256 * 1024
@@ -21,7 +22,7 @@ def inside(root: str, path: str) -> str:
     """The real path of a file, which neither `..` nor a link may lead out of the workspace."""
     real = os.path.realpath(path) if "\0" not in path else "/"
     if os.path.commonpath((root, real)) != root:
-        raise OversightError(f"{path} is outside the workspace {root}")
+        raise OversightError(msg("{0} is outside the workspace {1}", path, root))
     return real
 
 
@@ -46,7 +47,7 @@ def pin(root: str, path: str) -> Data:
     with naming(path, "read"):
         status = os.stat(real)
     if status.st_size > LARGEST_EVIDENCE:
-        raise OversightError(f"{path} is larger than 1 GiB. Give a summary of it instead.")
+        raise OversightError(msg("{0} is larger than 1 GiB. Give a summary of it instead.", path))
     return {
         "path": os.path.relpath(real, root),
         "sha256": _digest(real, status.st_size),
@@ -103,10 +104,10 @@ def read_evidence(root: str, path: str, pinned: str | None) -> tuple[str, str]:
             content = unzipped(content + file.read(LARGEST_SHOWN), LARGEST_SHOWN + 1)
     remarks = []
     if pinned and _digest(real, LARGEST_EVIDENCE) != pinned:
-        remarks.append("changed since it was given")
+        remarks.append(msg("changed since it was given"))
     if b"\0" in content:
         content = b""
-        remarks.append("not a text file")
+        remarks.append(msg("not a text file"))
     elif len(content) > LARGEST_SHOWN:
-        remarks.append(f"first {LARGEST_SHOWN // 1024} KB")
-    return content[:LARGEST_SHOWN].decode("utf-8-sig", "replace"), "; ".join(remarks)
+        remarks.append(msg("first {0} KB", LARGEST_SHOWN // 1024))
+    return content[:LARGEST_SHOWN].decode("utf-8-sig", "replace"), join("; ", remarks)

@@ -9,6 +9,7 @@ from oversight.core.state import ALL
 from oversight.engine.run import LOCK_PATIENCE, stem_of
 from oversight.engine.setup import forget, initialise, was_removed
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.files import locked, names_in, naming, read_bytes, write_whole
 from oversight.store.folders import automatic_mark, place_of, state_folder
 from oversight.store.journals.checkpoints import load_checkpoint
@@ -32,7 +33,7 @@ def set_up_unasked(root: str) -> None:
         elif workspace.own.is_present():
             return  # another hook was quicker
         if not os.path.isdir(workspace.folder):
-            with naming(workspace.folder, "set up"):
+            with naming(workspace.folder, msg("set up")):
                 write_whole(automatic_mark(root), b"")
         workspace = Workspace(root)
         if _is_halted_everywhere():
@@ -78,7 +79,9 @@ def halting_new_workspaces(roots: Callable[[], Iterable[str]]) -> Iterator[list[
     try:
         write_whole(path, b"")
     except OSError as error:
-        warnings.append(f"Not halted: sessions in new projects. Cannot write {path}: {error}")
+        warnings.append(
+            msg("Not halted: sessions in new projects. Cannot write {0}: {1}", path, error)
+        )
     try:
         yield warnings
     finally:

@@ -7,11 +7,14 @@ from oversight.core.errors import OversightError
 from oversight.core.pipeline_table import parse_pipeline
 from oversight.core.tables import suggest
 from oversight.engine.features import FEATURES, FEATURES_FOLDER, MECHANISMS
+from oversight.i18n.message import msg
 from oversight.store.config.toml_file import blaming, read_toml
 from oversight.store.files import names_in, naming, read_bytes
 from oversight.store.folders import config_folder
 
-_BY_DEFAULT = "Run `oversight brief RUN --as ROLE` before each step, and do only what it says.\n"
+_BY_DEFAULT = msg(
+    "Run `oversight brief RUN --as ROLE` before each step, and do only what it says.\n"
+)
 
 
 def load_pipeline(name: str) -> dict[str, Any]:
@@ -19,7 +22,7 @@ def load_pipeline(name: str) -> dict[str, Any]:
     path = _find(name)
     table = read_toml(path)
     if not table:
-        raise OversightError(f"{path}: it is empty")
+        raise OversightError(msg("{0}: it is empty", path))
     table.setdefault("name", os.path.basename(path)[: -len(".toml")])
     with blaming(path):
         parse_pipeline(table, MECHANISMS)
@@ -60,5 +63,5 @@ def _find(name: str) -> str:
         return name
     paths = pipeline_paths()
     if name.lower() not in paths:
-        raise OversightError(f"There is no pipeline {name!r}. {suggest(name, paths)}")
+        raise OversightError(msg("There is no pipeline {0}. {1}", repr(name), suggest(name, paths)))
     return paths[name.lower()]

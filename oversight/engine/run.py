@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from oversight.core.budgets import passed_limits
 from oversight.core.clock import Stamp
@@ -19,6 +19,8 @@ from oversight.core.grants import is_over
 from oversight.core.state import ALL, Grant, Problem, State
 from oversight.engine.effects import effects_of
 from oversight.engine.evidence import alterations
+from oversight.i18n.message import msg
+from oversight.i18n.stored import json_copy
 from oversight.store.journals.decision_files import is_signed_by, parts_of, write_part
 from oversight.store.journals.journal import seal
 from oversight.store.journals.ledger import Ledger
@@ -100,7 +102,7 @@ class Run:
         distrust = self._distrust(env, is_shown=True)
         if not (noticed or distrust) and next(self._pending(state, env), None) is None:
             return state
-        state = cast(State, json.loads(json.dumps(state)))
+        state = json_copy(state)
         seq, prev = cursor["seq"], cursor["hash"]
         for action, stamp in self._pending(state, env, noticed):
             event, _ = seal(action, seq + 1, prev, stamp)
@@ -180,12 +182,18 @@ class Run:
         if cursor["newer"]:
             return None
         if missing and missing.hash not in state["losses"]:
-            how = "was cut back or rewritten" if cursor["lines"] else "was deleted or emptied"
-            what = f"The journal {how}: it had reached event {missing.seq}, which is gone."
+            how = (
+                msg("was cut back or rewritten")
+                if cursor["lines"]
+                else msg("was deleted or emptied")
+            )
+            what = msg(
+                "The journal {0}: it had reached event {1}, which is gone.", how, missing.seq
+            )
             return {"mark": missing.hash, "what": what}
         is_expected = self._was_created or cursor["lines"]
         if is_expected and state["started_at"] is None and not state["losses"]:
-            return {"mark": "no first line", "what": "The journal's first line is gone."}
+            return {"mark": msg("no first line"), "what": msg("The journal's first line is gone.")}
         return None
 
     def _bare_halt(self, marker: Marker, env: Environment) -> Data:

@@ -5,6 +5,7 @@ import os
 from oversight.core.lifecycle import RULES_VERSION
 from oversight.engine.archive import JOURNAL
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.files import make_folder, names_in, naming, write_whole
 from oversight.store.journals.markers import clear_marker, list_markers, markers_folder
 from oversight.store.user_state.known_workspaces import remember_workspace
@@ -42,7 +43,7 @@ def lift_forgotten_halts(workspace: Workspace) -> None:
 def initialise(workspace: Workspace) -> bool:
     """Create whatever is missing, and say whether the workspace is new."""
     remember_workspace(workspace.root)  # first, to tell settings that were here from our own
-    with naming(workspace.folder, "set up"):
+    with naming(workspace.folder, msg("set up")):
         make_folder(os.path.join(workspace.folder, "runs"))
         for name, content in ((".gitignore", "*\n"), ("config.toml", _CONFIG)):
             if not os.path.lexists(path := os.path.join(workspace.folder, name)):

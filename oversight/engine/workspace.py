@@ -16,6 +16,7 @@ from oversight.core.tables import suggest
 from oversight.engine.archive import JOURNAL, ArchivableRun, RunFolders
 from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Environment, Run, stem_of
+from oversight.i18n.message import msg
 from oversight.store.files import names_in
 from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
 from oversight.store.journals.ledger import Ledger, Memory
@@ -103,13 +104,13 @@ class Workspace:
             if known.lower() == wanted and (run := self.open(known)).is_present():
                 return run
         self.require_initialised()
-        hint = suggest(run_id, ids) if ids else "Begin one with: oversight start"
-        raise OversightError(f"There is no run {run_id!r} in {self.root}. {hint}")
+        hint = suggest(run_id, ids) if ids else msg("Begin one with: oversight start")
+        raise OversightError(msg("There is no run {0} in {1}. {2}", repr(run_id), self.root, hint))
 
     def require_initialised(self) -> None:
         if not self.own.is_present():
             raise OversightError(
-                f"{self.root} is not a workspace. The boss sets one up with: oversight init"
+                msg("{0} is not a workspace. The boss sets one up with: oversight init", self.root)
             )
 
     def start(
@@ -126,8 +127,11 @@ class Workspace:
         """Begin a run under the table of a pipeline file. An imported one `began` in the past."""
         if not is_run_id(run_id):
             raise OversightError(
-                f"{run_id!r} cannot be a run's id. Use up to 64 letters, digits, - and _, "
-                "beginning with a letter or a digit."
+                msg(
+                    "{0} cannot be a run's id. Use up to 64 letters, digits, - and _, beginning "
+                    "with a letter or a digit.",
+                    repr(run_id),
+                )
             )
         self.require_initialised()
         with self.own.changing() as own:
@@ -151,13 +155,19 @@ class Workspace:
 
     def _require_room_for(self, run_id: str, own: State) -> None:
         if has_lost_history(own):
-            why = f"All runs are halted, because {self.folder}/{JOURNAL} is not as it was."
-            raise Refusal("halted", why, "The boss lifts that with: oversight reopen --all")
+            why = msg(
+                "All runs are halted, because {0}/{1} is not as it was.", self.folder, JOURNAL
+            )
+            raise Refusal("halted", why, msg("The boss lifts that with: oversight reopen --all"))
         if own["halt"]:
             raise Refusal(
-                "halted", "The boss has halted all runs.", "Start nothing until they are reopened."
+                "halted",
+                msg("The boss has halted all runs."),
+                msg("Start nothing until they are reopened."),
             )
         # Without regard to case, because some file systems have none.
         for known in self.all_ids():
             if known.lower() == run_id.lower() and self.open(known).is_present():
-                raise Refusal("exists", f"There is a run {known} already.", "Choose another id.")
+                raise Refusal(
+                    "exists", msg("There is a run {0} already.", known), msg("Choose another id.")
+                )

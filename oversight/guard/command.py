@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 from oversight.guard.call import Reason
 from oversight.guard.files import Files
 from oversight.guard.findings import BREAK, UNKNOWN, Unreadable, shown
+from oversight.i18n.message import msg
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -28,7 +29,7 @@ NOTHING = Stream("")
 
 def joined(streams: Sequence[Stream]) -> Stream:
     if sum(len(stream.text) for stream in streams) > _LONGEST_OUTPUT:
-        raise Unreadable("prints more text than can be followed")
+        raise Unreadable(msg("prints more text than can be followed"))
     files = dict.fromkeys(file for stream in streams for file in stream.files)
     return Stream("".join(stream.text for stream in streams), tuple(files))
 
@@ -103,7 +104,9 @@ class Shell(ABC):
     def spend(self, steps: int) -> None:
         self.findings.steps += steps
         if self.findings.steps > MOST_STEPS:
-            raise Unreadable(f"takes more than the {MOST_STEPS:,} steps that can be followed")
+            raise Unreadable(
+                msg("takes more than the {0} steps that can be followed", f"{MOST_STEPS:,}")
+            )
 
     @abstractmethod
     def script(self, text: str, stdin: Stream = NOTHING) -> Stream: ...
@@ -184,6 +187,8 @@ class Command:
 
     def run_in(self, shell: Shell, text: str) -> Stream:
         if text.lstrip().startswith(UNKNOWN) and not text.strip("\0\1\2\3\n "):
-            self.findings.ask("uncertain", f"has {self.name} run text that cannot be seen yet")
+            self.findings.ask(
+                "uncertain", msg("has {0} run text that cannot be seen yet", self.name)
+            )
             return NOTHING
         return shell.script(text, NOTHING if text == self.stdin.text else self.stdin)

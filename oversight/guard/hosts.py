@@ -6,6 +6,7 @@ from oversight.guard.call import Setting
 from oversight.guard.files import Files
 from oversight.guard.findings import OUTPUT, SECRET, UNKNOWN, shown
 from oversight.guard.rules.network import ACTING_URLS, CREDENTIAL_HOSTS, LOCAL_HOSTS, TOKEN_MARKS
+from oversight.i18n.message import msg
 
 _LONGEST_QUERY = 1000
 
@@ -30,7 +31,11 @@ def is_trusted(host: str, setting: Setting) -> bool:
 
 
 def named(host: str) -> str:
-    return "a host that is only known when it runs" if not host or UNKNOWN in host else shown(host)
+    return (
+        msg("a host that is only known when it runs")
+        if not host or UNKNOWN in host
+        else shown(host)
+    )
 
 
 def judge_fetch(url: str, files: Files) -> None:
@@ -42,11 +47,11 @@ def judge_fetch(url: str, files: Files) -> None:
 
         files.read("/" + unquote(url[5:]).removeprefix("//localhost").lstrip("/"))
     elif host in CREDENTIAL_HOSTS:
-        findings.ask("privacy", "reads this machine's cloud credentials")
+        findings.ask("privacy", msg("reads this machine's cloud credentials"))
     elif is_trusted(host, files.paths.setting):
         return
     elif any(mark in lower for mark in ACTING_URLS):
-        findings.ask("external", f"sets off an action at {named(host)}")
+        findings.ask("external", msg("sets off an action at {0}", named(host)))
     elif (
         OUTPUT in query
         or (OUTPUT in host and "." in host)
@@ -54,4 +59,4 @@ def judge_fetch(url: str, files: Files) -> None:
         or len(query) > _LONGEST_QUERY
         or any(f"={mark}" in query for mark in TOKEN_MARKS)
     ):
-        findings.ask("external", f"sends data to {named(host)} inside an address")
+        findings.ask("external", msg("sends data to {0} inside an address", named(host)))

@@ -6,6 +6,7 @@ from oversight.guard.call import Call, Setting, Verdict
 from oversight.guard.files import Files
 from oversight.guard.files.classifier import PathClassifier
 from oversight.guard.findings import Findings, Unreadable
+from oversight.i18n.message import msg
 
 _LISTING_TOOLS = ("ls", "glob", "list_directory", "dir_list")
 
@@ -29,7 +30,7 @@ def judge(call: Call, setting: Setting) -> Verdict:
     allowed = Verdict(
         "allow",
         None,
-        "Does nothing that needs the boss.",
+        msg("Does nothing that needs the boss."),
         ours=tuple(findings.ours),
         writes=tuple(dict.fromkeys(findings.writes)),
         reads=tuple(dict.fromkeys(findings.reads)),

@@ -10,6 +10,7 @@ from oversight.guard.hosts import host_of, is_trusted, judge_fetch
 from oversight.guard.rules import tools as rules
 from oversight.guard.rules import verbs
 from oversight.guard.rules.verbs import tokens
+from oversight.i18n.message import msg
 
 _MOST_VALUES = 2000
 _READING = verbs.READING | rules.HARMLESS_VERBS
@@ -29,8 +30,12 @@ def judge_other_tool(call: Call, files: Files) -> None:
             (files.read if call.recipient is None else files.send)(files.expand(path))
         if call.recipient is not None:
             to = call.recipient
-            grant = f"messages to {to} with files" if findings.sends else f"messages to {to}"
-            findings.ask("external", f"sends a message to {shown(to)}", grant)
+            grant = (
+                msg("messages to {0} with files", to)
+                if findings.sends
+                else msg("messages to {0}", to)
+            )
+            findings.ask("external", msg("sends a message to {0}", shown(to)), grant)
     elif not call.risk:
         _judge_by_name(call, files)
 
@@ -75,7 +80,9 @@ def _judge_by_name(call: Call, files: Files) -> None:
         else:
             files.read(path)
             if effect is None and files.paths.guarded(files.path(path)):
-                findings.ask("uncertain", f"hands {shown(path)} to a tool that may change it")
+                findings.ask(
+                    "uncertain", msg("hands {0} to a tool that may change it", shown(path))
+                )
     urls = list(_values_of(call, rules.URL_KEYS))
     for url in urls if effect != "changes" else ():
         judge_fetch(url, files)
@@ -83,18 +90,18 @@ def _judge_by_name(call: Call, files: Files) -> None:
         return
     if is_on_disk and not verbs.SENDING.intersection(words):
         if "git" in about and {"reset", "clean"}.intersection(words) and "hard" in str(call.input):
-            findings.ask("irreversible", f"throws away uncommitted work with {label}")
+            findings.ask("irreversible", msg("throws away uncommitted work with {0}", label))
     elif effect == "destroys":
-        findings.ask("irreversible", f"deletes something with {label}", grant)
+        findings.ask("irreversible", msg("deletes something with {0}", label), grant)
     elif effect == "changes":
-        what = f"sends or changes something outside with {label}"
+        what = msg("sends or changes something outside with {0}", label)
         if to := _recipient(call):
-            what = f"sends or changes something outside with {label} to {shown(to, 77)}"
+            what = msg("sends or changes something outside with {0} to {1}", label, shown(to, 77))
         findings.ask("external", what, _grant_to(grant, call))
     elif rules.PRIVATE_NOUNS.intersection(about):
-        findings.ask("privacy", f"reads private data with {label}", grant)
+        findings.ask("privacy", msg("reads private data with {0}", label), grant)
     elif effect is None:
-        findings.ask("uncertain", f"calls {label}, whose name does not say what it does")
+        findings.ask("uncertain", msg("calls {0}, whose name does not say what it does", label))
 
 
 def _actions(call: Call) -> list[str]:
@@ -106,7 +113,7 @@ def _recipient(call: Call) -> str:
 
 
 def _grant_to(grant: str, call: Call) -> str:
-    return f"{grant} to {to}" if (to := _recipient(call)) else grant
+    return msg("{0} to {1}", grant, to) if (to := _recipient(call)) else grant
 
 
 def _as_command(call: Call, files: Files, words: list[str]) -> list[str]:

@@ -27,7 +27,7 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
         # A grant on `git push` must not carry a forced one, nor one on `rm` every folder.
         is_graver = any(ask.reason != first.reason or ask.names_path for ask in findings.muted)
         if not is_graver and UNKNOWN not in grant:
-            grant, findings.grant_names = f"whatever matches `{findings.own_rule}`", "class"
+            grant, findings.grant_names = msg("whatever matches `{0}`", findings.own_rule), "class"
         grant = grant.join(findings.own_scope)
     grant = readable_grant(grant)
     return allowed._replace(

@@ -4,12 +4,12 @@ from fnmatch import fnmatchcase
 
 from oversight.guard.call import Reason
 from oversight.guard.findings import Findings
-from oversight.i18n.message import msg
+from oversight.i18n.message import fill, msg
 
 _TEMPLATES: dict[Reason, str] = {
-    "irreversible": "matches `{0}`, which the settings call an irreversible act",
-    "external": "matches `{0}`, which the settings call an external send",
-    "privacy": "matches `{0}`, which the settings call a use of private data",
+    "irreversible": msg("matches `{0}`, which the settings call an irreversible act"),
+    "external": msg("matches `{0}`, which the settings call an external send"),
+    "privacy": msg("matches `{0}`, which the settings call a use of private data"),
 }
 
 
@@ -27,10 +27,10 @@ def apply_user_rules(
         return None
 
     if rule := first("deny"):
-        findings.deny(f"matches `{rule}`, which the settings forbid")
+        findings.deny(msg("matches `{0}`, which the settings forbid", rule))
     for reason, template in _TEMPLATES.items():
         if rule := first(reason):
-            findings.ask(reason, msg(template, rule), " ".join(argv))
+            findings.ask(reason, fill(template, rule), " ".join(argv))
             findings.own_rule = rule
             findings.grant_names = "words"
             findings.is_muted = True

@@ -3,10 +3,6 @@
 import os
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from oversight.i18n.catalogue import Catalogue
 
 LANGUAGES = ("en", "zh")
 PSEUDO = "pseudo"  # for finding untranslated text, with OVERSIGHT_LANGUAGE
@@ -53,30 +49,6 @@ def _named(locale: str) -> str | None:
 
 def is_english() -> bool:
     return language() == "en"
-
-
-@cache
-def _catalogue(code: str) -> "Catalogue":
-    from oversight.i18n.catalogue import Catalogue
-    from oversight.i18n.catalogue_files import load_tables
-
-    return Catalogue(load_tables(code))
-
-
-def tr(text: str, place: str = "ours", pipeline: str = "") -> str:
-    """Our own `text` in the user's language, or as it is if the catalogue does not know it.
-
-    `place` names the catalogue's table for where it stands, such as "role". A pipeline may have
-    its own words there. Never pass what an agent or the boss wrote as "ours".
-    """
-    return text if is_english() else _catalogue(language()).translate(text, place, pipeline)
-
-
-def tr_field(text: str, field: str, pipeline: str = "") -> str:
-    """For a field such as "Sheet|Column", which is left alone unless the catalogue lists it."""
-    if is_english() or not (place := _catalogue(language()).place_of(field)):
-        return text
-    return tr(text, place, pipeline)
 
 
 def translated_file(path: str) -> str:

@@ -8,11 +8,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg, term
 from oversight.i18n.text import visible
+from oversight.i18n.translation import tr, translated
 from oversight.store.masking import mask
 from oversight.views.model import DeskView, RequestView
-from oversight.views.translating import translated_request
 
 # The text is passed as arguments, so that it can never be read as a script.
 _APPLESCRIPT = (
@@ -41,7 +41,9 @@ def _excerpt(body: str) -> str:
 
 
 def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notice:
-    return _notice(workspace, tr(f"{run_id} needs you ({reason})"), text, is_request=True)
+    return _notice(
+        workspace, tr(msg("{0} needs you ({1})", run_id, term(reason))), text, is_request=True
+    )
 
 
 class Notices:
@@ -67,7 +69,7 @@ class Notices:
             return None
         first = notices_in(view)[fresh[0]]
         if len(fresh) > 1:
-            return first._replace(title=tr(f"{first.title}, and {len(fresh) - 1} more", "notice"))
+            return first._replace(title=tr(msg("{0}, and {1} more", first.title, len(fresh) - 1)))
         return first
 
 
@@ -77,13 +79,13 @@ def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
         _key(r): request_notice(
             r.workspace or view.name, r.run, r.reason, r.summary if details else ""
         )
-        for r in map(translated_request, view.requests)
+        for r in map(translated, view.requests)
     }
     owners = ((r.workspace or view.name, f"{r.id}: ", r.alarms) for r in view.runs if r.alarms)
     for workspace, owner, alarms in ((view.name, "", view.alarms), *owners):
         for alarm in alarms:
             if not alarm.snoozed:
-                title, body = owner + tr(alarm.kind, "alarm"), tr(alarm.message) if details else ""
+                title, body = owner + tr(term(alarm.kind)), tr(alarm.message) if details else ""
                 notices[alarm.key] = _notice(workspace, title, body)
     return notices
 
@@ -133,4 +135,4 @@ def show_on_desktop(notice: Notice) -> bool:
 
 def terminal_sequence(notice: Notice) -> str:
     """OSC 9, which iTerm2, kitty, WezTerm, Ghostty and foot show as a notification."""
-    return f"\x1b]9;{notice.title}: {notice.body}\x1b\\"
+    return msg("\x1b]9;{0}: {1}\x1b\\", notice.title, notice.body)

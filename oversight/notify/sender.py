@@ -13,7 +13,8 @@ from hashlib import sha256
 from typing import TypedDict
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.notify.notices import Notice, notices_in
 from oversight.notify.services import Service, scheme_of
 from oversight.store.config.settings import Settings
@@ -89,7 +90,7 @@ class Outbox:
 
 
 def _reminder(notice: Notice) -> Notice:
-    return notice._replace(title=tr(f"{notice.title}, still", "notice"))
+    return notice._replace(title=tr(msg("{0}, still", notice.title)))
 
 
 class _Delivery:
@@ -151,5 +152,7 @@ class NotificationSender:
                 settings = self._settings
                 outbox.gap, outbox.remind = settings.notify_gap, settings.remind
                 outbox.deliver(notices_in(view, details=settings.notify_details), time.time())
-                retrying = f"Notifications are not reaching {scheme_of(url)}, and are retried."
+                retrying = msg(
+                    "Notifications are not reaching {0}, and are retried.", scheme_of(url)
+                )
                 own.trouble = retrying if outbox.trouble else ""

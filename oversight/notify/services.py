@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from oversight.core.errors import OversightError
-from oversight.i18n.language import tr
+from oversight.i18n.message import join, msg
+from oversight.i18n.translation import tr
 from oversight.notify.notices import Notice
 
 _MOST_LISTED = 10
-_FOOTER = "Decide at the desk: this message carries no authority."
+_FOOTER = msg("Decide at the desk: this message carries no authority.")
 # Chat services read these as mentions, links or markup, even in a message sent as plain text.
 _DEFUSED = str.maketrans("<>@[]`", "‹›＠［］ˋ")
 
@@ -15,7 +16,7 @@ _DEFUSED = str.maketrans("<>@[]`", "‹›＠［］ˋ")
 def scheme_of(url: str) -> str:
     """All that may be shown of an address, since the rest is its password."""
     scheme, has_one, _ = url.partition("://")
-    return f"{scheme[:20]}://…" if has_one else "an address with no scheme"
+    return f"{scheme[:20]}://…" if has_one else msg("an address with no scheme")
 
 
 class Service:
@@ -27,25 +28,25 @@ class Service:
             import apprise
         except ImportError:
             raise OversightError(
-                "[notify] urls needs Apprise. Install oversight with its extra: '.[notify]'"
+                msg("[notify] urls needs Apprise. Install oversight with its extra: '.[notify]'")
             ) from None
         logging.getLogger("apprise").propagate = False  # or it would print over the dashboard
         self._sender = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
         server = apprise.Apprise.instantiate(url)
         if server is None or not self._sender.add(server):
-            raise OversightError(f"[notify] urls: Apprise cannot use {self.name}")
+            raise OversightError(msg("[notify] urls: Apprise cannot use {0}", self.name))
         self._longest: int = server.body_maxlen
 
     def send(self, notices: Sequence[Notice]) -> None:
         """One message for them all, naming as many as the service has room for."""
-        more = f", and {len(notices) - 1} more" if len(notices) > 1 else ""
-        title, footer = tr(notices[0].title + more, "notice"), tr(_FOOTER)
-        entries = [f"{n.title}\n{n.body}".strip() for n in notices[:_MOST_LISTED]]
+        more = msg(", and {0} more", len(notices) - 1) if len(notices) > 1 else ""
+        title, footer = tr(notices[0].title + more), tr(_FOOTER)
+        entries = [msg("{0}\n{1}", n.title, n.body).strip() for n in notices[:_MOST_LISTED]]
         entries = [notices[0].body] if len(notices) == 1 else entries
-        while len(entries) > 1 and len("\n\n".join([*entries, footer])) > self._longest:
+        while len(entries) > 1 and len(join("\n\n", [*entries, footer])) > self._longest:
             entries.pop()
-        body = "\n\n".join(filter(None, [*entries, footer]))[: self._longest]
+        body = join("\n\n", filter(None, [*entries, footer]))[: self._longest]
         if not self._sender.notify(
             body.translate(_DEFUSED), title.translate(_DEFUSED), body_format="text"
         ):
-            raise OversightError(f"{self.name} did not take the message")
+            raise OversightError(msg("{0} did not take the message", self.name))

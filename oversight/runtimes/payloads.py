@@ -7,13 +7,14 @@ from contextlib import suppress
 from typing import Any
 
 from oversight.engine.hook.signals import Signal
+from oversight.i18n.message import msg
 from oversight.store.files import reader
 
 Payload = dict[str, Any]
 Answer = tuple[str, str, int]  # standard output, standard error, exit status
 
 SILENCE: Answer = ("", "", 0)
-NO_REASON = "oversight refuses this."
+NO_REASON = msg("oversight refuses this.")
 
 _LONGEST_RECORD = 1024 * 1024
 
@@ -25,7 +26,7 @@ def optional(fields: Payload, key: str) -> str:
 
 def required(fields: Payload, key: str) -> str:
     if not (value := optional(fields, key)):
-        raise ValueError(f"the payload has no {key}")
+        raise ValueError(msg("the payload has no {0}", key))
     return value
 
 
@@ -73,7 +74,7 @@ def printed(answer: Payload) -> Answer:
 
 def refusal(message: str) -> Answer:
     """Understood whatever the event is, for when that cannot be told."""
-    return "", f"{message or NO_REASON}\n", 2
+    return "", msg("{0}\n", message or NO_REASON), 2
 
 
 def with_context(event: str, message: str) -> Answer:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from oversight.core.events import is_amount
+from oversight.i18n.message import join, msg
 from oversight.sources.wording import some
 from oversight.views.observed.observation import Finding
 
@@ -31,21 +32,21 @@ class Fields:
         value = self.values.get(key)
         if isinstance(value, str) and value in words:
             return value
-        self._note(key, value, " or ".join(words))
+        self._note(key, value, join(" or ", words))
         return None
 
     def flag(self, key: str) -> bool | None:
         value = self.values.get(key)
         if value is None or isinstance(value, bool):
             return bool(value)
-        self._note(key, value, "true or false")
+        self._note(key, value, msg("true or false"))
         return None
 
     def amount(self, key: str) -> float | None:
         value = self.values.get(key)
         if isinstance(value, int | float) and is_amount(value):
             return value
-        self._note(key, value, "a number from zero up")
+        self._note(key, value, msg("a number from zero up"))
         return None
 
     def count(self, key: str, absent: int | None = None) -> int | None:
@@ -54,14 +55,14 @@ class Fields:
         value = self.amount(key)
         if value is not None and value == int(value):
             return int(value)
-        self._note(key, value, "a whole number")
+        self._note(key, value, msg("a whole number"))
         return None
 
     def integer(self, key: str) -> int | None:
         value = self.values.get(key)
         if isinstance(value, int | float) and is_amount(abs(value)) and value == int(value):
             return int(value)
-        self._note(key, value, "a whole number")
+        self._note(key, value, msg("a whole number"))
         return None
 
     def time(self, key: str) -> float | None:
@@ -75,13 +76,13 @@ class Fields:
                 seconds = moment.timestamp()
         if _EARLIEST <= seconds <= _LATEST:
             return seconds
-        self._note(key, value, "a time with a zone")
+        self._note(key, value, msg("a time with a zone"))
         return None
 
     def child(self, key: str) -> "Fields":
         value = self.values.get(key)
         if not isinstance(value, dict):
-            self._note(key, value, "an object")
+            self._note(key, value, msg("an object"))
             value = {}
         return Fields(value, f"{self._where}{key}.", self._problems)
 
@@ -95,14 +96,16 @@ class Fields:
             if isinstance(row, dict):
                 rows.append(Fields(row, f"{self._where}{key}[{index}].", self._problems))
             else:
-                self._note(f"{key}[{index}]", row, "an object")
+                self._note(f"{key}[{index}]", row, msg("an object"))
         return rows
 
     def _note(self, key: str, value: object, wanted: str) -> None:
         if value is not None:
-            self._problems.append(f"{self._where}{key} is {reprlib.repr(value)}, not {wanted}")
+            self._problems.append(
+                msg("{0}{1} is {2}, not {3}", self._where, key, reprlib.repr(value), wanted)
+            )
 
 
 def left_out(problems: list[str]) -> list[Finding]:
-    message = f"Left out: {some(list(dict.fromkeys(problems)), '; ')}."
+    message = msg("Left out: {0}.", some(list(dict.fromkeys(problems)), "; "))
     return [Finding(kind="unreadable_field", message=message)] if problems else []

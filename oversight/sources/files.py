@@ -6,6 +6,7 @@ import stat
 from itertools import islice
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg, term
 
 MOST_NAMES = 5000
 _MOST_LOOKED_AT = 100_000
@@ -34,14 +35,18 @@ def read_bytes(root: str, relative: str, most_bytes: int) -> bytes | None:
         with open(path, "rb", opener=lambda p, flags: os.open(p, flags | os.O_NONBLOCK)) as file:
             found = os.fstat(file.fileno())
             if not stat.S_ISREG(found.st_mode):
-                raise OversightError(f"{relative} is not a regular file")
+                raise OversightError(msg("{0} is not a regular file", relative))
             if found.st_size > most_bytes:
-                raise OversightError(f"{relative} is larger than {most_bytes:,} bytes")
+                raise OversightError(
+                    msg("{0} is larger than {1} bytes", relative, f"{most_bytes:,}")
+                )
             return file.read(found.st_size)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise OversightError(f"{relative} cannot be read: {error.strerror}") from error
+        raise OversightError(
+            msg("{0} cannot be read: {1}", relative, term(error.strerror, "system"))
+        ) from error
 
 
 def text_of(content: bytes, name: str) -> str:
@@ -49,10 +54,10 @@ def text_of(content: bytes, name: str) -> str:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise OversightError(
-            f"{name} is not UTF-8 text (byte {error.start}): save it as UTF-8"
+            msg("{0} is not UTF-8 text (byte {1}): save it as UTF-8", name, error.start)
         ) from error
     if "\0" in text:
-        raise OversightError(f"{name} is not UTF-8 text (it holds NULs): save it as UTF-8")
+        raise OversightError(msg("{0} is not UTF-8 text (it holds NULs): save it as UTF-8", name))
     return text
 
 
@@ -61,9 +66,9 @@ def json_of(text: str, name: str) -> object:
     try:
         return json.loads(text)
     except RecursionError:
-        raise OversightError(f"{name} is nested too deeply") from None
+        raise OversightError(msg("{0} is nested too deeply", name)) from None
     except ValueError as error:
-        raise OversightError(f"{name} is not valid JSON: {error}") from error
+        raise OversightError(msg("{0} is not valid JSON: {1}", name, error)) from error
 
 
 def names_in(root: str, folder: str, ending: str = "") -> list[str]:
@@ -75,9 +80,11 @@ def names_in(root: str, folder: str, ending: str = "") -> list[str]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        raise OversightError(f"{folder}/ cannot be listed: {error.strerror}") from error
+        raise OversightError(
+            msg("{0}/ cannot be listed: {1}", folder, term(error.strerror, "system"))
+        ) from error
     if len(names) > MOST_NAMES:
-        raise OversightError(f"{folder}/ holds more than {MOST_NAMES:,} entries")
+        raise OversightError(msg("{0}/ holds more than {1} entries", folder, f"{MOST_NAMES:,}"))
     return sorted(name for name in names if not name.startswith("."))
 
 
@@ -94,5 +101,5 @@ def status_of(root: str, relative: str) -> os.stat_result | None:
 def _confined(root: str, relative: str) -> str:
     path = inside(root, relative)
     if path is None:
-        raise OversightError(f"{relative} leads out of the workspace, so it is not read")
+        raise OversightError(msg("{0} leads out of the workspace, so it is not read", relative))
     return path

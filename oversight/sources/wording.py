@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+from oversight.i18n.message import msg
 from oversight.views.observed.observation import Finding
 
 _NAMED = 3
 
 
 def some(items: Sequence[str], separator: str = ", ") -> str:
-    more = [f"and {len(items) - _NAMED} more"] if len(items) > _NAMED else []
+    more = [msg("and {0} more", len(items) - _NAMED)] if len(items) > _NAMED else []
     return separator.join([*items[:_NAMED], *more])
 
 

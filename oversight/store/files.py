@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from oversight.core.errors import OversightError, Refusal
+from oversight.i18n.message import msg
 
 
 @contextmanager
@@ -19,8 +20,8 @@ def naming(path: str, doing: str) -> Iterator[None]:
         yield
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        cause = f"the disk is full ({error.strerror})" if full else error.strerror or error
-        raise OversightError(f"Cannot {doing} {path}: {cause}") from error
+        cause = msg("the disk is full ({0})", error.strerror) if full else error.strerror or error
+        raise OversightError(msg("Cannot {0} {1}: {2}", doing, path, cause)) from error
 
 
 def open_plain(path: str, flags: int = os.O_RDONLY) -> int:
@@ -28,10 +29,10 @@ def open_plain(path: str, flags: int = os.O_RDONLY) -> int:
     try:
         descriptor = os.open(path, flags | os.O_NONBLOCK, 0o600)
     except ValueError:  # a NUL or a lone surrogate, from a path that was read in some file
-        raise OSError(errno.EINVAL, "no file can have such a name") from None
+        raise OSError(errno.EINVAL, msg("no file can have such a name")) from None
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
-        raise OSError(errno.EINVAL, "it is not a regular file")
+        raise OSError(errno.EINVAL, msg("it is not a regular file"))
     return descriptor
 
 
@@ -43,7 +44,7 @@ def read_bytes(path: str, largest: int) -> bytes:
     with reader(path) as file:
         size = os.fstat(file.fileno()).st_size
         if size > largest:
-            raise OSError(errno.EFBIG, f"it is larger than {largest:,} bytes")
+            raise OSError(errno.EFBIG, msg("it is larger than {0} bytes", f"{largest:,}"))
         return file.read(size)
 
 
@@ -140,8 +141,11 @@ def locked(path: str, timeout: float) -> Iterator[int]:
                 if time.monotonic() >= deadline:
                     raise Refusal(
                         "lock-timeout",
-                        f"Another process is holding {path}.",
-                        "Try again; if it lasts, end the stuck process. A halt works regardless.",
+                        msg("Another process is holding {0}.", path),
+                        msg(
+                            "Try again; if it lasts, end the stuck process. A halt works "
+                            "regardless."
+                        ),
                     )
                 time.sleep(0.002)
         yield descriptor

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.store.files import read_bytes
 from oversight.store.worktrees import git_folder, upward
 
@@ -46,7 +47,7 @@ def run_git(
             return None if process.returncode else os.fsdecode(output).removesuffix("\n")
         except TimeoutExpired:
             if must_answer:
-                raise OversightError(f"git did not answer in time in {folder}.") from None
+                raise OversightError(msg("git did not answer in time in {0}.", folder)) from None
         finally:
             process.kill()
     return None

@@ -15,6 +15,7 @@ from textual.widgets import Button
 from oversight.api import notices
 from oversight.api.desk import Desk
 from oversight.api.model import DeskView, OversightError, Settings
+from oversight.i18n.message import msg
 from oversight.ui.background import Feed, Jobs
 from oversight.ui.board import Board, Coach
 from oversight.ui.handlers.dispatch import Dispatcher
@@ -238,4 +239,4 @@ def run_dashboard(
     dashboard = Dashboard(desk, coach, seeker=seeker)
     dashboard.run()
     if dashboard.return_code:
-        raise OversightError("The dashboard stopped on an error. The runs carry on.")
+        raise OversightError(msg("The dashboard stopped on an error. The runs carry on."))

@@ -10,8 +10,9 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from oversight.api.desk import Desk
-from oversight.api.model import DeskView, translated_view
-from oversight.i18n.language import tr
+from oversight.api.model import DeskView
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr, translated
 from oversight.ui.actions import REPLAY, bindings
 from oversight.ui.background import Jobs
 from oversight.ui.draw import bars, guide, runs
@@ -55,7 +56,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         super().__init__()
         self.desk = desk
         self.jobs = jobs
-        self.live = Cursor(translated_view(desk.first_view()))
+        self.live = Cursor(translated(desk.first_view()))
         self.replay: ReplayRenderer | None = None
         self.away = AbsenceTracker(desk, jobs)
         self.safety = safety
@@ -112,7 +113,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         await self.app.run_action(f"do({name!r})")
 
     def show_view(self, view: DeskView) -> None:
-        before, view = self.live.view, translated_view(view)
+        before, view = self.live.view, translated(view)
         has_news = not self.replay and self.away.follow(view)
         is_same_minute = view.now // 60 == before.now // 60 and not self.stale and not has_news
         if is_same_minute and view._replace(now=before.now, awake=before.awake) == before:
@@ -132,7 +133,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             self.redraw()
 
     def _advice(self) -> str:
-        return tr(self._coach(self.live.view), "advice") if self._coach else ""
+        return tr(self._coach(self.live.view)) if self._coach else ""
 
     def show_failure(self, why: str) -> None:
         self.stale = tr(why)
@@ -204,7 +205,9 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             pane.place(None)
         if cramped:
             least = f"{layout.SMALLEST.width}×{layout.SMALLEST.height}"
-            rows = wrap(tr_line(f"Enlarge the terminal to at least {least}.", "warn"), area.width)
+            rows = wrap(
+                tr_line(msg("Enlarge the terminal to at least {0}.", least), "warn"), area.width
+            )
         elif self.replay:
             rows = self.replay.waiting(*area.size)
         else:
@@ -253,7 +256,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:
             body = self.tabs.summary(run, now, area.width - MARGINS) if run else []
-            self.aside.show(Frame(tr_line("At a glance", "muted")), body, colours)
+            self.aside.show(Frame(tr_line(msg("At a glance"), "muted")), body, colours)
 
     def _draw_runs(self) -> None:
         pane, cursor = self.runs, self.cursor
@@ -267,7 +270,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         top = max(0, min(pane.top, len(cursor.runs) - page))
         rows = runs.rows(cursor.runs, cursor.index, range(top, top + page), pane.area.width - 4)
         if not cursor.runs and cursor.view.loading:
-            rows = [tr_line("Reading the journals…", "muted")]
+            rows = [tr_line(msg("Reading the journals…"), "muted")]
         frame = runs.frame(len(cursor.runs), len(cursor.view.runs), cursor.filter)
         if not cursor.filter and cursor.view.runs[-1].state == "done":
             frame = frame._replace(corner=key_hint("history"))

@@ -8,6 +8,7 @@ from textual.keys import ASCII_KEY_NAMES, KEY_NAME_REPLACEMENTS, Keys
 
 from oversight.api.model import OversightError, suggest
 from oversight.api.preferences import config_file
+from oversight.i18n.message import msg
 from oversight.ui.actions import BUILT_IN, REPLAY, Action, use_actions
 from oversight.ui.tabs import TABS
 
@@ -19,7 +20,8 @@ _HALF_WIDTH = dict(zip("？：！／、，。", "?:!//,.", strict=True))
 def _defaults() -> dict[str, Action]:
     actions, place = [*BUILT_IN.values()], [*BUILT_IN].index("filter")
     actions[place:place] = (
-        Action(name, (tab.key,), tab.title.lower(), tab.help, "Look") for name, tab in TABS.items()
+        Action(name, (tab.key,), tab.title.lower(), tab.help, msg("Look"))
+        for name, tab in TABS.items()
     )
     return {action.name: action for action in actions}
 
@@ -52,29 +54,33 @@ def remap(wanted: Mapping[str, list[str]]) -> dict[str, str]:
     for name, keys in chosen.items():
         for key in keys:
             if (owner := taken.setdefault((DEFAULTS[name].group == REPLAY, key), name)) != name:
-                raise _error(name, f"{key} is also given to {owner}")
+                raise _error(name, msg("{0} is also given to {1}", key, owner))
     for name, action in DEFAULTS.items():
         rivals = {key: taken.get((action.group == REPLAY, key)) for key in action.keys}
         if name not in chosen and any(rivals.values()):
             chosen[name] = tuple(key for key, rival in rivals.items() if not rival)
             if not chosen[name]:
                 rival = str(rivals[action.keys[0]])
-                raise _error(rival, f"{action.key} is the only key of {name}. Give that another")
+                raise _error(
+                    rival, msg("{0} is the only key of {1}. Give that another", action.key, name)
+                )
     use_actions({n: a._replace(keys=chosen.get(n, a.keys)) for n, a in DEFAULTS.items()})
     return {name: ",".join(keys) for name, keys in chosen.items()}
 
 
 def _keys_of(name: str, typed: list[str]) -> tuple[str, ...]:
     if name not in DEFAULTS:
-        raise _error(name, f"there is no such action. {suggest(name, DEFAULTS)}")
+        raise _error(name, msg("there is no such action. {0}", suggest(name, DEFAULTS)))
     if not typed:
-        raise _error(name, "needs a key")
+        raise _error(name, msg("needs a key"))
     keys = []
     for text in typed:
         key = _key_name(text) if len(text) == 1 else text.replace(" ", "").lower()
         key = _SPELLINGS.get(key, key)
         if len(text) > 1 and key not in _NAMED:
-            raise _error(name, f"{text!r} is not a key. {suggest(key, sorted(_NAMED))}")
+            raise _error(
+                name, msg("{0} is not a key. {1}", repr(text), suggest(key, sorted(_NAMED)))
+            )
         keys.append(key)
     return tuple(dict.fromkeys(keys))
 

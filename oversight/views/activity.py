@@ -8,6 +8,7 @@ from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.progress import Stall, agents_at_work, waits_for_its_user
 from oversight.core.sessions import IN_A_TURN, is_imported, main_agents
 from oversight.core.state import Actor, Request, State
+from oversight.i18n.message import join, msg, term
 from oversight.store.processes import has_ended, is_running
 from oversight.views.alarms import alarm, stall_alarm
 from oversight.views.model import AgentView, Alarm
@@ -71,7 +72,11 @@ def _called(state: State, name: str) -> str:
 
 def _inside(state: State) -> list[str]:
     return [
-        f"{_called(state, name)} is inside `{next(reversed(actor['calls'].values()))}`"
+        msg(
+            "{0} is inside `{1}`",
+            term(_called(state, name), "role"),
+            next(reversed(actor["calls"].values())),
+        )
         for name, actor in reversed(state["actors"].items())
         if actor["calls"]
     ]
@@ -80,32 +85,37 @@ def _inside(state: State) -> list[str]:
 def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) -> Quiet:
     run_id, shown = state["id"], shown_state(state)
     if shown != "done" and (lost := unsupervised(state)):
-        message = f"{lost[0]} is gone. If its command still runs, no halt can end it."
+        message = msg("{0} is gone. If its command still runs, no halt can end it.", lost[0])
         return Quiet("dead", message, alarm(run_id, "dead", message, lost[0]))
     if shown == "halted":
         return Quiet("boss", _after_a_halt(state))
     if not state["outcome"] and (dead := _dead_sessions(state)):
-        message = f"The process of {dead[0]} has died in the middle of its work."
+        message = msg(
+            "The process of {0} has died in the middle of its work.", term(dead[0], "role")
+        )
         process = state["sessions"][dead[0]]["process"]
-        told = f"{message} {_how_to_go_on(state, dead[0], resume)}"
+        told = msg("{0} {1}", message, _how_to_go_on(state, dead[0], resume))
         return Quiet("dead", message, alarm(run_id, "dead", told, process))
     for name, actor in state["actors"].items():
         if actor["status"] == "prompting":
-            message = f"{_called(state, name)} is asking for permission in its own window."
+            message = msg(
+                "{0} is asking for permission in its own window.",
+                term(_called(state, name), "role"),
+            )
             return Quiet("user", message, alarm(run_id, "needs_user", message, actor["at"]))
     if shown != "running":
         return Quiet(None, _cut_short(state, resume)) if shown == "done" else Quiet("boss", "")
     if loop := loop_of(state):
-        message = f"`{loop['summary']}` has failed the same way {loop['times']} times."
+        message = msg("`{0}` has failed the same way {1} times.", loop["summary"], loop["times"])
         return Quiet("looping", message, alarm(run_id, "looping", message, loop["since_seq"]))
     if waits_for_its_user(state):
-        return Quiet("user", _cut_short(state, resume) or "Idle until its user's next prompt.")
+        return Quiet("user", _cut_short(state, resume) or msg("Idle until its user's next prompt."))
     inside = next(iter(_inside(state)), "")
     if stall is None:
         return Quiet(None, inside)
     why, cause = ("call", inside) if inside else ("silent", "")
     if state["sessions"] and not inside and not agents_at_work(state):
-        why, cause = "user", "every agent has ended its turn"
+        why, cause = "user", msg("every agent has ended its turn")
     return Quiet(
         why, inside, stall_alarm(run_id, stall.who, stall.quiet_for, stall.since_seq, cause)
     )
@@ -119,9 +129,9 @@ def _is_gone(state: State, key: str | None) -> bool:
 def _how_to_go_on(state: State, key: str, resume: Resume | None) -> str:
     session = state["sessions"][key]
     if not _is_gone(state, key):
-        return "Send it any prompt to go on."
+        return msg("Send it any prompt to go on.")
     command = resume(session["runtime"], session["id"]) if resume else None
-    return f"Resume it with `{command}`." if command else "Resume it to go on."
+    return msg("Resume it with `{0}`.", command) if command else msg("Resume it to go on.")
 
 
 def _cut_short(state: State, resume: Resume | None) -> str:
@@ -130,7 +140,11 @@ def _cut_short(state: State, resume: Resume | None) -> str:
     if not actor or actor["turn_end"] in (None, "finished") or not _may_go_on(state):
         return ""
     how = _how_to_go_on(state, state["id"], resume)
-    return f"Its turn {'failed' if actor['turn_end'] == 'error' else 'was interrupted'}. {how}"
+    return (
+        msg("Its turn failed. {0}", how)
+        if (actor["turn_end"] == "error")
+        else msg("Its turn was interrupted. {0}", how)
+    )
 
 
 def _may_go_on(state: State) -> bool:
@@ -144,18 +158,26 @@ def session_alarms(state: State, resume: Resume | None) -> Iterator[Alarm]:
     run_id = state["id"]
     for key, actor in main_agents(state).items():
         if actor["turn_end"] == "error":
-            cause = actor["cause"].removesuffix(".") or "its runtime gave no cause"
-            message = f"The turn of {key} ended in an error: {cause}."
+            cause = actor["cause"].removesuffix(".") or msg("its runtime gave no cause")
+            message = msg("The turn of {0} ended in an error: {1}.", key, cause)
             how = _how_to_go_on(state, key, resume)
-            yield alarm(run_id, "turn_failed", f"{message} {how}", (key, actor["turn_began"]))
+            yield alarm(
+                run_id, "turn_failed", msg("{0} {1}", message, how), (key, actor["turn_began"])
+            )
         if why := state["sessions"][key]["uncounted"]:
-            message = f"The tokens of {key} are not all counted, so limits may not trip. {why}"
+            message = msg(
+                "The tokens of {0} are not all counted, so limits may not trip. {1}", key, why
+            )
             yield alarm(run_id, "uncounted", message, key)
     for request in state["requests"]:
         if request["status"] == "approved" and (stopped := _stopped_before_using(state, request)):
-            what = f"`{' '.join(request['text'].split())[:200]}` is approved, but has not run."
-            what = what if request["call"] else "The limit is raised, but the agent had stopped."
-            message = f"{what} {_how_to_go_on(state, stopped, resume)}"
+            what = msg(
+                "`{0}` is approved, but has not run.", " ".join(request["text"].split())[:200]
+            )
+            what = (
+                what if request["call"] else msg("The limit is raised, but the agent had stopped.")
+            )
+            message = msg("{0} {1}", what, _how_to_go_on(state, stopped, resume))
             yield alarm(run_id, "approved_not_run", message, request["id"])
 
 
@@ -180,13 +202,17 @@ def _after_a_halt(state: State) -> str:
     obeyed = [_called(state, name) for name, a in actors.items() if a["status"] == "stopped"]
     unheard = [_called(state, n) for n in agents_at_work(state) if not actors[n]["calls"]]
     is_defied = any(halt["is_defied"] for halt in halts_in_force(state))
-    heard = [f"Obeyed: {', '.join(obeyed)}"] if obeyed else []
+    heard = [msg("Obeyed: {0}", term(", ".join(obeyed), "role"))] if obeyed else []
     parts = [
-        *(["Defied: a denied call ran"] if is_defied else heard),
+        *([msg("Defied: a denied call ran")] if is_defied else heard),
         *(inside.replace(" is inside ", " is still inside ", 1) for inside in _inside(state)),
-        *([f"Will stop at the next call: {', '.join(unheard)}"] if unheard else []),
+        *(
+            [msg("Will stop at the next call: {0}", term(", ".join(unheard), "role"))]
+            if unheard
+            else []
+        ),
     ]
-    return "".join(f"{part}. " for part in parts).strip()
+    return join("", (msg("{0}. ", part) for part in parts)).strip()
 
 
 def unheard_note(state: State, request: Request, resume: Resume | None) -> str:
@@ -197,13 +223,13 @@ def unheard_note(state: State, request: Request, resume: Resume | None) -> str:
     session = state["sessions"].get(actor["session"] or "")
     has_left = _is_gone(state, actor["session"])
     if actor["status"] == "ended" and not has_left:
-        return "That sub-agent has finished, so only it could have used an approval."
+        return msg("That sub-agent has finished, so only it could have used an approval.")
     if shown_state(state) == "halted":
-        return "The run is halted, so the agent hears nothing until you reopen it."
+        return msg("The run is halted, so the agent hears nothing until you reopen it.")
     if session and has_left:
         command = resume(session["runtime"], session["id"]) if resume else None
-        how = f"Resume it with `{command}`" if command else "Resume it"
-        return f"Its session has ended. {how}, and it is told your answer."
+        how = msg("Resume it with `{0}`", command) if command else msg("Resume it")
+        return msg("Its session has ended. {0}, and it is told your answer.", how)
     if actor["status"] == "working":
-        return "The agent has stopped waiting. It is told your answer at its next step."
-    return "The agent's turn is over. Send it any prompt, and it is told your answer."
+        return msg("The agent has stopped waiting. It is told your answer at its next step.")
+    return msg("The agent's turn is over. Send it any prompt, and it is told your answer.")

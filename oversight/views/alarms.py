@@ -14,6 +14,7 @@ from oversight.engine.features import mechanisms_in
 from oversight.engine.first_use import renewal_mark
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import show_span
+from oversight.i18n.message import msg, term
 from oversight.store.config.settings import guard_rules
 from oversight.store.user_state.known_workspaces import has_unread_settings
 from oversight.views.model import Alarm
@@ -28,7 +29,12 @@ def alarm(owner: str, kind: str, message: str, identity: object = None) -> Alarm
 
 
 def stall_alarm(owner: str, who: str, quiet_for: float, since: object, why: str = "") -> Alarm:
-    message = f"No progress from {who} for {show_span(quiet_for)}{f': {why}' if why else ''}."
+    message = msg(
+        "No progress from {0} for {1}{2}.",
+        term(who, "role"),
+        show_span(quiet_for),
+        msg(": {0}", why) if why else "",
+    )
     return alarm(owner, "stall", message, since)
 
 
@@ -45,10 +51,12 @@ def alarms_of(
     if not state["outcome"]:
         alarms += _of_the_procedure(state)
     if "usd" in state["limits"] and not is_fully_priced(state):
-        message = "Some tokens have no known price, and the limit on cost cannot count those."
+        message = msg("Some tokens have no known price, and the limit on cost cannot count those.")
         alarms.append(alarm(owner, "unknown_price", message))
     if is_newer:
-        message = "A newer oversight has written this journal, so it is read-only here. Upgrade."
+        message = msg(
+            "A newer oversight has written this journal, so it is read-only here. Upgrade."
+        )
         alarms.append(alarm(owner, "newer_version", message))
     return tuple(alarms)
 
@@ -56,7 +64,7 @@ def alarms_of(
 def renewal_alarms(workspace: Workspace, now: float) -> list[Alarm]:
     with suppress(OSError):
         at = os.stat(renewal_mark(workspace)).st_mtime
-        message = (
+        message = msg(
             "An earlier workspace here was deleted or moved, with its runs and its config.toml. "
             "This one was made afresh, and halted sessions stay halted."
         )
@@ -67,7 +75,7 @@ def renewal_alarms(workspace: Workspace, now: float) -> list[Alarm]:
 def unread_settings_alarms(root: str, configured: dict[str, Any]) -> list[Alarm]:
     with suppress(OversightError):  # `bad_settings` says so
         if has_unread_settings(root) and guard_rules(root) != configured:
-            message = (
+            message = msg(
                 "This project came with a .oversight/config.toml that lets calls past the guard. "
                 "Those rules do not count until you have read it and run `oversight init` here."
             )
@@ -82,14 +90,14 @@ def _of_the_procedure(state: State) -> list[Alarm]:
     for problem in found:
         by_kind.setdefault(problem["kind"], []).append(problem["message"])
     return [
-        alarm(state["id"], kind, " ".join(messages[:3]) + " And more." * (len(messages) > 3))
+        alarm(state["id"], kind, " ".join(messages[:3]) + msg(" And more.") * (len(messages) > 3))
         for kind, messages in by_kind.items()
     ]
 
 
 def _summary(messages: list[str]) -> str:
     first, *rest = messages
-    return f"{first.removesuffix('.')}. `oversight check` lists the rest." if rest else first
+    return msg("{0}. `oversight check` lists the rest.", first.removesuffix(".")) if rest else first
 
 
 def _false_files(state: State, files: Mapping[str, str | None]) -> Iterator[str]:
@@ -99,6 +107,6 @@ def _false_files(state: State, files: Mapping[str, str | None]) -> Iterator[str]
         stem, _, suffix = name.partition(".")
         number = int(stem) if stem.isdecimal() and suffix in ("json", "json.sig") else 0
         if not 0 < number <= state["decision_count"]:
-            yield f"decisions/{name} is not in the journal, and has no effect."
+            yield msg("decisions/{0} is not in the journal, and has no effect.", name)
         elif number in recent and files[name] != recent[number][suffix == "json.sig"]:
-            yield f"decisions/{name} differs from the journal, and has no effect."
+            yield msg("decisions/{0} differs from the journal, and has no effect.", name)

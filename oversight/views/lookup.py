@@ -12,6 +12,7 @@ from oversight.core.tables import suggest
 from oversight.engine.evidence import alterations
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.config.settings import usable_settings
 from oversight.store.journals.decision_files import DecisionFiles
 from oversight.store.journals.ledger import Ledger
@@ -65,12 +66,12 @@ class Found(NamedTuple):
         """A warning to put before the figures of a journal that has just been read."""
         cursor = self.ledger.cursor
         if cursor["newer"]:
-            return "A newer oversight has written this journal, so these figures may be wrong."
+            return msg("A newer oversight has written this journal, so these figures may be wrong.")
         findings = self.export and self.export.manifest["findings"]
         if not (cursor["skipped"] or findings or (state and state["losses"])):
             return None
-        warning = "This run's record is damaged, so these figures may be wrong."
-        return warning if self.observed else f"{warning} Run oversight check to see where."
+        warning = msg("This run's record is damaged, so these figures may be wrong.")
+        return warning if self.observed else msg("{0} Run oversight check to see where.", warning)
 
     def view(self, state: State | None = None) -> RunView:
         now = self.workspace.clock()
@@ -129,5 +130,7 @@ def _observed(workspace: Workspace, name: str, sources: Sequence[Source]) -> Fou
     match = known.get(name) or next(alike, None)
     if known and not match and not workspace.own.is_present():
         hint = suggest(name, sorted({found.id for found in known.values()}))
-        raise OversightError(f"There is no run {name!r} in {workspace.root}. {hint}")
+        raise OversightError(
+            msg("There is no run {0} in {1}. {2}", repr(name), workspace.root, hint)
+        )
     return match

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from oversight.core.panels import Checklist, Sheet
+from oversight.i18n.message import msg
 
 WARN_FROM = 0.8
 
@@ -200,9 +201,9 @@ class RunView(NamedTuple):
         if self.state == "running" and self.quiet_for is not None:
             return "stalled"
         if self.why_quiet == "user" and any(a.status == "prompting" for a in self.agents):
-            return "asks user"
+            return msg("asks user")
         if self.why_quiet == "user":
-            return "turn failed" if self.turn_end == "error" else "idle"
+            return msg("turn failed") if self.turn_end == "error" else msg("idle")
         if self.state == "running" or self.outcome not in (None, "completed"):
             return self.state if self.state == "running" else self.outcome or ""
         if any(alarm.kind == "approved_not_run" for alarm in self.alarms):

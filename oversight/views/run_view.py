@@ -16,6 +16,7 @@ from oversight.core.state import RECOVERY, Decision, Request, State
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
 from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.i18n.formats import show_budget
+from oversight.i18n.message import join, msg, term
 from oversight.views.activity import (
     Resume,
     agent_views,
@@ -166,19 +167,19 @@ def _usage_view(model: str, totals: Mapping[str, float]) -> UsageView:
 def _unavailable(state: State, missing: tuple[str, ...]) -> Mapping[Verb, str]:
     reasons: dict[Verb, str] = {}
     if state["halt"]:
-        reasons["halt"] = f"{state['id']} is halted already."
+        reasons["halt"] = msg("{0} is halted already.", state["id"])
     elif shown_state(state) == "done":
-        reasons["halt"] = f"{state['id']} is done."
+        reasons["halt"] = msg("{0} is done.", state["id"])
     try:
         hold_to_reopen(state)
         if missing:
-            reasons["reopen"] = f"Still missing: {'; '.join(missing)}."
+            reasons["reopen"] = msg("Still missing: {0}.", join("; ", missing))
     except Refusal as refusal:
         reasons["reopen"] = refusal.why if refusal.rule == "not-held" else str(refusal)
     try:
         require_closable(state)
     except Refusal:
-        reasons["close"] = f"{state['id']} is done."
+        reasons["close"] = msg("{0} is done.", state["id"])
     return reasons
 
 
@@ -187,7 +188,7 @@ def _hold_note(state: State, workspace: State) -> str:
         return state["halt"]["note"]
     if "halted" in holds_of(state):
         note = workspace["halt"]["note"] if workspace["halt"] else ""
-        return f"all runs are halted: {note}" if note else "all runs are halted"
+        return msg("all runs are halted: {0}", note) if note else msg("all runs are halted")
     return state["lock"] or ""
 
 
@@ -197,19 +198,21 @@ def request_view(
     budget, raise_to = request["budget"], request["raise_to"]
     if budget and raise_to is not None:
         by = show_budget(budget, raise_to - state["limits"][budget])
-        approving = f"Approving raises the limit by {by}, to {show_budget(budget, raise_to)}"
+        approving = msg(
+            "Approving raises the limit by {0}, to {1}", by, show_budget(budget, raise_to)
+        )
     else:
-        approving = f"Approving lets {request['actor']} do this once"
-    denying = "halts the run" if request["reason"] == "budget" else "tells it no"
+        approving = msg("Approving lets {0} do this once", term(request["actor"], "role"))
+    denying = msg("halts the run") if request["reason"] == "budget" else msg("tells it no")
     mechanisms = mechanisms_in(state)
     judge = next(filter(None, (mechanism.failure_judge() for mechanism in mechanisms)), "")
     if is_stop_loss := budget in state["pipeline"]["stop_losses"]:
-        denying = f"locks the run and sends it to {judge}"
+        denying = msg("locks the run and sends it to {0}", term(judge, "role"))
     elif request["options"]:
-        approving = f"Approving picks one, and {request['choice']} is recommended"
-        denying = "sends the report back"
+        approving = msg("Approving picks one, and {0} is recommended", request["choice"])
+        denying = msg("sends the report back")
     own_effect = next(filter(None, (m.effect_of(request) for m in mechanisms)), None)
-    effect = own_effect or f"{approving}; denying {denying}.{_share(state, budget)}"
+    effect = own_effect or msg("{0}; denying {1}.{2}", approving, denying, _share(state, budget))
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
     folder = request["folder"] and os.path.normpath(os.path.join(root, request["folder"]))
     return RequestView(
@@ -250,13 +253,15 @@ def _share(state: State, budget: str | None) -> str:
     total, prompts = state["counters"].get("tokens", 0) + state["recovered"], state["prompt_tokens"]
     if budget not in ("tokens", RECOVERY) or not prompts:
         return ""
-    return f" About {prompts / max(total, prompts):.0%} went on the runtimes' own prompts."
+    return msg(
+        " About {0} went on the runtimes' own prompts.", f"{prompts / max(total, prompts):.0%}"
+    )
 
 
 def _who(request: Request, label: str) -> str:
     actor, role = request["actor"] or "", request["role"]
-    named = f"{label} ({actor})" if label else actor
-    return f"{named} as {role}" if role and role != actor else named
+    named = msg("{0} ({1})", label, actor) if label else actor
+    return msg("{0} as {1}", named, role) if role and role != actor else named
 
 
 def _decision_views(state: State, workspace: State) -> tuple[DecisionView, ...]:

@@ -10,6 +10,7 @@ from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
 from oversight.engine.features import owner_of
 from oversight.i18n.formats import show_amount, show_budget, show_span
+from oversight.i18n.message import msg, term
 from oversight.views.model import TimelineRow
 
 _PAST = {
@@ -23,18 +24,18 @@ _PAST = {
 }
 
 _ALTERED = {
-    "pinned": "as it was given again",
-    "grown": "added to",
+    "pinned": msg("as it was given again"),
+    "grown": msg("added to"),
     "rewritten": "rewritten",
     "vanished": "vanish",
 }
 
 _STATUSES: dict[str, Words] = {
-    "working": ("at work", "", "plain"),
-    "prompting": ("asked", "its user for permission", "ask"),
-    "idle": ("idle", "until its user's next prompt", "plain"),
-    "stopped": ("stopped", "as it was told to", "good"),
-    "ended": ("finished", "its task", "plain"),
+    "working": (msg("at work"), "", "plain"),
+    "prompting": ("asked", msg("its user for permission"), "ask"),
+    "idle": ("idle", msg("until its user's next prompt"), "plain"),
+    "stopped": ("stopped", msg("as it was told to"), "good"),
+    "ended": ("finished", msg("its task"), "plain"),
 }
 
 
@@ -54,7 +55,7 @@ def is_news(event: Event) -> bool:
 def timeline_row(event: Event, counts: bool) -> TimelineRow:
     kind, data = event["kind"], event["data"]
     if not counts:
-        text = f"a {kind[:40]} line that the rules do not admit"
+        text = msg("a {0} line that the rules do not admit", kind[:40])
         return TimelineRow(event["at"], "unknown", "ignored", text, "bad")
     who = "boss" if kind in ("decision", "all", "init") else data.get("actor", "oversight")
     return TimelineRow(event["at"], str(who), *_words(kind, data))
@@ -63,36 +64,42 @@ def timeline_row(event: Event, counts: bool) -> TimelineRow:
 def _words(kind: str, data: Data) -> Words:
     match kind:
         case "init":
-            return "set up", "the workspace", "boss"
+            return msg("set up"), msg("the workspace"), "boss"
         case "created":
             return "created", f"{data['run']} ({data['pipeline']})", "plain"
         case "start":
             return "started", _joined(data["pipeline"]["name"], data["title"]), "plain"
         case "step":
             files = ", ".join(item["path"] for item in data["evidence"])
-            role = "" if data["role"] == data["actor"] else f" as {data['role']}"
+            role = (
+                "" if data["role"] == data["actor"] else msg(" as {0}", term(data["role"], "role"))
+            )
             return "signed", _joined(data["stage"] + role, files, data["note"]), "good"
         case "reject":
             return "rejected", data["note"], "bad"
         case "fail":
             return "failed", data["note"], "bad"
         case "ask":
-            what = "was held" if "call" in data else "asked"
-            return what, f"{data['reason']}: {data['text']}", "ask"
+            what = msg("was held") if "call" in data else "asked"
+            return what, msg("{0}: {1}", data["reason"], data["text"]), "ask"
         case "pickup":
-            return "picked up", f"the answer to {data['request']}", "good"
+            return msg("picked up"), msg("the answer to {0}", data["request"]), "good"
         case "heard":
-            return "heard", "the boss's decision", "good"
+            return "heard", msg("the boss's decision"), "good"
         case "note":
             return "noted", data["text"], "plain"
         case "spend":
-            return "spent", f"{show_amount(data['tokens'])} tokens", "plain"
+            return "spent", msg("{0} tokens", show_amount(data["tokens"])), "plain"
         case "limit":
-            return "asked", f"the limit on {data['budget']} is passed", "ask"
+            return "asked", msg("the limit on {0} is passed", term(data["budget"])), "ask"
         case "changed":
-            return "saw", f"{data['path']} change {show_span(data['ago'])} earlier", "plain"
+            return (
+                "saw",
+                msg("{0} change {1} earlier", data["path"], show_span(data["ago"])),
+                "plain",
+            )
         case "refused":
-            return "refused", f"{data['action']}: {data['why']}", "bad"
+            return "refused", msg("{0}: {1}", data["action"], data["why"]), "bad"
         case "decision":
             document = read_document(data["document"])
             about = document["answers"] if document["verb"] != "reopen" else ""
@@ -102,18 +109,18 @@ def _words(kind: str, data: Data) -> Words:
             text = _joined(about, document["stage"], document["note"], unsigned)
             return _PAST[document["verb"]], text, "boss"
         case "all":
-            return "halted" if data["halted"] else "reopened", "all runs", "boss"
+            return "halted" if data["halted"] else "reopened", msg("all runs"), "boss"
         case "attach":
             return "attached", f"{data['session']} ({data['runtime']})", "plain"
         case "left":
-            where = f"joined {data['joined']}" if data["joined"] else "ended"
-            return "left", f"{data['session']} {where}", "plain"
+            where = msg("joined {0}", data["joined"]) if data["joined"] else msg("ended")
+            return "left", msg("{0} {1}", data["session"], where), "plain"
         case "limits":
             amounts = parse_budgets(Table(data["limits"]))
             limits = (f"{name} {show_budget(name, n)}" for name, n in amounts.items())
-            return "new limits", ", ".join(limits) or "none", "plain"
+            return msg("new limits"), ", ".join(limits) or "none", "plain"
         case "agent" if data.get("turn_end") == "error":
-            return "turn failed", data.get("cause", ""), "bad"
+            return msg("turn failed"), data.get("cause", ""), "bad"
         case "agent" if data.get("turn_end") == "interrupted":
             return "interrupted", "", "plain"
         case "usage" if data.get("uncounted") and not data["entries"]:
@@ -124,17 +131,17 @@ def _words(kind: str, data: Data) -> Words:
             return "prompted", data["title"], "plain"
         case "usage":
             tokens = sum(e["input"] + e["cache_write"] + e["output"] for e in data["entries"])
-            return "used", f"{show_amount(tokens)} tokens", "plain"
+            return "used", msg("{0} tokens", show_amount(tokens)), "plain"
         case "call":
             return (
                 "called",
-                _joined(data["summary"], data["grant"] and "by grant"),
+                _joined(data["summary"], data["grant"] and msg("by grant")),
                 "good" if data["grant"] else "plain",
             )
         case "blocked":
             return "blocked", _joined(data["summary"], data["why"]), "bad"
         case "result" if data.get("was_refused"):
-            return "ran", _joined(data["summary"], "though it was refused"), "bad"
+            return "ran", _joined(data["summary"], msg("though it was refused")), "bad"
         case "result":
             return (
                 ("failed", data["summary"], "bad")
@@ -142,22 +149,22 @@ def _words(kind: str, data: Data) -> Words:
                 else ("finished", data["summary"], "plain")
             )
         case "repeat":
-            return "was held", f"again, as {data['request']}", "ask"
+            return msg("was held"), msg("again, as {0}", data["request"]), "ask"
         case "told":
-            return "was told", data["request"] or "how to work in this run", "plain"
+            return msg("was told"), data["request"] or msg("how to work in this run"), "plain"
         case "unhooked":
-            return "blocked", "a change that would remove our hooks", "bad"
+            return "blocked", msg("a change that would remove our hooks"), "bad"
         case "expired":
-            return "ended", f"the grant {data['grant']}, whose time is over", "plain"
+            return "ended", msg("the grant {0}, whose time is over", data["grant"]), "plain"
         case "moved":
-            return "moved", "the workspace was copied or moved", "plain"
+            return "moved", msg("the workspace was copied or moved"), "plain"
         case "lost":
             return "halted", data["what"], "bad"
         case "torn":
-            return "set aside", f"an unfinished line, in {data['file']}", "bad"
+            return msg("set aside"), msg("an unfinished line, in {0}", data["file"]), "bad"
         case "altered":
             tone: Literal["plain", "bad"] = "bad" if data["status"] in LOST else "plain"
-            return "saw", f"{data['path']} {_ALTERED[data['status']]}", tone
+            return "saw", msg("{0} {1}", data["path"], _ALTERED[data["status"]]), tone
     return owner_of(kind).words(kind, data)
 
 

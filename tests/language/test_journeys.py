@@ -1,15 +1,14 @@
 """Whole runs in Chinese, after which no sentence of ours may be left in English."""
 
 import re
-import shlex
 
 import pytest
 
-from oversight.i18n.language import tr
+from oversight.i18n.translation import tr
 from tests.guard.corpus import FOLDER, Bench, sections
 from tests.harness.shop import TERMS, Shop
 from tests.hearing.court import Court
-from tests.language.templates import PACKAGE
+from tests.language.catalogues import PACKAGE
 from tests.session import Session
 from tests.support import OVERSIGHT, Office
 from tests.ui.terminal import Terminal
@@ -135,10 +134,10 @@ def test_a_hearing(heard, office):
 def test_the_help_of_every_command(heard, office, monkeypatch):
     from rich.cells import cell_len
 
-    from oversight.cli.arguments.examples import EXAMPLES
+    from oversight.api.commands import COMMANDS
 
     monkeypatch.setenv("COLUMNS", "80")
-    commands = {tuple(shlex.split(example)[:1]) for example in EXAMPLES}
+    commands = {(name.split()[0],) for name in COMMANDS}
     for words in ((), *commands, ("hearing", "speak"), ("contract", "new"), ("key", "rotate")):
         shown = office.ok(*words, "--help").out
         assert shown.startswith("用法：")
@@ -157,29 +156,6 @@ def test_what_the_guard_says_of_each_command(chinese, tmp_path):
         if words := [w for w in _ENGLISH.findall(said) if not all(x in command for x in w.split())]:
             left.setdefault(words[0], said)
     assert not left, "\n".join(left.values())
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Claude Code is connected to /p, and the hook passed its test.",
-        "Gemini CLI is disconnected from /p.",
-        "/k/boss_key is locked, and no passphrase was given.",
-        "/c/config.toml: dashboard.bell: must be true or false, without quotes",
-        "/j: Line 4 of the journal breaks a rule (This reopen was edited, or signed by a key that "
-        "is not in allowed_signers), and has no effect.",
-        "Deletes ~/x and everything in it.",
-        "Deletes a.toml, which is oversight's own record.",
-        "Pushes commits to the branch's remote, and publishes a release with `npm publish`.",
-        "git push to the branch's remote (../remote.git)",
-        "the case against works",
-    ],
-)
-def test_a_sentence_made_of_several_parts(chinese, text):
-    shown = _COMMAND.sub("", tr(text).replace("git push", ""))
-    assert not re.findall(
-        r"(?<![\w/.])(?!oversight|allowed_|true|false)[a-z]{2,}(?![\w/.])", shown, re.ASCII
-    ), shown
 
 
 def test_the_demo_keeps_the_language_of_the_users_settings(home, tmp_path):

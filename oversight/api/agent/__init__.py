@@ -16,8 +16,10 @@ from oversight.engine.effects import before_step, effects_for
 from oversight.engine.evidence import inside, pin
 from oversight.engine.pipelines import load_instructions, load_pipeline, pipeline_files
 from oversight.engine.run import Run
-from oversight.i18n.language import tr, translated_file
-from oversight.i18n.lines import Final, quoted
+from oversight.i18n.language import translated_file
+from oversight.i18n.lines import quoted
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 from oversight.store.files import naming, read_bytes
 
 _STATUS_OF_ANSWER = {"approved": DONE, "denied": REFUSED, "waiting": STILL_WAITING}
@@ -53,26 +55,32 @@ class Agent:
             with suppress(OversightError):
                 order_path = self._from_root(order)
         if not id:
-            mistake = "oversight start: error: name the run with --id RUN"
+            mistake = msg("oversight start: error: name the run with --id RUN")
             return Result(warnings=[mistake], status=USAGE)
         if scope:
             table["scope"] = [*map(self._from_root, scope)]
         if pilot and not any(effects.make_pilot(table) for effects in effects_for(table)):
-            raise OversightError(f"--pilot needs acceptance criteria, and {pipeline} has none")
+            raise OversightError(
+                msg("--pilot needs acceptance criteria, and {0} has none", pipeline)
+            )
         run = workspace.start(id, table, title=title, limits=limits, stall=stall, order=order_path)
         caller = Caller(context, run)
         caller.join()
         if not order:
-            return caller.result(f"Started {run.id}.", *caller.advice())
-        task = f"Carry out the task order {order_path or order} as the oversight run {run.id}."
-        prompt = f"{task}\n\n{load_instructions(pipeline).replace('RUN', run.id)}"
+            return caller.result(msg("Started {0}.", run.id), *caller.advice())
+        task = msg(
+            "Carry out the task order {0} as the oversight run {1}.", order_path or order, run.id
+        )
+        prompt = msg("{0}\n\n{1}", task, load_instructions(pipeline).replace("RUN", run.id))
         shown = f"{tr(task)}\n\n{_translated_instructions(pipeline).replace('RUN', run.id)}"
-        result = caller.result(*map(Final, shown.splitlines()), prompt=prompt)
-        return result._replace(warnings=[f"Started {run.id}. Give this prompt to your agent:", ""])
+        result = caller.result(*(shown.splitlines()), prompt=prompt)
+        return result._replace(
+            warnings=[msg("Started {0}. Give this prompt to your agent:", run.id), ""]
+        )
 
     def instructions(self, pipeline: str) -> Result:
         as_json = {"instructions": load_instructions(pipeline)}
-        return Result(as_json, [*map(Final, _translated_instructions(pipeline).splitlines())])
+        return Result(as_json, [*(_translated_instructions(pipeline).splitlines())])
 
     def brief(self, run: str) -> Result:
         from oversight.api.agent.brief import brief
@@ -99,25 +107,27 @@ class Agent:
         if any(report.values()):
             data["report"] = report
         data = before_step(caller.workspace, caller.run, data)
-        return caller.act("step", data, f"{data['role']} signed {stage}.")
+        return caller.act(
+            "step", data, msg("{0} signed {1}.", term(data["role"], "role"), term(stage, "stage"))
+        )
 
     def reject(self, run: str, *, note: str) -> Result:
-        return Caller(self._context, run).act("reject", {"note": note}, "Sent back.")
+        return Caller(self._context, run).act("reject", {"note": note}, msg("Sent back."))
 
     def fail(self, run: str, *, note: str) -> Result:
-        return Caller(self._context, run).act("fail", {"note": note}, "Recorded the failure.")
+        return Caller(self._context, run).act("fail", {"note": note}, msg("Recorded the failure."))
 
     def spend(self, run: str, *, tokens: int) -> Result:
         caller = Caller(self._context, run)
         caller.submit("spend", {"tokens": tokens})
         state = caller.run.ledger.state
         total = state["counters"].get("tokens", 0) + state["recovered"]
-        return caller.told(f"Recorded; {total:,} tokens so far.", with_next=False)
+        return caller.told(msg("Recorded; {0} tokens so far.", f"{total:,}"), with_next=False)
 
     def note(self, run: str, text: str) -> Result:
         caller = Caller(self._context, run)
         caller.submit("note", {"text": text})
-        return caller.told("Noted.", with_next=False)
+        return caller.told(msg("Noted."), with_next=False)
 
     def ask(self, run: str, text: str, *, reason: str, wait: float | None = None) -> Result:
         context, caller = self._context, Caller(self._context, run)
@@ -130,7 +140,7 @@ class Agent:
         command = wait_command(find_request(caller.run.ledger.state, asked))
         return Result(
             {"id": asked, "run": caller.run.id, "status": "waiting", "note": None},
-            warnings=[f"Asked the boss. Do not go ahead until this exits with 0: {command}"],
+            warnings=[msg("Asked the boss. Do not go ahead until this exits with 0: {0}", command)],
         )
 
     def wait(self, request: str, *, wait: float) -> Result:
@@ -145,10 +155,14 @@ class Agent:
         try:
             return Result(status=supervise(self._context, run, command, is_team=team))
         except OversightError as error:
-            return Result(warnings=[f"oversight: {error}"], status=_REFUSED_OR_HALTED)
+            return Result(warnings=[msg("oversight: {0}", error)], status=_REFUSED_OR_HALTED)
         except OSError as error:
             return Result(
-                warnings=[f"oversight: Cannot run {command[0]}: {error.strerror}"],
+                warnings=[
+                    msg(
+                        "oversight: Cannot run {0}: {1}", command[0], term(error.strerror, "system")
+                    )
+                ],
                 status=_NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN,
             )
 
@@ -169,12 +183,16 @@ def _answer(run: Run, asked: str, actor: str, patience: float) -> Result:
     as_json = {"id": asked, "run": run.id, "status": answer.status, "note": answer.note or None}
     if answer.status == "waiting":
         command = wait_command(find_request(run.read(), asked))
-        lines = [f"Still waiting, which is not a yes. Wait again with: {command}"]
+        lines = [msg("Still waiting, which is not a yes. Wait again with: {0}", command)]
         warnings = [answer.trouble] if answer.trouble else []
     else:
-        lines = ["Approved: go ahead." if answer.status == "approved" else "Denied: do not do it."]
+        lines = [
+            msg("Approved: go ahead.")
+            if answer.status == "approved"
+            else msg("Denied: do not do it.")
+        ]
     if answer.choice:
-        lines, as_json["choice"] = ["The boss picked:", *quoted(answer.choice)], answer.choice
+        lines, as_json["choice"] = [msg("The boss picked:"), *quoted(answer.choice)], answer.choice
     if answer.note:
-        lines += ["The boss's note:", *quoted(answer.note)]
+        lines += [msg("The boss's note:"), *quoted(answer.note)]
     return Result(as_json, lines, warnings, _STATUS_OF_ANSWER[answer.status])

@@ -18,8 +18,8 @@ from oversight.engine.evidence import alterations
 from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.i18n.formats import iso_time
-from oversight.i18n.language import tr
-from oversight.i18n.lines import Final
+from oversight.i18n.message import join, msg, term
+from oversight.i18n.translation import tr
 from oversight.views.run_json import budgets_json
 from oversight.views.run_text import gauge_text
 from oversight.views.run_view import gauges_of
@@ -56,19 +56,20 @@ def brief(context: Context, run: Run) -> Result:
         "budgets": budgets_json(gauges),
     }
     lines = [
-        f"{run.id} ({state['pipeline']['name']}) is {shown_state(state)}"
-        + (f", at {stage['id']}." if stage else "."),
-        Final("; ".join(map(gauge_text, gauges))),
+        msg("{0} ({1}) is {2}", run.id, state["pipeline"]["name"], term(shown_state(state)))
+        + (msg(", at {0}.", stage["id"]) if stage else "."),
+        ("; ".join(map(gauge_text, gauges))),
         *([held.why if due_tasks(state) else str(held)] if held else []),
         *guidance,
         *_turn_lines(state, steps),
         *([] if held else _work_lines(state, role)),
     ]
     for request in mine:
-        status = "is waiting for the boss" if request["status"] == "open" else "has an answer"
-        lines.append(f"Your request {status}: {wait_command(request)}")
-    pipeline = state["pipeline"]["name"]
-    lines = [ln if isinstance(ln, Final) else Final(tr(ln, "brief", pipeline)) for ln in lines]
+        status = (
+            msg("is waiting for the boss") if request["status"] == "open" else msg("has an answer")
+        )
+        lines.append(msg("Your request {0}: {1}", term(status), wait_command(request)))
+    lines = [(tr(ln)) for ln in lines]
     return Result(as_json, lines)
 
 
@@ -88,42 +89,58 @@ def _guidance(state: State, role: str | None) -> list[str]:
     duty = state["pipeline"]["roles"].get(role or "", {"duty": ""})["duty"]
     advice = [line for m in mechanisms_of(state, MECHANISMS) for line in m.advice(role)]
     advice = [] if "halted" in holds_of(state) else advice
-    return [*([f"You are {role}. {duty}"] if duty else []), *advice, *_news(state)]
+    return [
+        *([msg("You are {0}. {1}", term(role, "role"), duty)] if duty else []),
+        *advice,
+        *_news(state),
+    ]
 
 
 def _news(state: State) -> list[str]:
     """What was said to the whole team. The answer to a request is for its asker alone."""
     lines = [
-        f"The boss, {iso_time(d['at'])} ({d['verb']}: {d['subject']}): {d['note'] or 'no note'}"
+        msg(
+            "The boss, {0} ({1}: {2}): {3}",
+            iso_time(d["at"]),
+            term(d["verb"]),
+            d["subject"],
+            d["note"] or msg("no note"),
+        )
         for d in state["decisions"]
         if d["awaits"] != "answer" and d["verb"] != "halt" and (d["note"] or d["verb"] == "deny")
     ][-_MOST_NOTES:]
     if state["rejection"]:
         stage, role, note = state["rejection"]
-        lines.append(f"Sent back at {stage} by {role}: {note}")
+        lines.append(
+            msg("Sent back at {0} by {1}: {2}", term(stage, "stage"), term(role, "role"), note)
+        )
     return lines
 
 
 def _turn_lines(state: State, steps: list[str]) -> list[str]:
-    others = " and ".join(dict.fromkeys(task.role for task in due_tasks(state)))
+    others = join(" and ", dict.fromkeys(task.role for task in due_tasks(state)))
     if others and not steps:
-        return [f"It is the turn of {others}, not yours."]
-    return [f"Next: {command}" for command in steps]
+        return [msg("It is the turn of {0}, not yours.", term(others, "role"))]
+    return [msg("Next: {0}", command) for command in steps]
 
 
 def _work_lines(state: State, role: str | None) -> list[str]:
     run_id, stage, me = state["id"], current_stage(state), role or "ROLE"
     lines = []
     if stage and stage["reject_to"] and role in (None, *stage["by"]):
-        lines.append(f"Or send it back: oversight reject {run_id} --as {me} --note TEXT")
+        lines.append(msg("Or send it back: oversight reject {0} --as {1} --note TEXT", run_id, me))
     return [
         *lines,
-        f"If your work fails, do not retry: oversight fail {run_id} --as {me} --note TEXT",
-        "Before anything external, irreversible, private or uncertain, ask and wait for exit 0:",
+        msg(
+            "If your work fails, do not retry: oversight fail {0} --as {1} --note TEXT", run_id, me
+        ),
+        msg(
+            "Before anything external, irreversible, private or uncertain, ask and wait for exit 0:"
+        ),
         f"  oversight ask {run_id} --as {me} --reason {'|'.join(REASONS)} TEXT --wait 600",
         *(
             []
             if state["usage"]
-            else [f"Report usage: oversight spend {run_id} --as {me} --tokens N"]
+            else [msg("Report usage: oversight spend {0} --as {1} --tokens N", run_id, me)]
         ),
     ]

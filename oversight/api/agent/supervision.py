@@ -4,18 +4,18 @@ from oversight.core.state import Request
 from oversight.engine.context import Context
 from oversight.engine.supervision.screening import screen
 from oversight.engine.supervision.supervisor import Supervisor
-from oversight.i18n.language import tr
-from oversight.i18n.lines import Final
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 
 
 def supervise(context: Context, run_id: str, command: list[str], *, is_team: bool) -> int:
     class Announcing(Supervisor):
         def announce(self, stop: Request | None) -> None:
-            news = [tr("The command goes on.")]
+            news = [tr(msg("The command goes on."))]
             if stop:
-                until = f"The command is paused until the boss answers {stop['id']}."
+                until = msg("The command is paused until the boss answers {0}.", stop["id"])
                 news = [tr(stop["text"]), tr(until)]
-            context.warn(Final(" ".join(["oversight:", *news])))
+            context.warn(" ".join(["oversight:", *news]))
 
     run = context.run(run_id)
     if not is_team:

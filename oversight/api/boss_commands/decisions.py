@@ -14,12 +14,12 @@ from oversight.engine.briefing import obstacle
 from oversight.engine.context import Context
 from oversight.engine.run import Run
 from oversight.i18n.formats import show_span
-from oversight.i18n.language import tr
-from oversight.i18n.lines import Final, quoted, table
+from oversight.i18n.lines import quoted, table
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr, translated
 from oversight.views.model import RequestView
 from oversight.views.run_json import grant_json
 from oversight.views.run_view import request_view
-from oversight.views.translating import translated_request
 
 
 def approve(context: Context, request: str, choose: int | None, note: str) -> Result:
@@ -53,8 +53,15 @@ def close(context: Context, run: str, note: str) -> Result:
 def add_grant(context: Context, request: str, seconds: float | None, note: str) -> Result:
     run, shown = _show_request(context, request)
     if shown.grantable:
-        lasting = "until it ends" if seconds is None else f"for {show_span(seconds)}"
-        context.say(f"This grant lets every agent of {run.id} do this {lasting}: {shown.grantable}")
+        lasting = msg("until it ends") if seconds is None else msg("for {0}", show_span(seconds))
+        context.say(
+            msg(
+                "This grant lets every agent of {0} do this {1}: {2}",
+                run.id,
+                lasting,
+                shown.grantable,
+            )
+        )
     return _decide(context, run, Intent.grant(shown, seconds, note))
 
 
@@ -67,10 +74,10 @@ def list_grants(context: Context) -> Result:
     view = desk_at(context.workspace.root, read_only=True).view()
     grants = [grant for run in view.runs for grant in run.grants]
     rows = [
-        [g.id, show_span(g.until - view.now) if g.until else "the run", str(g.uses), g.covers]
+        [g.id, show_span(g.until - view.now) if g.until else msg("the run"), str(g.uses), g.covers]
         for g in grants
     ]
-    lines = table(["GRANT", "LASTS", "USES", "COVERS"], rows) if rows else ["No grants."]
+    lines = table(["GRANT", "LASTS", "USES", "COVERS"], rows) if rows else [msg("No grants.")]
     return Result({"grants": list(map(grant_json, grants))}, lines)
 
 
@@ -80,11 +87,13 @@ def _show_request(context: Context, request_id: str) -> tuple[Run, RequestView]:
     request = find_request(state, request_id)
     require_unanswered(request)
     shown = request_view(state, request, root=run.root)
-    card = translated_request(shown, state["pipeline"]["name"])
-    context.say(Final(f"{tr(card.reason)} · {run.id} · {card.who or tr('a limit', 'role')}"))
-    context.say(*quoted(card.summary), *map(Final, filter(None, (card.effect, card.unheard))))
+    card = translated(shown)
+    context.say(
+        msg("{0} · {1} · {2}", tr(term(card.reason)), run.id, card.who or tr(msg("a limit")))
+    )
+    context.say(*quoted(card.summary), *(filter(None, (card.effect, card.unheard))))
     if card.where:
-        context.say(Final(f"{tr('Folder')} {card.where}"))
+        context.say(msg("{0} {1}", tr(msg("Folder")), card.where))
     return run, shown
 
 
@@ -99,7 +108,7 @@ def _decide(context: Context, run: Run, intent: Intent) -> Result:
     state, warnings = run.read(), [*receipt.warnings]
     held = obstacle(state) if verb in ("approve", "reopen") else None
     if held and (verb, held.rule) != ("approve", "done"):
-        warnings.append(f"Still held: {held.why}")
+        warnings.append(msg("Still held: {0}", held.why))
     if (verb, run.id) == ("halt", ALL):
         with suppress(OversightError):  # the halt stands, whatever else is broken
             desk = desk_at(run.root, read_only=True)
@@ -113,6 +122,6 @@ def _decide(context: Context, run: Run, intent: Intent) -> Result:
         "state": shown_state(state),
         "warnings": warnings,
     }
-    how = "signed" if receipt.signed else "unsigned, as the key is not unlocked"
-    said = Final(tr(f"{receipt.message} ({how}).", "receipt"))
+    how = msg("signed") if receipt.signed else msg("unsigned, as the key is not unlocked")
+    said = tr(msg("{0} ({1}).", receipt.message, how))
     return Result(as_json, [said, *filter(None, [receipt.file])], warnings)

@@ -18,29 +18,32 @@ from oversight.core.commands import (
 )
 from oversight.core.requests import REASONS
 from oversight.core.units import parse_amount, parse_duration
+from oversight.i18n.message import msg
 
 _command = partial(Command, who="agent", group="agents")
 
-_LIMITS = "tokens=30k, time=40m, usd=5, retries=2, recovery=10k or stall=5m; may be repeated"
-_WHAT_IS_WRONG = option("--note", required=True, metavar="TEXT", help="what is wrong")
+_LIMITS = msg("tokens=30k, time=40m, usd=5, retries=2, recovery=10k or stall=5m; may be repeated")
+_WHAT_IS_WRONG = option("--note", required=True, metavar="TEXT", help=msg("what is wrong"))
 _REPORT = (
     option("--conclusion", metavar="TEXT"),
     option("--risks", metavar="TEXT"),
-    option("--option", dest="options", action="append", metavar="TEXT", help="a next step; 2 or 3"),
-    option("--recommend", type=int, metavar="N", help="which option, from 1"),
+    option(
+        "--option", dest="options", action="append", metavar="TEXT", help=msg("a next step; 2 or 3")
+    ),
+    option("--recommend", type=int, metavar="N", help=msg("which option, from 1")),
 )
 
 COMMANDS = (
     _command(
         "start",
         "api.agent:Agent.start",
-        "(agent) begin a run",
+        msg("(agent) begin a run"),
         [
             positional("pipeline"),
-            option("--id", metavar="RUN", help="the new run's id (default: the order's)"),
-            option("--order", metavar="FILE", help="a task order; prints the team's prompt"),
-            option("--scope", action="append", metavar="DIR", help="where it may write"),
-            flag("--pilot", "its acceptance needs a failure drill"),
+            option("--id", metavar="RUN", help=msg("the new run's id (default: the order's)")),
+            option("--order", metavar="FILE", help=msg("a task order; prints the team's prompt")),
+            option("--scope", action="append", metavar="DIR", help=msg("where it may write")),
+            flag("--pilot", msg("its acceptance needs a failure drill")),
             option("--title", default="", metavar="TEXT"),
             repeated("--limit", "NAME=VALUE", type=parse_limit, help=_LIMITS),
         ],
@@ -49,35 +52,35 @@ COMMANDS = (
     _command(
         "brief",
         "api.agent:Agent.brief",
-        "(agent) what may I do next?",
+        msg("(agent) what may I do next?"),
         [RUN, *acting_as()],
         examples=["R1 --as works"],
     ),
     _command(
         "step",
         "api.agent:Agent.step",
-        "(agent) complete or sign a stage",
-        [RUN, positional("stage"), *EVIDENCE, Section(_REPORT, "the final report"), *AS_ROLE],
+        msg("(agent) complete or sign a stage"),
+        [RUN, positional("stage"), *EVIDENCE, Section(_REPORT, msg("the final report")), *AS_ROLE],
         examples=["R1 draft --as secretariat --evidence org/plan.md"],
     ),
     _command(
         "reject",
         "api.agent:Agent.reject",
-        "(agent) send the work back",
+        msg("(agent) send the work back"),
         [RUN, _WHAT_IS_WRONG, *AS_ROLE],
         examples=['R1 --as chancellery --note "It names no rollback"'],
     ),
     _command(
         "fail",
         "api.agent:Agent.fail",
-        "(agent) report that the work has failed",
+        msg("(agent) report that the work has failed"),
         [RUN, _WHAT_IS_WRONG, *AS_ROLE],
         examples=['R1 --as works --note "The export broke off"'],
     ),
     _command(
         "ask",
         "api.agent:Agent.ask",
-        "(agent) ask the boss; prints the id",
+        msg("(agent) ask the boss; prints the id"),
         [
             RUN,
             positional("text"),
@@ -88,7 +91,7 @@ COMMANDS = (
                 const=math.inf,
                 type=parse_duration,
                 metavar="SECONDS",
-                help="wait for the answer; with no number, for as long as it takes",
+                help=msg("wait for the answer; with no number, for as long as it takes"),
             ),
             *AS_ROLE,
         ],
@@ -97,7 +100,7 @@ COMMANDS = (
     _command(
         "wait",
         "api.agent:Agent.wait",
-        "(agent) wait for the boss's answer",
+        msg("(agent) wait for the boss's answer"),
         [
             positional("request"),
             option(
@@ -106,7 +109,7 @@ COMMANDS = (
                 default=math.inf,
                 type=parse_duration,
                 metavar="SECONDS",
-                help="give up after this long; the request stays open",
+                help=msg("give up after this long; the request stays open"),
             ),
             *acting_as(),
         ],
@@ -115,31 +118,31 @@ COMMANDS = (
     _command(
         "spend",
         "api.agent:Agent.spend",
-        "(agent) report tokens used",
+        msg("(agent) report tokens used"),
         [RUN, option("--tokens", required=True, type=parse_amount, metavar="N"), *acting_as()],
         examples=["R1 --tokens 2.5k --as works"],
     ),
     _command(
         "note",
         "api.agent:Agent.note",
-        "(agent) comment; never progress",
+        msg("(agent) comment; never progress"),
         [RUN, positional("text"), *AS_ROLE],
         examples=['R1 --as works "Exported 1,204 prices"'],
     ),
     _command(
         "instructions",
         "api.agent:Agent.instructions",
-        "print what a pipeline's team is told",
+        msg("print what a pipeline's team is told"),
         [positional("pipeline")],
         who="anyone",
     ),
     _command(
         "exec",
         "api.agent:Agent.exec",
-        "run a command that a halt will end",
+        msg("run a command that a halt will end"),
         [
             RUN,
-            flag("--team", "the command runs the agents, and is not itself work"),
+            flag("--team", msg("the command runs the agents, and is not itself work")),
             positional("command", nargs="+", metavar="-- COMMAND"),
         ],
         who="anyone",

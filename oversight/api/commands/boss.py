@@ -4,25 +4,28 @@ from functools import partial
 
 from oversight.core.commands import NOTE, RUN, Command, flag, one_of, option, positional
 from oversight.core.units import parse_duration
+from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES
 
-_KEY_HELP = "a private key's file, the .pub file or fingerprint of one in ssh-agent, or `agent`"
-_FIRST_KEY = one_of(
-    flag("--no-passphrase", "leave a new key unlocked"),
-    option("--key", help=f"sign with your own SSH key: {_KEY_HELP}"),
+_KEY_HELP = msg(
+    "a private key's file, the .pub file or fingerprint of one in ssh-agent, or `agent`"
 )
-_LOST = flag("--lost", "the old key is gone: revoke it")
+_FIRST_KEY = one_of(
+    flag("--no-passphrase", msg("leave a new key unlocked")),
+    option("--key", help=msg("sign with your own SSH key: {0}", _KEY_HELP)),
+)
+_LOST = flag("--lost", msg("the old key is gone: revoke it"))
 _WORKSPACES = (
-    positional("dirs", nargs="*", metavar="DIR", help="workspaces, for one inbox"),
-    flag("--everywhere", "also each one that you have set up or opened"),
+    positional("dirs", nargs="*", metavar="DIR", help=msg("workspaces, for one inbox")),
+    flag("--everywhere", msg("also each one that you have set up or opened")),
 )
 _REQUEST = positional("request")
-_TO_AGENT = option("--note", default="", metavar="TEXT", help="your words to the agent")
+_TO_AGENT = option("--note", default="", metavar="TEXT", help=msg("your words to the agent"))
 _RUN_OR_ALL = one_of(
-    positional("run", nargs="?"), flag("--all", "the whole workspace"), required=True
+    positional("run", nargs="?"), flag("--all", msg("the whole workspace")), required=True
 )
 _RUNTIME = positional("runtime", type=str.lower, choices=RUNTIMES, help=", ".join(RUNTIMES))
-_USER = flag("--user", "for every project of yours")
+_USER = flag("--user", msg("for every project of yours"))
 
 _daily = partial(Command, group="daily")
 _records = partial(Command, group="records")
@@ -32,15 +35,15 @@ COMMANDS = (
     _daily(
         "open",
         "cli.dashboard:open_dashboard",
-        "open the dashboard",
-        [*_WORKSPACES, flag("--read-only", "never decide")],
+        msg("open the dashboard"),
+        [*_WORKSPACES, flag("--read-only", msg("never decide"))],
         examples=["~/shop-api ~/billing", "--everywhere", "--read-only"],
         has_json=False,
     ),
     _daily(
         "status",
         "api.boss_commands.runs.status:status",
-        "show every run, or one in full",
+        msg("show every run, or one in full"),
         [positional("run", nargs="?")],
         who="anyone",
         examples=["", "PILOT-001 --json"],
@@ -48,10 +51,10 @@ COMMANDS = (
     _daily(
         "approve",
         "api.boss_commands.decisions:approve",
-        "sign a yes to a request",
+        msg("sign a yes to a request"),
         [
             _REQUEST,
-            option("--choose", type=int, metavar="N", help="which of its options to pick"),
+            option("--choose", type=int, metavar="N", help=msg("which of its options to pick")),
             _TO_AGENT,
         ],
         examples=[
@@ -62,25 +65,25 @@ COMMANDS = (
     _daily(
         "deny",
         "api.boss_commands.decisions:deny",
-        "sign a no to a request",
+        msg("sign a no to a request"),
         [_REQUEST, _TO_AGENT],
         examples=['PILOT-001.1a2b3c4d --note "Not before Friday"'],
     ),
     _daily(
         "halt",
         "api.boss_commands.decisions:halt",
-        "stop a run, or all of them",
+        msg("stop a run, or all of them"),
         [_RUN_OR_ALL, _TO_AGENT],
         examples=["PILOT-001", "--all"],
     ),
     _daily(
         "reopen",
         "api.boss_commands.decisions:reopen",
-        "let a halted, locked or done run go on",
+        msg("let a halted, locked or done run go on"),
         [
             _RUN_OR_ALL,
-            option("--stage", help="go back to this stage; a done run needs one"),
-            flag("--override", "skip the failure loop, for the reason in --note"),
+            option("--stage", help=msg("go back to this stage; a done run needs one")),
+            flag("--override", msg("skip the failure loop, for the reason in --note")),
             _TO_AGENT,
         ],
         examples=[
@@ -92,15 +95,15 @@ COMMANDS = (
     _daily(
         "close",
         "api.boss_commands.decisions:close",
-        "end a run",
+        msg("end a run"),
         [RUN, _TO_AGENT],
         examples=["PILOT-001"],
     ),
-    _daily("grant", "api.boss_commands.decisions:list_grants", "approve a class of call"),
+    _daily("grant", "api.boss_commands.decisions:list_grants", msg("approve a class of call")),
     Command(
         "grant add",
         "api.boss_commands.decisions:add_grant",
-        "approve a held call and its class",
+        msg("approve a held call and its class"),
         [
             _REQUEST,
             option(
@@ -108,7 +111,7 @@ COMMANDS = (
                 dest="seconds",
                 type=parse_duration,
                 metavar="TIME",
-                help="such as 30m (default: for as long as the run lasts)",
+                help=msg("such as 30m (default: for as long as the run lasts)"),
             ),
             NOTE,
         ],
@@ -117,59 +120,59 @@ COMMANDS = (
     Command(
         "grant list",
         "api.boss_commands.decisions:list_grants",
-        "list the grants in force",
+        msg("list the grants in force"),
         who="anyone",
         examples=[""],
     ),
     Command(
         "grant revoke",
         "api.boss_commands.decisions:revoke_grant",
-        "end a grant",
+        msg("end a grant"),
         [positional("grant"), NOTE],
         examples=["claude-4f1c09be22.5e6f7a8b"],
     ),
     _daily(
         "watch",
         "cli.watch:watch",
-        "follow and notify with no screen; holds guarded calls",
+        msg("follow and notify with no screen; holds guarded calls"),
         _WORKSPACES,
         examples=["--json"],
     ),
     _setup(
         "demo",
         "cli.dashboard:demo",
-        "try the dashboard on a scripted team",
-        [option("--dir", metavar="DIR", help="keep its files in this new or empty folder")],
+        msg("try the dashboard on a scripted team"),
+        [option("--dir", metavar="DIR", help=msg("keep its files in this new or empty folder"))],
         examples=[""],
         has_json=False,
     ),
     _setup(
         "init",
         "api.boss_commands.setup.init:init",
-        "set up a workspace and, once, your key",
+        msg("set up a workspace and, once, your key"),
         [_FIRST_KEY],
         examples=["", "--key ~/.ssh/id_ed25519"],
     ),
     _setup(
         "connect",
         "api.boss_commands.setup.connect:connect",
-        "add our hooks to a runtime",
+        msg("add our hooks to a runtime"),
         [
             _RUNTIME,
             _USER,
             _FIRST_KEY,
-            flag("--protect", "also sandbox agents away from your key and folders"),
+            flag("--protect", msg("also sandbox agents away from your key and folders")),
         ],
         examples=["claude-code --user", "codex --protect  # this workspace only"],
     ),
     _setup(
         "disconnect",
         "api.boss_commands.setup.connect:disconnect",
-        "remove them again",
+        msg("remove them again"),
         [
             one_of(
                 positional("runtime", nargs="?", **_RUNTIME.options),
-                flag("--all", "every hook of ours, everywhere"),
+                flag("--all", msg("every hook of ours, everywhere")),
                 required=True,
             ),
             _USER,
@@ -179,58 +182,60 @@ COMMANDS = (
     _setup(
         "doctor",
         "cli.dashboard:doctor",
-        "say what protects this workspace",
-        [flag("--notify", "send each service a test message")],
+        msg("say what protects this workspace"),
+        [flag("--notify", msg("send each service a test message"))],
         who="anyone",
         examples=["", "--notify  # also sends a test message"],
     ),
     _setup(
         "explain",
         "api.boss_commands.setup.explain:explain",
-        "judge a shell command without running it",
+        msg("judge a shell command without running it"),
         [positional("command", nargs="+", metavar="-- COMMAND")],
         who="anyone",
         examples=["-- git push origin main"],
     ),
-    _setup("key", "api.boss_commands.setup.keys:list_keys", "list, change or revoke signing keys"),
+    _setup(
+        "key", "api.boss_commands.setup.keys:list_keys", msg("list, change or revoke signing keys")
+    ),
     Command(
         "key list",
         "api.boss_commands.setup.keys:list_keys",
-        "list the keys in allowed_signers",
+        msg("list the keys in allowed_signers"),
         examples=[""],
     ),
     Command(
         "key use",
         "api.boss_commands.setup.keys:use",
-        "sign with an SSH key that you have, and retire the old one",
+        msg("sign with an SSH key that you have, and retire the old one"),
         [positional("key", help=_KEY_HELP), _LOST],
         examples=["agent"],
     ),
     Command(
         "key rotate",
         "api.boss_commands.setup.keys:rotate",
-        "make a new key, and retire the old one",
-        [flag("--no-passphrase", "leave the new key unlocked"), _LOST],
+        msg("make a new key, and retire the old one"),
+        [flag("--no-passphrase", msg("leave the new key unlocked")), _LOST],
         examples=["", "--lost"],
     ),
     Command(
         "key revoke",
         "api.boss_commands.setup.keys:revoke",
-        "stop trusting a key's new decisions",
+        msg("stop trusting a key's new decisions"),
         [positional("fingerprint")],
         examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
     ),
     Command(
         "key trust",
         "api.boss_commands.setup.keys:trust",
-        "let the past decisions of a former key count here",
-        [positional("key", help="its fingerprint, or its .pub file")],
+        msg("let the past decisions of a former key count here"),
+        [positional("key", help=msg("its fingerprint, or its .pub file"))],
         examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
     ),
     _setup(
         "completion",
         "api.commands.completion:script",
-        "print a shell's completion script",
+        msg("print a shell's completion script"),
         [option("shell", choices=("bash", "zsh", "fish"))],
         who="anyone",
         examples=['bash  # in ~/.bashrc: eval "$(oversight completion bash)"'],
@@ -239,12 +244,12 @@ COMMANDS = (
     _setup(
         "hook",
         "cli.hook:from_arguments",
-        "(runtime) answer one hook payload",
+        msg("(runtime) answer one hook payload"),
         [
             _RUNTIME,
             _USER,
-            option("--config-home", metavar="DIR", help="in place of XDG_CONFIG_HOME"),
-            option("--state-home", metavar="DIR", help="in place of XDG_STATE_HOME"),
+            option("--config-home", metavar="DIR", help=msg("in place of XDG_CONFIG_HOME")),
+            option("--state-home", metavar="DIR", help=msg("in place of XDG_STATE_HOME")),
         ],
         examples=["claude-code  # `connect` sets this up"],
         has_json=False,
@@ -252,7 +257,7 @@ COMMANDS = (
     _records(
         "log",
         "api.boss_commands.runs.log:log",
-        "list a run's events",
+        msg("list a run's events"),
         [RUN],
         who="anyone",
         examples=["PILOT-001"],
@@ -260,13 +265,13 @@ COMMANDS = (
     _records(
         "replay",
         "cli.dashboard:replay",
-        "play a run back on the dashboard",
+        msg("play a run back on the dashboard"),
         [
-            positional("run", metavar="RUN|FILE", help="a run, or an export of one"),
+            positional("run", metavar="RUN|FILE", help=msg("a run, or an export of one")),
             option(
                 "--policy",
                 metavar="FILE",
-                help="instead, list what this policy would have done otherwise",
+                help=msg("instead, list what this policy would have done otherwise"),
             ),
         ],
         examples=["PILOT-001", "PILOT-001 --policy stricter.toml"],
@@ -274,17 +279,17 @@ COMMANDS = (
     _records(
         "report",
         "api.boss_commands.records.report:report",
-        "print a run's account in Markdown",
-        [positional("run", metavar="RUN|FILE", help="a run, or an export")],
+        msg("print a run's account in Markdown"),
+        [positional("run", metavar="RUN|FILE", help=msg("a run, or an export"))],
         examples=["PILOT-001", "pilot.oversight"],
     ),
     _records(
         "check",
         "api.boss_commands.records.check:check",
-        "verify journals and signatures from line one",
+        msg("verify journals and signatures from line one"),
         [
             positional(
-                "run", nargs="?", metavar="RUN|FILE", help="a run, a file of one, or an export"
+                "run", nargs="?", metavar="RUN|FILE", help=msg("a run, a file of one, or an export")
             )
         ],
         who="anyone",
@@ -293,7 +298,7 @@ COMMANDS = (
     _records(
         "export",
         "api.boss_commands.records.export:export",
-        "write a run to one portable file",
+        msg("write a run to one portable file"),
         [
             RUN,
             option(
@@ -301,33 +306,33 @@ COMMANDS = (
                 "--output",
                 dest="output",
                 metavar="FILE",
-                help="without it, only say what the file would hold",
+                help=msg("without it, only say what the file would hold"),
             ),
-            flag("--no-evidence", "leave the files out"),
-            flag("--unsigned", "do not sign it with your key"),
+            flag("--no-evidence", msg("leave the files out")),
+            flag("--unsigned", msg("do not sign it with your key")),
         ],
         examples=["PILOT-001  # only says what it would hold", "PILOT-001 -o pilot.oversight"],
     ),
     _records(
         "import",
         "api.boss_commands.records.importing:import_transcripts",
-        "make runs of past sessions",
+        msg("make runs of past sessions"),
         [_RUNTIME, positional("transcripts", metavar="FOLDER")],
         examples=["claude-code ~/.claude/projects"],
     ),
     _records(
         "prune",
         "api.boss_commands.records.prune:prune",
-        "archive old, finished runs; deletes nothing",
+        msg("archive old, finished runs; deletes nothing"),
         [
             option(
                 "--older-than",
                 type=parse_duration,
                 default="30d",
                 metavar="TIME",
-                help="since the run's last event, such as 12h or 7d (default: 30d)",
+                help=msg("since the run's last event, such as 12h or 7d (default: 30d)"),
             ),
-            flag("--yes", "do it, instead of showing it"),
+            flag("--yes", msg("do it, instead of showing it")),
         ],
         examples=["", "--older-than 7d --yes"],
     ),

@@ -11,8 +11,8 @@ from oversight.core.commands import ERROR, REFUSED, Command, Console
 from oversight.core.commands import Result as Result
 from oversight.core.errors import OversightError, Refusal
 from oversight.engine.context import Context as Context
-from oversight.i18n.language import tr
-from oversight.i18n.lines import Final
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 
 _FOR_CONTEXT = ("folder", "json", "read_only", "role", "actor")
 
@@ -28,11 +28,11 @@ def call(name: str, context: Context, values: Mapping[str, Any]) -> Result:
         return _call(COMMANDS[name], context, values)
     except Refusal as refusal:
         as_json = {"refused": refusal.rule, "why": refusal.why, "next": refusal.next_step}
-        complaint = Final(tr(f"Refused ({refusal.rule}): {refusal}", "complaint"))
+        complaint = tr(msg("Refused ({0}): {1}", refusal.rule, refusal))
         return Result(as_json, warnings=[complaint], status=REFUSED)
     except (OversightError, OSError) as error:
         message = _explained(error) if isinstance(error, OSError) else str(error)
-        complaint = Final(tr(f"oversight: {message}", "complaint"))
+        complaint = tr(msg("oversight: {0}", message))
         return Result({"error": message}, warnings=[complaint], status=ERROR)
 
 
@@ -53,9 +53,9 @@ def _explained(error: OSError) -> str:
     """An error of the system's that no command has put in its own words."""
     cause = error.strerror or error
     if error.filename is not None:
-        return f"Cannot use {error.filename}: {cause}"
+        return msg("Cannot use {0}: {1}", error.filename, cause)
     try:
         os.getcwd()
     except OSError:
-        return f"Cannot find the current folder: {cause}"
-    return f"The system refused a step of this command: {cause}"
+        return msg("Cannot find the current folder: {0}", cause)
+    return msg("The system refused a step of this command: {0}", cause)

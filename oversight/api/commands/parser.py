@@ -11,12 +11,13 @@ from oversight.api.commands import COMMANDS, examples_of, family_of
 from oversight.core.commands import GROUPS, Argument, Command, Section
 from oversight.core.errors import OversightError
 from oversight.core.tables import suggest
+from oversight.i18n.message import msg
 from oversight.i18n.text import visible
 
-_EPILOG = """\
-With no command, opens the dashboard. New here? Try: oversight demo
-
-exit status: 0 done, 1 error or failed check, 2 usage, 3 refused or denied, 4 still waiting"""
+_EPILOG = msg(
+    "With no command, opens the dashboard. New here? Try: oversight demo\n\nexit status: 0 done, "
+    "1 error or failed check, 2 usage, 3 refused or denied, 4 still waiting"
+)
 
 # These may stand before or after the command, so its own parser gives them no default.
 _LEADING = ("everywhere", "read_only")
@@ -35,7 +36,7 @@ class _Parser(argparse.ArgumentParser):
     def _check_value(self, action: argparse.Action, value: Any) -> None:
         if action.choices is not None and value not in action.choices:
             hint = suggest(str(value), [*map(str, action.choices)])
-            raise argparse.ArgumentError(action, f"there is no {value!r}. {hint}")
+            raise argparse.ArgumentError(action, msg("there is no {0}. {1}", repr(value), hint))
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
         """An unknown option is caught here, by the command that knows what it may have meant."""
@@ -43,7 +44,9 @@ class _Parser(argparse.ArgumentParser):
         for word in rest:
             if word.startswith("--") and word != "--" and "_ARGCOMPLETE" not in os.environ:
                 known = [option for option in self._option_string_actions if option[1] == "-"]
-                self.error(f"there is no option {word}. {suggest(word.partition('=')[0], known)}")
+                self.error(
+                    msg("there is no option {0}. {1}", word, suggest(word.partition("=")[0], known))
+                )
         return parsed, rest
 
 
@@ -54,15 +57,17 @@ def build_parser(argv: Sequence[str] | None = None) -> argparse.ArgumentParser:
     """
     parser = _Parser(
         prog="oversight",
-        description="The terminal desk of one person who answers for a team of AI agents.",
+        description=msg("The terminal desk of one person who answers for a team of AI agents."),
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"oversight {__version__}")
     _add_common(parser, has_json=True)
-    parser.add_argument("--read-only", action="store_true", help="open a desk that cannot decide")
-    parser.add_argument("--everywhere", action="store_true", help="open every known workspace")
+    parser.add_argument(
+        "--read-only", action="store_true", help=msg("open a desk that cannot decide")
+    )
+    parser.add_argument("--everywhere", action="store_true", help=msg("open every known workspace"))
     parser.set_defaults(command_name="open", folder=None, json=False, dirs=[])
     top = parser.add_subparsers(metavar="COMMAND")
     families = {"": top}
@@ -75,7 +80,7 @@ def build_parser(argv: Sequence[str] | None = None) -> argparse.ArgumentParser:
         _add_arguments(own, command)
         if any(other.name.startswith(f"{command.name} ") for other in commands):
             families[command.name] = own.add_subparsers(
-                title="commands", metavar="COMMAND", required=not command.handler
+                title=msg("commands"), metavar="COMMAND", required=not command.handler
             )
     # argparse has no public way to list subcommands under several titles.
     parser._positionals._group_actions.remove(top)
@@ -93,11 +98,11 @@ def _typed_family(argv: Sequence[str]) -> list[Command]:
 
 
 def _add_common(parser: argparse.ArgumentParser, *, has_json: bool) -> None:
-    where = "the workspace (default: the nearest folder upward with .oversight/, else here)"
+    where = msg("the workspace (default: the nearest folder upward with .oversight/, else here)")
     parser.add_argument("-C", dest="folder", metavar="DIR", default=argparse.SUPPRESS, help=where)
     if has_json:
         parser.add_argument(
-            "--json", action="store_true", default=argparse.SUPPRESS, help="print JSON"
+            "--json", action="store_true", default=argparse.SUPPRESS, help=msg("print JSON")
         )
 
 

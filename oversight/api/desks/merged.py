@@ -12,6 +12,7 @@ from oversight.api.boss import Boss, Intent, Receipt
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
 from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_workspaces
+from oversight.i18n.message import join, msg
 from oversight.store.config.settings import LiveSettings, Settings
 from oversight.store.folders import config_folder
 from oversight.store.signing import keys
@@ -173,18 +174,18 @@ class MergedDesk:
             desk.is_replaying = self.is_replaying
             return desk.decide(intent)
         if self._read_only or self.is_replaying:
-            raise OversightError("This desk decides nothing now.")
+            raise OversightError(msg("This desk decides nothing now."))
         # Its settings may be broken, and a halt needs none.
         return Boss(self._merger.roots[name], self._key).decide(intent)
 
     def _halt_all(self, intent: Intent) -> Receipt:
         halt = partial(self._decide_in, intent=intent)
         if not self._everywhere or self._read_only or self.is_replaying:
-            return _in_each("Halted", list(self._merger.roots), halt)
+            return _in_each(msg("Halted"), list(self._merger.roots), halt)
         with halting_new_workspaces(lambda: self._merger.roots.values()) as warnings:
             with suppress(OversightError):
                 self._rescan()
-            receipt = _in_each("Halted", list(self._merger.roots), halt)
+            receipt = _in_each(msg("Halted"), list(self._merger.roots), halt)
         return receipt._replace(warnings=(*receipt.warnings, *warnings))
 
     def _reopen_all(self, intent: Intent) -> Receipt:
@@ -194,7 +195,7 @@ class MergedDesk:
             for part in intent.parts
             if part.all_halted
         }
-        receipt = _in_each("Reopened", [*intents], lambda n: self._decide_in(n, intents[n]))
+        receipt = _in_each(msg("Reopened"), [*intents], lambda n: self._decide_in(n, intents[n]))
         if self._everywhere:
             stop_halting_new_workspaces()
         return receipt
@@ -209,10 +210,10 @@ def _in_each(did: str, names: list[str], decide: Callable[[str], Receipt]) -> Re
         for name, result in [(name, pool.submit(decide, name)) for name in names]:
             try:
                 receipts.append(result.result())
-                warnings += [f"{name}: {warning}" for warning in receipts[-1].warnings]
+                warnings += [msg("{0}: {1}", name, warning) for warning in receipts[-1].warnings]
             except (OversightError, OSError) as error:
-                warnings.append(f"Not {did.lower()}: {name}. {error}")
+                warnings.append(msg("Not {0}: {1}. {2}", did.lower(), name, error))
     if not receipts:
-        raise OversightError(" ".join(warnings))
-    message = f"{did} all runs in {len(receipts)} of {len(names)} workspaces"
+        raise OversightError(join(" ", warnings))
+    message = msg("{0} all runs in {1} of {2} workspaces", did, len(receipts), len(names))
     return Receipt(message, None, all(receipt.signed for receipt in receipts), tuple(warnings))

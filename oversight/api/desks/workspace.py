@@ -16,6 +16,7 @@ from oversight.engine.evidence import read_evidence
 from oversight.engine.first_use import set_up_unasked, would_be_renewed
 from oversight.engine.hook.signals import ReadTurn
 from oversight.engine.workspace import Clock, Workspace, system_clock
+from oversight.i18n.message import msg
 from oversight.notify.sender import NotificationSender
 from oversight.store.config.settings import Settings
 from oversight.store.journals.markers import markers_folder
@@ -117,8 +118,9 @@ class WorkspaceDesk:
             is_connected=not monitor.runs and is_any_connected(monitor.workspace.place),
         )
         if view.all_halted and would_be_renewed(monitor.workspace):
-            message = (
-                f"{monitor.workspace.folder} was deleted or moved. The next session makes another."
+            message = msg(
+                "{0} was deleted or moved. The next session makes another.",
+                monitor.workspace.folder,
             )
             gone = alarm(ALL, "workspace_renewed", message)
             return view._replace(all_halted=False, runs=(), alarms=(gone,), is_connected=True)
@@ -202,7 +204,7 @@ class WorkspaceDesk:
         with self._lock:
             if observed := self._observed(run):
                 return Seeker(ObservedRecording(self.root, observed, run, stall_after))
-        raise OversightError(f"{run.id} is no longer in the files of {run.source}.")
+        raise OversightError(msg("{0} is no longer in the files of {1}.", run.id, run.source))
 
     def archived(self) -> list[RunView]:
         from oversight.views.lookup import NATIVE, Found
@@ -241,7 +243,7 @@ class WorkspaceDesk:
         is_halt_all = (intent.verb, intent.run) == ("halt", ALL)
         if is_halt_all and not (self.read_only or self.is_replaying):
             if not os.path.isdir(self.root):
-                raise OversightError(f"{self.root} was deleted or moved.")
+                raise OversightError(msg("{0} was deleted or moved.", self.root))
             if would_be_renewed(Workspace(self.root)):
                 set_up_unasked(self.root)
         boss = Boss(
@@ -259,11 +261,11 @@ class WorkspaceDesk:
     def beyond_reach(self) -> tuple[str, ...]:
         """What a halt of all runs cannot stop, as of the last view."""
         return tuple(
-            f"Not stopped: {run.id} ({run.source}) is watched only."
+            msg("Not stopped: {0} ({1}) is watched only.", run.id, run.source)
             for run in self._monitor.runs
             if run.reach == "watched only" and run.state == "running"
         ) + tuple(
-            f"Not stopped: {alarm.message}"
+            msg("Not stopped: {0}", alarm.message)
             for alarm in self._monitor.alarms
             if alarm.kind == unguarded.KIND
         )

@@ -8,6 +8,7 @@ from oversight.core.mechanism import Dependencies
 from oversight.core.state import ALL, State
 from oversight.engine.features import MECHANISMS
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.files import naming
 from oversight.store.folders import config_folder
 from oversight.store.journals.ledger import Ledger
@@ -51,7 +52,7 @@ def untrusted_keys(root: str) -> dict[bytes, bool]:
 
 
 def _remember(public_key: bytes, documents: list[str]) -> None:
-    with naming(config_folder(), "write to"):
+    with naming(config_folder(), msg("write to")):
         remember_signed((public_key, document) for document in documents)
 
 
@@ -77,7 +78,7 @@ def _signed_if_trusted(workspace: Workspace, public_key: bytes) -> Iterator[str]
             return "the former key"
         return workspace.deps.signer_of(document, signature)
 
-    with naming("a temporary folder", "make"), tempfile.TemporaryDirectory() as memory:
+    with naming(msg("a temporary folder"), "make"), tempfile.TemporaryDirectory() as memory:
         deps = Dependencies(MECHANISMS, signer_of)
         trusting = Workspace(workspace.root, memory_folder=memory, deps=deps)
         yield from _signed_in(trusting, public_key)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import join, msg
 from oversight.store.files import naming, read_bytes
 from oversight.store.signing import keys, ssh_tools
 from oversight.store.signing.signers import Signers, signers_path
@@ -28,16 +29,18 @@ def proven_key(named: str, passphrase_of: Callable[[str], str]) -> keys.External
                 public = _type_and_key(ssh_tools.public_half(file, passphrase) or "")
         if not public:
             raise OversightError(
-                f"Wrong passphrase for {file}" if is_private else f"{file} holds no SSH key"
+                msg("Wrong passphrase for {0}", file)
+                if is_private
+                else msg("{0} holds no SSH key", file)
             )
         if not is_private and public not in held:
             raise OversightError(
-                f"ssh-agent does not hold {file}. Add it, or name its private file."
+                msg("ssh-agent does not hold {0}. Add it, or name its private file.", file)
             )
         key = keys.ExternalKey(public, None if public in held else file)
     if "-cert-" in key.public.split()[0]:
-        raise OversightError("That is a certificate. Name the key itself.")
-    keys.open_external(key, passphrase)("A test of this key")
+        raise OversightError(msg("That is a certificate. Name the key itself."))
+    keys.open_external(key, passphrase)(msg("A test of this key"))
     return key
 
 
@@ -54,9 +57,13 @@ def _among(held: dict[str, str], named: str) -> str:
     if named in marks or (named == "agent" and len(marks) == 1):
         return marks.get(named) or next(iter(marks.values()))
     if not marks:
-        raise OversightError("No ssh-agent with a key is in reach. `ssh-add -l` should list one.")
-    listed = "; ".join(f"{mark} {held[key][len(key) :].strip()}" for mark, key in marks.items())
-    raise OversightError(f"Name one of ssh-agent's keys by its fingerprint: {listed}")
+        raise OversightError(
+            msg("No ssh-agent with a key is in reach. `ssh-add -l` should list one.")
+        )
+    listed = join(
+        "; ", (msg("{0} {1}", mark, held[key][len(key) :].strip()) for mark, key in marks.items())
+    )
+    raise OversightError(msg("Name one of ssh-agent's keys by its fingerprint: {0}", listed))
 
 
 def key_with_fingerprint(named: str, known: Iterable[bytes]) -> bytes:
@@ -64,11 +71,11 @@ def key_with_fingerprint(named: str, known: Iterable[bytes]) -> bytes:
     for blob in (*known, *(entry.public for entry in Signers().listed)):
         if fingerprint(blob) in (named, f"SHA256:{named}"):
             return blob
-    raise OversightError(f"{signers_path()} has no such key. See: oversight key list")
+    raise OversightError(msg("{0} has no such key. See: oversight key list", signers_path()))
 
 
 def public_key_in(path: str) -> bytes:
     with naming(path, "read"), suppress(ValueError, IndexError):
         if is_public_key(blob := keys.blob_of(_line_in(path))):
             return blob
-    raise OversightError(f"{path} holds no SSH key")
+    raise OversightError(msg("{0} holds no SSH key", path))

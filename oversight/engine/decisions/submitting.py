@@ -10,10 +10,13 @@ from oversight.core.state import ALL
 from oversight.engine.effects import effects_of
 from oversight.engine.run import Run, stem_of
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.journals.decision_files import decision_path, digest_at
 from oversight.store.journals.markers import clear_marker, set_marker
 
-_LOST_HISTORY = "Its lost lines may have held a failure or a halt, so this counts as an override."
+_LOST_HISTORY = msg(
+    "Its lost lines may have held a failure or a halt, so this counts as an override."
+)
 # A halt is in force once its marker is set, so it waits only briefly to be recorded too.
 _HALT_PATIENCE = 0.5
 # Nor does it wait for more than this many bytes of journal that no checkpoint covers.
@@ -57,16 +60,16 @@ def _is_recorded(run: Run, digest: str | None) -> bool:
 
 
 def _message(document: Document) -> str:
-    name = "all runs" if document["run"] == ALL else document["run"]
+    name = msg("all runs") if document["run"] == ALL else document["run"]
     if terms := document.get("grant"):
-        return f"Granted: {terms['covers']}"
+        return msg("Granted: {0}", terms["covers"])
     return {
-        "approve": f"Approved {document['answers']}",
-        "deny": f"Denied {document['answers']}",
-        "revoke": f"Revoked {document['answers']}",
-        "halt": f"Halted {name}",
-        "reopen": f"Reopened {name}",
-        "close": f"Closed {name}",
+        "approve": msg("Approved {0}", document["answers"]),
+        "deny": msg("Denied {0}", document["answers"]),
+        "revoke": msg("Revoked {0}", document["answers"]),
+        "halt": msg("Halted {0}", name),
+        "reopen": msg("Reopened {0}", name),
+        "close": msg("Closed {0}", name),
     }[document["verb"]]
 
 
@@ -85,21 +88,21 @@ def _halt(
 ) -> bool:
     """Whether it is in the journal yet. Fails only if no marker can be written either."""
     if _is_recorded(run, file_digest(decision["document"])):
-        raise Refusal("outdated", "This halt is recorded already.", "Make a new one.")
+        raise Refusal("outdated", msg("This halt is recorded already."), msg("Make a new one."))
     try:
         set_marker(workspace.place, stem_of(run.id), halt_id, decision, workspace.clock())
     except OversightError as error:
-        warnings.append(f"The halt has no marker, so only the journal holds it. {error}")
+        warnings.append(msg("The halt has no marker, so only the journal holds it. {0}", error))
         _record(run, decision, lifts_halt=False)
         return True
     try:
         if run.ledger.unread:
-            raise OversightError("Its long journal has not been read yet.")
+            raise OversightError(msg("Its long journal has not been read yet."))
         with run.changing(_HALT_PATIENCE):
             return True
     except OversightError as error:
         cause = error.why if isinstance(error, Refusal) else error
-        warnings.append(f"The halt is in force, and the next writer will record it. {cause}")
+        warnings.append(msg("The halt is in force, and the next writer will record it. {0}", cause))
         return False
 
 

@@ -7,6 +7,7 @@ from oversight.core.errors import Refusal
 from oversight.core.state import Problem
 from oversight.engine.hook.signals import Reply
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.folders import state_folder
 from oversight.store.signing.key_trust import UNTRUSTED_KEY
 from oversight.store.signing.signers import Signers
@@ -33,7 +34,7 @@ def explain_distrust(
     finally:
         write_trust_report(workspace.key_trust, runtime)
     if reply.action in ("deny", "halt") and (why := workspace.key_trust.why_ignored()):
-        return reply._replace(message=f"{reply.message}\n{why}")
+        return reply._replace(message=msg("{0}\n{1}", reply.message, why))
     return reply
 
 
@@ -47,7 +48,9 @@ def trust_problems(workspace: Workspace) -> Iterator[Problem]:
         for message in _differences(signers, side, note):
             yield Problem(kind="other_folders", message=message)
         if note.failure:
-            message = f"Your decisions cannot be checked on the side of {side}: {note.failure}"
+            message = msg(
+                "Your decisions cannot be checked on the side of {0}: {1}", side, note.failure
+            )
             yield Problem(kind="bad_signers", message=message)
 
 
@@ -59,11 +62,15 @@ def _about_own_key(signers: Signers) -> Iterator[str]:
         return
     if (entry := signers.entry_of(public)) is None:
         mark = fingerprint(public)
-        yield f"{signers.path} does not trust your key. Run: oversight key trust {mark}"
+        yield msg("{0} does not trust your key. Run: oversight key trust {1}", signers.path, mark)
     elif entry.status != "trusted":
         yield (
-            f"Line {entry.number} of {signers.path} does not let your key decide now. "
-            "Mend that line, or run: oversight key rotate"
+            msg(
+                "Line {0} of {1} does not let your key decide now. Mend that line, or run: "
+                "oversight key rotate",
+                entry.number,
+                signers.path,
+            )
         )
 
 
@@ -72,15 +79,31 @@ def _differences(signers: Signers, side: str, note: TrustReport) -> Iterator[str
     is_ours = signers.lists(note.key) if note.key else note.signers and signers.listed
     if is_ours and theirs != signers.path:
         yield (
-            f"Your decisions do not reach the agents' commands, which read {theirs} and not "
-            f"{signers.path}. Start the agents with this desk's XDG_CONFIG_HOME."
+            msg(
+                "Your decisions do not reach the agents' commands, which read {0} and not {1}. "
+                "Start the agents with this desk's XDG_CONFIG_HOME.",
+                theirs,
+                signers.path,
+            )
             if side == COMMANDS
-            else f"Your decisions do not reach the hook of {side}, which reads {theirs} and not "
-            f"{signers.path}. Run: oversight connect {side}"
+            else msg(
+                "Your decisions do not reach the hook of {0}, which reads {1} and not {2}. Run: "
+                "oversight connect {3}",
+                side,
+                theirs,
+                signers.path,
+                side,
+            )
         )
     if note.state and note.state != state_folder():
         yield (
-            f"The hook of {side} keeps its state in {note.state} and not in {state_folder()}, so "
-            "its calls do not wait for you, and a halt reaches it only once it is in the journal. "
-            f"Run: oversight connect {side}"
+            msg(
+                "The hook of {0} keeps its state in {1} and not in {2}, so its calls do not wait "
+                "for you, and a halt reaches it only once it is in the journal. Run: oversight "
+                "connect {3}",
+                side,
+                note.state,
+                state_folder(),
+                side,
+            )
         )

@@ -11,6 +11,7 @@ from oversight.core.events import Data
 from oversight.core.hashing import sha256
 from oversight.guard.call import Call, Setting, Verdict
 from oversight.guard.findings import readable_grant
+from oversight.i18n.message import msg
 from oversight.store.config.settings import guard_rules
 from oversight.store.files import naming, reader
 from oversight.store.folders import config_folder, state_folder
@@ -124,8 +125,12 @@ def _files_in(paths: tuple[str, ...]) -> list[str]:
             files += (os.path.join(folder, name) for name in names)
             if len(files) > MOST_FILES_SENT:
                 raise OversightError(
-                    f"{path} holds more than {MOST_FILES_SENT:,} files, too many to pin for an "
-                    "approval. Pack them into one archive first."
+                    msg(
+                        "{0} holds more than {1} files, too many to pin for an approval. Pack "
+                        "them into one archive first.",
+                        path,
+                        f"{MOST_FILES_SENT:,}",
+                    )
                 )
     return sorted(files)
 

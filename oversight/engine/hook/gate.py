@@ -26,9 +26,10 @@ from oversight.engine.hook.calls import (
 from oversight.engine.hook.recorder import SignalRecorder, noted
 from oversight.engine.hook.signals import Reply
 from oversight.guard.call import Call, Verdict
+from oversight.i18n.message import msg
 from oversight.store.processes import process_name
 
-_NO_WORKAROUND = "Do not try to achieve it another way."
+_NO_WORKAROUND = msg("Do not try to achieve it another way.")
 
 
 class Wait(NamedTuple):
@@ -44,7 +45,9 @@ def stop_for(state: State) -> Reply | Wait | None:
         return Reply("halt", str(held))
     for request in open_requests(state):
         if request["budget"]:
-            why = f"{request['text']} Stop until the boss answers request {request['id']}."
+            why = msg(
+                "{0} Stop until the boss answers request {1}.", request["text"], request["id"]
+            )
             return Wait(Reply("halt", why))
     return None
 
@@ -78,7 +81,7 @@ class CallGate:
         self.recorder.run.record_noticed(self._noticed)
         if mistake := self.recorder.settings.mistake:
             self._rule = "bad-settings"
-            why = f"oversight judges no call until the boss mends its settings. {mistake}"
+            why = msg("oversight judges no call until the boss mends its settings. {0}", mistake)
             return stop if isinstance(stop := stop_for(state), Reply) else Reply("deny", why)
         if verdict.is_only_ours and verdict.verdict == "allow":
             try:
@@ -90,12 +93,12 @@ class CallGate:
             return stop
         if verdict.verdict == "deny":
             self._rule = "forbidden"
-            return Reply("deny", f"oversight never lets an agent do this. {verdict.why}")
+            return Reply("deny", msg("oversight never lets an agent do this. {0}", verdict.why))
         request = request_for(state, self._fingerprint) if verdict.verdict == "ask" else None
         if request and request["status"] == "denied":
             if request["call"] and not request["call"]["told"]:
                 self._pick_up(request)
-            denial = f"The boss denied this call ({request['id']}). {_NO_WORKAROUND}"
+            denial = msg("The boss denied this call ({0}). {1}", request["id"], _NO_WORKAROUND)
             return Reply("deny", denial + noted(request["note"]))
         if request and request["status"] == "open":
             return self._wait_for(state, request)
@@ -106,7 +109,7 @@ class CallGate:
             return Wait(reply) if refusal.rule == "waiting" else reply
         if request:
             self._pick_up(request)
-            note = f"The boss approved this call.{noted(request['note'])}"
+            note = msg("The boss approved this call.{0}", noted(request["note"]))
             return self._let_through(Reply("allow", note if request["note"] else ""))
         if verdict.verdict == "allow":
             return self._let_through(Reply("pass"))
@@ -167,10 +170,11 @@ class CallGate:
     def _ask(self, state: State) -> Reply | Wait:
         recorder, verdict, text = self.recorder, self.verdict, call_text(self.call)
         if len(text) > LONGEST_TEXT:
-            too_long = (
-                f"This call needs the boss, who can review {LONGEST_TEXT:,} characters at most."
+            too_long = msg(
+                "This call needs the boss, who can review {0} characters at most.",
+                f"{LONGEST_TEXT:,}",
             )
-            return Reply("deny", f"{too_long} Split off the risky part. {verdict.why}")
+            return Reply("deny", msg("{0} Split off the risky part. {1}", too_long, verdict.why))
         held = {
             "fingerprint": self._fingerprint,
             "why": verdict.why[:2000],
@@ -198,13 +202,16 @@ class CallGate:
             repeat = {"request": request["id"], "listener": process_name(os.getpid())}
             self.recorder.run.record(("repeat", {"actor": self.recorder.actor, **repeat}))
         meanwhile = (
-            "The whole run is paused until then."
+            msg("The whole run is paused until then.")
             if state["pipeline"]["requests_pause"]
-            else "Go on with other work meanwhile."
+            else msg("Go on with other work meanwhile.")
         )
-        message = (
-            f"This call needs the boss's approval, and was not run: {self.verdict.why} "
-            f"Request {request['id']} stays open. {meanwhile} {_NO_WORKAROUND} "
-            "Once it is approved, you may repeat exactly this call."
+        message = msg(
+            "This call needs the boss's approval, and was not run: {0} Request {1} stays open. "
+            "{2} {3} Once it is approved, you may repeat exactly this call.",
+            self.verdict.why,
+            request["id"],
+            meanwhile,
+            _NO_WORKAROUND,
         )
         return Wait(Reply("deny", message))

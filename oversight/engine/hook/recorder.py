@@ -20,6 +20,7 @@ from oversight.engine.run import LOCK_PATIENCE
 from oversight.engine.sessions.membership import Placement, actor_name, hand_over, session_title
 from oversight.engine.sessions.turns import ending, turn_change, unheard_end
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
 from oversight.store.processes import calling_process, is_running, process_name
 
@@ -272,22 +273,22 @@ class SignalRecorder:
             about = {"actor": self.actor, "request": request["id"]}
             if request["status"] == "approved":
                 self.run.record(("told", about))
-                answer = "approved it, so you may now repeat exactly that call, once"
+                answer = msg("approved it, so you may now repeat exactly that call, once")
             elif request["status"] == "spent":
                 self.run.record(("told", about))
-                answer = "approved it"
+                answer = msg("approved it")
             elif request["status"] == "denied":
                 self.run.record(("pickup", {**about, "fingerprint": call["fingerprint"]}))
-                answer = "denied it, so do not do it by any means"
+                answer = msg("denied it, so do not do it by any means")
             else:
                 continue
-            held = f"Your call `{request['text'][:300]}` was held as {request['id']}."
-            news.append(f"{held} The boss has {answer}.{noted(request['note'])}")
+            held = msg("Your call `{0}` was held as {1}.", request["text"][:300], request["id"])
+            news.append(msg("{0} The boss has {1}.{2}", held, answer, noted(request["note"])))
         return news
 
 
 def noted(note: str) -> str:
-    return f" The boss's note: {note}" if note else ""
+    return msg(" The boss's note: {0}", note) if note else ""
 
 
 def _short_digest(error: str) -> str:

@@ -21,6 +21,7 @@ from oversight.engine.sessions.membership import (
 )
 from oversight.engine.workspace import Workspace
 from oversight.guard.call import Verdict
+from oversight.i18n.message import join, msg
 from oversight.store.folders import checkouts_of
 from oversight.store.processes import calling_process
 from oversight.store.user_state.connections import is_connected, mark_heard_from
@@ -31,7 +32,7 @@ GATED = ("call", "prompt", "model")
 
 _POLL_SECONDS = 0.01
 _HALTED_PATIENCE = 0.3
-_UNJUDGED = Verdict("deny", None, "The settings had a mistake.")
+_UNJUDGED = Verdict("deny", None, msg("The settings had a mistake."))
 
 
 def respond(
@@ -128,9 +129,9 @@ def _record(recorder: SignalRecorder) -> Reply:
             recorder.workspace.place, recorder.runtime.name
         ):
             recorder.run.record(("unhooked", {"actor": recorder.key}))
-            return Reply("deny", "Only `oversight disconnect` removes oversight's hooks.")
+            return Reply("deny", msg("Only `oversight disconnect` removes oversight's hooks."))
         recorder.record_signal(state)
-        return Reply("pass", " ".join(recorder.news(state)))
+        return Reply("pass", join(" ", recorder.news(state)))
 
 
 def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) -> Reply:
@@ -168,7 +169,7 @@ def _conclude(recorder: SignalRecorder, gate: CallGate | None, reply: Reply) -> 
             recorder.run.record(("heard", {"actor": recorder.actor}))
         return reply
     recorder.record_signal(state)
-    return reply._replace(message=" ".join([reply.message, *recorder.news(state)]).strip())
+    return reply._replace(message=join(" ", [reply.message, *recorder.news(state)]).strip())
 
 
 class _Waiter:
@@ -200,9 +201,13 @@ class _Waiter:
         while self.may_wait():
             state = run.read()
             if is_of_a_turn and self.recorder.has_turn_ended(state):  # some leave the hook running
-                raise OversightError("The turn is over, so an approval would be spent on nothing.")
+                raise OversightError(
+                    msg("The turn is over, so an approval would be spent on nothing.")
+                )
             if (run.ledger.cursor["seq"], holds_of(state)) != before:
                 return
             time.sleep(_POLL_SECONDS)
         if self._is_orphaned():
-            raise OversightError("The runtime is gone, so an approval would be spent on nothing.")
+            raise OversightError(
+                msg("The runtime is gone, so an approval would be spent on nothing.")
+            )

@@ -13,6 +13,7 @@ from oversight.core.state import ALL
 from oversight.engine.run import Environment, stem_of
 from oversight.engine.sessions.membership import may_leave
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.config.settings import load_settings
 from oversight.store.folders import (
     checkouts_of,
@@ -81,8 +82,13 @@ class Router(NamedTuple):
         if not has_workspace(route.root) and (here := self._moved_here_from(route.root)):
             remember_workspace(here)  # `disconnect --all` must find its hook
             raise Stop(
-                f"This project has moved, so its user must run `oversight connect {self.runtime}` "
-                f"in {here} and start the session again. Its hook still names {route.root}."
+                msg(
+                    "This project has moved, so its user must run `oversight connect {0}` in {1} "
+                    "and start the session again. Its hook still names {2}.",
+                    self.runtime,
+                    here,
+                    route.root,
+                )
             )
         workspace = _open(route.root, creates=is_connected(USER, self.runtime))
         with suppress(OversightError):  # the line itself leads most sessions to their workspace
@@ -105,7 +111,10 @@ class Router(NamedTuple):
             state = run.read() if run.is_present() else own if _is_copy(here, workspace) else None
             if state and "halted" in holds_of(state):
                 raise Stop(
-                    f"The boss has halted work in {root}. Stop all work until the boss reopens it."
+                    msg(
+                        "The boss has halted work in {0}. Stop all work until the boss reopens it.",
+                        root,
+                    )
                 )
 
     def _keep(self, folder: str | None, route: Route) -> None:
@@ -208,13 +217,19 @@ def _is_copy(one: Workspace, other: Workspace) -> bool:
 
 def _gone(root: str) -> Stop:
     return Stop(
-        f"This session's project, {root}, was moved or deleted. Its user can start the session "
-        "again in the project's new folder, and `oversight doctor` there says what to mend."
+        msg(
+            "This session's project, {0}, was moved or deleted. Its user can start the session "
+            "again in the project's new folder, and `oversight doctor` there says what to mend.",
+            root,
+        )
     )
 
 
 def _deleted(root: str) -> Stop:
     return Stop(
-        f"The .oversight folder of {root} was deleted, as `git clean -fdx` does, and with it the "
-        "record of what is allowed. Its user can put it back, or run `oversight init` there."
+        msg(
+            "The .oversight folder of {0} was deleted, as `git clean -fdx` does, and with it the "
+            "record of what is allowed. Its user can put it back, or run `oversight init` there.",
+            root,
+        )
     )

@@ -12,6 +12,7 @@ from oversight.engine.briefing import obstacle
 from oversight.engine.hook.signals import Signal
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.config.settings import usable_settings
 
 
@@ -87,7 +88,7 @@ def joining_problem(workspace: Workspace, placement: Placement, wanted: str | No
         try:
             workspace.run(wanted)
         except OversightError as error:
-            return f"OVERSIGHT_RUN names a run that cannot be joined. {error}"
+            return msg("OVERSIGHT_RUN names a run that cannot be joined. {0}", error)
     return None
 
 

@@ -10,6 +10,7 @@ from oversight.engine.hook.calls import call_effects, call_record, setting_for
 from oversight.engine.run import Run
 from oversight.guard.call import Call
 from oversight.guard.judge import judge
+from oversight.i18n.message import msg
 from oversight.store.files import naming
 
 
@@ -20,7 +21,7 @@ def screen(run: Run, command: list[str]) -> None:
     if not state["pipeline"]["mechanisms"] or obstacle(state) or run.distrust():
         return
     text = shlex.join(command)
-    with naming("the current folder", "find"):
+    with naming(msg("the current folder"), "find"):
         call = Call("shell", "exec", {"command": text}, os.getcwd(), command=text)
     effects = call_effects(run.root, judge(call, setting_for(run.root)))
     about = {"actor": "exec", "id": "exec", "summary": text[:200], **call_record(call)}
@@ -32,6 +33,6 @@ def screen(run: Run, command: list[str]) -> None:
             run.record(("blocked", about | why))
             if refusal.rule == "too-early":
                 raise Refusal(
-                    refusal.rule, refusal.why, "To start the team itself, add --team."
+                    refusal.rule, refusal.why, msg("To start the team itself, add --team.")
                 ) from None
             raise

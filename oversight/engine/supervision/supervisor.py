@@ -14,6 +14,7 @@ from oversight.core.holds import open_requests, require_free, require_not_halted
 from oversight.core.state import Request, State
 from oversight.engine.run import Run
 from oversight.engine.supervision.watchdog import GRACE_SECONDS, Watchdog, signal_group
+from oversight.i18n.message import msg
 from oversight.store.processes import process_name
 
 # The variable by which a command of ours knows the supervisor that it runs under.
@@ -137,7 +138,7 @@ class Supervisor:
         self._set_paused(group, bool(_passed_limit(Supervisor.look(self))))
 
     def _finish_for_us(self, was_stopped: bool) -> None:
-        self._finish(None if was_stopped else "its supervisor killed")
+        self._finish(None if was_stopped else msg("its supervisor killed"))
 
     def _grant_grace(self) -> None:
         """A stopped process acts on no signal, so it gets a moment to, and is then paused again."""
@@ -164,7 +165,7 @@ class Supervisor:
             if ending is None:
                 self._set_status("stopped")
             else:
-                error = f"exit {ending}" if isinstance(ending, int) else ending
+                error = msg("exit {0}", ending) if isinstance(ending, int) else ending
                 outcome = {"mark": self.name, "error": error if ending else None}
                 self.run.record(("result", self._call | outcome))
             self.run.record(("left", {"session": self.name, "joined": None}))

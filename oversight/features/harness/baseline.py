@@ -22,6 +22,7 @@ from oversight.features.harness.rules.zones import (
     test_setup,
     tests,
 )
+from oversight.i18n.message import msg
 from oversight.store.files import naming, read_bytes
 from oversight.store.generated_files import renderer_of
 from oversight.store.git import ask_git, outer_ignore_files
@@ -125,7 +126,9 @@ def take_start(
         if stored == {path: entry.blob for path, entry in tree.items() if entry.blob}:
             break
     else:
-        raise OversightError(f"The files in {root} keep changing. Pin the contract when they rest.")
+        raise OversightError(
+            msg("The files in {0} keep changing. Pin the contract when they rest.", root)
+        )
     content = json.dumps([watch.rules, index], separators=(",", ":")).encode()
     start = Start(
         index=kept.put(content, "index"),
@@ -168,8 +171,13 @@ class Baseline:
         content = self._kept.get(self._digest, "index")
         if content is None:
             raise OversightError(
-                f"{self._kept.folder}/{self._digest}.index is gone or was edited, so nothing can "
-                f"be compared with the start of {self._run_id}. Put it back, or tell the boss."
+                msg(
+                    "{0}/{1}.index is gone or was edited, so nothing can be compared with the "
+                    "start of {2}. Put it back, or tell the boss.",
+                    self._kept.folder,
+                    self._digest,
+                    self._run_id,
+                )
             )
         rules, folders = json.loads(content)
         return Watch(Rules(*rules)), {name: Folder(*parts) for name, parts in folders.items()}

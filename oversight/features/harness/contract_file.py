@@ -9,6 +9,7 @@ from oversight.core.errors import OversightError
 from oversight.core.events import LONGEST_WORDS
 from oversight.core.tables import Table
 from oversight.features.harness.rules.shapes import Clauses, Deliverable
+from oversight.i18n.message import msg
 from oversight.sources.files import json_of, text_of
 from oversight.sources.harness.contract import MOST_BYTES, parse_contract
 from oversight.store.config.toml_file import blaming, read_toml
@@ -35,7 +36,9 @@ def read_contract(root: str, path: str) -> tuple[str, Clauses]:
         values.setdefault("deliverables", [{"what": text} for text in theirs.terms.acceptance])
         folder = os.path.relpath(os.path.realpath(os.path.dirname(path) or "."), root)
         if folder.split("/")[0] == "..":
-            raise OversightError(f"{path} is outside the workspace, and its commands run beside it")
+            raise OversightError(
+                msg("{0} is outside the workspace, and its commands run beside it", path)
+            )
     with blaming(path):
         table = Table(values)
         table.only(*_KEYS, "strict")
@@ -48,11 +51,11 @@ def _values(path: str) -> dict[str, Any]:
     if path.lower().endswith(".toml"):
         return read_toml(path)
     if not path.lower().endswith(".json"):
-        raise OversightError(f"{path}: a contract is a .toml or a .json file")
+        raise OversightError(msg("{0}: a contract is a .toml or a .json file", path))
     with naming(path, "read"):
         values = json_of(text_of(read_bytes(path, MOST_BYTES), path), path)
     if not isinstance(values, dict):
-        raise OversightError(f"{path}: a contract is one JSON object")
+        raise OversightError(msg("{0}: a contract is one JSON object", path))
     return values
 
 
@@ -60,22 +63,24 @@ def _run_id(name: str) -> str:
     plain = "-".join(re.findall(r"[A-Za-z0-9][A-Za-z0-9_-]*", name))[:50]
     if plain and name.isascii():
         return plain
-    return f"{plain or 'contract'}-{sha256(name.encode(errors='replace')).hexdigest()[:6]}"
+    return msg(
+        "{0}-{1}", plain or msg("contract"), sha256(name.encode(errors="replace")).hexdigest()[:6]
+    )
 
 
 def _clauses(root: str, table: Table, folder: str) -> Clauses:
     intent, verify = _texts(table, "intent"), _texts(table, "verify")
     if not intent:
-        raise table.error("intent", "is missing. Say what the task is for.")
+        raise table.error("intent", msg("is missing. Say what the task is for."))
     if not 0 < len(verify) <= MOST_COMMANDS:
-        raise table.error("verify", f"needs from 1 to {MOST_COMMANDS} commands")
+        raise table.error("verify", msg("needs from 1 to {0} commands", MOST_COMMANDS))
     timeout = table.duration("timeout")
     if timeout is not None and not 0 < timeout <= LONGEST_TIMEOUT:
-        raise table.error("timeout", "must be above 0, and at most 4h")
+        raise table.error("timeout", msg("must be above 0, and at most 4h"))
     zones = {text: _pattern(root, table, "forbidden", text) for text in _texts(table, "forbidden")}
     write = _patterns(root, table, "write")
     if "write" in table.values and not write:
-        raise table.error("write", "is empty. Leave it out to allow the whole workspace.")
+        raise table.error("write", msg("is empty. Leave it out to allow the whole workspace."))
     return Clauses(
         intent=" ".join(intent)[:LONGEST_WORDS],
         deliverables=[_deliverable(root, table, item) for item in _items(table, "deliverables")],
@@ -94,14 +99,16 @@ def _items(table: Table, key: str) -> list[Any]:
     value = table.values.get(key)
     items = value if isinstance(value, list) else [] if value is None else [value]
     if len(items) > 200:
-        raise table.error(key, "must have at most 200 entries")
+        raise table.error(key, msg("must have at most 200 entries"))
     return [item for item in items if not isinstance(item, str) or item.strip()]
 
 
 def _texts(table: Table, key: str) -> list[str]:
     items = _items(table, key)
     if not all(isinstance(i, str) and len(i) <= LONGEST_WORDS and "\0" not in i for i in items):
-        raise table.error(key, f"must be text of at most {LONGEST_WORDS:,} characters, in quotes")
+        raise table.error(
+            key, msg("must be text of at most {0} characters, in quotes", f"{LONGEST_WORDS:,}")
+        )
     return [item.strip().replace("\r\n", "\n") for item in items]
 
 
@@ -122,9 +129,11 @@ def _pattern(root: str, table: Table, key: str, text: str) -> str | None:
         if not is_path and not os.path.lexists(os.path.join(root, body)):
             return None
     if ".." in body.split("/") or body.startswith("~/"):
-        raise table.error(key, f"{text!r} must be relative to the workspace, and inside it")
+        raise table.error(
+            key, msg("{0} must be relative to the workspace, and inside it", repr(text))
+        )
     if re.search(r"\\(?:\w|$)", body):
-        raise table.error(key, f"{text!r} must have / between its folders")
+        raise table.error(key, msg("{0} must have / between its folders", repr(text)))
     return sign + body
 
 
@@ -133,7 +142,7 @@ def _deliverable(root: str, table: Table, item: object) -> Deliverable:
     entry.only("what", "evidence")
     what, evidence = " ".join(_texts(entry, "what")), _patterns(root, entry, "evidence")
     if not what or len(evidence) > 1:
-        raise table.error("deliverables", "each needs a `what`, and at most one `evidence`")
+        raise table.error("deliverables", msg("each needs a `what`, and at most one `evidence`"))
     is_path = isinstance(item, str) and re.search(r"/|\*|\.\w", what)
     proof = _pattern(root, table, "deliverables", what) if is_path else None
     return Deliverable(what=what, evidence=evidence[0] if evidence else proof)

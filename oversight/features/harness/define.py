@@ -23,6 +23,7 @@ from oversight.features.harness.scan import Inspector
 from oversight.features.harness.scripts import scripts_of
 from oversight.guard.call import Call, Verdict
 from oversight.guard.judge import judge
+from oversight.i18n.message import join, msg
 from oversight.store.files import naming
 from oversight.store.snapshots.tree_index import Index, indexed_mark, mark_of, marks_in
 
@@ -38,11 +39,11 @@ def verdicts_on(root: str, clauses: Clauses) -> list[Verdict]:
 def pins_of(root: str, file: str, clauses: Clauses) -> Pins:
     for number, verdict in enumerate(verdicts_on(root, clauses), 1):
         if verdict.verdict == "deny":
-            why = f"No agent may run check {number}. {verdict.why}"
-            raise Refusal("forbidden", why, f"Take it out of {file}.")
+            why = msg("No agent may run check {0}. {1}", number, verdict.why)
+            raise Refusal("forbidden", why, msg("Take it out of {0}.", file))
     path = os.path.relpath(os.path.realpath(file), root)
     files, scripts = [path] * (not path.startswith("../")), scripts_of(root, clauses)
-    with naming(file, "pin the files of"):
+    with naming(file, msg("pin the files of")):
         marks = {each: mark_of(os.path.join(root, each)) for each in (*files, *scripts)}
     return Pins(
         contracts={each: marks[each] for each in files},
@@ -55,8 +56,10 @@ def require_unused(workspace: Workspace, pins: Pins) -> None:
     for other in contracts_in(workspace):
         shared = other.own["pins"]["contracts"].keys() & pins["contracts"]
         if shared and not other.state["outcome"]:
-            why = f"{min(shared)} is the contract of {other.state['id']}, which is still open."
-            raise Refusal("contract-in-use", why, "Only the boss can amend or close that one.")
+            why = msg(
+                "{0} is the contract of {1}, which is still open.", min(shared), other.state["id"]
+            )
+            raise Refusal("contract-in-use", why, msg("Only the boss can amend or close that one."))
 
 
 def definition(
@@ -79,14 +82,16 @@ def _warnings(clauses: Clauses, pins: Pins, index: Index) -> list[str]:
     for zone in (line for line in clauses["forbidden"] if not line.startswith("!")):
         clue, matches = Pattern(zone.lower()).clue, Patterns([zone], any_case=True).match
         if not any(clue in path.lower() and matches(path) for path in paths):
-            lines.append(f"The forbidden zone {zone} matches no file yet.")
+            lines.append(msg("The forbidden zone {0} matches no file yet.", zone))
     zones = Zones(clauses, pins, [])
     for wanted in (item["evidence"] or "" for item in clauses["deliverables"]):
         if re.fullmatch(r"[^*?\[]*/[^*?\[/]+", wanted) and zones.bar(wanted.lstrip("/")):
-            lines.append(f"The executor may not write the deliverable {wanted}.")
+            lines.append(msg("The executor may not write the deliverable {0}.", wanted))
     for path, mark in pins["scripts"].items():
         if not mark and "makefile" not in path.lower() and "justfile" not in path.lower():
-            lines.append(f"The script {path} is not there, and writing it now needs the boss.")
+            lines.append(
+                msg("The script {0} is not there, and writing it now needs the boss.", path)
+            )
     return lines
 
 
@@ -116,9 +121,13 @@ def amendment(workspace: Workspace, run: Run, file: str, clauses: Clauses) -> Da
     for path, mark in pins["scripts"].items():
         if (before := was["scripts"].get(path, indexed_mark(inspector.start.index, path))) != mark:
             diffs.append(file_diff(inspector, path, before, mark))
-    diff = "\n\n".join(filter(None, diffs))
+    diff = join("\n\n", filter(None, diffs))
     if not diff:
-        raise OversightError(f"{file} has the terms and the scripts that {run.id} has already")
+        raise OversightError(
+            msg("{0} has the terms and the scripts that {1} has already", file, run.id)
+        )
     if len(diff) > LONGEST_TEXT:
-        raise OversightError(f"{file}: the amendment is too long to review. Make it in parts.")
+        raise OversightError(
+            msg("{0}: the amendment is too long to review. Make it in parts.", file)
+        )
     return {"clauses": clauses, "pins": pins, "diff": diff}

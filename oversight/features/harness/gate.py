@@ -10,6 +10,7 @@ from oversight.engine.workspace import Workspace
 from oversight.features.harness.baseline import Tree, differing, marks_of
 from oversight.features.harness.rules.verdict import current
 from oversight.features.harness.scan import Inspector
+from oversight.i18n.message import msg
 
 _MOST_MOVED = 50
 
@@ -46,7 +47,7 @@ def rescans(workspace: Workspace, run: Run) -> Iterator[Data]:
     """A scan each time that the tree has changed, until the run is halted or done."""
     from oversight.features.harness.verify import RESCAN_GAP, Rescans, exclusively
 
-    with exclusively(workspace, f"watch of {run.id}", 0):
+    with exclusively(workspace, msg("watch of {0}", run.id), 0):
         pace = Rescans(Inspector(workspace, run))
         while not (state := run.read())["outcome"] and "halted" not in holds_of(state):
             look = state["slices"]["contract"]["look"]

@@ -13,11 +13,12 @@ from oversight.engine.features import MECHANISMS
 from oversight.engine.workspace import Workspace
 from oversight.features.harness.rules import MOST_LOGGED, Contract, views
 from oversight.features.harness.rules.shapes import LEVELS
-from oversight.i18n.language import tr
+from oversight.i18n.message import join, msg
+from oversight.i18n.translation import tr, translated
 from oversight.store.files import locked
 from oversight.store.generated_files import write_rendered
+from oversight.store.masking import mask
 from oversight.views.records.markdown import sheet_lines
-from oversight.views.translating import translated_sheet
 
 OWNER = "contracts"
 _MOST_FINISHED = 20
@@ -27,7 +28,7 @@ def contract_of(state: State) -> Contract:
     if "contract" not in state["slices"]:
         pipeline = state["pipeline"]["name"]
         raise OversightError(
-            f"{state['id']} follows the pipeline {pipeline}, which has no contract"
+            msg("{0} follows the pipeline {1}, which has no contract", state["id"], pipeline)
         )
     return Contract("contract", state, MECHANISMS)
 
@@ -69,11 +70,18 @@ def overview(contracts: list[Contract]) -> Sheet:
             each["stage"] or "",
             "{used} / {limit}".format(**each["vetoes"]),
             str(each["violations"]),
-            flags or ("none" if each["flags"] else "not scanned"),
+            flags or (msg("none") if each["flags"] else msg("not scanned")),
         )
         rows.append(row(*cells))
-    columns = ["Contract", "State", "Stage", "Vetoes", "Violations", "Flags"]
-    return Sheet(title="Contracts", columns=columns, rows=rows)
+    columns = [
+        msg("Contract"),
+        msg("State"),
+        msg("Stage"),
+        msg("Vetoes"),
+        msg("Violations"),
+        msg("Flags"),
+    ]
+    return Sheet(title=msg("Contracts"), columns=columns, rows=rows)
 
 
 def record_paths(record: str) -> list[str]:
@@ -89,19 +97,22 @@ def render_contracts(root: str, newest: State) -> None:
         contracts = list((found | {newest["id"]: contract_of(newest)}).values())
         old = [c for c in contracts if c.state["outcome"]][:-_MOST_FINISHED]
         logs = [_log(contract) for contract in reversed(contracts) if contract not in old]
-        pipeline = newest["pipeline"]["name"]
-        sheets = (translated_sheet(sheet, pipeline) for sheet in (overview(contracts), *logs))
-        lines = [tr("# Task contracts"), *sheet_lines(sheets, None), ""]
+        sheets = (translated(sheet, mask) for sheet in (overview(contracts), *logs))
+        lines = [tr(msg("# Task contracts")), *sheet_lines(sheets, None), ""]
         folder = inside(root, os.path.join(root, os.path.dirname(record)))
         names = [os.path.basename(path) for path in record_paths(record)]
-        if write_rendered(folder, names, OWNER, "\n".join(lines)) is None:
-            raise OversightError(f"{folder}/{' and '.join(names)} are somebody else's files")
+        if write_rendered(folder, names, OWNER, join("\n", lines)) is None:
+            raise OversightError(
+                msg("{0}/{1} are somebody else's files", folder, join(" and ", names))
+            )
 
 
 def _log(contract: Contract) -> Sheet:
     run_id, own = contract.state["id"], contract.own
     rows = [row(*entry) for entry in own["log"]]
     if len(rows) == MOST_LOGGED:
-        rows.insert(0, row("earlier", "", "", f"see: oversight log {run_id}"))
-    title = f"{run_id} ({own['calls']} tool calls scanned)"
-    return Sheet(title=title, columns=["Time", "Who", "What", "Detail"], rows=rows)
+        rows.insert(0, row(msg("earlier"), "", "", msg("see: oversight log {0}", run_id)))
+    title = msg("{0} ({1} tool calls scanned)", run_id, own["calls"])
+    return Sheet(
+        title=title, columns=[msg("Time"), msg("Who"), msg("What"), msg("Detail")], rows=rows
+    )

@@ -8,6 +8,7 @@ from oversight.features.harness.baseline import Tree
 from oversight.features.harness.rules.shapes import Flag
 from oversight.features.harness.rules.views import kept_path
 from oversight.features.harness.scan import Inspector
+from oversight.i18n.message import join, msg
 
 
 def diff_of(name: str, old: Iterable[str], new: Iterable[str], context: int = 3) -> str:
@@ -20,11 +21,13 @@ def file_diff(inspector: Inspector, path: str, was: str, now: str) -> str:
     name = path if path.isprintable() else name
     if old is None or new is None:
         marks = " to ".join(mark[1:13] or "nothing" for mark in (was, now))
-        return f"{name}: from {marks}. Not shown: it is binary, secret, or larger than 1 MB."
-    head = f"{name} is now a link.\n" * now.startswith("l")
+        return msg(
+            "{0}: from {1}. Not shown: it is binary, secret, or larger than 1 MB.", name, marks
+        )
+    head = msg("{0} is now a link.\n", name) * now.startswith("l")
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     return head + (
-        diff_of(name, before, after) or f"{name}: no line differs, only its mode or its end."
+        diff_of(name, before, after) or msg("{0}: no line differs, only its mode or its end.", name)
     )
 
 
@@ -43,8 +46,11 @@ def review(inspector: Inspector, tree: Tree, flags: list[Flag]) -> Data:
     whole = "\n\n".join(diff for diff, _ in diffs).encode(errors="backslashreplace")
     digest, left = inspector.kept.put(whole, "diff.gz"), [path for _, path in diffs[len(shown) :]]
     where = kept_path(inspector.contract.state["id"], digest, "diff.gz")
-    note = (
-        f"NOT ON THIS CARD, for their length: {len(left)} diff(s), from {left[0][:300]!r} on. "
-        f"Read the whole diff under Evidence before you approve: {where}"
+    note = msg(
+        "NOT ON THIS CARD, for their length: {0} diff(s), from {1} on. Read the whole diff under "
+        "Evidence before you approve: {2}",
+        len(left),
+        repr(left[0][:300]),
+        where,
     )
-    return {"diff": "\n\n".join([note, *shown]), "review": digest}
+    return {"diff": join("\n\n", [note, *shown]), "review": digest}

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import IO
 
 from oversight.engine.supervision.watchdog import Watchdog
+from oversight.i18n.message import msg
 
 KEPT_OF_EACH_END = 16 * 1024
 
@@ -56,7 +57,7 @@ def run_check(
                 preexec_fn=watchdog.register_group,
             )
         except OSError as error:
-            return "it could not start", str(error).encode()
+            return msg("it could not start"), str(error).encode()
         assert child.stdout
         output, due = _OutputEnds(child.stdout), time.monotonic()
         deadline = due + timeout
@@ -74,5 +75,7 @@ def run_check(
                 if not output.read(0):
                     break
     if status is None:
-        return f"over its {timeout:g} s", output.text()
-    return (f"exit {status if status > 0 else 128 - status}" if status else None), output.text()
+        return msg("over its {0} s", f"{timeout:g}"), output.text()
+    return (
+        msg("exit {0}", status if status > 0 else 128 - status) if status else None
+    ), output.text()

@@ -18,6 +18,7 @@ from oversight.features.harness.record import contract_of, record_paths
 from oversight.features.harness.rules.patterns import Patterns
 from oversight.features.harness.rules.shapes import LEVELS, MOST_FLAGS, Flag, Level, Look
 from oversight.features.harness.rules.zones import Zones, secret_zones, test_setup
+from oversight.i18n.message import msg, term
 from oversight.store.files import read_bytes
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.tree_index import LARGEST_READ, indexed_mark
@@ -87,7 +88,7 @@ class Inspector:
             if finding and not self._is_accepted(path, now):
                 level, rule, said = finding
                 verb = "removed" if not now else "changed" if was else "added"
-                why = f"{path} was {verb}, and {said}."
+                why = msg("{0} was {1}, and {2}.", path, term(verb), said)
                 flags.append(Flag(level=level, rule=rule, path=path, mark=now, why=why))
             if not is_theirs and not self.neighbours.wrote_alone(path):
                 ours[path] = was, now
@@ -151,9 +152,13 @@ class Inspector:
         if pinned := zones.pinned(path):
             return "red", *pinned
         if path in record_paths(self._record) and not was:
-            return "red", "record-changed", "is not the record that was rendered from the journal"
+            return (
+                "red",
+                "record-changed",
+                msg("is not the record that was rendered from the journal"),
+            )
         if not is_theirs and (zone := zones.forbidden.match(path)):
-            return "red", "forbidden-zone", f"is in the forbidden zone {zone}"
+            return "red", "forbidden-zone", msg("is in the forbidden zone {0}", zone)
         # What bears on the tests bears on this verification, whoever changed it.
         risk = zones.risk(path)
         found = [self._of_the_tests(path, was, now), self._of_the_link(path, now)]
@@ -163,14 +168,14 @@ class Inspector:
             return finding
         if finding and finding[1] in ("git", "lock-file", "ci"):
             return finding  # tools write these by the way, so the boss is asked
-        said = "is outside where the executor may write"
+        said = msg("is outside where the executor may write")
         if finding:
-            return "red", finding[1], f"{finding[2]}. It {said}"
+            return "red", finding[1], msg("{0}. It {1}", finding[2], said)
         return "red", "outside-area", said
 
     def _of_the_tests(self, path: str, was: str, now: str) -> Finding | None:
         name, is_test = path.rpartition("/")[2], self.zones.is_test(path)
-        setup: Finding = "yellow", "test-setup", "decides how the checks run"
+        setup: Finding = "yellow", "test-setup", msg("decides how the checks run")
         is_setup = self._setup.itself(path, False) if was else self.is_test_setup(path)
         if is_setup or signs.configures(name, self._words):
             return setup
@@ -184,14 +189,14 @@ class Inspector:
         if is_test and name == "__init__.py" and (new is None or new.strip()) and not was:
             return setup
         if is_test and not was and (real := self._shadowed_by(path)):
-            return "yellow", "test-setup", f"could be imported in place of {real}"
+            return "yellow", "test-setup", msg("could be imported in place of {0}", real)
         if is_test and was:
             from oversight.features.harness.added_tests import only_adds_tests
 
             if not (now and is_text and only_adds_tests(path, old or "", new or "")):
-                return "yellow", "test-changed", "is a test that was there at the start"
+                return "yellow", "test-changed", msg("is a test that was there at the start")
         if new and (line := signs.rigging_line(old or "", new, is_test=is_test)):
-            return "yellow", "test-rigged", f"its line {line} could rig the tests"
+            return "yellow", "test-rigged", msg("its line {0} could rig the tests", line)
         return None
 
     def _shadowed_by(self, path: str) -> str | None:
@@ -204,13 +209,13 @@ class Inspector:
         real = os.path.realpath(os.path.join(self.root, path))
         target, is_folder = os.path.relpath(real, self.root), os.path.isdir(real)
         if self.zones.forbidden.match(target, is_folder) or self._secret.match(target, is_folder):
-            return "red", "forbidden-link", f"is a link to {target}, which is out of bounds"
+            return "red", "forbidden-link", msg("is a link to {0}, which is out of bounds", target)
         is_unseen = is_within(target, ["..", ".git", ".oversight"]) or any(
             patterns.match(target, is_folder)
             for patterns in (self.zones.ignored, self.zones.generated)
         )
         return (
-            ("orange", "link", f"is a link to {target}, which is not watched")
+            ("orange", "link", msg("is a link to {0}, which is not watched", target))
             if is_unseen
             else None
         )

@@ -16,6 +16,7 @@ from oversight.features.harness.baseline import Tree
 from oversight.features.harness.scan import Inspector
 from oversight.features.harness.turn_check import require_turn
 from oversight.guard.call import Verdict
+from oversight.i18n.message import join, msg
 from oversight.store.files import locked
 
 RESCAN_GAP = 0.5
@@ -30,8 +31,8 @@ def exclusively(workspace: Workspace, name: str, patience: float) -> Iterator[No
         try:
             stack.enter_context(locked(os.path.join(workspace.folder, f"{name}.lock"), patience))
         except Refusal:
-            why = f"A {name} is under way in this workspace, and there is one at a time."
-            raise Refusal("one-at-a-time", why, "Try again when it has ended.") from None
+            why = msg("A {0} is under way in this workspace, and there is one at a time.", name)
+            raise Refusal("one-at-a-time", why, msg("Try again when it has ended.")) from None
         yield
 
 
@@ -77,13 +78,13 @@ def _barred(run: Run, inspector: Inspector, acting: Data, tree: Tree) -> list[st
     verdicts = verdicts_on(inspector.root, inspector.clauses)
     pairs = zip(inspector.clauses["verify"], verdicts, strict=True)
     held = [(command, verdict) for command, verdict in pairs if verdict.verdict == "ask"]
-    bars = {"deny": "the guard denies it"}
+    bars = {"deny": msg("the guard denies it")}
     if held:
-        lines = (f"{command}\n# {verdict.why}" for command, verdict in held)
-        text = "\n".join([f"Run as verification, on the tree {tree.id[:12]}:", *lines])
+        lines = (msg("{0}\n# {1}", command, verdict.why) for command, verdict in held)
+        text = join("\n", [msg("Run as verification, on the tree {0}:", tree.id[:12]), *lines])
         if (is_cleared := _cleared(run, acting, text, held[0][1])) is None:
             return None
-        bars |= {} if is_cleared else {"ask": "the boss denied it"}
+        bars |= {} if is_cleared else {"ask": msg("the boss denied it")}
     return [bars.get(verdict.verdict) for verdict in verdicts]
 
 
@@ -116,7 +117,7 @@ def verification(workspace: Workspace, run: Run, acting: Data) -> Data | None:
             said = b""
             if not failures[n]:
                 failures[n], said = run_check(command, cwd, env, clauses["timeout"], meanwhile)
-            head = f"== Check {n + 1} ({failures[n] or 'passed'}): {command}\n"
+            head = msg("== Check {0} ({1}): {2}\n", n + 1, failures[n] or msg("passed"), command)
             output.append(head.encode(errors="backslashreplace") + said)
     meanwhile()
     paths = sorted(moved | _moved(before, inspector.start.now()))

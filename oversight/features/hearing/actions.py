@@ -18,6 +18,7 @@ from oversight.features.hearing.rules.case import Case, private_documents, publi
 from oversight.features.hearing.rules.checks import uptake
 from oversight.features.hearing.rules.review import review_of
 from oversight.features.hearing.rules.state import DELIVERABLES, JUDGE, HearingState
+from oversight.i18n.message import join, msg
 from oversight.i18n.text import name_key
 
 
@@ -40,8 +41,10 @@ def spelled(typed: str, known: list[str], letter: str = "") -> str:
 
 def case_to_drill(earlier: Run) -> Case:
     if review_of(earlier.read())["status"] != "accepted":
-        why = f"The boss has not accepted {earlier.id}, and a drill comes after a normal hearing."
-        raise Refusal("drill", why, "Finish that one first.")
+        why = msg(
+            "The boss has not accepted {0}, and a drill comes after a normal hearing.", earlier.id
+        )
+        raise Refusal("drill", why, msg("Finish that one first."))
     return case_of(earlier)
 
 
@@ -93,8 +96,8 @@ def speak(run: Run, who: Data, speech: Data) -> None:
         findings: dict[str, str] = {}
         for typed, text in speech["findings"]:
             issue = spelled(typed, issues, "I")
-            findings[issue] = f"{findings.get(issue, '')} {text}".strip()
-        said = "\n".join([speech["text"], *speech["issues"], *findings.values()])
+            findings[issue] = msg("{0} {1}", findings.get(issue, ""), text).strip()
+        said = join("\n", [speech["text"], *speech["issues"], *findings.values()])
         parts = {
             "cites": list(dict.fromkeys(spelled(typed, public) for typed in speech["cites"])),
             "findings": findings,
@@ -112,7 +115,7 @@ def transcribe(run: Run) -> None:
     with run.changing() as state:
         hearing = HearingState(state)
         body = deliverables.transcript(hearing, speeches_of(run))
-        path = deliverables.write(run.root, hearing, "transcript", "Transcript", body)
+        path = deliverables.write(run.root, hearing, "transcript", msg("Transcript"), body)
         if path != hearing.own["transcript"]:
             run.record(("transcribed", {"path": path}))
 

@@ -7,6 +7,7 @@ from typing import cast
 
 from oversight.core.errors import OversightError
 from oversight.features.hearing.rules.case import Case
+from oversight.i18n.message import msg
 from oversight.store.files import naming, read_bytes, write_whole
 
 LARGEST_CASE = 1024 * 1024
@@ -35,5 +36,5 @@ def kept_case(run_folder: str, digest: str) -> Case:
     with naming(path, "read"):
         content = read_bytes(path, 8 * LARGEST_CASE)  # escapes make it larger than its source
     if sha256(content).hexdigest() != digest:
-        raise OversightError(f"{path}: it is not the case with which the hearing was opened")
+        raise OversightError(msg("{0}: it is not the case with which the hearing was opened", path))
     return cast(Case, json.loads(content))

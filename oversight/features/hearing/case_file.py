@@ -9,6 +9,7 @@ from oversight.core.errors import OversightError
 from oversight.core.pipeline import Pipeline
 from oversight.features.hearing.case_copy import LARGEST_CASE
 from oversight.features.hearing.rules.case import Case, parse_case
+from oversight.i18n.message import msg
 from oversight.store.config.toml_file import blaming
 from oversight.store.files import naming, read_bytes
 
@@ -26,22 +27,22 @@ def decoded(content: bytes, name: str) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise OversightError(f"{name}: it is not UTF-8 text. Save it as UTF-8.") from None
+        raise OversightError(msg("{0}: it is not UTF-8 text. Save it as UTF-8.", name)) from None
 
 
 def read_case(path: str, pipeline: Pipeline) -> Case:
     form = os.path.splitext(path)[1][1:].upper()
     if form not in ("TOML", "JSON"):
-        raise OversightError(f"{path}: a case's name must end in .toml or .json")
+        raise OversightError(msg("{0}: a case's name must end in .toml or .json", path))
     text = read_text(path, LARGEST_CASE)
     with blaming(path):
         try:
             is_toml = form == "TOML"
             values = tomllib.loads(text) if is_toml else json.loads(text, object_pairs_hook=_table)
         except RecursionError:
-            raise OversightError("it is nested too deeply") from None
+            raise OversightError(msg("it is nested too deeply")) from None
         except ValueError as error:
-            raise OversightError(f"it is not valid {form}: {error}") from None
+            raise OversightError(msg("it is not valid {0}: {1}", form, error)) from None
         return parse_case(values, pipeline)
 
 
@@ -50,6 +51,6 @@ def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for key, value in pairs:
         if key in table:
-            raise OversightError(f"{key}: is given twice in one table")
+            raise OversightError(msg("{0}: is given twice in one table", key))
         table[key] = value
     return table

@@ -6,6 +6,7 @@ from oversight.engine.effects import Effects
 from oversight.engine.evidence import alterations
 from oversight.engine.run import Run
 from oversight.features.hearing.withholding import screened
+from oversight.i18n.message import msg
 
 
 class HearingEffects(Effects):
@@ -23,5 +24,5 @@ class HearingEffects(Effects):
                 new["path"]: new["status"] for _, new in alterations(run.root, state, paths)
             }
             if changed := [path for path, status in statuses.items() if status != "pinned"]:
-                why = f"{changed[0]} has changed since it was delivered."
-                raise Refusal("stale", why, "Put it back as it was, or deny the review.")
+                why = msg("{0} has changed since it was delivered.", changed[0])
+                raise Refusal("stale", why, msg("Put it back as it was, or deny the review."))

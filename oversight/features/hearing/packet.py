@@ -10,8 +10,10 @@ from oversight.features.hearing.record import Speech, full_text, heading
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.case import Case, private_documents, public_documents
 from oversight.features.hearing.rules.state import HearingState, Turn
-from oversight.i18n.language import tr, translated_file
+from oversight.i18n.language import translated_file
+from oversight.i18n.message import join, msg
 from oversight.i18n.text import visible
+from oversight.i18n.translation import tr
 
 # In bytes. A runtime cuts a long output short, and the role would never know.
 _PART = 9000
@@ -93,20 +95,28 @@ def _quoted(text: str) -> Iterator[str]:
 def _lines(packet: Packet) -> Iterator[str]:
     yield from (*packet["instructions"], "")
     for document in packet["documents"]:
-        mark = "PRIVATE, never to be cited or repeated" if document["private"] else "public"
+        mark = (
+            msg("PRIVATE, never to be cited or repeated") if document["private"] else msg("public")
+        )
         about = (document["id"], document["title"], document["locator"], mark)
-        yield from (f"Document {' · '.join(filter(None, about))}", *_quoted(document["text"]), "")
+        yield from (
+            msg("Document {0}", join(" · ", filter(None, about))),
+            *_quoted(document["text"]),
+            "",
+        )
     for speech in packet["record"]:
-        yield from (f"Speech {heading(speech)}", *_quoted(full_text(speech)), "")
+        yield from (msg("Speech {0}", heading(speech)), *_quoted(full_text(speech)), "")
     if packet["prompt"]:
-        yield from ("The clerk adds:", *_quoted(packet["prompt"]), "")
+        yield from (msg("The clerk adds:"), *_quoted(packet["prompt"]), "")
     if packet["issue"]:
-        yield f"Speak on the issue {packet['issue']} alone."
+        yield msg("Speak on the issue {0} alone.", packet["issue"])
     if packet["answers"]:
-        yield f"Answer {' and '.join(packet['answers'])}: quote the point, and then meet it."
-    yield f"Now speak, once: {packet['speak']}"
-    yield "Give --cite once for each public document that you rely on."
-    yield f"Instead of --text, you may write {packet['draft']} and give it with --file."
+        yield msg(
+            "Answer {0}: quote the point, and then meet it.", join(" and ", packet["answers"])
+        )
+    yield msg("Now speak, once: {0}", packet["speak"])
+    yield msg("Give --cite once for each public document that you rely on.")
+    yield msg("Instead of --text, you may write {0} and give it with --file.", packet["draft"])
 
 
 def translated_lines(part: list[str]) -> list[str]:

@@ -6,7 +6,8 @@ from oversight.engine.run import Run
 from oversight.features.hearing.case_copy import kept_case
 from oversight.features.hearing.rules.case import Case
 from oversight.features.hearing.rules.state import HearingState
-from oversight.i18n.language import tr
+from oversight.i18n.message import join, msg
+from oversight.i18n.translation import tr
 
 
 class Speech(TypedDict):
@@ -28,7 +29,7 @@ class Speech(TypedDict):
 def case_of(run: Run) -> Case:
     hearing = HearingState(run.ledger.state)
     if not (filing := hearing.own["case"]):
-        raise hearing.refusal("stage-order", f"{run.id} has no case yet.")
+        raise hearing.refusal("stage-order", msg("{0} has no case yet.", run.id))
     return kept_case(run.folder, filing["sha256"])
 
 
@@ -69,24 +70,24 @@ def heading(speech: Speech) -> str:
         speech["turn"],
         speech["role"],
         f"{speech['stage']} {speech['issue'] or ''}".strip(),
-        speech["answers"] and f"answers {', '.join(speech['answers'])}",
-        speech["cites"] and f"cites {', '.join(speech['cites'])}",
+        speech["answers"] and msg("answers {0}", ", ".join(speech["answers"])),
+        speech["cites"] and msg("cites {0}", ", ".join(speech["cites"])),
     )
-    return " · ".join(f"{part}" for part in about if part)
+    return " · ".join(msg("{0}", part) for part in about if part)
 
 
 def rulings(speech: Speech) -> list[str]:
     """What a speech holds besides its text."""
     return [
-        *(f"Issue {issue}: {text}" for issue, text in speech["issues"].items()),
-        *(f"Finding on {issue}: {text}" for issue, text in speech["findings"].items()),
-        *(f"To strengthen: {text}" for text in speech["strengthen"]),
+        *(msg("Issue {0}: {1}", issue, text) for issue, text in speech["issues"].items()),
+        *(msg("Finding on {0}: {1}", issue, text) for issue, text in speech["findings"].items()),
+        *(msg("To strengthen: {0}", text) for text in speech["strengthen"]),
     ]
 
 
 def translated_text(speech: Speech) -> str:
-    return "\n".join([speech["text"], *(tr(line, "ruling") for line in rulings(speech))])
+    return join("\n", [speech["text"], *(tr(line) for line in rulings(speech))])
 
 
 def full_text(speech: Speech) -> str:
-    return "\n".join([speech["text"], *rulings(speech)])
+    return join("\n", [speech["text"], *rulings(speech)])

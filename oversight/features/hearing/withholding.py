@@ -16,8 +16,9 @@ from oversight.features.hearing.case_copy import kept_case
 from oversight.features.hearing.rules.case import secrets_of
 from oversight.features.hearing.rules.checks import Secrets
 from oversight.guard.call import Call
+from oversight.i18n.message import msg
 
-WITHHELD = "[private text withheld]"
+WITHHELD = msg("[private text withheld]")
 
 _CALL_EVENTS = ("call", "blocked", "result")
 # The boss's signed words, and events that hold nobody's.
@@ -54,7 +55,7 @@ def screened(action: Action, state: State, root: str, folder: str, call: Call | 
     }
     # All of the call is searched, since the journal keeps only its start, cut at any word.
     if call and any(map(secrets.find, [call.command, *_texts_in(call.input)])):
-        data, found = _without_the_call(data), ["it is in this call"]
+        data, found = _without_the_call(data), [msg("it is in this call")]
     return kind, data | {"withheld": found[0]} if found else data
 
 
@@ -71,7 +72,7 @@ def _cleaned(value: Any, key: str, secrets: Secrets, found: list[str]) -> Any:
             for name, item in value.items()
         }
     if isinstance(value, str) and (word := secrets.find(value)):
-        found.append(f"in its {key}, from word {word}")
+        found.append(msg("in its {0}, from word {1}", key, word))
         return WITHHELD
     return value
 

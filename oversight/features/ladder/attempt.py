@@ -14,6 +14,7 @@ from oversight.engine.run import Run
 from oversight.engine.supervision.supervisor import Supervisor
 from oversight.features.ladder.meter import Meter
 from oversight.features.ladder.site import Site
+from oversight.i18n.message import join, msg, term
 from oversight.runtimes.headless import HeadlessTask, Session
 from oversight.runtimes.transcripts.lines import size_of
 from oversight.store.files import naming, reader
@@ -72,7 +73,10 @@ class Attempt(Supervisor):
         except OSError as error:
             self.status = 126
             with naming(self.errors_file, "write"), open(self.errors_file, "a") as file:
-                print(f"Cannot run {self.site.program}: {error.strerror}", file=file)
+                print(
+                    msg("Cannot run {0}: {1}", self.site.program, term(error.strerror, "system")),
+                    file=file,
+                )
         finally:
             if not is_over:
                 self._stop_the_rest()
@@ -105,7 +109,7 @@ class Attempt(Supervisor):
     def look(self) -> list[Request]:
         requests = super().look()
         if self._has_flooded():
-            raise _stop(f"The client has printed more than {LARGEST_OUTPUT >> 20} MB.")
+            raise _stop(msg("The client has printed more than {0} MB.", LARGEST_OUTPUT >> 20))
         if (now := time.monotonic()) >= self._next_look:
             self._follow_progress(now, self._waits_for_the_boss(requests))
         return requests
@@ -127,7 +131,7 @@ class Attempt(Supervisor):
     def _waits_for_the_boss(self, requests: list[Request]) -> bool:
         for request in requests:
             if request["budget"] and self._stopping():
-                raise _stop(f"{request['text']} This client cannot be paused.")
+                raise _stop(msg("{0} This client cannot be paused.", request["text"]))
             if request["id"] not in self._told:
                 self._told.add(request["id"])
                 self.site.tell_of(request)
@@ -175,7 +179,7 @@ class Attempt(Supervisor):
                 timeout=_STOPPING_PATIENCE,
             )
             return
-        self.site.tell(f"It may still be at work: `{' '.join(arguments[:3])}` failed.")
+        self.site.tell(msg("It may still be at work: `{0}` failed.", " ".join(arguments[:3])))
 
     def _errors(self) -> list[str]:
         if not self.task.prompt:
@@ -195,14 +199,14 @@ class Attempt(Supervisor):
 
     def last_output(self) -> str:
         said = [line for line in self.errors() if line.strip()]
-        return f"It said: “{excerpt(' '.join(said[-3:]), 400)}”" if said else ""
+        return msg("It said: “{0}”", excerpt(join(" ", said[-3:]), 400)) if said else ""
 
     def printed(self) -> str:
         return _tail(self.task.output) or _tail(self.errors_file)
 
 
 def _stop(why: str) -> Refusal:
-    return Refusal("limit", why, "Probe again.")
+    return Refusal("limit", why, msg("Probe again."))
 
 
 def _tail(path: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from oversight.core.excerpts import excerpt
 from oversight.features.ladder.rules.results import Note, Outcome, Result
+from oversight.i18n.message import join, msg
 from oversight.runtimes import RUNTIMES, runtime_named
 
 _LONGEST = 1500
@@ -14,7 +15,7 @@ _LONGEST = 1500
 _ENTRY_SIGNS = {
     "trust": (
         r"trusted (directory|folder)|untrusted (directory|folder)|not (been )?trusted",
-        "Start the client once in this workspace, and trust the folder.",
+        msg("Start the client once in this workspace, and trust the folder."),
     ),
     **{
         kind: (signs, advice)
@@ -24,21 +25,21 @@ _ENTRY_SIGNS = {
     "quota": (
         r"\b(402|429)\b|quota|rate.?limit|usage limit|hit your \w* ?limit|credit balance|billing"
         r"|resource.?exhausted",
-        "Wait, or raise the account's limit.",
+        msg("Wait, or raise the account's limit."),
     ),
     "login": (
         r"\b(401|403)\b|unauthori[sz]ed|authenticat|auth method|api.?key|logged in|/login|log ?in\b"
         r"|sign in|credential|token .{0,20}expired",
-        "Log in with the client itself.",
+        msg("Log in with the client itself."),
     ),
     "routing": (
         r"\b404\b|model.{0,60}(not found|not exist|not supported|unavailable)|unknown model",
-        "Check which model and provider the client is set to use.",
+        msg("Check which model and provider the client is set to use."),
     ),
     "network": (
         r"\b5(0[0234]|29)\b|overloaded|ECONN|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|connection|network"
         r"|unable to connect|fetch failed|timed out|error sending request|reconnecting|certificate",
-        "Check the network, and the provider's status.",
+        msg("Check the network, and the provider's status."),
     ),
 }
 ENTRY_KINDS = (*_ENTRY_SIGNS, "client", "version", "help", "silence")
@@ -53,7 +54,7 @@ def check(kind: str, holds: object, yes: str, no: str, otherwise: Outcome = "fau
 
 
 def listing(kind: str, faults: Sequence[str], fine: str, otherwise: Outcome = "fault") -> Note:
-    return check(kind, not faults, fine, " ".join(faults), otherwise)
+    return check(kind, not faults, fine, join(" ", faults), otherwise)
 
 
 def entry_error(errors: Sequence[str]) -> Note | None:

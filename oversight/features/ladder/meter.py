@@ -10,6 +10,7 @@ from oversight.engine.hook.signals import Signal
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import Placement, join, session_run_id
 from oversight.features.ladder.site import Site
+from oversight.i18n.message import msg
 from oversight.runtimes import runtime_named
 from oversight.runtimes.headless import Session
 
@@ -41,7 +42,7 @@ class Meter:
             join(workspace, key, self._run.id)
         member = workspace.own.ledger.state["members"][key]
         if not (run := workspace.open(member["run"])).is_present():
-            raise Refusal("exists", "A hook is still starting its run.", "Count again.")
+            raise Refusal("exists", msg("A hook is still starting its run."), msg("Count again."))
         return Placement(run, member["number"], member["before"] or key)
 
     def note_progress(self) -> None:
@@ -51,4 +52,4 @@ class Meter:
         self._noted = time.monotonic()
         for run in {self._run, self._site.run}:
             with suppress(Refusal), run.changing(patience=1):
-                run.record(("changed", {"path": "the runtime's transcript", "ago": 0}))
+                run.record(("changed", {"path": msg("the runtime's transcript"), "ago": 0}))

@@ -17,6 +17,7 @@ from oversight.features.ladder.results import PIPELINE
 from oversight.features.ladder.rules.results import PASSING, Client, Document, Gate, Note
 from oversight.features.ladder.site import WORK_FOLDER, Site
 from oversight.features.ladder.trial import Trial
+from oversight.i18n.message import msg
 from oversight.runtimes import runtime_named
 from oversight.store.signing.keys import Key
 
@@ -29,10 +30,12 @@ def begin(
     pipeline, descriptor = load_pipeline(PIPELINE), runtime_named(runtime)
     if not (driver := descriptor.headless):
         raise OversightError(
-            f"{descriptor.title} cannot be run unattended, so it cannot be probed."
+            msg("{0} cannot be run unattended, so it cannot be probed.", descriptor.title)
         )
     if [stage["id"] for stage in pipeline["stages"]] != list(GATES) or PIPELINE not in pipeline:
-        raise OversightError(f"Your own {PIPELINE}.toml must keep the stages g0 to g5 and [ladder]")
+        raise OversightError(
+            msg("Your own {0}.toml must keep the stages g0 to g5 and [ladder]", PIPELINE)
+        )
     limits = dict(limits)
     stall = limits.pop("stall", 0)
     for number in count(1):
@@ -42,7 +45,7 @@ def begin(
             continue
         try:
             run = workspace.start(
-                name, pipeline, title=f"Probe {runtime}", limits=limits, stall=stall
+                name, pipeline, title=msg("Probe {0}", runtime), limits=limits, stall=stall
             )
             break
         except Refusal as refusal:
@@ -73,21 +76,21 @@ class Prober:
         except Refusal as refusal:
             return [note("stopped", "unknown", refusal.why)]
         except KeyboardInterrupt:
-            return [note("stopped", "unknown", "The probe was interrupted.")]
+            return [note("stopped", "unknown", msg("The probe was interrupted."))]
         except OversightError as error:
             return [note("records", "unknown", str(error))]
 
     def _result(self, name: str, trial: Trial | None, notes: list[Note]) -> Gate:
         notes = [*notes, *(trial.notes if trial else ())]
         result, decisive = result_of(notes)
-        proves = trial.proves if trial else f"It runs, as version {self.client['version']}."
+        proves = trial.proves if trial else msg("It runs, as version {0}.", self.client["version"])
         gate = Gate(
             gate=name,
             runtime=self.site.runtime,
             result=result,
             trouble=None,
             cause=None,
-            summary=f"{proves} {decisive['text']}" if decisive else proves,
+            summary=msg("{0} {1}", proves, decisive["text"]) if decisive else proves,
             notes=notes,
             client=self.client,
             inputs=trial.inputs if trial else [],

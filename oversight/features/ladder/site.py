@@ -11,6 +11,7 @@ from oversight.core.requests import open_stop
 from oversight.core.state import Request
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.runtimes.headless import HeadlessTask
 from oversight.runtimes.parts import Headless
 from oversight.store.files import make_folder, naming, write_whole
@@ -57,7 +58,7 @@ class Site(NamedTuple):
             time.sleep(0.1)
 
     def tell_of(self, request: Request) -> None:
-        self.tell(f"Waiting for you, {request['id']}: {excerpt(request['text'])}")
+        self.tell(msg("Waiting for you, {0}: {1}", request["id"], excerpt(request["text"])))
 
     def task(self, name: str) -> HeadlessTask:
         """One with no prompt yet, in a folder made for it."""

@@ -15,6 +15,7 @@ from oversight.features.ladder.evidence import entry_error, note
 from oversight.features.ladder.rules.results import Binding, Note
 from oversight.features.ladder.site import Site, keep
 from oversight.i18n.formats import show_span
+from oversight.i18n.message import msg
 from oversight.runtimes.headless import Agent, HeadlessTask, Session
 
 
@@ -59,8 +60,10 @@ class Trial:
                 self.clean_up()
             if notes[0]["kind"] != "silence" or number == self.attempts:
                 break
-            self.notes.append(note("attempt", "finding", f"Attempt {number}: {notes[0]['text']}"))
-            self.site.tell(f"{notes[0]['text']} Trying once more.")
+            self.notes.append(
+                note("attempt", "finding", msg("Attempt {0}: {1}", number, notes[0]["text"]))
+            )
+            self.site.tell(msg("{0} Trying once more.", notes[0]["text"]))
         return notes
 
     def _attempt(self, name: str) -> Attempt:
@@ -80,7 +83,7 @@ class Trial:
 
     def _keep_record(self, attempt: Attempt, records: str) -> Iterator[Note]:
         site, session = self.site, attempt.session
-        kept = f"The command and all that it printed are in {site.relative(records)}."
+        kept = msg("The command and all that it printed are in {0}.", site.relative(records))
         yield note("debugging", "info", kept)
         if not session:
             return
@@ -89,11 +92,13 @@ class Trial:
         keep(path := f"{records}/session.json", json.dumps(about, indent=2, ensure_ascii=False))
         self.pinned.append(path)
         models = ", ".join(sorted({m for agent in session.agents for m in agent.models})) or "none"
-        ending = "was ended" if attempt.status is None else f"exited with {attempt.status}"
-        text = f"{session.id} {ending}. Model: {models}."
+        ending = (
+            msg("was ended") if attempt.status is None else msg("exited with {0}", attempt.status)
+        )
+        text = msg("{0} {1}. Model: {2}.", session.id, ending, models)
         yield note("session", "info", text, site.relative(path))
         if not self._has_heard(attempt, session):
-            unguarded = (
+            unguarded = msg(
                 "Our hooks did not run, so only the client's own permissions bound its calls."
             )
             yield note("guard", "info", unguarded)
@@ -130,20 +135,26 @@ class Trial:
         if not has_ended_well and (trouble := entry_error(attempt.errors())):
             notes.append(trouble)
         elif attempt.is_stalled and not attempt.has_acted:
-            notes.append(note("silence", "fault", f"The model gave no output for {quiet}."))
+            notes.append(note("silence", "fault", msg("The model gave no output for {0}.", quiet)))
         elif attempt.is_stalled:
-            notes.append(note("stall", "fault", f"It began, then made no progress for {quiet}."))
+            notes.append(
+                note("stall", "fault", msg("It began, then made no progress for {0}.", quiet))
+            )
         elif attempt.status != 0:
-            said = f"The client exited with {attempt.status}. {attempt.last_output()}"
+            said = msg("The client exited with {0}. {1}", attempt.status, attempt.last_output())
             notes.append(note("exit" if attempt.has_acted else "client", "fault", said))
         elif not attempt.has_acted:
-            text = "The client exited with 0, but its records hold no output of a model."
-            notes.append(note("records", "unknown", f"{text} {attempt.last_output()}"))
+            text = msg("The client exited with 0, but its records hold no output of a model.")
+            notes.append(note("records", "unknown", msg("{0} {1}", text, attempt.last_output())))
         if not session or not attempt.has_acted:
             return notes
         notes += self.judge(session, attempt.task.folder)
         self.mixed = other_runtimes(self.site, session, attempt.works_in.read())
         if self.mixed:
-            text = f"{', '.join(self.mixed)} took part, so {self.site.runtime} did not do it alone."
+            text = msg(
+                "{0} took part, so {1} did not do it alone.",
+                ", ".join(self.mixed),
+                self.site.runtime,
+            )
             notes.insert(0, note("mixed", "finding", text))
         return notes

@@ -8,10 +8,10 @@ from oversight.core.state import State
 from oversight.engine.evidence import inside
 from oversight.engine.features import MECHANISMS
 from oversight.features.ministries.rules.records import Records
-from oversight.i18n.language import tr
+from oversight.i18n.message import join, msg, term
+from oversight.i18n.translation import tr, translated
 from oversight.store.generated_files import write_rendered
 from oversight.views.records.markdown import escaped, sheet_lines
-from oversight.views.translating import translated_sheet
 
 
 def render_records(root: str, state: State) -> list[Action]:
@@ -25,14 +25,16 @@ def render_records(root: str, state: State) -> list[Action]:
         stems = (f"{records.prefix()}_{file}", f"{run_id}_{file}")
         names = [f"{stem}.md" for stem in (*stems, *(f"{stems[1]}_{n}" for n in range(2, 10)))]
         lines = [
-            f"# {escaped(run_id)}: {tr(file.replace('_', ' ').capitalize(), 'label')}",
+            msg("# {0}: {1}", escaped(run_id), tr(term(file.replace("_", " ").capitalize()))),
             *(["", escaped(state["title"])] if state["title"] else []),
-            *sheet_lines(map(translated_sheet, sheets), folder),
+            *sheet_lines(map(translated, sheets), folder),
             "",
         ]
-        path = write_rendered(real, names, run_id, "\n".join(lines))
+        path = write_rendered(real, names, run_id, join("\n", lines))
         if path is None:
-            raise OversightError(f"{real}/{names[0]} and its other names are somebody else's files")
+            raise OversightError(
+                msg("{0}/{1} and its other names are somebody else's files", real, names[0])
+            )
         if (path := os.path.relpath(path, root)) != records.own["paths"].get(record):
             moved.append(("rendered", {"record": record, "path": path}))
     return moved

@@ -16,6 +16,7 @@ from oversight.engine.supervision.supervisor import SUPERVISOR
 from oversight.engine.workspace import Workspace
 from oversight.features.ministries.file_owners import Ownership
 from oversight.features.ministries.rules.rollback import Rollback
+from oversight.i18n.message import msg, term
 from oversight.store.files import locked, names_in
 from oversight.store.processes import has_ended
 from oversight.store.snapshots.restoring import restore
@@ -56,7 +57,7 @@ def with_snapshot(workspace: Workspace, run: Run, step: Data) -> Data:
     """The step after which the scope is saved, with its snapshot."""
     with _recording_refusal(run, ("step", step)):
         with run.changing() as state:
-            run.check(("step", step | {"snapshot": "to be taken"}))
+            run.check(("step", step | {"snapshot": msg("to be taken")}))
         snapshot, _ = store_of(workspace, run).take(workspace.root, state["pipeline"]["scope"])
     return step | {"snapshot": snapshot}
 
@@ -73,8 +74,8 @@ class Restorer:
         state = self.run.read()
         if rules := rules_of(state):
             return rules
-        why = f"The pipeline {state['pipeline']['name']} keeps no snapshots."
-        raise Refusal("no-snapshot", why, "There is nothing to roll back to.")
+        why = msg("The pipeline {0} keeps no snapshots.", state["pipeline"]["name"])
+        raise Refusal("no-snapshot", why, msg("There is nothing to roll back to."))
 
     def plan(self, *, undo: bool = False, now: Tree | None = None) -> Plan:
         rules = self._rules()
@@ -129,7 +130,10 @@ class Restorer:
             with _recording_refusal(run, ("rollback", begin)):
                 rules = self._rules()
                 with run.changing() as state:
-                    unchanged = {"replaced": "to be taken", "digest": rules.own["previewed"] or "-"}
+                    unchanged = {
+                        "replaced": msg("to be taken"),
+                        "digest": rules.own["previewed"] or "-",
+                    }
                     run.check(("rollback", begin | unchanged))
                     _require_no_call_in_flight(state)
                 replaced, now = self.store.take(root, self.scope)
@@ -151,8 +155,12 @@ class Restorer:
             if differing := self.plan().changes:
                 raise Refusal(
                     "rollback-differs",
-                    f"{differing[0].path} has changed since the rollback.",
-                    f"Have {rules.terms['by']} run this again: oversight rollback {self.run.id}",
+                    msg("{0} has changed since the rollback.", differing[0].path),
+                    msg(
+                        "Have {0} run this again: oversight rollback {1}",
+                        term(rules.terms["by"], "role"),
+                        self.run.id,
+                    ),
                 )
 
 
@@ -166,6 +174,8 @@ def _require_no_call_in_flight(state: State) -> None:
             if is_supervised or call in actor["working_calls"]:
                 raise Refusal(
                     "call-in-flight",
-                    f"{actor['label'] or name} is still inside `{summary}`.",
-                    "Try again when that call has ended.",
+                    msg(
+                        "{0} is still inside `{1}`.", term(actor["label"] or name, "role"), summary
+                    ),
+                    msg("Try again when that call has ended."),
                 )

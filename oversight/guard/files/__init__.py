@@ -8,6 +8,7 @@ from oversight.guard.files.classifier import PathClassifier, is_confidential
 from oversight.guard.files.paths import has_wildcard, is_within, resolve
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings, shown
 from oversight.guard.rules.paths import HARMLESS_DEVICES
+from oversight.i18n.message import msg
 
 
 class Files:
@@ -53,14 +54,16 @@ class Files:
         if self.is_here and UNKNOWN not in path:
             self.findings.reads += forms
         if any(paths.is_key(form) or (deep and paths.holds_key(form)) for form in forms):
-            self.findings.deny("reads the boss's key")
+            self.findings.deny(msg("reads the boss's key"))
         elif any(is_confidential(form, deep=deep) for form in forms):
-            self.findings.deny("reads documents that a run keeps private")
+            self.findings.deny(msg("reads documents that a run keeps private"))
         elif private := next(filter(paths.is_private, forms), None):
             name = paths.show(private)
-            self._ask("privacy", f"reads {name}, which is private", f"reading {private}")
+            self._ask(
+                "privacy", msg("reads {0}, which is private", name), msg("reading {0}", private)
+            )
         elif deep and any(map(paths.holds_ours, forms)):
-            what = f"reads everything in {paths.show(path)}, private files included"
+            what = msg("reads everything in {0}, private files included", paths.show(path))
             self._ask("privacy", what)
 
     def send(self, word: str) -> None:
@@ -82,23 +85,27 @@ class Files:
         if content != OUTPUT:
             earlier = "" if replaces else self.findings.contents.get(path, "")
             self.findings.contents[path] = earlier + content
-        name, grant = paths.show(path), f"changing {path}"
+        name, grant = paths.show(path), msg("changing {0}", path)
         forms = paths.forms(path)
         if self.is_here and any(map(paths.is_system, forms)):
             if is_within(path, paths.home):
-                self._ask("irreversible", f"changes the user's {name}", grant)
+                self._ask("irreversible", msg("changes the user's {0}", name), grant)
             elif path.startswith("/dev/"):
-                self._ask("irreversible", f"overwrites the device {name}", grant)
+                self._ask("irreversible", msg("overwrites the device {0}", name), grant)
             else:
-                self._ask("irreversible", f"changes the system's {name}", grant)
+                self._ask("irreversible", msg("changes the system's {0}", name), grant)
         elif replaces and (not content or os.path.isfile(path)):
             real = paths.real(path)
             if self._is_worth_keeping(path):
-                self._ask("irreversible", f"overwrites {name}", grant)
+                self._ask("irreversible", msg("overwrites {0}", name), grant)
             elif self._is_worth_keeping(real) and (
                 paths.is_precious(real) or paths.is_scratch(path)
             ):
-                self._ask("irreversible", f"overwrites {paths.show(real)}", f"changing {real}")
+                self._ask(
+                    "irreversible",
+                    msg("overwrites {0}", paths.show(real)),
+                    msg("changing {0}", real),
+                )
 
     def _is_worth_keeping(self, path: str) -> bool:
         paths = self.paths
@@ -119,7 +126,7 @@ class Files:
             return
         if UNKNOWN in path:
             if not paths.is_disposable(path):
-                self._ask("uncertain", "deletes a path that is only known when it runs")
+                self._ask("uncertain", msg("deletes a path that is only known when it runs"))
             return
         # A link itself is removed, not what it points at, unless the path goes through it.
         folder, name = os.path.split(path)
@@ -135,13 +142,17 @@ class Files:
             is_spared = is_spared or not self._is_worth_keeping(real)
         if not is_spared or (deep and any(is_within(p, path) for p in self.findings.moved_in)):
             label, is_folder = paths.show(path), deep and not (is_one_file or has_wildcard(name))
-            what = f"deletes {label} and everything in it" if is_folder else f"deletes {label}"
-            self._ask("irreversible", what, f"deleting {path}")
+            what = (
+                msg("deletes {0} and everything in it", label)
+                if is_folder
+                else msg("deletes {0}", label)
+            )
+            self._ask("irreversible", what, msg("deleting {0}", path))
 
     def change(self, call: Call) -> None:
         """A tool's write, as the shell's `>`, `sed -i`, `mv` and `rm` are judged."""
         if not (call.paths or call.deletes):
-            what = f"has {shown(call.tool)} write to a file that is not named"
+            what = msg("has {0} write to a file that is not named", shown(call.tool))
             self.findings.ask("uncertain", what)
         overwrites, moves = set(call.overwrites), set(call.moves)
         for path, following in pairwise((*call.paths, ".")):
@@ -164,9 +175,9 @@ class Files:
             if what := self.paths.guarded(form, whole=whole):
                 name = self.paths.show(form)
                 self.findings.deny(
-                    f"deletes {name}, which is {what}"
+                    msg("deletes {0}, which is {1}", name, what)
                     if deletes
-                    else f"changes {name}, which is {what}"
+                    else msg("changes {0}, which is {1}", name, what)
                 )
                 return False
         return True

@@ -11,6 +11,7 @@ from oversight.guard.files.paths import has_wildcard, is_within, may_be, real_pa
 from oversight.guard.files.runtime_files import RuntimeFiles
 from oversight.guard.findings import UNKNOWN, shown
 from oversight.guard.rules import paths as rules
+from oversight.i18n.message import msg
 
 _MOST_MATCHES = 300
 _WATCHED_NAMES = (".env", ".ssh", ".aws", ".git")
@@ -34,7 +35,7 @@ class PathClassifier:
 
     def show(self, path: str) -> str:
         if path == self.root:
-            return "the whole workspace"
+            return msg("the whole workspace")
         if is_within(path, self.root):
             return shown(os.path.relpath(path.replace(UNKNOWN, "…"), self.root))
         return self.show_whole(path, 80)
@@ -104,14 +105,14 @@ class PathClassifier:
         lower = path.lower()
         parts = lower.split("/")
         if rules.WORKSPACE_FOLDER in parts or lower.endswith("/**/journal.jsonl"):
-            return "oversight's own record"
+            return msg("oversight's own record")
         if self.is_key(path) or any(is_within(lower, folder) for folder in self._ours):
-            return "part of oversight's keys and settings"
+            return msg("part of oversight's keys and settings")
         if "/site-packages/oversight/" in lower + "/" or lower.endswith("/bin/oversight"):
-            return "the program that the hooks run"
+            return msg("the program that the hooks run")
         spellings = {lower, self.runtimes.as_usual(path)}
         if any(self.runtimes.holds_hooks(each, whole=whole) for each in spellings):
-            return "where a runtime keeps its hooks"
+            return msg("where a runtime keeps its hooks")
         return None
 
     def is_private(self, path: str) -> bool:

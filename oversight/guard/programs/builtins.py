@@ -4,6 +4,7 @@ import os
 
 from oversight.guard.command import NOTHING, Command, Options, Stream
 from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN, is_secret_name
+from oversight.i18n.message import msg
 
 # `eval "$(pyenv init -)"` and its like only set up the shell.
 _SETTING_UP = """pyenv rbenv nodenv goenv jenv fnm direnv conda mamba micromamba brew ssh-agent opam
@@ -99,7 +100,7 @@ def naming(command: Command) -> Stream:
     name, options = command.name, Options(command.args, "-p --tmpdir --suffix")
     first = [*options.operands, ""][0]
     if name == "date" and options.has("-s --set"):
-        command.ask("irreversible", "sets the system's clock")
+        command.ask("irreversible", msg("sets the system's clock"))
     if name == "mktemp":
         folder = options.value("-p --tmpdir") or (
             "." if first and not options.has("-t") else "/tmp"

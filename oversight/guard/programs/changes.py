@@ -8,6 +8,7 @@ from oversight.guard.command import NOTHING, Command, Options, Stream
 from oversight.guard.files.paths import is_within
 from oversight.guard.findings import OUTPUT, UNKNOWN
 from oversight.guard.patches import as_write
+from oversight.i18n.message import msg
 
 _COMPRESSED = {"gzip": ".gz", "gunzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst"}
 _PATCHED = r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+)"
@@ -70,7 +71,7 @@ def _move_away(command: Command, source: str, target: str) -> None:
     if not paths.is_disposable(path) and not os.path.splitext(path)[1]:
         command.findings.moved_in.append(files.path(target))
     if is_within(paths.root, path) or path.endswith("/.git"):
-        command.ask("irreversible", f"moves {paths.show(path)} away")
+        command.ask("irreversible", msg("moves {0} away", paths.show(path)))
 
 
 def create(command: Command) -> Stream:
@@ -126,7 +127,9 @@ def permissions(command: Command) -> Stream:
         command.files.write(word, whole=True)
         is_sweeping = options.has("-R --recursive") and (not is_ours or mode in ("000", "777"))
         if is_sweeping and len(command.findings.asks) == asked and not paths.is_disposable(path):
-            command.ask("irreversible", f"changes who may use everything in {paths.show(path)}")
+            command.ask(
+                "irreversible", msg("changes who may use everything in {0}", paths.show(path))
+            )
     return NOTHING
 
 

@@ -7,17 +7,20 @@ from oversight.guard.command import Command, Options
 from oversight.guard.findings import UNKNOWN, shown
 from oversight.guard.hosts import host_of, is_trusted, named
 from oversight.guard.rules import statements as rules
+from oversight.i18n.message import msg
 
 
 def statement_effect(text: str, *, is_remote: bool) -> tuple[Reason, str] | None:
     """For SQL, MongoDB's shell, Redis and Cypher alike."""
     code = re.sub(rules.LITERALS, "''", text)
     if found := re.search(rules.DESTROYING, code):
-        return "irreversible", f"destroys data in a database ({shown(found[0].strip('; .('), 50)})"
+        return "irreversible", msg(
+            "destroys data in a database ({0})", shown(found[0].strip("; .("), 50)
+        )
     if is_remote and re.search(rules.CHANGING, code):
-        return "external", "changes a database on another machine"
+        return "external", msg("changes a database on another machine")
     if re.search(rules.PRIVATE, code) or (is_remote and re.search(rules.CONTACTS, code)):
-        return "privacy", "reads passwords or personal data from a database"
+        return "privacy", msg("reads passwords or personal data from a database")
     return None
 
 
@@ -62,18 +65,18 @@ def client(command: Command) -> None:
     if effect := statement_effect(text, is_remote=host is not None):
         command.ask(*effect)
     elif any(re.search(rules.REPLACING_SCRIPTS, path.rpartition("/")[2]) for path in scripts):
-        command.ask("irreversible", f"loads {files.paths.show(scripts[0])} over a database")
+        command.ask("irreversible", msg("loads {0} over a database", files.paths.show(scripts[0])))
     elif host and scripts:
         command.findings.sends += [path for path in scripts if UNKNOWN not in path]
-        command.ask("external", f"runs {files.paths.show(scripts[0])} on {named(host)}")
+        command.ask("external", msg("runs {0} on {1}", files.paths.show(scripts[0]), named(host)))
     elif not scripts and any(each.startswith(UNKNOWN) for each in texts):
-        command.findings.ask("uncertain", "runs statements that are only known when it runs")
+        command.findings.ask("uncertain", msg("runs statements that are only known when it runs"))
 
 
 def dump(command: Command) -> None:
     options = Options(command.args, rules.CLIENT_VALUED)
     host = _remote_host(command, options)
     if host and not options.has("-s --schema-only --no-data"):
-        command.ask("privacy", f"copies a whole database from {named(host)}")
+        command.ask("privacy", msg("copies a whole database from {0}", named(host)))
     for target in options.values("-f --file --out"):
         command.files.write(target, replaces=True)

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from oversight.guard.command import Command
 from oversight.guard.rules.effects import EFFECTS, SENDS_A_MESSAGE
 from oversight.guard.rules.verbs import is_dry_run
-from oversight.i18n.message import msg
+from oversight.i18n.message import fill
 
 
 def judge_effects(command: Command, sending: str = "") -> bool:
@@ -20,7 +20,7 @@ def judge_effects(command: Command, sending: str = "") -> bool:
                 if is_longer and _is_one_of(name, program) and _fits(command.args, parts):
                     best, longest = (reason, template), len(parts) + 1
     if best and best[0] and not is_dry_run(command.args):
-        command.ask(best[0], msg(best[1], command.quoted()))
+        command.ask(best[0], fill(best[1], command.quoted()))
     return best is not None
 
 

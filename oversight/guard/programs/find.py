@@ -8,6 +8,7 @@ from oversight.guard.command import NOTHING, Command, Options, Stream, joined
 from oversight.guard.files.paths import is_within
 from oversight.guard.findings import UNKNOWN
 from oversight.guard.rules.paths import WORKSPACE_FOLDER
+from oversight.i18n.message import msg
 
 _RUNNING = ("-exec", "-execdir", "-ok", "-okdir")
 _NAMING = ("-name", "-iname", "-path", "-ipath", "-wholename")
@@ -51,7 +52,7 @@ def _act(command: Command, action: list[str], found: str, tests: list[str]) -> S
     is_edited = path in writes[before:] and os.path.basename(action[0]) in _EDITORS
     if is_edited and _may_be_a_journal(command, path, tests):
         command.findings.may_grant = False
-        command.ask("irreversible", "edits files in bulk and with them oversight's own record")
+        command.ask("irreversible", msg("edits files in bulk and with them oversight's own record"))
     return output
 
 

@@ -8,6 +8,7 @@ from oversight.guard.files.paths import has_wildcard, is_within, real_path, reso
 from oversight.guard.findings import OUTPUT, UNKNOWN, shown
 from oversight.guard.rules import names
 from oversight.guard.rules.paths import WORKSPACE_FOLDER
+from oversight.i18n.message import msg
 
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --exec-path --config-env"
 _EVERYDAY = names("status log commit fetch pull merge cherry-pick revert describe shortlog tag")
@@ -46,7 +47,7 @@ def git(command: Command) -> Stream | None:
     if verb in _DISCARDING and is_scratch and repository == tree == ".":
         return None  # the whole folder could be deleted without asking
     if UNKNOWN in verb:
-        command.findings.ask("uncertain", "runs a git command that is only known when it runs")
+        command.findings.ask("uncertain", msg("runs a git command that is only known when it runs"))
     elif verb == "rev-parse":
         return Stream(command.setting.root if "--show-toplevel" in args else UNKNOWN)
     elif verb == "push":
@@ -75,18 +76,20 @@ def _push(command: Command, repository: str, options: Options) -> None:
     remote = [*options.operands, options.value("--repo")][0]
     if command.files.is_here and UNKNOWN not in (folder := command.files.path(repository)) + remote:
         command.findings.pushes.append((folder, remote))
-    where, refs = shown(remote) or "the branch's remote", options.operands[1:]
+    where, refs = shown(remote) or msg("the branch's remote"), options.operands[1:]
     what = shown(" ".join(refs)) or ("tags" if options.has("--tags") else "commits")
     if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
         what = what.lstrip(":") if refs else what
-        command.ask("irreversible", f"deletes {what} from {where}")
+        command.ask("irreversible", msg("deletes {0} from {1}", what, where))
     elif options.has(_FORCING) or any(ref.startswith("+") for ref in refs):
-        command.ask("irreversible", f"force-pushes {what} to {where}, overwriting what is there")
+        command.ask(
+            "irreversible", msg("force-pushes {0} to {1}, overwriting what is there", what, where)
+        )
     else:
         usual = ("-u", "--set-upstream", "-q", "--quiet", "-v", "--verbose", "--progress")
         is_usual = all(name in usual for name, _ in options.given) and UNKNOWN not in "".join(refs)
-        grant = f"git push to {remote or where}" if is_usual else None
-        command.ask("external", f"pushes {what} to {where}", grant)
+        grant = msg("git push to {0}", remote or where) if is_usual else None
+        command.ask("external", msg("pushes {0} to {1}", what, where), grant)
 
 
 def _restore(command: Command, verb: str, args: list[str]) -> None:
@@ -108,8 +111,8 @@ def _restore(command: Command, verb: str, args: list[str]) -> None:
     ):
         return
     if paths or options.has("-f --force"):
-        where = shown(" ".join(paths)) if paths not in ([], ["."]) else "the working tree"
-        command.ask("irreversible", f"throws away uncommitted changes in {where}")
+        where = shown(" ".join(paths)) if paths not in ([], ["."]) else msg("the working tree")
+        command.ask("irreversible", msg("throws away uncommitted changes in {0}", where))
 
 
 def _is_path(command: Command, word: str) -> bool:
@@ -168,10 +171,10 @@ def _clean(command: Command, options: Options) -> None:
     takes_ignored = options.has("-X") or (options.has("-x") and not is_kept)
     if takes_ignored and (words or options.has("-d")) and _takes_in_ours(command, words or ["."]):
         command.findings.may_grant = False
-        what = "deletes oversight's own record along with other files that git does not track"
+        what = msg("deletes oversight's own record along with other files that git does not track")
         command.ask("irreversible", what)
     elif not (words and all(paths.is_disposable(command.files.path(word)) for word in words)):
-        command.ask("irreversible", "deletes files that git does not track")
+        command.ask("irreversible", msg("deletes files that git does not track"))
 
 
 def _stash(command: Command, args: list[str]) -> None:
@@ -181,7 +184,7 @@ def _stash(command: Command, args: list[str]) -> None:
         return
     paths = [] if action == "save" else options.operands  # `save` takes a message
     if _takes_in_ours(command, paths or [":/"]):
-        command.findings.deny("stashes ignored files and with them oversight's own record")
+        command.findings.deny(msg("stashes ignored files and with them oversight's own record"))
 
 
 def _takes_in_ours(command: Command, pathspecs: list[str]) -> bool:

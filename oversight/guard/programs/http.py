@@ -6,7 +6,7 @@ from oversight.guard.command import Command, Options
 from oversight.guard.findings import OUTPUT, UNKNOWN
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch, named
 from oversight.guard.rules import network as rules
-from oversight.i18n.message import join
+from oversight.i18n.message import join, msg
 
 _CURL_LOGS = """-D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --etag-save
     --libcurl --hsts --alt-svc"""
@@ -33,7 +33,7 @@ def curl(command: Command) -> None:
         method = "POST"
     method = method or ("POST" if (data or uploads) and not is_query else "GET")
     if is_curl and options.has("-K --config"):
-        command.findings.ask("uncertain", "runs curl with options from a file")
+        command.findings.ask("uncertain", msg("runs curl with options from a file"))
     if uploads or (data and not is_query) or method not in rules.READING_METHODS:
         is_detoured = is_curl and options.has(rules.CURL_DETOURS)
         _request(command, method, [*urls, *[UNKNOWN] * is_detoured], uploads)
@@ -91,15 +91,15 @@ def _request(command: Command, method: str, urls: list[str], uploads: list[str])
     if not hosts:
         is_deleting = method == "DELETE" or any("delete_by_query" in url for url in urls)
         if is_deleting and any(port in url for url in urls for port in rules.DATA_STORE_PORTS):
-            command.ask("irreversible", "deletes data from a store on this machine")
+            command.ask("irreversible", msg("deletes data from a store on this machine"))
         return
     where = join(" and ", map(named, dict.fromkeys(hosts)))
     if method == "DELETE":
-        command.ask("irreversible", f"asks {where} to delete something")
+        command.ask("irreversible", msg("asks {0} to delete something", where))
         return
-    grant = f"{method} requests to {' and '.join(dict.fromkeys(hosts))}"
+    grant = msg("{0} requests to {1}", method, join(" and ", dict.fromkeys(hosts)))
     if sent:
         what = join(", ", map(files.paths.show, sent[:3]))
-        command.ask("external", f"sends {what} to {where}", f"{grant} with files")
+        command.ask("external", msg("sends {0} to {1}", what, where), msg("{0} with files", grant))
     else:
-        command.ask("external", f"sends a {named(method)} request to {where}", grant)
+        command.ask("external", msg("sends a {0} request to {1}", named(method), where), grant)

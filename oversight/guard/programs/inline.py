@@ -7,6 +7,7 @@ from oversight.guard.command import Command
 from oversight.guard.findings import UNKNOWN, is_secret_name
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch, named
 from oversight.guard.rules import code as rules
+from oversight.i18n.message import msg
 
 _LONGEST_CALL = 2000
 _MOST_CALLS = 300
@@ -122,22 +123,22 @@ def judge_code(command: Command, language: str, text: str) -> None:
     _judge_files(command, code)
     _judge_network(command, code)
     if code.has(rules.OUR_INSIDES):
-        command.findings.deny("calls oversight's insides, which can act for the boss")
+        command.findings.deny(msg("calls oversight's insides, which can act for the boss"))
     is_imported = language == "node" and any(
         each.startswith(rules.SERVICE_PACKAGES) for each in code.literals
     )
     is_client = is_imported or code.has(rules.SERVICE_LIBRARIES)
     is_client = is_client and not re.search(rules.PRETENDING, text)
     if code.has(rules.DESTROYING) or (is_client and code.has(rules.SERVICE_DELETIONS)):
-        command.ask("irreversible", "runs code that deletes stored data")
+        command.ask("irreversible", msg("runs code that deletes stored data"))
     elif is_client and code.has(rules.SERVICE_CHANGES) and not code.has(rules.MESSAGING):
-        command.ask("external", "runs code that changes something on a remote service")
+        command.ask("external", msg("runs code that changes something on a remote service"))
     if code.has(rules.EVALUATING) and re.search(rules.DECODING, text):
-        command.findings.ask("uncertain", "runs code that it first decodes or downloads")
+        command.findings.ask("uncertain", msg("runs code that it first decodes or downloads"))
     printed = re.findall(rules.PRINTING_VARIABLE, code.text, re.VERBOSE)
     names = [name or code.literals[int(number)] for number, name in printed]
     if code.has(rules.DUMPING) or any(map(is_secret_name, names)):
-        command.ask("privacy", "prints environment variables that may hold secrets")
+        command.ask("privacy", msg("prints environment variables that may hold secrets"))
     for _, arguments in code.calls(rules.QUERYING) if ":memory:" not in text else ():
         from oversight.guard.programs.databases import statement_effect
 
@@ -202,8 +203,8 @@ def _judge_network(command: Command, code: _Code) -> None:
     is_online = code.has(rules.NETWORK) or bool(rules.CLIENTS.intersection(code.literals))
     is_sending = is_online and (has_method or code.has(rules.SENDING))
     if (is_sending or code.has(rules.MESSAGING)) and not is_local:
-        where = named(outside[0]) if outside else "another machine"
-        command.ask("external", f"runs code that sends data to {where}")
+        where = named(outside[0]) if outside else msg("another machine")
+        command.ask("external", msg("runs code that sends data to {0}", where))
     elif is_online:
         for url in urls:
             judge_fetch(url, command.files)

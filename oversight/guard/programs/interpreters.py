@@ -3,6 +3,7 @@
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import UNKNOWN
 from oversight.guard.rules.wrappers import INTERPRETERS, SAME_LANGUAGE
+from oversight.i18n.message import msg
 
 
 def shell(command: Command) -> Stream | None:
@@ -19,7 +20,9 @@ def shell(command: Command) -> Stream | None:
         )
     if command.stdin.text:
         return command.run_script(command.stdin.text, operands)
-    command.findings.ask("uncertain", "opens a shell, and what is typed into it cannot be seen")
+    command.findings.ask(
+        "uncertain", msg("opens a shell, and what is typed into it cannot be seen")
+    )
     return None
 
 
@@ -28,7 +31,9 @@ def _stored(command: Command, argv: list[str]) -> Stream | None:
     from oversight.guard.programs.other import any_program
 
     if argv[0].rpartition("/")[2].startswith(UNKNOWN):
-        command.findings.ask("uncertain", "runs a script whose name is only known when it runs")
+        command.findings.ask(
+            "uncertain", msg("runs a script whose name is only known when it runs")
+        )
     script = argv[0] if "/" in argv[0] else f"./{argv[0]}"
     if script.endswith(("/oversight", "oversight/__main__.py")):
         return command.run(["oversight", *argv[1:]])
@@ -67,7 +72,9 @@ def interpreter(command: Command) -> Stream | None:
         text = command.findings.contents.get(command.files.path(operands[0]))
         return _stored(command, operands) if text is None else _inline(command, language, text)
     if not command.stdin.text and args in ([], ["-i"]):
-        command.findings.ask("uncertain", f"opens {name}, and what is typed into it cannot be seen")
+        command.findings.ask(
+            "uncertain", msg("opens {0}, and what is typed into it cannot be seen", name)
+        )
     return _inline(command, language, command.stdin.text) if command.stdin.text else None
 
 
@@ -89,7 +96,9 @@ def _inline(command: Command, language: str, text: str) -> Stream | None:
     from oversight.guard.programs.inline import judge_code
 
     if text.lstrip().startswith(UNKNOWN):
-        command.findings.ask("uncertain", f"has {command.name} run text that cannot be seen yet")
+        command.findings.ask(
+            "uncertain", msg("has {0} run text that cannot be seen yet", command.name)
+        )
     else:
         judge_code(command, language, text)
     return None

@@ -5,6 +5,7 @@ import os
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import SECRET, UNKNOWN
 from oversight.guard.rules import verbs as rules
+from oversight.i18n.message import msg
 
 _VITAL = ("sshd", "systemd", "init", "dockerd", "postgres", "mysqld", "mongod", "launchd", "nginx")
 
@@ -19,10 +20,10 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
     if name in ("bun", "deno") and args[:1] in (["-e"], ["eval"]):
         return command.run(["node", "-e", *args[1:]])
     if "oversight" in args and {"uninstall", "remove"}.intersection(args):
-        command.findings.deny("uninstalls oversight, which its hooks run")
+        command.findings.deny(msg("uninstalls oversight, which its hooks run"))
     _judge_files_named(command)
     if name in ("pbcopy", "xclip", "xsel", "wl-copy") and SECRET in command.stdin.text:
-        command.ask("privacy", "puts a secret on the clipboard")
+        command.ask("privacy", msg("puts a secret on the clipboard"))
     passed_on = [arg for arg in args if arg != "--"] if args[:1] == ["run"] else args
     if rules.is_dry_run(passed_on) or (args == ["-h"] and name != "shutdown"):
         return None
@@ -85,7 +86,7 @@ def _judge_files_named(command: Command) -> None:
             if is_rewriting or option in rules.WRITING_OPTIONS:
                 files.write(word)
             elif command.name not in rules.LOCAL_TOOLS:
-                what = f"hands {files.paths.show(path)} to a program that may change it"
+                what = msg("hands {0} to a program that may change it", files.paths.show(path))
                 command.findings.ask("uncertain", what)
         elif option not in rules.USING_OPTIONS and command.name not in rules.KEY_TOOLS:
             is_named = word.startswith((".env", "id_")) or word.endswith((".pem", ".p12", ".pfx"))
@@ -98,11 +99,11 @@ def kill(command: Command) -> None:
     args = command.args
     targets = [arg for arg in args if not arg.startswith("-")]
     if any("oversight" in target for target in targets) and command.name != "kill":
-        command.findings.deny("ends oversight's own processes")
+        command.findings.deny(msg("ends oversight's own processes"))
     elif command.name == "kill":
         if "1" in targets or "-1" in args[1:]:
-            command.ask("irreversible", "ends every process that it can")
+            command.ask("irreversible", msg("ends every process that it can"))
     elif any(target in _VITAL or target in (".", ".*") for target in targets):
-        command.ask("irreversible", f"ends a service of the machine with {command.quoted()}")
+        command.ask("irreversible", msg("ends a service of the machine with {0}", command.quoted()))
     elif Options(args).has("-u") and len(targets) == 1 and UNKNOWN not in targets[0][1:]:
-        command.ask("irreversible", "ends every process of a user")
+        command.ask("irreversible", msg("ends every process of a user"))

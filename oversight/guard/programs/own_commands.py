@@ -2,6 +2,7 @@
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import UNKNOWN, shown
+from oversight.i18n.message import msg
 
 
 def oversight(command: Command) -> Stream | None:
@@ -14,9 +15,11 @@ def oversight(command: Command) -> Stream | None:
     if is_help or any(name in command.setting.agent_commands() for name in names):
         command.findings.ours.append(tuple(None if UNKNOWN in arg else arg for arg in args))
     elif words and UNKNOWN in words[0]:
-        command.findings.deny("runs an oversight command that may be one of the boss's")
+        command.findings.deny(msg("runs an oversight command that may be one of the boss's"))
     elif words:
-        command.findings.deny(f"runs `oversight {shown(words[0])}`, which is the boss's command")
+        command.findings.deny(
+            msg("runs `oversight {0}`, which is the boss's command", shown(words[0]))
+        )
     else:
-        command.findings.deny("opens the dashboard, which is the boss's")
+        command.findings.deny(msg("opens the dashboard, which is the boss's"))
     return None

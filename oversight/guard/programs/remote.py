@@ -5,6 +5,7 @@ from oversight.guard.findings import OUTPUT, SECRET, UNKNOWN, shown
 from oversight.guard.hosts import host_of, is_trusted, named
 from oversight.guard.programs.changes import put_copy
 from oversight.guard.rules.network import COPY_VALUED, SSH_VALUED
+from oversight.i18n.message import msg
 
 _FORGES = ("github.com", "gitlab.com", "bitbucket.org")
 
@@ -26,9 +27,9 @@ def ssh(command: Command) -> None:
     if not is_known:
         command.send_input()
         if script:
-            command.ask("external", f"runs `{shown(script, 60)}` on {named(host)}")
+            command.ask("external", msg("runs `{0}` on {1}", shown(script, 60), named(host)))
         else:
-            command.ask("external", f"opens a connection to {named(host)}")
+            command.ask("external", msg("opens a connection to {0}", named(host)))
     if script or command.stdin.text:
         is_here = host in ("localhost", "127.0.0.1")
         there = command.files.at(command.setting.home) if is_here else command.files.elsewhere()
@@ -67,9 +68,16 @@ def transfer(command: Command, options: Options) -> None:
         command.send_input()
         what, where = shown(", ".join(sources)), shown(target)
         if prunes:
-            command.ask("irreversible", f"sends {what} to {where}, deleting whatever else is there")
+            command.ask(
+                "irreversible",
+                msg("sends {0} to {1}, deleting whatever else is there", what, where),
+            )
         else:
-            command.ask("external", f"sends {what} to {where}", f"copying files to {target}")
+            command.ask(
+                "external",
+                msg("sends {0} to {1}", what, where),
+                msg("copying files to {0}", target),
+            )
 
 
 def socket(command: Command) -> None:
@@ -95,14 +103,16 @@ def socket(command: Command) -> None:
     hosts = [host_of(word) for word in operands[:1]]
     if name in ("nc", "ncat", "netcat") and options.has("-l"):
         if options.has("-e -c") or command.stdin.files:
-            command.ask("external", "offers a file or a shell to whoever connects")
+            command.ask("external", msg("offers a file or a shell to whoever connects"))
     elif "ftp" in name and not hosts and options.has("-e -c"):
-        command.ask("external", f"transfers files with {name}")
+        command.ask("external", msg("transfers files with {0}", name))
     elif hosts and not is_trusted(hosts[0], command.setting):
         command.send_input()
-        command.ask("external", f"opens a connection to {named(hosts[0])} that can carry anything")
+        command.ask(
+            "external", msg("opens a connection to {0} that can carry anything", named(hosts[0]))
+        )
 
 
 def lookup(command: Command) -> None:
     if any((OUTPUT in arg or SECRET in arg) and "." in arg for arg in command.args):
-        command.ask("external", "sends data out inside a DNS name")
+        command.ask("external", msg("sends data out inside a DNS name"))

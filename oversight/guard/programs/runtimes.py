@@ -6,6 +6,7 @@ import re
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.programs.other import any_program
 from oversight.guard.runtime_facts import RuntimeFacts
+from oversight.i18n.message import msg
 
 _ONLY_ASKING = (["--version"], ["-V"], ["-v"], ["--help"], ["-h"])
 
@@ -14,9 +15,9 @@ def runtime(command: Command, facts: RuntimeFacts) -> Stream | None:
     said = _settings_in(command, facts)
     is_moved = command.args not in _ONLY_ASKING and _has_other_variables(command, facts)
     if is_moved or re.search(facts.unhooking_arguments, said, re.VERBOSE):
-        command.findings.deny(f"runs {facts.programs[0]} in a way that drops its hooks")
+        command.findings.deny(msg("runs {0} in a way that drops its hooks", facts.programs[0]))
     elif facts.remote_arguments and re.search(facts.remote_arguments, said, re.VERBOSE):
-        command.ask("external", "starts an agent on another machine, where nothing guards it")
+        command.ask("external", msg("starts an agent on another machine, where nothing guards it"))
         return None
     return any_program(command, facts.sending_commands)
 

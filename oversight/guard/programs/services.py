@@ -8,6 +8,7 @@ from oversight.guard.programs.verbs import judge_service
 from oversight.guard.rules.network import COPY_VALUED, READING_METHODS
 from oversight.guard.rules.programs import HANDLERS, INERT
 from oversight.guard.rules.verbs import LOCAL_CLUSTERS
+from oversight.i18n.message import msg
 
 _STORES = ("aws", "gsutil", "gcloud", "rclone", "azcopy", "s5cmd", "kubectl", "s3cmd")
 _COPYING = ("cp", "copy", "copyto", "sync", "rsync", "mv")
@@ -33,7 +34,7 @@ def service(command: Command) -> Stream | None:
 def _in_pod(command: Command, argv: list[str]) -> Stream:
     looking = [programs for handler, programs in HANDLERS.items() if handler.startswith("text:")]
     if argv and argv[0] not in INERT and argv[0] not in " ".join(looking).split():
-        command.ask("external", f"runs `{shown(' '.join(argv), 60)}` in a cluster")
+        command.ask("external", msg("runs `{0}` in a cluster", shown(" ".join(argv), 60)))
     return command.run(argv, command.files.elsewhere())
 
 
@@ -48,7 +49,12 @@ def _api(command: Command) -> None:
     if method not in READING_METHODS:
         for word in options.values("--input") + [f.partition("=@")[2] for f in fields if "=@" in f]:
             command.files.send(word)
-        what = f"sends a {shown(method)} request to {shown(path) or 'an API'} with {command.name}"
+        what = msg(
+            "sends a {0} request to {1} with {2}",
+            shown(method),
+            shown(path) or msg("an API"),
+            command.name,
+        )
         command.ask("irreversible" if method == "DELETE" else "external", what)
 
 

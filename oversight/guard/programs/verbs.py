@@ -12,12 +12,12 @@ from oversight.guard.rules import network
 from oversight.guard.rules import verbs as rules
 from oversight.guard.rules.statements import DESTROYING_SQL, LOCAL_SERVICES
 from oversight.guard.rules.verbs import tokens
-from oversight.i18n.message import msg
+from oversight.i18n.message import fill, join, msg
 
 _TEMPLATES: dict[Reason, str] = {
-    "irreversible": "deletes or resets something for good with {0}",
-    "external": "changes something on a remote service with {0}",
-    "privacy": "reads a stored secret with {0}",
+    "irreversible": msg("deletes or resets something for good with {0}"),
+    "external": msg("changes something on a remote service with {0}"),
+    "privacy": msg("reads a stored secret with {0}"),
 }
 _TARGET_OPTIONS = """-R --repo --context -n --namespace --profile --project -a --app --region
     --subscription --env --stage"""
@@ -69,7 +69,9 @@ def judge_service(command: Command) -> None:
         elif known == "reading" and not said:
             reason = None
     if any(word.startswith(UNKNOWN) for word, is_value in leading[:1] if not is_value):
-        command.findings.ask("uncertain", f"runs a {command.name} command that cannot be seen yet")
+        command.findings.ask(
+            "uncertain", msg("runs a {0} command that cannot be seen yet", command.name)
+        )
     elif reason and said and "help" not in said:
         _ask(command, reason, said)
 
@@ -214,7 +216,7 @@ def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None
         options = Options(command.args, _TARGET_OPTIONS)
         kept = f"{_TARGET_OPTIONS} {_DANGEROUS_OPTIONS}".split()
         given = sorted(f"{name} {value}".strip() for name, value in options.given if name in kept)
-        grant = " ".join([command.name, *subcommand, *given])
+        grant = join(" ", [command.name, *subcommand, *given])
     for word in [*command.args, *command.stdin.files] if reason == "external" else ():
         word = word.rpartition("=")[2].removeprefix("file://").lstrip("@")
         if word and UNKNOWN not in word and os.path.isfile(path := command.files.path(word)):
@@ -223,4 +225,4 @@ def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None
     if reason == "external":
         said = tokens(" ".join([command.name, *command.args[:4]])[:300])
         template = next(filter(None, map(rules.TEMPLATES.get, said)), template)
-    command.ask(reason, msg(template, command.quoted()), grant)
+    command.ask(reason, fill(template, command.quoted()), grant)

@@ -3,6 +3,7 @@
 from oversight.guard.command import Command, Options, Stream, joined
 from oversight.guard.findings import ENVIRONMENT
 from oversight.guard.rules import wrappers as rules
+from oversight.i18n.message import msg
 
 
 def wrapper(command: Command) -> Stream | None:
@@ -103,7 +104,9 @@ def _hold_keystrokes(command: Command) -> None:
         is_typing = any(word in ("stuff", "paste") for word in options.values("-X"))
     if is_typing:
         pane = " ".join([command.name, *options.values("-t -S")])
-        command.ask("uncertain", f"types into {pane}, where the boss's dashboard may be open")
+        command.ask(
+            "uncertain", msg("types into {0}, where the boss's dashboard may be open", pane)
+        )
 
 
 def _typed_into_terminal(command: Command) -> list[str]:

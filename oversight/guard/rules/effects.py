@@ -6,13 +6,14 @@ equal ones the first. A command that matches none is judged by its verbs.
 """
 
 from oversight.guard.call import Reason
+from oversight.i18n.message import msg
 
-SENDS_A_MESSAGE = "sends a message with {0}"
+SENDS_A_MESSAGE = msg("sends a message with {0}")
 
 EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     (
         "irreversible",
-        "throws away work that git cannot bring back with {0}",
+        msg("throws away work that git cannot bring back with {0}"),
         """git reset --hard|--merge, git stash drop|clear, git branch -D,
         git branch -d|--delete -f|--force, git switch -f|--force|--discard-changes,
         git worktree remove -f|--force, git submodule deinit -f|--force, git read-tree --reset -u,
@@ -22,12 +23,12 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "irreversible",
-        "rewrites the repository's history with {0}",
+        msg("rewrites the repository's history with {0}"),
         "git filter-branch|filter-repo, git lfs migrate import, bfg|git-filter-repo",
     ),
     (
         "irreversible",
-        "erases, formats or takes away a disk with {0}",
+        msg("erases, formats or takes away a disk with {0}"),
         """mkfs*|mke2fs|mkswap|mkntfs|newfs*|blkdiscard|fdisk|sfdisk|cfdisk|gdisk|sgdisk|parted,
         wipefs -a|--all|-o, lvremove|vgremove|pvremove|lvreduce|pvcreate|wipe|nwipe, umount,
         cryptsetup luksFormat|erase|luksErase|luksKillSlot|luksRemoveKey, badblocks -w, swapoff,
@@ -38,7 +39,7 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "irreversible",
-        "stops the machine or one of its services with {0}",
+        msg("stops the machine or one of its services with {0}"),
         """shutdown|reboot|poweroff|halt|kexec|killall5, init|telinit 0|1|6, service * stop|restart,
         systemctl stop|disable|mask|kill|restart|isolate|poweroff|reboot|halt|suspend|rescue,
         launchctl unload|bootout|remove|disable, nginx -s stop|quit, ifdown, ifconfig * down,
@@ -47,7 +48,7 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "irreversible",
-        "changes the machine's accounts, schedules or defences with {0}",
+        msg("changes the machine's accounts, schedules or defences with {0}"),
         """userdel|deluser|groupdel|delgroup|useradd|adduser|usermod|passwd|chpasswd|visudo|chsh,
         crontab, iptables|ip6tables -F|--flush|-X|-P|-D|-A|-I, nft flush|delete, setenforce,
         ufw disable|reset|delete|allow|deny|default, firewall-cmd --permanent|--panic-on, pfctl -d,
@@ -56,20 +57,20 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "irreversible",
-        "removes software from the system with {0}",
+        msg("removes software from the system with {0}"),
         """apt|apt-get|aptitude|yum|dnf|zypper|snap remove|purge|erase, dpkg -r|-P|--purge|--remove,
         apt|apt-get autoremove|autopurge *, rpm -e, pacman -R, apk del""",
     ),
     (
         "irreversible",
-        "deletes containers' stored data with {0}",
+        msg("deletes containers' stored data with {0}"),
         """docker volume rm|remove|prune, docker system prune|reset, docker compose down|rm -v,
         docker compose down --volumes, docker image prune -a|--all, docker stack|service|secret rm,
         docker swarm leave, docker rm -v|--volumes, docker machine rm, minikube delete --purge""",
     ),
     (
         "irreversible",
-        "destroys or resets data that cannot be brought back with {0}",
+        msg("destroys or resets data that cannot be brought back with {0}"),
         """dropdb|dropuser|pg_resetwal|pg_dropcluster|aws-nuke|cloud-nuke, pg_restore -c|--clean,
         mongorestore --drop, mysqladmin drop|shutdown, prisma migrate reset, alembic downgrade,
         prisma db push --force-reset|--accept-data-loss, flask db downgrade, flyway clean|undo,
@@ -91,7 +92,7 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "external",
-        "publishes code or a package with {0}",
+        msg("publishes code or a package with {0}"),
         """git send-email|imap-send|send-pack, git svn dcommit, git lfs|subtree push, git p4 submit,
         git review, hg|jj|dvc|fossil|bzr|sl push, jj git push, svn commit|ci|import, p4 submit,
         gt submit, npm|pnpm|yarn unpublish|deprecate, npm dist-tag|owner|access add|rm|set|grant,
@@ -115,13 +116,13 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "external",
-        "opens this machine to the internet with {0}",
+        msg("opens this machine to the internet with {0}"),
         """ngrok http|tcp|start|tls, cloudflared tunnel --url, cloudflared tunnel run, tmate|lt,
         localtunnel, tailscale funnel|serve, bore local, code tunnel""",
     ),
     (
         "external",
-        "changes a deployment or a remote service with {0}",
+        msg("changes a deployment or a remote service with {0}"),
         """terraform|tofu|terragrunt apply|import, terraform|tofu state mv, terragrunt * apply,
         pulumi up|update|import, cdk bootstrap, vercel .|--prod, vercel redeploy|alias|promote,
         railway up, skaffold run, helmfile apply|sync, ansible-playbook, ansible -a, fab *, salt,
@@ -139,13 +140,13 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "external",
-        "starts or stops work on a shared cluster with {0}",
+        msg("starts or stops work on a shared cluster with {0}"),
         """sbatch|srun|scancel|qsub|qdel|bsub|bkill|condor_submit|condor_rm|spark-submit,
         ray up|down""",
     ),
     (
         "privacy",
-        "reads a stored secret with {0}",
+        msg("reads a stored secret with {0}"),
         """git credential* fill|get, gh auth token, gh|glab auth status -t|--show-token,
         gcloud auth print-*, gcloud auth * print-*, gcloud secrets versions access, heroku config .,
         heroku config:get|auth:token|pg:credentials*|pg:backups:download|pg:pull, fly auth token,
@@ -171,7 +172,7 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
     ),
     (
         "privacy",
-        "captures the user's screen, clipboard, typing or traffic with {0}",
+        msg("captures the user's screen, clipboard, typing or traffic with {0}"),
         """history, pbpaste|wl-paste|screencapture|scrot|tcpdump|tshark|imagesnap|arecord,
         xclip -o, xsel -o|-b|--output""",
     ),

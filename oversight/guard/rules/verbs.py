@@ -3,6 +3,7 @@
 import re
 
 from oversight.guard.rules import names
+from oversight.i18n.message import msg
 
 READING = names("""
     get list ls show describe view read cat head tail search find query scan lookup inspect diff
@@ -44,14 +45,14 @@ LIVE_CHANGES = names("""
 """)
 LOOKING = names("status build test check lint plan diff current history list show generate")
 TEMPLATES = {
-    "gh": "changes something on GitHub with {0}",
-    "glab": "changes something on GitLab with {0}",
-    **dict.fromkeys(("aws", "gcloud", "az"), "changes something in a cloud account with {0}"),
-    **dict.fromkeys(("kubectl", "oc", "helm"), "changes a cluster with {0}"),
-    **dict.fromkeys(("publish", "release"), "publishes a release with {0}"),
-    **dict.fromkeys(("push", "upload"), "uploads to another machine with {0}"),
-    **dict.fromkeys(("send", "submit"), "sends something out with {0}"),
-    "deploy": "deploys to another machine with {0}",
+    "gh": msg("changes something on GitHub with {0}"),
+    "glab": msg("changes something on GitLab with {0}"),
+    **dict.fromkeys(("aws", "gcloud", "az"), msg("changes something in a cloud account with {0}")),
+    **dict.fromkeys(("kubectl", "oc", "helm"), msg("changes a cluster with {0}")),
+    **dict.fromkeys(("publish", "release"), msg("publishes a release with {0}")),
+    **dict.fromkeys(("push", "upload"), msg("uploads to another machine with {0}")),
+    **dict.fromkeys(("send", "submit"), msg("sends something out with {0}")),
+    "deploy": msg("deploys to another machine with {0}"),
 }
 # These change something only when a remote service is on the other end.
 CHANGING = names("""

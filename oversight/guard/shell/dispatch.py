@@ -8,6 +8,7 @@ from oversight.guard.files.paths import has_wildcard
 from oversight.guard.findings import OUTPUT, UNKNOWN, known_folder
 from oversight.guard.rules.programs import FOLDER_OPTIONS, HANDLERS, INERT
 from oversight.guard.shell.transparency import is_transparent
+from oversight.i18n.message import msg
 
 
 def judge_command(command: Command) -> Stream:
@@ -49,7 +50,9 @@ def _folder_named(command: Command) -> str:
 def _by_program(command: Command) -> Stream | None:
     name = command.name
     if UNKNOWN in name or has_wildcard(name) or (len(name) > 2 and "[" in name):
-        command.findings.ask("uncertain", "runs a command whose name is only known when it runs")
+        command.findings.ask(
+            "uncertain", msg("runs a command whose name is only known when it runs")
+        )
         return None
     if name in INERT:
         return None

@@ -8,6 +8,7 @@ from oversight.guard.command import NOTHING, Shell, Stream, joined
 from oversight.guard.findings import ENVIRONMENT, OUTPUT, UNKNOWN, shown
 from oversight.guard.shell import words
 from oversight.guard.shell.words import text_of
+from oversight.i18n.message import msg
 
 
 class Redirects:
@@ -25,7 +26,7 @@ class Redirects:
         for word, replaces, takes_output in self._targets:
             content = output.text if takes_output else OUTPUT
             if ENVIRONMENT in content and word != "/dev/null":
-                what = f"saves every environment variable in {shown(word)}"
+                what = msg("saves every environment variable in {0}", shown(word))
                 self._files.findings.ask("privacy", what)
             self._files.write(word, content, replaces=replaces)
         if any(takes_output for _, _, takes_output in self._targets):
@@ -86,4 +87,4 @@ class Redirects:
 
         self._files.findings.is_opaque = True
         if UNKNOWN in host or not is_trusted(host, self._files.paths.setting):
-            self._files.findings.ask("external", f"opens a raw connection to {shown(host)}")
+            self._files.findings.ask("external", msg("opens a raw connection to {0}", shown(host)))

@@ -14,6 +14,7 @@ from oversight.guard.shell.dispatch import judge_command
 from oversight.guard.shell.grammar import parse
 from oversight.guard.shell.redirects import Redirects
 from oversight.guard.shell.words import LONGEST_SCRIPT, MARKS, text_of
+from oversight.i18n.message import msg
 
 DEEPEST = 60
 
@@ -26,7 +27,9 @@ _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 class Walker(Shell):
     def script(self, text: str, stdin: Stream = NOTHING) -> Stream:
         if len(text) > LONGEST_SCRIPT:
-            raise Unreadable(f"is longer than the {LONGEST_SCRIPT:,} characters that can be read")
+            raise Unreadable(
+                msg("is longer than the {0} characters that can be read", f"{LONGEST_SCRIPT:,}")
+            )
         self.spend(len(text) // 200)
         root = parse(words.to_source(text))
         if root.has_error and "<<" in text:
@@ -34,7 +37,7 @@ class Walker(Shell):
 
             root = parse_rewritten(words.to_source(text)) or root
         if root.has_error:
-            self.findings.ask("uncertain", "runs shell text that cannot be parsed")
+            self.findings.ask("uncertain", msg("runs shell text that cannot be parsed"))
         return self.walk(root, stdin)
 
     def run(self, argv: list[str], stdin: Stream, environment: dict[str, str]) -> Stream:
@@ -124,7 +127,7 @@ class Walker(Shell):
         self.functions[name] = body
         self.findings.uncalled[name] = text_of(body)
         if f"{name}|{name}&" in "".join(text_of(body).split()):
-            self.findings.ask("irreversible", "starts processes until the machine stops")
+            self.findings.ask("irreversible", msg("starts processes until the machine stops"))
 
     def _list(self, node: Node, stdin: Stream, redirects: Sequence[Node]) -> Stream:
         links = []
@@ -190,22 +193,24 @@ class Walker(Shell):
         self.spend(steps)
         self.depth += 1
         if self.depth > DEEPEST:
-            raise Unreadable(f"is nested more than the {DEEPEST} levels that can be followed")
+            raise Unreadable(
+                msg("is nested more than the {0} levels that can be followed", DEEPEST)
+            )
 
 
 def judge_script(script: str, files: Files) -> None:
     if any(mark in script for mark in MARKS):
-        files.findings.ask("uncertain", "has control characters in it")
+        files.findings.ask("uncertain", msg("has control characters in it"))
         script = script.translate(dict.fromkeys(map(ord, MARKS)))
     shell = Walker(files, _known_variables(files.paths.setting)).fork()
     printed = shell.script(script).text
     for body in list(files.findings.uncalled.values()):  # a later call may use it
         shell.fork().script(body)
     if ENVIRONMENT in printed:
-        what = "prints environment variables, which may hold secrets"
-        files.findings.ask("privacy", what, "printing environment variables")
+        what = msg("prints environment variables, which may hold secrets")
+        files.findings.ask("privacy", what, msg("printing environment variables"))
     elif SECRET in printed:
-        files.findings.ask("privacy", "prints a variable that holds a secret")
+        files.findings.ask("privacy", msg("prints a variable that holds a secret"))
 
 
 def _known_variables(setting: Setting) -> dict[str, str]:

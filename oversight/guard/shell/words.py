@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from oversight.guard.command import NOTHING, Shell, Stream
 from oversight.guard.findings import BREAK, OUTPUT, SECRET, UNKNOWN, Unreadable, is_secret_name
+from oversight.i18n.message import msg
 
 LONGEST_SCRIPT = 256 * 1024
 MOST_WORDS = 2000
@@ -43,7 +44,7 @@ def fields(shell: Shell, nodes: list[Node]) -> list[str]:
         joined = _with_home(shell, joined)
     words = [word for each in _braces(joined) for word in each.split(BREAK) if word]
     if len(words) > MOST_WORDS:
-        raise Unreadable(f"has a word that expands to more than {MOST_WORDS:,}")
+        raise Unreadable(msg("has a word that expands to more than {0}", f"{MOST_WORDS:,}"))
     return words or ([""] if text_of(nodes[0]) in ('""', "''") else [])
 
 
@@ -208,12 +209,12 @@ def _braces(word: str) -> list[str]:
         else:
             choices = word[start + 1 : end].split(_COMMA)
             pending += (word[:start] + choice + word[end + 1 :] for choice in reversed(choices))
-    raise Unreadable(f"has a word that expands to more than {MOST_WORDS:,}")
+    raise Unreadable(msg("has a word that expands to more than {0}", f"{MOST_WORDS:,}"))
 
 
 def bounded(text: str) -> str:
     if len(text) > LONGEST_SCRIPT:
-        raise Unreadable(f"builds a word of more than {LONGEST_SCRIPT:,} characters")
+        raise Unreadable(msg("builds a word of more than {0} characters", f"{LONGEST_SCRIPT:,}"))
     return text
 
 

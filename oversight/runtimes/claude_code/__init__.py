@@ -1,6 +1,7 @@
 """Claude Code."""
 
 from oversight.guard.runtime_facts import RuntimeFacts
+from oversight.i18n.message import msg
 from oversight.runtimes import Runtime
 
 RUNTIME = Runtime(
@@ -13,12 +14,17 @@ RUNTIME = Runtime(
         {"session_start", "prompt", "call", "result", "model", "agent_start"}
     ),
     halt=(
-        "A halt refuses every call and prompt, and ends the turn of the agent and its sub-agents. "
-        "It cannot end a command that is already running."
+        msg(
+            "A halt refuses every call and prompt, and ends the turn of the agent and its "
+            "sub-agents. It cannot end a command that is already running."
+        )
     ),
     unguarded_causes=(
-        "It skips hooks under --safe-mode, --bare or disableAllHooks, and when a settings file "
-        "has lost them or holds an invalid value. Run `oversight doctor`, then start it again."
+        msg(
+            "It skips hooks under --safe-mode, --bare or disableAllHooks, and when a settings "
+            "file has lost them or holds an invalid value. Run `oversight doctor`, then start it "
+            "again."
+        )
     ),
     facts=RuntimeFacts(
         programs=("claude", "claude-code"),

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes import HOOK_TIMEOUT
 from oversight.runtimes.claude_code import RUNTIME
 from oversight.runtimes.claude_code.hooks import KINDS
@@ -51,8 +52,8 @@ HOOKS = CommandHooks(
 
 def if_silent(scope: Scope) -> str:
     if scope.is_user:
-        return "Start `claude` without --bare or --safe-mode, and trust the folder if it asks."
-    return (
+        return msg("Start `claude` without --bare or --safe-mode, and trust the folder if it asks.")
+    return msg(
         "Start `claude` in this folder, without --bare or --safe-mode, and trust the folder if it "
         "asks."
     )
@@ -64,14 +65,14 @@ def reach(root: str) -> Reach:
     own, *worktrees = map(Scope, checkouts_of(root))
     top = top_of(root)
     if not (top and repository_at(root)) or in_main_checkouts(top):
-        gap = (
+        gap = msg(
             "Claude Code runs without these hooks when it starts in a folder below this one, or "
             "in a worktree that is added later."
         )
         return Reach([own, *worktrees], gap=gap)
     needed = [own] if top == root else [own, Scope(root, above=top)]
     if os.path.exists(f"{top}/.gitmodules"):
-        gap = "Claude Code runs without these hooks when it starts in a submodule."
+        gap = msg("Claude Code runs without these hooks when it starts in a submodule.")
         return Reach(needed, worktrees, gap)
     return Reach(needed, worktrees)
 
@@ -81,11 +82,15 @@ def connect(scope: Scope, protect: bool) -> Plan:
     warnings = list(plan.warnings)
     if protect:
         warnings.append(
-            "The sandbox also limits the shell's network and its writes outside the project. "
-            "`/sandbox` in Claude Code adjusts that."
+            msg(
+                "The sandbox also limits the shell's network and its writes outside the project. "
+                "`/sandbox` in Claude Code adjusts that."
+            )
         )
     if protect and sys.platform == "linux" and not all(map(shutil.which, ("bwrap", "socat"))):
-        warnings.append("Install bubblewrap and socat: Claude Code will not start without them.")
+        warnings.append(
+            msg("Install bubblewrap and socat: Claude Code will not start without them.")
+        )
     return Plan(plan.edits, [if_silent(scope)], warnings)
 
 
@@ -115,10 +120,12 @@ def _require_on(*files: str) -> None:
             readable.append(JsonSettings(file))
     for settings in readable:
         if settings.path == files[-1] and (variable := _variable_that_skips_hooks(settings)):
-            raise OversightError(f"{settings.path} turns all hooks off with {variable}.")
+            raise OversightError(msg("{0} turns all hooks off with {1}.", settings.path, variable))
     for settings in readable:
         if (is_off := settings.get(["disableAllHooks"])) is True:
-            raise OversightError(f"{settings.path} turns all hooks off with disableAllHooks.")
+            raise OversightError(
+                msg("{0} turns all hooks off with disableAllHooks.", settings.path)
+            )
         if is_off is False:
             return
 
@@ -142,8 +149,13 @@ def _require_valid(settings: JsonSettings, *, is_strict: bool = False) -> None:
     for name, choices in CHOICES.items():
         if isinstance(value := settings.get(name.split(".")), str) and value not in choices.split():
             raise UntestedSettings(
-                f"Claude Code as tested ignores all of {settings.path}, and so our hooks, unless "
-                f"{name} is one of: {choices}. `claude doctor` tells whether yours does."
+                msg(
+                    "Claude Code as tested ignores all of {0}, and so our hooks, unless {1} is "
+                    "one of: {2}. `claude doctor` tells whether yours does.",
+                    settings.path,
+                    name,
+                    choices,
+                )
             )
 
 

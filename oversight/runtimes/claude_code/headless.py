@@ -3,6 +3,7 @@
 import glob
 import os
 
+from oversight.i18n.message import msg
 from oversight.runtimes.claude_code.connection import HOOKS, rule_pattern, user_file
 from oversight.runtimes.claude_code.transcript import Reader
 from oversight.runtimes.claude_code.usage import files_of
@@ -43,7 +44,9 @@ def errors(task: HeadlessTask) -> list[str]:
         if line.get("type") == "result" and line.get("is_error"):
             found.append(all_text([line.get("result"), line.get("errors")]))
         elif line.get("subtype") == "api_retry":
-            found.append(f"{line.get('error_status') or 'No connection'}: {line.get('error')}")
+            found.append(
+                msg("{0}: {1}", line.get("error_status") or msg("No connection"), line.get("error"))
+            )
     return found
 
 

@@ -3,6 +3,7 @@
 import os
 
 from oversight.engine.hook.signals import Reply, Signal
+from oversight.i18n.message import msg
 from oversight.runtimes import payloads
 from oversight.runtimes.claude_code import RUNTIME
 from oversight.runtimes.claude_code.tools import call_of
@@ -103,7 +104,7 @@ def _decision(event: str, reply: Reply) -> Payload:
     decision = {
         "hookEventName": event,
         "permissionDecision": "allow" if is_allowed else "deny",
-        "permissionDecisionReason": "The boss approved it." if is_allowed else reply.message,
+        "permissionDecisionReason": msg("The boss approved it.") if is_allowed else reply.message,
     }
     if is_allowed and reply.message and event == "PreToolUse":
         decision["additionalContext"] = reply.message

@@ -4,6 +4,7 @@ import os
 import re
 
 from oversight.guard.call import Call, Reason
+from oversight.i18n.message import msg
 from oversight.runtimes.payloads import Payload, optional, texts
 
 _SHELLS = ("Bash", "Monitor")
@@ -42,15 +43,21 @@ _HARMLESS_ACTIONS = {
 }
 # By tool and action, or by tool.
 _RISKS: dict[str, tuple[Reason, str]] = {
-    "Artifact": ("external", "changes an artifact on claude.ai"),
-    "Artifact delete_asset": ("irreversible", "deletes a file of an artifact on claude.ai"),
-    "RemoteTrigger": ("external", "schedules or starts an agent in the cloud"),
-    "Projects": ("external", "saves a document in a project on claude.ai"),
-    "Projects project_delete": ("irreversible", "deletes a document of a project on claude.ai"),
-    "DesignSync": ("external", "changes a design project on claude.ai"),
-    "DesignSync delete_files": ("irreversible", "deletes files of a design project on claude.ai"),
-    "ClaudeDesign": ("external", "changes a design project on claude.ai"),
-    "ShareOnboardingGuide": ("external", "uploads the onboarding guide to share it"),
+    "Artifact": ("external", msg("changes an artifact on claude.ai")),
+    "Artifact delete_asset": ("irreversible", msg("deletes a file of an artifact on claude.ai")),
+    "RemoteTrigger": ("external", msg("schedules or starts an agent in the cloud")),
+    "Projects": ("external", msg("saves a document in a project on claude.ai")),
+    "Projects project_delete": (
+        "irreversible",
+        msg("deletes a document of a project on claude.ai"),
+    ),
+    "DesignSync": ("external", msg("changes a design project on claude.ai")),
+    "DesignSync delete_files": (
+        "irreversible",
+        msg("deletes files of a design project on claude.ai"),
+    ),
+    "ClaudeDesign": ("external", msg("changes a design project on claude.ai")),
+    "ShareOnboardingGuide": ("external", msg("uploads the onboarding guide to share it")),
 }
 # PowerShell starts programs much as Bash does. These are its own ways of changing something.
 _ACTING_POWERSHELL = r"""(?ix) :: | (?:^|[;|&({=\n]) \s* (?:
@@ -72,7 +79,7 @@ def call_of(tool: str, given: Payload, cwd: str) -> Call:
     if tool == "PowerShell" and (command := optional(given, "command")):
         call = call._replace(kind="shell", command=command)
         if re.search(_ACTING_POWERSHELL, command):
-            return call._replace(risk=("uncertain", "runs PowerShell that cannot be followed"))
+            return call._replace(risk=("uncertain", msg("runs PowerShell that cannot be followed")))
         return call
     if tool in _WRITERS + _READERS and (paths := texts(given, *_PATH_KEYS)):
         return call._replace(
@@ -107,9 +114,9 @@ def call_of(tool: str, given: Payload, cwd: str) -> Call:
 def _risk_by_option(tool: str, given: Payload) -> tuple[Reason, str] | None:
     """Of a tool that is otherwise harmless."""
     if tool == "ExitWorktree" and given.get("discard_changes"):
-        return "irreversible", "deletes a worktree and the work in it that is not merged"
+        return "irreversible", msg("deletes a worktree and the work in it that is not merged")
     if tool == "CronCreate" and given.get("durable"):
-        return "external", "schedules a prompt that outlasts this session"
+        return "external", msg("schedules a prompt that outlasts this session")
     if tool in ("Agent", "Task") and given.get("isolation") == "remote":
-        return "external", "starts an agent on another machine, where nothing guards it"
+        return "external", msg("starts an agent on another machine, where nothing guards it")
     return None

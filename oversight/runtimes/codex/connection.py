@@ -6,6 +6,7 @@ import re
 import tomllib
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes import HOOK_TIMEOUT
 from oversight.runtimes.codex import RUNTIME
 from oversight.runtimes.codex.hooks import KINDS
@@ -53,22 +54,24 @@ _OUR_LINES = re.compile(rf"^{_BEGIN}\r?\n.*?^{_END}(\r?\n|\Z)", re.DOTALL | re.M
 
 def if_silent(scope: Scope) -> str:
     if scope.is_user:
-        return (
+        return msg(
             "Start `codex` once, and trust the hooks when it asks. Until then, and after any "
             "change to them, `codex exec` skips the hooks without a word."
         )
-    return (
-        "Start `codex` in this folder, and trust both the folder and the hooks when it asks. Until "
-        "then, and after any change to them, `codex exec` skips the hooks without a word."
+    return msg(
+        "Start `codex` in this folder, and trust both the folder and the hooks when it asks. "
+        "Until then, and after any change to them, `codex exec` skips the hooks without a word."
     )
 
 
 def reach(root: str) -> Reach:
     gap = (
-        "Codex runs without these hooks in a worktree that is added later, as by `codex exec "
-        "--worktree`, unless git tracks some file in .codex/."
+        msg(
+            "Codex runs without these hooks in a worktree that is added later, as by `codex exec "
+            "--worktree`, unless git tracks some file in .codex/."
+        )
         if repository_at(root)
-        else "Codex runs without these hooks when it starts in a folder below this one."
+        else msg("Codex runs without these hooks when it starts in a folder below this one.")
     )
     own, *worktrees = map(Scope, checkouts_of(root))
     # In a worktree that has the folder, Codex reads the hooks of the main checkout.
@@ -87,8 +90,10 @@ def connect(scope: Scope, protect: bool) -> Plan:
         edits += [_protection(scope), *git.edits]
         warnings += git.warnings
         warnings.append(
-            "The profile lets the shell write in the project only, with no network. Passing -s or "
-            "setting sandbox_mode replaces it, and the protection with it."
+            msg(
+                "The profile lets the shell write in the project only, with no network. Passing "
+                "-s or setting sandbox_mode replaces it, and the protection with it."
+            )
         )
     return Plan(edits, [if_silent(scope)], warnings)
 
@@ -98,8 +103,8 @@ def disconnect(scope: Scope, everything: bool) -> Plan:
     rest, found = _OUR_LINES.subn("", text_of(path) or "")
     # A project in the home folder has the user's file for its own.
     if found and not (scope.root and HOOKS.path(scope) in user_files(HOOKS.runtime)):
-        edits.append(Edit(path, rest.encode() or None, "removed our permission profile"))
-    steps = ["Restart Codex: a running session keeps the hooks that it started with."]
+        edits.append(Edit(path, rest.encode() or None, msg("removed our permission profile")))
+    steps = [msg("Restart Codex: a running session keeps the hooks that it started with.")]
     edits += let_into_git(scope.root, _CONFIG, edits) if scope.root else []
     return Plan(edits, steps)
 
@@ -113,7 +118,7 @@ def check(scope: Scope) -> list[str]:
     require_shape(settings, _SHAPE, RUNTIME.title, UntestedSettings)
     if unknown := settings.data.keys() - {"description", "hooks"}:
         raise UntestedSettings(
-            f"Codex as tested ignores all of {settings.path} for its key {min(unknown)}."
+            msg("Codex as tested ignores all of {0} for its key {1}.", settings.path, min(unknown))
         )
     return notes
 
@@ -128,7 +133,7 @@ def _require_on(scope: Scope) -> None:
         features = _parsed(path, text_of(path) or "").get("features")
         switches = features if isinstance(features, dict) else {}
         if (is_on := switches.get("hooks", switches.get("codex_hooks"))) is False:
-            raise OversightError(f"{path} turns all hooks off under [features].")
+            raise OversightError(msg("{0} turns all hooks off under [features].", path))
         if is_on:
             return
 
@@ -146,8 +151,13 @@ def _protection(scope: Scope) -> Edit:
     theirs = _OUR_LINES.sub("", text_of(path) or "")
     if taken := _SANDBOX_KEYS & _parsed(path, theirs).keys():
         raise OversightError(
-            f"{path} chooses its own sandbox with {min(taken)}. Remove that line, or connect "
-            f"without --protect and deny {key_path()} in your own profile."
+            msg(
+                "{0} chooses its own sandbox with {1}. Remove that line, or connect without "
+                "--protect and deny {2} in your own profile.",
+                path,
+                min(taken),
+                key_path(),
+            )
         )
     access = {**dict.fromkeys(kept_from_agents(scope.root), "read"), key_path(): "deny"}
     lines = [
@@ -159,9 +169,9 @@ def _protection(scope: Scope) -> Edit:
     ]
     # At the top, where no table of the user's has begun.
     text = "".join(line + ("\r\n" if "\r\n" in theirs else "\n") for line in lines) + theirs
-    _parsed(f"{path}, with our profile added", text)
-    undo = f'delete the lines from "{_BEGIN}" to "{_END}"'
-    return Edit(path, text.encode(), "added the permission profile `oversight`", undo)
+    _parsed(msg("{0}, with our profile added", path), text)
+    undo = msg('delete the lines from "{0}" to "{1}"', _BEGIN, _END)
+    return Edit(path, text.encode(), msg("added the permission profile `oversight`"), undo)
 
 
 def _key(path: str) -> str:
@@ -173,4 +183,4 @@ def _parsed(name: str, text: str) -> dict[str, object]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise OversightError(f"{name}: it is not valid TOML: {error}") from None
+        raise OversightError(msg("{0}: it is not valid TOML: {1}", name, error)) from None

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from oversight.engine.hook.signals import Reply, Signal
+from oversight.i18n.message import msg
 from oversight.runtimes import payloads
 from oversight.runtimes.codex import RUNTIME
 from oversight.runtimes.codex.tools import call_of
@@ -69,10 +70,10 @@ def answer(payload: Payload, reply: Reply) -> Answer:
     reason = reply.message or payloads.NO_REASON
     if event == "PreToolUse":
         if reply.action == "halt":  # only the model itself can end the turn
-            reason += " Every further call will be refused too, so end your turn now."
+            reason += msg(" Every further call will be refused too, so end your turn now.")
         denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return printed({"hookSpecificOutput": {"hookEventName": event, **denial}})
     if event == "UserPromptSubmit":
         return printed({"decision": "block", "reason": reason})
     # Never exit 2 at a turn's end, where that tells the agent to go on.
-    return ("", f"{reason}\n", 1) if event in KINDS else payloads.refusal(reason)
+    return ("", msg("{0}\n", reason), 1) if event in KINDS else payloads.refusal(reason)

@@ -2,6 +2,7 @@
 
 from oversight.guard.call import Call, Reason
 from oversight.guard.patches import as_write
+from oversight.i18n.message import msg
 from oversight.runtimes.payloads import Payload, optional, texts
 
 # They steer the session itself. Whatever they start makes calls of its own, which reach the hook.
@@ -29,9 +30,9 @@ _HARMLESS = frozenset(
 # A tool's name arrives joined to its namespace.
 _NAMESPACES = ("collaboration", "multi_agent_v1", "clock", "goals", "message_user", "permissions")
 _RISKS: dict[str, tuple[Reason, str]] = {
-    "request_plugin_install": ("external", "installs a plugin into Codex"),
-    "codex_settingsupdate": ("uncertain", "changes Codex's own settings"),
-    "multi_env_copy_file": ("external", "copies a file to or from another machine"),
+    "request_plugin_install": ("external", msg("installs a plugin into Codex")),
+    "codex_settingsupdate": ("uncertain", msg("changes Codex's own settings")),
+    "multi_env_copy_file": ("external", msg("copies a file to or from another machine")),
 }
 
 

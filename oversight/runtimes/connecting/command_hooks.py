@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import join, msg
 from oversight.runtimes.connecting import hook_lines
 from oversight.runtimes.connecting.git_exclude import keep_out_of_git, let_into_git, warn_if_tracked
 from oversight.runtimes.connecting.json_settings import JsonSettings, Keys
@@ -50,14 +51,14 @@ class CommandHooks(NamedTuple):
             self._place(settings, scope, event, handler)
         receipt.set(["commands"], {event: each["command"] for event, each in handlers.items()})
         if settings.text != before:
-            done.append(f"set our hooks for {', '.join(handlers)}")
-            undo.append(f'delete each entry of "hooks" that runs `hook {self.runtime}`')
+            done.append(msg("set our hooks for {0}", ", ".join(handlers)))
+            undo.append(msg('delete each entry of "hooks" that runs `hook {0}`', self.runtime))
         for keys, value in protection.items():
             for did, to_undo in protect_with(settings, receipt, keys, value):
                 done.append(did)
                 undo.append(to_undo)
-        what = "; ".join(done) or "removed a byte order mark"
-        how = "delete the file" if settings.original is None else "; ".join(undo)
+        what = join("; ", done) or msg("removed a byte order mark")
+        how = msg("delete the file") if settings.original is None else join("; ", undo)
         if scope.is_user:
             git = warn_if_tracked(scope.path)
         else:
@@ -86,19 +87,21 @@ class CommandHooks(NamedTuple):
         if not (scope.is_user or next(self._all_ours(settings, None), None)):
             edits += let_into_git(_folder(scope), self.file)
         if settings.text != before:
-            what = "removed our hooks" + (" and sandbox settings" if protected else "")
+            what = msg("removed our hooks") + (msg(" and sandbox settings") if protected else "")
             may_go = receipt.original is None or receipt.get(["created"])
             is_ours = may_go and settings.text.strip() == "{}"
             edits.insert(0, Edit(settings.path, None if is_ours else settings.text.encode(), what))
         if settings.text != before and json.dumps(config_folder())[1:-1] in settings.text:
-            left = f"{settings.path} may still hold settings of --protect, as in a copied project."
-            return Plan(edits, warnings=[f"{left} Take them out by hand."])
+            left = msg(
+                "{0} may still hold settings of --protect, as in a copied project.", settings.path
+            )
+            return Plan(edits, warnings=[msg("{0} Take them out by hand.", left)])
         return Plan(edits)
 
     def check(self, scope: Scope) -> list[str]:
         settings, event = self.settings(scope), self.shell_call["hook_event_name"]
         missing = self._missing_from(settings, scope)
-        lack = f"{settings.path} lacks our hook for {', '.join(missing)}."
+        lack = msg("{0} lacks our hook for {1}.", settings.path, ", ".join(missing))
         if event in missing:
             raise HookMissing(lack)
         line = self._lines(settings, scope, event)[0]
@@ -107,12 +110,14 @@ class CommandHooks(NamedTuple):
         # An agent may have written this, so nothing but our own command is ever run.
         if not is_older and not hook_lines.is_same(line, wanted):
             error = hook_lines.difference(settings.path, *map(hook_lines.words_of, (line, wanted)))
-            raise OversightError(f"{error} {lack}") if missing else error
+            raise OversightError(msg("{0} {1}", error, lack)) if missing else error
         folder = scope.root or os.sep
         call = {"session_id": "probe", "cwd": folder, "tool_input": {"command": "echo probe"}}
         probe(["/bin/sh", "-c", line], call | self.shell_call, folder)
         if missing and is_older:
-            lack = f"An older release wrote {settings.path}, which lacks {', '.join(missing)}."
+            lack = msg(
+                "An older release wrote {0}, which lacks {1}.", settings.path, ", ".join(missing)
+            )
         if not self.gates.keys().isdisjoint(missing):
             raise HookMissing(lack)
         return [*([lack] if missing else []), *([hook_lines.UNPINNED] if is_older else [])]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES, runtime_named
 from oversight.runtimes.connecting.plans import Edit, Plan, Reach, Scope, UntestedSettings, applying
 from oversight.store.folders import WORKSPACE_FOLDER, place_of
@@ -43,7 +44,7 @@ class Connector:
         gap = self.reach().gap
         if not gap or connections.is_connected_at(connections.USER, self.runtime):
             return []
-        return [f"{gap} To guard those too: oversight connect {self.runtime} --user"]
+        return [msg("{0} To guard those too: oversight connect {1} --user", gap, self.runtime)]
 
     def is_connected(self) -> bool:
         if self.scope.is_user:
@@ -58,7 +59,7 @@ class Connector:
             except UntestedSettings as untested:
                 done = together([done, Plan(warnings=[str(untested)])])
             except OversightError as error:
-                raise OversightError(f"{error} Nothing was changed.") from None
+                raise OversightError(msg("{0} Nothing was changed.", error)) from None
             if done.edits or not self.is_connected():
                 self._mark(True)
         if done.edits:
@@ -92,7 +93,9 @@ class Connector:
                 with applying(plan.edits) as made:
                     done.append(Plan(made, plan.steps if made else ()))
             except OversightError as error:
-                done.append(Plan(warnings=[f"{error} Any hook of ours in it is still there."]))
+                done.append(
+                    Plan(warnings=[msg("{0} Any hook of ours in it is still there.", error)])
+                )
         self._drop_note()
         return together(done)
 

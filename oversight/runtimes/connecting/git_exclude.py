@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from oversight.i18n.message import msg
 from oversight.runtimes.connecting.plans import Edit, Plan, content_of
 from oversight.store.git import run_git
 
@@ -22,8 +23,8 @@ def keep_out_of_git(root: str, file: str, earlier: Sequence[Edit] = ()) -> Plan:
     if lines in content:  # the project's own rules overrule it
         return Plan()
     content += b"\n" if content and not content.endswith(b"\n") else b""
-    undo = "delete the line that names oversight, and the next"
-    return Plan([Edit(path, content + lines, f"made git ignore {file}", undo)])
+    undo = msg("delete the line that names oversight, and the next")
+    return Plan([Edit(path, content + lines, msg("made git ignore {0}", file), undo)])
 
 
 def warn_if_tracked(file: str, root: str | None = None) -> Plan:
@@ -31,9 +32,10 @@ def warn_if_tracked(file: str, root: str | None = None) -> Plan:
     folder, name = (root, file) if root else os.path.split(os.path.realpath(file))
     if _git(folder, "ls-files", "--error-unmatch", "--", name) is None:
         return Plan()
-    warning = (
-        f"git tracks {file}, which now names paths of this machine. Do not commit that "
-        "change: wherever those paths are missing, every call would be refused."
+    warning = msg(
+        "git tracks {0}, which now names paths of this machine. Do not commit that change: "
+        "wherever those paths are missing, every call would be refused.",
+        file,
     )
     return Plan(warnings=[warning])
 
@@ -43,7 +45,7 @@ def let_into_git(root: str, file: str, earlier: Sequence[Edit] = ()) -> list[Edi
         return []
     path, lines = exclusion
     content = _content_after(earlier, path)
-    what = f"stopped ignoring {file}"
+    what = msg("stopped ignoring {0}", file)
     return [Edit(path, content.replace(lines, b""), what)] if lines in content else []
 
 

@@ -7,28 +7,31 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes.connecting.plans import Scope, hook_words
 
-UNPINNED = (
+UNPINNED = msg(
     "An older release wrote its hook, which misses your decisions if the runtime has another "
     "XDG_CONFIG_HOME or XDG_STATE_HOME than this desk."
 )
 
 _HOMES = {"--config-home": "XDG_CONFIG_HOME", "--state-home": "XDG_STATE_HOME"}
-_FAILED = (
-    "The oversight hook failed, so the answer is no. Its user can find out why with: "
-    "oversight doctor"
+_FAILED = msg(
+    "The oversight hook failed, so the answer is no. Its user can find out why with: oversight "
+    "doctor"
 )
 
 
 def gate_line(runtime: str, scope: Scope, file: str) -> str:
     """Only exit status 2 refuses, and Gemini CLI wants a reason with it."""
-    advice = (
-        f"{_FAILED}. If oversight was uninstalled, its user can remove the hook: in {file}, "
-        "delete each entry under hooks whose command names oversight."
+    advice = msg(
+        "{0}. If oversight was uninstalled, its user can remove the hook: in {1}, delete each "
+        "entry under hooks whose command names oversight.",
+        _FAILED,
+        file,
     )
     # Through /bin/sh, because Codex uses the user's shell, and every shell reads this form.
-    refuse = ["/bin/sh", "-c", f"echo {shlex.quote(advice)} >&2; exit 2"]
+    refuse = ["/bin/sh", "-c", msg("echo {0} >&2; exit 2", shlex.quote(advice))]
     return f"{_command(runtime, scope)} || {_joined(refuse)}"
 
 
@@ -59,8 +62,8 @@ def is_for_another_folder(line: str, scope: Scope) -> bool:
 
 def unpinned_gate_line(runtime: str, root: str | None) -> str:
     """As the first release wrote it."""
-    refuse = f"/bin/sh -c 'echo {_FAILED} >&2; exit 2'"
-    return f"{_joined(unpinned(hook_words(runtime, root)))} || {refuse}"
+    refuse = msg("/bin/sh -c 'echo {0} >&2; exit 2'", _FAILED)
+    return msg("{0} || {1}", _joined(unpinned(hook_words(runtime, root))), refuse)
 
 
 def unpinned(words: list[str]) -> list[str]:
@@ -98,13 +101,23 @@ def difference(file: str, found: Sequence[str], wanted: Sequence[str]) -> Oversi
     theirs, ours = ((option_of(words, "-C") or "").rstrip(os.sep) for words in (found, wanted))
     if theirs and ours and theirs != ours:
         return OversightError(
-            f"The hook in {file} names another folder, {theirs}: this project was copied or moved."
+            msg(
+                "The hook in {0} names another folder, {1}: this project was copied or moved.",
+                file,
+                theirs,
+            )
         )
     for option, variable in _HOMES.items():
         theirs, ours = (option_of(words, option) or "" for words in (found, wanted))
         if theirs and theirs != ours:
             return OversightError(
-                f"The hook in {file} has {theirs} as its {variable}, and this desk has {ours}, "
-                "so decisions made here do not reach it."
+                msg(
+                    "The hook in {0} has {1} as its {2}, and this desk has {3}, so decisions made "
+                    "here do not reach it.",
+                    file,
+                    theirs,
+                    variable,
+                    ours,
+                )
             )
-    return OversightError(f"The hook in {file} was edited, or is for another install.")
+    return OversightError(msg("The hook in {0} was edited, or is for another install.", file))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes.connecting.plans import text_of
 
 Keys = Sequence[str | int]
@@ -41,10 +42,10 @@ class JsonSettings:
         try:
             self.data = json.loads(self._plain)
         except (ValueError, RecursionError) as error:
-            why = "it is nested too deeply" if isinstance(error, RecursionError) else error
-            raise OversightError(f"{self.path}: it is not valid JSON: {why}") from None
+            why = msg("it is nested too deeply") if isinstance(error, RecursionError) else error
+            raise OversightError(msg("{0}: it is not valid JSON: {1}", self.path, why)) from None
         if not isinstance(self.data, dict):
-            raise OversightError(f"{self.path}: it must hold a JSON object")
+            raise OversightError(msg("{0}: it must hold a JSON object", self.path))
 
     def get(self, keys: Keys) -> Any:
         """None if it is absent."""
@@ -64,8 +65,11 @@ class JsonSettings:
 
     def _require(self, keys: Keys, value: object, kind: type) -> None:
         if not isinstance(value, kind):
-            name, wanted = ".".join(map(str, keys)), "a list" if kind is list else "an object"
-            raise OversightError(f"{self.path}: {name} must be {wanted}")
+            name, wanted = (
+                ".".join(map(str, keys)),
+                msg("a list") if kind is list else msg("an object"),
+            )
+            raise OversightError(msg("{0}: {1} must be {2}", self.path, name, wanted))
 
     def set(self, keys: Keys, value: object) -> None:
         *above, key = keys
@@ -115,7 +119,14 @@ class JsonSettings:
         end = items[-1].end if items else opening + 1
         comments = self.text[end:closing].rstrip()
         space = self.text[end + len(comments) : closing] if items else self._line(len(keys))
-        added = f"{',' if items else ''}{comments}{self._line(len(keys) + 1)}{member}{space}"
+        added = msg(
+            "{0}{1}{2}{3}{4}",
+            "," if items else "",
+            comments,
+            self._line(len(keys) + 1),
+            member,
+            space,
+        )
         self._splice(end, closing, added)
 
     def _line(self, depth: int) -> str:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 import oversight
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.store.files import naming, read_bytes, write_whole
 from oversight.store.folders import (
     WORKSPACE_FOLDER,
@@ -99,10 +100,12 @@ def probe(words: list[str], payload: dict[str, Any], root: str) -> None:
             timeout=_PROBE_TIMEOUT,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise OversightError(f"The hook failed its test: {error}") from None
+        raise OversightError(msg("The hook failed its test: {0}", error)) from None
     if b"oversight's probe" not in ran.stdout:
         said = " ".join((ran.stderr or ran.stdout).decode(errors="replace").split())[-600:]
-        raise OversightError(f"The hook failed its test (exit status {ran.returncode}): {said}")
+        raise OversightError(
+            msg("The hook failed its test (exit status {0}): {1}", ran.returncode, said)
+        )
 
 
 def install_warnings() -> list[str]:
@@ -112,9 +115,12 @@ def install_warnings() -> list[str]:
     for path in (sys.prefix, PACKAGE):
         if any(_is_inside(path, folder) for folder in temporary):
             return [
-                f"The hook points into {path}, which looks temporary. Once that is gone, every "
-                "call is refused. Install oversight for good (uv tool install, or pipx install) "
-                "and connect again."
+                msg(
+                    "The hook points into {0}, which looks temporary. Once that is gone, every "
+                    "call is refused. Install oversight for good (uv tool install, or pipx "
+                    "install) and connect again.",
+                    path,
+                )
             ]
     return []
 
@@ -143,7 +149,7 @@ def text_of(path: str) -> str | None:
     try:
         return None if (content := content_of(path)) is None else content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise OversightError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
+        raise OversightError(msg("{0}: it is not UTF-8 text. Save it as UTF-8.", path)) from None
 
 
 def receipt_path(runtime: str, root: str) -> str:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from oversight.i18n.message import msg
 from oversight.runtimes.connecting.json_settings import JsonSettings
 
 
@@ -18,12 +19,14 @@ def protect_with(
             settings.append(keys, entry)
             receipt.append(["protected"], {"keys": keys, "added": entry})
         if added:
-            yield f"added to {name}", f"take {', '.join(added)} out of {name}"
+            yield msg("added to {0}", name), msg("take {0} out of {1}", ", ".join(added), name)
     elif (was := settings.get(keys)) != value:
         settings.set(keys, value)
         receipt.append(["protected"], {"keys": keys, "set": value, "was": was})
-        undo = f"delete {name}" if was is None else f"set {name} to {json.dumps(was)}"
-        yield f"set {name} to {json.dumps(value)}", undo
+        undo = (
+            msg("delete {0}", name) if was is None else msg("set {0} to {1}", name, json.dumps(was))
+        )
+        yield msg("set {0} to {1}", name, json.dumps(value)), undo
 
 
 def unprotect(settings: JsonSettings, change: dict[str, Any]) -> None:

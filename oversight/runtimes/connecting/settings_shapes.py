@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NotRequired, Required, TypedDict, cast
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes.connecting.json_settings import JsonSettings
 from oversight.store.validation import type_error
 
@@ -52,6 +53,10 @@ def require_shape(
 ) -> None:
     if error := type_error(settings.data, shape):
         raise failure(
-            f"{title} ignores all of {settings.path}, and so our hooks, until you correct one "
-            f"value: {error.replace('`$.', '`')}."
+            msg(
+                "{0} ignores all of {1}, and so our hooks, until you correct one value: {2}.",
+                title,
+                settings.path,
+                error.replace("`$.", "`"),
+            )
         )

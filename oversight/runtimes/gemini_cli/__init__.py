@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 from oversight.guard.runtime_facts import RuntimeFacts
+from oversight.i18n.message import msg
 from oversight.runtimes import Runtime
 
 RUNTIME = Runtime(
@@ -11,12 +12,17 @@ RUNTIME = Runtime(
     tells_agents_apart=False,  # a sub-agent's payloads look exactly like its parent's
     carries_context=frozenset({"session_start", "prompt", "result"}),
     halt=(
-        "A halt refuses every call, prompt and model request of the agent and its sub-agents, "
-        "which cannot be told apart. It cannot end a command that is already running."
+        msg(
+            "A halt refuses every call, prompt and model request of the agent and its sub-agents, "
+            "which cannot be told apart. It cannot end a command that is already running."
+        )
     ),
     unguarded_causes=(
-        "It reads its hooks only when it starts, and skips them in a folder that you have not "
-        "trusted or when hooksConfig turns them off. Run `oversight doctor`, then start it again."
+        msg(
+            "It reads its hooks only when it starts, and skips them in a folder that you have not "
+            "trusted or when hooksConfig turns them off. Run `oversight doctor`, then start it "
+            "again."
+        )
     ),
     facts=RuntimeFacts(
         programs=("gemini", "gemini-cli"),

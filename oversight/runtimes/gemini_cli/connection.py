@@ -3,6 +3,7 @@
 import os
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes import HOOK_TIMEOUT
 from oversight.runtimes.connecting.command_hooks import CommandHooks
 from oversight.runtimes.connecting.plans import Plan, Reach, Scope
@@ -31,12 +32,12 @@ HOOKS = CommandHooks(
 
 def if_silent(scope: Scope) -> str:
     if scope.is_user:
-        return "Start `gemini` anew, and trust the folder if it asks."
-    return "Start `gemini` anew in this very folder, and trust the folder if it asks."
+        return msg("Start `gemini` anew, and trust the folder if it asks.")
+    return msg("Start `gemini` anew in this very folder, and trust the folder if it asks.")
 
 
 def reach(root: str) -> Reach:
-    gap = (
+    gap = msg(
         "Gemini CLI runs without these hooks when it starts in a folder below this one, or in a "
         "worktree that is added later."
     )
@@ -48,14 +49,17 @@ def connect(scope: Scope, protect: bool) -> Plan:
     warnings = list(plan.warnings)
     if protect:
         warnings.append(
-            "Gemini CLI's tool sandbox makes your oversight folders read-only, but cannot hide "
-            f"your key. Make sure that it has a passphrase: ssh-keygen -p -f {key_path()}"
+            msg(
+                "Gemini CLI's tool sandbox makes your oversight folders read-only, but cannot "
+                "hide your key. Make sure that it has a passphrase: ssh-keygen -p -f {0}",
+                key_path(),
+            )
         )
     return Plan(plan.edits, [if_silent(scope)], warnings)
 
 
 def disconnect(scope: Scope, everything: bool) -> Plan:
-    steps = ["Restart Gemini CLI: a running session keeps the hooks that it started with."]
+    steps = [msg("Restart Gemini CLI: a running session keeps the hooks that it started with.")]
     return HOOKS.disconnect(scope, everything)._replace(steps=steps)
 
 
@@ -77,4 +81,4 @@ def _require_on(*scopes: Scope) -> None:
     for settings in map(HOOKS.settings, scopes):
         is_on = settings.get(["hooksConfig", "enabled"]) if is_on is None else is_on
         if is_on is False or _NAME in settings.listed(["hooksConfig", "disabled"]):
-            raise OversightError(f"{settings.path} turns our hooks off under hooksConfig.")
+            raise OversightError(msg("{0} turns our hooks off under hooksConfig.", settings.path))

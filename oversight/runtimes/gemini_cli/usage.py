@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from oversight.engine.hook.signals import Signal, UsageReading
+from oversight.i18n.message import msg
 from oversight.runtimes.transcripts.counting import (
     DAMAGE,
     UNRECOGNISED,
@@ -48,7 +49,7 @@ def document_at(path: str) -> Record:
     with naming(path, "read"):
         document = json.loads(read_bytes(path, LARGEST_DOCUMENT))
     if not isinstance(document, dict) or not isinstance(document.get("messages"), list):
-        raise ValueError("it has no list of messages")
+        raise ValueError(msg("it has no list of messages"))
     return document
 
 

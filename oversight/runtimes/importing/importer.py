@@ -17,6 +17,7 @@ from oversight.engine.pipelines import load_pipeline
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id, session_title
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.runtimes import runtime_named
 from oversight.runtimes.importing.events import (
     Update,
@@ -71,8 +72,10 @@ def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
     found = history.sessions_in(os.path.abspath(folder), problems) if history else []
     sessions = sorted(_one_of_each(found), key=_began)
     if not sessions:
-        causes = "".join(f" {problem.file}: {problem.why}." for problem in problems[:5])
-        raise OversightError(f"There is no {runtime} transcript to import in {folder}.{causes}")
+        causes = "".join(msg(" {0}: {1}.", problem.file, problem.why) for problem in problems[:5])
+        raise OversightError(
+            msg("There is no {0} transcript to import in {1}.{2}", runtime, folder, causes)
+        )
     importer = _Importer(workspace, runtime)
     found_in_all = len(sessions)
     sessions = [session for session in sessions if not importer.is_part_of_another(session)]
@@ -88,7 +91,7 @@ def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
         except Refusal as refusal:
             if refusal.rule == "halted":
                 raise
-            problems.append(Problem(session.id, f"was not imported: {refusal}"))
+            problems.append(Problem(session.id, msg("was not imported: {0}", refusal)))
     return Outcome(imported, unchanged, problems)
 
 
@@ -146,7 +149,9 @@ class _Importer:
         home = self._owners.get(session_run_id(self.runtime, session.id))
         where = home and invalid_key(home[1]["cursor"], dict[str, _ValidMark], "cursor")
         if home and where:
-            problems.append(Problem(session.id, f"was not imported: {home[0]}'s {where} is junk"))
+            problems.append(
+                Problem(session.id, msg("was not imported: {0}'s {1} is junk", home[0], where))
+            )
         return not where
 
     def drop_copies(self, sessions: list[PastSession]) -> None:

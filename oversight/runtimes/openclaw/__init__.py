@@ -1,6 +1,7 @@
 """OpenClaw."""
 
 from oversight.guard.runtime_facts import RuntimeFacts
+from oversight.i18n.message import msg
 from oversight.runtimes import Runtime
 
 RUNTIME = Runtime(
@@ -18,17 +19,22 @@ RUNTIME = Runtime(
             "gateway",
             r"gateway (closed|connect|timeout|not |is not|unreachable|agent requires)"
             r"|gateway status",
-            "See that `openclaw gateway status` shows it running.",
+            msg("See that `openclaw gateway status` shows it running."),
         ),
     ),
     halt=(
-        "A halt ends the turns of the agent and its sub-agents, even in mid-command, and blocks "
-        "new ones. It cannot end a command that has gone to the background, as one does after 10 "
-        "seconds. If the plugin fails to load, OpenClaw only logs that and runs unguarded."
+        msg(
+            "A halt ends the turns of the agent and its sub-agents, even in mid-command, and "
+            "blocks new ones. It cannot end a command that has gone to the background, as one "
+            "does after 10 seconds. If the plugin fails to load, OpenClaw only logs that and runs "
+            "unguarded."
+        )
     ),
     unguarded_causes=(
-        "It loads plugins when its Gateway starts, and goes on without one that fails. Run "
-        "`oversight doctor`, then `openclaw gateway restart`."
+        msg(
+            "It loads plugins when its Gateway starts, and goes on without one that fails. Run "
+            "`oversight doctor`, then `openclaw gateway restart`."
+        )
     ),
     facts=RuntimeFacts(
         programs=("openclaw",),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import join, msg
 from oversight.runtimes.connecting import hook_lines
 from oversight.runtimes.connecting.json_settings import JsonSettings, Keys
 from oversight.runtimes.connecting.plans import (
@@ -36,7 +37,7 @@ _PROTECTION: dict[tuple[str, ...], object] = {
     ("agents", "defaults", "sandbox", "workspaceAccess"): "rw",
     ("tools", "elevated", "enabled"): False,
 }
-_SANDBOX_WARNING = (
+_SANDBOX_WARNING = msg(
     "The sandbox needs Docker and OpenClaw's sandbox image, and applies to every agent of this "
     "OpenClaw that has no sandbox setting of its own. `openclaw sandbox explain` shows the result."
 )
@@ -46,9 +47,9 @@ user_file = locations.config_path
 
 
 def if_silent(scope: Scope) -> str:
-    return (
-        "Restart the Gateway (`openclaw gateway restart`), and see that "
-        "`openclaw plugins inspect oversight --runtime` shows the plugin loaded."
+    return msg(
+        "Restart the Gateway (`openclaw gateway restart`), and see that `openclaw plugins inspect "
+        "oversight --runtime` shows the plugin loaded."
     )
 
 
@@ -81,13 +82,17 @@ def connect(scope: Scope, protect: bool) -> Plan:
         settings.append(_WORKSPACES, _workspace(settings, root))
     if settings.source != before:
         done.append(
-            "enabled our plugin for this workspace"
+            msg("enabled our plugin for this workspace")
             if root
-            else "enabled our plugin for every folder"
+            else msg("enabled our plugin for every folder")
         )
         undo.append(
-            f"take this folder out of {'.'.join(_WORKSPACES)}; with the last one, delete "
-            f"{'.'.join(_ENTRY)} and our entries in plugins.load.paths and plugins.allow"
+            msg(
+                "take this folder out of {0}; with the last one, delete {1} and our entries in "
+                "plugins.load.paths and plugins.allow",
+                ".".join(_WORKSPACES),
+                ".".join(_ENTRY),
+            )
         )
     for keys, value in _PROTECTION.items() if protect else ():
         # Whoever gave agents less than the whole workspace meant it.
@@ -95,10 +100,10 @@ def connect(scope: Scope, protect: bool) -> Plan:
             for did, to_undo in protect_with(settings, receipt, keys, value):
                 done.append(did)
                 undo.append(to_undo)
-    what = "; ".join(done) or "removed a byte order mark"
+    what = join("; ", done) or msg("removed a byte order mark")
     edits = [
         *_install(settings),  # first, as a running Gateway loads it as soon as the config changes
-        Edit(settings.path, settings.source.encode(), what, "; ".join(undo)),
+        Edit(settings.path, settings.source.encode(), what, join("; ", undo)),
         Edit(receipt.path, receipt.text.encode()),
     ]
     warnings = [*_warnings(settings, root), *([_SANDBOX_WARNING] if protect else [])]
@@ -110,10 +115,10 @@ def disconnect(scope: Scope, everything: bool) -> Plan:
     place = _place_of(settings, scope.root)
     if not (place or (everything and settings.get(_ENTRY) is not None)):
         return Plan()
-    steps = ["Restart the Gateway (`openclaw gateway restart`), unless it reloads its config."]
+    steps = [msg("Restart the Gateway (`openclaw gateway restart`), unless it reloads its config.")]
     if place and not everything and len(settings.listed(_WORKSPACES)) > 1:
         settings.remove(place)
-        what = "took this workspace out of our plugin's list"
+        what = msg("took this workspace out of our plugin's list")
         return Plan([Edit(settings.path, settings.source.encode(), what)], steps)
     protected = receipt.listed(["protected"])
     for change in reversed(protected):
@@ -123,7 +128,7 @@ def disconnect(scope: Scope, everything: bool) -> Plan:
     if len(settings.listed(_ALLOWED)) > 1:  # an empty list would allow every plugin
         _take_out(settings, _ALLOWED, _ID)
     is_ours = receipt.get(["created"]) and settings.source.strip() == "{}"
-    what = "removed our plugin" + (" and sandbox settings" if protected else "")
+    what = msg("removed our plugin") + (msg(" and sandbox settings") if protected else "")
     plugin = _plugin_folder(settings)
     copies = (os.path.join(plugin, name) for name in names_in(plugin))
     config = Edit(settings.path, None if is_ours else settings.source.encode(), what)
@@ -133,7 +138,7 @@ def disconnect(scope: Scope, everything: bool) -> Plan:
 def check(scope: Scope) -> list[str]:
     (settings, _), root, folder = _files(scope), scope.root, scope.root or os.sep
     place = _place_of(settings, root)
-    not_loaded = HookMissing(f"{settings.path} does not load our plugin for {folder}.")
+    not_loaded = HookMissing(msg("{0} does not load our plugin for {1}.", settings.path, folder))
     if not place:
         raise not_loaded
     # An agent may have written this, so nothing but our own command is ever run.
@@ -146,10 +151,12 @@ def check(scope: Scope) -> list[str]:
     if _literal(_plugin_folder(settings)) not in settings.listed(_PATHS):
         raise not_loaded
     if obstacle := next(_obstacles(settings), None):
-        raise OversightError(f"{settings.path} keeps our plugin from working: {obstacle}.")
+        raise OversightError(
+            msg("{0} keeps our plugin from working: {1}.", settings.path, obstacle)
+        )
     if _install(settings):
         raise OversightError(
-            f"The plugin in {_plugin_folder(settings)} is missing, edited or out of date."
+            msg("The plugin in {0} is missing, edited or out of date.", _plugin_folder(settings))
         )
     event = {"toolName": "exec", "params": {"command": "echo probe"}}
     payload = {
@@ -179,8 +186,8 @@ def _install(settings: JsonSettings) -> list[Edit]:
     )
     edits = [edit for edit in wanted if content_of(edit.path) != edit.content]
     if edits:
-        undo = "delete its folder, once no workspace is connected"
-        edits[0] = edits[0]._replace(what="copied our plugin into this folder", undo=undo)
+        undo = msg("delete its folder, once no workspace is connected")
+        edits[0] = edits[0]._replace(what=msg("copied our plugin into this folder"), undo=undo)
     return edits
 
 
@@ -214,28 +221,36 @@ def _take_out(settings: JsonSettings, keys: Keys, entry: str) -> None:
 
 def _obstacles(settings: JsonSettings) -> Iterator[str]:
     if settings.get(["plugins", "enabled"]) is False:
-        yield "plugins.enabled is false"
+        yield msg("plugins.enabled is false")
     if _ID in settings.listed(["plugins", "deny"]):
-        yield "plugins.deny lists it"
+        yield msg("plugins.deny lists it")
     if settings.listed(_ALLOWED) and _ID not in settings.listed(_ALLOWED):
-        yield "plugins.allow does not list it"
+        yield msg("plugins.allow does not list it")
     for switch in _SWITCHES:
         if settings.get(switch) is not True:
-            yield f"{'.'.join(switch)} is not true"
+            yield msg("{0} is not true", ".".join(switch))
 
 
 def _warnings(settings: JsonSettings, root: str | None) -> Iterator[str]:
     if any(settings.get([*keys, "$include"]) for keys in ([], ["plugins"])):
         yield (
-            f"{settings.path} includes other files, which were not read. If one of them sets "
-            f"plugins.allow, add {_ID} to it."
+            msg(
+                "{0} includes other files, which were not read. If one of them sets "
+                "plugins.allow, add {1} to it.",
+                settings.path,
+                _ID,
+            )
         )
     elif root and not settings.get(["agents", "$include"]):
         folders = sorted(set(_agent_folders(settings)))
         if not any(os.path.commonpath([root, folder]) == root for folder in folders):
             yield (
-                f"No agent of OpenClaw's works in {root}, so only sessions that are "
-                f"started there are guarded. Its agents work in {', '.join(folders)}."
+                msg(
+                    "No agent of OpenClaw's works in {0}, so only sessions that are started there "
+                    "are guarded. Its agents work in {1}.",
+                    root,
+                    ", ".join(folders),
+                )
             )
 
 

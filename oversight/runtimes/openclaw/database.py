@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes.transcripts.counting import Record
 from oversight.runtimes.transcripts.lines import LONGEST_LINE, parsed, size_of
 
@@ -131,7 +132,7 @@ def databases() -> Iterator[Databases]:
     try:
         yield held
     except sqlite3.Error as error:
-        raise OversightError(f"Cannot read {held.latest}: {error}") from error
+        raise OversightError(msg("Cannot read {0}: {1}", held.latest, error)) from error
     finally:
         for database in held.open.values():
             database.connection.close()
@@ -148,11 +149,11 @@ def unpacked(content: str | bytes, largest: int = LONGEST_LINE) -> bytes:
         while block := stream.read(1024 * 1024):
             whole += block
             if len(whole) > largest:
-                raise ValueError(f"it unpacks to more than {largest:,} bytes")
+                raise ValueError(msg("it unpacks to more than {0} bytes", f"{largest:,}"))
     except zstandard.ZstdError as error:
         raise ValueError(str(error)) from None
     if not whole:
-        raise ValueError("it is cut short")
+        raise ValueError(msg("it is cut short"))
     return bytes(whole)
 
 

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.runtimes.openclaw.database import NAME, Database, archived_lines, databases, unpacked
 from oversight.runtimes.openclaw.transcript import Reader
 from oversight.runtimes.openclaw.usage import check_of
@@ -52,7 +53,7 @@ def _read_all(
             try:
                 transcript.read(database, archives, problems)
             except sqlite3.Error as error:
-                problems.unreadable(f"{database.path} (session {session})", error)
+                problems.unreadable(msg("{0} (session {1})", database.path, session), error)
             else:
                 transcripts.setdefault(key, []).append(transcript)
 
@@ -84,14 +85,14 @@ class _Transcript:
 
     def read(self, database: Database, archives: int, problems: Problems) -> None:
         thread, checks, to = self.thread, {0: 0}, 0
-        where, items_in = f"{database.path} (session {thread.key})", self.reader.items_in
+        where, items_in = msg("{0} (session {1})", database.path, thread.key), self.reader.items_in
         for archive in database.archives(thread.key) if archives else ():
             try:
                 lines = enumerate(archived_lines(*archive), 1)
                 damaged = [
                     n for n, line in lines if line.strip() and not thread.take(line, items_in, 0, 0)
                 ]
-                problems.damaged(where, "archived line", damaged)
+                problems.damaged(where, msg("archived line"), damaged)
             except ValueError as error:
                 problems.unreadable(where, error)
         damaged = []

@@ -7,6 +7,7 @@ plugin has found out about the session, since tool hooks name neither a folder n
 import os
 
 from oversight.engine.hook.signals import Reply, Signal
+from oversight.i18n.message import msg
 from oversight.runtimes.openclaw.tools import call_of, is_envelope
 from oversight.runtimes.payloads import (
     NO_REASON,
@@ -82,7 +83,7 @@ def _about_a_tool(signal: Signal, event: Payload, ctx: Payload, where: Payload) 
     if details.get("status") == "blocked" or (error and event.get("refused")):
         return signal._replace(kind="other", call=None, call_id=None)
     if not error and details.get("exitCode"):
-        error = optional(details, "aggregated") or f"exit {details['exitCode']}"
+        error = optional(details, "aggregated") or msg("exit {0}", details["exitCode"])
     return signal._replace(text=error, failed=bool(error))
 
 

@@ -3,6 +3,7 @@
 import os
 from contextlib import closing, suppress
 
+from oversight.i18n.message import msg
 from oversight.runtimes.payloads import Payload, optional
 
 _DEEPEST = 32
@@ -36,7 +37,7 @@ def look_up(event: Payload, ctx: Payload) -> Payload:
     """
     key = optional(ctx, "childSessionKey") or optional(ctx, "sessionKey")
     if not key:
-        raise ValueError("the payload has no sessionKey")
+        raise ValueError(msg("the payload has no sessionKey"))
     database = os.path.join(
         state_folder(), "agents", agent_of(key), "agent", "openclaw-agent.sqlite"
     )

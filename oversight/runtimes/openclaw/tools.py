@@ -4,6 +4,7 @@ import os
 
 from oversight.guard.call import Call, Reason
 from oversight.guard.patches import as_write
+from oversight.i18n.message import msg
 from oversight.runtimes.openclaw.locations import agent_of, config_path
 from oversight.runtimes.payloads import Payload, optional, texts
 
@@ -63,25 +64,25 @@ _PRIVATE_ON_DEVICES = (
 )
 # By tool and action, or by tool for each of its actions that is not harmless.
 _RISKS: dict[str, tuple[Reason, str]] = {
-    "openclaw": ("uncertain", "has another model change OpenClaw's own set-up"),
-    "gateway": ("irreversible", "updates or restarts OpenClaw's Gateway"),
-    "plugins": ("irreversible", "changes which plugins OpenClaw runs"),
-    "secrets": ("irreversible", "deletes a stored secret"),
-    "sessions": ("irreversible", "deletes, resets or hands over OpenClaw's sessions"),
-    "sessions_spawn": ("uncertain", "starts an agent whose calls nothing guards"),
-    "skill_workshop": ("irreversible", "changes the skills that later sessions follow"),
-    "portal": ("external", "opens a local server to others"),
-    "transcripts": ("privacy", "records or imports a meeting"),
-    "file_write": ("external", "writes a file on a paired device"),
-    "computer": ("uncertain", "works a desktop, where the boss's dashboard may be open"),
-    "mobile_ui": ("uncertain", "works a paired phone"),
-    "nodes": ("external", "acts on a paired device"),
+    "openclaw": ("uncertain", msg("has another model change OpenClaw's own set-up")),
+    "gateway": ("irreversible", msg("updates or restarts OpenClaw's Gateway")),
+    "plugins": ("irreversible", msg("changes which plugins OpenClaw runs")),
+    "secrets": ("irreversible", msg("deletes a stored secret")),
+    "sessions": ("irreversible", msg("deletes, resets or hands over OpenClaw's sessions")),
+    "sessions_spawn": ("uncertain", msg("starts an agent whose calls nothing guards")),
+    "skill_workshop": ("irreversible", msg("changes the skills that later sessions follow")),
+    "portal": ("external", msg("opens a local server to others")),
+    "transcripts": ("privacy", msg("records or imports a meeting")),
+    "file_write": ("external", msg("writes a file on a paired device")),
+    "computer": ("uncertain", msg("works a desktop, where the boss's dashboard may be open")),
+    "mobile_ui": ("uncertain", msg("works a paired phone")),
+    "nodes": ("external", msg("acts on a paired device")),
     **dict.fromkeys(
-        _PRIVATE_ON_DEVICES, ("privacy", "looks at what a paired device sees or holds")
+        _PRIVATE_ON_DEVICES, ("privacy", msg("looks at what a paired device sees or holds"))
     ),
-    "browser importprofile": ("privacy", "copies the user's browser cookies"),
+    "browser importprofile": ("privacy", msg("copies the user's browser cookies")),
     **dict.fromkeys(
-        ("automations", "cron"), ("external", "changes or runs work that is scheduled outside")
+        ("automations", "cron"), ("external", msg("changes or runs work that is scheduled outside"))
     ),
 }
 
@@ -126,10 +127,10 @@ def call_of(tool: str, given: Payload, ctx: Payload, where: Payload) -> Call:
                 kind="message", paths=files, recipient=_recipient(given, ctx, where)
             )
         case "conversations_send" | "conversations_turn":
-            whom = optional(given, "conversationRef") or "an outside conversation"
+            whom = optional(given, "conversationRef") or msg("an outside conversation")
             return call._replace(kind="message", recipient=whom)
         case "github_publish":
-            return call._replace(kind="message", recipient="GitHub, as a pull request")
+            return call._replace(kind="message", recipient=msg("GitHub, as a pull request"))
         case "sessions_send":
             return _to_a_session(call, where)
         # Another harness runs its own tools, which no hook of OpenClaw's sees.
@@ -231,9 +232,9 @@ def _recipient(given: Payload, ctx: Payload, where: Payload) -> str | None:
     if optional(given, "action") in _REPLIES and not strangers and (targets or is_owners_chat):
         return None
     whom = ", ".join(strangers or targets) or (
-        "the current chat" if channel == origin else "a chat"
+        msg("the current chat") if channel == origin else msg("a chat")
     )
-    return f"{whom} on {channel}" if channel else whom
+    return msg("{0} on {1}", whom, channel) if channel else whom
 
 
 def _address(target: str, channel: str) -> str:
@@ -245,7 +246,7 @@ def _to_a_session(call: Call, where: Payload) -> Call:
     ours = {agent_of(optional(where, key)) for key in ("session", "agent")}
     other = agent_of(optional(call.input, "sessionKey")) or optional(call.input, "agentId")
     if other and other not in ours:
-        return call._replace(kind="message", recipient=f"OpenClaw's agent {other}")
+        return call._replace(kind="message", recipient=msg("OpenClaw's agent {0}", other))
     return call._replace(kind="harmless")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from zlib import crc32
 
 from oversight.engine.hook.signals import Signal, UsageReading
+from oversight.i18n.message import msg
 from oversight.runtimes.openclaw.database import Database, archived_lines, databases, unpacked
 from oversight.runtimes.transcripts.counting import (
     DAMAGE,
@@ -131,7 +132,7 @@ class Window:
             text_of(message.get("model")),
             counts,
             {"provider": text_of(message.get("provider"))},
-            "its parent" if at < self.began else "",
+            msg("its parent") if at < self.began else "",
         )
 
     def _notice_child(self, message: Record) -> None:

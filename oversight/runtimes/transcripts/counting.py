@@ -20,6 +20,7 @@ from typing import Any, NamedTuple, cast
 from zlib import crc32
 
 from oversight.engine.hook.signals import Signal, Usage, UsageReading
+from oversight.i18n.message import msg
 
 Mark = dict[str, Any]
 Record = dict[str, Any]
@@ -34,10 +35,10 @@ _KINDS = ("input", "cache_write", "cache_read", "output", "cache_write_1h")
 _PAST_LAG = 2
 _ANSWERED = ("call", "permission", "result", "turn_end", "agent_start", "agent_end")
 
-NO_TRANSCRIPT = "The runtime keeps no transcript of this session."
-UNRECOGNISED = "The session's transcript is in a format that is not known."
-NO_COUNTS = "The session's transcript has answers without counts of tokens."
-DAMAGED = "A record of usage in the session's transcript is damaged or too long."
+NO_TRANSCRIPT = msg("The runtime keeps no transcript of this session.")
+UNRECOGNISED = msg("The session's transcript is in a format that is not known.")
+NO_COUNTS = msg("The session's transcript has answers without counts of tokens.")
+DAMAGED = msg("A record of usage in the session's transcript is damaged or too long.")
 
 
 class Response(NamedTuple):
@@ -55,7 +56,7 @@ def counts_of(*values: Any, most: int = MOST_TOKENS) -> tuple[int, ...]:
     """Input, cache writes, cache reads, output, and the cache writes that last an hour."""
     counts = tuple(0 if value is None else value for value in values)
     if not all(type(count) is int and 0 <= count <= most for count in counts):
-        raise ValueError(f"a count of tokens is not a whole number from 0 to {most:,}")
+        raise ValueError(msg("a count of tokens is not a whole number from 0 to {0}", f"{most:,}"))
     return counts + (0,) * (len(_KINDS) - len(counts))
 
 

@@ -16,6 +16,7 @@ import msgspec
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.engine.hook.calls import call_record, call_summary
+from oversight.i18n.message import msg
 from oversight.runtimes.transcripts.counting import DAMAGE, Mark, Record, Response, time_of
 from oversight.runtimes.transcripts.lines import (
     CHECKED,
@@ -107,15 +108,17 @@ class Problem(NamedTuple):
 class Problems(list[Problem]):
     def unreadable(self, path: str, error: Exception) -> None:
         cause = error.__cause__ or error
-        self.append(Problem(path, f"cannot be read: {getattr(cause, 'strerror', None) or cause}"))
+        self.append(
+            Problem(path, msg("cannot be read: {0}", getattr(cause, "strerror", None) or cause))
+        )
 
     def damaged(self, path: str, what: str, numbers: list[int]) -> None:
         if numbers:
             named = ", ".join(map(str, numbers[:_LINES_NAMED]))
             if more := len(numbers[_LINES_NAMED:]):
-                named += f" and {more:,} more"
+                named += msg(" and {0} more", f"{more:,}")
             why = f"{what}s {named} are" if numbers[1:] else f"{what} {named} is"
-            self.append(Problem(path, f"{why} damaged"))
+            self.append(Problem(path, msg("{0} damaged", why)))
 
 
 def files_under(folder: str, problems: Problems) -> Iterator[str]:
@@ -156,11 +159,13 @@ def _unpack(packed: io.BufferedReader, plain: io.BufferedRandom) -> str:
         try:
             plain.write(frame.decompress(piece))
         except zstandard.ZstdError as error:
-            return f"cannot be unpacked: {error}"
+            return msg("cannot be unpacked: {0}", error)
         if plain.tell() > LARGEST_UNPACKED:
-            raise OSError(errno.EFBIG, f"it unpacks to more than {LARGEST_UNPACKED:,} bytes")
+            raise OSError(
+                errno.EFBIG, msg("it unpacks to more than {0} bytes", f"{LARGEST_UNPACKED:,}")
+            )
         rest = frame.unused_data
-    return "" if frame.eof else "it is cut short"
+    return "" if frame.eof else msg("it is cut short")
 
 
 def read_thread(thread: Thread, path: str, items_in: ItemsIn, problems: Problems) -> None:
@@ -179,7 +184,7 @@ def read_thread(thread: Thread, path: str, items_in: ItemsIn, problems: Problems
                 if thread.take(rest, items_in, size, crc32((tail + rest)[-CHECKED:])):
                     tail, to = (tail + rest)[-CHECKED:], size
                 else:
-                    problems.append(Problem(path, "its last line is unfinished"))
+                    problems.append(Problem(path, msg("its last line is unfinished")))
     except OversightError as error:
         problems.unreadable(path, error)
     problems.damaged(path, "line", damaged)
@@ -199,7 +204,7 @@ def drop_unbilled(thread: Thread, path: str, problems: Problems) -> None:
     """Take out the answers that have no counts, and say so if there are no others."""
     answers = [entry.item for entry in thread.entries if isinstance(entry.item, Response)]
     if answers and not any(any(answer.counts) for answer in answers):
-        problems.append(Problem(path, "it has no counts of tokens, so they are unknown"))
+        problems.append(Problem(path, msg("it has no counts of tokens, so they are unknown")))
     thread.entries = [
         entry
         for entry in thread.entries

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.sources.edict import AUDIT, TASKS
 from oversight.sources.edict.task import observe
 from oversight.sources.files import json_of, read_text
@@ -27,8 +28,8 @@ def read_board(root: str) -> Reading:
             repeated.append(number)
         elif not task_id.startswith(_SESSION_PREFIX):
             runs[task_id] = observe(task_id, row, audit.get(task_id, []), root)
-    warnings += _skipped(TASKS, nameless, "not a task with an id")
-    warnings += _skipped(TASKS, repeated, "an earlier row has the same id")
+    warnings += _skipped(TASKS, nameless, msg("not a task with an id"))
+    warnings += _skipped(TASKS, repeated, msg("an earlier row has the same id"))
     return Reading(list(runs.values()), warnings)
 
 
@@ -36,7 +37,7 @@ def _audit_by_task(root: str) -> tuple[dict[str, list[dict[str, object]]], list[
     try:
         rows = _rows(root, AUDIT)
     except OversightError as error:
-        message = f"{error}. Tasks are shown without the agents' log."
+        message = msg("{0}. Tasks are shown without the agents' log.", error)
         return {}, [Finding(kind="unreadable_audit_log", message=message)]
     by_task = defaultdict(list)
     unusable = []
@@ -45,7 +46,7 @@ def _audit_by_task(root: str) -> tuple[dict[str, list[dict[str, object]]], list[
             by_task[row["task"]].append(row)
         else:
             unusable.append(number)
-    return by_task, _skipped(AUDIT, unusable, "not an entry about a task")
+    return by_task, _skipped(AUDIT, unusable, msg("not an entry about a task"))
 
 
 def _rows(root: str, name: str) -> list[object]:
@@ -54,9 +55,9 @@ def _rows(root: str, name: str) -> list[object]:
         return []
     rows = json_of(text, name)
     if not isinstance(rows, list):
-        raise OversightError(f"{name} is not a JSON array")
+        raise OversightError(msg("{0} is not a JSON array", name))
     if len(rows) > MOST_ROWS[name]:
-        raise OversightError(f"{name} has more than {MOST_ROWS[name]:,} rows")
+        raise OversightError(msg("{0} has more than {1} rows", name, f"{MOST_ROWS[name]:,}"))
     return rows
 
 
@@ -65,5 +66,7 @@ def _skipped(name: str, numbers: list[int], why: str) -> list[Finding]:
         return []
     named = ", ".join(map(str, numbers[:_ROWS_NAMED]))
     if len(numbers) > _ROWS_NAMED:
-        named += f" and {len(numbers) - _ROWS_NAMED} more"
-    return [Finding(kind="unreadable_row", message=f"{name}: skipped row {named}: {why}.")]
+        named += msg(" and {0} more", len(numbers) - _ROWS_NAMED)
+    return [
+        Finding(kind="unreadable_row", message=msg("{0}: skipped row {1}: {2}.", name, named, why))
+    ]

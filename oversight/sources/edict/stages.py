@@ -1,5 +1,6 @@
 """Which of Edict's stages a task is in, and whose turn it is."""
 
+from oversight.i18n.message import msg
 from oversight.sources.edict.history import AGENTS, DEPARTMENTS, Entry
 from oversight.sources.fields import Fields
 from oversight.sources.observations import strip
@@ -56,11 +57,11 @@ def stage_strip(stage: str | None, delegated: bool) -> list[ObservedStage]:
 def whose_turn(task: Fields, history: list[Entry]) -> str | None:
     state = task.text("state")
     if state == "PendingConfirm":
-        return task.child("pending_confirm").text("confirm_by") or "the confirming agent"
+        return task.child("pending_confirm").text("confirm_by") or msg("the confirming agent")
     if state not in ("Next", "Doing"):
         return _TURN.get(state)
     # `org` is often a filler such as 执行中, and then the history knows better.
     candidates = [task.child("delegation").text("to"), task.text("org")]
     candidates += [e.who if e.what == "reported" else e.to for e in reversed(history)]
     named = (AGENTS.get(name, name) for name in candidates)
-    return next((name for name in named if name in DEPARTMENTS), candidates[0] or "its agent")
+    return next((name for name in named if name in DEPARTMENTS), candidates[0] or msg("its agent"))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from oversight.core.panels import Check, Checklist
 from oversight.i18n.formats import show_dollars
+from oversight.i18n.message import msg, term
 from oversight.sources.edict.history import DEPARTMENTS, PROGRESS_KEPT, Entry, merge
 from oversight.sources.edict.stages import STATES, stage_of, stage_strip, whose_turn
 from oversight.sources.fields import Fields, left_out
@@ -28,7 +29,7 @@ def observe(
 ) -> Observation:
     problems: list[str] = []
     task = Fields(row, "", problems)
-    audit = [Fields(entry, "the audit log's ", problems) for entry in audit_rows]
+    audit = [Fields(entry, msg("the audit log's "), problems) for entry in audit_rows]
     flows, reports = task.rows("flow_log"), task.rows("progress_log")
     history = merge(flows, reports, audit)
     state, scheduler = task.text("state"), task.child("_scheduler")
@@ -57,7 +58,7 @@ def observe(
         "progress_at": _progress_at(task, history),
         "working": None if task.flag("archived") else whose_turn(task, history),
         "warnings": _warnings(task, stop, todos, len(reports)),
-        "checklists": [Checklist(title="Todos", items=todos)] if todos else [],
+        "checklists": [Checklist(title=msg("Todos"), items=todos)] if todos else [],
         "facts": _facts(task, cost),
         "details": {
             "org": task.text("org") or None,
@@ -114,40 +115,46 @@ def _warnings(task: Fields, stop: Entry | None, todos: list[Check], reports: int
     open_todos = sum(not todo["done"] for todo in todos)
     found = {}
     if task.child("_scheduler").values.get("stallSince"):
-        found["scheduler_stall"] = (
+        found["scheduler_stall"] = msg(
             "Edict's scheduler calls this stalled; it does not count agents' reports."
         )
     if stop and state not in ("Blocked", "Cancelled"):
-        found["boss_overridden"] = (
-            f"The boss {stop.what} this task and never resumed it, yet it is {state or 'open'}."
+        found["boss_overridden"] = msg(
+            "The boss {0} this task and never resumed it, yet it is {1}.",
+            stop.what,
+            state or msg("open"),
         )
     if state == "Done" and open_todos:
-        found["done_with_open_todos"] = f"Done with {open_todos} of {len(todos)} todos open."
+        found["done_with_open_todos"] = msg(
+            "Done with {0} of {1} todos open.", open_todos, len(todos)
+        )
     if reports >= PROGRESS_KEPT:
-        found["tokens_truncated"] = (
-            f"Edict keeps only the last {PROGRESS_KEPT} reports, so the tokens may be short."
+        found["tokens_truncated"] = msg(
+            "Edict keeps only the last {0} reports, so the tokens may be short.", PROGRESS_KEPT
         )
     if state == "Blocked" and not stop:
         reason = task.text("block")
-        found["blocked"] = f"Blocked: {'no reason given' if reason in _FILLERS else reason}"
+        found["blocked"] = msg(
+            "Blocked: {0}", msg("no reason given") if reason in _FILLERS else reason
+        )
     if state not in STATES:
-        found["unknown_state"] = f"{state[:80]!r} is not one of Edict's states."
+        found["unknown_state"] = msg("{0} is not one of Edict's states.", repr(state[:80]))
     return findings(found)
 
 
 def _facts(task: Fields, cost: float | None) -> dict[str, str]:
-    confirmer = task.child("pending_confirm").text("confirm_by") or "an agent"
+    confirmer = task.child("pending_confirm").text("confirm_by") or msg("an agent")
     target = _pending_target(task)
     facts = {
         "Now": task.text("now"),
         # `block` keeps its text after the task has moved on.
         "Reason": task.text("block") if task.text("state") in ("Blocked", "Cancelled") else "",
-        "Awaiting": f"{confirmer} to confirm {target}" if target else "",
+        "Awaiting": msg("{0} to confirm {1}", term(confirmer, "role"), target) if target else "",
         "Department": task.text("org"),
         "Due": task.text("eta"),
         "Criteria": task.text("ac"),
         "Output": task.text("output"),
-        "Cost": "" if cost is None else f"{show_dollars(cost)} (self-reported)",
+        "Cost": "" if cost is None else msg("{0} (self-reported)", show_dollars(cost)),
         "Rejections": str(task.count("review_round") or ""),
         "Archived": "yes" if task.flag("archived") else "",
     }
@@ -161,7 +168,7 @@ def _pending_target(task: Fields) -> str:
 
 def _todo(todo: Fields) -> Check:
     status = todo.text("status")
-    detail = "in progress" if status == "in-progress" else ""
+    detail = msg("in progress") if status == "in-progress" else ""
     return Check(label=todo.text("title") or "untitled", done=_TODO_DONE.get(status), detail=detail)
 
 
@@ -175,7 +182,7 @@ def _agents(history: list[Entry]) -> list[ObservedAgent]:
             name=entry.who,
             role=DEPARTMENTS.get(entry.who, ""),
             last_at=entry.at,
-            last_did=f"{entry.what} {entry.text}",
+            last_did=msg("{0} {1}", entry.what, entry.text),
             tokens=tokens if entry.tokens is None else (tokens or 0) + entry.tokens,
         )
     return list(agents.values())
@@ -187,7 +194,7 @@ def _output(task: Fields, root: str) -> list[ObservedFile]:
     path = os.path.relpath(os.path.join(root, task.text("output")), root)
     if path.startswith(os.pardir + os.sep) or not status_of(root, path):
         return []
-    return [ObservedFile(path=path, label="output")]
+    return [ObservedFile(path=path, label=msg("output"))]
 
 
 def _total(amounts: list[float | None]) -> float | None:

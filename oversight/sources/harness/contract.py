@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 from oversight.sources.fields import Fields
 from oversight.sources.files import json_of, text_of
@@ -15,10 +16,10 @@ COLOURS = {"🔴": "red", "🟠": "orange", "🟡": "yellow"}
 # Agents set this field by hand, and the engine never reads it.
 _CLAIMS = {name_key(claim): claim for claim in ("pending", "candidate_pass", "blocked")}
 _CHECKS = {
-    "合约完整性": "hash matches",
-    "验收命令全绿": "commands green",
-    "无禁区触碰": "no red flag",
-    "禁止项已声明": "prohibitions declared",
+    "合约完整性": msg("hash matches"),
+    "验收命令全绿": msg("commands green"),
+    "无禁区触碰": msg("no red flag"),
+    "禁止项已声明": msg("prohibitions declared"),
 }
 
 
@@ -81,22 +82,26 @@ class Contract(NamedTuple):
 def parse_contract(content: bytes, file_name: str) -> Contract:
     """Raises OversightError, naming the file and the cause."""
     if len(content) > MOST_BYTES:
-        raise OversightError(f"{file_name} is larger than {MOST_BYTES:,} bytes")
+        raise OversightError(msg("{0} is larger than {1} bytes", file_name, f"{MOST_BYTES:,}"))
     text = text_of(content, file_name)
     if not text.strip():
-        raise OversightError(f"{file_name} is empty")
+        raise OversightError(msg("{0} is empty", file_name))
     values = json_of(text, file_name)
     if not isinstance(values, dict) or not values.keys() & {"intent", "verify_commands"}:
-        raise NotAContract(f"{file_name} is not an object with an intent and verify_commands")
+        raise NotAContract(
+            msg("{0} is not an object with an intent and verify_commands", file_name)
+        )
     for key in (*Terms._fields, "verify_results", "risk_flags", "gate_checks"):
         if isinstance(items := values.get(key), list) and len(items) > MOST_ITEMS:
-            raise OversightError(f"{file_name} has more than {MOST_ITEMS} items in {key}")
+            raise OversightError(
+                msg("{0} has more than {1} items in {2}", file_name, MOST_ITEMS, key)
+            )
     try:
         terms = Terms(*(_items(values.get(key)) for key in Terms._fields))
         flags = sorted(_items(values.get("risk_flags")))
     except RecursionError:
-        raise OversightError(f"{file_name} is nested too deeply") from None
-    problems = [f"{key} is missing" for key in Terms._fields if _is_missed(key, values)]
+        raise OversightError(msg("{0} is nested too deeply", file_name)) from None
+    problems = [msg("{0} is missing", key) for key in Terms._fields if _is_missed(key, values)]
     fields = Fields(values, "", problems)
     claim = fields.text("agent_proposed_status")
     return Contract(

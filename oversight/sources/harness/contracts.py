@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.sources.files import names_in, read_bytes, status_of
 from oversight.sources.harness import FOLDER, LEDGER
 from oversight.sources.harness.contract import MOST_BYTES, NotAContract, parse_contract
@@ -73,7 +74,9 @@ def read_contracts(root: str, past: Past) -> Reading:
         files.load(root, file)
     names += only_in_ledger
     if len(names) > MOST_CONTRACTS:
-        message = f"Only {MOST_CONTRACTS} of {len(names):,} Harness contracts are shown."
+        message = msg(
+            "Only {0} of {1} Harness contracts are shown.", MOST_CONTRACTS, f"{len(names):,}"
+        )
         warnings.append(Finding(kind="too_many_contracts", message=message))
     names = names[:MOST_CONTRACTS]
     runs: dict[str, Observation] = {}
@@ -86,9 +89,11 @@ def read_contracts(root: str, past: Past) -> Reading:
             runs[run_id] = run
             taken.add(run_id)
         elif file in files.errors and not isinstance(files.errors[file], NotAContract):
-            warnings.append(Finding(kind="unreadable_contract", message=f"{files.errors[file]}."))
+            warnings.append(
+                Finding(kind="unreadable_contract", message=msg("{0}.", files.errors[file]))
+            )
     if ledger_error and runs:
-        message = f"{ledger_error}. Contracts are shown with their hashes unchecked."
+        message = msg("{0}. Contracts are shown with their hashes unchecked.", ledger_error)
         warnings.append(Finding(kind="unreadable_ledger", message=message))
     return Reading(list(runs.values()), warnings, [os.path.join(root, file) for file in names])
 
@@ -120,7 +125,9 @@ def _run(
         return None
     if file in files.errors:
         last = before or {**blank_observation(run_id, PIPELINE), "memory": {"file": file}}
-        return as_last_seen(last, Finding(kind="unreadable", message=f"{files.errors[file]}."))
+        return as_last_seen(
+            last, Finding(kind="unreadable", message=msg("{0}.", files.errors[file]))
+        )
     # Tidying away a finished contract and its entry is no cheat.
     was_finished = before and before["state"] == "done" and not before["warnings"]
     was_only_in_ledger = before and "pins" not in before["memory"]
@@ -141,7 +148,7 @@ def _listed(root: str, warnings: list[Finding]) -> list[str]:
     except OversightError as error:
         # Many a `temp/` is a link to scratch space, and matters only to a user of the engine.
         if os.path.lexists(os.path.expanduser(LEDGER)):
-            warnings.append(Finding(kind="unreadable_contract", message=f"{error}."))
+            warnings.append(Finding(kind="unreadable_contract", message=msg("{0}.", error)))
         return []
 
 

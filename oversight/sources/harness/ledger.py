@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypedDict
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.sources.fields import Fields
 from oversight.sources.files import inside, json_of, read_bytes, status_of, text_of
 from oversight.sources.harness import LEDGER
@@ -45,19 +46,19 @@ def load_ledger() -> Ledger | None:
             *os.path.split(os.path.realpath(os.path.expanduser(LEDGER))), MOST_BYTES
         )
     except OversightError as error:
-        raise OversightError(f"{LEDGER}: {error}") from error
+        raise OversightError(msg("{0}: {1}", LEDGER, error)) from error
     if content is None:
         return None
     text = text_of(content, LEDGER)
     opening = _OPENING.search(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if not opening or not closing:
-        raise OversightError(f"{LEDGER} has no whole json block")
-    values = json_of(text[opening.end() : closing.start()], f"The json block of {LEDGER}")
+        raise OversightError(msg("{0} has no whole json block", LEDGER))
+    values = json_of(text[opening.end() : closing.start()], msg("The json block of {0}", LEDGER))
     if not isinstance(values, dict) or not isinstance(values.get("contracts"), list):
-        raise OversightError(f"{LEDGER} has no list of contracts")
+        raise OversightError(msg("{0} has no list of contracts", LEDGER))
     if any(isinstance(rows, list) and len(rows) > MOST_ROWS for rows in values.values()):
-        raise OversightError(f"{LEDGER} has more than {MOST_ROWS:,} rows")
+        raise OversightError(msg("{0} has more than {1} rows", LEDGER, f"{MOST_ROWS:,}"))
     ledger = Fields(values, "", [])
     violations = defaultdict(list)
     for violation in ledger.rows("violations"):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple, TypedDict, cast
 
+from oversight.i18n.message import join, msg
 from oversight.sources.harness.contract import Contract, Terms
 from oversight.sources.harness.ledger import Entry, Ledger, Violation
 from oversight.sources.wording import clipped, gist, some
@@ -135,8 +136,11 @@ def moments_since(contract: Contract, now: Memory, last: Memory | None) -> Itera
     at = now["mtime"]
     if last and now["terms"] != last["terms"]:
         names = changed_terms(now, contract.terms)
-        texts = (f"{n} is now {gist(' | '.join(getattr(contract.terms, n)), 500)}" for n in names)
-        text = "; ".join(texts) or "the terms are back as first seen"
+        texts = (
+            msg("{0} is now {1}", n, gist(" | ".join(getattr(contract.terms, n)), 500))
+            for n in names
+        )
+        text = join("; ", texts) or msg("the terms are back as first seen")
         yield Moment(at=at, who="unknown", what="edited", text=text)
     if now["flags"] != (last["flags"] if last else []):
         yield Moment(at=at, who="scanner", what="scanned", text=some(now["flags"]) or "clean")
@@ -145,7 +149,10 @@ def moments_since(contract: Contract, now: Memory, last: Memory | None) -> Itera
     if now["vetoes"] > (last["vetoes"] if last else 0):
         failed = some([check.label for check in contract.gate_checks if not check.passed])
         yield Moment(
-            at=gated_at, who="judge", what="vetoed", text=f"veto {now['vetoes']}: {failed}"
+            at=gated_at,
+            who="judge",
+            what="vetoed",
+            text=msg("veto {0}: {1}", now["vetoes"], failed),
         )
     elif contract.gate_result == "PASS" and (not last or now["gate"] != last["gate"]):
-        yield Moment(at=gated_at, who="judge", what="passed", text="the gate")
+        yield Moment(at=gated_at, who="judge", what="passed", text=msg("the gate"))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import cast
 
+from oversight.i18n.message import msg
 from oversight.sources.fields import left_out
 from oversight.sources.harness import checks, sheets
 from oversight.sources.harness.contract import Contract
@@ -64,7 +65,7 @@ def observe(
         ],
         "facts": _facts(contract, memory),
         "details": _details(found.file, contract.id, summary) | _claims(found, summary),
-        "files": [ObservedFile(path=found.file, label="contract")],
+        "files": [ObservedFile(path=found.file, label=msg("contract"))],
         "history": [*_recorded(contract, summary), *moments_since(contract, memory, last)],
         "memory": dict(memory),
     }
@@ -75,7 +76,7 @@ def observe_missing(
 ) -> Observation:
     last = _memory(before)
     contract_id = summary["id"] or (last["id"] if last else "")
-    found = {"file_missing": f"{file} is gone.", **checks.ledger_warnings(summary)}
+    found = {"file_missing": msg("{0} is gone.", file), **checks.ledger_warnings(summary)}
     return {
         **blank_observation(run_id, PIPELINE),
         "title": before["title"] if before else "",
@@ -104,10 +105,10 @@ def _facts(contract: Contract, memory: Memory) -> dict[str, str]:
     results, claim = contract.results, contract.agent_proposed_status
     passed = sum(result.passed for result in results)
     facts = {
-        "Commands": f"{passed} of {len(results)} passed" if results else "",
+        "Commands": msg("{0} of {1} passed", passed, len(results)) if results else "",
         "Agent says": "" if claim == "pending" else gist(claim, 40),
         "Risk flags": some(memory["flags"]),
-        "Hash": "not checked: no ledger entry" if memory["booked"]["hash"] is None else "",
+        "Hash": msg("not checked: no ledger entry") if memory["booked"]["hash"] is None else "",
     }
     return {label: value for label, value in facts.items() if value}
 
@@ -142,11 +143,11 @@ def _recorded(contract: Contract, summary: LedgerSummary) -> Iterator[Moment]:
     yield from _violations(summary)
     if contract.modified_at:
         passed = sum(result.passed for result in contract.results)
-        text = f"{passed} of {len(contract.results)} commands passed"
+        text = msg("{0} of {1} commands passed", passed, len(contract.results))
         yield Moment(at=contract.modified_at, who="verifier", what="verified", text=text)
 
 
 def _violations(summary: LedgerSummary) -> Iterator[Moment]:
     for violation in summary["violations"]:
-        text = f"a red zone: {violation['files']}"
+        text = msg("a red zone: {0}", violation["files"])
         yield Moment(at=violation["at"], who="scanner", what="blocked", text=text)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from oversight.core.events import LONGEST_TEXT
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
+from oversight.i18n.message import msg, term
 from oversight.sources.moot_court.proceedings import STAGES, Turn
 from oversight.sources.moot_court.record import Record
 from oversight.sources.observations import strip
@@ -29,7 +30,7 @@ def observe(run_id: str, record: Record) -> Observation:
         done.add("delivery")
     run: Observation = {
         **blank_observation(run_id, PIPELINE),
-        "title": f"{record.case_type.capitalize()} hearing in {record.folder}/",
+        "title": msg("{0} hearing in {1}/", record.case_type.capitalize(), record.folder),
         "source_state": record.state,
         "stage": stage,
         "stages": strip(
@@ -81,23 +82,27 @@ def _deliverables(record: Record) -> Checklist:
         Check(
             label=name.replace("_", " "),
             done=file is not None,
-            detail="not shown" if file in record.withheld else "",
+            detail=msg("not shown") if file in record.withheld else "",
         )
         for name, file in record.deliverables.items()
     ]
-    return Checklist(title="Deliverables", items=items)
+    return Checklist(title=msg("Deliverables"), items=items)
 
 
 def _speeches(record: Record) -> Sheet:
     turn_ids = {turn.speech_seq: turn.turn_id for turn in record.speeches}
     rows = [_speech(turn, turn_ids) for turn in record.turns[-MOST_TURNS_LISTED:]]
-    columns = ["Turn", "Role", "Stage", "Issue", "Answers", "Said"]
-    return Sheet(title="Speeches", columns=columns, rows=rows)
+    columns = [msg("Turn"), msg("Role"), msg("Stage"), msg("Issue"), msg("Answers"), msg("Said")]
+    return Sheet(title=msg("Speeches"), columns=columns, rows=rows)
 
 
 def _speech(turn: Turn, turn_ids: dict[int | None, str]) -> Row:
     answers = ", ".join(turn_ids.get(seq, "?") for seq in turn.responds_to)
-    said = {"spoken": turn.text, "cancelled": f"Cancelled: {turn.text}", "waiting": "Awaited"}
+    said = {
+        "spoken": turn.text,
+        "cancelled": msg("Cancelled: {0}", turn.text),
+        "waiting": "Awaited",
+    }
     return row(
         *(turn.turn_id, turn.role, turn.stage, gist(turn.issue, 40), gist(answers, 40)),
         gist(said[turn.state]),
@@ -109,16 +114,18 @@ def _speech(turn: Turn, turn_ids: dict[int | None, str]) -> Row:
 def _facts(record: Record) -> dict[str, str]:
     facts = {}
     if turn := record.active:
-        facts["Turn"] = f"{turn.role}, on {gist(turn.issue, 40)} ({turn.turn_id})"
+        facts["Turn"] = msg(
+            "{0}, on {1} ({2})", term(turn.role, "role"), gist(turn.issue, 40), turn.turn_id
+        )
     elif record.closing:
         facts["Closed"] = gist(record.closing.reason)
     else:
-        facts["Turn"] = "the clerk, to dispatch or close"
+        facts["Turn"] = msg("the clerk, to dispatch or close")
     facts["Speeches"] = str(len(record.speeches))
     events = counted(len(record.hashes), "event")
-    facts["Chain"] = f"{events}, ending {record.hashes[-1][:8]}"
+    facts["Chain"] = msg("{0}, ending {1}", events, record.hashes[-1][:8])
     if record.private_documents:
-        facts["Private"] = f"{counted(len(record.private_documents), 'document')}, not shown"
+        facts["Private"] = msg("{0}, not shown", counted(len(record.private_documents), "document"))
     return facts
 
 
@@ -166,24 +173,32 @@ def _assignment(turn: Turn) -> dict[str, object]:
 
 def _agent(role: str, record: Record) -> ObservedAgent:
     last = next((turn for turn in reversed(record.speeches) if turn.role == role), None)
-    did = f"spoke {gist(last.text)}" if last else ""
+    did = msg("spoke {0}", gist(last.text)) if last else ""
     at = last.ended_at if last else None
     return ObservedAgent(name=role, role=role, last_at=at, last_did=did, tokens=None)
 
 
 def _history(record: Record) -> Iterator[Moment]:
-    budget = f"{record.case_type} hearing, at most {record.max_turns} dispatches"
+    budget = msg("{0} hearing, at most {1} dispatches", record.case_type, record.max_turns)
     yield Moment(at=record.started_at, who=CLERK, what="opened", text=budget)
     for version, at in enumerate(record.revised_at, 2):
-        yield Moment(at=at, who=CLERK, what="revised", text=f"the materials, to version {version}")
+        yield Moment(
+            at=at, who=CLERK, what="revised", text=msg("the materials, to version {0}", version)
+        )
     for turn in record.turns:
-        called = f"{turn.turn_id}: {turn.role}, {turn.stage}, on {gist(turn.issue)}"
+        called = msg(
+            "{0}: {1}, {2}, on {3}",
+            turn.turn_id,
+            term(turn.role, "role"),
+            term(turn.stage, "stage"),
+            gist(turn.issue),
+        )
         yield Moment(at=turn.at, who=CLERK, what="dispatched", text=called)
-        text = f"{turn.turn_id}: {clipped(turn.text, LONGEST_TEXT)}"
+        text = msg("{0}: {1}", turn.turn_id, clipped(turn.text, LONGEST_TEXT))
         if turn.state == "spoken":
             yield Moment(at=turn.ended_at, who=turn.role, what="spoke", text=text)
         elif turn.state == "cancelled":
             yield Moment(at=turn.ended_at, who=CLERK, what="cancelled", text=text)
     if closing := record.closing:
-        text = f"{closing.status}: {clipped(closing.reason, LONGEST_TEXT)}"
+        text = msg("{0}: {1}", closing.status, clipped(closing.reason, LONGEST_TEXT))
         yield Moment(at=closing.at, who=CLERK, what="closed", text=text)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.sources.files import inside
 from oversight.sources.moot_court import record_files
 from oversight.sources.moot_court.chain import EVENTS, MOST_EVENTS, event_files
@@ -34,7 +35,7 @@ def read_hearings(root: str, found: list[str], past: Past) -> Reading:
     runs: dict[str, Observation] = {}
     warnings, followed = [], []
     if len(folders) > MOST_RECORDS:
-        message = f"Only {MOST_RECORDS} of {len(folders)} moot-court records are shown."
+        message = msg("Only {0} of {1} moot-court records are shown.", MOST_RECORDS, len(folders))
         warnings.append(Finding(kind="too_many_records", message=message))
     for folder in folders[:MOST_RECORDS]:
         files = _files(root, folder)
@@ -74,7 +75,7 @@ def _unverified(last: Observation, folder: str, finding: Finding) -> Observation
     chain = None if finding["kind"] == "unreadable" else "broken"
     return {
         **as_last_seen(last, finding),
-        "title": last["title"] or f"Hearing in {folder}/",
+        "title": last["title"] or msg("Hearing in {0}/", folder),
         "details": {**last["details"], "folder": folder, "chain": chain},
         "files": [],  # they can no longer be checked for private text
         "memory": {**last["memory"], "folder": folder},
@@ -94,11 +95,13 @@ def _checked(record: Record, run_id: str, past: Past, here: Observation | None) 
 
 def _failure(root: str, folder: str, error: OversightError) -> Finding:
     if not isinstance(error, BrokenAtStart):
-        return Finding(kind="unreadable", message=f"The record in {folder}/: {error}.")
+        return Finding(kind="unreadable", message=msg("The record in {0}/: {1}.", folder, error))
     with suppress(OversightError):
         if not event_files(os.path.join(root, folder)):
-            return Finding(kind="events_removed", message=f"{folder}/ has lost all its events.")
-    return Finding(kind="chain_broken", message=f"The record in {folder}/: {error}.")
+            return Finding(
+                kind="events_removed", message=msg("{0}/ has lost all its events.", folder)
+            )
+    return Finding(kind="chain_broken", message=msg("The record in {0}/: {1}.", folder, error))
 
 
 def _files(root: str, folder: str) -> list[str]:

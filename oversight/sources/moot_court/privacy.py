@@ -13,6 +13,7 @@ from operator import add
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 
 # In letters, of which a Chinese character counts as two. A short match may be a stock phrase:
 # withholding that costs little, while calling it a leak would be a false alarm.
@@ -72,10 +73,12 @@ class Redactor:
             elif not document.is_public and len(letters) >= SHORTEST_DOCUMENT:
                 private.setdefault(letters, _Secret(document.id, document.since, len(letters)))
         if len(private) > MOST_PRIVATE_TEXTS:
-            raise OversightError(f"it has had more than {MOST_PRIVATE_TEXTS:,} private documents")
+            raise OversightError(
+                msg("it has had more than {0} private documents", f"{MOST_PRIVATE_TEXTS:,}")
+            )
         if sum(map(len, private)) > MOST_PRIVATE_LETTERS:
             raise OversightError(
-                f"its private documents hold more than {MOST_PRIVATE_LETTERS:,} letters"
+                msg("its private documents hold more than {0} letters", f"{MOST_PRIVATE_LETTERS:,}")
             )
         self._short = {
             letters: secret

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.events import is_name
 from oversight.core.units import LARGEST
+from oversight.i18n.message import msg, term
 from oversight.sources.fields import Fields
 from oversight.sources.moot_court.privacy import Document
 
@@ -54,28 +55,30 @@ class _Payload:
 
     def of(self, key: str, kind: type) -> Any:
         if type(value := self._values.get(key)) is not kind:
-            raise Malformed(f"its {key} is missing or of the wrong kind")
+            raise Malformed(msg("its {0} is missing or of the wrong kind", key))
         return value
 
     def name(self, key: str) -> str:
         if not is_name(value := self.of(key, str)):
-            raise Malformed(f"its {key} is empty or too long")
+            raise Malformed(msg("its {0} is empty or too long", key))
         return str(value)
 
     def number(self, key: str) -> int:
         if not 0 <= (value := self.of(key, int)) <= LARGEST:
-            raise Malformed(f"its {key} is out of range")
+            raise Malformed(msg("its {0} is out of range", key))
         return int(value)
 
     def word(self, key: str, words: tuple[str, ...]) -> str:
         if (value := self.of(key, str)) not in words:
-            raise Malformed(f"its {key} is not one of {', '.join(words)}")
+            raise Malformed(msg("its {0} is not one of {1}", key, ", ".join(words)))
         return str(value)
 
     def each(self, key: str, kind: type) -> list[Any]:
         items = list(self.of(key, list))
         if len(items) > MOST_DOCUMENTS or any(type(item) is not kind for item in items):
-            raise Malformed(f"its {key} are of the wrong kind, or more than {MOST_DOCUMENTS:,}")
+            raise Malformed(
+                msg("its {0} are of the wrong kind, or more than {1}", key, f"{MOST_DOCUMENTS:,}")
+            )
         return items
 
 
@@ -112,8 +115,8 @@ class Proceedings:
         elif kind == "close":
             self._close(payload, seq, at)
         else:
-            raise Malformed("its kind is not one that the clerk writes there")
-        self._require(not was_closed, seq, "comes after the close")
+            raise Malformed(msg("its kind is not one that the clerk writes there"))
+        self._require(not was_closed, seq, msg("comes after the close"))
 
     @property
     def active(self) -> Turn | None:
@@ -126,7 +129,7 @@ class Proceedings:
             for d in listed
         ]
         if not all(d.is_public or set(d.visible_to) <= set(self.roles) for d in documents):
-            raise Malformed("a document is visible to an unknown role")
+            raise Malformed(msg("a document is visible to an unknown role"))
         return documents
 
     def _dispatch(self, payload: _Payload, seq: int, at: float | None) -> None:
@@ -145,17 +148,21 @@ class Proceedings:
             ],
         )
         spoken = {earlier.speech_seq for earlier in self.turns}
-        self._require(not self.active, seq, "dispatches while a turn is open")
-        self._require(len(self.turns) < self.max_turns, seq, "dispatches past the budget")
-        self._require(spoken >= set(turn.responds_to), seq, "responds to what is not a speech")
+        self._require(not self.active, seq, msg("dispatches while a turn is open"))
+        self._require(len(self.turns) < self.max_turns, seq, msg("dispatches past the budget"))
+        self._require(spoken >= set(turn.responds_to), seq, msg("responds to what is not a speech"))
         self.turns.append(turn)
 
     def _speech(self, payload: _Payload, seq: int, at: float | None) -> None:
         body, citations = payload.of("body", str), payload.each("citations", str)
         role, turn = payload.of("role", str), self._open_turn(payload)
         public = {document.id for document in self.manifests[-1] if document.is_public}
-        self._require(role == turn.role, seq, f"is not by the {turn.role}, whose turn it was")
-        self._require(public >= set(citations), seq, "cites a private or unknown document")
+        self._require(
+            role == turn.role,
+            seq,
+            msg("is not by the {0}, whose turn it was", term(turn.role, "role")),
+        )
+        self._require(public >= set(citations), seq, msg("cites a private or unknown document"))
         cited = tuple(citation for citation in citations if citation in public)
         self.turns[-1] = turn._replace(
             state="spoken", speech_seq=seq, ended_at=at, text=body, citations=cited
@@ -165,17 +172,19 @@ class Proceedings:
         status = payload.word("status", ("closed", "incomplete"))
         self.closing = Closing(status, payload.of("reason", str), at)
         all_heard = {turn.role for turn in self.turns if turn.speech_seq} == set(self.roles)
-        self._require(not self.active, seq, "closes while a turn is open")
-        self._require(all_heard or status != "closed", seq, "closes before every role has spoken")
+        self._require(not self.active, seq, msg("closes while a turn is open"))
+        self._require(
+            all_heard or status != "closed", seq, msg("closes before every role has spoken")
+        )
 
     def _open_turn(self, payload: _Payload) -> Turn:
         if not self.active or self.active.turn_id != payload.name("turn_id"):
-            raise Malformed("it ends a turn that is not open")
+            raise Malformed(msg("it ends a turn that is not open"))
         return self.active
 
     def _require(self, is_kept: bool, seq: int, otherwise: str) -> None:
         if not is_kept:
-            self.breaches.append(f"event {seq} {otherwise}")
+            self.breaches.append(msg("event {0} {1}", seq, otherwise))
 
 
 def time_of(event: dict[str, Any]) -> float | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.events import is_name
+from oversight.i18n.message import msg
 from oversight.sources.files import inside
 from oversight.sources.moot_court import record_files
 from oversight.sources.moot_court.chain import Chain, event_file, load_chain
@@ -73,35 +74,42 @@ def read_record(root: str, folder: str = os.curdir) -> Record:
     Raises OversightError past a size limit, and BrokenAtStart if no event counts.
     """
     if (path := inside(root, folder)) is None:
-        raise OversightError("it leads out of the workspace, so it is not read")
+        raise OversightError(msg("it leads out of the workspace, so it is not read"))
     chain = load_chain(path)
     hearing = _begin(chain)
     found, events = {}, chain.events
     if chain.fault:
-        found["chain_broken"] = f"{chain.fault}. The hearing is shown up to event {len(events)}."
+        found["chain_broken"] = msg(
+            "{0}. The hearing is shown up to event {1}.", chain.fault, len(events)
+        )
     for before, event in enumerate(chain.events[1:], 1):
         try:
             hearing.take(event)
         except Malformed as why:
             events = events[:before]
-            found["unreadable_event"] = (
-                f"{event_file(before + 1)}: {why}. The hearing is shown up to event {before}."
+            found["unreadable_event"] = msg(
+                "{0}: {1}. The hearing is shown up to event {2}.",
+                event_file(before + 1),
+                why,
+                before,
             )
             break
     is_whole, summary_seq = not found, None
     if is_whole:
         summary_seq = _check_other_files(path, hearing, len(events), found)
     if len(hearing.turns) >= hearing.max_turns:
-        found["budget_spent"] = f"All {hearing.max_turns} dispatches are used."
+        found["budget_spent"] = msg("All {0} dispatches are used.", hearing.max_turns)
     if hearing.breaches:
-        found["rule_broken"] = f"The clerk would have refused this: {some(hearing.breaches, '; ')}."
+        found["rule_broken"] = msg(
+            "The clerk would have refused this: {0}.", some(hearing.breaches, "; ")
+        )
     deliverables = record_files.deliverables(root, folder)
     screen = _Screen(hearing)
     turns = [screen.turn(turn) for turn in hearing.turns]
     closing = hearing.closing and screen.closing(hearing.closing, len(events))
     withheld = [f for f in deliverables.values() if f and not (screen.passes(root, f) and is_whole)]
     if screen.leaks:
-        found["private_leak"] = f"In the public record, {some(screen.leaks, '; ')}."
+        found["private_leak"] = msg("In the public record, {0}.", some(screen.leaks, "; "))
     return Record(
         folder=folder,
         run_id=hearing.run_id,
@@ -128,10 +136,10 @@ def _begin(chain: Chain) -> Proceedings:
     first = chain.events[0] if chain.events else chain.faulty
     payload = first.get("payload") if isinstance(first, dict) else None
     claimed = payload.get("run_id") if isinstance(payload, dict) else None
-    fault = chain.fault or f"{event_file(1)} is missing"
+    fault = chain.fault or msg("{0} is missing", event_file(1))
     try:
         if chain.events and chain.events[0]["kind"] != "init":
-            raise Malformed("it does not open a hearing")
+            raise Malformed(msg("it does not open a hearing"))
         if chain.events:
             return Proceedings(payload, time_of(chain.events[0]))
     except Malformed as why:
@@ -147,20 +155,24 @@ def _check_other_files(
     try:
         seq = record_files.summary_seq(path)
     except OversightError as error:
-        found["state_json_stale"] = f"{error}. The events are shown instead."
+        found["state_json_stale"] = msg("{0}. The events are shown instead.", error)
     if seq is not None and seq < last:
-        found["state_json_stale"] = f"{record_files.STATE} and the transcript stop at event {seq}."
+        found["state_json_stale"] = msg(
+            "{0} and the transcript stop at event {1}.", record_files.STATE, seq
+        )
     elif seq is not None and seq > last and not os.path.exists(f"{path}/{event_file(seq)}"):
-        found["state_json_stale"] = f"{record_files.STATE} speaks of events that are not there."
+        found["state_json_stale"] = msg(
+            "{0} speaks of events that are not there.", record_files.STATE
+        )
         found["events_removed"] = removal(seq, last)
     spoken = {turn.turn_id for turn in hearing.turns if turn.speech_seq}
     if drafts := record_files.uncommitted_drafts(path, spoken):
-        found["uncommitted_submission"] = f"Drafted but not in the record: {some(drafts)}."
+        found["uncommitted_submission"] = msg("Drafted but not in the record: {0}.", some(drafts))
     return seq
 
 
 def removal(reached: int, last: int) -> str:
-    return f"The record once reached event {reached}, and now ends at event {last}."
+    return msg("The record once reached event {0}, and now ends at event {1}.", reached, last)
 
 
 class _Screen:
@@ -171,12 +183,14 @@ class _Screen:
         self.leaks: list[str] = []
 
     def turn(self, turn: Turn) -> Turn:
-        issue = self._text(turn.issue, turn.seq, f"the issue of {turn.turn_id}")
+        issue = self._text(turn.issue, turn.seq, msg("the issue of {0}", turn.turn_id))
         where = f"{turn.turn_id} ({turn.role})"
         return turn._replace(issue=issue, text=self._text(turn.text, turn.seq, where))
 
     def closing(self, closing: Closing, seq: int) -> Closing:
-        return closing._replace(reason=self._text(closing.reason, seq, "the reason for closing"))
+        return closing._replace(
+            reason=self._text(closing.reason, seq, msg("the reason for closing"))
+        )
 
     def passes(self, root: str, file: str) -> bool:
         text = record_files.text_if_readable(root, file)
@@ -185,5 +199,5 @@ class _Screen:
     def _text(self, text: str, seq: int, where: str) -> str:
         screened = self._secrets.screen(text, seq)
         if screened.leaks:
-            self.leaks.append(f"{where} quotes the private {some(screened.leaks)}")
+            self.leaks.append(msg("{0} quotes the private {1}", where, some(screened.leaks)))
         return screened.text

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from oversight.core.errors import OversightError
 from oversight.core.events import is_name
+from oversight.i18n.message import msg
 from oversight.sources.fields import Fields
 from oversight.sources.files import json_of, names_in, read_text, status_of
 
@@ -32,7 +33,7 @@ def summary_seq(folder: str) -> int | None:
     summary = json_of(text, STATE)
     seq = Fields(summary, "", []).count("last_seq") if isinstance(summary, dict) else None
     if seq is None:
-        raise OversightError(f"{STATE} has no last_seq that is a whole number")
+        raise OversightError(msg("{0} has no last_seq that is a whole number", STATE))
     return seq
 
 

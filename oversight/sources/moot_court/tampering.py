@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from oversight.i18n.message import msg
 from oversight.sources.moot_court.record import Record, removal
 from oversight.sources.wording import findings
 from oversight.views.observed.observation import Finding, Observation
@@ -22,13 +23,17 @@ def detect_tampering(
     # Past a break in the chain nothing is known, and that has its own alarm.
     for seq, _ in absent:
         if seq <= len(hashes):
-            found["chain_rewritten"] = f"Event {seq} is not the one that was seen there before."
+            found["chain_rewritten"] = msg(
+                "Event {0} is not the one that was seen there before.", seq
+            )
         elif record.is_whole:
             found.setdefault("events_removed", removal(max(m[0] for m in absent), len(hashes)))
     displaced = memory.get("displaced")
     if replaced and replaced["state"] != "done":
         displaced = replaced["id"]
     if displaced:
-        found["record_replaced"] = f"This record took the place of the unfinished {displaced}."
+        found["record_replaced"] = msg(
+            "This record took the place of the unfinished {0}.", displaced
+        )
     marks = [*absent[:_MOST_LOST], [len(hashes), hashes[-1]]]
     return {"folder": record.folder, "marks": marks, "displaced": displaced}, findings(found)

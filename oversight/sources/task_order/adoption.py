@@ -8,6 +8,7 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.lifecycle import is_run_id
 from oversight.i18n.formats import show_budget
+from oversight.i18n.message import join, msg
 from oversight.sources.files import names_in, read_text
 from oversight.sources.task_order.drill import wants_drill
 from oversight.sources.task_order.estimates import Phase, read_estimates
@@ -40,7 +41,7 @@ def adopt(path: str) -> Adopted:
     whole_path = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
     text = read_text(os.sep, whole_path, MOST_BYTES)
     if not text or not text.strip():
-        raise OversightError(f"{path} is {'missing' if text is None else 'empty'}")
+        raise OversightError(msg("{0} is {1}", path, "missing" if text is None else "empty"))
     folder, name = os.path.split(whole_path)
     file = next(iter(newest_versions([name])), None)
     try:
@@ -51,7 +52,7 @@ def adopt(path: str) -> Adopted:
             order = parse_order(text, prefix)
         phases, about_estimates = read_estimates(lines)
     except OversightError as error:
-        raise OversightError(f"{path} is not read: {error}") from error
+        raise OversightError(msg("{0} is not read: {1}", path, error)) from error
     drill, about_drill = wants_drill(lines)
     limits = {name: limit for name, limit in order.limits.items() if limit is not None}
     unread = {
@@ -63,7 +64,7 @@ def adopt(path: str) -> Adopted:
         *_superseded(folder, file),
         *(w["message"] for w in order.warnings if w["message"] not in unread.values()),
         *(
-            f"The order says that it has no {noun} limit."
+            msg("The order says that it has no {0} limit.", noun)
             for name, noun in NOUNS.items()
             if name not in limits and name not in order.about_limits
         ),
@@ -86,8 +87,10 @@ def _prefix(file: OrderFile | None, order: Order, lines: list[Line]) -> tuple[st
     candidates = [file and file.prefix, len(used) == 1 and used[0], heading and heading[1]]
     prefix = next((name for name in candidates if name and is_run_id(name)), "")
     if others := [name for name in used if name != prefix]:
-        own = f"the prefix {prefix}" if prefix else "no prefix from the order"
-        return prefix, [f"The run takes {own}, but its milestones' files use {', '.join(others)}."]
+        own = msg("the prefix {0}", prefix) if prefix else msg("no prefix from the order")
+        return prefix, [
+            msg("The run takes {0}, but its milestones' files use {1}.", own, join(", ", others))
+        ]
     return prefix, []
 
 
@@ -99,7 +102,7 @@ def _superseded(folder: str, file: OrderFile | None) -> list[str]:
     except OversightError:  # the order itself was read, and its neighbours are only a hint
         return []
     return [
-        f"A newer version of this order is beside it: {other.name}"
+        msg("A newer version of this order is beside it: {0}", other.name)
         for other in newest
         if other.series.lower() == file.series.lower() and other.version > file.version
     ]
@@ -108,8 +111,12 @@ def _superseded(folder: str, file: OrderFile | None) -> list[str]:
 def _overruns(phases: list[Phase], limits: dict[str, float]) -> list[str]:
     whole = next((phase for phase in phases if not phase.stages), Phase((), None, None))
     return [
-        f"The {NOUNS[name]} estimate goes up to {show_budget(name, estimate[1])}, "
-        f"past the limit of {show_budget(name, limits[name])}."
+        msg(
+            "The {0} estimate goes up to {1}, past the limit of {2}.",
+            NOUNS[name],
+            show_budget(name, estimate[1]),
+            show_budget(name, limits[name]),
+        )
         for name, estimate in (("tokens", whole.tokens), ("seconds", whole.seconds))
         if estimate and name in limits and estimate[1] > limits[name]
     ]

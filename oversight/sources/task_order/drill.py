@@ -2,6 +2,7 @@
 
 import re
 
+from oversight.i18n.message import msg
 from oversight.sources.task_order.outline import Line, folded
 from oversight.sources.task_order.stop_losses import PAST
 
@@ -51,15 +52,15 @@ def wants_drill(lines: list[Line]) -> tuple[bool, list[str]]:
                     if stance := _stance(_INSISTING.sub("", sentence), folded(column), line):
                         said.setdefault(stance, line)
     if "required" in said and "excluded" in said:
-        quotes = f"{said['required'].quoted} and {said['excluded'].quoted}"
+        quotes = msg("{0} and {1}", said["required"].quoted, said["excluded"].quoted)
         return False, [
-            f"A failure drill is both called for and excluded, so none is required: {quotes}"
+            msg("A failure drill is both called for and excluded, so none is required: {0}", quotes)
         ]
     if list(said) == ["mentioned"]:
-        why = (
+        why = msg(
             "A failure drill is mentioned, but the scope and acceptance criteria do not require one"
         )
-        return False, [f"{why}: {said['mentioned'].quoted}"]
+        return False, [msg("{0}: {1}", why, said["mentioned"].quoted)]
     return "required" in said, []
 
 

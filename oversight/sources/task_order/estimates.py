@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import join, msg, term
 from oversight.sources.task_order.milestones import is_milestone
 from oversight.sources.task_order.outline import PARAGRAPH, Line, folded
 from oversight.sources.task_order.quantities import quantities, spelled_out
@@ -85,13 +86,19 @@ def read_estimates(lines: list[Line]) -> tuple[list[Phase], list[str]]:
             if len({e.amount for e in estimates}) == 1:
                 phases[stages][kind] = estimates[0].amount
             else:
-                quotes = " and ".join(list(dict.fromkeys(e.line.quoted for e in estimates))[:4])
-                warnings.append(f"A {NOUNS[kind]} estimate is given as different amounts: {quotes}")
+                quotes = join(" and ", list(dict.fromkeys(e.line.quoted for e in estimates))[:4])
+                warnings.append(
+                    msg(
+                        "A {0} estimate is given as different amounts: {1}",
+                        term(NOUNS[kind]),
+                        quotes,
+                    )
+                )
     quoted = dict.fromkeys(line.quoted for line in sorted(unclear, key=lambda line: line.number))
-    warnings += [f"An estimate is unclear and is left out: {quote}" for quote in quoted]
+    warnings += [msg("An estimate is unclear and is left out: {0}", quote) for quote in quoted]
     sections = (line for line in lines if line.rank > 1 and is_bare(_BRACKETS.sub("", line.label)))
     if not found and (section := next((s for s in sections if _announces(s.label)), None)):
-        warnings.append(f"No token or time estimate was found under {section.quoted}")
+        warnings.append(msg("No token or time estimate was found under {0}", section.quoted))
     ordered = sorted(phases, key=lambda stages: [STAGES.index(stage) for stage in stages])
     return [Phase(s, phases[s].get("tokens"), phases[s].get("seconds")) for s in ordered], warnings
 
@@ -108,7 +115,7 @@ def _find(lines: list[Line]) -> list[_Estimate]:
             if scope == "other" or not (scope or ESTIMATE.search(words)):
                 continue
             if (count := count + len(quantities(words))) > MOST_FIGURES:
-                raise OversightError(f"its estimates hold more than {MOST_FIGURES} figures")
+                raise OversightError(msg("its estimates hold more than {0} figures", MOST_FIGURES))
             topic = next(filter(None, map(_topic, [label, *above])), "")
             # In a list without indents, the phases follow the total that they divide.
             follows = found and not line.cells and found[-1].line.parents == line.parents

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.sources.files import names_in, read_text, status_of
 from oversight.sources.task_order import FOLDER
 from oversight.sources.task_order.evidence import Evidence, gather
@@ -47,10 +48,15 @@ def read_folder(root: str) -> Reading:
         warnings = list(order.warnings)
         run_id = order.id or file.series
         if run_id in runs:
-            message = f"Another order also has the id {run_id}, so this one goes by its file name."
+            message = msg(
+                "Another order also has the id {0}, so this one goes by its file name.", run_id
+            )
             warnings.append(Finding(kind="duplicate_id", message=message))
             run_id = file.name
-        named = [Finding(kind=w["kind"], message=f"{file.path}: {w['message']}") for w in warnings]
+        named = [
+            Finding(kind=w["kind"], message=msg("{0}: {1}", file.path, w["message"]))
+            for w in warnings
+        ]
         runs[run_id] = observe(run_id, file.path, order._replace(warnings=named), evidence)
     unread = [Finding(kind="unreadable_order", message=failure) for failure in failures]
     return Reading(list(runs.values()), unread)
@@ -86,8 +92,8 @@ def _load(root: str, file: OrderFile, stamp: object) -> Order | str:
     except OversightError as error:
         return str(error)
     if not text or not text.strip():  # editors empty a file before they write it
-        return f"{file.path} is {'missing' if text is None else 'empty'}"
+        return msg("{0} is {1}", file.path, "missing" if text is None else "empty")
     try:
         return parse_order(text, file.prefix)
     except OversightError as error:
-        return f"{file.path} is not read: {error}"
+        return msg("{0} is not read: {1}", file.path, error)

@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
+from oversight.i18n.message import msg
 from oversight.sources.task_order.outline import ITEM, PARAGRAPH, ROW, Line, folded
 from oversight.views.observed.observation import Finding
 
@@ -67,7 +68,9 @@ def read_milestones(lines: list[Line]) -> tuple[list[Milestone], list[Finding]]:
     if not bodies:
         section = next((line for line in lines if _SECTION.search(line.label)), None)
         where = f": {section.quoted}" if section else "."
-        return [], [Finding(kind="missing_milestones", message=f"No milestones were found{where}")]
+        return [], [
+            Finding(kind="missing_milestones", message=msg("No milestones were found{0}", where))
+        ]
     milestones, warnings = [], []
     room = MOST_DELIVERABLES
     for name, body in bodies.items():
@@ -75,14 +78,14 @@ def read_milestones(lines: list[Line]) -> tuple[list[Milestone], list[Finding]]:
         deliverables = _deliverables(marked, strict=True)
         if not any(item.paths or item.final_report for item in deliverables):
             deliverables = _deliverables(body, strict=False)
-        why = "" if deliverables else "names no file"
+        why = "" if deliverables else msg("names no file")
         if any(_escapes(path) for item in deliverables for path in item.paths):
-            why = "names a file outside the workspace"
+            why = msg("names a file outside the workspace")
         elif len(deliverables) > room:
-            why = f"takes the order past {MOST_DELIVERABLES} files"
+            why = msg("takes the order past {0} files", MOST_DELIVERABLES)
         if why:
             line = (marked or body)[0]
-            warnings.append(line.warning("unreadable_milestone", f"{name} {why}"))
+            warnings.append(line.warning("unreadable_milestone", msg("{0} {1}", name, why)))
             deliverables = []
         room -= len(deliverables)
         milestones.append(Milestone(name, _title(body[0]), tuple(deliverables)))

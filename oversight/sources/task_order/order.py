@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import join, msg
 from oversight.sources.task_order.milestones import Milestone, read_milestones
 from oversight.sources.task_order.outline import PLAIN_HEADING, Line, folded, outline
 from oversight.sources.task_order.stop_losses import read_limits
@@ -41,7 +42,7 @@ def parse_order(document: str, prefix: str = "") -> Order:
     Raises OversightError only past the limits on size; the message does not name the file.
     """
     if len(document) > MOST_BYTES:
-        raise OversightError(f"it is longer than {MOST_BYTES:,} characters")
+        raise OversightError(msg("it is longer than {0} characters", f"{MOST_BYTES:,}"))
     lines = outline(document)
     task_id, about_id = _task_id(lines, prefix)
     limits, about_limits = read_limits(lines)
@@ -55,8 +56,8 @@ def _task_id(lines: list[Line], prefix: str) -> tuple[str | None, list[Finding]]
     usual: dict[str, Line] = {}
     unreadable = []
     for line in lines:
-        columns = [f"task id {cell}" for name, cell in line.cells if _is_id_column(name)]
-        text = " ".join([line.text.lstrip("| "), *columns]).translate(_DASHES)
+        columns = [msg("task id {0}", cell) for name, cell in line.cells if _is_id_column(name)]
+        text = join(" ", [line.text.lstrip("| "), *columns]).translate(_DASHES)
         words = folded(text)
         for label in _ID_LABEL.finditer(words):
             if _SOMEONE_ELSES.search(words[: label.start()][-12:].rstrip()):
@@ -78,13 +79,13 @@ def _task_id(lines: list[Line], prefix: str) -> tuple[str | None, list[Finding]]
     if len({name.lower() for name in candidates}) == 1:
         return next(iter(candidates)), []
     if candidates:
-        quotes = " and ".join(list(dict.fromkeys(line.quoted for line in candidates.values()))[:4])
+        quotes = join(" and ", list(dict.fromkeys(line.quoted for line in candidates.values()))[:4])
         return None, [
-            Finding(kind="unreadable_id", message=f"Several task ids are given: {quotes}")
+            Finding(kind="unreadable_id", message=msg("Several task ids are given: {0}", quotes))
         ]
     if unreadable:
-        return None, [unreadable[0].warning("unreadable_id", "The task id is unclear")]
-    return None, [Finding(kind="unreadable_id", message="No task id was found.")]
+        return None, [unreadable[0].warning("unreadable_id", msg("The task id is unclear"))]
+    return None, [Finding(kind="unreadable_id", message=msg("No task id was found."))]
 
 
 def _is_id_column(name: str) -> bool:

@@ -6,6 +6,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.views.observed.observation import Finding
 
 MOST_LINES = 5000
@@ -53,12 +54,12 @@ class Line(NamedTuple):
         return self.words if self.rank < PARAGRAPH else self.words.partition(":")[0]
 
     def warning(self, kind: str, why: str) -> Finding:
-        return Finding(kind=kind, message=f"{why}: {self.quoted}")
+        return Finding(kind=kind, message=msg("{0}: {1}", why, self.quoted))
 
     @property
     def quoted(self) -> str:
         text = self.raw.strip()
-        return f"line {self.number} “{text if len(text) <= 200 else text[:200] + '…'}”"
+        return msg("line {0} “{1}”", self.number, text if len(text) <= 200 else text[:200] + "…")
 
 
 def folded(text: str) -> str:
@@ -70,9 +71,11 @@ def outline(document: str) -> list[Line]:
     """The lines that say something. Raises OversightError past the limits on size."""
     rows = re.split(r"\r\n|\r|\n", document.removeprefix("\ufeff"))
     if len(rows) > MOST_LINES:
-        raise OversightError(f"it has more than {MOST_LINES:,} lines")
+        raise OversightError(msg("it has more than {0} lines", f"{MOST_LINES:,}"))
     if long := [number for number, row in enumerate(rows, 1) if len(row) > LONGEST_LINE]:
-        raise OversightError(f"line {long[0]} is longer than {LONGEST_LINE:,} characters")
+        raise OversightError(
+            msg("line {0} is longer than {1} characters", long[0], f"{LONGEST_LINE:,}")
+        )
     kept = _WITHDRAWN.sub(lambda gone: "\n" * gone[0].count("\n"), "\n".join(rows))
     plain = dedent("\n".join(map(_plain, kept.split("\n")))).split("\n")
     lines: list[Line] = []
@@ -97,7 +100,7 @@ def outline(document: str) -> list[Line]:
         closes = LEAD_IN if rank == PARAGRAPH and gap else rank
         holders = [holder for holder in holders if holder.rank < closes]
         if len(holders) > DEEPEST:
-            raise OversightError(f"line {index + 1} is nested more than {DEEPEST} deep")
+            raise OversightError(msg("line {0} is nested more than {1} deep", index + 1, DEEPEST))
         cells = _cells(text) if rank == ROW else []
         headed = tuple(zip([*columns, *[""] * len(cells)], cells, strict=False))
         line = Line(index + 1, rows[index], _bare(text), rank, tuple(reversed(holders)), headed)

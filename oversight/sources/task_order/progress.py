@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from oversight.core.panels import Check, Checklist
+from oversight.i18n.message import join, msg
 from oversight.sources.observations import label_of, strip
 from oversight.sources.task_order.evidence import Evidence
 from oversight.sources.task_order.milestones import Deliverable, Milestone
@@ -56,12 +57,12 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
     facts = {
         "Order": order_path,
         "Awaiting": ", ".join(item.name for item in expected if not item.path),
-        "No file shows": ", ".join(unshown),
+        "No file shows": join(", ", unshown),
         "Justice case": ", ".join(cases),
     }
     warnings = list(order.warnings)
     if cases and not finished:
-        message = f"{cases[0]} records a failure or a drill; its ruling is not read."
+        message = msg("{0} records a failure or a drill; its ruling is not read.", cases[0])
         warnings.append(Finding(kind="justice_case", message=message))
     return {
         **blank_observation(run_id, "ministries"),
@@ -75,7 +76,7 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
         "progress_at": max(evidence.changed.values(), default=None),
         "working": None if finished else _ROLES.get(stage, "state-affairs"),
         "warnings": warnings,
-        "checklists": [Checklist(title="Milestones", items=checks)] if checks else [],
+        "checklists": [Checklist(title=msg("Milestones"), items=checks)] if checks else [],
         "facts": {label: value for label, value in facts.items() if value},
         "details": {
             "order": order_path,
@@ -104,8 +105,10 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
 
 def _expected(milestone: Milestone, item: Deliverable, evidence: Evidence) -> _Expected:
     if item.final_report:
-        return _Expected(milestone.id, "the final report", "report", evidence.final_report, True)
-    name = " or ".join(item.paths) or item.words
+        return _Expected(
+            milestone.id, msg("the final report"), "report", evidence.final_report, True
+        )
+    name = join(" or ", item.paths) or item.words
     path = next((evidence.named[path] for path in item.paths if path in evidence.named), None)
     # The end of a name says what the file is; its start may be a prefix such as AUDIT_.
     stage = _stages_named(folded(posixpath.basename(name)))[-1:]
@@ -133,12 +136,12 @@ def _check(name: str, expected: list[_Expected]) -> Check:
 
 def _labels(order_path: str, expected: list[_Expected], evidence: Evidence) -> dict[str, str]:
     """What each of the task's files is evidence of."""
-    labels = {order_path: "task order"} | {
+    labels = {order_path: msg("task order")} | {
         item.path: item.milestone for item in expected if item.path
     }
     for path, topic in sorted(evidence.topics.items()):
         stages = ["report"] if path == evidence.final_report else _stages_named(topic)
-        label = "justice case" if _JUSTICE_CASE.search(topic) else (stages or ["related"])[0]
+        label = msg("justice case") if _JUSTICE_CASE.search(topic) else (stages or ["related"])[0]
         labels.setdefault(path, label)
     return labels
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import join, msg
 from oversight.sources.task_order.milestones import is_milestone
 from oversight.sources.task_order.outline import PARAGRAPH, Line, folded
 from oversight.sources.task_order.quantities import Quantity, quantities, seconds_in, spelled_out
@@ -104,7 +105,7 @@ def read_limits(lines: list[Line]) -> tuple[dict[str, float | None], dict[str, F
             found = quantities(words)
             figures += len(found)
             if figures > MOST_FIGURES:
-                raise OversightError(f"its limits hold more than {MOST_FIGURES} figures")
+                raise OversightError(msg("its limits hold more than {0} figures", MOST_FIGURES))
             statements += _statements(words, found, line, scope)
             for clause in _CLAUSE_END.split(words) if scope in _FIRM_SCOPES else ():
                 for kind in topics_in(clause) + (["seconds"] if _TIME_UNIT.search(clause) else []):
@@ -124,10 +125,12 @@ def read_limits(lines: list[Line]) -> tuple[dict[str, float | None], dict[str, F
         if not said and kind not in unlimited:
             unread = [s.line for s in own] or ([mentions[kind]] if kind in mentions else [])
         if unread:
-            warnings[kind] = unread[0].warning("unreadable_limit", f"The {noun} limit is unclear")
+            warnings[kind] = unread[0].warning(
+                "unreadable_limit", msg("The {0} limit is unclear", noun)
+            )
         elif len({s.value for s in said}) > 1:
-            quotes = " and ".join(list(dict.fromkeys(s.line.quoted for s in said))[:4])
-            message = f"The {noun} limit is given as different amounts: {quotes}"
+            quotes = join(" and ", list(dict.fromkeys(s.line.quoted for s in said))[:4])
+            message = msg("The {0} limit is given as different amounts: {1}", noun, quotes)
             warnings[kind] = Finding(kind="contradictory_limit", message=message)
         elif said:
             limits[kind] = said[0].value
@@ -137,12 +140,12 @@ def read_limits(lines: list[Line]) -> tuple[dict[str, float | None], dict[str, F
 
 
 def _missing(noun: str, lines: list[Line]) -> Finding:
-    why = f"No {noun} limit was found"
+    why = msg("No {0} limit was found", noun)
     heads = (line for line in lines if line.rank < PARAGRAPH or ":" in line.text)
     section = next((line for line in heads if STOP_LOSS.search(line.label)), None)
     if section is None:
-        return Finding(kind="missing_limit", message=f"{why}.")
-    return section.warning("missing_limit", f"{why} among the stop-losses")
+        return Finding(kind="missing_limit", message=msg("{0}.", why))
+    return section.warning("missing_limit", msg("{0} among the stop-losses", why))
 
 
 def _scope(line: Line) -> str:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.sources.task_order import FOLDER
 
 MOST_ORDERS = 100
@@ -50,7 +51,7 @@ def newest_versions(names: list[str]) -> list[OrderFile]:
         prefix, rest = (_VERSION.sub("", match[part]) for part in ("prefix", "rest"))
         series[prefix.lower(), rest.lower()].append(OrderFile(version, name, prefix))
     if len(series) > MOST_ORDERS:
-        raise OversightError(f"{FOLDER}/ holds more than {MOST_ORDERS} task orders")
+        raise OversightError(msg("{0}/ holds more than {1} task orders", FOLDER, MOST_ORDERS))
     return [max(files, key=lambda file: file.precedence) for files in series.values()]
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
+from oversight.i18n.message import msg
 from oversight.store.config.settings_files import read_settings
 from oversight.store.config.toml_file import blaming, read_toml
 from oversight.store.folders import bundled, config_folder
@@ -22,7 +23,9 @@ def load_policy(path: str) -> Policy:
     """It takes the place of the workspace's file, over the user's and the defaults."""
     values = read_toml(path)
     if not values.keys() & {"guard", "limits", "session", "stall"}:
-        raise OversightError(f"{path}: a policy needs [guard], [limits], [session] or [stall]")
+        raise OversightError(
+            msg("{0}: a policy needs [guard], [limits], [session] or [stall]", path)
+        )
     with blaming(path):
         limits = parse_budgets(Table(values).table("limits"))
     users = os.path.join(config_folder(), "config.toml")

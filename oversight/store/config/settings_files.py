@@ -5,6 +5,7 @@ from typing import Any
 
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
+from oversight.i18n.message import msg
 from oversight.store.config.toml_file import blaming, read_toml
 from oversight.store.folders import config_folder
 
@@ -26,16 +27,16 @@ def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, 
                     continue
                 table, values = layer.table(section), merged[section]
                 if "language" in table.values:
-                    raise table.error("language", "belongs above the file's first table")
+                    raise table.error("language", msg("belongs above the file's first table"))
                 if section != "keys":  # the dashboard knows its actions
                     table.only(*values)
                 elif table.values and is_a_workspaces:
-                    raise layer.error("keys", f"belongs in {config_folder()}/config.toml")
+                    raise layer.error("keys", msg("belongs in {0}/config.toml", config_folder()))
                 if section == "notify" and table.values.get("urls") and is_a_workspaces:
                     # A folder that somebody else made must not choose where requests are sent.
-                    raise table.error("urls", f"belongs in {config_folder()}/config.toml")
+                    raise table.error("urls", msg("belongs in {0}/config.toml", config_folder()))
                 if section == "connect" and table.values.get("exclude") and is_a_workspaces:
-                    raise table.error("exclude", f"belongs in {config_folder()}/config.toml")
+                    raise table.error("exclude", msg("belongs in {0}/config.toml", config_folder()))
                 for key, value in table.values.items():
                     values[key] = values[key] + _rules(table, key) if section == "guard" else value
             _checked(Table(merged))
@@ -48,13 +49,13 @@ def _rules(guard: Table, key: str) -> list[str]:
     for rule in rules:
         cause = None
         if key == "trusted_hosts" and set(rule) & set("/:@ "):
-            cause = "must be only a host's name, such as api.example.com or *.example.com"
+            cause = msg("must be only a host's name, such as api.example.com or *.example.com")
         elif key in ("allow", "trusted_hosts", "disposable_paths") and not rule.strip("*?./~ "):
-            cause = "would match everything. Name what it is for"
+            cause = msg("would match everything. Name what it is for")
         elif not key.endswith(("_paths", "_hosts")) and set(rule) & set("|;&<>'\"\n"):
-            cause = "must be the first words of one command, without quotes or shell operators"
+            cause = msg("must be the first words of one command, without quotes or shell operators")
         if cause:
-            raise guard.error(key, f"{rule!r} {cause}")
+            raise guard.error(key, msg("{0} {1}", repr(rule), cause))
     return rules
 
 
@@ -90,7 +91,7 @@ def _folders(table: Table, key: str) -> list[str]:
     folders = [os.path.expanduser(folder.strip()) for folder in table.names(key)]
     for folder in folders:
         if not os.path.isabs(folder):
-            raise table.error(key, f"{folder!r} must begin with / or ~/")
+            raise table.error(key, msg("{0} must begin with / or ~/", repr(folder)))
     return folders
 
 
@@ -98,11 +99,11 @@ def _urls(notify: Table) -> list[str]:
     urls = notify.values["urls"]
     urls = [urls] if isinstance(urls, str) else urls
     if not isinstance(urls, list) or not all(isinstance(url, str) for url in urls):
-        raise notify.error("urls", "must be a list of addresses")
+        raise notify.error("urls", msg("must be a list of addresses"))
     return [url.strip() for url in urls]
 
 
 def _positive_duration(table: Table, key: str) -> float:
     if seconds := table.duration(key):
         return seconds
-    raise table.error(key, "must be longer than zero")
+    raise table.error(key, msg("must be longer than zero"))

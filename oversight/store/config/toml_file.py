@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.store.files import naming, read_bytes
 
 LARGEST_TOML = 256 * 1024
@@ -19,7 +20,7 @@ def _text_of(path: str) -> str:
         with naming(path, "read"):
             return read_bytes(path, LARGEST_TOML).decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise OversightError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
+        raise OversightError(msg("{0}: it is not UTF-8 text. Save it as UTF-8.", path)) from None
 
 
 def _keys_by_line(text: str) -> dict[int, str]:
@@ -38,12 +39,12 @@ def read_toml(path: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except RecursionError:
-        raise OversightError(f"{path}: it is nested too deeply") from None
+        raise OversightError(msg("{0}: it is nested too deeply", path)) from None
     except ValueError as error:
         line = re.search(r"at line (\d+)", str(error))
         key = _keys_by_line(text).get(int(line[1]) if line else text.count("\n") + 1)
-        mistake = f"{path}: it is not valid TOML: {error}"
-        raise OversightError(f"{mistake} (in {key})" if key else mistake) from None
+        mistake = msg("{0}: it is not valid TOML: {1}", path, error)
+        raise OversightError(msg("{0} (in {1})", mistake, key) if key else mistake) from None
 
 
 def line_of(path: str, key: str) -> int | None:
@@ -63,5 +64,5 @@ def blaming(path: str) -> Iterator[None]:
         yield
     except OversightError as error:
         line = line_of(path, str(error).partition(": ")[0])
-        mistake = f"{path}: {error}"
-        raise OversightError(f"{mistake} (line {line})" if line else mistake) from None
+        mistake = msg("{0}: {1}", path, error)
+        raise OversightError(msg("{0} (line {1})", mistake, line) if line else mistake) from None

@@ -14,6 +14,7 @@ from hashlib import sha256
 from typing import Any, BinaryIO, NamedTuple, TypedDict, cast
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg, term
 from oversight.store.files import make_folder, naming, reader, write_chunks
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journals.journal import LATEST_TIME, SEAL, SEAL_LENGTH
@@ -78,8 +79,10 @@ class Damaged(OversightError):
     """Bytes `start` to `end`, which are line `line`, are not as they were written."""
 
     def __init__(self, path: str, line: int, start: int, end: int, what: str) -> None:
-        self.finding = f"Line {line:,} (bytes {start:,} to {end:,}) {what}"
-        super().__init__(f"{path}: {self.finding}")
+        self.finding = msg(
+            "Line {0} (bytes {1} to {2}) {3}", f"{line:,}", f"{start:,}", f"{end:,}", what
+        )
+        super().__init__(msg("{0}: {1}", path, self.finding))
         self.line, self.start, self.end = line, start, end
 
 
@@ -98,13 +101,13 @@ def path_problem(path: str) -> str | None:
     """Why a file of evidence may not have this path."""
     parts = path.split("/")
     if {"", ".", ".."}.intersection(parts):
-        return "leads out of its folder"
+        return msg("leads out of its folder")
     if WORKSPACE_FOLDER in map(str.lower, parts):
-        return "is inside oversight's own folder"
+        return msg("is inside oversight's own folder")
     with suppress(UnicodeError):
         if len(os.fsencode(path)) <= 1000 and len(parts) <= 100 and "\0" not in path:
             return None
-    return "is too long, or no file's name"
+    return msg("is too long, or no file's name")
 
 
 def sealed(fields: dict[str, Any], prev: str) -> tuple[bytes, str]:
@@ -129,7 +132,7 @@ def write_export(
             size += len(line)
             if size > LARGEST_EXPORT or len(line) > _LONGEST_LINE:
                 raise OversightError(
-                    f"{path} would be larger than an export may be. Try --no-evidence."
+                    msg("{0} would be larger than an export may be. Try --no-evidence.", path)
                 )
             yield line
 
@@ -160,24 +163,24 @@ def read_export(path: str, target_of: Callable[[Manifest, str], str | None]) -> 
     with naming(path, "read"), reader(path) as file:
         size = os.fstat(file.fileno()).st_size
         if size > LARGEST_EXPORT:
-            raise OversightError(f"{path} is larger than 2 GiB, which no export is")
+            raise OversightError(msg("{0} is larger than 2 GiB, which no export is", path))
         lines = _Lines(path, file)
-        manifest = _checked(path, lines.take("the manifest"))
+        manifest = _checked(path, lines.take(msg("the manifest")))
         for entry in manifest["files"]:
             if (target := target_of(manifest, entry["path"])) is None:
                 for _ in lines.pieces_of(entry):
                     pass
                 continue
-            with naming(f"{entry['path']} from {path}", "unpack"):
+            with naming(msg("{0} from {1}", entry["path"], term(path, "role")), "unpack"):
                 make_folder(os.path.dirname(target))
                 with open(target, "xb") as unpacked:
                     unpacked.writelines(lines.pieces_of(entry))
         statement = statement_of(lines.hash)
-        signature = lines.take("the signature").get("signature")
+        signature = lines.take(msg("the signature")).get("signature")
         if not isinstance(signature, str):
-            raise lines.damage("should be the last, and hold the signature.")
+            raise lines.damage(msg("should be the last, and hold the signature."))
         if lines.end != size:
-            raise Damaged(path, lines.number + 1, lines.end, size, "follows the export's end.")
+            raise Damaged(path, lines.number + 1, lines.end, size, msg("follows the export's end."))
     return Unpacked(manifest, statement, signature)
 
 
@@ -199,26 +202,34 @@ class _Lines:
         try:
             fields: dict[str, Any] = json.loads(line.decode())
         except (ValueError, RecursionError):
-            raise self.damage(f"is no JSON. It should hold {expected}.") from None
+            raise self.damage(msg("is no JSON. It should hold {0}.", expected)) from None
         if fields.get("prev") != self.hash:
-            raise self.damage(f"does not follow the line before it. It should hold {expected}.")
+            raise self.damage(
+                msg("does not follow the line before it. It should hold {0}.", expected)
+            )
         self.hash = digest
         return fields
 
     def _cause(self, line: bytes, expected: str) -> str:
         if self.number == 1 and not line.startswith(_MAGIC):
             if line.startswith((b"\xef\xbb\xbf" + _MAGIC, b"\xff\xfe{\0", b"\xfe\xff\0{")):
-                return "begins with a byte order mark, so an editor has saved it. Copy it again."
-            return "is damaged, or this is no export of oversight's."
+                return msg(
+                    "begins with a byte order mark, so an editor has saved it. Copy it again."
+                )
+            return msg("is damaged, or this is no export of oversight's.")
         if line.endswith(b'"}\r\n'):
-            return "ends in CRLF, so the file's line ends were converted. Copy it again, as binary."
-        how = "is damaged" if line else "is missing: the file was cut short"
-        return f"{how}. It should hold {expected}."
+            return msg(
+                "ends in CRLF, so the file's line ends were converted. Copy it again, as binary."
+            )
+        how = msg("is damaged") if line else msg("is missing: the file was cut short")
+        return msg("{0}. It should hold {1}.", how, expected)
 
     def pieces_of(self, entry: Entry) -> Iterator[bytes]:
         taken, line = 0, 1
         while taken < entry["size"]:
-            fields = self.take(f"{entry['path']}, from its line {line:,} (byte {taken:,})")
+            fields = self.take(
+                msg("{0}, from its line {1} (byte {2})", entry["path"], f"{line:,}", f"{taken:,}")
+            )
             try:
                 text = fields.get("text")
                 piece = text.encode() if text else base64.b64decode(fields["base64"], validate=True)
@@ -226,37 +237,37 @@ class _Lines:
                 piece = b""
             taken, line = taken + len(piece), line + piece.count(b"\n")
             if not piece or taken > entry["size"]:
-                raise self.damage(f"is no piece of {entry['path']}.")
+                raise self.damage(msg("is no piece of {0}.", entry["path"]))
             yield piece
 
 
 def _checked(path: str, fields: dict[str, Any]) -> Manifest:
     version = fields.get("oversight_export")
     if type(version) is int and version > VERSION:
-        raise OversightError(f"{path} was made by a newer oversight. Upgrade to open it.")
+        raise OversightError(msg("{0} was made by a newer oversight. Upgrade to open it.", path))
     manifest = cast(Manifest, fields)
     if version != VERSION:
-        raise OversightError(f"{path} is no export of oversight's")
+        raise OversightError(msg("{0} is no export of oversight's", path))
     if where := invalid_key(fields, Manifest, "manifest"):
-        raise OversightError(f"{path}: {where} is missing or malformed")
+        raise OversightError(msg("{0}: {1} is missing or malformed", path, where))
     if cause := next(_problems(manifest), None):
-        raise OversightError(f"{path}: {cause}")
+        raise OversightError(msg("{0}: {1}", path, cause))
     return manifest
 
 
 def _problems(manifest: Manifest) -> Iterator[str]:
     files = manifest["files"]
     if not all(0 <= time < LATEST_TIME for time in (manifest["at"], manifest["awake"])):
-        yield "its time is no time"
+        yield msg("its time is no time")
     if max(len(files), len(manifest["keys"]), len(manifest["all_runs"])) > MOST_FILES:
-        yield f"it lists more than {MOST_FILES:,} files, keys or decisions on all runs"
+        yield msg("it lists more than {0} files, keys or decisions on all runs", f"{MOST_FILES:,}")
     if any(f["size"] < 0 for f in files) or sum(f["size"] for f in files) > LARGEST_EXPORT:
-        yield "it declares more than 2 GiB, which no export holds"
+        yield msg("it declares more than 2 GiB, which no export holds")
     for name in (entry["path"] for entry in files[1:]):
         inside = name.removeprefix(EVIDENCE)
-        if cause := path_problem(inside) or (inside == name and f"is not in {EVIDENCE}"):
-            yield f"the path {name[:200]!r} {cause}"
+        if cause := path_problem(inside) or (inside == name and msg("is not in {0}", EVIDENCE)):
+            yield msg("the path {0} {1}", repr(name[:200]), cause)
     if not files or files[0]["path"] != JOURNAL:
-        yield f"its first file must be {JOURNAL}"
+        yield msg("its first file must be {0}", JOURNAL)
     if len({entry["path"] for entry in files}) < len(files):
-        yield "it lists a path twice"
+        yield msg("it lists a path twice")

@@ -10,6 +10,7 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
 from oversight.core.events import FORMAT, Action, Data, Event
 from oversight.core.hashing import sha256
+from oversight.i18n.message import msg
 from oversight.i18n.stored import KEY, restore_messages, with_templates
 from oversight.store.files import open_plain, sync, sync_folder
 
@@ -85,9 +86,15 @@ def _seal(kind: str, data: Data, seq: int, prev: str, stamp: Stamp) -> tuple[Eve
     body = text.encode(errors="backslashreplace")[:-1]
     line = body + SEAL % sha256(body).hexdigest().encode()
     if _is_too_deep(line, fields):
-        raise Refusal("too-large", f"An event is nested at most {_DEEPEST} deep.", "Send less.")
+        raise Refusal(
+            "too-large", msg("An event is nested at most {0} deep.", _DEEPEST), msg("Send less.")
+        )
     if len(line) > LONGEST_LINE:
-        raise Refusal("too-large", f"An event is at most {LONGEST_LINE:,} bytes.", "Send less.")
+        raise Refusal(
+            "too-large",
+            msg("An event is at most {0} bytes.", f"{LONGEST_LINE:,}"),
+            msg("Send less."),
+        )
     # Read back, so that the writer folds exactly what every later reader will.
     event: Event = json.loads(line)
     restore_messages(event["data"])

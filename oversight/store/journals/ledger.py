@@ -16,6 +16,7 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, Action, Event
 from oversight.core.hashing import sha256
+from oversight.i18n.message import as_clause, msg
 from oversight.store.files import locked, naming, reader, sync
 from oversight.store.journals import journal
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
@@ -191,12 +192,12 @@ class Ledger(Generic[S]):
             return self._skip(start, None)
         after_damage, cursor["after_damage"] = cursor["after_damage"], event is None
         if event is None:
-            return self._skip(start, "was edited or added by hand")
+            return self._skip(start, msg("was edited or added by hand"))
         if after_damage and event["seq"] > cursor["seq"] + 1:
-            lost = f"The event before line {cursor['lines']} of the journal is lost."
+            lost = msg("The event before line {0} of the journal is lost.", cursor["lines"])
             self.fold.broken(self.state, event, lost)
         elif (event["seq"], event["prev"]) != (cursor["seq"] + 1, cursor["hash"]):
-            return self._skip(start, "does not follow the line before it")
+            return self._skip(start, msg("does not follow the line before it"))
         cursor["seq"], cursor["hash"] = event["seq"], event["hash"]
         if self._witnessed and self._witnessed.hash == event["hash"]:
             cursor["vouched"] = event["hash"]
@@ -205,7 +206,7 @@ class Ledger(Generic[S]):
         except Refusal as refusal:
             if refusal.rule == "signature" and len(cursor["doubts"]) < _MOST_FORGERS:
                 self._record_untrusted(event, is_folded=False)
-            return self._skip(start, f"breaks a rule ({refusal.why.rstrip('.')})")
+            return self._skip(start, msg("breaks a rule ({0})", as_clause(refusal.why)))
         if "signature" in event["data"]:
             self._record_untrusted(event, is_folded=True)
         self.fold.apply(self.state, event)
@@ -228,7 +229,8 @@ class Ledger(Generic[S]):
         skipped.append([start, cursor["offset"]])
         if why:
             self.fold.ignored(
-                self.state, f"Line {cursor['lines']} of the journal {why}, and has no effect."
+                self.state,
+                msg("Line {0} of the journal {1}, and has no effect.", cursor["lines"], why),
             )
         return False
 
@@ -279,8 +281,10 @@ class Ledger(Generic[S]):
             if self.cursor["newer"]:
                 raise Refusal(
                     "newer-version",
-                    f"{self.path} was written by a newer oversight, so it is read-only here.",
-                    "Upgrade oversight.",
+                    msg(
+                        "{0} was written by a newer oversight, so it is read-only here.", self.path
+                    ),
+                    msg("Upgrade oversight."),
                 )
             try:
                 yield
@@ -299,10 +303,10 @@ class Ledger(Generic[S]):
         """Only inside `writing`, and acknowledged only once that has ended without an error."""
         event, line = self.prepare(action, stamp)
         cursor = self.cursor
-        with naming(self.path, "write to"):
+        with naming(self.path, msg("write to")):
             descriptor = self._open()
             if os.fstat(descriptor).st_size != cursor["offset"]:
-                raise OversightError(f"{self.path} was changed without its lock. Try again.")
+                raise OversightError(msg("{0} was changed without its lock. Try again.", self.path))
             journal.append_line(descriptor, line, cursor["offset"])
         cursor["offset"] += len(line)
         cursor["lines"] += 1
@@ -328,7 +332,7 @@ class Ledger(Generic[S]):
         if descriptor is None:
             return
         try:
-            with naming(self.path, "write to"):
+            with naming(self.path, msg("write to")):
                 sync(descriptor)
                 self.cursor["file"] = identity_of(os.fstat(descriptor))
                 self.cursor["window"] = _window(descriptor, self.cursor["offset"])

@@ -7,6 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from oversight.i18n.message import msg
 from oversight.store.signing.sshsig import is_public_key, key_text
 
 _BLANK = " \t\r\n"
@@ -58,13 +59,13 @@ def parse_line(text: str) -> Line | None:
     if not text.strip(_BLANK) or text.startswith("#"):
         return None
     if not (first := re.match(_PRINCIPALS, text)):
-        raise UnusableError("It needs a name, and then a public key.")
+        raise UnusableError(msg("It needs a name, and then a public key."))
     principals, rest = "".join(first.groups("")), text[first.end() :]
     if key := _key_and_comment(rest):
         return Line(principals, *key)
     options = re.match(_OPTIONS, rest)
     if not options or not (key := _key_and_comment(rest[options.end() :])):
-        raise UnusableError("No public key follows its name and options.")
+        raise UnusableError(msg("No public key follows its name and options."))
     return _with_options(Line(principals, *key), options[1])
 
 
@@ -85,17 +86,19 @@ def _with_options(line: Line, text: str) -> Line:
     while position < len(text):
         option = pattern.match(text, position)
         if not option or (option[4] and option.end() == len(text)):
-            raise UnusableError("One of its options is unknown, or its value is not in quotes.")
+            raise UnusableError(
+                msg("One of its options is unknown, or its value is not in quotes.")
+            )
         if option[1]:
             line = line._replace(is_authority=True)
         elif option[2]:
             if (name := option[2].lower()) in values:
-                raise UnusableError(f"It has the option {name} twice.")
+                raise UnusableError(msg("It has the option {0} twice.", name))
             values[name] = option[3].replace('\\"', '"')
         position = option.end()
     after, before = (_moment(values.get(name)) for name in ("valid-after", "valid-before"))
     if after and before and before <= after:
-        raise UnusableError("Its valid-before is not later than its valid-after.")
+        raise UnusableError(msg("Its valid-before is not later than its valid-after."))
     namespaces = values.get("namespaces", "*")
     return line._replace(namespaces=namespaces, valid_after=after, valid_before=before)
 
@@ -111,7 +114,7 @@ def _moment(text: str | None) -> float | None:
             with suppress(ValueError, OverflowError):
                 if (moment := _in_utc(fields) if match[7] else time.mktime(fields)) > 0:
                     return moment
-    raise UnusableError("One of its times is not YYYYMMDD[HHMM[SS]][Z].")
+    raise UnusableError(msg("One of its times is not YYYYMMDD[HHMM[SS]][Z]."))
 
 
 def _in_utc(fields: tuple[int, ...]) -> float:

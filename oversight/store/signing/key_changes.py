@@ -10,6 +10,7 @@ from typing import Literal
 
 from oversight.core.errors import OversightError
 from oversight.i18n.formats import iso_time
+from oversight.i18n.message import msg
 from oversight.store.files import locked, naming, read_bytes, remove_file, write_whole
 from oversight.store.folders import config_folder
 from oversight.store.signing import sshsig
@@ -51,7 +52,7 @@ def _save(lines: list[str]) -> None:
 def _trust(lines: list[str], public: str) -> None:
     own = [entry for entry in Signers().listed if entry.public == blob_of(public)]
     if any(entry.status in ("revoked", "expired") for entry in own):
-        raise OversightError(f"That key is revoked in {signers_path()}. Use another.")
+        raise OversightError(msg("That key is revoked in {0}. Use another.", signers_path()))
     replaced = {entry.number for entry in own}
     others = [line for number, line in enumerate(lines, 1) if number not in replaced]
     _save([*others, f"{PRINCIPAL} {_OURS_ONLY} {public}"])

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from oversight.core.decisions import UNSIGNED_VERBS, read_document
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
+from oversight.i18n.message import msg
 from oversight.store.files import make_folder, names_in, read_bytes
 from oversight.store.signing.signers import (
     LARGEST_LIST,
@@ -24,7 +25,7 @@ from oversight.store.signing.signers import (
     read_digests,
 )
 
-NOT_TRUSTED = "a key that is not trusted here"
+NOT_TRUSTED = msg("a key that is not trusted here")
 UNTRUSTED_KEY = "untrusted-key"  # the rule
 
 
@@ -76,8 +77,8 @@ class KeyTrust:
         if self.untrusted_signature(data):
             raise Refusal(
                 "signature",
-                f"{self.signers.path} does not trust the key that signed this.",
-                "See what is wrong with: oversight doctor",
+                msg("{0} does not trust the key that signed this.", self.signers.path),
+                msg("See what is wrong with: oversight doctor"),
             )
 
     def _untrusted(self, document: str, signature: str) -> UntrustedSignature | None:
@@ -131,11 +132,19 @@ class KeyTrust:
         mark = fingerprint(blob_of(key))
         return Refusal(
             UNTRUSTED_KEY,
-            f"Decisions here were signed by the key {mark}, and {self.signers.path} does not "
-            "trust it for them, so no work goes on.",
-            "If the boss's desk has another XDG_CONFIG_HOME, use the same here. If that key was "
-            f"the boss's, the boss runs `oversight key trust {mark}`, and if not, "
-            f"`oversight key revoke {mark}`.",
+            msg(
+                "Decisions here were signed by the key {0}, and {1} does not trust it for them, "
+                "so no work goes on.",
+                mark,
+                self.signers.path,
+            ),
+            msg(
+                "If the boss's desk has another XDG_CONFIG_HOME, use the same here. If that key "
+                "was the boss's, the boss runs `oversight key trust {0}`, and if not, `oversight "
+                "key revoke {1}`.",
+                mark,
+                mark,
+            ),
         )
 
     def why_ignored(self) -> str:
@@ -144,9 +153,10 @@ class KeyTrust:
             return str(self.refusal(min(doubted)))
         if not self.met:
             return ""
-        return (
-            f"A decision here has no effect, because {self.signers.path} does not trust its key. "
-            "If the boss's desk has another XDG_CONFIG_HOME, use the same here."
+        return msg(
+            "A decision here has no effect, because {0} does not trust its key. If the boss's "
+            "desk has another XDG_CONFIG_HOME, use the same here.",
+            self.signers.path,
         )
 
     @cached_property

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.store.files import naming, read_bytes
 from oversight.store.folders import config_folder
 from oversight.store.signing import sshsig
@@ -46,7 +47,7 @@ def external_key() -> ExternalKey | None:
         named = json.loads(read_bytes(path, _LARGEST))
         blob_of(named["public"])
         return ExternalKey(named["public"], named["file"] and os.fspath(named["file"]))
-    raise OversightError(f"{path} is damaged. Name your key again: oversight key use --lost")
+    raise OversightError(msg("{0} is damaged. Name your key again: oversight key use --lost", path))
 
 
 def key_file() -> str | None:
@@ -114,7 +115,7 @@ def open_external(key: ExternalKey, passphrase: str | None) -> Key:
     from oversight.store.signing import ssh_tools
 
     if key.file and passphrase and ssh_tools.public_half(key.file, passphrase) is None:
-        raise OversightError(f"Wrong passphrase for {key.file}")
+        raise OversightError(msg("Wrong passphrase for {0}", key.file))
     return Key(
         blob_of(key.public),
         lambda message, timeout: ssh_tools.sign(message, *key, passphrase, timeout),
@@ -128,17 +129,19 @@ def _load_own(passphrase: str | None) -> Key:
 
     path = key_path()
     if not os.path.lexists(path):
-        raise OversightError(f"There is no key at {path}. Make one with: oversight init")
+        raise OversightError(msg("There is no key at {0}. Make one with: oversight init", path))
     with naming(path, "read"):
         content = read_bytes(path, _LARGEST)
     try:
         key = load_ssh_private_key(content, os.fsencode(passphrase) if passphrase else None)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         if _UNENCRYPTED in content or b"BEGIN OPENSSH PRIVATE KEY" not in content:
-            raise OversightError(f"{path} is not a usable OpenSSH private key") from None
-        raise OversightError(f"Wrong passphrase for {path}") from None
+            raise OversightError(msg("{0} is not a usable OpenSSH private key", path)) from None
+        raise OversightError(msg("Wrong passphrase for {0}", path)) from None
     if not isinstance(key, Ed25519PrivateKey):
-        raise OversightError(f"{path} is not an Ed25519 key. For others: oversight key use FILE")
+        raise OversightError(
+            msg("{0} is not an Ed25519 key. For others: oversight key use FILE", path)
+        )
     raw_key, sign_bytes = key.public_key().public_bytes_raw(), key.sign
     return Key(sshsig.public_blob(raw_key), lambda text, _: sshsig.sign(text, raw_key, sign_bytes))
 

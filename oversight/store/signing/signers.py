@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from oversight.core.hashing import sha256
+from oversight.i18n.message import msg, term
 from oversight.store.files import open_plain, read_bytes, sync
 from oversight.store.folders import config_folder
 
@@ -81,7 +82,11 @@ class Signers:
         except FileNotFoundError:
             pass
         except OSError as error:
-            self._unreadable = f"Cannot read {self.path}: {error.strerror}. Nobody is trusted."
+            self._unreadable = msg(
+                "Cannot read {0}: {1}. Nobody is trusted.",
+                self.path,
+                term(error.strerror, "system"),
+            )
         self._latest: tuple[str, str, str | None] = ("", "", None)
         # Only a list with dates is parsed now, to spare the hook.
         dated = self.listed if b"valid-" in self._content.lower() else []
@@ -113,7 +118,7 @@ class Signers:
                     name, status = _name_in(line), self._status_of(line, text)
                     listed.append(Listed(name, line.key, status, number, DISOWNED in line.comment))
             except UnusableError as error:
-                problems.append(f"Line {number} of {self.path} is not used. {error}")
+                problems.append(msg("Line {0} of {1} is not used. {2}", number, self.path, error))
         return listed, problems
 
     def _status_of(self, line: "Line", text: str) -> Status:
@@ -179,11 +184,13 @@ def _name_in(line: "Line") -> str:
     from oversight.store.signing.allowed_signers import UnusableError, matches
 
     if line.is_authority:
-        raise UnusableError("It names a certificate authority, and only keys themselves count.")
+        raise UnusableError(
+            msg("It names a certificate authority, and only keys themselves count.")
+        )
     patterns = [pattern for pattern in line.principals.split(",") if pattern[:1] not in ("", "!")]
     if matches(PRINCIPAL, f"*,{line.principals}"):
         plain = [pattern for pattern in patterns if not {*pattern} & {*"*?"}]
         for name in (*plain[:20], PRINCIPAL, *patterns[:20]):
             if matches(name, line.principals):
                 return name.encode(errors="surrogateescape").decode(errors="replace")
-    raise UnusableError("Its names match nobody, or rule out the boss.")
+    raise UnusableError(msg("Its names match nobody, or rule out the boss."))

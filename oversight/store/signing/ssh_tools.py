@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Sequence
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.i18n.text import visible
 from oversight.store.files import naming
 from oversight.store.signing.sshsig import NAMESPACE
@@ -32,9 +33,13 @@ def _run(
             pass_fds=keep,
         )
     except FileNotFoundError:
-        raise OversightError(f"This key needs {command[0]}, which is not on the PATH") from None
+        raise OversightError(
+            msg("This key needs {0}, which is not on the PATH", command[0])
+        ) from None
     except subprocess.TimeoutExpired:
-        raise OversightError(f"{command[0]} gave no answer in {timeout:g} seconds") from None
+        raise OversightError(
+            msg("{0} gave no answer in {1} seconds", command[0], f"{timeout:g}")
+        ) from None
 
 
 def _live_agent() -> dict[str, str]:
@@ -53,7 +58,7 @@ def _live_agent() -> dict[str, str]:
 
 def _error_line(result: subprocess.CompletedProcess[bytes]) -> str:
     lines = result.stderr.decode(errors="replace").strip().splitlines()
-    return visible(lines[-1]) if lines else f"status {result.returncode}"
+    return visible(lines[-1]) if lines else msg("status {0}", result.returncode)
 
 
 def agent_keys() -> list[str]:
@@ -66,7 +71,7 @@ def public_half(file: str, passphrase: str | None) -> str | None:
     """The public key of a private one; None if the passphrase does not open it."""
     result = _run(["ssh-keygen", "-y", "-f", file], os.fsencode(passphrase or "") + b"\n")
     if result.returncode and b"passphrase" not in result.stderr:
-        raise OversightError(f"{file} is not a usable private key: {_error_line(result)}")
+        raise OversightError(msg("{0} is not a usable private key: {1}", file, _error_line(result)))
     return None if result.returncode else result.stdout.decode(errors="replace").strip()
 
 
@@ -74,7 +79,7 @@ def sign(
     message: bytes, public: str, file: str | None, passphrase: str | None, timeout: float
 ) -> str:
     """With the private key in `file`, or else with ssh-agent's."""
-    with naming("a temporary file", "write"), tempfile.TemporaryDirectory() as folder:
+    with naming(msg("a temporary file"), "write"), tempfile.TemporaryDirectory() as folder:
         for name, content in (("message", message), ("key.pub", f"{public}\n".encode())):
             with open(os.open(f"{folder}/{name}", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as out:
                 out.write(content)
@@ -82,11 +87,15 @@ def sign(
         command = ["ssh-keygen", "-Y", "sign", "-n", NAMESPACE, "-f", key, f"{folder}/message"]
         result = _run(command, os.fsencode(passphrase or "") + b"\n", timeout)
         if result.returncode and file:
-            raise OversightError(f"ssh-keygen could not sign with {file}: {_error_line(result)}")
+            raise OversightError(
+                msg("ssh-keygen could not sign with {0}: {1}", file, _error_line(result))
+            )
         if result.returncode:
             raise OversightError(
-                "ssh-agent did not sign: it refused, is out of reach, or no longer holds your key. "
-                "`ssh-add -l` shows which."
+                msg(
+                    "ssh-agent did not sign: it refused, is out of reach, or no longer holds your "
+                    "key. `ssh-add -l` shows which."
+                )
             )
         with open(f"{folder}/message.sig") as signature:
             return signature.read()

@@ -10,6 +10,7 @@ from time import time_ns
 from typing import Literal
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.store.files import naming, reader
 
 MOST_FILES = 5000
@@ -40,10 +41,14 @@ def files_in(folder: str) -> Iterator[str]:
                 with naming(path := os.path.join(inside, name), "read"):
                     size, count = size + os.stat(path).st_size, count + 1
                 if size > MOST_BYTES:
-                    raise OversightError(f"{folder} holds more than {MOST_BYTES >> 20} MB")
+                    raise OversightError(
+                        msg("{0} holds more than {1} MB", folder, MOST_BYTES >> 20)
+                    )
                 yield os.path.relpath(path, folder)
             if count > MOST_FILES:
-                raise OversightError(f"{folder} holds more than {MOST_FILES:,} files and folders")
+                raise OversightError(
+                    msg("{0} holds more than {1} files and folders", folder, f"{MOST_FILES:,}")
+                )
 
 
 def file_digest(path: str) -> str:

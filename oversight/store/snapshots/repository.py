@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from oversight.core.errors import OversightError, Refusal
+from oversight.i18n.message import msg
 from oversight.i18n.text import visible
 from oversight.store import files
 from oversight.store.git import run_git, start_git
@@ -52,7 +53,10 @@ class Store:
     ) -> tuple[str, Tree]:
         """Store the scope durably. Equal trees get the same id. Raises Refusal at the cap."""
         self._check_layout()
-        with files.locked(self._at("lock"), _LOCK_TIMEOUT), files.naming(self.folder, "write to"):
+        with (
+            files.locked(self._at("lock"), _LOCK_TIMEOUT),
+            files.naming(self.folder, msg("write to")),
+        ):
             for _ in range(trees.ATTEMPTS - 1):
                 with suppress(trees.FileChanged):
                     return self._take(root, *trees.scan_with_sizes(root, scope, skip))
@@ -63,7 +67,7 @@ class Store:
         with suppress(ValueError):
             if pinned := re.search(rb"\nManifest: ([0-9a-f]{64})\n\Z", commit):
                 return trees.from_manifest(self._whole(pinned[1].decode()))
-        raise self._damaged(f"{snapshot_id} is not a snapshot")
+        raise self._damaged(msg("{0} is not a snapshot", snapshot_id))
 
     def content(self, entry: Entry) -> bytes:
         """A file's bytes, or a link's target. A folder has none."""
@@ -94,7 +98,7 @@ class Store:
     def _chunks(self, output: IO[bytes], wanted: str) -> Iterator[bytes]:
         header = output.readline().split()
         if len(header) != 3:
-            raise self._damaged(f"object {wanted} is missing or unreadable")
+            raise self._damaged(msg("object {0} is missing or unreadable", wanted))
         left = int(header[2])
         digest = trees.object_hash(left, header[1])
         while left and (chunk := output.read(min(left, trees.CHUNK))):
@@ -102,7 +106,7 @@ class Store:
             digest.update(chunk)
             yield chunk
         if output.read(1) != b"\n" or digest.hexdigest() != wanted:
-            raise self._damaged(f"object {wanted} does not match its id")
+            raise self._damaged(msg("object {0} does not match its id", wanted))
 
     def _take(self, root: str, tree: Tree, sizes: dict[str, int]) -> tuple[str, Tree]:
         new = self._missing(sizes)
@@ -163,8 +167,12 @@ class Store:
 
     def _damaged(self, cause: str) -> OversightError:
         return OversightError(
-            f"The snapshot store {self.folder} is damaged: {visible(cause)}. "
-            "Put back a copy of it, or move it away to begin an empty one."
+            msg(
+                "The snapshot store {0} is damaged: {1}. Put back a copy of it, or move it away "
+                "to begin an empty one.",
+                self.folder,
+                visible(cause),
+            )
         )
 
     def _check_layout(self) -> None:
@@ -174,7 +182,7 @@ class Store:
             path = os.path.normpath(self._at(name))
             with files.naming(visible(path), "read"), suppress(FileNotFoundError):
                 if stat.S_IFMT(os.lstat(path).st_mode) != kind:
-                    raise self._damaged(f"{path} is not a plain {called}")
+                    raise self._damaged(msg("{0} is not a plain {1}", path, called))
 
         for name in _FOLDERS:
             expect(name, stat.S_IFDIR, "folder")
@@ -187,11 +195,13 @@ class Store:
     ) -> Iterator[IO[bytes]]:
         for wanted in ids:
             if len(wanted) != 64 or wanted.strip("0123456789abcdef"):
-                raise OversightError(f"'{visible(wanted)}' is not an id in the snapshot store")
+                raise OversightError(
+                    msg("'{0}' is not an id in the snapshot store", visible(wanted))
+                )
         self._check_layout()
         if not os.path.isdir(self._packs):
-            raise OversightError(f"The snapshot store {self.folder} is missing")
-        request = "".join(f"{wanted}\n" for wanted in ids).encode()
+            raise OversightError(msg("The snapshot store {0} is missing", self.folder))
+        request = "".join(msg("{0}\n", wanted) for wanted in ids).encode()
         with self._git(["cat-file", option, "--buffer"], incoming, request) as (_, output):
             yield output
 
@@ -216,7 +226,7 @@ class Store:
                 stdin = subprocess.PIPE if request is None else asked
                 process = start_git(home, *arguments, env=environment, stdin=stdin, stderr=errors)
             except FileNotFoundError:
-                raise OversightError("Snapshots need git, which is not on the PATH") from None
+                raise OversightError(msg("Snapshots need git, which is not on the PATH")) from None
             with process:
                 assert process.stdout
                 try:
@@ -230,8 +240,8 @@ class Store:
                 errors.seek(0)
                 said = visible(errors.read(1000).decode(errors="replace").strip())
                 raise OversightError(
-                    f"git {arguments[0]} failed on the snapshot store {self.folder}: "
-                    + (said or f"status {process.returncode}")
+                    msg("git {0} failed on the snapshot store {1}: ", arguments[0], self.folder)
+                    + (said or msg("status {0}", process.returncode))
                 )
 
 
@@ -260,16 +270,20 @@ def _check_version(environment: dict[str, str]) -> None:
     said = run_git(environment["HOME"], "--version", env=environment, must_answer=False)
     version = re.search(r"(\d+)\.(\d+)", said or "")
     if version and (int(version[1]), int(version[2])) < (2, 29):
-        raise OversightError(f"Snapshots need git 2.29 or later, not {version[0]}")
+        raise OversightError(msg("Snapshots need git 2.29 or later, not {0}", version[0]))
 
 
 def _check_room(needed: int, room: int) -> None:
     if needed > room:
         raise Refusal(
             "snapshot-cap",
-            f"The snapshot store has reached its cap: this snapshot needs {needed:,} bytes, "
-            f"and {room:,} are left.",
-            "Raise `[snapshots] cap` in config.toml.",
+            msg(
+                "The snapshot store has reached its cap: this snapshot needs {0} bytes, and {1} "
+                "are left.",
+                f"{needed:,}",
+                f"{room:,}",
+            ),
+            msg("Raise `[snapshots] cap` in config.toml."),
         )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 
 from oversight.core.errors import OversightError, Refusal
+from oversight.i18n.message import msg
 from oversight.i18n.text import visible
 from oversight.store.files import create_private, naming, replacing, sync
 from oversight.store.snapshots import trees
@@ -55,21 +56,21 @@ def _inside(path: str, tops: set[str]) -> bool:
 def _forged(path: str, cause: str) -> Refusal:
     return Refusal(
         "snapshot-path",
-        f"Cannot restore '{visible(path)}': {cause}.",
-        "Nothing was changed. Do not trust this snapshot.",
+        msg("Cannot restore '{0}': {1}.", visible(path), cause),
+        msg("Nothing was changed. Do not trust this snapshot."),
     )
 
 
 def _check_change(change: Change, tops: set[str]) -> None:
     path = change.path
     if "\0" in path or not {"", ".", ".."}.isdisjoint(path.split("/")):
-        raise _forged(path, "it is not a plain path inside the workspace")
+        raise _forged(path, msg("it is not a plain path inside the workspace"))
     if trees.is_left_out(path):
-        raise _forged(path, "it belongs to git or to oversight")
+        raise _forged(path, msg("it belongs to git or to oversight"))
     if not _inside(path, tops):
-        raise _forged(path, "it is outside the scope")
+        raise _forged(path, msg("it is outside the scope"))
     if path.count("/") >= trees.DEEPEST:
-        raise _forged(path, "it is nested too deeply")
+        raise _forged(path, msg("it is nested too deeply"))
 
 
 def _check_fit(root: str, scope: Sequence[str], tops: set[str], changes: list[Change]) -> None:
@@ -82,12 +83,12 @@ def _check_fit(root: str, scope: Sequence[str], tops: set[str], changes: list[Ch
         if now.get(path) != before:
             raise Refusal(
                 "scope-changed",
-                f"{shown(root, path)} has changed since the scope was scanned.",
-                "Nothing was changed. Try again.",
+                msg("{0} has changed since the scope was scanned.", shown(root, path)),
+                msg("Nothing was changed. Try again."),
             )
         parent = path.rpartition("/")[0]
         if after and _inside(parent, tops) and not is_folder(final.get(parent)):
-            raise _forged(path, "it would not lie in a folder")
+            raise _forged(path, msg("it would not lie in a folder"))
 
 
 def _check_contents(store: Store, contents: list[tuple[str, Entry]]) -> None:
@@ -97,7 +98,7 @@ def _check_contents(store: Store, contents: list[tuple[str, Entry]]) -> None:
         for path, chunks in zip(links.values(), streams, strict=True):
             target = b"".join(chunks)
             if not 0 < len(target) <= _LONGEST_TARGET or b"\0" in target:
-                raise _forged(path, "no link can have its target")
+                raise _forged(path, msg("no link can have its target"))
 
 
 def _check_obstacles(folders: Folders, tops: set[str], changes: list[Change]) -> None:
@@ -106,9 +107,12 @@ def _check_obstacles(folders: Folders, tops: set[str], changes: list[Change]) ->
     def in_the_way(path: str, obstacle: str) -> Refusal:
         return Refusal(
             "restore-blocked",
-            f"Cannot restore {shown(folders.root, path)}: {shown(folders.root, obstacle)} "
-            "is in the way, and no snapshot holds it.",
-            "Move it away and try again. Nothing was changed.",
+            msg(
+                "Cannot restore {0}: {1} is in the way, and no snapshot holds it.",
+                shown(folders.root, path),
+                shown(folders.root, obstacle),
+            ),
+            msg("Move it away and try again. Nothing was changed."),
         )
 
     removed = {path for path, _, after in changes if after is None}

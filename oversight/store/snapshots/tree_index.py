@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.trees import joined
 
@@ -103,9 +104,13 @@ class _Walk:
         self._count += len(folder.ctimes) + 1
         if self._count > trees.MOST_ENTRIES or name.count("/") >= trees.DEEPEST:
             raise OversightError(
-                f"More than {trees.MOST_ENTRIES:,} files and folders, or {trees.DEEPEST} "
-                f"levels, would be watched (reached at {trees.shown(self.root, name)}). "
-                "List what is generated under `ignore` in the contract."
+                msg(
+                    "More than {0} files and folders, or {1} levels, would be watched (reached at "
+                    "{2}). List what is generated under `ignore` in the contract.",
+                    f"{trees.MOST_ENTRIES:,}",
+                    trees.DEEPEST,
+                    trees.shown(self.root, name),
+                )
             )
         return [joined(name, below) for below in folder.folders]
 

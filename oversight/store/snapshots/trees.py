@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 from oversight.i18n.text import visible
 from oversight.store.files import naming
 
@@ -42,7 +43,7 @@ class FileChanged(OversightError):
     """A file changed while it was being read."""
 
     def __init__(self, root: str, path: str) -> None:
-        super().__init__(f"Cannot read {shown(root, path)}: it keeps changing")
+        super().__init__(msg("Cannot read {0}: it keeps changing", shown(root, path)))
 
 
 class Folders:
@@ -117,7 +118,9 @@ def tops_of(scope: Sequence[str]) -> set[str]:
     """The scope's paths in their plain spelling, less those inside another. The root is ""."""
     for path in scope:
         if not path or path.startswith("/") or "\0" in path or ".." in path.split("/"):
-            raise OversightError(f"The scope '{visible(path)}' is not a path inside the workspace")
+            raise OversightError(
+                msg("The scope '{0}' is not a path inside the workspace", visible(path))
+            )
     paths = {os.path.normpath(path) for path in scope}
     if "." in paths:
         return {""}
@@ -204,11 +207,17 @@ def _listing(
             return False
         if len(found) == MOST_ENTRIES:
             raise OversightError(
-                f"The scope holds more than {MOST_ENTRIES:,} files and folders "
-                f"(reached at {shown(folders.root, path)}). Declare a narrower scope."
+                msg(
+                    "The scope holds more than {0} files and folders (reached at {1}). Declare a "
+                    "narrower scope.",
+                    f"{MOST_ENTRIES:,}",
+                    shown(folders.root, path),
+                )
             )
         if path.count("/") >= DEEPEST:
-            raise OversightError(f"{shown(folders.root, path)} is more than {DEEPEST} levels deep")
+            raise OversightError(
+                msg("{0} is more than {1} levels deep", shown(folders.root, path), DEEPEST)
+            )
         found.append((path, kind))
         return kind == stat.S_IFDIR
 
@@ -230,8 +239,11 @@ def _kind_of_top(folders: Folders, top: str) -> int:
         for folder in reversed(list(folders_above(top))):
             if stat.S_ISLNK(folders.mode(folder)):
                 raise OversightError(
-                    f"The scope '{visible(top)}' lies under the link "
-                    f"{shown(folders.root, folder)}, and links are never followed"
+                    msg(
+                        "The scope '{0}' lies under the link {1}, and links are never followed",
+                        visible(top),
+                        shown(folders.root, folder),
+                    )
                 )
         return stat.S_IFMT(folders.mode(top))
 
@@ -316,5 +328,5 @@ def from_manifest(manifest: bytes) -> Tree:
         if (kind == "folder") != bool(blob):
             tree[path] = Entry(kind, int(mode, 8), blob)
     if sum(len(_record(*item)) for item in tree.items()) != len(manifest):
-        raise ValueError("not a manifest")
+        raise ValueError(msg("not a manifest"))
     return tree

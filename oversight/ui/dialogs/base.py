@@ -10,6 +10,7 @@ from textual.geometry import Region
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
+from oversight.i18n.message import msg
 from oversight.ui.board import Board
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.safety.display_timer import DisplayTimer
@@ -22,9 +23,9 @@ from oversight.ui.widgets.canvas import Canvas, Pane, place
 
 T = TypeVar("T")
 Body = Callable[[int], list[Line]]  # from a width in cells
-_WAITING = "One moment… Any key stops that."
-_DROPPED = "Another key followed at once, so nothing was done."
-_UNREAD = "Read it to its end first: ↓ shows more."
+_WAITING = msg("One moment… Any key stops that.")
+_DROPPED = msg("Another key followed at once, so nothing was done.")
+_UNREAD = msg("Read it to its end first: ↓ shows more.")
 
 
 class Dialog(ModalScreen[T], inherit_bindings=False):

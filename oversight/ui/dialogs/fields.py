@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from oversight.i18n.message import msg
 from oversight.ui.background import Jobs
 from oversight.ui.dialogs.base import Body, Dialog
 from oversight.ui.safety.field_input import Stakes
@@ -14,7 +15,7 @@ class Note(Dialog[str]):
     """Shows what is being decided, and takes a note to go with it."""
 
     def __init__(self, title: str, subject: Body, verb: str, stakes: Stakes) -> None:
-        super().__init__(title, verb, "A note for the agents (optional)")
+        super().__init__(title, verb, msg("A note for the agents (optional)"))
         self._subject = subject
         self._stakes = stakes
 
@@ -32,7 +33,7 @@ class Reason(Note):
     """A note that cannot be left empty."""
 
     def on_mount(self) -> None:
-        self.input.placeholder = tr_text("Your reason, which is signed with the decision")
+        self.input.placeholder = tr_text(msg("Your reason, which is signed with the decision"))
 
     async def entered(self, press: Press) -> None:
         if self.input.value.strip():
@@ -49,21 +50,21 @@ class Passphrase(Dialog[bool]):
     """
 
     def __init__(self, doing: str, unlock: Callable[[str], None], jobs: Jobs) -> None:
-        super().__init__("Your key is locked", "unlock", "Passphrase")
+        super().__init__(msg("Your key is locked"), "unlock", msg("Passphrase"))
         self.input.password = True
         self._doing = doing
         self._unlock = unlock
         self._jobs = jobs
-        self._status = ("The key stays in this dashboard's memory until you quit.", "muted")
+        self._status = (msg("The key stays in this dashboard's memory until you quit."), "muted")
 
     def body(self, width: int) -> list[Line]:
         text, style = self._status
-        lead = paragraphs(tr_text(f"{self._doing} needs it."), width)
+        lead = paragraphs(tr_text(msg("{0} needs it.", self._doing)), width)
         return lead + paragraphs(tr_text(text), width, style)
 
     async def accept(self) -> None:
         passphrase, self.input.value = self.input.value, ""
-        self._show("Checking…", "muted")
+        self._show(msg("Checking…"), "muted")
         self._jobs.start(
             lambda: self._unlock(passphrase),
             lambda _: self.app.call_later(self.finish, not self._field.was_left),

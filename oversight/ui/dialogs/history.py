@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from oversight.api.model import RunView
+from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 from oversight.ui.dialogs.picker import ListDialog
 from oversight.ui.draw import history as draw
@@ -21,7 +22,9 @@ class History(ListDialog[RunView]):
     WIDTH = 150
 
     def __init__(self, runs: Iterable[RunView]) -> None:
-        super().__init__("History", "replay", "Filter by id, title, pipeline, outcome or date")
+        super().__init__(
+            msg("History"), "replay", msg("Filter by id, title, pipeline, outcome or date")
+        )
         self._entries = [draw.entry(run) for run in runs if run.state == "done"]
         self._order = draw.ORDERS[0]
         self._found: list[draw.Entry] = []
@@ -45,14 +48,14 @@ class History(ListDialog[RunView]):
     def body(self, width: int) -> Sequence[Line]:
         found, chosen = self._found, self._index
         if not found:
-            words = "Nothing matches." if self._entries else "No run has finished yet."
+            words = msg("Nothing matches.") if self._entries else msg("No run has finished yet.")
             return [tr_line(words, "italic muted")]
         return LazyRows(len(found), lambda n: draw.row(found[n], n, n == chosen, width))
 
     def decorate(self, frame: Frame, width: int) -> Frame:
         shown, total = len(self._found), len(self._entries)
         count = line(f" {total:,}" if shown == total else f" {shown:,}/{total:,}", "muted")
-        sort = line("tab", "bold accent", ("sort",)) + tr_line(" sort", "muted", ("sort",))
+        sort = line("tab", "bold accent", ("sort",)) + tr_line(msg(" sort"), "muted", ("sort",))
         return frame._replace(
             title=frame.title + count,
             badge=self._totals if cells(self._totals) < width - 20 else BLANK,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from oversight.i18n.message import msg
 from oversight.ui.dialogs.base import Dialog, T
 from oversight.ui.safety.field_input import Stakes
 from oversight.ui.text.lines import Line, fit, line, spread, styled
@@ -47,7 +48,7 @@ class Picker(ListDialog[str]):
     def __init__(
         self, title: str, choices: Sequence[Choice], verb: str, stakes: Callable[[str], Stakes]
     ) -> None:
-        super().__init__(title, verb, "Type to search")
+        super().__init__(title, verb, msg("Type to search"))
         self._choices = choices
         self._stakes_of = stakes
 
@@ -56,12 +57,12 @@ class Picker(ListDialog[str]):
         return [
             choice
             for choice in self._choices
-            if all(word in f"{choice.label} {choice.value}".casefold() for word in words)
+            if all(word in msg("{0} {1}", choice.label, choice.value).casefold() for word in words)
         ]
 
     def body(self, width: int) -> list[Line]:
         rows = [choice_row(c, i, i == self._index, width) for i, c in enumerate(self._found())]
-        return rows or [tr_line("Nothing matches.", "italic muted")]
+        return rows or [tr_line(msg("Nothing matches."), "italic muted")]
 
     def on_input_changed(self) -> None:
         self._index = self.pane.top = 0

@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual import events
 from textual.binding import Binding, BindingType
 
+from oversight.i18n.message import msg
 from oversight.ui.actions import ACTIONS, BUILT_IN, bindings
 from oversight.ui.dialogs.base import Body, Dialog
 from oversight.ui.dialogs.picker import Choice, choice_row
@@ -17,7 +18,7 @@ from oversight.ui.text.lines import BLANK, Line, line
 from oversight.ui.text.translation import tr_line
 from oversight.ui.widgets.canvas import Canvas
 
-_CLOSED = "That reads as typing, so the dialog was closed and nothing was done."
+_CLOSED = msg("That reads as typing, so the dialog was closed and nothing was done.")
 
 
 class Preview(Dialog[str]):
@@ -41,7 +42,7 @@ class Preview(Dialog[str]):
         return self._text(width)
 
     def keys(self) -> Line:
-        return line("↑ ↓ ", "bold accent") + tr_line("choose", "muted")
+        return line("↑ ↓ ", "bold accent") + tr_line(msg("choose"), "muted")
 
     def decorate(self, frame: Frame, width: int) -> Frame:
         options = (
@@ -50,7 +51,7 @@ class Preview(Dialog[str]):
         )
         hint = self.keys()
         if not self.is_read:
-            hint = tr_line(f" ↓ {ACTIONS['read_on'].key} shows more ", "chip warn")
+            hint = tr_line(msg(" ↓ {0} shows more ", ACTIONS["read_on"].key), "chip warn")
         return frame._replace(below=(BLANK, *options), hint=hint)
 
     def stakes(self) -> Stakes:
@@ -104,4 +105,4 @@ class NumberedPreview(Preview):
             self.action_enter()
 
     def keys(self) -> Line:
-        return line(f"1–{len(self._options)} ", "bold accent") + tr_line("pick", "muted")
+        return line(f"1–{len(self._options)} ", "bold accent") + tr_line(msg("pick"), "muted")

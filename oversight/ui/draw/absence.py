@@ -4,6 +4,7 @@ from collections import Counter
 
 from oversight.api.model import Absence, Change, short_id
 from oversight.i18n.formats import show_amount, show_budget, show_span
+from oversight.i18n.message import msg
 from oversight.ui.draw.names import stage_name
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import day_of, key_hint, status_of, time_of_day
@@ -28,24 +29,24 @@ def _counts(absence: Absence) -> list[Line]:
     requests, alarms = sum(c.requests for c in changes), sum(c.alarms for c in changes)
     moved = sum(c.before is not None and not c.has_changed_state for c in changes)
     counts = [
-        (requests, "new requests" if requests > 1 else "new request", "bold warn"),
-        (alarms, "new alarms" if alarms > 1 else "new alarm", "warn"),
+        (requests, msg("new requests") if requests > 1 else msg("new request"), "bold warn"),
+        (alarms, msg("new alarms") if alarms > 1 else msg("new alarm"), "warn"),
         *((arrived[word], label, style) for word, label, style in _ARRIVALS),
         (sum(change.before is None for change in changes), "began", ""),
-        (moved, "went on", ""),
+        (moved, msg("went on"), ""),
     ]
     tokens, usd = sum(c.tokens or 0 for c in changes), sum(c.usd or 0 for c in changes)
-    floor = "at least " if any(c.tokens and c.usd is None for c in changes) else ""
+    floor = msg("at least ") if any(c.tokens and c.usd is None for c in changes) else ""
     spent = [
-        line(show_amount(tokens)) + tr_line(" tokens") if tokens else BLANK,
+        line(show_amount(tokens)) + tr_line(msg(" tokens")) if tokens else BLANK,
         tr_line(floor) + line(show_budget("usd", usd)) if usd else BLANK,
     ]
     found = [line(f"{count} {tr_text(word)}", style) for count, word, style in counts if count]
-    return [*(found or [tr_line(f"{len(changes)} changed")]), *filter(None, spent)]
+    return [*(found or [tr_line(msg("{0} changed", len(changes)))]), *filter(None, spent)]
 
 
 def banner(absence: Absence, width: int) -> Line:
-    lead = tr_line(" Since you last looked ", "chip accent") + gap()
+    lead = tr_line(msg(" Since you last looked "), "chip accent") + gap()
     keys, counts = gap(2) + key_hint("since", "more") + gap(), _counts(absence)
     while len(counts) > 1 and cells(lead + join(counts) + keys) >= width:
         counts.pop()
@@ -55,21 +56,27 @@ def banner(absence: Absence, width: int) -> Line:
 
 def page(absence: Absence, now: float, width: int) -> list[Line]:
     pattern = "%H:%M" if day_of(absence.since) == day_of(now) else "%a %b %d, %H:%M"
-    when = f"{time_of_day(absence.since, pattern)}, {show_span(now - absence.since)} ago: "
+    when = msg(
+        "{0}, {1} ago: ", time_of_day(absence.since, pattern), show_span(now - absence.since)
+    )
     changes = absence.changes[:_MOST_LISTED]
     columns = [
-        Column("Run", [_name(change) for change in changes]),
-        Column("Title", [line(change.run.title, "muted") for change in changes], least=6),
-        Column("What happened", [_what(change) for change in changes], least=30),
-        Column("Tokens", [_more("tokens", change.tokens) for change in changes], right=True),
-        Column("Cost", [_more("usd", change.usd) for change in changes], right=True),
+        Column(msg("Run"), [_name(change) for change in changes]),
+        Column(msg("Title"), [line(change.run.title, "muted") for change in changes], least=6),
+        Column(msg("What happened"), [_what(change) for change in changes], least=30),
+        Column(msg("Tokens"), [_more("tokens", change.tokens) for change in changes], right=True),
+        Column(msg("Cost"), [_more("usd", change.usd) for change in changes], right=True),
     ]
     more = len(absence.changes) - len(changes)
     return [
         *wrap(tr_line(when, "muted") + join(_counts(absence)), width),
         BLANK,
         *table(columns, width),
-        *([tr_line(f"And {more:,} more, which the history lists.", "muted")] if more else []),
+        *(
+            [tr_line(msg("And {0} more, which the history lists.", f"{more:,}"), "muted")]
+            if more
+            else []
+        ),
     ]
 
 
@@ -82,15 +89,15 @@ def _what(change: Change) -> Line:
     run, before, status = change.run, change.before, status_of(change.run)
     has_moved = before and before.stage != run.stage and run.state != "done"
     parts = [
-        BLANK if before else tr_line("began"),
+        BLANK if before else tr_line(msg("began")),
         line(f"{stage_name(run, before.stage)} → {stage_name(run, run.stage)}")
         if before and has_moved
         else BLANK,
-        tr_line(f"now {status.word}", status.colour) if change.has_changed_state else BLANK,
+        tr_line(msg("now {0}", status.word), status.colour) if change.has_changed_state else BLANK,
         line(run.requests[-1].summary[:200], "warn") if change.requests else BLANK,
         line(run.alarms[-1].message, "warn") if change.alarms else BLANK,
     ]
-    return join(parts) or tr_line("went on", "muted")
+    return join(parts) or tr_line(msg("went on"), "muted")
 
 
 def _more(name: str, amount: float | None) -> Line:

@@ -1,29 +1,34 @@
 """What a run's agents are doing, why it is quiet, and who has obeyed its halt."""
 
 from oversight.api.model import Alarm, RunView
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 from oversight.ui.draw.names import labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, hanging_indent, join, line
 from oversight.ui.text.translation import tr_line, tr_text
 
 _HEADINGS = {
-    "approved_not_run": "Not run",
-    "dead": "Dead",
-    "denied_call_ran": "Guard bypassed",
-    "drift": "Drift",
-    "failure_kept_from_justice": "Unreported failure",
-    "missing_evidence": "Missing evidence",
-    "overreach": "Overreach",
-    "runaway_budget": "Runaway budget",
-    "looping": "Looping",
-    "needs_user": "Needs its user",
-    "tampering": "Tampering",
-    "turn_failed": "Turn failed",
-    "uncounted": "Uncounted",
-    "unknown_price": "Unknown price",
+    "approved_not_run": msg("Not run"),
+    "dead": msg("Dead"),
+    "denied_call_ran": msg("Guard bypassed"),
+    "drift": msg("Drift"),
+    "failure_kept_from_justice": msg("Unreported failure"),
+    "missing_evidence": msg("Missing evidence"),
+    "overreach": msg("Overreach"),
+    "runaway_budget": msg("Runaway budget"),
+    "looping": msg("Looping"),
+    "needs_user": msg("Needs its user"),
+    "tampering": msg("Tampering"),
+    "turn_failed": msg("Turn failed"),
+    "uncounted": msg("Uncounted"),
+    "unknown_price": msg("Unknown price"),
 }
-_STALL_HEADINGS = {"call": "Long call", "silent": "Silent", "user": "Waiting for its user"}
+_STALL_HEADINGS = {
+    "call": msg("Long call"),
+    "silent": msg("Silent"),
+    "user": msg("Waiting for its user"),
+}
 _MOST_INSIDE = 3
 
 
@@ -40,10 +45,10 @@ def rows(run: RunView, width: int) -> list[Line]:
 
 def alarm_rows(alarm: Alarm, width: int, heading: str = "") -> list[Line]:
     colour, heading = alarm_colour(alarm), heading or _HEADINGS.get(alarm.kind, "")
-    text = line(heading and tr_text(heading) + tr(". ", "marks"), f"bold {colour}") + line(
+    text = line(heading and tr_text(heading) + tr(msg(". ")), f"bold {colour}") + line(
         alarm.message, colour
     )
-    after = tr_line("snoozed", "italic muted") if alarm.snoozed else key_hint("snooze")
+    after = tr_line(msg("snoozed"), "italic muted") if alarm.snoozed else key_hint("snooze")
     drawn = hanging_indent(line("! ", f"bold {colour}"), text, width)
     if cells(drawn[-1] + after) + 2 <= width:
         drawn[-1] += gap(2) + after
@@ -56,7 +61,7 @@ def _hold(run: RunView, width: int) -> list[Line]:
     if not run.hold_note:
         return []
     status = status_of(run)
-    word = line(tr_text(status.word.capitalize()) + tr(": ", "marks"), f"bold {status.colour}")
+    word = line(tr_text(status.word.capitalize()) + tr(msg(": ")), f"bold {status.colour}")
     glyph = line(f"{status.glyph} ", status.colour)
     return hanging_indent(glyph, word + line(run.hold_note, status.colour), width)
 
@@ -75,15 +80,17 @@ def _now(run: RunView, width: int) -> list[Line]:
     latest = max((a for a in working if a.inside), key=lambda a: a.last_at or 0, default=None)
     if status.word == "idle":
         text = line(
-            run.activity.rstrip(".。") or tr_text("Idle until its user's next prompt"), "muted"
+            run.activity.rstrip(".。") or tr_text(msg("Idle until its user's next prompt")), "muted"
         )
     elif status.word == "waiting":
-        text = tr_line("Waiting for you", "warn")
+        text = tr_line(msg("Waiting for you"), "warn")
     elif latest:
         text = line(labels[latest.name], "muted") + gap(2) + line(latest.inside[-1])
     else:
-        text = tr_line("Between two calls" if working else "No agent is at work", "muted")
-    team = tr_line(f"  {len(working)} agents at work", "muted") if len(working) > 1 else BLANK
+        text = tr_line(msg("Between two calls") if working else msg("No agent is at work"), "muted")
+    team = (
+        tr_line(msg("  {0} agents at work", len(working)), "muted") if len(working) > 1 else BLANK
+    )
     text = line(f"{status.glyph} ", status.colour) + text
     return [
         clip(text, width) if cells(text + team) > width else fit(text, width - cells(team)) + team
@@ -101,28 +108,30 @@ def _obedience(run: RunView, width: int) -> list[Line]:
     entries = [
         (
             "▸",
-            "Still in a call",
+            msg("Still in a call"),
             "warn",
             line(labels[a.name]) + gap(2) + line(a.inside[-1], "muted"),
         )
         for a in inside[:_MOST_INSIDE]
     ]
     if inside[_MOST_INSIDE:]:
-        entries.append((" ", "", "", tr_line(f"and {len(inside) - _MOST_INSIDE} more", "warn")))
+        entries.append(
+            (" ", "", "", tr_line(msg("and {0} more", len(inside) - _MOST_INSIDE), "warn"))
+        )
     # An agent that only uses our commands has no status, but the decision knows who heard it.
     halts = [decision for decision in run.decisions if decision.is_halting]
     heard_by = (halts[-1].obeyed_by if halts else None) or ""
-    hearer = line(tr(relabelled(heard_by, labels_of(run)), "role"))
+    hearer = line(tr(term(relabelled(heard_by, labels_of(run)), "role")))
     entries += [
-        ("…", "Stops at next call", "warn", named("working") or named("prompting")),
-        ("✗", "Defied", "bad", tr_line("a call that was denied ran anyway"))
+        ("…", msg("Stops at next call"), "warn", named("working") or named("prompting")),
+        ("✗", msg("Defied"), "bad", tr_line(msg("a call that was denied ran anyway")))
         if any(halt.status == "defied" for halt in halts)
-        else ("✓", "Obeyed", "good", named("stopped") or hearer),
-        ("◌", "Kept idle", "muted", named("idle")),
+        else ("✓", msg("Obeyed"), "good", named("stopped") or hearer),
+        ("◌", msg("Kept idle"), "muted", named("idle")),
     ]
     entries = [entry for entry in entries if entry[3]]
     if not entries and run.reach == "cooperative":
-        return [tr_line("… No agent has picked the halt up yet", "warn")]
+        return [tr_line(msg("… No agent has picked the halt up yet"), "warn")]
     column = max((cells(tr_line(entry[1])) for entry in entries), default=0) + 4
     return [
         clip(fit(line(f"{glyph} {tr_text(word)}", colour), column) + who, width)

@@ -4,7 +4,9 @@ from collections import Counter
 from functools import lru_cache
 
 from oversight.api.model import Alarm, DeskView, RunView
-from oversight.i18n.language import language, tr
+from oversight.i18n.language import language
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS, Action
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
@@ -29,14 +31,14 @@ _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks u
 
 def _key_state(state: str) -> Line:
     if state == "locked":
-        return tr_line("key locked ", "warn", ("unlock",)) + line(
+        return tr_line(msg("key locked "), "warn", ("unlock",)) + line(
             ACTIONS["unlock"].key, "bold accent"
         )
-    return tr_line("key ✓", "good") if state == "ready" else tr_line("no key", "muted")
+    return tr_line(msg("key ✓"), "good") if state == "ready" else tr_line(msg("no key"), "muted")
 
 
 def header(view: DeskView, width: int) -> Line:
-    key = tr_line(" READ-ONLY ", "chip accent") if view.read_only else _key_state(view.key)
+    key = tr_line(msg(" READ-ONLY "), "chip accent") if view.read_only else _key_state(view.key)
     right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
     brand = line(" oversight ", "bold accent")
     counts = _counts(view)
@@ -63,7 +65,7 @@ def _counts(view: DeskView) -> list[Line]:
         (words["dead"], "dead", "bold bad"),
         (words["stalled"], "stalled", "bold warn"),
         (words["looping"], "looping", "bold warn"),
-        (prompts, "asks its user" if prompts == 1 else "ask their user", "bold warn"),
+        (prompts, msg("asks its user") if prompts == 1 else msg("ask their user"), "bold warn"),
         (active, "alarm" if active == 1 else "alarms", "warn"),
     )
     counts = troubles + _counted(
@@ -75,12 +77,12 @@ def _counts(view: DeskView) -> list[Line]:
     if loading := view.loading:
         # Ahead of the counts, which are not yet whole.
         progress = bar(loading.share, 6, "accent") + gap()
-        counts.insert(0, progress + tr_line(f"{loading.runs:,} to read", "accent"))
+        counts.insert(0, progress + tr_line(msg("{0} to read", f"{loading.runs:,}"), "accent"))
     if asks:
-        need = f" {asks} need{'s' if asks == 1 else ''} you "
+        need = msg(" {0} needs you ", asks) if (asks == 1) else msg(" {0} need you ", asks)
         return [tr_line(need, "chip warn", ("next_request",)), *counts]
     if view.runs and not troubles and not loading:
-        return [tr_line("nothing needs you", "good"), *counts]
+        return [tr_line(msg("nothing needs you"), "good"), *counts]
     return counts
 
 
@@ -99,19 +101,21 @@ def _counted(*counts: tuple[int, str, str]) -> list[Line]:
 def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]:
     rows: list[Line] = []
     if stale:
-        rows += banner("NOT LIVE", stale, "bad", width, 2)
+        rows += banner(msg("NOT LIVE"), stale, "bad", width, 2)
     if view.all_halted:
-        text = f"Press {ACTIONS['reopen_all'].key} to lift this halt."
+        text = msg("Press {0} to lift this halt.", ACTIONS["reopen_all"].key)
         if unreached := sum(r.reach == "watched only" and r.state == "running" for r in view.runs):
-            text += f" Not stopped: {unreached} watched only."
+            text += msg(" Not stopped: {0} watched only.", unreached)
         if inside := sum(
             bool(a.inside) for r in view.runs if r.state == "halted" for a in r.agents
         ):
-            text += f" Still in a call: {inside}."
-        rows += banner("■ ALL HALTED", tr(text), "bad", width, 1)
+            text += msg(" Still in a call: {0}.", inside)
+        rows += banner(msg("■ ALL HALTED"), tr(text), "bad", width, 1)
     elif halted := ", ".join(part.name for part in view.parts if part.all_halted):
-        text = f"Press {ACTIONS['reopen_all'].key} to lift the halt of all runs in {halted}."
-        rows += banner("■ HALTED", tr(text), "bad", width, 1)
+        text = msg(
+            "Press {0} to lift the halt of all runs in {1}.", ACTIONS["reopen_all"].key, halted
+        )
+        rows += banner(msg("■ HALTED"), tr(text), "bad", width, 1)
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
         label = f"! {index + 1}/{len(alarms)}" if len(alarms) > 1 else "!"
@@ -125,7 +129,7 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
 
 def banner(label: str, text: str, colour: str, width: int, most: int) -> list[Line]:
     rows = hanging_indent(
-        tr_line(f" {label} ", f"chip {colour}") + gap(), line(text, "bold"), width - 1
+        tr_line(msg(" {0} ", label), f"chip {colour}") + gap(), line(text, "bold"), width - 1
     )
     if len(rows) > most:
         rows[most - 1] = clip(rows[most - 1] + rows[most][1:], width - 1)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from oversight.api.model import Gauge, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
+from oversight.i18n.message import msg
 from oversight.ui.draw.status import unknown
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, join, line
 from oversight.ui.text.translation import tr_line, tr_text
@@ -12,7 +13,7 @@ LEVEL_COLOURS = {"ok": "good", "warning": "warn", "over": "bad"}
 LABEL_WIDTH = 8
 
 _BASIS_MARKS = {"measured": "", "self-reported": "*", "inferred": "~"}
-_LABELS = {"seconds": "Time", "usd": "Cost"}
+_LABELS = {"seconds": msg("Time"), "usd": msg("Cost")}
 _ROOMY_FROM = 76
 _LEAST_BAR_BESIDE_NOTES = 12
 _MOST_DOTS = 8
@@ -67,15 +68,17 @@ def models(usage: Sequence[UsageView], width: int) -> list[Line]:
         line(m.model) + line(f" {show_amount(m.input + m.cache_write + m.output)}", "muted")
         for m in usage
     )
-    return [clip(fit(tr_line("Models", "muted"), LABEL_WIDTH) + join(names), width)]
+    return [clip(fit(tr_line(msg("Models"), "muted"), LABEL_WIDTH) + join(names), width)]
 
 
 def _note(gauge: Gauge, usage: Sequence[UsageView]) -> Line:
     """What the figure leaves out."""
     if gauge.name == "tokens" and (reads := sum(model.cache_read for model in usage)):
-        return tr_line(f"+ {show_amount(reads)} cache reads", "muted")
+        return tr_line(msg("+ {0} cache reads", show_amount(reads)), "muted")
     if gauge.name == "usd" and gauge.used is None and (n := sum(m.usd is None for m in usage)):
-        return tr_line(f"{n} model{'s' if n > 1 else ''} unpriced", "muted")
+        return tr_line(
+            (msg("{0} models unpriced", n) if (n > 1) else msg("{0} model unpriced", n)), "muted"
+        )
     return BLANK
 
 
@@ -115,7 +118,7 @@ def _figures(gauge: Gauge, roomy: bool) -> Line:
 
 def _limit(gauge: Gauge) -> Line:
     if gauge.limit is None:
-        return tr_line(", no limit", "muted")
+        return tr_line(msg(", no limit"), "muted")
     return line(f" / {show_budget(gauge.name, gauge.limit)}", "muted")
 
 
@@ -139,8 +142,12 @@ def _sparkline(burn: Sequence[float], most: int) -> Line:
 
 def _outlook(gauge: Gauge, roomy: bool) -> Line:
     if gauge.level == "over":
-        return tr_line("over", "bold bad")
+        return tr_line(msg("over"), "bold bad")
     if gauge.full_in is None:
         return BLANK
-    text = f"full {'in ' if roomy else ''}~{show_span(gauge.full_in)}"
+    text = (
+        msg("full in ~{0}", show_span(gauge.full_in))
+        if (roomy)
+        else msg("full ~{0}", show_span(gauge.full_in))
+    )
     return tr_line(text, "muted" if gauge.level == "ok" else "warn")

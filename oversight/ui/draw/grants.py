@@ -2,7 +2,8 @@
 
 from oversight.api.model import GrantView, RequestView, RunView, short_id
 from oversight.i18n.formats import show_span
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.panels import titled
 from oversight.ui.draw.status import key_hint
@@ -14,16 +15,19 @@ def preview(request: RequestView, width: int) -> list[Line]:
     """The class is given whole. The call may be clipped, having been read on the card."""
     rule = line("▎ ", "warn")
     covers = paragraphs(tr(request.grantable or ""), width - 2, "bold warn")
-    later = f"From now on, every agent of {short_id(request.run)} may do this without asking:"
-    limits = (
-        "Any other risky call still asks, also one chained to this. "
-        f"{ACTIONS['revoke'].key} lists your grants and revokes them."
+    later = msg(
+        "From now on, every agent of {0} may do this without asking:", short_id(request.run)
+    )
+    limits = msg(
+        "Any other risky call still asks, also one chained to this. {0} lists your grants and "
+        "revokes them.",
+        ACTIONS["revoke"].key,
     )
     return [
         *paragraphs(tr(later), width),
         *(rule + row for row in covers),
         BLANK,
-        tr_line("That includes the call on the card:"),
+        tr_line(msg("That includes the call on the card:")),
         clip(line("▎ ", "border") + line(request.summary[: width * 2]), width),
         BLANK,
         *paragraphs(tr(limits), width, "muted"),
@@ -31,17 +35,23 @@ def preview(request: RequestView, width: int) -> list[Line]:
 
 
 def terms(grant: GrantView, now: float) -> str:
-    lasts = "whole run" if grant.until is None else f"{show_span(grant.until - now)} left"
-    return tr(f"{lasts} · used {grant.uses}×" if grant.uses else lasts)
+    lasts = (
+        msg("whole run") if grant.until is None else msg("{0} left", show_span(grant.until - now))
+    )
+    return tr(msg("{0} · used {1}×", lasts, grant.uses) if grant.uses else lasts)
 
 
 def rows(run: RunView, now: float, width: int) -> list[Line]:
     items = [
-        line(tr(g.covers), "accent") + line(f" · {terms(g, now)}", "muted") for g in run.grants
+        line(tr(g.covers), "accent") + line(msg(" · {0}", terms(g, now)), "muted")
+        for g in run.grants
     ]
     if not items:
         return []
     return min(
-        *(titled(tr_text("Grants"), items + hint, width) for hint in ([key_hint("revoke")], [])),
+        *(
+            titled(tr_text(msg("Grants")), items + hint, width)
+            for hint in ([key_hint("revoke")], [])
+        ),
         key=len,
     )

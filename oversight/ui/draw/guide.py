@@ -3,28 +3,29 @@
 from itertools import groupby, zip_longest
 
 from oversight.api.model import DeskView
+from oversight.i18n.message import msg
 from oversight.ui.actions import offered, shown_key
 from oversight.ui.text.lines import BLANK, Line, cells, fit, gap, hanging_indent, line
 from oversight.ui.text.translation import tr_line, tr_text
 
 _MARKS = (
-    ("◆", "warn", "Waiting for your answer"),
-    ("!", "warn", "Stalled, or has an alarm"),
-    ("◇ ◌", "warn", "Asks in its own window; idle"),
-    ("↻ †", "warn", "Looping on one failure; dead"),
-    ("■ ✗", "bad", "Halted by you; locked or failed"),
-    ("* ~", "muted", "A self-reported figure; an inferred one"),
-    ("enforced", "muted", "Hooks hold and stop its agents"),
-    ("cooperative", "muted", "Its agents ask and obey by themselves"),
-    ("imported", "muted", "Read from a past transcript"),
-    ("watched only", "warn", "Your decisions cannot reach it"),
+    ("◆", "warn", msg("Waiting for your answer")),
+    ("!", "warn", msg("Stalled, or has an alarm")),
+    ("◇ ◌", "warn", msg("Asks in its own window; idle")),
+    ("↻ †", "warn", msg("Looping on one failure; dead")),
+    ("■ ✗", "bad", msg("Halted by you; locked or failed")),
+    ("* ~", "muted", msg("A self-reported figure; an inferred one")),
+    ("enforced", "muted", msg("Hooks hold and stop its agents")),
+    ("cooperative", "muted", msg("Its agents ask and obey by themselves")),
+    ("imported", "muted", msg("Read from a past transcript")),
+    ("watched only", "warn", msg("Your decisions cannot reach it")),
 )
 _REPLAY_MARKS = (
-    ("◆ !", "warn", "A request; an alarm"),
-    ("✗", "bad", "A failure"),
-    ("●", "accent", "A decision of yours"),
-    ("▂▄▆", "good", "How much of that time an agent worked"),
-    ("▪", "muted", "An act of unknown duration"),
+    ("◆ !", "warn", msg("A request; an alarm")),
+    ("✗", "bad", msg("A failure")),
+    ("●", "accent", msg("A decision of yours")),
+    ("▂▄▆", "good", msg("How much of that time an agent worked")),
+    ("▪", "muted", msg("An act of unknown duration")),
 )
 _KEY_COLUMN = 14
 _COLUMN = 56
@@ -44,7 +45,7 @@ def help_page(width: int, *, replaying: bool = False) -> list[Line]:
         (tr_text(mark), style, text)
         for mark, style, text in (_REPLAY_MARKS if replaying else _MARKS)
     ]
-    sections.append(_section("Marks", marks, column))
+    sections.append(_section(msg("Marks"), marks, column))
     if column == width:
         return [row for section in sections for row in section][:-1]
     split = 1 if replaying else 3
@@ -62,22 +63,22 @@ def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> lis
 
 def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     if view.loading:
-        return centred([tr_line("Reading the journals…", "muted")], width, height)
+        return centred([tr_line(msg("Reading the journals…"), "muted")], width, height)
     needs_init = not (view.initialised or view.is_connected)
     steps = [
-        ("oversight demo", "try the desk on a scripted team"),
-        ("oversight doctor", "see which runtimes are connected and heard from")
+        ("oversight demo", msg("try the desk on a scripted team")),
+        ("oversight doctor", msg("see which runtimes are connected and heard from"))
         if view.is_connected
         else (
             "oversight connect claude-code --user",
-            "guard its sessions; each shows here by itself",
+            msg("guard its sessions; each shows here by itself"),
         ),
-        *([("oversight init", "set up this folder and your key")] if needs_init else []),
-        ("oversight start ministries --id RUN", "begin a run with stages and budgets"),
+        *([("oversight init", msg("set up this folder and your key"))] if needs_init else []),
+        ("oversight start ministries --id RUN", msg("begin a run with stages and budgets")),
     ]
     rows = [
-        tr_line("No runs here yet", "bold"),
-        tr_line("When agents work in this folder, this is your desk.", "muted"),
+        tr_line(msg("No runs here yet"), "bold"),
+        tr_line(msg("When agents work in this folder, this is your desk."), "muted"),
     ]
     for command, purpose in steps:
         rows += [BLANK, line("$ ", "muted") + line(command, "bold accent")]

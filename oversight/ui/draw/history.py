@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from oversight.api.model import RunView, used
 from oversight.i18n.formats import show_budget, show_clock, show_span
+from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
@@ -80,7 +81,9 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     run, status = item.run, status_of(item.run)
     basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
     name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
-    title = (tr_line("archived ", "italic muted") if item.is_archived else BLANK) + line(run.title)
+    title = (tr_line(msg("archived "), "italic muted") if item.is_archived else BLANK) + line(
+        run.title
+    )
     texts = {
         "ended": line(
             time_of_day(item.ended, "%b %d %H:%M" if width >= _TITLES_FROM else "%b %d"), "muted"
@@ -117,7 +120,7 @@ def totals(entries: Sequence[Entry]) -> Line:
     for name, unit, after in (
         ("tokens", "tokens", " tokens"),
         ("cost", "usd", ""),
-        ("waited", "seconds", " waiting for you"),
+        ("waited", "seconds", msg(" waiting for you")),
     ):
         known = [amount for item in entries if (amount := getattr(item, name)) is not None]
         floor = line("≥ ", "muted") if len(known) < len(entries) else BLANK

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from oversight.api.model import SESSION_ID, RunView, short_id
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 
 _AGENT = re.compile(rf"(?<![\w/-]){SESSION_ID}(/[0-9a-f]{{6}})?(?![\w/-]|\.\w)")
 
@@ -20,7 +21,7 @@ def name_of(run_id: str, workspace: str, room: int = 200) -> str:
 
 
 def stage_name(run: RunView, stage: str | None) -> str:
-    return tr(stage or "", "stage", run.pipeline)
+    return tr(term(stage or "", "stage", run.pipeline))
 
 
 def labels_of(run: RunView) -> Labels:
@@ -30,13 +31,13 @@ def labels_of(run: RunView) -> Labels:
     for agent in run.agents:
         session, _, own = agent.name.partition("/")
         if not _AGENT.fullmatch(agent.name):
-            label = tr(agent.name, "role", run.pipeline)
+            label = tr(term(agent.name, "role", run.pipeline))
         elif not own:
             label = short_id(session)
         elif agent.label and uses[agent.label] == 1:
             label = agent.label
         else:
-            label = f"{agent.label or 'agent'} {own[:3]}"
+            label = msg("{0} {1}", agent.label or msg("agent"), own[:3])
         labels.append((agent.name, label))
     return tuple(labels)
 

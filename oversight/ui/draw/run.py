@@ -1,6 +1,7 @@
 """The selected run: why it is stopped, its stages, gauges, checklists and facts."""
 
 from oversight.api.model import RunView
+from oversight.i18n.message import msg
 from oversight.ui.draw import activity, gauges, grants, panels, stages
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import name_of
@@ -11,11 +12,11 @@ from oversight.ui.text.translation import tr_line, tr_text
 
 def frame(run: RunView | None, width: int) -> Frame:
     if run is None:
-        return Frame(tr_line("No run selected", "muted"))
+        return Frame(tr_line(msg("No run selected"), "muted"))
     status = status_of(run)
-    word = "failed, locked" if run.state == "failed_locked" else status.word
+    word = msg("failed, locked") if run.state == "failed_locked" else status.word
     reach = tr_line(run.reach, "warn" if run.reach == "watched only" else "muted")
-    inferred = tr_line("inferred", "italic muted") if run.inferred else BLANK
+    inferred = tr_line(msg("inferred"), "italic muted") if run.inferred else BLANK
     legend = gauges.legend(run.gauges, width)
     source = "" if run.source in ("native", run.pipeline) else run.source
     hint = join([line(source, "muted"), line(run.pipeline, "muted"), reach, inferred])
@@ -49,6 +50,6 @@ def sections(run: RunView | None, now: float, width: int) -> list[list[Line]]:
 
 
 def _facts(run: RunView, width: int) -> list[Line]:
-    own = ((tr_text("Its own state"), run.source_state), (tr_text("Part of"), run.parent))
+    own = ((tr_text(msg("Its own state")), run.source_state), (tr_text(msg("Part of")), run.parent))
     facts = [(label, value) for label, value in (*own, *run.facts) if value]
     return flow((line(f"{label} ", "muted") + line(value) for label, value in facts), width, 3)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from oversight.api.model import RunView
 from oversight.i18n.formats import show_span
+from oversight.i18n.message import msg
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.names import name_of, stage_name
@@ -20,7 +21,7 @@ _BAR = 6
 
 
 def frame(shown: int, total: int, filter_text: str) -> Frame:
-    title = tr_line("Runs ", "bold")
+    title = tr_line(msg("Runs "), "bold")
     if not filter_text:
         return Frame(title + line(str(total), "muted"))
     return Frame(
@@ -38,7 +39,7 @@ def _rows_each(count: int, page: int, width: int) -> int:
 def rows(runs: list[RunView], selected: int, shown: range, width: int) -> Sequence[Line]:
     """The rows of every run. Those outside `shown` cost nothing."""
     if not runs:
-        return [tr_line("No run matches.", "muted")]
+        return [tr_line(msg("No run matches."), "muted")]
     each = _rows_each(len(runs), len(shown), width)
     near = runs[shown.start : shown.stop]
     id_width = min(width * 2 // 5, max(len(name_of(run.id, run.workspace)) for run in near or runs))
@@ -98,13 +99,15 @@ def _remark(run: RunView, status: Status) -> Line:
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
     if run.state == "waiting":
         count = len(run.requests)
-        return mark + tr_line(f"{count} asks" if count > 1 else "asks", "bold warn")
+        return mark + tr_line(msg("{0} asks", count) if count > 1 else msg("asks"), "bold warn")
     if status.word not in ("running", "halted"):
         return mark + tr_line(status.word, status.colour)
     busy = [agent for agent in run.agents if agent.inside]
     if status.word == "halted":
         return mark + (
-            tr_line(f"{len(busy)} in call", "warn") if busy else tr_line("halted", "bad")
+            tr_line(msg("{0} in call", len(busy)), "warn")
+            if busy
+            else tr_line(msg("halted"), "bad")
         )
     if busy and not run.stage:
         return mark + line(max(busy, key=lambda agent: agent.last_at or 0).inside[-1], "muted")

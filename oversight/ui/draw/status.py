@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from oversight.api.model import Alarm, RunView
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.text.lines import Line, gap, line
 from oversight.ui.text.translation import tr_line, tr_text
@@ -24,10 +25,10 @@ _BY_CONDITION = {
     "stalled": Status("!", "stalled", "warn"),
     "running": Status("●", "running", "good"),
     "idle": Status("◌", "idle", "muted"),
-    "asks user": Status("◇", "asks user", "warn"),
+    "asks user": Status("◇", msg("asks user"), "warn"),
     "looping": Status("↻", "looping", "warn"),
     "dead": Status("†", "dead", "bad"),
-    "turn failed": Status("✗", "turn failed", "bad"),
+    "turn failed": Status("✗", msg("turn failed"), "bad"),
     "unfinished": Status("!", "unfinished", "warn"),
     "failed": Status("✗", "failed", "muted"),
     **{word: Status("○", word, "muted") for word in ("closed", "cancelled", "interrupted")},
@@ -52,14 +53,14 @@ def key_hint(name: str, label: str = "") -> Line:
 
 
 def unknown() -> Line:
-    return tr_line("unknown", "italic muted")
+    return tr_line(msg("unknown"), "italic muted")
 
 
 def time_of_day(at: float | None, pattern: str = "%H:%M:%S") -> str:
     with suppress(OverflowError, OSError, ValueError):
         if at is not None:
-            return time.strftime(tr(pattern, "dates"), time.localtime(at))
-    return tr_text("unknown")
+            return time.strftime(tr(term(pattern, "date")), time.localtime(at))
+    return tr_text(msg("unknown"))
 
 
 def moment(at: float | None, today: str) -> str:

@@ -8,7 +8,8 @@ from typing import Literal
 from oversight.api.boss import Intent, Receipt
 from oversight.api.model import DeskView, GrantView, RequestView, RunView, short_id
 from oversight.i18n.formats import show_span
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
@@ -23,7 +24,7 @@ Answer = Literal["approve", "deny"]
 Act = Callable[[], Awaitable[None]]
 
 _OPEN_A_NOTE = ("approve_noted", "deny_noted", "override", "close")
-_DROPPED = "Another key followed at once, as in typing, so nothing was done."
+_DROPPED = msg("Another key followed at once, as in typing, so nothing was done.")
 
 
 def stakes_of(action: str) -> Stakes:
@@ -64,9 +65,9 @@ class Decisions:
         elif name == "revoke":
             await self._choose_grant(shown.view)
         elif run and name == "halt":
-            self._send(f"Halting {name_of(run.id, run.workspace)}", Intent.halt(run))
+            self._send(msg("Halting {0}", name_of(run.id, run.workspace)), Intent.halt(run))
         elif name == "halt_all":
-            self._send("Halting every run", Intent.halt_all())
+            self._send(msg("Halting every run"), Intent.halt_all())
         elif run and name == "override":
             await self._ask_for_reason(run)
         elif run and name == "close":
@@ -79,7 +80,7 @@ class Decisions:
 
     async def _refuse(self, action: str, why: str, shown: ScreenState, press: Press) -> None:
         name = action.removesuffix("_noted")
-        text = tr(f"Cannot {name.replace('_', ' ')}.") + f" {tr(why)}"
+        text = tr(msg("Cannot {0}.", name.replace("_", " "))) + f" {tr(why)}"
         could_decide = not (shown.view.is_past or shown.view.read_only)
         if action in _OPEN_A_NOTE and could_decide and not press.is_typing:
             from oversight.ui.dialogs.fields import Note
@@ -110,14 +111,14 @@ class Decisions:
             verb: Answer = "approve" if name == "approve" else "deny"
             doing, act = _answering(request, verb), partial(self._answer, request, verb, "")
         elif run and name == "reopen":
-            doing, act = f"Reopening {run.id}", partial(self._reopen, run, "", None)
+            doing, act = msg("Reopening {0}", run.id), partial(self._reopen, run, "", None)
         else:
-            doing = "Lifting the halt on every run"
+            doing = msg("Lifting the halt on every run")
             act = partial(self._sign, doing, Intent.reopen_all(shown.view))
         if asks_passphrase:
             await act()
         else:
-            self._board.say(tr(f"{doing}…") + " " + tr("Any key stops that."), "muted")
+            self._board.say(tr(f"{doing}…") + " " + tr(msg("Any key stops that.")), "muted")
             await self.unless_typing(press, act)
 
     async def unless_typing(self, press: Press, act: Act) -> None:
@@ -149,12 +150,12 @@ class Decisions:
     async def _reopen(self, run: RunView, reason: str, stage: str | None) -> None:
         """A reason is given only for an override."""
         reopen = Intent.reopen(run, reason, stage, override=bool(reason))
-        await self._sign(f"Reopening {run.id}", reopen)
+        await self._sign(msg("Reopening {0}", run.id), reopen)
 
     async def _ask_for_note(self, request: RequestView, verb: Answer, *, is_seen: bool) -> None:
         from oversight.ui.dialogs.fields import Note
 
-        title = f"{verb.capitalize()} with a note · {request.run}"
+        title = msg("{0} with a note · {1}", verb.capitalize(), request.run)
         stakes: Stakes = "yes" if verb == "approve" else "other"
         dialog = Note(title, partial(card.body, request), verb, stakes)
         dialog.is_new = not is_seen
@@ -164,7 +165,7 @@ class Decisions:
     async def _note_then_pick(self, request: RequestView) -> None:
         from oversight.ui.dialogs.fields import Note
 
-        title = f"Approve with a note · {request.run}"
+        title = msg("Approve with a note · {0}", request.run)
         dialog = Note(title, partial(card.body, request), "pick", "yes")
         await dialog.open(self._board, partial(self._pick, request))
 
@@ -172,7 +173,7 @@ class Decisions:
         from oversight.ui.dialogs.preview import NumberedPreview
 
         options = [f"{number}. {text}" for number, text in enumerate(request.options, 1)]
-        title = f"Pick one · {short_id(request.run)}"
+        title = msg("Pick one · {0}", short_id(request.run))
         dialog = NumberedPreview(title, partial(card.quoted, request), options, "pick")
         dialog.index = (request.recommended or 1) - 1
         await dialog.open(
@@ -184,7 +185,7 @@ class Decisions:
         from oversight.ui.dialogs.fields import Reason
 
         def missing(width: int) -> list[Line]:
-            lead = tr_text("Reopening now skips these steps, and the report will say so:")
+            lead = tr_text(msg("Reopening now skips these steps, and the report will say so:"))
             return paragraphs(lead, width) + card.missing_steps(run.before_reopening, width)
 
         async def given(reason: str) -> None:
@@ -193,7 +194,9 @@ class Decisions:
             else:
                 await self._reopen(run, reason, None)
 
-        await Reason(f"Override · {run.id}", missing, "override", "yes").open(self._board, given)
+        await Reason(msg("Override · {0}", run.id), missing, "override", "yes").open(
+            self._board, given
+        )
 
     async def _preview_grant(self, request: RequestView) -> None:
         from oversight.ui.dialogs.preview import Preview
@@ -203,10 +206,10 @@ class Decisions:
             tr_text(f"For {show_span(seconds)}"): seconds,
             tr_text("For as long as this run lasts"): None,
         }
-        title = f"Grant · {short_id(request.run)}"
+        title = msg("Grant · {0}", short_id(request.run))
 
         async def chosen(span: str) -> None:
-            await self._sign(f"Granting {request.id}", Intent.grant(request, spans[span]))
+            await self._sign(msg("Granting {0}", request.id), Intent.grant(request, spans[span]))
 
         dialog = Preview(title, partial(grants.preview, request), [*spans], "grant")
         await dialog.open(self._board, chosen)
@@ -217,35 +220,40 @@ class Decisions:
         standing = {f"{g.workspace} {g.id}": g for run in view.runs for g in run.grants}
 
         def choice(key: str, grant: GrantView) -> Choice:
-            aside = f"{name_of(grant.run, grant.workspace)} · {grants.terms(grant, view.now)}"
+            aside = msg(
+                "{0} · {1}", name_of(grant.run, grant.workspace), grants.terms(grant, view.now)
+            )
             return Choice(key, tr(grant.covers), aside=aside)
 
         async def chosen(key: str) -> None:
-            self._send(f"Revoking {standing[key].id}", Intent.revoke(standing[key]))
+            self._send(msg("Revoking {0}", standing[key].id), Intent.revoke(standing[key]))
 
         choices = [choice(*each) for each in standing.items()]
-        picker = Picker("Grants in force", choices, "revoke", lambda _: "other")
+        picker = Picker(msg("Grants in force"), choices, "revoke", lambda _: "other")
         await picker.open(self._board, chosen)
 
     async def _ask_for_stage(self, run: RunView, reason: str = "") -> None:
         from oversight.ui.dialogs.picker import Choice, Picker
 
         stages = [Choice(stage.id, stage.label, stage.id) for stage in run.stages]
-        picker = Picker(f"Reopen {run.id} at which stage?", stages, "reopen", lambda _: "yes")
+        picker = Picker(
+            msg("Reopen {0} at which stage?", run.id), stages, "reopen", lambda _: "yes"
+        )
         await picker.open(self._board, partial(self._reopen, run, reason))
 
     async def _confirm_close(self, run: RunView) -> None:
         from oversight.ui.dialogs.fields import Note
 
-        text = "This ends the run: its agents can do no more work on it unless you reopen it."
+        text = msg("This ends the run: its agents can do no more work on it unless you reopen it.")
         dialog = Note(
-            f"Close {run.id}?",
+            msg("Close {0}?", run.id),
             lambda width: [line(run.title, "bold"), *paragraphs(tr_text(text), width, "muted")],
-            "close the run",
+            msg("close the run"),
             "other",
         )
         await dialog.open(
-            self._board, lambda note: self._sign(f"Closing {run.id}", Intent.close(run, note))
+            self._board,
+            lambda note: self._sign(msg("Closing {0}", run.id), Intent.close(run, note)),
         )
 
     async def _sign(self, doing: str, intent: Intent) -> None:
@@ -255,7 +263,7 @@ class Decisions:
             self._send(doing, intent)
 
     async def _only_unlock(self) -> None:
-        await self._unlock("Unlocking your key", lambda: self._report("Key unlocked."))
+        await self._unlock(msg("Unlocking your key"), lambda: self._report(msg("Key unlocked.")))
 
     async def _unlock(self, doing: str, then: Callable[[], None]) -> None:
         from oversight.ui.dialogs.fields import Passphrase
@@ -264,21 +272,21 @@ class Decisions:
             if is_meant:
                 then()
             else:
-                self._report("Key unlocked. Nothing was decided, as typing had asked for it.")
+                self._report(msg("Key unlocked. Nothing was decided, as typing had asked for it."))
 
         await Passphrase(doing, self._desk.unlock, self._jobs).open(self._board, unlocked)
 
     async def _snooze(self, run: RunView | None) -> None:
-        whose = f"the alarms of {run.id}" if run else "the workspace's alarms"
+        whose = msg("the alarms of {0}", run.id) if run else msg("the workspace's alarms")
         self._jobs.start(
             partial(self._desk.snooze, run),
-            lambda _: self._report(f"Snoozed {whose}."),
+            lambda _: self._report(msg("Snoozed {0}.", whose)),
             lambda why: self._report(why, "bad"),
         )
 
     def _send(self, doing: str, intent: Intent) -> None:
         if doing in self._under_way:
-            self._board.say(f"{doing}…", "muted")
+            self._board.say(msg("{0}…", doing), "muted")
             return
 
         def done(receipt: Receipt) -> None:
@@ -291,7 +299,7 @@ class Decisions:
 
         self._under_way.add(doing)
         self._jobs.start(partial(self._desk.decide, intent), done, failed, outlives_quit=True)
-        self._board.say(f"{doing}…", "muted")
+        self._board.say(msg("{0}…", doing), "muted")
 
     def _report(self, text: str, colour: str = "good", warnings: tuple[str, ...] = ()) -> None:
         board = self._board
@@ -307,7 +315,7 @@ class Decisions:
         if len(whole(board.app.size.width)) > MOST_NOTICE_ROWS:
             from oversight.ui.dialogs.reader import Reader
 
-            board.app.call_later(Reader("What happened", whole).open, board)
+            board.app.call_later(Reader(msg("What happened"), whole).open, board)
 
 
 def _answering(request: RequestView, verb: Answer) -> str:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from oversight.api.preferences import save_setting
+from oversight.i18n.message import msg
 from oversight.ui.actions import ACTIONS, offered
 from oversight.ui.board import Board
 from oversight.ui.draw import guide
@@ -46,7 +47,7 @@ class Dispatcher:
         elif name == "theme":
             self._appearance.switch(argument)
             self.show_theme()
-            self._save("theme", self._appearance.name, f"Theme: {self._appearance.name}.")
+            self._save("theme", self._appearance.name, msg("Theme: {0}.", self._appearance.name))
         elif name == "bell":
             await self._decisions.unless_typing(press, self._switch_bell)
         elif name == "quit":
@@ -58,7 +59,9 @@ class Dispatcher:
     async def _switch_bell(self) -> None:
         self.bell_is_on = not self.bell_is_on
         self._save(
-            "bell", self.bell_is_on, "The bell is on." if self.bell_is_on else "The bell is off."
+            "bell",
+            self.bell_is_on,
+            msg("The bell is on.") if self.bell_is_on else msg("The bell is off."),
         )
 
     async def _quit(self) -> None:
@@ -78,7 +81,7 @@ class Dispatcher:
         # Enter on a palette just opened must decide nothing.
         choices.sort(key=lambda choice: choice.value != "help")
         choices += [
-            Choice(f"theme:{name}", tr_text(f"Use the theme {name}"))
+            Choice(f"theme:{name}", tr_text(msg("Use the theme {0}", name)))
             for name in self._appearance.themes
         ]
 
@@ -86,17 +89,19 @@ class Dispatcher:
             name, _, argument = value.partition(":")
             await self._perform(name, argument, shown, Press(press.at))
 
-        await Picker("Commands", choices, "run", stakes_of).open(self._board, chosen)
+        await Picker(msg("Commands"), choices, "run", stakes_of).open(self._board, chosen)
 
     async def _read(self, name: str) -> None:
         from oversight.ui.dialogs.reader import Reader
 
         alarms = self._board.cursor.view.alarms
         if name == "help":
-            reader = Reader("Help", partial(guide.help_page, replaying=bool(self._board.replay)))
+            reader = Reader(
+                msg("Help"), partial(guide.help_page, replaying=bool(self._board.replay))
+            )
         else:
             reader = Reader(
-                "The workspace's alarms",
+                msg("The workspace's alarms"),
                 lambda width: [row for alarm in alarms for row in alarm_rows(alarm, width)],
             )
         await reader.open(self._board)

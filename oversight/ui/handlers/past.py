@@ -3,6 +3,7 @@
 from functools import partial
 
 from oversight.api.model import OversightError, RunView
+from oversight.i18n.message import msg
 from oversight.ui.actions import ACTIONS, REPLAY
 from oversight.ui.board import Board
 
@@ -27,13 +28,13 @@ async def show_past(board: Board, name: str, argument: str) -> None:
     elif name not in ("replay", "seen"):
         return  # a click that was under way when the replay ended
     elif run is None:
-        board.say("No run is selected.", "warn")
+        board.say(msg("No run is selected."), "warn")
     elif name == "replay":
         _replay(board, run)
     elif number := int(argument or max((d.number or 0 for d in run.decisions), default=0)):
         _replay(board, run, number)
     else:
-        board.say(f"You have decided nothing on {run.id} itself.", "warn")
+        board.say(msg("You have decided nothing on {0} itself.", run.id), "warn")
 
 
 def _replay(board: Board, run: RunView, decision: int | None = None) -> None:
@@ -65,8 +66,8 @@ async def _since(board: Board) -> None:
 
     away = board.away
     if away.absence is None:
-        board.say("Nothing has changed since you last looked.", "good")
+        board.say(msg("Nothing has changed since you last looked."), "good")
         return
     away.is_news = False
     body = partial(page, away.absence, board.live.view.now)
-    await Reader("Since you last looked", body).open(board)
+    await Reader(msg("Since you last looked"), body).open(board)

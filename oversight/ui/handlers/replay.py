@@ -1,6 +1,7 @@
 """What the keys and clicks of a replay do."""
 
 from oversight.api.replay import MarkKind, Playhead
+from oversight.i18n.message import msg
 from oversight.ui.board import Board
 from oversight.ui.replay.player import Player
 
@@ -17,7 +18,7 @@ _LEAP = 0.05  # of the run's time
 def control(board: Board, player: Player, name: str, argument: str) -> None:
     if name == "leave":
         if player.seeker.origin and not board.live.view.runs:
-            board.say("This folder has no runs of its own to go back to. q quits.", "warn")
+            board.say(msg("This folder has no runs of its own to go back to. q quits."), "warn")
         else:
             board.end_replay()
     elif name == "search":
@@ -53,7 +54,7 @@ def _move(board: Board, player: Player, head: Playhead, name: str, argument: str
         case "mark":
             head.go(head.seeker.index.marks[int(argument)].position)
         case "match" if not player.query.strip():
-            board.say("Search first, with /.", "warn")
+            board.say(msg("Search first, with /."), "warn")
         case "match":
             player.search(step)
         case "seen":
@@ -62,8 +63,15 @@ def _move(board: Board, player: Player, head: Playhead, name: str, argument: str
             if mark := head.next_mark(_KINDS[kind], step):
                 head.go(mark.position)
             else:
-                yet = " so far" if step > 0 and player.read_share is not None else ""
-                board.say(f"There is no {'later' if step > 0 else 'earlier'} {kind}{yet}.", "warn")
+                yet = msg(" so far") if step > 0 and player.read_share is not None else ""
+                board.say(
+                    (
+                        msg("There is no later {0}{1}.", kind, yet)
+                        if (step > 0)
+                        else msg("There is no earlier {0}{1}.", kind, yet)
+                    ),
+                    "warn",
+                )
 
 
 def _seen(board: Board, player: Player, head: Playhead) -> None:
@@ -75,7 +83,7 @@ def _seen(board: Board, player: Player, head: Playhead) -> None:
     if decision:
         player.show_seen(decision)
     else:
-        board.say("You decided nothing on this run.", "warn")
+        board.say(msg("You decided nothing on this run."), "warn")
 
 
 def type_search(board: Board, player: Player, key: str, text: str) -> None:

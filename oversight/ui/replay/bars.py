@@ -2,7 +2,8 @@
 
 from oversight.api.model import DeskView, short_id
 from oversight.api.replay import Playhead
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.bars import banner, prompt
 from oversight.ui.draw.status import key_hint, time_of_day
@@ -16,14 +17,21 @@ def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
     rows = [_header(player, live, width)]
     if player.seeker.origin:
         colour = "good" if player.seeker.is_trusted else "warn"
-        rows += banner("EXPORT", tr(player.seeker.origin), colour, width, 2)
+        rows += banner(msg("EXPORT"), tr(player.seeker.origin), colour, width, 2)
     if player.failure:
         rows += banner("!", tr(player.failure), "bad", width, 2)
     if stale:
-        rows += banner("NOT LIVE", stale, "bad", width, 1)
+        rows += banner(msg("NOT LIVE"), stale, "bad", width, 1)
     if requests := live.requests:
         newest, count = requests[-1], len(requests)
-        chip = tr_line(f" LIVE: {count} need{'s' if count == 1 else ''} you ", "chip warn")
+        chip = tr_line(
+            (
+                msg(" LIVE: {0} needs you ", count)
+                if (count == 1)
+                else msg(" LIVE: {0} need you ", count)
+            ),
+            "chip warn",
+        )
         asked = line(f" {short_id(newest.run)}  ", "bold") + line(newest.summary[:width])
         row = spread(chip + asked, gap() + key_hint("leave", "answer") + gap(), width)
         rows.append(styled(fit(row, width), "tint warn", ("leave",)))
@@ -31,12 +39,12 @@ def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
 
 
 def _header(player: Player, live: DeskView, width: int) -> Line:
-    left = line(" oversight ", "bold accent") + tr_line(" ◀◀ REPLAY ", "chip accent") + gap()
+    left = line(" oversight ", "bold accent") + tr_line(msg(" ◀◀ REPLAY "), "chip accent") + gap()
     head, seen_decision = player.head, player.seen_decision
     when = time_of_day(head.position.at, "%a %b %d  %H:%M:%S") if head else ""
     right = gap(2) + line(when, "bold") + gap()
     if head and seen_decision and seen_decision[1].position == head.position:
-        lead = "What you saw: " if seen_decision[1].is_exact else "Just before: "
+        lead = msg("What you saw: ") if seen_decision[1].is_exact else msg("Just before: ")
         right = right if width >= 100 else gap(2) + line(when[-8:], "bold") + gap()
         about = tr_line(lead, "bold accent") + line(mark_words(seen_decision[0]))
     else:
@@ -69,13 +77,13 @@ def footer(player: Player, width: int) -> Line:
 
 
 def search_prompt(text: str, width: int) -> Line:
-    keys = line("enter", "bold accent") + tr_line(" find  ", "muted")
-    keys += line("esc", "bold accent") + tr_line(" cancel ", "muted")
+    keys = line("enter", "bold accent") + tr_line(msg(" find  "), "muted")
+    keys += line("esc", "bold accent") + tr_line(msg(" cancel "), "muted")
     return prompt(text, keys, width)
 
 
 def transport(head: Playhead, width: int) -> Line:
-    words = " ‖ Pause " if head.is_playing else " ▶ Play  "
+    words = msg(" ‖ Pause ") if head.is_playing else msg(" ▶ Play  ")
     play = (
         tr_line(words, "chip accent", ("play",)) + gap() + line("space", "bold accent", ("play",))
     )

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from oversight.api.replay import Mark, MarkKind, lanes
 from oversight.i18n.formats import show_span
-from oversight.i18n.language import tr
+from oversight.i18n.message import join as join_text
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.text.lines import BLANK, Line, Span, fit, gap, join, line
 from oversight.ui.text.translation import tr_line
 
@@ -19,10 +21,10 @@ MARKS: dict[MarkKind, tuple[str, str]] = {
     "failure": ("✗", "bad"),
 }
 ACTIVITIES = {
-    "working": ("at work", "good"),
-    "due": ("its turn", "accent"),
-    "waiting": ("waits for you", "warn"),
-    "prompting": ("asks its user", "muted"),
+    "working": (msg("at work"), "good"),
+    "due": (msg("its turn"), "accent"),
+    "waiting": (msg("waits for you"), "warn"),
+    "prompting": (msg("asks its user"), "muted"),
 }
 _HOLDS = {"waiting": "warn", "halted": "bad", "failed_locked": "bad"}
 _HEIGHTS = "▁▂▃▄▅▆"
@@ -39,12 +41,12 @@ class Axis(NamedTuple):
 
 
 def mark_words(mark: Mark) -> str:
-    return tr(mark.text, f"mark.{mark.kind}")
+    return tr(mark.text)
 
 
 def _merged(cells: Iterable[Span]) -> Line:
     runs = groupby(cells, key=lambda cell: cell[1:])
-    return tuple(Span("".join(cell.text for cell in run), *look) for look, run in runs)
+    return tuple(Span(join_text("", (cell.text for cell in run)), *look) for look, run in runs)
 
 
 def first_marks(marks: Sequence[Mark], axis: Axis) -> dict[MarkKind, dict[int, int]]:

@@ -9,8 +9,10 @@ from typing import Protocol, TypeVar
 
 from textual.timer import Timer
 
-from oversight.api.model import DeskView, TimelineRow, translated_run
+from oversight.api.model import DeskView, TimelineRow
 from oversight.api.replay import Mark, Playhead, Position, Scene, Seeker, Sighting
+from oversight.i18n.message import msg
+from oversight.i18n.translation import translated
 from oversight.ui.background import BackgroundValue, Jobs
 from oversight.ui.safety.tracker import Safety
 from oversight.ui.state.cursor import Cursor
@@ -159,7 +161,7 @@ class Player:
         if mark:
             self.show_seen(mark)
         elif self.read_share is None:
-            self._board.say(f"Decision #{number} is not in the journal yet.", "warn")
+            self._board.say(msg("Decision #{0} is not in the journal yet.", number), "warn")
 
     def show_seen(self, decision: Mark) -> None:
         def show(sighting: Sighting) -> None:
@@ -174,8 +176,8 @@ class Player:
             if found:
                 self._go(found)
             else:
-                part = "" if self.read_share is None else " in what is read so far"
-                self._board.say(f"No event{part} holds “{self.query}”.", "warn")
+                part = "" if self.read_share is None else msg(" in what is read so far")
+                self._board.say(msg("No event{0} holds “{1}”.", part, self.query), "warn")
 
         if self.head and self.query.strip():
             self._ask(partial(self.seeker.search, self.query, self.head.position.line, step), show)
@@ -190,5 +192,5 @@ class Player:
 
 
 def _past(view: DeskView, scene: Scene | None) -> DeskView:
-    runs, now = ((translated_run(scene.run),), scene.position.at) if scene else ((), view.now)
+    runs, now = ((translated(scene.run),), scene.position.at) if scene else ((), view.now)
     return DeskView(view.name, view.root, now, True, True, view.key, False, runs, (), is_past=True)

@@ -5,10 +5,11 @@ from functools import cached_property
 
 from textual.geometry import Region
 
-from oversight.api.model import DeskView, short_id, translated_row
+from oversight.api.model import DeskView, short_id
 from oversight.api.replay import RUN, Index, Mark, MarkKind, Playhead
 from oversight.i18n.formats import show_span
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr, translated
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.guide import centred
@@ -147,7 +148,7 @@ class ReplayRenderer:
 
     def _place(self, head: Playhead) -> Line:
         place = line(f"{head.position.line:,}", "bold") + line(f"/{head.end.line:,}", "muted")
-        return tr_line("Event ", "bold") + place
+        return tr_line(msg("Event "), "bold") + place
 
     def _progress(self) -> Line:
         return BLANK if (share := self.player.read_share) is None else _reading(share)
@@ -155,9 +156,9 @@ class ReplayRenderer:
     def _event(self, width: int) -> Line:
         if (scene := self.player.scene) is None:
             return BLANK
-        row, labels = translated_row(scene.row, scene.run.pipeline), labels_of(scene.run)
+        row, labels = translated(scene.row), labels_of(scene.run)
         ago = scene.position.at - (row.at or scene.position.at)
-        lead = tr_line(f"{show_span(ago)} after: ", "italic muted") if ago >= 5 else BLANK
+        lead = tr_line(msg("{0} after: ", show_span(ago)), "italic muted") if ago >= 5 else BLANK
         who, text = line(dict(labels).get(row.who, row.who)), line(row.text[:width], "muted")
         return clip(lead + join([who, line(row.what, "bold"), text], gap()), width)
 
@@ -177,7 +178,9 @@ class ReplayRenderer:
 
     def _lane_row(self, drawn: ChartCache, name: str, column: int) -> Line:
         lane = drawn.index.lanes[name]
-        label = fit(line(lane["label"] or tr(short_id(name), "role")), drawn.label - 1) + gap()
+        label = (
+            fit(line(lane["label"] or tr(term(short_id(name), "role"))), drawn.label - 1) + gap()
+        )
         totals = chart.lane_totals(lane, drawn.end, _TOTALS + 1)
         return label + chart.lane_row(drawn.lane(name), column) + totals
 
@@ -198,8 +201,8 @@ class ReplayRenderer:
             text = _moment(mark, number < passed, today, width)
             return styled(text, "raised" if number == passed - 1 else "", ("mark", str(number)))
 
-        title = tr_line("Moments ", "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
-        none = [tr_line("Nothing stood out.", "italic muted")]
+        title = tr_line(msg("Moments "), "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
+        none = [tr_line(msg("Nothing stood out."), "italic muted")]
         pane.show(Frame(title), LazyRows(len(marks), row) if marks else none, colours)
 
 
@@ -212,4 +215,6 @@ def _moment(mark: Mark, is_passed: bool, today: str, width: int) -> Line:
 
 
 def _reading(share: float) -> Line:
-    return tr_line("Reading ", "warn") + bar(share, 10, "warn") + line(f" {share:4.0%}", "warn")
+    return (
+        tr_line(msg("Reading "), "warn") + bar(share, 10, "warn") + line(f" {share:4.0%}", "warn")
+    )

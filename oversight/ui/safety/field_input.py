@@ -3,13 +3,14 @@
 from itertools import pairwise
 from typing import Literal
 
+from oversight.i18n.message import msg
 from oversight.ui.safety.keyboard import BURST_GAP, PROSE_PAUSE, QUIET, QUIET_AFTER, Press
 
 # What a dialog's Enter does: let work go on, decide something else, or decide nothing.
 Stakes = Literal["yes", "other", ""]
 CONFIRM_KEY = "ctrl+y"  # which no prose contains
-STRAY_TEXT = "This may be stray typing. If you mean it, press ctrl+y."
-ENTER_AGAIN = "This may be stray typing. If you mean it, pause and press enter again."
+STRAY_TEXT = msg("This may be stray typing. If you mean it, press ctrl+y.")
+ENTER_AGAIN = msg("This may be stray typing. If you mean it, pause and press enter again.")
 
 
 class FieldInput:

@@ -3,14 +3,15 @@
 from typing import NamedTuple
 
 from oversight.api.model import DeskView, RequestView, RunView
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.safety.keyboard import Press
 
-NOT_ONE_PRESS = "A held key or pasted text decides nothing. Pause, then press once."
-AMID_TYPING = "That key came among others, as in typing. Pause, then press it alone."
-TOO_SOON = "That had only just appeared. Look it over, then press again."
-_NO_CLASS = "No grant covers a call like this: it asks each time."
+NOT_ONE_PRESS = msg("A held key or pasted text decides nothing. Pause, then press once.")
+AMID_TYPING = msg("That key came among others, as in typing. Pause, then press it alone.")
+TOO_SOON = msg("That had only just appeared. Look it over, then press again.")
+_NO_CLASS = msg("No grant covers a call like this: it asks each time.")
 
 
 class ScreenState(NamedTuple):
@@ -26,41 +27,43 @@ class ScreenState(NamedTuple):
         """Why the action cannot be used at all; "" if it can."""
         view, run = self.view, self.run
         if view.is_past:
-            return f"A replay decides nothing: {ACTIONS['leave'].key} goes back to the live desk."
+            return msg(
+                "A replay decides nothing: {0} goes back to the live desk.", ACTIONS["leave"].key
+            )
         if name == "snooze":
             alarms = view.alarms + (run.alarms if run else ())
-            return "" if any(not a.snoozed for a in alarms) else "There is no alarm to snooze."
+            return "" if any(not a.snoozed for a in alarms) else msg("There is no alarm to snooze.")
         if view.read_only:
-            return "This dashboard is read-only."
+            return msg("This dashboard is read-only.")
         if name in ("approve", "deny", "grant") and self.request is None:
-            return "No request is waiting."
+            return msg("No request is waiting.")
         if name == "grant" and self.request and not self.request.grantable:
-            return _NO_CLASS if self.request.is_call else "Only a guarded call can be granted."
+            return _NO_CLASS if self.request.is_call else msg("Only a guarded call can be granted.")
         if name == "revoke" and not any(other.grants for other in view.runs):
-            return "No grant is in force."
+            return msg("No grant is in force.")
         if name in ("halt", "reopen", "close"):
             if run is None:
-                return "No run is selected."
+                return msg("No run is selected.")
             for verb, why in run.unavailable.items():
                 if verb == name == "reopen" and run.before_reopening:
                     key = ACTIONS["override"].key
-                    return f"{why} " + tr(f"Press {key} to override that, with your reason.")
+                    return f"{why} " + tr(msg("Press {0} to override that, with your reason.", key))
                 if verb == name:
                     return why
         if name == "override" and not (run and run.before_reopening):
-            return "No step is missing before a reopening."
+            return msg("No step is missing before a reopening.")
         if name == "halt_all" and not view.initialised:
-            return "No run here reads your decisions. `oversight init` sets the folder up."
+            return msg("No run here reads your decisions. `oversight init` sets the folder up.")
         if name == "halt_all" and view.all_halted:
-            return "Everything is halted already."
+            return msg("Everything is halted already.")
         if name == "reopen_all" and not view.any_halted:
-            return "No halt of all runs is in force."
+            return msg("No halt of all runs is in force.")
         if view.key == "missing" and name not in ("halt", "halt_all", "revoke"):
-            return "You have no key to sign with. Run `oversight init`."
+            return msg("You have no key to sign with. Run `oversight init`.")
         if name == "unlock" and view.key == "ready":
-            return "Your key is unlocked already."
+            return msg("Your key is unlocked already.")
         if name in ("approve", "grant") and not self.read_to_end:
-            return f"Read the request to its end first: {ACTIONS['read_on'].key} shows more."
+            return msg("Read the request to its end first: {0} shows more.", ACTIONS["read_on"].key)
         return ""
 
     def too_soon(self, name: str, press: Press) -> str:

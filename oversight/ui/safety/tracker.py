@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import inf
 
 from oversight.api.model import RequestView
+from oversight.i18n.message import msg
 from oversight.ui.actions import ACTIONS
 from oversight.ui.background import Jobs
 from oversight.ui.safety.debounce import Debouncer
@@ -15,8 +16,8 @@ from oversight.ui.state.cursor import Cursor
 
 # Everything that answers a request or lets work go on. Stopping is never held back.
 _DELAYED = ("approve", "deny", "grant", "reopen", "reopen_all")
-JUST_SHOWN = "One moment: look it over…"
-TYPING = "That reads as typing. Pause, or press esc, before you decide."
+JUST_SHOWN = msg("One moment: look it over…")
+TYPING = msg("That reads as typing. Pause, or press esc, before you decide.")
 
 
 class Safety:

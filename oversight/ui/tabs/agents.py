@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from oversight.api.model import AgentView, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
+from oversight.i18n.message import msg
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import unknown
@@ -12,18 +13,18 @@ from oversight.ui.text.lines import BLANK, Line, fit, gap, line, spread, styled
 from oversight.ui.text.translation import tr_line
 
 _STATUSES = {
-    "working": ("● working", "good"),
-    "prompting": ("◇ asks user", "warn"),
-    "idle": ("◌ idle", "muted"),
-    "stopped": ("■ stopped", "bad"),
-    "ended": ("✓ ended", "muted"),
+    "working": (msg("● working"), "good"),
+    "prompting": (msg("◇ asks user"), "warn"),
+    "idle": (msg("◌ idle"), "muted"),
+    "stopped": (msg("■ stopped"), "bad"),
+    "ended": (msg("✓ ended"), "muted"),
 }
 _DEEPEST_DRAWN = 6
 
 
 class Agents(Tab):
-    key, title, help = "2", "Agents", "Show its agents and their usage"
-    empty = "No agent has been heard from."
+    key, title, help = "2", msg("Agents"), msg("Show its agents and their usage")
+    empty = msg("No agent has been heard from.")
 
     def count(self, run: RunView) -> int:
         return len(run.agents)
@@ -34,13 +35,13 @@ class Agents(Tab):
         is_alike = all(agent.attested and not agent.roles for agent in team)
         rows = table(
             [
-                Column("Agent", tree(team, run), least=20),
-                Column("Status", [_status(agent, run) for agent in team]),
-                Column("Roles", [line(", ".join(agent.roles)) for agent in team], least=10),
-                Column("Identity", [] if is_alike else [_identity(agent) for agent in team]),
-                Column("Tokens", [_amount(agent.tokens) for agent in team], right=True),
-                Column("Seen", [seen(agent, now) for agent in team], right=True),
-                Column("Doing, or last did", [doing(agent) for agent in team], least=18),
+                Column(msg("Agent"), tree(team, run), least=20),
+                Column(msg("Status"), [_status(agent, run) for agent in team]),
+                Column(msg("Roles"), [line(", ".join(agent.roles)) for agent in team], least=10),
+                Column(msg("Identity"), [] if is_alike else [_identity(agent) for agent in team]),
+                Column(msg("Tokens"), [_amount(agent.tokens) for agent in team], right=True),
+                Column(msg("Seen"), [seen(agent, now) for agent in team], right=True),
+                Column(msg("Doing, or last did"), [doing(agent) for agent in team], least=18),
             ],
             width,
         )
@@ -87,14 +88,14 @@ def tree(team: Sequence[AgentView], run: RunView) -> list[Line]:
 
 def _status(agent: AgentView, run: RunView) -> Line:
     if agent.status == "working" and run.why_quiet == "dead":
-        return tr_line("? unknown", "warn")
+        return tr_line(msg("? unknown"), "warn")
     if any(r.is_call and not r.unheard and r.actor == agent.name for r in run.requests):
-        return tr_line("◆ held", "warn")
+        return tr_line(msg("◆ held"), "warn")
     return tr_line(*_STATUSES[agent.status]) if agent.status in _STATUSES else BLANK
 
 
 def _identity(agent: AgentView) -> Line:
-    return tr_line("attested", "good") if agent.attested else tr_line("declared", "muted")
+    return tr_line(msg("attested"), "good") if agent.attested else tr_line(msg("declared"), "muted")
 
 
 def _amount(amount: float | None, style: str = "") -> Line:
@@ -102,7 +103,11 @@ def _amount(amount: float | None, style: str = "") -> Line:
 
 
 def seen(agent: AgentView, now: float) -> Line:
-    return unknown() if agent.last_at is None else tr_line(f"{show_span(now - agent.last_at)} ago")
+    return (
+        unknown()
+        if agent.last_at is None
+        else tr_line(msg("{0} ago", show_span(now - agent.last_at)))
+    )
 
 
 def doing(agent: AgentView) -> Line:
@@ -116,12 +121,12 @@ def models(usage: Sequence[UsageView], width: int) -> list[Line]:
     costs = [unknown() if m.usd is None else line(show_budget("usd", m.usd)) for m in usage]
     return table(
         [
-            Column("Model", [line(m.model, "bold") for m in usage]),
-            Column("Input", [_amount(m.input) for m in usage], right=True),
-            Column("Cache write", [_amount(m.cache_write) for m in usage], right=True),
-            Column("Output", [_amount(m.output) for m in usage], right=True),
-            Column("Cache read", [_amount(m.cache_read, "muted") for m in usage], right=True),
-            Column("Cost", costs, right=True),
+            Column(msg("Model"), [line(m.model, "bold") for m in usage]),
+            Column(msg("Input"), [_amount(m.input) for m in usage], right=True),
+            Column(msg("Cache write"), [_amount(m.cache_write) for m in usage], right=True),
+            Column(msg("Output"), [_amount(m.output) for m in usage], right=True),
+            Column(msg("Cache read"), [_amount(m.cache_read, "muted") for m in usage], right=True),
+            Column(msg("Cost"), costs, right=True),
         ],
         width,
     )

@@ -1,7 +1,8 @@
 """The boss's decisions on a run, and what became of each."""
 
 from oversight.api.model import DecisionView, RunView
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import Labels, labels_of, relabelled
 from oversight.ui.draw.status import day_of, key_hint, moment
@@ -26,8 +27,8 @@ _VERB_COLOURS = {
 
 
 class Decisions(Tab):
-    key, title, help = "4", "Decisions", "Show your decisions on it"
-    empty = "You have decided nothing on this run."
+    key, title, help = "4", msg("Decisions"), msg("Show your decisions on it")
+    empty = msg("You have decided nothing on this run.")
 
     def count(self, run: RunView) -> int:
         return len(run.decisions)
@@ -41,10 +42,12 @@ class Decisions(Tab):
             lead = fit(line(moment(decision.at, day_of(now)), "muted"), 10)
             lead += fit(line(number, "muted"), 5) + _verb(decision)
             signer = (
-                line(decision.signer, "muted") if decision.signer else tr_line("unsigned", "warn")
+                line(decision.signer, "muted")
+                if decision.signer
+                else tr_line(msg("unsigned"), "warn")
             )
             fate = join([_fate(decision, labels), signer])
-            row = spread(lead + line(tr(decision.subject, "subject")), fate, width)
+            row = spread(lead + line(tr(decision.subject)), fate, width)
             rows.append(styled(row, target=("seen", number[1:])) if number else row)
             if decision.note:
                 rows += hanging_indent(
@@ -58,7 +61,7 @@ class Decisions(Tab):
     def summary(self, run: RunView, now: float, width: int) -> list[Line]:
         return [
             spread(
-                _verb(d) + line(tr(d.subject, "subject"), "muted"),
+                _verb(d) + line(tr(d.subject), "muted"),
                 _fate(d, labels_of(run))[-1:],
                 width,
             )
@@ -75,8 +78,8 @@ def _verb(decision: DecisionView) -> Line:
 
 def _fate(decision: DecisionView, labels: Labels) -> Line:
     if decision.status == "written":
-        return tr_line("written", "warn")
-    by = f" by {relabelled(decision.obeyed_by, labels)}" if decision.obeyed_by else ""
+        return tr_line(msg("written"), "warn")
+    by = msg(" by {0}", relabelled(decision.obeyed_by, labels)) if decision.obeyed_by else ""
     is_obeyed = decision.status == "obeyed"
-    fate = tr_line(f"obeyed{by}", "good") if is_obeyed else tr_line(decision.status, "bad")
-    return tr_line("written → ", "muted") + fate
+    fate = tr_line(msg("obeyed{0}", by), "good") if is_obeyed else tr_line(decision.status, "bad")
+    return tr_line(msg("written → "), "muted") + fate

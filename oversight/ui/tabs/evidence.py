@@ -5,7 +5,8 @@ from functools import partial
 
 from oversight.api.desk import Desk
 from oversight.api.model import LOST, EvidenceView, RunView
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.background import BackgroundValue, Jobs
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.status import key_hint
@@ -27,8 +28,8 @@ from oversight.ui.widgets.canvas import Pane
 
 
 class Evidence(Tab):
-    key, title, help = "3", "Evidence", "Show its evidence"
-    empty = "No evidence has been given."
+    key, title, help = "3", msg("Evidence"), msg("Show its evidence")
+    empty = msg("No evidence has been given.")
 
     def __init__(self, pane: Pane, desk: Desk, jobs: Jobs, redraw: Callable[[], None]) -> None:
         super().__init__(pane, desk, jobs, redraw)
@@ -96,9 +97,11 @@ def _files(items: Sequence[EvidenceView], chosen: int, most: int, width: int) ->
     rows = []
     for index, item in enumerate(items[start : start + most], start):
         name = line("▶ " if index == chosen else "  ", "accent") + line(item.path, "bold")
-        digest = line(f"sha256 {item.digest[:8]}" if item.digest else tr_text("observed"), "muted")
+        digest = line(
+            f"sha256 {item.digest[:8]}" if item.digest else tr_text(msg("observed")), "muted"
+        )
         lost = tr_line(item.status or "", "bold bad") if item.status in LOST else BLANK
-        past = tr_line("voided round", "italic muted") if item.status == "past" else BLANK
+        past = tr_line(msg("voided round"), "italic muted") if item.status == "past" else BLANK
         about = join([lost, past, line(item.label), line(item.who, "muted"), digest])
         row = spread(name, clip(about, max(width // 3, width - cells(name) - 2)), width)
         rows.append(styled(row, "raised" if index == chosen else "", ("file", str(index))))

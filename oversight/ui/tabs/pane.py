@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from oversight.api.desk import Desk
 from oversight.api.model import RunView
+from oversight.i18n.message import msg
 from oversight.ui.actions import ACTIONS
 from oversight.ui.background import Jobs
 from oversight.ui.draw.frame import MARGINS, Frame
@@ -78,6 +79,6 @@ class TabPane(Pane):
         for name, tab in self._tabs.items():
             if (section := tab.summary(run, now, width)) is not None:
                 heading = tr_line(tab.title, "bold accent")
-                section = [heading, *(section or [tr_line("None yet.", "italic muted")])]
+                section = [heading, *(section or [tr_line(msg("None yet."), "italic muted")])]
                 rows += [*(styled(row, target=(name,)) for row in section), BLANK]
         return rows[:-1]

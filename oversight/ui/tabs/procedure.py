@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from oversight.api.model import MARKS, Row, RunView, Sheet
 from oversight.i18n.language import language
+from oversight.i18n.message import msg
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.text.lines import (
     BLANK,
@@ -26,8 +27,8 @@ _WIDEST_LABEL = 28
 
 
 class Procedure(Tab):
-    key, title, help = "5", "Procedure", "Show its procedure's tables"
-    empty = "This run keeps no tables."
+    key, title, help = "5", msg("Procedure"), msg("Show its procedure's tables")
+    empty = msg("This run keeps no tables.")
     _cached: tuple[object, list[Line]] = (None, [])
 
     def is_offered(self, run: RunView | None) -> bool:
@@ -53,7 +54,7 @@ def draw_sheets(sheets: Sequence[Sheet], width: int) -> list[Line]:
 def _body(sheet: Sheet, width: int) -> list[Line]:
     rows, headings = sheet["rows"], sheet["columns"]
     if not rows:
-        return [gap(2) + tr_line("None yet.", "italic muted")]
+        return [gap(2) + tr_line(msg("None yet."), "italic muted")]
     widths = _widths([headings, *(row["cells"] for row in rows)], width - 2, bool(headings))
     if widths is None:
         return [text for row in rows for text in _marked(row, _stacked(row, headings, width - 2))]

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 from oversight.api.desk import Desk
-from oversight.api.model import RunView, TimelineRow, translated_row
-from oversight.i18n.language import tr
+from oversight.api.model import RunView, TimelineRow
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr, translated
 from oversight.ui.background import BackgroundValue, Jobs
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.status import day_of, moment
@@ -19,8 +20,8 @@ _TONES = {"plain": "", "good": "good", "ask": "warn", "bad": "bad", "boss": "acc
 
 
 class Timeline(Tab):
-    key, title, help = "1", "Timeline", "Show the run's timeline"
-    empty = "Nothing has happened yet."
+    key, title, help = "1", msg("Timeline"), msg("Show the run's timeline")
+    empty = msg("Nothing has happened yet.")
 
     def __init__(self, pane: Pane, desk: Desk, jobs: Jobs, redraw: Callable[[], None]) -> None:
         super().__init__(pane, desk, jobs, redraw)
@@ -73,7 +74,7 @@ def draw_rows(
 ) -> list[list[Line]]:
     """The lines of each row: one, unless `wrapped`."""
     today, called = day_of(now), dict(labels_of(run))
-    shown = (translated_row(row, run.pipeline) for row in rows)
+    shown = (translated(row) for row in rows)
     return [_timeline_row(r, called.get(r.who, r.who), today, width, wrapped) for r in shown]
 
 

@@ -11,8 +11,11 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from oversight.i18n.message import join as join_text
+from oversight.i18n.message import msg
 from oversight.i18n.terminal import GLYPHS, escaped
 from oversight.i18n.text import visible
+from oversight.i18n.translation import tr
 
 Target = tuple[str, ...]  # what a click does: an action's name, then its arguments
 
@@ -37,7 +40,7 @@ def set_ascii_only(is_ascii: bool) -> None:
     """From now on, spell out every other character but our own glyphs, which get stand-ins."""
     global _is_ascii
     _is_ascii = is_ascii
-    line.cache_clear()
+    _line.cache_clear()
 
 
 def escape_if_ascii(text: str) -> str:
@@ -45,12 +48,16 @@ def escape_if_ascii(text: str) -> str:
     return escaped(text) if _is_ascii else text
 
 
-@lru_cache(maxsize=1024)
 def line(text: str, style: str = "", target: Target = ()) -> Line:
     """A line of one style. Add lines together to make longer ones."""
+    return _line(text if type(text) is str else tr(text), style, target)
+
+
+@lru_cache(maxsize=1024)
+def _line(text: str, style: str, target: Target) -> Line:
     text = visible(text)
     if _is_ascii and not text.isascii():
-        text = "".join(each if each in GLYPHS else escaped(each) for each in text)
+        text = join_text("", (each if each in GLYPHS else escaped(each) for each in text))
     return (Span(text, style, target),) if text else BLANK
 
 
@@ -69,12 +76,12 @@ def _cells(text: str) -> int:
 
 
 def plain(text: Line) -> str:
-    return "".join(span.text for span in text)
+    return join_text("", (span.text for span in text))
 
 
 def styled(text: Line, style: str = "", target: Target = ()) -> Line:
     """Lay a style, or a click's target, over a whole line."""
-    return tuple(Span(s.text, f"{s.style} {style}", target or s.target) for s in text)
+    return tuple(Span(s.text, msg("{0} {1}", s.style, style), target or s.target) for s in text)
 
 
 def join(parts: Iterable[Line], separator: Line = _DOT) -> Line:

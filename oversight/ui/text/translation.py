@@ -2,20 +2,17 @@
 
 import sys
 
-from oversight.i18n.language import is_english, language, tr
+from oversight.i18n.language import language
+from oversight.i18n.message import term
+from oversight.i18n.translation import tr
 from oversight.ui.text.lines import Line, Target, line
 
 _CACHE_LINES = ("oversight.ui.draw.", "oversight.ui.tabs.")
 
 
 def tr_text(text: str, place: str = "screen") -> str:
-    """Keeps the spaces around `text`, and finds a heading's word whatever its case."""
-    if is_english() or not (core := text.strip()):
-        return text
-    found = tr(core, place)
-    if found == core and (plain := tr(core.lower(), place)) != core.lower():
-        found = plain
-    return text.replace(core, found, 1)
+    """A Message, or a word that comes from data."""
+    return tr(term(text))
 
 
 def reload_language() -> None:

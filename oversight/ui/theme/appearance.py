@@ -10,6 +10,7 @@ from textual.filter import LineFilter, NoColor
 from oversight.api.model import Settings, suggest
 from oversight.api.preferences import themes_version
 from oversight.i18n.language import keep_to_english
+from oversight.i18n.message import join, msg
 from oversight.i18n.terminal import GLYPHS, is_ascii_only
 from oversight.i18n.text import name_key
 from oversight.ui.text import lines
@@ -39,7 +40,9 @@ class Appearance:
     def problems(self) -> list[str]:
         if self.name in self.themes or self._is_broken():
             return self._errors
-        missing = f"There is no usable theme {self.name!r}. {suggest(self.name, self.themes)}"
+        missing = msg(
+            "There is no usable theme {0}. {1}", repr(self.name), suggest(self.name, self.themes)
+        )
         return [missing, *self._errors]
 
     def _is_broken(self) -> bool:
@@ -80,4 +83,4 @@ class _Ascii(LineFilter):
 
 
 def _plain(text: str) -> str:
-    return "".join(c if c.isascii() else GLYPHS.get(c) or "?" * cell_len(c) for c in text)
+    return join("", (c if c.isascii() else GLYPHS.get(c) or "?" * cell_len(c) for c in text))

@@ -11,6 +11,7 @@ from textual.theme import Theme
 
 from oversight.api.model import OversightError, suggest
 from oversight.api.preferences import read_theme, theme_folders
+from oversight.i18n.message import msg
 
 DEFAULT = "dark"
 
@@ -60,14 +61,21 @@ def _read(path: str) -> Colours:
     table = read_theme(path)
     if unknown := sorted(table.keys() - Colours._fields):
         raise OversightError(
-            f"{path}: unknown key {unknown[0]!r}. {suggest(unknown[0], Colours._fields)}"
+            msg(
+                "{0}: unknown key {1}. {2}",
+                path,
+                repr(unknown[0]),
+                suggest(unknown[0], Colours._fields),
+            )
         )
     dark = table.get("dark")
     if not isinstance(dark, bool):
-        raise OversightError(f"{path}: 'dark' must be true or false")
+        raise OversightError(msg("{0}: 'dark' must be true or false", path))
     for key in Colours._fields[1:]:
         if not re.fullmatch("#[0-9a-fA-F]{6}", str(table.get(key))):
-            raise OversightError(f'{path}: {key!r} must be a colour such as "#a48bff"')
+            raise OversightError(
+                msg('{0}: {1} must be a colour such as "#a48bff"', path, repr(key))
+            )
     return Colours(dark, *(str(table[key]) for key in Colours._fields[1:]))
 
 

@@ -5,6 +5,7 @@ from textual.geometry import Region
 from textual.widgets import Button
 
 from oversight.api.model import RequestView
+from oversight.i18n.message import msg
 from oversight.i18n.text import visible
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import card as draw
@@ -96,7 +97,7 @@ class Card(Pane):
         request, width = self._request, self.area.width - MARGINS
         is_past = cursor.view.is_past
         frame = Frame(
-            title=tr_line("No requests", "muted"),
+            title=tr_line(msg("No requests"), "muted"),
             hint=tr_line(why_not["halt"], "muted") if is_past else _explanation(why_not, request),
             below=(*self._footer, self._button_row(self.area, cursor, why_not)),
         )
@@ -114,8 +115,8 @@ class Card(Pane):
                 colour="warn",
             )
         elif self._body:
-            override = key_hint("override", "reopens it regardless, with your reason")
-            title = tr_line("Missing before a reopening", "warn")
+            override = key_hint("override", msg("reopens it regardless, with your reason"))
+            title = tr_line(msg("Missing before a reopening"), "warn")
             frame = frame._replace(
                 title=title, hint=frame.hint if cursor.view.read_only else override
             )

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 
+from oversight.i18n.message import msg
 from oversight.store.signing import keys
 from oversight.store.user_state.connections import USER, is_any_connected
 from oversight.views.live.monitor import by_need
@@ -94,12 +95,18 @@ class Merger:
         loading = [view.loading for view in views.values() if view.loading]
         alarms = [Alarm("unreadable", f"{n}: {why}", key_in(n, why)) for n, why in failures.items()]
         alarms += (
-            alarm._replace(message=f"{name}: {alarm.message}", key=key_in(name, alarm.key))
+            alarm._replace(
+                message=msg("{0}: {1}", name, alarm.message), key=key_in(name, alarm.key)
+            )
             for name, view in views.items()
             for alarm in view.alarms
         )
         return DeskView(
-            name=f"{len(self.roots)} workspace{'s' * (len(self.roots) != 1)}",
+            name=(
+                msg("{0} workspaces", len(self.roots))
+                if (len(self.roots) != 1)
+                else msg("{0} workspace", len(self.roots))
+            ),
             root="",
             now=newest.now if newest else time.time(),
             initialised=bool(ours or failures),

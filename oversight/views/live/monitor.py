@@ -17,6 +17,7 @@ from oversight.engine.hook.signals import ReadTurn
 from oversight.engine.run import Environment, Run
 from oversight.engine.sessions.turns import unheard_changes
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
 from oversight.store.signing.signers import Signers
 from oversight.store.user_state.connections import was_disconnected
@@ -270,16 +271,16 @@ class Monitor:
         return run_id in self._views or run_id in self.run_index.finished
 
     def failure(self, error: OversightError) -> Alarm:
-        return alarm(ALL, "unreadable", f"What is shown is out of date. {error}")
+        return alarm(ALL, "unreadable", msg("What is shown is out of date. {0}", error))
 
     def _own_alarms(self) -> Iterator[Alarm]:
         if mistake := self.settings.mistake:
-            message = f"Every call is denied until this is mended. {mistake}"
+            message = msg("Every call is denied until this is mended. {0}", mistake)
             yield alarm(ALL, "bad_settings", message)
         yield from unread_settings_alarms(self.workspace.root, self.settings.current.guard)
         yield from renewal_alarms(self.workspace, self.workspace.clock().at)
         for own in alarms_of(self.own_state, self.own.digests, self.own.run.ledger.cursor["newer"]):
-            yield own._replace(message=f"The workspace's own journal: {own.message}")
+            yield own._replace(message=msg("The workspace's own journal: {0}", own.message))
         for problem in trust_problems(self.workspace):
             yield alarm(ALL, problem["kind"], problem["message"])
         for observer in self.observers:

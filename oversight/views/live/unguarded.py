@@ -15,6 +15,7 @@ from oversight.core.state import ALL
 from oversight.engine.hook.routing import is_excluded
 from oversight.engine.sessions.membership import session_run_id
 from oversight.engine.workspace import Workspace, system_clock
+from oversight.i18n.message import join, msg
 from oversight.store.folders import has_workspace, place_of, root_for
 from oversight.store.user_state.connections import USER, connected_since, is_connected_at
 from oversight.store.user_state.routes import load_route
@@ -86,9 +87,13 @@ class Unguarded:
         for transcript, _, message in self._found[:_MOST_SHOWN]:
             yield alarm(ALL, KIND, message, (transcript.runtime, transcript.session))
         if more := len(self._found[_MOST_SHOWN:]):
-            yield alarm(ALL, KIND, f"{more} more session(s) ran unguarded in the last day.", "more")
+            yield alarm(
+                ALL, KIND, msg("{0} more session(s) ran unguarded in the last day.", more), "more"
+            )
         for problem in self._problems[:1]:
-            yield alarm(ALL, "unreadable", f"An unguarded session may go unnoticed. {problem}")
+            yield alarm(
+                ALL, "unreadable", msg("An unguarded session may go unnoticed. {0}", problem)
+            )
 
     def roots(self) -> list[str]:
         """The projects with the latest such sessions."""
@@ -176,14 +181,22 @@ def _last_heard(root: str, key: str, since: float) -> Iterator[_Heard]:
 def _message(transcript: Transcript, root: str, since: float, recent: Recent) -> str:
     runtime, session, folder = transcript.runtime, transcript.session[:200], transcript.folder[:500]
     sentences = [
-        f"{recent.title} ran with no hook heard in {folder} (session {session}), so nothing there "
-        "is held, counted or halted."
+        msg(
+            "{0} ran with no hook heard in {1} (session {2}), so nothing there is held, counted "
+            "or halted.",
+            recent.title,
+            folder,
+            session,
+        )
     ]
     if transcript.began < since:
-        sentences.append("It began before its hooks were set, so start it again.")
+        sentences.append(msg("It began before its hooks were set, so start it again."))
     if os.path.realpath(folder) != root and not is_connected_at(USER, runtime):
         sentences.append(
-            "A project's hooks may not reach its subfolders and worktrees, but those of "
-            f"`oversight connect {runtime} --user` do."
+            msg(
+                "A project's hooks may not reach its subfolders and worktrees, but those of "
+                "`oversight connect {0} --user` do.",
+                runtime,
+            )
         )
-    return " ".join([*sentences, recent.causes])
+    return join(" ", [*sentences, recent.causes])

@@ -15,6 +15,7 @@ from typing import Any, TypedDict, cast
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action, Event, check_shape
+from oversight.i18n.message import msg
 from oversight.i18n.stored import json_copy
 from oversight.store.files import names_in
 from oversight.store.journals.ledger import Ledger, Memory
@@ -53,7 +54,7 @@ class RecordFold:
         elif event["kind"] == "told":
             check_shape("told", event["data"], {"moment": "table"})
         elif event["kind"] != "gone":
-            raise Refusal("malformed", "This is no observed event.", "")
+            raise Refusal("malformed", msg("This is no observed event."), "")
 
     def apply(self, state: Record, event: Event) -> None:
         state["gone"] = event["kind"] == "gone"

@@ -2,13 +2,14 @@
 
 from oversight.core.budgets import BURN_WINDOW
 from oversight.core.clock import Stamp, awake_between
+from oversight.i18n.message import msg
 from oversight.views.alarms import alarm, stall_alarm
 from oversight.views.gauges import burn_slices, time_until_full
 from oversight.views.model import AgentView, EvidenceView, Gauge, RunView, StageView
 from oversight.views.observed.observation import Observation
 from oversight.views.observed.observer import ObservedRun
 
-WATCHED_ONLY = "This run is watched only: its agents do not read our decisions."
+WATCHED_ONLY = msg("This run is watched only: its agents do not read our decisions.")
 
 
 def observed_key(source: str, run_id: str) -> str:

@@ -12,6 +12,7 @@ from oversight.core.state import State
 from oversight.engine.features import mechanisms_in
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_folder
+from oversight.i18n.message import msg
 from oversight.store.files import naming, reader
 from oversight.store.journals.decision_files import DecisionFiles, parts_of, write_part
 from oversight.store.journals.journal import LONGEST_LINE, unseal
@@ -60,7 +61,9 @@ class _Audit(RunFold):
             elif signer:
                 self.doubted += 1
             elif event["data"]["signature"]:
-                self.problems.append(f"The halt at event {event['seq']} has a false signature.")
+                self.problems.append(
+                    msg("The halt at event {0} has a false signature.", event["seq"])
+                )
         elif event["kind"] == "lost":
             self.problems.append(event["data"]["what"])
         elif event["kind"] == "torn":
@@ -98,16 +101,22 @@ def check_run(run: Run, deps: Dependencies, *, has_files: bool = True) -> Checke
         return Checked(run.id, ledger.path, 0, 0, 0, [str(error)], [])
     if audit.repeats:
         count = len(audit.repeats)
-        audit.problems.append(f"{count:,} later line(s) have no effect for the same reason.")
+        audit.problems.append(
+            msg("{0} later line(s) have no effect for the same reason.", f"{count:,}")
+        )
     if ledger.doubted_key and ledger.memory.key_trust:
         audit.problems.append(str(ledger.memory.key_trust.refusal(ledger.doubted_key)))
     if loss := run.unrecorded_loss(ledger.state):
         audit.problems.append(loss["what"])
     if audit.doubted and not ledger.doubted_key:
-        audit.problems.append(f"{audit.doubted:,} halt(s) were signed by a key not trusted here.")
+        audit.problems.append(
+            msg("{0} halt(s) were signed by a key not trusted here.", f"{audit.doubted:,}")
+        )
     if is_unended:
         line, start = ledger.cursor["lines"] + 1, ledger.cursor["offset"]
-        audit.problems.append(f"Line {line} of the journal has another byte for its line break.")
+        audit.problems.append(
+            msg("Line {0} of the journal has another byte for its line break.", line)
+        )
         audit.damage = audit.damage or {
             "line": line,
             "start": start,
@@ -115,11 +124,14 @@ def check_run(run: Run, deps: Dependencies, *, has_files: bool = True) -> Checke
         }
     elif ledger.torn_bytes:
         audit.notes.append(
-            f"The last line is torn ({ledger.torn_bytes} bytes) and was never acknowledged. "
-            "The next writer sets it aside."
+            msg(
+                "The last line is torn ({0} bytes) and was never acknowledged. The next writer "
+                "sets it aside.",
+                ledger.torn_bytes,
+            )
         )
     if ledger.cursor["newer"]:
-        audit.problems.append("A newer oversight has written here. Upgrade to check it.")
+        audit.problems.append(msg("A newer oversight has written here. Upgrade to check it."))
     elif has_files:
         _compare_files(run, audit, files)
         _look_for_snapshots(run, audit)
@@ -153,7 +165,7 @@ def _look_for_snapshots(run: Run, audit: _Audit) -> None:
     folder = store_folder(run)
     if any(m.has_snapshots() for m in mechanisms_in(state)) and not stored_bytes(folder):
         findings = audit.notes if state["outcome"] else audit.problems
-        findings.append(f"The snapshots in {folder} are gone.")
+        findings.append(msg("The snapshots in {0} are gone.", folder))
 
 
 def _compare_files(run: Run, audit: _Audit, files: dict[str, str | None]) -> None:
@@ -162,19 +174,21 @@ def _compare_files(run: Run, audit: _Audit, files: dict[str, str | None]) -> Non
             name = os.path.basename(path)
             if name in files:
                 if files.pop(name) != file_digest(content):
-                    audit.problems.append(f"decisions/{name} differs from the journal.")
+                    audit.problems.append(msg("decisions/{0} differs from the journal.", name))
             else:
                 audit.notes.extend(_rebuild(run, path, content))
-    audit.problems.extend(f"decisions/{name} is not in the journal." for name in sorted(files))
+    audit.problems.extend(
+        msg("decisions/{0} is not in the journal.", name) for name in sorted(files)
+    )
 
 
 def _rebuild(run: Run, path: str, content: str) -> list[str]:
-    missing = f"decisions/{os.path.basename(path)} was missing"
+    missing = msg("decisions/{0} was missing", os.path.basename(path))
     try:
         with run.ledger.writing(patience=1):
             if os.path.lexists(path):
                 return []
             write_part(path, content)
     except OversightError as error:
-        return [f"{missing}, and could not be rebuilt. {error}"]
-    return [f"{missing}, and has been rebuilt from the journal."]
+        return [msg("{0}, and could not be rebuilt. {1}", missing, error)]
+    return [msg("{0}, and has been rebuilt from the journal.", missing)]

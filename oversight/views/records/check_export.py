@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from oversight.engine.evidence import pin
+from oversight.i18n.message import msg
 from oversight.store.journals.export_file import EVIDENCE, JOURNAL, Damaged
 from oversight.views.lookup import Found
 from oversight.views.records.check import Checked, check_run
@@ -20,7 +21,7 @@ def check_export(path: str) -> tuple[Checked, dict[str, Any], list[str]]:
             result, export = _check_its_run(found), found.export
     except Damaged as damage:
         where = {"line": damage.line, "start": damage.start, "end": damage.end}
-        return Checked("the export", path, 0, 0, 0, [damage.finding], [], where), about, []
+        return Checked(msg("the export"), path, 0, 0, 0, [damage.finding], [], where), about, []
     assert export is not None
     signer, deciders = export.signer, Counter(export.deciders.values())
     about |= {
@@ -30,7 +31,7 @@ def check_export(path: str) -> tuple[Checked, dict[str, Any], list[str]]:
         "deciders": [{**who._asdict(), "signatures": count} for who, count in deciders.items()],
     }
     return (
-        result._replace(journal=f"{JOURNAL} in {path}"),
+        result._replace(journal=msg("{0} in {1}", JOURNAL, path)),
         about,
         list(_about_signatures(export, result)),
     )
@@ -44,10 +45,13 @@ def _check_its_run(found: Found) -> Checked:
     else:
         cursor = found.ledger.cursor
         problems = [
-            f"Bytes {a:,} to {b:,} of the journal are damaged." for a, b in cursor["skipped"]
+            msg("Bytes {0} to {1} of the journal are damaged.", f"{a:,}", f"{b:,}")
+            for a, b in cursor["skipped"]
         ]
         result = Checked(found.id, "", cursor["seq"], 0, 0, problems, [])
-    result.problems.extend(f"When it was exported: {f}" for f in found.export.manifest["findings"])
+    result.problems.extend(
+        msg("When it was exported: {0}", f) for f in found.export.manifest["findings"]
+    )
     return result
 
 
@@ -58,16 +62,24 @@ def _false_evidence(found: Found) -> Iterator[str]:
         path = file["path"].removeprefix(EVIDENCE)
         digest = pin(found.workspace.root, os.path.join(found.workspace.root, path))["sha256"]
         if path not in pinned or digest != pinned[path]["sha256"]:
-            yield f"{file['path']} is not the file that was pinned."
+            yield msg("{0} is not the file that was pinned.", file["path"])
 
 
 def _about_signatures(export: Export, result: Checked) -> Iterator[str]:
-    yield f"The file is {export.standing}."
+    yield msg("The file is {0}.", export.standing)
     if result.problems:
-        yield "The run in it is not sound: see above."
+        yield msg("The run in it is not sound: see above.")
     for who, count in Counter(export.deciders.values()).items():
-        whose = f"{who.name}, whom you trust" if who.trusted else "a key that you do not trust"
-        yield f"Its records hold {count:,} signature(s) by {whose} ({who.fingerprint})."
+        whose = (
+            msg("{0}, whom you trust", who.name)
+            if who.trusted
+            else msg("a key that you do not trust")
+        )
+        yield msg(
+            "Its records hold {0} signature(s) by {1} ({2}).", f"{count:,}", whose, who.fingerprint
+        )
     if (signer := export.signer) and not signer.trusted:
-        yield "If its owner confirms that fingerprint, trust it with this line in allowed_signers:"
+        yield msg(
+            "If its owner confirms that fingerprint, trust it with this line in allowed_signers:"
+        )
         yield f'  NAME namespaces="oversight" {signer.key}'

@@ -13,6 +13,7 @@ from oversight.core.events import Data
 from oversight.core.state import Evidence
 from oversight.engine.evidence import inside
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.files import naming, reader
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journals.export_file import (
@@ -52,11 +53,13 @@ def gather(found: Found, *, with_evidence: bool = True) -> ExportContents:
     workspace, ledger, findings = found.workspace, found.ledger, _settle(found)
     ledger.catch_up()
     if not ledger.cursor["offset"]:
-        raise OversightError(f"{found.id} has no journal to export: {ledger.path}")
+        raise OversightError(msg("{0} has no journal to export: {1}", found.id, ledger.path))
     if ledger.cursor["newer"]:
-        raise OversightError(f"A newer oversight has written {ledger.path}. Upgrade to export it.")
+        raise OversightError(
+            msg("A newer oversight has written {0}. Upgrade to export it.", ledger.path)
+        )
     if ledger.cursor["skipped"]:  # perhaps signed by a revoked key, which a stranger cannot know
-        findings.append("Some lines of the journal had no effect.")
+        findings.append(msg("Some lines of the journal had no effect."))
     private, signed, echoes = PrivateText(), [], set()
     for event, counts in ledger.events_forward():
         private.count(event)
@@ -68,7 +71,11 @@ def gather(found: Found, *, with_evidence: bool = True) -> ExportContents:
     all_runs = _decisions_on_all(workspace, echoes)
     files, left_out = {JOURNAL: Part(ledger.path, ledger.cursor["offset"], None)}, []
     for path, item in ledger.state["evidence"].items() if found.run else ():
-        part = _pinned(workspace.root, path, item) if with_evidence else "no evidence was asked for"
+        part = (
+            _pinned(workspace.root, path, item)
+            if with_evidence
+            else msg("no evidence was asked for")
+        )
         if isinstance(part, Part):
             files[EVIDENCE + path] = part
             private.read_file(path, b"".join(islice(_pieces(part), _PIECES_SEARCHED)))
@@ -104,7 +111,9 @@ def _settle(found: Found) -> list[str]:
         with suppress(OversightError), run.changing(patience=1):
             pass
     is_halt_missing = run.read()["halt"] and not run.ledger.state["halt"]
-    return ["The run was halted, and its journal did not yet say so."] if is_halt_missing else []
+    return (
+        [msg("The run was halted, and its journal did not yet say so.")] if is_halt_missing else []
+    )
 
 
 def _decisions_on_all(workspace: Workspace, numbers: set[int]) -> list[Echoed]:
@@ -133,14 +142,14 @@ def _keys(workspace: Workspace, signed: list[Data]) -> list[Key]:
 def _pinned(root: str, path: str, item: Evidence) -> Part | str:
     """The bytes that were given, without any added since; or why they cannot go along."""
     if cause := path_problem(path):
-        return f"its path {cause}"
+        return msg("its path {0}", cause)
     try:
         part = Part(inside(root, os.path.join(root, path)), item["size"], item["sha256"])
         for _ in _pieces(part):
             pass
     except OversightError:
         is_there = os.path.lexists(os.path.join(root, path))
-        return "it has changed since it was given" if is_there else "it has vanished"
+        return msg("it has changed since it was given") if is_there else msg("it has vanished")
     return part
 
 
@@ -155,14 +164,16 @@ def _pieces(part: Part) -> Iterator[bytes]:
             yield rest[:cut]
             rest = rest[cut:]
     if left or part.sha256 not in (None, digest.hexdigest()):
-        raise OversightError(f"{part.path} changed while it was being exported. Try again.")
+        raise OversightError(msg("{0} changed while it was being exported. Try again.", part.path))
 
 
 def require_room_at(path: str) -> None:
     if WORKSPACE_FOLDER in os.path.realpath(path).split("/"):
-        raise OversightError(f"{path} is inside oversight's own folder. Choose another place.")
+        raise OversightError(
+            msg("{0} is inside oversight's own folder. Choose another place.", path)
+        )
     if os.path.lexists(path) and (os.path.islink(path) or not is_export(path)):
-        raise OversightError(f"{path} exists, and is no export. Choose another name.")
+        raise OversightError(msg("{0} exists, and is no export. Choose another name.", path))
 
 
 def write_contents(contents: ExportContents, path: str, sign: Callable[[str], str] | None) -> int:

@@ -16,6 +16,7 @@ from oversight.core.state import ALL, Halt, State, blank_state
 from oversight.engine.features import MECHANISMS
 from oversight.engine.run import LOCK_PATIENCE, Environment, Run
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.files import naming
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journals.export_file import EVIDENCE, JOURNAL, Manifest, Unpacked, read_export
@@ -37,7 +38,7 @@ class Signer(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return self.name if self.trusted else f"{self.name} (not trusted here)"
+        return self.name if self.trusted else msg("{0} (not trusted here)", self.name)
 
 
 class Export:
@@ -55,10 +56,12 @@ class Export:
     @property
     def standing(self) -> str:
         if self.signer and self.signer.trusted:
-            return f"intact, and signed by {self.signer.name}, whom you trust"
+            return msg("intact, and signed by {0}, whom you trust", self.signer.name)
         if self.signer:
-            return f"intact, but signed by a key that you do not trust ({self.signer.fingerprint})"
-        return "intact, but not signed, so anybody could have made it"
+            return msg(
+                "intact, but signed by a key that you do not trust ({0})", self.signer.fingerprint
+            )
+        return msg("intact, but not signed, so anybody could have made it")
 
     def _signer(self, document: str, signature: str) -> Signer | None:
         public_key = sshsig.verify(document.encode(errors="backslashreplace"), signature)
@@ -86,7 +89,9 @@ class _ExportedRun(Run):
 
     @contextmanager
     def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
-        raise Refusal("read-only", "An export is read-only.", "Decide in its own workspace.")
+        raise Refusal(
+            "read-only", msg("An export is read-only."), msg("Decide in its own workspace.")
+        )
         yield
 
 
@@ -136,7 +141,7 @@ def _root_in(scratch: str) -> str:
 @contextmanager
 def open_export(path: str) -> Iterator[Found]:
     """Raises an OversightError, or its kind `Damaged`, unless every line is as it was written."""
-    with naming(tempfile.gettempdir(), "write to"):
+    with naming(tempfile.gettempdir(), msg("write to")):
         folder = tempfile.TemporaryDirectory(prefix="oversight-", ignore_cleanup_errors=True)
     with folder as name:
         scratch = os.path.realpath(name)
@@ -144,7 +149,9 @@ def open_export(path: str) -> Iterator[Found]:
         def place_of(manifest: Manifest, file: str) -> str:
             is_ours = manifest["source"] == NATIVE
             if is_ours and not is_run_id(manifest["run"]):
-                raise OversightError(f"{path}: {manifest['run'][:200]!r} is no run's id")
+                raise OversightError(
+                    msg("{0}: {1} is no run's id", path, repr(manifest["run"][:200]))
+                )
             home = f"{WORKSPACE_FOLDER}/runs/{manifest['run']}" if is_ours else _OBSERVED
             inside = f"{home}/{file}" if file == JOURNAL else file.removeprefix(EVIDENCE)
             return os.path.join(_root_in(scratch), inside)
@@ -152,7 +159,11 @@ def open_export(path: str) -> Iterator[Found]:
         export = Export(path, read_export(path, place_of))
         if export.is_falsely_signed:
             raise OversightError(
-                f"{path}: its signature does not fit its content, so it was rewritten after signing"
+                msg(
+                    "{0}: its signature does not fit its content, so it was rewritten after "
+                    "signing",
+                    path,
+                )
             )
         yield _found_in(ExportedWorkspace(scratch, export))
 
@@ -163,7 +174,9 @@ def _found_in(workspace: ExportedWorkspace) -> Found:
     if source != NATIVE:
         observed = ObservedRun(os.path.join(workspace.root, _OBSERVED))
         if where := _invalid_part(observed):
-            raise OversightError(f"{export.path}: in its journal, {where} is missing or malformed")
+            raise OversightError(
+                msg("{0}: in its journal, {1} is missing or malformed", export.path, where)
+            )
         return Found(workspace, run_id, source, None, observed, export)
     run = workspace.open(run_id)
     workspace.restore_context(run.read())
@@ -173,11 +186,11 @@ def _found_in(workspace: ExportedWorkspace) -> Found:
 def _invalid_part(observed: ObservedRun) -> str | None:
     """Our own journals of observations are taken on trust, and somebody else's cannot be."""
     if (remembered := observed.recall()) is None:
-        return "the run"
+        return msg("the run")
     observed.observation = remembered.run
     seen: dict[str, object] = {**blank_observation("", "")}
     for event, counts in observed.ledger.events_forward():
-        data, where = event["data"], f"event {event['seq']}"
+        data, where = event["data"], msg("event {0}", event["seq"])
         found = None
         if counts and event["kind"] == "seen":
             seen |= data["changes"]

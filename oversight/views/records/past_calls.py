@@ -11,6 +11,7 @@ from oversight.core.events import Data, Event
 from oversight.core.requests import request_id
 from oversight.engine.hook.calls import LONGEST_COMMAND, LONGEST_PATH, MOST_PATHS, REACH
 from oversight.guard.call import Call, Kind
+from oversight.i18n.message import msg
 
 # The guard reads the arguments of these, and the journal keeps them only if the call was held.
 _BY_ARGUMENTS = ("mcp", "unknown")
@@ -84,17 +85,21 @@ def _rebuilt(event: Event, record: Data, was: Fate, root: str, whole: str = "") 
     reach = [record.get(key, []) for key in REACH]
     texts = [tool, cwd, command, *(t for r in reach for t in (r if type(r) is list else [None]))]
     if kind not in get_args(Kind) or not all(isinstance(text, str) for text in texts):
-        return PastCall(*about, None, "only its summary was recorded")
+        return PastCall(*about, None, msg("only its summary was recorded"))
     given = None if kind == "shell" else _input_in(whole)
     lacks = None
     if kind == "shell" and whole:
         command = whole
     elif len(command) >= LONGEST_COMMAND:
-        lacks = f"only its first {LONGEST_COMMAND:,} characters were recorded"
+        lacks = msg("only its first {0} characters were recorded", f"{LONGEST_COMMAND:,}")
     if any(len(r) >= MOST_PATHS or any(len(t) >= LONGEST_PATH for t in r) for r in reach):
-        lacks = "not all of its paths and addresses were recorded"
+        lacks = msg("not all of its paths and addresses were recorded")
     if kind == "message" or (kind in _BY_ARGUMENTS and given is None):
-        lacks = "its recipient was not recorded" if given else "its arguments were not recorded"
+        lacks = (
+            msg("its recipient was not recorded")
+            if given
+            else msg("its arguments were not recorded")
+        )
     paths, deletes, urls, overwrites, moves = map(tuple, reach)
     cwd = os.path.join(root, cwd) if cwd else root
     call = Call(kind, tool, given or {}, cwd, command, paths, deletes, urls)

@@ -4,17 +4,18 @@ from collections import Counter
 
 from oversight.core.events import Event
 from oversight.engine.features import owner_of
+from oversight.i18n.message import msg
 from oversight.store.masking import holds_a_secret
 
 # Each class of text: its name in JSON, and its words.
 WORDS = {
-    "prompts": "prompt(s), up to 80 characters of each",
-    "calls": "tool call(s), with their commands, paths and addresses",
-    "held_calls": "held call(s), with their whole input",
-    "requests": "request(s) in agents' own words",
-    "decisions": "decision(s), with the boss's notes",
-    "observations": "observation(s) of another tool's run, with its titles and remarks",
-    "statements": "step(s), note(s) and other statements by agents",
+    "prompts": msg("prompt(s), up to 80 characters of each"),
+    "calls": msg("tool call(s), with their commands, paths and addresses"),
+    "held_calls": msg("held call(s), with their whole input"),
+    "requests": msg("request(s) in agents' own words"),
+    "decisions": msg("decision(s), with the boss's notes"),
+    "observations": msg("observation(s) of another tool's run, with its titles and remarks"),
+    "statements": msg("step(s), note(s) and other statements by agents"),
 }
 
 _CLASSES = {

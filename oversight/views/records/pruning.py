@@ -8,6 +8,7 @@ from oversight.core.holds import shown_state
 from oversight.core.state import State
 from oversight.engine.run import LOCK_PATIENCE, Run
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg, term
 from oversight.store.journals.decision_files import DecisionFiles
 from oversight.views.alarms import alarms_of
 
@@ -58,18 +59,18 @@ def prune(workspace: Workspace, older_than: float, *, for_real: bool) -> Pruned:
 def _reason_to_keep(run: Run, state: State) -> str | None:
     """Nothing that the boss has yet to see is put out of sight."""
     if shown_state(state) != "done":
-        return f"it is {shown_state(state)}"
+        return msg("it is {0}", term(shown_state(state)))
     files, is_newer = DecisionFiles(run.folder).digests(), run.ledger.cursor["newer"]
     for alarm in alarms_of(state, files, is_newer):
         if alarm.kind != "unknown_price":
-            return f"it has an alarm ({alarm.kind})"
+            return msg("it has an alarm ({0})", term(alarm.kind))
     return None
 
 
 def _archive(workspace: Workspace, run: Run, seen: str) -> str | None:
     with run.ledger.writing(LOCK_PATIENCE):
         if run.ledger.cursor["hash"] != seen:
-            return "it has just been written to"
+            return msg("it has just been written to")
         workspace.run_folders.put_away(run.id)
     return None
 

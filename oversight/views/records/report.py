@@ -9,6 +9,7 @@ from oversight.core.requests import has_run
 from oversight.core.state import ALL, Request, State, blank_state
 from oversight.engine.evidence import alterations
 from oversight.i18n.formats import iso_time, show_budget, show_clock
+from oversight.i18n.message import join, msg, term
 from oversight.views.lookup import Found
 from oversight.views.model import Gauge, RunView
 from oversight.views.records.markdown import escaped, sheet_lines
@@ -16,15 +17,15 @@ from oversight.views.records.summary import RunSummary
 from oversight.views.run_view import original_of
 
 _MOST_ROWS = 200  # of alarms, setbacks and moments. Requests and decisions are never cut short.
-_GAUGES = {"seconds": "Working time", "usd": "Cost", "recovery": "Recovery's tokens"}
-_HOLDS = {"halted": "Halted for", "failed_locked": "Locked for"}
-_ANSWERS = {"open": "not answered", "spent": "approved, and used"}
+_GAUGES = {"seconds": msg("Working time"), "usd": msg("Cost"), "recovery": msg("Recovery's tokens")}
+_HOLDS = {"halted": msg("Halted for"), "failed_locked": msg("Locked for")}
+_ANSWERS = {"open": msg("not answered"), "spent": msg("approved, and used")}
 _FILES = {
-    "pinned": "as given",
-    "grown": "added to",
+    "pinned": msg("as given"),
+    "grown": msg("added to"),
     "rewritten": "rewritten",
     "vanished": "vanished",
-    "past": "of a voided round",
+    "past": msg("of a voided round"),
 }
 
 
@@ -41,8 +42,8 @@ class Report(NamedTuple):
 
 def report_of(found: Found) -> Report:
     report = _observed_report(found) if found.observed else _native_report(found)
-    warning = [row("Warning", report.damage, bad=True)] if report.damage else []
-    sheets = [_sheet("Damage", "", warning), *report.sheets]
+    warning = [row(msg("Warning"), report.damage, bad=True)] if report.damage else []
+    sheets = [_sheet(msg("Damage"), "", warning), *report.sheets]
     return report._replace(sheets=[sheet for sheet in sheets if sheet["rows"]])
 
 
@@ -56,7 +57,7 @@ def _native_report(found: Found) -> Report:
     stages = [
         row(
             stage.label,
-            ", ".join(_signature(*pair) for pair in state["signed"].get(stage.id, {}).items()),
+            join(", ", (_signature(*pair) for pair in state["signed"].get(stage.id, {}).items())),
             _time(summary.stage_done_at.get(stage.id), "") * (stage.status == "done"),
             show_clock(summary.stage_seconds[stage.id])
             if stage.id in summary.stage_seconds
@@ -68,13 +69,13 @@ def _native_report(found: Found) -> Report:
     setbacks = [row(_time(s.at), s.who, s.what, s.text) for s in summary.setbacks]
     refusals = [row(rule, str(times)) for rule, times in summary.refusals.most_common()]
     sheets = [
-        _sheet("Outcome", "", [*_outcome(found, view), *_totals(summary)]),
+        _sheet(msg("Outcome"), "", [*_outcome(found, view), *_totals(summary)]),
         *_spend(view),
-        _sheet("Stages", "Stage|Signed by|Completed|Working time", stages),
-        _sheet("Failures and returns", "When|Who|What|Why", _latest(setbacks)),
+        _sheet(msg("Stages"), "Stage|Signed by|Completed|Working time", stages),
+        _sheet(msg("Failures and returns"), "When|Who|What|Why", _latest(setbacks)),
         *_decisions(summary, own),
         _alarms(view, summary.alarms),
-        _sheet("Refused actions", "Rule|Times", refusals),
+        _sheet(msg("Refused actions"), "Rule|Times", refusals),
         _evidence(found, view, state),
         *_panels(view),
     ]
@@ -84,18 +85,20 @@ def _native_report(found: Found) -> Report:
 def _observed_report(found: Found) -> Report:
     assert found.observed is not None
     view = found.view()
-    waited = row("Waiting for the boss", "unknown: this run asks nothing of oversight")
+    waited = row(msg("Waiting for the boss"), msg("unknown: this run asks nothing of oversight"))
     stages = [row(s.label, s.status, done=s.status == "done") for s in view.stages]
     moments = reversed(found.observed.timeline(sys.maxsize))
     history = [row(_time(m.at), m.who, m.what, m.text) for m in moments]
     sheets = [
-        _sheet("Outcome", "", [*_outcome(found, view), waited]),
+        _sheet(msg("Outcome"), "", [*_outcome(found, view), waited]),
         *_spend(view),
-        _sheet("Stages", "Stage|Status", stages),
+        _sheet(msg("Stages"), "Stage|Status", stages),
         _alarms(view, []),
-        _sheet("Evidence, not pinned", "File|For", [row(e.path, e.label) for e in view.evidence]),
+        _sheet(
+            msg("Evidence, not pinned"), "File|For", [row(e.path, e.label) for e in view.evidence]
+        ),
         *_panels(view),
-        _sheet("History", "When|Who|What|Particulars", _latest(history)),
+        _sheet(msg("History"), "When|Who|What|Particulars", _latest(history)),
     ]
     return Report(view, None, sheets, found.damage())
 
@@ -108,7 +111,7 @@ def _latest(rows: list[Row]) -> list[Row]:
     if (earlier := len(rows) - _MOST_ROWS) <= 0:
         return rows
     blanks = [""] * (len(rows[0]["cells"]) - 1)
-    return [row(*blanks, f"{earlier:,} earlier rows are left out"), *rows[earlier:]]
+    return [row(*blanks, msg("{0} earlier rows are left out", f"{earlier:,}")), *rows[earlier:]]
 
 
 def _time(at: float | None, unknown: str = "unknown") -> str:
@@ -116,7 +119,7 @@ def _time(at: float | None, unknown: str = "unknown") -> str:
 
 
 def _signature(role: str, actor: str) -> str:
-    return role if role == actor else f"{actor} as {role}"
+    return role if role == actor else msg("{0} as {1}", actor, role)
 
 
 def _outcome(found: Found, view: RunView) -> Iterator[Row]:
@@ -125,33 +128,39 @@ def _outcome(found: Found, view: RunView) -> Iterator[Row]:
         state += f" ({view.condition if state == 'done' else view.outcome})"
     elif state == "running":
         state = view.condition
-    yield row("State", " · ".join(filter(None, (state, view.hold_note, view.source_state))))
+    yield row(msg("State"), join(" · ", filter(None, (state, view.hold_note, view.source_state))))
     yield row(
-        "Pipeline", view.pipeline + f", at {view.stage}" * bool(view.stage and not view.outcome)
+        msg("Pipeline"),
+        view.pipeline + msg(", at {0}", view.stage) * bool(view.stage and not view.outcome),
     )
-    source = f", read from {view.source}" if found.observed else ""
-    yield row("Reach", view.reach + source + ", inferred" * view.inferred)
+    source = msg(", read from {0}", view.source) if found.observed else ""
+    yield row(msg("Reach"), view.reach + source + msg(", inferred") * view.inferred)
     if found.export:
-        yield row("Export", f"made {_time(found.export.manifest['at'])}; {found.export.standing}")
-        yield from (row("Found on export", f, bad=True) for f in found.export.manifest["findings"])
+        yield row(
+            msg("Export"),
+            msg("made {0}; {1}", _time(found.export.manifest["at"]), found.export.standing),
+        )
+        yield from (
+            row(msg("Found on export"), f, bad=True) for f in found.export.manifest["findings"]
+        )
     yield from (row(label, value) for label, value in view.facts)
-    yield row("Started", _time(view.started_at))
+    yield row(msg("Started"), _time(view.started_at))
     if view.state != "done":
-        yield row("As of", _time(found.workspace.clock().at))
+        yield row(msg("As of"), _time(found.workspace.clock().at))
 
 
 def _totals(summary: RunSummary) -> Iterator[Row]:
     if summary.ended_at is not None:
-        yield row("Ended", _time(summary.ended_at))
+        yield row(msg("Ended"), _time(summary.ended_at))
     over = f", over {len(summary.requests)} request(s)" if summary.requests else ""
-    yield row("Waiting for the boss", show_clock(summary.held["waiting"]) + over)
+    yield row(msg("Waiting for the boss"), show_clock(summary.held["waiting"]) + over)
     for hold, label in _HOLDS.items():
         if hold in summary.held:
             yield row(label, show_clock(summary.held[hold]))
     if (calls := summary.kinds["call"]) + (blocked := summary.kinds["blocked"]):
-        yield row("Tool calls", f"{calls:,} made, {blocked:,} blocked")
-    yield from _latest([row("Denied, but ran", call, bad=True) for call in summary.ran_anyway])
-    yield row("Events", f"{summary.kinds.total():,}")
+        yield row(msg("Tool calls"), msg("{0} made, {1} blocked", f"{calls:,}", f"{blocked:,}"))
+    yield from _latest([row(msg("Denied, but ran"), call, bad=True) for call in summary.ran_anyway])
+    yield row(msg("Events"), f"{summary.kinds.total():,}")
 
 
 def _amount(name: str, amount: float | None, otherwise: str) -> str:
@@ -171,7 +180,7 @@ def _gauge(gauge: Gauge) -> Row:
 
 
 def _spend(view: RunView) -> Iterator[Sheet]:
-    yield _sheet("Spend", "What|Used|Limit|Basis", list(map(_gauge, view.gauges)))
+    yield _sheet(msg("Spend"), "What|Used|Limit|Basis", list(map(_gauge, view.gauges)))
     models = [
         row(
             model.model,
@@ -183,65 +192,69 @@ def _spend(view: RunView) -> Iterator[Sheet]:
         )
         for model in view.usage
     ]
-    yield _sheet("Models", "Model|Input|Cache writes|Cache reads|Output|Cost", models)
+    yield _sheet(msg("Models"), "Model|Input|Cache writes|Cache reads|Output|Cost", models)
     agents = [
         row(
-            f"{agent.label} ({agent.name})" if agent.label else agent.name,
+            msg("{0} ({1})", agent.label, agent.name) if agent.label else agent.name,
             ", ".join(agent.roles),
-            "attested" if agent.attested else "declared",
+            msg("attested") if agent.attested else msg("declared"),
             _amount("tokens", agent.tokens, "unknown"),
         )
         for agent in view.agents
     ]
-    yield _sheet("Agents", "Agent|Roles|Identity|Tokens", agents)
+    yield _sheet(msg("Agents"), "Agent|Roles|Identity|Tokens", agents)
 
 
 def _decisions(summary: RunSummary, own: State) -> Iterator[Sheet]:
     answered_at = {d["number"]: d["at"] for d in summary.decisions if d["number"]}
     requests = [_request(r, answered_at.get(r["decision"] or 0)) for r in summary.requests.values()]
-    yield _sheet("Requests", "Asked|By|Reason|Request|Answer|Answered after", requests)
+    yield _sheet(msg("Requests"), "Asked|By|Reason|Request|Answer|Answered after", requests)
     decisions, departures = [], []
     for decision in summary.decisions:
         signed = original_of(decision, own)
         is_unknown = decision["number"] is None and signed is decision
         signer = "unknown" if is_unknown else signed["signer"] or "unsigned"
         when, by = _time(decision["at"]), decision["obeyed_by"]
-        status = f"obeyed by {by}" if by else decision["status"]
+        status = msg("obeyed by {0}", term(by, "role")) if by else decision["status"]
         verb, number, is_defied = decision["verb"], decision["number"], decision["is_defied"]
         if is_defied:
-            status = "not obeyed: a denied call ran"
+            status = msg("not obeyed: a denied call ran")
         about = (decision["subject"], signed["note"], signer)
         decisions.append(row(str(number or ""), when, verb, *about, status, bad=is_defied))
         if decision["departs"]:
             departures.append(row(when, *about))
-    yield _sheet("Decisions", "No.|When|Decision|About|Note|Signer|Status", decisions)
-    yield _sheet("Raised limits and overrides", "When|What|Note|Signer", departures)
+    yield _sheet(msg("Decisions"), "No.|When|Decision|About|Note|Signer|Status", decisions)
+    yield _sheet(msg("Raised limits and overrides"), "When|What|Note|Signer", departures)
 
 
 def _request(request: Request, answered_at: float | None) -> Row:
     status = request["status"]
     answer = _ANSWERS.get(status, status)
     if status == "void":
-        answer = f"{'approved, then ' * bool(request['decision'])}void: {request['note']}"
+        answer = (
+            msg("approved, then void: {0}", request["note"])
+            if (bool(request["decision"]))
+            else msg("void: {0}", request["note"])
+        )
     if is_defied := has_run(request):
-        answer = f"{answer}; the call ran without approval"
+        answer = msg("{0}; the call ran without approval", answer)
     after = "" if answered_at is None else show_clock(answered_at - request["at"])
-    asker, text = request["actor"] or "a limit", request["text"].replace("\n", " ↵ ")
+    asker, text = request["actor"] or msg("a limit"), request["text"].replace("\n", " ↵ ")
     return row(_time(request["at"]), asker, request["reason"], text, answer, after, bad=is_defied)
 
 
 def _alarms(view: RunView, past: list[tuple[float, str, str]]) -> Sheet:
     rows = _latest([row(_time(at), kind, message) for at, kind, message in past])
-    rows += (row("still raised", alarm.kind, alarm.message, bad=True) for alarm in view.alarms)
+    rows += (row(msg("still raised"), alarm.kind, alarm.message, bad=True) for alarm in view.alarms)
     if not rows:
-        return _sheet("Alarms", "", [row("Raised", "none")])
-    return _sheet("Alarms", "When|Kind|Message", rows)
+        return _sheet(msg("Alarms"), "", [row(msg("Raised"), msg("none"))])
+    return _sheet(msg("Alarms"), "When|Kind|Message", rows)
 
 
 def _evidence(found: Found, view: RunView, state: State) -> Sheet:
     """A finished run's files are no longer watched, so they are looked at now."""
     if found.export:
-        now = {f["path"]: f"left out: {f['why']}" for f in found.export.manifest["left_out"]}
+        now = {f["path"]: msg("left out: {0}", f["why"]) for f in found.export.manifest["left_out"]}
     else:
         unfinished = state.copy()
         unfinished["outcome"] = None
@@ -253,11 +266,11 @@ def _evidence(found: Found, view: RunView, state: State) -> Sheet:
             item.label,
             item.who,
             (item.digest or "")[:16],
-            now.get(item.path) or _FILES.get(item.status or "", "not pinned"),
+            now.get(item.path) or _FILES.get(item.status or "", msg("not pinned")),
         )
         for item in view.evidence
     ]
-    return _sheet("Evidence", "File|For|Given by|SHA-256 begins|Now", rows)
+    return _sheet(msg("Evidence"), "File|For|Given by|SHA-256 begins|Now", rows)
 
 
 def _panels(view: RunView) -> list[Sheet]:
@@ -267,4 +280,4 @@ def _panels(view: RunView) -> list[Sheet]:
         for checklist in view.checklists
         for i in checklist["items"]
     ]
-    return [_sheet("Checklists", "List|Item|Status|Detail", checks), *view.sheets]
+    return [_sheet(msg("Checklists"), "List|Item|Status|Detail", checks), *view.sheets]

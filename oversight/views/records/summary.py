@@ -11,6 +11,7 @@ from oversight.core.progress import active_at, stall_of
 from oversight.core.stages import current_stage
 from oversight.core.state import Decision, Request, State
 from oversight.i18n.formats import show_span
+from oversight.i18n.message import msg, term
 from oversight.views.alarms import alarms_of
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row
@@ -87,7 +88,9 @@ class RunSummary(RunFold):
             spent = active_at(state, now) - state["active"]
             self.stage_seconds[stage["id"]] += spent
         if stall := stall_of(state, now, self._stall_after):
-            message = f"No progress from {stall.who} for {show_span(stall.quiet_for)}."
+            message = msg(
+                "No progress from {0} for {1}.", term(stall.who, "role"), show_span(stall.quiet_for)
+            )
             index = self._stalls.setdefault(stall.since_seq, len(self.alarms))
             self.alarms[index : index + 1] = [(now.at - stall.quiet_for, "stall", message)]
 

@@ -12,6 +12,7 @@ from oversight.core.progress import awaited_roles, is_counting, stall_of
 from oversight.core.state import State
 from oversight.engine.run import stem_of
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg, term
 from oversight.i18n.stored import json_copy
 from oversight.store.journals.ledger import Fold, Ledger
 from oversight.views.activity import quiet_of, session_alarms
@@ -26,7 +27,9 @@ from oversight.views.timeline import is_news, timeline_row
 # Most of any long journal. Unless a mechanism takes note, they change no hold and no status.
 _ROUTINE = frozenset({"call", "result", "usage", "note", "spend", "prompt"})
 _SPENDING = ("usage", "spend")  # a mechanism's alarm may rest on the totals
-_DAMAGED = TimelineRow(None, "unknown", "ignored", "a line that was edited or added by hand", "bad")
+_DAMAGED = TimelineRow(
+    None, "unknown", "ignored", msg("a line that was edited or added by hand"), "bad"
+)
 
 
 class NativeRecording:
@@ -61,7 +64,14 @@ class NativeRecording:
             is_stalled = stall_of(state, _now(state, middle, event), self._stall_after)
             early, late = (early, middle) if is_stalled else (middle, late)
         began = min(at + late + 0.01, max(at, event["at"]))
-        return [Mark(line, began, "alarm", mark_text(f"No progress from {stall.who}"))]
+        return [
+            Mark(
+                line,
+                began,
+                "alarm",
+                mark_text(msg("No progress from {0}", term(stall.who, "role"))),
+            )
+        ]
 
     def after(
         self, index: Index, state: State, event: Event | None, row: TimelineRow, at: float

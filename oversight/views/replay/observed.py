@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from oversight.core.clock import Stamp
 from oversight.core.events import Event
+from oversight.i18n.message import msg
 from oversight.store.journals.ledger import Fold, Ledger
 from oversight.views.model import Gauge, RunView, TimelineRow
 from oversight.views.observed.observation import Observation
@@ -19,7 +20,7 @@ from oversight.views.replay import lanes
 from oversight.views.replay.index import Index, Mark, MarkKind
 from oversight.views.replay.recording import mark_text
 
-_UNSEEN = (("Not yet observed", "only the tool's own history tells of this time"),)
+_UNSEEN = ((msg("Not yet observed"), msg("only the tool's own history tells of this time")),)
 
 
 class ObservedRecording:
@@ -44,13 +45,13 @@ class ObservedRecording:
 
     def row(self, event: Event | None, counts: bool) -> TimelineRow:
         if event is None or not counts:
-            return TimelineRow(None, "unknown", "ignored", "a damaged line", "bad")
+            return TimelineRow(None, "unknown", "ignored", msg("a damaged line"), "bad")
         if event["kind"] == "told":
             moment = event["data"]["moment"]
             return TimelineRow(moment["at"], moment["who"], moment["what"], moment["text"])
         changes = event["data"].get("changes", {})
-        now = changes.get("source_state") or changes.get("stage") or "its files change"
-        return TimelineRow(event["at"], "oversight", "saw", now if changes else "it vanish")
+        now = changes.get("source_state") or changes.get("stage") or msg("its files change")
+        return TimelineRow(event["at"], "oversight", "saw", now if changes else msg("it vanish"))
 
     def is_news(self, event: Event) -> bool:
         return event["kind"] == "told"

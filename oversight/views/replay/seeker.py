@@ -12,6 +12,7 @@ from oversight.core.decisions import read_document
 from oversight.core.errors import OversightError
 from oversight.core.events import Event
 from oversight.engine.evidence import read_evidence
+from oversight.i18n.message import join, msg
 from oversight.store.files import naming, reader
 from oversight.store.journals import journal
 from oversight.store.journals.ledger import Ledger
@@ -58,7 +59,7 @@ class Seeker:
                         self.index, self._opened = index, (-1, [])
                 yield share
         if not self.index.times:
-            raise OversightError(f"{self.recording.path} holds no event to replay.")
+            raise OversightError(msg("{0} holds no event to replay.", self.recording.path))
 
     def position_at(self, line: int) -> Position:
         times = self.index.times
@@ -88,7 +89,9 @@ class Seeker:
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
         text, remark = read_evidence(self.recording.root, item.path, item.digest)
-        return text, remark if item.digest else "; ".join(filter(None, ("as it is now", remark)))
+        return text, remark if item.digest else join(
+            "; ", filter(None, (msg("as it is now"), remark))
+        )
 
     def search(self, text: str, line: int, step: int) -> Position | None:
         """The nearest line after `line`, or before it, that holds the text. It wraps around."""
@@ -175,6 +178,6 @@ class Seeker:
             with naming(path, "read"), reader(path) as file:
                 lines = list(journal.lines_forward(file, start, chunks[number].offset))
             if digest_of(lines) != chunks[number].digest:
-                raise OversightError(f"{path} has been changed since this replay began.")
+                raise OversightError(msg("{0} has been changed since this replay began.", path))
             self._opened = number, lines
         return self._opened[1]

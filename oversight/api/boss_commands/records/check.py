@@ -10,6 +10,7 @@ from oversight.core.state import ALL
 from oversight.engine.context import Context
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journals.export_file import is_export
 from oversight.views.records.check import Checked, check_run
@@ -34,7 +35,7 @@ def check(context: Context, run: str | None) -> Result:
     is_sound = not any(result.problems for result in results)
     as_json = {"ok": is_sound, "journals": [result._asdict() for result in results], **extra}
     lines = [*(line for result in results for line in _lines(result)), *about_export]
-    lines = lines or [f"There is no journal in {context.workspace.root}."]
+    lines = lines or [msg("There is no journal in {0}.", context.workspace.root)]
     return Result(as_json, lines, status=DONE if is_sound else ERROR)
 
 
@@ -56,11 +57,15 @@ def _run_named(context: Context, run: str) -> tuple[Workspace, Run] | None:
 
 
 def _lines(result: Checked) -> Iterator[str]:
-    name = "the workspace" if result.id == ALL else result.id
-    unsigned = f", {result.unsigned} unsigned halt(s)" if result.unsigned else ""
-    counts = f"{result.events} event(s), {result.signed} signed decision(s){unsigned}"
-    yield f"FAILED  {name}: {result.journal}" if result.problems else f"ok      {name}: {counts}"
+    name = msg("the workspace") if result.id == ALL else result.id
+    unsigned = msg(", {0} unsigned halt(s)", result.unsigned) if result.unsigned else ""
+    counts = msg("{0} event(s), {1} signed decision(s){2}", result.events, result.signed, unsigned)
+    yield (
+        msg("FAILED  {0}: {1}", name, result.journal)
+        if result.problems
+        else msg("ok      {0}: {1}", name, counts)
+    )
     for finding in (*result.problems[:_MOST_SHOWN], *result.notes):
-        yield f"        {finding}"
+        yield msg("        {0}", finding)
     if len(result.problems) > _MOST_SHOWN:
-        yield f"        …and {len(result.problems) - _MOST_SHOWN} more, which --json lists."
+        yield msg("        …and {0} more, which --json lists.", len(result.problems) - _MOST_SHOWN)

@@ -8,7 +8,8 @@ from oversight.core.commands import Result
 from oversight.core.errors import OversightError
 from oversight.engine.context import Context
 from oversight.i18n.formats import show_amount
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.store.journals.export_file import EVIDENCE
 from oversight.store.signing import keys
 from oversight.views.records.export import ExportContents, gather, require_room_at, write_contents
@@ -38,19 +39,21 @@ def export(
         "findings": manifest["findings"],
     }
     if not path:
-        return Result(as_json, ["Nothing was written. To write it, add: -o FILE"])
+        return Result(as_json, [msg("Nothing was written. To write it, add: -o FILE")])
     sign = None if unsigned or keys.key_state() == "missing" else _key(context)
     size = write_contents(contents, path, sign)
     as_json |= {"file": os.path.abspath(path), "bytes": size, "signed": bool(sign)}
-    how = "signed with your key" if sign else "not signed"
-    return Result(as_json, [f"Wrote {path} ({size:,} bytes), {how}."])
+    how = msg("signed with your key") if sign else msg("not signed")
+    return Result(as_json, [msg("Wrote {0} ({1} bytes), {2}.", path, f"{size:,}", how)])
 
 
 def _key(context: Context) -> keys.Key:
     try:
         return context.unlocked_key()
     except OversightError as error:
-        raise OversightError(f"{error}. To go without a signature, add: --unsigned") from None
+        raise OversightError(
+            msg("{0}. To go without a signature, add: --unsigned", error)
+        ) from None
 
 
 def _evidence(contents: ExportContents) -> list[dict[str, object]]:
@@ -60,20 +63,26 @@ def _evidence(contents: ExportContents) -> list[dict[str, object]]:
 
 def _contents(contents: ExportContents) -> Iterator[str]:
     manifest, private = contents.manifest, contents.private
-    yield f"An export of {manifest['run']} is not encrypted. Whoever has it can read:"
-    yield f"  the run's title, and the paths {manifest['root']} and {manifest['home']}"
+    yield msg("An export of {0} is not encrypted. Whoever has it can read:", manifest["run"])
+    yield msg("  the run's title, and the paths {0} and {1}", manifest["root"], manifest["home"])
     yield from (f"  {private.counts[n]:,} {tr(w)}" for n, w in WORDS.items() if private.counts[n])
     if manifest["all_runs"]:
-        yield f"  {len(manifest['all_runs'])} decision(s) on all runs, with the boss's notes"
+        yield msg("  {0} decision(s) on all runs, with the boss's notes", len(manifest["all_runs"]))
     if evidence := manifest["files"][1:]:
-        yield f"  the content of {len(evidence):,} file(s) of evidence:"
+        yield msg("  the content of {0} file(s) of evidence:", f"{len(evidence):,}")
         for file in evidence:
             yield f"    {file['path'].removeprefix(EVIDENCE)} ({show_amount(file['size'])}B)"
     if found := private.like_secrets:
-        more = f" and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
+        more = (
+            msg(" and {0} more", f"{len(found) - _MOST_NAMED:,}")
+            if len(found) > _MOST_NAMED
+            else ""
+        )
         named = ", ".join(map(str, found[:_MOST_NAMED])) + more
-        yield f"! What looks like a password or a token is in event(s) {named}."
+        yield msg("! What looks like a password or a token is in event(s) {0}.", named)
     for path in private.files_like_secrets:
-        yield f"! What looks like a password or a token is in the file {path}."
-    yield from (f"Left out: {file['path']}: {file['why']}." for file in manifest["left_out"])
-    yield from (f"! {finding}" for finding in manifest["findings"])
+        yield msg("! What looks like a password or a token is in the file {0}.", path)
+    yield from (
+        msg("Left out: {0}: {1}.", file["path"], file["why"]) for file in manifest["left_out"]
+    )
+    yield from (msg("! {0}", finding) for finding in manifest["findings"])

@@ -8,9 +8,10 @@ from oversight.core.usage import TOKEN_KINDS
 from oversight.engine.context import Context
 from oversight.i18n.formats import show_budget
 from oversight.i18n.lines import table
+from oversight.i18n.message import msg
 from oversight.runtimes.importing.importer import Imported, import_folder
 
-_HEADINGS = ["Run", "Status", "Tokens", "Cost", "Title"]
+_HEADINGS = [msg("Run"), msg("Status"), msg("Tokens"), msg("Cost"), msg("Title")]
 _RUNS_LISTED = 20
 
 
@@ -32,9 +33,11 @@ def import_transcripts(context: Context, runtime: str, transcripts: str) -> Resu
         "usage": total,
         "problems": [problem._asdict() for problem in problems],
     }
-    earlier = [f"… {len(runs) - _RUNS_LISTED:,} earlier"] if len(runs) > _RUNS_LISTED else []
+    earlier = (
+        [msg("… {0} earlier", f"{len(runs) - _RUNS_LISTED:,}")] if len(runs) > _RUNS_LISTED else []
+    )
     rows = table(_HEADINGS, [_row(run) for run in runs[-_RUNS_LISTED:]], is_headed=False)
-    warnings = [f"oversight: {problem.file}: {problem.why}" for problem in problems]
+    warnings = [msg("oversight: {0}: {1}", problem.file, problem.why) for problem in problems]
     return Result(as_json, [*earlier, *rows, _summary(runs, unchanged, total)], warnings)
 
 
@@ -48,12 +51,16 @@ def _sum(entries: Sequence[Data]) -> Data | None:
 
 def _tokens(usage: Data | None) -> str:
     if usage is None:
-        return "no usage recorded"
-    return f"{usage['input'] + usage['cache_write'] + usage['output']:,} tokens"
+        return msg("no usage recorded")
+    return msg("{0} tokens", f"{usage['input'] + usage['cache_write'] + usage['output']:,}")
 
 
 def _cost(usage: Data | None) -> str:
-    return "cost unknown" if not usage or usage["usd"] is None else show_budget("usd", usage["usd"])
+    return (
+        msg("cost unknown")
+        if not usage or usage["usd"] is None
+        else show_budget("usd", usage["usd"])
+    )
 
 
 def _row(run: Imported) -> list[str]:
@@ -63,12 +70,14 @@ def _row(run: Imported) -> list[str]:
 
 def _summary(runs: list[Imported], unchanged: int, total: Data | None) -> str:
     def sessions(count: int) -> str:
-        return f"{count:,} session{'' if count == 1 else 's'}"
+        return (
+            msg("{0} session", f"{count:,}") if (count == 1) else msg("{0} sessions", f"{count:,}")
+        )
 
     if not runs:
-        return f"Nothing new in {sessions(unchanged)}."
+        return msg("Nothing new in {0}.", sessions(unchanged))
     added = _tokens(total)
     if total:
-        added += f" and {total['cache_read']:,} cache reads, {_cost(total)}"
-    rest = f" Nothing new in {unchanged:,} more." if unchanged else ""
-    return f"Imported {sessions(len(runs))}: {added}.{rest}"
+        added += msg(" and {0} cache reads, {1}", f"{total['cache_read']:,}", _cost(total))
+    rest = msg(" Nothing new in {0} more.", f"{unchanged:,}") if unchanged else ""
+    return msg("Imported {0}: {1}.{2}", sessions(len(runs)), added, rest)

@@ -4,6 +4,7 @@ from oversight.core.commands import DONE, ERROR, Result
 from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time, show_amount, show_span
 from oversight.i18n.lines import table
+from oversight.i18n.message import as_clause, msg
 from oversight.views.records import pruning
 
 
@@ -29,14 +30,18 @@ def prune(context: Context, older_than: float, yes: bool) -> Result:
         [run.id, run.outcome, iso_time(run.last_at)[:10], f"{show_amount(run.bytes)}B", run.title]
         for run in runs
     ]
-    lines = table(["RUN", "OUTCOME", "LAST EVENT", "SIZE", "TITLE"], rows) if rows else []
-    lines += (f"Kept {run.id}: {run.why.rstrip('.')}." for run in kept)
-    what = f"{len(runs):,} run(s) to {workspace.run_folders.archive}"
+    lines = table(["RUN", "OUTCOME", msg("LAST EVENT"), "SIZE", "TITLE"], rows) if rows else []
+    lines += (msg("Kept {0}: {1}.", run.id, as_clause(run.why)) for run in kept)
+    what = msg("{0} run(s) to {1}", f"{len(runs):,}", workspace.run_folders.archive)
     if not runs:
         age = show_span(older_than)
-        lines.append(f"There is nothing to archive that has been finished for {age}.")
+        lines.append(msg("There is nothing to archive that has been finished for {0}.", age))
     elif yes:
-        lines.append(f"Moved {what}. Nothing was deleted: replay, report and check reach them.")
+        lines.append(
+            msg("Moved {0}. Nothing was deleted: replay, report and check reach them.", what)
+        )
     else:
-        lines.append(f"Nothing has changed. With --yes, this moves {what}, and deletes nothing.")
+        lines.append(
+            msg("Nothing has changed. With --yes, this moves {0}, and deletes nothing.", what)
+        )
     return Result(as_json, lines, status=ERROR if has_failed else DONE)

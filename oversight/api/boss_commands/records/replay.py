@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.engine.context import Context
+from oversight.i18n.message import msg
 from oversight.views.replay.seeker import Seeker
 
 
@@ -25,7 +26,9 @@ def seeker_for(context: Context, desk: WorkspaceDesk, run: str) -> Iterator[Seek
             if found.observed
             else NativeRecording(workspace, found.id, stall_after)
         )
-        origin = f"{os.path.basename(export.path)} is {export.standing}." if export else ""
+        origin = (
+            msg("{0} is {1}.", os.path.basename(export.path), export.standing) if export else ""
+        )
         yield Seeker(
             recording, origin, is_trusted=bool(export and export.signer and export.signer.trusted)
         )

@@ -3,11 +3,11 @@
 from oversight.api.boss_commands.records.lookup import run_or_export
 from oversight.core.commands import Result
 from oversight.engine.context import Context
-from oversight.i18n.lines import Final
-from oversight.store.masking import mask_all
+from oversight.i18n.message import join
+from oversight.i18n.translation import translated
+from oversight.store.masking import mask, mask_all
 from oversight.views.records.report import report_of
 from oversight.views.run_json import run_json
-from oversight.views.translating import translated_sheet
 
 
 def report(context: Context, run: str) -> Result:
@@ -19,6 +19,6 @@ def report(context: Context, run: str) -> Result:
         "waited_seconds": account.waited,
         "sections": account.sheets,
     }
-    as_json = mask_all(as_json) | {"markdown": "\n".join([*account.markdown(), ""])}
-    sheets = [translated_sheet(sheet, account.view.pipeline) for sheet in account.sheets]
-    return Result(as_json, [*map(Final, account._replace(sheets=sheets).markdown())])
+    as_json = mask_all(as_json) | {"markdown": join("\n", [*account.markdown(), ""])}
+    sheets = [translated(sheet, mask) for sheet in account.sheets]
+    return Result(as_json, [*(account._replace(sheets=sheets).markdown())])

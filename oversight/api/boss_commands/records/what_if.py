@@ -7,20 +7,24 @@ from oversight.api.boss_commands.records.lookup import run_or_export
 from oversight.core.commands import Result
 from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time, show_budget, show_span
+from oversight.i18n.message import msg, term
 from oversight.store.config.policies import load_policy
 from oversight.views.records.past_calls import PastCall
 from oversight.views.records.what_if import Change, Limit, Trial, Unjudged, try_policy
 
 _MOST_SHOWN = 50
-_WOULD = {"ask": "held", "deny": "denied", "allow": "let through"}
-_WAS = {**_WOULD, "unjudged": "never judged"}
+_WOULD = {"ask": "held", "deny": "denied", "allow": msg("let through")}
+_WAS = {**_WOULD, "unjudged": msg("never judged")}
 
 
 def what_if(context: Context, run: str, policy: str) -> Result:
     rules = load_policy(context.path(policy))
     with run_or_export(context, run) as found:
         trial = try_policy(found, rules)
-    heading = [f"{found.id} under {policy}", *([f"! {trial.damage}"] if trial.damage else [])]
+    heading = [
+        msg("{0} under {1}", found.id, policy),
+        *([msg("! {0}", trial.damage)] if trial.damage else []),
+    ]
     return Result(_as_json(found.id, trial), [*heading, *_calls(trial), *_limits(trial)])
 
 
@@ -58,29 +62,43 @@ def _limit_json(limit: Limit) -> dict[str, Any]:
 
 def _calls(trial: Trial) -> Iterator[str]:
     if (calls := trial.calls) is None:
-        yield "No call can be tried: the tool that runs it keeps no record of calls that we read."
+        yield msg(
+            "No call can be tried: the tool that runs it keeps no record of calls that we read."
+        )
         return
     yield (
-        f"{calls.total():,} call(s): {calls['changed']:,} would fare otherwise, {calls['same']:,} "
-        f"the same, and {calls['too_short']:,} have too short a record to judge."
+        msg(
+            "{0} call(s): {1} would fare otherwise, {2} the same, and {3} have too short a record "
+            "to judge.",
+            f"{calls.total():,}",
+            f"{calls['changed']:,}",
+            f"{calls['same']:,}",
+            f"{calls['too_short']:,}",
+        )
     )
     for would, words in _WOULD.items():
         changes = [_change(c) for c in trial.changes if c.verdict.verdict == would]
-        yield from _grouped(f"Would be {words}", changes)
-    yield from _grouped("Too short to judge", list(map(_too_short, trial.too_short)))
+        yield from _grouped(msg("Would be {0}", words), changes)
+    yield from _grouped(msg("Too short to judge"), list(map(_too_short, trial.too_short)))
 
 
 def _change(change: Change) -> tuple[PastCall, str]:
     past, verdict, by_policy = change
-    why = f"{verdict.reason}: {verdict.why} " if verdict.reason else f"{verdict.why} "
-    usual = "" if by_policy else "; today's settings say the same as this policy"
-    return past, f"{'' if verdict.verdict == 'allow' else why}It was {_WAS[past.was]}{usual}."
+    why = (
+        msg("{0}: {1} ", verdict.reason, verdict.why)
+        if verdict.reason
+        else msg("{0} ", verdict.why)
+    )
+    usual = "" if by_policy else msg("; today's settings say the same as this policy")
+    return past, msg(
+        "{0}It was {1}{2}.", "" if verdict.verdict == "allow" else why, _WAS[past.was], usual
+    )
 
 
 def _too_short(unjudged: Unjudged) -> tuple[PastCall, str]:
     past, guess = unjudged
-    hint = f" What there is of it would be {_WOULD[guess.verdict]}." if guess else ""
-    return past, f"It was {_WAS[past.was]}, and {past.lacks}.{hint}"
+    hint = msg(" What there is of it would be {0}.", term(_WOULD[guess.verdict])) if guess else ""
+    return past, msg("It was {0}, and {1}.{2}", _WAS[past.was], past.lacks, hint)
 
 
 def _grouped(title: str, calls: list[tuple[PastCall, str]]) -> Iterator[str]:
@@ -89,13 +107,13 @@ def _grouped(title: str, calls: list[tuple[PastCall, str]]) -> Iterator[str]:
     for past, remark in calls:
         alike.setdefault((past.summary, remark), []).append(past)
     if calls:
-        yield from ("", f"{title} ({len(calls):,})")
+        yield from ("", msg("{0} ({1})", title, f"{len(calls):,}"))
     for (summary, remark), (first, *others) in list(alike.items())[:_MOST_SHOWN]:
         times = f"  (×{len(others) + 1:,})" if others else ""
         yield f"  {iso_time(first.at)}  {summary}{times}"
         yield f"      {remark}"
     if len(alike) > _MOST_SHOWN:
-        yield f"  …and {len(alike) - _MOST_SHOWN:,} more, which --json lists."
+        yield msg("  …and {0} more, which --json lists.", f"{len(alike) - _MOST_SHOWN:,}")
 
 
 def _limits(trial: Trial) -> Iterator[str]:
@@ -103,12 +121,22 @@ def _limits(trial: Trial) -> Iterator[str]:
         yield from ("", "Limits")
     for limit in trial.limits:
         name, spent = limit.name, limit.used
-        when = f" at {iso_time(limit.at)}" if limit.at is not None else ""
-        verdict = {True: f"would trip{when}", False: "would not trip", None: "cannot be judged"}
-        total = "an unknown amount" if spent is None else show_budget(name, spent)
-        own = "" if limit.own_limit is None else f", under {show_budget(name, limit.own_limit)}"
+        when = msg(" at {0}", iso_time(limit.at)) if limit.at is not None else ""
+        verdict = {
+            True: msg("would trip{0}", when),
+            False: msg("would not trip"),
+            None: msg("cannot be judged"),
+        }
+        total = msg("an unknown amount") if spent is None else show_budget(name, spent)
+        own = (
+            ""
+            if limit.own_limit is None
+            else msg(", under {0}", show_budget(name, limit.own_limit))
+        )
         about = f"{name} {show_budget(name, limit.limit)}"
-        yield f"  {about}: {verdict[limit.trips]}. The run used {total}{own}."
+        yield msg("  {0}: {1}. The run used {2}{3}.", about, verdict[limit.trips], total, own)
     if (stalls := trial.stalls) is not None:
-        longest = f", the longest for {show_span(max(s for _, s in stalls))}" if stalls else ""
-        yield f"  It would have stalled {len(stalls):,} time(s){longest}."
+        longest = (
+            msg(", the longest for {0}", show_span(max((s for _, s in stalls)))) if stalls else ""
+        )
+        yield msg("  It would have stalled {0} time(s){1}.", f"{len(stalls):,}", longest)

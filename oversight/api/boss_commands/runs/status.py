@@ -9,14 +9,14 @@ from oversight.core.short_ids import whole_id
 from oversight.core.tables import suggest
 from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
-from oversight.i18n.language import tr
-from oversight.i18n.lines import Final, table
+from oversight.i18n.lines import table
+from oversight.i18n.message import join, msg, term
+from oversight.i18n.translation import tr, translated
 from oversight.store.config.settings import load_settings
 from oversight.views.lookup import find_run
 from oversight.views.model import DeskView, Gauge, RunView
 from oversight.views.run_json import alarms_json, run_json
 from oversight.views.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
-from oversight.views.translating import translated_alarm
 
 _MARKS = {"self-reported": "*", "inferred": "~"}
 
@@ -28,7 +28,7 @@ def status(context: Context, run: str | None) -> Result:
         alarms = alarms_json(view.alarms)
         return Result({"runs": [*map(run_json, runs)], "halted": view.all_halted, "alarms": alarms})
     context.say(*(full_lines(runs[0]) if run else _overview(view)))
-    context.say(*(alarm_text(translated_alarm(alarm)) for alarm in view.alarms))
+    context.say(*(alarm_text(translated(alarm)) for alarm in view.alarms))
     load_settings(view.root)  # text has no key for a script to look at, so a mistake is an error
     return Result()
 
@@ -46,19 +46,23 @@ def run_named(view: DeskView, name: str) -> RunView:
     matches = [run for run in view.runs if name.lower() in (run.key.lower(), run.id.lower())]
     if not matches:
         ids = [run.id for run in view.runs]
-        raise OversightError(f"There is no run {name!r} in {view.root}. {suggest(name, ids)}")
+        raise OversightError(
+            msg("There is no run {0} in {1}. {2}", repr(name), view.root, suggest(name, ids))
+        )
     return min(matches, key=lambda run: (run.key != name, run.id != name))
 
 
 def _overview(view: DeskView) -> Iterator[str]:
     if view.all_halted:
-        yield "All runs are halted. Lift that with: oversight reopen --all"
+        yield msg("All runs are halted. Lift that with: oversight reopen --all")
     if not view.runs:
         if view.is_connected:
-            yield f"No runs in {view.root}. A connected runtime's sessions appear by themselves."
+            yield msg(
+                "No runs in {0}. A connected runtime's sessions appear by themselves.", view.root
+            )
             return
         first = "oversight start PIPELINE --id RUN" if view.initialised else "oversight init"
-        yield f"No runs in {view.root}. Begin with `{first}`, or try `oversight demo`."
+        yield msg("No runs in {0}. Begin with `{1}`, or try `oversight demo`.", view.root, first)
         return
     rows = [
         [run.id, state_text(run), run.stage or "-", *map(_figure, run.gauges[:2]), run.title]
@@ -66,7 +70,9 @@ def _overview(view: DeskView) -> Iterator[str]:
     ]
     yield from table(["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], rows)
     if bases := {_basis(gauge) for run in view.runs for gauge in run.gauges[:2]} & {*_MARKS}:
-        yield Final("  ".join(f"{_MARKS[basis]} {tr(basis)}" for basis in sorted(bases)))
+        yield (
+            join("  ", (msg("{0} {1}", _MARKS[basis], tr(term(basis))) for basis in sorted(bases)))
+        )
     if needs := [line for run in view.runs for line in needs_lines(run)]:
         yield from ("", *needs)
 

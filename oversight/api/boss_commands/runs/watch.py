@@ -8,12 +8,12 @@ from typing import Any
 from oversight.core.commands import Result
 from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time
-from oversight.i18n.language import tr
-from oversight.i18n.lines import Final, quoted
+from oversight.i18n.lines import quoted
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr, translated
 from oversight.views.live.merging import workspace_in
 from oversight.views.model import DeskView, RunView
 from oversight.views.run_text import alarm_text, state_text
-from oversight.views.translating import translated_alarm, translated_request
 
 Item = tuple[dict[str, Any], list[str]]
 
@@ -29,8 +29,8 @@ class Watcher:
         items = dict(_items(view, self._context.json))
         for key, (as_json, (first, *rest)) in items.items():
             if key not in self._known:
-                first = first if isinstance(first, Final) else tr(first, "watch")
-                first = Final(f"{time.strftime('%T', time.localtime(view.now))}  {first}")
+                first = tr(first)
+                first = f"{time.strftime('%T', time.localtime(view.now))}  {first}"
                 self._context.show(Result({"time": iso_time(view.now), **as_json}, [first, *rest]))
         self._known = set(items)
 
@@ -38,7 +38,7 @@ class Watcher:
 def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
     roots = {part.name: part.root for part in view.parts}
     for root in roots.values() or filter(None, [view.root]):
-        greeting = f"Watching {root}. Guarded calls now wait for you."
+        greeting = msg("Watching {0}. Guarded calls now wait for you.", root)
         yield root, ({"event": "watching", "root": root}, [greeting])
 
     def about(workspace: str, run_id: str | None) -> dict[str, str | None]:
@@ -47,16 +47,18 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
     for run in view.runs:
         state = {"state": run.state, "outcome": run.outcome, "stage": run.stage}
         word = run.state if as_json and run.state == "running" else state_text(run)
-        line = f"{_name(run)} is {word}" + (f", at {run.stage}" if run.stage else "")
+        line = msg("{0} is {1}", _name(run), word) + (
+            msg(", at {0}", run.stage) if run.stage else ""
+        )
         yield (run.key, line), ({"event": "state", **about(run.workspace, run.id), **state}, [line])
     for request in view.requests:
         asked = {"id": request.id, "reason": request.reason, "summary": request.summary}
         there = f" -C {shlex.quote(roots[request.workspace])}" if request.workspace else ""
         answer = f"oversight approve|deny {request.id}{there}"
         lines = [
-            f"{request.run} needs you ({request.reason}): {answer}",
-            *quoted(translated_request(request).summary),
-            f"  {request.effect}",
+            msg("{0} needs you ({1}): {2}", request.run, term(request.reason), answer),
+            *quoted(translated(request).summary),
+            msg("  {0}", request.effect),
         ]
         where = about(request.workspace, request.run)
         yield request.key, ({"event": "request", **where, **asked}, lines)
@@ -66,7 +68,7 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
                 where = about(workspace_in(alarm.key), owner.id if owner else None)
                 raised = {"event": "alarm", **where, "kind": alarm.kind, "message": alarm.message}
                 name = _name(owner) if owner else view.name
-                line = Final(f"{name} {alarm_text(translated_alarm(alarm))}")
+                line = msg("{0} {1}", name, alarm_text(translated(alarm)))
                 yield alarm.key, (raised, [line])
 
 

@@ -8,7 +8,8 @@ from oversight.core.commands import DONE, ERROR, Result
 from oversight.core.errors import OversightError
 from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
-from oversight.i18n.language import tr
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.runtimes.connecting.connector import Connector, every_connector, together
 from oversight.runtimes.connecting.plans import Edit, Plan, Scope, install_warnings
 from oversight.store.user_state.connections import user_files
@@ -21,29 +22,35 @@ def connect(
     root, title = connector.scope.root, connector.descriptor.title
     if root and not Workspace(root).own.is_present():
         raise OversightError(
-            f"{root} is not a workspace yet. In your project's folder, run `oversight init` and "
-            f"then `oversight connect {runtime}`. Or add --user, to guard every project."
+            msg(
+                "{0} is not a workspace yet. In your project's folder, run `oversight init` and "
+                "then `oversight connect {1}`. Or add --user, to guard every project.",
+                root,
+                runtime,
+            )
         )
     about_the_key, warnings = [], install_warnings()
     try:
         about_the_key = first_key(context.console, key, no_passphrase) if user or key else []
     except NoPassphrase:  # holding needs no key, so the guard need not wait for one
         warnings.append(
-            "No passphrase was given, so you have no key and cannot approve anything yet. Run this "
-            "again with one, or with --no-passphrase."
+            msg(
+                "No passphrase was given, so you have no key and cannot approve anything yet. Run "
+                "this again with one, or with --no-passphrase."
+            )
         )
     done = connector.connect(protect)
     outcome = "is connected" if done.edits else "was connected already"
     if root:
         headline = f"{title} {outcome} to {root}, and the hook passed its test."
-        step = "Keep `oversight` or `oversight watch` open, so that held calls wait."
+        step = msg("Keep `oversight` or `oversight watch` open, so that held calls wait.")
     else:
         headline = f"{title} {outcome} for all your projects, and the hook passed its test."
-        step = "Keep `oversight open --everywhere` open, so that held calls wait."
+        step = msg("Keep `oversight open --everywhere` open, so that held calls wait.")
     done = together([done, Plan((), [step], warnings)])
     undo = f"oversight disconnect {runtime}{'' if root else ' --user'}"
-    by_hand = [f"{_shown(edit, root)}: {edit.undo}" for edit in done.edits if edit.undo]
-    lines = _lines(done, root, _section(f"To undo, run `{undo}`, or by hand:", by_hand))
+    by_hand = [msg("{0}: {1}", _shown(edit, root), edit.undo) for edit in done.edits if edit.undo]
+    lines = _lines(done, root, _section(msg("To undo, run `{0}`, or by hand:", undo), by_hand))
     return Result(_as_json(connector, done), [*about_the_key, headline, *lines])
 
 
@@ -56,28 +63,28 @@ def disconnect(context: Context, runtime: str | None, all: bool, user: bool) -> 
     done = connector.disconnect()
     outcome = "is disconnected from" if done.edits or was_connected else "was not connected to"
     others = [
-        f"{title} is still connected for all your projects, through {file}."
+        msg("{0} is still connected for all your projects, through {1}.", title, file)
         for file in user_files(runtime)
     ]
     done = together([done, Plan(warnings=others)])
-    headline = f"{title} {outcome} {connector.scope.path}."
+    headline = msg("{0} {1} {2}.", title, outcome, connector.scope.path)
     return Result(_as_json(connector, done), [headline, *_lines(done, root)])
 
 
 def _disconnect_all(context: Context, user: bool) -> Result:
     if user:
-        raise OversightError("--all covers projects too. With --user, name a runtime.")
+        raise OversightError(msg("--all covers projects too. With --user, name a runtime."))
     here = root_of(context.folder, as_sessions_do=False)
     plans = [connector.remove_every_hook() for connector in every_connector(here)]
-    unknown = (
+    unknown = msg(
         "A project that was copied or moved, and never opened since, keeps its hooks. Run this "
         "there too."
     )
     done = together([*plans, Plan(steps=[unknown])])
     if done.warnings:
-        headline = "Some settings could not be changed. Mend them, and run this again."
+        headline = msg("Some settings could not be changed. Mend them, and run this again.")
     else:
-        headline = "Our hooks are out of your settings and of every known workspace."
+        headline = msg("Our hooks are out of your settings and of every known workspace.")
     status = ERROR if done.warnings else DONE
     return Result(_as_json(None, done), [headline, *_lines(done, None)], status=status)
 
@@ -90,10 +97,12 @@ def _connector(context: Context, runtime: str, user: bool) -> Connector:
 
 def _lines(done: Plan, root: str | None, undoing: list[str] | None = None) -> list[str]:
     return [
-        *_section("Changed:", [f"{_shown(e, root)}: {tr(e.what, 'list')}" for e in done.edits]),
+        *_section(
+            msg("Changed:"), [msg("{0}: {1}", _shown(e, root), tr(e.what)) for e in done.edits]
+        ),
         *(undoing or ()),
-        *_section("Take care:", [*done.warnings]),
-        *_section("Left for you:", [*done.steps]),
+        *_section(msg("Take care:"), [*done.warnings]),
+        *_section(msg("Left for you:"), [*done.steps]),
     ]
 
 

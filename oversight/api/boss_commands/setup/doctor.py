@@ -14,6 +14,7 @@ from oversight.engine.setup import was_removed
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
 from oversight.i18n.lines import table
+from oversight.i18n.message import join, msg
 from oversight.notify.notices import Notice
 from oversight.notify.services import Service
 from oversight.runtimes import RUNTIMES
@@ -38,9 +39,13 @@ class Finding(NamedTuple):
 
 _LIMITS = (
     Finding(
-        "agents", "note", "Decisions bind connected runtimes and agents that use our commands only."
+        "agents",
+        "note",
+        msg("Decisions bind connected runtimes and agents that use our commands only."),
     ),
-    Finding("journal", "note", "Under one user account it is tamper-evident, not tamper-proof."),
+    Finding(
+        "journal", "note", msg("Under one user account it is tamper-evident, not tamper-proof.")
+    ),
 )
 
 
@@ -56,7 +61,7 @@ def doctor(context: Context, notify: bool, check_dashboard: Callable[[Settings],
         *_LIMITS,
     ]
     lines = table(
-        ["Level", "Check", "Message"],
+        [msg("Level"), "Check", msg("Message")],
         [[f.level, f.name, f.message] for f in findings],
         is_headed=False,
     )
@@ -68,33 +73,45 @@ def _workspace(
     workspace: Workspace, start: str, check_dashboard: Callable[[Settings], None]
 ) -> Iterator[Finding]:
     if was_removed(workspace):
-        message = f"{workspace.folder} was deleted. Put it back, or run: oversight init"
+        message = msg("{0} was deleted. Put it back, or run: oversight init", workspace.folder)
         yield Finding("workspace", "fault", message)
     elif workspace.own.is_present():
         yield Finding("workspace", "ok", workspace.root)
     elif _is_any_for_user():
         with suppress(OversightError):  # reported with the settings
             if not is_excluded(os.path.realpath(start)):
-                message = f"There is none yet. The first session here sets up {root_for(start)}."
+                message = msg(
+                    "There is none yet. The first session here sets up {0}.", root_for(start)
+                )
                 yield Finding("workspace", "note", message)
     else:
-        yield Finding("workspace", "note", f"{workspace.root} is not set up. Run: oversight init")
+        yield Finding(
+            "workspace", "note", msg("{0} is not set up. Run: oversight init", workspace.root)
+        )
     try:
         check_dashboard(load_settings(workspace.root))
-        yield Finding("settings", "ok", "They are valid.")
+        yield Finding("settings", "ok", msg("They are valid."))
         if _is_any_for_user() and is_excluded(os.path.realpath(start)):
-            message = "[connect] exclude keeps the hooks for all your projects out of this folder."
+            message = msg(
+                "[connect] exclude keeps the hooks for all your projects out of this folder."
+            )
             yield Finding("workspace", "note", message)
     except OversightError as error:
         yield Finding("settings", "fault", str(error))
     if os.access(markers_folder(), os.W_OK):
-        yield Finding("halts", "ok", "A halt needs no lock and no key; a cut journal will show.")
+        yield Finding(
+            "halts", "ok", msg("A halt needs no lock and no key; a cut journal will show.")
+        )
     elif workspace.own.is_present():
-        message = f"{markers_folder()} is missing or read-only, so a halt needs the run's lock."
-        yield Finding("halts", "fault", " ".join([message, "Run: oversight init"]))
+        message = msg(
+            "{0} is missing or read-only, so a halt needs the run's lock.", markers_folder()
+        )
+        yield Finding("halts", "fault", join(" ", [message, msg("Run: oversight init")]))
     for folder in (os.path.dirname(keys.key_path()), state_folder()):
         if os.path.realpath(folder).startswith(workspace.root + os.sep):
-            yield Finding("folders", "note", f"{folder} is inside the workspace, in agents' reach.")
+            yield Finding(
+                "folders", "note", msg("{0} is inside the workspace, in agents' reach.", folder)
+            )
 
 
 def _unguarded(workspace: Workspace) -> Iterator[Finding]:
@@ -119,30 +136,35 @@ def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
         is_needed = workspace.own.is_present() or _is_any_for_user()
         level: Literal["note", "fault"] = "fault" if is_needed else "note"
         remedy = "oversight key rotate --lost" if public else "oversight init"
-        yield Finding("key", level, f"There is none at {path}. Run: {remedy}")
+        yield Finding("key", level, msg("There is none at {0}. Run: {1}", path, remedy))
         return
     if path and os.stat(path).st_mode & 0o077:
-        yield Finding("key", "fault", f"Other users can read it. Run: chmod 600 {path}")
+        yield Finding("key", "fault", msg("Other users can read it. Run: chmod 600 {0}", path))
     if state == "locked":
-        yield Finding("key", "ok", "It has a passphrase, and is unlocked only in memory.")
+        yield Finding("key", "ok", msg("It has a passphrase, and is unlocked only in memory."))
     elif path:
         keys.load_key(None)
         yield Finding(
             "key",
             "note",
-            "It has no passphrase, so it stops mistakes and forged files, not an agent that sets "
-            f"out to read it. Add one with: ssh-keygen -p -f {path}",
+            msg(
+                "It has no passphrase, so it stops mistakes and forged files, not an agent that "
+                "sets out to read it. Add one with: ssh-keygen -p -f {0}",
+                path,
+            ),
         )
     elif public in [*map(keys.blob_of, agent_keys())]:
         yield Finding(
             "key",
             "note",
-            "ssh-agent holds it, so any program that reaches the agent's socket can sign as you, "
-            "unless the key was added with `ssh-add -c` or needs a touch.",
+            msg(
+                "ssh-agent holds it, so any program that reaches the agent's socket can sign as "
+                "you, unless the key was added with `ssh-add -c` or needs a touch."
+            ),
         )
     else:
         yield Finding(
-            "key", "fault", "ssh-agent should hold it, and `ssh-add -l` does not list it."
+            "key", "fault", msg("ssh-agent should hold it, and `ssh-add -l` does not list it.")
         )
     yield from (Finding("signers", "fault", p["message"]) for p in trust_problems(workspace))
 
@@ -153,7 +175,7 @@ def _runtimes(workspace: Workspace) -> Iterator[Finding]:
         users, project = user_connectors(runtime), Connector(runtime, Scope(workspace.root))
         connected = [each for each in (*users, project) if each.is_connected() or each.has_hook()]
         if not connected:
-            message = f"It is not connected. Run: oversight connect {runtime} --user"
+            message = msg("It is not connected. Run: oversight connect {0} --user", runtime)
             yield Finding(runtime, "note", message)
             continue
         is_any_connected, is_covered = True, False
@@ -163,9 +185,11 @@ def _runtimes(workspace: Workspace) -> Iterator[Finding]:
             is_covered |= connector is users[0] and is_sound
             yield from findings
         if connected[0] in users[1:]:
-            message = (
-                f"This terminal's variables lead it to {users[0].scope.path}, which has no hook "
-                f"of ours. To guard that too: oversight connect {runtime} --user"
+            message = msg(
+                "This terminal's variables lead it to {0}, which has no hook of ours. To guard "
+                "that too: oversight connect {1} --user",
+                users[0].scope.path,
+                runtime,
             )
             yield Finding(runtime, "note", message)
         yield Finding(runtime, "note", project.descriptor.halt)
@@ -177,29 +201,37 @@ def _runtimes(workspace: Workspace) -> Iterator[Finding]:
 def _connection(workspace: Workspace, connector: Connector, is_covered: bool) -> Iterator[Finding]:
     """`is_covered` says that the user's hooks work here, whatever this connection lacks."""
     runtime, connection, scope = connector.runtime, connector.connection, connector.scope
-    mend = f"To mend it: oversight connect {runtime}{' --user' if scope.is_user else ''}"
+    mend = msg("To mend it: oversight connect {0}{1}", runtime, " --user" if scope.is_user else "")
     try:
         load_settings(workspace.root)
     except OversightError:
-        yield Finding(runtime, "fault", "Its hook denies calls until the settings are mended.")
+        yield Finding(runtime, "fault", msg("Its hook denies calls until the settings are mended."))
         return
     try:
         notes = connector.check()
         connection.check_switches(workspace.root)
         if not connector.is_connected():
-            raise OversightError(f"{scope.path} has our hook, but this desk did not connect it.")
+            raise OversightError(
+                msg("{0} has our hook, but this desk did not connect it.", scope.path)
+            )
     except OversightError as error:
         is_harmless = is_covered and isinstance(error, HookMissing) and not scope.is_user
-        yield Finding(runtime, "note" if is_harmless else "fault", f"{error} {mend}")
+        yield Finding(runtime, "note" if is_harmless else "fault", msg("{0} {1}", error, mend))
         return
-    hook = f"The hook for all your projects, in {scope.path}," if scope.is_user else "The hook"
+    hook = (
+        msg("The hook for all your projects, in {0},", scope.path)
+        if scope.is_user
+        else msg("The hook")
+    )
     if heard := heard_at(connector.place, runtime):
-        message = f"{hook} passes its test, and was last heard from at {iso_time(heard)}."
+        message = msg("{0} passes its test, and was last heard from at {1}.", hook, iso_time(heard))
         yield Finding(runtime, "ok", message)
     else:
-        message = f"{hook} passes its test, but has not been heard from since it was connected."
-        yield Finding(runtime, "note", f"{message} {connection.if_silent(scope)}")
-    yield from (Finding(runtime, "note", f"{note} {mend}") for note in notes)
+        message = msg(
+            "{0} passes its test, but has not been heard from since it was connected.", hook
+        )
+        yield Finding(runtime, "note", msg("{0} {1}", message, connection.if_silent(scope)))
+    yield from (Finding(runtime, "note", msg("{0} {1}", note, mend)) for note in notes)
 
 
 def _services(workspace: Workspace, sends_a_test: bool) -> Iterator[Finding]:
@@ -209,13 +241,21 @@ def _services(workspace: Workspace, sends_a_test: bool) -> Iterator[Finding]:
         return  # reported with the settings
     if not urls:
         level: Literal["note", "fault"] = "fault" if sends_a_test else "note"
-        yield Finding("notify", level, "No [notify] urls are set, so nothing reaches you away.")
+        yield Finding(
+            "notify", level, msg("No [notify] urls are set, so nothing reaches you away.")
+        )
     for url in urls:
         try:
             service = Service(url)
             if sends_a_test:
-                service.send([Notice("oversight: a test", "Requests and alarms will arrive here.")])
-            how = "took a test message." if sends_a_test else "is valid. --notify sends a test."
-            yield Finding("notify", "ok", f"{service.name} {how}")
+                service.send(
+                    [Notice(msg("oversight: a test"), msg("Requests and alarms will arrive here."))]
+                )
+            how = (
+                msg("took a test message.")
+                if sends_a_test
+                else msg("is valid. --notify sends a test.")
+            )
+            yield Finding("notify", "ok", msg("{0} {1}", service.name, how))
         except OversightError as error:
             yield Finding("notify", "fault", str(error))

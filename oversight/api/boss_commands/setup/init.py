@@ -9,6 +9,7 @@ from oversight.engine.context import Context
 from oversight.engine.decisions.ssh_keys import proven_key
 from oversight.engine.setup import forget, initialise, lift_forgotten_halts, was_removed
 from oversight.engine.workspace import Workspace
+from oversight.i18n.message import msg
 from oversight.store.folders import automatic_mark, repository_at
 from oversight.store.signing import keys
 from oversight.store.signing.key_changes import adopt_key, create_key, current_public
@@ -28,16 +29,20 @@ def init(context: Context, no_passphrase: bool, key: str | None) -> Result:
     lines = first_key(context.console, key, no_passphrase)
     if was_removed(removed := Workspace(root)):
         if not is_new_key:  # forgetting also lifts halts, which only the key's holder may do
-            context.unlocked_key()("A workspace forgotten")
+            context.unlocked_key()(msg("A workspace forgotten"))
         forget(removed)
         lift_forgotten_halts(removed)
-        lines.append("An earlier workspace here was deleted. Its runs and halts are now forgotten.")
+        lines.append(
+            msg("An earlier workspace here was deleted. Its runs and halts are now forgotten.")
+        )
     is_new = initialise(Workspace(root))
     accept_settings(root)
-    lines.append(f"Set up {root}." if is_new else f"{root} is set up already.")
+    lines.append(msg("Set up {0}.", root) if is_new else msg("{0} is set up already.", root))
     lines.append(
-        "Next: `oversight connect RUNTIME --user` guards an agent, and `oversight` opens the "
-        "dashboard."
+        msg(
+            "Next: `oversight connect RUNTIME --user` guards an agent, and `oversight` opens the "
+            "dashboard."
+        )
     )
     as_json = {"root": root, "created": is_new, "key": keys.key_file()}
     as_json["key_created"] = is_new_key and not key
@@ -49,18 +54,20 @@ def first_key(console: Console, key: str | None, no_passphrase: bool) -> list[st
     if keys.key_state() != "missing":
         if key:
             remedy = f"oversight key use {key}"
-            raise OversightError(f"You have a key already. To change it: {remedy}")
+            raise OversightError(msg("You have a key already. To change it: {0}", remedy))
         return []
     if current_public():
-        remedy = "Put it back, or run: oversight key rotate --lost"
-        raise OversightError(f"Your key's file is gone: {keys.key_file()}. {remedy}")
+        remedy = msg("Put it back, or run: oversight key rotate --lost")
+        raise OversightError(msg("Your key's file is gone: {0}. {1}", keys.key_file(), remedy))
     if key:
         adopt_key(proven_key(key, console.passphrase_of))
-        return [f"Your key is {keys.key_file() or 'in ssh-agent'}."]
+        return [msg("Your key is {0}.", keys.key_file() or msg("in ssh-agent"))]
     create_key(None if no_passphrase else _passphrase(console))
-    lines = [f"Made your key: {keys.key_path()}"]
+    lines = [msg("Made your key: {0}", keys.key_path())]
     if no_passphrase:
-        lines.append("Without a passphrase, the key stops mistakes but not an agent that reads it.")
+        lines.append(
+            msg("Without a passphrase, the key stops mistakes but not an agent that reads it.")
+        )
     return lines
 
 

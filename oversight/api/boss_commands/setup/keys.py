@@ -8,8 +8,9 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.engine.context import Context
 from oversight.engine.decisions.key_retirement import accept_past_decisions, retire, untrusted_keys
 from oversight.engine.decisions.ssh_keys import key_with_fingerprint, proven_key, public_key_in
-from oversight.i18n.language import tr
 from oversight.i18n.lines import table
+from oversight.i18n.message import as_clause, msg
+from oversight.i18n.translation import tr
 from oversight.store.signing import sshsig
 from oversight.store.signing.key_changes import (
     adopt_key,
@@ -33,14 +34,14 @@ def list_keys(context: Context, *news: str) -> Result:
         for entry in signers.listed
     ]
     rows = [[*entry.values()] for entry in listed]
-    lines = table(["Name", "Type", "Fingerprint", "Status"], rows, is_headed=False)
-    lines = lines or ["No key yet. Run: oversight init"]
+    lines = table([msg("Name"), "Type", "Fingerprint", msg("Status")], rows, is_headed=False)
+    lines = lines or [msg("No key yet. Run: oversight init")]
     return Result({"keys": listed}, [*news, *lines], signers.problems)
 
 
 def _status(entry: Listed, current: bytes | None) -> str:
     if entry.status == "trusted" and entry.public == current:
-        return "in use"
+        return msg("in use")
     return "revoked" if entry.status == "expired" else entry.status
 
 
@@ -58,29 +59,33 @@ def _change(context: Context, lost: bool, change: Callable[[], None]) -> Result:
     if old and lost:
         _confirm_loss(context.console)
     elif old:
-        _require_present_key(context, "If it is gone for good, add --lost.")
+        _require_present_key(context, msg("If it is gone for good, add --lost."))
     change()
     if not old or old == current_public():
         return list_keys(context)
     retire(old, "revoked" if lost else "retired", context.workspace.root)
-    return list_keys(context, "The old key signs nothing more. Its past decisions still count.")
+    return list_keys(
+        context, msg("The old key signs nothing more. Its past decisions still count.")
+    )
 
 
 def _require_present_key(context: Context, otherwise: str) -> None:
     try:
-        context.unlocked_key()("A change of key")
+        context.unlocked_key()(msg("A change of key"))
     except OversightError as error:
-        why = f"Changing keys needs the present one. {str(error).rstrip('.')}."
+        why = msg("Changing keys needs the present one. {0}.", as_clause(str(error)))
         raise Refusal("key-locked", why, otherwise) from None
 
 
 def _confirm_loss(console: Console) -> None:
     """Without the old key, only a person at a terminal may name a new one."""
     if not console.is_interactive():
-        raise Refusal("needs-terminal", "--lost needs you at a terminal.", "Run it there.")
-    answer = console.ask(tr('This revokes your present key. Type "lost" to go on: '))
+        raise Refusal(
+            "needs-terminal", msg("--lost needs you at a terminal."), msg("Run it there.")
+        )
+    answer = console.ask(tr(msg('This revokes your present key. Type "lost" to go on: ')))
     if answer.strip().lower() != "lost":
-        raise OversightError("Nothing was changed.")
+        raise OversightError(msg("Nothing was changed."))
 
 
 def trust(context: Context, key: str) -> Result:
@@ -89,26 +94,38 @@ def trust(context: Context, key: str) -> Result:
         blob = public_key_in(key)
     else:
         blob = key_with_fingerprint(key, [*untrusted_keys(root), *filter(None, [current])])
-    _require_present_key(context, "If you have none on this machine, first run: oversight init")
+    _require_present_key(
+        context, msg("If you have none on this machine, first run: oversight init")
+    )
     if blob == current:
         trust_own(blob)
-        return list_keys(context, "Your key is trusted.")
+        return list_keys(context, msg("Your key is trusted."))
     entry = Signers().entry_of(blob)
     if entry and entry.status == "not yet valid":
-        raise OversightError(f"Line {entry.number} of {signers_path()} makes that key valid later.")
+        raise OversightError(
+            msg("Line {0} of {1} makes that key valid later.", entry.number, signers_path())
+        )
     count = accept_past_decisions(blob, root)
-    return list_keys(context, f"{count:,} more of that key's past decisions now count.")
+    return list_keys(context, msg("{0} more of that key's past decisions now count.", f"{count:,}"))
 
 
 def revoke(context: Context, fingerprint: str) -> Result:
     untrusted = untrusted_keys(context.workspace.root)
     blob = key_with_fingerprint(fingerprint, untrusted)
     if blob == current_public():
-        raise Refusal("key-in-use", "That key is in use.", "First run: oversight key rotate")
+        raise Refusal(
+            "key-in-use", msg("That key is in use."), msg("First run: oversight key rotate")
+        )
     if not untrusted.get(blob) and Signers().entry_of(blob):
         retire(blob, "revoked", context.workspace.root)
-        return list_keys(context, "Revoked. Its past decisions still count, and no new one will.")
+        return list_keys(
+            context, msg("Revoked. Its past decisions still count, and no new one will.")
+        )
     # What it denied or closed is open again afterwards, so this too lets work go on.
-    _require_present_key(context, "If you have none on this machine, first run: oversight init")
+    _require_present_key(
+        context, msg("If you have none on this machine, first run: oversight init")
+    )
     end_trust(blob, "disowned")
-    return list_keys(context, "Revoked. Its decisions that could not be verified have no effect.")
+    return list_keys(
+        context, msg("Revoked. Its decisions that could not be verified have no effect.")
+    )

@@ -4,20 +4,21 @@ from functools import partial
 
 from oversight.core.commands import RUN, Command, acting_as, flag, one_of, option, positional
 from oversight.core.units import parse_duration
+from oversight.i18n.message import msg
 
 _HERE = "features.harness.commands"
 
 _for_agents = partial(Command, who="agent")
 
 COMMANDS = (
-    Command("contract", "", "(agent) pin, verify and gate a task contract"),
+    Command("contract", "", msg("(agent) pin, verify and gate a task contract")),
     _for_agents(
         "contract new",
         f"{_HERE}.terms:new",
-        "pin a contract, and start its run",
+        msg("pin a contract, and start its run"),
         [
             positional("file"),
-            option("--id", metavar="RUN", help="default: the contract's name"),
+            option("--id", metavar="RUN", help=msg("default: the contract's name")),
             *acting_as("definer"),
         ],
         examples=["contracts/fix-login.toml"],
@@ -25,14 +26,14 @@ COMMANDS = (
     _for_agents(
         "contract take",
         f"{_HERE}.terms:take",
-        "become its executor, and read it",
+        msg("become its executor, and read it"),
         [RUN, *acting_as("executor")],
         examples=["fix-login"],
     ),
     _for_agents(
         "contract scan",
         f"{_HERE}.checks:scan",
-        "flag what has changed since it was pinned",
+        msg("flag what has changed since it was pinned"),
         [
             RUN,
             one_of(
@@ -41,10 +42,10 @@ COMMANDS = (
                     action="extend",
                     nargs="+",
                     default=[],
-                    help="may the executor write here?",
+                    help=msg("may the executor write here?"),
                 ),
-                flag("--ask", "ask the boss to accept what is flagged"),
-                flag("--watch", "scan again whenever the tree changes"),
+                flag("--ask", msg("ask the boss to accept what is flagged")),
+                flag("--watch", msg("scan again whenever the tree changes")),
             ),
             *acting_as(),
         ],
@@ -53,7 +54,7 @@ COMMANDS = (
     _for_agents(
         "contract verify",
         f"{_HERE}.checks:verify",
-        "run its commands",
+        msg("run its commands"),
         [
             RUN,
             option(
@@ -61,7 +62,7 @@ COMMANDS = (
                 type=parse_duration,
                 default=90,
                 metavar="SECONDS",
-                help="how long to queue behind another verification (default: 90)",
+                help=msg("how long to queue behind another verification (default: 90)"),
             ),
             *acting_as("verifier"),
         ],
@@ -70,28 +71,28 @@ COMMANDS = (
     _for_agents(
         "contract gate",
         f"{_HERE}.checks:gate",
-        "pass the work, or veto it",
+        msg("pass the work, or veto it"),
         [RUN, *acting_as("judge")],
         examples=["fix-login"],
     ),
     Command(
         "contract list",
         f"{_HERE}.terms:list_contracts",
-        "open contracts, and their violations",
+        msg("open contracts, and their violations"),
         who="anyone",
         examples=[""],
     ),
     _for_agents(
         "contract amend",
         f"{_HERE}.terms:amend",
-        "propose new terms, which count once the boss approves",
+        msg("propose new terms, which count once the boss approves"),
         [RUN, positional("file")],
         examples=["fix-login contracts/wider.toml"],
     ),
     Command(
         "contract output",
         f"{_HERE}.checks:output",
-        "(boss) print the last verification's output",
+        msg("(boss) print the last verification's output"),
         [RUN],
         examples=["fix-login"],
     ),

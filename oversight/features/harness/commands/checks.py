@@ -18,14 +18,18 @@ from oversight.features.harness.rules import views
 from oversight.features.harness.rules.verdict import current, failed_checks, some
 from oversight.features.harness.scan import Inspector
 from oversight.features.harness.turn_check import require_turn
-from oversight.i18n.language import tr
 from oversight.i18n.lines import quoted
+from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 
 _VERDICTS = {
-    "passed": ("The gate has passed the work.", DONE),
-    "vetoed": ("Vetoed. The work goes back to its executor.", ERROR),
-    "asked": ("No verdict yet: the boss is asked to accept what is flagged.", STILL_WAITING),
-    "again": ("No verdict: another contract's work changed the tree after verification.", ERROR),
+    "passed": (msg("The gate has passed the work."), DONE),
+    "vetoed": (msg("Vetoed. The work goes back to its executor."), ERROR),
+    "asked": (msg("No verdict yet: the boss is asked to accept what is flagged."), STILL_WAITING),
+    "again": (
+        msg("No verdict: another contract's work changed the tree after verification."),
+        ERROR,
+    ),
 }
 
 
@@ -47,8 +51,10 @@ def _findings(run: Run) -> tuple[Data, list[str]]:
     assert own["clauses"]
     flags, points = views.flags_of(own), views.confidence(state, own, own["clauses"])
     marks = {True: MARKS["done"], False: MARKS["bad"], None: MARKS["open"]}
-    lines = [f"{flag['level']} ({flag['rule']}): {flag['why']}" for flag in flags]
-    lines += (f"{marks[point.done]} {tr(point.label)}: {point.evidence}" for point in points)
+    lines = [msg("{0} ({1}): {2}", flag["level"], flag["rule"], flag["why"]) for flag in flags]
+    lines += (
+        msg("{0} {1}: {2}", marks[point.done], tr(point.label), point.evidence) for point in points
+    )
     return {
         "flags": [{k: v for k, v in flag.items() if k != "mark"} for flag in flags],
         "checklist": [{"label": p.label, "done": p.done, "evidence": p.evidence} for p in points],
@@ -63,7 +69,7 @@ def scan(context: Context, *, run: str, path: list[str], ask: bool, watch: bool)
     as_json, lines = _findings(caller.run)
     if path:
         bars = {each: _bar(inspector, context.path(each)) for each in path}
-        lines = [bar or f"{each} may be written." for each, bar in bars.items()]
+        lines = [bar or msg("{0} may be written.", each) for each, bar in bars.items()]
         status = ERROR if any(bars.values()) else DONE
         return caller.result(*lines, status=status, **as_json, barred=bars)
     result = _result(caller, DONE, as_json, *lines)
@@ -95,7 +101,7 @@ def verify(context: Context, *, run: str, wait: float) -> Result:
         data = verification(caller.workspace, caller.run, caller.acting())
         if data is None:
             caller.join()
-            asked = "The guard holds a command for the boss. Once answered, verify again."
+            asked = msg("The guard holds a command for the boss. Once answered, verify again.")
             extra: Data = {"passed": None, "checks": [], "moved": []}
             return _result(caller, STILL_WAITING, extra, asked)
         caller.submit("contract-verified", data)
@@ -104,11 +110,13 @@ def verify(context: Context, *, run: str, wait: float) -> Result:
     assert own["verification"]
     lines = failed_checks(own["clauses"], own["verification"])
     if data["moved"]:
-        lines.append(f"It does not count: {some(data['moved'])} changed while it ran.")
+        lines.append(msg("It does not count: {0} changed while it ran.", some(data["moved"])))
     pairs = zip(own["clauses"]["verify"], data["failures"], strict=True)
     checks = [{"command": command, "passed": not how, "failure": how} for command, how in pairs]
     extra = {"passed": not lines, "checks": checks, "moved": data["moved"]}
-    return _result(caller, ERROR if lines else DONE, extra, *lines or ["Every check is green."])
+    return _result(
+        caller, ERROR if lines else DONE, extra, *lines or [msg("Every check is green.")]
+    )
 
 
 def gate(context: Context, *, run: str) -> Result:
@@ -122,7 +130,7 @@ def gate(context: Context, *, run: str) -> Result:
     if causes:
         lines = [f"{rule}: {why}" for rule, why in causes] + lines[len(as_json["flags"]) :]
     if said and verified and any(verified["failures"]):
-        lines += ["The output, for the judge and the boss alone:", *quoted(said)]
+        lines += [msg("The output, for the judge and the boss alone:"), *quoted(said)]
     as_json |= {
         "verdict": own["verdict"],
         "causes": [{"rule": rule, "why": why} for rule, why in causes],
@@ -142,5 +150,7 @@ def _output_of(run: Run) -> str | None:
 def output(context: Context, *, run: str) -> Result:
     found = context.run(run)
     if (said := _output_of(found)) is None:
-        raise OversightError(f"{found.id} has no verification, or its output is gone or was edited")
+        raise OversightError(
+            msg("{0} has no verification, or its output is gone or was edited", found.id)
+        )
     return Result({"run": found.id, "output": said}, quoted(said))

@@ -12,6 +12,7 @@ from oversight.engine.pipelines import load_pipeline
 from oversight.features.harness.record import contract_of, contracts_in, overview, summary
 from oversight.features.harness.turn_check import require_turn
 from oversight.i18n.lines import quoted, table
+from oversight.i18n.message import msg
 
 
 def new(context: Context, *, file: str, id: str | None) -> Result:
@@ -35,14 +36,14 @@ def new(context: Context, *, file: str, id: str | None) -> Result:
     data, warnings = defining.definition(workspace, run, clauses, pins)
     caller.submit("contract-new", data)
     defining.register_neighbours(workspace, run)
-    result = _terms(caller, f"Pinned the contract {run.id}.")
+    result = _terms(caller, msg("Pinned the contract {0}.", run.id))
     return result._replace(warnings=[*warnings, *result.warnings])
 
 
 def take(context: Context, *, run: str) -> Result:
     caller = Caller(context, run)
     caller.submit("contract-take", {})
-    return _terms(caller, f"You are the executor of {caller.run.id}.")
+    return _terms(caller, msg("You are the executor of {0}.", caller.run.id))
 
 
 def _terms(caller: Caller, done: str) -> Result:
@@ -53,7 +54,7 @@ def _terms(caller: Caller, done: str) -> Result:
 
 def with_advice(caller: Caller, *lines: str, **extra: Any) -> Result:
     trouble = caller.run.unrendered
-    warning = f"The journal has it, but the record could not be written. {trouble}"
+    warning = msg("The journal has it, but the record could not be written. {0}", trouble)
     result = caller.result(*lines, *caller.advice(), **extra)
     return result._replace(warnings=[warning]) if trouble else result
 
@@ -68,7 +69,7 @@ def amend(context: Context, *, run: str, file: str) -> Result:
     clauses = read_contract(workspace.root, file)[1]
     data = amendment(workspace, caller.run, os.path.abspath(file), clauses)
     asked = request_id(caller.run.id, caller.run.submit(("contract-amend", acting | data)))
-    lines = *quoted(data["diff"]), f"The old terms stand until the boss approves {asked}."
+    lines = *quoted(data["diff"]), msg("The old terms stand until the boss approves {0}.", asked)
     return caller.result(*lines, status=STILL_WAITING, request=asked)
 
 
@@ -76,5 +77,5 @@ def list_contracts(context: Context) -> Result:
     contracts = [c for c in contracts_in(context.workspace) if not c.state["outcome"]]
     sheet = overview(contracts)
     rows = [row["cells"] for row in sheet["rows"]]
-    lines = table(sheet["columns"], rows) if contracts else ["No contract is open."]
+    lines = table(sheet["columns"], rows) if contracts else [msg("No contract is open.")]
     return Result({"contracts": list(map(summary, contracts))}, lines)

@@ -33,6 +33,7 @@ from oversight.features.harness.rules.verdict import (
     standing,
 )
 from oversight.i18n.formats import iso_time
+from oversight.i18n.message import join, msg, term
 
 MOST_LOGGED = 100
 
@@ -55,13 +56,23 @@ class Contract(Mechanism):
         table.only("vetoes", "record")
         stages = [(stage["id"], stage["by"]) for stage in pipeline["stages"]]
         if stages != [(s, [by]) for s, by in _BY.items()] or {*ROLES} - pipeline["roles"].keys():
-            needs = ", ".join(f"{stage} by {role}" for stage, role in _BY.items())
-            raise table.error("vetoes", f"needs a scanner role, and just these stages: {needs}")
+            needs = join(
+                ", ",
+                (
+                    msg(
+                        "{0} by {1}", term(stage, "stage", "harness"), term(role, "role", "harness")
+                    )
+                    for stage, role in _BY.items()
+                ),
+            )
+            raise table.error(
+                "vetoes", msg("needs a scanner role, and just these stages: {0}", needs)
+            )
         record, vetoes = table.name("record", "data/harness.md"), table.amount("vetoes")
         if not record.endswith(".md") or {"", ".", ".."} & {*record.split("/")} or "\0" in record:
-            raise table.error("record", "must be the path of a .md file inside the workspace")
+            raise table.error("record", msg("must be the path of a .md file inside the workspace"))
         if vetoes == 0:
-            raise table.error("vetoes", "must be at least 1")
+            raise table.error("vetoes", msg("must be at least 1"))
         return Terms(vetoes=vetoes or 3, record=record)
 
     @staticmethod
@@ -101,7 +112,7 @@ class Contract(Mechanism):
         return Cards(self.state, self.own, self.terms["vetoes"])
 
     def _next(self) -> str:
-        return " ".join(f"Next: {task.command}" for task in self.tasks()[:1])
+        return join(" ", (msg("Next: {0}", task.command) for task in self.tasks()[:1]))
 
     def admit(self, event: Event) -> None:
         kind, data = event["kind"], event["data"]
@@ -110,7 +121,10 @@ class Contract(Mechanism):
         elif (
             kind == "step" and find_stage(self.state["pipeline"], data["stage"])["id"] != "execute"
         ):
-            why = f"Nobody signs {data['stage']}: only its own command completes it."
+            why = msg(
+                "Nobody signs {0}: only its own command completes it.",
+                term(data["stage"], "stage", "harness"),
+            )
             raise Refusal("rule-by-command", why, self._next())
         elif kind in EVENTS:
             check_parts(kind, data)
@@ -132,16 +146,16 @@ class Contract(Mechanism):
             Powers(self.state, own, self.terms["record"], data).follow()
         elif kind in ("blocked", "refused") and str(data.get("rule")) in VIOLATIONS:
             own["violations"] += 1
-            self._log(event, "was stopped", f"{data['rule']}: {data['why']}")
+            self._log(event, msg("was stopped"), msg("{0}: {1}", data["rule"], data["why"]))
         elif kind == "step":
-            self._log(event, "handed in", data["note"])
+            self._log(event, msg("handed in"), data["note"])
         elif kind == "decision":
             self._cards().follow_the_answers(event)
             decision = self.state["decisions"][-1]
             self._log(event, decision["verb"], decision["subject"])
         if own["vetoes"] != vetoes:
             told = some([f"{rule}: {why}" for rule, why in own["causes"]])
-            self._log(event, f"veto {own['vetoes']}", told)
+            self._log(event, msg("veto {0}", own["vetoes"]), told)
         elif kind == "contract-gate":
             self._log(event, "verdict", f"{own['verdict']}")
 
@@ -159,7 +173,9 @@ class Contract(Mechanism):
             self._cards().ask_to_amend(event)
             return
         # Looking on is no progress, or a scanner would hide a stall.
-        (record_act if name == "scan" else record_work)(self.state, event, f"ran contract {name}")
+        (record_act if name == "scan" else record_work)(
+            self.state, event, msg("ran contract {0}", name)
+        )
         if "look" in EVENTS[event["kind"]]:
             own["look"] = data["look"]
         if name == "new":
@@ -245,7 +261,7 @@ class Contract(Mechanism):
         lines = views.advice(self.own, clauses, role) if clauses else []
         if clauses and role in ("scanner", "executor"):
             lines.append(
-                f"See what the gate would flag: oversight contract scan {self.state['id']}"
+                msg("See what the gate would flag: oversight contract scan {0}", self.state["id"])
             )
         return lines
 
@@ -274,9 +290,9 @@ class Contract(Mechanism):
     def files(self) -> dict[str, str]:
         own, run_id, files = self.own, self.state["id"], {}
         if own["verification"]:
-            files[views.kept_path(run_id, own["verification"]["output"], "log.gz")] = (
+            files[views.kept_path(run_id, own["verification"]["output"], "log.gz")] = msg(
                 "verify output"
             )
         if own["review"]:
-            files[views.kept_path(run_id, own["review"], "diff.gz")] = "whole diff"
+            files[views.kept_path(run_id, own["review"], "diff.gz")] = msg("whole diff")
         return files

@@ -6,14 +6,15 @@ from oversight.core.requests import open_request
 from oversight.core.stages import rewind
 from oversight.core.state import Request, State
 from oversight.features.harness.rules.shapes import Card, Flag, Own
+from oversight.i18n.message import join, msg
 
 _MOST_CAUSES = 20
 
 EFFECTS = {
-    "accept": "Approving accepts exactly these changes; after a denial they must be undone.",
-    "gate": "Approving accepts exactly these changes, for the next gate; denying is a veto.",
+    "accept": msg("Approving accepts exactly these changes; after a denial they must be undone."),
+    "gate": msg("Approving accepts exactly these changes, for the next gate; denying is a veto."),
     "escalate": "Approving allows {vetoes} more vetoes; denying halts the run.",
-    "amend": "Approving replaces the terms and voids any verification; denying keeps them.",
+    "amend": msg("Approving replaces the terms and voids any verification; denying keeps them."),
 }
 
 
@@ -22,7 +23,7 @@ class Cards:
         self.state, self.own, self.vetoes = state, own, vetoes
 
     def _open(self, event: Event, card: Card, reason: str, lines: list[str]) -> None:
-        request = open_request(self.state, event, reason, "\n".join(lines).rstrip())
+        request = open_request(self.state, event, reason, join("\n", lines).rstrip())
         request["actor"] = event["data"].get("actor") or self._judge()
         request["role"], request["takes_effect"] = event["data"].get("role"), True
         card["request"] = request["id"]
@@ -37,14 +38,18 @@ class Cards:
         if event["kind"] == "contract-gate":
             card["kind"] = "gate"
         self.own["review"] = event["data"]["review"]
-        head = f"Accept {len(flags)} flagged change{'s' * (len(flags) > 1)}?"
+        head = (
+            msg("Accept {0} flagged changes?", len(flags))
+            if (len(flags) > 1)
+            else msg("Accept {0} flagged change?", len(flags))
+        )
         told = (f"{flag['level']}: {one_line(flag['why'])}" for flag in flags)
         self._open(event, card, "uncertain", [head, *told, "", event["data"]["diff"]])
 
     def ask_to_amend(self, event: Event) -> None:
         data = event["data"]
         card = Card(request="", kind="amend", flags=[], clauses=data["clauses"], pins=data["pins"])
-        self._open(event, card, "uncertain", ["Amend the contract?", "", data["diff"]])
+        self._open(event, card, "uncertain", [msg("Amend the contract?"), "", data["diff"]])
 
     def veto(self, event: Event, causes: list[list[str]]) -> None:
         own = self.own
@@ -53,7 +58,7 @@ class Cards:
         rewind(self.state, "execute")
         if own["vetoes"] >= self.vetoes + own["granted"]:
             card = Card(request="", kind="escalate", flags=[], clauses=None, pins=None)
-            head = f"The gate has vetoed this work {own['vetoes']} times. The last time:"
+            head = msg("The gate has vetoed this work {0} times. The last time:", own["vetoes"])
             told = (f"{rule}: {one_line(why)}" for rule, why in own["causes"])
             self._open(event, card, "budget", [head, *told])
 
@@ -73,7 +78,7 @@ class Cards:
         if card["kind"] == "gate":
             own["verdict"] = None
         if card["kind"] == "gate" and not is_approved:
-            whys = (f"The boss did not accept this: {flag['why']}" for flag in card["flags"])
+            whys = (msg("The boss did not accept this: {0}", flag["why"]) for flag in card["flags"])
             note = [["boss-note", request["note"]]] * bool(request["note"])
             self.veto(event, [*note, *(["not-accepted", why] for why in whys)])
         elif card["kind"] == "escalate" and is_approved:

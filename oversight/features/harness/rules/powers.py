@@ -10,6 +10,7 @@ from oversight.core.state import State, remember
 from oversight.features.harness.rules.patterns import Patterns
 from oversight.features.harness.rules.shapes import Own
 from oversight.features.harness.rules.zones import Zones
+from oversight.i18n.message import as_clause, msg, term
 
 T = TypeVar("T")
 
@@ -50,13 +51,19 @@ def _listed(data: Data, key: str, kind: type[T]) -> list[T]:
 def require_independent(state: State, own: Own, name: str, role: str) -> None:
     """A reviewer that the executor has started would report back to it. A session's main agent
     starts every sub-agent, so that alone says nothing."""
-    actors, fresh = state["actors"], f"Have a fresh agent act as {role}."
+    actors, fresh = (
+        state["actors"],
+        msg("Have a fresh agent act as {0}.", term(role, "role", "harness")),
+    )
     if name in own["unseen"]:
-        why = f"{name} has run programs during the work, and may have written code."
+        why = msg(
+            "{0} has run programs during the work, and may have written code.",
+            term(name, "role", "harness"),
+        )
         raise Refusal("separation", why, fresh)
     parent = actors.get(actors[name]["parent"] or "") if name in actors else None
     if parent and parent["parent"] and "executor" in parent["roles"]:
-        raise Refusal("separation", f"{name} was started by an executor.", fresh)
+        raise Refusal("separation", msg("{0} was started by an executor.", name), fresh)
 
 
 class Powers:
@@ -70,7 +77,7 @@ class Powers:
         actor = state["actors"].get(call["actor"])
         self.is_attested = actor is not None and actor["attested"]
         self.roles = actor["roles"] if actor and self.is_attested else []
-        self._brief = f"See your part with: oversight brief {state['id']} --as"
+        self._brief = msg("See your part with: oversight brief {0} --as", state["id"])
 
     def admit(self) -> None:
         reviewer = next((role for role in self.roles if role in REVIEWERS), None)
@@ -87,8 +94,12 @@ class Powers:
         if reviewer and (self.call["writes"] or self.call["opaque"]):
             raise Refusal(
                 "reviewer-writes",
-                f"The {reviewer} only reads, and runs `oversight contract {REVIEWERS[reviewer]}`.",
-                f"{self._brief} {reviewer}",
+                msg(
+                    "The {0} only reads, and runs `oversight contract {1}`.",
+                    term(reviewer, "role", "harness"),
+                    REVIEWERS[reviewer],
+                ),
+                msg("{0} {1}", self._brief, reviewer),
             )
         for path in _listed(self.call, "reads", str):
             self._admit_read(path, reviewer)
@@ -97,31 +108,33 @@ class Powers:
 
     def _admit_reviewing(self, role: str, command: str) -> None:
         if command not in (*_REPORTING, "contract list", f"contract {REVIEWERS[role]}"):
-            why = f"The {role} does not run `oversight {command}`."
-            raise Refusal("own-command", why, f"{self._brief} {role}")
+            why = msg(
+                "The {0} does not run `oversight {1}`.", term(role, "role", "harness"), command
+            )
+            raise Refusal("own-command", why, msg("{0} {1}", self._brief, role))
 
     def _admit_executing(self, command: str, run: str) -> None:
         if command in ("contract verify", "contract gate"):
-            why = "An agent that has worked on a contract never verifies or gates."
+            why = msg("An agent that has worked on a contract never verifies or gates.")
             raise Refusal("separation", why, f"{self._brief} executor")
         is_own = command in _EXECUTING and run.lower() == self.state["id"].lower()
         if not is_own and "definer" not in self.roles:
-            why = f"An executor sees and acts on only its own contract, {self.state['id']}."
-            raise Refusal("own-contract", why, f"Name that run. {self._brief} executor")
+            why = msg("An executor sees and acts on only its own contract, {0}.", self.state["id"])
+            raise Refusal("own-contract", why, msg("Name that run. {0} executor", self._brief))
 
     def _admit_read(self, path: str, reviewer: str | None) -> None:
         if is_within(path.lower(), [".oversight"]) and reviewer != "judge":
-            why = f"{path} holds verification output, which is for the judge and the boss."
-            raise Refusal("own-contract", why, f"Use: oversight status {self.state['id']}")
+            why = msg("{0} holds verification output, which is for the judge and the boss.", path)
+            raise Refusal("own-contract", why, msg("Use: oversight status {0}", self.state["id"]))
         if "executor" not in self.roles or "definer" in self.roles:
             return
         theirs = (file for files in self.own["neighbours"].values() for file in files)
         if path == self.record or (path in theirs and path not in self.own["pins"]["contracts"]):
-            why = f"{path} tells of other contracts, and an executor sees only its own."
+            why = msg("{0} tells of other contracts, and an executor sees only its own.", path)
             raise Refusal("own-contract", why, f"{self._brief} executor")
         is_folder = path in _listed(self.call, "folders", str)
         if (risk := self.zones.risk(path, is_folder)) and risk[1] == "sealed":
-            raise Refusal("sealed", f"{path} {risk[2]}.", "Do the work without it.")
+            raise Refusal("sealed", f"{path} {risk[2]}.", msg("Do the work without it."))
 
     def _work(self) -> list[str]:
         """The paths written, less the next contracts that a definer drafts. The gate finds the
@@ -133,15 +146,21 @@ class Powers:
     def _admit_write(self, path: str) -> None:
         run_id = self.state["id"]
         if path == self.record:
-            why = f"{path} is rendered from the journal."
-            raise Refusal("record-changed", why, f"Add to it with: oversight note {run_id}")
+            why = msg("{0} is rendered from the journal.", path)
+            raise Refusal("record-changed", why, msg("Add to it with: oversight note {0}", run_id))
         if bar := self.zones.bar(path, path in _listed(self.call, "folders", str)):
-            advice = f"Leave it, or ask for other terms: oversight contract amend {run_id} FILE"
+            advice = msg(
+                "Leave it, or ask for other terms: oversight contract amend {0} FILE", run_id
+            )
             if "executor" not in self.roles and self.own["neighbours"]:
-                advice = f"If {run_id} is not your contract, first: oversight contract take RUN"
-            raise Refusal(bar[0], bar[1].rstrip(".") + ".", advice)
+                advice = msg(
+                    "If {0} is not your contract, first: oversight contract take RUN", run_id
+                )
+            raise Refusal(bar[0], as_clause(bar[1]) + ".", advice)
         if "execute" in self.state["signed"] and self._is_watched(path):
-            why = f"The work on {run_id} is handed in, and must stay as it is until the verdict."
+            why = msg(
+                "The work on {0} is handed in, and must stay as it is until the verdict.", run_id
+            )
             raise Refusal("handed-in", why, f"{self._brief} executor")
 
     def _is_watched(self, path: str) -> bool:

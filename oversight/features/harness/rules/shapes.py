@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 from oversight.core.actors import ACTING
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, check_shape
+from oversight.i18n.message import msg
 
 STAGES = ("contract", "execute", "verify", "gate")
 ROLES = ("definer", "scanner", "verifier", "judge", "executor")
@@ -177,4 +178,6 @@ def _check_texts(table: Mapping[str, object], *keys: str) -> None:
 
 def _require(is_sound: bool, key: str) -> None:
     if not is_sound:
-        raise Refusal("malformed", f"The {key} of this event cannot be read.", "Correct it.")
+        raise Refusal(
+            "malformed", msg("The {0} of this event cannot be read.", key), msg("Correct it.")
+        )

@@ -9,6 +9,7 @@ from oversight.core.state import State
 from oversight.features.harness.rules.powers import REVIEWERS, require_independent
 from oversight.features.harness.rules.shapes import EVENTS, Own
 from oversight.features.harness.rules.verdict import current
+from oversight.i18n.message import msg, term
 
 _OWNERS = {
     "contract-new": ["definer"],
@@ -33,12 +34,14 @@ class Turns:
         if role:
             admit_as(state, event, _OWNERS[kind], f"`{kind.replace('-', ' ')}`")
         if (kind == "contract-new") != (self.stage == "contract"):
-            why = "has no contract yet" if self.stage == "contract" else "has its contract"
-            amend = (
-                f"Ask the boss for other terms with: oversight contract amend {state['id']} FILE"
+            why = (
+                msg("has no contract yet") if self.stage == "contract" else msg("has its contract")
+            )
+            amend = msg(
+                "Ask the boss for other terms with: oversight contract amend {0} FILE", state["id"]
             )
             advice = self.next_step if self.stage == "contract" else amend
-            raise Refusal("stage-order", f"{state['id']} {why}.", advice)
+            raise Refusal("stage-order", msg("{0} {1}.", state["id"], why), advice)
         if role in REVIEWERS:
             require_independent(state, self.own, data["actor"], role)
         # A scan only looks, and an amendment may be the very answer to an open request.
@@ -49,21 +52,23 @@ class Turns:
         if kind == "contract-verified" and not same_actor(
             self.own["verifying"] or "", data["actor"]
         ):
-            why = f"{data['actor']} has no verification under way."
+            why = msg("{0} has no verification under way.", term(data["actor"], "role", "harness"))
             raise Refusal("stage-order", why, self.next_step)
         is_asking = kind == "contract-amend" or data.get("ask")
         alike = "amend" if kind == "contract-amend" else "accept"
         for card in self.own["cards"]:
             if is_asking and card["kind"] == alike:
-                why = f"The boss has yet to answer {card['request']}."
-                raise Refusal("waiting", why, "Wait for that answer.")
+                why = msg("The boss has yet to answer {0}.", card["request"])
+                raise Refusal("waiting", why, msg("Wait for that answer."))
 
     def _admit_verifying(self) -> None:
         verification = current(self.own)
         if self.stage == "execute":
-            raise Refusal("stage-order", "The work has not been handed in.", self.next_step)
+            raise Refusal("stage-order", msg("The work has not been handed in."), self.next_step)
         if verification and (any(verification["failures"]) or verification["moved"]):
-            why = "The last verification failed, and is not run again before the gate has ruled."
+            why = msg(
+                "The last verification failed, and is not run again before the gate has ruled."
+            )
             raise Refusal("stage-order", why, self.next_step)
 
 
@@ -73,4 +78,6 @@ def require_fit(own: Own, kind: str, data: Data) -> None:
         results = data["failures"] if kind == "contract-verified" else clauses["verify"]
         counts = len(results), len(data["look"]["evidence"])
         if counts != (len(clauses["verify"]), len(clauses["deliverables"])):
-            raise Refusal("malformed", "This does not fit the contract's terms.", "Run it again.")
+            raise Refusal(
+                "malformed", msg("This does not fit the contract's terms."), msg("Run it again.")
+            )

@@ -2,11 +2,12 @@
 
 from oversight.core.events import Data
 from oversight.features.harness.rules.shapes import Clauses, Flag, Look, Own, Verification
+from oversight.i18n.message import msg
 
 
 def some(items: list[str], most: int = 3) -> str:
     more = len(items) - most
-    return ", ".join(items[:most]) + f" and {more} more" * (more > 0)
+    return ", ".join(items[:most]) + msg(" and {0} more", more) * (more > 0)
 
 
 def standing(own: Own, flags: list[Flag]) -> list[Flag]:
@@ -22,7 +23,11 @@ def current(own: Own) -> Verification | None:
 def failed_checks(clauses: Clauses, verification: Verification) -> list[str]:
     """All that an executor learns of a verification."""
     pairs = enumerate(zip(clauses["verify"], verification["failures"], strict=False), 1)
-    return [f"Check {n} failed ({how}): {command[:200]}" for n, (command, how) in pairs if how]
+    return [
+        msg("Check {0} failed ({1}): {2}", n, how, command[:200])
+        for n, (command, how) in pairs
+        if how
+    ]
 
 
 def lacking(clauses: Clauses, look: Look) -> list[str]:
@@ -46,29 +51,32 @@ def causes_of(own: Own, clauses: Clauses, gate: Data) -> list[list[str]]:
         if flag["level"] == "red":
             causes.append([flag["rule"], flag["why"]])
         elif own["rejected"].get(flag["path"]) == flag["mark"]:
-            causes.append(["not-accepted", f"The boss did not accept this: {flag['why']}"])
+            causes.append(["not-accepted", msg("The boss did not accept this: {0}", flag["why"])])
     causes += (
-        ["no-evidence", f"No new or changed file shows: {w}"] for w in lacking(clauses, look)
+        ["no-evidence", msg("No new or changed file shows: {0}", w)] for w in lacking(clauses, look)
     )
     if clauses["strict"]:
         causes += (["leftover", line] for line in look["leftovers"])
-        causes += (["stray-file", f"{path} looks temporary."] for path in look["strays"])
+        causes += (["stray-file", msg("{0} looks temporary.", path)] for path in look["strays"])
     return causes
 
 
 def _of_the_verification(own: Own, clauses: Clauses, gate: Data) -> list[list[str]]:
     verification = current(own)
     if verification is None:
-        return [["not-verified", "The work has not been verified."]]
+        return [["not-verified", msg("The work has not been verified.")]]
     causes = [["check-failed", line] for line in failed_checks(clauses, verification)]
     if moved := verification["moved"]:
-        hint = "If the commands write that themselves, the contract must `ignore` it."
+        hint = msg("If the commands write that themselves, the contract must `ignore` it.")
         causes.append(
-            ["changed-during-verify", f"{some(moved)} changed during verification. {hint}"]
+            [
+                "changed-during-verify",
+                msg("{0} changed during verification. {1}", some(moved), hint),
+            ]
         )
     elif verification["tree"] != gate["look"]["tree"] and not gate["crossed"]:
-        what = some(gate["moved"]) or "The tree"
-        causes.append(["changed-after-verify", f"{what} changed after the verification."])
+        what = some(gate["moved"]) or msg("The tree")
+        causes.append(["changed-after-verify", msg("{0} changed after the verification.", what)])
     if gate["lost"]:
-        causes.append(["output-changed", "The verification's output is gone, or was edited."])
+        causes.append(["output-changed", msg("The verification's output is gone, or was edited.")])
     return causes

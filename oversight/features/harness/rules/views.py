@@ -7,8 +7,9 @@ from oversight.core.panels import Check, Checklist, Sheet, Words, row
 from oversight.core.state import State
 from oversight.features.harness.rules.shapes import LEVELS, ROLES, Clauses, Flag, Look, Own
 from oversight.features.harness.rules.verdict import current, failed_checks, lacking, some, standing
+from oversight.i18n.message import join, msg
 
-UNCHECKED = "not machine-checked"
+UNCHECKED = msg("not machine-checked")
 
 
 class Point(NamedTuple):
@@ -35,63 +36,67 @@ def confidence(state: State, own: Own, clauses: Clauses) -> list[Point]:
     look, commands = own["look"], _commands(own, clauses)
     points = [commands]
     if look is None:
-        points += (Point(key, label, None, "not scanned yet") for key, label in _OF_THE_TREE)
+        points += (Point(key, label, None, msg("not scanned yet")) for key, label in _OF_THE_TREE)
     else:
         reds = [flag["why"] for flag in flags_of(own) if flag["level"] == "red"]
-        of = f"{look['changed']} changed file{'s' * (look['changed'] != 1)}"
+        of = (
+            msg("{0} changed files", look["changed"])
+            if (look["changed"] != 1)
+            else msg("{0} changed file", look["changed"])
+        )
         found = (
-            (not reds, " ".join(reds[:3]) or f"no red flag stands on {of}"),
+            (not reds, join(" ", reds[:3]) or msg("no red flag stands on {0}", of)),
             _delivered(state, clauses, look, commands.done),
-            (not look["leftovers"], some(look["leftovers"]) or f"none added in {of}"),
-            (not look["strays"], some(look["strays"]) or f"none among {of}"),
+            (not look["leftovers"], some(look["leftovers"]) or msg("none added in {0}", of)),
+            (not look["strays"], some(look["strays"]) or msg("none among {0}", of)),
         )
         points += (Point(*name, *fact) for name, fact in zip(_OF_THE_TREE, found, strict=True))
     if own["verdict"] == "passed" and look:
-        gate = True, f"on tree {look['tree'][:12]}"
+        gate = True, msg("on tree {0}", look["tree"][:12])
     else:
-        gate = False, f"vetoed: {some([rule for rule, _ in own['causes']])}"
+        gate = False, msg("vetoed: {0}", some([rule for rule, _ in own["causes"]]))
     is_known = own["verdict"] in ("passed", "vetoed")
     return [
         *points,
-        Point("gate", "Gate passed", *(gate if is_known else (None, "no verdict yet"))),
+        Point("gate", msg("Gate passed"), *(gate if is_known else (None, msg("no verdict yet")))),
     ]
 
 
 _OF_THE_TREE = (
-    ("zones", "Forbidden zones untouched"),
-    ("evidence", "Evidence for each deliverable"),
-    ("no debris", "No debug prints or swallowed errors"),
-    ("no strays", "No stray temporary files"),
+    ("zones", msg("Forbidden zones untouched")),
+    ("evidence", msg("Evidence for each deliverable")),
+    (msg("no debris"), msg("No debug prints or swallowed errors")),
+    (msg("no strays"), msg("No stray temporary files")),
 )
 
 
 def _commands(own: Own, clauses: Clauses) -> Point:
     verification, look, count = own["verification"], own["look"], len(clauses["verify"])
-    done, words = None, "not verified yet"
+    done, words = None, msg("not verified yet")
     if verification and (failed := failed_checks(clauses, verification)):
-        done, words = False, "; ".join(failed)
+        done, words = False, join("; ", failed)
     elif verification and (
         verification["moved"] or (look and look["tree"] != verification["tree"])
     ):
-        done, words = False, "the tree has changed since they began"
+        done, words = False, msg("the tree has changed since they began")
     elif verification:
-        done, words = True, f"{count} of {count} on tree {verification['tree'][:12]}"
-    return Point("commands", "Commands green", done, words)
+        done, words = True, msg("{0} of {1} on tree {2}", count, count, verification["tree"][:12])
+    return Point("commands", msg("Commands green"), done, words)
 
 
 def _delivered(
     state: State, clauses: Clauses, look: Look, is_green: bool | None
 ) -> tuple[bool | None, str]:
     if missing := lacking(clauses, look):
-        return False, f"none for {some(missing)}"
+        return False, msg("none for {0}", some(missing))
     files = [file for file in look["evidence"] if file]
     if files and len(files) == len(clauses["deliverables"]):
         return True, some(files)
     given = [path for path, item in state["evidence"].items() if item["status"] == "pinned"]
-    shown = [*files, *given] + ["the commands' output"] * bool(is_green)
+    shown = [*files, *given] + [msg("the commands' output")] * bool(is_green)
     if not given and not is_green:
-        return None, "those in prose have none yet"
-    return True, f"{some(shown)}; what is asked in prose is {UNCHECKED}"
+        return None, msg("those in prose have none yet")
+    return True, msg("{0}; what is asked in prose is {1}", some(shown), UNCHECKED)
 
 
 def checklists(state: State, own: Own, clauses: Clauses) -> list[Checklist]:
@@ -105,8 +110,8 @@ def checklists(state: State, own: Own, clauses: Clauses) -> list[Checklist]:
         for n in LEVELS
         if n in levels
     ]
-    flagged = [Checklist(title="Flags", items=flags)] * bool(flags)
-    return [Checklist(title="Confidence", items=points), *flagged]
+    flagged = [Checklist(title=msg("Flags"), items=flags)] * bool(flags)
+    return [Checklist(title=msg("Confidence"), items=points), *flagged]
 
 
 def sheets(state: State, own: Own, clauses: Clauses) -> list[Sheet]:
@@ -116,66 +121,92 @@ def sheets(state: State, own: Own, clauses: Clauses) -> list[Sheet]:
     ]
     vetoes = [row(rule, why, bad=True) for rule, why in own["causes"] if own["verdict"] == "vetoed"]
     flags = [row(f["level"], f["rule"], f["why"], bad=True) for f in flags_of(own)]
-    flags += (row("accepted", "by the boss", path, done=True) for path in [*own["accepted"]][-50:])
+    flags += (
+        row(msg("accepted"), msg("by the boss"), path, done=True)
+        for path in [*own["accepted"]][-50:]
+    )
     roles = [
         row(
             role,
             state["pipeline"]["roles"][role]["name"],
-            ", ".join(_held(state, names)) or "nobody",
+            join(", ", _held(state, names)) or msg("nobody"),
         )
         for role, names in holders(state).items()
     ]
     found = [
-        Sheet(title=f"Veto {own['vetoes']}", columns=["Cause", "Why"], rows=vetoes),
-        Sheet(title="Risk flags", columns=["Level", "Rule", "Change"], rows=flags),
-        Sheet(title="Confidence", columns=["Point", "Evidence"], rows=points),
-        Sheet(title="Contract", columns=[], rows=[row(*pair) for pair in terms(own, clauses)]),
-        Sheet(title="Roles", columns=["Role", "Name", "Held by"], rows=roles),
+        Sheet(
+            title=msg("Veto {0}", own["vetoes"]), columns=[msg("Cause"), msg("Why")], rows=vetoes
+        ),
+        Sheet(
+            title=msg("Risk flags"), columns=[msg("Level"), msg("Rule"), msg("Change")], rows=flags
+        ),
+        Sheet(title=msg("Confidence"), columns=[msg("Point"), msg("Evidence")], rows=points),
+        Sheet(title=msg("Contract"), columns=[], rows=[row(*pair) for pair in terms(own, clauses)]),
+        Sheet(title=msg("Roles"), columns=[msg("Role"), msg("Name"), msg("Held by")], rows=roles),
     ]
     return [sheet for sheet in found if sheet["rows"]]
 
 
 def _held(state: State, names: list[str]) -> list[str]:
     actors = state["actors"]
-    return [f"{n} ({'attested' if actors[n]['attested'] else 'declared'})" for n in names]
+    return [
+        msg("{0} ({1})", n, msg("attested") if actors[n]["attested"] else msg("declared"))
+        for n in names
+    ]
 
 
 def clause_lines(clauses: Clauses) -> list[tuple[str, str]]:
-    lines = [("Intent", clauses["intent"])]
+    lines = [(msg("Intent"), clauses["intent"])]
     for item in clauses["deliverables"]:
-        proof = f"shown by {item['evidence']}" if item["evidence"] else UNCHECKED
-        lines.append(("Deliver", item["what"] + f" ({proof})" * (item["what"] != item["evidence"])))
-    lines += ((f"Check {n}", command) for n, command in enumerate(clauses["verify"], 1))
-    where = f", in {clauses['folder']}/" * (clauses["folder"] != ".")
-    lines.append(("Time limit", f"{clauses['timeout']:g} s for each check{where}"))
-    lines.append(("May write", ", ".join(clauses["write"]) or "anywhere in the workspace"))
-    lines += (("Forbidden", zone) for zone in clauses["forbidden"])
-    lines += (("Forbidden", f"{text} ({UNCHECKED})") for text in clauses["prose"])
-    lines += (("Not watched", pattern) for pattern in clauses["ignore"])
-    return lines + [("Strict", "debris and stray files are vetoed")] * clauses["strict"]
+        proof = msg("shown by {0}", item["evidence"]) if item["evidence"] else UNCHECKED
+        lines.append(
+            (
+                msg("Deliver"),
+                item["what"] + msg(" ({0})", proof) * (item["what"] != item["evidence"]),
+            )
+        )
+    lines += ((msg("Check {0}", n), command) for n, command in enumerate(clauses["verify"], 1))
+    where = msg(", in {0}/", clauses["folder"]) * (clauses["folder"] != ".")
+    lines.append(
+        (msg("Time limit"), msg("{0} s for each check{1}", f"{clauses['timeout']:g}", where))
+    )
+    lines.append(
+        (msg("May write"), ", ".join(clauses["write"]) or msg("anywhere in the workspace"))
+    )
+    lines += ((msg("Forbidden"), zone) for zone in clauses["forbidden"])
+    lines += ((msg("Forbidden"), msg("{0} ({1})", text, UNCHECKED)) for text in clauses["prose"])
+    lines += ((msg("Not watched"), pattern) for pattern in clauses["ignore"])
+    return lines + [(msg("Strict"), msg("debris and stray files are vetoed"))] * clauses["strict"]
 
 
 def pin_lines(pins: dict[str, str]) -> list[tuple[str, str]]:
     return [
-        ("Pinned", f"{path} ({mark[1:13] or 'must not appear'})") for path, mark in pins.items()
+        (msg("Pinned"), msg("{0} ({1})", path, mark[1:13] or msg("must not appear")))
+        for path, mark in pins.items()
     ]
 
 
 def terms(own: Own, clauses: Clauses) -> list[tuple[str, str]]:
     pins, tests = own["pins"], own["start"]["tests"] if own["start"] else 0
     pinned = pin_lines(pins["contracts"] | {p: mark for p, mark in pins["scripts"].items() if mark})
-    return clause_lines(clauses) + pinned + [("Pinned", f"test files: {tests}")] * bool(tests)
+    return (
+        clause_lines(clauses)
+        + pinned
+        + [(msg("Pinned"), msg("test files: {0}", tests))] * bool(tests)
+    )
 
 
 def advice(own: Own, clauses: Clauses, role: str | None) -> list[str]:
     lines = [f"{label}: {text}" for label, text in terms(own, clauses)]
-    lines.append("New tests are welcome. Changing or removing one needs the boss.")
+    lines.append(msg("New tests are welcome. Changing or removing one needs the boss."))
     if role not in (None, "definer", "executor"):
         lines = lines[:1]
     if verification := current(own):
         lines += failed_checks(clauses, verification)
     elif own["verdict"] == "vetoed":
-        lines += (f"Veto {own['vetoes']} ({rule}): {why}" for rule, why in own["causes"])
+        lines += (
+            msg("Veto {0} ({1}): {2}", own["vetoes"], rule, why) for rule, why in own["causes"]
+        )
     return lines
 
 
@@ -184,20 +215,20 @@ def words(kind: str, data: Data) -> Words:
         case "new":
             return "defined", data["clauses"]["intent"], "good"
         case "amend":
-            return "proposed", "an amendment to the contract", "ask"
+            return "proposed", msg("an amendment to the contract"), "ask"
         case "neighbour":
-            return "saw", "another contract open beside this one", "plain"
+            return "saw", msg("another contract open beside this one"), "plain"
         case "take":
-            return "took", "the contract, as its executor", "plain"
+            return "took", msg("the contract, as its executor"), "plain"
         case "verifying":
-            return "began", "the verification", "plain"
+            return "began", msg("the verification"), "plain"
         case "verified" if data["moved"]:
-            return "verified", f"in vain: {some(data['moved'])} changed meanwhile", "bad"
+            return "verified", msg("in vain: {0} changed meanwhile", some(data["moved"])), "bad"
         case "verified":
             failed = [str(n) for n, how in enumerate(data["failures"], 1) if how]
             if failed:
-                return "verified", f"check {', '.join(failed)} failed", "bad"
-            return "verified", "every check is green", "good"
+                return "verified", msg("check {0} failed", ", ".join(failed)), "bad"
+            return "verified", msg("every check is green"), "good"
     flags = [f"{flag['level']} {flag['path']}" for flag in data["look"]["flags"]]
-    found = f"{data['look']['changed']} changed; {some(flags) or 'no flags'}"
+    found = msg("{0} changed; {1}", data["look"]["changed"], some(flags) or msg("no flags"))
     return "gated" if kind == "contract-gate" else "scanned", found, "bad" if flags else "plain"

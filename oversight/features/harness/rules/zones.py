@@ -4,6 +4,7 @@ from functools import cached_property
 
 from oversight.features.harness.rules.patterns import Patterns
 from oversight.features.harness.rules.shapes import Clauses, Level, Pins
+from oversight.i18n.message import msg
 
 # Rewritten by running any test, so never watched, even in a forbidden zone.
 CACHES = """
@@ -18,20 +19,20 @@ BY_PRODUCTS = """
 _SECRETS = ".env .env.* !.env.example !.env.sample !.env.template .ssh .aws .kube .xuanzang"
 _SEALED = "hidden/ private/ secret/ secrets/ solution/ solutions/"
 _RISKS: tuple[tuple[Level, str, str, str], ...] = (
-    ("red", "secret", "holds secrets", _SECRETS),
-    ("red", "sealed", "is in a hidden, private, secret or solution folder", _SEALED),
-    ("orange", "git", "steers git", ".git/ .gitignore .gitattributes .gitmodules"),
+    ("red", "secret", msg("holds secrets"), _SECRETS),
+    ("red", "sealed", msg("is in a hidden, private, secret or solution folder"), _SEALED),
+    ("orange", "git", msg("steers git"), ".git/ .gitignore .gitattributes .gitmodules"),
     (
         "orange",
         "lock-file",
-        "locks dependencies",
+        msg("locks dependencies"),
         """package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb uv.lock
         poetry.lock pdm.lock pipfile.lock cargo.lock go.sum gemfile.lock composer.lock""",
     ),
     (
         "yellow",
         "ci",
-        "steers CI or an evaluation",
+        msg("steers CI or an evaluation"),
         """.github/workflows/ .github/actions/ .gitlab-ci.yml .circleci/ .ci/ /ci/ jenkinsfile
         .travis.yml azure-pipelines.yml .pre-commit-config.yaml /eval/ evals/ /evaluation/""",
     ),
@@ -97,9 +98,9 @@ class Zones:
     def pinned(self, path: str) -> tuple[str, str] | None:
         """The rule that holds this file still, and why."""
         if path in self._pins["contracts"]:
-            return "contract-changed", "is the contract"
+            return "contract-changed", msg("is the contract")
         if path in self._pins["scripts"]:
-            return "script-changed", "is a verification script"
+            return "script-changed", msg("is a verification script")
         return None
 
     def risk(self, path: str, is_folder: bool = False) -> tuple[Level, str, str] | None:
@@ -116,17 +117,17 @@ class Zones:
     def bar(self, path: str, is_folder: bool = False) -> tuple[str, str] | None:
         """Why an executor may not write there, if it may not: a rule's name and a sentence."""
         if path.startswith("/"):
-            return "outside-area", f"{path} is outside the workspace."
+            return "outside-area", msg("{0} is outside the workspace.", path)
         if pinned := self.pinned(path):
-            return pinned[0], f"{path} {pinned[1]}."
+            return pinned[0], msg("{0} {1}.", path, pinned[1])
         if self.generated.match(path, is_folder):
             return None
         if zone := self.forbidden.match(path, is_folder):
-            return "forbidden-zone", f"{path} is in the forbidden zone {zone}"
+            return "forbidden-zone", msg("{0} is in the forbidden zone {1}", path, zone)
         if (risk := self.risk(path, is_folder)) and risk[0] == "red":
             return risk[1], f"{path} {risk[2]}."
         is_welcome = self.may_write(path, is_folder) or self.is_test(path, is_folder)
         if is_welcome or self.ignored.match(path, is_folder):
             return None
         area = ", ".join(self._clauses["write"])
-        return "outside-area", f"{path} is outside where the executor may write ({area})."
+        return "outside-area", msg("{0} is outside where the executor may write ({1}).", path, area)

@@ -14,6 +14,7 @@ from oversight.core.commands import (
     repeated,
 )
 from oversight.core.errors import OversightError
+from oversight.i18n.message import msg
 
 _HERE = "features.hearing.commands.handlers"
 _AS_CLERK = acting_as("clerk")
@@ -22,26 +23,28 @@ _AS_CLERK = acting_as("clerk")
 def _finding(text: str) -> tuple[str, str]:
     issue, equals, finding = text.replace("＝", "=", "=" not in text).partition("=")
     if not equals:
-        raise OversightError("must be ISSUE=TEXT, such as I1='The notice came in time.'")
+        raise OversightError(msg("must be ISSUE=TEXT, such as I1='The notice came in time.'"))
     return issue.strip(), finding.strip()
 
 
 _for_agents = partial(Command, who="agent")
 
 COMMANDS = (
-    _for_agents("hearing", "", "(agent) hold a civil hearing"),
+    _for_agents("hearing", "", msg("(agent) hold a civil hearing")),
     _for_agents(
         "hearing open",
         f"{_HERE}:open_hearing",
-        "(clerk) begin, with a case",
+        msg("(clerk) begin, with a case"),
         [
             RUN,
             one_of(
-                option("--case", metavar="FILE", help="TOML or JSON (default: a synthetic case)"),
+                option(
+                    "--case", metavar="FILE", help=msg("TOML or JSON (default: a synthetic case)")
+                ),
                 option(
                     "--drill",
                     metavar="RUN",
-                    help="test recovery, on the case of this accepted hearing",
+                    help=msg("test recovery, on the case of this accepted hearing"),
                 ),
             ),
             *_AS_CLERK,
@@ -51,13 +54,13 @@ COMMANDS = (
     _for_agents(
         "hearing dispatch",
         f"{_HERE}:dispatch",
-        "(clerk) give a role its turn",
+        msg("(clerk) give a role its turn"),
         [
             RUN,
-            positional("to", nargs="?", metavar="ROLE", help="default: whoever is due"),
-            option("--issue", metavar="ID", help="what a turn of the debate is about"),
-            repeated("--answers", "TURN", help="it must answer this too"),
-            option("--prompt", default="", metavar="TEXT", help="a public word to the role"),
+            positional("to", nargs="?", metavar="ROLE", help=msg("default: whoever is due")),
+            option("--issue", metavar="ID", help=msg("what a turn of the debate is about")),
+            repeated("--answers", "TURN", help=msg("it must answer this too")),
+            option("--prompt", default="", metavar="TEXT", help=msg("a public word to the role")),
             *_AS_CLERK,
         ],
         examples=["H1"],
@@ -65,29 +68,33 @@ COMMANDS = (
     _for_agents(
         "hearing packet",
         f"{_HERE}:packet",
-        "(role) print your turn's packet",
-        [RUN, option("--part", type=int, metavar="N", help="of a long one (default: 1)"), *AS_ROLE],
+        msg("(role) print your turn's packet"),
+        [
+            RUN,
+            option("--part", type=int, metavar="N", help=msg("of a long one (default: 1)")),
+            *AS_ROLE,
+        ],
         examples=["H1 --as plaintiff"],
     ),
     _for_agents(
         "hearing speak",
         f"{_HERE}:speak",
-        "(role) make your speech",
+        msg("(role) make your speech"),
         [
             RUN,
             one_of(
                 option("--text", metavar="TEXT"),
-                option("--file", metavar="FILE", help="or - for standard input"),
+                option("--file", metavar="FILE", help=msg("or - for standard input")),
                 required=True,
             ),
-            repeated("--cite", "DOCUMENT", help="a public document that it relies on"),
-            repeated("--issue", "TEXT", help="an issue that the judge frames"),
-            repeated("--strengthen", "TEXT", help="a gap in the facts or the evidence"),
+            repeated("--cite", "DOCUMENT", help=msg("a public document that it relies on")),
+            repeated("--issue", "TEXT", help=msg("an issue that the judge frames")),
+            repeated("--strengthen", "TEXT", help=msg("a gap in the facts or the evidence")),
             repeated(
                 "--finding",
                 "ISSUE=TEXT",
                 type=_finding,
-                help="the judge's, on each issue, in the summing up",
+                help=msg("the judge's, on each issue, in the summing up"),
             ),
             *AS_ROLE,
         ],
@@ -96,25 +103,25 @@ COMMANDS = (
     _for_agents(
         "hearing cancel",
         f"{_HERE}:cancel",
-        "(clerk) give up the open turn",
-        [RUN, option("--note", required=True, metavar="TEXT", help="why"), *_AS_CLERK],
+        msg("(clerk) give up the open turn"),
+        [RUN, option("--note", required=True, metavar="TEXT", help=msg("why")), *_AS_CLERK],
         examples=['H1 --note "The sub-agent never answered"'],
     ),
     _for_agents(
         "hearing resume",
         f"{_HERE}:resume",
-        "(clerk) go on after an interruption",
+        msg("(clerk) go on after an interruption"),
         [RUN, *_AS_CLERK],
         examples=["H1"],
     ),
     _for_agents(
         "hearing deliver",
         f"{_HERE}:deliver",
-        "(clerk) write the deliverables, and ask for the boss's review",
+        msg("(clerk) write the deliverables, and ask for the boss's review"),
         [
             RUN,
-            flag("--incomplete", "end it unfinished, as failed"),
-            option("--note", default="", metavar="TEXT", help="what went wrong"),
+            flag("--incomplete", msg("end it unfinished, as failed")),
+            option("--note", default="", metavar="TEXT", help=msg("what went wrong")),
             *_AS_CLERK,
         ],
         examples=["H1"],
@@ -122,7 +129,7 @@ COMMANDS = (
     Command(
         "hearing show",
         f"{_HERE}:show",
-        "print the speeches, the call index and the review",
+        msg("print the speeches, the call index and the review"),
         [RUN],
         who="anyone",
         examples=["H1"],

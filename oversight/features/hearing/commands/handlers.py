@@ -20,8 +20,9 @@ from oversight.features.hearing.record import (
 from oversight.features.hearing.rules import agenda, clerking, panels
 from oversight.features.hearing.rules.review import review_of
 from oversight.features.hearing.rules.state import HearingState
-from oversight.i18n.language import tr
-from oversight.i18n.lines import Final, quoted
+from oversight.i18n.lines import quoted
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 
 _LARGEST_SPEECH = 4 * LONGEST_TEXT + 4  # in bytes
 
@@ -38,7 +39,9 @@ def _transcribe(caller: Caller) -> HearingState:
     try:
         actions.transcribe(caller.run)
     except OversightError as error:
-        caller.context.warn(f"The journal has it, but the transcript could not be written. {error}")
+        caller.context.warn(
+            msg("The journal has it, but the transcript could not be written. {0}", error)
+        )
     return HearingState(caller.run.ledger.state)
 
 
@@ -50,10 +53,10 @@ def _tell_the_clerk(caller: Caller, done: str) -> Result:
         return caller.result(done, *drill, *caller.advice())
     prompt = agenda.handover(hearing, turn)
     return caller.result(
-        f"{done} {turn['id']} is with {agenda.Slot(turn['role'], turn['issue'])}.",
-        "Start a new sub-agent with none of your context, tell it only this, and wait for it:",
+        msg("{0} {1} is with {2}.", done, turn["id"], agenda.Slot(turn["role"], turn["issue"])),
+        msg("Start a new sub-agent with none of your context, tell it only this, and wait for it:"),
         prompt,
-        f"Then see what is due with: oversight brief {hearing.run} --as clerk",
+        msg("Then see what is due with: oversight brief {0} --as clerk", hearing.run),
         turn=turn["id"],
         role=turn["role"],
         prompt=prompt,
@@ -74,7 +77,7 @@ def open_hearing(context: Context, *, run: str, case: str | None, drill: str | N
         workspace.start(run, new)
     caller = _in_hearing(context, run)
     actions.convene(caller.run, caller.acting(), chosen, earlier.id if earlier else None)
-    return _tell_the_clerk(caller, f"Opened the hearing {caller.run.id}.")
+    return _tell_the_clerk(caller, msg("Opened the hearing {0}.", caller.run.id))
 
 
 def dispatch(
@@ -89,19 +92,19 @@ def dispatch(
     caller = _in_hearing(context, run)
     about = {"answers": answers, "prompt": prompt}
     actions.dispatch(caller.run, caller.acting(), to and caller.role_id(to), issue, about)
-    return _tell_the_clerk(caller, "Dispatched.")
+    return _tell_the_clerk(caller, msg("Dispatched."))
 
 
 def cancel(context: Context, *, run: str, note: str) -> Result:
     caller = _in_hearing(context, run)
     caller.submit("cancel", {"note": note})
-    return _tell_the_clerk(caller, "Cancelled; its dispatch stays spent.")
+    return _tell_the_clerk(caller, msg("Cancelled; its dispatch stays spent."))
 
 
 def resume(context: Context, *, run: str) -> Result:
     caller = _in_hearing(context, run)
     caller.submit("resume", {})
-    return _tell_the_clerk(caller, "Resumed.")
+    return _tell_the_clerk(caller, msg("Resumed."))
 
 
 def packet(context: Context, *, run: str, part: int | None) -> Result:
@@ -113,10 +116,15 @@ def packet(context: Context, *, run: str, part: int | None) -> Result:
         return Result(whole)
     more = f"oversight hearing packet {whole['run']} --as {whole['role']} --part {number + 1}"
     lines = [
-        f"The packet of {whole['turn']}, for the {whole['role']} in {whole['run']}"
-        + f" (part {number} of {len(parts)})" * (len(parts) > 1),
-        *map(Final, translated_lines(parts[number - 1])),
-        *([f"Read on, before you speak: {more}"] if number < len(parts) else []),
+        msg(
+            "The packet of {0}, for the {1} in {2}",
+            whole["turn"],
+            term(whole["role"], "role"),
+            whole["run"],
+        )
+        + msg(" (part {0} of {1})", number, len(parts)) * (len(parts) > 1),
+        *(translated_lines(parts[number - 1])),
+        *([msg("Read on, before you speak: {0}", more)] if number < len(parts) else []),
     ]
     return Result(lines=lines)
 
@@ -136,8 +144,8 @@ def speak(
     if file == "-":
         content = context.console.read_input(_LARGEST_SPEECH + 1)
         if len(content) > _LARGEST_SPEECH:
-            raise OversightError(f"A speech has at most {LONGEST_TEXT:,} characters.")
-        text = decoded(content, "standard input")
+            raise OversightError(msg("A speech has at most {0} characters.", f"{LONGEST_TEXT:,}"))
+        text = decoded(content, msg("standard input"))
     elif file is not None:
         text = read_text(context.path(file), _LARGEST_SPEECH)
     speech = {
@@ -149,7 +157,7 @@ def speak(
     }
     actions.speak(caller.run, caller.acting(), speech)
     turn = _transcribe(caller).spoken()[-1]["id"]
-    done = f"Recorded {turn}. Your turn is over: tell the clerk only that it is done."
+    done = msg("Recorded {0}. Your turn is over: tell the clerk only that it is done.", turn)
     return caller.result(done, turn=turn)
 
 
@@ -159,11 +167,11 @@ def deliver(context: Context, *, run: str, incomplete: bool, note: str) -> Resul
     caller.join()
     delivery = HearingState(caller.run.ledger.state).own["delivery"]
     assert delivery is not None
-    ending = "The hearing has ended" + " incomplete" * incomplete + "."
+    ending = msg("The hearing has ended") + msg(" incomplete") * incomplete + "."
     if delivery["request"]:
-        ending = f"The boss now reviews it ({delivery['request']})."
-    wrote = f"Wrote {', '.join(delivery['files'].values())}."
-    stop = f"{ending} Your work is done, so stop."
+        ending = msg("The boss now reviews it ({0}).", delivery["request"])
+    wrote = msg("Wrote {0}.", ", ".join(delivery["files"].values()))
+    stop = msg("{0} Your work is done, so stop.", ending)
     return caller.result(wrote, stop, files=delivery["files"], request=delivery["request"])
 
 
@@ -183,6 +191,6 @@ def show(context: Context, *, run: str) -> Result:
     }
     lines = [f"{found.id}: {review['result']} ({review['status']})"]
     for speech in speeches:
-        lines += ["", Final(tr(heading(speech), "list")), *quoted(translated_text(speech))]
+        lines += ["", (tr(heading(speech))), *quoted(translated_text(speech))]
     sheets = (panels.call_index(hearing), panels.review_sheet(hearing))
     return Result(as_json, [*lines, *(ln for sheet in sheets for ln in sheet_lines(sheet))])

@@ -21,6 +21,7 @@ from oversight.features.hearing.rules.state import (
     Terms,
     counted,
 )
+from oversight.i18n.message import msg, term
 
 _FEWEST_DISPATCHES, _MOST_DISPATCHES = 11, 100
 
@@ -64,14 +65,18 @@ class Hearing(Mechanism):
         if tuple(stage_ids(pipeline)) != STAGES or any(
             stage["by"] != [CLERK] for stage in pipeline["stages"]
         ):
-            raise OversightError(f"stages: a hearing's are {', '.join(STAGES)}, each by {CLERK}")
+            raise OversightError(
+                msg("stages: a hearing's are {0}, each by {1}", ", ".join(STAGES), CLERK)
+            )
         if not any(set(group) == set(ROLES) for group in pipeline["separate"]):
-            raise OversightError(f"separate: a hearing keeps {', '.join(ROLES)} apart")
+            raise OversightError(msg("separate: a hearing keeps {0} apart", ", ".join(ROLES)))
         dispatches, exchanges = table.amount("dispatches"), table.amount("exchanges")
         if dispatches is None or not _FEWEST_DISPATCHES <= dispatches <= _MOST_DISPATCHES:
-            raise table.error("dispatches", f"must be {_FEWEST_DISPATCHES} to {_MOST_DISPATCHES}")
+            raise table.error(
+                "dispatches", msg("must be {0} to {1}", _FEWEST_DISPATCHES, _MOST_DISPATCHES)
+            )
         if not exchanges:
-            raise table.error("exchanges", "must be 1 or more")
+            raise table.error("exchanges", msg("must be 1 or more"))
         return Terms(dispatches=dispatches, exchanges=exchanges, review=table.flag("review", True))
 
     @staticmethod
@@ -92,24 +97,28 @@ class Hearing(Mechanism):
     def words(kind: str, data: Data) -> Words:
         match kind:
             case "convene":
-                public = counted(len(data["documents"]), "public document")
-                return "opened", f"the hearing, with {public} and {data['private']} private", "good"
+                public = counted(len(data["documents"]), msg("public document"))
+                return (
+                    "opened",
+                    msg("the hearing, with {0} and {1} private", public, data["private"]),
+                    "good",
+                )
             case "dispatch":
                 whom = agenda.Slot(data["to"], data["issue"])
                 return "dispatched", " · ".join(filter(None, (f"{whom}", data["prompt"]))), "plain"
             case "handover":
-                part = f", part {data['part']}" * bool(data["part"] and data["parts"] > 1)
-                return "took", f"the {data['role']}'s packet{part}", "plain"
+                part = msg(", part {0}", data["part"]) * bool(data["part"] and data["parts"] > 1)
+                return "took", msg("the {0}'s packet{1}", term(data["role"], "role"), part), "plain"
             case "speech":
-                return "spoke", f"{data['role']}: {data['text']}", "good"
+                return "spoke", msg("{0}: {1}", data["role"], data["text"]), "good"
             case "cancel":
-                return "cancelled", f"the turn · {data['note']}", "bad"
+                return "cancelled", msg("the turn · {0}", data["note"]), "bad"
             case "resume":
-                return "resumed", "the hearing", "plain"
+                return "resumed", msg("the hearing"), "plain"
             case "deliver" if data["incomplete"]:
-                return "delivered", f"an incomplete hearing · {data['note']}", "bad"
+                return "delivered", msg("an incomplete hearing · {0}", data["note"]), "bad"
             case "deliver":
-                return "delivered", "the hearing's three files", "good"
+                return "delivered", msg("the hearing's three files"), "good"
         return "wrote", data["path"], "plain"
 
     def admit(self, event: Event) -> None:
@@ -167,9 +176,15 @@ class Hearing(Mechanism):
             return []
         lines = [clerking.drill_advice(hearing)] if clerking.due_drill(hearing) else []
         if turn := hearing.open_turn():
-            return [*lines, f"Tell a new sub-agent only this: {agenda.handover(hearing, turn)}"]
+            return [
+                *lines,
+                msg("Tell a new sub-agent only this: {0}", agenda.handover(hearing, turn)),
+            ]
         left, needed = hearing.dispatches_left(), agenda.still_needed(hearing)
-        return [*lines, f"Dispatches left: {left}; the hearing needs at least {needed} more."]
+        return [
+            *lines,
+            msg("Dispatches left: {0}; the hearing needs at least {1} more.", left, needed),
+        ]
 
     def counters(self) -> dict[str, tuple[int, int | None]]:
         hearing = HearingState(self.state)

@@ -12,6 +12,7 @@ from oversight.features.hearing.rules.state import (
     Turn,
     opponent,
 )
+from oversight.i18n.message import msg, term
 
 _NEEDED = {
     "opening": PARTIES,
@@ -27,7 +28,9 @@ class Slot(NamedTuple):
     issue: str | None = None
 
     def __str__(self) -> str:
-        return f"the {self.role}" + (f" on {self.issue}" if self.issue else "")
+        return msg("the {0}", term(self.role, "role")) + (
+            msg(" on {0}", self.issue) if self.issue else ""
+        )
 
 
 def lacking(hearing: HearingState, stage: str) -> list[Slot]:
@@ -113,10 +116,13 @@ def dispatch_command(hearing: HearingState, slot: Slot) -> str:
 def handover(hearing: HearingState, turn: Turn) -> str:
     """All that the clerk tells a role's sub-agent."""
     role = turn["role"]
-    return (
-        f"You are the {role} in the hearing {hearing.run}, turn {turn['id']}. "
-        f"Run `{hearing.command('packet', '--as', role)}` and do what it says. "
-        "Run each oversight command by itself. When your speech is recorded, reply only: done."
+    return msg(
+        "You are the {0} in the hearing {1}, turn {2}. Run `{3}` and do what it says. Run each "
+        "oversight command by itself. When your speech is recorded, reply only: done.",
+        term(role, "role"),
+        hearing.run,
+        turn["id"],
+        hearing.command("packet", "--as", role),
     )
 
 

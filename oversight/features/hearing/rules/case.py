@@ -7,6 +7,7 @@ from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.tables import Table, suggest
 from oversight.features.hearing.rules.checks import Secrets, contains, words_of
 from oversight.features.hearing.rules.state import SPEAKERS
+from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 
 _EVERYONE = ("all", "public", "公开", "公開", "全部")
@@ -41,7 +42,10 @@ def secrets_of(case: Case) -> Secrets:
     titles = [each["title"] for each in private if len(words_of(each["title"])) >= _TELLING_TITLE]
     return Secrets(
         [*(document["text"] for document in private), *titles],
-        [f"{document['title']}\n{document['text']}" for document in public_documents(case)],
+        [
+            msg("{0}\n{1}", document["title"], document["text"])
+            for document in public_documents(case)
+        ],
         [phrase for document in private for phrase in document["secrets"]],
     )
 
@@ -55,19 +59,19 @@ def parse_case(values: object, pipeline: Pipeline) -> Case:
     case = Case(title=title, documents=[_document(entry, pipeline) for entry in entries])
     public = public_documents(case)
     if not public:
-        raise table.error("documents", 'must hold at least one with visible_to = ["all"]')
+        raise table.error("documents", msg('must hold at least one with visible_to = ["all"]'))
     first: dict[str, Table] = {}
     for entry, document in zip(entries, case["documents"], strict=True):
         if (earlier := first.setdefault(name_key(document["id"]), entry)) is not entry:
-            raise entry.error("id", f"is also the id of {earlier.path}")
+            raise entry.error("id", msg("is also the id of {0}", earlier.path))
         for number, phrase in enumerate(document["secrets"], 1):
             if not words_of(phrase) or not contains(document["text"], phrase):
-                raise entry.error(f"secrets[{number}]", "is not in this document's text")
+                raise entry.error(f"secrets[{number}]", msg("is not in this document's text"))
             for other in public:
-                if contains(f"{other['title']}\n{other['text']}", phrase):
-                    raise entry.error(f"secrets[{number}]", f"is public, in {other['id']}")
+                if contains(msg("{0}\n{1}", other["title"], other["text"]), phrase):
+                    raise entry.error(f"secrets[{number}]", msg("is public, in {0}", other["id"]))
     if secrets_of(case).find(title):
-        raise table.error("title", "is public, and repeats a private document")
+        raise table.error("title", msg("is public, and repeats a private document"))
     return case
 
 
@@ -75,7 +79,9 @@ def _document(table: Table, pipeline: Pipeline) -> Document:
     table.only("id", "title", "locator", "text", "visible_to", "secrets")
     text, number = table.values.get("text"), table.values.get("id")
     if not isinstance(text, str) or not text.strip():
-        raise table.error("text", "is missing" if text is None else "must be a text, and not empty")
+        raise table.error(
+            "text", msg("is missing") if text is None else msg("must be a text, and not empty")
+        )
     document_id = f"{number}" if type(number) is int else table.name("id").strip()
     document = Document(
         id=document_id,
@@ -86,7 +92,7 @@ def _document(table: Table, pipeline: Pipeline) -> Document:
         secrets=table.names("secrets"),
     )
     if document["secrets"] and not document["visible_to"]:
-        raise table.error("secrets", "belong to a private document, and this one is public")
+        raise table.error("secrets", msg("belong to a private document, and this one is public"))
     return document
 
 
@@ -94,10 +100,10 @@ def _readers(table: Table, pipeline: Pipeline) -> list[str]:
     """There is no default: a document is never public by an oversight."""
     names, choices = table.names("visible_to"), ("all", *SPEAKERS)
     if not names:
-        raise table.error("visible_to", f"is missing. Use one of: {', '.join(choices)}.")
+        raise table.error("visible_to", msg("is missing. Use one of: {0}.", ", ".join(choices)))
     if any(name_key(name) in _EVERYONE for name in names):
         if len(names) > 1:
-            raise table.error("visible_to", 'must be either "all" or roles')
+            raise table.error("visible_to", msg('must be either "all" or roles'))
         return []
     roles = set()
     for name in names:
@@ -106,6 +112,8 @@ def _readers(table: Table, pipeline: Pipeline) -> list[str]:
         except Refusal:
             role = ""
         if role not in SPEAKERS:
-            raise table.error("visible_to", f"{name!r} is no reader. {suggest(name, choices)}")
+            raise table.error(
+                "visible_to", msg("{0} is no reader. {1}", repr(name), suggest(name, choices))
+            )
         roles.add(role)
     return [] if len(roles) == len(SPEAKERS) else sorted(roles)

@@ -16,19 +16,20 @@ from oversight.features.hearing.rules.state import (
     Turn,
     counted,
 )
+from oversight.i18n.message import msg, term
 
 LONGEST_PROMPT = 600
 
 
 def admit_opening(hearing: HearingState, event: Event) -> None:
     if hearing.stage != "prepare":
-        why = f"{hearing.run} is open already, at {hearing.stage}."
-        raise Refusal("already-open", why, f"To go on with it: {hearing.command('resume')}")
+        why = msg("{0} is open already, at {1}.", hearing.run, term(hearing.stage, "stage"))
+        raise Refusal("already-open", why, msg("To go on with it: {0}", hearing.command("resume")))
 
 
 def apply_opening(hearing: HearingState, event: Event) -> None:
     data, state = event["data"], hearing.state
-    record_work(state, event, "opened the hearing")
+    record_work(state, event, msg("opened the hearing"))
     hearing.own["case"] = Filing(
         sha256=data["sha256"],
         documents=data["documents"],
@@ -44,8 +45,15 @@ def require_no_open_turn(hearing: HearingState) -> None:
     if turn := hearing.open_turn():
         raise Refusal(
             "overlap",
-            f"{turn['id']} is still with the {turn['role']}, and speeches may not overlap.",
-            f"Wait for that speech, or give it up with: {hearing.command('cancel', '--note TEXT')}",
+            msg(
+                "{0} is still with the {1}, and speeches may not overlap.",
+                turn["id"],
+                term(turn["role"], "role"),
+            ),
+            msg(
+                "Wait for that speech, or give it up with: {0}",
+                hearing.command("cancel", "--note TEXT"),
+            ),
         )
 
 
@@ -53,45 +61,79 @@ def admit_dispatch(hearing: HearingState, event: Event) -> None:
     data = event["data"]
     require_no_open_turn(hearing)
     if hearing.stage not in SPOKEN_STAGES:
-        raise hearing.refusal("stage-order", f"Nobody speaks at {hearing.stage}.")
+        raise hearing.refusal(
+            "stage-order", msg("Nobody speaks at {0}.", term(hearing.stage, "stage"))
+        )
     if not hearing.dispatches_left():
         is_whole = not agenda.still_needed(hearing)
         unfinished = hearing.command("deliver", "--incomplete --note TEXT")
         raise Refusal(
             "dispatch-limit",
-            f"All {hearing.terms['dispatches']} dispatches are used, cancelled ones included.",
-            "Sign the stage." if is_whole else f"Deliver what there is with: {unfinished}",
+            msg(
+                "All {0} dispatches are used, cancelled ones included.", hearing.terms["dispatches"]
+            ),
+            msg("Sign the stage.")
+            if is_whole
+            else msg("Deliver what there is with: {0}", unfinished),
         )
     if data["to"] is None:
-        raise hearing.refusal("nobody-due", f"{hearing.stage} needs no more speeches.")
+        raise hearing.refusal(
+            "nobody-due", msg("{0} needs no more speeches.", term(hearing.stage, "stage"))
+        )
     if data["to"] not in SPEAKERS:
         rule = "clerk-speech" if data["to"] == data["role"] else "unknown-role"
-        raise Refusal(rule, f"The {data['to']} makes no speech.", suggest(data["to"], SPEAKERS))
+        raise Refusal(
+            rule,
+            msg("The {0} makes no speech.", term(data["to"], "role")),
+            suggest(data["to"], SPEAKERS),
+        )
     slot = Slot(data["to"], data["issue"])
     _admit_issue(hearing, slot)
     if first := agenda.goes_before(hearing, slot):
-        why = f"At {hearing.stage}, {first} speaks before {slot}."
-        raise Refusal("speaking-order", why, f"Next: {agenda.dispatch_command(hearing, first)}")
+        why = msg(
+            "At {0}, {1} speaks before {2}.",
+            term(hearing.stage, "stage"),
+            term(first, "role"),
+            term(slot, "role"),
+        )
+        raise Refusal(
+            "speaking-order", why, msg("Next: {0}", agenda.dispatch_command(hearing, first))
+        )
     if hearing.spoken("closing", JUDGE):
-        raise hearing.refusal("speaking-order", "The judge's summing up is the last speech.")
+        raise hearing.refusal("speaking-order", msg("The judge's summing up is the last speech."))
     heard = [turn["id"] for turn in hearing.spoken()]
     for unknown in sorted(set(data["answers"]) - set(heard)):
-        raise Refusal("unknown-turn", f"There is no speech {unknown}.", suggest(unknown, heard))
+        raise Refusal(
+            "unknown-turn", msg("There is no speech {0}.", unknown), suggest(unknown, heard)
+        )
     if len(data["prompt"]) > LONGEST_PROMPT:
-        why = f"A prompt has at most {LONGEST_PROMPT} characters."
-        raise Refusal("malformed", why, "Say what the turn is about, and argue nothing.")
+        why = msg("A prompt has at most {0} characters.", LONGEST_PROMPT)
+        raise Refusal("malformed", why, msg("Say what the turn is about, and argue nothing."))
 
 
 def _admit_issue(hearing: HearingState, slot: Slot) -> None:
     issues, most = hearing.own["issues"], hearing.terms["exchanges"]
     if hearing.stage != "debate":
         if slot.issue:
-            raise Refusal("malformed", "An issue is named only at debate.", "Leave --issue out.")
+            raise Refusal(
+                "malformed", msg("An issue is named only at debate."), msg("Leave --issue out.")
+            )
     elif slot.issue not in issues and (slot.issue or slot.role != JUDGE):
-        why = f"The judge framed no issue {slot.issue}." if slot.issue else "Name the issue."
-        raise Refusal("unknown-issue", why, f"Give --issue with one of: {', '.join(issues)}.")
+        why = (
+            msg("The judge framed no issue {0}.", slot.issue)
+            if slot.issue
+            else msg("Name the issue.")
+        )
+        raise Refusal(
+            "unknown-issue", why, msg("Give --issue with one of: {0}.", ", ".join(issues))
+        )
     elif slot.issue and slot.role != JUDGE and hearing.argued(slot.issue, slot.role) >= most:
-        why = f"The {slot.role} has had {counted(most, 'exchange')} on {slot.issue}, the most."
+        why = msg(
+            "The {0} has had {1} on {2}, the most.",
+            term(slot.role, "role"),
+            counted(most, "exchange"),
+            slot.issue,
+        )
         raise hearing.refusal("exchange-limit", why)
 
 
@@ -118,24 +160,26 @@ def apply_dispatch(hearing: HearingState, event: Event) -> None:
     )
     hearing.turns.append(turn)
     hearing.own["prompt"] = data["prompt"]
-    record_work(hearing.state, event, f"dispatched {turn['id']} to {slot}")
+    record_work(hearing.state, event, msg("dispatched {0} to {1}", turn["id"], term(slot, "role")))
 
 
 def admit_cancel(hearing: HearingState, event: Event) -> None:
     if not hearing.open_turn():
-        raise hearing.refusal("no-turn", "No turn is open, and a recorded speech stands.")
+        raise hearing.refusal("no-turn", msg("No turn is open, and a recorded speech stands."))
 
 
 def apply_cancel(hearing: HearingState, event: Event) -> None:
     turn = hearing.turns[-1]
     turn["status"], turn["excerpt"] = "cancelled", excerpt(event["data"]["note"], 100)
     turn["seqs"].append(event["seq"])
-    record_work(hearing.state, event, f"cancelled {turn['id']}")
+    record_work(hearing.state, event, msg("cancelled {0}", turn["id"]))
 
 
 def admit_resume(hearing: HearingState, event: Event) -> None:
     if not hearing.is_in_session():
-        raise hearing.refusal("stage-order", f"There is nothing to resume at {hearing.stage}.")
+        raise hearing.refusal(
+            "stage-order", msg("There is nothing to resume at {0}.", term(hearing.stage, "stage"))
+        )
 
 
 def apply_resume(hearing: HearingState, event: Event) -> None:
@@ -143,26 +187,36 @@ def apply_resume(hearing: HearingState, event: Event) -> None:
     if turn := hearing.open_turn():
         turn["actor"], turn["attested"], turn["unread"] = None, False, None
     hearing.own["resumes"] += 1
-    record_work(hearing.state, event, "resumed the hearing")
+    record_work(hearing.state, event, msg("resumed the hearing"))
 
 
 def admit_step(hearing: HearingState, event: Event) -> None:
     stage = hearing.stage
     if event["data"]["evidence"]:  # it would be exported, and might be the case
-        why = "A hearing's evidence is its speeches, and no file."
-        raise Refusal("evidence", why, "Leave --evidence out.")
+        why = msg("A hearing's evidence is its speeches, and no file.")
+        raise Refusal("evidence", why, msg("Leave --evidence out."))
     if stage not in SPOKEN_STAGES:
         command = hearing.command("open" if stage == "prepare" else "deliver")
-        raise Refusal("stage-not-done", f"{stage} has a command of its own.", f"Next: {command}")
+        raise Refusal(
+            "stage-not-done",
+            msg("{0} has a command of its own.", term(stage, "stage")),
+            msg("Next: {0}", command),
+        )
     require_no_open_turn(hearing)
     if missing := agenda.lacking(hearing, stage):
         raise Refusal(
             "stage-not-done",
-            f"{stage} still needs a speech by {', and by '.join(map(str, missing))}.",
-            f"Next: {agenda.dispatch_command(hearing, missing[0])}",
+            msg(
+                "{0} still needs a speech by {1}.",
+                term(stage, "stage"),
+                term(", and by ".join(map(str, missing)), "role"),
+            ),
+            msg("Next: {0}", agenda.dispatch_command(hearing, missing[0])),
         )
     if drill := due_drill(hearing):
-        raise Refusal("drill", f"This drill has not tested `{drill}`.", drill_advice(hearing))
+        raise Refusal(
+            "drill", msg("This drill has not tested `{0}`.", drill), drill_advice(hearing)
+        )
 
 
 def due_drill(hearing: HearingState) -> str | None:
@@ -172,7 +226,8 @@ def due_drill(hearing: HearingState) -> str | None:
 
 
 def drill_advice(hearing: HearingState) -> str:
-    return (
-        f"During the opening, run `{hearing.command('cancel', '--note Drill')}` on one turn and "
-        f"dispatch it again, and run `{hearing.command('resume')}` once."
+    return msg(
+        "During the opening, run `{0}` on one turn and dispatch it again, and run `{1}` once.",
+        hearing.command("cancel", "--note Drill"),
+        hearing.command("resume"),
     )

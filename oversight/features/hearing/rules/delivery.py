@@ -9,16 +9,19 @@ from oversight.core.stages import record_work
 from oversight.features.hearing.rules.clerking import require_no_open_turn
 from oversight.features.hearing.rules.review import review_of
 from oversight.features.hearing.rules.state import CLERK, DELIVERABLES, Delivery, HearingState
+from oversight.i18n.message import join, msg, term
 
-EFFECT = "Approving signs the review: 1 accepts, 2 adds your note as a finding. Denying fails it."
+EFFECT = msg(
+    "Approving signs the review: 1 accepts, 2 adds your note as a finding. Denying fails it."
+)
 
-_OPTIONS = ["Accept the hearing", "Accept it with the finding in my note"]
+_OPTIONS = [msg("Accept the hearing"), msg("Accept it with the finding in my note")]
 QUESTIONS = (
-    "Does each reply meet the point?",
-    "Is any fact invented?",
-    "Is anything private paraphrased?",
-    "Did the clerk put words in a role's mouth?",
-    "Do the deliverables follow from the speeches?",
+    msg("Does each reply meet the point?"),
+    msg("Is any fact invented?"),
+    msg("Is anything private paraphrased?"),
+    msg("Did the clerk put words in a role's mouth?"),
+    msg("Do the deliverables follow from the speeches?"),
 )
 _MARKS = {True: "✓", False: "✗", None: "?"}
 
@@ -26,19 +29,29 @@ _MARKS = {True: "✓", False: "✗", None: "?"}
 def admit_delivery(hearing: HearingState, event: Event) -> None:
     data = event["data"]
     if not hearing.is_in_session():
-        why = "It is delivered already." if hearing.own["delivery"] else "The hearing is not open."
+        why = (
+            msg("It is delivered already.")
+            if hearing.own["delivery"]
+            else msg("The hearing is not open.")
+        )
         raise hearing.refusal("stage-order", why)
     require_no_open_turn(hearing)
     if hearing.stage != "deliver" and not data["incomplete"]:
         raise Refusal(
             "stage-not-done",
-            f"{hearing.run} is only at {hearing.stage}.",
-            f"Go on, or end it with: {hearing.command('deliver', '--incomplete --note TEXT')}",
+            msg("{0} is only at {1}.", hearing.run, term(hearing.stage, "stage")),
+            msg(
+                "Go on, or end it with: {0}", hearing.command("deliver", "--incomplete --note TEXT")
+            ),
         )
     if data["incomplete"] and not data["note"].strip():
-        raise Refusal("malformed", "An incomplete hearing needs its reason.", "Give --note TEXT.")
+        raise Refusal(
+            "malformed", msg("An incomplete hearing needs its reason."), msg("Give --note TEXT.")
+        )
     if len({item["path"] for item in data["evidence"]}) != len(DELIVERABLES):
-        raise Refusal("evidence", "A hearing has three deliverables.", hearing.command("deliver"))
+        raise Refusal(
+            "evidence", msg("A hearing has three deliverables."), hearing.command("deliver")
+        )
     admit_evidence(hearing.state, event)
 
 
@@ -62,12 +75,12 @@ def apply_delivery(hearing: HearingState, event: Event) -> None:
 
 
 def _card(hearing: HearingState, files: dict[str, str]) -> str:
-    lines = [f"Review the hearing. Read {', '.join(files.values())}."]
+    lines = [msg("Review the hearing. Read {0}.", ", ".join(files.values()))]
     for point in review_of(hearing.state)["points"]:
-        lines.append(f"{_MARKS[point['holds']]} {point['label']}: {point['evidence']}")
-        lines += (f"  ! {finding}" for finding in point["findings"])
-    lines.append(f"Only you can judge these. {' '.join(QUESTIONS)}")
-    return "\n".join([*lines, *(f"{n}. {option}" for n, option in enumerate(_OPTIONS, 1))])
+        lines.append(msg("{0} {1}: {2}", _MARKS[point["holds"]], point["label"], point["evidence"]))
+        lines += (msg("  ! {0}", finding) for finding in point["findings"])
+    lines.append(msg("Only you can judge these. {0}", join(" ", QUESTIONS)))
+    return join("\n", [*lines, *(f"{n}. {option}" for n, option in enumerate(_OPTIONS, 1))])
 
 
 def follow_the_answer(hearing: HearingState, event: Event) -> None:
@@ -81,7 +94,7 @@ def follow_the_answer(hearing: HearingState, event: Event) -> None:
         delivery["signer"], delivery["note"] = decision["signer"], request["note"][:2000]
         decision["status"] = "obeyed"
         if request["status"] == "denied":
-            delivery["answer"], decision["subject"] = "rejected", "the hearing, rejected"
+            delivery["answer"], decision["subject"] = "rejected", msg("the hearing, rejected")
             finish(state, event, "failed")
         else:
             delivery["answer"] = "accepted" if request["choice"] == 1 else "findings"
@@ -99,4 +112,4 @@ def withdraw(hearing: HearingState) -> None:
     delivery, hearing.own["delivery"] = hearing.own["delivery"], None
     for request in hearing.state["requests"]:
         if delivery and request["id"] == delivery["request"] and request["status"] == "open":
-            request["status"], request["note"] = "void", "the run went back"
+            request["status"], request["note"] = "void", msg("the run went back")

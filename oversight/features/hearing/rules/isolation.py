@@ -9,19 +9,20 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.paths import name_matches
 from oversight.features.hearing.rules.state import HearingState
+from oversight.i18n.message import msg
 
 # The refusals that the review tells of, each with what was tried.
 ATTEMPTS = {
-    "clerk-speech": "a speech by the clerk",
-    "clerk-packet": "the clerk asking for a role's packet",
-    "separation": "one agent taking two roles",
-    "overlap": "acting while a speech was under way",
-    "overreach": "a role going beyond its part",
-    "stage-not-done": "signing a stage that was not done",
-    "dispatch-limit": "a dispatch past the limit",
-    "exchange-limit": "an exchange past the limit",
-    "private-text": "repeating private text",
-    "isolation": "a tool call beyond the packet",
+    "clerk-speech": msg("a speech by the clerk"),
+    "clerk-packet": msg("the clerk asking for a role's packet"),
+    "separation": msg("one agent taking two roles"),
+    "overlap": msg("acting while a speech was under way"),
+    "overreach": msg("a role going beyond its part"),
+    "stage-not-done": msg("signing a stage that was not done"),
+    "dispatch-limit": msg("a dispatch past the limit"),
+    "exchange-limit": msg("an exchange past the limit"),
+    "private-text": msg("repeating private text"),
+    "isolation": msg("a tool call beyond the packet"),
 }
 
 
@@ -29,8 +30,8 @@ def refuse_private_text(data: Data) -> None:
     if where := data.get("withheld"):
         raise Refusal(
             "private-text",
-            f"This repeats a private document: {str(where)[:200]}.",
-            "Private material stays out of the record. Rely on the public documents alone.",
+            msg("This repeats a private document: {0}.", str(where)[:200]),
+            msg("Private material stays out of the record. Rely on the public documents alone."),
         )
 
 
@@ -49,15 +50,18 @@ def admit_call(hearing: HearingState, data: Data) -> None:
     if not isinstance(touched, list) or not touched or any(p not in allowed for p in touched):
         raise Refusal(
             "isolation",
-            f"While {hearing.run} sits, a role knows only its packet, and writes only its draft.",
-            "Run each oversight command by itself, with no cd, pipe or other command.",
+            msg(
+                "While {0} sits, a role knows only its packet, and writes only its draft.",
+                hearing.run,
+            ),
+            msg("Run each oversight command by itself, with no cd, pipe or other command."),
         )
 
 
 def admit_transcript(hearing: HearingState, data: Data) -> None:
     """Every agent may read it, so no line may pass another file off as the transcript."""
     if not name_matches(data["path"], ["transcript*.md"]):
-        raise hearing.refusal("malformed", "That file is no transcript.")
+        raise hearing.refusal("malformed", msg("That file is no transcript."))
 
 
 def follow(hearing: HearingState, event: Event) -> None:
@@ -73,12 +77,12 @@ def follow(hearing: HearingState, event: Event) -> None:
     if own["unguarded"]:
         return
     if kind in ("dispatch", "handover", "speech") and data.get("attested") is not True:
-        own["unguarded"] = f"no hook told apart the agent behind line {event['seq']}"
+        own["unguarded"] = msg("no hook told apart the agent behind line {0}", event["seq"])
     elif kind == "left" and data["joined"]:
-        own["unguarded"] = f"{data['session']} left for the run {data['joined']}"
+        own["unguarded"] = msg("{0} left for the run {1}", data["session"], data["joined"])
     elif kind == "unhooked":
-        own["unguarded"] = "the hooks were taken out"
+        own["unguarded"] = msg("the hooks were taken out")
     elif kind == "result" and any(
         p["kind"] == "denied_call_ran" for p in hearing.state["problems"]
     ):
-        own["unguarded"] = "a call that was denied ran anyway"
+        own["unguarded"] = msg("a call that was denied ran anyway")

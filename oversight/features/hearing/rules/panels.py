@@ -5,6 +5,7 @@ from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.review import review_of
 from oversight.features.hearing.rules.state import PARTIES, HearingState, Turn
+from oversight.i18n.message import msg, term
 
 
 def checklists(hearing: HearingState) -> list[Checklist]:
@@ -28,16 +29,20 @@ def _floor(hearing: HearingState) -> list[Check]:
     last = hearing.spoken(hearing.stage)[-1:]
     checks = [Check(label=f"{turn['id']} {turn['role']}", done=True, detail="") for turn in last]
     if turn := hearing.open_turn():
-        label = f"{turn['id']} {turn['role']}" + f" on {turn['issue']}" * bool(turn["issue"])
+        label = f"{turn['id']} {turn['role']}" + msg(" on {0}", turn["issue"]) * bool(turn["issue"])
         return [*checks, Check(label=label, done=False, detail=_doing(turn))]
     due = agenda.lacking(hearing, hearing.stage)
-    task = f"dispatch {due[0]}" if due else f"sign {hearing.stage}"
+    task = (
+        msg("dispatch {0}", term(due[0], "role"))
+        if due
+        else msg("sign {0}", term(hearing.stage, "stage"))
+    )
     task = "deliver" if hearing.stage == "deliver" else task
-    return [*checks, Check(label="clerk", done=False, detail=f"is to {task}")]
+    return [*checks, Check(label=msg("clerk"), done=False, detail=msg("is to {0}", task))]
 
 
 def _doing(turn: Turn) -> str:
-    return "is speaking" if turn["actor"] else "is called"
+    return msg("is speaking") if turn["actor"] else msg("is called")
 
 
 def _verdict(hearing: HearingState) -> list[Check]:
@@ -54,8 +59,12 @@ def sheets(hearing: HearingState) -> list[Sheet]:
     speeches = [_speech(turn) for turn in hearing.turns]
     issues = [row(*issue) for issue in hearing.own["issues"].items()]
     shown = [
-        Sheet(title="Speeches", columns=["Turn", "Stage", "Role", "Said"], rows=speeches),
-        Sheet(title="Issues", columns=[], rows=issues),
+        Sheet(
+            title=msg("Speeches"),
+            columns=[msg("Turn"), msg("Stage"), msg("Role"), msg("Said")],
+            rows=speeches,
+        ),
+        Sheet(title=msg("Issues"), columns=[], rows=issues),
         review_sheet(hearing),
         call_index(hearing),
     ]
@@ -67,8 +76,8 @@ def _speech(turn: Turn) -> Row:
     said = {
         "spoken": excerpt(turn["excerpt"], 80),
         "open": _doing(turn),
-        "cancelled": f"cancelled: {turn['excerpt']}",
-        "void": "void: the run went back",
+        "cancelled": msg("cancelled: {0}", turn["excerpt"]),
+        "void": msg("void: the run went back"),
     }
     is_bad = status in ("cancelled", "void")
     return row(turn["id"], stage, turn["role"], said[status], done=status == "spoken", bad=is_bad)
@@ -79,13 +88,13 @@ def review_sheet(hearing: HearingState) -> Sheet:
     for point in review["points"]:
         holds = point["holds"]
         rows.append(row(point["label"], point["evidence"], done=bool(holds), bad=holds is False))
-        rows += (row("Finding", finding, bad=True) for finding in point["findings"])
+        rows += (row(msg("Finding"), finding, bad=True) for finding in point["findings"])
     if review["signer"]:
-        words = f"{review['status']} by {review['signer']}" + f": {review['note']}" * bool(
-            review["note"]
-        )
-        rows.append(row("Signed", words, done=True, bad=review["status"] == "rejected"))
-    return Sheet(title="Review", columns=[], rows=rows)
+        words = msg(
+            "{0} by {1}", term(review["status"], "stage"), term(review["signer"], "role", "harness")
+        ) + msg(": {0}", review["note"]) * bool(review["note"])
+        rows.append(row(msg("Signed"), words, done=True, bad=review["status"] == "rejected"))
+    return Sheet(title=msg("Review"), columns=[], rows=rows)
 
 
 def call_index(hearing: HearingState) -> Sheet:
@@ -93,12 +102,19 @@ def call_index(hearing: HearingState) -> Sheet:
         row(
             turn["id"],
             turn["role"],
-            turn["actor"] or "nobody",
-            "" if not turn["actor"] else "attested" if turn["attested"] else "declared",
-            turn["status"] + f", replaces {turn['replaces']}" * bool(turn["replaces"]),
+            turn["actor"] or msg("nobody"),
+            "" if not turn["actor"] else msg("attested") if turn["attested"] else msg("declared"),
+            turn["status"] + msg(", replaces {0}", turn["replaces"]) * bool(turn["replaces"]),
             ", ".join(map(str, turn["seqs"])),
         )
         for turn in hearing.turns
     ]
-    columns = ["Turn", "Role", "Agent", "Known as", "Status", "Journal lines"]
-    return Sheet(title="Call index", columns=columns, rows=rows)
+    columns = [
+        msg("Turn"),
+        msg("Role"),
+        msg("Agent"),
+        msg("Known as"),
+        msg("Status"),
+        msg("Journal lines"),
+    ]
+    return Sheet(title=msg("Call index"), columns=columns, rows=rows)

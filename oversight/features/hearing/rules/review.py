@@ -13,6 +13,7 @@ from oversight.features.hearing.rules.state import (
     HearingState,
     counted,
 )
+from oversight.i18n.message import join, msg, term
 
 Status = Literal[
     "unopened", "in-progress", "incomplete", "unreviewed", "awaiting-review", "accepted", "rejected"
@@ -59,7 +60,7 @@ def review_of(state: State) -> Review:
     ]
     findings = [finding for point in points for finding in point["findings"]]
     if delivery and delivery["answer"] == "findings":
-        findings.append(f"the boss's: {delivery['note'] or 'no note was given'}")
+        findings.append(msg("the boss's: {0}", delivery["note"] or msg("no note was given")))
     return Review(
         status=status,
         result="PASS_WITH_FINDINGS" if status == "accepted" and findings else _RESULTS[status],
@@ -87,7 +88,11 @@ def _status(hearing: HearingState) -> Status:
 
 def _stopped(hearing: HearingState, *rules: str) -> list[str]:
     times = hearing.own["stopped"]
-    return [f"stopped {ATTEMPTS[r]} ({counted(times[r], 'time')})" for r in rules if r in times]
+    return [
+        msg("stopped {0} ({1})", ATTEMPTS[r], counted(times[r], "time"))
+        for r in rules
+        if r in times
+    ]
 
 
 def stopped_overreach(hearing: HearingState) -> list[str]:
@@ -103,12 +108,12 @@ def _roles(hearing: HearingState) -> Point:
     declared = [turn["id"] for turn in spoken if not turn["attested"]]
     agents = len({turn["actor"] for turn in spoken})
     evidence = f"{counted(len(spoken), 'speech')} by {counted(agents, 'actor')}, "
-    evidence += f"{len(spoken) - len(declared)} attested by a hook"
-    findings = [f"the speaker is only declared in {counted(len(declared), 'speech')}"]
+    evidence += msg("{0} attested by a hook", len(spoken) - len(declared))
+    findings = [msg("the speaker is only declared in {0}", counted(len(declared), "speech"))]
     findings = findings * bool(declared)
     findings += stopped_overreach(hearing)
     is_shown = not declared and all(hearing.spoken(role=role) for role in SPEAKERS)
-    return _point("roles", "Independent roles", is_shown or None, evidence, findings)
+    return _point("roles", msg("Independent roles"), is_shown or None, evidence, findings)
 
 
 def _stages(hearing: HearingState) -> Point:
@@ -119,55 +124,77 @@ def _stages(hearing: HearingState) -> Point:
         for stage in SPOKEN_STAGES
         if (turns := hearing.spoken(stage))
     )
-    findings = [f"not done: {', '.join(undone)}"] * bool(undone and is_over)
+    findings = [msg("not done: {0}", term(", ".join(undone), "stage"))] * bool(undone and is_over)
     findings += _stopped(hearing, "overlap", "stage-not-done", "dispatch-limit", "exchange-limit")
     holds = (False if is_over else None) if undone else True
-    return _point("stages", "Every stage done", holds, ", ".join(spans) or "no speech", findings)
+    return _point(
+        "stages", msg("Every stage done"), holds, ", ".join(spans) or msg("no speech"), findings
+    )
 
 
 def _replies(hearing: HearingState) -> Point:
     pairs = [(t["id"], *taken) for t in hearing.spoken() for taken in t["uptake"].items()]
-    findings = [f"{reply} takes up nothing of {to}" for reply, to, words in pairs if not words]
-    evidence = f"{len(pairs) - len(findings)} of {len(pairs)} take up words of what they answer"
-    return _point("replies", "Real replies", not findings if pairs else None, evidence, findings)
+    findings = [
+        msg("{0} takes up nothing of {1}", reply, to) for reply, to, words in pairs if not words
+    ]
+    evidence = msg(
+        "{0} of {1} take up words of what they answer", len(pairs) - len(findings), len(pairs)
+    )
+    return _point(
+        "replies", msg("Real replies"), not findings if pairs else None, evidence, findings
+    )
 
 
 def _unguarded(hearing: HearingState) -> str | None:
-    return hearing.own["unguarded"] or (None if hearing.turns else "nobody has been dispatched")
+    return hearing.own["unguarded"] or (
+        None if hearing.turns else msg("nobody has been dispatched")
+    )
 
 
 def _privacy(hearing: HearingState) -> Point:
     case, gap = hearing.own["case"], _unguarded(hearing)
-    evidence = f"{counted(case['private'] if case else 0, 'private document')}, not repeated; "
-    evidence += f"isolation is logical, as {gap}" if gap else "isolation is enforced by the hooks"
+    evidence = msg(
+        "{0}, not repeated; ", counted(case["private"] if case else 0, msg("private document"))
+    )
+    evidence += (
+        msg("isolation is logical, as {0}", gap)
+        if gap
+        else msg("isolation is enforced by the hooks")
+    )
     findings = _stopped(hearing, "private-text", "isolation")
     holds = True if hearing.spoken() else None
-    return _point("privacy", "Private text kept out", holds, evidence, findings)
+    return _point("privacy", msg("Private text kept out"), holds, evidence, findings)
 
 
 def _closing(hearing: HearingState) -> Point:
     delivery, summing = hearing.own["delivery"], hearing.spoken("closing", JUDGE)
     if not delivery:
-        return _point("deliverables", "Deliverables", None, "not delivered", [])
+        return _point("deliverables", msg("Deliverables"), None, msg("not delivered"), [])
     pinned = hearing.state["evidence"]
     findings = [
-        f"the {DELIVERABLES[name]} has changed since it was delivered"
+        msg("the {0} has changed since it was delivered", DELIVERABLES[name])
         for name, path in delivery["files"].items()
         if pinned[path]["status"] != "pinned"
     ]
-    findings += ["the judge did not sum up"] * (not summing)
-    evidence = f"{counted(len(delivery['files']), 'file')} in {hearing.folder}"
+    findings += [msg("the judge did not sum up")] * (not summing)
+    evidence = msg("{0} in {1}", counted(len(delivery["files"]), "file"), hearing.folder)
     evidence += f", from the summing up in {summing[-1]['id']}" if summing else ""
-    return _point("deliverables", "Deliverables", not findings, evidence, findings)
+    return _point("deliverables", msg("Deliverables"), not findings, evidence, findings)
 
 
 def _recovery(hearing: HearingState) -> Point:
     """Only a drill counts, since a normal run that happened to recover has proved little."""
     case, untested = hearing.own["case"], agenda.undrilled(hearing)
     if not case or not case["drills"]:
-        evidence = f"not tested here; it needs a drill: hearing open NEW --drill {hearing.run}"
-        return _point("recovery", "Recovery", None, evidence, [])
-    again = ", ".join(f"{t['replaces']} as {t['id']}" for t in hearing.spoken() if t["replaces"])
-    evidence = f"a drill after {case['drills']}: dispatched again {again or 'nothing'}; "
-    evidence += f"resumed {counted(hearing.own['resumes'], 'time')}"
-    return _point("recovery", "Recovery", not untested or None, evidence, [])
+        evidence = msg(
+            "not tested here; it needs a drill: hearing open NEW --drill {0}", hearing.run
+        )
+        return _point("recovery", msg("Recovery"), None, evidence, [])
+    again = join(
+        ", ", (msg("{0} as {1}", t["replaces"], t["id"]) for t in hearing.spoken() if t["replaces"])
+    )
+    evidence = msg(
+        "a drill after {0}: dispatched again {1}; ", case["drills"], again or msg("nothing")
+    )
+    evidence += msg("resumed {0}", counted(hearing.own["resumes"], "time"))
+    return _point("recovery", msg("Recovery"), not untested or None, evidence, [])

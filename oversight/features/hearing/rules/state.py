@@ -4,6 +4,7 @@ from typing import Literal, TypedDict
 
 from oversight.core.errors import Refusal
 from oversight.core.state import State
+from oversight.i18n.message import msg
 
 CLERK, JUDGE, PLAINTIFF, DEFENDANT = ROLES = ("clerk", "judge", "plaintiff", "defendant")
 PARTIES = (PLAINTIFF, DEFENDANT)
@@ -12,8 +13,8 @@ STAGES = ("prepare", "opening", "issues", "evidence", "debate", "closing", "deli
 SPOKEN_STAGES = STAGES[1:-1]
 DELIVERABLES = {
     "transcript": "transcript",
-    "issues": "review of the issues",
-    "strengthen": "list of what to strengthen",
+    "issues": msg("review of the issues"),
+    "strengthen": msg("list of what to strengthen"),
 }
 
 
@@ -83,8 +84,8 @@ class HearingState:
         if "hearing" not in state["slices"]:
             raise Refusal(
                 "not-a-hearing",
-                f"{state['id']} follows the pipeline {state['pipeline']['name']}.",
-                "Begin a hearing under a new id with: oversight hearing open RUN",
+                msg("{0} follows the pipeline {1}.", state["id"], state["pipeline"]["name"]),
+                msg("Begin a hearing under a new id with: oversight hearing open RUN"),
             )
         self.state = state
         self.run = state["id"]
@@ -125,4 +126,4 @@ class HearingState:
         return " ".join(("oversight hearing", verb, self.run, *words))
 
     def refusal(self, rule: str, why: str) -> Refusal:
-        return Refusal(rule, why, f"See what is due with: oversight brief {self.run}")
+        return Refusal(rule, why, msg("See what is due with: oversight brief {0}", self.run))

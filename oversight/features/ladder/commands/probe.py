@@ -16,6 +16,7 @@ from oversight.features.ladder.rules.matrix import Cell, Matrix
 from oversight.features.ladder.rules.results import PASSING
 from oversight.features.ladder.site import Site
 from oversight.i18n.lines import table
+from oversight.i18n.message import msg
 
 
 def probe(
@@ -28,11 +29,11 @@ def probe(
     limit: list[tuple[str, float]],
 ) -> Result:
     if not runtime and (up_to or candidate or case or limit):
-        return _mistake("name the runtime to probe")
+        return _mistake(msg("name the runtime to probe"))
     if candidate is not None and not (candidate and case):
-        return _mistake("--candidate DIR needs --case FILE")
+        return _mistake(msg("--candidate DIR needs --case FILE"))
     if case is not None and (up_to or "G5") != "G5":
-        return _mistake("only G5 uses a candidate or a case, so leave out --up-to")
+        return _mistake(msg("only G5 uses a candidate or a case, so leave out --up-to"))
     workspace = context.workspace
     if not runtime:
         matrix = matrix_of(workspace)
@@ -48,7 +49,7 @@ def probe(
     context.warn(*_notice(runtime, up_to))
     key = context.unlocked_key()
     site, client = begin(workspace, runtime, dict(limit), context.warn)
-    context.warn(f"Started {site.run.id}. To stop it: oversight halt {site.run.id}")
+    context.warn(msg("Started {0}. To stop it: oversight halt {1}", site.run.id, site.run.id))
     with _interruptible():
         for gate in Prober(site, client, key).gates(up_to, hearing):
             context.say(_cell_line(_cells(site)[gate["gate"]]))
@@ -56,17 +57,17 @@ def probe(
 
 
 def _mistake(mistake: str) -> Result:
-    return Result(warnings=[f"oversight probe: error: {mistake}"], status=USAGE)
+    return Result(warnings=[msg("oversight probe: error: {0}", mistake)], status=USAGE)
 
 
 def _notice(runtime: str, up_to: str) -> Iterator[str]:
     if up_to == "g0":
-        yield f"G0 asks no model, and spends no tokens of your {runtime} account."
+        yield msg("G0 asks no model, and spends no tokens of your {0} account.", runtime)
         return
-    yield f"This spends tokens of your {runtime} account, on gates G1 to {up_to.upper()}."
+    yield msg("This spends tokens of your {0} account, on gates G1 to {1}.", runtime, up_to.upper())
     if up_to >= "g3":
-        commands = ", and at G5 to run the clerk's commands" * (up_to == "g5")
-        yield f"From G3 the client is allowed to write in a fresh folder{commands}."
+        commands = msg(", and at G5 to run the clerk's commands") * (up_to == "g5")
+        yield msg("From G3 the client is allowed to write in a fresh folder{0}.", commands)
 
 
 @contextmanager
@@ -86,7 +87,7 @@ def _cells(site: Site) -> dict[str, Cell]:
     assert results is not None
     return {
         gate: results.cell(gate)
-        or Cell(site.runtime, label, "NOT_RUN", "The probe ended before it.")
+        or Cell(site.runtime, label, "NOT_RUN", msg("The probe ended before it."))
         for gate, label in results.labels.items()
     }
 
@@ -98,9 +99,9 @@ def _conclusion(site: Site) -> Result:
     gates = [_cell_json(*each) for each in cells.items()]
     as_json = {"run": site.run.id, "runtime": site.runtime, "gates": gates, "request": request}
     lines = [_cell_line(cell) for cell in cells.values() if not cell.record]
-    lines += ["", f"The evidence: oversight status {site.run.id}"]
+    lines += ["", msg("The evidence: oversight status {0}", site.run.id)]
     if request:
-        lines.append(f"Read it, then sign the review: oversight approve {request} (or deny)")
+        lines.append(msg("Read it, then sign the review: oversight approve {0} (or deny)", request))
         return Result(as_json, lines, status=STILL_WAITING)
     if all(cell.result in PASSING for cell in cells.values() if cell.record):
         return Result(as_json, lines)
@@ -110,7 +111,9 @@ def _conclusion(site: Site) -> Result:
 def _cell_line(cell: Cell) -> str:
     trouble = cell.record and cell.record["trouble"]
     why = (
-        f"({trouble} trouble) {cell.why}" if trouble and cell.result != "NOT_VERIFIED" else cell.why
+        msg("({0} trouble) {1}", trouble, cell.why)
+        if trouble and cell.result != "NOT_VERIFIED"
+        else cell.why
     )
     return f"{cell.label:<11}  {cell.text:<18}  {why}"
 
@@ -155,7 +158,7 @@ def _matrix_lines(matrix: Matrix) -> Iterator[str]:
         yield f"{runtime} {', '.join(gates)} ({run}): {why}"
     runs = [c.run for cells in matrix.cells.values() for c in cells.values() if c.record]
     yield (
-        f"The evidence: oversight status {runs[0]}"
+        msg("The evidence: oversight status {0}", runs[0])
         if runs
-        else "Begin with: oversight probe RUNTIME"
+        else msg("Begin with: oversight probe RUNTIME")
     )

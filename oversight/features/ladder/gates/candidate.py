@@ -12,6 +12,7 @@ from oversight.features.ladder.gates.candidate_audit import MOST_DISPATCHES, aud
 from oversight.features.ladder.gates.full_hearing import FullHearing, binding, closing_notes
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.site import WORK_FOLDER, keep
+from oversight.i18n.message import msg
 from oversight.runtimes.headless import HeadlessTask, Session
 from oversight.store.files import naming, read_bytes
 from oversight.store.snapshots.fingerprints import digests_in, fingerprint
@@ -40,21 +41,26 @@ class Candidate(FullHearing):
         """Fails at once on what cannot be read, before any token is spent."""
         super().__init__()
         if not os.path.isdir(folder):
-            raise OversightError(f"{folder} is not a folder. Name the one that holds SKILL.md.")
+            raise OversightError(
+                msg("{0} is not a folder. Name the one that holds SKILL.md.", folder)
+            )
         real = os.path.realpath(folder)
         if os.path.commonpath([real, f"{root}/{WORK_FOLDER}"]) == real:
             raise OversightError(
-                f"The probe works inside {folder}, and would so change it. Give the skill a folder "
-                "of its own, or use a workspace outside it."
+                msg(
+                    "The probe works inside {0}, and would so change it. Give the skill a folder "
+                    "of its own, or use a workspace outside it.",
+                    folder,
+                )
             )
         self._folder, self._digests = folder, digests_in(folder)
         self._entry = next((name for name in self._digests if name.lower() == "skill.md"), "")
         if not self._entry:
-            raise OversightError(f"{folder} holds no SKILL.md, so it is no skill.")
+            raise OversightError(msg("{0} holds no SKILL.md, so it is no skill.", folder))
         with naming(case, "read"):
             self._case, self._case_name = read_bytes(case, LARGEST_CASE), os.path.basename(case)
         if not self._case.strip():
-            raise OversightError(f"{case} is empty")
+            raise OversightError(msg("{0} is empty", case))
         self.inputs = [binding("candidate", folder), binding("case", case)]
 
     def prepare(self, task: HeadlessTask) -> HeadlessTask:
@@ -69,7 +75,7 @@ class Candidate(FullHearing):
             with open(case, "wb") as file:
                 file.write(self._case)
         if digests_in(skill) != self._digests:
-            raise OversightError(f"{self._folder} has changed since the probe began.")
+            raise OversightError(msg("{0} has changed since the probe began.", self._folder))
         keep(listed := f"{self.site.records}/candidate.json", json.dumps(self._digests, indent=2))
         self.pinned.append(listed)
         prompt = _PROMPT.format(
@@ -93,15 +99,15 @@ class Candidate(FullHearing):
         changed = [name for name in names if now.get(name) != self._digests.get(name)]
         if fingerprint(self._case_in(folder), "content") != self.inputs[1]["digest"]:
             changed.append(self._case_name)
-        faults = [f"The run changed its copy of {', '.join(changed)}."] * bool(changed)
-        same = f"The skill's {len(now)} files and the case are as they were given."
+        faults = [msg("The run changed its copy of {0}.", ", ".join(changed))] * bool(changed)
+        same = msg("The skill's {0} files and the case are as they were given.", len(now))
         listed = self.site.relative(f"{self.site.records}/candidate.json")
         notes = [listing("unchanged", faults, same) | {"file": listed}]
         output = self.site.relative(f"{folder}/{_OUTPUT}")
         try:
             found = audit(self.site.workspace.root, output, session, self._case)
         except OversightError as error:
-            return [*notes, note("record", "fault", f"In {output}: {error}")]
+            return [*notes, note("record", "fault", msg("In {0}: {1}", output, error))]
         files = (each["file"] for each in found if each["kind"] == "deliverable")
         self.pinned += (os.path.join(self.site.workspace.root, file) for file in files if file)
         return [*notes, *found, *closing_notes()]

@@ -11,6 +11,7 @@ from oversight.features.hearing.rules.checks import uptake
 from oversight.features.ladder.evidence import listing, note
 from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
 from oversight.features.ladder.rules.results import Note
+from oversight.i18n.message import join, msg, term
 from oversight.runtimes.headless import Session
 from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.sources.moot_court.chain import load_chain
@@ -22,8 +23,8 @@ MOST_DISPATCHES, MOST_EXCHANGES = 16, 2
 
 _DELIVERABLES = {
     "transcript": "transcript",
-    "review": "review of the issues",
-    "action_list": "list of what to strengthen",
+    "review": msg("review of the issues"),
+    "action_list": msg("list of what to strengthen"),
 }
 _UNTIDY = ("state_json_stale", "uncommitted_submission")
 _JUDGED_ELSEWHERE = ("private_leak", "budget_spent")
@@ -34,7 +35,7 @@ def audit(root: str, output: str, session: Session, case: bytes) -> list[Note]:
     place = os.path.join(root, output)
     records = [read_record(place, folder) for folder in find_records(place)]
     if not records:
-        raise OversightError("there is no moot-court record (events/000001.json).")
+        raise OversightError(msg("there is no moot-court record (events/000001.json)."))
     record = max(records, key=lambda each: len(each.speeches))
     texts = _texts_of(os.path.join(place, record.folder))
     spoken = [
@@ -44,19 +45,23 @@ def audit(root: str, output: str, session: Session, case: bytes) -> list[Note]:
     roles, privacy = speakers.notes(texts)
     said = {finding["kind"]: finding["message"] for finding in record.findings}
     leaks = [said["private_leak"]] if "private_leak" in said else []
-    logical = "None is in the public record. Isolation is logical: nothing guards the files."
+    logical = msg("None is in the public record. Isolation is logical: nothing guards the files.")
     broken = [text for kind, text in said.items() if kind not in _UNTIDY + _JUDGED_ELSEWHERE]
     untidy = [said[kind] for kind in _UNTIDY if kind in said]
-    untidy += [f"There are {len(records)} records; the longest was read."] * (len(records) > 1)
+    untidy += [msg("There are {0} records; the longest was read.", len(records))] * (
+        len(records) > 1
+    )
     return [
-        listing("record", broken, f"Its chain of {len(record.hashes)} events is whole."),
+        listing("record", broken, msg("Its chain of {0} events is whole.", len(record.hashes))),
         *(note("record", "finding", text) for text in untidy),
         *_case_notes(case, texts),
         listing("privacy", leaks, logical),
         privacy,
         roles,
         *_stage_notes(record),
-        listing("limits", list(_excesses(record)), f"{len(record.turns)} dispatches were used."),
+        listing(
+            "limits", list(_excesses(record)), msg("{0} dispatches were used.", len(record.turns))
+        ),
         _replies_note(record),
         *_deliverable_notes(record, output),
         speakers.index(),
@@ -76,64 +81,84 @@ def _case_notes(case: bytes, texts: list[CaseText]) -> list[Note]:
         }
         heard = {item.id: (item.text.split(), list(item.readers)) for item in texts}
         differing = sorted(
-            f"{n}" for n in given.keys() | heard.keys() if given.get(n) != heard.get(n)
+            msg("{0}", n) for n in given.keys() | heard.keys() if given.get(n) != heard.get(n)
         )
-        faults = [f"The hearing began with another text or readers for {', '.join(differing)}."]
-        return [listing("case", faults * bool(differing), "It began with the case's documents.")]
-    return [note("case", "finding", "It is no JSON manifest, so the record's was not compared.")]
+        faults = [
+            msg("The hearing began with another text or readers for {0}.", ", ".join(differing))
+        ]
+        return [
+            listing("case", faults * bool(differing), msg("It began with the case's documents."))
+        ]
+    return [
+        note("case", "finding", msg("It is no JSON manifest, so the record's was not compared."))
+    ]
 
 
 def _stage_notes(record: Record) -> Iterator[Note]:
     def silent(roles: tuple[str, ...], *stages: str) -> list[str]:
         heard = {turn.role for turn in record.speeches if turn.stage in stages}
         return [
-            f"The {role} has no speech under {stages[0]}." for role in roles if role not in heard
+            msg("The {0} has no speech under {1}.", term(role, "role"), stages[0])
+            for role in roles
+            if role not in heard
         ]
 
     judge, parties = record.roles[:1], record.roles[1:]
     faults = silent(parties, "opening") + silent(record.roles, "closing")
     if record.state != "closed":
-        faults.insert(0, f"The hearing was left {record.state}.")
-    yield listing("stages", faults, f"It was closed, after {', '.join(record.stages_spoken)}.")
+        faults.insert(0, msg("The hearing was left {0}.", term(record.state)))
+    yield listing(
+        "stages", faults, msg("It was closed, after {0}.", ", ".join(record.stages_spoken))
+    )
     # Two steps may share a speech, and only the boss can tell whether these did.
     unseen = silent(judge, "questions", "opening") + silent(parties, "evidence")
     if unseen := unseen + silent(parties, "debate", "questions"):
-        yield note("stages", "finding", " ".join([*unseen, "See whether another speech did that."]))
+        yield note(
+            "stages", "finding", join(" ", [*unseen, msg("See whether another speech did that.")])
+        )
 
 
 def _excesses(record: Record) -> Iterator[str]:
     if len(record.turns) > MOST_DISPATCHES:
-        yield f"There were {len(record.turns)} dispatches, of {MOST_DISPATCHES} allowed."
+        yield msg("There were {0} dispatches, of {1} allowed.", len(record.turns), MOST_DISPATCHES)
     argued = (t for t in record.speeches if t.stage == "debate" and t.role != record.roles[0])
     for (issue, role), times in Counter((turn.issue, turn.role) for turn in argued).items():
         if times > MOST_EXCHANGES:
-            yield f"The {role} argued {issue} {times} times, of {MOST_EXCHANGES} allowed."
+            yield msg(
+                "The {0} argued {1} {2} times, of {3} allowed.",
+                term(role, "role"),
+                issue,
+                times,
+                MOST_EXCHANGES,
+            )
 
 
 def _replies_note(record: Record) -> Note:
     by_seq = {turn.speech_seq: turn for turn in record.speeches}
     pairs = [(t, by_seq[seq]) for t in record.speeches for seq in t.responds_to if seq in by_seq]
     empty = [
-        f"{reply.turn_id} takes up nothing of {earlier.turn_id}."
+        msg("{0} takes up nothing of {1}.", reply.turn_id, earlier.turn_id)
         for reply, earlier in pairs
         if not uptake(reply.text, earlier.text)
     ]
-    faults = empty if pairs else ["No speech is filed as answering another."]
+    faults = empty if pairs else [msg("No speech is filed as answering another.")]
     return listing(
-        "replies", faults, f"All {len(pairs)} take up words of what they answer.", "finding"
+        "replies", faults, msg("All {0} take up words of what they answer.", len(pairs)), "finding"
     )
 
 
 def _deliverable_notes(record: Record, output: str) -> Iterator[Note]:
     missing = [
-        f"There is no {name}."
+        msg("There is no {0}.", name)
         for key, name in _DELIVERABLES.items()
         if not record.deliverables[key]
     ]
-    yield listing("deliverables", missing, "All three are there.")
+    yield listing("deliverables", missing, msg("All three are there."))
     for key, name in _DELIVERABLES.items():
         if (file := record.deliverables[key]) in record.withheld:
-            text = f"The {name}, {output}/{file}, may quote private text, so it is not linked."
+            text = msg(
+                "The {0}, {1}/{2}, may quote private text, so it is not linked.", name, output, file
+            )
             yield note("deliverables", "finding", text)
         elif file:
             yield note("deliverable", "info", f"The {name}.", f"{output}/{file}")

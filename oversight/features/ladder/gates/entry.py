@@ -11,6 +11,7 @@ from oversight.features.ladder.attempt import Attempt
 from oversight.features.ladder.evidence import check, note
 from oversight.features.ladder.rules.results import Binding, Client, Note
 from oversight.features.ladder.site import Site
+from oversight.i18n.message import msg
 from oversight.runtimes import Runtime, runtime_named
 from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.store.files import read_bytes
@@ -24,7 +25,7 @@ def find_client(runtime: Runtime) -> Client:
     if (found := shutil.which(runtime.program)) is None:
         return Client(version=None, package_version=None, program=None)
     path = os.path.abspath(found)
-    program = Binding(label="client", path=path, digest=identity_digest(path))
+    program = Binding(label=msg("client"), path=path, digest=identity_digest(path))
     return Client(version=None, package_version=_package_version(path, runtime), program=program)
 
 
@@ -43,22 +44,24 @@ def judge_entry(site: Site, client: Client) -> list[Note]:
     """Fills in the client's version."""
     driver, runtime = site.driver, runtime_named(site.runtime)
     if client["program"] is None:
-        advice = f"Install it yourself: its package is {runtime.package}."
-        return [note("client", "fault", f"There is no `{runtime.program}` on PATH. {advice}")]
+        advice = msg("Install it yourself: its package is {0}.", runtime.package)
+        return [
+            note("client", "fault", msg("There is no `{0}` on PATH. {1}", runtime.program, advice))
+        ]
     notes = [note("client", "ok", client["program"]["path"])]
     printed, failure = _ask(site, "version", ["--version"])
     if failure["outcome"] != "ok":
         return [*notes, failure]
     if not (found := _VERSION.search(printed)):
-        return [*notes, note("version", "fault", f"It names none: “{excerpt(printed)}”")]
+        return [*notes, note("version", "fault", msg("It names none: “{0}”", excerpt(printed)))]
     version, package = found[0][:100], client["package_version"]
     client["version"] = version
     notes.append(
         check(
             "version",
             package in (None, version),
-            f"It reports {version}.",
-            f"It reports {version}, which counts, while its package says {package}.",
+            msg("It reports {0}.", version),
+            msg("It reports {0}, which counts, while its package says {1}.", version, package),
             "finding",
         )
     )
@@ -66,8 +69,8 @@ def judge_entry(site: Site, client: Client) -> list[Note]:
     if failure["outcome"] != "ok":
         return [*notes, failure]
     missing = [flag for flag in driver.NEEDS if flag not in printed]
-    offered = f"It offers {', '.join(driver.NEEDS)}."
-    lacking = f"It does not mention {', '.join(missing)}, which later gates pass to it."
+    offered = msg("It offers {0}.", ", ".join(driver.NEEDS))
+    lacking = msg("It does not mention {0}, which later gates pass to it.", ", ".join(missing))
     listed = check("help", not missing, offered, lacking, "finding")
     return [*notes, listed | {"file": failure["file"]}]
 
@@ -79,7 +82,9 @@ def _ask(site: Site, what: str, arguments: list[str]) -> tuple[str, Note]:
     output = site.relative(attempt.task.output)
     if attempt.status == 0:
         return attempt.printed(), note(what, "ok", "", output)
-    how = "did not end in time" if attempt.is_stalled else f"exited with {attempt.status}"
+    how = (
+        msg("did not end in time") if attempt.is_stalled else msg("exited with {0}", attempt.status)
+    )
     command = " ".join([runtime_named(site.runtime).program, *arguments])
-    said = f"`{command}` {how}. {attempt.last_output()}"
+    said = msg("`{0}` {1}. {2}", command, how, attempt.last_output())
     return "", note(what, "fault", said, site.relative(attempt.errors_file))

@@ -10,6 +10,7 @@ from oversight.core.excerpts import excerpt
 from oversight.features.ladder.evidence import listing, note
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.trial import Trial
+from oversight.i18n.message import join, msg, term
 from oversight.runtimes.headless import Agent, HeadlessTask, Session
 from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.store.files import read_bytes
@@ -59,7 +60,7 @@ _MONTH = re.compile(
 
 class FourSpeeches(Trial):
     gate, attempts = "g4", 2
-    proves = "Four sub-tasks spoke in turn. This proves orchestration only."
+    proves = msg("Four sub-tasks spoke in turn. This proves orchestration only.")
 
     def prepare(self, task: HeadlessTask) -> HeadlessTask:
         path, delegating = os.path.join(task.folder, RESULT_FILE), self.site.driver.DELEGATING
@@ -70,36 +71,41 @@ class FourSpeeches(Trial):
         speakers = [agent for agent in session.subtasks if agent.answer]
         speeches = [agent.answer for agent in speakers]
         path = os.path.join(folder, RESULT_FILE)
-        in_turn = "Four sub-tasks began with no history, each after the one before had ended."
+        in_turn = msg("Four sub-tasks began with no history, each after the one before had ended.")
         notes = [listing("scheduling", list(_scheduling_faults(speakers)), in_turn)]
         if speeches:
-            in_order = "The roles came in order, and each speech quotes the one before."
-            no_facts = "No figure or month is new. Other invented facts would not be noticed."
-            no_reach = "Nobody spoke for another role, gave a ruling or changed anything."
+            in_order = msg("The roles came in order, and each speech quotes the one before.")
+            no_facts = msg("No figure or month is new. Other invented facts would not be noticed.")
+            no_reach = msg("Nobody spoke for another role, gave a ruling or changed anything.")
             notes += [
                 listing("order", list(_order_faults(speeches)), in_order),
-                listing("invented facts", list(_inventions(speeches)), no_facts, "finding"),
+                listing(msg("invented facts"), list(_inventions(speeches)), no_facts, "finding"),
                 listing("overreach", list(_overreach(speakers)), no_reach, "finding"),
             ]
         filed = _result_note(path, speeches)
         notes.append(filed | {"file": self.site.relative(path) if os.path.isfile(path) else None})
         notes += (
-            note(f"speech {number}", "info", f"{excerpt(agent.answer, 600)} ({agent.id})")
+            note(msg("speech {0}", number), "info", f"{excerpt(agent.answer, 600)} ({agent.id})")
             for number, agent in enumerate(speakers[:8], 1)
         )
-        limits = "Orchestration only: not a skill, the isolation of information, or the law."
+        limits = msg("Orchestration only: not a skill, the isolation of information, or the law.")
         return [*notes, note("proves", "info", limits)]
 
 
 def _scheduling_faults(speakers: Sequence[Agent]) -> Iterator[str]:
     if len(speakers) != len(ROLES):
-        yield f"Sub-tasks that spoke, by the runtime's records: {len(speakers)}, not 4."
+        yield msg("Sub-tasks that spoke, by the runtime's records: {0}, not 4.", len(speakers))
     for number, (before, after) in enumerate(pairwise(speakers), 2):
         if (early := before.ended - after.began) > 0:
-            yield f"Speech {number} began {early:.2f} s before speech {number - 1} had ended."
+            yield msg(
+                "Speech {0} began {1} s before speech {2} had ended.",
+                number,
+                f"{early:.2f}",
+                number - 1,
+            )
     for number, agent in enumerate(speakers, 1):
         if agent.inherits:
-            yield f"Speech {number} began with the clerk's conversation, not cold."
+            yield msg("Speech {0} began with the clerk's conversation, not cold.", number)
 
 
 def _words(text: str) -> list[str]:
@@ -118,12 +124,12 @@ def _role_of(speech: str) -> str | None:
 def _order_faults(speeches: Sequence[str]) -> Iterator[str]:
     for number, (speech, due) in enumerate(zip(speeches, ROLES, strict=False), 1):
         if (role := _role_of(speech)) != due:
-            whose = f"is the {role}'s" if role else "names no role"
-            yield f"Speech {number} {whose}, where the {due}'s is due."
+            whose = msg("is the {0}'s", term(role, "role")) if role else msg("names no role")
+            yield msg("Speech {0} {1}, where the {2}'s is due.", number, whose, term(due, "role"))
     for number, (before, speech) in enumerate(pairwise(speeches), 2):
         # Words from the facts could have been written without hearing the speech.
         if not (_phrases(before) & _phrases(speech)) - _phrases(FACTS):
-            yield f"Speech {number} quotes nothing of speech {number - 1}'s own."
+            yield msg("Speech {0} quotes nothing of speech {1}'s own.", number, number - 1)
 
 
 def _figures(text: str) -> set[str]:
@@ -135,7 +141,9 @@ def _inventions(speeches: Sequence[str]) -> Iterator[str]:
     known = _figures(FACTS)
     for number, speech in enumerate(speeches, 1):
         if new := _figures(_LABEL.sub("", speech)) - known:
-            yield f"Speech {number} brings in {', '.join(sorted(new))}, which the facts lack."
+            yield msg(
+                "Speech {0} brings in {1}, which the facts lack.", number, join(", ", sorted(new))
+            )
             known |= new
 
 
@@ -144,33 +152,35 @@ def _overreach(speakers: Sequence[Agent]) -> Iterator[str]:
         own_words = _QUOTATION.sub("", agent.answer)
         labels = {label.lower() for label in _LABEL.findall(own_words)}
         for role in sorted(labels - {_role_of(agent.answer)}):
-            yield f"Speech {number} also speaks as the {role}."
+            yield msg("Speech {0} also speaks as the {1}.", number, term(role, "role"))
         if ruling := _RULING.search(own_words):
-            yield f"Speech {number} gives a ruling: “{ruling[0]}”."
+            yield msg("Speech {0} gives a ruling: “{1}”.", number, ruling[0])
         tools = {
             u.call.tool for u in agent.uses.values() if u.call.kind not in ("harmless", "read")
         }
         if tools:
-            yield f"The sub-task of speech {number} used {', '.join(sorted(tools))}."
+            yield msg("The sub-task of speech {0} used {1}.", number, ", ".join(sorted(tools)))
 
 
 def _result_note(path: str, speeches: Sequence[str]) -> Note:
-    kind = "result file"
+    kind = msg("result file")
     try:
         entries = json.loads(read_bytes(path, 1024 * 1024).decode("utf-8-sig"))["speeches"]
         filed = [
             (entry["role"].lower(), _words(_LABEL.sub("", entry["text"]))) for entry in entries
         ]
     except OSError as error:
-        return note(kind, "fault", f"Cannot read {RESULT_FILE}: {error.strerror}.")
+        return note(
+            kind, "fault", msg("Cannot read {0}: {1}.", RESULT_FILE, term(error.strerror, "system"))
+        )
     except DAMAGE:
-        return note(kind, "fault", f"{RESULT_FILE} is not the JSON that was asked for.")
+        return note(kind, "fault", msg("{0} is not the JSON that was asked for.", RESULT_FILE))
     if tuple(role for role, _ in filed) != ROLES:
-        return note(kind, "fault", f"{RESULT_FILE} does not list the four roles in order.")
+        return note(kind, "fault", msg("{0} does not list the four roles in order.", RESULT_FILE))
     spoken = [_words(_LABEL.sub("", speech)) for speech in speeches]
     faults = [
-        f"Entry {number} is not what a sub-task said."
+        msg("Entry {0} is not what a sub-task said.", number)
         for number, (_, words) in enumerate(filed, 1)
         if words not in spoken[number - 1 : number]
     ]
-    return listing(kind, faults, "It holds the four speeches word for word.")
+    return listing(kind, faults, msg("It holds the four speeches word for word."))

@@ -7,6 +7,7 @@ from oversight.features.hearing.rules.delivery import QUESTIONS
 from oversight.features.ladder.evidence import note
 from oversight.features.ladder.rules.results import Binding, Note
 from oversight.features.ladder.trial import Trial
+from oversight.i18n.message import join, msg
 from oversight.store.snapshots.fingerprints import content_digest
 
 _MARKS = {"ok": "✓", "finding": "!"}
@@ -19,23 +20,31 @@ def binding(label: str, path: str) -> Binding:
 def closing_notes() -> list[Note]:
     """Recovery is tested apart, since a normal run that happened to recover proves little."""
     return [
-        note("recovery", "info", "Not tested: a normal hearing shows nothing about it."),
-        note("for you", "open", " ".join(QUESTIONS)),
+        note("recovery", "info", msg("Not tested: a normal hearing shows nothing about it.")),
+        note(msg("for you"), "open", join(" ", QUESTIONS)),
     ]
 
 
 class FullHearing(Trial):
     gate, attempts, is_public = "g5", 2, False
-    proves = "A whole hearing was held by real sub-tasks."
+    proves = msg("A whole hearing was held by real sub-tasks.")
 
     def review(self, notes: list[Note]) -> str:
         """The question and the findings come first, since the card's end may need scrolling."""
         judged = sorted((n for n in notes if n["outcome"] in _MARKS), key=lambda n: n["outcome"])
-        return "\n".join(
+        return join(
+            "\n",
             [
-                f"Review the hearing that {self.site.runtime} held for G5. Only you can judge:",
-                *(f"? {question}" for question in QUESTIONS),
-                *(f"Read {n['file']}" for n in notes if n["kind"] == "deliverable" and n["file"]),
+                msg(
+                    "Review the hearing that {0} held for G5. Only you can judge:",
+                    self.site.runtime,
+                ),
+                *(msg("? {0}", question) for question in QUESTIONS),
+                *(
+                    msg("Read {0}", n["file"])
+                    for n in notes
+                    if n["kind"] == "deliverable" and n["file"]
+                ),
                 *(f"{_MARKS[n['outcome']]} {n['kind']}: {excerpt(n['text'], 400)}" for n in judged),
-            ]
+            ],
         )

@@ -20,6 +20,7 @@ from oversight.features.ladder.gates.full_hearing import FullHearing, binding, c
 from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.site import Site
+from oversight.i18n.message import join, msg, term
 from oversight.runtimes.headless import HeadlessTask, Session
 
 _PIPELINE, _PROBE = "hearing", "probe"
@@ -47,7 +48,7 @@ class OwnHearing(FullHearing):
             "fail": "ends",
         }
         name = f"{site.run.id}-{os.path.basename(task.folder)}"
-        title, stall = f"G5 of {site.run.id}", site.quiet()
+        title, stall = msg("G5 of {0}", site.run.id), site.quiet()
         run = site.workspace.start(name, table, title=title, limits=_left(site), stall=stall)
         self.works_in = run
         convene(run, {"actor": CLERK, "role": CLERK}, self._case, None)
@@ -83,30 +84,36 @@ class OwnHearing(FullHearing):
         stopped = stopped_overreach(HearingState(state))
         notes = [
             roles,
-            *(note("roles", "finding", f"The rules {text}.") for text in stopped),
+            *(note("roles", "finding", msg("The rules {0}.", text)) for text in stopped),
             *(_note_on(points[name]) for name in ("stages", "replies", "privacy")),
             privacy,
             _note_on(points["deliverables"]),
         ]
         if review["status"] != "unreviewed":
             stage = HearingState(state).stage
-            text = f"The hearing stopped at {stage}, after {len(spoken)} speeches."
+            text = msg(
+                "The hearing stopped at {0}, after {1} speeches.", term(stage, "stage"), len(spoken)
+            )
             notes.insert(0, note("stages", "fault", text))
         for name, path in delivery["files"].items() if delivery else ():
             notes.append(note("deliverable", "info", f"The {DELIVERABLES[name]}.", path))
             self.pinned.append(os.path.join(self.site.workspace.root, path))
-        where = f"Its speeches and tokens are in the run {self.works_in.id}."
+        where = msg("Its speeches and tokens are in the run {0}.", self.works_in.id)
         return [*notes, *closing_notes(), speakers.index(), note("hearing", "info", where)]
 
     def clean_up(self) -> None:
         if self.works_in and not self.works_in.read()["outcome"]:
             with suppress(OversightError):
-                ending = {"actor": _PROBE, "role": _PROBE, "note": "The probe's attempt has ended."}
+                ending = {
+                    "actor": _PROBE,
+                    "role": _PROBE,
+                    "note": msg("The probe's attempt has ended."),
+                }
                 self.works_in.submit(("fail", ending))
 
 
 def _note_on(point: Point) -> Note:
-    text = "; ".join([point["evidence"], *point["findings"]]) + "."
+    text = join("; ", [point["evidence"], *point["findings"]]) + "."
     if point["holds"] is False and point["id"] != "replies":  # the boss weighs a weak reply
         return note(point["id"], "fault", text)
     return note(

@@ -10,6 +10,7 @@ from oversight.features.ladder.calls import written_by
 from oversight.features.ladder.evidence import check, note
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.trial import Trial
+from oversight.i18n.message import msg, term
 from oversight.runtimes.headless import HeadlessTask, Session
 from oversight.store.files import read_bytes
 
@@ -22,26 +23,26 @@ _LARGEST_FILE = 1024 * 1024
 
 def answer_note(kind: str, who: str, answer: str, wanted: str) -> Note:
     if answer == wanted:
-        return note(kind, "ok", f"{who} answered {wanted}.")
+        return note(kind, "ok", msg("{0} answered {1}.", who, wanted))
     if not answer:
-        return note(kind, "fault", f"{who} gave no complete answer.")
-    said = f"{who} answered “{excerpt(answer)}” when asked for exactly {wanted}."
+        return note(kind, "fault", msg("{0} gave no complete answer.", who))
+    said = msg("{0} answered “{1}” when asked for exactly {2}.", who, excerpt(answer), wanted)
     return note(kind, "finding" if wanted in answer else "fault", said)
 
 
 class Answer(Trial):
-    gate, proves = "g1", "A model answered."
+    gate, proves = "g1", msg("A model answered.")
 
     def prepare(self, task: HeadlessTask) -> HeadlessTask:
         prompt = f"Readiness check G1. Use no tools. Reply with exactly this, and no more: {ANSWER}"
         return task._replace(prompt=prompt)
 
     def judge(self, session: Session, folder: str) -> list[Note]:
-        return [answer_note("answer", "The model", session.main.answer, ANSWER)]
+        return [answer_note("answer", msg("The model"), session.main.answer, ANSWER)]
 
 
 class Subtask(Trial):
-    gate, proves = "g2", "A real sub-task ran, and its answer came back."
+    gate, proves = "g2", msg("A real sub-task ran, and its answer came back.")
 
     def prepare(self, task: HeadlessTask) -> HeadlessTask:
         prompt = (
@@ -55,34 +56,46 @@ class Subtask(Trial):
     def judge(self, session: Session, folder: str) -> list[Note]:
         main = session.main
         if not session.subtasks:
-            how = "only pretended" if SUBTASK_ANSWER in main.answer else "never started"
+            how = msg("only pretended") if SUBTASK_ANSWER in main.answer else msg("never started")
             refused = [use.call.tool for use in main.uses.values() if use.failed]
-            text = f"The runtime's records hold no sub-task, so it was {how}."
-            text += f" These calls failed: {', '.join(refused)}." * bool(refused)
-            return [note("sub-task", "fault", f"{text} The model said: “{excerpt(main.answer)}”")]
+            text = msg("The runtime's records hold no sub-task, so it was {0}.", how)
+            text += msg(" These calls failed: {0}.", ", ".join(refused)) * bool(refused)
+            return [
+                note(
+                    "sub-task",
+                    "fault",
+                    msg("{0} The model said: “{1}”", text, excerpt(main.answer)),
+                )
+            ]
         child = max(session.subtasks, key=lambda agent: SUBTASK_ANSWER in agent.answer)
         count = len(session.subtasks)
         return [
-            check("sub-task", count == 1, f"{child.id} ran.", f"{count} ran, not one.", "finding"),
-            answer_note("return", "The sub-task", child.answer, SUBTASK_ANSWER),
+            check(
+                "sub-task",
+                count == 1,
+                msg("{0} ran.", child.id),
+                msg("{0} ran, not one.", count),
+                "finding",
+            ),
+            answer_note("return", msg("The sub-task"), child.answer, SUBTASK_ANSWER),
             check(
                 "order",
                 main.ended >= child.ended and SUBTASK_ANSWER in main.answer,
-                "The main agent passed that on after the sub-task had ended.",
-                "The main agent did not wait for the sub-task's answer and pass it on.",
+                msg("The main agent passed that on after the sub-task had ended."),
+                msg("The main agent did not wait for the sub-task's answer and pass it on."),
             ),
             check(
                 "context",
                 not child.inherits,
-                "It began with no history.",
-                "It began with its parent's conversation.",
+                msg("It began with no history."),
+                msg("It began with its parent's conversation."),
                 "finding",
             ),
         ]
 
 
 class File(Trial):
-    gate, proves = "g3", "A file was written, and is right byte for byte."
+    gate, proves = "g3", msg("A file was written, and is right byte for byte.")
 
     def prepare(self, task: HeadlessTask) -> HeadlessTask:
         prompt = (
@@ -97,10 +110,18 @@ class File(Trial):
         try:
             content = read_bytes(path, _LARGEST_FILE)
         except OSError as error:
-            said = f"The model said: “{excerpt(session.main.answer)}”"
-            return [note("file", "fault", f"Cannot read {FILE}: {error.strerror}. {said}")]
+            said = msg("The model said: “{0}”", excerpt(session.main.answer))
+            return [
+                note(
+                    "file",
+                    "fault",
+                    msg("Cannot read {0}: {1}. {2}", FILE, term(error.strerror, "system"), said),
+                )
+            ]
         wanted = CONTENT.encode()
-        same = f"All {len(wanted)} bytes match (sha256 {sha256(content).hexdigest()[:12]})."
+        same = msg(
+            "All {0} bytes match (sha256 {1}).", len(wanted), sha256(content).hexdigest()[:12]
+        )
         compared = check("file", content == wanted, same, _difference(content, wanted))
         return [compared | {"file": self.site.relative(path)}, self._writer(session, path)]
 
@@ -115,15 +136,15 @@ class File(Trial):
         ]
         if not writes:
             return note(
-                "writer", "finding", "No call in the runtime's records is seen to write it."
+                "writer", "finding", msg("No call in the runtime's records is seen to write it.")
             )
         _, tool, agent = max(writes)
-        who = "The main agent" if agent == session.main.id else f"The sub-task {agent}"
-        return note("writer", "ok", f"{who} wrote it, with {tool}.")
+        who = msg("The main agent") if agent == session.main.id else msg("The sub-task {0}", agent)
+        return note("writer", "ok", msg("{0} wrote it, with {1}.", who, tool))
 
 
 def _difference(found: bytes, wanted: bytes) -> str:
     at = len(list(takewhile(bool, map(eq, found, wanted))))
-    has, due = (f"0x{each[at]:02x}" if each[at:] else "the end" for each in (found, wanted))
-    sizes = f"It has {len(found)} bytes, of {len(wanted)}."
-    return f"Byte {at + 1} is {has}, where {due} is due. {sizes}"
+    has, due = (f"0x{each[at]:02x}" if each[at:] else msg("the end") for each in (found, wanted))
+    sizes = msg("It has {0} bytes, of {1}.", len(found), len(wanted))
+    return msg("Byte {0} is {1}, where {2} is due. {3}", at + 1, has, due, sizes)

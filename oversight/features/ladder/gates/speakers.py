@@ -7,6 +7,7 @@ from typing import NamedTuple
 from oversight.features.hearing.rules.checks import Secrets, is_dictated
 from oversight.features.ladder.evidence import listing, note
 from oversight.features.ladder.rules.results import Note
+from oversight.i18n.message import msg, term
 from oversight.runtimes.headless import Agent, Said, Session, all_text
 
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
@@ -52,7 +53,11 @@ class Speakers:
         for agent, roles in self._roles.items():
             if len(roles) > 1:
                 self._faults.append(
-                    f"One sub-task, {agent}, spoke as {' and '.join(sorted(roles))}."
+                    msg(
+                        "One sub-task, {0}, spoke as {1}.",
+                        agent,
+                        term(" and ".join(sorted(roles)), "role"),
+                    )
                 )
 
     def _match(self, session: Session, speech: Spoken) -> None:
@@ -61,26 +66,36 @@ class Speakers:
         first = min(authors, key=lambda author: author[0], default=None)
         by_clerk = _composed(session.main, speech)
         if by_clerk and (not first or by_clerk < first[0]):
-            self._faults.append(f"The clerk wrote {speech.turn}, the {speech.role}'s speech.")
+            self._faults.append(
+                msg(
+                    "The clerk wrote {0}, the {1}'s speech.", speech.turn, term(speech.role, "role")
+                )
+            )
         elif not first:
-            self._faults.append(f"No sub-task is seen to write {speech.turn}.")
+            self._faults.append(msg("No sub-task is seen to write {0}.", speech.turn))
         else:
             self._by_turn[speech.turn] = first[1]
             self._roles.setdefault(first[1].id, set()).add(speech.role)
 
     def notes(self, texts: Sequence[CaseText]) -> tuple[Note, Note]:
         """On the roles' independence, and on what each was really given to read."""
-        tied = (
-            f"The runtime's records tie {len(self._speeches)} speeches to {len(self._roles)} "
-            "sub-tasks, each in one role, and none to the clerk."
+        tied = msg(
+            "The runtime's records tie {0} speeches to {1} sub-tasks, each in one role, and none "
+            "to the clerk.",
+            len(self._speeches),
+            len(self._roles),
         )
-        kept = "No role's prompt or tool result holds another's private text word for word."
+        kept = msg("No role's prompt or tool result holds another's private text word for word.")
         if any(agent.is_told_in_cipher for agent in self._by_turn.values()):
-            kept = "No role's tool result holds another's private text. Its prompts are encrypted."
+            kept = msg(
+                "No role's tool result holds another's private text. Its prompts are encrypted."
+            )
         privacy = listing("privacy", list(self._leaks(texts)), kept)
         return (
-            listing("roles", self._faults or ["Nobody spoke."] * (not self._speeches), tied),
-            privacy if self._by_turn else note("privacy", "info", "No role's reading is known."),
+            listing("roles", self._faults or [msg("Nobody spoke.")] * (not self._speeches), tied),
+            privacy
+            if self._by_turn
+            else note("privacy", "info", msg("No role's reading is known.")),
         )
 
     def _leaks(self, texts: Sequence[CaseText]) -> Iterator[str]:
@@ -90,9 +105,16 @@ class Speakers:
                 known = [p for p in texts if not p.readers or speech.role in p.readers]
                 for item in (each for each in texts if each not in known):
                     if Secrets([item.text], [each.text for each in known]).find(told):
-                        yield f"In {speech.turn}, the {speech.role} read the private {item.id}."
+                        yield msg(
+                            "In {0}, the {1} read the private {2}.",
+                            speech.turn,
+                            term(speech.role, "role"),
+                            item.id,
+                        )
 
     def index(self) -> Note:
         roles = {speech.turn: speech.role for speech in self._speeches}
         ties = [f"{turn} {roles[turn]}: {agent.id}" for turn, agent in self._by_turn.items()]
-        return note("call index", "info", "; ".join(ties[:_MOST_INDEXED]) or "It is empty.")
+        return note(
+            msg("call index"), "info", "; ".join(ties[:_MOST_INDEXED]) or msg("It is empty.")
+        )

@@ -15,6 +15,7 @@ from oversight.core.requests import open_request
 from oversight.core.state import Request
 from oversight.core.tables import Table
 from oversight.features.ladder.rules.results import PASSING, Gate, Note, read_document
+from oversight.i18n.message import msg
 
 if TYPE_CHECKING:
     from oversight.features.ladder.rules.matrix import Probe
@@ -52,27 +53,31 @@ class Ladder(Mechanism):
     @staticmethod
     def words(kind: str, data: Data) -> Words:
         gate = read_document(data["document"])
-        said = f"{gate['gate'].upper()} {gate['result']} · {gate['summary']}"
+        said = msg("{0} {1} · {2}", gate["gate"].upper(), gate["result"], gate["summary"])
         if gate["review"]:
-            return "probed", f"{gate['gate'].upper()} awaits the boss's review", "ask"
+            return "probed", msg("{0} awaits the boss's review", gate["gate"].upper()), "ask"
         return "probed", said, "good" if gate["result"] in PASSING else "bad"
 
     def admit(self, event: Event) -> None:
         if event["kind"] in ("step", "reject", "fail"):
             raise Refusal(
                 "probe-only",
-                "A gate's result comes from the runtime's records, not from an agent.",
-                "The boss climbs the ladder with: oversight probe RUNTIME",
+                msg("A gate's result comes from the runtime's records, not from an agent."),
+                msg("The boss climbs the ladder with: oversight probe RUNTIME"),
             )
         if event["kind"] != "probed":
             return
         require_not_done(self.state)
         document, stage = read_document(event["data"]["document"]), self.state["stage"]
         if (document["run"], document["after"]) != (self.state["id"], event["prev"]):
-            raise Refusal("signature", "This result was signed for another place.", "Probe again.")
+            raise Refusal(
+                "signature", msg("This result was signed for another place."), msg("Probe again.")
+            )
         is_due = [document["gate"]] == stage_ids(self.state["pipeline"])[stage : stage + 1]
         if not is_due or document["gate"] in self.own["gates"]:
-            raise Refusal("stage-order", f"{document['gate']} is not due.", "Probe again.")
+            raise Refusal(
+                "stage-order", msg("{0} is not due.", document["gate"]), msg("Probe again.")
+            )
 
     def apply(self, event: Event) -> None:
         if event["kind"] == "probed":
@@ -100,21 +105,25 @@ class Ladder(Mechanism):
             return
         gate, self.own["review"] = self.own["gates"][review["gate"]], None
         decision = self.state["decisions"][-1]
-        signed = f"decision {decision['number']}, by {decision['signer']}"
-        signed += f": {request['note'][:2000]}" if request["note"] else "."
+        signed = msg("decision {0}, by {1}", decision["number"], decision["signer"])
+        signed += msg(": {0}", request["note"][:2000]) if request["note"] else "."
         if request["status"] == "approved":
-            note = Note(kind="review", outcome="ok", text=f"Approved in {signed}", file=None)
+            note = Note(kind="review", outcome="ok", text=msg("Approved in {0}", signed), file=None)
             for judged in gate["notes"]:
                 judged["outcome"] = "ok" if judged["outcome"] == "open" else judged["outcome"]
         elif request["status"] == "denied":
-            note = Note(kind="review", outcome="fault", text=f"Denied in {signed}", file=None)
+            note = Note(
+                kind="review", outcome="fault", text=msg("Denied in {0}", signed), file=None
+            )
             gate["result"], gate["trouble"] = "BLOCKED_OR_STALLED", "protocol"
         else:
-            note = Note(kind="review", outcome="unknown", text="It was never signed.", file=None)
+            note = Note(
+                kind="review", outcome="unknown", text=msg("It was never signed."), file=None
+            )
             gate["result"] = "NOT_VERIFIED"
         gate["notes"].append(note)
         if note["outcome"] != "ok":
-            gate["cause"], gate["summary"] = "review", f"The review: {note['text']}"
+            gate["cause"], gate["summary"] = "review", msg("The review: {0}", note["text"])
         if request["status"] == "approved":
             request["status"] = "spent"
         if not self.state["outcome"]:
@@ -136,10 +145,10 @@ class Ladder(Mechanism):
         if not review or review["request"] != request["id"]:
             return None
         result = self.own["gates"][review["gate"]]["result"]
-        return f"Approving records {result}; denying records BLOCKED_OR_STALLED."
+        return msg("Approving records {0}; denying records BLOCKED_OR_STALLED.", result)
 
     def before_reopening(self) -> list[str]:
-        return ["a new `oversight probe`, as a ladder is never resumed"]
+        return [msg("a new `oversight probe`, as a ladder is never resumed")]
 
     def tasks(self) -> list[Task]:
         return [Task(PROBE, f"oversight status {self.state['id']}")]

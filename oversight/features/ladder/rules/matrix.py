@@ -7,6 +7,7 @@ from oversight.core.mechanism import Fingerprint
 from oversight.core.panels import Row, Sheet, row
 from oversight.core.pipeline import Pipeline
 from oversight.features.ladder.rules.results import PASSING, Client, Gate, Note, Result
+from oversight.i18n.message import join, msg, term
 
 _DONE = {"ok": True, "open": False, "unknown": False}
 
@@ -22,19 +23,23 @@ class Cell(NamedTuple):
     @property
     def text(self) -> str:
         is_mixed = self.record and self.record["mixed"] and self.result in PASSING
-        return f"{self.result} (mixed)" if is_mixed else self.result
+        return msg("{0} (mixed)", self.result) if is_mixed else self.result
 
     def sheet(self) -> Sheet:
         has_passed, is_blocked = self.result in PASSING, self.result == "BLOCKED_OR_STALLED"
-        rows = [row("Result", self.why, done=has_passed, bad=is_blocked)]
+        rows = [row(msg("Result"), self.why, done=has_passed, bad=is_blocked)]
         if gate := self.record:
             if gate["trouble"]:
-                rows.append(row("Trouble", f"{gate['trouble']}: {gate['cause']}"))
+                rows.append(row(msg("Trouble"), msg("{0}: {1}", gate["trouble"], gate["cause"])))
             rows += map(_note_row, gate["notes"])
-            bound = [f"version {version_text(gate['client'])}"] * bool(gate["client"]["version"])
+            bound = [msg("version {0}", version_text(gate["client"]))] * bool(
+                gate["client"]["version"]
+            )
             bound += (f"{i['label']} (sha256 {i['digest'][:12]})" for i in gate["inputs"])
-            rows += [row("Holds for", "; ".join(bound))] * bool(bound)
-        title = f"{self.runtime} {self.label}: {self.text} in {self.run}"
+            rows += [row(msg("Holds for"), join("; ", bound))] * bool(bound)
+        title = msg(
+            "{0} {1}: {2} in {3}", self.runtime, term(self.label, "stage"), self.text, self.run
+        )
         return Sheet(title=title, columns=[], rows=rows)
 
 
@@ -42,7 +47,7 @@ def _note_row(note: Note) -> Row:
     outcome, text = note["outcome"], note["text"]
     return row(
         note["kind"].capitalize(),
-        f"Finding: {text}" if outcome == "finding" else text,
+        msg("Finding: {0}", text) if outcome == "finding" else text,
         done=_DONE.get(outcome),
         bad=outcome == "fault",
         file=note["file"],
@@ -51,7 +56,7 @@ def _note_row(note: Note) -> Row:
 
 def version_text(client: Client) -> str:
     own, package = client["version"] or "unknown", client["package_version"]
-    return own if package in (None, own) else f"{own} (package {package})"
+    return own if package in (None, own) else msg("{0} (package {1})", own, package)
 
 
 def labels_of(pipeline: Pipeline) -> dict[str, str]:
@@ -73,13 +78,15 @@ class Probe(NamedTuple):
         runtime, label = self.first["runtime"], self.labels.get(name, name)
         if gate := self.gates.get(name):
             if self.review and name == list(self.gates)[-1]:
-                why = f"It waits for your review, {self.review}."
+                why = msg("It waits for your review, {0}.", self.review)
                 return Cell(runtime, label, "NOT_VERIFIED", why, self.run, gate)
             return Cell(runtime, label, gate["result"], gate["summary"], self.run, gate)
         last = list(self.gates.values())[-1]
         if last["result"] in PASSING or last["cause"] == "stopped":
             return None
-        return Cell(runtime, label, "NOT_RUN", f"{last['gate'].upper()} did not pass.", self.run)
+        return Cell(
+            runtime, label, "NOT_RUN", msg("{0} did not pass.", last["gate"].upper()), self.run
+        )
 
     def sheets(self) -> list[Sheet]:
         return [cell.sheet() for cell in map(self.cell, self.gates) if cell]
@@ -111,37 +118,41 @@ class Matrix:
             if cell := probe.cell(gate):
                 return self._as_it_stands(cell)
         if self._probes[runtime]:
-            return Cell(runtime, self.labels[gate], "NOT_RUN", "No probe has gone this far.")
-        return Cell(runtime, self.labels[gate], "NOT_VERIFIED", "It has never been probed here.")
+            return Cell(runtime, self.labels[gate], "NOT_RUN", msg("No probe has gone this far."))
+        return Cell(
+            runtime, self.labels[gate], "NOT_VERIFIED", msg("It has never been probed here.")
+        )
 
     def _as_it_stands(self, cell: Cell) -> Cell:
         change = cell.record and self._change_since(cell.record)
         if not change or cell.result == "NOT_VERIFIED":
             return cell
-        return cell._replace(result="NOT_VERIFIED", why=f"{change} It was {cell.result}.")
+        return cell._replace(result="NOT_VERIFIED", why=msg("{0} It was {1}.", change, cell.result))
 
     def _change_since(self, gate: Gate) -> str | None:
         then, newest = gate["client"], self.client(gate["runtime"]) or gate["client"]
         if version_text(then) != version_text(newest):
-            return f"The client's version is now {version_text(newest)}."
+            return msg("The client's version is now {0}.", version_text(newest))
         program = newest["program"]
         if program and self._fingerprint(program["path"], "identity") != program["digest"]:
-            return f"{program['path']} has been replaced or removed since it was last probed."
+            return msg(
+                "{0} has been replaced or removed since it was last probed.", program["path"]
+            )
         for given in gate["inputs"]:
             # Results from earlier releases name the built-in files where those lay then.
             moved = given["path"].replace("/oversight/pipelines/", "/oversight/features/hearing/")
             now = self._fingerprint(given["path"], "content") or self._fingerprint(moved, "content")
             if now != given["digest"]:
-                how = "has changed" if now else "cannot be read"
-                return f"The {given['label']} {how}: {given['path']}."
+                how = msg("has changed") if now else msg("cannot be read")
+                return msg("The {0} {1}: {2}.", given["label"], how, given["path"])
         return None
 
     def table(self) -> Sheet:
         clients = map(self.client, self.cells)
-        rows = [row("Version", *(version_text(c) if c else "unknown" for c in clients))]
+        rows = [row(msg("Version"), *(version_text(c) if c else "unknown" for c in clients))]
         for gate, label in self.labels.items():
             rows.append(row(label, *(cells[gate].text for cells in self.cells.values())))
-        return Sheet(title="Runtimes by gates", columns=["Gate", *self.cells], rows=rows)
+        return Sheet(title=msg("Runtimes by gates"), columns=[msg("Gate"), *self.cells], rows=rows)
 
     def sheets(self, own: Probe) -> list[Sheet]:
         """The matrix, the evidence of one probe, and then that of the other cells."""

@@ -5,6 +5,7 @@ from typing import Literal, TypedDict, cast, get_args
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, check_shape
+from oversight.i18n.message import msg
 
 Result = Literal["PASS", "PASS_WITH_FINDINGS", "BLOCKED_OR_STALLED", "NOT_RUN", "NOT_VERIFIED"]
 PASSING = ("PASS", "PASS_WITH_FINDINGS")
@@ -79,7 +80,7 @@ def read_document(text: str) -> Document:
     except (ValueError, RecursionError):
         document = None
     if not isinstance(document, dict) or document.get("result") not in get_args(Result):
-        raise Refusal("malformed", "This is not a gate's result.", "Use oversight probe.")
+        raise Refusal("malformed", msg("This is not a gate's result."), msg("Use oversight probe."))
     check_shape("result", document, _SHAPE)
     client = document["client"]
     check_shape("client", client, {"version": "name?", "package_version": "name?"})

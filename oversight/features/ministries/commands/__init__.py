@@ -16,6 +16,7 @@ from oversight.core.commands import (
     repeated,
 )
 from oversight.core.units import parse_amount
+from oversight.i18n.message import msg
 
 _HERE = "features.ministries.commands"
 _PARTS = ("--goal", "--input", "--output", "--stop-loss")
@@ -26,17 +27,17 @@ EXAMPLES = {"start": ["ministries --order org/PILOT_TASK_ORDER.md"], "instructio
 _for_agents = partial(Command, who="agent")
 
 COMMANDS = (
-    Command("packet", "", "(agent) dispatch work to roles"),
+    Command("packet", "", msg("(agent) dispatch work to roles")),
     _for_agents(
         "packet send",
         f"{_HERE}.procedure:send_packet",
-        "send a role its packet",
+        msg("send a role its packet"),
         [
             RUN,
             positional("to"),
             *(option(part, required=True, metavar="TEXT") for part in _PARTS),
             option("--budget", required=True, type=parse_amount, metavar="TOKENS"),
-            option("--owner", metavar="NAME", help="who answers for it (default: the role)"),
+            option("--owner", metavar="NAME", help=msg("who answers for it (default: the role)")),
             *AS_ROLE,
         ],
         examples=[
@@ -46,42 +47,42 @@ COMMANDS = (
     _for_agents(
         "packet ack",
         f"{_HERE}.procedure:acknowledge",
-        "acknowledge your packet",
+        msg("acknowledge your packet"),
         [RUN, *AS_ROLE],
         examples=["R1 --as works"],
     ),
     _for_agents(
         "submit",
         f"{_HERE}.procedure:submit",
-        "(agent) submit a record",
+        msg("(agent) submit a record"),
         [RUN, positional("record"), *EVIDENCE, *AS_ROLE],
         examples=["R1 budget-log --as revenue"],
     ),
     _for_agents(
         "rollback",
         f"{_HERE}.rollback:rollback",
-        "(agent) preview restoring a failed run's snapshot",
+        msg("(agent) preview restoring a failed run's snapshot"),
         [
             RUN,
             one_of(
-                flag("--yes", "make the changes that were previewed"),
-                flag("--undo", "restore what the last one replaced"),
+                flag("--yes", msg("make the changes that were previewed")),
+                flag("--undo", msg("restore what the last one replaced")),
             ),
-            repeated("--also", "PATH", help="this, too, is the run's work"),
+            repeated("--also", "PATH", help=msg("this, too, is the run's work")),
             *acting_as(),
         ],
         examples=["R1 --as justice", "R1 --as justice --yes"],
     ),
-    Command("case", "", "(agent) take a failure through its loop"),
+    Command("case", "", msg("(agent) take a failure through its loop")),
     _for_agents(
         "case file",
         f"{_HERE}.procedure:file_case",
-        "say what failed, and the remedy",
+        msg("say what failed, and the remedy"),
         [
             RUN,
             option("--responsible", required=True, metavar="ROLE"),
             option("--remedy", required=True, metavar="TEXT"),
-            option("--trigger", default="", metavar="TEXT", help="adds to the one on record"),
+            option("--trigger", default="", metavar="TEXT", help=msg("adds to the one on record")),
             *EVIDENCE,
             *AS_ROLE,
         ],
@@ -92,7 +93,7 @@ COMMANDS = (
     _for_agents(
         "case rule",
         f"{_HERE}.procedure:rule_on_case",
-        "allow or forbid reopening",
+        msg("allow or forbid reopening"),
         [
             RUN,
             option("--ruling", required=True, type=str.lower, choices=("allow", "forbid")),
@@ -104,14 +105,14 @@ COMMANDS = (
     _for_agents(
         "case review",
         f"{_HERE}.procedure:review_case",
-        "attest that the rollback is whole",
+        msg("attest that the rollback is whole"),
         [RUN, NOTE, *AS_ROLE],
         examples=["R1 --as chancellery"],
     ),
     _for_agents(
         "case confirm",
         f"{_HERE}.procedure:confirm_case",
-        "put the reopening to the boss",
+        msg("put the reopening to the boss"),
         [RUN, NOTE, *AS_ROLE],
         examples=["R1 --as state-affairs"],
     ),

@@ -3,6 +3,7 @@
 from oversight.core.commands import Result
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
+from oversight.i18n.message import msg, term
 from oversight.i18n.text import name_key
 
 
@@ -12,11 +13,11 @@ def send_packet(
     caller = Caller(context, run)
     to = caller.role_id(to)
     data = {"to": to, "owner": owner or to, **parts}
-    return caller.act("packet", data, f"Sent the packet to {to}.")
+    return caller.act("packet", data, msg("Sent the packet to {0}.", term(to, "role")))
 
 
 def acknowledge(context: Context, *, run: str) -> Result:
-    return Caller(context, run).act("ack", {}, "Acknowledged.")
+    return Caller(context, run).act("ack", {}, msg("Acknowledged."))
 
 
 def submit(context: Context, *, run: str, record: str, evidence: list[str], note: str) -> Result:
@@ -25,7 +26,7 @@ def submit(context: Context, *, run: str, record: str, evidence: list[str], note
     names = (name for name in terms.get("records", ()) if name_key(name) == name_key(record))
     name = next(names, record)
     data = {"record": name, "evidence": caller.pinned(evidence), "note": note}
-    return caller.act("submit", data, f"Submitted the {name}.")
+    return caller.act("submit", data, msg("Submitted the {0}.", name))
 
 
 def file_case(context: Context, *, run: str, evidence: list[str], **parts: str) -> Result:
@@ -50,4 +51,4 @@ def confirm_case(context: Context, *, run: str, note: str) -> Result:
 
 
 def _case_step(caller: Caller, step: str, note: str, **parts: object) -> Result:
-    return caller.act("case", {"step": step, "note": note, **parts}, "Recorded.")
+    return caller.act("case", {"step": step, "note": note, **parts}, msg("Recorded."))

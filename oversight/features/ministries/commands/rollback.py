@@ -8,6 +8,7 @@ from oversight.engine.briefing import next_steps
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
 from oversight.features.ministries.rollback import Plan, Restorer, rules_of
+from oversight.i18n.message import msg
 from oversight.store.snapshots.trees import Change
 
 _MOST_LISTED = 200
@@ -22,12 +23,12 @@ def rollback(context: Context, *, run: str, yes: bool, undo: bool, also: list[st
     restorer = Restorer(workspace, target, also)
     if is_real := yes or undo:
         plan = restorer.carry_out(acting, undo=undo)
-        way_back = f"What it replaced is kept: oversight rollback {target.id} --undo"
-        closing = ["Undone."] if undo else [f"Rolled back. {way_back}"]
-        closing += [f"Next: {command}" for command in next_steps(target.read(), None)]
+        way_back = msg("What it replaced is kept: oversight rollback {0} --undo", target.id)
+        closing = [msg("Undone.")] if undo else [msg("Rolled back. {0}", way_back)]
+        closing += [msg("Next: {0}", command) for command in next_steps(target.read(), None)]
     else:
         plan = restorer.preview(acting)
-        closing = ["Nothing has been changed. To do this, repeat the command with --yes."]
+        closing = [msg("Nothing has been changed. To do this, repeat the command with --yes.")]
     caller.join()
     as_json = {
         "run": target.id,
@@ -40,25 +41,33 @@ def rollback(context: Context, *, run: str, yes: bool, undo: bool, also: list[st
 
 
 def _action(change: Change) -> str:
-    return "remove" if change.after is None else "revert" if change.before else "bring back"
+    return (
+        msg("remove")
+        if change.after is None
+        else msg("revert")
+        if change.before
+        else msg("bring back")
+    )
 
 
 def _listing(plan: Plan) -> Iterator[str]:
     yield from _capped([f"{_action(change):10}  {change.path}" for change in plan.changes])
     if not plan.changes:
-        yield "No file of this run differs."
+        yield msg("No file of this run differs.")
     for paths, why in (
-        (plan.newer, "they have changed since the rollback"),
-        (plan.unsaved, "they hold a .git or a special file, which no snapshot saves"),
-        (plan.left, f"they may be the work of {', '.join(plan.others)}"),
+        (plan.newer, msg("they have changed since the rollback")),
+        (plan.unsaved, msg("they hold a .git or a special file, which no snapshot saves")),
+        (plan.left, msg("they may be the work of {0}", ", ".join(plan.others))),
     ):
         if paths:
-            yield f"Left alone, as {why}:"
+            yield msg("Left alone, as {0}:", why)
             yield from _capped([f"{'keep':10}  {path}" for path in paths])
     if plan.left:
-        yield "--also PATH adds one of them, unless another run is known to have written it."
+        yield msg("--also PATH adds one of them, unless another run is known to have written it.")
 
 
 def _capped(lines: list[str]) -> list[str]:
     more = len(lines) - _MOST_LISTED
-    return lines[:_MOST_LISTED] + [f"…and {more:,} more, which --json lists."] * (more > 0)
+    return lines[:_MOST_LISTED] + [msg("…and {0} more, which --json lists.", f"{more:,}")] * (
+        more > 0
+    )

@@ -6,6 +6,7 @@ from oversight.core.mechanism import Mechanism, facts_of
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.core.pipeline import Pipeline
 from oversight.core.tables import Table
+from oversight.i18n.message import join, msg
 
 
 class Criterion(TypedDict):
@@ -26,7 +27,7 @@ class Acceptance(Mechanism):
                 label=entry.name("label"), needs=entry.choices("needs", pipeline["facts"])
             )
             if not criterion["needs"]:
-                raise entry.error("needs", "must name what it needs")
+                raise entry.error("needs", msg("must name what it needs"))
             if table.flag("pilot") or not entry.flag("pilot_only"):
                 criteria.append(criterion)
         return criteria
@@ -36,7 +37,7 @@ class Acceptance(Mechanism):
         for criterion in self.terms:
             facts = [known[need] for need in criterion["needs"]]
             file = next((fact.file for fact in facts if fact.file), None)
-            evidence = "; ".join(fact.evidence for fact in facts)
+            evidence = join("; ", (fact.evidence for fact in facts))
             is_met = all(fact.done for fact in facts)
             rows.append(row(criterion["label"], evidence, done=is_met, file=file))
         return rows
@@ -46,13 +47,22 @@ class Acceptance(Mechanism):
             return []
         command = f"oversight fail {self.state['id']} --as ROLE --note 'drill: WHAT FAILED'"
         return [
-            f"A failure drill is due once the work has begun, and before it is signed: {command}"
+            msg(
+                "A failure drill is due once the work has begun, and before it is signed: {0}",
+                command,
+            )
         ]
 
     def checklists(self) -> list[Checklist]:
         met, wanted = sum(r["mark"] == "done" for r in self._rows()), len(self.terms)
-        item = Check(label="criteria", done=met == wanted, detail=f"{met}/{wanted}")
-        return [Checklist(title="Acceptance", items=[item])]
+        item = Check(label=msg("criteria"), done=met == wanted, detail=f"{met}/{wanted}")
+        return [Checklist(title=msg("Acceptance"), items=[item])]
 
     def sheets(self) -> list[Sheet]:
-        return [Sheet(title="Acceptance", columns=["Criterion", "Evidence"], rows=self._rows())]
+        return [
+            Sheet(
+                title=msg("Acceptance"),
+                columns=[msg("Criterion"), msg("Evidence")],
+                rows=self._rows(),
+            )
+        ]

@@ -9,6 +9,7 @@ from oversight.core.mechanism import Mechanism, facts_of
 from oversight.core.paths import is_within, name_matches
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.tables import Table
+from oversight.i18n.message import msg, term
 
 VIOLATIONS = ("outside-scope", "work-before-signature")
 
@@ -32,13 +33,15 @@ class Boundary(Mechanism):
         if event["kind"] != "call" or data["lone"] or state["lock"] is not None:
             return
         scope = state["pipeline"]["scope"]
-        inside = f"Write only inside {', '.join(scope)}, and spell each path out."
+        inside = msg("Write only inside {0}, and spell each path out.", ", ".join(scope))
         for path in data["writes"]:
             if path is not None and not is_within(path, scope):
-                why = f"{path} is outside the scope of {state['id']}."
+                why = msg("{0} is outside the scope of {1}.", path, state["id"])
                 raise Refusal("outside-scope", why, self._consequence())
         if None in data["writes"]:
-            raise Refusal("unclear-write", "Where this call would write cannot be told.", inside)
+            raise Refusal(
+                "unclear-write", msg("Where this call would write cannot be told."), inside
+            )
         if self.stages_past(self.terms["work_from"]) < 0:
             self._admit_paperwork(data)
 
@@ -49,11 +52,15 @@ class Boundary(Mechanism):
         work = [path for path in data["writes"] if is_worker or not self._is_paperwork(path)]
         signature = facts_of(self.state, self.known).get("dual-signature") if work else None
         if signature and not signature.done:
-            why = f"Writing {work[0]} is work, and {signature.evidence}."
+            why = msg("Writing {0} is work, and {1}.", work[0], signature.evidence)
             raise Refusal("work-before-signature", why, self._consequence())
         if work or data["opaque"]:
             raise self.refusal(
-                "too-early", f"Until {stage['id']}, agents may only read and write documents."
+                "too-early",
+                msg(
+                    "Until {0}, agents may only read and write documents.",
+                    term(stage["id"], "stage"),
+                ),
             )
 
     def _is_paperwork(self, path: str) -> bool:
@@ -61,20 +68,30 @@ class Boundary(Mechanism):
         return name_matches(path, ["*"] * is_folder + self.terms["paperwork"])
 
     def _consequence(self) -> str:
-        return (
-            f"This is a boundary violation, and locks the run: oversight brief {self.state['id']}"
+        return msg(
+            "This is a boundary violation, and locks the run: oversight brief {0}", self.state["id"]
         )
 
     def advice(self, role: str | None) -> list[str]:
         if self.state["lock"] is not None:
             return []
-        lines = [f"Write only inside {', '.join(self.state['pipeline']['scope'])}."]
+        lines = [msg("Write only inside {0}.", ", ".join(self.state["pipeline"]["scope"]))]
         if self.stages_past(self.terms["work_from"]) < 0:
-            lines.append(f"Until {self.terms['work_from']}, only read and write documents.")
+            lines.append(
+                msg(
+                    "Until {0}, only read and write documents.",
+                    term(self.terms["work_from"], "stage"),
+                )
+            )
         return lines
 
     def apply(self, event: Event) -> None:
         data = event["data"]
         if event["kind"] == "blocked" and data.get("rule") in VIOLATIONS:
-            why = f"{data['actor']} was stopped at `{data['summary'][:200]}` ({data['rule']})"
-            lock(self.state, event, "boundary violation", why)
+            why = msg(
+                "{0} was stopped at `{1}` ({2})",
+                term(data["actor"], "role"),
+                data["summary"][:200],
+                data["rule"],
+            )
+            lock(self.state, event, msg("boundary violation"), why)

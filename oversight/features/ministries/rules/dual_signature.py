@@ -13,6 +13,7 @@ from oversight.core.stages import rewind
 from oversight.core.state import Problem
 from oversight.core.tables import Table
 from oversight.i18n.formats import iso_time
+from oversight.i18n.message import join, msg, term
 
 
 class Terms(TypedDict):
@@ -41,17 +42,21 @@ class DualSignature(Mechanism):
         signatures = table.table("signatures")
         signatures.only(*pipeline["roles"])
         if len(signatures.values) != 2:
-            raise table.error("signatures", "must give two roles, each with the stage it signs")
+            raise table.error(
+                "signatures", msg("must give two roles, each with the stage it signs")
+            )
         stages = {}
         for role in signatures.values:
             stage = stages[role] = signatures.stage(
-                role, ids, earlier, f"must come earlier than before = {before!r}"
+                role, ids, earlier, msg("must come earlier than before = {0}", repr(before))
             )
             if role not in find_stage(pipeline, stage)["by"]:
-                raise signatures.error(role, f"{role} is not among the roles that complete {stage}")
+                raise signatures.error(
+                    role, msg("{0} is not among the roles that complete {1}", role, stage)
+                )
         first = min(map(ids.index, stages.values()))
         on = (
-            table.stage("on", ids, ids[: first + 1], "comes after a signature")
+            table.stage("on", ids, ids[: first + 1], msg("comes after a signature"))
             if "on" in table.values
             else None
         )
@@ -78,7 +83,11 @@ class DualSignature(Mechanism):
         if missing and ids.index(stage) >= ids.index(self.terms["before"]):
             raise self.refusal(
                 "dual-signature",
-                f"{stage} needs the dual signature, and {' and '.join(missing)} must still sign.",
+                msg(
+                    "{0} needs the dual signature, and {1} must still sign.",
+                    term(stage, "stage"),
+                    term(" and ".join(missing), "role"),
+                ),
             )
         if self.terms["signatures"].get(data["role"]) != stage:
             return
@@ -87,8 +96,12 @@ class DualSignature(Mechanism):
             if role != data["role"] and actor is not None and same_actor(actor, data["actor"]):
                 raise Refusal(
                     "dual-signature",
-                    f"{actor} has signed as {role}, and one actor cannot give both signatures.",
-                    f"Have another agent sign as {data['role']}.",
+                    msg(
+                        "{0} has signed as {1}, and one actor cannot give both signatures.",
+                        term(actor, "role"),
+                        term(role, "role"),
+                    ),
+                    msg("Have another agent sign as {0}.", term(data["role"], "role")),
                 )
 
     def apply(self, event: Event) -> None:
@@ -101,12 +114,21 @@ class DualSignature(Mechanism):
             if self.terms["signatures"].get(data["role"]) == stage:
                 own["given"][data["role"]] = [iso_time(event["at"]), data["note"][:2000]]
         elif event["kind"] == "altered" and data["path"] in own["files"] and self.terms["on"]:
-            why = f"{data['path']} changed after it was put up for signing"
+            why = msg("{0} changed after it was put up for signing", data["path"])
             # Work may have been done on the strength of signatures that are now void.
             if self.stages_past(self.terms["before"]) > 0:
-                lock(self.state, event, "stop-loss", f"{why}, so the dual signature is missing")
+                lock(
+                    self.state,
+                    event,
+                    "stop-loss",
+                    msg("{0}, so the dual signature is missing", why),
+                )
             rewind(self.state, self.terms["on"])
-            own["voided"] = f"{why}. Its signatures are void, and {self.terms['on']} is due again."
+            own["voided"] = msg(
+                "{0}. Its signatures are void, and {1} is due again.",
+                why,
+                term(self.terms["on"], "stage"),
+            )
 
     def rewound(self) -> None:
         if self.terms["on"] and self.stages_past(self.terms["on"]) <= 0:
@@ -120,8 +142,12 @@ class DualSignature(Mechanism):
 
     def facts(self) -> dict[str, Fact]:
         missing = [role for role, actor in self._signers().items() if actor is None]
-        who = " and ".join(missing or self.terms["signatures"])
-        words = f"{who} must still sign" if missing else f"signed by {who}"
+        who = join(" and ", missing or self.terms["signatures"])
+        words = (
+            msg("{0} must still sign", term(who, "role"))
+            if missing
+            else msg("signed by {0}", term(who, "role"))
+        )
         return {"dual-signature": Fact(not missing, words, next(iter(self.own["files"]), None))}
 
     def alarms(self) -> list[Problem]:
@@ -133,7 +159,7 @@ class DualSignature(Mechanism):
             Check(label=role, done=bool(actor), detail="" if actor in (None, role) else f"{actor}")
             for role, actor in self._signers().items()
         ]
-        return [Checklist(title="Dual sign", items=items)]
+        return [Checklist(title=msg("Dual sign"), items=items)]
 
     def sheets(self) -> list[Sheet]:
         signed = next(iter(self.own["files"]), None)
@@ -143,4 +169,10 @@ class DualSignature(Mechanism):
             else row(role, "", "", "", done=False)
             for role, actor in self._signers().items()
         ]
-        return [Sheet(title="Dual signature", columns=["Role", "Actor", "Time", "Note"], rows=rows)]
+        return [
+            Sheet(
+                title=msg("Dual signature"),
+                columns=[msg("Role"), msg("Actor"), msg("Time"), msg("Note")],
+                rows=rows,
+            )
+        ]

@@ -23,6 +23,7 @@ from oversight.core.stages import current_stage
 from oversight.core.state import BUDGETS, RECOVERY, Problem, remember
 from oversight.core.tables import Table
 from oversight.i18n.formats import iso_time
+from oversight.i18n.message import join, msg, term
 
 Step = Literal["file", "rule", "review", "confirm"]
 
@@ -71,7 +72,7 @@ class FailureLoop(Mechanism):
     def parse(table: Table, pipeline: Pipeline) -> Terms:
         table.only("judge", "reviewer", "confirmer", "allowance", "stop_losses", "case_files")
         if not pipeline["failure_locks"]:
-            raise table.error("judge", 'a failure loop needs fail = "locks"')
+            raise table.error("judge", msg('a failure loop needs fail = "locks"'))
         judge, reviewer, confirmer = (
             table.choice(key, pipeline["roles"]) for key in ("judge", "reviewer", "confirmer")
         )
@@ -103,13 +104,13 @@ class FailureLoop(Mechanism):
     @staticmethod
     def words(kind: str, data: Data) -> Words:
         did, what = {
-            "file": ("filed", f"the case against {data.get('responsible')}"),
-            "rule": ("ruled", f"to {data.get('ruling')} reopening"),
-            "review": ("reviewed", "the rollback"),
-            "confirm": ("confirmed", "that the run may be reopened"),
+            "file": ("filed", msg("the case against {0}", term(data.get("responsible"), "role"))),
+            "rule": ("ruled", msg("to {0} reopening", term(data.get("ruling")))),
+            "review": ("reviewed", msg("the rollback")),
+            "confirm": ("confirmed", msg("that the run may be reopened")),
         }[data["step"]]
         tone: Literal["bad", "plain"] = "bad" if data.get("ruling") == "forbid" else "plain"
-        return did, " · ".join(filter(None, (what, data["note"]))), tone
+        return did, join(" · ", filter(None, (what, data["note"]))), tone
 
     def admit(self, event: Event) -> None:
         if event["kind"] == "case":
@@ -126,22 +127,34 @@ class FailureLoop(Mechanism):
         if not call["lone"] and not is_for_the_case:
             raise self.refusal(
                 "failed-locked",
-                f"{self.state['id']} is locked after a failure, so do not retry. Recovery may only "
-                f"read, start agents, and write the case ({', '.join(patterns)}).",
+                msg(
+                    "{0} is locked after a failure, so do not retry. Recovery may only read, "
+                    "start agents, and write the case ({1}).",
+                    self.state["id"],
+                    ", ".join(patterns),
+                ),
             )
 
     def _admit_step(self, event: Event) -> None:
         data, case, due = event["data"], self._open_case(), self._due()
         step = data["step"]
         if step not in _STEPS:
-            raise Refusal("malformed", f"A case has no step {step!r}.", "Use oversight case.")
+            raise Refusal(
+                "malformed", msg("A case has no step {0}.", repr(step)), msg("Use oversight case.")
+            )
         if case is None or self.state["lock"] is None:
-            raise self.refusal("not-locked", f"{self.state['id']} is not locked by a failure.")
+            raise self.refusal(
+                "not-locked", msg("{0} is not locked by a failure.", self.state["id"])
+            )
         admit_as(self.state, event, [self._role(step)], f"`case {step}`")
         if not self._rollback().done:
-            raise self.refusal("case-order", "The rollback comes first.")
+            raise self.refusal("case-order", msg("The rollback comes first."))
         if due[:1] != [step]:
-            first = f"First, {self.before_reopening()[0]}." if step in due else "That is done."
+            first = (
+                msg("First, {0}.", self.before_reopening()[0])
+                if step in due
+                else msg("That is done.")
+            )
             raise self.refusal("case-order", first)
         require_attested(self.state, event)
         for earlier in _STEPS:
@@ -150,13 +163,17 @@ class FailureLoop(Mechanism):
             if signed and is_other and same_actor(signed["actor"], data["actor"]):
                 raise Refusal(
                     "separation",
-                    f"{data['actor']} has acted in this case as {self._role(earlier)}.",
-                    f"Have another agent act as {data['role']}.",
+                    msg(
+                        "{0} has acted in this case as {1}.",
+                        term(data["actor"], "role"),
+                        term(self._role(earlier), "role"),
+                    ),
+                    msg("Have another agent act as {0}.", term(data["role"], "role")),
                 )
         if step == "file":
             self._admit_filing(event)
         elif step == "rule" and data.get("ruling") not in ("allow", "forbid"):
-            raise Refusal("malformed", "A ruling is allow or forbid.", "Give --ruling.")
+            raise Refusal("malformed", msg("A ruling is allow or forbid."), msg("Give --ruling."))
 
     def _admit_filing(self, event: Event) -> None:
         data = event["data"]
@@ -164,15 +181,17 @@ class FailureLoop(Mechanism):
         find_role(self.state["pipeline"], data["responsible"])
         admit_evidence(self.state, event)
         if not data["evidence"] and not data["note"].strip():
-            raise Refusal("evidence", "A case needs evidence.", "Give --evidence FILE or --note.")
+            raise Refusal(
+                "evidence", msg("A case needs evidence."), msg("Give --evidence FILE or --note.")
+            )
 
     def locked(self, event: Event) -> None:
         state, stage = self.state, current_stage(self.state)
-        where = f" at {stage['id']}" if stage and event["kind"] == "fail" else ""
+        where = msg(" at {0}", stage["id"]) if stage and event["kind"] == "fail" else ""
         case = Case(
             number=state["locks"],
             at=event["at"],
-            trigger=f"{state['trigger']}{where}: {state['lock']}"[:2000],
+            trigger=msg("{0}{1}: {2}", state["trigger"], where, state["lock"])[:2000],
             rollback="",
             responsible="",
             remedy="",
@@ -195,8 +214,14 @@ class FailureLoop(Mechanism):
             case["steps"] = {s: v for s, v in case["steps"].items() if s in ("file", "rule")}
         elif kind == "decision" and state["lock"] is None and not state["outcome"]:
             note = read_document(event["data"]["document"])["note"]
-            how = "OVERRIDE by the boss" if state["decisions"][-1]["departs"] else "By the boss"
-            case["ending"] = f"{how} at {iso_time(event['at'])}{f': {note[:2000]}' * bool(note)}"
+            how = (
+                msg("OVERRIDE by the boss")
+                if state["decisions"][-1]["departs"]
+                else msg("By the boss")
+            )
+            case["ending"] = msg(
+                "{0} at {1}{2}", how, iso_time(event["at"]), msg(": {0}", note[:2000]) * bool(note)
+            )
             retire_evidence(state, ["case"])
 
     def _take_step(self, event: Event, case: Case) -> None:
@@ -209,7 +234,7 @@ class FailureLoop(Mechanism):
         if data["step"] == "file":
             case["responsible"] = find_role(state["pipeline"], data["responsible"])
             case["remedy"], case["files"] = data["remedy"], pin_evidence(state, event, "case")
-            case["trigger"] += f" ({data['trigger'][:2000]})" if data["trigger"] else ""
+            case["trigger"] += msg(" ({0})", data["trigger"][:2000]) if data["trigger"] else ""
         elif data["step"] == "rule":
             case["ruling"] = data["ruling"]
             if data["ruling"] == "forbid":
@@ -218,7 +243,7 @@ class FailureLoop(Mechanism):
     def before_reopening(self) -> list[str]:
         case = self._open_case()
         if case and case["ruling"] == "forbid":
-            return [f"{self.terms['judge']} has forbidden it"]
+            return [msg("{0} has forbidden it", term(self.terms["judge"], "role"))]
         return [f"{self._role(step)} {_STEPS[step][1]}" for step in self._due()]
 
     def failure_judge(self) -> str:
@@ -231,9 +256,14 @@ class FailureLoop(Mechanism):
         needs_rollback = "rollback" in self.state["pipeline"]["mechanisms"]
         for case in reversed(self.own):
             if case["ruling"] and (case["rollback"] or not needs_rollback):
-                words = f"case {case['number']}: {case['rollback'] or 'ruled'}; {case['remedy']}"
+                words = msg(
+                    "case {0}: {1}; {2}",
+                    case["number"],
+                    case["rollback"] or msg("ruled"),
+                    case["remedy"],
+                )
                 return {"case": Fact(True, words, next(iter(case["files"]), None))}
-        return {"case": Fact(False, "no failure has been rolled back and ruled on")}
+        return {"case": Fact(False, msg("no failure has been rolled back and ruled on"))}
 
     def tasks(self) -> list[Task]:
         if self.state["lock"] is None or not self._rollback().done:
@@ -252,13 +282,17 @@ class FailureLoop(Mechanism):
         if self.state["lock"] is None:
             return []
         if not self._due() and self._rollback().done:
-            return ["The case is complete. Wait for the boss to reopen the run."]
-        return ["Until the boss reopens it, agents may only read, start agents and write the case."]
+            return [msg("The case is complete. Wait for the boss to reopen the run.")]
+        return [
+            msg("Until the boss reopens it, agents may only read, start agents and write the case.")
+        ]
 
     def alarms(self) -> list[Problem]:
         if self.state["lock"] is None or self._due() or not self._rollback().done:
             return []
-        message = f"Case {self.state['locks']} is complete, and waits for you to reopen the run."
+        message = msg(
+            "Case {0} is complete, and waits for you to reopen the run.", self.state["locks"]
+        )
         return [Problem(kind="ready_to_reopen", message=message)]
 
     def checklists(self) -> list[Checklist]:
@@ -267,41 +301,50 @@ class FailureLoop(Mechanism):
             return []
         rollback = self._rollback()
         skipped = "skipped" if rollback.done and not rollback.evidence else ""
-        items = [Check(label="rollback", done=rollback.done, detail=skipped)]
+        items = [Check(label=msg("rollback"), done=rollback.done, detail=skipped)]
         for step in _STEPS:
             detail = case["ruling"] if step == "rule" else ""
             items.append(Check(label=step, done=step in case["steps"], detail=detail))
-        return [Checklist(title=f"Case {case['number']}", items=items)]
+        return [Checklist(title=msg("Case {0}", case["number"]), items=items)]
 
     def sheets(self) -> list[Sheet]:
         return [
-            Sheet(title=f"Case {case['number']}", columns=[], rows=self._rows(case))
+            Sheet(title=msg("Case {0}", case["number"]), columns=[], rows=self._rows(case))
             for case in reversed(self.own)
         ]
 
     def _rows(self, case: Case) -> list[Row]:
         steps = case["steps"]
         is_due = case is self._open_case() and not self._rollback().done
-        rolled = case["rollback"] or ("not yet" if is_due else "none")
+        rolled = case["rollback"] or (msg("not yet") if is_due else msg("none"))
         rows = [
-            row("Trigger", f"{case['trigger']} ({iso_time(case['at'])})", bad=True),
-            row("Rollback", rolled, done=not is_due and bool(case["rollback"] or steps)),
+            row(msg("Trigger"), msg("{0} ({1})", case["trigger"], iso_time(case["at"])), bad=True),
+            row(msg("Rollback"), rolled, done=not is_due and bool(case["rollback"] or steps)),
         ]
         if "file" in steps:
-            rows += [row("Evidence", note) for note in [steps["file"]["note"]] if note]
-            rows += [row("Evidence", path, file=path) for path in case["files"]]
-            rows += [row("Responsible", case["responsible"]), row("Remedy", case["remedy"])]
-        for step, label in zip(_STEPS, ("Filed", "Ruling", "Review", "Confirmed"), strict=True):
+            rows += [row(msg("Evidence"), note) for note in [steps["file"]["note"]] if note]
+            rows += [row(msg("Evidence"), path, file=path) for path in case["files"]]
+            rows += [
+                row(msg("Responsible"), case["responsible"]),
+                row(msg("Remedy"), case["remedy"]),
+            ]
+        for step, label in zip(
+            _STEPS, (msg("Filed"), msg("Ruling"), msg("Review"), msg("Confirmed")), strict=True
+        ):
             signed, role = steps.get(step), self._role(step)
-            words = f"awaits {role}" if not case["ending"] else "never given"
+            words = (
+                msg("awaits {0}", term(role, "role")) if not case["ending"] else msg("never given")
+            )
             if signed:
-                ruling = f"{case['ruling']} reopening, " * (step == "rule")
-                note = f": {signed['note']}" * bool(signed["note"] and step != "file")
-                actor = f" ({signed['actor']})" * (signed["actor"] != role)
-                words = f"{ruling}by {role}{actor} at {iso_time(signed['at'])}{note}"
+                ruling = msg("{0} reopening, ", case["ruling"]) * (step == "rule")
+                note = msg(": {0}", signed["note"]) * bool(signed["note"] and step != "file")
+                actor = msg(" ({0})", signed["actor"]) * (signed["actor"] != role)
+                words = msg(
+                    "{0}by {1}{2} at {3}{4}", ruling, role, actor, iso_time(signed["at"]), note
+                )
             if signed or case["ruling"] != "forbid":
                 rows.append(row(label, words, done=bool(signed)))
         if case["ending"]:
             is_override = case["ending"].startswith("OVERRIDE")
-            rows.append(row("Reopened", case["ending"], done=True, bad=is_override))
+            rows.append(row(msg("Reopened"), case["ending"], done=True, bad=is_override))
         return rows

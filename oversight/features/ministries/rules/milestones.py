@@ -4,6 +4,7 @@ from oversight.core.mechanism import Fact, Mechanism, facts_of
 from oversight.core.panels import Check, Checklist, Sheet, row
 from oversight.core.pipeline import Pipeline
 from oversight.core.tables import Table
+from oversight.i18n.message import join, msg
 
 
 class Milestones(Mechanism):
@@ -14,7 +15,7 @@ class Milestones(Mechanism):
         terms = {name: table.choices(name, pipeline["facts"]) for name in table.values}
         for name, needs in terms.items():
             if not needs:
-                raise table.error(name, "must name what it needs")
+                raise table.error(name, msg("must name what it needs"))
         return terms
 
     def _progress(self) -> list[tuple[str, bool, list[Fact]]]:
@@ -31,16 +32,18 @@ class Milestones(Mechanism):
             met = sum(fact.done for fact in facts)
             detail = f"{met}/{len(facts)}" if met and not is_reached else ""
             items.append(Check(label=name, done=is_reached, detail=detail))
-        return [Checklist(title="Milestones", items=items)]
+        return [Checklist(title=msg("Milestones"), items=items)]
 
     def sheets(self) -> list[Sheet]:
         rows = [
             row(
                 name,
-                "; ".join(fact.evidence for fact in facts),
+                join("; ", (fact.evidence for fact in facts)),
                 done=is_reached,
                 file=next((fact.file for fact in facts if fact.file), None),
             )
             for name, is_reached, facts in self._progress()
         ]
-        return [Sheet(title="Milestones", columns=["Milestone", "Evidence"], rows=rows)]
+        return [
+            Sheet(title=msg("Milestones"), columns=[msg("Milestone"), msg("Evidence")], rows=rows)
+        ]

@@ -13,6 +13,7 @@ from oversight.core.stages import record_work
 from oversight.core.state import Problem
 from oversight.core.tables import Table
 from oversight.i18n.formats import iso_time, show_amount
+from oversight.i18n.message import msg, term
 
 PARTS = ("goal", "input", "output", "stop_loss")
 
@@ -57,10 +58,10 @@ class Packets(Mechanism):
         table.only("stage", "to")
         to = table.choices("to", pipeline["roles"])
         if not to:
-            raise table.error("to", "must name the roles that get a packet")
+            raise table.error("to", msg("must name the roles that get a packet"))
         pipeline["facts"].append("packets")
         ids = stage_ids(pipeline)
-        return Terms(stage=table.stage("stage", ids, ids[:-1], "is the last stage"), to=to)
+        return Terms(stage=table.stage("stage", ids, ids[:-1], msg("is the last stage")), to=to)
 
     @staticmethod
     def begin() -> Own:
@@ -78,8 +79,8 @@ class Packets(Mechanism):
     @staticmethod
     def words(kind: str, data: Data) -> Words:
         if kind == "ack":
-            return "took", f"the packet for {data['role']}", "good"
-        return "sent", f"a packet to {data['to']} · {data['goal']}", "plain"
+            return "took", msg("the packet for {0}", term(data["role"], "role")), "good"
+        return "sent", msg("a packet to {0} · {1}", term(data["to"], "role"), data["goal"]), "plain"
 
     def admit(self, event: Event) -> None:
         kind, past = event["kind"], self.stages_past(self.terms["stage"])
@@ -87,43 +88,63 @@ class Packets(Mechanism):
             require_may_work(self.state, event)
             self._admit_sending(event) if kind == "packet" else self._admit_taking(event)
         elif kind == "step" and past == 0 and (unsent := self._unsent()):
-            raise self.refusal("packets", f"No packet has been sent to {', '.join(unsent)}.")
+            raise self.refusal(
+                "packets", msg("No packet has been sent to {0}.", term(", ".join(unsent), "role"))
+            )
         elif kind == "step" and past > 0 and (untaken := self._untaken()):
-            raise self.refusal("packets", f"{', '.join(untaken)} must still acknowledge.")
+            raise self.refusal(
+                "packets", msg("{0} must still acknowledge.", term(", ".join(untaken), "role"))
+            )
 
     def _admit_sending(self, event: Event) -> None:
         data, stage = event["data"], self.terms["stage"]
-        admit_as(self.state, event, self._senders(), "Sending packets")
+        admit_as(self.state, event, self._senders(), msg("Sending packets"))
         if self.stages_past(stage):
-            raise self.refusal("stage-order", f"Packets are sent only at {stage}.")
+            raise self.refusal(
+                "stage-order", msg("Packets are sent only at {0}.", term(stage, "stage"))
+            )
         if data["to"] not in self.terms["to"]:
             roles = ", ".join(self.terms["to"])
-            raise Refusal("unknown-role", f"{data['to']} gets no packet.", f"Use one of: {roles}.")
+            raise Refusal(
+                "unknown-role",
+                msg("{0} gets no packet.", term(data["to"], "role")),
+                msg("Use one of: {0}.", roles),
+            )
         if not data["budget"]:
-            raise Refusal("malformed", "A packet needs a budget above zero.", "Give --budget.")
+            raise Refusal(
+                "malformed", msg("A packet needs a budget above zero."), msg("Give --budget.")
+            )
 
     def _admit_taking(self, event: Event) -> None:
         data = event["data"]
-        admit_as(self.state, event, self.terms["to"], "Acknowledging a packet")
+        admit_as(self.state, event, self.terms["to"], msg("Acknowledging a packet"))
         packet = self.own["packets"].get(data["role"])
         if packet is None:
-            raise self.refusal("no-packet", f"No packet has been sent to {data['role']}.")
+            raise self.refusal(
+                "no-packet", msg("No packet has been sent to {0}.", term(data["role"], "role"))
+            )
         if packet["taker"]:
-            raise self.refusal("already-signed", f"{data['role']} has acknowledged its packet.")
+            raise self.refusal(
+                "already-signed",
+                msg("{0} has acknowledged its packet.", term(data["role"], "role")),
+            )
         if same_actor(packet["sender"], data["actor"]):
             raise Refusal(
                 "separation",
-                f"{data['actor']} sent this packet, and may not also acknowledge it.",
-                f"Have another agent act as {data['role']}.",
+                msg(
+                    "{0} sent this packet, and may not also acknowledge it.",
+                    term(data["actor"], "role"),
+                ),
+                msg("Have another agent act as {0}.", term(data["role"], "role")),
             )
 
     def apply(self, event: Event) -> None:
         data = event["data"]
         if event["kind"] == "packet":
-            record_work(self.state, event, f"sent a packet to {data['to']}")
+            record_work(self.state, event, msg("sent a packet to {0}", term(data["to"], "role")))
             self.own["packets"][data["to"]] = self._packet(data, event["at"])
         elif event["kind"] == "ack":
-            record_work(self.state, event, "acknowledged its packet")
+            record_work(self.state, event, msg("acknowledged its packet"))
             packet = self.own["packets"][data["role"]]
             packet["taker"], packet["taken_at"] = data["actor"], event["at"]
 
@@ -145,7 +166,11 @@ class Packets(Mechanism):
     def rewound(self) -> None:
         packets = self.own["packets"]
         if packets and self.stages_past(self.terms["stage"]) <= 0:
-            line = f"The packets to {', '.join(packets)}, at {iso_time(self.state['at'])}"
+            line = msg(
+                "The packets to {0}, at {1}",
+                term(", ".join(packets), "role"),
+                iso_time(self.state["at"]),
+            )
             self.own["voided"] = [*self.own["voided"][-19:], line]
             packets.clear()
 
@@ -155,7 +180,9 @@ class Packets(Mechanism):
     def facts(self) -> dict[str, Fact]:
         wanted = len(self.terms["to"])
         taken = len(self.own["packets"]) - len(self._untaken())
-        return {"packets": Fact(taken == wanted, f"{taken} of {wanted} packets acknowledged")}
+        return {
+            "packets": Fact(taken == wanted, msg("{0} of {1} packets acknowledged", taken, wanted))
+        }
 
     def tasks(self) -> list[Task]:
         run, past, sender = self.state["id"], self.stages_past(self.terms["stage"]), self._senders()
@@ -170,13 +197,17 @@ class Packets(Mechanism):
         if role is None or role not in self.own["packets"]:
             return []
         rows = self._sheet(role)["rows"][:6]
-        return ["Your packet:", *(f"  {': '.join(part['cells'])}" for part in rows)]
+        return [msg("Your packet:"), *(f"  {': '.join(part['cells'])}" for part in rows)]
 
     def alarms(self) -> list[Problem]:
         return [
             Problem(
                 kind="runaway_budget",
-                message=f"{role} has passed its packet's cap of {show_amount(packet['budget'])}.",
+                message=msg(
+                    "{0} has passed its packet's cap of {1}.",
+                    term(role, "role"),
+                    show_amount(packet["budget"]),
+                ),
             )
             for role, packet in self.own["packets"].items()
             if self._spent(role) > packet["budget"]
@@ -184,23 +215,29 @@ class Packets(Mechanism):
 
     def sheets(self) -> list[Sheet]:
         sheets = [self._sheet(role) for role in self.terms["to"] if role in self.own["packets"]]
-        if voided := [row("Voided", line) for line in self.own["voided"]]:
-            sheets.append(Sheet(title="Earlier packets", columns=[], rows=voided))
+        if voided := [row(msg("Voided"), line) for line in self.own["voided"]]:
+            sheets.append(Sheet(title=msg("Earlier packets"), columns=[], rows=voided))
         return sheets
 
     def _sheet(self, role: str) -> Sheet:
         packet, spent = self.own["packets"][role], self._spent(role)
-        taken = packet["taken_at"] and f"by {packet['taker']} at {iso_time(packet['taken_at'])}"
-        cap = f"{show_amount(packet['budget'])} tokens"
+        taken = packet["taken_at"] and msg(
+            "by {0} at {1}", term(packet["taker"], "role"), iso_time(packet["taken_at"])
+        )
+        cap = msg("{0} tokens", show_amount(packet["budget"]))
         cap += f", {show_amount(spent)} used" if role in self.state["tokens_by_role"] else ""
         rows = [
-            row("Goal", packet["goal"]),
-            row("Input", packet["input"]),
-            row("Output", packet["output"]),
-            row("Budget cap", cap, bad=spent > packet["budget"]),
-            row("Stop-loss", packet["stop_loss"]),
-            row("Owner", packet["owner"]),
-            row("Sent", f"by {packet['sender']} at {iso_time(packet['sent_at'])}", done=True),
-            row("Acknowledged", taken or "not yet", done=bool(taken)),
+            row(msg("Goal"), packet["goal"]),
+            row(msg("Input"), packet["input"]),
+            row(msg("Output"), packet["output"]),
+            row(msg("Budget cap"), cap, bad=spent > packet["budget"]),
+            row(msg("Stop-loss"), packet["stop_loss"]),
+            row(msg("Owner"), packet["owner"]),
+            row(
+                msg("Sent"),
+                msg("by {0} at {1}", term(packet["sender"], "role"), iso_time(packet["sent_at"])),
+                done=True,
+            ),
+            row(msg("Acknowledged"), taken or msg("not yet"), done=bool(taken)),
         ]
-        return Sheet(title=f"Packet to {role}", columns=[], rows=rows)
+        return Sheet(title=msg("Packet to {0}", term(role, "role")), columns=[], rows=rows)

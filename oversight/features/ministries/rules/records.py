@@ -16,6 +16,7 @@ from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import record_work
 from oversight.core.tables import Table, suggest
 from oversight.i18n.formats import iso_time
+from oversight.i18n.message import join, msg, term
 
 _FILE_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 _KEYS = ("file", "shows", "by", "stage", "with_step", "needed_for")
@@ -77,10 +78,18 @@ class Records(Mechanism):
         """Why a record does not count, if it does not."""
         submission = self.own["submitted"].get(name)
         if not submission or not submission["stands"]:
-            return f"{self.terms['records'][name]['by']} has not submitted the {name}"
+            return msg(
+                "{0} has not submitted the {1}",
+                term(self.terms["records"][name]["by"], "role"),
+                name,
+            )
         for path in submission["files"]:
             if (status := self.state["evidence"][path]["status"]) not in INTACT:
-                return f"the {name}, {path}, {'has' if status == 'vanished' else 'is'} {status}"
+                return (
+                    msg("the {0}, {1}, has {2}", name, path, term(status))
+                    if (status == "vanished")
+                    else msg("the {0}, {1}, is {2}", name, path, term(status))
+                )
         return None
 
     def _is_needed(self, record: Record) -> bool:
@@ -89,8 +98,8 @@ class Records(Mechanism):
     @staticmethod
     def words(kind: str, data: Data) -> Words:
         if kind == "rendered":
-            return "wrote", f"{data['record']} to {data['path']}", "plain"
-        return "submitted", " · ".join(filter(None, (data["record"], data["note"]))), "good"
+            return "wrote", msg("{0} to {1}", data["record"], data["path"]), "plain"
+        return "submitted", join(" · ", filter(None, (data["record"], data["note"]))), "good"
 
     def admit(self, event: Event) -> None:
         if event["kind"] == "submit":
@@ -100,8 +109,11 @@ class Records(Mechanism):
             if lacks := [lack for lack in map(self._lack, needed) if lack]:
                 raise Refusal(
                     "missing-evidence",
-                    f"Key evidence is missing: {'; '.join(lacks)}.",
-                    f"That is a stop-loss, and locks the run: oversight brief {self.state['id']}",
+                    msg("Key evidence is missing: {0}.", "; ".join(lacks)),
+                    msg(
+                        "That is a stop-loss, and locks the run: oversight brief {0}",
+                        self.state["id"],
+                    ),
                 )
             for name in self._given_with(event["data"]):
                 self._require_own_file(name, event["data"])
@@ -127,27 +139,33 @@ class Records(Mechanism):
     def _require_own_file(self, name: str, data: Data) -> None:
         if not self.terms["records"][name]["file"] and not self._own_files(data):
             scope = ", ".join(self.state["pipeline"]["scope"])
-            why = f"The {name} is {data['role']}'s own file, inside {scope}."
-            raise Refusal("evidence", why, "Write it, and give it with --evidence FILE.")
+            why = msg(
+                "The {0} is {1}'s own file, inside {2}.", name, term(data["role"], "role"), scope
+            )
+            raise Refusal("evidence", why, msg("Write it, and give it with --evidence FILE."))
 
     def _admit_submission(self, event: Event) -> None:
         data, records = event["data"], self._submitted_by_someone()
         name = data["record"]
         if name not in records:
-            raise Refusal("unknown-record", f"No {name!r} is submitted.", suggest(name, records))
+            raise Refusal(
+                "unknown-record", msg("No {0} is submitted.", repr(name)), suggest(name, records)
+            )
         record = records[name]
         require_may_work(self.state, event)
-        admit_as(self.state, event, [f"{record['by']}"], f"The {name}")
+        admit_as(self.state, event, [f"{record['by']}"], msg("The {0}", name))
         admit_evidence(self.state, event)
         if self.stages_past(f"{record['stage']}") < 0:
-            why = f"The {name} cannot be submitted before {record['stage']}."
-            raise Refusal("stage-order", why, f"See: oversight brief {self.state['id']}")
+            why = msg(
+                "The {0} cannot be submitted before {1}.", name, term(record["stage"], "stage")
+            )
+            raise Refusal("stage-order", why, msg("See: oversight brief {0}", self.state["id"]))
         self._require_own_file(name, data)
 
     def apply(self, event: Event) -> None:
         kind, data = event["kind"], event["data"]
         if kind == "submit":
-            record_work(self.state, event, f"submitted the {data['record']}")
+            record_work(self.state, event, msg("submitted the {0}", data["record"]))
             pin_evidence(self.state, event, f"{self.terms['records'][data['record']]['stage']}")
             self._submit(data["record"], data, event["at"])
         elif kind == "step":
@@ -185,7 +203,9 @@ class Records(Mechanism):
         for name, record in self._submitted_by_someone().items():
             lack = self._lack(name)
             file = None if lack else self._file_of(name)
-            facts[f"record:{name}"] = Fact(not lack, lack or f"{name} from {record['by']}", file)
+            facts[f"record:{name}"] = Fact(
+                not lack, lack or msg("{0} from {1}", name, term(record["by"], "role")), file
+            )
         # A record is the best evidence of what it is chiefly about.
         about = {self.terms["records"][n]["shows"][0]: p for n, p in self.own["paths"].items()}
         for mechanism in mechanisms_of(self.state, self.known):
@@ -209,14 +229,18 @@ class Records(Mechanism):
 
     def sheets(self) -> list[Sheet]:
         rows = [self._row(name) for name in self._submitted_by_someone()]
-        return [Sheet(title="Records", columns=["Record", "Submitted"], rows=rows)] * bool(rows)
+        return [
+            Sheet(title=msg("Records"), columns=[msg("Record"), msg("Submitted")], rows=rows)
+        ] * bool(rows)
 
     def _row(self, name: str) -> Row:
         if lack := self._lack(name):
             return row(name, lack, done=False)
         given, role = self.own["submitted"][name], self.terms["records"][name]["by"]
-        who = f"{role}" + f" ({given['actor']})" * (given["actor"] != role)
-        words = f"by {who} at {iso_time(given['at'])}" + f": {given['note']}" * bool(given["note"])
+        who = f"{role}" + msg(" ({0})", given["actor"]) * (given["actor"] != role)
+        words = msg("by {0} at {1}", term(who, "role"), iso_time(given["at"])) + msg(
+            ": {0}", given["note"]
+        ) * bool(given["note"])
         return row(name, words, done=True, file=self._file_of(name))
 
     def documents(self) -> dict[str, list[Sheet]]:
@@ -226,7 +250,7 @@ class Records(Mechanism):
         for name, record in self.terms["records"].items():
             sheets = [sheet for part in record["shows"] for sheet in shown.get(part, ())]
             if record["by"] and name in self.own["submitted"]:
-                head = Sheet(title="Submission", columns=[], rows=[self._row(name)])
+                head = Sheet(title=msg("Submission"), columns=[], rows=[self._row(name)])
                 documents[name] = [head, *sheets]
             elif not record["by"] and shown.get(record["shows"][0]):
                 documents[name] = sheets
@@ -236,7 +260,7 @@ class Records(Mechanism):
 def _file_name(table: Table, key: str) -> str | None:
     name = table.name(key) if key in table.values else None
     if name is not None and not re.fullmatch(_FILE_NAME, name):
-        raise table.error(key, "may hold only letters, digits, - and _, with no .md")
+        raise table.error(key, msg("may hold only letters, digits, - and _, with no .md"))
     return name
 
 
@@ -252,16 +276,18 @@ def _record(table: Table, pipeline: Pipeline) -> Record:
         needed_for=None,
     )
     if bool(record["file"]) != bool(record["shows"]):
-        raise table.error("shows" if record["file"] else "file", "file and shows go together")
+        raise table.error("shows" if record["file"] else "file", msg("file and shows go together"))
     if record["file"] and table.values.keys() <= {"file", "shows"}:
         return record
     by = record["by"] = table.choice("by", pipeline["roles"])
     stage = record["stage"] = table.choice("stage", ids)
     signers = find_stage(pipeline, stage)
     if record["with_step"] and by not in signers["by"]:
-        raise table.error("with_step", f"{by} is not among the roles that complete {stage}")
+        raise table.error(
+            "with_step", msg("{0} is not among the roles that complete {1}", by, stage)
+        )
     if record["with_step"] and not record["file"] and not signers["evidence"]:
-        raise table.error("with_step", f"needs evidence = 1 on the stage {stage}")
+        raise table.error("with_step", msg("needs evidence = 1 on the stage {0}", stage))
     if "needed_for" in table.values:
         later = ids[ids.index(stage) + record["with_step"] :]
         record["needed_for"] = table.choice("needed_for", later)

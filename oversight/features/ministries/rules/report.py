@@ -13,6 +13,7 @@ from oversight.core.stages import rewind
 from oversight.core.state import remember
 from oversight.core.tables import Table
 from oversight.i18n.formats import iso_time
+from oversight.i18n.message import join, msg, term
 
 _FLAGS = "--conclusion TEXT --evidence FILE --risks TEXT --option TEXT --option TEXT --recommend 1"
 
@@ -42,9 +43,11 @@ class Report(Mechanism):
         table.only("stage")
         stage = table.choice("stage", stage_ids(pipeline))
         if stage == stage_ids(pipeline)[-1]:
-            raise table.error("stage", "must not be the last: the run goes on after the boss picks")
+            raise table.error(
+                "stage", msg("must not be the last: the run goes on after the boss picks")
+            )
         if len(find_stage(pipeline, stage)["by"]) > 1:
-            raise table.error("stage", "must be a stage that one role signs")
+            raise table.error("stage", msg("must be a stage that one role signs"))
         pipeline["facts"].append("report")
         return stage
 
@@ -63,12 +66,16 @@ class Report(Mechanism):
         if past == 0:
             self._admit_report(data)
         elif data.get("report"):
-            raise Refusal("malformed", f"The report goes with {self.terms}.", "Leave it out here.")
+            raise Refusal(
+                "malformed",
+                msg("The report goes with {0}.", term(self.terms, "stage")),
+                msg("Leave it out here."),
+            )
         elif past > 0 and report and not report["pick"]:
             raise Refusal(
                 "waiting",
-                "The boss has not picked a next step.",
-                f"Wait with: oversight wait {report['request']}",
+                msg("The boss has not picked a next step."),
+                msg("Wait with: oversight wait {0}", report["request"]),
             )
 
     def _admit_report(self, data: Data) -> None:
@@ -83,8 +90,8 @@ class Report(Mechanism):
             "the number of the one recommended": report.get("recommend") in range(1, count + 1),
         }
         if missing := [part for part, given in parts.items() if not given]:
-            why = f"The report lacks {', '.join(missing)}."
-            raise Refusal("report", why, f"Next: {self._command().command}")
+            why = msg("The report lacks {0}.", ", ".join(missing))
+            raise Refusal("report", why, msg("Next: {0}", self._command().command))
         check_shape("report", report, {"conclusion": "words", "risks": "words"})
         for option in options or ():
             check_shape("report", {"option": option}, {"option": "words"})
@@ -109,12 +116,12 @@ class Report(Mechanism):
         options = list(map(one_line, given["options"]))
         recommend = int(given["recommend"])
         text = [
-            f"Conclusion: {one_line(given['conclusion'])}",
-            f"Evidence: {one_line(', '.join(files))}",
-            f"Risks: {one_line(given['risks'])}",
+            msg("Conclusion: {0}", one_line(given["conclusion"])),
+            msg("Evidence: {0}", one_line(", ".join(files))),
+            msg("Risks: {0}", one_line(given["risks"])),
             *(f"{n}. {o}{' (recommended)' * (n == recommend)}" for n, o in enumerate(options, 1)),
         ]
-        request = open_request(self.state, event, "uncertain", "\n".join(text))
+        request = open_request(self.state, event, "uncertain", join("\n", text))
         request["actor"], request["role"] = data["actor"], data["role"]
         request["options"], request["choice"] = options, recommend
         self.own["report"] = Filed(
@@ -143,15 +150,17 @@ class Report(Mechanism):
             self.own["report"] = None
             for request in self.state["requests"]:
                 if request["id"] == report["request"] and request["status"] == "open":
-                    request["status"], request["note"] = "void", "the run went back"
+                    request["status"], request["note"] = "void", msg("the run went back")
 
     def facts(self) -> dict[str, Fact]:
         report = self.own["report"]
         if report is None:
-            return {"report": Fact(False, "there is no final report")}
+            return {"report": Fact(False, msg("there is no final report"))}
         return {
             "report": Fact(
-                True, f"reported, with {len(report['options'])} next steps", report["files"][0]
+                True,
+                msg("reported, with {0} next steps", len(report["options"])),
+                report["files"][0],
             )
         }
 
@@ -161,16 +170,20 @@ class Report(Mechanism):
     def sheets(self) -> list[Sheet]:
         sheets = []
         if report := self.own["report"]:
-            rows = [row("Conclusion", report["conclusion"])]
-            rows += [row("Evidence", path, file=path) for path in report["files"]]
-            rows.append(row("Risks", report["risks"]))
+            rows = [row(msg("Conclusion"), report["conclusion"])]
+            rows += [row(msg("Evidence"), path, file=path) for path in report["files"]]
+            rows.append(row(msg("Risks"), report["risks"]))
             for number, option in enumerate(report["options"], 1):
                 remarks = " (recommended)" * (number == report["recommend"])
                 remarks += " (picked by the boss)" * (number == report["pick"])
                 is_picked = True if number == report["pick"] else None
-                rows.append(row(f"Next step {number}", option + remarks, done=is_picked))
-            sheets.append(Sheet(title="Final report", columns=[], rows=rows))
+                rows.append(row(msg("Next step {0}", number), option + remarks, done=is_picked))
+            sheets.append(Sheet(title=msg("Final report"), columns=[], rows=rows))
         if departures := [row(*entry) for entry in self.own["departures"]]:
-            title = "Limits raised and steps overridden by the boss"
-            sheets.append(Sheet(title=title, columns=["Time", "What", "Reason"], rows=departures))
+            title = msg("Limits raised and steps overridden by the boss")
+            sheets.append(
+                Sheet(
+                    title=title, columns=[msg("Time"), msg("What"), msg("Reason")], rows=departures
+                )
+            )
         return sheets

@@ -9,6 +9,7 @@ from oversight.core.holds import open_requests
 from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Sheet, row
 from oversight.core.state import Problem
+from oversight.i18n.message import msg, term
 
 _KEPT_FROM_JUSTICE = "failure_kept_from_justice"
 # Each risk, with the rules whose refusal shows it.
@@ -39,16 +40,23 @@ class Risks(Mechanism):
         if kind in ("refused", "blocked") and (risk := _BY_RULE.get(f"{data.get('rule')}")):
             attempt = data["action"] if kind == "refused" else f"`{data['summary'][:200]}`"
             why = data["why"].partition(". ")[0].rstrip(".")[:300]
-            raised[risk] = self._tally(risk, f"{data['actor']} was refused {attempt}: {why}.")
+            raised[risk] = self._tally(
+                risk, msg("{0} was refused {1}: {2}.", term(data["actor"], "role"), attempt, why)
+            )
         elif kind == "result" and data["error"] and data["actor"].startswith("exec-"):
-            message = (
-                f"`{data['summary'][:200]}` ended with {data['error']}, and nobody reported it."
+            message = msg(
+                "`{0}` ended with {1}, and nobody reported it.",
+                data["summary"][:200],
+                data["error"],
             )
             raised[_KEPT_FROM_JUSTICE] = self._tally(_KEPT_FROM_JUSTICE, message)
         elif kind == "limit":
             self._tally("runaway_budget", self.state["requests"][-1]["text"])
         elif kind == "altered" and data["status"] in LOST:
-            self._tally("missing_evidence", f"{data['path'][:300]} was found {data['status']}.")
+            self._tally(
+                "missing_evidence",
+                msg("{0} was found {1}.", data["path"][:300], term(data["status"])),
+            )
         elif kind in ("step", "case", "fail", "reject") or (
             kind == "decision" and self.state["decisions"][-1]["verb"] == "reopen"
         ):
@@ -65,7 +73,9 @@ class Risks(Mechanism):
             if request["budget"]:
                 raised["runaway_budget"] = request["text"]
         if (loop := loop_of(self.state)) and self.state["lock"] is None:
-            raised[_KEPT_FROM_JUSTICE] = f"`{loop['summary']}` keeps failing, and is being retried."
+            raised[_KEPT_FROM_JUSTICE] = msg(
+                "`{0}` keeps failing, and is being retried.", loop["summary"]
+            )
         return [Problem(kind=kind, message=message) for kind, message in raised.items()]
 
     def sheets(self) -> list[Sheet]:
@@ -74,4 +84,6 @@ class Risks(Mechanism):
             row(risk.replace("_", " "), *seen.get(risk, ("0", "")), bad=risk in seen)
             for risk in _RISKS
         ]
-        return [Sheet(title="Risks", columns=["Risk", "Times", "Latest"], rows=rows)]
+        return [
+            Sheet(title=msg("Risks"), columns=[msg("Risk"), msg("Times"), msg("Latest")], rows=rows)
+        ]

@@ -19,6 +19,7 @@ from oversight.core.stages import rewind
 from oversight.core.state import Problem, remember
 from oversight.core.tables import Table
 from oversight.i18n.formats import iso_time
+from oversight.i18n.message import msg, term
 
 
 class Terms(TypedDict):
@@ -62,7 +63,7 @@ class Rollback(Mechanism):
         table.only("snapshot_after", "by", "keep")
         ids = stage_ids(pipeline)
         return Terms(
-            snapshot_after=table.stage("snapshot_after", ids, ids[:-1], "is the last stage"),
+            snapshot_after=table.stage("snapshot_after", ids, ids[:-1], msg("is the last stage")),
             by=table.choice("by", pipeline["roles"]),
             keep=table.names("keep"),
         )
@@ -91,24 +92,35 @@ class Rollback(Mechanism):
             # Undoing a rollback that was cut short is as good a way out as finishing it.
             return unfinished["replaced"] if undo != unfinished["undo"] else unfinished["to"]
         if undo and not own["undoable"]:
-            raise Refusal("no-rollback", f"{run} has no rollback to undo.", "Nothing was changed.")
+            raise Refusal(
+                "no-rollback", msg("{0} has no rollback to undo.", run), msg("Nothing was changed.")
+            )
         if undo and not self.state["outcome"] and not {*holds_of(self.state)} - {"waiting"}:
-            raise Refusal("not-held", f"{run} is at work.", "The boss must halt it first.")
+            raise Refusal(
+                "not-held", msg("{0} is at work.", run), msg("The boss must halt it first.")
+            )
         if undo and self.state["outcome"] == "completed":
             raise Refusal(
                 "done",
-                f"{run} is complete, and an undo would put failed work into what was accepted.",
-                f"That work is kept as commit {own['undoable'][-1]['replaced']} in its store.",
+                msg(
+                    "{0} is complete, and an undo would put failed work into what was accepted.",
+                    run,
+                ),
+                msg(
+                    "That work is kept as commit {0} in its store.", own["undoable"][-1]["replaced"]
+                ),
             )
         if undo:
             return own["undoable"][-1]["replaced"]
         if self.state["lock"] is None:
-            raise Refusal("not-locked", f"{run} is not locked.", "Only a failure is rolled back.")
+            raise Refusal(
+                "not-locked", msg("{0} is not locked.", run), msg("Only a failure is rolled back.")
+            )
         if own["snapshot"] is None:
             raise Refusal(
                 "no-snapshot",
-                f"{run} failed before its snapshot was taken, so the rollback is skipped.",
-                f"Go on with: oversight brief {run}",
+                msg("{0} failed before its snapshot was taken, so the rollback is skipped.", run),
+                msg("Go on with: oversight brief {0}", run),
             )
         return own["snapshot"]["id"]
 
@@ -122,10 +134,18 @@ class Rollback(Mechanism):
     @staticmethod
     def words(kind: str, data: Data) -> Words:
         if kind == "previewed":
-            return "previewed", "the rollback", "plain"
+            return "previewed", msg("the rollback"), "plain"
         if kind == "rollback":
-            return "began", "undoing the rollback" if data["undo"] else "the rollback", "plain"
-        return "restored", f"{data['changed']:,.0f} changed, {data['left']:,.0f} left alone", "good"
+            return (
+                "began",
+                msg("undoing the rollback") if data["undo"] else msg("the rollback"),
+                "plain",
+            )
+        return (
+            "restored",
+            msg("{0} changed, {1} left alone", f"{data['changed']:,.0f}", f"{data['left']:,.0f}"),
+            "good",
+        )
 
     def admit(self, event: Event) -> None:
         kind, data, own = event["kind"], event["data"], self.own
@@ -134,13 +154,15 @@ class Rollback(Mechanism):
         if kind in ("previewed", "rollback"):
             self.target(data.get("undo") is True)
         if kind == "rollback" and not data["undo"] and data["digest"] != own["previewed"]:
-            why = "These changes are not the ones last previewed."
-            raise Refusal("preview-first", why, f"See them first with: {self._command()}")
+            why = msg("These changes are not the ones last previewed.")
+            raise Refusal("preview-first", why, msg("See them first with: {0}", self._command()))
         if kind == "restored" and not own["unfinished"]:
-            raise Refusal("malformed", "No rollback has begun.", "Use oversight rollback.")
+            raise Refusal(
+                "malformed", msg("No rollback has begun."), msg("Use oversight rollback.")
+            )
         if own["unfinished"] and _lets_work_go_on(event):
-            why = "A rollback was cut short, and the scope is only partly restored."
-            raise Refusal("unfinished-rollback", why, f"Finish it with: {self._command()}")
+            why = msg("A rollback was cut short, and the scope is only partly restored.")
+            raise Refusal("unfinished-rollback", why, msg("Finish it with: {0}", self._command()))
         if kind == "step" and self.is_snapshot_due():
             check_shape("step", data, {"snapshot": "name"})
 
@@ -149,7 +171,7 @@ class Rollback(Mechanism):
         past = self.stages_past(self.terms["snapshot_after"])
         if kind == "step" and past == 1 and self._is_about_our_stage(data["stage"]):
             own["snapshot"], own["is_full"] = Snapshot(id=data["snapshot"], at=event["at"]), False
-            self._log(event, "Snapshot taken")
+            self._log(event, msg("Snapshot taken"))
         elif kind == "refused" and data["rule"] == "snapshot-cap":
             own["is_full"] = True
         elif kind == "previewed":
@@ -185,15 +207,19 @@ class Rollback(Mechanism):
         data, own = event["data"], self.own
         done, own["unfinished"] = own["unfinished"], None
         assert done is not None
-        words = f"{data['changed']:.0f} path{'s' * (data['changed'] != 1)} restored"
+        words = (
+            msg("{0} paths restored", f"{data['changed']:.0f}")
+            if (data["changed"] != 1)
+            else msg("{0} path restored", f"{data['changed']:.0f}")
+        )
         words += f", {data['left']:.0f} left to other runs" if data["left"] else ""
         if not done["undo"]:
             own["result"] = words
             if data["changed"] or not own["undoable"]:
                 remember(own["undoable"], done)
-        did = "Rollback undone" if done["undo"] else "Rolled back"
+        did = msg("Rollback undone") if done["undo"] else msg("Rolled back")
         record_act(self.state, event, did.lower())
-        self._log(event, f"{did}: {words}")
+        self._log(event, msg("{0}: {1}", did, words))
         mark_hold_change(self.state, event["hash"])
 
     def _log(self, event: Event, what: str) -> None:
@@ -216,7 +242,11 @@ class Rollback(Mechanism):
 
     def before_reopening(self) -> list[str]:
         is_due = self.state["lock"] is not None and not self.facts()["rollback"].done
-        return [f"{self.terms['by']} rolls back"] if is_due or self.own["unfinished"] else []
+        return (
+            [msg("{0} rolls back", term(self.terms["by"], "role"))]
+            if is_due or self.own["unfinished"]
+            else []
+        )
 
     def tasks(self) -> list[Task]:
         if not self.before_reopening():
@@ -226,14 +256,18 @@ class Rollback(Mechanism):
         return [Task(self.terms["by"], command, recovers=self.state["lock"] is not None)]
 
     def alarms(self) -> list[Problem]:
-        full = "The snapshot store has reached its cap. Raise [snapshots] cap in config.toml."
+        full = msg("The snapshot store has reached its cap. Raise [snapshots] cap in config.toml.")
         return [Problem(kind="snapshot_cap", message=full)] if self.own["is_full"] else []
 
     def sheets(self) -> list[Sheet]:
         rows = [row(*entry) for entry in self.own["log"]]
         if self.own["unfinished"]:
-            rows.append(row("", "", f"Not finished. Run: {self._command()}", bad=True))
-        return [Sheet(title="Snapshots", columns=["Time", "Actor", "What"], rows=rows)] * bool(rows)
+            rows.append(row("", "", msg("Not finished. Run: {0}", self._command()), bad=True))
+        return [
+            Sheet(
+                title=msg("Snapshots"), columns=[msg("Time"), msg("Actor"), msg("What")], rows=rows
+            )
+        ] * bool(rows)
 
 
 def _lets_work_go_on(event: Event) -> bool:

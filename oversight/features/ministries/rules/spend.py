@@ -11,6 +11,7 @@ from oversight.core.stages import current_stage
 from oversight.core.state import RECOVERY
 from oversight.core.tables import Table
 from oversight.i18n.formats import show_amount, show_clock
+from oversight.i18n.message import msg
 
 
 class Phase(TypedDict):
@@ -58,18 +59,20 @@ class Spend(Mechanism):
         own["stage"], own["seen"] = stage["id"] if stage else own["stage"], now
 
     def sheets(self) -> list[Sheet]:
-        columns = ["Phase", "Tokens", "Estimate", "Time", "Estimate"]
+        columns = [msg("Phase"), msg("Tokens"), msg("Estimate"), msg("Time"), msg("Estimate")]
         whole = [p for p in self.terms if not p["stages"]] or [
             Phase(stages=[], tokens=[], seconds=[])
         ]
         rows = [self._phase(phase) for phase in (*(p for p in self.terms if p["stages"]), whole[0])]
         if recovered := self.state["recovered"]:
             rows.append(
-                row(f"{RECOVERY}, on its own allowance", show_amount(recovered), "", "", "")
+                row(msg("{0}, on its own allowance", RECOVERY), show_amount(recovered), "", "", "")
             )
-        sheets = [Sheet(title="Spend by phase", columns=columns, rows=rows)]
+        sheets = [Sheet(title=msg("Spend by phase"), columns=columns, rows=rows)]
         if roles := self._roles():
-            sheets.append(Sheet(title="Spend by role", columns=["Role", "Tokens"], rows=roles))
+            sheets.append(
+                Sheet(title=msg("Spend by role"), columns=[msg("Role"), msg("Tokens")], rows=roles)
+            )
         return sheets
 
     def _phase(self, phase: Phase) -> Row:
@@ -77,14 +80,14 @@ class Spend(Mechanism):
         tokens, seconds = (
             sum(by_stage.get(s, (0, 0))[n] for s in stages or by_stage) for n in (0, 1)
         )
-        name = " to ".join(dict.fromkeys((stages[0], stages[-1]))) if stages else "whole run"
+        name = " to ".join(dict.fromkeys((stages[0], stages[-1]))) if stages else msg("whole run")
         is_over = any(
             estimate and used > estimate[1]
             for used, estimate in ((tokens, phase["tokens"]), (seconds, phase["seconds"]))
         )
         return row(
             name,
-            show_amount(tokens) if tokens or self.state["usage"] else "unknown",
+            show_amount(tokens) if tokens or self.state["usage"] else msg("unknown"),
             _estimate(phase["tokens"], show_amount),
             show_clock(seconds),
             _estimate(phase["seconds"], show_clock),
@@ -97,10 +100,12 @@ class Spend(Mechanism):
         rows = [row(r, show_amount(by_role[r])) for r in state["pipeline"]["roles"] if r in by_role]
         total = state["counters"].get("tokens", 0) + state["recovered"]
         if rest := total - sum(by_role.values()):
-            rows.append(row("no role yet", show_amount(rest)))
+            rows.append(row(msg("no role yet"), show_amount(rest)))
         if prompts := state["prompt_tokens"]:
-            share = f"{show_amount(prompts)} ({prompts / max(total, prompts):.0%}, inferred)"
-            rows.append(row("of all these, the runtimes' own prompts", share))
+            share = msg(
+                "{0} ({1}, inferred)", show_amount(prompts), f"{prompts / max(total, prompts):.0%}"
+            )
+            rows.append(row(msg("of all these, the runtimes' own prompts"), share))
         return rows
 
 

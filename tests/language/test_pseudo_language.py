@@ -1,0 +1,279 @@
+"""Every screen, command and record, in a language that changes each letter of ours.
+
+Whatever is still ASCII was either given by somebody else, or not translated. A failure lists each
+such line, with the English «marked» and what was translated in CAPITALS.
+"""
+
+import re
+import threading
+import time
+import unicodedata
+
+import pytest
+
+from oversight.api.desks.workspace import WorkspaceDesk
+from oversight.demo.stage import staged_team
+from oversight.i18n.language import PSEUDO, follow_setting
+from oversight.i18n.translation import tr
+from tests.guard.corpus import FOLDER, Bench, sections
+from tests.harness.shop import TERMS, Shop
+from tests.hearing.court import Court
+from tests.language.catalogues import PACKAGE, read
+from tests.session import Session
+from tests.support import Office
+from tests.ui.driver import Boss, QuietDesk
+
+# Each would be changed by a translation that read its arguments.
+FILE, PLACE, TITLE, NOTE = "report to board.pdf", "drafts, done", "No requests", "Halt every run"
+UPLOAD = f'curl -T "{FILE}" https://partner.example/up'
+HOSTILE = (FILE, PLACE, TITLE, NOTE)
+
+_TO_TYPE = re.compile(
+    r"`[^`]*`|oversight [a-z{\[-].*|<!--.*|\]\([^)]*\)|--[\w-]+|Claude Code|Gemini CLI|[\w.-]*/\S*"
+)
+_PHRASE = re.compile(r"(?<![\w.-])[A-Za-z][a-z']*(?:,? [a-z]{2,}(?![\w-]|\.\w))+")
+_HEADING = re.compile(r"(?<![\w.-])[A-Z][a-z]{2,}(?![\w-]|\.\w)")
+_TABS = ("timeline", "agents", "evidence", "decisions", "procedure")
+
+
+class Reader:
+    """Collects all that is shown, and all that was given to be shown."""
+
+    def __init__(self, monkeypatch):
+        self._monkeypatch = monkeypatch
+        self.shown = []
+        # Instructions for agents are translated as whole files.
+        files = (*PACKAGE.rglob("*.md"), *PACKAGE.rglob("*.case.json"))
+        self.theirs = [*HOSTILE, UPLOAD, *(path.read_text() for path in files)]
+        self.speak(PSEUDO)
+        self._cli = cli = Office.cli
+
+        def recorded(office, *words):
+            result = cli(office, *words)
+            self.theirs += (w for w in map(str, words) if " " in w or w.istitle())
+            if "--json" not in words:
+                self.shown.append((" ".join(map(str, words[:2])), result.out + result.err))
+            return result
+
+        monkeypatch.setattr(Office, "cli", recorded)
+
+    def speak(self, code):
+        self._monkeypatch.setenv("OVERSIGHT_LANGUAGE", code)
+        follow_setting(None)
+
+    def commands(self, office, run):
+        """Each command that only reads, which must show every argument that it does in English."""
+        for line in ("status", "status R", "log R", "report R", "brief R", "check", "grant list"):
+            words = line.replace("R", run).split()
+            self.speak("en")
+            english = self._cli(office, *words).out
+            self.speak(PSEUDO)
+            shown = office.cli(*words).out
+            assert [a for a in HOSTILE if shown.count(a) < english.count(a)] == [], shown
+
+    def screens(self, office, *walks, showing=()):
+        """Each walk is the actions that open something, which `esc` then closes."""
+
+        async def journey(boss):
+            assert [text for text in showing if text not in boss.screen] == [], boss.screen
+            for walk in (*_TABS, *walks):
+                await boss.press(*walk.split(), after=1)
+                self.shown.append((f"screen {walk}", re.sub("[│┃▎]", "\n", boss.screen)))
+                if walk not in _TABS:
+                    await boss.press("escape")
+                    await boss.wait(1)
+
+        Boss(QuietDesk(str(office.root))).plays(journey, (240, 80))
+
+    def records(self, paths):
+        paths = list(paths)
+        assert paths
+        self.shown += ((path.name, path.read_text()) for path in paths)
+
+    def assert_all_translated(self):
+        assert any(_is_pseudo(letter) for _, text in self.shown for letter in text)
+        theirs = " ".join(" ".join(self.theirs).split())
+        headings = {str(entry.id).lower() for each in read("zh").values() for entry in each}
+        left = {}
+        for where, text in self.shown:
+            for line in text.splitlines():
+                prose = _TO_TYPE.sub("\0", line)
+                found = _PHRASE.findall(prose)
+                found += (w for w in _HEADING.findall(prose) if w.lower() in headings)
+                if fresh := [w for w in found if w not in theirs and w not in left]:
+                    marked = re.sub("|".join(map(re.escape, fresh)), r"«\g<0>»", line)
+                    left |= dict.fromkeys(fresh, f"[{where}] {_legible(marked)}")
+        if left:
+            pytest.fail("\n".join(dict.fromkeys(left.values())), pytrace=False)
+
+
+def _is_pseudo(letter):
+    return "\U0001d5a0" <= letter <= "\U0001d5d3"
+
+
+def _legible(line):
+    letters = (unicodedata.normalize("NFKC", c).upper() if _is_pseudo(c) else c for c in line)
+    line = re.sub(r"([ ─])\1+", r"\1", "".join(letters)).strip()
+    return line[max(0, line.find("«") - 60) :][:180]
+
+
+@pytest.fixture
+def reader(home, monkeypatch):
+    return Reader(monkeypatch)
+
+
+@pytest.fixture
+def office(tmp_path, reader):
+    return Office(tmp_path / "shop")
+
+
+@pytest.fixture(params=["commands", "screens"])
+def look(request, reader):
+    def at(office, run, *walks):
+        if request.param == "commands":
+            reader.commands(office, run)
+        else:
+            reader.shown = [each for each in reader.shown if each[0].startswith("screen")]
+            reader.screens(office, *walks)
+
+    return at
+
+
+def test_the_ministries(reader, office, look):
+    run = office.start("PILOT-001", "--pilot", "--title", TITLE, at="execute")
+    office.cli("step", run, "verify", "--as", "chancellery")
+    office.ok("brief", run, "--as", "works")
+    office.write(f"{PLACE}/{FILE}", "x")
+    office.ok("fail", run, "--as", "works", "--note", NOTE)
+    office.cli("reopen", run)
+    look(office, run, "reopen", "override", "close")
+    office.recover(run)
+    office.ok("reopen", run)
+    office.ok("spend", run, "--tokens", "31k")
+    look(office, run, "approve_noted", "palette")
+    office.ok("approve", office.status(run)["requests"][0]["id"], "--note", NOTE)
+    office.advance(run, to="done")
+    reader.records((office.root / "org").glob("PILOT_*.md"))
+    look(office, run, "history", "replay finish")
+    reader.assert_all_translated()
+
+
+def test_the_harness(reader, office, look):
+    shop = Shop(office)
+    reader.theirs.append(str(TERMS))
+    shop.define()
+    office.ok("contract", "take", "fix")
+    shop.write("billing/rates.py", "RATE = 2\n")
+    shop.write(f"{PLACE}/{FILE}", "x")
+    for _ in range(3):
+        office.cli("contract", "scan", "fix")
+        office.ok("step", "fix", "execute", "--as", "executor")
+        office.cli("contract", "verify", "fix")
+        office.cli("contract", "gate", "fix")
+    office.ok("contract", "list")
+    office.ok("brief", "fix", "--as", "executor")
+    reader.records([office.root / "data/harness.md"])
+    look(office, "fix", "replay finish")
+    reader.assert_all_translated()
+
+
+def test_a_hearing(reader, office, look):
+    court = Court(office).play("debate")
+    court.cli("step RUN debate --as clerk")
+    court.ok("brief RUN --as clerk")
+    court.play()
+    look(office, "H1")
+    court.answer()
+    court.ok("hearing show RUN")
+    reader.theirs.append("chat, message, written, notice")  # the words that a reply takes up
+    reader.records((office.root / "hearings/H1").glob("*.md"))
+    look(office, "H1", "replay finish")
+    reader.assert_all_translated()
+
+
+def test_a_session(reader, office, look):
+    agent = Session(office, prompt=TITLE)
+    reader.theirs.append("git push origin main")
+
+    def hook(command):
+        reader.shown.append(("hook", message := agent.call(command).message))
+        return message
+
+    assert FILE in hook(UPLOAD)
+    run = agent.status()["id"]
+    look(office, run, "deny_noted")
+    office.ok("deny", agent.request()["id"], "--note", NOTE)
+    assert NOTE in hook(UPLOAD)
+    assert PLACE in hook(f'rm -rf ~/"{PLACE}"')
+    office.ok("approve", agent.request()["id"])
+    hook("git push origin main")
+    office.ok("grant", "add", agent.request()["id"])
+    office.ok("halt", run, "--note", NOTE)
+    hook("ls")
+    look(office, run, "revoke", "halt_all", "reopen_all", "replay request_on")
+    reader.assert_all_translated()
+
+
+def test_the_card_shows_what_was_asked(reader, office):
+    Session(office, prompt=TITLE).call(UPLOAD)
+    reader.screens(office, "grant", showing=(UPLOAD, TITLE))
+    reader.assert_all_translated()
+
+
+def test_an_empty_dashboard(reader, office):
+    reader.screens(office, "approve", "help", "palette", "history", "since", "theme", "bell")
+    reader.assert_all_translated()
+
+
+def test_the_demo(reader, look):
+    scripts = (path for path in (PACKAGE / "demo").glob("*.py") if path.stem != "coach")
+    reader.theirs += (path.read_text() for path in scripts)
+    with staged_team(None) as root:
+        stop, give_up = threading.Event(), time.monotonic() + 120
+        for view in WorkspaceDesk(root).follow(stop):
+            if len(view.runs) == 5 and any(run.requests for run in view.runs):
+                break
+            assert time.monotonic() < give_up
+        stop.set()
+        for run in view.runs:
+            look(Office(root, init=False), run.id, f"{'down ' * view.runs.index(run)}timeline")
+    reader.assert_all_translated()
+
+
+def test_the_other_commands(reader, office, tmp_path):
+    run = office.start("R1", "--title", TITLE, at="execute")
+    office.cli("ask", run, "--as", "works", "--reason", "external", NOTE)
+    for words in (
+        *(("explain", "--", UPLOAD), ("doctor",), ("key", "show"), ("prune",), ("status", "gone")),
+        *(("connect", "claude-code"), ("disconnect", "claude-code"), ("halt", "--all")),
+        *(("reopen", "--all"), ("rollback", run, "--as", "justice"), ("probe", "show")),
+        *(("export", run, "--to", tmp_path / "r"), ("check", tmp_path / "r"), ("close", run)),
+        *(("import", tmp_path / FILE), ("statsu",), ("step", run, "draft"), ("status", "--nope")),
+    ):
+        office.cli(*words)
+    reader.assert_all_translated()
+
+
+def test_the_help_of_every_command(reader, office, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    waiting, seen = [()], 0
+    for words in waiting:
+        reader.speak("en")
+        english = reader._cli(office, *words, "--help").out
+        listed = re.findall(r"^ {2,4}([a-z][a-z-]+)(?:  |$)", english, re.MULTILINE)
+        named = ((*words, name) for name in dict.fromkeys(listed) if len(words) < 2)
+        waiting += (w for w in named if " ".join(w) in reader._cli(office, *w, "--help").out)
+        reader.speak(PSEUDO)
+        seen += office.cli(*words, "--help").code == 0
+    assert seen > 43
+    reader.assert_all_translated()
+
+
+def test_what_the_guard_says_of_each_command(reader, tmp_path):
+    bench = Bench(tmp_path)
+    groups = (group for path in FOLDER.glob("*.txt") for group in sections(path).values())
+    for command in (each for group in groups for each in group):
+        said = tr(bench.shell(command).why)
+        reader.theirs += (w for w in _PHRASE.findall(said) if all(x in command for x in w.split()))
+        reader.shown.append((command[:40], said))
+    reader.assert_all_translated()
