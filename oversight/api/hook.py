@@ -123,4 +123,4 @@ def _translated(reply: Reply, root: str) -> Reply:
     from oversight.store.config.language import follow_settings_of
 
     follow_settings_of(lambda: root)
-    return reply._replace(message="\n".join(map(tr, reply.message.split("\n"))))
+    return reply._replace(message=tr(reply.message))
