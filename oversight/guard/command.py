@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from oversight.guard.call import Reason
 from oversight.guard.files import Files
-from oversight.guard.findings import BREAK, UNKNOWN, Unreadable, shown
+from oversight.guard.findings import BREAK, UNKNOWN, Unreadable, in_folder, scoped, shown
 from oversight.i18n.message import msg
 
 if TYPE_CHECKING:
@@ -141,16 +141,16 @@ class Command:
             grant = join([self.name, *self.args])
             if self.stdin.text:
                 self.findings.may_grant = False
-        self.findings.ask(reason, what, grant.join(self.scope()))
+        self.findings.ask(reason, what, scoped(grant, self.scope()))
 
     def scope(self) -> tuple[str, str]:
         """What stands before and after a grant's class: the variables, and the folder."""
         settings = "".join(f"{name}={value} " for name, value in sorted(self.environment.items()))
-        where = f", in {self.files.cwd}" if self.files.cwd != self.setting.root else ""
+        where = in_folder(self.files.cwd) if self.files.cwd != self.setting.root else ""
         folder = self.findings.folder
         is_redirected = self.files.is_here and folder != self.files.cwd
         if is_redirected and (UNKNOWN in folder or not self.files.paths.is_inside(folder)):
-            where += f", for {folder}"
+            where += msg(", for {0}", folder, context="grant")
         return settings, where
 
     def act_in(self, folder: str) -> None:
@@ -187,8 +187,7 @@ class Command:
 
     def run_in(self, shell: Shell, text: str) -> Stream:
         if text.lstrip().startswith(UNKNOWN) and not text.strip("\0\1\2\3\n "):
-            self.findings.ask(
-                "uncertain", msg("has {0} run text that cannot be seen yet", self.name)
-            )
+            what = msg("has {0} run text that cannot be seen yet", self.name)
+            self.findings.ask("uncertain", what)
             return NOTHING
         return shell.script(text, NOTHING if text == self.stdin.text else self.stdin)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from oversight.guard.call import Reason
+from oversight.i18n.message import msg
 
 # A word is a plain string, in which these marks stand for text that only running it would tell.
 UNKNOWN = "\0"
@@ -83,6 +84,15 @@ class Findings:
 
 def known_folder(folder: str) -> str | None:
     return None if any(mark in folder for mark in (UNKNOWN, "*", "?")) else folder
+
+
+def in_folder(folder: str) -> str:
+    return msg(", in {0}", folder, context="grant")
+
+
+def scoped(grant: str, scope: tuple[str, str]) -> str:
+    """A class is stored and compared in English, so its wording must never change."""
+    return scope[0] + grant + scope[1]
 
 
 def readable_grant(grant: str | None) -> str | None:

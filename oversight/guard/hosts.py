@@ -31,11 +31,8 @@ def is_trusted(host: str, setting: Setting) -> bool:
 
 
 def named(host: str) -> str:
-    return (
-        msg("a host that is only known when it runs")
-        if not host or UNKNOWN in host
-        else shown(host)
-    )
+    is_known = host and UNKNOWN not in host
+    return shown(host) if is_known else msg("a host that is only known when it runs")
 
 
 def judge_fetch(url: str, files: Files) -> None:

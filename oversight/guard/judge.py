@@ -9,6 +9,7 @@ from oversight.guard.findings import Findings, Unreadable
 from oversight.i18n.message import msg
 
 _LISTING_TOOLS = ("ls", "glob", "list_directory", "dir_list")
+_HARMLESS = msg("Does nothing that needs the boss.")
 
 
 def judge(call: Call, setting: Setting) -> Verdict:
@@ -30,7 +31,7 @@ def judge(call: Call, setting: Setting) -> Verdict:
     allowed = Verdict(
         "allow",
         None,
-        msg("Does nothing that needs the boss."),
+        _HARMLESS,
         ours=tuple(findings.ours),
         writes=tuple(dict.fromkeys(findings.writes)),
         reads=tuple(dict.fromkeys(findings.reads)),

@@ -5,7 +5,7 @@ from itertools import islice
 
 from oversight.guard.call import Call
 from oversight.guard.files import Files
-from oversight.guard.findings import shown
+from oversight.guard.findings import in_folder, shown
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch
 from oversight.guard.rules import tools as rules
 from oversight.guard.rules import verbs
@@ -30,11 +30,8 @@ def judge_other_tool(call: Call, files: Files) -> None:
             (files.read if call.recipient is None else files.send)(files.expand(path))
         if call.recipient is not None:
             to = call.recipient
-            grant = (
-                msg("messages to {0} with files", to)
-                if findings.sends
-                else msg("messages to {0}", to)
-            )
+            grant = msg("messages to {0}", to)
+            grant = msg("{0} with files", grant) if findings.sends else grant
             findings.ask("external", msg("sends a message to {0}", shown(to)), grant)
     elif not call.risk:
         _judge_by_name(call, files)
@@ -51,10 +48,10 @@ def _judge_by_name(call: Call, files: Files) -> None:
     words = tokens(" ".join([*actions, name])[:300])
     about = {*tokens(server[:300]), *words}
     is_local = bool(rules.LOCAL_SERVERS.intersection(tokens(server[:300]) or words[:2]))
-    label = shown(f"{server}'s {name}" if server else name)
+    label = shown(msg("{0}'s {1}", server, name) if server else name)
     grant = " ".join([call.tool, *actions])
     if not files.paths.is_inside(files.cwd) and (files.cwd != call.cwd or "git" in about):
-        grant += f", in {files.cwd}"
+        grant += in_folder(files.cwd)
     effect = _effect(words)
     paths = _paths_in(call, files)
     if _judge_code(call, files, words, is_local=is_local):
@@ -80,9 +77,8 @@ def _judge_by_name(call: Call, files: Files) -> None:
         else:
             files.read(path)
             if effect is None and files.paths.guarded(files.path(path)):
-                findings.ask(
-                    "uncertain", msg("hands {0} to a tool that may change it", shown(path))
-                )
+                what = msg("hands {0} to a tool that may change it", shown(path))
+                findings.ask("uncertain", what)
     urls = list(_values_of(call, rules.URL_KEYS))
     for url in urls if effect != "changes" else ():
         judge_fetch(url, files)
@@ -113,7 +109,7 @@ def _recipient(call: Call) -> str:
 
 
 def _grant_to(grant: str, call: Call) -> str:
-    return msg("{0} to {1}", grant, to) if (to := _recipient(call)) else grant
+    return msg("{0} to {1}", grant, to, context="grant") if (to := _recipient(call)) else grant
 
 
 def _as_command(call: Call, files: Files, words: list[str]) -> list[str]:

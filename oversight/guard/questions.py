@@ -3,7 +3,7 @@
 from oversight.guard.call import Call, Verdict
 from oversight.guard.files.classifier import PathClassifier
 from oversight.guard.files.paths import real_path
-from oversight.guard.findings import UNKNOWN, Ask, Findings, readable_grant
+from oversight.guard.findings import UNKNOWN, Ask, Findings, readable_grant, scoped
 from oversight.guard.rules.paths import SYSTEM_BINS
 from oversight.i18n.message import capitalized, join, msg, plural
 
@@ -28,7 +28,7 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
         is_graver = any(ask.reason != first.reason or ask.names_path for ask in findings.muted)
         if not is_graver and UNKNOWN not in grant:
             grant, findings.grant_names = msg("whatever matches `{0}`", findings.own_rule), "class"
-        grant = grant.join(findings.own_scope)
+        grant = scoped(grant, findings.own_scope)
     grant = readable_grant(grant)
     return allowed._replace(
         verdict="ask",

@@ -8,7 +8,7 @@ from oversight.guard.files.classifier import PathClassifier, is_confidential
 from oversight.guard.files.paths import has_wildcard, is_within, resolve
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings, shown
 from oversight.guard.rules.paths import HARMLESS_DEVICES
-from oversight.i18n.message import msg
+from oversight.i18n.message import fill, msg
 
 
 class Files:
@@ -58,10 +58,8 @@ class Files:
         elif any(is_confidential(form, deep=deep) for form in forms):
             self.findings.deny(msg("reads documents that a run keeps private"))
         elif private := next(filter(paths.is_private, forms), None):
-            name = paths.show(private)
-            self._ask(
-                "privacy", msg("reads {0}, which is private", name), msg("reading {0}", private)
-            )
+            what = msg("reads {0}, which is private", paths.show(private))
+            self._ask("privacy", what, msg("reading {0}", private))
         elif deep and any(map(paths.holds_ours, forms)):
             what = msg("reads everything in {0}, private files included", paths.show(path))
             self._ask("privacy", what)
@@ -85,27 +83,24 @@ class Files:
         if content != OUTPUT:
             earlier = "" if replaces else self.findings.contents.get(path, "")
             self.findings.contents[path] = earlier + content
-        name, grant = paths.show(path), msg("changing {0}", path)
-        forms = paths.forms(path)
-        if self.is_here and any(map(paths.is_system, forms)):
+        if self.is_here and any(map(paths.is_system, paths.forms(path))):
             if is_within(path, paths.home):
-                self._ask("irreversible", msg("changes the user's {0}", name), grant)
+                self._ask_to_change(msg("changes the user's {0}"), path)
             elif path.startswith("/dev/"):
-                self._ask("irreversible", msg("overwrites the device {0}", name), grant)
+                self._ask_to_change(msg("overwrites the device {0}"), path)
             else:
-                self._ask("irreversible", msg("changes the system's {0}", name), grant)
+                self._ask_to_change(msg("changes the system's {0}"), path)
         elif replaces and (not content or os.path.isfile(path)):
             real = paths.real(path)
             if self._is_worth_keeping(path):
-                self._ask("irreversible", msg("overwrites {0}", name), grant)
+                self._ask_to_change(msg("overwrites {0}"), path)
             elif self._is_worth_keeping(real) and (
                 paths.is_precious(real) or paths.is_scratch(path)
             ):
-                self._ask(
-                    "irreversible",
-                    msg("overwrites {0}", paths.show(real)),
-                    msg("changing {0}", real),
-                )
+                self._ask_to_change(msg("overwrites {0}"), real)
+
+    def _ask_to_change(self, template: str, path: str) -> None:
+        self._ask("irreversible", fill(template, self.paths.show(path)), msg("changing {0}", path))
 
     def _is_worth_keeping(self, path: str) -> bool:
         paths = self.paths
@@ -141,13 +136,9 @@ class Files:
         if is_one_file and not for_good:
             is_spared = is_spared or not self._is_worth_keeping(real)
         if not is_spared or (deep and any(is_within(p, path) for p in self.findings.moved_in)):
-            label, is_folder = paths.show(path), deep and not (is_one_file or has_wildcard(name))
-            what = (
-                msg("deletes {0} and everything in it", label)
-                if is_folder
-                else msg("deletes {0}", label)
-            )
-            self._ask("irreversible", what, msg("deleting {0}", path))
+            is_folder = deep and not (is_one_file or has_wildcard(name))
+            what = msg("deletes {0} and everything in it") if is_folder else msg("deletes {0}")
+            self._ask("irreversible", fill(what, paths.show(path)), msg("deleting {0}", path))
 
     def change(self, call: Call) -> None:
         """A tool's write, as the shell's `>`, `sed -i`, `mv` and `rm` are judged."""

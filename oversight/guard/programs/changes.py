@@ -127,9 +127,8 @@ def permissions(command: Command) -> Stream:
         command.files.write(word, whole=True)
         is_sweeping = options.has("-R --recursive") and (not is_ours or mode in ("000", "777"))
         if is_sweeping and len(command.findings.asks) == asked and not paths.is_disposable(path):
-            command.ask(
-                "irreversible", msg("changes who may use everything in {0}", paths.show(path))
-            )
+            what = msg("changes who may use everything in {0}", paths.show(path))
+            command.ask("irreversible", what)
     return NOTHING
 
 

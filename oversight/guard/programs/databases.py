@@ -14,9 +14,8 @@ def statement_effect(text: str, *, is_remote: bool) -> tuple[Reason, str] | None
     """For SQL, MongoDB's shell, Redis and Cypher alike."""
     code = re.sub(rules.LITERALS, "''", text)
     if found := re.search(rules.DESTROYING, code):
-        return "irreversible", msg(
-            "destroys data in a database ({0})", shown(found[0].strip("; .("), 50)
-        )
+        statement = shown(found[0].strip("; .("), 50)
+        return "irreversible", msg("destroys data in a database ({0})", statement)
     if is_remote and re.search(rules.CHANGING, code):
         return "external", msg("changes a database on another machine")
     if re.search(rules.PRIVATE, code) or (is_remote and re.search(rules.CONTACTS, code)):

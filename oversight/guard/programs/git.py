@@ -77,14 +77,13 @@ def _push(command: Command, repository: str, options: Options) -> None:
     if command.files.is_here and UNKNOWN not in (folder := command.files.path(repository)) + remote:
         command.findings.pushes.append((folder, remote))
     where, refs = shown(remote) or msg("the branch's remote"), options.operands[1:]
-    what = shown(" ".join(refs)) or ("tags" if options.has("--tags") else "commits")
+    what = shown(" ".join(refs)) or (msg("tags") if options.has("--tags") else msg("commits"))
     if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
         what = what.lstrip(":") if refs else what
         command.ask("irreversible", msg("deletes {0} from {1}", what, where))
     elif options.has(_FORCING) or any(ref.startswith("+") for ref in refs):
-        command.ask(
-            "irreversible", msg("force-pushes {0} to {1}, overwriting what is there", what, where)
-        )
+        what = msg("force-pushes {0} to {1}, overwriting what is there", what, where)
+        command.ask("irreversible", what)
     else:
         usual = ("-u", "--set-upstream", "-q", "--quiet", "-v", "--verbose", "--progress")
         is_usual = all(name in usual for name, _ in options.given) and UNKNOWN not in "".join(refs)

@@ -20,9 +20,8 @@ def shell(command: Command) -> Stream | None:
         )
     if command.stdin.text:
         return command.run_script(command.stdin.text, operands)
-    command.findings.ask(
-        "uncertain", msg("opens a shell, and what is typed into it cannot be seen")
-    )
+    what = msg("opens a shell, and what is typed into it cannot be seen")
+    command.findings.ask("uncertain", what)
     return None
 
 
@@ -31,9 +30,8 @@ def _stored(command: Command, argv: list[str]) -> Stream | None:
     from oversight.guard.programs.other import any_program
 
     if argv[0].rpartition("/")[2].startswith(UNKNOWN):
-        command.findings.ask(
-            "uncertain", msg("runs a script whose name is only known when it runs")
-        )
+        what = msg("runs a script whose name is only known when it runs")
+        command.findings.ask("uncertain", what)
     script = argv[0] if "/" in argv[0] else f"./{argv[0]}"
     if script.endswith(("/oversight", "oversight/__main__.py")):
         return command.run(["oversight", *argv[1:]])
@@ -72,9 +70,8 @@ def interpreter(command: Command) -> Stream | None:
         text = command.findings.contents.get(command.files.path(operands[0]))
         return _stored(command, operands) if text is None else _inline(command, language, text)
     if not command.stdin.text and args in ([], ["-i"]):
-        command.findings.ask(
-            "uncertain", msg("opens {0}, and what is typed into it cannot be seen", name)
-        )
+        what = msg("opens {0}, and what is typed into it cannot be seen", name)
+        command.findings.ask("uncertain", what)
     return _inline(command, language, command.stdin.text) if command.stdin.text else None
 
 
@@ -96,9 +93,8 @@ def _inline(command: Command, language: str, text: str) -> Stream | None:
     from oversight.guard.programs.inline import judge_code
 
     if text.lstrip().startswith(UNKNOWN):
-        command.findings.ask(
-            "uncertain", msg("has {0} run text that cannot be seen yet", command.name)
-        )
+        what = msg("has {0} run text that cannot be seen yet", command.name)
+        command.findings.ask("uncertain", what)
     else:
         judge_code(command, language, text)
     return None

@@ -68,16 +68,11 @@ def transfer(command: Command, options: Options) -> None:
         command.send_input()
         what, where = shown(", ".join(sources)), shown(target)
         if prunes:
-            command.ask(
-                "irreversible",
-                msg("sends {0} to {1}, deleting whatever else is there", what, where),
-            )
+            what = msg("sends {0} to {1}, deleting whatever else is there", what, where)
+            command.ask("irreversible", what)
         else:
-            command.ask(
-                "external",
-                msg("sends {0} to {1}", what, where),
-                msg("copying files to {0}", target),
-            )
+            grant = msg("copying files to {0}", target)
+            command.ask("external", msg("sends {0} to {1}", what, where), grant)
 
 
 def socket(command: Command) -> None:
@@ -108,9 +103,8 @@ def socket(command: Command) -> None:
         command.ask("external", msg("transfers files with {0}", name))
     elif hosts and not is_trusted(hosts[0], command.setting):
         command.send_input()
-        command.ask(
-            "external", msg("opens a connection to {0} that can carry anything", named(hosts[0]))
-        )
+        what = msg("opens a connection to {0} that can carry anything", named(hosts[0]))
+        command.ask("external", what)
 
 
 def lookup(command: Command) -> None:

@@ -49,12 +49,8 @@ def _api(command: Command) -> None:
     if method not in READING_METHODS:
         for word in options.values("--input") + [f.partition("=@")[2] for f in fields if "=@" in f]:
             command.files.send(word)
-        what = msg(
-            "sends a {0} request to {1} with {2}",
-            shown(method),
-            shown(path) or msg("an API"),
-            command.name,
-        )
+        where = shown(path) or msg("an API")
+        what = msg("sends a {0} request to {1} with {2}", shown(method), where, command.name)
         command.ask("irreversible" if method == "DELETE" else "external", what)
 
 

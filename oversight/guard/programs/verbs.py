@@ -12,7 +12,7 @@ from oversight.guard.rules import network
 from oversight.guard.rules import verbs as rules
 from oversight.guard.rules.statements import DESTROYING_SQL, LOCAL_SERVICES
 from oversight.guard.rules.verbs import tokens
-from oversight.i18n.message import fill, join, msg
+from oversight.i18n.message import fill, msg
 
 _TEMPLATES: dict[Reason, str] = {
     "irreversible": msg("deletes or resets something for good with {0}"),
@@ -69,9 +69,8 @@ def judge_service(command: Command) -> None:
         elif known == "reading" and not said:
             reason = None
     if any(word.startswith(UNKNOWN) for word, is_value in leading[:1] if not is_value):
-        command.findings.ask(
-            "uncertain", msg("runs a {0} command that cannot be seen yet", command.name)
-        )
+        what = msg("runs a {0} command that cannot be seen yet", command.name)
+        command.findings.ask("uncertain", what)
     elif reason and said and "help" not in said:
         _ask(command, reason, said)
 
@@ -216,7 +215,7 @@ def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None
         options = Options(command.args, _TARGET_OPTIONS)
         kept = f"{_TARGET_OPTIONS} {_DANGEROUS_OPTIONS}".split()
         given = sorted(f"{name} {value}".strip() for name, value in options.given if name in kept)
-        grant = join(" ", [command.name, *subcommand, *given])
+        grant = " ".join([command.name, *subcommand, *given])
     for word in [*command.args, *command.stdin.files] if reason == "external" else ():
         word = word.rpartition("=")[2].removeprefix("file://").lstrip("@")
         if word and UNKNOWN not in word and os.path.isfile(path := command.files.path(word)):

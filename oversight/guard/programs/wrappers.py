@@ -104,9 +104,8 @@ def _hold_keystrokes(command: Command) -> None:
         is_typing = any(word in ("stuff", "paste") for word in options.values("-X"))
     if is_typing:
         pane = " ".join([command.name, *options.values("-t -S")])
-        command.ask(
-            "uncertain", msg("types into {0}, where the boss's dashboard may be open", pane)
-        )
+        what = msg("types into {0}, where the boss's dashboard may be open", pane)
+        command.ask("uncertain", what)
 
 
 def _typed_into_terminal(command: Command) -> list[str]:

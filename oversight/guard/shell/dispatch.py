@@ -50,9 +50,8 @@ def _folder_named(command: Command) -> str:
 def _by_program(command: Command) -> Stream | None:
     name = command.name
     if UNKNOWN in name or has_wildcard(name) or (len(name) > 2 and "[" in name):
-        command.findings.ask(
-            "uncertain", msg("runs a command whose name is only known when it runs")
-        )
+        what = msg("runs a command whose name is only known when it runs")
+        command.findings.ask("uncertain", what)
         return None
     if name in INERT:
         return None
