@@ -7,7 +7,7 @@ halt-all, and its decisions and damage follow the same rules as a run's.
 from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 from oversight.core.pipeline import Pipeline, empty_pipeline
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 
 ALL = "*"
 BUDGETS = ("tokens", "seconds", "retries", "usd")
@@ -228,6 +228,15 @@ class State(TypedDict):
     evidence: dict[str, Evidence]
     problems: list[Problem]
     losses: list[str]  # what marks each loss of history that has been recorded
+
+
+def role_term(state: State, role: object) -> str:
+    """A role, or an actor who is named after one, in the pipeline's own terms."""
+    return term(role, "role", state["pipeline"]["name"])
+
+
+def stage_term(state: State, stage: str) -> str:
+    return term(stage, "stage", state["pipeline"]["name"])
 
 
 def blank_state(run_id: str) -> State:

@@ -7,8 +7,8 @@ from oversight.core.calls import loop_of
 from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.progress import Stall, agents_at_work, waits_for_its_user
 from oversight.core.sessions import IN_A_TURN, is_imported, main_agents
-from oversight.core.state import Actor, Request, State
-from oversight.i18n.message import join, msg, term
+from oversight.core.state import Request, State, role_term
+from oversight.i18n.message import fill, join, msg
 from oversight.store.processes import has_ended, is_running
 from oversight.views.alarms import alarm, stall_alarm
 from oversight.views.model import AgentView, Alarm
@@ -32,16 +32,17 @@ def agent_views(state: State) -> tuple[AgentView, ...]:
 
     def branch(parent: str | None, depth: int) -> Iterator[AgentView]:
         for name in children.get(parent, ()):
-            yield _agent_view(name, actors[name], depth)
+            yield _agent_view(state, name, depth)
             yield from branch(name, depth + 1) if depth < 50 else ()
 
     return tuple(branch(None, 0))
 
 
-def _agent_view(name: str, actor: Actor, depth: int) -> AgentView:
+def _agent_view(state: State, name: str, depth: int) -> AgentView:
+    actor = state["actors"][name]
     return AgentView(
         name=name,
-        roles=tuple(actor["roles"]),
+        roles=tuple(role_term(state, role) for role in actor["roles"]),
         attested=actor["attested"],
         last_at=actor["at"],
         last_did=actor["did"],
@@ -67,16 +68,12 @@ def unsupervised(state: State) -> list[str]:
 
 
 def _called(state: State, name: str) -> str:
-    return state["actors"][name]["label"] or name
+    return state["actors"][name]["label"] or role_term(state, name)
 
 
-def _inside(state: State) -> list[str]:
+def _inside(state: State, template: str) -> list[str]:
     return [
-        msg(
-            "{0} is inside `{1}`",
-            term(_called(state, name), "role"),
-            next(reversed(actor["calls"].values())),
-        )
+        fill(template, _called(state, name), next(reversed(actor["calls"].values())))
         for name, actor in reversed(state["actors"].items())
         if actor["calls"]
     ]
@@ -90,18 +87,13 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
     if shown == "halted":
         return Quiet("boss", _after_a_halt(state))
     if not state["outcome"] and (dead := _dead_sessions(state)):
-        message = msg(
-            "The process of {0} has died in the middle of its work.", term(dead[0], "role")
-        )
+        message = msg("The process of {0} has died in the middle of its work.", dead[0])
         process = state["sessions"][dead[0]]["process"]
-        told = msg("{0} {1}", message, _how_to_go_on(state, dead[0], resume))
+        told = join(" ", (message, _how_to_go_on(state, dead[0], resume)))
         return Quiet("dead", message, alarm(run_id, "dead", told, process))
     for name, actor in state["actors"].items():
         if actor["status"] == "prompting":
-            message = msg(
-                "{0} is asking for permission in its own window.",
-                term(_called(state, name), "role"),
-            )
+            message = msg("{0} is asking for permission in its own window.", _called(state, name))
             return Quiet("user", message, alarm(run_id, "needs_user", message, actor["at"]))
     if shown != "running":
         return Quiet(None, _cut_short(state, resume)) if shown == "done" else Quiet("boss", "")
@@ -110,14 +102,16 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
         return Quiet("looping", message, alarm(run_id, "looping", message, loop["since_seq"]))
     if waits_for_its_user(state):
         return Quiet("user", _cut_short(state, resume) or msg("Idle until its user's next prompt."))
-    inside = next(iter(_inside(state)), "")
+    inside = next(iter(_inside(state, msg("{0} is inside `{1}`"))), "")
     if stall is None:
         return Quiet(None, inside)
     why, cause = ("call", inside) if inside else ("silent", "")
     if state["sessions"] and not inside and not agents_at_work(state):
         why, cause = "user", msg("every agent has ended its turn")
     return Quiet(
-        why, inside, stall_alarm(run_id, stall.who, stall.quiet_for, stall.since_seq, cause)
+        why,
+        inside,
+        stall_alarm(run_id, role_term(state, stall.who), stall.quiet_for, stall.since_seq, cause),
     )
 
 
@@ -140,11 +134,9 @@ def _cut_short(state: State, resume: Resume | None) -> str:
     if not actor or actor["turn_end"] in (None, "finished") or not _may_go_on(state):
         return ""
     how = _how_to_go_on(state, state["id"], resume)
-    return (
-        msg("Its turn failed. {0}", how)
-        if (actor["turn_end"] == "error")
-        else msg("Its turn was interrupted. {0}", how)
-    )
+    if actor["turn_end"] == "error":
+        return msg("Its turn failed. {0}", how)
+    return msg("Its turn was interrupted. {0}", how)
 
 
 def _may_go_on(state: State) -> bool:
@@ -160,10 +152,8 @@ def session_alarms(state: State, resume: Resume | None) -> Iterator[Alarm]:
         if actor["turn_end"] == "error":
             cause = actor["cause"].removesuffix(".") or msg("its runtime gave no cause")
             message = msg("The turn of {0} ended in an error: {1}.", key, cause)
-            how = _how_to_go_on(state, key, resume)
-            yield alarm(
-                run_id, "turn_failed", msg("{0} {1}", message, how), (key, actor["turn_began"])
-            )
+            message = join(" ", (message, _how_to_go_on(state, key, resume)))
+            yield alarm(run_id, "turn_failed", message, (key, actor["turn_began"]))
         if why := state["sessions"][key]["uncounted"]:
             message = msg(
                 "The tokens of {0} are not all counted, so limits may not trip. {1}", key, why
@@ -171,13 +161,11 @@ def session_alarms(state: State, resume: Resume | None) -> Iterator[Alarm]:
             yield alarm(run_id, "uncounted", message, key)
     for request in state["requests"]:
         if request["status"] == "approved" and (stopped := _stopped_before_using(state, request)):
-            what = msg(
-                "`{0}` is approved, but has not run.", " ".join(request["text"].split())[:200]
-            )
-            what = (
-                what if request["call"] else msg("The limit is raised, but the agent had stopped.")
-            )
-            message = msg("{0} {1}", what, _how_to_go_on(state, stopped, resume))
+            what = msg("The limit is raised, but the agent had stopped.")
+            if request["call"]:
+                call = " ".join(request["text"].split())[:200]
+                what = msg("`{0}` is approved, but has not run.", call)
+            message = join(" ", (what, _how_to_go_on(state, stopped, resume)))
             yield alarm(run_id, "approved_not_run", message, request["id"])
 
 
@@ -201,18 +189,14 @@ def _after_a_halt(state: State) -> str:
     actors = state["actors"]
     obeyed = [_called(state, name) for name, a in actors.items() if a["status"] == "stopped"]
     unheard = [_called(state, n) for n in agents_at_work(state) if not actors[n]["calls"]]
-    is_defied = any(halt["is_defied"] for halt in halts_in_force(state))
-    heard = [msg("Obeyed: {0}", term(", ".join(obeyed), "role"))] if obeyed else []
-    parts = [
-        *([msg("Defied: a denied call ran")] if is_defied else heard),
-        *(inside.replace(" is inside ", " is still inside ", 1) for inside in _inside(state)),
-        *(
-            [msg("Will stop at the next call: {0}", term(", ".join(unheard), "role"))]
-            if unheard
-            else []
-        ),
-    ]
-    return join("", (msg("{0}. ", part) for part in parts)).strip()
+    parts = _inside(state, msg("{0} is still inside `{1}`."))
+    if any(halt["is_defied"] for halt in halts_in_force(state)):
+        parts.insert(0, msg("Defied: a denied call ran."))
+    elif obeyed:
+        parts.insert(0, msg("Obeyed: {0}.", join(", ", obeyed)))
+    if unheard:
+        parts.append(msg("Will stop at the next call: {0}.", join(", ", unheard)))
+    return join(" ", parts)
 
 
 def unheard_note(state: State, request: Request, resume: Resume | None) -> str:

@@ -14,7 +14,7 @@ from oversight.engine.features import mechanisms_in
 from oversight.engine.first_use import renewal_mark
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import show_span
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import as_clause, join, msg
 from oversight.store.config.settings import guard_rules
 from oversight.store.user_state.known_workspaces import has_unread_settings
 from oversight.views.model import Alarm
@@ -29,12 +29,9 @@ def alarm(owner: str, kind: str, message: str, identity: object = None) -> Alarm
 
 
 def stall_alarm(owner: str, who: str, quiet_for: float, since: object, why: str = "") -> Alarm:
-    message = msg(
-        "No progress from {0} for {1}{2}.",
-        term(who, "role"),
-        show_span(quiet_for),
-        msg(": {0}", why) if why else "",
-    )
+    message = msg("No progress from {0} for {1}.", who, show_span(quiet_for))
+    if why:
+        message = msg("No progress from {0} for {1}: {2}.", who, show_span(quiet_for), why)
     return alarm(owner, "stall", message, since)
 
 
@@ -90,14 +87,14 @@ def _of_the_procedure(state: State) -> list[Alarm]:
     for problem in found:
         by_kind.setdefault(problem["kind"], []).append(problem["message"])
     return [
-        alarm(state["id"], kind, " ".join(messages[:3]) + msg(" And more.") * (len(messages) > 3))
+        alarm(state["id"], kind, join(" ", messages[:3] + [msg("And more.")] * (len(messages) > 3)))
         for kind, messages in by_kind.items()
     ]
 
 
 def _summary(messages: list[str]) -> str:
     first, *rest = messages
-    return msg("{0}. `oversight check` lists the rest.", first.removesuffix(".")) if rest else first
+    return msg("{0}. `oversight check` lists the rest.", as_clause(first)) if rest else first
 
 
 def _false_files(state: State, files: Mapping[str, str | None]) -> Iterator[str]:

@@ -68,7 +68,6 @@ class RequestView(NamedTuple):
     folder: str | None = None  # where it takes effect
     where: str = ""  # the same for the card, where it adds to `effect`
     is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
-    is_composed: bool = False  # a rule wrote `summary`, and not the asker
     workspace: str = ""  # its name, on a desk of several
 
     @property

@@ -1,7 +1,7 @@
 """How the state of one of our own runs is shown."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from oversight.core.budgets import BURN_WINDOW, used
@@ -12,11 +12,12 @@ from oversight.core.grants import live_grants
 from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
 from oversight.core.progress import Stall, active_at, is_counting
 from oversight.core.sessions import is_imported, turn_end_of
-from oversight.core.state import RECOVERY, Decision, Request, State
+from oversight.core.state import RECOVERY, Decision, Request, State, role_term, stage_term
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
 from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.i18n.formats import show_budget
-from oversight.i18n.message import join, msg, term
+from oversight.i18n.message import Message, join, msg, term
+from oversight.i18n.stored import checked
 from oversight.views.activity import (
     Resume,
     agent_views,
@@ -43,17 +44,16 @@ _SHORTEST_BURN_SPAN = 30.0
 
 
 def run_view(
-    state: State,
-    workspace: State,
-    position: tuple[int, str],
-    alarms: tuple[Alarm, ...],
-    now: Stamp,
+    state: State, workspace: State, position: tuple[int, str], alarms: tuple[Alarm, ...], now: Stamp
 ) -> RunView:
     pipeline = state["pipeline"]
+    now_at = state["stage"]
     stages = tuple(
-        StageView(stage["id"], stage["label"], "done" if n < state["stage"] else "pending")
-        if n != state["stage"]
-        else StageView(stage["id"], stage["label"], "current")
+        StageView(
+            stage["id"],
+            stage_term(state, stage["label"]),
+            "done" if n < now_at else "current" if n == now_at else "pending",
+        )
         for n, stage in enumerate(pipeline["stages"])
     )
     mechanisms = mechanisms_in(state)
@@ -75,7 +75,7 @@ def run_view(
         hold_note=_hold_note(state, workspace),
         outcome="failed" if state["exited"] and turn_end == "error" else state["outcome"],
         turn_end=turn_end,
-        stage=stages[min(state["stage"], len(stages) - 1)].id if stages else None,
+        stage=stages[min(now_at, len(stages) - 1)].id if stages else None,
         stages=stages,
         gauges=gauges_of(state, now),
         checklists=tuple(checklist for m in mechanisms for checklist in m.checklists()),
@@ -85,16 +85,7 @@ def run_view(
         decisions=_decision_views(state, workspace),
         agents=agent_views(state),
         usage=tuple(_usage_view(model, totals) for model, totals in state["usage"].items()),
-        evidence=tuple(
-            EvidenceView(path, item["stage"], item["actor"], item["sha256"], item["status"])
-            for path, item in state["evidence"].items()
-        )
-        + tuple(
-            EvidenceView(path, label, "oversight", None)
-            for mechanism in mechanisms
-            for path, label in mechanism.files().items()
-            if path not in state["evidence"]
-        ),
+        evidence=tuple(_evidence_views(state)),
         started_at=state["started_at"],
         ended_at=state["ended_at"],
         waited=state["waited"],
@@ -158,6 +149,16 @@ def gauges_of(state: State, now: Stamp) -> tuple[Gauge, ...]:
     return (*gauges, Gauge("usd", usd, limits.get("usd"), "measured"))
 
 
+def _evidence_views(state: State) -> Iterator[EvidenceView]:
+    for path, item in state["evidence"].items():
+        label, who = stage_term(state, item["stage"]), role_term(state, item["actor"])
+        yield EvidenceView(path, label, who, item["sha256"], item["status"])
+    for mechanism in mechanisms_in(state):
+        for path, label in mechanism.files().items():
+            if path not in state["evidence"]:
+                yield EvidenceView(path, stage_term(state, label), "oversight", None)
+
+
 def _usage_view(model: str, totals: Mapping[str, float]) -> UsageView:
     fresh, cache_write, cache_read, output = (totals[kind] for kind in TOKEN_KINDS)
     usd = None if totals["unpriced"] else totals["usd"]
@@ -202,12 +203,12 @@ def request_view(
             "Approving raises the limit by {0}, to {1}", by, show_budget(budget, raise_to)
         )
     else:
-        approving = msg("Approving lets {0} do this once", term(request["actor"], "role"))
+        approving = msg("Approving lets {0} do this once", role_term(state, request["actor"]))
     denying = msg("halts the run") if request["reason"] == "budget" else msg("tells it no")
     mechanisms = mechanisms_in(state)
-    judge = next(filter(None, (mechanism.failure_judge() for mechanism in mechanisms)), "")
+    judge = role_term(state, next(filter(None, (m.failure_judge() for m in mechanisms)), ""))
     if is_stop_loss := budget in state["pipeline"]["stop_losses"]:
-        denying = msg("locks the run and sends it to {0}", term(judge, "role"))
+        denying = msg("locks the run and sends it to {0}", judge)
     elif request["options"]:
         approving = msg("Approving picks one, and {0} is recommended", request["choice"])
         denying = msg("sends the report back")
@@ -222,11 +223,11 @@ def request_view(
         reason=request["reason"],  # type: ignore[arg-type]
         summary=request["text"],
         effect=call["why"] if call else effect,
-        who=_who(request, asker["label"] if asker else ""),
+        who=_who(state, request, asker["label"] if asker else ""),
         attested=asker is not None and asker["attested"],
         asked_at=request["at"],
         grantable=call["grantable"] if call else None,
-        options=tuple(request["options"]),
+        options=tuple(map(term, request["options"])),
         recommended=request["choice"],
         is_stop_loss=is_stop_loss,
         judge=judge,
@@ -236,7 +237,6 @@ def request_view(
         folder=folder,
         where=_where(folder, root, call["why"]) if folder and call else "",
         is_call=call is not None,
-        is_composed=not call and bool(own_effect or budget or request["options"]),
     )
 
 
@@ -245,8 +245,13 @@ def _where(folder: str, root: str, why: str) -> str:
         return os.path.relpath(folder, os.path.dirname(root))
     home = os.path.expanduser("~")
     shown = f"~{folder[len(home) :]}" if f"{folder}/".startswith(f"{home}/") else folder
-    # A held call's stored text is all that tells whether it names the folder already.
-    return "" if f"(in {shown})" in why else shown
+    return "" if _has_argument(why, shown) else shown
+
+
+def _has_argument(text: object, wanted: str) -> bool:
+    if isinstance(text, Message) and isinstance(text := checked(text), Message):
+        return any(_has_argument(argument, wanted) for argument in text.parts[2])
+    return text == wanted
 
 
 def _share(state: State, budget: str | None) -> str:
@@ -258,10 +263,10 @@ def _share(state: State, budget: str | None) -> str:
     )
 
 
-def _who(request: Request, label: str) -> str:
-    actor, role = request["actor"] or "", request["role"]
+def _who(state: State, request: Request, label: str) -> str:
+    actor, role = role_term(state, request["actor"] or ""), role_term(state, request["role"] or "")
     named = msg("{0} ({1})", label, actor) if label else actor
-    return msg("{0} as {1}", named, role) if role and role != actor else named
+    return msg("{0} as {1}", named, role, context="acting") if role and role != actor else named
 
 
 def _decision_views(state: State, workspace: State) -> tuple[DecisionView, ...]:

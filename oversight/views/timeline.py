@@ -10,7 +10,7 @@ from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
 from oversight.engine.features import owner_of
 from oversight.i18n.formats import show_amount, show_budget, show_span
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import fill, join, msg, term
 from oversight.views.model import TimelineRow
 
 _PAST = {
@@ -24,14 +24,14 @@ _PAST = {
 }
 
 _ALTERED = {
-    "pinned": msg("as it was given again"),
-    "grown": msg("added to"),
-    "rewritten": "rewritten",
-    "vanished": "vanish",
+    "pinned": msg("{0} as it was given again"),
+    "grown": msg("{0} added to"),
+    "rewritten": msg("{0} rewritten"),
+    "vanished": msg("{0} vanish"),
 }
 
 _STATUSES: dict[str, Words] = {
-    "working": (msg("at work"), "", "plain"),
+    "working": ("at work", "", "plain"),
     "prompting": ("asked", msg("its user for permission"), "ask"),
     "idle": ("idle", msg("until its user's next prompt"), "plain"),
     "stopped": ("stopped", msg("as it was told to"), "good"),
@@ -52,38 +52,47 @@ def is_news(event: Event) -> bool:
     return event["kind"] not in owner_of(event["kind"]).bookkeeping_kinds
 
 
-def timeline_row(event: Event, counts: bool) -> TimelineRow:
+def timeline_row(event: Event, counts: bool, pipeline: str = "") -> TimelineRow:
     kind, data = event["kind"], event["data"]
     if not counts:
-        text = msg("a {0} line that the rules do not admit", kind[:40])
-        return TimelineRow(event["at"], "unknown", "ignored", text, "bad")
+        return ignored_row(event["at"], msg("a {0} line that the rules do not admit", kind[:40]))
     who = "boss" if kind in ("decision", "all", "init") else data.get("actor", "oversight")
-    return TimelineRow(event["at"], str(who), *_words(kind, data))
+    return worded_row(event["at"], who, _words(kind, data, pipeline), pipeline)
 
 
-def _words(kind: str, data: Data) -> Words:
+def ignored_row(at: float | None, text: str) -> TimelineRow:
+    return worded_row(at, "unknown", ("ignored", text, "bad"))
+
+
+def worded_row(at: float | None, who: str, words: Words, pipeline: str = "") -> TimelineRow:
+    what, text, tone = words
+    return TimelineRow(at, term(who, "role", pipeline), term(what, "verb"), text, tone)
+
+
+def _words(kind: str, data: Data, pipeline: str) -> Words:
     match kind:
         case "init":
-            return msg("set up"), msg("the workspace"), "boss"
+            return "set up", msg("the workspace"), "boss"
         case "created":
             return "created", f"{data['run']} ({data['pipeline']})", "plain"
         case "start":
             return "started", _joined(data["pipeline"]["name"], data["title"]), "plain"
         case "step":
             files = ", ".join(item["path"] for item in data["evidence"])
-            role = (
-                "" if data["role"] == data["actor"] else msg(" as {0}", term(data["role"], "role"))
-            )
-            return "signed", _joined(data["stage"] + role, files, data["note"]), "good"
+            stage = term(data["stage"], "stage", pipeline)
+            if data["role"] != data["actor"]:
+                role = term(data["role"], "role", pipeline)
+                stage = msg("{0} as {1}", stage, role, context="acting")
+            return "signed", _joined(stage, files, data["note"]), "good"
         case "reject":
             return "rejected", data["note"], "bad"
         case "fail":
             return "failed", data["note"], "bad"
         case "ask":
-            what = msg("was held") if "call" in data else "asked"
-            return what, msg("{0}: {1}", data["reason"], data["text"]), "ask"
+            what = "was held" if "call" in data else "asked"
+            return what, msg("{0}: {1}", term(data["reason"]), data["text"]), "ask"
         case "pickup":
-            return msg("picked up"), msg("the answer to {0}", data["request"]), "good"
+            return "picked up", msg("the answer to {0}", data["request"]), "good"
         case "heard":
             return "heard", msg("the boss's decision"), "good"
         case "note":
@@ -93,11 +102,8 @@ def _words(kind: str, data: Data) -> Words:
         case "limit":
             return "asked", msg("the limit on {0} is passed", term(data["budget"])), "ask"
         case "changed":
-            return (
-                "saw",
-                msg("{0} change {1} earlier", data["path"], show_span(data["ago"])),
-                "plain",
-            )
+            ago = show_span(data["ago"])
+            return "saw", msg("{0} change {1} earlier", data["path"], ago), "plain"
         case "refused":
             return "refused", msg("{0}: {1}", data["action"], data["why"]), "bad"
         case "decision":
@@ -105,22 +111,24 @@ def _words(kind: str, data: Data) -> Words:
             about = document["answers"] if document["verb"] != "reopen" else ""
             if document["verb"] == "grant" and document["grant"]:
                 about = document["grant"]["covers"]
-            unsigned = "" if data["signature"] else "unsigned"
-            text = _joined(about, document["stage"], document["note"], unsigned)
+            unsigned = "" if data["signature"] else term("unsigned")
+            stage = term(document["stage"] or "", "stage", pipeline)
+            text = _joined(about, stage, document["note"], unsigned)
             return _PAST[document["verb"]], text, "boss"
         case "all":
             return "halted" if data["halted"] else "reopened", msg("all runs"), "boss"
         case "attach":
             return "attached", f"{data['session']} ({data['runtime']})", "plain"
         case "left":
-            where = msg("joined {0}", data["joined"]) if data["joined"] else msg("ended")
-            return "left", msg("{0} {1}", data["session"], where), "plain"
+            if data["joined"]:
+                return "left", msg("{0} joined {1}", data["session"], data["joined"]), "plain"
+            return "left", msg("{0} ended", data["session"]), "plain"
         case "limits":
             amounts = parse_budgets(Table(data["limits"]))
-            limits = (f"{name} {show_budget(name, n)}" for name, n in amounts.items())
-            return msg("new limits"), ", ".join(limits) or "none", "plain"
+            limits = (term(name) + f" {show_budget(name, n)}" for name, n in amounts.items())
+            return "new limits", join(", ", limits) or msg("none"), "plain"
         case "agent" if data.get("turn_end") == "error":
-            return msg("turn failed"), data.get("cause", ""), "bad"
+            return "turn failed", data.get("cause", ""), "bad"
         case "agent" if data.get("turn_end") == "interrupted":
             return "interrupted", "", "plain"
         case "usage" if data.get("uncounted") and not data["entries"]:
@@ -133,25 +141,21 @@ def _words(kind: str, data: Data) -> Words:
             tokens = sum(e["input"] + e["cache_write"] + e["output"] for e in data["entries"])
             return "used", msg("{0} tokens", show_amount(tokens)), "plain"
         case "call":
-            return (
-                "called",
-                _joined(data["summary"], data["grant"] and msg("by grant")),
-                "good" if data["grant"] else "plain",
-            )
+            if data["grant"]:
+                return "called", _joined(data["summary"], msg("by grant")), "good"
+            return "called", data["summary"], "plain"
         case "blocked":
             return "blocked", _joined(data["summary"], data["why"]), "bad"
         case "result" if data.get("was_refused"):
             return "ran", _joined(data["summary"], msg("though it was refused")), "bad"
+        case "result" if data["error"]:
+            return "failed", data["summary"], "bad"
         case "result":
-            return (
-                ("failed", data["summary"], "bad")
-                if data["error"]
-                else ("finished", data["summary"], "plain")
-            )
+            return "finished", data["summary"], "plain"
         case "repeat":
-            return msg("was held"), msg("again, as {0}", data["request"]), "ask"
+            return "was held", msg("again, as {0}", data["request"]), "ask"
         case "told":
-            return msg("was told"), data["request"] or msg("how to work in this run"), "plain"
+            return "was told", data["request"] or msg("how to work in this run"), "plain"
         case "unhooked":
             return "blocked", msg("a change that would remove our hooks"), "bad"
         case "expired":
@@ -161,12 +165,12 @@ def _words(kind: str, data: Data) -> Words:
         case "lost":
             return "halted", data["what"], "bad"
         case "torn":
-            return msg("set aside"), msg("an unfinished line, in {0}", data["file"]), "bad"
+            return "set aside", msg("an unfinished line, in {0}", data["file"]), "bad"
         case "altered":
             tone: Literal["plain", "bad"] = "bad" if data["status"] in LOST else "plain"
-            return "saw", msg("{0} {1}", data["path"], _ALTERED[data["status"]]), tone
+            return "saw", fill(_ALTERED[data["status"]], data["path"]), tone
     return owner_of(kind).words(kind, data)
 
 
 def _joined(*parts: str | None) -> str:
-    return " · ".join(filter(None, parts))
+    return join(" · ", filter(None, parts))

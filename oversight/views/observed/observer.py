@@ -15,6 +15,7 @@ from typing import Any, TypedDict, cast
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action, Event, check_shape
+from oversight.core.panels import Words
 from oversight.i18n.message import msg
 from oversight.i18n.stored import json_copy
 from oversight.store.files import names_in
@@ -30,6 +31,7 @@ from oversight.views.observed.observation import (
     blank_observation,
     version_of,
 )
+from oversight.views.timeline import worded_row
 
 _MOST_KNOWN_MOMENTS = 20_000
 
@@ -169,7 +171,12 @@ class ObservedRun:
         told = (e["data"]["moment"] for e, ok in self.ledger.events_backward() if ok and _told(e))
         moments = [*reversed(self._untold()), *islice(told, limit)]
         moments.sort(key=lambda moment: moment["at"] or 0, reverse=True)
-        return [TimelineRow(m["at"], m["who"], m["what"], m["text"]) for m in moments[:limit]]
+        return [moment_row(moment, self.observation["pipeline"]) for moment in moments[:limit]]
+
+
+def moment_row(moment: Moment, pipeline: str) -> TimelineRow:
+    words: Words = moment["what"], moment["text"], "plain"
+    return worded_row(moment["at"], moment["who"], words, pipeline)
 
 
 def _told(event: Event) -> bool:

@@ -2,7 +2,7 @@
 
 from oversight.core.budgets import BURN_WINDOW
 from oversight.core.clock import Stamp, awake_between
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.views.alarms import alarm, stall_alarm
 from oversight.views.gauges import burn_slices, time_until_full
 from oversight.views.model import AgentView, EvidenceView, Gauge, RunView, StageView
@@ -18,18 +18,23 @@ def observed_key(source: str, run_id: str) -> str:
 
 def observed_view(source: str, run: ObservedRun, now: Stamp, stall_after: float) -> RunView:
     seen = run.observation
+    pipeline = seen["pipeline"]
     key = observed_key(source, seen["id"])
     alarms = [alarm(key, warning["kind"], warning["message"]) for warning in seen["warnings"]]
     quiet = _quiet_for(run, now)
     if quiet is not None and quiet > stall_after:
-        alarms.append(stall_alarm(key, seen["working"] or "", quiet, seen["progress_at"]))
+        alarms.append(
+            stall_alarm(
+                key, term(seen["working"] or "", "role", pipeline), quiet, seen["progress_at"]
+            )
+        )
     else:
         quiet = None
     return RunView(
         key=key,
         id=seen["id"],
         title=seen["title"],
-        pipeline=seen["pipeline"],
+        pipeline=pipeline,
         source=source,
         reach="watched only",
         state=seen["state"],
@@ -41,20 +46,24 @@ def observed_view(source: str, run: ObservedRun, now: Stamp, stall_after: float)
         outcome=seen["outcome"],
         source_state=seen["source_state"],
         stage=seen["stage"],
-        stages=tuple(StageView(**stage) for stage in seen["stages"]),
+        stages=tuple(
+            StageView(s["id"], term(s["label"], "stage", pipeline), s["status"])
+            for s in seen["stages"]
+        ),
         gauges=tuple(
             _gauge(seen, name, now)
             for name in dict.fromkeys(("tokens", "seconds", "retries", *seen["budgets"]))
         ),
         checklists=tuple(seen["checklists"]),
         sheets=tuple(seen["sheets"]),
-        facts=tuple(seen["facts"].items()),
+        facts=tuple((term(label), fact) for label, fact in seen["facts"].items()),
         details=seen["details"],
         alarms=tuple(alarms),
         quiet_for=quiet,
         agents=tuple(
-            AgentView(a["name"], (a["role"],), False, a["last_at"], a["last_did"], a["tokens"])
+            AgentView(a["name"], (role,), False, a["last_at"], a["last_did"], a["tokens"])
             for a in seen["agents"]
+            for role in [term(a["role"], "role", pipeline)]
         ),
         evidence=tuple(EvidenceView(f["path"], f["label"], "", None) for f in seen["files"]),
         started_at=seen["started_at"],

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from oversight.core.panels import Row, Sheet, row
 from oversight.core.requests import has_run
-from oversight.core.state import ALL, Request, State, blank_state
+from oversight.core.state import ALL, Request, State, blank_state, role_term
 from oversight.engine.evidence import alterations
 from oversight.i18n.formats import iso_time, show_budget, show_clock
-from oversight.i18n.message import join, msg, term
+from oversight.i18n.message import Message, join, make, msg, term
+from oversight.i18n.stored import as_text, checked
 from oversight.views.lookup import Found
 from oversight.views.model import Gauge, RunView
 from oversight.views.records.markdown import escaped, sheet_lines
@@ -17,14 +18,15 @@ from oversight.views.records.summary import RunSummary
 from oversight.views.run_view import original_of
 
 _MOST_ROWS = 200  # of alarms, setbacks and moments. Requests and decisions are never cut short.
+_UNKNOWN = msg("unknown")
 _GAUGES = {"seconds": msg("Working time"), "usd": msg("Cost"), "recovery": msg("Recovery's tokens")}
 _HOLDS = {"halted": msg("Halted for"), "failed_locked": msg("Locked for")}
 _ANSWERS = {"open": msg("not answered"), "spent": msg("approved, and used")}
 _FILES = {
     "pinned": msg("as given"),
     "grown": msg("added to"),
-    "rewritten": "rewritten",
-    "vanished": "vanished",
+    "rewritten": term("rewritten"),
+    "vanished": term("vanished"),
     "past": msg("of a voided round"),
 }
 
@@ -57,7 +59,7 @@ def _native_report(found: Found) -> Report:
     stages = [
         row(
             stage.label,
-            join(", ", (_signature(*pair) for pair in state["signed"].get(stage.id, {}).items())),
+            join(", ", (_signature(state, *s) for s in state["signed"].get(stage.id, {}).items())),
             _time(summary.stage_done_at.get(stage.id), "") * (stage.status == "done"),
             show_clock(summary.stage_seconds[stage.id])
             if stage.id in summary.stage_seconds
@@ -73,7 +75,7 @@ def _native_report(found: Found) -> Report:
         *_spend(view),
         _sheet(msg("Stages"), "Stage|Signed by|Completed|Working time", stages),
         _sheet(msg("Failures and returns"), "When|Who|What|Why", _latest(setbacks)),
-        *_decisions(summary, own),
+        *_decisions(summary, state, own),
         _alarms(view, summary.alarms),
         _sheet(msg("Refused actions"), "Rule|Times", refusals),
         _evidence(found, view, state),
@@ -86,7 +88,8 @@ def _observed_report(found: Found) -> Report:
     assert found.observed is not None
     view = found.view()
     waited = row(msg("Waiting for the boss"), msg("unknown: this run asks nothing of oversight"))
-    stages = [row(s.label, s.status, done=s.status == "done") for s in view.stages]
+    stages = [row(s.label, term(s.status), done=s.status == "done") for s in view.stages]
+    files = [row(item.path, item.label) for item in view.evidence]
     moments = reversed(found.observed.timeline(sys.maxsize))
     history = [row(_time(m.at), m.who, m.what, m.text) for m in moments]
     sheets = [
@@ -94,9 +97,7 @@ def _observed_report(found: Found) -> Report:
         *_spend(view),
         _sheet(msg("Stages"), "Stage|Status", stages),
         _alarms(view, []),
-        _sheet(
-            msg("Evidence, not pinned"), "File|For", [row(e.path, e.label) for e in view.evidence]
-        ),
+        _sheet(msg("Evidence, not pinned"), "File|For", files),
         *_panels(view),
         _sheet(msg("History"), "When|Who|What|Particulars", _latest(history)),
     ]
@@ -104,7 +105,8 @@ def _observed_report(found: Found) -> Report:
 
 
 def _sheet(title: str, columns: str, rows: list[Row]) -> Sheet:
-    return Sheet(title=title, columns=columns.split("|") if columns else [], rows=rows)
+    headings = [term(heading, "report") for heading in columns.split("|") if heading]
+    return Sheet(title=title, columns=headings, rows=rows)
 
 
 def _latest(rows: list[Row]) -> list[Row]:
@@ -114,35 +116,31 @@ def _latest(rows: list[Row]) -> list[Row]:
     return [row(*blanks, msg("{0} earlier rows are left out", f"{earlier:,}")), *rows[earlier:]]
 
 
-def _time(at: float | None, unknown: str = "unknown") -> str:
+def _time(at: float | None, unknown: str = _UNKNOWN) -> str:
     return unknown if at is None else iso_time(at)
 
 
-def _signature(role: str, actor: str) -> str:
-    return role if role == actor else msg("{0} as {1}", actor, role)
+def _signature(state: State, role: str, actor: str) -> str:
+    role = role_term(state, role)
+    return role if role == actor else msg("{0} as {1}", actor, role, context="acting")
 
 
 def _outcome(found: Found, view: RunView) -> Iterator[Row]:
-    state: str = view.state
+    state = term(view.condition if view.state == "running" and not view.outcome else view.state)
     if view.outcome:
-        state += f" ({view.condition if state == 'done' else view.outcome})"
-    elif state == "running":
-        state = view.condition
+        state = msg("{0} ({1})", state, term(view.condition if state == "done" else view.outcome))
     yield row(msg("State"), join(" · ", filter(None, (state, view.hold_note, view.source_state))))
-    yield row(
-        msg("Pipeline"),
-        view.pipeline + msg(", at {0}", view.stage) * bool(view.stage and not view.outcome),
-    )
-    source = msg(", read from {0}", view.source) if found.observed else ""
-    yield row(msg("Reach"), view.reach + source + msg(", inferred") * view.inferred)
+    pipeline, reach = view.pipeline, term(view.reach)
+    if view.stage and not view.outcome:
+        pipeline = msg("{0}, at {1}", pipeline, term(view.stage, "stage", pipeline))
+    yield row(msg("Pipeline"), pipeline)
+    if found.observed:
+        reach = msg("{0}, read from {1}", reach, view.source)
+    yield row(msg("Reach"), msg("{0}, inferred", reach) if view.inferred else reach)
     if found.export:
-        yield row(
-            msg("Export"),
-            msg("made {0}; {1}", _time(found.export.manifest["at"]), found.export.standing),
-        )
-        yield from (
-            row(msg("Found on export"), f, bad=True) for f in found.export.manifest["findings"]
-        )
+        manifest = found.export.manifest
+        yield row(msg("Export"), msg("made {0}; {1}", _time(manifest["at"]), found.export.standing))
+        yield from (row(msg("Found on export"), f, bad=True) for f in manifest["findings"])
     yield from (row(label, value) for label, value in view.facts)
     yield row(msg("Started"), _time(view.started_at))
     if view.state != "done":
@@ -152,8 +150,10 @@ def _outcome(found: Found, view: RunView) -> Iterator[Row]:
 def _totals(summary: RunSummary) -> Iterator[Row]:
     if summary.ended_at is not None:
         yield row(msg("Ended"), _time(summary.ended_at))
-    over = f", over {len(summary.requests)} request(s)" if summary.requests else ""
-    yield row(msg("Waiting for the boss"), show_clock(summary.held["waiting"]) + over)
+    waited = show_clock(summary.held["waiting"])
+    if summary.requests:
+        waited = msg("{0}, over {1} request(s)", waited, len(summary.requests))
+    yield row(msg("Waiting for the boss"), waited)
     for hold, label in _HOLDS.items():
         if hold in summary.held:
             yield row(label, show_clock(summary.held[hold]))
@@ -171,10 +171,10 @@ def _amount(name: str, amount: float | None, otherwise: str) -> str:
 
 def _gauge(gauge: Gauge) -> Row:
     return row(
-        _GAUGES.get(gauge.name, gauge.name.capitalize()),
-        _amount(gauge.name, gauge.used, "unknown"),
-        _amount(gauge.name, gauge.limit, "none"),
-        "" if gauge.used is None else gauge.basis,
+        _GAUGES.get(gauge.name, term(gauge.name.capitalize())),
+        _amount(gauge.name, gauge.used, _UNKNOWN),
+        _amount(gauge.name, gauge.limit, msg("none")),
+        "" if gauge.used is None else term(gauge.basis),
         bad=gauge.level == "over",
     )
 
@@ -182,41 +182,36 @@ def _gauge(gauge: Gauge) -> Row:
 def _spend(view: RunView) -> Iterator[Sheet]:
     yield _sheet(msg("Spend"), "What|Used|Limit|Basis", list(map(_gauge, view.gauges)))
     models = [
-        row(
-            model.model,
-            *(
-                f"{n:,.0f}"
-                for n in (model.input, model.cache_write, model.cache_read, model.output)
-            ),
-            _amount("usd", model.usd, "unknown"),
-        )
-        for model in view.usage
+        row(model, *(f"{n:,.0f}" for n in tokens), _amount("usd", usd, _UNKNOWN))
+        for model, *tokens, usd in view.usage
     ]
     yield _sheet(msg("Models"), "Model|Input|Cache writes|Cache reads|Output|Cost", models)
     agents = [
         row(
             msg("{0} ({1})", agent.label, agent.name) if agent.label else agent.name,
-            ", ".join(agent.roles),
+            join(", ", agent.roles),
             msg("attested") if agent.attested else msg("declared"),
-            _amount("tokens", agent.tokens, "unknown"),
+            _amount("tokens", agent.tokens, _UNKNOWN),
         )
         for agent in view.agents
     ]
     yield _sheet(msg("Agents"), "Agent|Roles|Identity|Tokens", agents)
 
 
-def _decisions(summary: RunSummary, own: State) -> Iterator[Sheet]:
+def _decisions(summary: RunSummary, state: State, own: State) -> Iterator[Sheet]:
     answered_at = {d["number"]: d["at"] for d in summary.decisions if d["number"]}
-    requests = [_request(r, answered_at.get(r["decision"] or 0)) for r in summary.requests.values()]
+    requests = [
+        _request(state, r, answered_at.get(r["decision"] or 0)) for r in summary.requests.values()
+    ]
     yield _sheet(msg("Requests"), "Asked|By|Reason|Request|Answer|Answered after", requests)
     decisions, departures = [], []
     for decision in summary.decisions:
         signed = original_of(decision, own)
         is_unknown = decision["number"] is None and signed is decision
-        signer = "unknown" if is_unknown else signed["signer"] or "unsigned"
+        signer = _UNKNOWN if is_unknown else signed["signer"] or term("unsigned")
         when, by = _time(decision["at"]), decision["obeyed_by"]
-        status = msg("obeyed by {0}", term(by, "role")) if by else decision["status"]
-        verb, number, is_defied = decision["verb"], decision["number"], decision["is_defied"]
+        status = msg("obeyed by {0}", role_term(state, by)) if by else term(decision["status"])
+        verb, number, is_defied = term(decision["verb"]), decision["number"], decision["is_defied"]
         if is_defied:
             status = msg("not obeyed: a denied call ran")
         about = (decision["subject"], signed["note"], signer)
@@ -227,25 +222,33 @@ def _decisions(summary: RunSummary, own: State) -> Iterator[Sheet]:
     yield _sheet(msg("Raised limits and overrides"), "When|What|Note|Signer", departures)
 
 
-def _request(request: Request, answered_at: float | None) -> Row:
+def _request(state: State, request: Request, answered_at: float | None) -> Row:
     status = request["status"]
-    answer = _ANSWERS.get(status, status)
-    if status == "void":
-        answer = (
-            msg("approved, then void: {0}", request["note"])
-            if (bool(request["decision"]))
-            else msg("void: {0}", request["note"])
-        )
+    answer = _ANSWERS.get(status) or term(status)
+    if status == "void" and request["decision"]:
+        answer = msg("approved, then void: {0}", request["note"])
+    elif status == "void":
+        answer = msg("void: {0}", request["note"])
     if is_defied := has_run(request):
         answer = msg("{0}; the call ran without approval", answer)
     after = "" if answered_at is None else show_clock(answered_at - request["at"])
-    asker, text = request["actor"] or msg("a limit"), request["text"].replace("\n", " ↵ ")
-    return row(_time(request["at"]), asker, request["reason"], text, answer, after, bad=is_defied)
+    asker = role_term(state, request["actor"] or msg("a limit"))
+    reason, text = term(request["reason"]), _on_one_line(request["text"])
+    return row(_time(request["at"]), asker, reason, text, answer, after, bad=is_defied)
+
+
+def _on_one_line(text: str) -> str:
+    flat = text.replace("\n", " ↵ ")
+    if not isinstance(text := checked(text), Message):
+        return flat
+    context, template, args = text.parts
+    args = tuple(_on_one_line(as_text(arg)) for arg in args)
+    return make(flat, context, template.replace("\n", " ↵ "), args)
 
 
 def _alarms(view: RunView, past: list[tuple[float, str, str]]) -> Sheet:
-    rows = _latest([row(_time(at), kind, message) for at, kind, message in past])
-    rows += (row(msg("still raised"), alarm.kind, alarm.message, bad=True) for alarm in view.alarms)
+    rows = _latest([row(_time(at), term(kind), message) for at, kind, message in past])
+    rows += (row(msg("still raised"), term(a.kind), a.message, bad=True) for a in view.alarms)
     if not rows:
         return _sheet(msg("Alarms"), "", [row(msg("Raised"), msg("none"))])
     return _sheet(msg("Alarms"), "When|Kind|Message", rows)
@@ -274,7 +277,7 @@ def _evidence(found: Found, view: RunView, state: State) -> Sheet:
 
 
 def _panels(view: RunView) -> list[Sheet]:
-    words = {True: "done", False: "open", None: "unknown"}
+    words = {True: msg("done", context="check"), False: term("open"), None: _UNKNOWN}
     checks = [
         row(checklist["title"], i["label"], words[i["done"]], i["detail"], done=i["done"])
         for checklist in view.checklists

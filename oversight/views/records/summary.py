@@ -9,10 +9,8 @@ from oversight.core.holds import holds_of
 from oversight.core.mechanism import Dependencies
 from oversight.core.progress import active_at, stall_of
 from oversight.core.stages import current_stage
-from oversight.core.state import Decision, Request, State
-from oversight.i18n.formats import show_span
-from oversight.i18n.message import msg, term
-from oversight.views.alarms import alarms_of
+from oversight.core.state import Decision, Request, State, role_term
+from oversight.views.alarms import alarms_of, stall_alarm
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row
 
@@ -59,7 +57,7 @@ class RunSummary(RunFold):
         if stage and state["stage"] > before[0]:
             self.stage_done_at[stage["id"]] = event["at"]
         if (state["locks"], state["rewinds"]) != before[1:]:
-            row = timeline_row(event, True)
+            row = timeline_row(event, True, state["pipeline"]["name"])
             # Beginning a stage afresh, as each verification does, is no return.
             if state["stage"] < before[0] or state["locks"] != before[1] or row.tone == "bad":
                 self.setbacks.append(row._replace(text=state["lock"] or row.text))
@@ -88,9 +86,7 @@ class RunSummary(RunFold):
             spent = active_at(state, now) - state["active"]
             self.stage_seconds[stage["id"]] += spent
         if stall := stall_of(state, now, self._stall_after):
-            message = msg(
-                "No progress from {0} for {1}.", term(stall.who, "role"), show_span(stall.quiet_for)
-            )
+            message = stall_alarm("", role_term(state, stall.who), stall.quiet_for, 0).message
             index = self._stalls.setdefault(stall.since_seq, len(self.alarms))
             self.alarms[index : index + 1] = [(now.at - stall.quiet_for, "stall", message)]
 

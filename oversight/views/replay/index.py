@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
+from oversight.i18n.language import language
 from oversight.i18n.stored import restore_messages, with_templates
 from oversight.store.journals.checkpoints import load_parts, save_parts
 from oversight.views.replay.lanes import Lanes
@@ -60,7 +61,10 @@ def unpack(packed: bytes | memoryview) -> Any:
 
 
 class Index:
-    """Only ever added to, so one thread may read it while another builds it."""
+    """Only ever added to, so one thread may read it while another builds it.
+
+    Its marks and words are cut and searched as they are shown, so it is for one language.
+    """
 
     def __init__(self) -> None:
         self.chunks: list[Chunk] = []
@@ -73,13 +77,13 @@ class Index:
         ends = [chunk[:4] for chunk in self.chunks]
         head = pack([ends, self.marks, self.lanes, self.carried])
         packed = [part for chunk in self.chunks for part in chunk[4:]]
-        save_parts(path, f"{_FORMAT} {basis}", [head, self.times.tobytes(), *packed])
+        save_parts(path, f"{_FORMAT} {language()} {basis}", [head, self.times.tobytes(), *packed])
 
     @classmethod
     def load(cls, path: str, basis: str) -> "Index":
         """What was saved, or an empty one. Whether it still fits its journal is not checked."""
         index = cls()
-        if parts := load_parts(path, f"{_FORMAT} {basis}"):
+        if parts := load_parts(path, f"{_FORMAT} {language()} {basis}"):
             ends, marks, index.lanes, index.carried = unpack(parts[0])
             index.times.frombytes(parts[1])
             index.marks = list(map(Mark._make, marks))

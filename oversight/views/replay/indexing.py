@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from itertools import islice
 from typing import Any
 
-from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.store.files import naming, reader
 from oversight.store.journals import journal
 from oversight.store.journals.ledger import Ledger, Memory
@@ -117,7 +117,7 @@ def _chunks(
 
 def _words(index: Index, row: TimelineRow) -> bytes:
     label = lane["label"] if (lane := index.lanes.get(row.who)) else ""
-    return searchable(msg("{0} {1} {2} {3}", row.who, label, row.what, row.text))
+    return searchable(f"{tr(row.who)} {label} {tr(row.what)} {tr(row.text)}")
 
 
 def _first_time(recording: Recording, file: io.BufferedReader, size: int) -> float:

@@ -9,10 +9,10 @@ from oversight.core.events import Event, stamp_of
 from oversight.core.fold import RULES
 from oversight.core.holds import open_requests, shown_state
 from oversight.core.progress import awaited_roles, is_counting, stall_of
-from oversight.core.state import State
+from oversight.core.state import State, role_term
 from oversight.engine.run import stem_of
 from oversight.engine.workspace import Workspace
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import msg
 from oversight.i18n.stored import json_copy
 from oversight.store.journals.ledger import Fold, Ledger
 from oversight.views.activity import quiet_of, session_alarms
@@ -22,14 +22,12 @@ from oversight.views.replay import lanes
 from oversight.views.replay.index import Index, Mark, MarkKind
 from oversight.views.replay.recording import mark_text
 from oversight.views.run_view import as_of, run_view
-from oversight.views.timeline import is_news, timeline_row
+from oversight.views.timeline import ignored_row, is_news, timeline_row
 
 # Most of any long journal. Unless a mechanism takes note, they change no hold and no status.
 _ROUTINE = frozenset({"call", "result", "usage", "note", "spend", "prompt"})
 _SPENDING = ("usage", "spend")  # a mechanism's alarm may rest on the totals
-_DAMAGED = TimelineRow(
-    None, "unknown", "ignored", msg("a line that was edited or added by hand"), "bad"
-)
+_DAMAGED = ignored_row(None, msg("a line that was edited or added by hand"))
 
 
 class NativeRecording:
@@ -41,13 +39,14 @@ class NativeRecording:
         self.index_path = os.path.join(workspace.memory_folder, "replay", stem_of(run_id))
         self.basis = f"{ledger.memory.basis} {stall_after} {','.join(ledger.state)}"
         self._stall_after = stall_after
+        self._pipeline = ledger.state["pipeline"]["name"]
         self._own = workspace.environment().workspace or workspace.own.ledger.state
 
     def time_of(self, event: Event) -> float | None:
         return event["at"]
 
     def row(self, event: Event | None, counts: bool) -> TimelineRow:
-        return timeline_row(event, counts) if event else _DAMAGED
+        return timeline_row(event, counts, self._pipeline) if event else _DAMAGED
 
     def is_news(self, event: Event) -> bool:
         return is_news(event)
@@ -64,14 +63,8 @@ class NativeRecording:
             is_stalled = stall_of(state, _now(state, middle, event), self._stall_after)
             early, late = (early, middle) if is_stalled else (middle, late)
         began = min(at + late + 0.01, max(at, event["at"]))
-        return [
-            Mark(
-                line,
-                began,
-                "alarm",
-                mark_text(msg("No progress from {0}", term(stall.who, "role"))),
-            )
-        ]
+        text = mark_text(msg("No progress from {0}", role_term(state, stall.who)))
+        return [Mark(line, began, "alarm", text)]
 
     def after(
         self, index: Index, state: State, event: Event | None, row: TimelineRow, at: float
@@ -97,7 +90,7 @@ class NativeRecording:
             yield "decision", mark_text(number, row.what, decision["subject"])
         is_failure = kind in ("fail", "reject", "result") or (kind and kind not in RULES)
         if state["locks"] != locks:
-            yield "failure", mark_text("locked:", state["lock"] or row.text)
+            yield "failure", mark_text(msg("locked: {0}", state["lock"] or row.text))
         elif is_failure and row.tone == "bad":
             yield "failure", mark_text(row.what * (kind != "result"), row.text)
         for request in open_requests(state):

@@ -10,15 +10,16 @@ from typing import Any, cast
 
 from oversight.core.clock import Stamp
 from oversight.core.events import Event
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.store.journals.ledger import Fold, Ledger
 from oversight.views.model import Gauge, RunView, TimelineRow
 from oversight.views.observed.observation import Observation
-from oversight.views.observed.observer import ObservedRun, Record
+from oversight.views.observed.observer import ObservedRun, Record, moment_row
 from oversight.views.observed.view import observed_view
 from oversight.views.replay import lanes
 from oversight.views.replay.index import Index, Mark, MarkKind
 from oversight.views.replay.recording import mark_text
+from oversight.views.timeline import ignored_row, worded_row
 
 _UNSEEN = ((msg("Not yet observed"), msg("only the tool's own history tells of this time")),)
 
@@ -45,13 +46,14 @@ class ObservedRecording:
 
     def row(self, event: Event | None, counts: bool) -> TimelineRow:
         if event is None or not counts:
-            return TimelineRow(None, "unknown", "ignored", msg("a damaged line"), "bad")
+            return ignored_row(None, msg("a damaged line"))
         if event["kind"] == "told":
-            moment = event["data"]["moment"]
-            return TimelineRow(moment["at"], moment["who"], moment["what"], moment["text"])
+            return moment_row(event["data"]["moment"], self._present.pipeline)
         changes = event["data"].get("changes", {})
-        now = changes.get("source_state") or changes.get("stage") or msg("its files change")
-        return TimelineRow(event["at"], "oversight", "saw", now if changes else msg("it vanish"))
+        stage = term(changes.get("stage") or "", "stage", self._present.pipeline)
+        now = changes.get("source_state") or stage or msg("its files change")
+        text = now if changes else msg("it vanish")
+        return worded_row(event["at"], "oversight", ("saw", text, "plain"))
 
     def is_news(self, event: Event) -> bool:
         return event["kind"] == "told"
@@ -72,7 +74,7 @@ class ObservedRecording:
         due = {seen["working"]: "due"} if seen["working"] and seen["state"] == "running" else {}
         lanes.follow(index.lanes, {lanes.RUN: seen["state"], **due}, at)
         if changes.get("state") == "failed_locked" or changes.get("outcome") == "failed":
-            yield "failure", mark_text("failed:", seen["source_state"] or seen["title"])
+            yield "failure", mark_text(msg("failed: {0}", seen["source_state"] or seen["title"]))
         warnings = {warning["kind"]: warning["message"] for warning in seen["warnings"]}
         known, index.carried["alarms"] = index.carried.get("alarms", []), [*warnings]
         yield from (("alarm", mark_text(warnings[name])) for name in warnings if name not in known)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 from oversight.core.events import Event
+from oversight.i18n.translation import tr
 from oversight.store.journals.ledger import Fold, Ledger
 from oversight.views.model import RunView, TimelineRow
 from oversight.views.replay.index import Index, Mark, MarkKind
@@ -40,4 +41,4 @@ class Recording(Protocol):
 
 
 def mark_text(*parts: str) -> str:
-    return " ".join(" ".join(parts)[: 2 * _LONGEST_MARK].split())[:_LONGEST_MARK]
+    return " ".join(" ".join(map(tr, parts))[: 2 * _LONGEST_MARK].split())[:_LONGEST_MARK]
