@@ -174,18 +174,16 @@ class Boss:
             self.key = self.key or keys.key_if_ready()
             return Signed(document, self.key.at_once(document) if self.key else "")
         if not self.key and keys.key_state() == "locked":
-            raise Refusal(
-                "key-locked", msg("The key is locked."), msg("Give its passphrase first.")
-            )
+            why = msg("The key is locked.")
+            raise Refusal("key-locked", why, msg("Give its passphrase first."))
         self.key = self.key or keys.load_key(None)
         return Signed(document, self.key(document))
 
     def submit(self, signed: Signed) -> Receipt:
         document = read_document(signed.document)
         if not document["id"].isalnum():  # a halt's marker is named after it
-            raise Refusal(
-                "malformed", msg("This is not a decision."), msg("Use the boss's commands.")
-            )
+            why = msg("This is not a decision.")
+            raise Refusal("malformed", why, msg("Use the boss's commands."))
         run = self._run(document["run"], document["verb"])
         if document["verb"] not in UNSIGNED_VERBS:
             self._note_signer(signed)
@@ -203,13 +201,11 @@ class Boss:
 
     def _require_live(self) -> None:
         if self._is_replaying:
-            raise Refusal(
-                "replay", msg("A replay decides nothing."), msg("Go back to the live desk.")
-            )
+            why = msg("A replay decides nothing.")
+            raise Refusal("replay", why, msg("Go back to the live desk."))
         if self._read_only:
-            raise Refusal(
-                "read-only", msg("This desk is read-only."), msg("Open it without --read-only.")
-            )
+            why = msg("This desk is read-only.")
+            raise Refusal("read-only", why, msg("Open it without --read-only."))
 
     def _run(self, run_id: str, verb: str, source: str = "native") -> Run:
         self._require_live()

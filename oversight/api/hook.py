@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -48,8 +49,8 @@ def answer_for(line: HookLine, given: bytes) -> Answer:
         if kind not in ("call", "prompt", "model", "unhook"):
             # It has happened already, and refusing a turn's end would make the agent go on.
             out, _, status = hooks.answer(payload, Reply("pass"))
-            return out, msg("oversight could not record this: {0}\n", error), status
-        reply = Reply("halt" if kind in ("prompt", "model") else "deny", failure)
+            return out, _shown(msg("oversight could not record this: {0}\n", error)), status
+        reply = Reply("halt" if kind in ("prompt", "model") else "deny", _shown(failure))
     return hooks.answer(payload, reply)
 
 
@@ -62,7 +63,6 @@ def _respond(
     from oversight.engine.hook.respond import GATED, respond
     from oversight.engine.hook.routing import Router, Stop
     from oversight.engine.sessions.membership import session_run_id
-    from oversight.store.folders import config_folder
     from oversight.store.user_state.connections import USER, mark_heard_from
 
     name, wanted = line.runtime, os.environ.get("OVERSIGHT_RUN")
@@ -91,9 +91,8 @@ def _respond(
 
         reply = judged_once(workspace.place, ascii(line), given, runtime.longest_hold, judge)
     except Stop as stop:
-        reply = Reply("halt", str(stop)) if signal.kind in GATED else Reply("pass")
-        return _translated(reply, config_folder())
-    return _translated(reply, workspace.root)
+        return Reply("halt", _shown(str(stop))) if signal.kind in GATED else Reply("pass")
+    return reply._replace(message=_shown(reply.message, workspace.root)) if reply.message else reply
 
 
 def _notify(root: str, run_id: str, reason: str, text: str) -> None:
@@ -113,14 +112,16 @@ def _probe(line: HookLine, signal: Signal) -> Reply:
         workspace.require_initialised()
     if signal.call:
         judge_call(workspace.root, signal)
-    return Reply("deny", msg("This is oversight's probe, and the hook works."))
+    return Reply("deny", "This is oversight's probe, and the hook works.")  # which `connect` reads
 
 
-def _translated(reply: Reply, root: str) -> Reply:
-    if not reply.message:
-        return reply
-    from oversight.i18n.translation import tr
-    from oversight.store.config.language import follow_settings_of
+def _shown(text: str, root: str = "") -> str:
+    """In the workspace's language, or else the user's. No fault here may change the answer."""
+    with suppress(Exception):
+        from oversight.i18n.translation import tr
+        from oversight.store.config.language import follow_settings_of
+        from oversight.store.folders import config_folder
 
-    follow_settings_of(lambda: root)
-    return reply._replace(message=tr(reply.message))
+        follow_settings_of(lambda: root or config_folder())
+        return tr(text)
+    return text

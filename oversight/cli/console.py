@@ -6,14 +6,15 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 
 
 class Unwritten(Exception):
     """Standard output did not take what was printed. No OSError, or it would pass for a file's."""
 
     def __init__(self, error: OSError) -> None:
-        super().__init__(msg("it is closed") if error.errno == errno.EBADF else error.strerror)
+        cause = msg("it is closed") if error.errno == errno.EBADF else error.strerror
+        super().__init__(term(cause, "system"))
         self.is_unwanted = isinstance(error, BrokenPipeError)
 
 

@@ -6,8 +6,6 @@ import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from oversight.i18n.message import msg
-
 if TYPE_CHECKING:
     from oversight.api.commands.dispatch import Context
 
@@ -69,10 +67,7 @@ def hook_process(arguments: dict[str, Any]) -> NoReturn:
             stream.buffer.flush()
         status = answered
     except BaseException as error:
-        print(
-            msg("oversight failed, so the answer is no: {0}", repr(error)),
-            file=sys.stderr,
-            flush=True,
-        )
+        # In English, since what failed may be the loading of any module of ours.
+        print(f"oversight failed, so the answer is no: {error!r}", file=sys.stderr, flush=True)
     finally:
         os._exit(status)  # everything is synced, and tearing Python down takes milliseconds

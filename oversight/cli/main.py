@@ -8,10 +8,9 @@ import sys
 from oversight.api.commands.parser import build_parser
 from oversight.cli import console
 from oversight.cli.parsing import parse
+from oversight.i18n.lines import printable
 from oversight.i18n.message import msg
 from oversight.i18n.terminal import in_ascii, is_ascii_only
-from oversight.i18n.text import visible
-from oversight.i18n.translation import tr
 
 _ERROR, _INTERRUPTED = 1, 130
 
@@ -25,7 +24,7 @@ def run(argv: list[str]) -> int:
     except console.Unwritten as error:
         if not error.is_unwanted:  # as when `head` has had enough
             message = msg("Cannot write to standard output: {0}. What was done stays done.", error)
-            console.write_error(visible(tr(msg("oversight: {0}", message))) + "\n")
+            console.write_error(printable(msg("oversight: {0}", message)) + "\n")
         return _ERROR
 
 

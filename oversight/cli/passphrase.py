@@ -4,7 +4,7 @@ import getpass
 import sys
 
 from oversight.api.model import OversightError
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
 
 _LONGEST = 65_536
@@ -21,9 +21,8 @@ def _read(prompt: str) -> str:
     except EOFError:
         return ""
     except OSError as error:
-        raise OversightError(
-            msg("Cannot read standard input: {0}", error.strerror or error)
-        ) from None
+        cause = term(error.strerror or error, "system")
+        raise OversightError(msg("Cannot read standard input: {0}", cause)) from None
     except UnicodeError:
         raise OversightError(msg("The passphrase is not text in this locale's encoding.")) from None
     return said.rstrip("\r\n")

@@ -71,16 +71,14 @@ class Agent:
         task = msg(
             "Carry out the task order {0} as the oversight run {1}.", order_path or order, run.id
         )
-        prompt = msg("{0}\n\n{1}", task, load_instructions(pipeline).replace("RUN", run.id))
+        prompt = f"{task}\n\n{load_instructions(pipeline).replace('RUN', run.id)}"
         shown = f"{tr(task)}\n\n{_translated_instructions(pipeline).replace('RUN', run.id)}"
-        result = caller.result(*(shown.splitlines()), prompt=prompt)
-        return result._replace(
-            warnings=[msg("Started {0}. Give this prompt to your agent:", run.id), ""]
-        )
+        started = msg("Started {0}. Give this prompt to your agent:", run.id)
+        return caller.result(*shown.splitlines(), prompt=prompt)._replace(warnings=[started, ""])
 
     def instructions(self, pipeline: str) -> Result:
         as_json = {"instructions": load_instructions(pipeline)}
-        return Result(as_json, [*(_translated_instructions(pipeline).splitlines())])
+        return Result(as_json, _translated_instructions(pipeline).splitlines())
 
     def brief(self, run: str) -> Result:
         from oversight.api.agent.brief import brief
@@ -107,9 +105,9 @@ class Agent:
         if any(report.values()):
             data["report"] = report
         data = before_step(caller.workspace, caller.run, data)
-        return caller.act(
-            "step", data, msg("{0} signed {1}.", term(data["role"], "role"), term(stage, "stage"))
-        )
+        name = state["pipeline"]["name"]
+        said = msg("{0} signed {1}.", term(data["role"], "role", name), term(stage, "stage", name))
+        return caller.act("step", data, said)
 
     def reject(self, run: str, *, note: str) -> Result:
         return Caller(self._context, run).act("reject", {"note": note}, msg("Sent back."))
@@ -157,14 +155,10 @@ class Agent:
         except OversightError as error:
             return Result(warnings=[msg("oversight: {0}", error)], status=_REFUSED_OR_HALTED)
         except OSError as error:
-            return Result(
-                warnings=[
-                    msg(
-                        "oversight: Cannot run {0}: {1}", command[0], term(error.strerror, "system")
-                    )
-                ],
-                status=_NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN,
-            )
+            cause = term(error.strerror, "system")
+            complaint = msg("oversight: Cannot run {0}: {1}", command[0], cause)
+            status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+            return Result(warnings=[complaint], status=status)
 
     def _from_root(self, typed: str) -> str:
         root = self._context.workspace.root
@@ -185,12 +179,10 @@ def _answer(run: Run, asked: str, actor: str, patience: float) -> Result:
         command = wait_command(find_request(run.read(), asked))
         lines = [msg("Still waiting, which is not a yes. Wait again with: {0}", command)]
         warnings = [answer.trouble] if answer.trouble else []
+    elif answer.status == "approved":
+        lines = [msg("Approved: go ahead.")]
     else:
-        lines = [
-            msg("Approved: go ahead.")
-            if answer.status == "approved"
-            else msg("Denied: do not do it.")
-        ]
+        lines = [msg("Denied: do not do it.")]
     if answer.choice:
         lines, as_json["choice"] = [msg("The boss picked:"), *quoted(answer.choice)], answer.choice
     if answer.note:

@@ -1,5 +1,6 @@
 """Tells an agent where its run stands and what it may do next."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from oversight.core.actors import same_actor, unheard_decisions
@@ -19,7 +20,6 @@ from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
-from oversight.i18n.translation import tr
 from oversight.views.run_json import budgets_json
 from oversight.views.run_text import gauge_text
 from oversight.views.run_view import gauges_of
@@ -55,21 +55,22 @@ def brief(context: Context, run: Run) -> Result:
         "requests": [{"id": r["id"], "answered": r["status"] != "open"} for r in mine],
         "budgets": budgets_json(gauges),
     }
+    name, word = state["pipeline"]["name"], term(shown_state(state))
     lines = [
-        msg("{0} ({1}) is {2}", run.id, state["pipeline"]["name"], term(shown_state(state)))
-        + (msg(", at {0}.", stage["id"]) if stage else "."),
-        ("; ".join(map(gauge_text, gauges))),
+        msg("{0} ({1}) is {2}, at {3}.", run.id, name, word, term(stage["id"], "stage", name))
+        if stage
+        else msg("{0} ({1}) is {2}.", run.id, name, word),
+        join("; ", map(gauge_text, gauges)),
         *([held.why if due_tasks(state) else str(held)] if held else []),
         *guidance,
         *_turn_lines(state, steps),
         *([] if held else _work_lines(state, role)),
     ]
     for request in mine:
-        status = (
-            msg("is waiting for the boss") if request["status"] == "open" else msg("has an answer")
-        )
-        lines.append(msg("Your request {0}: {1}", term(status), wait_command(request)))
-    lines = [(tr(ln)) for ln in lines]
+        if request["status"] == "open":
+            lines.append(msg("Your request is waiting for the boss: {0}", wait_command(request)))
+        else:
+            lines.append(msg("Your request has an answer: {0}", wait_command(request)))
     return Result(as_json, lines)
 
 
@@ -89,11 +90,12 @@ def _guidance(state: State, role: str | None) -> list[str]:
     duty = state["pipeline"]["roles"].get(role or "", {"duty": ""})["duty"]
     advice = [line for m in mechanisms_of(state, MECHANISMS) for line in m.advice(role)]
     advice = [] if "halted" in holds_of(state) else advice
-    return [
-        *([msg("You are {0}. {1}", term(role, "role"), duty)] if duty else []),
-        *advice,
-        *_news(state),
-    ]
+    you = [msg("You are {0}. {1}", _role(state, role), term(duty))] if role and duty else []
+    return [*you, *advice, *_news(state)]
+
+
+def _role(state: State, role: str) -> str:
+    return term(role, "role", state["pipeline"]["name"])
 
 
 def _news(state: State) -> list[str]:
@@ -111,36 +113,26 @@ def _news(state: State) -> list[str]:
     ][-_MOST_NOTES:]
     if state["rejection"]:
         stage, role, note = state["rejection"]
-        lines.append(
-            msg("Sent back at {0} by {1}: {2}", term(stage, "stage"), term(role, "role"), note)
-        )
+        stage = term(stage, "stage", state["pipeline"]["name"])
+        lines.append(msg("Sent back at {0} by {1}: {2}", stage, _role(state, role), note))
     return lines
 
 
 def _turn_lines(state: State, steps: list[str]) -> list[str]:
-    others = join(" and ", dict.fromkeys(task.role for task in due_tasks(state)))
+    others = join(" and ", dict.fromkeys(_role(state, task.role) for task in due_tasks(state)))
     if others and not steps:
-        return [msg("It is the turn of {0}, not yours.", term(others, "role"))]
+        return [msg("It is the turn of {0}, not yours.", others)]
     return [msg("Next: {0}", command) for command in steps]
 
 
-def _work_lines(state: State, role: str | None) -> list[str]:
-    run_id, stage, me = state["id"], current_stage(state), role or "ROLE"
-    lines = []
+def _work_lines(state: State, role: str | None) -> Iterator[str]:
+    stage, whose = current_stage(state), f"{state['id']} --as {role or 'ROLE'}"
     if stage and stage["reject_to"] and role in (None, *stage["by"]):
-        lines.append(msg("Or send it back: oversight reject {0} --as {1} --note TEXT", run_id, me))
-    return [
-        *lines,
-        msg(
-            "If your work fails, do not retry: oversight fail {0} --as {1} --note TEXT", run_id, me
-        ),
-        msg(
-            "Before anything external, irreversible, private or uncertain, ask and wait for exit 0:"
-        ),
-        f"  oversight ask {run_id} --as {me} --reason {'|'.join(REASONS)} TEXT --wait 600",
-        *(
-            []
-            if state["usage"]
-            else [msg("Report usage: oversight spend {0} --as {1} --tokens N", run_id, me)]
-        ),
-    ]
+        yield msg("Or send it back: {0}", f"oversight reject {whose} --note TEXT")
+    yield msg("If your work fails, do not retry: {0}", f"oversight fail {whose} --note TEXT")
+    yield msg(
+        "Before anything external, irreversible, private or uncertain, ask and wait for exit 0:"
+    )
+    yield f"  oversight ask {whose} --reason {'|'.join(REASONS)} TEXT --wait 600"
+    if not state["usage"]:
+        yield msg("Report usage: {0}", f"oversight spend {whose} --tokens N")

@@ -4,18 +4,17 @@ from oversight.core.state import Request
 from oversight.engine.context import Context
 from oversight.engine.supervision.screening import screen
 from oversight.engine.supervision.supervisor import Supervisor
-from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
+from oversight.i18n.message import join, msg
 
 
 def supervise(context: Context, run_id: str, command: list[str], *, is_team: bool) -> int:
     class Announcing(Supervisor):
         def announce(self, stop: Request | None) -> None:
-            news = [tr(msg("The command goes on."))]
+            news = msg("The command goes on.")
             if stop:
                 until = msg("The command is paused until the boss answers {0}.", stop["id"])
-                news = [tr(stop["text"]), tr(until)]
-            context.warn(" ".join(["oversight:", *news]))
+                news = join(" ", (stop["text"], until))
+            context.warn(msg("oversight: {0}", news))
 
     run = context.run(run_id)
     if not is_team:

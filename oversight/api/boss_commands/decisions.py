@@ -15,8 +15,7 @@ from oversight.engine.context import Context
 from oversight.engine.run import Run
 from oversight.i18n.formats import show_span
 from oversight.i18n.lines import quoted, table
-from oversight.i18n.message import msg, term
-from oversight.i18n.translation import tr, translated
+from oversight.i18n.message import join, msg, term
 from oversight.views.model import RequestView
 from oversight.views.run_json import grant_json
 from oversight.views.run_view import request_view
@@ -54,14 +53,8 @@ def add_grant(context: Context, request: str, seconds: float | None, note: str) 
     run, shown = _show_request(context, request)
     if shown.grantable:
         lasting = msg("until it ends") if seconds is None else msg("for {0}", show_span(seconds))
-        context.say(
-            msg(
-                "This grant lets every agent of {0} do this {1}: {2}",
-                run.id,
-                lasting,
-                shown.grantable,
-            )
-        )
+        lets = msg("This grant lets every agent of {0} do this {1}", run.id, lasting)
+        context.say(msg("{0}: {1}", lets, shown.grantable))
     return _decide(context, run, Intent.grant(shown, seconds, note))
 
 
@@ -87,13 +80,10 @@ def _show_request(context: Context, request_id: str) -> tuple[Run, RequestView]:
     request = find_request(state, request_id)
     require_unanswered(request)
     shown = request_view(state, request, root=run.root)
-    card = translated(shown)
-    context.say(
-        msg("{0} · {1} · {2}", tr(term(card.reason)), run.id, card.who or tr(msg("a limit")))
-    )
-    context.say(*quoted(card.summary), *(filter(None, (card.effect, card.unheard))))
-    if card.where:
-        context.say(msg("{0} {1}", tr(msg("Folder")), card.where))
+    context.say(join(" · ", (term(shown.reason), run.id, shown.who or msg("a limit"))))
+    context.say(*quoted(shown.summary), *filter(None, (shown.effect, shown.unheard)))
+    if shown.where:
+        context.say(msg("Folder {0}", shown.where))
     return run, shown
 
 
@@ -123,5 +113,5 @@ def _decide(context: Context, run: Run, intent: Intent) -> Result:
         "warnings": warnings,
     }
     how = msg("signed") if receipt.signed else msg("unsigned, as the key is not unlocked")
-    said = tr(msg("{0} ({1}).", receipt.message, how))
+    said = msg("{0}.", msg("{0} ({1})", receipt.message, how))
     return Result(as_json, [said, *filter(None, [receipt.file])], warnings)

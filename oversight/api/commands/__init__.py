@@ -51,7 +51,7 @@ def is_attested(word: str) -> bool:
 def examples_of(name: str) -> list[str]:
     """Whole command lines. A family has those of all its commands."""
     return [
-        f"oversight {each.name} {words}".rstrip()
+        f"oversight {each.name}" + (words and " " + words)
         for each in ([COMMANDS[name]] if " " in name else family_of(name))
         for words in (*_more_examples(each.name), *each.examples)
     ]

@@ -163,7 +163,7 @@ COMMANDS = (
             _FIRST_KEY,
             flag("--protect", msg("also sandbox agents away from your key and folders")),
         ],
-        examples=["claude-code --user", "codex --protect  # this workspace only"],
+        examples=["claude-code --user", msg("{0}  # this workspace only", "codex --protect")],
     ),
     _setup(
         "disconnect",
@@ -185,7 +185,7 @@ COMMANDS = (
         msg("say what protects this workspace"),
         [flag("--notify", msg("send each service a test message"))],
         who="anyone",
-        examples=["", "--notify  # also sends a test message"],
+        examples=["", msg("{0}  # also sends a test message", "--notify")],
     ),
     _setup(
         "explain",
@@ -238,7 +238,7 @@ COMMANDS = (
         msg("print a shell's completion script"),
         [option("shell", choices=("bash", "zsh", "fish"))],
         who="anyone",
-        examples=['bash  # in ~/.bashrc: eval "$(oversight completion bash)"'],
+        examples=[msg('bash  # in ~/.bashrc: eval "$(oversight completion bash)"')],
         has_json=False,
     ),
     _setup(
@@ -251,7 +251,7 @@ COMMANDS = (
             option("--config-home", metavar="DIR", help=msg("in place of XDG_CONFIG_HOME")),
             option("--state-home", metavar="DIR", help=msg("in place of XDG_STATE_HOME")),
         ],
-        examples=["claude-code  # `connect` sets this up"],
+        examples=[msg("{0}  # `connect` sets this up", "claude-code")],
         has_json=False,
     ),
     _records(
@@ -311,7 +311,7 @@ COMMANDS = (
             flag("--no-evidence", msg("leave the files out")),
             flag("--unsigned", msg("do not sign it with your key")),
         ],
-        examples=["PILOT-001  # only says what it would hold", "PILOT-001 -o pilot.oversight"],
+        examples=[msg("{0}  # only says what it would hold", "PILOT-001"), "PILOT-001 -o pilot.oversight"],
     ),
     _records(
         "import",

@@ -11,8 +11,7 @@ from oversight.core.commands import ERROR, REFUSED, Command, Console
 from oversight.core.commands import Result as Result
 from oversight.core.errors import OversightError, Refusal
 from oversight.engine.context import Context as Context
-from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
+from oversight.i18n.message import msg, term
 
 _FOR_CONTEXT = ("folder", "json", "read_only", "role", "actor")
 
@@ -28,12 +27,11 @@ def call(name: str, context: Context, values: Mapping[str, Any]) -> Result:
         return _call(COMMANDS[name], context, values)
     except Refusal as refusal:
         as_json = {"refused": refusal.rule, "why": refusal.why, "next": refusal.next_step}
-        complaint = tr(msg("Refused ({0}): {1}", refusal.rule, refusal))
+        complaint = msg("Refused ({0}): {1}", refusal.rule, refusal)
         return Result(as_json, warnings=[complaint], status=REFUSED)
     except (OversightError, OSError) as error:
         message = _explained(error) if isinstance(error, OSError) else str(error)
-        complaint = tr(msg("oversight: {0}", message))
-        return Result({"error": message}, warnings=[complaint], status=ERROR)
+        return Result({"error": message}, warnings=[msg("oversight: {0}", message)], status=ERROR)
 
 
 def _call(command: Command, context: Context, values: Mapping[str, Any]) -> Result:
@@ -51,7 +49,7 @@ def _call(command: Command, context: Context, values: Mapping[str, Any]) -> Resu
 
 def _explained(error: OSError) -> str:
     """An error of the system's that no command has put in its own words."""
-    cause = error.strerror or error
+    cause = term(error.strerror or error, "system")
     if error.filename is not None:
         return msg("Cannot use {0}: {1}", error.filename, cause)
     try:

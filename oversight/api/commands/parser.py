@@ -11,8 +11,9 @@ from oversight.api.commands import COMMANDS, examples_of, family_of
 from oversight.core.commands import GROUPS, Argument, Command, Section
 from oversight.core.errors import OversightError
 from oversight.core.tables import suggest
+from oversight.i18n.lines import printable
 from oversight.i18n.message import msg
-from oversight.i18n.text import visible
+from oversight.i18n.translation import tr
 
 _EPILOG = msg(
     "With no command, opens the dashboard. New here? Try: oversight demo\n\nexit status: 0 done, "
@@ -25,18 +26,18 @@ _LEADING = ("everywhere", "read_only")
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        super().error(visible(message))
+        super().error(printable(message))
 
     def format_help(self) -> str:
         examples = examples_of(self.prog.partition(" ")[2])
-        heading = "\nexamples:\n" if len(examples) > 1 else "\nexample:\n"
-        ending = heading + "".join(f"  {line}\n" for line in examples) if examples else ""
-        return super().format_help() + ending
+        heading = msg("examples:") if len(examples) > 1 else msg("example:")
+        lines = ["", heading, *("  " + line for line in examples)] if examples else []
+        return super().format_help() + "".join(f"{tr(line)}\n" for line in lines)
 
     def _check_value(self, action: argparse.Action, value: Any) -> None:
         if action.choices is not None and value not in action.choices:
             hint = suggest(str(value), [*map(str, action.choices)])
-            raise argparse.ArgumentError(action, msg("there is no {0}. {1}", repr(value), hint))
+            raise argparse.ArgumentError(action, tr(msg("there is no {0}. {1}", repr(value), hint)))
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
         """An unknown option is caught here, by the command that knows what it may have meant."""
@@ -44,9 +45,8 @@ class _Parser(argparse.ArgumentParser):
         for word in rest:
             if word.startswith("--") and word != "--" and "_ARGCOMPLETE" not in os.environ:
                 known = [option for option in self._option_string_actions if option[1] == "-"]
-                self.error(
-                    msg("there is no option {0}. {1}", word, suggest(word.partition("=")[0], known))
-                )
+                hint = suggest(word.partition("=")[0], known)
+                self.error(msg("there is no option {0}. {1}", word, hint))
         return parsed, rest
 
 
@@ -138,6 +138,6 @@ def _converter(parse: Callable[[str], object]) -> Callable[[str], object]:
         try:
             return parse(text)
         except OversightError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
+            raise argparse.ArgumentTypeError(tr(str(error))) from None
 
     return convert

@@ -12,7 +12,7 @@ from oversight.api.boss import Boss, Intent, Receipt
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
 from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_workspaces
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import fill, join, msg
 from oversight.store.config.settings import LiveSettings, Settings
 from oversight.store.folders import config_folder
 from oversight.store.signing import keys
@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     from oversight.views.replay.seeker import Seeker
 
 _RESCAN_EVERY = 3.0
+_OUTCOMES = {
+    "halt": (msg("Halted all runs in {0} of {1} workspaces"), msg("Not halted: {0}. {1}")),
+    "reopen": (msg("Reopened all runs in {0} of {1} workspaces"), msg("Not reopened: {0}. {1}")),
+}
 
 
 class MergedDesk:
@@ -181,11 +185,11 @@ class MergedDesk:
     def _halt_all(self, intent: Intent) -> Receipt:
         halt = partial(self._decide_in, intent=intent)
         if not self._everywhere or self._read_only or self.is_replaying:
-            return _in_each(msg("Halted"), list(self._merger.roots), halt)
+            return _in_each("halt", list(self._merger.roots), halt)
         with halting_new_workspaces(lambda: self._merger.roots.values()) as warnings:
             with suppress(OversightError):
                 self._rescan()
-            receipt = _in_each(msg("Halted"), list(self._merger.roots), halt)
+            receipt = _in_each("halt", list(self._merger.roots), halt)
         return receipt._replace(warnings=(*receipt.warnings, *warnings))
 
     def _reopen_all(self, intent: Intent) -> Receipt:
@@ -195,16 +199,17 @@ class MergedDesk:
             for part in intent.parts
             if part.all_halted
         }
-        receipt = _in_each(msg("Reopened"), [*intents], lambda n: self._decide_in(n, intents[n]))
+        receipt = _in_each("reopen", [*intents], lambda n: self._decide_in(n, intents[n]))
         if self._everywhere:
             stop_halting_new_workspaces()
         return receipt
 
 
-def _in_each(did: str, names: list[str], decide: Callable[[str], Receipt]) -> Receipt:
+def _in_each(verb: str, names: list[str], decide: Callable[[str], Receipt]) -> Receipt:
     """All at once, so that a stuck workspace delays no other."""
     from concurrent.futures import ThreadPoolExecutor
 
+    did, did_not = _OUTCOMES[verb]
     receipts, warnings = [], []
     with ThreadPoolExecutor(max(1, len(names))) as pool:
         for name, result in [(name, pool.submit(decide, name)) for name in names]:
@@ -212,8 +217,8 @@ def _in_each(did: str, names: list[str], decide: Callable[[str], Receipt]) -> Re
                 receipts.append(result.result())
                 warnings += [msg("{0}: {1}", name, warning) for warning in receipts[-1].warnings]
             except (OversightError, OSError) as error:
-                warnings.append(msg("Not {0}: {1}. {2}", did.lower(), name, error))
+                warnings.append(fill(did_not, name, error))
     if not receipts:
         raise OversightError(join(" ", warnings))
-    message = msg("{0} all runs in {1} of {2} workspaces", did, len(receipts), len(names))
+    message = fill(did, len(receipts), len(names))
     return Receipt(message, None, all(receipt.signed for receipt in receipts), tuple(warnings))

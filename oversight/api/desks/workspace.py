@@ -118,10 +118,8 @@ class WorkspaceDesk:
             is_connected=not monitor.runs and is_any_connected(monitor.workspace.place),
         )
         if view.all_halted and would_be_renewed(monitor.workspace):
-            message = msg(
-                "{0} was deleted or moved. The next session makes another.",
-                monitor.workspace.folder,
-            )
+            folder = monitor.workspace.folder
+            message = msg("{0} was deleted or moved. The next session makes another.", folder)
             gone = alarm(ALL, "workspace_renewed", message)
             return view._replace(all_halted=False, runs=(), alarms=(gone,), is_connected=True)
         return view

@@ -60,12 +60,10 @@ def _lines(result: Checked) -> Iterator[str]:
     name = msg("the workspace") if result.id == ALL else result.id
     unsigned = msg(", {0} unsigned halt(s)", result.unsigned) if result.unsigned else ""
     counts = msg("{0} event(s), {1} signed decision(s){2}", result.events, result.signed, unsigned)
-    yield (
-        msg("FAILED  {0}: {1}", name, result.journal)
-        if result.problems
-        else msg("ok      {0}: {1}", name, counts)
-    )
-    for finding in (*result.problems[:_MOST_SHOWN], *result.notes):
-        yield msg("        {0}", finding)
+    if result.problems:
+        yield msg("FAILED  {0}: {1}", name, result.journal)
+    else:
+        yield msg("ok      {0}: {1}", name, counts)
+    yield from (" " * 8 + finding for finding in (*result.problems[:_MOST_SHOWN], *result.notes))
     if len(result.problems) > _MOST_SHOWN:
         yield msg("        …and {0} more, which --json lists.", len(result.problems) - _MOST_SHOWN)

@@ -9,7 +9,6 @@ from oversight.core.errors import OversightError
 from oversight.engine.context import Context
 from oversight.i18n.formats import show_amount
 from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
 from oversight.store.journals.export_file import EVIDENCE
 from oversight.store.signing import keys
 from oversight.views.records.export import ExportContents, gather, require_room_at, write_contents
@@ -65,7 +64,7 @@ def _contents(contents: ExportContents) -> Iterator[str]:
     manifest, private = contents.manifest, contents.private
     yield msg("An export of {0} is not encrypted. Whoever has it can read:", manifest["run"])
     yield msg("  the run's title, and the paths {0} and {1}", manifest["root"], manifest["home"])
-    yield from (f"  {private.counts[n]:,} {tr(w)}" for n, w in WORDS.items() if private.counts[n])
+    yield from (f"  {private.counts[n]:,} " + w for n, w in WORDS.items() if private.counts[n])
     if manifest["all_runs"]:
         yield msg("  {0} decision(s) on all runs, with the boss's notes", len(manifest["all_runs"]))
     if evidence := manifest["files"][1:]:
@@ -73,16 +72,11 @@ def _contents(contents: ExportContents) -> Iterator[str]:
         for file in evidence:
             yield f"    {file['path'].removeprefix(EVIDENCE)} ({show_amount(file['size'])}B)"
     if found := private.like_secrets:
-        more = (
-            msg(" and {0} more", f"{len(found) - _MOST_NAMED:,}")
-            if len(found) > _MOST_NAMED
-            else ""
-        )
-        named = ", ".join(map(str, found[:_MOST_NAMED])) + more
+        named = ", ".join(map(str, found[:_MOST_NAMED]))
+        if len(found) > _MOST_NAMED:
+            named = msg("{0} and {1} more", named, f"{len(found) - _MOST_NAMED:,}")
         yield msg("! What looks like a password or a token is in event(s) {0}.", named)
     for path in private.files_like_secrets:
         yield msg("! What looks like a password or a token is in the file {0}.", path)
-    yield from (
-        msg("Left out: {0}: {1}.", file["path"], file["why"]) for file in manifest["left_out"]
-    )
-    yield from (msg("! {0}", finding) for finding in manifest["findings"])
+    yield from (msg("Left out: {0}: {1}.", f["path"], f["why"]) for f in manifest["left_out"])
+    yield from ("! " + finding for finding in manifest["findings"])

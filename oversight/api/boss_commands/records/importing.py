@@ -7,11 +7,10 @@ from oversight.core.events import Data
 from oversight.core.usage import TOKEN_KINDS
 from oversight.engine.context import Context
 from oversight.i18n.formats import show_budget
-from oversight.i18n.lines import table
-from oversight.i18n.message import msg
+from oversight.i18n.lines import columns
+from oversight.i18n.message import join, msg, term
 from oversight.runtimes.importing.importer import Imported, import_folder
 
-_HEADINGS = [msg("Run"), msg("Status"), msg("Tokens"), msg("Cost"), msg("Title")]
 _RUNS_LISTED = 20
 
 
@@ -33,12 +32,11 @@ def import_transcripts(context: Context, runtime: str, transcripts: str) -> Resu
         "usage": total,
         "problems": [problem._asdict() for problem in problems],
     }
-    earlier = (
-        [msg("… {0} earlier", f"{len(runs) - _RUNS_LISTED:,}")] if len(runs) > _RUNS_LISTED else []
-    )
-    rows = table(_HEADINGS, [_row(run) for run in runs[-_RUNS_LISTED:]], is_headed=False)
+    rows = columns([_row(run) for run in runs[-_RUNS_LISTED:]])
+    if len(runs) > _RUNS_LISTED:
+        rows.insert(0, msg("… {0} earlier", f"{len(runs) - _RUNS_LISTED:,}"))
     warnings = [msg("oversight: {0}: {1}", problem.file, problem.why) for problem in problems]
-    return Result(as_json, [*earlier, *rows, _summary(runs, unchanged, total)], warnings)
+    return Result(as_json, [*rows, _summary(runs, unchanged, total)], warnings)
 
 
 def _sum(entries: Sequence[Data]) -> Data | None:
@@ -56,28 +54,24 @@ def _tokens(usage: Data | None) -> str:
 
 
 def _cost(usage: Data | None) -> str:
-    return (
-        msg("cost unknown")
-        if not usage or usage["usd"] is None
-        else show_budget("usd", usage["usd"])
-    )
+    usd = usage["usd"] if usage else None
+    return msg("cost unknown") if usd is None else show_budget("usd", usd)
 
 
 def _row(run: Imported) -> list[str]:
-    usage = _sum(run.usage)
-    return [run.run, "new" if run.is_new else "grown", _tokens(usage), _cost(usage), run.title]
+    usage, status = _sum(run.usage), term("new" if run.is_new else "grown")
+    return [run.run, status, _tokens(usage), _cost(usage), run.title]
 
 
 def _summary(runs: list[Imported], unchanged: int, total: Data | None) -> str:
     def sessions(count: int) -> str:
-        return (
-            msg("{0} session", f"{count:,}") if (count == 1) else msg("{0} sessions", f"{count:,}")
-        )
+        return msg("1 session") if count == 1 else msg("{0} sessions", f"{count:,}")
 
     if not runs:
         return msg("Nothing new in {0}.", sessions(unchanged))
     added = _tokens(total)
     if total:
-        added += msg(" and {0} cache reads, {1}", f"{total['cache_read']:,}", _cost(total))
-    rest = msg(" Nothing new in {0} more.", f"{unchanged:,}") if unchanged else ""
-    return msg("Imported {0}: {1}.{2}", sessions(len(runs)), added, rest)
+        reads = f"{total['cache_read']:,}"
+        added = msg("{0} and {1} cache reads, {2}", added, reads, _cost(total))
+    rest = [msg("Nothing new in {0} more.", f"{unchanged:,}")] if unchanged else []
+    return join(" ", (msg("Imported {0}: {1}.", sessions(len(runs)), added), *rest))

@@ -4,7 +4,7 @@ from oversight.core.commands import DONE, ERROR, Result
 from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time, show_amount, show_span
 from oversight.i18n.lines import table
-from oversight.i18n.message import as_clause, msg
+from oversight.i18n.message import as_clause, msg, term
 from oversight.views.records import pruning
 
 
@@ -27,21 +27,17 @@ def prune(context: Context, older_than: float, yes: bool) -> Result:
         "kept": [run._asdict() for run in kept],
     }
     rows = [
-        [run.id, run.outcome, iso_time(run.last_at)[:10], f"{show_amount(run.bytes)}B", run.title]
-        for run in runs
+        [r.id, term(r.outcome), iso_time(r.last_at)[:10], f"{show_amount(r.bytes)}B", r.title]
+        for r in runs
     ]
     lines = table(["RUN", "OUTCOME", msg("LAST EVENT"), "SIZE", "TITLE"], rows) if rows else []
     lines += (msg("Kept {0}: {1}.", run.id, as_clause(run.why)) for run in kept)
     what = msg("{0} run(s) to {1}", f"{len(runs):,}", workspace.run_folders.archive)
     if not runs:
         age = show_span(older_than)
-        lines.append(msg("There is nothing to archive that has been finished for {0}.", age))
+        end = msg("There is nothing to archive that has been finished for {0}.", age)
     elif yes:
-        lines.append(
-            msg("Moved {0}. Nothing was deleted: replay, report and check reach them.", what)
-        )
+        end = msg("Moved {0}. Nothing was deleted: replay, report and check reach them.", what)
     else:
-        lines.append(
-            msg("Nothing has changed. With --yes, this moves {0}, and deletes nothing.", what)
-        )
-    return Result(as_json, lines, status=ERROR if has_failed else DONE)
+        end = msg("Nothing has changed. With --yes, this moves {0}, and deletes nothing.", what)
+    return Result(as_json, [*lines, end], status=ERROR if has_failed else DONE)

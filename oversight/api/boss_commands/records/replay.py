@@ -26,9 +26,6 @@ def seeker_for(context: Context, desk: WorkspaceDesk, run: str) -> Iterator[Seek
             if found.observed
             else NativeRecording(workspace, found.id, stall_after)
         )
-        origin = (
-            msg("{0} is {1}.", os.path.basename(export.path), export.standing) if export else ""
-        )
-        yield Seeker(
-            recording, origin, is_trusted=bool(export and export.signer and export.signer.trusted)
-        )
+        origin = export and msg("{0} is {1}.", os.path.basename(export.path), export.standing)
+        signer = export and export.signer
+        yield Seeker(recording, origin or "", is_trusted=bool(signer and signer.trusted))

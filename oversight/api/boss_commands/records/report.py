@@ -3,7 +3,6 @@
 from oversight.api.boss_commands.records.lookup import run_or_export
 from oversight.core.commands import Result
 from oversight.engine.context import Context
-from oversight.i18n.message import join
 from oversight.i18n.translation import translated
 from oversight.store.masking import mask, mask_all
 from oversight.views.records.report import report_of
@@ -19,6 +18,6 @@ def report(context: Context, run: str) -> Result:
         "waited_seconds": account.waited,
         "sections": account.sheets,
     }
-    as_json = mask_all(as_json) | {"markdown": join("\n", [*account.markdown(), ""])}
+    as_json = mask_all(as_json) | {"markdown": "\n".join([*account.markdown(), ""])}
     sheets = [translated(sheet, mask) for sheet in account.sheets]
-    return Result(as_json, [*(account._replace(sheets=sheets).markdown())])
+    return Result(as_json, [*account._replace(sheets=sheets).markdown()])

@@ -15,9 +15,9 @@ from oversight.core.errors import OversightError
 from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
+from oversight.i18n.lines import printable
 from oversight.i18n.message import msg
-from oversight.i18n.text import visible
-from oversight.i18n.translation import tr, translated
+from oversight.i18n.translation import tr
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row
 
@@ -28,7 +28,7 @@ def log(context: Context, run: str) -> Result:
     entries = _entries(context.workspace.root, run)
     if not context.json:
         for row, _ in entries:
-            context.say(_line(translated(row)))
+            context.say(_line(row))
         return Result()
     # One JSON document, written piece by piece, since a journal may be larger than memory.
     write = context.console.write
@@ -56,12 +56,10 @@ def _entries(root: str, name: str) -> Iterator[Entry]:
 
 
 def _line(row: TimelineRow) -> str:
-    when = tr(msg("unknown")) if row.at is None else time.strftime("%F %T", time.localtime(row.at))
-    return msg(
-        "{0}  {1} {2} {3}", _padded(when, 19), _padded(row.who, 14), _padded(row.what, 10), row.text
-    )
+    when = msg("unknown") if row.at is None else time.strftime("%F %T", time.localtime(row.at))
+    return f"{_padded(when, 19)}  {_padded(row.who, 14)} {_padded(row.what, 10)} {tr(row.text)}"
 
 
 def _padded(text: str, width: int) -> str:
-    text = visible(text)
+    text = printable(text)
     return text + " " * (width - cell_len(text))

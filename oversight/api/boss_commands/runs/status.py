@@ -11,7 +11,6 @@ from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
 from oversight.i18n.lines import table
 from oversight.i18n.message import join, msg, term
-from oversight.i18n.translation import tr, translated
 from oversight.store.config.settings import load_settings
 from oversight.views.lookup import find_run
 from oversight.views.model import DeskView, Gauge, RunView
@@ -28,7 +27,7 @@ def status(context: Context, run: str | None) -> Result:
         alarms = alarms_json(view.alarms)
         return Result({"runs": [*map(run_json, runs)], "halted": view.all_halted, "alarms": alarms})
     context.say(*(full_lines(runs[0]) if run else _overview(view)))
-    context.say(*(alarm_text(translated(alarm)) for alarm in view.alarms))
+    context.say(*map(alarm_text, view.alarms))
     load_settings(view.root)  # text has no key for a script to look at, so a mistake is an error
     return Result()
 
@@ -64,17 +63,16 @@ def _overview(view: DeskView) -> Iterator[str]:
         first = "oversight start PIPELINE --id RUN" if view.initialised else "oversight init"
         yield msg("No runs in {0}. Begin with `{1}`, or try `oversight demo`.", view.root, first)
         return
-    rows = [
-        [run.id, state_text(run), run.stage or "-", *map(_figure, run.gauges[:2]), run.title]
-        for run in view.runs
-    ]
-    yield from table(["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], rows)
+    yield from table(["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], [*map(_row, view.runs)])
     if bases := {_basis(gauge) for run in view.runs for gauge in run.gauges[:2]} & {*_MARKS}:
-        yield (
-            join("  ", (msg("{0} {1}", _MARKS[basis], tr(term(basis))) for basis in sorted(bases)))
-        )
+        yield join("  ", (f"{_MARKS[basis]} " + term(basis) for basis in sorted(bases)))
     if needs := [line for run in view.runs for line in needs_lines(run)]:
         yield from ("", *needs)
+
+
+def _row(run: RunView) -> list[str]:
+    stage = term(run.stage or "-", "stage", run.pipeline)
+    return [run.id, state_text(run), stage, *map(_figure, run.gauges[:2]), run.title]
 
 
 def _basis(gauge: Gauge) -> str:

@@ -10,7 +10,7 @@ from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time
 from oversight.i18n.lines import quoted
 from oversight.i18n.message import msg, term
-from oversight.i18n.translation import tr, translated
+from oversight.i18n.translation import tr
 from oversight.views.live.merging import workspace_in
 from oversight.views.model import DeskView, RunView
 from oversight.views.run_text import alarm_text, state_text
@@ -29,8 +29,7 @@ class Watcher:
         items = dict(_items(view, self._context.json))
         for key, (as_json, (first, *rest)) in items.items():
             if key not in self._known:
-                first = tr(first)
-                first = f"{time.strftime('%T', time.localtime(view.now))}  {first}"
+                first = f"{time.strftime('%T', time.localtime(view.now))}  {tr(first)}"
                 self._context.show(Result({"time": iso_time(view.now), **as_json}, [first, *rest]))
         self._known = set(items)
 
@@ -47,9 +46,9 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
     for run in view.runs:
         state = {"state": run.state, "outcome": run.outcome, "stage": run.stage}
         word = run.state if as_json and run.state == "running" else state_text(run)
-        line = msg("{0} is {1}", _name(run), word) + (
-            msg(", at {0}", run.stage) if run.stage else ""
-        )
+        line = msg("{0} is {1}", _name(run), word)
+        if run.stage:
+            line = msg("{0}, at {1}", line, term(run.stage, "stage", run.pipeline))
         yield (run.key, line), ({"event": "state", **about(run.workspace, run.id), **state}, [line])
     for request in view.requests:
         asked = {"id": request.id, "reason": request.reason, "summary": request.summary}
@@ -57,8 +56,8 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
         answer = f"oversight approve|deny {request.id}{there}"
         lines = [
             msg("{0} needs you ({1}): {2}", request.run, term(request.reason), answer),
-            *quoted(translated(request).summary),
-            msg("  {0}", request.effect),
+            *quoted(request.summary),
+            "  " + request.effect,
         ]
         where = about(request.workspace, request.run)
         yield request.key, ({"event": "request", **where, **asked}, lines)
@@ -68,8 +67,7 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
                 where = about(workspace_in(alarm.key), owner.id if owner else None)
                 raised = {"event": "alarm", **where, "kind": alarm.kind, "message": alarm.message}
                 name = _name(owner) if owner else view.name
-                line = msg("{0} {1}", name, alarm_text(translated(alarm)))
-                yield alarm.key, (raised, [line])
+                yield alarm.key, (raised, [f"{name} " + alarm_text(alarm)])
 
 
 def _name(run: RunView) -> str:

@@ -9,7 +9,6 @@ from oversight.core.errors import OversightError
 from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
 from oversight.runtimes.connecting.connector import Connector, every_connector, together
 from oversight.runtimes.connecting.plans import Edit, Plan, Scope, install_warnings
 from oversight.store.user_state.connections import user_files
@@ -40,13 +39,16 @@ def connect(
             )
         )
     done = connector.connect(protect)
-    outcome = "is connected" if done.edits else "was connected already"
     if root:
-        headline = f"{title} {outcome} to {root}, and the hook passed its test."
+        where = msg("to {0}", root, context="connected")
         step = msg("Keep `oversight` or `oversight watch` open, so that held calls wait.")
     else:
-        headline = f"{title} {outcome} for all your projects, and the hook passed its test."
+        where = msg("for all your projects", context="connected")
         step = msg("Keep `oversight open --everywhere` open, so that held calls wait.")
+    if done.edits:
+        headline = msg("{0} is connected {1}, and the hook passed its test.", title, where)
+    else:
+        headline = msg("{0} was connected already {1}, and the hook passed its test.", title, where)
     done = together([done, Plan((), [step], warnings)])
     undo = f"oversight disconnect {runtime}{'' if root else ' --user'}"
     by_hand = [msg("{0}: {1}", _shown(edit, root), edit.undo) for edit in done.edits if edit.undo]
@@ -61,13 +63,15 @@ def disconnect(context: Context, runtime: str | None, all: bool, user: bool) -> 
     root, title = connector.scope.root, connector.descriptor.title
     was_connected = connector.is_connected()
     done = connector.disconnect()
-    outcome = "is disconnected from" if done.edits or was_connected else "was not connected to"
+    if done.edits or was_connected:
+        headline = msg("{0} is disconnected from {1}.", title, connector.scope.path)
+    else:
+        headline = msg("{0} was not connected to {1}.", title, connector.scope.path)
     others = [
         msg("{0} is still connected for all your projects, through {1}.", title, file)
         for file in user_files(runtime)
     ]
     done = together([done, Plan(warnings=others)])
-    headline = msg("{0} {1} {2}.", title, outcome, connector.scope.path)
     return Result(_as_json(connector, done), [headline, *_lines(done, root)])
 
 
@@ -97,9 +101,7 @@ def _connector(context: Context, runtime: str, user: bool) -> Connector:
 
 def _lines(done: Plan, root: str | None, undoing: list[str] | None = None) -> list[str]:
     return [
-        *_section(
-            msg("Changed:"), [msg("{0}: {1}", _shown(e, root), tr(e.what)) for e in done.edits]
-        ),
+        *_section(msg("Changed:"), [msg("{0}: {1}", _shown(e, root), e.what) for e in done.edits]),
         *(undoing or ()),
         *_section(msg("Take care:"), [*done.warnings]),
         *_section(msg("Left for you:"), [*done.steps]),
@@ -111,7 +113,7 @@ def _shown(edit: Edit, root: str | None) -> str:
 
 
 def _section(heading: str, items: list[str]) -> list[str]:
-    return ["", heading, *(f"  {item}" for item in items)] if items else []
+    return ["", heading, *("  " + item for item in items)] if items else []
 
 
 def _as_json(connector: Connector | None, done: Plan) -> object:

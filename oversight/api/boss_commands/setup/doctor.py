@@ -13,8 +13,9 @@ from oversight.engine.hook.routing import is_excluded
 from oversight.engine.setup import was_removed
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
-from oversight.i18n.lines import table
-from oversight.i18n.message import join, msg
+from oversight.i18n.lines import columns
+from oversight.i18n.message import join, msg, term
+from oversight.i18n.translation import tr
 from oversight.notify.notices import Notice
 from oversight.notify.services import Service
 from oversight.runtimes import RUNTIMES
@@ -37,16 +38,10 @@ class Finding(NamedTuple):
     message: str
 
 
-_LIMITS = (
-    Finding(
-        "agents",
-        "note",
-        msg("Decisions bind connected runtimes and agents that use our commands only."),
-    ),
-    Finding(
-        "journal", "note", msg("Under one user account it is tamper-evident, not tamper-proof.")
-    ),
-)
+_LIMITS = {
+    "agents": msg("Decisions bind connected runtimes and agents that use our commands only."),
+    "journal": msg("Under one user account it is tamper-evident, not tamper-proof."),
+}
 
 
 def doctor(context: Context, notify: bool, check_dashboard: Callable[[Settings], None]) -> Result:
@@ -58,13 +53,9 @@ def doctor(context: Context, notify: bool, check_dashboard: Callable[[Settings],
         *_runtimes(workspace),
         *_unguarded(workspace),
         *_services(workspace, notify),
-        *_LIMITS,
+        *(Finding(name, "note", limit) for name, limit in _LIMITS.items()),
     ]
-    lines = table(
-        [msg("Level"), "Check", msg("Message")],
-        [[f.level, f.name, f.message] for f in findings],
-        is_headed=False,
-    )
+    lines = columns([[term(f.level), term(f.name), f.message] for f in findings])
     status = ERROR if any(finding.level == "fault" for finding in findings) else DONE
     return Result({"checks": [finding._asdict() for finding in findings]}, lines, status=status)
 
@@ -85,9 +76,8 @@ def _workspace(
                 )
                 yield Finding("workspace", "note", message)
     else:
-        yield Finding(
-            "workspace", "note", msg("{0} is not set up. Run: oversight init", workspace.root)
-        )
+        message = msg("{0} is not set up. Run: oversight init", workspace.root)
+        yield Finding("workspace", "note", message)
     try:
         check_dashboard(load_settings(workspace.root))
         yield Finding("settings", "ok", msg("They are valid."))
@@ -99,9 +89,8 @@ def _workspace(
     except OversightError as error:
         yield Finding("settings", "fault", str(error))
     if os.access(markers_folder(), os.W_OK):
-        yield Finding(
-            "halts", "ok", msg("A halt needs no lock and no key; a cut journal will show.")
-        )
+        message = msg("A halt needs no lock and no key; a cut journal will show.")
+        yield Finding("halts", "ok", message)
     elif workspace.own.is_present():
         message = msg(
             "{0} is missing or read-only, so a halt needs the run's lock.", markers_folder()
@@ -109,9 +98,8 @@ def _workspace(
         yield Finding("halts", "fault", join(" ", [message, msg("Run: oversight init")]))
     for folder in (os.path.dirname(keys.key_path()), state_folder()):
         if os.path.realpath(folder).startswith(workspace.root + os.sep):
-            yield Finding(
-                "folders", "note", msg("{0} is inside the workspace, in agents' reach.", folder)
-            )
+            message = msg("{0} is inside the workspace, in agents' reach.", folder)
+            yield Finding("folders", "note", message)
 
 
 def _unguarded(workspace: Workspace) -> Iterator[Finding]:
@@ -144,28 +132,21 @@ def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("key", "ok", msg("It has a passphrase, and is unlocked only in memory."))
     elif path:
         keys.load_key(None)
-        yield Finding(
-            "key",
-            "note",
-            msg(
-                "It has no passphrase, so it stops mistakes and forged files, not an agent that "
-                "sets out to read it. Add one with: ssh-keygen -p -f {0}",
-                path,
-            ),
+        message = msg(
+            "It has no passphrase, so it stops mistakes and forged files, not an agent that "
+            "sets out to read it. Add one with: ssh-keygen -p -f {0}",
+            path,
         )
+        yield Finding("key", "note", message)
     elif public in [*map(keys.blob_of, agent_keys())]:
-        yield Finding(
-            "key",
-            "note",
-            msg(
-                "ssh-agent holds it, so any program that reaches the agent's socket can sign as "
-                "you, unless the key was added with `ssh-add -c` or needs a touch."
-            ),
+        message = msg(
+            "ssh-agent holds it, so any program that reaches the agent's socket can sign as "
+            "you, unless the key was added with `ssh-add -c` or needs a touch."
         )
+        yield Finding("key", "note", message)
     else:
-        yield Finding(
-            "key", "fault", msg("ssh-agent should hold it, and `ssh-add -l` does not list it.")
-        )
+        message = msg("ssh-agent should hold it, and `ssh-add -l` does not list it.")
+        yield Finding("key", "fault", message)
     yield from (Finding("signers", "fault", p["message"]) for p in trust_problems(workspace))
 
 
@@ -216,13 +197,11 @@ def _connection(workspace: Workspace, connector: Connector, is_covered: bool) ->
             )
     except OversightError as error:
         is_harmless = is_covered and isinstance(error, HookMissing) and not scope.is_user
-        yield Finding(runtime, "note" if is_harmless else "fault", msg("{0} {1}", error, mend))
+        yield Finding(runtime, "note" if is_harmless else "fault", join(" ", (str(error), mend)))
         return
-    hook = (
-        msg("The hook for all your projects, in {0},", scope.path)
-        if scope.is_user
-        else msg("The hook")
-    )
+    hook = msg("The hook")
+    if scope.is_user:
+        hook = msg("The hook for all your projects, in {0},", scope.path)
     if heard := heard_at(connector.place, runtime):
         message = msg("{0} passes its test, and was last heard from at {1}.", hook, iso_time(heard))
         yield Finding(runtime, "ok", message)
@@ -230,8 +209,8 @@ def _connection(workspace: Workspace, connector: Connector, is_covered: bool) ->
         message = msg(
             "{0} passes its test, but has not been heard from since it was connected.", hook
         )
-        yield Finding(runtime, "note", msg("{0} {1}", message, connection.if_silent(scope)))
-    yield from (Finding(runtime, "note", msg("{0} {1}", note, mend)) for note in notes)
+        yield Finding(runtime, "note", join(" ", (message, connection.if_silent(scope))))
+    yield from (Finding(runtime, "note", join(" ", (note, mend))) for note in notes)
 
 
 def _services(workspace: Workspace, sends_a_test: bool) -> Iterator[Finding]:
@@ -241,21 +220,16 @@ def _services(workspace: Workspace, sends_a_test: bool) -> Iterator[Finding]:
         return  # reported with the settings
     if not urls:
         level: Literal["note", "fault"] = "fault" if sends_a_test else "note"
-        yield Finding(
-            "notify", level, msg("No [notify] urls are set, so nothing reaches you away.")
-        )
+        message = msg("No [notify] urls are set, so nothing reaches you away.")
+        yield Finding("notify", level, message)
     for url in urls:
         try:
             service = Service(url)
+            message = msg("{0} is valid. --notify sends a test.", service.name)
             if sends_a_test:
-                service.send(
-                    [Notice(msg("oversight: a test"), msg("Requests and alarms will arrive here."))]
-                )
-            how = (
-                msg("took a test message.")
-                if sends_a_test
-                else msg("is valid. --notify sends a test.")
-            )
-            yield Finding("notify", "ok", msg("{0} {1}", service.name, how))
+                body = tr(msg("Requests and alarms will arrive here."))
+                service.send([Notice(tr(msg("oversight: a test")), body)])
+                message = msg("{0} took a test message.", service.name)
+            yield Finding("notify", "ok", message)
         except OversightError as error:
             yield Finding("notify", "fault", str(error))

@@ -9,7 +9,6 @@ from oversight.engine.hook.calls import destinations, grant_class, setting_for
 from oversight.guard.call import Call
 from oversight.guard.judge import judge
 from oversight.i18n.message import msg, term
-from oversight.i18n.translation import tr
 
 
 def explain(context: Context, command: list[str]) -> Result:
@@ -18,11 +17,11 @@ def explain(context: Context, command: list[str]) -> Result:
     script = command[0] if len(command) == 1 else _joined(command)
     folder = root if context.folder else os.path.realpath(os.getcwd())
     verdict = judge(Call("shell", "shell", {"command": script}, folder, script), setting_for(root))
-    heading = tr(term(verdict.verdict)) + (
-        msg(" ({0})", tr(term(verdict.reason))) if verdict.reason else ""
-    )
+    heading = term(verdict.verdict)
+    if verdict.reason:
+        heading = msg("{0} ({1})", heading, term(verdict.reason))
     as_json = {"verdict": verdict.verdict, "reason": verdict.reason, "why": verdict.why}
-    lines: list[str] = [(msg("{0}: {1}", heading, tr(verdict.why)))]
+    lines = [msg("{0}: {1}", heading, verdict.why)]
     if covers := grant_class(verdict, destinations(verdict)):
         lines.append(msg("A grant would cover: {0}", covers))
     return Result(as_json, lines)

@@ -29,7 +29,7 @@ def init(context: Context, no_passphrase: bool, key: str | None) -> Result:
     lines = first_key(context.console, key, no_passphrase)
     if was_removed(removed := Workspace(root)):
         if not is_new_key:  # forgetting also lifts halts, which only the key's holder may do
-            context.unlocked_key()(msg("A workspace forgotten"))
+            context.unlocked_key()("A workspace forgotten")
         forget(removed)
         lift_forgotten_halts(removed)
         lines.append(

@@ -8,8 +8,8 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.engine.context import Context
 from oversight.engine.decisions.key_retirement import accept_past_decisions, retire, untrusted_keys
 from oversight.engine.decisions.ssh_keys import key_with_fingerprint, proven_key, public_key_in
-from oversight.i18n.lines import table
-from oversight.i18n.message import as_clause, msg
+from oversight.i18n.lines import columns
+from oversight.i18n.message import as_clause, msg, term
 from oversight.i18n.translation import tr
 from oversight.store.signing import sshsig
 from oversight.store.signing.key_changes import (
@@ -33,8 +33,7 @@ def list_keys(context: Context, *news: str) -> Result:
         }
         for entry in signers.listed
     ]
-    rows = [[*entry.values()] for entry in listed]
-    lines = table([msg("Name"), "Type", "Fingerprint", msg("Status")], rows, is_headed=False)
+    lines = columns([[*entry.values()] for entry in listed])
     lines = lines or [msg("No key yet. Run: oversight init")]
     return Result({"keys": listed}, [*news, *lines], signers.problems)
 
@@ -42,7 +41,7 @@ def list_keys(context: Context, *news: str) -> Result:
 def _status(entry: Listed, current: bytes | None) -> str:
     if entry.status == "trusted" and entry.public == current:
         return msg("in use")
-    return "revoked" if entry.status == "expired" else entry.status
+    return term("revoked" if entry.status == "expired" else entry.status)
 
 
 def rotate(context: Context, no_passphrase: bool, lost: bool) -> Result:
@@ -64,16 +63,16 @@ def _change(context: Context, lost: bool, change: Callable[[], None]) -> Result:
     if not old or old == current_public():
         return list_keys(context)
     retire(old, "revoked" if lost else "retired", context.workspace.root)
-    return list_keys(
-        context, msg("The old key signs nothing more. Its past decisions still count.")
-    )
+    news = msg("The old key signs nothing more. Its past decisions still count.")
+    return list_keys(context, news)
 
 
-def _require_present_key(context: Context, otherwise: str) -> None:
+def _require_present_key(context: Context, otherwise: str = "") -> None:
     try:
-        context.unlocked_key()(msg("A change of key"))
+        context.unlocked_key()("A change of key")
     except OversightError as error:
         why = msg("Changing keys needs the present one. {0}.", as_clause(str(error)))
+        otherwise = otherwise or msg("If you have none on this machine, first run: oversight init")
         raise Refusal("key-locked", why, otherwise) from None
 
 
@@ -94,9 +93,7 @@ def trust(context: Context, key: str) -> Result:
         blob = public_key_in(key)
     else:
         blob = key_with_fingerprint(key, [*untrusted_keys(root), *filter(None, [current])])
-    _require_present_key(
-        context, msg("If you have none on this machine, first run: oversight init")
-    )
+    _require_present_key(context)
     if blob == current:
         trust_own(blob)
         return list_keys(context, msg("Your key is trusted."))
@@ -118,14 +115,10 @@ def revoke(context: Context, fingerprint: str) -> Result:
         )
     if not untrusted.get(blob) and Signers().entry_of(blob):
         retire(blob, "revoked", context.workspace.root)
-        return list_keys(
-            context, msg("Revoked. Its past decisions still count, and no new one will.")
-        )
+        news = msg("Revoked. Its past decisions still count, and no new one will.")
+        return list_keys(context, news)
     # What it denied or closed is open again afterwards, so this too lets work go on.
-    _require_present_key(
-        context, msg("If you have none on this machine, first run: oversight init")
-    )
+    _require_present_key(context)
     end_trust(blob, "disowned")
-    return list_keys(
-        context, msg("Revoked. Its decisions that could not be verified have no effect.")
-    )
+    news = msg("Revoked. Its decisions that could not be verified have no effect.")
+    return list_keys(context, news)
