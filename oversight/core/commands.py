@@ -11,15 +11,6 @@ from oversight.i18n.message import msg
 
 DONE, ERROR, USAGE, REFUSED, STILL_WAITING = range(5)
 
-# The sections of `--help`, in order.
-GROUPS = {
-    "daily": "every day",
-    "setup": "setting up",
-    "records": "looking back",
-    "agents": "for agents",
-    "procedures": "for agents in a procedure",
-}
-
 
 class Argument(NamedTuple):
     names: tuple[str, ...]

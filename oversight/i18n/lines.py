@@ -11,7 +11,7 @@ def printable(line: str) -> str:
 
 def quoted(text: str) -> list[str]:
     """Many lines of somebody's text, set off so that none can pass for one of ours."""
-    return [(f"  │ {line}") for line in visible(tr(text), multiline=True).split("\n")]
+    return [f"  │ {line}" for line in visible(tr(text), multiline=True).split("\n")]
 
 
 def columns(rows: list[list[str]]) -> list[str]:
@@ -21,11 +21,10 @@ def columns(rows: list[list[str]]) -> list[str]:
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     return [
-        ("  ".join(c + " " * (w - cell_len(c)) for c, w in pairs).rstrip())
+        "  ".join(c + " " * (w - cell_len(c)) for c, w in pairs).rstrip()
         for pairs in (zip(row, widths, strict=True) for row in rows)
     ]
 
 
-def table(headings: list[str], rows: list[list[str]], *, is_headed: bool = True) -> list[str]:
-    """Columns in the user's language."""
-    return columns([[tr(term(heading)) for heading in headings]] * is_headed + rows)
+def table(headings: list[str], rows: list[list[str]]) -> list[str]:
+    return columns([[*map(term, headings)], *rows])

@@ -311,7 +311,10 @@ COMMANDS = (
             flag("--no-evidence", msg("leave the files out")),
             flag("--unsigned", msg("do not sign it with your key")),
         ],
-        examples=[msg("{0}  # only says what it would hold", "PILOT-001"), "PILOT-001 -o pilot.oversight"],
+        examples=[
+            msg("{0}  # only says what it would hold", "PILOT-001"),
+            "PILOT-001 -o pilot.oversight",
+        ],
     ),
     _records(
         "import",

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from oversight import __version__
 from oversight.api.commands import COMMANDS, examples_of, family_of
-from oversight.core.commands import GROUPS, Argument, Command, Section
+from oversight.core.commands import Argument, Command, Section
 from oversight.core.errors import OversightError
 from oversight.core.tables import suggest
 from oversight.i18n.lines import printable
@@ -19,6 +19,15 @@ _EPILOG = msg(
     "With no command, opens the dashboard. New here? Try: oversight demo\n\nexit status: 0 done, "
     "1 error or failed check, 2 usage, 3 refused or denied, 4 still waiting"
 )
+
+# The sections of `--help`, in order.
+_GROUPS = {
+    "daily": msg("every day"),
+    "setup": msg("setting up"),
+    "records": msg("looking back"),
+    "agents": msg("for agents"),
+    "procedures": msg("for agents in a procedure"),
+}
 
 # These may stand before or after the command, so its own parser gives them no default.
 _LEADING = ("everywhere", "read_only")
@@ -84,7 +93,7 @@ def build_parser(argv: Sequence[str] | None = None) -> argparse.ArgumentParser:
             )
     # argparse has no public way to list subcommands under several titles.
     parser._positionals._group_actions.remove(top)
-    sections = {group: parser.add_argument_group(title) for group, title in GROUPS.items()}
+    sections = {group: parser.add_argument_group(title) for group, title in _GROUPS.items()}
     for entry in top._choices_actions:
         sections[COMMANDS[entry.dest].group]._group_actions.append(entry)
     return parser

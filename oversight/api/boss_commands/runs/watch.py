@@ -48,7 +48,8 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
         word = run.state if as_json and run.state == "running" else state_text(run)
         line = msg("{0} is {1}", _name(run), word)
         if run.stage:
-            line = msg("{0}, at {1}", line, term(run.stage, "stage", run.pipeline))
+            stage = term(run.stage, "stage", run.pipeline)
+            line = msg("{0} is {1}, at {2}", _name(run), word, stage)
         yield (run.key, line), ({"event": "state", **about(run.workspace, run.id), **state}, [line])
     for request in view.requests:
         asked = {"id": request.id, "reason": request.reason, "summary": request.summary}
