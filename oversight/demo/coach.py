@@ -36,7 +36,7 @@ class Coach:
             return msg("A halt stops the agents. With the halted run selected, press o to reopen.")
         if view.requests and view.requests[0].reason == "budget":
             return msg("{0} has passed a limit. Press a to raise it.", view.requests[0].run)
-        return f"{number}/{len(lessons)}  {advice}"
+        return f"{number}/{len(lessons)}  " + advice
 
     def _snooze(self, runs: Runs) -> str | None:
         if self._stall_is_met or SLEEPER not in runs or runs[SLEEPER].outcome:

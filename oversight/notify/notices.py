@@ -30,8 +30,8 @@ class Notice(NamedTuple):
 
 
 def _notice(workspace: str, title: str, body: str, *, is_request: bool = False) -> Notice:
-    shown = _excerpt(body[:_LONGEST_READ])
-    return Notice(visible(f"oversight {workspace}: {title}"), shown, is_request)
+    shown = _excerpt(translated(body[:_LONGEST_READ], mask))
+    return Notice(visible(f"oversight {workspace}: {tr(title)}"), shown, is_request)
 
 
 @lru_cache(maxsize=1024)  # the sender asks for every notice twice a second
@@ -41,9 +41,8 @@ def _excerpt(body: str) -> str:
 
 
 def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notice:
-    return _notice(
-        workspace, tr(msg("{0} needs you ({1})", run_id, term(reason))), text, is_request=True
-    )
+    title = msg("{0} needs you ({1})", run_id, term(reason))
+    return _notice(workspace, title, text, is_request=True)
 
 
 class Notices:
@@ -68,9 +67,12 @@ class Notices:
         if not (fresh := [key for key in present if key not in known]):
             return None
         first = notices_in(view)[fresh[0]]
-        if len(fresh) > 1:
-            return first._replace(title=tr(msg("{0}, and {1} more", first.title, len(fresh) - 1)))
-        return first
+        return first._replace(title=title_for(first, len(fresh)))
+
+
+def title_for(first: Notice, count: int) -> str:
+    """Of one message that stands for `count` notices."""
+    return tr(msg("{0}, and {1} more", first.title, count - 1)) if count > 1 else first.title
 
 
 def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
@@ -79,13 +81,13 @@ def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
         _key(r): request_notice(
             r.workspace or view.name, r.run, r.reason, r.summary if details else ""
         )
-        for r in map(translated, view.requests)
+        for r in view.requests
     }
     owners = ((r.workspace or view.name, f"{r.id}: ", r.alarms) for r in view.runs if r.alarms)
     for workspace, owner, alarms in ((view.name, "", view.alarms), *owners):
         for alarm in alarms:
             if not alarm.snoozed:
-                title, body = owner + tr(term(alarm.kind)), tr(alarm.message) if details else ""
+                title, body = owner + term(alarm.kind), alarm.message if details else ""
                 notices[alarm.key] = _notice(workspace, title, body)
     return notices
 
@@ -135,4 +137,4 @@ def show_on_desktop(notice: Notice) -> bool:
 
 def terminal_sequence(notice: Notice) -> str:
     """OSC 9, which iTerm2, kitty, WezTerm, Ghostty and foot show as a notification."""
-    return msg("\x1b]9;{0}: {1}\x1b\\", notice.title, notice.body)
+    return f"\x1b]9;{notice.title}: {notice.body}\x1b\\"

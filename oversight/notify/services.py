@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from oversight.core.errors import OversightError
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
-from oversight.notify.notices import Notice
+from oversight.notify.notices import Notice, title_for
 
 _MOST_LISTED = 10
 _FOOTER = msg("Decide at the desk: this message carries no authority.")
@@ -39,13 +39,12 @@ class Service:
 
     def send(self, notices: Sequence[Notice]) -> None:
         """One message for them all, naming as many as the service has room for."""
-        more = msg(", and {0} more", len(notices) - 1) if len(notices) > 1 else ""
-        title, footer = tr(notices[0].title + more), tr(_FOOTER)
-        entries = [msg("{0}\n{1}", n.title, n.body).strip() for n in notices[:_MOST_LISTED]]
+        title, footer = title_for(notices[0], len(notices)), tr(_FOOTER)
+        entries = [f"{n.title}\n{n.body}".strip() for n in notices[:_MOST_LISTED]]
         entries = [notices[0].body] if len(notices) == 1 else entries
-        while len(entries) > 1 and len(join("\n\n", [*entries, footer])) > self._longest:
+        while len(entries) > 1 and len("\n\n".join([*entries, footer])) > self._longest:
             entries.pop()
-        body = join("\n\n", filter(None, [*entries, footer]))[: self._longest]
+        body = "\n\n".join(filter(None, [*entries, footer]))[: self._longest]
         if not self._sender.notify(
             body.translate(_DEFUSED), title.translate(_DEFUSED), body_format="text"
         ):

@@ -1,12 +1,14 @@
 """Every action, declared once. Bindings, footer, buttons, help and palette derive from here."""
 
+from functools import partial
 from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
 from textual.keys import key_to_character
 
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 
+DECIDE, LOOK, LOOK_BACK, DESK = msg("Decide"), msg("Look"), msg("Look back"), msg("Desk")
 REPLAY = msg("Replay")  # the group whose keys count only in a replay, and there come first
 
 
@@ -24,146 +26,100 @@ class Action(NamedTuple):
         return shown_key(self.keys[0])
 
 
-def _move(name: str, keys: tuple[str, ...], help: str) -> Action:
-    return Action(name, keys, name.replace("_", " "), help, msg("Move"), in_palette=False)
+def _action(
+    group: str,
+    name: str,
+    keys: str,
+    help: str,
+    *,
+    label: str = "",
+    footer: int = 0,
+    in_palette: bool = True,
+) -> Action:
+    label = term(label or name.replace("_", " "))
+    return Action(name, tuple(keys.split()), label, help, group, footer, in_palette)
 
 
-def _replay(name: str, keys: str, label: str, help: str) -> Action:
-    return Action(name, tuple(keys.split()), label, help, REPLAY)
-
+_decide, _look, _look_back, _desk, _replay = (
+    partial(_action, group) for group in (DECIDE, LOOK, LOOK_BACK, DESK, REPLAY)
+)
+_move = partial(_action, msg("Move"), in_palette=False)
 
 # Each tab adds one more, in `keymap.DEFAULTS`.
 BUILT_IN = {
     action.name: action
     for action in (
-        Action(
-            "approve", ("a",), "approve", msg("Approve the request on the card"), msg("Decide"), 2
+        _decide("approve", "a", msg("Approve the request on the card"), footer=2),
+        _decide("approve_noted", "A", msg("Approve it with a note"), label="approve…"),
+        _decide("deny", "d", msg("Deny the request on the card"), footer=2),
+        _decide("deny_noted", "D", msg("Deny it with a note"), label="deny…"),
+        _decide("grant", "g", msg("Approve it and its like, after a preview"), footer=3),
+        _decide("revoke", "G", msg("List your grants, and revoke one")),
+        _decide("halt", "h", msg("Halt the selected run"), footer=2),
+        _decide("halt_all", "H", msg("Halt every run"), footer=2),
+        _decide("reopen", "o", msg("Reopen the selected run"), footer=2),
+        _decide("reopen_all", "O", msg("Lift the halt on every run")),
+        _decide("override", "exclamation_mark", msg("Reopen it though steps are missing")),
+        _decide("close", "x", msg("Close the selected run, after confirming"), footer=7),
+        _decide("snooze", "s", msg("Snooze the run's alarms, or the desk's"), footer=5),
+        _decide("unlock", "u", msg("Unlock your key")),
+        _look("next_request", "n", msg("Go to the next request"), footer=4),
+        _look("previous_request", "p", msg("Go to the previous request"), label="previous"),
+        _look("read_on", "space", msg("Show more of a long request")),
+        _look("filter", "slash", msg("Filter the runs"), footer=3),
+        _look_back("replay", "r", msg("Replay the selected run"), footer=3),
+        _look_back("seen", "v", msg("Show what you saw as you decided"), label="what you saw"),
+        _look_back("history", "R", msg("Browse the finished runs"), footer=6),
+        _look_back("since", "w", msg("Say what happened since you last looked")),
+        _move("down", "j down", msg("Next run, or scroll down")),
+        _move("up", "k up", msg("Previous run, or scroll up")),
+        _move("page_down", "pagedown", msg("A page down")),
+        _move("page_up", "pageup", msg("A page up")),
+        _move("first", "home", msg("To the top")),
+        _move("last", "end", msg("To the end")),
+        _move("next_file", "right", msg("Next file of evidence")),
+        _move("previous_file", "left", msg("Previous file of evidence")),
+        _move("next_pane", "tab", msg("Focus the next pane"), label="pane", footer=6),
+        _move("previous_pane", "shift+tab", msg("Focus the previous pane")),
+        _move("zoom", "enter", msg("Enlarge the focused pane"), label="enlarge", footer=8),
+        _move("back", "escape", msg("Back out; clear the filter")),
+        _desk("theme", "t", msg("Switch to the next theme"), footer=9),
+        _desk("bell", "b", msg("Switch the bell off or on")),
+        _desk(
+            "palette",
+            "colon ctrl+p",
+            msg("Find a command"),
+            label="commands",
+            footer=4,
+            in_palette=False,
         ),
-        Action("approve_noted", ("A",), "approve…", msg("Approve it with a note"), msg("Decide")),
-        Action("deny", ("d",), "deny", msg("Deny the request on the card"), msg("Decide"), 2),
-        Action("deny_noted", ("D",), "deny…", msg("Deny it with a note"), msg("Decide")),
-        Action(
-            "grant",
-            ("g",),
-            "grant",
-            msg("Approve it and its like, after a preview"),
-            msg("Decide"),
-            3,
-        ),
-        Action("revoke", ("G",), "revoke", msg("List your grants, and revoke one"), msg("Decide")),
-        Action("halt", ("h",), "halt", msg("Halt the selected run"), msg("Decide"), 2),
-        Action("halt_all", ("H",), msg("halt all"), msg("Halt every run"), msg("Decide"), 2),
-        Action("reopen", ("o",), "reopen", msg("Reopen the selected run"), msg("Decide"), 2),
-        Action(
-            "reopen_all",
-            ("O",),
-            msg("reopen all"),
-            msg("Lift the halt on every run"),
-            msg("Decide"),
-        ),
-        Action(
-            "override",
-            ("exclamation_mark",),
-            "override",
-            msg("Reopen it though steps are missing"),
-            msg("Decide"),
-        ),
-        Action(
-            "close",
-            ("x",),
-            "close",
-            msg("Close the selected run, after confirming"),
-            msg("Decide"),
-            7,
-        ),
-        Action(
-            "snooze",
-            ("s",),
-            "snooze",
-            msg("Snooze the run's alarms, or the desk's"),
-            msg("Decide"),
-            5,
-        ),
-        Action("unlock", ("u",), "unlock", msg("Unlock your key"), msg("Decide")),
-        Action(
-            "next_request",
-            ("n",),
-            msg("next request"),
-            msg("Go to the next request"),
-            msg("Look"),
-            4,
-        ),
-        Action(
-            "previous_request", ("p",), "previous", msg("Go to the previous request"), msg("Look")
-        ),
-        Action(
-            "read_on", ("space",), msg("read on"), msg("Show more of a long request"), msg("Look")
-        ),
-        Action("filter", ("slash",), "filter", msg("Filter the runs"), msg("Look"), 3),
-        Action("replay", ("r",), "replay", msg("Replay the selected run"), msg("Look back"), 3),
-        Action(
-            "seen",
-            ("v",),
-            msg("what you saw"),
-            msg("Show what you saw as you decided"),
-            msg("Look back"),
-        ),
-        Action("history", ("R",), "history", msg("Browse the finished runs"), msg("Look back"), 6),
-        Action(
-            "since",
-            ("w",),
-            "since",
-            msg("Say what happened since you last looked"),
-            msg("Look back"),
-        ),
-        _move("down", ("j", "down"), msg("Next run, or scroll down")),
-        _move("up", ("k", "up"), msg("Previous run, or scroll up")),
-        _move("page_down", ("pagedown",), msg("A page down")),
-        _move("page_up", ("pageup",), msg("A page up")),
-        _move("first", ("home",), msg("To the top")),
-        _move("last", ("end",), msg("To the end")),
-        _move("next_file", ("right",), msg("Next file of evidence")),
-        _move("previous_file", ("left",), msg("Previous file of evidence")),
-        Action("next_pane", ("tab",), "pane", msg("Focus the next pane"), msg("Move"), 6, False),
-        _move("previous_pane", ("shift+tab",), msg("Focus the previous pane")),
-        Action(
-            "zoom", ("enter",), "enlarge", msg("Enlarge the focused pane"), msg("Move"), 8, False
-        ),
-        _move("back", ("escape",), msg("Back out; clear the filter")),
-        Action("theme", ("t",), "theme", msg("Switch to the next theme"), msg("Desk"), 9),
-        Action("bell", ("b",), "bell", msg("Switch the bell off or on"), msg("Desk")),
-        Action(
-            "palette", ("colon", "ctrl+p"), "commands", msg("Find a command"), msg("Desk"), 4, False
-        ),
-        Action("help", ("question_mark",), "help", msg("Show every key"), msg("Desk"), 1),
-        Action("quit", ("q", "ctrl+c"), "quit", msg("Quit; the runs carry on"), msg("Desk"), 5),
-        _replay("play", "space", "play", msg("Play or pause")),
-        _replay("step_on", "right", "step", msg("One event on")),
-        _replay("step_back", "left", "step", msg("One event back")),
-        _replay("leap_on", "pagedown", "leap", msg("A twentieth of the time on")),
-        _replay("leap_back", "pageup", "leap", msg("A twentieth of the time back")),
-        _replay("start", "home", "first", msg("To the first event")),
-        _replay("finish", "end", "last", msg("To the last event")),
-        _replay("faster", "plus equals_sign", "faster", msg("Play faster")),
-        _replay("slower", "minus", "slower", msg("Play slower")),
-        _replay(
-            "skip_quiet", "z", msg("skip quiet"), msg("Skip quiet stretches, or stop doing so")
-        ),
-        _replay("lanes", "l", "lanes", msg("Give the agents' lanes more room, or less")),
-        _replay("leave", "escape r", "live", msg("Go back to the live desk")),
-        _replay("moment_on", "j down", "moment", msg("To the next moment of any kind")),
-        _replay("moment_back", "k up", "moment", msg("To the previous moment")),
-        _replay("request_on", "n", "request", msg("To the next request")),
-        _replay("request_back", "p N", "request", msg("To the previous request")),
-        _replay("alarm_on", "m", "alarm", msg("To the next alarm")),
-        _replay("alarm_back", "M", "alarm", msg("To the previous alarm")),
-        _replay("failure_on", "f", "failure", msg("To the next failure")),
-        _replay("failure_back", "F", "failure", msg("To the previous failure")),
-        _replay("decision_on", "c", "decision", msg("To the next decision")),
-        _replay("decision_back", "C", "decision", msg("To the previous decision")),
-        _replay("search", "slash", "search", msg("Search the events")),
-        _replay("match_on", "full_stop", "match", msg("To the next match")),
-        _replay("match_back", "comma", "match", msg("To the previous match")),
+        _desk("help", "question_mark", msg("Show every key"), footer=1),
+        _desk("quit", "q ctrl+c", msg("Quit; the runs carry on"), footer=5),
+        _replay("play", "space", msg("Play or pause")),
+        _replay("step_on", "right", msg("One event on"), label="step"),
+        _replay("step_back", "left", msg("One event back"), label="step"),
+        _replay("leap_on", "pagedown", msg("A twentieth of the time on"), label="leap"),
+        _replay("leap_back", "pageup", msg("A twentieth of the time back"), label="leap"),
+        _replay("start", "home", msg("To the first event"), label="first"),
+        _replay("finish", "end", msg("To the last event"), label="last"),
+        _replay("faster", "plus equals_sign", msg("Play faster")),
+        _replay("slower", "minus", msg("Play slower")),
+        _replay("skip_quiet", "z", msg("Skip quiet stretches, or stop doing so")),
+        _replay("lanes", "l", msg("Give the agents' lanes more room, or less")),
+        _replay("leave", "escape r", msg("Go back to the live desk"), label="live"),
+        _replay("moment_on", "j down", msg("To the next moment of any kind"), label="moment"),
+        _replay("moment_back", "k up", msg("To the previous moment"), label="moment"),
+        _replay("request_on", "n", msg("To the next request"), label="request"),
+        _replay("request_back", "p N", msg("To the previous request"), label="request"),
+        _replay("alarm_on", "m", msg("To the next alarm"), label="alarm"),
+        _replay("alarm_back", "M", msg("To the previous alarm"), label="alarm"),
+        _replay("failure_on", "f", msg("To the next failure"), label="failure"),
+        _replay("failure_back", "F", msg("To the previous failure"), label="failure"),
+        _replay("decision_on", "c", msg("To the next decision"), label="decision"),
+        _replay("decision_back", "C", msg("To the previous decision"), label="decision"),
+        _replay("search", "slash", msg("Search the events")),
+        _replay("match_on", "full_stop", msg("To the next match"), label="match"),
+        _replay("match_back", "comma", msg("To the previous match"), label="match"),
     )
 }
 
@@ -207,7 +163,7 @@ def offered(*, replaying: bool) -> list[Action]:
     if not replaying:
         return [action for action in ACTIONS.values() if action.group != REPLAY]
     own = [action for action in ACTIONS.values() if action.group == REPLAY]
-    others = (a for a in offered(replaying=False) if a.group != "Decide")
+    others = (a for a in offered(replaying=False) if a.group != DECIDE)
     return own + [action for action in others if action.keys[0] not in REPLAY_KEYS]
 
 

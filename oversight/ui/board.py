@@ -12,7 +12,6 @@ from textual.timer import Timer
 from oversight.api.desk import Desk
 from oversight.api.model import DeskView
 from oversight.i18n.message import msg
-from oversight.i18n.translation import tr, translated
 from oversight.ui.actions import REPLAY, bindings
 from oversight.ui.background import Jobs
 from oversight.ui.draw import bars, guide, runs
@@ -25,8 +24,8 @@ from oversight.ui.safety.tracker import Safety
 from oversight.ui.state.absence import AbsenceTracker
 from oversight.ui.state.cursor import Cursor
 from oversight.ui.tabs.pane import TabPane
-from oversight.ui.text.lines import BLANK, Line, gap, wrap
-from oversight.ui.text.translation import tr_line
+from oversight.ui.text.lines import BLANK, Line, gap, line, wrap
+from oversight.ui.text.translation import ViewTranslator
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets import layout
 from oversight.ui.widgets.canvas import CachedLines, Canvas, Pane
@@ -56,7 +55,8 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         super().__init__()
         self.desk = desk
         self.jobs = jobs
-        self.live = Cursor(translated(desk.first_view()))
+        self._translated = ViewTranslator()
+        self.live = Cursor(self._translated(desk.first_view()))
         self.replay: ReplayRenderer | None = None
         self.away = AbsenceTracker(desk, jobs)
         self.safety = safety
@@ -113,7 +113,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         await self.app.run_action(f"do({name!r})")
 
     def show_view(self, view: DeskView) -> None:
-        before, view = self.live.view, translated(view)
+        before, view = self.live.view, self._translated(view)
         has_news = not self.replay and self.away.follow(view)
         is_same_minute = view.now // 60 == before.now // 60 and not self.stale and not has_news
         if is_same_minute and view._replace(now=before.now, awake=before.awake) == before:
@@ -133,10 +133,10 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             self.redraw()
 
     def _advice(self) -> str:
-        return tr(self._coach(self.live.view)) if self._coach else ""
+        return self._coach(self.live.view) if self._coach else ""
 
     def show_failure(self, why: str) -> None:
-        self.stale = tr(why)
+        self.stale = why
         self.redraw()
 
     def say(self, text: str, colour: str, warnings: tuple[str, ...] = ()) -> None:
@@ -174,7 +174,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         if self.replay:
             footer = self.replay.footer(size.width, is_typing=self.filtering)
         elif self.filtering:
-            keys = key_hint("zoom", "keep") + gap(2) + key_hint("back", "clear") + gap()
+            keys = key_hint("zoom", msg("keep")) + gap(2) + key_hint("back", msg("clear")) + gap()
             footer = bars.prompt(self.cursor.filter, keys, size.width)
         else:
             unusable = [name for name in _DIMMED_IN_FOOTER if shown.unavailable(name)]
@@ -189,7 +189,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             return self.replay.top(view, self.stale, width)
         rows = [bars.header(view, width), *bars.banners(view, self.stale, self._advice_line, width)]
         for problem in self.problems()[:_MOST_PROBLEMS]:
-            rows += bars.banner("!", tr(problem), "warn", width, 3)
+            rows += bars.banner("!", problem, "warn", width, 3)
         if away.absence and away.is_news:
             from oversight.ui.draw import absence
 
@@ -206,7 +206,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         if cramped:
             least = f"{layout.SMALLEST.width}×{layout.SMALLEST.height}"
             rows = wrap(
-                tr_line(msg("Enlarge the terminal to at least {0}.", least), "warn"), area.width
+                line(msg("Enlarge the terminal to at least {0}.", least), "warn"), area.width
             )
         elif self.replay:
             rows = self.replay.waiting(*area.size)
@@ -256,7 +256,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:
             body = self.tabs.summary(run, now, area.width - MARGINS) if run else []
-            self.aside.show(Frame(tr_line(msg("At a glance"), "muted")), body, colours)
+            self.aside.show(Frame(line(msg("At a glance"), "muted")), body, colours)
 
     def _draw_runs(self) -> None:
         pane, cursor = self.runs, self.cursor
@@ -270,7 +270,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         top = max(0, min(pane.top, len(cursor.runs) - page))
         rows = runs.rows(cursor.runs, cursor.index, range(top, top + page), pane.area.width - 4)
         if not cursor.runs and cursor.view.loading:
-            rows = [tr_line(msg("Reading the journals…"), "muted")]
+            rows = [line(msg("Reading the journals…"), "muted")]
         frame = runs.frame(len(cursor.runs), len(cursor.view.runs), cursor.filter)
         if not cursor.filter and cursor.view.runs[-1].state == "done":
             frame = frame._replace(corner=key_hint("history"))

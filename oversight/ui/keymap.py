@@ -8,8 +8,8 @@ from textual.keys import ASCII_KEY_NAMES, KEY_NAME_REPLACEMENTS, Keys
 
 from oversight.api.model import OversightError, suggest
 from oversight.api.preferences import config_file
-from oversight.i18n.message import msg
-from oversight.ui.actions import BUILT_IN, REPLAY, Action, use_actions
+from oversight.i18n.message import msg, term
+from oversight.ui.actions import BUILT_IN, LOOK, REPLAY, Action, use_actions
 from oversight.ui.tabs import TABS
 
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
@@ -20,8 +20,7 @@ _HALF_WIDTH = dict(zip("？：！／、，。", "?:!//,.", strict=True))
 def _defaults() -> dict[str, Action]:
     actions, place = [*BUILT_IN.values()], [*BUILT_IN].index("filter")
     actions[place:place] = (
-        Action(name, (tab.key,), tab.title.lower(), tab.help, msg("Look"))
-        for name, tab in TABS.items()
+        Action(name, (tab.key,), term(name), tab.help, LOOK) for name, tab in TABS.items()
     )
     return {action.name: action for action in actions}
 
@@ -86,4 +85,4 @@ def _keys_of(name: str, typed: list[str]) -> tuple[str, ...]:
 
 
 def _error(name: str, cause: str) -> OversightError:
-    return OversightError(f"{config_file()}: keys.{name}: {cause}")
+    return OversightError(msg("{0}: {1}", f"{config_file()}: keys.{name}", cause))

@@ -10,7 +10,8 @@ from textual.geometry import Region
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 from oversight.ui.board import Board
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.safety.display_timer import DisplayTimer
@@ -18,7 +19,6 @@ from oversight.ui.safety.field_input import CONFIRM_KEY, Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import NOT_ONE_PRESS, TOO_SOON
 from oversight.ui.text.lines import BLANK, Line, gap, line, paragraphs, styled
-from oversight.ui.text.translation import tr_line, tr_text
 from oversight.ui.widgets.canvas import Canvas, Pane, place
 
 T = TypeVar("T")
@@ -49,9 +49,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         super().__init__()
         self.pane = Pane("dialog")
         self.pane.active = True
-        self.input = Input(
-            placeholder=tr_text(placeholder or ""), compact=True, select_on_focus=False
-        )
+        self.input = Input(placeholder=tr(placeholder or ""), compact=True, select_on_focus=False)
         self.input.cursor_blink = False
         self.is_new = False  # it shows something that the board had not, or not for long enough
         self.is_read = True  # until False is set, its text need not be scrolled to the end
@@ -108,10 +106,10 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         keys = _key("esc", "cancel" if self._verb else "close", "cancel")
         if self._verb:
             keys = _key("enter", self._verb, "enter") + gap(2) + keys
-        frame = Frame(tr_line(self._heading, "bold"), corner=keys, above=above)
+        frame = Frame(line(self._heading, "bold"), corner=keys, above=above)
         frame = self.decorate(frame, width - MARGINS)
         if self._hint:
-            hint = paragraphs(tr_text(self._hint), width - MARGINS, "warn")
+            hint = paragraphs(self._hint, width - MARGINS, "warn")
             frame = frame._replace(below=(*frame.below, BLANK, *hint))
         rows = len(body) + len(frame.below) + len(frame.above) - len(above)
         top = 1 if rows > screen.height - 8 else min(4, screen.height // 6)
@@ -196,4 +194,4 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
 
 def _key(key: str, label: str, target: str) -> Line:
-    return styled(line(key, "bold accent") + tr_line(f" {label}", "muted"), target=(target,))
+    return styled(line(key, "bold accent") + line(" " + term(label), "muted"), target=(target,))

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.background import Jobs
 from oversight.ui.dialogs.base import Body, Dialog
 from oversight.ui.safety.field_input import Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.text.lines import Line, paragraphs
-from oversight.ui.text.translation import tr_text
 
 
 class Note(Dialog[str]):
@@ -33,7 +33,7 @@ class Reason(Note):
     """A note that cannot be left empty."""
 
     def on_mount(self) -> None:
-        self.input.placeholder = tr_text(msg("Your reason, which is signed with the decision"))
+        self.input.placeholder = tr(msg("Your reason, which is signed with the decision"))
 
     async def entered(self, press: Press) -> None:
         if self.input.value.strip():
@@ -59,8 +59,8 @@ class Passphrase(Dialog[bool]):
 
     def body(self, width: int) -> list[Line]:
         text, style = self._status
-        lead = paragraphs(tr_text(msg("{0} needs it.", self._doing)), width)
-        return lead + paragraphs(tr_text(text), width, style)
+        lead = paragraphs(msg("{0} needs it.", self._doing), width)
+        return lead + paragraphs(text, width, style)
 
     async def accept(self) -> None:
         passphrase, self.input.value = self.input.value, ""

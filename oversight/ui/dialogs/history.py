@@ -13,7 +13,6 @@ from oversight.ui.draw import history as draw
 from oversight.ui.draw.frame import Frame
 from oversight.ui.text.lazy_rows import LazyRows
 from oversight.ui.text.lines import BLANK, Line, cells, gap, line
-from oversight.ui.text.translation import tr_line
 from oversight.ui.widgets.canvas import Canvas
 
 
@@ -49,13 +48,13 @@ class History(ListDialog[RunView]):
         found, chosen = self._found, self._index
         if not found:
             words = msg("Nothing matches.") if self._entries else msg("No run has finished yet.")
-            return [tr_line(words, "italic muted")]
+            return [line(words, "italic muted")]
         return LazyRows(len(found), lambda n: draw.row(found[n], n, n == chosen, width))
 
     def decorate(self, frame: Frame, width: int) -> Frame:
         shown, total = len(self._found), len(self._entries)
         count = line(f" {total:,}" if shown == total else f" {shown:,}/{total:,}", "muted")
-        sort = line("tab", "bold accent", ("sort",)) + tr_line(msg(" sort"), "muted", ("sort",))
+        sort = line("tab", "bold accent", ("sort",)) + line(" " + msg("sort"), "muted", ("sort",))
         return frame._replace(
             title=frame.title + count,
             badge=self._totals if cells(self._totals) < width - 20 else BLANK,

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.dialogs.base import Dialog, T
 from oversight.ui.safety.field_input import Stakes
 from oversight.ui.text.lines import Line, fit, line, spread, styled
-from oversight.ui.text.translation import tr_line
 from oversight.ui.widgets.canvas import Canvas
 
 
@@ -22,7 +22,7 @@ class Choice(NamedTuple):
 def choice_row(choice: Choice, index: int, is_chosen: bool, width: int) -> Line:
     text = line("▶ " if is_chosen else "  ", "accent")
     text += line(choice.label, "muted" if choice.why_not else "bold" if is_chosen else "")
-    text += tr_line(f"  {choice.why_not}", "italic muted")
+    text += line("  " + choice.why_not, "italic muted")
     right = line(choice.aside, "muted") + line(f"{choice.key} ", "bold accent")
     row = fit(spread(text, right, width), width)
     return styled(row, "raised" if is_chosen else "", ("pick", str(index)))
@@ -57,12 +57,12 @@ class Picker(ListDialog[str]):
         return [
             choice
             for choice in self._choices
-            if all(word in msg("{0} {1}", choice.label, choice.value).casefold() for word in words)
+            if all(word in f"{tr(choice.label)} {choice.value}".casefold() for word in words)
         ]
 
     def body(self, width: int) -> list[Line]:
         rows = [choice_row(c, i, i == self._index, width) for i, c in enumerate(self._found())]
-        return rows or [tr_line(msg("Nothing matches."), "italic muted")]
+        return rows or [line(msg("Nothing matches."), "italic muted")]
 
     def on_input_changed(self) -> None:
         self._index = self.pane.top = 0

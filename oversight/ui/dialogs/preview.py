@@ -15,7 +15,6 @@ from oversight.ui.safety.field_input import Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import NOT_ONE_PRESS
 from oversight.ui.text.lines import BLANK, Line, line
-from oversight.ui.text.translation import tr_line
 from oversight.ui.widgets.canvas import Canvas
 
 _CLOSED = msg("That reads as typing, so the dialog was closed and nothing was done.")
@@ -42,7 +41,7 @@ class Preview(Dialog[str]):
         return self._text(width)
 
     def keys(self) -> Line:
-        return line("↑ ↓ ", "bold accent") + tr_line(msg("choose"), "muted")
+        return line("↑ ↓ ", "bold accent") + line(msg("choose"), "muted")
 
     def decorate(self, frame: Frame, width: int) -> Frame:
         options = (
@@ -51,7 +50,7 @@ class Preview(Dialog[str]):
         )
         hint = self.keys()
         if not self.is_read:
-            hint = tr_line(msg(" ↓ {0} shows more ", ACTIONS["read_on"].key), "chip warn")
+            hint = line(msg(" ↓ {0} shows more ", ACTIONS["read_on"].key), "chip warn")
         return frame._replace(below=(BLANK, *options), hint=hint)
 
     def stakes(self) -> Stakes:
@@ -105,4 +104,4 @@ class NumberedPreview(Preview):
             self.action_enter()
 
     def keys(self) -> Line:
-        return line(f"1–{len(self._options)} ", "bold accent") + tr_line(msg("pick"), "muted")
+        return line(f"1–{len(self._options)} ", "bold accent") + line(msg("pick"), "muted")

@@ -4,20 +4,19 @@ from collections import Counter
 
 from oversight.api.model import Absence, Change, short_id
 from oversight.i18n.formats import show_amount, show_budget, show_span
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.ui.draw.names import stage_name
 from oversight.ui.draw.panels import Column, table
-from oversight.ui.draw.status import day_of, key_hint, status_of, time_of_day
+from oversight.ui.draw.status import counted, day_of, key_hint, status_of, time_of_day
 from oversight.ui.text.lines import BLANK, Line, cells, fit, gap, join, line, spread, styled, wrap
-from oversight.ui.text.translation import tr_line, tr_text
 
 _ARRIVALS = (
-    ("locked", "locked", "bold bad"),
-    ("failed", "failed", "bad"),
-    ("halted", "halted", "bad"),
-    ("done", "finished", "good"),
-    ("closed", "closed", ""),
-    ("cancelled", "cancelled", ""),
+    ("locked", msg("{0} locked"), "bold bad"),
+    ("failed", msg("{0} failed"), "bad"),
+    ("halted", msg("{0} halted"), "bad"),
+    ("done", msg("{0} finished"), "good"),
+    ("closed", msg("{0} closed"), ""),
+    ("cancelled", msg("{0} cancelled"), ""),
 )
 _MOST_LISTED = 200
 
@@ -28,26 +27,28 @@ def _counts(absence: Absence) -> list[Line]:
     arrived = Counter(status_of(c.run).word for c in changes if c.has_changed_state)
     requests, alarms = sum(c.requests for c in changes), sum(c.alarms for c in changes)
     moved = sum(c.before is not None and not c.has_changed_state for c in changes)
-    counts = [
-        (requests, msg("new requests") if requests > 1 else msg("new request"), "bold warn"),
-        (alarms, msg("new alarms") if alarms > 1 else msg("new alarm"), "warn"),
-        *((arrived[word], label, style) for word, label, style in _ARRIVALS),
-        (sum(change.before is None for change in changes), "began", ""),
-        (moved, msg("went on"), ""),
-    ]
-    tokens, usd = sum(c.tokens or 0 for c in changes), sum(c.usd or 0 for c in changes)
-    floor = msg("at least ") if any(c.tokens and c.usd is None for c in changes) else ""
-    spent = [
-        line(show_amount(tokens)) + tr_line(msg(" tokens")) if tokens else BLANK,
-        tr_line(floor) + line(show_budget("usd", usd)) if usd else BLANK,
-    ]
-    found = [line(f"{count} {tr_text(word)}", style) for count, word, style in counts if count]
-    return [*(found or [tr_line(msg("{0} changed", len(changes)))]), *filter(None, spent)]
+    found = counted(
+        (
+            requests,
+            msg("{0} new requests") if requests > 1 else msg("{0} new request"),
+            "bold warn",
+        ),
+        (alarms, msg("{0} new alarms") if alarms > 1 else msg("{0} new alarm"), "warn"),
+        *((arrived[word], template, style) for word, template, style in _ARRIVALS),
+        (sum(change.before is None for change in changes), msg("{0} began"), ""),
+        (moved, msg("{0} went on"), ""),
+    ) or [line(msg("{0} changed", len(changes)))]
+    if tokens := sum(c.tokens or 0 for c in changes):
+        found.append(line(msg("{0} tokens", show_amount(tokens))))
+    if usd := sum(c.usd or 0 for c in changes):
+        cost, is_floor = show_budget("usd", usd), any(c.tokens and c.usd is None for c in changes)
+        found.append(line(msg("at least {0}", cost) if is_floor else cost))
+    return found
 
 
 def banner(absence: Absence, width: int) -> Line:
-    lead = tr_line(msg(" Since you last looked "), "chip accent") + gap()
-    keys, counts = gap(2) + key_hint("since", "more") + gap(), _counts(absence)
+    lead = line(msg(" Since you last looked "), "chip accent") + gap()
+    keys, counts = gap(2) + key_hint("since", msg("more", context="key")) + gap(), _counts(absence)
     while len(counts) > 1 and cells(lead + join(counts) + keys) >= width:
         counts.pop()
     row = fit(spread(lead + join(counts), keys, width), width)
@@ -68,16 +69,14 @@ def page(absence: Absence, now: float, width: int) -> list[Line]:
         Column(msg("Cost"), [_more("usd", change.usd) for change in changes], right=True),
     ]
     more = len(absence.changes) - len(changes)
-    return [
-        *wrap(tr_line(when, "muted") + join(_counts(absence)), width),
+    rows = [
+        *wrap(line(when, "muted") + join(_counts(absence)), width),
         BLANK,
         *table(columns, width),
-        *(
-            [tr_line(msg("And {0} more, which the history lists.", f"{more:,}"), "muted")]
-            if more
-            else []
-        ),
     ]
+    if more:
+        rows.append(line(msg("And {0} more, which the history lists.", f"{more:,}"), "muted"))
+    return rows
 
 
 def _name(change: Change) -> Line:
@@ -89,15 +88,17 @@ def _what(change: Change) -> Line:
     run, before, status = change.run, change.before, status_of(change.run)
     has_moved = before and before.stage != run.stage and run.state != "done"
     parts = [
-        BLANK if before else tr_line(msg("began")),
+        BLANK if before else line(msg("began")),
         line(f"{stage_name(run, before.stage)} → {stage_name(run, run.stage)}")
         if before and has_moved
         else BLANK,
-        tr_line(msg("now {0}", status.word), status.colour) if change.has_changed_state else BLANK,
+        line(msg("now {0}", term(status.word)), status.colour)
+        if change.has_changed_state
+        else BLANK,
         line(run.requests[-1].summary[:200], "warn") if change.requests else BLANK,
         line(run.alarms[-1].message, "warn") if change.alarms else BLANK,
     ]
-    return join(parts) or tr_line(msg("went on"), "muted")
+    return join(parts) or line(msg("went on"), "muted")
 
 
 def _more(name: str, amount: float | None) -> Line:

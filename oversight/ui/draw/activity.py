@@ -1,12 +1,11 @@
 """What a run's agents are doing, why it is quiet, and who has obeyed its halt."""
 
 from oversight.api.model import Alarm, RunView
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import capitalized, msg, term
 from oversight.i18n.translation import tr
-from oversight.ui.draw.names import labels_of, relabelled
+from oversight.ui.draw.names import called, labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, hanging_indent, join, line
-from oversight.ui.text.translation import tr_line, tr_text
 
 _HEADINGS = {
     "approved_not_run": msg("Not run"),
@@ -45,10 +44,8 @@ def rows(run: RunView, width: int) -> list[Line]:
 
 def alarm_rows(alarm: Alarm, width: int, heading: str = "") -> list[Line]:
     colour, heading = alarm_colour(alarm), heading or _HEADINGS.get(alarm.kind, "")
-    text = line(heading and tr_text(heading) + tr(msg(". ")), f"bold {colour}") + line(
-        alarm.message, colour
-    )
-    after = tr_line(msg("snoozed"), "italic muted") if alarm.snoozed else key_hint("snooze")
+    text = line(heading and heading + msg(". "), f"bold {colour}") + line(alarm.message, colour)
+    after = line(msg("snoozed"), "italic muted") if alarm.snoozed else key_hint("snooze")
     drawn = hanging_indent(line("! ", f"bold {colour}"), text, width)
     if cells(drawn[-1] + after) + 2 <= width:
         drawn[-1] += gap(2) + after
@@ -61,7 +58,7 @@ def _hold(run: RunView, width: int) -> list[Line]:
     if not run.hold_note:
         return []
     status = status_of(run)
-    word = line(tr_text(status.word.capitalize()) + tr(msg(": ")), f"bold {status.colour}")
+    word = line(capitalized(term(status.word)) + msg(": "), f"bold {status.colour}")
     glyph = line(f"{status.glyph} ", status.colour)
     return hanging_indent(glyph, word + line(run.hold_note, status.colour), width)
 
@@ -69,29 +66,24 @@ def _hold(run: RunView, width: int) -> list[Line]:
 def _now(run: RunView, width: int) -> list[Line]:
     """Always one row, so that the panes stay put from one call to the next."""
     status = status_of(run)
+    glyph = line(f"{status.glyph} ", status.colour)
     if status.word == "interrupted":
-        return hanging_indent(
-            line(f"{status.glyph} ", status.colour), line(run.activity, "muted"), width
-        )
+        return hanging_indent(glyph, line(run.activity, "muted"), width)
     if run.reach != "enforced" or status.word not in ("running", "waiting", "idle"):
         return []
     labels = dict(labels_of(run))
     working = [agent for agent in run.agents if agent.status == "working"]
     latest = max((a for a in working if a.inside), key=lambda a: a.last_at or 0, default=None)
     if status.word == "idle":
-        text = line(
-            run.activity.rstrip(".。") or tr_text(msg("Idle until its user's next prompt")), "muted"
-        )
+        text = line(run.activity.rstrip(".。") or msg("Idle until its user's next prompt"), "muted")
     elif status.word == "waiting":
-        text = tr_line(msg("Waiting for you"), "warn")
+        text = line(msg("Waiting for you"), "warn")
     elif latest:
         text = line(labels[latest.name], "muted") + gap(2) + line(latest.inside[-1])
     else:
-        text = tr_line(msg("Between two calls") if working else msg("No agent is at work"), "muted")
-    team = (
-        tr_line(msg("  {0} agents at work", len(working)), "muted") if len(working) > 1 else BLANK
-    )
-    text = line(f"{status.glyph} ", status.colour) + text
+        text = line(msg("Between two calls") if working else msg("No agent is at work"), "muted")
+    team = line(msg("  {0} agents at work", len(working)), "muted") if len(working) > 1 else BLANK
+    text = glyph + text
     return [
         clip(text, width) if cells(text + team) > width else fit(text, width - cells(team)) + team
     ]
@@ -105,35 +97,28 @@ def _obedience(run: RunView, width: int) -> list[Line]:
         return join((line(labels[a.name]) for a in agents), line(", ", "muted"))
 
     inside = [a for a in run.agents if a.inside]
-    entries = [
-        (
-            "▸",
-            msg("Still in a call"),
-            "warn",
-            line(labels[a.name]) + gap(2) + line(a.inside[-1], "muted"),
-        )
-        for a in inside[:_MOST_INSIDE]
-    ]
+    calls = (
+        line(labels[a.name]) + gap(2) + line(a.inside[-1], "muted") for a in inside[:_MOST_INSIDE]
+    )
+    entries = [("▸", msg("Still in a call"), "warn", call) for call in calls]
     if inside[_MOST_INSIDE:]:
-        entries.append(
-            (" ", "", "", tr_line(msg("and {0} more", len(inside) - _MOST_INSIDE), "warn"))
-        )
+        entries.append((" ", "", "", line(msg("and {0} more", len(inside) - _MOST_INSIDE), "warn")))
     # An agent that only uses our commands has no status, but the decision knows who heard it.
     halts = [decision for decision in run.decisions if decision.is_halting]
     heard_by = (halts[-1].obeyed_by if halts else None) or ""
-    hearer = line(tr(term(relabelled(heard_by, labels_of(run)), "role")))
+    hearer = line(called(heard_by, run))
     entries += [
         ("…", msg("Stops at next call"), "warn", named("working") or named("prompting")),
-        ("✗", msg("Defied"), "bad", tr_line(msg("a call that was denied ran anyway")))
+        ("✗", msg("Defied"), "bad", line(msg("a call that was denied ran anyway")))
         if any(halt.status == "defied" for halt in halts)
         else ("✓", msg("Obeyed"), "good", named("stopped") or hearer),
         ("◌", msg("Kept idle"), "muted", named("idle")),
     ]
     entries = [entry for entry in entries if entry[3]]
     if not entries and run.reach == "cooperative":
-        return [tr_line(msg("… No agent has picked the halt up yet"), "warn")]
-    column = max((cells(tr_line(entry[1])) for entry in entries), default=0) + 4
+        return [line(msg("… No agent has picked the halt up yet"), "warn")]
+    column = max((cells(line(entry[1])) for entry in entries), default=0) + 4
     return [
-        clip(fit(line(f"{glyph} {tr_text(word)}", colour), column) + who, width)
+        clip(fit(line(f"{glyph} {tr(word)}", colour), column) + who, width)
         for glyph, word, colour, who in entries
     ]

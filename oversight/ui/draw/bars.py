@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from oversight.api.model import Alarm, DeskView, RunView
 from oversight.i18n.language import language
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, plural
 from oversight.i18n.translation import tr
-from oversight.ui.actions import ACTIONS, Action
+from oversight.ui.actions import ACTIONS, DESK, Action
 from oversight.ui.draw.gauges import bar
-from oversight.ui.draw.status import alarm_colour, key_hint, status_of, time_of_day
+from oversight.ui.draw.status import alarm_colour, counted, key_hint, status_of, time_of_day
 from oversight.ui.text.lines import (
     BLANK,
     Line,
@@ -23,7 +23,6 @@ from oversight.ui.text.lines import (
     spread,
     styled,
 )
-from oversight.ui.text.translation import tr_line, tr_text
 
 _MOST_ALARMS = 2
 _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks user": "needs_user"}
@@ -31,25 +30,20 @@ _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks u
 
 def _key_state(state: str) -> Line:
     if state == "locked":
-        return tr_line(msg("key locked "), "warn", ("unlock",)) + line(
-            ACTIONS["unlock"].key, "bold accent"
-        )
-    return tr_line(msg("key ✓"), "good") if state == "ready" else tr_line(msg("no key"), "muted")
+        key = line(ACTIONS["unlock"].key, "bold accent")
+        return line(msg("key locked "), "warn", ("unlock",)) + key
+    return line(msg("key ✓"), "good") if state == "ready" else line(msg("no key"), "muted")
 
 
 def header(view: DeskView, width: int) -> Line:
-    key = tr_line(msg(" READ-ONLY "), "chip accent") if view.read_only else _key_state(view.key)
+    key = line(msg(" READ-ONLY "), "chip accent") if view.read_only else _key_state(view.key)
     right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
     brand = line(" oversight ", "bold accent")
     counts = _counts(view)
     room = width - cells(brand + right) - min(cells(line(view.name)), 12) - 2
     while len(counts) > 1 and cells(join(counts)) > room:
         counts.pop()
-    return spread(
-        brand + gap() + line(tr(view.name) if view.parts else view.name, "bold"),
-        join(counts) + right,
-        width,
-    )
+    return spread(brand + gap() + line(view.name, "bold"), join(counts) + right, width)
 
 
 def _counts(view: DeskView) -> list[Line]:
@@ -60,29 +54,33 @@ def _counts(view: DeskView) -> list[Line]:
     active = sum(not alarm.snoozed for alarm in alarms)
     grants = sum([len(run.grants) for run in view.runs if run.grants])
     prompts = words["asks user"]
-    troubles = _counted(
-        (words["locked"], "locked", "bold bad"),
-        (words["dead"], "dead", "bold bad"),
-        (words["stalled"], "stalled", "bold warn"),
-        (words["looping"], "looping", "bold warn"),
-        (prompts, msg("asks its user") if prompts == 1 else msg("ask their user"), "bold warn"),
-        (active, "alarm" if active == 1 else "alarms", "warn"),
+    troubles = counted(
+        (words["locked"], msg("{0} locked"), "bold bad"),
+        (words["dead"], msg("{0} dead"), "bold bad"),
+        (words["stalled"], msg("{0} stalled"), "bold warn"),
+        (words["looping"], msg("{0} looping"), "bold warn"),
+        (
+            prompts,
+            msg("{0} asks its user") if prompts == 1 else msg("{0} ask their user"),
+            "bold warn",
+        ),
+        (active, msg("{0} alarm") if active == 1 else msg("{0} alarms"), "warn"),
     )
-    counts = troubles + _counted(
-        (words["halted"], "halted", "bad"),
-        (grants, "grant" if grants == 1 else "grants", "accent"),
-        (words["running"], "running", "muted"),
-        (words["idle"], "idle", "muted"),
+    counts = troubles + counted(
+        (words["halted"], msg("{0} halted"), "bad"),
+        (grants, msg("{0} grant") if grants == 1 else msg("{0} grants"), "accent"),
+        (words["running"], msg("{0} running"), "muted"),
+        (words["idle"], msg("{0} idle"), "muted"),
     )
     if loading := view.loading:
         # Ahead of the counts, which are not yet whole.
         progress = bar(loading.share, 6, "accent") + gap()
-        counts.insert(0, progress + tr_line(msg("{0} to read", f"{loading.runs:,}"), "accent"))
+        counts.insert(0, progress + line(msg("{0} to read", f"{loading.runs:,}"), "accent"))
     if asks:
-        need = msg(" {0} needs you ", asks) if (asks == 1) else msg(" {0} need you ", asks)
-        return [tr_line(need, "chip warn", ("next_request",)), *counts]
+        need = plural(" {0} needs you ", " {0} need you ", asks)
+        return [line(need, "chip warn", ("next_request",)), *counts]
     if view.runs and not troubles and not loading:
-        return [tr_line(msg("nothing needs you"), "good"), *counts]
+        return [line(msg("nothing needs you"), "good"), *counts]
     return counts
 
 
@@ -90,12 +88,6 @@ def _uncounted(run: RunView) -> list[Alarm]:
     """The alarms that the run's own status does not stand for."""
     own = _OWN_ALARMS.get(status_of(run).word)
     return [alarm for alarm in run.alarms if alarm.kind != own]
-
-
-def _counted(*counts: tuple[int, str, str]) -> list[Line]:
-    return [
-        line(f"{count} {tr_text(word, 'counted')}", style) for count, word, style in counts if count
-    ]
 
 
 def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]:
@@ -110,12 +102,12 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
             bool(a.inside) for r in view.runs if r.state == "halted" for a in r.agents
         ):
             text += msg(" Still in a call: {0}.", inside)
-        rows += banner(msg("■ ALL HALTED"), tr(text), "bad", width, 1)
+        rows += banner(msg("■ ALL HALTED"), text, "bad", width, 1)
     elif halted := ", ".join(part.name for part in view.parts if part.all_halted):
         text = msg(
             "Press {0} to lift the halt of all runs in {1}.", ACTIONS["reopen_all"].key, halted
         )
-        rows += banner(msg("■ HALTED"), tr(text), "bad", width, 1)
+        rows += banner(msg("■ HALTED"), text, "bad", width, 1)
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
         label = f"! {index + 1}/{len(alarms)}" if len(alarms) > 1 else "!"
@@ -129,7 +121,7 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
 
 def banner(label: str, text: str, colour: str, width: int, most: int) -> list[Line]:
     rows = hanging_indent(
-        tr_line(msg(" {0} ", label), f"chip {colour}") + gap(), line(text, "bold"), width - 1
+        line(f" {tr(label)} ", f"chip {colour}") + gap(), line(text, "bold"), width - 1
     )
     if len(rows) > most:
         rows[most - 1] = clip(rows[most - 1] + rows[most][1:], width - 1)
@@ -143,13 +135,13 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
         row
         for text, colour in messages
         for row in hanging_indent(
-            line(f" {glyphs[colour]} ", f"bold {colour}"), line(tr(text), colour), width
+            line(f" {glyphs[colour]} ", f"bold {colour}"), line(text, colour), width
         )
     ]
 
 
 def footer(width: int, unusable: frozenset[str], has_runs: bool) -> Line:
-    offered = (a for a in ACTIONS.values() if a.footer and (has_runs or a.group == "Desk"))
+    offered = (a for a in ACTIONS.values() if a.footer and (has_runs or a.group == DESK))
     return _footer(tuple(offered), width, unusable, language())
 
 
@@ -160,7 +152,7 @@ def _footer(
     actions = list(offered)
     while True:
         hints = [
-            line(f"{a.key} {tr_text(a.label)}", "muted", (a.name,))
+            line(f"{a.key} {tr(a.label)}", "muted", (a.name,))
             if a.name in unusable
             else key_hint(a.name)
             for a in actions

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from oversight.api.model import RequestView
 from oversight.i18n.formats import show_clock, show_span
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import fill, msg, plural, term
 from oversight.ui.draw.names import Labels, name_of, relabelled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.text.lines import (
@@ -23,7 +23,6 @@ from oversight.ui.text.lines import (
     paragraphs,
     plain,
 )
-from oversight.ui.text.translation import tr_line, tr_text
 
 REASONS = {
     "external": msg("external send"),
@@ -36,31 +35,26 @@ REASONS = {
 
 def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line:
     number = [other.key for other in inbox].index(request.key) + 1
-    place = tr_line(
-        (
-            msg(" Needed you {0}/{1} ", number, len(inbox))
-            if (is_past)
-            else msg(" Needs you {0}/{1} ", number, len(inbox))
-        ),
-        "tint warn" if is_past else "chip warn",
-    )
+    template = msg(" Needed you {0}/{1} ") if is_past else msg(" Needs you {0}/{1} ")
+    place = line(fill(template, number, len(inbox)), "tint warn" if is_past else "chip warn")
     is_unread = request.is_call and request.reason == "uncertain"
     reason = msg("unreadable call") if is_unread else REASONS.get(request.reason, request.reason)
-    reason = "stop-loss" if request.is_stop_loss else msg("a choice") if request.options else reason
+    if request.is_stop_loss or request.options:
+        reason = msg("stop-loss") if request.is_stop_loss else msg("a choice")
     run = line(name_of(request.run, request.workspace), "bold", ("this_request",))
-    return place + gap() + join([run, tr_line(reason, "warn")])
+    return place + gap() + join([run, line(reason, "warn")])
 
 
 def badge(request: RequestView, labels: Labels, now: float, width: int) -> Line:
     """Who asks, how sure we are of that, and how long they have waited."""
-    basis = tr_line(msg(" (attested)") if request.attested else msg(" (declared)"), "muted")
+    basis = line(msg(" (attested)") if request.attested else msg(" (declared)"), "muted")
     name = dict(labels).get(request.actor or "") if request.is_call else None
     name = name or relabelled(request.who, labels)
-    name = tr_text(msg("main agent")) if request.is_call and request.actor == request.run else name
-    who = line(name) + basis if name else tr_line(msg("asked by a limit"), "muted")
+    name = msg("main agent") if request.is_call and request.actor == request.run else name
+    who = line(name) + basis if name else line(msg("asked by a limit"), "muted")
     waited = now - request.asked_at
     span = show_clock(waited) if waited < 3600 else show_span(waited)
-    choices = [join([who, tr_line(f"waiting {span}", "muted")]), join([who, line(span, "muted")])]
+    choices = (join([who, line(text, "muted")]) for text in (msg("waiting {0}", span), span))
     return first_fitting([*choices, who], width)
 
 
@@ -77,7 +71,7 @@ def body(request: RequestView, width: int) -> list[Line]:
     style = "" if request.is_call else "muted"
     effect = paragraphs(request.effect, width, style) if request.effect else []
     where = line(escape_if_ascii(request.where))
-    folder = hanging_indent(tr_line(msg("Folder "), "muted"), where, width) if request.where else []
+    folder = hanging_indent(line(msg("Folder "), "muted"), where, width) if request.where else []
     return quoted(request, width) + effect + folder
 
 
@@ -88,11 +82,8 @@ def missing_steps(steps: Sequence[str], width: int) -> list[Line]:
 def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
     """What the buttons say, where "Approve" and "Deny" would say too little."""
     if request and request.is_stop_loss and is_roomy:
-        judge = plain(clip(line(request.judge), 8))
-        return {
-            "approve": msg("Raise and continue"),
-            "deny": msg("Send to {0}", term(judge, "role")),
-        }
+        judge = plain(clip(line(term(request.judge, "role")), 8))
+        return {"approve": msg("Raise and continue"), "deny": msg("Send to {0}", judge)}
     if request and request.is_stop_loss:
         return {"approve": msg("Raise"), "deny": msg("Lock")}
     return {"approve": msg("Pick…")} if request and request.options else {}
@@ -102,29 +93,29 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
     """Whether anybody still waits for the answer to a held call, and how often it was tried."""
     if not request.is_call:
         return []
-    tries = (
-        tr_line(msg("Tried {0} times.", request.repeats + 1), "bold") if request.repeats else BLANK
-    )
+    tries = line(msg("Tried {0} times.", request.repeats + 1), "bold") if request.repeats else BLANK
     if request.unheard:
         # A command stays on one row, so that it can be copied.
         words = re.findall(r"`[^`]*`\S*|\S+", request.unheard)
         items = [line(word, "" if word[0] == "`" else "warn") for word in words]
         first, *rest = flow(filter(None, [tries, *items]), width - 2, 1)
         return [line("◌ ", "warn") + first, *(gap(2) + row for row in rest)]
-    waiting = msg("was waiting.") if is_past else msg("is waiting, and goes on at your key.")
-    waits = tr_line(msg("The agent {0}", waiting), "muted")
-    return hanging_indent(line("● ", "good"), join([tries, waits], gap()), width)
+    waits = msg("The agent is waiting, and goes on at your key.")
+    waits = msg("The agent was waiting.") if is_past else waits
+    return hanging_indent(line("● ", "good"), join([tries, line(waits, "muted")], gap()), width)
 
 
 def corner(waiting: int, unseen: int, is_past: bool) -> Line:
     if unseen > 0:
-        more = (
-            msg(" ↓ {0} more lines ", unseen) if (unseen > 1) else msg(" ↓ {0} more line ", unseen)
-        )
+        more = plural(" ↓ {0} more line ", " ↓ {0} more lines ", unseen)
         key = BLANK if is_past else gap() + key_hint("read_on")
-        return tr_line(more, "chip warn", ("read_on",)) + key
+        return line(more, "chip warn", ("read_on",)) + key
     if waiting > 1 and is_past:
-        return tr_line(msg("show the next"), "muted", ("next_request",))
+        return line(msg("show the next"), "muted", ("next_request",))
     if waiting > 1:
-        return key_hint("next_request", "next") + gap(2) + key_hint("previous_request")
+        return (
+            key_hint("next_request", msg("next", context="key"))
+            + gap(2)
+            + key_hint("previous_request")
+        )
     return BLANK

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from oversight.api.model import Gauge, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
-from oversight.i18n.message import msg
+from oversight.i18n.message import capitalized, fill, msg, plural, term
 from oversight.ui.draw.status import unknown
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, join, line
-from oversight.ui.text.translation import tr_line, tr_text
 
 LEVEL_COLOURS = {"ok": "good", "warning": "warn", "over": "bad"}
 LABEL_WIDTH = 8
@@ -36,13 +35,13 @@ def rows(run: RunView, width: int) -> list[Line]:
             _share(gauge, roomy),
             _sparkline(gauge.burn, slices),
             _outlook(gauge, roomy),
-            tr_line(gauge.basis, "italic muted") if roomy and _is_marked(gauge) else BLANK,
+            line(term(gauge.basis), "italic muted") if roomy and _is_marked(gauge) else BLANK,
         ]
         for gauge in gauges
     ]
     spacing = 2 if width >= 90 or not has_bars else 1
     widths = [max(map(cells, column)) for column in zip(*table, strict=True)]
-    labels = [tr_text(_LABELS.get(gauge.name, gauge.name.capitalize())) for gauge in gauges]
+    labels = [_LABELS.get(gauge.name) or capitalized(term(gauge.name)) for gauge in gauges]
     indent = max([LABEL_WIDTH, *(cells(line(label)) + 1 for label in labels)])
     room = width - indent - sum(w + spacing for w in widths if w)
     notes = [_note(gauge, run.usage) for gauge in gauges]
@@ -68,26 +67,24 @@ def models(usage: Sequence[UsageView], width: int) -> list[Line]:
         line(m.model) + line(f" {show_amount(m.input + m.cache_write + m.output)}", "muted")
         for m in usage
     )
-    return [clip(fit(tr_line(msg("Models"), "muted"), LABEL_WIDTH) + join(names), width)]
+    return [clip(fit(line(msg("Models"), "muted"), LABEL_WIDTH) + join(names), width)]
 
 
 def _note(gauge: Gauge, usage: Sequence[UsageView]) -> Line:
     """What the figure leaves out."""
     if gauge.name == "tokens" and (reads := sum(model.cache_read for model in usage)):
-        return tr_line(msg("+ {0} cache reads", show_amount(reads)), "muted")
+        return line(msg("+ {0} cache reads", show_amount(reads)), "muted")
     if gauge.name == "usd" and gauge.used is None and (n := sum(m.usd is None for m in usage)):
-        return tr_line(
-            (msg("{0} models unpriced", n) if (n > 1) else msg("{0} model unpriced", n)), "muted"
-        )
+        return line(plural("{0} model unpriced", "{0} models unpriced", n), "muted")
     return BLANK
 
 
 def legend(gauges: Sequence[Gauge], width: int) -> Line:
     """Explains the marks that stand for a basis where there is no room for the word."""
     bases = sorted({g.basis for g in gauges if _is_marked(g)}) if width < _ROOMY_FROM else []
-    marks = join((line(_BASIS_MARKS[basis] + tr_text(basis), "muted") for basis in bases), gap())
+    marks = join((line(_BASIS_MARKS[basis] + term(basis), "muted") for basis in bases), gap())
     is_free = bool(gauges) and all(gauge.limit is None for gauge in gauges)
-    return join([marks, tr_line("no limits", "muted") if is_free else BLANK])
+    return join([marks, line(msg("no limits"), "muted") if is_free else BLANK])
 
 
 def _is_marked(gauge: Gauge) -> bool:
@@ -118,7 +115,7 @@ def _figures(gauge: Gauge, roomy: bool) -> Line:
 
 def _limit(gauge: Gauge) -> Line:
     if gauge.limit is None:
-        return tr_line(msg(", no limit"), "muted")
+        return line(msg(", no limit"), "muted")
     return line(f" / {show_budget(gauge.name, gauge.limit)}", "muted")
 
 
@@ -142,12 +139,8 @@ def _sparkline(burn: Sequence[float], most: int) -> Line:
 
 def _outlook(gauge: Gauge, roomy: bool) -> Line:
     if gauge.level == "over":
-        return tr_line(msg("over"), "bold bad")
+        return line(msg("over"), "bold bad")
     if gauge.full_in is None:
         return BLANK
-    text = (
-        msg("full in ~{0}", show_span(gauge.full_in))
-        if (roomy)
-        else msg("full ~{0}", show_span(gauge.full_in))
-    )
-    return tr_line(text, "muted" if gauge.level == "ok" else "warn")
+    text = fill(msg("full in ~{0}") if roomy else msg("full ~{0}"), show_span(gauge.full_in))
+    return line(text, "muted" if gauge.level == "ok" else "warn")

@@ -8,13 +8,12 @@ from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.panels import titled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.text.lines import BLANK, Line, clip, line, paragraphs
-from oversight.ui.text.translation import tr_line, tr_text
 
 
 def preview(request: RequestView, width: int) -> list[Line]:
     """The class is given whole. The call may be clipped, having been read on the card."""
     rule = line("▎ ", "warn")
-    covers = paragraphs(tr(request.grantable or ""), width - 2, "bold warn")
+    covers = paragraphs(request.grantable or "", width - 2, "bold warn")
     later = msg(
         "From now on, every agent of {0} may do this without asking:", short_id(request.run)
     )
@@ -24,13 +23,13 @@ def preview(request: RequestView, width: int) -> list[Line]:
         ACTIONS["revoke"].key,
     )
     return [
-        *paragraphs(tr(later), width),
+        *paragraphs(later, width),
         *(rule + row for row in covers),
         BLANK,
-        tr_line(msg("That includes the call on the card:")),
+        line(msg("That includes the call on the card:")),
         clip(line("▎ ", "border") + line(request.summary[: width * 2]), width),
         BLANK,
-        *paragraphs(tr(limits), width, "muted"),
+        *paragraphs(limits, width, "muted"),
     ]
 
 
@@ -42,16 +41,8 @@ def terms(grant: GrantView, now: float) -> str:
 
 
 def rows(run: RunView, now: float, width: int) -> list[Line]:
-    items = [
-        line(tr(g.covers), "accent") + line(msg(" · {0}", terms(g, now)), "muted")
-        for g in run.grants
-    ]
+    items = [line(g.covers, "accent") + line(f" · {terms(g, now)}", "muted") for g in run.grants]
     if not items:
         return []
-    return min(
-        *(
-            titled(tr_text(msg("Grants")), items + hint, width)
-            for hint in ([key_hint("revoke")], [])
-        ),
-        key=len,
-    )
+    hinted = [*items, key_hint("revoke")]
+    return min((titled(msg("Grants"), each, width) for each in (hinted, items)), key=len)

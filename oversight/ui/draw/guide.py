@@ -3,10 +3,9 @@
 from itertools import groupby, zip_longest
 
 from oversight.api.model import DeskView
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.ui.actions import offered, shown_key
 from oversight.ui.text.lines import BLANK, Line, cells, fit, gap, hanging_indent, line
-from oversight.ui.text.translation import tr_line, tr_text
 
 _MARKS = (
     ("◆", "warn", msg("Waiting for your answer")),
@@ -33,18 +32,12 @@ _COLUMN = 56
 
 def help_page(width: int, *, replaying: bool = False) -> list[Line]:
     column = _COLUMN if width >= 2 * _COLUMN else width
-    sections = [
-        _section(
-            group,
-            [(" ".join(map(shown_key, a.keys)), "bold accent", a.help) for a in actions],
-            column,
-        )
-        for group, actions in groupby(offered(replaying=replaying), lambda action: action.group)
-    ]
-    marks = [
-        (tr_text(mark), style, text)
-        for mark, style, text in (_REPLAY_MARKS if replaying else _MARKS)
-    ]
+    sections = []
+    for group, actions in groupby(offered(replaying=replaying), lambda action: action.group):
+        keys = [(" ".join(map(shown_key, a.keys)), "bold accent", a.help) for a in actions]
+        sections.append(_section(group, keys, column))
+    listed = _REPLAY_MARKS if replaying else _MARKS
+    marks = [(term(mark), style, text) for mark, style, text in listed]
     sections.append(_section(msg("Marks"), marks, column))
     if column == width:
         return [row for section in sections for row in section][:-1]
@@ -55,34 +48,30 @@ def help_page(width: int, *, replaying: bool = False) -> list[Line]:
 
 
 def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> list[Line]:
-    rows = [tr_line(title, "bold")]
+    rows = [line(title, "bold")]
     for key, style, text in entries:
-        rows += hanging_indent(fit(line(key, style), _KEY_COLUMN), tr_line(text), width)
+        rows += hanging_indent(fit(line(key, style), _KEY_COLUMN), line(text), width)
     return [*rows, BLANK]
 
 
 def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     if view.loading:
-        return centred([tr_line(msg("Reading the journals…"), "muted")], width, height)
-    needs_init = not (view.initialised or view.is_connected)
-    steps = [
-        ("oversight demo", msg("try the desk on a scripted team")),
-        ("oversight doctor", msg("see which runtimes are connected and heard from"))
-        if view.is_connected
-        else (
-            "oversight connect claude-code --user",
-            msg("guard its sessions; each shows here by itself"),
-        ),
-        *([("oversight init", msg("set up this folder and your key"))] if needs_init else []),
-        ("oversight start ministries --id RUN", msg("begin a run with stages and budgets")),
-    ]
+        return centred([line(msg("Reading the journals…"), "muted")], width, height)
+    steps = {"demo": msg("try the desk on a scripted team")}
+    if view.is_connected:
+        steps["doctor"] = msg("see which runtimes are connected and heard from")
+    else:
+        steps["connect claude-code --user"] = msg("guard its sessions; each shows here by itself")
+    if not (view.initialised or view.is_connected):
+        steps["init"] = msg("set up this folder and your key")
+    steps["start ministries --id RUN"] = msg("begin a run with stages and budgets")
     rows = [
-        tr_line(msg("No runs here yet"), "bold"),
-        tr_line(msg("When agents work in this folder, this is your desk."), "muted"),
+        line(msg("No runs here yet"), "bold"),
+        line(msg("When agents work in this folder, this is your desk."), "muted"),
     ]
-    for command, purpose in steps:
-        rows += [BLANK, line("$ ", "muted") + line(command, "bold accent")]
-        rows.append(gap(2) + tr_line(purpose, "muted"))
+    for command, purpose in steps.items():
+        rows += [BLANK, line("$ ", "muted") + line(f"oversight {command}", "bold accent")]
+        rows.append(gap(2) + line(purpose, "muted"))
     return centred(rows, width, height)
 
 

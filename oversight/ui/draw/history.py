@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from oversight.api.model import RunView, used
 from oversight.i18n.formats import show_budget, show_clock, show_span
-from oversight.i18n.message import msg
+from oversight.i18n.message import capitalized, msg, term
 from oversight.i18n.text import name_key
+from oversight.i18n.translation import tr
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
 from oversight.ui.text.lines import BLANK, Line, fit, gap, join, line, styled
-from oversight.ui.text.translation import tr_line, tr_text
 
-ORDERS = ("ended", "duration", "tokens", "cost", "waited")
+ORDERS = ("ended", "duration", msg(" tokens"), "cost", "waited")
 
 _OUTCOME_COLOURS = {"completed": "good", "failed": "bad"}
 _BASIS_MARKS = {"self-reported": "*", "inferred": "~"}
@@ -35,28 +35,20 @@ def entry(run: RunView, *, is_archived: bool = False) -> Entry:
     ended = run.ended_at or max(filter(None, (a.last_at for a in run.agents)), default=None)
     is_timed = run.ended_at and run.started_at
     duration = (run.ended_at or 0) - (run.started_at or 0) if is_timed else used(run, "seconds")
-    fields = (
-        run.workspace,
-        run.id,
-        run.title,
-        run.pipeline,
-        run.source,
-        run.reach,
-        run.outcome or "",
-        tr_text(run.outcome or ""),
-    )
-    when = (day_of(ended), time_of_day(ended, "%b %d"), "archived" if is_archived else "")
-    words = name_key("|".join((*fields, *when)))
-    spent = used(run, "tokens"), used(run, "usd")
+    fields = run.workspace, run.id, run.title, run.pipeline, run.source
+    terms = run.reach, run.outcome or "", "archived" if is_archived else ""
+    when = day_of(ended), time_of_day(ended, "%b %d")
+    words = name_key("|".join((*fields, *terms, *(tr(term(word)) for word in terms), *when)))
+    spent = used(run, msg(" tokens")), used(run, "usd")
     return Entry(run, is_archived, words, ended, duration, *spent, run.waited)
 
 
 def _columns(width: int) -> dict[str, int]:
-    fixed = {"ended": 12, "outcome": 11, "duration": 9, "tokens": 8, "cost": 8, "waited": 8}
+    fixed = {"ended": 12, "outcome": 11, "duration": 9, msg(" tokens"): 8, "cost": 8, "waited": 8}
     if width < _TITLES_FROM:
-        fixed |= {"ended": 6, "tokens": 7, "cost": 7, "waited": 7}
+        fixed |= {"ended": 6, msg(" tokens"): 7, "cost": 7, "waited": 7}
     if width < 70:
-        del fixed["tokens"], fixed["duration"]
+        del fixed[msg(" tokens")], fixed["duration"]
     room = width - 2 - sum(size + 1 for size in fixed.values())
     names = {"run": 20, "title": room - 21} if width >= _TITLES_FROM else {"run": room}
     return {"ended": fixed.pop("ended"), **names, **fixed}
@@ -68,20 +60,22 @@ def _aligned(texts: dict[str, Line], width: int) -> Line:
 
 
 def heading(order: str, width: int) -> Line:
-    texts = {
-        name: line(f"↓{tr_text(name.capitalize())}", "bold accent")
-        if name == order
-        else tr_line(name.capitalize(), "muted", ("sort", name) if name in ORDERS else ())
-        for name in _columns(width)
-    }
+    texts = {}
+    for name in _columns(width):
+        label, target = capitalized(term(name, "column")), ("sort", name) if name in ORDERS else ()
+        texts[name] = (
+            line("↓" + label, "bold accent") if name == order else line(label, "muted", target)
+        )
     return gap(2) + _aligned(texts, width)
 
 
 def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     run, status = item.run, status_of(item.run)
-    basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
+    basis = next(
+        (_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == msg(" tokens")), ""
+    )
     name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
-    title = (tr_line(msg("archived "), "italic muted") if item.is_archived else BLANK) + line(
+    title = (line(msg("archived "), "italic muted") if item.is_archived else BLANK) + line(
         run.title
     )
     texts = {
@@ -91,11 +85,11 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
         "run": name if width >= _TITLES_FROM else name + gap() + styled(title, "muted"),
         "title": title,
         "outcome": line(
-            f"{status.glyph} {tr_text(run.outcome or status.word)}",
+            f"{status.glyph} " + term(run.outcome or status.word),
             _OUTCOME_COLOURS.get(run.outcome or "", "muted"),
         ),
         "duration": _figure("seconds", item.duration),
-        "tokens": _figure("tokens", item.tokens, basis),
+        msg(" tokens"): _figure(msg(" tokens"), item.tokens, basis),
         "cost": _figure("usd", item.cost),
         "waited": _figure("seconds", item.waited),
     }
@@ -118,13 +112,11 @@ def totals(entries: Sequence[Entry]) -> Line:
     """A sum that leaves out an unknown figure is a lower bound, and says so."""
     parts = []
     for name, unit, after in (
-        ("tokens", "tokens", " tokens"),
+        (msg(" tokens"), msg(" tokens"), msg(" tokens")),
         ("cost", "usd", ""),
         ("waited", "seconds", msg(" waiting for you")),
     ):
         known = [amount for item in entries if (amount := getattr(item, name)) is not None]
         floor = line("≥ ", "muted") if len(known) < len(entries) else BLANK
-        parts.append(
-            floor + _figure(unit, sum(known)) + tr_line(after, "muted") if known else BLANK
-        )
+        parts.append(floor + _figure(unit, sum(known)) + line(after, "muted") if known else BLANK)
     return join(parts)

@@ -37,9 +37,14 @@ def labels_of(run: RunView) -> Labels:
         elif agent.label and uses[agent.label] == 1:
             label = agent.label
         else:
-            label = msg("{0} {1}", agent.label or msg("agent"), own[:3])
+            label = f"{agent.label or tr(msg('agent'))} {own[:3]}"
         labels.append((agent.name, label))
     return tuple(labels)
+
+
+def called(name: str, run: RunView) -> str:
+    """An agent or a role of the run, as the screen calls it."""
+    return tr(term(relabelled(name, labels_of(run)), "role", run.pipeline))
 
 
 def relabelled(text: str, labels: Labels) -> str:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from oversight.api.model import Check, Checklist
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, flow, gap, join, line
-from oversight.ui.text.translation import tr_line
 
 _CHECK_GLYPHS = {True: line("✓ ", "good"), False: line("○ ", "muted"), None: line("? ", "muted")}
 _SPACING = 2
@@ -37,7 +36,7 @@ class Column(NamedTuple):
 def table(columns: Sequence[Column], width: int) -> list[Line]:
     """Empty columns are left out. Where room is short, the one with most to spare gives way."""
     columns = [column for column in columns if any(column.rows)]
-    stacks = [[tr_line(column.heading, "muted"), *column.rows] for column in columns]
+    stacks = [[line(column.heading, "muted"), *column.rows] for column in columns]
     widths = [min(max(map(cells, stack)), width) for stack in stacks]
     while sum(widths) + _SPACING * (len(widths) - 1) > width and max(widths) > 1:
         widths[max(range(len(widths)), key=lambda i: widths[i] - columns[i].least)] -= 1

@@ -1,26 +1,26 @@
 """The selected run: why it is stopped, its stages, gauges, checklists and facts."""
 
 from oversight.api.model import RunView
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 from oversight.ui.draw import activity, gauges, grants, panels, stages
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import status_of
 from oversight.ui.text.lines import BLANK, Line, cells, flow, join, line
-from oversight.ui.text.translation import tr_line, tr_text
 
 
 def frame(run: RunView | None, width: int) -> Frame:
     if run is None:
-        return Frame(tr_line(msg("No run selected"), "muted"))
+        return Frame(line(msg("No run selected"), "muted"))
     status = status_of(run)
-    word = msg("failed, locked") if run.state == "failed_locked" else status.word
-    reach = tr_line(run.reach, "warn" if run.reach == "watched only" else "muted")
-    inferred = tr_line(msg("inferred"), "italic muted") if run.inferred else BLANK
+    word = msg("failed, locked") if run.state == "failed_locked" else term(status.word)
+    reach = line(term(run.reach), "warn" if run.reach == "watched only" else "muted")
+    inferred = line(msg("inferred"), "italic muted") if run.inferred else BLANK
     legend = gauges.legend(run.gauges, width)
     source = "" if run.source in ("native", run.pipeline) else run.source
     hint = join([line(source, "muted"), line(run.pipeline, "muted"), reach, inferred])
-    badge = line(f" {status.glyph} {tr_text(word).upper()} ", f"chip {status.colour}")
+    badge = line(f" {status.glyph} {tr(word).upper()} ", f"chip {status.colour}")
     name = f"{run.workspace}/{run.id}" if run.workspace else run.id
     title = join([line(name, "bold"), line(run.title)])
     if cells(title + badge) + 4 > width:
@@ -50,6 +50,6 @@ def sections(run: RunView | None, now: float, width: int) -> list[list[Line]]:
 
 
 def _facts(run: RunView, width: int) -> list[Line]:
-    own = ((tr_text(msg("Its own state")), run.source_state), (tr_text(msg("Part of")), run.parent))
+    own = ((msg("Its own state"), run.source_state), (msg("Part of"), run.parent))
     facts = [(label, value) for label, value in (*own, *run.facts) if value]
-    return flow((line(f"{label} ", "muted") + line(value) for label, value in facts), width, 3)
+    return flow((line(label + " ", "muted") + line(value) for label, value in facts), width, 3)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from oversight.api.model import RunView
 from oversight.i18n.formats import show_span
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.names import name_of, stage_name
 from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
 from oversight.ui.text.lazy_rows import LazyRows
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, line, spread, styled
-from oversight.ui.text.translation import tr_line, tr_text
 
 _TITLES_FROM = 46
 _BAR_FROM = 54
@@ -21,13 +21,13 @@ _BAR = 6
 
 
 def frame(shown: int, total: int, filter_text: str) -> Frame:
-    title = tr_line(msg("Runs "), "bold")
+    title = line(msg("Runs "), "bold")
     if not filter_text:
         return Frame(title + line(str(total), "muted"))
     return Frame(
         title + line(f"{shown}/{total}", "muted"),
         badge=line(f"/{filter_text}", "accent"),
-        hint=key_hint("back", "clear"),
+        hint=key_hint("back", msg("clear")),
     )
 
 
@@ -39,7 +39,7 @@ def _rows_each(count: int, page: int, width: int) -> int:
 def rows(runs: list[RunView], selected: int, shown: range, width: int) -> Sequence[Line]:
     """The rows of every run. Those outside `shown` cost nothing."""
     if not runs:
-        return [tr_line(msg("No run matches."), "muted")]
+        return [line(msg("No run matches."), "muted")]
     each = _rows_each(len(runs), len(shown), width)
     near = runs[shown.start : shown.stop]
     id_width = min(width * 2 // 5, max(len(name_of(run.id, run.workspace)) for run in near or runs))
@@ -93,26 +93,24 @@ def _remark(run: RunView, status: Status) -> Line:
     """The one thing worth knowing about a run at a glance."""
     if status.word == "stalled":
         why = {"call": "call", "silent": "silent"}.get(run.why_quiet or "", "quiet")
-        return line(f"{tr_text(why)} {show_span(run.quiet_for or 0)}", "warn")
+        return line(f"{tr(term(why))} {show_span(run.quiet_for or 0)}", "warn")
     if run.state in ("running", "done") and status.colour in ("warn", "bad"):
-        return tr_line(status.word, status.colour)
+        return line(term(status.word), status.colour)
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
     if run.state == "waiting":
         count = len(run.requests)
-        return mark + tr_line(msg("{0} asks", count) if count > 1 else msg("asks"), "bold warn")
+        return mark + line(msg("{0} asks", count) if count > 1 else msg("asks"), "bold warn")
     if status.word not in ("running", "halted"):
-        return mark + tr_line(status.word, status.colour)
+        return mark + line(term(status.word), status.colour)
     busy = [agent for agent in run.agents if agent.inside]
     if status.word == "halted":
         return mark + (
-            tr_line(msg("{0} in call", len(busy)), "warn")
-            if busy
-            else tr_line(msg("halted"), "bad")
+            line(msg("{0} in call", len(busy)), "warn") if busy else line(msg("halted"), "bad")
         )
     if busy and not run.stage:
         return mark + line(max(busy, key=lambda agent: agent.last_at or 0).inside[-1], "muted")
     doing = "working" if run.reach == "enforced" else status.word
-    return mark + line(stage_name(run, run.stage) or run.source_state or tr_text(doing), "muted")
+    return mark + line(stage_name(run, run.stage) or run.source_state or term(doing), "muted")
 
 
 def _fullest(run: RunView) -> Line:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from oversight.api.model import StageView
-from oversight.i18n.message import msg
 from oversight.ui.text.lines import Line, first_fitting, gap, join, line
 
 _GLYPHS = {"done": line("✓", "good"), "pending": line("·", "muted")}
@@ -27,7 +26,7 @@ def strip(stages: tuple[StageView, ...], colour: str, width: int) -> Line:
 
 def _named(stage: StageView, colour: str, space: str) -> Line:
     if stage.status == "current":
-        return line(msg(" ●{0}{1} ", space, stage.label), f"bold tint {colour}")
+        return line(f" ●{space}{stage.label} ", f"bold tint {colour}")
     style = "" if stage.status == "done" else "muted"
     return _GLYPHS[stage.status] + line(space + stage.label, style)
 

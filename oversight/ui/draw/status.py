@@ -5,11 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from oversight.api.model import Alarm, RunView
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import fill, msg, term
 from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.text.lines import Line, gap, line
-from oversight.ui.text.translation import tr_line, tr_text
 
 
 class Status(NamedTuple):
@@ -25,10 +24,10 @@ _BY_CONDITION = {
     "stalled": Status("!", "stalled", "warn"),
     "running": Status("●", "running", "good"),
     "idle": Status("◌", "idle", "muted"),
-    "asks user": Status("◇", msg("asks user"), "warn"),
+    "asks user": Status("◇", "asks user", "warn"),
     "looping": Status("↻", "looping", "warn"),
     "dead": Status("†", "dead", "bad"),
-    "turn failed": Status("✗", msg("turn failed"), "bad"),
+    "turn failed": Status("✗", "turn failed", "bad"),
     "unfinished": Status("!", "unfinished", "warn"),
     "failed": Status("✗", "failed", "muted"),
     **{word: Status("○", word, "muted") for word in ("closed", "cancelled", "interrupted")},
@@ -49,18 +48,23 @@ def key_hint(name: str, label: str = "") -> Line:
     """A bright key and a quiet verb, which can also be clicked."""
     action = ACTIONS[name]
     key = line(action.key, "bold accent", (name,))
-    return key + gap() + tr_line(label or action.label, "muted", (name,))
+    return key + gap() + line(label or action.label, "muted", (name,))
+
+
+def counted(*counts: tuple[int, str, str]) -> list[Line]:
+    """Each count that is not 0, in its template and its style."""
+    return [line(fill(template, count), style) for count, template, style in counts if count]
 
 
 def unknown() -> Line:
-    return tr_line(msg("unknown"), "italic muted")
+    return line(msg("unknown"), "italic muted")
 
 
 def time_of_day(at: float | None, pattern: str = "%H:%M:%S") -> str:
     with suppress(OverflowError, OSError, ValueError):
         if at is not None:
             return time.strftime(tr(term(pattern, "date")), time.localtime(at))
-    return tr_text(msg("unknown"))
+    return tr(msg("unknown"))
 
 
 def moment(at: float | None, today: str) -> str:

@@ -8,8 +8,7 @@ from typing import Literal
 from oversight.api.boss import Intent, Receipt
 from oversight.api.model import DeskView, GrantView, RequestView, RunView, short_id
 from oversight.i18n.formats import show_span
-from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
+from oversight.i18n.message import capitalized, fill, join, msg, term
 from oversight.ui.actions import ACTIONS
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
 from oversight.ui.draw import bars, card, grants
@@ -18,7 +17,6 @@ from oversight.ui.safety.field_input import Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import AMID_TYPING, ScreenState
 from oversight.ui.text.lines import Line, line, paragraphs
-from oversight.ui.text.translation import tr_text
 
 Answer = Literal["approve", "deny"]
 Act = Callable[[], Awaitable[None]]
@@ -80,7 +78,7 @@ class Decisions:
 
     async def _refuse(self, action: str, why: str, shown: ScreenState, press: Press) -> None:
         name = action.removesuffix("_noted")
-        text = tr(msg("Cannot {0}.", name.replace("_", " "))) + f" {tr(why)}"
+        text = join(" ", (msg("Cannot {0}.", ACTIONS[name].label), why))
         could_decide = not (shown.view.is_past or shown.view.read_only)
         if action in _OPEN_A_NOTE and could_decide and not press.is_typing:
             from oversight.ui.dialogs.fields import Note
@@ -118,7 +116,7 @@ class Decisions:
         if asks_passphrase:
             await act()
         else:
-            self._board.say(tr(f"{doing}…") + " " + tr(msg("Any key stops that.")), "muted")
+            self._board.say(msg("{0}… Any key stops that.", doing), "muted")
             await self.unless_typing(press, act)
 
     async def unless_typing(self, press: Press, act: Act) -> None:
@@ -155,7 +153,7 @@ class Decisions:
     async def _ask_for_note(self, request: RequestView, verb: Answer, *, is_seen: bool) -> None:
         from oversight.ui.dialogs.fields import Note
 
-        title = msg("{0} with a note · {1}", verb.capitalize(), request.run)
+        title = msg("{0} with a note · {1}", capitalized(term(verb)), request.run)
         stakes: Stakes = "yes" if verb == "approve" else "other"
         dialog = Note(title, partial(card.body, request), verb, stakes)
         dialog.is_new = not is_seen
@@ -185,7 +183,7 @@ class Decisions:
         from oversight.ui.dialogs.fields import Reason
 
         def missing(width: int) -> list[Line]:
-            lead = tr_text(msg("Reopening now skips these steps, and the report will say so:"))
+            lead = msg("Reopening now skips these steps, and the report will say so:")
             return paragraphs(lead, width) + card.missing_steps(run.before_reopening, width)
 
         async def given(reason: str) -> None:
@@ -203,8 +201,8 @@ class Decisions:
 
         seconds = self._desk.settings.grant_for
         spans = {
-            tr_text(f"For {show_span(seconds)}"): seconds,
-            tr_text("For as long as this run lasts"): None,
+            msg("For {0}", show_span(seconds)): seconds,
+            msg("For as long as this run lasts"): None,
         }
         title = msg("Grant · {0}", short_id(request.run))
 
@@ -220,10 +218,8 @@ class Decisions:
         standing = {f"{g.workspace} {g.id}": g for run in view.runs for g in run.grants}
 
         def choice(key: str, grant: GrantView) -> Choice:
-            aside = msg(
-                "{0} · {1}", name_of(grant.run, grant.workspace), grants.terms(grant, view.now)
-            )
-            return Choice(key, tr(grant.covers), aside=aside)
+            aside = f"{name_of(grant.run, grant.workspace)} · {grants.terms(grant, view.now)}"
+            return Choice(key, grant.covers, aside=aside)
 
         async def chosen(key: str) -> None:
             self._send(msg("Revoking {0}", standing[key].id), Intent.revoke(standing[key]))
@@ -247,7 +243,7 @@ class Decisions:
         text = msg("This ends the run: its agents can do no more work on it unless you reopen it.")
         dialog = Note(
             msg("Close {0}?", run.id),
-            lambda width: [line(run.title, "bold"), *paragraphs(tr_text(text), width, "muted")],
+            lambda width: [line(run.title, "bold"), *paragraphs(text, width, "muted")],
             msg("close the run"),
             "other",
         )
@@ -277,16 +273,20 @@ class Decisions:
         await Passphrase(doing, self._desk.unlock, self._jobs).open(self._board, unlocked)
 
     async def _snooze(self, run: RunView | None) -> None:
-        whose = msg("the alarms of {0}", run.id) if run else msg("the workspace's alarms")
+        done = (
+            msg("Snoozed the alarms of {0}.", run.id)
+            if run
+            else msg("Snoozed the workspace's alarms.")
+        )
         self._jobs.start(
             partial(self._desk.snooze, run),
-            lambda _: self._report(msg("Snoozed {0}.", whose)),
+            lambda _: self._report(done),
             lambda why: self._report(why, "bad"),
         )
 
     def _send(self, doing: str, intent: Intent) -> None:
         if doing in self._under_way:
-            self._board.say(msg("{0}…", doing), "muted")
+            self._board.say(doing + "…", "muted")
             return
 
         def done(receipt: Receipt) -> None:
@@ -299,7 +299,7 @@ class Decisions:
 
         self._under_way.add(doing)
         self._jobs.start(partial(self._desk.decide, intent), done, failed, outlives_quit=True)
-        self._board.say(msg("{0}…", doing), "muted")
+        self._board.say(doing + "…", "muted")
 
     def _report(self, text: str, colour: str = "good", warnings: tuple[str, ...] = ()) -> None:
         board = self._board
@@ -319,4 +319,4 @@ class Decisions:
 
 
 def _answering(request: RequestView, verb: Answer) -> str:
-    return f"{'Approving' if verb == 'approve' else 'Denying'} {request.id}"
+    return fill(msg("Approving {0}") if verb == "approve" else msg("Denying {0}"), request.id)

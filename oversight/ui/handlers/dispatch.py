@@ -3,8 +3,8 @@
 from functools import partial
 
 from oversight.api.preferences import save_setting
-from oversight.i18n.message import msg
-from oversight.ui.actions import ACTIONS, offered
+from oversight.i18n.message import fill, msg
+from oversight.ui.actions import ACTIONS, DECIDE, offered
 from oversight.ui.board import Board
 from oversight.ui.draw import guide
 from oversight.ui.draw.activity import alarm_rows
@@ -13,9 +13,16 @@ from oversight.ui.handlers.navigation import navigate
 from oversight.ui.handlers.past import is_about_past, show_past
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import AMID_TYPING, ScreenState
-from oversight.ui.text.translation import tr_text
 from oversight.ui.theme.appearance import Appearance
 from oversight.ui.theme.colours import textual_theme
+
+_OF_REQUEST = {"approve": msg("Approve the request of {0}"), "deny": msg("Deny the request of {0}")}
+_OF_RUN = {
+    "halt": msg("Halt {0}"),
+    "reopen": msg("Reopen {0}"),
+    "close": msg("Close {0}, after confirming"),
+    "replay": msg("Replay {0}"),
+}
 
 
 class Dispatcher:
@@ -58,11 +65,8 @@ class Dispatcher:
 
     async def _switch_bell(self) -> None:
         self.bell_is_on = not self.bell_is_on
-        self._save(
-            "bell",
-            self.bell_is_on,
-            msg("The bell is on.") if self.bell_is_on else msg("The bell is off."),
-        )
+        done = msg("The bell is on.") if self.bell_is_on else msg("The bell is off.")
+        self._save("bell", self.bell_is_on, done)
 
     async def _quit(self) -> None:
         self._board.app.exit()
@@ -81,7 +85,7 @@ class Dispatcher:
         # Enter on a palette just opened must decide nothing.
         choices.sort(key=lambda choice: choice.value != "help")
         choices += [
-            Choice(f"theme:{name}", tr_text(msg("Use the theme {0}", name)))
+            Choice(f"theme:{name}", msg("Use the theme {0}", name))
             for name in self._appearance.themes
         ]
 
@@ -89,7 +93,9 @@ class Dispatcher:
             name, _, argument = value.partition(":")
             await self._perform(name, argument, shown, Press(press.at))
 
-        await Picker(msg("Commands"), choices, "run", stakes_of).open(self._board, chosen)
+        await Picker(msg("Commands"), choices, msg("run", context="key"), stakes_of).open(
+            self._board, chosen
+        )
 
     async def _read(self, name: str) -> None:
         from oversight.ui.dialogs.reader import Reader
@@ -118,7 +124,7 @@ class Dispatcher:
 
 
 def _is_decision(name: str) -> bool:
-    return name in ACTIONS and ACTIONS[name].group == "Decide"
+    return name in ACTIONS and ACTIONS[name].group == DECIDE
 
 
 def _why(name: str, shown: ScreenState) -> str:
@@ -127,7 +133,8 @@ def _why(name: str, shown: ScreenState) -> str:
 
 def _described(name: str, shown: ScreenState) -> str:
     """The action's help, naming the run that it would act on."""
-    text = ACTIONS[name].help
-    if shown.request:
-        text = text.replace("the request on the card", f"the request of {shown.request.run}")
-    return tr_text(text.replace("the selected run", shown.run.id) if shown.run else text, "palette")
+    if shown.request and name in _OF_REQUEST:
+        return fill(_OF_REQUEST[name], shown.request.run)
+    if shown.run and name in _OF_RUN:
+        return fill(_OF_RUN[name], shown.run.id)
+    return ACTIONS[name].help

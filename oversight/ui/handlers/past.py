@@ -4,12 +4,12 @@ from functools import partial
 
 from oversight.api.model import OversightError, RunView
 from oversight.i18n.message import msg
-from oversight.ui.actions import ACTIONS, REPLAY
+from oversight.ui.actions import ACTIONS, LOOK_BACK, REPLAY
 from oversight.ui.board import Board
 
 
 def is_about_past(name: str) -> bool:
-    is_listed = name in ACTIONS and ACTIONS[name].group in (REPLAY, "Look back")
+    is_listed = name in ACTIONS and ACTIONS[name].group in (REPLAY, LOOK_BACK)
     return is_listed or name in ("scrub", "mark")  # these two only a mouse can ask for
 
 

@@ -1,7 +1,7 @@
 """What the keys and clicks of a replay do."""
 
 from oversight.api.replay import MarkKind, Playhead
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.ui.board import Board
 from oversight.ui.replay.player import Player
 
@@ -62,16 +62,12 @@ def _move(board: Board, player: Player, head: Playhead, name: str, argument: str
         case kind:
             if mark := head.next_mark(_KINDS[kind], step):
                 head.go(mark.position)
+            elif step < 0:
+                board.say(msg("There is no earlier {0}.", term(kind)), "warn")
+            elif player.read_share is None:
+                board.say(msg("There is no later {0}.", term(kind)), "warn")
             else:
-                yet = msg(" so far") if step > 0 and player.read_share is not None else ""
-                board.say(
-                    (
-                        msg("There is no later {0}{1}.", kind, yet)
-                        if (step > 0)
-                        else msg("There is no earlier {0}{1}.", kind, yet)
-                    ),
-                    "warn",
-                )
+                board.say(msg("There is no later {0} so far.", term(kind)), "warn")
 
 
 def _seen(board: Board, player: Player, head: Playhead) -> None:

@@ -2,66 +2,58 @@
 
 from oversight.api.model import DeskView, short_id
 from oversight.api.replay import Playhead
-from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
+from oversight.i18n.message import msg, plural
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.bars import banner, prompt
 from oversight.ui.draw.status import key_hint, time_of_day
-from oversight.ui.replay.chart import mark_words
 from oversight.ui.replay.player import Player
 from oversight.ui.text.lines import BLANK, Line, first_fitting, fit, gap, join, line, spread, styled
-from oversight.ui.text.translation import tr_line
 
 
 def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
     rows = [_header(player, live, width)]
     if player.seeker.origin:
         colour = "good" if player.seeker.is_trusted else "warn"
-        rows += banner(msg("EXPORT"), tr(player.seeker.origin), colour, width, 2)
+        rows += banner(msg("EXPORT"), player.seeker.origin, colour, width, 2)
     if player.failure:
-        rows += banner("!", tr(player.failure), "bad", width, 2)
+        rows += banner("!", player.failure, "bad", width, 2)
     if stale:
         rows += banner(msg("NOT LIVE"), stale, "bad", width, 1)
     if requests := live.requests:
         newest, count = requests[-1], len(requests)
-        chip = tr_line(
-            (
-                msg(" LIVE: {0} needs you ", count)
-                if (count == 1)
-                else msg(" LIVE: {0} need you ", count)
-            ),
-            "chip warn",
-        )
+        chip = line(plural(" LIVE: {0} needs you ", " LIVE: {0} need you ", count), "chip warn")
         asked = line(f" {short_id(newest.run)}  ", "bold") + line(newest.summary[:width])
-        row = spread(chip + asked, gap() + key_hint("leave", "answer") + gap(), width)
+        row = spread(
+            chip + asked, gap() + key_hint("leave", msg("answer", context="key")) + gap(), width
+        )
         rows.append(styled(fit(row, width), "tint warn", ("leave",)))
     return rows
 
 
 def _header(player: Player, live: DeskView, width: int) -> Line:
-    left = line(" oversight ", "bold accent") + tr_line(msg(" ◀◀ REPLAY "), "chip accent") + gap()
+    left = line(" oversight ", "bold accent") + line(msg(" ◀◀ REPLAY "), "chip accent") + gap()
     head, seen_decision = player.head, player.seen_decision
     when = time_of_day(head.position.at, "%a %b %d  %H:%M:%S") if head else ""
     right = gap(2) + line(when, "bold") + gap()
     if head and seen_decision and seen_decision[1].position == head.position:
         lead = msg("What you saw: ") if seen_decision[1].is_exact else msg("Just before: ")
         right = right if width >= 100 else gap(2) + line(when[-8:], "bold") + gap()
-        about = tr_line(lead, "bold accent") + line(mark_words(seen_decision[0]))
+        about = line(lead, "bold accent") + line(seen_decision[0].text)
     else:
         name = BLANK if player.seeker.origin else line(live.name, "bold")
-        about = join([name, tr_line("nothing can be decided", "muted")])
+        about = join([name, line(msg("nothing can be decided"), "muted")])
     return styled(fit(spread(left + about, right, width), width), "raised")
 
 
-def _pair(kind: str, label: str) -> Line:
+def _pair(kind: str, label: str = "") -> Line:
     """Two keys, back and on, for one word."""
     back, on = f"{kind}_back", f"{kind}_on"
     return line(f"{ACTIONS[back].key} ", "bold accent", (back,)) + key_hint(on, label)
 
 
 def footer(player: Player, width: int) -> Line:
-    jumps = [_pair(kind, kind) for kind in ("request", "alarm", "failure", "decision")]
-    short = [key_hint(f"{kind}_on", kind) for kind in ("request", "alarm", "failure", "decision")]
+    jumps = [_pair(kind) for kind in ("request", "alarm", "failure", "decision")]
+    short = [key_hint(f"{kind}_on") for kind in ("request", "alarm", "failure", "decision")]
     search = [_pair("match", f"“{player.query[:12]}”")] if player.query else []
     seen, lanes = key_hint("seen"), key_hint("lanes")
     find, end = key_hint("search"), [key_hint("leave"), key_hint("help")]
@@ -77,16 +69,14 @@ def footer(player: Player, width: int) -> Line:
 
 
 def search_prompt(text: str, width: int) -> Line:
-    keys = line("enter", "bold accent") + tr_line(msg(" find  "), "muted")
-    keys += line("esc", "bold accent") + tr_line(msg(" cancel "), "muted")
+    keys = line("enter", "bold accent") + line(msg(" find  "), "muted")
+    keys += line("esc", "bold accent") + line(msg(" cancel "), "muted")
     return prompt(text, keys, width)
 
 
 def transport(head: Playhead, width: int) -> Line:
     words = msg(" ‖ Pause ") if head.is_playing else msg(" ▶ Play  ")
-    play = (
-        tr_line(words, "chip accent", ("play",)) + gap() + line("space", "bold accent", ("play",))
-    )
+    play = line(words, "chip accent", ("play",)) + gap() + line("space", "bold accent", ("play",))
     slower, faster = (
         line(f" {ACTIONS[n].key} ", "bold accent", (n,)) for n in ("slower", "faster")
     )
@@ -94,9 +84,5 @@ def transport(head: Playhead, width: int) -> Line:
     tick = line(" ✓", "good") if head.skips_quiet else line(" ✗", "muted")
     quiet = styled(key_hint("skip_quiet") + tick, target=("skip_quiet",))
     ends = key_hint("start") + gap(2) + key_hint("finish")
-    choices = [
-        [play, _pair("step", "step"), speed, quiet, ends],
-        [play, _pair("step", "step"), speed, quiet],
-        [play, _pair("step", "step"), speed],
-    ]
-    return first_fitting([join(parts, gap(2)) for parts in choices], width)
+    parts = [play, _pair("step"), speed, quiet, ends]
+    return first_fitting([join(parts[:most], gap(2)) for most in (5, 4, 3)], width)

@@ -7,11 +7,8 @@ from typing import NamedTuple
 
 from oversight.api.replay import Mark, MarkKind, lanes
 from oversight.i18n.formats import show_span
-from oversight.i18n.message import join as join_text
 from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
 from oversight.ui.text.lines import BLANK, Line, Span, fit, gap, join, line
-from oversight.ui.text.translation import tr_line
 
 # In the order in which they win a cell that they share.
 MARKS: dict[MarkKind, tuple[str, str]] = {
@@ -40,13 +37,9 @@ class Axis(NamedTuple):
         return max(0, min(int(share * self.width), self.width - 1))
 
 
-def mark_words(mark: Mark) -> str:
-    return tr(mark.text)
-
-
 def _merged(cells: Iterable[Span]) -> Line:
     runs = groupby(cells, key=lambda cell: cell[1:])
-    return tuple(Span(join_text("", (cell.text for cell in run)), *look) for look, run in runs)
+    return tuple(Span("".join(cell.text for cell in run), *look) for look, run in runs)
 
 
 def first_marks(marks: Sequence[Mark], axis: Axis) -> dict[MarkKind, dict[int, int]]:
@@ -114,4 +107,4 @@ def lane_totals(lane: lanes.Lane, until: float, width: int) -> Line:
 
 def legend(kinds: Iterable[str]) -> Line:
     shown = (ACTIVITIES[kind] for kind in ACTIVITIES if kind in kinds)
-    return join((line("■ ", colour) + tr_line(word, "muted") for word, colour in shown), gap(2))
+    return join((line("■ ", colour) + line(word, "muted") for word, colour in shown), gap(2))

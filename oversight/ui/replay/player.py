@@ -175,9 +175,12 @@ class Player:
         def show(found: Position | None) -> None:
             if found:
                 self._go(found)
+            elif self.read_share is None:
+                self._board.say(msg("No event holds “{0}”.", self.query), "warn")
             else:
-                part = "" if self.read_share is None else msg(" in what is read so far")
-                self._board.say(msg("No event{0} holds “{1}”.", part, self.query), "warn")
+                self._board.say(
+                    msg("No event in what is read so far holds “{0}”.", self.query), "warn"
+                )
 
         if self.head and self.query.strip():
             self._ask(partial(self.seeker.search, self.query, self.head.position.line, step), show)

@@ -8,8 +8,8 @@ from textual.geometry import Region
 from oversight.api.model import DeskView, short_id
 from oversight.api.replay import RUN, Index, Mark, MarkKind, Playhead
 from oversight.i18n.formats import show_span
-from oversight.i18n.message import msg, term
-from oversight.i18n.translation import tr, translated
+from oversight.i18n.message import capitalized, msg, term
+from oversight.i18n.translation import tr
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.guide import centred
@@ -31,7 +31,6 @@ from oversight.ui.text.lines import (
     spread,
     styled,
 )
-from oversight.ui.text.translation import tr_line
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets.canvas import Pane
 from oversight.ui.widgets.scrubber import Scrubber
@@ -148,7 +147,7 @@ class ReplayRenderer:
 
     def _place(self, head: Playhead) -> Line:
         place = line(f"{head.position.line:,}", "bold") + line(f"/{head.end.line:,}", "muted")
-        return tr_line(msg("Event "), "bold") + place
+        return line(msg("Event "), "bold") + place
 
     def _progress(self) -> Line:
         return BLANK if (share := self.player.read_share) is None else _reading(share)
@@ -156,16 +155,16 @@ class ReplayRenderer:
     def _event(self, width: int) -> Line:
         if (scene := self.player.scene) is None:
             return BLANK
-        row, labels = translated(scene.row), labels_of(scene.run)
+        row, labels = scene.row, labels_of(scene.run)
         ago = scene.position.at - (row.at or scene.position.at)
-        lead = tr_line(msg("{0} after: ", show_span(ago)), "italic muted") if ago >= 5 else BLANK
-        who, text = line(dict(labels).get(row.who, row.who)), line(row.text[:width], "muted")
+        lead = line(msg("{0} after: ", show_span(ago)), "italic muted") if ago >= 5 else BLANK
+        who, text = line(dict(labels).get(row.who, row.who)), line(tr(row.text)[:width], "muted")
         return clip(lead + join([who, line(row.what, "bold"), text], gap()), width)
 
     def _mark_row(self, drawn: ChartCache, kinds: list[MarkKind]) -> Line:
         name = f"{kinds[0]}s" if len(kinds) == 1 else "moments"
         target = (f"{name[:-1]}_on",)
-        label = fit(tr_line(name.capitalize(), "muted", target), drawn.label)
+        label = fit(line(capitalized(term(name)), "muted", target), drawn.label)
         count = line(f"{sum(drawn.counts[kind] for kind in kinds):,}", "muted")
         return label + drawn.mark_row(*kinds) + fit(count, _TOTALS + 1, right=True)
 
@@ -178,9 +177,9 @@ class ReplayRenderer:
 
     def _lane_row(self, drawn: ChartCache, name: str, column: int) -> Line:
         lane = drawn.index.lanes[name]
-        label = (
-            fit(line(lane["label"] or tr(term(short_id(name), "role"))), drawn.label - 1) + gap()
-        )
+        scene = self.player.scene
+        role = term(short_id(name), "role", scene.run.pipeline if scene else "")
+        label = fit(line(lane["label"] or role), drawn.label - 1) + gap()
         totals = chart.lane_totals(lane, drawn.end, _TOTALS + 1)
         return label + chart.lane_row(drawn.lane(name), column) + totals
 
@@ -197,12 +196,12 @@ class ReplayRenderer:
         labels = labels_of(scene.run) if scene else ()
 
         def row(number: int) -> Line:
-            mark = marks[number]._replace(text=relabelled(chart.mark_words(marks[number]), labels))
+            mark = marks[number]._replace(text=relabelled(tr(marks[number].text), labels))
             text = _moment(mark, number < passed, today, width)
             return styled(text, "raised" if number == passed - 1 else "", ("mark", str(number)))
 
-        title = tr_line(msg("Moments "), "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
-        none = [tr_line(msg("Nothing stood out."), "italic muted")]
+        title = line(msg("Moments "), "bold") + line(f"{passed:,}/{len(marks):,}", "muted")
+        none = [line(msg("Nothing stood out."), "italic muted")]
         pane.show(Frame(title), LazyRows(len(marks), row) if marks else none, colours)
 
 
@@ -215,6 +214,4 @@ def _moment(mark: Mark, is_passed: bool, today: str, width: int) -> Line:
 
 
 def _reading(share: float) -> Line:
-    return (
-        tr_line(msg("Reading "), "warn") + bar(share, 10, "warn") + line(f" {share:4.0%}", "warn")
-    )
+    return line(msg("Reading "), "warn") + bar(share, 10, "warn") + line(f" {share:4.0%}", "warn")

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from oversight.api.model import DeskView, RequestView, RunView
-from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
+from oversight.i18n.message import join, msg
 from oversight.ui.actions import ACTIONS
 from oversight.ui.safety.keyboard import Press
 
@@ -47,7 +46,9 @@ class ScreenState(NamedTuple):
             for verb, why in run.unavailable.items():
                 if verb == name == "reopen" and run.before_reopening:
                     key = ACTIONS["override"].key
-                    return f"{why} " + tr(msg("Press {0} to override that, with your reason.", key))
+                    return join(
+                        " ", (why, msg("Press {0} to override that, with your reason.", key))
+                    )
                 if verb == name:
                     return why
         if name == "override" and not (run and run.before_reopening):

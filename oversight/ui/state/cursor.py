@@ -1,9 +1,10 @@
 """Which run is selected and which request is on the card, as views come and go."""
 
 from oversight.api.model import DeskView, RequestView, RunView
+from oversight.i18n.message import term
 from oversight.i18n.text import name_key
+from oversight.i18n.translation import tr
 from oversight.ui.draw.status import status_of
-from oversight.ui.text.translation import tr_text
 
 
 class Cursor:
@@ -81,14 +82,6 @@ class Cursor:
 
 
 def _searched_text(run: RunView) -> str:
-    fields = (
-        run.workspace,
-        run.id,
-        run.title,
-        run.pipeline,
-        run.source,
-        run.stage or "",
-        run.state,
-    )
+    fields = run.workspace, run.id, run.title, run.pipeline, run.source, run.stage or "", run.state
     status, stage = status_of(run).word, [s.label for s in run.stages if s.status == "current"]
-    return "\n".join(name_key(field) for field in (*fields, status, tr_text(status), *stage))
+    return "\n".join(name_key(field) for field in (*fields, status, tr(term(status)), *stage))

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from oversight.api.model import AgentView, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg, term
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import unknown
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.text.lines import BLANK, Line, fit, gap, line, spread, styled
-from oversight.ui.text.translation import tr_line
 
 _STATUSES = {
     "working": (msg("● working"), "good"),
@@ -37,7 +36,7 @@ class Agents(Tab):
             [
                 Column(msg("Agent"), tree(team, run), least=20),
                 Column(msg("Status"), [_status(agent, run) for agent in team]),
-                Column(msg("Roles"), [line(", ".join(agent.roles)) for agent in team], least=10),
+                Column(msg("Roles"), [_roles(agent, run) for agent in team], least=10),
                 Column(msg("Identity"), [] if is_alike else [_identity(agent) for agent in team]),
                 Column(msg("Tokens"), [_amount(agent.tokens) for agent in team], right=True),
                 Column(msg("Seen"), [seen(agent, now) for agent in team], right=True),
@@ -88,14 +87,18 @@ def tree(team: Sequence[AgentView], run: RunView) -> list[Line]:
 
 def _status(agent: AgentView, run: RunView) -> Line:
     if agent.status == "working" and run.why_quiet == "dead":
-        return tr_line(msg("? unknown"), "warn")
+        return line(msg("? unknown"), "warn")
     if any(r.is_call and not r.unheard and r.actor == agent.name for r in run.requests):
-        return tr_line(msg("◆ held"), "warn")
-    return tr_line(*_STATUSES[agent.status]) if agent.status in _STATUSES else BLANK
+        return line(msg("◆ held"), "warn")
+    return line(*_STATUSES[agent.status]) if agent.status in _STATUSES else BLANK
+
+
+def _roles(agent: AgentView, run: RunView) -> Line:
+    return line(join(", ", (term(role, "role", run.pipeline) for role in agent.roles)))
 
 
 def _identity(agent: AgentView) -> Line:
-    return tr_line(msg("attested"), "good") if agent.attested else tr_line(msg("declared"), "muted")
+    return line(msg("attested"), "good") if agent.attested else line(msg("declared"), "muted")
 
 
 def _amount(amount: float | None, style: str = "") -> Line:
@@ -103,11 +106,9 @@ def _amount(amount: float | None, style: str = "") -> Line:
 
 
 def seen(agent: AgentView, now: float) -> Line:
-    return (
-        unknown()
-        if agent.last_at is None
-        else tr_line(msg("{0} ago", show_span(now - agent.last_at)))
-    )
+    if agent.last_at is None:
+        return unknown()
+    return line(msg("{0} ago", show_span(now - agent.last_at)))
 
 
 def doing(agent: AgentView) -> Line:

@@ -1,10 +1,9 @@
 """The boss's decisions on a run, and what became of each."""
 
 from oversight.api.model import DecisionView, RunView
-from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
+from oversight.i18n.message import msg, term
 from oversight.ui.draw.frame import Frame
-from oversight.ui.draw.names import Labels, labels_of, relabelled
+from oversight.ui.draw.names import called
 from oversight.ui.draw.status import day_of, key_hint, moment
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.text.lines import (
@@ -18,7 +17,6 @@ from oversight.ui.text.lines import (
     spread,
     styled,
 )
-from oversight.ui.text.translation import tr_line
 
 _VERB_COLOURS = {
     **dict.fromkeys(("approve", "grant", "reopen"), "good"),
@@ -36,18 +34,13 @@ class Decisions(Tab):
     def body(self, context: Context) -> list[Line]:
         run, now, width = context.run, context.now, context.width
         rows: list[Line] = []
-        labels = labels_of(run)
         for decision in reversed(run.decisions):
             number = "" if decision.number is None else f"#{decision.number}"
             lead = fit(line(moment(decision.at, day_of(now)), "muted"), 10)
             lead += fit(line(number, "muted"), 5) + _verb(decision)
-            signer = (
-                line(decision.signer, "muted")
-                if decision.signer
-                else tr_line(msg("unsigned"), "warn")
-            )
-            fate = join([_fate(decision, labels), signer])
-            row = spread(lead + line(tr(decision.subject)), fate, width)
+            signer = line(decision.signer or "", "muted") or line(msg("unsigned"), "warn")
+            fate = join([_fate(decision, run), signer])
+            row = spread(lead + line(decision.subject), fate, width)
             rows.append(styled(row, target=("seen", number[1:])) if number else row)
             if decision.note:
                 rows += hanging_indent(
@@ -60,11 +53,7 @@ class Decisions(Tab):
 
     def summary(self, run: RunView, now: float, width: int) -> list[Line]:
         return [
-            spread(
-                _verb(d) + line(tr(d.subject), "muted"),
-                _fate(d, labels_of(run))[-1:],
-                width,
-            )
+            spread(_verb(d) + line(d.subject, "muted"), _fate(d, run)[-1:], width)
             for d in reversed(run.decisions)
         ]
 
@@ -73,13 +62,14 @@ TAB = Decisions
 
 
 def _verb(decision: DecisionView) -> Line:
-    return fit(tr_line(decision.verb, f"bold {_VERB_COLOURS.get(decision.verb, '')}"), 9)
+    return fit(line(term(decision.verb), f"bold {_VERB_COLOURS.get(decision.verb, '')}"), 9)
 
 
-def _fate(decision: DecisionView, labels: Labels) -> Line:
+def _fate(decision: DecisionView, run: RunView) -> Line:
     if decision.status == "written":
-        return tr_line(msg("written"), "warn")
-    by = msg(" by {0}", relabelled(decision.obeyed_by, labels)) if decision.obeyed_by else ""
+        return line(msg("written"), "warn")
+    by = decision.obeyed_by
+    obeyed = msg("obeyed by {0}", called(by, run)) if by else term("obeyed")
     is_obeyed = decision.status == "obeyed"
-    fate = tr_line(msg("obeyed{0}", by), "good") if is_obeyed else tr_line(decision.status, "bad")
-    return tr_line(msg("written → "), "muted") + fate
+    fate = line(obeyed, "good") if is_obeyed else line(term(decision.status), "bad")
+    return line(msg("written → "), "muted") + fate

@@ -5,8 +5,7 @@ from functools import partial
 
 from oversight.api.desk import Desk
 from oversight.api.model import LOST, EvidenceView, RunView
-from oversight.i18n.message import msg
-from oversight.i18n.translation import tr
+from oversight.i18n.message import msg, term
 from oversight.ui.background import BackgroundValue, Jobs
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.status import key_hint
@@ -23,7 +22,6 @@ from oversight.ui.text.lines import (
     spread,
     styled,
 )
-from oversight.ui.text.translation import tr_line, tr_text
 from oversight.ui.widgets.canvas import Pane
 
 
@@ -56,7 +54,7 @@ class Evidence(Tab):
         source = context.replay.seeker.evidence if context.replay else self.desk.evidence
         version = (source, width, self._times_opened, run.position if item.digest is None else None)
         loaded = self._file.get(item, version, partial(_read, source, item, width))
-        body, self._remark = loaded or (paragraphs(tr(self._file.error), width, "bad"), "")
+        body, self._remark = loaded or (paragraphs(self._file.error, width, "bad"), "")
         return body or [BLANK]
 
     def decorate(self, frame: Frame, context: Context) -> Frame:
@@ -64,10 +62,10 @@ class Evidence(Tab):
         if not items:
             return frame
         above = _files(items, self.index, max(1, height // 5), context.width)
-        hint = line("← ", "bold accent", ("previous_file",)) + key_hint("next_file", "file")
+        hint = line("← ", "bold accent", ("previous_file",)) + key_hint("next_file", msg("file"))
         hint += line(f" {self.index + 1}/{len(items)}", "muted")
         if self._remark:
-            hint += gap(2) + tr_line(self._remark, "bold warn")
+            hint += gap(2) + line(self._remark, "bold warn")
         return frame._replace(above=(*above, BLANK) if height > 6 else tuple(above), hint=hint)
 
     def summary(self, run: RunView, now: float, width: int) -> list[Line]:
@@ -97,11 +95,9 @@ def _files(items: Sequence[EvidenceView], chosen: int, most: int, width: int) ->
     rows = []
     for index, item in enumerate(items[start : start + most], start):
         name = line("▶ " if index == chosen else "  ", "accent") + line(item.path, "bold")
-        digest = line(
-            f"sha256 {item.digest[:8]}" if item.digest else tr_text(msg("observed")), "muted"
-        )
-        lost = tr_line(item.status or "", "bold bad") if item.status in LOST else BLANK
-        past = tr_line(msg("voided round"), "italic muted") if item.status == "past" else BLANK
+        digest = line(f"sha256 {item.digest[:8]}" if item.digest else msg("observed"), "muted")
+        lost = line(term(item.status), "bold bad") if item.status in LOST else BLANK
+        past = line(msg("voided round"), "italic muted") if item.status == "past" else BLANK
         about = join([lost, past, line(item.label), line(item.who, "muted"), digest])
         row = spread(name, clip(about, max(width // 3, width - cells(name) - 2)), width)
         rows.append(styled(row, "raised" if index == chosen else "", ("file", str(index))))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from oversight.api.desk import Desk
 from oversight.api.model import RunView
 from oversight.i18n.message import msg
+from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.background import Jobs
 from oversight.ui.draw.frame import MARGINS, Frame
@@ -14,7 +15,6 @@ from oversight.ui.tabs import TABS
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.tabs.evidence import Evidence
 from oversight.ui.text.lines import BLANK, Line, first_fitting, gap, join, line, styled
-from oversight.ui.text.translation import tr_line, tr_text
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets.canvas import Pane
 
@@ -58,13 +58,13 @@ class TabPane(Pane):
         body: Sequence[Line] = []
         if run:
             context = Context(run, now, width, height, zoomed, self.replay)
-            body = self.current.body(context) or [tr_line(self.current.empty, "italic muted")]
+            body = self.current.body(context) or [line(self.current.empty, "italic muted")]
             frame = self.current.decorate(frame, context)
         self.show(frame, body, colours)
 
     def _titles(self, run: RunView | None, width: int) -> Line:
         def title(name: str, tab: Tab, count: int) -> Line:
-            text = tr_text(tab.title) + (f" ({count})" if count else "")
+            text = tr(tab.title) + (f" ({count})" if count else "")
             label = line(text, "bold underline" if tab is self.current else "muted")
             return styled(line(f"{ACTIONS[name].key} ", "accent") + label, target=(name,))
 
@@ -78,7 +78,7 @@ class TabPane(Pane):
         rows: list[Line] = []
         for name, tab in self._tabs.items():
             if (section := tab.summary(run, now, width)) is not None:
-                heading = tr_line(tab.title, "bold accent")
-                section = [heading, *(section or [tr_line(msg("None yet."), "italic muted")])]
+                heading = line(tab.title, "bold accent")
+                section = [heading, *(section or [line(msg("None yet."), "italic muted")])]
                 rows += [*(styled(row, target=(name,)) for row in section), BLANK]
         return rows[:-1]

@@ -18,7 +18,6 @@ from oversight.ui.text.lines import (
     paragraphs,
     styled,
 )
-from oversight.ui.text.translation import tr_line
 
 _MARK_COLOURS = {"done": "good", "open": "muted", "bad": "bad", "": ""}
 _SPACING = 2
@@ -54,7 +53,7 @@ def draw_sheets(sheets: Sequence[Sheet], width: int) -> list[Line]:
 def _body(sheet: Sheet, width: int) -> list[Line]:
     rows, headings = sheet["rows"], sheet["columns"]
     if not rows:
-        return [gap(2) + tr_line(msg("None yet."), "italic muted")]
+        return [gap(2) + line(msg("None yet."), "italic muted")]
     widths = _widths([headings, *(row["cells"] for row in rows)], width - 2, bool(headings))
     if widths is None:
         return [text for row in rows for text in _marked(row, _stacked(row, headings, width - 2))]

@@ -42,7 +42,7 @@ class Timeline(Tab):
             else self._rows.get(run.key, (run.position, limit), read)
         )
         if rows is None:
-            return paragraphs(tr(self._rows.error), width, "bad")
+            return paragraphs(self._rows.error, width, "bad")
         drawn = partial(draw_rows, run=run, now=now, width=width, wrapped=wrapped)
         arrived = rows.index(self._newest_row) if pane.top and self._newest_row in rows else 0
         self._newest_row = rows[0] if rows else None
@@ -74,8 +74,10 @@ def draw_rows(
 ) -> list[list[Line]]:
     """The lines of each row: one, unless `wrapped`."""
     today, called = day_of(now), dict(labels_of(run))
-    shown = (translated(row) for row in rows)
-    return [_timeline_row(r, called.get(r.who, r.who), today, width, wrapped) for r in shown]
+    return [
+        _timeline_row(translated(row), tr(called.get(row.who, row.who)), today, width, wrapped)
+        for row in rows
+    ]
 
 
 @lru_cache(maxsize=256)  # a few screens

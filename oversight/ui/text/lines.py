@@ -11,8 +11,6 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from oversight.i18n.message import join as join_text
-from oversight.i18n.message import msg
 from oversight.i18n.terminal import GLYPHS, escaped
 from oversight.i18n.text import visible
 from oversight.i18n.translation import tr
@@ -57,7 +55,7 @@ def line(text: str, style: str = "", target: Target = ()) -> Line:
 def _line(text: str, style: str, target: Target) -> Line:
     text = visible(text)
     if _is_ascii and not text.isascii():
-        text = join_text("", (each if each in GLYPHS else escaped(each) for each in text))
+        text = "".join(each if each in GLYPHS else escaped(each) for each in text)
     return (Span(text, style, target),) if text else BLANK
 
 
@@ -76,12 +74,12 @@ def _cells(text: str) -> int:
 
 
 def plain(text: Line) -> str:
-    return join_text("", (span.text for span in text))
+    return "".join(span.text for span in text)
 
 
 def styled(text: Line, style: str = "", target: Target = ()) -> Line:
     """Lay a style, or a click's target, over a whole line."""
-    return tuple(Span(s.text, msg("{0} {1}", s.style, style), target or s.target) for s in text)
+    return tuple(Span(s.text, f"{s.style} {style}", target or s.target) for s in text)
 
 
 def join(parts: Iterable[Line], separator: Line = _DOT) -> Line:
@@ -168,7 +166,7 @@ def hanging_indent(lead: Line, text: Line, width: int) -> list[Line]:
 
 def paragraphs(text: str, width: int, style: str = "") -> list[Line]:
     """Wrap text whose own line breaks are kept."""
-    parts = visible(text, multiline=True).split("\n")
+    parts = visible(tr(text), multiline=True).split("\n")
     return [row for part in parts for row in wrap(line(part, style), width)]
 
 

@@ -1,18 +1,28 @@
-"""The dashboard's own words, in the user's language. An agent's words never come through here."""
+"""Keeps what the dashboard shows in the user's language."""
 
 import sys
 
-from oversight.i18n.language import language
-from oversight.i18n.message import term
-from oversight.i18n.translation import tr
-from oversight.ui.text.lines import Line, Target, line
+from oversight.api.model import DeskView, RunView
+from oversight.i18n.language import is_english, language
+from oversight.i18n.translation import translated
 
 _CACHE_LINES = ("oversight.ui.draw.", "oversight.ui.tabs.")
 
 
-def tr_text(text: str, place: str = "screen") -> str:
-    """A Message, or a word that comes from data."""
-    return tr(term(text))
+class ViewTranslator:
+    """Most runs are the very ones of the last view, so their translation is kept, by identity."""
+
+    def __init__(self) -> None:
+        self._language = ""
+        self._runs: dict[int, tuple[RunView, RunView]] = {}
+
+    def __call__(self, view: DeskView) -> DeskView:
+        if is_english():
+            return view
+        known = self._runs if self._language == language() else {}
+        pairs = [known.get(id(run)) or (run, translated(run)) for run in view.runs]
+        self._language, self._runs = language(), {id(pair[0]): pair for pair in pairs}
+        return translated(view._replace(runs=()))._replace(runs=tuple(run for _, run in pairs))
 
 
 def reload_language() -> None:
@@ -22,7 +32,3 @@ def reload_language() -> None:
     for function in (value for module in drawing for value in vars(module).values()):
         if hasattr(function, "cache_clear"):
             function.cache_clear()
-
-
-def tr_line(text: str, style: str = "", target: Target = ()) -> Line:
-    return line(tr_text(text), style, target)

@@ -10,7 +10,7 @@ from textual.filter import LineFilter, NoColor
 from oversight.api.model import Settings, suggest
 from oversight.api.preferences import themes_version
 from oversight.i18n.language import keep_to_english
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import msg
 from oversight.i18n.terminal import GLYPHS, is_ascii_only
 from oversight.i18n.text import name_key
 from oversight.ui.text import lines
@@ -83,4 +83,4 @@ class _Ascii(LineFilter):
 
 
 def _plain(text: str) -> str:
-    return join("", (c if c.isascii() else GLYPHS.get(c) or "?" * cell_len(c) for c in text))
+    return "".join(c if c.isascii() else GLYPHS.get(c) or "?" * cell_len(c) for c in text)

@@ -5,8 +5,9 @@ from textual.geometry import Region
 from textual.widgets import Button
 
 from oversight.api.model import RequestView
-from oversight.i18n.message import msg
+from oversight.i18n.message import capitalized, join, msg, term
 from oversight.i18n.text import visible
+from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import card as draw
 from oversight.ui.draw.frame import MARGINS, Frame
@@ -14,7 +15,6 @@ from oversight.ui.draw.names import labels_of, name_of
 from oversight.ui.draw.status import key_hint
 from oversight.ui.state.cursor import Cursor
 from oversight.ui.text.lines import BLANK, Line, cells, fit, flow, gap, line
-from oversight.ui.text.translation import tr_line, tr_text
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets.canvas import CachedLines, Pane, place
 
@@ -38,7 +38,7 @@ class DecisionButton(CachedLines, Button, can_focus=False, inherit_css=False):
     def set_label(self, words: str) -> None:
         """Label it with these words, or else with its action's."""
         action = ACTIONS[str(self.id)]
-        shown = tr_text(words or action.label.capitalize()), action.key
+        shown = tr(words or capitalized(action.label)), action.key
         if shown != self._words:
             self._words, self._why_not = shown, None
             label = Content.assemble(shown[0], " ", (action.key, "underline"))
@@ -51,7 +51,7 @@ class DecisionButton(CachedLines, Button, can_focus=False, inherit_css=False):
         if why_not != self._why_not:
             self._why_not = why_not
             self.disabled = bool(why_not)
-            self.tooltip = Content(visible(tr_text(why_not or ACTIONS[str(self.id)].help)))
+            self.tooltip = Content(visible(tr(why_not or ACTIONS[str(self.id)].help)))
 
 
 class Card(Pane):
@@ -95,28 +95,21 @@ class Card(Pane):
                 button.update(None, why_not[name])
             return
         request, width = self._request, self.area.width - MARGINS
-        is_past = cursor.view.is_past
+        is_past, now = cursor.view.is_past, cursor.view.now
         frame = Frame(
-            title=tr_line(msg("No requests"), "muted"),
-            hint=tr_line(why_not["halt"], "muted") if is_past else _explanation(why_not, request),
+            title=line(msg("No requests"), "muted"),
+            hint=line(why_not["halt"], "muted") if is_past else _explanation(why_not, request),
             below=(*self._footer, self._button_row(self.area, cursor, why_not)),
         )
         if request:
             title = draw.title(request, cursor.inbox, is_past)
             room = max(width // 3, width - cells(title) - 4)
-            frame = frame._replace(
-                title=title,
-                badge=draw.badge(
-                    request, labels_of(cursor.owner_of(request)), cursor.view.now, room
-                ),
-                corner=draw.corner(
-                    len(cursor.inbox), len(self._body) - self.top - self.page, is_past
-                ),
-                colour="warn",
-            )
+            badge = draw.badge(request, labels_of(cursor.owner_of(request)), now, room)
+            corner = draw.corner(len(cursor.inbox), len(self._body) - self.top - self.page, is_past)
+            frame = frame._replace(title=title, badge=badge, corner=corner, colour="warn")
         elif self._body:
             override = key_hint("override", msg("reopens it regardless, with your reason"))
-            title = tr_line(msg("Missing before a reopening"), "warn")
+            title = line(msg("Missing before a reopening"), "warn")
             frame = frame._replace(
                 title=title, hint=frame.hint if cursor.view.read_only else override
             )
@@ -155,13 +148,13 @@ class Card(Pane):
 def _explanation(why_not: dict[str, str], request: RequestView | None) -> Line:
     """Why the button that the boss most likely wants is disabled."""
     if request and why_not["approve"]:
-        return tr_line(why_not["approve"], "warn")
+        return line(why_not["approve"], "warn")
     if request and request.is_call and not request.grantable:
-        return tr_line(why_not["grant"], "muted")
+        return line(why_not["grant"], "muted")
     if why_not["halt"] and why_not["reopen"]:
         reasons = dict.fromkeys((why_not["halt"], why_not["reopen"]))
-        return line(" ".join(map(tr_text, reasons)), "muted")
+        return line(join(" ", reasons), "muted")
     for name in ("halt", "reopen"):
         if why_not[name] and not request:
-            return tr_line(f"{name.capitalize()}: {why_not[name]}", "muted")
+            return line(msg("{0}: {1}", capitalized(term(name)), why_not[name]), "muted")
     return BLANK
