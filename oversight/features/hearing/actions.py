@@ -18,7 +18,7 @@ from oversight.features.hearing.rules.case import Case, private_documents, publi
 from oversight.features.hearing.rules.checks import uptake
 from oversight.features.hearing.rules.review import review_of
 from oversight.features.hearing.rules.state import DELIVERABLES, JUDGE, HearingState
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 
 
@@ -96,8 +96,8 @@ def speak(run: Run, who: Data, speech: Data) -> None:
         findings: dict[str, str] = {}
         for typed, text in speech["findings"]:
             issue = spelled(typed, issues, "I")
-            findings[issue] = msg("{0} {1}", findings.get(issue, ""), text).strip()
-        said = join("\n", [speech["text"], *speech["issues"], *findings.values()])
+            findings[issue] = f"{findings.get(issue, '')} {text}".strip()
+        said = "\n".join([speech["text"], *speech["issues"], *findings.values()])
         parts = {
             "cites": list(dict.fromkeys(spelled(typed, public) for typed in speech["cites"])),
             "findings": findings,
@@ -115,7 +115,7 @@ def transcribe(run: Run) -> None:
     with run.changing() as state:
         hearing = HearingState(state)
         body = deliverables.transcript(hearing, speeches_of(run))
-        path = deliverables.write(run.root, hearing, "transcript", msg("Transcript"), body)
+        path = deliverables.write(run.root, hearing, "transcript", body)
         if path != hearing.own["transcript"]:
             run.record(("transcribed", {"path": path}))
 
@@ -133,8 +133,8 @@ def deliver(run: Run, who: Data, *, incomplete: bool, note: str) -> None:
             deliverables.what_to_strengthen(hearing, speeches, note),
         )
         paths = [
-            deliverables.write(run.root, hearing, name, title.capitalize(), body)
-            for (name, title), body in zip(DELIVERABLES.items(), bodies, strict=True)
+            deliverables.write(run.root, hearing, name, body)
+            for name, body in zip(DELIVERABLES, bodies, strict=True)
         ]
         evidence = [pin(run.root, f"{run.root}/{path}") for path in paths]
         run.record(("deliver", {**data, "evidence": evidence}))

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from oversight.features.hearing.case_file import read_text
-from oversight.features.hearing.record import Speech, full_text, heading
+from oversight.features.hearing.record import Speech, heading, rulings
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.case import Case, private_documents, public_documents
 from oversight.features.hearing.rules.state import HearingState, Turn
 from oversight.i18n.language import translated_file
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join, msg, term
 from oversight.i18n.text import visible
 from oversight.i18n.translation import tr
 
@@ -85,35 +85,33 @@ def packet_for(hearing: HearingState, turn: Turn, case: Case, record: list[Speec
     )
 
 
-def _quoted(text: str) -> Iterator[str]:
+def _quoted(*texts: str) -> Iterator[str]:
     """Set off, so that no document or speech can pass for an instruction."""
-    for line in visible(text, multiline=True).split("\n"):
-        for start in range(0, len(line) or 1, _LONGEST_LINE):
-            yield f"> {line[start : start + _LONGEST_LINE]}"
+    for text in texts:
+        lines = visible(text, multiline=True).split("\n")
+        for line in [text] if lines == [text] else lines:  # a Message stays one
+            for start in range(0, len(line) or 1, _LONGEST_LINE):
+                yield "> " + line[start : start + _LONGEST_LINE]
 
 
 def _lines(packet: Packet) -> Iterator[str]:
     yield from (*packet["instructions"], "")
     for document in packet["documents"]:
         mark = (
-            msg("PRIVATE, never to be cited or repeated") if document["private"] else msg("public")
+            msg("PRIVATE, never to be cited or repeated") if document["private"] else term("public")
         )
         about = (document["id"], document["title"], document["locator"], mark)
-        yield from (
-            msg("Document {0}", join(" · ", filter(None, about))),
-            *_quoted(document["text"]),
-            "",
-        )
+        yield msg("Document {0}", join(" · ", filter(None, about)))
+        yield from (*_quoted(document["text"]), "")
     for speech in packet["record"]:
-        yield from (msg("Speech {0}", heading(speech)), *_quoted(full_text(speech)), "")
+        yield msg("Speech {0}", heading(speech))
+        yield from (*_quoted(speech["text"], *rulings(speech)), "")
     if packet["prompt"]:
         yield from (msg("The clerk adds:"), *_quoted(packet["prompt"]), "")
     if packet["issue"]:
         yield msg("Speak on the issue {0} alone.", packet["issue"])
-    if packet["answers"]:
-        yield msg(
-            "Answer {0}: quote the point, and then meet it.", join(" and ", packet["answers"])
-        )
+    if answers := join(" and ", packet["answers"]):
+        yield msg("Answer {0}: quote the point, and then meet it.", answers)
     yield msg("Now speak, once: {0}", packet["speak"])
     yield msg("Give --cite once for each public document that you rely on.")
     yield msg("Instead of --text, you may write {0} and give it with --file.", packet["draft"])
@@ -123,7 +121,7 @@ def translated_lines(part: list[str]) -> list[str]:
     """The parts are cut in English, so that the journal counts them alike in every language."""
     theirs = _sections(translated_file(_ROLES))
     told = {text: theirs[name] for name, text in _sections(_ROLES).items()}
-    return [line if line.startswith(">") else told.get(line) or tr(line) for line in part]
+    return [told.get(line) or tr(line) for line in part]
 
 
 def parts_of(packet: Packet) -> list[list[str]]:

@@ -5,9 +5,8 @@ from typing import TypedDict
 from oversight.engine.run import Run
 from oversight.features.hearing.case_copy import kept_case
 from oversight.features.hearing.rules.case import Case
-from oversight.features.hearing.rules.state import HearingState
-from oversight.i18n.message import join, msg
-from oversight.i18n.translation import tr
+from oversight.features.hearing.rules.state import HearingState, stage_and_issue
+from oversight.i18n.message import join, msg, term
 
 
 class Speech(TypedDict):
@@ -68,12 +67,12 @@ def issues_in(speeches: list[Speech]) -> dict[str, str]:
 def heading(speech: Speech) -> str:
     about = (
         speech["turn"],
-        speech["role"],
-        f"{speech['stage']} {speech['issue'] or ''}".strip(),
-        speech["answers"] and msg("answers {0}", ", ".join(speech["answers"])),
-        speech["cites"] and msg("cites {0}", ", ".join(speech["cites"])),
+        term(speech["role"], "role"),
+        stage_and_issue(speech["stage"], speech["issue"]),
+        msg("answers {0}", ", ".join(speech["answers"])) * bool(speech["answers"]),
+        msg("cites {0}", ", ".join(speech["cites"])) * bool(speech["cites"]),
     )
-    return " · ".join(msg("{0}", part) for part in about if part)
+    return join(" · ", filter(None, about))
 
 
 def rulings(speech: Speech) -> list[str]:
@@ -83,10 +82,6 @@ def rulings(speech: Speech) -> list[str]:
         *(msg("Finding on {0}: {1}", issue, text) for issue, text in speech["findings"].items()),
         *(msg("To strengthen: {0}", text) for text in speech["strengthen"]),
     ]
-
-
-def translated_text(speech: Speech) -> str:
-    return join("\n", [speech["text"], *(tr(line) for line in rulings(speech))])
 
 
 def full_text(speech: Speech) -> str:

@@ -52,6 +52,7 @@ class Attempt(Supervisor):
         self._progress: object = None
         self._told: set[str] = set()
         self._errors_outlived = 0
+        self._failure = ""  # why it could not be started
 
     @property
     def has_acted(self) -> bool:
@@ -71,12 +72,10 @@ class Attempt(Supervisor):
         except _Stalled:
             self.is_stalled = True
         except OSError as error:
-            self.status = 126
+            self.status, cause = 126, term(error.strerror, "system")
+            self._failure = msg("Cannot run {0}: {1}", self.site.program, cause)
             with naming(self.errors_file, "write"), open(self.errors_file, "a") as file:
-                print(
-                    msg("Cannot run {0}: {1}", self.site.program, term(error.strerror, "system")),
-                    file=file,
-                )
+                print(self._failure, file=file)
         finally:
             if not is_over:
                 self._stop_the_rest()
@@ -184,10 +183,7 @@ class Attempt(Supervisor):
     def _errors(self) -> list[str]:
         if not self.task.prompt:
             return []
-        return [
-            *self.site.driver.errors(self.task),
-            *(self.session.errors if self.session else ()),
-        ]
+        return [*self.site.driver.errors(self.task), *(self.session.errors if self.session else ())]
 
     def errors(self) -> list[str]:
         """The client's own, the most telling last. For a stall, only those since it last moved."""
@@ -198,7 +194,7 @@ class Attempt(Supervisor):
         return [*lines, *reported]
 
     def last_output(self) -> str:
-        said = [line for line in self.errors() if line.strip()]
+        said = [self._failure] if self._failure else [e for e in self.errors() if e.strip()]
         return msg("It said: “{0}”", excerpt(join(" ", said[-3:]), 400)) if said else ""
 
     def printed(self) -> str:

@@ -49,6 +49,10 @@ def note(kind: str, outcome: Outcome, text: str, file: str | None = None) -> Not
     return Note(kind=kind, outcome=outcome, text=excerpt(text, _LONGEST), file=file)
 
 
+def sentences(*texts: str) -> str:
+    return join(" ", filter(None, texts))
+
+
 def check(kind: str, holds: object, yes: str, no: str, otherwise: Outcome = "fault") -> Note:
     return note(kind, "ok", yes) if holds else note(kind, otherwise, no)
 
@@ -62,7 +66,8 @@ def entry_error(errors: Sequence[str]) -> Note | None:
     for error in reversed(errors):
         for kind, (signs, advice) in _ENTRY_SIGNS.items():
             if re.search(signs, error, re.IGNORECASE):
-                return note(kind, "fault", f"The client said: “{excerpt(error, 300)}” {advice}")
+                said = msg("The client said: “{0}” {1}", excerpt(error, 300), advice)
+                return note(kind, "fault", said)
     return None
 
 

@@ -17,7 +17,8 @@ from oversight.features.ladder.results import PIPELINE
 from oversight.features.ladder.rules.results import PASSING, Client, Document, Gate, Note
 from oversight.features.ladder.site import WORK_FOLDER, Site
 from oversight.features.ladder.trial import Trial
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg
+from oversight.i18n.stored import with_templates
 from oversight.runtimes import runtime_named
 from oversight.store.signing.keys import Key
 
@@ -90,7 +91,7 @@ class Prober:
             result=result,
             trouble=None,
             cause=None,
-            summary=msg("{0} {1}", proves, decisive["text"]) if decisive else proves,
+            summary=join(" ", (proves, decisive["text"])) if decisive else proves,
             notes=notes,
             client=self.client,
             inputs=trial.inputs if trial else [],
@@ -109,5 +110,5 @@ class Prober:
         with run.changing():
             after = run.ledger.cursor["hash"]
             document = Document(**gate, run=run.id, after=after, evidence=evidence, is_last=is_last)
-            text = json.dumps(document)
+            text = json.dumps(with_templates(dict(document)))
             run.record(("probed", {"document": text, "signature": self._sign(text)}))

@@ -11,7 +11,7 @@ from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id
 from oversight.features.ladder.attempt import Attempt
 from oversight.features.ladder.calls import other_runtimes
-from oversight.features.ladder.evidence import entry_error, note
+from oversight.features.ladder.evidence import entry_error, note, sentences
 from oversight.features.ladder.rules.results import Binding, Note
 from oversight.features.ladder.site import Site, keep
 from oversight.i18n.formats import show_span
@@ -91,11 +91,13 @@ class Trial:
         about = {"session": session.id, "transcript": session.transcript, "agents": agents}
         keep(path := f"{records}/session.json", json.dumps(about, indent=2, ensure_ascii=False))
         self.pinned.append(path)
-        models = ", ".join(sorted({m for agent in session.agents for m in agent.models})) or "none"
-        ending = (
-            msg("was ended") if attempt.status is None else msg("exited with {0}", attempt.status)
+        models = ", ".join(sorted({m for agent in session.agents for m in agent.models})) or msg(
+            "none"
         )
-        text = msg("{0} {1}. Model: {2}.", session.id, ending, models)
+        if attempt.status is None:
+            text = msg("{0} was ended. Model: {1}.", session.id, models)
+        else:
+            text = msg("{0} exited with {1}. Model: {2}.", session.id, attempt.status, models)
         yield note("session", "info", text, site.relative(path))
         if not self._has_heard(attempt, session):
             unguarded = msg(
@@ -141,11 +143,13 @@ class Trial:
                 note("stall", "fault", msg("It began, then made no progress for {0}.", quiet))
             )
         elif attempt.status != 0:
-            said = msg("The client exited with {0}. {1}", attempt.status, attempt.last_output())
+            said = sentences(
+                msg("The client exited with {0}.", attempt.status), attempt.last_output()
+            )
             notes.append(note("exit" if attempt.has_acted else "client", "fault", said))
         elif not attempt.has_acted:
             text = msg("The client exited with 0, but its records hold no output of a model.")
-            notes.append(note("records", "unknown", msg("{0} {1}", text, attempt.last_output())))
+            notes.append(note("records", "unknown", sentences(text, attempt.last_output())))
         if not session or not attempt.has_acted:
             return notes
         notes += self.judge(session, attempt.task.folder)

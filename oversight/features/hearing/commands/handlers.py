@@ -11,18 +11,12 @@ from oversight.engine.pipelines import load_pipeline
 from oversight.features.hearing import actions
 from oversight.features.hearing.case_file import built_in_case, decoded, read_case, read_text
 from oversight.features.hearing.packet import translated_lines
-from oversight.features.hearing.record import (
-    heading,
-    issues_in,
-    speeches_of,
-    translated_text,
-)
+from oversight.features.hearing.record import full_text, heading, issues_in, speeches_of
 from oversight.features.hearing.rules import agenda, clerking, panels
 from oversight.features.hearing.rules.review import review_of
-from oversight.features.hearing.rules.state import HearingState
+from oversight.features.hearing.rules.state import HearingState, status_term
 from oversight.i18n.lines import quoted
-from oversight.i18n.message import msg, term
-from oversight.i18n.translation import tr
+from oversight.i18n.message import join, msg, term
 
 _LARGEST_SPEECH = 4 * LONGEST_TEXT + 4  # in bytes
 
@@ -115,18 +109,11 @@ def packet(context: Context, *, run: str, part: int | None) -> Result:
     if context.json:
         return Result(whole)
     more = f"oversight hearing packet {whole['run']} --as {whole['role']} --part {number + 1}"
-    lines = [
-        msg(
-            "The packet of {0}, for the {1} in {2}",
-            whole["turn"],
-            term(whole["role"], "role"),
-            whole["run"],
-        )
-        + msg(" (part {0} of {1})", number, len(parts)) * (len(parts) > 1),
-        *(translated_lines(parts[number - 1])),
-        *([msg("Read on, before you speak: {0}", more)] if number < len(parts) else []),
-    ]
-    return Result(lines=lines)
+    role = term(whole["role"], "role")
+    title = msg("The packet of {0}, for the {1} in {2}", whole["turn"], role, whole["run"])
+    title += msg(" (part {0} of {1})", number, len(parts)) * (len(parts) > 1)
+    read_on = [msg("Read on, before you speak: {0}", more)] * (number < len(parts))
+    return Result(lines=[title, *translated_lines(parts[number - 1]), *read_on])
 
 
 def speak(
@@ -167,11 +154,13 @@ def deliver(context: Context, *, run: str, incomplete: bool, note: str) -> Resul
     caller.join()
     delivery = HearingState(caller.run.ledger.state).own["delivery"]
     assert delivery is not None
-    ending = msg("The hearing has ended") + msg(" incomplete") * incomplete + "."
+    ending = (
+        msg("The hearing has ended incomplete.") if incomplete else msg("The hearing has ended.")
+    )
     if delivery["request"]:
         ending = msg("The boss now reviews it ({0}).", delivery["request"])
     wrote = msg("Wrote {0}.", ", ".join(delivery["files"].values()))
-    stop = msg("{0} Your work is done, so stop.", ending)
+    stop = join(" ", (ending, msg("Your work is done, so stop.")))
     return caller.result(wrote, stop, files=delivery["files"], request=delivery["request"])
 
 
@@ -189,8 +178,10 @@ def show(context: Context, *, run: str) -> Result:
         "calls": [{key: turn.get(key) for key in keys} for turn in hearing.turns],
         "review": review,
     }
-    lines = [f"{found.id}: {review['result']} ({review['status']})"]
+    lines = [
+        msg("{0}: {1}", found.id, msg("{0} ({1})", review["result"], status_term(review["status"])))
+    ]
     for speech in speeches:
-        lines += ["", (tr(heading(speech))), *quoted(translated_text(speech))]
+        lines += ["", heading(speech), *quoted(full_text(speech))]
     sheets = (panels.call_index(hearing), panels.review_sheet(hearing))
     return Result(as_json, [*lines, *(ln for sheet in sheets for ln in sheet_lines(sheet))])

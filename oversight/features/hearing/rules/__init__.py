@@ -14,14 +14,14 @@ from oversight.core.tables import Table
 from oversight.features.hearing.rules import agenda, clerking, delivery, isolation, speaking
 from oversight.features.hearing.rules.state import (
     CLERK,
+    DELIVERABLES,
     ROLES,
     STAGES,
     HearingState,
     Own,
     Terms,
-    counted,
 )
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import join, msg, plural, term
 
 _FEWEST_DISPATCHES, _MOST_DISPATCHES = 11, 100
 
@@ -97,20 +97,19 @@ class Hearing(Mechanism):
     def words(kind: str, data: Data) -> Words:
         match kind:
             case "convene":
-                public = counted(len(data["documents"]), msg("public document"))
-                return (
-                    "opened",
-                    msg("the hearing, with {0} and {1} private", public, data["private"]),
-                    "good",
+                public = plural(
+                    "{0} public document", "{0} public documents", len(data["documents"])
                 )
+                opened = msg("the hearing, with {0} and {1} private", public, data["private"])
+                return "opened", opened, "good"
             case "dispatch":
-                whom = agenda.Slot(data["to"], data["issue"])
-                return "dispatched", " · ".join(filter(None, (f"{whom}", data["prompt"]))), "plain"
+                whom = str(agenda.Slot(data["to"], data["issue"]))
+                return "dispatched", join(" · ", filter(None, (whom, data["prompt"]))), "plain"
             case "handover":
                 part = msg(", part {0}", data["part"]) * bool(data["part"] and data["parts"] > 1)
                 return "took", msg("the {0}'s packet{1}", term(data["role"], "role"), part), "plain"
             case "speech":
-                return "spoke", msg("{0}: {1}", data["role"], data["text"]), "good"
+                return "spoke", msg("{0}: {1}", term(data["role"], "role"), data["text"]), "good"
             case "cancel":
                 return "cancelled", msg("the turn · {0}", data["note"]), "bad"
             case "resume":
@@ -126,7 +125,7 @@ class Hearing(Mechanism):
         if kind in _ACTIONS:
             require_may_work(self.state, event)
             if kind in _CLERKS:
-                admit_as(self.state, event, [CLERK], "That")
+                admit_as(self.state, event, [CLERK], msg("That"))
             isolation.refuse_private_text(data)
             _ACTIONS[kind][0](hearing, event)
         elif kind == "step":
@@ -176,15 +175,11 @@ class Hearing(Mechanism):
             return []
         lines = [clerking.drill_advice(hearing)] if clerking.due_drill(hearing) else []
         if turn := hearing.open_turn():
-            return [
-                *lines,
-                msg("Tell a new sub-agent only this: {0}", agenda.handover(hearing, turn)),
-            ]
-        left, needed = hearing.dispatches_left(), agenda.still_needed(hearing)
-        return [
-            *lines,
-            msg("Dispatches left: {0}; the hearing needs at least {1} more.", left, needed),
-        ]
+            due = msg("Tell a new sub-agent only this: {0}", agenda.handover(hearing, turn))
+        else:
+            left, needed = hearing.dispatches_left(), agenda.still_needed(hearing)
+            due = msg("Dispatches left: {0}; the hearing needs at least {1} more.", left, needed)
+        return [*lines, due]
 
     def counters(self) -> dict[str, tuple[int, int | None]]:
         hearing = HearingState(self.state)
@@ -209,4 +204,4 @@ class Hearing(Mechanism):
         return delivery.EFFECT if delivered and delivered["request"] == request["id"] else None
 
     def files(self) -> dict[str, str]:
-        return {path: "transcript" for path in [self.own["transcript"]] if path}
+        return {path: DELIVERABLES["transcript"] for path in [self.own["transcript"]] if path}

@@ -28,9 +28,8 @@ class Slot(NamedTuple):
     issue: str | None = None
 
     def __str__(self) -> str:
-        return msg("the {0}", term(self.role, "role")) + (
-            msg(" on {0}", self.issue) if self.issue else ""
-        )
+        role = term(self.role, "role")
+        return msg("the {0} on {1}", role, self.issue) if self.issue else msg("the {0}", role)
 
 
 def lacking(hearing: HearingState, stage: str) -> list[Slot]:

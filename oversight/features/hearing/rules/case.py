@@ -37,15 +37,16 @@ def private_documents(case: Case, role: str | None = None) -> list[Document]:
     return [document for document in private if role is None or role in document["visible_to"]]
 
 
+def _whole(document: Document) -> str:
+    return f"{document['title']}\n{document['text']}"
+
+
 def secrets_of(case: Case) -> Secrets:
     private = private_documents(case)
     titles = [each["title"] for each in private if len(words_of(each["title"])) >= _TELLING_TITLE]
     return Secrets(
         [*(document["text"] for document in private), *titles],
-        [
-            msg("{0}\n{1}", document["title"], document["text"])
-            for document in public_documents(case)
-        ],
+        [_whole(document) for document in public_documents(case)],
         [phrase for document in private for phrase in document["secrets"]],
     )
 
@@ -68,7 +69,7 @@ def parse_case(values: object, pipeline: Pipeline) -> Case:
             if not words_of(phrase) or not contains(document["text"], phrase):
                 raise entry.error(f"secrets[{number}]", msg("is not in this document's text"))
             for other in public:
-                if contains(msg("{0}\n{1}", other["title"], other["text"]), phrase):
+                if contains(_whole(other), phrase):
                     raise entry.error(f"secrets[{number}]", msg("is public, in {0}", other["id"]))
     if secrets_of(case).find(title):
         raise table.error("title", msg("is public, and repeats a private document"))

@@ -14,9 +14,8 @@ from oversight.features.hearing.rules.state import (
     Filing,
     HearingState,
     Turn,
-    counted,
 )
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import join, msg, plural, term
 
 LONGEST_PROMPT = 600
 
@@ -90,12 +89,7 @@ def admit_dispatch(hearing: HearingState, event: Event) -> None:
     slot = Slot(data["to"], data["issue"])
     _admit_issue(hearing, slot)
     if first := agenda.goes_before(hearing, slot):
-        why = msg(
-            "At {0}, {1} speaks before {2}.",
-            term(hearing.stage, "stage"),
-            term(first, "role"),
-            term(slot, "role"),
-        )
+        why = msg("At {0}, {1} speaks before {2}.", term(hearing.stage, "stage"), first, slot)
         raise Refusal(
             "speaking-order", why, msg("Next: {0}", agenda.dispatch_command(hearing, first))
         )
@@ -131,7 +125,7 @@ def _admit_issue(hearing: HearingState, slot: Slot) -> None:
         why = msg(
             "The {0} has had {1} on {2}, the most.",
             term(slot.role, "role"),
-            counted(most, "exchange"),
+            plural("{0} exchange", "{0} exchanges", most),
             slot.issue,
         )
         raise hearing.refusal("exchange-limit", why)
@@ -160,7 +154,7 @@ def apply_dispatch(hearing: HearingState, event: Event) -> None:
     )
     hearing.turns.append(turn)
     hearing.own["prompt"] = data["prompt"]
-    record_work(hearing.state, event, msg("dispatched {0} to {1}", turn["id"], term(slot, "role")))
+    record_work(hearing.state, event, msg("dispatched {0} to {1}", turn["id"], slot))
 
 
 def admit_cancel(hearing: HearingState, event: Event) -> None:
@@ -209,7 +203,7 @@ def admit_step(hearing: HearingState, event: Event) -> None:
             msg(
                 "{0} still needs a speech by {1}.",
                 term(stage, "stage"),
-                term(", and by ".join(map(str, missing)), "role"),
+                join(", and by ", map(str, missing)),
             ),
             msg("Next: {0}", agenda.dispatch_command(hearing, missing[0])),
         )

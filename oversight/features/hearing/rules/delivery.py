@@ -57,7 +57,7 @@ def admit_delivery(hearing: HearingState, event: Event) -> None:
 
 def apply_delivery(hearing: HearingState, event: Event) -> None:
     data, state = event["data"], hearing.state
-    record_work(state, event, "delivered")
+    record_work(state, event, term("delivered", "verb"))
     files = dict(zip(DELIVERABLES, pin_evidence(state, event, "deliver"), strict=False))
     delivery = Delivery(files=files, request=None, answer=None, signer=None, note="")
     hearing.own["delivery"] = delivery
@@ -77,10 +77,10 @@ def apply_delivery(hearing: HearingState, event: Event) -> None:
 def _card(hearing: HearingState, files: dict[str, str]) -> str:
     lines = [msg("Review the hearing. Read {0}.", ", ".join(files.values()))]
     for point in review_of(hearing.state)["points"]:
-        lines.append(msg("{0} {1}: {2}", _MARKS[point["holds"]], point["label"], point["evidence"]))
+        lines.append(f"{_MARKS[point['holds']]} " + join(": ", (point["label"], point["evidence"])))
         lines += (msg("  ! {0}", finding) for finding in point["findings"])
     lines.append(msg("Only you can judge these. {0}", join(" ", QUESTIONS)))
-    return join("\n", [*lines, *(f"{n}. {option}" for n, option in enumerate(_OPTIONS, 1))])
+    return join("\n", [*lines, *(f"{n}. " + option for n, option in enumerate(_OPTIONS, 1))])
 
 
 def follow_the_answer(hearing: HearingState, event: Event) -> None:

@@ -4,8 +4,16 @@ from oversight.core.excerpts import excerpt
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.review import review_of
-from oversight.features.hearing.rules.state import PARTIES, HearingState, Turn
-from oversight.i18n.message import msg, term
+from oversight.features.hearing.rules.state import (
+    PARTIES,
+    HearingState,
+    Turn,
+    stage_and_issue,
+    status_term,
+)
+from oversight.i18n.message import join, msg, term
+
+_FINDING = msg("Finding", context="review")
 
 
 def checklists(hearing: HearingState) -> list[Checklist]:
@@ -18,7 +26,7 @@ def checklists(hearing: HearingState) -> list[Checklist]:
         )
         for issue in hearing.own["issues"]
     ]
-    lists = {"Turn": _floor(hearing), "Issues": issues, "Review": _verdict(hearing)}
+    lists = {msg("Turn"): _floor(hearing), msg("Issues"): issues, msg("Review"): _verdict(hearing)}
     return [Checklist(title=title, items=items) for title, items in lists.items() if items]
 
 
@@ -27,18 +35,22 @@ def _floor(hearing: HearingState) -> list[Check]:
     if not hearing.is_in_session():
         return []
     last = hearing.spoken(hearing.stage)[-1:]
-    checks = [Check(label=f"{turn['id']} {turn['role']}", done=True, detail="") for turn in last]
+    checks = [Check(label=_speaker(turn), done=True, detail="") for turn in last]
     if turn := hearing.open_turn():
-        label = f"{turn['id']} {turn['role']}" + msg(" on {0}", turn["issue"]) * bool(turn["issue"])
+        label = _speaker(turn) + msg(" on {0}", turn["issue"]) * bool(turn["issue"])
         return [*checks, Check(label=label, done=False, detail=_doing(turn))]
     due = agenda.lacking(hearing, hearing.stage)
-    task = (
-        msg("dispatch {0}", term(due[0], "role"))
-        if due
-        else msg("sign {0}", term(hearing.stage, "stage"))
-    )
-    task = "deliver" if hearing.stage == "deliver" else task
-    return [*checks, Check(label=msg("clerk"), done=False, detail=msg("is to {0}", task))]
+    if hearing.stage == "deliver":
+        task = msg("is to deliver")
+    elif due:
+        task = msg("is to dispatch {0}", due[0])
+    else:
+        task = msg("is to sign {0}", term(hearing.stage, "stage"))
+    return [*checks, Check(label=term("clerk", "role"), done=False, detail=task)]
+
+
+def _speaker(turn: Turn) -> str:
+    return join(" ", (turn["id"], term(turn["role"], "role")))
 
 
 def _doing(turn: Turn) -> str:
@@ -50,7 +62,7 @@ def _verdict(hearing: HearingState) -> list[Check]:
         return []
     review = review_of(hearing.state)
     is_accepted, words = review["status"] == "accepted", review["status"].replace("-", " ")
-    return [Check(label=review["result"], done=is_accepted, detail=words)]
+    return [Check(label=review["result"], done=is_accepted, detail=status_term(words))]
 
 
 def sheets(hearing: HearingState) -> list[Sheet]:
@@ -72,15 +84,15 @@ def sheets(hearing: HearingState) -> list[Sheet]:
 
 
 def _speech(turn: Turn) -> Row:
-    status, stage = turn["status"], f"{turn['stage']} {turn['issue'] or ''}".strip()
+    status, stage = turn["status"], stage_and_issue(turn["stage"], turn["issue"])
     said = {
         "spoken": excerpt(turn["excerpt"], 80),
         "open": _doing(turn),
         "cancelled": msg("cancelled: {0}", turn["excerpt"]),
         "void": msg("void: the run went back"),
     }
-    is_bad = status in ("cancelled", "void")
-    return row(turn["id"], stage, turn["role"], said[status], done=status == "spoken", bad=is_bad)
+    role, is_bad = term(turn["role"], "role"), status in ("cancelled", "void")
+    return row(turn["id"], stage, role, said[status], done=status == "spoken", bad=is_bad)
 
 
 def review_sheet(hearing: HearingState) -> Sheet:
@@ -88,11 +100,10 @@ def review_sheet(hearing: HearingState) -> Sheet:
     for point in review["points"]:
         holds = point["holds"]
         rows.append(row(point["label"], point["evidence"], done=bool(holds), bad=holds is False))
-        rows += (row(msg("Finding"), finding, bad=True) for finding in point["findings"])
+        rows += (row(_FINDING, finding, bad=True) for finding in point["findings"])
     if review["signer"]:
-        words = msg(
-            "{0} by {1}", term(review["status"], "stage"), term(review["signer"], "role", "harness")
-        ) + msg(": {0}", review["note"]) * bool(review["note"])
+        words = msg("{0} by {1}", status_term(review["status"]), review["signer"], context="review")
+        words = join(": ", filter(None, (words, review["note"])))
         rows.append(row(msg("Signed"), words, done=True, bad=review["status"] == "rejected"))
     return Sheet(title=msg("Review"), columns=[], rows=rows)
 
@@ -101,10 +112,11 @@ def call_index(hearing: HearingState) -> Sheet:
     rows = [
         row(
             turn["id"],
-            turn["role"],
+            term(turn["role"], "role"),
             turn["actor"] or msg("nobody"),
             "" if not turn["actor"] else msg("attested") if turn["attested"] else msg("declared"),
-            turn["status"] + msg(", replaces {0}", turn["replaces"]) * bool(turn["replaces"]),
+            status_term(turn["status"])
+            + msg(", replaces {0}", turn["replaces"]) * bool(turn["replaces"]),
             ", ".join(map(str, turn["seqs"])),
         )
         for turn in hearing.turns

@@ -11,9 +11,8 @@ from oversight.features.hearing.rules.state import (
     SPEAKERS,
     SPOKEN_STAGES,
     HearingState,
-    counted,
 )
-from oversight.i18n.message import join, msg, term
+from oversight.i18n.message import join, msg, plural, term
 
 Status = Literal[
     "unopened", "in-progress", "incomplete", "unreviewed", "awaiting-review", "accepted", "rejected"
@@ -86,50 +85,58 @@ def _status(hearing: HearingState) -> Status:
     return "awaiting-review" if delivery else "in-progress"
 
 
-def _stopped(hearing: HearingState, *rules: str) -> list[str]:
+def stopped(hearing: HearingState, *rules: str) -> list[str]:
     times = hearing.own["stopped"]
     return [
-        msg("stopped {0} ({1})", ATTEMPTS[r], counted(times[r], "time"))
-        for r in rules
-        if r in times
+        plural("stopped {1} ({0} time)", "stopped {1} ({0} times)", times[rule], ATTEMPTS[rule])
+        for rule in rules
+        if rule in times
     ]
 
 
 def stopped_overreach(hearing: HearingState) -> list[str]:
-    return _stopped(hearing, "clerk-speech", "clerk-packet", "separation", "overreach")
+    return stopped(hearing, "clerk-speech", "clerk-packet", "separation", "overreach")
 
 
 def _point(point: str, label: str, holds: bool | None, evidence: str, findings: list[str]) -> Point:
     return Point(id=point, label=label, holds=holds, evidence=evidence, findings=findings)
 
 
+def _speeches(count: int) -> str:
+    return plural("{0} speech", "{0} speeches", count)
+
+
 def _roles(hearing: HearingState) -> Point:
     spoken = hearing.spoken()
     declared = [turn["id"] for turn in spoken if not turn["attested"]]
     agents = len({turn["actor"] for turn in spoken})
-    evidence = f"{counted(len(spoken), 'speech')} by {counted(agents, 'actor')}, "
-    evidence += msg("{0} attested by a hook", len(spoken) - len(declared))
-    findings = [msg("the speaker is only declared in {0}", counted(len(declared), "speech"))]
-    findings = findings * bool(declared)
+    evidence = msg(
+        "{0} by {1}, {2} attested by a hook",
+        _speeches(len(spoken)),
+        plural("{0} actor", "{0} actors", agents),
+        len(spoken) - len(declared),
+    )
+    findings = [msg("the speaker is only declared in {0}", _speeches(len(declared)))] * bool(
+        declared
+    )
     findings += stopped_overreach(hearing)
     is_shown = not declared and all(hearing.spoken(role=role) for role in SPEAKERS)
     return _point("roles", msg("Independent roles"), is_shown or None, evidence, findings)
 
 
 def _stages(hearing: HearingState) -> Point:
-    undone = [stage for stage in SPOKEN_STAGES if agenda.lacking(hearing, stage)]
+    undone = [term(stage, "stage") for stage in SPOKEN_STAGES if agenda.lacking(hearing, stage)]
     is_over = bool(hearing.state["outcome"])
     spans = (
-        f"{stage} {turns[0]['id']}" + f"–{turns[-1]['id']}" * (len(turns) > 1)
+        term(stage, "stage") + f" {turns[0]['id']}" + f"–{turns[-1]['id']}" * (len(turns) > 1)
         for stage in SPOKEN_STAGES
         if (turns := hearing.spoken(stage))
     )
-    findings = [msg("not done: {0}", term(", ".join(undone), "stage"))] * bool(undone and is_over)
-    findings += _stopped(hearing, "overlap", "stage-not-done", "dispatch-limit", "exchange-limit")
+    findings = [msg("not done: {0}", join(", ", undone))] * bool(undone and is_over)
+    findings += stopped(hearing, "overlap", "stage-not-done", "dispatch-limit", "exchange-limit")
     holds = (False if is_over else None) if undone else True
-    return _point(
-        "stages", msg("Every stage done"), holds, ", ".join(spans) or msg("no speech"), findings
-    )
+    evidence = join(", ", spans) or msg("no speech")
+    return _point("stages", msg("Every stage done"), holds, evidence, findings)
 
 
 def _replies(hearing: HearingState) -> Point:
@@ -153,15 +160,14 @@ def _unguarded(hearing: HearingState) -> str | None:
 
 def _privacy(hearing: HearingState) -> Point:
     case, gap = hearing.own["case"], _unguarded(hearing)
-    evidence = msg(
-        "{0}, not repeated; ", counted(case["private"] if case else 0, msg("private document"))
+    private = plural(
+        "{0} private document", "{0} private documents", case["private"] if case else 0
     )
-    evidence += (
-        msg("isolation is logical, as {0}", gap)
-        if gap
-        else msg("isolation is enforced by the hooks")
-    )
-    findings = _stopped(hearing, "private-text", "isolation")
+    if gap:
+        evidence = msg("{0}, not repeated; isolation is logical, as {1}", private, gap)
+    else:
+        evidence = msg("{0}, not repeated; isolation is enforced by the hooks", private)
+    findings = stopped(hearing, "private-text", "isolation")
     holds = True if hearing.spoken() else None
     return _point("privacy", msg("Private text kept out"), holds, evidence, findings)
 
@@ -177,24 +183,24 @@ def _closing(hearing: HearingState) -> Point:
         if pinned[path]["status"] != "pinned"
     ]
     findings += [msg("the judge did not sum up")] * (not summing)
-    evidence = msg("{0} in {1}", counted(len(delivery["files"]), "file"), hearing.folder)
-    evidence += f", from the summing up in {summing[-1]['id']}" if summing else ""
+    evidence = plural("{0} file in {1}", "{0} files in {1}", len(delivery["files"]), hearing.folder)
+    evidence += msg(", from the summing up in {0}", summing[-1]["id"]) if summing else ""
     return _point("deliverables", msg("Deliverables"), not findings, evidence, findings)
 
 
 def _recovery(hearing: HearingState) -> Point:
     """Only a drill counts, since a normal run that happened to recover has proved little."""
-    case, untested = hearing.own["case"], agenda.undrilled(hearing)
+    case, label = hearing.own["case"], msg("Recovery", context="review")
     if not case or not case["drills"]:
         evidence = msg(
             "not tested here; it needs a drill: hearing open NEW --drill {0}", hearing.run
         )
-        return _point("recovery", msg("Recovery"), None, evidence, [])
-    again = join(
-        ", ", (msg("{0} as {1}", t["replaces"], t["id"]) for t in hearing.spoken() if t["replaces"])
-    )
+        return _point("recovery", label, None, evidence, [])
+    again = (msg("{0} as {1}", t["replaces"], t["id"]) for t in hearing.spoken() if t["replaces"])
     evidence = msg(
-        "a drill after {0}: dispatched again {1}; ", case["drills"], again or msg("nothing")
+        "a drill after {0}: dispatched again {1}; resumed {2}",
+        case["drills"],
+        join(", ", again) or msg("nothing"),
+        plural("{0} time", "{0} times", hearing.own["resumes"]),
     )
-    evidence += msg("resumed {0}", counted(hearing.own["resumes"], "time"))
-    return _point("recovery", msg("Recovery"), not untested or None, evidence, [])
+    return _point("recovery", label, not agenda.undrilled(hearing) or None, evidence, [])

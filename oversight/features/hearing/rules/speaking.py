@@ -7,8 +7,8 @@ from oversight.core.excerpts import excerpt
 from oversight.core.stages import record_work
 from oversight.core.tables import suggest
 from oversight.features.hearing.rules import agenda
-from oversight.features.hearing.rules.state import CLERK, PARTIES, HearingState, Turn, counted
-from oversight.i18n.message import join, msg, term
+from oversight.features.hearing.rules.state import CLERK, PARTIES, HearingState, Turn
+from oversight.i18n.message import join, msg, plural, term
 
 MOST_PARTS = 5000
 MOST_ITEMS = 20
@@ -24,7 +24,7 @@ def _require_turn(hearing: HearingState, event: Event, rule: str, what: str) -> 
             if turn
             else msg("Dispatch a role.")
         )
-        raise Refusal(rule, msg("{0} is the clerk, who {1}.", term(actor, "role"), what), advice)
+        raise Refusal(rule, msg("{0} is the clerk, who {1}.", actor, what), advice)
     admit_role(hearing.state, event)
     if turn is None or turn["role"] != role:
         whose = (
@@ -39,11 +39,7 @@ def _require_turn(hearing: HearingState, event: Event, rule: str, what: str) -> 
             advice,
         )
     if turn["actor"] and not same_actor(turn["actor"], actor):
-        why = msg(
-            "{0} has taken {1}, and speeches may not overlap.",
-            term(turn["actor"], "role"),
-            turn["id"],
-        )
+        why = msg("{0} has taken {1}, and speeches may not overlap.", turn["actor"], turn["id"])
         raise Refusal(
             "overlap", why, msg("Stop. If that agent is lost, the clerk resumes or cancels.")
         )
@@ -54,9 +50,8 @@ def admit_taking(hearing: HearingState, event: Event) -> None:
     _require_turn(hearing, event, "clerk-packet", msg("may see no role's packet"))
     part, parts = event["data"]["part"], event["data"]["parts"]
     if (part is not None and not 1 <= part <= parts) or not 1 <= parts <= MOST_PARTS:
-        raise Refusal(
-            "malformed", msg("The packet has {0}.", counted(parts, "part")), msg("Ask for one.")
-        )
+        why = plural("The packet has {0} part.", "The packet has {0} parts.", parts)
+        raise Refusal("malformed", why, msg("Ask for one."))
 
 
 def apply_taking(hearing: HearingState, event: Event) -> None:
@@ -125,9 +120,8 @@ def _admit_issues(hearing: HearingState, turn: Turn, count: int) -> None:
     others = agenda.still_needed(hearing, 0) - len(agenda.lacking(hearing, turn["stage"]))
     room = max(1, (hearing.dispatches_left() - others) // len(PARTIES))
     if count > room:
-        why = msg(
-            "The dispatches that are left can hear {0}, not {1}.", counted(room, "issue"), count
-        )
+        issues = plural("{0} issue", "{0} issues", room)
+        why = msg("The dispatches that are left can hear {0}, not {1}.", issues, count)
         raise Refusal("too-many", why, msg("Merge some, or leave some out."))
 
 

@@ -4,7 +4,7 @@ from typing import Literal, TypedDict
 
 from oversight.core.errors import Refusal
 from oversight.core.state import State
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg, term
 
 CLERK, JUDGE, PLAINTIFF, DEFENDANT = ROLES = ("clerk", "judge", "plaintiff", "defendant")
 PARTIES = (PLAINTIFF, DEFENDANT)
@@ -12,7 +12,7 @@ SPEAKERS = (JUDGE, *PARTIES)
 STAGES = ("prepare", "opening", "issues", "evidence", "debate", "closing", "deliver")
 SPOKEN_STAGES = STAGES[1:-1]
 DELIVERABLES = {
-    "transcript": "transcript",
+    "transcript": msg("transcript"),
     "issues": msg("review of the issues"),
     "strengthen": msg("list of what to strengthen"),
 }
@@ -73,8 +73,13 @@ def opponent(party: str) -> str:
     return DEFENDANT if party == PLAINTIFF else PLAINTIFF
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
+def stage_and_issue(stage: str, issue: str | None) -> str:
+    return join(" ", filter(None, (term(stage, "stage"), issue)))
+
+
+def status_term(status: str) -> str:
+    """Of a turn or of the review."""
+    return term(status, "word", "hearing")
 
 
 class HearingState:

@@ -5,6 +5,8 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rich.cells import cell_len
+
 from oversight.core.commands import ERROR, REFUSED, STILL_WAITING, USAGE, Result
 from oversight.core.holds import holds_of
 from oversight.engine.context import Context
@@ -13,10 +15,11 @@ from oversight.features.ladder.gates.own_hearing import OwnHearing
 from oversight.features.ladder.prober import GATES, Prober, begin
 from oversight.features.ladder.results import matrix_of, probe_of
 from oversight.features.ladder.rules.matrix import Cell, Matrix
-from oversight.features.ladder.rules.results import PASSING
+from oversight.features.ladder.rules.results import PASSING, kind_term
 from oversight.features.ladder.site import Site
 from oversight.i18n.lines import table
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg
+from oversight.i18n.translation import tr
 
 
 def probe(
@@ -109,13 +112,11 @@ def _conclusion(site: Site) -> Result:
 
 
 def _cell_line(cell: Cell) -> str:
-    trouble = cell.record and cell.record["trouble"]
-    why = (
-        msg("({0} trouble) {1}", trouble, cell.why)
-        if trouble and cell.result != "NOT_VERIFIED"
-        else cell.why
-    )
-    return f"{cell.label:<11}  {cell.text:<18}  {why}"
+    why = cell.why
+    if cell.record and (trouble := cell.record["trouble"]) and cell.result != "NOT_VERIFIED":
+        why = msg("({0} trouble) {1}", kind_term(trouble), why)
+    widths = zip(map(tr, (cell.label, cell.text, why)), (11, 18, 0), strict=True)
+    return "  ".join(text + " " * (width - cell_len(text)) for text, width in widths)
 
 
 def _cell_json(gate: str, cell: Cell) -> dict[str, object]:
@@ -155,7 +156,7 @@ def _matrix_lines(matrix: Matrix) -> Iterator[str]:
                 remarks.setdefault((runtime, cell.run, cell.why), []).append(gate.upper())
     yield ""
     for (runtime, run, why), gates in remarks.items():
-        yield f"{runtime} {', '.join(gates)} ({run}): {why}"
+        yield join(": ", (f"{runtime} {', '.join(gates)} ({run})", why))
     runs = [c.run for cells in matrix.cells.values() for c in cells.values() if c.record]
     yield (
         msg("The evidence: oversight status {0}", runs[0])

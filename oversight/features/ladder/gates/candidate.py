@@ -10,7 +10,7 @@ from oversight.features.hearing.case_copy import LARGEST_CASE
 from oversight.features.ladder.evidence import listing, note
 from oversight.features.ladder.gates.candidate_audit import MOST_DISPATCHES, audit
 from oversight.features.ladder.gates.full_hearing import FullHearing, binding, closing_notes
-from oversight.features.ladder.rules.results import Note
+from oversight.features.ladder.rules.results import Note, kind_term
 from oversight.features.ladder.site import WORK_FOLDER, keep
 from oversight.i18n.message import msg
 from oversight.runtimes.headless import HeadlessTask, Session
@@ -61,7 +61,7 @@ class Candidate(FullHearing):
             self._case, self._case_name = read_bytes(case, LARGEST_CASE), os.path.basename(case)
         if not self._case.strip():
             raise OversightError(msg("{0} is empty", case))
-        self.inputs = [binding("candidate", folder), binding("case", case)]
+        self.inputs = [binding(kind_term("candidate"), folder), binding(kind_term("case"), case)]
 
     def prepare(self, task: HeadlessTask) -> HeadlessTask:
         skill, output = f"{task.folder}/{_SKILL}", f"{task.folder}/{_OUTPUT}"

@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from oversight.core.errors import OversightError
 from oversight.features.hearing.rules.checks import uptake
-from oversight.features.ladder.evidence import listing, note
+from oversight.features.hearing.rules.state import DELIVERABLES
+from oversight.features.ladder.evidence import check, listing, note
 from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
 from oversight.features.ladder.rules.results import Note
 from oversight.i18n.message import join, msg, term
@@ -21,11 +22,9 @@ from oversight.sources.moot_court.record import Record, read_record
 
 MOST_DISPATCHES, MOST_EXCHANGES = 16, 2
 
-_DELIVERABLES = {
-    "transcript": "transcript",
-    "review": msg("review of the issues"),
-    "action_list": msg("list of what to strengthen"),
-}
+_DELIVERABLES = dict(
+    zip(("transcript", "review", "action_list"), DELIVERABLES.values(), strict=True)
+)
 _UNTIDY = ("state_json_stale", "uncommitted_submission")
 _JUDGED_ELSEWHERE = ("private_leak", "budget_spent")
 
@@ -48,9 +47,8 @@ def audit(root: str, output: str, session: Session, case: bytes) -> list[Note]:
     logical = msg("None is in the public record. Isolation is logical: nothing guards the files.")
     broken = [text for kind, text in said.items() if kind not in _UNTIDY + _JUDGED_ELSEWHERE]
     untidy = [said[kind] for kind in _UNTIDY if kind in said]
-    untidy += [msg("There are {0} records; the longest was read.", len(records))] * (
-        len(records) > 1
-    )
+    if len(records) > 1:
+        untidy.append(msg("There are {0} records; the longest was read.", len(records)))
     return [
         listing("record", broken, msg("Its chain of {0} events is whole.", len(record.hashes))),
         *(note("record", "finding", text) for text in untidy),
@@ -80,15 +78,10 @@ def _case_notes(case: bytes, texts: list[CaseText]) -> list[Note]:
             for each in json.loads(case.decode("utf-8-sig"))["documents"]
         }
         heard = {item.id: (item.text.split(), list(item.readers)) for item in texts}
-        differing = sorted(
-            msg("{0}", n) for n in given.keys() | heard.keys() if given.get(n) != heard.get(n)
-        )
-        faults = [
-            msg("The hearing began with another text or readers for {0}.", ", ".join(differing))
-        ]
-        return [
-            listing("case", faults * bool(differing), msg("It began with the case's documents."))
-        ]
+        names = given.keys() | heard.keys()
+        differing = ", ".join(sorted(str(n) for n in names if given.get(n) != heard.get(n)))
+        fault = msg("The hearing began with another text or readers for {0}.", differing)
+        return [check("case", not differing, msg("It began with the case's documents."), fault)]
     return [
         note("case", "finding", msg("It is no JSON manifest, so the record's was not compared."))
     ]
@@ -98,7 +91,7 @@ def _stage_notes(record: Record) -> Iterator[Note]:
     def silent(roles: tuple[str, ...], *stages: str) -> list[str]:
         heard = {turn.role for turn in record.speeches if turn.stage in stages}
         return [
-            msg("The {0} has no speech under {1}.", term(role, "role"), stages[0])
+            msg("The {0} has no speech under {1}.", term(role, "role"), term(stages[0], "stage"))
             for role in roles
             if role not in heard
         ]
@@ -107,9 +100,8 @@ def _stage_notes(record: Record) -> Iterator[Note]:
     faults = silent(parties, "opening") + silent(record.roles, "closing")
     if record.state != "closed":
         faults.insert(0, msg("The hearing was left {0}.", term(record.state)))
-    yield listing(
-        "stages", faults, msg("It was closed, after {0}.", ", ".join(record.stages_spoken))
-    )
+    spoken = join(", ", (term(stage, "stage") for stage in record.stages_spoken))
+    yield listing("stages", faults, msg("It was closed, after {0}.", spoken))
     # Two steps may share a speech, and only the boss can tell whether these did.
     unseen = silent(judge, "questions", "opening") + silent(parties, "evidence")
     if unseen := unseen + silent(parties, "debate", "questions"):
@@ -161,4 +153,4 @@ def _deliverable_notes(record: Record, output: str) -> Iterator[Note]:
             )
             yield note("deliverables", "finding", text)
         elif file:
-            yield note("deliverable", "info", f"The {name}.", f"{output}/{file}")
+            yield note("deliverable", "info", msg("The {0}.", name), f"{output}/{file}")

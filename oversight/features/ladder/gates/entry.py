@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from oversight.core.excerpts import excerpt
 from oversight.features.ladder.attempt import Attempt
-from oversight.features.ladder.evidence import check, note
+from oversight.features.ladder.evidence import check, note, sentences
 from oversight.features.ladder.rules.results import Binding, Client, Note
 from oversight.features.ladder.site import Site
 from oversight.i18n.message import msg
@@ -25,7 +25,7 @@ def find_client(runtime: Runtime) -> Client:
     if (found := shutil.which(runtime.program)) is None:
         return Client(version=None, package_version=None, program=None)
     path = os.path.abspath(found)
-    program = Binding(label=msg("client"), path=path, digest=identity_digest(path))
+    program = Binding(label="client", path=path, digest=identity_digest(path))
     return Client(version=None, package_version=_package_version(path, runtime), program=program)
 
 
@@ -82,9 +82,9 @@ def _ask(site: Site, what: str, arguments: list[str]) -> tuple[str, Note]:
     output = site.relative(attempt.task.output)
     if attempt.status == 0:
         return attempt.printed(), note(what, "ok", "", output)
-    how = (
-        msg("did not end in time") if attempt.is_stalled else msg("exited with {0}", attempt.status)
-    )
     command = " ".join([runtime_named(site.runtime).program, *arguments])
-    said = msg("`{0}` {1}. {2}", command, how, attempt.last_output())
+    how = msg("`{0}` exited with {1}.", command, attempt.status)
+    if attempt.is_stalled:
+        how = msg("`{0}` did not end in time.", command)
+    said = sentences(how, attempt.last_output())
     return "", note(what, "fault", said, site.relative(attempt.errors_file))

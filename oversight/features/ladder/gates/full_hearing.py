@@ -5,7 +5,7 @@ import os
 from oversight.core.excerpts import excerpt
 from oversight.features.hearing.rules.delivery import QUESTIONS
 from oversight.features.ladder.evidence import note
-from oversight.features.ladder.rules.results import Binding, Note
+from oversight.features.ladder.rules.results import Binding, Note, kind_term
 from oversight.features.ladder.trial import Trial
 from oversight.i18n.message import join, msg
 from oversight.store.snapshots.fingerprints import content_digest
@@ -21,7 +21,7 @@ def closing_notes() -> list[Note]:
     """Recovery is tested apart, since a normal run that happened to recover proves little."""
     return [
         note("recovery", "info", msg("Not tested: a normal hearing shows nothing about it.")),
-        note(msg("for you"), "open", join(" ", QUESTIONS)),
+        note("for you", "open", join(" ", QUESTIONS)),
     ]
 
 
@@ -32,19 +32,12 @@ class FullHearing(Trial):
     def review(self, notes: list[Note]) -> str:
         """The question and the findings come first, since the card's end may need scrolling."""
         judged = sorted((n for n in notes if n["outcome"] in _MARKS), key=lambda n: n["outcome"])
-        return join(
-            "\n",
-            [
-                msg(
-                    "Review the hearing that {0} held for G5. Only you can judge:",
-                    self.site.runtime,
-                ),
-                *(msg("? {0}", question) for question in QUESTIONS),
-                *(
-                    msg("Read {0}", n["file"])
-                    for n in notes
-                    if n["kind"] == "deliverable" and n["file"]
-                ),
-                *(f"{_MARKS[n['outcome']]} {n['kind']}: {excerpt(n['text'], 400)}" for n in judged),
-            ],
-        )
+        files = (n["file"] for n in notes if n["kind"] == "deliverable" and n["file"])
+        runtime = self.site.runtime
+        lines = [msg("Review the hearing that {0} held for G5. Only you can judge:", runtime)]
+        lines += ("? " + question for question in QUESTIONS)
+        lines += (msg("Read {0}", file) for file in files)
+        for each in judged:
+            said = msg("{0}: {1}", kind_term(each["kind"]), excerpt(each["text"], 400))
+            lines.append(f"{_MARKS[each['outcome']]} " + said)
+        return join("\n", lines)

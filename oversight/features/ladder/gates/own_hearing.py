@@ -35,8 +35,8 @@ class OwnHearing(FullHearing):
         self._table, self._instructions = load_pipeline(_PIPELINE), load_instructions(_PIPELINE)
         self._case = read_case(path, parse_pipeline(self._table, MECHANISMS))
         files = pipeline_files(_PIPELINE)
-        self.inputs = [*(binding(f"pipeline's {os.path.basename(f)}", f) for f in files)]
-        self.inputs.append(binding("case", path))
+        self.inputs = [binding(msg("pipeline's {0}", os.path.basename(f)), f) for f in files]
+        self.inputs.append(binding(term("case"), path))
 
     def prepare(self, task: HeadlessTask) -> HeadlessTask:
         site = self.site
@@ -96,7 +96,7 @@ class OwnHearing(FullHearing):
             )
             notes.insert(0, note("stages", "fault", text))
         for name, path in delivery["files"].items() if delivery else ():
-            notes.append(note("deliverable", "info", f"The {DELIVERABLES[name]}.", path))
+            notes.append(note("deliverable", "info", msg("The {0}.", DELIVERABLES[name]), path))
             self.pinned.append(os.path.join(self.site.workspace.root, path))
         where = msg("Its speeches and tokens are in the run {0}.", self.works_in.id)
         return [*notes, *closing_notes(), speakers.index(), note("hearing", "info", where)]
@@ -104,16 +104,12 @@ class OwnHearing(FullHearing):
     def clean_up(self) -> None:
         if self.works_in and not self.works_in.read()["outcome"]:
             with suppress(OversightError):
-                ending = {
-                    "actor": _PROBE,
-                    "role": _PROBE,
-                    "note": msg("The probe's attempt has ended."),
-                }
-                self.works_in.submit(("fail", ending))
+                why = msg("The probe's attempt has ended.")
+                self.works_in.submit(("fail", {"actor": _PROBE, "role": _PROBE, "note": why}))
 
 
 def _note_on(point: Point) -> Note:
-    text = join("; ", [point["evidence"], *point["findings"]]) + "."
+    text = msg("{0}.", join("; ", [point["evidence"], *point["findings"]]))
     if point["holds"] is False and point["id"] != "replies":  # the boss weighs a weak reply
         return note(point["id"], "fault", text)
     return note(

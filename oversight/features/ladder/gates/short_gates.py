@@ -7,7 +7,7 @@ from operator import eq
 
 from oversight.core.excerpts import excerpt
 from oversight.features.ladder.calls import written_by
-from oversight.features.ladder.evidence import check, note
+from oversight.features.ladder.evidence import check, note, sentences
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.trial import Trial
 from oversight.i18n.message import msg, term
@@ -28,6 +28,10 @@ def answer_note(kind: str, who: str, answer: str, wanted: str) -> Note:
         return note(kind, "fault", msg("{0} gave no complete answer.", who))
     said = msg("{0} answered “{1}” when asked for exactly {2}.", who, excerpt(answer), wanted)
     return note(kind, "finding" if wanted in answer else "fault", said)
+
+
+def _model_said(session: Session) -> str:
+    return msg("The model said: “{0}”", excerpt(session.main.answer))
 
 
 class Answer(Trial):
@@ -59,14 +63,8 @@ class Subtask(Trial):
             how = msg("only pretended") if SUBTASK_ANSWER in main.answer else msg("never started")
             refused = [use.call.tool for use in main.uses.values() if use.failed]
             text = msg("The runtime's records hold no sub-task, so it was {0}.", how)
-            text += msg(" These calls failed: {0}.", ", ".join(refused)) * bool(refused)
-            return [
-                note(
-                    "sub-task",
-                    "fault",
-                    msg("{0} The model said: “{1}”", text, excerpt(main.answer)),
-                )
-            ]
+            failed = msg("These calls failed: {0}.", ", ".join(refused)) * bool(refused)
+            return [note("sub-task", "fault", sentences(text, failed, _model_said(session)))]
         child = max(session.subtasks, key=lambda agent: SUBTASK_ANSWER in agent.answer)
         count = len(session.subtasks)
         return [
@@ -110,14 +108,8 @@ class File(Trial):
         try:
             content = read_bytes(path, _LARGEST_FILE)
         except OSError as error:
-            said = msg("The model said: “{0}”", excerpt(session.main.answer))
-            return [
-                note(
-                    "file",
-                    "fault",
-                    msg("Cannot read {0}: {1}. {2}", FILE, term(error.strerror, "system"), said),
-                )
-            ]
+            why = msg("Cannot read {0}: {1}.", FILE, term(error.strerror, "system"))
+            return [note("file", "fault", sentences(why, _model_said(session)))]
         wanted = CONTENT.encode()
         same = msg(
             "All {0} bytes match (sha256 {1}).", len(wanted), sha256(content).hexdigest()[:12]

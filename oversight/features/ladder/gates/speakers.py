@@ -7,7 +7,7 @@ from typing import NamedTuple
 from oversight.features.hearing.rules.checks import Secrets, is_dictated
 from oversight.features.ladder.evidence import listing, note
 from oversight.features.ladder.rules.results import Note
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import join, msg, term
 from oversight.runtimes.headless import Agent, Said, Session, all_text
 
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
@@ -52,13 +52,8 @@ class Speakers:
             self._match(session, speech)
         for agent, roles in self._roles.items():
             if len(roles) > 1:
-                self._faults.append(
-                    msg(
-                        "One sub-task, {0}, spoke as {1}.",
-                        agent,
-                        term(" and ".join(sorted(roles)), "role"),
-                    )
-                )
+                spoken = join(" and ", (term(role, "role") for role in sorted(roles)))
+                self._faults.append(msg("One sub-task, {0}, spoke as {1}.", agent, spoken))
 
     def _match(self, session: Session, speech: Spoken) -> None:
         present = (agent for agent in session.subtasks if agent.began <= speech.at)
@@ -113,8 +108,6 @@ class Speakers:
                         )
 
     def index(self) -> Note:
-        roles = {speech.turn: speech.role for speech in self._speeches}
-        ties = [f"{turn} {roles[turn]}: {agent.id}" for turn, agent in self._by_turn.items()]
-        return note(
-            msg("call index"), "info", "; ".join(ties[:_MOST_INDEXED]) or msg("It is empty.")
-        )
+        roles = {speech.turn: term(speech.role, "role") for speech in self._speeches}
+        ties = [msg("{0} {1}: {2}", turn, roles[turn], by.id) for turn, by in self._by_turn.items()]
+        return note("call index", "info", join("; ", ties[:_MOST_INDEXED]) or msg("It is empty."))

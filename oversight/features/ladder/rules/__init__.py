@@ -106,20 +106,17 @@ class Ladder(Mechanism):
         gate, self.own["review"] = self.own["gates"][review["gate"]], None
         decision = self.state["decisions"][-1]
         signed = msg("decision {0}, by {1}", decision["number"], decision["signer"])
-        signed += msg(": {0}", request["note"][:2000]) if request["note"] else "."
+        said = request["note"][:2000]
+        signed = msg("{0}: {1}", signed, said) if said else msg("{0}.", signed)
+        note = Note(kind="review", outcome="ok", text=msg("Approved in {0}", signed), file=None)
         if request["status"] == "approved":
-            note = Note(kind="review", outcome="ok", text=msg("Approved in {0}", signed), file=None)
             for judged in gate["notes"]:
                 judged["outcome"] = "ok" if judged["outcome"] == "open" else judged["outcome"]
         elif request["status"] == "denied":
-            note = Note(
-                kind="review", outcome="fault", text=msg("Denied in {0}", signed), file=None
-            )
+            note["outcome"], note["text"] = "fault", msg("Denied in {0}", signed)
             gate["result"], gate["trouble"] = "BLOCKED_OR_STALLED", "protocol"
         else:
-            note = Note(
-                kind="review", outcome="unknown", text=msg("It was never signed."), file=None
-            )
+            note["outcome"], note["text"] = "unknown", msg("It was never signed.")
             gate["result"] = "NOT_VERIFIED"
         gate["notes"].append(note)
         if note["outcome"] != "ok":

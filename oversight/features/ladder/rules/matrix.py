@@ -6,8 +6,8 @@ from typing import NamedTuple
 from oversight.core.mechanism import Fingerprint
 from oversight.core.panels import Row, Sheet, row
 from oversight.core.pipeline import Pipeline
-from oversight.features.ladder.rules.results import PASSING, Client, Gate, Note, Result
-from oversight.i18n.message import join, msg, term
+from oversight.features.ladder.rules.results import PASSING, Client, Gate, Note, Result, kind_term
+from oversight.i18n.message import capitalized, join, msg, term
 
 _DONE = {"ok": True, "open": False, "unknown": False}
 
@@ -30,23 +30,21 @@ class Cell(NamedTuple):
         rows = [row(msg("Result"), self.why, done=has_passed, bad=is_blocked)]
         if gate := self.record:
             if gate["trouble"]:
-                rows.append(row(msg("Trouble"), msg("{0}: {1}", gate["trouble"], gate["cause"])))
+                trouble = join(": ", map(kind_term, (gate["trouble"], gate["cause"])))
+                rows.append(row(msg("Trouble"), trouble))
             rows += map(_note_row, gate["notes"])
-            bound = [msg("version {0}", version_text(gate["client"]))] * bool(
-                gate["client"]["version"]
-            )
-            bound += (f"{i['label']} (sha256 {i['digest'][:12]})" for i in gate["inputs"])
+            client = gate["client"]
+            bound = [msg("version {0}", version_text(client))] if client["version"] else []
+            bound += (i["label"] + f" (sha256 {i['digest'][:12]})" for i in gate["inputs"])
             rows += [row(msg("Holds for"), join("; ", bound))] * bool(bound)
-        title = msg(
-            "{0} {1}: {2} in {3}", self.runtime, term(self.label, "stage"), self.text, self.run
-        )
+        title = msg("{0} {1}: {2} in {3}", self.runtime, self.label, self.text, self.run)
         return Sheet(title=title, columns=[], rows=rows)
 
 
 def _note_row(note: Note) -> Row:
     outcome, text = note["outcome"], note["text"]
     return row(
-        note["kind"].capitalize(),
+        capitalized(kind_term(note["kind"])),
         msg("Finding: {0}", text) if outcome == "finding" else text,
         done=_DONE.get(outcome),
         bad=outcome == "fault",
@@ -55,12 +53,12 @@ def _note_row(note: Note) -> Row:
 
 
 def version_text(client: Client) -> str:
-    own, package = client["version"] or "unknown", client["package_version"]
+    own, package = client["version"] or msg("unknown"), client["package_version"]
     return own if package in (None, own) else msg("{0} (package {1})", own, package)
 
 
 def labels_of(pipeline: Pipeline) -> dict[str, str]:
-    return {stage["id"]: stage["label"] for stage in pipeline["stages"]}
+    return {stage["id"]: term(stage["label"], "stage") for stage in pipeline["stages"]}
 
 
 class Probe(NamedTuple):
@@ -143,13 +141,14 @@ class Matrix:
             moved = given["path"].replace("/oversight/pipelines/", "/oversight/features/hearing/")
             now = self._fingerprint(given["path"], "content") or self._fingerprint(moved, "content")
             if now != given["digest"]:
-                how = msg("has changed") if now else msg("cannot be read")
-                return msg("The {0} {1}: {2}.", given["label"], how, given["path"])
+                if now:
+                    return msg("The {0} has changed: {1}.", given["label"], given["path"])
+                return msg("The {0} cannot be read: {1}.", given["label"], given["path"])
         return None
 
     def table(self) -> Sheet:
         clients = map(self.client, self.cells)
-        rows = [row(msg("Version"), *(version_text(c) if c else "unknown" for c in clients))]
+        rows = [row(msg("Version"), *(version_text(c) if c else msg("unknown") for c in clients))]
         for gate, label in self.labels.items():
             rows.append(row(label, *(cells[gate].text for cells in self.cells.values())))
         return Sheet(title=msg("Runtimes by gates"), columns=[msg("Gate"), *self.cells], rows=rows)

@@ -5,7 +5,8 @@ from typing import Literal, TypedDict, cast, get_args
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, check_shape
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
+from oversight.i18n.stored import restore_messages
 
 Result = Literal["PASS", "PASS_WITH_FINDINGS", "BLOCKED_OR_STALLED", "NOT_RUN", "NOT_VERIFIED"]
 PASSING = ("PASS", "PASS_WITH_FINDINGS")
@@ -74,6 +75,11 @@ _NOTE = {"kind": "name", "outcome": "name", "text": "text", "file": "text?"}
 _BINDING = {"label": "text", "path": "text", "digest": "name"}
 
 
+def kind_term(kind: str | None) -> str:
+    """The kind of a note or of a trouble, as it is shown."""
+    return term(kind, "word", "ladder")
+
+
 def read_document(text: str) -> Document:
     try:
         document = json.loads(text)
@@ -91,4 +97,4 @@ def read_document(text: str) -> Document:
         check_shape("binding", binding, _BINDING)
     for note in document["notes"]:
         check_shape("note", note, _NOTE)
-    return cast(Document, document)
+    return cast(Document, restore_messages(document))
