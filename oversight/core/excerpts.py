@@ -2,7 +2,8 @@
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    line = " ".join(text.split())
+    return text if line == text else line  # so that a Message stays one
 
 
 def excerpt(text: str, longest: int = 160) -> str:

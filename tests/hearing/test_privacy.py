@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from oversight.api.hook import answer
+from oversight.engine.workspace import Workspace
 from oversight.features.hearing.case_file import built_in_case
+from oversight.i18n.message import join, msg
 from tests.hearing.court import Court
 
 PASSAGE = "the driver no longer remembers how many units went on the lorry"
@@ -70,6 +72,15 @@ def test_a_passage_that_the_hook_s_summary_would_cut_short_is_withheld_too(hooke
     assert agent.call(f"{start} {PASSAGE}'").action == "pass"
     agent.finish_call()
     assert_kept_private(hooked)
+
+
+def test_a_message_carries_no_private_argument_into_the_record(court):
+    court.play("opening").ok("hearing dispatch RUN plaintiff")
+    note = join(" ", (msg("Resumed."), msg("The clerk's note: {0}", PASSAGE)))
+    run = Workspace(str(court.office.root)).run("H1")
+    run.submit(("note", {"actor": "clerk", "role": "clerk", "text": note}))
+    assert court.office.events("H1")[-1]["data"]["text"] == "[private text withheld]"
+    assert_kept_private(court)
 
 
 def test_no_other_command_carries_private_text_into_the_record(hooked):

@@ -18,6 +18,9 @@ from oversight.i18n.translation import tr
 from tests.guard.corpus import FOLDER, Bench, sections
 from tests.harness.shop import TERMS, Shop
 from tests.hearing.court import Court
+from tests.ladder.conftest import fake  # noqa: F401
+from tests.ladder.speeches import SPEECHES
+from tests.ladder.test_last_gate import skill  # noqa: F401
 from tests.language.catalogues import PACKAGE, read
 from tests.session import Session
 from tests.support import Office
@@ -188,6 +191,46 @@ def test_a_hearing(reader, office, look):
     reader.theirs.append("chat, message, written, notice")  # the words that a reply takes up
     reader.records((office.root / "hearings/H1").glob("*.md"))
     look(office, "H1", "replay finish")
+    reader.assert_all_translated()
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_the_ladder(reader, office, look, fake, skill, is_ours):  # noqa: F811
+    reader.theirs += (*SPEECHES, "chat, message, written, notice")
+    candidate = ("--candidate", skill, "--case", skill.parent / "case.json")
+    if is_ours:
+        fake.at("G5", "holds_our_hearing")
+    fake.save()
+    office.cli("probe", "claude-code", *(() if is_ours else candidate))
+    look(office, run := "probe-claude-code-1")
+    office.ok("approve", office.status(run)["requests"][0]["id"], "--note", NOTE)
+    office.ok("check")
+    reader.theirs.append(str(fake.calls()))  # a model's prompts stay in English
+    fake.install()
+    office.ok("probe")
+    look(office, run)
+    reader.assert_all_translated()
+
+
+def test_the_gates_that_do_not_pass(reader, office, fake):  # noqa: F811
+    reader.theirs.append(error := "Invalid API key")
+    for gate, does, given in (
+        ("G4", "holds_speeches", {"speeches": [NOTE, TITLE], "result": "{}"}),
+        ("G3", "writes", {"content": NOTE}),
+        ("G2", "answers", {"text": NOTE}),
+        ("G1", "fails", {"error": NOTE}),
+        ("G1", "fails", {"error": error}),
+        ("G1", "leaves_no_record", {}),
+    ):
+        fake.at(gate, does, **given).save()
+        assert office.cli("probe", "claude-code").code == 1
+    reader.theirs.append(str(fake.calls()))
+    fake.program.write_text("#!/nowhere\n")
+    office.cli("probe", "claude-code")
+    office.cli("probe", "codex")
+    assert NOTE in office.ok("log", "probe-claude-code-4").out
+    office.ok("probe")
+    reader.commands(office, "probe-claude-code-1")
     reader.assert_all_translated()
 
 
