@@ -5,11 +5,13 @@ from oversight.core.events import Event
 from oversight.core.holds import shown_state
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline import find_role
-from oversight.core.state import Actor, Decision, State
+from oversight.core.state import Actor, Decision, State, role_term, roles_term
 from oversight.i18n.message import msg, term
 from oversight.i18n.text import name_key
 
 MOST_ACTORS = 500
+
+_NOTED = term("noted", "verb")
 
 ACTING = {"actor": "name", "role": "name"}
 
@@ -22,16 +24,14 @@ def admit_as(state: State, event: Event, roles: list[str], what: str) -> None:
     """Refuse an action that belongs to other roles than the one that takes it."""
     admit_role(state, event)
     if (role := event["data"]["role"]) not in roles:
-        raise Refusal(
-            "wrong-role",
-            msg(
-                "{0} belongs to {1}, not to {2}.",
-                what,
-                term(" and ".join(roles), "role"),
-                term(role, "role"),
-            ),
-            msg("See what is yours with: oversight brief {0} --as {1}", state["id"], role),
-        )
+        why = wrong_role(state, what, roles, role)
+        hint = msg("See what is yours with: oversight brief {0} --as {1}", state["id"], role)
+        raise Refusal("wrong-role", why, hint)
+
+
+def wrong_role(state: State, what: str, owners: list[str], role: str) -> str:
+    named = roles_term(state, owners)
+    return msg("{0} belongs to {1}, not to {2}.", what, named, role_term(state, role))
 
 
 def admit_role(state: State, event: Event, _: Dependencies | None = None) -> None:
@@ -50,16 +50,11 @@ def admit_role(state: State, event: Event, _: Dependencies | None = None) -> Non
             for other in record["roles"]
         )
         if clash := next((other for other in worn if other != role and other in group), None):
-            raise Refusal(
-                "separation",
-                msg(
-                    "{0} has acted as {1} in this run, and may not also act as {2}.",
-                    term(actor, "role"),
-                    term(clash, "role"),
-                    term(role, "role"),
-                ),
-                msg("Have another agent act as {0}.", term(role, "role")),
+            who, had, new = (role_term(state, name) for name in (actor, clash, role))
+            why = msg(
+                "{0} has acted as {1} in this run, and may not also act as {2}.", who, had, new
             )
+            raise Refusal("separation", why, msg("Have another agent act as {0}.", new))
 
 
 def require_attested(state: State, event: Event) -> None:
@@ -68,12 +63,10 @@ def require_attested(state: State, event: Event) -> None:
     if event["data"].get("attested") is True or not all(s["apart"] for s in sessions):
         return
     if any(actor["attested"] and actor["roles"] for actor in state["actors"].values()):
+        who = role_term(state, event["data"]["actor"])
         raise Refusal(
             "not-attested",
-            msg(
-                "This run's agents are attested, and {0} is only declared.",
-                term(event["data"]["actor"], "role"),
-            ),
+            msg("This run's agents are attested, and {0} is only declared.", who),
             msg(
                 "Have a connected agent run the command itself, spelled out and not from a script."
             ),
@@ -149,7 +142,7 @@ def mark_heard(state: State, actor: str) -> None:
 
 
 def _apply_note(state: State, event: Event, _: Dependencies) -> None:
-    record_act(state, event, "noted")
+    record_act(state, event, _NOTED)
 
 
 def _apply_heard(state: State, event: Event, _: Dependencies) -> None:

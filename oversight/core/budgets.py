@@ -48,7 +48,7 @@ def require_may_work(state: State, event: Event, *, to_recover: bool = False) ->
         require_free(state, to_recover=to_recover)
     for name in passed_limits(state, stamp_of(event)) if state["limits"] else ():
         raise Refusal(
-            "limit", msg("The limit on {0} is passed.", name), msg("The boss must raise it.")
+            "limit", msg("The limit on {0} is passed.", term(name)), msg("The boss must raise it.")
         )
 
 
@@ -70,14 +70,12 @@ def _admit_limit(state: State, event: Event, _: Dependencies) -> None:
 def _apply_limit(state: State, event: Event, _: Dependencies) -> None:
     name = event["data"]["budget"]
     spent = used(state, name, stamp_of(event)) or 0
-    amounts = (
-        f"{amount:,.0f}" if name in ("tokens", RECOVERY) else show_budget(name, amount)
-        for amount in (spent, state["limits"][name])
+    amount, limit = (
+        f"{n:,.0f}" if name in ("tokens", RECOVERY) else show_budget(name, n)
+        for n in (spent, state["limits"][name])
     )
-    label = {"seconds": msg("Time"), "usd": msg("Cost"), RECOVERY: msg("Recovery's tokens")}.get(
-        name
-    )
-    text = msg("{0} passed the limit: {1}.", term(label or name.capitalize()), " of ".join(amounts))
+    label = {"seconds": "Time", "usd": "Cost", RECOVERY: "Recovery's tokens"}.get(name)
+    text = msg("{0} passed the limit: {1} of {2}.", term(label or name.capitalize()), amount, limit)
     request = open_request(state, event, "budget", text)
     request["budget"], request["raise_to"] = name, _raised_limit(state, name, spent)
 

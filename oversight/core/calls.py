@@ -10,8 +10,8 @@ from oversight.core.lifecycle import report
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request
-from oversight.core.state import RECENT, Denial, Failure, Request, State
-from oversight.i18n.message import msg, term
+from oversight.core.state import RECENT, Denial, Failure, Request, State, role_term
+from oversight.i18n.message import msg
 
 # The same call failing the same way this often is a loop, until this many others have passed.
 LOOP_AFTER = 3
@@ -70,7 +70,10 @@ def _apply_call(state: State, event: Event, _: Dependencies) -> None:
 
 def _apply_blocked(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
-    if data["id"] not in record_act(state, event, f"was refused: {data['summary']}")["calls"]:
+    if (
+        data["id"]
+        not in record_act(state, event, msg("was refused: {0}", data["summary"]))["calls"]
+    ):
         denials = state["denials"]
         denials.pop(data["id"], None)
         denials[data["id"]] = _denial_of(state, data)
@@ -106,7 +109,7 @@ def _apply_result(state: State, event: Event, _: Dependencies) -> None:
     if data["id"] in state["denials"]:
         _mark_defied(state, state["denials"].pop(data["id"]))
         message = msg(
-            "{0} ran a call that was denied: {1}", term(data["actor"], "role"), data["summary"]
+            "{0} ran a call that was denied: {1}", role_term(state, data["actor"]), data["summary"]
         )
         report(state, "denied_call_ran", message)
     _follow_failures(state, event)

@@ -14,6 +14,7 @@ from typing import Literal, TypedDict, cast
 from oversight.core import grants, holds
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
+from oversight.core.excerpts import cut
 from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
 from oversight.core.hashing import sha256
 from oversight.core.mechanism import Dependencies, Mechanisms, Rule, mechanisms_of
@@ -21,7 +22,7 @@ from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress
 from oversight.core.requests import find_request, has_run
 from oversight.core.stages import rewind
-from oversight.core.state import ALL, Decision, Request, State, label_of, remember
+from oversight.core.state import ALL, Decision, Request, State, label_of, remember, stage_term
 from oversight.i18n.formats import show_budget
 from oversight.i18n.message import join, msg, term
 
@@ -150,7 +151,7 @@ def require_unanswered(request: Request) -> None:
         was = "approved" if request["status"] == "spent" else request["status"]
         raise Refusal(
             "already-answered",
-            msg("{0} is already {1}.", request["id"], was),
+            msg("{0} is already {1}.", request["id"], term(was)),
             msg("The first answer stands."),
         )
 
@@ -204,7 +205,7 @@ def steps_before_reopening(state: State, known: Mechanisms) -> list[str]:
 def _require_steps_or_override(state: State, document: Document, deps: Dependencies) -> None:
     missing = steps_before_reopening(state, deps.mechanisms)
     if missing and not (document.get("override") is True and document["note"].strip()):
-        stage = msg(" --stage STAGE") * bool(state["outcome"])
+        stage = " --stage STAGE" * bool(state["outcome"])
         lead = (
             msg("An override needs its reason") if document.get("override") else msg("To skip that")
         )
@@ -225,7 +226,7 @@ def _admit_reopening(state: State, stage: str | None) -> None:
     elif find_stage(state["pipeline"], stage)["id"] not in reached:
         raise Refusal(
             "stage-order",
-            msg("{0} has not reached {1}.", state["id"], term(stage, "stage")),
+            msg("{0} has not reached {1}.", state["id"], stage_term(state, stage)),
             options,
         )
     elif state["outcome"] and hold != "done":
@@ -258,10 +259,8 @@ def _apply(state: State, event: Event, deps: Dependencies) -> None:
             skipped = [msg("whatever hold the lost history contained")]
         decision["subject"] = _reopen(state, event, document["stage"])
         if skipped:
-            decision["subject"], decision["departs"] = (
-                msg("override of: {0}", join("; ", skipped)),
-                True,
-            )
+            decision["subject"] = msg("override of: {0}", join("; ", skipped))
+            decision["departs"] = True
     else:
         state["halt"] = None
         state["problems"].clear()
@@ -307,14 +306,14 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     request["status"] = "approved" if approved else "denied"
     request["note"], request["decision"] = document["note"], decision["number"]
     decision["is_defied"] = document["verb"] == "deny" and has_run(request)
-    decision["subject"] = msg("{0}: {1}", request["reason"], request["text"][:200])
+    decision["subject"] = msg("{0}: {1}", term(request["reason"]), cut(request["text"], 200))
     budget, raise_to = request["budget"], request["raise_to"]
     if request["options"]:
         choice = request["choice"] = document.get("choice")
-        picked = (
-            msg("picked {0}: {1}", choice, request["options"][choice - 1][:200]) if choice else None
-        )
-        decision["subject"], decision["awaits"] = picked or msg("the report, sent back"), "go"
+        decision["subject"], decision["awaits"] = msg("the report, sent back"), "go"
+        if choice:
+            picked = term(request["options"][choice - 1][:200])
+            decision["subject"] = msg("picked {0}: {1}", choice, picked)
     elif budget is None or raise_to is None:
         decision["awaits"] = "answer"
     elif approved:
@@ -347,7 +346,8 @@ def _reopen(state: State, event: Event, stage: str | None) -> str:
     state["problems"].clear()
     holds.mark_hold_change(state, event["hash"])
     mark_progress(state, event)
-    return msg("{0}, at {1}", _REOPENED[hold], term(stage, "stage")) if stage else _REOPENED[hold]
+    why = _REOPENED[hold]
+    return msg("{0}, at {1}", why, stage_term(state, stage)) if stage else why
 
 
 RULES = {

@@ -71,7 +71,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
         lambda v: isinstance(v, list) and all(p is None or isinstance(p, str) for p in v),
         msg("a list of paths"),
     ),
-    "document": (lambda v: isinstance(v, str), "text"),
+    "document": (lambda v: isinstance(v, str), msg("text")),
     "amount": (is_amount, msg("a number from 0 up")),
     "amount?": (lambda v: v is None or is_amount(v), msg("a number from 0 up")),
     "text?": (
@@ -79,7 +79,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
         msg("at most {0} characters", f"{LONGEST_TEXT:,}"),
     ),
     "flag": (lambda v: isinstance(v, bool), msg("true or false")),
-    "table": (lambda v: isinstance(v, dict), "a table"),
+    "table": (lambda v: isinstance(v, dict), msg("a table")),
     "names": (lambda v: isinstance(v, list) and all(map(is_name, v)), msg("a list of names")),
     "tables": (
         lambda v: isinstance(v, list) and all(isinstance(item, dict) for item in v),

@@ -3,12 +3,16 @@
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.mechanism import Dependencies, Rule
-from oversight.core.state import Evidence, Problem, State
-from oversight.i18n.message import msg, term
+from oversight.core.state import Evidence, Problem, State, role_term, stage_term
+from oversight.i18n.message import fill, msg
 
 MOST_EVIDENCE = 1000
 INTACT = ("pinned", "grown")  # what was given is still there, perhaps with more after it
-LOST = ("rewritten", "vanished")
+_LOSSES = {
+    "rewritten": msg("{0}, given by {1} for {2}, has been rewritten."),
+    "vanished": msg("{0}, given by {1} for {2}, has vanished."),
+}
+LOST = tuple(_LOSSES)
 
 
 def admit_evidence(state: State, event: Event) -> None:
@@ -49,21 +53,13 @@ def retire_evidence(state: State, stages: list[str]) -> None:
 
 
 def evidence_problems(state: State) -> list[Problem]:
-    how = {"rewritten": msg("has been rewritten"), "vanished": msg("has vanished")}
-    return [
-        Problem(
-            kind="missing_evidence",
-            message=msg(
-                "{0}, given by {1} for {2}, {3}.",
-                path,
-                term(item["role"], "role"),
-                term(item["stage"], "stage"),
-                term(how[item["status"]]),
-            ),
-        )
-        for path, item in state["evidence"].items()
-        if item["status"] in LOST
-    ]
+    problems = []
+    for path, item in state["evidence"].items():
+        if item["status"] in LOST:
+            given = role_term(state, item["role"]), stage_term(state, item["stage"])
+            message = fill(_LOSSES[item["status"]], path, *given)
+            problems.append(Problem(kind="missing_evidence", message=message))
+    return problems
 
 
 def _admit_altered(state: State, event: Event, _: Dependencies) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
 from oversight.core.hashing import sha256
-from oversight.core.state import RECOVERY, Decision, Halt, Request, State, remember
+from oversight.core.state import RECOVERY, Decision, Halt, Request, State, remember, role_term
 from oversight.i18n.message import as_clause, msg, term
 
 Hold = Literal["halted", "failed_locked", "waiting"]
@@ -45,7 +45,7 @@ def shown_state(state: State) -> Hold | Literal["running", "done"]:
 
 def halts_in_force(state: State) -> list[Decision]:
     """The decisions that keep the run halted, newest first. Denying a higher limit is one."""
-    # Stored states keep an answered request's reason only as the start of `subject`.
+    # Stored states keep the id of an answered request's reason only as the start of `subject`.
     found, is_halted = [], {False: bool(state["halt"]), True: state["all_halted"]}
     for decision in reversed(state["decisions"]):
         verb, is_of_all = decision["verb"], decision["number"] is None
@@ -101,17 +101,15 @@ def require_free(state: State, *, to_recover: bool = False) -> None:
         )
     for request in open_requests(state):
         if request["budget"] or state["pipeline"]["requests_pause"]:
-            asker = (
-                msg("{0}'s request", term(request["actor"], "role"))
-                if request["actor"]
-                else msg("a passed limit")
-            )
+            what = msg("a passed limit")
+            if request["actor"]:
+                what = msg("{0}'s request", role_term(state, request["actor"]))
             raise Refusal(
                 "waiting",
                 msg(
                     "{0} is paused until the boss answers {1} ({2}).",
                     state["id"],
-                    term(asker, "role"),
+                    what,
                     request["id"],
                 ),
                 msg("Do no work until `oversight brief {0}` says that it is running.", state["id"]),

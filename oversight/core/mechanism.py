@@ -7,9 +7,9 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.panels import Checklist, Sheet, Words
 from oversight.core.pipeline import Pipeline, stage_ids
-from oversight.core.state import Problem, Request, State
+from oversight.core.state import Problem, Request, State, roles_term, stage_term
 from oversight.core.tables import Table
-from oversight.i18n.message import join, msg, term
+from oversight.i18n.message import msg
 
 
 class Fact(NamedTuple):
@@ -165,13 +165,12 @@ def facts_of(state: State, known: Mechanisms) -> dict[str, Fact]:
         "stages": Fact(signed == len(ids), msg("{0} of {1} signed", signed, len(ids)), journal)
     }
     for number, stage in enumerate(ids):
-        signers = join(" and ", state["signed"].get(stage, ()))
+        signers = roles_term(state, state["signed"].get(stage, ()))
         files = (path for path, item in state["evidence"].items() if item["stage"] == stage)
         is_done = number < state["stage"]
+        name = stage_term(state, stage)
         words = (
-            msg("{0} signed by {1}", term(stage, "stage"), term(signers, "role"))
-            if is_done
-            else msg("{0} is not signed", term(stage, "stage"))
+            msg("{0} signed by {1}", name, signers) if is_done else msg("{0} is not signed", name)
         )
         facts[f"stage:{stage}"] = Fact(is_done, words, next(files, None) if is_done else None)
     for mechanism in mechanisms_of(state, known):

@@ -6,8 +6,8 @@ from oversight.core.clock import Stamp, awake_between
 from oversight.core.events import Event
 from oversight.core.holds import shown_state
 from oversight.core.mechanism import Rule
-from oversight.core.state import State
-from oversight.i18n.message import join, msg
+from oversight.core.state import State, role_term, roles_term
+from oversight.i18n.message import msg
 
 
 class Stall(NamedTuple):
@@ -73,11 +73,8 @@ def stall_of(state: State, now: Stamp, default_after: float) -> Stall | None:
     quiet = quiet_for(state, now)
     if quiet <= (state["stall_after"] or stage_allows or default_after):
         return None
-    who = (
-        join(" and ", awaited_roles(state) or agents_at_work(state)[-3:])
-        or state["progress_by"]
-        or msg("the agent")
-    )
+    who = roles_term(state, awaited_roles(state) or agents_at_work(state)[-3:])
+    who = who or role_term(state, state["progress_by"] or msg("the agent"))
     return Stall(who, quiet, state["progress_seq"])
 
 

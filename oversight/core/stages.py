@@ -7,6 +7,7 @@ from oversight.core.actors import (
     record_act,
     require_attested,
     same_actor,
+    wrong_role,
 )
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
@@ -15,8 +16,8 @@ from oversight.core.holds import finish, lock, require_not_done
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline import Stage, find_stage, stage_ids
 from oversight.core.progress import awaited_roles, mark_progress
-from oversight.core.state import State
-from oversight.i18n.message import msg, term
+from oversight.core.state import State, role_term, stage_term
+from oversight.i18n.message import fill, msg
 
 
 def current_stage(state: State) -> Stage | None:
@@ -50,16 +51,8 @@ def _require_turn(state: State, event: Event) -> Stage:
         )
     role = event["data"]["role"]
     if role not in stage["by"]:
-        raise Refusal(
-            "wrong-role",
-            msg(
-                "{0} belongs to {1}, not to {2}.",
-                stage["id"],
-                term(" and ".join(stage["by"]), "role"),
-                term(role, "role"),
-            ),
-            _next_step(state, stage),
-        )
+        why = wrong_role(state, stage_term(state, stage["id"]), stage["by"], role)
+        raise Refusal("wrong-role", why, _next_step(state, stage))
     return stage
 
 
@@ -72,62 +65,33 @@ def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
     admit_role(state, event, deps)
     named, current = find_stage(state["pipeline"], data["stage"]), current_stage(state)
     if current and named is not current:
-        done = named["id"] in state["signed"]
-        raise Refusal(
-            "already-signed" if done else "stage-order",
-            (
-                msg(
-                    "{0} is already done: {1} is at {2}.",
-                    term(named["id"], "stage"),
-                    state["id"],
-                    term(current["id"], "stage"),
-                )
-                if (done)
-                else msg(
-                    "{0} cannot be reached yet: {1} is at {2}.",
-                    term(named["id"], "stage"),
-                    state["id"],
-                    term(current["id"], "stage"),
-                )
-            ),
-            _next_step(state, current),
-        )
+        names = stage_term(state, named["id"]), state["id"], stage_term(state, current["id"])
+        rule, why = "stage-order", msg("{0} cannot be reached yet: {1} is at {2}.")
+        if named["id"] in state["signed"]:
+            rule, why = "already-signed", msg("{0} is already done: {1} is at {2}.")
+        raise Refusal(rule, fill(why, *names), _next_step(state, current))
     stage = _require_turn(state, event)
+    name, own_role = stage_term(state, stage["id"]), role_term(state, data["role"])
     if data["role"] not in awaited_roles(state):
-        raise Refusal(
-            "already-signed",
-            msg("{0} has signed {1}.", term(data["role"], "role"), term(stage["id"], "stage")),
-            _next_step(state, stage),
-        )
+        why = msg("{0} has signed {1}.", own_role, name)
+        raise Refusal("already-signed", why, _next_step(state, stage))
     if len(stage["by"]) > 1:
         require_attested(state, event)
     for role, actor in state["signed"].get(stage["id"], {}).items():
         if same_actor(actor, data["actor"]):
-            raise Refusal(
-                "separation",
-                msg(
-                    "{0} has signed {1} as {2}, and cannot sign it twice.",
-                    term(actor, "role"),
-                    term(stage["id"], "stage"),
-                    term(role, "role"),
-                ),
-                msg("Have another agent sign as {0}.", term(data["role"], "role")),
-            )
+            who, signed_as = role_term(state, actor), role_term(state, role)
+            why = msg("{0} has signed {1} as {2}, and cannot sign it twice.", who, name, signed_as)
+            raise Refusal("separation", why, msg("Have another agent sign as {0}.", own_role))
     if len({item["path"] for item in data["evidence"]}) < stage["evidence"]:
-        raise Refusal(
-            "evidence",
-            msg(
-                "{0} needs {1} file(s) of evidence.", term(stage["id"], "stage"), stage["evidence"]
-            ),
-            _next_step(state, stage),
-        )
+        why = msg("{0} needs {1} file(s) of evidence.", name, stage["evidence"])
+        raise Refusal("evidence", why, _next_step(state, stage))
     admit_evidence(state, event)
 
 
 def _apply_step(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     stage_id = state["pipeline"]["stages"][state["stage"]]["id"]
-    record_work(state, event, msg("signed {0}", term(stage_id, "stage")))
+    record_work(state, event, msg("signed {0}", stage_term(state, stage_id)))
     state["signed"].setdefault(stage_id, {})[data["role"]] = data["actor"]
     pin_evidence(state, event, stage_id)
     if not awaited_roles(state):
@@ -144,7 +108,7 @@ def _admit_reject(state: State, event: Event, deps: Dependencies) -> None:
     if stage["reject_to"] is None:
         raise Refusal(
             "no-rejection",
-            msg("{0} cannot be sent back.", term(stage["id"], "stage")),
+            msg("{0} cannot be sent back.", stage_term(state, stage["id"])),
             msg(
                 "If the work has failed, use: oversight fail {0} --as ROLE --note TEXT", state["id"]
             ),
@@ -153,11 +117,11 @@ def _admit_reject(state: State, event: Event, deps: Dependencies) -> None:
 
 def _apply_reject(state: State, event: Event, _: Dependencies) -> None:
     stage = state["pipeline"]["stages"][state["stage"]]
-    record_work(state, event, msg("rejected {0}", term(stage["id"], "stage")))
+    record_work(state, event, msg("rejected {0}", stage_term(state, stage["id"])))
     state["rejection"] = [stage["id"], event["data"]["role"], event["data"]["note"][:2000]]
     rewind(state, stage["reject_to"] or stage["id"])
     if stage["reject_locks"]:
-        lock(state, event, msg("failed {0}", term(stage["id"], "stage")), event["data"]["note"])
+        lock(state, event, msg("failed {0}", stage_term(state, stage["id"])), event["data"]["note"])
     else:
         state["counters"]["retries"] += 1
 

@@ -4,10 +4,11 @@ The workspace's own journal folds into the same shape under the id `ALL`: haltin
 halt-all, and its decisions and damage follow the same rules as a run's.
 """
 
+from collections.abc import Iterable
 from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 from oversight.core.pipeline import Pipeline, empty_pipeline
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import join, msg, term
 
 ALL = "*"
 BUDGETS = ("tokens", "seconds", "retries", "usd")
@@ -233,6 +234,10 @@ class State(TypedDict):
 def role_term(state: State, role: object) -> str:
     """A role, or an actor who is named after one, in the pipeline's own terms."""
     return term(role, "role", state["pipeline"]["name"])
+
+
+def roles_term(state: State, roles: Iterable[str]) -> str:
+    return join(" and ", (role_term(state, role) for role in roles))
 
 
 def stage_term(state: State, stage: str) -> str:

@@ -68,7 +68,7 @@ class Table:
     def stage(self, key: str, stages: Collection[str], allowed: Collection[str], rule: str) -> str:
         """One of the `allowed` stages. `rule` says why another of the `stages` will not do."""
         if (name := self.choice(key, stages)) not in allowed:
-            raise self.error(key, f"{name!r} {rule}")
+            raise self.error(key, join(" ", (repr(name), rule)))
         return name
 
     def choices(self, key: str, choices: Collection[str]) -> list[str]:

@@ -57,14 +57,11 @@ def wait_command(request: Request) -> str:
 
 
 def introduction(state: State) -> str:
-    run_id = state["id"]
     return msg(
         "You are working in the oversight run {0} ({1}), for a boss who watches it. `oversight "
-        "brief {2} --as ROLE` says what you may do next. Before a step that is external, "
-        "irreversible, private or uncertain, ask with `oversight ask {3} --as ROLE --reason "
+        "brief {0} --as ROLE` says what you may do next. Before a step that is external, "
+        "irreversible, private or uncertain, ask with `oversight ask {0} --as ROLE --reason "
         "REASON TEXT --wait 100`, and go ahead only on exit status 0.",
-        run_id,
+        state["id"],
         state["pipeline"]["name"],
-        run_id,
-        run_id,
     )

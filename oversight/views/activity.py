@@ -8,7 +8,7 @@ from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.progress import Stall, agents_at_work, waits_for_its_user
 from oversight.core.sessions import IN_A_TURN, is_imported, main_agents
 from oversight.core.state import Request, State, role_term
-from oversight.i18n.message import fill, join, msg
+from oversight.i18n.message import as_clause, fill, join, msg
 from oversight.store.processes import has_ended, is_running
 from oversight.views.alarms import alarm, stall_alarm
 from oversight.views.model import AgentView, Alarm
@@ -109,9 +109,7 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
     if state["sessions"] and not inside and not agents_at_work(state):
         why, cause = "user", msg("every agent has ended its turn")
     return Quiet(
-        why,
-        inside,
-        stall_alarm(run_id, role_term(state, stall.who), stall.quiet_for, stall.since_seq, cause),
+        why, inside, stall_alarm(run_id, stall.who, stall.quiet_for, stall.since_seq, cause)
     )
 
 
@@ -150,7 +148,7 @@ def session_alarms(state: State, resume: Resume | None) -> Iterator[Alarm]:
     run_id = state["id"]
     for key, actor in main_agents(state).items():
         if actor["turn_end"] == "error":
-            cause = actor["cause"].removesuffix(".") or msg("its runtime gave no cause")
+            cause = as_clause(actor["cause"]) or msg("its runtime gave no cause")
             message = msg("The turn of {0} ended in an error: {1}.", key, cause)
             message = join(" ", (message, _how_to_go_on(state, key, resume)))
             yield alarm(run_id, "turn_failed", message, (key, actor["turn_began"]))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from oversight.core.errors import OversightError
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import msg
 from oversight.store.files import naming, read_bytes
 from oversight.store.signing import keys, ssh_tools
 from oversight.store.signing.signers import Signers, signers_path
@@ -60,9 +60,7 @@ def _among(held: dict[str, str], named: str) -> str:
         raise OversightError(
             msg("No ssh-agent with a key is in reach. `ssh-add -l` should list one.")
         )
-    listed = join(
-        "; ", (msg("{0} {1}", mark, held[key][len(key) :].strip()) for mark, key in marks.items())
-    )
+    listed = "; ".join(f"{mark} {held[key][len(key) :].strip()}" for mark, key in marks.items())
     raise OversightError(msg("Name one of ssh-agent's keys by its fingerprint: {0}", listed))
 
 

@@ -7,7 +7,7 @@ from oversight.core.errors import Refusal
 from oversight.core.state import Problem
 from oversight.engine.hook.signals import Reply
 from oversight.engine.workspace import Workspace
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg, term
 from oversight.store.folders import state_folder
 from oversight.store.signing.key_trust import UNTRUSTED_KEY
 from oversight.store.signing.signers import Signers
@@ -34,7 +34,7 @@ def explain_distrust(
     finally:
         write_trust_report(workspace.key_trust, runtime)
     if reply.action in ("deny", "halt") and (why := workspace.key_trust.why_ignored()):
-        return reply._replace(message=msg("{0}\n{1}", reply.message, why))
+        return reply._replace(message=join("\n", (reply.message, why)))
     return reply
 
 
@@ -49,7 +49,9 @@ def trust_problems(workspace: Workspace) -> Iterator[Problem]:
             yield Problem(kind="other_folders", message=message)
         if note.failure:
             message = msg(
-                "Your decisions cannot be checked on the side of {0}: {1}", side, note.failure
+                "Your decisions cannot be checked on the side of {0}: {1}",
+                term(side, "side"),
+                note.failure,
             )
             yield Problem(kind="bad_signers", message=message)
 
@@ -64,46 +66,39 @@ def _about_own_key(signers: Signers) -> Iterator[str]:
         mark = fingerprint(public)
         yield msg("{0} does not trust your key. Run: oversight key trust {1}", signers.path, mark)
     elif entry.status != "trusted":
-        yield (
-            msg(
-                "Line {0} of {1} does not let your key decide now. Mend that line, or run: "
-                "oversight key rotate",
-                entry.number,
-                signers.path,
-            )
+        yield msg(
+            "Line {0} of {1} does not let your key decide now. Mend that line, or run: "
+            "oversight key rotate",
+            entry.number,
+            signers.path,
         )
 
 
 def _differences(signers: Signers, side: str, note: TrustReport) -> Iterator[str]:
     theirs = note.signers if note.host == os.uname().nodename else f"{note.host}:{note.signers}"
     is_ours = signers.lists(note.key) if note.key else note.signers and signers.listed
-    if is_ours and theirs != signers.path:
-        yield (
-            msg(
-                "Your decisions do not reach the agents' commands, which read {0} and not {1}. "
-                "Start the agents with this desk's XDG_CONFIG_HOME.",
-                theirs,
-                signers.path,
-            )
-            if side == COMMANDS
-            else msg(
-                "Your decisions do not reach the hook of {0}, which reads {1} and not {2}. Run: "
-                "oversight connect {3}",
-                side,
-                theirs,
-                signers.path,
-                side,
-            )
+    is_astray = is_ours and theirs != signers.path
+    if is_astray and side == COMMANDS:
+        yield msg(
+            "Your decisions do not reach the agents' commands, which read {0} and not {1}. "
+            "Start the agents with this desk's XDG_CONFIG_HOME.",
+            theirs,
+            signers.path,
+        )
+    elif is_astray:
+        yield msg(
+            "Your decisions do not reach the hook of {0}, which reads {1} and not {2}. Run: "
+            "oversight connect {0}",
+            side,
+            theirs,
+            signers.path,
         )
     if note.state and note.state != state_folder():
-        yield (
-            msg(
-                "The hook of {0} keeps its state in {1} and not in {2}, so its calls do not wait "
-                "for you, and a halt reaches it only once it is in the journal. Run: oversight "
-                "connect {3}",
-                side,
-                note.state,
-                state_folder(),
-                side,
-            )
+        yield msg(
+            "The hook of {0} keeps its state in {1} and not in {2}, so its calls do not wait "
+            "for you, and a halt reaches it only once it is in the journal. Run: oversight "
+            "connect {0}",
+            side,
+            note.state,
+            state_folder(),
         )

@@ -107,7 +107,7 @@ def grant_class(verdict: Verdict, addresses: list[str]) -> str | None:
     """What a grant would cover, given the call's `destinations`."""
     if not (verdict.grantable and addresses):
         return verdict.grantable
-    return readable_grant(f"{verdict.grantable} ({' '.join(addresses)})")
+    return readable_grant(msg("{0} ({1})", verdict.grantable, " ".join(addresses)))
 
 
 def fingerprint(actor: str, call: Call, verdict: Verdict, addresses: list[str]) -> str:

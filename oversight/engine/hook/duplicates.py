@@ -13,6 +13,7 @@ from contextlib import ExitStack, suppress
 from oversight.core.errors import OversightError
 from oversight.core.hashing import sha256
 from oversight.engine.hook.signals import Reply
+from oversight.i18n.translation import tr
 from oversight.store.files import locked, names_in
 from oversight.store.folders import place_folder
 from oversight.store.journals.markers import list_markers
@@ -45,7 +46,8 @@ def judged_once(
             os.ftruncate(file, 0)
         reply = judge()
         with suppress(OSError, OversightError):
-            _save(file, [reply.action, reply.message, time.time(), _halts(place), [hook]])
+            said = tr(reply.message)  # the other hooks only pass it on
+            _save(file, [reply.action, said, time.time(), _halts(place), [hook]])
         return reply
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from oversight.core.clock import Stamp
 from oversight.core.events import Action, Data
+from oversight.core.excerpts import one_line
 from oversight.core.progress import active_at, agents_at_work
 from oversight.core.sessions import IN_A_TURN, TURN_ENDS
 from oversight.core.state import Actor, State
@@ -17,8 +18,7 @@ _START_TIME_GRAIN = 2.0  # seconds: the system dates a process by a boot time th
 
 def ending(turn_end: str, cause: str) -> Data:
     """The fields of an `agent` event that ends a turn."""
-    cause = " ".join(cause[: 4 * _LONGEST_CAUSE].split())[:_LONGEST_CAUSE]
-    return {"turn_end": turn_end, "cause": cause}
+    return {"turn_end": turn_end, "cause": one_line(cause[: 4 * _LONGEST_CAUSE])[:_LONGEST_CAUSE]}
 
 
 def unheard_end(actor: Actor, mark: TurnMark | None) -> Data | None:

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, plural
 from oversight.store.signing import keys
 from oversight.store.user_state.connections import USER, is_any_connected
 from oversight.views.live.monitor import by_need
@@ -93,7 +93,10 @@ class Merger:
         newest = max(views.values(), key=lambda view: view.awake, default=None)
         ours = [view for view in views.values() if view.initialised]
         loading = [view.loading for view in views.values() if view.loading]
-        alarms = [Alarm("unreadable", f"{n}: {why}", key_in(n, why)) for n, why in failures.items()]
+        alarms = [
+            Alarm("unreadable", msg("{0}: {1}", n, why), key_in(n, why))
+            for n, why in failures.items()
+        ]
         alarms += (
             alarm._replace(
                 message=msg("{0}: {1}", name, alarm.message), key=key_in(name, alarm.key)
@@ -102,11 +105,7 @@ class Merger:
             for alarm in view.alarms
         )
         return DeskView(
-            name=(
-                msg("{0} workspaces", len(self.roots))
-                if (len(self.roots) != 1)
-                else msg("{0} workspace", len(self.roots))
-            ),
+            name=plural("{0} workspace", "{0} workspaces", len(self.roots)),
             root="",
             now=newest.now if newest else time.time(),
             initialised=bool(ours or failures),

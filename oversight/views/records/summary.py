@@ -9,7 +9,7 @@ from oversight.core.holds import holds_of
 from oversight.core.mechanism import Dependencies
 from oversight.core.progress import active_at, stall_of
 from oversight.core.stages import current_stage
-from oversight.core.state import Decision, Request, State, role_term
+from oversight.core.state import Decision, Request, State
 from oversight.views.alarms import alarms_of, stall_alarm
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row
@@ -86,7 +86,7 @@ class RunSummary(RunFold):
             spent = active_at(state, now) - state["active"]
             self.stage_seconds[stage["id"]] += spent
         if stall := stall_of(state, now, self._stall_after):
-            message = stall_alarm("", role_term(state, stall.who), stall.quiet_for, 0).message
+            message = stall_alarm("", stall.who, stall.quiet_for, 0).message
             index = self._stalls.setdefault(stall.since_seq, len(self.alarms))
             self.alarms[index : index + 1] = [(now.at - stall.quiet_for, "stall", message)]
 

@@ -9,7 +9,7 @@ from oversight.core.events import Event, stamp_of
 from oversight.core.fold import RULES
 from oversight.core.holds import open_requests, shown_state
 from oversight.core.progress import awaited_roles, is_counting, stall_of
-from oversight.core.state import State, role_term
+from oversight.core.state import State
 from oversight.engine.run import stem_of
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
@@ -63,7 +63,7 @@ class NativeRecording:
             is_stalled = stall_of(state, _now(state, middle, event), self._stall_after)
             early, late = (early, middle) if is_stalled else (middle, late)
         began = min(at + late + 0.01, max(at, event["at"]))
-        text = mark_text(msg("No progress from {0}", role_term(state, stall.who)))
+        text = mark_text(msg("No progress from {0}", stall.who))
         return [Mark(line, began, "alarm", text)]
 
     def after(
