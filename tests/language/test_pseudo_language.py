@@ -5,6 +5,7 @@ such line, with the English «marked» and what was translated in CAPITALS.
 """
 
 import re
+import subprocess
 import threading
 import time
 import unicodedata
@@ -12,6 +13,7 @@ import unicodedata
 import pytest
 
 from oversight.api.desks.workspace import WorkspaceDesk
+from oversight.demo.coach import Coach
 from oversight.demo.stage import staged_team
 from oversight.i18n.language import PSEUDO, follow_setting
 from oversight.i18n.translation import tr
@@ -22,6 +24,7 @@ from tests.ladder.conftest import fake  # noqa: F401
 from tests.ladder.speeches import SPEECHES
 from tests.ladder.test_last_gate import skill  # noqa: F401
 from tests.language.catalogues import PACKAGE, read
+from tests.language.screens import WALKS, tour
 from tests.session import Session
 from tests.support import Office
 from tests.ui.driver import Boss, QuietDesk
@@ -36,7 +39,6 @@ _TO_TYPE = re.compile(
 )
 _PHRASE = re.compile(r"(?<![\w.-])[A-Za-z][a-z']*(?:,? [a-z]{2,}(?![\w-]|\.\w))+")
 _HEADING = re.compile(r"(?<![\w.-])[A-Z][a-z]{2,}(?![\w-]|\.\w)")
-_TABS = ("timeline", "agents", "evidence", "decisions", "procedure")
 
 
 class Reader:
@@ -74,19 +76,21 @@ class Reader:
             shown = office.cli(*words).out
             assert [a for a in HOSTILE if shown.count(a) < english.count(a)] == [], shown
 
-    def screens(self, office, *walks, showing=()):
-        """Each walk is the actions that open something, which `esc` then closes."""
+    def screens(self, office, *walks, run=None, showing=(), coach=None):
+        """Gives the names of the classes of the screens that were seen."""
+        classes = set()
 
         async def journey(boss):
+            if run:
+                boss.board.live.select(next(r.key for r in boss.board.live.runs if r.id == run))
+                await boss.wait(1)
             assert [text for text in showing if text not in boss.screen] == [], boss.screen
-            for walk in (*_TABS, *walks):
-                await boss.press(*walk.split(), after=1)
-                self.shown.append((f"screen {walk}", re.sub("[│┃▎]", "\n", boss.screen)))
-                if walk not in _TABS:
-                    await boss.press("escape")
-                    await boss.wait(1)
+            async for key, name, text in tour(boss, *walks):
+                classes.add(name)
+                self.shown.append((f"screen {key}", text))
 
-        Boss(QuietDesk(str(office.root))).plays(journey, (240, 80))
+        Boss(QuietDesk(str(office.root)), coach).plays(journey, (240, 80))
+        return classes
 
     def records(self, paths):
         paths = list(paths)
@@ -132,12 +136,12 @@ def office(tmp_path, reader):
 
 @pytest.fixture(params=["commands", "screens"])
 def look(request, reader):
-    def at(office, run, *walks):
+    def at(office, run, *walks, coach=None):
         if request.param == "commands":
             reader.commands(office, run)
         else:
             reader.shown = [each for each in reader.shown if each[0].startswith("screen")]
-            reader.screens(office, *walks)
+            reader.screens(office, *WALKS, *walks, run=run, coach=coach)
 
     return at
 
@@ -149,15 +153,15 @@ def test_the_ministries(reader, office, look):
     office.write(f"{PLACE}/{FILE}", "x")
     office.ok("fail", run, "--as", "works", "--note", NOTE)
     office.cli("reopen", run)
-    look(office, run, "reopen", "override", "close")
+    look(office, run, "reopen")
     office.recover(run)
     office.ok("reopen", run)
     office.ok("spend", run, "--tokens", "31k")
-    look(office, run, "approve_noted", "palette")
+    look(office, run)
     office.ok("approve", office.status(run)["requests"][0]["id"], "--note", NOTE)
     office.advance(run, to="done")
     reader.records((office.root / "org").glob("PILOT_*.md"))
-    look(office, run, "history", "replay finish")
+    look(office, run)
     reader.assert_all_translated()
 
 
@@ -176,7 +180,7 @@ def test_the_harness(reader, office, look):
     office.ok("contract", "list")
     office.ok("brief", "fix", "--as", "executor")
     reader.records([office.root / "data/harness.md"])
-    look(office, "fix", "replay finish")
+    look(office, "fix")
     reader.assert_all_translated()
 
 
@@ -190,7 +194,7 @@ def test_a_hearing(reader, office, look):
     court.ok("hearing show RUN")
     reader.theirs.append("chat, message, written, notice")  # the words that a reply takes up
     reader.records((office.root / "hearings/H1").glob("*.md"))
-    look(office, "H1", "replay finish")
+    look(office, "H1")
     reader.assert_all_translated()
 
 
@@ -244,7 +248,7 @@ def test_a_session(reader, office, look):
 
     assert FILE in hook(UPLOAD)
     run = agent.status()["id"]
-    look(office, run, "deny_noted")
+    look(office, run)
     office.ok("deny", agent.request()["id"], "--note", NOTE)
     assert NOTE in hook(UPLOAD)
     assert PLACE in hook(f'rm -rf ~/"{PLACE}"')
@@ -253,7 +257,7 @@ def test_a_session(reader, office, look):
     office.ok("grant", "add", agent.request()["id"])
     office.ok("halt", run, "--note", NOTE)
     hook("ls")
-    look(office, run, "revoke", "halt_all", "reopen_all", "replay request_on")
+    look(office, run, "halt_all", "reopen_all")
     reader.assert_all_translated()
 
 
@@ -263,8 +267,37 @@ def test_the_card_shows_what_was_asked(reader, office):
     reader.assert_all_translated()
 
 
+def test_the_screens_of_every_dialog(reader, office, home):
+    office.advance(office.start("R1", "--pilot", "--title", TITLE), to="done")
+    office.ok(
+        "fail", office.start("R2", "--title", TITLE, at="execute"), "--as", "works", "--note", NOTE
+    )
+    office.ask(
+        office.start("R3", "--title", TITLE, at="execute"),
+        NOTE,
+        "--option",
+        FILE,
+        "--option",
+        PLACE,
+    )
+    agent = Session(office, prompt=TITLE)
+    agent.call("git push origin main")
+    reader.theirs.append("git push origin main")
+    key = home / "config/oversight/boss_key"
+    lock = ["ssh-keygen", "-q", "-p", "-a", "1", "-P", "", "-N", "open sesame", "-f", key]
+    subprocess.run(lock, check=True, capture_output=True)
+    seen = reader.screens(office, "reopen", "history", "help", "unlock", run="R1")
+    seen |= reader.screens(office, "override", "close", run="R2")
+    seen |= reader.screens(office, "approve", run="R3")
+    seen |= reader.screens(office, "grant", run=agent.status()["id"])
+    sources = "".join(path.read_text() for path in (PACKAGE / "ui/dialogs").glob("*.py"))
+    dialogs = set(re.findall(r"^class (\w+)\((?!NamedTuple)", sources, re.MULTILINE))
+    assert seen == dialogs - {"Dialog", "ListDialog"} | {"Board"}
+    reader.assert_all_translated()
+
+
 def test_an_empty_dashboard(reader, office):
-    reader.screens(office, "approve", "help", "palette", "history", "since", "theme", "bell")
+    reader.screens(office, *WALKS, "approve", "theme", "bell")
     reader.assert_all_translated()
 
 
@@ -279,7 +312,7 @@ def test_the_demo(reader, look):
             assert time.monotonic() < give_up
         stop.set()
         for run in view.runs:
-            look(Office(root, init=False), run.id, f"{'down ' * view.runs.index(run)}timeline")
+            look(Office(root, init=False), run.id, coach=Coach())
     reader.assert_all_translated()
 
 
