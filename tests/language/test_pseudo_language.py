@@ -272,14 +272,8 @@ def test_the_screens_of_every_dialog(reader, office, home):
     office.ok(
         "fail", office.start("R2", "--title", TITLE, at="execute"), "--as", "works", "--note", NOTE
     )
-    office.ask(
-        office.start("R3", "--title", TITLE, at="execute"),
-        NOTE,
-        "--option",
-        FILE,
-        "--option",
-        PLACE,
-    )
+    Court(office).play()
+    reader.theirs.append("chat, message, written, notice")  # the words that a reply takes up
     agent = Session(office, prompt=TITLE)
     agent.call("git push origin main")
     reader.theirs.append("git push origin main")
@@ -288,7 +282,7 @@ def test_the_screens_of_every_dialog(reader, office, home):
     subprocess.run(lock, check=True, capture_output=True)
     seen = reader.screens(office, "reopen", "history", "help", "unlock", run="R1")
     seen |= reader.screens(office, "override", "close", run="R2")
-    seen |= reader.screens(office, "approve", run="R3")
+    seen |= reader.screens(office, "approve", run="H1")
     seen |= reader.screens(office, "grant", run=agent.status()["id"])
     sources = "".join(path.read_text() for path in (PACKAGE / "ui/dialogs").glob("*.py"))
     dialogs = set(re.findall(r"^class (\w+)\((?!NamedTuple)", sources, re.MULTILINE))
