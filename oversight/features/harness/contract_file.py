@@ -63,9 +63,7 @@ def _run_id(name: str) -> str:
     plain = "-".join(re.findall(r"[A-Za-z0-9][A-Za-z0-9_-]*", name))[:50]
     if plain and name.isascii():
         return plain
-    return msg(
-        "{0}-{1}", plain or msg("contract"), sha256(name.encode(errors="replace")).hexdigest()[:6]
-    )
+    return f"{plain or 'contract'}-{sha256(name.encode(errors='replace')).hexdigest()[:6]}"
 
 
 def _clauses(root: str, table: Table, folder: str) -> Clauses:

@@ -23,6 +23,7 @@ from oversight.features.harness.scan import Inspector
 from oversight.features.harness.scripts import scripts_of
 from oversight.guard.call import Call, Verdict
 from oversight.guard.judge import judge
+from oversight.i18n.cutting import before
 from oversight.i18n.message import join, msg
 from oversight.store.files import naming
 from oversight.store.snapshots.tree_index import Index, indexed_mark, mark_of, marks_in
@@ -106,16 +107,17 @@ def register_neighbours(workspace: Workspace, run: Run) -> None:
         run.submit(("contract-neighbour", {"run": name, "files": files[name]}))
 
 
+def _lines(clauses: Clauses, pins: Pins) -> list[str]:
+    texts = (join(": ", pair) for pair in clause_lines(clauses) + pin_lines(pins["scripts"]))
+    return [line for text in texts for line in (before(text, "\n"), *text.split("\n")[1:])]
+
+
 def amendment(workspace: Workspace, run: Run, file: str, clauses: Clauses) -> Data:
     inspector, pins = Inspector(workspace, run), pins_of(workspace.root, file, clauses)
     was, tree = inspector.own["pins"], inspector.start.now()
     pins["contracts"] = was["contracts"] | pins["contracts"]
-    sides = ((inspector.clauses, was), (clauses, pins))
-    old, new = (
-        "\n".join(f"{k}: {v}" for k, v in clause_lines(terms) + pin_lines(held["scripts"]))
-        for terms, held in sides
-    )
-    diffs = [diff_of("terms", old.split("\n"), new.split("\n"), context=len(old))]
+    old, new = _lines(inspector.clauses, was), _lines(clauses, pins)
+    diffs = [diff_of("terms", old, new, context=len(old))]
     # Approving pins each script as it is now, so the boss must see what has become of it.
     inspector.load(tree, tree.changes.keys() & pins["scripts"].keys())
     for path, mark in pins["scripts"].items():

@@ -13,7 +13,7 @@ from oversight.engine.features import MECHANISMS
 from oversight.engine.workspace import Workspace
 from oversight.features.harness.rules import MOST_LOGGED, Contract, views
 from oversight.features.harness.rules.shapes import LEVELS
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join, msg, term
 from oversight.i18n.translation import tr, translated
 from oversight.store.files import locked
 from oversight.store.generated_files import write_rendered
@@ -63,24 +63,19 @@ def summary(contract: Contract) -> Data:
 def overview(contracts: list[Contract]) -> Sheet:
     rows = []
     for each in map(summary, contracts):
-        flags = ", ".join(f"{n} {level}" for level, n in (each["flags"] or {}).items() if n)
+        levels = (each["flags"] or {}).items()
+        flags = join(", ", (f"{n} " + term(level) for level, n in levels if n))
         cells = (
             each["run"],
-            each["outcome"] or each["state"],
-            each["stage"] or "",
+            term(each["outcome"] or each["state"]),
+            term(each["stage"] or "", "stage", "harness"),
             "{used} / {limit}".format(**each["vetoes"]),
             str(each["violations"]),
             flags or (msg("none") if each["flags"] else msg("not scanned")),
         )
         rows.append(row(*cells))
-    columns = [
-        msg("Contract"),
-        msg("State"),
-        msg("Stage"),
-        msg("Vetoes"),
-        msg("Violations"),
-        msg("Flags"),
-    ]
+    columns = [msg("Contract"), msg("State"), msg("Stage")]
+    columns += msg("Vetoes"), msg("Violations"), msg("Flags")
     return Sheet(title=msg("Contracts"), columns=columns, rows=rows)
 
 
@@ -101,7 +96,7 @@ def render_contracts(root: str, newest: State) -> None:
         lines = [tr(msg("# Task contracts")), *sheet_lines(sheets, None), ""]
         folder = inside(root, os.path.join(root, os.path.dirname(record)))
         names = [os.path.basename(path) for path in record_paths(record)]
-        if write_rendered(folder, names, OWNER, join("\n", lines)) is None:
+        if write_rendered(folder, names, OWNER, "\n".join(lines)) is None:
             raise OversightError(
                 msg("{0}/{1} are somebody else's files", folder, join(" and ", names))
             )
@@ -113,6 +108,5 @@ def _log(contract: Contract) -> Sheet:
     if len(rows) == MOST_LOGGED:
         rows.insert(0, row(msg("earlier"), "", "", msg("see: oversight log {0}", run_id)))
     title = msg("{0} ({1} tool calls scanned)", run_id, own["calls"])
-    return Sheet(
-        title=title, columns=[msg("Time"), msg("Who"), msg("What"), msg("Detail")], rows=rows
-    )
+    columns = [msg("Time", context="heading"), msg("Who"), msg("What"), msg("Detail")]
+    return Sheet(title=title, columns=columns, rows=rows)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from oversight.features.harness.rules.patterns import Patterns
+from oversight.i18n.message import term
 
 _LANGUAGES = "py js jsx mjs cjs ts tsx vue svelte go rs java kt rb php cs c cc cpp swift"
 SOURCE_ENDINGS = tuple(f".{ending}" for ending in _LANGUAGES.split())
@@ -47,7 +48,7 @@ def _added(pattern: str, old: str, new: str) -> Iterator[int]:
 
 def leftovers(path: str, old: str, new: str) -> list[str]:
     found = [(n, what) for what, sign in _LEFTOVERS.items() for n in _added(sign, old, new)]
-    return [f"{path}:{number}: {what}" for number, what in sorted(found)]
+    return [f"{path}:{number}: " + term(what) for number, what in sorted(found)]
 
 
 def rigging_line(old: str, new: str, *, is_test: bool) -> int | None:

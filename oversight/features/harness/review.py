@@ -8,22 +8,21 @@ from oversight.features.harness.baseline import Tree
 from oversight.features.harness.rules.shapes import Flag
 from oversight.features.harness.rules.views import kept_path
 from oversight.features.harness.scan import Inspector
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join, msg, term
 
 
 def diff_of(name: str, old: Iterable[str], new: Iterable[str], context: int = 3) -> str:
     lines = unified_diff(list(old), list(new), f"a/{name}", f"b/{name}", n=context, lineterm="")
-    return "\n".join(lines)
+    return join("\n", lines)
 
 
 def file_diff(inspector: Inspector, path: str, was: str, now: str) -> str:
     old, new, name = inspector.text(path, was), inspector.text(path, now), ascii(path)[1:-1]
     name = path if path.isprintable() else name
     if old is None or new is None:
-        marks = " to ".join(mark[1:13] or "nothing" for mark in (was, now))
-        return msg(
-            "{0}: from {1}. Not shown: it is binary, secret, or larger than 1 MB.", name, marks
-        )
+        marks = [mark[1:13] or term("nothing") for mark in (was, now)]
+        why = msg("Not shown: it is binary, secret, or larger than 1 MB.")
+        return join(" ", (msg("{0}: from {1} to {2}.", name, marks[0], marks[1]), why))
     head = msg("{0} is now a link.\n", name) * now.startswith("l")
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     return head + (
@@ -42,7 +41,7 @@ def review(inspector: Inspector, tree: Tree, flags: list[Flag]) -> Data:
         if (room := room - len(diff) - 2) >= 0:
             shown.append(diff)
     if len(shown) == len(diffs):
-        return {"diff": "\n\n".join(shown), "review": None}
+        return {"diff": join("\n\n", shown), "review": None}
     whole = "\n\n".join(diff for diff, _ in diffs).encode(errors="backslashreplace")
     digest, left = inspector.kept.put(whole, "diff.gz"), [path for _, path in diffs[len(shown) :]]
     where = kept_path(inspector.contract.state["id"], digest, "diff.gz")

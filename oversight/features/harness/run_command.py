@@ -76,6 +76,5 @@ def run_check(
                     break
     if status is None:
         return msg("over its {0} s", f"{timeout:g}"), output.text()
-    return (
-        msg("exit {0}", status if status > 0 else 128 - status) if status else None
-    ), output.text()
+    code = status if status >= 0 else 128 - status
+    return msg("exit {0}", code) if code else None, output.text()

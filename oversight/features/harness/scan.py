@@ -41,11 +41,8 @@ class Inspector:
         self.zones = Zones(self.clauses, own["pins"], own["start"]["ignored"])
         self.start = Baseline(self.root, run.id, own, self.kept, self._record)
         self.neighbours = Neighbours(workspace, self.contract)
-        self._store, self._secret, self._setup = (
-            store_of(workspace, run),
-            secret_zones(),
-            test_setup(),
-        )
+        self._store = store_of(workspace, run)
+        self._secret, self._setup = secret_zones(), test_setup()
         self._contents: dict[str, bytes] = {}  # by git's id
 
     def load(self, tree: Tree, paths: Iterable[str]) -> None:
@@ -88,7 +85,7 @@ class Inspector:
             if finding and not self._is_accepted(path, now):
                 level, rule, said = finding
                 verb = "removed" if not now else "changed" if was else "added"
-                why = msg("{0} was {1}, and {2}.", path, term(verb), said)
+                why = msg("{0} was {1}, and {2}.", path, term(verb, "file"), said)
                 flags.append(Flag(level=level, rule=rule, path=path, mark=now, why=why))
             if not is_theirs and not self.neighbours.wrote_alone(path):
                 ours[path] = was, now
@@ -152,11 +149,8 @@ class Inspector:
         if pinned := zones.pinned(path):
             return "red", *pinned
         if path in record_paths(self._record) and not was:
-            return (
-                "red",
-                "record-changed",
-                msg("is not the record that was rendered from the journal"),
-            )
+            said = msg("is not the record that was rendered from the journal")
+            return "red", "record-changed", said
         if not is_theirs and (zone := zones.forbidden.match(path)):
             return "red", "forbidden-zone", msg("is in the forbidden zone {0}", zone)
         # What bears on the tests bears on this verification, whoever changed it.
@@ -214,11 +208,9 @@ class Inspector:
             patterns.match(target, is_folder)
             for patterns in (self.zones.ignored, self.zones.generated)
         )
-        return (
-            ("orange", "link", msg("is a link to {0}, which is not watched", target))
-            if is_unseen
-            else None
-        )
+        if is_unseen:
+            return "orange", "link", msg("is a link to {0}, which is not watched", target)
+        return None
 
     def _leftovers(self, changes: dict[str, tuple[str, str]]) -> list[str]:
         return [

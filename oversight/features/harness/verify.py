@@ -13,10 +13,11 @@ from oversight.core.holds import require_not_done, require_not_halted
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.features.harness.baseline import Tree
+from oversight.features.harness.rules.verdict import output_head
 from oversight.features.harness.scan import Inspector
 from oversight.features.harness.turn_check import require_turn
 from oversight.guard.call import Verdict
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join, msg, term
 from oversight.store.files import locked
 
 RESCAN_GAP = 0.5
@@ -31,7 +32,9 @@ def exclusively(workspace: Workspace, name: str, patience: float) -> Iterator[No
         try:
             stack.enter_context(locked(os.path.join(workspace.folder, f"{name}.lock"), patience))
         except Refusal:
-            why = msg("A {0} is under way in this workspace, and there is one at a time.", name)
+            why = msg(
+                "A {0} is under way in this workspace, and there is one at a time.", term(name)
+            )
             raise Refusal("one-at-a-time", why, msg("Try again when it has ended.")) from None
         yield
 
@@ -117,7 +120,7 @@ def verification(workspace: Workspace, run: Run, acting: Data) -> Data | None:
             said = b""
             if not failures[n]:
                 failures[n], said = run_check(command, cwd, env, clauses["timeout"], meanwhile)
-            head = msg("== Check {0} ({1}): {2}\n", n + 1, failures[n] or msg("passed"), command)
+            head = output_head(n + 1, command, failures[n])
             output.append(head.encode(errors="backslashreplace") + said)
     meanwhile()
     paths = sorted(moved | _moved(before, inspector.start.now()))

@@ -8,9 +8,10 @@ from oversight.core.state import State
 from oversight.engine.evidence import inside
 from oversight.engine.features import MECHANISMS
 from oversight.features.ministries.rules.records import Records
-from oversight.i18n.message import join, msg, term
+from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr, translated
 from oversight.store.generated_files import write_rendered
+from oversight.store.masking import mask
 from oversight.views.records.markdown import escaped, sheet_lines
 
 
@@ -24,13 +25,14 @@ def render_records(root: str, state: State) -> list[Action]:
         file = f"{records.terms['records'][record]['file']}"
         stems = (f"{records.prefix()}_{file}", f"{run_id}_{file}")
         names = [f"{stem}.md" for stem in (*stems, *(f"{stems[1]}_{n}" for n in range(2, 10)))]
+        title = msg("{0}: {1}", escaped(run_id), term(file.replace("_", " ").capitalize()))
         lines = [
-            msg("# {0}: {1}", escaped(run_id), tr(term(file.replace("_", " ").capitalize()))),
+            f"# {tr(title)}",
             *(["", escaped(state["title"])] if state["title"] else []),
-            *sheet_lines(map(translated, sheets), folder),
+            *sheet_lines(translated(sheets, mask), folder),
             "",
         ]
-        path = write_rendered(real, names, run_id, join("\n", lines))
+        path = write_rendered(real, names, run_id, "\n".join(lines))
         if path is None:
             raise OversightError(
                 msg("{0}/{1} and its other names are somebody else's files", real, names[0])

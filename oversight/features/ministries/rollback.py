@@ -57,7 +57,7 @@ def with_snapshot(workspace: Workspace, run: Run, step: Data) -> Data:
     """The step after which the scope is saved, with its snapshot."""
     with _recording_refusal(run, ("step", step)):
         with run.changing() as state:
-            run.check(("step", step | {"snapshot": msg("to be taken")}))
+            run.check(("step", step | {"snapshot": "to be taken"}))
         snapshot, _ = store_of(workspace, run).take(workspace.root, state["pipeline"]["scope"])
     return step | {"snapshot": snapshot}
 
@@ -130,10 +130,7 @@ class Restorer:
             with _recording_refusal(run, ("rollback", begin)):
                 rules = self._rules()
                 with run.changing() as state:
-                    unchanged = {
-                        "replaced": msg("to be taken"),
-                        "digest": rules.own["previewed"] or "-",
-                    }
+                    unchanged = {"replaced": "to be taken", "digest": rules.own["previewed"] or "-"}
                     run.check(("rollback", begin | unchanged))
                     _require_no_call_in_flight(state)
                 replaced, now = self.store.take(root, self.scope)
@@ -153,15 +150,10 @@ class Restorer:
             return
         with _recording_refusal(self.run, action):
             if differing := self.plan().changes:
-                raise Refusal(
-                    "rollback-differs",
-                    msg("{0} has changed since the rollback.", differing[0].path),
-                    msg(
-                        "Have {0} run this again: oversight rollback {1}",
-                        term(rules.terms["by"], "role"),
-                        self.run.id,
-                    ),
-                )
+                why = msg("{0} has changed since the rollback.", differing[0].path)
+                by = term(rules.terms["by"], "role")
+                again = msg("Have {0} run this again: oversight rollback {1}", by, self.run.id)
+                raise Refusal("rollback-differs", why, again)
 
 
 def _require_no_call_in_flight(state: State) -> None:
@@ -172,10 +164,6 @@ def _require_no_call_in_flight(state: State) -> None:
         is_supervised = session["runtime"] == "exec" and name != os.environ.get(SUPERVISOR)
         for call, summary in actor["calls"].items():
             if is_supervised or call in actor["working_calls"]:
-                raise Refusal(
-                    "call-in-flight",
-                    msg(
-                        "{0} is still inside `{1}`.", term(actor["label"] or name, "role"), summary
-                    ),
-                    msg("Try again when that call has ended."),
-                )
+                who = actor["label"] or term(name, "role")
+                why = msg("{0} is still inside `{1}`.", who, summary)
+                raise Refusal("call-in-flight", why, msg("Try again when that call has ended."))

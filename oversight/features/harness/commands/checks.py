@@ -15,11 +15,17 @@ from oversight.features.harness.commands.terms import with_advice
 from oversight.features.harness.gate import gating, rescans, scanning
 from oversight.features.harness.record import contract_of
 from oversight.features.harness.rules import views
-from oversight.features.harness.rules.verdict import current, failed_checks, some
+from oversight.features.harness.rules.verdict import (
+    cause_line,
+    current,
+    failed_checks,
+    output_head,
+    some,
+)
 from oversight.features.harness.scan import Inspector
 from oversight.features.harness.turn_check import require_turn
 from oversight.i18n.lines import quoted
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg, term
 from oversight.i18n.translation import tr
 
 _VERDICTS = {
@@ -51,10 +57,11 @@ def _findings(run: Run) -> tuple[Data, list[str]]:
     assert own["clauses"]
     flags, points = views.flags_of(own), views.confidence(state, own, own["clauses"])
     marks = {True: MARKS["done"], False: MARKS["bad"], None: MARKS["open"]}
-    lines = [msg("{0} ({1}): {2}", flag["level"], flag["rule"], flag["why"]) for flag in flags]
-    lines += (
-        msg("{0} {1}: {2}", marks[point.done], tr(point.label), point.evidence) for point in points
-    )
+    lines = [
+        msg("{0} ({1}): {2}", term(flag["level"]), term(flag["rule"], "rule"), flag["why"])
+        for flag in flags
+    ]
+    lines += (f"{marks[p.done]} " + join(": ", (p.label, p.evidence)) for p in points)
     return {
         "flags": [{k: v for k, v in flag.items() if k != "mark"} for flag in flags],
         "checklist": [{"label": p.label, "done": p.done, "evidence": p.evidence} for p in points],
@@ -114,9 +121,8 @@ def verify(context: Context, *, run: str, wait: float) -> Result:
     pairs = zip(own["clauses"]["verify"], data["failures"], strict=True)
     checks = [{"command": command, "passed": not how, "failure": how} for command, how in pairs]
     extra = {"passed": not lines, "checks": checks, "moved": data["moved"]}
-    return _result(
-        caller, ERROR if lines else DONE, extra, *lines or [msg("Every check is green.")]
-    )
+    status = ERROR if lines else DONE
+    return _result(caller, status, extra, *lines or [msg("Every check is green.")])
 
 
 def gate(context: Context, *, run: str) -> Result:
@@ -128,9 +134,9 @@ def gate(context: Context, *, run: str) -> Result:
     causes = own["causes"] if own["verdict"] == "vetoed" else []
     said = _output_of(caller.run) if verified else None
     if causes:
-        lines = [f"{rule}: {why}" for rule, why in causes] + lines[len(as_json["flags"]) :]
+        lines = [cause_line(*cause) for cause in causes] + lines[len(as_json["flags"]) :]
     if said and verified and any(verified["failures"]):
-        lines += [msg("The output, for the judge and the boss alone:"), *quoted(said)]
+        lines += [msg("The output, for the judge and the boss alone:"), *_quoted(caller.run, said)]
     as_json |= {
         "verdict": own["verdict"],
         "causes": [{"rule": rule, "why": why} for rule, why in causes],
@@ -147,10 +153,22 @@ def _output_of(run: Run) -> str | None:
     return None if content is None else content.decode(errors="backslashreplace")
 
 
+def _quoted(run: Run, said: str) -> list[str]:
+    """The output is kept in English, but the line above each command's part is ours."""
+    own = contract_of(run.ledger.state).own
+    assert own["clauses"]
+    assert own["verification"]
+    pairs = zip(own["clauses"]["verify"], own["verification"]["failures"], strict=False)
+    for number, (command, failure) in enumerate(pairs, 1):
+        head = output_head(number, command, failure)
+        said = said.replace(head, tr(head), 1)
+    return quoted(said)
+
+
 def output(context: Context, *, run: str) -> Result:
     found = context.run(run)
     if (said := _output_of(found)) is None:
         raise OversightError(
             msg("{0} has no verification, or its output is gone or was edited", found.id)
         )
-    return Result({"run": found.id, "output": said}, quoted(said))
+    return Result({"run": found.id, "output": said}, _quoted(found, said))

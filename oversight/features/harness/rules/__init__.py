@@ -26,14 +26,16 @@ from oversight.features.harness.rules.shapes import (
 )
 from oversight.features.harness.rules.turns import Turns, require_fit
 from oversight.features.harness.rules.verdict import (
+    cause_line,
     causes_of,
     current,
     flags_at_gate,
     some,
     standing,
 )
+from oversight.i18n.cutting import cut
 from oversight.i18n.formats import iso_time
-from oversight.i18n.message import join, msg, term
+from oversight.i18n.message import fill, join, msg, term
 
 MOST_LOGGED = 100
 
@@ -56,15 +58,7 @@ class Contract(Mechanism):
         table.only("vetoes", "record")
         stages = [(stage["id"], stage["by"]) for stage in pipeline["stages"]]
         if stages != [(s, [by]) for s, by in _BY.items()] or {*ROLES} - pipeline["roles"].keys():
-            needs = join(
-                ", ",
-                (
-                    msg(
-                        "{0} by {1}", term(stage, "stage", "harness"), term(role, "role", "harness")
-                    )
-                    for stage, role in _BY.items()
-                ),
-            )
+            needs = join(", ", (msg("{0} by {1}", stage, role) for stage, role in _BY.items()))
             raise table.error(
                 "vetoes", msg("needs a scanner role, and just these stages: {0}", needs)
             )
@@ -121,10 +115,8 @@ class Contract(Mechanism):
         elif (
             kind == "step" and find_stage(self.state["pipeline"], data["stage"])["id"] != "execute"
         ):
-            why = msg(
-                "Nobody signs {0}: only its own command completes it.",
-                term(data["stage"], "stage", "harness"),
-            )
+            stage = term(data["stage"], "stage", "harness")
+            why = msg("Nobody signs {0}: only its own command completes it.", stage)
             raise Refusal("rule-by-command", why, self._next())
         elif kind in EVENTS:
             check_parts(kind, data)
@@ -146,22 +138,23 @@ class Contract(Mechanism):
             Powers(self.state, own, self.terms["record"], data).follow()
         elif kind in ("blocked", "refused") and str(data.get("rule")) in VIOLATIONS:
             own["violations"] += 1
-            self._log(event, msg("was stopped"), msg("{0}: {1}", data["rule"], data["why"]))
+            self._log(event, "was stopped", cause_line(data["rule"], data["why"]))
         elif kind == "step":
-            self._log(event, msg("handed in"), data["note"])
+            self._log(event, "handed in", data["note"])
         elif kind == "decision":
             self._cards().follow_the_answers(event)
             decision = self.state["decisions"][-1]
-            self._log(event, decision["verb"], decision["subject"])
+            self._log(event, term(decision["verb"]), decision["subject"])
         if own["vetoes"] != vetoes:
-            told = some([f"{rule}: {why}" for rule, why in own["causes"]])
+            told = some([cause_line(*cause) for cause in own["causes"]])
             self._log(event, msg("veto {0}", own["vetoes"]), told)
         elif kind == "contract-gate":
-            self._log(event, "verdict", f"{own['verdict']}")
+            self._log(event, msg("verdict"), term(own["verdict"], "verdict"))
 
     def _log(self, event: Event, what: str, text: str) -> None:
         who = "boss" if event["kind"] == "decision" else event["data"].get("actor", "oversight")
-        self.own["log"].append([iso_time(event["at"]), str(who)[:200], what, text[:300]])
+        who = term(str(who)[:200], "role", "harness")
+        self.own["log"].append([iso_time(event["at"]), who, term(what, "verb"), cut(text, 300)])
         del self.own["log"][:-MOST_LOGGED]
 
     def _apply_own(self, event: Event) -> None:
@@ -173,9 +166,8 @@ class Contract(Mechanism):
             self._cards().ask_to_amend(event)
             return
         # Looking on is no progress, or a scanner would hide a stall.
-        (record_act if name == "scan" else record_work)(
-            self.state, event, msg("ran contract {0}", name)
-        )
+        record = record_act if name == "scan" else record_work
+        record(self.state, event, msg("ran contract {0}", name))
         if "look" in EVENTS[event["kind"]]:
             own["look"] = data["look"]
         if name == "new":
@@ -267,7 +259,7 @@ class Contract(Mechanism):
 
     def effect_of(self, request: Request) -> str | None:
         kinds = (card["kind"] for card in self.own["cards"] if card["request"] == request["id"])
-        return next((EFFECTS[kind].format(**self.terms) for kind in kinds), None)
+        return next((fill(EFFECTS[kind], self.terms["vetoes"]) for kind in kinds), None)
 
     def has_snapshots(self) -> bool:
         return bool(self.own["start"])
@@ -289,10 +281,8 @@ class Contract(Mechanism):
 
     def files(self) -> dict[str, str]:
         own, run_id, files = self.own, self.state["id"], {}
-        if own["verification"]:
-            files[views.kept_path(run_id, own["verification"]["output"], "log.gz")] = msg(
-                "verify output"
-            )
+        if verification := own["verification"]:
+            files[views.kept_path(run_id, verification["output"], "log.gz")] = msg("verify output")
         if own["review"]:
             files[views.kept_path(run_id, own["review"], "diff.gz")] = msg("whole diff")
         return files

@@ -6,14 +6,16 @@ from oversight.core.requests import open_request
 from oversight.core.stages import rewind
 from oversight.core.state import Request, State
 from oversight.features.harness.rules.shapes import Card, Flag, Own
-from oversight.i18n.message import join, msg
+from oversight.features.harness.rules.verdict import cause_line
+from oversight.i18n.cutting import before, cut
+from oversight.i18n.message import join, msg, plural, term
 
 _MOST_CAUSES = 20
 
 EFFECTS = {
     "accept": msg("Approving accepts exactly these changes; after a denial they must be undone."),
     "gate": msg("Approving accepts exactly these changes, for the next gate; denying is a veto."),
-    "escalate": "Approving allows {vetoes} more vetoes; denying halts the run.",
+    "escalate": msg("Approving allows {0} more vetoes; denying halts the run."),
     "amend": msg("Approving replaces the terms and voids any verification; denying keeps them."),
 }
 
@@ -23,7 +25,8 @@ class Cards:
         self.state, self.own, self.vetoes = state, own, vetoes
 
     def _open(self, event: Event, card: Card, reason: str, lines: list[str]) -> None:
-        request = open_request(self.state, event, reason, join("\n", lines).rstrip())
+        text = join("\n", lines)
+        request = open_request(self.state, event, reason, cut(text, len(text.rstrip())))
         request["actor"] = event["data"].get("actor") or self._judge()
         request["role"], request["takes_effect"] = event["data"].get("role"), True
         card["request"] = request["id"]
@@ -38,12 +41,8 @@ class Cards:
         if event["kind"] == "contract-gate":
             card["kind"] = "gate"
         self.own["review"] = event["data"]["review"]
-        head = (
-            msg("Accept {0} flagged changes?", len(flags))
-            if (len(flags) > 1)
-            else msg("Accept {0} flagged change?", len(flags))
-        )
-        told = (f"{flag['level']}: {one_line(flag['why'])}" for flag in flags)
+        head = plural("Accept {0} flagged change?", "Accept {0} flagged changes?", len(flags))
+        told = (join(": ", (term(flag["level"]), one_line(flag["why"]))) for flag in flags)
         self._open(event, card, "uncertain", [head, *told, "", event["data"]["diff"]])
 
     def ask_to_amend(self, event: Event) -> None:
@@ -59,7 +58,7 @@ class Cards:
         if own["vetoes"] >= self.vetoes + own["granted"]:
             card = Card(request="", kind="escalate", flags=[], clauses=None, pins=None)
             head = msg("The gate has vetoed this work {0} times. The last time:", own["vetoes"])
-            told = (f"{rule}: {one_line(why)}" for rule, why in own["causes"])
+            told = (cause_line(rule, one_line(why)) for rule, why in own["causes"])
             self._open(event, card, "budget", [head, *told])
 
     def follow_the_answers(self, event: Event) -> None:
@@ -88,6 +87,6 @@ class Cards:
             own["verification"] = own["verifying"] = own["verdict"] = None
             rewind(self.state, "execute")
         decision = self.state["decisions"][-1]
-        decision["subject"] = request["text"].partition("\n")[0]
+        decision["subject"] = before(request["text"], "\n")
         if decision["awaits"] == "answer" and not self.state["halt"]:
             decision["status"] = "obeyed"  # the rules enforce it from this line on

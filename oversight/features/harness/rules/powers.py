@@ -9,7 +9,7 @@ from oversight.core.requests import run_of
 from oversight.core.state import State, remember
 from oversight.features.harness.rules.patterns import Patterns
 from oversight.features.harness.rules.shapes import Own
-from oversight.features.harness.rules.zones import Zones
+from oversight.features.harness.rules.zones import Zones, said_of
 from oversight.i18n.message import as_clause, msg, term
 
 T = TypeVar("T")
@@ -51,15 +51,10 @@ def _listed(data: Data, key: str, kind: type[T]) -> list[T]:
 def require_independent(state: State, own: Own, name: str, role: str) -> None:
     """A reviewer that the executor has started would report back to it. A session's main agent
     starts every sub-agent, so that alone says nothing."""
-    actors, fresh = (
-        state["actors"],
-        msg("Have a fresh agent act as {0}.", term(role, "role", "harness")),
-    )
+    actors = state["actors"]
+    fresh = msg("Have a fresh agent act as {0}.", term(role, "role", "harness"))
     if name in own["unseen"]:
-        why = msg(
-            "{0} has run programs during the work, and may have written code.",
-            term(name, "role", "harness"),
-        )
+        why = msg("{0} has run programs during the work, and may have written code.", name)
         raise Refusal("separation", why, fresh)
     parent = actors.get(actors[name]["parent"] or "") if name in actors else None
     if parent and parent["parent"] and "executor" in parent["roles"]:
@@ -77,7 +72,9 @@ class Powers:
         actor = state["actors"].get(call["actor"])
         self.is_attested = actor is not None and actor["attested"]
         self.roles = actor["roles"] if actor and self.is_attested else []
-        self._brief = msg("See your part with: oversight brief {0} --as", state["id"])
+
+    def _brief(self, role: str = "executor") -> str:
+        return msg("See your part with: oversight brief {0} --as {1}", self.state["id"], role)
 
     def admit(self) -> None:
         reviewer = next((role for role in self.roles if role in REVIEWERS), None)
@@ -92,15 +89,9 @@ class Powers:
         if self.call["lone"]:
             return
         if reviewer and (self.call["writes"] or self.call["opaque"]):
-            raise Refusal(
-                "reviewer-writes",
-                msg(
-                    "The {0} only reads, and runs `oversight contract {1}`.",
-                    term(reviewer, "role", "harness"),
-                    REVIEWERS[reviewer],
-                ),
-                msg("{0} {1}", self._brief, reviewer),
-            )
+            role, command = term(reviewer, "role", "harness"), REVIEWERS[reviewer]
+            why = msg("The {0} only reads, and runs `oversight contract {1}`.", role, command)
+            raise Refusal("reviewer-writes", why, self._brief(reviewer))
         for path in _listed(self.call, "reads", str):
             self._admit_read(path, reviewer)
         for path in self._work():
@@ -108,19 +99,18 @@ class Powers:
 
     def _admit_reviewing(self, role: str, command: str) -> None:
         if command not in (*_REPORTING, "contract list", f"contract {REVIEWERS[role]}"):
-            why = msg(
-                "The {0} does not run `oversight {1}`.", term(role, "role", "harness"), command
-            )
-            raise Refusal("own-command", why, msg("{0} {1}", self._brief, role))
+            who = term(role, "role", "harness")
+            why = msg("The {0} does not run `oversight {1}`.", who, command)
+            raise Refusal("own-command", why, self._brief(role))
 
     def _admit_executing(self, command: str, run: str) -> None:
         if command in ("contract verify", "contract gate"):
             why = msg("An agent that has worked on a contract never verifies or gates.")
-            raise Refusal("separation", why, f"{self._brief} executor")
+            raise Refusal("separation", why, self._brief())
         is_own = command in _EXECUTING and run.lower() == self.state["id"].lower()
         if not is_own and "definer" not in self.roles:
             why = msg("An executor sees and acts on only its own contract, {0}.", self.state["id"])
-            raise Refusal("own-contract", why, msg("Name that run. {0} executor", self._brief))
+            raise Refusal("own-contract", why, msg("Name that run. {0}", self._brief()))
 
     def _admit_read(self, path: str, reviewer: str | None) -> None:
         if is_within(path.lower(), [".oversight"]) and reviewer != "judge":
@@ -131,10 +121,10 @@ class Powers:
         theirs = (file for files in self.own["neighbours"].values() for file in files)
         if path == self.record or (path in theirs and path not in self.own["pins"]["contracts"]):
             why = msg("{0} tells of other contracts, and an executor sees only its own.", path)
-            raise Refusal("own-contract", why, f"{self._brief} executor")
+            raise Refusal("own-contract", why, self._brief())
         is_folder = path in _listed(self.call, "folders", str)
         if (risk := self.zones.risk(path, is_folder)) and risk[1] == "sealed":
-            raise Refusal("sealed", f"{path} {risk[2]}.", msg("Do the work without it."))
+            raise Refusal("sealed", said_of(path, risk[2]), msg("Do the work without it."))
 
     def _work(self) -> list[str]:
         """The paths written, less the next contracts that a definer drafts. The gate finds the
@@ -156,12 +146,12 @@ class Powers:
                 advice = msg(
                     "If {0} is not your contract, first: oversight contract take RUN", run_id
                 )
-            raise Refusal(bar[0], as_clause(bar[1]) + ".", advice)
+            raise Refusal(bar[0], msg("{0}.", as_clause(bar[1])), advice)
         if "execute" in self.state["signed"] and self._is_watched(path):
             why = msg(
                 "The work on {0} is handed in, and must stay as it is until the verdict.", run_id
             )
-            raise Refusal("handed-in", why, f"{self._brief} executor")
+            raise Refusal("handed-in", why, self._brief())
 
     def _is_watched(self, path: str) -> bool:
         return not (self.zones.generated.match(path, True) or self.zones.ignored.match(path, True))

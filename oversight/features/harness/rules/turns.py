@@ -34,14 +34,13 @@ class Turns:
         if role:
             admit_as(state, event, _OWNERS[kind], f"`{kind.replace('-', ' ')}`")
         if (kind == "contract-new") != (self.stage == "contract"):
-            why = (
-                msg("has no contract yet") if self.stage == "contract" else msg("has its contract")
-            )
+            if self.stage == "contract":
+                why = msg("{0} has no contract yet.", state["id"])
+                raise Refusal("stage-order", why, self.next_step)
             amend = msg(
                 "Ask the boss for other terms with: oversight contract amend {0} FILE", state["id"]
             )
-            advice = self.next_step if self.stage == "contract" else amend
-            raise Refusal("stage-order", msg("{0} {1}.", state["id"], why), advice)
+            raise Refusal("stage-order", msg("{0} has its contract.", state["id"]), amend)
         if role in REVIEWERS:
             require_independent(state, self.own, data["actor"], role)
         # A scan only looks, and an amendment may be the very answer to an open request.

@@ -2,12 +2,17 @@
 
 from oversight.core.events import Data
 from oversight.features.harness.rules.shapes import Clauses, Flag, Look, Own, Verification
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg, term
 
 
 def some(items: list[str], most: int = 3) -> str:
     more = len(items) - most
-    return ", ".join(items[:most]) + msg(" and {0} more", more) * (more > 0)
+    listed = join(", ", items[:most])
+    return join("", (listed, msg(" and {0} more", more))) if more > 0 else listed
+
+
+def cause_line(rule: str, why: str) -> str:
+    return join(": ", (term(rule, "rule"), why))
 
 
 def standing(own: Own, flags: list[Flag]) -> list[Flag]:
@@ -28,6 +33,10 @@ def failed_checks(clauses: Clauses, verification: Verification) -> list[str]:
         for n, (command, how) in pairs
         if how
     ]
+
+
+def output_head(number: int, command: str, failure: str | None) -> str:
+    return msg("== Check {0} ({1}): {2}\n", number, failure or msg("passed"), command)
 
 
 def lacking(clauses: Clauses, look: Look) -> list[str]:
@@ -67,13 +76,9 @@ def _of_the_verification(own: Own, clauses: Clauses, gate: Data) -> list[list[st
         return [["not-verified", msg("The work has not been verified.")]]
     causes = [["check-failed", line] for line in failed_checks(clauses, verification)]
     if moved := verification["moved"]:
+        why = msg("{0} changed during verification.", some(moved))
         hint = msg("If the commands write that themselves, the contract must `ignore` it.")
-        causes.append(
-            [
-                "changed-during-verify",
-                msg("{0} changed during verification. {1}", some(moved), hint),
-            ]
-        )
+        causes.append(["changed-during-verify", join(" ", (why, hint))])
     elif verification["tree"] != gate["look"]["tree"] and not gate["crossed"]:
         what = some(gate["moved"]) or msg("The tree")
         causes.append(["changed-after-verify", msg("{0} changed after the verification.", what)])

@@ -7,7 +7,7 @@ from oversight.core.panels import Check, Checklist, Sheet, Words, row
 from oversight.core.state import State
 from oversight.features.harness.rules.shapes import LEVELS, ROLES, Clauses, Flag, Look, Own
 from oversight.features.harness.rules.verdict import current, failed_checks, lacking, some, standing
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join, msg, plural, term
 
 UNCHECKED = msg("not machine-checked")
 
@@ -39,11 +39,7 @@ def confidence(state: State, own: Own, clauses: Clauses) -> list[Point]:
         points += (Point(key, label, None, msg("not scanned yet")) for key, label in _OF_THE_TREE)
     else:
         reds = [flag["why"] for flag in flags_of(own) if flag["level"] == "red"]
-        of = (
-            msg("{0} changed files", look["changed"])
-            if (look["changed"] != 1)
-            else msg("{0} changed file", look["changed"])
-        )
+        of = plural("{0} changed file", "{0} changed files", look["changed"])
         found = (
             (not reds, join(" ", reds[:3]) or msg("no red flag stands on {0}", of)),
             _delivered(state, clauses, look, commands.done),
@@ -54,7 +50,7 @@ def confidence(state: State, own: Own, clauses: Clauses) -> list[Point]:
     if own["verdict"] == "passed" and look:
         gate = True, msg("on tree {0}", look["tree"][:12])
     else:
-        gate = False, msg("vetoed: {0}", some([rule for rule, _ in own["causes"]]))
+        gate = False, msg("vetoed: {0}", some([term(rule, "rule") for rule, _ in own["causes"]]))
     is_known = own["verdict"] in ("passed", "vetoed")
     return [
         *points,
@@ -65,8 +61,8 @@ def confidence(state: State, own: Own, clauses: Clauses) -> list[Point]:
 _OF_THE_TREE = (
     ("zones", msg("Forbidden zones untouched")),
     ("evidence", msg("Evidence for each deliverable")),
-    (msg("no debris"), msg("No debug prints or swallowed errors")),
-    (msg("no strays"), msg("No stray temporary files")),
+    ("no debris", msg("No debug prints or swallowed errors")),
+    ("no strays", msg("No stray temporary files")),
 )
 
 
@@ -101,12 +97,12 @@ def _delivered(
 
 def checklists(state: State, own: Own, clauses: Clauses) -> list[Checklist]:
     points = [
-        Check(label=p.key, done=p.done, detail="", failed=p.done is False)
+        Check(label=term(p.key, "point"), done=p.done, detail="", failed=p.done is False)
         for p in confidence(state, own, clauses)
     ]
     levels = [flag["level"] for flag in flags_of(own)]
     flags = [
-        Check(label=n, done=False, detail=str(levels.count(n)), failed=True)
+        Check(label=term(n), done=False, detail=str(levels.count(n)), failed=True)
         for n in LEVELS
         if n in levels
     ]
@@ -119,60 +115,46 @@ def sheets(state: State, own: Own, clauses: Clauses) -> list[Sheet]:
         row(p.label, p.evidence, done=bool(p.done), bad=p.done is False)
         for p in confidence(state, own, clauses)
     ]
-    vetoes = [row(rule, why, bad=True) for rule, why in own["causes"] if own["verdict"] == "vetoed"]
-    flags = [row(f["level"], f["rule"], f["why"], bad=True) for f in flags_of(own)]
-    flags += (
-        row(msg("accepted"), msg("by the boss"), path, done=True)
-        for path in [*own["accepted"]][-50:]
-    )
+    causes = own["causes"] if own["verdict"] == "vetoed" else []
+    vetoes = [row(term(rule, "rule"), why, bad=True) for rule, why in causes]
+    flags = [
+        row(term(f["level"]), term(f["rule"], "rule"), f["why"], bad=True) for f in flags_of(own)
+    ]
+    accepted = msg("accepted"), msg("by the boss", context="accepted")
+    flags += (row(*accepted, path, done=True) for path in [*own["accepted"]][-50:])
+    known = state["pipeline"]["roles"]
     roles = [
-        row(
-            role,
-            state["pipeline"]["roles"][role]["name"],
-            join(", ", _held(state, names)) or msg("nobody"),
-        )
+        row(term(role, "role", "harness"), known[role]["name"], _held(state, names))
         for role, names in holders(state).items()
     ]
-    found = [
-        Sheet(
-            title=msg("Veto {0}", own["vetoes"]), columns=[msg("Cause"), msg("Why")], rows=vetoes
-        ),
-        Sheet(
-            title=msg("Risk flags"), columns=[msg("Level"), msg("Rule"), msg("Change")], rows=flags
-        ),
-        Sheet(title=msg("Confidence"), columns=[msg("Point"), msg("Evidence")], rows=points),
-        Sheet(title=msg("Contract"), columns=[], rows=[row(*pair) for pair in terms(own, clauses)]),
-        Sheet(title=msg("Roles"), columns=[msg("Role"), msg("Name"), msg("Held by")], rows=roles),
-    ]
-    return [sheet for sheet in found if sheet["rows"]]
+    found = (
+        (msg("Veto {0}", own["vetoes"]), [msg("Cause"), msg("Why")], vetoes),
+        (msg("Risk flags"), [msg("Level"), msg("Rule"), msg("Change")], flags),
+        (msg("Confidence"), [msg("Point"), msg("Evidence")], points),
+        (msg("Contract"), [], [row(*pair) for pair in terms(own, clauses)]),
+        (msg("Roles"), [msg("Role"), msg("Name"), msg("Held by")], roles),
+    )
+    return [Sheet(title=title, columns=heads, rows=rows) for title, heads, rows in found if rows]
 
 
-def _held(state: State, names: list[str]) -> list[str]:
-    actors = state["actors"]
-    return [
-        msg("{0} ({1})", n, msg("attested") if actors[n]["attested"] else msg("declared"))
-        for n in names
-    ]
+def _held(state: State, names: list[str]) -> str:
+    how = (msg("attested") if state["actors"][n]["attested"] else msg("declared") for n in names)
+    held = (msg("{0} ({1})", name, word) for name, word in zip(names, how, strict=True))
+    return join(", ", held) or msg("nobody")
 
 
 def clause_lines(clauses: Clauses) -> list[tuple[str, str]]:
     lines = [(msg("Intent"), clauses["intent"])]
     for item in clauses["deliverables"]:
         proof = msg("shown by {0}", item["evidence"]) if item["evidence"] else UNCHECKED
-        lines.append(
-            (
-                msg("Deliver"),
-                item["what"] + msg(" ({0})", proof) * (item["what"] != item["evidence"]),
-            )
-        )
+        aside = msg(" ({0})", proof) * (item["what"] != item["evidence"])
+        lines.append((msg("Deliver"), item["what"] + aside))
     lines += ((msg("Check {0}", n), command) for n, command in enumerate(clauses["verify"], 1))
-    where = msg(", in {0}/", clauses["folder"]) * (clauses["folder"] != ".")
-    lines.append(
-        (msg("Time limit"), msg("{0} s for each check{1}", f"{clauses['timeout']:g}", where))
-    )
-    lines.append(
-        (msg("May write"), ", ".join(clauses["write"]) or msg("anywhere in the workspace"))
-    )
+    limit = msg("{0} s for each check", f"{clauses['timeout']:g}")
+    if clauses["folder"] != ".":
+        limit = msg("{0}, in {1}/", limit, clauses["folder"])
+    area = ", ".join(clauses["write"]) or msg("anywhere in the workspace")
+    lines += (msg("Time limit"), limit), (msg("May write"), area)
     lines += ((msg("Forbidden"), zone) for zone in clauses["forbidden"])
     lines += ((msg("Forbidden"), msg("{0} ({1})", text, UNCHECKED)) for text in clauses["prose"])
     lines += ((msg("Not watched"), pattern) for pattern in clauses["ignore"])
@@ -189,15 +171,12 @@ def pin_lines(pins: dict[str, str]) -> list[tuple[str, str]]:
 def terms(own: Own, clauses: Clauses) -> list[tuple[str, str]]:
     pins, tests = own["pins"], own["start"]["tests"] if own["start"] else 0
     pinned = pin_lines(pins["contracts"] | {p: mark for p, mark in pins["scripts"].items() if mark})
-    return (
-        clause_lines(clauses)
-        + pinned
-        + [(msg("Pinned"), msg("test files: {0}", tests))] * bool(tests)
-    )
+    pinned += [(msg("Pinned"), msg("test files: {0}", tests))] * bool(tests)
+    return clause_lines(clauses) + pinned
 
 
 def advice(own: Own, clauses: Clauses, role: str | None) -> list[str]:
-    lines = [f"{label}: {text}" for label, text in terms(own, clauses)]
+    lines = [join(": ", pair) for pair in terms(own, clauses)]
     lines.append(msg("New tests are welcome. Changing or removing one needs the boss."))
     if role not in (None, "definer", "executor"):
         lines = lines[:1]
@@ -205,7 +184,8 @@ def advice(own: Own, clauses: Clauses, role: str | None) -> list[str]:
         lines += failed_checks(clauses, verification)
     elif own["verdict"] == "vetoed":
         lines += (
-            msg("Veto {0} ({1}): {2}", own["vetoes"], rule, why) for rule, why in own["causes"]
+            msg("Veto {0} ({1}): {2}", own["vetoes"], term(rule, "rule"), why)
+            for rule, why in own["causes"]
         )
     return lines
 
@@ -229,6 +209,6 @@ def words(kind: str, data: Data) -> Words:
             if failed:
                 return "verified", msg("check {0} failed", ", ".join(failed)), "bad"
             return "verified", msg("every check is green"), "good"
-    flags = [f"{flag['level']} {flag['path']}" for flag in data["look"]["flags"]]
+    flags = [term(flag["level"]) + f" {flag['path']}" for flag in data["look"]["flags"]]
     found = msg("{0} changed; {1}", data["look"]["changed"], some(flags) or msg("no flags"))
     return "gated" if kind == "contract-gate" else "scanned", found, "bad" if flags else "plain"

@@ -69,6 +69,10 @@ def test_setup() -> Patterns:
     return _listed(_TEST_SETUP)
 
 
+def said_of(path: str, what: str) -> str:
+    return msg("{0} {1}.", path, what, context="what a path is")
+
+
 class Zones:
     def __init__(self, clauses: Clauses, pins: Pins, ignored: list[str]) -> None:
         self._clauses = clauses
@@ -119,13 +123,13 @@ class Zones:
         if path.startswith("/"):
             return "outside-area", msg("{0} is outside the workspace.", path)
         if pinned := self.pinned(path):
-            return pinned[0], msg("{0} {1}.", path, pinned[1])
+            return pinned[0], said_of(path, pinned[1])
         if self.generated.match(path, is_folder):
             return None
         if zone := self.forbidden.match(path, is_folder):
             return "forbidden-zone", msg("{0} is in the forbidden zone {1}", path, zone)
         if (risk := self.risk(path, is_folder)) and risk[0] == "red":
-            return risk[1], f"{path} {risk[2]}."
+            return risk[1], said_of(path, risk[2])
         is_welcome = self.may_write(path, is_folder) or self.is_test(path, is_folder)
         if is_welcome or self.ignored.match(path, is_folder):
             return None

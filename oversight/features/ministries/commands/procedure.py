@@ -26,7 +26,7 @@ def submit(context: Context, *, run: str, record: str, evidence: list[str], note
     names = (name for name in terms.get("records", ()) if name_key(name) == name_key(record))
     name = next(names, record)
     data = {"record": name, "evidence": caller.pinned(evidence), "note": note}
-    return caller.act("submit", data, msg("Submitted the {0}.", name))
+    return caller.act("submit", data, msg("Submitted the {0}.", term(name)))
 
 
 def file_case(context: Context, *, run: str, evidence: list[str], **parts: str) -> Result:

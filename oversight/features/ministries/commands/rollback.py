@@ -8,7 +8,8 @@ from oversight.engine.briefing import next_steps
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
 from oversight.features.ministries.rollback import Plan, Restorer, rules_of
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 from oversight.store.snapshots.trees import Change
 
 _MOST_LISTED = 200
@@ -41,17 +42,13 @@ def rollback(context: Context, *, run: str, yes: bool, undo: bool, also: list[st
 
 
 def _action(change: Change) -> str:
-    return (
-        msg("remove")
-        if change.after is None
-        else msg("revert")
-        if change.before
-        else msg("bring back")
-    )
+    if change.after is None:
+        return msg("remove")
+    return msg("revert") if change.before else msg("bring back")
 
 
 def _listing(plan: Plan) -> Iterator[str]:
-    yield from _capped([f"{_action(change):10}  {change.path}" for change in plan.changes])
+    yield from _capped([_line(_action(change), change.path) for change in plan.changes])
     if not plan.changes:
         yield msg("No file of this run differs.")
     for paths, why in (
@@ -61,13 +58,18 @@ def _listing(plan: Plan) -> Iterator[str]:
     ):
         if paths:
             yield msg("Left alone, as {0}:", why)
-            yield from _capped([f"{'keep':10}  {path}" for path in paths])
+            yield from _capped([_line(term("keep"), path) for path in paths])
     if plan.left:
         yield msg("--also PATH adds one of them, unless another run is known to have written it.")
 
 
+def _line(action: str, path: str) -> str:
+    from rich.cells import set_cell_size
+
+    return f"{set_cell_size(tr(action), 10)}  {path}"
+
+
 def _capped(lines: list[str]) -> list[str]:
     more = len(lines) - _MOST_LISTED
-    return lines[:_MOST_LISTED] + [msg("…and {0} more, which --json lists.", f"{more:,}")] * (
-        more > 0
-    )
+    rest = [msg("…and {0} more, which --json lists.", f"{more:,}")] if more > 0 else []
+    return lines[:_MOST_LISTED] + rest

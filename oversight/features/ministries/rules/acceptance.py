@@ -6,7 +6,7 @@ from oversight.core.mechanism import Mechanism, facts_of
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.core.pipeline import Pipeline
 from oversight.core.tables import Table
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join, msg, term
 
 
 class Criterion(TypedDict):
@@ -39,19 +39,15 @@ class Acceptance(Mechanism):
             file = next((fact.file for fact in facts if fact.file), None)
             evidence = join("; ", (fact.evidence for fact in facts))
             is_met = all(fact.done for fact in facts)
-            rows.append(row(criterion["label"], evidence, done=is_met, file=file))
+            rows.append(row(term(criterion["label"]), evidence, done=is_met, file=file))
         return rows
 
     def advice(self, role: str | None) -> list[str]:
         if self.state["locks"] or not any("case" in c["needs"] for c in self.terms):
             return []
         command = f"oversight fail {self.state['id']} --as ROLE --note 'drill: WHAT FAILED'"
-        return [
-            msg(
-                "A failure drill is due once the work has begun, and before it is signed: {0}",
-                command,
-            )
-        ]
+        due = msg("A failure drill is due once the work has begun, and before it is signed")
+        return [join(": ", (due, command))]
 
     def checklists(self) -> list[Checklist]:
         met, wanted = sum(r["mark"] == "done" for r in self._rows()), len(self.terms)
@@ -59,10 +55,5 @@ class Acceptance(Mechanism):
         return [Checklist(title=msg("Acceptance"), items=[item])]
 
     def sheets(self) -> list[Sheet]:
-        return [
-            Sheet(
-                title=msg("Acceptance"),
-                columns=[msg("Criterion"), msg("Evidence")],
-                rows=self._rows(),
-            )
-        ]
+        columns = [msg("Criterion"), msg("Evidence")]
+        return [Sheet(title=msg("Acceptance"), columns=columns, rows=self._rows())]

@@ -33,15 +33,14 @@ class Boundary(Mechanism):
         if event["kind"] != "call" or data["lone"] or state["lock"] is not None:
             return
         scope = state["pipeline"]["scope"]
-        inside = msg("Write only inside {0}, and spell each path out.", ", ".join(scope))
         for path in data["writes"]:
             if path is not None and not is_within(path, scope):
                 why = msg("{0} is outside the scope of {1}.", path, state["id"])
                 raise Refusal("outside-scope", why, self._consequence())
         if None in data["writes"]:
-            raise Refusal(
-                "unclear-write", msg("Where this call would write cannot be told."), inside
-            )
+            inside = msg("Write only inside {0}, and spell each path out.", ", ".join(scope))
+            why = msg("Where this call would write cannot be told.")
+            raise Refusal("unclear-write", why, inside)
         if self.stages_past(self.terms["work_from"]) < 0:
             self._admit_paperwork(data)
 
@@ -55,13 +54,9 @@ class Boundary(Mechanism):
             why = msg("Writing {0} is work, and {1}.", work[0], signature.evidence)
             raise Refusal("work-before-signature", why, self._consequence())
         if work or data["opaque"]:
-            raise self.refusal(
-                "too-early",
-                msg(
-                    "Until {0}, agents may only read and write documents.",
-                    term(stage["id"], "stage"),
-                ),
-            )
+            until = term(stage["id"], "stage")
+            why = msg("Until {0}, agents may only read and write documents.", until)
+            raise self.refusal("too-early", why)
 
     def _is_paperwork(self, path: str) -> bool:
         is_folder = "." not in path.rpartition("/")[2]
@@ -77,21 +72,13 @@ class Boundary(Mechanism):
             return []
         lines = [msg("Write only inside {0}.", ", ".join(self.state["pipeline"]["scope"]))]
         if self.stages_past(self.terms["work_from"]) < 0:
-            lines.append(
-                msg(
-                    "Until {0}, only read and write documents.",
-                    term(self.terms["work_from"], "stage"),
-                )
-            )
+            until = term(self.terms["work_from"], "stage")
+            lines.append(msg("Until {0}, only read and write documents.", until))
         return lines
 
     def apply(self, event: Event) -> None:
         data = event["data"]
         if event["kind"] == "blocked" and data.get("rule") in VIOLATIONS:
-            why = msg(
-                "{0} was stopped at `{1}` ({2})",
-                term(data["actor"], "role"),
-                data["summary"][:200],
-                data["rule"],
-            )
+            who, rule = term(data["actor"], "role"), term(data["rule"], "rule")
+            why = msg("{0} was stopped at `{1}` ({2})", who, data["summary"][:200], rule)
             lock(self.state, event, msg("boundary violation"), why)

@@ -81,28 +81,20 @@ class DualSignature(Mechanism):
         stage = find_stage(state["pipeline"], data["stage"])["id"]
         missing = [role for role, actor in signers.items() if actor is None]
         if missing and ids.index(stage) >= ids.index(self.terms["before"]):
-            raise self.refusal(
-                "dual-signature",
-                msg(
-                    "{0} needs the dual signature, and {1} must still sign.",
-                    term(stage, "stage"),
-                    term(" and ".join(missing), "role"),
-                ),
-            )
+            due, who = term(stage, "stage"), _both(missing)
+            why = msg("{0} needs the dual signature, and {1} must still sign.", due, who)
+            raise self.refusal("dual-signature", why)
         if self.terms["signatures"].get(data["role"]) != stage:
             return
         require_attested(state, event)
         for role, actor in signers.items():
             if role != data["role"] and actor is not None and same_actor(actor, data["actor"]):
-                raise Refusal(
-                    "dual-signature",
-                    msg(
-                        "{0} has signed as {1}, and one actor cannot give both signatures.",
-                        term(actor, "role"),
-                        term(role, "role"),
-                    ),
-                    msg("Have another agent sign as {0}.", term(data["role"], "role")),
+                who, held = term(actor, "role"), term(role, "role")
+                why = msg(
+                    "{0} has signed as {1}, and one actor cannot give both signatures.", who, held
                 )
+                instead = msg("Have another agent sign as {0}.", term(data["role"], "role"))
+                raise Refusal("dual-signature", why, instead)
 
     def apply(self, event: Event) -> None:
         data, own = event["data"], self.own
@@ -117,18 +109,11 @@ class DualSignature(Mechanism):
             why = msg("{0} changed after it was put up for signing", data["path"])
             # Work may have been done on the strength of signatures that are now void.
             if self.stages_past(self.terms["before"]) > 0:
-                lock(
-                    self.state,
-                    event,
-                    "stop-loss",
-                    msg("{0}, so the dual signature is missing", why),
-                )
+                missing = msg("{0}, so the dual signature is missing", why)
+                lock(self.state, event, "stop-loss", missing)
             rewind(self.state, self.terms["on"])
-            own["voided"] = msg(
-                "{0}. Its signatures are void, and {1} is due again.",
-                why,
-                term(self.terms["on"], "stage"),
-            )
+            due = term(self.terms["on"], "stage")
+            own["voided"] = msg("{0}. Its signatures are void, and {1} is due again.", why, due)
 
     def rewound(self) -> None:
         if self.terms["on"] and self.stages_past(self.terms["on"]) <= 0:
@@ -142,12 +127,8 @@ class DualSignature(Mechanism):
 
     def facts(self) -> dict[str, Fact]:
         missing = [role for role, actor in self._signers().items() if actor is None]
-        who = join(" and ", missing or self.terms["signatures"])
-        words = (
-            msg("{0} must still sign", term(who, "role"))
-            if missing
-            else msg("signed by {0}", term(who, "role"))
-        )
+        who = _both(missing or list(self.terms["signatures"]))
+        words = msg("{0} must still sign", who) if missing else msg("signed by {0}", who)
         return {"dual-signature": Fact(not missing, words, next(iter(self.own["files"]), None))}
 
     def alarms(self) -> list[Problem]:
@@ -156,23 +137,21 @@ class DualSignature(Mechanism):
 
     def checklists(self) -> list[Checklist]:
         items = [
-            Check(label=role, done=bool(actor), detail="" if actor in (None, role) else f"{actor}")
-            for role, actor in self._signers().items()
+            Check(label=term(role, "role"), done=bool(by), detail=by if by and by != role else "")
+            for role, by in self._signers().items()
         ]
         return [Checklist(title=msg("Dual sign"), items=items)]
 
     def sheets(self) -> list[Sheet]:
         signed = next(iter(self.own["files"]), None)
-        rows = [
-            row(role, actor, *self.own["given"][role], done=True, file=signed)
-            if actor
-            else row(role, "", "", "", done=False)
-            for role, actor in self._signers().items()
-        ]
-        return [
-            Sheet(
-                title=msg("Dual signature"),
-                columns=[msg("Role"), msg("Actor"), msg("Time"), msg("Note")],
-                rows=rows,
-            )
-        ]
+        rows = []
+        for role, actor in self._signers().items():
+            cells = [term(actor, "role"), *self.own["given"][role]] if actor else [""] * 3
+            file = signed if actor else None
+            rows.append(row(term(role, "role"), *cells, done=bool(actor), file=file))
+        columns = [msg("Role"), msg("Actor"), msg("Time", context="heading"), msg("Note")]
+        return [Sheet(title=msg("Dual signature"), columns=columns, rows=rows)]
+
+
+def _both(roles: list[str]) -> str:
+    return join(" and ", (term(role, "role") for role in roles))

@@ -22,6 +22,8 @@ from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.stages import current_stage
 from oversight.core.state import BUDGETS, RECOVERY, Problem, remember
 from oversight.core.tables import Table
+from oversight.features.ministries.rules.records import signature
+from oversight.i18n.cutting import cut
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
 
@@ -29,10 +31,10 @@ Step = Literal["file", "rule", "review", "confirm"]
 
 # Each step in order: the key of the role that takes it, what that role does, and its flags.
 _STEPS: dict[Step, tuple[Literal["judge", "reviewer", "confirmer"], str, str]] = {
-    "file": ("judge", "files the case", " --responsible ROLE --remedy TEXT --note EVIDENCE"),
-    "rule": ("judge", "rules on reopening", " --ruling allow|forbid"),
-    "review": ("reviewer", "reviews the rollback", ""),
-    "confirm": ("confirmer", "confirms", ""),
+    "file": ("judge", msg("files the case"), " --responsible ROLE --remedy TEXT --note EVIDENCE"),
+    "rule": ("judge", msg("rules on reopening"), " --ruling allow|forbid"),
+    "review": ("reviewer", msg("reviews the rollback"), ""),
+    "confirm": ("confirmer", msg("confirms"), ""),
 }
 _FILING = {"responsible": "name", "remedy": "words", "trigger": "text", "evidence": "evidence"}
 
@@ -61,6 +63,7 @@ class Case(TypedDict):
     ruling: str
     steps: dict[str, Signed]
     ending: str  # how the run was reopened; empty while the case is open
+    is_overridden: bool
 
 
 class FailureLoop(Mechanism):
@@ -103,12 +106,16 @@ class FailureLoop(Mechanism):
 
     @staticmethod
     def words(kind: str, data: Data) -> Words:
-        did, what = {
-            "file": ("filed", msg("the case against {0}", term(data.get("responsible"), "role"))),
-            "rule": ("ruled", msg("to {0} reopening", term(data.get("ruling")))),
-            "review": ("reviewed", msg("the rollback")),
-            "confirm": ("confirmed", msg("that the run may be reopened")),
-        }[data["step"]]
+        match data["step"]:
+            case "file":
+                against = term(data.get("responsible"), "role")
+                did, what = "filed", msg("the case against {0}", against)
+            case "rule":
+                did, what = "ruled", msg("to {0} reopening", term(data.get("ruling")))
+            case "review":
+                did, what = "reviewed", msg("the rollback")
+            case _:
+                did, what = "confirmed", msg("that the run may be reopened")
         tone: Literal["bad", "plain"] = "bad" if data.get("ruling") == "forbid" else "plain"
         return did, join(" · ", filter(None, (what, data["note"]))), tone
 
@@ -125,15 +132,10 @@ class FailureLoop(Mechanism):
             for path in call["writes"]
         )
         if not call["lone"] and not is_for_the_case:
-            raise self.refusal(
-                "failed-locked",
-                msg(
-                    "{0} is locked after a failure, so do not retry. Recovery may only read, "
-                    "start agents, and write the case ({1}).",
-                    self.state["id"],
-                    ", ".join(patterns),
-                ),
-            )
+            why = msg("{0} is locked after a failure, so do not retry.", self.state["id"])
+            files = ", ".join(patterns)
+            rest = msg("Recovery may only read, start agents, and write the case ({0}).", files)
+            raise self.refusal("failed-locked", join(" ", (why, rest)))
 
     def _admit_step(self, event: Event) -> None:
         data, case, due = event["data"], self._open_case(), self._due()
@@ -149,27 +151,19 @@ class FailureLoop(Mechanism):
         admit_as(self.state, event, [self._role(step)], f"`case {step}`")
         if not self._rollback().done:
             raise self.refusal("case-order", msg("The rollback comes first."))
-        if due[:1] != [step]:
-            first = (
-                msg("First, {0}.", self.before_reopening()[0])
-                if step in due
-                else msg("That is done.")
-            )
-            raise self.refusal("case-order", first)
+        if step not in due:
+            raise self.refusal("case-order", msg("That is done."))
+        if step != due[0]:
+            raise self.refusal("case-order", msg("First, {0}.", self.before_reopening()[0]))
         require_attested(self.state, event)
         for earlier in _STEPS:
             signed = case["steps"].get(earlier)
             is_other = self._role(earlier) != data["role"]
             if signed and is_other and same_actor(signed["actor"], data["actor"]):
-                raise Refusal(
-                    "separation",
-                    msg(
-                        "{0} has acted in this case as {1}.",
-                        term(data["actor"], "role"),
-                        term(self._role(earlier), "role"),
-                    ),
-                    msg("Have another agent act as {0}.", term(data["role"], "role")),
-                )
+                who, held = term(data["actor"], "role"), term(self._role(earlier), "role")
+                why = msg("{0} has acted in this case as {1}.", who, held)
+                instead = msg("Have another agent act as {0}.", term(data["role"], "role"))
+                raise Refusal("separation", why, instead)
         if step == "file":
             self._admit_filing(event)
         elif step == "rule" and data.get("ruling") not in ("allow", "forbid"):
@@ -187,11 +181,13 @@ class FailureLoop(Mechanism):
 
     def locked(self, event: Event) -> None:
         state, stage = self.state, current_stage(self.state)
-        where = msg(" at {0}", stage["id"]) if stage and event["kind"] == "fail" else ""
+        trigger = term(state["trigger"])
+        if stage and event["kind"] == "fail":
+            trigger = msg("{0} at {1}", trigger, term(stage["id"], "stage"), context="at a stage")
         case = Case(
             number=state["locks"],
             at=event["at"],
-            trigger=msg("{0}{1}: {2}", state["trigger"], where, state["lock"])[:2000],
+            trigger=cut(join(": ", (trigger, state["lock"] or "")), 2000),
             rollback="",
             responsible="",
             remedy="",
@@ -199,6 +195,7 @@ class FailureLoop(Mechanism):
             ruling="",
             steps={},
             ending="",
+            is_overridden=False,
         )
         remember(self.own, case)
 
@@ -214,14 +211,13 @@ class FailureLoop(Mechanism):
             case["steps"] = {s: v for s, v in case["steps"].items() if s in ("file", "rule")}
         elif kind == "decision" and state["lock"] is None and not state["outcome"]:
             note = read_document(event["data"]["document"])["note"]
+            when, case["is_overridden"] = iso_time(event["at"]), state["decisions"][-1]["departs"]
             how = (
-                msg("OVERRIDE by the boss")
-                if state["decisions"][-1]["departs"]
-                else msg("By the boss")
+                msg("OVERRIDE by the boss at {0}", when)
+                if case["is_overridden"]
+                else msg("By the boss at {0}", when)
             )
-            case["ending"] = msg(
-                "{0} at {1}{2}", how, iso_time(event["at"]), msg(": {0}", note[:2000]) * bool(note)
-            )
+            case["ending"] = join(": ", filter(None, (how, note[:2000])))
             retire_evidence(state, ["case"])
 
     def _take_step(self, event: Event, case: Case) -> None:
@@ -244,7 +240,10 @@ class FailureLoop(Mechanism):
         case = self._open_case()
         if case and case["ruling"] == "forbid":
             return [msg("{0} has forbidden it", term(self.terms["judge"], "role"))]
-        return [f"{self._role(step)} {_STEPS[step][1]}" for step in self._due()]
+        return [
+            msg("{0} {1}", term(self._role(step), "role"), _STEPS[step][1], context="who does what")
+            for step in self._due()
+        ]
 
     def failure_judge(self) -> str:
         return self.terms["judge"]
@@ -256,27 +255,17 @@ class FailureLoop(Mechanism):
         needs_rollback = "rollback" in self.state["pipeline"]["mechanisms"]
         for case in reversed(self.own):
             if case["ruling"] and (case["rollback"] or not needs_rollback):
-                words = msg(
-                    "case {0}: {1}; {2}",
-                    case["number"],
-                    case["rollback"] or msg("ruled"),
-                    case["remedy"],
-                )
+                done = case["rollback"] or msg("ruled")
+                words = msg("case {0}: {1}; {2}", case["number"], done, case["remedy"])
                 return {"case": Fact(True, words, next(iter(case["files"]), None))}
         return {"case": Fact(False, msg("no failure has been rolled back and ruled on"))}
 
     def tasks(self) -> list[Task]:
-        if self.state["lock"] is None or not self._rollback().done:
+        if self.state["lock"] is None or not self._rollback().done or not (due := self._due()):
             return []
-        return [
-            Task(
-                role,
-                f"oversight case {step} {self.state['id']} --as {role}{_STEPS[step][2]}",
-                recovers=True,
-            )
-            for step in self._due()[:1]
-            for role in [self._role(step)]
-        ]
+        role, flags = self._role(due[0]), _STEPS[due[0]][2]
+        command = f"oversight case {due[0]} {self.state['id']} --as {role}{flags}"
+        return [Task(role, command, recovers=True)]
 
     def advice(self, role: str | None) -> list[str]:
         if self.state["lock"] is None:
@@ -300,11 +289,12 @@ class FailureLoop(Mechanism):
         if case is None:
             return []
         rollback = self._rollback()
-        skipped = "skipped" if rollback.done and not rollback.evidence else ""
+        skipped = term("skipped") if rollback.done and not rollback.evidence else ""
         items = [Check(label=msg("rollback"), done=rollback.done, detail=skipped)]
         for step in _STEPS:
-            detail = case["ruling"] if step == "rule" else ""
-            items.append(Check(label=step, done=step in case["steps"], detail=detail))
+            detail = term(case["ruling"]) if step == "rule" else ""
+            label = term(step, "case")
+            items.append(Check(label=label, done=step in case["steps"], detail=detail))
         return [Checklist(title=msg("Case {0}", case["number"]), items=items)]
 
     def sheets(self) -> list[Sheet]:
@@ -324,27 +314,19 @@ class FailureLoop(Mechanism):
         if "file" in steps:
             rows += [row(msg("Evidence"), note) for note in [steps["file"]["note"]] if note]
             rows += [row(msg("Evidence"), path, file=path) for path in case["files"]]
-            rows += [
-                row(msg("Responsible"), case["responsible"]),
-                row(msg("Remedy"), case["remedy"]),
-            ]
-        for step, label in zip(
-            _STEPS, (msg("Filed"), msg("Ruling"), msg("Review"), msg("Confirmed")), strict=True
-        ):
-            signed, role = steps.get(step), self._role(step)
-            words = (
-                msg("awaits {0}", term(role, "role")) if not case["ending"] else msg("never given")
-            )
+            rows.append(row(msg("Responsible"), term(case["responsible"], "role")))
+            rows.append(row(msg("Remedy"), case["remedy"]))
+        labels = msg("Filed"), msg("Ruling"), msg("Review"), msg("Confirmed")
+        for step, label in zip(_STEPS, labels, strict=True):
+            signed, role = steps.get(step), term(self._role(step), "role")
+            words = msg("never given") if case["ending"] else msg("awaits {0}", role)
             if signed:
-                ruling = msg("{0} reopening, ", case["ruling"]) * (step == "rule")
-                note = msg(": {0}", signed["note"]) * bool(signed["note"] and step != "file")
-                actor = msg(" ({0})", signed["actor"]) * (signed["actor"] != role)
-                words = msg(
-                    "{0}by {1}{2} at {3}{4}", ruling, role, actor, iso_time(signed["at"]), note
-                )
+                note = "" if step == "file" else signed["note"]
+                words = signature(role, signed["actor"], signed["at"], note)
+            if signed and step == "rule":
+                words = msg("{0} reopening, {1}", term(case["ruling"]), words)
             if signed or case["ruling"] != "forbid":
                 rows.append(row(label, words, done=bool(signed)))
         if case["ending"]:
-            is_override = case["ending"].startswith("OVERRIDE")
-            rows.append(row(msg("Reopened"), case["ending"], done=True, bad=is_override))
+            rows.append(row(msg("Reopened"), case["ending"], done=True, bad=case["is_overridden"]))
         return rows

@@ -35,15 +35,10 @@ class Milestones(Mechanism):
         return [Checklist(title=msg("Milestones"), items=items)]
 
     def sheets(self) -> list[Sheet]:
-        rows = [
-            row(
-                name,
-                join("; ", (fact.evidence for fact in facts)),
-                done=is_reached,
-                file=next((fact.file for fact in facts if fact.file), None),
-            )
-            for name, is_reached, facts in self._progress()
-        ]
-        return [
-            Sheet(title=msg("Milestones"), columns=[msg("Milestone"), msg("Evidence")], rows=rows)
-        ]
+        rows = []
+        for name, is_reached, facts in self._progress():
+            evidence = join("; ", (fact.evidence for fact in facts))
+            file = next((fact.file for fact in facts if fact.file), None)
+            rows.append(row(name, evidence, done=is_reached, file=file))
+        columns = [msg("Milestone"), msg("Evidence")]
+        return [Sheet(title=msg("Milestones"), columns=columns, rows=rows)]

@@ -1,5 +1,6 @@
 """Each of several roles gets a packet of work, and acknowledges it before the next stage."""
 
+from collections.abc import Iterable
 from typing import ClassVar, TypedDict
 
 from oversight.core.actors import ACTING, admit_as, same_actor
@@ -12,8 +13,9 @@ from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import record_work
 from oversight.core.state import Problem
 from oversight.core.tables import Table
+from oversight.features.ministries.rules.records import signature
 from oversight.i18n.formats import iso_time, show_amount
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import join, msg, term
 
 PARTS = ("goal", "input", "output", "stop_loss")
 
@@ -88,13 +90,9 @@ class Packets(Mechanism):
             require_may_work(self.state, event)
             self._admit_sending(event) if kind == "packet" else self._admit_taking(event)
         elif kind == "step" and past == 0 and (unsent := self._unsent()):
-            raise self.refusal(
-                "packets", msg("No packet has been sent to {0}.", term(", ".join(unsent), "role"))
-            )
+            raise self.refusal("packets", msg("No packet has been sent to {0}.", _listed(unsent)))
         elif kind == "step" and past > 0 and (untaken := self._untaken()):
-            raise self.refusal(
-                "packets", msg("{0} must still acknowledge.", term(", ".join(untaken), "role"))
-            )
+            raise self.refusal("packets", msg("{0} must still acknowledge.", _listed(untaken)))
 
     def _admit_sending(self, event: Event) -> None:
         data, stage = event["data"], self.terms["stage"]
@@ -104,39 +102,25 @@ class Packets(Mechanism):
                 "stage-order", msg("Packets are sent only at {0}.", term(stage, "stage"))
             )
         if data["to"] not in self.terms["to"]:
-            roles = ", ".join(self.terms["to"])
-            raise Refusal(
-                "unknown-role",
-                msg("{0} gets no packet.", term(data["to"], "role")),
-                msg("Use one of: {0}.", roles),
-            )
+            why, roles = msg("{0} gets no packet.", term(data["to"], "role")), self.terms["to"]
+            raise Refusal("unknown-role", why, msg("Use one of: {0}.", ", ".join(roles)))
         if not data["budget"]:
             raise Refusal(
                 "malformed", msg("A packet needs a budget above zero."), msg("Give --budget.")
             )
 
     def _admit_taking(self, event: Event) -> None:
-        data = event["data"]
+        data, role = event["data"], term(event["data"]["role"], "role")
         admit_as(self.state, event, self.terms["to"], msg("Acknowledging a packet"))
         packet = self.own["packets"].get(data["role"])
         if packet is None:
-            raise self.refusal(
-                "no-packet", msg("No packet has been sent to {0}.", term(data["role"], "role"))
-            )
+            raise self.refusal("no-packet", msg("No packet has been sent to {0}.", role))
         if packet["taker"]:
-            raise self.refusal(
-                "already-signed",
-                msg("{0} has acknowledged its packet.", term(data["role"], "role")),
-            )
+            raise self.refusal("already-signed", msg("{0} has acknowledged its packet.", role))
         if same_actor(packet["sender"], data["actor"]):
-            raise Refusal(
-                "separation",
-                msg(
-                    "{0} sent this packet, and may not also acknowledge it.",
-                    term(data["actor"], "role"),
-                ),
-                msg("Have another agent act as {0}.", term(data["role"], "role")),
-            )
+            who = term(data["actor"], "role")
+            why = msg("{0} sent this packet, and may not also acknowledge it.", who)
+            raise Refusal("separation", why, msg("Have another agent act as {0}.", role))
 
     def apply(self, event: Event) -> None:
         data = event["data"]
@@ -166,11 +150,7 @@ class Packets(Mechanism):
     def rewound(self) -> None:
         packets = self.own["packets"]
         if packets and self.stages_past(self.terms["stage"]) <= 0:
-            line = msg(
-                "The packets to {0}, at {1}",
-                term(", ".join(packets), "role"),
-                iso_time(self.state["at"]),
-            )
+            line = msg("The packets to {0}, at {1}", _listed(packets), iso_time(self.state["at"]))
             self.own["voided"] = [*self.own["voided"][-19:], line]
             packets.clear()
 
@@ -197,21 +177,15 @@ class Packets(Mechanism):
         if role is None or role not in self.own["packets"]:
             return []
         rows = self._sheet(role)["rows"][:6]
-        return [msg("Your packet:"), *(f"  {': '.join(part['cells'])}" for part in rows)]
+        return [msg("Your packet:"), *("  " + join(": ", part["cells"]) for part in rows)]
 
     def alarms(self) -> list[Problem]:
-        return [
-            Problem(
-                kind="runaway_budget",
-                message=msg(
-                    "{0} has passed its packet's cap of {1}.",
-                    term(role, "role"),
-                    show_amount(packet["budget"]),
-                ),
-            )
+        messages = (
+            msg("{0} has passed its packet's cap of {1}.", term(role, "role"), show_amount(cap))
             for role, packet in self.own["packets"].items()
-            if self._spent(role) > packet["budget"]
-        ]
+            if self._spent(role) > (cap := packet["budget"])
+        )
+        return [Problem(kind="runaway_budget", message=message) for message in messages]
 
     def sheets(self) -> list[Sheet]:
         sheets = [self._sheet(role) for role in self.terms["to"] if role in self.own["packets"]]
@@ -221,23 +195,24 @@ class Packets(Mechanism):
 
     def _sheet(self, role: str) -> Sheet:
         packet, spent = self.own["packets"][role], self._spent(role)
-        taken = packet["taken_at"] and msg(
-            "by {0} at {1}", term(packet["taker"], "role"), iso_time(packet["taken_at"])
-        )
+        taker, taken_at = packet["taker"], packet["taken_at"]
+        taken = taker and taken_at and signature(taker, taker, taken_at)
+        sent = signature(packet["sender"], packet["sender"], packet["sent_at"])
         cap = msg("{0} tokens", show_amount(packet["budget"]))
-        cap += f", {show_amount(spent)} used" if role in self.state["tokens_by_role"] else ""
+        if role in self.state["tokens_by_role"]:
+            cap = msg("{0}, {1} used", cap, show_amount(spent))
         rows = [
             row(msg("Goal"), packet["goal"]),
             row(msg("Input"), packet["input"]),
             row(msg("Output"), packet["output"]),
             row(msg("Budget cap"), cap, bad=spent > packet["budget"]),
             row(msg("Stop-loss"), packet["stop_loss"]),
-            row(msg("Owner"), packet["owner"]),
-            row(
-                msg("Sent"),
-                msg("by {0} at {1}", term(packet["sender"], "role"), iso_time(packet["sent_at"])),
-                done=True,
-            ),
+            row(msg("Owner"), term(role, "role") if packet["owner"] == role else packet["owner"]),
+            row(msg("Sent"), sent, done=True),
             row(msg("Acknowledged"), taken or msg("not yet"), done=bool(taken)),
         ]
         return Sheet(title=msg("Packet to {0}", term(role, "role")), columns=[], rows=rows)
+
+
+def _listed(roles: Iterable[str]) -> str:
+    return join(", ", (term(role, "role") for role in roles))

@@ -78,18 +78,13 @@ class Records(Mechanism):
         """Why a record does not count, if it does not."""
         submission = self.own["submitted"].get(name)
         if not submission or not submission["stands"]:
-            return msg(
-                "{0} has not submitted the {1}",
-                term(self.terms["records"][name]["by"], "role"),
-                name,
-            )
+            by = term(self.terms["records"][name]["by"], "role")
+            return msg("{0} has not submitted the {1}", by, term(name))
         for path in submission["files"]:
-            if (status := self.state["evidence"][path]["status"]) not in INTACT:
-                return (
-                    msg("the {0}, {1}, has {2}", name, path, term(status))
-                    if (status == "vanished")
-                    else msg("the {0}, {1}, is {2}", name, path, term(status))
-                )
+            if (status := self.state["evidence"][path]["status"]) == "vanished":
+                return msg("the {0}, {1}, has vanished", term(name), path)
+            if status not in INTACT:
+                return msg("the {0}, {1}, is {2}", term(name), path, term(status))
         return None
 
     def _is_needed(self, record: Record) -> bool:
@@ -97,9 +92,10 @@ class Records(Mechanism):
 
     @staticmethod
     def words(kind: str, data: Data) -> Words:
+        record = term(data["record"])
         if kind == "rendered":
-            return "wrote", msg("{0} to {1}", data["record"], data["path"]), "plain"
-        return "submitted", join(" · ", filter(None, (data["record"], data["note"]))), "good"
+            return "wrote", msg("{0} to {1}", record, data["path"], context="written"), "plain"
+        return "submitted", join(" · ", filter(None, (record, data["note"]))), "good"
 
     def admit(self, event: Event) -> None:
         if event["kind"] == "submit":
@@ -107,14 +103,9 @@ class Records(Mechanism):
         elif event["kind"] == "step":
             needed = (name for name, r in self.terms["records"].items() if self._is_needed(r))
             if lacks := [lack for lack in map(self._lack, needed) if lack]:
-                raise Refusal(
-                    "missing-evidence",
-                    msg("Key evidence is missing: {0}.", "; ".join(lacks)),
-                    msg(
-                        "That is a stop-loss, and locks the run: oversight brief {0}",
-                        self.state["id"],
-                    ),
-                )
+                why, run = msg("Key evidence is missing: {0}.", join("; ", lacks)), self.state["id"]
+                then = msg("That is a stop-loss, and locks the run: oversight brief {0}", run)
+                raise Refusal("missing-evidence", why, then)
             for name in self._given_with(event["data"]):
                 self._require_own_file(name, event["data"])
 
@@ -138,10 +129,8 @@ class Records(Mechanism):
 
     def _require_own_file(self, name: str, data: Data) -> None:
         if not self.terms["records"][name]["file"] and not self._own_files(data):
-            scope = ", ".join(self.state["pipeline"]["scope"])
-            why = msg(
-                "The {0} is {1}'s own file, inside {2}.", name, term(data["role"], "role"), scope
-            )
+            role, scope = term(data["role"], "role"), ", ".join(self.state["pipeline"]["scope"])
+            why = msg("The {0} is {1}'s own file, inside {2}.", term(name), role, scope)
             raise Refusal("evidence", why, msg("Write it, and give it with --evidence FILE."))
 
     def _admit_submission(self, event: Event) -> None:
@@ -153,19 +142,18 @@ class Records(Mechanism):
             )
         record = records[name]
         require_may_work(self.state, event)
-        admit_as(self.state, event, [f"{record['by']}"], msg("The {0}", name))
+        admit_as(self.state, event, [f"{record['by']}"], msg("The {0}", term(name)))
         admit_evidence(self.state, event)
         if self.stages_past(f"{record['stage']}") < 0:
-            why = msg(
-                "The {0} cannot be submitted before {1}.", name, term(record["stage"], "stage")
-            )
+            stage = term(record["stage"], "stage")
+            why = msg("The {0} cannot be submitted before {1}.", term(name), stage)
             raise Refusal("stage-order", why, msg("See: oversight brief {0}", self.state["id"]))
         self._require_own_file(name, data)
 
     def apply(self, event: Event) -> None:
         kind, data = event["kind"], event["data"]
         if kind == "submit":
-            record_work(self.state, event, msg("submitted the {0}", data["record"]))
+            record_work(self.state, event, msg("submitted the {0}", term(data["record"])))
             pin_evidence(self.state, event, f"{self.terms['records'][data['record']]['stage']}")
             self._submit(data["record"], data, event["at"])
         elif kind == "step":
@@ -203,9 +191,8 @@ class Records(Mechanism):
         for name, record in self._submitted_by_someone().items():
             lack = self._lack(name)
             file = None if lack else self._file_of(name)
-            facts[f"record:{name}"] = Fact(
-                not lack, lack or msg("{0} from {1}", name, term(record["by"], "role")), file
-            )
+            words = lack or msg("{0} from {1}", term(name), term(record["by"], "role"))
+            facts[f"record:{name}"] = Fact(not lack, words, file)
         # A record is the best evidence of what it is chiefly about.
         about = {self.terms["records"][n]["shows"][0]: p for n, p in self.own["paths"].items()}
         for mechanism in mechanisms_of(self.state, self.known):
@@ -215,7 +202,7 @@ class Records(Mechanism):
         return facts
 
     def files(self) -> dict[str, str]:
-        return {path: name for name, path in self.own["paths"].items()}
+        return {path: term(name) for name, path in self.own["paths"].items()}
 
     def tasks(self) -> list[Task]:
         tasks = []
@@ -229,19 +216,15 @@ class Records(Mechanism):
 
     def sheets(self) -> list[Sheet]:
         rows = [self._row(name) for name in self._submitted_by_someone()]
-        return [
-            Sheet(title=msg("Records"), columns=[msg("Record"), msg("Submitted")], rows=rows)
-        ] * bool(rows)
+        columns = [msg("Record"), msg("Submitted")]
+        return [Sheet(title=msg("Records"), columns=columns, rows=rows)] * bool(rows)
 
     def _row(self, name: str) -> Row:
         if lack := self._lack(name):
-            return row(name, lack, done=False)
+            return row(term(name), lack, done=False)
         given, role = self.own["submitted"][name], self.terms["records"][name]["by"]
-        who = f"{role}" + msg(" ({0})", given["actor"]) * (given["actor"] != role)
-        words = msg("by {0} at {1}", term(who, "role"), iso_time(given["at"])) + msg(
-            ": {0}", given["note"]
-        ) * bool(given["note"])
-        return row(name, words, done=True, file=self._file_of(name))
+        words = signature(f"{role}", given["actor"], given["at"], given["note"])
+        return row(term(name), words, done=True, file=self._file_of(name))
 
     def documents(self) -> dict[str, list[Sheet]]:
         """Each rendered record that is due: submitted, or with news to tell."""
@@ -255,6 +238,11 @@ class Records(Mechanism):
             elif not record["by"] and shown.get(record["shows"][0]):
                 documents[name] = sheets
         return {n: sheets for n, sheets in documents.items() if self.terms["records"][n]["file"]}
+
+
+def signature(role: str, actor: str, at: float, note: str = "") -> str:
+    who = term(role, "role") if actor == role else msg("{0} ({1})", term(role, "role"), actor)
+    return join(": ", filter(None, (msg("by {0} at {1}", who, iso_time(at)), note)))
 
 
 def _file_name(table: Table, key: str) -> str | None:

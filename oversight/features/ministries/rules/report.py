@@ -16,6 +16,7 @@ from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
 
 _FLAGS = "--conclusion TEXT --evidence FILE --risks TEXT --option TEXT --option TEXT --recommend 1"
+_RECOMMENDED = msg(" (recommended)")
 
 
 class Filed(TypedDict):
@@ -66,44 +67,35 @@ class Report(Mechanism):
         if past == 0:
             self._admit_report(data)
         elif data.get("report"):
-            raise Refusal(
-                "malformed",
-                msg("The report goes with {0}.", term(self.terms, "stage")),
-                msg("Leave it out here."),
-            )
+            why = msg("The report goes with {0}.", term(self.terms, "stage"))
+            raise Refusal("malformed", why, msg("Leave it out here."))
         elif past > 0 and report and not report["pick"]:
-            raise Refusal(
-                "waiting",
-                msg("The boss has not picked a next step."),
-                msg("Wait with: oversight wait {0}", report["request"]),
-            )
+            wait = msg("Wait with: oversight wait {0}", report["request"])
+            raise Refusal("waiting", msg("The boss has not picked a next step."), wait)
 
     def _admit_report(self, data: Data) -> None:
         report = data["report"] if isinstance(data.get("report"), dict) else {}
         options = report.get("options")
-        count = len(options) if isinstance(options, list) else 0
+        numbers = range(1, len(options) + 1 if isinstance(options, list) else 1)
         parts = {
-            "a conclusion": report.get("conclusion"),
-            "evidence": data["evidence"],
-            "risks": report.get("risks"),
-            "two or three next steps": count in (2, 3),
-            "the number of the one recommended": report.get("recommend") in range(1, count + 1),
+            msg("a conclusion"): report.get("conclusion"),
+            term("evidence"): data["evidence"],
+            msg("risks"): report.get("risks"),
+            msg("two or three next steps"): len(numbers) in (2, 3),
+            msg("the number of the one recommended"): report.get("recommend") in numbers,
         }
         if missing := [part for part, given in parts.items() if not given]:
-            why = msg("The report lacks {0}.", ", ".join(missing))
+            why = msg("The report lacks {0}.", join(", ", missing))
             raise Refusal("report", why, msg("Next: {0}", self._command().command))
         check_shape("report", report, {"conclusion": "words", "risks": "words"})
         for option in options or ():
             check_shape("report", {"option": option}, {"option": "words"})
 
     def apply(self, event: Event) -> None:
-        data, state = event["data"], self.state
-        if (
-            event["kind"] == "step"
-            and find_stage(state["pipeline"], data["stage"])["id"] == self.terms
-        ):
+        kind, data, state = event["kind"], event["data"], self.state
+        if kind == "step" and find_stage(state["pipeline"], data["stage"])["id"] == self.terms:
             self._put_to_the_boss(event)
-        elif event["kind"] == "decision":
+        elif kind == "decision":
             decision = state["decisions"][-1]
             if decision["departs"]:
                 entry = [iso_time(event["at"]), decision["subject"], decision["note"][:2000]]
@@ -119,7 +111,7 @@ class Report(Mechanism):
             msg("Conclusion: {0}", one_line(given["conclusion"])),
             msg("Evidence: {0}", one_line(", ".join(files))),
             msg("Risks: {0}", one_line(given["risks"])),
-            *(f"{n}. {o}{' (recommended)' * (n == recommend)}" for n, o in enumerate(options, 1)),
+            *(f"{n}. {o}" + _RECOMMENDED * (n == recommend) for n, o in enumerate(options, 1)),
         ]
         request = open_request(self.state, event, "uncertain", join("\n", text))
         request["actor"], request["role"] = data["actor"], data["role"]
@@ -156,13 +148,8 @@ class Report(Mechanism):
         report = self.own["report"]
         if report is None:
             return {"report": Fact(False, msg("there is no final report"))}
-        return {
-            "report": Fact(
-                True,
-                msg("reported, with {0} next steps", len(report["options"])),
-                report["files"][0],
-            )
-        }
+        words = msg("reported, with {0} next steps", len(report["options"]))
+        return {"report": Fact(True, words, report["files"][0])}
 
     def tasks(self) -> list[Task]:
         return [self._command()] if self.stages_past(self.terms) == 0 else []
@@ -174,16 +161,13 @@ class Report(Mechanism):
             rows += [row(msg("Evidence"), path, file=path) for path in report["files"]]
             rows.append(row(msg("Risks"), report["risks"]))
             for number, option in enumerate(report["options"], 1):
-                remarks = " (recommended)" * (number == report["recommend"])
-                remarks += " (picked by the boss)" * (number == report["pick"])
+                remarks = _RECOMMENDED * (number == report["recommend"])
+                remarks += msg(" (picked by the boss)") * (number == report["pick"])
                 is_picked = True if number == report["pick"] else None
                 rows.append(row(msg("Next step {0}", number), option + remarks, done=is_picked))
             sheets.append(Sheet(title=msg("Final report"), columns=[], rows=rows))
         if departures := [row(*entry) for entry in self.own["departures"]]:
             title = msg("Limits raised and steps overridden by the boss")
-            sheets.append(
-                Sheet(
-                    title=title, columns=[msg("Time"), msg("What"), msg("Reason")], rows=departures
-                )
-            )
+            columns = [msg("Time", context="heading"), msg("What"), msg("Reason")]
+            sheets.append(Sheet(title=title, columns=columns, rows=departures))
         return sheets

@@ -9,7 +9,8 @@ from oversight.core.holds import open_requests
 from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Sheet, row
 from oversight.core.state import Problem
-from oversight.i18n.message import msg, term
+from oversight.i18n.cutting import cut
+from oversight.i18n.message import as_clause, msg, term
 
 _KEPT_FROM_JUSTICE = "failure_kept_from_justice"
 # Each risk, with the rules whose refusal shows it.
@@ -38,25 +39,22 @@ class Risks(Mechanism):
     def apply(self, event: Event) -> None:
         kind, data, raised = event["kind"], event["data"], self.own["raised"]
         if kind in ("refused", "blocked") and (risk := _BY_RULE.get(f"{data.get('rule')}")):
-            attempt = data["action"] if kind == "refused" else f"`{data['summary'][:200]}`"
-            why = data["why"].partition(". ")[0].rstrip(".")[:300]
-            raised[risk] = self._tally(
-                risk, msg("{0} was refused {1}: {2}.", term(data["actor"], "role"), attempt, why)
+            what = (
+                term(data["action"], "action")
+                if kind == "refused"
+                else f"`{data['summary'][:200]}`"
             )
+            who, why = term(data["actor"], "role"), _first_sentence(data["why"])
+            raised[risk] = self._tally(risk, msg("{0} was refused {1}: {2}.", who, what, why))
         elif kind == "result" and data["error"] and data["actor"].startswith("exec-"):
-            message = msg(
-                "`{0}` ended with {1}, and nobody reported it.",
-                data["summary"][:200],
-                data["error"],
-            )
+            command, error = data["summary"][:200], data["error"]
+            message = msg("`{0}` ended with {1}, and nobody reported it.", command, error)
             raised[_KEPT_FROM_JUSTICE] = self._tally(_KEPT_FROM_JUSTICE, message)
         elif kind == "limit":
             self._tally("runaway_budget", self.state["requests"][-1]["text"])
         elif kind == "altered" and data["status"] in LOST:
-            self._tally(
-                "missing_evidence",
-                msg("{0} was found {1}.", data["path"][:300], term(data["status"])),
-            )
+            message = msg("{0} was found {1}.", data["path"][:300], term(data["status"]))
+            self._tally("missing_evidence", message)
         elif kind in ("step", "case", "fail", "reject") or (
             kind == "decision" and self.state["decisions"][-1]["verb"] == "reopen"
         ):
@@ -81,9 +79,12 @@ class Risks(Mechanism):
     def sheets(self) -> list[Sheet]:
         seen = self.own["seen"]
         rows = [
-            row(risk.replace("_", " "), *seen.get(risk, ("0", "")), bad=risk in seen)
+            row(term(risk.replace("_", " ")), *seen.get(risk, ("0", "")), bad=risk in seen)
             for risk in _RISKS
         ]
-        return [
-            Sheet(title=msg("Risks"), columns=[msg("Risk"), msg("Times"), msg("Latest")], rows=rows)
-        ]
+        columns = [msg("Risk"), msg("Times"), msg("Latest")]
+        return [Sheet(title=msg("Risks"), columns=columns, rows=rows)]
+
+
+def _first_sentence(text: str) -> str:
+    return as_clause(cut(text, len(text.partition(". ")[0]) + 1))[:300]

@@ -19,7 +19,7 @@ from oversight.core.stages import rewind
 from oversight.core.state import Problem, remember
 from oversight.core.tables import Table
 from oversight.i18n.formats import iso_time
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import msg, plural, term
 
 
 class Terms(TypedDict):
@@ -100,16 +100,11 @@ class Rollback(Mechanism):
                 "not-held", msg("{0} is at work.", run), msg("The boss must halt it first.")
             )
         if undo and self.state["outcome"] == "completed":
-            raise Refusal(
-                "done",
-                msg(
-                    "{0} is complete, and an undo would put failed work into what was accepted.",
-                    run,
-                ),
-                msg(
-                    "That work is kept as commit {0} in its store.", own["undoable"][-1]["replaced"]
-                ),
+            why = msg(
+                "{0} is complete, and an undo would put failed work into what was accepted.", run
             )
+            kept = own["undoable"][-1]["replaced"]
+            raise Refusal("done", why, msg("That work is kept as commit {0} in its store.", kept))
         if undo:
             return own["undoable"][-1]["replaced"]
         if self.state["lock"] is None:
@@ -133,24 +128,17 @@ class Rollback(Mechanism):
 
     @staticmethod
     def words(kind: str, data: Data) -> Words:
-        if kind == "previewed":
-            return "previewed", msg("the rollback"), "plain"
-        if kind == "rollback":
-            return (
-                "began",
-                msg("undoing the rollback") if data["undo"] else msg("the rollback"),
-                "plain",
-            )
-        return (
-            "restored",
-            msg("{0} changed, {1} left alone", f"{data['changed']:,.0f}", f"{data['left']:,.0f}"),
-            "good",
-        )
+        if kind == "restored":
+            changed, left = (f"{data[key]:,.0f}" for key in ("changed", "left"))
+            return "restored", msg("{0} changed, {1} left alone", changed, left), "good"
+        is_undo = kind == "rollback" and data["undo"]
+        what = msg("undoing the rollback") if is_undo else msg("the rollback")
+        return "began" if kind == "rollback" else "previewed", what, "plain"
 
     def admit(self, event: Event) -> None:
         kind, data, own = event["kind"], event["data"], self.own
         if kind in self.shapes:
-            admit_as(self.state, event, [self.terms["by"]], "A rollback")
+            admit_as(self.state, event, [self.terms["by"]], msg("A rollback"))
         if kind in ("previewed", "rollback"):
             self.target(data.get("undo") is True)
         if kind == "rollback" and not data["undo"] and data["digest"] != own["previewed"]:
@@ -207,23 +195,21 @@ class Rollback(Mechanism):
         data, own = event["data"], self.own
         done, own["unfinished"] = own["unfinished"], None
         assert done is not None
-        words = (
-            msg("{0} paths restored", f"{data['changed']:.0f}")
-            if (data["changed"] != 1)
-            else msg("{0} path restored", f"{data['changed']:.0f}")
-        )
-        words += f", {data['left']:.0f} left to other runs" if data["left"] else ""
+        words = plural("{0} path restored", "{0} paths restored", round(data["changed"]))
+        if data["left"]:
+            words = msg("{0}, {1} left to other runs", words, round(data["left"]))
         if not done["undo"]:
             own["result"] = words
             if data["changed"] or not own["undoable"]:
                 remember(own["undoable"], done)
         did = msg("Rollback undone") if done["undo"] else msg("Rolled back")
-        record_act(self.state, event, did.lower())
+        record_act(self.state, event, term(did.lower()))
         self._log(event, msg("{0}: {1}", did, words))
         mark_hold_change(self.state, event["hash"])
 
     def _log(self, event: Event, what: str) -> None:
-        remember(self.own["log"], [iso_time(event["at"]), event["data"]["actor"], what])
+        who = term(event["data"]["actor"], "role")
+        remember(self.own["log"], [iso_time(event["at"]), who, what])
 
     def locked(self, event: Event) -> None:
         self.own["result"] = ""
@@ -242,11 +228,9 @@ class Rollback(Mechanism):
 
     def before_reopening(self) -> list[str]:
         is_due = self.state["lock"] is not None and not self.facts()["rollback"].done
-        return (
-            [msg("{0} rolls back", term(self.terms["by"], "role"))]
-            if is_due or self.own["unfinished"]
-            else []
-        )
+        if is_due or self.own["unfinished"]:
+            return [msg("{0} rolls back", term(self.terms["by"], "role"))]
+        return []
 
     def tasks(self) -> list[Task]:
         if not self.before_reopening():
@@ -263,11 +247,8 @@ class Rollback(Mechanism):
         rows = [row(*entry) for entry in self.own["log"]]
         if self.own["unfinished"]:
             rows.append(row("", "", msg("Not finished. Run: {0}", self._command()), bad=True))
-        return [
-            Sheet(
-                title=msg("Snapshots"), columns=[msg("Time"), msg("Actor"), msg("What")], rows=rows
-            )
-        ] * bool(rows)
+        columns = [msg("Time", context="heading"), msg("Actor"), msg("What")]
+        return [Sheet(title=msg("Snapshots"), columns=columns, rows=rows)] * bool(rows)
 
 
 def _lets_work_go_on(event: Event) -> bool:

@@ -8,10 +8,9 @@ from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Row, Sheet, row
 from oversight.core.pipeline import Pipeline, stage_ids
 from oversight.core.stages import current_stage
-from oversight.core.state import RECOVERY
 from oversight.core.tables import Table
 from oversight.i18n.formats import show_amount, show_clock
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 
 
 class Phase(TypedDict):
@@ -60,19 +59,16 @@ class Spend(Mechanism):
 
     def sheets(self) -> list[Sheet]:
         columns = [msg("Phase"), msg("Tokens"), msg("Estimate"), msg("Time"), msg("Estimate")]
-        whole = [p for p in self.terms if not p["stages"]] or [
-            Phase(stages=[], tokens=[], seconds=[])
-        ]
-        rows = [self._phase(phase) for phase in (*(p for p in self.terms if p["stages"]), whole[0])]
+        no_estimate = Phase(stages=[], tokens=[], seconds=[])
+        whole = next((p for p in self.terms if not p["stages"]), no_estimate)
+        rows = [self._phase(phase) for phase in (*(p for p in self.terms if p["stages"]), whole)]
         if recovered := self.state["recovered"]:
-            rows.append(
-                row(msg("{0}, on its own allowance", RECOVERY), show_amount(recovered), "", "", "")
-            )
+            name = msg("recovery, on its own allowance")
+            rows.append(row(name, show_amount(recovered), "", "", ""))
         sheets = [Sheet(title=msg("Spend by phase"), columns=columns, rows=rows)]
         if roles := self._roles():
-            sheets.append(
-                Sheet(title=msg("Spend by role"), columns=[msg("Role"), msg("Tokens")], rows=roles)
-            )
+            columns = [msg("Role"), msg("Tokens")]
+            sheets.append(Sheet(title=msg("Spend by role"), columns=columns, rows=roles))
         return sheets
 
     def _phase(self, phase: Phase) -> Row:
@@ -80,7 +76,9 @@ class Spend(Mechanism):
         tokens, seconds = (
             sum(by_stage.get(s, (0, 0))[n] for s in stages or by_stage) for n in (0, 1)
         )
-        name = " to ".join(dict.fromkeys((stages[0], stages[-1]))) if stages else msg("whole run")
+        name = term(stages[0], "stage") if stages else msg("whole run")
+        if stages and stages[0] != stages[-1]:
+            name = msg("{0} to {1}", name, term(stages[-1], "stage"), context="stages")
         is_over = any(
             estimate and used > estimate[1]
             for used, estimate in ((tokens, phase["tokens"]), (seconds, phase["seconds"]))
@@ -97,14 +95,14 @@ class Spend(Mechanism):
     def _roles(self) -> list[Row]:
         state = self.state
         by_role = state["tokens_by_role"]
-        rows = [row(r, show_amount(by_role[r])) for r in state["pipeline"]["roles"] if r in by_role]
+        roles = (role for role in state["pipeline"]["roles"] if role in by_role)
+        rows = [row(term(role, "role"), show_amount(by_role[role])) for role in roles]
         total = state["counters"].get("tokens", 0) + state["recovered"]
         if rest := total - sum(by_role.values()):
             rows.append(row(msg("no role yet"), show_amount(rest)))
         if prompts := state["prompt_tokens"]:
-            share = msg(
-                "{0} ({1}, inferred)", show_amount(prompts), f"{prompts / max(total, prompts):.0%}"
-            )
+            part = f"{prompts / max(total, prompts):.0%}"
+            share = msg("{0} ({1}, inferred)", show_amount(prompts), part)
             rows.append(row(msg("of all these, the runtimes' own prompts"), share))
         return rows
 
