@@ -7,6 +7,7 @@ from itertools import islice
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import LONGEST_TEXT, Data
+from oversight.core.excerpts import cut
 from oversight.engine.hook.calls import setting_for
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_of
@@ -23,7 +24,6 @@ from oversight.features.harness.scan import Inspector
 from oversight.features.harness.scripts import scripts_of
 from oversight.guard.call import Call, Verdict
 from oversight.guard.judge import judge
-from oversight.i18n.cutting import before
 from oversight.i18n.message import join, msg
 from oversight.store.files import naming
 from oversight.store.snapshots.tree_index import Index, indexed_mark, mark_of, marks_in
@@ -108,8 +108,11 @@ def register_neighbours(workspace: Workspace, run: Run) -> None:
 
 
 def _lines(clauses: Clauses, pins: Pins) -> list[str]:
-    texts = (join(": ", pair) for pair in clause_lines(clauses) + pin_lines(pins["scripts"]))
-    return [line for text in texts for line in (before(text, "\n"), *text.split("\n")[1:])]
+    lines = []
+    for pair in clause_lines(clauses) + pin_lines(pins["scripts"]):
+        first, *rest = (text := join(": ", pair)).split("\n")
+        lines += cut(text, len(first)), *rest
+    return lines
 
 
 def amendment(workspace: Workspace, run: Run, file: str, clauses: Clauses) -> Data:

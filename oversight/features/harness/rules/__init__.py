@@ -5,6 +5,7 @@ from typing import ClassVar, TypedDict
 from oversight.core.actors import record_act
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
+from oversight.core.excerpts import cut
 from oversight.core.holds import finish
 from oversight.core.mechanism import Mechanism, Task
 from oversight.core.panels import Checklist, Sheet, Words
@@ -33,7 +34,6 @@ from oversight.features.harness.rules.verdict import (
     some,
     standing,
 )
-from oversight.i18n.cutting import cut
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import fill, join, msg, term
 

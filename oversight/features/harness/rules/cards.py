@@ -1,13 +1,12 @@
 """The questions that a contract puts to the boss, and what each answer does."""
 
 from oversight.core.events import Event
-from oversight.core.excerpts import one_line
+from oversight.core.excerpts import cut, one_line
 from oversight.core.requests import open_request
 from oversight.core.stages import rewind
 from oversight.core.state import Request, State
 from oversight.features.harness.rules.shapes import Card, Flag, Own
 from oversight.features.harness.rules.verdict import cause_line
-from oversight.i18n.cutting import before, cut
 from oversight.i18n.message import join, msg, plural, term
 
 _MOST_CAUSES = 20
@@ -87,6 +86,6 @@ class Cards:
             own["verification"] = own["verifying"] = own["verdict"] = None
             rewind(self.state, "execute")
         decision = self.state["decisions"][-1]
-        decision["subject"] = before(request["text"], "\n")
+        decision["subject"] = cut(request["text"], len(request["text"].partition("\n")[0]))
         if decision["awaits"] == "answer" and not self.state["halt"]:
             decision["status"] = "obeyed"  # the rules enforce it from this line on

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from oversight.core.events import Data
-from oversight.core.panels import Check, Checklist, Sheet, Words, row
+from oversight.core.panels import Check, Checklist, Row, Sheet, Words, row
 from oversight.core.state import State
 from oversight.features.harness.rules.shapes import LEVELS, ROLES, Clauses, Flag, Look, Own
 from oversight.features.harness.rules.verdict import current, failed_checks, lacking, some, standing
@@ -127,7 +127,7 @@ def sheets(state: State, own: Own, clauses: Clauses) -> list[Sheet]:
         row(term(role, "role", "harness"), known[role]["name"], _held(state, names))
         for role, names in holders(state).items()
     ]
-    found = (
+    found: tuple[tuple[str, list[str], list[Row]], ...] = (
         (msg("Veto {0}", own["vetoes"]), [msg("Cause"), msg("Why")], vetoes),
         (msg("Risk flags"), [msg("Level"), msg("Rule"), msg("Change")], flags),
         (msg("Confidence"), [msg("Point"), msg("Evidence")], points),

@@ -14,6 +14,7 @@ from oversight.core.decisions import read_document
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_shape
 from oversight.core.evidence import admit_evidence, pin_evidence, retire_evidence
+from oversight.core.excerpts import cut
 from oversight.core.holds import finish, mark_hold_change
 from oversight.core.mechanism import Fact, Mechanism, Task, facts_of
 from oversight.core.panels import Check, Checklist, Row, Sheet, Words, row
@@ -23,7 +24,6 @@ from oversight.core.stages import current_stage
 from oversight.core.state import BUDGETS, RECOVERY, Problem, remember
 from oversight.core.tables import Table
 from oversight.features.ministries.rules.records import signature
-from oversight.i18n.cutting import cut
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
 

@@ -191,7 +191,8 @@ class Records(Mechanism):
         for name, record in self._submitted_by_someone().items():
             lack = self._lack(name)
             file = None if lack else self._file_of(name)
-            words = lack or msg("{0} from {1}", term(name), term(record["by"], "role"))
+            by = term(record["by"], "role")
+            words = lack or msg("{0} from {1}", term(name), by, context="record")
             facts[f"record:{name}"] = Fact(not lack, words, file)
         # A record is the best evidence of what it is chiefly about.
         about = {self.terms["records"][n]["shows"][0]: p for n, p in self.own["paths"].items()}

@@ -5,11 +5,11 @@ from typing import TypedDict
 from oversight.core.calls import loop_of
 from oversight.core.events import Event
 from oversight.core.evidence import LOST
+from oversight.core.excerpts import cut
 from oversight.core.holds import open_requests
 from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Sheet, row
 from oversight.core.state import Problem
-from oversight.i18n.cutting import cut
 from oversight.i18n.message import as_clause, msg, term
 
 _KEPT_FROM_JUSTICE = "failure_kept_from_justice"
