@@ -51,7 +51,7 @@ def _render(text: str, code: str) -> str:
         between = _template(code, "", template, args) if template else ""
         whole = shown[0]
         for before, item in zip(args, shown[1:], strict=False):
-            is_closed = between == " " and isinstance(before, Message) and whole.endswith("。")
+            is_closed = between in " ，" and isinstance(before, Message) and whole.endswith("。")
             whole = _spaced(_spaced(whole, "" if is_closed else between), item)
         return whole
     found = _template(code, context, template, args)

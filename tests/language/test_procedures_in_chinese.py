@@ -39,3 +39,17 @@ def test_a_rollback_and_its_case(office):
     assert "“执行”阶段失败：No requests" in record
     assert "已回滚：已恢复 1 个路径" in record
     assert "允许重开，刑部，" in record
+
+
+def test_a_long_veto_is_translated_before_it_is_shortened(office):
+    shop = Shop(office)
+    shop.define()
+    office.ok("contract", "take", "fix")
+    shop.write(f"billing/{'r' * 200}.py", "RATE = 2\n")
+    office.ok("step", "fix", "execute", "--as", "executor")
+    office.cli("contract", "verify", "fix")
+    office.cli("contract", "gate", "fix")
+    assert (
+        "r.py 被修改，该文件位于禁区 billing/。缺少证据："
+        in (office.root / "data/harness.md").read_text()
+    )

@@ -104,7 +104,7 @@ def render_contracts(root: str, newest: State) -> None:
 
 def _log(contract: Contract) -> Sheet:
     run_id, own = contract.state["id"], contract.own
-    rows = [row(*entry) for entry in own["log"]]
+    rows = [row(*cells, tr(mask(detail))[:300]) for *cells, detail in own["log"]]
     if len(rows) == MOST_LOGGED:
         rows.insert(0, row(msg("earlier"), "", "", msg("see: oversight log {0}", run_id)))
     title = msg("{0} ({1} tool calls scanned)", run_id, own["calls"])

@@ -154,7 +154,7 @@ class Contract(Mechanism):
     def _log(self, event: Event, what: str, text: str) -> None:
         who = "boss" if event["kind"] == "decision" else event["data"].get("actor", "oversight")
         who = term(str(who)[:200], "role", "harness")
-        self.own["log"].append([iso_time(event["at"]), who, term(what, "verb"), cut(text, 300)])
+        self.own["log"].append([iso_time(event["at"]), who, term(what, "verb"), cut(text, 1000)])
         del self.own["log"][:-MOST_LOGGED]
 
     def _apply_own(self, event: Event) -> None:

@@ -8,7 +8,7 @@ from oversight.i18n.message import join, msg, term
 def some(items: list[str], most: int = 3) -> str:
     more = len(items) - most
     listed = join(", ", items[:most])
-    return join("", (listed, msg(" and {0} more", more))) if more > 0 else listed
+    return msg("{0} and {1} more", listed, more, context="a few") if more > 0 else listed
 
 
 def cause_line(rule: str, why: str) -> str:

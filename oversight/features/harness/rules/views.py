@@ -128,7 +128,7 @@ def sheets(state: State, own: Own, clauses: Clauses) -> list[Sheet]:
         for role, names in holders(state).items()
     ]
     found: tuple[tuple[str, list[str], list[Row]], ...] = (
-        (msg("Veto {0}", own["vetoes"]), [msg("Cause"), msg("Why")], vetoes),
+        (msg("Veto {0}", own["vetoes"]), [msg("Cause"), msg("Why", context="veto")], vetoes),
         (msg("Risk flags"), [msg("Level"), msg("Rule"), msg("Change")], flags),
         (msg("Confidence"), [msg("Point"), msg("Evidence")], points),
         (msg("Contract"), [], [row(*pair) for pair in terms(own, clauses)]),
