@@ -8,6 +8,7 @@ from oversight.core.commands import DONE, REFUSED, STILL_WAITING, USAGE, Result
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.pipeline import find_stage
 from oversight.core.requests import find_request, request_id
+from oversight.core.state import role_term, stage_term
 from oversight.engine.answers import wait_for_answer
 from oversight.engine.briefing import standing_evidence, wait_command
 from oversight.engine.caller import Caller
@@ -105,8 +106,7 @@ class Agent:
         if any(report.values()):
             data["report"] = report
         data = before_step(caller.workspace, caller.run, data)
-        name = state["pipeline"]["name"]
-        said = msg("{0} signed {1}.", term(data["role"], "role", name), term(stage, "stage", name))
+        said = msg("{0} signed {1}.", role_term(state, data["role"]), stage_term(state, stage))
         return caller.act("step", data, said)
 
     def reject(self, run: str, *, note: str) -> Result:

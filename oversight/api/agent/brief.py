@@ -11,7 +11,7 @@ from oversight.core.mechanism import mechanisms_of
 from oversight.core.pipeline import find_role
 from oversight.core.requests import REASONS, is_live
 from oversight.core.stages import current_stage
-from oversight.core.state import Request, State
+from oversight.core.state import Request, State, role_term, stage_term
 from oversight.engine.briefing import due_tasks, next_steps, obstacle, wait_command
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
@@ -20,6 +20,7 @@ from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
+from oversight.i18n.translation import tr
 from oversight.views.run_json import budgets_json
 from oversight.views.run_text import gauge_text
 from oversight.views.run_view import gauges_of
@@ -57,10 +58,10 @@ def brief(context: Context, run: Run) -> Result:
     }
     name, word = state["pipeline"]["name"], term(shown_state(state))
     lines = [
-        msg("{0} ({1}) is {2}, at {3}.", run.id, name, word, term(stage["id"], "stage", name))
+        msg("{0} ({1}) is {2}, at {3}.", run.id, name, word, stage_term(state, stage["id"]))
         if stage
         else msg("{0} ({1}) is {2}.", run.id, name, word),
-        join("; ", map(gauge_text, gauges)),
+        tr(msg("; ")).join(map(gauge_text, gauges)),
         *([held.why if due_tasks(state) else str(held)] if held else []),
         *guidance,
         *_turn_lines(state, steps),
@@ -90,12 +91,8 @@ def _guidance(state: State, role: str | None) -> list[str]:
     duty = state["pipeline"]["roles"].get(role or "", {"duty": ""})["duty"]
     advice = [line for m in mechanisms_of(state, MECHANISMS) for line in m.advice(role)]
     advice = [] if "halted" in holds_of(state) else advice
-    you = [msg("You are {0}. {1}", _role(state, role), term(duty))] if role and duty else []
+    you = [msg("You are {0}. {1}", role_term(state, role), term(duty))] if role and duty else []
     return [*you, *advice, *_news(state)]
-
-
-def _role(state: State, role: str) -> str:
-    return term(role, "role", state["pipeline"]["name"])
 
 
 def _news(state: State) -> list[str]:
@@ -113,13 +110,13 @@ def _news(state: State) -> list[str]:
     ][-_MOST_NOTES:]
     if state["rejection"]:
         stage, role, note = state["rejection"]
-        stage = term(stage, "stage", state["pipeline"]["name"])
-        lines.append(msg("Sent back at {0} by {1}: {2}", stage, _role(state, role), note))
+        stage, role = stage_term(state, stage), role_term(state, role)
+        lines.append(msg("Sent back at {0} by {1}: {2}", stage, role, note))
     return lines
 
 
 def _turn_lines(state: State, steps: list[str]) -> list[str]:
-    others = join(" and ", dict.fromkeys(_role(state, task.role) for task in due_tasks(state)))
+    others = join(" and ", dict.fromkeys(role_term(state, task.role) for task in due_tasks(state)))
     if others and not steps:
         return [msg("It is the turn of {0}, not yours.", others)]
     return [msg("Next: {0}", command) for command in steps]

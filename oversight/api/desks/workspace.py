@@ -180,7 +180,7 @@ class WorkspaceDesk:
                 return observed.timeline(limit)
             ledger = self._monitor.run_index.ledger_of(run.id) if run.source == "native" else None
             events = ledger.events_backward() if ledger else ()
-            rows = (timeline_row(e, counts) for e, counts in events if not counts or is_news(e))
+            rows = (timeline_row(e, ok, run.pipeline) for e, ok in events if not ok or is_news(e))
             return list(islice(rows, limit))
 
     def _observed(self, run: RunView) -> ObservedRun | None:

@@ -12,6 +12,7 @@ from oversight.api.boss_commands.runs.status import run_named
 from oversight.api.workspaces import desk_at
 from oversight.core.commands import Result
 from oversight.core.errors import OversightError
+from oversight.core.events import Event
 from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
@@ -43,16 +44,19 @@ def log(context: Context, run: str) -> Result:
 
 def _entries(root: str, name: str) -> Iterator[Entry]:
     try:
-        events = Workspace(root).run(name).ledger.events_forward()
+        ledger = Workspace(root).run(name).ledger
     except OversightError:
         desk = desk_at(root, read_only=True)
         rows = desk.timeline(run_named(desk.view(), name), sys.maxsize)
         extra: dict[str, Any] = {"seq": None, "kind": "observed", "counts": True, "data": {}}
         return ((row, extra) for row in reversed(rows))
-    return (
-        (timeline_row(e, ok), {"seq": e["seq"], "kind": e["kind"], "counts": ok, "data": e["data"]})
-        for e, ok in events
-    )
+    pipeline = ledger.state["pipeline"]["name"]
+    return (_entry(event, counts, pipeline) for event, counts in ledger.events_forward())
+
+
+def _entry(event: Event, counts: bool, pipeline: str) -> Entry:
+    extra = {"seq": event["seq"], "kind": event["kind"], "counts": counts, "data": event["data"]}
+    return timeline_row(event, counts, pipeline), extra
 
 
 def _line(row: TimelineRow) -> str:
