@@ -8,6 +8,7 @@ from typing import Any
 
 from oversight.engine.hook.signals import Signal
 from oversight.i18n.message import msg
+from oversight.i18n.translation import tr, translated
 from oversight.store.files import reader
 
 Payload = dict[str, Any]
@@ -69,12 +70,12 @@ def first_record(path: str) -> Payload:
 
 
 def printed(answer: Payload) -> Answer:
-    return json.dumps(answer), "", 0
+    return json.dumps(translated(answer)), "", 0
 
 
 def refusal(message: str) -> Answer:
     """Understood whatever the event is, for when that cannot be told."""
-    return "", msg("{0}\n", message or NO_REASON), 2
+    return "", tr(message or NO_REASON) + "\n", 2
 
 
 def with_context(event: str, message: str) -> Answer:

@@ -25,7 +25,7 @@ class Fields:
         value = self.values.get(key)
         if isinstance(value, str):
             return value
-        self._note(key, value, "text")
+        self._note(key, value, msg("text"))
         return ""
 
     def word(self, key: str, words: tuple[str, ...]) -> str | None:
@@ -84,17 +84,17 @@ class Fields:
         if not isinstance(value, dict):
             self._note(key, value, msg("an object"))
             value = {}
-        return Fields(value, f"{self._where}{key}.", self._problems)
+        return Fields(value, self._where + f"{key}.", self._problems)
 
     def rows(self, key: str) -> list["Fields"]:
         value = self.values.get(key)
         if not isinstance(value, list):
-            self._note(key, value, "a list")
+            self._note(key, value, msg("a list"))
             return []
         rows = []
         for index, row in enumerate(value):
             if isinstance(row, dict):
-                rows.append(Fields(row, f"{self._where}{key}[{index}].", self._problems))
+                rows.append(Fields(row, self._where + f"{key}[{index}].", self._problems))
             else:
                 self._note(f"{key}[{index}]", row, msg("an object"))
         return rows

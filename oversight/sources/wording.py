@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg
 from oversight.views.observed.observation import Finding
 
 _NAMED = 3
@@ -10,7 +10,7 @@ _NAMED = 3
 
 def some(items: Sequence[str], separator: str = ", ") -> str:
     more = [msg("and {0} more", len(items) - _NAMED)] if len(items) > _NAMED else []
-    return separator.join([*items[:_NAMED], *more])
+    return join(separator, [*items[:_NAMED], *more])
 
 
 def clipped(text: str, most: int) -> str:
@@ -20,10 +20,6 @@ def clipped(text: str, most: int) -> str:
 def gist(text: str, most: int = 120) -> str:
     """The start of a text, on one line."""
     return clipped(" ".join(text.split()), most)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def findings(messages: Mapping[str, str]) -> list[Finding]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 
 
 @contextmanager
@@ -20,8 +20,10 @@ def naming(path: str, doing: str) -> Iterator[None]:
         yield
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        cause = msg("the disk is full ({0})", error.strerror) if full else error.strerror or error
-        raise OversightError(msg("Cannot {0} {1}: {2}", doing, path, cause)) from error
+        cause = term(error.strerror, "system") if error.strerror else error
+        cause = msg("the disk is full ({0})", cause) if full else cause
+        verb = term(doing, "action")
+        raise OversightError(msg("Cannot {0} {1}: {2}", verb, path, cause)) from error
 
 
 def open_plain(path: str, flags: int = os.O_RDONLY) -> int:

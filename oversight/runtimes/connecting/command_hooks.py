@@ -87,7 +87,8 @@ class CommandHooks(NamedTuple):
         if not (scope.is_user or next(self._all_ours(settings, None), None)):
             edits += let_into_git(_folder(scope), self.file)
         if settings.text != before:
-            what = msg("removed our hooks") + (msg(" and sandbox settings") if protected else "")
+            what = msg("removed our hooks")
+            what = msg("removed our hooks and sandbox settings") if protected else what
             may_go = receipt.original is None or receipt.get(["created"])
             is_ours = may_go and settings.text.strip() == "{}"
             edits.insert(0, Edit(settings.path, None if is_ours else settings.text.encode(), what))

@@ -16,7 +16,8 @@ UNPINNED = msg(
 )
 
 _HOMES = {"--config-home": "XDG_CONFIG_HOME", "--state-home": "XDG_STATE_HOME"}
-_FAILED = msg(
+# Part of the hook's line, which is the same in every language.
+_FAILED = (
     "The oversight hook failed, so the answer is no. Its user can find out why with: oversight "
     "doctor"
 )
@@ -24,14 +25,12 @@ _FAILED = msg(
 
 def gate_line(runtime: str, scope: Scope, file: str) -> str:
     """Only exit status 2 refuses, and Gemini CLI wants a reason with it."""
-    advice = msg(
-        "{0}. If oversight was uninstalled, its user can remove the hook: in {1}, delete each "
-        "entry under hooks whose command names oversight.",
-        _FAILED,
-        file,
+    advice = (
+        f"{_FAILED}. If oversight was uninstalled, its user can remove the hook: in {file}, "
+        "delete each entry under hooks whose command names oversight."
     )
     # Through /bin/sh, because Codex uses the user's shell, and every shell reads this form.
-    refuse = ["/bin/sh", "-c", msg("echo {0} >&2; exit 2", shlex.quote(advice))]
+    refuse = ["/bin/sh", "-c", f"echo {shlex.quote(advice)} >&2; exit 2"]
     return f"{_command(runtime, scope)} || {_joined(refuse)}"
 
 
@@ -62,8 +61,8 @@ def is_for_another_folder(line: str, scope: Scope) -> bool:
 
 def unpinned_gate_line(runtime: str, root: str | None) -> str:
     """As the first release wrote it."""
-    refuse = msg("/bin/sh -c 'echo {0} >&2; exit 2'", _FAILED)
-    return msg("{0} || {1}", _joined(unpinned(hook_words(runtime, root))), refuse)
+    refuse = f"/bin/sh -c 'echo {_FAILED} >&2; exit 2'"
+    return f"{_joined(unpinned(hook_words(runtime, root)))} || {refuse}"
 
 
 def unpinned(words: list[str]) -> list[str]:

@@ -65,10 +65,8 @@ class JsonSettings:
 
     def _require(self, keys: Keys, value: object, kind: type) -> None:
         if not isinstance(value, kind):
-            name, wanted = (
-                ".".join(map(str, keys)),
-                msg("a list") if kind is list else msg("an object"),
-            )
+            name = ".".join(map(str, keys))
+            wanted = msg("a list") if kind is list else msg("an object")
             raise OversightError(msg("{0}: {1} must be {2}", self.path, name, wanted))
 
     def set(self, keys: Keys, value: object) -> None:

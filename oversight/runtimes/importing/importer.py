@@ -17,7 +17,7 @@ from oversight.engine.pipelines import load_pipeline
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id, session_title
 from oversight.engine.workspace import Workspace
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg
 from oversight.runtimes import runtime_named
 from oversight.runtimes.importing.events import (
     Update,
@@ -72,10 +72,9 @@ def import_folder(workspace: Workspace, runtime: str, folder: str) -> Outcome:
     found = history.sessions_in(os.path.abspath(folder), problems) if history else []
     sessions = sorted(_one_of_each(found), key=_began)
     if not sessions:
-        causes = "".join(msg(" {0}: {1}.", problem.file, problem.why) for problem in problems[:5])
-        raise OversightError(
-            msg("There is no {0} transcript to import in {1}.{2}", runtime, folder, causes)
-        )
+        none = msg("There is no {0} transcript to import in {1}.", runtime, folder)
+        causes = (msg("{0}: {1}.", problem.file, problem.why) for problem in problems[:5])
+        raise OversightError(join(" ", [none, *causes]))
     importer = _Importer(workspace, runtime)
     found_in_all = len(sessions)
     sessions = [session for session in sessions if not importer.is_part_of_another(session)]

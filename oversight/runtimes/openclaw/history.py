@@ -92,7 +92,7 @@ class _Transcript:
                 damaged = [
                     n for n, line in lines if line.strip() and not thread.take(line, items_in, 0, 0)
                 ]
-                problems.damaged(where, msg("archived line"), damaged)
+                problems.damaged(where, "archived line", damaged)
             except ValueError as error:
                 problems.unreadable(where, error)
         damaged = []

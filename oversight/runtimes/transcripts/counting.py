@@ -92,9 +92,7 @@ def merged(responses: Iterable[Response]) -> dict[str, Response]:
 
 
 def advance(
-    mark: Mark,
-    found: dict[str, Response],
-    earlier: Callable[[], dict[str, Response]] | None,
+    mark: Mark, found: dict[str, Response], earlier: Callable[[], dict[str, Response]] | None
 ) -> tuple[list[Response], Mark]:
     """What `found` adds to all that the mark has counted, and the mark that includes it.
 

@@ -16,7 +16,7 @@ import msgspec
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.engine.hook.calls import call_record, call_summary
-from oversight.i18n.message import msg
+from oversight.i18n.message import fill, msg, term
 from oversight.runtimes.transcripts.counting import DAMAGE, Mark, Record, Response, time_of
 from oversight.runtimes.transcripts.lines import (
     CHECKED,
@@ -108,17 +108,16 @@ class Problem(NamedTuple):
 class Problems(list[Problem]):
     def unreadable(self, path: str, error: Exception) -> None:
         cause = error.__cause__ or error
-        self.append(
-            Problem(path, msg("cannot be read: {0}", getattr(cause, "strerror", None) or cause))
-        )
+        said = term(getattr(cause, "strerror", None) or "", "system") or cause
+        self.append(Problem(path, msg("cannot be read: {0}", said)))
 
     def damaged(self, path: str, what: str, numbers: list[int]) -> None:
         if numbers:
             named = ", ".join(map(str, numbers[:_LINES_NAMED]))
             if more := len(numbers[_LINES_NAMED:]):
                 named += msg(" and {0} more", f"{more:,}")
-            why = f"{what}s {named} are" if numbers[1:] else f"{what} {named} is"
-            self.append(Problem(path, msg("{0} damaged", why)))
+            why = msg("{0}s {1} are damaged") if numbers[1:] else msg("{0} {1} is damaged")
+            self.append(Problem(path, fill(why, term(what, "unit"), named)))
 
 
 def files_under(folder: str, problems: Problems) -> Iterator[str]:

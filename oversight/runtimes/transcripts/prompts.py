@@ -2,8 +2,6 @@
 
 import re
 
-from oversight.i18n.message import msg
-
 # Patterns are compiled when first used: most hooks have no prompt to read.
 _OPENING = (
     r"<((?:ide_|local-command-|command-|bash-)[\w-]{1,40}"
@@ -64,5 +62,5 @@ def _without_blocks(prompt: str) -> tuple[str, str]:
             break  # the user's own mention of a tag
         kept.append(prompt[start : found.start()])
         blocks[found[1]], start = prompt[found.end() : end], end + len(closing)
-    command = msg("{0} {1}", blocks.get("command-name", ""), blocks.get("command-args", ""))
+    command = f"{blocks.get('command-name', '')} {blocks.get('command-args', '')}"
     return "".join([*kept, prompt[start:]]), command.strip()

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
-from oversight.i18n.message import join, msg
 from oversight.i18n.text import name_key
 from oversight.sources.fields import Fields
 
@@ -33,13 +32,13 @@ _BUTTONS = {
     "🚫取消": ("cancelled", ""),
     "▶恢复": ("resumed", ""),
     "✅准奏": ("approved", "Assigned"),
-    "✅御批准奏": ("approved", msg("Done")),
+    "✅御批准奏": ("approved", "Done"),
     "🚫封驳": ("rejected", "Zhongshu"),
 }
 _ACTIONS = {
     "create": "created",
     "state": "moved",
-    "flow": msg("handed off"),
+    "flow": "handed off",
     "progress": "reported",
     "done": "finished",
     "block": "blocked",
@@ -51,7 +50,7 @@ _ACTIONS = {
 }
 _MOVES = ("create", "state", "done", "block", "confirm_approve", "confirm_reject")
 # These commands write to the task and then, a moment later, to the audit log.
-_LOGGED_TWICE = {"flow": msg("handed off"), "done": msg("handed off"), "progress": "reported"}
+_LOGGED_TWICE = {"flow": "handed off", "done": "handed off", "progress": "reported"}
 _TWIN_SECONDS = 2
 
 
@@ -107,11 +106,9 @@ def _from_flow(row: Fields) -> Entry:
         if sender == _BOSS:
             return Entry(at, "boss", "boss", "ordered", remark)
     if sender == "PendingConfirm":
-        return Entry(at, "agent", agent, "moved", msg("{0} → {1}: {2}", sender, to, remark), to)
+        return Entry(at, "agent", agent, "moved", f"{sender} → {to}: {remark}", to)
     who = agent or AGENTS.get(sender, sender)
-    return Entry(
-        at, "agent", who, msg("handed off"), msg("{0} → {1}: {2}", sender, to, remark), to=to
-    )
+    return Entry(at, "agent", who, "handed off", f"{sender} → {to}: {remark}", to=to)
 
 
 def _from_report(row: Fields) -> Entry:
@@ -129,8 +126,8 @@ def _from_report(row: Fields) -> Entry:
 def _from_audit(row: Fields, times: dict[str, list[float]], trimmed: bool) -> Entry:
     at, action = row.time("ts"), row.text("action")
     before, after = row.text("from"), row.text("to")
-    change = msg("{0} → {1}", before, after).strip() if after else before
-    text = join(": ", (part for part in (change, row.text("reason")) if part))
+    change = f"{before} → {after}".strip() if after else before
+    text = ": ".join(part for part in (change, row.text("reason")) if part)
     refused = action.endswith(("_rejected", "_denied"))
     state = before if action == "pending_confirm" else ""
     if action in _MOVES:

@@ -121,8 +121,8 @@ def _warnings(task: Fields, stop: Entry | None, todos: list[Check], reports: int
     if stop and state not in ("Blocked", "Cancelled"):
         found["boss_overridden"] = msg(
             "The boss {0} this task and never resumed it, yet it is {1}.",
-            stop.what,
-            state or msg("open"),
+            term(stop.what, "verb"),
+            state or term("open"),
         )
     if state == "Done" and open_todos:
         found["done_with_open_todos"] = msg(
@@ -134,9 +134,8 @@ def _warnings(task: Fields, stop: Entry | None, todos: list[Check], reports: int
         )
     if state == "Blocked" and not stop:
         reason = task.text("block")
-        found["blocked"] = msg(
-            "Blocked: {0}", msg("no reason given") if reason in _FILLERS else reason
-        )
+        reason = msg("no reason given") if reason in _FILLERS else reason
+        found["blocked"] = msg("Blocked: {0}", reason)
     if state not in STATES:
         found["unknown_state"] = msg("{0} is not one of Edict's states.", repr(state[:80]))
     return findings(found)
@@ -149,14 +148,14 @@ def _facts(task: Fields, cost: float | None) -> dict[str, str]:
         "Now": task.text("now"),
         # `block` keeps its text after the task has moved on.
         "Reason": task.text("block") if task.text("state") in ("Blocked", "Cancelled") else "",
-        "Awaiting": msg("{0} to confirm {1}", term(confirmer, "role"), target) if target else "",
+        "Awaiting": msg("{0} to confirm {1}", confirmer, target) if target else "",
         "Department": task.text("org"),
         "Due": task.text("eta"),
         "Criteria": task.text("ac"),
         "Output": task.text("output"),
         "Cost": "" if cost is None else msg("{0} (self-reported)", show_dollars(cost)),
         "Rejections": str(task.count("review_round") or ""),
-        "Archived": "yes" if task.flag("archived") else "",
+        "Archived": msg("yes") if task.flag("archived") else "",
     }
     return {label: value for label, value in facts.items() if value not in _FILLERS}
 
@@ -169,7 +168,9 @@ def _pending_target(task: Fields) -> str:
 def _todo(todo: Fields) -> Check:
     status = todo.text("status")
     detail = msg("in progress") if status == "in-progress" else ""
-    return Check(label=todo.text("title") or "untitled", done=_TODO_DONE.get(status), detail=detail)
+    return Check(
+        label=todo.text("title") or msg("untitled"), done=_TODO_DONE.get(status), detail=detail
+    )
 
 
 def _agents(history: list[Entry]) -> list[ObservedAgent]:
@@ -182,7 +183,7 @@ def _agents(history: list[Entry]) -> list[ObservedAgent]:
             name=entry.who,
             role=DEPARTMENTS.get(entry.who, ""),
             last_at=entry.at,
-            last_did=msg("{0} {1}", entry.what, entry.text),
+            last_did=term(entry.what, "verb") + f" {entry.text}",
             tokens=tokens if entry.tokens is None else (tokens or 0) + entry.tokens,
         )
     return list(agents.values())

@@ -1,9 +1,9 @@
 """A contract's state is what its files claim. These are the reasons to doubt the claim."""
 
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, plural, term
 from oversight.sources.harness.contract import Contract
 from oversight.sources.harness.memory import LedgerSummary, Memory, changed_terms
-from oversight.sources.wording import counted, some
+from oversight.sources.wording import some
 
 MOST_VETOES = 3
 
@@ -22,9 +22,8 @@ def ledger_warnings(summary: LedgerSummary) -> dict[str, str]:
     found = {}
     if violations := summary["violations"]:
         files = some(list(dict.fromkeys(violation["files"] for violation in violations)), "; ")
-        found["red_violation"] = msg(
-            "{0} found a red zone touched: {1}.", counted(summary["violation_count"], "scan"), files
-        )
+        scans = plural("{0} scan", "{0} scans", summary["violation_count"])
+        found["red_violation"] = msg("{0} found a red zone touched: {1}.", scans, files)
     if summary["entries"] > 1:
         found["recreated"] = msg(
             "A contract of this name was created {0} times.", summary["entries"]
@@ -48,7 +47,7 @@ def contract_warnings(contract: Contract, memory: Memory) -> dict[str, str]:
         ran = [result.command for result in results]
         if not results or not all(result.passed for result in results):
             why = msg("a command failed") if results else msg("no command has a result")
-            found["pass_without_verify"] = msg("It claims to be {0}, yet {1}.", state, why)
+            found["pass_without_verify"] = msg("It claims to be {0}, yet {1}.", term(state), why)
         elif ran != contract.terms.verify_commands:
             found["other_commands_verified"] = msg(
                 "The commands that passed are not the contract's."

@@ -143,7 +143,7 @@ def moments_since(contract: Contract, now: Memory, last: Memory | None) -> Itera
         text = join("; ", texts) or msg("the terms are back as first seen")
         yield Moment(at=at, who="unknown", what="edited", text=text)
     if now["flags"] != (last["flags"] if last else []):
-        yield Moment(at=at, who="scanner", what="scanned", text=some(now["flags"]) or "clean")
+        yield Moment(at=at, who="scanner", what="scanned", text=some(now["flags"]) or msg("clean"))
     # A verdict that a later verify has overtaken is older than the file, by how much is unknown.
     gated_at = None if contract.has_stale_gate else at
     if now["vetoes"] > (last["vetoes"] if last else 0):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.sources.harness.contract import CommandResult, Contract, Terms
 from oversight.sources.harness.memory import Pin, pins_of
 from oversight.sources.wording import clipped, gist
@@ -12,7 +12,7 @@ _TERMS = {
     "intent": msg("Intent"),
     "acceptance": msg("Acceptance"),
     "forbidden": msg("Forbidden"),
-    "verify_commands": "Verify",
+    "verify_commands": msg("Verify", context="contract"),
 }
 _OUTPUT_SHOWN = 200
 
@@ -58,11 +58,7 @@ def results_sheet(results: list[CommandResult]) -> Sheet:
 
 def gate_checklist(contract: Contract) -> Checklist:
     items = [
-        Check(
-            label=check.label,
-            done=check.passed,
-            detail="" if check.passed else "failed",
-        )
+        Check(label=check.label, done=check.passed, detail="" if check.passed else term("failed"))
         for check in contract.gate_checks
     ]
     return Checklist(title=msg("Last gate"), items=items)

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from oversight.core.events import LONGEST_TEXT
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import capitalized, msg, plural, term
 from oversight.sources.moot_court.proceedings import STAGES, Turn
 from oversight.sources.moot_court.record import Record
 from oversight.sources.observations import strip
-from oversight.sources.wording import clipped, counted, gist
+from oversight.sources.wording import clipped, gist
 from oversight.views.observed.observation import (
     Moment,
     Observation,
@@ -30,7 +30,7 @@ def observe(run_id: str, record: Record) -> Observation:
         done.add("delivery")
     run: Observation = {
         **blank_observation(run_id, PIPELINE),
-        "title": msg("{0} hearing in {1}/", record.case_type.capitalize(), record.folder),
+        "title": msg("{0} hearing in {1}/", capitalized(term(record.case_type)), record.folder),
         "source_state": record.state,
         "stage": stage,
         "stages": strip(
@@ -53,7 +53,7 @@ def observe(run_id: str, record: Record) -> Observation:
         "details": _details(record),
         "agents": [_agent(role, record) for role in record.roles],
         "files": [
-            ObservedFile(path=file, label=name.replace("_", " "))
+            ObservedFile(path=file, label=term(name.replace("_", " "), "deliverable"))
             for name, file in record.deliverables.items()
             if file and file not in record.withheld
         ],
@@ -80,7 +80,7 @@ def _working(record: Record) -> str | None:
 def _deliverables(record: Record) -> Checklist:
     items = [
         Check(
-            label=name.replace("_", " "),
+            label=term(name.replace("_", " "), "deliverable"),
             done=file is not None,
             detail=msg("not shown") if file in record.withheld else "",
         )
@@ -99,16 +99,20 @@ def _speeches(record: Record) -> Sheet:
 def _speech(turn: Turn, turn_ids: dict[int | None, str]) -> Row:
     answers = ", ".join(turn_ids.get(seq, "?") for seq in turn.responds_to)
     said = {
-        "spoken": turn.text,
-        "cancelled": msg("Cancelled: {0}", turn.text),
-        "waiting": "Awaited",
+        "spoken": gist(turn.text),
+        "cancelled": msg("Cancelled: {0}", gist(turn.text, 109)).strip(),
+        "waiting": msg("Awaited"),
     }
     return row(
-        *(turn.turn_id, turn.role, turn.stage, gist(turn.issue, 40), gist(answers, 40)),
-        gist(said[turn.state]),
+        *(turn.turn_id, *_role_and_stage(turn), gist(turn.issue, 40), gist(answers, 40)),
+        said[turn.state],
         done=turn.state == "spoken",
         bad=turn.state == "cancelled",
     )
+
+
+def _role_and_stage(turn: Turn) -> tuple[str, str]:
+    return term(turn.role, "role", PIPELINE), term(turn.stage, "stage", PIPELINE)
 
 
 def _facts(record: Record) -> dict[str, str]:
@@ -122,10 +126,10 @@ def _facts(record: Record) -> dict[str, str]:
     else:
         facts["Turn"] = msg("the clerk, to dispatch or close")
     facts["Speeches"] = str(len(record.speeches))
-    events = counted(len(record.hashes), "event")
+    events = plural("{0} event", "{0} events", len(record.hashes))
     facts["Chain"] = msg("{0}, ending {1}", events, record.hashes[-1][:8])
-    if record.private_documents:
-        facts["Private"] = msg("{0}, not shown", counted(len(record.private_documents), "document"))
+    if count := len(record.private_documents):
+        facts["Private"] = plural("{0} document, not shown", "{0} documents, not shown", count)
     return facts
 
 
@@ -179,26 +183,21 @@ def _agent(role: str, record: Record) -> ObservedAgent:
 
 
 def _history(record: Record) -> Iterator[Moment]:
-    budget = msg("{0} hearing, at most {1} dispatches", record.case_type, record.max_turns)
+    budget = msg("{0} hearing, at most {1} dispatches", term(record.case_type), record.max_turns)
     yield Moment(at=record.started_at, who=CLERK, what="opened", text=budget)
     for version, at in enumerate(record.revised_at, 2):
         yield Moment(
             at=at, who=CLERK, what="revised", text=msg("the materials, to version {0}", version)
         )
     for turn in record.turns:
-        called = msg(
-            "{0}: {1}, {2}, on {3}",
-            turn.turn_id,
-            term(turn.role, "role"),
-            term(turn.stage, "stage"),
-            gist(turn.issue),
-        )
+        role, stage = _role_and_stage(turn)
+        called = msg("{0}: {1}, {2}, on {3}", turn.turn_id, role, stage, gist(turn.issue))
         yield Moment(at=turn.at, who=CLERK, what="dispatched", text=called)
-        text = msg("{0}: {1}", turn.turn_id, clipped(turn.text, LONGEST_TEXT))
+        text = f"{turn.turn_id}: {clipped(turn.text, LONGEST_TEXT)}"
         if turn.state == "spoken":
             yield Moment(at=turn.ended_at, who=turn.role, what="spoke", text=text)
         elif turn.state == "cancelled":
             yield Moment(at=turn.ended_at, who=CLERK, what="cancelled", text=text)
     if closing := record.closing:
-        text = msg("{0}: {1}", closing.status, clipped(closing.reason, LONGEST_TEXT))
+        text = msg("{0}: {1}", term(closing.status), clipped(closing.reason, LONGEST_TEXT))
         yield Moment(at=closing.at, who=CLERK, what="closed", text=text)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.events import is_name
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.sources.files import inside
 from oversight.sources.moot_court import record_files
 from oversight.sources.moot_court.chain import Chain, event_file, load_chain
@@ -143,7 +143,7 @@ def _begin(chain: Chain) -> Proceedings:
         if chain.events:
             return Proceedings(payload, time_of(chain.events[0]))
     except Malformed as why:
-        fault = f"{event_file(1)}: {why}"
+        fault = msg("{0}: {1}", event_file(1), why)
     raise BrokenAtStart(fault, claimed if is_name(claimed) else None)
 
 
@@ -184,7 +184,7 @@ class _Screen:
 
     def turn(self, turn: Turn) -> Turn:
         issue = self._text(turn.issue, turn.seq, msg("the issue of {0}", turn.turn_id))
-        where = f"{turn.turn_id} ({turn.role})"
+        where = msg("{0} ({1})", turn.turn_id, term(turn.role, "role"))
         return turn._replace(issue=issue, text=self._text(turn.text, turn.seq, where))
 
     def closing(self, closing: Closing, seq: int) -> Closing:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.i18n.message import join, msg, term
+from oversight.i18n.message import join, msg
 from oversight.sources.task_order.milestones import is_milestone
 from oversight.sources.task_order.outline import PARAGRAPH, Line, folded
 from oversight.sources.task_order.quantities import quantities, spelled_out
@@ -87,13 +87,8 @@ def read_estimates(lines: list[Line]) -> tuple[list[Phase], list[str]]:
                 phases[stages][kind] = estimates[0].amount
             else:
                 quotes = join(" and ", list(dict.fromkeys(e.line.quoted for e in estimates))[:4])
-                warnings.append(
-                    msg(
-                        "A {0} estimate is given as different amounts: {1}",
-                        term(NOUNS[kind]),
-                        quotes,
-                    )
-                )
+                why = msg("A {0} estimate is given as different amounts: {1}", NOUNS[kind], quotes)
+                warnings.append(why)
     quoted = dict.fromkeys(line.quoted for line in sorted(unclear, key=lambda line: line.number))
     warnings += [msg("An estimate is unclear and is left out: {0}", quote) for quote in quoted]
     sections = (line for line in lines if line.rank > 1 and is_bare(_BRACKETS.sub("", line.label)))

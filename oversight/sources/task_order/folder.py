@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.i18n.message import msg
+from oversight.i18n.message import fill, join, msg
 from oversight.sources.files import names_in, read_text, status_of
 from oversight.sources.task_order import FOLDER
 from oversight.sources.task_order.evidence import Evidence, gather
@@ -42,7 +42,7 @@ def read_folder(root: str) -> Reading:
     names = names_in(root, FOLDER)
     found, failures = _monitor(root, names, newest_versions(names))
     if failures and not found:
-        raise OversightError("; ".join(failures))
+        raise OversightError(join("; ", failures))
     runs = {}
     for file, order, evidence in found:
         warnings = list(order.warnings)
@@ -92,7 +92,7 @@ def _load(root: str, file: OrderFile, stamp: object) -> Order | str:
     except OversightError as error:
         return str(error)
     if not text or not text.strip():  # editors empty a file before they write it
-        return msg("{0} is {1}", file.path, "missing" if text is None else "empty")
+        return fill(msg("{0} is missing") if text is None else msg("{0} is empty"), file.path)
     try:
         return parse_order(text, file.prefix)
     except OversightError as error:

@@ -67,10 +67,9 @@ def read_milestones(lines: list[Line]) -> tuple[list[Milestone], list[Finding]]:
     bodies = _labelled(listed) or _unlabelled(listed) or _labelled(lines)
     if not bodies:
         section = next((line for line in lines if _SECTION.search(line.label)), None)
-        where = f": {section.quoted}" if section else "."
-        return [], [
-            Finding(kind="missing_milestones", message=msg("No milestones were found{0}", where))
-        ]
+        why = msg("No milestones were found")
+        why = msg("{0}: {1}", why, section.quoted) if section else msg("{0}.", why)
+        return [], [Finding(kind="missing_milestones", message=why)]
     milestones, warnings = [], []
     room = MOST_DELIVERABLES
     for name, body in bodies.items():

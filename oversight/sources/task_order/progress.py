@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from oversight.core.panels import Check, Checklist
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join, msg, term
 from oversight.sources.observations import label_of, strip
 from oversight.sources.task_order.evidence import Evidence
 from oversight.sources.task_order.milestones import Deliverable, Milestone
@@ -33,6 +33,7 @@ _PATTERNS = {
     "archive": r"archiv|归档",
 }
 _JUSTICE_CASE = re.compile(r"justice|刑部")
+_CASE = msg("justice case")
 
 
 class _Expected(NamedTuple):
@@ -52,12 +53,12 @@ def observe(run_id: str, order_path: str, order: Order, evidence: Evidence) -> O
     stage = "archive" if finished else _current_stage(expected, shown)
     if finished:
         shown.add(stage)
-    unshown = [label_of(name) for name in STAGES[: STAGES.index(stage)] if name not in shown]
-    cases = [path for path, label in labels.items() if label == "justice case"]
+    unshown = [name for name in STAGES[: STAGES.index(stage)] if name not in shown]
+    cases = [path for path, label in labels.items() if label == _CASE]
     facts = {
         "Order": order_path,
-        "Awaiting": ", ".join(item.name for item in expected if not item.path),
-        "No file shows": join(", ", unshown),
+        "Awaiting": join(", ", (item.name for item in expected if not item.path)),
+        "No file shows": join(", ", (term(label_of(name), "stage") for name in unshown)),
         "Justice case": ", ".join(cases),
     }
     warnings = list(order.warnings)
@@ -141,8 +142,8 @@ def _labels(order_path: str, expected: list[_Expected], evidence: Evidence) -> d
     }
     for path, topic in sorted(evidence.topics.items()):
         stages = ["report"] if path == evidence.final_report else _stages_named(topic)
-        label = msg("justice case") if _JUSTICE_CASE.search(topic) else (stages or ["related"])[0]
-        labels.setdefault(path, label)
+        label = term(stages[0], "stage") if stages else msg("related")
+        labels.setdefault(path, _CASE if _JUSTICE_CASE.search(topic) else label)
     return labels
 
 

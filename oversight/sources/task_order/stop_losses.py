@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join, msg, term
 from oversight.sources.task_order.milestones import is_milestone
 from oversight.sources.task_order.outline import PARAGRAPH, Line, folded
 from oversight.sources.task_order.quantities import Quantity, quantities, seconds_in, spelled_out
@@ -14,7 +14,7 @@ from oversight.views.observed.observation import Finding
 
 MOST_FIGURES = 500
 
-NOUNS = {"seconds": "time", "tokens": "token", "retries": "retry"}
+NOUNS = {"seconds": term("time"), "tokens": term("token"), "retries": term("retry")}
 _TOPIC = re.compile(
     r"(?P<tokens>tokens?|\btok\b|令牌|词元)"
     r"|(?P<retries>retr(?:y|ie[sd])|re-tr(?:y|ies)|re-?runs?|重试|重跑|重做|返工)"

@@ -14,7 +14,7 @@ from hashlib import sha256
 from typing import Any, BinaryIO, NamedTuple, TypedDict, cast
 
 from oversight.core.errors import OversightError
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import msg
 from oversight.store.files import make_folder, naming, reader, write_chunks
 from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journals.journal import LATEST_TIME, SEAL, SEAL_LENGTH
@@ -119,10 +119,7 @@ def sealed(fields: dict[str, Any], prev: str) -> tuple[bytes, str]:
 
 
 def write_export(
-    path: str,
-    manifest: Manifest,
-    pieces: Iterable[bytes],
-    sign: Callable[[str], str] | None,
+    path: str, manifest: Manifest, pieces: Iterable[bytes], sign: Callable[[str], str] | None
 ) -> int:
     """Whole or not at all, and private. No piece may span two files. Returns the size."""
 
@@ -171,7 +168,7 @@ def read_export(path: str, target_of: Callable[[Manifest, str], str | None]) -> 
                 for _ in lines.pieces_of(entry):
                     pass
                 continue
-            with naming(msg("{0} from {1}", entry["path"], term(path, "role")), "unpack"):
+            with naming(msg("{0} from {1}", entry["path"], path), "unpack"):
                 make_folder(os.path.dirname(target))
                 with open(target, "xb") as unpacked:
                     unpacked.writelines(lines.pieces_of(entry))

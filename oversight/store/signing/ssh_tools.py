@@ -15,10 +15,7 @@ _TIMEOUT = 10.0
 
 
 def _run(
-    command: Sequence[str],
-    given: bytes = b"",
-    timeout: float = _TIMEOUT,
-    keep: Sequence[int] = (),
+    command: Sequence[str], given: bytes = b"", timeout: float = _TIMEOUT, keep: Sequence[int] = ()
 ) -> subprocess.CompletedProcess[bytes]:
     """With no terminal and no dialog, a passphrase is read from `given` or not at all."""
     environment = os.environ | {"SSH_ASKPASS_REQUIRE": "never", "LC_ALL": "C"}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.store.files import names_in, read_bytes, write_whole
+from oversight.i18n.stored import restore_messages, with_templates
 from oversight.store.folders import state_folder
 from oversight.store.signing.key_trust import KeyTrust
 
@@ -30,7 +31,7 @@ class TrustReport(NamedTuple):
 
 def _read(path: str) -> TrustReport:
     with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
-        fields = json.loads(read_bytes(path, _LARGEST))
+        fields = restore_messages(json.loads(read_bytes(path, _LARGEST)))
         return TrustReport(*(str(fields[name]) for name in TrustReport._fields))
     return TrustReport()
 
@@ -71,4 +72,4 @@ def write_trust_report(key_trust: KeyTrust, side: str) -> None:
         if report != old and not any(report):
             os.unlink(path)
         elif report != old and os.path.isdir(key_trust.folder):
-            write_whole(path, json.dumps(report._asdict()).encode(), durable=False)
+            write_whole(path, json.dumps(with_templates(report._asdict())).encode(), durable=False)

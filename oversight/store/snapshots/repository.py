@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from oversight.core.errors import OversightError, Refusal
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.i18n.text import visible
 from oversight.store import files
 from oversight.store.git import run_git, start_git
@@ -182,7 +182,7 @@ class Store:
             path = os.path.normpath(self._at(name))
             with files.naming(visible(path), "read"), suppress(FileNotFoundError):
                 if stat.S_IFMT(os.lstat(path).st_mode) != kind:
-                    raise self._damaged(msg("{0} is not a plain {1}", path, called))
+                    raise self._damaged(msg("{0} is not a plain {1}", path, term(called)))
 
         for name in _FOLDERS:
             expect(name, stat.S_IFDIR, "folder")
@@ -239,10 +239,9 @@ class Store:
                 _check_version(environment)
                 errors.seek(0)
                 said = visible(errors.read(1000).decode(errors="replace").strip())
-                raise OversightError(
-                    msg("git {0} failed on the snapshot store {1}: ", arguments[0], self.folder)
-                    + (said or msg("status {0}", process.returncode))
-                )
+                what = msg("git {0} failed on the snapshot store {1}", arguments[0], self.folder)
+                cause = said or msg("status {0}", process.returncode)
+                raise OversightError(msg("{0}: {1}", what, cause))
 
 
 def _borrowing_repository(home: str, packs: str, incoming: str | None) -> dict[str, str]:
