@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
-from oversight.store.files import names_in, read_bytes, write_whole
 from oversight.i18n.stored import restore_messages, with_templates
+from oversight.store.files import names_in, read_bytes, write_whole
 from oversight.store.folders import state_folder
 from oversight.store.signing.key_trust import KeyTrust
 
