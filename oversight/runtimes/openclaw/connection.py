@@ -128,7 +128,8 @@ def disconnect(scope: Scope, everything: bool) -> Plan:
     if len(settings.listed(_ALLOWED)) > 1:  # an empty list would allow every plugin
         _take_out(settings, _ALLOWED, _ID)
     is_ours = receipt.get(["created"]) and settings.source.strip() == "{}"
-    what = msg("removed our plugin") + (msg(" and sandbox settings") if protected else "")
+    what = msg("removed our plugin")
+    what = msg("removed our plugin and sandbox settings") if protected else what
     plugin = _plugin_folder(settings)
     copies = (os.path.join(plugin, name) for name in names_in(plugin))
     config = Edit(settings.path, None if is_ours else settings.source.encode(), what)

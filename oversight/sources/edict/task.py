@@ -168,9 +168,8 @@ def _pending_target(task: Fields) -> str:
 def _todo(todo: Fields) -> Check:
     status = todo.text("status")
     detail = msg("in progress") if status == "in-progress" else ""
-    return Check(
-        label=todo.text("title") or msg("untitled"), done=_TODO_DONE.get(status), detail=detail
-    )
+    label = todo.text("title") or msg("untitled")
+    return Check(label=label, done=_TODO_DONE.get(status), detail=detail)
 
 
 def _agents(history: list[Entry]) -> list[ObservedAgent]:

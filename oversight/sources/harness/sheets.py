@@ -10,7 +10,7 @@ from oversight.sources.wording import clipped, gist
 
 _TERMS = {
     "intent": msg("Intent"),
-    "acceptance": msg("Acceptance"),
+    "acceptance": msg("Acceptance", context="contract"),
     "forbidden": msg("Forbidden"),
     "verify_commands": msg("Verify", context="contract"),
 }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.lifecycle import is_run_id
 from oversight.i18n.formats import show_budget
-from oversight.i18n.message import fill, join, msg
+from oversight.i18n.message import join, msg
 from oversight.sources.files import names_in, read_text
 from oversight.sources.task_order.drill import wants_drill
 from oversight.sources.task_order.estimates import Phase, read_estimates
@@ -41,9 +41,8 @@ def adopt(path: str) -> Adopted:
     whole_path = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
     text = read_text(os.sep, whole_path, MOST_BYTES)
     if not text or not text.strip():
-        raise OversightError(
-            fill(msg("{0} is missing") if text is None else msg("{0} is empty"), path)
-        )
+        why = msg("{0} is missing", path) if text is None else msg("{0} is empty", path)
+        raise OversightError(why)
     folder, name = os.path.split(whole_path)
     file = next(iter(newest_versions([name])), None)
     try:

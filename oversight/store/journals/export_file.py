@@ -168,7 +168,7 @@ def read_export(path: str, target_of: Callable[[Manifest, str], str | None]) -> 
                 for _ in lines.pieces_of(entry):
                     pass
                 continue
-            with naming(msg("{0} from {1}", entry["path"], path), "unpack"):
+            with naming(msg("{0} from {1}", entry["path"], path, context="export"), "unpack"):
                 make_folder(os.path.dirname(target))
                 with open(target, "xb") as unpacked:
                     unpacked.writelines(lines.pieces_of(entry))
