@@ -28,7 +28,7 @@ def visible(text: str, *, multiline: bool = False) -> str:
         if character not in _EMOJI_STYLES or unicodedata.category(previous) != "So":
             shown.append(_spelled(character) if _is_hidden(character) else character)
         previous = character
-    return "".join(shown)
+    return text if (spelled := "".join(shown)) == text else spelled  # a Message stays one
 
 
 def _is_hidden(character: str) -> bool:
