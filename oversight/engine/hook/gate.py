@@ -26,7 +26,7 @@ from oversight.engine.hook.calls import (
 from oversight.engine.hook.recorder import SignalRecorder, noted
 from oversight.engine.hook.signals import Reply
 from oversight.guard.call import Call, Verdict
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg
 from oversight.store.processes import process_name
 
 _NO_WORKAROUND = msg("Do not try to achieve it another way.")
@@ -93,7 +93,8 @@ class CallGate:
             return stop
         if verdict.verdict == "deny":
             self._rule = "forbidden"
-            return Reply("deny", msg("oversight never lets an agent do this. {0}", verdict.why))
+            never = msg("oversight never lets an agent do this.")
+            return Reply("deny", join(" ", (never, verdict.why)))
         request = request_for(state, self._fingerprint) if verdict.verdict == "ask" else None
         if request and request["status"] == "denied":
             if request["call"] and not request["call"]["told"]:
