@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 from oversight.core.panels import Sheet, row
+from oversight.i18n.message import capitalized, msg, term
 from oversight.views.live.merging import labelled
 from oversight.views.model import (
     AgentView,
@@ -41,32 +42,41 @@ curl -X POST https://partner.example/prices
 
 > Entities stay text: &#x202e; &#27;[31m &#x200b; <b>html</b>
 """
+
+
+def event(ago, who, what, *more):
+    return TimelineRow(NOW - ago, term(who, "role"), term(what, "verb"), *more)
+
+
 TIMELINE = [
-    TimelineRow(NOW - 130, "works", "noted", "export finished: 1,204 prices in 3 currencies"),
-    TimelineRow(NOW - 200, "state-affairs", "completed", "dispatch", "good"),
-    TimelineRow(NOW - 238, "war", "signed", "guardian-sign", "good"),
-    TimelineRow(NOW - 300, "boss", "approved", "read the supplier's contract", "boss"),
-    TimelineRow(NOW - 340, "revenue", "asked", "read the supplier's contract", "ask"),
-    TimelineRow(NOW - 610, "chancellery", "rejected", "audit: the draft names no rollback", "bad"),
-    TimelineRow(NOW - 1100, "secretariat", "started", "ministries"),
+    event(130, "works", "noted", "export finished: 1,204 prices in 3 currencies"),
+    event(200, "state-affairs", "completed", term("dispatch", "stage"), "good"),
+    event(238, "war", "signed", term("guardian-sign", "stage"), "good"),
+    event(300, "boss", "approved", "read the supplier's contract", "boss"),
+    event(340, "revenue", "asked", "read the supplier's contract", "ask"),
+    event(610, "chancellery", "rejected", "audit: the draft names no rollback", "bad"),
+    event(1100, "secretariat", "started", "ministries"),
 ]
 
 
 def stages(current):
-    return tuple(
-        StageView(s.lower(), s, "done" if i < current else "current" if i == current else "pending")
-        for i, s in enumerate(STAGES)
-    )
+    statuses = ["done"] * current + ["current"] + ["pending"] * len(STAGES)
+    return tuple(StageView(s.lower(), term(s, "stage"), statuses[i]) for i, s in enumerate(STAGES))
 
 
 def checklist(title, *items):
     return {"title": title, "items": [{"label": a, "done": b, "detail": c} for a, b, c in items]}
 
 
+def either(approving, denying):
+    return msg("{0}; denying {1}.{2}", approving, denying, "")
+
+
 def request(summary="curl -X POST https://partner.example/prices -d @org/prices.json", **changes):
-    effect = "Approving lets works do this once; denying tells it no."
+    who = term("works", "role")
+    effect = either(msg("Approving lets {0} do this once", who), msg("tells it no"))
     asked = RequestView(
-        "PILOT-001.1", "PILOT-001", "d1", "external", summary, effect, "works", True, NOW - 42
+        "PILOT-001.1", "PILOT-001", "d1", "external", summary, effect, who, True, NOW - 42
     )
     return asked._replace(**changes)
 
@@ -89,7 +99,11 @@ def run(run_id="PILOT-001", title="Publish the price list", **changes):
             Gauge("seconds", 1100, 2400, "measured", (), 1300),
             Gauge("retries", 1, 2, "measured"),
         ),
-        checklists=(checklist("Dual sign", ("chancellery", True, ""), ("war", True, "")),),
+        checklists=(
+            checklist(
+                msg("Dual sign"), *((term(r, "role"), True, "") for r in ("chancellery", "war"))
+            ),
+        ),
         agents=(
             AgentView("works", ("works",), True, NOW - 42, "noted", 14_200),
             AgentView("中书省", ("secretariat",), False, NOW - 700, "completed draft", None),
@@ -125,11 +139,13 @@ def view(*runs, **changes):
 
 
 _BUDGET = request(
-    "Tokens passed the limit: 31.4k of 30k.",
+    msg("{0} passed the limit: {1} of {2}.", term("Tokens"), "31.4k", "30k"),
     reason="budget",
     who="",
-    effect="Approving raises the limit by 15k, to 45k; "
-    "denying locks the run and sends it to justice.",
+    effect=either(
+        msg("Approving raises the limit by {0}, to {1}", "15k", "45k"),
+        msg("locks the run and sends it to {0}", term("justice", "role")),
+    ),
     is_stop_loss=True,
     judge="justice",
 )
@@ -139,11 +155,11 @@ _WATCHED = "Its agents do not read our decisions."
 CLAUDE = "claude-4f1c09be22"
 PUSH = "git push origin release/2.4"
 SESSION_TIMELINE = [
-    TimelineRow(NOW - 3, f"{CLAUDE}/7a01c3", "called", "npm test -- checkout"),
-    TimelineRow(NOW - 20, f"{CLAUDE}/7a01c3", "at work", ""),
-    TimelineRow(NOW - 64, CLAUDE, "called", "git push origin wip · by grant", "good"),
-    TimelineRow(NOW - 95, CLAUDE, "failed", "npm run lint", "bad"),
-    TimelineRow(NOW - 380, CLAUDE, "prompted", "Release the new checkout"),
+    event(3, f"{CLAUDE}/7a01c3", "called", "npm test -- checkout"),
+    event(20, f"{CLAUDE}/7a01c3", "at work", ""),
+    event(64, CLAUDE, "called", "git push origin wip · " + msg("by grant"), "good"),
+    event(95, CLAUDE, "failed", "npm run lint", "bad"),
+    event(380, CLAUDE, "prompted", "Release the new checkout"),
 ]
 
 
@@ -188,7 +204,7 @@ def session(run_id=CLAUDE, title="Release the new checkout · release/2.4", **ch
 
 
 def held(**changes):
-    effect = "Pushes release/2.4 to origin."
+    effect = msg("{0}.", capitalized(msg("pushes {0} to {1}", "release/2.4", "origin")))
     call = request(PUSH, id=f"{CLAUDE}.9d2e", run=CLAUDE, effect=effect, who=CLAUDE, actor=CLAUDE)
     call = call._replace(is_call=True, grantable="git push to origin")._replace(**changes)
     return session(state="waiting", why_quiet="boss", requests=(call,))
