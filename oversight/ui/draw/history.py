@@ -12,7 +12,7 @@ from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
 from oversight.ui.text.lines import BLANK, Line, fit, gap, join, line, styled
 
-ORDERS = ("ended", "duration", msg(" tokens"), "cost", "waited")
+ORDERS = ("ended", "duration", "tokens", "cost", "waited")
 
 _OUTCOME_COLOURS = {"completed": "good", "failed": "bad"}
 _BASIS_MARKS = {"self-reported": "*", "inferred": "~"}
@@ -39,16 +39,16 @@ def entry(run: RunView, *, is_archived: bool = False) -> Entry:
     terms = run.reach, run.outcome or "", "archived" if is_archived else ""
     when = day_of(ended), time_of_day(ended, "%b %d")
     words = name_key("|".join((*fields, *terms, *(tr(term(word)) for word in terms), *when)))
-    spent = used(run, msg(" tokens")), used(run, "usd")
+    spent = used(run, "tokens"), used(run, "usd")
     return Entry(run, is_archived, words, ended, duration, *spent, run.waited)
 
 
 def _columns(width: int) -> dict[str, int]:
-    fixed = {"ended": 12, "outcome": 11, "duration": 9, msg(" tokens"): 8, "cost": 8, "waited": 8}
+    fixed = {"ended": 12, "outcome": 11, "duration": 9, "tokens": 8, "cost": 8, "waited": 8}
     if width < _TITLES_FROM:
-        fixed |= {"ended": 6, msg(" tokens"): 7, "cost": 7, "waited": 7}
+        fixed |= {"ended": 6, "tokens": 7, "cost": 7, "waited": 7}
     if width < 70:
-        del fixed[msg(" tokens")], fixed["duration"]
+        del fixed["tokens"], fixed["duration"]
     room = width - 2 - sum(size + 1 for size in fixed.values())
     names = {"run": 20, "title": room - 21} if width >= _TITLES_FROM else {"run": room}
     return {"ended": fixed.pop("ended"), **names, **fixed}
@@ -71,9 +71,7 @@ def heading(order: str, width: int) -> Line:
 
 def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     run, status = item.run, status_of(item.run)
-    basis = next(
-        (_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == msg(" tokens")), ""
-    )
+    basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
     name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
     title = (line(msg("archived "), "italic muted") if item.is_archived else BLANK) + line(
         run.title
@@ -89,7 +87,7 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
             _OUTCOME_COLOURS.get(run.outcome or "", "muted"),
         ),
         "duration": _figure("seconds", item.duration),
-        msg(" tokens"): _figure(msg(" tokens"), item.tokens, basis),
+        "tokens": _figure("tokens", item.tokens, basis),
         "cost": _figure("usd", item.cost),
         "waited": _figure("seconds", item.waited),
     }
@@ -112,7 +110,7 @@ def totals(entries: Sequence[Entry]) -> Line:
     """A sum that leaves out an unknown figure is a lower bound, and says so."""
     parts = []
     for name, unit, after in (
-        (msg(" tokens"), msg(" tokens"), msg(" tokens")),
+        ("tokens", "tokens", msg(" tokens")),
         ("cost", "usd", ""),
         ("waited", "seconds", msg(" waiting for you")),
     ):
