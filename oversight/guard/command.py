@@ -104,9 +104,8 @@ class Shell(ABC):
     def spend(self, steps: int) -> None:
         self.findings.steps += steps
         if self.findings.steps > MOST_STEPS:
-            raise Unreadable(
-                msg("takes more than the {0} steps that can be followed", f"{MOST_STEPS:,}")
-            )
+            why = msg("takes more than the {0} steps that can be followed", f"{MOST_STEPS:,}")
+            raise Unreadable(why)
 
     @abstractmethod
     def script(self, text: str, stdin: Stream = NOTHING) -> Stream: ...

@@ -37,9 +37,8 @@ def read_bytes(root: str, relative: str, most_bytes: int) -> bytes | None:
             if not stat.S_ISREG(found.st_mode):
                 raise OversightError(msg("{0} is not a regular file", relative))
             if found.st_size > most_bytes:
-                raise OversightError(
-                    msg("{0} is larger than {1} bytes", relative, f"{most_bytes:,}")
-                )
+                why = msg("{0} is larger than {1} bytes", relative, f"{most_bytes:,}")
+                raise OversightError(why)
             return file.read(found.st_size)
     except (FileNotFoundError, NotADirectoryError):
         return None

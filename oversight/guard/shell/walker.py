@@ -27,9 +27,8 @@ _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 class Walker(Shell):
     def script(self, text: str, stdin: Stream = NOTHING) -> Stream:
         if len(text) > LONGEST_SCRIPT:
-            raise Unreadable(
-                msg("is longer than the {0} characters that can be read", f"{LONGEST_SCRIPT:,}")
-            )
+            why = msg("is longer than the {0} characters that can be read", f"{LONGEST_SCRIPT:,}")
+            raise Unreadable(why)
         self.spend(len(text) // 200)
         root = parse(words.to_source(text))
         if root.has_error and "<<" in text:
@@ -193,9 +192,8 @@ class Walker(Shell):
         self.spend(steps)
         self.depth += 1
         if self.depth > DEEPEST:
-            raise Unreadable(
-                msg("is nested more than the {0} levels that can be followed", DEEPEST)
-            )
+            why = msg("is nested more than the {0} levels that can be followed", DEEPEST)
+            raise Unreadable(why)
 
 
 def judge_script(script: str, files: Files) -> None:

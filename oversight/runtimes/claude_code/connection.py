@@ -123,9 +123,8 @@ def _require_on(*files: str) -> None:
             raise OversightError(msg("{0} turns all hooks off with {1}.", settings.path, variable))
     for settings in readable:
         if (is_off := settings.get(["disableAllHooks"])) is True:
-            raise OversightError(
-                msg("{0} turns all hooks off with disableAllHooks.", settings.path)
-            )
+            why = msg("{0} turns all hooks off with disableAllHooks.", settings.path)
+            raise OversightError(why)
         if is_off is False:
             return
 
@@ -148,15 +147,14 @@ def _require_valid(settings: JsonSettings, *, is_strict: bool = False) -> None:
     )
     for name, choices in CHOICES.items():
         if isinstance(value := settings.get(name.split(".")), str) and value not in choices.split():
-            raise UntestedSettings(
-                msg(
-                    "Claude Code as tested ignores all of {0}, and so our hooks, unless {1} is "
-                    "one of: {2}. `claude doctor` tells whether yours does.",
-                    settings.path,
-                    name,
-                    choices,
-                )
+            why = msg(
+                "Claude Code as tested ignores all of {0}, and so our hooks, unless {1} is "
+                "one of: {2}. `claude doctor` tells whether yours does.",
+                settings.path,
+                name,
+                choices,
             )
+            raise UntestedSettings(why)
 
 
 def loses_hooks(source: str, path: str) -> bool:

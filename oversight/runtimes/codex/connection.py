@@ -150,15 +150,14 @@ def _protection(scope: Scope) -> Edit:
     path = _config(scope)
     theirs = _OUR_LINES.sub("", text_of(path) or "")
     if taken := _SANDBOX_KEYS & _parsed(path, theirs).keys():
-        raise OversightError(
-            msg(
-                "{0} chooses its own sandbox with {1}. Remove that line, or connect without "
-                "--protect and deny {2} in your own profile.",
-                path,
-                min(taken),
-                key_path(),
-            )
+        why = msg(
+            "{0} chooses its own sandbox with {1}. Remove that line, or connect without "
+            "--protect and deny {2} in your own profile.",
+            path,
+            min(taken),
+            key_path(),
         )
+        raise OversightError(why)
     access = {**dict.fromkeys(kept_from_agents(scope.root), "read"), key_path(): "deny"}
     lines = [
         _BEGIN,

@@ -99,24 +99,22 @@ def difference(file: str, found: Sequence[str], wanted: Sequence[str]) -> Oversi
     """Why the hook in a file is not the one that `connect` would write."""
     theirs, ours = ((option_of(words, "-C") or "").rstrip(os.sep) for words in (found, wanted))
     if theirs and ours and theirs != ours:
-        return OversightError(
-            msg(
-                "The hook in {0} names another folder, {1}: this project was copied or moved.",
-                file,
-                theirs,
-            )
+        why = msg(
+            "The hook in {0} names another folder, {1}: this project was copied or moved.",
+            file,
+            theirs,
         )
+        return OversightError(why)
     for option, variable in _HOMES.items():
         theirs, ours = (option_of(words, option) or "" for words in (found, wanted))
         if theirs and theirs != ours:
-            return OversightError(
-                msg(
-                    "The hook in {0} has {1} as its {2}, and this desk has {3}, so decisions made "
-                    "here do not reach it.",
-                    file,
-                    theirs,
-                    variable,
-                    ours,
-                )
+            why = msg(
+                "The hook in {0} has {1} as its {2}, and this desk has {3}, so decisions made "
+                "here do not reach it.",
+                file,
+                theirs,
+                variable,
+                ours,
             )
+            return OversightError(why)
     return OversightError(msg("The hook in {0} was edited, or is for another install.", file))

@@ -103,9 +103,8 @@ def probe(words: list[str], payload: dict[str, Any], root: str) -> None:
         raise OversightError(msg("The hook failed its test: {0}", error)) from None
     if b"oversight's probe" not in ran.stdout:
         said = " ".join((ran.stderr or ran.stdout).decode(errors="replace").split())[-600:]
-        raise OversightError(
-            msg("The hook failed its test (exit status {0}): {1}", ran.returncode, said)
-        )
+        why = msg("The hook failed its test (exit status {0}): {1}", ran.returncode, said)
+        raise OversightError(why)
 
 
 def install_warnings() -> list[str]:

@@ -52,11 +52,10 @@ def require_shape(
     failure: type[OversightError] = OversightError,
 ) -> None:
     if error := type_error(settings.data, shape):
-        raise failure(
-            msg(
-                "{0} ignores all of {1}, and so our hooks, until you correct one value: {2}.",
-                title,
-                settings.path,
-                error.replace("`$.", "`"),
-            )
+        why = msg(
+            "{0} ignores all of {1}, and so our hooks, until you correct one value: {2}.",
+            title,
+            settings.path,
+            error.replace("`$.", "`"),
         )
+        raise failure(why)

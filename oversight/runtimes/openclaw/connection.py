@@ -152,13 +152,11 @@ def check(scope: Scope) -> list[str]:
     if _literal(_plugin_folder(settings)) not in settings.listed(_PATHS):
         raise not_loaded
     if obstacle := next(_obstacles(settings), None):
-        raise OversightError(
-            msg("{0} keeps our plugin from working: {1}.", settings.path, obstacle)
-        )
+        why = msg("{0} keeps our plugin from working: {1}.", settings.path, obstacle)
+        raise OversightError(why)
     if _install(settings):
-        raise OversightError(
-            msg("The plugin in {0} is missing, edited or out of date.", _plugin_folder(settings))
-        )
+        why = msg("The plugin in {0} is missing, edited or out of date.", _plugin_folder(settings))
+        raise OversightError(why)
     event = {"toolName": "exec", "params": {"command": "echo probe"}}
     payload = {
         "hook": "before_tool_call",

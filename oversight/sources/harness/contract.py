@@ -93,9 +93,8 @@ def parse_contract(content: bytes, file_name: str) -> Contract:
         )
     for key in (*Terms._fields, "verify_results", "risk_flags", "gate_checks"):
         if isinstance(items := values.get(key), list) and len(items) > MOST_ITEMS:
-            raise OversightError(
-                msg("{0} has more than {1} items in {2}", file_name, MOST_ITEMS, key)
-            )
+            why = msg("{0} has more than {1} items in {2}", file_name, MOST_ITEMS, key)
+            raise OversightError(why)
     try:
         terms = Terms(*(_items(values.get(key)) for key in Terms._fields))
         flags = sorted(_items(values.get("risk_flags")))

@@ -73,9 +73,8 @@ class Redactor:
             elif not document.is_public and len(letters) >= SHORTEST_DOCUMENT:
                 private.setdefault(letters, _Secret(document.id, document.since, len(letters)))
         if len(private) > MOST_PRIVATE_TEXTS:
-            raise OversightError(
-                msg("it has had more than {0} private documents", f"{MOST_PRIVATE_TEXTS:,}")
-            )
+            why = msg("it has had more than {0} private documents", f"{MOST_PRIVATE_TEXTS:,}")
+            raise OversightError(why)
         if sum(map(len, private)) > MOST_PRIVATE_LETTERS:
             raise OversightError(
                 msg("its private documents hold more than {0} letters", f"{MOST_PRIVATE_LETTERS:,}")

@@ -76,9 +76,8 @@ class _Payload:
     def each(self, key: str, kind: type) -> list[Any]:
         items = list(self.of(key, list))
         if len(items) > MOST_DOCUMENTS or any(type(item) is not kind for item in items):
-            raise Malformed(
-                msg("its {0} are of the wrong kind, or more than {1}", key, f"{MOST_DOCUMENTS:,}")
-            )
+            why = msg("its {0} are of the wrong kind, or more than {1}", key, f"{MOST_DOCUMENTS:,}")
+            raise Malformed(why)
         return items
 
 

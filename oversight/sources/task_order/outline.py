@@ -73,9 +73,8 @@ def outline(document: str) -> list[Line]:
     if len(rows) > MOST_LINES:
         raise OversightError(msg("it has more than {0} lines", f"{MOST_LINES:,}"))
     if long := [number for number, row in enumerate(rows, 1) if len(row) > LONGEST_LINE]:
-        raise OversightError(
-            msg("line {0} is longer than {1} characters", long[0], f"{LONGEST_LINE:,}")
-        )
+        why = msg("line {0} is longer than {1} characters", long[0], f"{LONGEST_LINE:,}")
+        raise OversightError(why)
     kept = _WITHDRAWN.sub(lambda gone: "\n" * gone[0].count("\n"), "\n".join(rows))
     plain = dedent("\n".join(map(_plain, kept.split("\n")))).split("\n")
     lines: list[Line] = []

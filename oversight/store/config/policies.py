@@ -23,9 +23,8 @@ def load_policy(path: str) -> Policy:
     """It takes the place of the workspace's file, over the user's and the defaults."""
     values = read_toml(path)
     if not values.keys() & {"guard", "limits", "session", "stall"}:
-        raise OversightError(
-            msg("{0}: a policy needs [guard], [limits], [session] or [stall]", path)
-        )
+        why = msg("{0}: a policy needs [guard], [limits], [session] or [stall]", path)
+        raise OversightError(why)
     with blaming(path):
         limits = parse_budgets(Table(values).table("limits"))
     users = os.path.join(config_folder(), "config.toml")

@@ -128,9 +128,8 @@ def write_export(
         for line in _lines(manifest, pieces, sign):
             size += len(line)
             if size > LARGEST_EXPORT or len(line) > _LONGEST_LINE:
-                raise OversightError(
-                    msg("{0} would be larger than an export may be. Try --no-evidence.", path)
-                )
+                why = msg("{0} would be larger than an export may be. Try --no-evidence.", path)
+                raise OversightError(why)
             yield line
 
     with naming(path, "write"):

@@ -139,9 +139,8 @@ def _load_own(passphrase: str | None) -> Key:
             raise OversightError(msg("{0} is not a usable OpenSSH private key", path)) from None
         raise OversightError(msg("Wrong passphrase for {0}", path)) from None
     if not isinstance(key, Ed25519PrivateKey):
-        raise OversightError(
-            msg("{0} is not an Ed25519 key. For others: oversight key use FILE", path)
-        )
+        why = msg("{0} is not an Ed25519 key. For others: oversight key use FILE", path)
+        raise OversightError(why)
     raw_key, sign_bytes = key.public_key().public_bytes_raw(), key.sign
     return Key(sshsig.public_blob(raw_key), lambda text, _: sshsig.sign(text, raw_key, sign_bytes))
 

@@ -84,16 +84,14 @@ def sign(
         command = ["ssh-keygen", "-Y", "sign", "-n", NAMESPACE, "-f", key, f"{folder}/message"]
         result = _run(command, os.fsencode(passphrase or "") + b"\n", timeout)
         if result.returncode and file:
-            raise OversightError(
-                msg("ssh-keygen could not sign with {0}: {1}", file, _error_line(result))
-            )
+            why = msg("ssh-keygen could not sign with {0}: {1}", file, _error_line(result))
+            raise OversightError(why)
         if result.returncode:
-            raise OversightError(
-                msg(
-                    "ssh-agent did not sign: it refused, is out of reach, or no longer holds your "
-                    "key. `ssh-add -l` shows which."
-                )
+            why = msg(
+                "ssh-agent did not sign: it refused, is out of reach, or no longer holds your "
+                "key. `ssh-add -l` shows which."
             )
+            raise OversightError(why)
         with open(f"{folder}/message.sig") as signature:
             return signature.read()
 

@@ -41,14 +41,12 @@ def files_in(folder: str) -> Iterator[str]:
                 with naming(path := os.path.join(inside, name), "read"):
                     size, count = size + os.stat(path).st_size, count + 1
                 if size > MOST_BYTES:
-                    raise OversightError(
-                        msg("{0} holds more than {1} MB", folder, MOST_BYTES >> 20)
-                    )
+                    why = msg("{0} holds more than {1} MB", folder, MOST_BYTES >> 20)
+                    raise OversightError(why)
                 yield os.path.relpath(path, folder)
             if count > MOST_FILES:
-                raise OversightError(
-                    msg("{0} holds more than {1} files and folders", folder, f"{MOST_FILES:,}")
-                )
+                why = msg("{0} holds more than {1} files and folders", folder, f"{MOST_FILES:,}")
+                raise OversightError(why)
 
 
 def file_digest(path: str) -> str:

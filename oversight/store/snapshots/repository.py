@@ -166,14 +166,13 @@ class Store:
         return os.path.join(self.folder, name)
 
     def _damaged(self, cause: str) -> OversightError:
-        return OversightError(
-            msg(
-                "The snapshot store {0} is damaged: {1}. Put back a copy of it, or move it away "
-                "to begin an empty one.",
-                self.folder,
-                visible(cause),
-            )
+        why = msg(
+            "The snapshot store {0} is damaged: {1}. Put back a copy of it, or move it away "
+            "to begin an empty one.",
+            self.folder,
+            visible(cause),
         )
+        return OversightError(why)
 
     def _check_layout(self) -> None:
         """A link would send our writes elsewhere, and a pipe would make git wait for ever."""
@@ -195,9 +194,8 @@ class Store:
     ) -> Iterator[IO[bytes]]:
         for wanted in ids:
             if len(wanted) != 64 or wanted.strip("0123456789abcdef"):
-                raise OversightError(
-                    msg("'{0}' is not an id in the snapshot store", visible(wanted))
-                )
+                why = msg("'{0}' is not an id in the snapshot store", visible(wanted))
+                raise OversightError(why)
         self._check_layout()
         if not os.path.isdir(self._packs):
             raise OversightError(msg("The snapshot store {0} is missing", self.folder))

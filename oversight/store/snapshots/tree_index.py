@@ -103,15 +103,14 @@ class _Walk:
             return []
         self._count += len(folder.ctimes) + 1
         if self._count > trees.MOST_ENTRIES or name.count("/") >= trees.DEEPEST:
-            raise OversightError(
-                msg(
-                    "More than {0} files and folders, or {1} levels, would be watched (reached at "
-                    "{2}). List what is generated under `ignore` in the contract.",
-                    f"{trees.MOST_ENTRIES:,}",
-                    trees.DEEPEST,
-                    trees.shown(self.root, name),
-                )
+            why = msg(
+                "More than {0} files and folders, or {1} levels, would be watched (reached at "
+                "{2}). List what is generated under `ignore` in the contract.",
+                f"{trees.MOST_ENTRIES:,}",
+                trees.DEEPEST,
+                trees.shown(self.root, name),
             )
+            raise OversightError(why)
         return [joined(name, below) for below in folder.folders]
 
     def _read(self, name: str) -> Folder:

@@ -118,9 +118,8 @@ def tops_of(scope: Sequence[str]) -> set[str]:
     """The scope's paths in their plain spelling, less those inside another. The root is ""."""
     for path in scope:
         if not path or path.startswith("/") or "\0" in path or ".." in path.split("/"):
-            raise OversightError(
-                msg("The scope '{0}' is not a path inside the workspace", visible(path))
-            )
+            why = msg("The scope '{0}' is not a path inside the workspace", visible(path))
+            raise OversightError(why)
     paths = {os.path.normpath(path) for path in scope}
     if "." in paths:
         return {""}
@@ -206,18 +205,16 @@ def _listing(
         if kind not in _KINDS or is_left_out(path) or skip(path):
             return False
         if len(found) == MOST_ENTRIES:
-            raise OversightError(
-                msg(
-                    "The scope holds more than {0} files and folders (reached at {1}). Declare a "
-                    "narrower scope.",
-                    f"{MOST_ENTRIES:,}",
-                    shown(folders.root, path),
-                )
+            why = msg(
+                "The scope holds more than {0} files and folders (reached at {1}). Declare a "
+                "narrower scope.",
+                f"{MOST_ENTRIES:,}",
+                shown(folders.root, path),
             )
+            raise OversightError(why)
         if path.count("/") >= DEEPEST:
-            raise OversightError(
-                msg("{0} is more than {1} levels deep", shown(folders.root, path), DEEPEST)
-            )
+            why = msg("{0} is more than {1} levels deep", shown(folders.root, path), DEEPEST)
+            raise OversightError(why)
         found.append((path, kind))
         return kind == stat.S_IFDIR
 
@@ -238,13 +235,12 @@ def _kind_of_top(folders: Folders, top: str) -> int:
     with naming(shown(folders.root, top), "read"):
         for folder in reversed(list(folders_above(top))):
             if stat.S_ISLNK(folders.mode(folder)):
-                raise OversightError(
-                    msg(
-                        "The scope '{0}' lies under the link {1}, and links are never followed",
-                        visible(top),
-                        shown(folders.root, folder),
-                    )
+                why = msg(
+                    "The scope '{0}' lies under the link {1}, and links are never followed",
+                    visible(top),
+                    shown(folders.root, folder),
                 )
+                raise OversightError(why)
         return stat.S_IFMT(folders.mode(top))
 
 
