@@ -87,12 +87,13 @@ def _respond(
                 respond, workspace, runtime.for_engine(waited), signal, wanted, _notify
             )
             side = f"{name} --user" if line.user else name
-            return explain_distrust(workspace, side, responding, is_gated=signal.kind in GATED)
+            reply = explain_distrust(workspace, side, responding, is_gated=signal.kind in GATED)
+            # Here, since a duplicate hook only passes it on.
+            return reply._replace(message=reply.message and _shown(reply.message, workspace.root))
 
-        reply = judged_once(workspace.place, ascii(line), given, runtime.longest_hold, judge)
+        return judged_once(workspace.place, ascii(line), given, runtime.longest_hold, judge)
     except Stop as stop:
         return Reply("halt", _shown(str(stop))) if signal.kind in GATED else Reply("pass")
-    return reply._replace(message=_shown(reply.message, workspace.root)) if reply.message else reply
 
 
 def _notify(root: str, run_id: str, reason: str, text: str) -> None:

@@ -127,7 +127,7 @@ def test_a_hearing(heard, office):
     heard[1].append("chat, message, written, notice")  # the words that a reply takes up
     files = [path.read_text() for path in (office.root / "hearings/H1").glob("*.md")]
     assert all(term in "".join(files) for term in ("笔录", "争点复盘", "补强清单", "举证质证"))
-    heard[1].append((PACKAGE / "pipelines/hearing.case.json").read_text())
+    heard[1].append((PACKAGE / "features/hearing/hearing.case.json").read_text())
     assert_no_english(heard, *files)
 
 

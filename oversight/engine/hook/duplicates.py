@@ -13,7 +13,6 @@ from contextlib import ExitStack, suppress
 from oversight.core.errors import OversightError
 from oversight.core.hashing import sha256
 from oversight.engine.hook.signals import Reply
-from oversight.i18n.translation import tr
 from oversight.store.files import locked, names_in
 from oversight.store.folders import place_folder
 from oversight.store.journals.markers import list_markers
@@ -46,8 +45,7 @@ def judged_once(
             os.ftruncate(file, 0)
         reply = judge()
         with suppress(OSError, OversightError):
-            said = tr(reply.message)  # the other hooks only pass it on
-            _save(file, [reply.action, said, time.time(), _halts(place), [hook]])
+            _save(file, [reply.action, reply.message, time.time(), _halts(place), [hook]])
         return reply
 
 
