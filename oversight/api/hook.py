@@ -88,8 +88,10 @@ def _respond(
             )
             side = f"{name} --user" if line.user else name
             reply = explain_distrust(workspace, side, responding, is_gated=signal.kind in GATED)
+            if not reply.message and reply.action != "allow":  # which a runtime words by itself
+                return reply
             # Here, since a duplicate hook only passes it on.
-            return reply._replace(message=reply.message and _shown(reply.message, workspace.root))
+            return reply._replace(message=_shown(reply.message, workspace.root))
 
         return judged_once(workspace.place, ascii(line), given, runtime.longest_hold, judge)
     except Stop as stop:

@@ -42,3 +42,14 @@ def test_a_duplicate_hook_passes_on_the_answer_in_the_language_of_the_settings(h
     first, second = (answer("claude-code", root, given, for_user=user) for user in (False, True))
     assert first == second
     assert "须经老板批准" in heard(*second).message
+
+
+def test_an_approval_is_worded_in_the_language_of_the_settings(home, office):
+    agent = Session(office)
+    agent.call("git push")
+    office.ok("approve", agent.request()["id"])
+    (home / "config/oversight/config.toml").write_text('language = "zh"\n')
+    follow_setting(None)
+    given = json.dumps(agent.payload("PreToolUse", **agent.fields("git push"))).encode()
+    said = json.loads(answer("claude-code", str(office.root), given)[0])["hookSpecificOutput"]
+    assert said["permissionDecisionReason"].startswith("老板")
