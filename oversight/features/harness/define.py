@@ -108,7 +108,7 @@ def register_neighbours(workspace: Workspace, run: Run) -> None:
 
 
 def _lines(clauses: Clauses, pins: Pins) -> list[str]:
-    lines = []
+    lines: list[str] = []
     for pair in clause_lines(clauses) + pin_lines(pins["scripts"]):
         first, *rest = (text := join(": ", pair)).split("\n")
         lines += cut(text, len(first)), *rest
