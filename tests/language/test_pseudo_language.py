@@ -20,6 +20,7 @@ from oversight.i18n.translation import tr
 from tests.guard.corpus import FOLDER, Bench, sections
 from tests.harness.shop import TERMS, Shop
 from tests.hearing.court import Court
+from tests.hearing.script import SHORTEST
 from tests.ladder.conftest import fake  # noqa: F401
 from tests.ladder.speeches import SPEECHES
 from tests.ladder.test_last_gate import skill  # noqa: F401
@@ -200,7 +201,7 @@ def test_a_hearing(reader, office, look):
 
 @pytest.mark.parametrize("is_ours", [True, False])
 def test_the_ladder(reader, office, look, fake, skill, is_ours):  # noqa: F811
-    reader.theirs += (*SPEECHES, "chat, message, written, notice")
+    reader.theirs += (*SPEECHES, str(SHORTEST), "chat, message, written, notice")
     candidate = ("--candidate", skill, "--case", skill.parent / "case.json")
     if is_ours:
         fake.at("G5", "holds_our_hearing")
