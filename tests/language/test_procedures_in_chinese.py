@@ -50,6 +50,6 @@ def test_a_long_veto_is_translated_before_it_is_shortened(office):
     office.cli("contract", "verify", "fix")
     office.cli("contract", "gate", "fix")
     assert (
-        "r.py 被修改，该文件位于禁区 billing/。缺少证据："
+        "r.py 为新增，该文件位于禁区 billing/。缺少证据："
         in (office.root / "data/harness.md").read_text()
     )
