@@ -20,4 +20,5 @@ def report(context: Context, run: str) -> Result:
     }
     as_json = mask_all(as_json) | {"markdown": "\n".join([*account.markdown(), ""])}
     sheets = [translated(sheet, mask) for sheet in account.sheets]
-    return Result(as_json, [*account._replace(sheets=sheets).markdown()])
+    view = account.view._replace(title=translated(account.view.title, mask))
+    return Result(as_json, account._replace(view=view, sheets=sheets).markdown())
