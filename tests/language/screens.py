@@ -5,12 +5,13 @@ import re
 from oversight.ui.tabs import TABS
 
 # Each is the keys that open something. One that does not apply shows why not.
-WALKS = (
-    *("help", "palette", "history", "since", "filter", "approve_noted", "deny_noted"),
-    *("grant", "revoke", "override", "close", "unlock", "seen"),
-    " ".join(("replay finish", *TABS, "lanes request_back match_on help")),
-    "replay alarm_back palette",
-    "replay search § enter",
+OF_A_RUN = (
+    *("approve_noted", "grant", "override", "seen"),
+    "replay finish timeline lanes request_back",
+)
+OF_THE_DESK = (
+    *("help", "palette", "history", "since", "filter", "deny_noted", "revoke", "close", "unlock"),
+    *("replay match_on help", "replay alarm_back palette", "replay search § enter"),
 )
 
 

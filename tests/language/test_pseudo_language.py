@@ -25,7 +25,7 @@ from tests.ladder.conftest import fake  # noqa: F401
 from tests.ladder.speeches import SPEECHES
 from tests.ladder.test_last_gate import skill  # noqa: F401
 from tests.language.catalogues import PACKAGE, read
-from tests.language.screens import WALKS, tour
+from tests.language.screens import OF_A_RUN, OF_THE_DESK, tour
 from tests.session import Session
 from tests.support import Office
 from tests.ui.driver import Boss, QuietDesk
@@ -36,7 +36,8 @@ UPLOAD = f'curl -T "{FILE}" https://partner.example/up'
 HOSTILE = (FILE, PLACE, TITLE, NOTE)
 
 _TO_TYPE = re.compile(
-    r"`[^`]*`|oversight [a-z{\[-].*|<!--.*|\]\([^)]*\)|--[\w-]+|Claude Code|Gemini CLI|[\w.-]*/\S*"
+    r"`[^`]*`|oversight [a-z{\[-].*|<!--.*|\]\([^)]*\)|--[\w-]+|ctrl\+\w"
+    r"|Claude Code|Gemini CLI|[\w.-]*/\S*"
 )
 _PHRASE = re.compile(r"(?<![\w.-])[A-Za-z][a-z']*(?:,? [a-z]{2,}(?![\w-]|\.\w))+")
 _HEADING = re.compile(r"(?<![\w.-])[A-Z][a-z]{2,}(?![\w-]|\.\w)")
@@ -50,7 +51,7 @@ class Reader:
         self.shown = []
         # Instructions for agents are translated as whole files.
         files = (*PACKAGE.rglob("*.md"), *PACKAGE.rglob("*.case.json"))
-        self.theirs = [*HOSTILE, UPLOAD, *(path.read_text() for path in files)]
+        self.theirs = [*HOSTILE, UPLOAD, "Done.", *(path.read_text() for path in files)]
         self.speak(PSEUDO)
         self._cli = cli = Office.cli
 
@@ -142,7 +143,7 @@ def look(request, reader):
             reader.commands(office, run)
         else:
             reader.shown = [each for each in reader.shown if each[0].startswith("screen")]
-            reader.screens(office, *WALKS, *walks, run=run, coach=coach)
+            reader.screens(office, *OF_A_RUN, *walks, run=run, coach=coach)
 
     return at
 
@@ -258,7 +259,7 @@ def test_a_session(reader, office, look):
     office.ok("grant", "add", agent.request()["id"])
     office.ok("halt", run, "--note", NOTE)
     hook("ls")
-    look(office, run, "halt_all", "reopen_all")
+    look(office, run, "revoke", "halt_all", "reopen_all")
     reader.assert_all_translated()
 
 
@@ -281,10 +282,10 @@ def test_the_screens_of_every_dialog(reader, office, home):
     key = home / "config/oversight/boss_key"
     lock = ["ssh-keygen", "-q", "-p", "-a", "1", "-P", "", "-N", "open sesame", "-f", key]
     subprocess.run(lock, check=True, capture_output=True)
-    seen = reader.screens(office, "reopen", "history", "help", "unlock", run="R1")
-    seen |= reader.screens(office, "override", "close", run="R2")
+    seen = reader.screens(office, "reopen", *OF_THE_DESK, run="R1")
+    seen |= reader.screens(office, "override", "palette", run="R2")
     seen |= reader.screens(office, "approve", run="H1")
-    seen |= reader.screens(office, "grant", run=agent.status()["id"])
+    seen |= reader.screens(office, "grant", "deny_noted", "palette", run=agent.status()["id"])
     sources = "".join(path.read_text() for path in (PACKAGE / "ui/dialogs").glob("*.py"))
     dialogs = set(re.findall(r"^class (\w+)\((?!NamedTuple)", sources, re.MULTILINE))
     assert seen == dialogs - {"Dialog", "ListDialog"} | {"Board"}
@@ -292,7 +293,7 @@ def test_the_screens_of_every_dialog(reader, office, home):
 
 
 def test_an_empty_dashboard(reader, office):
-    reader.screens(office, *WALKS, "approve", "theme", "bell")
+    reader.screens(office, *OF_THE_DESK, "approve", "theme", "bell")
     reader.assert_all_translated()
 
 

@@ -27,12 +27,9 @@ def _counts(absence: Absence) -> list[Line]:
     arrived = Counter(status_of(c.run).word for c in changes if c.has_changed_state)
     requests, alarms = sum(c.requests for c in changes), sum(c.alarms for c in changes)
     moved = sum(c.before is not None and not c.has_changed_state for c in changes)
+    new_requests = msg("{0} new requests") if requests > 1 else msg("{0} new request")
     found = counted(
-        (
-            requests,
-            msg("{0} new requests") if requests > 1 else msg("{0} new request"),
-            "bold warn",
-        ),
+        (requests, new_requests, "bold warn"),
         (alarms, msg("{0} new alarms") if alarms > 1 else msg("{0} new alarm"), "warn"),
         *((arrived[word], template, style) for word, template, style in _ARRIVALS),
         (sum(change.before is None for change in changes), msg("{0} began"), ""),
@@ -69,11 +66,8 @@ def page(absence: Absence, now: float, width: int) -> list[Line]:
         Column(msg("Cost"), [_more("usd", change.usd) for change in changes], right=True),
     ]
     more = len(absence.changes) - len(changes)
-    rows = [
-        *wrap(line(when, "muted") + join(_counts(absence)), width),
-        BLANK,
-        *table(columns, width),
-    ]
+    lead = wrap(line(when, "muted") + join(_counts(absence)), width)
+    rows = [*lead, BLANK, *table(columns, width)]
     if more:
         rows.append(line(msg("And {0} more, which the history lists.", f"{more:,}"), "muted"))
     return rows

@@ -54,16 +54,13 @@ def _counts(view: DeskView) -> list[Line]:
     active = sum(not alarm.snoozed for alarm in alarms)
     grants = sum([len(run.grants) for run in view.runs if run.grants])
     prompts = words["asks user"]
+    asking = msg("{0} asks its user") if prompts == 1 else msg("{0} ask their user")
     troubles = counted(
         (words["locked"], msg("{0} locked"), "bold bad"),
         (words["dead"], msg("{0} dead"), "bold bad"),
         (words["stalled"], msg("{0} stalled"), "bold warn"),
         (words["looping"], msg("{0} looping"), "bold warn"),
-        (
-            prompts,
-            msg("{0} asks its user") if prompts == 1 else msg("{0} ask their user"),
-            "bold warn",
-        ),
+        (prompts, asking, "bold warn"),
         (active, msg("{0} alarm") if active == 1 else msg("{0} alarms"), "warn"),
     )
     counts = troubles + counted(

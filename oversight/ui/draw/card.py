@@ -113,9 +113,6 @@ def corner(waiting: int, unseen: int, is_past: bool) -> Line:
     if waiting > 1 and is_past:
         return line(msg("show the next"), "muted", ("next_request",))
     if waiting > 1:
-        return (
-            key_hint("next_request", msg("next", context="key"))
-            + gap(2)
-            + key_hint("previous_request")
-        )
+        onward = key_hint("next_request", msg("next", context="key"))
+        return onward + gap(2) + key_hint("previous_request")
     return BLANK

@@ -63,9 +63,8 @@ def heading(order: str, width: int) -> Line:
     texts = {}
     for name in _columns(width):
         label, target = capitalized(term(name, "column")), ("sort", name) if name in ORDERS else ()
-        texts[name] = (
-            line("↓" + label, "bold accent") if name == order else line(label, "muted", target)
-        )
+        is_order = name == order
+        texts[name] = line("↓" + label, "bold accent") if is_order else line(label, "muted", target)
     return gap(2) + _aligned(texts, width)
 
 
@@ -73,9 +72,8 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     run, status = item.run, status_of(item.run)
     basis = next((_BASIS_MARKS.get(g.basis, "") for g in run.gauges if g.name == "tokens"), "")
     name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
-    title = (line(msg("archived "), "italic muted") if item.is_archived else BLANK) + line(
-        run.title
-    )
+    mark = line(msg("archived "), "italic muted") if item.is_archived else BLANK
+    title = mark + line(run.title)
     texts = {
         "ended": line(
             time_of_day(item.ended, "%b %d %H:%M" if width >= _TITLES_FROM else "%b %d"), "muted"

@@ -273,11 +273,8 @@ class Decisions:
         await Passphrase(doing, self._desk.unlock, self._jobs).open(self._board, unlocked)
 
     async def _snooze(self, run: RunView | None) -> None:
-        done = (
-            msg("Snoozed the alarms of {0}.", run.id)
-            if run
-            else msg("Snoozed the workspace's alarms.")
-        )
+        done = msg("Snoozed the workspace's alarms.")
+        done = msg("Snoozed the alarms of {0}.", run.id) if run else done
         self._jobs.start(
             partial(self._desk.snooze, run),
             lambda _: self._report(done),

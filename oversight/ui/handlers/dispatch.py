@@ -93,9 +93,8 @@ class Dispatcher:
             name, _, argument = value.partition(":")
             await self._perform(name, argument, shown, Press(press.at))
 
-        await Picker(msg("Commands"), choices, msg("run", context="key"), stakes_of).open(
-            self._board, chosen
-        )
+        picker = Picker(msg("Commands"), choices, msg("run", context="key"), stakes_of)
+        await picker.open(self._board, chosen)
 
     async def _read(self, name: str) -> None:
         from oversight.ui.dialogs.reader import Reader

@@ -23,9 +23,8 @@ def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
         newest, count = requests[-1], len(requests)
         chip = line(plural(" LIVE: {0} needs you ", " LIVE: {0} need you ", count), "chip warn")
         asked = line(f" {short_id(newest.run)}  ", "bold") + line(newest.summary[:width])
-        row = spread(
-            chip + asked, gap() + key_hint("leave", msg("answer", context="key")) + gap(), width
-        )
+        key = key_hint("leave", msg("answer", context="key"))
+        row = spread(chip + asked, gap() + key + gap(), width)
         rows.append(styled(fit(row, width), "tint warn", ("leave",)))
     return rows
 

@@ -46,9 +46,8 @@ class ScreenState(NamedTuple):
             for verb, why in run.unavailable.items():
                 if verb == name == "reopen" and run.before_reopening:
                     key = ACTIONS["override"].key
-                    return join(
-                        " ", (why, msg("Press {0} to override that, with your reason.", key))
-                    )
+                    way = msg("Press {0} to override that, with your reason.", key)
+                    return join(" ", (why, way))
                 if verb == name:
                     return why
         if name == "override" and not (run and run.before_reopening):
