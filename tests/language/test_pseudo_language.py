@@ -211,6 +211,8 @@ def test_the_ladder(reader, office, look, fake, skill, is_ours):  # noqa: F811
     look(office, run := "probe-claude-code-1")
     office.ok("approve", office.status(run)["requests"][0]["id"], "--note", NOTE)
     office.ok("check")
+    # A decision keeps 200 characters of its card, and the sentence that this cuts stays English.
+    reader.theirs.append("Did the clerk put words in")
     reader.theirs.append(str(fake.calls()))  # a model's prompts stay in English
     fake.install()
     office.ok("probe")
