@@ -312,7 +312,7 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
         choice = request["choice"] = document.get("choice")
         decision["subject"], decision["awaits"] = msg("the report, sent back"), "go"
         if choice:
-            picked = term(request["options"][choice - 1][:200])
+            picked = request["options"][choice - 1][:200]
             decision["subject"] = msg("picked {0}: {1}", choice, picked)
     elif budget is None or raise_to is None:
         decision["awaits"] = "answer"
@@ -322,7 +322,7 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
         decision["departs"] = True
     if document["verb"] == "grant" and document["grant"]:
         add_grant(state, event, document["grant"])
-        decision["subject"] = document["grant"]["covers"]
+        decision["subject"] = state["grants"][-1]["covers"]
     if budget in state["pipeline"]["stop_losses"] and not approved:
         holds.lock(state, event, "stop-loss", request["text"])
         decision["awaits"] = "lock"

@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from oversight.core.clock import Stamp, has_run_out
 from oversight.core.errors import Refusal
-from oversight.core.events import Event, check_shape
+from oversight.core.events import Data, Event, check_shape
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.state import Grant, Request, State
 from oversight.i18n.message import msg
@@ -45,9 +45,15 @@ def admit_grant(request: Request, terms: object) -> None:
     check_shape("grant", terms, {"until": "amount?"})
 
 
+def covers_of(event_data: Data, terms: Terms) -> str:
+    """The signed words. A document holds no Message, so the same may lie beside it as one."""
+    beside = event_data.get("covers")
+    return beside if isinstance(beside, str) and beside == terms["covers"] else terms["covers"]
+
+
 def add_grant(state: State, event: Event, terms: Terms) -> None:
     grant_id = f"{state['id']}.g{state['decision_count']}"
-    grant = Grant(id=grant_id, covers=terms["covers"], until=terms["until"], uses=0)
+    grant = Grant(id=grant_id, covers=covers_of(event["data"], terms), until=terms["until"], uses=0)
     grant["since"] = [event["at"], event["awake"]]
     state["grants"] = [*live_grants(state, event["at"]), grant]
 

@@ -241,7 +241,10 @@ def roles_term(state: State, roles: Iterable[str]) -> str:
 
 
 def stage_term(state: State, stage: str) -> str:
-    return term(stage, "stage", state["pipeline"]["name"])
+    """A stage's id or label, or the name of a record that evidence is given for."""
+    pipeline = state["pipeline"]
+    is_stage = any(stage in (each["id"], each["label"]) for each in pipeline["stages"])
+    return term(stage, "stage", pipeline["name"]) if is_stage else term(stage)
 
 
 def blank_state(run_id: str) -> State:

@@ -16,7 +16,7 @@ from oversight.core.state import RECOVERY, Decision, Request, State, role_term, 
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
 from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.i18n.formats import show_budget
-from oversight.i18n.message import Message, join, msg, term
+from oversight.i18n.message import Message, join, msg
 from oversight.i18n.stored import checked
 from oversight.views.activity import (
     Resume,
@@ -227,7 +227,7 @@ def request_view(
         attested=asker is not None and asker["attested"],
         asked_at=request["at"],
         grantable=call["grantable"] if call else None,
-        options=tuple(map(term, request["options"])),
+        options=tuple(request["options"]),
         recommended=request["choice"],
         is_stop_loss=is_stop_loss,
         judge=judge,

@@ -5,6 +5,7 @@ from typing import Literal
 from oversight.core.decisions import read_document
 from oversight.core.events import Data, Event
 from oversight.core.evidence import LOST
+from oversight.core.grants import covers_of
 from oversight.core.panels import Words
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
@@ -110,7 +111,7 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             document = read_document(data["document"])
             about = document["answers"] if document["verb"] != "reopen" else ""
             if document["verb"] == "grant" and document["grant"]:
-                about = document["grant"]["covers"]
+                about = covers_of(data, document["grant"])
             unsigned = "" if data["signature"] else term("unsigned")
             stage = term(document["stage"] or "", "stage", pipeline)
             text = _joined(about, stage, document["note"], unsigned)

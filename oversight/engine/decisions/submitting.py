@@ -6,6 +6,8 @@ from typing import NamedTuple
 from oversight.core.decisions import UNSIGNED_VERBS, Document, file_digest, has_lost_history
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
+from oversight.core.grants import covers_of
+from oversight.core.requests import find_request
 from oversight.core.state import ALL
 from oversight.engine.effects import effects_of
 from oversight.engine.run import Run, stem_of
@@ -42,27 +44,31 @@ def submit(workspace: Workspace, run: Run, document: Document, decision: Data) -
     if verb == "approve":
         for effects in effects_of(run.read()):
             effects.before_approval(run, document["answers"] or "")
+    if verb == "grant" and (call := find_request(run.read(), document["answers"] or "")["call"]):
+        decision = {**decision, "covers": call["grantable"]}
     if verb == "reopen" and has_lost_history(run.read()):
         warnings.append(_LOST_HISTORY)
     if verb != "halt":
         _record(run, decision, lifts_halt=verb in ("reopen", "close"))
     elif not _halt(workspace, run, document["id"], decision, warnings):
-        return Receipt(_message(document), None, bool(decision["signature"]), tuple(warnings))
+        return Receipt(
+            _message(document, decision), None, bool(decision["signature"]), tuple(warnings)
+        )
     if run.id == ALL:
         _settle_runs(workspace)
     path = decision_path(run.folder, run.ledger.state["decision_count"])
     file = path if _is_recorded(run, digest_at(path)) else None
-    return Receipt(_message(document), file, bool(decision["signature"]), tuple(warnings))
+    return Receipt(_message(document, decision), file, bool(decision["signature"]), tuple(warnings))
 
 
 def _is_recorded(run: Run, digest: str | None) -> bool:
     return any(decision["files"][:1] == [digest] for decision in run.ledger.state["decisions"])
 
 
-def _message(document: Document) -> str:
+def _message(document: Document, decision: Data) -> str:
     name = msg("all runs") if document["run"] == ALL else document["run"]
     if terms := document.get("grant"):
-        return msg("Granted: {0}", terms["covers"])
+        return msg("Granted: {0}", covers_of(decision, terms))
     return {
         "approve": msg("Approved {0}", document["answers"]),
         "deny": msg("Denied {0}", document["answers"]),
