@@ -50,7 +50,7 @@ def event(ago, who, what, *more):
 
 TIMELINE = [
     event(130, "works", "noted", "export finished: 1,204 prices in 3 currencies"),
-    event(200, "state-affairs", "completed", term("dispatch", "stage"), "good"),
+    event(200, "state-affairs", term("completed"), term("dispatch", "stage"), "good"),
     event(238, "war", "signed", term("guardian-sign", "stage"), "good"),
     event(300, "boss", "approved", "read the supplier's contract", "boss"),
     event(340, "revenue", "asked", "read the supplier's contract", "ask"),
