@@ -8,7 +8,7 @@ from textual.geometry import Region
 from oversight.api.model import DeskView, short_id
 from oversight.api.replay import RUN, Index, Mark, MarkKind, Playhead
 from oversight.i18n.formats import show_span
-from oversight.i18n.message import capitalized, msg, term
+from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.gauges import bar
@@ -40,6 +40,13 @@ _LEFT_FOR_THE_RUN = 11
 _LEFT_FOR_THE_CARD = 3
 _TOTALS = 10
 _GROWTH_UNDRAWN = 1.02
+_HEADINGS = {
+    "request": msg("Requests"),
+    "alarm": msg("Alarms"),
+    "decision": msg("Decisions"),
+    "failure": msg("Failures"),
+    "moment": msg("Moments"),
+}
 
 
 class ChartCache:
@@ -162,9 +169,8 @@ class ReplayRenderer:
         return clip(lead + join([who, line(row.what, "bold"), text], gap()), width)
 
     def _mark_row(self, drawn: ChartCache, kinds: list[MarkKind]) -> Line:
-        name = f"{kinds[0]}s" if len(kinds) == 1 else "moments"
-        target = (f"{name[:-1]}_on",)
-        label = fit(line(capitalized(term(name)), "muted", target), drawn.label)
+        kind = kinds[0] if len(kinds) == 1 else "moment"
+        label = fit(line(_HEADINGS[kind], "muted", (f"{kind}_on",)), drawn.label)
         count = line(f"{sum(drawn.counts[kind] for kind in kinds):,}", "muted")
         return label + drawn.mark_row(*kinds) + fit(count, _TOTALS + 1, right=True)
 
