@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from oversight.api.commands import COMMANDS, examples_of
-from oversight.core.commands import GROUPS, Argument, Command, Section
+from oversight.api.commands.parser import GROUPS
+from oversight.core.commands import Argument, Command, Section
 from oversight.core.events import _TYPES
 from oversight.core.fold import RULES
 from oversight.engine.features import MECHANISMS

@@ -102,7 +102,7 @@ def window_title(view: DeskView) -> str:
     alarms = sum(not alarm.snoozed for alarm in every)
     asks = len(view.requests)
     counts = (f"({asks}) " if asks else "") + (f"!{alarms} " if alarms else "")
-    return visible(f"{counts}oversight: {view.name}")
+    return visible(f"{counts}oversight: {tr(view.name)}")
 
 
 def title_sequence(title: str) -> str:

@@ -58,6 +58,7 @@ class RequestView(NamedTuple):
     attested: bool
     asked_at: float
     grantable: str | None = None  # the class of call that a grant from this card would cover
+    grantable_text: str = ""  # the same for showing: `grantable` is signed, so is never translated
     options: tuple[str, ...] = ()  # approving picks one; `summary` lists them, numbered from 1
     recommended: int | None = None
     is_stop_loss: bool = False  # approving raises the limit, and denying locks the run

@@ -216,6 +216,7 @@ def request_view(
     effect = own_effect or msg("{0}; denying {1}.{2}", approving, denying, _share(state, budget))
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
     folder = request["folder"] and os.path.normpath(os.path.join(root, request["folder"]))
+    grantable = call["grantable"] if call else None
     return RequestView(
         id=request["id"],
         run=state["id"],
@@ -226,7 +227,8 @@ def request_view(
         who=_who(state, request, asker["label"] if asker else ""),
         attested=asker is not None and asker["attested"],
         asked_at=request["at"],
-        grantable=call["grantable"] if call else None,
+        grantable=grantable and "".join((grantable, "")),
+        grantable_text=grantable or "",
         options=tuple(request["options"]),
         recommended=request["choice"],
         is_stop_loss=is_stop_loss,

@@ -207,6 +207,7 @@ def held(**changes):
     effect = msg("{0}.", capitalized(msg("pushes {0} to {1}", "release/2.4", "origin")))
     call = request(PUSH, id=f"{CLAUDE}.9d2e", run=CLAUDE, effect=effect, who=CLAUDE, actor=CLAUDE)
     call = call._replace(is_call=True, grantable="git push to origin")._replace(**changes)
+    call = call._replace(grantable_text=call.grantable or "")
     return session(state="waiting", why_quiet="boss", requests=(call,))
 
 

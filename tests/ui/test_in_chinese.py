@@ -196,3 +196,23 @@ def is_lit(terminal, label):
 )
 def test_picture(snap_compare, scene, size):
     assert picture(snap_compare, Boss(StillDesk(SCENES[scene])), size)
+
+
+def test_what_is_signed_is_never_the_translation(office):
+    session = Session(office)
+    session.call("git push origin main")
+    covers = session.request()["grantable"]
+
+    async def journey(boss):
+        await boss.press("grant", after=1)
+        assert covers not in boss.screen
+        await boss.press("enter", after=1)
+        await boss.until(lambda: session.status()["grants"])
+        assert [grant["covers"] for grant in session.status()["grants"]] == [covers]
+        for keys in (("revoke", "enter"), ("halt",), ("reopen",)):
+            await boss.wait(1)
+            await boss.press(*keys, after=1)
+        verbs = [decision["verb"] for decision in session.status()["decisions"]]
+        assert verbs == ["grant", "revoke", "halt", "reopen"]
+
+    Boss(QuietDesk(str(office.root))).plays(journey)

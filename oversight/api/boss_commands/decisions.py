@@ -54,7 +54,7 @@ def add_grant(context: Context, request: str, seconds: float | None, note: str) 
     if shown.grantable:
         lasting = msg("until it ends") if seconds is None else msg("for {0}", show_span(seconds))
         lets = msg("This grant lets every agent of {0} do this {1}", run.id, lasting)
-        context.say(msg("{0}: {1}", lets, shown.grantable))
+        context.say(msg("{0}: {1}", lets, shown.grantable_text))
     return _decide(context, run, Intent.grant(shown, seconds, note))
 
 

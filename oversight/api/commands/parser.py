@@ -21,7 +21,7 @@ _EPILOG = msg(
 )
 
 # The sections of `--help`, in order.
-_GROUPS = {
+GROUPS = {
     "daily": msg("every day"),
     "setup": msg("setting up"),
     "records": msg("looking back"),
@@ -93,7 +93,7 @@ def build_parser(argv: Sequence[str] | None = None) -> argparse.ArgumentParser:
             )
     # argparse has no public way to list subcommands under several titles.
     parser._positionals._group_actions.remove(top)
-    sections = {group: parser.add_argument_group(title) for group, title in _GROUPS.items()}
+    sections = {group: parser.add_argument_group(title) for group, title in GROUPS.items()}
     for entry in top._choices_actions:
         sections[COMMANDS[entry.dest].group]._group_actions.append(entry)
     return parser

@@ -13,7 +13,7 @@ from oversight.ui.text.lines import BLANK, Line, clip, line, paragraphs
 def preview(request: RequestView, width: int) -> list[Line]:
     """The class is given whole. The call may be clipped, having been read on the card."""
     rule = line("▎ ", "warn")
-    covers = paragraphs(request.grantable or "", width - 2, "bold warn")
+    covers = paragraphs(request.grantable_text, width - 2, "bold warn")
     later = msg(
         "From now on, every agent of {0} may do this without asking:", short_id(request.run)
     )
