@@ -78,7 +78,6 @@ def refusal(message: str) -> Answer:
     return "", tr(message or NO_REASON) + "\n", 2
 
 
-def with_context(event: str, message: str) -> Answer:
-    if not message:
-        return SILENCE
-    return printed({"hookSpecificOutput": {"hookEventName": event, "additionalContext": message}})
+def with_context(event: str, message: str, **more: object) -> Answer:
+    said = more | ({"additionalContext": message} if message else {})
+    return printed({"hookSpecificOutput": {"hookEventName": event, **said}}) if said else SILENCE

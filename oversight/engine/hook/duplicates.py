@@ -36,16 +36,16 @@ def judged_once(
         if file is None:
             return judge()
         with suppress(OSError, ValueError):
-            action, message, at, halts, hooks = json.loads(os.read(file, 1024 * 1024))
+            action, message, changed, at, halts, hooks = json.loads(os.read(file, 1024 * 1024))
             is_fresh = 0 <= time.time() - at < _VALID_FOR and {*_halts(place)} <= {*halts}
             if is_fresh and hook not in hooks:
-                _save(file, [action, message, at, halts, [*hooks, hook]])
+                _save(file, [action, message, changed, at, halts, [*hooks, hook]])
                 # The first hook has told the agent the news.
-                return Reply(action, message if action in ("deny", "halt") else "")
+                return Reply(action, message if action in ("deny", "halt") else "", changed)
             os.ftruncate(file, 0)
         reply = judge()
         with suppress(OSError, OversightError):
-            _save(file, [reply.action, reply.message, time.time(), _halts(place), [hook]])
+            _save(file, [*reply, time.time(), _halts(place), [hook]])
         return reply
 
 

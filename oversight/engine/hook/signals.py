@@ -52,6 +52,7 @@ class Reply(NamedTuple):
         "halt",  # refuse, and stop the agent as firmly as the runtime can
     ]
     message: str = ""  # the reason or, with pass and allow, something that the agent should know
+    input: dict[str, Any] | None = None  # with allow: the call runs with this whole input instead
 
 
 class TurnMark(NamedTuple):

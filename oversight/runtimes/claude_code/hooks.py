@@ -86,7 +86,7 @@ def answer(payload: Payload, reply: Reply) -> Answer:
     if event in _CALL_GATES and reply.action != "pass":
         return printed(_decision(event, reply))
     if event == "PermissionRequest" and reply.action == "allow":
-        allowed = {"hookEventName": event, "decision": {"behavior": "allow"}}
+        allowed = {"hookEventName": event, "decision": {"behavior": "allow", **_changed(reply)}}
         return printed({"hookSpecificOutput": allowed})
     if reply.action in ("pass", "allow"):
         is_heard = KINDS.get(event) in RUNTIME.carries_context
@@ -99,9 +99,14 @@ def answer(payload: Payload, reply: Reply) -> Answer:
     return payloads.refusal(reply.message)
 
 
+def _changed(reply: Reply) -> Payload:
+    return {} if reply.input is None else {"updatedInput": reply.input}
+
+
 def _decision(event: str, reply: Reply) -> Payload:
     is_allowed = reply.action == "allow"
     decision = {
+        **_changed(reply),
         "hookEventName": event,
         "permissionDecision": "allow" if is_allowed else "deny",
         "permissionDecisionReason": msg("The boss approved it.") if is_allowed else reply.message,

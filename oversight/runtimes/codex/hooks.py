@@ -62,8 +62,12 @@ def _has_failed(transcript: str, call_id: str) -> bool:
 
 
 def answer(payload: Payload, reply: Reply) -> Answer:
-    """Codex takes "allow", and "continue": false even beside a denial, for a failed hook."""
+    """Codex takes a bare "allow", and "continue": false even beside a denial, for a failed hook."""
     event = optional(payload, "hook_event_name")
+    if event == "PreToolUse" and reply.input is not None:
+        return payloads.with_context(
+            event, reply.message, permissionDecision="allow", updatedInput=reply.input
+        )
     if reply.action in ("pass", "allow"):
         is_heard = KINDS.get(event) in RUNTIME.carries_context
         return payloads.with_context(event, reply.message if is_heard else "")

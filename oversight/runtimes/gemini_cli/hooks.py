@@ -40,6 +40,8 @@ def _error_in(response: Payload, *, is_shell: bool) -> str:
 
 def answer(payload: Payload, reply: Reply) -> Answer:
     event = optional(payload, "hook_event_name")
+    if event == "BeforeTool" and reply.input is not None:
+        return payloads.with_context(event, "", tool_input=reply.input)
     if reply.action in ("pass", "allow"):
         is_heard = KINDS.get(event) in RUNTIME.carries_context
         return payloads.with_context(event, reply.message if is_heard else "")
