@@ -51,6 +51,9 @@ class Desk(Protocol):
     def snooze(self, run: RunView | None) -> None:
         """Silence a run's alarms, or with None the desk's own."""
 
+    def mark_read(self, run: RunView) -> None:
+        """The boss has read the turns in this view of the run, and no later one."""
+
     def unlock(self, passphrase: str) -> None:
         """Keep the key in this process's memory, and nowhere else."""
 

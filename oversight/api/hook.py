@@ -5,12 +5,15 @@ import os
 import time
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oversight.engine.hook.signals import Reply, Signal
 from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES, Runtime, runtime_named
 from oversight.runtimes.payloads import Answer
+
+if TYPE_CHECKING:
+    from oversight.core.state import LastTurn, Request
 
 LARGEST_PAYLOAD = 64 * 1024 * 1024
 
@@ -98,10 +101,14 @@ def _respond(
         return Reply("halt", _shown(str(stop))) if signal.kind in GATED else Reply("pass")
 
 
-def _notify(root: str, run_id: str, reason: str, text: str) -> None:
-    from oversight.notify.notices import request_notice, show_on_desktop
+def _notify(root: str, run_id: str, news: "Request | LastTurn") -> None:
+    from oversight.notify.notices import request_notice, show_on_desktop, turn_notice
 
-    show_on_desktop(request_notice(os.path.basename(root), run_id, reason, text))
+    name = os.path.basename(root)
+    if "took" in news:
+        show_on_desktop(turn_notice(name, run_id, news["took"], news["message"]))
+    else:
+        show_on_desktop(request_notice(name, run_id, news["reason"], news["text"]))
 
 
 def _probe(line: HookLine, signal: Signal) -> Reply:

@@ -23,5 +23,7 @@ from oversight.views.model import (
     RunView,
     StageView,
     TimelineRow,
+    TurnView,
     UsageView,
 )
+from oversight.views.turns import closing_words

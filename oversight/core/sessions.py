@@ -6,7 +6,7 @@ from oversight.core.events import Data, Event, check_present
 from oversight.core.holds import finish
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import mark_progress
-from oversight.core.state import Actor, Session, State
+from oversight.core.state import Actor, LastTurn, Session, State
 from oversight.i18n.message import msg
 
 STATUSES = ("working", "prompting", "idle", "stopped", "ended")
@@ -18,6 +18,8 @@ _ABOUT_THE_TURN = {
     "begins": "flag",  # a new turn, though no end of the last one was heard
     "turn_end": "name",
     "cause": "text",
+    "message": "text",  # the last of a finished turn
+    "branch": "text",
     "call": "name?",  # the one that its runtime asks its user about
     "goes_on": "flag",  # with the calls that it is inside
     # Only in what was noticed afterwards, with no hook to tell of it:
@@ -74,6 +76,7 @@ def _apply_left(state: State, event: Event, _: Dependencies) -> None:
         if actor["session"] == key:
             if event["data"]["joined"]:
                 actor["turn_end"], actor["cause"] = None, ""
+                actor.pop("last_turn", None)
             elif actor["status"] in IN_A_TURN:
                 actor["turn_end"] = "interrupted"
             actor["status"], actor["calls"] = "ended", {}
@@ -108,11 +111,29 @@ def _follow_turn(actor: Actor, data: Data, at: float) -> None:
     actor["transcript"] = data.get("transcript", actor["transcript"])
 
 
+def _keep_last_turn(state: State, actor: Actor, data: Data, at: float) -> None:
+    before = actor.get("last_turn")
+    if "message" in data:
+        actor["last_turn"] = LastTurn(
+            number=before["number"] + 1 if before else 1,
+            message=data["message"],
+            at=at,
+            took=max(0, at - actor["turn_began"]) if actor["status"] in IN_A_TURN else 0,
+            is_latest=True,
+            is_imported=bool(state["sessions"][data["session"]].get("imported")),
+        )
+    elif before and data["status"] in IN_A_TURN:
+        before["is_latest"] = False
+    if "branch" in data:
+        state["branch"] = data["branch"]
+
+
 def _apply_agent(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     actor = actor_named(state, data["actor"], event["at"])
     if "idle_for" in data:
         state["active"] = round(max(state["progress"], state["active"] - data["idle_for"]), 3)
+    _keep_last_turn(state, actor, data, event["at"] - data.get("idle_for", 0))
     _follow_turn(actor, data, event["at"])
     if data["status"] == "working" and actor["status"] != "working":
         mark_progress(state, event)
@@ -131,7 +152,11 @@ def _apply_agent(state: State, event: Event, _: Dependencies) -> None:
 
 
 def _apply_prompt(state: State, event: Event, _: Dependencies) -> None:
-    state["title"] = state["title"] or event["data"]["title"]
+    title, branch = event["data"]["title"], event["data"].get("branch")
+    state["title"] = state["title"] or title
+    if isinstance(branch, str):  # earlier releases wrote none
+        state.setdefault("task", state["title"].removesuffix(f" · {branch}"))
+        state["latest_prompt"], state["branch"] = title.removesuffix(f" · {branch}"), branch
     for request in state["requests"]:
         if request["call"] and request["call"]["told"] and request["status"] == "denied":
             request["call"]["stands"] = False

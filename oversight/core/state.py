@@ -82,6 +82,17 @@ class Halt(TypedDict):
     ids: list[str]  # of the halts recorded since the last reopening
 
 
+class LastTurn(TypedDict):
+    """A session's last finished turn."""
+
+    number: int
+    message: str  # bounded, and with secrets masked; empty if it said nothing
+    at: float
+    took: float
+    is_latest: bool  # no other has begun since
+    is_imported: bool
+
+
 class Actor(TypedDict):
     roles: list[str]
     role: str | None  # the latest, to which its tokens are booked
@@ -102,6 +113,7 @@ class Actor(TypedDict):
     turn_end: str | None  # finished, interrupted or error; None during a turn, or if not known
     cause: str  # of an error or an interruption
     prompted_for: str | None  # the call that its runtime asks its user about
+    last_turn: NotRequired[LastTurn]
 
 
 class Session(TypedDict):
@@ -171,6 +183,9 @@ class State(TypedDict):
     place: str | None
     former_places: dict[str, int]  # how many decisions there were on leaving each
     title: str
+    task: NotRequired[str]  # the title without the branch that a session's ends in
+    latest_prompt: NotRequired[str]
+    branch: NotRequired[str]  # as of the latest prompt or turn's end
     order: str | None  # the file from which the run was started
     pipeline: Pipeline
     started_at: float | None

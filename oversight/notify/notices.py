@@ -1,4 +1,4 @@
-"""Tells the boss of a new request or alarm, on the desktop or through the terminal."""
+"""Tells the boss of requests, alarms and long turns, on the desktop or through the terminal."""
 
 import os
 import shutil
@@ -8,11 +8,13 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from oversight.i18n.formats import show_span
 from oversight.i18n.message import msg, term
 from oversight.i18n.text import visible
 from oversight.i18n.translation import tr, translated
 from oversight.store.masking import mask
 from oversight.views.model import DeskView, RequestView
+from oversight.views.turns import closing_words
 
 # The text is passed as arguments, so that it can never be read as a script.
 _APPLESCRIPT = (
@@ -45,6 +47,11 @@ def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notic
     return _notice(workspace, title, text, is_request=True)
 
 
+def turn_notice(workspace: str, run_id: str, took: float, message: str) -> Notice:
+    title = msg("{0} has finished a turn of {1}", run_id, show_span(took))
+    return _notice(workspace, title, closing_words(message))
+
+
 class Notices:
     """Finds what is new in each view. What was there in the first is not."""
 
@@ -63,6 +70,8 @@ class Notices:
             late = tuple(run for run in view.runs if run.key not in self._loaded)
             known |= {alarm.key for run in late for alarm in run.alarms}
             known |= {_key(r) for run in late for r in run.requests if r.asked_at < self._began}
+            turns = ((run, turn) for run in late for turn in run.turns if turn.at < self._began)
+            known |= {run.workspace + turn.mark for run, turn in turns}
         self._loaded = {run.key for run in view.runs} if view.loading else None
         if not (fresh := [key for key in present if key not in known]):
             return None
@@ -76,7 +85,7 @@ def title_for(first: Notice, count: int) -> str:
 
 
 def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
-    """By a key that lasts as long as the request or alarm. The details are agents' words."""
+    """By a key that lasts as long as what it tells of. The details are agents' words."""
     notices = {
         _key(r): request_notice(
             r.workspace or view.name, r.run, r.reason, r.summary if details else ""
@@ -89,6 +98,12 @@ def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
             if not alarm.snoozed:
                 title, body = owner + term(alarm.kind), alarm.message if details else ""
                 notices[alarm.key] = _notice(workspace, title, body)
+    for run in view.unread:
+        for turn in run.turns:
+            if turn.is_unread and turn.is_long:
+                notices[run.workspace + turn.mark] = turn_notice(
+                    run.workspace or view.name, run.id, turn.took, turn.message if details else ""
+                )
     return notices
 
 
@@ -102,6 +117,7 @@ def window_title(view: DeskView) -> str:
     alarms = sum(not alarm.snoozed for alarm in every)
     asks = len(view.requests)
     counts = (f"({asks}) " if asks else "") + (f"!{alarms} " if alarms else "")
+    counts += f"*{len(view.unread)} " if view.unread else ""
     return visible(f"{counts}oversight: {tr(view.name)}")
 
 

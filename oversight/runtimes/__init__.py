@@ -75,6 +75,7 @@ class Runtime(NamedTuple):
             self.usage.read_new,
             read_turn,
             _own_words,
+            lambda transcript, session: last_words(self.name, transcript, session),
         )
 
     def _part(self, part: str) -> object:
@@ -112,6 +113,16 @@ def read_turn(name: str, transcript: str, has_exited: bool) -> "TurnMark | None"
     from oversight.runtimes.transcripts import turns
 
     return turns.read_turn(name, transcript, has_exited)
+
+
+def last_words(name: str, transcript: str, session: str = "") -> str:
+    """What an agent last said in its latest turn, unmasked. Empty if that cannot be read.
+
+    `session` is the runtime's own id, for a file that holds several transcripts.
+    """
+    from oversight.runtimes.transcripts import turns
+
+    return turns.last_words(name, transcript, session)
 
 
 def _own_words(prompt: str) -> str:

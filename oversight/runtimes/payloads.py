@@ -48,6 +48,7 @@ def signal_in(payload: Payload, kinds: Mapping[str, str]) -> Signal:
         os.path.abspath(optional(payload, "cwd")),
         transcript or None,
         own_transcript=transcript or None,
+        last_message=optional(payload, "last_assistant_message"),
         is_fork=event == "SessionStart" and payload.get("source") == "fork",
     )
 

@@ -16,6 +16,7 @@ from oversight.i18n.message import msg
 from oversight.store.config.settings import usable_settings
 from oversight.store.journals.decision_files import DecisionFiles
 from oversight.store.journals.ledger import Ledger
+from oversight.store.user_state.read_marks import read_marks
 from oversight.views.alarms import alarms_of
 from oversight.views.comparisons import Siblings
 from oversight.views.live.tracked_run import TrackedRun, compares_runs
@@ -24,6 +25,7 @@ from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun, Observer
 from oversight.views.observed.view import observed_key, observed_view
 from oversight.views.run_view import as_of, request_view, run_view
+from oversight.views.turns import with_marks
 
 if TYPE_CHECKING:
     from oversight.views.records.opened_export import Export
@@ -83,6 +85,7 @@ class Found(NamedTuple):
         own = self.workspace.environment().workspace or blank_state(ALL)
         alarms = alarms_of(state, files, cursor["newer"])
         view = run_view(state, own, (cursor["seq"], cursor["hash"]), alarms, now)
+        view = with_marks(view, read_marks(self.workspace.place))
         if self.export:  # its processes were another machine's, so nothing is asked of them
             return view._replace(
                 requests=tuple(request_view(state, r) for r in open_requests(state))

@@ -148,6 +148,19 @@ class TimelineRow(NamedTuple):
     tone: Literal["plain", "good", "ask", "bad", "boss"] = "plain"
 
 
+class TurnView(NamedTuple):
+    """A session's last finished turn."""
+
+    mark: str  # names it among the workspace's read marks
+    who: str
+    message: str  # bounded and masked; empty if it said nothing
+    at: float
+    took: float
+    is_latest: bool  # no other has begun since
+    is_unread: bool
+    is_long: bool = False  # enough to announce
+
+
 class RunView(NamedTuple):
     key: str  # unique in the workspace, while two tools may share an `id`
     id: str
@@ -164,6 +177,10 @@ class RunView(NamedTuple):
     hold_note: str = ""  # why it is halted or locked
     outcome: str | None = None
     turn_end: str | None = None  # of its latest turn: "finished", "interrupted" or "error"
+    turns: tuple[TurnView, ...] = ()  # one for each session, oldest first
+    task: str = ""  # its title, without a branch
+    latest_prompt: str = ""  # its first 80 characters
+    branch: str = ""
     source_state: str | None = None
     stage: str | None = None
     stages: tuple[StageView, ...] = ()
@@ -190,6 +207,14 @@ class RunView(NamedTuple):
     hold_digest: str = ""  # what a reopen or a close signs
     timed_at: float | None = None  # the machine's awake time when its clock was read, if it runs
     workspace: str = ""  # its name, on a desk of several
+
+    @property
+    def last_message(self) -> str | None:
+        return (self.turns[-1].message or None) if self.turns else None
+
+    @property
+    def unread(self) -> bool:
+        return bool(self.turns) and any(turn.is_unread for turn in self.turns)
 
     @property
     def condition(self) -> str:
@@ -257,6 +282,10 @@ class DeskView(NamedTuple):
     def any_halted(self) -> bool:
         """Whether a halt of all runs is in force, in any of the workspaces."""
         return self.all_halted or any(part.all_halted for part in self.parts)
+
+    @property
+    def unread(self) -> list[RunView]:
+        return [] if self.is_past else [run for run in self.runs if run.turns and run.unread]
 
     @property
     def requests(self) -> list[RequestView]:

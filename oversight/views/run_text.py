@@ -8,6 +8,7 @@ from oversight.i18n.lines import columns, quoted
 from oversight.i18n.message import join, msg, term
 from oversight.i18n.translation import tr, translated
 from oversight.views.model import Alarm, Gauge, RunView
+from oversight.views.turns import closing_words
 
 _STAGE_MARKS = {"done": "✓", "current": "●", "pending": "·"}
 _CHECK_MARKS = {True: "✓", False: "·", None: "?"}
@@ -51,6 +52,17 @@ def needs_lines(run: RunView) -> Iterator[str]:
     yield from (alarm_text(alarm) + f" [{run.id}]" for alarm in run.alarms)
 
 
+def turn_lines(run: RunView, *, in_full: bool) -> Iterator[str]:
+    """Each session's last message, or else just how the unread ones end."""
+    for turn in run.turns:
+        if turn.is_unread:
+            yield "> " + msg("Your turn: {0} has finished, unread", run.id)
+        elif in_full and turn.message:
+            yield "> " + msg("Last message of {0}", turn.who)
+        if turn.message and (in_full or turn.is_unread):
+            yield from quoted(turn.message if in_full else closing_words(turn.message))
+
+
 def sheet_lines(sheet: Sheet) -> list[str]:
     sheet = translated(sheet)
     rows = [["", *sheet["columns"], ""]] * bool(sheet["columns"])
@@ -73,6 +85,9 @@ def _head_lines(run: RunView) -> Iterator[str]:
         yield join(" ", (_STAGE_MARKS[stage.status] + stage.label for stage in run.stages))
     for checklist in run.checklists:
         yield msg("{0}: {1}", checklist["title"], join("  ", map(_check_text, checklist["items"])))
+    for label, value in ((msg("Branch"), run.branch), (msg("Latest prompt"), run.latest_prompt)):
+        if value:
+            yield msg("{0}: {1}", label, value)
     yield from filter(None, [run.activity])
     yield from map(gauge_text, run.gauges)
     for model in run.usage:
@@ -93,4 +108,5 @@ def full_lines(run: RunView) -> Iterator[str]:
     for decision in run.decisions[-5:]:
         verb = msg("{0} ({1})", term(decision.verb), decision.signer or term("unsigned"))
         yield msg("{0}: {1}", verb, term(decision.status)) + " · " + decision.subject
+    yield from turn_lines(run, in_full=True)
     yield from needs_lines(run)

@@ -39,6 +39,7 @@ from oversight.views.model import (
     UsageView,
     Verb,
 )
+from oversight.views.turns import turn_views
 
 _SHORTEST_BURN_SPAN = 30.0
 
@@ -75,6 +76,10 @@ def run_view(
         hold_note=_hold_note(state, workspace),
         outcome="failed" if state["exited"] and turn_end == "error" else state["outcome"],
         turn_end=turn_end,
+        turns=turn_views(state),
+        task=state.get("task", state["title"]),
+        latest_prompt=state.get("latest_prompt", ""),
+        branch=state.get("branch", ""),
         stage=stages[min(now_at, len(stages) - 1)].id if stages else None,
         stages=stages,
         gauges=gauges_of(state, now),

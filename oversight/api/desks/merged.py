@@ -163,6 +163,9 @@ class MergedDesk:
         for desk in () if run else self._desks.values():
             desk.snooze(None)
 
+    def mark_read(self, run: RunView) -> None:
+        self._desks[run.workspace].mark_read(run)
+
     def unlock(self, passphrase: str) -> None:
         self._key = keys.load_key(passphrase)
         for desk in self._desks.values():

@@ -24,6 +24,7 @@ from oversight.store.signing import keys
 from oversight.store.user_state.connections import is_any_connected
 from oversight.store.user_state.known_workspaces import remember_workspace
 from oversight.store.user_state.presence import watching
+from oversight.store.user_state.read_marks import mark_read
 from oversight.store.user_state.snoozes import snooze_alarms
 from oversight.views.absence import Look, load_look, look_at, save_look
 from oversight.views.activity import Resume
@@ -233,6 +234,14 @@ class WorkspaceDesk:
             snooze_alarms(place, every, now, _FOREVER if is_over else self.settings.snooze)
             if seen := [alarm.key for alarm in alarms if alarm.kind == unguarded.KIND]:
                 snooze_alarms(place, seen, now, unguarded.LASTS)
+
+    def mark_read(self, run: RunView) -> None:
+        marks = {turn.mark for turn in run.turns}
+        with self._lock:
+            self._monitor.unsaved_marks |= marks
+            if not self.read_only:
+                mark_read(self._monitor.workspace.place, run.id, marks)
+                self._monitor.unsaved_marks -= marks
 
     def unlock(self, passphrase: str) -> None:
         self.key = keys.load_key(passphrase)

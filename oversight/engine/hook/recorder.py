@@ -11,14 +11,14 @@ from oversight.core.events import Data
 from oversight.core.hashing import sha256
 from oversight.core.session_limits import limit_changes
 from oversight.core.sessions import IN_A_TURN
-from oversight.core.state import Actor, State
+from oversight.core.state import Actor, LastTurn, State
 from oversight.core.usage import TOKEN_KINDS
 from oversight.engine.briefing import introduction
 from oversight.engine.hook.calls import call_mark, call_summary
 from oversight.engine.hook.signals import ReadTurn, Signal, TurnMark, Usage, UsageReading
 from oversight.engine.run import LOCK_PATIENCE
 from oversight.engine.sessions.membership import Placement, actor_name, hand_over, session_title
-from oversight.engine.sessions.turns import ending, turn_change, unheard_end
+from oversight.engine.sessions.turns import ending, kept_message, turn_change, unheard_end
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
@@ -40,6 +40,7 @@ class Runtime(NamedTuple):
     read_usage: Callable[[Signal, dict[str, Any]], UsageReading]
     read_turn: ReadTurn = lambda *_: None
     own_words: Callable[[str], str] = str.strip  # of a prompt, without what the runtime added
+    last_words: Callable[[str, str], str] = lambda *_: ""  # from a transcript and a session's id
 
 
 def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> list[Data]:
@@ -81,6 +82,7 @@ class SignalRecorder:
         self.actor = actor_name(key, signal.agent)
         self.settings = LiveSettings(workspace.root)
         self.can_speak = signal.kind in runtime.carries_context and not signal.is_inline
+        self.long_turns: list[LastTurn] = []  # that this signal has ended
 
     @contextmanager
     def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
@@ -222,12 +224,33 @@ class SignalRecorder:
             end = {} if actor["turn_end"] else unheard_end(actor, self._mark()) or end
         if actor and (actor["turn_end"], actor["cause"]) == (*end.values(),):
             end = {}
+        how = end.get("turn_end") or (actor and actor["turn_end"])
+        if how == "finished" and self.signal.agent is None:
+            message, before = self._last_message(), actor and actor.get("last_turn")
+            # Another hook may refuse a turn's end, and the agent then ends it with other words.
+            if end or (message and before and message != before["message"]):
+                end |= {"message": message, "branch": self._branch()}
         self.set_status(state, status, **end)
+        turn = actor.get("last_turn") if actor and "message" in end else None
+        if turn and 0 < self.settings.current.long_turn <= turn["took"]:
+            self.long_turns.append(turn)
         if self.signal.ends_all_agents and self.signal.agent is None:
             for name, other in [*state["actors"].items()]:
                 if other["session"] == self.key and other["status"] in IN_A_TURN:
                     about = {"session": self.key, "actor": name, "label": "", "parent": None}
                     self.run.record(("agent", {**about, "status": "ended"}))
+
+    def _last_message(self) -> str:
+        signal = self.signal
+        said = signal.last_message
+        if not said and signal.transcript:
+            said = self.runtime.last_words(signal.transcript, signal.session)
+        return kept_message(said)
+
+    def _branch(self) -> str:
+        from oversight.store.git import branch_at
+
+        return branch_at(self.signal.cwd) or ""
 
     def has_turn_ended(self, state: State, before: float = float("inf")) -> bool:
         actor = state["actors"].get(self.actor)
@@ -249,10 +272,9 @@ class SignalRecorder:
         signal = self.signal
         words = self.runtime.own_words(signal.text)
         if words.strip() and signal.agent is None and not self._is_scheduled(state):
-            from oversight.store.git import branch_at
-
-            title = session_title(words, None if state["title"] else branch_at(signal.cwd))
-            self.run.record(("prompt", {"actor": self.actor, "title": title}))
+            branch = self._branch()
+            title = session_title(words, None if state["title"] else branch)
+            self.run.record(("prompt", {"actor": self.actor, "title": title, "branch": branch}))
         self.set_status(state, "working", calls_are_over=True, begins=True)
 
     def news(self, state: State) -> list[str]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from oversight.core.actors import unheard_decisions
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of, open_requests
+from oversight.core.state import LastTurn, Request
 from oversight.engine.hook.calls import setting_for
 from oversight.engine.hook.gate import CallGate, Wait, stop_for
 from oversight.engine.hook.recorder import Runtime, SignalRecorder
@@ -40,9 +41,9 @@ def respond(
     runtime: Runtime,
     signal: Signal,
     wanted: str | None,
-    notify: Callable[[str, str, str, str], None],
+    notify: Callable[[str, str, Request | LastTurn], None],
 ) -> Reply:
-    """`notify` gets the root, run, reason and text of each new request that no dashboard shows."""
+    """`notify` gets the root, the run, and each new request or long turn that no desk shows."""
     workspace.require_initialised()
     mark_heard_from(workspace.place, runtime.name)
     key = session_run_id(runtime.name, signal.session)
@@ -56,13 +57,10 @@ def respond(
     placement = recorder.placement
     known = {request["id"] for request in open_requests(placement.run.ledger.state)}
     reply = _gate(recorder, wanted) if signal.kind in GATED else _record(recorder)
-    for request in open_requests(placement.run.ledger.state):
-        if (
-            request["id"] not in known
-            and recorder.settings.current.notify
-            and not is_watched(workspace.place)
-        ):
-            notify(workspace.root, placement.run.id, request["reason"], request["text"])
+    asked = [r for r in open_requests(placement.run.ledger.state) if r["id"] not in known]
+    for news in (*asked, *recorder.long_turns):
+        if recorder.settings.current.notify and not is_watched(workspace.place):
+            notify(workspace.root, placement.run.id, news)
     return reply
 
 

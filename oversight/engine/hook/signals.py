@@ -37,6 +37,7 @@ class Signal(NamedTuple):
     is_fork: bool = False  # for session_start: its transcript begins with another's history
     pid: int | None = None  # the runtime's process, if it says; else found from the hook's parents
     turn_end: TurnEnd = "finished"  # for turn_end and agent_end
+    last_message: str = ""  # for turn_end, where the payload has it
     ends_all_agents: bool = False  # for turn_end: no sub-agent is at work either
     own_transcript: str | None = None  # this agent's, for the runtime's `turns` module
     may_be_scheduled: bool = False  # for prompt: only the transcript says whether a person sent it
@@ -62,6 +63,7 @@ class TurnMark(NamedTuple):
     at: float
     cause: str = ""
     calls: tuple[str, ...] = ()  # the ids of those that have started
+    message: str = ""  # the last of a finished turn
 
 
 # From a runtime's name, an agent's transcript, and whether its session has exited.

@@ -13,12 +13,26 @@ from oversight.engine.hook.signals import ReadTurn, TurnMark
 from oversight.store.processes import has_ended, process_name
 
 _LONGEST_CAUSE = 300
+_KEPT_START, _KEPT_END = 1000, 2990  # of a last message, whose question comes at its end
+_MASKED_AT_EACH_END = 32_000
 _START_TIME_GRAIN = 2.0  # seconds: the system dates a process by a boot time that is rounded
 
 
 def ending(turn_end: str, cause: str) -> Data:
     """The fields of an `agent` event that ends a turn."""
     return {"turn_end": turn_end, "cause": one_line(cause[: 4 * _LONGEST_CAUSE])[:_LONGEST_CAUSE]}
+
+
+def kept_message(text: str) -> str:
+    """What the journal keeps of a turn's last message."""
+    if not (text := text.strip()):
+        return ""
+    from oversight.store.masking import mask
+
+    def ends(text: str, start: int, end: int) -> str:
+        return f"{text[:start]}\n\n…\n\n{text[-end:]}" if len(text) > start + end + 5 else text
+
+    return ends(mask(ends(text, _MASKED_AT_EACH_END, _MASKED_AT_EACH_END)), _KEPT_START, _KEPT_END)
 
 
 def unheard_end(actor: Actor, mark: TurnMark | None) -> Data | None:
@@ -56,6 +70,8 @@ def turn_change(
     about: Data = {"session": actor["session"], "actor": name, "label": "", "parent": None}
     about["as_of"] = actor["at"]
     if mark and (end := unheard_end(actor, mark)):
+        if mark.kind == "finished" and name == actor["session"]:
+            end["message"] = kept_message(mark.message)
         if agents_at_work(state) == [name]:
             unrecorded = active_at(state, now) - state["active"]
             end["idle_for"] = round(max(0.0, min(now.at - mark.at, unrecorded)), 3)

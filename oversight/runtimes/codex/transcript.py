@@ -132,7 +132,8 @@ class Reader(model.TranscriptReader):
         for record in newest_first:
             event = table_of(record.get("payload")) if record.get("type") == "event_msg" else {}
             if end := _turn_end(event, "", time_of(record)):
-                return TurnMark(end.how, end.at, end.cause)
+                said = text_of(event.get("last_agent_message"))
+                return TurnMark(end.how, end.at, end.cause, message=said)
             if event.get("type") == "task_started":
                 break
         return None

@@ -1,7 +1,7 @@
 """Gemini CLI's hook payloads and answers."""
 
 from oversight.engine.hook.signals import Reply, Signal
-from oversight.runtimes import payloads
+from oversight.runtimes import last_words, payloads
 from oversight.runtimes.gemini_cli import RUNTIME
 from oversight.runtimes.gemini_cli.tools import call_of
 from oversight.runtimes.payloads import Answer, Payload, optional, printed, required, table
@@ -27,7 +27,18 @@ def read(payload: Payload) -> Signal:
         return signal._replace(call=call, text=error, failed=bool(error))
     if signal.kind == "permission" and payload.get("notification_type") != "ToolPermission":
         return signal._replace(kind="other")
+    if signal.kind == "turn_end":
+        return signal._replace(
+            last_message=_last_part(optional(payload, "prompt_response"), signal)
+        )
     return signal._replace(text=optional(payload, "prompt")) if signal.kind == "prompt" else signal
+
+
+def _last_part(response: str, signal: Signal) -> str:
+    """The payload runs all of a turn's replies together."""
+    last = last_words(RUNTIME.name, signal.transcript or "")
+    is_part = last and "".join(response.split()).endswith("".join(last.split()))
+    return last if is_part else response.removeprefix("[no response text]")
 
 
 def _error_in(response: Payload, *, is_shell: bool) -> str:

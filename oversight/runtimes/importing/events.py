@@ -7,7 +7,7 @@ from typing import NamedTuple
 from oversight.core.events import Action
 from oversight.engine.hook.recorder import usage_entries
 from oversight.engine.sessions.membership import actor_name, session_title
-from oversight.engine.sessions.turns import ending
+from oversight.engine.sessions.turns import ending, kept_message
 from oversight.runtimes.transcripts.counting import Mark, Response, advance, merged, usage_of
 from oversight.runtimes.transcripts.history import Entry, HistoryItem, RecordedCall, Thread
 from oversight.runtimes.transcripts.model import Prompt, TurnEnd
@@ -132,7 +132,8 @@ def _timed_actions(key: str, updates: list[Update]) -> Iterator[tuple[float, Act
             yield each.at, status(thread, "working")
         working[thread.agent] = each.at
         if isinstance(act, Prompt) and act.text and thread.agent is None:
-            yield each.at, ("prompt", {"actor": actor, "title": session_title(act.text, None)})
+            asked = {"title": session_title(act.text, None), "branch": (act.branch or "")[:200]}
+            yield each.at, ("prompt", {"actor": actor, **asked})
         elif isinstance(act, RecordedCall):
             about = {"actor": actor, "id": act.id[-100:].strip() or "call", "lone": False}
             yield (
@@ -145,4 +146,8 @@ def _timed_actions(key: str, updates: list[Update]) -> Iterator[tuple[float, Act
             yield each.at, status(thread, "ended", act)
         elif each is last[thread.agent] or isinstance(act, TurnEnd):
             del working[thread.agent]
-            yield each.at, status(thread, "idle", act)
+            kind, idle = status(thread, "idle", act)
+            is_finished = idle.get("turn_end", "finished") == "finished"
+            if each is last[thread.agent] and is_finished and thread.last_message:
+                idle["message"] = kept_message(thread.last_message)
+            yield each.at, (kind, idle)

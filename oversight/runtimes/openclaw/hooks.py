@@ -59,6 +59,12 @@ def read(payload: Payload) -> Signal:
         error = optional(event, "error")  # an aborted turn has none, or says so
         is_aborted = "abort" in error.lower() or not error
         return signal._replace(turn_end="interrupted" if is_aborted else "error", text=error)
+    if signal.kind == "turn_end" and isinstance(messages := event.get("messages"), list):
+        from oversight.runtimes.transcripts.model import tables_in, text_in
+
+        said = [each for each in tables_in(messages[-1:]) if each.get("role") == "assistant"]
+        text = text_in(said[0].get("content")) if said else ""
+        return signal._replace(last_message="" if text == "NO_REPLY" else text)
     return signal
 
 

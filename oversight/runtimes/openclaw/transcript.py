@@ -46,6 +46,11 @@ class Reader(model.TranscriptReader):
                         reader.last_exchanges = reader.exchanges_in(reversed(last))
                         yield reader
 
+    def tail(self, size: int, session: str) -> list[Record]:
+        with databases() as held:
+            database, name = held.at(self.path), session.rpartition("#")[2]
+            return [*database.row_records(name, "DESC", _LAST_ROWS)][::-1] if database else []
+
     def items_in(self, record: Record) -> Iterator[Item]:
         if response := self.window.response_in(record):
             yield response

@@ -25,7 +25,7 @@ from oversight.runtimes.transcripts.lines import (
     open_transcript,
     whole_lines,
 )
-from oversight.runtimes.transcripts.model import Item, Prompt, ToolCall, TurnEnd
+from oversight.runtimes.transcripts.model import FinalAnswer, Item, Prompt, ToolCall, TurnEnd
 from oversight.store.files import naming
 
 LARGEST_UNPACKED = 1024 * 1024 * 1024
@@ -60,6 +60,7 @@ class Thread:
     label: str = ""
     parent: str | None = None
     began: float = 0
+    last_message: str = ""  # empty unless its last turn ended with one
     entries: list[Entry] = field(default_factory=list)
     end: Mark = field(default_factory=dict)  # its mark's fields, once it has all been read
     continues: Callable[[Mark], bool] = lambda mark: not mark  # False if rewritten since that mark
@@ -75,6 +76,8 @@ class Thread:
             record = _decoded(source) if isinstance(source, bytes) else source
             self.began = self.began or time_of(record)
             for item in items_in(record):
+                if isinstance(item, (FinalAnswer, ToolCall, Prompt)):
+                    self.last_message = item.text if isinstance(item, FinalAnswer) else ""
                 if isinstance(item, ToolCall):
                     fields = {"summary": call_summary(item.call), **call_record(item.call)}
                     self.entries.append(Entry(RecordedCall(item.id, item.at, fields), to, check))

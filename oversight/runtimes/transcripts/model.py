@@ -138,6 +138,10 @@ class TranscriptReader(ABC):
                 break
         return asked, answered
 
+    def tail(self, size: int, session: str) -> list[Record]:
+        """The first record, which may say whose the others are, and those in the last bytes."""
+        return [*records_in(self.path, 1), *reversed([*last_records(self.path, size)])]
+
     def exchanges_in(self, records: Iterable[Record]) -> tuple[list[float], float]:
         asked, waiting, answered = [], 0.0, 0.0
         for at, item in self.read(records):

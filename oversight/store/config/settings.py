@@ -31,6 +31,7 @@ class Settings(NamedTuple):
     notify_gap: float
     notify_details: bool
     remind: float
+    long_turn: float
     stall_after: float
     snooze: float
     poll: bool

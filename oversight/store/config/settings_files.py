@@ -75,6 +75,7 @@ def _checked(settings: Table) -> dict[str, Any]:
         "notify_gap": notify.duration("gap"),
         "notify_details": notify.flag("details"),
         "remind": notify.duration("remind"),
+        "long_turn": notify.duration("long_turn"),
         "stall_after": _positive_duration(stall, "after"),
         "snooze": _positive_duration(stall, "snooze"),
         "poll": watch.flag("poll"),

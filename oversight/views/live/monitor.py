@@ -21,6 +21,7 @@ from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
 from oversight.store.signing.signers import Signers
 from oversight.store.user_state.connections import was_disconnected
+from oversight.store.user_state.read_marks import read_marks
 from oversight.store.user_state.snoozes import snoozed_alarms
 from oversight.views.activity import Resume
 from oversight.views.alarms import alarm, alarms_of, renewal_alarms, unread_settings_alarms
@@ -34,6 +35,7 @@ from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun, Observer
 from oversight.views.observed.view import observed_view
 from oversight.views.run_view import as_of, run_view
+from oversight.views.turns import with_marks
 
 # With this many runs more, one more tick passes between two polls, up to a limit.
 _RUNS_PER_TICK = 20
@@ -66,6 +68,7 @@ class Monitor:
         self.own_state = blank_state(ALL)
         self.runs: tuple[RunView, ...] = ()
         self.alarms: list[Alarm] = []
+        self.unsaved_marks: set[str] = set()  # of turns read where no mark can be written
         self._write = write
         self._progress = FileProgress(workspace.root)
         self._unguarded = Unguarded(workspace.root, transcripts)
@@ -158,13 +161,20 @@ class Monitor:
 
     def _publish(self, env: Environment) -> Environment:
         snoozed = snoozed_alarms(self.workspace.place, env.now)
-        if self._sorted_at != (self.run_index, self.run_index.revision):
-            self._sorted_at = self.run_index, self.run_index.revision
-            finished = [run.view for run in self.run_index.finished.values()]
+        marks = read_marks(self.workspace.place) | self.unsaved_marks
+        long_turn = self.settings.current.long_turn
+        if self._sorted_at != (
+            basis := (self.run_index, self.run_index.revision, marks, long_turn)
+        ):
+            self._sorted_at = basis
+            finished = [
+                with_marks(r.view, marks, long_turn) for r in self.run_index.finished.values()
+            ]
             self._unalarmed = sorted((view for view in finished if not view.alarms), key=by_need)
             self._alarmed = [view for view in finished if view.alarms]
         ours = self._siblings.compared(self._views, self.run_index.tracked, env.now.awake)
-        views = [*ours, *self._alarmed, *self._observed_views(env)]
+        marked = (with_marks(view, marks, long_turn) for view in ours)
+        views = [*marked, *self._alarmed, *self._observed_views(env)]
         runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
         is_mixed = runs and self._unalarmed and by_need(runs[-1]) > by_need(self._unalarmed[0])
         self.runs = tuple(
@@ -295,10 +305,15 @@ def _with_snoozes(view: RunView, snoozed: Collection[str]) -> RunView:
 
 
 def by_need(view: RunView) -> tuple[int, float, str]:
-    """Requests by age; then locked, alarmed, halted, running, idle and done, newest first."""
+    """Requests by age; then locked, alarmed, unread, halted, running, idle and done.
+
+    Unread ones go by how long they have waited, and the others newest first.
+    """
     if view.requests:
         return 0, view.requests[0].asked_at, view.key
     is_alarmed = view.alarms and any(not alarm.snoozed for alarm in view.alarms)
-    unhalted = 5 if view.why_quiet == "user" else 4
-    rank = 2 if is_alarmed else {"halted": 3, "done": 6}.get(view.state, unhalted)
+    if view.unread and not is_alarmed and view.state != "failed_locked":
+        return 3, view.turns[-1].at, view.key
+    unhalted = 6 if view.why_quiet == "user" else 5
+    rank = 2 if is_alarmed else {"halted": 4, "done": 7}.get(view.state, unhalted)
     return 1 if view.state == "failed_locked" else rank, -(view.started_at or 0), view.key

@@ -10,6 +10,7 @@ from oversight.store.masking import holds_a_secret
 # Each class of text: its name in JSON, and its words.
 WORDS = {
     "prompts": msg("prompt(s), up to 80 characters of each"),
+    "last_messages": msg("last message(s) of turns, with likely secrets masked"),
     "calls": msg("tool call(s), with their commands, paths and addresses"),
     "held_calls": msg("held call(s), with their whole input"),
     "requests": msg("request(s) in agents' own words"),
@@ -52,6 +53,8 @@ class PrivateText:
         kind, data = event["kind"], event["data"]
         if kind == "ask" and "call" in data:
             self.counts["held_calls"] += 1
+        elif kind == "agent" and data.get("message"):
+            self.counts["last_messages"] += 1
         elif kind == "told" and "moment" in data:
             self.counts["observations"] += 1
         elif not _is_wordless(kind) and (name := _CLASSES.get(kind, "statements")):

@@ -15,7 +15,14 @@ from oversight.store.config.settings import load_settings
 from oversight.views.lookup import find_run
 from oversight.views.model import DeskView, Gauge, RunView
 from oversight.views.run_json import alarms_json, run_json
-from oversight.views.run_text import alarm_text, amount_text, full_lines, needs_lines, state_text
+from oversight.views.run_text import (
+    alarm_text,
+    amount_text,
+    full_lines,
+    needs_lines,
+    state_text,
+    turn_lines,
+)
 
 _MARKS = {"self-reported": "*", "inferred": "~"}
 
@@ -66,7 +73,8 @@ def _overview(view: DeskView) -> Iterator[str]:
     yield from table(["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], [*map(_row, view.runs)])
     if bases := {_basis(gauge) for run in view.runs for gauge in run.gauges[:2]} & {*_MARKS}:
         yield join("  ", (f"{_MARKS[basis]} " + term(basis) for basis in sorted(bases)))
-    if needs := [line for run in view.runs for line in needs_lines(run)]:
+    needs = [line for run in view.runs for line in needs_lines(run)]
+    if needs := needs + [line for run in view.unread for line in turn_lines(run, in_full=False)]:
         yield from ("", *needs)
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 from oversight.core.commands import Result
 from oversight.engine.context import Context
-from oversight.i18n.formats import iso_time
+from oversight.i18n.formats import iso_time, show_span
 from oversight.i18n.lines import quoted
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
 from oversight.views.live.merging import workspace_in
 from oversight.views.model import DeskView, RunView
 from oversight.views.run_text import alarm_text, state_text
+from oversight.views.turns import closing_words
 
 Item = tuple[dict[str, Any], list[str]]
 
@@ -62,6 +63,13 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
         ]
         where = about(request.workspace, request.run)
         yield request.key, ({"event": "request", **where, **asked}, lines)
+    for run in view.unread:
+        for turn in (turn for turn in run.turns if turn.is_unread):
+            line = msg("{0} has finished a turn of {1}", _name(run), show_span(turn.took))
+            ended = {"event": "turn", **about(run.workspace, run.id)}
+            ended["last_message"] = turn.message or None
+            said = quoted(closing_words(turn.message)) if turn.message else []
+            yield (run.key, turn.mark), (ended, [line, *said])
     for owner in (None, *view.runs):
         for alarm in (owner or view).alarms:
             if not alarm.snoozed:

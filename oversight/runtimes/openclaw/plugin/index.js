@@ -113,12 +113,13 @@ function register(api) {
     );
   });
 
-  on("agent_end", (place, { success, error }, ctx) => {
+  on("agent_end", (place, { success, error, messages }, ctx) => {
     const { turn } = place.session;
     const isCurrent = turn?.runId === ctx.runId;
     if (isCurrent) endTurn(place.session);
     const halted = isCurrent && turn?.halted === true;
-    return report(place, "agent_end", { halted, success, error }, ctx);
+    const last = messages?.slice?.(-1).filter((message) => message?.role === "assistant");
+    return report(place, "agent_end", { halted, success, error, messages: last }, ctx);
   });
 
   on("session_start", (place, _, ctx) => report(place, "session_start", {}, ctx));

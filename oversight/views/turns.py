@@ -1,0 +1,50 @@
+"""How each session's last finished turn is shown, and whether it is unread."""
+
+from collections.abc import Collection
+from zlib import crc32
+
+from oversight.core.sessions import main_agents
+from oversight.core.state import State
+from oversight.views.model import RunView, TurnView
+
+
+def turn_views(state: State) -> tuple[TurnView, ...]:
+    """As the journal has them, which knows nothing of what the boss has read."""
+    is_closed = state["outcome"] not in (None, "completed")
+    turns = (
+        TurnView(
+            mark=f"{state['id']}@{crc32(ascii((name, state['started_at'])).encode()):x}"
+            f"-{turn['number']}",
+            who=actor["label"] or name,
+            message=turn["message"],
+            at=turn["at"],
+            took=turn["took"],
+            is_latest=turn["is_latest"],
+            is_unread=turn["is_latest"] and not (turn["is_imported"] or is_closed),
+        )
+        for name, actor in main_agents(state).items()
+        if (turn := actor.get("last_turn"))
+    )
+    return tuple(sorted(turns, key=lambda turn: turn.at))
+
+
+def with_marks(run: RunView, marks: Collection[str], long_turn: float = 0) -> RunView:
+    """`long_turn` is the setting: the seconds from which a turn's end is announced, or 0."""
+    if not run.unread:
+        return run
+    turns = tuple(
+        turn._replace(
+            is_unread=turn.is_unread and turn.mark not in marks,
+            is_long=0 < long_turn <= turn.took,
+        )
+        for turn in run.turns
+    )
+    return run if turns == run.turns else run._replace(turns=turns)
+
+
+def closing_words(message: str, longest: int = 200) -> str:
+    """The end of a message on one line, since that is where an agent asks its question."""
+    paragraphs = [each for each in message.split("\n\n") if each.strip()] or [""]
+    questions = (each for each in reversed(paragraphs[-3:]) if "?" in each or "？" in each)
+    line = " ".join(next(questions, paragraphs[-1]).split())
+    return line if len(line) <= longest else f"…{line[1 - longest :]}"
