@@ -22,7 +22,7 @@ from oversight.ui.text.lines import BLANK, Line, gap, line, paragraphs, styled
 from oversight.ui.widgets.canvas import Canvas, Pane, place
 
 T = TypeVar("T")
-Body = Callable[[int], list[Line]]  # from a width in cells
+Body = Callable[[int], Sequence[Line]]  # from a width in cells
 _WAITING = msg("One moment… Any key stops that.")
 _DROPPED = msg("Another key followed at once, so nothing was done.")
 _UNREAD = msg("Read it to its end first: ↓ shows more.")

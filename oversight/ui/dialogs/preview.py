@@ -37,7 +37,7 @@ class Preview(Dialog[str]):
         self.index = 0
         self.is_read = False
 
-    def body(self, width: int) -> list[Line]:
+    def body(self, width: int) -> Sequence[Line]:
         return self._text(width)
 
     def keys(self) -> Line:

@@ -1,5 +1,6 @@
 """The dialog that shows a page to read."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -27,7 +28,7 @@ class Reader(Dialog[None]):
         super().__init__(title, "", None)
         self._page = page
 
-    def body(self, width: int) -> list[Line]:
+    def body(self, width: int) -> Sequence[Line]:
         return self._page(width)
 
     async def accept(self) -> None:

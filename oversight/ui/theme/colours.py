@@ -102,15 +102,16 @@ def rich_style(colours: Colours, words: str) -> Style:
     """Resolve a span's style: a colour's name, `bold`, `italic`, `underline`, `strike`, a ground.
 
     The grounds are `raised` (the surface), `tint` (a wash of the colour) and `chip` (solid).
+    A diff's are `added` and `removed`, which are deeper where a line has `changed`.
     """
     names = words.split()
     if colours == PLAIN:
         return Style(
-            bold=bool({"bold", "chip", "accent"} & {*names}),
-            dim=bool({"muted", "border"} & {*names}),
+            bold=bool({"bold", "chip", "accent", "added"} & {*names}),
+            dim=bool({"muted", "border", "removed"} & {*names}),
             reverse="chip" in names,
             italic="italic" in names,
-            underline="underline" in names,
+            underline=bool({"underline", "changed"} & {*names}),
         )
     colour = next((getattr(colours, n) for n in names if n in Colours._fields), colours.text)
     ground = colours.surface if "raised" in names else colours.background
@@ -118,6 +119,9 @@ def rich_style(colours: Colours, words: str) -> Style:
         colour, ground = colours.background, colour
     elif "tint" in names:
         ground = Color.parse(ground).blend(Color.parse(colour), 0.16).hex
+    elif wash := colours.good if "added" in names else colours.bad if "removed" in names else "":
+        depth = 0.26 if "changed" in names else 0.11
+        ground = Color.parse(ground).blend(Color.parse(wash), depth).hex
     return Style(
         color=colour,
         bgcolor=ground,
