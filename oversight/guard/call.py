@@ -41,6 +41,17 @@ class Setting(NamedTuple):
     agent_commands: Callable[[], Collection[str]]  # ours, such as "step" and "grant list"
 
 
+class Act(NamedTuple):
+    """A step of a call that a preview can follow. Its words may hold `findings.UNKNOWN`."""
+
+    kind: Literal["git", "delete", "overwrite"]
+    path: str  # absolute: git's folder, or the file, folder or pattern
+    words: tuple[str, ...] = ()  # git's, from its verb on
+    settings: tuple[str, ...] = ()  # given to git with `-c`
+    after_program: str = ""  # one that runs before it, and may do anything
+    after_writes: bool = False
+
+
 class Verdict(NamedTuple):
     verdict: Literal["allow", "ask", "deny"]
     reason: Reason | None
@@ -62,3 +73,4 @@ class Verdict(NamedTuple):
     folder: str | None = None
     # Under a rule of the user's, its exact words: the class of a grant from an older release.
     legacy_grant: str | None = None
+    acts: tuple[Act, ...] = ()  # of a held call, in order

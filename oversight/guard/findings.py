@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from oversight.guard.call import Reason
+from oversight.guard.call import Act, Reason
 from oversight.i18n.message import msg
 
 # A word is a plain string, in which these marks stand for text that only running it would tell.
@@ -53,6 +53,8 @@ class Findings:
         self.denials: list[str] = []
         self.sends: list[str] = []
         self.pushes: list[tuple[str, str]] = []
+        self.acts: list[Act] = []
+        self.unknown_program = ""  # the first, besides git, that may do anything
         self.writes: list[str | None] = []
         self.reads: list[str] = []
         self.ours: list[tuple[str | None, ...]] = []

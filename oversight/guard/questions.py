@@ -37,6 +37,7 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
         folder=None if is_scattered else first.folder,
         sends=tuple(dict.fromkeys(findings.sends)),
         pushes=tuple(dict.fromkeys(findings.pushes)),
+        acts=tuple(findings.acts),
         grantable=grant,
         exceeds_grant=not grant or _exceeds_grant(call, findings),
         legacy_grant=legacy_grant,

@@ -3,7 +3,7 @@
 import os
 from itertools import pairwise
 
-from oversight.guard.call import Call, Reason
+from oversight.guard.call import Act, Call, Reason
 from oversight.guard.files.classifier import PathClassifier, is_confidential
 from oversight.guard.files.paths import has_wildcard, is_within, resolve
 from oversight.guard.findings import OUTPUT, UNKNOWN, Findings, shown
@@ -93,11 +93,16 @@ class Files:
         elif replaces and (not content or os.path.isfile(path)):
             real = paths.real(path)
             if self._is_worth_keeping(path):
-                self._ask_to_change(msg("overwrites {0}"), path)
+                self._ask_to_overwrite(path)
             elif self._is_worth_keeping(real) and (
                 paths.is_precious(real) or paths.is_scratch(path)
             ):
-                self._ask_to_change(msg("overwrites {0}"), real)
+                self._ask_to_overwrite(real)
+
+    def _ask_to_overwrite(self, path: str) -> None:
+        if self.is_here:
+            self.findings.acts.append(Act("overwrite", path))
+        self._ask_to_change(msg("overwrites {0}"), path)
 
     def _ask_to_change(self, template: str, path: str) -> None:
         self._ask("irreversible", fill(template, self.paths.show(path)), msg("changing {0}", path))
@@ -132,6 +137,8 @@ class Files:
             is_spared = False
         else:
             is_spared = paths.is_disposable(real) or path in self.findings.new_folders
+        if self.is_here and not is_spared:
+            self.findings.acts.append(Act("delete", real, ("-r",) if deep else ()))
         is_one_file = not has_wildcard(path) and not (deep and _may_be_folder(path))
         if is_one_file and not for_good:
             is_spared = is_spared or not self._is_worth_keeping(real)

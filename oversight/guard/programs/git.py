@@ -3,6 +3,7 @@
 import os
 from fnmatch import fnmatchcase
 
+from oversight.guard.call import Act
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.files.paths import has_wildcard, is_within, real_path, resolve
 from oversight.guard.findings import OUTPUT, UNKNOWN, shown
@@ -35,6 +36,12 @@ def git(command: Command) -> Stream | None:
     tree = outer.value("--work-tree", command.variable("GIT_WORK_TREE")) or "."
     top = command.files.at(repository).cwd.removesuffix("/.git") or "/"
     command.act_in(tree if verb in _DISCARDING else top)
+    if command.files.is_here:
+        findings, settings = command.findings, tuple(outer.values("-c"))
+        is_usual = verb == "push" or repository == tree == "."
+        earlier = findings.unknown_program, bool(findings.writes)
+        words = tuple(outer.operands)
+        findings.acts.append(Act("git", top if is_usual else UNKNOWN, words, settings, *earlier))
     if verb in _SAVING:
         saving = "--output" + " -o --output-directory" * (verb in ("archive", "format-patch"))
         for word in Options(args, saving).values(saving):

@@ -15,7 +15,9 @@ def judge_command(command: Command) -> Stream:
     findings = command.findings
     argv = [command.name, *command.args]
     findings.commands.append([command.program, *command.args])
-    findings.is_opaque = findings.is_opaque or not is_transparent(command)
+    if not findings.unknown_program and not is_transparent(command):
+        findings.is_opaque = True
+        findings.unknown_program = "" if command.name == "git" else command.name
     was_muted, findings.is_muted = findings.is_muted, False
     outer_folder = findings.folder
     try:
