@@ -3,7 +3,7 @@
 # mypy: implicit-reexport
 # ruff: noqa: F401
 
-from oversight.core.changes import Diff, FileChange
+from oversight.core.changes import Diff, FileChange, Turn, diff_lines, listing
 from oversight.core.errors import OversightError
 from oversight.core.evidence import LOST
 from oversight.core.panels import MARKS, Check, Checklist, Row, Sheet

@@ -37,6 +37,7 @@ def run_git(
     env: dict[str, str] | None = None,
     timeout: float = 5,
     must_answer: bool = True,
+    fine: tuple[int, ...] = (0,),
 ) -> str | None:
     """Its output. None if it fails, if there is no git, or if it is late and need not answer."""
     from subprocess import TimeoutExpired
@@ -44,7 +45,7 @@ def run_git(
     with suppress(OSError), start_git(folder, *words, env=env) as process:
         try:
             output = process.communicate(timeout=timeout)[0]
-            return None if process.returncode else os.fsdecode(output).removesuffix("\n")
+            return os.fsdecode(output).removesuffix("\n") if process.returncode in fine else None
         except TimeoutExpired:
             if must_answer:
                 raise OversightError(msg("git did not answer in time in {0}.", folder)) from None
