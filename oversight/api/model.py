@@ -26,4 +26,4 @@ from oversight.views.model import (
     TurnView,
     UsageView,
 )
-from oversight.views.turns import closing_words
+from oversight.views.turns import closing_words, with_marks

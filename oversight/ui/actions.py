@@ -9,6 +9,7 @@ from textual.keys import key_to_character
 from oversight.i18n.message import msg, term
 
 DECIDE, LOOK, LOOK_BACK, DESK = msg("Decide"), msg("Look"), msg("Look back"), msg("Desk")
+MOVE = msg("Move")
 REPLAY = msg("Replay")  # the group whose keys count only in a replay, and there come first
 
 
@@ -43,7 +44,7 @@ def _action(
 _decide, _look, _look_back, _desk, _replay = (
     partial(_action, group) for group in (DECIDE, LOOK, LOOK_BACK, DESK, REPLAY)
 )
-_move = partial(_action, msg("Move"), in_palette=False)
+_move = partial(_action, MOVE, in_palette=False)
 
 # Each tab adds one more, in `keymap.DEFAULTS`.
 BUILT_IN = {
@@ -65,6 +66,7 @@ BUILT_IN = {
         _decide("unlock", "u", msg("Unlock your key")),
         _look("next_request", "n", msg("Go to the next request"), footer=4),
         _look("previous_request", "p", msg("Go to the previous request"), label="previous"),
+        _look("next_unread", "y", msg("Read the next unread turn"), label="unread", footer=1),
         _look("read_on", "space", msg("Show more of a long request")),
         _look("filter", "slash", msg("Filter the runs"), footer=3),
         _look_back("replay", "r", msg("Replay the selected run"), footer=3),

@@ -24,7 +24,7 @@ from oversight.ui.safety.tracker import Safety
 from oversight.ui.state.absence import AbsenceTracker
 from oversight.ui.state.cursor import Cursor
 from oversight.ui.tabs.pane import TabPane
-from oversight.ui.text.lines import BLANK, Line, gap, line, wrap
+from oversight.ui.text.lines import Line, gap, line, wrap
 from oversight.ui.text.translation import ViewTranslator
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets import layout
@@ -65,6 +65,8 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         self.problems: Callable[[], list[str]] = list  # with the user's keys and themes
         self.filtering = False
         self.zoomed = False
+        self.is_message_cut = False  # the run's pane shows only the end of a last message
+        self.spacing = runs.Spacing(0, 1)
         self.messages: list[tuple[str, str]] = []
         self.runs, self.run, self.aside = Pane("runs"), Pane("run"), Pane("aside")
         self.card, self.scrubber = Card(), Scrubber()
@@ -179,6 +181,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         else:
             unusable = [name for name in _DIMMED_IN_FOOTER if shown.unavailable(name)]
             unusable += [] if self.cursor.inbox else ["next_request"]
+            unusable += [] if view.unread else ["next_unread"]
             footer = bars.footer(size.width, frozenset(unusable), bool(view.runs))
         self._draw_bar(self._top, top, 0)
         self._draw_bar(self._bottom, [*notice, footer], size.height - len(notice) - 1)
@@ -219,17 +222,19 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         cursor, zoom = self.cursor, self.pane.id if self.zoomed else None
         scrubber = self.replay.scrubber_height(area) if self.replay else 0
         above, area = area.split_horizontal(scrubber)
-        widths = layout.widths(area.width, zoom)
+        widths = layout.widths(area.width, zoom, bool(self.replay))
         sections = self._sections(widths.run)
-        gaps = max(0, len(sections) - 1) if size.height >= 36 else 0
+        is_narrow = self.replay is None and widths.runs - MARGINS < runs.TABLE_FROM
         wants = layout.Wants(
-            runs=len(cursor.runs) + 2,
-            run=sum(map(len, sections)) + gaps + 2,
+            runs=len(cursor.runs) * (2 if is_narrow else 1) + 2 + (not cursor.runs),
+            run=sections.height(is_spaced=size.height >= 36) + 2,
             card=self.card.measure(cursor, widths.card, size.height),
+            is_reading=bool(sections.message),
         )
-        regions = layout.arrange(area, wants, zoom, notice) | (
-            {"scrubber": above} if scrubber else {}
-        )
+        if self.replay and widths.runs == area.width:
+            wants = wants._replace(runs=5)
+        regions = layout.arrange(area, widths, wants, zoom, notice)
+        regions |= {"scrubber": above} if scrubber else {}
         self._welcome.place(None)
         for pane in self.panes:
             pane.place(regions.get(str(pane.id)))
@@ -240,18 +245,18 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             self._draw_runs()
         self._draw_details(sections)
 
-    def _sections(self, width: int) -> list[list[Line]]:
+    def _sections(self, width: int) -> run_detail.Sections:
         run, view = self.cursor.run, self.cursor.view
         return run_detail.sections(run and run.timed(view.awake), view.now, width - MARGINS)
 
-    def _draw_details(self, sections: list[list[Line]] | None = None) -> None:
+    def _draw_details(self, sections: run_detail.Sections | None = None) -> None:
         """The panes about the selected run, in which times move on."""
         run, now, colours = self.cursor.run, self.cursor.view.now, self.colours
+        self.is_message_cut = False
         if area := self.run.area:
             sections = sections or self._sections(area.width)
-            body = [row for section in sections for row in (*section, BLANK)][:-1]
-            if len(body) > area.height - 2:
-                body = [row for section in sections for row in section]
+            is_whole = self.pane is self.run  # which can be scrolled
+            body, self.is_message_cut = sections.rows(area.height - 2, is_whole=is_whole)
             self.run.show(run_detail.frame(run, area.width - MARGINS), body, colours)
         self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:
@@ -262,13 +267,16 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         pane, cursor = self.runs, self.cursor
         if pane.area is None:
             return
-        page = pane.area.height - 2
+        page, width = pane.area.height - 2, pane.area.width - MARGINS
+        self.spacing = spacing = runs.spacing(cursor.runs, page, width)
+        first, after = spacing.row_of(cursor.index), spacing.row_of(cursor.index + 1)
         # Only when the selection moves, so that the wheel can scroll away from it.
-        if self._revealed != (cursor.index, page):
-            self._revealed = (cursor.index, page)
-            pane.reveal(cursor.index, page)
-        top = max(0, min(pane.top, len(cursor.runs) - page))
-        rows = runs.rows(cursor.runs, cursor.index, range(top, top + page), pane.area.width - 4)
+        if self._revealed != (first, page):
+            self._revealed = (first, page)
+            pane.reveal(after - 1, page)
+            pane.reveal(first, page)
+        top = max(0, min(pane.top, spacing.row_of(len(cursor.runs)) - page))
+        rows = runs.rows(cursor.runs, cursor.index, range(top, top + page), width)
         if not cursor.runs and cursor.view.loading:
             rows = [line(msg("Reading the journals…"), "muted")]
         frame = runs.frame(len(cursor.runs), len(cursor.view.runs), cursor.filter)

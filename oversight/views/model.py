@@ -285,7 +285,7 @@ class DeskView(NamedTuple):
 
     @property
     def unread(self) -> list[RunView]:
-        return [] if self.is_past else [run for run in self.runs if run.turns and run.unread]
+        return [run for run in self.runs if run.turns and run.unread]
 
     @property
     def requests(self) -> list[RequestView]:

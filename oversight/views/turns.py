@@ -1,8 +1,10 @@
 """How each session's last finished turn is shown, and whether it is unread."""
 
+import re
 from collections.abc import Collection
 from zlib import crc32
 
+from oversight.core.excerpts import excerpt
 from oversight.core.sessions import main_agents
 from oversight.core.state import State
 from oversight.views.model import RunView, TurnView
@@ -15,7 +17,7 @@ def turn_views(state: State) -> tuple[TurnView, ...]:
         TurnView(
             mark=f"{state['id']}@{crc32(ascii((name, state['started_at'])).encode()):x}"
             f"-{turn['number']}",
-            who=actor["label"] or name,
+            who=name,
             message=turn["message"],
             at=turn["at"],
             took=turn["took"],
@@ -43,8 +45,10 @@ def with_marks(run: RunView, marks: Collection[str], long_turn: float = 0) -> Ru
 
 
 def closing_words(message: str, longest: int = 200) -> str:
-    """The end of a message on one line, since that is where an agent asks its question."""
-    paragraphs = [each for each in message.split("\n\n") if each.strip()] or [""]
-    questions = (each for each in reversed(paragraphs[-3:]) if "?" in each or "？" in each)
-    line = " ".join(next(questions, paragraphs[-1]).split())
-    return line if len(line) <= longest else f"…{line[1 - longest :]}"
+    """A message on one line: all of it, or else its last question, or else how it begins."""
+    line = " ".join(message.split())
+    if len(line) <= longest:
+        return line
+    sentences = re.split(r"(?<=[.!?])[*_]*\s+|(?<=[。！？])|\n", message[-600:])
+    asked = (each for each in reversed(sentences) if each.rstrip("*_ ").endswith(("?", "？")))
+    return excerpt(next(asked, line).lstrip("*_#- "), longest)

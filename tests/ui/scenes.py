@@ -488,6 +488,9 @@ class StillDesk:
     def last_look(self):
         return None
 
+    def mark_read(self, run):
+        pass
+
     def keep_look(self, view):
         pass
 

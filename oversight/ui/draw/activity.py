@@ -5,6 +5,7 @@ from oversight.i18n.message import capitalized, msg, term
 from oversight.i18n.translation import tr
 from oversight.ui.draw.names import called, labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
+from oversight.ui.draw.turn import latest_turns
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, hanging_indent, join, line
 
 _HEADINGS = {
@@ -70,6 +71,8 @@ def _now(run: RunView, width: int) -> list[Line]:
     if status.word == "interrupted":
         return hanging_indent(glyph, line(run.activity, "muted"), width)
     if run.reach != "enforced" or status.word not in ("running", "waiting", "idle"):
+        return []
+    if status.word == "idle" and latest_turns(run):  # its message says more
         return []
     labels = dict(labels_of(run))
     working = [agent for agent in run.agents if agent.status == "working"]

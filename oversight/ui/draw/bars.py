@@ -25,6 +25,7 @@ from oversight.ui.text.lines import (
 )
 
 _MOST_ALARMS = 2
+_NARROW_BELOW = 60
 _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks user": "needs_user"}
 
 
@@ -36,20 +37,31 @@ def _key_state(state: str) -> Line:
 
 
 def header(view: DeskView, width: int) -> Line:
+    """What needs the boss always shows. In a narrow one, all that is ordinary gives way to it."""
     key = line(msg(" READ-ONLY "), "chip accent") if view.read_only else _key_state(view.key)
     right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
-    brand = line(" oversight ", "bold accent")
-    counts = _counts(view)
-    room = width - cells(brand + right) - min(cells(line(view.name)), 12) - 2
+    brand, name = line(" oversight ", "bold accent") + gap(), line(view.name, "bold")
+    needs, counts = _needs(view), _counts(view)
+    if cells(brand + clip(name, 12) + (needs or join(counts[:1])) + right) >= width:
+        is_ordinary = view.key == "ready" and not view.read_only
+        brand, right = gap(), gap() if is_ordinary else gap() + key + gap()
+    counts = [needs, *counts] if needs else counts
+    room = width - cells(brand + right) - min(cells(name), 12) - 1
     while len(counts) > 1 and cells(join(counts)) > room:
         counts.pop()
-    return spread(brand + gap() + line(view.name, "bold"), join(counts) + right, width)
+    return spread(brand + name, join(counts) + right, width)
+
+
+def _needs(view: DeskView) -> Line:
+    asks, unread = len(view.requests), len(view.unread)
+    need = line(plural(" {0} needs you ", " {0} need you ", asks), "chip warn", ("next_request",))
+    turns = line(msg(" {0} unread ", unread), "chip accent", ("next_unread",))
+    return join([need if asks else BLANK, turns if unread else BLANK], gap())
 
 
 def _counts(view: DeskView) -> list[Line]:
     """Most urgent first, because a narrow header drops the last."""
     words = Counter([status_of(run).word for run in view.runs if run.state != "done"])
-    asks = len(view.requests)
     alarms = [*view.alarms, *(a for run in view.runs if run.alarms for a in _uncounted(run))]
     active = sum(not alarm.snoozed for alarm in alarms)
     grants = sum([len(run.grants) for run in view.runs if run.grants])
@@ -73,10 +85,7 @@ def _counts(view: DeskView) -> list[Line]:
         # Ahead of the counts, which are not yet whole.
         progress = bar(loading.share, 6, "accent") + gap()
         counts.insert(0, progress + line(msg("{0} to read", f"{loading.runs:,}"), "accent"))
-    if asks:
-        need = plural(" {0} needs you ", " {0} need you ", asks)
-        return [line(need, "chip warn", ("next_request",)), *counts]
-    if view.runs and not troubles and not loading:
+    if view.runs and not (troubles or loading or view.requests or view.unread):
         return [line(msg("nothing needs you"), "good"), *counts]
     return counts
 
@@ -139,7 +148,9 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
 
 def footer(width: int, unusable: frozenset[str], has_runs: bool) -> Line:
     offered = (a for a in ACTIONS.values() if a.footer and (has_runs or a.group == DESK))
-    return _footer(tuple(offered), width, unusable, language())
+    # A narrow one has no room for keys that would do nothing.
+    hidden = unusable if width < _NARROW_BELOW else unusable & {"next_unread"}
+    return _footer(tuple(a for a in offered if a.name not in hidden), width, unusable, language())
 
 
 @lru_cache(maxsize=8)

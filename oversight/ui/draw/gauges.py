@@ -6,7 +6,7 @@ from oversight.api.model import Gauge, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.i18n.message import capitalized, fill, msg, plural, term
 from oversight.ui.draw.status import unknown
-from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, join, line
+from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, flow, gap, join, line
 
 LEVEL_COLOURS = {"ok": "good", "warning": "warn", "over": "bad"}
 LABEL_WIDTH = 8
@@ -14,6 +14,7 @@ LABEL_WIDTH = 8
 _BASIS_MARKS = {"measured": "", "self-reported": "*", "inferred": "~"}
 _LABELS = {"seconds": msg("Time"), "usd": msg("Cost")}
 _ROOMY_FROM = 76
+_SPARKLINES_FROM = 46
 _LEAST_BAR_BESIDE_NOTES = 12
 _MOST_DOTS = 8
 
@@ -25,33 +26,59 @@ def bar(share: float, width: int, colour: str) -> Line:
 
 
 def rows(run: RunView, width: int) -> list[Line]:
-    """One aligned row for each gauge: label, bar, figures, then what there is room for."""
+    """A bar for each gauge with a limit. The others are only figures, and share a row."""
     gauges = [g for g in run.gauges if g.name != "retries" or g.used or g.limit is not None]
-    roomy, has_bars = width >= _ROOMY_FROM, any(g.limit is not None for g in gauges)
+    roomy = width >= _ROOMY_FROM
+    figures = (
+        join(
+            [
+                line(_label(gauge), "muted"),
+                _figures(gauge, roomy),
+                _sparkline(gauge.burn, 8) if roomy else BLANK,
+                line(term(gauge.basis), "italic muted") if roomy and _is_marked(gauge) else BLANK,
+                _note(gauge, run.usage) if roomy or gauge.used is None else BLANK,
+            ],
+            gap(),
+        )
+        for gauge in gauges
+        if gauge.limit is None
+    )
+    limited = [gauge for gauge in gauges if gauge.limit is not None]
+    return _bars(limited, run.usage, width) + flow(figures, width, 3 if roomy else 2)
+
+
+def _label(gauge: Gauge) -> str:
+    return _LABELS.get(gauge.name) or capitalized(term(gauge.name))
+
+
+def _bars(gauges: list[Gauge], usage: Sequence[UsageView], width: int) -> list[Line]:
+    """One aligned row for each gauge: label, bar, figures, then what there is room for."""
+    roomy = width >= _ROOMY_FROM
     slices = 16 if width >= 110 else 8 if roomy else 5
     table = [
         [
-            _figures(gauge, roomy) + (_limit(gauge) if has_bars else BLANK),
+            _figures(gauge, roomy)
+            + line(f" / {show_budget(gauge.name, gauge.limit or 0)}", "muted"),
             _share(gauge, roomy),
-            _sparkline(gauge.burn, slices),
+            _sparkline(gauge.burn, slices) if width >= _SPARKLINES_FROM else BLANK,
             _outlook(gauge, roomy),
             line(term(gauge.basis), "italic muted") if roomy and _is_marked(gauge) else BLANK,
         ]
         for gauge in gauges
     ]
-    spacing = 2 if width >= 90 or not has_bars else 1
+    spacing = 2 if width >= 90 else 1
     widths = [max(map(cells, column)) for column in zip(*table, strict=True)]
-    labels = [_LABELS.get(gauge.name) or capitalized(term(gauge.name)) for gauge in gauges]
+    labels = [_label(gauge) for gauge in gauges]
     indent = max([LABEL_WIDTH, *(cells(line(label)) + 1 for label in labels)])
     room = width - indent - sum(w + spacing for w in widths if w)
-    notes = [_note(gauge, run.usage) for gauge in gauges]
+    notes = [_note(gauge, usage) for gauge in gauges]
     longest = max(map(cells, notes), default=0) + spacing
-    is_beside = any(notes) and room - longest >= (_LEAST_BAR_BESIDE_NOTES if has_bars else -spacing)
+    is_beside = any(notes) and room - longest >= _LEAST_BAR_BESIDE_NOTES
     bar_width = max(4, min(room - longest if is_beside else room, 48))
     drawn = []
     for gauge, name, columns, note in zip(gauges, labels, table, notes, strict=True):
         label = fit(line(name, "muted"), indent - 1) + gap()
-        meter = _meter(gauge, bar_width) if has_bars else BLANK
+        meter = _meter(gauge, bar_width)
         figures = (fit(column, w) for column, w in zip(columns, widths, strict=True) if w)
         drawn.append(label + join([meter, *figures, note if is_beside else BLANK], gap(spacing)))
         if note and not is_beside:
@@ -111,12 +138,6 @@ def _figures(gauge: Gauge, roomy: bool) -> Line:
         used = line(show_budget(gauge.name, gauge.used), f"bold {colour}")
         used += BLANK if roomy else line(_BASIS_MARKS[gauge.basis], "muted")
     return used
-
-
-def _limit(gauge: Gauge) -> Line:
-    if gauge.limit is None:
-        return line(msg(", no limit"), "muted")
-    return line(f" / {show_budget(gauge.name, gauge.limit)}", "muted")
 
 
 def _share(gauge: Gauge, roomy: bool) -> Line:

@@ -9,6 +9,7 @@ from oversight.ui.text.lines import BLANK, Line, cells, fit, gap, hanging_indent
 
 _MARKS = (
     ("◆", "warn", msg("Waiting for your answer")),
+    ("◉", "accent", msg("Your turn: its last message is unread")),
     ("!", "warn", msg("Stalled, or has an alarm")),
     ("◇ ◌", "warn", msg("Asks in its own window; idle")),
     ("↻ †", "warn", msg("Looping on one failure; dead")),

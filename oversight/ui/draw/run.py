@@ -1,13 +1,15 @@
-"""The selected run: why it is stopped, its stages, gauges, checklists and facts."""
+"""The selected run: why it is stopped, what it said, its stages, gauges, checklists and facts."""
 
-from oversight.api.model import RunView
+from typing import NamedTuple
+
+from oversight.api.model import RunView, short_id
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
-from oversight.ui.draw import activity, gauges, grants, panels, stages
+from oversight.ui.draw import activity, gauges, grants, panels, stages, turn
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import status_of
-from oversight.ui.text.lines import BLANK, Line, cells, flow, join, line
+from oversight.ui.text.lines import BLANK, Line, cells, first_fitting, flow, gap, join, line, styled
 
 
 def frame(run: RunView | None, width: int) -> Frame:
@@ -19,34 +21,66 @@ def frame(run: RunView | None, width: int) -> Frame:
     inferred = line(msg("inferred"), "italic muted") if run.inferred else BLANK
     legend = gauges.legend(run.gauges, width)
     source = "" if run.source in ("native", run.pipeline) else run.source
-    hint = join([line(source, "muted"), line(run.pipeline, "muted"), reach, inferred])
+    branch = line(run.branch, "accent")
+    hint = join([branch, line(source, "muted"), line(run.pipeline, "muted"), reach, inferred])
     badge = line(f" {status.glyph} {tr(word).upper()} ", f"chip {status.colour}")
     name = f"{run.workspace}/{run.id}" if run.workspace else run.id
-    title = join([line(name, "bold"), line(run.title)])
-    if cells(title + badge) + 4 > width:
-        title = join([line(name_of(run.id, run.workspace), "bold"), line(run.title)])
+    task, short = line(run.task or run.title), name_of(run.id, run.workspace)
+    if task and short_id(run.id) != run.id:
+        titles = [join([styled(task, "bold"), line(each, "muted")]) for each in (name, short)]
+        titles.append(styled(task, "bold"))
+        hint = (
+            hint if cells(titles[1] + badge) + 4 <= width else line(short, "muted") + gap(2) + hint
+        )
+    else:
+        titles = [join([line(each, "bold"), task]) for each in (name, short)]
+    hints = [hint, join([branch, reach, inferred]), join([reach, inferred])]
     return Frame(
-        title=title,
+        title=first_fitting(titles, width - cells(badge) - 4),
         badge=badge,
-        hint=hint if cells(hint + legend) + 4 <= width else join([reach, inferred]),
+        hint=first_fitting(hints, width - cells(legend) - 4),
         corner=legend,
     )
 
 
-def sections(run: RunView | None, now: float, width: int) -> list[list[Line]]:
+class Sections(NamedTuple):
     """Groups of rows, most urgent first. A pane with room sets them apart."""
+
+    urgent: list[Line]
+    prompt: list[Line]
+    message: list[Line]
+    others: list[list[Line]]
+
+    @property
+    def groups(self) -> list[list[Line]]:
+        return [each for each in (self.prompt + self.urgent, self.message, *self.others) if each]
+
+    def height(self, *, is_spaced: bool) -> int:
+        return sum(len(group) + is_spaced for group in self.groups) - is_spaced
+
+    def rows(self, page: int, *, is_whole: bool) -> tuple[list[Line], bool]:
+        """The rows, and whether the message is cut. It pushes out the rest before that."""
+        if self.height(is_spaced=True) <= page:
+            return [row for group in self.groups for row in (*group, BLANK)][:-1], False
+        most = max(3, page - len(self.prompt + self.urgent))
+        message = self.message if is_whole else turn.ending(self.message, most)
+        groups = self._replace(message=message).groups
+        return [row for group in groups for row in group], len(message) < len(self.message)
+
+
+def sections(run: RunView | None, now: float, width: int) -> Sections:
     if run is None:
-        return []
+        return Sections([], [], [], [])
     colour = status_of(run).colour
     groups = [
-        activity.rows(run, width),
         [stages.strip(run.stages, colour, width)] if run.stages else [],
         gauges.rows(run, width) + gauges.models(run.usage, width),
         grants.rows(run, now, width),
         [row for checklist in run.checklists for row in panels.checklist(checklist, width)],
         _facts(run, width),
     ]
-    return [group for group in groups if group]
+    said = turn.messages(run, now, width)
+    return Sections(activity.rows(run, width), turn.prompt(run, width), said, groups)
 
 
 def _facts(run: RunView, width: int) -> list[Line]:

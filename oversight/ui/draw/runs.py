@@ -1,11 +1,11 @@
-"""The list of runs."""
+"""The list of runs: what each is for, where it works, what it is doing and what it has cost."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from oversight.api.model import RunView
-from oversight.i18n.formats import show_span
+from oversight.api.model import RunView, closing_words, short_id
+from oversight.i18n.formats import show_dollars, show_span
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
 from oversight.ui.draw.frame import Frame
@@ -13,10 +13,11 @@ from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.names import name_of, stage_name
 from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
 from oversight.ui.text.lazy_rows import LazyRows
-from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, line, spread, styled
+from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, join, line, spread, styled
 
-_TITLES_FROM = 46
-_BAR_FROM = 54
+TABLE_FROM = 66  # cells from which one row has a column for everything
+_LEAST_DOING = 16
+_LEAD = 4
 _BAR = 6
 
 
@@ -31,65 +32,121 @@ def frame(shown: int, total: int, filter_text: str) -> Frame:
     )
 
 
-def _rows_each(count: int, page: int, width: int) -> int:
-    """A short list in a tall pane gives each run a second row, and then a blank one."""
-    return max(1, min(3, page // max(count, 1))) if page >= 20 and width >= 28 else 1
+class Spacing(NamedTuple):
+    """The first `tall` runs have `each` rows, and the others one."""
+
+    tall: int
+    each: int
+
+    def row_of(self, index: int) -> int:
+        return index + min(index, self.tall) * (self.each - 1)
+
+    def run_at(self, row: int) -> tuple[int, int]:
+        """The run's index, and which of its rows that is."""
+        below = row - self.tall * self.each
+        return divmod(row, self.each) if below < 0 else (self.tall + below, 0)
+
+
+def spacing(runs: list[RunView], page: int, width: int) -> Spacing:
+    """A narrow list gives a run two rows, unless it is over and room is short."""
+    if width >= TABLE_FROM:
+        return Spacing(0, 1)
+    if page >= 2 * len(runs):
+        return Spacing(len(runs), 3 if page >= max(20, 3 * len(runs)) else 2)
+    over = (n for n, run in enumerate(runs) if run.state == "done" and not run.unread)
+    return Spacing(next(over, len(runs)) if page >= 4 else 0, 2)
 
 
 def rows(runs: list[RunView], selected: int, shown: range, width: int) -> Sequence[Line]:
     """The rows of every run. Those outside `shown` cost nothing."""
     if not runs:
         return [line(msg("No run matches."), "muted")]
-    each = _rows_each(len(runs), len(shown), width)
-    near = runs[shown.start : shown.stop]
-    id_width = min(width * 2 // 5, max(len(name_of(run.id, run.workspace)) for run in near or runs))
+    spaced = spacing(runs, len(shown), width)
+    first, last = (spaced.run_at(row)[0] for row in (shown.start, shown.stop))
+    near = {n: _entry(run, width) for n, run in enumerate(runs[first : last + 1], first)}
+    columns = _columns([*near.values()], width) if width >= TABLE_FROM else ()
 
     def row(number: int) -> Line:
-        index, part = divmod(number, each)
-        run = runs[index]
-        status = status_of(run)
-        fullest = _fullest(run) if each > 1 or width >= _BAR_FROM else BLANK
-        name = name_of(run.id, run.workspace, id_width if width >= _TITLES_FROM else width - 9)
-        entry = _Entry(run.key, name, run.title, status, _remark(run, status), fullest)
-        return _rows(entry, index == selected, each, id_width, width)[part]
+        index, part = spaced.run_at(number)
+        entry = near.get(index) or _entry(runs[index], width)
+        return _rows(entry, index == selected, index < spaced.tall, columns, width)[part]
 
-    return LazyRows(len(runs) * each - (each == 3), row)
+    return LazyRows(spaced.row_of(len(runs)) - (spaced.each == 3), row)
 
 
 class _Entry(NamedTuple):
     """All that a run's rows depend on, so that they can be cached while its clock ticks."""
 
     key: str
-    id: str
-    title: str
     status: Status
-    remark: Line
-    fullest: Line
+    task: Line
+    place: Line
+    doing: Line
+    cost: Line
+    id: Line  # blank where the task begins with it
+
+
+def _entry(run: RunView, width: int) -> _Entry:
+    """An id that somebody chose leads its row. One that a machine made comes last, if at all."""
+    status, task = status_of(run), run.task or run.title
+    style = "bold" if run.unread else "muted" if status.colour == "muted" else ""
+    if task and short_id(run.id) != run.id:
+        name, places = line(short_id(run.id), "muted"), (run.workspace, run.branch)
+        label = line(task, style)
+    else:
+        name, places = BLANK, ("", run.branch)
+        label = line(name_of(run.id, run.workspace, width - 9), style)
+        label = join([label, line(task, "muted")], gap(2))
+    place = join((line(each, "accent") for each in places), line(":", "muted"))
+    cost = join([_fullest(run) if width >= 40 else BLANK, _cost(run)], gap())
+    return _Entry(run.key, status, label, place, _doing(run, status, width // 2), cost, name)
+
+
+def _columns(entries: list[_Entry], width: int) -> tuple[int, ...]:
+    """The widths of task, place, doing, cost and id. None depends on what runs are doing."""
+    parts = ((entry.task, entry.place, entry.cost, entry.id) for entry in entries)
+    task, place, cost, name = (max(map(cells, column)) for column in zip(*parts, strict=True))
+    room = width - _LEAD - 2 - sum(2 for each in (place, cost) if each) - cost
+    are_alike = len({(entry.task, entry.place) for entry in entries}) < len(entries)
+    if name and (are_alike or min(task, 40) + place + _LEAST_DOING + 8 + name <= room):
+        room -= name + 2
+    else:
+        name = 0
+    shared = room - max(_LEAST_DOING, room * 3 // 10)
+    place = min(place, max(shared - task, shared * 2 // 5))
+    task = min(task, shared - place)
+    return task, place, room - task - place, cost, name
 
 
 @lru_cache(maxsize=256)
-def _rows(entry: _Entry, selected: bool, each: int, id_width: int, width: int) -> list[Line]:
-    status, title = entry.status, line(entry.title, "muted")
-    lead = fit(line("▶" if selected else "", "accent"), 2 if width >= 28 else 1)
-    lead += line(f"{status.glyph} ", status.colour)
-    name = line(entry.id, "bold" if selected else "muted" if status.colour == "muted" else "")
-    # Ids often differ only at the end, so the remark gives way: the glyph says most of it.
-    spare = width - cells(lead + name) - 1
-    most = spare - 1 if each > 1 else max(12, width // 4)
-    remark = clip(entry.remark, min(most, spare)) if spare >= 4 else BLANK
-    if each > 1:
-        drawn = [spread(lead + name, remark, width), spread(gap(4) + title, entry.fullest, width)]
+def _rows(
+    entry: _Entry, selected: bool, is_tall: bool, columns: tuple[int, ...], width: int
+) -> list[Line]:
+    _, status, task, place, doing, cost, name = entry
+    lead = fit(line("▶" if selected else "", "accent"), 2) + line(f"{status.glyph} ", status.colour)
+    task, room = styled(task, "bold") if selected else task, width - _LEAD
+    if columns:
+        parts = zip((task, place, doing, cost, name), columns, strict=True)
+        fitted = (fit(text, w, right=n == 3) for n, (text, w) in enumerate(parts) if w)
+        drawn = [lead + join(fitted, gap(2))]
+    elif is_tall:
+        about = join([clip(place, max(room - cells(doing) - 3, room * 2 // 5)), doing])
+        name = name if cells(about + name) + 2 <= room else BLANK
+        drawn = [lead + spread(task, cost, room), gap(_LEAD) + _beside(about, name, room)]
     else:
-        if width >= _TITLES_FROM:
-            name = fit(name, id_width) + gap(2) + title
-        if width >= _BAR_FROM:
-            remark += gap() + fit(entry.fullest, _BAR)
-        drawn = [spread(lead + name, remark, width)]
+        # A run that is over is doing nothing. Of the others, the glyph says most.
+        is_over = status.word == "done" and cost
+        spare = max(room // 4, room - cells(task) - 2)
+        drawn = [lead + spread(task, cost if is_over else clip(doing, min(spare, room // 2)), room)]
     ground = "raised" if selected else ""
-    return [*(styled(row, ground, ("select", entry.key)) for row in drawn), BLANK][:each]
+    return [*(styled(fit(row, width), ground, ("select", entry.key)) for row in drawn), BLANK]
 
 
-def _remark(run: RunView, status: Status) -> Line:
+def _beside(left: Line, right: Line, width: int) -> Line:
+    return spread(left, right, width) if right else left
+
+
+def _doing(run: RunView, status: Status, width: int) -> Line:
     """The one thing worth knowing about a run at a glance."""
     if status.word == "stalled":
         why = {"call": "call", "silent": "silent"}.get(run.why_quiet or "", "quiet")
@@ -99,9 +156,15 @@ def _remark(run: RunView, status: Status) -> Line:
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
     if run.state == "waiting":
         count = len(run.requests)
-        return mark + line(msg("{0} asks", count) if count > 1 else msg("asks"), "bold warn")
+        asks = line(msg("{0} asks", count) if count > 1 else msg("asks"), "bold warn")
+        call = next((r.summary[:width] for r in run.requests if r.is_call), "")
+        return mark + join([asks, line(call, "warn")], gap())
     if status.word not in ("running", "halted"):
-        return mark + line(term(status.word), status.colour)
+        is_last_word = run.last_message and run.turns[-1].is_latest
+        said = closing_words(run.last_message or "", width) if is_last_word else ""
+        if said and status.word == "your turn":
+            return mark + line(said)
+        return mark + join([line(term(status.word), status.colour), line(said, "muted")])
     busy = [agent for agent in run.agents if agent.inside]
     if status.word == "halted":
         return mark + (
@@ -111,6 +174,13 @@ def _remark(run: RunView, status: Status) -> Line:
         return mark + line(max(busy, key=lambda agent: agent.last_at or 0).inside[-1], "muted")
     doing = "working" if run.reach == "enforced" else status.word
     return mark + line(stage_name(run, run.stage) or run.source_state or term(doing), "muted")
+
+
+def _cost(run: RunView) -> Line:
+    for gauge in run.gauges:
+        if gauge.name == "usd":
+            return line("$?" if gauge.used is None else show_dollars(gauge.used), "muted")
+    return BLANK
 
 
 def _fullest(run: RunView) -> Line:

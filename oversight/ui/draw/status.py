@@ -33,11 +33,13 @@ _BY_CONDITION = {
     **{word: Status("○", word, "muted") for word in ("closed", "cancelled", "interrupted")},
 }
 _DONE = Status("✓", "done", "muted")
+_YOUR_TURN = Status("◉", "your turn", "accent")
 _GRAVE_ALARMS = ("tampering", "denied_call_ran", "dead", "turn_failed", "bad_settings", "unguarded")
 
 
 def status_of(run: RunView) -> Status:
-    return _BY_CONDITION.get(run.condition, _DONE)
+    status = _BY_CONDITION.get(run.condition, _DONE)
+    return _YOUR_TURN if status.word in ("idle", "done") and run.unread else status
 
 
 def alarm_colour(alarm: Alarm) -> str:

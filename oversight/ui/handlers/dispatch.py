@@ -8,6 +8,7 @@ from oversight.ui.actions import ACTIONS, DECIDE, offered
 from oversight.ui.board import Board
 from oversight.ui.draw import guide
 from oversight.ui.draw.activity import alarm_rows
+from oversight.ui.handlers import reading
 from oversight.ui.handlers.decisions import Decisions, stakes_of
 from oversight.ui.handlers.navigation import navigate
 from oversight.ui.handlers.past import is_about_past, show_past
@@ -59,8 +60,11 @@ class Dispatcher:
             await self._decisions.unless_typing(press, self._switch_bell)
         elif name == "quit":
             await self._decisions.unless_typing(press, self._quit)
+        elif name == "next_unread":
+            reading.next_unread(board, press)
         else:
             navigate(board, name, argument)
+            reading.after_looking(board, name, press)
         board.redraw()
 
     async def _switch_bell(self) -> None:

@@ -5,19 +5,22 @@ from oversight.ui.board import Board
 from oversight.ui.tabs import TABS
 
 _FAR = 10**6
+_LEAST_TAB_ROWS = 6
 
 
 def navigate(board: Board, name: str, argument: str = "") -> None:
     cursor, page = board.cursor, max(1, board.pane.page - 1)
     rows = {"down": 1, "up": -1, "page_down": page, "page_up": -page, "last": _FAR, "first": -_FAR}
     if name in rows and board.pane is board.runs:
-        cursor.move(rows[name])
+        row = board.spacing.row_of(cursor.index) + rows[name]
+        is_paging = name.startswith("page_")
+        cursor.move(board.spacing.run_at(row)[0] - cursor.index if is_paging else rows[name])
     elif name in rows:
         board.pane.scroll_rows(rows[name])
     elif name in TABS:
         board.tabs.open(name)
         # On a small screen the tabs may have been squeezed out.
-        board.zoomed = board.zoomed or board.tabs.area is None
+        board.zoomed = board.zoomed or not board.tabs.area or board.tabs.page < _LEAST_TAB_ROWS
         if board.zoomed:
             board.pane = board.tabs
     evidence = board.tabs.evidence
@@ -44,7 +47,7 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
             board.safety.close_field()
         case "zoom":
             if board.pane in (board.runs, board.aside):
-                board.pane = board.tabs
+                board.pane = board.run if board.is_message_cut else board.tabs
             board.zoomed = not board.zoomed
         case "back":
             board.safety.close_field()

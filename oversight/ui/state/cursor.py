@@ -1,6 +1,6 @@
 """Which run is selected and which request is on the card, as views come and go."""
 
-from oversight.api.model import DeskView, RequestView, RunView
+from oversight.api.model import DeskView, RequestView, RunView, with_marks
 from oversight.i18n.message import term
 from oversight.i18n.text import name_key
 from oversight.i18n.translation import tr
@@ -15,6 +15,8 @@ class Cursor:
         self._run_key: str | None = None
         self._request_id: str | None = None
         self._texts: dict[int, tuple[RunView, str]] = {}
+        self._read: set[str] = set()  # the marks of turns read here, which a view may not know yet
+        self._kept_in_place: str | None = None
         self.follow(view)
 
     @property
@@ -34,12 +36,26 @@ class Cursor:
 
     def follow(self, view: DeskView) -> None:
         """Take in a new view. The selection stays on its run, wherever that has moved to."""
+        if self._read and any(t.mark in self._read for run in view.unread for t in run.turns):
+            view = view._replace(runs=tuple(with_marks(run, self._read) for run in view.runs))
         self.view = view
         self.inbox = view.requests
         words = [name_key(word) for word in self.filter.split()]
         self.runs = self._matching(view.runs, words) if words else [*view.runs]
         keys = [run.key for run in self.runs]
-        self._go(keys.index(self._run_key) if self._run_key in keys else self.index)
+        if self._run_key not in keys:
+            self._go(self.index)
+        elif self._run_key == self._kept_in_place:
+            self.runs.insert(self.index, self.runs.pop(keys.index(self._run_key)))
+            self._go(self.index)
+        else:
+            self._go(keys.index(self._run_key))
+
+    def mark_read(self, run: RunView) -> None:
+        """It sinks only once the selection leaves it, so that the next run down stays the next."""
+        self._read.update(turn.mark for turn in run.turns)
+        self._kept_in_place = run.key
+        self.follow(self.view)
 
     def _matching(self, runs: tuple[RunView, ...], words: list[str]) -> list[RunView]:
         """Most runs are the very ones of the last view, so their text is kept, by identity."""
@@ -79,9 +95,12 @@ class Cursor:
         self.index = max(0, min(index, len(self.runs) - 1))
         if self.run:
             self._run_key = self.run.key
+        if self._run_key != self._kept_in_place:
+            self._kept_in_place = None
 
 
 def _searched_text(run: RunView) -> str:
     fields = run.workspace, run.id, run.title, run.pipeline, run.source, run.stage or "", run.state
+    about = run.branch, run.latest_prompt, "unread" if run.unread else ""
     status, stage = status_of(run).word, [s.label for s in run.stages if s.status == "current"]
-    return "\n".join(name_key(field) for field in (*fields, status, tr(term(status)), *stage))
+    return "\n".join(map(name_key, (*fields, *about, status, tr(term(status)), *stage)))

@@ -23,6 +23,7 @@ from oversight.views.replay.index import Index, Mark, MarkKind
 from oversight.views.replay.recording import mark_text
 from oversight.views.run_view import as_of, run_view
 from oversight.views.timeline import ignored_row, is_news, timeline_row
+from oversight.views.turns import with_marks
 
 # Most of any long journal. Unless a mechanism takes note, they change no hold and no status.
 _ROUTINE = frozenset({"call", "result", "usage", "note", "spend", "prompt"})
@@ -114,6 +115,7 @@ class NativeRecording:
             return view
         stall = None if cursor["newer"] else stall_of(state, now, self._stall_after)
         view = as_of(view, state, stall, now, None, self.root)
+        view = with_marks(view, [turn.mark for turn in view.turns])  # the past is never unread
         waiting = {r["id"] for r in open_requests(state) if r["call"] and r["call"]["listener"]}
         requests = (r._replace(unheard="") if r.id in waiting else r for r in view.requests)
         return view._replace(requests=tuple(requests))
