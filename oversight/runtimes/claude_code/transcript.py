@@ -1,16 +1,18 @@
 """Reads a Claude Code transcript."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 
 from oversight.engine.hook.signals import TurnMark
+from oversight.i18n.message import msg
 from oversight.runtimes.claude_code.hooks import cause_of
 from oversight.runtimes.claude_code.tools import call_of
-from oversight.runtimes.claude_code.usage import OWN_MESSAGES, Messages
+from oversight.runtimes.claude_code.usage import MAIN, OWN_MESSAGES, Messages
 from oversight.runtimes.payloads import first_record
 from oversight.runtimes.transcripts import model
-from oversight.runtimes.transcripts.counting import Record, text_of, time_of
-from oversight.runtimes.transcripts.model import Item, table_of, tables_in, text_in
+from oversight.runtimes.transcripts.counting import Record, Response, counts_of, text_of, time_of
+from oversight.runtimes.transcripts.model import Item, Shown, table_of, tables_in, text_in
 from oversight.runtimes.transcripts.prompts import own_words
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
@@ -24,6 +26,7 @@ _NO_HOOK = (*_COMMANDS, "<task-", "[Request interrupted")
 class Reader(model.TranscriptReader):
     files = "projects/*/*.jsonl"
     markers = (b'"user"', b'"assistant"')
+    plan_markers = (b'"TodoWrite"', b'"Task')
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
@@ -86,6 +89,47 @@ class Reader(model.TranscriptReader):
         if text:
             yield from _prompt(record, text)
 
+    def shown_in(self, record: Record) -> Iterator[Shown]:
+        kind, attached = record.get("type"), table_of(record.get("attachment"))
+        if record.get("isSidechain") and not self.is_subagent:
+            return
+        if record.get("subtype") == "compact_boundary":
+            (left, *_) = counts_of(table_of(record.get("compactMetadata")).get("postTokens"))
+            yield model.Context(left or None, is_compacted=True)
+            yield model.Note(msg("Context compacted"))
+        elif record.get("subtype") == "local_command":
+            yield from _shown_input(record, record.get("content"))
+        elif attached.get("type") == "queued_command":  # typed while the agent was at work
+            yield from _shown_input(record | attached, attached.get("prompt"))
+        elif kind == "user" and "message" in record:
+            yield from (each for each in self.items_in(record) if type(each) is model.ToolResult)
+            yield from _shown_input(record, record["message"]["content"])
+            if task := table_of(table_of(record.get("toolUseResult")).get("task")):
+                step = str(task.get("id")), text_of(task.get("subject")), ""
+                yield model.Plan([step], is_whole=False)
+        elif kind == "assistant":
+            for item in self.items_in(record):
+                yield item
+                if isinstance(item, Response) and item.id == record["message"].get("id"):
+                    yield from model.context_after(item)
+                elif isinstance(item, model.ToolCall):
+                    yield from _plan_in(item.call.tool, item.call.input)
+
+    @staticmethod
+    def agent_of(mark: str, session: str) -> str | None:
+        return None if mark == MAIN else mark.removeprefix("agent-")
+
+    @staticmethod
+    def patterns_of(whose: model.Whose) -> list[str]:
+        from glob import escape
+
+        session, own = escape(whose.session), f"agent-{escape(whose.agent)}.jsonl"
+        if whose.is_main:
+            return [f"projects/*/{session}.jsonl"]
+        projects = (escape(os.path.dirname(whose.beside)), "projects/*")
+        places = (f"{session}/subagents/**/{own}", own)
+        return [f"{project}/{place}" for project in projects if project for place in places]
+
     def last_mark(self, newest_first: Iterable[Record]) -> TurnMark | None:
         started: list[str] = []
         for record in newest_first:
@@ -123,3 +167,36 @@ def _prompt(record: Record, text: str) -> Iterator[Item]:
     branch = text_of(record.get("gitBranch"))
     words = words if is_typed and not is_warmup else ""
     yield model.Prompt(name, at, words, None if branch == "HEAD" else branch)
+
+
+def _shown_input(record: Record, content: object) -> Iterator[Shown]:
+    """Tells the user's own words from all else that is written in the user's name."""
+    name, at, text = text_of(record.get("uuid")), time_of(record), text_in(content)
+    is_typed = table_of(record.get("origin")).get("kind", "human") == "human"
+    words = own_words(text) if is_typed and not record.get("isMeta") else ""
+    if record.get("isCompactSummary"):
+        yield model.Note(msg("Summary so far"), text)
+    elif text.startswith("[Request interrupted"):
+        yield model.TurnEnd(name, at, "interrupted")
+    elif text.startswith("<bash-input>"):
+        yield model.Prompt(name, at, f"! {_untagged(text)}")
+    elif text.startswith(("<local-command-std", "<bash-std")):
+        if (output := _untagged(text)) not in ("", "(no content)"):
+            yield model.Note(msg("Output"), output)
+    elif words or (not record.get("isMeta") and model.with_attachments("", content)):
+        yield model.Prompt(name, at, model.with_attachments(words, content))
+    elif text and not text.startswith(_NO_TURN):
+        yield model.Note(msg("Added by the runtime"), text)
+
+
+def _untagged(text: str) -> str:
+    """Without the client's own colours, too."""
+    return re.sub(r"</?(local-command|bash)-\w+>|\x1b\[[\d;]*m", "", text).strip()
+
+
+def _plan_in(tool: str, given: Record) -> Iterator[model.Plan]:
+    if tool == "TodoWrite":
+        yield from model.plan_in(given.get("todos"), "content")
+    elif tool == "TaskUpdate":
+        step = str(given.get("taskId")), text_of(given.get("subject")), text_of(given.get("status"))
+        yield model.Plan([step], is_whole=False)

@@ -2,23 +2,30 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 
 from oversight.engine.hook.signals import TurnMark
 from oversight.guard.call import Call
+from oversight.i18n.message import msg
 from oversight.runtimes.codex.rollout import Rollout, thread_in
 from oversight.runtimes.codex.tools import call_of
 from oversight.runtimes.transcripts import model
-from oversight.runtimes.transcripts.counting import Record, text_of, time_of
-from oversight.runtimes.transcripts.model import Item, cause_in, table_of, tables_in, text_in
+from oversight.runtimes.transcripts.counting import Record, counts_of, text_of, time_of
+from oversight.runtimes.transcripts.model import Item, Shown, cause_in, table_of, tables_in, text_in
 from oversight.runtimes.transcripts.prompts import own_words
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
+_FAILED = (
+    r'(?m)^(?:Process exited with code|Exit code:) -?[1-9]|\AScript failed|"exit_code":-?[1-9]'
+)
+_FIELD = r"""\b["']?(step|status)["']?\s*:\s*(["'`])((?:\\.|(?!\2).){0,500})\2"""
 
 
 class Reader(model.TranscriptReader):
     files = "sessions/*/*/*/rollout-*.jsonl"
     markers = (b'"response_item"', b'"token_usage_record"', b'"UserMessage"', b'"user_message"')
+    plan_markers = (b"update_plan",)
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
@@ -127,6 +134,78 @@ class Reader(model.TranscriptReader):
             self._called.add(use := text_of(item.get("call_id")))
             yield model.ToolCall(f"{name}/{use}", at, call, use)
 
+    def shown_in(self, record: Record) -> Iterator[Shown]:
+        """Prompts come from events, which lack what Codex adds; the rest from what was sent."""
+        payload = record if self._is_bare else table_of(record.get("payload"))
+        kind, at = "response_item" if self._is_bare else record.get("type"), time_of(record)
+        if kind == "compacted":
+            yield model.Context(None, is_compacted=True)
+            yield model.Note(msg("Context compacted"), text_of(payload.get("message")))
+        elif kind == "event_msg":
+            yield from self._shown_event(payload, at)
+        elif kind == "response_item":
+            yield from self._shown_item(payload, at)
+
+    def _shown_event(self, event: Record, at: float) -> Iterator[Shown]:
+        if event.get("type") == "token_count" and (info := table_of(event.get("info"))):
+            used = table_of(info.get("last_token_usage")).get("total_tokens")
+            tokens, window, *_ = counts_of(used, info.get("model_context_window"))
+            yield from [model.Context(tokens, window=window or None)] if tokens else ()
+        elif event.get("type") == "thread_rolled_back":
+            yield model.Note(msg("Rewound to an earlier point"))
+        for item in self._events_in(event, "", at):
+            if isinstance(item, model.Prompt):
+                images = [*(event.get("images") or ()), *(event.get("local_images") or ())]
+                parts = table_of(event.get("item")).get("content")
+                words = " ".join([*(model.ATTACHMENT for _ in images), item.text])
+                item = item._replace(text=model.with_attachments(words, parts))
+            yield item
+
+    def _shown_item(self, item: Record, at: float) -> Iterator[Shown]:
+        kind, text = text_of(item.get("type")), text_in(item.get("content"))
+        use = text_of(item.get("call_id") or item.get("id"))
+        if item.get("role") == "assistant":
+            yield model.Reply(use, text)
+        elif kind == "agent_message":
+            yield model.Note(msg("From another agent"), text)
+        elif text.startswith("<user_shell_command>"):
+            yield model.Note(
+                msg("Output"), re.sub(r"</?(user_shell_command|command|result)>", "", text)
+            )
+        elif self._is_bare and item.get("role") == "user":
+            yield self._prompt("", at, text)
+        elif kind.endswith("_output"):
+            output = item.get("output", item.get("tools"))
+            yield model.ToolResult(use, output, bool(re.search(_FAILED, _heading_of(output))))
+        elif kind.endswith("_call"):
+            given = table_of(item.get("action") or item.get("arguments"))
+            given = given or (_arguments(item) if kind == "function_call" else {})
+            tool = text_of(item.get("name")) or kind.removesuffix("_call")
+            call = _call_sent(item, self._cwd) or Call(
+                "unknown", tool, given or {"input": item.get("input")}, ""
+            )
+            yield model.ToolCall(use, at, call, use)
+            if kind == "web_search_call":  # its provider keeps the result
+                yield model.ToolResult(use, "", item.get("status") == "failed")
+            yield from _plan_in(call)
+
+    @property
+    def is_in_parents_history(self) -> bool:
+        return bool(
+            self.is_subagent and self.inherits and self.rollout and self.rollout.is_in_history
+        )
+
+    @staticmethod
+    def agent_of(mark: str, session: str) -> str | None:
+        return None if mark == session else mark
+
+    @staticmethod
+    def patterns_of(whose: model.Whose) -> list[str]:
+        from glob import escape
+
+        name = f"rollout-*-{escape(whose.session if whose.is_main else whose.agent)}.jsonl*"
+        return [f"sessions/*/*/*/{name}", f"archived_sessions/{name}", f"sessions/{name}"]
+
     def last_mark(self, newest_first: Iterable[Record]) -> TurnMark | None:
         """No hook fires when a turn fails."""
         for record in newest_first:
@@ -148,6 +227,24 @@ def _turn_end(event: Record, name: str, at: float) -> model.TurnEnd | None:
         case "turn_aborted":
             return model.TurnEnd(name, at, "interrupted")
     return None
+
+
+def _heading_of(output: object) -> str:
+    """What Codex says of a command, without what the command printed."""
+    text = text_in(output)
+    return text[-100:] if text.startswith('{"output"') else text[:300].partition("Output:")[0]
+
+
+def _plan_in(call: Call) -> Iterator[model.Plan]:
+    """In code mode the list is in a script, from which only one that is written out is taken."""
+    if call.tool == "update_plan":
+        yield from model.plan_in(call.input.get("plan"), "step")
+    elif call.tool == "exec":
+        script = "".join(text_of(call.input.get("input")).split("tools.update_plan(")[1:][-1:])
+        fields = re.findall(_FIELD, script)
+        pairs = zip(fields[::2], fields[1::2], strict=False)
+        steps = [{name: text for name, _, text in pair} for pair in pairs]
+        yield from model.plan_in(steps or None, "step")
 
 
 def _call_sent(item: Record, cwd: str) -> Call | None:

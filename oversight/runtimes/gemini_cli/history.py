@@ -48,7 +48,7 @@ def _read_document(thread: Thread, reader: Reader, problems: Problems) -> None:
     except (OversightError, *DAMAGE) as error:
         problems.unreadable(reader.path, error)
         return
-    damaged, checks = [], [0]
+    damaged, checks, thread.path = [], [0], reader.path
     for to, message in enumerate(document.pop("messages"), 1):
         checks.append(check_of(message))
         if not thread.take(message, reader.items_in, to, checks[to]):

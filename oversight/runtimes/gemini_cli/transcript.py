@@ -4,19 +4,25 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import Self
+from contextlib import AbstractContextManager, suppress
+from io import BufferedRandom
+from typing import TYPE_CHECKING, Self
 
 from oversight.engine.hook.signals import TurnMark
+from oversight.i18n.message import msg
 from oversight.runtimes.gemini_cli.tools import call_of
-from oversight.runtimes.gemini_cli.usage import Messages
+from oversight.runtimes.gemini_cli.usage import Messages, document_at
 from oversight.runtimes.transcripts import model
-from oversight.runtimes.transcripts.counting import DAMAGE, Record, text_of, time_of
+from oversight.runtimes.transcripts.counting import DAMAGE, Record, Response, text_of, time_of
 from oversight.runtimes.transcripts.lines import records_in
-from oversight.runtimes.transcripts.model import Item, cause_in, table_of, tables_in, text_in
+from oversight.runtimes.transcripts.model import Item, Shown, cause_in, table_of, tables_in, text_in
 from oversight.runtimes.transcripts.prompts import own_words
 from oversight.store.files import read_bytes
 
+if TYPE_CHECKING:
+    from oversight.runtimes.transcripts.records import Records
+
+_FINISHED = ("success", "error", "cancelled")
 _CONTEXT = "<session_context>"
 _CANCELLED = "Request cancelled."
 _LARGEST_INDEX = 4 * 1024 * 1024
@@ -26,6 +32,7 @@ _LARGEST_REPORT = 64 * 1024 * 1024
 class Reader(model.TranscriptReader):
     files = "tmp/*/chats/session-*.jsonl"
     markers = (b'"user"', b'"gemini"')
+    plan_markers = (b'"write_todos"',)
 
     def __init__(self, path: str, folder: str = "") -> None:
         super().__init__(path)
@@ -87,6 +94,62 @@ class Reader(model.TranscriptReader):
             result = table_of(result).get("response", result)
             text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
             yield model.FinalAnswer(text)
+
+    def shown_in(self, record: Record) -> Iterator[Shown]:
+        kind, text = record.get("type"), text_in(content := record.get("content"))
+        history = tables_in(table_of(record.get("$set")).get("messages"))
+        summaries = [text, *(text_in(message.get("content")) for message in history[:2])]
+        summary = next((each for each in summaries if each.startswith("<state_snapshot>")), "")
+        if summary and kind != "gemini":
+            yield model.Context(None, is_compacted=True)
+            yield model.Note(msg("Context compacted"), summary)
+            return
+        if "$rewindTo" in record:
+            yield model.Note(msg("Rewound to an earlier point"))
+        elif kind in ("info", "warning", "error") and not text.startswith(("[API", _CANCELLED)):
+            yield from [model.Note(msg("Added by the runtime"), text)] if text else ()
+        uses = tables_in(record.get("toolCalls"))
+        running = {str(use.get("id")) for use in uses if use.get("status") not in _FINISHED}
+        for item in self.items_in(record):
+            if isinstance(item, Response):
+                yield from model.context_after(item)
+            elif isinstance(item, model.Prompt):
+                if not _has_results(record):
+                    yield item._replace(text=model.with_attachments(item.text, content))
+            elif not (isinstance(item, model.ToolResult) and item.call_id in running):
+                yield item
+            if isinstance(item, model.ToolCall) and item.call.tool == "write_todos":
+                yield from model.plan_in(item.call.input.get("todos"), "description")
+
+    @staticmethod
+    def agent_of(mark: str, session: str) -> str | None:
+        return None if mark.startswith("session-") else os.path.splitext(mark)[0]
+
+    @staticmethod
+    def patterns_of(whose: model.Whose) -> list[str]:
+        from glob import escape
+
+        if whose.is_main:
+            return [f"tmp/*/chats/session-*-{escape(whose.session[:8])}.json*"]
+        own = f"{escape(whose.session)}/{escape(whose.agent)}.json*"
+        chats = (escape(os.path.dirname(whose.beside)), "tmp/*/chats")
+        return [f"{folder}/{own}" for folder in chats if folder]
+
+    def records(self, whose: model.Whose) -> "AbstractContextManager[Records]":
+        from oversight.runtimes.transcripts.records import spooled, stamp_of
+
+        if not self.path.endswith(".json"):
+            return super().records(whose)
+
+        def write(file: BufferedRandom) -> str:
+            try:
+                messages = (document := document_at(self.path)).pop("messages")
+            except DAMAGE as error:
+                return msg("cannot be read: {0}", error)
+            file.writelines(json.dumps(each).encode() + b"\n" for each in (document, *messages))
+            return ""
+
+        return spooled(stamp_of(self.path), write)
 
     def last_mark(self, newest_first: Iterable[Record]) -> TurnMark | None:
         """No hook tells of Esc or of an error."""

@@ -85,6 +85,7 @@ class _Transcript:
 
     def read(self, database: Database, archives: int, problems: Problems) -> None:
         thread, checks, to = self.thread, {0: 0}, 0
+        thread.path = database.path
         where, items_in = msg("{0} (session {1})", database.path, thread.key), self.reader.items_in
         for archive in database.archives(thread.key) if archives else ():
             try:

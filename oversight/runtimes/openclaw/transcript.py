@@ -1,23 +1,30 @@
 """Reads an OpenClaw transcript, which is rows of a database. Its hooks tell how each turn ends."""
 
+import os
 import time
 from collections.abc import Iterator
-from typing import Self
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Self
 
+from oversight.i18n.message import msg
 from oversight.runtimes.openclaw.database import NAME, databases
 from oversight.runtimes.openclaw.locations import state_folder
 from oversight.runtimes.openclaw.tools import call_of, is_envelope
 from oversight.runtimes.openclaw.usage import Window
 from oversight.runtimes.transcripts import model
 from oversight.runtimes.transcripts.counting import Record, Response, text_of, time_of
-from oversight.runtimes.transcripts.model import Item, table_of, tables_in, text_in
+from oversight.runtimes.transcripts.model import Item, Shown, table_of, tables_in, text_in
 from oversight.runtimes.transcripts.prompts import own_words
+
+if TYPE_CHECKING:
+    from oversight.runtimes.transcripts.records import Records
 
 _LAST_ROWS = 200
 
 
 class Reader(model.TranscriptReader):
     files = f"agents/*/agent/{NAME}*"  # new rows change only the write-ahead log beside it
+    plan_markers = (b'"plan"',)
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
@@ -80,6 +87,57 @@ class Reader(model.TranscriptReader):
             yield model.ToolResult(call_id, use.get("result"), bool(use.get("isError")))
         elif role == "assistant":
             yield from self._reply(message, name, at, response)
+
+    def shown_in(self, record: Record) -> Iterator[Shown]:
+        message = table_of(record.get("message"))
+        if record.get("type") == "compaction":
+            yield model.Context(None, is_compacted=True)
+            yield model.Note(msg("Context compacted"), text_of(record.get("summary")))
+        elif is_envelope(text_of(message.get("toolName")), "") and not message.get("isError"):
+            return
+        for item in self.items_in(record):
+            if isinstance(item, Response):
+                yield from () if item.copied_from else model.context_after(item)
+            elif isinstance(item, model.Prompt):
+                words = model.with_attachments(item.text, content := message.get("content"))
+                added = model.Note(msg("Added by the runtime"), text_in(content))
+                is_typed = words and message.get("display") is not False
+                yield item._replace(text=words) if is_typed else added
+            elif isinstance(item, model.FinalAnswer):  # its own answers, as to /status, too
+                yield model.Reply(text_of(record.get("id")), text_in(message.get("content")))
+            else:
+                yield item
+            if isinstance(item, model.ToolCall) and item.call.tool in (
+                "update_plan",
+                "progress_card",
+            ):
+                yield from model.plan_in(item.call.input.get("plan"), "step")
+
+    @staticmethod
+    def agent_of(mark: str, session: str) -> str | None:
+        return None if mark == session.rpartition("#")[2] else mark
+
+    @staticmethod
+    def patterns_of(whose: model.Whose) -> list[str]:
+        from glob import escape
+
+        state = escape(os.path.normpath(f"{whose.beside}/../../../..")) if whose.beside else ""
+        patterns = [os.path.join(folder, f"agents/*/agent/{NAME}") for folder in (state, "")]
+        loose = f"agents/*/sessions/{escape(whose.session.rpartition('#')[2])}.jsonl"
+        return [*patterns, loose] if whose.is_main else patterns
+
+    def has(self, whose: model.Whose) -> bool:
+        from oversight.runtimes.openclaw.rows import window_of
+
+        if not self.path.endswith(NAME):
+            return True
+        with databases() as held:
+            return bool((database := held.at(self.path)) and window_of(database, whose))
+
+    def records(self, whose: model.Whose) -> "AbstractContextManager[Records]":
+        from oversight.runtimes.openclaw.rows import rows_at
+
+        return rows_at(self.path, whose) if self.path.endswith(NAME) else super().records(whose)
 
     def _reply(
         self, message: Record, name: str, at: float, response: Response | None

@@ -60,6 +60,7 @@ class Thread:
     label: str = ""
     parent: str | None = None
     began: float = 0
+    path: str = ""  # of the file that holds it
     last_message: str = ""  # empty unless its last turn ended with one
     entries: list[Entry] = field(default_factory=list)
     end: Mark = field(default_factory=dict)  # its mark's fields, once it has all been read
@@ -73,7 +74,7 @@ class Thread:
     def take(self, source: bytes | Record, items_in: ItemsIn, to: int, check: int) -> bool:
         """Keep what an import needs of a line or a record. False if it is damaged."""
         try:
-            record = _decoded(source) if isinstance(source, bytes) else source
+            record = decoded(source) if isinstance(source, bytes) else source
             self.began = self.began or time_of(record)
             for item in items_in(record):
                 if isinstance(item, (FinalAnswer, ToolCall, Prompt)):
@@ -91,7 +92,7 @@ class Thread:
         return True
 
 
-def _decoded(line: bytes) -> Any:
+def decoded(line: bytes) -> Any:
     try:
         return msgspec.json.decode(line)
     except (msgspec.DecodeError, ValueError):
@@ -143,14 +144,14 @@ def _opened(path: str, problems: Problems) -> Iterator[io.BufferedReader]:
             yield file
             return
         with TemporaryFile() as plain:
-            if fault := _unpack(file, plain):
+            if fault := unpack(file, plain):
                 problems.append(Problem(path, fault))
             plain.flush()
             with open(plain.fileno(), "rb", closefd=False) as unpacked:
                 yield unpacked
 
 
-def _unpack(packed: io.BufferedReader, plain: io.BufferedRandom) -> str:
+def unpack(packed: io.BufferedReader, plain: io.BufferedRandom) -> str:
     """Write as much as can be unpacked, and say why if that is not all."""
     import zstandard
 
@@ -172,7 +173,7 @@ def _unpack(packed: io.BufferedReader, plain: io.BufferedRandom) -> str:
 
 def read_thread(thread: Thread, path: str, items_in: ItemsIn, problems: Problems) -> None:
     """Fill the thread from a JSON Lines file, as far as that can be read."""
-    damaged, tail, to = [], b"", 0
+    damaged, tail, to, thread.path = [], b"", 0, path
     try:
         with _opened(path, problems) as file:
             size = os.fstat(file.fileno()).st_size

@@ -1,21 +1,27 @@
 """A transcript in no runtime's own terms, and the base of each runtime's reader.
 
-Import, `probe`, turn endings and the `unguarded` alarm all read through this. Only the hook's
-counting of tokens does not: it skips most lines, and shares just the parser of usage.
+Import, the conversation, `probe`, turn endings and the `unguarded` alarm read through this. Only
+the hook's counting of tokens does not: it skips most lines, and shares just the parser of usage.
 """
 
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from oversight.engine.hook import signals
 from oversight.guard.call import Call
-from oversight.runtimes.transcripts.counting import DAMAGE, Record, Response, time_of
+from oversight.runtimes.transcripts.counting import DAMAGE, Record, Response, text_of, time_of
 from oversight.runtimes.transcripts.lines import last_records, records_in, size_of
 from oversight.store.files import naming
+
+if TYPE_CHECKING:
+    from oversight.runtimes.transcripts.records import Records
+
+ATTACHMENT = "[image]"
+MOST_TODOS = 200
 
 _OPENING_RECORDS = 100
 _TAILS = (64 * 1024, 512 * 1024, 4 * 1024 * 1024)
@@ -73,7 +79,44 @@ class TurnEnd(NamedTuple):
     cause: str = ""
 
 
+class Note(NamedTuple):
+    """What the runtime itself did or added, which is neither a prompt nor a reply."""
+
+    title: str  # our own words
+    text: str = ""
+
+
+class Plan(NamedTuple):
+    """The to-do list, or a change to it."""
+
+    steps: list[tuple[str, str, str]]  # an id, a text and a status; what is empty stays as it was
+    is_whole: bool = True
+
+
+class Context(NamedTuple):
+    """How full the model's context now is."""
+
+    tokens: int | None
+    model: str = ""
+    window: int | None = None
+    is_compacted: bool = False
+
+
+class Whose(NamedTuple):
+    """The agent whose transcript is wanted."""
+
+    session: str
+    actor: str  # its name in the run
+    agent: str  # a sub-agent's own id, where that is known
+    beside: str  # the main agent's transcript, likewise
+
+    @property
+    def is_main(self) -> bool:
+        return "/" not in self.actor
+
+
 Item = Prompt | Input | Response | Reply | ToolCall | ToolResult | FinalAnswer | TurnEnd
+Shown = Item | Note | Plan | Context
 
 
 class TranscriptReader(ABC):
@@ -81,6 +124,7 @@ class TranscriptReader(ABC):
 
     files = ""  # a pattern that finds the main agents' transcripts, from the runtime's folder
     markers: tuple[bytes, ...] = (b"{",)  # a line with an input or a reply holds one of these
+    plan_markers: tuple[bytes, ...] = ()  # and so does a line with a `Plan`
 
     session = ""  # as its hooks give it
     folder = ""  # where it was started
@@ -95,6 +139,34 @@ class TranscriptReader(ABC):
     @abstractmethod
     def items_in(self, record: Record) -> Iterator[Item]:
         """Given the records in order. A damaged one may raise any of `DAMAGE`."""
+
+    def shown_in(self, record: Record) -> Iterator[Shown]:
+        """For the conversation. After the first record, they may come in any order."""
+        return self.items_in(record)
+
+    @property
+    def is_in_parents_history(self) -> bool:
+        """Whether the last record given to `items_in` is a sub-agent's copy of its parent's."""
+        return False
+
+    @staticmethod
+    def agent_of(mark: str, session: str) -> str | None:
+        """The sub-agent to which a key of the session's cursor belongs."""
+        return None
+
+    @staticmethod
+    def patterns_of(whose: Whose) -> list[str]:
+        """Globs for an agent's transcript: absolute, or from the runtime's folder."""
+        return []
+
+    def has(self, whose: Whose) -> bool:
+        """False if the file holds many transcripts, and not this one."""
+        return True
+
+    def records(self, whose: Whose) -> "AbstractContextManager[Records]":
+        from oversight.runtimes.transcripts.records import lines_at
+
+        return lines_at(self.path)
 
     def read(self, records: Iterable[Record]) -> Iterator[tuple[float, Item]]:
         """Each item with its record's time. Damaged records are passed over."""
@@ -167,6 +239,28 @@ def text_in(content: object) -> str:
         parts = (part.get("text") for part in tables_in(content))
         content = "\n".join(part for part in parts if isinstance(part, str))
     return content.lstrip()
+
+
+def is_attachment(part: Record) -> bool:
+    kinds = ("image", "input_image", "local_image", "localImage")
+    return part.get("type") in kinds or "inlineData" in part
+
+
+def with_attachments(words: str, content: object) -> str:
+    marks = [ATTACHMENT for part in tables_in(content) if is_attachment(part)]
+    return " ".join([*marks, words]).strip()
+
+
+def plan_in(steps: object, field: str) -> Iterator[Plan]:
+    """A whole list, whose steps have their text in `field`."""
+    if isinstance(steps, list):
+        each = enumerate(tables_in(steps)[:MOST_TODOS])
+        yield Plan([(str(n), text_of(s.get(field)), text_of(s.get("status"))) for n, s in each])
+
+
+def context_after(response: Response) -> Iterator[Context]:
+    if given := response.terms.get("context") or sum(response.counts[:3]):
+        yield Context(given + response.counts[3], response.model)
 
 
 def cause_in(error: object) -> str:

@@ -40,12 +40,9 @@ class RecentTranscripts:
         if not ((part := descriptor.transcript) and (reader := part.Reader).files):
             return math.inf, Recent(descriptor.title, "", [])
         began, since = time.thread_time(), time.time() - LASTS
-        # A session may have been started with other variables than this desk was.
-        folders = [*map(os.path.dirname, (descriptor.connection.user_file(), *user_files(runtime)))]
-        folders += [os.path.expanduser(f"~/{descriptor.facts.folder}"), *reader.other_folders()]
         problems: list[str] = []
         known, read = self._read.get(runtime, {}), {}
-        for folder in {*map(os.path.realpath, folders)}:
+        for folder in folders_of(runtime):
             for path in _paths(folder, reader.files.split("/"), problems):
                 try:
                     status = os.stat(path)
@@ -65,6 +62,15 @@ class RecentTranscripts:
             descriptor.title, descriptor.unguarded_causes, found, min(problems, default="")
         )
         return time.monotonic() + (time.thread_time() - began) / _SHARE, recent
+
+
+def folders_of(runtime: str) -> list[str]:
+    """Several, since a session may have been started with other variables than this desk was."""
+    descriptor = runtime_named(runtime)
+    folders = [*map(os.path.dirname, (descriptor.connection.user_file(), *user_files(runtime)))]
+    folders.append(os.path.expanduser(f"~/{descriptor.facts.folder}"))
+    folders += part.Reader.other_folders() if (part := descriptor.transcript) else []
+    return [*dict.fromkeys(map(os.path.realpath, folders))]
 
 
 def _paths(folder: str, patterns: list[str], problems: list[str]) -> Iterator[str]:

@@ -145,7 +145,7 @@ _spooling = Lock()
 def spooled(key: Hashable, write: Callable[[BufferedRandom], str]) -> Iterator[Records]:
     """The lines that `write` makes of what cannot be read from its end. It returns any fault."""
     with _spooling:
-        spool = _spools[key] = _spools.pop(key, None) or _Spool(write)
+        spool = _spools[key] = _spools.pop(key) if key in _spools else _Spool(write)
         for old in [*_spools][:-_MOST_SPOOLS]:
             del _spools[old]
     yield Lines(spool.file.fileno(), spool.fault)

@@ -8,8 +8,9 @@ import json
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from oversight.core.hashing import sha256
@@ -64,8 +65,19 @@ def cost_of(usage: Mapping[str, Any]) -> float | None:
     return millionths / 1e6 + (0 if "context" in usage else rate("requests_kcount") / 1e3)
 
 
+@lru_cache(maxsize=64)
+def window_of(model: str) -> int | None:
+    """How many tokens its context holds."""
+    found = _copied([model], lambda: [getattr(_find(model, ""), "context_window", None)])
+    return int(found[0]) if found[0] else None
+
+
 def _schedule_of(model: str, provider: str, terms: Terms) -> Schedule:
-    name = sha256(json.dumps([_LAYOUT, sys.prefix, model, provider, terms]).encode()).hexdigest()
+    return _copied([model, provider, terms], lambda: _look_up(model, provider, terms))
+
+
+def _copied(key: list[object], look_up: Callable[[], list[Any]]) -> list[Any]:
+    name = sha256(json.dumps([_LAYOUT, sys.prefix, *key]).encode()).hexdigest()
     path = os.path.join(state_folder(), "prices", name[:24])
     with suppress(OSError, ValueError, KeyError, TypeError):
         digest, _, body = read_bytes(path, 1024 * 1024).partition(b"\n")
@@ -74,7 +86,7 @@ def _schedule_of(model: str, provider: str, terms: Terms) -> Schedule:
             return list(cached["schedule"])
     from genai_prices import data
 
-    schedule = _look_up(model, provider, terms)
+    schedule = look_up()
     with suppress(OSError):  # without the copy, the next hook is only slower
         cached = {"table": data.__file__, "mark": _mark(data.__file__), "schedule": schedule}
         body = json.dumps(cached).encode()
