@@ -20,7 +20,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.setenv("TERM", "xterm-256color")
     for name in list(os.environ):
-        if name.startswith(("OVERSIGHT_", "OPENCLAW_")) or name in _UNSET:
+        if name.startswith(("OVERSIGHT_", "OPENCLAW_", "TMUX")) or name in _UNSET:
             monkeypatch.delenv(name)
     follow_setting(None)  # forgets the last test's language
     return folder

@@ -9,6 +9,7 @@ from oversight.api.model import DeskView, EvidenceView, Look, RunView, Settings,
 
 if TYPE_CHECKING:
     from oversight.api.replay import Seeker
+    from oversight.views.whereabouts import Whereabouts
 
 
 class Desk(Protocol):
@@ -36,6 +37,9 @@ class Desk(Protocol):
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
         """A file's text, and a remark if that is not all of the file as it was given."""
+
+    def whereabouts(self, run: RunView, actor: str | None) -> "Whereabouts":
+        """Where the run's session is, or with several that of `actor`. Fails if it has none."""
 
     def archived(self) -> list[RunView]:
         """Read on demand, since no view holds them. One that cannot be read is left out."""

@@ -26,6 +26,7 @@ class Runtime(NamedTuple):
     package: str = ""  # its name on npm
     resume: str = ""  # the command that resumes a session, up to the session's id
     resume_id_ends_at: str = ""  # a separator in that id, if the command takes only what precedes
+    has_terminal: bool = True  # or else a server runs its sessions, and `resume` opens a live one
     tells_agents_apart: bool = False  # whether a payload says which sub-agent it is from
     carries_context: frozenset[str] = frozenset()  # the signals whose answers reach the model
     longest_hold: float = HOOK_TIMEOUT - 120.0  # a hook that times out may let its call run

@@ -100,6 +100,17 @@ def calling_process() -> int | None:
     return pid if status else None
 
 
+def ancestry(name: str) -> list[int]:
+    """The process and its ancestors, nearest first. Empty unless it is seen to be running."""
+    number, _, rest = name.partition(":")
+    is_here = number.isdecimal() and rest.partition(":")[2] == _namespace() and not has_ended(name)
+    pid, found = int(number) if is_here else 0, []
+    while 0 < pid < 2**31 and pid not in found and (status := _status(pid)):
+        found.append(pid)
+        pid = status.parent
+    return found
+
+
 def groups_under(group: int) -> list[int]:
     """The process group, and each that a descendant of one of its processes is in."""
     if _HAS_PROC:

@@ -68,6 +68,7 @@ BUILT_IN = {
         _look("previous_request", "p", msg("Go to the previous request"), label="previous"),
         _look("next_unread", "y", msg("Read the next unread turn"), label="unread", footer=1),
         _look("read_on", "space", msg("Show more of a long request")),
+        _look("go_there", "J", msg("Go to the agent's tmux pane, or resume it"), footer=7),
         _look("filter", "slash", msg("Filter the runs"), footer=3),
         _look_back("replay", "r", msg("Replay the selected run"), footer=3),
         _look_back("seen", "v", msg("Show what you saw as you decided"), label="what you saw"),

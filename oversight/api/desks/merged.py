@@ -23,6 +23,7 @@ from oversight.views.model import DeskView, EvidenceView, RunView, TimelineRow
 
 if TYPE_CHECKING:
     from oversight.views.replay.seeker import Seeker
+    from oversight.views.whereabouts import Whereabouts
 
 _RESCAN_EVERY = 3.0
 _OUTCOMES = {
@@ -144,6 +145,9 @@ class MergedDesk:
 
     def seeker(self, run: RunView) -> "Seeker":
         return self._desks[run.workspace].seeker(own_run(run))
+
+    def whereabouts(self, run: RunView, actor: str | None) -> "Whereabouts":
+        return self._desks[run.workspace].whereabouts(own_run(run), actor)
 
     def archived(self) -> list[RunView]:
         return [labelled(run, n) for n, desk in self._desks.items() for run in desk.archived()]

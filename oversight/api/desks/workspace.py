@@ -39,6 +39,7 @@ from oversight.views.timeline import is_news, timeline_row
 
 if TYPE_CHECKING:
     from oversight.views.replay.seeker import Seeker
+    from oversight.views.whereabouts import Whereabouts
 
 _READ_BETWEEN_VIEWS = 0.15  # seconds
 _FOREVER = 10 * 365 * 86_400
@@ -204,6 +205,14 @@ class WorkspaceDesk:
             if observed := self._observed(run):
                 return Seeker(ObservedRecording(self.root, observed, run, stall_after))
         raise OversightError(msg("{0} is no longer in the files of {1}.", run.id, run.source))
+
+    def whereabouts(self, run: RunView, actor: str | None) -> "Whereabouts":
+        from oversight.views.whereabouts import whereabouts
+
+        if run.source != "native":
+            raise OversightError(msg("{0} is watched only, so its terminal is unknown.", run.id))
+        state = Workspace(self.root, clock=self._clock).run(run.id).read()
+        return whereabouts(state, self.root, actor)
 
     def archived(self) -> list[RunView]:
         from oversight.views.lookup import NATIVE, Found

@@ -148,6 +148,10 @@ class SignalRecorder:
             "cursor": {} if is_here else cursor_before,
         }
         self.run.record(("attach", attach))
+        from oversight.store.user_state.terminals import save_terminal
+
+        is_starting = signal.kind == "session_start"
+        save_terminal(self.runtime.name, signal.session, signal.cwd, is_starting=is_starting)
 
     def set_status(
         self, state: State, status: str, *, calls_are_over: bool = False, **about_the_turn: object

@@ -9,6 +9,7 @@ RUNTIME = Runtime(
     title="OpenClaw",
     package="openclaw",
     resume="openclaw tui --session",
+    has_terminal=False,
     tells_agents_apart=True,
     carries_context=frozenset({"prompt", "call"}),
     # The plugin gives up at 285 s, and OpenClaw's stall watchdog may abort a whole run from 300 s.

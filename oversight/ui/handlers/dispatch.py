@@ -56,6 +56,10 @@ class Dispatcher:
             self._appearance.switch(argument)
             self.show_theme()
             self._save("theme", self._appearance.name, msg("Theme: {0}.", self._appearance.name))
+        elif name == "go_there":
+            from oversight.ui.handlers.go_there import go_to_session
+
+            await self._decisions.unless_typing(press, partial(go_to_session, board))
         elif name == "bell":
             await self._decisions.unless_typing(press, self._switch_bell)
         elif name == "quit":
