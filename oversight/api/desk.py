@@ -5,7 +5,17 @@ from threading import Event
 from typing import TYPE_CHECKING, Protocol
 
 from oversight.api.boss import Intent, Receipt
-from oversight.api.model import DeskView, EvidenceView, Look, RunView, Settings, TimelineRow
+from oversight.api.model import (
+    DeskView,
+    EvidenceView,
+    Look,
+    Overview,
+    Page,
+    Place,
+    RunView,
+    Settings,
+    TimelineRow,
+)
 
 if TYPE_CHECKING:
     from oversight.api.replay import Seeker
@@ -40,6 +50,15 @@ class Desk(Protocol):
 
     def whereabouts(self, run: RunView, actor: str | None) -> "Whereabouts":
         """Where the run's session is, or with several that of `actor`. Fails if it has none."""
+
+    def conversation(self, run: RunView, place: Place) -> Page:
+        """A few hundred entries at most, read from the runtime's own transcript."""
+
+    def search_conversation(self, run: RunView, place: Place, after: str, step: int) -> Page:
+        """The page of the next match, later (1) or earlier (-1) than the entry `after`."""
+
+    def overview(self, run: RunView, agent: str, until: float | None = None) -> Overview:
+        """An agent's to-do list, and how full its context is."""
 
     def archived(self) -> list[RunView]:
         """Read on demand, since no view holds them. One that cannot be read is left out."""

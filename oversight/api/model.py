@@ -11,6 +11,7 @@ from oversight.core.short_ids import SESSION_ID, short_id
 from oversight.core.tables import suggest
 from oversight.store.config.settings import Settings
 from oversight.views.absence import Absence, Change, Look, absence, look_at, used
+from oversight.views.conversation import Entry, Overview, Page, Place, Todo
 from oversight.views.model import (
     AgentView,
     Alarm,

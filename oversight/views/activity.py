@@ -51,6 +51,7 @@ def _agent_view(state: State, name: str, depth: int) -> AgentView:
         depth=depth,
         status=actor["status"],
         inside=tuple(actor["calls"].values()),
+        has_transcript=bool(actor["transcript"]) or is_imported(state),
     )
 
 

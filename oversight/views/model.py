@@ -129,6 +129,7 @@ class AgentView(NamedTuple):
     depth: int = 0  # in the tree of sub-agents; each comes straight after its parent
     status: str | None = None  # working, prompting, idle, stopped or ended, where a runtime says
     inside: tuple[str, ...] = ()  # the calls that it is inside
+    has_transcript: bool = False  # its journal names one, or it was imported from one
 
 
 class EvidenceView(NamedTuple):

@@ -18,6 +18,7 @@ from oversight.store.folders import config_folder
 from oversight.store.signing import keys
 from oversight.store.user_state.presence import EVERYWHERE, watching
 from oversight.views.absence import Look
+from oversight.views.conversation import Overview, Page, Place
 from oversight.views.live.merging import Merger, key_in, labelled, own_run, own_view
 from oversight.views.model import DeskView, EvidenceView, RunView, TimelineRow
 
@@ -142,6 +143,15 @@ class MergedDesk:
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
         return self._desks[item.workspace].evidence(item)
+
+    def conversation(self, run: RunView, place: Place) -> Page:
+        return self._desks[run.workspace].conversation(own_run(run), place)
+
+    def search_conversation(self, run: RunView, place: Place, after: str, step: int) -> Page:
+        return self._desks[run.workspace].search_conversation(own_run(run), place, after, step)
+
+    def overview(self, run: RunView, agent: str, until: float | None = None) -> Overview:
+        return self._desks[run.workspace].overview(own_run(run), agent, until)
 
     def seeker(self, run: RunView) -> "Seeker":
         return self._desks[run.workspace].seeker(own_run(run))

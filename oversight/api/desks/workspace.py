@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from oversight.api.boss import Boss, Intent, Receipt
+from oversight.api.desks.conversations import Conversations
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
 from oversight.core.state import ALL
@@ -45,7 +46,7 @@ _READ_BETWEEN_VIEWS = 0.15  # seconds
 _FOREVER = 10 * 365 * 86_400
 
 
-class WorkspaceDesk:
+class WorkspaceDesk(Conversations):
     """A decision takes no lock here, so it never waits for a read, nor for another."""
 
     def __init__(

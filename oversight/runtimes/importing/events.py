@@ -107,10 +107,14 @@ def timed_actions(key: str, updates: list[Update]) -> list[tuple[float, Action]]
 def _timed_actions(key: str, updates: list[Update]) -> Iterator[tuple[float, Action]]:
     """An agent works from a prompt to its turn's end, or to the last that is heard of the turn."""
     working: dict[str | None, float] = {}  # when each was last heard of
+    named: set[str | None] = set()
     last = {each.thread.agent: each for each in updates if not each.thread.is_side_requests}
 
     def status(thread: Thread, word: str, act: HistoryItem | None = None) -> Action:
+        where = {} if thread.agent in named or not thread.path else {"transcript": thread.path}
+        named.add(thread.agent)
         return "agent", {
+            **where,
             "session": key,
             "actor": actor_name(key, thread.agent),
             "status": word,

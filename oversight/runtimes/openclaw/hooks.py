@@ -47,6 +47,7 @@ def read(payload: Payload) -> Signal:
         optional(where, "agent") or None,
         optional(where, "label"),
         optional(where, "parent") or None,
+        own_transcript=optional(where, "database") or None,
         pid=where["pid"] if isinstance(where.get("pid"), int) else None,
     )
     if hook in ("before_tool_call", "after_tool_call"):
