@@ -12,13 +12,14 @@ from oversight.core.decisions import (
     UNSIGNED_VERBS,
     Document,
     Position,
-    hold_to_reopen,
     read_document,
 )
 from oversight.core.errors import Refusal
 from oversight.core.events import FORMAT, LONGEST_TEXT
 from oversight.core.grants import Terms
 from oversight.core.lifecycle import is_run_id
+from oversight.core.messages import said_before
+from oversight.core.reopening import hold_to_reopen
 from oversight.core.state import ALL
 from oversight.engine.decisions import submitting
 from oversight.engine.decisions.submitting import Receipt as Receipt
@@ -94,6 +95,10 @@ class Intent(NamedTuple):
     def close(run: RunView, note: str = "") -> "Intent":
         return _about(run, "close", note)
 
+    @staticmethod
+    def say(run: RunView, text: str) -> "Intent":
+        return _about(run, "say", text)
+
     def at(self, position: tuple[int, str]) -> "Intent":
         """A request's view does not say how far its journal had been read."""
         is_answer = self.verb in ("approve", "deny", "grant")
@@ -145,6 +150,8 @@ class Boss:
         run = self._run(intent.run, verb, intent.source)
         if intent.digest is None and verb in UNSIGNED_VERBS:
             intent = intent.as_of(run)
+        if verb == "say":
+            intent = intent._replace(digest=said_before(run.read())[-1])
         # First, since the journal of all runs has not been read until now.
         answers = hold_to_reopen(run.read()) if verb == "reopen" else intent.answers
         until = None if intent.seconds is None else round(now + intent.seconds)

@@ -60,6 +60,10 @@ def _apply_call(state: State, event: Event, _: Dependencies) -> None:
     if not data["lone"] and (data["writes"] or data["opaque"]):
         actor["working_calls"].append(data["id"])
     state["denials"].pop(data["id"], None)
+    if data.get("starts_agent") is True:
+        began = actor["turn_began"]
+        under_way = [name for name, at in actor.get("delegations", {}).items() if at == began]
+        actor["delegations"] = dict.fromkeys([*under_way[-_MOST_IN_FLIGHT:], data["id"]], began)
     if data["grant"]:
         find_grant(state, data["grant"])["uses"] += 1
     if state["is_unheard"] and shown_state(state) == "running":
@@ -105,7 +109,9 @@ def _mark_defied(state: State, denial: Denial) -> None:
 
 def _apply_result(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
-    actor_named(state, data["actor"], event["at"])["calls"].pop(data["id"], None)
+    actor = actor_named(state, data["actor"], event["at"])
+    actor["calls"].pop(data["id"], None)
+    actor.get("delegations", {}).pop(data["id"], None)
     if data["id"] in state["denials"]:
         _mark_defied(state, state["denials"].pop(data["id"]))
         message = msg(

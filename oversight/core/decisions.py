@@ -5,11 +5,11 @@ A decision counts only if all of these hold, and they are checked in this order:
 1. It names this run, this workspace and the place where the workspace now is.
 2. A trusted key signed these exact bytes. Only a halt or a revocation may be unsigned.
 3. It carries the digest of a request that is still open, or of the holds as they now stand.
-   Answering changes both, so no decision can count twice.
+   Answering changes both, so no decision can count twice. A message names an earlier one instead.
 """
 
 import json
-from typing import Literal, TypedDict, cast
+from typing import TypedDict, cast
 
 from oversight.core import grants, holds
 from oversight.core.errors import Refusal
@@ -17,24 +17,26 @@ from oversight.core.events import Event, check_shape
 from oversight.core.excerpts import cut
 from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
 from oversight.core.hashing import sha256
-from oversight.core.mechanism import Dependencies, Mechanisms, Rule, mechanisms_of
-from oversight.core.pipeline import find_stage, stage_ids
+from oversight.core.mechanism import Dependencies, Rule
+from oversight.core.messages import admit_say, apply_say
 from oversight.core.progress import mark_progress
+from oversight.core.reopening import (
+    admit_reopening,
+    has_lost_history,
+    reopen,
+    require_closable,
+    require_steps_or_override,
+    steps_before_reopening,
+)
 from oversight.core.requests import find_request, has_run
-from oversight.core.stages import rewind
-from oversight.core.state import ALL, Decision, Request, State, label_of, remember, stage_term
+from oversight.core.state import Decision, Request, State, label_of, remember
 from oversight.i18n.formats import show_budget
 from oversight.i18n.message import join, msg, term
 
-VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke")
+VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke", "say")
 UNSIGNED_VERBS = ("halt", "revoke")  # they count with any signature, or none
 
 _ANSWERS = ("approve", "deny", "grant")
-_REOPENED = {
-    "halted": msg("after a halt"),
-    "failed_locked": msg("after a failure"),
-    "done": msg("after its end"),
-}
 
 
 class Position(TypedDict):
@@ -85,34 +87,6 @@ def read_document(text: str) -> Document:
     return cast(Document, document)
 
 
-def hold_to_reopen(state: State) -> Literal["halted", "failed_locked", "done"]:
-    """The one thing that a reopening would lift now: the strongest of the run's own."""
-    if state["started_at"] is None and state["id"] != ALL:
-        raise Refusal(
-            "lost-start",
-            msg("The first line of {0}'s journal is lost, and its rules with it.", state["id"]),
-            msg("Restore the journal, or close the run."),
-        )
-    if state["halt"]:
-        return "halted"
-    if state["lock"] is not None:
-        return "failed_locked"
-    if state["outcome"]:
-        return "done"
-    if state["all_halted"]:
-        raise Refusal("halted-all", msg("All runs are halted."), msg("Reopen all to lift that."))
-    raise Refusal(
-        "not-held", msg("{0} is not halted.", label_of(state)), msg("There is nothing to reopen.")
-    )
-
-
-def require_closable(state: State) -> None:
-    if state["id"] == ALL or holds.shown_state(state) == "done":
-        raise Refusal(
-            "done", msg("{0} is not open.", label_of(state)), msg("There is nothing to close.")
-        )
-
-
 def _admit(state: State, event: Event, deps: Dependencies) -> None:
     text, signature = event["data"]["document"], event["data"]["signature"]
     document = read_document(text)
@@ -138,6 +112,8 @@ def _admit(state: State, event: Event, deps: Dependencies) -> None:
         )
     if verb in _ANSWERS:
         _admit_answer(state, document)
+    elif verb == "say":
+        admit_say(state, document["id"], document["digest"], document["note"])
     else:
         _admit_hold_change(state, document, deps)
 
@@ -176,8 +152,9 @@ def _admit_hold_change(state: State, document: Document, deps: Dependencies) -> 
     if document["verb"] == "close":
         require_closable(state)
     else:
-        _admit_reopening(state, document["stage"])
-        _require_steps_or_override(state, document, deps)
+        admit_reopening(state, document["stage"])
+        is_override = document.get("override") is True
+        require_steps_or_override(state, is_override, document["note"], deps.mechanisms)
     if document["digest"] != state["hold_digest"]:
         raise Refusal(
             "outdated",
@@ -187,51 +164,6 @@ def _admit_hold_change(state: State, document: Document, deps: Dependencies) -> 
                 term(document["verb"]),
             ),
             msg("Look again, then decide."),
-        )
-
-
-def has_lost_history(state: State) -> bool:
-    """Whether the halt in force is for lost lines, which may have held a failure too."""
-    return bool(state["halt"] and {*state["halt"]["ids"]} & {*state["losses"]})
-
-
-def steps_before_reopening(state: State, known: Mechanisms) -> list[str]:
-    """A halt is the boss's own, so lifting it needs nobody else. Nor does undoing a close."""
-    if state["halt"] or state["closed_lock"] is not None:
-        return []
-    return [step for m in mechanisms_of(state, known) for step in m.before_reopening()]
-
-
-def _require_steps_or_override(state: State, document: Document, deps: Dependencies) -> None:
-    missing = steps_before_reopening(state, deps.mechanisms)
-    if missing and not (document.get("override") is True and document["note"].strip()):
-        stage = " --stage STAGE" * bool(state["outcome"])
-        lead = (
-            msg("An override needs its reason") if document.get("override") else msg("To skip that")
-        )
-        raise Refusal(
-            "reopening-steps",
-            msg("{0} cannot be reopened yet: {1}.", state["id"], join("; ", missing)),
-            msg("{0}: oversight reopen {1}{2} --override --note REASON", lead, state["id"], stage),
-        )
-
-
-def _admit_reopening(state: State, stage: str | None) -> None:
-    hold = hold_to_reopen(state)
-    reached = stage_ids(state["pipeline"])[: state["stage"] + 1]
-    options = msg("Name one of these with --stage: {0}.", ", ".join(reached))
-    if stage is None:
-        if hold == "done" and reached:
-            raise Refusal("needs-stage", msg("{0} is done.", state["id"]), options)
-    elif find_stage(state["pipeline"], stage)["id"] not in reached:
-        raise Refusal(
-            "stage-order",
-            msg("{0} has not reached {1}.", state["id"], stage_term(state, stage)),
-            options,
-        )
-    elif state["outcome"] and hold != "done":
-        raise Refusal(
-            "halted", msg("{0} is halted.", state["id"]), msg("First reopen it without a stage.")
         )
 
 
@@ -251,13 +183,15 @@ def _apply(state: State, event: Event, deps: Dependencies) -> None:
         state["grants"].remove(grant)
         # The guard enforces it from this line on, so no agent needs to hear of it.
         decision["subject"], decision["status"] = grant["covers"], "obeyed"
+    elif document["verb"] == "say":
+        apply_say(state, event, document["id"], decision)
     elif document["verb"] == "halt":
         holds.halt(state, event, document["id"], document["note"])
     elif document["verb"] == "reopen":
         skipped = steps_before_reopening(state, deps.mechanisms)
         if has_lost_history(state):
             skipped = [msg("whatever hold the lost history contained")]
-        decision["subject"] = _reopen(state, event, document["stage"])
+        decision["subject"] = reopen(state, event, document["stage"])
         if skipped:
             decision["subject"] = msg("override of: {0}", join("; ", skipped))
             decision["departs"] = True
@@ -329,25 +263,6 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     elif request["reason"] == "budget" and not approved:
         holds.halt(state, event, document["id"], msg("more budget was denied"))
     mark_progress(state, event)
-
-
-def _reopen(state: State, event: Event, stage: str | None) -> str:
-    hold = hold_to_reopen(state)
-    if hold == "halted":
-        state["halt"] = None
-    elif hold == "failed_locked":
-        state["lock"] = None
-        state["counters"]["retries"] += 1
-    else:
-        state["outcome"], state["exited"] = None, False
-        state["lock"], state["closed_lock"] = state["closed_lock"], None
-    if stage is not None:
-        rewind(state, find_stage(state["pipeline"], stage)["id"])
-    state["problems"].clear()
-    holds.mark_hold_change(state, event["hash"])
-    mark_progress(state, event)
-    why = _REOPENED[hold]
-    return msg("{0}, at {1}", why, stage_term(state, stage)) if stage else why
 
 
 RULES = {

@@ -68,6 +68,15 @@ class Decision(TypedDict):
     departs: bool  # from the pipeline's terms: it raised a limit, or overrode steps
 
 
+class Unsaid(TypedDict):
+    """A message that the run's main agent has yet to be told."""
+
+    seq: int
+    text: str
+    decision: int | None
+    wakes: bool  # it is worth a turn of its own
+
+
 class Denial(TypedDict):
     """What stood against a refused call."""
 
@@ -113,6 +122,8 @@ class Actor(TypedDict):
     turn_end: str | None  # finished, interrupted or error; None during a turn, or if not known
     cause: str  # of an error or an interruption
     prompted_for: str | None  # the call that its runtime asks its user about
+    # Its calls that started a sub-agent whose own look the same, each with its `turn_began`.
+    delegations: NotRequired[dict[str, float]]
     last_turn: NotRequired[LastTurn]
 
 
@@ -126,6 +137,7 @@ class Session(TypedDict):
     imported: bool  # known only from its transcript: no hook has spoken for it
     cursor: dict[str, Any]  # how far its usage has been read
     uncounted: str  # why some of it cannot be
+    listener: NotRequired[str | None]  # the process that would wake it for a message
 
 
 class Grant(TypedDict):
@@ -233,6 +245,8 @@ class State(TypedDict):
     decisions: list[Decision]
     is_unheard: bool  # likewise: False only if none of them is still merely written
     decision_count: int
+    unsaid: NotRequired[list[Unsaid]]
+    said: NotRequired[list[str]]  # the ids of the boss's latest messages
     actors: dict[str, Actor]
     sessions: dict[str, Session]
     exited: bool  # done only because its session ended, so it may resume by itself

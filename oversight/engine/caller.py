@@ -26,6 +26,7 @@ class Caller:
         self.context, self.workspace = context, context.workspace
         self.run = context.run(run) if isinstance(run, str) else run
         self._attestation = context.claim()
+        context.acted = self.run, self.acting()["actor"]
 
     def role_id(self, typed: str) -> str:
         """An unknown role is left for the rules to refuse."""

@@ -40,6 +40,7 @@ class Context:
         self.argv, self.folder, self.json, self.read_only = argv, folder, json, read_only
         self.role, self.actor = role, actor
         self._attestation: Attestation | None = None
+        self.acted: tuple[Run, str] | None = None  # where an agent's command ran, and as whom
 
     @cached_property
     def workspace(self) -> Workspace:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from oversight.core.clock import Stamp
-from oversight.core.decisions import has_lost_history
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.fold import RunFold
 from oversight.core.lifecycle import RULES_VERSION, is_run_id
 from oversight.core.mechanism import Dependencies
+from oversight.core.reopening import has_lost_history
 from oversight.core.state import ALL, State
 from oversight.core.tables import suggest
 from oversight.engine.archive import JOURNAL, ArchivableRun, RunFolders

@@ -29,6 +29,7 @@ class Runtime(NamedTuple):
     has_terminal: bool = True  # or else a server runs its sessions, and `resume` opens a live one
     tells_agents_apart: bool = False  # whether a payload says which sub-agent it is from
     carries_context: frozenset[str] = frozenset()  # the signals whose answers reach the model
+    refuses_turn_ends: bool = False  # whether a hook can, and so hand over a late message
     longest_hold: float = HOOK_TIMEOUT - 120.0  # a hook that times out may let its call run
     unguarded_causes: str = ""  # why it would run without its hooks, and what to do
     # Its own ways of failing to reach a model: a name, a pattern for the error, and what to do.
@@ -77,6 +78,7 @@ class Runtime(NamedTuple):
             read_turn,
             _own_words,
             lambda transcript, session: last_words(self.name, transcript, session),
+            refuses_turn_ends=self.refuses_turn_ends,
         )
 
     def _part(self, part: str) -> object:

@@ -13,7 +13,7 @@ from oversight.i18n.message import msg
 WARN_FROM = 0.8
 
 State = Literal["running", "waiting", "halted", "failed_locked", "done"]
-Verb = Literal["approve", "deny", "halt", "reopen", "close", "grant", "revoke"]
+Verb = Literal["approve", "deny", "halt", "reopen", "close", "grant", "revoke", "say"]
 
 
 class Gauge(NamedTuple):
@@ -117,6 +117,11 @@ class DecisionView(NamedTuple):
     obeyed_by: str | None = None
     is_halting: bool = False  # it keeps the run halted now
 
+    @property
+    def fate(self) -> str:
+        """We cannot know whether a message was obeyed."""
+        return "heard" if (self.verb, self.status) == ("say", "obeyed") else self.status
+
 
 class AgentView(NamedTuple):
     name: str
@@ -197,6 +202,7 @@ class RunView(NamedTuple):
     # Why nothing is happening, if so: "boss", "user", "call", "looping", "silent" or "dead".
     why_quiet: str | None = None
     activity: str = ""  # one line on what its agents are doing; after a halt, on who has obeyed
+    hears: str = ""  # when its agent would hear a message, such as "at its next step"
     usage: tuple[UsageView, ...] = ()  # by model
     grants: tuple[GrantView, ...] = ()
     decisions: tuple[DecisionView, ...] = ()  # recent ones, oldest first

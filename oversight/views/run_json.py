@@ -88,11 +88,12 @@ def run_json(run: RunView) -> dict[str, Any]:
                 "verb": decision.verb,
                 "time": _time(decision.at),
                 "signer": decision.signer,
-                "status": decision.status,
+                "status": decision.fate,
                 "obeyed_by": decision.obeyed_by,
             }
             for decision in run.decisions
         ],
+        "hears": run.hears or None,
         "why_quiet": run.why_quiet,
         "activity": run.activity or None,
         "usage": _usage_json(run.usage),

@@ -43,6 +43,8 @@ def alarm_text(alarm: Alarm) -> str:
 
 def needs_lines(run: RunView) -> Iterator[str]:
     """Whatever in this run calls for the boss."""
+    if run.hears and any((d.verb, d.status) == ("say", "written") for d in run.decisions):
+        yield msg("> Your message to {0} is written, and will be heard {1}.", run.id, run.hears)
     for request in run.requests:
         who = request.who or msg("a limit")
         yield msg("? {0} ({1}) from {2}", request.id, term(request.reason), who)
@@ -107,6 +109,8 @@ def full_lines(run: RunView) -> Iterator[str]:
         yield msg("Before it can be reopened: {0}", join("; ", run.before_reopening))
     for decision in run.decisions[-5:]:
         verb = msg("{0} ({1})", term(decision.verb), decision.signer or term("unsigned"))
-        yield msg("{0}: {1}", verb, term(decision.status)) + " · " + decision.subject
+        yield msg("{0}: {1}", verb, term(decision.fate)) + " · " + decision.subject
+        if decision.verb == "say":
+            yield from quoted(decision.note)
     yield from turn_lines(run, in_full=True)
     yield from needs_lines(run)

@@ -6,11 +6,12 @@ from typing import Literal
 
 from oversight.core.budgets import BURN_WINDOW, used
 from oversight.core.clock import Stamp
-from oversight.core.decisions import hold_to_reopen, require_closable, steps_before_reopening
 from oversight.core.errors import Refusal
 from oversight.core.grants import live_grants
 from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
+from oversight.core.messages import require_listener
 from oversight.core.progress import Stall, active_at, is_counting
+from oversight.core.reopening import hold_to_reopen, require_closable, steps_before_reopening
 from oversight.core.sessions import is_imported, turn_end_of
 from oversight.core.state import RECOVERY, Decision, Request, State, role_term, stage_term
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
@@ -27,6 +28,7 @@ from oversight.views.activity import (
     unsupervised,
 )
 from oversight.views.gauges import burn_slices, time_until_full
+from oversight.views.messages import when_heard
 from oversight.views.model import (
     Alarm,
     DecisionView,
@@ -115,6 +117,7 @@ def as_of(
         quiet_for=stall.quiet_for if stall else None,
         why_quiet=quiet.why,
         activity=quiet.activity,
+        hears=when_heard(state),
         reach="cooperative" if unsupervised(state) else view.reach,
         grants=tuple(
             GrantView(grant["id"], state["id"], grant["covers"], grant["until"], grant["uses"])
@@ -186,6 +189,10 @@ def _unavailable(state: State, missing: tuple[str, ...]) -> Mapping[Verb, str]:
         require_closable(state)
     except Refusal:
         reasons["close"] = msg("{0} is done.", state["id"])
+    try:
+        require_listener(state)
+    except Refusal as refusal:
+        reasons["say"] = str(refusal)
     return reasons
 
 

@@ -22,6 +22,7 @@ _PAST = {
     "close": "closed",
     "grant": "granted",
     "revoke": "revoked",
+    "say": "said",
 }
 
 _ALTERED = {
@@ -46,6 +47,8 @@ def is_news(event: Event) -> bool:
     match event["kind"]:
         case "usage":
             return bool(data.get("uncounted") and not data["entries"])
+        case "listening":
+            return False
         case "result":
             return bool(data["error"] or data.get("was_refused"))
         case "agent":
@@ -96,6 +99,10 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             return "picked up", msg("the answer to {0}", data["request"]), "good"
         case "heard":
             return "heard", msg("the boss's decision"), "good"
+        case "delivered":
+            return "heard", msg("what was written to it"), "good"
+        case "listening":
+            return "listens", msg("for your messages"), "plain"
         case "note":
             return "noted", data["text"], "plain"
         case "spend":

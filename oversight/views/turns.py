@@ -13,6 +13,7 @@ from oversight.views.model import RunView, TurnView
 def turn_views(state: State) -> tuple[TurnView, ...]:
     """As the journal has them, which knows nothing of what the boss has read."""
     is_closed = state["outcome"] not in (None, "completed")
+    answered_at = max((d["at"] for d in state["decisions"] if d["verb"] == "say"), default=0)
     turns = (
         TurnView(
             mark=f"{state['id']}@{crc32(ascii((name, state['started_at'])).encode()):x}"
@@ -22,7 +23,8 @@ def turn_views(state: State) -> tuple[TurnView, ...]:
             at=turn["at"],
             took=turn["took"],
             is_latest=turn["is_latest"],
-            is_unread=turn["is_latest"] and not (turn["is_imported"] or is_closed),
+            is_unread=turn["is_latest"]
+            and not (turn["is_imported"] or is_closed or answered_at > turn["at"]),
         )
         for name, actor in main_agents(state).items()
         if (turn := actor.get("last_turn"))

@@ -1,4 +1,4 @@
-"""`approve`, `deny`, `halt`, `reopen`, `close` and `grant`."""
+"""`approve`, `deny`, `say`, `halt`, `reopen`, `close` and `grant`."""
 
 from contextlib import suppress
 
@@ -8,6 +8,7 @@ from oversight.core.commands import Result
 from oversight.core.decisions import UNSIGNED_VERBS, require_unanswered
 from oversight.core.errors import OversightError
 from oversight.core.holds import shown_state
+from oversight.core.messages import require_listener
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
 from oversight.engine.briefing import obstacle
@@ -16,6 +17,7 @@ from oversight.engine.run import Run
 from oversight.i18n.formats import show_span
 from oversight.i18n.lines import quoted, table
 from oversight.i18n.message import join, msg, term
+from oversight.views.messages import when_heard
 from oversight.views.model import RequestView
 from oversight.views.run_json import grant_json
 from oversight.views.run_view import request_view
@@ -29,6 +31,17 @@ def approve(context: Context, request: str, choose: int | None, note: str) -> Re
 def deny(context: Context, request: str, note: str) -> Result:
     run, shown = _show_request(context, request)
     return _decide(context, run, Intent.answer(shown, "deny", note))
+
+
+def say(context: Context, run: str, text: str) -> Result:
+    target = context.run(run)
+    require_listener(target.read())  # before the wait for a passphrase
+    result = _decide(context, target, Intent("say", target.id, text))
+    state = target.read()
+    hears = when_heard(state) if state.get("unsaid") else None
+    when = msg("It will be heard {0}.", hears) if hears else msg("It has been heard.")
+    as_json = result.json | {"status": "written" if hears else "heard", "hears": hears}
+    return result._replace(json=as_json, lines=[result.lines[0], when, *result.lines[1:]])
 
 
 def halt(context: Context, run: str | None, all: bool, note: str) -> Result:

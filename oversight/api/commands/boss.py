@@ -70,6 +70,13 @@ COMMANDS = (
         examples=['PILOT-001.1a2b3c4d --note "Not before Friday"'],
     ),
     _daily(
+        "say",
+        "api.boss_commands.decisions:say",
+        msg("sign a message to a run's agent"),
+        [RUN, positional("text")],
+        examples=['claude-4f1c09be22 "Use the staging database"'],
+    ),
+    _daily(
         "halt",
         "api.boss_commands.decisions:halt",
         msg("stop a run, or all of them"),

@@ -12,6 +12,7 @@ from oversight.core.commands import Result as Result
 from oversight.core.errors import OversightError, Refusal
 from oversight.engine.context import Context as Context
 from oversight.i18n.message import msg, term
+from oversight.i18n.translation import tr
 
 _FOR_CONTEXT = ("folder", "json", "read_only", "role", "actor")
 
@@ -44,6 +45,12 @@ def _call(command: Command, context: Context, values: Mapping[str, Any]) -> Resu
         result: Result = getattr(handler(context), method)(**arguments)
     else:
         result = handler(context, **arguments)
+    if context.acted and command.who != "boss" and isinstance(result.json, dict):
+        from oversight.engine.messages import messages_for_a_command
+
+        if told := messages_for_a_command(*context.acted):
+            lines = [*result.lines, *(line for text in told for line in tr(text).splitlines())]
+            return result._replace(json=result.json | {"messages": told}, lines=lines)
     return result
 
 

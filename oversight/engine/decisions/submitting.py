@@ -3,10 +3,11 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from oversight.core.decisions import UNSIGNED_VERBS, Document, file_digest, has_lost_history
+from oversight.core.decisions import UNSIGNED_VERBS, Document, file_digest
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
 from oversight.core.grants import covers_of
+from oversight.core.reopening import has_lost_history
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
 from oversight.engine.effects import effects_of
@@ -76,6 +77,7 @@ def _message(document: Document, decision: Data) -> str:
         "halt": msg("Halted {0}", name),
         "reopen": msg("Reopened {0}", name),
         "close": msg("Closed {0}", name),
+        "say": msg("Wrote to {0}", name),
     }[document["verb"]]
 
 

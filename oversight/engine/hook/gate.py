@@ -123,6 +123,8 @@ class CallGate:
 
     def _as_event(self, grant: str | None) -> Action:
         about = {"lone": self.verdict.is_only_ours, "grant": grant, **call_record(self.call)}
+        if self.recorder.signal.starts_agent:
+            about["starts_agent"] = True
         root = self.recorder.workspace.root
         call = self.recorder.call_fields() | about | call_effects(root, self.verdict)
         for effects in effects_of(self.recorder.run.ledger.state):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.core.hashing import sha256
+from oversight.core.messages import is_worth_a_turn
 from oversight.core.session_limits import limit_changes
 from oversight.core.sessions import IN_A_TURN
 from oversight.core.state import Actor, LastTurn, State
@@ -41,6 +42,7 @@ class Runtime(NamedTuple):
     read_turn: ReadTurn = lambda *_: None
     own_words: Callable[[str], str] = str.strip  # of a prompt, without what the runtime added
     last_words: Callable[[str, str], str] = lambda *_: ""  # from a transcript and a session's id
+    refuses_turn_ends: bool = False
 
 
 def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> list[Data]:
@@ -280,6 +282,31 @@ class SignalRecorder:
             title = session_title(words, None if state["title"] else branch)
             self.run.record(("prompt", {"actor": self.actor, "title": title, "branch": branch}))
         self.set_status(state, "working", calls_are_over=True, begins=True)
+
+    def messages(self, state: State) -> list[str]:
+        """Those that wait, if this is a step of the main agent's, with which they can go."""
+        actor = state["actors"].get(self.actor)
+        if not (state.get("unsaid") and actor and self.can_speak and self.signal.agent is None):
+            return []
+        may_be_a_sub_agent = actor["turn_began"] in actor.get("delegations", {}).values()
+        if may_be_a_sub_agent or self.signal.kind == "session_start":
+            return []
+        from oversight.engine.messages import take_messages
+
+        return take_messages(self.run, self.actor)
+
+    def reason_to_go_on(self, state: State) -> list[str]:
+        """Messages for which this turn must not end. Each serves once, so this cannot loop."""
+        signal, actor = self.signal, state["actors"].get(self.actor)
+        is_ending = (signal.kind, signal.turn_end, signal.agent) == ("turn_end", "finished", None)
+        if not (is_ending and actor and self.runtime.refuses_turn_ends and is_worth_a_turn(state)):
+            return []
+        end = unheard_end(actor, self._mark())
+        if actor["status"] not in IN_A_TURN or (end and end["turn_end"] != "finished"):
+            return []
+        from oversight.engine.messages import take_messages
+
+        return take_messages(self.run, self.actor)
 
     def news(self, state: State) -> list[str]:
         """What this agent has not been told, if the runtime would pass it on now."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from oversight.core.actors import unheard_decisions
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of, open_requests
-from oversight.core.state import LastTurn, Request
+from oversight.core.state import LastTurn, Request, State
 from oversight.engine.hook.calls import setting_for
 from oversight.engine.hook.gate import CallGate, Wait, stop_for
 from oversight.engine.hook.recorder import Runtime, SignalRecorder
@@ -128,8 +128,10 @@ def _record(recorder: SignalRecorder) -> Reply:
         ):
             recorder.run.record(("unhooked", {"actor": recorder.key}))
             return Reply("deny", msg("Only `oversight disconnect` removes oversight's hooks."))
+        if messages := recorder.reason_to_go_on(state):
+            return Reply("go_on", join("\n\n", messages))
         recorder.record_signal(state)
-        return Reply("pass", join(" ", recorder.news(state)))
+        return _with_news(recorder, state, Reply("pass"))
 
 
 def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) -> Reply:
@@ -167,7 +169,15 @@ def _conclude(recorder: SignalRecorder, gate: CallGate | None, reply: Reply) -> 
             recorder.run.record(("heard", {"actor": recorder.actor}))
         return reply
     recorder.record_signal(state)
-    return reply._replace(message=join(" ", [reply.message, *recorder.news(state)]).strip())
+    return _with_news(recorder, state, reply)
+
+
+def _with_news(recorder: SignalRecorder, state: State, reply: Reply) -> Reply:
+    reply = reply._replace(message=join(" ", [reply.message, *recorder.news(state)]).strip())
+    # Not with a denial, which a duplicate hook repeats in full.
+    if reply.action != "deny" and (messages := recorder.messages(state)):
+        return reply._replace(message=join("\n\n", filter(None, (reply.message, *messages))))
+    return reply
 
 
 class _Waiter:

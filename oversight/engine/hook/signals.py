@@ -22,6 +22,7 @@ class Signal(NamedTuple):
         "agent_end",
         "session_end",
         "unhook",  # the session's settings are about to lose our hooks
+        "listen",  # a hook that can wake the agent, if the boss writes while it is idle
         "other",  # nothing to record but usage
     ]
     session: str  # the root session's id, also inside a sub-agent
@@ -42,6 +43,7 @@ class Signal(NamedTuple):
     own_transcript: str | None = None  # this agent's, for the runtime's `turns` module
     may_be_scheduled: bool = False  # for prompt: only the transcript says whether a person sent it
     is_inline: bool = False  # for call: no result follows, and nothing can be said with it
+    starts_agent: bool = False  # for call, where the sub-agent's calls will look like its parent's
     is_answerable: bool = False  # for permission: "allow" answers the runtime's own prompt
 
 
@@ -50,6 +52,7 @@ class Reply(NamedTuple):
         "pass",  # no objection: the runtime's own permission prompts stay in force
         "allow",  # the boss approved this call: do not ask again
         "deny",  # refuse this call; the agent may go on
+        "go_on",  # to turn_end or listen: the agent must take up the message now
         "halt",  # refuse, and stop the agent as firmly as the runtime can
     ]
     message: str = ""  # the reason or, with pass and allow, something that the agent should know

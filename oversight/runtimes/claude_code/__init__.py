@@ -13,6 +13,7 @@ RUNTIME = Runtime(
     carries_context=frozenset(
         {"session_start", "prompt", "call", "result", "model", "agent_start"}
     ),
+    refuses_turn_ends=True,
     halt=(
         msg(
             "A halt refuses every call and prompt, and ends the turn of the agent and its "

@@ -83,6 +83,8 @@ def cause_of(kind: str, said: str) -> str:
 
 def answer(payload: Payload, reply: Reply) -> Answer:
     event = optional(payload, "hook_event_name")
+    if reply.action == "go_on":
+        return printed({"decision": "block", "reason": reply.message})
     if event in _CALL_GATES and reply.action != "pass":
         return printed(_decision(event, reply))
     if event == "PermissionRequest" and reply.action == "allow":

@@ -11,6 +11,7 @@ RUNTIME = Runtime(
     resume="codex resume",
     tells_agents_apart=True,
     carries_context=frozenset({"session_start", "prompt", "call", "result", "agent_start"}),
+    refuses_turn_ends=True,
     halt=(
         msg(
             "A halt refuses every call and prompt. It cannot end a turn, so the model spends "

@@ -64,6 +64,8 @@ def _has_failed(transcript: str, call_id: str) -> bool:
 def answer(payload: Payload, reply: Reply) -> Answer:
     """Codex takes a bare "allow", and "continue": false even beside a denial, for a failed hook."""
     event = optional(payload, "hook_event_name")
+    if reply.action == "go_on":
+        return printed({"decision": "block", "reason": reply.message})
     if event == "PreToolUse" and reply.input is not None:
         return payloads.with_context(
             event, reply.message, permissionDecision="allow", updatedInput=reply.input

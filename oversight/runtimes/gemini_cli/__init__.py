@@ -11,6 +11,7 @@ RUNTIME = Runtime(
     resume="gemini --resume",
     tells_agents_apart=False,  # a sub-agent's payloads look exactly like its parent's
     carries_context=frozenset({"session_start", "prompt", "result"}),
+    refuses_turn_ends=True,
     halt=(
         msg(
             "A halt refuses every call, prompt and model request of the agent and its sub-agents, "

@@ -16,6 +16,13 @@ KINDS = {
     "AfterAgent": "turn_end",
     "SessionEnd": "session_end",
 }
+_DELEGATING = (
+    "invoke_agent",
+    "delegate_to_agent",
+    "codebase_investigator",
+    "cli_help",
+    "generalist",
+)
 
 
 def read(payload: Payload) -> Signal:
@@ -24,7 +31,9 @@ def read(payload: Payload) -> Signal:
         tool, mcp = required(payload, "tool_name"), table(payload, "mcp_context")
         call = call_of(tool, payloads.arguments_of(payload), signal.cwd, mcp)
         error = _error_in(table(payload, "tool_response"), is_shell=call.kind == "shell")
-        return signal._replace(call=call, text=error, failed=bool(error))
+        return signal._replace(
+            call=call, text=error, failed=bool(error), starts_agent=tool in _DELEGATING
+        )
     if signal.kind == "permission" and payload.get("notification_type") != "ToolPermission":
         return signal._replace(kind="other")
     if signal.kind == "turn_end":
@@ -51,6 +60,8 @@ def _error_in(response: Payload, *, is_shell: bool) -> str:
 
 def answer(payload: Payload, reply: Reply) -> Answer:
     event = optional(payload, "hook_event_name")
+    if reply.action == "go_on":
+        return printed({"decision": "deny", "reason": reply.message})
     if event == "BeforeTool" and reply.input is not None:
         return payloads.with_context(event, "", tool_input=reply.input)
     if reply.action in ("pass", "allow"):

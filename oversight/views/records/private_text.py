@@ -31,7 +31,18 @@ _CLASSES = {
 # These hold figures and names, or repeat what another event says.
 _WORDLESS = frozenset(
     {"start", "attach", "left", "agent", "usage", "spend", "result", "pickup", "heard", "repeat"}
-    | {"limit", "changed", "altered", "all", "moved", "lost", "torn", "gone"}
+    | {
+        "limit",
+        "changed",
+        "altered",
+        "all",
+        "moved",
+        "lost",
+        "torn",
+        "gone",
+        "delivered",
+        "listening",
+    }
 )
 
 
