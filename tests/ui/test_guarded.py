@@ -240,6 +240,7 @@ def test_an_idle_session_is_calm_however_long_it_waits(office, session):
         boss.app.bell = lambda: pytest.fail("it rang")
         clock.advance(86_400)
         await boss.sees_news()
+        await boss.press("next_unread")
         assert "nothing needs you · 1 idle" in boss.screen
 
     play(office, journey, clock=clock)

@@ -88,7 +88,7 @@ def test_the_mouse_selects_runs_tabs_and_files():
 def test_the_list_follows_the_selection_through_many_runs():
     async def journey(boss):
         await boss.press("last")
-        assert "▶● run-199" in boss.screen
+        assert "▶ ● run-199" in boss.screen
 
     Boss(StillDesk(view(*(run(f"run-{n}") for n in range(200))))).plays(journey, (80, 24))
 

@@ -34,7 +34,7 @@ def test_fitting_is_exact(first, second, width):
     assert cell_len(plain(fit(line(first) + line(second, "bold"), width))) == width
 
 
-@pytest.mark.parametrize("size", [(60, 16), (80, 24), (111, 31), (200, 60)])
+@pytest.mark.parametrize("size", [(44, 16), (80, 24), (111, 31), (200, 60)])
 def test_hostile_text_is_spelled_out_everywhere(size):
     async def journey(boss):
         assert "[/x]" in boss.screen
@@ -50,7 +50,7 @@ def test_hostile_text_is_spelled_out_everywhere(size):
     Boss(StillDesk(SCENES["hostile"]), coach=lambda view: HOSTILE).plays(journey, size)
 
 
-@pytest.mark.parametrize("size", [(60, 16), (80, 24), (200, 60)])
+@pytest.mark.parametrize("size", [(44, 24), (80, 24), (200, 60)])
 def test_a_hostile_session_is_spelled_out_too(size):
     team = (scenes.agent(), scenes.agent("7a01c3", HOSTILE, 1, "working", HOSTILE))
     session = scenes.held(effect=HOSTILE, grantable=HOSTILE, unheard=HOSTILE)._replace(

@@ -18,7 +18,7 @@ from oversight.ui.safety.display_timer import DisplayTimer
 from oversight.ui.safety.field_input import CONFIRM_KEY, Stakes
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import NOT_ONE_PRESS, TOO_SOON
-from oversight.ui.text.lines import BLANK, Line, gap, line, paragraphs, styled
+from oversight.ui.text.lines import BLANK, NARROW_BELOW, Line, gap, line, paragraphs, styled
 from oversight.ui.widgets.canvas import Canvas, Pane, place
 
 T = TypeVar("T")
@@ -100,7 +100,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     def redraw(self) -> None:
         screen = self.app.size
-        width = min(self.WIDTH, screen.width - 2)
+        width = min(self.WIDTH, screen.width - (0 if screen.width < NARROW_BELOW else 2))
         body = self.body(width - MARGINS)
         above = (BLANK, BLANK) if self._has_input else ()
         keys = _key("esc", "cancel" if self._verb else "close", "cancel")

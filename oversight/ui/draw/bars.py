@@ -12,6 +12,7 @@ from oversight.ui.draw.gauges import bar
 from oversight.ui.draw.status import alarm_colour, counted, key_hint, status_of, time_of_day
 from oversight.ui.text.lines import (
     BLANK,
+    NARROW_BELOW,
     Line,
     cells,
     clip,
@@ -25,7 +26,6 @@ from oversight.ui.text.lines import (
 )
 
 _MOST_ALARMS = 2
-_NARROW_BELOW = 60
 _OWN_ALARMS = {"stalled": "stall", "looping": "looping", "dead": "dead", "asks user": "needs_user"}
 
 
@@ -98,6 +98,7 @@ def _uncounted(run: RunView) -> list[Alarm]:
 
 def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]:
     rows: list[Line] = []
+    most = 3 if width < NARROW_BELOW else 1
     if stale:
         rows += banner(msg("NOT LIVE"), stale, "bad", width, 2)
     if view.all_halted:
@@ -108,12 +109,12 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
             bool(a.inside) for r in view.runs if r.state == "halted" for a in r.agents
         ):
             text += msg(" Still in a call: {0}.", inside)
-        rows += banner(msg("■ ALL HALTED"), text, "bad", width, 1)
+        rows += banner(msg("■ ALL HALTED"), text, "bad", width, most)
     elif halted := ", ".join(part.name for part in view.parts if part.all_halted):
         text = msg(
             "Press {0} to lift the halt of all runs in {1}.", ACTIONS["reopen_all"].key, halted
         )
-        rows += banner(msg("■ HALTED"), text, "bad", width, 1)
+        rows += banner(msg("■ HALTED"), text, "bad", width, most)
     alarms = sorted((a for a in view.alarms if not a.snoozed), key=lambda a: a.kind != "tampering")
     for index, alarm in enumerate(alarms[:_MOST_ALARMS]):
         label = f"! {index + 1}/{len(alarms)}" if len(alarms) > 1 else "!"
@@ -121,7 +122,7 @@ def banners(view: DeskView, stale: str, guidance: str, width: int) -> list[Line]
         drawn = banner(label, text, alarm_colour(alarm), width, 2)
         rows += [styled(row, target=("alarms",)) for row in drawn]
     if guidance:
-        rows += banner("▶", guidance, "accent", width, 2)
+        rows += banner("▶", guidance, "accent", width, most + 1)
     return rows
 
 
@@ -149,7 +150,7 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
 def footer(width: int, unusable: frozenset[str], has_runs: bool) -> Line:
     offered = (a for a in ACTIONS.values() if a.footer and (has_runs or a.group == DESK))
     # A narrow one has no room for keys that would do nothing.
-    hidden = unusable if width < _NARROW_BELOW else unusable & {"next_unread"}
+    hidden = unusable if width < NARROW_BELOW else unusable & {"next_unread"}
     return _footer(tuple(a for a in offered if a.name not in hidden), width, unusable, language())
 
 

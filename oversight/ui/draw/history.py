@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from oversight.api.model import RunView, used
+from oversight.api.model import RunView, short_id, used
 from oversight.i18n.formats import show_budget, show_clock, show_span
 from oversight.i18n.message import capitalized, msg, term
 from oversight.i18n.text import name_key
 from oversight.i18n.translation import tr
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import day_of, status_of, time_of_day, unknown
-from oversight.ui.text.lines import BLANK, Line, fit, gap, join, line, styled
+from oversight.ui.text.lines import BLANK, NARROW_BELOW, Line, fit, gap, join, line, styled
 
 ORDERS = ("ended", "duration", "tokens", "cost", "waited")
 
@@ -49,6 +49,9 @@ def _columns(width: int) -> dict[str, int]:
         fixed |= {"ended": 6, "tokens": 7, "cost": 7, "waited": 7}
     if width < 70:
         del fixed["tokens"], fixed["duration"]
+    if width < NARROW_BELOW:
+        del fixed["waited"]
+        fixed["outcome"] = 1  # its glyph
     room = width - 2 - sum(size + 1 for size in fixed.values())
     names = {"run": 20, "title": room - 21} if width >= _TITLES_FROM else {"run": room}
     return {"ended": fixed.pop("ended"), **names, **fixed}
@@ -63,6 +66,7 @@ def heading(order: str, width: int) -> Line:
     texts = {}
     for name in _columns(width):
         label, target = capitalized(term(name, "column")), ("sort", name) if name in ORDERS else ()
+        label = "" if name == "outcome" and width < NARROW_BELOW else label
         is_order = name == order
         texts[name] = line("↓" + label, "bold accent") if is_order else line(label, "muted", target)
     return gap(2) + _aligned(texts, width)
@@ -74,14 +78,18 @@ def row(item: Entry, index: int, is_chosen: bool, width: int) -> Line:
     name = line(name_of(run.id, run.workspace, 20), "bold" if is_chosen else "")
     mark = line(msg("archived "), "italic muted") if item.is_archived else BLANK
     title = mark + line(run.title)
+    is_session = run.title and short_id(run.id) != run.id
+    named = [title, styled(name, "muted")] if is_session else [name, styled(title, "muted")]
     texts = {
         "ended": line(
             time_of_day(item.ended, "%b %d %H:%M" if width >= _TITLES_FROM else "%b %d"), "muted"
         ),
-        "run": name if width >= _TITLES_FROM else name + gap() + styled(title, "muted"),
+        "run": name if width >= _TITLES_FROM else join(named, gap()),
         "title": title,
         "outcome": line(
-            f"{status.glyph} " + term(run.outcome or status.word),
+            f"{status.glyph} " + term(run.outcome or status.word)
+            if width >= NARROW_BELOW
+            else status.glyph,
             _OUTCOME_COLOURS.get(run.outcome or "", "muted"),
         ),
         "duration": _figure("seconds", item.duration),

@@ -99,7 +99,9 @@ def _entry(run: RunView, width: int) -> _Entry:
         label = join([label, line(task, "muted")], gap(2))
     place = join((line(each, "accent") for each in places), line(":", "muted"))
     cost = join([_fullest(run) if width >= 40 else BLANK, _cost(run)], gap())
-    return _Entry(run.key, status, label, place, _doing(run, status, width // 2), cost, name)
+    return _Entry(
+        run.key, status, label, place, _doing(run, status, max(36, width // 2)), cost, name
+    )
 
 
 def _columns(entries: list[_Entry], width: int) -> tuple[int, ...]:
@@ -157,7 +159,7 @@ def _doing(run: RunView, status: Status, width: int) -> Line:
     if run.state == "waiting":
         count = len(run.requests)
         asks = line(msg("{0} asks", count) if count > 1 else msg("asks"), "bold warn")
-        call = next((r.summary[:width] for r in run.requests if r.is_call), "")
+        call = next((r.summary[:200] for r in run.requests if r.is_call), "")
         return mark + join([asks, line(call, "warn")], gap())
     if status.word not in ("running", "halted"):
         is_last_word = run.last_message and run.turns[-1].is_latest

@@ -7,7 +7,18 @@ from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.bars import banner, prompt
 from oversight.ui.draw.status import key_hint, time_of_day
 from oversight.ui.replay.player import Player
-from oversight.ui.text.lines import BLANK, Line, first_fitting, fit, gap, join, line, spread, styled
+from oversight.ui.text.lines import (
+    BLANK,
+    NARROW_BELOW,
+    Line,
+    first_fitting,
+    fit,
+    gap,
+    join,
+    line,
+    spread,
+    styled,
+)
 
 
 def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
@@ -30,10 +41,11 @@ def top(player: Player, live: DeskView, stale: str, width: int) -> list[Line]:
 
 
 def _header(player: Player, live: DeskView, width: int) -> Line:
-    left = line(" oversight ", "bold accent") + line(msg(" ◀◀ REPLAY "), "chip accent") + gap()
+    brand = BLANK if width < NARROW_BELOW else line(" oversight ", "bold accent")
+    left = brand + line(msg(" ◀◀ REPLAY "), "chip accent") + gap()
     head, seen_decision = player.head, player.seen_decision
     when = time_of_day(head.position.at, "%a %b %d  %H:%M:%S") if head else ""
-    right = gap(2) + line(when, "bold") + gap()
+    right = gap(2) + line(when if brand else when[-8:], "bold") + gap()
     if head and seen_decision and seen_decision[1].position == head.position:
         lead = msg("What you saw: ") if seen_decision[1].is_exact else msg("Just before: ")
         right = right if width >= 100 else gap(2) + line(when[-8:], "bold") + gap()
@@ -63,6 +75,7 @@ def footer(player: Player, width: int) -> Line:
         [*short, *(search or [find]), lanes, *end],
         [*short, *(search or [find]), *end],
         [short[0], short[-1], find, *end],
+        [key_hint("moment_on"), find, *end],
     ]
     return first_fitting([gap() + join(hints, gap(2)) for hints in choices], width)
 
@@ -84,4 +97,4 @@ def transport(head: Playhead, width: int) -> Line:
     quiet = styled(key_hint("skip_quiet") + tick, target=("skip_quiet",))
     ends = key_hint("start") + gap(2) + key_hint("finish")
     parts = [play, _pair("step"), speed, quiet, ends]
-    return first_fitting([join(parts[:most], gap(2)) for most in (5, 4, 3)], width)
+    return first_fitting([join(parts[:most], gap(2)) for most in (5, 4, 3, 2)], width)

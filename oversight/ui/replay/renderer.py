@@ -57,7 +57,7 @@ class ChartCache:
         self.index = index
         self.names = [name for name in [*index.lanes] if name != RUN]
         self.marks = index.marks[:]
-        self.label = 12 if width < 90 else 16
+        self.label = 9 if width < 50 else 12 if width < 90 else 16
         start, self.end = index.times[0], index.times[self.lines - 1]
         self.axis = chart.Axis(
             start, max(self.end, start + 0.001), width - self.label - _TOTALS - 1

@@ -7,6 +7,7 @@ from oversight.ui.draw.names import called
 from oversight.ui.draw.status import day_of, key_hint, moment
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.text.lines import (
+    NARROW_BELOW,
     Line,
     cells,
     fit,
@@ -40,12 +41,16 @@ class Decisions(Tab):
             lead += fit(line(number, "muted"), 5) + _verb(decision)
             signer = line(decision.signer or "", "muted") or line(msg("unsigned"), "warn")
             fate = join([_fate(decision, run), signer])
-            row = spread(lead + line(decision.subject), fate, width)
-            rows.append(styled(row, target=("seen", number[1:])) if number else row)
-            if decision.note:
-                rows += hanging_indent(
-                    gap(cells(lead)), line(f"“{decision.note}”", "italic muted"), width
+            if width < NARROW_BELOW:
+                indent, drawn = gap(2), [lead + line(decision.subject), gap(2) + fate]
+            else:
+                indent, drawn = (
+                    gap(cells(lead)),
+                    [spread(lead + line(decision.subject), fate, width)],
                 )
+            rows += (styled(row, target=("seen", number[1:])) if number else row for row in drawn)
+            if decision.note:
+                rows += hanging_indent(indent, line(f"“{decision.note}”", "italic muted"), width)
         return rows
 
     def decorate(self, frame: Frame, context: Context) -> Frame:

@@ -72,7 +72,12 @@ class TabPane(Pane):
         counted = [title(name, tab, tab.count(run) if run else 0) for name, tab in tabs]
         plain = [title(name, tab, 0) for name, tab in tabs]
         rule = line(" ─ ", "border")
-        return first_fitting([join(counted, rule), join(plain, rule), join(plain, gap())], width)
+        keys = [
+            each if tab is self.current else each[:1]
+            for each, (_, tab) in zip(plain, tabs, strict=True)
+        ]
+        choices = [join(counted, rule), join(plain, rule), join(plain, gap()), join(keys, gap())]
+        return first_fitting(choices, width)
 
     def summary(self, run: RunView, now: float, width: int) -> list[Line]:
         rows: list[Line] = []

@@ -12,7 +12,16 @@ from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.status import day_of, moment
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.text.lazy_rows import in_window
-from oversight.ui.text.lines import Line, clip, fit, gap, hanging_indent, line, paragraphs
+from oversight.ui.text.lines import (
+    NARROW_BELOW,
+    Line,
+    clip,
+    fit,
+    gap,
+    hanging_indent,
+    line,
+    paragraphs,
+)
 from oversight.ui.widgets.canvas import Pane
 
 _BATCH = 32  # rows are asked for in multiples of this
@@ -86,6 +95,15 @@ def _timeline_row(row: TimelineRow, name: str, today: str, width: int, wrapped: 
     who = fit(line(name, "accent" if row.tone == "boss" else ""), 13 if width < 80 else 16) + gap()
     lead = when + who + fit(line(row.what, f"bold {_TONES[row.tone]}"), 11) + gap()
     style = "muted" if row.tone == "plain" else ""
+    if width < NARROW_BELOW:
+        what = line(row.what, f"bold {_TONES[row.tone]}")
+        if wrapped:
+            lead = clip(when + what + gap() + line(name, "muted"), width)
+            return [
+                lead,
+                *(hanging_indent(gap(2), line(row.text, style), width) if row.text else ()),
+            ]
+        lead = when + what + gap()
     if wrapped:
         return hanging_indent(lead, line(row.text, style), width)
     return [clip(lead + line(row.text[: width * 2], style), width)]

@@ -26,6 +26,7 @@ class Span(NamedTuple):
 
 Line = tuple[Span, ...]
 BLANK: Line = ()
+NARROW_BELOW = 56  # cells, as on a phone, where what matters least is left out
 
 _DOT: Line = (Span(" · ", "border"),)
 _WORDS = re.compile(r"[^ ]+ *| +")
