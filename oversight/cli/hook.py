@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
@@ -11,24 +10,6 @@ if TYPE_CHECKING:
 
 _REFUSES_IN_EVERY_RUNTIME = 2
 _WITH_VALUE = {"-C": "folder", "--config-home": "config_home", "--state-home": "state_home"}
-
-
-class _OwnModuleFinder:
-    """Goes straight to a file of ours. Python's finders list each folder and try every suffix,
-    which for a hundred small modules is a twentieth of the hook's work."""
-
-    @staticmethod
-    def find_spec(name: str, path: Any, target: object = None) -> ModuleSpec | None:
-        if not name.startswith("oversight."):
-            return None
-        stem = f"{path[0]}/{name.rpartition('.')[2]}"
-        is_package = os.access(f"{stem}/__init__.py", os.F_OK)
-        file = f"{stem}/__init__.py" if is_package else f"{stem}.py"
-        if not (is_package or os.access(file, os.F_OK)):
-            return None
-        spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
-        spec.submodule_search_locations, spec.has_location = [stem] if is_package else None, True
-        return spec
 
 
 def read_line(words: list[str]) -> dict[str, Any] | None:
@@ -55,7 +36,6 @@ def hook_process(arguments: dict[str, Any]) -> NoReturn:
     gc.disable()  # the process is brief, and nearly all that it makes is modules, which stay
     status = _REFUSES_IN_EVERY_RUNTIME
     try:
-        sys.meta_path.insert(0, _OwnModuleFinder)
         from oversight.api.hook import LARGEST_PAYLOAD, HookLine, answer_for
 
         line = HookLine(**arguments)

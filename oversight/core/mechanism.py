@@ -52,12 +52,15 @@ class Mechanism:
     terms: Any
     own: Any
 
-    def __init__(self, name: str, state: State, known: Mechanisms) -> None:
+    def __init__(
+        self, name: str, state: State, known: Mechanisms, shared: dict[str, Fact] | None = None
+    ) -> None:
         self.name = name
         self.state = state
         self.terms = state["pipeline"]["mechanisms"][name]
         self.own = state["slices"][name]
         self.known = known
+        self._shared = {} if shared is None else shared
 
     @staticmethod
     def parse(table: Table, pipeline: Pipeline) -> Any:
@@ -149,13 +152,20 @@ class Mechanism:
             rule, why, msg("See what comes first with: oversight brief {0}", self.state["id"])
         )
 
+    def shown_facts(self) -> dict[str, Fact]:
+        """The run's facts, found once for all the mechanisms that make one view of it."""
+        if not self._shared:
+            self._shared |= facts_of(self.state, self.known)
+        return self._shared
+
     def stages_past(self, stage_id: str) -> int:
         """How far the run is beyond a stage: 0 while at it, negative before."""
         return self.state["stage"] - stage_ids(self.state["pipeline"]).index(stage_id)
 
 
 def mechanisms_of(state: State, known: Mechanisms) -> list[Mechanism]:
-    return [known[name](name, state, known) for name in state["pipeline"]["mechanisms"]]
+    shared: dict[str, Fact] = {}
+    return [known[name](name, state, known, shared) for name in state["pipeline"]["mechanisms"]]
 
 
 def facts_of(state: State, known: Mechanisms) -> dict[str, Fact]:

@@ -8,7 +8,6 @@ from oversight.core.pipeline_table import parse_pipeline
 from oversight.core.tables import suggest
 from oversight.engine.features import FEATURES, FEATURES_FOLDER, MECHANISMS
 from oversight.i18n.message import msg
-from oversight.store.config.toml_file import blaming, read_toml
 from oversight.store.files import names_in, naming, read_bytes
 from oversight.store.folders import config_folder
 
@@ -19,6 +18,8 @@ _BY_DEFAULT = msg(
 
 def load_pipeline(name: str) -> dict[str, Any]:
     """The checked table of the pipeline `name`, or of the file `name` if it ends in .toml."""
+    from oversight.store.config.toml_file import blaming, read_toml  # most commands read no TOML
+
     path = _find(name)
     table = read_toml(path)
     if not table:

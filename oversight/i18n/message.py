@@ -5,6 +5,7 @@ Formatting a Message into an f-string gives plain English, which is then never t
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 # The contexts of the Messages that are made of others, and have no words of their own.
 JOINED, CAPITALIZED, CLAUSE = "+", "^", "."
@@ -45,12 +46,19 @@ def make(english: str, context: str, template: str, args: tuple[object, ...] = (
     return message
 
 
+@lru_cache(maxsize=2048)
+def _fixed(english: str, context: str) -> Message:
+    return make(english, context, english)
+
+
 def msg(template: str, *args: object, context: str = "") -> str:
     """`template` is a literal with bare placeholders: `{0}`, `{1}`.
 
     `context` tells apart two meanings of the same English, as "Time" the heading and the duration.
     """
-    message = Message(template.format(*args) if args else template)
+    if not args:
+        return _fixed(template, context)
+    message = Message(template.format(*args))
     message.parts = context, template, args
     return message
 
@@ -74,7 +82,7 @@ def term(word: object, kind: str = "word", pipeline: str = "") -> str:
     """
     if not (word := str(word)) or isinstance(word, Message):
         return word
-    return make(word, f"{kind} in {pipeline}" if pipeline else kind, word)
+    return _fixed(word, f"{kind} in {pipeline}" if pipeline else kind)
 
 
 def join(separator: str, items: Iterable[str]) -> str:

@@ -46,30 +46,58 @@ _VALUE = (
     r"""|(?P<bare>[^\s"'`;&|…，。]++))"""
 )
 _SAME_COMMAND = r"\b[^\n;|&]{0,200}? "
+# Compiling these costs more than a command's own work, so each comes with words that it needs.
 _BY_PLACE = (
-    r"(?s)-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(.+?)(?=-----END |\Z)",
-    r"""(?i)authorization\\?["']? ?[:=] ?\\?["']?(?:(?:basic|bearer|bot|token|api-?key) )?+"""
-    r"""((?=[^\s"'`]{12}|[a-z]*+[\d=])[^\s"'`\\…]++)""",
-    r"(?i)\bbearer ((?=[\w.~+/=-]{20}|[a-z._-]*+\d)[\w.~+/=-]{6,}+)",
-    r"""(?i)\bcookie: ?([\w.-]++=[^\n"'`]++)""",
-    r"""://[^\s/:@]{0,200}+:(?!\d++[/?#])([^\s"'`]{1,200}?)@(?![^\s/@"'`]{0,200}+@)""",
-    rf"""://[^\s/:@\[]{{0,200}}+:(?!\d++\W|\d++\Z)([^\s/@"'`…]++){_CUT}""",
-    r"://([\w-]{20,}+)@",
-    r"(?:hooks\.slack\.com/\w++|discord(?:app)?\.com/api/webhooks)/([\w/-]++)",
-    r"(?<!\d)\d{8,10}:(AA[\w-]{8,}+)",  # a Telegram bot
-    r"(?i)[?&](?:key|sig|signature|x-amz-signature|code)=([\w%+/=.-]{16,}+)",
-    rf"(?i)(?<![\w-])--?(?!no-)[a-z-]{{0,30}}?(?:{_SECRET}|pass|pwd) ++(?!-){_VALUE}",
-    rf"""\b(?:curl|https?){_SAME_COMMAND}(?:-u|-a|--user|--auth)[ =]?["']?[^\s:]{{0,99}}+:"""
-    r"""([^\s"'`…]++)""",
-    rf"\b(?:mysql\w{{0,9}}|mariadb|7z|unrar){_SAME_COMMAND}-p{_VALUE}",
-    rf"\b(?:sshpass(?= -p)|login|mongo\w{{0,9}}|twine){_SAME_COMMAND}-p ?{_VALUE}",
-    rf"\b(?:redis-cli{_SAME_COMMAND}-a|(?:sqlcmd|zip|unzip){_SAME_COMMAND}-P) {_VALUE}",
-    rf"\bsecret set{_SAME_COMMAND}(?:-b|--body)[ =]{_VALUE}",
-    rf"(?i)\bset [\w./:-]{{0,80}}?(?:{_SECRET}) {_VALUE}",
-    r"(?i)\b(?:identified by|password) '([^'\n]++)",
-    rf" -pass(?:in|out) pass:{_VALUE}",
-    r"""\b(?:echo|printf) (?:-n )?["']?([^\s"'|]{1,200}+)["']? ?\|[^\n;|&]{0,200}?"""
-    r"(?:sudo -S|--password-stdin|--with-token)",
+    (
+        "-----begin",
+        r"(?s)-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(.+?)(?=-----END |\Z)",
+    ),
+    (
+        "authorization",
+        r"""(?i)authorization\\?["']? ?[:=] ?\\?["']?(?:(?:basic|bearer|bot|token|api-?key) )?+"""
+        r"""((?=[^\s"'`]{12}|[a-z]*+[\d=])[^\s"'`\\…]++)""",
+    ),
+    ("bearer", r"(?i)\bbearer ((?=[\w.~+/=-]{20}|[a-z._-]*+\d)[\w.~+/=-]{6,}+)"),
+    ("cookie:", r"""(?i)\bcookie: ?([\w.-]++=[^\n"'`]++)"""),
+    (
+        "://",
+        r"""://[^\s/:@]{0,200}+:(?!\d++[/?#])([^\s"'`]{1,200}?)@(?![^\s/@"'`]{0,200}+@)""",
+    ),
+    ("://", rf"""://[^\s/:@\[]{{0,200}}+:(?!\d++\W|\d++\Z)([^\s/@"'`…]++){_CUT}"""),
+    ("://", r"://([\w-]{20,}+)@"),
+    ("slack discord", r"(?:hooks\.slack\.com/\w++|discord(?:app)?\.com/api/webhooks)/([\w/-]++)"),
+    (":aa", r"(?<!\d)\d{8,10}:(AA[\w-]{8,}+)"),  # a Telegram bot
+    (
+        "key= sig= signature= code=",
+        r"(?i)[?&](?:key|sig|signature|x-amz-signature|code)=([\w%+/=.-]{16,}+)",
+    ),
+    (
+        "pass pwd secret token credential key",
+        rf"(?i)(?<![\w-])--?(?!no-)[a-z-]{{0,30}}?(?:{_SECRET}|pass|pwd) ++(?!-){_VALUE}",
+    ),
+    (
+        "curl http",
+        rf"""\b(?:curl|https?){_SAME_COMMAND}(?:-u|-a|--user|--auth)[ =]?["']?[^\s:]{{0,99}}+:"""
+        r"""([^\s"'`…]++)""",
+    ),
+    ("mysql mariadb 7z unrar", rf"\b(?:mysql\w{{0,9}}|mariadb|7z|unrar){_SAME_COMMAND}-p{_VALUE}"),
+    (
+        "sshpass login mongo twine",
+        rf"\b(?:sshpass(?= -p)|login|mongo\w{{0,9}}|twine){_SAME_COMMAND}-p ?{_VALUE}",
+    ),
+    (
+        "redis-cli sqlcmd zip",
+        rf"\b(?:redis-cli{_SAME_COMMAND}-a|(?:sqlcmd|zip|unzip){_SAME_COMMAND}-P) {_VALUE}",
+    ),
+    ("secret", rf"\bsecret set{_SAME_COMMAND}(?:-b|--body)[ =]{_VALUE}"),
+    ("pass secret token credential key", rf"(?i)\bset [\w./:-]{{0,80}}?(?:{_SECRET}) {_VALUE}"),
+    ("identified password", r"(?i)\b(?:identified by|password) '([^'\n]++)"),
+    ("pass:", rf" -pass(?:in|out) pass:{_VALUE}"),
+    (
+        "sudo --password-stdin --with-token",
+        r"""\b(?:echo|printf) (?:-n )?["']?([^\s"'|]{1,200}+)["']? ?\|[^\n;|&]{0,200}?"""
+        r"(?:sudo -S|--password-stdin|--with-token)",
+    ),
 )
 _NAMED = (
     rf"(?P<name>(?i:{_SECRET}|key_base|(?<![a-z])(?:pass|pwd|pw|pat|auth|key))|密码|密钥|口令|令牌)"
@@ -113,8 +141,10 @@ def holds_a_secret(value: object) -> bool:
 def _secrets_in(text: str) -> Iterator[tuple[int, int]]:
     if len(text) < 6:
         return
-    for pattern in _BY_PLACE:
-        for found in re.finditer(pattern, text):
+    folded = text.casefold()
+    for words, pattern in _BY_PLACE:
+        is_possible = any(map(folded.__contains__, words.split()))
+        for found in re.finditer(pattern, text) if is_possible else ():
             if not re.match(_NO_SECRET, found[value := found.lastindex or 0]):
                 yield found.span(value)
     yield from _named(text)

@@ -5,6 +5,7 @@ import gc
 # Both count young collections since the last full one, which takes tens of milliseconds.
 DUE_AFTER = 15
 FORCED_AFTER = 100  # so that input that never pauses cannot pile garbage up
+_SHORT_PAUSES = 700, 10  # Python's own thresholds, which commands raise
 QUIET = 2.0  # seconds without input
 
 
@@ -12,7 +13,7 @@ def resume() -> None:
     """After the first paint, if the command paused the collector while starting up."""
     if not gc.isenabled():
         gc.freeze()  # the modules stay, so no collection need walk them
-        gc.set_threshold(*gc.get_threshold()[:2], FORCED_AFTER)
+        gc.set_threshold(*_SHORT_PAUSES, FORCED_AFTER)
         gc.enable()
 
 

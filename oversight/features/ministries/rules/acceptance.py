@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from oversight.core.mechanism import Mechanism, facts_of
+from oversight.core.mechanism import Mechanism
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.core.pipeline import Pipeline
 from oversight.core.tables import Table
@@ -33,7 +33,7 @@ class Acceptance(Mechanism):
         return criteria
 
     def _rows(self) -> list[Row]:
-        known, rows = facts_of(self.state, self.known), []
+        known, rows = self.shown_facts(), []
         for criterion in self.terms:
             facts = [known[need] for need in criterion["needs"]]
             file = next((fact.file for fact in facts if fact.file), None)

@@ -1,6 +1,6 @@
 """Milestones, each reached when its facts hold and so do those before it."""
 
-from oversight.core.mechanism import Fact, Mechanism, facts_of
+from oversight.core.mechanism import Fact, Mechanism
 from oversight.core.panels import Check, Checklist, Sheet, row
 from oversight.core.pipeline import Pipeline
 from oversight.core.tables import Table
@@ -19,7 +19,7 @@ class Milestones(Mechanism):
         return terms
 
     def _progress(self) -> list[tuple[str, bool, list[Fact]]]:
-        facts, is_reached, progress = facts_of(self.state, self.known), True, []
+        facts, is_reached, progress = self.shown_facts(), True, []
         for name, needs in self.terms.items():
             found = [facts[need] for need in needs]
             is_reached = is_reached and all(fact.done for fact in found)
