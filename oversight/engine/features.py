@@ -65,5 +65,5 @@ def mechanisms_in(state: State) -> list[Mechanism]:
 @cache
 def owner_of(kind: str) -> type[Mechanism]:
     """The mechanism that defines a kind of event. For any other kind, one that does nothing."""
-    candidates = () if kind in RULES else MECHANISMS.values()
+    candidates = () if kind in RULES else map(_mechanism, FEATURE_OF_TABLE)
     return next((mechanism for mechanism in candidates if kind in mechanism.shapes), Mechanism)

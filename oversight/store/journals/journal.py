@@ -49,6 +49,7 @@ class _Parser:
 
 
 _parse = _Parser().parse
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def _is_too_deep(line: bytes, event: object) -> bool:
@@ -81,11 +82,11 @@ def _seal(kind: str, data: Data, seq: int, prev: str, stamp: Stamp) -> tuple[Eve
         "data": data,
         "prev": prev,
     }
-    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    text = _encode(fields)
     # A lone surrogate cannot be UTF-8; this handler happens to write JSON's own escape for it.
     body = text.encode(errors="backslashreplace")[:-1]
     line = body + SEAL % sha256(body).hexdigest().encode()
-    if _is_too_deep(line, fields):
+    if len(line) > _SHALLOW_LINE and _is_too_deep(line, fields):
         raise Refusal(
             "too-large", msg("An event is nested at most {0} deep.", _DEEPEST), msg("Send less.")
         )
@@ -96,7 +97,7 @@ def _seal(kind: str, data: Data, seq: int, prev: str, stamp: Stamp) -> tuple[Eve
             msg("Send less."),
         )
     # Read back, so that the writer folds exactly what every later reader will.
-    event: Event = json.loads(line)
+    event: Event = _parse(line)
     restore_messages(event["data"])
     return event, line
 
