@@ -20,7 +20,7 @@ from oversight.core.grants import Terms
 from oversight.core.lifecycle import is_run_id
 from oversight.core.messages import said_before
 from oversight.core.reopening import hold_to_reopen
-from oversight.core.state import ALL
+from oversight.core.state import ALL, Pick
 from oversight.engine.decisions import submitting
 from oversight.engine.decisions.submitting import Receipt as Receipt
 from oversight.engine.run import Run
@@ -44,6 +44,7 @@ class Intent(NamedTuple):
     source: str = "native"
     answers: str | None = None  # a request's or a grant's id
     choice: int | None = None
+    picks: tuple[Pick, ...] = ()  # the answer to each question of a client's own
     covers: str | None = None
     seconds: float | None = None  # None: for as long as the run lasts
     stage: str | None = None
@@ -172,6 +173,8 @@ class Boss:
             time=iso_time(now),
             note=intent.note[:LONGEST_TEXT] if verb == "halt" else intent.note,
         )
+        if intent.picks:
+            document["picks"] = [*intent.picks]
         return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
 
     def sign(self, document: str) -> Signed:

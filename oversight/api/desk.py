@@ -77,6 +77,10 @@ class Desk(Protocol):
     def mark_read(self, run: RunView) -> None:
         """The boss has read the turns in this view of the run, and no later one."""
 
+    def attend(self, is_there: bool) -> None:
+        """Say that the boss is at the screen, or has left. Only while somebody is there may a
+        client's prompt wait for the desk with its own dialog held back."""
+
     def unlock(self, passphrase: str) -> None:
         """Keep the key in this process's memory, and nowhere else."""
 

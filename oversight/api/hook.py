@@ -44,6 +44,9 @@ def answer_for(line: HookLine, given: bytes) -> Answer:
         payload = dict(json.loads(given))
         signal = hooks.read(payload)
         kind = signal.kind
+        is_question = kind == "call" and signal.call and signal.call.tool == runtime.question_tool
+        if (kind == "permission" or is_question) and (prompts := runtime.prompts):
+            signal = signal._replace(asks=prompts.read(payload, signal))
         # A session is also said to start after compaction, wherever it has got to by then.
         is_starting = kind == "session_start" and payload.get("source") != "compact"
         reply = _respond(line, runtime, signal, given, is_starting)
@@ -96,7 +99,10 @@ def _respond(
             # Here, since a duplicate hook only passes it on.
             return reply._replace(message=_shown(reply.message, workspace.root))
 
-        return judged_once(workspace.place, ascii(line), given, runtime.longest_hold, judge)
+        # The same prompt may come again, and a twin that was cut off would then repeat a yes.
+        is_shared = signal.asks is None or signal.kind == "call"
+        patience = runtime.longest_hold
+        return judged_once(workspace.place, ascii(line), given, patience, judge, is_shared)
     except Stop as stop:
         return Reply("halt", _shown(str(stop))) if signal.kind in GATED else Reply("pass")
 

@@ -2,6 +2,7 @@
 
 from oversight.core.actors import actor_named, mark_heard, record_act
 from oversight.core.budgets import require_may_work
+from oversight.core.client_prompts import follow_result
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.grants import find_grant, live_grants
@@ -118,6 +119,8 @@ def _apply_result(state: State, event: Event, _: Dependencies) -> None:
             "{0} ran a call that was denied: {1}", role_term(state, data["actor"]), data["summary"]
         )
         report(state, "denied_call_ran", message)
+    if state["prompts"]:
+        follow_result(state, event)
     _follow_failures(state, event)
     if not data["summary"].startswith("oversight "):
         mark_progress(state, event)
@@ -157,7 +160,9 @@ def _apply_told(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     if data["request"] is None:
         actor_named(state, data["actor"], event["at"])["briefed"] = True
-    elif call := find_request(state, data["request"])["call"]:
+    elif "prompt" in (request := find_request(state, data["request"])):
+        request["prompt"]["is_note_owed"] = False
+    elif call := request["call"]:
         call["told"] = True
 
 

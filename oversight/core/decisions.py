@@ -9,9 +9,10 @@ A decision counts only if all of these hold, and they are checked in this order:
 """
 
 import json
-from typing import TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 from oversight.core import grants, holds
+from oversight.core.client_prompts import picks_in, worded
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.excerpts import cut
@@ -29,7 +30,7 @@ from oversight.core.reopening import (
     steps_before_reopening,
 )
 from oversight.core.requests import find_request, has_run
-from oversight.core.state import Decision, Request, State, label_of, remember
+from oversight.core.state import Decision, Pick, Request, State, label_of, remember
 from oversight.i18n.formats import show_budget
 from oversight.i18n.message import join, msg, term
 
@@ -56,6 +57,7 @@ class Document(TypedDict):
     stage: str | None
     grant: Terms | None
     choice: int | None  # which of a request's options an approval picks
+    picks: NotRequired[list[Pick]]  # the answer to each question of a client's own
     override: bool  # a reopening that skips the pipeline's steps, for the reason in `note`
     seen: Position
     time: str
@@ -123,6 +125,9 @@ def _forged(why: str) -> Refusal:
 
 
 def require_unanswered(request: Request) -> None:
+    if "prompt" in request and request["status"] == "void":
+        why = msg("{0} cannot be answered here.", request["id"])
+        raise Refusal("already-answered", why, request["note"])
     if request["status"] != "open":
         was = "approved" if request["status"] == "spent" else request["status"]
         raise Refusal(
@@ -139,6 +144,9 @@ def _admit_answer(state: State, document: Document) -> None:
         raise _forged(msg("This {0} is for another request.", term(document["verb"])))
     if document["verb"] == "grant":
         admit_grant(request, document.get("grant"))
+    if "prompt" in request:
+        picks_in(request, document)
+        return
     choice, count = document.get("choice"), len(request["options"])
     is_due = count and document["verb"] == "approve"
     if (type(choice) is not int or not 0 < choice <= count) if is_due else choice is not None:
@@ -242,7 +250,13 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     decision["is_defied"] = document["verb"] == "deny" and has_run(request)
     decision["subject"] = msg("{0}: {1}", term(request["reason"]), cut(request["text"], 200))
     budget, raise_to = request["budget"], request["raise_to"]
-    if request["options"]:
+    if "prompt" in request:
+        decision["awaits"], questions = "answer", request["prompt"]["questions"]
+        if picks := picks_in(request, document):
+            request["prompt"]["picks"] = picks
+            said = "; ".join(map(worded, picks, (question["labels"] for question in questions)))
+            decision["subject"] = msg("answered: {0}", said[:200])
+    elif request["options"]:
         choice = request["choice"] = document.get("choice")
         decision["subject"], decision["awaits"] = msg("the report, sent back"), "go"
         if choice:

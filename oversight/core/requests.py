@@ -32,7 +32,7 @@ def run_of(request: str) -> str:
 
 
 def find_request(state: State, wanted: str) -> Request:
-    for request in state["requests"]:
+    for request in (*state["requests"], *state["prompts"]):
         if request["id"] == wanted:
             return request
     raise Refusal(
@@ -46,7 +46,14 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
     finished = [r for r in state["requests"] if not is_live(r)]
     for old in finished[:-RECENT]:
         state["requests"].remove(old)
-    request = Request(
+    request = new_request(state, event, reason, text)
+    state["requests"].append(request)
+    state["is_asking"] = True
+    return request
+
+
+def new_request(state: State, event: Event, reason: str, text: str) -> Request:
+    return Request(
         id=request_id(state["id"], event),
         # The line's hash covers the asker, the folder, the text, and all that came before.
         digest=event["hash"],
@@ -65,9 +72,6 @@ def open_request(state: State, event: Event, reason: str, text: str) -> Request:
         decision=None,
         folder=None,
     )
-    state["requests"].append(request)
-    state["is_asking"] = True
-    return request
 
 
 def is_live(request: Request) -> bool:
@@ -137,7 +141,9 @@ def _admit_pickup(state: State, event: Event, _: Dependencies) -> None:
     request = find_request(state, event["data"]["request"])
     require_asker(request, event["data"]["actor"])
     again = msg("Ask again if you still need it.")
-    if request["call"] and event["data"].get("fingerprint") != request["call"]["fingerprint"]:
+    if "prompt" in request or (
+        request["call"] and event["data"].get("fingerprint") != request["call"]["fingerprint"]
+    ):
         raise Refusal(
             "held-call", msg("{0} is for a tool call.", request["id"]), msg("Repeat that call.")
         )

@@ -1,6 +1,7 @@
 """The runtimes' sessions that work in a run, and what each of their agents is doing."""
 
 from oversight.core.actors import actor_named, mark_heard
+from oversight.core.client_prompts import EXITED, close_prompts, follow_agent
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_present
 from oversight.core.holds import finish
@@ -72,6 +73,7 @@ def _apply_left(state: State, event: Event, _: Dependencies) -> None:
     """A session's own run ends with it. Requests and approvals wait for it to resume."""
     key = event["data"]["session"]
     state["sessions"][key]["open"] = False
+    close_prompts(state, EXITED, lambda asked: (asked["actor"] or "").partition("/")[0] == key)
     for actor in state["actors"].values():
         if actor["session"] == key:
             if event["data"]["joined"]:
@@ -130,6 +132,8 @@ def _keep_last_turn(state: State, actor: Actor, data: Data, at: float) -> None:
 
 def _apply_agent(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
+    if state["prompts"]:
+        follow_agent(state, event)
     actor = actor_named(state, data["actor"], event["at"])
     if "idle_for" in data:
         state["active"] = round(max(state["progress"], state["active"] - data["idle_for"]), 3)

@@ -32,6 +32,27 @@ class HeldCall(TypedDict):
     is_dropped: NotRequired[bool]  # approved and never repeated, and its user has since moved on
 
 
+Pick = list[int] | str  # an answer to a question: options by number, or the boss's own words
+
+
+class Question(TypedDict):
+    text: str  # with its options
+    labels: list[str]
+    multiple: bool
+
+
+class ClientPrompt(TypedDict):
+    client: str
+    call: str | None  # the id of the one that it is about
+    remark: str
+    questions: list[Question]
+    listener: str | None  # the hook's process, for as long as it waits
+    until: float | None  # set if the client's own dialog is held back meanwhile
+    picks: list[Pick]
+    stands: bool  # nobody has answered it, here or there
+    is_note_owed: NotRequired[bool]  # a yes carries no words, so they follow with the result
+
+
 class Request(TypedDict):
     id: str
     digest: str
@@ -49,6 +70,7 @@ class Request(TypedDict):
     note: str  # the boss's, or why it is void
     decision: int | None
     folder: str | None  # where it takes effect: from the workspace's root, or absolute
+    prompt: NotRequired[ClientPrompt]  # set when a client asks its own user
     takes_effect: NotRequired[bool]  # a mechanism acts on the answer itself, so nobody spends it
 
 
@@ -241,6 +263,7 @@ class State(TypedDict):
     prompt_tokens: float  # of all tokens, those inferred to be the runtimes' own prompts
 
     requests: list[Request]
+    prompts: list[Request]  # the clients' own, which hold nothing
     is_asking: bool  # False only if none of them is open, which spares looking through them
     decisions: list[Decision]
     is_unheard: bool  # likewise: False only if none of them is still merely written
@@ -322,6 +345,7 @@ def blank_state(run_id: str) -> State:
         recovered=0,
         prompt_tokens=0,
         requests=[],
+        prompts=[],
         is_asking=False,
         decisions=[],
         is_unheard=False,

@@ -30,6 +30,7 @@ class Runtime(NamedTuple):
     tells_agents_apart: bool = False  # whether a payload says which sub-agent it is from
     carries_context: frozenset[str] = frozenset()  # the signals whose answers reach the model
     refuses_turn_ends: bool = False  # whether a hook can, and so hand over a late message
+    question_tool: str = ""  # one that asks its user, with no permission hook to tell what
     longest_hold: float = HOOK_TIMEOUT - 120.0  # a hook that times out may let its call run
     unguarded_causes: str = ""  # why it would run without its hooks, and what to do
     # Its own ways of failing to reach a model: a name, a pattern for the error, and what to do.
@@ -56,6 +57,10 @@ class Runtime(NamedTuple):
     @property
     def transcript(self) -> "parts.Transcript | None":
         return cast("parts.Transcript | None", self._optional("transcript"))
+
+    @property
+    def prompts(self) -> "parts.Prompts | None":
+        return cast("parts.Prompts | None", self._optional("prompts"))
 
     @property
     def history(self) -> "parts.History | None":

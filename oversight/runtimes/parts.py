@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from oversight.engine.hook.client_prompts import Prompt
 from oversight.engine.hook.signals import Reply, Signal, UsageReading
 from oversight.runtimes.connecting.plans import Plan, Reach, Scope
 from oversight.runtimes.headless import HeadlessTask, Session
@@ -19,6 +20,13 @@ class Hooks(Protocol):
     def read(self, payload: Payload) -> Signal: ...
 
     def answer(self, payload: Payload, reply: Reply) -> Answer: ...
+
+
+class Prompts(Protocol):
+    """Optional. Reads what the client asks its own user. Without it, only the asking is shown."""
+
+    def read(self, payload: Payload, signal: Signal) -> Prompt | None:
+        """Of a permission signal, or a call of `question_tool`. None if no person is asked."""
 
 
 class Connection(Protocol):

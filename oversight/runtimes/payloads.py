@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from oversight.engine.hook.signals import Signal
+from oversight.engine.hook.signals import Reply, Signal
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr, translated
 from oversight.store.files import reader
@@ -82,3 +82,11 @@ def refusal(message: str) -> Answer:
 def with_context(event: str, message: str, **more: object) -> Answer:
     said = more | ({"additionalContext": message} if message else {})
     return printed({"hookSpecificOutput": {"hookEventName": event, **said}}) if said else SILENCE
+
+
+def permission(reply: Reply, **more: object) -> Answer:
+    """The answer to a client's own prompt."""
+    no = {"behavior": "deny", "message": reply.message or NO_REASON}
+    decision = ({"behavior": "allow"} if reply.action == "allow" else no) | more
+    answer = {"hookEventName": "PermissionRequest", "decision": decision}
+    return printed({"hookSpecificOutput": answer})

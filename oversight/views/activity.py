@@ -11,6 +11,7 @@ from oversight.core.state import Request, State, role_term
 from oversight.i18n.message import as_clause, fill, join, msg
 from oversight.store.processes import has_ended, is_running
 from oversight.views.alarms import alarm, stall_alarm
+from oversight.views.client_prompts import asking_note
 from oversight.views.model import AgentView, Alarm
 
 # From a runtime's name and a session's id, the command that takes the session up again.
@@ -94,8 +95,9 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
         return Quiet("dead", message, alarm(run_id, "dead", told, process))
     for name, actor in state["actors"].items():
         if actor["status"] == "prompting":
-            message = msg("{0} is asking for permission in its own window.", _called(state, name))
-            return Quiet("user", message, alarm(run_id, "needs_user", message, actor["at"]))
+            activity, unanswerable, since = asking_note(state, name, _called(state, name))
+            raised = alarm(run_id, "needs_user", unanswerable, since) if unanswerable else None
+            return Quiet("user", activity, raised)
     if shown != "running":
         return Quiet(None, _cut_short(state, resume)) if shown == "done" else Quiet("boss", "")
     if loop := loop_of(state):

@@ -47,11 +47,29 @@ class StageView(NamedTuple):
     status: Literal["done", "current", "pending"]
 
 
+class QuestionView(NamedTuple):
+    text: str  # with its options, numbered from 1
+    labels: tuple[str, ...]
+    multiple: bool
+
+
+class PromptView(NamedTuple):
+    """What sets a client's own prompt apart from other requests."""
+
+    client: str
+    questions: tuple[QuestionView, ...]
+    until: float | None  # set if the client holds its own dialog back, for so long at most
+    why_not: str  # why the desk cannot answer it, or what became of it
+    stands: bool
+
+
 class RequestView(NamedTuple):
     id: str
     run: str
     digest: str  # what a decision on it signs
-    reason: Literal["external", "irreversible", "privacy", "budget", "uncertain"]
+    reason: Literal[
+        "external", "irreversible", "privacy", "budget", "uncertain", "permission", "question"
+    ]
     summary: str  # the exact text being approved; may be many lines
     effect: str  # our own sentence on what approving and denying do
     who: str  # the asker, or "" when a limit asks
@@ -68,6 +86,7 @@ class RequestView(NamedTuple):
     actor: str | None = None  # the asker's name among the run's agents
     folder: str | None = None  # where it takes effect
     where: str = ""  # the same for the card, where it adds to `effect`
+    prompt: PromptView | None = None  # set if a client asks its own user
     is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
     workspace: str = ""  # its name, on a desk of several
 
@@ -197,6 +216,7 @@ class RunView(NamedTuple):
     facts: tuple[tuple[str, str], ...] = ()
     details: Mapping[str, object] | None = None
     requests: tuple[RequestView, ...] = ()  # open ones, oldest first
+    prompts: tuple[RequestView, ...] = ()  # its clients' own that the desk cannot answer
     alarms: tuple[Alarm, ...] = ()
     quiet_for: float | None = None  # set while stalled
     # Why nothing is happening, if so: "boss", "user", "call", "looping", "silent" or "dead".

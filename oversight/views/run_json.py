@@ -74,6 +74,9 @@ def run_json(run: RunView) -> dict[str, Any]:
                 "attested": request.attested,
                 "grantable": request.grantable,
                 "options": request.options,
+                "questions": [q._asdict() for q in request.prompt.questions]
+                if request.prompt
+                else [],
                 "recommended": request.recommended,
                 "repeats": request.repeats,
                 "unheard": request.unheard or None,

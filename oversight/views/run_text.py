@@ -113,4 +113,7 @@ def full_lines(run: RunView) -> Iterator[str]:
         if decision.verb == "say":
             yield from quoted(decision.note)
     yield from turn_lines(run, in_full=True)
+    for asked in run.prompts:
+        if asked.prompt and asked.prompt.stands:
+            yield from (*quoted(asked.summary), "  " + asked.effect)
     yield from needs_lines(run)

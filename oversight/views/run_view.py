@@ -27,6 +27,7 @@ from oversight.views.activity import (
     unheard_note,
     unsupervised,
 )
+from oversight.views.client_prompts import as_prompt, shown_prompts
 from oversight.views.gauges import burn_slices, time_until_full
 from oversight.views.messages import when_heard
 from oversight.views.model import (
@@ -110,9 +111,12 @@ def as_of(
 ) -> RunView:
     """The view with all that changes without an event: the time, and which processes live."""
     quiet = quiet_of(state, stall, resume)
+    asked = (*open_requests(state), *shown_prompts(state))
+    requests = [request_view(state, request, resume, root) for request in asked]
     return view._replace(
         gauges=gauges_of(state, now),
-        requests=tuple(request_view(state, r, resume, root) for r in open_requests(state)),
+        requests=tuple(r for r in requests if not (r.prompt and r.prompt.why_not)),
+        prompts=tuple(r for r in requests if r.prompt and r.prompt.why_not),
         alarms=(*view.alarms, *session_alarms(state, resume), *filter(None, [quiet.alarm])),
         quiet_for=stall.quiet_for if stall else None,
         why_quiet=quiet.why,
@@ -229,7 +233,7 @@ def request_view(
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
     folder = request["folder"] and os.path.normpath(os.path.join(root, request["folder"]))
     grantable = call["grantable"] if call else None
-    return RequestView(
+    view = RequestView(
         id=request["id"],
         run=state["id"],
         digest=request["digest"],
@@ -252,6 +256,7 @@ def request_view(
         where=_where(folder, root, call["why"]) if folder and call else "",
         is_call=call is not None,
     )
+    return as_prompt(view, request, root) if "prompt" in request else view
 
 
 def _where(folder: str, root: str, why: str) -> str:

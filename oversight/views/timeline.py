@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from oversight.core.client_prompts import why_ended
 from oversight.core.decisions import read_document
 from oversight.core.events import Data, Event
 from oversight.core.evidence import LOST
@@ -95,7 +96,11 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
         case "ask":
             what = "was held" if "call" in data else "asked"
             return what, msg("{0}: {1}", term(data["reason"]), data["text"]), "ask"
-        case "pickup":
+        case "client_prompt":
+            return "asked", msg("its user: {0}", data["text"]), "ask"
+        case "client_prompt_end" if data["how"] != "taken":
+            return "withdrew", why_ended(data["how"], data["client"]), "plain"
+        case "pickup" | "client_prompt_end":
             return "picked up", msg("the answer to {0}", data["request"]), "good"
         case "heard":
             return "heard", msg("the boss's decision"), "good"

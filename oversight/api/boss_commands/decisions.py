@@ -1,16 +1,17 @@
 """`approve`, `deny`, `say`, `halt`, `reopen`, `close` and `grant`."""
 
+import re
 from contextlib import suppress
 
 from oversight.api.boss import Boss, Intent
 from oversight.api.workspaces import desk_at
 from oversight.core.commands import Result
 from oversight.core.decisions import UNSIGNED_VERBS, require_unanswered
-from oversight.core.errors import OversightError
+from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import shown_state
 from oversight.core.messages import require_listener
 from oversight.core.requests import find_request
-from oversight.core.state import ALL
+from oversight.core.state import ALL, Pick
 from oversight.engine.briefing import obstacle
 from oversight.engine.context import Context
 from oversight.engine.run import Run
@@ -22,10 +23,27 @@ from oversight.views.model import RequestView
 from oversight.views.run_json import grant_json
 from oversight.views.run_view import request_view
 
+_NUMBERS = r"\d{1,2}(, ?\d{1,2})*"
 
-def approve(context: Context, request: str, choose: int | None, note: str) -> Result:
+
+def approve(
+    context: Context, request: str, choose: int | None, answer: list[str] | None, note: str
+) -> Result:
     run, shown = _show_request(context, request)
-    return _decide(context, run, Intent.answer(shown, "approve", note, choose))
+    intent = Intent.answer(shown, "approve", note, choose)
+    return _decide(context, run, intent._replace(picks=_picks(shown, answer or [])))
+
+
+def _picks(request: RequestView, answers: list[str]) -> tuple[Pick, ...]:
+    questions = request.prompt.questions if request.prompt else ()
+    if answers and not questions:
+        why = msg("{0} is no question of a client's.", request.id)
+        raise Refusal("no-such-option", why, msg("Leave --answer out."))
+    has_options = [bool(question.labels) for question in questions] + [True] * len(answers)
+    return tuple(
+        [*map(int, answer.split(","))] if is_listed and re.fullmatch(_NUMBERS, answer) else answer
+        for answer, is_listed in zip(answers, has_options, strict=False)
+    )
 
 
 def deny(context: Context, request: str, note: str) -> Result:
@@ -93,6 +111,9 @@ def _show_request(context: Context, request_id: str) -> tuple[Run, RequestView]:
     request = find_request(state, request_id)
     require_unanswered(request)
     shown = request_view(state, request, root=run.root)
+    if shown.prompt and shown.prompt.why_not:
+        why = msg("{0} cannot be answered here.", shown.id)
+        raise Refusal("already-answered", why, shown.prompt.why_not)
     context.say(join(" · ", (term(shown.reason), run.id, shown.who or msg("a limit"))))
     context.say(*quoted(shown.summary), *filter(None, (shown.effect, shown.unheard)))
     if shown.where:

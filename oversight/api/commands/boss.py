@@ -55,11 +55,18 @@ COMMANDS = (
         [
             _REQUEST,
             option("--choose", type=int, metavar="N", help=msg("which of its options to pick")),
+            option(
+                "--answer",
+                action="append",
+                metavar="TEXT",
+                help=msg("once for each of a client's questions: N, N,M or your own words"),
+            ),
             _TO_AGENT,
         ],
         examples=[
             'PILOT-001.1a2b3c4d --note "Only the winter prices"',
             "PILOT-001.1a2b3c4d --choose 2",
+            'claude-3882.1a2b3c4d --answer 1,3 --answer "Neither: keep the old name"',
         ],
     ),
     _daily(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from oversight.api.workspaces import root_of
+from oversight.core.client_prompts import open_prompts
 from oversight.core.commands import Result
 from oversight.core.errors import OversightError
 from oversight.core.holds import open_requests
@@ -15,7 +16,9 @@ from oversight.engine.workspace import Workspace
 
 def _requests(workspace: Workspace, _: str) -> list[str]:
     states = (workspace.open(run_id).read() for run_id in workspace.run_ids())
-    return [request["id"] for state in states for request in open_requests(state)]
+    return [
+        request["id"] for state in states for request in open_requests(state) + open_prompts(state)
+    ]
 
 
 # By the argument's keyword. Each is given the run that has been typed.

@@ -180,6 +180,10 @@ class MergedDesk:
     def mark_read(self, run: RunView) -> None:
         self._desks[run.workspace].mark_read(run)
 
+    def attend(self, is_there: bool) -> None:
+        for desk in [*self._desks.values()]:
+            desk.attend(is_there)
+
     def unlock(self, passphrase: str) -> None:
         self._key = keys.load_key(passphrase)
         for desk in self._desks.values():

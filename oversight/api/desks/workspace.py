@@ -24,7 +24,7 @@ from oversight.store.journals.markers import markers_folder
 from oversight.store.signing import keys
 from oversight.store.user_state.connections import is_any_connected
 from oversight.store.user_state.known_workspaces import remember_workspace
-from oversight.store.user_state.presence import watching
+from oversight.store.user_state.presence import mark_attended, watching
 from oversight.store.user_state.read_marks import mark_read
 from oversight.store.user_state.snoozes import snooze_alarms
 from oversight.views.absence import Look, load_look, look_at, save_look
@@ -252,6 +252,10 @@ class WorkspaceDesk(Conversations):
             if not self.read_only:
                 mark_read(self._monitor.workspace.place, run.id, marks)
                 self._monitor.unsaved_marks -= marks
+
+    def attend(self, is_there: bool) -> None:
+        if not self.read_only and os.path.isdir(self._monitor.workspace.folder):
+            mark_attended(self._monitor.workspace.place, is_there)
 
     def unlock(self, passphrase: str) -> None:
         self.key = keys.load_key(passphrase)

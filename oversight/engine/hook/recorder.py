@@ -317,6 +317,10 @@ class SignalRecorder:
         if self.run.id != self.key and not actor["briefed"]:
             self.run.record(("told", {"actor": self.actor, "request": None}))
             news.append(introduction(state))
+        for request in state["prompts"]:
+            if request["prompt"].get("is_note_owed") and request["actor"] == self.actor:
+                self.run.record(("told", {"actor": self.actor, "request": request["id"]}))
+                news.append(msg("The boss approved this call.{0}", noted(request["note"])))
         for request in state["requests"]:
             call = request["call"]
             if not call or call["told"] or request["actor"] != self.actor:

@@ -57,6 +57,9 @@ def respond(
     placement = recorder.placement
     known = {request["id"] for request in open_requests(placement.run.ledger.state)}
     reply = _gate(recorder, wanted) if signal.kind in GATED else _record(recorder)
+    if signal.kind == "call" and signal.asks and reply.action == "pass":
+        with suppress(OversightError):  # a question that cannot be shown is asked all the same
+            _relay(recorder)
     asked = [r for r in open_requests(placement.run.ledger.state) if r["id"] not in known]
     for news in (*asked, *recorder.long_turns):
         if recorder.settings.current.notify and not is_watched(workspace.place):
@@ -130,8 +133,17 @@ def _record(recorder: SignalRecorder) -> Reply:
             return Reply("deny", msg("Only `oversight disconnect` removes oversight's hooks."))
         if messages := recorder.reason_to_go_on(state):
             return Reply("go_on", join("\n\n", messages))
-        recorder.record_signal(state)
-        return _with_news(recorder, state, Reply("pass"))
+        if not signal.asks:
+            recorder.record_signal(state)
+            return _with_news(recorder, state, Reply("pass"))
+    return _relay(recorder) or Reply("pass")
+
+
+def _relay(recorder: SignalRecorder) -> Reply | None:
+    from oversight.engine.hook.client_prompts import PromptRelay
+
+    assert recorder.signal.asks is not None
+    return PromptRelay(recorder, recorder.signal.asks).relay()
 
 
 def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) -> Reply:

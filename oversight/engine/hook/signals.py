@@ -1,9 +1,12 @@
 """What a runtime's hook tells us, and what we tell it, in no runtime's own terms."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from oversight.guard.call import Call
+
+if TYPE_CHECKING:
+    from oversight.engine.hook.client_prompts import Prompt
 
 TurnEnd = Literal["finished", "interrupted", "error"]
 
@@ -44,7 +47,8 @@ class Signal(NamedTuple):
     may_be_scheduled: bool = False  # for prompt: only the transcript says whether a person sent it
     is_inline: bool = False  # for call: no result follows, and nothing can be said with it
     starts_agent: bool = False  # for call, where the sub-agent's calls will look like its parent's
-    is_answerable: bool = False  # for permission: "allow" answers the runtime's own prompt
+    asks: "Prompt | None" = None  # what the runtime asks its own user, unless it is headless
+    is_answerable: bool = False  # for permission: the guard's approval of the call answers it
 
 
 class Reply(NamedTuple):

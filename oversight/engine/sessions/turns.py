@@ -8,7 +8,7 @@ from oversight.core.events import Action, Data
 from oversight.core.excerpts import one_line
 from oversight.core.progress import active_at, agents_at_work
 from oversight.core.sessions import IN_A_TURN, TURN_ENDS
-from oversight.core.state import Actor, State
+from oversight.core.state import Actor, Request, State
 from oversight.engine.hook.signals import ReadTurn, TurnMark
 from oversight.store.processes import has_ended, process_name
 
@@ -41,6 +41,11 @@ def unheard_end(actor: Actor, mark: TurnMark | None) -> Data | None:
     return None
 
 
+def prompt_ending(request: Request, how: str) -> Action:
+    about = {"actor": request["actor"], "client": request["prompt"]["client"]}
+    return "client_prompt_end", {**about, "request": request["id"], "how": how}
+
+
 def unheard_changes(state: State, read_turn: ReadTurn | None, now: Stamp) -> list[Action]:
     """Turns that have ended, calls that a user has permitted, and sessions that have gone between
     two turns, which is no cause for alarm."""
@@ -56,6 +61,9 @@ def unheard_changes(state: State, read_turn: ReadTurn | None, now: Stamp) -> lis
             changes += [change] if change else []
             if not change and actor["status"] == "working":
                 gone.discard(key)
+    for request in state["prompts"]:
+        if (listener := request["prompt"]["listener"]) and has_ended(listener):
+            changes.append(prompt_ending(request, "gone"))
     return changes + [("left", {"session": key, "joined": None}) for key in sorted(gone)]
 
 

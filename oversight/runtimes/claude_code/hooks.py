@@ -87,9 +87,9 @@ def answer(payload: Payload, reply: Reply) -> Answer:
         return printed({"decision": "block", "reason": reply.message})
     if event in _CALL_GATES and reply.action != "pass":
         return printed(_decision(event, reply))
-    if event == "PermissionRequest" and reply.action == "allow":
-        allowed = {"hookEventName": event, "decision": {"behavior": "allow", **_changed(reply)}}
-        return printed({"hookSpecificOutput": allowed})
+    if event == "PermissionRequest" and reply.action != "pass":
+        stop = {"interrupt": True} if reply.action == "halt" else {}
+        return payloads.permission(reply, **_changed(reply), **stop)
     if reply.action in ("pass", "allow"):
         is_heard = KINDS.get(event) in RUNTIME.carries_context
         return payloads.with_context(event, reply.message if is_heard else "")

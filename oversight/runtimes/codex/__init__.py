@@ -10,6 +10,7 @@ RUNTIME = Runtime(
     package="@openai/codex",
     resume="codex resume",
     tells_agents_apart=True,
+    question_tool="request_user_input",
     carries_context=frozenset({"session_start", "prompt", "call", "result", "agent_start"}),
     refuses_turn_ends=True,
     halt=(

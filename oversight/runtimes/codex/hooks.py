@@ -70,6 +70,8 @@ def answer(payload: Payload, reply: Reply) -> Answer:
         return payloads.with_context(
             event, reply.message, permissionDecision="allow", updatedInput=reply.input
         )
+    if event == "PermissionRequest" and reply.action != "pass":
+        return payloads.permission(reply)
     if reply.action in ("pass", "allow"):
         is_heard = KINDS.get(event) in RUNTIME.carries_context
         return payloads.with_context(event, reply.message if is_heard else "")

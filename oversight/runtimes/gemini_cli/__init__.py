@@ -10,6 +10,7 @@ RUNTIME = Runtime(
     package="@google/gemini-cli",
     resume="gemini --resume",
     tells_agents_apart=False,  # a sub-agent's payloads look exactly like its parent's
+    question_tool="ask_user",
     carries_context=frozenset({"session_start", "prompt", "result"}),
     refuses_turn_ends=True,
     halt=(

@@ -11,6 +11,7 @@ RUNTIME = Runtime(
     resume="openclaw tui --session",
     has_terminal=False,
     tells_agents_apart=True,
+    question_tool="ask_user",
     carries_context=frozenset({"prompt", "call"}),
     # The plugin gives up at 285 s, and OpenClaw's stall watchdog may abort a whole run from 300 s.
     longest_hold=270.0,

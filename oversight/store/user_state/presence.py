@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -10,6 +11,7 @@ from oversight.store.folders import place_folder
 
 # In place of a place: a desk that takes in each new workspace within seconds.
 EVERYWHERE = "everywhere"
+_ATTENDED_FOR = 120.0  # seconds after a key or a click on a dashboard
 
 
 def _path(place: str) -> str:
@@ -27,6 +29,29 @@ def watching(place: str) -> Iterator[None]:
 
 def is_watched(place: str) -> bool:
     return _is_locked(place) or _is_locked(EVERYWHERE)
+
+
+def mark_attended(place: str, is_there: bool) -> None:
+    with suppress(OSError):  # then no client's dialog is held back
+        make_folder(place_folder(place))
+        with open(_mark(place, is_there), "ab") as file:
+            os.utime(file.fileno(), (time.time(), time.time()))
+
+
+def is_attended(place: str, since: float) -> bool:
+    """Whether a person is at a dashboard, and has not left it since then."""
+    came, left = _marked_at(_mark(place, True)), _marked_at(_mark(place, False))
+    return left < min(came, since) and -1 < time.time() - came < _ATTENDED_FOR
+
+
+def _mark(place: str, is_there: bool) -> str:
+    return os.path.join(place_folder(place), "attended" if is_there else "left")
+
+
+def _marked_at(path: str) -> float:
+    with suppress(OSError):
+        return os.stat(path).st_mtime
+    return 0.0
 
 
 def _is_locked(place: str) -> bool:

@@ -25,6 +25,7 @@ def labelled(run: RunView, name: str) -> RunView:
         key=key_in(name, run.key),
         workspace=name,
         requests=tuple(request._replace(workspace=name) for request in run.requests),
+        prompts=tuple(prompt._replace(workspace=name) for prompt in run.prompts),
         grants=tuple(grant._replace(workspace=name) for grant in run.grants),
         evidence=tuple(item._replace(workspace=name) for item in run.evidence),
         alarms=tuple(alarm._replace(key=key_in(name, alarm.key)) for alarm in run.alarms),

@@ -24,6 +24,8 @@ _CLASSES = {
     "call": "calls",
     "blocked": "calls",
     "ask": "requests",
+    "client_prompt": "held_calls",
+    "client_prompt_end": None,
     "decision": "decisions",
     "seen": "observations",
     "told": None,
