@@ -15,6 +15,7 @@ from oversight.views.conversation import Entry, Overview, Page, Place, Todo
 from oversight.views.model import (
     AgentView,
     Alarm,
+    Connection,
     DecisionView,
     DeskView,
     EvidenceView,

@@ -287,6 +287,13 @@ class Part(NamedTuple):
     hold_digest: str
 
 
+class Connection(NamedTuple):
+    runtime: str
+    for_user: bool  # in every project
+    projects: int  # how many of the desk's have a hook of their own
+    heard_at: float | None
+
+
 class DeskView(NamedTuple):
     name: str  # the workspace's folder name
     root: str
@@ -303,7 +310,11 @@ class DeskView(NamedTuple):
     loading: Loading | None = None
     is_past: bool = False  # a replay's
     parts: tuple[Part, ...] = ()
-    is_connected: bool = False  # with no runs yet: whether a runtime is
+    connections: tuple[Connection, ...] = ()  # of every runtime, while there are no runs
+
+    @property
+    def is_connected(self) -> bool:
+        return any(each.for_user or each.projects for each in self.connections)
 
     @property
     def any_halted(self) -> bool:

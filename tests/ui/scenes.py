@@ -4,10 +4,12 @@ from types import SimpleNamespace
 
 from oversight.core.panels import Sheet, row
 from oversight.i18n.message import capitalized, msg, term
+from oversight.runtimes import RUNTIMES
 from oversight.views.live.merging import labelled
 from oversight.views.model import (
     AgentView,
     Alarm,
+    Connection,
     DecisionView,
     DeskView,
     EvidenceView,
@@ -377,7 +379,11 @@ SCENES = {
         ),
         IDLE,
     ),
-    "empty": view(initialised=False, key="missing"),
+    "empty": view(
+        initialised=False,
+        key="missing",
+        connections=tuple(Connection(name, False, 0, None) for name in RUNTIMES),
+    ),
     "running": view(run(), *OTHERS),
     "waiting": view(
         waiting(),

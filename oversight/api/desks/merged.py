@@ -13,6 +13,7 @@ from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
 from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_workspaces
 from oversight.i18n.message import fill, join, msg
+from oversight.runtimes import RUNTIMES
 from oversight.store.config.settings import LiveSettings, Settings
 from oversight.store.folders import config_folder
 from oversight.store.signing import keys
@@ -51,7 +52,7 @@ class MergedDesk:
         self._read_only = read_only
         self._everywhere = everywhere
         self._opening = threading.Lock()
-        self._merger = Merger(read_only)
+        self._merger = Merger(read_only, RUNTIMES)
         self._desks: dict[str, WorkspaceDesk] = {}  # by name
         self._key: keys.Key | None = None
         self.is_replaying = False

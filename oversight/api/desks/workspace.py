@@ -19,10 +19,10 @@ from oversight.engine.hook.signals import ReadTurn
 from oversight.engine.workspace import Clock, Workspace, system_clock
 from oversight.i18n.message import msg
 from oversight.notify.sender import NotificationSender
+from oversight.runtimes import RUNTIMES
 from oversight.store.config.settings import Settings
 from oversight.store.journals.markers import markers_folder
 from oversight.store.signing import keys
-from oversight.store.user_state.connections import is_any_connected
 from oversight.store.user_state.known_workspaces import remember_workspace
 from oversight.store.user_state.presence import mark_attended, watching
 from oversight.store.user_state.read_marks import mark_read
@@ -30,10 +30,11 @@ from oversight.store.user_state.snoozes import snooze_alarms
 from oversight.views.absence import Look, load_look, look_at, save_look
 from oversight.views.activity import Resume
 from oversight.views.alarms import alarm
+from oversight.views.connections import connections
 from oversight.views.live import unguarded
 from oversight.views.live.file_events import changes
 from oversight.views.live.monitor import Monitor
-from oversight.views.model import DeskView, EvidenceView, RunView, TimelineRow
+from oversight.views.model import Connection, DeskView, EvidenceView, RunView, TimelineRow
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun
 from oversight.views.timeline import is_news, timeline_row
@@ -118,14 +119,19 @@ class WorkspaceDesk(Conversations):
             hold_digest=own["hold_digest"],
             awake=now.awake,
             loading=monitor.run_index.loading,
-            is_connected=not monitor.runs and is_any_connected(monitor.workspace.place),
+            connections=() if monitor.runs else self._connections(),
         )
         if view.all_halted and would_be_renewed(monitor.workspace):
             folder = monitor.workspace.folder
             message = msg("{0} was deleted or moved. The next session makes another.", folder)
             gone = alarm(ALL, "workspace_renewed", message)
-            return view._replace(all_halted=False, runs=(), alarms=(gone,), is_connected=True)
+            return view._replace(
+                all_halted=False, runs=(), alarms=(gone,), connections=self._connections()
+            )
         return view
+
+    def _connections(self) -> tuple[Connection, ...]:
+        return connections(RUNTIMES, [self._monitor.workspace.place])
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
         if self.read_only:

@@ -2,10 +2,23 @@
 
 from itertools import groupby, zip_longest
 
-from oversight.api.model import DeskView
-from oversight.i18n.message import msg, term
+from oversight.api.model import Connection, DeskView
+from oversight.i18n.formats import show_span
+from oversight.i18n.message import msg, plural, term
 from oversight.ui.actions import offered, shown_key
-from oversight.ui.text.lines import BLANK, Line, cells, fit, gap, hanging_indent, line
+from oversight.ui.text.lines import (
+    BLANK,
+    NARROW_BELOW,
+    Line,
+    cells,
+    fit,
+    gap,
+    hanging_indent,
+    join,
+    line,
+    styled,
+    wrap,
+)
 
 _MARKS = (
     ("◆", "warn", msg("Waiting for your answer")),
@@ -49,31 +62,52 @@ def help_page(width: int, *, replaying: bool = False) -> list[Line]:
 
 
 def _section(title: str, entries: list[tuple[str, str, str]], width: int) -> list[Line]:
-    rows = [line(title, "bold")]
+    rows, longest = [line(title, "bold")], max(cells(line(key)) for key, _, _ in entries)
+    column = longest + 2 if width < NARROW_BELOW else _KEY_COLUMN
     for key, style, text in entries:
-        rows += hanging_indent(fit(line(key, style), _KEY_COLUMN), line(text), width)
+        rows += hanging_indent(fit(line(key, style), column), line(text), width)
     return [*rows, BLANK]
 
 
 def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     if view.loading:
         return centred([line(msg("Reading the journals…"), "muted")], width, height)
-    steps = {"demo": msg("try the desk on a scripted team")}
+    steps = {}
     if view.is_connected:
-        steps["doctor"] = msg("see which runtimes are connected and heard from")
+        lead = msg("Start an agent, and its session shows here.")
+        steps["doctor"] = msg("check each connection")
     else:
-        steps["connect claude-code --user"] = msg("guard its sessions; each shows here by itself")
+        lead = msg("No runtime is connected, so no agent shows here.")
+    if missing := [c.runtime for c in view.connections if not (c.for_user or c.projects)]:
+        steps[f"connect {missing[0]} --user"] = msg("guard its sessions; each shows here by itself")
     if not (view.initialised or view.is_connected):
         steps["init"] = msg("set up this folder and your key")
+    steps["demo"] = msg("try the desk on a scripted team")
     steps["start ministries --id RUN"] = msg("begin a run with stages and budgets")
-    rows = [
-        line(msg("No runs here yet"), "bold"),
-        line(msg("When agents work in this folder, this is your desk."), "muted"),
-    ]
+    width -= 2
+    rows = [line(msg("No runs here yet"), "bold"), *wrap(line(lead, "muted"), width), BLANK]
+    rows += [row for each in view.connections for row in _connection(each, view, width)]
     for command, purpose in steps.items():
-        rows += [BLANK, line("$ ", "muted") + line(f"oversight {command}", "bold accent")]
-        rows.append(gap(2) + line(purpose, "muted"))
-    return centred(rows, width, height)
+        step = [line("$ ", "muted") + line(f"oversight {command}", "bold accent")]
+        step += hanging_indent(gap(2), line(purpose, "muted"), width)
+        if len(rows) + len(step) < height:
+            rows += [BLANK, *step]
+    return centred(rows, width + 2, height)
+
+
+def _connection(connection: Connection, view: DeskView, width: int) -> list[Line]:
+    name = fit(line(connection.runtime), _KEY_COLUMN - 1)
+    if not (connection.for_user or connection.projects):
+        return [line("○ ", "muted") + styled(name, "muted") + line(msg("not connected"), "muted")]
+    projects = plural("for {0} project", "for {0} projects", connection.projects)
+    projects = projects if view.parts else msg("for this project")
+    scopes = [
+        line(msg("for this user, in every project"), "good") if connection.for_user else BLANK,
+        line(projects, "good") if connection.projects else BLANK,
+    ]
+    at = connection.heard_at
+    heard = msg("heard {0} ago", show_span(view.now - at)) if at else msg("not heard from yet")
+    return hanging_indent(line("● ", "good") + name, join([*scopes, line(heard, "muted")]), width)
 
 
 def centred(rows: list[Line], width: int, height: int) -> list[Line]:

@@ -3,10 +3,12 @@
 import os
 import threading
 import time
+from collections.abc import Sequence
 
 from oversight.i18n.message import msg, plural
+from oversight.store.folders import place_of
 from oversight.store.signing import keys
-from oversight.store.user_state.connections import USER, is_any_connected
+from oversight.views.connections import connections
 from oversight.views.live.monitor import by_need
 from oversight.views.model import Alarm, DeskView, Loading, Part, RunView
 
@@ -47,7 +49,8 @@ def own_view(view: DeskView, part: Part) -> DeskView:
 class Merger:
     """Safe to share between threads."""
 
-    def __init__(self, read_only: bool) -> None:
+    def __init__(self, read_only: bool, runtimes: Sequence[str] = ()) -> None:
+        self._runtimes = runtimes
         self.roots: dict[str, str] = {}  # by name
         self._read_only = read_only
         self._lock = threading.Lock()
@@ -120,7 +123,9 @@ class Merger:
             loading=Loading(sum(x.runs for x in loading), min(x.share for x in loading))
             if loading
             else None,
-            is_connected=not runs_now and is_any_connected(USER),
+            connections=()
+            if runs_now
+            else connections(self._runtimes, [*map(place_of, self.roots.values())]),
             parts=tuple(
                 Part(name, view.root, view.all_halted, view.position, view.hold_digest)
                 for name, view in views.items()
