@@ -5,13 +5,14 @@ A decision counts only if all of these hold, and they are checked in this order:
 1. It names this run, this workspace and the place where the workspace now is.
 2. A trusted key signed these exact bytes. Only a halt or a revocation may be unsigned.
 3. It carries the digest of a request that is still open, or of the holds as they now stand.
-   Answering changes both, so no decision can count twice. A message names an earlier one instead.
+   Answering changes both, so no decision can count twice. A message names an earlier one instead,
+   and an undo has its number.
 """
 
 import json
 from typing import NotRequired, TypedDict, cast
 
-from oversight.core import grants, holds
+from oversight.core import grants, holds, undo
 from oversight.core.client_prompts import picks_in, worded
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
@@ -34,7 +35,7 @@ from oversight.core.state import Decision, Pick, Request, State, label_of, remem
 from oversight.i18n.formats import show_budget
 from oversight.i18n.message import join, msg, term
 
-VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke", "say")
+VERBS = ("approve", "deny", "halt", "reopen", "close", "grant", "revoke", "say", "undo")
 UNSIGNED_VERBS = ("halt", "revoke")  # they count with any signature, or none
 
 _ANSWERS = ("approve", "deny", "grant")
@@ -59,6 +60,7 @@ class Document(TypedDict):
     choice: int | None  # which of a request's options an approval picks
     picks: NotRequired[list[Pick]]  # the answer to each question of a client's own
     override: bool  # a reopening that skips the pipeline's steps, for the reason in `note`
+    undo: NotRequired[undo.Terms]
     seen: Position
     time: str
     note: str
@@ -114,6 +116,8 @@ def _admit(state: State, event: Event, deps: Dependencies) -> None:
         )
     if verb in _ANSWERS:
         _admit_answer(state, document)
+    elif verb == "undo":
+        undo.admit_undo(state, event, document.get("undo"))
     elif verb == "say":
         admit_say(state, document["id"], document["digest"], document["note"])
     else:
@@ -191,6 +195,8 @@ def _apply(state: State, event: Event, deps: Dependencies) -> None:
         state["grants"].remove(grant)
         # The guard enforces it from this line on, so no agent needs to hear of it.
         decision["subject"], decision["status"] = grant["covers"], "obeyed"
+    elif document["verb"] == "undo":
+        undo.begin_undo(state, event, document["undo"], document["digest"], decision)
     elif document["verb"] == "say":
         apply_say(state, event, document["id"], decision)
     elif document["verb"] == "halt":

@@ -18,6 +18,7 @@ from oversight.core import (
     session_limits,
     sessions,
     stages,
+    undo,
     usage,
 )
 from oversight.core.errors import Refusal
@@ -43,6 +44,7 @@ RULES = {
         session_limits,
         sessions,
         stages,
+        undo,
         usage,
     )
     for kind, rule in module.RULES.items()

@@ -99,6 +99,24 @@ class Unsaid(TypedDict):
     wakes: bool  # it is worth a turn of its own
 
 
+class Undo(TypedDict):
+    turns: list[int]
+    spans: list[int]
+    folder: str
+    files: str  # named for the agent
+    replaced: str  # the snapshots of what it overwrites, and of what it writes
+    written: str
+    digest: str  # of the changes from the one to the other
+
+
+class Undoing(TypedDict):
+    count: int  # of decisions
+    turns: list[int]  # those that are undone
+    spans: list[int]
+    undos: list[Undo]  # that can be taken back, the latest last
+    begun: Literal["undo", "redo"] | None  # on the latest, and not ended
+
+
 class Denial(TypedDict):
     """What stood against a refused call."""
 
@@ -268,6 +286,7 @@ class State(TypedDict):
     decisions: list[Decision]
     is_unheard: bool  # likewise: False only if none of them is still merely written
     decision_count: int
+    undoing: NotRequired[Undoing]
     unsaid: NotRequired[list[Unsaid]]
     said: NotRequired[list[str]]  # the ids of the boss's latest messages
     actors: dict[str, Actor]

@@ -9,6 +9,7 @@ from zlib import crc32
 from oversight.core.errors import OversightError
 from oversight.core.evidence import evidence_problems
 from oversight.core.state import ALL, State
+from oversight.core.undo import cut_short, undoing_of
 from oversight.core.usage import is_fully_priced
 from oversight.engine.features import mechanisms_in
 from oversight.engine.first_use import renewal_mark
@@ -16,6 +17,7 @@ from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import as_clause, join, msg
 from oversight.store.config.settings import guard_rules
+from oversight.store.snapshots.undo_lock import between_undos
 from oversight.store.user_state.known_workspaces import has_unread_settings
 from oversight.views.model import Alarm
 
@@ -56,6 +58,18 @@ def alarms_of(
         )
         alarms.append(alarm(owner, "newer_version", message))
     return tuple(alarms)
+
+
+def undo_alarms(workspace: Workspace, state: State) -> tuple[Alarm, ...]:
+    """One that has begun and whose lock is free has been cut short."""
+    undoing = undoing_of(state)
+    if not undoing["begun"]:
+        return ()
+    with between_undos(workspace.folder, 0) as is_free:
+        # Its end may have been recorded since `state` was read.
+        is_cut_short = is_free and undoing_of(workspace.open(state["id"]).read())["begun"]
+    found = alarm(state["id"], "undo_unfinished", cut_short(state["id"]), undoing["count"])
+    return (found,) if is_cut_short else ()
 
 
 def renewal_alarms(workspace: Workspace, now: float) -> list[Alarm]:

@@ -17,7 +17,7 @@ from oversight.store.config.settings import usable_settings
 from oversight.store.journals.decision_files import DecisionFiles
 from oversight.store.journals.ledger import Ledger
 from oversight.store.user_state.read_marks import read_marks
-from oversight.views.alarms import alarms_of
+from oversight.views.alarms import alarms_of, undo_alarms
 from oversight.views.comparisons import Siblings
 from oversight.views.live.tracked_run import TrackedRun, compares_runs
 from oversight.views.model import RunView
@@ -84,6 +84,7 @@ class Found(NamedTuple):
         state, cursor = state or self.state(), self.ledger.cursor
         own = self.workspace.environment().workspace or blank_state(ALL)
         alarms = alarms_of(state, files, cursor["newer"])
+        alarms += () if self.export else undo_alarms(self.workspace, state)
         view = run_view(state, own, (cursor["seq"], cursor["hash"]), alarms, now)
         view = with_marks(view, read_marks(self.workspace.place))
         if self.export:  # its processes were another machine's, so nothing is asked of them

@@ -7,13 +7,15 @@ Times are seconds since the epoch, and None always means unknown.
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from oversight.core.changes import Diff
 from oversight.core.panels import Checklist, Sheet
+from oversight.core.undo import Terms as UndoTerms
 from oversight.i18n.message import msg
 
 WARN_FROM = 0.8
 
 State = Literal["running", "waiting", "halted", "failed_locked", "done"]
-Verb = Literal["approve", "deny", "halt", "reopen", "close", "grant", "revoke", "say"]
+Verb = Literal["approve", "deny", "halt", "reopen", "close", "grant", "revoke", "say", "undo"]
 
 
 class Gauge(NamedTuple):
@@ -142,6 +144,16 @@ class DecisionView(NamedTuple):
         return "heard" if (self.verb, self.status) == ("say", "obeyed") else self.status
 
 
+class UndoPlan(NamedTuple):
+    run: str
+    title: str
+    terms: UndoTerms
+    digest: str  # of the changes to files
+    diff: Diff  # from the files as they are
+    conflicts: tuple[str, ...] = ()
+    workspace: str = ""
+
+
 class AgentView(NamedTuple):
     name: str
     roles: tuple[str, ...]
@@ -223,6 +235,7 @@ class RunView(NamedTuple):
     why_quiet: str | None = None
     activity: str = ""  # one line on what its agents are doing; after a halt, on who has obeyed
     hears: str = ""  # when its agent would hear a message, such as "at its next step"
+    undone: tuple[int, ...] = ()  # the numbers of its turns that the boss has undone
     usage: tuple[UsageView, ...] = ()  # by model
     grants: tuple[GrantView, ...] = ()
     decisions: tuple[DecisionView, ...] = ()  # recent ones, oldest first

@@ -14,6 +14,7 @@ from oversight.core.progress import Stall, active_at, is_counting
 from oversight.core.reopening import hold_to_reopen, require_closable, steps_before_reopening
 from oversight.core.sessions import is_imported, turn_end_of
 from oversight.core.state import RECOVERY, Decision, Request, State, role_term, stage_term
+from oversight.core.undo import undoing_of
 from oversight.core.usage import TOKEN_KINDS, is_fully_priced
 from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.i18n.formats import show_budget
@@ -80,6 +81,7 @@ def run_view(
         outcome="failed" if state["exited"] and turn_end == "error" else state["outcome"],
         turn_end=turn_end,
         turns=turn_views(state),
+        undone=tuple(undoing_of(state)["turns"]),
         task=state.get("task", state["title"]),
         latest_prompt=state.get("latest_prompt", ""),
         branch=state.get("branch", ""),

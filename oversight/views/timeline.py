@@ -10,9 +10,10 @@ from oversight.core.grants import covers_of
 from oversight.core.panels import Words
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
+from oversight.core.undo import subject_of
 from oversight.engine.features import owner_of
 from oversight.i18n.formats import show_amount, show_budget, show_span
-from oversight.i18n.message import fill, join, msg, term
+from oversight.i18n.message import fill, join, msg, plural, term
 from oversight.views.model import TimelineRow
 
 _PAST = {
@@ -24,6 +25,7 @@ _PAST = {
     "grant": "granted",
     "revoke": "revoked",
     "say": "said",
+    "undo": "undid",
 }
 
 _ALTERED = {
@@ -108,6 +110,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             return "heard", msg("what was written to it"), "good"
         case "listening":
             return "listens", msg("for your messages"), "plain"
+        case "undone":
+            return "put back", plural("{0} file", "{0} files", int(data["count"])), "good"
         case "note":
             return "noted", data["text"], "plain"
         case "spend":
@@ -124,6 +128,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             about = document["answers"] if document["verb"] != "reopen" else ""
             if document["verb"] == "grant" and document["grant"]:
                 about = covers_of(data, document["grant"])
+            if document["verb"] == "undo":
+                about = subject_of(document["undo"])
             unsigned = "" if data["signature"] else term("unsigned")
             stage = term(document["stage"] or "", "stage", pipeline)
             text = _joined(about, stage, document["note"], unsigned)

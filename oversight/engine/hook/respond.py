@@ -8,6 +8,7 @@ from contextlib import suppress
 from oversight.core.actors import unheard_decisions
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of, open_requests
+from oversight.core.sessions import IN_A_TURN
 from oversight.core.state import LastTurn, Request, State
 from oversight.engine.hook.calls import setting_for
 from oversight.engine.hook.gate import CallGate, Wait, stop_for
@@ -56,7 +57,7 @@ def respond(
     recorder = _in_assigned_run(SignalRecorder(workspace, runtime, signal, key, placement))
     placement = recorder.placement
     known = {request["id"] for request in open_requests(placement.run.ledger.state)}
-    reply = _gate(recorder, wanted) if signal.kind in GATED else _record(recorder)
+    reply = _gate_between_undos(recorder, wanted) if signal.kind in GATED else _record(recorder)
     if signal.kind == "call" and signal.asks and reply.action == "pass":
         with suppress(OversightError):  # a question that cannot be shown is asked all the same
             _relay(recorder)
@@ -83,6 +84,20 @@ def _in_assigned_run(recorder: SignalRecorder) -> SignalRecorder:
             return recorder
     runtime = recorder.runtime._replace(read_usage=lambda *_: UsageReading([], {}))
     return SignalRecorder(workspace, runtime, signal, recorder.key, assigned)
+
+
+def _gate_between_undos(recorder: SignalRecorder, wanted: str | None) -> Reply:
+    """A turn that begins waits for an undo to end. In a turn, no undo begins."""
+    actors = recorder.run.ledger.state["actors"].values()
+    is_in_a_turn = any(a["session"] == recorder.key and a["status"] in IN_A_TURN for a in actors)
+    if is_in_a_turn and recorder.signal.kind != "prompt":
+        return _gate(recorder, wanted)
+    from oversight.store.snapshots.undo_lock import between_undos
+
+    with between_undos(recorder.workspace.folder, LOCK_PATIENCE) as is_free:
+        if is_free:
+            return _gate(recorder, wanted)
+    return Reply("deny", msg("The boss's undo is still writing files. Try again after it."))
 
 
 def _gate(recorder: SignalRecorder, wanted: str | None) -> Reply:

@@ -22,14 +22,14 @@ def restore(root: str, scope: Sequence[str], store: Store, changes: Sequence[Cha
     """Apply the changes durably. All that can be checked is checked before anything is touched."""
     tops = trees.tops_of(scope)
     for change in changes:
-        _check_change(change, tops)
+        check_path(change.path, tops)
     changes = sorted(changes, key=lambda change: change.path)
     _check_fit(root, scope, tops, changes)
     contents = [(path, after) for path, _, after in changes if after and after.kind != "folder"]
     _check_contents(store, contents)
     with closing(Folders(root)) as folders:
         _check_obstacles(folders, tops, changes)
-        writer = _Writer(folders, tops)
+        writer = _Writer(folders, tops, {path: before for path, before, _ in changes})
         try:
             writer.sweep()
             for path, before, after in reversed(changes):
@@ -61,8 +61,7 @@ def _forged(path: str, cause: str) -> Refusal:
     )
 
 
-def _check_change(change: Change, tops: set[str]) -> None:
-    path = change.path
+def check_path(path: str, tops: set[str]) -> None:
     if "\0" in path or not {"", ".", ".."}.isdisjoint(path.split("/")):
         raise _forged(path, msg("it is not a plain path inside the workspace"))
     if trees.is_left_out(path):
@@ -141,9 +140,10 @@ def _draft_of(name: str) -> str:
 
 
 class _Writer:
-    def __init__(self, folders: Folders, tops: set[str]) -> None:
+    def __init__(self, folders: Folders, tops: set[str], seen: dict[str, Entry | None]) -> None:
         self._folders = folders
         self._tops = tops
+        self._seen = seen
         # Each folder that was touched, with the mode that it must be given at the end, if any.
         self._unsettled: dict[str, int | None] = {}
 
@@ -174,6 +174,7 @@ class _Writer:
     def remove(self, path: str, entry: Entry) -> None:
         with self._naming(path):
             if entry.kind != "folder":
+                self._require_as_seen(path)
                 self._unlink(path)
                 return
             folder, name = self._writable(path)
@@ -208,6 +209,15 @@ class _Writer:
                         file.flush()
                         os.fchmod(file.fileno(), entry.mode)
                         os.fsync(file.fileno())
+                self._require_as_seen(path)
+
+    def _require_as_seen(self, path: str) -> None:
+        """At the last moment, since an editor may have saved it while others were written."""
+        mode, root = self._folders.mode(path), self._folders.root
+        is_content = stat.S_ISREG(mode) or stat.S_ISLNK(mode)
+        if is_content and trees.scan(root, [path]).get(path) != self._seen[path]:
+            why = msg("{0} was changed meanwhile, and is left as it is.", shown(root, path))
+            raise Refusal("scope-changed", why, msg("Try again."))
 
     def settle(self) -> None:
         """Deepest first, because a folder's mode may shut us out of what is below it."""

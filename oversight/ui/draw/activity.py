@@ -22,6 +22,7 @@ _HEADINGS = {
     "tampering": msg("Tampering"),
     "turn_failed": msg("Turn failed"),
     "uncounted": msg("Uncounted"),
+    "undo_unfinished": msg("Undo cut short"),
     "unknown_price": msg("Unknown price"),
 }
 _STALL_HEADINGS = {

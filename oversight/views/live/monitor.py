@@ -24,7 +24,13 @@ from oversight.store.user_state.connections import was_disconnected
 from oversight.store.user_state.read_marks import read_marks
 from oversight.store.user_state.snoozes import snoozed_alarms
 from oversight.views.activity import Resume
-from oversight.views.alarms import alarm, alarms_of, renewal_alarms, unread_settings_alarms
+from oversight.views.alarms import (
+    alarm,
+    alarms_of,
+    renewal_alarms,
+    undo_alarms,
+    unread_settings_alarms,
+)
 from oversight.views.comparisons import Siblings
 from oversight.views.live.file_progress import FileProgress
 from oversight.views.live.run_index import RunIndex
@@ -228,9 +234,10 @@ class Monitor:
             state = run.current(env, () if self._settle(run, env, noticed) else noticed)
             stall = stall_of(state, now, self._stall_after)
         cursor = run.ledger.cursor
-        basis = (cursor["file"], tracked.digests, tracked.error)
+        of_undo = undo_alarms(self.workspace, state)
+        basis = (cursor["file"], tracked.digests, tracked.error, of_undo)
         if tracked.view is None or state is not run.ledger.state or basis != tracked.view_basis:
-            alarms = alarms_of(state, tracked.digests, cursor["newer"])
+            alarms = alarms_of(state, tracked.digests, cursor["newer"]) + of_undo
             if tracked.error:
                 alarms += (alarm(run.id, "unreadable", tracked.error),)
             position = (cursor["seq"], cursor["hash"])

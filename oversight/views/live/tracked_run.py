@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.state import RECENT, State
+from oversight.core.undo import undoing_of
 from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.store.journals.decision_files import DecisionFiles
@@ -83,7 +84,7 @@ class TrackedRun:
             return None
         if any(session["open"] and session["process"] for session in state["sessions"].values()):
             return None
-        if compares_runs(state):
+        if compares_runs(state) or undoing_of(state)["begun"]:
             return None
         exited_at = state["at"] if state["exited"] else None
         return FinishedRun(

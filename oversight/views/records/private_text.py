@@ -43,6 +43,7 @@ _WORDLESS = frozenset(
         "torn",
         "gone",
         "delivered",
+        "undone",
         "listening",
     }
 )

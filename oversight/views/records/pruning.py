@@ -6,6 +6,7 @@ from typing import NamedTuple
 from oversight.core.errors import OversightError
 from oversight.core.holds import shown_state
 from oversight.core.state import State
+from oversight.core.undo import undoing_of
 from oversight.engine.run import LOCK_PATIENCE, Run
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg, term
@@ -60,6 +61,8 @@ def _reason_to_keep(run: Run, state: State) -> str | None:
     """Nothing that the boss has yet to see is put out of sight."""
     if shown_state(state) != "done":
         return msg("it is {0}", term(shown_state(state)))
+    if undoing_of(state)["begun"]:
+        return msg("it has an alarm ({0})", term("undo_unfinished"))
     files, is_newer = DecisionFiles(run.folder).digests(), run.ledger.cursor["newer"]
     for alarm in alarms_of(state, files, is_newer):
         if alarm.kind != "unknown_price":
