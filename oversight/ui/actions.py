@@ -69,7 +69,15 @@ BUILT_IN = {
         _look("next_unread", "y", msg("Read the next unread turn"), label="unread", footer=1),
         _look("read_on", "space", msg("Show more of a long request")),
         _look("go_there", "J", msg("Go to the agent's tmux pane, or resume it"), footer=7),
-        _look("filter", "slash", msg("Filter the runs"), footer=3),
+        _look(
+            "filter", "slash", msg("Filter the runs, or search the focused conversation"), footer=3
+        ),
+        _look(
+            "previous_match", "comma", msg("To the conversation's previous match"), label="earlier"
+        ),
+        _look("next_match", "full_stop", msg("To its next match"), label="later"),
+        _look("fold", "z", msg("Unfold its calls, or fold them")),
+        _look("pick_agent", "at", msg("Read another agent's conversation"), label="agent"),
         _look_back("replay", "r", msg("Replay the selected run"), footer=3),
         _look_back("seen", "v", msg("Show what you saw as you decided"), label="what you saw"),
         _look_back("history", "R", msg("Browse the finished runs"), footer=6),

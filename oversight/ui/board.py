@@ -14,7 +14,7 @@ from oversight.api.model import DeskView
 from oversight.i18n.message import msg
 from oversight.ui.actions import REPLAY, bindings
 from oversight.ui.background import Jobs
-from oversight.ui.draw import bars, guide, runs
+from oversight.ui.draw import bars, guide, overview, runs
 from oversight.ui.draw import run as run_detail
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.status import key_hint
@@ -84,6 +84,10 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
     def cursor(self) -> Cursor:
         """What is on show. The live desk goes on behind a replay."""
         return self.replay.player.cursor if self.replay else self.live
+
+    @property
+    def is_in_conversation(self) -> bool:
+        return self.pane is self.tabs and self.tabs.current is self.tabs.conversation
 
     def begin_replay(self, seeker: "Seeker") -> "ReplayRenderer":
         from oversight.ui.replay.player import Player
@@ -173,7 +177,10 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         else:
             self._draw_panes(area, len(notice), size)
         shown = self._draw_card()
-        if self.replay:
+        if self.filtering and self.is_in_conversation:
+            keys = key_hint("zoom", msg("search")) + gap(2) + key_hint("back", msg("clear")) + gap()
+            footer = bars.prompt(self.tabs.conversation.query, keys, size.width)
+        elif self.replay:
             footer = self.replay.footer(size.width, is_typing=self.filtering)
         elif self.filtering:
             keys = key_hint("zoom", msg("keep")) + gap(2) + key_hint("back", msg("clear")) + gap()
@@ -247,7 +254,11 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
 
     def _sections(self, width: int) -> run_detail.Sections:
         run, view = self.cursor.run, self.cursor.view
-        return run_detail.sections(run and run.timed(view.awake), view.now, width - MARGINS)
+        known = self.tabs.conversation.overview(run, view.now, is_past=view.is_past)
+        progress = overview.rows(known, width - MARGINS, is_whole=self.pane is self.run)
+        return run_detail.sections(
+            run and run.timed(view.awake), view.now, width - MARGINS, progress
+        )
 
     def _draw_details(self, sections: run_detail.Sections | None = None) -> None:
         """The panes about the selected run, in which times move on."""

@@ -187,7 +187,11 @@ def test_codex_says_each_thing_once(talk, is_packed):
 def test_codexs_first_format(talk):
     talk.imports(
         {"id": "old", "timestamp": stamp(0), "instructions": None},
-        {"type": "message", "role": "user", "content": "<environment_context></environment_context>"},
+        {
+            "type": "message",
+            "role": "user",
+            "content": "<environment_context></environment_context>",
+        },
         {"type": "message", "role": "user", "content": [{"text": "List"}]},
         {"type": "local_shell_call", "call_id": "c", "action": {"command": ["ls", "-a"]}},
         {"type": "function_call_output", "call_id": "c", "output": "a.txt"},
@@ -215,7 +219,9 @@ def test_gemini_writes_a_message_again_as_its_calls_go_on(talk, is_document):
         {"id": "u", "type": "user", "timestamp": stamp(1), "content": [{"text": "Plan"}]},
         gemini_response(2, content="I will"),
         gemini_response(2, content="I will", toolCalls=[use]),
-        gemini_response(2, content="I will", toolCalls=[use | {"status": "success", "result": result}]),
+        gemini_response(
+            2, content="I will", toolCalls=[use | {"status": "success", "result": result}]
+        ),
         {"id": "r", "type": "user", "content": result},
     ]
     header, path = {"sessionId": "s", "startTime": stamp(0)}, talk.folder / "session-1-s.json"

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from oversight.api.model import Entry
 from oversight.i18n.message import msg, plural
@@ -17,7 +18,10 @@ def rows(entry: Entry, width: int, is_unfolded: bool, today: str) -> list[Line]:
     if entry.kind == "prompt":
         when = line(moment(entry.at, today), "muted") if entry.at else BLANK
         first, *rest = paragraphs(entry.text, width - len(plain(when)) - 3, "bold")
-        drawn = [spread(line("› ", "bold accent") + first, when, width), *(gap(2) + r for r in rest)]
+        drawn = [
+            spread(line("› ", "bold accent") + first, when, width),
+            *(gap(2) + r for r in rest),
+        ]
         return [BLANK, *(styled(spread(row, BLANK, width + 1), "raised") for row in drawn)]
     if entry.kind == "reply":
         is_long = len(entry.text) > _LONGEST_MARKDOWN
@@ -56,7 +60,7 @@ def highlighted(row: Line, pattern: re.Pattern[str], style: str) -> Line:
     for span in row if edges else ():
         stop = start + len(span.text)
         cuts = [start, *(edge for edge in edges if start < edge < stop), stop]
-        for left, right in zip(cuts, cuts[1:], strict=False):
+        for left, right in pairwise(cuts):
             is_match = sum(edge <= left for edge in edges) % 2
             text = span.text[left - start : right - start]
             spans.append(Span(text, style if is_match else span.style, span.target))

@@ -5,6 +5,7 @@ like the character itself. A link is only text with its address beside it, and H
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
@@ -28,9 +29,12 @@ _INLINE_STYLES = {"strong": "bold", "em": "italic", "s": "strike", "link": "unde
 _DEEPEST = 18
 
 
-def render(text: str, width: int) -> list[Line]:
+def render(text: str, width: int, *, keeps_breaks: bool = False) -> list[Line]:
+    """With `keeps_breaks` each line of a paragraph stays one, as in a chat."""
     parser = MarkdownIt("commonmark", {"html": False, "inline_definitions": True})
     tokens = parser.enable(["table", "strikethrough"]).parse(visible(text, multiline=True))
+    for part in (part for token in tokens if keeps_breaks for part in token.children or ()):
+        part.type = "hardbreak" if part.type == "softbreak" else part.type
     if all(token.level < _DEEPEST for token in tokens):
         try:
             return _blocks(Node(tokens).children, width)
@@ -60,6 +64,10 @@ def _block(node: Node, width: int) -> list[Line]:
         case "fence" | "code_block":
             code = paragraphs(node.content.removesuffix("\n"), width - 2)
             return [styled(fit(gap() + row, width), "raised") for row in code]
+        case "paragraph":
+            parts = groupby(node.children[0].children, lambda part: part.type == "hardbreak")
+            lines = (join(map(_inline, each), BLANK) for is_break, each in parts if not is_break)
+            return [row for each in lines for row in wrap(each, width)]
         case "hr":
             return [line("─" * width, "border")]
         case "table":

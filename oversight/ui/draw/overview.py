@@ -9,7 +9,11 @@ from oversight.ui.text.lines import Line, clip, fit, flow, gap, join, line
 
 _NEARLY_FULL = 0.8
 _MOST_ROWS = 3
-_MARKS = {"completed": ("✓ ", "good"), "in_progress": ("▶ ", "accent"), "cancelled": ("✗ ", "muted")}
+_MARKS = {
+    "completed": ("✓ ", "good"),
+    "in_progress": ("▶ ", "accent"),
+    "cancelled": ("✗ ", "muted"),
+}
 
 
 def rows(overview: Overview | None, width: int, *, is_whole: bool) -> list[Line]:

@@ -1,5 +1,6 @@
 """The selected run: why it is stopped, what it said, its stages, gauges, checklists and facts."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from oversight.api.model import RunView, short_id
@@ -68,12 +69,15 @@ class Sections(NamedTuple):
         return [row for group in groups for row in group], len(message) < len(self.message)
 
 
-def sections(run: RunView | None, now: float, width: int) -> Sections:
+def sections(
+    run: RunView | None, now: float, width: int, progress: Sequence[Line] = ()
+) -> Sections:
     if run is None:
         return Sections([], [], [], [])
     colour = status_of(run).colour
     groups = [
         [stages.strip(run.stages, colour, width)] if run.stages else [],
+        [*progress],
         gauges.rows(run, width) + gauges.models(run.usage, width),
         grants.rows(run, now, width),
         [row for checklist in run.checklists for row in panels.checklist(checklist, width)],

@@ -16,13 +16,18 @@ async def perform(board: Board, name: str, argument: str) -> None:
     if name == "pick_agent":
         await _pick_agent(board)
     elif board.tabs.current is not tab:
-        board.say(msg("That is for the conversation, which {0} shows.", ACTIONS["conversation"].key), "warn")
+        board.say(
+            msg("That is for the conversation, which {0} shows.", ACTIONS["conversation"].key),
+            "warn",
+        )
     elif name == "fold":
         tab.fold(argument)
     elif tab.query:
         tab.search(1 if name == "next_match" else -1)
     else:
-        board.say(msg("Focus the conversation, and search it with {0}.", ACTIONS["filter"].key), "warn")
+        board.say(
+            msg("Focus the conversation, and search it with {0}.", ACTIONS["filter"].key), "warn"
+        )
 
 
 async def _pick_agent(board: Board) -> None:

@@ -8,7 +8,7 @@ from oversight.ui.actions import ACTIONS, DECIDE, offered
 from oversight.ui.board import Board
 from oversight.ui.draw import guide
 from oversight.ui.draw.activity import alarm_rows
-from oversight.ui.handlers import reading
+from oversight.ui.handlers import conversation, reading
 from oversight.ui.handlers.decisions import Decisions, stakes_of
 from oversight.ui.handlers.navigation import navigate
 from oversight.ui.handlers.past import is_about_past, show_past
@@ -60,6 +60,8 @@ class Dispatcher:
             from oversight.ui.handlers.go_there import go_to_session
 
             await self._decisions.unless_typing(press, partial(go_to_session, board))
+        elif name in conversation.NAMES:
+            await conversation.perform(board, name, argument)
         elif name == "bell":
             await self._decisions.unless_typing(press, self._switch_bell)
         elif name == "quit":

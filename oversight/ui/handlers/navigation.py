@@ -39,6 +39,10 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
             evidence.choose(evidence.index + (1 if name == "next_file" else -1))
         case "next_pane" | "previous_pane":
             _step_pane(board, 1 if name == "next_pane" else -1)
+        case "filter" if board.is_in_conversation:
+            board.filtering = True
+            board.tabs.conversation.clear_search()
+            board.safety.open_field()
         case "filter":
             board.filtering, board.zoomed, board.pane = True, False, board.runs
             board.safety.open_field()
@@ -51,6 +55,7 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
             board.zoomed = not board.zoomed
         case "back":
             board.safety.close_field()
+            board.tabs.conversation.clear_search()
             if board.pane is board.runs:
                 cursor.set_filter("")
                 board.away.is_news = False
@@ -70,6 +75,8 @@ def replay_action(board: Board, key: str) -> str | None:
         kept.add("read_on")
     if board.pane is board.tabs and board.tabs.current is board.tabs.evidence:
         kept |= {"next_file", "previous_file"}
+    if board.is_in_conversation:
+        kept |= {"filter", "next_match", "previous_match", "fold"}
     if board.pane is board.scrubber and (
         key in ACTIONS["zoom"].keys or (kept and key in ACTIONS["back"].keys)
     ):
@@ -80,7 +87,11 @@ def replay_action(board: Board, key: str) -> str | None:
 def type_filter(board: Board, key: str, text: str) -> None:
     """One key, or one paste, while the filter is being typed."""
     cursor = board.cursor
-    if board.replay:
+    if board.is_in_conversation:
+        from oversight.ui.handlers import conversation
+
+        conversation.type_search(board, key, text)
+    elif board.replay:
         from oversight.ui.handlers.replay import type_search
 
         type_search(board, board.replay.player, key, text)

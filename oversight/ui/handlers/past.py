@@ -38,6 +38,7 @@ async def show_past(board: Board, name: str, argument: str) -> None:
 
 
 def _replay(board: Board, run: RunView, decision: int | None = None) -> None:
+    board.tabs.conversation.replayed_in = run.workspace
     try:
         player = board.begin_replay(board.desk.seeker(run)).player
     except OversightError as error:

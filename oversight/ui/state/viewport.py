@@ -30,12 +30,12 @@ class Viewport:
         entries, top = page.entries, self.top
         last = _moved(entries, rows_of, (len(entries), 0), -height)
         index = next((n for n, e in enumerate(entries) if top and e.id == top.id), None)
-        is_known = index is not None or bool(self.moved)
-        if top and index is None:  # its page is on its way, or the file is another now
+        # The page that `go` wants may still be on its way, and this one then changes nothing.
+        is_here = index is not None or bool(self.moved or (top and page.start <= top.position))
+        if top and index is None:
             index = next((n for n, e in enumerate(entries) if e.position >= top.position), None)
         spot = (index, top.row) if top and index is not None else last
         spot = min(last, _moved(entries, rows_of, spot, self.moved))
-        is_here = top is None or page.start <= top.position or is_known
         self.moved, self.shown = 0, []
         for n in range(spot[0], len(entries)):
             rows = range(spot[1] if n == spot[0] else 0, len(rows_of(entries[n])))

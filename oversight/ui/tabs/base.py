@@ -55,5 +55,8 @@ class Tab(ABC):
         """Its section beside the tabs, on a screen with room to spare."""
         return None
 
+    def scroll(self, rows: int) -> None:
+        self.pane.top = max(0, self.pane.top + rows)
+
     def opened(self) -> None:  # noqa: B027 - optional
         """Its key was pressed, or its title clicked."""

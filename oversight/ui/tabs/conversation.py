@@ -98,7 +98,9 @@ class Conversation(Tab):
         if not speakers(run):
             self._subject, self._page = ("", ""), None
             return []
-        is_picked = self._picked[0] == run.key and any(a.name == self._picked[1] for a in run.agents)
+        is_picked = self._picked[0] == run.key and any(
+            a.name == self._picked[1] for a in run.agents
+        )
         subject = self._picked if is_picked else (run.key, _main(run))
         if subject != self._subject or (before and before.replay is not context.replay):
             self._subject, self._page, self._error, self._toggled = subject, None, "", set()
@@ -129,7 +131,9 @@ class Conversation(Tab):
             return place, self.desk.conversation(run, place)
 
         tick = self._context.now // (_IDLE_POLL if run.state == "done" else 1)
-        return self._pages.get((self._subject, place.until is None), (place, run.position, tick), read)
+        return self._pages.get(
+            (self._subject, place.until is None), (place, run.position, tick), read
+        )
 
     def _take_page(self) -> bool:
         """Whether there is anything new to draw."""
@@ -172,7 +176,11 @@ class Conversation(Tab):
         share = (top.position - page.first) / max(1, page.end - page.first) if top else 1.0
         is_at_start = self._view.shown[:1] in ([], [(0, 0)]) and page.start <= page.first
         self.pane.top = 0 if is_at_start else max(1, int(share * _SCALE))
-        return [*[BLANK] * self.pane.top, *rows, *[BLANK] * (_SCALE - self.pane.top if top else 0)] or [BLANK]
+        return [
+            *[BLANK] * self.pane.top,
+            *rows,
+            *[BLANK] * (_SCALE - self.pane.top if top else 0),
+        ] or [BLANK]
 
     def _remarks(self, context: Context) -> list[Line]:
         remarks = self._page.remarks if self._page else ()
@@ -236,7 +244,9 @@ class Conversation(Tab):
         behind = in_view[0] if in_view else shown[0 if step > 0 else -1][0] - step if shown else -1
         after = entries[behind].id if 0 <= behind < len(entries) else ""
         place = self._place(self._context)._replace(query=self.query)
-        work = partial(self.desk.search_conversation, self._own(self._context.run), place, after, step)
+        work = partial(
+            self.desk.search_conversation, self._own(self._context.run), place, after, step
+        )
         self._searching, self._verdict = work, msg("Searching…")
 
         def done(found: Page | str) -> None:

@@ -1,7 +1,7 @@
 """The pane that holds the tabs, and their summary beside it."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from oversight.api.desk import Desk
 from oversight.api.model import RunView
@@ -13,6 +13,7 @@ from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.status import key_hint
 from oversight.ui.tabs import TABS
 from oversight.ui.tabs.base import Context, Tab
+from oversight.ui.tabs.conversation import Conversation
 from oversight.ui.tabs.evidence import Evidence
 from oversight.ui.text.lines import BLANK, Line, first_fitting, gap, join, line, styled
 from oversight.ui.theme.colours import Colours
@@ -31,12 +32,19 @@ class TabPane(Pane):
             name: self.evidence if tab is Evidence else tab(self, desk, jobs, redraw)
             for name, tab in TABS.items()
         }
+        self.conversation = cast(Conversation, self._tabs["conversation"])
         self.current = next(iter(self._tabs.values()))
+        # Sessions keep one tab, and all other runs another.
+        self._is_session = False
+        self._other: Tab = self.conversation
         self._run_key: str | None = None
 
     def open(self, name: str) -> None:
         self.current, self.top = self._tabs[name], 0
         self.current.opened()
+
+    def scroll_rows(self, rows: int) -> None:
+        self.current.scroll(rows)
 
     def open_file(self, run: RunView | None, path: str) -> None:
         """Show a file of the run's evidence. Any other is the journal, which the timeline shows."""
@@ -46,6 +54,9 @@ class TabPane(Pane):
             self.evidence.choose(paths.index(path))
 
     def update(self, run: RunView | None, now: float, zoomed: bool, colours: Colours) -> None:
+        if run and self._is_session != any(agent.has_transcript for agent in run.agents):
+            self._is_session, self.top = not self._is_session, 0
+            self.current, self._other = self._other, self.current
         if self.area is None:
             return
         if run and run.key != self._run_key:
