@@ -14,6 +14,8 @@ from oversight.ui.tabs import TABS
 
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
 _NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space", "tab", "enter"}
+# Free in release 0.2, so settings may use them. Their actions then move to alt and that key.
+_ONCE_FREE = {*"yfmeUJzi67", "full_stop", "comma"}
 _HALF_WIDTH = dict(zip("？：！／、，。", "?:!//,.", strict=True))
 
 
@@ -58,7 +60,9 @@ def remap(wanted: Mapping[str, list[str]]) -> dict[str, str]:
         rivals = {key: taken.get((action.group == REPLAY, key)) for key in action.keys}
         if name not in chosen and any(rivals.values()):
             chosen[name] = tuple(key for key, rival in rivals.items() if not rival)
-            if not chosen[name]:
+            if not chosen[name] and action.keys[0] in _ONCE_FREE and action.group != REPLAY:
+                chosen[name] = (f"alt+{action.keys[0]}",)
+            elif not chosen[name]:
                 rival = str(rivals[action.keys[0]])
                 raise _error(
                     rival, msg("{0} is the only key of {1}. Give that another", action.key, name)

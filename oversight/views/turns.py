@@ -53,4 +53,4 @@ def closing_words(message: str, longest: int = 200) -> str:
         return line
     sentences = re.split(r"(?<=[.!?])[*_]*\s+|(?<=[。！？])|\n", message[-600:])
     asked = (each for each in reversed(sentences) if each.rstrip("*_ ").endswith(("?", "？")))
-    return excerpt(next(asked, line).lstrip("*_#- "), longest)
+    return excerpt(next(asked, line).strip("*_#- "), longest)
