@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oversight.engine.hook.signals import Reply, Signal
 from oversight.i18n.message import msg
-from oversight.runtimes import RUNTIMES, Runtime, runtime_named
-from oversight.runtimes.payloads import Answer
+from oversight.runtimes import RUNTIMES, Runtime, read_turn, runtime_named
+from oversight.runtimes.payloads import SILENCE, WAKES, Answer
 
 if TYPE_CHECKING:
     from oversight.core.state import LastTurn, Request
@@ -25,6 +25,7 @@ class HookLine(NamedTuple):
     # Those of the desk that connected it, whatever the runtime's own variables say.
     config_home: str | None = None
     state_home: str | None = None
+    listen: bool = False  # the runtime does not wait for this hook, which can wake its agent
 
 
 def answer(runtime: str, folder: str | None, given: bytes, *, for_user: bool = False) -> Answer:
@@ -43,13 +44,15 @@ def answer_for(line: HookLine, given: bytes) -> Answer:
             raise ValueError(msg("the payload is larger than {0} bytes", f"{LARGEST_PAYLOAD:,}"))
         payload = dict(json.loads(given))
         signal = hooks.read(payload)
-        kind = signal.kind
+        kind = "listen" if line.listen else signal.kind
         is_question = kind == "call" and signal.call and signal.call.tool == runtime.question_tool
         if (kind == "permission" or is_question) and (prompts := runtime.prompts):
             signal = signal._replace(asks=prompts.read(payload, signal))
         # A session is also said to start after compaction, wherever it has got to by then.
         is_starting = kind == "session_start" and payload.get("source") != "compact"
         reply = _respond(line, runtime, signal, given, is_starting)
+        if line.listen:
+            return ("", reply.message, WAKES) if reply.action == "go_on" else SILENCE
     except Exception as error:
         failure = msg("oversight could not judge this, so the answer is no: {0}", error)
         if kind not in ("call", "prompt", "model", "unhook"):
@@ -84,6 +87,14 @@ def _respond(
         )
         if workspace is None:
             return Reply("pass")
+        if line.listen or signal.kind == "listen":
+            from oversight.engine.hook.listening import look_for_a_message, wait_for_a_message
+
+            if line.listen:
+                reply = wait_for_a_message(workspace, session, signal, read_turn)
+            else:
+                reply = look_for_a_message(workspace, session, signal)
+            return reply._replace(message=reply.message and _shown(reply.message, workspace.root))
         if signal.kind in GATED:
             router.obey_halts_here(workspace)
 

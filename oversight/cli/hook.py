@@ -19,8 +19,8 @@ def read_line(words: list[str]) -> dict[str, Any] | None:
     given: dict[str, Any] = {"runtime": words[0]}
     rest = iter(words[1:])
     for word in rest:
-        if word == "--user":
-            given["user"] = True
+        if word in ("--user", "--listen"):
+            given[word[2:]] = True
         elif word in _WITH_VALUE and (value := next(rest, None)) is not None:
             given[_WITH_VALUE[word]] = value
         else:

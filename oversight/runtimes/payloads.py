@@ -15,6 +15,7 @@ Payload = dict[str, Any]
 Answer = tuple[str, str, int]  # standard output, standard error, exit status
 
 SILENCE: Answer = ("", "", 0)
+WAKES = 75  # a listening hook's exit status with a message. No failure of Python's gives it.
 NO_REASON = msg("oversight refuses this.")
 
 _LONGEST_RECORD = 1024 * 1024

@@ -29,10 +29,10 @@ def office(same_place):
 
 
 def lines_of(office, runtime):
-    """The commands for each event."""
+    """The commands that each event waits for."""
     events = json.loads((office.root / FILES[runtime][0]).read_text())["hooks"]
     return {
-        event: [handler["command"] for group in groups for handler in group["hooks"]]
+        event: [h["command"] for g in groups for h in g["hooks"] if not h.get("asyncRewake")]
         for event, groups in events.items()
     }
 

@@ -46,7 +46,8 @@ def judged_once(
             if is_fresh and hook not in hooks:
                 _save(file, [action, message, changed, at, halts, [*hooks, hook]])
                 # The first hook has told the agent the news.
-                action = "pass" if action == "go_on" else action
+                if action == "go_on":
+                    return Reply("pass")
                 return Reply(action, message if action in ("deny", "halt") else "", changed)
             os.ftruncate(file, 0)
         reply = judge()

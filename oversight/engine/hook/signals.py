@@ -37,7 +37,7 @@ class Signal(NamedTuple):
     call: Call | None = None  # for call, result and permission
     call_id: str | None = None  # None where the runtime gives none
     text: str = ""  # the user's prompt, or why a call or a turn failed
-    failed: bool = False  # for result
+    failed: bool = False  # for result; for listen, the runtime could not wake it
     is_fork: bool = False  # for session_start: its transcript begins with another's history
     pid: int | None = None  # the runtime's process, if it says; else found from the hook's parents
     turn_end: TurnEnd = "finished"  # for turn_end and agent_end

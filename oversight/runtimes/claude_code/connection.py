@@ -28,6 +28,12 @@ from oversight.store.worktrees import in_main_checkouts, top_of
 
 _GATES = tuple(event for event, kind in KINDS.items() if kind in ("prompt", "call", "model"))
 _SHARED = ".claude/settings.json"
+_LISTENER = {
+    "asyncRewake": True,
+    "timeout": 21 * 24 * 3600,
+    "rewakeSummary": "A message from the boss",
+    "rewakeMessage": "[oversight]",  # in place of words about a blocking error
+}
 _FIRST_EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse"),
     *("PostToolUseFailure", "PostToolBatch", "SubagentStart", "SubagentStop", "Stop"),
@@ -47,6 +53,10 @@ HOOKS = CommandHooks(
     {event: {"timeout": HOOK_TIMEOUT, "onFailure": "block"} for event in _GATES},
     {event: {"timeout": 60} for event in KINDS if event not in _GATES},
     {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
+    # One listens at a time, and ends as it wakes the agent. No `Stop` follows an Esc or a halt.
+    listeners=dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop"), _LISTENER),
+    # `claude -p` waits for such a hook to end.
+    listens_if='[ "$CLAUDE_CODE_ENTRYPOINT$CLAUDE_CODE_SESSION_ATTENDED" = cli1 ]',
 )
 
 

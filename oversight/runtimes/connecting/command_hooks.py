@@ -26,6 +26,9 @@ class CommandHooks(NamedTuple):
     reports: Mapping[str, dict[str, Any]]  # events that only tell
     shell_call: dict[str, str]  # the event and the tool of a payload to test with
     allows_comments: bool = False
+    # Events that also start a hook in the background, which wakes an idle agent for a message.
+    listeners: Mapping[str, dict[str, Any]] = {}
+    listens_if: str = "true"  # a shell's test that the session would not wait for that hook
 
     def path(self, scope: Scope) -> str:
         return scope.path if scope.is_user else os.path.join(_folder(scope), self.file)
@@ -49,6 +52,9 @@ class CommandHooks(NamedTuple):
             receipt.set(["created"], True)  # by the connection of a copy, or of another workspace
         for event, handler in handlers.items():
             self._place(settings, scope, event, handler)
+        line = hook_lines.listener_line(self.runtime, scope, self.listens_if)
+        for event, options in self.listeners.items():
+            self._place(settings, scope, event, {"type": "command", "command": line, **options})
         receipt.set(["commands"], {event: each["command"] for event, each in handlers.items()})
         if settings.text != before:
             done.append(msg("set our hooks for {0}", ", ".join(handlers)))
@@ -121,7 +127,15 @@ class CommandHooks(NamedTuple):
             )
         if not self.gates.keys().isdisjoint(missing):
             raise HookMissing(lack)
-        return [*([lack] if missing else []), *([hook_lines.UNPINNED] if is_older else [])]
+        notes = [*([lack] if missing else []), *([hook_lines.UNPINNED] if is_older else [])]
+        if not all(self._ours(settings, scope, at, listens=True) for at in self.listeners):
+            cannot_wake = msg(
+                "{0} lacks the hook that wakes an idle agent, so your message waits for its next "
+                "prompt.",
+                settings.path,
+            )
+            notes.append(cannot_wake)
+        return notes
 
     def has_hook(self, scope: Scope) -> bool:
         settings = self.settings(scope)
@@ -156,7 +170,8 @@ class CommandHooks(NamedTuple):
         self, settings: JsonSettings, scope: Scope, event: str, handler: dict[str, Any]
     ) -> None:
         """Ours stays where it is if it can, since Codex trusts hooks by their position."""
-        while places := self._ours(settings, scope, event):
+        listens = hook_lines.is_listener(handler["command"])
+        while places := self._ours(settings, scope, event, listens=listens):
             if len(places) == 1 and not _is_narrowed(settings, places[0]):
                 settings.set(places[0], handler)
                 return
@@ -168,15 +183,18 @@ class CommandHooks(NamedTuple):
         for event in events if isinstance(events, dict) else ():
             if isinstance(events[event], list):
                 yield from self._ours(settings, scope, event)
+                yield from self._ours(settings, scope, event, listens=True)
 
-    def _ours(self, settings: JsonSettings, scope: Scope | None, event: str) -> list[Keys]:
+    def _ours(
+        self, settings: JsonSettings, scope: Scope | None, event: str, *, listens: bool = False
+    ) -> list[Keys]:
         return [
             ("hooks", event, number, "hooks", index)
             for number, group in enumerate(settings.listed(["hooks", event]))
             if isinstance(group, dict) and isinstance(group.get("hooks"), list)
             for index, handler in enumerate(group["hooks"])
             if isinstance(handler, dict) and isinstance(line := handler.get("command"), str)
-            if hook_lines.is_ours(line, self.runtime)
+            if hook_lines.is_ours(line, self.runtime) and hook_lines.is_listener(line) == listens
             if not (scope and self._is_the_other_scopes(line, scope))
         ]
 

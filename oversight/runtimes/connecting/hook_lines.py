@@ -9,6 +9,7 @@ from itertools import pairwise
 from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
 from oversight.runtimes.connecting.plans import Scope, hook_words
+from oversight.runtimes.payloads import WAKES
 
 UNPINNED = msg(
     "An older release wrote its hook, which misses your decisions if the runtime has another "
@@ -39,14 +40,24 @@ def report_line(runtime: str, scope: Scope) -> str:
     return f"{_command(runtime, scope)} || exit 1"
 
 
-def _command(runtime: str, scope: Scope) -> str:
+def listener_line(runtime: str, scope: Scope, only_if: str) -> str:
+    """Exit status 2 wakes the agent, and a hook that merely fails must not."""
+    command = _command(runtime, scope, f"{only_if} || exit 0; ")
+    return f"{command} --listen; [ $? = {WAKES} ] && exit 2; exit 0"
+
+
+def is_listener(line: str) -> bool:
+    return " --listen;" in line
+
+
+def _command(runtime: str, scope: Scope, first: str = "") -> str:
     if not scope.above:
-        return _joined(hook_words(runtime, scope.root))
+        return first + _joined(hook_words(runtime, scope.root))
     # Claude Code runs this one anywhere in the repository, and it is for the workspace alone.
     start = 'at="${CLAUDE_PROJECT_DIR:-$PWD}/"; case ${at#' + shlex.quote(scope.above) + "}"
     # Spelt apart from the workspace's own line, so that the two count as twins and judge once.
     words = hook_words(runtime, os.path.join(scope.path, ""))
-    return f"{start}{_condition(scope)} {_joined(words)}"
+    return f"{start}{_condition(scope)} {first}{_joined(words)}"
 
 
 def _condition(scope: Scope) -> str:

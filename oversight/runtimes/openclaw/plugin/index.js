@@ -4,6 +4,7 @@
 import { GATE_MS, REPORT_MS, failure, runHook } from "./hook.js";
 import { placeOf } from "./places.js";
 import { abortTurn, endTurn, markHalted, turnOf } from "./turns.js";
+import { listen } from "./waking.js";
 
 // OpenClaw loads several copies of a plugin into one process, and spreads the events among them.
 const sessions = (globalThis[Symbol.for("oversight.sessions.1")] ??= new Map());
@@ -18,7 +19,7 @@ function register(api) {
     await root.reports;
     return runHook(
       workspace,
-      { hook, event, ctx: essentials(ctx), where },
+      { hook, event, ctx: essentials(ctx), where, changesParams: true },
       GATE_MS,
       ctx.abortSignal,
     );
@@ -93,12 +94,14 @@ function register(api) {
       const turn = ctx.runId ? turnOf(place, ctx.runId, api.logger) : undefined;
       const answer = await ask(place, "before_tool_call", event, ctx);
       if (answer.context) session.notes.push(answer.context);
+      if (answer.params) answer.block = false;
       const others = (session.refused ?? []).filter((id) => id !== event.toolCallId);
       session.refused = answer.block
         ? [...others.slice(-MOST_REFUSALS_KEPT), event.toolCallId]
         : others;
       if (answer.halt && turn) await abortTurn(session, turn, api.logger);
-      return answer.block ? blockedCall(answer) : undefined;
+      if (answer.block) return blockedCall(answer);
+      return answer.params && { params: answer.params };
     },
     { refusal: blockedCall, options: MAY_HOLD },
   );
@@ -117,6 +120,7 @@ function register(api) {
     const { turn } = place.session;
     const isCurrent = turn?.runId === ctx.runId;
     if (isCurrent) endTurn(place.session);
+    if (place.session === place.root) listen(api, place);
     const halted = isCurrent && turn?.halted === true;
     const last = messages?.slice?.(-1).filter((message) => message?.role === "assistant");
     return report(place, "agent_end", { halted, success, error, messages: last }, ctx);
