@@ -22,7 +22,7 @@ UNHEARD = {
     "cannot": msg("{0} lets no hook answer this. Answer it in its own window."),
     "long": msg("It is too long to review here. Answer it in {0}'s own window."),
     "unwatched": msg("No dashboard was open to take it. Answer it in {0}'s own window."),
-    "away": msg("{0} shows its own dialog now, as you were away. Answer it there."),
+    "away": msg("{0} shows its own dialog now. Answer it there."),
     "late": msg("The time to answer here is over. Answer it in {0}'s own window."),
     "gone": msg("{0} stopped waiting for the desk. Answer it in its own window."),
 }

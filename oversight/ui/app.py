@@ -18,6 +18,7 @@ from oversight.api.model import DeskView, OversightError, Settings
 from oversight.i18n.message import msg
 from oversight.ui.background import Feed, Jobs
 from oversight.ui.board import Board, Coach
+from oversight.ui.handlers.client_prompts import ClientPrompts
 from oversight.ui.handlers.dispatch import Dispatcher
 from oversight.ui.handlers.navigation import replay_action, type_filter
 from oversight.ui.keymap import remap, to_half_width
@@ -67,6 +68,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self.board = Board(desk, self.jobs, Safety(clock, self.jobs), colours, coach)
         self.board.problems = lambda: self._key_problems + self._appearance.problems
         self._dispatcher = Dispatcher(self.board, self._appearance)
+        self._prompts = ClientPrompts(self.board)
         self._feed = Feed(desk, self, self.show_view, self.board.show_failure)
         self._settings = desk.settings
         self._title = ""
@@ -109,18 +111,27 @@ class Dashboard(App[None], inherit_bindings=False):
             self.set_timer(_REPLAY_HEAD_START, self._feed.start)
         else:
             self._feed.start()
+            self._prompts.attend(True)
+
+    def on_app_focus(self) -> None:
+        self._prompts.attend(True)
+
+    def on_app_blur(self) -> None:
+        self._prompts.attend(False)
 
     def on_unmount(self) -> None:
         self.write_to_terminal(notices.RESTORE_TITLE)
         self.board.end_replay()
         self.board.away.leave()
         self._feed.stop()
+        self.board.desk.attend(False)
 
     def show_view(self, view: DeskView) -> None:
         settings = self.board.desk.settings
         if is_changed := self._appearance.reload() or settings != self._settings:
             self._apply_settings(settings)
         self.board.show_view(view)
+        self._prompts.follow(self.board.live.view)
         if is_changed:
             self.board.redraw()
         self._show_title(view)
@@ -181,6 +192,7 @@ class Dashboard(App[None], inherit_bindings=False):
                 event = event if self.board.filtering else to_half_width(event)
             if isinstance(event, events.Key | events.Paste | events.MouseDown):
                 await self._record_press(event)
+                self._prompts.pressed(getattr(event, "key", ""))
             if isinstance(event, events.Key | events.MouseDown) and not self.board.replay:
                 self.board.away.pressed(self.board.live.view)
             if self.board.filtering and isinstance(event, events.Key | events.Paste):

@@ -27,6 +27,7 @@ from oversight.store.user_state.known_workspaces import known_workspaces
 from oversight.store.worktrees import in_main_checkouts, top_of
 
 _GATES = tuple(event for event, kind in KINDS.items() if kind in ("prompt", "call", "model"))
+_PATIENT = {"PermissionRequest": HOOK_TIMEOUT}  # it waits for the boss, beside the client's dialog
 _SHARED = ".claude/settings.json"
 _LISTENER = {
     "asyncRewake": True,
@@ -51,7 +52,7 @@ HOOKS = CommandHooks(
     ".claude/settings.local.json",
     user_file,
     {event: {"timeout": HOOK_TIMEOUT, "onFailure": "block"} for event in _GATES},
-    {event: {"timeout": 60} for event in KINDS if event not in _GATES},
+    {event: {"timeout": _PATIENT.get(event, 60)} for event in KINDS if event not in _GATES},
     {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
     # One listens at a time, and ends as it wakes the agent. No `Stop` follows an Esc or a halt.
     listeners=dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop"), _LISTENER),
@@ -114,6 +115,13 @@ def check(scope: Scope) -> list[str]:
         _require_on(scope.path)
     notes = HOOKS.check(scope)
     _require_valid(HOOKS.settings(scope))
+    if HOOKS.is_cut_short(scope, "PermissionRequest"):
+        notes.append(
+            msg(
+                "Its hook has less time than this release gives it, so Claude Code's own prompts "
+                "leave the card early."
+            )
+        )
     return notes
 
 

@@ -11,7 +11,7 @@ from oversight.runtimes.payloads import Payload, first_record, optional, table
 from oversight.runtimes.transcripts.lines import last_records
 
 # The payload does not say whether it asks because of its sandbox, or because of a rule.
-_MAY_LEAVE_SANDBOX = msg("A yes lets it run OUTSIDE the sandbox, if it asked for that.")
+_MAY_LEAVE_SANDBOX = msg("A yes may let it run OUTSIDE the sandbox.")
 
 
 def read(payload: Payload, signal: Signal) -> Prompt | None:

@@ -137,6 +137,12 @@ class CommandHooks(NamedTuple):
             notes.append(cannot_wake)
         return notes
 
+    def is_cut_short(self, scope: Scope, event: str) -> bool:
+        """Whether our hook for it has a shorter time limit than `connect` would write."""
+        settings, wanted = self.settings(scope), self.reports[event]["timeout"]
+        limits = (settings.get(at).get("timeout") for at in self._ours(settings, scope, event))
+        return any(isinstance(limit, int | float) and limit < wanted for limit in limits)
+
     def has_hook(self, scope: Scope) -> bool:
         settings = self.settings(scope)
         lines = (settings.get(place)["command"] for place in self._all_ours(settings, scope))

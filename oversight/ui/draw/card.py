@@ -7,6 +7,7 @@ from functools import lru_cache
 from oversight.api.model import RequestView
 from oversight.i18n.formats import show_clock, show_span
 from oversight.i18n.message import fill, msg, plural, term
+from oversight.ui.draw import client_prompt
 from oversight.ui.draw.names import Labels, name_of, relabelled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.text.lines import (
@@ -30,6 +31,8 @@ REASONS = {
     "privacy": msg("private data"),
     "budget": msg("more budget"),
     "uncertain": msg("a question"),
+    "question": msg("a question"),
+    "permission": msg("its client asks"),
 }
 
 
@@ -39,7 +42,7 @@ def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line
     place = line(fill(template, number, len(inbox)), "tint warn" if is_past else "chip warn")
     is_unread = request.is_call and request.reason == "uncertain"
     reason = msg("unreadable call") if is_unread else REASONS.get(request.reason, request.reason)
-    if request.is_stop_loss or request.options:
+    if request.is_stop_loss or (request.options and not request.prompt):
         reason = msg("stop-loss") if request.is_stop_loss else msg("a choice")
     run = line(name_of(request.run, request.workspace), "bold", ("this_request",))
     return place + gap() + join([run, line(reason, "warn")])
@@ -48,9 +51,10 @@ def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line
 def badge(request: RequestView, labels: Labels, now: float, width: int) -> Line:
     """Who asks, how sure we are of that, and how long they have waited."""
     basis = line(msg(" (attested)") if request.attested else msg(" (declared)"), "muted")
-    name = dict(labels).get(request.actor or "") if request.is_call else None
+    is_hooked = request.is_call or request.prompt
+    name = dict(labels).get(request.actor or "") if is_hooked else None
     name = name or relabelled(request.who, labels)
-    name = msg("main agent") if request.is_call and request.actor == request.run else name
+    name = msg("main agent") if is_hooked and request.actor == request.run else name
     who = line(name) + basis if name else line(msg("asked by a limit"), "muted")
     waited = now - request.asked_at
     span = show_clock(waited) if waited < 3600 else show_span(waited)
@@ -68,7 +72,7 @@ def quoted(request: RequestView, width: int) -> list[Line]:
 
 @lru_cache(maxsize=4)
 def body(request: RequestView, width: int) -> list[Line]:
-    style = "" if request.is_call else "muted"
+    style = "" if request.is_call or request.reason == "permission" else "muted"
     effect = paragraphs(request.effect, width, style) if request.effect else []
     where = line(escape_if_ascii(request.where))
     folder = hanging_indent(line(msg("Folder "), "muted"), where, width) if request.where else []
@@ -86,13 +90,15 @@ def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
         return {"approve": msg("Raise and continue"), "deny": msg("Send to {0}", judge)}
     if request and request.is_stop_loss:
         return {"approve": msg("Raise"), "deny": msg("Lock")}
+    if request and request.reason == "question":
+        return {"approve": msg("Answer…"), "deny": msg("Decline")}
     return {"approve": msg("Pick…")} if request and request.options else {}
 
 
 def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
     """Whether anybody still waits for the answer to a held call, and how often it was tried."""
     if not request.is_call:
-        return []
+        return client_prompt.waiting(request, width)
     tries = line(msg("Tried {0} times.", request.repeats + 1), "bold") if request.repeats else BLANK
     if request.unheard:
         # A command stays on one row, so that it can be copied.

@@ -51,7 +51,7 @@ class Decisions:
         judged = shown._replace(read_to_end=True) if action == "approve_noted" else shown
         if why := judged.unavailable(name):
             await self._refuse(action, why, shown, press)
-        elif request and action == "approve_noted" and request.options:
+        elif request and action == "approve_noted" and _is_a_choice(request):
             await self._note_then_pick(request)
         elif request and action in ("approve_noted", "deny_noted"):
             verb: Answer = "approve" if name == "approve" else "deny"
@@ -91,7 +91,7 @@ class Decisions:
 
     async def _by_one_key(self, name: str, shown: ScreenState, press: Press) -> None:
         run, request, why = shown.run, shown.request, shown.too_soon(name, press)
-        has_preview = name == "grant" or (name == "approve" and request and request.options)
+        has_preview = name == "grant" or (name == "approve" and request and _is_a_choice(request))
         # The passphrase may follow at once, and must land in its dialog. No prose can give it.
         asks_passphrase = shown.view.key == "locked" and not has_preview
         if asks_passphrase and why == AMID_TYPING and not press.in_prose:
@@ -168,8 +168,16 @@ class Decisions:
         await dialog.open(self._board, partial(self._pick, request))
 
     async def _pick(self, request: RequestView, note: str = "") -> None:
+        from oversight.ui.dialogs import questions
         from oversight.ui.dialogs.preview import NumberedPreview
 
+        async def answered(picks: questions.Picks) -> None:
+            intent = Intent.answer(request, "approve", note)._replace(picks=picks)
+            await self._sign(_answering(request, "approve"), intent)
+
+        if request.prompt:
+            await questions.ask(self._board, request, answered)
+            return
         options = [f"{number}. {text}" for number, text in enumerate(request.options, 1)]
         title = msg("Pick one · {0}", short_id(request.run))
         dialog = NumberedPreview(title, partial(card.quoted, request), options, "pick")
@@ -317,3 +325,7 @@ class Decisions:
 
 def _answering(request: RequestView, verb: Answer) -> str:
     return fill(msg("Approving {0}") if verb == "approve" else msg("Denying {0}"), request.id)
+
+
+def _is_a_choice(request: RequestView) -> bool:
+    return bool(request.options) or request.reason == "question"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from oversight.api.model import DeskView, RequestView, RunView
 from oversight.i18n.message import join, msg
 from oversight.ui.actions import ACTIONS
+from oversight.ui.draw.client_prompt import unanswerable
 from oversight.ui.safety.keyboard import Press
 
 NOT_ONE_PRESS = msg("A held key or pasted text decides nothing. Pause, then press once.")
@@ -35,7 +36,8 @@ class ScreenState(NamedTuple):
         if view.read_only:
             return msg("This dashboard is read-only.")
         if name in ("approve", "deny", "grant") and self.request is None:
-            return msg("No request is waiting.")
+            asked = unanswerable(run)
+            return asked.prompt.why_not if asked and asked.prompt else msg("No request is waiting.")
         if name == "grant" and self.request and not self.request.grantable:
             return _NO_CLASS if self.request.is_call else msg("Only a guarded call can be granted.")
         if name == "revoke" and not any(other.grants for other in view.runs):

@@ -10,11 +10,12 @@ from oversight.i18n.text import visible
 from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import card as draw
+from oversight.ui.draw.client_prompt import unanswerable
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.names import labels_of, name_of
 from oversight.ui.draw.status import key_hint
 from oversight.ui.state.cursor import Cursor
-from oversight.ui.text.lines import BLANK, Line, cells, fit, flow, gap, line
+from oversight.ui.text.lines import BLANK, Line, cells, fit, flow, gap, line, paragraphs
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets.canvas import CachedLines, Pane, place
 
@@ -61,6 +62,7 @@ class Card(Pane):
         self.read_to_end = False
         self._scrolled_to_end = False
         self._request: RequestView | None = None
+        self._asked: RequestView | None = None  # by a client that the desk cannot answer
         self._body: list[Line] = []
         self._footer: list[Line] = []  # between the request and the buttons
 
@@ -71,12 +73,17 @@ class Card(Pane):
         if substance != self._request:
             self._request, self.top, self.read_to_end = substance, 0, False
         self._body = draw.body(substance, width - MARGINS) if substance else []
-        if run and not request and run.state == "failed_locked":
+        self._asked = None if request else unanswerable(run)
+        if self._asked:
+            self._body = draw.quoted(self._asked, width - MARGINS)
+        elif run and not request and run.state == "failed_locked":
             mark = line("○ ", "warn")
             steps = (mark + line(step) for step in run.before_reopening)
             self._body = flow(steps, width - MARGINS)
         spacer = [BLANK] if request and terminal_height >= _SPACED_FROM else []
         self._footer = draw.listening(request, width - MARGINS, is_past) + spacer if request else []
+        if self._asked:
+            self._footer = paragraphs(self._asked.effect, width - MARGINS, "warn")
         return len(self._body) + len(self._footer) + 3
 
     def place(self, area: Region | None) -> None:
@@ -88,6 +95,8 @@ class Card(Pane):
         # Only scrolling is remembered: a request that fitted a moment ago may no longer fit.
         self.read_to_end = at_end or (self.read_to_end and self._scrolled_to_end)
         self._scrolled_to_end = self.read_to_end and (self.top > 0 or not at_end)
+        if self._request and self._request.reason == "question":  # each is read in its dialog
+            self.read_to_end = True
 
     def update(self, cursor: Cursor, why_not: dict[str, str], colours: Colours) -> None:
         if self.area is None:
@@ -107,6 +116,10 @@ class Card(Pane):
             badge = draw.badge(request, labels_of(cursor.owner_of(request)), now, room)
             corner = draw.corner(len(cursor.inbox), len(self._body) - self.top - self.page, is_past)
             frame = frame._replace(title=title, badge=badge, corner=corner, colour="warn")
+        elif self._asked:
+            title = line(msg("Asked in its own window"), "warn")
+            corner = draw.corner(0, len(self._body) - self.top - self.page, is_past)
+            frame = frame._replace(title=title, corner=corner, hint=BLANK)
         elif self._body:
             override = key_hint("override", msg("reopens it regardless, with your reason"))
             title = line(msg("Missing before a reopening"), "warn")
