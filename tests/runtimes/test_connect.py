@@ -41,7 +41,7 @@ def saved(office, runtime):
 
 def command_for(office, runtime, event=None):
     groups = saved(office, runtime)["hooks"][event or CALLS[runtime]["hook_event_name"]]
-    return groups[-1]["hooks"][0]["command"]
+    return next(h for g in groups[::-1] for h in g["hooks"] if "asyncRewake" not in h)["command"]
 
 
 def call(office, runtime, command="ls"):
