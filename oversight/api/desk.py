@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 from oversight.api.boss import Intent, Receipt
 from oversight.api.model import (
     DeskView,
+    Diff,
     EvidenceView,
     Look,
     Overview,
@@ -15,6 +16,7 @@ from oversight.api.model import (
     RunView,
     Settings,
     TimelineRow,
+    Turn,
 )
 
 if TYPE_CHECKING:
@@ -59,6 +61,12 @@ class Desk(Protocol):
 
     def overview(self, run: RunView, agent: str, until: float | None = None) -> Overview:
         """An agent's to-do list, and how full its context is."""
+
+    def turns(self, run: RunView, upto: int | None = None) -> list[Turn]:
+        """From the journal alone, as far as its event `upto`."""
+
+    def changes(self, run: RunView, turn: int | None = None, upto: int | None = None) -> Diff:
+        """Of one turn or of all, with patches. It may take long."""
 
     def archived(self) -> list[RunView]:
         """Read on demand, since no view holds them. One that cannot be read is left out."""

@@ -18,6 +18,7 @@ from oversight.core import (
     session_limits,
     sessions,
     stages,
+    turn_snapshots,
     undo,
     usage,
 )
@@ -44,6 +45,7 @@ RULES = {
         session_limits,
         sessions,
         stages,
+        turn_snapshots,
         undo,
         usage,
     )

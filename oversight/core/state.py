@@ -224,6 +224,21 @@ class Evidence(TypedDict):
     status: str  # pinned, grown, rewritten, vanished, or past once its work no longer counts
 
 
+class OpenSpan(TypedDict):
+    id: str
+    folder: str  # from the workspace's root, or absolute
+    at: float
+    problem: str  # why it has no snapshot
+    failed: bool  # as opposed to a folder that is left alone
+
+
+class Turns(TypedDict):
+    count: int
+    latest: dict[str, int]  # each session's
+    open: dict[str, OpenSpan]  # by session
+    failure: str  # of the latest snapshot
+
+
 class Problem(TypedDict):
     kind: str
     message: str
@@ -291,6 +306,7 @@ class State(TypedDict):
     said: NotRequired[list[str]]  # the ids of the boss's latest messages
     actors: dict[str, Actor]
     sessions: dict[str, Session]
+    turns: NotRequired[Turns]  # once one has a snapshot
     exited: bool  # done only because its session ended, so it may resume by itself
     usage: dict[str, dict[str, float]]  # by model
     self_reported: bool

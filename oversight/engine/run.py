@@ -37,6 +37,7 @@ LOCK_PATIENCE = 10.0
 # What a hook records with every call, and no record is rendered again for.
 _ROUTINE = frozenset(
     {"attach", "left", "agent", "prompt", "usage", "call", "blocked", "result", "told", "repeat"}
+    | {"snapshot"}
     | {"delivered", "listening"}
 )
 

@@ -9,6 +9,7 @@ from oversight.core.hashing import sha256
 from oversight.store import worktrees
 
 WORKSPACE_FOLDER = ".oversight"
+SESSION_SNAPSHOTS = "snapshots"  # inside it
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 
@@ -73,6 +74,15 @@ def checkouts_of(root: str) -> list[str]:
     return [root, *(other for other in others if project_of(other) in (root, other))]
 
 
+def checkout_at(root: str, cwd: str) -> str:
+    """The folder that a session of the workspace works in: the nearest checkout, or else `cwd`."""
+    cwd, own = os.path.realpath(cwd), checkouts_of(root)
+    for up in worktrees.upward(cwd):
+        if up in own or (worktrees.is_top(up) and not worktrees.is_submodule(up)):
+            return cwd if holds_projects(up) else up
+    return cwd
+
+
 def workspaces_above(start: str) -> Iterator[tuple[str, bool]]:
     """Each workspace from `start` upward, and whether it covers `start`.
 
@@ -82,7 +92,7 @@ def workspaces_above(start: str) -> Iterator[tuple[str, bool]]:
     start, has_left_a_repository = os.path.realpath(start), False
     for folder in worktrees.upward(start):
         if has_workspace(root := project_of(folder)):
-            is_apart = has_left_a_repository or (folder != start and _holds_projects(folder))
+            is_apart = has_left_a_repository or (folder != start and holds_projects(folder))
             yield root, not (is_apart and os.path.exists(automatic_mark(root)))
         has_left_a_repository |= worktrees.is_top(folder) and not worktrees.is_submodule(folder)
 
@@ -104,7 +114,7 @@ def home_folder() -> str:
     return os.path.realpath(os.path.expanduser("~"))
 
 
-def _holds_projects(folder: str) -> bool:
+def holds_projects(folder: str) -> bool:
     """The home folder, one above it, or one that all users share, such as /tmp."""
     with suppress(OSError):
         return is_within(home_folder(), folder) or bool(os.stat(folder).st_mode & stat.S_ISVTX)
@@ -114,12 +124,12 @@ def _holds_projects(folder: str) -> bool:
 def repository_at(start: str) -> str | None:
     """The top of the project that holds `start`: past submodules, and in the main checkout."""
     top = worktrees.top_of(os.path.realpath(start))
-    if top is None or _holds_projects(top):  # such as a repository of dotfiles
+    if top is None or holds_projects(top):  # such as a repository of dotfiles
         return None
     main = next(iter(worktrees.in_main_checkouts(top)), top)
     if worktrees.is_submodule(main):
         return repository_at(os.path.dirname(main)) or main
-    return top if _holds_projects(main) else main
+    return top if holds_projects(main) else main
 
 
 def root_for(start: str) -> str:
@@ -127,5 +137,5 @@ def root_for(start: str) -> str:
     if root := existing_root(start):
         return root
     folder = repository_at(start) or os.path.realpath(start)
-    is_fit = os.access(folder, os.W_OK | os.X_OK) and not _holds_projects(folder)
+    is_fit = os.access(folder, os.W_OK | os.X_OK) and not holds_projects(folder)
     return folder if is_fit else home_folder()

@@ -9,6 +9,7 @@ from zlib import crc32
 from oversight.core.errors import OversightError
 from oversight.core.evidence import evidence_problems
 from oversight.core.state import ALL, State
+from oversight.core.turn_snapshots import turns_in
 from oversight.core.undo import cut_short, undoing_of
 from oversight.core.usage import is_fully_priced
 from oversight.engine.features import mechanisms_in
@@ -49,6 +50,9 @@ def alarms_of(
     alarms = [alarm(owner, kind, _summary(found), found) for kind, found in by_kind.items()]
     if not state["outcome"]:
         alarms += _of_the_procedure(state)
+    if not state["outcome"] and (failure := turns_in(state)["failure"]):
+        message = msg("A snapshot failed, so `diff` and `undo` lack this turn. {0}", failure)
+        alarms.append(alarm(owner, "snapshot_failed", message))
     if "usd" in state["limits"] and not is_fully_priced(state):
         message = msg("Some tokens have no known price, and the limit on cost cannot count those.")
         alarms.append(alarm(owner, "unknown_price", message))

@@ -54,6 +54,8 @@ def is_news(event: Event) -> bool:
             return False
         case "result":
             return bool(data["error"] or data.get("was_refused"))
+        case "snapshot":
+            return bool(data["failed"])
         case "agent":
             return bool(data["status"] != "working" or data["parent"])
     return event["kind"] not in owner_of(event["kind"]).bookkeeping_kinds
@@ -175,6 +177,13 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             return "was held", msg("again, as {0}", data["request"]), "ask"
         case "told":
             return "was told", data["request"] or msg("how to work in this run"), "plain"
+        case "snapshot" if data["problem"]:
+            return "saw", msg("No snapshot. {0}", data["problem"]), "bad"
+        case "snapshot" if data["ends"]:
+            count = len(data["files"]) + int(data["more"])
+            return "saw", plural("{0} file changed", "{0} files changed", count), "plain"
+        case "snapshot":
+            return "saw", msg("the files as turn {0} found them", data["turn"]), "plain"
         case "unhooked":
             return "blocked", msg("a change that would remove our hooks"), "bad"
         case "expired":

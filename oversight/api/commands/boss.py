@@ -292,6 +292,16 @@ COMMANDS = (
         examples=["PILOT-001", "PILOT-001 --policy stricter.toml"],
     ),
     _records(
+        "diff",
+        "api.boss_commands.records.diff:diff",
+        msg("show what a session changed"),
+        [
+            positional("run", metavar="RUN", help=msg("a session's run")),
+            option("--turn", type=int, metavar="N", help=msg("only this turn, from 1")),
+        ],
+        examples=["claude-3882", "claude-3882 --turn 2"],
+    ),
+    _records(
         "report",
         "api.boss_commands.records.report:report",
         msg("print a run's account in Markdown"),

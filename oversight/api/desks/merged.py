@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from oversight.api.boss import Boss, Intent, Receipt
 from oversight.api.desks.workspace import WorkspaceDesk
+from oversight.core.changes import Diff, Turn
 from oversight.core.errors import OversightError
 from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_workspaces
 from oversight.i18n.message import fill, join, msg
@@ -159,6 +160,12 @@ class MergedDesk:
 
     def whereabouts(self, run: RunView, actor: str | None) -> "Whereabouts":
         return self._desks[run.workspace].whereabouts(own_run(run), actor)
+
+    def turns(self, run: RunView, upto: int | None = None) -> list[Turn]:
+        return self._desks[run.workspace].turns(own_run(run), upto)
+
+    def changes(self, run: RunView, turn: int | None = None, upto: int | None = None) -> Diff:
+        return self._desks[run.workspace].changes(own_run(run), turn, upto)
 
     def archived(self) -> list[RunView]:
         return [labelled(run, n) for n, desk in self._desks.items() for run in desk.archived()]

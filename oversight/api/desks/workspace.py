@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from oversight.api.boss import Boss, Intent, Receipt
 from oversight.api.desks.conversations import Conversations
+from oversight.core.changes import Diff, Turn
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
 from oversight.core.state import ALL
@@ -220,6 +221,21 @@ class WorkspaceDesk(Conversations):
             raise OversightError(msg("{0} is watched only, so its terminal is unknown.", run.id))
         state = Workspace(self.root, clock=self._clock).run(run.id).read()
         return whereabouts(state, self.root, actor)
+
+    def turns(self, run: RunView, upto: int | None = None) -> list[Turn]:
+        from oversight.views.changes import turns_of
+
+        if run.source != "native":
+            return []
+        return turns_of(Workspace(self.root, clock=self._clock).run(run.id).ledger, upto)
+
+    def changes(self, run: RunView, turn: int | None = None, upto: int | None = None) -> Diff:
+        from oversight.views.changes import NOT_A_SESSION, changes_of
+
+        if run.source != "native":
+            return Diff((), (NOT_A_SESSION,))
+        workspace = Workspace(self.root, clock=self._clock)
+        return changes_of(workspace, workspace.run(run.id), turn, upto)
 
     def archived(self) -> list[RunView]:
         from oversight.views.lookup import NATIVE, Found

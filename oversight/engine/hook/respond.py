@@ -10,6 +10,7 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of, open_requests
 from oversight.core.sessions import IN_A_TURN
 from oversight.core.state import LastTurn, Request, State
+from oversight.engine.hook import turn_edges
 from oversight.engine.hook.calls import setting_for
 from oversight.engine.hook.gate import CallGate, Wait, stop_for
 from oversight.engine.hook.recorder import Runtime, SignalRecorder
@@ -57,6 +58,7 @@ def respond(
     recorder = _in_assigned_run(SignalRecorder(workspace, runtime, signal, key, placement))
     placement = recorder.placement
     known = {request["id"] for request in open_requests(placement.run.ledger.state)}
+    turn_edges.before_recording(recorder)
     reply = _gate_between_undos(recorder, wanted) if signal.kind in GATED else _record(recorder)
     if signal.kind == "call" and signal.asks and reply.action == "pass":
         with suppress(OversightError):  # a question that cannot be shown is asked all the same
@@ -176,6 +178,7 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
                 reply = _conclude(recorder, gate, outcome)
                 break
         waiter.wait_for_a_change()
+    turn_edges.after_deciding(recorder, reply, gate.verdict if gate else None)
     if gate and gate.verdict.ours and reply.action in ("pass", "allow"):
         from oversight.engine.sessions.attestation import attest
 

@@ -38,6 +38,7 @@ class Settings(NamedTuple):
     hold: float
     grant_for: float
     snapshot_cap: int
+    snapshot_sessions: bool
     session_limits: dict[str, float]
     guard: dict[str, Any]
     excluded: list[str]

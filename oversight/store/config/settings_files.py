@@ -82,6 +82,7 @@ def _checked(settings: Table) -> dict[str, Any]:
         "hold": requests.duration("hold"),
         "grant_for": _positive_duration(requests, "grant_for"),
         "snapshot_cap": settings.table("snapshots").size("cap"),
+        "snapshot_sessions": settings.table("snapshots").flag("sessions"),
         "session_limits": {name: limit for name, limit in limits.items() if limit},
         "guard": {key: names for key, names in settings.values["guard"].items() if names},
         "excluded": _folders(settings.table("connect"), "exclude"),

@@ -261,12 +261,13 @@ class Ledger(Generic[S]):
                 if event := journal.unseal(line):
                     yield event, self._counts(end)
 
-    def events_forward(self) -> Iterator[tuple[Event, bool]]:
+    def events_forward(self, holding: bytes = b"") -> Iterator[tuple[Event, bool]]:
+        """Only the lines that hold those bytes are parsed."""
         if not self.cursor["offset"]:
             return
         with naming(self.path, "read"), reader(self.path) as file:
             for line, end in journal.lines_forward(file, 0, self.cursor["offset"]):
-                if event := journal.unseal(line):
+                if holding in line and (event := journal.unseal(line)):
                     yield event, self._counts(end)
 
     def _counts(self, line_end: int) -> bool:

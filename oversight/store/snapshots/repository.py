@@ -8,7 +8,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import IO
 
 from oversight.core.errors import OversightError, Refusal
@@ -20,6 +20,7 @@ from oversight.store.snapshots import trees
 from oversight.store.snapshots.trees import Entry, Tree
 
 _LOCK_TIMEOUT = 120
+_SMALL_PACK, _MOST_SMALL_PACKS = 4 * 1024 * 1024, 50
 _FOLDERS = (".", "objects", "objects/pack", "refs", "refs/snapshots", "incoming")
 _SKELETON = {
     "HEAD": b"ref: refs/heads/main\n",
@@ -43,9 +44,12 @@ def stored_bytes(folder: str) -> int:
 
 
 class Store:
-    def __init__(self, folder: str, room: Callable[[], int]) -> None:
+    def __init__(
+        self, folder: str, room: Callable[[], int], make_room: Callable[[int], None] | None = None
+    ) -> None:
+        """`make_room` is told how many bytes are needed, when `room` says that fewer are left."""
         self.folder = os.path.abspath(folder)
-        self._room = room
+        self.room, self._make_room = room, make_room
         self._packs = self._at("objects/pack")
 
     def take(
@@ -111,8 +115,7 @@ class Store:
     def _take(self, root: str, tree: Tree, sizes: dict[str, int]) -> tuple[str, Tree]:
         new = self._missing(sizes)
         with self._incoming() as incoming:
-            room = max(0, self._room())
-            _check_room(sum(sizes[blob] for blob in new), room)
+            self._require_room(sum(sizes[blob] for blob in new))
             manifest = trees.to_manifest(tree)
             with self._git(["fast-import", "--quiet", "--done", "--depth=0"], incoming) as pipes:
                 feed, output = pipes
@@ -122,11 +125,72 @@ class Store:
                 snapshot_id = output.read().decode().strip()
             # Git sees neither without the other. The index goes first, so a kill wastes little.
             names = sorted(os.listdir(incoming))
-            _check_room(sum(os.path.getsize(f"{incoming}/{name}") for name in names), room)
+            self._require_room(sum(os.path.getsize(f"{incoming}/{name}") for name in names))
             # Files may be overwritten on the strength of this snapshot, so it is read back first.
             self.verify([snapshot_id, trees.blob_id(manifest), *sizes], incoming)
             self._publish(snapshot_id, incoming, names)
         return snapshot_id, tree
+
+    def _require_room(self, needed: int) -> None:
+        if needed > self.room():
+            if self._make_room:
+                self._make_room(needed)
+            _check_room(needed, max(0, self.room()))
+
+    @contextmanager
+    def adding(self) -> Iterator[Callable[[bytes], None]]:
+        """Under the lock: gives a function that stores a content, unless it is there already."""
+        feed: IO[bytes] | None = None
+        with ExitStack() as outer:
+            with ExitStack() as inner:
+
+                def add(content: bytes) -> None:
+                    nonlocal feed, incoming
+                    if not feed:
+                        incoming = outer.enter_context(self._incoming())
+                        git = self._git(["fast-import", "--quiet", "--depth=0"], incoming)
+                        feed = inner.enter_context(git)[0]
+                    with suppress(BrokenPipeError):  # its exit status tells
+                        feed.write(b"blob\ndata %d\n%s\n" % (len(content), content))
+
+                incoming = ""
+                yield add
+                with suppress(BrokenPipeError):
+                    if feed:
+                        feed.close()
+            if incoming:
+                self._move_in(incoming, sorted(os.listdir(incoming)))
+
+    def sizes_on_disk(self) -> dict[str, int]:
+        """Of every object, with its entry in a pack's index."""
+        check = "--batch-check=%(objectname) %(objectsize:disk)"
+        with self._git(["cat-file", check, "--batch-all-objects"], None, b"") as (_, output):
+            return {line[:64].decode(): int(line[65:]) + 40 for line in output}
+
+    def keep_only(self, ids: Collection[str], packs: list[str] | None = None) -> None:
+        """Under the lock: put one pack of these objects in the place of all packs, or of some."""
+        old, new = files.names_in(self._packs) if packs is None else packs, []
+        with self._incoming() as incoming:
+            if ids:
+                words = ["pack-objects", "--quiet", "--window=0", f"{incoming}/pack"]
+                with self._git(words, incoming, "\n".join([*ids, ""]).encode()) as (_, output):
+                    output.read()
+                self._move_in(incoming, new := sorted(os.listdir(incoming)))
+        for name in sorted({*old} - {*new}):
+            files.remove_file(f"{self._packs}/{name}")
+
+    def merge_small_packs(self) -> None:
+        """Each snapshot adds one, and git opens them all."""
+        names, ids = files.names_in(self._packs), list[str]()
+        stems = {name.removesuffix(".idx") for name in names if name.endswith(".idx")}
+        stems = {stem for stem in stems if f"{stem}.pack" in names}
+        stems = {s for s in stems if os.path.getsize(f"{self._packs}/{s}.pack") < _SMALL_PACK}
+        if len(stems) > _MOST_SMALL_PACKS:
+            for stem in stems:  # as in gitformat-pack(5): the count ends the fan-out table
+                index = files.read_bytes(f"{self._packs}/{stem}.idx", 8 * _SMALL_PACK)
+                ends = range(1064, 1033 + 32 * int.from_bytes(index[1028:1032]), 32)
+                ids += (index[end - 32 : end].hex() for end in ends)
+            self.keep_only(ids, [name for name in names if name.partition(".")[0] in stems])
 
     def _missing(self, blobs: Collection[str]) -> set[str]:
         if not files.names_in(self._packs):
@@ -148,12 +212,15 @@ class Store:
         finally:
             shutil.rmtree(self._at("incoming"), ignore_errors=True)
 
-    def _publish(self, snapshot_id: str, incoming: str, names: list[str]) -> None:
+    def _move_in(self, incoming: str, names: list[str]) -> None:
         for name in names:
             with files.reader(f"{incoming}/{name}") as file:
                 files.sync(file.fileno())
             os.replace(f"{incoming}/{name}", f"{self._packs}/{name}")
         files.sync_folder(self._packs)
+
+    def _publish(self, snapshot_id: str, incoming: str, names: list[str]) -> None:
+        self._move_in(incoming, names)
         # These are for a person with stock git; we never read them.
         for name, content in _SKELETON.items():
             if not os.path.lexists(self._at(name)):
@@ -217,7 +284,7 @@ class Store:
             open(f"{home}/request", "w+b") as asked,
             open(f"{home}/errors", "w+b") as errors,
         ):
-            environment = _borrowing_repository(home, self._packs, incoming)
+            environment = borrowing_repository(home, self._packs, incoming)
             asked.write(request or b"")
             asked.seek(0)
             try:
@@ -242,7 +309,7 @@ class Store:
                 raise OversightError(msg("{0}: {1}", what, cause))
 
 
-def _borrowing_repository(home: str, packs: str, incoming: str | None) -> dict[str, str]:
+def borrowing_repository(home: str, packs: str, incoming: str | None) -> dict[str, str]:
     """Lay out a repository that reads `packs` and writes to `incoming`; gives its environment."""
     for folder in ("refs", "objects/info", "borrowed"):
         os.makedirs(f"{home}/{folder}")

@@ -8,7 +8,6 @@ import os
 import stat
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from oversight.core.errors import OversightError
@@ -47,7 +46,7 @@ class Difference(NamedTuple):
     touched: dict[str, int]  # the ctime of each file that has another now, whatever it holds
 
 
-def _files(folder: Folder | None) -> dict[str, tuple[int, str]]:
+def files_of(folder: Folder | None) -> dict[str, tuple[int, str]]:
     if not folder or not folder.files:
         return {}
     details = zip(folder.ctimes, folder.marks.split(" "), strict=True)
@@ -56,12 +55,12 @@ def _files(folder: Folder | None) -> dict[str, tuple[int, str]]:
 
 def marks_in(index: Index) -> Iterator[tuple[str, str]]:
     for name, folder in index.items():
-        yield from ((joined(name, file), mark) for file, (_, mark) in _files(folder).items())
+        yield from ((joined(name, file), mark) for file, (_, mark) in files_of(folder).items())
 
 
 def indexed_mark(index: Index, path: str) -> str:
     folder, _, name = path.rpartition("/")
-    return _files(index.get(folder)).get(name, (0, ""))[1]
+    return files_of(index.get(folder)).get(name, (0, ""))[1]
 
 
 def mark_of(path: str, folder: int | None = None) -> str:
@@ -83,6 +82,16 @@ def mark_of(path: str, folder: int | None = None) -> str:
         os.close(descriptor)
     kind = "x" if status.st_mode & stat.S_IXUSR else "f"
     return (kind.upper() if status.st_size > LARGEST_READ else kind) + blob
+
+
+def is_unchanged(known: Folder, stamp: list[int], descriptor: int) -> bool:
+    files, lstat = known.files.split("/") if known.files else (), os.lstat
+    try:
+        return known.stamp == stamp and known.ctimes == [
+            lstat(file, dir_fd=descriptor).st_ctime_ns for file in files
+        ]
+    except FileNotFoundError:
+        return False
 
 
 class _Walk:
@@ -117,14 +126,11 @@ class _Walk:
         flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
         descriptor, known = os.open(f"{self.root}/{name}", flags), self.known.get(name)
         try:
-            own, lstat = os.fstat(descriptor), os.lstat
+            own = os.fstat(descriptor)
             stamp = [own.st_ino, own.st_ctime_ns]
-            if known and known.stamp == stamp:
-                files = known.files.split("/") if known.files else ()
-                with suppress(FileNotFoundError):
-                    if [lstat(f, dir_fd=descriptor).st_ctime_ns for f in files] == known.ctimes:
-                        return known
-            return self._list(name, descriptor, stamp, _files(known))
+            if known and is_unchanged(known, stamp, descriptor):
+                return known
+            return self._list(name, descriptor, stamp, files_of(known))
         finally:
             os.close(descriptor)
 
@@ -132,7 +138,7 @@ class _Walk:
         self, folder: str, descriptor: int, stamp: list[int], known: dict[str, tuple[int, str]]
     ) -> Folder:
         files, ctimes, marks, folders = [], [], [], []
-        stamp = [stamp[0], _settled(stamp[1])]
+        stamp = [stamp[0], settled(stamp[1])]
         names = sorted(os.listdir(descriptor))
         self.watch.enter(folder, names)
         for name in names:
@@ -151,7 +157,7 @@ class _Walk:
             ctime, mark = known.get(name, (0, ""))
             if ctime != status.st_ctime_ns:
                 # Only an index is trusted later, and so only there must a ctime have settled.
-                ctime = status.st_ctime_ns if self.known else _settled(status.st_ctime_ns)
+                ctime = status.st_ctime_ns if self.known else settled(status.st_ctime_ns)
                 mark = mark_of(name, descriptor)
             if mark:
                 files.append(name)
@@ -160,7 +166,7 @@ class _Walk:
         return Folder(stamp, "/".join(files), ctimes, " ".join(marks), folders)
 
 
-def _settled(ctime: int) -> int:
+def settled(ctime: int) -> int:
     tick = _TICK if ctime % 10_000_000 else _COARSE_TICK
     return ctime if ctime < time.time_ns() - tick else _UNSETTLED
 
@@ -174,7 +180,7 @@ def compare(root: str, tops: list[str], watch: Watch, index: Index) -> Differenc
     for folder in index.keys() | found.keys():
         if index.get(folder) is found.get(folder):
             continue
-        before, now = _files(index.get(folder)), _files(found.get(folder))
+        before, now = files_of(index.get(folder)), files_of(found.get(folder))
         for name in before.keys() | now.keys():
             (was_at, was), (is_at, mark) = before.get(name, (0, "")), now.get(name, (0, ""))
             if was_at != is_at:
