@@ -23,7 +23,7 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
         board.zoomed = board.zoomed or not board.tabs.area or board.tabs.page < _LEAST_TAB_ROWS
         if board.zoomed:
             board.pane = board.tabs
-    evidence = board.tabs.evidence
+    evidence, changes = board.tabs.evidence, board.tabs.changes
     match name:
         case "select":
             cursor.select(argument)
@@ -31,6 +31,16 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
             cursor.step_request({"next_request": 1, "previous_request": -1}.get(name, 0))
         case "read_on":
             board.card.scroll_rows(max(1, board.card.page))
+        case "file" if board.tabs.current is changes:
+            changes.choose_file(int(argument))
+        case "next_file" | "previous_file" if board.tabs.current is changes:
+            changes.step_file(1 if name == "next_file" else -1)
+        case "next_turn" | "previous_turn" if board.tabs.current is not changes:
+            navigate(board, "changes")
+        case "next_turn" | "previous_turn":
+            changes.step_turn(1 if name == "next_turn" else -1)
+        case "turn":
+            changes.choose_turn(int(argument) if argument else None)
         case "file":
             evidence.choose(int(argument))
         case "open_file":
@@ -73,7 +83,7 @@ def replay_action(board: Board, key: str) -> str | None:
         kept |= {"page_down", "page_up", "first", "last"}
     if board.pane is board.card:
         kept.add("read_on")
-    if board.pane is board.tabs and board.tabs.current is board.tabs.evidence:
+    if board.pane is board.tabs and board.tabs.current in (board.tabs.evidence, board.tabs.changes):
         kept |= {"next_file", "previous_file"}
     if board.is_in_conversation:
         kept |= {"filter", "next_match", "previous_match", "fold"}

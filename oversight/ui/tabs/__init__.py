@@ -4,6 +4,6 @@ from importlib import import_module
 
 from oversight.ui.tabs.base import Tab
 
-_MODULES = ("timeline", "agents", "evidence", "decisions", "procedure", "conversation")
+_MODULES = ("timeline", "agents", "evidence", "decisions", "procedure", "conversation", "changes")
 
 TABS: dict[str, type[Tab]] = {name: import_module(f"{__name__}.{name}").TAB for name in _MODULES}

@@ -13,6 +13,7 @@ from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.status import key_hint
 from oversight.ui.tabs import TABS
 from oversight.ui.tabs.base import Context, Tab
+from oversight.ui.tabs.changes import Changes
 from oversight.ui.tabs.conversation import Conversation
 from oversight.ui.tabs.evidence import Evidence
 from oversight.ui.text.lines import BLANK, Line, first_fitting, gap, join, line, styled
@@ -33,6 +34,7 @@ class TabPane(Pane):
             for name, tab in TABS.items()
         }
         self.conversation = cast(Conversation, self._tabs["conversation"])
+        self.changes = cast(Changes, self._tabs["changes"])
         self.current = next(iter(self._tabs.values()))
         # Sessions keep one tab, and all other runs another.
         self._is_session = False
