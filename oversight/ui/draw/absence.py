@@ -1,14 +1,28 @@
 """What happened since the boss last looked: in one line, and run by run."""
 
 from collections import Counter
+from collections.abc import Mapping
 
-from oversight.api.model import Absence, Change, short_id
+from oversight.api.model import Absence, Change, Diff, closing_words, short_id
 from oversight.i18n.formats import show_amount, show_budget, show_span
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import msg, plural, term
 from oversight.ui.draw.names import stage_name
 from oversight.ui.draw.panels import Column, table
 from oversight.ui.draw.status import counted, day_of, key_hint, status_of, time_of_day
-from oversight.ui.text.lines import BLANK, Line, cells, fit, gap, join, line, spread, styled, wrap
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    cells,
+    clip,
+    fit,
+    gap,
+    hanging_indent,
+    join,
+    line,
+    spread,
+    styled,
+    wrap,
+)
 
 _ARRIVALS = (
     ("locked", msg("{0} locked"), "bold bad"),
@@ -18,7 +32,8 @@ _ARRIVALS = (
     ("closed", msg("{0} closed"), ""),
     ("cancelled", msg("{0} cancelled"), ""),
 )
-_MOST_LISTED = 200
+MOST_LISTED = 200
+_MOST_FILES = 8
 
 
 def _counts(absence: Absence) -> list[Line]:
@@ -30,6 +45,7 @@ def _counts(absence: Absence) -> list[Line]:
     new_requests = msg("{0} new requests") if requests > 1 else msg("{0} new request")
     found = counted(
         (requests, new_requests, "bold warn"),
+        (sum(change.run.unread for change in changes), msg("{0} unread"), "bold accent"),
         (alarms, msg("{0} new alarms") if alarms > 1 else msg("{0} new alarm"), "warn"),
         *((arrived[word], template, style) for word, template, style in _ARRIVALS),
         (sum(change.before is None for change in changes), msg("{0} began"), ""),
@@ -52,12 +68,13 @@ def banner(absence: Absence, width: int) -> Line:
     return styled(row, "raised", ("since",))
 
 
-def page(absence: Absence, now: float, width: int) -> list[Line]:
+def page(absence: Absence, files: Mapping[str, Diff], now: float, width: int) -> list[Line]:
+    """`files` has what each run changed meanwhile, by its key."""
     pattern = "%H:%M" if day_of(absence.since) == day_of(now) else "%a %b %d, %H:%M"
     when = msg(
         "{0}, {1} ago: ", time_of_day(absence.since, pattern), show_span(now - absence.since)
     )
-    changes = absence.changes[:_MOST_LISTED]
+    changes = absence.changes[:MOST_LISTED]
     columns = [
         Column(msg("Run"), [_name(change) for change in changes]),
         Column(msg("Title"), [line(change.run.title, "muted") for change in changes], least=6),
@@ -70,7 +87,28 @@ def page(absence: Absence, now: float, width: int) -> list[Line]:
     rows = [*lead, BLANK, *table(columns, width)]
     if more:
         rows.append(line(msg("And {0} more, which the history lists.", f"{more:,}"), "muted"))
+    for change in changes:
+        if told := _account(change, absence.since, files.get(change.run.key, Diff()), width - 2):
+            heading = clip(join([_name(change), line(change.run.task, "muted")]), width)
+            rows += [BLANK, heading, *(gap(2) + row for row in told)]
     return rows
+
+
+def _account(change: Change, since: float, diff: Diff, width: int) -> list[Line]:
+    """A run's last words, and the files that it changed."""
+    said = (closing_words(t.message, 400) for t in change.run.turns if t.message and t.at > since)
+    rows = [
+        row for words in said for row in hanging_indent(line("▎", "accent"), line(words), width)
+    ]
+    if not (diff.files or diff.remarks):
+        return rows
+    from oversight.ui.draw.diff import file_row, remark_rows
+
+    for file in diff.files[:_MOST_FILES]:
+        rows += file_row(file, width, has_counts=False) + remark_rows(file.remark, width)
+    if (more := len(diff.files) - _MOST_FILES) > 0:
+        rows.append(line(plural("{0} more file", "{0} more files", more), "muted"))
+    return rows + [row for remark in diff.remarks[-3:] for row in remark_rows(remark, width)]
 
 
 def _name(change: Change) -> Line:

@@ -54,10 +54,12 @@ def totals(diff: Diff) -> Line:
     return files + gap() + counts(*sums) if counted else files
 
 
-def file_row(change: FileChange, width: int, style: str = "") -> list[Line]:
+def file_row(
+    change: FileChange, width: int, style: str = "", *, has_counts: bool = True
+) -> list[Line]:
     letter, colour = _STATUS[change.status]
     name = line(change.old_path, "muted") + line(" → ", "muted") if change.old_path else BLANK
-    count = gap() + counts(change.added, change.removed)
+    count = gap() + counts(change.added, change.removed) if has_counts else BLANK
     room = width - cells(count)
     lead = line(f"{letter} ", f"bold {colour}")
     first, *rest = hanging_indent(lead, name + line(change.path, style), room)

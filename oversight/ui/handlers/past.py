@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oversight.api.model import OversightError, RunView
+from oversight.api.model import Diff, OversightError, RunView, listing
 from oversight.i18n.message import msg
 from oversight.ui.actions import ACTIONS, LOOK_BACK, REPLAY
 from oversight.ui.board import Board
@@ -63,12 +63,32 @@ async def _history(board: Board) -> None:
 
 async def _since(board: Board) -> None:
     from oversight.ui.dialogs.reader import Reader
-    from oversight.ui.draw.absence import page
+    from oversight.ui.draw.absence import MOST_LISTED, page
 
     away = board.away
     if away.absence is None:
         board.say(msg("Nothing has changed since you last looked."), "good")
         return
     away.is_news = False
-    body = partial(page, away.absence, board.live.view.now)
-    await Reader(msg("Since you last looked"), body).open(board)
+    absence, files = away.absence, dict[str, Diff]()
+    reader = Reader(
+        msg("Since you last looked"), partial(page, absence, files, board.live.view.now)
+    )
+
+    def changed(run: RunView) -> Diff:
+        try:
+            turns = board.desk.turns(run) if run.reach == "enforced" else []
+        except OversightError as error:
+            return Diff(remarks=(str(error),))
+        return listing(turn for turn in turns if (turn.ended_at or 0) > absence.since)
+
+    def show(found: dict[str, Diff]) -> None:
+        files.update(found)
+        if reader.is_attached:
+            reader.redraw()
+
+    await reader.open(board)
+    runs = [change.run for change in absence.changes[:MOST_LISTED]]
+    board.jobs.start(
+        lambda: {r.key: changed(r) for r in runs}, show, partial(board.say, colour="bad")
+    )

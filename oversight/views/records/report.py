@@ -1,9 +1,11 @@
 """The account of one run, as sheets and as Markdown. It names files, and never quotes one."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from oversight.core.changes import listing
 from oversight.core.panels import Row, Sheet, row
 from oversight.core.requests import has_run
 from oversight.core.state import ALL, Request, State, blank_state, role_term
@@ -11,6 +13,7 @@ from oversight.engine.evidence import alterations
 from oversight.i18n.formats import iso_time, show_budget, show_clock
 from oversight.i18n.message import Message, join, make, msg, term
 from oversight.i18n.stored import as_text, checked
+from oversight.views.changes import turns_of
 from oversight.views.lookup import Found
 from oversight.views.model import Gauge, RunView
 from oversight.views.records.markdown import escaped, sheet_lines
@@ -72,6 +75,8 @@ def _native_report(found: Found) -> Report:
     refusals = [row(rule, str(times)) for rule, times in summary.refusals.most_common()]
     sheets = [
         _sheet(msg("Outcome"), "", [*_outcome(found, view), *_totals(summary)]),
+        _last_words(view),
+        _changed_files(found, view),
         *_spend(view),
         _sheet(msg("Stages"), "Stage|Signed by|Completed|Working time", stages),
         _sheet(msg("Failures and returns"), "When|Who|What|Why", _latest(setbacks)),
@@ -161,6 +166,29 @@ def _totals(summary: RunSummary) -> Iterator[Row]:
         yield row(msg("Tool calls"), msg("{0} made, {1} blocked", f"{calls:,}", f"{blocked:,}"))
     yield from _latest([row(msg("Denied, but ran"), call, bad=True) for call in summary.ran_anyway])
     yield row(msg("Events"), f"{summary.kinds.total():,}")
+
+
+def _last_words(view: RunView) -> Sheet:
+    rows = [row(_time(t.at), t.who, _on_one_line(t.message)) for t in view.turns if t.message]
+    return _sheet(msg("Last words"), "When|Who|Message", rows)
+
+
+def _changed_files(found: Found, view: RunView) -> Sheet:
+    """From the journal alone, so an export and a run whose snapshots are gone have them too."""
+    turns = turns_of(found.ledger)
+    changed, numbers = listing(turns), defaultdict(list)
+    for turn in turns:
+        number = (
+            msg("{0} (undone)", turn.number) if turn.number in view.undone else str(turn.number)
+        )
+        for file in turn.files:
+            numbers[file.path].append(number)
+    rows = [
+        row(file.path, term(file.status), join(", ", numbers[file.path]), file.remark)
+        for file in changed.files
+    ]
+    remarks = [row("", "", "", remark) for remark in changed.remarks]
+    return _sheet(msg("Changed files"), "File|Change|Turns|Remark", _latest(rows + remarks))
 
 
 def _amount(name: str, amount: float | None, otherwise: str) -> str:
