@@ -13,6 +13,7 @@ from oversight.api.model import (
     Overview,
     Page,
     Place,
+    RequestView,
     RunView,
     Settings,
     TimelineRow,
@@ -67,6 +68,9 @@ class Desk(Protocol):
 
     def changes(self, run: RunView, turn: int | None = None, upto: int | None = None) -> Diff:
         """Of one turn or of all, with patches. It may take long."""
+
+    def full_diff(self, request: RequestView) -> Diff:
+        """All that its preview sums up. It runs git, so call it in the background."""
 
     def archived(self) -> list[RunView]:
         """Read on demand, since no view holds them. One that cannot be read is left out."""

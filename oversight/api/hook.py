@@ -119,13 +119,15 @@ def _respond(
 
 
 def _notify(root: str, run_id: str, news: "Request | LastTurn") -> None:
+    from oversight.core.previews import gist_of
     from oversight.notify.notices import request_notice, show_on_desktop, turn_notice
 
     name = os.path.basename(root)
     if "took" in news:
         show_on_desktop(turn_notice(name, run_id, news["took"], news["message"]))
     else:
-        show_on_desktop(request_notice(name, run_id, news["reason"], news["text"]))
+        gist = gist_of(news["call"].get("preview", {}).get("rows", ())) if news["call"] else ""
+        show_on_desktop(request_notice(name, run_id, news["reason"], news["text"], gist))
 
 
 def _probe(line: HookLine, signal: Signal) -> Reply:

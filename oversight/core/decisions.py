@@ -253,6 +253,8 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     approved = document["verb"] != "deny"
     request["status"] = "approved" if approved else "denied"
     request["note"], request["decision"] = document["note"], decision["number"]
+    if request["call"]:  # the journal keeps it, and every hook would pay to load it
+        request["call"].pop("preview", None)
     decision["is_defied"] = document["verb"] == "deny" and has_run(request)
     decision["subject"] = msg("{0}: {1}", term(request["reason"]), cut(request["text"], 200))
     budget, raise_to = request["budget"], request["raise_to"]

@@ -146,10 +146,14 @@ def lock(state: State, event: Event, trigger: str, why: str) -> None:
 def void_approvals(state: State, why: str) -> None:
     for request in state["requests"]:
         if request["status"] == "approved" and is_one_time(request):
-            request["status"], request["note"] = "void", why
-            for decision in state["decisions"]:
-                if decision["number"] == request["decision"]:
-                    decision["status"] = "void"
+            void_request(state, request, why)
+
+
+def void_request(state: State, request: Request, why: str) -> None:
+    request["status"], request["note"] = "void", why
+    for decision in state["decisions"] if request["decision"] else ():
+        if decision["number"] == request["decision"]:
+            decision["status"] = "void"
 
 
 def finish(state: State, event: Event, outcome: str) -> None:

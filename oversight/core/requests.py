@@ -9,8 +9,10 @@ from oversight.core.holds import (
     require_not_done,
     require_not_halted,
     shown_state,
+    void_request,
 )
 from oversight.core.mechanism import Dependencies, Rule
+from oversight.core.previews import check_preview
 from oversight.core.progress import mark_progress
 from oversight.core.state import RECENT, HeldCall, Request, State
 from oversight.core.tables import suggest
@@ -20,6 +22,7 @@ REASONS = ("external", "irreversible", "privacy", "budget", "uncertain")
 MOST_OPEN = 100
 
 _HELD_CALL = {"fingerprint": "name", "why": "text", "grantable": "text?", "listener": "name?"}
+_ADDED_LATER = {"acts_in": "text?", "pins": "name", "preview": "table"}
 
 
 def request_id(run_id: str, event: Event) -> str:
@@ -97,7 +100,9 @@ def _admit_ask(state: State, event: Event, deps: Dependencies) -> None:
     if "call" in data:
         check_shape(msg("held call"), data, {"call": "table"})
         check_shape(msg("held call"), data["call"], _HELD_CALL)
-        check_present(msg("held call"), data["call"], {"acts_in": "text?"})
+        check_present(msg("held call"), data["call"], _ADDED_LATER)
+        if "preview" in data["call"]:
+            check_preview(data["call"]["preview"])
     else:
         check_shape("ask", data, ACTING)
         admit_role(state, event, deps)
@@ -126,6 +131,8 @@ def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
     request["actor"], request["role"] = data["actor"], data["role"]
     request["folder"] = data.get("call", {}).get("acts_in", data["folder"])
     if call := data.get("call"):
+        if "pins" in call:
+            _void_outdated(state, call["fingerprint"])
         request["call"] = HeldCall(
             fingerprint=call["fingerprint"],
             why=call["why"],
@@ -135,6 +142,18 @@ def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
             told=False,
             stands=True,
         )
+        if (held := request["call"]) and "preview" in call:
+            held["preview"] = call["preview"]
+        if held and "pins" in call:
+            held["pins"] = call["pins"]
+
+
+def _void_outdated(state: State, fingerprint: str) -> None:
+    """The same push is asked for again only when its commits have changed."""
+    for request in filter(is_live, state["requests"]):
+        if (call := request["call"]) and call["fingerprint"] == fingerprint:
+            call.pop("preview", None)
+            void_request(state, request, msg("its commits changed, and it was asked again"))
 
 
 def _admit_pickup(state: State, event: Event, _: Dependencies) -> None:

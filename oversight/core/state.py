@@ -30,6 +30,8 @@ class HeldCall(TypedDict):
     stands: bool  # a denial also answers repeats, until the agent's user speaks again
     has_run: NotRequired[bool]  # though it was refused
     is_dropped: NotRequired[bool]  # approved and never repeated, and its user has since moved on
+    pins: NotRequired[str]  # a digest of the commits that it would push
+    preview: NotRequired[dict[str, Any]]  # until it is answered; see `previews`
 
 
 Pick = list[int] | str  # an answer to a question: options by number, or the boss's own words

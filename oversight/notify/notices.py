@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from oversight.core.previews import gist_of
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import msg, term
 from oversight.i18n.text import visible
@@ -42,9 +43,11 @@ def _excerpt(body: str) -> str:
     return visible(body[:200]) + ("…" if len(body) > 200 else "")
 
 
-def request_notice(workspace: str, run_id: str, reason: str, text: str) -> Notice:
+def request_notice(workspace: str, run_id: str, reason: str, text: str, gist: str = "") -> Notice:
+    """`gist` is that of its preview."""
     title = msg("{0} needs you ({1})", run_id, term(reason))
-    return _notice(workspace, title, text, is_request=True)
+    notice = _notice(workspace, title, text, is_request=True)
+    return notice._replace(body=f"{notice.body} · {_excerpt(tr(gist))}") if gist else notice
 
 
 def turn_notice(workspace: str, run_id: str, took: float, message: str) -> Notice:
@@ -88,7 +91,10 @@ def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
     """By a key that lasts as long as what it tells of. The details are agents' words."""
     notices = {
         _key(r): request_notice(
-            r.workspace or view.name, r.run, r.reason, r.summary if details else ""
+            r.workspace or view.name,
+            r.run,
+            r.reason,
+            *((r.summary, gist_of(r.preview)) if details else ("",)),
         )
         for r in view.requests
     }

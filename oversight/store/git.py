@@ -20,7 +20,7 @@ _NO_BRANCH = ".invalid"
 def start_git(
     folder: str, *words: str, env: dict[str, str] | None = None, **streams: Any
 ) -> "Popen[bytes]":
-    """Pass `env` only for a repository of our own. Without it, git has the user's variables."""
+    """Whoever passes `env` answers for what git may run. Without it, git has the user's own."""
     from subprocess import DEVNULL, PIPE, Popen  # which a hook seldom needs
 
     # Another repository's settings can name a file monitor, which is a program that git would run.

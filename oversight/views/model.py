@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from oversight.core.changes import Diff
 from oversight.core.panels import Checklist, Sheet
+from oversight.core.previews import PreviewRow
 from oversight.core.undo import Terms as UndoTerms
 from oversight.i18n.message import msg
 
@@ -89,6 +90,10 @@ class RequestView(NamedTuple):
     folder: str | None = None  # where it takes effect
     where: str = ""  # the same for the card, where it adds to `effect`
     prompt: PromptView | None = None  # set if a client asks its own user
+    task: str = ""  # its run's title
+    last_words: str = ""  # the agent's, before a held call
+    preview: tuple[PreviewRow, ...] = ()  # of a held call's effect
+    has_diff: bool = False  # whether `Desk.full_diff` has files to show
     is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
     workspace: str = ""  # its name, on a desk of several
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from oversight.core.previews import preview_lines
 from oversight.core.usage import TOKEN_KINDS
 from oversight.i18n.formats import iso_time
+from oversight.i18n.text import visible
 from oversight.views.model import Alarm, Gauge, GrantView, RunView, UsageView
 
 
@@ -70,6 +72,8 @@ def run_json(run: RunView) -> dict[str, Any]:
                 "summary": request.summary,
                 "effect": request.effect,
                 "folder": request.folder,
+                "preview": "\n".join(map(visible, preview_lines(request.preview))) or None,
+                "last_words": request.last_words or None,
                 "asker": request.who or None,
                 "attested": request.attested,
                 "grantable": request.grantable,

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from oversight.core.panels import MARKS, Check, Sheet
+from oversight.core.previews import preview_lines
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.i18n.lines import columns, quoted
 from oversight.i18n.message import join, msg, term
 from oversight.i18n.translation import tr, translated
-from oversight.views.model import Alarm, Gauge, RunView
+from oversight.views.model import Alarm, Gauge, RequestView, RunView
 from oversight.views.turns import closing_words
 
 _STAGE_MARKS = {"done": "✓", "current": "●", "pending": "·"}
@@ -41,6 +42,12 @@ def alarm_text(alarm: Alarm) -> str:
     return "! " + msg("{0}: {1}", kind, alarm.message)
 
 
+def evidence_lines(request: RequestView) -> list[str]:
+    """What there is to judge a held call by."""
+    said = [msg("Said: {0}", closing_words(request.last_words))] if request.last_words else []
+    return said + preview_lines(request.preview)
+
+
 def needs_lines(run: RunView) -> Iterator[str]:
     """Whatever in this run calls for the boss."""
     if run.hears and any((d.verb, d.status) == ("say", "written") for d in run.decisions):
@@ -51,6 +58,7 @@ def needs_lines(run: RunView) -> Iterator[str]:
         yield from quoted(request.summary)
         where = request.where and msg("Folder {0}", request.where)
         yield from ("  " + line for line in (request.effect, where, request.unheard) if line)
+        yield from ("  " + line for line in evidence_lines(request))
     yield from (alarm_text(alarm) + f" [{run.id}]" for alarm in run.alarms)
 
 

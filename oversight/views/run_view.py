@@ -235,6 +235,7 @@ def request_view(
     call, asker = request["call"], state["actors"].get(request["actor"] or "")
     folder = request["folder"] and os.path.normpath(os.path.join(root, request["folder"]))
     grantable = call["grantable"] if call else None
+    preview = call.get("preview", {}) if call else {}
     view = RequestView(
         id=request["id"],
         run=state["id"],
@@ -256,6 +257,10 @@ def request_view(
         actor=request["actor"],
         folder=folder,
         where=_where(folder, root, call["why"]) if folder and call else "",
+        task=state["title"],
+        last_words=preview.get("said", ""),
+        preview=tuple(map(tuple, preview.get("rows", ()))),
+        has_diff=bool(preview.get("sources")),
         is_call=call is not None,
     )
     return as_prompt(view, request, root) if "prompt" in request else view

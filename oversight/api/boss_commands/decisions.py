@@ -21,6 +21,7 @@ from oversight.i18n.message import join, msg, term
 from oversight.views.messages import when_heard
 from oversight.views.model import RequestView
 from oversight.views.run_json import grant_json
+from oversight.views.run_text import evidence_lines
 from oversight.views.run_view import request_view
 
 _NUMBERS = r"\d{1,2}(, ?\d{1,2})*"
@@ -118,6 +119,9 @@ def _show_request(context: Context, request_id: str) -> tuple[Run, RequestView]:
     context.say(*quoted(shown.summary), *filter(None, (shown.effect, shown.unheard)))
     if shown.where:
         context.say(msg("Folder {0}", shown.where))
+    if shown.is_call and shown.task:
+        context.say(msg("Task: {0}", shown.task))
+    context.say(*evidence_lines(shown))
     return run, shown
 
 

@@ -22,7 +22,7 @@ from oversight.store.user_state.presence import EVERYWHERE, watching
 from oversight.views.absence import Look
 from oversight.views.conversation import Overview, Page, Place
 from oversight.views.live.merging import Merger, key_in, labelled, own_run, own_view
-from oversight.views.model import DeskView, EvidenceView, RunView, TimelineRow
+from oversight.views.model import DeskView, EvidenceView, RequestView, RunView, TimelineRow
 
 if TYPE_CHECKING:
     from oversight.views.replay.seeker import Seeker
@@ -154,6 +154,9 @@ class MergedDesk:
 
     def overview(self, run: RunView, agent: str, until: float | None = None) -> Overview:
         return self._desks[run.workspace].overview(own_run(run), agent, until)
+
+    def full_diff(self, request: RequestView) -> Diff:
+        return self._desks[request.workspace].full_diff(request)
 
     def seeker(self, run: RunView) -> "Seeker":
         return self._desks[run.workspace].seeker(own_run(run))

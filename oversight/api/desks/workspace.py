@@ -13,6 +13,7 @@ from oversight.api.desks.conversations import Conversations
 from oversight.core.changes import Diff, Turn
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
+from oversight.core.requests import find_request
 from oversight.core.state import ALL
 from oversight.engine.evidence import read_evidence
 from oversight.engine.first_use import set_up_unasked, would_be_renewed
@@ -35,7 +36,14 @@ from oversight.views.connections import connections
 from oversight.views.live import unguarded
 from oversight.views.live.file_events import changes
 from oversight.views.live.monitor import Monitor
-from oversight.views.model import Connection, DeskView, EvidenceView, RunView, TimelineRow
+from oversight.views.model import (
+    Connection,
+    DeskView,
+    EvidenceView,
+    RequestView,
+    RunView,
+    TimelineRow,
+)
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun
 from oversight.views.timeline import is_news, timeline_row
@@ -255,6 +263,15 @@ class WorkspaceDesk(Conversations):
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
         return read_evidence(self.root, item.path, item.digest)
+
+    def full_diff(self, request: RequestView) -> Diff:
+        from oversight.engine.previews.sources import full_diff
+
+        state = Workspace(self.root, clock=self._clock).open(request.run).read()
+        call = find_request(state, request.id)["call"]
+        if not call or "preview" not in call:
+            raise OversightError(msg("{0} is no longer open.", request.id))
+        return full_diff(call["preview"]["sources"], request.preview)
 
     def snooze(self, run: RunView | None) -> None:
         with self._lock:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,14 @@ def setting_for(root: str) -> Setting:
     home = os.path.expanduser("~")
     folders, rules = (config_folder(), state_folder()), guard_rules(root)
     return Setting(root, home, *folders, rules, os.environ, runtime_facts, agent_commands)
+
+
+def private_paths(root: str) -> Callable[[str], bool]:
+    """Tells the files that an agent may not read unasked, and so must not find in a journal."""
+    from oversight.guard.files.classifier import PathClassifier, is_confidential
+
+    paths = PathClassifier(setting_for(root))
+    return lambda p: paths.is_private(p) or paths.is_key(p) or is_confidential(p, deep=False)
 
 
 def runtime_facts() -> list["RuntimeFacts"]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from oversight.core.calls import last_request_for, request_for
 from oversight.core.errors import Refusal
-from oversight.core.events import LONGEST_TEXT, Action
+from oversight.core.events import LONGEST_TEXT, Action, Data
 from oversight.core.grants import live_grants
 from oversight.core.holds import open_requests
 from oversight.core.requests import find_request, request_id
@@ -22,6 +22,7 @@ from oversight.engine.hook.calls import (
     fingerprint,
     from_root,
     grant_class,
+    private_paths,
 )
 from oversight.engine.hook.recorder import SignalRecorder, noted
 from oversight.engine.hook.signals import Reply
@@ -30,6 +31,12 @@ from oversight.i18n.message import join, msg
 from oversight.store.processes import process_name
 
 _NO_WORKAROUND = msg("Do not try to achieve it another way.")
+# A hold or a grant ended between `prepare` and the lock, under which no preview is made.
+_TOO_LATE = {
+    "rows": [["warn", msg("No preview could be made in time.")]],
+    "sources": [],
+    "said": "",
+}
 
 
 class Wait(NamedTuple):
@@ -63,6 +70,8 @@ class CallGate:
         self._listening_to: str | None = None
         self._rule: str | None = None  # the one that refused it
         self._noticed: list[Action] = []
+        self._pins: str | None = None
+        self._preview: Data | None = None
 
     def prepare(self) -> None:
         """Before each decision and outside the lock: the files may change while a call waits."""
@@ -75,6 +84,24 @@ class CallGate:
             self._grantable = grant_class(self.verdict, addresses)
             legacy = self.verdict._replace(grantable=self.verdict.legacy_grant)
             self._spelling = grant_class(legacy, addresses)
+            if self.recorder.signal.kind == "call":
+                self._look_ahead(run.read())
+
+    def _look_ahead(self, state: State) -> None:
+        from oversight.engine.previews import Previewer
+
+        previewer = Previewer(self.verdict)
+        self._pins, self._preview = previewer.pins, None
+        if not (stop_for(state) or self._request(state) or self._grant(state)):
+            private = private_paths(self.recorder.workspace.root)
+            preview = previewer.preview(call_text(self.call), private)
+            self._preview = preview | {"said": self.recorder.words_before_call()}
+
+    def _request(self, state: State) -> Request | None:
+        """An answer is about the commits that were shown. An older release pinned none."""
+        request = request_for(state, self._fingerprint) if self.verdict.verdict == "ask" else None
+        call = request and request["call"]
+        return request if call and call.get("pins", self._pins) == self._pins else None
 
     def decide(self, state: State) -> Reply | Wait:
         verdict = self.verdict
@@ -95,7 +122,7 @@ class CallGate:
             self._rule = "forbidden"
             never = msg("oversight never lets an agent do this.")
             return Reply("deny", join(" ", (never, verdict.why)))
-        request = request_for(state, self._fingerprint) if verdict.verdict == "ask" else None
+        request = self._request(state)
         if request and request["status"] == "denied":
             if request["call"] and not request["call"]["told"]:
                 self._pick_up(request)
@@ -184,6 +211,8 @@ class CallGate:
             "grantable": self._grantable,
             "listener": process_name(os.getpid()),
             "acts_in": verdict.folder and from_root(recorder.workspace.root, verdict.folder),
+            **({"pins": self._pins} if self._pins else {}),
+            "preview": self._preview or _TOO_LATE,
         }
         ask = {
             "actor": recorder.actor,

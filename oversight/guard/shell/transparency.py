@@ -101,7 +101,7 @@ def is_transparent(command: Command) -> bool:
     if name == "awk":
         program = "".join(options.operands[:1])
         return UNKNOWN not in program and not re.search(ACTING_AWK, program)
-    return name != "git" or _only_looks(Options(args, "-C", stop=True).operands)
+    return name != "git" or only_looks(Options(args, "-C", stop=True).operands)
 
 
 def _is_ours(command: Command, folder: str) -> bool:
@@ -128,7 +128,7 @@ def _is_transparent_sed(args: list[str]) -> bool:
     )
 
 
-def _only_looks(words: list[str]) -> bool:
+def only_looks(words: list[str]) -> bool:
     verb, *args = words or ["version"]
     return (
         verb in GIT_READING

@@ -1,0 +1,57 @@
+"""The preview that a held call's request keeps: rows of text, each of a kind."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from oversight.core.errors import Refusal
+from oversight.core.events import Data, check_shape
+from oversight.i18n.message import join, msg
+
+MOST_ROWS, LONGEST_ROW = 120, 240
+
+Kind = Literal[
+    "warn",  # must be seen before an approval
+    "head",  # sums up the rows after it
+    "loss",  # the same, of what git cannot bring back
+    "note",
+    "commit",
+    "dropped",  # a commit that would be lost
+    "file",
+    "added",  # a line of the file before it
+    "removed",
+    "more",  # what a list leaves out
+]
+PreviewRow = tuple[str, str]
+
+# Whatever an agent wrote stands after a mark, so that it cannot pass for words of ours.
+PREVIEW_MARKS = {
+    "warn": "! ",
+    "commit": "  ● ",
+    "dropped": "  ✗ ",
+    "file": "  ",
+    "added": "    + ",
+    "removed": "    - ",
+    "more": "    … ",
+}
+
+
+def check_preview(preview: Data) -> None:
+    check_shape("preview", preview, {"said": "text"})
+    rows = preview.get("rows")
+    if not (
+        isinstance(preview.get("sources"), list)
+        and isinstance(rows, list)
+        and len(rows) <= MOST_ROWS
+        and all(isinstance(row, list) and len(row) == 2 for row in rows)
+        and all(isinstance(text, str) and len(text) <= LONGEST_ROW for row in rows for text in row)
+    ):
+        raise Refusal("malformed", msg("This is not a preview."), msg("Correct it."))
+
+
+def preview_lines(rows: Iterable[PreviewRow]) -> list[str]:
+    return [PREVIEW_MARKS.get(kind, "") + text for kind, text in rows]
+
+
+def gist_of(rows: Iterable[Sequence[str]]) -> str:
+    """Only our own words and names: no line of a file, and no commit's subject."""
+    return join(" · ", [text for kind, text in rows if kind in ("warn", "head", "loss")])
