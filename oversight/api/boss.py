@@ -21,6 +21,7 @@ from oversight.core.lifecycle import is_run_id
 from oversight.core.messages import said_before
 from oversight.core.reopening import hold_to_reopen
 from oversight.core.state import ALL, Pick
+from oversight.core.undo import Terms as UndoTerms
 from oversight.engine.decisions import submitting
 from oversight.engine.decisions.submitting import Receipt as Receipt
 from oversight.engine.run import Run
@@ -29,7 +30,7 @@ from oversight.i18n.formats import iso_time
 from oversight.i18n.message import msg
 from oversight.store.signing import keys, sshsig
 from oversight.store.signing.signers import remember_signed
-from oversight.views.model import DeskView, GrantView, Part, RequestView, RunView
+from oversight.views.model import DeskView, GrantView, Part, RequestView, RunView, UndoPlan
 
 
 class Intent(NamedTuple):
@@ -49,6 +50,7 @@ class Intent(NamedTuple):
     seconds: float | None = None  # None: for as long as the run lasts
     stage: str | None = None
     override: bool = False
+    undo: UndoTerms | None = None
     parts: tuple[Part, ...] = ()  # each workspace's holds, for a reopening of all of several
 
     @staticmethod
@@ -99,6 +101,10 @@ class Intent(NamedTuple):
     @staticmethod
     def say(run: RunView, text: str) -> "Intent":
         return _about(run, "say", text)
+
+    @staticmethod
+    def undo_of(plan: UndoPlan) -> "Intent":
+        return Intent("undo", plan.run, "", plan.digest, workspace=plan.workspace, undo=plan.terms)
 
     def at(self, position: tuple[int, str]) -> "Intent":
         """A request's view does not say how far its journal had been read."""
@@ -175,6 +181,8 @@ class Boss:
         )
         if intent.picks:
             document["picks"] = [*intent.picks]
+        if intent.undo:
+            document["undo"] = intent.undo
         return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
 
     def sign(self, document: str) -> Signed:
@@ -197,6 +205,10 @@ class Boss:
         run = self._run(document["run"], document["verb"])
         if document["verb"] not in UNSIGNED_VERBS:
             self._note_signer(signed)
+        if document["verb"] == "undo":
+            from oversight.api.undoing import submit_undo
+
+            return submit_undo(self.workspace, run, document, signed._asdict())
         return submitting.submit(self.workspace, run, document, signed._asdict())
 
     def _note_signer(self, signed: Signed) -> None:

@@ -18,6 +18,7 @@ from oversight.api.model import (
     Settings,
     TimelineRow,
     Turn,
+    UndoPlan,
 )
 
 if TYPE_CHECKING:
@@ -92,6 +93,9 @@ class Desk(Protocol):
     def attend(self, is_there: bool) -> None:
         """Say that the boss is at the screen, or has left. Only while somebody is there may a
         client's prompt wait for the desk with its own dialog held back."""
+
+    def undo_plan(self, run: RunView, turn: int | None = None, *, redo: bool = False) -> UndoPlan:
+        """Of the last turn that changed files, of all from `turn` on, or of the latest undo."""
 
     def unlock(self, passphrase: str) -> None:
         """Keep the key in this process's memory, and nowhere else."""

@@ -27,6 +27,7 @@ from oversight.views.model import (
     StageView,
     TimelineRow,
     TurnView,
+    UndoPlan,
     UsageView,
 )
 from oversight.views.turns import closing_words, with_marks

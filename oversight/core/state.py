@@ -103,7 +103,7 @@ class Unsaid(TypedDict):
 
 class Undo(TypedDict):
     turns: list[int]
-    spans: list[int]
+    spans: list[str]
     folder: str
     files: str  # named for the agent
     replaced: str  # the snapshots of what it overwrites, and of what it writes
@@ -114,7 +114,7 @@ class Undo(TypedDict):
 class Undoing(TypedDict):
     count: int  # of decisions
     turns: list[int]  # those that are undone
-    spans: list[int]
+    spans: list[str]
     undos: list[Undo]  # that can be taken back, the latest last
     begun: Literal["undo", "redo"] | None  # on the latest, and not ended
 

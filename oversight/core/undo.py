@@ -21,13 +21,20 @@ class Terms(TypedDict):
     number: int  # of this decision among the run's undos, so that none counts twice
     redo: bool  # it takes the latest undo back
     turns: list[int]
-    spans: list[int]  # the parts of those turns, by their place among the run's
+    spans: list[str]  # the ids of those turns' snapshots
     folder: str  # from the workspace's root, or absolute
     files: list[str]  # the first few
     count: int
 
 
-_SHAPE = {"number": "amount", "redo": "flag", "folder": "text", "files": "names", "count": "amount"}
+_SHAPE = {
+    "number": "amount",
+    "redo": "flag",
+    "folder": "text",
+    "files": "names",
+    "count": "amount",
+    "spans": "names",
+}
 
 
 def undoing_of(state: State) -> Undoing:
@@ -65,9 +72,8 @@ def admit_undo(state: State, event: Event, terms: Terms | None) -> None:
     given: Data = dict(terms) if isinstance(terms, dict) else {}
     check_shape("undo", given, _SHAPE)
     check_shape("undo", event["data"], {"replaced": "name", "written": "name"})
-    for numbers in (given.get("turns"), given.get("spans")):
-        if not (isinstance(numbers, list) and {*map(type, numbers)} == {int}):
-            raise Refusal("malformed", msg("This undo names no turns."), msg("Correct it."))
+    if not (isinstance(turns := given.get("turns"), list) and {*map(type, turns)} == {int}):
+        raise Refusal("malformed", msg("This undo names no turns."), msg("Correct it."))
     undoing = undoing_of(state)
     is_of_latest = any(undo["spans"] == given["spans"] for undo in undoing["undos"][-1:])
     must_be = given["redo"] or undoing["begun"]

@@ -18,7 +18,7 @@ from oversight.store.folders import checkouts_of, config_folder, is_within, stat
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.restoring import restore
 from oversight.store.snapshots.reverting import Reversal
-from oversight.store.snapshots.trees import Change, Tree
+from oversight.store.snapshots.trees import Change
 
 _MANIFEST = "manifest"
 
@@ -78,16 +78,16 @@ def _save(workspace: Workspace, run: Run, reversal: Reversal) -> Data:
     """The files as they are, and those to write, which a merge may have made."""
     store, changes = store_of(workspace, run), reversal.changes
     paths = {path for c in changes for path in (c.path, *trees.folders_above(c.path))}
-    replaced, now = store.take(reversal.root, ["."], lambda path: path not in paths)
-    if moved := next((c.path for c in changes if now.get(c.path) != c.before), None):
-        raise trees.FileChanged(reversal.root, moved)
-    after = now | {change.path: change.after for change in changes}
-    wanted: Tree = {path: entry for path, entry in after.items() if entry}
     new = [*{c.after.blob: c.after for c in changes if c.after and c.after.blob}.values()]
     with naming(tempfile.gettempdir(), msg("write to")), tempfile.TemporaryDirectory() as home:
+        # These first: to make room for the rest, their own store may drop them.
         for content in reversal.contents(new):
             with open(os.path.join(home, trees.blob_id(content)), "wb") as file:
                 file.write(content)
+        replaced, now = store.take(reversal.root, ["."], lambda path: path not in paths)
+        if moved := next((c.path for c in changes if now.get(c.path) != c.before), None):
+            raise trees.FileChanged(reversal.root, moved)
+        after = now | {change.path: change.after for change in changes}
         with open(os.path.join(home, _MANIFEST), "wb") as file:
-            file.write(trees.to_manifest(wanted))
+            file.write(trees.to_manifest({path: entry for path, entry in after.items() if entry}))
         return {"replaced": replaced, "written": store.take(home, ["."])[0]}

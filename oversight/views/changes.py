@@ -22,7 +22,7 @@ from oversight.store.snapshots.trees import blob_id, is_folder
 MOST_COMPARED, MOST_PATCHED = 5000, 32 * 1024 * 1024
 NOT_A_SESSION = msg("Changes are known only for a session whose hooks report to oversight.")
 _EMPTY = blob_id(b"")
-_DOUBTS = {
+DOUBTS = {
     "late": msg("uncertain: changed after the agent was last heard"),
     "shared": msg("uncertain: may be another session's"),
 }
@@ -40,6 +40,7 @@ class Span(NamedTuple):
     problem: str
     ended_at: float | None = None
     end: Data | None = None
+    head: object = None  # the commit checked out as it began
 
 
 def spans_of(ledger: Ledger[Any], upto: int | None = None) -> list[Span]:
@@ -50,7 +51,8 @@ def spans_of(ledger: Ledger[Any], upto: int | None = None) -> list[Span]:
             continue
         if not data["ends"]:
             about = (data["session"], data["folder"], data["prompt"], event["at"], data["problem"])
-            spans[data["span"]] = Span(data["span"], int(data["turn"]), *about)
+            began = Span(data["span"], int(data["turn"]), *about, head=data.get("head"))
+            spans[began.id] = began
         elif span := spans.get(data["span"]):
             spans[span.id] = span._replace(problem=data["problem"], ended_at=event["at"], end=data)
     return [*spans.values()]
@@ -71,7 +73,7 @@ def turns_of(ledger: Ledger[Any], upto: int | None = None) -> list[Turn]:
 def _as_turn(span: Span) -> Turn:
     end = span.end or {"files": [], "more": 0, "remark": ""}
     files = tuple(
-        FileChange(file["path"], file["status"], None, None, remark=_DOUBTS.get(file["doubt"], ""))
+        FileChange(file["path"], file["status"], None, None, remark=DOUBTS.get(file["doubt"], ""))
         for file in end["files"]
     )
     remark = msg("No snapshot. {0}", span.problem) if span.problem else end["remark"]
@@ -117,7 +119,7 @@ def changes_of(
     run.ledger.catch_up()
     spans = spans_of(run.ledger, upto)
     if not spans:
-        return Diff((), (_why_none(workspace, run),))
+        return Diff((), (why_none(workspace, run),))
     if turn is not None and turn not in {span.turn for span in spans}:
         last = max(span.turn for span in spans)
         raise OversightError(msg("{0} has no turn {1}. Its last is {2}.", run.id, turn, last))
@@ -142,14 +144,14 @@ def changes_of(
             step = _Step(edit, None if span.end else f"{folder}/{edit.path}")
             _add(steps.setdefault((edit.path, folder), []), step)
     if not usable_settings(workspace.root)[0].snapshot_sessions:
-        remarks.append(_why_none(workspace, run))
+        remarks.append(why_none(workspace, run))
     files = _files(workspace, [steps[key] for key in sorted(steps)])
     gone, known = msg("its contents are no longer kept"), {file.path for file in files}
     files += (f._replace(remark=gone) for f in listing(lost).files if f.path not in known)
     return Diff(tuple(sorted(files, key=lambda file: file.path)), tuple(dict.fromkeys(remarks)))
 
 
-def _why_none(workspace: Workspace, run: Run) -> str:
+def why_none(workspace: Workspace, run: Run) -> str:
     state = run.ledger.state
     if not state["sessions"] or is_imported(state):
         return NOT_A_SESSION
@@ -186,7 +188,7 @@ def _without_renames(paths: list[list[_Step]]) -> tuple[list[list[_Step]], list[
     lone = [steps[0].edit for steps in paths if len(steps) == 1 and steps[0].edit.is_kept]
     went = {edit.before: edit for edit in lone if not edit.after}
     moved = [
-        FileChange(e.path, "renamed", 0, 0, "", _DOUBTS.get(e.doubt or old.doubt, ""), old.path)
+        FileChange(e.path, "renamed", 0, 0, "", DOUBTS.get(e.doubt or old.doubt, ""), old.path)
         for e in lone
         if e.after and not e.before and e.after.blob != _EMPTY and (old := went.pop(e.after, None))
     ]
@@ -211,7 +213,7 @@ def _contents(
 
 def _sum(steps: list[_Step], parts: list[FileChange | None]) -> FileChange:
     first, last = steps[0].edit, steps[-1].edit
-    remarks = [_DOUBTS.get(step.edit.doubt, "") for step in steps]
+    remarks = [DOUBTS.get(step.edit.doubt, "") for step in steps]
     for (edit, _), part in zip(steps, parts, strict=True):
         if not edit.is_kept:
             remarks.append(msg("left out: unreadable, or over {0} MB", LARGEST_KEPT >> 20))

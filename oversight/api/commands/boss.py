@@ -113,6 +113,20 @@ COMMANDS = (
         [RUN, _TO_AGENT],
         examples=["PILOT-001"],
     ),
+    _daily(
+        "undo",
+        "api.boss_commands.undo:undo",
+        msg("preview taking back a session's last turn"),
+        [
+            RUN,
+            one_of(
+                option("--turn", type=int, metavar="N", help=msg("all turns from this one on")),
+                flag("--redo", msg("take back the latest undo instead")),
+            ),
+            flag("--yes", msg("sign it, and change the files")),
+        ],
+        examples=["claude-4f1c09be22", "claude-4f1c09be22 --turn 3 --yes"],
+    ),
     _daily("grant", "api.boss_commands.decisions:list_grants", msg("approve a class of call")),
     Command(
         "grant add",

@@ -22,7 +22,14 @@ from oversight.store.user_state.presence import EVERYWHERE, watching
 from oversight.views.absence import Look
 from oversight.views.conversation import Overview, Page, Place
 from oversight.views.live.merging import Merger, key_in, labelled, own_run, own_view
-from oversight.views.model import DeskView, EvidenceView, RequestView, RunView, TimelineRow
+from oversight.views.model import (
+    DeskView,
+    EvidenceView,
+    RequestView,
+    RunView,
+    TimelineRow,
+    UndoPlan,
+)
 
 if TYPE_CHECKING:
     from oversight.views.replay.seeker import Seeker
@@ -194,6 +201,10 @@ class MergedDesk:
     def attend(self, is_there: bool) -> None:
         for desk in [*self._desks.values()]:
             desk.attend(is_there)
+
+    def undo_plan(self, run: RunView, turn: int | None = None, *, redo: bool = False) -> UndoPlan:
+        plan = self._desks[run.workspace].undo_plan(own_run(run), turn, redo=redo)
+        return plan._replace(workspace=run.workspace)
 
     def unlock(self, passphrase: str) -> None:
         self._key = keys.load_key(passphrase)

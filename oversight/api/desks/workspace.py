@@ -43,6 +43,7 @@ from oversight.views.model import (
     RequestView,
     RunView,
     TimelineRow,
+    UndoPlan,
 )
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun
@@ -295,6 +296,12 @@ class WorkspaceDesk(Conversations):
     def attend(self, is_there: bool) -> None:
         if not self.read_only and os.path.isdir(self._monitor.workspace.folder):
             mark_attended(self._monitor.workspace.place, is_there)
+
+    def undo_plan(self, run: RunView, turn: int | None = None, *, redo: bool = False) -> UndoPlan:
+        from oversight.api.undoing import plan_undo
+
+        workspace, may_write = Workspace(self.root, clock=self._clock), not self.read_only
+        return plan_undo(workspace, workspace.run(run.id), turn, redo=redo, may_write=may_write)[0]
 
     def unlock(self, passphrase: str) -> None:
         self.key = keys.load_key(passphrase)

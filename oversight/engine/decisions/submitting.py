@@ -57,9 +57,14 @@ def submit(workspace: Workspace, run: Run, document: Document, decision: Data) -
         )
     if run.id == ALL:
         _settle_runs(workspace)
-    path = decision_path(run.folder, run.ledger.state["decision_count"])
-    file = path if _is_recorded(run, digest_at(path)) else None
+    file = file_of(run)
     return Receipt(_message(document, decision), file, bool(decision["signature"]), tuple(warnings))
+
+
+def file_of(run: Run) -> str | None:
+    """The copy of its latest decision, if that could be written."""
+    path = decision_path(run.folder, run.ledger.state["decision_count"])
+    return path if _is_recorded(run, digest_at(path)) else None
 
 
 def _is_recorded(run: Run, digest: str | None) -> bool:

@@ -21,6 +21,7 @@ from oversight.engine.workspace import Workspace
 from oversight.i18n.message import join, msg
 from oversight.store.files import names_in
 from oversight.store.folders import checkout_at, holds_projects
+from oversight.store.git import run_git
 from oversight.store.processes import has_ended
 from oversight.store.snapshots.checkouts import entry_of
 from oversight.store.snapshots.sessions import Marks, SessionStore
@@ -50,6 +51,7 @@ def begin_turn(
         try:
             _end_abandoned_turns(workspace, store, folder, read_turn)
             store.begin(span, folder, [run.id, session], deadline)
+            data["head"] = _head_at(folder)
         except Exception as error:
             data |= _failure(error)
     data |= {"folder": from_root(workspace.root, folder), "prompt": prompt or ""}
@@ -83,7 +85,7 @@ def end_turn(
             with store.writing(deadline):
                 changed = store.end(span["id"], folder, deadline)
                 judged, remark = attributed(workspace, run, session, changed, is_late, read_turn)
-                data |= _summary(judged) | {"remark": remark}
+                data |= _summary(judged) | {"remark": remark, "head": _head_at(folder)}
                 data["record"] = store.record(judged) if judged else None
     except Exception as error:
         if is_hurried:
@@ -221,6 +223,10 @@ def _summary(judged: list[tuple[str, str, str, str]]) -> Data:
             status = status_of(before, after)
             files.append({"path": path[:_LONGEST_PATH], "status": status, "doubt": doubt})
     return {"files": files[:_MOST_LISTED], "more": max(0, len(files) - _MOST_LISTED)}
+
+
+def _head_at(folder: str) -> str | None:
+    return run_git(folder, "rev-parse", "--verify", "--quiet", "HEAD", timeout=1, must_answer=False)
 
 
 def _failure(error: Exception) -> Data:
