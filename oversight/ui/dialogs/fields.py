@@ -1,6 +1,6 @@
 """The dialogs that ask for a line of text: a note, a reason or the passphrase."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
@@ -22,7 +22,7 @@ class Note(Dialog[str]):
     def stakes(self) -> Stakes:
         return self._stakes
 
-    def body(self, width: int) -> list[Line]:
+    def body(self, width: int) -> Sequence[Line]:
         return self._subject(width)
 
     async def accept(self) -> None:

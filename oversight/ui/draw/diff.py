@@ -181,7 +181,7 @@ class DiffPage:
                 head += [] if has_patches else remark_rows(change.remark, width)
             head += [BLANK] if has_patches else []
         room = max(2, width - cells(self._gutter(_Code(" ", 0, 0, ""), width, is_first=True)))
-        parts: list[Sequence[Line] | tuple[_Block, int, list[str]]] = [head]
+        parts: list[list[Line] | tuple[_Block, int, list[str]]] = [head]
         heights, headers = [len(head)], []
         for change, items in zip(files, self._items, strict=True) if has_patches else ():
             header = [styled(row, "raised") for row in file_row(change, width, "bold")]
