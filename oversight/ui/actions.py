@@ -68,6 +68,7 @@ BUILT_IN = {
         _look("previous_request", "p", msg("Go to the previous request"), label="previous"),
         _look("next_unread", "y", msg("Read the next unread turn"), label="unread", footer=1),
         _look("read_on", "space", msg("Show more of a long request")),
+        _look("full_diff", "f", msg("Show the full diff of the request on the card")),
         _look("go_there", "J", msg("Go to the agent's tmux pane, or resume it"), footer=7),
         _look(
             "filter", "slash", msg("Filter the runs, or search the focused conversation"), footer=3

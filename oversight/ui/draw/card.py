@@ -7,12 +7,13 @@ from functools import lru_cache
 from oversight.api.model import RequestView
 from oversight.i18n.formats import show_clock, show_span
 from oversight.i18n.message import fill, msg, plural, term
-from oversight.ui.draw import client_prompt
+from oversight.ui.draw import client_prompt, preview
 from oversight.ui.draw.names import Labels, name_of, relabelled
 from oversight.ui.draw.status import key_hint
 from oversight.ui.text.lines import (
     BLANK,
     Line,
+    cells,
     clip,
     escape_if_ascii,
     first_fitting,
@@ -36,10 +37,11 @@ REASONS = {
 }
 
 
-def title(request: RequestView, inbox: list[RequestView], is_past: bool) -> Line:
+def title(request: RequestView, inbox: list[RequestView], is_past: bool, is_narrow: bool) -> Line:
     number = [other.key for other in inbox].index(request.key) + 1
     template = msg(" Needed you {0}/{1} ") if is_past else msg(" Needs you {0}/{1} ")
-    place = line(fill(template, number, len(inbox)), "tint warn" if is_past else "chip warn")
+    words = f" {number}/{len(inbox)} " if is_narrow else fill(template, number, len(inbox))
+    place = line(words, "tint warn" if is_past else "chip warn")
     is_unread = request.is_call and request.reason == "uncertain"
     reason = msg("unreadable call") if is_unread else REASONS.get(request.reason, request.reason)
     if request.is_stop_loss or (request.options and not request.prompt):
@@ -72,11 +74,14 @@ def quoted(request: RequestView, width: int) -> list[Line]:
 
 @lru_cache(maxsize=4)
 def body(request: RequestView, width: int) -> list[Line]:
+    """All that must have been on screen before an approval."""
     style = "" if request.is_call or request.reason == "permission" else "muted"
     effect = paragraphs(request.effect, width, style) if request.effect else []
     where = line(escape_if_ascii(request.where))
     folder = hanging_indent(line(msg("Folder "), "muted"), where, width) if request.where else []
-    return quoted(request, width) + effect + folder
+    if len(effect) == len(folder) == 1:
+        effect, folder = flow([*effect, *folder], width), []
+    return quoted(request, width) + effect + folder + preview.warnings(request, width)
 
 
 def missing_steps(steps: Sequence[str], width: int) -> list[Line]:
@@ -108,7 +113,20 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
         return [line("◌ ", "warn") + first, *(gap(2) + row for row in rest)]
     waits = msg("The agent is waiting, and goes on at your key.")
     waits = msg("The agent was waiting.") if is_past else waits
+    if cells(tries + line(waits)) + 3 > width and not is_past:
+        waits = msg("The agent is waiting.")
     return hanging_indent(line("● ", "good"), join([tries, line(waits, "muted")], gap()), width)
+
+
+def full_diff_hint(request: RequestView, left_out: int) -> Line:
+    """`left_out` counts the preview's rows that the card has no room for."""
+    words = msg("full diff") if request.has_diff else msg("preview")
+    hint = (
+        key_hint("full_diff", words)
+        if request.has_diff or (left_out and request.preview)
+        else BLANK
+    )
+    return line(msg("{0} more", left_out), "warn") + gap() + hint if hint and left_out else hint
 
 
 def corner(waiting: int, unseen: int, is_past: bool) -> Line:

@@ -56,6 +56,8 @@ class Dispatcher:
             self._appearance.switch(argument)
             self.show_theme()
             self._save("theme", self._appearance.name, msg("Theme: {0}.", self._appearance.name))
+        elif name == "full_diff":
+            await self._show_full_diff(shown, press)
         elif name == "go_there":
             from oversight.ui.handlers.go_there import go_to_session
 
@@ -72,6 +74,19 @@ class Dispatcher:
             navigate(board, name, argument)
             reading.after_looking(board, name, press)
         board.redraw()
+
+    async def _show_full_diff(self, shown: ScreenState, press: Press) -> None:
+        from oversight.ui.dialogs.diff import DiffViewer
+
+        board, request = self._board, shown.request
+        if press.in_prose:
+            board.say(AMID_TYPING, "warn")
+        elif request and request.preview:
+            title = msg("What the call of {0} would do", request.run)
+            await DiffViewer(title, partial(board.desk.full_diff, request)).open(board)
+        else:
+            why = msg("Only a push, a deletion, a reset or an upload has a preview.")
+            board.say(why if request else msg("No request is waiting."), "muted")
 
     async def _switch_bell(self) -> None:
         self.bell_is_on = not self.bell_is_on

@@ -10,17 +10,31 @@ from oversight.i18n.text import visible
 from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import card as draw
+from oversight.ui.draw import preview
 from oversight.ui.draw.client_prompt import unanswerable
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.names import labels_of, name_of
 from oversight.ui.draw.status import key_hint
 from oversight.ui.state.cursor import Cursor
-from oversight.ui.text.lines import BLANK, Line, cells, fit, flow, gap, line, paragraphs
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    cells,
+    first_fitting,
+    fit,
+    flow,
+    gap,
+    line,
+    paragraphs,
+)
+from oversight.ui.text.lines import join as joined
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets.canvas import CachedLines, Pane, place
 
 _GROUPS = (("approve", "deny", "grant"), ("halt", "reopen"))
 _GRANT_BUTTON_FROM = 74  # columns; with fewer it would crowd out the runs' names
+_LEAST_PREVIEW = 4  # rows
+_NARROW_BELOW = 60  # columns; the asker then has a row, and fewer buttons show
 _SPACED_FROM = 30  # rows of terminal from which a blank row sets the buttons apart
 
 
@@ -64,6 +78,8 @@ class Card(Pane):
         self._request: RequestView | None = None
         self._asked: RequestView | None = None  # by a client that the desk cannot answer
         self._body: list[Line] = []
+        self._preview: list[Line] = []  # after the body, and never in the way of an approval
+        self._left_out = 0
         self._footer: list[Line] = []  # between the request and the buttons
 
     def measure(self, cursor: Cursor, width: int, terminal_height: int) -> int:
@@ -84,13 +100,20 @@ class Card(Pane):
         self._footer = draw.listening(request, width - MARGINS, is_past) + spacer if request else []
         if self._asked:
             self._footer = paragraphs(self._asked.effect, width - MARGINS, "warn")
-        return len(self._body) + len(self._footer) + 3
+        if request and width < _NARROW_BELOW:
+            self._footer.insert(0, BLANK)  # for the badge
+        self._preview = preview.rows(substance, width - MARGINS)[0] if substance else []
+        return len(self._body) + len(self._preview) + len(self._footer) + 3
 
     def place(self, area: Region | None) -> None:
         super().place(area)
         if area:
             del self._footer[max(0, area.height - 3 - min(2, len(self._body))) :]
         self.page = max(0, area.height - 3 - len(self._footer)) if area else 0
+        self._left_out, room = 0, self.page - len(self._body)
+        # With hardly any room, it is all there to scroll to.
+        if area and self._request and _LEAST_PREVIEW <= room < len(self._preview):
+            self._preview, self._left_out = preview.rows(self._request, area.width - MARGINS, room)
         at_end = self.page > 0 and self.top + self.page >= len(self._body)
         # Only scrolling is remembered: a request that fitted a moment ago may no longer fit.
         self.read_to_end = at_end or (self.read_to_end and self._scrolled_to_end)
@@ -111,10 +134,17 @@ class Card(Pane):
             below=(*self._footer, self._button_row(self.area, cursor, why_not)),
         )
         if request:
-            title = draw.title(request, cursor.inbox, is_past)
-            room = max(width // 3, width - cells(title) - 4)
+            is_narrow = self.area.width < _NARROW_BELOW
+            title = draw.title(request, cursor.inbox, is_past, is_narrow)
+            room = width if is_narrow else max(width // 3, width - cells(title) - 4)
             badge = draw.badge(request, labels_of(cursor.owner_of(request)), now, room)
-            corner = draw.corner(len(cursor.inbox), len(self._body) - self.top - self.page, is_past)
+            if is_narrow and self._footer:
+                frame, badge = frame._replace(below=(badge, *frame.below[1:])), BLANK
+            unseen = len(self._body) + len(self._preview) - self.top - self.page
+            corner = draw.corner(len(cursor.inbox), unseen, is_past)
+            more = BLANK if is_past else draw.full_diff_hint(request, self._left_out)
+            if unseen <= 0 or cells(frame.hint + more + corner) + 6 < width:
+                corner = first_fitting([joined([more, corner], gap(2)), more], width - 4)
             frame = frame._replace(title=title, badge=badge, corner=corner, colour="warn")
         elif self._asked:
             title = line(msg("Asked in its own window"), "warn")
@@ -126,7 +156,7 @@ class Card(Pane):
             frame = frame._replace(
                 title=title, hint=frame.hint if cursor.view.read_only else override
             )
-        self.show(frame, self._body, colours)
+        self.show(frame, self._body + self._preview, colours)
 
     def _button_row(self, area: Region, cursor: Cursor, why_not: dict[str, str]) -> Line:
         """Place the buttons, and name after each group the run that it will act on."""
@@ -139,21 +169,28 @@ class Card(Pane):
         half = min((area.width - MARGINS) // 2 + (5 if has_grant else -3), 54)
         answers = draw.answers(self._request, has_grant)
         has_grant = has_grant and not answers
+        hidden = set() if has_grant else {"grant"}
+        if area.width < _NARROW_BELOW:  # their keys work all the same
+            hidden |= {"reopen"} if request else {"approve", "deny"}
+            subjects, half = (BLANK, subjects[1]), 0
         row = BLANK
         for group, subject in zip(_GROUPS, subjects, strict=True):
             start = cells(row)
             for name in group:
                 button = self.buttons[name]
                 button.set_label(answers.get(name, ""))
-                if name == "grant" and not has_grant:
+                if name in hidden:
                     button.update(None, why_not[name])
                     continue
                 spot = Region(area.x + 2 + cells(row), area.bottom - 2, button.cells, 1)
+                if spot.right > area.right - 2:
+                    button.update(None, why_not[name])
+                    continue
                 button.update(spot, why_not[name])
                 row += gap(button.cells + 1)
-            if start or cells(row + subject) < half or cells(row) < half - 8:
+            if start or not half or cells(row + subject) < half or cells(row) < half - 8:
                 row += subject
-            if not start:
+            if not start and half:
                 row = fit(row, half - 1) + gap()
         return row
 
