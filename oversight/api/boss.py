@@ -14,12 +14,14 @@ from oversight.core.decisions import (
     Position,
     read_document,
 )
+from oversight.core.edited_calls import edited_digest
 from oversight.core.errors import Refusal
 from oversight.core.events import FORMAT, LONGEST_TEXT
 from oversight.core.grants import Terms
 from oversight.core.lifecycle import is_run_id
 from oversight.core.messages import said_before
 from oversight.core.reopening import hold_to_reopen
+from oversight.core.requests import find_request
 from oversight.core.state import ALL, Pick
 from oversight.core.undo import Terms as UndoTerms
 from oversight.engine.decisions import submitting
@@ -50,6 +52,7 @@ class Intent(NamedTuple):
     seconds: float | None = None  # None: for as long as the run lasts
     stage: str | None = None
     override: bool = False
+    command: str | None = None  # to run in place of the held one
     undo: UndoTerms | None = None
     parts: tuple[Part, ...] = ()  # each workspace's holds, for a reopening of all of several
 
@@ -65,6 +68,13 @@ class Intent(NamedTuple):
             choice = request.recommended
         intent = Intent(verb, request.run, note, request.digest, workspace=request.workspace)
         return intent._replace(answers=request.id, choice=choice)
+
+    @staticmethod
+    def instead(request: RequestView, command: str, note: str = "") -> "Intent":
+        """Approve the boss's own wording of a held command."""
+        is_changed = command != request.summary or bool(request.not_editable)
+        intent = Intent.answer(request, "approve", note)
+        return intent._replace(command=command if is_changed else None)
 
     @staticmethod
     def grant(request: RequestView, seconds: float | None, note: str = "") -> "Intent":
@@ -183,6 +193,13 @@ class Boss:
             document["picks"] = [*intent.picks]
         if intent.undo:
             document["undo"] = intent.undo
+        if intent.command is not None:
+            from oversight.engine.hook.edited_calls import pins_to_sign
+
+            request = find_request(run.read(), answers or "")
+            document["pins"] = pins_to_sign(run.root, request, intent.command)
+            document["instead"] = intent.command
+            document["digest"] = edited_digest(document["digest"], intent.command)
         return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
 
     def sign(self, document: str) -> Signed:

@@ -61,6 +61,12 @@ def _apply_call(state: State, event: Event, _: Dependencies) -> None:
     if not data["lone"] and (data["writes"] or data["opaque"]):
         actor["working_calls"].append(data["id"])
     state["denials"].pop(data["id"], None)
+    if isinstance(replaced := data.get("instead_of"), str):
+        state["denials"].pop(replaced, None)
+        edits = {old: new for old, new in actor.get("edits", {}).items() if new in calls}
+        actor["edits"] = edits | {replaced: data["id"]}
+    else:
+        actor.get("edits", {}).pop(data["id"], None)
     if data.get("starts_agent") is True:
         began = actor["turn_began"]
         under_way = [name for name, at in actor.get("delegations", {}).items() if at == began]
@@ -113,6 +119,8 @@ def _apply_result(state: State, event: Event, _: Dependencies) -> None:
     actor = actor_named(state, data["actor"], event["at"])
     actor["calls"].pop(data["id"], None)
     actor.get("delegations", {}).pop(data["id"], None)
+    if edits := actor.get("edits"):
+        actor["edits"] = {old: new for old, new in edits.items() if new != data["id"]}
     if data["id"] in state["denials"]:
         _mark_defied(state, state["denials"].pop(data["id"]))
         message = msg(

@@ -14,6 +14,7 @@ from typing import NotRequired, TypedDict, cast
 
 from oversight.core import grants, holds, undo
 from oversight.core.client_prompts import picks_in, worded
+from oversight.core.edited_calls import admit_edit, edited_digest
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.excerpts import cut
@@ -61,6 +62,8 @@ class Document(TypedDict):
     picks: NotRequired[list[Pick]]  # the answer to each question of a client's own
     override: bool  # a reopening that skips the pipeline's steps, for the reason in `note`
     undo: NotRequired[undo.Terms]
+    instead: NotRequired[str]  # the command that an approval lets run, in place of the held one
+    pins: NotRequired[str]  # a digest of what that would send
     seen: Position
     time: str
     note: str
@@ -144,7 +147,11 @@ def require_unanswered(request: Request) -> None:
 def _admit_answer(state: State, document: Document) -> None:
     request = find_request(state, document["answers"] or "")
     require_unanswered(request)
-    if document["digest"] != request["digest"]:
+    digest = request["digest"]
+    if "instead" in document:
+        admit_edit(request, document["verb"], document["instead"])
+        digest = edited_digest(digest, document["instead"])
+    if document["digest"] != digest:
         raise _forged(msg("This {0} is for another request.", term(document["verb"])))
     if document["verb"] == "grant":
         admit_grant(request, document.get("grant"))
@@ -257,6 +264,10 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
         request["call"].pop("preview", None)
     decision["is_defied"] = document["verb"] == "deny" and has_run(request)
     decision["subject"] = msg("{0}: {1}", term(request["reason"]), cut(request["text"], 200))
+    if "instead" in document and (call := request["call"]):
+        call["instead"], call["instead_pins"] = document["instead"], str(document.get("pins"))
+        wordings = cut(call["instead"], 200), cut(request["text"], 200)
+        decision["subject"] = msg("`{0}` in place of `{1}`", *wordings)
     budget, raise_to = request["budget"], request["raise_to"]
     if "prompt" in request:
         decision["awaits"], questions = "answer", request["prompt"]["questions"]

@@ -131,7 +131,7 @@ def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
     request["actor"], request["role"] = data["actor"], data["role"]
     request["folder"] = data.get("call", {}).get("acts_in", data["folder"])
     if call := data.get("call"):
-        if "pins" in call:
+        if "pins" in call or "is_editable" in call:
             _void_outdated(state, call["fingerprint"])
         request["call"] = HeldCall(
             fingerprint=call["fingerprint"],
@@ -144,6 +144,8 @@ def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
         )
         if (held := request["call"]) and "preview" in call:
             held["preview"] = call["preview"]
+        if held and "is_editable" in call:
+            held["is_editable"], held["cwd"] = call["is_editable"] is True, data["folder"]
         if held and "pins" in call:
             held["pins"] = call["pins"]
 

@@ -28,6 +28,10 @@ class HeldCall(TypedDict):
     repeats: int
     told: bool  # whether the agent knows the answer
     stands: bool  # a denial also answers repeats, until the agent's user speaks again
+    is_editable: NotRequired[bool]  # whether its runtime can change it; absent if it is no command
+    cwd: NotRequired[str]  # of a command, from the workspace's root
+    instead: NotRequired[str]  # the boss's wording, which is all that the approval lets run
+    instead_pins: NotRequired[str]
     has_run: NotRequired[bool]  # though it was refused
     is_dropped: NotRequired[bool]  # approved and never repeated, and its user has since moved on
     pins: NotRequired[str]  # a digest of the commits that it would push
@@ -166,6 +170,7 @@ class Actor(TypedDict):
     prompted_for: str | None  # the call that its runtime asks its user about
     # Its calls that started a sub-agent whose own look the same, each with its `turn_began`.
     delegations: NotRequired[dict[str, float]]
+    edits: NotRequired[dict[str, str]]  # by a call's id, that of the one in flight in its place
     last_turn: NotRequired[LastTurn]
 
 

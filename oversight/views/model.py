@@ -94,6 +94,7 @@ class RequestView(NamedTuple):
     last_words: str = ""  # the agent's, before a held call
     preview: tuple[PreviewRow, ...] = ()  # of a held call's effect
     has_diff: bool = False  # whether `Desk.full_diff` has files to show
+    not_editable: str = ""  # why the boss cannot approve another wording of it
     is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
     workspace: str = ""  # its name, on a desk of several
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from oversight.core.budgets import BURN_WINDOW, used
 from oversight.core.clock import Stamp
+from oversight.core.edited_calls import why_not_editable
 from oversight.core.errors import Refusal
 from oversight.core.grants import live_grants
 from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
@@ -262,6 +263,7 @@ def request_view(
         preview=tuple(map(tuple, preview.get("rows", ()))),
         has_diff=bool(preview.get("sources")),
         is_call=call is not None,
+        not_editable=why_not_editable(request),
     )
     return as_prompt(view, request, root) if "prompt" in request else view
 

@@ -134,6 +134,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
                 about = subject_of(document["undo"])
             unsigned = "" if data["signature"] else term("unsigned")
             stage = term(document["stage"] or "", "stage", pipeline)
+            if "instead" in document:
+                about = msg("{0} as `{1}`", about, document["instead"])
             text = _joined(about, stage, document["note"], unsigned)
             return _PAST[document["verb"]], text, "boss"
         case "all":
@@ -161,6 +163,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
         case "usage":
             tokens = sum(e["input"] + e["cache_write"] + e["output"] for e in data["entries"])
             return "used", msg("{0} tokens", show_amount(tokens)), "plain"
+        case "call" if "instead_of" in data:
+            return "called", _joined(data["summary"], msg("as the boss edited it")), "good"
         case "call":
             if data["grant"]:
                 return "called", _joined(data["summary"], msg("by grant")), "good"

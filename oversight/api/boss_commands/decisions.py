@@ -28,10 +28,18 @@ _NUMBERS = r"\d{1,2}(, ?\d{1,2})*"
 
 
 def approve(
-    context: Context, request: str, choose: int | None, answer: list[str] | None, note: str
+    context: Context,
+    request: str,
+    choose: int | None,
+    answer: list[str] | None,
+    instead: str | None,
+    note: str,
 ) -> Result:
     run, shown = _show_request(context, request)
     intent = Intent.answer(shown, "approve", note, choose)
+    if instead is not None:
+        context.say(msg("In its place:"), *quoted(instead))
+        intent = Intent.instead(shown, instead, note)
     return _decide(context, run, intent._replace(picks=_picks(shown, answer or [])))
 
 

@@ -54,7 +54,14 @@ COMMANDS = (
         msg("sign a yes to a request"),
         [
             _REQUEST,
-            option("--choose", type=int, metavar="N", help=msg("which of its options to pick")),
+            one_of(
+                option("--choose", type=int, metavar="N", help=msg("which of its options to pick")),
+                option(
+                    "--instead",
+                    metavar="COMMAND",
+                    help=msg("run this in place of the held command"),
+                ),
+            ),
             option(
                 "--answer",
                 action="append",
@@ -66,6 +73,7 @@ COMMANDS = (
         examples=[
             'PILOT-001.1a2b3c4d --note "Only the winter prices"',
             "PILOT-001.1a2b3c4d --choose 2",
+            'claude-4f1c09be22.1a2b3c4d --instead "git push origin main:review"',
             'claude-3882.1a2b3c4d --answer 1,3 --answer "Neither: keep the old name"',
         ],
     ),

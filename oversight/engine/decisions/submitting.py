@@ -75,6 +75,8 @@ def _message(document: Document, decision: Data) -> str:
     name = msg("all runs") if document["run"] == ALL else document["run"]
     if terms := document.get("grant"):
         return msg("Granted: {0}", covers_of(decision, terms))
+    if "instead" in document:
+        return msg("Approved your wording of {0}", document["answers"])
     return {
         "approve": msg("Approved {0}", document["answers"]),
         "deny": msg("Denied {0}", document["answers"]),

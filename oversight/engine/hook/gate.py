@@ -1,7 +1,7 @@
 """Decides whether an agent may go on, from the guard's verdict and the run's state."""
 
 import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oversight.core.calls import last_request_for, request_for
 from oversight.core.errors import Refusal
@@ -30,6 +30,9 @@ from oversight.guard.call import Call, Verdict
 from oversight.i18n.message import join, msg
 from oversight.store.processes import process_name
 
+if TYPE_CHECKING:
+    from oversight.engine.hook.edited_calls import EditedCall
+
 _NO_WORKAROUND = msg("Do not try to achieve it another way.")
 # A hold or a grant ended between `prepare` and the lock, under which no preview is made.
 _TOO_LATE = {
@@ -43,6 +46,7 @@ class Wait(NamedTuple):
     """Only the boss can settle this. If nobody does in time, the agent gets `otherwise`."""
 
     otherwise: Reply
+    is_at_once: bool = False  # nothing is awaited: the call only needs preparing again
 
 
 def stop_for(state: State) -> Reply | Wait | None:
@@ -70,6 +74,7 @@ class CallGate:
         self._listening_to: str | None = None
         self._rule: str | None = None  # the one that refused it
         self._noticed: list[Action] = []
+        self._edited: EditedCall | None = None  # the boss's wording of it
         self._pins: str | None = None
         self._preview: Data | None = None
 
@@ -91,7 +96,11 @@ class CallGate:
         from oversight.engine.previews import Previewer
 
         previewer = Previewer(self.verdict)
-        self._pins, self._preview = previewer.pins, None
+        self._pins, self._preview, self._edited = previewer.pins, None, None
+        if command := self._instead(state):
+            from oversight.engine.hook.edited_calls import edit_call
+
+            self._edited = edit_call(self.recorder.workspace.root, self.call, command)
         if not (stop_for(state) or self._request(state) or self._grant(state)):
             private = private_paths(self.recorder.workspace.root)
             preview = previewer.preview(call_text(self.call), private)
@@ -101,7 +110,47 @@ class CallGate:
         """An answer is about the commits that were shown. An older release pinned none."""
         request = request_for(state, self._fingerprint) if self.verdict.verdict == "ask" else None
         call = request and request["call"]
+        if call and self._edited and call.get("instead_pins") != self._edited.pins:
+            return None
         return request if call and call.get("pins", self._pins) == self._pins else None
+
+    def _instead(self, state: State) -> str | None:
+        """The wording that the boss has approved in this call's place, and that has yet to run."""
+        request = request_for(state, self._fingerprint)
+        return request["call"].get("instead") if request and request["call"] else None
+
+    def _is_editable(self) -> bool:
+        signal, call = self.recorder.signal, self.call
+        is_all_of_it = call.input.get("command") == call.command
+        return is_all_of_it and not (signal.is_inline or signal.is_fixed)
+
+    def _run_edited(self, request: Request) -> Reply | Wait:
+        not_run = msg(
+            "The boss edited this call ({0}), and neither wording was run.", request["id"]
+        )
+        if not self._edited:  # it was approved a moment ago, after `prepare`
+            return Wait(Reply("deny", not_run), is_at_once=True)
+        (call, verdict, _), recorder = self._edited, self.recorder
+        if verdict.verdict == "deny" or not self._is_editable():
+            why = verdict.why if self._is_editable() else msg("This runtime cannot change it.")
+            return Reply("deny", join(" ", (not_run, why, _NO_WORKAROUND)))
+        kind, data = self._as_event(None, call, verdict)
+        event = kind, data | {"instead_of": recorder.call_fields()["id"]}
+        recorder.run.call = call
+        try:
+            recorder.run.check(event)
+        except Refusal as refusal:
+            recorder.run.call = self.call
+            return self._refused(refusal)
+        self._pick_up(request)
+        recorder.run.record(event)
+        self.verdict = verdict
+        told = msg("The boss edited this call, so this runs in its place: `{0}`", call.command)
+        return Reply("allow", told + noted(request["note"]), call.input)
+
+    def _refused(self, refusal: Refusal) -> Reply | Wait:
+        self._rule, reply = refusal.rule, Reply("deny", str(refusal))
+        return Wait(reply) if refusal.rule == "waiting" else reply
 
     def decide(self, state: State) -> Reply | Wait:
         verdict = self.verdict
@@ -130,11 +179,12 @@ class CallGate:
             return Reply("deny", denial + noted(request["note"]))
         if request and request["status"] == "open":
             return self._wait_for(state, request)
+        if request and self._instead(state):
+            return self._run_edited(request)
         try:
-            self.recorder.run.check(self._as_event(None))
+            self.recorder.run.check(self._as_event(None, self.call, verdict))
         except Refusal as refusal:
-            self._rule, reply = refusal.rule, Reply("deny", str(refusal))
-            return Wait(reply) if refusal.rule == "waiting" else reply
+            return self._refused(refusal)
         if request:
             self._pick_up(request)
             note = msg("The boss approved this call.{0}", noted(request["note"]))
@@ -148,30 +198,39 @@ class CallGate:
             )
         return self._ask(state)
 
-    def _as_event(self, grant: str | None) -> Action:
-        about = {"lone": self.verdict.is_only_ours, "grant": grant, **call_record(self.call)}
+    def _as_event(self, grant: str | None, ran: Call, verdict: Verdict) -> Action:
+        about = {"lone": verdict.is_only_ours, "grant": grant, **call_record(ran)}
         if self.recorder.signal.starts_agent:
             about["starts_agent"] = True
         root = self.recorder.workspace.root
-        call = self.recorder.call_fields() | about | call_effects(root, self.verdict)
+        call = self.recorder.call_fields(ran) | about | call_effects(root, verdict)
         for effects in effects_of(self.recorder.run.ledger.state):
-            call = effects.describe_call(root, self.verdict, call)
+            call = effects.describe_call(root, verdict, call)
         return "call", call
 
     def _let_through(self, reply: Reply, grant: str | None = None) -> Reply:
-        self.recorder.run.record(self._as_event(grant))
+        self.recorder.run.record(self._as_event(grant, self.call, self.verdict))
         return reply
 
     def is_approved(self, state: State) -> bool:
         """Whether the call is under way by the boss's yes, to this very input or to its class."""
         actor = state["actors"].get(self.recorder.actor)
-        if not self._fingerprint or stop_for(state) or not self.recorder.call_in_flight(actor):
+        in_flight = self.recorder.call_in_flight(actor)
+        if not (actor and in_flight) or stop_for(state):
+            return False
+        if in_flight in actor.get("edits", {}).values():
+            own = (r for r in state["requests"] if r["actor"] == self.recorder.actor)
+            edits = (r["call"].get("instead") for r in own if r["call"] and r["status"] == "spent")
+            return self.call.command in edits
+        if not self._fingerprint:
             return False
         last = last_request_for(state, self._fingerprint)
         is_granted = self._grant(state) is not None and not self.verdict.exceeds_grant
         return is_granted or (last is not None and last["status"] == "spent")
 
     def _grant(self, state: State) -> Grant | None:
+        if self._instead(state):
+            return None
         grants = live_grants(state, self.recorder.run.now.at)
         return next(
             (grant for grant in grants if grant["covers"] in (self._grantable, self._spelling)),
@@ -191,7 +250,7 @@ class CallGate:
         owed = (
             not self.recorder.can_speak
             and request["status"] == "approved"
-            and bool(request["note"])
+            and bool(request["note"] or self._edited)
         )
         self.recorder.run.record(
             ("pickup", {"actor": self.recorder.actor, "note_owed": owed, **about})
@@ -212,6 +271,7 @@ class CallGate:
             "listener": process_name(os.getpid()),
             "acts_in": verdict.folder and from_root(recorder.workspace.root, verdict.folder),
             **({"pins": self._pins} if self._pins else {}),
+            **({"is_editable": self._is_editable()} if self.call.kind == "shell" else {}),
             "preview": self._preview or _TOO_LATE,
         }
         ask = {

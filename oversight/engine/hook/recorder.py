@@ -21,6 +21,7 @@ from oversight.engine.run import LOCK_PATIENCE
 from oversight.engine.sessions.membership import Placement, actor_name, hand_over, session_title
 from oversight.engine.sessions.turns import ending, kept_message, turn_change, unheard_end
 from oversight.engine.workspace import Workspace
+from oversight.guard.call import Call
 from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
 from oversight.store.processes import calling_process, is_running, process_name
@@ -185,9 +186,9 @@ class SignalRecorder:
         calls = reversed(actor["calls"].items()) if actor else ()
         return next((name for name, each in calls if summary in (None, each)), None)
 
-    def call_fields(self) -> Data:
-        """What every event about the signal's call has in common."""
-        call = self.signal.call
+    def call_fields(self, call: Call | None = None) -> Data:
+        """What every event about the signal's call has in common, or about one in its place."""
+        call = call or self.signal.call
         assert call is not None
         call_id = (self.signal.call_id or call_mark(call))[:100]
         return {"actor": self.actor, "id": call_id, "summary": call_summary(call)}
@@ -206,6 +207,9 @@ class SignalRecorder:
                 error = _short_digest(signal.text) if signal.failed else None
                 outcome = {"mark": call_mark(signal.call)[:16], "error": error}
                 fields = self.call_fields() | outcome
+                # A runtime may report the input that its model gave, and not the one that ran.
+                if actor and (ran := actor.get("edits", {}).get(fields["id"])) in actor["calls"]:
+                    fields |= {"id": ran, "summary": actor["calls"][str(ran)]}
                 is_prompting = actor and actor["status"] == "prompting"
                 if actor and is_prompting and actor["prompted_for"] in (None, fields["id"]):
                     self.set_status(state, "working")
@@ -335,7 +339,16 @@ class SignalRecorder:
             if is_running(call["listener"]):  # a hook that was killed never says that it has gone
                 continue
             about = {"actor": self.actor, "request": request["id"]}
-            if request["status"] == "approved":
+            if "instead" in call and request["status"] in ("approved", "spent"):
+                self.run.record(("told", about))
+                answer = msg("edited it, so this ran in its place: `{0}`", call["instead"])
+                if request["status"] == "approved":
+                    answer = msg(
+                        "edited it. Repeat your call unchanged, once, and this runs in its place: "
+                        "`{0}`",
+                        call["instead"],
+                    )
+            elif request["status"] == "approved":
                 self.run.record(("told", about))
                 answer = msg("approved it, so you may now repeat exactly that call, once")
             elif request["status"] == "spent":

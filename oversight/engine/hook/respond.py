@@ -172,6 +172,8 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
             if gate and not stop_for(state):
                 recorder.set_status(state, "working")
             outcome = gate.decide(state) if gate else stop_for(state) or Reply("pass")
+            if isinstance(outcome, Wait) and outcome.is_at_once:
+                continue
             if isinstance(outcome, Wait) and not waiter.may_wait():
                 outcome = outcome.otherwise
             if isinstance(outcome, Reply):

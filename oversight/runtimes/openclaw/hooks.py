@@ -54,6 +54,7 @@ def read(payload: Payload) -> Signal:
         failed=hook == "listen" and event.get("failed") is True,
     )
     if hook in ("before_tool_call", "after_tool_call"):
+        signal = signal._replace(is_fixed=not payload.get("changesParams"))  # an older plugin
         return _about_a_tool(signal, event, ctx, where)
     if signal.kind == "prompt" and _is_from_a_person(ctx):
         return signal._replace(text=optional(event, "prompt"))

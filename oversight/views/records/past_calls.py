@@ -50,7 +50,10 @@ def past_calls(run_id: str, root: str, events: Iterable[Event]) -> Iterator[Past
             spent = data["request"]
         elif kind in ("call", "blocked") and request:
             if ask := asks.pop(request, None):
-                yield _rebuilt(ask, data, "ask", root, ask["data"]["text"])
+                held = (
+                    data | {"summary": ask["data"]["text"][:200]} if "instead_of" in data else data
+                )
+                yield _rebuilt(ask, held, "ask", root, ask["data"]["text"])
         elif kind == "blocked" and data.get("rule") == "forbidden":
             yield _rebuilt(event, data, "deny", root)
         elif kind == "call" and not data["actor"].startswith("exec-"):

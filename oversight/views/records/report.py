@@ -259,6 +259,9 @@ def _request(state: State, request: Request, answered_at: float | None) -> Row:
         answer = msg("approved, then void: {0}", request["note"])
     elif status == "void":
         answer = msg("void: {0}", request["note"])
+    if request["call"] and "instead" in request["call"]:
+        wording = _on_one_line(request["call"]["instead"])
+        answer = msg("{0}, edited to: {1}", answer, wording)
     if is_defied := has_run(request):
         answer = msg("{0}; the call ran without approval", answer)
     after = "" if answered_at is None else show_clock(answered_at - request["at"])
