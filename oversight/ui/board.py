@@ -66,6 +66,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         self.filtering = False
         self.zoomed = False
         self.is_message_cut = False  # the run's pane shows only the end of a last message
+        self.shows_message = False  # enough of it to count as read
         self.spacing = runs.Spacing(0, 1)
         self.messages: list[tuple[str, str]] = []
         self.runs, self.run, self.aside = Pane("runs"), Pane("run"), Pane("aside")
@@ -263,11 +264,12 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
     def _draw_details(self, sections: run_detail.Sections | None = None) -> None:
         """The panes about the selected run, in which times move on."""
         run, now, colours = self.cursor.run, self.cursor.view.now, self.colours
-        self.is_message_cut = False
+        self.is_message_cut = self.shows_message = False
         if area := self.run.area:
             sections = sections or self._sections(area.width)
             is_whole = self.pane is self.run  # which can be scrolled
             body, self.is_message_cut = sections.rows(area.height - 2, is_whole=is_whole)
+            self.shows_message = is_whole or sections.has_room(area.height - 2)
             self.run.show(run_detail.frame(run, area.width - MARGINS), body, colours)
         self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:

@@ -12,6 +12,8 @@ from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import status_of
 from oversight.ui.text.lines import BLANK, Line, cells, first_fitting, flow, gap, join, line, styled
 
+_LEAST_MESSAGE = 4  # rows
+
 
 def frame(run: RunView | None, width: int) -> Frame:
     if run is None:
@@ -59,11 +61,14 @@ class Sections(NamedTuple):
     def height(self, *, is_spaced: bool) -> int:
         return sum(len(group) + is_spaced for group in self.groups) - is_spaced
 
+    def has_room(self, page: int) -> bool:
+        return len(self.prompt + self.urgent + self.message[:_LEAST_MESSAGE]) <= page
+
     def rows(self, page: int, *, is_whole: bool) -> tuple[list[Line], bool]:
         """The rows, and whether the message is cut. It pushes out the rest before that."""
         if self.height(is_spaced=True) <= page:
             return [row for group in self.groups for row in (*group, BLANK)][:-1], False
-        most = max(3, page - len(self.prompt + self.urgent))
+        most = max(_LEAST_MESSAGE, page - len(self.prompt + self.urgent))
         message = self.message if is_whole else turn.ending(self.message, most)
         groups = self._replace(message=message).groups
         return [row for group in groups for row in group], len(message) < len(self.message)

@@ -27,9 +27,9 @@ def next_unread(board: Board, press: Press) -> None:
     if run not in cursor.runs:
         cursor.filter = ""
     cursor.select(run.key)
-    board.zoomed, board.pane = False, board.runs
+    board.zoomed, board.pane, board.run.top = False, board.runs, 0
     board.redraw()
-    if board.run.area is None:  # a request has taken its room
+    if not board.shows_message:  # a request has taken its room
         board.zoomed, board.pane = True, board.run
     if not (press.in_prose or press.pasted or (press.repeated and press.gap < _AUTO_REPEAT)):
         _mark_read(board, run)
@@ -44,7 +44,9 @@ def after_looking(board: Board, name: str, press: Press) -> None:
 
     async def if_still_there() -> None:
         shown, is_in_front = board.cursor.run, board.app.screen is board and not board.replay
-        if shown and shown.turns == run.turns and is_in_front and board.run.area:
+        tabs = board.tabs
+        is_on_screen = board.shows_message or (tabs.area and tabs.current is tabs.conversation)
+        if shown and shown.turns == run.turns and is_in_front and is_on_screen:
             _mark_read(board, run)
 
     board.jobs.after(_RESTS_FOR, if_still_there)

@@ -54,7 +54,7 @@ def arrange(
     if zoom:
         upper = room - card if zoom == "run" else 0
     elif stacked:
-        above = min(wants.runs, max(5, rest // (3 if wants.is_reading else 2) // 2 * 2 + 2))
+        above = min(wants.runs, max(5, rest // 5 * 2 + 2))
         upper = max(wants.run, 0 if wants.is_reading or card > _LEAST_PANE else steady - 2)
         if rest - above - upper <= _LEAST_PANE:  # no room for the tabs, so the list may grow
             above = max(above, min(wants.runs, rest - upper))
