@@ -15,6 +15,7 @@ from oversight.engine.features import owner_of
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.i18n.message import fill, join, msg, plural, term
 from oversight.views.model import TimelineRow
+from oversight.views.turns import closing_words
 
 _PAST = {
     "approve": "approved",
@@ -152,6 +153,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             return "new limits", join(", ", limits) or msg("none"), "plain"
         case "agent" if data.get("turn_end") == "error":
             return "turn failed", data.get("cause", ""), "bad"
+        case "agent" if data.get("message"):
+            return "finished", closing_words(data["message"]), "plain"
         case "agent" if data.get("turn_end") == "interrupted":
             return "interrupted", "", "plain"
         case "usage" if data.get("uncounted") and not data["entries"]:

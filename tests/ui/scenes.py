@@ -494,6 +494,9 @@ class StillDesk:
     def last_look(self):
         return None
 
+    def attend(self, is_attended):
+        pass
+
     def mark_read(self, run):
         pass
 
