@@ -58,10 +58,13 @@ class Transcript:
         low, high = self.first, self.records.end
         while low < high:
             middle = (low + high) // 2
-            dated = ((span, time_of(r)) for span, r in self.sound(self.records.since(middle)))
-            span, at = next((each for each in dated if each[1]), ((high, high), math.inf))
+            span, at = self._next_dated(middle)
             low, high = (low, middle) if at > until else (span[1], high)
-        return next(self.records.since(low), (self.records.end,))[0]
+        return self._next_dated(low)[0][0]
+
+    def _next_dated(self, position: int) -> tuple[Span, float]:
+        dated = ((span, time_of(r)) for span, r in self.sound(self.records.since(position)))
+        return next((each for each in dated if each[1]), ((self.records.end,) * 2, math.inf))
 
     def spans(self, position: int, step: int) -> Iterator[Span]:
         for span in self.records.since(position) if step > 0 else self.records.before(position):
