@@ -13,14 +13,16 @@ from pathlib import Path
 
 import psutil
 
-from bench.dashboard import dashboard, drain, wait_for
+from bench.dashboard import cpu_seconds, dashboard, drain, wait_for
 from tests.runtimes.test_transcript_pages import Talk, called, returned, said
 from tests.runtimes.transcripts import append, claude_prompt
 from tests.ui.terminal import Terminal
 
 MB = 1024 * 1024
 STARTS = 3
-REPLY = "The **build** passes now:\n\n- `make test` ran 412 tests\n- two were skipped\n\nShall I go on?"
+REPLY = (
+    "The **build** passes now:\n\n- `make test` ran 412 tests\n- two were skipped\n\nShall I go on?"
+)
 
 
 def exchange(second: int, output: str) -> bytes:
@@ -47,16 +49,17 @@ def make(folder: Path, size: int, last_line: int) -> Talk:
     return talk
 
 
-def measure(talk: Talk) -> tuple[float, float, float]:
-    """Milliseconds to open, megabytes that it adds, and seconds to find the first reply."""
+def measure(talk: Talk) -> tuple[float, ...]:
+    """Milliseconds to open, and of CPU; megabytes added; seconds to find the first reply."""
     with Terminal(dashboard(talk.office), (160, 50)) as terminal:
         wait_for(terminal, b"first")
         drain(terminal, 1)
         process = psutil.Process(terminal.process.pid)
         before, began = process.memory_info().rss, time.perf_counter()
+        cpu = cpu_seconds(process)
         terminal.send("j")
         wait_for(terminal, b"FINIS")
-        opened = time.perf_counter() - began
+        opened, cpu = time.perf_counter() - began, cpu_seconds(process) - cpu
         wait_for(terminal, b"Context")
         added = process.memory_info().rss - before
         for keys in ("\r", "/", "needle"):
@@ -65,7 +68,7 @@ def measure(talk: Talk) -> tuple[float, float, float]:
         began = time.perf_counter()
         terminal.send("\r")
         wait_for(terminal, b"earlier")
-        return opened * 1000, added / MB, time.perf_counter() - began
+        return opened * 1000, cpu * 1000, added / MB, time.perf_counter() - began
 
 
 def main() -> None:
@@ -79,10 +82,11 @@ def main() -> None:
             talk = make(Path(folder), *sizes)
             talk.overview()  # copies the model's window from the price table, as happens once
             runs = [measure(talk) for _ in range(STARTS)]
-        opened, added, searched = map(statistics.median, zip(*runs, strict=True))
+        opened, cpu, added, searched = map(statistics.median, zip(*runs, strict=True))
         small, misses = small or opened, misses + (opened > 150 or added >= 30)
         print(
             f"{name}: opens in {opened:.0f} ms ({opened / small:.1f}x the small one; goal 150 ms),"
+            f" with {cpu:.0f} ms of CPU,"
             f" adds {added:.1f} MB (goal 30), is searched whole in {searched:.2f} s"
         )
     sys.exit(bool(misses))

@@ -255,7 +255,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
 
     def _sections(self, width: int) -> run_detail.Sections:
         run, view = self.cursor.run, self.cursor.view
-        known = self.tabs.conversation.overview(run, view.now, is_past=view.is_past)
+        known = self.tabs.overview(run, view.now)
         progress = overview.rows(known, width - MARGINS, is_whole=self.pane is self.run)
         return run_detail.sections(
             run and run.timed(view.awake), view.now, width - MARGINS, progress

@@ -45,8 +45,10 @@ class Records(ABC):
         """Its bytes, in pieces that overlap."""
 
     def holds(self, span: Span, needles: tuple[bytes, ...], *, any_case: bool = False) -> bool:
-        pieces = map(bytes.lower, self.pieces(span)) if any_case else self.pieces(span)
-        return any(needle in piece for piece in pieces for needle in needles)
+        for piece in self.pieces(span):
+            if any(map((piece.lower() if any_case else piece).__contains__, needles)):
+                return True
+        return False
 
 
 class Lines(Records):

@@ -77,11 +77,12 @@ class Conversation(Tab):
     def _own(self, run: RunView) -> RunView:
         return run._replace(workspace=run.workspace or self.replayed_in)
 
-    def overview(self, run: RunView | None, now: float, *, is_past: bool) -> Overview | None:
-        if not (run and any(agent.has_transcript for agent in run.agents) and self._may_read()):
+    def is_opening(self, run: RunView) -> bool:
+        return self._subject[0] != run.key or not (self._page or self._error)
+
+    def overview(self, run: RunView, now: float, *, is_past: bool) -> Overview | None:
+        if not self._may_read():
             return None
-        if self.jobs.pending and self._page is None and self._subject[0] == run.key:
-            return None  # the page comes first
         agent, until = _main(run), now if is_past else None
         read = partial(self.desk.overview, self._own(run), agent, until)
         version = run.position, until, now // _IDLE_POLL

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, cast
 
 from oversight.api.desk import Desk
-from oversight.api.model import RunView
+from oversight.api.model import Overview, RunView
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
@@ -55,10 +55,23 @@ class TabPane(Pane):
         if path in paths:
             self.evidence.choose(paths.index(path))
 
-    def update(self, run: RunView | None, now: float, zoomed: bool, colours: Colours) -> None:
+    def _follow(self, run: RunView | None) -> None:
         if run and self._is_session != any(agent.has_transcript for agent in run.agents):
             self._is_session, self.top = not self._is_session, 0
             self.current, self._other = self._other, self.current
+
+    def overview(self, run: RunView | None, now: float) -> Overview | None:
+        """It may take the whole transcript, so a page that is awaited is read first."""
+        self._follow(run)
+        tab = self.conversation
+        if not (run and self._is_session) or (
+            self.area and self.current is tab and tab.is_opening(run)
+        ):
+            return None
+        return tab.overview(run, now, is_past=bool(self.replay))
+
+    def update(self, run: RunView | None, now: float, zoomed: bool, colours: Colours) -> None:
+        self._follow(run)
         if self.area is None:
             return
         if run and run.key != self._run_key:
