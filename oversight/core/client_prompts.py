@@ -30,7 +30,12 @@ ANSWERED_THERE = msg("It was answered in {0}'s own window.")
 INTERRUPTED = msg("It was refused or interrupted in {0}'s own window.")
 EXITED = msg("{0} has exited.")
 _HALTED = msg("The run was stopped, so {0} was told no.")
-_ENDINGS = {"taken": "", "there": ANSWERED_THERE, "halted": _HALTED, **UNHEARD}
+_ENDINGS = {
+    "taken": "",
+    "there": ANSWERED_THERE,
+    "interrupted": INTERRUPTED,
+    "halted": _HALTED,
+} | UNHEARD
 
 
 def standing_prompts(state: State) -> list[Request]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,11 @@ def at_claude(stage, script):
     return terminal
 
 
+def answer(terminal, key="Enter"):
+    time.sleep(1)  # a dialog takes no key that comes as it appears
+    terminal.press(key)
+
+
 def card(stage, text):
     def found():
         return [r for run in stage.runs() for r in run["requests"] if text in r["summary"]]
@@ -58,7 +64,8 @@ def test_claude_is_answered_at_the_desk_while_its_own_dialog_shows(stage):
     stage.office.ok("approve", card(stage, "Which")["id"], "--answer", "DuckDB", "--answer", "1,3")
     stage.wait_until(lambda: stage.run()["turn_end"])
     assert [*map(stage.has, ("one", "two", "notes"))] == [True, False, True]
-    assert all(map(stage.was_told, ("Just this one", "One is enough", "DuckDB", "Cache, Mail")))
+    for words in ("Just this one", "One is enough", "DuckDB", "Cache, Mail"):
+        assert words in json.dumps(stage.served())
     assert [d["status"] for d in stage.run()["decisions"]] == ["obeyed"] * 4
 
 
@@ -69,13 +76,13 @@ def test_claudes_own_user_answers_first(stage):
     terminal = at_claude(stage, {"[go]": [*map(turn, calls)]})
     first = card(stage, "touch one")
     terminal.see("Do you want to proceed")
-    terminal.press("Enter")
+    answer(terminal)
     stage.wait_until(lambda: stage.has("one") and not stage.run()["requests"])
     assert "answered in Claude Code's own window" in stage.office.cli("approve", first["id"]).err
     (stage.root / "done").touch()
     second = card(stage, "touch two")
     terminal.see(" touch two\n")
-    terminal.press("Escape")
+    answer(terminal, "Escape")
     stage.wait_until(lambda: stage.run()["turn_end"])
     assert "refused or interrupted" in stage.office.cli("approve", second["id"]).err
     assert (stage.has("two"), stage.run()["requests"], stage.run()["alarms"]) == (False, [], [])
@@ -109,7 +116,7 @@ def test_a_sub_agents_prompt_reaches_its_user(stage):
     }
     terminal = at_claude(stage, script)
     terminal.see("Do you want to proceed")
-    terminal.press("Enter")
+    answer(terminal)
     stage.wait_until(lambda: stage.has("one") and not stage.run()["requests"])
 
 
@@ -148,10 +155,10 @@ def test_codex_waits_only_for_a_boss_who_is_there(stage):
     for name in names[2:]:
         terminal.see(f"start with `touch {name}`")
         alarm(stage, f"touch {name}")
-        terminal.press("Enter")
+        answer(terminal)
     terminal.see("Which database?")
     alarm(stage, "All about SQLite")
-    terminal.press("Enter")
+    answer(terminal)
     stage.wait_until(lambda: stage.run()["turn_end"])
     assert [*map(stage.has, names)] == [True, False, True, True]
     assert stage.was_told("One is enough")
@@ -167,6 +174,6 @@ def test_geminis_prompts_are_shown(stage):
     for ours, its in (("touch one", "Allow"), ("All about SQLite", "custom"), ("+one", "Apply")):
         alarm(stage, ours)
         terminal.see(its)
-        terminal.press("Enter")
+        answer(terminal)
     stage.wait_until(lambda: stage.run()["turn_end"])
     assert (stage.has("notes"), stage.run()["alarms"]) == (True, [])

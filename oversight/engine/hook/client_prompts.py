@@ -24,6 +24,7 @@ from oversight.store.user_state.presence import is_attended, is_watched
 # How long a client's own dialog may be held back. Earlier releases gave this hook a minute.
 LONGEST_HIDDEN = 30.0
 _POLL_SECONDS, _POLLS_A_LOOK = 0.05, 10
+_NEWS_SECONDS = 0.5
 
 
 class Option(NamedTuple):
@@ -137,6 +138,8 @@ class PromptRelay:
         while not self._is_settled(run.read(), look_at_client=polls % _POLLS_A_LOOK == 0):
             time.sleep(_POLL_SECONDS)
             polls += 1
+        if self._is_killed:  # if by Esc, that is about to be told, and is no cause for alarm
+            time.sleep(_NEWS_SECONDS)
         with run.changing() as state, suppress(Refusal):
             return self._conclude(state, find_request(state, asked))
         return None
@@ -158,16 +161,16 @@ class PromptRelay:
         if self._why_not_wait() or isinstance(stop_for(state), Reply):
             return True
         request = next((r for r in open_prompts(state) if r["id"] == self._id), None)
-        return request is None or (look_at_client and self._was_answered_there(state, request))
+        return request is None or (look_at_client and self._ending_there(state, request) != "")
 
-    def _was_answered_there(self, state: State, request: Request) -> bool:
-        """A client may leave the hook running after its user's yes."""
+    def _ending_there(self, state: State, request: Request) -> str:
+        """A client may leave the hook running after its user has answered."""
         recorder, transcript = self.recorder, self.recorder.signal.own_transcript
         read = recorder.runtime.read_turn
         mark = read(recorder.runtime.name, transcript, False) if transcript else None
-        return recorder.has_turn_ended(state) or bool(
-            mark and request["prompt"]["call"] in mark.calls
-        )
+        if mark and request["prompt"]["call"] in mark.calls:
+            return "there"
+        return "interrupted" if recorder.has_turn_ended(state) else ""
 
     def _conclude(self, state: State, request: Request) -> Reply | None:
         recorder, run = self.recorder, self.recorder.run
@@ -177,8 +180,8 @@ class PromptRelay:
             return None
         stop, unheard = stop_for(state), self._why_not_wait()
         reply = None
-        if self._was_answered_there(state, request):
-            how = "there"
+        if ending := self._ending_there(state, request):
+            how = ending
         elif unheard == "gone":
             how = unheard
         elif isinstance(stop, Reply):
