@@ -258,6 +258,12 @@ def test_openclaws_rows_and_a_deleted_sub_agents_archive(talk):
     assert talk.search("A.TXT").id == "c"
 
 
+def test_a_call_id_that_is_used_again_gets_its_own_result(talk):
+    again = called(1, "Bash", command="pwd") | {"timestamp": stamp(3)}
+    talk.imports(called(1, "Bash", command="ls"), returned(2, 1, "a"), again, returned(4, 1, "/"))
+    assert talk.lines() == ["call | Bash | ls | a", "call | Bash | pwd | /"]
+
+
 def test_an_import_that_named_no_file_is_found_in_the_runtimes_folder(talk, monkeypatch):
     timed = events._timed_actions
 

@@ -104,8 +104,8 @@ def test_a_sub_agent_can_be_picked_and_a_lost_transcript_is_said(talk):
     talk.imports(claude_prompt(1, "Delegate"), said(3, "From above"))
 
     async def journey(boss):
-        await boss.press("pick_agent", "down")
-        await boss.press("enter", after=1)
+        await boss.press("pick_agent")
+        await boss.click("  agent ")
         assert "From below" in boss.screen
         child.unlink()
         await talk.later(boss)

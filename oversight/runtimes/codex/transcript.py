@@ -17,7 +17,8 @@ from oversight.runtimes.transcripts.prompts import own_words
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 _FAILED = (
-    r'(?m)^(?:Process exited with code|Exit code:) -?[1-9]|\AScript failed|"exit_code":-?[1-9]'
+    r'(?m)^(?:Process exited with code|Exit code:) -?[1-9]|"exit_code":-?[1-9]'
+    r"|\A(?:Script failed|aborted|[\w ]{1,30} (?:blocked by|rejected|failed\b))"
 )
 _FIELD = r"""\b["']?(step|status)["']?\s*:\s*(["'`])((?:\\.|(?!\2).){0,500})\2"""
 
@@ -151,6 +152,8 @@ class Reader(model.TranscriptReader):
             used = table_of(info.get("last_token_usage")).get("total_tokens")
             tokens, window, *_ = counts_of(used, info.get("model_context_window"))
             yield from [model.Context(tokens, window=window or None)] if tokens else ()
+        elif event.get("type") == "error":
+            yield model.TurnEnd("", at, "error", cause_in(event))
         elif event.get("type") == "thread_rolled_back":
             yield model.Note(msg("Rewound to an earlier point"))
         for item in self._events_in(event, "", at):

@@ -69,7 +69,7 @@ def rows_at(path: str, whose: Whose) -> Iterator[Records]:
                 for archive in database.archives(window[0]):
                     file.writelines(line + b"\n" for line in archived_lines(*archive))
                 file.writelines(unpacked(row) + b"\n" for _, row in database.rows(window[0], 0))
-            except ValueError as error:
+            except (ValueError, TypeError) as error:
                 return str(error)
             return ""
 

@@ -102,7 +102,7 @@ class Transcript:
             names.update(entry.id for entry in entries)
             characters += sum(len(entry.text) + len(entry.result or "") for entry in entries)
             is_far = abs(reached - position) > _BYTES or characters > _CHARACTERS
-            if len(names) >= (_FEWEST if is_far else _ENTRIES):
+            if max(len(names), len(groups) // 4) >= (_FEWEST if is_far else _ENTRIES):
                 break
         return [entry for group in groups[::step] for entry in group], reached
 

@@ -92,11 +92,16 @@ def pattern_of(query: str) -> re.Pattern[str]:
 def merged(entries: Iterable[Entry]) -> list[Entry]:
     """Each id once, where it first came. A stretch of damage is one fault."""
     found: dict[str, Entry] = {}
+    reused: dict[str, str] = {}
     last = None
     for entry in entries:
         if entry.kind == "fault" and last and last[3:] == entry[3:]:
             continue
-        last, known = entry, found.setdefault(entry.id, entry)
+        done = found.get(reused.get(entry.id, entry.id))
+        if done and done.title and entry.title and done.result is not None and done.at != entry.at:
+            reused[entry.id] = f"{entry.id}@{entry.position}"  # some models number calls anew
+        last = entry = entry._replace(id=reused.get(entry.id, entry.id))
+        known = found.setdefault(entry.id, entry)
         if entry.result is not None:
             result, failed = entry.result or known.result or "", entry.failed or known.failed
             found[entry.id] = known._replace(result=result, failed=failed)

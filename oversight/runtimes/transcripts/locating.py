@@ -57,6 +57,8 @@ def locate(claim: Claim) -> str:
         if os.path.exists(path) and reader(path).has(claim.whose):
             return path
     title = runtime_named(claim.runtime).title
+    if claim.named and not claim.counted:
+        raise OversightError(msg("There is no transcript at {0} so far.", claim.named))
     if claim.named:
         raise OversightError(
             msg("Its transcript is not at {0}, nor in the folders of {1}.", claim.named, title)

@@ -260,7 +260,7 @@ def plan_in(steps: object, field: str) -> Iterator[Plan]:
 
 def context_after(response: Response) -> Iterator[Context]:
     if given := response.terms.get("context") or sum(response.counts[:3]):
-        yield Context(given + response.counts[3], response.model)
+        yield Context(given + response.counts[3], response.model[:200])
 
 
 def cause_in(error: object) -> str:

@@ -8,7 +8,19 @@ from oversight.api.model import Entry
 from oversight.i18n.message import msg, plural
 from oversight.ui.draw import markdown
 from oversight.ui.draw.status import moment
-from oversight.ui.text.lines import BLANK, Line, Span, gap, line, paragraphs, plain, spread, styled
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    Span,
+    cells,
+    fit,
+    gap,
+    line,
+    paragraphs,
+    plain,
+    spread,
+    styled,
+)
 
 _LONGEST_MARKDOWN = 16_000  # a longer reply would hold up the screen
 
@@ -17,12 +29,12 @@ _LONGEST_MARKDOWN = 16_000  # a longer reply would hold up the screen
 def rows(entry: Entry, width: int, is_unfolded: bool, today: str) -> list[Line]:
     if entry.kind == "prompt":
         when = line(moment(entry.at, today), "muted") if entry.at else BLANK
-        first, *rest = paragraphs(entry.text, width - len(plain(when)) - 3, "bold")
+        first, *rest = paragraphs(entry.text, width - cells(when) - 3, "bold")
         drawn = [
             spread(line("› ", "bold accent") + first, when, width),
             *(gap(2) + r for r in rest),
         ]
-        return [BLANK, *(styled(spread(row, BLANK, width + 1), "raised") for row in drawn)]
+        return [BLANK, *(styled(fit(row, width), "raised") for row in drawn)]
     if entry.kind == "reply":
         is_long = len(entry.text) > _LONGEST_MARKDOWN
         marked = [] if is_long else markdown.render(entry.text, width, keeps_breaks=True)

@@ -13,6 +13,7 @@ from oversight.ui.draw.status import status_of
 from oversight.ui.text.lines import BLANK, Line, cells, first_fitting, flow, gap, join, line, styled
 
 _LEAST_MESSAGE = 4  # rows
+_TALL = 20  # rows
 
 
 def frame(run: RunView | None, width: int) -> Frame:
@@ -65,10 +66,11 @@ class Sections(NamedTuple):
         return len(self.prompt + self.urgent + self.message[:_LEAST_MESSAGE]) <= page
 
     def rows(self, page: int, *, is_whole: bool) -> tuple[list[Line], bool]:
-        """The rows, and whether the message is cut. It pushes out the rest before that."""
+        """The rows, and whether the message is cut. In a low pane it pushes out the rest first."""
         if self.height(is_spaced=True) <= page:
             return [row for group in self.groups for row in (*group, BLANK)][:-1], False
-        most = max(_LEAST_MESSAGE, page - len(self.prompt + self.urgent))
+        kept = sum(map(len, self.others)) if page >= _TALL else 0
+        most = max(_LEAST_MESSAGE, page - len(self.prompt + self.urgent) - kept)
         message = self.message if is_whole else turn.ending(self.message, most)
         groups = self._replace(message=message).groups
         return [row for group in groups for row in group], len(message) < len(self.message)

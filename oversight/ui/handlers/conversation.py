@@ -33,7 +33,7 @@ async def perform(board: Board, name: str, argument: str) -> None:
 async def _pick_agent(board: Board) -> None:
     from oversight.ui.dialogs.picker import Choice, Picker
 
-    run = board.cursor.run
+    run = board.cursor.run  # with none the field opens all the same, and takes what is typed
     choices = [
         Choice(each.name, "  " * each.depth + called(each.name, run), aside=term(each.status or ""))
         for each in (speakers(run) if run else ())
