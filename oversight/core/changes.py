@@ -22,6 +22,7 @@ class FileChange(NamedTuple):
 class Diff(NamedTuple):
     files: tuple[FileChange, ...] = ()
     remarks: tuple[str, ...] = ()  # our own words on what is missing or uncertain
+    summary: tuple[str, ...] = ()  # lines that stand above the files, such as a push's commits
 
 
 class Turn(NamedTuple):

@@ -12,7 +12,6 @@ from oversight.core.holds import (
     void_request,
 )
 from oversight.core.mechanism import Dependencies, Rule
-from oversight.core.previews import check_preview
 from oversight.core.progress import mark_progress
 from oversight.core.state import RECENT, HeldCall, Request, State
 from oversight.core.tables import suggest
@@ -102,6 +101,8 @@ def _admit_ask(state: State, event: Event, deps: Dependencies) -> None:
         check_shape(msg("held call"), data["call"], _HELD_CALL)
         check_present(msg("held call"), data["call"], _ADDED_LATER)
         if "preview" in data["call"]:
+            from oversight.core.previews import check_preview  # a hook pays for every import
+
             check_preview(data["call"]["preview"])
     else:
         check_shape("ask", data, ACTING)

@@ -30,6 +30,7 @@ def event(kind, **fields):
 class Anthropic:
     path = "/v1/messages"
     bills_cache_writes = True
+    speaks_first = True  # before every call, and not only where the script says so
 
     def user_text(self, request):
         parts = []
@@ -66,7 +67,7 @@ class Anthropic:
 
 class OpenAI:
     path = "/v1/responses"
-    bills_cache_writes = False
+    bills_cache_writes = speaks_first = False
 
     def user_text(self, request):
         said = (i for i in request["input"] if i.get("role") not in ("assistant", "developer"))
@@ -77,7 +78,8 @@ class OpenAI:
         yield event("response.created", response=response)
         text = [{"type": "output_text", "text": said}]
         items = [{"call_id": new_id("call"), **tool} for tool in tools]
-        for item in items or [{"type": "message", "role": "assistant", "content": text}]:
+        spoken = [{"type": "message", "role": "assistant", "content": text}] if said else []
+        for item in spoken + items:
             yield event("response.output_item.done", item={"id": new_id("item"), **item})
         prompt = bill["input"] + bill["cache_read"]
         usage = {
@@ -92,14 +94,14 @@ class OpenAI:
 
 class Google:
     path = ":streamGenerateContent"
-    bills_cache_writes = False
+    bills_cache_writes = speaks_first = False
 
     def user_text(self, request):
         said = (content for content in request["contents"] if content["role"] == "user")
         return "\n".join(part.get("text", "") for content in said for part in content["parts"])
 
     def stream(self, request, tools, bill, said):
-        parts = [{"functionCall": tool} for tool in tools] or [{"text": said}]
+        parts = ([{"text": said}] if said else []) + [{"functionCall": tool} for tool in tools]
         prompt, thoughts = bill["input"] + bill["cache_read"], bill["output"] // 3
         usage = {
             "promptTokenCount": prompt,
@@ -139,7 +141,9 @@ class ScriptedModel(ThreadingHTTPServer):
                 "output": 30 + self.count,
             }
             print(json.dumps({"marker": marker, "bill": bill, "request": request}), file=served)
-        said = turn.get("text", "Very well.")
+        said = turn.get(
+            "text", "" if turn.get("tools") and not dialect.speaks_first else "Very well."
+        )
         return "".join(dialect.stream(request, turn.get("tools", []), bill, said))
 
 

@@ -188,7 +188,9 @@ def test_an_approval_covers_the_commits_that_were_shown(shop, tidy):
 def test_changed_commits_void_the_approval_and_ask_again(shop, tidy):
     shop.office.ok("approve", shop.held(PUSH)["id"])
     shop.commit("Slipped in", {"more.py": "x\n"})
-    assert "Slipped in" in shop.preview(PUSH)
+    preview = shop.preview(PUSH)
+    assert preview.startswith("! Asked again: its commits have changed.")
+    assert "Slipped in" in preview
     assert shop.session.status()["decisions"][0]["status"] == "void"
     shop.git("reset", "--hard", tidy)
     assert "Slipped in" not in shop.preview(PUSH)

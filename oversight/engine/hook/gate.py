@@ -103,7 +103,8 @@ class CallGate:
             self._edited = edit_call(self.recorder.workspace.root, self.call, command)
         if not (stop_for(state) or self._request(state) or self._grant(state)):
             private = private_paths(self.recorder.workspace.root)
-            preview = previewer.preview(call_text(self.call), private)
+            is_again = request_for(state, self._fingerprint) is not None
+            preview = previewer.preview(call_text(self.call), private, is_again)
             self._preview = preview | {"said": self.recorder.words_before_call()}
 
     def _request(self, state: State) -> Request | None:

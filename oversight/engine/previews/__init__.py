@@ -51,9 +51,11 @@ class Previewer:
             return None
         return sha256(json.dumps([push.pinned for push in self._pushes]).encode()).hexdigest()
 
-    def preview(self, text: str, is_private: Callable[[str], bool]) -> Data:
+    def preview(self, text: str, is_private: Callable[[str], bool], is_again: bool) -> Data:
         """`text` is the call's own. No line of a private file is kept."""
         verdict, draft = self._verdict, Draft(time.monotonic() + PATIENCE, is_private)
+        if is_again:
+            draft.warn(msg("Asked again: its commits have changed."))
         for problem in self._problems:
             draft.warn(msg("No preview, and no commits pinned: {0}.", problem))
         if verdict.reason == "external":

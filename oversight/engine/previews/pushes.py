@@ -19,8 +19,10 @@ def describe_push(draft: Draft, push: Push) -> None:
     for doubt in push.doubts:
         draft.warn(doubt)
     updates = [u for u in push.updates if u.tip != u.base or u.source in push.commits]
-    # What is lost comes first, and tags last: the remote probably has most of them already.
-    updates.sort(key=lambda u: (not u.target.startswith(HEADS), not u.base, bool(u.source)))
+    # Tags come last, and the old ones last of all: the remote probably has those already.
+    fetched = (f"--merged={tip}" for tip in push.fetched[:100])
+    old = repository.refs(*fetched, TAGS) if push.fetched and updates[1:] else {}
+    updates.sort(key=lambda u: (not u.target.startswith(HEADS), u.source in old, not u.base))
     for update in updates[:_MOST_REFS]:
         _describe_update(draft, push, update)
     if rest := updates[_MOST_REFS:]:

@@ -30,7 +30,6 @@ class Update(NamedTuple):
 class Commit(NamedTuple):
     """One that the call makes before it pushes."""
 
-    subject: str
     is_amending: bool
     source: Source
     listing: Listing
@@ -121,8 +120,7 @@ class _Planner:
             self.doubts.append(msg("It changes files before it commits, and that is not shown."))
         source = ["commit", self.repository.folder, *self._stagings]
         listing = list_source(source, self.repository.deadline, self.repository)
-        subject = shown("".join(options.values("-m --message")[:1]).partition("\n")[0], 200)
-        self.commits[self.head] = Commit(subject, options.has("--amend"), source, listing)
+        self.commits[self.head] = Commit(options.has("--amend"), source, listing)
 
     def _find(self, name: str) -> tuple[str, str]:
         if name in ("HEAD", "@"):
@@ -143,6 +141,9 @@ class _Planner:
         given = [*options.operands, options.value("--repo")][0]
         self.remote = given or usual or self._of_branch("remote") or "origin"
         self.theirs = self._fetched()
+        nested = options.value("--recurse-submodules", repository.value("push.recursesubmodules"))
+        if nested in ("on-demand", "only"):
+            self.doubts.append(msg("It also pushes submodules, which are not shown or pinned."))
         updates = [*{u.target: u for spec in self._specs() for u in self._updates(spec)}.values()]
         updates += self._following(updates)
         commits = {u.source: self.commits[u.source] for u in updates if u.source in self.commits}

@@ -5,6 +5,7 @@ import stat
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from oversight.core.changes import Diff, FileChange
@@ -28,6 +29,7 @@ class Limits(NamedTuple):
 ON_CARD, AT_DESK = Limits(300, 4 * 1024 * 1024), Limits(2000, 24 * 1024 * 1024)
 _DESKS_PATIENCE = 30.0
 _MOST_WALKED = 20_000
+_COMMITS = ("commit", "dropped")
 
 
 class Listing(NamedTuple):
@@ -125,8 +127,12 @@ def changes_in(listing: Listing, limits: Limits) -> list[FileChange]:
 def full_diff(sources: Sequence[Source], rows: Sequence[PreviewRow]) -> Diff:
     """Above the files stand the preview's own words and its commits."""
     deadline = time.monotonic() + _DESKS_PATIENCE
-    said = [text for kind, text in rows if kind in ("warn", "head", "loss", "note")]
-    said += map(str.strip, preview_lines(row for row in rows if row[0] in ("commit", "dropped")))
+    said = [text for kind, text in rows if kind in ("warn", "note")]
+    summary = preview_lines(
+        row
+        for before, row in pairwise([("", ""), *rows])
+        if row[0] in ("head", "loss", *_COMMITS) or (row[0] == "more" and before[0] in _COMMITS)
+    )
     files: list[FileChange] = []
     for source in sources:
         try:
@@ -141,4 +147,4 @@ def full_diff(sources: Sequence[Source], rows: Sequence[PreviewRow]) -> Diff:
             )
         if source[0] != "commits":
             said.append(msg("Uncommitted files are shown as they are now, not as when it asked."))
-    return Diff(tuple(files), tuple(dict.fromkeys(said)))
+    return Diff(tuple(files), tuple(dict.fromkeys(said)), tuple(summary))

@@ -25,6 +25,7 @@ from oversight.ui.text.lines import (
     join,
     line,
     styled,
+    wrap,
 )
 
 _STATUS = {
@@ -174,6 +175,7 @@ class DiffPage:
     def _lay_out(self, width: int) -> Sequence[Line]:
         files, has_patches = self.diff.files, any(self._items)
         head = [row for remark in self.diff.remarks for row in remark_rows(remark, width)]
+        head += (row for text in self.diff.summary for row in wrap(line(text), width))
         head += [BLANK] if head and files else []
         if len(files) > 1 or not has_patches:
             for number, change in enumerate(files):

@@ -12,7 +12,7 @@ WORDS = {
     "prompts": msg("prompt(s), up to 80 characters of each"),
     "last_messages": msg("last message(s) of turns, with likely secrets masked"),
     "calls": msg("tool call(s), with their commands, paths and addresses"),
-    "held_calls": msg("held call(s), with their whole input"),
+    "held_calls": msg("held call(s), with their whole input and their previews"),
     "requests": msg("request(s) in agents' own words"),
     "decisions": msg("decision(s), with the boss's notes"),
     "observations": msg("observation(s) of another tool's run, with its titles and remarks"),
