@@ -52,10 +52,12 @@ BUILT_IN = {
     for action in (
         _decide("approve", "a", msg("Approve the request on the card"), footer=2),
         _decide("approve_noted", "A", msg("Approve it with a note"), label="approve…"),
+        _decide("edit", "e", msg("Edit the held command, and approve that"), footer=5),
         _decide("deny", "d", msg("Deny the request on the card"), footer=2),
         _decide("deny_noted", "D", msg("Deny it with a note"), label="deny…"),
         _decide("grant", "g", msg("Approve it and its like, after a preview"), footer=3),
         _decide("revoke", "G", msg("List your grants, and revoke one")),
+        _decide("say", "m", msg("Write to the run's agent"), label="message", footer=3),
         _decide("halt", "h", msg("Halt the selected run"), footer=2),
         _decide("halt_all", "H", msg("Halt every run"), footer=2),
         _decide("reopen", "o", msg("Reopen the selected run"), footer=2),

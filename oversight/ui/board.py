@@ -40,7 +40,18 @@ Coach = Callable[[DeskView], str]
 MOST_NOTICE_ROWS = 4
 _MOST_PROBLEMS = 2
 _GOOD_NEWS_LASTS = 6.0
-_DIMMED_IN_FOOTER = ("approve", "deny", "grant", "halt", "halt_all", "reopen", "close", "snooze")
+_DIMMED_IN_FOOTER = (
+    "edit",
+    "say",
+    "approve",
+    "deny",
+    "grant",
+    "halt",
+    "halt_all",
+    "reopen",
+    "close",
+    "snooze",
+)
 
 
 class Board(CachedLines, Screen[None], inherit_bindings=False):

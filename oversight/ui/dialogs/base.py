@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.geometry import Region
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Input
 
 from oversight.i18n.message import msg, term
@@ -51,6 +52,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         self.pane.active = True
         self.input = Input(placeholder=tr(placeholder or ""), compact=True, select_on_focus=False)
         self.input.cursor_blink = False
+        self.entry: Widget = self.input  # what is typed into
         self.is_new = False  # it shows something that the board had not, or not for long enough
         self.is_read = True  # until False is set, its text need not be scrolled to the end
         self._timer = DisplayTimer()
@@ -88,21 +90,24 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         """The frame, with whatever stays put around the body."""
         return frame
 
+    def entry_rows(self) -> int:
+        return 1
+
     def compose(self) -> ComposeResult:
         yield self.pane
         if self._has_input:
-            yield self.input
+            yield self.entry
 
     def on_mount(self) -> None:
         if self._has_input:
-            self.set_focus(self.input)
+            self.set_focus(self.entry)
         self.redraw()
 
     def redraw(self) -> None:
         screen = self.app.size
         width = min(self.WIDTH, screen.width - (0 if screen.width < NARROW_BELOW else 2))
         body = self.body(width - MARGINS)
-        above = (BLANK, BLANK) if self._has_input else ()
+        above = (BLANK,) * (self.entry_rows() + 1) if self._has_input else ()
         keys = _key("esc", "cancel" if self._verb else "close", "cancel")
         if self._verb:
             keys = _key("enter", self._verb, "enter") + gap(2) + keys
@@ -117,7 +122,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         area = Region((screen.width - width) // 2, top, width, max(height, 3))
         self.pane.place(area)
         self.pane.show(frame, body, self._board.colours)
-        place(self.input, Region(area.x + 2, area.y + 1, width - MARGINS, 1))
+        place(self.entry, Region(area.x + 2, area.y + 1, width - MARGINS, self.entry_rows()))
         pane = self.pane
         if not self.is_read and pane.page > 0 and pane.top + pane.page >= pane.length:
             self.is_read, self._hint = True, ""
@@ -156,7 +161,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     def action_enter(self) -> None:
         entered = partial(self.entered, self._board.safety.keyboard.press)
         # By way of the input's queue, which may still hold the last characters typed.
-        (self.input if self._has_input else self).call_later(self.app.call_later, entered)
+        (self.entry if self._has_input else self).call_later(self.app.call_later, entered)
 
     async def entered(self, press: Press) -> None:
         if self.app.screen is not self:

@@ -6,7 +6,18 @@ from oversight.i18n.translation import tr
 from oversight.ui.draw.names import called, labels_of, relabelled
 from oversight.ui.draw.status import alarm_colour, key_hint, status_of
 from oversight.ui.draw.turn import latest_turns
-from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, hanging_indent, join, line
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    cells,
+    clip,
+    fit,
+    flow,
+    gap,
+    hanging_indent,
+    join,
+    line,
+)
 
 _HEADINGS = {
     "approved_not_run": msg("Not run"),
@@ -31,6 +42,7 @@ _STALL_HEADINGS = {
     "user": msg("Waiting for its user"),
 }
 _MOST_INSIDE = 3
+_WAKES_WITHIN = 10  # seconds
 
 
 def rows(run: RunView, width: int) -> list[Line]:
@@ -40,8 +52,22 @@ def rows(run: RunView, width: int) -> list[Line]:
         alarm = alarm._replace(message=relabelled(alarm.message, labels))
         alarms += alarm_rows(alarm, width, heading)
     if run.state == "halted":
-        return [*_hold(run, width), *_obedience(run, width), *alarms]
-    return [*_hold(run, width), *alarms, *_now(run, width)]
+        return [*_hold(run, width), *_obedience(run, width), *alarms, *_message(run, width)]
+    return [*_hold(run, width), *alarms, *_now(run, width), *_message(run, width)]
+
+
+def _message(run: RunView, width: int) -> list[Line]:
+    """The boss's latest, until it is heard and a later turn than its own has ended."""
+    said = next((each for each in reversed(run.decisions) if each.verb == "say"), None)
+    if said is None or not run.hears:
+        return []
+    words = line(f"“{' '.join(said.note.split())}”", "italic muted")
+    if said.fate != "heard":
+        fate = line(msg("… Written; will be heard {0}", run.hears), "warn")
+        return [clip(row, width) for row in flow([fate, clip(words, width)], width)]
+    if any(turn.at - turn.took > said.at + _WAKES_WITHIN for turn in run.turns):
+        return []
+    return [clip(line(msg("✓ Heard"), "good") + gap(2) + words, width)]
 
 
 def alarm_rows(alarm: Alarm, width: int, heading: str = "") -> list[Line]:

@@ -150,7 +150,7 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
 def footer(width: int, unusable: frozenset[str], has_runs: bool) -> Line:
     offered = (a for a in ACTIONS.values() if a.footer and (has_runs or a.group == DESK))
     # A narrow one has no room for keys that would do nothing.
-    hidden = unusable if width < NARROW_BELOW else unusable & {"next_unread"}
+    hidden = unusable if width < NARROW_BELOW else unusable & {"edit", "say", "next_unread"}
     return _footer(tuple(a for a in offered if a.name not in hidden), width, unusable, language())
 
 

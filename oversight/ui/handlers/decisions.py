@@ -21,7 +21,7 @@ from oversight.ui.text.lines import Line, line, paragraphs
 Answer = Literal["approve", "deny"]
 Act = Callable[[], Awaitable[None]]
 
-_OPEN_A_NOTE = ("approve_noted", "deny_noted", "override", "close")
+_OPEN_A_NOTE = ("approve_noted", "deny_noted", "override", "close", "say", "edit")
 _DROPPED = msg("Another key followed at once, as in typing, so nothing was done.")
 
 
@@ -38,6 +38,7 @@ class Decisions:
     def __init__(self, board: Board) -> None:
         self._board, self._desk, self._jobs = board, board.desk, board.jobs
         self._under_way: set[str] = set()
+        self._drafts: dict[tuple[str, str], str] = {}
         # The request last answered, until a view made after that is on screen.
         self._answered: tuple[str, str] | None = None
 
@@ -56,6 +57,15 @@ class Decisions:
         elif request and action in ("approve_noted", "deny_noted"):
             verb: Answer = "approve" if name == "approve" else "deny"
             await self._ask_for_note(request, verb, is_seen=press.at >= shown.ready_at[name])
+        elif request and name == "edit":
+            from oversight.ui.handlers.steering import edit_command
+
+            is_seen = press.at >= shown.ready_at["approve"]
+            await edit_command(self._board, request, self._drafts, self._sign, is_seen=is_seen)
+        elif run and name == "say":
+            from oversight.ui.handlers.steering import write_message
+
+            await write_message(self._board, run, self._drafts, self._sign)
         elif run and name == "reopen" and run.state == "done" and run.stages:
             await self._ask_for_stage(run)
         elif name in shown.ready_at:

@@ -38,11 +38,13 @@ class ScreenState(NamedTuple):
         if name in ("approve", "deny", "grant") and self.request is None:
             asked = unanswerable(run)
             return asked.prompt.why_not if asked and asked.prompt else msg("No request is waiting.")
+        if name == "edit" and (self.request is None or self.request.not_editable):
+            return self.request.not_editable if self.request else msg("No request is waiting.")
         if name == "grant" and self.request and not self.request.grantable:
             return _NO_CLASS if self.request.is_call else msg("Only a guarded call can be granted.")
         if name == "revoke" and not any(other.grants for other in view.runs):
             return msg("No grant is in force.")
-        if name in ("halt", "reopen", "close"):
+        if name in ("say", "halt", "reopen", "close"):
             if run is None:
                 return msg("No run is selected.")
             for verb, why in run.unavailable.items():

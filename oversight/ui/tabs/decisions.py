@@ -75,6 +75,8 @@ def _fate(decision: DecisionView, run: RunView) -> Line:
         return line(msg("written"), "warn")
     by = decision.obeyed_by
     obeyed = msg("obeyed by {0}", called(by, run)) if by else term("obeyed")
+    if decision.fate == "heard":
+        obeyed = term("heard")
     is_obeyed = decision.status == "obeyed"
     fate = line(obeyed, "good") if is_obeyed else line(term(decision.status), "bad")
     return line(msg("written → "), "muted") + fate
