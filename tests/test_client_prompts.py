@@ -9,6 +9,7 @@ import pytest
 from oversight.api.hook import answer
 from oversight.store.user_state.presence import mark_attended
 from tests.asking import DATABASE, EXTRAS, Asking, decision_of
+from tests.replay.reels import reel_of
 from tests.session import boss_at_the_desk, until
 from tests.support import Office
 
@@ -56,6 +57,7 @@ def test_a_yes_covers_one_prompt_and_holds_nothing(office, session):
     assert "Use ninja" in denial["message"]
     assert "make build" not in session.status()["agents"][0]["inside"]
     office.ok("check")
+    assert "make build" in office.ok("report", session.run).out
 
 
 def test_questions_take_numbers_and_own_words(office, session):
@@ -76,6 +78,16 @@ def test_one_question_is_a_choice(office, session):
     assert session.card()["options"] == ["Postgres", "SQLite"]
     office.ok("approve", session.card()["id"], "--choose", "2")
     assert decision_of(hook)["updatedInput"]["answers"] == {"Which database?": "SQLite"}
+
+
+def test_a_replay_shows_the_card_as_it_was(office, session):
+    hook = session.asks("make build")
+    card = session.card()
+    office.ok("approve", card["id"])
+    decision_of(hook)
+    seeker = reel_of(office, session.run)
+    scene = seeker.scene(seeker.sighting(seeker.decision(1)).position, 9)
+    assert [request.id for request in scene.run.requests] == [card["id"]]
 
 
 def yes_there(session):

@@ -64,6 +64,7 @@ def _apply_prompt(state: State, event: Event, _: Dependencies) -> None:
     request["prompt"] = ClientPrompt(
         client=data["client"],
         call=data["call"],
+        said=data["said"],
         remark=data["remark"],
         questions=[
             Question(text=q["text"], labels=q["labels"], multiple=q["multiple"])
@@ -195,6 +196,7 @@ RULES = {
             "client": "name",
             "call": "name?",
             "text": "text",
+            "said": "text",
             "remark": "text",
             "folder": "text",
             "questions": "tables",

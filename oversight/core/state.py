@@ -50,6 +50,7 @@ class Question(TypedDict):
 class ClientPrompt(TypedDict):
     client: str
     call: str | None  # the id of the one that it is about
+    said: str  # the agent's last words before it
     remark: str
     questions: list[Question]
     listener: str | None  # the hook's process, for as long as it waits

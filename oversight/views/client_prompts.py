@@ -30,6 +30,7 @@ def as_prompt(view: RequestView, request: Request, root: str) -> RequestView:
         effect=join(" ", filter(None, (prompt["remark"], why_not or effect))),
         options=tuple(questions[0]["labels"]) if len(questions) == 1 else (),
         where=os.path.relpath(view.folder or "", os.path.dirname(root)) if is_elsewhere else "",
+        last_words=prompt["said"],
         prompt=PromptView(
             client,
             tuple(QuestionView(q["text"], tuple(q["labels"]), q["multiple"]) for q in questions),

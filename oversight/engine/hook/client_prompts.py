@@ -89,7 +89,12 @@ class PromptRelay:
             }
             for shown, asked in zip(texts, prompt.questions, strict=True)
         ]
-        return {"text": text[:LONGEST_TEXT], "remark": remark, "questions": questions}
+        about = {
+            "remark": remark,
+            "questions": questions,
+            "said": self.recorder.words_before_call(),
+        }
+        return {"text": text[:LONGEST_TEXT], **about}
 
     def _why_not_wait(self) -> str | None:
         place = self.recorder.workspace.place

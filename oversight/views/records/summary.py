@@ -92,6 +92,9 @@ class RunSummary(RunFold):
 
     def _collect(self, state: State, at: float) -> None:
         self.requests |= {request["id"]: request for request in state["requests"]}
+        self.requests |= {
+            r["id"]: r for r in state["prompts"] if r["status"] in ("spent", "denied")
+        }
         # Problems one by one, since the alarm that sums them up names only the first.
         raised = [(problem["kind"], problem["message"]) for problem in state["problems"]]
         kinds = {kind for kind, _ in raised}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from oversight.core.client_prompts import open_prompts
 from oversight.core.clock import Stamp, awake_between
 from oversight.core.events import Event, stamp_of
 from oversight.core.fold import RULES
@@ -94,7 +95,7 @@ class NativeRecording:
             yield "failure", mark_text(msg("locked: {0}", state["lock"] or row.text))
         elif is_failure and row.tone == "bad":
             yield "failure", mark_text(row.what * (kind != "result"), row.text)
-        for request in open_requests(state):
+        for request in (*open_requests(state), *open_prompts(state)):
             if event and request["digest"] == event["hash"]:
                 yield "request", mark_text(request["text"])
         quiet = quiet_of(_past(state), None).alarm
@@ -140,6 +141,9 @@ def _past(state: State) -> State:
     """Without its processes: that they have ended by now says nothing about then."""
     past = state.copy()
     past["sessions"] = {key: s | {"process": None} for key, s in state["sessions"].items()}
+    past["prompts"] = json_copy(state["prompts"])
+    for request in past["prompts"]:
+        request["prompt"]["listener"] = request["prompt"]["listener"] and "then"
     return past
 
 
