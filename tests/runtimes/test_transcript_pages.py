@@ -235,6 +235,17 @@ def test_gemini_writes_a_message_again_as_its_calls_go_on(talk, is_document):
     assert talk.overview()[:2] == ((("Look", "in_progress"),), 1013)
 
 
+def test_geminis_compaction_shows_once_however_often_its_history_is_rewritten(talk):
+    summary = {"type": "user", "timestamp": stamp(5), "content": "<scratchpad>So far"}
+    first, again = ({"$set": {"messages": [summary], "lastUpdated": stamp(n)}} for n in (5, 60))
+    path = append(talk.folder / "session-1-s.jsonl", {"sessionId": "s"}, gemini_response(2), first)
+    talk.imports(runtime="gemini-cli")
+    assert talk.overview().context is None
+    append(path, gemini_response(9), again)
+    assert talk.lines() == ["note | Context compacted | <scratchpad>So far"]
+    assert talk.overview().context == 1013
+
+
 def test_openclaws_rows_and_a_deleted_sub_agents_archive(talk):
     database, key = ClawDatabase(talk.folder), "agent:main:subagent:1"
     use = {"type": "toolCall", "id": "c", "name": "exec", "arguments": {"command": "ls"}}

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from oversight.runtimes.transcripts.records import Records
 
 _FINISHED = ("success", "error", "cancelled")
+_COMPACTING = 2.0  # seconds between a summary and its being written
 _CONTEXT = "<session_context>"
 _CANCELLED = "Request cancelled."
 _LARGEST_INDEX = 4 * 1024 * 1024
@@ -97,10 +98,7 @@ class Reader(model.TranscriptReader):
 
     def shown_in(self, record: Record) -> Iterator[Shown]:
         kind, text = record.get("type"), text_in(content := record.get("content"))
-        history = tables_in(table_of(record.get("$set")).get("messages"))
-        summaries = [text, *(text_in(message.get("content")) for message in history[:2])]
-        summary = next((each for each in summaries if each.startswith("<state_snapshot>")), "")
-        if summary and kind != "gemini":
+        if summary := _summary_in(record):
             yield model.Context(None, is_compacted=True)
             yield model.Note(msg("Context compacted"), summary)
             return
@@ -179,6 +177,18 @@ class Reader(model.TranscriptReader):
                     cause = cause_in(json.loads(read_bytes(path, _LARGEST_REPORT)))
                     return TurnMark("error", status.st_mtime, cause)
         return None
+
+
+def _summary_in(record: Record) -> str:
+    """Each rewriting of the history holds it again, so only the one that brought it counts."""
+    changed = table_of(record.get("$set"))
+    since = time_of({"timestamp": changed.get("lastUpdated")}) - _COMPACTING
+    for message in (record, *tables_in(changed.get("messages"))[:2]):
+        text = text_in(message.get("content"))
+        is_summary = text.startswith(("<scratchpad>", "<state_snapshot>"))
+        if is_summary and message.get("type") == "user" and time_of(message) >= since:
+            return text
+    return ""
 
 
 def _has_results(record: Record) -> bool:
