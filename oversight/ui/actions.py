@@ -64,6 +64,7 @@ BUILT_IN = {
         _decide("reopen_all", "O", msg("Lift the halt on every run")),
         _decide("override", "exclamation_mark", msg("Reopen it though steps are missing")),
         _decide("close", "x", msg("Close the selected run, after confirming"), footer=7),
+        _decide("undo", "U", msg("Undo its last turn, after a preview"), footer=8),
         _decide("snooze", "s", msg("Snooze the run's alarms, or the desk's"), footer=5),
         _decide("unlock", "u", msg("Unlock your key")),
         _look("next_request", "n", msg("Go to the next request"), footer=4),

@@ -20,6 +20,7 @@ from oversight.ui.text.lines import Line, line, paragraphs
 
 Answer = Literal["approve", "deny"]
 Act = Callable[[], Awaitable[None]]
+Refused = Callable[[str], None]
 
 _OPEN_A_NOTE = ("approve_noted", "deny_noted", "override", "close", "say", "edit")
 _DROPPED = msg("Another key followed at once, as in typing, so nothing was done.")
@@ -80,6 +81,8 @@ class Decisions:
             await self._ask_for_reason(run)
         elif run and name == "close":
             await self._confirm_close(run)
+        elif run and name == "undo":
+            await self._preview_undo(run)
         elif name == "snooze":
             alarmed = run if run and any(not a.snoozed for a in run.alarms) else None
             await self.unless_typing(press, partial(self._snooze, alarmed))
@@ -270,11 +273,29 @@ class Decisions:
             lambda note: self._sign(msg("Closing {0}", run.id), Intent.close(run, note)),
         )
 
-    async def _sign(self, doing: str, intent: Intent) -> None:
+    async def _preview_undo(self, run: RunView, refusal: str = "", index: int = 0) -> None:
+        from oversight.ui.dialogs.undo import UndoPreview
+
+        board = self._board
+        dialog = UndoPreview(run, board.tabs.changes.turn_of(run), refusal)
+        dialog.index = index
+
+        def show_again(why: str) -> None:
+            if len(board.app.screen_stack) == 1:
+                board.app.call_later(self._preview_undo, run, why, dialog.index)
+
+        async def chosen(_: str) -> None:
+            if dialog.shown:
+                plan = dialog.shown.plan
+                await self._sign(plan.title, Intent.undo_of(plan), show_again)
+
+        await dialog.open(board, chosen)
+
+    async def _sign(self, doing: str, intent: Intent, refused: Refused | None = None) -> None:
         if self._board.cursor.view.key == "locked":
-            await self._unlock(doing, lambda: self._send(doing, intent))
+            await self._unlock(doing, lambda: self._send(doing, intent, refused))
         else:
-            self._send(doing, intent)
+            self._send(doing, intent, refused)
 
     async def _only_unlock(self) -> None:
         await self._unlock(msg("Unlocking your key"), lambda: self._report(msg("Key unlocked.")))
@@ -299,7 +320,7 @@ class Decisions:
             lambda why: self._report(why, "bad"),
         )
 
-    def _send(self, doing: str, intent: Intent) -> None:
+    def _send(self, doing: str, intent: Intent, refused: Refused | None = None) -> None:
         if doing in self._under_way:
             self._board.say(doing + "…", "muted")
             return
@@ -311,6 +332,8 @@ class Decisions:
         def failed(why: str) -> None:
             self._under_way.discard(doing)
             self._report(why, "bad")
+            if refused:
+                refused(why)
 
         self._under_way.add(doing)
         self._jobs.start(partial(self._desk.decide, intent), done, failed, outlives_quit=True)

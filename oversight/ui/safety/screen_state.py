@@ -44,7 +44,7 @@ class ScreenState(NamedTuple):
             return _NO_CLASS if self.request.is_call else msg("Only a guarded call can be granted.")
         if name == "revoke" and not any(other.grants for other in view.runs):
             return msg("No grant is in force.")
-        if name in ("say", "halt", "reopen", "close"):
+        if name in ("say", "halt", "reopen", "close", "undo"):
             if run is None:
                 return msg("No run is selected.")
             for verb, why in run.unavailable.items():

@@ -39,7 +39,7 @@ def observed_view(source: str, run: ObservedRun, now: Stamp, stall_after: float)
         reach="watched only",
         state=seen["state"],
         position=(run.revision, ""),
-        unavailable=dict.fromkeys(("halt", "reopen", "close", "say"), WATCHED_ONLY),
+        unavailable=dict.fromkeys(("halt", "reopen", "close", "say", "undo"), WATCHED_ONLY),
         inferred=seen["inferred"],
         parent=seen["parent"],
         holds=(seen["state"],) if seen["state"] in ("halted", "failed_locked") else (),
