@@ -78,6 +78,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         self.zoomed = False
         self.is_message_cut = False  # the run's pane shows only the end of a last message
         self.shows_message = False  # enough of it to count as read
+        self.message_end = 0  # its last row in that pane
         self.spacing = runs.Spacing(0, 1)
         self.messages: list[tuple[str, str]] = []
         self.runs, self.run, self.aside = Pane("runs"), Pane("run"), Pane("aside")
@@ -281,6 +282,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             is_whole = self.pane is self.run  # which can be scrolled
             body, self.is_message_cut = sections.rows(area.height - 2, is_whole=is_whole)
             self.shows_message = is_whole or sections.has_room(area.height - 2)
+            self.message_end = len(sections.prompt + sections.urgent + sections.message) - 1
             self.run.show(run_detail.frame(run, area.width - MARGINS), body, colours)
         self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:

@@ -87,6 +87,15 @@ def test_a_long_message_shows_its_end_and_enlarges():
     Boss(StillDesk(view(run))).plays(journey, (44, 24))
 
 
+def test_a_question_is_shown_though_a_request_has_taken_its_room():
+    async def journey(boss):
+        await boss.press("next_unread")
+        assert "Shall I change the v1 API too, or leave" in boss.screen
+        assert "git push origin release/2.4" in boss.screen
+
+    Boss(StillDesk(TURN_SCENES["both"])).plays(journey, (80, 16))
+
+
 @pytest.mark.parametrize("size", [(44, 24), (80, 24), (120, 36)])
 def test_the_list_gives_task_branch_and_cost(size):
     async def journey(boss):

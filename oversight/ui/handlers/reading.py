@@ -31,6 +31,8 @@ def next_unread(board: Board, press: Press) -> None:
     board.redraw()
     if not board.shows_message:  # a request has taken its room
         board.zoomed, board.pane = True, board.run
+        board.redraw()
+        board.run.reveal(board.message_end, board.run.page)
     if not (press.in_prose or press.pasted or (press.repeated and press.gap < _AUTO_REPEAT)):
         _mark_read(board, run)
 
