@@ -52,6 +52,7 @@ def preview_lines(rows: Iterable[PreviewRow]) -> list[str]:
     return [PREVIEW_MARKS.get(kind, "") + text for kind, text in rows]
 
 
-def gist_of(rows: Iterable[Sequence[str]]) -> str:
+def gist_of(rows: Sequence[Sequence[str]]) -> str:
     """Only our own words and names: no line of a file, and no commit's subject."""
-    return join(" · ", [text for kind, text in rows if kind in ("warn", "head", "loss")])
+    totals = [text for kind, text in rows if kind in ("head", "loss")]
+    return join(" · ", [text for kind, text in rows if kind == "warn" and totals] + totals)

@@ -60,7 +60,7 @@ class Repository:
         self._variables = kept | _VARIABLES
         self._options = ["-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"]
         if not os.path.isdir(folder) or (up := self._run(["rev-parse", "--show-cdup"])) is None:
-            raise OversightError(msg("git finds no repository in {0}", folder))
+            raise OversightError(msg("git finds no repository there"))
         self.top = os.path.normpath(os.path.join(os.path.realpath(folder), os.fsdecode(up.strip())))
         self.settings = [each.partition("\n")[::2] for each in self.fields("config", "-z", "-l")]
         # Even `git status` runs a filter, on a file whose time has changed.

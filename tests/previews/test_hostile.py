@@ -80,7 +80,7 @@ def test_a_partial_clone_fetches_nothing(shop, trap):
     for key, value in settings.items():
         shop.git("config", f"remote.origin.{key}", value)
     shop.git("config", "protocol.file.allow", "always")
-    assert any(words in shop.preview("git push") for words in ("cut short", "not counted"))
+    assert any(words in shop.preview("git push") for words in ("cut short", "missing"))
     shop.full_diff()
     assert not trap.with_name("ran").exists()
 

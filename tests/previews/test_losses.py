@@ -76,6 +76,10 @@ def test_a_reset_shows_the_edits_the_commits_and_the_untracked_files_in_its_way(
     assert f"✗ {gone} Only here" in preview
 
 
+def test_an_earlier_step_that_may_change_the_loss_is_named(busy):
+    assert "git stash runs first" in busy.preview("git status; git stash && git reset --hard")
+
+
 def test_a_dropped_stash_shows_its_files(busy):
     busy.git("stash", "-u", "-m", "half done")
     for command in ("git stash drop", "git stash clear", "git stash drop stash@{0}"):

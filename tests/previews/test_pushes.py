@@ -1,12 +1,15 @@
 """What the preview of a push says, and that an approval holds it to those commits."""
 
 import re
+import subprocess
 
 import pytest
 
+from oversight.api.desks.merged import MergedDesk
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.engine.previews import Previewer
 from oversight.notify.notices import notices_in
+from tests.hooked import git
 from tests.previews.shop import BROKEN, TOKEN
 from tests.session import boss_at_the_desk, until
 
@@ -68,10 +71,6 @@ def test_a_call_with_nothing_to_preview_has_none(shop):
     ],
 )
 def test_it_names_the_refs_that_git_then_changes(shop, command):
-    import subprocess
-
-    from tests.hooked import git
-
     def remote_refs():
         return set(
             git(shop.remote, "for-each-ref", "--format=%(refname) %(objectname)").split("\n")
@@ -177,6 +176,30 @@ def test_the_full_diff_is_of_the_pinned_commits(shop, tidy):
     shop.commit("Later", {"later.py": "x\n"})
     (change,) = shop.full_diff().files
     assert "+    return True" in change.patch
+
+
+def test_a_desk_of_several_has_the_full_diff(shop, tidy):
+    shop.held(PUSH)
+    desk = MergedDesk(lambda: [str(shop.root)], WorkspaceDesk, False)
+    assert desk.full_diff(*desk.view().requests).files[0].path == "src/auth.py"
+
+
+def test_a_push_from_a_worktree_is_of_that_worktrees_branch(shop, tidy):
+    shop.git("worktree", "add", "-b", "side", "../side", "origin/main")
+    (shop.root.parent / "side/side.py").write_text("x\n")
+    preview = shop.preview("cd ../side && git add . && git commit -m x && git push origin HEAD")
+    assert "side → origin/side (new)" in preview
+    assert "A side.py" in preview
+    assert "Tidy" not in preview
+
+
+def test_renames_modes_and_binary_files_are_told_apart(shop):
+    shop.git("mv", "src/auth.py", "src/login.py")
+    (shop.root / "src/pay.py").chmod(0o755)
+    shop.commit("Odds", {"logo.png": "\0"})
+    preview = shop.preview(PUSH)
+    for words in ("R src/auth.py → src/login.py", "mode 100644 → 100755", "A logo.png  binary"):
+        assert words in preview
 
 
 def test_an_approval_covers_the_commits_that_were_shown(shop, tidy):

@@ -45,6 +45,15 @@ def test_one_key_opens_the_full_diff(shop):
     plays(shop, journey)
 
 
+def test_a_replay_shows_the_preview_that_was_answered(shop):
+    async def journey(boss):
+        await boss.press("seen")
+        await boss.until(lambda: "+ return True" in boss.screen)
+
+    shop.office.ok("deny", shop.held("git push")["id"])
+    plays(shop, journey, (120, 36))
+
+
 def test_the_key_says_when_there_is_no_preview(shop):
     async def journey(boss):
         await boss.press("full_diff")

@@ -6,7 +6,7 @@ names its `sources`, from which the desk makes the full diff on demand.
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 
@@ -19,7 +19,8 @@ from oversight.engine.previews.losses import LOSSES
 from oversight.engine.previews.pushes import describe_push
 from oversight.engine.previews.refspecs import Push, plan_push
 from oversight.guard.call import Act, Verdict
-from oversight.guard.findings import known_folder
+from oversight.guard.findings import known_folder, shown
+from oversight.guard.shell.transparency import only_looks
 from oversight.i18n.message import as_clause, msg
 from oversight.store.inspection import Repository
 
@@ -64,9 +65,9 @@ class Previewer:
         for push in self._pushes:
             with attempt():
                 describe_push(draft, push)
-        for act in verdict.acts:
+        for n, act in enumerate(verdict.acts):
             with attempt():
-                _describe_loss(draft, act)
+                _describe_loss(draft, act, verdict.acts[:n])
         with attempt():
             describe_deletions(draft, [act for act in verdict.acts if act.kind != "git"])
         with attempt():
@@ -74,12 +75,15 @@ class Previewer:
         return draft.finished()
 
 
-def _describe_loss(draft: Draft, act: Act) -> None:
+def _describe_loss(draft: Draft, act: Act, earlier: Sequence[Act]) -> None:
     if act.kind == "git" and (describe := LOSSES.get(act.words[0])):
         before = len(draft.rows)
         describe(draft, list(act.words), partial(open_repository, act.path, draft.deadline))
-        if act.after_program and len(draft.rows) > before:
-            draft.add("note", msg("{0} runs first, and may change this.", act.after_program))
+        steps = (
+            f"git {a.words[0]}" for a in earlier if a.kind == "git" and not only_looks([*a.words])
+        )
+        if (first := act.after_program or next(steps, "")) and len(draft.rows) > before:
+            draft.add("note", msg("{0} runs first, and may change this.", shown(first)))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from oversight.core.changes import FileChange
 from oversight.core.events import Data
 from oversight.core.previews import LONGEST_ROW, MOST_ROWS, Kind
-from oversight.engine.previews.sources import ON_CARD, Listing, Source, changes_in, contents
+from oversight.engine.previews.sources import ON_CARD, Listing, Source, changes_in, contents, named
 from oversight.i18n.message import join, msg, plural
 from oversight.store.inspection import Repository, require_time
 from oversight.store.masking import holds_a_secret, mask
@@ -18,6 +18,7 @@ _MOST_COMMITS = 8
 _LINES_EACH_WAY, _MOST_LINES = 8, 40
 _MOST_SCANNED = 1024 * 1024
 _SCANNED_AT_ONCE = 64 * 1024
+_MOST_PATHS = 200
 _LARGEST_SOURCES = 20_000
 # Source code that passes a secret around, as `password = form["password"]` does, holds none.
 _CODE = r"(?m)(?:[=:] ?[A-Za-z_][\w.]{0,80}(?=[(\[])|[=:] ?[a-z_.]{1,40}(?=[,)])| = [a-z_.]{1,40}$)"
@@ -73,31 +74,37 @@ class Draft:
             self.warn(msg("Lines are counted in the first {0} files only.", ON_CARD.files))
         return changes_in(listing, ON_CARD)
 
+    def offer_files(self, kind: str, folder: str, paths: Sequence[str]) -> None:
+        """For the full diff."""
+        self.sources.append([kind, folder, *(named(path, folder) for path in paths[:_MOST_PATHS])])
+        if len(paths) > _MOST_PATHS:
+            self.add("note", msg("The full diff has only the first {0} paths.", _MOST_PATHS))
+
     def add_changes(self, folder: str, changes: Sequence[FileChange]) -> None:
         """Small edits come first: they fit on a card, and are the easiest to overlook."""
         ranked = sorted(changes, key=lambda c: (c.status != "modified", len(c.patch) or 10**9))
         for change in ranked[:MOST_FILES]:
             name = f"{change.old_path} → {change.path}" if change.old_path else change.path
-            size = (
-                msg("not counted") if change.added is None else f"+{change.added} -{change.removed}"
-            )
-            self.add("file", join("  ", (f"{_LETTERS[change.status]} {_end_of(name)}", size)))
-            self.add_lines(os.path.join(folder, change.path), change.patch)
+            counts = "" if change.added is None else f"+{change.added} -{change.removed}"
+            about = join(", ", filter(None, (counts, change.remark)))
+            self.add("file", join("  ", (f"{_LETTERS[change.status]} {_end_of(name)}", about)))
+            paths = (os.path.join(folder, p) for p in (change.path, change.old_path) if p)
+            self.add_lines(change.patch, *paths)
         self.add_rest(len(changes) - MOST_FILES)
 
-    def add_lines(self, path: str, patch: str, most: int = _LINES_EACH_WAY) -> None:
+    def add_lines(self, patch: str, *paths: str) -> None:
+        """The first changed lines of a file that has, or had, these paths."""
         if not patch or self._lines_left <= 0:
             return
-        if self.is_private(path):
+        if any(map(self.is_private, paths)):
             self.add("more", msg("a private file: its lines are not kept"))
             return
-        # Masked as a whole, since only its first line tells a key's other lines for what they are.
-        kept, left = [], {"+": most, "-": most}
+        kept, left = [], dict.fromkeys("+-", _LINES_EACH_WAY)
         for row in patch[:_SCANNED_AT_ONCE].split("\n"):
             if row[:1] in left and row[1:].strip():
                 left[row[0]] -= 1
                 kept += [row.rstrip("\r")] if left[row[0]] >= 0 else []
-        if "PRIVATE KEY" in patch:
+        if "PRIVATE KEY" in patch:  # alone, a key's later lines look like no secret
             kept = [row for row in kept if not re.fullmatch(r".\W*[\w+/=]{16,}\W*", row)]
         indent = min((len(row[1:]) - len(row[1:].lstrip()) for row in kept), default=0)
         for row in kept:
@@ -114,6 +121,7 @@ class Draft:
         read = contents(listing._replace(pairs=gaining), ON_CARD)
         self.is_all_scanned &= len(read) == len(gaining)
         for pair in gaining:
+            require_time(self.deadline)
             old, new = read.get(pair, (None, None))
             if self.is_private(os.path.join(listing.folder, pair.path)):
                 self._secrets.append(pair.path)

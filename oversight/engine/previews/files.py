@@ -58,7 +58,7 @@ def describe_deletion(draft: Draft, paths: list[str], template: str = _DELETES) 
         draft.add("loss", msg("{0}. Git cannot bring back {1}.", extent, share))
     else:
         draft.add("head", msg("{0}. Git can bring back all of it.", extent))
-    draft.sources.append(["delete", folder, *paths[:200]])
+    draft.offer_files("delete", folder, paths)
     states = {
         path: msg("uncommitted edits") if path in edited else msg("not in git") for path in lost
     }
@@ -85,8 +85,11 @@ def describe_upload(draft: Draft, paths: Sequence[str], writes: Sequence[str | N
     ]
     if not files:
         return
-    draft.add("head", msg("Sends {0}", _extent(files)))
-    draft.sources.append(["send", folder, *targets[:200]])
+    files.sort(key=lambda path: "/." in os.path.dirname(path[len(folder) :]))  # such as .git
+    # Of a folder, an option may leave some out.
+    template = msg("Sends up to {0}") if any(map(os.path.isdir, paths)) else msg("Sends {0}")
+    draft.add("head", fill(template, _extent(files)))
+    draft.offer_files("send", folder, targets)
     unread = []
     for path in files[:MOST_FILES]:
         start = _start_of(path)
@@ -95,7 +98,7 @@ def describe_upload(draft: Draft, paths: Sequence[str], writes: Sequence[str | N
         if b"\0" not in start:
             lines = start.decode(errors="replace").split("\n")
             lines = [line for line in lines if line.strip()][:_FIRST_LINES]
-            draft.add_lines(path, "\n".join(f"+{line}" for line in lines))
+            draft.add_lines("\n".join(f"+{line}" for line in lines), path)
         else:
             unread.append(path)
     draft.add_rest(len(files) - MOST_FILES)

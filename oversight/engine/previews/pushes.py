@@ -56,6 +56,8 @@ def _describe_update(draft: Draft, push: Push, update: Update) -> None:
     dropped = repository.commits(base, [kept]) if base else []
     if dropped and update.is_forced:
         draft.warn(msg("The force drops {0} from {1}.", count_commits(len(dropped)), name))
+    elif update.is_forced and base:
+        draft.add("note", msg("The force drops nothing from {0}, as of the last fetch.", name))
     elif dropped:
         draft.add(
             "note",

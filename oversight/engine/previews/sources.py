@@ -41,7 +41,8 @@ class Listing(NamedTuple):
 def list_source(source: Source, deadline: float, known: Repository | None = None) -> Listing:
     kind, folder, *rest = source
     if kind in ("send", "delete"):
-        pairs = [Pair(named(path, folder), "", ON_DISK) for path in files_in(rest, deadline)]
+        files = files_in([os.path.join(folder, path) for path in rest], deadline)
+        pairs = [Pair(named(path, folder), "", ON_DISK) for path in files]
         return Listing(folder, pairs if kind == "send" else [*map(Pair.reversed, pairs)])
     repository = known or Repository(folder, deadline)
     if kind == "commits":
@@ -114,12 +115,12 @@ def changes_in(listing: Listing, limits: Limits) -> list[FileChange]:
             "added" if not pair.old else "modified" if pair.new else "deleted",
             None,
             None,
-            remark=msg("Not read: it is too large, past the limits, or not here."),
+            remark=msg("too large or missing"),
         )
         if pair.old_path:
             change = change._replace(status="renamed", old_path=pair.old_path)
         if pair.old and pair.new and len({*pair.modes}) > 1 and not change.remark:
-            change = change._replace(remark=msg("Its mode changes from {0} to {1}.", *pair.modes))
+            change = change._replace(remark=msg("mode {0} → {1}", *pair.modes))
         changes.append(change)
     return changes
 

@@ -126,7 +126,11 @@ def full_diff_hint(request: RequestView, left_out: int) -> Line:
         if request.has_diff or (left_out and request.preview)
         else BLANK
     )
-    return join([line(msg("{0} more", left_out), "warn"), hint]) if hint and left_out else hint
+    return (
+        join([line(msg("{0} more", left_out, context="rows"), "warn"), hint])
+        if hint and left_out
+        else hint
+    )
 
 
 def corner(waiting: int, unseen: int, is_past: bool) -> Line:
