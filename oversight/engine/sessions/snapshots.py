@@ -95,7 +95,7 @@ def end_turn(
         with run.changing(HURRIED if is_hurried else PATIENCE):
             run.record(("snapshot", data))
         store.forget(span["id"])
-        if not is_hurried:
+        if (data["record"] or data["failed"]) and not is_hurried:
             with store.writing(deadline):
                 store.shrink(store.room())
 

@@ -23,8 +23,12 @@ _SHUT = -1  # for the mode of a folder that could never be read
 Keep = Callable[[bytes], object]
 
 
+class TooLarge(OversightError):
+    """No further attempt would get a snapshot of the checkout as it is."""
+
+
 class Snapshot(NamedTuple):
-    index: Index
+    folders: Index
     modes: dict[str, int]  # of the folders
     ignored: dict[str, list[str]]  # the names passed over, by folder
     rules: Rules | None
@@ -100,9 +104,9 @@ def scan(
 
 
 def _basis(snapshot: Snapshot) -> str:
-    holders = (item for item in snapshot.index.items() if ".gitignore" in item[1].files)
+    holders = (item for item in snapshot.folders.items() if ".gitignore" in item[1].files)
     marks = sorted((name, files_of(f).get(".gitignore", (0, ""))[1]) for name, f in holders)
-    rules = snapshot.rules and snapshot.rules._replace(index="")
+    rules = snapshot.rules and snapshot.rules._replace(staged="")
     return trees.blob_id(ascii([marks, rules]).encode())
 
 
@@ -116,7 +120,7 @@ class _Scan(NamedTuple):
 
     def run(self) -> Snapshot:
         known, count = self.known, 0
-        found = known._replace(index={}, modes={}, ignored={}, is_whole=True)
+        found = known._replace(folders={}, modes={}, ignored={}, is_whole=True)
 
         def visit(name: str) -> list[str]:
             nonlocal count
@@ -124,34 +128,34 @@ class _Scan(NamedTuple):
                 self._read(name, found)
             except NotADirectoryError:
                 return []
-            if (count := count + len(found.index[name].ctimes) + 1) > trees.MOST_ENTRIES:
+            if (count := count + len(found.folders[name].ctimes) + 1) > trees.MOST_ENTRIES:
                 raise _too_many(self.root)
-            return [joined(name, below) for below in found.index[name].folders]
+            return [joined(name, below) for below in found.folders[name].folders]
 
         os.stat(self.root)  # or a folder that has moved would pass for one that was emptied
         try:
             trees.walk(self.root, [""], visit, "read")
         except OutOfTime:
-            index, modes = known.index | found.index, known.modes | found.modes
+            index, modes = known.folders | found.folders, known.modes | found.modes
             ignored = known.ignored | found.ignored
-            return found._replace(index=index, modes=modes, ignored=ignored, is_whole=False)
+            return found._replace(folders=index, modes=modes, ignored=ignored, is_whole=False)
         return found
 
     def _read(self, name: str, found: Snapshot) -> None:
         self._check_time()
-        known, path = self.known.index.get(name), f"{self.root}/{name}"
+        known, path = self.known.folders.get(name), f"{self.root}/{name}"
         try:
             descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         except PermissionError:  # such as a container's data: nothing in it counts as changed
             found.modes[name] = self.known.modes.get(name, _SHUT)
-            found.index[name] = known or Folder([], "", [], "", [])
+            found.folders[name] = known or Folder([], "", [], "", [])
             return
         try:
             own = os.fstat(descriptor)
             found.modes[name] = own.st_mode & 0o7777
             stamp = [own.st_ino, own.st_ctime_ns]
             if known and not self.judges_all and is_unchanged(known, stamp, descriptor):
-                found.index[name] = known
+                found.folders[name] = known
                 if name in self.known.ignored:
                     found.ignored[name] = self.known.ignored[name]
             else:
@@ -160,7 +164,7 @@ class _Scan(NamedTuple):
             os.close(descriptor)
 
     def _list(self, folder: str, descriptor: int, stamp: list[int], found: Snapshot) -> None:
-        known = files_of(self.known.index.get(folder))
+        known = files_of(self.known.folders.get(folder))
         names = self._names(folder, os.listdir(descriptor), found)
         files, ctimes, marks, folders = [], [], [], []
         listed: list[int] = []  # no stamp until all of it is, should time run out
@@ -184,7 +188,9 @@ class _Scan(NamedTuple):
                     marks.append(mark)
             listed = stamp
         finally:
-            found.index[folder] = Folder(listed, "/".join(files), ctimes, " ".join(marks), folders)
+            found.folders[folder] = Folder(
+                listed, "/".join(files), ctimes, " ".join(marks), folders
+            )
 
     def _names(self, folder: str, names: list[str], found: Snapshot) -> list[str]:
         """Those that count. The others are noted as ignored."""
@@ -197,7 +203,7 @@ class _Scan(NamedTuple):
         paths = {joined(folder, name): name for name in names}
         paths = {path: name for path, name in paths.items() if not trees.is_left_out(path)}
         ignored, judged = set(), set()
-        if (known := self.known.index.get(folder)) and not self.judges_all:
+        if (known := self.known.folders.get(folder)) and not self.judges_all:
             ignored = set(self.known.ignored.get(folder, ()))
             judged = {*ignored, *known.files.split("/"), *known.folders}
         new = [path for path, name in paths.items() if name not in judged]
@@ -211,16 +217,16 @@ class _Scan(NamedTuple):
             raise OutOfTime
 
 
-def _too_many(root: str) -> OversightError:
+def _too_many(root: str) -> TooLarge:
     most = f"{trees.MOST_ENTRIES:,}"
-    return OversightError(
+    return TooLarge(
         msg("{0} holds more than {1} files and folders that git does not ignore.", root, most)
     )
 
 
 def marks_at(snapshot: Snapshot, folder: str) -> dict[str, str]:
     """Of what lies directly in the folder, by path."""
-    held = snapshot.index.get(folder)
+    held = snapshot.folders.get(folder)
     marks = {joined(folder, name): mark for name, (_, mark) in files_of(held).items()}
     below = (joined(folder, name) for name in (held.folders if held else ()))
     return marks | {p: f"d{snapshot.modes[p]:o}" for p in below if p in snapshot.modes}
@@ -228,7 +234,9 @@ def marks_at(snapshot: Snapshot, folder: str) -> dict[str, str]:
 
 def differences(start: Snapshot, end: Snapshot) -> Iterator[tuple[str, str, str]]:
     """Each path that differs, with its mark before and after."""
-    folders = {f for f in start.index | end.index if start.index.get(f) is not end.index.get(f)}
+    folders = {
+        f for f in start.folders | end.folders if start.folders.get(f) is not end.folders.get(f)
+    }
     shut = {f for f, mode in (*start.modes.items(), *end.modes.items()) if mode == _SHUT}
     for folder in folders | {f.rpartition("/")[0] for f in folders}:
         before, after = marks_at(start, folder), marks_at(end, folder)

@@ -30,7 +30,7 @@ class Rules(NamedTuple):
 
     is_repository: bool
     sources: dict[str, str]  # the files that the rules come from, each with its stamp
-    index: str  # the stamp of git's index
+    staged: str  # the stamp of git's index
     tracked: list[str]  # the files that count though a rule matches them
 
 
@@ -49,7 +49,7 @@ def rules_of(folder: str, known: Rules | None) -> Rules:
     own = git_folder(top)
     index = _stamp(f"{own}/index")
     if known and known.sources and all(_stamp(p) == was for p, was in known.sources.items()):
-        if known.index == index:
+        if known.staged == index:
             return known
         sources = known.sources
     else:

@@ -141,6 +141,7 @@ class Store:
     def adding(self) -> Iterator[Callable[[bytes], None]]:
         """Under the lock: gives a function that stores a content, unless it is there already."""
         feed: IO[bytes] | None = None
+        incoming = ""
         with ExitStack() as outer:
             with ExitStack() as inner:
 
@@ -153,7 +154,6 @@ class Store:
                     with suppress(BrokenPipeError):  # its exit status tells
                         feed.write(b"blob\ndata %d\n%s\n" % (len(content), content))
 
-                incoming = ""
                 yield add
                 with suppress(BrokenPipeError):
                     if feed:

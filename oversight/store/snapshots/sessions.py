@@ -15,6 +15,7 @@ from typing import Any
 
 from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
+from oversight.i18n.stored import restore_messages, with_templates
 from oversight.store import files
 from oversight.store.folders import place_of
 from oversight.store.snapshots import trees
@@ -22,6 +23,7 @@ from oversight.store.snapshots.checkouts import (
     Edit,
     Keep,
     Snapshot,
+    TooLarge,
     differences,
     entry_of,
     marks_at,
@@ -34,7 +36,7 @@ from oversight.store.snapshots.tree_index import Folder
 
 _LARGEST = 256 * 1024 * 1024
 _LEFT_FULL = 0.8  # of the room, so that the next turn need not make room again
-_COSTLY, _RETRY_AFTER = 100 * 1024 * 1024, 3600
+_COSTLY, _RETRY_AFTER = 1, 1800  # seconds
 
 Marks = tuple[str, str, str]  # a path, and its marks before and after
 
@@ -54,24 +56,23 @@ class SessionStore(Store):
     def begin(self, span: str, folder: str, owner: list[str], deadline: float) -> None:
         """Snapshot the folder. `owner` is the run and session, of which other spans are told."""
         own, latest = self._at(f"open/{span}"), self._latest(folder)
-        with self.writing(deadline):
-            self._refuse_if_hopeless(folder)
+        with self.writing(deadline), self._unless_hopeless(folder):
             with self.adding() as keep:
                 known = _load(latest)
                 start = scan(folder, known, keep, deadline)
-            self._save(folder, known, start)
+            is_new = self._save(folder, known, start)
             ignored = (trees.joined(f, n) for f, names in start.ignored.items() for n in names)
             files.make_folder(own)
             os.link(latest, f"{own}/start")
             _write(f"{own}/ignored", os.fsencode("\0".join(ignored)))
+            if is_new and not self.shrink(self.room()):
+                raise TooLarge(msg("It does not fit. Raise `[snapshots] cap` in config.toml."))
+            _require_whole(start, folder)
             for other, (run, session, there) in self.open_spans().items():
                 if there == folder and [run, session] != owner:
                     _append(f"{own}/others", [run, session])
                     _append(self._at(f"open/{other}/others"), owner)
             _append(f"{own}/owner", [*owner, folder])
-            if not self.shrink(self.room()):
-                _write(f"{latest}.refused", b"%d" % self.room())
-                raise _past_the_cap()
 
     def open_spans(self) -> dict[str, list[str]]:
         """The run, session and folder of each."""
@@ -94,8 +95,7 @@ class SessionStore(Store):
     def so_far(self, span: str, folder: str, deadline: float) -> list[Marks]:
         """What an open span has changed. Nothing is written."""
         _, now, changed = self._compare(span, folder, len, deadline)
-        if not now.is_whole:
-            raise _out_of_time(folder)
+        _require_whole(now, folder)
         return changed
 
     def end(self, span: str, folder: str, deadline: float) -> list[Marks]:
@@ -103,6 +103,7 @@ class SessionStore(Store):
         with self.adding() as keep:
             start, now, changed = self._compare(span, folder, keep, deadline)
         self._save(folder, start, now)
+        _require_whole(now, folder)
         return changed
 
     def _compare(
@@ -151,11 +152,13 @@ class SessionStore(Store):
             self.merge_small_packs()
             return True
         sizes, kept, total, is_intact = self.sizes_on_disk(), set[str](), 0, True
+        spare = 2  # the latest turn and its checkout may fill the room
         for path, status in self._holders():
             ids = {*_ids_in(path)} - kept
             more = status.st_size + sum(sizes.get(each, 0) for each in ids)
             is_open = path.startswith(self._at("open/"))
-            if total + more <= room * (1 if is_open else _LEFT_FULL):
+            spare -= not is_open
+            if total + more <= room * (1 if spare >= 0 else _LEFT_FULL):
                 kept, total = kept | ids, total + more
             else:
                 os.unlink(path)
@@ -178,20 +181,27 @@ class SessionStore(Store):
     def _latest(self, folder: str) -> str:
         return self._at(f"checkouts/{place_of(folder)}")
 
-    def _save(self, folder: str, known: Snapshot | None, now: Snapshot) -> None:
-        """Even a part is saved, so that the next attempt gets further."""
-        if now != known or not os.path.exists(self._latest(folder)):
+    def _save(self, folder: str, known: Snapshot | None, now: Snapshot) -> bool:
+        """Even a part is saved, so that the next attempt gets further. Says whether it is new."""
+        if is_new := now != known or not os.path.exists(self._latest(folder)):
             _write(self._latest(folder), json.dumps(now, separators=(",", ":")).encode())
-        if not now.is_whole:
-            raise _out_of_time(folder)
+        return is_new
 
-    def _refuse_if_hopeless(self, folder: str) -> None:
-        """Finding out again that a large tree does not fit would delay every prompt."""
-        refused = f"{self._latest(folder)}.refused"
+    @contextmanager
+    def _unless_hopeless(self, folder: str) -> Iterator[None]:
+        """Finding out again that a checkout is too large would delay every prompt."""
+        refused, began = f"{self._latest(folder)}.refused", time.time()
         with suppress(OSError, ValueError):
-            is_recent = time.time() - os.stat(refused).st_mtime < _RETRY_AFTER
-            if is_recent and _COSTLY < self.room() <= int(files.read_short(refused)):
-                raise _past_the_cap()
+            at, room, why = restore_messages(json.loads(files.read_short(refused))).values()
+            if began - at < _RETRY_AFTER and self.room() <= room:
+                raise TooLarge(msg("{0} It is tried again every half hour.", why))
+        try:
+            yield
+        except TooLarge as error:
+            if time.time() - began > _COSTLY:
+                note = with_templates({"at": began, "room": self.room(), "why": str(error)})
+                _write(refused, json.dumps(note).encode())
+            raise
 
 
 def _load(path: str) -> Snapshot | None:
@@ -225,14 +235,10 @@ def _lines(path: str) -> list[Any]:
     return found
 
 
-def _out_of_time(folder: str) -> OversightError:
-    return OversightError(
-        msg("Reading {0} took too long. The next snapshot goes on from there.", folder)
-    )
-
-
-def _past_the_cap() -> OversightError:
-    return OversightError(msg("It does not fit. Raise `[snapshots] cap` in config.toml."))
+def _require_whole(snapshot: Snapshot, folder: str) -> None:
+    if not snapshot.is_whole:
+        why = msg("Reading {0} took too long. The next snapshot goes on from there.", folder)
+        raise OversightError(why)
 
 
 def _dropped() -> OversightError:
