@@ -93,11 +93,11 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
         process = state["sessions"][dead[0]]["process"]
         told = join(" ", (message, _how_to_go_on(state, dead[0], resume)))
         return Quiet("dead", message, alarm(run_id, "dead", told, process))
-    for name, actor in state["actors"].items():
-        if actor["status"] == "prompting":
-            activity, unanswerable, since = asking_note(state, name, _called(state, name))
-            raised = alarm(run_id, "needs_user", unanswerable, since) if unanswerable else None
-            return Quiet("user", activity, raised)
+    asking = (name for name, actor in state["actors"].items() if actor["status"] == "prompting")
+    if notes := [asking_note(state, name, _called(state, name)) for name in asking]:
+        activity, unanswerable, since = next((note for note in notes if note[1]), notes[0])
+        raised = alarm(run_id, "needs_user", unanswerable, since) if unanswerable else None
+        return Quiet("user", activity, raised)
     if shown != "running":
         return Quiet(None, _cut_short(state, resume)) if shown == "done" else Quiet("boss", "")
     if loop := loop_of(state):

@@ -50,6 +50,10 @@ class Terminal:
     def press(self, key):
         self._tmux("send-keys", key)
 
+    def hang_up(self):
+        """As when its window is closed. Another keeps tmux running."""
+        self._tmux("new-window", "-d", "sleep 600", ";", "kill-pane")
+
     def prompt(self, text):
         self._tmux("send-keys", "-l", text)
         self.see(text)

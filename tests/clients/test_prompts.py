@@ -121,6 +121,24 @@ def test_a_sub_agents_prompt_reaches_its_user(stage):
 
 
 @on("claude-code")
+def test_a_hook_that_times_out_decides_nothing_and_an_exit_clears_the_card(stage):
+    path = stage.root / ".claude/settings.local.json"
+    settings = json.loads(path.read_text())
+    settings["hooks"]["PermissionRequest"][0]["hooks"][0]["timeout"] = 6  # as an older line's 60
+    path.write_text(json.dumps(settings))
+    calls = map(stage.client.shell, ("touch one", "touch two"))
+    terminal = at_claude(stage, {"[go]": [*map(turn, calls)]})
+    alarm(stage, "stopped waiting for the desk")
+    assert not stage.has("one")
+    answer(terminal)
+    second = card(stage, "touch two")
+    terminal.hang_up()
+    stage.wait_until(lambda: not stage.run()["requests"])
+    assert "cannot be answered here" in stage.office.cli("approve", second["id"]).err
+    assert (stage.has("one"), stage.has("two")) == (True, False)
+
+
+@on("claude-code")
 def test_a_headless_claude_does_not_wait(stage):
     stage.play({"[go]": [turn(stage.client.shell("mkdir one"))]})
     assert (stage.has("one"), stage.run()["requests"], stage.run()["alarms"]) == (False, [], [])

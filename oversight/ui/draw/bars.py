@@ -65,7 +65,8 @@ def _counts(view: DeskView) -> list[Line]:
     alarms = [*view.alarms, *(a for run in view.runs if run.alarms for a in _uncounted(run))]
     active = sum(not alarm.snoozed for alarm in alarms)
     grants = sum([len(run.grants) for run in view.runs if run.grants])
-    prompts = words["asks user"]
+    on_cards = [run for run in view.runs if run.requests and not run.alarms]
+    prompts = words["asks user"] - sum(status_of(run).word == "asks user" for run in on_cards)
     asking = msg("{0} asks its user") if prompts == 1 else msg("{0} ask their user")
     troubles = counted(
         (words["locked"], msg("{0} locked"), "bold bad"),

@@ -95,6 +95,8 @@ def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
         return {"approve": msg("Raise and continue"), "deny": msg("Send to {0}", judge)}
     if request and request.is_stop_loss:
         return {"approve": msg("Raise"), "deny": msg("Lock")}
+    if request and request.reason == "permission":
+        return {"approve": msg("Allow once")}
     if request and request.reason == "question":
         return {"approve": msg("Answer…"), "deny": msg("Decline")}
     return {"approve": msg("Pick…")} if request and request.options else {}
