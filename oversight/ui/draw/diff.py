@@ -100,12 +100,16 @@ class _Block:
         """Where a line differs from the one that it replaces or gives way to, if they are alike."""
         signs, text = "".join(code.sign for code in self.lines), self.lines[index].text
         run = next((m for m in re.finditer(r"(-+)(\++)", signs) if index in range(*m.span())), None)
-        if not run or len(run[1]) != len(run[2]) or len(text) > _LONGEST_COMPARED:
+        if not run or len(text) > _LONGEST_COMPARED:
             return range(0)
-        other = self.lines[index + len(run[1]) * (1 if signs[index] == "-" else -1)].text
+        own, across = (1, 2) if signs[index] == "-" else (2, 1)
+        if (pair := run.start(across) + index - run.start(own)) >= run.end(across):
+            return range(0)
+        other = self.lines[pair].text
         start = _shared(text, other)
         end = _shared(text[start:][::-1], other[start:][::-1])
-        is_alike = len((text[:start] + text[len(text) - end :]).strip()) >= 3
+        alike = len((text[:start] + text[len(text) - end :]).strip())
+        is_alike = 2 * alike >= min(len(text.strip()), len(other.strip())) and alike >= 3
         return range(start, len(text) - end) if is_alike else range(0)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
@@ -30,6 +31,7 @@ _STYLES = (
     (Literal.Number, "warn"),
 )
 _LONGEST = 300  # a lexer can take quadratic time, so longer lines stay plain
+_MOST_TOKENS = 3000  # at once, which only minified or hostile text reaches
 
 
 def lexer_for(path: str) -> Lexer | None:
@@ -46,7 +48,7 @@ def styles_of(lexer: Lexer | None, lines: Sequence[str]) -> list[list[str]]:
     """A style for each character of each line, or none. The text itself is never the lexer's."""
     lexed = [text if lexer and len(text) <= _LONGEST else "" for text in lines]
     styles: list[str] = []
-    for token, text in lexer.get_tokens("\n".join(lexed)) if lexer else ():
+    for token, text in islice(lexer.get_tokens("\n".join(lexed)), _MOST_TOKENS) if lexer else ():
         styles += [_style(token)] * len(text)
     found, at = [], 0
     for text in lexed:
