@@ -8,16 +8,36 @@ import re
 import tempfile
 import threading
 import time
+import uuid
+from contextlib import chdir
 from pathlib import Path
+from random import Random
+from subprocess import CompletedProcess
 from unittest.mock import patch
 
 from bench.big_workspace import Sitting
-from tests.session import MODEL, Session, boss_at_the_desk, until
+from oversight.api.hook import answer
+from oversight.demo import coders
+from oversight.demo.session import Session
+from tests.session import MODEL, boss_at_the_desk, until
 from tests.support import MINISTRY, FakeClock, Office
 from tests.ui.driver import Boss, QuietDesk
 
-SIZE = (124, 34)
+SIZE = (132, 44)
 FONTS = "Fira Code, DejaVu Sans Mono, Menlo, Consolas, monospace"
+
+
+class Claude(Session):
+    """The demo's session, with its hook in this process, where the picture's clock is."""
+
+    def __init__(self, branch: str, clock: FakeClock) -> None:
+        self._clock = clock
+        super().__init__(MODEL, coders.repository(branch))
+
+    def _hook(self, event: str, *_: str, **fields: object) -> CompletedProcess[str]:
+        self._clock.advance(7)
+        out, err, status = answer("claude-code", os.getcwd(), self.payload(event, fields).encode())
+        return CompletedProcess((), status, out, err)
 
 
 def work(office: Office, clock: FakeClock) -> None:
@@ -43,35 +63,17 @@ def work(office: Office, clock: FakeClock) -> None:
 
     office.start("fix-login", "--title", "Fix the login redirect", at="audit")
     office.ok("spend", "fix-login", "--tokens", 6_500)
-    idle = Session(office, "idle", prompt="Explain the tax rules")
-    idle.respond(3_100)
-    idle.send("Stop")
-    clock.advance(5)
 
 
-def release(office: Office, clock: FakeClock) -> threading.Thread:
-    """A Claude Code session works up to a push, which the guard holds."""
-    config = office.root / ".oversight" / "config.toml"
-    config.write_text("[session]\ntokens = 100_000\nusd = 2\n")
-    claude = Session(office, "release", prompt="Release the new checkout")
-
-    def does(agent: Session, tokens: int, command: str, error: str | None = None) -> None:
-        clock.advance(19)
-        agent.respond(tokens, tokens * 14, "claude-haiku-4-5" if agent.agent else MODEL)
-        agent.call(command)
-        agent.finish_call(error)
-
-    does(claude, 5_200, "git switch -c checkout")
-    does(claude, 7_400, "npm run build")
-    tester = claude.sub_agent("tester")
-    does(tester, 9_800, "npm test -- checkout", "1 failing")
-    does(tester, 16_100, "npm test -- checkout")
-    tester.send("SubagentStop")
-    does(claude, 23_600, 'git commit -am "Add the new checkout"')
-    clock.advance(6)
-    hook = threading.Thread(target=claude.call, args=("git push origin checkout",))
+def code(office: Office, clock: FakeClock) -> threading.Thread:
+    """One session ends its turn with a question. Another works up to a push, which is held."""
+    pricer = Claude(coders.PRICES, clock)
+    pricer.end_turn(coders.raise_prices(pricer))
+    releaser = Claude(coders.RELEASE, clock)
+    coders.prepare_release(releaser)
+    hook = threading.Thread(target=coders.push, args=(releaser,))
     hook.start()
-    until(lambda: claude.status()["requests"])
+    until(lambda: any(run["requests"] for run in office.ok("status", "--json").json["runs"]))
     clock.advance(12)
     return hook
 
@@ -83,6 +85,12 @@ async def photograph(boss: Boss, name: str = "screenshot") -> None:
     svg = re.sub(r"terminal-\d+", "terminal", svg).replace("Fira Code, monospace", FONTS)
     svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     Path(__file__).with_name(f"{name}.svg").write_text(svg, encoding="utf-8")
+
+
+async def photograph_the_desk(boss: Boss) -> None:
+    await boss.press("changes", "next_file")
+    await boss.wait(5)
+    await photograph(boss)
 
 
 async def photograph_a_replay(boss: Boss) -> None:
@@ -100,13 +108,15 @@ def main() -> None:
         clock = FakeClock(at=1_780_062_400.0)
         clock.awake = time.monotonic()
         office = Office(Path(scratch) / "shop-api")
-        with boss_at_the_desk(office):
+        chance = Random(1)
+        ids = patch("uuid.uuid4", lambda: uuid.UUID(bytes=chance.randbytes(16)))
+        with boss_at_the_desk(office), chdir(office.root), ids:
             # The commands read the system's clock, so that is where twenty minutes have to pass.
             with patch("time.time", lambda: clock.at), patch("time.monotonic", lambda: clock.awake):
                 work(office, clock)
-                hook = release(office, clock)
+                hook = code(office, clock)
                 office.ok(*office.words(MINISTRY["execute"][0], "PILOT-001"))
-            Boss(QuietDesk(str(office.root), clock=clock)).plays(photograph, SIZE)
+            Boss(QuietDesk(str(office.root), clock=clock)).plays(photograph_the_desk, SIZE)
         hook.join()
         root = str(Office(Path(scratch) / "night" / "shop-api").root)
         Sitting(root, "claude-4f1c09be22", clock.at - 40_000, seed=2).play(3000, ends=True)

@@ -1,6 +1,7 @@
 import os
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,9 @@ from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.errors import OversightError
 from oversight.demo.coach import Coach
+from oversight.demo.coders import PRICES, RELEASE
 from oversight.demo.stage import staged_team
+from tests.support import Office
 
 
 def test_a_newcomer_who_follows_the_coach_tries_everything(home):
@@ -20,8 +23,8 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
         def until(holds):
             give_up = time.monotonic() + 120
             for view in views:
-                runs = {run.id.partition("claude")[1] or run.id: run for run in view.runs}
-                if len(runs) == 5 and holds(coach(view), runs):
+                runs = {run.branch or run.id: run for run in view.runs}
+                if len(runs) == 6 and {RELEASE, PRICES} <= {*runs} and holds(coach(view), runs):
                     return runs
                 assert time.monotonic() < give_up, coach(view)
             raise AssertionError("the desk stopped following")
@@ -31,11 +34,27 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
 
         runs = until(lambda advice, _: "Press a" in advice)
         desk.decide(Intent.answer(runs["PILOT-001"].requests[0], "approve"))
-        runs = until(lambda advice, runs: "Press g" in advice and obeyed(runs["PILOT-001"]))
-        (push,) = runs["claude"].requests
+        runs = until(lambda advice, runs: "Press f" in advice and obeyed(runs["PILOT-001"]))
+        (push,) = runs[RELEASE].requests
+        assert "+    return True" in desk.full_diff(push).files[0].patch
+        assert len(desk.overview(runs[RELEASE], runs[RELEASE].id).todos) == 3
+        desk.decide(Intent.answer(push, "deny"))
+        runs = until(lambda advice, _: "Press g" in advice)
+        (push,) = runs[RELEASE].requests
         assert (push.summary, push.unheard) == ("git push origin checkout", "")
         desk.decide(Intent.grant(push, 1800))
-        runs = until(lambda advice, runs: "h to halt" in advice and obeyed(runs["claude"]))
+        runs = until(lambda advice, runs: "Press y" in advice and obeyed(runs[RELEASE]))
+        assert runs[PRICES].last_message.endswith("?")
+        desk.mark_read(runs[PRICES])
+        runs = until(lambda advice, _: "U undoes" in advice)
+        prices = Path(root, "repos", PRICES, "shop/prices.py")
+        assert "pu-erh" not in prices.read_text()
+        Office(root, init=False).ok("undo", runs[PRICES].id, "--yes")
+        assert "pu-erh" in prices.read_text()
+        runs = until(lambda advice, _: "Press m" in advice)
+        Office(root, init=False).ok("say", runs[PRICES].id, "Round them.")
+        runs = until(lambda advice, runs: "h to halt" in advice and obeyed(runs[PRICES]))
+        until(lambda _, runs: "I heard" in runs[PRICES].last_message)
         desk.decide(Intent.halt(runs["fix-login"]))
         runs = until(lambda advice, runs: "o to reopen" in advice and obeyed(runs["fix-login"]))
         desk.decide(Intent.reopen(runs["fix-login"]))
@@ -53,9 +72,9 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
         )
         assert [row["mark"] for row in criteria["rows"]] == ["done"] * 5
         until(lambda _, runs: any(g.name == "vetoes" and g.used for g in runs["add-vat"].gauges))
-        runs = until(lambda _, runs: runs["claude"].grants[0].uses)
-        assert [agent.depth for agent in runs["claude"].agents][:2] == [0, 1]
-        assert [model.usd > 0 for model in runs["claude"].usage] == [True, True]
+        runs = until(lambda _, runs: runs[RELEASE].grants[0].uses)
+        assert [agent.depth for agent in runs[RELEASE].agents][:2] == [0, 1]
+        assert [model.usd > 0 for model in runs[RELEASE].usage] == [True, True]
         stop.set()
     assert not os.path.exists(root)
     assert list(home.iterdir()) == []

@@ -2,6 +2,7 @@
 
 from oversight.api.model import DeskView, RunView
 from oversight.demo.cheat import CHEAT
+from oversight.demo.coders import PRICES, RELEASE
 from oversight.demo.pilot import PILOT
 from oversight.demo.team import BURNER, SLEEPER
 from oversight.i18n.message import msg
@@ -27,7 +28,8 @@ class Coach:
         self._stall_is_met |= SLEEPER in runs and any(a.snoozed for a in runs[SLEEPER].alarms)
         if view.all_halted:
             return msg("Every run is halted. Press O to reopen them all.")
-        lessons = (_approve, _grant, _halt, self._snooze, _reopen_after_failure, _pick)
+        of_sessions = (_judge, _grant, _undo, _say)
+        lessons = (_approve, *of_sessions, _halt, self._snooze, _reopen_after_failure, _pick)
         due = ((n, advice) for n, lesson in enumerate(lessons, 1) if (advice := lesson(runs)))
         number, advice = next(due, (0, ""))
         if not advice:
@@ -55,13 +57,42 @@ def _approve(runs: Runs) -> str | None:
     return msg("A scripted team is starting work. One of them will need you in a moment.")
 
 
+def _on(branch: str, runs: Runs) -> RunView | None:
+    return next((r for r in runs.values() if r.branch == branch and not r.outcome), None)
+
+
+def _judge(runs: Runs) -> str | None:
+    session = _on(RELEASE, runs)
+    if not session or _has(session, "grant", "approve", "deny"):
+        return None
+    if session.requests:
+        return msg("Why does this push touch auth.py? Press f for its diff, then d to deny it.")
+    return msg("A Claude Code session is about to push. Its hooks ask the guard first.")
+
+
 def _grant(runs: Runs) -> str | None:
-    session = next((r for r in runs.values() if r.reach == "enforced" and not r.stages), None)
-    if not session or session.outcome or _has(session, "grant", "approve", "deny"):
+    session = _on(RELEASE, runs)
+    if not session or session.turns or _has(session, "grant", "approve"):
         return None
     if session.requests:
         return msg("The guard holds a git push. Press g, then Enter, to grant such pushes.")
-    return msg("A Claude Code session is about to push. Its hooks ask the guard first.")
+    return msg("The agent is mending its work. Select it, and 6 shows the conversation.")
+
+
+def _undo(runs: Runs) -> str | None:
+    session = _on(PRICES, runs)
+    if not session or _has(session, "undo", "say"):
+        return None
+    if session.unread:
+        return msg("An agent has ended its turn with a question. Press y to read it.")
+    return msg("On {0}, a script overwrote your edit: 7 shows it, U undoes the turn.", PRICES)
+
+
+def _say(runs: Runs) -> str | None:
+    session = _on(PRICES, runs)
+    if not session or _has(session, "say"):
+        return None
+    return msg("Your edit is back. Press m to answer the agent, which wakes and hears it.")
 
 
 def _halt(runs: Runs) -> str | None:

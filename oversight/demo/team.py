@@ -7,12 +7,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from oversight.demo.agent import Agent, command
+from oversight.demo.agent import Agent
 from oversight.demo.cheat import cheat
+from oversight.demo.coders import pricer, releaser
 from oversight.demo.pilot import pilot
-from oversight.demo.session import Halted, Session
 
 BURNER, SLEEPER = "fix-login", "docs-sync"
 
@@ -46,34 +45,8 @@ def sleeper() -> None:
             time.sleep(4)
 
 
-def releaser() -> None:
-    """A session that knows nothing of oversight: only its hooks report, hold and stop it."""
-    claude = Session("claude-sonnet-4-5")
-    while True:
-        with suppress(Halted):
-            claude.send("UserPromptSubmit", prompt="Release the new checkout")
-            _release(claude)
-            claude.send("Stop")
-            time.sleep(40)
-        time.sleep(3)
-
-
-def _release(claude: Session) -> None:
-    claude.call("Edit", 0.5, file_path="CHANGELOG.md")
-    # One thing at a time for a newcomer: the push comes once the first request is answered.
-    while not any(run["decisions"] for run in command("status")["runs"]):
-        claude.call("Bash", 1, command="npm run build")
-    for _ in range(3):
-        if not claude.call("Bash", 1, command="git push origin checkout"):
-            return
-        tester = Session("claude-haiku-4-5", claude, "tester")
-        tester.call("Bash", 5, command="npm test -- checkout")
-        tester.send("SubagentStop")
-        claude.call("Edit", 1, file_path="src/cart.ts")
-
-
 SCRIPTS: dict[str, Callable[[], None]] = {
-    script.__name__: script for script in (pilot, burner, sleeper, releaser, cheat)
+    script.__name__: script for script in (pilot, burner, sleeper, releaser, pricer, cheat)
 }
 
 

@@ -162,7 +162,7 @@ def test_the_demo_keeps_the_language_of_the_users_settings(home, tmp_path):
     (home / "config/oversight").mkdir(parents=True)
     (home / "config/oversight/config.toml").write_text('language = "zh"\n')
     with Terminal([*OVERSIGHT, "demo", "--dir", str(tmp_path / "demo")]) as terminal:
-        terminal.until(lambda: "1/6" in terminal.text)
+        terminal.until(lambda: "1/9" in terminal.text)
         assert "代理" in terminal.text.splitlines()[1]
         terminal.send("q")
         terminal.until(lambda: "演示" in terminal.text)

@@ -305,7 +305,7 @@ def test_the_demo(reader, look):
     with staged_team(None) as root:
         stop, give_up = threading.Event(), time.monotonic() + 120
         for view in WorkspaceDesk(root).follow(stop):
-            if len(view.runs) == 5 and any(run.requests for run in view.runs):
+            if len(view.runs) == 6 and any(run.requests for run in view.runs):
                 break
             assert time.monotonic() < give_up
         stop.set()
