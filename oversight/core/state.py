@@ -20,6 +20,12 @@ RECENT = 50
 T = TypeVar("T")
 
 
+class KeptPreview(TypedDict, total=False):
+    rows: list[list[str]]  # each a kind and a text; see `previews`
+    sources: list[list[object]]  # of the full diff
+    said: str  # the agent's last words before the call
+
+
 class HeldCall(TypedDict):
     fingerprint: str
     why: str
@@ -35,7 +41,7 @@ class HeldCall(TypedDict):
     has_run: NotRequired[bool]  # though it was refused
     is_dropped: NotRequired[bool]  # approved and never repeated, and its user has since moved on
     pins: NotRequired[str]  # a digest of the commits that it would push
-    preview: NotRequired[dict[str, Any]]  # until it is answered; see `previews`
+    preview: NotRequired[KeptPreview]  # until it is answered
 
 
 Pick = list[int] | str  # an answer to a question: options by number, or the boss's own words

@@ -260,7 +260,7 @@ def request_view(
         where=_where(folder, root, call["why"]) if folder and call else "",
         task=state["title"],
         last_words=preview.get("said", ""),
-        preview=tuple(map(tuple, preview.get("rows", ()))),
+        preview=tuple((kind, text) for kind, text in preview.get("rows", ())),
         has_diff=bool(preview.get("sources")),
         is_call=call is not None,
         not_editable=why_not_editable(request),
