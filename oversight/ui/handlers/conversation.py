@@ -8,7 +8,6 @@ from oversight.ui.handlers.navigation import navigate
 from oversight.ui.tabs.conversation import speakers
 
 NAMES = ("fold", "pick_agent", "next_match", "previous_match")
-_LONGEST_QUERY = 200
 
 
 async def perform(board: Board, name: str, argument: str) -> None:
@@ -47,19 +46,3 @@ async def _pick_agent(board: Board) -> None:
         board.redraw()
 
     await Picker(msg("Whose conversation"), choices, msg("show"), lambda _: "").open(board, chosen)
-
-
-def type_search(board: Board, key: str, text: str) -> None:
-    """One key, or one paste. A search begins with the newest of what shows, and goes back."""
-    tab = board.tabs.conversation
-    if key in ("enter", "escape"):
-        board.filtering = False
-        board.safety.close_field()
-        if key == "enter":
-            tab.search(-1)
-        else:
-            tab.clear_search()
-    elif key in ("backspace", "ctrl+u"):
-        tab.query = tab.query[:-1] if key == "backspace" else ""
-    else:
-        tab.query = (tab.query + " ".join(text.splitlines()))[:_LONGEST_QUERY]

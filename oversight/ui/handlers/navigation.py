@@ -5,6 +5,7 @@ from oversight.ui.board import Board
 from oversight.ui.tabs import TABS
 
 _FAR = 10**6
+_LONGEST_QUERY = 200
 _LEAST_TAB_ROWS = 6
 
 
@@ -98,9 +99,7 @@ def type_filter(board: Board, key: str, text: str) -> None:
     """One key, or one paste, while the filter is being typed."""
     cursor = board.cursor
     if board.is_in_conversation:
-        from oversight.ui.handlers import conversation
-
-        conversation.type_search(board, key, text)
+        _type_search(board, key, text)
     elif board.replay:
         from oversight.ui.handlers.replay import type_search
 
@@ -113,6 +112,22 @@ def type_filter(board: Board, key: str, text: str) -> None:
         cursor.set_filter("")
     elif text:
         cursor.set_filter((cursor.filter + " ".join(text.splitlines()))[:60])
+
+
+def _type_search(board: Board, key: str, text: str) -> None:
+    """One key, or one paste. A search begins with the newest of what shows, and goes back."""
+    tab = board.tabs.conversation
+    if key in ("enter", "escape"):
+        board.filtering = False
+        board.safety.close_field()
+        if key == "enter":
+            tab.search(-1)
+        else:
+            tab.clear_search()
+    elif key in ("backspace", "ctrl+u"):
+        tab.query = tab.query[:-1] if key == "backspace" else ""
+    else:
+        tab.query = (tab.query + " ".join(text.splitlines()))[:_LONGEST_QUERY]
 
 
 def _step_pane(board: Board, step: int) -> None:
