@@ -11,7 +11,8 @@ from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.changes import listing
 from oversight.engine.sessions import snapshots
 from oversight.engine.snapshot_stores import session_store, store_of
-from oversight.store.snapshots import checkouts, repository
+from oversight.store.snapshots import checkouts, repository, trees
+from oversight.store.snapshots.ignoring import OutOfTime
 from oversight.views.changes import edits_of, spans_of
 from tests.hooked import git
 from tests.session import Session
@@ -327,3 +328,73 @@ def test_snapshots_can_be_switched_off(project):
     session.send("Stop")
     assert "switched off" in diff(session)["remarks"][0]
     assert not (project.root / ".oversight/snapshots").exists()
+
+
+def test_a_desk_ends_the_turn_that_esc_ended(project):
+    session = Session(project)
+    script(session, {"app.py": "agent\n"})
+    session.transcribe(type="user", message={"content": "[Request interrupted by user]"})
+    assert session.status()["turn_end"] == "interrupted"
+    project.write("mine.txt", "mine\n")
+    assert [*changed(session)] == ["app.py"]
+    assert diff(session)["remarks"] == []
+
+
+def test_a_snapshot_that_runs_out_of_time_is_continued(project, monkeypatch):
+    for number in range(30):
+        project.write(f"many/{number % 3}/{number}", str(number))
+    pause()
+    reads, read_mark = [], checkouts.read_mark
+
+    def check_time(_):
+        if len(reads) >= 12:
+            raise OutOfTime
+
+    monkeypatch.setattr(checkouts, "read_mark", lambda *a: reads.append(a) or read_mark(*a))
+    monkeypatch.setattr(checkouts._Scan, "_check_time", check_time)
+    session = Session(project)
+    for _ in range(2):
+        assert "took too long" in session.status()["alarms"][0]["message"]
+        reads.clear()
+        session.prompt("More")
+    reads.clear()
+    script(session, {"many/2/29": None})
+    session.send("Stop")
+    assert changed(session) == {"many/2/29": ("deleted", 0, 1)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_turns_edits_are_exactly_what_differs(project, seed):
+    chance, root, session = random.Random(seed), project.root, Session(project)
+
+    def scramble():
+        for _ in range(chance.randint(0, 6)):
+            path = root.joinpath("x", *chance.choices("ab", k=chance.randint(1, 3)))
+            for above in reversed(path.relative_to(root).parents):
+                if (root / above).is_symlink() or not (root / above).is_dir():
+                    (root / above).unlink(missing_ok=True)
+                    (root / above).mkdir()
+            kind = chance.choice(["write", "write", "link", "remove", "mode"])
+            if kind == "mode" and path.exists() and not path.is_symlink():
+                path.chmod(chance.choice([0o700, 0o755]))
+                continue
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            elif path.is_symlink() or kind != "write":
+                path.unlink(missing_ok=True)
+            if kind == "write":
+                path.write_bytes(chance.randbytes(2))
+            elif kind == "link":
+                path.symlink_to("..")
+
+    for turn in range(1, 7):
+        before = trees.scan(str(root), ["x"])
+        scramble()
+        session.send("Stop")
+        expected = trees.changes(before, trees.scan(str(root), ["x"]), lambda _: False)
+        assert [edit[:3] for edit in edits(session, turn).values()] == expected
+        session_store(project.workspace()).verify(
+            {entry.blob for _, *sides in expected for entry in sides if entry and entry.blob}
+        )
+        scramble()
+        session.prompt("More")

@@ -10,6 +10,7 @@ from oversight.core.events import Data
 from oversight.core.sessions import is_imported
 from oversight.engine.run import Run
 from oversight.engine.sessions import snapshots
+from oversight.engine.sessions.turns import is_turn_over
 from oversight.engine.snapshot_stores import session_store
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import join, msg
@@ -100,7 +101,7 @@ def _so_far(workspace: Workspace, run: Run, span: Span) -> tuple[list[Edit], str
         changed = session_store(workspace).so_far(span.id, folder, deadline)
     except OSError as error:
         raise OversightError(str(error)) from error
-    is_late = snapshots.is_turn_over(run.ledger.state, span.session)
+    is_late = is_turn_over(run.ledger.state, span.session)
     judged, remark = snapshots.attributed(workspace, run, span.session, changed, is_late)
     now = msg("Its end is not recorded yet, so these are the files as they are now.")
     edits = [Edit(path, entry_of(a), entry_of(b), doubt) for path, a, b, doubt in judged]

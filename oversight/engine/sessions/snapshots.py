@@ -9,20 +9,18 @@ from typing import NamedTuple
 from oversight.core.changes import status_of
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
-from oversight.core.sessions import IN_A_TURN
-from oversight.core.state import OpenSpan, State
+from oversight.core.state import OpenSpan
 from oversight.core.turn_snapshots import turns_in
 from oversight.engine.hook.calls import from_root
 from oversight.engine.hook.signals import ReadTurn
 from oversight.engine.run import Run
-from oversight.engine.sessions.turns import unheard_changes, unheard_end
+from oversight.engine.sessions.turns import is_turn_over, unheard_changes, unheard_end
 from oversight.engine.snapshot_stores import session_store
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import join, msg
 from oversight.store.files import names_in
 from oversight.store.folders import checkout_at, holds_projects
 from oversight.store.git import run_git
-from oversight.store.processes import has_ended
 from oversight.store.snapshots.checkouts import entry_of
 from oversight.store.snapshots.sessions import Marks, SessionStore
 from oversight.store.snapshots.trees import folders_above, is_folder
@@ -109,12 +107,6 @@ def end_unheard_turns(
     state = run.current(env, unheard_changes(run.ledger.state, read_turn, env.now))
     for session in [s for s in turns_in(state)["open"] if is_turn_over(state, s)]:
         end_turn(workspace, run, session, is_late=True, is_hurried=is_hurried, read_turn=read_turn)
-
-
-def is_turn_over(state: State, session: str) -> bool:
-    process = state["sessions"][session]["process"] if session in state["sessions"] else None
-    statuses = (a["status"] for a in state["actors"].values() if a["session"] == session)
-    return not any(s in IN_A_TURN for s in statuses) or bool(process and has_ended(process))
 
 
 def open_span(run: Run, session: str, wanted: str | None = None) -> OpenSpan | None:

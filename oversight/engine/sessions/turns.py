@@ -46,6 +46,12 @@ def prompt_ending(request: Request, how: str) -> Action:
     return "client_prompt_end", {**about, "request": request["id"], "how": how}
 
 
+def is_turn_over(state: State, session: str) -> bool:
+    process = state["sessions"][session]["process"] if session in state["sessions"] else None
+    statuses = (a["status"] for a in state["actors"].values() if a["session"] == session)
+    return not any(s in IN_A_TURN for s in statuses) or bool(process and has_ended(process))
+
+
 def unheard_changes(state: State, read_turn: ReadTurn | None, now: Stamp) -> list[Action]:
     """Turns that have ended, calls that a user has permitted, and sessions that have gone between
     two turns, which is no cause for alarm."""

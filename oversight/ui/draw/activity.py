@@ -31,6 +31,7 @@ _HEADINGS = {
     "looping": msg("Looping"),
     "needs_user": msg("Needs its user"),
     "tampering": msg("Tampering"),
+    "snapshot_failed": msg("Snapshot failed"),
     "turn_failed": msg("Turn failed"),
     "uncounted": msg("Uncounted"),
     "undo_unfinished": msg("Undo cut short"),

@@ -11,11 +11,12 @@ from oversight.core.events import Action
 from oversight.core.progress import Stall, active_at, is_counting, stall_of
 from oversight.core.session_limits import limit_changes
 from oversight.core.state import ALL, State, blank_state
+from oversight.core.turn_snapshots import turns_in
 from oversight.engine.decisions.trust_problems import trust_problems
 from oversight.engine.evidence import alterations
 from oversight.engine.hook.signals import ReadTurn
 from oversight.engine.run import Environment, Run
-from oversight.engine.sessions.turns import unheard_changes
+from oversight.engine.sessions.turns import is_turn_over, unheard_changes
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
@@ -219,6 +220,17 @@ class Monitor:
                 return True
         return False
 
+    def _end_unheard_spans(self, tracked: TrackedRun) -> None:
+        """At once, before the user's own edits follow. It delays the view, so it is tried once."""
+        run = tracked.run
+        for session, span in [*turns_in(run.ledger.state)["open"].items()]:
+            if span["id"] not in tracked.spans_tried and is_turn_over(run.ledger.state, session):
+                from oversight.engine.sessions.snapshots import end_turn
+
+                tracked.spans_tried.add(span["id"])
+                how = {"is_late": True, "is_hurried": True}
+                end_turn(self.workspace, run, session, read_turn=self._read_turn, **how)
+
     def _view(self, tracked: TrackedRun, env: Environment) -> RunView:
         run, now = tracked.run, env.now
         state = run.current(env)
@@ -233,6 +245,8 @@ class Monitor:
         if noticed := noticed + self._file_progress(state, stall, now):
             state = run.current(env, () if self._settle(run, env, noticed) else noticed)
             stall = stall_of(state, now, self._stall_after)
+        if self._write and state is run.ledger.state:
+            self._end_unheard_spans(tracked)
         cursor = run.ledger.cursor
         of_undo = undo_alarms(self.workspace, state)
         basis = (cursor["file"], tracked.digests, tracked.error, of_undo)

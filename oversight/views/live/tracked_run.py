@@ -53,6 +53,7 @@ class TrackedRun:
         self.is_present = False
         self.view: RunView | None = None  # without what changes by itself
         self.view_basis: object = None
+        self.spans_tried: set[str] = set()
 
     def refresh(self) -> None:
         # Files before the journal, since they are written after it: a new one is never a stray.

@@ -45,6 +45,7 @@ _WORDLESS = frozenset(
         "delivered",
         "undone",
         "listening",
+        "snapshot",
     }
 )
 
