@@ -105,7 +105,8 @@ def test_only_the_bosss_wording_of_a_command_runs(stage):
 
 def listeners(stage):
     inside = psutil.Process(stage.process.pid).children(recursive=True)
-    return [each for each in inside if each.status() != "zombie" and "--listen" in each.cmdline()]
+    everyone = psutil.process_iter(["cmdline"])
+    return [p for p in everyone if p in inside and "--listen" in (p.info["cmdline"] or ())]
 
 
 def test_an_idle_claude_code_is_woken():
@@ -116,7 +117,7 @@ def test_an_idle_claude_code_is_woken():
             "[blue]": [turn(stage.client.write(stage.root / "blue")), turn(text="Painted.")],
             "[again]": [turn(text="Two coats.")],
         }
-        terminal = Terminal(stage, script, "--permission-mode", "acceptEdits")
+        terminal = Terminal(stage, script, "--permission-mode", "default", "--allowedTools", "Write")
         terminal.prompt("[go] Paint it.")
         stage.wait_until(lambda: stage.run()["unread"] and stage.run()["hears"] == "at once")
         run_id = stage.run()["id"]
