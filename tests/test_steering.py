@@ -113,6 +113,14 @@ def test_it_waits_out_a_halt_and_an_exit(session, office):
     assert "Mind the gap" in session.prompt("Go on").message
 
 
+def test_after_a_message_a_denied_call_may_ask_again(session, office):
+    session.call(PUSH)
+    office.ok("deny", session.request()["id"])
+    assert "denied" in session.call(PUSH).message
+    say(session, "Now you may push")
+    assert "needs the boss's approval" in session.call(PUSH).message
+
+
 def test_without_hooks_the_next_command_tells_it(office):
     office.start("R1", at="execute")
     assert "next `oversight` command" in office.ok("say", "R1", "First").out

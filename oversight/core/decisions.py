@@ -14,7 +14,6 @@ from typing import NotRequired, TypedDict, cast
 
 from oversight.core import grants, holds, undo
 from oversight.core.client_prompts import picks_in, worded
-from oversight.core.edited_calls import admit_edit, edited_digest
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.excerpts import cut
@@ -23,14 +22,6 @@ from oversight.core.hashing import sha256
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.messages import admit_say, apply_say
 from oversight.core.progress import mark_progress
-from oversight.core.reopening import (
-    admit_reopening,
-    has_lost_history,
-    reopen,
-    require_closable,
-    require_steps_or_override,
-    steps_before_reopening,
-)
 from oversight.core.requests import find_request, has_run
 from oversight.core.state import Decision, Pick, Request, State, label_of, remember
 from oversight.i18n.formats import show_budget
@@ -149,6 +140,8 @@ def _admit_answer(state: State, document: Document) -> None:
     require_unanswered(request)
     digest = request["digest"]
     if "instead" in document:
+        from oversight.core.edited_calls import admit_edit, edited_digest
+
         admit_edit(request, document["verb"], document["instead"])
         digest = edited_digest(digest, document["instead"])
     if document["digest"] != digest:
@@ -168,12 +161,14 @@ def _admit_answer(state: State, document: Document) -> None:
 
 
 def _admit_hold_change(state: State, document: Document, deps: Dependencies) -> None:
+    from oversight.core import reopening  # which most hooks never need
+
     if document["verb"] == "close":
-        require_closable(state)
+        reopening.require_closable(state)
     else:
-        admit_reopening(state, document["stage"])
+        reopening.admit_reopening(state, document["stage"])
         is_override = document.get("override") is True
-        require_steps_or_override(state, is_override, document["note"], deps.mechanisms)
+        reopening.require_steps_or_override(state, is_override, document["note"], deps.mechanisms)
     if document["digest"] != state["hold_digest"]:
         raise Refusal(
             "outdated",
@@ -209,6 +204,8 @@ def _apply(state: State, event: Event, deps: Dependencies) -> None:
     elif document["verb"] == "halt":
         holds.halt(state, event, document["id"], document["note"])
     elif document["verb"] == "reopen":
+        from oversight.core.reopening import has_lost_history, reopen, steps_before_reopening
+
         skipped = steps_before_reopening(state, deps.mechanisms)
         if has_lost_history(state):
             skipped = [msg("whatever hold the lost history contained")]

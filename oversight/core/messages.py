@@ -78,6 +78,9 @@ def admit_say(state: State, message_id: str, follows: str, text: str) -> None:
 
 def apply_say(state: State, event: Event, message_id: str, decision: Decision) -> None:
     state["said"] = [*said_before(state), message_id][-RECENT:]
+    for request in state["requests"]:  # as after a prompt: the boss may have changed their mind
+        if request["call"] and request["call"]["told"] and request["status"] == "denied":
+            request["call"]["stands"] = False
     decision["subject"] = msg("a message to the agent")
     text = msg("A message from the boss, who oversees this work:\n{0}", decision["note"])
     queue_message(state, event, text, decision, wakes=True)

@@ -10,7 +10,6 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.fold import RunFold
 from oversight.core.lifecycle import RULES_VERSION, is_run_id
 from oversight.core.mechanism import Dependencies
-from oversight.core.reopening import has_lost_history
 from oversight.core.state import ALL, State
 from oversight.core.tables import suggest
 from oversight.engine.archive import JOURNAL, ArchivableRun, RunFolders
@@ -154,6 +153,8 @@ class Workspace:
         return run
 
     def _require_room_for(self, run_id: str, own: State) -> None:
+        from oversight.core.reopening import has_lost_history
+
         if has_lost_history(own):
             why = msg(
                 "All runs are halted, because {0}/{1} is not as it was.", self.folder, JOURNAL

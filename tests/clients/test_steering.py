@@ -117,13 +117,16 @@ def test_an_idle_claude_code_is_woken():
             "[blue]": [turn(stage.client.write(stage.root / "blue")), turn(text="Painted.")],
             "[again]": [turn(text="Two coats.")],
         }
-        terminal = Terminal(stage, script, "--permission-mode", "default", "--allowedTools", "Write")
+        terminal = Terminal(
+            stage, script, "--permission-mode", "default", "--allowedTools", "Write"
+        )
         terminal.prompt("[go] Paint it.")
         stage.wait_until(lambda: stage.run()["unread"] and stage.run()["hears"] == "at once")
         run_id = stage.run()["id"]
         say(stage, "[blue] Blue, please")
         stage.wait_until(lambda: stage.run()["last_message"] == "Painted.")
         assert (stage.run()["unread"], times_told(stage, "Blue, please")) == (True, 1)
+        assert stage.run()["latest_prompt"] == "[blue] Blue, please"
         changed = stage.office.ok("diff", run_id, "--turn", "2", "--json").json["files"]
         assert [file["path"] for file in changed] == ["blue"]
 

@@ -60,6 +60,10 @@ def read(payload: Payload) -> Signal:
         )
     if signal.kind == "prompt":
         prompt, source = optional(payload, "prompt"), optional(payload, "source")
+        from oversight.runtimes.transcripts.prompts import waking_words
+
+        if waking_words(prompt):
+            return signal._replace(text=prompt)
         is_users = source in ("", "user", "sdk") and not prompt.lstrip().startswith(_NOT_THE_USER)
         return signal._replace(text=prompt if is_users else "", may_be_scheduled=not source)
     if event == "Stop":

@@ -26,6 +26,11 @@ _PREAMBLE = (
 # Codex's editors and its app put their context first, under headings.
 _CODEX_CONTEXT = r"# (?:Context from my IDE setup|Files mentioned by the user|Selected text):"
 _CODEX_REQUEST = r"(?m)^## My request(?: for Codex)?:"
+# What Claude Code makes of the message with which our hook wakes it.
+_WOKEN = (
+    r"<task-notification>\s*<summary>A message from the boss</summary>\s*</task-notification>\s*"
+    r"<system-reminder>\s*\[oversight\].*\n((?s:.*))</system-reminder>"
+)
 _GEMINI_FILES = "--- Content from referenced files ---"
 _BY_THE_RUNTIME = (
     "[Request interrupted by user",
@@ -36,11 +41,20 @@ _BY_THE_RUNTIME = (
     "Read HEARTBEAT.md if it exists",
     "[OpenClaw heartbeat",
     "[Inter-session message]",
+    "[oversight]",
 )
+
+
+def waking_words(prompt: str) -> str:
+    """Empty unless this prompt is the boss's waking of an idle agent."""
+    found = prompt.startswith("<task-notification>") and re.match(_WOKEN, prompt)
+    return found[1].strip() if found else ""
 
 
 def own_words(prompt: str) -> str:
     """Empty if the runtime wrote all of it."""
+    if words := waking_words(prompt):
+        return words
     text, command = _without_blocks(prompt)
     preamble, start = re.compile(rf"\s*+(?:{_PREAMBLE})"), 0
     while found := preamble.match(text, start):
