@@ -119,15 +119,13 @@ def _respond(
 
 
 def _notify(root: str, run_id: str, news: "Request | LastTurn") -> None:
-    from oversight.core.previews import gist_of
     from oversight.notify.notices import request_notice, show_on_desktop, turn_notice
 
     name = os.path.basename(root)
-    if "took" in news:
-        show_on_desktop(turn_notice(name, run_id, news["took"], news["message"]))
+    if "reason" in news:
+        show_on_desktop(request_notice(name, run_id, news["reason"], news["text"]))
     else:
-        gist = gist_of(news["call"].get("preview", {}).get("rows", ())) if news["call"] else ""
-        show_on_desktop(request_notice(name, run_id, news["reason"], news["text"], gist))
+        show_on_desktop(turn_notice(name, run_id, news["took"], news["message"]))
 
 
 def _probe(line: HookLine, signal: Signal) -> Reply:

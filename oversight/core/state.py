@@ -5,7 +5,7 @@ halt-all, and its decisions and damage follow the same rules as a run's.
 """
 
 from collections.abc import Iterable
-from typing import Any, Literal, NotRequired, TypedDict, TypeVar
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar, final
 
 from oversight.core.pipeline import Pipeline, empty_pipeline
 from oversight.i18n.message import join, msg, term
@@ -144,6 +144,7 @@ class Halt(TypedDict):
     ids: list[str]  # of the halts recorded since the last reopening
 
 
+@final
 class LastTurn(TypedDict):
     """A session's last finished turn."""
 

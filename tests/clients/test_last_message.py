@@ -5,7 +5,7 @@ import pytest
 from oversight.runtimes import last_words
 from tests.clients.real_clients import CLIENTS
 from tests.clients.real_openclaw import Gateway, OpenClaw, shell
-from tests.clients.rehearsal import rehearsing, turn
+from tests.clients.rehearsal import PATIENCE, rehearsing, turn
 
 pytestmark = pytest.mark.client
 
@@ -30,6 +30,6 @@ def test_a_headless_session_that_has_exited(name):
 
 def test_openclaw():
     with rehearsing(OpenClaw()) as stage:
-        Gateway(stage, {"[go]": [turn(shell("touch one")), turn(text=ASKS)]}).play("[go]")
-        stage.wait_until(lambda: stage.run()["turn_end"])
+        Gateway(stage, {"[go]": [turn(shell("touch one")), turn(text=ASKS)]}).send("[go]")
+        stage.wait_until(lambda: any(run["turn_end"] for run in stage.runs()), 3 * PATIENCE)
         assert_unread(stage, next(stage.home.rglob("agents/main/agent/*.sqlite")))

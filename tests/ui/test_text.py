@@ -101,7 +101,6 @@ def test_markdown_obeys_nothing_and_hides_nothing(source, expected):
     ("gauge", "expected"),
     [
         (Gauge("tokens", None, 30_000, "measured"), "unknown / 30k"),
-        (Gauge("tokens", 0, None, "measured"), "0, no limit"),
         (Gauge("tokens", 23_999, 30_000, "measured"), "79%"),
         (Gauge("tokens", 24_000, 30_000, "measured"), "80%!"),
         (Gauge("tokens", 5, 0, "measured"), "over"),
@@ -112,6 +111,11 @@ def test_markdown_obeys_nothing_and_hides_nothing(source, expected):
 def test_a_gauge_says_what_is_known(gauge, expected):
     limited = Gauge("seconds", 1, 60, "measured")
     assert expected in shown(gauges.rows(scenes.run(gauges=(gauge, limited)), 100)[:1])
+
+
+def test_gauges_without_a_limit_share_one_row():
+    free = Gauge("tokens", 0, None, "measured"), Gauge("usd", None, None, "measured")
+    assert shown(gauges.rows(scenes.run(gauges=free), 100)) == "Tokens 0   Cost unknown"
 
 
 @pytest.mark.parametrize("width", [16, 30, 50, 80, 140])

@@ -64,7 +64,8 @@ def respond(
         with suppress(OversightError):  # a question that cannot be shown is asked all the same
             _relay(recorder)
     asked = [r for r in open_requests(placement.run.ledger.state) if r["id"] not in known]
-    for news in (*asked, *recorder.long_turns):
+    untold: list[Request | LastTurn] = [*asked, *recorder.long_turns]
+    for news in untold:
         if recorder.settings.current.notify and not is_watched(workspace.place):
             notify(workspace.root, placement.run.id, news)
     return reply

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from rich.cells import cell_len
+
 from oversight.api.model import RunView, closing_words, short_id
 from oversight.i18n.formats import show_dollars, show_span
 from oversight.i18n.message import msg, term
@@ -12,6 +14,7 @@ from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.names import name_of, stage_name
 from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
+from oversight.ui.draw.turn import latest_turns
 from oversight.ui.text.lazy_rows import LazyRows
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, join, line, spread, styled
 
@@ -109,7 +112,8 @@ def _columns(entries: list[_Entry], width: int) -> tuple[int, ...]:
     parts = ((entry.task, entry.place, entry.cost, entry.id) for entry in entries)
     task, place, cost, name = (max(map(cells, column)) for column in zip(*parts, strict=True))
     room = width - _LEAD - 2 - sum(2 for each in (place, cost) if each) - cost
-    are_alike = len({(entry.task, entry.place) for entry in entries}) < len(entries)
+    live = [(entry.task, entry.place) for entry in entries if entry.status.colour != "muted"]
+    are_alike = len({*live}) < len(live)
     if name and (are_alike or min(task, 40) + place + _LEAST_DOING + 8 + name <= room):
         room -= name + 2
     else:
@@ -152,7 +156,8 @@ def _doing(run: RunView, status: Status, width: int) -> Line:
     """The one thing worth knowing about a run at a glance."""
     if status.word == "stalled":
         why = {"call": "call", "silent": "silent"}.get(run.why_quiet or "", "quiet")
-        return line(f"{tr(term(why))} {show_span(run.quiet_for or 0)}", "warn")
+        quiet = line(f"{tr(term(why))} {show_span(run.quiet_for or 0)}", "warn")
+        return join([quiet, *(line(a.inside[-1], "muted") for a in run.agents if a.inside)])
     if run.state in ("running", "done") and status.colour in ("warn", "bad"):
         return line(term(status.word), status.colour)
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
@@ -162,8 +167,7 @@ def _doing(run: RunView, status: Status, width: int) -> Line:
         call = next((r.summary[:200] for r in run.requests if r.is_call), "")
         return mark + join([asks, line(call, "warn")], gap())
     if status.word not in ("running", "halted"):
-        is_last_word = run.last_message and run.turns[-1].is_latest
-        said = closing_words(run.last_message or "", width) if is_last_word else ""
+        said = _in_brief(run.turns[-1].message, width) if latest_turns(run) else ""
         if said and status.word == "your turn":
             return mark + line(said)
         return mark + join([line(term(status.word), status.colour), line(said, "muted")])
@@ -176,6 +180,12 @@ def _doing(run: RunView, status: Status, width: int) -> Line:
         return mark + line(max(busy, key=lambda agent: agent.last_at or 0).inside[-1], "muted")
     doing = "working" if run.reach == "enforced" else status.word
     return mark + line(stage_name(run, run.stage) or run.source_state or term(doing), "muted")
+
+
+@lru_cache(maxsize=256)
+def _in_brief(message: str, width: int) -> str:
+    start = message[:width]  # which shows how many cells its characters take
+    return closing_words(message, width * len(start) // max(len(start), cell_len(start), 1))
 
 
 def _cost(run: RunView) -> Line:
