@@ -64,7 +64,7 @@ def turns_of(ledger: Ledger[Any], upto: int | None = None) -> list[Turn]:
     for span in spans_of(ledger, upto):
         turn = _as_turn(span)
         if earlier := turns.get(span.turn):
-            files, remarks = listing(each._replace(more=0) for each in (earlier, turn))
+            files, remarks, *_ = listing(each._replace(more=0) for each in (earlier, turn))
             more = earlier.more + turn.more
             turn = earlier._replace(ended_at=turn.ended_at, files=files, more=more, remarks=remarks)
         turns[span.turn] = turn

@@ -63,6 +63,18 @@ def test_it_follows_an_open_turn(session):
     boss_of(session).plays(journey)
 
 
+def test_a_turn_that_goes_on_after_its_end_stays_one_turn(session):
+    session.write("till.py", "OPEN = True\n")
+    session.send("Stop")
+
+    async def journey(boss):
+        await boss.press("changes", "zoom", "previous_turn")
+        assert "Add the tax" in boss.screen
+        assert "+ OPEN = True" in boss.screen
+
+    boss_of(session).plays(journey)
+
+
 def test_it_keeps_in_step_with_a_replay(session):
     async def journey(boss):
         await boss.press("replay", "finish", "changes", "previous_turn")
