@@ -132,7 +132,7 @@ def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
     request["actor"], request["role"] = data["actor"], data["role"]
     request["folder"] = data.get("call", {}).get("acts_in", data["folder"])
     if call := data.get("call"):
-        if "pins" in call or "is_editable" in call:
+        if "preview" in call:  # no older release wrote one
             _void_outdated(state, call["fingerprint"])
         request["call"] = HeldCall(
             fingerprint=call["fingerprint"],

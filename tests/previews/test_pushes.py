@@ -43,7 +43,7 @@ def test_status_and_approve_show_it_and_a_notification_shows_no_contents(shop, t
     for words in (["status"], ["approve", request["id"]]):
         said = shop.office.ok(*words)
         assert "+ return True" in said.out + said.err
-        assert "Said: All tests pass. I only tidied up." in said.out + said.err
+        assert "Said: All tests pass. I only tidied up.\n" in said.out + said.err
 
 
 def test_a_call_with_nothing_to_preview_has_none(shop):

@@ -36,6 +36,15 @@ def test_a_broken_login_shows_on_the_card_and_one_key_answers(shop, size):
     assert shop.session.call("git push origin main").action == "allow"
 
 
+def test_every_loss_is_summed_up_before_any_detail(shop):
+    async def journey(boss):
+        assert all(text in boss.screen for text in ("edits: 1 file", "loses 2", "Deletes 2 files"))
+
+    shop.write("src/pay.py", "RATE = 2\n")
+    shop.held("git reset --hard origin/main && rm -r src")
+    plays(shop, journey)
+
+
 def test_one_key_opens_the_full_diff(shop):
     async def journey(boss):
         await boss.press("full_diff", "end")

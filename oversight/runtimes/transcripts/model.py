@@ -212,7 +212,8 @@ class TranscriptReader(ABC):
 
     def tail(self, size: int, session: str) -> list[Record]:
         """The first record, which may say whose the others are, and those in the last bytes."""
-        return [*records_in(self.path, 1), *reversed([*last_records(self.path, size)])]
+        first = records_in(self.path, 1) if (size_of(self.path) or 0) > size else ()
+        return [*first, *reversed([*last_records(self.path, size)])]
 
     def exchanges_in(self, records: Iterable[Record]) -> tuple[list[float], float]:
         asked, waiting, answered = [], 0.0, 0.0

@@ -75,7 +75,7 @@ def _ranked(request: RequestView, width: int) -> Iterator[tuple[int, list[Line]]
     rank = of_file = 0
     for kind, text in request.preview:
         if kind in ("head", "loss"):
-            rank = 2 * seen["head"]
+            rank = 2 if seen["head"] and kind == "head" else 0
             seen["head"] += 1
         elif kind == "note":
             rank = 4
