@@ -8,6 +8,7 @@ from oversight.core.changes import Diff, FileChange, Turn, listing, status_of
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.core.sessions import is_imported
+from oversight.core.undo import turns_named, undoing_of
 from oversight.engine.run import Run
 from oversight.engine.sessions import snapshots
 from oversight.engine.sessions.turns import is_turn_over
@@ -144,6 +145,9 @@ def changes_of(
         for edit in edits:
             step = _Step(edit, None if span.end else f"{folder}/{edit.path}")
             _add(steps.setdefault((edit.path, folder), []), step)
+    undone = [n for n in undoing_of(run.ledger.state)["turns"] if turn in (None, n)]
+    if undone and upto is None:
+        remarks.append(msg("Undone since, and still shown here: {0}.", turns_named(undone)))
     if not usable_settings(workspace.root)[0].snapshot_sessions:
         remarks.append(why_none(workspace, run))
     files = _files(workspace, [steps[key] for key in sorted(steps)])

@@ -80,7 +80,9 @@ def _of_latest_undo(workspace: Workspace, run: Run, undoing: Undoing, *, redo: b
     if not redo:  # finishing it is taking back its opposite
         done = [Change(path, after, before) for path, before, after in done]
     folder, store = checked_folder(workspace, undo["folder"], done), store_of(workspace, run)
-    reversal = Reversal(folder, store, done, is_cut_short=is_cut_short)
+    # One way out must always be open. This one leaves the turn to be undone later.
+    spares = is_cut_short and redo
+    reversal = Reversal(folder, store, done, is_cut_short=is_cut_short, spares=spares)
     remarks = [msg("The last attempt was cut short. This settles its files.")] * is_cut_short
     return _Work(undo["turns"], undo["spans"], undo["folder"], reversal, remarks, {})
 

@@ -2,8 +2,10 @@
 
 import os
 import signal
+import sys
 from unittest import mock
 
+from oversight.store.snapshots import restoring
 from tests.hooked import git
 from tests.session import Session
 from tests.test_snapshots_support import in_child, lay, state_of
@@ -60,28 +62,21 @@ class Project:
         return rule
 
     def killed_undo(self, steps, *words):
-        """Says whether it was killed, as it is before its step on the disk with that number."""
+        """Kill it after that many steps in the folder. Says whether it came to that."""
+        left = iter(range(steps))
+
+        def fatal(act):
+            def step(*arguments, **options):
+                is_restoring = sys._getframe(1).f_code.co_filename == restoring.__file__
+                if (is_restoring or options.get("dst_dir_fd")) and next(left, None) is None:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return act(*arguments, **options)
+
+            return step
 
         def work():
-            left = iter(range(steps))
-
-            def fatal(act):
-                def step(*arguments, **options):
-                    # Those of the working tree have a `dir_fd`, and the journal's are syncs.
-                    is_counted = act is sync or any(v is not None for v in options.values())
-                    if is_counted and is_begun() and next(left, None) is None:
-                        os.kill(os.getpid(), signal.SIGKILL)
-                    return act(*arguments, **options)
-
-                return step
-
-            def is_begun():
-                return journal.stat().st_size != size
-
-            sync, journal = os.fsync, self.office.journal(self.run)
-            size = journal.stat().st_size
-            names = ("replace", "mkdir", "rmdir", "unlink", "fsync")
+            names = ("replace", "mkdir", "rmdir", "unlink", "fchmod")
             with mock.patch.multiple(os, **{name: fatal(getattr(os, name)) for name in names}):
-                self.office.cli("undo", self.run, "--yes", *words)
+                self.undo("--yes", *words)
 
         return in_child(work)

@@ -26,9 +26,19 @@ class Reversal:
     """`changes` is what to write, unless there are `conflicts`, which say why by path."""
 
     def __init__(
-        self, root: str, store: Store, done: Sequence[Change], *, is_cut_short: bool = False
+        self,
+        root: str,
+        store: Store,
+        done: Sequence[Change],
+        *,
+        is_cut_short: bool = False,
+        spares: bool = False,
     ) -> None:
-        """`done` is what to take back, newest first. If cut short, only some of it happened."""
+        """`done` is what to take back, newest first. If cut short, only some of it happened.
+
+        If it `spares`, a file that conflicts is left as it is, and stops nothing.
+        """
+        self._spares = spares
         self.root, self._store, self._is_cut_short = root, store, is_cut_short
         self._paths = {change.path for change in done}
         for path in self._paths:
@@ -41,7 +51,7 @@ class Reversal:
         self._wanted = {p: entry for p, entry in self._now.items() if not is_folder(entry)}
         self._earlier_folders: dict[str, Change] = {}  # from the first change to the last
         self.conflicts: dict[str, str] = {}
-        self.spared: dict[str, str] = {}  # the conflicts of what was cut short
+        self.spared: dict[str, str] = {}
         for change in done:
             self._take_back(*change)
         self._add_folders()
@@ -93,8 +103,7 @@ class Reversal:
         try:
             entry = self._entry(self._wanted.get(path), left, then)
         except _ConflictError as conflict:
-            # Stopping would leave what was cut short half done for good.
-            (self.spared if self._is_cut_short else self.conflicts)[path] = str(conflict)
+            (self.spared if self._spares else self.conflicts)[path] = str(conflict)
             return
         self._wanted.pop(path, None)
         if entry:
