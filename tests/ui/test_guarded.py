@@ -50,7 +50,7 @@ def test_an_open_dashboard_holds_a_call_and_a_grant_lets_it_and_the_next_go(offi
 def test_a_read_only_dashboard_holds_no_call(office, session):
     async def journey(boss):
         session.call("ls")
-        await boss.until(lambda: "called" in boss.screen)
+        await boss.until(lambda: "holds no conversation" in boss.screen)
         assert not is_watched(office.workspace().place)
 
     Boss(WorkspaceDesk(str(office.root), read_only=True)).plays(journey)

@@ -106,7 +106,8 @@ def _shortened(blocks: Iterator[bytes]) -> bytes:
     kept, string, carried, dropped, is_inside = bytearray(), bytearray(), b"", 0, False
     for block in blocks:
         # Neither stand-in can occur in JSON, and without these escapes every quote is a real one.
-        text = (carried + block).replace(b"\\\\", b"\0").replace(b'\\"', b"\1")
+        text = (carried + block).replace(b"\\\\", b"\0")
+        text = text.replace(b'\\"', b"\1") if b'"' in text else text
         text, carried = (text[:-1], b"\\") if text.endswith(b"\\") else (text, b"")
         for number, part in enumerate(text.split(b'"')):
             if number:
