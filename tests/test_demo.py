@@ -54,7 +54,8 @@ def test_a_newcomer_who_follows_the_coach_tries_everything(home):
         runs = until(lambda advice, _: "Press m" in advice)
         Office(root, init=False).ok("say", runs[PRICES].id, "Round them.")
         runs = until(lambda advice, runs: "h to halt" in advice and obeyed(runs[PRICES]))
-        until(lambda _, runs: "I heard" in runs[PRICES].last_message)
+        runs = until(lambda _, runs: "I heard" in runs[PRICES].last_message)
+        assert [turn.prompt for turn in desk.turns(runs[PRICES])][1:] == ["Round them."]
         desk.decide(Intent.halt(runs["fix-login"]))
         runs = until(lambda advice, runs: "o to reopen" in advice and obeyed(runs["fix-login"]))
         desk.decide(Intent.reopen(runs["fix-login"]))

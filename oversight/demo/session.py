@@ -12,6 +12,12 @@ from typing import Any
 
 from oversight.demo.agent import OVERSIGHT, Agent
 
+# The prompt that Claude Code makes of what a hook wakes it with.
+_WOKEN = (
+    "<task-notification><summary>A message from the boss</summary></task-notification>"
+    "<system-reminder>[oversight] {0}</system-reminder>"
+)
+
 
 class Halted(Exception):
     """The hook ended the turn."""
@@ -102,11 +108,12 @@ class Session:
 
     def await_message(self, words: str) -> None:
         """Ends the turn with these words, and returns once the boss has written."""
-        heard = self.end_turn(words)
-        while not heard:
-            heard = self._hook("Stop", "--listen").stderr
-            time.sleep(0 if heard else 3)
-        self._transcribe("user", {"content": heard}, isMeta=True)
+        if heard := self.end_turn(words):
+            self._transcribe("user", {"content": heard}, isMeta=True)
+            return
+        while not (heard := self._hook("Stop", "--listen").stderr):
+            time.sleep(3)
+        self.prompt(_WOKEN.format(heard))
 
     def _respond(self, part: dict[str, object], stop_reason: str = "tool_use") -> None:
         usage = {
