@@ -147,7 +147,7 @@ class DecisionView(NamedTuple):
     @property
     def fate(self) -> str:
         """We cannot know whether a message was obeyed."""
-        return "heard" if (self.verb, self.status) == ("say", "obeyed") else self.status
+        return "heard" if self.verb in ("say", "undo") and self.status == "obeyed" else self.status
 
 
 class UndoPlan(NamedTuple):

@@ -23,7 +23,7 @@ from oversight.views.changes import DOUBTS, Span, edits_of, spans_of, why_none
 from oversight.views.model import UndoPlan
 
 _MOST_COMPARED = 500
-_UNSEEN = msg("Left as they are: ignored files that a command changed, and all outside the folder.")
+_UNSEEN = msg("Not undone: what commands did to ignored files, or outside this folder.")
 _LEFT = msg("Left as it is: {0}: {1}.")
 
 
@@ -95,6 +95,9 @@ def _of_turns(workspace: Workspace, run: Run, undoing: Undoing, first: int | Non
     for span in spans:
         if span.end and span.end["remark"]:
             remarks.append(msg("Turn {0}: {1}", span.turn, span.end["remark"]))
+    if doubts:
+        named = ", ".join([*doubts][:MOST_NAMED]) + (", …" if len(doubts) > MOST_NAMED else "")
+        remarks.append(msg("These changes may be yours or another session's: {0}", named))
     if committed := sorted({s.turn for s in spans if s.end and s.end.get("head") != s.head}):
         turns = capitalized(turns_named(committed))
         remarks.append(msg("{0} made commits or moved HEAD. Git's history and index stay.", turns))

@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+import time
 from unittest import mock
 
 import pytest
@@ -16,6 +17,7 @@ from oversight.store.snapshots import restoring
 from oversight.store.snapshots.checkouts import Edit
 from oversight.views import undo as planning
 from tests.hooked import git
+from tests.runtimes.transcripts import EPOCH, append, claude_prompt
 from tests.session import Session
 from tests.support import Office
 from tests.undo.support import POEM, edited
@@ -42,7 +44,7 @@ def test_the_agent_is_told_once_and_the_records_show_it(project):
     assert "'a/b', 'poem.txt'" in told
     assert not project.turn({}).message
     (decision,) = project.session.status()["decisions"]
-    assert (decision["verb"], decision["status"]) == ("undo", "obeyed")
+    assert (decision["verb"], decision["status"]) == ("undo", "heard")
     for command in ("log", "report"):
         assert "turn 2: 'a/b'" in project.office.ok(command, project.run).out
     assert "Undone since" in project.office.ok("diff", project.run).out
@@ -177,6 +179,15 @@ def test_a_turn_that_was_halted_midway_can_be_undone(project):
     project.session.prompt("More")
     project.session.write("poem.txt", "cut off")
     project.office.ok("halt", project.run)
+    assert "Undid turn 3" in project.undo("--yes").out
+    assert project.read() == edited(POEM, l3="agent")
+
+
+def test_a_turn_that_esc_ended_with_no_hook_can_be_undone(project):
+    project.session.prompt("More")
+    project.session.write("poem.txt", "cut off")
+    marker = claude_prompt(time.time() + 1 - EPOCH, "[Request interrupted by user]")
+    append(project.session.transcript, marker)
     assert "Undid turn 3" in project.undo("--yes").out
     assert project.read() == edited(POEM, l3="agent")
 

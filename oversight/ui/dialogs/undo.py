@@ -32,14 +32,15 @@ class UndoPreview(Preview):
     ]
     WIDTH = 140
 
-    def __init__(self, run: RunView, turn: int | None, hint: str) -> None:
+    def __init__(self, run: RunView, turn: int | None, refusal: str) -> None:
+        """`refusal` says why the last preview, once signed, was not carried out."""
         options = [
             msg("Undo its last turn") if turn is None else msg("Undo from turn {0} on", turn)
         ]
         if run.undone or any(alarm.kind == "undo_unfinished" for alarm in run.alarms):
             options.append(msg("Take back the latest undo"))
         super().__init__(msg("Undo · {0}", run.task or short_id(run.id)), self._rows, options, "")
-        self._run, self._turn, self._lead = run, turn, hint
+        self._run, self._turn, self._refusal = run, turn, refusal
         self._notice = _READING
         self._loads = 0
         self.shown: _Shown | None = None
@@ -57,7 +58,8 @@ class UndoPreview(Preview):
     def _load(self) -> None:
         def read(*, redo: bool) -> _Shown:
             plan = self._board.desk.undo_plan(self._run, self._turn, redo=redo)
-            return _Shown(plan, DiffPage(plan.diff))
+            remarks = (*filter(None, [self._refusal]), *plan.diff.remarks)
+            return _Shown(plan, DiffPage(plan.diff._replace(remarks=remarks)))
 
         self._loads += 1
         show = partial(self._show, self._loads)
@@ -73,7 +75,7 @@ class UndoPreview(Preview):
                 self._options = [*self._options]
                 self._options[self.index] = shown.plan.title
             self.pane.scroll_rows(-self.pane.top)
-            self.is_read, self._timer, self._hint = False, DisplayTimer(), self._lead
+            self.is_read, self._timer, self._hint = False, DisplayTimer(), ""
             self.redraw()
 
     def _rows(self, width: int) -> Sequence[Line]:

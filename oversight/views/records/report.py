@@ -240,7 +240,7 @@ def _decisions(summary: RunSummary, state: State, own: State) -> Iterator[Sheet]
         when, by = _time(decision["at"]), decision["obeyed_by"]
         status = msg("obeyed by {0}", role_term(state, by)) if by else term(decision["status"])
         verb, number, is_defied = term(decision["verb"]), decision["number"], decision["is_defied"]
-        if by and decision["verb"] == "say":
+        if by and decision["verb"] in ("say", "undo"):
             status = msg("heard by {0}", role_term(state, by))
         if is_defied:
             status = msg("not obeyed: a denied call ran")
