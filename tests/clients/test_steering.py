@@ -151,6 +151,7 @@ def test_openclaw():
         }
         gateway = real_openclaw.Gateway(stage, script)
         gateway.send("[go]")
+        stage.reach("working", patience=400)  # it is slow to start
         say_at(stage, "working", "Mind the apricots")
         say_at(stage, "ending", "Mind the cherries")
         stage.wait_until(lambda: stage.run()["last_message"] == "Red or blue?")

@@ -13,7 +13,7 @@ from oversight.runtimes.payloads import first_record
 from oversight.runtimes.transcripts import model
 from oversight.runtimes.transcripts.counting import Record, Response, counts_of, text_of, time_of
 from oversight.runtimes.transcripts.model import Item, Shown, table_of, tables_in, text_in
-from oversight.runtimes.transcripts.prompts import own_words
+from oversight.runtimes.transcripts.prompts import own_words, waking_words
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 _SKILL_FAILED = "<local-command-stderr>Shell command"  # an inline one, and no model is then asked
@@ -173,7 +173,7 @@ def _shown_input(record: Record, content: object) -> Iterator[Shown]:
     """Tells the user's own words from all else that is written in the user's name."""
     name, at, text = text_of(record.get("uuid")), time_of(record), text_in(content)
     is_typed = table_of(record.get("origin")).get("kind", "human") == "human"
-    words = own_words(text) if is_typed and not record.get("isMeta") else ""
+    words = own_words(text) if is_typed and not record.get("isMeta") else waking_words(text)
     if record.get("isCompactSummary"):
         yield model.Note(msg("Summary so far"), text)
     elif text.startswith("[Request interrupted"):
