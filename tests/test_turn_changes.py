@@ -14,7 +14,8 @@ from oversight.engine.snapshot_stores import session_store, store_of
 from oversight.store.snapshots import checkouts, repository, trees
 from oversight.store.snapshots.ignoring import OutOfTime
 from oversight.views.changes import edits_of, spans_of
-from tests.hooked import git
+from tests import hooked
+from tests.hooked import Hooked, git
 from tests.session import Session
 
 
@@ -398,3 +399,15 @@ def test_a_turns_edits_are_exactly_what_differs(project, seed):
         )
         scramble()
         session.prompt("More")
+
+
+def test_the_users_hook_keeps_a_worktrees_changes_out_of_git_status(tmp_path):
+    main, there = hooked.repository(tmp_path / "main"), tmp_path / "there"
+    git(main, "worktree", "add", there)
+    session = Hooked(there / "src")
+    session.send("UserPromptSubmit", prompt="Go")
+    (there / "new.txt").write_text("new\n")
+    session.send("Stop")
+    said = hooked.office_at(main).ok("diff", session.run, "--json").json
+    assert said["files"] == [{"path": "new.txt", "status": "added", "added": 1, "removed": 0}]
+    assert (git(main, "status", "-s"), git(there, "status", "-s")) == ("", "?? new.txt\n")
