@@ -411,3 +411,18 @@ def test_the_users_hook_keeps_a_worktrees_changes_out_of_git_status(tmp_path):
     said = hooked.office_at(main).ok("diff", session.run, "--json").json
     assert said["files"] == [{"path": "new.txt", "status": "added", "added": 1, "removed": 0}]
     assert (git(main, "status", "-s"), git(there, "status", "-s")) == ("", "?? new.txt\n")
+
+
+def test_a_turn_whose_prompts_hook_was_killed_begins_at_its_first_change(project, monkeypatch):
+    def prompted(start):
+        with monkeypatch.context() as patch:
+            patch.setattr(snapshots, "begin_turn", lambda *_: None)
+            return start()
+
+    session = prompted(lambda: Session(project))
+    script(session, {"a": "a\n"})
+    session.send("Stop")
+    prompted(lambda: session.prompt("More"))
+    script(session, {"b": "b\n"})
+    session.send("Stop")
+    assert [[*changed(session, "--turn", n)] for n in "12"] == [["a"], ["b"]]

@@ -65,7 +65,8 @@ def _before_a_change(recorder: SignalRecorder, call: Call) -> None:
             if there != folder and there in checkouts_of(root):
                 _end(recorder)
                 span = None
-    if not span and recorder.key in turns["latest"]:
+    was_prompted = recorder.run.id == recorder.key and recorder.run.ledger.state["title"]
+    if not span and (was_prompted or recorder.key in turns["latest"]):
         _begin(recorder, None)
     span = turns_in(recorder.run.ledger.state)["open"].get(recorder.key)
     if span and not span["problem"] and call.kind == "write":

@@ -55,10 +55,22 @@ def begin_turn(
     data |= {"folder": from_root(workspace.root, folder), "prompt": prompt or ""}
     with suppress(OversightError), run.changing() as state:
         turns = turns_in(state)
-        number = turns["latest"][session] if prompt is None else turns["count"] + 1
+        goes_on = prompt is None and _has_snapshot_since_prompt(run, session)
+        number = turns["latest"][session] if goes_on else turns["count"] + 1
         run.record(("snapshot", data | {"turn": number}))
     if data["problem"] or open_span(run, session, span) is None:
         store.forget(span)
+
+
+def _has_snapshot_since_prompt(run: Run, session: str) -> bool:
+    """Not so if the prompt's hook was killed before it had taken one."""
+    for event, counts in run.ledger.events_backward():
+        data = event["data"]
+        if counts and event["kind"] == "snapshot" and data["session"] == session:
+            return True
+        if counts and event["kind"] == "agent" and data["actor"] == session and data.get("begins"):
+            break
+    return False
 
 
 def end_turn(
