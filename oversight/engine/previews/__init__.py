@@ -59,9 +59,10 @@ class Previewer:
             draft.warn(msg("Asked again: its commits have changed."))
         for problem in self._problems:
             draft.warn(msg("No preview, and no commits pinned: {0}.", problem))
-        if verdict.reason == "external":
-            draft.scan(msg("the call itself"), text)
         attempt = partial(_noting, lambda why: draft.warn(msg("Preview cut short: {0}.", why)))
+        if verdict.reason == "external":
+            with attempt():
+                draft.scan(msg("the call itself"), text)
         for push in self._pushes:
             with attempt():
                 describe_push(draft, push)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from oversight.core.changes import FileChange
+from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.core.previews import LONGEST_ROW, MOST_ROWS, Kind
 from oversight.engine.previews.sources import ON_CARD, Listing, Source, changes_in, contents, named
@@ -48,6 +49,7 @@ class Draft:
         self._secrets: list[str] = []
         self._lines_left, self._scan_left = _MOST_LINES, _MOST_SCANNED
         self.is_all_scanned = True
+        self.sent: list[Listing] = []  # searched last, so that it cannot use up the others' time
 
     def add(self, kind: Kind, text: str) -> None:
         text = mask(text[: 10 * LONGEST_ROW])
@@ -115,12 +117,12 @@ class Draft:
     def is_private(self, path: str) -> bool:
         return self._is_private(path) or self._is_private(os.path.realpath(path))
 
-    def scan_files(self, listing: Listing) -> None:
-        """For secrets in what they gain."""
+    def _scan_files(self, listing: Listing) -> None:
+        """For secrets in what they gain. Small ones first: settings are small, and hold most."""
         gaining = [pair for pair in listing.pairs if pair.new]
         read = contents(listing._replace(pairs=gaining), ON_CARD)
         self.is_all_scanned &= len(read) == len(gaining)
-        for pair in gaining:
+        for pair in sorted(gaining, key=lambda p: len(read.get(p, (b"", b""))[1] or b"")):
             require_time(self.deadline)
             old, new = read.get(pair, (None, None))
             if self.is_private(os.path.join(listing.folder, pair.path)):
@@ -141,6 +143,11 @@ class Draft:
 
     def finished(self) -> Data:
         """Warnings come first, so that no limit cuts them off."""
+        try:
+            for listing in self.sent:
+                self._scan_files(listing)
+        except (OversightError, OSError, ValueError):
+            self.is_all_scanned = False
         if not self.is_all_scanned:
             self.warn(msg("Too much to search all of it for secrets."))
         if names := [*dict.fromkeys(self._secrets)]:

@@ -104,7 +104,7 @@ def describe_upload(draft: Draft, paths: Sequence[str], writes: Sequence[str | N
     draft.add_rest(len(files) - MOST_FILES)
     if unread:
         draft.add("note", msg("Binary files are not searched for secrets."))
-    draft.scan_files(Listing(folder, [Pair(named(path, folder), "", ON_DISK) for path in files]))
+    draft.sent.append(Listing(folder, [Pair(named(path, folder), "", ON_DISK) for path in files]))
 
 
 def _start_of(path: str) -> bytes:

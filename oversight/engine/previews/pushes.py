@@ -85,11 +85,11 @@ def _describe_update(draft: Draft, push: Push, update: Update) -> None:
     if commit:
         _describe_commit(draft, commit)
     draft.is_all_scanned &= len(commits) <= _MOST_SCANNED_COMMITS
-    draft.scan_files(listing)
+    draft.sent.append(listing)
     if len(commits) > 1:  # a secret that a later commit takes out is sent all the same
         pairs = repository.made_by(commits[:_MOST_SCANNED_COMMITS])
         seen = {pair.new for pair in listing.pairs}
-        draft.scan_files(listing._replace(pairs=[pair for pair in pairs if pair.new not in seen]))
+        draft.sent.append(listing._replace(pairs=[pair for pair in pairs if pair.new not in seen]))
 
 
 def _describe_commit(draft: Draft, commit: Commit) -> None:
@@ -97,7 +97,7 @@ def _describe_commit(draft: Draft, commit: Commit) -> None:
     what = msg("Not amended yet") if commit.is_amending else msg("Not committed yet")
     draft.add("head", msg("{0}, and would go: {1}", what, totals(changes)))
     draft.add_changes(commit.listing.folder, changes)
-    draft.scan_files(commit.listing)
+    draft.sent.append(commit.listing)
 
 
 def fork_of(repository: Repository, tip: str, commits: Sequence[str]) -> str:
