@@ -81,6 +81,10 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "flag": (lambda v: isinstance(v, bool), msg("true or false")),
     "table": (lambda v: isinstance(v, dict), msg("a table")),
     "names": (lambda v: isinstance(v, list) and all(map(is_name, v)), msg("a list of names")),
+    "texts": (
+        lambda v: isinstance(v, list) and all(map(_TYPES["text"][0], v)),
+        msg("a list of texts"),
+    ),
     "tables": (
         lambda v: isinstance(v, list) and all(isinstance(item, dict) for item in v),
         msg("a list of tables"),

@@ -34,9 +34,14 @@ def find_grant(state: State, grant_id: str) -> Grant:
     )
 
 
+def classes_of(request: Request) -> list[str]:
+    """What it can be granted as, narrowest first."""
+    call = request["call"]
+    return call.get("classes", [call["grantable"]]) if call and call["grantable"] else []
+
+
 def admit_grant(request: Request, terms: object) -> None:
-    covers = request["call"]["grantable"] if request["call"] else None
-    if covers is None or not isinstance(terms, dict) or terms.get("covers") != covers:
+    if not isinstance(terms, dict) or terms.get("covers") not in classes_of(request):
         raise Refusal(
             "not-grantable",
             msg("{0} is not of a class that a grant can cover.", request["id"]),

@@ -21,7 +21,7 @@ REASONS = ("external", "irreversible", "privacy", "budget", "uncertain")
 MOST_OPEN = 100
 
 _HELD_CALL = {"fingerprint": "name", "why": "text", "grantable": "text?", "listener": "name?"}
-_ADDED_LATER = {"acts_in": "text?", "pins": "name", "preview": "table"}
+_ADDED_LATER = {"acts_in": "text?", "pins": "name", "preview": "table", "classes": "texts"}
 
 
 def request_id(run_id: str, event: Event) -> str:
@@ -147,6 +147,8 @@ def _apply_ask(state: State, event: Event, _: Dependencies) -> None:
             held["preview"] = call["preview"]
         if held and "is_editable" in call:
             held["is_editable"], held["cwd"] = call["is_editable"] is True, data["folder"]
+        if held and "classes" in call:
+            held["classes"] = call["classes"]
         if held and "pins" in call:
             held["pins"] = call["pins"]
 

@@ -30,6 +30,7 @@ class HeldCall(TypedDict):
     fingerprint: str
     why: str
     grantable: str | None
+    classes: NotRequired[list[str]]  # narrowest first, if it offers more than `grantable`
     listener: str | None  # the hook's process, for as long as it waits
     repeats: int
     told: bool  # whether the agent knows the answer

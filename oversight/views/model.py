@@ -80,6 +80,7 @@ class RequestView(NamedTuple):
     asked_at: float
     grantable: str | None = None  # the class of call that a grant from this card would cover
     grantable_text: str = ""  # the same for showing: `grantable` is signed, so is never translated
+    classes: tuple[str, ...] = ()  # all on offer, narrowest first, for showing
     options: tuple[str, ...] = ()  # approving picks one; `summary` lists them, numbered from 1
     recommended: int | None = None
     is_stop_loss: bool = False  # approving raises the limit, and denying locks the run

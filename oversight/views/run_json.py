@@ -77,6 +77,7 @@ def run_json(run: RunView) -> dict[str, Any]:
                 "asker": request.who or None,
                 "attested": request.attested,
                 "grantable": request.grantable,
+                "classes": list(request.classes),
                 "options": request.options,
                 "questions": [q._asdict() for q in request.prompt.questions]
                 if request.prompt

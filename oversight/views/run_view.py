@@ -8,7 +8,7 @@ from oversight.core.budgets import BURN_WINDOW, used
 from oversight.core.clock import Stamp
 from oversight.core.edited_calls import why_not_editable
 from oversight.core.errors import Refusal
-from oversight.core.grants import live_grants
+from oversight.core.grants import classes_of, live_grants
 from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
 from oversight.core.messages import require_listener
 from oversight.core.progress import Stall, active_at, is_counting
@@ -249,6 +249,7 @@ def request_view(
         asked_at=request["at"],
         grantable=grantable and "".join((grantable, "")),
         grantable_text=grantable or "",
+        classes=tuple(classes_of(request)),
         options=tuple(request["options"]),
         recommended=request["choice"],
         is_stop_loss=is_stop_loss,

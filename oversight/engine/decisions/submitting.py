@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oversight.core.decisions import UNSIGNED_VERBS, Document, file_digest
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
-from oversight.core.grants import covers_of
+from oversight.core.grants import classes_of, covers_of
 from oversight.core.reopening import has_lost_history
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
@@ -45,8 +45,10 @@ def submit(workspace: Workspace, run: Run, document: Document, decision: Data) -
     if verb == "approve":
         for effects in effects_of(run.read()):
             effects.before_approval(run, document["answers"] or "")
-    if verb == "grant" and (call := find_request(run.read(), document["answers"] or "")["call"]):
-        decision = {**decision, "covers": call["grantable"]}
+    if verb == "grant" and (terms := document["grant"]):
+        offered = classes_of(find_request(run.read(), document["answers"] or ""))
+        covers = next((each for each in offered if each == terms["covers"]), None)
+        decision = {**decision, "covers": covers}
     if verb == "reopen" and has_lost_history(run.read()):
         warnings.append(_LOST_HISTORY)
     if verb != "halt":

@@ -21,9 +21,9 @@ from oversight.engine.hook.calls import (
     destinations,
     fingerprint,
     from_root,
-    grant_class,
     private_paths,
 )
+from oversight.engine.hook.classes import Classes, classes_for
 from oversight.engine.hook.recorder import SignalRecorder, noted
 from oversight.engine.hook.signals import Reply
 from oversight.guard.call import Call, Verdict
@@ -32,6 +32,7 @@ from oversight.store.processes import process_name
 
 if TYPE_CHECKING:
     from oversight.engine.hook.edited_calls import EditedCall
+    from oversight.engine.previews import Previewer
 
 _NO_WORKAROUND = msg("Do not try to achieve it another way.")
 # A hold or a grant ended between `prepare` and the lock, under which no preview is made.
@@ -69,8 +70,7 @@ class CallGate:
         self.call = call
         self.verdict = verdict
         self._fingerprint = ""
-        self._grantable: str | None = None
-        self._spelling: str | None = None  # what a grant from an older release would cover
+        self._classes = Classes()
         self._listening_to: str | None = None
         self._rule: str | None = None  # the one that refused it
         self._noticed: list[Action] = []
@@ -84,18 +84,15 @@ class CallGate:
         frozen = [p for m in mechanisms_in(run.ledger.state) for p in m.frozen_files()]
         self._noticed = alterations(run.root, run.ledger.state, frozen)
         if self.verdict.verdict == "ask":
-            addresses = destinations(self.verdict)
+            from oversight.engine.previews import Previewer
+
+            addresses, previewer = destinations(self.verdict), Previewer(self.verdict)
             self._fingerprint = fingerprint(self.recorder.actor, self.call, self.verdict, addresses)
-            self._grantable = grant_class(self.verdict, addresses)
-            legacy = self.verdict._replace(grantable=self.verdict.legacy_grant)
-            self._spelling = grant_class(legacy, addresses)
+            self._classes = classes_for(self.verdict, addresses, previewer.pushes)
             if self.recorder.signal.kind == "call":
-                self._look_ahead(run.read())
+                self._look_ahead(run.read(), previewer)
 
-    def _look_ahead(self, state: State) -> None:
-        from oversight.engine.previews import Previewer
-
-        previewer = Previewer(self.verdict)
+    def _look_ahead(self, state: State, previewer: "Previewer") -> None:
         self._pins, self._preview, self._edited = previewer.pins, None, None
         if command := self._instead(state):
             from oversight.engine.hook.edited_calls import edit_call
@@ -233,10 +230,7 @@ class CallGate:
         if self._instead(state):
             return None
         grants = live_grants(state, self.recorder.run.now.at)
-        return next(
-            (grant for grant in grants if grant["covers"] in (self._grantable, self._spelling)),
-            None,
-        )
+        return next(iter(self._classes.covering(grants)), None)
 
     def record_refusal(self, reply: Reply) -> None:
         about = {"why": reply.message[:2000], "request": self._listening_to, "rule": self._rule}
@@ -268,7 +262,8 @@ class CallGate:
         held = {
             "fingerprint": self._fingerprint,
             "why": verdict.why[:2000],
-            "grantable": self._grantable,
+            "grantable": self._classes.plain,
+            **({"classes": [*offered]} if (offered := self._classes.offered)[1:] else {}),
             "listener": process_name(os.getpid()),
             "acts_in": verdict.folder and from_root(recorder.workspace.root, verdict.folder),
             **({"pins": self._pins} if self._pins else {}),

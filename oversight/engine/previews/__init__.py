@@ -37,20 +37,20 @@ class Previewer:
     def __init__(self, verdict: Verdict) -> None:
         """Works out what the call would push, as things stand now."""
         self._verdict = verdict
-        self._pushes: list[Push] = []
+        self.pushes: list[Push] = []
         self._problems: list[str] = []
         opened = cache(partial(open_repository, deadline=time.monotonic() + PATIENCE))
         for n, act in enumerate(verdict.acts):
             if act.kind == "git" and act.words[0] == "push":
                 with _noting(self._problems.append):
-                    self._pushes += plan_push(act, verdict.acts[:n], opened)
+                    self.pushes += plan_push(act, verdict.acts[:n], opened)
 
     @property
     def pins(self) -> str | None:
         """A digest of what would be pushed, which an approval holds the call to."""
-        if not (self._pushes or self._problems):
+        if not (self.pushes or self._problems):
             return None
-        return sha256(json.dumps([push.pinned for push in self._pushes]).encode()).hexdigest()
+        return sha256(json.dumps([push.pinned for push in self.pushes]).encode()).hexdigest()
 
     def preview(self, text: str, is_private: Callable[[str], bool], is_again: bool) -> Data:
         """`text` is the call's own. No line of a private file is kept."""
@@ -63,7 +63,7 @@ class Previewer:
         if verdict.reason == "external":
             with attempt():
                 draft.scan(msg("the call itself"), text)
-        for push in self._pushes:
+        for push in self.pushes:
             with attempt():
                 describe_push(draft, push)
         for n, act in enumerate(verdict.acts):
