@@ -2,6 +2,7 @@
 
 import pytest
 
+from oversight.api.boss import Boss
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.clock import Stamp, has_run_out
 from oversight.engine.sessions.attestation import attest, claim
@@ -37,7 +38,7 @@ def test_an_hour(wall, awake, is_over):
 @pytest.fixture
 def clock(monkeypatch):
     fake = FakeClock()
-    for kind in (Workspace, WorkspaceDesk):
+    for kind in (Workspace, WorkspaceDesk, Boss):
         monkeypatch.setitem(kind.__init__.__kwdefaults__, "clock", fake)
     return fake
 
