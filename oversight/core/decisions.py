@@ -263,8 +263,8 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
     decision["subject"] = msg("{0}: {1}", term(request["reason"]), cut(request["text"], 200))
     if "instead" in document and (call := request["call"]):
         call["instead"], call["instead_pins"] = document["instead"], str(document.get("pins"))
-        wordings = cut(call["instead"], 200), cut(request["text"], 200)
-        decision["subject"] = msg("`{0}` in place of `{1}`", *wordings)
+        new, old = cut(call["instead"], 200), cut(request["text"], 200)
+        decision["subject"] = msg("`{0}` in place of `{1}`", new, old)
     budget, raise_to = request["budget"], request["raise_to"]
     if "prompt" in request:
         decision["awaits"], questions = "answer", request["prompt"]["questions"]

@@ -302,6 +302,14 @@ def test_an_empty_dashboard(reader, office):
 def test_the_demo(reader, look):
     scripts = (path for path in (PACKAGE / "demo").glob("*.py") if path.stem != "coach")
     reader.theirs += (path.read_text() for path in scripts)
+    # A conversation sets each command beside its tool's name.
+    reader.theirs += (
+        "Bash python",
+        "Bash pytest",
+        "Bash make build",
+        "Bash git commit",
+        "Bash git push",
+    )
     with staged_team(None) as root:
         stop, give_up = threading.Event(), time.monotonic() + 120
         for view in WorkspaceDesk(root).follow(stop):

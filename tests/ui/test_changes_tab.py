@@ -34,18 +34,18 @@ def boss_of(session):
 @pytest.mark.parametrize("size", [(44, 30), (80, 24), (200, 55)])
 def test_the_whole_session_and_then_each_turn(session, size):
     async def journey(boss):
-        changes, run = boss.board.tabs.changes, boss.board.cursor.run
+        tabs, run = boss.board.tabs, boss.board.cursor.run
         await boss.press("changes")
         assert "2 files +2 -0" in boss.screen
-        assert changes.turn_of(run) is None
+        assert tabs.turn_on_show(run) is None
         await boss.press("previous_turn", "next_file")
         assert "- TOTAL = 1" in boss.screen
-        assert changes.turn_of(run) == 2
+        assert tabs.turn_on_show(run) == 2
         await boss.press("previous_turn")
         assert "+ TOTAL = 1" in boss.screen
         assert "tax.py" not in boss.screen
         await boss.press("timeline")
-        assert changes.turn_of(run) is None
+        assert tabs.turn_on_show(run) is None
 
     boss_of(session).plays(journey, size)
 

@@ -29,7 +29,9 @@ _CODEX_REQUEST = r"(?m)^## My request(?: for Codex)?:"
 # What Claude Code makes of the message with which our hook wakes it.
 _WOKEN = (
     r"<task-notification>\s*<summary>A message from the boss</summary>\s*</task-notification>\s*"
-    r"<system-reminder>\s*\[oversight\].*\n((?s:.*))</system-reminder>"
+    r"<system-reminder>\s*\[oversight\]"
+    r"(?:(?s:.*?)[:：]|.*)\n"  # our own lead, which the notice of an undo may come before
+    r"((?s:.*))</system-reminder>"
 )
 _GEMINI_FILES = "--- Content from referenced files ---"
 _BY_THE_RUNTIME = (

@@ -277,7 +277,7 @@ class Decisions:
         from oversight.ui.dialogs.undo import UndoPreview
 
         board = self._board
-        dialog = UndoPreview(run, board.tabs.changes.turn_of(run), refusal)
+        dialog = UndoPreview(run, board.tabs.turn_on_show(run), refusal)
         dialog.index = index
 
         def show_again(why: str) -> None:

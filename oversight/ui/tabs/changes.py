@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from oversight.api.desk import Desk
 from oversight.api.model import RunView, Turn
@@ -17,7 +17,6 @@ from oversight.ui.widgets.canvas import Pane
 
 if TYPE_CHECKING:
     from oversight.ui.draw.diff import DiffPage
-    from oversight.ui.tabs.pane import TabPane
 
 _EVERY = 3  # seconds between two looks at an open turn, whose scripts write with no event
 
@@ -48,9 +47,7 @@ class Changes(Tab):
         return run is not None and run.reach == "enforced"
 
     def turn_of(self, run: RunView) -> int | None:
-        """The turn of that run that is on show, if just one is."""
-        is_shown = cast("TabPane", self.pane).current is self and self._run == (run.key, False)
-        return self._turn if is_shown else None
+        return self._turn if self._run == (run.key, False) else None
 
     def choose_turn(self, number: int | None) -> None:
         self._turn, self.pane.top = number, 0

@@ -48,6 +48,10 @@ class TabPane(Pane):
     def scroll_rows(self, rows: int) -> None:
         self.current.scroll(rows)
 
+    def turn_on_show(self, run: RunView) -> int | None:
+        """None unless the changes of just one turn of that run are."""
+        return self.changes.turn_of(run) if self.current is self.changes else None
+
     def open_file(self, run: RunView | None, path: str) -> None:
         """Show a file of the run's evidence. Any other is the journal, which the timeline shows."""
         paths = [item.path for item in run.evidence] if run else []
