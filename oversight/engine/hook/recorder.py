@@ -208,8 +208,9 @@ class SignalRecorder:
                 outcome = {"mark": call_mark(signal.call)[:16], "error": error}
                 fields = self.call_fields() | outcome
                 # A runtime may report the input that its model gave, and not the one that ran.
-                if actor and (ran := actor.get("edits", {}).get(fields["id"])) in actor["calls"]:
-                    fields |= {"id": ran, "summary": actor["calls"][str(ran)]}
+                ran = actor.get("edits", {}).get(str(fields["id"]), "") if actor else ""
+                if actor and ran in actor["calls"]:
+                    fields |= {"id": ran, "summary": actor["calls"][ran]}
                 is_prompting = actor and actor["status"] == "prompting"
                 if actor and is_prompting and actor["prompted_for"] in (None, fields["id"]):
                     self.set_status(state, "working")
