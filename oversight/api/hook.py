@@ -87,13 +87,10 @@ def _respond(
         )
         if workspace is None:
             return Reply("pass")
-        if line.listen or signal.kind == "listen":
-            from oversight.engine.hook.listening import look_for_a_message, wait_for_a_message
+        if line.listen:
+            from oversight.engine.hook.listening import wait_for_a_message
 
-            if line.listen:
-                reply = wait_for_a_message(workspace, session, signal, read_turn)
-            else:
-                reply = look_for_a_message(workspace, session, signal)
+            reply = wait_for_a_message(workspace, session, signal, read_turn)
             return reply._replace(message=reply.message and _shown(reply.message, workspace.root))
         if signal.kind in GATED:
             router.obey_halts_here(workspace)

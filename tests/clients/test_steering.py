@@ -143,24 +143,17 @@ def test_openclaw():
     with rehearsing(real_openclaw.OpenClaw()) as stage:
         shell = real_openclaw.shell
         steps = [turn(shell("touch one"), after="working"), turn(text="Which?", after="ending")]
-        script = {
-            "[go]": steps,
-            "cherries": [turn(text="Red or blue?")],
-            "[blue]": [turn(shell("touch blue")), turn(text="Painted.")],
-            "[push]": edited_pushes(shell),
-        }
-        gateway = real_openclaw.Gateway(stage, script)
+        gateway = real_openclaw.Gateway(stage, {"[go]": steps, "[push]": edited_pushes(shell)})
         gateway.send("[go]")
         stage.reach("working", patience=400)  # it is slow to start
         say_at(stage, "working", "Mind the apricots")
         say_at(stage, "ending", "Mind the cherries")
-        stage.wait_until(lambda: stage.run()["last_message"] == "Red or blue?")
-        assert times_told(stage, "apricots") == times_told(stage, "cherries") == 1
-        stage.wait_until(lambda: stage.run()["hears"] == "at once")
-        say(stage, "[blue] Blue, please")
-        stage.wait_until(lambda: stage.run()["last_message"] == "Painted.")
-        assert fates(stage) == [("say", "heard")] * 3
+        stage.wait_until(lambda: stage.run()["hears"] == "at the agent's next prompt")
+        assert fates(stage) == [("say", "heard"), ("say", "written")]
+        assert times_told(stage, "apricots") == 1
         gateway.send("[push]")
+        stage.reach("refused")
+        assert times_told(stage, "cherries") == 1
         edit_both(stage)
         gateway.wait()
         assert_only_the_edits_ran(stage)

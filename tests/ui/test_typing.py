@@ -21,7 +21,7 @@ from tests.ui.terminal import Terminal
 from tests.ui.test_terminal import is_armed
 
 EFFORT = int(os.environ.get("FUZZ_EFFORT", "1"))
-YES = {"approve", "grant", "reopen", "reopen_all"}
+YES = {"approve", "grant", "reopen", "reopen_all", "say"}
 
 
 class Typist(Boss):
@@ -96,6 +96,9 @@ class RecordingDesk(scenes.StillDesk):
 
     def seeker(self, run):
         raise OversightError("There is no past.")
+
+    def undo_plan(self, *_, **__):
+        raise OversightError("There is nothing to undo.")
 
     def archived(self):
         return []

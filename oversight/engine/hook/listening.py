@@ -1,4 +1,4 @@
-"""Wakes an idle agent when the boss writes to it, in the runtimes that let a hook do that."""
+"""Wakes an idle agent when the boss writes to it, where a hook can do that."""
 
 import os
 import time
@@ -11,7 +11,7 @@ from oversight.engine.messages import take_messages
 from oversight.engine.run import Run
 from oversight.engine.sessions.turns import turn_change
 from oversight.engine.workspace import Workspace
-from oversight.i18n.message import join, msg
+from oversight.i18n.message import join
 from oversight.store.processes import calling_process, has_ended, is_running, process_name
 
 _POLL_SECONDS = 0.25
@@ -39,23 +39,6 @@ def wait_for_a_message(workspace: Workspace, key: str, signal: Signal, read: Rea
                 return Reply("go_on", join("\n\n", told))
         time.sleep(_POLL_SECONDS)
     return Reply("pass")
-
-
-def look_for_a_message(workspace: Workspace, key: str, signal: Signal) -> Reply:
-    """For a runtime that does the waiting. A pass names the file whose change is worth another
-    look. The messages stay, for the prompt of the turn that it starts, which may fail to."""
-    client = process_name(signal.pid or 0)
-    if not (run := _run_of(workspace, key, client)):
-        return Reply("pass")
-    if signal.failed:
-        with run.changing():
-            run.record(("listening", {"session": key, "process": None}))
-        return Reply("pass")
-    _enlist(run, key, client)
-    state = run.read()
-    if is_worth_a_turn(state) and _is_idle(state, key):
-        return Reply("go_on", msg("The boss has written to you."))
-    return Reply("pass", run.ledger.path)
 
 
 def _run_of(workspace: Workspace, key: str, client: str) -> Run | None:

@@ -25,7 +25,6 @@ class Signal(NamedTuple):
         "agent_end",
         "session_end",
         "unhook",  # the session's settings are about to lose our hooks
-        "listen",  # a hook that can wake the agent, if the boss writes while it is idle
         "other",  # nothing to record but usage
     ]
     session: str  # the root session's id, also inside a sub-agent
@@ -37,7 +36,7 @@ class Signal(NamedTuple):
     call: Call | None = None  # for call, result and permission
     call_id: str | None = None  # None where the runtime gives none
     text: str = ""  # the user's prompt, or why a call or a turn failed
-    failed: bool = False  # for result; for listen, the runtime could not wake it
+    failed: bool = False  # for result
     is_fork: bool = False  # for session_start: its transcript begins with another's history
     pid: int | None = None  # the runtime's process, if it says; else found from the hook's parents
     turn_end: TurnEnd = "finished"  # for turn_end and agent_end
@@ -57,7 +56,7 @@ class Reply(NamedTuple):
         "pass",  # no objection: the runtime's own permission prompts stay in force
         "allow",  # the boss approved this call: do not ask again
         "deny",  # refuse this call; the agent may go on
-        "go_on",  # to turn_end or listen: the agent must take up the message now
+        "go_on",  # at a turn's end, or to wake it: the agent must take up the message now
         "halt",  # refuse, and stop the agent as firmly as the runtime can
     ]
     message: str = ""  # the reason or, with pass and allow, something that the agent should know

@@ -24,7 +24,6 @@ KINDS = {
     "before_agent_run": "prompt",
     "before_tool_call": "call",
     "halt_check": "call",  # the plugin's own: with no tool to judge, it asks only whether to stop
-    "listen": "listen",  # likewise, for an idle session
     "after_tool_call": "result",
     "agent_end": "turn_end",
     "subagent_spawned": "agent_start",
@@ -51,7 +50,6 @@ def read(payload: Payload) -> Signal:
         own_transcript=optional(where, "database") or None,
         pid=where["pid"] if isinstance(where.get("pid"), int) else None,
         is_inline=hook == "halt_check",  # no step of the agent's
-        failed=hook == "listen" and event.get("failed") is True,
     )
     if hook in ("before_tool_call", "after_tool_call"):
         signal = signal._replace(is_fixed=not payload.get("changesParams"))  # an older plugin
@@ -100,8 +98,6 @@ def _about_a_tool(signal: Signal, event: Payload, ctx: Payload, where: Payload) 
 
 def answer(payload: Payload, reply: Reply) -> Answer:
     """The same for every hook. The plugin takes anything but `"block": false` for a refusal."""
-    if reply.action == "go_on":
-        return printed({"block": False, "wake": True, "context": reply.message})
     if reply.input is not None:  # a plugin that does not know `params` must refuse
         changed = {"params": reply.input, "context": reply.message}
         return printed({"block": True, "blockReason": NO_REASON, **changed})

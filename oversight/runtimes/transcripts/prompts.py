@@ -43,7 +43,6 @@ _BY_THE_RUNTIME = (
     "Read HEARTBEAT.md if it exists",
     "[OpenClaw heartbeat",
     "[Inter-session message]",
-    "[oversight]",
 )
 
 

@@ -4,7 +4,6 @@
 import { GATE_MS, REPORT_MS, failure, runHook } from "./hook.js";
 import { placeOf } from "./places.js";
 import { abortTurn, endTurn, markHalted, turnOf } from "./turns.js";
-import { listen, wakingService } from "./waking.js";
 
 // OpenClaw loads several copies of a plugin into one process, and spreads the events among them.
 const sessions = (globalThis[Symbol.for("oversight.sessions.1")] ??= new Map());
@@ -120,7 +119,6 @@ function register(api) {
     const { turn } = place.session;
     const isCurrent = turn?.runId === ctx.runId;
     if (isCurrent) endTurn(place.session);
-    if (place.session === place.root) listen(place);
     const halted = isCurrent && turn?.halted === true;
     const last = messages?.slice?.(-1).filter((message) => message?.role === "assistant");
     return report(place, "agent_end", { halted, success, error, messages: last }, ctx);
@@ -141,8 +139,6 @@ function register(api) {
     });
     on(hook, (place, _, ctx) => report(place, hook, {}, ctx), { about });
   }
-
-  api.registerService?.(wakingService(api, sessions));
 
   // Within a turn, a tool's result is the only way to tell the agent something.
   api.registerAgentToolResultMiddleware?.(
