@@ -75,6 +75,17 @@ def test_a_turn_that_goes_on_after_its_end_stays_one_turn(session):
     boss_of(session).plays(journey)
 
 
+def test_an_undo_shows_at_once(session):
+    async def journey(boss):
+        await boss.press("changes", "zoom")
+        assert "undone" not in boss.screen.lower()
+        session.office.ok("undo", session.run, "--yes")
+        await boss.sees_news()
+        assert "undone" in boss.screen.lower()
+
+    boss_of(session).plays(journey)
+
+
 def test_it_keeps_in_step_with_a_replay(session):
     async def journey(boss):
         await boss.press("replay", "finish", "changes", "previous_turn")

@@ -24,6 +24,7 @@ _EVERY = 3  # seconds between two looks at an open turn, whose scripts write wit
 class _Shown(NamedTuple):
     turns: list[Turn]
     turn: int | None
+    undone: tuple[int, ...]
     page: "DiffPage"
 
     @property
@@ -93,11 +94,12 @@ class Changes(Tab):
         turns = self.desk.turns(run, upto)
         if all(each.number != turn for each in turns):  # a replay has gone back past it
             turn = None
-        if before and before[:2] == (turns, turn) and not before.is_open:
+        if before and before[:3] == (turns, turn, run.undone) and not before.is_open:
             return before
         diff = self.desk.changes(run, turn, upto)
         is_same = before and before.page.diff == diff
-        return _Shown(turns, turn, before.page if before and is_same else DiffPage(diff))
+        page = before.page if before and is_same else DiffPage(diff)
+        return _Shown(turns, turn, run.undone, page)
 
     def decorate(self, frame: Frame, context: Context) -> Frame:
         if not self._turns:
@@ -140,8 +142,7 @@ def _turn_row(turns: list[Turn], chosen: int | None, undone: Sequence[int], widt
         row += chip(f" {turn.number} ", turn.number, style)
     row += line("…", "muted") if start + most < len(turns) else BLANK
     if at == len(turns):
-        taken_back = join([line(str(number), "warn") for number in undone], line(", ", "warn"))
-        return row + gap() + line(msg("undone: "), "warn") + taken_back if undone else row
+        return row
     is_open = line(msg("under way"), "good") if turns[at].ended_at is None else BLANK
     is_undone = line(msg("undone"), "warn") if chosen in undone else BLANK
     return row + gap() + join([is_open, is_undone, line(turns[at].prompt, "italic muted")])
