@@ -14,17 +14,19 @@ def quoted(text: str) -> list[str]:
     return [f"  │ {line}" for line in visible(tr(text), multiline=True).split("\n")]
 
 
-def columns(rows: list[list[str]]) -> list[str]:
-    """Rows aligned by the cells that their text takes on screen."""
+def columns(rows: list[list[str]], right: tuple[int, ...] = ()) -> list[str]:
+    """Rows aligned by the cells that their text takes on screen, the columns `right` flush so."""
     from rich.cells import cell_len
 
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(c + " " * (w - cell_len(c)) for c, w in pairs).rstrip()
-        for pairs in (zip(row, widths, strict=True) for row in rows)
-    ]
+
+    def padded(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - cell_len(cell))
+        return padding + cell if column in right else cell + padding
+
+    return ["  ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]
 
 
-def table(headings: list[str], rows: list[list[str]]) -> list[str]:
-    return columns([[*map(term, headings)], *rows])
+def table(headings: list[str], rows: list[list[str]], right: tuple[int, ...] = ()) -> list[str]:
+    return columns([[*map(term, headings)], *rows], right)

@@ -292,6 +292,27 @@ COMMANDS = (
         has_json=False,
     ),
     _records(
+        "usage",
+        "api.boss_commands.records.usage:usage",
+        msg("show what was spent, in all your projects"),
+        [
+            option(
+                "--by",
+                type=str.lower,
+                choices=("day", "week", "project", "model", "runtime"),
+                default="day",
+                help=msg("what a row is (default: day)"),
+            ),
+            option(
+                "--since",
+                metavar="TIME",
+                help=msg("such as 7d, 2026-03-01, today, week or month"),
+            ),
+            flag("--here", msg("this project only")),
+        ],
+        examples=["", "--by project --since month", "--here --by model --since 7d"],
+    ),
+    _records(
         "log",
         "api.boss_commands.runs.log:log",
         msg("list a run's events"),

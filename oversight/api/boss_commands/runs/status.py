@@ -70,7 +70,8 @@ def _overview(view: DeskView) -> Iterator[str]:
         first = "oversight start PIPELINE --id RUN" if view.initialised else "oversight init"
         yield msg("No runs in {0}. Begin with `{1}`, or try `oversight demo`.", view.root, first)
         return
-    yield from table(["RUN", "STATE", "STAGE", "TOKENS", "TIME", "TITLE"], [*map(_row, view.runs)])
+    headings = ["RUN", "STATE", "STAGE", "TOKENS", "TIME", "COST", "TITLE"]
+    yield from table(headings, [*map(_row, view.runs)])
     if bases := {_basis(gauge) for run in view.runs for gauge in run.gauges[:2]} & {*_MARKS}:
         yield join("  ", (f"{_MARKS[basis]} " + term(basis) for basis in sorted(bases)))
     needs = [line for run in view.runs for line in needs_lines(run)]
@@ -80,7 +81,8 @@ def _overview(view: DeskView) -> Iterator[str]:
 
 def _row(run: RunView) -> list[str]:
     stage = term(run.stage or "-", "stage", run.pipeline)
-    return [run.id, state_text(run), stage, *map(_figure, run.gauges[:2]), run.title]
+    cost = next((amount_text(g) for g in run.gauges if g.name == "usd"), msg("unknown"))
+    return [run.id, state_text(run), stage, *map(_figure, run.gauges[:2]), cost, run.title]
 
 
 def _basis(gauge: Gauge) -> str:
