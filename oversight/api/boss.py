@@ -149,7 +149,7 @@ class Boss:
         is_replaying: bool = False,
         clock: Clock = system_clock,
     ) -> None:
-        self.workspace = Workspace(root, clock=clock)
+        self.workspace = self._given = Workspace(root, clock=clock)
         self.key = key
         self._read_only, self._is_replaying = read_only, is_replaying
         self._runs: dict[str, Run] = {}  # so that no step reads a journal again
@@ -252,6 +252,7 @@ class Boss:
             from oversight.views.observed.view import WATCHED_ONLY
 
             raise Refusal("watched-only", WATCHED_ONLY, msg("Decide in the tool that runs it."))
+        self.workspace = self._given.home_of(run_id)
         if run_id not in self._runs:
             self._runs[run_id] = self._open(run_id, verb)
         return self._runs[run_id]

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oversight.engine.hook.signals import Reply, Signal
-from oversight.i18n.message import msg
+from oversight.i18n.message import msg, term
 from oversight.runtimes import RUNTIMES, Runtime, read_turn, runtime_named
 from oversight.runtimes.payloads import SILENCE, WAKES, Answer
 
@@ -115,11 +115,13 @@ def _respond(
         return Reply("halt", _shown(str(stop))) if signal.kind in GATED else Reply("pass")
 
 
-def _notify(root: str, run_id: str, news: "Request | LastTurn") -> None:
-    from oversight.notify.notices import request_notice, show_on_desktop, turn_notice
+def _notify(root: str, run_id: str, news: "Request | LastTurn | str") -> None:
+    from oversight.notify.notices import notice_of, request_notice, show_on_desktop, turn_notice
 
     name = os.path.basename(root)
-    if "reason" in news:
+    if isinstance(news, str):
+        show_on_desktop(notice_of(name, term("budget"), news))
+    elif "reason" in news:
         show_on_desktop(request_notice(name, run_id, news["reason"], news["text"]))
     else:
         show_on_desktop(turn_notice(name, run_id, news["took"], news["message"]))

@@ -7,6 +7,7 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, stamp_of
 from oversight.core.holds import (
+    finish,
     holds_of,
     is_plainly_running,
     is_recovering,
@@ -16,10 +17,16 @@ from oversight.core.holds import (
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.progress import active_at
 from oversight.core.requests import open_request
-from oversight.core.state import RECOVERY, Actor, State
+from oversight.core.state import RECENT, RECOVERY, Actor, State
 from oversight.i18n.formats import show_budget
 from oversight.i18n.message import msg, term
 
+# The limits of `[budget]`, and by scope the runs that hold their requests.
+PERIOD_LIMITS = ("usd_per_day", "usd_per_week", "tokens_per_day")
+USERS_BUDGET = "user-budget"
+BUDGET_RUNS = {"user": USERS_BUDGET, "workspace": "workspace-budget"}
+
+WARN_FROM = 0.8
 BURN_WINDOW = 300.0
 _BURN_GRAIN = 2.0
 
@@ -107,7 +114,70 @@ def count_tokens(state: State, actor: Actor, tokens: float) -> None:
             del burn[0]
 
 
+def unit_of(name: str) -> str:
+    return name.partition("_")[0]
+
+
+def budget_key(name: str, period: str, setting: float) -> str:
+    """A raise or a denial holds for one period, and while the setting is the same."""
+    return f"{name} {period} {float(setting)}"
+
+
+def raised_budget(state: State, key: str) -> float | None:
+    if state.get("budget") == key:
+        return state["limits"].get(unit_of(key))
+    return state.get("raised", {}).get(key)
+
+
+def reached_text(scope: str, name: str, spent: float, limit: float) -> str:
+    unit = unit_of(name)
+    shown = (f"{n:,.0f}" if unit == "tokens" else show_budget(unit, n) for n in (spent, limit))
+    if scope == "user":
+        return msg("The budget of all workspaces is used up: {0} of {1} ({2}).", *shown, name)
+    return msg("This workspace's budget is used up: {0} of {1} ({2}).", *shown, name)
+
+
+def _admit_budget(state: State, event: Event, _: Dependencies) -> None:
+    is_its_run = state["pipeline"]["name"] == "budget" and state["id"] in BUDGET_RUNS.values()
+    if not is_its_run or event["data"].get("name", PERIOD_LIMITS[0]) not in PERIOD_LIMITS:
+        raise Refusal(
+            "malformed", msg("{0} holds no such budget.", state["id"]), msg("Correct it.")
+        )
+
+
+def _apply_within(state: State, event: Event, _: Dependencies) -> None:
+    """Anybody may write this, and it lets nothing through: only a signed raise lifts a limit."""
+    if (key := state.pop("budget", None)) and unit_of(key) in state["limits"]:
+        raised = state.get("raised", {}) | {key: state["limits"][unit_of(key)]}
+        state["raised"] = dict([*raised.items()][-RECENT:])
+    for request in open_requests(state):
+        request["status"], request["note"] = "void", msg("its period ended or its setting changed")
+    for decision in state["decisions"]:
+        if decision["status"] == "written":
+            decision["status"] = "obeyed"
+    state["halt"], state["limits"], state["counters"] = None, {}, {"retries": 0}
+    finish(state, event, "completed")
+
+
+def _apply_over(state: State, event: Event, deps: Dependencies) -> None:
+    _apply_within(state, event, deps)
+    name, setting, spent = (event["data"][field] for field in ("name", "setting", "used"))
+    key, unit = budget_key(name, event["data"]["period"], setting), unit_of(name)
+    limit = raised_budget(state, key) or setting
+    state["outcome"], state["budget"], state["counters"][unit] = None, key, spent
+    state["first_limits"], state["limits"] = {unit: setting}, {unit: limit}
+    scope = "user" if state["id"] == USERS_BUDGET else "workspace"
+    request = open_request(state, event, "budget", reached_text(scope, name, spent, limit))
+    request["budget"], request["raise_to"] = unit, _raised_limit(state, unit, spent)
+
+
 RULES = {
+    "over_budget": Rule(
+        {"name": "name", "period": "name", "setting": "amount", "used": "amount"},
+        _apply_over,
+        _admit_budget,
+    ),
+    "within_budget": Rule({}, _apply_within, _admit_budget),
     "spend": Rule(
         {"actor": "name", "role": "name?", "tokens": "amount"}, _apply_spend, _admit_spend
     ),

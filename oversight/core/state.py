@@ -305,6 +305,8 @@ class State(TypedDict):
 
     limits: dict[str, float]
     first_limits: dict[str, float]
+    budget: NotRequired[str]  # a budget's own run only: the key of the limit that it asks about
+    raised: NotRequired[dict[str, float]]  # likewise: by key, the limits of earlier requests
     counters: dict[str, float]
     burn: list[list[float]]  # [active, tokens]
     tokens_by_role: dict[str, float]

@@ -61,7 +61,8 @@ def parse_size(text: str) -> int:
 
 def parse_budget(name: str, text: str) -> float:
     """Read an amount in the unit of the budget `name`."""
-    return {"seconds": parse_duration, "usd": parse_dollars}.get(name, parse_amount)(text)
+    unit = name.partition("_per_")[0]
+    return {"seconds": parse_duration, "usd": parse_dollars}.get(unit, parse_amount)(text)
 
 
 def _plain(text: str) -> str:

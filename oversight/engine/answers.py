@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 
 from oversight.core.holds import holds_of, is_one_time
 from oversight.core.requests import find_request, open_stop, require_asker
+from oversight.engine.budget import Budget
 from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
 
 _POLL_SECONDS = 0.02
 
@@ -22,14 +24,15 @@ def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> A
 
     Raises a Refusal if the run is halted, or the approval is void, used, or somebody else's.
     """
-    deadline = time.monotonic() + patience
+    deadline, budget = time.monotonic() + patience, Budget(Workspace(run.root))
     while True:
         state = run.read()
         request = find_request(state, request_id)
         require_asker(request, actor)
         if run.ledger.doubted_key and (distrust := run.distrust()):
             return Answer("waiting", trouble=str(distrust))
-        is_paused = request["status"] == "approved" and is_one_time(request) and open_stop(state)
+        is_permission = request["status"] == "approved" and is_one_time(request)
+        is_paused = is_permission and (open_stop(state) or budget.poll())
         if (request["status"] != "open" and not is_paused) or "halted" in holds_of(state):
             break
         if time.monotonic() >= deadline:

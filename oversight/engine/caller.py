@@ -11,12 +11,16 @@ from oversight.core.holds import shown_state
 from oversight.core.pipeline import find_role
 from oversight.core.stages import current_stage
 from oversight.engine.briefing import next_steps, obstacle
+from oversight.engine.budget import Budget, Pause
 from oversight.engine.context import Context
 from oversight.engine.effects import effects_of
 from oversight.engine.evidence import pin
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import join
 from oversight.i18n.message import msg
+
+# What an agent may still record while a budget pauses all work.
+_NOT_WORK = ("spend", "note", "ask", "fail")
 
 
 class Caller:
@@ -26,6 +30,7 @@ class Caller:
         self.context, self.workspace = context, context.workspace
         self.run = context.run(run) if isinstance(run, str) else run
         self._attestation = context.claim()
+        self._budget = Budget(self.workspace)
         context.acted = self.run, self.acting()["actor"]
 
     def role_id(self, typed: str) -> str:
@@ -51,8 +56,16 @@ class Caller:
         if attestation and attestation["may_join"] and not self.run.ledger.state["outcome"]:
             join(self.workspace, attestation["session"], self.run.id)
 
+    def pause(self) -> Pause | None:
+        return None if self.run.ledger.state["outcome"] else self._budget.check()
+
     def submit(self, kind: str, data: Data) -> Event:
-        event = self.run.submit((kind, {**self.acting(), **data}))
+        action = kind, {**self.acting(), **data}
+        if kind not in _NOT_WORK and not obstacle(self.run.read()) and (pause := self.pause()):
+            with self.run.changing():
+                self.run.record_refusal(action, pause.refusal)
+            raise pause.refusal
+        event = self.run.submit(action)
         self.join()
         if actor := self._attestation and self._attestation["actor"]:
             for effects in effects_of(self.run.ledger.state):
@@ -73,11 +86,11 @@ class Caller:
     def result(self, *lines: str, status: int = DONE, **extra: object) -> Result:
         """Its JSON says where the run stands, and has the `extra` keys."""
         state = self.run.ledger.state
-        stage = current_stage(state)
+        stage, shown = current_stage(state), shown_state(state)
         as_json = {
             "run": self.run.id,
             "seq": self.run.ledger.cursor["seq"],
-            "state": shown_state(state),
+            "state": "waiting" if shown == "running" and self.pause() else shown,
             "stage": stage["id"] if stage else None,
             "next": next_steps(state, None),
         }
@@ -88,5 +101,7 @@ class Caller:
         held, steps = obstacle(state), next_steps(state, None)
         if held and held.rule == "done" and state["outcome"] == "completed":
             return [msg("{0} is complete.", self.run.id)]
+        if not held and (pause := self.pause()):
+            return [str(pause.refusal)]
         lines = [held.why if steps else str(held)] if held else []
         return lines + [msg("Next: {0}", command) for command in steps if with_next]

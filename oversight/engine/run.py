@@ -21,10 +21,12 @@ from oversight.engine.effects import effects_of
 from oversight.engine.evidence import alterations
 from oversight.i18n.message import msg
 from oversight.i18n.stored import json_copy
+from oversight.store.folders import WORKSPACE_FOLDER
 from oversight.store.journals.decision_files import is_signed_by, parts_of, write_part
 from oversight.store.journals.journal import seal
 from oversight.store.journals.ledger import Ledger
 from oversight.store.journals.markers import Marker, clear_marker, read_marker
+from oversight.store.journals.spending_log import log_spending
 from oversight.store.signing.key_trust import UntrustedSignature
 from oversight.store.signing.trust_reports import COMMANDS, write_trust_report
 from oversight.store.user_state.expiries import has_expired
@@ -283,6 +285,8 @@ class Run:
 
     def _append(self, action: Action, stamp: Stamp) -> Event:
         locks = self.ledger.state["locks"]
+        if action[0] in ("usage", "spend"):
+            log_spending(f"{self.root}/{WORKSPACE_FOLDER}", self.id, self.ledger.cursor["offset"])
         event = self.ledger.append(action, stamp)
         self._has_news |= event["kind"] not in _ROUTINE or locks != self.ledger.state["locks"]
         self._appended.add(event["kind"])

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from oversight.core.budgets import BUDGET_RUNS, USERS_BUDGET
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.fold import RunFold
@@ -17,7 +18,7 @@ from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Environment, Run, stem_of
 from oversight.i18n.message import msg
 from oversight.store.files import names_in
-from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of
+from oversight.store.folders import WORKSPACE_FOLDER, place_folder, place_of, users_budget_root
 from oversight.store.journals.ledger import Ledger, Memory
 from oversight.store.journals.markers import list_markers
 from oversight.store.signing.key_trust import KeyTrust
@@ -68,6 +69,12 @@ class Workspace:
             run_id, self.root, ledger, self.environment, self.run_folders, was_created=was_created
         )
 
+    def home_of(self, run_id: str) -> "Workspace":
+        """This one, except for the run that asks about the user's budget."""
+        if run_id != USERS_BUDGET or self.root == os.path.realpath(users_budget_root()):
+            return self
+        return Workspace(users_budget_root(), clock=self.clock)
+
     def environment(self) -> Environment:
         # Journals before markers: a reopening removes its markers before it is appended, so
         # this order never shows a lifted halt as a new one.
@@ -93,8 +100,9 @@ class Workspace:
     def run(self, run_id: str) -> Run:
         """The existing run that `run_id` names, in any letter case or cut short, caught up."""
         self.own.ledger.catch_up()
-        if is_run_id(run_id) and (run := self.open(run_id)).is_present():
-            return run
+        for home in (self, self.home_of(run_id)) if is_run_id(run_id) else ():
+            if (run := home.open(run_id)).is_present():
+                return run
         from oversight.core.short_ids import whole_id
 
         ids = self.all_ids()
@@ -124,6 +132,9 @@ class Workspace:
         began: Stamp | None = None,
     ) -> Run:
         """Begin a run under the table of a pipeline file. An imported one `began` in the past."""
+        if run_id.lower() in BUDGET_RUNS.values():
+            why = msg("{0} is kept for the budget's requests.", run_id)
+            raise Refusal("exists", why, msg("Choose another id."))
         if not is_run_id(run_id):
             raise OversightError(
                 msg(

@@ -14,6 +14,7 @@ from oversight.i18n.message import msg, term
 from oversight.i18n.text import visible
 from oversight.i18n.translation import tr, translated
 from oversight.store.masking import mask
+from oversight.views.budget import is_shared
 from oversight.views.model import DeskView, RequestView
 from oversight.views.turns import closing_words
 
@@ -32,7 +33,7 @@ class Notice(NamedTuple):
     is_request: bool = False
 
 
-def _notice(workspace: str, title: str, body: str, *, is_request: bool = False) -> Notice:
+def notice_of(workspace: str, title: str, body: str, *, is_request: bool = False) -> Notice:
     shown = _excerpt(translated(body[:_LONGEST_READ], mask))
     return Notice(visible(f"oversight {workspace}: {tr(title)}"), shown, is_request)
 
@@ -46,13 +47,13 @@ def _excerpt(body: str) -> str:
 def request_notice(workspace: str, run_id: str, reason: str, text: str, gist: str = "") -> Notice:
     """`gist` is that of its preview."""
     title = msg("{0} needs you ({1})", run_id, term(reason))
-    notice = _notice(workspace, title, text, is_request=True)
+    notice = notice_of(workspace, title, text, is_request=True)
     return notice._replace(body=f"{notice.body} · {_excerpt(tr(gist))}") if gist else notice
 
 
 def turn_notice(workspace: str, run_id: str, took: float, message: str) -> Notice:
     title = msg("{0} has finished a turn of {1}", run_id, show_span(took))
-    return _notice(workspace, title, closing_words(message))
+    return notice_of(workspace, title, closing_words(message))
 
 
 class Notices:
@@ -103,7 +104,7 @@ def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
         for alarm in alarms:
             if not alarm.snoozed:
                 title, body = owner + term(alarm.kind), alarm.message if details else ""
-                notices[alarm.key] = _notice(workspace, title, body)
+                notices[alarm.key] = notice_of(workspace, title, body)
     for run in view.unread:
         for turn in run.turns:
             if turn.is_unread and turn.is_long:
@@ -114,7 +115,7 @@ def notices_in(view: DeskView, *, details: bool = True) -> dict[str, Notice]:
 
 
 def _key(request: RequestView) -> str:
-    return request.workspace + request.id
+    return request.id if is_shared(request.id) else request.workspace + request.id
 
 
 def window_title(view: DeskView) -> str:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import TypedDict
 
+from oversight.core.budgets import USERS_BUDGET
 from oversight.core.errors import OversightError, Refusal
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
@@ -21,6 +22,7 @@ from oversight.store.config.settings import Settings
 from oversight.store.files import locked
 from oversight.store.folders import place_folder
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
+from oversight.views.budget import is_shared
 from oversight.views.model import Alarm, DeskView
 
 _POLL_EVERY = 0.5
@@ -106,7 +108,7 @@ class NotificationSender:
 
     def __init__(self, settings: Settings, place: str) -> None:
         self._settings = settings
-        self._folder = os.path.join(place_folder(place), "outbox")
+        self._places = place, USERS_BUDGET  # that budget's news goes once, whichever desks are open
         self._view: DeskView | None = None
         self._deliveries: dict[str, _Delivery] = {}
 
@@ -145,14 +147,18 @@ class NotificationSender:
         except OversightError as error:
             own.trouble = str(error)
             return
-        path = os.path.join(self._folder, sha256(url.encode()).hexdigest()[:16])
-        outbox = Outbox(path, send, self._settings.notify_gap, self._settings.remind)
+        name = sha256(url.encode()).hexdigest()[:16]
+        paths = (os.path.join(place_folder(place), "outbox", name) for place in self._places)
+        outboxes = [Outbox(path, send, 0, 0) for path in paths]
         while not own.stop.wait(_POLL_EVERY):
             if view := self._view:
                 settings = self._settings
-                outbox.gap, outbox.remind = settings.notify_gap, settings.remind
-                outbox.deliver(notices_in(view, details=settings.notify_details), time.time())
+                notices = notices_in(view, details=settings.notify_details)
+                for outbox, shared in zip(outboxes, (False, True), strict=True):
+                    outbox.gap, outbox.remind = settings.notify_gap, settings.remind
+                    its_own = {key: n for key, n in notices.items() if is_shared(key) == shared}
+                    outbox.deliver(its_own, time.time())
                 retrying = msg(
                     "Notifications are not reaching {0}, and are retried.", scheme_of(url)
                 )
-                own.trouble = retrying if outbox.trouble else ""
+                own.trouble = retrying if any(outbox.trouble for outbox in outboxes) else ""

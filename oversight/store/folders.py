@@ -47,6 +47,11 @@ def place_folder(place: str) -> str:
     return os.path.join(state_folder(), "places", place)
 
 
+def users_budget_root() -> str:
+    """Laid out as a workspace, for the one run that belongs to them all."""
+    return os.path.join(state_folder(), "budget")
+
+
 def is_within(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 

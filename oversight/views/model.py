@@ -7,13 +7,12 @@ Times are seconds since the epoch, and None always means unknown.
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from oversight.core.budgets import WARN_FROM as WARN_FROM
 from oversight.core.changes import Diff
 from oversight.core.panels import Checklist, Sheet
 from oversight.core.previews import PreviewRow
 from oversight.core.undo import Terms as UndoTerms
 from oversight.i18n.message import msg
-
-WARN_FROM = 0.8
 
 State = Literal["running", "waiting", "halted", "failed_locked", "done"]
 Verb = Literal["approve", "deny", "halt", "reopen", "close", "grant", "revoke", "say", "undo"]
@@ -314,6 +313,39 @@ class Connection(NamedTuple):
     heard_at: float | None
 
 
+class BudgetView(NamedTuple):
+    name: str  # "usd_per_day", "usd_per_week" or "tokens_per_day"
+    scope: str  # "workspace", or "user": then `used` is over all workspaces
+    used: float
+    limit: float  # as the boss has raised it for this period
+    workspace: str = ""  # its name, on a desk of several
+
+    @property
+    def unit(self) -> str:
+        return self.name.partition("_")[0]
+
+    @property
+    def is_paused(self) -> bool:
+        return self.used >= self.limit
+
+    @property
+    def level(self) -> Literal["ok", "warning", "over"]:
+        is_near = self.used >= round(self.limit * WARN_FROM, 9)
+        return "over" if self.is_paused else "warning" if is_near else "ok"
+
+
+class Spend(NamedTuple):
+    """Today's, by the local calendar."""
+
+    usd: float
+    tokens: float  # without cache reads
+    week_usd: float  # since Monday
+    unpriced: tuple[str, ...] = ()  # models that `usd` leaves out, and "self-reported"
+    uncounted: tuple[str, ...] = ()  # runs with usage that could not be read
+    budgets: tuple[BudgetView, ...] = ()  # the fullest first
+    shares: tuple[tuple[int, str, float, float], ...] = ()  # to add workspaces up; see `tally`
+
+
 class DeskView(NamedTuple):
     name: str  # the workspace's folder name
     root: str
@@ -331,6 +363,7 @@ class DeskView(NamedTuple):
     is_past: bool = False  # a replay's
     parts: tuple[Part, ...] = ()
     connections: tuple[Connection, ...] = ()  # of every runtime, while there are no runs
+    spend: Spend | None = None  # None while runs are loading, and in a replay
 
     @property
     def is_connected(self) -> bool:

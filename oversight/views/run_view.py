@@ -231,6 +231,9 @@ def request_view(
     elif request["options"]:
         approving = msg("Approving picks one, and {0} is recommended", request["choice"])
         denying = msg("sends the report back")
+    if budget and "budget" in state:
+        approving = msg("{0}, for this period", approving)
+        denying = msg("keeps all work paused until the period ends")
     own_effect = next(filter(None, (m.effect_of(request) for m in mechanisms)), None)
     effect = own_effect or msg("{0}; denying {1}.{2}", approving, denying, _share(state, budget))
     call, asker = request["call"], state["actors"].get(request["actor"] or "")

@@ -121,6 +121,10 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             return "spent", msg("{0} tokens", show_amount(data["tokens"])), "plain"
         case "limit":
             return "asked", msg("the limit on {0} is passed", term(data["budget"])), "ask"
+        case "over_budget":
+            return "asked", msg("the limit on {0} is passed", data["name"]), "ask"
+        case "within_budget":
+            return "saw", msg("that this budget pauses nobody"), "good"
         case "changed":
             ago = show_span(data["ago"])
             return "saw", msg("{0} change {1} earlier", data["path"], ago), "plain"

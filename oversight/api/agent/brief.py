@@ -31,7 +31,8 @@ _MOST_NOTES = 3
 def brief(context: Context, run: Run) -> Result:
     workspace, state = context.workspace, run.read()
     role = find_role(state["pipeline"], context.role) if context.role else None
-    actor = Caller(context, run).acting()["actor"]
+    caller = Caller(context, run)
+    actor = caller.acting()["actor"]
     noticed = alterations(workspace.root, state)
     if noticed or unheard_decisions(state) or run.needs_settling(workspace.environment()):
         # An agent must learn of a halt even when nothing can be written.
@@ -41,6 +42,8 @@ def brief(context: Context, run: Run) -> Result:
                 run.record(("heard", {"actor": actor}))
         state = run.read()
     held, stage = run.distrust() or obstacle(state), current_stage(state)
+    if pause := None if held else caller.pause():
+        held, state = pause.refusal, pause.over(state)
     gauges = gauges_of(state, workspace.clock())
     steps, guidance = next_steps(state, role), _guidance(state, role)
     mine = _awaiting_pickup(state, actor)

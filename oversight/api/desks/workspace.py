@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from oversight.api.boss import Boss, Intent, Receipt
 from oversight.api.desks.conversations import Conversations
+from oversight.core.budgets import USERS_BUDGET
 from oversight.core.changes import Diff, Turn
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError
@@ -129,6 +130,7 @@ class WorkspaceDesk(Conversations):
             hold_digest=own["hold_digest"],
             awake=now.awake,
             loading=monitor.run_index.loading,
+            spend=monitor.spend,
             connections=() if monitor.runs else self._connections(),
         )
         if view.all_halted and would_be_renewed(monitor.workspace):
@@ -149,7 +151,8 @@ class WorkspaceDesk(Conversations):
             return
         place = self._monitor.workspace.place
         remember_workspace(self.root)
-        with watching(place), NotificationSender(self.settings, place) as sender:
+        sender = NotificationSender(self.settings, place)
+        with watching(place), watching(USERS_BUDGET), sender:
             for view in self._views(stop):
                 sender.configure(self.settings)
                 # What is not loaded yet would seem to have cleared, and be sent again.
@@ -197,7 +200,7 @@ class WorkspaceDesk(Conversations):
         with self._lock:
             if observed := self._observed(run):
                 return observed.timeline(limit)
-            ledger = self._monitor.run_index.ledger_of(run.id) if run.source == "native" else None
+            ledger = self._monitor.ledger_of(run.id) if run.source == "native" else None
             events = ledger.events_backward() if ledger else ()
             rows = (timeline_row(e, ok, run.pipeline) for e, ok in events if not ok or is_news(e))
             return list(islice(rows, limit))
@@ -215,9 +218,8 @@ class WorkspaceDesk(Conversations):
         stall_after = self.settings.stall_after
         if isinstance(run, str) or run.source == "native":
             run_id = run if isinstance(run, str) else run.id
-            return Seeker(
-                NativeRecording(Workspace(self.root, clock=self._clock), run_id, stall_after)
-            )
+            workspace = Workspace(self.root, clock=self._clock).home_of(run_id)
+            return Seeker(NativeRecording(workspace, run_id, stall_after))
         with self._lock:
             if observed := self._observed(run):
                 return Seeker(ObservedRecording(self.root, observed, run, stall_after))

@@ -31,6 +31,7 @@ from oversight.i18n.message import join, msg
 from oversight.store.processes import process_name
 
 if TYPE_CHECKING:
+    from oversight.engine.budget import Pause
     from oversight.engine.hook.edited_calls import EditedCall
     from oversight.engine.previews import Previewer
 
@@ -50,7 +51,7 @@ class Wait(NamedTuple):
     is_at_once: bool = False  # nothing is awaited: the call only needs preparing again
 
 
-def stop_for(state: State) -> Reply | Wait | None:
+def stop_for(state: State, pause: "Pause | None" = None) -> Reply | Wait | None:
     """What must stop the agent altogether, since even thinking on spends tokens."""
     held = obstacle(state)
     if held and held.rule in ("halted", "done") and not (state["exited"] and held.rule == "done"):
@@ -61,6 +62,9 @@ def stop_for(state: State) -> Reply | Wait | None:
                 "{0} Stop until the boss answers request {1}.", request["text"], request["id"]
             )
             return Wait(Reply("halt", why))
+    if pause:
+        reply = Reply("halt", join(" ", (pause.why, pause.advice)))
+        return Wait(reply) if pause.request else reply
     return None
 
 
@@ -163,7 +167,7 @@ class CallGate:
             except Refusal as refusal:  # no hold blocks it, but a role's limits may
                 self._rule = refusal.rule
                 return Reply("deny", str(refusal))
-        if stop := stop_for(state):
+        if stop := stop_for(state, self.recorder.pause):
             return stop
         if verdict.verdict == "deny":
             self._rule = "forbidden"

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
@@ -26,6 +26,9 @@ from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
 from oversight.store.processes import calling_process, is_running, process_name
 
+if TYPE_CHECKING:
+    from oversight.engine.budget import Budget, Pause
+
 _FLUSH_SECONDS = 0.5  # by when a runtime has written to its transcript what it did before a hook
 # What differs between two runs of one command: ids, times, and other long or labelled numbers.
 _INCIDENTAL = (
@@ -46,8 +49,13 @@ class Runtime(NamedTuple):
     refuses_turn_ends: bool = False
 
 
-def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> list[Data]:
-    """One entry for each agent and model. Each response is priced alone, as tiers require."""
+def usage_entries(
+    key: str, usage: list[Usage], state: State | None = None, late_at: float | None = None
+) -> list[Data]:
+    """One entry for each agent and model. Each response is priced alone, as tiers require.
+
+    Usage that is recorded `late_at` has entries of its own for earlier days, each with its time.
+    """
     if not usage:
         return []
     from oversight.store.config.prices import cost_of
@@ -58,7 +66,10 @@ def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> l
         actor, model = actor_name(key, response["agent"]), response["model"][:200].strip()
         usd = cost_of(response)
         blank = {"actor": actor, "model": model or "unknown", "usd": None if usd is None else 0}
-        entry = entries.setdefault((actor, model, usd is None), blank)
+        day = _earlier_day(response, late_at) if late_at else None
+        entry = entries.setdefault((actor, model, usd is None, day), blank)
+        if day is not None:
+            entry["at"] = response["at"]
         for kind in TOKEN_KINDS:
             entry[kind] = entry.get(kind, 0) + response[kind]  # type: ignore[literal-required]
         # An agent's first request is nearly all prompt, and each later one begins with the same.
@@ -69,6 +80,13 @@ def usage_entries(key: str, usage: list[Usage], state: State | None = None) -> l
         if usd is not None:
             entry["usd"] = round(entry["usd"] + usd, 9)
     return list(entries.values())
+
+
+def _earlier_day(response: Usage, now: float) -> int | None:
+    from oversight.core.periods import day_of
+
+    at = response.get("at", 0)
+    return day_of(at) if 0 < at < now and day_of(at) < day_of(now) else None
 
 
 class SignalRecorder:
@@ -86,6 +104,8 @@ class SignalRecorder:
         self.settings = LiveSettings(workspace.root)
         self.can_speak = signal.kind in runtime.carries_context and not signal.is_inline
         self.long_turns: list[LastTurn] = []  # that this signal has ended
+        self.budget: Budget | None = None
+        self.pause: Pause | None = None  # the budget's, as of the latest critical section
 
     @contextmanager
     def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
@@ -100,7 +120,12 @@ class SignalRecorder:
             unreadable = None
         except OversightError as error:
             usage, moved, uncounted, unreadable = [], {}, str(error)[:1000], error
-        entries = usage_entries(self.key, usage, self.run.ledger.state)
+        # What a transcript holds when we first hear of it was not all spent today.
+        is_late = is_arriving or self.signal.kind == "session_start"
+        late_at = self.workspace.clock().at if is_late else None
+        entries = usage_entries(self.key, usage, self.run.ledger.state, late_at)
+        if self.settings.current.budget and not self.budget:
+            self._open_budget().read(self.run)  # likewise, as the tally may need rebuilding
         with self.run.changing(patience) as state:
             self._end_unheard_turn(state)
             self._attach(state, cursor_before)
@@ -115,7 +140,15 @@ class SignalRecorder:
                 )
             if unreadable:  # work may not go on beyond the reach of its limits
                 raise unreadable
+            if self.budget or self.settings.current.budget:
+                self.pause = self._open_budget().enforce(self.run)
             yield state
+
+    def _open_budget(self) -> "Budget":
+        from oversight.engine.budget import Budget
+
+        self.budget = self.budget or Budget(self.workspace, self.settings)
+        return self.budget
 
     def _end_unheard_turn(self, state: State) -> None:
         """With no desk open, this is the first chance to see that it ended."""

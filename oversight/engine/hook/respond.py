@@ -43,9 +43,9 @@ def respond(
     runtime: Runtime,
     signal: Signal,
     wanted: str | None,
-    notify: Callable[[str, str, Request | LastTurn], None],
+    notify: Callable[[str, str, Request | LastTurn | str], None],
 ) -> Reply:
-    """`notify` gets the root, the run, and each new request or long turn that no desk shows."""
+    """`notify` gets the root, the run, and each request, long turn or warning that no desk has."""
     workspace.require_initialised()
     mark_heard_from(workspace.place, runtime.name)
     key = session_run_id(runtime.name, signal.session)
@@ -68,6 +68,9 @@ def respond(
     for news in untold:
         if recorder.settings.current.notify and not is_watched(workspace.place):
             notify(workspace.root, placement.run.id, news)
+    for run_id, of_budget in recorder.budget.take_news() if recorder.budget else ():
+        if recorder.settings.current.notify:
+            notify(workspace.root, run_id, of_budget)
     return reply
 
 
@@ -83,7 +86,7 @@ def _in_assigned_run(recorder: SignalRecorder) -> SignalRecorder:
     if assigned is None or assigned.run.id == run.id or "halted" in holds_of(run.read()):
         return recorder
     with recorder.changing() as state:
-        if stop_for(state):
+        if stop_for(state, recorder.pause):
             return recorder
     runtime = recorder.runtime._replace(read_usage=lambda *_: UsageReading([], {}))
     return SignalRecorder(workspace, runtime, signal, recorder.key, assigned)
@@ -170,9 +173,10 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
         if gate:
             gate.prepare()
         with recorder.changing(patience) as state:
-            if gate and not stop_for(state):
+            stop = stop_for(state, recorder.pause)
+            if gate and not stop:
                 recorder.set_status(state, "working")
-            outcome = gate.decide(state) if gate else stop_for(state) or Reply("pass")
+            outcome = gate.decide(state) if gate else stop or Reply("pass")
             if isinstance(outcome, Wait) and outcome.is_at_once:
                 continue
             if isinstance(outcome, Wait) and not waiter.may_wait():
@@ -223,9 +227,21 @@ class _Waiter:
         self._longest = min(recorder.settings.current.hold, recorder.runtime.longest_hold)
 
     def may_wait(self) -> bool:
-        workspace = self.recorder.workspace
         is_in_time = time.monotonic() - self._began < self._longest
-        return is_in_time and not self._is_orphaned() and is_watched(workspace.place)
+        return is_in_time and not self._is_orphaned() and self._is_watched()
+
+    def _is_watched(self) -> bool:
+        budget, pause = self.recorder.budget, self.recorder.pause
+        if budget and pause:
+            return budget.is_watched(pause.scope)
+        return is_watched(self.recorder.workspace.place)
+
+    def _has_pause_changed(self) -> bool:
+        budget, pause = self.recorder.budget, self.recorder.pause
+        if not (budget and pause):
+            return False
+        now = budget.poll()
+        return now is None or now.request != pause.request
 
     def _is_orphaned(self) -> bool:
         """The shell that a runtime starts its hook in outlives that runtime."""
@@ -245,7 +261,7 @@ class _Waiter:
                 raise OversightError(
                     msg("The turn is over, so an approval would be spent on nothing.")
                 )
-            if (run.ledger.cursor["seq"], holds_of(state)) != before:
+            if (run.ledger.cursor["seq"], holds_of(state)) != before or self._has_pause_changed():
                 return
             time.sleep(_POLL_SECONDS)
         if self._is_orphaned():

@@ -1,7 +1,7 @@
 """What a runtime's hook tells us, and what we tell it, in no runtime's own terms."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from oversight.guard.call import Call
 
@@ -86,6 +86,7 @@ class Usage(TypedDict):
     cache_write: int
     cache_read: int
     output: int  # reasoning included
+    at: NotRequired[float]  # 0 if its record has no time
 
 
 class UsageReading(NamedTuple):

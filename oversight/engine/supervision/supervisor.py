@@ -12,8 +12,10 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
 from oversight.core.holds import open_requests, require_free, require_not_halted
 from oversight.core.state import Request, State
+from oversight.engine.budget import Budget
 from oversight.engine.run import Run
 from oversight.engine.supervision.watchdog import GRACE_SECONDS, Watchdog, signal_group
+from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.store.processes import process_name
 
@@ -34,6 +36,7 @@ class Supervisor:
         self.command = command
         self.name = f"exec-{os.urandom(3).hex()}"
         self._call = {"actor": self.name, "id": self.name, "summary": shlex.join(command)[:200]}
+        self._budget = Budget(Workspace(run.root))
         self._is_paused = False
         self._has_lent_terminal = False
         self._grace_until = 0.0
@@ -79,15 +82,20 @@ class Supervisor:
                 raise distrust
         for state in states:
             _require_alive(state)
+        if pause := self._budget.poll():
+            states[0] = pause.over(states[0])
         return [request for state in states for request in open_requests(state)]
 
     def _begin(self) -> None:
         require_not_halted(self.run.read())  # told at once, even if the lock is stuck
         if distrust := self.run.distrust():
             raise distrust
+        pause = self._budget.check()
         with self.run.changing() as state:
             try:
                 require_free(state)
+                if pause:
+                    raise pause.refusal
             except Refusal as refusal:
                 self.run.record_refusal(("exec", {"actor": self.name}), refusal)
                 raise

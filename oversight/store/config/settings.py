@@ -40,6 +40,7 @@ class Settings(NamedTuple):
     snapshot_cap: int
     snapshot_sessions: bool
     session_limits: dict[str, float]
+    budget: dict[str, dict[str, float]]  # by scope, "user" or "workspace"; only those that are set
     guard: dict[str, Any]
     excluded: list[str]
 

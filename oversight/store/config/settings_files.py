@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from oversight.core.budgets import PERIOD_LIMITS
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
 from oversight.i18n.message import msg
@@ -16,6 +17,7 @@ def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, 
     The last may also have the tables `besides`, which are left to the caller.
     """
     merged = read_toml(paths[0])
+    budgets: dict[str, dict[str, float]] = {}  # both bind, so neither replaces the other
     for path in paths[1:]:
         layer = Table(read_toml(path))
         is_a_workspaces = os.path.dirname(path) != config_folder()
@@ -37,10 +39,18 @@ def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, 
                     raise table.error("urls", msg("belongs in {0}/config.toml", config_folder()))
                 if section == "connect" and table.values.get("exclude") and is_a_workspaces:
                     raise table.error("exclude", msg("belongs in {0}/config.toml", config_folder()))
+                if section == "budget":
+                    scope = "workspace" if is_a_workspaces else "user"
+                    budgets[scope] = budgets.get(scope, {}) | _period_limits(table)
                 for key, value in table.values.items():
                     values[key] = values[key] + _rules(table, key) if section == "guard" else value
             _checked(Table(merged))
-    return _checked(Table(merged))
+    kept = {scope: {k: v for k, v in each.items() if v} for scope, each in budgets.items()}
+    return _checked(Table(merged)) | {"budget": {scope: v for scope, v in kept.items() if v}}
+
+
+def _period_limits(table: Table) -> dict[str, float]:
+    return {name: table.budget(name) or 0 for name in PERIOD_LIMITS if name in table.values}
 
 
 def _rules(guard: Table, key: str) -> list[str]:

@@ -6,6 +6,7 @@ line is skipped and reported. Reading takes no lock.
 
 import io
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -174,8 +175,8 @@ class Ledger(Generic[S]):
         saved = load_checkpoint(path, self.memory.basis) if path else None
         self.missing = self._sought = None
         # A build of the same version may have had a state with other fields.
-        fields = {*self.fold.blank()}, {*self.cursor}
-        is_alike = saved is not None and ({*saved["state"]}, {*saved["cursor"]}) == fields
+        fields = {*self.fold.blank()}  # an optional one comes only with its first event
+        is_alike = saved and fields <= {*saved["state"]} and {*saved["cursor"]} == {*self.cursor}
         if saved and is_alike and self._can_resume(saved["cursor"], descriptor):
             self.state, self.cursor = saved["state"], saved["cursor"]
         else:
@@ -269,6 +270,13 @@ class Ledger(Generic[S]):
             for line, end in journal.lines_forward(file, 0, self.cursor["offset"]):
                 if holding in line and (event := journal.unseal(line)):
                     yield event, self._counts(end)
+
+    def events_between(self, start: int, pattern: re.Pattern[bytes]) -> Iterator[Event]:
+        """Those that count, from the offset `start` on, and whose lines hold the pattern."""
+        with naming(self.path, "read"), reader(self.path) as file:
+            for line, end in journal.lines_forward(file, start, max(start, self.cursor["offset"])):
+                if pattern.search(line) and self._counts(end) and (event := journal.unseal(line)):
+                    yield event
 
     def _counts(self, line_end: int) -> bool:
         return not any(start < line_end <= end for start, end in self.cursor["skipped"])

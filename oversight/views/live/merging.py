@@ -5,9 +5,11 @@ import threading
 import time
 from collections.abc import Sequence
 
+from oversight.core.budgets import USERS_BUDGET
 from oversight.i18n.message import msg, plural
 from oversight.store.folders import place_of
 from oversight.store.signing import keys
+from oversight.views.budget import is_shared, merged_spend
 from oversight.views.connections import connections
 from oversight.views.live.monitor import by_need
 from oversight.views.model import Alarm, DeskView, Loading, Part, RunView
@@ -92,7 +94,9 @@ class Merger:
         with self._lock:
             if self._runs is None:
                 runs = (run for each in self._labelled.values() for _, run in each.values())
-                self._runs = tuple(sorted(runs, key=by_need))
+                # Every workspace shows the run of the user's budget.
+                once = {run.id if run.id == USERS_BUDGET else run.key: run for run in runs}
+                self._runs = tuple(sorted(once.values(), key=by_need))
             views, runs_now, failures = dict(self._views), self._runs, dict(self._failures)
         newest = max(views.values(), key=lambda view: view.awake, default=None)
         ours = [view for view in views.values() if view.initialised]
@@ -107,7 +111,9 @@ class Merger:
             )
             for name, view in views.items()
             for alarm in view.alarms
+            if not is_shared(alarm.key)
         )
+        alarms += {a.key: a for v in views.values() for a in v.alarms if is_shared(a.key)}.values()
         return DeskView(
             name=plural("{0} workspace", "{0} workspaces", len(self.roots)),
             root="",
@@ -126,6 +132,7 @@ class Merger:
             connections=()
             if runs_now
             else connections(self._runtimes, [*map(place_of, self.roots.values())]),
+            spend=merged_spend(views, newest.now) if newest else None,
             parts=tuple(
                 Part(name, view.root, view.all_halted, view.position, view.hold_digest)
                 for name, view in views.items()

@@ -12,6 +12,7 @@ from oversight.core.progress import Stall, active_at, is_counting, stall_of
 from oversight.core.session_limits import limit_changes
 from oversight.core.state import ALL, State, blank_state
 from oversight.core.turn_snapshots import turns_in
+from oversight.engine.budget import Budget
 from oversight.engine.decisions.trust_problems import trust_problems
 from oversight.engine.evidence import alterations
 from oversight.engine.hook.signals import ReadTurn
@@ -20,6 +21,7 @@ from oversight.engine.sessions.turns import is_turn_over, unheard_changes
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
+from oversight.store.journals.ledger import Ledger
 from oversight.store.signing.signers import Signers
 from oversight.store.user_state.connections import was_disconnected
 from oversight.store.user_state.read_marks import read_marks
@@ -32,12 +34,13 @@ from oversight.views.alarms import (
     undo_alarms,
     unread_settings_alarms,
 )
+from oversight.views.budget import budget_alarms, paused, spend_of
 from oversight.views.comparisons import Siblings
 from oversight.views.live.file_progress import FileProgress
 from oversight.views.live.run_index import RunIndex
 from oversight.views.live.tracked_run import TrackedRun
 from oversight.views.live.unguarded import Transcripts, Unguarded
-from oversight.views.model import Alarm, RunView
+from oversight.views.model import Alarm, RunView, Spend
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun, Observer
 from oversight.views.observed.view import observed_view
@@ -80,6 +83,9 @@ class Monitor:
         self._progress = FileProgress(workspace.root)
         self._unguarded = Unguarded(workspace.root, transcripts)
         self._siblings = Siblings()
+        self._budget = Budget(workspace)
+        self._users_budget: TrackedRun | None = None
+        self.spend: Spend | None = None
         self._views: dict[str, RunView] = {}  # the one looked at longest ago comes first
         self._unalarmed: list[RunView] = []  # the finished runs without an alarm, in their order
         self._alarmed: list[RunView] = []
@@ -95,6 +101,7 @@ class Monitor:
     def refresh(self, only: Collection[str] | None = None) -> Environment:
         """Look at everything, or `only` at these runs, which are known to have changed."""
         self.run_index.reload(only or ())
+        self._budget.expire()
         if only is not None and all(run_id in self.run_index.tracked for run_id in only):
             return self._publish(self._refresh_runs(only))
         self._list_runs(sweep=True)
@@ -166,7 +173,29 @@ class Monitor:
                     self._views[run_id] = view
         return env
 
+    def _refresh_budget(self) -> list[RunView]:
+        """Gives the run of the user's budget while it holds work, since no workspace lists it."""
+        budget, now = self._budget, self.workspace.clock().at
+        if budget.workspace is not self.workspace:
+            budget = self._budget = Budget(self.workspace)
+        budget.poll(write=self._write, sweep=self.spend is None)
+        self.spend = spend_of(budget, now)
+        if (own := budget.run("workspace")) and own.id not in self.run_index.ids:
+            self.run_index.rescan()
+            self.read_on()
+        if own and (own.id in self.run_index.tracked or not own.ledger.state["outcome"]):
+            self.run_index.reload([own.id])
+            self._refresh_runs({own.id} & self.run_index.tracked.keys())
+        run = budget.run("user")
+        if run is None or run.ledger.state["outcome"]:
+            return []
+        if self._users_budget is None or self._users_budget.run is not run:
+            self._users_budget = TrackedRun(run)
+        self._users_budget.refresh()
+        return [self._view(self._users_budget, self.workspace.home_of(run.id).environment())]
+
     def _publish(self, env: Environment) -> Environment:
+        shared = [] if self.run_index.loading else self._refresh_budget()
         snoozed = snoozed_alarms(self.workspace.place, env.now)
         marks = read_marks(self.workspace.place) | self.unsaved_marks
         long_turn = self.settings.current.long_turn
@@ -181,7 +210,9 @@ class Monitor:
             self._alarmed = [view for view in finished if view.alarms]
         ours = self._siblings.compared(self._views, self.run_index.tracked, env.now.awake)
         marked = (with_marks(view, marks, long_turn) for view in ours)
-        views = [*marked, *self._alarmed, *self._observed_views(env)]
+        if pause := self._budget.pause:
+            marked = (paused(view, pause) for view in marked)
+        views = [*marked, *shared, *self._alarmed, *self._observed_views(env)]
         runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
         is_mixed = runs and self._unalarmed and by_need(runs[-1]) > by_need(self._unalarmed[0])
         self.runs = tuple(
@@ -301,6 +332,10 @@ class Monitor:
     def _is_ours(self, run_id: str) -> bool:
         return run_id in self._views or run_id in self.run_index.finished
 
+    def ledger_of(self, run_id: str) -> Ledger[State] | None:
+        shared = self._users_budget and self._users_budget.run
+        return shared.ledger if shared and shared.id == run_id else self.run_index.ledger_of(run_id)
+
     def failure(self, error: OversightError) -> Alarm:
         return alarm(ALL, "unreadable", msg("What is shown is out of date. {0}", error))
 
@@ -309,6 +344,7 @@ class Monitor:
             message = msg("Every call is denied until this is mended. {0}", mistake)
             yield alarm(ALL, "bad_settings", message)
         yield from unread_settings_alarms(self.workspace.root, self.settings.current.guard)
+        yield from budget_alarms(self._budget, self.workspace.clock().at)
         yield from renewal_alarms(self.workspace, self.workspace.clock().at)
         for own in alarms_of(self.own_state, self.own.digests, self.own.run.ledger.cursor["newer"]):
             yield own._replace(message=msg("The workspace's own journal: {0}", own.message))

@@ -1,0 +1,114 @@
+"""Today's spend, the limits of `[budget]`, and what they cannot count."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from oversight.core.budgets import BUDGET_RUNS, USERS_BUDGET, unit_of
+from oversight.core.periods import day_of, week_of
+from oversight.engine.tally import Share, merged_shares, own_shares, shares_of, total
+from oversight.i18n.message import join, msg
+from oversight.views.alarms import alarm
+from oversight.views.model import Alarm, BudgetView, DeskView, RunView, Spend
+
+if TYPE_CHECKING:
+    from oversight.engine.budget import Budget, Pause
+
+_MOST_NAMED = 8
+
+
+def is_shared(key: str) -> bool:
+    """Whether an alarm or a request is of the user's budget, which every workspace shows."""
+    return key.startswith((f"{USERS_BUDGET}/", f"{USERS_BUDGET}."))
+
+
+def spend_of(budget: "Budget", now: float) -> Spend:
+    shares, day = shares_of(budget.tally), budget.tally.days.get(str(day_of(now)))
+    views = (BudgetView(s.name, s.scope, s.used, s.limit) for s in budget.standings)
+    unpriced, uncounted = (day["unpriced"], day["uncounted"]) if day else ([], [])
+    spend = _spend(own_shares(shares), now, unpriced, uncounted, [*views])
+    return spend._replace(shares=tuple(shares))
+
+
+def merged_spend(views: Mapping[str, DeskView], now: float) -> Spend | None:
+    """`views` are by their workspace's name."""
+    spends = {name: view.spend for name, view in views.items() if view.spend}
+    if not spends or len(spends) < len(views):
+        return None
+    each = [(spend.shares, {run.id for run in views[n].runs}) for n, spend in spends.items()]
+    budgets: dict[tuple[str, str], BudgetView] = {}
+    for name, spend in spends.items():
+        for budget in spend.budgets:
+            owner = name if budget.scope == "workspace" else ""
+            budgets[owner, budget.name] = budget._replace(workspace=owner)
+    unpriced = {model for spend in spends.values() for model in spend.unpriced}
+    uncounted = {run for spend in spends.values() for run in spend.uncounted}
+    return _spend(merged_shares(each), now, unpriced, uncounted, budgets.values())
+
+
+def _spend(
+    shares: list[Share],
+    now: float,
+    unpriced: Collection[str],
+    uncounted: Collection[str],
+    budgets: Collection[BudgetView],
+) -> Spend:
+    day = day_of(now)
+    today, week = total(shares, day, day), total(shares, week_of(day), day)
+    fullest_first = tuple(sorted(budgets, key=lambda budget: -budget.used / budget.limit))
+    named = tuple(sorted(unpriced)), tuple(sorted(uncounted))
+    return Spend(today["usd"], today["tokens"], week["usd"], *named, fullest_first)
+
+
+def budget_alarms(budget: "Budget", now: float) -> Iterator[Alarm]:
+    """Those of the user's budget have the same keys in every workspace."""
+    for standing in budget.standings:
+        if standing.is_near:
+            identity = standing.key, standing.limit
+            yield alarm(BUDGET_RUNS[standing.scope], "budget", standing.warning, identity)
+    pause = budget.pause
+    if pause and not pause.request and (budget.problem or budget.is_denied):
+        lifts = msg("All work is paused until its period ends, or you raise the setting.")
+        message = join(" ", filter(None, (pause.why, lifts, budget.problem)))
+        yield alarm(BUDGET_RUNS[pause.scope], "budget", message, (day_of(now), budget.problem))
+    yield from _not_counted(budget, day_of(now))
+
+
+def _not_counted(budget: "Budget", today: int) -> Iterator[Alarm]:
+    told: set[str] = set()
+    for standing in budget.standings:
+        owner, tallies = BUDGET_RUNS[standing.scope], budget.tallies(standing.scope)
+        first = week_of(today) if standing.name.endswith("week") else today
+        days = [day for t in tallies for number, day in t.days.items() if int(number) >= first]
+        models = {name for day in days for name in day["unpriced"]} - told
+        if models and unit_of(standing.name) == "usd":
+            told |= models
+            text = msg(
+                "The budget in dollars cannot count tokens with no price: {0}.", _named(models)
+            )
+            yield alarm(owner, "unknown_price", text)
+        if runs := {name for day in days for name in day["uncounted"]} - told:
+            told |= runs
+            text = msg("The budget cannot count all the usage of {0}.", _named(runs))
+            yield alarm(owner, "uncounted", text)
+        for problem in sorted({tally.problem for tally in tallies if tally.problem} - told):
+            told.add(problem)
+            yield alarm(owner, "uncounted", msg("The budget lacks a journal. {0}", problem))
+
+
+def _named(names: Collection[str]) -> str:
+    more = [msg("{0} more", len(names) - _MOST_NAMED)] if len(names) > _MOST_NAMED else []
+    return join(", ", [*sorted(names)[:_MOST_NAMED], *more])
+
+
+def paused(view: RunView, pause: "Pause") -> RunView:
+    """No journal of its own says so, since the pause ends by itself."""
+    if view.state != "running" or view.pipeline == "budget":
+        return view
+    return view._replace(
+        state="waiting",
+        holds=("waiting",),
+        activity=msg("Paused. {0}", pause.why),
+        alarms=tuple(each for each in view.alarms if each.kind != "stall"),
+        quiet_for=None,
+        why_quiet="boss",
+    )
