@@ -17,7 +17,7 @@ from oversight.core.decisions import (
 from oversight.core.edited_calls import edited_digest
 from oversight.core.errors import Refusal
 from oversight.core.events import FORMAT, LONGEST_TEXT
-from oversight.core.grants import Terms
+from oversight.core.grants import Seen, Terms
 from oversight.core.lifecycle import is_run_id
 from oversight.core.messages import said_before
 from oversight.core.reopening import hold_to_reopen
@@ -50,6 +50,7 @@ class Intent(NamedTuple):
     picks: tuple[Pick, ...] = ()  # the answer to each question of a client's own
     covers: str | None = None
     seconds: float | None = None  # None: for as long as the run lasts
+    always: bool = False  # for every session of the workspace, until revoked
     stage: str | None = None
     override: bool = False
     command: str | None = None  # to run in place of the held one
@@ -77,10 +78,18 @@ class Intent(NamedTuple):
         return intent._replace(command=command if is_changed else None)
 
     @staticmethod
-    def grant(request: RequestView, seconds: float | None, note: str = "") -> "Intent":
-        """Approve a held call, and with it later calls of its class."""
+    def grant(
+        request: RequestView,
+        seconds: float | None,
+        note: str = "",
+        covers: str | None = None,
+        *,
+        always: bool = False,
+    ) -> "Intent":
+        """Approve a held call, and with it later calls of its class, or of one of its `classes`."""
+        english = "".join((covers, "")) if covers else request.grantable
         intent = Intent.answer(request, "grant", note)
-        return intent._replace(covers=request.grantable, seconds=seconds)
+        return intent._replace(covers=english, seconds=None if always else seconds, always=always)
 
     @staticmethod
     def revoke(grant: GrantView, note: str = "") -> "Intent":
@@ -189,6 +198,10 @@ class Boss:
             time=iso_time(now),
             note=intent.note[:LONGEST_TEXT] if verb == "halt" else intent.note,
         )
+        if intent.always and (terms := document["grant"]):
+            own = self.workspace.own
+            holds = own.read()["hold_digest"]
+            terms["always"] = Seen(seq=own.ledger.cursor["seq"], holds=holds)
         if intent.picks:
             document["picks"] = [*intent.picks]
         if intent.undo:

@@ -5,7 +5,7 @@ from oversight.core.budgets import require_may_work
 from oversight.core.client_prompts import follow_result
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
-from oversight.core.grants import find_grant, live_grants
+from oversight.core.grants import find_grant, is_live
 from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.lifecycle import report
 from oversight.core.mechanism import Dependencies, Rule
@@ -44,7 +44,7 @@ def _admit_call(state: State, event: Event, _: Dependencies) -> None:
     data = event["data"]
     if not data["lone"]:
         require_may_work(state, event, to_recover=True)
-    if data["grant"] and find_grant(state, data["grant"]) not in live_grants(state, event["at"]):
+    if data["grant"] and not is_live(find_grant(state, data["grant"]), event["at"]):
         raise Refusal(
             "unknown-grant", msg("The grant {0} has expired.", data["grant"]), msg("Ask again.")
         )

@@ -2,7 +2,8 @@
 
 A decision counts only if all of these hold, and they are checked in this order:
 
-1. It names this run, this workspace and the place where the workspace now is.
+1. It names this run, this workspace and the place where the workspace now is. A grant for the
+   whole project counts in the workspace's journal too.
 2. A trusted key signed these exact bytes. Only a halt or a revocation may be unsigned.
 3. It carries the digest of a request that is still open, or of the holds as they now stand.
    Answering changes both, so no decision can count twice. A message names an earlier one instead,
@@ -12,7 +13,7 @@ A decision counts only if all of these hold, and they are checked in this order:
 import json
 from typing import NotRequired, TypedDict, cast
 
-from oversight.core import grants, holds, undo
+from oversight.core import grants, holds, project_grants, undo
 from oversight.core.client_prompts import picks_in, worded
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
@@ -22,8 +23,9 @@ from oversight.core.hashing import sha256
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.messages import admit_say, apply_say
 from oversight.core.progress import mark_progress
+from oversight.core.project_grants import add_project_grant, admit_in_workspace, is_for_project
 from oversight.core.requests import find_request, has_run
-from oversight.core.state import Decision, Pick, Request, State, label_of, remember
+from oversight.core.state import ALL, Decision, Pick, Request, State, label_of, remember
 from oversight.i18n.formats import show_budget
 from oversight.i18n.message import join, msg, term
 
@@ -86,15 +88,29 @@ def read_document(text: str) -> Document:
 
 
 def _admit(state: State, event: Event, deps: Dependencies) -> None:
-    text, signature = event["data"]["document"], event["data"]["signature"]
-    document = read_document(text)
-    verb = document["verb"]
-    if document["run"] != state["id"]:
+    document = read_document(event["data"]["document"])
+    verb, is_the_projects = document["verb"], state["id"] == ALL and is_for_project(document)
+    if document["run"] != state["id"] and not is_the_projects:
         raise _forged(msg("This {0} was made for {1}, another run.", term(verb), document["run"]))
     if verb == "revoke":
         find_grant(state, document["answers"] or "")
     if verb in UNSIGNED_VERBS:
         return
+    require_signed_here(state, event, document, deps)
+    if is_the_projects:
+        admit_in_workspace(state, event, document)
+    elif verb in _ANSWERS:
+        _admit_answer(state, document)
+    elif verb == "undo":
+        undo.admit_undo(state, event, document.get("undo"))
+    elif verb == "say":
+        admit_say(state, document["id"], document["digest"], document["note"])
+    else:
+        _admit_hold_change(state, document, deps)
+
+
+def require_signed_here(state: State, event: Event, document: Document, deps: Dependencies) -> None:
+    verb, text, signature = document["verb"], event["data"]["document"], event["data"]["signature"]
     # A journal that lost its first line knows neither, and its digest is unique anyway.
     ours = (state["workspace"] or document["workspace"], state["place"] or document["place"])
     if (document["workspace"], document["place"]) != ours:
@@ -108,14 +124,6 @@ def _admit(state: State, event: Event, deps: Dependencies) -> None:
                 term(verb),
             )
         )
-    if verb in _ANSWERS:
-        _admit_answer(state, document)
-    elif verb == "undo":
-        undo.admit_undo(state, event, document.get("undo"))
-    elif verb == "say":
-        admit_say(state, document["id"], document["digest"], document["note"])
-    else:
-        _admit_hold_change(state, document, deps)
 
 
 def _forged(why: str) -> Refusal:
@@ -190,7 +198,10 @@ def _apply(state: State, event: Event, deps: Dependencies) -> None:
     decision["note"] = document["note"]
     decision["signer"] = deps.signer_of(text, signature) if signature else None
     decision["files"] = [file_digest(text), file_digest(signature)]
-    if document["verb"] in _ANSWERS:
+    if state["id"] == ALL and is_for_project(document):
+        add_project_grant(state, event, document, decision)
+        decision["status"] = "obeyed"
+    elif document["verb"] in _ANSWERS:
         _answer(state, event, document, decision)
     elif document["verb"] == "revoke":
         grant = find_grant(state, document["answers"] or "")
@@ -284,7 +295,9 @@ def _answer(state: State, event: Event, document: Document, decision: Decision) 
         state["limits"][budget] = raise_to
         decision["subject"] = msg("{0} raised to {1}", term(budget), show_budget(budget, raise_to))
         decision["departs"] = True
-    if document["verb"] == "grant" and document["grant"]:
+    if is_for_project(document):
+        add_project_grant(state, event, document, decision)
+    elif document["verb"] == "grant" and document["grant"]:
         add_grant(state, event, document["grant"])
         decision["subject"] = state["grants"][-1]["covers"]
     if budget in state["pipeline"]["stop_losses"] and not approved:
@@ -300,4 +313,5 @@ RULES = {
         {"document": "document", "signature": "document"}, _apply, _admit, needs_start=False
     ),
     **grants.RULES,
+    **project_grants.RULES,
 }

@@ -1,6 +1,6 @@
 """Standing approvals for one class of call in one run."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from oversight.core.clock import Stamp, has_run_out
 from oversight.core.errors import Refusal
@@ -10,13 +10,26 @@ from oversight.core.state import Grant, Request, State
 from oversight.i18n.message import msg
 
 
+class Seen(TypedDict):
+    """The workspace's journal, as it was when a grant for the whole project was decided."""
+
+    seq: int
+    holds: str
+
+
 class Terms(TypedDict):
     covers: str
     until: float | None
+    always: NotRequired[Seen]
 
 
 def live_grants(state: State, at: float) -> list[Grant]:
-    return [grant for grant in state["grants"] if grant["until"] is None or at < grant["until"]]
+    """Without a run's copies of the workspace's."""
+    return [grant for grant in state["grants"] if is_live(grant, at) and "is_copy" not in grant]
+
+
+def is_live(grant: Grant, at: float) -> bool:
+    return grant["until"] is None or at < grant["until"]
 
 
 def is_over(grant: Grant, now: Stamp) -> bool:
@@ -60,7 +73,7 @@ def add_grant(state: State, event: Event, terms: Terms) -> None:
     grant_id = f"{state['id']}.g{state['decision_count']}"
     grant = Grant(id=grant_id, covers=covers_of(event["data"], terms), until=terms["until"], uses=0)
     grant["since"] = [event["at"], event["awake"]]
-    state["grants"] = [*live_grants(state, event["at"]), grant]
+    state["grants"] = [*(each for each in state["grants"] if is_live(each, event["at"])), grant]
 
 
 def _admit_expired(state: State, event: Event, _: Dependencies) -> None:

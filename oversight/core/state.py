@@ -40,6 +40,7 @@ class HeldCall(TypedDict):
     instead: NotRequired[str]  # the boss's wording, which is all that the approval lets run
     instead_pins: NotRequired[str]
     has_run: NotRequired[bool]  # though it was refused
+    covered_by: NotRequired[str]  # the project's grant that came while it was held
     is_dropped: NotRequired[bool]  # approved and never repeated, and its user has since moved on
     pins: NotRequired[str]  # a digest of the commits that it would push
     preview: NotRequired[KeptPreview]  # until it is answered
@@ -202,6 +203,9 @@ class Grant(TypedDict):
     until: float | None  # None: for as long as the run lasts
     uses: int
     since: NotRequired[list[float]]  # the stamp of the decision that made it
+    request: NotRequired[str]  # the workspace's only: the one that it was made from
+    signed: NotRequired[dict[str, str]]  # likewise: its document and signature
+    is_copy: NotRequired[bool]  # of one of the workspace's, which alone says whether it stands
 
 
 class Failure(TypedDict):
@@ -329,6 +333,7 @@ class State(TypedDict):
     usage: dict[str, dict[str, float]]  # by model
     self_reported: bool
     grants: list[Grant]
+    granted_seq: int  # the workspace's journal only: the event of its latest grant
     denials: dict[str, Denial]  # the latest refused calls, by id
     failure: Failure | None
     evidence: dict[str, Evidence]
@@ -409,6 +414,7 @@ def blank_state(run_id: str) -> State:
         usage={},
         self_reported=False,
         grants=[],
+        granted_seq=0,
         denials={},
         failure=None,
         evidence={},

@@ -16,6 +16,7 @@ from oversight.core.decisions import file_digest
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, Action, Data, Event, is_name
 from oversight.core.grants import is_over
+from oversight.core.project_grants import releases
 from oversight.core.state import ALL, Grant, Problem, State
 from oversight.engine.effects import effects_of
 from oversight.engine.evidence import alterations
@@ -170,9 +171,14 @@ class Run:
         if workspace and self.id != ALL and not state["outcome"]:
             halt, halts = workspace["halt"], workspace["halts"]
             if (state["all_halted"], state["all_halts"]) != (bool(halt), halts):
-                number = workspace["decision_count"]
+                of_holds = (d for d in workspace["decisions"] if d["verb"] in ("halt", "reopen"))
+                number = max((d["number"] or 0 for d in of_holds), default=0)
                 echo = {"halted": bool(halt), "halts": halts, "decision": number}
                 yield ("all", echo), Stamp(halt["at"], halt["awake"]) if halt else now
+        if workspace and workspace["grants"] and state["is_asking"]:
+            for action in releases(state, workspace):
+                if self._admits(state, seal(action, 0, "", now)[0]):
+                    yield action, now
         for grant in [*state["grants"]]:
             if _has_ended(grant, now, env.place):
                 yield ("expired", {"grant": grant["id"]}), now

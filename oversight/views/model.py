@@ -80,6 +80,7 @@ class RequestView(NamedTuple):
     grantable: str | None = None  # the class of call that a grant from this card would cover
     grantable_text: str = ""  # the same for showing: `grantable` is signed, so is never translated
     classes: tuple[str, ...] = ()  # all on offer, narrowest first, for showing
+    approved: int = 0  # how often the narrowest was, once that is enough to suggest a grant
     options: tuple[str, ...] = ()  # approving picks one; `summary` lists them, numbered from 1
     recommended: int | None = None
     is_stop_loss: bool = False  # approving raises the limit, and denying locks the run
@@ -105,7 +106,7 @@ class RequestView(NamedTuple):
     @property
     def substance(self) -> "RequestView":
         """What is being decided, without what may change while it waits."""
-        return self._replace(repeats=0, unheard="")
+        return self._replace(repeats=0, unheard="", approved=0)
 
 
 class GrantView(NamedTuple):
@@ -115,6 +116,11 @@ class GrantView(NamedTuple):
     until: float | None  # None: for as long as the run lasts
     uses: int
     workspace: str = ""
+
+    @property
+    def always(self) -> bool:
+        """It is the whole project's, and `uses` counts every session's."""
+        return self.run == "*"
 
 
 class UsageView(NamedTuple):
@@ -364,6 +370,11 @@ class DeskView(NamedTuple):
     parts: tuple[Part, ...] = ()
     connections: tuple[Connection, ...] = ()  # of every runtime, while there are no runs
     spend: Spend | None = None  # None while runs are loading, and in a replay
+    grants: tuple[GrantView, ...] = ()  # for every session of a workspace
+
+    @property
+    def all_grants(self) -> list[GrantView]:
+        return [*self.grants, *(grant for run in self.runs for grant in run.grants)]
 
     @property
     def is_connected(self) -> bool:

@@ -23,7 +23,7 @@ def alarms_json(alarms: Iterable[Alarm]) -> list[dict[str, Any]]:
 
 
 def grant_json(grant: GrantView) -> dict[str, Any]:
-    return {**grant._asdict(), "until": _time(grant.until)}
+    return {**grant._asdict(), "until": _time(grant.until), "always": grant.always}
 
 
 def _usage_json(usage: Sequence[UsageView]) -> dict[str, Any] | None:
@@ -78,6 +78,7 @@ def run_json(run: RunView) -> dict[str, Any]:
                 "attested": request.attested,
                 "grantable": request.grantable,
                 "classes": list(request.classes),
+                "suggested": request.classes[0] if request.approved else None,
                 "options": request.options,
                 "questions": [q._asdict() for q in request.prompt.questions]
                 if request.prompt

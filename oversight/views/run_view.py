@@ -8,7 +8,7 @@ from oversight.core.budgets import BURN_WINDOW, used
 from oversight.core.clock import Stamp
 from oversight.core.edited_calls import why_not_editable
 from oversight.core.errors import Refusal
-from oversight.core.grants import classes_of, live_grants
+from oversight.core.grants import classes_of
 from oversight.core.holds import halts_in_force, holds_of, is_recovering, open_requests, shown_state
 from oversight.core.messages import require_listener
 from oversight.core.progress import Stall, active_at, is_counting
@@ -31,13 +31,13 @@ from oversight.views.activity import (
 )
 from oversight.views.client_prompts import as_prompt, shown_prompts
 from oversight.views.gauges import burn_slices, time_until_full
+from oversight.views.grants import grant_views
 from oversight.views.messages import when_heard
 from oversight.views.model import (
     Alarm,
     DecisionView,
     EvidenceView,
     Gauge,
-    GrantView,
     RequestView,
     RunView,
     StageView,
@@ -126,10 +126,7 @@ def as_of(
         activity=quiet.activity,
         hears=when_heard(state),
         reach="cooperative" if unsupervised(state) else view.reach,
-        grants=tuple(
-            GrantView(grant["id"], state["id"], grant["covers"], grant["until"], grant["uses"])
-            for grant in live_grants(state, now.at)
-        ),
+        grants=grant_views(state, now.at),
     )
 
 

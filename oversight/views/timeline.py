@@ -9,6 +9,7 @@ from oversight.core.evidence import LOST
 from oversight.core.grants import covers_of
 from oversight.core.panels import Words
 from oversight.core.pipeline_table import parse_budgets
+from oversight.core.project_grants import id_of
 from oversight.core.tables import Table
 from oversight.core.undo import subject_of
 from oversight.engine.features import owner_of
@@ -135,6 +136,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             about = document["answers"] if document["verb"] != "reopen" else ""
             if document["verb"] == "grant" and document["grant"]:
                 about = covers_of(data, document["grant"])
+                if "always" in document["grant"]:
+                    about = msg("always, in this project: {0}", about)
             if document["verb"] == "undo":
                 about = subject_of(document["undo"])
             unsigned = "" if data["signature"] else term("unsigned")
@@ -173,6 +176,9 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
         case "call" if "instead_of" in data:
             return "called", _joined(data["summary"], msg("as the boss edited it")), "good"
         case "call":
+            if data["grant"] and "." not in data["grant"]:
+                by = msg("by the project's grant {0}", data["grant"])
+                return "called", _joined(data["summary"], by), "good"
             if data["grant"]:
                 return "called", _joined(data["summary"], msg("by grant")), "good"
             return "called", data["summary"], "plain"
@@ -197,6 +203,14 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             return "saw", msg("the files as turn {0} found them", data["turn"]), "plain"
         case "unhooked":
             return "blocked", msg("a change that would remove our hooks"), "bad"
+        case "adopted" if terms := (document := read_document(data["document"]))["grant"]:
+            said = msg("the project's grant {0}: {1}", id_of(document), covers_of(data, terms))
+            return "picked up", said, "good"
+        case "covered":
+            said = msg("{0}, as the grant {1} covers it", data["request"], data["grant"])
+            return "withdrew", said, "good"
+        case "used":
+            return "called", _joined(data["run"], msg("by grant"), data["grant"]), "good"
         case "expired":
             return "ended", msg("the grant {0}, whose time is over", data["grant"]), "plain"
         case "moved":

@@ -18,8 +18,9 @@ from oversight.engine.run import Run
 from oversight.i18n.formats import show_span
 from oversight.i18n.lines import quoted, table
 from oversight.i18n.message import join, msg, term
+from oversight.views.grants import left_out_of
 from oversight.views.messages import when_heard
-from oversight.views.model import RequestView
+from oversight.views.model import GrantView, RequestView
 from oversight.views.run_json import grant_json
 from oversight.views.run_text import evidence_lines
 from oversight.views.run_view import request_view
@@ -89,27 +90,52 @@ def close(context: Context, run: str, note: str) -> Result:
     return _decide(context, target, Intent("close", target.id, note))
 
 
-def add_grant(context: Context, request: str, seconds: float | None, note: str) -> Result:
+def add_grant(
+    context: Context,
+    request: str,
+    seconds: float | None,
+    always: bool,
+    number: int | None,
+    note: str,
+) -> Result:
     run, shown = _show_request(context, request)
-    if shown.grantable:
+    covers = _class_of(shown, 1 if always and number is None else number)
+    if covers:
         lasting = msg("until it ends") if seconds is None else msg("for {0}", show_span(seconds))
         lets = msg("This grant lets every agent of {0} do this {1}", run.id, lasting)
-        context.say(msg("{0}: {1}", lets, shown.grantable_text))
-    return _decide(context, run, Intent.grant(shown, seconds, note))
+        if always:
+            lets = msg("This grant lets every session in this project do this until you revoke it")
+        context.say(msg("{0}: {1}", lets, covers), *filter(None, [left_out_of(covers)]))
+    for other, each in enumerate(shown.classes, 1):
+        if each != covers:
+            context.say(msg("With --class {0}, it would cover: {1}", other, each))
+    return _decide(context, run, Intent.grant(shown, seconds, note, covers, always=always))
+
+
+def _class_of(request: RequestView, number: int | None) -> str:
+    if number is None or not request.classes:
+        return request.grantable_text
+    if not 0 < number <= len(request.classes):
+        why = msg("{0} has no class {1}.", request.id, number)
+        raise Refusal("no-such-option", why, msg("Choose from 1 to {0}.", len(request.classes)))
+    return request.classes[number - 1]
 
 
 def revoke_grant(context: Context, grant: str, note: str) -> Result:
-    run = context.run_of_request(grant)
+    run = context.run_of_request(grant) if "." in grant else context.workspace.open(ALL)
     return _decide(context, run, Intent("revoke", run.id, note, answers=grant))
 
 
 def list_grants(context: Context) -> Result:
     view = desk_at(context.workspace.root, read_only=True).view()
-    grants = [grant for run in view.runs for grant in run.grants]
-    rows = [
-        [g.id, show_span(g.until - view.now) if g.until else msg("the run"), str(g.uses), g.covers]
-        for g in grants
-    ]
+    grants = view.all_grants
+
+    def lasts(grant: GrantView) -> str:
+        if grant.always:
+            return msg("always")
+        return show_span(grant.until - view.now) if grant.until else msg("the run")
+
+    rows = [[grant.id, lasts(grant), str(grant.uses), grant.covers] for grant in grants]
     lines = table(["GRANT", "LASTS", "USES", "COVERS"], rows) if rows else [msg("No grants.")]
     return Result({"grants": list(map(grant_json, grants))}, lines)
 

@@ -142,16 +142,26 @@ COMMANDS = (
         msg("approve a held call and its class"),
         [
             _REQUEST,
+            one_of(
+                option(
+                    "--for",
+                    dest="seconds",
+                    type=parse_duration,
+                    metavar="TIME",
+                    help=msg("such as 30m (default: for as long as the run lasts)"),
+                ),
+                flag("--always", msg("for every session in this project, until revoked")),
+            ),
             option(
-                "--for",
-                dest="seconds",
-                type=parse_duration,
-                metavar="TIME",
-                help=msg("such as 30m (default: for as long as the run lasts)"),
+                "--class",
+                dest="number",
+                type=int,
+                metavar="N",
+                help=msg("which of the call's classes; 1 is the narrowest, which --always takes"),
             ),
             NOTE,
         ],
-        examples=["claude-4f1c09be22.1a2b3c4d --for 30m"],
+        examples=["claude-4f1c09be22.1a2b3c4d --for 30m", "claude-4f1c09be22.1a2b3c4d --always"],
     ),
     Command(
         "grant list",
@@ -165,7 +175,7 @@ COMMANDS = (
         "api.boss_commands.decisions:revoke_grant",
         msg("end a grant"),
         [positional("grant"), NOTE],
-        examples=["claude-4f1c09be22.5e6f7a8b"],
+        examples=["claude-4f1c09be22.g1", "always-5e6f7a8b"],
     ),
     _daily(
         "watch",

@@ -34,6 +34,7 @@ from oversight.views.absence import Look, load_look, look_at, save_look
 from oversight.views.activity import Resume
 from oversight.views.alarms import alarm
 from oversight.views.connections import connections
+from oversight.views.grants import grant_views
 from oversight.views.live import unguarded
 from oversight.views.live.file_events import changes
 from oversight.views.live.monitor import Monitor
@@ -132,6 +133,7 @@ class WorkspaceDesk(Conversations):
             loading=monitor.run_index.loading,
             spend=monitor.spend,
             connections=() if monitor.runs else self._connections(),
+            grants=grant_views(own, now.at),
         )
         if view.all_halted and would_be_renewed(monitor.workspace):
             folder = monitor.workspace.folder

@@ -7,6 +7,7 @@ from oversight.core.decisions import UNSIGNED_VERBS, Document, file_digest
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
 from oversight.core.grants import classes_of, covers_of
+from oversight.core.project_grants import is_for_project
 from oversight.core.reopening import has_lost_history
 from oversight.core.requests import find_request
 from oversight.core.state import ALL
@@ -16,6 +17,7 @@ from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.store.journals.decision_files import decision_path, digest_at
 from oversight.store.journals.markers import clear_marker, set_marker
+from oversight.store.user_state.approvals import note_approval
 
 _LOST_HISTORY = msg(
     "Its lost lines may have held a failure or a halt, so this counts as an override."
@@ -51,16 +53,42 @@ def submit(workspace: Workspace, run: Run, document: Document, decision: Data) -
         decision = {**decision, "covers": covers}
     if verb == "reopen" and has_lost_history(run.read()):
         warnings.append(_LOST_HISTORY)
-    if verb != "halt":
+    if is_for_project(document):
+        _grant_for_project(workspace, run, decision, warnings)
+    elif verb != "halt":
         _record(run, decision, lifts_halt=verb in ("reopen", "close"))
     elif not _halt(workspace, run, document["id"], decision, warnings):
         return Receipt(
             _message(document, decision), None, bool(decision["signature"]), tuple(warnings)
         )
-    if run.id == ALL:
+    if verb in ("approve", "grant") and "instead" not in document:
+        _count_approval(workspace, run, document)
+    if run.id == ALL and verb != "revoke":
         _settle_runs(workspace)
     file = file_of(run)
     return Receipt(_message(document, decision), file, bool(decision["signature"]), tuple(warnings))
+
+
+def _grant_for_project(workspace: Workspace, run: Run, decision: Data, warnings: list[str]) -> None:
+    """The workspace's line decides. If we die after it, the run's is pending."""
+    action, is_granted = ("decision", decision), False
+    try:
+        with workspace.own.changing(), run.changing():
+            run.check(action)
+            workspace.own.record(action)
+            is_granted = True
+            run.record(action)
+    except OversightError as error:
+        if not is_granted:
+            raise
+        warnings.append(msg("The grant stands, and the run's next writer records it. {0}", error))
+
+
+def _count_approval(workspace: Workspace, run: Run, document: Document) -> None:
+    """Counting starts over at a grant for the project, so a revoked one is not urged again."""
+    for request in run.ledger.state["requests"]:
+        if request["id"] == document["answers"] and (classes := classes_of(request)):
+            note_approval(workspace.place, classes[0], starts_over=is_for_project(document))
 
 
 def file_of(run: Run) -> str | None:
@@ -76,6 +104,8 @@ def _is_recorded(run: Run, digest: str | None) -> bool:
 def _message(document: Document, decision: Data) -> str:
     name = msg("all runs") if document["run"] == ALL else document["run"]
     if terms := document.get("grant"):
+        if "always" in terms:
+            return msg("Granted always, in this project: {0}", covers_of(decision, terms))
         return msg("Granted: {0}", covers_of(decision, terms))
     if "instead" in document:
         return msg("Approved your wording of {0}", document["answers"])

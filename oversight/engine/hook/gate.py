@@ -8,6 +8,7 @@ from oversight.core.errors import Refusal
 from oversight.core.events import LONGEST_TEXT, Action, Data
 from oversight.core.grants import live_grants
 from oversight.core.holds import open_requests
+from oversight.core.project_grants import adoption, grants_for
 from oversight.core.requests import find_request, request_id
 from oversight.core.state import Grant, Request, State
 from oversight.engine.briefing import obstacle
@@ -73,6 +74,7 @@ class CallGate:
         self.recorder = recorder
         self.call = call
         self.verdict = verdict
+        self.project_grant: str | None = None  # the one that let the call through
         self._fingerprint = ""
         self._classes = Classes()
         self._listening_to: str | None = None
@@ -194,11 +196,21 @@ class CallGate:
         if verdict.verdict == "allow":
             return self._let_through(Reply("pass"))
         if grant := self._grant(state):
+            if "signed" in grant:
+                self._adopt(state, grant)
             # The boss never saw a rider, so the runtime must stay free to ask about it.
             return self._let_through(
                 Reply("pass" if verdict.exceeds_grant else "allow"), grant["id"]
             )
         return self._ask(state)
+
+    def _adopt(self, state: State, grant: Grant) -> None:
+        run, self.project_grant = self.recorder.run, grant["id"]
+        for action in adoption(state, grant):
+            run.record(action)
+        held = last_request_for(state, self._fingerprint)
+        if held and held["call"] and "covered_by" in held["call"] and not held["call"]["told"]:
+            run.record(("told", {"actor": self.recorder.actor, "request": held["id"]}))
 
     def _as_event(self, grant: str | None, ran: Call, verdict: Verdict) -> Action:
         about = {"lone": verdict.is_only_ours, "grant": grant, **call_record(ran)}
@@ -233,7 +245,8 @@ class CallGate:
     def _grant(self, state: State) -> Grant | None:
         if self._instead(state):
             return None
-        grants = live_grants(state, self.recorder.run.now.at)
+        of_project = grants_for(state, self.recorder.workspace.environment().workspace)
+        grants = [*live_grants(state, self.recorder.run.now.at), *of_project]
         return next(iter(self._classes.covering(grants)), None)
 
     def record_refusal(self, reply: Reply) -> None:

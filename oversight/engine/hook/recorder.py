@@ -388,6 +388,9 @@ class SignalRecorder:
             elif request["status"] == "spent":
                 self.run.record(("told", about))
                 answer = msg("approved it")
+            elif "covered_by" in call:
+                self.run.record(("told", about))
+                answer = msg("granted calls of its class, so you may now repeat it")
             elif request["status"] == "denied":
                 self.run.record(("pickup", {**about, "fingerprint": call["fingerprint"]}))
                 answer = msg("denied it, so do not do it by any means")

@@ -186,6 +186,10 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
                 break
         waiter.wait_for_a_change()
     turn_edges.after_deciding(recorder, reply, gate.verdict if gate else None)
+    if gate and gate.project_grant:  # only now, since the workspace is locked before a run
+        with recorder.workspace.own.changing():
+            used = {"grant": gate.project_grant, "run": recorder.run.id}
+            recorder.workspace.own.record(("used", used))
     if gate and gate.verdict.ours and reply.action in ("pass", "allow"):
         from oversight.engine.sessions.attestation import attest
 
@@ -247,9 +251,13 @@ class _Waiter:
         """The shell that a runtime starts its hook in outlives that runtime."""
         return (os.getppid(), calling_process()) != self._callers
 
+    def _awaited(self, state: State) -> object:
+        """A halt, or a grant for the project, shows in the state before it is in the journal."""
+        return self.recorder.run.ledger.cursor["seq"], holds_of(state), len(open_requests(state))
+
     def wait_for_a_change(self) -> None:
         run = self.recorder.run
-        before = run.ledger.cursor["seq"], holds_of(run.ledger.state)
+        before = self._awaited(run.ledger.state)
         # Loaded now, so that the boss's key press is not followed by a slow import.
         from oversight.store.signing.sshsig import warm_up
 
@@ -261,7 +269,7 @@ class _Waiter:
                 raise OversightError(
                     msg("The turn is over, so an approval would be spent on nothing.")
                 )
-            if (run.ledger.cursor["seq"], holds_of(state)) != before or self._has_pause_changed():
+            if self._awaited(state) != before or self._has_pause_changed():
                 return
             time.sleep(_POLL_SECONDS)
         if self._is_orphaned():

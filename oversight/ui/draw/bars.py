@@ -64,7 +64,7 @@ def _counts(view: DeskView) -> list[Line]:
     words = Counter([status_of(run).word for run in view.runs if run.state != "done"])
     alarms = [*view.alarms, *(a for run in view.runs if run.alarms for a in _uncounted(run))]
     active = sum(not alarm.snoozed for alarm in alarms)
-    grants = sum([len(run.grants) for run in view.runs if run.grants])
+    grants = len(view.grants) + sum([len(run.grants) for run in view.runs if run.grants])
     on_cards = [run for run in view.runs if run.requests and not run.alarms]
     prompts = words["asks user"] - sum(status_of(run).word == "asks user" for run in on_cards)
     asking = msg("{0} asks its user") if prompts == 1 else msg("{0} ask their user")

@@ -1,30 +1,54 @@
 """Grants: the preview of one, and those that stand."""
 
-from oversight.api.model import GrantView, RequestView, RunView, short_id
+from collections.abc import Sequence
+
+from oversight.api.model import GrantView, RequestView, RunView, left_out_of, short_id
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw.panels import titled
 from oversight.ui.draw.status import key_hint
-from oversight.ui.text.lines import BLANK, Line, clip, line, paragraphs
+from oversight.ui.text.lines import (
+    BLANK,
+    Line,
+    clip,
+    flow,
+    gap,
+    hanging_indent,
+    line,
+    paragraphs,
+    styled,
+)
 
 
-def preview(request: RequestView, width: int) -> list[Line]:
-    """The class is given whole. The call may be clipped, having been read on the card."""
-    rule = line("▎ ", "warn")
-    covers = paragraphs(request.grantable_text, width - 2, "bold warn")
+def preview(
+    request: RequestView, classes: Sequence[str], chosen: int, is_always: bool, width: int
+) -> list[Line]:
+    """Each class is given whole. The call may be clipped, having been read on the card."""
     later = msg(
         "From now on, every agent of {0} may do this without asking:", short_id(request.run)
     )
+    if is_always:
+        later = msg("Until you revoke it, every session in this project may do this unasked:")
+    rows = paragraphs(later, width)
+    for index, covers in enumerate(classes):
+        is_chosen = index == chosen
+        mark = ("● " if is_chosen else "○ ") if classes[1:] else "▎ "
+        lead = line(mark, "warn" if is_chosen else "muted")
+        words = line(covers, "bold warn" if is_chosen else "muted")
+        rows += (
+            styled(r, target=("class", str(index))) for r in hanging_indent(lead, words, width)
+        )
+        if left_out := left_out_of(covers):
+            rows += hanging_indent(gap(2), line(left_out, "" if is_chosen else "muted"), width)
     limits = msg(
         "Any other risky call still asks, also one chained to this. {0} lists your grants and "
         "revokes them.",
         ACTIONS["revoke"].key,
     )
     return [
-        *paragraphs(later, width),
-        *(rule + row for row in covers),
+        *rows,
         BLANK,
         line(msg("That includes the call on the card:")),
         clip(line("▎ ", "border") + line(request.summary[: width * 2]), width),
@@ -33,10 +57,17 @@ def preview(request: RequestView, width: int) -> list[Line]:
     ]
 
 
+def suggestion(request: RequestView, width: int) -> list[Line]:
+    if not request.approved:
+        return []
+    said = line(msg("You have approved its like {0} times.", request.approved), "accent")
+    return flow([said, key_hint("grant", msg("can grant it always, in this project"))], width, 1)
+
+
 def terms(grant: GrantView, now: float) -> str:
-    lasts = (
-        msg("whole run") if grant.until is None else msg("{0} left", show_span(grant.until - now))
-    )
+    lasts = msg("always") if grant.always else msg("whole run")
+    if grant.until is not None:
+        lasts = msg("{0} left", show_span(grant.until - now))
     return tr(msg("{0} · used {1}×", lasts, grant.uses) if grant.uses else lasts)
 
 

@@ -7,7 +7,6 @@ from typing import Literal
 
 from oversight.api.boss import Intent, Receipt
 from oversight.api.model import DeskView, GrantView, RequestView, RunView, short_id
-from oversight.i18n.formats import show_span
 from oversight.i18n.message import capitalized, fill, join, msg, term
 from oversight.ui.actions import ACTIONS
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
@@ -218,28 +217,20 @@ class Decisions:
         )
 
     async def _preview_grant(self, request: RequestView) -> None:
-        from oversight.ui.dialogs.preview import Preview
+        from oversight.ui.dialogs.grant import GrantPreview
 
-        seconds = self._desk.settings.grant_for
-        spans = {
-            msg("For {0}", show_span(seconds)): seconds,
-            msg("For as long as this run lasts"): None,
-        }
-        title = msg("Grant · {0}", short_id(request.run))
-
-        async def chosen(span: str) -> None:
-            await self._sign(msg("Granting {0}", request.id), Intent.grant(request, spans[span]))
-
-        dialog = Preview(title, partial(grants.preview, request), [*spans], "grant")
-        await dialog.open(self._board, chosen)
+        dialog = GrantPreview(request, self._desk.settings.grant_for)
+        doing = msg("Granting {0}", request.id)
+        await dialog.open(self._board, lambda span: self._sign(doing, dialog.intent(span)))
 
     async def _choose_grant(self, view: DeskView) -> None:
         from oversight.ui.dialogs.picker import Choice, Picker
 
-        standing = {f"{g.workspace} {g.id}": g for run in view.runs for g in run.grants}
+        standing = {f"{g.workspace} {g.id}": g for g in view.all_grants}
 
         def choice(key: str, grant: GrantView) -> Choice:
-            aside = f"{name_of(grant.run, grant.workspace)} · {grants.terms(grant, view.now)}"
+            whose = grant.workspace if grant.always else name_of(grant.run, grant.workspace)
+            aside = " · ".join(filter(None, (whose, grants.terms(grant, view.now))))
             return Choice(key, grant.covers, aside=aside)
 
         async def chosen(key: str) -> None:

@@ -42,7 +42,7 @@ class ScreenState(NamedTuple):
             return self.request.not_editable if self.request else msg("No request is waiting.")
         if name == "grant" and self.request and not self.request.grantable:
             return _NO_CLASS if self.request.is_call else msg("Only a guarded call can be granted.")
-        if name == "revoke" and not any(other.grants for other in view.runs):
+        if name == "revoke" and not view.all_grants:
             return msg("No grant is in force.")
         if name in ("say", "halt", "reopen", "close", "undo"):
             if run is None:

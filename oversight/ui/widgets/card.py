@@ -10,7 +10,7 @@ from oversight.i18n.text import visible
 from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS
 from oversight.ui.draw import card as draw
-from oversight.ui.draw import preview
+from oversight.ui.draw import grants, preview
 from oversight.ui.draw.client_prompt import unanswerable
 from oversight.ui.draw.frame import MARGINS, Frame
 from oversight.ui.draw.names import labels_of, name_of
@@ -98,6 +98,8 @@ class Card(Pane):
             self._body = flow(steps, width - MARGINS)
         spacer = [BLANK] if request and terminal_height >= _SPACED_FROM else []
         self._footer = draw.listening(request, width - MARGINS, is_past) + spacer if request else []
+        if request:
+            self._footer[:0] = grants.suggestion(request, width - MARGINS)
         if self._asked:
             self._footer = paragraphs(self._asked.effect, width - MARGINS, "warn")
         if request and width < _NARROW_BELOW:

@@ -133,6 +133,9 @@ class Merger:
             if runs_now
             else connections(self._runtimes, [*map(place_of, self.roots.values())]),
             spend=merged_spend(views, newest.now) if newest else None,
+            grants=tuple(
+                grant._replace(workspace=name) for name, v in views.items() for grant in v.grants
+            ),
             parts=tuple(
                 Part(name, view.root, view.all_halted, view.position, view.hold_digest)
                 for name, view in views.items()

@@ -36,6 +36,7 @@ from oversight.views.alarms import (
 )
 from oversight.views.budget import budget_alarms, paused, spend_of
 from oversight.views.comparisons import Siblings
+from oversight.views.grants import with_suggestions
 from oversight.views.live.file_progress import FileProgress
 from oversight.views.live.run_index import RunIndex
 from oversight.views.live.tracked_run import TrackedRun
@@ -212,7 +213,12 @@ class Monitor:
         marked = (with_marks(view, marks, long_turn) for view in ours)
         if pause := self._budget.pause:
             marked = (paused(view, pause) for view in marked)
-        views = [*marked, *shared, *self._alarmed, *self._observed_views(env)]
+        views = [
+            *with_suggestions([*marked], self.workspace.place),
+            *shared,
+            *self._alarmed,
+            *self._observed_views(env),
+        ]
         runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
         is_mixed = runs and self._unalarmed and by_need(runs[-1]) > by_need(self._unalarmed[0])
         self.runs = tuple(
@@ -288,7 +294,7 @@ class Monitor:
             position = (cursor["seq"], cursor["hash"])
             tracked.view = run_view(state, self.own_state, position, alarms, now)
             tracked.view_basis = basis if state is run.ledger.state else None
-        if tracked.view.state == "done" and not (state["grants"] or state["exited"]):
+        if tracked.view.state == "done" and not state["exited"]:
             return tracked.view
         stall = None if cursor["newer"] else stall
         view = as_of(tracked.view, state, stall, now, self._resume, run.root)

@@ -81,7 +81,8 @@ class TrackedRun:
         """None while its view can change though its files do not."""
         ledger = self.run.ledger
         state = ledger.state
-        if view.state != "done" or state["grants"] or self.error or ledger.torn_bytes:
+        has_timer = any(grant["until"] is not None for grant in state["grants"])
+        if view.state != "done" or has_timer or self.error or ledger.torn_bytes:
             return None
         if any(session["open"] and session["process"] for session in state["sessions"].values()):
             return None

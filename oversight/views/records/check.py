@@ -51,6 +51,10 @@ class _Audit(RunFold):
         RunFold.apply(self, state, event)
         if event["kind"] in ("decision", "lost", "torn"):
             self._note(state, event)
+        elif event["kind"] == "adopted":
+            grant, signer = state["grants"][-1], state["decisions"][-1]["signer"]
+            said = msg("It relied on the project's grant {0}, signed by {1}", grant["id"], signer)
+            self.notes.append(msg("{0}: {1}", said, grant["covers"]))
 
     def _note(self, state: State, event: Event) -> None:
         if event["kind"] == "decision":

@@ -27,6 +27,8 @@ _CLASSES = {
     "client_prompt": "held_calls",
     "client_prompt_end": None,
     "decision": "decisions",
+    "adopted": "decisions",
+    "covered": None,
     "seen": "observations",
     "told": None,
 }

@@ -235,7 +235,7 @@ def _decisions(summary: RunSummary, state: State, own: State) -> Iterator[Sheet]
     decisions, departures = [], []
     for decision in summary.decisions:
         signed = original_of(decision, own)
-        is_unknown = decision["number"] is None and signed is decision
+        is_unknown = decision["echoes"] is not None and signed is decision
         signer = _UNKNOWN if is_unknown else signed["signer"] or term("unsigned")
         when, by = _time(decision["at"]), decision["obeyed_by"]
         status = msg("obeyed by {0}", role_term(state, by)) if by else term(decision["status"])
@@ -249,6 +249,9 @@ def _decisions(summary: RunSummary, state: State, own: State) -> Iterator[Sheet]
         if decision["departs"]:
             departures.append(row(when, *about))
     yield _sheet(msg("Decisions"), "No.|When|Decision|About|Note|Signer|Status", decisions)
+    if granted := [row(_time(at), call, g["id"], g["covers"]) for at, call, g in summary.granted]:
+        title = msg("Calls under the project's grants")
+        yield _sheet(title, "When|Call|Grant|Covers", _latest(granted))
     yield _sheet(msg("Raised limits and overrides"), "When|What|Note|Signer", departures)
 
 
@@ -257,6 +260,8 @@ def _request(state: State, request: Request, answered_at: float | None) -> Row:
     answer = _ANSWERS.get(status) or term(status)
     if status == "void" and request["decision"]:
         answer = msg("approved, then void: {0}", request["note"])
+    elif request["call"] and "covered_by" in request["call"]:
+        answer = request["note"]
     elif status == "void":
         answer = msg("void: {0}", request["note"])
     if request["call"] and "instead" in request["call"]:

@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from oversight.core.clock import Stamp
 from oversight.core.events import Event, stamp_of
 from oversight.core.fold import RunFold
+from oversight.core.grants import find_grant
 from oversight.core.holds import holds_of
 from oversight.core.mechanism import Dependencies
 from oversight.core.progress import active_at, stall_of
 from oversight.core.stages import current_stage
-from oversight.core.state import Decision, Request, State
+from oversight.core.state import Decision, Grant, Request, State
 from oversight.views.alarms import alarms_of, stall_alarm
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row
@@ -36,6 +37,7 @@ class RunSummary(RunFold):
         self.refusals: Counter[str] = Counter()  # by rule
         self.ended_at: float | None = None
         self.ran_anyway: list[str] = []  # the calls that ran though they were denied
+        self.granted: list[tuple[float, str, Grant]] = []  # the calls under the project's grants
         self._raised: set[tuple[str, str]] = set()
         self._stalls: dict[int, int] = {}  # each one's place among the alarms
 
@@ -52,8 +54,10 @@ class RunSummary(RunFold):
         self.kinds[kind] += 1
         if kind in ("refused", "blocked") and event["data"].get("rule"):
             self.refusals[str(event["data"]["rule"])] += 1
-        if kind in ("decision", "all"):
+        if kind in ("decision", "all", "adopted"):
             self.decisions.append(state["decisions"][-1])
+        if kind == "call" and (grant := event["data"]["grant"]) and "." not in grant:
+            self.granted.append((event["at"], event["data"]["summary"], find_grant(state, grant)))
         if stage and state["stage"] > before[0]:
             self.stage_done_at[stage["id"]] = event["at"]
         if (state["locks"], state["rewinds"]) != before[1:]:

@@ -112,7 +112,7 @@ class NativeRecording:
         state, cursor = _past(ledger.state), ledger.cursor
         now, alarms = _now(state, since, following), alarms_of(state, {}, cursor["newer"])
         view = run_view(state, self._own_then(state), (cursor["seq"], cursor["hash"]), alarms, now)
-        if view.state == "done" and not (state["grants"] or state["exited"]):
+        if view.state == "done" and not state["exited"]:
             return view
         stall = None if cursor["newer"] else stall_of(state, now, self._stall_after)
         view = as_of(view, state, stall, now, None, self.root)
