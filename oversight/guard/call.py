@@ -39,6 +39,8 @@ class Setting(NamedTuple):
     # These are called only if the call needs them, because a hook pays for every import.
     runtimes: Callable[[], Sequence[RuntimeFacts]]
     agent_commands: Callable[[], Collection[str]]  # ours, such as "step" and "grant list"
+    # Whether deleting this path or pattern, and all beneath it, loses nothing of the user's.
+    loses_nothing: Callable[[str], bool] | None = None
 
 
 class Act(NamedTuple):
@@ -74,3 +76,6 @@ class Verdict(NamedTuple):
     # Under a rule of the user's, its exact words: the class of a grant from an older release.
     legacy_grant: str | None = None
     acts: tuple[Act, ...] = ()  # of a held call, in order
+    makes: tuple[str, ...] = ()  # the files and topmost folders in `writes` that are not there yet
+    moves: tuple[tuple[str, str], ...] = ()  # from and to, in order
+    spared: tuple[str, ...] = ()  # the deletions that `Setting.loses_nothing` let through

@@ -61,6 +61,12 @@ class Findings:
         self.commands: list[list[str]] = []  # every one, wrappers included
         self.contents: dict[str, str] = {}  # of the files that the call itself fills
         self.new_folders: set[str] = set()
+        self.makes: list[str] = []
+        self.moves: list[tuple[str, str]] = []
+        self.spared: list[str] = []
+        self.filled: set[str] = set()  # files that hold only what the call has put in them
+        self.deleted: set[str] = set()  # ordinary files, which may go while they are few
+        self.shows: dict[Ask, list[str]] = {}  # the private files that a question is about
         self.moved_in: list[str] = []  # where it has put something worth keeping
         self.uncalled: dict[str, str] = {}  # the bodies of functions that it only defines
         self.steps = 0

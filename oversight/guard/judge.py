@@ -35,6 +35,9 @@ def judge(call: Call, setting: Setting) -> Verdict:
         ours=tuple(findings.ours),
         writes=tuple(dict.fromkeys(findings.writes)),
         reads=tuple(dict.fromkeys(findings.reads)),
+        makes=tuple(dict.fromkeys(findings.makes)),
+        moves=tuple(findings.moves),
+        spared=tuple(findings.spared),
         is_opaque=not is_only_ours and (findings.is_opaque or None in findings.writes),
     )
     if not (findings.denials or findings.asks):

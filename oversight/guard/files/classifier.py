@@ -112,8 +112,20 @@ class PathClassifier:
             return msg("the program that the hooks run")
         spellings = {lower, self.runtimes.as_usual(path)}
         if any(self.runtimes.holds_hooks(each, whole=whole) for each in spellings):
-            return msg("where a runtime keeps its hooks")
+            is_trial = len(spellings) == 1 and self._is_in_a_trial_folder(path)
+            return None if is_trial else msg("where a runtime keeps its hooks")
         return None
+
+    def _is_in_a_trial_folder(self, path: str) -> bool:
+        """A scratch folder that is no workspace, nor a worktree that may belong to one."""
+        if not self.is_scratch(path):
+            return False
+        while self.is_scratch(path := os.path.dirname(path)):
+            if os.path.lexists(f"{path}/{rules.WORKSPACE_FOLDER}") or os.path.isfile(
+                f"{path}/.git"
+            ):
+                return False
+        return True
 
     def is_private(self, path: str) -> bool:
         if self._is_listed(path, "private_paths"):
@@ -126,9 +138,11 @@ class PathClassifier:
         name = name.rstrip("*") or name
         if any(mark in name for mark in rules.PUBLIC_MARKS) and "credentials" not in name[-17:]:
             return False
-        if folders[-1:] == [".ssh"] and name in rules.PUBLIC_IN_SSH:
+        if (rules.PRIVATE_FOLDERS.intersection(folders) or "gcloud" in folders) and any(
+            fnmatchcase(lower, f"*/{each}") for each in rules.PUBLIC_AMONG_PRIVATE
+        ):
             return False
-        if lower.endswith("/.aws/config") or rules.TEST_FOLDERS.intersection(folders):
+        if rules.TEST_FOLDERS.intersection(folders):
             return False
         if rules.PRIVATE_FOLDERS.intersection([*folders, name]):
             return True
@@ -188,10 +202,11 @@ class PathClassifier:
         if is_within(path, self.home):
             inside = path[len(self.home) + 1 :].lower()
             is_startup = any(is_within(inside, name) for name in rules.STARTUP_FILES)
-            return is_startup or is_within(inside, ".ssh") or self.is_private(path)
+            is_among_keys = inside.partition("/")[0] in (".ssh", ".gnupg")
+            return is_startup or is_among_keys or self.is_private(path)
         if "/../" not in path and path.startswith(tuple(f"{f}/" for f in rules.TEMPORARY_FOLDERS)):
             return False
-        return path.startswith("/") and path.lower().split("/")[1] in rules.SYSTEM_FOLDERS
+        return any(is_within(path.lower(), f"/{folder}") for folder in rules.SYSTEM_FOLDERS)
 
     def _has_private_part(self, lower: str) -> bool:
         is_listed = any(part in lower + "/" for part in rules.PRIVATE_PARTS)

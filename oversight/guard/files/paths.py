@@ -16,6 +16,12 @@ def has_wildcard(path: str) -> bool:
     return "*" in path or "?" in path
 
 
+def fixed_part(path: str) -> str:
+    """The path, or the folder above its first wildcard or unknown text."""
+    ends = [at for mark in ("*", "?", "[", UNKNOWN) if (at := path.find(mark)) >= 0]
+    return (os.path.dirname(path[: min(ends)]) or "/") if ends else path
+
+
 def resolve(word: str, cwd: str) -> str:
     path = word if word.startswith(UNKNOWN) else os.path.join(cwd, word)
     if UNKNOWN in path:

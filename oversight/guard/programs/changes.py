@@ -5,7 +5,7 @@ import re
 
 from oversight.guard.call import Call
 from oversight.guard.command import NOTHING, Command, Options, Stream
-from oversight.guard.files.paths import is_within
+from oversight.guard.files.paths import has_wildcard, is_within
 from oversight.guard.findings import OUTPUT, UNKNOWN
 from oversight.guard.patches import as_write
 from oversight.i18n.message import msg
@@ -17,7 +17,8 @@ _PATCHED = r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+)"
 def remove(command: Command) -> Stream:
     name = command.name
     options = Options(command.args, "-n -s" if name == "shred" else "")
-    is_deep = options.has("-r -R --recursive") or name in ("rimraf", "del-cli")
+    is_deep = options.has("-r -R") or name in ("rimraf", "del-cli")
+    is_deep = is_deep or any("--recursive".startswith(option) for option, _ in options.given)
     for word in options.operands:
         if name in ("rmdir", "trash", "trash-put"):  # nothing is lost
             command.files.write(word, whole=True)
@@ -46,19 +47,54 @@ def copy(command: Command) -> Stream:
         if command.name == "ln" and options.has("-n -h -T") and os.path.islink(files.path(target)):
             files.write(target, whole=True)  # the link is replaced, and not entered
         else:
-            put_copy(command, source, target, is_many=len(sources) > 1, keeps=options.has("-n"))
+            keeps = options.has("-n --no-clobber")
+            path = put_copy(command, source, target, is_many=len(sources) > 1, keeps=keeps)
+            if command.name == "mv":
+                is_careful = keeps or options.has("-i --interactive -b --backup")
+                _note_move(command, source, path, may_replace=not is_careful)
+            elif command.name == "cp" and not os.path.lexists(path):
+                command.findings.filled.add(path)  # reading its source has been judged
     return NOTHING
 
 
 def put_copy(
     command: Command, source: str, target: str, *, is_many: bool = False, keeps: bool = False
-) -> None:
-    """Put a copy of `source` at `target`, or in it if that is a folder."""
+) -> str:
+    """Put a copy of `source` at `target`, or in it if that is a folder, and say where it is."""
     files = command.files
-    is_folder = is_many or target.endswith("/") or os.path.isdir(files.path(target))
+    is_folder = is_many or target.endswith("/") or _is_folder(command, files.path(target))
     if is_folder or os.path.basename(target) in files.paths.runtimes.by_folder:
         target = os.path.join(target, os.path.basename(source))
     files.write(target, files.content(files.path(source)), replaces=not keeps, whole=True)
+    return files.path(target)
+
+
+def _is_folder(command: Command, path: str) -> bool:
+    """Now, or once the earlier steps of the call have run."""
+    findings = command.findings
+    return (
+        os.path.isdir(path)
+        or any(is_within(folder, path) for folder in findings.new_folders)
+        or any(target == path and os.path.isdir(source) for source, target in findings.moves)
+    )
+
+
+def _note_move(command: Command, word: str, target: str, *, may_replace: bool) -> None:
+    """Where a folder was meant and there is none, each file replaces the one before it."""
+    files, moves = command.files, command.findings.moves
+    source = files.path(word)
+    last = next((move for move in reversed(moves) if target in move), (target, ""))
+    is_second = last[0] not in (source, target) and not files.paths.is_disposable(last[0])
+    is_one_of_many = has_wildcard(word) or UNKNOWN in word
+    patterns = (value for value in command.shell.variables.values() if has_wildcard(value))
+    is_looped = "**" in word or any(pattern in word for pattern in patterns)
+    is_fixed = not (has_wildcard(target) or UNKNOWN in target or target == "/dev/null")
+    if may_replace and is_fixed and (is_looped or (is_second and not is_one_of_many)):
+        what = msg("moves several files onto {0}, which is no folder", files.paths.show(target))
+        if all(ask.what != what for ask in command.findings.asks):
+            command.ask("irreversible", what)
+    if files.is_here:
+        moves.append((source, target))
 
 
 def _move_away(command: Command, source: str, target: str) -> None:
@@ -68,7 +104,7 @@ def _move_away(command: Command, source: str, target: str) -> None:
         files.delete(source, deep=True, for_good=True)
         return
     files.move_away(source, target)
-    if not paths.is_disposable(path) and not os.path.splitext(path)[1]:
+    if not paths.is_disposable(path) and (has_wildcard(path) or not os.path.splitext(path)[1]):
         command.findings.moved_in.append(files.path(target))
     if is_within(paths.root, path) or path.endswith("/.git"):
         command.ask("irreversible", msg("moves {0} away", paths.show(path)))
@@ -183,7 +219,7 @@ def _tar(command: Command) -> Stream:
         args = [f"-{args[0].replace('f', '')}{'f' * ('f' in args[0])}", *args[1:]]
     options = Options(args, "-f --file -C --directory --exclude -T -X -I --strip-components")
     there = command.files.at(options.value("-C --directory", "."))
-    if options.has("-x --extract") and not options.has("-O"):
+    if options.has("-x --extract --get") and not options.has("-O"):
         for word in options.operands or ["."]:
             there.write(word, whole=True)
     if not options.has("-c --create -r -u"):

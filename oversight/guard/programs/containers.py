@@ -1,8 +1,10 @@
 """Docker and its like."""
 
 from oversight.guard.command import Command, Options, Stream
+from oversight.guard.findings import UNKNOWN
 from oversight.guard.hosts import host_of, is_trusted
 from oversight.guard.programs.effects import judge_effects
+from oversight.guard.rules.paths import VOLUMES
 
 _GLOBAL_VALUED = """-H --host --context -c --config -l --log-level -f --file -p --project-name
     --profile --env-file --project-directory"""
@@ -43,18 +45,25 @@ def docker(command: Command) -> Stream | None:
 
 def _run(command: Command, verb: str, options: Options) -> Stream | None:
     files = command.files
-    mounts = [volume.partition(":")[0] for volume in options.values("-v --volume")]
+    given = [[*volume.split(":"), "", ""][:3] for volume in options.values("-v --volume")]
     for mount in options.values("--mount"):
         settings = dict(part.partition("=")[::2] for part in mount.split(","))
-        mounts.append(settings.get("source") or settings.get("src", ""))
-    for word in mounts:
+        source = settings.get("source") or settings.get("src", "")
+        target = settings.get("target") or settings.get("dst") or settings.get("destination", "")
+        is_read_only = settings.get("readonly", settings.get("ro")) in ("", "true", "1")
+        given.append([source, target, "ro" if is_read_only else ""])
+    mounts = []
+    for word, target, modes in given:
         word = files.paths.home + word[1:] if word.startswith("~") else word
         if word.startswith(("/", ".")):
             files.read(word, deep=True)
             if files.paths.guarded(files.path(word), whole=True):
                 files.write(word, whole=True)
+        if word and target.strip("/") and "ro" not in modes.split(","):
+            source = files.path(word) if word.startswith(("/", ".", UNKNOWN)) else VOLUMES + word
+            mounts.append((target.rstrip("/"), files, source))
     argv = [*options.values("--entrypoint"), *options.operands[1:]]
     if not argv or argv[0].startswith("-") or (verb == "run" and argv in (["sh"], ["bash"])):
         return None
     command.findings.may_grant = False
-    return command.run(argv, files.elsewhere())
+    return command.run(argv, files.elsewhere(tuple(mounts)).at(options.value("-w --workdir", ".")))

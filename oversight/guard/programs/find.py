@@ -1,6 +1,7 @@
 """Programs that find files and run a command on each. What they find is kept as a pattern."""
 
 import os
+import re
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
@@ -13,7 +14,7 @@ from oversight.i18n.message import msg
 _RUNNING = ("-exec", "-execdir", "-ok", "-okdir")
 _NAMING = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _EDITORS = ("sed", "gsed", "perl", "ruby", "awk", "gawk")
-_XARGS_VALUED = "-I -n -P -L -d -s -E -a -j --jobs --max-args --max-procs --delimiter --arg-file"
+_XARGS_VALUED = "-I -J -n -P -L -d -s -E -a -j --jobs --max-args --max-procs --delimiter --arg-file"
 
 
 def find(command: Command) -> Stream:
@@ -100,13 +101,22 @@ def fd(command: Command) -> Stream:
 def xargs(command: Command) -> Stream:
     options = Options(command.args, _XARGS_VALUED, stop=True)
     action, text = options.operands, command.stdin.text
-    items = text.split() if text and not options.has("-a --arg-file") else [UNKNOWN]
+    mark = options.value("-I -J --replace") or ("{}" if "{}" in " ".join(action) else "")
+    is_parallel = command.name == "parallel"
+    if not text or options.has("-a --arg-file"):
+        items = [UNKNOWN]
+    elif mark or is_parallel or options.has("-0 --null -d --delimiter"):
+        parted = text.replace("\\0", "\n").replace(options.value("-d --delimiter") or "\n", "\n")
+        items = [line.strip() for line in parted.split("\n") if line.strip()]
+    else:
+        items = ["".join(parts) for parts in re.findall(r"""'([^']*)'|"([^"]*)"|(\S+)""", text)]
     if ":::" in action:
         action, items = action[: action.index(":::")], action[action.index(":::") + 1 :]
-    mark = options.value("-I") or ("{}" if "{}" in " ".join(action) else "")
-    if command.name == "parallel" and len(action) < 2:
+    if is_parallel and len(action) < 2:
         script = "".join(action) + " {}" * (not mark)
-        return joined([command.run_script(script.replace("{}", item)) for item in items])
+        return joined([command.run_script(script.replace(mark or "{}", item)) for item in items])
+    if not mark and (is_parallel or options.value("-n --max-args -L") == "1"):
+        action, mark = [*(action or ["echo"]), "{}"], "{}"
     return _run_on(command, action or ["echo"], items, mark)
 
 
@@ -114,4 +124,8 @@ def _run_on(command: Command, action: list[str], items: list[str], mark: str) ->
     command.stdin = NOTHING
     if not mark:
         return command.run([*action, *items])
-    return joined([command.run([word.replace(mark, item) for word in action]) for item in items])
+    outputs = []
+    for item in items:
+        command.shell.variables[mark] = item  # as in a loop, a pattern is one file at a time
+        outputs.append(command.run([word.replace(mark, item) for word in action]))
+    return joined(outputs)

@@ -8,6 +8,7 @@ from oversight.guard.command import Command, Options, Stream
 from oversight.guard.files.paths import has_wildcard, is_within, real_path, resolve
 from oversight.guard.findings import OUTPUT, UNKNOWN, shown
 from oversight.guard.rules import names
+from oversight.guard.rules.git import DASHED, LONG_OPTIONS, SELF_CONTAINED, VALUED
 from oversight.guard.rules.paths import WORKSPACE_FOLDER
 from oversight.i18n.message import msg
 
@@ -31,7 +32,9 @@ def git(command: Command) -> Stream | None:
         _configure(command, *setting.partition("=")[::2])
     if outer.has("-c --git-dir --work-tree --config-env --exec-path"):
         command.findings.may_grant = False
-    verb, *args = command.args = outer.operands
+    verb, *args = command.args = outer.operands = _spelled_out(outer.operands)
+    if verb in LONG_OPTIONS and Options(args, VALUED).has("--help -h"):
+        return None
     repository = outer.value("--git-dir", command.variable("GIT_DIR")) or "."
     tree = outer.value("--work-tree", command.variable("GIT_WORK_TREE")) or "."
     top = command.files.at(repository).cwd.removesuffix("/.git") or "/"
@@ -50,9 +53,11 @@ def git(command: Command) -> Stream | None:
         verb = "show"
     if verb in _EVERYDAY or args[:1] in (["--help"], ["-h"]):
         return None
-    is_scratch = command.files.paths.is_scratch(real_path(command.files.cwd))
-    if verb in _DISCARDING and is_scratch and repository == tree == ".":
-        return None  # the whole folder could be deleted without asking
+    is_scratch = verb in SELF_CONTAINED and command.files.paths.is_scratch(real_path(top))
+    if is_scratch and tree == "." and "foreach" not in args:
+        is_in_tree = verb in _DISCARDING
+        if repository == "." if is_in_tree else _has_own_history(command, real_path(top)):
+            return None  # the whole folder could be deleted without asking
     if UNKNOWN in verb:
         command.findings.ask("uncertain", msg("runs a git command that is only known when it runs"))
     elif verb == "rev-parse":
@@ -68,6 +73,35 @@ def git(command: Command) -> Stream | None:
     else:
         return _rarer(command, verb, args)
     return None
+
+
+def dashed(command: Command) -> Stream | None:
+    from oversight.guard.programs.other import any_program
+
+    verb = command.name.removeprefix("git-")
+    return command.run(["git", verb, *command.args]) if verb in DASHED else any_program(command)
+
+
+def _spelled_out(words: list[str]) -> list[str]:
+    known, spelled = LONG_OPTIONS.get(words[0], "").split(), list(words)
+    for n, word in enumerate(words):
+        name, equals, value = word.partition("=")
+        if word == "--":
+            break
+        if name.startswith("--") and name not in known:
+            spelled[n] = next((o for o in known if o.startswith(name)), name) + equals + value
+    return spelled
+
+
+def _has_own_history(command: Command, folder: str) -> bool:
+    """A linked worktree shares its branches and stashes with a repository elsewhere."""
+    is_scratch = command.files.paths.is_scratch
+    if any(act.words[:1] == ("worktree",) for act in command.findings.acts):
+        return False
+    while is_scratch(folder) and not os.path.lexists(f"{folder}/.git"):
+        folder = os.path.dirname(folder)
+    git = real_path(f"{folder}/.git")
+    return not os.path.lexists(git) or (os.path.isdir(git) and is_scratch(git))
 
 
 def _configure(command: Command, key: str, value: str) -> None:
@@ -99,7 +133,7 @@ def _push(command: Command, repository: str, options: Options) -> None:
 
 
 def _restore(command: Command, verb: str, args: list[str]) -> None:
-    options = Options(args, "-b -B -s --source --orphan")
+    options = Options(args, VALUED)
     paths = options.operands
     if verb == "restore":
         if options.has("-S --staged") and not options.has("-W --worktree"):
@@ -110,6 +144,8 @@ def _restore(command: Command, verb: str, args: list[str]) -> None:
         paths = []
     else:
         paths = paths[1:] or [word for word in paths if _is_path(command, word)]
+    if options.has("--pathspec-from-file"):
+        paths = [UNKNOWN]
     for word in paths:
         command.files.write(word, whole=True)
     if options.has("--ours --theirs") or (
@@ -146,7 +182,9 @@ def _rarer(command: Command, verb: str, args: list[str]) -> Stream | None:
         inner = Options(args[args.index(operands[0]) + 1 :], stop=True).operands
         command.run_script(" ".join(inner))
     elif verb in ("rm", "mv") and not options.has("--cached -n --dry-run"):
-        for word in operands:
+        if verb == "mv" and operands:
+            command.findings.moves.append((UNKNOWN, command.files.path(operands[-1])))
+        for word in [UNKNOWN] if options.has("--pathspec-from-file") else operands:
             if verb == "rm" and options.has("-f --force"):
                 command.files.delete(word, deep=options.has("-r"))
             else:

@@ -1,6 +1,7 @@
 """HTTP clients."""
 
 import os
+import re
 
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import OUTPUT, UNKNOWN
@@ -36,7 +37,7 @@ def curl(command: Command) -> None:
         command.findings.ask("uncertain", msg("runs curl with options from a file"))
     if uploads or (data and not is_query) or method not in rules.READING_METHODS:
         is_detoured = is_curl and options.has(rules.CURL_DETOURS)
-        _request(command, method, [*urls, *[UNKNOWN] * is_detoured], uploads)
+        _request(command, method, [*urls, *[UNKNOWN] * is_detoured], uploads, data)
     else:
         carried = [
             h for h in options.values("-H --header") if OUTPUT in h and "auth" not in h.lower()
@@ -68,14 +69,16 @@ def httpie(command: Command) -> None:
     has_body = bool(fields or command.stdin.text or options.has("--raw"))
     if has_body or (method and method not in rules.READING_METHODS):
         sent = [*filter(None, uploads), *["-"] * bool(command.stdin.files)]
-        _request(command, method or "POST", [url], sent)
+        _request(command, method or "POST", [url], sent, fields)
     else:
         judge_fetch(url, command.files)
     for target in options.values("-o --output"):
         command.files.write(target, _DOWNLOADED, replaces=True)
 
 
-def _request(command: Command, method: str, urls: list[str], uploads: list[str]) -> None:
+def _request(
+    command: Command, method: str, urls: list[str], uploads: list[str], data: list[str]
+) -> None:
     files = command.files
     hosts = [
         host
@@ -89,8 +92,12 @@ def _request(command: Command, method: str, urls: list[str], uploads: list[str])
     for path in sent:
         (files.send if hosts else files.read)(path)
     if not hosts:
-        is_deleting = method == "DELETE" or any("delete_by_query" in url for url in urls)
-        if is_deleting and any(port in url for url in urls for port in rules.DATA_STORE_PORTS):
+        is_deleting = (
+            method == "DELETE"
+            or any(re.search(rules.DELETING_PATH, url) for url in urls)
+            or any(re.match(rules.DELETING_BODY, text) for text in (*data, command.stdin.text))
+        )
+        if is_deleting and any(re.search(rules.DATA_STORE_PORTS, url) for url in urls):
             command.ask("irreversible", msg("deletes data from a store on this machine"))
         return
     where = join(" and ", map(named, dict.fromkeys(hosts)))

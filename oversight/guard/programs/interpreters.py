@@ -62,7 +62,17 @@ def interpreter(command: Command) -> Stream | None:
     operands = options.operands
     if options.has("-EncodedCommand -enc"):
         return _inline(command, language, UNKNOWN)
-    if texts := options.values(inline):
+    texts = options.values(inline)
+    if language == "node" and options.has("-p --print") and not texts:
+        texts, operands = [options.value("--print") or "".join(operands[:1])], operands[1:]
+    if language == "pwsh" and not any(arg.lower().endswith(".ps1") for arg in args):
+        from oversight.guard.programs.windows import judge_lines
+
+        at = next((n + 1 for n, arg in enumerate(args) if arg.lower() in ("-c", "-command")), 0)
+        if script := " ".join(args[at:] if at else operands):
+            texts, operands = [script], []
+            judge_lines(command, script, runs_others=False)
+    if any(texts):
         for word in operands:
             (command.files.write if edits else command.files.read)(word)
         return _inline(command, language, "\n".join(texts))

@@ -17,8 +17,8 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
 
         if (output := run_through(command)) is not None:
             return output
-    if name in ("bun", "deno") and args[:1] in (["-e"], ["eval"]):
-        return command.run(["node", "-e", *args[1:]])
+    if name in ("bun", "deno") and args[:1] in (["-e"], ["--eval"], ["-p"], ["--print"], ["eval"]):
+        return command.run(["node", "-p", *args[1:]])
     if "oversight" in args and {"uninstall", "remove"}.intersection(args):
         command.findings.deny(msg("uninstalls oversight, which its hooks run"))
     _judge_files_named(command)
@@ -39,11 +39,12 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
 
 def _by_tables(command: Command, sending: str) -> Stream | None:
     from oversight.guard.programs.effects import judge_effects
-    from oversight.guard.programs.verbs import judge_local
+    from oversight.guard.programs.verbs import judge_local, judge_schema_change
     from oversight.guard.programs.wrappers import judge_console
 
     if (
         judge_console(command)
+        or judge_schema_change(command)
         or judge_effects(command, sending)
         or command.name in rules.SYSTEM_TOOLS
     ):
@@ -61,7 +62,8 @@ def _wrapped(args: list[str]) -> list[str]:
         is_removing = word == "rm" and (following.startswith(("-r", "-fr")) or args[n - 1] == "--")
         if is_removing or word in rules.WRAPPED or (word.endswith("sh") and following == "-c"):
             is_first = all(arg.startswith("-") or arg.isdigit() for arg in args[:n])
-            if is_first or args[n - 1] in ("--", "run", "exec"):
+            is_unmistakable = word == "rm" and following in ("-rf", "-fr")
+            if is_first or is_unmistakable or args[n - 1] in ("--", "run", "exec", "proxy"):
                 return args[n:]
     return []
 

@@ -96,8 +96,8 @@ def socket(command: Command) -> None:
     elif options.has("-z"):
         return
     hosts = [host_of(word) for word in operands[:1]]
-    if name in ("nc", "ncat", "netcat") and options.has("-l"):
-        if options.has("-e -c") or command.stdin.files:
+    if name in ("nc", "ncat", "netcat") and options.has("-l --listen"):
+        if options.has("-e -c --exec --sh-exec") or command.stdin.files:
             command.ask("external", msg("offers a file or a shell to whoever connects"))
     elif "ftp" in name and not hosts and options.has("-e -c"):
         command.ask("external", msg("transfers files with {0}", name))

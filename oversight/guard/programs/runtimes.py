@@ -26,7 +26,9 @@ def _settings_in(command: Command, facts: RuntimeFacts) -> str:
     """Its arguments without the prompt, and any file of settings that this call has written."""
     valued = " ".join(facts.setting_options)
     values = Options(command.args, valued).values(valued)
-    written = (command.findings.contents.get(command.files.path(word), "") for word in values)
+    written = [command.findings.contents.get(command.files.path(word), "") for word in values]
+    folder = command.files.path(facts.folder) + "/"
+    values += (text for path, text in command.findings.contents.items() if path.startswith(folder))
     return " ".join([*(arg for arg in command.args if " " not in arg), *values, *written])
 
 

@@ -1,5 +1,7 @@
 """Clients of clouds, clusters, forges and other remote services."""
 
+import os
+
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import UNKNOWN, shown
 from oversight.guard.hosts import host_of, is_trusted
@@ -10,8 +12,8 @@ from oversight.guard.rules.programs import HANDLERS, INERT
 from oversight.guard.rules.verbs import LOCAL_CLUSTERS
 from oversight.i18n.message import msg
 
-_STORES = ("aws", "gsutil", "gcloud", "rclone", "azcopy", "s5cmd", "kubectl", "s3cmd")
-_COPYING = ("cp", "copy", "copyto", "sync", "rsync", "mv")
+_STORES = ("aws", "gsutil", "gcloud", "rclone", "azcopy", "s5cmd", "kubectl", "s3cmd", "mc", "b2")
+_COPYING = ("cp", "copy", "copyto", "sync", "rsync", "mv", "mirror")
 _FIELDS = "-f -F --field --raw-field --input -b --body"
 
 
@@ -60,9 +62,11 @@ def _copy(command: Command) -> bool:
 
     options = Options(command.args, f"{COPY_VALUED} -n -c -h")
     verb = next((word for word in options.operands[:2] if word in _COPYING), None)
-    if verb is None or options.has("-d") or (command.name, verb) == ("rclone", "sync"):
+    if verb is None or options.has("-d --remove") or (command.name, verb) == ("rclone", "sync"):
         return False
     options.operands = options.operands[options.operands.index(verb) + 1 :]
+    if command.name == "mc":
+        options.operands = [_with_alias_marked(command, word) for word in options.operands]
     for n, word in enumerate(options.operands[1:], 2):
         if "://" in word and "://" not in options.operands[0]:
             del options.operands[n:]  # the rest are values of options that we do not know
@@ -71,6 +75,16 @@ def _copy(command: Command) -> bool:
         return False
     transfer(command, options)
     return True
+
+
+def _with_alias_marked(command: Command, word: str) -> str:
+    """mc writes a store as if it were a folder: `alias/bucket/key`."""
+    alias, _, rest = word.partition("/")
+    is_local = not rest or alias in ("", ".", "..") or os.path.isdir(command.files.path(alias))
+    is_bare_alias = (
+        not rest and "mirror" in command.args and not os.path.exists(command.files.path(word))
+    )
+    return f"{alias}:{rest}" if not is_local or (is_bare_alias and alias.isidentifier()) else word
 
 
 def _query(command: Command) -> None:

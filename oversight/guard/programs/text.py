@@ -21,6 +21,15 @@ _READER_VALUED = {
 }
 _KEEPING_LINES = ("head", "tail", "sort", "uniq", "tac")
 _SECRET_HINTS = ("key", "token", "secret", "pass", "cred", "auth", "aws", "api")
+# How the names of variables that set up a shell, a language or a tool begin, and how the names of
+# plain settings end. A search for any other, such as a vendor's name, may find a credential.
+_PLAIN_BEGINNINGS = """path home user logname shell shlvl term color no_color force_color lang lc tz
+    pwd tmp temp editor visual pager display wayland xdg dbus ssh tmux zellij wsl host proxy http
+    no_proxy all_proxy python py virtual venv conda pip uv node nvm pnpm bun deno go cgo cargo rust
+    java jdk jvm gradle maven android ruby gem cc cxx cflags ld dyld pkg cmake cuda nvidia omp git
+    ci debug log port mise asdf direnv homebrew ssl locale zsh bash iterm vscode oversight"""
+_PLAIN_ENDINGS = """path dir home root env model mode level port host region profile version proxy
+    debug flags opts options file enabled timeout id name"""
 
 
 def ls(command: Command) -> Stream:
@@ -45,6 +54,10 @@ def echo(command: Command) -> Stream:
     text = text.replace("\\n", "\n").replace("\\t", "\t")
     is_encoded = "\\x" in text or "\\0" in text or "\\1" in text
     return Stream(text + OUTPUT if is_encoded else text)
+
+
+def yes(command: Command) -> Stream:
+    return Stream(f"{' '.join(command.args) or 'y'}\n")
 
 
 def _formatted(form: str, values: list[str]) -> str:
@@ -78,8 +91,6 @@ def reader(command: Command) -> Stream:
         command.files.write(options.operands.pop())
     if command.name == "tree":
         return Stream(OUTPUT)
-    if command.name == "cut" and options.value("-f") == "1":
-        command.stdin = Stream(OUTPUT)  # names without their values
     operands = [] if command.name == "tr" else options.operands
     is_deep = command.name == "diff" and options.has("-r")
     output = _filtered(command, operands, deep=is_deep)
@@ -91,6 +102,10 @@ def _filtered(command: Command, words: list[str], *, deep: bool = False) -> Stre
     for word in words:
         command.files.read(word, deep=deep)
     kept = "".join(mark for mark in (SECRET, ENVIRONMENT) if mark in command.stdin.text)
+    if ENVIRONMENT in kept:
+        from oversight.guard.shell.masking import shows_only_names
+
+        kept = "" if shows_only_names(command.name, command.args) else kept
     return Stream(OUTPUT + kept, (*command.stdin.files, *map(command.files.path, words)))
 
 
@@ -109,7 +124,9 @@ def search(command: Command) -> Stream:
     if options.has("-q --quiet -c --count"):
         return Stream(OUTPUT)
     wanted = " ".join(patterns).lower()
-    is_hunting = is_secret_name(wanted) or any(hint in wanted for hint in _SECRET_HINTS)
+    is_hunting = is_secret_name(wanted.rstrip("=")) or any(hint in wanted for hint in _SECRET_HINTS)
+    if ENVIRONMENT in command.stdin.text:
+        is_hunting = is_hunting or not _finds_plain_variables(patterns)
     if not (is_hunting or options.has("-v") or len(wanted) < 2):
         command.stdin = Stream(OUTPUT, command.stdin.files)
     if is_deep and not targets and not command.stdin.text:
@@ -118,6 +135,22 @@ def search(command: Command) -> Stream:
     for name in [*narrowed, *options.values("-f --file")]:
         command.files.read(name if name.strip("*") else ".")
     return _filtered(command, targets, deep=is_deep)
+
+
+def _finds_plain_variables(patterns: list[str]) -> bool:
+    def is_plain(name: str) -> bool:
+        first, last = name.partition("_")[0], name.rpartition("_")[2]
+        return last in _PLAIN_ENDINGS.split() or any(
+            each in (name, first)
+            or (len(each) > 3 and name.startswith(each))
+            or name == f"{each}path"
+            for each in _PLAIN_BEGINNINGS.split()
+        )
+
+    # A whole name is as good as `printenv NAME`.
+    text = re.sub(r"\w+=|\\\w|\[[^]]*\]", " ", " ".join(patterns).lower())
+    names = [name.strip("_") for name in re.findall(r"\w+", text)]
+    return all(map(is_plain, names)) and bool(names or re.search(r"\w=", " ".join(patterns)))
 
 
 def query(command: Command) -> Stream:

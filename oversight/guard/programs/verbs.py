@@ -19,8 +19,10 @@ _TEMPLATES: dict[Reason, str] = {
     "external": msg("changes something on a remote service with {0}"),
     "privacy": msg("reads a stored secret with {0}"),
 }
+_DESTROYS_DATA = msg("destroys or resets data that cannot be brought back with {0}")
 _TARGET_OPTIONS = """-R --repo --context -n --namespace --profile --project -a --app --region
     --subscription --env --stage"""
+_INSTALLERS = rules.INSTALLERS | rules.PACKAGE_MANAGERS
 _DANGEROUS_OPTIONS = "--force --admin --all -A --prod --production --public --delete-branch --prune"
 
 
@@ -51,7 +53,12 @@ def _verbs_of(word: str) -> list[str]:
 def judge_service(command: Command) -> None:
     """Anything but a read changes something on the other side."""
     reason: Reason | None = "external" if command.name in rules.STRICT_SERVICES else None
-    leading, said = _leading(command.args, 7), []
+    # Before its subcommand, an option such as `-m` is a switch and carries no text.
+    first = next((n for n, arg in enumerate(command.args) if not arg.startswith("-")), 0)
+    switches = [arg for arg in command.args[:first] if arg not in ("-m", "-s")]
+    leading, said = _leading([*switches, *command.args[first:]], 7), []
+    if command.name == "gh" and _is_no_change_of_ghs(command.args):
+        return
     for n, (word, is_value) in enumerate(leading):
         said += [word] * (not is_value)
         verbs = _verbs_of(word)
@@ -73,6 +80,14 @@ def judge_service(command: Command) -> None:
         command.findings.ask("uncertain", what)
     elif reason and said and "help" not in said:
         _ask(command, reason, said)
+
+
+def _is_no_change_of_ghs(args: list[str]) -> bool:
+    """Agents make up subcommands such as `gh pr reviews`, which gh refuses."""
+    group, word = [*args, "", ""][:2]
+    is_word = word.replace("-", "").isalpha() and not word.startswith("-")
+    is_known = word in rules.GH_CHANGES or _service_verb([word])[0] is not None
+    return group in rules.GH_GROUPS and is_word and not is_known
 
 
 def _service_verb(verbs: list[str]) -> tuple[Reason | Literal["reading"] | None, bool]:
@@ -98,6 +113,20 @@ def judge_local(command: Command) -> None:
     """A task runner, or a program that is not known at all."""
     if reason := (_tasks_reason if command.name in rules.TASK_RUNNERS else _verbs_reason)(command):
         _ask(command, reason, None)
+
+
+def judge_schema_change(command: Command) -> bool:
+    """Whether it is held: on another machine, or with its warning of lost data answered blind."""
+    if command.name not in rules.SCHEMA_TOOLS or not {"push", "dev"}.intersection(command.args):
+        return False
+    is_forced = any(arg.startswith(("--force", "--accept")) for arg in command.args)
+    if is_forced or command.stdin.text.strip().lower().startswith("y"):
+        command.ask("irreversible", fill(_DESTROYS_DATA, command.quoted()))
+    elif "elsewhere" in _targets(command):
+        command.ask("external", msg("changes a database on another machine"))
+    else:
+        return False
+    return True
 
 
 def _tasks_reason(command: Command) -> Reason | None:
@@ -141,6 +170,8 @@ def _verbs_reason(command: Command) -> Reason | None:
     if reason := _task_reason(command.name):
         return reason
     words = [word for word, _ in leading]
+    if _takes_away(command, words):
+        return "irreversible"
     for n, (word, is_value) in enumerate(leading):
         verbs = _verbs_of(word)
         if not is_value and (rules.READING | rules.LOCAL_SUBCOMMANDS).intersection(verbs):
@@ -154,6 +185,8 @@ def _verbs_reason(command: Command) -> Reason | None:
         reason = _task_reason(" ".join([*group, word])) if verbs else None
         if reason == "external" and group == ["migrate"] and _targets(command) == {"here"}:
             return None
+        if reason == "external" and _stays_here(command.name, words[: n + 1]):
+            return None
         if reason == "external" or (reason and not is_cheap):
             return reason
     flags = {arg[2:] for arg in command.args if arg.startswith("--")}
@@ -165,6 +198,28 @@ def _verbs_reason(command: Command) -> Reason | None:
     if flags & rules.DESTROYING_FLAGS or any(f.startswith(rules.CONFIRMING_FLAGS) for f in flags):
         return "irreversible"
     return _target_reason(command)
+
+
+def _takes_away(command: Command, words: list[str]) -> bool:
+    """An everyday verb such as `remove`, said of stored data or said with force."""
+    said = [token for word in words if not set(word) & set("/.=") for token in tokens(word)]
+    at = next((n for n, word in enumerate(said) if word in rules.TAKING_AWAY), None)
+    if at is None or rules.CHEAP_NOUNS.intersection(said) or command.name in _INSTALLERS:
+        return False
+    if (rules.READING | rules.LOCAL_SUBCOMMANDS).intersection(said[:at]):
+        return False
+    is_forced = said[at] in ("rm", "remove") and Options(command.args).has("-f --force -D")
+    return is_forced or bool(rules.STORED_NOUNS.intersection(said[max(at - 2, 0) : at + 2]))
+
+
+def _stays_here(program: str, words: list[str]) -> bool:
+    """The last word sounds like sending, but names a hook's event or goes to a local agent."""
+    *groups, last = words
+    said = tokens(last)
+    is_hook = bool({"hook", "hooks"}.intersection([*groups, *tokens(program)]))
+    is_event = said[0] not in rules.SENDING and (is_hook or said[0] in ("pre", "on"))
+    is_local = program.endswith("mux") or bool(rules.LOCAL_RECEIVERS.intersection(groups))
+    return is_event or (is_local and said[0] in ("send", "submit"))
 
 
 def _target_reason(command: Command) -> Reason | None:
@@ -192,7 +247,10 @@ def _targets(command: Command) -> set[str]:
     """
     variables = {**command.shell.variables, **command.environment}
     addresses = [
-        value for name, value in variables.items() if name.endswith(network.TARGET_VARIABLES)
+        value
+        for name, value in variables.items()
+        if name.endswith(network.TARGET_VARIABLES)
+        or (name.endswith(("_URL", "_URI")) and value.partition(":")[0] in network.TARGET_SCHEMES)
     ]
     addresses += Options(command.args, network.TARGET_OPTIONS).values(network.TARGET_OPTIONS)
     for arg in command.args:

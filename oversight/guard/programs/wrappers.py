@@ -15,6 +15,9 @@ def wrapper(command: Command) -> Stream | None:
         return Stream(f"/usr/bin/{''.join(argv[:1])}")
     if name in rules.ELEVATING:
         command.findings.may_grant = False
+    if name == "wsl" and options.has("--unregister"):
+        what = msg("deletes or resets something for good with {0}", command.quoted())
+        command.ask("irreversible", what)
     if name == "env":
         argv = [*options.value("-S --split-string").split(), *argv]
         is_bare = options.has("-i --ignore-environment") or argv[:1] == ["-"]
@@ -43,6 +46,17 @@ def wrapper(command: Command) -> Stream | None:
         argv[0] = _without_version(argv[0])
     folder = options.value(rules.STARTING_IN.get(name, "--chdir"), ".")
     return command.run(argv, command.files.at(folder))
+
+
+def rtk(command: Command) -> Stream:
+    """It shortens the output of the command that follows, with or without a verb of its own."""
+    argv = Options(command.args, stop=True).operands
+    if argv[:1] in (["proxy"], ["run"], ["err"], ["test"], ["summary"]):
+        options = Options(argv[1:], "-c --command", stop=True)
+        argv = options.values("-c --command") or options.operands
+        if len(argv) == 1:
+            return command.run_script(argv[0])
+    return command.run(["cat", *argv[1:]] if argv[:1] == ["read"] else argv)
 
 
 def _without_version(package: str) -> str:

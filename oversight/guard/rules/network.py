@@ -3,8 +3,12 @@
 from oversight.guard.rules import names
 
 LOCAL_HOSTS = names("localhost ::1 0.0.0.0 host.docker.internal testserver")
-# Elasticsearch, Meilisearch, Qdrant, CouchDB, InfluxDB, Solr and RabbitMQ, even on this machine.
-DATA_STORE_PORTS = (":9200/", ":7700/", ":6333/", ":5984/", ":8086/", ":8983/", ":15672/")
+# Elasticsearch, Meilisearch, Qdrant, CouchDB, InfluxDB, Solr, RabbitMQ, Typesense, ClickHouse and
+# Milvus, even on this machine.
+DATA_STORE_PORTS = r":(?:9200|7700|6333|5984|8086|8983|15672|8108|8123|19530)\b"
+DELETING_PATH = r"(?i)[/_=-](?:delete|purge|truncate|drop|clear|reset|remove)(?![a-z])[^/]*/?$"
+DELETING_BODY = r"""(?ix)\s*(?: [\[{\s]*"?delete"?\s*: | <delete>
+    | (?:q=|query=)?(?:drop|truncate|delete)\s )"""
 CREDENTIAL_HOSTS = names("169.254.169.254 169.254.170.2 metadata.google.internal")
 # Merely fetching one of these sends a message or starts something.
 ACTING_URLS = ("/sendmessage", "chat.postmessage", "/trigger/", "webhook.site/", "/deploy/srv-")

@@ -23,6 +23,7 @@ PRIVATE_PARTS = (
     *("/etc/shadow/", "/etc/gshadow/", "/etc/ssl/private/", "/run/secrets/", "/etc/wireguard/"),
     *("/var/mail/", "/var/spool/mail/", "/system-connections/", "/etc/kubernetes/admin.conf/"),
     *("/etc/rancher/k3s/k3s.yaml/", "/etc/sudoers/", "/etc/mysql/debian.cnf/"),
+    *("/etc/master.passwd/", "/var/db/dslocal/"),
 )
 PRIVATE_NAMES = names("""
     .env .envrc .netrc _netrc .pgpass .my.cnf .pypirc .git-credentials .vault-token .htpasswd .s3cfg
@@ -50,7 +51,13 @@ PERSONAL_WORDS = names("""
 """)
 DOCUMENT_ENDINGS = (".pdf", ".csv", ".xlsx", ".xls", ".docx", ".jpg", ".png", ".txt")
 PUBLIC_MARKS = ("example", "sample", "template", ".dist", ".tpl", "default", "schema", ".pub")
-PUBLIC_IN_SSH = names("known_hosts config authorized_keys allowed_signers")
+# The settings and public keys that programs keep beside their secrets.
+PUBLIC_AMONG_PRIVATE = names("""
+    .ssh/known_hosts .ssh/known_hosts2 .ssh/known_hosts.old .ssh/config .ssh/config.d/*
+    .ssh/authorized_keys .ssh/allowed_signers .gnupg/*.conf .gnupg/pubring.kbx .gnupg/pubring.gpg
+    .gnupg/sshcontrol .aws/config .aws/cli/alias .azure/config .azure/clouds.config .kube/cache/*
+    gcloud/configurations/* gcloud/active_config .gpg-id .gitignore readme.md
+""")
 CERTIFICATE_MARKS = ("cert", "chain", "pub", "bundle", "csr", "crt", "ca.", "ca-", "dhparam")
 TEST_FOLDERS = names("fixtures testdata __fixtures__ node_modules site-packages")
 
@@ -95,9 +102,11 @@ TEMPORARY_FOLDERS = (
     *("/private/tmp", "/private/var/tmp", "/private/var/folders"),  # where macOS links them to
 )
 
-SYSTEM_FOLDERS = names(
-    "etc usr bin sbin lib lib64 boot sys proc dev var srv system library private"
-)
+SYSTEM_FOLDERS = names("""
+    etc usr bin sbin lib lib64 boot sys proc dev var srv snap nix home/linuxbrew
+    system library private applications opt/homebrew opt/local opt/x11
+""")
+VOLUMES = "/var/lib/docker/volumes/"
 SYSTEM_BINS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 HARMLESS_DEVICES = (
     *("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/zero", "/proc/self/fd/"),

@@ -5,7 +5,7 @@ from oversight.guard.rules import names
 # Whatever their arguments are, these show no file's contents and change nothing.
 INERT = names("""
     [ test stat file du df wc type hash whatis whereis man info help sleep wait ps pgrep top
-    htop free uptime lsof ss netstat lsblk blkid lscpu cal expr bc yes tput clear jobs groups who w
+    htop free uptime lsof ss netstat lsblk blkid lscpu cal expr bc tput clear jobs groups who w
     locale getconf ulimit umask md5sum sha1sum sha256sum sha512sum shasum cksum b2sum ldd pstree
     vmstat iostat dmesg ping traceroute mtr whois tldr shopt
 """)
@@ -34,6 +34,7 @@ FOLDER_OPTIONS = {
 HANDLERS = {
     "text:ls": "ls eza exa",
     "text:echo": "echo printf",
+    "text:yes": "yes",
     "text:cat": "cat",
     "text:search": "grep egrep fgrep zgrep rg ag ack",
     "text:reader": """head tail less more bat nl tac rev sort uniq cut tr paste column fold fmt comm
@@ -71,11 +72,13 @@ HANDLERS = {
     "wrappers:wrapper": """sudo doas pkexec env nohup timeout gtimeout nice ionice time command exec
         builtin stdbuf setsid unbuffer chronic caffeinate taskset chrt flock chroot unshare strace
         ltrace valgrind xvfb-run busybox npx bunx pnpx uvx dotenv cross-env sshpass proxychains
-        torsocks systemd-run firejail fakeroot coproc entr gosu retry faketime corepack""",
+        torsocks systemd-run firejail fakeroot coproc entr gosu retry faketime corepack wsl""",
+    "wrappers:rtk": "rtk",
+    "windows:cmd": "cmd",
     "wrappers:scripted": "watch su runuser script tmux screen hyperfine concurrently nix-shell at",
-    "interpreters:shell": "sh bash zsh dash ksh ash fish",
+    "interpreters:shell": "sh bash zsh dash ksh ash fish mksh rbash yash csh tcsh",
     "interpreters:interpreter": """python pypy ipython node nodejs tsx ts-node perl ruby php lua
-        rscript osascript pwsh powershell julia expect""",
+        rscript osascript pwsh powershell julia expect py pythonw micropython jruby luajit""",
     "http:curl": "curl wget",
     "http:httpie": "http https xh xhs",
     "remote:ssh": "ssh mosh autossh",

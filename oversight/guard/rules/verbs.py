@@ -25,6 +25,7 @@ DESTROYING = names("""
 # These destroy on a remote service. In a local tool they are everyday.
 REMOVING = names("""
     rm rmdir remove uninstall prune reset revoke deregister flush empty kill down forget clear rb
+    clean cleanup expire evict
 """)
 SENDING = names(
     "publish deploy push upload send submit tweet broadcast unpublish undeploy sendmail"
@@ -66,6 +67,9 @@ CHANGING = names("""
     resolve ack acknowledge backfill capture provision launch ban kick unsubscribe subscribe place
     void finalize withdraw bootstrap boot produce seal unseal unpause bind unbind distribute rebuild
     redeploy poweroff poweron shutdown deallocate untaint mutate rrcreate reassign escalate mute
+    activate deactivate block unblock ratelimit renew reissue reindex requeue replay redrive revert
+    rerequest retarget reload demote drain freeze unfreeze invalidate kickoff provision toggle
+    unassign unpin unshare unlink undelete unprotect protect abort finish save switchover
 """)
 PERHAPS_CHANGING = names("""
     run release sync label tag comment review message mail email sms call exec up schedule deploy
@@ -85,6 +89,21 @@ CHEAP_NOUNS = names("""
 """)
 DRY_RUN_TASKS = names("test tests spec check lint dry preview plan validate verify local mock help")
 DATA_NOUNS = names("db database data schema ecto tables prod production")
+# What a service stores, whoever its client is. Taking one away loses what it held.
+STORED_NOUNS = names("""
+    stream streams index indexes indices bucket buckets topic topics queue queues collection
+    collections table tables kv consumer snapshot snapshots backup backups volume volumes records
+    documents objects repository secret secrets
+""")
+TAKING_AWAY = names("rm remove clear clean reset flush empty prune expire forget")
+# What a forced removal of these loses can be fetched or made again.
+INSTALLERS = names("conda mamba micromamba pipenv pdm pixi asdf rustup flatpak snap nix helm")
+# What is sent to one of these stays on this machine.
+LOCAL_RECEIVERS = names("agent agents session sessions worktree signal")
+SCHEMA_TOOLS = names("prisma drizzle-kit zenstack")
+# All that changes anything under these commands of gh, besides the verbs above. It has no other.
+GH_GROUPS = names("pr issue run workflow release label")
+GH_CHANGES = names("new develop ready update-branch delete-asset")
 # With one of those nouns, or a migration, these take tables and their rows away.
 UNDOING = names("fresh rollback undo revert down downgrade recreate")
 DRY_RUN_OPTIONS = names("""
@@ -111,7 +130,8 @@ SERVICES = STRICT_SERVICES | names("""
     contentful northflank koyeb porter scalingo clever platform upsun terminus ecs-cli tsh sqsmover
     pagerduty opsgenie newrelic grafanactl amtool okta ldcli resend mailgun sendgrid postmark asana
     trello notion bb teamcity jenkins-cli fly-ci spin knife runpodctl vastai lambda gcalcli
-    filen fj
+    filen fj nats algolia deck kafkactl kcctl pulsar-admin meilisearch typesense pinecone upstash
+    akamai bunny ably pusher cockroach ccloud aiven avn zuplo kumactl linkerd boundary
 """)
 # Their arguments name tasks of the project.
 TASK_RUNNERS = names("""

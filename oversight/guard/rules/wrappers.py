@@ -29,6 +29,7 @@ WRAPPERS = {
     "dotenv": ("-e -f -v -c", 0),
     "sshpass": ("-p -f -d", 0),
     "proxychains": ("-f", 0),
+    "wsl": ("-d --distribution -u --user --cd", 0),
     "systemd-run": ("-u --unit -p --property --working-directory", 0),
 }
 # The options that name the folder in which the command starts.
@@ -52,7 +53,7 @@ RUNNER_OPERANDS = {"direnv": 1, "rustup": 1}
 # The options whose value is a program's text, then the other options that take a value.
 INTERPRETERS = {
     "python": ("-c", "-m -W -X"),
-    "node": ("-e --eval -p --print", "-r --require --import --env-file --loader"),
+    "node": ("-e --eval", "-r --require --import --env-file --loader --input-type -C"),
     "perl": ("-e -E", "-I -M -m -F"),
     "ruby": ("-e", "-r -I"),
     "php": ("-r", "-d -S -t -c"),
@@ -74,7 +75,8 @@ GUESTS = {
     **dict.fromkeys(("lxc", "incus", "multipass", "pct"), ("exec",)),
 }
 SAME_LANGUAGE = {
-    **dict.fromkeys(("pypy", "ipython"), "python"),
+    **dict.fromkeys(("pypy", "ipython", "py", "pythonw", "micropython"), "python"),
+    "jruby": "ruby",
     **dict.fromkeys(("nodejs", "tsx", "ts-node", "bun", "deno"), "node"),
     "powershell": "pwsh",
 }

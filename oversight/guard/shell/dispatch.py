@@ -29,6 +29,10 @@ def judge_command(command: Command) -> Stream:
             apply_user_rules(findings, command.setting.rules, argv, command.program)
         by_rule = range(first, len(findings.asks))
         output = _by_program(command) or Stream(OUTPUT, command.stdin.files)
+        if findings.shows:
+            from oversight.guard.shell.masking import withdraw_masked_reads
+
+            withdraw_masked_reads(findings, by_rule.stop, [argv])
         for n in by_rule:  # only the program's own module knows where it acts
             findings.asks[n].folder = known_folder(findings.folder)
             findings.own_scope = command.scope()
@@ -61,6 +65,8 @@ def _by_program(command: Command) -> Stream | None:
     handler = _handler_of(name) or _handler_of(stem)
     if "/" in command.program and command.files.path(command.program) in command.findings.contents:
         handler = "interpreters:new_program"
+    if not handler and name.startswith("git-"):
+        handler = "git:dashed"
     if not handler and (facts := command.files.paths.runtimes.started_by(stem)):
         from oversight.guard.programs.runtimes import runtime
 

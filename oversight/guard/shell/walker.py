@@ -76,15 +76,25 @@ class Walker(Shell):
         if kind == "list":
             return self._list(node, stdin, redirects)
         if kind in ("pipeline", "negated_command"):
-            for child in children:
+            first_ask, first = len(self.findings.asks), len(self.findings.commands)
+            for count, child in enumerate(children, 1):
                 shell = self.fork() if kind == "pipeline" else self
                 if child.type != "comment":
                     stdin = shell.walk(child, stdin, redirects if child == children[-1] else ())
+                if self.findings.shows and len(self.findings.commands) - first == count:
+                    self._withdraw_masked_reads(children[: count - 1], first_ask, first)
             return stdin
         if redirects:
             around = Redirects(self, redirects, stdin)
             return around.finish(self.walk(node, around.stdin))
         return self._statement(node, stdin)
+
+    def _withdraw_masked_reads(self, feeding: list[Node], first_ask: int, first: int) -> None:
+        from oversight.guard.shell.masking import withdraw_masked_reads
+
+        texts = (text_of(node).replace("2>/dev/null", "").replace("2>&1", "") for node in feeding)
+        if not any(">" in text for text in texts):
+            withdraw_masked_reads(self.findings, first_ask, self.findings.commands[first:])
 
     def _statement(self, node: Node, stdin: Stream) -> Stream:
         kind, children = node.type, node.named_children
@@ -164,6 +174,7 @@ class Walker(Shell):
 
     def _command(self, parts: Sequence[Node], stdin: Stream, redirects: Sequence[Node]) -> Stream:
         own = [part for part in parts if part.type.endswith("_redirect")]
+        first_ask, first = len(self.findings.asks), len(self.findings.commands)
         around = Redirects(self, [*own, *redirects], stdin)
         assignments = [part for part in parts if part.type == "variable_assignment"]
         environment = dict(map(self._assignment, assignments))
@@ -173,6 +184,8 @@ class Walker(Shell):
         for line in words.lines([*rest, *around.arguments]):
             argv = [field for word in line for field in words.fields(self, word)]
             outputs.append(self.run(argv, around.stdin, environment) if argv else around.stdin)
+        if self.findings.shows and len(self.findings.commands) == first + 1:  # fed by `<`
+            self._withdraw_masked_reads([], first_ask, first)
         return around.finish(joined(outputs))
 
     def _differs_from(self, branch: Shell) -> bool:
