@@ -26,8 +26,8 @@ class GrantPreview(Preview):
 
     def __init__(self, request: RequestView, seconds: float) -> None:
         self._request = request
-        self._classes = request.classes or (request.grantable_text,)
-        self._class = 0
+        self._offered = request.classes or (request.grantable_text,)
+        self._chosen = 0
         self._spans = {
             msg("For {0}", show_span(seconds)): seconds,
             msg("For as long as this run lasts"): None,
@@ -38,20 +38,20 @@ class GrantPreview(Preview):
 
     def _terms(self, width: int) -> list[Line]:
         is_always = self._options[self.index] == _ALWAYS
-        return grants.preview(self._request, self._classes, self._class, is_always, width)
+        return grants.preview(self._request, self._offered, self._chosen, is_always, width)
 
     def keys(self) -> Line:
         widen = line("← → ", "bold accent") + line(msg("class", context="grant"), "muted")
-        return super().keys() + gap(2) + widen if self._classes[1:] else super().keys()
+        return super().keys() + gap(2) + widen if self._offered[1:] else super().keys()
 
     def action_widen(self, step: int) -> None:
-        self._class = max(0, min(self._class + step, len(self._classes) - 1))
+        self._chosen = max(0, min(self._chosen + step, len(self._offered) - 1))
         self.redraw()
 
     def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
         if event.target[:1] == ("class",):
-            self.action_widen(int(event.target[1]) - self._class)
+            self.action_widen(int(event.target[1]) - self._chosen)
 
     def intent(self, span: str) -> Intent:
-        covers = self._classes[self._class]
+        covers = self._offered[self._chosen]
         return Intent.grant(self._request, self._spans[span], "", covers, always=span == _ALWAYS)
