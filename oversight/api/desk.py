@@ -1,6 +1,6 @@
 """The protocol for reading and following runs, wherever they are."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from threading import Event
 from typing import TYPE_CHECKING, Protocol
 
@@ -23,6 +23,7 @@ from oversight.api.model import (
 
 if TYPE_CHECKING:
     from oversight.api.replay import Seeker
+    from oversight.api.spend import SpendReport
     from oversight.views.whereabouts import Whereabouts
 
 
@@ -75,6 +76,18 @@ class Desk(Protocol):
 
     def archived(self) -> list[RunView]:
         """Read on demand, since no view holds them. One that cannot be read is left out."""
+
+    def spend(self, since: float = 0) -> "SpendReport":
+        """Of this desk's workspaces and all known ones. It may take long the first time."""
+
+    def importable(self) -> list[str]:
+        """The runtimes that keep past sessions in their usual folders."""
+
+    def import_past(self, progress: Callable[[str, int, int], None]) -> tuple[int, list[str]]:
+        """How many runs are new or grew, and what could not be read.
+
+        `progress` gets a runtime, how much of it is done and of how much. It may raise, to stop.
+        """
 
     def seeker(self, run: RunView) -> "Seeker":
         """A run's past, for a replay."""

@@ -17,6 +17,7 @@ from oversight.views.grants import left_out_of
 from oversight.views.model import (
     AgentView,
     Alarm,
+    BudgetView,
     Connection,
     DecisionView,
     DeskView,
@@ -25,6 +26,7 @@ from oversight.views.model import (
     GrantView,
     RequestView,
     RunView,
+    Spend,
     StageView,
     TimelineRow,
     TurnView,

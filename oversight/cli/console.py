@@ -48,6 +48,10 @@ def is_interactive() -> bool:
     return bool(sys.stdin and sys.stdin.isatty())
 
 
+def shows_progress() -> bool:
+    return sys.stderr.isatty()
+
+
 def ask(prompt: str) -> str:
     write_error(prompt)
     return sys.stdin.readline()

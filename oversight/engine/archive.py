@@ -39,15 +39,18 @@ class RunFolders:
         witnessed, present = names_in(self.witnessed), names_in(self.runs)
         return created.difference(names_in(self.archive)).union(witnessed, present)
 
-    def put_away(self, run_id: str) -> None:
-        """Under the run's lock. Repeating it finishes what a kill cut short."""
+    def put_away(self, run_id: str, *, durable: bool = True) -> None:
+        """Under the run's lock. Repeating it finishes what a kill cut short.
+
+        Unless it is `durable`, a power cut may put the run back in the list.
+        """
         folder, witness = f"{self.runs}/{run_id}", f"{self.witnessed}/{run_id}"
         with naming(folder, "archive"):
             if os.path.lexists(f"{folder}/{JOURNAL}"):
-                _move(folder, f"{self.archive}/{run_id}")
+                _move(folder, f"{self.archive}/{run_id}", durable=durable)
             _remove_if_only_a_lock(folder)
         with naming(witness, "move"), suppress(FileNotFoundError):
-            _move(witness, f"{self.set_aside}/{run_id}")
+            _move(witness, f"{self.set_aside}/{run_id}", durable=durable)
 
     def bring_back(self, run_id: str) -> None:
         folder, witness = f"{self.runs}/{run_id}", f"{self.witnessed}/{run_id}"
@@ -60,10 +63,10 @@ class RunFolders:
             _move(f"{self.archive}/{run_id}", folder)
 
 
-def _move(source: str, target: str) -> None:
+def _move(source: str, target: str, *, durable: bool = True) -> None:
     make_folder(os.path.dirname(target))
     os.rename(source, target)
-    for path in (target, source):
+    for path in (target, source) if durable else ():
         sync_folder(os.path.dirname(path))
 
 

@@ -26,6 +26,7 @@ class Runtime(NamedTuple):
     package: str = ""  # its name on npm
     resume: str = ""  # the command that resumes a session, up to the session's id
     resume_id_ends_at: str = ""  # a separator in that id, if the command takes only what precedes
+    archive_folders: tuple[str, ...] = ()  # in its own folder, where it puts old transcripts away
     has_terminal: bool = True  # or else a server runs its sessions, and `resume` opens a live one
     tells_agents_apart: bool = False  # whether a payload says which sub-agent it is from
     carries_context: frozenset[str] = frozenset()  # the signals whose answers reach the model

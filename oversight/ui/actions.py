@@ -85,6 +85,7 @@ BUILT_IN = {
         _look_back("replay", "r", msg("Replay the selected run"), footer=3),
         _look_back("seen", "v", msg("Show what you saw as you decided"), label="what you saw"),
         _look_back("history", "R", msg("Browse the finished runs"), footer=6),
+        _look_back("spend", "dollar_sign", msg("Show what was spent, and on what"), footer=6),
         _look_back("since", "w", msg("Say what happened since you last looked")),
         _move("down", "j down", msg("Next run, or scroll down")),
         _move("up", "k up", msg("Previous run, or scroll up")),

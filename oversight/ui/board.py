@@ -102,12 +102,14 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
     def is_in_conversation(self) -> bool:
         return self.pane is self.tabs and self.tabs.current is self.tabs.conversation
 
-    def begin_replay(self, seeker: "Seeker") -> "ReplayRenderer":
+    def begin_replay(self, seeker: "Seeker", desk: Desk | None = None) -> "ReplayRenderer":
+        """`desk` is the one that has the run, if ours has not."""
         from oversight.ui.replay.player import Player
         from oversight.ui.replay.renderer import ReplayRenderer
 
         self.end_replay()
         self.desk.is_replaying = True
+        self.tabs.read_from(desk or self.desk)
         self.tabs.replay = Player(self, self.jobs, seeker)
         self.replay = ReplayRenderer(self.tabs.replay)
         return self.replay
@@ -116,6 +118,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         if self.replay:
             self.replay.player.stop()
         self.desk.is_replaying, self.replay, self.tabs.replay = False, None, None
+        self.tabs.read_from(self.desk)
         self.filtering, self.zoomed, self.pane = False, False, self.runs
         self.runs.top, self.tabs.top, self.scrubber.top, self._revealed = 0, 0, 0, None
 

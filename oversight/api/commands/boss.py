@@ -398,8 +398,16 @@ COMMANDS = (
         "import",
         "api.boss_commands.records.importing:import_transcripts",
         msg("make runs of past sessions"),
-        [_RUNTIME, positional("transcripts", metavar="FOLDER")],
-        examples=["claude-code ~/.claude/projects"],
+        [
+            positional("runtime", nargs="?", **_RUNTIME.options),
+            positional(
+                "transcripts",
+                nargs="?",
+                metavar="FOLDER",
+                help=msg("default: where each runtime keeps them"),
+            ),
+        ],
+        examples=["", "codex", "claude-code ~/backup/projects"],
     ),
     _records(
         "prune",

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from oversight.api.boss import Boss, Intent, Receipt
+from oversight.api.desks.spending import Spending
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.changes import Diff, Turn
 from oversight.core.errors import OversightError
@@ -16,7 +17,7 @@ from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_
 from oversight.i18n.message import fill, join, msg
 from oversight.runtimes import RUNTIMES
 from oversight.store.config.settings import LiveSettings, Settings
-from oversight.store.folders import config_folder
+from oversight.store.folders import config_folder, home_folder
 from oversight.store.signing import keys
 from oversight.store.user_state.presence import EVERYWHERE, watching
 from oversight.views.absence import Look
@@ -42,7 +43,7 @@ _OUTCOMES = {
 }
 
 
-class MergedDesk:
+class MergedDesk(Spending):
     """A workspace that cannot be read shows as an alarm, and leaves the others usable."""
 
     def __init__(
@@ -179,6 +180,12 @@ class MergedDesk:
 
     def archived(self) -> list[RunView]:
         return [labelled(run, n) for n, desk in self._desks.items() for run in desk.archived()]
+
+    def _own_roots(self) -> list[str]:
+        return [*self._merger.roots.values()]
+
+    def _import_root(self) -> str | None:
+        return None if self._read_only else home_folder()
 
     def last_look(self) -> Look | None:
         looks = {name: look for name, desk in self._desks.items() if (look := desk.last_look())}

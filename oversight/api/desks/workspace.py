@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from oversight.api.boss import Boss, Intent, Receipt
 from oversight.api.desks.conversations import Conversations
+from oversight.api.desks.spending import Spending
 from oversight.core.budgets import USERS_BUDGET
 from oversight.core.changes import Diff, Turn
 from oversight.core.clock import Stamp
@@ -59,7 +60,7 @@ _READ_BETWEEN_VIEWS = 0.15  # seconds
 _FOREVER = 10 * 365 * 86_400
 
 
-class WorkspaceDesk(Conversations):
+class WorkspaceDesk(Conversations, Spending):
     """A decision takes no lock here, so it never waits for a read, nor for another."""
 
     def __init__(
@@ -258,6 +259,12 @@ class WorkspaceDesk(Conversations):
             with suppress(OversightError):
                 views.append(Found(workspace, run_id, NATIVE, workspace.open(run_id)).view())
         return views
+
+    def _own_roots(self) -> list[str]:
+        return [self.root]
+
+    def _import_root(self) -> str | None:
+        return None if self.read_only else self.root
 
     def last_look(self) -> Look | None:
         return load_look(self._monitor.workspace.place)

@@ -9,6 +9,7 @@ RUNTIME = Runtime(
     title="Codex",
     package="@openai/codex",
     resume="codex resume",
+    archive_folders=("archived_sessions",),
     tells_agents_apart=True,
     question_tool="request_user_input",
     carries_context=frozenset({"session_start", "prompt", "call", "result", "agent_start"}),

@@ -108,9 +108,9 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         width = min(self.WIDTH, screen.width - (0 if screen.width < NARROW_BELOW else 2))
         body = self.body(width - MARGINS)
         above = (BLANK,) * (self.entry_rows() + 1) if self._has_input else ()
-        keys = _key("esc", "cancel" if self._verb else "close", "cancel")
+        keys = key_label("esc", "cancel" if self._verb else "close", "cancel")
         if self._verb:
-            keys = _key("enter", self._verb, "enter") + gap(2) + keys
+            keys = key_label("enter", self._verb, "enter") + gap(2) + keys
         frame = Frame(line(self._heading, "bold"), corner=keys, above=above)
         frame = self.decorate(frame, width - MARGINS)
         if self._hint:
@@ -198,5 +198,5 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
                 self.action_enter()
 
 
-def _key(key: str, label: str, target: str) -> Line:
+def key_label(key: str, label: str, target: str) -> Line:
     return styled(line(key, "bold accent") + line(" " + term(label), "muted"), target=(target,))

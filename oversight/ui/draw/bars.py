@@ -8,7 +8,7 @@ from oversight.i18n.language import language
 from oversight.i18n.message import msg, plural
 from oversight.i18n.translation import tr
 from oversight.ui.actions import ACTIONS, DESK, Action
-from oversight.ui.draw.gauges import bar
+from oversight.ui.draw.gauges import bar, spend_today
 from oversight.ui.draw.status import alarm_colour, counted, key_hint, status_of, time_of_day
 from oversight.ui.text.lines import (
     BLANK,
@@ -79,6 +79,10 @@ def _counts(view: DeskView) -> list[Line]:
     counts = troubles + counted(
         (words["halted"], msg("{0} halted"), "bad"),
         (grants, msg("{0} grant") if grants == 1 else msg("{0} grants"), "accent"),
+    )
+    if view.spend and (spent := spend_today(view.spend)):
+        counts.append(styled(spent, target=("spend",)))
+    counts += counted(
         (words["running"], msg("{0} running"), "muted"),
         (words["idle"], msg("{0} idle"), "muted"),
     )

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from oversight.api.model import Gauge, RunView, UsageView
-from oversight.i18n.formats import show_amount, show_budget, show_span
+from oversight.api.model import BudgetView, Gauge, RunView, Spend, UsageView
+from oversight.i18n.formats import show_amount, show_budget, show_dollars, show_span
 from oversight.i18n.message import capitalized, fill, msg, plural, term
 from oversight.ui.draw.status import unknown
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, flow, gap, join, line
@@ -13,6 +13,12 @@ LABEL_WIDTH = 8
 
 _BASIS_MARKS = {"measured": "", "self-reported": "*", "inferred": "~"}
 _LABELS = {"seconds": msg("Time"), "usd": msg("Cost")}
+_BUDGET_PERIODS = {
+    "usd_per_day": msg("{0} today"),
+    "usd_per_week": msg("{0} this week"),
+    "tokens_per_day": msg("{0} tokens today"),
+}
+_IN_ALL = msg("{0} today in all")
 _ROOMY_FROM = 76
 _SPARKLINES_FROM = 46
 _LEAST_BAR_BESIDE_NOTES = 12
@@ -23,6 +29,33 @@ def bar(share: float, width: int, colour: str) -> Line:
     halves = int(max(0.0, min(share, 1.0)) * width * 2)
     filled = "━" * (halves // 2) + "╸" * (halves % 2)
     return line(filled, colour) + line("─" * (width - len(filled)), "border")
+
+
+def spend_today(spend: Spend) -> Line:
+    """Against the fullest budget. Nothing, if there is none and nothing was spent."""
+    floor = "≥" if spend.unpriced or spend.uncounted else ""
+    if not (spend.budgets or spend.tokens or spend.usd):
+        return BLANK
+    if floor and not spend.usd:
+        today = line(msg("{0} tokens today", show_amount(spend.tokens)), "muted")
+    else:
+        today = line(msg("{0} today", floor + show_dollars(spend.usd)), "muted")
+    if not spend.budgets:
+        return today
+    budget = spend.budgets[0]
+    against = budget_figures(budget, spend)
+    # A budget of another period, unit or extent says nothing of today's dollars here.
+    is_same = budget.name == "usd_per_day" and abs(budget.used - spend.usd) < 1e-6
+    return against if is_same or budget.level != "ok" or not spend.usd else join([today, against])
+
+
+def budget_figures(budget: BudgetView, spend: Spend) -> Line:
+    is_floor = spend.uncounted or (spend.unpriced and budget.unit == "usd")
+    used, limit = (show_budget(budget.unit, n) for n in (budget.used, budget.limit))
+    figures = f"{'≥' if is_floor else ''}{used}/{limit.removesuffix('.00')}"
+    style = "muted" if budget.level == "ok" else f"bold {LEVEL_COLOURS[budget.level]}"
+    is_wider = budget.scope == "user" and budget.name == "usd_per_day" and budget.used > spend.usd
+    return line(fill(_IN_ALL if is_wider else _BUDGET_PERIODS[budget.name], figures), style)
 
 
 def rows(run: RunView, width: int) -> list[Line]:

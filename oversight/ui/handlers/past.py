@@ -1,4 +1,4 @@
-"""The actions that open the past: a replay, the history, and what happened during an absence."""
+"""The actions that open the past: a replay, the history, spending, and what an absence hid."""
 
 from functools import partial
 
@@ -17,6 +17,10 @@ async def show_past(board: Board, name: str, argument: str) -> None:
     run = board.cursor.run
     if name == "history":
         await _history(board)
+    elif name == "spend":
+        from oversight.ui.handlers.spend import show_spend
+
+        await show_spend(board)
     elif name == "since":
         await _since(board)
     elif board.replay and name == "seen" and argument:

@@ -41,6 +41,10 @@ class TabPane(Pane):
         self._other: Tab = self.conversation
         self._run_key: str | None = None
 
+    def read_from(self, desk: Desk) -> None:
+        for tab in self._tabs.values():
+            tab.desk = desk
+
     def open(self, name: str) -> None:
         self.current, self.top = self._tabs[name], 0
         self.current.opened()

@@ -1,10 +1,12 @@
 """Chooses the old, finished runs, and archives them. It deletes nothing."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
 from oversight.core.holds import shown_state
+from oversight.core.sessions import is_imported
 from oversight.core.state import State
 from oversight.core.undo import undoing_of
 from oversight.engine.run import LOCK_PATIENCE, Run
@@ -57,6 +59,18 @@ def prune(workspace: Workspace, older_than: float, *, for_real: bool) -> Pruned:
     return Pruned(sorted(runs, key=lambda old: old.last_at), kept, has_failed)
 
 
+def archive_imported(workspace: Workspace, keep: int) -> None:
+    """All but the latest of the runs that are nothing but a past transcript."""
+    env, past = workspace.environment(), []
+    for run in map(workspace.open, workspace.run_ids()):
+        with suppress(OversightError):  # it stays in the list, which says what is wrong
+            if run.is_present() and is_imported(run.ledger.state) and run.ledger.state["outcome"]:
+                past.append(run)
+    for run in sorted(past, key=lambda run: run.ledger.state["at"], reverse=True)[keep:]:
+        if not _reason_to_keep(run, run.current(env)):
+            _archive(workspace, run, run.ledger.cursor["hash"], durable=False)
+
+
 def _reason_to_keep(run: Run, state: State) -> str | None:
     """Nothing that the boss has yet to see is put out of sight."""
     if shown_state(state) != "done":
@@ -70,11 +84,11 @@ def _reason_to_keep(run: Run, state: State) -> str | None:
     return None
 
 
-def _archive(workspace: Workspace, run: Run, seen: str) -> str | None:
+def _archive(workspace: Workspace, run: Run, seen: str, *, durable: bool = True) -> str | None:
     with run.ledger.writing(LOCK_PATIENCE):
         if run.ledger.cursor["hash"] != seen:
             return msg("it has just been written to")
-        workspace.run_folders.put_away(run.id)
+        workspace.run_folders.put_away(run.id, durable=durable)
     return None
 
 

@@ -1,0 +1,31 @@
+"""Opens the Spend screen, and goes to the run that is picked there."""
+
+from functools import partial
+
+from oversight.api.model import OversightError
+from oversight.api.spend import RunSpend
+from oversight.api.workspaces import desk_at
+from oversight.ui.board import Board
+from oversight.ui.dialogs.spend import SpendScreen
+
+
+async def show_spend(board: Board) -> None:
+    await SpendScreen().open(board, partial(_go_to, board))
+
+
+async def _go_to(board: Board, wanted: RunSpend) -> None:
+    """One that is not in the list, being archived or in another workspace, is replayed."""
+    view = board.live.view
+    roots = {"": view.root} | {part.name: part.root for part in view.parts}
+    listed = (r for r in view.runs if r.source == "native" and r.id == wanted.id)
+    if run := next((r for r in listed if roots.get(r.workspace) == wanted.root), None):
+        board.end_replay()
+        board.live.set_filter("")
+        board.live.select(run.key)
+    else:
+        try:
+            desk = desk_at(wanted.root, read_only=True)
+            board.begin_replay(desk.seeker(wanted.id), desk).player.start()
+        except OversightError as error:
+            board.say(str(error), "bad")
+    board.redraw()
