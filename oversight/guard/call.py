@@ -41,6 +41,8 @@ class Setting(NamedTuple):
     agent_commands: Callable[[], Collection[str]]  # ours, such as "step" and "grant list"
     # Whether deleting this path or pattern, and all beneath it, loses nothing of the user's.
     loses_nothing: Callable[[str], bool] | None = None
+    # Whether `allow_pushes` covers a push, which only the repository can tell.
+    may_push: Callable[["Verdict", "Purpose", Sequence[str]], bool] | None = None
 
 
 class Act(NamedTuple):
@@ -52,6 +54,20 @@ class Act(NamedTuple):
     settings: tuple[str, ...] = ()  # given to git with `-c`
     after_program: str = ""  # one that runs before it, and may do anything
     after_writes: bool = False
+
+
+class Purpose(NamedTuple):
+    """What a held act is for, where that makes a better class of grant than its words do."""
+
+    kind: Literal["named", "wider", "comment", "open", "push"]
+    # named, wider: the class, which takes the place of its words or follows them.
+    # comment, open: HOST/OWNER/NAME, or HOST/ for the folder's own repository.
+    # push: what follows the class if it is made outside the workspace.
+    about: str
+    folder: str = ""  # comment, open: whose remotes tell which repository is "this"
+    act: Act | None = None  # push
+    protected: tuple[str, ...] = ()  # push: the settings' patterns of branches
+    is_head_known: bool = True  # push: nothing unseen can change the branch first
 
 
 class Verdict(NamedTuple):
@@ -79,3 +95,4 @@ class Verdict(NamedTuple):
     makes: tuple[str, ...] = ()  # the files and topmost folders in `writes` that are not there yet
     moves: tuple[tuple[str, str], ...] = ()  # from and to, in order
     spared: tuple[str, ...] = ()  # the deletions that `Setting.loses_nothing` let through
+    purposes: tuple[Purpose, ...] = ()  # one for each risky act, or none unless each has one

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
-from oversight.guard.call import Reason
+from oversight.guard.call import Purpose, Reason
 from oversight.guard.files import Files
 from oversight.guard.findings import BREAK, UNKNOWN, Unreadable, in_folder, scoped, shown
 from oversight.i18n.message import msg
@@ -141,6 +141,13 @@ class Command:
             if self.stdin.text:
                 self.findings.may_grant = False
         self.findings.ask(reason, what, scoped(grant, self.scope()))
+
+    def intend(self, purpose: Purpose | None, could_grant: bool) -> None:
+        """Input rules out a grant on its words, but not one on a purpose that has read it."""
+        findings = self.findings
+        findings.intend(purpose)
+        if purpose and could_grant and not (findings.may_grant or findings.is_muted):
+            findings.may_grant, findings.asks[-1].grant = True, None
 
     def scope(self) -> tuple[str, str]:
         """What stands before and after a grant's class: the variables, and the folder."""

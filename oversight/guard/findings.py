@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from oversight.guard.call import Act, Reason
+from oversight.guard.call import Act, Purpose, Reason
 from oversight.i18n.message import msg
 
 # A word is a plain string, in which these marks stand for text that only running it would tell.
@@ -42,6 +42,7 @@ class Ask:
         self.grant = grant
         self.folder = folder  # None if only running it would tell
         self.names_path = names_path  # so `what` already says where it acts
+        self.purpose: Purpose | None = None
 
 
 class Findings:
@@ -85,6 +86,10 @@ class Findings:
         self.is_opaque = self.is_opaque or reason in ("external", "uncertain")
         ask = Ask(reason, what, grant, known_folder(path_from or self.folder), bool(path_from))
         (self.muted if self.is_muted else self.asks).append(ask)
+
+    def intend(self, purpose: Purpose | None) -> None:
+        """Of what was just asked."""
+        (self.muted if self.is_muted else self.asks)[-1].purpose = purpose
 
     def deny(self, what: str) -> None:
         self.denials.append(what)

@@ -42,11 +42,15 @@ def judge(call: Call, setting: Setting) -> Verdict:
     )
     if not (findings.denials or findings.asks):
         return allowed._replace(is_only_ours=is_only_ours)
-    from oversight.guard.questions import question, sentence
+    from oversight.guard.questions import question, sentence, without_allowed_pushes
 
     if findings.denials:
         return allowed._replace(verdict="deny", why=sentence(findings.denials[:1]))
-    return question(allowed, call, findings, files.paths)
+    held = question(allowed, call, findings, files.paths)
+    if not setting.rules.get("allow_pushes"):
+        return held
+    findings.asks = without_allowed_pushes(held, findings, setting)
+    return question(allowed, call, findings, files.paths) if findings.asks else allowed
 
 
 def commands_in(call: Call, setting: Setting) -> list[list[str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from oversight.guard.call import Call
+from oversight.guard.call import Call, Purpose
 from oversight.guard.files import Files
 from oversight.guard.findings import in_folder, shown
 from oversight.guard.hosts import host_of, is_trusted, judge_fetch
@@ -94,10 +94,21 @@ def _judge_by_name(call: Call, files: Files) -> None:
         if to := _recipient(call):
             what = msg("sends or changes something outside with {0} to {1}", label, shown(to, 77))
         findings.ask("external", what, _grant_to(grant, call))
+        if server and not (to or actions or paths) and _is_tracking(words):
+            what = msg("create, edit and comment on issues with {0}", server)
+            findings.intend(Purpose("wider", what))
     elif rules.PRIVATE_NOUNS.intersection(about):
         findings.ask("privacy", msg("reads private data with {0}", label), grant)
     elif effect is None:
         findings.ask("uncertain", msg("calls {0}, whose name does not say what it does", label))
+        if call.kind == "mcp":
+            findings.intend(Purpose("named", _grant_to(grant, call)))
+
+
+def _is_tracking(words: list[str]) -> bool:
+    verb, *nouns = words
+    is_writing = verb in ("create", "update", "edit", "add", "save")
+    return is_writing and bool(nouns) and {*nouns} <= {"issue", "comment"}
 
 
 def _actions(call: Call) -> list[str]:

@@ -1,6 +1,8 @@
 """Turns findings into the one question that the boss is asked, and what a grant could cover."""
 
-from oversight.guard.call import Call, Verdict
+from collections.abc import Iterator
+
+from oversight.guard.call import Call, Purpose, Setting, Verdict
 from oversight.guard.files.classifier import PathClassifier
 from oversight.guard.files.paths import real_path
 from oversight.guard.findings import UNKNOWN, Ask, Findings, readable_grant, scoped
@@ -29,7 +31,8 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
         if not is_graver and UNKNOWN not in grant:
             grant, findings.grant_names = msg("whatever matches `{0}`", findings.own_rule), "class"
         grant = scoped(grant, findings.own_scope)
-    grant = readable_grant(grant)
+    grant, purposes = readable_grant(grant), tuple(_purposes(call, findings))
+    purposes = purposes if len(purposes) == len(asks) else ()
     return allowed._replace(
         verdict="ask",
         reason=first.reason,
@@ -39,9 +42,33 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
         pushes=tuple(dict.fromkeys(findings.pushes)),
         acts=tuple(findings.acts),
         grantable=grant,
-        exceeds_grant=not grant or _exceeds_grant(call, findings),
+        exceeds_grant=not (grant or purposes) or _exceeds_grant(call, findings),
         legacy_grant=legacy_grant,
+        purposes=purposes,
     )
+
+
+def _purposes(call: Call, findings: Findings) -> Iterator[Purpose]:
+    for ask in findings.asks if findings.may_grant else ():
+        if (purpose := ask.purpose) and purpose.act:
+            from oversight.guard.programs.pushing import follows_checkouts
+
+            if not follows_checkouts(call.command, purpose.act, findings.acts):
+                ask.purpose = purpose._replace(is_head_known=False)
+        if ask.purpose:
+            yield ask.purpose
+
+
+def without_allowed_pushes(verdict: Verdict, findings: Findings, setting: Setting) -> list[Ask]:
+    """What is left to ask, once the settings' `allow_pushes` have had their say."""
+    may_push, rules = setting.may_push, setting.rules["allow_pushes"]
+    if not (may_push and findings.may_grant):
+        return findings.asks
+    return [
+        ask
+        for ask in findings.asks
+        if not (ask.purpose and ask.purpose.act and may_push(verdict, ask.purpose, rules))
+    ]
 
 
 def _exceeds_grant(call: Call, findings: Findings) -> bool:

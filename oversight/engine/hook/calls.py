@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.core.hashing import sha256
-from oversight.guard.call import Call, Setting, Verdict
+from oversight.guard.call import Call, Purpose, Setting, Verdict
 from oversight.guard.findings import readable_grant
 from oversight.i18n.message import msg
 from oversight.store.config.settings import guard_rules
@@ -29,7 +29,15 @@ _MOST_WRITES = 200
 def setting_for(root: str) -> Setting:
     home = os.path.expanduser("~")
     folders, rules = (config_folder(), state_folder()), guard_rules(root)
-    return Setting(root, home, *folders, rules, os.environ, runtime_facts, agent_commands)
+    return Setting(
+        root, home, *folders, rules, os.environ, runtime_facts, agent_commands, may_push=_may_push
+    )
+
+
+def _may_push(verdict: Verdict, purpose: Purpose, rules: Sequence[str]) -> bool:
+    from oversight.engine.previews.branches import is_allowed
+
+    return is_allowed(verdict, purpose, rules)
 
 
 def private_paths(root: str) -> Callable[[str], bool]:

@@ -16,6 +16,8 @@ from oversight.store.git import without_secrets
 from oversight.store.inspection import ON_DISK, Repository, require_time
 
 HEADS, TAGS = "refs/heads/", "refs/tags/"
+# These leave HEAD on its branch, and give no name a new meaning.
+_STAYING = "add commit merge pull fetch cherry-pick revert reset restore rm mv apply am clean stash"
 _COMMIT_VALUED = "-m --message -F --file -C -c -t --author --date --fixup --squash --trailer"
 
 
@@ -44,6 +46,11 @@ class Push(NamedTuple):
     doubts: list[str]  # why it may push something else
     after_program: str
     pinned: object
+    act: Act
+    # Every ref that it may update, and the local ones that git may name them after. Empty if that
+    # is not certain, or if it may force, delete or take tags along.
+    reach: list[str]
+    is_by_head: bool  # which those are, or the remote, depends on the current branch
 
 
 def plan_push(act: Act, earlier: Sequence[Act], opened: Callable[[str], Repository]) -> list[Push]:
@@ -64,7 +71,7 @@ def plan_push(act: Act, earlier: Sequence[Act], opened: Callable[[str], Reposito
             )
             if is_here:
                 plan.follow(step)
-    return [plan.push(act.after_program)]
+    return [plan.push(act)]
 
 
 class _Planner:
@@ -76,16 +83,24 @@ class _Planner:
         self.doubts: list[str] = []
         self._stagings: list[list[str]] = [[repository.folder, "staged"]]
         self._is_open = False  # any branch may go
+        self._is_lost = False  # the branch, or what a name stands for, is no longer known
+        self._may_track = False  # a branch may have been given an upstream
 
     def follow(self, step: Act) -> None:
         """Take in a git command that runs before the push."""
         verb, *args = step.words
         options = Options(args, _COMMIT_VALUED if verb in ("commit", "tag") else "-b -B -c -C")
         words, new = options.operands, options.value("-b -B -c -C")
+        said = [arg for arg in args if arg not in ("-q", "--quiet")]
+        is_tracking = options.has("-t --track -u --set-upstream") and verb not in ("add", "commit")
+        self._may_track |= is_tracking or (
+            verb in ("checkout", "switch", "branch")
+            and (len(words) > (not new) or bool(self.repository.value("branch.autosetupmerge")))
+        )
         if verb in ("fetch", "push") and ":" not in "".join(words[1:]):
             return
         if UNKNOWN in "".join([step.path, *words, new]):
-            self._doubt(verb)
+            self._doubt(step)
         elif verb == "add" and not options.has("-n --dry-run -p -i -e --pathspec-from-file"):
             scope = "ignored" if options.has("-f --force") else "untracked"
             scope = "tracked" if options.has("-u --update") else scope
@@ -95,14 +110,18 @@ class _Planner:
         elif verb in ("checkout", "switch") and new and len(words) < 2:
             self._copy(HEADS + new, *words)
             self.head = HEADS + new
-        elif verb in ("checkout", "switch") and len(args) == 1 and HEADS + args[0] in self.refs:
-            self.head = HEADS + args[0]
+        elif verb in ("checkout", "switch") and HEADS + " ".join(said) in self.refs:
+            self.head = HEADS + said[0]
         elif verb in ("tag", "branch") and 0 < len(words) < 3 and _only_names(verb, options):
             self._copy((TAGS if verb == "tag" else HEADS) + words[0], *words[1:])
         else:
-            self._doubt(verb)
+            self._doubt(step)
 
-    def _doubt(self, verb: str) -> None:
+    def _doubt(self, step: Act) -> None:
+        verb, *args = step.words
+        is_rebase_here = verb == "rebase" and len(args) == 1 and args[0][:1] not in ("-", UNKNOWN)
+        is_staying = verb in _STAYING.split() and "branch" not in args[:1]
+        self._is_lost |= not (is_staying or is_rebase_here)
         self._is_open = True
         self.doubts.append(msg("`git {0}` runs first, so other commits may go.", shown(verb)))
 
@@ -135,7 +154,7 @@ class _Planner:
     def _of_branch(self, key: str) -> str:
         return self.repository.value(f"branch.{self.head.removeprefix(HEADS)}.{key}")
 
-    def push(self, after_program: str) -> Push:
+    def push(self, act: Act) -> Push:
         repository, options = self.repository, self.options
         usual = self._of_branch("pushremote") or repository.value("remote.pushdefault")
         given = [*options.operands, options.value("--repo")][0]
@@ -153,9 +172,40 @@ class _Planner:
             [each for each in self.refs.items() if self._is_open and "/remotes/" not in each[0]],
         ]
         remote, fetched = shown(without_secrets(self.remote)), [*self.theirs.values()]
-        return Push(
-            repository, remote, updates, fetched, commits, self.doubts, after_program, pinned
+        names = [spec for spec in self._specs() if ":" not in spec]
+        is_by_head = not given or any(name in ("HEAD", "@") for name in names)
+        is_sure = nested not in ("on-demand", "only") and (given or not self._may_track)
+        reach = self._reach(updates) if is_sure and remote == self.remote else []
+        found = repository, remote, updates, fetched, commits, self.doubts
+        return Push(*found, act.after_program, pinned, act, reach, is_by_head)
+
+    def _reach(self, updates: list[Update]) -> list[str]:
+        repository, specs = self.repository, self._specs()
+        configured = repository.values(f"remote.{self.remote}.push")
+        names = [self._find(spec)[0] for spec in specs if ":" not in spec]
+        is_upstream = repository.value("push.default") in ("upstream", "tracking")
+        takes_tags = repository.is_on("push.followtags") and any(TAGS in ref for ref in self.refs)
+        if (
+            self._is_lost
+            or takes_tags
+            or len(updates) != len(specs)
+            or any(spec == ":" or {*spec} & {*"*^", UNKNOWN} for spec in specs)
+            or any(update.is_forced or not update.source for update in updates)
+            or (names and any(spec.startswith("+") for spec in configured))
+            or (names and is_upstream and self._may_track)
+            or any(repository.answer("symbolic-ref", "--quiet", ref) for ref in names)
+        ):
+            return []
+        reach = [*names, *(update.target for update in updates)]
+        # Git completes a short name on the remote's side too, by what it finds there.
+        shorts = [ref.removeprefix(HEADS) for ref in reach]
+        is_unclear = any(
+            name in ("HEAD", "@")
+            or name.startswith(("heads/", "tags/", "remotes/", "refs/", f"{self.remote}/"))
+            or TAGS + name in self.refs
+            for name in shorts
         )
+        return [] if is_unclear else list(dict.fromkeys(reach))
 
     def _fetched(self) -> dict[str, str]:
         """The remote's refs, by its own names for them."""
@@ -214,6 +264,8 @@ class _Planner:
     def _target(self, ref: str, given: str) -> str:
         if given.startswith("refs/"):
             return given
+        if given.startswith(("heads/", "tags/")):
+            return f"refs/{given}"
         if given:
             is_tag = ref.startswith(TAGS) or (not ref and TAGS + given in self.refs)
             return (TAGS if is_tag and HEADS + given not in self.theirs else HEADS) + given

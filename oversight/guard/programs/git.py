@@ -130,6 +130,10 @@ def _push(command: Command, repository: str, options: Options) -> None:
         is_usual = all(name in usual for name, _ in options.given) and UNKNOWN not in "".join(refs)
         grant = msg("git push to {0}", remote or where) if is_usual else None
         command.ask("external", msg("pushes {0} to {1}", what, where), grant)
+        if is_usual and repository == ".":
+            from oversight.guard.programs.pushing import purpose_of
+
+            command.findings.intend(purpose_of(command))
 
 
 def _restore(command: Command, verb: str, args: list[str]) -> None:

@@ -25,11 +25,15 @@ def ssh(command: Command) -> None:
         return
     is_known = is_trusted(host, command.setting)
     if not is_known:
+        could_grant = command.findings.may_grant
         command.send_input()
         if script:
             command.ask("external", msg("runs `{0}` on {1}", shown(script, 60), named(host)))
         else:
             command.ask("external", msg("opens a connection to {0}", named(host)))
+        from oversight.guard.programs.remote_reading import purpose_of
+
+        command.intend(purpose_of(command), could_grant)
     if script or command.stdin.text:
         is_here = host in ("localhost", "127.0.0.1")
         there = command.files.at(command.setting.home) if is_here else command.files.elsewhere()

@@ -26,10 +26,15 @@ def service(command: Command) -> Stream | None:
         return None
     if name in ("kubectl", "oc") and "exec" in args and "--" in args:
         return _in_pod(command, args[args.index("--") + 1 :])
+    asked, could_grant = len(command.findings.asks), command.findings.may_grant
     if args[:1] in (["api"], ["rest"]):
         _api(command)
     elif not (name in _STORES and _copy(command)) and not judge_effects(command):
         (_query if "query" in args[:3] else judge_service)(command)
+    if name == "gh" and [ask.reason for ask in command.findings.asks[asked:]] == ["external"]:
+        from oversight.guard.programs.github import purpose_of
+
+        command.intend(purpose_of(command), could_grant)
     return None
 
 

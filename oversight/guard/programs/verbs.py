@@ -4,9 +4,9 @@ import os
 import re
 from typing import Literal
 
-from oversight.guard.call import Reason
+from oversight.guard.call import Purpose, Reason
 from oversight.guard.command import Command, Options
-from oversight.guard.findings import UNKNOWN
+from oversight.guard.findings import UNKNOWN, scoped
 from oversight.guard.hosts import host_of, is_trusted
 from oversight.guard.rules import network
 from oversight.guard.rules import verbs as rules
@@ -20,6 +20,7 @@ _TEMPLATES: dict[Reason, str] = {
     "privacy": msg("reads a stored secret with {0}"),
 }
 _DESTROYS_DATA = msg("destroys or resets data that cannot be brought back with {0}")
+_MESSAGING = {"send", "post", "notify", "message", "reply", "comment"}
 _TARGET_OPTIONS = """-R --repo --context -n --namespace --profile --project -a --app --region
     --subscription --env --stage"""
 _INSTALLERS = rules.INSTALLERS | rules.PACKAGE_MANAGERS
@@ -283,3 +284,16 @@ def _ask(command: Command, reason: Reason, subcommand: list[str] | None) -> None
         said = tokens(" ".join([command.name, *command.args[:4]])[:300])
         template = next(filter(None, map(rules.TEMPLATES.get, said)), template)
     command.ask(reason, fill(template, command.quoted()), grant)
+    if reason == "external" and not subcommand:
+        command.findings.intend(_message_purpose(command))
+
+
+def _message_purpose(command: Command) -> Purpose | None:
+    """`chat send team-a "Some words"` is of one class with other words to the same recipient."""
+    from shlex import join
+
+    *words, text = command.name, *command.args
+    is_prose = len(text.split()) > 2 and text[0].isalpha() and UNKNOWN not in text
+    if not (is_prose and _MESSAGING.intersection(words[1:3])) or UNKNOWN in "".join(words):
+        return None
+    return Purpose("named", scoped(msg("`{0}` with any message", join(words)), command.scope()))

@@ -17,7 +17,7 @@ from oversight.store.folders import (
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
 from oversight.store.user_state.known_workspaces import has_unread_settings
 
-_LENIENT = ("allow", "trusted_hosts", "disposable_paths")
+_LENIENT = ("allow", "allow_pushes", "trusted_hosts", "disposable_paths")
 
 
 class Settings(NamedTuple):

@@ -60,6 +60,10 @@ def _rules(guard: Table, key: str) -> list[str]:
         cause = None
         if key == "trusted_hosts" and set(rule) & set("/:@ "):
             cause = msg("must be only a host's name, such as api.example.com or *.example.com")
+        elif key == "allow_pushes" and (len(rule.split()) > 2 or set(rule) & set(":+,")):
+            cause = msg("must be a pattern of branches, such as feat/*, after a remote or alone")
+        elif key == "protected_branches" and set(rule) & set(" :,"):
+            cause = msg("must be one pattern of branches, such as release/*")
         elif key in ("allow", "trusted_hosts", "disposable_paths") and not rule.strip("*?./~ "):
             cause = msg("would match everything. Name what it is for")
         elif not key.endswith(("_paths", "_hosts")) and set(rule) & set("|;&<>'\"\n"):

@@ -81,6 +81,7 @@ def _workspace(
     try:
         check_dashboard(load_settings(workspace.root))
         yield Finding("settings", "ok", msg("They are valid."))
+        yield from _loose_pushes(load_settings(workspace.root))
         if _is_any_for_user() and is_excluded(os.path.realpath(start)):
             message = msg(
                 "[connect] exclude keeps the hooks for all your projects out of this folder."
@@ -100,6 +101,19 @@ def _workspace(
         if os.path.realpath(folder).startswith(workspace.root + os.sep):
             message = msg("{0} is inside the workspace, in agents' reach.", folder)
             yield Finding("folders", "note", message)
+
+
+def _loose_pushes(settings: Settings) -> Iterator[Finding]:
+    for rule in settings.guard.get("allow", ()):
+        words = [word for word in rule.split() if not word.startswith("-")]
+        if words[:2] == ["git", "push"] and words[3:]:
+            message = msg(
+                "allow has `{0}`, which also lets through a force, a deletion or a push to "
+                "another branch that follows those words. Write this instead: {1}",
+                rule,
+                f'allow_pushes = ["{words[2]} {words[3]}"]',
+            )
+            yield Finding("settings", "note", message)
 
 
 def _unguarded(workspace: Workspace) -> Iterator[Finding]:

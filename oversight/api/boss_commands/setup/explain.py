@@ -5,7 +5,9 @@ import shlex
 
 from oversight.core.commands import Result
 from oversight.engine.context import Context
-from oversight.engine.hook.calls import destinations, grant_class, setting_for
+from oversight.engine.hook.calls import destinations, setting_for
+from oversight.engine.hook.classes import classes_for
+from oversight.engine.previews import Previewer
 from oversight.guard.call import Call
 from oversight.guard.judge import judge
 from oversight.i18n.message import msg, term
@@ -22,8 +24,12 @@ def explain(context: Context, command: list[str]) -> Result:
         heading = msg("{0} ({1})", heading, term(verdict.reason))
     as_json = {"verdict": verdict.verdict, "reason": verdict.reason, "why": verdict.why}
     lines = [msg("{0}: {1}", heading, verdict.why)]
-    if covers := grant_class(verdict, destinations(verdict)):
-        lines.append(msg("A grant would cover: {0}", covers))
+    offered, plain, _ = classes_for(verdict, destinations(verdict), Previewer(verdict).pushes)
+    if plain:
+        lines.append(msg("A grant would cover: {0}", plain))
+        place = offered.index(plain)
+        lines += (msg("A narrower one would cover: {0}", each) for each in offered[:place])
+        lines += (msg("A wider one would cover: {0}", each) for each in offered[place + 1 :])
     return Result(as_json, lines)
 
 
