@@ -13,7 +13,14 @@ import sys
 import time
 from unittest import mock
 
-from tests.golden import later_scenes, prompt_scenes, snapshot_scenes, steering_scenes, undo_scenes  # noqa: F401 (for SCENES)
+from tests.golden import (  # noqa: F401 (for SCENES)
+    grant_scenes,
+    later_scenes,
+    prompt_scenes,
+    snapshot_scenes,
+    steering_scenes,
+    undo_scenes,
+)
 from tests.golden.interface import Scripted, command_lines
 from tests.golden.results import details, summary
 from tests.golden.scenes import SCENES
