@@ -31,9 +31,8 @@ class Spending:
         return [*dict.fromkeys(runtime.title for runtime, _ in found)]
 
     def import_past(self, progress: Callable[[str, int, int], None]) -> tuple[int, list[str]]:
-        from oversight.runtimes.importing.usual_folders import import_usual, workspace_for
+        from oversight.runtimes.importing.background import import_apart
 
         if not (root := self._import_root()):
             raise OversightError(msg("This desk is read-only, so it imports nothing."))
-        runs, _, problems = import_usual(workspace_for(root), None, progress)
-        return len(runs), [msg("{0}: {1}", *problem) for problem in problems]
+        return import_apart(root, progress)

@@ -17,7 +17,7 @@ from oversight.ui.draw.gauges import bar
 from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import AMID_TYPING
 from oversight.ui.text import lines
-from oversight.ui.text.lines import BLANK, Line, cells, first_fitting, gap, line, paragraphs, styled
+from oversight.ui.text.lines import BLANK, Line, cells, gap, line, paragraphs, styled
 from oversight.ui.widgets.canvas import Canvas
 
 # Each with the days that it takes in before today.
@@ -126,12 +126,12 @@ class SpendScreen(Dialog[RunSpend]):
             key_label("p", msg("period"), "period"),
             key_label("tab", msg("next"), "section"),
         )
-        hint = first_fitting([period + gap(2) + section, period, BLANK], width - cells(corner) - 4)
+        is_roomy = width >= cells(period + section + corner) + 16
         scope = line(" · ", "border") + line(msg("all projects"), "muted")
         return frame._replace(
             title=frame.title + scope,
-            badge=line(msg("local time, list prices"), "muted") if hint else period,
-            hint=hint,
+            badge=line(msg("local time, list prices"), "muted") if is_roomy else period,
+            hint=period + gap(2) + section if is_roomy else BLANK,
             corner=corner,
             above=(*self._above(width),),
             below=(*self._below(width),),

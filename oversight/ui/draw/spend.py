@@ -31,9 +31,10 @@ RUNS = "runs"
 
 _TWO_COLUMNS_FROM = 68
 _RUNS_BELOW_FROM = 30  # rows
+_RUNS_BESIDE_FROM = 110
 _TOKENS_FROM = 50
 _GUTTER = 3
-_STACKED_ROWS = 4
+_LEAST_STACKED = 15  # rows, which give each section two
 
 
 class Selection(NamedTuple):
@@ -68,28 +69,37 @@ def budgets(spend: Spend, width: int) -> list[Line]:
         whose = msg("all projects") if budget.scope == "user" else budget.workspace
         state = line(term("paused"), "bold bad") if budget.is_paused else BLANK
         about = join([state, line(whose or msg("this project"), "muted")])
-        length = max(4, min(40, width - longest - 34))
+        length = max(4, min(40, width - longest - 35))
         gauge = bar(budget.used / budget.limit, length, LEVEL_COLOURS[budget.level])
-        rows.append(join([line(msg("Budget"), "muted"), gauge, fit(text, longest), about], gap()))
+        rows.append(
+            join([line(msg("Budget"), "muted"), gauge, fit(text, longest + 1), about], gap())
+        )
     return rows
 
 
 def page(report: SpendReport, at: Selection, now: float, width: int, height: int) -> list[Line]:
-    has_both = height >= _RUNS_BELOW_FROM and width >= _TWO_COLUMNS_FROM
-    if at.run is not None and not has_both:
-        return _runs(report, at, width, height - 1)
+    """The dearest runs stand below the groups where there is room, or else in their place."""
+    has_both = height >= _RUNS_BELOW_FROM and width >= _RUNS_BESIDE_FROM
     if width < _TWO_COLUMNS_FROM:
-        return _column(report, [*SECTIONS], at, now, width, max(height, 7 + 3 * _STACKED_ROWS))
-    for_runs = min(len(report.total.dearest), height * 2 // 5) + 2 if has_both else 0
-    narrow = (width - _GUTTER) * 9 // 20
-    left = _column(report, ["day"], at, now, narrow, height - for_runs)
-    right = _column(report, [*SECTIONS][1:], at, now, width - _GUTTER - narrow, height - for_runs)
-    rows = [fit(a, narrow + _GUTTER) + b for a, b in zip_longest(left, right, fillvalue=BLANK)]
-    if has_both:
-        most = min(len(report.total.dearest), height - len(rows) - 2)
-        runs = _runs(report, at, width, most)
-        rows += [BLANK, *runs, *[BLANK] * (most + 1 - len(runs))]
-    return rows
+        rows = _column(report, [*SECTIONS], at, now, width, max(height, _LEAST_STACKED))
+    else:
+        narrow = (width - _GUTTER) * (7 if has_both else 9) // 20
+        wide, share = width - _GUTTER - narrow, height * 3 // 5 if has_both else height
+        left = _column(report, ["day"], at, now, narrow, height)
+        right = _column(report, [*SECTIONS][1:], at, now, wide, share)
+        if has_both:
+            most = min(len(report.total.dearest), height - len(right) - 2)
+            right += [BLANK, *_padded(_runs(report, at, now, wide, most), most + 1)]
+        pairs = zip_longest(left, right, fillvalue=BLANK)
+        rows = [fit(a, narrow + _GUTTER) + b for a, b in pairs]
+    if at.run is None or has_both:
+        return rows
+    return _padded(_runs(report, at, now, width, height - 1), min(height, len(rows)))
+
+
+def _padded(rows: list[Line], height: int) -> list[Line]:
+    """So that the frame keeps its size as the selection moves."""
+    return rows + [BLANK] * (height - len(rows))
 
 
 def _column(
@@ -127,15 +137,15 @@ def _window(count: int, size: int, at: Selection, by: str) -> range:
     return range(first, min(count, first + size))
 
 
-def _runs(report: SpendReport, at: Selection, width: int, most: int) -> list[Line]:
+def _runs(report: SpendReport, at: Selection, now: float, width: int, most: int) -> list[Line]:
     row = chosen_row(report, at)
     runs, title = row.dearest, line(msg("Dearest runs"))
     if row.key:
-        title += line(" · ", "border") + _label(at.by, row.key, 0, width // 2)
+        title += line(" · ", "border") + _label(at.by, row.key, now, width // 2)
     shown = _window(len(runs), max(1, most), at, RUNS)
     lines = [_heading(title, shown, len(runs), at.run is not None, width)]
     scale = _Scale([run.amounts for run in runs], report.total.amounts)
-    figures = 14 if width < _TOKENS_FROM else max(26, width // 3)
+    figures = 14 if width < _TOKENS_FROM else max(26, width // 4)
     for n in shown:
         text = _about(runs[n], width - 2 - figures) + scale.figures(runs[n].amounts, figures, width)
         lines.append(_row(text, at.run == n, True, (RUNS, str(n))))
@@ -145,10 +155,10 @@ def _runs(report: SpendReport, at: Selection, width: int, most: int) -> list[Lin
 def _about(run: RunSpend, width: int) -> Line:
     details = [
         fit(line(time_of_day(run.last_at, "%b %d"), "muted"), 8) if width >= 44 else BLANK,
-        fit(line(short_id(run.id), "muted"), 16) if width >= 90 else BLANK,
+        fit(line(short_id(run.id), "muted"), 12) if width >= 84 else BLANK,
     ]
     if width >= 36:
-        details.insert(0, fit(line(os.path.basename(run.project), "muted"), min(24, width // 4)))
+        details.insert(0, fit(line(os.path.basename(run.project), "muted"), min(20, width // 4)))
     return spread(line(run.title or run.id), join(details, gap()), width)
 
 
