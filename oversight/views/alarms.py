@@ -87,6 +87,14 @@ def renewal_alarms(workspace: Workspace, now: float) -> list[Alarm]:
     return []
 
 
+def dead_rule_alarms(configured: dict[str, Any]) -> list[Alarm]:
+    if not configured:
+        return []
+    from oversight.guard.dead_rules import dead_rules
+
+    return [alarm(ALL, "dead_rule", warning) for warning in dead_rules(configured)]
+
+
 def unread_settings_alarms(root: str, configured: dict[str, Any]) -> list[Alarm]:
     with suppress(OversightError):  # `bad_settings` says so
         if has_unread_settings(root) and guard_rules(root) != configured:

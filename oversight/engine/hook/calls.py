@@ -17,6 +17,9 @@ from oversight.store.files import naming, reader
 from oversight.store.folders import config_folder, state_folder
 
 if TYPE_CHECKING:
+    from oversight.engine.hook.deletions import Deletions
+    from oversight.engine.run import Run
+    from oversight.engine.workspace import Workspace
     from oversight.guard.runtime_facts import RuntimeFacts
 
 MOST_FILES_SENT = 20_000
@@ -38,6 +41,21 @@ def _may_push(verdict: Verdict, purpose: Purpose, rules: Sequence[str]) -> bool:
     from oversight.engine.previews.branches import is_allowed
 
     return is_allowed(verdict, purpose, rules)
+
+
+def sparing(setting: Setting, session: "tuple[Workspace, Run, str] | None" = None) -> Setting:
+    """The same, but deleting what git keeps, or what that session made, is not held."""
+    made: list[Deletions] = []
+
+    def loses_nothing(path: str) -> bool:
+        from oversight.engine.hook.deletions import Deletions
+        from oversight.engine.hook.own_files import OwnFiles
+
+        if not made:
+            made.append(Deletions(setting, OwnFiles(*session) if session else None))
+        return made[0].loses_nothing(path)
+
+    return setting._replace(loses_nothing=loses_nothing)
 
 
 def private_paths(root: str) -> Callable[[str], bool]:
@@ -101,6 +119,27 @@ def call_effects(root: str, verdict: Verdict) -> Data:
             writes.append(real)
     unlisted: list[str | None] = [None] * (len(writes) > _MOST_WRITES)
     return {"writes": writes[:_MOST_WRITES] + unlisted, "opaque": verdict.is_opaque}
+
+
+def call_origins(root: str, verdict: Verdict) -> Data:
+    """What later tells the session's own files from the user's. None is a source not known."""
+    if not (verdict.makes or verdict.moves or verdict.spared):
+        return {}
+    from oversight.guard.files.paths import fixed_part, real_path
+
+    def kept(path: str) -> str:
+        return from_root(root, real_path(fixed_part(path)))
+
+    moved = [
+        [kept(source) if all(fixed_part(p) == p for p in (source, target)) else None, kept(target)]
+        for source, target in verdict.moves
+    ]
+    found = {
+        "makes": [*map(kept, verdict.makes[:_MOST_WRITES])],
+        "moved": moved if len(moved) <= _MOST_WRITES else [[None, "/"]],
+        "spared": bool(verdict.spared),
+    }
+    return {key: value for key, value in found.items() if value}
 
 
 def call_mark(call: Call) -> str:

@@ -17,6 +17,7 @@ from oversight.engine.evidence import alterations
 from oversight.engine.features import mechanisms_in
 from oversight.engine.hook.calls import (
     call_effects,
+    call_origins,
     call_record,
     call_text,
     destinations,
@@ -218,6 +219,7 @@ class CallGate:
             about["starts_agent"] = True
         root = self.recorder.workspace.root
         call = self.recorder.call_fields(ran) | about | call_effects(root, verdict)
+        call |= call_origins(root, verdict)
         for effects in effects_of(self.recorder.run.ledger.state):
             call = effects.describe_call(root, verdict, call)
         return "call", call

@@ -11,11 +11,11 @@ from oversight.core.holds import holds_of, open_requests
 from oversight.core.sessions import IN_A_TURN
 from oversight.core.state import LastTurn, Request, State
 from oversight.engine.hook import turn_edges
-from oversight.engine.hook.calls import setting_for
+from oversight.engine.hook.calls import setting_for, sparing
 from oversight.engine.hook.gate import CallGate, Wait, stop_for
 from oversight.engine.hook.recorder import Runtime, SignalRecorder
 from oversight.engine.hook.signals import Reply, Signal, UsageReading
-from oversight.engine.run import LOCK_PATIENCE
+from oversight.engine.run import LOCK_PATIENCE, Run
 from oversight.engine.sessions.membership import (
     find_placement,
     joining_problem,
@@ -111,7 +111,8 @@ def _gate(recorder: SignalRecorder, wanted: str | None) -> Reply:
     gate = None
     if signal.kind == "call" and signal.call:
         # Nothing is judged by settings with a mistake. The gate says so.
-        verdict = _UNJUDGED if recorder.settings.mistake else judge_call(workspace.root, signal)
+        mistake, session = recorder.settings.mistake, (workspace, recorder.run, recorder.key)
+        verdict = _UNJUDGED if mistake else judge_call(workspace.root, signal, session)
         if not verdict.is_only_ours and (problem := joining_problem(workspace, placement, wanted)):
             return Reply("deny", problem)
         gate = CallGate(recorder, signal.call, verdict)
@@ -125,17 +126,20 @@ def _gate(recorder: SignalRecorder, wanted: str | None) -> Reply:
     return _decide(recorder, gate, LOCK_PATIENCE)
 
 
-def judge_call(root: str, signal: Signal) -> Verdict:
+def judge_call(
+    root: str, signal: Signal, session: tuple[Workspace, Run, str] | None = None
+) -> Verdict:
     from oversight.guard.judge import judge  # other signals need no shell grammar
 
     assert signal.call is not None
+    setting = setting_for(root)
     if not f"{signal.call.cwd}/".startswith(f"{root}/"):
         # To an agent in one of the project's worktrees, that folder is the project.
         there = (
             each for each in checkouts_of(root) if f"{signal.call.cwd}/".startswith(f"{each}/")
         )
-        return judge(signal.call, setting_for(root)._replace(root=next(there, root)))
-    return judge(signal.call, setting_for(root))
+        setting = setting._replace(root=next(there, root))
+    return judge(signal.call, sparing(setting, session))
 
 
 def _record(recorder: SignalRecorder) -> Reply:

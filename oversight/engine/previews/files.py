@@ -39,18 +39,11 @@ def describe_deletion(draft: Draft, paths: list[str], template: str = _DELETES) 
         draft.add("head", msg("No file is there now."))
         return
     folder = _around(paths)
-    gone = sorted({path.partition("/.git/")[0] for path in files if "/.git/" in path})
-    for top in gone[:2]:
+    for top in sorted(_repositories_among(files))[:2]:
         draft.warn(msg("It deletes the repository in {0}, history and all.", os.path.basename(top)))
-    safe, edited = set[str](), set[str]()
-    tops = {each: top_of(each) for each in {*map(os.path.dirname, files)}}
-    for top in {*filter(None, tops.values())} - {*gone}:
-        repository = Repository(top, draft.deadline)
-        listed = repository.fields("ls-files", "-z", "-v")
-        # Any other letter marks a file whose edits git has been told to overlook.
-        safe |= {os.path.join(top, entry[2:]) for entry in listed if entry[0] == "H"}
-        edited |= {os.path.join(top, pair.path) for pair in repository.uncommitted("unstaged")}
-    lost = [path for path in files if path not in safe or path in edited]
+    in_git = git_states(files, draft.deadline, "unstaged")
+    lost = [path for path in files if in_git.get(path) != "kept"]
+    edited = {path for path in lost if in_git.get(path) == "edited"}
     lost.sort(key=lambda path: (path not in edited, "/.git/" in path))
     extent = fill(template, _extent(files))
     if lost:
@@ -66,6 +59,26 @@ def describe_deletion(draft: Draft, paths: list[str], template: str = _DELETES) 
         about = join(", ", (_size([path]), states.get(path, msg("in git"))))
         draft.add("file", join("  ", (f"D {named(path, folder)}", about)))
     draft.add_rest(len(files) - MOST_FILES)
+
+
+def git_states(files: Sequence[str], deadline: float, scope: str) -> dict[str, str]:
+    """Each as "kept", "edited" within `scope`, "untracked" or "ignored", if a repository that is
+    not itself among them holds it."""
+    states: dict[str, str] = {}
+    tops = {each: top_of(each) for each in {*map(os.path.dirname, files)}}
+    for top in {*filter(None, tops.values())} - _repositories_among(files):
+        repository = Repository(top, deadline)
+        listed = repository.fields("ls-files", "-z", "-v", "-c", "-o", "--exclude-standard")
+        # A letter other than H may mark a file whose edits git has been told to overlook.
+        known = {entry[2:]: "kept" if entry[0] == "H" else "untracked" for entry in listed}
+        known |= {pair.path: "edited" for pair in repository.uncommitted(scope)}
+        inside = (path for path in files if tops[os.path.dirname(path)] == top)
+        states |= {path: known.get(named(path, top), "ignored") for path in inside}
+    return states
+
+
+def _repositories_among(files: Sequence[str]) -> set[str]:
+    return {path.partition("/.git/")[0] for path in files if "/.git/" in path}
 
 
 def describe_upload(draft: Draft, paths: Sequence[str], writes: Sequence[str | None]) -> None:

@@ -30,6 +30,7 @@ from oversight.views.activity import Resume
 from oversight.views.alarms import (
     alarm,
     alarms_of,
+    dead_rule_alarms,
     renewal_alarms,
     undo_alarms,
     unread_settings_alarms,
@@ -351,6 +352,7 @@ class Monitor:
             yield alarm(ALL, "bad_settings", message)
         yield from unread_settings_alarms(self.workspace.root, self.settings.current.guard)
         yield from budget_alarms(self._budget, self.workspace.clock().at)
+        yield from dead_rule_alarms(self.settings.current.guard)
         yield from renewal_alarms(self.workspace, self.workspace.clock().at)
         for own in alarms_of(self.own_state, self.own.digests, self.own.run.ledger.cursor["newer"]):
             yield own._replace(message=msg("The workspace's own journal: {0}", own.message))

@@ -27,6 +27,7 @@ class PastCall(NamedTuple):
     was: Fate  # "unjudged": it is known from a transcript
     call: Call | None
     lacks: str | None  # why its record is too short to judge
+    was_spared: bool = False  # its deletions lost nothing, as the files were then
 
 
 def past_calls(run_id: str, root: str, events: Iterable[Event]) -> Iterator[PastCall]:
@@ -59,7 +60,7 @@ def past_calls(run_id: str, root: str, events: Iterable[Event]) -> Iterator[Past
         elif kind == "call" and not data["actor"].startswith("exec-"):
             is_imported = imported.get(data["actor"].partition("/")[0])
             was: Fate = "unjudged" if is_imported else "ask" if data["grant"] else "allow"
-            yield _rebuilt(event, data, was, root)
+            yield _rebuilt(event, data, was, root)._replace(was_spared=data.get("spared") is True)
     for ask in asks.values():
         yield _rebuilt(ask, _record_in(ask["data"], root), "ask", root, ask["data"]["text"])
 

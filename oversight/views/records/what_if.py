@@ -107,6 +107,8 @@ class _Judge:
 
     def verdict(self, call: Call, past: PastCall) -> Verdict:
         setting = self._setting._replace(root=self._root_of(call, past))
+        if past.was_spared:
+            return judge(call, setting._replace(loses_nothing=lambda _: True))
         if call.input:
             return judge(call, setting)
         key = call._replace(input=None), setting.root  # type: ignore[arg-type]

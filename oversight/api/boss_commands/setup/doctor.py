@@ -12,6 +12,7 @@ from oversight.engine.decisions.trust_problems import trust_problems
 from oversight.engine.hook.routing import is_excluded
 from oversight.engine.setup import was_removed
 from oversight.engine.workspace import Workspace
+from oversight.guard.dead_rules import dead_rules
 from oversight.i18n.formats import iso_time
 from oversight.i18n.lines import columns
 from oversight.i18n.message import join, msg, term
@@ -81,6 +82,8 @@ def _workspace(
     try:
         check_dashboard(load_settings(workspace.root))
         yield Finding("settings", "ok", msg("They are valid."))
+        for warning in dead_rules(load_settings(workspace.root).guard):
+            yield Finding("settings", "note", warning)
         yield from _loose_pushes(load_settings(workspace.root))
         if _is_any_for_user() and is_excluded(os.path.realpath(start)):
             message = msg(

@@ -5,7 +5,7 @@ import shlex
 
 from oversight.core.commands import Result
 from oversight.engine.context import Context
-from oversight.engine.hook.calls import destinations, setting_for
+from oversight.engine.hook.calls import destinations, setting_for, sparing
 from oversight.engine.hook.classes import classes_for
 from oversight.engine.previews import Previewer
 from oversight.guard.call import Call
@@ -18,7 +18,9 @@ def explain(context: Context, command: list[str]) -> Result:
     # One argument is a script. Several are a command's words, which the user's shell has split.
     script = command[0] if len(command) == 1 else _joined(command)
     folder = root if context.folder else os.path.realpath(os.getcwd())
-    verdict = judge(Call("shell", "shell", {"command": script}, folder, script), setting_for(root))
+    verdict = judge(
+        Call("shell", "shell", {"command": script}, folder, script), sparing(setting_for(root))
+    )
     heading = term(verdict.verdict)
     if verdict.reason:
         heading = msg("{0} ({1})", heading, term(verdict.reason))
