@@ -8,6 +8,7 @@ from typing import Any
 from oversight.core.budgets import BUDGET_RUNS, USERS_BUDGET
 from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Action
 from oversight.core.fold import RunFold
 from oversight.core.lifecycle import RULES_VERSION, is_run_id
 from oversight.core.mechanism import Dependencies
@@ -129,9 +130,8 @@ class Workspace:
         limits: dict[str, float] | None = None,
         stall: float = 0,
         order: str | None = None,
-        began: Stamp | None = None,
     ) -> Run:
-        """Begin a run under the table of a pipeline file. An imported one `began` in the past."""
+        """Begin a run under the table of a pipeline file."""
         if run_id.lower() in BUDGET_RUNS.values():
             why = msg("{0} is kept for the budget's requests.", run_id)
             raise Refusal("exists", why, msg("Choose another id."))
@@ -145,25 +145,36 @@ class Workspace:
             )
         self.require_initialised()
         with self.own.changing() as own:
-            self._require_room_for(run_id, own)
+            first = self.first_action(
+                run_id, pipeline, own, title=title, limits=limits or {}, stall=stall, order=order
+            )
+            self._require_unused(run_id)
             run = self.open(run_id)
-            data = {
-                "run": run_id,
-                "title": title,
-                "order": order,
-                "workspace": own["workspace"] or self.place,
-                "place": self.place,
-                "rules": RULES_VERSION,
-                "limits": limits or {},
-                "stall": stall,
-                "all_halts": own["halts"],
-                "pipeline": pipeline,
-            }
-            run.begin(("start", data), began or self.clock())
+            run.begin(first, self.clock())
             self.own.record(("created", {"run": run_id, "pipeline": pipeline["name"]}))
         return run
 
-    def _require_room_for(self, run_id: str, own: State) -> None:
+    def first_action(
+        self, run_id: str, pipeline: dict[str, Any], own: State | None = None, **chosen: object
+    ) -> Action:
+        """What begins a run, unless all are halted. Its caller records that it was `created`."""
+        own = own or self.own.read()
+        self._require_no_halt(own)
+        data = {
+            "run": run_id,
+            "title": "",
+            "order": None,
+            "workspace": own["workspace"] or self.place,
+            "place": self.place,
+            "rules": RULES_VERSION,
+            "limits": {},
+            "stall": 0,
+            "all_halts": own["halts"],
+            "pipeline": pipeline,
+        }
+        return "start", data | chosen
+
+    def _require_no_halt(self, own: State) -> None:
         from oversight.core.reopening import has_lost_history
 
         if has_lost_history(own):
@@ -177,6 +188,8 @@ class Workspace:
                 msg("The boss has halted all runs."),
                 msg("Start nothing until they are reopened."),
             )
+
+    def _require_unused(self, run_id: str) -> None:
         # Without regard to case, because some file systems have none.
         for known in self.all_ids():
             if known.lower() == run_id.lower() and self.open(known).is_present():

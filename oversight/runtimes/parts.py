@@ -1,6 +1,6 @@
 """The modules of a runtime's package. Each protocol is met by the module of the same name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from oversight.engine.hook.client_prompts import Prompt
@@ -8,8 +8,9 @@ from oversight.engine.hook.signals import Reply, Signal, UsageReading
 from oversight.runtimes.connecting.plans import Plan, Reach, Scope
 from oversight.runtimes.headless import HeadlessTask, Session
 from oversight.runtimes.payloads import Answer, Payload
-from oversight.runtimes.transcripts.history import PastSession, Problems
+from oversight.runtimes.transcripts.history import Head, Thread
 from oversight.runtimes.transcripts.model import TranscriptReader
+from oversight.runtimes.transcripts.problems import Problems
 
 
 class Hooks(Protocol):
@@ -76,7 +77,11 @@ class Transcript(Protocol):
 class History(Protocol):
     """Optional. Finds past sessions, for `import`."""
 
-    def sessions_in(self, folder: str, problems: Problems) -> list[PastSession]: ...
+    def threads_in(self, path: str, problems: Problems) -> Iterator[Thread]:
+        """Given each file in the folder, whatever it is."""
+
+    def sessions_of(self, heads: list[Head]) -> Iterator[tuple[str, Head]]:
+        """Each with its session's id, and with what only the other files tell of it."""
 
 
 class Headless(Protocol):

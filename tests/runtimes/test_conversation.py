@@ -8,8 +8,8 @@ import pytest
 from oversight.runtimes import RUNTIMES, runtime_named
 from oversight.runtimes.openclaw.database import NAME, databases
 from oversight.runtimes.transcripts import model
-from oversight.runtimes.transcripts.history import Problems
 from oversight.runtimes.transcripts.lines import records_in
+from oversight.runtimes.transcripts.problems import Problems
 
 
 def records_of(runtime, sample):
@@ -44,5 +44,5 @@ def test_a_line_with_half_an_emoji_is_not_damaged(tmp_path):
     prompt = {"type": "user", "uuid": "a", "message": {"content": "Fix \ud83d"}}
     (tmp_path / "s.jsonl").write_text(json.dumps(prompt) + "\n")
     problems = Problems()
-    [session] = runtime_named("claude-code").history.sessions_in(str(tmp_path), problems)
-    assert (session.threads[0].entries[0].item.text, problems) == ("Fix \ud83d", [])
+    [thread] = runtime_named("claude-code").history.threads_in(f"{tmp_path}/s.jsonl", problems)
+    assert (thread.entries[0].item.text, problems) == ("Fix \ud83d", [])

@@ -198,20 +198,22 @@ def test_a_limit_in_money_trips_in_the_hook(office, path, monkeypatch):
     assert [request["reason"] for request in office.status()["requests"]] == ["budget"]
 
 
-@pytest.mark.parametrize("events_written", [2, 3, 6, 9, 12])
-def test_an_interrupted_import_is_finished_by_the_next(office, folder, path, events_written):
+@pytest.mark.parametrize("events_folded", [0, 1, 2, 4, 6])
+def test_an_interrupted_import_is_finished_by_the_next(office, folder, path, events_folded):
     append(path, *(claude_response(second, 10) for second in range(10, 20)))
-    real, allowed = Ledger.append, iter(range(events_written))
+    real, steps = Ledger._follow, iter(range(100))
 
     def interrupted(*args):
-        if next(allowed, None) is None:
+        if next(steps) == events_folded:
             raise KeyboardInterrupt
         return real(*args)
 
-    with mock.patch.object(Ledger, "append", interrupted):
+    with mock.patch.object(Ledger, "_follow", interrupted):
         assert office.cli("import", "claude-code", folder).code == 130
     imports(office, folder)
     assert (outputs(office), office.status(RUN)["state"]) == ({RUN: 107}, "done")
+    assert len(calls(office, RUN)) == 1
+    office.ok("check")
 
 
 def test_syncs_do_not_grow_with_a_runs_events(office, folder, path):

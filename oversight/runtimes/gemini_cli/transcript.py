@@ -39,20 +39,20 @@ class Reader(model.TranscriptReader):
         super().__init__(path)
         self.header: Record = {}
         self.labels: dict[str, str] = {}  # of its sub-agents
-        self.folder, self._cwd = folder, ""
+        self.folder, self.cwd = folder, ""
 
     @classmethod
     def opened_at(cls, path: str) -> Iterator[Self]:
         reader = cls(path)
         list(reader.read(records_in(path, 1)))
-        reader.folder = _project_of(path)
+        reader.folder = project_of(path)
         yield reader
 
     def open(self, header: Record) -> None:
         self.header, self.session = header, text_of(header.get("sessionId"))
         self.began = time_of({"timestamp": header.get("startTime")})
         self.is_subagent = header.get("kind") == "subagent"
-        self._cwd = text_of(next(iter(header.get("directories") or ()), ""))
+        self.cwd = text_of(next(iter(header.get("directories") or ()), ""))
 
     def items_in(self, record: Record) -> Iterator[Item]:
         kind, name, at = record.get("type"), text_of(record.get("id")), time_of(record)
@@ -69,7 +69,7 @@ class Reader(model.TranscriptReader):
                     name, at, own_words(text_in(record.get("displayContent") or text))
                 )
             elif found := re.search(r"Workspace Directories:\*\*\s+- (.+)", text[:4000]):
-                self._cwd = found[1]
+                self.cwd = found[1]
         elif kind == "error" and text.startswith("[API Error"):
             yield model.TurnEnd(name, at, "error", cause_in(text))
         elif kind == "info" and text == _CANCELLED:
@@ -87,7 +87,7 @@ class Reader(model.TranscriptReader):
         call_id, failed = str(use.get("id")), use.get("status") != "success"
         if child := text_of(use.get("agentId")):
             self.labels[child] = text_of(given.get("agent_name"))
-        call = call_of(tool, given, self.folder or self._cwd, {})
+        call = call_of(tool, given, self.folder or self.cwd, {})
         yield model.ToolCall(f"{message}/{call_id}", at, call, call_id)
         yield model.ToolResult(call_id, use.get("result"), failed)
         if tool == "complete_task" and not failed:
@@ -195,7 +195,7 @@ def _has_results(record: Record) -> bool:
     return any("functionResponse" in part for part in tables_in(record.get("content")))
 
 
-def _project_of(path: str) -> str:
+def project_of(path: str) -> str:
     """A chat is kept under a short name for its project, which two files explain."""
     own = os.path.dirname(os.path.dirname(path))
     with suppress(OSError):

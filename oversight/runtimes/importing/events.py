@@ -1,10 +1,12 @@
 """What a past transcript holds beyond its mark, as events that each leave a true mark behind."""
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
 from oversight.core.events import Action
+from oversight.core.state import State
 from oversight.engine.hook.recorder import usage_entries
 from oversight.engine.sessions.membership import actor_name, session_title
 from oversight.engine.sessions.turns import ending, kept_message
@@ -15,6 +17,9 @@ from oversight.runtimes.transcripts.model import Prompt, TurnEnd
 # A transcript does not say whether a silence was a long command, a sleeping laptop or a question
 # that waited for its user.
 _LONGEST_SILENCE = 3600
+# A turn's usage is joined over this long. Every time zone's midnight ends such a span.
+_QUARTER = 900
+_MOST_JOINED = 1000
 
 
 class Update(NamedTuple):
@@ -27,11 +32,17 @@ class Update(NamedTuple):
 
 def updates_of(thread: Thread, mark: Mark, recorded_until: float) -> list[Update]:
     """`recorded_until` is the run's latest time: all there is to go by after a rewrite."""
+    if not thread.entries:
+        return []
     whole = merged(_responses(thread.entries))
     if not thread.continues(mark):
-        updates = _acts(
-            thread, [entry for entry in thread.entries if entry.item.at > recorded_until], set()
-        )
+        told: set[tuple[type, str]] = set()
+        acts = (item for item, _, _ in thread.entries if not isinstance(item, Response))
+        updates = [
+            Update(thread, act.at, act, [], None)
+            for act in acts
+            if act.at > recorded_until and _is_news(act, told)
+        ]
         added, mark = advance(mark, whole, None)
         at = max([0, *(response.at for response in added), *(each.at for each in updates)])
         return (
@@ -39,22 +50,42 @@ def updates_of(thread: Thread, mark: Mark, recorded_until: float) -> list[Update
             if added or updates
             else []
         )
-    start, missed = mark.get("to", -1), thread.passed_over(mark)
+    start, missed = mark.get("to", -1), thread.passed_over(mark) if thread.passed_over else ()
     old: list[Entry] = []
     fresh: list[Entry] = []
     for entry in thread.entries:
         (old if entry.to <= start and entry.item.id not in missed else fresh).append(entry)
     before, told = merged(_responses(old)), {_name(e.item) for e in old if _is_act(e)}
     updates, at = [], 0.0
+    joined: dict[str, Response] = {}
+    last, latest, place = thread.entries[0], 0.0, 0  # of the last joined response
+
+    def settle() -> None:
+        nonlocal mark
+        added, mark = advance(mark, joined, lambda: before)
+        mark |= {"to": last.to, "check": last.check}
+        if added:
+            updates.insert(place, Update(thread, latest, None, added, mark))
+        joined.clear()
+
     for entry in fresh:
         item = entry.item
         at = max(at, item.at)
+        if joined and (
+            isinstance(item, (Prompt, TurnEnd))
+            or at // _QUARTER != latest // _QUARTER
+            or len(joined) == _MOST_JOINED
+        ):
+            settle()
         if not isinstance(item, Response):
-            updates += (each._replace(at=at) for each in _acts(thread, [entry], told))
+            if _is_news(item, told):
+                updates.append(Update(thread, at, item, [], None))
         elif response := whole.pop(item.id, None):
-            added, mark = advance(mark, {item.id: response}, lambda: before)
-            mark |= {"to": entry.to, "check": entry.check}
-            updates += [Update(thread, at, None, added, mark)] if added else []
+            if not joined and item.id not in before:  # its agent is at work from here on
+                updates.append(Update(thread, at, None, [], None))
+            joined[item.id], last, latest, place = response, entry, at, len(updates)
+    if joined:
+        settle()
     if updates:
         # The last step to carry a mark carries the last mark, which saves an empty event.
         final = next((n for n in reversed(range(len(updates))) if updates[n].mark is not None), -1)
@@ -74,29 +105,46 @@ def _is_act(entry: Entry) -> bool:
     return not isinstance(entry.item, Response)
 
 
-def _acts(thread: Thread, entries: list[Entry], told: set[tuple[type, str]]) -> list[Update]:
-    """The prompts and calls, each once however often it was written."""
-    updates = []
-    for item, _, _ in entries:
-        if not isinstance(item, Response) and not (item.id and _name(item) in told):
-            told.add(_name(item))
-            updates.append(Update(thread, item.at, item, [], None))
-    return updates
+def _is_news(act: HistoryItem, told: set[tuple[type, str]]) -> bool:
+    """A prompt or a call is told once, however often it was written."""
+    is_news = not act.id or _name(act) not in told
+    told.add(_name(act))
+    return is_news
+
+
+def _digest(name: str) -> bytes:
+    return sha256(name.encode(errors="backslashreplace")).digest()[:8]
 
 
 def short_id(name: str) -> str:
-    return sha256(name.encode(errors="backslashreplace")).hexdigest()[:16]
+    return _digest(name).hex()
+
+
+def packed(digests: Iterable[bytes]) -> bytes:
+    """As 64-bit numbers in order, so that many such lists can be compared in little memory."""
+    return array("Q", sorted(array("Q", b"".join(digests)))).tobytes()
+
+
+def packed_ids(names: Iterable[str]) -> bytes:
+    return packed(map(_digest, {*names} - {""}))
 
 
 def usage_action(key: str, each: Update) -> Action:
-    usage = [usage_of(each.thread.agent, response) for response in each.responses]
+    """To be `priced` before it is recorded."""
     return "usage", {
         "session": key,
-        "entries": usage_entries(key, usage),
+        "entries": [usage_of(each.thread.agent, response) for response in each.responses],
         "cursor": {each.thread.key: each.mark},
         # Only a later import reads these, to know a copy whose original has been deleted.
         "responses": [short_id(response.id) for response in each.responses],
     }
+
+
+def priced(action: Action, state: State) -> Action:
+    kind, data = action
+    if kind != "usage":
+        return action
+    return kind, data | {"entries": usage_entries(data["session"], data["entries"], state)}
 
 
 def timed_actions(key: str, updates: list[Update]) -> list[tuple[float, Action]]:
@@ -109,6 +157,7 @@ def _timed_actions(key: str, updates: list[Update]) -> Iterator[tuple[float, Act
     working: dict[str | None, float] = {}  # when each was last heard of
     named: set[str | None] = set()
     last = {each.thread.agent: each for each in updates if not each.thread.is_side_requests}
+    actors = {agent: actor_name(key, agent) for agent in last}
 
     def status(thread: Thread, word: str, act: HistoryItem | None = None) -> Action:
         where = {} if thread.agent in named or not thread.path else {"transcript": thread.path}
@@ -125,9 +174,10 @@ def _timed_actions(key: str, updates: list[Update]) -> Iterator[tuple[float, Act
 
     for each in updates:
         thread, act = each.thread, each.act
-        actor = actor_name(key, thread.agent)
+        actor = actors.get(thread.agent, key)
         if thread.is_side_requests:
-            yield each.at, usage_action(key, each)
+            if each.mark is not None:
+                yield each.at, usage_action(key, each)
             continue
         heard = working.get(thread.agent)
         if heard is not None and (isinstance(act, Prompt) or each.at - heard > _LONGEST_SILENCE):

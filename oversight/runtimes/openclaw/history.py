@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
+from functools import partial
 
 from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
@@ -10,57 +11,60 @@ from oversight.runtimes.openclaw.database import NAME, Database, archived_lines,
 from oversight.runtimes.openclaw.transcript import Reader
 from oversight.runtimes.openclaw.usage import check_of
 from oversight.runtimes.transcripts.counting import Mark
-from oversight.runtimes.transcripts.history import (
-    PastSession,
-    Problems,
-    Thread,
-    drop_unbilled,
-    files_under,
-    read_thread,
-)
+from oversight.runtimes.transcripts.history import Head, Thread, drop_unbilled, read_thread
+from oversight.runtimes.transcripts.problems import Problems
 
 
-def sessions_in(folder: str, problems: Problems) -> list[PastSession]:
-    transcripts: dict[str, list[_Transcript]] = {}  # by session key
-    loose = []
-    for path in files_under(folder, problems):
-        if path.endswith(".jsonl") and os.path.basename(os.path.dirname(path)) == "sessions":
-            loose.append(path)
-        elif os.path.basename(path) == NAME:
-            try:
-                with databases() as held:
-                    if database := held.at(path):
-                        _read_all(database, transcripts, problems)
-            except OversightError as error:
-                problems.unreadable(path, error)
-    sessions = list(_families(transcripts))
-    for path in loose:  # from before the databases; its key is not in it
+def threads_in(path: str, problems: Problems) -> Iterator[Thread]:
+    if path.endswith(".jsonl") and os.path.basename(os.path.dirname(path)) == "sessions":
+        # From before the databases; its key is not in it.
         old = _Transcript(os.path.basename(path).removesuffix(".jsonl"))
         read_thread(old.thread, path, old.reader.items_in, problems)
-        if not any(thread.key == old.thread.key for _, threads in sessions for thread in threads):
-            sessions.append(PastSession(f"#{old.thread.key}", [old.thread]))
-    return sessions
+        old.thread.folder = old.reader.folder
+        yield old.thread
+    elif os.path.basename(path) == NAME:
+        try:
+            with databases() as held:
+                if database := held.at(path):
+                    yield from _read_all(database, problems)
+        except OversightError as error:
+            problems.unreadable(path, error)
 
 
-def _read_all(
-    database: Database, transcripts: dict[str, list["_Transcript"]], problems: Problems
-) -> None:
+def _read_all(database: Database, problems: Problems) -> Iterator[Thread]:
     for key, windows in database.windows.items():
         for session, archives in windows.items():
             transcript = _Transcript(session)
-            transcript.thread.label = database.labels.get(key, "")
-            transcript.window.children |= dict.fromkeys(database.children(key, session), "")
+            thread, window = transcript.thread, transcript.window
+            thread.label = database.labels.get(key, "")
+            window.children |= dict.fromkeys(database.children(key, session), "")
             try:
                 transcript.read(database, archives, problems)
             except sqlite3.Error as error:
                 problems.unreadable(msg("{0} (session {1})", database.path, session), error)
             else:
-                transcripts.setdefault(key, []).append(transcript)
+                thread.folder = transcript.reader.folder
+                thread.about = {"key": key, "children": window.children}
+                yield thread
 
 
-def _families(transcripts: dict[str, list["_Transcript"]]) -> Iterator[PastSession]:
+def sessions_of(heads: list[Head]) -> Iterator[tuple[str, Head]]:
+    transcripts: dict[str, list[Head]] = {}  # by session key
+    for head in heads:
+        if head.about:
+            transcripts.setdefault(head.about["key"], []).append(head)
+    placed = [*_families(transcripts)]
+    yield from placed
+    known = {head.key for _, head in placed}
+    for head in heads:
+        if not head.about and head.key not in known:
+            known.add(head.key)
+            yield f"#{head.key}", head
+
+
+def _families(transcripts: dict[str, list[Head]]) -> Iterator[tuple[str, Head]]:
     """Each transcript that nobody spawned, with its descendants, as the hook gathers them."""
-    spawned = {child for each in transcripts.values() for t in each for child in t.window.children}
+    spawned = {key for each in transcripts.values() for h in each for key in h.about["children"]}
     placed: set[str] = set()
     for root in sorted(transcripts, key=spawned.__contains__):
         if root in placed:
@@ -69,13 +73,18 @@ def _families(transcripts: dict[str, list["_Transcript"]]) -> Iterator[PastSessi
         for first in transcripts[root]:
             family = [first]
             for member in family:
-                for key, label in member.window.children.items():
+                for key, label in member.about["children"].items():
                     for child in transcripts.get(key, []) if key not in placed else []:
-                        child.thread.agent, child.thread.parent = key, member.thread.agent
-                        child.thread.label = child.thread.label or label
+                        child.agent, child.parent = key, member.agent
+                        child.label = child.label or label
                         family.append(child)
                     placed.add(key)
-            yield PastSession(f"{root}#{first.thread.key}", [member.thread for member in family])
+            yield from ((f"{root}#{first.key}", member) for member in family)
+
+
+def _continues(checks: dict[int, int], archives: int, mark: Mark) -> bool:
+    is_same = mark.get("archives", 0) == archives
+    return "to" not in mark or (is_same and checks.get(mark["to"]) == mark["check"])
 
 
 class _Transcript:
@@ -85,7 +94,6 @@ class _Transcript:
 
     def read(self, database: Database, archives: int, problems: Problems) -> None:
         thread, checks, to = self.thread, {0: 0}, 0
-        thread.path = database.path
         where, items_in = msg("{0} (session {1})", database.path, thread.key), self.reader.items_in
         for archive in database.archives(thread.key) if archives else ():
             try:
@@ -106,12 +114,7 @@ class _Transcript:
         drop_unbilled(thread, where, problems)
         thread.end = {"to": to, "check": checks[to], "archives": archives}
         thread.end["began"] = self.window.began
-
-        def continues(mark: Mark) -> bool:
-            is_same = mark.get("archives", 0) == archives
-            return "to" not in mark or (is_same and checks.get(mark["to"]) == mark["check"])
-
-        thread.continues = continues
+        thread.continues = partial(_continues, checks, archives)
 
     def _take_row(self, content: str | bytes, to: int, check: int) -> bool:
         try:

@@ -1,4 +1,4 @@
-"""Past sessions in no runtime's own terms. Each `history.sessions_in` finds them."""
+"""Past sessions in no runtime's own terms. Each runtime's `history` finds them."""
 
 import errno
 import io
@@ -7,6 +7,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from operator import not_
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -16,7 +18,7 @@ import msgspec
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.engine.hook.calls import call_record, call_summary
-from oversight.i18n.message import fill, msg, term
+from oversight.i18n.message import msg
 from oversight.runtimes.transcripts.counting import DAMAGE, Mark, Record, Response, time_of
 from oversight.runtimes.transcripts.lines import (
     CHECKED,
@@ -26,11 +28,11 @@ from oversight.runtimes.transcripts.lines import (
     whole_lines,
 )
 from oversight.runtimes.transcripts.model import FinalAnswer, Item, Prompt, ToolCall, TurnEnd
+from oversight.runtimes.transcripts.problems import Problem, Problems
 from oversight.store.files import naming
 
 LARGEST_UNPACKED = 1024 * 1024 * 1024
 
-_LINES_NAMED = 5
 _LONGEST_PROMPT = 400
 _PACKED_PIECE = 1024  # which may unpack to 32 MiB
 
@@ -52,24 +54,35 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Thread:
-    """One agent's transcript."""
+class Head:
+    """Enough of a thread to place it in a session. Plain JSON, which is cached."""
 
     key: str  # of its mark in the cursor, where the hook keeps it too
     agent: str | None
     label: str = ""
     parent: str | None = None
     began: float = 0
+    about: Record = field(default_factory=dict)  # for its runtime's `sessions_of`
     path: str = ""  # of the file that holds it
+    place: int = 0  # among that file's threads
+    length: int = 0  # of its entries
+    size: int = 0  # its last mark's `to`
+
+
+@dataclass
+class Thread(Head):
+    """One agent's transcript. It is pickled, so its functions cannot be closures."""
+
+    folder: str = ""  # where it was started
+    spawned_by: str = ""  # the id of a call, whose agent is its parent
     last_message: str = ""  # empty unless its last turn ended with one
     entries: list[Entry] = field(default_factory=list)
     end: Mark = field(default_factory=dict)  # its mark's fields, once it has all been read
-    continues: Callable[[Mark], bool] = lambda mark: not mark  # False if rewritten since that mark
+    continues: Callable[[Mark], bool] = not_  # False if rewritten since that mark
     # The ids of what stands before a mark, and yet was not read by the release that left it.
-    passed_over: Callable[[Mark], set[str]] = lambda mark: set()
-    is_side_requests: bool = (
-        False  # the client's own requests, which say nothing of when its agent works
-    )
+    passed_over: Callable[[Mark], set[str]] | None = None
+    # The client's own requests, which say nothing of when its agent works.
+    is_side_requests: bool = False
 
     def take(self, source: bytes | Record, items_in: ItemsIn, to: int, check: int) -> bool:
         """Keep what an import needs of a line or a record. False if it is damaged."""
@@ -77,16 +90,18 @@ class Thread:
             record = decoded(source) if isinstance(source, bytes) else source
             self.began = self.began or time_of(record)
             for item in items_in(record):
-                if isinstance(item, (FinalAnswer, ToolCall, Prompt)):
-                    self.last_message = item.text if isinstance(item, FinalAnswer) else ""
-                if isinstance(item, ToolCall):
+                if type(item) is Response or type(item) is TurnEnd:
+                    self.entries.append(Entry(item, to, check))
+                elif type(item) is ToolCall:
                     fields = {"summary": call_summary(item.call), **call_record(item.call)}
                     self.entries.append(Entry(RecordedCall(item.id, item.at, fields), to, check))
-                elif isinstance(item, Prompt):
+                    self.last_message = ""
+                elif type(item) is Prompt:
                     short = item._replace(text=item.text[:_LONGEST_PROMPT])
                     self.entries.append(Entry(short, to, check))
-                elif isinstance(item, (Response, TurnEnd)):
-                    self.entries.append(Entry(item, to, check))
+                    self.last_message = ""
+                elif type(item) is FinalAnswer:
+                    self.last_message = item.text
         except DAMAGE:
             return False
         return True
@@ -102,38 +117,6 @@ def decoded(line: bytes) -> Any:
 class PastSession(NamedTuple):
     id: str
     threads: list[Thread]
-
-
-class Problem(NamedTuple):
-    file: str
-    why: str
-
-
-class Problems(list[Problem]):
-    def unreadable(self, path: str, error: Exception) -> None:
-        cause = error.__cause__ or error
-        said = term(getattr(cause, "strerror", None) or "", "system") or cause
-        self.append(Problem(path, msg("cannot be read: {0}", said)))
-
-    def damaged(self, path: str, what: str, numbers: list[int]) -> None:
-        if numbers:
-            named = ", ".join(map(str, numbers[:_LINES_NAMED]))
-            if more := len(numbers[_LINES_NAMED:]):
-                named += msg(" and {0} more", f"{more:,}")
-            why = msg("{0}s {1} are damaged") if numbers[1:] else msg("{0} {1} is damaged")
-            self.append(Problem(path, fill(why, term(what, "unit"), named)))
-
-
-def files_under(folder: str, problems: Problems) -> Iterator[str]:
-    """Every file at any depth, or `folder` itself if it is one. No linked folder is entered."""
-    if not os.path.isdir(folder):
-        yield folder
-        return
-    for inside, folders, names in os.walk(
-        folder, onerror=lambda error: problems.unreadable(error.filename, error)
-    ):
-        folders.sort()
-        yield from (os.path.join(inside, name) for name in sorted(names))
 
 
 @contextmanager
@@ -173,7 +156,7 @@ def unpack(packed: io.BufferedReader, plain: io.BufferedRandom) -> str:
 
 def read_thread(thread: Thread, path: str, items_in: ItemsIn, problems: Problems) -> None:
     """Fill the thread from a JSON Lines file, as far as that can be read."""
-    damaged, tail, to, thread.path = [], b"", 0, path
+    damaged, tail, to = [], b"", 0
     try:
         with _opened(path, problems) as file:
             size = os.fstat(file.fileno()).st_size
@@ -193,14 +176,14 @@ def read_thread(thread: Thread, path: str, items_in: ItemsIn, problems: Problems
     problems.damaged(path, "line", damaged)
     drop_unbilled(thread, path, problems)
     thread.end |= {"to": to, "check": crc32(tail)}
+    thread.continues = partial(_continues, path, to, crc32(tail))
 
-    def continues(mark: Mark) -> bool:
-        if not mark or (mark.get("to"), mark.get("check")) == (to, crc32(tail)):
-            return True
-        with _opened(path, Problems()) as file:
-            return is_unchanged(file, mark)
 
-    thread.continues = continues
+def _continues(path: str, to: int, check: int, mark: Mark) -> bool:
+    if not mark or (mark.get("to"), mark.get("check")) == (to, check):
+        return True
+    with _opened(path, Problems()) as file:
+        return is_unchanged(file, mark)
 
 
 def drop_unbilled(thread: Thread, path: str, problems: Problems) -> None:

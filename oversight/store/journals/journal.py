@@ -72,7 +72,29 @@ def seal(action: Action, seq: int, prev: str, stamp: Stamp) -> tuple[Event, byte
         return _seal(kind, data, seq, prev, stamp)
 
 
-def _seal(kind: str, data: Data, seq: int, prev: str, stamp: Stamp) -> tuple[Event, bytes]:
+def seal_quickly(
+    action: Action, seq: int, prev: str, stamp: Stamp, encode: Callable[[object], bytes]
+) -> tuple[Event, bytes]:
+    """With msgspec's `encode`, which takes neither a Message nor a lone surrogate."""
+    try:
+        return _seal(*action, seq, prev, stamp, encode)
+    except (TypeError, ValueError):
+        return seal(action, seq, prev, stamp)
+
+
+def _encoded(fields: object) -> bytes:
+    # A lone surrogate cannot be UTF-8; this handler happens to write JSON's own escape for it.
+    return _encode(fields).encode(errors="backslashreplace")
+
+
+def _seal(
+    kind: str,
+    data: Data,
+    seq: int,
+    prev: str,
+    stamp: Stamp,
+    encode: Callable[[object], bytes] = _encoded,
+) -> tuple[Event, bytes]:
     fields = {
         "v": FORMAT,
         "seq": seq,
@@ -82,9 +104,7 @@ def _seal(kind: str, data: Data, seq: int, prev: str, stamp: Stamp) -> tuple[Eve
         "data": data,
         "prev": prev,
     }
-    text = _encode(fields)
-    # A lone surrogate cannot be UTF-8; this handler happens to write JSON's own escape for it.
-    body = text.encode(errors="backslashreplace")[:-1]
+    body = encode(fields)[:-1]
     line = body + SEAL % sha256(body).hexdigest().encode()
     if len(line) > _SHALLOW_LINE and _is_too_deep(line, fields):
         raise Refusal(

@@ -9,7 +9,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Generic, Literal, NamedTuple, Protocol, TypedDict, TypeVar
 
@@ -311,17 +311,47 @@ class Ledger(Generic[S]):
     def append(self, action: Action, stamp: Stamp) -> Event:
         """Only inside `writing`, and acknowledged only once that has ended without an error."""
         event, line = self.prepare(action, stamp)
-        cursor = self.cursor
+        self._write(line, self.cursor["offset"])
+        self._follow(event, line)
+        return event
+
+    def extend(self, steps: Iterable[tuple[Action, Stamp]]) -> list[Event]:
+        """`append` for many unsigned actions, in one write: all of them or, on an error, none.
+
+        Each is folded before the next is taken.
+        """
+        from msgspec.json import encode
+
+        cursor, start = self.cursor, self.cursor["offset"]
+        events, lines = [], []
+        try:
+            for action, stamp in steps:
+                place = cursor["seq"] + 1, cursor["hash"]
+                event, line = journal.seal_quickly(action, *place, stamp, encode)
+                self.fold.admit(self.state, event)
+                self._follow(event, line)
+                events.append(event)
+                lines.append(line)
+            self._write(b"".join(lines), start)
+        except BaseException:
+            self.state, self.cursor = self.fold.blank(), _new_cursor()
+            self.catch_up()
+            raise
+        return events
+
+    def _write(self, lines: bytes, offset: int) -> None:
         with naming(self.path, msg("write to")):
             descriptor = self._open()
-            if os.fstat(descriptor).st_size != cursor["offset"]:
+            if os.fstat(descriptor).st_size != offset:
                 raise OversightError(msg("{0} was changed without its lock. Try again.", self.path))
-            journal.append_line(descriptor, line, cursor["offset"])
+            journal.append_line(descriptor, lines, offset)
+
+    def _follow(self, event: Event, line: bytes) -> None:
+        cursor = self.cursor
         cursor["offset"] += len(line)
         cursor["lines"] += 1
         cursor["seq"], cursor["hash"], cursor["after_damage"] = event["seq"], event["hash"], False
         self.fold.apply(self.state, event)
-        return event
 
     def set_torn_line_aside(self) -> str:
         """Only inside `writing`. Returns the name of the file that now holds it."""
