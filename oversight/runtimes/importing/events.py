@@ -6,7 +6,6 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from oversight.core.events import Action
-from oversight.core.state import State
 from oversight.engine.hook.recorder import usage_entries
 from oversight.engine.sessions.membership import actor_name, session_title
 from oversight.engine.sessions.turns import ending, kept_message
@@ -17,9 +16,9 @@ from oversight.runtimes.transcripts.model import Prompt, TurnEnd
 # A transcript does not say whether a silence was a long command, a sleeping laptop or a question
 # that waited for its user.
 _LONGEST_SILENCE = 3600
-# A turn's usage is joined over this long. Every time zone's midnight ends such a span.
+# A turn's responses share an event for this long. Every time zone's midnight ends such a span.
 _QUARTER = 900
-_MOST_JOINED = 1000
+_MOST_JOINED = 100
 
 
 class Update(NamedTuple):
@@ -130,21 +129,18 @@ def packed_ids(names: Iterable[str]) -> bytes:
 
 
 def usage_action(key: str, each: Update) -> Action:
-    """To be `priced` before it is recorded."""
+    """Each response keeps an entry of its own, with its time."""
+    entries = []
+    for response in each.responses:
+        [entry] = usage_entries(key, [usage_of(each.thread.agent, response)])
+        entries.append(entry | {"at": response.at} if response.at else entry)
     return "usage", {
         "session": key,
-        "entries": [usage_of(each.thread.agent, response) for response in each.responses],
+        "entries": entries,
         "cursor": {each.thread.key: each.mark},
         # Only a later import reads these, to know a copy whose original has been deleted.
         "responses": [short_id(response.id) for response in each.responses],
     }
-
-
-def priced(action: Action, state: State) -> Action:
-    kind, data = action
-    if kind != "usage":
-        return action
-    return kind, data | {"entries": usage_entries(data["session"], data["entries"], state)}
 
 
 def timed_actions(key: str, updates: list[Update]) -> list[tuple[float, Action]]:

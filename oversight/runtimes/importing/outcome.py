@@ -14,7 +14,7 @@ class Imported(NamedTuple):
     title: str
     is_new: bool
     calls: int
-    usage: list[Data]  # the entries that were added
+    usage: list[Data]  # what was added, for each model
 
 
 class Outcome(NamedTuple):

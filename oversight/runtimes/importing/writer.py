@@ -6,13 +6,15 @@ go on where the other stopped.
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any, TypedDict
 
 from oversight.core.clock import Stamp
 from oversight.core.errors import Refusal
-from oversight.core.events import Action, Event
+from oversight.core.events import Action, Data, Event
 from oversight.core.holds import holds_of
 from oversight.core.state import Session, State
+from oversight.core.usage import TOKEN_KINDS
 from oversight.engine.hook.calls import LONGEST_PATH
 from oversight.engine.pipelines import load_pipeline
 from oversight.engine.run import Run
@@ -22,7 +24,6 @@ from oversight.i18n.message import msg
 from oversight.runtimes.importing.events import (
     Update,
     packed,
-    priced,
     short_id,
     timed_actions,
     updates_of,
@@ -208,14 +209,11 @@ class Writer:
                 events = self._append_history(run, key, session, updates)
             else:  # its hooks have told the story, and may have missed some of the usage
                 missed = (usage_action(key, each) for each in updates if each.responses)
-                events = [run.record(priced(action, state)) for action in missed]
+                events = [run.record(action) for action in missed]
             if not events:
                 return None
-            usage = [
-                e for each in events if each["kind"] == "usage" for e in each["data"]["entries"]
-            ]
             calls = sum(event["kind"] == "call" for event in events)
-            return Imported(run.id, state["title"], bool(start), calls, usage)
+            return Imported(run.id, state["title"], bool(start), calls, _by_model(events))
 
     def _append_history(
         self, run: Run, key: str, session: PastSession, updates: list[Update]
@@ -252,9 +250,24 @@ class Writer:
             now = run.now.at
             for at, action in timed:
                 moment = min(max(at, state["at"]), now)
-                yield priced(action, state), Stamp(moment, moment)
+                yield action, Stamp(moment, moment)
 
         return run.ledger.extend(stamped())
+
+
+def _by_model(events: list[Event]) -> list[Data]:
+    found: dict[tuple[str, bool], list[Data]] = {}
+    for event in events:
+        for entry in event["data"]["entries"] if event["kind"] == "usage" else ():
+            found.setdefault((entry["model"], entry["usd"] is None), []).append(entry)
+    return [
+        {
+            "model": model,
+            "usd": None if is_unpriced else sum(entry["usd"] for entry in entries),
+            **{kind: sum(map(itemgetter(kind), entries)) for kind in TOKEN_KINDS},
+        }
+        for (model, is_unpriced), entries in found.items()
+    ]
 
 
 def _responses_of(run: Run) -> dict[str, tuple[str, str]]:

@@ -72,14 +72,17 @@ def seal(action: Action, seq: int, prev: str, stamp: Stamp) -> tuple[Event, byte
         return _seal(kind, data, seq, prev, stamp)
 
 
-def seal_quickly(
-    action: Action, seq: int, prev: str, stamp: Stamp, encode: Callable[[object], bytes]
-) -> tuple[Event, bytes]:
-    """With msgspec's `encode`, which takes neither a Message nor a lone surrogate."""
-    try:
-        return _seal(*action, seq, prev, stamp, encode)
-    except (TypeError, ValueError):
-        return seal(action, seq, prev, stamp)
+def quick_sealer() -> Callable[[Action, int, str, Stamp], tuple[Event, bytes]]:
+    """A `seal` that is worth its import for many events."""
+    from msgspec.json import decode, encode
+
+    def sealed(action: Action, seq: int, prev: str, stamp: Stamp) -> tuple[Event, bytes]:
+        try:
+            return _seal(*action, seq, prev, stamp, encode, decode)
+        except (TypeError, ValueError):  # it takes neither a Message nor a lone surrogate
+            return seal(action, seq, prev, stamp)
+
+    return sealed
 
 
 def _encoded(fields: object) -> bytes:
@@ -94,6 +97,7 @@ def _seal(
     prev: str,
     stamp: Stamp,
     encode: Callable[[object], bytes] = _encoded,
+    parse: Callable[[bytes], Any] = _parse,
 ) -> tuple[Event, bytes]:
     fields = {
         "v": FORMAT,
@@ -117,7 +121,7 @@ def _seal(
             msg("Send less."),
         )
     # Read back, so that the writer folds exactly what every later reader will.
-    event: Event = _parse(line)
+    event: Event = parse(line)
     restore_messages(event["data"])
     return event, line
 

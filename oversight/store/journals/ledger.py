@@ -320,14 +320,11 @@ class Ledger(Generic[S]):
 
         Each is folded before the next is taken.
         """
-        from msgspec.json import encode
-
-        cursor, start = self.cursor, self.cursor["offset"]
+        cursor, start, seal = self.cursor, self.cursor["offset"], journal.quick_sealer()
         events, lines = [], []
         try:
             for action, stamp in steps:
-                place = cursor["seq"] + 1, cursor["hash"]
-                event, line = journal.seal_quickly(action, *place, stamp, encode)
+                event, line = seal(action, cursor["seq"] + 1, cursor["hash"], stamp)
                 self.fold.admit(self.state, event)
                 self._follow(event, line)
                 events.append(event)
