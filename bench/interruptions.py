@@ -6,8 +6,10 @@ FOLDER has a folder for each GitHub repository, named OWNER+NAME, with transcrip
 depth: Claude Code's, and for their shell calls Codex's and Copilot's. A call that several of them
 repeat counts once. Each call is only judged, in a scratch repository that has that origin and is
 on the branch that the transcript names.
-At each hold the boss takes a grant: the narrowest on offer for the session, the widest for the
-session, or the narrowest for the project. `--list` prints the holds that the first way leaves.
+
+At each hold the boss takes one grant. "intent": for the session, feature branches for a push and
+otherwise the widest class on offer. "narrowest": for the session, the first on offer. "always": the
+same for the project. `--list` prints the holds that "intent" leaves.
 """
 
 import json
@@ -22,7 +24,7 @@ from importlib import import_module
 from pathlib import Path
 
 # How long a grant lasts, and which of the classes on offer the boss takes.
-WAYS = {"session": ("session", 0), "widest": ("session", -1), "project": ("project", 0)}
+WAYS = {"intent": ("session", -1), "narrowest": ("session", 0), "always": ("project", 0)}
 
 
 def _calls_in(record: dict, about: dict) -> list[tuple[str, str, dict]]:
@@ -127,7 +129,7 @@ def replay(calls: list[dict], scratch: Path) -> list[dict]:
         for name, (scope, pick) in WAYS.items():
             hold[name] = not is_covered(grants := granted[name, past[scope]])
             if hold[name] and offered:
-                grants.add(offered[pick])
+                grants.add(offered[0 if verdict.pushes else pick])
         holds.append(hold)
     return holds
 
@@ -149,11 +151,11 @@ def main(folder: str, *others: str) -> None:
     checkouts = [Path(each).resolve() for each in others if each != "--list"]
     for checkout in (*checkouts, Path(__file__).resolve().parent.parent):
         holds = _replay_in(checkout, calls)
-        worst = max(Counter(hold["id"] for hold in holds if hold["session"]).values(), default=0)
+        worst = max(Counter(hold["id"] for hold in holds if hold["intent"]).values(), default=0)
         left = [sum(hold[name] for hold in holds) for name in WAYS]
         print(*(f"{each:>10}" for each in (checkout.name, len(holds), *left, worst)))
     for hold in holds if "--list" in others else ():
-        if hold["session"]:
+        if hold["intent"]:
             print(json.dumps(hold))
 
 

@@ -64,7 +64,7 @@ class Purpose(NamedTuple):
     # comment, open: HOST/OWNER/NAME, or HOST/ for the folder's own repository.
     # push: what follows the class if it is made outside the workspace.
     about: str
-    folder: str = ""  # comment, open: whose remotes tell which repository is "this"
+    folder: str = ""  # its remotes tell which repository is "this"; for a push, the root
     act: Act | None = None  # push
     protected: tuple[str, ...] = ()  # push: the settings' patterns of branches
     is_head_known: bool = True  # push: nothing unseen can change the branch first

@@ -313,6 +313,15 @@ def test_nor_does_the_repository(tmp_path, setup, command):
     assert not shop.is_covered(command, FEATURES)
 
 
+def test_a_worktree_shares_the_class_and_another_clone_does_not(tmp_path):
+    shop = Shop(tmp_path)
+    shop.git("worktree add ../tree fix", "worktree add ../live main", "clone . ../copy")
+    shop.git(f"-C ../copy remote set-url origin {ADDRESS}", "-C ../copy checkout -b new")
+    assert shop.is_covered("cd ../tree && git push", FEATURES)
+    assert not shop.is_covered("git -C ../live push", FEATURES)
+    assert not shop.is_covered("git -C ../copy push", FEATURES)
+
+
 def test_the_settings_can_allow_pushes_to_feature_branches(tmp_path):
     shop = Shop(tmp_path, allow_pushes=["feat/*", "origin m*"], protected_branches=["feat/y"])
     shop.git("remote add fork a.example:b")

@@ -19,20 +19,29 @@ def feature_class(purpose: Purpose, pushes: Sequence[Push]) -> str | None:
     if not (found := _feature_push(purpose, pushes)):
         return None
     push, addresses, _ = found
-    what = msg("git push of feature branches to {0}", push.remote) + purpose.about
+    what = msg("git push of feature branches to {0}", push.remote) + _scope(purpose, push)
     return msg("{0} ({1})", what, " ".join(map(without_secrets, addresses)))
 
 
 def is_allowed(verdict: Verdict, purpose: Purpose, rules: Sequence[str]) -> bool:
     """By the settings' `allow_pushes`, each a pattern of branches, perhaps after a remote."""
-    if purpose.about or not (found := _feature_push(purpose, Previewer(verdict).pushes)):
+    if not (found := _feature_push(purpose, Previewer(verdict).pushes)):
         return False
     push, _, branches = found
     allowed = [["origin", *rule.split()][-2:] for rule in rules]
-    return all(
+    return not _scope(purpose, push) and all(
         any(fnmatchcase(push.remote, at) and fnmatchcase(branch, name) for at, name in allowed)
         for branch in branches
     )
+
+
+def _scope(purpose: Purpose, push: Push) -> str:
+    """Another worktree of the workspace's repository counts as the workspace."""
+    if not purpose.about:
+        return ""
+    question = "rev-parse", "--path-format=absolute", "--git-common-dir"
+    ours, its = (ask_git(folder, *question) for folder in (purpose.folder, push.repository.top))
+    return "" if ours and ours == its else purpose.about
 
 
 def _feature_push(

@@ -30,6 +30,7 @@ def purpose_of(command: Command) -> Purpose | None:
     return Purpose(
         "push",
         "" if command.files.paths.is_inside(act.path) else command.scope()[1],
+        folder=setting.root,
         act=act,
         protected=tuple(setting.rules.get("protected_branches", ())),
         is_head_known=all(map(_stays, findings.commands)),
