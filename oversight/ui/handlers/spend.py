@@ -1,5 +1,6 @@
 """Opens the Spend screen, and goes to the run that is picked there."""
 
+import os
 from functools import partial
 
 from oversight.api.model import OversightError
@@ -25,7 +26,11 @@ async def _go_to(board: Board, wanted: RunSpend) -> None:
     else:
         try:
             desk = desk_at(wanted.root, read_only=True)
-            board.begin_replay(desk.seeker(wanted.id), desk).player.start()
+            player = board.begin_replay(desk.seeker(wanted.id), desk).player
+            player.cursor.view = player.cursor.view._replace(
+                name=os.path.basename(desk.root), root=desk.root
+            )
+            player.start()
         except OversightError as error:
             board.say(str(error), "bad")
     board.redraw()

@@ -51,7 +51,7 @@ def _header(player: Player, live: DeskView, width: int) -> Line:
         right = right if width >= 100 else gap(2) + line(when[-8:], "bold") + gap()
         about = line(lead, "bold accent") + line(seen_decision[0].text)
     else:
-        name = BLANK if player.seeker.origin else line(live.name, "bold")
+        name = BLANK if player.seeker.origin else line(player.cursor.view.name, "bold")
         about = join([name, line(msg("nothing can be decided"), "muted")])
     return styled(fit(spread(left + about, right, width), width), "raised")
 
