@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 
 from oversight.engine.run import Run
+from tests.hooked import git
 from tests.session import Session, boss_at_the_desk, until
 from tests.support import Office
 from tests.test_held_calls import PUSH, held
@@ -177,6 +178,27 @@ def test_an_ended_sessions_grants_are_listed_again_only_if_it_resumes(office, se
     assert listed(office) == session.status()["grants"] == []
     session.send("SessionStart", source="resume")
     assert len(listed(office)) == 1
+
+
+def test_it_takes_the_narrow_class_and_covers_a_worktree(office, session, tmp_path):
+    for line in (
+        "init -b main",
+        "commit --allow-empty -m Begin",
+        "remote add origin https://shop.example/a.git",
+        "branch feat/a",
+        f"worktree add -b feat/b {tmp_path}/tree",
+    ):
+        git(office.root, *line.split())
+    grant_always(office, session, "git push origin feat/a")
+    there = Session(office, "there")
+
+    def answer_to(command):
+        return there.send("PreToolUse", cwd=str(tmp_path / "tree"), **there.fields(command)).action
+
+    assert [answer_to("git push origin feat/b"), answer_to(PUSH)] == ["allow", "deny"]
+    office.ok("grant", "revoke", listed(office)[0]["id"])
+    grant_always(office, session, "git push -u origin feat/a", "--class", "2")
+    assert answer_to(PUSH) == "allow"
 
 
 def test_what_it_refuses(office, session):
