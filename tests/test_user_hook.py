@@ -257,3 +257,13 @@ def test_a_session_follows_its_project_when_that_is_moved(shop, tmp_path):
     assert session.cd(moved).call().action == "pass"
     office_at(moved).ok("halt", session.run)
     assert (session.call().action, shop.exists()) == ("halt", False)
+
+
+def test_a_grant_for_the_project_covers_its_worktrees_and_no_other_project(shop, tmp_path):
+    git(shop, "worktree", "add", tmp_path / "feature")
+    Hooked(shop).call("npm publish")
+    office = office_at(shop)
+    (run,) = office.ok("status", "--json").json["runs"]
+    office.ok("grant", "add", run["requests"][0]["id"], "--always")
+    folders = (tmp_path / "feature", repository(tmp_path / "other"))
+    assert [Hooked(each).call("npm publish").action for each in folders] == ["allow", "deny"]

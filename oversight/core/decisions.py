@@ -13,17 +13,24 @@ A decision counts only if all of these hold, and they are checked in this order:
 import json
 from typing import NotRequired, TypedDict, cast
 
-from oversight.core import grants, holds, project_grants, undo
+from oversight.core import grants, holds, undo
 from oversight.core.client_prompts import picks_in, worded
 from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape
 from oversight.core.excerpts import cut
-from oversight.core.grants import Terms, add_grant, admit_grant, find_grant
+from oversight.core.grants import (
+    Terms,
+    add_grant,
+    add_project_grant,
+    admit_grant,
+    admit_in_workspace,
+    find_grant,
+    is_for_project,
+)
 from oversight.core.hashing import sha256
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.messages import admit_say, apply_say
 from oversight.core.progress import mark_progress
-from oversight.core.project_grants import add_project_grant, admit_in_workspace, is_for_project
 from oversight.core.requests import find_request, has_run
 from oversight.core.state import ALL, Decision, Pick, Request, State, label_of, remember
 from oversight.i18n.formats import show_budget
@@ -313,5 +320,4 @@ RULES = {
         {"document": "document", "signature": "document"}, _apply, _admit, needs_start=False
     ),
     **grants.RULES,
-    **project_grants.RULES,
 }

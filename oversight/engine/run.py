@@ -15,8 +15,7 @@ from oversight.core.clock import Stamp
 from oversight.core.decisions import file_digest
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, Action, Data, Event, is_name
-from oversight.core.grants import is_over
-from oversight.core.project_grants import releases
+from oversight.core.grants import is_over, releases
 from oversight.core.state import ALL, Grant, Problem, State
 from oversight.engine.effects import effects_of
 from oversight.engine.evidence import alterations

@@ -6,10 +6,9 @@ from oversight.core.client_prompts import why_ended
 from oversight.core.decisions import read_document
 from oversight.core.events import Data, Event
 from oversight.core.evidence import LOST
-from oversight.core.grants import covers_of
+from oversight.core.grants import covers_of, id_of
 from oversight.core.panels import Words
 from oversight.core.pipeline_table import parse_budgets
-from oversight.core.project_grants import id_of
 from oversight.core.tables import Table
 from oversight.core.undo import subject_of
 from oversight.engine.features import owner_of

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from oversight.core.decisions import UNSIGNED_VERBS, Document, file_digest
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
-from oversight.core.grants import classes_of, covers_of
-from oversight.core.project_grants import is_for_project
+from oversight.core.grants import classes_of, covers_of, is_for_project
 from oversight.core.reopening import has_lost_history
 from oversight.core.requests import find_request
 from oversight.core.state import ALL

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from oversight.core.calls import last_request_for, request_for
 from oversight.core.errors import Refusal
 from oversight.core.events import LONGEST_TEXT, Action, Data
-from oversight.core.grants import live_grants
+from oversight.core.grants import adoption, grants_for, live_grants
 from oversight.core.holds import open_requests
-from oversight.core.project_grants import adoption, grants_for
 from oversight.core.requests import find_request, request_id
 from oversight.core.state import Grant, Request, State
 from oversight.engine.briefing import obstacle

@@ -117,7 +117,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
             hint = paragraphs(self._hint, width - MARGINS, "warn")
             frame = frame._replace(below=(*frame.below, BLANK, *hint))
         rows = len(body) + len(frame.below) + len(frame.above) - len(above)
-        top = 1 if rows > screen.height - 8 else min(4, screen.height // 6)
+        top = 1 if rows + 2 > screen.height - 8 else min(4, screen.height // 6)
         height = min(rows + len(above) + 2, screen.height - 2 * top)
         area = Region((screen.width - width) // 2, top, width, max(height, 3))
         self.pane.place(area)
