@@ -1,6 +1,6 @@
 """Measures the whole hook process, started as `connect` has a runtime start it.
 
-Run from the checkout: python -m bench.hook [speed] [history] [held]
+Run from the checkout: python -m bench.hook [speed] [history] [held] [budget]
 
 `speed` needs `cc-safety-net` on PATH: npm install --prefix DIR cc-safety-net, then add
 DIR/node_modules/.bin. Only the hooks run. The commands that they judge never do.
@@ -25,6 +25,7 @@ from typing import NamedTuple
 from bench.big_workspace import Sitting, use
 from oversight.engine.sessions.membership import session_run_id
 from oversight.runtimes.connecting.plans import hook_words
+from oversight.store.folders import config_folder
 from oversight.ui.safety.keyboard import QUIET_AFTER, REPEAT_GAP
 from tests.session import MODEL, Session, heard
 from tests.support import OVERSIGHT, Office
@@ -33,6 +34,7 @@ from tests.ui.test_terminal import is_armed
 
 ROUNDS = 100
 PRESSES = 20
+PAST_RUNS = 1000
 EVENTS = 100_000
 TRANSCRIPT_BYTES = 200_000_000
 ALLOWED = (
@@ -90,9 +92,9 @@ def exchange() -> str:
     return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
 
 
-def our_hook(session: Session) -> Timed:
+def our_hook(session: Session, *before: str) -> Timed:
     """As in a real session, each call follows a response that has to be counted and priced."""
-    words = hook_words("claude-code", str(session.office.root))
+    words = [*before, *hook_words("claude-code", str(session.office.root))]
 
     def timed(command: str) -> Took:
         with session.transcript.open("a") as file:
@@ -152,6 +154,46 @@ def history(office: Office) -> None:
     )
 
 
+def budget(office: Office) -> None:
+    """The same session with no budget, the workspace's, and the user's as well."""
+    # All of today, which is the most that a tally ever has to hold.
+    for number in range(PAST_RUNS):
+        run_id = session_run_id("claude-code", str(number))
+        Sitting(str(office.root), run_id, time.time() - 300, number).play(20, ends=True)
+    limits = "[budget]\nusd_per_day = 9000\nusd_per_week = 9000\ntokens_per_day = 900000000\n"
+    files = office.root / ".oversight/config.toml", Path(config_folder(), "config.toml")
+    session = Session(office)
+
+    def under(count: int, timed: Timed) -> Timed:
+        def with_settings(command: str) -> Took:
+            for number, file in enumerate(files):
+                file.write_text(limits if number < count else "")
+            session.prompt("Go on")  # parses the new settings, which a hook does once an edit
+            return timed(command)
+
+        return with_settings
+
+    names = ("no_budget", "workspace", "and_user")
+    print(f"with {PAST_RUNS:,} past runs")
+    compare(**{name: under(count, our_hook(session)) for count, name in enumerate(names)})
+    if not shutil.which("valgrind"):
+        return
+    out = office.root.parent / "callgrind.out"
+    hook = our_hook(session, "valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={out}")
+    counted = [instructions(under(count, hook), out) for count in range(len(names))]
+    for name, count in zip(names, counted, strict=True):
+        print(f"  {name:16} {count / 1e6:6.1f}M instructions  {count / counted[0]:.3f}×")
+
+
+def instructions(timed: Timed, out: Path) -> float:
+    """The median of three. Unlike time, it does not depend on the machine's load."""
+    counts = []
+    for command in ALLOWED[:1] * 3:
+        timed(command)
+        counts.append(int(out.read_text().partition("\nsummary: ")[2].split()[0]))
+    return statistics.median(counts)
+
+
 def held(office: Office) -> None:
     """From the key reaching a real dashboard's terminal until the waiting hook has exited.
 
@@ -180,7 +222,7 @@ def held(office: Office) -> None:
 
 
 def main() -> None:
-    measures = {"speed": speed, "history": history, "held": held}
+    measures = {"speed": speed, "history": history, "held": held, "budget": budget}
     chosen = sys.argv[1:] or list(measures)
     if not set(chosen) <= set(measures):
         raise SystemExit(__doc__)

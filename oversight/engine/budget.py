@@ -36,7 +36,7 @@ from oversight.i18n.message import join, msg
 from oversight.store.config.settings import LiveSettings
 from oversight.store.files import create_private, make_folder
 from oversight.store.folders import WORKSPACE_FOLDER, state_folder, users_budget_root
-from oversight.store.user_state.known_workspaces import known_workspaces
+from oversight.store.user_state.known_workspaces import known_workspaces, remember_workspace
 from oversight.store.user_state.presence import is_watched
 
 _PATIENCE = 5.0
@@ -107,6 +107,7 @@ class Budget:
         self._others: dict[str, Tally] = {}
         self._runs: dict[str, Run] = {}
         self._read_at = -_POLL_SECONDS
+        self._is_unknown = False  # to the other workspaces, as a copy is at first
 
     def tallies(self, scope: str) -> list[Tally]:
         return [self.tally, *(self._others.values() if scope == "user" else ())]
@@ -136,6 +137,7 @@ class Budget:
         limits, now = self._settings.current.budget, self.workspace.clock().at
         self._read_at = time.monotonic()
         roots = known_workspaces() if "user" in limits else []
+        self._is_unknown = "user" in limits and self.tally.root not in roots
         others = (root for root in roots if root != self.tally.root)
         self._others = {root: self._others.get(root) or Tally(root) for root in others}
         self.tally.refresh(now, run, sweep=sweep)
@@ -156,9 +158,9 @@ class Budget:
                     Standing(scope, name, period, setting, raised or setting, used)
                 )
 
-    def enforce(self, run: Run | None = None, *, patience: float = _PATIENCE) -> Pause | None:
+    def enforce(self, run: Run | None = None) -> Pause | None:
         self.read(run)
-        self.settle(run, patience)
+        self.settle(run, _PATIENCE)
         return self.pause
 
     def poll(self, *, write: bool = True, sweep: bool = False) -> Pause | None:
@@ -170,10 +172,10 @@ class Budget:
                 self.settle()
         return self.pause
 
-    def check(self) -> Pause | None:
+    def check(self, run: Run | None = None) -> Pause | None:
         """For an agent's command, which pays nothing where no budget is set."""
         self._settings.refresh()
-        return self.enforce() if self._settings.current.budget else None
+        return self.enforce(run) if self._settings.current.budget else None
 
     def expire(self) -> None:
         """Makes the next poll read."""
@@ -182,6 +184,8 @@ class Budget:
     def settle(self, run: Run | None = None, patience: float = 0) -> None:
         """Open or withdraw the request, if that can be written."""
         self.problem = ""
+        if self._is_unknown and os.path.isdir(self.workspace.folder):
+            remember_workspace(self.workspace.root)
         for scope in () if self._settings.mistake else BUDGET_RUNS:
             if self._due(scope) is None:
                 continue

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from oversight.core.budgets import BUDGET_RUNS
 from oversight.core.commands import DONE, Result
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
@@ -19,9 +20,6 @@ from oversight.engine.run import Run
 from oversight.engine.sessions.membership import join
 from oversight.i18n.message import msg
 
-# What an agent may still record while a budget pauses all work.
-_NOT_WORK = ("spend", "note", "ask", "fail")
-
 
 class Caller:
     """Who acts in a run: attested if a hook saw the call, else as declared."""
@@ -30,7 +28,7 @@ class Caller:
         self.context, self.workspace = context, context.workspace
         self.run = context.run(run) if isinstance(run, str) else run
         self._attestation = context.claim()
-        self._budget = Budget(self.workspace)
+        self._budget, self.run.veto = Budget(self.workspace), self._veto
         context.acted = self.run, self.acting()["actor"]
 
     def role_id(self, typed: str) -> str:
@@ -57,15 +55,20 @@ class Caller:
             join(self.workspace, attestation["session"], self.run.id)
 
     def pause(self) -> Pause | None:
-        return None if self.run.ledger.state["outcome"] else self._budget.check()
+        state = self.run.ledger.state
+        is_exempt = state["outcome"] or self.run.id in BUDGET_RUNS.values()
+        return None if is_exempt else self._budget.check(self.run)
+
+    def _veto(self, event: Event) -> None:
+        """A budget's pause refuses just what a passed limit of the run's own would."""
+        if pause := self.pause():
+            try:
+                self.run.ledger.fold.admit(pause.over(self.run.ledger.state), event)
+            except Refusal:
+                raise pause.refusal from None
 
     def submit(self, kind: str, data: Data) -> Event:
-        action = kind, {**self.acting(), **data}
-        if kind not in _NOT_WORK and not obstacle(self.run.read()) and (pause := self.pause()):
-            with self.run.changing():
-                self.run.record_refusal(action, pause.refusal)
-            raise pause.refusal
-        event = self.run.submit(action)
+        event = self.run.submit((kind, {**self.acting(), **data}))
         self.join()
         if actor := self._attestation and self._attestation["actor"]:
             for effects in effects_of(self.run.ledger.state):

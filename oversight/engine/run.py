@@ -83,6 +83,7 @@ class Run:
         self.ledger = ledger
         self.unrendered: OversightError | None = None  # why its records are out of date
         self.call: Call | None = None  # the tool call that a hook is here about
+        self.veto: Callable[[Event], None] | None = None  # may refuse what the rules admit
         self.is_stopping = False  # the boss is saying no, which is recorded despite any doubt
         self._appended: set[str] = set()  # the kinds of event, in this critical section
         self._has_news = False
@@ -273,6 +274,8 @@ class Run:
     def _before_record(self, action: Action) -> Action:
         for effects in effects_of(self.ledger.state):
             action = effects.before_record(self, action)
+        if self.veto:
+            self.veto(self.ledger.prepare(action, self._env.now)[0])
         return action
 
     def _record_pending(self) -> None:

@@ -6,10 +6,10 @@ only leaves more to read. Writers name a journal in the spending log before they
 A sweep of all journals finds what the log lacks, such as an import.
 """
 
+import json
 import os
-import re
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TypedDict
@@ -31,7 +31,7 @@ from oversight.store.folders import (
     project_of,
 )
 from oversight.store.journals import journal
-from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
+from oversight.store.journals.checkpoints import load_parts, save_parts
 from oversight.store.journals.ledger import Ledger
 from oversight.store.journals.spending_log import read_spending_log
 
@@ -39,7 +39,6 @@ SELF_REPORTED = "self-reported"  # in place of a model's name
 # Before a run's id, as the origin of a session that was imported from another project.
 ELSEWHERE = "@"
 
-_KINDS = re.compile(rb'"kind":"(?:usage|spend|start|moved|attach)"')
 _SWEEP_EVERY = 120.0
 _COARSEST_FILE_TIME = 2 * 10**9  # nanoseconds
 
@@ -53,7 +52,6 @@ class Day(TypedDict):
 
 class _Sums(TypedDict):
     days: dict[str, Day]
-    read: dict[str, str]  # by run: its journal's inode, the offset reached, and the origin there
     awaited: dict[str, int]  # the offsets at which the log says that usage is about to be written
     log: list[int]  # its inode, and the offset reached
     swept: list[float]  # when, and the time of the runs' folder then
@@ -64,6 +62,34 @@ class _Rewritten(Exception):
     """A journal no longer holds what was counted from it."""
 
 
+class _Positions:
+    """By run: its journal's inode, the offset reached, and the origin there.
+
+    They are lines of one text, since a hook would pay to parse a thousand and needs one.
+    """
+
+    def __init__(self, text: bytes = b"\n") -> None:
+        self.text = text
+
+    def _span(self, run_id: str) -> tuple[int, int]:
+        start = self.text.rfind(f"\n{run_id} ".encode()) + 1
+        return (start, self.text.index(b"\n", start) + 1) if start else (0, 0)
+
+    def __contains__(self, run_id: object) -> bool:
+        return self._span(str(run_id)) != (0, 0)
+
+    def get(self, run_id: str) -> str:
+        start, end = self._span(run_id)
+        return self.text[start:end].decode().partition(" ")[2].removesuffix("\n")
+
+    def put(self, run_id: str, position: str) -> None:
+        start, end = self._span(run_id)
+        self.text = self.text[:start] + self.text[end:] + f"{run_id} {position}\n".encode()
+
+    def all(self) -> dict[str, str]:
+        return dict(line.partition(" ")[::2] for line in self.text.decode().split("\n")[1:-1])
+
+
 class Tally:
     def __init__(self, root: str) -> None:
         self.root, self.place = root, place_of(root)
@@ -71,6 +97,7 @@ class Tally:
         self._folder = os.path.join(root, WORKSPACE_FOLDER)
         self._path = os.path.join(place_folder(self.place), "tally")
         self._basis, self._week, self._sums = "", 0, _blank()
+        self.runs = _Positions()
 
     @cached_property
     def _workspace(self) -> Workspace:
@@ -81,24 +108,21 @@ class Tally:
         """From this week's Monday on, with any that a clock set back has left in the future."""
         return self._sums["days"]
 
-    @property
-    def runs(self) -> Collection[str]:
-        return self._sums["read"].keys()
-
     def refresh(self, now: float, run: Run | None = None, *, sweep: bool = False) -> None:
         """`run` is one of this workspace's that the caller has caught up with."""
         self._week = week_of(day_of(now))
         basis = f"{self._week},{time.timezone},{time.altzone},{','.join(time.tzname)}"
         if basis != self._basis:
-            saved = load_checkpoint(self._path, basis)
-            self._basis, self._sums = basis, saved[0] if saved else _blank()
+            self._basis, self._sums, self.runs = basis, _blank(), _Positions()
+            if saved := load_parts(self._path, basis):
+                self._sums, self.runs = json.loads(bytes(saved[0])), _Positions(bytes(saved[1]))
         try:
             has_changed = self._catch_up(now, run, sweep=sweep)
         except _Rewritten:
-            self._sums = _blank()
+            self._sums, self.runs = _blank(), _Positions()
             has_changed = self._catch_up(now, run, sweep=True)
-        if has_changed:
-            save_checkpoint(self._path, basis, [self._sums])
+        if has_changed and os.path.isdir(self._folder):
+            save_parts(self._path, basis, [json.dumps(self._sums).encode(), self.runs.text])
 
     def _catch_up(self, now: float, run: Run | None, *, sweep: bool) -> bool:
         sums, self.problem = self._sums, ""
@@ -130,14 +154,15 @@ class Tally:
     def _sweep(self) -> set[str]:
         """The runs whose journals may hold something new."""
         sums, due = self._sums, set[str]()
-        since, names = sums["newest"] - _COARSEST_FILE_TIME, {*sums["read"]}
+        since, positions = sums["newest"] - _COARSEST_FILE_TIME, self.runs.all()
+        names = {*positions}
         for folder in ("runs", "archive", "runs"):
             try:
                 names.update(names_in(f"{self._folder}/{folder}"))
             except OversightError as error:
                 self.problem, sums["swept"] = str(error), [0, 0]
         for run_id in names:
-            found, known = self._journal(run_id), sums["read"].get(run_id)
+            found, known = self._journal(run_id), positions.get(run_id)
             if found is None:
                 due.update([run_id] if known else ())
                 continue
@@ -153,8 +178,9 @@ class Tally:
     def _read(self, run_id: str, ledger: Ledger[State] | None) -> bool:
         """Count what is new in a journal, and say whether there was anything."""
         sums = self._sums
-        found = self._journal(run_id) if is_run_id(run_id) else None
-        known = sums["read"].get(run_id)
+        found, known = None, ""
+        if is_run_id(run_id):
+            found, known = self._journal(run_id), self.runs.get(run_id)
         if found is None:
             if known:
                 raise _Rewritten
@@ -170,9 +196,11 @@ class Tally:
                     ledger = self._workspace.open(run_id).ledger
                     ledger.catch_up()
                 end = max(start, ledger.cursor["offset"])
-                for event in [*ledger.events_between(start, _KINDS)]:
+                has_moved = ledger.state["former_places"] or ledger.state["place"] != self.place
+                kinds = ["usage", "spend", "attach", *(("start", "moved") if has_moved else ())]
+                for event in [*ledger.events_from(start, kinds)]:
                     origin = self._count(run_id, event, origin)
-                sums["read"][run_id] = f"{inode} {end} {origin}"
+                self.runs.put(run_id, f"{inode} {end} {origin}")
         if sums["awaited"].get(run_id, end) < end:
             del sums["awaited"][run_id]
         return end != start
@@ -213,7 +241,7 @@ class Tally:
         return False
 
     def _origin(self, place: str) -> str:
-        return "" if place == self.place else place
+        return place if place != self.place and place.isascii() and place.isalnum() else ""
 
     def _day(self, at: float) -> Day | None:
         if (day := day_of(at)) < self._week:
@@ -229,7 +257,7 @@ class Tally:
 
 
 def _blank() -> _Sums:
-    return _Sums(days={}, read={}, awaited={}, log=[0, 0], swept=[0, 0], newest=0)
+    return _Sums(days={}, awaited={}, log=[0, 0], swept=[0, 0], newest=0)
 
 
 def _status(path: str) -> os.stat_result | None:
@@ -251,7 +279,7 @@ def own_shares(shares: Iterable[Share]) -> list[Share]:
     return [share for share in shares if not share[1].startswith(ELSEWHERE)]
 
 
-def merged_shares(workspaces: Collection[tuple[Collection[Share], Collection[str]]]) -> list[Share]:
+def merged_shares(workspaces: Collection[tuple[Collection[Share], Container[str]]]) -> list[Share]:
     """Each once, from every workspace's shares and runs.
 
     A copy has a part of what its original spent, and an import may repeat another's session.

@@ -108,6 +108,7 @@ def paused(view: RunView, pause: "Pause") -> RunView:
         state="waiting",
         holds=("waiting",),
         activity=msg("Paused. {0}", pause.why),
+        hold_note=pause.why,
         alarms=tuple(each for each in view.alarms if each.kind != "stall"),
         quiet_for=None,
         why_quiet="boss",

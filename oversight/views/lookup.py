@@ -118,7 +118,7 @@ def find_run(root: str, name: str, sources: Sequence[Source]) -> Found:
         if found := _observed(workspace, name, sources):
             return found
         raise
-    return Found(workspace, run.id, NATIVE, run)
+    return Found(workspace.home_of(run.id), run.id, NATIVE, run)
 
 
 def _observed(workspace: Workspace, name: str, sources: Sequence[Source]) -> Found | None:

@@ -25,7 +25,8 @@ def turn(*tools, **options):
 
 
 @contextmanager
-def rehearsing(client):
+def rehearsing(client, user_folders=None):
+    """`user_folders` are the XDG variables of another rehearsal, to be the same user as there."""
     if not INSTALLS:
         pytest.skip("OVERSIGHT_TEST_CLIENTS is not set; .ci/clients runs these")
     if not sealed.can_seal():
@@ -34,19 +35,21 @@ def rehearsing(client):
     assert program.exists(), f"{client.runtime} is not installed in {INSTALLS}"
     # Codex will not work from a HOME under /tmp.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, ExitStack() as ending:
-        yield Rehearsal(client, program, Path(folder), ending)
+        yield Rehearsal(client, program, Path(folder), ending, user_folders)
 
 
 class Rehearsal:
-    def __init__(self, client, program, folder, ending):
+    def __init__(self, client, program, folder, ending, user_folders=None):
         self.client, self.program, self.folder, self._ending = client, program, folder, ending
         self.home = folder / "home"
         (self.home / "tmp").mkdir(parents=True)
         # Our folders are where a user has them: sandboxes treat /tmp differently.
         environment = ending.enter_context(pytest.MonkeyPatch.context())
         environment.setenv("HOME", str(self.home))
-        environment.delenv("XDG_CONFIG_HOME")
-        environment.delenv("XDG_STATE_HOME")
+        environment.delenv("XDG_CONFIG_HOME", raising=False)
+        environment.delenv("XDG_STATE_HOME", raising=False)
+        for name, value in (user_folders or {}).items():
+            environment.setenv(name, value)
         self.office = Office(folder / "shop api")
         self.root = self.office.root
         self.env = {

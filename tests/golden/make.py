@@ -14,6 +14,7 @@ import time
 from unittest import mock
 
 from tests.golden import (  # noqa: F401 (for SCENES)
+    budget_scenes,
     grant_scenes,
     later_scenes,
     prompt_scenes,

@@ -125,7 +125,7 @@ class SignalRecorder:
         late_at = self.workspace.clock().at if is_late else None
         entries = usage_entries(self.key, usage, self.run.ledger.state, late_at)
         if self.settings.current.budget and not self.budget:
-            self._open_budget().read(self.run)  # likewise, as the tally may need rebuilding
+            self._open_budget().read()  # likewise, as a tally may need rebuilding
         with self.run.changing(patience) as state:
             self._end_unheard_turn(state)
             self._attach(state, cursor_before)

@@ -6,7 +6,6 @@ line is skipped and reported. Reading takes no lock.
 
 import io
 import os
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -271,11 +270,13 @@ class Ledger(Generic[S]):
                 if holding in line and (event := journal.unseal(line)):
                     yield event, self._counts(end)
 
-    def events_between(self, start: int, pattern: re.Pattern[bytes]) -> Iterator[Event]:
-        """Those that count, from the offset `start` on, and whose lines hold the pattern."""
+    def events_from(self, start: int, kinds: Iterable[str]) -> Iterator[Event]:
+        """Those of these kinds that count, from the offset `start` on."""
+        marks = [f'"kind":"{kind}"'.encode() for kind in kinds]
         with naming(self.path, "read"), reader(self.path) as file:
             for line, end in journal.lines_forward(file, start, max(start, self.cursor["offset"])):
-                if pattern.search(line) and self._counts(end) and (event := journal.unseal(line)):
+                is_wanted = any(map(line.__contains__, marks)) and self._counts(end)
+                if is_wanted and (event := journal.unseal(line)):
                     yield event
 
     def _counts(self, line_end: int) -> bool:

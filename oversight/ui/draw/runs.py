@@ -161,6 +161,8 @@ def _doing(run: RunView, status: Status, width: int) -> Line:
     if run.state in ("running", "done") and status.colour in ("warn", "bad"):
         return line(term(status.word), status.colour)
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
+    if run.state == "waiting" and run.hold_note and not run.requests:
+        return mark + line(msg("paused by the budget"), "warn")
     if run.state == "waiting":
         count = len(run.requests)
         asks = line(msg("{0} asks", count) if count > 1 else msg("asks"), "bold warn")

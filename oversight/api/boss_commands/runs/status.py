@@ -32,7 +32,18 @@ def status(context: Context, run: str | None) -> Result:
     runs = [_archived(view, run) or run_named(view, run)] if run else view.runs
     if context.json:
         alarms = alarms_json(view.alarms)
-        return Result({"runs": [*map(run_json, runs)], "halted": view.all_halted, "alarms": alarms})
+        budgets = [
+            {"name": b.name, "scope": b.scope, "used": b.used, "limit": b.limit, "level": b.level}
+            for b in (view.spend.budgets if view.spend else ())
+        ]
+        return Result(
+            {
+                "runs": [*map(run_json, runs)],
+                "halted": view.all_halted,
+                "alarms": alarms,
+                "budget": budgets,
+            }
+        )
     context.say(*(full_lines(runs[0]) if run else _overview(view)))
     context.say(*map(alarm_text, view.alarms))
     load_settings(view.root)  # text has no key for a script to look at, so a mistake is an error
