@@ -1,6 +1,7 @@
 """Codex's models and tiers, its older rollouts and its compressed ones."""
 
 import json
+import shutil
 from zlib import crc32
 
 import pytest
@@ -123,6 +124,7 @@ def test_what_a_released_import_passed_over_is_added_once(folder, office, monkey
             target = f"oversight.runtimes.codex.rollout.Rollout.{method}"
             released.setattr(target, lambda *_, result=result: result)
         assert imports(office, folder, "codex")["usage"] is None
+    shutil.rmtree(f"{office.workspace().memory_folder}/imports")  # it kept no such cache
     [run] = imports(office, folder, "codex")["runs"]
     assert (run["calls"], run["usage"]["output"]) == (1, 10)
     assert imports(office, folder, "codex")["runs"] == []

@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -7,6 +9,9 @@ import pytest
 from oversight.api.hook import answer
 from oversight.engine.sessions.membership import session_run_id
 from oversight.i18n.formats import iso_time
+from oversight.runtimes.claude_code import history
+from oversight.runtimes.importing import batch, cache
+from oversight.runtimes.importing.importer import import_folder
 from oversight.store.journals.ledger import Ledger
 from tests.runtimes.transcripts import (
     EPOCH,
@@ -324,3 +329,106 @@ def test_a_deleted_sub_agent_that_nothing_names_any_more_is_not_imported_twice(o
     claw.delete(kid, "kid")
     imports(office, folder, "openclaw")
     assert list(outputs(office).values()) == [20]
+
+
+def test_a_journal_that_was_cut_between_two_marks_doubles_no_call(office, folder, path):
+    append(path, *(claude_response(second, 10, run="ls") for second in range(10, 13)))
+    imports(office, folder)
+    lines = office.journal(RUN).read_bytes().splitlines(keepends=True)
+    for kept in range(1, len(lines) - 3):
+        office.journal(RUN).write_bytes(b"".join(lines[:kept]))
+        shutil.rmtree(office.workspace().memory_folder)
+        imports(office, folder)
+        assert (outputs(office), len(calls(office, RUN))) == ({RUN: 37}, 4)
+
+
+def test_usage_is_joined_only_within_a_turn_and_a_quarter_hour(office, folder, path):
+    edge = 900 - EPOCH % 900
+    append(path, claude_response(6), claude_prompt(7, "More"))
+    append(path, *(claude_response(second) for second in (8, edge - 1, edge)))
+    imports(office, folder)
+    usage = [event["data"]["entries"] for event in office.events(RUN) if event["kind"] == "usage"]
+    times = [[entry["at"] - EPOCH for entry in entries] for entries in usage]
+    assert times == [[5, 6], [8, edge - 1], [edge]]
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The names of the transcripts that are read, with no wait for a new file to settle."""
+    names, real = [], history.threads_in
+    monkeypatch.setattr(cache, "_SETTLING", -1)
+    monkeypatch.setattr(
+        history, "threads_in", lambda path, said: names.append(Path(path).stem) or real(path, said)
+    )
+    return names
+
+
+def test_unchanged_files_are_not_read_and_their_damage_is_still_named(office, folder, path, opened):
+    append(folder / "other.jsonl", b"{torn\n", claude_response(70))
+    problems = imports(office, folder)["problems"]
+    again = imports(office, folder)
+    assert (again["unchanged"], again["problems"], len(problems)) == (2, problems, 1)
+    append(path, claude_response(9, 30))
+    again = imports(office, folder)
+    assert (len(again["runs"]), again["unchanged"], again["problems"]) == (1, 1, problems)
+    assert opened == ["other", "s", "s"]
+
+
+def test_a_new_fork_of_an_unchanged_hooked_session_counts_once(office, folder, path, opened):
+    hook(office, path)
+    imports(office, folder)
+    fork_of(path)
+    imports(office, folder)
+    assert outputs(office) == {RUN: 7, session_run_id("claude-code", "a-fork"): 20}
+
+
+@pytest.mark.parametrize("lost", ["*", "*.names"])
+def test_a_damaged_cache_only_costs_a_reading(office, folder, path, opened, lost):
+    imports(office, folder)
+    for file in Path(office.workspace().memory_folder, "imports").glob(lost):
+        file.write_bytes(b"junk")
+    fork_of(path)
+    imports(office, folder)
+    assert sorted(outputs(office).values()) == [7, 20]
+
+
+def test_the_cache_does_not_outlive_the_journals(office, folder, path, opened):
+    imports(office, folder)
+    shutil.rmtree(office.root / ".oversight")
+    for name in ("witnessed", "checkpoints"):
+        shutil.rmtree(Path(office.workspace().memory_folder, name))
+    office.ok("init", "--no-passphrase")
+    imports(office, folder)
+    assert outputs(office) == {RUN: 7}
+
+
+@pytest.mark.parametrize("mishap", [None, "stopped", "workers die"])
+def test_work_shared_among_processes_counts_once(office, folder, path, monkeypatch, mishap):
+    fork_of(path)
+    for number in range(6):
+        append(folder / f"n{number}.jsonl", claude_response(100 + number, 100, run="ls"))
+    monkeypatch.setattr(batch, "_WORTH_SHARING", 0)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    real, parent = Ledger.extend, os.getpid()
+
+    def dying(*args):
+        return real(*args) if os.getpid() == parent else os._exit(1)
+
+    def stop(done, total):
+        if done > total / 2:
+            raise KeyboardInterrupt
+
+    if mishap == "workers die":
+        monkeypatch.setattr(Ledger, "extend", dying)
+    elif mishap == "stopped":
+        with pytest.raises(KeyboardInterrupt):
+            import_folder(office.workspace(), "claude-code", str(folder), stop)
+    imports(office, folder)
+    assert sorted(outputs(office).values()) == [7, 20, *[100] * 6]
+    assert sorted(office.workspace().own.read()["runs"]) == sorted(outputs(office))
+    office.ok("check")
+
+
+def test_a_run_says_where_its_session_ran(office, folder, path):
+    imports(office, folder)
+    assert [e["data"]["folder"] for e in office.events(RUN) if e["kind"] == "attach"] == ["/shop"]

@@ -69,13 +69,13 @@ _ACTING_POWERSHELL = r"""(?ix) :: | (?:^|[;|&({=\n]) \s* (?:
 
 def call_of(tool: str, given: Payload, cwd: str) -> Call:
     """A tool that is new to us, or whose arguments are, is `unknown`."""
+    if tool in _SHELLS and (command := optional(given, "command")):
+        return Call("shell", tool, given, cwd, command)
     call = Call("unknown", tool, given, cwd)
     action = "".join(texts(given, "action", "method", "operation")[:1])
     is_browsing = tool == "ClaudeDesign" and action.startswith(("list", "get_", "read_"))
     if is_browsing or action in _HARMLESS_ACTIONS.get(tool, ()):
         return call._replace(kind="harmless")
-    if tool in _SHELLS and (command := optional(given, "command")):
-        return call._replace(kind="shell", command=command)
     if tool == "PowerShell" and (command := optional(given, "command")):
         call = call._replace(kind="shell", command=command)
         if re.search(_ACTING_POWERSHELL, command):

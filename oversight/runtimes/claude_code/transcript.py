@@ -56,10 +56,9 @@ class Reader(model.TranscriptReader):
             yield from self._input(record, is_own)
 
     def _reply(self, record: Record, is_own: bool) -> Iterator[Item]:
-        message, at = record["message"], time_of(record)
+        message = record["message"]
         name, by = text_of(message.get("id")), text_of(message.get("model"))
-        text = text_in(content := message.get("content"))
-        calls = [part for part in tables_in(content) if part.get("type") == "tool_use"]
+        text, calls = _text_and_parts(message.get("content"), "tool_use")
         if is_own and by != OWN_MESSAGES:
             yield model.Reply(name, text, by)
             before, self._answer = self._answer.get(name, ""), {}
@@ -68,18 +67,18 @@ class Reader(model.TranscriptReader):
                 yield model.FinalAnswer(self._answer[name])
         for part in calls:
             given, cwd = table_of(part.get("input")), text_of(record.get("cwd"))
-            use = text_of(part.get("id"))
-            yield model.ToolCall(use, at, call_of(text_of(part.get("name")), given, cwd), use)
+            use, call = text_of(part.get("id")), call_of(text_of(part.get("name")), given, cwd)
+            yield model.ToolCall(use, time_of(record), call, use)
         if record.get("isApiErrorMessage"):
-            yield model.TurnEnd(name, at, "error", text)
+            yield model.TurnEnd(name, time_of(record), "error", text)
         elif message.get("stop_reason") == "end_turn" and not record.get("isSidechain"):
-            yield model.TurnEnd(name, at)
+            yield model.TurnEnd(name, time_of(record))
 
     def _input(self, record: Record, is_own: bool) -> Iterator[Item]:
         content, self._answer = table_of(record.get("message")).get("content"), {}
-        results = [part for part in tables_in(content) if part.get("type") == "tool_result"]
-        is_meta = record.get("isMeta") or record.get("isCompactSummary")
-        text = "" if is_meta else text_in(content)
+        text, results = _text_and_parts(content, "tool_result")
+        if is_meta := record.get("isMeta") or record.get("isCompactSummary"):
+            text = ""
         if is_own:
             is_hooked = (results and not is_meta) or (text and not text.startswith(_NO_HOOK))
             yield model.Input(content, bool(is_hooked))
@@ -148,6 +147,18 @@ class Reader(model.TranscriptReader):
             elif kind in ("user", "assistant"):
                 break
         return TurnMark("calls_started", 0, calls=tuple(started)) if started else None
+
+
+def _text_and_parts(content: object, kind: str) -> tuple[str, list[Record]]:
+    """`text_in`, and the parts of one kind, in the one pass that every line pays for."""
+    texts, parts = [], []
+    for part in content if isinstance(content, list) else ():
+        if isinstance(part, dict):
+            if part.get("type") == kind:
+                parts.append(part)
+            if isinstance(part.get("text"), str):
+                texts.append(part["text"])
+    return (content if isinstance(content, str) else "\n".join(texts)).lstrip(), parts
 
 
 def _is_interruption(content: object) -> bool:

@@ -107,6 +107,8 @@ def _responses(record: Record, name: str, model: str, usage: Record) -> list[Res
     """The response itself, then what its own counts leave out: an advisor's work, a compaction
     by the server, and the attempt of a model that declined half-way."""
     steps = usage.get("iterations") or ()
+    if not steps and usage.get("speed") != "fast":
+        return [Response(str(name), time_of(record), model, _counts(usage), {})]
     fallback = next((s.get("model") for s in steps if s.get("type") == "fallback_message"), None)
     served = text_of(fallback) or model
     parts: dict[tuple[str, str], list[tuple[int, ...]]] = {(name, served): []}

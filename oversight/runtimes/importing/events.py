@@ -6,12 +6,13 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from oversight.core.events import Action
-from oversight.engine.hook.recorder import usage_entries
+from oversight.core.usage import TOKEN_KINDS
 from oversight.engine.sessions.membership import actor_name, session_title
 from oversight.engine.sessions.turns import ending, kept_message
 from oversight.runtimes.transcripts.counting import Mark, Response, advance, merged, usage_of
 from oversight.runtimes.transcripts.history import Entry, HistoryItem, RecordedCall, Thread
 from oversight.runtimes.transcripts.model import Prompt, TurnEnd
+from oversight.store.config.prices import cost_of
 
 # A transcript does not say whether a silence was a long command, a sleeping laptop or a question
 # that waited for its user.
@@ -36,7 +37,7 @@ def updates_of(thread: Thread, mark: Mark, recorded_until: float) -> list[Update
     whole = merged(_responses(thread.entries))
     if not thread.continues(mark):
         told: set[tuple[type, str]] = set()
-        acts = (item for item, _, _ in thread.entries if not isinstance(item, Response))
+        acts = (entry.item for entry in thread.entries if not isinstance(entry.item, Response))
         updates = [
             Update(thread, act.at, act, [], None)
             for act in acts
@@ -130,10 +131,17 @@ def packed_ids(names: Iterable[str]) -> bytes:
 
 def usage_action(key: str, each: Update) -> Action:
     """Each response keeps an entry of its own, with its time."""
-    entries = []
+    actor, entries = actor_name(key, each.thread.agent), []
     for response in each.responses:
-        [entry] = usage_entries(key, [usage_of(each.thread.agent, response)])
-        entries.append(entry | {"at": response.at} if response.at else entry)
+        usd = cost_of(usage_of(each.thread.agent, response))
+        entry = {
+            "actor": actor,
+            "model": response.model[:200].strip() or "unknown",
+            "usd": usd and round(usd, 9),
+            "at": response.at or None,
+        }
+        entry.update(zip(TOKEN_KINDS, response.counts, strict=False))
+        entries.append(entry)
     return "usage", {
         "session": key,
         "entries": entries,

@@ -137,7 +137,8 @@ class Writer:
                     thread.entries = self._without_what_others_have(key, thread)
                 if is_alone:
                     return
-                for item, to, _ in thread.entries:
+                for entry in thread.entries:
+                    item, to = entry.item, entry.to
                     is_copy = isinstance(item, Response) and bool(item.copied_from)
                     is_counted = to <= mark.get("to", -1) and item.at >= mark.get("floor", 0)
                     claim, name = (not is_copy, is_counted), (type(item), item.id)

@@ -16,6 +16,7 @@ and, only where tokens may be going uncounted:
 """
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, NamedTuple, cast
 from zlib import crc32
 
@@ -54,23 +55,33 @@ class Response(NamedTuple):
 
 def counts_of(*values: Any, most: int = MOST_TOKENS) -> tuple[int, ...]:
     """Input, cache writes, cache reads, output, and the cache writes that last an hour."""
-    counts = tuple(0 if value is None else value for value in values)
-    if not all(type(count) is int and 0 <= count <= most for count in counts):
-        raise ValueError(msg("a count of tokens is not a whole number from 0 to {0}", f"{most:,}"))
-    return counts + (0,) * (len(_KINDS) - len(counts))
+    counts = [0] * len(_KINDS)
+    for place, value in enumerate(values):
+        if type(value) is int and 0 <= value <= most:
+            counts[place] = value
+        elif value is not None:
+            raise ValueError(
+                msg("a count of tokens is not a whole number from 0 to {0}", f"{most:,}")
+            )
+    return tuple(counts)
 
 
 def text_of(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def time_of(record: Record) -> float:
-    """A record's time, or 0 if it gives none that can be used."""
+@cache
+def _time_parser() -> Any:
     # Python 3.11's `datetime` defines every class in Python before it takes them from here.
     from _datetime import datetime  # type: ignore[import-not-found]
 
+    return datetime.fromisoformat
+
+
+def time_of(record: Record) -> float:
+    """A record's time, or 0 if it gives none that can be used."""
     try:
-        at: float = datetime.fromisoformat(record["timestamp"]).timestamp()
+        at: float = _time_parser()(record["timestamp"]).timestamp()
     except (KeyError, TypeError, ValueError, OverflowError):
         return 0
     return at if 0 < at < 2**33 else 0
@@ -132,9 +143,9 @@ def advance(
 
 
 def usage_of(agent: str | None, response: Response) -> Usage:
-    counts = dict(zip(_KINDS, response.counts, strict=True))
-    about = {"agent": agent, "model": response.model, "at": response.at}
-    return cast(Usage, about | counts | response.terms)
+    _, at, model, counts, terms, _ = response
+    usage = dict(zip(_KINDS, counts, strict=True), agent=agent, model=model, at=at, **terms)
+    return cast(Usage, usage)
 
 
 class UsageCounter:

@@ -37,7 +37,7 @@ _LONGEST_PROMPT = 400
 _PACKED_PIECE = 1024  # which may unpack to 32 MiB
 
 
-class RecordedCall(NamedTuple):
+class RecordedCall(msgspec.Struct, gc=False):
     id: str
     at: float
     fields: Data  # as the journal keeps a call, so that what it wrote is not held in memory
@@ -47,7 +47,7 @@ HistoryItem = Response | Prompt | RecordedCall | TurnEnd
 ItemsIn = Callable[[Record], Iterable[Item]]
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, gc=False):  # which is made much more quickly than a NamedTuple
     item: HistoryItem
     to: int  # a mark's `to` and `check`, once this has been read
     check: int

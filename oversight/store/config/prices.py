@@ -39,7 +39,9 @@ def cost_of(usage: Mapping[str, Any]) -> float | None:
     `service_tier`, `cache_write_1h` (the part of `cache_write` that is kept for an hour) and, for
     a correction or a sum, `context` (the input of one whole request, which chooses the tier).
     """
-    terms = tuple((name, usage[name]) for name in ("speed", "service_tier") if usage.get(name))
+    terms: Terms = ()
+    if "speed" in usage or "service_tier" in usage:
+        terms = tuple((name, usage[name]) for name in ("speed", "service_tier") if usage.get(name))
     model = usage["model"], usage.get("provider") or "", terms
     if model not in _schedules:
         _schedules[model] = _schedule_of(*model)
@@ -49,20 +51,23 @@ def cost_of(usage: Mapping[str, Any]) -> float | None:
         return None
     context = usage.get("context", usage["input"] + usage["cache_write"] + usage["cache_read"])
     for_an_hour = min(usage.get("cache_write_1h", 0), usage["cache_write"])
-
-    def rate(*names: str) -> float:
-        """A kind of token with no price of its own costs what the wider kind does."""
-        tiers = next((in_force[-1][name] for name in names if name in in_force[-1]), [[-1, 0]])
-        return [dollars for start, dollars in tiers if context > start][-1]
-
+    rates = {
+        name: dollars
+        for name, tiers in in_force[-1].items()
+        for start, dollars in tiers
+        if context > start
+    }
+    # A kind of token with no price of its own costs what the wider kind does.
+    plain = rates.get("input_mtok", 0)
+    written = rates.get("cache_write_mtok", plain)
     millionths: float = (
-        usage["input"] * rate("input_mtok")
-        + usage["cache_read"] * rate("cache_read_mtok", "input_mtok")
-        + (usage["cache_write"] - for_an_hour) * rate("cache_write_mtok", "input_mtok")
-        + for_an_hour * rate("cache_write_1h_mtok", "cache_write_mtok", "input_mtok")
-        + usage["output"] * rate("output_mtok")
+        usage["input"] * plain
+        + usage["cache_read"] * rates.get("cache_read_mtok", plain)
+        + (usage["cache_write"] - for_an_hour) * written
+        + for_an_hour * rates.get("cache_write_1h_mtok", written)
+        + usage["output"] * rates.get("output_mtok", 0)
     )
-    return millionths / 1e6 + (0 if "context" in usage else rate("requests_kcount") / 1e3)
+    return millionths / 1e6 + (0 if "context" in usage else rates.get("requests_kcount", 0) / 1e3)
 
 
 @lru_cache(maxsize=64)
