@@ -55,9 +55,11 @@ class SpendScreen(Dialog[RunSpend]):
 
     def on_mount(self) -> None:
         self._load()
-        self.set_interval(
-            _REFRESH_EVERY, lambda: self._is_loading or self._progress or self._load()
-        )
+        self.set_interval(_REFRESH_EVERY, self._reload)
+
+    def _reload(self) -> None:
+        if not (self._is_loading or self._progress):
+            self._load()
 
     def on_unmount(self) -> None:
         self._stop.set()
