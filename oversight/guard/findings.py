@@ -71,6 +71,7 @@ class Findings:
         self.moved_in: list[str] = []  # where it has put something worth keeping
         self.uncalled: dict[str, str] = {}  # the bodies of functions that it only defines
         self.steps = 0
+        self.loops = 0  # around the command being judged, where a pattern is one file at a time
         self.is_muted = False  # the settings allow the command being judged
         self.muted: list[Ask] = []
         self.own_rule: str | None = None  # the rule of the user's that holds the call

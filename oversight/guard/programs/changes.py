@@ -86,8 +86,8 @@ def _note_move(command: Command, word: str, target: str, *, may_replace: bool) -
     last = next((move for move in reversed(moves) if target in move), (target, ""))
     is_second = last[0] not in (source, target) and not files.paths.is_disposable(last[0])
     is_one_of_many = has_wildcard(word) or UNKNOWN in word
-    patterns = (value for value in command.shell.variables.values() if has_wildcard(value))
-    is_looped = "**" in word or any(pattern in word for pattern in patterns)
+    may_be_many = has_wildcard(word) or (UNKNOWN in word and not os.path.splitext(target)[1])
+    is_looped = "**" in word or (may_be_many and command.findings.loops > 0)
     is_fixed = not (has_wildcard(target) or UNKNOWN in target or target == "/dev/null")
     if may_replace and is_fixed and (is_looped or (is_second and not is_one_of_many)):
         what = msg("moves several files onto {0}, which is no folder", files.paths.show(target))

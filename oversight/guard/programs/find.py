@@ -124,8 +124,7 @@ def _run_on(command: Command, action: list[str], items: list[str], mark: str) ->
     command.stdin = NOTHING
     if not mark:
         return command.run([*action, *items])
-    outputs = []
-    for item in items:
-        command.shell.variables[mark] = item  # as in a loop, a pattern is one file at a time
-        outputs.append(command.run([word.replace(mark, item) for word in action]))
+    command.findings.loops += 1
+    outputs = [command.run([word.replace(mark, item) for word in action]) for item in items]
+    command.findings.loops -= 1
     return joined(outputs)

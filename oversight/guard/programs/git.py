@@ -33,7 +33,7 @@ def git(command: Command) -> Stream | None:
     if outer.has("-c --git-dir --work-tree --config-env --exec-path"):
         command.findings.may_grant = False
     verb, *args = command.args = outer.operands = _spelled_out(outer.operands)
-    if verb in LONG_OPTIONS and Options(args, VALUED).has("--help -h"):
+    if verb in LONG_OPTIONS and verb != "submodule" and Options(args, VALUED).has("--help -h"):
         return None
     repository = outer.value("--git-dir", command.variable("GIT_DIR")) or "."
     tree = outer.value("--work-tree", command.variable("GIT_WORK_TREE")) or "."
@@ -54,7 +54,7 @@ def git(command: Command) -> Stream | None:
     if verb in _EVERYDAY or args[:1] in (["--help"], ["-h"]):
         return None
     is_scratch = verb in SELF_CONTAINED and command.files.paths.is_scratch(real_path(top))
-    if is_scratch and tree == "." and "foreach" not in args:
+    if is_scratch and tree == "." and not command.files.mounts and "foreach" not in args:
         is_in_tree = verb in _DISCARDING
         if repository == "." if is_in_tree else _has_own_history(command, real_path(top)):
             return None  # the whole folder could be deleted without asking
@@ -199,6 +199,8 @@ def _rarer(command: Command, verb: str, args: list[str]) -> Stream | None:
     elif verb == "init" or (verb == "worktree" and operands[:1] == ["add"]):
         for word in Options(args, "-b -B --initial-branch").operands[verb != "init" :][:1]:
             command.files.write(word)
+    elif verb == "worktree" and operands[:1] == ["remove"] and _are_scratch(command, operands[1:]):
+        return Stream(OUTPUT)
     elif verb == "apply" and not options.has("--check --stat"):
         command.run(["patch"], command.files)
     elif verb == "clean":
@@ -207,6 +209,13 @@ def _rarer(command: Command, verb: str, args: list[str]) -> Stream | None:
         _stash(command, args)
     judge_effects(command)
     return Stream(OUTPUT)
+
+
+def _are_scratch(command: Command, words: list[str]) -> bool:
+    """Git also takes a worktree's last name alone, which says nothing of where it is."""
+    files = command.files
+    is_scratch = (word[:1] == "/" and files.paths.is_scratch(real_path(word)) for word in words)
+    return bool(words) and all(is_scratch) and not files.mounts
 
 
 def _clean(command: Command, options: Options) -> None:

@@ -49,7 +49,7 @@ def new_program(command: Command) -> Stream | None:
 
 
 def interpreter(command: Command) -> Stream | None:
-    name = command.name.rstrip("0123456789.")
+    name = command.name.partition(".")[0].rstrip("0123456789")
     language = SAME_LANGUAGE.get(name, name)
     inline, valued = INTERPRETERS.get(language, ("-e", ""))
     args = command.args

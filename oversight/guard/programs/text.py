@@ -5,6 +5,7 @@ import re
 
 from oversight.guard.command import NOTHING, Command, Options, Stream, joined
 from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN, is_secret_name
+from oversight.guard.rules import names
 
 _SEARCH_VALUED = """-e --regexp -f --file -A -B -C -m --max-count -g --glob --include --exclude
     --exclude-dir -t --type --type-not --context --max-depth --pre --ignore-dir"""
@@ -23,22 +24,26 @@ _KEEPING_LINES = ("head", "tail", "sort", "uniq", "tac")
 _SECRET_HINTS = ("key", "token", "secret", "pass", "cred", "auth", "aws", "api")
 # How the names of variables that set up a shell, a language or a tool begin, and how the names of
 # plain settings end. A search for any other, such as a vendor's name, may find a credential.
-_PLAIN_BEGINNINGS = """path home user logname shell shlvl term color no_color force_color lang lc tz
-    pwd tmp temp editor visual pager display wayland xdg dbus ssh tmux zellij wsl host proxy http
-    no_proxy all_proxy python py virtual venv conda pip uv node nvm pnpm bun deno go cgo cargo rust
-    java jdk jvm gradle maven android ruby gem cc cxx cflags ld dyld pkg cmake cuda nvidia omp git
-    ci debug log port mise asdf direnv homebrew ssl locale zsh bash iterm vscode oversight"""
-_PLAIN_ENDINGS = """path dir home root env model mode level port host region profile version proxy
-    debug flags opts options file enabled timeout id name"""
+_PLAIN_BEGINNINGS = names("""
+    path home user logname shell shlvl term color colorterm columns language lang lc tz pwd tmp
+    tmpdir temp editor visual pager display wayland xdg dbus ssh tmux zellij wsl host proxy http
+    https py pyenv virtual venv conda pip uv node nvm pnpm bun deno go cgo cargo rustup java jdk jvm
+    gradle maven android ruby gem cc cxx rust ld dyld pkg cmake cuda nvidia omp git ci debug log
+    port mise asdf direnv homebrew ssl locale zsh bash iterm vscode oversight
+""")
+_PLAIN_ENDINGS = names("""
+    path dir home root env model mode level port host region profile version proxy debug flags opts
+    options file enabled timeout id name color registry
+""")
 
 
 def ls(command: Command) -> Stream:
     folders = Options(command.args).operands or ["."]
-    names = [
+    listed = [
         os.path.join(word, "*") if os.path.isdir(command.files.path(word)) else word
         for word in folders
     ]
-    return Stream("\n".join(names) + "\n")
+    return Stream("\n".join(listed) + "\n")
 
 
 def echo(command: Command) -> Stream:
@@ -140,17 +145,13 @@ def search(command: Command) -> Stream:
 def _finds_plain_variables(patterns: list[str]) -> bool:
     def is_plain(name: str) -> bool:
         first, last = name.partition("_")[0], name.rpartition("_")[2]
-        return last in _PLAIN_ENDINGS.split() or any(
-            each in (name, first)
-            or (len(each) > 3 and name.startswith(each))
-            or name == f"{each}path"
-            for each in _PLAIN_BEGINNINGS.split()
-        )
+        is_joined = name.startswith("python") or name.endswith(("path", "root", "flags", "proxy"))
+        return is_joined or last in _PLAIN_ENDINGS or first in _PLAIN_BEGINNINGS
 
     # A whole name is as good as `printenv NAME`.
     text = re.sub(r"\w+=|\\\w|\[[^]]*\]", " ", " ".join(patterns).lower())
-    names = [name.strip("_") for name in re.findall(r"\w+", text)]
-    return all(map(is_plain, names)) and bool(names or re.search(r"\w=", " ".join(patterns)))
+    sought = [name.strip("_") for name in re.findall(r"\w+", text)]
+    return all(map(is_plain, sought)) and bool(sought or re.search(r"\w=", " ".join(patterns)))
 
 
 def query(command: Command) -> Stream:

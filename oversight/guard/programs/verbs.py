@@ -85,10 +85,16 @@ def judge_service(command: Command) -> None:
 
 def _is_no_change_of_ghs(args: list[str]) -> bool:
     """Agents make up subcommands such as `gh pr reviews`, which gh refuses."""
-    group, word = [*args, "", ""][:2]
-    is_word = word.replace("-", "").isalpha() and not word.startswith("-")
+    group, word = [*Options(args, "-R --repo").operands, "", ""][:2]
+    is_word = word.replace("-", "").isalpha() and not _has_early_option(args, word)
     is_known = word in rules.GH_CHANGES or _service_verb([word])[0] is not None
     return group in rules.GH_GROUPS and is_word and not is_known
+
+
+def _has_early_option(args: list[str], word: str) -> bool:
+    """The word may then be only that option's value."""
+    earlier = args[: args.index(word)]
+    return any(arg.startswith("-") and not arg.startswith(("-R", "--repo")) for arg in earlier)
 
 
 def _service_verb(verbs: list[str]) -> tuple[Reason | Literal["reading"] | None, bool]:
@@ -218,7 +224,7 @@ def _stays_here(program: str, words: list[str]) -> bool:
     *groups, last = words
     said = tokens(last)
     is_hook = bool({"hook", "hooks"}.intersection([*groups, *tokens(program)]))
-    is_event = said[0] not in rules.SENDING and (is_hook or said[0] in ("pre", "on"))
+    is_event = len(said) > 1 and (is_hook or said[0] in ("pre", "on"))
     is_local = program.endswith("mux") or bool(rules.LOCAL_RECEIVERS.intersection(groups))
     return is_event or (is_local and said[0] in ("send", "submit"))
 

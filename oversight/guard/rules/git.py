@@ -16,6 +16,7 @@ LONG_OPTIONS = {
     "rm": "--force --pathspec-from-file --cached --dry-run",
     "read-tree": "--reset",
     "worktree": "--force",
+    "submodule": "--force",
     "gc": "--prune",
     "rebase": "--exec",
 }

@@ -10,7 +10,7 @@ READING = names("""
     compare check validate verify lint fmt format plan preview explain whoami info help count wait
     download fetch pull clone checkout browse print dump du stat tree top watch filter estimate
     simulate synth render generate lsd lsl lsf lsjson lsblk ncdu size exists select retrieve analyze
-    dry presign export doctor ping health can tail summarize outdated why receive
+    dry presign export doctor ping health can tail summarize outdated why receive hash
 """)
 # Often nouns or groups of commands, so a later verb overrules them.
 PERHAPS_READING = names("""
@@ -73,7 +73,7 @@ CHANGING = names("""
 """)
 PERHAPS_CHANGING = names("""
     run release sync label tag comment review message mail email sms call exec up schedule deploy
-    request order backup autoscale debug rollout dm restore
+    request order backup autoscale debug rollout dm restore stage
 """)
 # Before another verb, one of these names what it acts on, as in `az appservice plan delete`.
 ALSO_NOUNS = names("""
@@ -102,8 +102,8 @@ INSTALLERS = names("conda mamba micromamba pipenv pdm pixi asdf rustup flatpak s
 LOCAL_RECEIVERS = names("agent agents session sessions worktree signal")
 SCHEMA_TOOLS = names("prisma drizzle-kit zenstack")
 # All that changes anything under these commands of gh, besides the verbs above. It has no other.
-GH_GROUPS = names("pr issue run workflow release label")
-GH_CHANGES = names("new develop ready update-branch delete-asset")
+GH_GROUPS = names("pr issue run workflow release label repo gist")
+GH_CHANGES = names("new develop ready update-branch delete-asset deploy-key autolink")
 # With one of those nouns, or a migration, these take tables and their rows away.
 UNDOING = names("fresh rollback undo revert down downgrade recreate")
 DRY_RUN_OPTIONS = names("""

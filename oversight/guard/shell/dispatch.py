@@ -61,7 +61,9 @@ def _by_program(command: Command) -> Stream | None:
         return None
     if name in INERT:
         return None
-    stem = name.rstrip("0123456789.")
+    stem = (
+        "python" if name.startswith("python3.") and "-" not in name else name.rstrip("0123456789.")
+    )
     handler = _handler_of(name) or _handler_of(stem)
     if "/" in command.program and command.files.path(command.program) in command.findings.contents:
         handler = "interpreters:new_program"

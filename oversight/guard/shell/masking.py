@@ -12,10 +12,10 @@ _CREDENTIALS = "/.aws/credentials"
 _PASSING_LINES_ON = ("cat", "grep", "egrep", "fgrep", "rg", "head", "tail", "sort")
 # It replaces all that follows the first `=`, with text that brings none of it back.
 _HIDING_SED = r"s([/|#,:@])(?:=|\\?\(=\\?\))\.(?:\*|\\?\+)\$?\1(?:(?!\1)[^&\\]|\\1)*\1g?"
-_NAME_KEEPING_SED = (
-    r"s([/|#,:@])\^?\\?\(\[(?:\^=|[\w-]+)\](?:\*|\\?\+)=?\\?\)=?\.\*\$?\1(?:(?!\1)[^&\\]|\\1)*\1g?"
-)
+_NAME_KEEPING_SED = r"""(?x) s([/|\#,:@]) \^?\\?\( \^?\[(?:\^=|[\w-]+)\](?:\*|\\?\+)=? \\?\) =?
+    \.(?:\*|\\?\+)\$? \1 (?:(?!\1)[^&\\]|\\1)* \1g?"""
 _DROPPING_SED = r"/[^/]*/d"
+_AWK_MARK = r'^\s*BEGIN\s*\{\s*FS\s*=\s*"="[\s;]*\}'
 _NAMING_AWK = r"""\s*(?:(?:!?/[^/]*/|NF\b[\s>\d]*|&&)\s*)*\{\s*print\s*\(?\s*\$1
     (?:[\s,]*(?:"[^"]*"|length\(\$2\)))*\s*\)?[\s;]*\}\s*"""
 _NAMING_GREP = r"\^(?:\[\^#?=#?\][*+]?|(?:\w|\\w|\[[\w-]+\]|[()|*+]|\\\+)+)(?:\\\+)?(?:=|\(\?==\))?"
@@ -38,8 +38,9 @@ def shows_only_names(name: str, args: list[str]) -> bool:
         return (hides or keeps_name) and not options.has("-f --file")
     if name in ("awk", "gawk", "mawk"):
         options = Options(args, "-F -v -f")
-        is_naming = re.fullmatch(_NAMING_AWK, "".join(options.operands[:1]), re.VERBOSE)
-        return options.given == [("-F", "=")] and is_naming is not None
+        program, sets_mark = re.subn(_AWK_MARK, "", "".join(options.operands[:1]))
+        is_split = options.given == ([] if sets_mark else [("-F", "=")])
+        return is_split and re.fullmatch(_NAMING_AWK, program, re.VERBOSE) is not None
     if name in ("grep", "egrep", "rg"):
         options = Options(args, "-e --regexp")
         patterns = options.values("-e --regexp") or options.operands[:1]
@@ -57,15 +58,22 @@ def _is_naming_pattern(pattern: str) -> bool:
 def withdraw_masked_reads(findings: Findings, first_ask: int, commands: list[list[str]]) -> None:
     """Each of the `commands` feeds the next. They raised the questions from `first_ask` on."""
     *earlier, (program, *args) = commands
-    if shows_only_names(os.path.basename(program), args) and all(
+    lists_keys = program == "jq" and _lists_keys(Options(args))
+    if (lists_keys or shows_only_names(os.path.basename(program), args)) and all(
         name in _PASSING_LINES_ON and not Options(rest).has("-o --only-matching -r --replace")
         for name, *rest in earlier
     ):
+        is_masked = (lambda path: path.endswith(".json")) if lists_keys else _is_settings
         findings.asks[first_ask:] = [
             ask
             for ask in findings.asks[first_ask:]
-            if not all(map(_is_settings, findings.shows.get(ask, [""])))
+            if not all(map(is_masked, findings.shows.get(ask, [""])))
         ]
+
+
+def _lists_keys(options: Options) -> bool:
+    is_plain = all(flag in ("-r", "-c", "-S", "--raw-output") for flag, _ in options.given)
+    return is_plain and options.operands[:1] in (["keys"], ["keys[]"], ["keys_unsorted"])
 
 
 def _is_settings(path: str) -> bool:

@@ -56,10 +56,13 @@ class Walker(Shell):
 
     def walk(self, node: Node, stdin: Stream, redirects: Sequence[Node] = ()) -> Stream:
         self._descend(1)
+        is_loop = node.type in ("for_statement", *_LOOPS)
+        self.findings.loops += is_loop
         try:
             is_in_background = (after := node.next_sibling) is not None and after.type == "&"
             return (self.fork() if is_in_background else self)._walk(node, stdin, redirects)
         finally:
+            self.findings.loops -= is_loop
             self.depth -= 1
 
     def _walk(self, node: Node, stdin: Stream, redirects: Sequence[Node]) -> Stream:
