@@ -65,6 +65,7 @@ class Purpose(NamedTuple):
     # push: what follows the class if it is made outside the workspace.
     about: str
     folder: str = ""  # its remotes tell which repository is "this"; for a push, the root
+    script: str | None = None  # named: the class holds only if this merely reads on its host
     act: Act | None = None  # push
     protected: tuple[str, ...] = ()  # push: the settings' patterns of branches
     is_head_known: bool = True  # push: nothing unseen can change the branch first

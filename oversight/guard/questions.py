@@ -31,7 +31,7 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
         if not is_graver and UNKNOWN not in grant:
             grant, findings.grant_names = msg("whatever matches `{0}`", findings.own_rule), "class"
         grant = scoped(grant, findings.own_scope)
-    grant, purposes = readable_grant(grant), tuple(_purposes(call, findings))
+    grant, purposes = readable_grant(grant), tuple(_purposes(call, findings, paths.setting))
     purposes = purposes if len(purposes) == len(asks) else ()
     return allowed._replace(
         verdict="ask",
@@ -48,13 +48,17 @@ def question(allowed: Verdict, call: Call, findings: Findings, paths: PathClassi
     )
 
 
-def _purposes(call: Call, findings: Findings) -> Iterator[Purpose]:
+def _purposes(call: Call, findings: Findings, setting: Setting) -> Iterator[Purpose]:
     for ask in findings.asks if findings.may_grant else ():
         if (purpose := ask.purpose) and purpose.act:
-            from oversight.guard.programs.pushing import follows_checkouts
+            from oversight.guard.shell.checkouts import is_head_known
 
-            if not follows_checkouts(call.command, purpose.act, findings.acts):
-                ask.purpose = purpose._replace(is_head_known=False)
+            is_known = is_head_known(call.command, purpose.act, findings)
+            ask.purpose = purpose._replace(is_head_known=is_known)
+        elif purpose and purpose.script is not None:
+            from oversight.guard.shell.reading import only_reads
+
+            ask.purpose = purpose if only_reads(purpose.script, setting) else None
         if ask.purpose:
             yield ask.purpose
 

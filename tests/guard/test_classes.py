@@ -8,6 +8,7 @@ from oversight.engine.hook.calls import destinations, setting_for
 from oversight.engine.hook.classes import classes_for
 from oversight.engine.previews import Previewer
 from tests.guard.corpus import Bench
+from tests.session import Session
 
 ADDRESS = "git@github.com:acme/shop.git"
 COMMENTS = "comment on and edit pull requests and issues of this repository (github.com/acme/shop)"
@@ -175,7 +176,7 @@ def test_stored_grants_cover_what_they_did_and_no_more(shop):
 @pytest.mark.parametrize(
     "command",
     [
-        *("ssh web1 uptime", "ssh -o ConnectTimeout=5 -q web1 'df -h; free -m' 2>&1 | tail -3"),
+        *("ssh web1 ls /etc", "ssh -o ConnectTimeout=5 -q web1 'df -h; free -m' 2>&1 | tail -3"),
         "ssh web1 'cd /srv/app && git log -3 && tail -n 50 log/app.log | grep -c ERROR'",
         "ssh web1 'systemctl status nginx --no-pager; journalctl -u app --since \"1 hour ago\"'",
         *("ssh web1 'docker ps -a 2>/dev/null'", "ssh web1 ls && ssh web1 'ps aux | head'"),
@@ -198,6 +199,7 @@ def test_reading_on_a_host(shop, command):
         *("systemctl restart app", "systemctl status a -H db1", "journalctl --vacuum-time=1s"),
         *("docker rm a", "docker exec a ls", "docker inspect a", "kubectl get secrets", "ss -K"),
         *("hostname a", "date 01010000", "crontab -r", "PATH=. docker ps", "ls > /dev/tcp/a/1"),
+        *("grep -r KEY /home/ann", "grep -r KEY /etc", "ps auxe", 'awk "BEGIN{print ENVIRON[1]}"'),
         *("kubectl get pods,secrets", "git branch -D a", "git diff --output=a", "awk -f a b"),
     ],
 )
@@ -331,3 +333,41 @@ def test_the_settings_can_allow_pushes_to_feature_branches(tmp_path):
         assert shop.shell(f"git push origin {rest}").verdict == "ask"
     assert shop.shell("git push fork feat/x").verdict == "ask"
     assert shop.shell("git push && npm publish").grantable == shop.shell("npm publish").grantable
+
+
+@pytest.fixture
+def session(office):
+    for words in ("init -b main", "commit --allow-empty -m A", f"remote add origin {ADDRESS}"):
+        Shop.git(office, words)
+    Shop.git(office, "checkout -b feat/x")
+    return Session(office)
+
+
+def test_a_grant_on_one_reply_covers_the_next_through_the_hook(office, session):
+    assert session.call(f"{API}/pulls/4/comments/7/replies -f body=A").action == "deny"
+    office.ok("grant", "add", session.request()["id"])
+    assert session.call(f"{API}/pulls/4/comments/8/replies -f 'body=B\nC'").action == "allow"
+    assert session.call("gh pr comment 4 -b A; gh pr edit 4 -t B").action == "pass"
+    assert session.call("gh pr merge 4").action == "deny"
+
+
+@pytest.mark.parametrize(("how", "to_main"), [((), "allow"), (("--always",), "deny")])
+def test_only_a_plain_grant_on_a_push_covers_every_branch(office, session, how, to_main):
+    session.call("git push origin feat/x")
+    assert session.request()["classes"] == [FEATURES, ANY_PUSH]
+    office.ok("grant", "add", session.request()["id"], *how)
+    assert session.call("git push origin HEAD:feat/y").action == "allow"
+    assert session.call("git push origin HEAD:main").action == to_main
+
+
+def test_doctor_warns_of_a_rule_that_cannot_bound_a_push(office, session):
+    def warnings(rules):
+        (office.root / ".oversight/config.toml").write_text(f"[guard]\n{rules}")
+        checks = office.ok("doctor", "--json").json["checks"]
+        return [c["message"] for c in checks if "force" in c["message"]]
+
+    (warning,) = warnings('allow = ["git push origin feat/*"]')
+    assert session.call("git push origin feat/x:main").action == "pass"
+    assert not warnings(warning.rpartition(": ")[2])
+    assert session.call("git push origin feat/x").action == "pass"
+    assert session.call("git push origin feat/x:main").action == "deny"

@@ -1,9 +1,10 @@
 """Git."""
 
 import os
+import re
 from fnmatch import fnmatchcase
 
-from oversight.guard.call import Act
+from oversight.guard.call import Act, Purpose
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.files.paths import has_wildcard, is_within, real_path, resolve
 from oversight.guard.findings import OUTPUT, UNKNOWN, shown
@@ -131,9 +132,27 @@ def _push(command: Command, repository: str, options: Options) -> None:
         grant = msg("git push to {0}", remote or where) if is_usual else None
         command.ask("external", msg("pushes {0} to {1}", what, where), grant)
         if is_usual and repository == ".":
-            from oversight.guard.programs.pushing import purpose_of
+            command.findings.intend(_push_purpose(command))
 
-            command.findings.intend(purpose_of(command))
+
+def _push_purpose(command: Command) -> Purpose | None:
+    findings, setting, variables = command.findings, command.setting, command.shell.variables
+    is_redefined = (
+        command.environment
+        or variables["HOME"] != setting.home
+        or not setting.config_folder.startswith(f"{variables.get('XDG_CONFIG_HOME')}/")
+        or any(not path or re.search(r"/\.?git(config)?(/|$)", path) for path in findings.writes)
+    )
+    if is_redefined or not command.files.is_here:
+        return None
+    act = findings.acts[-1]
+    return Purpose(
+        "push",
+        "" if command.files.paths.is_inside(act.path) else command.scope()[1],
+        folder=setting.root,
+        act=act,
+        protected=tuple(setting.rules.get("protected_branches", ())),
+    )
 
 
 def _restore(command: Command, verb: str, args: list[str]) -> None:

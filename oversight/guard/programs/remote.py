@@ -1,13 +1,21 @@
 """Remote shells, file transfer and raw connections."""
 
+import re
+
+from oversight.guard.call import Purpose
 from oversight.guard.command import Command, Options
 from oversight.guard.findings import OUTPUT, SECRET, UNKNOWN, shown
 from oversight.guard.hosts import host_of, is_trusted, named
 from oversight.guard.programs.changes import put_copy
+from oversight.guard.rules import names
 from oversight.guard.rules.network import COPY_VALUED, SSH_VALUED
 from oversight.i18n.message import msg
 
 _FORGES = ("github.com", "gitlab.com", "bitbucket.org")
+_PLAIN_OPTIONS = names("-p -l -i -o -q -n -t -T -v -4 -6 -C -a -x")
+_PLAIN_SETTINGS = r"""(?ix) (ConnectTimeout | ConnectionAttempts | BatchMode | LogLevel
+    | ServerAlive\w+ | StrictHostKeyChecking | IdentitiesOnly | PasswordAuthentication
+    | PreferredAuthentications) [= ][\w,-]+ | UserKnownHostsFile[= ]/dev/null"""
 
 
 def _is_remote(word: str) -> bool:
@@ -31,13 +39,36 @@ def ssh(command: Command) -> None:
             command.ask("external", msg("runs `{0}` on {1}", shown(script, 60), named(host)))
         else:
             command.ask("external", msg("opens a connection to {0}", named(host)))
-        from oversight.guard.programs.remote_reading import purpose_of
-
-        command.intend(purpose_of(command), could_grant)
+        command.intend(_reading_purpose(command), could_grant)
     if script or command.stdin.text:
         is_here = host in ("localhost", "127.0.0.1")
         there = command.files.at(command.setting.home) if is_here else command.files.elsewhere()
         command.run_script(script or command.stdin.text, files=there)
+
+
+def _reading_purpose(command: Command) -> Purpose | None:
+    """The class that it is of, if its script then turns out to only read."""
+    before = Options(command.args, SSH_VALUED, stop=True)
+    target, after = before.operands[0], Options(before.operands[1:], SSH_VALUED, stop=True)
+    before.given += after.given
+    script = " ".join(after.operands)
+    if command.stdin.text:
+        script = command.stdin.text if script in ("", "bash", "sh", "bash -s", "sh -s") else ""
+    if (
+        command.name != "ssh"
+        or command.environment
+        or command.stdin.files
+        or not command.files.is_here
+        or not re.fullmatch(r"(\w[\w.-]*@)?\w[\w.:-]*", target)
+        or UNKNOWN in "".join([*command.args, script])  # it would carry something from here
+        or not _PLAIN_OPTIONS.issuperset(name for name, _ in before.given)
+        or not all(re.fullmatch(_PLAIN_SETTINGS, each) for each in before.values("-o"))
+    ):
+        return None
+    # Which of several users or ports counts differs by version, so the class names them all.
+    where = "".join(f"{user}@" for user in before.values("-l")) + target
+    where += "".join(f":{port}" for port in before.values("-p"))
+    return Purpose("named", msg("commands that only read, on {0}", where), script=script)
 
 
 def copy(command: Command) -> None:

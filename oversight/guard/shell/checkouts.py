@@ -1,9 +1,9 @@
-"""What the words of a call tell about where its plain `git push` goes. Git knows the rest."""
+"""Whether the branch that a push starts from can be told from the call."""
 
 import re
 
-from oversight.guard.call import Act, Purpose
-from oversight.guard.command import Command
+from oversight.guard.call import Act
+from oversight.guard.findings import Findings
 from oversight.guard.rules import names
 from oversight.guard.rules.verbs import LOCAL_TOOLS, PACKAGE_MANAGERS, TASK_RUNNERS
 from oversight.guard.shell.grammar import parse
@@ -16,27 +16,6 @@ _MOVING = ("checkout", "switch")
 _OUT_OF_ORDER = r"\b(while|until|for|trap|xargs|watch|coproc)\b|\(\s*\)|(?<![&>])&(?![&>])"
 
 
-def purpose_of(command: Command) -> Purpose | None:
-    findings, setting, variables = command.findings, command.setting, command.shell.variables
-    is_redefined = (
-        command.environment
-        or variables["HOME"] != setting.home
-        or not setting.config_folder.startswith(f"{variables.get('XDG_CONFIG_HOME')}/")
-        or any(not path or re.search(r"/\.?git(config)?(/|$)", path) for path in findings.writes)
-    )
-    if is_redefined or not command.files.is_here:
-        return None
-    act = findings.acts[-1]
-    return Purpose(
-        "push",
-        "" if command.files.paths.is_inside(act.path) else command.scope()[1],
-        folder=setting.root,
-        act=act,
-        protected=tuple(setting.rules.get("protected_branches", ())),
-        is_head_known=all(map(_stays, findings.commands)),
-    )
-
-
 def _stays(argv: list[str]) -> bool:
     name = argv[0].rpartition("/")[2]
     is_runner = name in TASK_RUNNERS or name in PACKAGE_MANAGERS or name in ("go", "cargo")
@@ -44,7 +23,12 @@ def _stays(argv: list[str]) -> bool:
     return name in _STAYING or (is_runner and bool(_CHECKS.intersection(tasks[:1])))
 
 
-def follows_checkouts(script: str, push: Act, acts: list[Act]) -> bool:
+def is_head_known(script: str, push: Act, findings: Findings) -> bool:
+    last = max(n for n, argv in enumerate(findings.commands) if "push" in argv)
+    return all(map(_stays, findings.commands[:last])) and _follows(script, push, findings.acts)
+
+
+def _follows(script: str, push: Act, acts: list[Act]) -> bool:
     """Whether the push runs only if each checkout before it has worked, and before any other."""
     place = next(n for n, act in enumerate(acts) if act is push)
     moves = [n for n, act in enumerate(acts) if act.kind == "git" and act.words[0] in _MOVING]

@@ -1,25 +1,21 @@
-"""Tells an `ssh` that only reads on its host."""
+"""Whether a script that runs on another host provably only reads there, and nothing private."""
 
 import re
 
-from oversight.guard.call import Purpose
+from oversight.guard.call import Setting
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.files import Files
 from oversight.guard.files.classifier import PathClassifier
 from oversight.guard.findings import ENVIRONMENT, OUTPUT, SECRET, UNKNOWN, Findings, Unreadable
 from oversight.guard.rules import names
-from oversight.guard.rules.network import SSH_VALUED
 from oversight.guard.rules.paths import SYSTEM_BINS
 from oversight.guard.rules.programs import INERT
 from oversight.guard.shell.transparency import is_transparent
 from oversight.guard.shell.walker import Walker
-from oversight.i18n.message import msg
 
-_PLAIN_OPTIONS = names("-p -l -i -o -q -n -t -T -v -4 -6 -C -a -x")
-_PLAIN_SETTINGS = r"""(?ix) (ConnectTimeout | ConnectionAttempts | BatchMode | LogLevel
-    | ServerAlive\w+ | StrictHostKeyChecking | IdentitiesOnly | PasswordAuthentication
-    | PreferredAuthentications) [= ][\w,-]+ | UserKnownHostsFile[= ]/dev/null"""
-_UNSEEN_INPUT = r"<(?!\()[^;|&<\n]*[$`]"
+# Input from a file that is named only when it runs, and the ways of awk and ps to show variables.
+_UNSEEN = r"<(?!\()[^;|&<\n]*[$`]|\bENVIRON\b|\bps( +-\w+)* +[auxwf]*e[auxwf]*\b"
+_HOLDS_PRIVATE = r"/(etc|(home|Users)(/[^/]+)?)"  # we cannot look into another host's folders
 # The guard can follow these, but they are there to change things or to reach further.
 _ACTING = names("""rm unlink rmdir mkdir touch tee sponge truncate chmod apply_patch cp mv mktemp
     curl oversight printenv set xargs""")
@@ -33,6 +29,7 @@ _LOOKING = {
     "iostat": r"[\w -]*",
     "lsb_release": r"[\w -]*",
     "ip": r"(-(4|6|s|br) )*(a|addr|r|route|link)( show( \w+)*)?",
+    "pm2": r"ls|list|status",
     "crontab": r"-l",
     "nvidia-smi": r"((-L|-q|--query-[\w-]+=\S+|--format=\S+) ?)*",
     "tmux": r"ls|list-sessions",
@@ -76,44 +73,18 @@ def _sets_clock(command: Command) -> bool:
     return any(word[:1] != "+" for word in Options(command.args, "-d --date -r").operands)
 
 
-def purpose_of(command: Command) -> Purpose | None:
-    before = Options(command.args, SSH_VALUED, stop=True)
-    target, after = before.operands[0], Options(before.operands[1:], SSH_VALUED, stop=True)
-    before.given += after.given
-    script = " ".join(after.operands)
-    if command.stdin.text:
-        script = command.stdin.text if script in ("", "bash", "sh", "bash -s", "sh -s") else ""
-    if (
-        command.name != "ssh"
-        or command.environment
-        or command.stdin.files
-        or not command.files.is_here
-        or not re.fullmatch(r"(\w[\w.-]*@)?\w[\w.:-]*", target)
-        or UNKNOWN in "".join([*command.args, script])  # it would carry something from here
-        or not _PLAIN_OPTIONS.issuperset(name for name, _ in before.given)
-        or not all(re.fullmatch(_PLAIN_SETTINGS, each) for each in before.values("-o"))
-        or re.search(_UNSEEN_INPUT, script)
-        or not _only_reads(command, script)
-    ):
-        return None
-    # Which of several users or ports counts differs by version, so the class names them all.
-    where = "".join(f"{user}@" for user in before.values("-l")) + target
-    where += "".join(f":{port}" for port in before.values("-p"))
-    return Purpose("named", msg("commands that only read, on {0}", where))
-
-
-def _only_reads(command: Command, script: str) -> bool:
+def only_reads(script: str, setting: Setting) -> bool:
+    if re.search(_UNSEEN, script):
+        return False
     # What the settings allow here says nothing of another machine.
-    rules = {key: value for key, value in command.setting.rules.items() if key != "allow"}
-    setting = command.setting._replace(root="/elsewhere", home="/elsewhere", rules=rules)
+    rules = {key: value for key, value in setting.rules.items() if key != "allow"}
+    setting = setting._replace(root="/elsewhere", home="/elsewhere", rules=rules)
     findings = Findings(setting.home)
-    findings.steps = command.findings.steps
     try:
         shell = _Reader(Files(findings, PathClassifier(setting), setting.home), {}).fork()
         _check_output(shell.script(script))
     except Unreadable:
         return False
-    finally:
-        command.findings.steps = findings.steps
     is_more = findings.asks or findings.denials or findings.writes or findings.uncalled
-    return bool(script.strip()) and not (is_more or findings.is_opaque)
+    is_wide = any(re.fullmatch(_HOLDS_PRIVATE, path) for path in findings.reads)
+    return bool(script.strip()) and not (is_more or is_wide or findings.is_opaque)
