@@ -62,6 +62,8 @@ def files_of(transcript: str) -> Iterator[tuple[str, str, str | None]]:
 
 class Messages(Parser):
     markers = (b'"usage"', b'"assistant"')
+    _said: object = None  # each block of a response has its own line, and most repeat the last
+    _parsed: list[Response]
 
     def responses_in(self, record: Record) -> list[Response]:
         if record.get("type") != "assistant":
@@ -71,7 +73,9 @@ class Messages(Parser):
         if not usage and not message.get("id"):
             return []
         name = message.get("id") or record.get("requestId") or record["uuid"]
-        responses = _responses(record, name, model, usage or {})
+        if (said := (name, model, usage)) != self._said:
+            self._parsed, self._said = _responses(record, name, model, usage or {}), said
+        responses = self._parsed
         if model == OWN_MESSAGES or record.get("isApiErrorMessage"):
             responses = [response for response in responses if any(response.counts)]
         billed_to = text_of(record.get("requestSessionId"))

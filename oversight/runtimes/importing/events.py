@@ -3,7 +3,9 @@
 from array import array
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from typing import NamedTuple
+from operator import itemgetter
+
+from msgspec import Struct
 
 from oversight.core.events import Action
 from oversight.core.usage import TOKEN_KINDS
@@ -20,9 +22,10 @@ _LONGEST_SILENCE = 3600
 # A turn's responses share an event for this long. Every time zone's midnight ends such a span.
 _QUARTER = 900
 _MOST_JOINED = 100
+_UNJUDGED = {"lone": False, "grant": None, "writes": (), "opaque": True}
 
 
-class Update(NamedTuple):
+class Update(Struct, gc=False):
     thread: Thread
     at: float  # never before the thread's previous update, so that sorting keeps its marks in order
     act: Prompt | RecordedCall | TurnEnd | None
@@ -89,7 +92,7 @@ def updates_of(thread: Thread, mark: Mark, recorded_until: float) -> list[Update
     if updates:
         # The last step to carry a mark carries the last mark, which saves an empty event.
         final = next((n for n in reversed(range(len(updates))) if updates[n].mark is not None), -1)
-        updates[final] = updates[final]._replace(mark=mark | thread.end)
+        updates[final].mark = mark | thread.end
     return updates
 
 
@@ -107,8 +110,8 @@ def _is_act(entry: Entry) -> bool:
 
 def _is_news(act: HistoryItem, told: set[tuple[type, str]]) -> bool:
     """A prompt or a call is told once, however often it was written."""
-    is_news = not act.id or _name(act) not in told
-    told.add(_name(act))
+    is_news = (name := _name(act)) not in told or not act.id
+    told.add(name)
     return is_news
 
 
@@ -153,7 +156,7 @@ def usage_action(key: str, each: Update) -> Action:
 
 def timed_actions(key: str, updates: list[Update]) -> list[tuple[float, Action]]:
     """In order of time, which an agent's falling idle is known to have only afterwards."""
-    return sorted(_timed_actions(key, updates), key=lambda step: step[0])
+    return sorted(_timed_actions(key, updates), key=itemgetter(0))
 
 
 def _timed_actions(key: str, updates: list[Update]) -> Iterator[tuple[float, Action]]:
@@ -193,11 +196,13 @@ def _timed_actions(key: str, updates: list[Update]) -> Iterator[tuple[float, Act
             asked = {"title": session_title(act.text, None), "branch": (act.branch or "")[:200]}
             yield each.at, ("prompt", {"actor": actor, **asked})
         elif isinstance(act, RecordedCall):
-            about = {"actor": actor, "id": act.id[-100:].strip() or "call", "lone": False}
-            yield (
-                each.at,
-                ("call", {**about, "grant": None, "writes": [], "opaque": True, **act.fields}),
-            )
+            call = {
+                "actor": actor,
+                "id": act.id[-100:].strip() or "call",
+                **_UNJUDGED,
+                **act.fields,
+            }
+            yield each.at, ("call", call)
         if each.mark is not None:
             yield each.at, usage_action(key, each)
         if each is last[thread.agent] and thread.agent:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 
 from oversight.core.errors import OversightError
 from oversight.engine.first_use import set_up_unasked
@@ -38,9 +39,9 @@ def import_usual(
     imported, unchanged, problems = [], 0, []
     try:
         for runtime, folder in usual_folders(only):
-            progress(runtime.title, 0, 0)
+            (bar := partial(progress, runtime.title))(0, 0)
             try:
-                outcome = import_folder(workspace, runtime.name, folder)
+                outcome = import_folder(workspace, runtime.name, folder, bar)
             except OversightError as error:
                 if str(error).startswith("There is no"):
                     continue

@@ -1,5 +1,6 @@
 """Shares jobs among forks of this process, which end when it does."""
 
+import gc
 import os
 import signal
 import threading
@@ -22,8 +23,8 @@ def each_done(
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # A fork would inherit the locks that other threads hold.
     may_fork = share and len(jobs) > 1 and threading.active_count() == 1
-    # More than there are cores, since some wait for the disk.
-    count = min(2 * (cores or 1), _MOST, len(jobs)) if may_fork else 0
+    # One more than there are cores, since they wait for the disk.
+    count = min((cores or 1) + 1, _MOST, len(jobs)) if may_fork else 0
     waiting = [*reversed(range(len(jobs)))]
     forks: dict[Any, int] = {}
     busy: dict[Any, int] = {}
@@ -66,6 +67,7 @@ def _serve(
     work: Callable[[J], R], jobs: Sequence[J], pipe: Connection, inherited: list[Connection]
 ) -> NoReturn:
     try:
+        gc.freeze()  # or collecting would copy every inherited page
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         for other in inherited:  # or a pipe would stay open once our parent is gone
             other.close()

@@ -6,6 +6,7 @@ go on where the other stopped.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any, TypedDict
 
@@ -39,6 +40,8 @@ from oversight.runtimes.transcripts.history import (
 )
 from oversight.runtimes.transcripts.model import Prompt, TurnEnd
 from oversight.runtimes.transcripts.problems import Problem
+from oversight.store.files import reader
+from oversight.store.journals.journal import LONGEST_LINE
 from oversight.store.validation import invalid_key
 
 _IS_SHORT_ID = re.compile("[0-9a-f]{16}").fullmatch
@@ -110,11 +113,16 @@ class Writer:
         workspace = self.workspace
         keys = [session_run_id(self.runtime, session) for session in sessions]
         known = workspace.own.ledger.state["runs"]
-        begun = [key for key in keys if key not in known and workspace.open(key).is_present()]
+        begun = [key for key in keys if key not in known and self._has_begun(key)]
         if begun:
             with workspace.own.changing() as own:
                 for key in filter(lambda key: key not in own["runs"], begun):
                     workspace.own.record(("created", {"run": key, "pipeline": "session"}))
+
+    def _has_begun(self, key: str) -> bool:
+        with suppress(OSError), reader(self.workspace.run_folders.paths_of(key)[0]) as file:
+            return file.readline(LONGEST_LINE).endswith(b"\n")
+        return False
 
     def _junk_in_cursor(self, session: PastSession) -> Problem | None:
         """The rules take any table for a cursor, so one that was written by hand may be junk."""

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from oversight.core.commands import Result
 from oversight.core.events import Data
@@ -28,8 +29,8 @@ def import_transcripts(context: Context, runtime: str | None, transcripts: str |
     workspace, sources = context.workspace, []
     if runtime and transcripts:
         with _progress_bar(context) as progress:
-            progress(runtime_named(runtime).title, 0, 0)
-            runs, unchanged, problems = import_folder(workspace, runtime, transcripts)
+            (bar := partial(progress, runtime_named(runtime).title))(0, 0)
+            runs, unchanged, problems = import_folder(workspace, runtime, transcripts, bar)
     elif folders := usual_folders(runtime):
         workspace = workspace_for(workspace.root)
         with _progress_bar(context) as progress:
