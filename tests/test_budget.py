@@ -23,6 +23,7 @@ from oversight.store.journals.ledger import Ledger
 from oversight.store.user_state.presence import watching
 from tests.session import MODEL, Session, until
 from tests.support import FakeClock, Office
+from tests.test_notifications import an_inbox, following
 
 HOUR = 3600
 
@@ -432,3 +433,59 @@ def test_a_sessions_checkpoint_is_used(office):
     session = Session(office)
     work(session, 10)
     assert office.workspace().run(session.run).ledger.folded == 0
+
+
+@pytest.mark.parametrize("is_hooked", [False, True])
+def test_another_projects_import_counts_once_and_only_for_the_user(
+    home, office, other, clock, tmp_path, is_hooked
+):
+    set_budget(home, "tokens_per_day = 9000")
+    set_budget(office, "tokens_per_day = 100")
+    session = Session(other, "old") if is_hooked else None
+    old_transcript(tmp_path / "old.jsonl", other.root, "old", clock.at - HOUR)
+    if session:
+        work(session)
+    office.ok("import", "claude-code", tmp_path)
+    used = {b["scope"]: b["used"] for b in office.ok("status", "--json").json["budget"]}
+    assert used == {"user": 5001, "workspace": 0}
+    assert office.ok("usage", "--json").json["total"]["tokens"] == 5001
+
+
+def test_a_service_is_told_once_whichever_desks_are_open(home, office, other):
+    session = Session(office)
+    with an_inbox(home, "[budget]\ntokens_per_day = 100") as inbox:
+        inbox.up()
+        with following(desk_at(str(office.root))), following(desk_at(str(other.root))):
+            work(session, 80)
+            until(lambda: inbox.has("80 of 100"))
+            office.start(pipeline="session")
+            office.ok("spend", "R1", "--tokens", "20")
+            until(lambda: inbox.has("used up"))
+    assert len(inbox.messages) == 2
+
+
+def test_a_supervised_command_is_suspended_until_the_raise(tmp_path):
+    office = Office(tmp_path / "shop")
+    set_budget(office, "tokens_per_day = 100")
+    office.start("R1", pipeline="session")
+    office.start("R2", pipeline="session")
+    script = "touch began; until [ -e go ]; do sleep 0.05; done"
+    with office.spawn("exec", "R1", "--", "sh", "-c", script, cwd=office.root) as process:
+        try:
+            until((office.root / "began").exists)
+            office.ok("spend", "R2", "--tokens", "100")
+            assert "paused" in process.stderr.readline()
+        finally:
+            office.write("go", "")
+            office.ok("approve", requests(office)[0]["id"])
+        assert "goes on" in process.stderr.readline()
+    assert process.returncode == 0
+
+
+def test_the_dashboard_says_paused_and_the_users_run_has_a_report(home, office):
+    set_budget(home, "tokens_per_day = 100")
+    work(Session(office), 100)
+    asking, paused = desk_at(str(office.root)).view().runs
+    assert (asking.id, paused.state, paused.requests) == (USERS_BUDGET, "waiting", ())
+    assert "used up" in paused.hold_note
+    assert office.ok("report", USERS_BUDGET, "--json").json["run"]["state"] == "waiting"

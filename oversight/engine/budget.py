@@ -78,6 +78,7 @@ class Pause(NamedTuple):
     why: str
     request: str | None  # None: it was denied, or cannot be written
     scope: str
+    is_denied: bool = False
 
     @property
     def advice(self) -> str:
@@ -104,6 +105,9 @@ class Budget:
         self.standings: list[Standing] = []  # the user's first
         self._asked: list[tuple[str, str, Request]] = []  # by this process, and not yet told of
         self.problem = ""  # why a request could not be written
+        self.pause: Pause | None = None
+        self._roots: list[str] = []
+        self._holders: dict[str, Run | None] = {}  # not caught up after `standings` were made
         self._others: dict[str, Tally] = {}
         self._runs: dict[str, Run] = {}
         self._read_at = -_POLL_SECONDS
@@ -135,19 +139,20 @@ class Budget:
     def read(self, run: Run | None = None, *, sweep: bool = False) -> None:
         """`run` is one of the workspace's that the caller has caught up with."""
         limits, now = self._settings.current.budget, self.workspace.clock().at
-        self._read_at = time.monotonic()
-        roots = known_workspaces() if "user" in limits else []
+        if time.monotonic() - self._read_at >= _POLL_SECONDS or not self._roots:
+            self._roots = known_workspaces() if "user" in limits else []
+        self._read_at, roots = time.monotonic(), self._roots
         self._is_unknown = "user" in limits and self.tally.root not in roots
         others = (root for root in roots if root != self.tally.root)
         self._others = {root: self._others.get(root) or Tally(root) for root in others}
         self.tally.refresh(now, run, sweep=sweep)
         for tally in self._others.values():
             tally.refresh(now, sweep=sweep)
-        self.standings = []
+        self.standings, self._holders = [], {scope: self.run(scope) for scope in BUDGET_RUNS}
         for scope in filter(limits.__contains__, BUDGET_RUNS):
             each = [(shares_of(tally), tally.runs) for tally in self.tallies(scope)]
             shares = merged_shares(each) if scope == "user" else own_shares(each[0][0])
-            holder = self.run(scope)
+            holder = self._holders[scope]
             state = holder.ledger.state if holder and not holder.ledger.doubted_key else None
             for name, setting in limits[scope].items():
                 first = week_of(day_of(now)) if name.endswith("week") else day_of(now)
@@ -157,10 +162,11 @@ class Budget:
                 self.standings.append(
                     Standing(scope, name, period, setting, raised or setting, used)
                 )
+        self.pause = self._pause()
 
     def enforce(self, run: Run | None = None) -> Pause | None:
         self.read(run)
-        self.settle(run, _PATIENCE)
+        self.settle(run)
         return self.pause
 
     def poll(self, *, write: bool = True, sweep: bool = False) -> Pause | None:
@@ -169,7 +175,7 @@ class Budget:
             self._settings.refresh()
             self.read(sweep=sweep)
             if write:
-                self.settle()
+                self.settle(patience=_POLL_SECONDS)
         return self.pause
 
     def check(self, run: Run | None = None) -> Pause | None:
@@ -181,7 +187,7 @@ class Budget:
         """Makes the next poll read."""
         self._read_at = -_POLL_SECONDS
 
-    def settle(self, run: Run | None = None, patience: float = 0) -> None:
+    def settle(self, run: Run | None = None, patience: float = _PATIENCE) -> None:
         """Open or withdraw the request, if that can be written."""
         self.problem = ""
         if self._is_unknown and os.path.isdir(self.workspace.folder):
@@ -196,6 +202,7 @@ class Budget:
                     self.read(run)  # another may have seen later usage, and asked already
                     if not self._settings.mistake and (action := self._due(scope)):
                         holder.record(action)
+                        self.pause = self._pause()
                         opened = open_requests(holder.ledger.state)
                         self._asked += ((scope, holder.id, request) for request in opened)
             except OversightError as error:
@@ -223,7 +230,7 @@ class Budget:
         return run
 
     def _state(self, scope: str) -> State | None:
-        run = self.run(scope)
+        run = self._holders.get(scope)
         return run.ledger.state if run else None
 
     def _holding(self) -> Standing | None:
@@ -250,13 +257,7 @@ class Budget:
         is_held = held and held.is_reached and (state["halt"] or open_requests(state))
         return None if is_held else ("within_budget", {})
 
-    @property
-    def is_denied(self) -> bool:
-        pause = self.pause
-        return bool(pause and not pause.request and self._holding())
-
-    @property
-    def pause(self) -> Pause | None:
+    def _pause(self) -> Pause | None:
         holding = self._holding()
         reached = holding or next((s for s in self.standings if s.is_reached), None)
         if reached is None:
@@ -266,7 +267,7 @@ class Budget:
         if state and (asked := [r["id"] for r in open_requests(state) if r["budget"]]):
             return Pause(why, asked[0], reached.scope)
         why = join(" ", (why, msg("The boss has denied more."))) if state else why
-        return Pause(why, None, reached.scope)
+        return Pause(why, None, reached.scope, is_denied=bool(state))
 
     def is_watched(self, scope: str) -> bool:
         """Every desk shows the user's budget."""

@@ -66,7 +66,7 @@ def budget_alarms(budget: "Budget", now: float) -> Iterator[Alarm]:
             identity = standing.key, standing.limit
             yield alarm(BUDGET_RUNS[standing.scope], "budget", standing.warning, identity)
     pause = budget.pause
-    if pause and not pause.request and (budget.problem or budget.is_denied):
+    if pause and not pause.request and (budget.problem or pause.is_denied):
         lifts = msg("All work is paused until its period ends, or you raise the setting.")
         message = join(" ", filter(None, (pause.why, lifts, budget.problem)))
         yield alarm(BUDGET_RUNS[pause.scope], "budget", message, (day_of(now), budget.problem))
