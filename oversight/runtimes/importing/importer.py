@@ -14,6 +14,10 @@ from oversight.runtimes.transcripts.problems import Problem, Problems, files_und
 from oversight.store.files import naming
 
 
+class NoTranscripts(OversightError):
+    """The folder holds none of that runtime's."""
+
+
 def import_folder(
     workspace: Workspace, runtime: str, folder: str, progress: Progress | None = None
 ) -> Outcome:
@@ -40,5 +44,5 @@ def import_folder(
     if not cache.sessions:
         none = msg("There is no {0} transcript to import in {1}.", runtime, folder)
         causes = (msg("{0}: {1}.", problem.file, problem.why) for problem in problems[:5])
-        raise OversightError(join(" ", [none, *causes]))
+        raise NoTranscripts(join(" ", [none, *causes]))
     return outcome._replace(problems=problems)

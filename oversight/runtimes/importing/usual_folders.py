@@ -4,11 +4,10 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from oversight.core.errors import OversightError
 from oversight.engine.first_use import set_up_unasked
 from oversight.engine.workspace import Workspace
 from oversight.runtimes import RUNTIMES, Runtime, runtime_named
-from oversight.runtimes.importing.importer import Outcome, import_folder
+from oversight.runtimes.importing.importer import NoTranscripts, Outcome, import_folder
 from oversight.runtimes.transcripts.recent import folders_of
 from oversight.store.folders import home_folder
 from oversight.views.records.pruning import archive_imported
@@ -42,10 +41,8 @@ def import_usual(
             (bar := partial(progress, runtime.title))(0, 0)
             try:
                 outcome = import_folder(workspace, runtime.name, folder, bar)
-            except OversightError as error:
-                if str(error).startswith("There is no"):
-                    continue
-                raise
+            except NoTranscripts:
+                continue
             imported += outcome.imported
             unchanged += outcome.unchanged
             problems += outcome.problems

@@ -312,8 +312,12 @@ class Ledger(Generic[S]):
     def append(self, action: Action, stamp: Stamp) -> Event:
         """Only inside `writing`, and acknowledged only once that has ended without an error."""
         event, line = self.prepare(action, stamp)
-        self._write(line, self.cursor["offset"])
-        self._follow(event, line)
+        try:
+            self._write(line, self.cursor["offset"])
+            self._follow(event, line)
+        except KeyboardInterrupt:
+            self._read_again()
+            raise
         return event
 
     def extend(self, steps: Iterable[tuple[Action, Stamp]]) -> list[Event]:
@@ -332,10 +336,14 @@ class Ledger(Generic[S]):
                 lines.append(line)
             self._write(b"".join(lines), start)
         except BaseException:
-            self.state, self.cursor = self.fold.blank(), _new_cursor()
-            self.catch_up()
+            self._read_again()
             raise
         return events
+
+    def _read_again(self) -> None:
+        """The state and the file may be out of step, which no checkpoint must keep."""
+        self.state, self.cursor = self.fold.blank(), _new_cursor()
+        self.catch_up()
 
     def _write(self, lines: bytes, offset: int) -> None:
         with naming(self.path, msg("write to")):
