@@ -79,7 +79,8 @@ class RequestView(NamedTuple):
     asked_at: float
     grantable: str | None = None  # the class of call that a grant from this card would cover
     grantable_text: str = ""  # the same for showing: `grantable` is signed, so is never translated
-    classes: tuple[str, ...] = ()  # all on offer, narrowest first, for showing
+    classes: tuple[str, ...] = ()  # all on offer, narrowest first
+    classes_text: tuple[str, ...] = ()  # the same for showing
     approved: int = 0  # how often the narrowest was, once that is enough to suggest a grant
     options: tuple[str, ...] = ()  # approving picks one; `summary` lists them, numbered from 1
     recommended: int | None = None

@@ -209,7 +209,8 @@ def held(**changes):
     effect = msg("{0}.", capitalized(msg("pushes {0} to {1}", "release/2.4", "origin")))
     call = request(PUSH, id=f"{CLAUDE}.9d2e", run=CLAUDE, effect=effect, who=CLAUDE, actor=CLAUDE)
     call = call._replace(is_call=True, grantable="git push to origin")._replace(**changes)
-    call = call._replace(grantable_text=call.grantable or "")
+    classes = call.classes or tuple(filter(None, [call.grantable]))
+    call = call._replace(grantable_text=call.grantable or "", classes=classes, classes_text=classes)
     return session(state="waiting", why_quiet="boss", requests=(call,))
 
 

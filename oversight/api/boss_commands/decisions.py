@@ -106,7 +106,7 @@ def add_grant(
         if always:
             lets = msg("This grant lets every session in this project do this until you revoke it")
         context.say(msg("{0}: {1}", lets, covers), *filter(None, [left_out_of(covers)]))
-    for other, each in enumerate(shown.classes, 1):
+    for other, each in enumerate(shown.classes_text, 1):
         if each != covers:
             context.say(msg("With --class {0}, it would cover: {1}", other, each))
     return _decide(context, run, Intent.grant(shown, seconds, note, covers, always=always))
@@ -118,7 +118,7 @@ def _class_of(request: RequestView, number: int | None) -> str:
     if not 0 < number <= len(request.classes):
         why = msg("{0} has no class {1}.", request.id, number)
         raise Refusal("no-such-option", why, msg("Choose from 1 to {0}.", len(request.classes)))
-    return request.classes[number - 1]
+    return request.classes_text[number - 1]
 
 
 def revoke_grant(context: Context, grant: str, note: str) -> Result:

@@ -26,7 +26,6 @@ class GrantPreview(Preview):
 
     def __init__(self, request: RequestView, seconds: float) -> None:
         self._request = request
-        self._offered = request.classes or (request.grantable_text,)
         self._chosen = 0
         self._spans = {
             msg("For {0}", show_span(seconds)): seconds,
@@ -38,14 +37,14 @@ class GrantPreview(Preview):
 
     def _terms(self, width: int) -> list[Line]:
         is_always = self._options[self.index] == _ALWAYS
-        return grants.preview(self._request, self._offered, self._chosen, is_always, width)
+        return grants.preview(self._request, self._chosen, is_always, width)
 
     def keys(self) -> Line:
         widen = line("← → ", "bold accent") + line(msg("class", context="grant"), "muted")
-        return super().keys() + gap(2) + widen if self._offered[1:] else super().keys()
+        return super().keys() + gap(2) + widen if self._request.classes[1:] else super().keys()
 
     def action_widen(self, step: int) -> None:
-        self._chosen = max(0, min(self._chosen + step, len(self._offered) - 1))
+        self._chosen = max(0, min(self._chosen + step, len(self._request.classes) - 1))
         self.redraw()
 
     def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
@@ -53,5 +52,5 @@ class GrantPreview(Preview):
             self.action_widen(int(event.target[1]) - self._chosen)
 
     def intent(self, span: str) -> Intent:
-        covers = self._offered[self._chosen]
+        covers = self._request.classes[self._chosen]
         return Intent.grant(self._request, self._spans[span], "", covers, always=span == _ALWAYS)

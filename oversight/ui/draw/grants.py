@@ -1,7 +1,5 @@
 """Grants: the preview of one, and those that stand."""
 
-from collections.abc import Sequence
-
 from oversight.api.model import GrantView, RequestView, RunView, left_out_of, short_id
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import msg
@@ -22,9 +20,7 @@ from oversight.ui.text.lines import (
 )
 
 
-def preview(
-    request: RequestView, classes: Sequence[str], chosen: int, is_always: bool, width: int
-) -> list[Line]:
+def preview(request: RequestView, chosen: int, is_always: bool, width: int) -> list[Line]:
     """Each class is given whole. The call may be clipped, having been read on the card."""
     later = msg(
         "From now on, every agent of {0} may do this without asking:", short_id(request.run)
@@ -32,15 +28,15 @@ def preview(
     if is_always:
         later = msg("Until you revoke it, every session in this project may do this unasked:")
     rows = paragraphs(later, width)
-    for index, covers in enumerate(classes):
+    for index, covers in enumerate(request.classes_text):
         is_chosen = index == chosen
-        mark = ("● " if is_chosen else "○ ") if classes[1:] else "▎ "
+        mark = ("● " if is_chosen else "○ ") if request.classes[1:] else "▎ "
         lead = line(mark, "warn" if is_chosen else "muted")
         words = line(covers, "bold warn" if is_chosen else "muted")
         rows += (
             styled(r, target=("class", str(index))) for r in hanging_indent(lead, words, width)
         )
-        if left_out := left_out_of(covers):
+        if left_out := left_out_of(request.classes[index]):
             rows += hanging_indent(gap(2), line(left_out, "" if is_chosen else "muted"), width)
     limits = msg(
         "Any other risky call still asks, also one chained to this. {0} lists your grants and "
