@@ -15,6 +15,10 @@ class Entry(NamedTuple):
     text: str = ""  # what was said; a call's arguments
     result: str | None = None  # None until a call has one
     failed: bool = False
+    is_steered: bool = False  # the boss wrote this prompt, or this call's command
+    instead_of: str = ""  # the agent's own command, which did not run
+    is_cut_off: bool = False  # it has no result, and no longer runs
+    wraps: int = 0  # the calls that this script makes, if each gets an entry of its own
 
     @property
     def words(self) -> str:

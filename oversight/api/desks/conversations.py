@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from oversight.core.errors import OversightError
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
+from oversight.store.processes import has_ended
 from oversight.views.conversation import Overview, Page, Place
 from oversight.views.model import RunView
 
@@ -36,14 +37,17 @@ class Conversations:
     def _claim(self, run: RunView, agent: str) -> "Claim":
         if run.source != "native":
             raise OversightError(msg("No runtime's session works in this run."))
-        return _claim(self.root, run.id, run.position, agent)
+        claim = _claim(self.root, run.id, run.position, agent)
+        return claim._replace(is_growing=False) if has_ended(claim.process) else claim
 
 
 @lru_cache(maxsize=16)
 def _claim(root: str, run_id: str, position: tuple[int, str], agent: str) -> "Claim":
     from oversight.runtimes.transcripts.locating import claim_in
+    from oversight.runtimes.transcripts.steering import steers_in
 
     run = Workspace(root).open(run_id)
     if not run.is_present():
         raise OversightError(msg("{0} is not a run of this workspace.", run_id))
-    return claim_in(run.ledger.state, agent)
+    steers = tuple(steer for steer in steers_in(run.ledger) if steer.actor == agent)
+    return claim_in(run.ledger.state, agent)._replace(steers=steers)

@@ -187,7 +187,8 @@ class Reader(model.TranscriptReader):
             call = _call_sent(item, self._cwd) or Call(
                 "unknown", tool, given or {"input": item.get("input")}, ""
             )
-            yield model.ToolCall(use, at, call, use)
+            script = text_of(call.input.get("input")) if call.tool == "exec" else ""
+            yield model.ToolCall(use, at, call, use, len(re.findall(r"\btools\.\w+\(", script)))
             if kind == "web_search_call":  # its provider keeps the result
                 yield model.ToolResult(use, "", item.get("status") == "failed")
             yield from _plan_in(call)

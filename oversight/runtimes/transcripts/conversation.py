@@ -12,10 +12,17 @@ from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
 from oversight.runtimes import runtime_named
 from oversight.runtimes.transcripts.counting import DAMAGE, Record, time_of
-from oversight.runtimes.transcripts.entries import entry_of, merged, pattern_of, shortened
-from oversight.runtimes.transcripts.locating import Claim, locate
+from oversight.runtimes.transcripts.entries import (
+    entry_of,
+    merged,
+    pattern_of,
+    shortened,
+    with_cut_off_calls,
+)
+from oversight.runtimes.transcripts.locating import Claim, NotWritten, locate
 from oversight.runtimes.transcripts.model import Shown
 from oversight.runtimes.transcripts.records import Records, Span, stamp_of
+from oversight.runtimes.transcripts.steering import steered
 from oversight.store.files import naming
 from oversight.views.conversation import Entry, Page, Place
 
@@ -32,8 +39,8 @@ class Transcript:
 
     def __init__(self, claim: Claim, path: str, records: Records, until: float | None) -> None:
         self.claim, self.records, self.reader = claim, records, claim.reader(path)
-        self.first = self._open()
-        self.end = records.end if until is None else self._position_after(until + _SAME_MOMENT)
+        self.first, self.until = self._open(), math.inf if until is None else until + _SAME_MOMENT
+        self.end = records.end if until is None else self._position_after(self.until)
 
     def sound(self, spans: Iterable[Span]) -> Iterator[tuple[Span, Record]]:
         for span in spans:
@@ -110,7 +117,14 @@ class Transcript:
         around = self.end if around is None else max(self.first, min(around, self.end))
         around = next(self.records.since(around), (self.end,))[0]  # the file may be another now
         (earlier, start), (later, stop) = (self._side(around, step, query) for step in (-1, 1))
-        entries = tuple(merged(earlier + later))
+        found = merged(earlier + later)
+        if self.claim.steers:
+            began = self._next_dated(start)[1] if start > self.first else -math.inf
+            ended = self._next_dated(stop)[1] if stop < self.end else self.until
+            steers = tuple(steer for steer in self.claim.steers if steer.at < self.until)
+            found = steered(found, steers, (began, ended), stop)
+        is_at_work = self.claim.is_growing or stop < self.records.end
+        entries = tuple(with_cut_off_calls(found, is_at_work=is_at_work))
         return Page(entries, start, stop, self.first, self.end, tuple(self._remarks(entries)))
 
     def _remarks(self, entries: tuple[Entry, ...]) -> Iterator[str]:
@@ -121,7 +135,7 @@ class Transcript:
             yield msg("{0}: {1}.", path, self.records.fault)
         elif self.records.end < claim.counted:
             yield msg("The transcript is shorter than it was, so some of it is missing.")
-        if not entries and self.end == self.records.end:
+        if not entries and self.end == self.records.end and not claim.is_new:
             title = runtime_named(claim.runtime).title
             yield msg("{0} holds no conversation of {1} so far.", path, title)
 
@@ -132,6 +146,8 @@ class Transcript:
         names = [entry.id for entry in page.entries[::step]]
         passed = set(names[: names.index(after) + 1] if after in names else ())
         passed &= {entry.id for entry in page.entries if pattern.search(entry.words)}
+        steers = (s for s in self.claim.steers if pattern.search(s.text) and s.at < self.until)
+        marks = sorted(self._position_after(steer.at) for steer in steers)[::step]
         for is_second_round in (False, True):
             while True:
                 for entry in page.entries[::step]:
@@ -143,10 +159,13 @@ class Transcript:
                     if self.records.holds(span, needles, any_case=True)
                     and any(pattern.search(e.words) for e in self._entries_at(span, place.query))
                 )
-                if (hit := next(hits, None)) is None:
+                edge, last = (page.stop, self.end) if step > 0 else (page.start, self.first)
+                beyond = (mark for mark in marks if edge != last and (mark - edge) * step >= 0)
+                nearest = sorted([*islice(hits, 1), *islice(beyond, 1)])[::step]
+                if not nearest:
                     break
                 passed |= {entry.id for entry in page.entries if pattern.search(entry.words)}
-                page = self.page(hit, place.query)
+                page = self.page(nearest[0], place.query)
             if not is_second_round:
                 page, passed = self.page(self.first if step > 0 else None, place.query), set()
         return here
@@ -180,7 +199,12 @@ def stamps_of(path: str) -> object:
 
 
 def read_page(claim: Claim, place: Place) -> Page:
-    path = locate(claim)
+    try:
+        path = locate(claim)
+    except NotWritten:
+        if claim.is_new:
+            return Page((), 0, 0, 0, 0)
+        raise
     return _page(claim, path, stamps_of(path), place)
 
 

@@ -41,7 +41,7 @@ def entry_of(item: model.Shown, position: int, at: float) -> Entry | None:
             first = next((each for each in call.input.values() if isinstance(each, str)), "")
             about = " ".join((about or first[:200]).split())
             name, tool = item.call_id or item.id or str(position), call.tool[:200] or "?"
-            return Entry(name, position, item.at or at, "call", tool, about, given)
+            return Entry(name, position, item.at or at, "call", tool, about, given, wraps=item.wraps)
         case model.ToolResult():
             name, result = item.call_id or str(position), _words(item.content).rstrip()
             return Entry(name, position, at, "call", result=result, failed=item.failed)
@@ -90,10 +90,14 @@ def pattern_of(query: str) -> re.Pattern[str]:
 
 
 def merged(entries: Iterable[Entry]) -> list[Entry]:
-    """Each id once, where it first came. A stretch of damage is one fault."""
+    """Each id once, where it first came. A stretch of damage is one fault.
+
+    A script that went well is left out if the calls that it made are all shown.
+    """
     found: dict[str, Entry] = {}
     reused: dict[str, str] = {}
-    last = None
+    unshown: dict[str, int] = {}  # by script
+    last, script = None, ""
     for entry in entries:
         if entry.kind == "fault" and last and last[3:] == entry[3:]:
             continue
@@ -101,10 +105,28 @@ def merged(entries: Iterable[Entry]) -> list[Entry]:
         if done and done.title and entry.title and done.result is not None and done.at != entry.at:
             reused[entry.id] = f"{entry.id}@{entry.position}"  # some models number calls anew
         last = entry = entry._replace(id=reused.get(entry.id, entry.id))
+        if entry.kind == "call" and entry.title and entry.id not in found:
+            if entry.wraps:
+                script, unshown[entry.id] = entry.id, entry.wraps
+            elif script and found[script].result is None:
+                unshown[script] -= 1
         known = found.setdefault(entry.id, entry)
         if entry.result is not None:
             result, failed = entry.result or known.result or "", entry.failed or known.failed
             found[entry.id] = known._replace(result=result, failed=failed)
         elif not known.title and entry.title:
             found[entry.id] = known._replace(title=entry.title, about=entry.about, text=entry.text)
-    return [*found.values()]
+    told = {name for name, count in unshown.items() if count <= 0}
+    return [e for e in found.values() if e.id not in told or e.failed or e.result is None]
+
+
+def with_cut_off_calls(entries: list[Entry], *, is_at_work: bool) -> list[Entry]:
+    """No call outlasts its agent's work, or a later prompt that the model has answered."""
+    kinds = [entry.kind for entry in entries]
+    answered = max((n for n, kind in enumerate(kinds) if kind == "reply"), default=0)
+    prompted = max((n for n in range(answered) if kinds[n] == "prompt"), default=0)
+    over = prompted if is_at_work else len(entries)
+    return [
+        e._replace(is_cut_off=True) if n < over and e.kind == "call" and e.result is None else e
+        for n, e in enumerate(entries)
+    ]

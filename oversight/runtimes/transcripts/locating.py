@@ -13,7 +13,7 @@ from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES, runtime_named
 from oversight.runtimes.transcripts.counting import text_of
 from oversight.runtimes.transcripts.model import TranscriptReader, Whose, table_of
-from oversight.runtimes.transcripts.recent import folders_of
+from oversight.runtimes.transcripts.steering import Steer
 
 
 class Claim(NamedTuple):
@@ -24,6 +24,9 @@ class Claim(NamedTuple):
     named: str  # its path, if any
     counted: int  # the position that its tokens were counted to
     is_growing: bool
+    is_new: bool = False  # it has had no turn, so its runtime may have written nothing
+    process: str = ""  # the runtime's
+    steers: tuple[Steer, ...] = ()
 
     @property
     def reader(self) -> type[TranscriptReader]:
@@ -48,7 +51,13 @@ def claim_in(state: State, name: str) -> Claim:
     whose = Whose(session["id"], name, (agents[own[0]] or "") if own else "", beside)
     counted = mark["to"] if len(own) == 1 and type(mark.get("to")) is int else 0
     named = actor["transcript"] or text_of(mark.get("path"))
-    return Claim(runtime, whose, named, counted, actor["status"] in IN_A_TURN)
+    is_growing = actor["status"] in IN_A_TURN or bool(actor["calls"])
+    is_new = name == key and not (is_growing or counted or actor["turn_end"] or session["imported"])
+    return Claim(runtime, whose, named, counted, is_growing, is_new, session["process"] or "")
+
+
+class NotWritten(OversightError):
+    """No fault, in a new session."""
 
 
 def locate(claim: Claim) -> str:
@@ -58,7 +67,7 @@ def locate(claim: Claim) -> str:
             return path
     title = runtime_named(claim.runtime).title
     if claim.named and not claim.counted:
-        raise OversightError(msg("There is no transcript at {0} so far.", claim.named))
+        raise NotWritten(msg("There is no transcript at {0} so far.", claim.named))
     if claim.named:
         raise OversightError(
             msg("Its transcript is not at {0}, nor in the folders of {1}.", claim.named, title)
@@ -69,6 +78,8 @@ def locate(claim: Claim) -> str:
 def _candidates(claim: Claim) -> Iterator[str]:
     if claim.named:
         yield from (claim.named, f"{claim.named}.zst")
+    from oversight.runtimes.transcripts.recent import folders_of
+
     for pattern in claim.reader.patterns_of(claim.whose):
         for folder in ("",) if os.path.isabs(pattern) else folders_of(claim.runtime):
             try:

@@ -58,6 +58,7 @@ class ToolCall(NamedTuple):
     at: float
     call: Call
     call_id: str  # the model's own, which its result gives
+    wraps: int = 0  # how many calls a script spells out
 
 
 class ToolResult(NamedTuple):

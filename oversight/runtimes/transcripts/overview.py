@@ -3,21 +3,22 @@
 import os
 from collections.abc import Hashable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import islice
 
 from oversight.runtimes.transcripts.conversation import Transcript, opened, stamps_of
 from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.runtimes.transcripts.locating import Claim, locate
-from oversight.runtimes.transcripts.model import MOST_TODOS, Context, Plan
+from oversight.runtimes.transcripts.model import MOST_TODOS, Context, Plan, Shown, ToolCall, ToolResult
 from oversight.store.config.prices import window_of
 from oversight.views.conversation import Overview, Todo
 
 _LOOKS_BACK = 500  # records, for the latest count of tokens
 _MOST_KEPT = 32
-# By transcript: how far it has been read, and the list by then. A list may be built up from
-# changes, so all of them count, and each is read once.
-_lists: dict[Hashable, tuple[int, dict[str, Todo]]] = {}
+_MOST_UNANSWERED = 8
+# By transcript: how far it has been read, and the list by then, and the changes whose calls may yet
+# be refused. A list may be built up from changes, so all of them count, and each is read once.
+_lists: dict[Hashable, tuple[int, dict[str, Todo], dict[str, Plan]]] = {}
 
 
 def read_overview(claim: Claim, until: float | None) -> Overview:
@@ -45,24 +46,42 @@ def _context(transcript: Transcript) -> Overview:
 
 
 def _todos(transcript: Transcript, key: Hashable) -> tuple[Todo, ...]:
-    read_to, known = _lists.pop(key, (0, {}))
+    read_to, todos, open_plans = _lists.pop(key, (0, {}, {}))
     if not transcript.first <= read_to <= transcript.end:
-        read_to, known = transcript.first, {}
-    todos, markers = dict(known), transcript.reader.plan_markers
+        read_to, todos, open_plans = transcript.first, {}, {}
+    markers = transcript.reader.plan_markers
     for span in transcript.spans(read_to, 1) if markers else ():
         read_to = span[0]  # the last may be unfinished, and reading one twice changes nothing
         with suppress(*DAMAGE):
-            if transcript.records.holds(span, markers):
-                for item in transcript.items_at(span)[1]:
-                    todos = _changed(todos, item) if isinstance(item, Plan) else todos
-    _lists[key] = read_to, todos
+            if transcript.records.holds(span, (*markers, *map(str.encode, open_plans))):
+                todos = _after(transcript.items_at(span)[1], todos, open_plans)
+    _lists[key] = read_to, todos, open_plans
     for old in [*_lists][:-_MOST_KEPT]:
         _lists.pop(old, None)
-    return tuple(todos.values())
+    return tuple(reduce(_changed, open_plans.values(), todos).values())
+
+
+def _after(items: list[Shown], todos: dict[str, Todo], plans: dict[str, Plan]) -> dict[str, Todo]:
+    """A change waits in `plans` for its call's result, and is dropped if that is a failure."""
+    call = ""
+    for item in items:
+        settled = 0
+        if isinstance(item, ToolCall):
+            call = item.call_id
+        elif isinstance(item, Plan):
+            plans[call] = item
+            settled = max(0, len(plans) - _MOST_UNANSWERED) if call else len(plans)
+        elif isinstance(item, ToolResult) and item.call_id in plans:
+            if item.failed:
+                del plans[item.call_id]
+            else:
+                settled = [*plans].index(item.call_id) + 1
+        todos = reduce(_changed, map(plans.pop, [*plans][:settled]), todos)
+    return todos
 
 
 def _changed(todos: dict[str, Todo], plan: Plan) -> dict[str, Todo]:
-    todos = {} if plan.is_whole else todos
+    todos = {} if plan.is_whole else dict(todos)
     for name, text, status in plan.steps:
         before = todos.get(name, Todo("", "pending"))
         todos[name] = Todo(text[:200] or before.text, status[:20] or before.status)

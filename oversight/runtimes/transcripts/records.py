@@ -1,5 +1,6 @@
 """A transcript's records by position, in either direction, with little of it in memory."""
 
+import json
 import os
 import re
 import weakref
@@ -7,11 +8,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from io import BufferedRandom
+from itertools import chain, pairwise
 from tempfile import TemporaryFile
 from threading import Lock
 
 from oversight.runtimes.transcripts.counting import Record
-from oversight.runtimes.transcripts.history import decoded, unpack
 from oversight.runtimes.transcripts.lines import LONGEST_LINE, open_transcript
 
 Span = tuple[int, int]  # a record's position, and the next one's
@@ -95,7 +96,7 @@ class Lines(Records):
 
 
 def as_record(line: bytes) -> Record:
-    record = {} if line.isspace() else decoded(line)
+    record = {} if line.isspace() else json.loads(line)
     if not isinstance(record, dict):
         raise TypeError(type(record))
     return record
@@ -104,7 +105,12 @@ def as_record(line: bytes) -> Record:
 def _shortened(blocks: Iterator[bytes]) -> bytes:
     """JSON with the middle of each long string left out, such as an image or a build's log."""
     kept, string, carried, dropped, is_inside = bytearray(), bytearray(), b"", 0, False
-    for block in blocks:
+    for block, following in pairwise(chain(blocks, [b""])):
+        is_in_the_middle = dropped and is_inside and len(following) >= _LONGEST_STRING
+        if is_in_the_middle and b'"' not in block and b'"' not in following:
+            plain = block.rstrip(b"\\")  # only an escape that its end cuts in two matters
+            carried = b"\\" * ((len(block) - len(plain) + (0 if plain else len(carried))) % 2)
+            continue
         # Neither stand-in can occur in JSON, and without these escapes every quote is a real one.
         text = (carried + block).replace(b"\\\\", b"\0")
         text = text.replace(b'\\"', b"\1") if b'"' in text else text
@@ -164,6 +170,8 @@ def stamp_of(path: str) -> tuple[str, int, int, int]:
 def lines_at(path: str) -> Iterator[Records]:
     with open_transcript(path) as file:
         if path.endswith(".zst"):
+            from oversight.runtimes.transcripts.history import unpack
+
             with spooled(stamp_of(path), lambda plain: unpack(file, plain)) as records:
                 yield records
         else:

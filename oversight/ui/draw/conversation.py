@@ -29,6 +29,8 @@ _LONGEST_MARKDOWN = 16_000  # a longer reply would hold up the screen
 def rows(entry: Entry, width: int, is_unfolded: bool, today: str) -> list[Line]:
     if entry.kind == "prompt":
         when = line(moment(entry.at, today), "muted") if entry.at else BLANK
+        if entry.is_steered:
+            when = line(msg("from the desk"), "accent") + gap() + when
         first, *rest = paragraphs(entry.text, width - cells(when) - 3, "bold")
         drawn = [
             spread(line("› ", "bold accent") + first, when, width),
@@ -45,6 +47,8 @@ def rows(entry: Entry, width: int, is_unfolded: bool, today: str) -> list[Line]:
     if not (can_fold and is_unfolded):
         return [heading]
     inside = paragraphs(entry.text, width - 2, "muted") if entry.text else []
+    if entry.instead_of:
+        inside += paragraphs(msg("In place of: {0}", entry.instead_of), width - 2, "warn")
     if entry.result:
         inside += [line("┄" * min(12, width), "border"), *paragraphs(entry.result, width - 2)]
     return [heading, *(line("│ ", "border") + row for row in inside)]
@@ -55,13 +59,15 @@ def _heading(entry: Entry, mark: Line, width: int) -> Line:
         title = line(entry.title, "bold bad" if entry.kind == "fault" else "italic warn")
         opening = line(" ".join(entry.text[: width * 2].split()), "muted")
         return spread(mark + title + gap(2) + opening, BLANK, width)
-    outcome = line("…", "muted")
+    outcome = line(msg("no result"), "warn") if entry.is_cut_off else line("…", "muted")
     if entry.result is not None:
         count = entry.result.count("\n") + 1
         size = plural("{0} line", "{0} lines", count) if entry.result and width > 50 else ""
         glyph = line("✗", "bold bad") if entry.failed else line("✓", "good")
         outcome = line(size, "muted") + gap() + glyph
     tool = line(entry.title or msg("result of an earlier call"), "accent")
+    if entry.is_steered:
+        tool += gap() + line(msg("your wording:"), "bold warn")
     return spread(mark + tool + gap() + line(entry.about, "muted"), outcome, width)
 
 

@@ -117,6 +117,8 @@ class Conversation(Tab):
         height = max(1, context.height - len(self._remarks(context)))
         self._view.lay_out(self._page, self._rows_of, height)
         self._ask_for_page()
+        if not (self._page.entries or self._page.remarks):
+            return paragraphs(msg("Nothing has been said yet."), context.width, "muted")
         return self._shown_rows(self._page)
 
     def _place(self, context: Context) -> Place:
