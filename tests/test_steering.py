@@ -12,7 +12,7 @@ from oversight.api.boss import Boss, Intent, Signed
 from oversight.api.hook import answer
 from oversight.core.errors import Refusal
 from tests.hooked import USER, Hooked, git, repository
-from tests.session import Session, until
+from tests.session import Session, boss_at_the_desk, until
 from tests.support import Office
 
 PUSH, REVIEW = "git push origin main", "git push origin main:review"
@@ -168,6 +168,7 @@ def test_one_hook_listens_for_an_interactive_session_and_ends_with_it(session, o
     first = listener()
     until(lambda: session.status()["hears"] == "at once")
     assert end_of(listener()) == ("", 0)
+    office.ok("key", "rotate", "--no-passphrase")  # after the listener has read the list of keys
     say(session)
     told, status = end_of(first)
     assert (told.endswith("Mind the gap"), status, fates(session)) == (True, 2, ["heard"])
@@ -178,6 +179,15 @@ def test_one_hook_listens_for_an_interactive_session_and_ends_with_it(session, o
 
     file.write_text(json.dumps(settings))
     assert "waits for its next prompt" in office.cli("doctor").out
+
+
+def test_a_held_call_hears_a_key_that_was_made_while_it_waited(session, office):
+    with boss_at_the_desk(office):
+        wait = session.call_in_a_process(PUSH)
+        until(lambda: session.status()["requests"])
+        office.ok("key", "rotate", "--no-passphrase")
+        office.ok("approve", session.request()["id"])
+        assert wait().action == "allow"
 
 
 def held(session, command=PUSH, instead=REVIEW):

@@ -70,6 +70,16 @@ class Workspace:
             run_id, self.root, ledger, self.environment, self.run_folders, was_created=was_created
         )
 
+    def follow_keys(self, run: Run) -> None:
+        """For whoever waits on `run`: meanwhile the boss may make a first key, or change it."""
+        if self._doubts and (signers := Signers()).digest != self.signers.digest:
+            self.signers = signers
+            self.key_trust = self._doubts = KeyTrust(signers, self.folder, self.memory_folder)
+            self.deps = Dependencies(MECHANISMS, self.key_trust.signer_of)
+            for each in (self.own, run):
+                each.ledger = self.open(each.id).ledger
+                each.ledger.catch_up()
+
     def home_of(self, run_id: str) -> "Workspace":
         """This one, except for the run that asks about the user's budget."""
         if run_id != USERS_BUDGET or self.root == os.path.realpath(users_budget_root()):

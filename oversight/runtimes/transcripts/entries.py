@@ -41,7 +41,9 @@ def entry_of(item: model.Shown, position: int, at: float) -> Entry | None:
             first = next((each for each in call.input.values() if isinstance(each, str)), "")
             about = " ".join((about or first[:200]).split())
             name, tool = item.call_id or item.id or str(position), call.tool[:200] or "?"
-            return Entry(name, position, item.at or at, "call", tool, about, given, wraps=item.wraps)
+            return Entry(
+                name, position, item.at or at, "call", tool, about, given, wraps=item.wraps
+            )
         case model.ToolResult():
             name, result = item.call_id or str(position), _words(item.content).rstrip()
             return Entry(name, position, at, "call", result=result, failed=item.failed)

@@ -9,7 +9,14 @@ from itertools import islice
 from oversight.runtimes.transcripts.conversation import Transcript, opened, stamps_of
 from oversight.runtimes.transcripts.counting import DAMAGE
 from oversight.runtimes.transcripts.locating import Claim, locate
-from oversight.runtimes.transcripts.model import MOST_TODOS, Context, Plan, Shown, ToolCall, ToolResult
+from oversight.runtimes.transcripts.model import (
+    MOST_TODOS,
+    Context,
+    Plan,
+    Shown,
+    ToolCall,
+    ToolResult,
+)
 from oversight.store.config.prices import window_of
 from oversight.views.conversation import Overview, Todo
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from threading import Thread
 
 from oversight.api.desk import Desk
 from oversight.api.model import AgentView, Entry, Overview, Page, Place, RunView
@@ -18,6 +19,7 @@ from oversight.ui.text.lines import BLANK, Line, clip, gap, join, line, paragrap
 from oversight.ui.widgets.canvas import Pane
 
 _DRAWING = "oversight.ui.draw.conversation"  # its Markdown parser would slow the first paint
+_LOADS_AFTER = 0.4  # seconds, when the first paint is over and no key has come yet
 _TO_AN_END = 10_000  # rows: no page or wheel scrolls so far
 _SCALE = 1000  # the length that the scroll bar is told of
 _IDLE_POLL = 5  # seconds between looks at what seldom changes
@@ -57,10 +59,16 @@ class Conversation(Tab):
         self._match: Spot | None = None
         self._searching: object = None
         self._verdict = ""
-        self._is_painted = False
+        self._is_painted = self._is_loading = False
 
     def is_offered(self, run: RunView | None) -> bool:
         return bool(run and speakers(run))
+
+    def load_ahead(self) -> None:
+        """Loading the Markdown parser is most of the time that a first conversation takes."""
+        if not self._is_loading:
+            self._is_loading = True
+            self.pane.set_timer(_LOADS_AFTER, Thread(target=import_module, args=[_DRAWING]).start)
 
     def _may_read(self) -> bool:
         """Not before the first paint, which loading the readers would slow."""

@@ -72,6 +72,8 @@ class TabPane(Pane):
         """It may take the whole transcript, so a page that is awaited is read first."""
         self._follow(run)
         tab = self.conversation
+        if run:
+            tab.load_ahead()
         if not (run and self._is_session) or (
             self.area and self.current is tab and tab.is_opening(run)
         ):
