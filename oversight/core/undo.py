@@ -10,7 +10,7 @@ from oversight.core.events import Data, Event, check_shape
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.messages import queue_message
 from oversight.core.state import Decision, State, Undo, Undoing, remember
-from oversight.i18n.message import join, msg, plural
+from oversight.i18n.message import join, msg
 
 MOST_NAMED = 20
 
@@ -56,7 +56,7 @@ def subject_of(terms: Terms) -> str:
 
 
 def _files_named(files: list[str], count: int) -> str:
-    more = [plural("{0} more", "{0} more", count - len(files))] if count > len(files) else []
+    more = [msg("{0} more", count - len(files))] if count > len(files) else []
     return join(", ", [*files, *more]) or msg("no files")
 
 

@@ -3,13 +3,23 @@
 import shutil
 import time
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
 from oversight.engine.workspace import Workspace
+from oversight.runtimes.importing.usual_folders import LISTED, import_usual
 from oversight.store.config.prices import cost_of
 from oversight.store.user_state.known_workspaces import remember_workspace
-from tests.runtimes.transcripts import EPOCH, SONNET, append, claude_prompt, claude_response
+from tests.runtimes.transcripts import (
+    EPOCH,
+    SONNET,
+    append,
+    claude_prompt,
+    claude_response,
+    codex_response,
+    codex_rollout,
+)
 from tests.support import Office
 
 
@@ -167,3 +177,52 @@ def test_status_has_a_cost_column(shop, history):
     shop.ok("import", "claude-code", history)
     heading, row = shop.ok("status").out.splitlines()[:2]
     assert row[heading.index("COST") :].startswith(f"${price(100_000):.2f}")
+
+
+@pytest.fixture
+def usual():
+    return Path.home() / ".claude" / "projects"
+
+
+def test_import_finds_the_usual_folders_and_projects_are_where_sessions_ran(shop, usual):
+    past(usual, "a", 10, cwd=shop.root / "src")
+    past(usual, "b", 20, 30, cwd="/gone/blog")
+    codex_rollout(Path.home() / ".codex" / "sessions", "t", codex_response(5, "t", 4))
+    (Path.home() / ".gemini" / "tmp").mkdir(parents=True)
+    assert len(shop.ok("import", "codex", "--json").json["runs"]) == 1
+    assert len(shop.ok("import", "--json").json["runs"]) == 2
+    assert "Nothing new in 3 sessions" in shop.ok("import").out
+    assert outputs(shop, "--by", "project") == {str(shop.root): 1, "/gone/blog": 2, "/shop": 4}
+    assert outputs(shop, "--by", "runtime") == {"claude-code": 3, "codex": 4}
+    assert usage(shop, "--here")["total"]["output"] == 1
+
+
+def test_import_needs_no_workspace_and_makes_none_where_it_is_typed(tmp_path):
+    bare = Office(tmp_path / "bare", init=False)
+    assert "No past session was found" in bare.ok("import").out
+    assert not (Path.home() / ".oversight").exists()
+    past(Path.home() / ".claude" / "projects", "a", 10)
+    bare.ok("import")
+    assert usage(bare)["total"]["output"] == 1
+    assert not (bare.root / ".oversight").exists()
+
+
+def test_an_interrupted_import_is_finished_by_the_next_and_buries_nothing(shop, usual):
+    for number in range(LISTED + 5):
+        past(usual, f"s{number}", number * 100)
+
+    def interrupt(_, done, total):
+        if len(shop.workspace().all_ids()) >= 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        import_usual(shop.workspace(), None, interrupt)
+    shop.ok("import")
+    assert usage(shop)["total"]["output"] == LISTED + 5
+    titles = {run["title"] for run in shop.ok("status", "--json").json["runs"]}
+    assert titles == {f"Task of s{number}" for number in range(5, LISTED + 5)}
+
+
+def test_a_usual_folder_with_nothing_readable_says_why(shop, usual):
+    damaged = append(usual / "-shop" / "a.jsonl", b"{not json\n")
+    assert str(damaged) in shop.ok("import").err

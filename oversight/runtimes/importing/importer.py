@@ -15,7 +15,9 @@ from oversight.store.files import naming
 
 
 class NoTranscripts(OversightError):
-    """The folder holds none of that runtime's."""
+    """The folder holds none of that runtime's, or none that can be read."""
+
+    problems: list[Problem]
 
 
 def import_folder(
@@ -44,5 +46,7 @@ def import_folder(
     if not cache.sessions:
         none = msg("There is no {0} transcript to import in {1}.", runtime, folder)
         causes = (msg("{0}: {1}.", problem.file, problem.why) for problem in problems[:5])
-        raise NoTranscripts(join(" ", [none, *causes]))
+        error = NoTranscripts(join(" ", [none, *causes]))
+        error.problems = problems
+        raise error
     return outcome._replace(problems=problems)

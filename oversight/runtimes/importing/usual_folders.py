@@ -41,8 +41,8 @@ def import_usual(
             (bar := partial(progress, runtime.title))(0, 0)
             try:
                 outcome = import_folder(workspace, runtime.name, folder, bar)
-            except NoTranscripts:
-                continue
+            except NoTranscripts as error:
+                outcome = Outcome([], 0, error.problems)
             imported += outcome.imported
             unchanged += outcome.unchanged
             problems += outcome.problems
