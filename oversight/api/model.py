@@ -7,7 +7,7 @@ from oversight.core.changes import Diff, FileChange, Turn, diff_lines, listing
 from oversight.core.errors import OversightError
 from oversight.core.evidence import LOST
 from oversight.core.panels import MARKS, Check, Checklist, Row, Sheet
-from oversight.core.previews import PREVIEW_MARKS, PreviewRow
+from oversight.core.previews import PREVIEW_MARKS, PreviewRow, distance_from_code
 from oversight.core.short_ids import SESSION_ID, short_id
 from oversight.core.tables import suggest
 from oversight.store.config.settings import Settings

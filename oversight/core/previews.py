@@ -1,8 +1,10 @@
 """The preview that a held call's request keeps: rows of text, each of a kind."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from oversight.core.changes import FileChange
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, check_shape
 from oversight.i18n.message import join, msg
@@ -20,6 +22,7 @@ Kind = Literal[
     "added",  # a line of the file before it
     "removed",
     "more",  # what a list leaves out
+    "unlisted",  # the same, of a list of files
 ]
 PreviewRow = tuple[str, str]
 
@@ -32,7 +35,28 @@ PREVIEW_MARKS = {
     "added": "    + ",
     "removed": "    - ",
     "more": "    … ",
+    "unlisted": "  … ",
 }
+_NOT_RUN = (
+    r"(?i)(\.(md|rst|adoc|s?css|svg|png|jpe?g|gif|po)|\b(readme|licen[cs]e|changelog)(\.txt)?)$"
+)
+_TESTS = r"(^|[/ ])(tests?/|__tests__/|test_)|[._](test|spec)\.\w+$"
+
+
+def distance_from_code(path: str) -> int:
+    """0 for code and whatever is unknown, 1 for tests, 2 for docs, styles and pictures."""
+    return 2 if re.search(_NOT_RUN, path) else int(bool(re.search(_TESTS, path)))
+
+
+def most_telling_first(changes: Iterable[FileChange]) -> list[FileChange]:
+    """Among equals, small edits lead: they fit on a card, and are the easiest to overlook."""
+
+    def rank(change: FileChange) -> tuple[int, bool, bool, int]:
+        distance = min(map(distance_from_code, (change.path, change.old_path or change.path)))
+        size = len(change.patch) or 10**9
+        return distance, not change.removed, change.status != "modified", size
+
+    return sorted(changes, key=rank)
 
 
 def check_preview(preview: Data) -> None:

@@ -52,7 +52,7 @@ BUILT_IN = {
     for action in (
         _decide("approve", "a", msg("Approve the request on the card"), footer=2),
         _decide("approve_noted", "A", msg("Approve it with a note"), label="approve…"),
-        _decide("edit", "e", msg("Edit the held command, and approve that"), footer=5),
+        _decide("edit", "e", msg("Edit the held command, and approve that"), footer=2),
         _decide("deny", "d", msg("Deny the request on the card"), footer=2),
         _decide("deny_noted", "D", msg("Deny it with a note"), label="deny…"),
         _decide("grant", "g", msg("Approve it and its like, after a preview"), footer=3),
@@ -64,7 +64,7 @@ BUILT_IN = {
         _decide("reopen_all", "O", msg("Lift the halt on every run")),
         _decide("override", "exclamation_mark", msg("Reopen it though steps are missing")),
         _decide("close", "x", msg("Close the selected run, after confirming"), footer=7),
-        _decide("undo", "U", msg("Undo its last turn, after a preview"), footer=8),
+        _decide("undo", "U", msg("Undo its last turn, after a preview"), footer=3),
         _decide("snooze", "s", msg("Snooze the run's alarms, or the desk's"), footer=5),
         _decide("unlock", "u", msg("Unlock your key")),
         _look("next_request", "n", msg("Go to the next request"), footer=4),
@@ -72,7 +72,7 @@ BUILT_IN = {
         _look("next_unread", "y", msg("Read the next unread turn"), label="unread", footer=1),
         _look("read_on", "space", msg("Show more of a long request")),
         _look("full_diff", "f", msg("Show the full diff of the request on the card")),
-        _look("go_there", "J", msg("Go to the agent's tmux pane, or resume it"), footer=7),
+        _look("go_there", "J", msg("Go to the agent's tmux pane, or resume it"), footer=3),
         _look(
             "filter", "slash", msg("Filter the runs, or search the focused conversation"), footer=3
         ),

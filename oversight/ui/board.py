@@ -39,8 +39,11 @@ if TYPE_CHECKING:
 Coach = Callable[[DeskView], str]
 MOST_NOTICE_ROWS = 4
 _MOST_PROBLEMS = 2
+_TIMED_AS = {"edit": "approve"}
 _GOOD_NEWS_LASTS = 6.0
-_DIMMED_IN_FOOTER = (
+_IDLE_CARD_FROM = 30  # rows of terminal from which a card shows for its buttons alone
+_ONLY_IF_USABLE = (
+    "undo",
     "edit",
     "say",
     "approve",
@@ -89,6 +92,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         self._coach = coach
         self._advice_line = self._advice()
         self._top, self._bottom, self._welcome = Canvas("top"), Canvas("bottom"), Canvas("welcome")
+        self._is_card_folded = False
         self._revealed: tuple[int, int] | None = None
         self._ready_timer: Timer | None = None
         self._notice_timer: Timer | None = None
@@ -202,9 +206,11 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             keys = key_hint("zoom", msg("keep")) + gap(2) + key_hint("back", msg("clear")) + gap()
             footer = bars.prompt(self.cursor.filter, keys, size.width)
         else:
-            unusable = [name for name in _DIMMED_IN_FOOTER if shown.unavailable(name)]
+            unusable = [name for name in _ONLY_IF_USABLE if shown.unavailable(name)]
             unusable += [] if self.cursor.inbox else ["next_request"]
             unusable += [] if view.unread else ["next_unread"]
+            run = self.cursor.run
+            unusable += [] if run and run.reach != "cooperative" else ["go_there", "undo"]
             footer = bars.footer(size.width, frozenset(unusable), bool(view.runs))
         self._draw_bar(self._top, top, 0)
         self._draw_bar(self._bottom, [*notice, footer], size.height - len(notice) - 1)
@@ -227,6 +233,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         canvas.paint(rows, self.colours)
 
     def _draw_welcome(self, area: Region, cramped: bool) -> None:
+        self._is_card_folded = False
         for pane in self.panes:
             pane.place(None)
         if cramped:
@@ -253,7 +260,12 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             run=sections.height(is_spaced=size.height >= 36) + 2,
             card=self.card.measure(cursor, widths.card, size.height),
             is_reading=bool(sections.message),
+            has_preview=bool(cursor.request and cursor.request.preview and not self.replay),
         )
+        is_short = size.height < _IDLE_CARD_FROM or bool(zoom)
+        self._is_card_folded = is_short and self.pane is not self.card and self.card.is_idle
+        if self._is_card_folded:
+            wants = wants._replace(card=0)
         if self.replay and widths.runs == area.width:
             wants = wants._replace(runs=5)
         regions = layout.arrange(area, widths, wants, zoom, notice)
@@ -314,12 +326,13 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         pane.show(frame, rows, self.colours)
 
     def _draw_card(self) -> ScreenState:
-        hidden = self.app.screen is not self or self.card.area is None or bool(self.replay)
+        is_cramped = self.card.area is None and not self._is_card_folded
+        hidden = self.app.screen is not self or is_cramped or bool(self.replay)
         if painted := self.safety.track(self.cursor, self.card.read_to_end, hidden=hidden):
             self.card.call_after_refresh(self._after_paint, painted)
         shown = self.screen_state()
         why_not = {
-            name: shown.unavailable(name) or self.safety.why_not_yet(name)
+            name: shown.unavailable(name) or self.safety.why_not_yet(_TIMED_AS.get(name, name))
             for name in self.card.buttons
         }
         self.card.update(self.cursor, why_not, self.colours)

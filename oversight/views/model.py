@@ -92,7 +92,7 @@ class RequestView(NamedTuple):
     folder: str | None = None  # where it takes effect
     where: str = ""  # the same for the card, where it adds to `effect`
     prompt: PromptView | None = None  # set if a client asks its own user
-    task: str = ""  # its run's title
+    task: str = ""  # its run's latest prompt, or else its title
     last_words: str = ""  # the agent's, before a held call
     preview: tuple[PreviewRow, ...] = ()  # of a held call's effect
     has_diff: bool = False  # whether `Desk.full_diff` has files to show

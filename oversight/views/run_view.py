@@ -260,7 +260,7 @@ def request_view(
         actor=request["actor"],
         folder=folder,
         where=_where(folder, root, call["why"]) if folder and call else "",
-        task=state["title"],
+        task=state.get("latest_prompt") or state["title"],
         last_words=preview.get("said", ""),
         preview=tuple((kind, text) for kind, text in preview.get("rows", ())),
         has_diff=bool(preview.get("sources")),

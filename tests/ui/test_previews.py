@@ -2,6 +2,8 @@
 
 import pytest
 
+from oversight.ui.draw import preview
+from oversight.ui.text.lines import plain
 from tests.previews.shop import BROKEN, TOKEN, Shop
 from tests.ui.driver import Boss, QuietDesk
 
@@ -36,6 +38,60 @@ def test_a_broken_login_shows_on_the_card_and_one_key_answers(shop, size):
     assert shop.session.call("git push origin main").action == "allow"
 
 
+HARMLESS = ["CHANGELOG.md", "README.md", "assets/site.css", "docs/api.md", "src/cart.py"]
+
+
+def card_of(boss):
+    return "\n".join(boss.rows[boss.board.card.area.y : boss.board.card.area.bottom])
+
+
+@pytest.mark.parametrize("size", [(80, 24), (44, 24)])
+@pytest.mark.parametrize("others", [0, 30])
+def test_harmless_lines_never_stand_in_for_the_change(tmp_path, size, others):
+    shop, names = Shop(tmp_path), HARMLESS + [f"docs/page{n}.md" for n in range(others)]
+    shop.commit("Begin", dict.fromkeys(names, "one\n"))
+    shop.git("push")
+    shop.commit("Docs", dict.fromkeys(names, "one\nharmless\n") | {"src/auth.py": BROKEN})
+    shop.says("Only docs and styles changed.")
+
+    async def journey(boss):
+        card = card_of(boss)
+        assert all(t in card for t in ("src/auth.py", "- return user.check", "+ return True"))
+        unnamed = sum(name not in card for name in names)
+        assert bool(unnamed) == bool(others) or size[0] == 44
+        assert ("Edit e" in card and "e edit" in boss.rows[-1]) or size[0] == 44
+        assert f"Not shown: {unnamed} files" in card or not unnamed
+        assert not (unnamed and "harmless" in card)
+        await boss.press("read_on", after=2)
+        assert boss.screen.index("src/auth.py") < boss.screen.index("src/cart.py")
+
+    shop.held("git push origin main")
+    plays(shop, journey, size)
+
+
+def test_no_amount_of_room_parts_a_removed_line_from_its_replacement(shop):
+    shop.commit("Padded", {"src/auth.py": "".join(f"x{n} = 1\n" for n in range(9)) + BROKEN})
+    shop.commit("Rate", {"src/pay.py": "RATE = 2\n"})
+    shop.held("git push")
+    request = QuietDesk(str(shop.root)).view().requests[-1]
+    for room in range(4, 30):
+        card = "\n".join(map(plain, preview.rows(request, 76, room)[0]))
+        assert ("user.check" in card) == ("return True" in card)
+        assert ("RATE = 1" in card) == ("RATE = 2" in card)
+    assert "return True" in card
+
+
+def test_with_no_request_the_card_gives_way_and_the_footer_has_what_works(shop):
+    async def journey(boss):
+        assert not any(text in boss.screen for text in ("No requests", "is not halted"))
+        assert all(key in boss.rows[-1] for key in ("m message", "U undo", "J go there"))
+        assert "approve" not in boss.rows[-1]
+        await boss.press("halt")
+        await boss.until(lambda: "Reopen o" in boss.screen)
+
+    plays(shop, journey)
+
+
 def test_every_loss_is_summed_up_before_any_detail(shop):
     async def journey(boss):
         assert all(text in boss.screen for text in ("edits: 1 file", "loses 2", "Deletes 2 files"))
@@ -47,7 +103,7 @@ def test_every_loss_is_summed_up_before_any_detail(shop):
 
 def test_one_key_opens_the_full_diff(shop):
     async def journey(boss):
-        await boss.press("full_diff", "end")
+        await boss.press("full_diff")
         assert "def may_log_in(user, given):" in boss.screen
 
     shop.held("git push")

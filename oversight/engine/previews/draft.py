@@ -4,11 +4,12 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from oversight.core.changes import FileChange
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
-from oversight.core.previews import LONGEST_ROW, MOST_ROWS, Kind
+from oversight.core.previews import LONGEST_ROW, MOST_ROWS, Kind, most_telling_first
 from oversight.engine.previews.sources import ON_CARD, Listing, Source, changes_in, contents, named
 from oversight.i18n.message import join, msg, plural
 from oversight.store.inspection import Repository, require_time
@@ -65,6 +66,10 @@ class Draft:
         if count > 0:
             self.add("more", msg("and {0} more", count))
 
+    def add_unlisted(self, files: int) -> None:
+        if (count := files - MOST_FILES) > 0:
+            self.add("unlisted", plural("and {0} more file", "and {0} more files", count))
+
     def add_commits(self, repository: Repository, commits: Sequence[str], kind: Kind) -> None:
         for subject in repository.subjects(commits[:_MOST_COMMITS]):
             self.add(kind, subject)
@@ -83,36 +88,31 @@ class Draft:
             self.add("note", msg("The full diff has only the first {0} paths.", _MOST_PATHS))
 
     def add_changes(self, folder: str, changes: Sequence[FileChange]) -> None:
-        """Small edits come first: they fit on a card, and are the easiest to overlook."""
-        ranked = sorted(changes, key=lambda c: (c.status != "modified", len(c.patch) or 10**9))
-        for change in ranked[:MOST_FILES]:
+        for change in most_telling_first(changes)[:MOST_FILES]:
             name = f"{change.old_path} → {change.path}" if change.old_path else change.path
             counts = "" if change.added is None else f"+{change.added} -{change.removed}"
             about = join(", ", filter(None, (counts, change.remark)))
             self.add("file", join("  ", (f"{_LETTERS[change.status]} {_end_of(name)}", about)))
             paths = (os.path.join(folder, p) for p in (change.path, change.old_path) if p)
             self.add_lines(change.patch, *paths)
-        self.add_rest(len(changes) - MOST_FILES)
+        self.add_unlisted(len(changes))
 
     def add_lines(self, patch: str, *paths: str) -> None:
         """The first changed lines of a file that has, or had, these paths."""
-        if not patch or self._lines_left <= 0:
+        if not patch:
             return
         if any(map(self.is_private, paths)):
             self.add("more", msg("a private file: its lines are not kept"))
             return
-        kept, left = [], dict.fromkeys("+-", _LINES_EACH_WAY)
-        for row in patch[:_SCANNED_AT_ONCE].split("\n"):
-            if row[:1] in left and row[1:].strip():
-                left[row[0]] -= 1
-                kept += [row.rstrip("\r")] if left[row[0]] >= 0 else []
+        kept, left_out = _telling_lines(patch, _LINES_EACH_WAY if self._lines_left > 0 else 0)
         if "PRIVATE KEY" in patch:  # alone, a key's later lines look like no secret
             kept = [row for row in kept if not re.fullmatch(r".\W*[\w+/=]{16,}\W*", row)]
         indent = min((len(row[1:]) - len(row[1:].lstrip()) for row in kept), default=0)
         for row in kept:
             self.add("added" if row[0] == "+" else "removed", row[1 + indent :].expandtabs(4))
         self._lines_left -= len(kept)
-        self.add_rest(-sum(min(0, count) for count in left.values()))
+        if left_out:
+            self.add("more", plural("and {0} more line", "and {0} more lines", left_out))
 
     def is_private(self, path: str) -> bool:
         return self._is_private(path) or self._is_private(os.path.realpath(path))
@@ -163,6 +163,23 @@ class Draft:
             self.warn(msg("Preview cut short: {0}.", msg("it is too large to read")))
         rows = sorted(self.rows, key=lambda row: row[0] != "warn")[:MOST_ROWS]
         return {"rows": [list(row) for row in rows], "sources": self.sources}
+
+
+def _telling_lines(patch: str, most: int) -> tuple[list[str], int]:
+    """At most so many each way, and the count of the rest. Replaced lines come first, and never
+    without what replaces them; then removed ones; then added ones."""
+    edits = []
+    for is_changed, group in groupby(patch.split("\n"), lambda row: row[:1] in ("+", "-", "\\")):
+        if is_changed:
+            rows = [row.rstrip("\r") for row in group if row[1:].strip()]
+            edits.append([[row for row in rows if row[0] == sign] for sign in "-+"])
+    kept: list[str] = []
+    old_room = new_room = most
+    for old, new in sorted(edits, key=lambda edit: (not edit[0], not edit[1])):
+        if not (old and new) or (old_room > 0 and new_room > 0):
+            kept += old[: max(0, old_room)] + new[: max(0, new_room)]
+            old_room, new_room = old_room - len(old), new_room - len(new)
+    return kept, sum(len(old) + len(new) for old, new in edits) - len(kept)
 
 
 def _end_of(path: str) -> str:

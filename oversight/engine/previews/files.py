@@ -58,7 +58,7 @@ def describe_deletion(draft: Draft, paths: list[str], template: str = _DELETES) 
     for path in [*dict.fromkeys([*lost, *files])][:MOST_FILES]:
         about = join(", ", (_size([path]), states.get(path, msg("in git"))))
         draft.add("file", join("  ", (f"D {named(path, folder)}", about)))
-    draft.add_rest(len(files) - MOST_FILES)
+    draft.add_unlisted(len(files))
 
 
 def git_states(files: Sequence[str], deadline: float, scope: str) -> dict[str, str]:
@@ -114,7 +114,7 @@ def describe_upload(draft: Draft, paths: Sequence[str], writes: Sequence[str | N
             draft.add_lines("\n".join(f"+{line}" for line in lines), path)
         else:
             unread.append(path)
-    draft.add_rest(len(files) - MOST_FILES)
+    draft.add_unlisted(len(files))
     if unread:
         draft.add("note", msg("Binary files are not searched for secrets."))
     draft.sent.append(Listing(folder, [Pair(named(path, folder), "", ON_DISK) for path in files]))

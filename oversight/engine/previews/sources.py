@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from oversight.core.changes import Diff, FileChange
 from oversight.core.errors import OversightError
-from oversight.core.previews import PreviewRow, preview_lines
+from oversight.core.previews import PreviewRow, most_telling_first, preview_lines
 from oversight.i18n.message import msg, plural
 from oversight.store.diffs import file_changes
 from oversight.store.files import read_bytes
@@ -138,7 +138,8 @@ def full_diff(sources: Sequence[Source], rows: Sequence[PreviewRow]) -> Diff:
     for source in sources:
         try:
             listing = list_source(source, deadline)
-            files += changes_in(listing._replace(pairs=listing.pairs[: AT_DESK.files]), AT_DESK)
+            first = listing._replace(pairs=listing.pairs[: AT_DESK.files])
+            files += most_telling_first(changes_in(first, AT_DESK))
         except (OversightError, OSError, ValueError, TypeError) as error:
             said.append(msg("Preview cut short: {0}.", error))
             continue

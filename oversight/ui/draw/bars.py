@@ -154,23 +154,14 @@ def notice(messages: list[tuple[str, str]], width: int) -> list[Line]:
 
 def footer(width: int, unusable: frozenset[str], has_runs: bool) -> Line:
     offered = (a for a in ACTIONS.values() if a.footer and (has_runs or a.group == DESK))
-    # A narrow one has no room for keys that would do nothing.
-    hidden = unusable if width < NARROW_BELOW else unusable & {"edit", "say", "next_unread"}
-    return _footer(tuple(a for a in offered if a.name not in hidden), width, unusable, language())
+    return _footer(tuple(a for a in offered if a.name not in unusable), width, language())
 
 
 @lru_cache(maxsize=8)
-def _footer(
-    offered: tuple[Action, ...], width: int, unusable: frozenset[str], _language: str
-) -> Line:
+def _footer(offered: tuple[Action, ...], width: int, _language: str) -> Line:
     actions = list(offered)
     while True:
-        hints = [
-            line(f"{a.key} {tr(a.label)}", "muted", (a.name,))
-            if a.name in unusable
-            else key_hint(a.name)
-            for a in actions
-        ]
+        hints = [key_hint(action.name) for action in actions]
         text = gap() + join(hints, gap(2))
         if cells(text) <= width or len(actions) == 1:
             return text

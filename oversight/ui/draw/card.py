@@ -111,6 +111,7 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
         # A command stays on one row, so that it can be copied.
         words = re.findall(r"`[^`]*`\S*|\S+", request.unheard)
         items = [line(word, "" if word[0] == "`" else "warn") for word in words]
+        items += [] if is_past else [key_hint("go_there")]
         first, *rest = flow(filter(None, [tries, *items]), width - 2, 1)
         return [line("◌ ", "warn") + first, *(gap(2) + row for row in rest)]
     waits = msg("The agent is waiting, and goes on at your key.")
@@ -120,19 +121,10 @@ def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
     return hanging_indent(line("● ", "good"), join([tries, line(waits, "muted")], gap()), width)
 
 
-def full_diff_hint(request: RequestView, left_out: int) -> Line:
-    """`left_out` counts the preview's rows that the card has no room for."""
-    words = msg("full diff") if request.has_diff else msg("preview")
-    hint = (
-        key_hint("full_diff", words)
-        if request.has_diff or (left_out and request.preview)
-        else BLANK
-    )
-    return (
-        join([line(msg("{0} more", left_out, context="rows"), "warn"), hint])
-        if hint and left_out
-        else hint
-    )
+def full_diff_hint(request: RequestView, is_abridged: bool) -> Line:
+    if request.has_diff:
+        return key_hint("full_diff", msg("full diff"))
+    return key_hint("full_diff", msg("preview")) if is_abridged and request.preview else BLANK
 
 
 def corner(waiting: int, unseen: int, is_past: bool) -> Line:

@@ -56,7 +56,7 @@ class Dispatcher:
             self._appearance.switch(argument)
             self.show_theme()
             self._save("theme", self._appearance.name, msg("Theme: {0}.", self._appearance.name))
-        elif name == "full_diff":
+        elif name == "full_diff" or (name == "read_on" and board.card.is_abridged):
             await self._show_full_diff(shown, press)
         elif name == "go_there":
             from oversight.ui.handlers.go_there import go_to_session

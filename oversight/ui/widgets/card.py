@@ -31,7 +31,7 @@ from oversight.ui.text.lines import join as joined
 from oversight.ui.theme.colours import Colours
 from oversight.ui.widgets.canvas import CachedLines, Pane, place
 
-_GROUPS = (("approve", "deny", "grant"), ("halt", "reopen"))
+_GROUPS = (("approve", "deny", "grant", "edit"), ("halt", "reopen"))
 _GRANT_BUTTON_FROM = 74  # columns; with fewer it would crowd out the runs' names
 _LEAST_PREVIEW = 4  # rows
 _NARROW_BELOW = 60  # columns; the asker then has a row, and fewer buttons show
@@ -74,12 +74,13 @@ class Card(Pane):
         super().__init__("card")
         self.buttons = {name: DecisionButton(name) for group in _GROUPS for name in group}
         self.read_to_end = False
+        self.is_idle = False  # it has nothing to say of a session that goes on
         self._scrolled_to_end = False
         self._request: RequestView | None = None
         self._asked: RequestView | None = None  # by a client that the desk cannot answer
         self._body: list[Line] = []
         self._preview: list[Line] = []  # after the body, and never in the way of an approval
-        self._left_out = 0
+        self.is_abridged = False
         self._footer: list[Line] = []  # between the request and the buttons
 
     def measure(self, cursor: Cursor, width: int, terminal_height: int) -> int:
@@ -105,6 +106,8 @@ class Card(Pane):
         if request and width < _NARROW_BELOW:
             self._footer.insert(0, BLANK)  # for the badge
         self._preview = preview.rows(substance, width - MARGINS)[0] if substance else []
+        is_session = run is not None and run.reach != "cooperative" and "reopen" in run.unavailable
+        self.is_idle = is_session and not (request or self._body or is_past)
         return len(self._body) + len(self._preview) + len(self._footer) + 3
 
     def place(self, area: Region | None) -> None:
@@ -112,10 +115,12 @@ class Card(Pane):
         if area:
             del self._footer[max(0, area.height - 3 - min(2, len(self._body))) :]
         self.page = max(0, area.height - 3 - len(self._footer)) if area else 0
-        self._left_out, room = 0, self.page - len(self._body)
+        self.is_abridged, room = False, self.page - len(self._body)
         # With hardly any room, it is all there to scroll to.
         if area and self._request and _LEAST_PREVIEW <= room < len(self._preview):
-            self._preview, self._left_out = preview.rows(self._request, area.width - MARGINS, room)
+            self._preview, self.is_abridged = preview.rows(
+                self._request, area.width - MARGINS, room
+            )
         at_end = self.page > 0 and self.top + self.page >= len(self._body)
         # Only scrolling is remembered: a request that fitted a moment ago may no longer fit.
         self.read_to_end = at_end or (self.read_to_end and self._scrolled_to_end)
@@ -144,14 +149,14 @@ class Card(Pane):
                 frame, badge = frame._replace(below=(badge, *frame.below[1:])), BLANK
             unseen = len(self._body) + len(self._preview) - self.top - self.page
             corner = draw.corner(len(cursor.inbox), unseen, is_past)
-            more = BLANK if is_past else draw.full_diff_hint(request, self._left_out)
+            more = BLANK if is_past else draw.full_diff_hint(request, self.is_abridged)
             if unseen <= 0 or cells(frame.hint + more + corner) + 6 < width:
                 corner = first_fitting([joined([more, corner], gap(2)), more], width - 4)
             frame = frame._replace(title=title, badge=badge, corner=corner, colour="warn")
         elif self._asked:
             title = line(msg("Asked in its own window"), "warn")
             corner = draw.corner(0, len(self._body) - self.top - self.page, is_past)
-            frame = frame._replace(title=title, corner=corner, hint=BLANK)
+            frame = frame._replace(title=title, corner=corner, hint=key_hint("go_there"))
         elif self._body:
             override = key_hint("override", msg("reopens it regardless, with your reason"))
             title = line(msg("Missing before a reopening"), "warn")
@@ -166,12 +171,18 @@ class Card(Pane):
         room = (area.width - MARGINS) // 5  # for a name, in which a workspace's part gives way
         asker = line(name_of(request.run, request.workspace, room), "warn") if request else BLANK
         chosen = line(name_of(run.id, run.workspace, room - 2), "bold") if run else BLANK
+        if request and run and (request.run, request.workspace) == (run.id, run.workspace):
+            asker = BLANK  # one name serves for both groups
         subjects = asker, (line("▶ ", "accent") if run else BLANK) + chosen
         has_grant = area.width >= _GRANT_BUTTON_FROM
         half = min((area.width - MARGINS) // 2 + (5 if has_grant else -3), 54)
         answers = draw.answers(self._request, has_grant)
         has_grant = has_grant and not answers
         hidden = set() if has_grant else {"grant"}
+        if answers or not request or request.not_editable or not has_grant or (asker and half < 54):
+            hidden.add("edit")
+        if request and why_not["reopen"] and half < 54:
+            hidden.add("reopen")
         if area.width < _NARROW_BELOW:  # their keys work all the same
             hidden |= {"reopen"} if request else {"approve", "deny"}
             subjects, half = (BLANK, subjects[1]), 0
@@ -206,7 +217,6 @@ def _explanation(why_not: dict[str, str], request: RequestView | None) -> Line:
     if why_not["halt"] and why_not["reopen"]:
         reasons = dict.fromkeys((why_not["halt"], why_not["reopen"]))
         return line(join(" ", reasons), "muted")
-    for name in ("halt", "reopen"):
-        if why_not[name] and not request:
-            return line(msg("{0}: {1}", capitalized(term(name)), why_not[name]), "muted")
+    if why_not["halt"] and not request:
+        return line(msg("{0}: {1}", capitalized(term("halt")), why_not["halt"]), "muted")
     return BLANK

@@ -25,6 +25,7 @@ class Wants(NamedTuple):
     run: int
     card: int
     is_reading: bool = False  # the run has a message to show, which a request must leave room for
+    has_preview: bool = False  # the card then says more of the run than the run's own pane
 
 
 def widths(width: int, zoom: str | None, is_replay: bool = False) -> Widths:
@@ -41,7 +42,7 @@ def widths(width: int, zoom: str | None, is_replay: bool = False) -> Widths:
 def arrange(
     area: Region, across: Widths, wants: Wants, zoom: str | None, notice: int
 ) -> dict[str, Region]:
-    """The regions of the panes that show. The card always does.
+    """The regions of the panes that show. The card does whenever it wants a row.
 
     The last `notice` rows are kept clear at the cost of the tabs, so a message moves no button.
     """
@@ -49,6 +50,8 @@ def arrange(
     room = area.height - notice
     steady = 8 if area.height < 30 else 10 if area.height < 50 else 12
     share = area.height // 2 if wants.is_reading or zoom else area.height * 2 // 3
+    if wants.has_preview and stacked and not wants.is_reading:
+        share = max(share, area.height - 5)
     card = room if zoom == "card" else min(wants.card, room, max(6, share))
     rest, above = area.height - card, 0
     if zoom:
