@@ -33,7 +33,7 @@ def test_a_deletion_says_what_git_cannot_bring_back(busy):
 
 
 def test_a_deletion_of_committed_files_says_so(shop):
-    assert "Git can bring back all of it." in shop.preview("rm -r src")
+    assert "Git can bring back all of it." in shop.preview("./tidy && rm -r src")
 
 
 def test_deleting_the_repository_loses_everything(shop):

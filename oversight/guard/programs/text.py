@@ -107,10 +107,6 @@ def _filtered(command: Command, words: list[str], *, deep: bool = False) -> Stre
     for word in words:
         command.files.read(word, deep=deep)
     kept = "".join(mark for mark in (SECRET, ENVIRONMENT) if mark in command.stdin.text)
-    if ENVIRONMENT in kept:
-        from oversight.guard.shell.masking import shows_only_names
-
-        kept = "" if shows_only_names(command.name, command.args) else kept
     return Stream(OUTPUT + kept, (*command.stdin.files, *map(command.files.path, words)))
 
 

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.files.paths import has_wildcard
-from oversight.guard.findings import OUTPUT, UNKNOWN, known_folder
+from oversight.guard.findings import ENVIRONMENT, OUTPUT, UNKNOWN, known_folder
 from oversight.guard.rules.programs import FOLDER_OPTIONS, HANDLERS, INERT
 from oversight.guard.shell.transparency import is_transparent
 from oversight.i18n.message import msg
@@ -29,6 +29,10 @@ def judge_command(command: Command) -> Stream:
             apply_user_rules(findings, command.setting.rules, argv, command.program)
         by_rule = range(first, len(findings.asks))
         output = _by_program(command) or Stream(OUTPUT, command.stdin.files)
+        if ENVIRONMENT in command.stdin.text:
+            from oversight.guard.shell.masking import shows_only_names
+
+            output = Stream(OUTPUT) if shows_only_names(argv[0], argv[1:]) else output
         if findings.shows:
             from oversight.guard.shell.masking import withdraw_masked_reads
 
