@@ -107,7 +107,7 @@ class SpendScreen(Dialog[RunSpend]):
         rows = [r for text, style in notes + self._outcome for r in paragraphs(text, width, style)]
         if self._progress:
             name, done, total = self._progress
-            count = f" {done:,}/{total:,}" if total else ""
+            count = f" {done / (total or 1):.0%}"
             text = gap() + line(msg("Importing {0}", name)) + line(count, "muted")
             rows.append(bar(done / (total or 1), min(40, width - cells(text)), "good") + text)
         elif self._importable and not self._outcome:

@@ -54,7 +54,7 @@ def budget_figures(budget: BudgetView, spend: Spend) -> Line:
     used, limit = (show_budget(budget.unit, n) for n in (budget.used, budget.limit))
     figures = f"{'≥' if is_floor else ''}{used}/{limit.removesuffix('.00')}"
     style = "muted" if budget.level == "ok" else f"bold {LEVEL_COLOURS[budget.level]}"
-    is_wider = budget.scope == "user" and budget.name == "usd_per_day" and budget.used > spend.usd
+    is_wider = budget.name == "usd_per_day" and budget.used - spend.usd > 1e-6
     return line(fill(_IN_ALL if is_wider else _BUDGET_PERIODS[budget.name], figures), style)
 
 
