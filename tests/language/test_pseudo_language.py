@@ -290,7 +290,7 @@ def test_the_screens_of_every_dialog(reader, office, home):
     seen |= reader.screens(office, "grant", "deny_noted", "palette", run=agent.status()["id"])
     sources = "".join(path.read_text() for path in (PACKAGE / "ui/dialogs").glob("*.py"))
     dialogs = set(re.findall(r"^class (\w+)\((?!NamedTuple)", sources, re.MULTILINE))
-    assert seen == dialogs - {"Dialog", "ListDialog"} | {"Board"}
+    assert seen == dialogs - {"Dialog", "ListDialog", "Preview"} | {"Board"}
     reader.assert_all_translated()
 
 

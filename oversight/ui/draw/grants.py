@@ -32,10 +32,9 @@ def preview(request: RequestView, chosen: int, is_always: bool, width: int) -> l
         is_chosen = index == chosen
         mark = ("● " if is_chosen else "○ ") if request.classes[1:] else "▎ "
         lead = line(mark, "warn" if is_chosen else "muted")
-        words = line(covers, "bold warn" if is_chosen else "muted")
-        rows += (
-            styled(r, target=("class", str(index))) for r in hanging_indent(lead, words, width)
-        )
+        first, *rest = paragraphs(covers, width - 2, "bold warn" if is_chosen else "muted")
+        wrapped = (lead + first, *(gap(2) + row for row in rest))
+        rows += (styled(row, target=("class", str(index))) for row in wrapped)
         if left_out := left_out_of(request.classes[index]):
             rows += hanging_indent(gap(2), line(left_out, "" if is_chosen else "muted"), width)
     limits = msg(
