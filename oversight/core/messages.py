@@ -98,6 +98,7 @@ def _apply_delivered(state: State, event: Event, _: Dependencies) -> None:
     for decision in state["decisions"]:
         if decision["number"] in told - {None}:
             decision["status"], decision["obeyed_by"] = "obeyed", event["data"]["actor"]
+            decision["heard_at"] = event["at"]
 
 
 def _apply_listening(state: State, event: Event, _: Dependencies) -> None:

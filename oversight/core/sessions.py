@@ -161,6 +161,8 @@ def _apply_prompt(state: State, event: Event, _: Dependencies) -> None:
     if isinstance(branch, str):  # earlier releases wrote none
         state.setdefault("task", state["title"].removesuffix(f" · {branch}"))
         state["latest_prompt"], state["branch"] = title.removesuffix(f" · {branch}"), branch
+        if isinstance(words := event["data"].get("words"), str):
+            state["latest_prompt"] = words
     for request in state["requests"]:
         if request["call"] and request["call"]["told"] and request["status"] == "denied":
             request["call"]["stands"] = False

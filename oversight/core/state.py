@@ -101,6 +101,7 @@ class Decision(TypedDict):
     awaits: Literal["stop", "lock", "go", "answer"]  # what an agent must hear to obey it
     status: Literal["written", "obeyed", "void"]
     obeyed_by: str | None
+    heard_at: NotRequired[float]  # of a message
     is_defied: bool  # a call that it refused ran all the same
     departs: bool  # from the pipeline's terms: it raised a limit, or overrode steps
 

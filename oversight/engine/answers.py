@@ -26,7 +26,7 @@ def wait_for_answer(run: Run, request_id: str, actor: str, patience: float) -> A
     """
     deadline, budget = time.monotonic() + patience, Budget(Workspace(run.root))
     while True:
-        state = run.read()
+        state = run.poll()
         request = find_request(state, request_id)
         require_asker(request, actor)
         if run.ledger.doubted_key and (distrust := run.distrust()):

@@ -84,6 +84,7 @@ class Run:
         self.unrendered: OversightError | None = None  # why its records are out of date
         self.call: Call | None = None  # the tool call that a hook is here about
         self.veto: Callable[[Event], None] | None = None  # may refuse what the rules admit
+        self.follow_keys: Callable[[Run], None] = lambda _: None
         self.is_stopping = False  # the boss is saying no, which is recorded despite any doubt
         self._appended: set[str] = set()  # the kinds of event, in this critical section
         self._has_news = False
@@ -100,6 +101,11 @@ class Run:
     def read(self) -> State:
         self.ledger.catch_up()
         return self.current(self._read_environment())
+
+    def poll(self) -> State:
+        """`read` for whoever waits: meanwhile the boss may make a first key, or change it."""
+        self.follow_keys(self)
+        return self.read()
 
     def current(self, env: Environment, noticed: Sequence[Action] = ()) -> State:
         """The state as the next writer will find it. The ledger's own, if nothing is pending."""

@@ -66,17 +66,19 @@ class Workspace:
         if run_id == ALL:
             return Run(ALL, self.root, ledger, self.environment, was_created=False)
         was_created = run_id in self.own.ledger.state["runs"]
-        return ArchivableRun(
+        run = ArchivableRun(
             run_id, self.root, ledger, self.environment, self.run_folders, was_created=was_created
         )
+        run.follow_keys = self._follow_keys
+        return run
 
-    def follow_keys(self, run: Run) -> None:
-        """For whoever waits on `run`: meanwhile the boss may make a first key, or change it."""
+    def _follow_keys(self, run: Run) -> None:
         if self._doubts and (signers := Signers()).digest != self.signers.digest:
             self.signers = signers
             self.key_trust = self._doubts = KeyTrust(signers, self.folder, self.memory_folder)
             self.deps = Dependencies(MECHANISMS, self.key_trust.signer_of)
-            for each in (self.own, run):
+        for each in (self.own, run):
+            if each.ledger.memory.basis != self.signers.digest:
                 each.ledger = self.open(each.id).ledger
                 each.ledger.catch_up()
 

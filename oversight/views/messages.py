@@ -1,12 +1,36 @@
 """When a run's agent would hear a message from the boss."""
 
+from oversight.core.excerpts import one_line
 from oversight.core.holds import holds_of
-from oversight.core.messages import hooked_sessions
+from oversight.core.messages import hooked_sessions, is_worth_a_turn
 from oversight.core.requests import open_stop
 from oversight.core.sessions import IN_A_TURN, is_imported
 from oversight.core.state import State
 from oversight.i18n.message import msg
 from oversight.store.processes import has_ended, is_running
+
+_NEXT_PROMPT, _RESUMED = msg("at the agent's next prompt"), msg("when the session is resumed")
+_SAME_STEP = 1.0  # seconds
+
+
+def needs_a_prompt(hears: str) -> bool:
+    """Whether a message would lie unheard until somebody goes to the session."""
+    return hears in (_NEXT_PROMPT, _RESUMED)
+
+
+def is_stranded(state: State, hears: str) -> bool:
+    return needs_a_prompt(hears) and is_worth_a_turn(state)
+
+
+def lately_heard(state: State) -> str:
+    """The boss's last message, until a turn begins that is about something else."""
+    said = next((each for each in reversed(state["decisions"]) if each["verb"] == "say"), None)
+    if not said or "heard_at" not in said:
+        return ""
+    actor = state["actors"].get(said["obeyed_by"] or "")
+    is_past = actor and actor["turn_began"] > said["heard_at"] + _SAME_STEP
+    has_woken = state.get("latest_prompt", "")[:80] == one_line(said["note"])[:80]
+    return "" if is_past and not has_woken else said["note"]
 
 
 def when_heard(state: State) -> str:
@@ -20,10 +44,10 @@ def when_heard(state: State) -> str:
         return msg("with the agent's next `oversight` command")
     live = [key for key, s in sessions.items() if s["open"] and not has_ended(s["process"] or "")]
     if not live:
-        return msg("when the session is resumed")
+        return _RESUMED
     if open_stop(state):
         return msg("after you raise the passed limit")
     idle = [key for key in live if state["actors"][key]["status"] not in IN_A_TURN]
     if any(is_running(sessions[key].get("listener")) for key in idle):
         return msg("at once")
-    return msg("at the agent's next prompt") if idle == live else msg("at the agent's next step")
+    return _NEXT_PROMPT if idle == live else msg("at the agent's next step")

@@ -1,5 +1,7 @@
 """Writing to an agent, and editing a held command, from the dashboard."""
 
+import time
+
 import pytest
 from textual import events
 
@@ -31,19 +33,29 @@ async def writes(boss, text):
 
 
 def test_a_question_is_answered_and_the_answer_shows_as_written_then_heard(office, session):
-    session.send("Stop", last_assistant_message="Red or blue?")
+    session.send("Stop", last_assistant_message="## Paint\n```sh\nmix\n```\n**Red** or blue?")
 
     async def journey(boss):
         await boss.press("say", after=1)
         assert "▎ Red or blue?" in boss.screen
+        assert not any(mark in boss.screen for mark in ("##", "```", "**"))
         assert "It will be heard at the agent's next prompt." in boss.screen
         await boss.press("enter", after=1)
         assert session.status()["decisions"] == []
         await writes(boss, "Blue\nand matt")
         assert "Written; will be heard at the agent's next prompt" in boss.screen
+        assert boss.screen.count("message waiting") == 2
+        assert "nothing needs you" not in boss.screen
+        assert "J go there, then send any prompt" in boss.screen
         assert session.prompt("Go on").message.endswith(":\nBlue\nand matt")
         await boss.sees_news()
         assert "✓ Heard  “Blue and matt”" in boss.screen
+        assert "message waiting" not in boss.screen
+        session.send("Stop")
+        time.sleep(1.1)
+        session.prompt("Something else")
+        await boss.sees_news()
+        assert "✓ Heard" not in boss.screen
 
     play(office, journey)
 
@@ -106,3 +118,26 @@ def test_a_key_that_cannot_be_used_says_why_and_still_takes_the_text(office):
         assert office.status("R1")["decisions"] == []
 
     play(office, journey)
+
+
+def test_a_question_that_only_its_client_can_answer_is_loud_and_shown_once(office, session):
+    options = [{"label": "Red"}, {"label": "Blue"}]
+    asked = {"questions": [{"question": "Which hue?", "options": options}]}
+    session.call(asked, "AskUserQuestion")
+    session.send("PermissionRequest", tool_name="AskUserQuestion", tool_input=asked)
+
+    async def journey(boss):
+        assert " 1 asks you " in boss.screen
+        assert "asks: Which hue?" in boss.screen
+        assert boss.screen.count("Blue") == 1
+        assert "J go there and answer" in boss.screen
+
+    play(office, journey)
+
+
+def test_the_latest_prompt_is_long_enough_to_use_and_masked(session):
+    token = "ghp_" + "aB3dE6" * 6
+    session.prompt(f"Use {token} to " + "fix it " * 200)
+    kept = session.status()["latest_prompt"]
+    assert (len(kept), kept[:4], kept[-1]) == (400, "Use ", "…")
+    assert token[:12] not in str(session.office.events(session.run))

@@ -140,9 +140,8 @@ class PromptRelay:
 
         warm_up()
         run, polls = self.recorder.run, 0
-        while not self._is_settled(run.read(), look_at_client=polls % _POLLS_A_LOOK == 0):
+        while not self._is_settled(run.poll(), look_at_client=polls % _POLLS_A_LOOK == 0):
             time.sleep(_POLL_SECONDS)
-            self.recorder.workspace.follow_keys(run)
             polls += 1
         if self._is_killed:  # if by Esc, that is about to be told, and is no cause for alarm
             time.sleep(_NEWS_SECONDS)

@@ -31,8 +31,7 @@ def wait_for_a_message(workspace: Workspace, key: str, signal: Signal, read: Rea
     while not has_ended(client):
         status = os.stat(run.ledger.path)
         if (stamp := (status.st_size, status.st_mtime_ns)) != seen or state.get("unsaid"):
-            workspace.follow_keys(run)
-            seen, state = stamp, run.read()
+            seen, state = stamp, run.poll()
             session = state["sessions"][key]
             if not session["open"] or session.get("listener") != me:
                 break

@@ -18,7 +18,7 @@ from oversight.engine.briefing import introduction
 from oversight.engine.hook.calls import call_mark, call_summary
 from oversight.engine.hook.signals import ReadTurn, Signal, TurnMark, Usage, UsageReading
 from oversight.engine.run import LOCK_PATIENCE
-from oversight.engine.sessions.membership import Placement, actor_name, hand_over, session_title
+from oversight.engine.sessions.membership import Placement, actor_name, hand_over, prompt_fields
 from oversight.engine.sessions.turns import ending, kept_message, turn_change, unheard_end
 from oversight.engine.workspace import Workspace
 from oversight.guard.call import Call
@@ -324,8 +324,8 @@ class SignalRecorder:
         words = self.runtime.own_words(signal.text)
         if words.strip() and signal.agent is None and not self._is_scheduled(state):
             branch = self._branch()
-            title = session_title(words, None if state["title"] else branch)
-            self.run.record(("prompt", {"actor": self.actor, "title": title, "branch": branch}))
+            kept = prompt_fields(words, None if state["title"] else branch)
+            self.run.record(("prompt", {"actor": self.actor, **kept, "branch": branch}))
         self.set_status(state, "working", calls_are_over=True, begins=True)
 
     def messages(self, state: State) -> list[str]:

@@ -268,8 +268,7 @@ class _Waiter:
         warm_up()
         is_of_a_turn = not self.recorder.has_turn_ended(run.ledger.state, before=self._began_at)
         while self.may_wait():
-            self.recorder.workspace.follow_keys(run)
-            state = run.read()
+            state = run.poll()
             if is_of_a_turn and self.recorder.has_turn_ended(state):  # some leave the hook running
                 raise OversightError(
                     msg("The turn is over, so an approval would be spent on nothing.")

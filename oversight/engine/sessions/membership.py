@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Data
 from oversight.core.excerpts import excerpt
 from oversight.core.hashing import sha256
 from oversight.core.holds import holds_of
@@ -14,6 +15,8 @@ from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.store.config.settings import usable_settings
+
+_TITLE, _KEPT_PROMPT, _MASKED_PROMPT = 80, 400, 8000  # characters
 
 
 def _short(text: str, length: int) -> str:
@@ -30,9 +33,25 @@ def actor_name(run_id: str, agent: str | None) -> str:
     return run_id if agent is None else f"{run_id}/{_short(agent, 6)}"
 
 
-def session_title(prompt: str, branch: str | None) -> str:
-    title = excerpt(prompt[:400], 80)
+def _kept(prompt: str) -> str:
+    from oversight.store.masking import mask
+
+    return excerpt(mask(prompt[:_MASKED_PROMPT]), _KEPT_PROMPT)
+
+
+def _title(words: str, branch: str | None) -> str:
+    title = excerpt(words, _TITLE)
     return f"{title} · {branch}" if title and branch else title
+
+
+def session_title(prompt: str, branch: str | None) -> str:
+    return _title(_kept(prompt), branch)
+
+
+def prompt_fields(prompt: str, branch: str | None = None) -> Data:
+    """What the journal keeps of a prompt. `branch` is for the title."""
+    words = _kept(prompt)
+    return {"title": _title(words, branch), **({"words": words} if words[_TITLE:] else {})}
 
 
 def may_leave(state: State) -> bool:

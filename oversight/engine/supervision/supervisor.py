@@ -76,7 +76,7 @@ class Supervisor:
 
     def look(self) -> list[Request]:
         """The open requests. Called again and again; an exception from here ends the command."""
-        states = [run.read() for run in {self.run, self.works_in}]
+        states = [run.poll() for run in {self.run, self.works_in}]
         for run in (self.run, self.works_in):
             if run.ledger.doubted_key and (distrust := run.distrust()):
                 raise distrust

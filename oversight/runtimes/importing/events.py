@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from oversight.core.events import Action
 from oversight.core.usage import TOKEN_KINDS
-from oversight.engine.sessions.membership import actor_name, session_title
+from oversight.engine.sessions.membership import actor_name, prompt_fields
 from oversight.engine.sessions.turns import ending, kept_message
 from oversight.runtimes.transcripts.counting import Mark, Response, advance, merged, usage_of
 from oversight.runtimes.transcripts.history import Entry, HistoryItem, RecordedCall, Thread
@@ -193,7 +193,7 @@ def _timed_actions(key: str, updates: list[Update]) -> Iterator[tuple[float, Act
             yield each.at, status(thread, "working")
         working[thread.agent] = each.at
         if isinstance(act, Prompt) and act.text and thread.agent is None:
-            asked = {"title": session_title(act.text, None), "branch": (act.branch or "")[:200]}
+            asked = {**prompt_fields(act.text), "branch": (act.branch or "")[:200]}
             yield each.at, ("prompt", {"actor": actor, **asked})
         elif isinstance(act, RecordedCall):
             call = {

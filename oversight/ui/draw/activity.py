@@ -43,12 +43,16 @@ _STALL_HEADINGS = {
     "user": msg("Waiting for its user"),
 }
 _MOST_INSIDE = 3
-_WAKES_WITHIN = 10  # seconds
 
 
-def rows(run: RunView, width: int) -> list[Line]:
+def rows(run: RunView, width: int, *, is_asked_below: bool = False) -> list[Line]:
+    """With `is_asked_below`, the card has what its client asks."""
     labels, alarms = labels_of(run), []
     for alarm in run.alarms:
+        if is_asked_below and alarm.kind == "needs_user":
+            lead = line(f"◇ {tr(_HEADINGS[alarm.kind])}", "bold warn")
+            alarms += flow([lead, key_hint("go_there", msg("go there and answer"))], width)
+            continue
         heading = _STALL_HEADINGS.get(run.why_quiet or "", "") if alarm.kind == "stall" else ""
         alarm = alarm._replace(message=relabelled(alarm.message, labels))
         alarms += alarm_rows(alarm, width, heading)
@@ -58,15 +62,17 @@ def rows(run: RunView, width: int) -> list[Line]:
 
 
 def _message(run: RunView, width: int) -> list[Line]:
-    """The boss's latest, until it is heard and a later turn than its own has ended."""
+    """The boss's latest, until it is heard and another turn has begun."""
     said = next((each for each in reversed(run.decisions) if each.verb == "say"), None)
     if said is None or not run.hears:
         return []
     words = line(f"“{' '.join(said.note.split())}”", "italic muted")
     if said.fate != "heard":
         fate = line(msg("… Written; will be heard {0}", run.hears), "warn")
-        return [clip(row, width) for row in flow([fate, clip(words, width)], width)]
-    if any(turn.at - turn.took > said.at + _WAKES_WITHIN for turn in run.turns):
+        go = key_hint("go_there", msg("go there, then send any prompt"))
+        parts = [fate, *([go] if run.needs_a_prompt else []), clip(words, width)]
+        return [clip(row, width) for row in flow(parts, width)]
+    if not run.lately_heard:
         return []
     return [clip(line(msg("✓ Heard"), "good") + gap(2) + words, width)]
 

@@ -10,6 +10,7 @@ from oversight.api.model import RunView, closing_words, short_id
 from oversight.i18n.formats import show_dollars, show_span
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
+from oversight.ui.draw.client_prompt import unanswerable
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.names import name_of, stage_name
@@ -158,6 +159,9 @@ def _doing(run: RunView, status: Status, width: int) -> Line:
         why = {"call": "call", "silent": "silent"}.get(run.why_quiet or "", "quiet")
         quiet = line(f"{tr(term(why))} {show_span(run.quiet_for or 0)}", "warn")
         return join([quiet, *(line(a.inside[-1], "muted") for a in run.agents if a.inside)])
+    if status.word == "asks user" and (asked := unanswerable(run)):
+        question = asked.summary[:400].partition("\n")[0]
+        return line(msg("asks: {0}", question), "bold warn")
     if run.state in ("running", "done") and status.colour in ("warn", "bad"):
         return line(term(status.word), status.colour)
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)

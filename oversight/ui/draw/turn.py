@@ -9,10 +9,11 @@ from oversight.i18n.message import msg, plural
 from oversight.i18n.text import visible
 from oversight.ui.draw.names import called
 from oversight.ui.draw.status import key_hint
-from oversight.ui.text.lines import BLANK, Line, cells, clip, gap, join, line, wrap
+from oversight.ui.text.lines import BLANK, Line, cells, clip, gap, hanging_indent, join, line, wrap
 
 # A Markdown parser would slow the first paint, and these two are most of what agents write.
 _MARKED = re.compile(r"(`[^`]+`|(?<![\w*])\*\*[^\s*][^*]*\*\*(?![\w*]))")
+_ROOMY_FROM = 100  # cells
 
 
 def latest_turns(run: RunView) -> list[TurnView]:
@@ -23,7 +24,10 @@ def latest_turns(run: RunView) -> list[TurnView]:
 def prompt(run: RunView, width: int) -> list[Line]:
     if not run.latest_prompt:
         return []
-    return [clip(line("› ", "bold accent") + line(run.latest_prompt, "muted"), width)]
+    rows = hanging_indent(line("› ", "bold accent"), line(run.latest_prompt, "muted"), width)
+    last = min(len(rows), 3 if width >= _ROOMY_FROM else 1) - 1
+    rest = join((row[1:] for row in rows[last + 1 :]), BLANK)
+    return [*rows[:last], clip(rows[last] + rest, width)]
 
 
 def messages(run: RunView, now: float, width: int) -> list[Line]:
@@ -53,15 +57,24 @@ def _quoted(message: str, colour: str, width: int) -> list[Line]:
     """A rule beside the agent's words keeps them from passing for ours."""
     if not message:
         return [line(msg("Its turn ended with no message that could be read."), "italic muted")]
-    texts = (_marked(text) for text in visible(message, multiline=True).split("\n"))
-    return [line("▎ ", colour) + row for text in texts for row in wrap(text, width - 2)]
+    return quoted(message, colour, width)
+
+
+def quoted(message: str, colour: str, width: int) -> list[Line]:
+    rows, is_code = [], False
+    for text in visible(message, multiline=True).split("\n"):
+        if re.fullmatch(r"\s*```+[\w+-]{0,12}\s*", text):
+            is_code = not is_code
+        else:
+            rows += wrap(line(text, "accent") if is_code else _marked(text), width - 2)
+    return [line("▎ ", colour) + row for row in rows]
 
 
 def _marked(text: str) -> Line:
-    marked = BLANK
-    for number, part in enumerate(_MARKED.split(text)):
+    marked, heading = BLANK, re.match("#{1,6} ", text)
+    for number, part in enumerate(_MARKED.split(text[heading.end() :] if heading else text)):
         if number % 2 == 0:
-            marked += line(part, "bold" if re.match("#+ ", text) else "")
+            marked += line(part, "bold" if heading else "")
         else:
             marked += line(part[1:-1], "accent") if part[0] == "`" else line(part[2:-2], "bold")
     return marked

@@ -6,9 +6,10 @@ from oversight.api.boss import Intent
 from oversight.api.model import RequestView, RunView
 from oversight.i18n.message import msg
 from oversight.i18n.text import visible
+from oversight.ui.actions import ACTIONS
 from oversight.ui.board import Board
 from oversight.ui.dialogs.editor import Editor
-from oversight.ui.draw import card
+from oversight.ui.draw import card, turn
 from oversight.ui.draw.names import name_of
 from oversight.ui.text.lines import BLANK, Line, line, paragraphs
 
@@ -23,9 +24,12 @@ async def write_message(board: Board, run: RunView, drafts: Drafts, sign: Sign) 
     said = run.turns[-1].message if run.turns and run.turns[-1].is_latest else ""
 
     def body(width: int) -> list[Line]:
-        quoted = paragraphs(said, width - 2)[-_MOST_ROWS:] if said else []
+        quoted = turn.quoted(said, "accent", width)[-_MOST_ROWS:] if said else []
         when = paragraphs(msg("It will be heard {0}.", run.hears), width, "muted")
-        return [*(line("▎ ", "accent") + row for row in quoted), *([BLANK] if said else []), *when]
+        if run.needs_a_prompt:
+            go = msg("{0} goes there afterwards, and any prompt will do.", ACTIONS["go_there"].key)
+            when += paragraphs(go, width, "muted")
+        return [*quoted, *([BLANK] if said else []), *when]
 
     async def send(text: str) -> None:
         drafts[key] = text.strip()
