@@ -229,7 +229,7 @@ class RunView(NamedTuple):
     turn_end: str | None = None  # of its latest turn: "finished", "interrupted" or "error"
     turns: tuple[TurnView, ...] = ()  # one for each session, oldest first
     task: str = ""  # its title, without a branch
-    latest_prompt: str = ""  # its first 80 characters
+    latest_prompt: str = ""  # bounded and masked
     branch: str = ""
     source_state: str | None = None
     stage: str | None = None
@@ -248,6 +248,9 @@ class RunView(NamedTuple):
     why_quiet: str | None = None
     activity: str = ""  # one line on what its agents are doing; after a halt, on who has obeyed
     hears: str = ""  # when its agent would hear a message, such as "at its next step"
+    needs_a_prompt: bool = False  # or else it would hear no message
+    message_waits: bool = False  # for that prompt
+    lately_heard: str = ""  # the boss's last message, until another turn begins
     undone: tuple[int, ...] = ()  # the numbers of its turns that the boss has undone
     usage: tuple[UsageView, ...] = ()  # by model
     grants: tuple[GrantView, ...] = ()

@@ -56,7 +56,20 @@ def _needs(view: DeskView) -> Line:
     asks, unread = len(view.requests), len(view.unread)
     need = line(plural(" {0} needs you ", " {0} need you ", asks), "chip warn", ("next_request",))
     turns = line(msg(" {0} unread ", unread), "chip accent", ("next_unread",))
-    return join([need if asks else BLANK, turns if unread else BLANK], gap())
+    chips = [need if asks else BLANK]
+    if asking := _asking(view):
+        text = plural(" {0} asks you ", " {0} ask you ", len(asking))
+        chips.append(line(text, "chip warn", ("select", asking[0].key)))
+    if waiting := [run for run in view.runs if run.message_waits]:
+        text = plural(" {0} message waiting ", " {0} messages waiting ", len(waiting))
+        chips.append(line(text, "chip warn", ("select", waiting[0].key)))
+    return join([*chips, turns if unread else BLANK], gap())
+
+
+def _asking(view: DeskView) -> list[RunView]:
+    """Those whose clients ask in their own windows, with no card to answer on."""
+    quiet = (run for run in view.runs if run.why_quiet == "user")
+    return [r for r in quiet if status_of(r).word == "asks user" and (r.alarms or not r.requests)]
 
 
 def _counts(view: DeskView) -> list[Line]:
@@ -65,15 +78,11 @@ def _counts(view: DeskView) -> list[Line]:
     alarms = [*view.alarms, *(a for run in view.runs if run.alarms for a in _uncounted(run))]
     active = sum(not alarm.snoozed for alarm in alarms)
     grants = len(view.grants) + sum([len(run.grants) for run in view.runs if run.grants])
-    on_cards = [run for run in view.runs if run.requests and not run.alarms]
-    prompts = words["asks user"] - sum(status_of(run).word == "asks user" for run in on_cards)
-    asking = msg("{0} asks its user") if prompts == 1 else msg("{0} ask their user")
     troubles = counted(
         (words["locked"], msg("{0} locked"), "bold bad"),
         (words["dead"], msg("{0} dead"), "bold bad"),
         (words["stalled"], msg("{0} stalled"), "bold warn"),
         (words["looping"], msg("{0} looping"), "bold warn"),
-        (prompts, asking, "bold warn"),
         (active, msg("{0} alarm") if active == 1 else msg("{0} alarms"), "warn"),
     )
     counts = troubles + counted(
@@ -90,7 +99,7 @@ def _counts(view: DeskView) -> list[Line]:
         # Ahead of the counts, which are not yet whole.
         progress = bar(loading.share, 6, "accent") + gap()
         counts.insert(0, progress + line(msg("{0} to read", f"{loading.runs:,}"), "accent"))
-    if view.runs and not (troubles or loading or view.requests or view.unread):
+    if view.runs and not (troubles or loading or _needs(view)):
         return [line(msg("nothing needs you"), "good"), *counts]
     return counts
 

@@ -1,5 +1,6 @@
 """The list of runs: what each is for, where it works, what it is doing and what it has cost."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -23,6 +24,7 @@ TABLE_FROM = 66  # cells from which one row has a column for everything
 _LEAST_DOING = 16
 _LEAD = 4
 _BAR = 6
+_MARKUP = r"(?m)^#{1,6} |^ *```+[\w+-]{0,12}$|(?<![\w*])\*\*([^\s*][^*]*)\*\*(?![\w*])"
 
 
 def frame(shown: int, total: int, filter_text: str) -> Frame:
@@ -190,6 +192,7 @@ def _doing(run: RunView, status: Status, width: int) -> Line:
 
 @lru_cache(maxsize=256)
 def _in_brief(message: str, width: int) -> str:
+    message = re.sub(_MARKUP, r"\1", message)
     start = message[:width]  # which shows how many cells its characters take
     return closing_words(message, width * len(start) // max(len(start), cell_len(start), 1))
 
