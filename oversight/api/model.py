@@ -24,6 +24,7 @@ from oversight.views.model import (
     EvidenceView,
     Gauge,
     GrantView,
+    QuestionView,
     RequestView,
     RunView,
     Spend,

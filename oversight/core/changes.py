@@ -62,7 +62,7 @@ def listing(turns: Iterable[Turn]) -> Diff:
 
 def diff_lines(diff: Diff, patches: bool = True) -> list[str]:
     """As plain text that no terminal obeys: the remarks, a line for each file, then the patches."""
-    lines = [*map(visible, diff.remarks), *map(_summary, diff.files)]
+    lines = [*map(visible, diff.remarks + diff.summary), *map(_summary, diff.files)]
     for file in diff.files:
         if patches and file.patch:
             old = "/dev/null" if file.status == "added" else f"a/{file.old_path or file.path}"

@@ -1,7 +1,10 @@
 """What an undo would do: which turns, which files, and what the boss should know first."""
 
 import os
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from oversight.core.changes import Diff, FileChange, status_of
@@ -15,15 +18,17 @@ from oversight.engine.workspace import Workspace
 from oversight.i18n.message import capitalized, fill, join, msg
 from oversight.i18n.text import visible
 from oversight.store.diffs import file_changes
+from oversight.store.inspection import Repository
 from oversight.store.masking import mask
 from oversight.store.snapshots.checkouts import Edit
 from oversight.store.snapshots.reverting import Reversal
-from oversight.store.snapshots.trees import Change, Entry, digest_of, is_folder
+from oversight.store.snapshots.trees import Change, Entry, blob_id, digest_of, is_folder
 from oversight.views.changes import DOUBTS, Span, edits_of, spans_of, why_none
 from oversight.views.model import UndoPlan
 
 _MOST_COMPARED = 500
-_UNSEEN = msg("Not undone: what commands did to ignored files, or outside this folder.")
+_MOST_READ = 8 * 1024 * 1024
+_UNSEEN = msg("Not undone: what scripts did to ignored files, or anything outside this folder.")
 _LEFT = msg("Left as it is: {0}: {1}.")
 
 
@@ -50,8 +55,8 @@ def plan_of(
     reversal, turns = work.reversal, turns_named(work.turns)
     files = [*_files(reversal, work.doubts)]
     remarks = [*work.remarks]
-    if work.folder != ".":
-        remarks.append(msg("Folder {0}", reversal.root))
+    summary = [msg("Folder {0}", reversal.root)] * (work.folder != ".")
+    summary += [_UNSEEN] * (not redo)
     remarks += (fill(_LEFT, *each) for each in reversal.spared.items())
     if not (reversal.changes or reversal.conflicts):
         remarks.append(msg("The files are like that already, so only the record changes."))
@@ -67,7 +72,9 @@ def plan_of(
         count=len(files),
     )
     title = msg("Take back the undo of {0}", turns) if redo else msg("Undo {0}", turns)
-    diff = Diff(tuple(files), tuple(remarks))
+    diff = Diff(tuple(files), tuple(remarks), tuple(summary))
+    if conflicts:
+        diff = _later_work(reversal, remarks[: len(conflicts)])
     return UndoPlan(run.id, title, terms, digest_of(reversal.changes), diff, conflicts), reversal
 
 
@@ -104,7 +111,53 @@ def _of_turns(workspace: Workspace, run: Run, undoing: Undoing, first: int | Non
     done = [Change(edit.path, edit.before, edit.after) for edit in edits if edit.path not in unkept]
     folder, numbers = spans[0].folder, sorted({span.turn for span in spans})
     reversal = Reversal(checked_folder(workspace, folder, done), session_store(workspace), done)
-    return _Work(numbers, [s.id for s in spans], folder, reversal, [*remarks, _UNSEEN], doubts)
+    if mine := _uncommitted(workspace, run, spans[-1], reversal.root, done):
+        named = ", ".join(mine[:MOST_NAMED]) + (", …" if len(mine) > MOST_NAMED else "")
+        remarks.insert(0, msg("It changed your uncommitted edits, which come back: {0}", named))
+    return _Work(numbers, [s.id for s in spans], folder, reversal, remarks, doubts)
+
+
+def _uncommitted(
+    workspace: Workspace, run: Run, first: Span, root: str, done: list[Change]
+) -> list[str]:
+    """The files that were, as `first` began, neither as committed nor as the run had left them."""
+    found = {path: before for path, before, _ in done}  # the oldest comes last
+    blobs = {path: entry.blob for path, entry in found.items() if entry and entry.kind == "file"}
+    with suppress(OversightError, OSError, ValueError):
+        earlier = takewhile(lambda span: span.id != first.id, spans_of(run.ledger))
+        edits = (edit for span in earlier if span.end for edit in edits_of(workspace, run, span))
+        own = {(edit.path, edit.after.blob) for edit in edits if edit.after}
+        paths = [path for path in blobs if (path, blobs[path]) not in own][:_MOST_COMPARED]
+        if paths and isinstance(first.head, str) and first.head:
+            repository = Repository(root, time.monotonic() + 2)
+            listed = repository.fields("ls-tree", "-z", first.head, "--", *paths)
+            ids = {row.partition("\t")[2]: row.split()[2] for row in listed}
+            committed = repository.blobs(ids.values(), _MOST_READ)
+            forms = {
+                path: (content, content.replace(b"\n", b"\r\n"))  # as a checkout may have it
+                for path, name in ids.items()
+                if (content := committed.get(name)) is not None
+            }
+            return sorted(
+                path
+                for path in paths
+                if path not in ids
+                or (path in forms and blobs[path] not in map(blob_id, forms[path]))
+            )
+    return []
+
+
+def _later_work(reversal: Reversal, remarks: list[str]) -> Diff:
+    """What stands in the way of an undo."""
+    since = [*reversal.since.values()][:_MOST_COMPARED]
+    contents = reversal.contents([entry for _, *both in since for entry in both if entry])
+    files = file_changes(
+        (path, next(contents) if left else None, next(contents) if now else None)
+        for path, left, now in since
+    )
+    next(contents, None)
+    lead = msg("Below is what has changed since. Set that work aside, and try again.")
+    return Diff(tuple(files), tuple(remarks), (lead,) if files else ())
 
 
 def _spans_to_undo(

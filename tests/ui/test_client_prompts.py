@@ -38,15 +38,38 @@ def test_questions_are_answered_one_by_one_and_signed_once(session):
         await boss.types("DuckDB")
         await boss.wait(1)
         assert "Question 2/2" in boss.screen
+        await boss.press("enter", after=2)
+        await boss.wait(1)
+        assert "Tick at least one" in boss.screen
         await boss.press("1", "2", "3", "2", after=0.5)
         assert "3. [x] Mail" in boss.screen
         assert session.status()["decisions"] == []
         await boss.press("enter", after=1)
-        await boss.wait(1)
+        await boss.until(lambda: "Answered: DuckDB · Cache, Mail" in boss.screen)
 
     play(session, journey)
     answers = decision_of(hook)["updatedInput"]["answers"]
     assert answers == {"Which database?": "DuckDB", "Which extras?": "Cache, Mail"}
+
+
+def test_a_habitual_enter_does_not_answer_the_next_question(session):
+    hook = session.asks(
+        {"questions": [DATABASE, EXTRAS | {"multiSelect": False}]}, "AskUserQuestion"
+    )
+
+    async def journey(boss):
+        await arrives(boss, session)
+        await boss.press("approve", "2", after=1)
+        await boss.wait(1)
+        await boss.press("enter", after=2)
+        await boss.wait(1)
+        assert "Pick one first." in boss.screen
+        assert session.status()["decisions"] == []
+        await boss.press("3", after=2)
+        await boss.wait(1)
+
+    play(session, journey)
+    assert decision_of(hook)["updatedInput"]["answers"]["Which extras?"] == "Mail"
 
 
 def test_a_card_says_why_it_has_gone(session):

@@ -25,7 +25,7 @@ def test_a_turn_is_previewed_undone_and_brought_back(project):
         assert project.read() != POEM
         await boss.press("enter", after=2)
         assert project.read() == POEM
-        assert "--redo" in boss.screen
+        assert "U can take that back" in boss.screen
         await boss.press("undo", after=2)
         assert "no changes to files left" in boss.screen
         await boss.press("down")
@@ -48,6 +48,35 @@ def test_what_changed_under_the_preview_is_shown_again(project):
     play(project, journey)
 
 
+def test_it_says_which_files_held_edits_of_yours(project):
+    project.write("notes.txt", "mine")
+    project.write(".gitignore", "mine\n")
+    project.turn({"notes.txt": "gone", ".gitignore": "gone\n", "poem.txt": "its own\n"})
+
+    async def journey(boss):
+        await boss.press("undo")
+        assert "your uncommitted edits, which come back: .gitignore, notes.txt " in boss.screen
+
+    play(project, journey, (120, 36))
+
+
+def test_an_ignored_file_that_a_command_names_comes_back(project):
+    project.write(".env", "X=1\n")
+    project.write("notes.txt", "mine\n")
+    project.session.prompt("Go on")
+    command = "echo X=2 > .env; echo gone > notes.txt"
+    project.session.call(command)
+    (request,) = project.session.status()["requests"]
+    assert "It also writes to notes.txt." in request["preview"]
+    project.office.ok("approve", request["id"])
+    assert project.session.call(command).action == "allow"
+    project.write(".env", "X=2\n")
+    project.session.finish_call()
+    project.session.send("Stop")
+    project.undo("--yes")
+    assert project.read(".env") == "X=1\n"
+
+
 def test_every_name_must_have_been_on_screen(project):
     project.turn({f"file{number:02}": "new" for number in range(30)})
 
@@ -68,7 +97,8 @@ def test_typing_a_conflict_and_a_read_only_desk_undo_nothing(project):
         await boss.press("escape", "escape")
         project.write("poem.txt", edited(POEM, l3="mine"))
         await boss.press("undo", after=5)
-        assert "Conflict" in boss.screen
+        assert all(text in boss.screen for text in ("Conflict", "the agent's", "mine"))
+        assert "Undo turn 2" not in boss.screen
         await boss.press("enter", after=2)
 
     async def read_only(boss):

@@ -18,6 +18,7 @@ from oversight.store.folders import SESSION_SNAPSHOTS, checkout_at, checkouts_of
 from oversight.store.worktrees import top_of, upward
 
 _LARGEST_LIST = 16 * 1024 * 1024
+_MOST_KEPT = 50  # of the files that one command names
 
 
 def before_recording(recorder: SignalRecorder) -> None:
@@ -51,10 +52,10 @@ def after_deciding(recorder: SignalRecorder, reply: Reply, verdict: Verdict | No
         _begin(recorder, session_title(recorder.runtime.own_words(signal.text), None))
     elif signal.call and verdict and (verdict.writes or verdict.is_opaque):
         with suppress(Exception):
-            _before_a_change(recorder, signal.call)
+            _before_a_change(recorder, signal.call, verdict)
 
 
-def _before_a_change(recorder: SignalRecorder, call: Call) -> None:
+def _before_a_change(recorder: SignalRecorder, call: Call, verdict: Verdict) -> None:
     """A turn goes on after a blocked end, in a background agent, or in another worktree."""
     root, turns = recorder.workspace.root, turns_in(recorder.run.ledger.state)
     span = turns["open"].get(recorder.key)
@@ -72,10 +73,13 @@ def _before_a_change(recorder: SignalRecorder, call: Call) -> None:
     if span and not span["problem"] and call.kind == "write":
         for path in (*call.paths, *call.deletes):
             _note_write(recorder, span, os.path.realpath(os.path.join(call.cwd, path)))
+    elif span and not span["problem"]:
+        for path in filter(os.path.isfile, filter(None, verdict.writes[:_MOST_KEPT])):
+            _note_write(recorder, span, os.path.realpath(path))
 
 
 def _note_write(recorder: SignalRecorder, span: OpenSpan, file: str) -> None:
-    """What a file tool writes counts even if git ignores it, as `.env`."""
+    """What a call is known to write counts even if git ignores it, as `.env`."""
     workspace = recorder.workspace
     folder = os.path.normpath(os.path.join(workspace.root, span["folder"]))
     if (path := file.removeprefix(f"{folder}/")) == file:

@@ -14,7 +14,11 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Data
 from oversight.core.hashing import sha256
 from oversight.engine.previews.draft import Draft
-from oversight.engine.previews.files import describe_deletions, describe_upload
+from oversight.engine.previews.files import (
+    describe_deletions,
+    describe_other_writes,
+    describe_upload,
+)
 from oversight.engine.previews.losses import LOSSES
 from oversight.engine.previews.pushes import describe_push
 from oversight.engine.previews.refspecs import Push, plan_push
@@ -71,6 +75,7 @@ class Previewer:
                 _describe_loss(draft, act, verdict.acts[:n])
         with attempt():
             describe_deletions(draft, [act for act in verdict.acts if act.kind != "git"])
+            describe_other_writes(draft, verdict.acts, verdict.writes)
         with attempt():
             describe_upload(draft, verdict.sends, verdict.writes)
         return draft.finished()

@@ -34,6 +34,18 @@ def describe_deletions(draft: Draft, acts: Sequence[Act]) -> None:
             describe_deletion(draft, paths, template)
 
 
+def describe_other_writes(draft: Draft, acts: Sequence[Act], writes: Sequence[str | None]) -> None:
+    """The guard asks about some files only, and their count must not pass for the whole."""
+    known = {os.path.realpath(act.path) for act in acts if act.kind != "git"}
+    files = dict.fromkeys(
+        os.path.realpath(path) for path in writes if path and os.path.isfile(path)
+    )
+    if known and (others := [path for path in files if path not in known]):
+        names = [named(path, _around(others)) for path in others[:3]]
+        names += [msg("and {0} more", len(others) - 3)] if others[3:] else []
+        draft.add("head", msg("It also writes to {0}.", join(", ", names)))
+
+
 def describe_deletion(draft: Draft, paths: list[str], template: str = _DELETES) -> None:
     if not (files := files_in(paths, draft.deadline)):
         draft.add("head", msg("No file is there now."))

@@ -51,6 +51,7 @@ class Reversal:
         self._wanted = {p: entry for p, entry in self._now.items() if not is_folder(entry)}
         self._earlier_folders: dict[str, Change] = {}  # from the first change to the last
         self.conflicts: dict[str, str] = {}
+        self.since: dict[str, Change] = {}  # the later work in each file that conflicts
         self.spared: dict[str, str] = {}
         for change in done:
             self._take_back(*change)
@@ -104,6 +105,9 @@ class Reversal:
             entry = self._entry(self._wanted.get(path), left, then)
         except _ConflictError as conflict:
             (self.spared if self._spares else self.conflicts)[path] = str(conflict)
+            now = self._wanted.get(path)
+            if not self._spares and self._sizes.get(now.blob if now else "", 0) <= LARGEST_MERGE:
+                self.since[path] = Change(path, left, now)
             return
         self._wanted.pop(path, None)
         if entry:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from oversight.api.model import RequestView, short_id
+from oversight.api.model import QuestionView, RequestView, short_id
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
 from oversight.ui.board import Board
@@ -11,9 +11,10 @@ from oversight.ui.dialogs.base import Body
 from oversight.ui.dialogs.fields import Reason
 from oversight.ui.dialogs.preview import NumberedPreview
 from oversight.ui.draw import card
-from oversight.ui.text.lines import Line, line
+from oversight.ui.text.lines import Line, cells, line
 
 Picks = tuple[list[int] | str, ...]
+_BESIDE_LABEL = 16  # cells of frame, pointer, number and box
 
 
 class Options(NumberedPreview):
@@ -52,13 +53,42 @@ class Options(NumberedPreview):
         return line(f"1–{len(self._labels)} space ", "bold accent") + line(msg("tick"), "muted")
 
     async def accept(self) -> None:
-        numbers = sorted(self._ticked) or [self.index + 1]
-        await self.finish(" ".join(map(str, numbers)) if self.index < len(self._labels) else "")
+        numbers = sorted(self._ticked) if self._multiple else [self.index + 1]
+        if self.index == len(self._labels):
+            await self.finish("")
+        elif not numbers:
+            self._say(msg("Tick at least one, with its number or space."))
+        elif self.index < 0:
+            self._say(msg("Pick one first."))
+        else:
+            await self.finish(" ".join(map(str, numbers)))
 
 
 class OwnWords(Reason):
     def on_mount(self) -> None:
         self.call_later(setattr, self.input, "placeholder", tr(msg("Your answer")))
+
+
+def _parted(question: QuestionView, room: int) -> tuple[str, tuple[str, ...]]:
+    """Its text lists the options too. Where they fit in their own rows, they stand only there."""
+    rows, count = question.text.split("\n"), len(question.labels)
+    listed = [row.strip().partition(". ") for row in rows[-count:]]
+    labels = tuple(words for _, _, words in listed)
+    is_listed = [number for number, _, _ in listed] == [str(n + 1) for n in range(count)]
+    if is_listed and all(
+        words.startswith(label) and cells(line(words)) <= room
+        for words, label in zip(labels, question.labels, strict=True)
+    ):
+        return "\n".join(rows[:-count]).rstrip(), labels
+    return question.text, question.labels
+
+
+def in_words(request: RequestView, picks: Picks) -> str:
+    questions = request.prompt.questions if request.prompt else ()
+    return " · ".join(
+        pick if isinstance(pick, str) else ", ".join(question.labels[n - 1] for n in pick)
+        for question, pick in zip(questions, picks, strict=True)
+    )
 
 
 async def ask(
@@ -82,6 +112,11 @@ async def ask(
             await OwnWords(title, text, "answer", "yes").open(board, answered)
 
     if question.labels:
-        await Options(title, text, question.labels, question.multiple).open(board, picked)
+        lead, labels = _parted(question, min(Options.WIDTH, board.app.size.width) - _BESIDE_LABEL)
+        body = partial(card.quoted, request._replace(summary=lead))
+        dialog = Options(title, body, labels, question.multiple)
+        if picks and not question.multiple:  # an Enter meant for the last one must pick nothing
+            dialog.index = -1
+        await dialog.open(board, picked)
     else:
         await picked("")

@@ -98,6 +98,9 @@ class UndoPreview(Preview):
 
     def decorate(self, frame: Frame, width: int) -> Frame:
         frame = super().decorate(frame, width)
+        if self.shown and self.shown.plan.conflicts:  # only another option may be offered
+            others = (row for n, row in enumerate(frame.below[1:]) if n != self.index)
+            return frame._replace(below=tuple(others))
         return frame._replace(badge=totals(self.shown.plan.diff)) if self.shown else frame
 
     def action_file(self, step: int) -> None:

@@ -25,8 +25,9 @@ def frame(run: RunView | None, width: int) -> Frame:
     inferred = line(msg("inferred"), "italic muted") if run.inferred else BLANK
     legend = gauges.legend(run.gauges, width)
     source = "" if run.source in ("native", run.pipeline) else run.source
+    kind = msg("session", context="kind of run") if run.pipeline == "session" else run.pipeline
     branch = line(run.branch, "accent")
-    hint = join([branch, line(source, "muted"), line(run.pipeline, "muted"), reach, inferred])
+    hint = join([branch, line(source, "muted"), line(kind, "muted"), reach, inferred])
     badge = line(f" {status.glyph} {tr(word).upper()} ", f"chip {status.colour}")
     name = f"{run.workspace}/{run.id}" if run.workspace else run.id
     task, short = line(run.task or run.title), name_of(run.id, run.workspace)

@@ -97,7 +97,9 @@ class Decisions:
 
             # The note is on its way, and must not run as keys.
             body = partial(paragraphs, text, style="warn")
-            await Note(ACTIONS[action].help, body, "", "").open(self._board)
+            dialog = Note(ACTIONS[action].help, body, "", "")
+            dialog.input.placeholder = ""
+            await dialog.open(self._board)
         else:
             self._board.say(text, "warn")
 
@@ -155,7 +157,11 @@ class Decisions:
         if self._board.cursor.view.key != "locked":
             self._answered = request.key
             self._board.safety.expect(self._next_after(request))
-        await self._sign(_answering(request, verb), Intent.answer(request, verb, note, choice))
+        done = fill(
+            msg("Approved {0}") if verb == "approve" else msg("Denied {0}"), _named(request)
+        )
+        intent = Intent.answer(request, verb, note, choice)
+        await self._sign(_answering(request, verb), intent, said=done)
 
     async def _reopen(self, run: RunView, reason: str, stage: str | None) -> None:
         """A reason is given only for an override."""
@@ -185,7 +191,8 @@ class Decisions:
 
         async def answered(picks: questions.Picks) -> None:
             intent = Intent.answer(request, "approve", note)._replace(picks=picks)
-            await self._sign(_answering(request, "approve"), intent)
+            done = msg("Answered: {0}", _brief(questions.in_words(request, picks), 160))
+            await self._sign(_answering(request, "approve"), intent, said=done)
 
         if request.prompt:
             await questions.ask(self._board, request, answered)
@@ -278,15 +285,18 @@ class Decisions:
         async def chosen(_: str) -> None:
             if dialog.shown:
                 plan = dialog.shown.plan
-                await self._sign(plan.title, Intent.undo_of(plan), show_again)
+                done = msg("{0}: done. {1} can take that back.", plan.title, ACTIONS["undo"].key)
+                await self._sign(plan.title, Intent.undo_of(plan), show_again, done)
 
         await dialog.open(board, chosen)
 
-    async def _sign(self, doing: str, intent: Intent, refused: Refused | None = None) -> None:
+    async def _sign(
+        self, doing: str, intent: Intent, refused: Refused | None = None, said: str = ""
+    ) -> None:
         if self._board.cursor.view.key == "locked":
-            await self._unlock(doing, lambda: self._send(doing, intent, refused))
+            await self._unlock(doing, lambda: self._send(doing, intent, refused, said))
         else:
-            self._send(doing, intent, refused)
+            self._send(doing, intent, refused, said)
 
     async def _only_unlock(self) -> None:
         await self._unlock(msg("Unlocking your key"), lambda: self._report(msg("Key unlocked.")))
@@ -311,14 +321,17 @@ class Decisions:
             lambda why: self._report(why, "bad"),
         )
 
-    def _send(self, doing: str, intent: Intent, refused: Refused | None = None) -> None:
+    def _send(
+        self, doing: str, intent: Intent, refused: Refused | None = None, said: str = ""
+    ) -> None:
+        """`said` replaces the receipt's words, which are meant for a shell."""
         if doing in self._under_way:
             self._board.say(doing + "…", "muted")
             return
 
         def done(receipt: Receipt) -> None:
             self._under_way.discard(doing)
-            self._report(receipt.message, "good", receipt.warnings)
+            self._report(said or receipt.message, "good", receipt.warnings)
 
         def failed(why: str) -> None:
             self._under_way.discard(doing)
@@ -348,7 +361,19 @@ class Decisions:
 
 
 def _answering(request: RequestView, verb: Answer) -> str:
-    return fill(msg("Approving {0}") if verb == "approve" else msg("Denying {0}"), request.id)
+    return fill(msg("Approving {0}") if verb == "approve" else msg("Denying {0}"), _named(request))
+
+
+def _named(request: RequestView) -> str:
+    """A session's request has an id that nobody has seen."""
+    if not (request.is_call or request.prompt):
+        return request.id
+    return f"“{_brief(request.summary, 40)}” · {short_id(request.run)}"
+
+
+def _brief(text: str, longest: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
 def _is_a_choice(request: RequestView) -> bool:
