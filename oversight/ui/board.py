@@ -285,7 +285,11 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
         known = self.tabs.overview(run, view.now)
         progress = overview.rows(known, width - MARGINS, is_whole=self.pane is self.run)
         return run_detail.sections(
-            run and run.timed(view.awake), view.now, width - MARGINS, progress
+            run and run.timed(view.awake),
+            view.now,
+            width - MARGINS,
+            progress,
+            has_card=bool(self.cursor.request),
         )
 
     def _draw_details(self, sections: run_detail.Sections | None = None) -> None:

@@ -7,6 +7,7 @@ from oversight.api.model import RunView, short_id
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
 from oversight.ui.draw import activity, gauges, grants, panels, stages, turn
+from oversight.ui.draw.client_prompt import unanswerable
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import name_of
 from oversight.ui.draw.status import status_of
@@ -78,7 +79,12 @@ class Sections(NamedTuple):
 
 
 def sections(
-    run: RunView | None, now: float, width: int, progress: Sequence[Line] = ()
+    run: RunView | None,
+    now: float,
+    width: int,
+    progress: Sequence[Line] = (),
+    *,
+    has_card: bool = True,
 ) -> Sections:
     if run is None:
         return Sections([], [], [], [])
@@ -92,7 +98,8 @@ def sections(
         _facts(run, width),
     ]
     said = turn.messages(run, now, width)
-    return Sections(activity.rows(run, width), turn.prompt(run, width), said, groups)
+    urgent = activity.rows(run, width, is_asked_below=not has_card and bool(unanswerable(run)))
+    return Sections(urgent, turn.prompt(run, width), said, groups)
 
 
 def _facts(run: RunView, width: int) -> list[Line]:
