@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from oversight.core.clock import Stamp
+from oversight.engine.pipelines import load_pipeline
 from oversight.engine.workspace import Workspace
 from oversight.runtimes.importing.usual_folders import LISTED, import_usual
 from oversight.store.config.prices import cost_of
 from oversight.store.user_state.known_workspaces import remember_workspace
+from tests.hooked import Hooked
 from tests.runtimes.transcripts import (
     EPOCH,
     SONNET,
@@ -226,3 +229,25 @@ def test_an_interrupted_import_is_finished_by_the_next_and_buries_nothing(shop, 
 def test_a_usual_folder_with_nothing_readable_says_why(shop, usual):
     damaged = append(usual / "-shop" / "a.jsonl", b"{not json\n")
     assert str(damaged) in shop.ok("import").err
+
+
+def test_a_run_that_is_being_imported_raises_no_stall(shop):
+    shop.workspace(lambda: Stamp(EPOCH, EPOCH)).start("R1", load_pipeline("session"), stall=1)
+    assert shop.ok("status", "--json").json["runs"][0]["alarms"] == []
+
+
+def test_a_hooked_session_counts_once_though_it_joins_a_run_and_is_imported(
+    shop, tmp_path, monkeypatch
+):
+    session = Hooked(shop.root, ())
+    append(session.transcript, claude_response(1, 1))
+    session.call()
+    shop.ok("start", "session", "--id", "R1")
+    monkeypatch.setenv("OVERSIGHT_RUN", "R1")
+    session.send("SessionStart", source="resume")
+    append(session.transcript, claude_response(2, 20))
+    session.call()
+    assert shop.status("R1")["usage"]["output"] == 20
+    append(session.transcript, claude_response(3, 300))
+    Office(tmp_path / "other").ok("import", "claude-code", session.transcript)
+    assert outputs(shop, "--by", "project") == {str(shop.root): 21, "/shop": 300}

@@ -19,7 +19,10 @@ def import_apart(root: str, progress: Callable[[str, int, int], None]) -> tuple[
     # -P, or a module in the current folder, which agents write to, could stand in for one of ours.
     command = [sys.executable, "-P", "-m", __name__, root]
     nothing, pipe = subprocess.DEVNULL, subprocess.PIPE
-    with subprocess.Popen(command, stdin=nothing, stdout=pipe, stderr=nothing) as child:
+    # In a session of its own, so that it can still tidy up when the terminal closes.
+    with subprocess.Popen(
+        command, stdin=nothing, stdout=pipe, stderr=nothing, start_new_session=True
+    ) as child:
         for line in child.stdout or ():
             match restore_messages(json.loads(line)):
                 case {"runtime": runtime, "done": done, "total": total}:

@@ -269,6 +269,10 @@ class Monitor:
                 how = {"is_late": True, "is_hurried": True}
                 end_turn(self.workspace, run, session, read_turn=self._read_turn, **how)
 
+    def _stall_of(self, state: State, now: Stamp) -> Stall | None:
+        # An import gives both clocks one value, and its run is unfinished only as it is written.
+        return None if state["awake"] == state["at"] else stall_of(state, now, self._stall_after)
+
     def _view(self, tracked: TrackedRun, env: Environment) -> RunView:
         run, now = tracked.run, env.now
         state = run.current(env)
@@ -276,13 +280,13 @@ class Monitor:
         if (not is_recorded or run.ledger.torn_bytes) and self._settle(run, env):
             env = self.workspace.environment()
             state = run.current(env)
-        stall = stall_of(state, now, self._stall_after)
+        stall = self._stall_of(state, now)
         noticed = [*unheard_changes(state, self._read_turn, now), *alterations(run.root, state)]
         if self._were_settings_edited and not self.settings.mistake:  # else the next hook does
             noticed += limit_changes(state, self.settings.current.session_limits)
         if noticed := noticed + self._file_progress(state, stall, now):
             state = run.current(env, () if self._settle(run, env, noticed) else noticed)
-            stall = stall_of(state, now, self._stall_after)
+            stall = self._stall_of(state, now)
         if self._write and state is run.ledger.state:
             self._end_unheard_spans(tracked)
         cursor = run.ledger.cursor
