@@ -342,8 +342,8 @@ def test_a_journal_that_was_cut_between_two_marks_doubles_no_call(office, folder
         assert (outputs(office), len(calls(office, RUN))) == ({RUN: 37}, 4)
 
 
-def test_usage_is_joined_only_within_a_turn_and_a_quarter_hour(office, folder, path):
-    edge = 900 - EPOCH % 900
+def test_usage_is_joined_only_within_a_turn_and_a_minute(office, folder, path):
+    edge = 60 - EPOCH % 60
     append(path, claude_response(6), claude_prompt(7, "More"))
     append(path, *(claude_response(second) for second in (8, edge - 1, edge)))
     imports(office, folder)

@@ -19,8 +19,8 @@ from oversight.store.config.prices import cost_of
 # A transcript does not say whether a silence was a long command, a sleeping laptop or a question
 # that waited for its user.
 _LONGEST_SILENCE = 3600
-# A turn's responses share an event for this long. Every time zone's midnight ends such a span.
-_QUARTER = 900
+# A turn's responses share an event within one of these. A replay shows their tokens at its end.
+_MINUTE = 60
 _MOST_JOINED = 100
 _UNJUDGED = {"lone": False, "grant": None, "writes": (), "opaque": True}
 
@@ -76,7 +76,7 @@ def updates_of(thread: Thread, mark: Mark, recorded_until: float) -> list[Update
         at = max(at, item.at)
         if joined and (
             isinstance(item, (Prompt, TurnEnd))
-            or at // _QUARTER != latest // _QUARTER
+            or at // _MINUTE != latest // _MINUTE
             or len(joined) == _MOST_JOINED
         ):
             settle()
