@@ -141,3 +141,11 @@ def test_a_damaged_runs_figures_come_after_a_warning(office, session, damage):
     report = office.ok("report", session.run, "--json").json
     assert report["sections"][0]["rows"][0]["cells"] == ["Warning", warning]
     assert report["damage"] == warning
+
+
+def test_a_limit_trips_at_its_own_response_among_those_that_an_import_joined(office, tmp_path):
+    responses = (claude_response(second, 90) for second in (1, 2, 3))
+    past = append(tmp_path / "past/s.jsonl", claude_prompt(0, "Ship it"), *responses)
+    run = office.ok("import", "claude-code", past, "--json").json["runs"][0]["id"]
+    [limit] = tried(office, run, "[limits]\ntokens = 399")["limits"]
+    assert (limit["trips"], limit["time"]) == (True, iso_time(EPOCH + 2))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from oversight.core.budgets import used
 from oversight.core.clock import Stamp
-from oversight.core.events import Event, stamp_of
+from oversight.core.events import Data, Event, is_amount, stamp_of
 from oversight.core.fold import RunFold
 from oversight.core.mechanism import Dependencies
 from oversight.core.progress import active_at, stall_of
@@ -151,10 +151,16 @@ class _LimitTracker(RunFold):
 
     def apply(self, state: State, event: Event) -> None:
         self._advance(state, stamp_of(event), event["seq"])
-        super().apply(state, event)
-        for name, limit in self._limits.items():
-            if state["counters"].get(name, 0) > limit:
-                self._passed.setdefault(name, (event["seq"], event["at"]))
+        data = event["data"]
+        parts: list[tuple[Data, Any]] = [(data, None)]
+        if event["kind"] == "usage" and "responses" in data:  # an import joins several
+            parts = [(data | {"entries": [e]}, e.get("at")) for e in data["entries"]] or parts
+        for part, at in parts:
+            super().apply(state, {**event, "data": part})
+            when = min(at, event["at"]) if at and is_amount(at) else event["at"]
+            for name, limit in self._limits.items():
+                if state["counters"].get(name, 0) > limit:
+                    self._passed.setdefault(name, (event["seq"], when))
 
     def _advance(self, state: State, now: Stamp, seq: int | None) -> None:
         limit = self._limits.get("seconds")
