@@ -131,10 +131,12 @@ def raised_budget(state: State, key: str) -> float | None:
 
 def reached_text(scope: str, name: str, spent: float, limit: float) -> str:
     unit = unit_of(name)
-    shown = (f"{n:,.0f}" if unit == "tokens" else show_budget(unit, n) for n in (spent, limit))
+    amount, most = (
+        f"{n:,.0f}" if unit == "tokens" else show_budget(unit, n) for n in (spent, limit)
+    )
     if scope == "user":
-        return msg("The budget of all workspaces is used up: {0} of {1} ({2}).", *shown, name)
-    return msg("This workspace's budget is used up: {0} of {1} ({2}).", *shown, name)
+        return msg("The budget of all workspaces is used up: {0} of {1} ({2}).", amount, most, name)
+    return msg("This workspace's budget is used up: {0} of {1} ({2}).", amount, most, name)
 
 
 def _admit_budget(state: State, event: Event, _: Dependencies) -> None:

@@ -96,7 +96,7 @@ def _not_counted(budget: "Budget", today: int) -> Iterator[Alarm]:
 
 
 def _named(names: Collection[str]) -> str:
-    more = [msg("{0} more", len(names) - _MOST_NAMED)] if len(names) > _MOST_NAMED else []
+    more = [f"+{len(names) - _MOST_NAMED}"] if len(names) > _MOST_NAMED else []
     return join(", ", [*sorted(names)[:_MOST_NAMED], *more])
 
 
