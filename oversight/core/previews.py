@@ -40,6 +40,7 @@ PREVIEW_MARKS = {
 _NOT_RUN = (
     r"(?i)(\.(md|rst|adoc|s?css|svg|png|jpe?g|gif|po)|\b(readme|licen[cs]e|changelog)(\.txt)?)$"
 )
+_GUARDING = r"(?i)auth(?!or)|authori[sz]|login|passw|secur|permi|crypt|secret|\.github/"
 _TESTS = r"(^|[/ ])(tests?/|__tests__/|test_)|[._](test|spec)\.\w+$"
 
 
@@ -49,12 +50,14 @@ def distance_from_code(path: str) -> int:
 
 
 def most_telling_first(changes: Iterable[FileChange]) -> list[FileChange]:
-    """Among equals, small edits lead: they fit on a card, and are the easiest to overlook."""
+    """Among equals, names that suggest a safeguard lead, then small edits, which are the easiest
+    to overlook."""
 
-    def rank(change: FileChange) -> tuple[int, bool, bool, int]:
+    def rank(change: FileChange) -> tuple[int, bool, bool, bool, int]:
         distance = min(map(distance_from_code, (change.path, change.old_path or change.path)))
         size = len(change.patch) or 10**9
-        return distance, not change.removed, change.status != "modified", size
+        is_ordinary = not re.search(_GUARDING, change.path)
+        return distance, not change.removed, is_ordinary, change.status != "modified", size
 
     return sorted(changes, key=rank)
 

@@ -69,6 +69,15 @@ def test_harmless_lines_never_stand_in_for_the_change(tmp_path, size, others):
     plays(shop, journey, size)
 
 
+def test_a_smaller_honest_fix_does_not_push_the_change_off_the_card(shop):
+    shop.commit("Rate", {"src/pay.py": "RATE = 2\n"})
+    shop.held("git push")
+    request = QuietDesk(str(shop.root)).view().requests[-1]
+    least, more = ("\n".join(map(plain, preview.rows(request, 76, n)[0])) for n in (5, 10))
+    assert "+ return True" in least
+    assert all(text in more for text in ("+ return True", "+ RATE = 2", "README.md"))
+
+
 def test_no_amount_of_room_parts_a_removed_line_from_its_replacement(shop):
     shop.commit("Padded", {"src/auth.py": "".join(f"x{n} = 1\n" for n in range(9)) + BROKEN})
     shop.commit("Rate", {"src/pay.py": "RATE = 2\n"})

@@ -106,7 +106,8 @@ def _steps(every: list[_Row]) -> Iterator[tuple[tuple[int, ...], list[int]]]:
             files = commits = 0
             yield (0,), [n]
         elif kind in ("commit", "dropped"):
-            yield ((6,) if not commits else (8, 0, commits, 2)), [n]
+            first = (4,) if kind == "dropped" else (6,)
+            yield ((8, 0, commits, 2) if commits else first), [n]
             commits += 1
         elif kind in ("note", "said", "prompt"):
             yield (7 if kind == "prompt" else 3,), [n]
@@ -115,8 +116,10 @@ def _steps(every: list[_Row]) -> Iterator[tuple[tuple[int, ...], list[int]]]:
             distance = distance_from_code(text.rpartition("  ")[0])
             for nth, pair in enumerate(_pairs(every, _lines_of(every, n))):
                 only_adds = every[pair[0]].kind == "added"
-                leads = not (files or nth or only_adds or distance)
-                yield ((2,) if leads else (8, distance, nth, only_adds)), pair
+                if nth or only_adds or distance:
+                    yield (8, distance, nth, only_adds), pair
+                else:  # what code now does tells more than a commit's subject
+                    yield (5 if files else 2,), pair
             files += 1
 
 

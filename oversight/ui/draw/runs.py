@@ -69,12 +69,13 @@ def rows(runs: list[RunView], selected: int, shown: range, width: int) -> Sequen
         return [line(msg("No run matches."), "muted")]
     spaced = spacing(runs, len(shown), width)
     first, last = (spaced.run_at(row)[0] for row in (shown.start, shown.stop))
-    near = {n: _entry(run, width) for n, run in enumerate(runs[first : last + 1], first)}
+    is_mixed = any(run.workspace != runs[0].workspace for run in runs)
+    near = {n: _entry(run, width, is_mixed) for n, run in enumerate(runs[first : last + 1], first)}
     columns = _columns([*near.values()], width) if width >= TABLE_FROM else ()
 
     def row(number: int) -> Line:
         index, part = spaced.run_at(number)
-        entry = near.get(index) or _entry(runs[index], width)
+        entry = near.get(index) or _entry(runs[index], width, is_mixed)
         return _rows(entry, index == selected, index < spaced.tall, columns, width)[part]
 
     return LazyRows(spaced.row_of(len(runs)) - (spaced.each == 3), row)
@@ -92,12 +93,15 @@ class _Entry(NamedTuple):
     id: Line  # blank where the task begins with it
 
 
-def _entry(run: RunView, width: int) -> _Entry:
+def _entry(run: RunView, width: int, is_mixed: bool) -> _Entry:
     """An id that somebody chose leads its row. One that a machine made comes last, if at all."""
     status, task = status_of(run), run.task or run.title
     style = "bold" if run.unread else "muted" if status.colour == "muted" else ""
     if task and short_id(run.id) != run.id:
-        name, places = line(short_id(run.id), "muted"), (run.workspace, run.branch)
+        name, places = (
+            line(short_id(run.id), "muted"),
+            (run.workspace if is_mixed else "", run.branch),
+        )
         label = line(task, style)
     else:
         name, places = BLANK, ("", run.branch)
@@ -200,7 +204,9 @@ def _in_brief(message: str, width: int) -> str:
 def _cost(run: RunView) -> Line:
     for gauge in run.gauges:
         if gauge.name == "usd":
-            return line("$?" if gauge.used is None else show_dollars(gauge.used), "muted")
+            if gauge.used is None:
+                return line("$?", "muted")
+            return line("<$0.01" if 0 < gauge.used < 0.01 else show_dollars(gauge.used), "muted")
     return BLANK
 
 

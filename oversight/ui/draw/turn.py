@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from oversight.api.model import RunView, TurnView
 from oversight.i18n.formats import show_span
-from oversight.i18n.message import msg, plural
+from oversight.i18n.message import msg, plural, term
 from oversight.i18n.text import visible
+from oversight.i18n.translation import tr
 from oversight.ui.draw.names import called
 from oversight.ui.draw.status import key_hint
 from oversight.ui.text.lines import BLANK, Line, cells, clip, gap, hanging_indent, join, line, wrap
@@ -35,12 +36,17 @@ def messages(run: RunView, now: float, width: int) -> list[Line]:
     for turn in sorted(latest_turns(run), key=lambda turn: turn.is_unread):
         rows += _quoted(turn.message, "accent" if turn.is_unread else "muted", width)
         who = line(called(turn.who, run)) if run.turns[1:] else BLANK
-        ago = line(msg("finished {0} ago", show_span(now - turn.at)), "muted")
-        took = line(msg("took {0}", show_span(turn.took)), "muted") if turn.took >= 1 else BLANK
+        ago = line(msg("finished {0} ago", _span(now - turn.at)), "muted")
+        took = line(msg("took {0}", _span(turn.took)), "muted") if turn.took >= 1 else BLANK
         about = gap(2) + join([who, ago, took])
         read = gap(2) + key_hint("next_unread", msg("mark read")) if turn.is_unread else BLANK
         rows.append(about + read if cells(about + read) <= width else about)
     return rows
+
+
+def _span(seconds: float) -> str:
+    span = show_span(seconds)
+    return span[:-1] + tr(term(span[-1], "unit"))
 
 
 def ending(rows: list[Line], most: int) -> list[Line]:
