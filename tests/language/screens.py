@@ -5,6 +5,7 @@ import re
 from oversight.ui.tabs import TABS
 
 # Each is the keys that open something. One that does not apply shows why not.
+# `…` is a quiet second.
 OF_A_RUN = (
     *("approve_noted", "grant", "override", "seen"),
     "replay finish timeline lanes request_back",
@@ -28,7 +29,7 @@ async def tour(boss, *walks):
         yield seen(name)
     for walk in walks:
         for key in walk.split():
-            await boss.press(key, after=1)
+            await (boss.wait(1) if key == "…" else boss.press(key, after=1))
             yield seen(key)
         while boss.app.screen is not board or board.replay or board.filtering:
             await boss.press("escape", after=1)

@@ -17,23 +17,30 @@ from oversight.demo.coach import Coach
 from oversight.demo.stage import staged_team
 from oversight.i18n.language import PSEUDO, follow_setting
 from oversight.i18n.translation import tr
+from tests.asking import DATABASE, EXTRAS, Asking, decision_of
 from tests.guard.corpus import FOLDER, Bench, sections
 from tests.harness.shop import TERMS, Shop
 from tests.hearing.court import Court
 from tests.hearing.script import SHORTEST
+from tests.hooked import git
 from tests.ladder.conftest import fake  # noqa: F401
 from tests.ladder.speeches import SPEECHES
 from tests.ladder.test_last_gate import skill  # noqa: F401
 from tests.language.catalogues import PACKAGE, read
 from tests.language.screens import OF_A_RUN, OF_THE_DESK, tour
-from tests.session import Session
+from tests.session import Session, boss_at_the_desk
 from tests.support import Office
 from tests.ui.driver import Boss, QuietDesk
+from tests.undo.support import POEM, Project, edited
 
 # Each would be changed by a translation that read its arguments.
 FILE, PLACE, TITLE, NOTE = "report to board.pdf", "drafts, done", "No requests", "Halt every run"
 UPLOAD = f'curl -T "{FILE}" https://partner.example/up'
 HOSTILE = (FILE, PLACE, TITLE, NOTE)
+
+# The dialogs that need a scene of their own.
+OF_TURNS = {"UndoPreview", "Editor", "DiffViewer", "SpendScreen"}
+OF_QUESTIONS = {"Options", "OwnWords"}
 
 _TO_TYPE = re.compile(
     r"`[^`]*`|oversight [a-z{\[-].*|<!--.*|\]\([^)]*\)|--[\w-]+|ctrl\+\w"
@@ -70,7 +77,8 @@ class Reader:
 
     def commands(self, office, run):
         """Each command that only reads, which must show every argument that it does in English."""
-        for line in ("status", "status R", "log R", "report R", "brief R", "check", "grant list"):
+        of_the_run = ("status R", "log R", "report R", "brief R", "diff R", "undo R")
+        for line in ("status", *of_the_run, "check", "grant list", "usage"):
             words = line.replace("R", run).split()
             self.speak("en")
             english = self._cli(office, *words).out
@@ -290,7 +298,85 @@ def test_the_screens_of_every_dialog(reader, office, home):
     seen |= reader.screens(office, "grant", "deny_noted", "palette", run=agent.status()["id"])
     sources = "".join(path.read_text() for path in (PACKAGE / "ui/dialogs").glob("*.py"))
     dialogs = set(re.findall(r"^class (\w+)\((?!NamedTuple)", sources, re.MULTILINE))
-    assert seen == dialogs - {"Dialog", "ListDialog", "Preview"} | {"Board"}
+    bases = {"Dialog", "ListDialog", "Preview", "NumberedPreview"}
+    assert seen | OF_TURNS | OF_QUESTIONS == dialogs - bases | {"Board"}
+    reader.assert_all_translated()
+
+
+@pytest.fixture
+def project(reader, office):
+    """A session whose last turn changed files, with a conversation and a cost."""
+    project = Project(office)
+    agent = project.session
+    reader.theirs += ("Fix the login", "Go on", "Begin")
+    agent.transcribe(type="user", message={"role": "user", "content": TITLE})
+    reply = {"role": "assistant", "content": [{"type": "text", "text": NOTE}]}
+    agent.transcribe(type="assistant", message=reply)
+    agent.respond(90_000)
+    agent.respond(1_000, model="unpriced-1")
+    project.turn({"poem.txt": edited(POEM, l3=NOTE), f"{PLACE}/{FILE}": "x\n", "a.bin": "\0"})
+    return project
+
+
+def test_what_is_printed_of_turns_messages_and_spend(reader, office, project):
+    agent, run = project.session, project.run
+    assert FILE in office.ok("diff", run, "--turn", "2").out
+    assert FILE in project.undo("--yes").out
+    reader.commands(office, run)
+    project.undo("--redo", "--yes")
+    project.write("poem.txt", edited(POEM, l3=TITLE))
+    assert office.cli("undo", run, "--yes").code == 3
+    office.cli("diff", run, "--turn", "9")
+    office.ok("say", run, NOTE)
+    office.cli("say", run, "")
+    reader.shown.append(("hook", told := agent.prompt(TITLE).message))
+    assert NOTE in told
+    agent.call(UPLOAD)
+    assert FILE in office.ok("status", run).out
+    office.ok("approve", agent.request()["id"], "--instead", f"{UPLOAD}2")
+    agent.call("git push origin feat/x")
+    reader.theirs.append("git push origin")
+    office.ok("grant", "add", agent.request()["id"], "--always")
+    for by in ("week", "project", "model", "runtime"):
+        office.ok("usage", "--by", by, "--since", "7d")
+    office.cli("usage", "--since", "soon")
+    office.cli("import")
+    office.write(".oversight/config.toml", "[budget]\ntokens_per_day = 1000\n")
+    reader.shown.append(("hook", agent.call("ls").message))
+    reader.commands(office, run)
+    reader.assert_all_translated()
+
+
+def test_the_dialogs_of_a_turn_and_of_spend(reader, office, project):
+    walks = ("7 previous_turn", "6 fold pick_agent", "undo down", "say", "spend tab enter p")
+    seen = reader.screens(office, "next_unread", *walks, run=project.run)
+    git(office.root, "remote", "add", "origin", "https://git.example/shop.git")
+    git(office.root, "commit", "-am", TITLE)
+    project.session.prompt(TITLE)
+    project.session.call("git push origin HEAD")
+    reader.theirs.append("git push origin HEAD")
+    seen |= reader.screens(office, "full_diff", "edit", "grant down down", run=project.run)
+    assert seen >= OF_TURNS
+    for key, text in (("6", NOTE), ("7", FILE), ("undo", FILE), ("full_diff", "poem.txt")):
+        assert any(text in shown for where, shown in reader.shown if where == f"screen {key}"), key
+    reader.assert_all_translated()
+
+
+def test_the_dialogs_of_a_question(reader, office, monkeypatch):
+    for name in ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_PID"):
+        monkeypatch.delenv(name, raising=False)
+    reader.theirs.append(str(questions := [DATABASE, EXTRAS]))
+    with boss_at_the_desk(office):
+        agent = Asking(office, prompt=TITLE)
+        hook = agent.asks({"questions": questions}, "AskUserQuestion")
+        card = agent.card()["id"]
+        seen = reader.screens(office, "approve … 3 …", "approve … 1 … 2", run=agent.run)
+        office.ok("status", agent.run)
+        office.cli("approve", card)
+        office.ok("approve", card, "--answer", NOTE, "--answer", "1,3")
+        assert NOTE in decision_of(hook)["updatedInput"]["answers"].values()
+    office.ok("log", agent.run)
+    assert seen >= OF_QUESTIONS
     reader.assert_all_translated()
 
 
