@@ -77,7 +77,7 @@ def rows(request: RequestView, width: int, room: int | None = None) -> tuple[lis
 
 
 def _context(request: RequestView, width: int, most_said: int) -> Iterator[_Row]:
-    labels = line(msg("Prompt"), "muted"), line(msg("Said"), "muted")
+    labels = line(msg("Prompt"), "muted"), line(msg("Said", context="card"), "muted")
     indent = max(map(cells, labels)) + 1
     prompt, said = (fit(label, indent) for label in labels)
     if request.task and request.is_call:
