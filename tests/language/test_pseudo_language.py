@@ -298,7 +298,7 @@ def test_the_screens_of_every_dialog(reader, office, home):
     seen |= reader.screens(office, "grant", "deny_noted", "palette", run=agent.status()["id"])
     sources = "".join(path.read_text() for path in (PACKAGE / "ui/dialogs").glob("*.py"))
     dialogs = set(re.findall(r"^class (\w+)\((?!NamedTuple)", sources, re.MULTILINE))
-    bases = {"Dialog", "ListDialog", "Preview", "NumberedPreview"}
+    bases = {"Dialog", "ListDialog", "Preview"}
     assert seen | OF_TURNS | OF_QUESTIONS == dialogs - bases | {"Board"}
     reader.assert_all_translated()
 
@@ -309,6 +309,7 @@ def project(reader, office):
     project = Project(office)
     agent = project.session
     reader.theirs += ("Fix the login", "Go on", "Begin")
+    reader.theirs += (f"A {PLACE}", f"D {PLACE}")  # git's letter stands beside a file's name
     agent.transcribe(type="user", message={"role": "user", "content": TITLE})
     reply = {"role": "assistant", "content": [{"type": "text", "text": NOTE}]}
     agent.transcribe(type="assistant", message=reply)
