@@ -18,7 +18,7 @@ def test_an_arriving_request_never_moves_the_selection():
         await boss.sees_news()
         assert boss.board.cursor.run.id == "changelog"
         [buttons] = [row for row in boss.rows if "Approve a" in row]
-        assert " ".join(buttons.split()).endswith("Grant g PILOT-001 Halt h Reopen o ▶ changelog │")
+        assert " ".join(buttons.split()).endswith("Grant g PILOT-001 Halt h ▶ changelog │")
 
     Boss(StillDesk(view(*OTHERS))).plays(journey)
 
