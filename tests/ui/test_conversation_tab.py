@@ -117,7 +117,11 @@ def test_a_sub_agent_can_be_picked_and_a_lost_transcript_is_said(talk):
 
 def test_a_replay_shows_only_what_had_been_said(talk):
     talk.imports(
-        claude_prompt(1, "Go"), said(10, "Early words"), said(20, "Late words"), said(30, "End")
+        claude_prompt(1, "Go"),
+        said(10, "Early words"),
+        claude_prompt(15, "Go on"),  # an import joins a turn's responses into one event
+        said(20, "Late words"),
+        said(30, "End"),
     )
 
     async def journey(boss):
