@@ -182,8 +182,9 @@ def _spans_to_undo(
                 raise Refusal("no-snapshot", why, advice) from None
             continue
         if its_edits and chosen and span.folder != chosen[0].folder:
-            where = span.turn, span.folder
-            remarks.append(msg("Turn {0} changed files in {1}. Undo again for those.", *where))
+            remarks.append(
+                msg("Turn {0} changed files in {1}. Undo again for those.", span.turn, span.folder)
+            )
         elif its_edits:
             chosen.append(span)
             edits += its_edits

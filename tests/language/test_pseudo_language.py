@@ -211,6 +211,7 @@ def test_a_hearing(reader, office, look):
 @pytest.mark.parametrize("is_ours", [True, False])
 def test_the_ladder(reader, office, look, fake, skill, is_ours):  # noqa: F811
     reader.theirs += (*SPEECHES, str(SHORTEST), "chat, message, written, notice")
+    reader.theirs.append("Delivered.")  # the client's last reply, in its conversation
     candidate = ("--candidate", skill, "--case", skill.parent / "case.json")
     if is_ours:
         fake.at("G5", "holds_our_hearing")

@@ -57,8 +57,9 @@ def _leave(
     alone = repository.commits(tip, [new_tip, *(refs[r] for r in refs if r not in going)])
     commits = repository.commits(tip, [new_tip]) if new_tip else alone
     if alone:
-        counts = count_commits(len(commits)), len(alone)
-        draft.add("loss", msg("{0} loses {1}; {2} would be in the reflog at most.", name, *counts))
+        lost = count_commits(len(commits))
+        loss = msg("{0} loses {1}; {2} would be in the reflog at most.", name, lost, len(alone))
+        draft.add("loss", loss)
         source = ["commits", repository.folder, tip, fork_of(repository, tip, alone)]
         draft.add_commits(repository, alone, "dropped")
         if source[-1]:

@@ -120,7 +120,7 @@ def changes_in(listing: Listing, limits: Limits) -> list[FileChange]:
         if pair.old_path:
             change = change._replace(status="renamed", old_path=pair.old_path)
         if pair.old and pair.new and len({*pair.modes}) > 1 and not change.remark:
-            change = change._replace(remark=msg("mode {0} → {1}", *pair.modes))
+            change = change._replace(remark=msg("mode {0} → {1}", pair.modes[0], pair.modes[1]))
         changes.append(change)
     return changes
 

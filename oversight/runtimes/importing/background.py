@@ -48,7 +48,7 @@ def _main(root: str) -> None:
 
     try:
         runs, _, problems = import_usual(workspace_for(root), None, progress)
-        tell(runs=len(runs), problems=[msg("{0}: {1}", *problem) for problem in problems])
+        tell(runs=len(runs), problems=[msg("{0}: {1}", file, why) for file, why in problems])
     except (OversightError, OSError) as error:
         tell(error=str(error))
 
