@@ -57,7 +57,7 @@ BUILT_IN = {
         _decide("deny_noted", "D", msg("Deny it with a note"), label="deny…"),
         _decide("grant", "g", msg("Approve it and its like, after a preview"), footer=3),
         _decide("revoke", "G", msg("List your grants, and revoke one")),
-        _decide("say", "m", msg("Write to the run's agent"), label="message", footer=2),
+        _decide("say", "i", msg("Write to the run's agent"), label="message", footer=2),
         _decide("halt", "h", msg("Halt the selected run"), footer=2),
         _decide("halt_all", "H", msg("Halt every run"), footer=2),
         _decide("reopen", "o", msg("Reopen the selected run"), footer=2),

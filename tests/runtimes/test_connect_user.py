@@ -348,7 +348,9 @@ def test_doctor_names_the_events_that_an_older_connection_lacks(office, older):
     office.ok("connect", "claude-code")
     assert faults(office) == []
     hooks = json.loads(older.read_text())["hooks"]
-    assert {len(groups) for groups in hooks.values()} == {1}
+    for groups in hooks.values():
+        waited_for = [each for each in groups if not each["hooks"][0].get("asyncRewake")]
+        assert len(waited_for) == 1
     assert hooks["PreSkillShellCommand"][0]["hooks"][0]["onFailure"] == "block"
 
 

@@ -93,7 +93,7 @@ def test_no_amount_of_room_parts_a_removed_line_from_its_replacement(shop):
 def test_with_no_request_the_card_gives_way_and_the_footer_has_what_works(shop):
     async def journey(boss):
         assert not any(text in boss.screen for text in ("No requests", "is not halted"))
-        assert all(key in boss.rows[-1] for key in ("m message", "U undo", "J go there"))
+        assert all(key in boss.rows[-1] for key in ("i message", "U undo", "J go there"))
         assert "approve" not in boss.rows[-1]
         await boss.press("halt")
         await boss.until(lambda: "Reopen o" in boss.screen)
