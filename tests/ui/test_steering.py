@@ -64,7 +64,7 @@ def test_a_word_that_begins_with_either_key_signs_nothing(office, session):
     session.call("git push origin main")
 
     async def journey(boss):
-        for word in ("make", "exit"):
+        for word in ("idea", "exit"):
             await boss.wait(10)
             await boss.types(word)
             assert boss.app.screen.area.text.endswith(word[1:])
