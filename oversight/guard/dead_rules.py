@@ -35,7 +35,18 @@ def _of_command(rule: str) -> str | None:
     return None
 
 
+def _of_push(rule: str) -> str | None:
+    branch = rule.split()[-1]
+    if branch.startswith(("origin/", "upstream/", "refs/")) or branch.endswith("/"):
+        return msg("Name branches alone, or after a remote and a space, as in `origin feat/*`.")
+    if branch in ("main", "master", "HEAD"):
+        return msg("It covers feature branches only.")
+    return None
+
+
 def _of_place(key: str, rule: str) -> str | None:
+    if key == "allow_pushes" and (remedy := _of_push(rule)):
+        return remedy
     if re.search(r",\s|\{.*,.*\}", rule) or (key == "trusted_hosts" and "," in rule):
         return _LIST
     return _EXPANDED if re.search(r"^\$[\w{]", rule) else None

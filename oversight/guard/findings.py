@@ -58,6 +58,7 @@ class Findings:
         self.unknown_program = ""  # the first, besides git, that may do anything
         self.writes: list[str | None] = []
         self.reads: list[str] = []
+        self.reads_unseen = False  # a file that only running it would name
         self.ours: list[tuple[str | None, ...]] = []
         self.commands: list[list[str]] = []  # every one, wrappers included
         self.contents: dict[str, str] = {}  # of the files that the call itself fills

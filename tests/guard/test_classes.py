@@ -73,6 +73,7 @@ def shop(tmp_path_factory):
         "gh pr comment 4 -b Done && gh issue edit 5 --add-label bug",
         "gh pr edit --title A --body \"$(cat <<'E'\nText\nE\n)\"",
         "gh issue comment https://github.com/acme/shop/issues/5 --body-file - <<'E'\nText\nE",
+        *('gh pr comment 4 -b "$(cat reply.md)"', 'gh pr comment 4 -b "In $(git rev-parse @)"'),
         "cd src && gh pr review 4 --comment -b A -R acme/shop",
     ],
 )
@@ -93,6 +94,10 @@ def test_comments_and_edits(shop, command):
         *("GH_TOKEN=x gh pr comment 4 -b A", "gh repo set-default a/b; gh pr comment 4 -b A"),
         *("gh pr comment 4 -F .env", "gh pr comment 4 -F link.md", "gh pr comment 4 -F /etc/hosts"),
         *('gh pr comment 4 -b "$(cat .env)"', "gh pr comment 4 -F - < .env"),
+        *('gh pr comment 4 -b "$(cat /etc/hosts)"', 'gh pr comment 4 -b "$(< ~/notes.txt)"'),
+        *('b=`head ~/notes.txt`; gh pr edit -b "$b"', "sort /etc/hosts | gh pr comment 4 -F -"),
+        *('gh pr comment 4 -b "$(cat "$f")"', "cat /etc/hosts > b.md; gh pr comment 4 -F b.md"),
+        "cp /etc/hosts b.md; gh pr comment 4 -F b.md",
         *('gh pr comment 4 -b "$API_TOKEN"', "env | gh pr comment 4 -F -"),
         *("gh pr comment 4 -b /merge", "gh pr comment 4 -b '@dependabot merge'"),
         *("gh pr comment 4 -b A && gh pr merge 4", "sudo gh pr comment 4 -b A"),

@@ -42,3 +42,9 @@ def test_the_boss_is_warned_and_the_other_rules_still_bind(office):
     assert any("`make ship, make x`" in check["message"] for check in checks)
     assert "can never match" in office.ok("status").out
     assert office.ok("explain", "--json", "--", "make y").json["verdict"] == "deny"
+
+
+@pytest.mark.parametrize("rule", ["origin/feat/*", "feat/", "main", "origin refs/heads/feat/*"])
+def test_a_push_that_can_never_be_allowed_is_warned_of(rule):
+    (warning,) = dead_rules({"allow_pushes": [rule, "feat/*", "fork fix-*"]})
+    assert f"`{rule}`" in warning

@@ -172,3 +172,15 @@ def test_a_file_from_outside_the_workspace_stays_the_users(project):
     session = Session(project)
     as_the_agent(session, f"mkdir box && mv {outside} box/ && echo more >> box/outside.txt")
     assert is_held(session, "rm -rf box")
+
+
+@pytest.mark.parametrize("folder", ["fresh", "box"])
+@pytest.mark.parametrize("edit", ["sed -i s/x/y/", "echo more >>"])
+def test_what_the_user_makes_during_a_turn_stays_theirs_once_edited(project, folder, edit):
+    session = Session(project)
+    as_the_agent(session, "mkdir box && echo 1 > box/own")
+    as_the_user(project, f"mkdir -p {folder}; echo x > {folder}/mine")
+    as_the_agent(session, f"{edit} {folder}/mine")
+    assert is_held(session, f"rm -rf {folder}")
+    next_turn(session)
+    assert is_held(session, f"rm -rf {folder}")

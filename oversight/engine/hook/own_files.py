@@ -1,7 +1,8 @@
 """Tells the files that a session made from those of the user's that it changed or moved.
 
 A file is the session's if its first name was new when a call named it, or when a turn's snapshot
-was taken, and if it was last written while one of the session's calls ran.
+was taken, and if it was last written while one of the session's calls ran. One that was already
+there when a call first wrote to it by name is not: the user may have made it during the turn.
 """
 
 import os
@@ -24,7 +25,7 @@ _SLACK = 0.01  # seconds by which a file's time may lag behind the clock
 
 
 class _History(NamedTuple):
-    calls: list[Data]  # those that make or move something, oldest first
+    calls: list[Data]  # those that may write, oldest first
     busy: list[list[float]]  # when each call that may write began and ended
     added: set[str]  # what the snapshots saw appear
     theirs: set[str]  # the files that they saw change or go, and never appear
@@ -47,16 +48,24 @@ class OwnFiles:
             return False
         if path in history.theirs:
             return False
+        was_there = False  # before a call wrote over it, and so hid whose it was
         for call in reversed(history.calls):
+            name = path
             for source, target in reversed(call.get("moved", ())):
                 if is_within(path, target := self._absolute(target)):
                     if source is None:
                         return False
                     path = self._absolute(source) + path[len(target) :]
-            if any(is_within(path, self._absolute(made)) for made in call.get("makes", ())):
+            written_to = {self._absolute(each) for each in call["writes"] if each}
+            made = [self._absolute(each) for each in call.get("makes", ())]
+            if any(is_within(path, each) for each in made):
+                if was_there and path not in (*made, *written_to):
+                    return False
                 break
+            is_only_moved = name != path and "".join(call.get("command", "").split()[:1]) == "mv"
+            was_there |= not is_only_moved and not written_to.isdisjoint((name, path))
         else:
-            if history.added.isdisjoint(upward(path)):
+            if was_there or history.added.isdisjoint(upward(path)):
                 return False
         return path not in history.theirs and os.path.basename(path) not in history.gone
 
@@ -84,8 +93,7 @@ class OwnFiles:
             elif data.get("actor") not in ours:
                 continue
             elif kind == "call" and (data["writes"] or data["opaque"]):
-                if "makes" in data or "moved" in data:
-                    history.calls.append(data)
+                history.calls.append(data)
                 if "stash" not in data.get("command", ""):  # what comes out of one is the user's
                     history.busy.append([event["at"], now])
                     running[data["actor"], data["id"]] = history.busy[-1]

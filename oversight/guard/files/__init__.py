@@ -71,6 +71,7 @@ class Files:
         forms, own = paths.forms(path), self.findings.filled if self.is_here else ()
         if self.is_here and UNKNOWN not in path:
             self.findings.reads += forms
+        self.findings.reads_unseen |= UNKNOWN in path
         if any(paths.is_key(form) or (deep and paths.holds_key(form)) for form in forms):
             self.findings.deny(msg("reads the boss's key"))
         elif any(is_confidential(form, deep=deep) for form in forms):

@@ -69,6 +69,10 @@ def _may_go(command: Command, text: str, *words: str) -> bool:
     files, paths = command.files, command.files.paths
     sent = [files.path(word) for word in words if word not in _INPUT]
     text = "\n".join([text, *map(files.content, sent)])
+    if UNKNOWN in text:  # it may be from any file that the call has read
+        no_files = ("/dev/null", "/repos/")  # an endpoint is noted as if it might be a path
+        sent += [path for path in command.findings.reads if not path.startswith(no_files)]
+        sent += [UNKNOWN] * command.findings.reads_unseen
     return not (SECRET in text or ENVIRONMENT in text or re.search(_ORDER, text)) and all(
         UNKNOWN not in form
         and not (paths.is_private(form) or paths.is_key(form))
