@@ -489,3 +489,19 @@ def test_the_dashboard_says_paused_and_the_users_run_has_a_report(home, office):
     assert (asking.id, paused.state, paused.requests) == (USERS_BUDGET, "waiting", ())
     assert "used up" in paused.hold_note
     assert office.ok("report", USERS_BUDGET, "--json").json["run"]["state"] == "waiting"
+
+
+@pytest.mark.parametrize("reopens", [False, True])
+def test_one_approval_lifts_the_pause_however_much_was_spent_since(office, reopens):
+    set_budget(office, "tokens_per_day = 100")
+    session = Session(office)
+    work(session, 100)
+    if reopens:
+        office.ok("deny", requests(office)[0]["id"])
+    work(session, 90)
+    if reopens:
+        office.ok("reopen", "workspace-budget")
+    (request,) = desk_at(str(office.root)).view().requests
+    assert "budget is used up: 190 of 100" in request.summary
+    office.ok("approve", request.id)
+    assert (work(session), requests(office)) == ("pass", [])

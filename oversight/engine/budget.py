@@ -79,6 +79,7 @@ class Pause(NamedTuple):
     request: str | None  # None: it was denied, or cannot be written
     scope: str
     is_denied: bool = False
+    used: float = 0  # now, which may be more than when the boss was asked
 
     @property
     def advice(self) -> str:
@@ -96,6 +97,14 @@ class Pause(NamedTuple):
         request = new_request(state, event, "budget", self.why)
         request["id"], request["budget"] = self.request or BUDGET_RUNS[self.scope], self.scope
         return state | {"requests": [*state["requests"], request], "is_asking": True}
+
+
+def _is_outdated(state: State, standing: Standing) -> bool:
+    """Whether the open request is a reopening's, or offers a raise that is already spent."""
+    counted = state["counters"].get(unit_of(standing.name), 0)
+    text = reached_text(standing.scope, standing.name, counted, standing.limit)
+    asked = (request for request in open_requests(state) if request["budget"])
+    return any(r["text"] != text or (r["raise_to"] or 0) <= standing.used for r in asked)
 
 
 class Budget:
@@ -246,6 +255,8 @@ class Budget:
         """Of several limits reached at once, the boss is asked about one at a time."""
         holding, state = self._holding(), self._state(scope)
         first = next((standing for standing in self.standings if standing.is_reached), None)
+        if holding and state and holding.scope == scope and _is_outdated(state, holding):
+            first, holding = holding, None
         if first and not holding and first.scope == scope:
             fields = ("name", "period", "setting", "used")
             return "over_budget", {field: getattr(first, field) for field in fields}
@@ -265,9 +276,9 @@ class Budget:
         why = reached_text(reached.scope, reached.name, reached.used, reached.limit)
         state = self._state(reached.scope) if holding else None
         if state and (asked := [r["id"] for r in open_requests(state) if r["budget"]]):
-            return Pause(why, asked[0], reached.scope)
-        why = join(" ", (why, msg("The boss has denied more."))) if state else why
-        return Pause(why, None, reached.scope, is_denied=bool(state))
+            return Pause(why, asked[0], reached.scope, used=reached.used)
+        why = join(" ", (why, msg("A raise was denied."))) if state else why
+        return Pause(why, None, reached.scope, is_denied=bool(state), used=reached.used)
 
     def is_watched(self, scope: str) -> bool:
         """Every desk shows the user's budget."""

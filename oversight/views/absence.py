@@ -47,12 +47,13 @@ def used(run: RunView, gauge: str) -> float | None:
 
 
 def _standing(run: RunView) -> Standing:
+    spends = run.pipeline != "budget"  # whose gauge repeats what the others spent
     return Standing(
         (run.state == "done" and run.outcome) or run.state,
         run.stage,
         run.position[0] if run.source == "native" else 0,
-        used(run, "tokens"),
-        used(run, "usd"),
+        used(run, "tokens") if spends else None,
+        used(run, "usd") if spends else None,
         [request.id for request in run.requests],
         [alarm.key for alarm in run.alarms],
     )

@@ -68,6 +68,11 @@ def budget_alarms(budget: "Budget", now: float) -> Iterator[Alarm]:
     pause = budget.pause
     if pause and not pause.request and (budget.problem or pause.is_denied):
         lifts = msg("All work is paused until its period ends, or you raise the setting.")
+        if pause.is_denied:
+            lifts = msg(
+                "Calls are refused. To think again: `oversight reopen {0}`.",
+                BUDGET_RUNS[pause.scope],
+            )
         message = join(" ", filter(None, (pause.why, lifts, budget.problem)))
         yield alarm(BUDGET_RUNS[pause.scope], "budget", message, (day_of(now), budget.problem))
     yield from _not_counted(budget, day_of(now))
@@ -102,6 +107,12 @@ def _named(names: Collection[str]) -> str:
 
 def paused(view: RunView, pause: "Pause") -> RunView:
     """No journal of its own says so, since the pause ends by itself."""
+    if view.id == BUDGET_RUNS[pause.scope] and view.pipeline == "budget":
+        gauges = (g._replace(used=pause.used) if g.limit else g for g in view.gauges)
+        requests = (
+            r._replace(summary=pause.why) if r.id == pause.request else r for r in view.requests
+        )
+        return view._replace(gauges=tuple(gauges), requests=tuple(requests))
     if view.state != "running" or view.pipeline == "budget":
         return view
     return view._replace(

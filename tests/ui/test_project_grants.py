@@ -18,7 +18,7 @@ def test_the_card_suggests_it_and_the_dialog_grants_it_for_every_session(office)
     session.call(PUSH)
 
     async def journey(boss):
-        assert "You have approved its like 3 times." in boss.screen
+        assert "You have approved 3 like this." in boss.screen
         await boss.press("grant", "down", "down", after=1)
         assert "every session in this project" in boss.screen
         await boss.press("enter", after=1)

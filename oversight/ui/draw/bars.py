@@ -42,14 +42,29 @@ def header(view: DeskView, width: int) -> Line:
     right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
     brand, name = line(" oversight ", "bold accent") + gap(), line(view.name, "bold")
     needs, counts = _needs(view), _counts(view)
-    if cells(brand + clip(name, 12) + (needs or join(counts[:1])) + right) >= width:
+    first, spent = needs or join(counts[:1]), _spent(view)
+    has_budget = bool(view.spend and view.spend.budgets)
+    if has_budget and spent != first:
+        first = join([first, spent])
+    if cells(brand + clip(name, 12) + first + right) >= width:
         is_ordinary = view.key == "ready" and not view.read_only
         brand, right = gap(), gap() if is_ordinary else gap() + key + gap()
     counts = [needs, *counts] if needs else counts
     room = width - cells(brand + right) - min(cells(name), 12) - 1
     while len(counts) > 1 and cells(join(counts)) > room:
-        counts.pop()
+        # Spend against a budget outlasts every count but the most urgent.
+        stays = has_budget and counts[-1] == spent and (len(counts) > 2 or counts[0] == _all_well())
+        counts.pop(-2 if stays else -1)
     return spread(brand + name, join(counts) + right, width)
+
+
+def _spent(view: DeskView) -> Line:
+    spent = view.spend and spend_today(view.spend)
+    return styled(spent, target=("spend",)) if spent else BLANK
+
+
+def _all_well() -> Line:
+    return line(msg("nothing needs you"), "good")
 
 
 def _needs(view: DeskView) -> Line:
@@ -89,8 +104,8 @@ def _counts(view: DeskView) -> list[Line]:
         (words["halted"], msg("{0} halted"), "bad"),
         (grants, msg("{0} grant") if grants == 1 else msg("{0} grants"), "accent"),
     )
-    if view.spend and (spent := spend_today(view.spend)):
-        counts.append(styled(spent, target=("spend",)))
+    if spent := _spent(view):
+        counts.append(spent)
     counts += counted(
         (words["running"], msg("{0} running"), "muted"),
         (words["idle"], msg("{0} idle"), "muted"),
@@ -100,7 +115,7 @@ def _counts(view: DeskView) -> list[Line]:
         progress = bar(loading.share, 6, "accent") + gap()
         counts.insert(0, progress + line(msg("{0} to read", f"{loading.runs:,}"), "accent"))
     if view.runs and not (troubles or loading or _needs(view)):
-        return [line(msg("nothing needs you"), "good"), *counts]
+        return [_all_well(), *counts]
     return counts
 
 

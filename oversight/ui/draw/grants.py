@@ -55,7 +55,7 @@ def preview(request: RequestView, chosen: int, is_always: bool, width: int) -> l
 def suggestion(request: RequestView, width: int) -> list[Line]:
     if not request.approved:
         return []
-    said = line(msg("You have approved its like {0} times.", request.approved), "accent")
+    said = line(msg("You have approved {0} like this.", request.approved), "accent")
     return flow([said, key_hint("grant", msg("can grant it always, in this project"))], width, 1)
 
 

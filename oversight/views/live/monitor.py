@@ -214,6 +214,7 @@ class Monitor:
         marked = (with_marks(view, marks, long_turn) for view in ours)
         if pause := self._budget.pause:
             marked = (paused(view, pause) for view in marked)
+            shared = [paused(view, pause) for view in shared]
         views = [
             *with_suggestions([*marked], self.workspace.place),
             *shared,
