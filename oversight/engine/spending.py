@@ -7,6 +7,7 @@ workspace's summaries are cached in one file, and each is checked against its jo
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from operator import add
 from typing import Any, NamedTuple, TypedDict
 
@@ -23,7 +24,7 @@ from oversight.store.journals.ledger import Ledger, identity_of
 
 QUARTER = 900
 
-_LAYOUT = "spending-1"
+_LAYOUT = "spending-2"
 _OF_INTEREST = re.compile(rb'"kind": ?"(?:usage|spend|attach|start|moved)"').search
 
 
@@ -101,8 +102,7 @@ def read_spending(roots: Iterable[str], since: float = 0) -> Spending:
 
 
 def _read_workspace(workspace: Workspace, since: float, found: Spending) -> None:
-    path, root = f"{workspace.memory_folder}/spending", workspace.root
-    cached: dict[str, _Summary] = dict(load_checkpoint(path, _LAYOUT) or ())
+    root, cached = workspace.root, _load(workspace)
     current, has_changed = {}, False
     for run_id in workspace.all_ids():
         summary = cached.get(run_id)
@@ -118,7 +118,36 @@ def _read_workspace(workspace: Workspace, since: float, found: Spending) -> None
             continue
         _collect(workspace, run_id, summary, since, found)
     if has_changed:
-        save_checkpoint(path, _LAYOUT, [*current.items()])
+        _save(workspace, current)
+
+
+def _load(workspace: Workspace) -> dict[str, _Summary]:
+    with suppress(TypeError, ValueError):
+        saved = load_checkpoint(f"{workspace.memory_folder}/spending", _LAYOUT)
+        return {run: each for run, each in saved if {*each} == _Summary.__required_keys__}
+    return {}
+
+
+def _save(workspace: Workspace, summaries: dict[str, _Summary]) -> None:
+    save_checkpoint(f"{workspace.memory_folder}/spending", _LAYOUT, [*summaries.items()])
+
+
+class Summaries:
+    """Made by an import while it has each run at hand, so that the first report is quick."""
+
+    def __init__(self) -> None:
+        self._made: dict[str, _Summary] = {}
+
+    def add(self, run_id: str, ledger: Ledger[State]) -> None:
+        with suppress(OversightError):  # the report will say why
+            self._made[run_id] = _summarise(ledger, None)
+
+    def update(self, other: "Summaries") -> None:
+        self._made |= other._made
+
+    def save(self, workspace: Workspace) -> None:
+        if self._made:
+            _save(workspace, _load(workspace) | self._made)
 
 
 def _identity(workspace: Workspace, run_id: str) -> list[int] | None:

@@ -12,7 +12,7 @@ import time
 from collections.abc import Collection, Container, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Event, is_amount
@@ -39,6 +39,7 @@ SELF_REPORTED = "self-reported"  # in place of a model's name
 # Before a run's id, as the origin of a session that was imported from another project.
 ELSEWHERE = "@"
 
+_LAYOUT = "tally-2"
 _SWEEP_EVERY = 120.0
 _COARSEST_FILE_TIME = 2 * 10**9  # nanoseconds
 
@@ -111,11 +112,14 @@ class Tally:
     def refresh(self, now: float, run: Run | None = None, *, sweep: bool = False) -> None:
         """`run` is one of this workspace's that the caller has caught up with."""
         self._week = week_of(day_of(now))
-        basis = f"{self._week},{time.timezone},{time.altzone},{','.join(time.tzname)}"
+        zone = f"{time.timezone},{time.altzone},{','.join(time.tzname)}"
+        basis = f"{_LAYOUT},{self.place},{self._week},{zone}"
         if basis != self._basis:
             self._basis, self._sums, self.runs = basis, _blank(), _Positions()
-            if saved := load_parts(self._path, basis):
-                self._sums, self.runs = json.loads(bytes(saved[0])), _Positions(bytes(saved[1]))
+            with suppress(ValueError):
+                text, positions = map(bytes, load_parts(self._path, basis) or ())
+                if isinstance(sums := json.loads(text), dict) and sums.keys() == self._sums.keys():
+                    self._sums, self.runs = cast(_Sums, sums), _Positions(positions)
         try:
             has_changed = self._catch_up(now, run, sweep=sweep)
         except _Rewritten:

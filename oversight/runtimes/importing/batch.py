@@ -14,6 +14,7 @@ from functools import cached_property
 from itertools import pairwise, repeat
 from typing import IO, TYPE_CHECKING, NamedTuple
 
+from oversight.engine.spending import Summaries
 from oversight.engine.workspace import Workspace
 from oversight.runtimes.importing.cache import Cache, Seen
 from oversight.runtimes.importing.events import packed_ids
@@ -63,10 +64,12 @@ class Batch:
                 break
             self._read(unread, lambda *_: progress(1, 2))
         results: dict[str, Imported | Problem | None] = {}
+        summaries = Summaries()
         try:
             with closing(each_done(self._write, groups, share=self._is_large)) as written:
-                for number, (_, result) in enumerate(written, 1):
+                for number, (_, (result, made)) in enumerate(written, 1):
                     results |= result
+                    summaries.update(made)
                     progress(len(groups) + number, 2 * len(groups))
         finally:
             if groups:
@@ -82,6 +85,7 @@ class Batch:
                 imported.append(outcome)
             else:
                 unchanged += 1
+        summaries.save(self._workspace)
         cache.save(files, self._names, len(sessions))
         return Outcome(imported, unchanged, problems)
 
@@ -138,8 +142,13 @@ class Batch:
                 groups[leader].sessions.append(member)
         return [*groups.values()]
 
-    def _write(self, group: _Group) -> dict[str, Imported | Problem | None]:
-        return self._writer.write([*map(self._unspooled, group.sessions)], group.runs)
+    def _write(self, group: _Group) -> tuple[dict[str, Imported | Problem | None], Summaries]:
+        results = self._writer.write([*map(self._unspooled, group.sessions)], group.runs)
+        summaries = Summaries()
+        for each in results.values():
+            if isinstance(each, Imported) and each.is_new:
+                summaries.add(each.run, self._workspace.open(each.run).ledger)
+        return results, summaries
 
     def _unspooled(self, session: _Session) -> PastSession:
         threads: list[Thread] = []

@@ -18,7 +18,7 @@ from oversight.store.journals.checkpoints import (
 from oversight.store.journals.journal import SEAL_LENGTH
 from oversight.store.journals.ledger import identity_of
 
-_LAYOUT = "imports-1"
+_LAYOUT = "imports-2"
 # A file that was written this lately may be written again within one tick of its clock.
 _SETTLING = 1.0
 
@@ -56,9 +56,10 @@ class Cache:
         self._edition = ""
         saved = load_checkpoint(self._path, _LAYOUT)
         # What was imported is still there if each journal still has the line that ended it.
-        if saved and all(self._tail(run, size) == [size, end] for run, size, end in saved["runs"]):
-            self.files = {path: Seen(*rest) for path, *rest in saved["files"]}
-            self.sessions, self._edition = saved["sessions"], saved["edition"]
+        with suppress(KeyError, TypeError, ValueError):
+            if all(self._tail(run, size) == [size, end] for run, size, end in saved["runs"]):
+                files = {path: Seen(*rest) for path, *rest in saved["files"]}
+                self.sessions, self._edition, self.files = saved["count"], saved["edition"], files
 
     def _tail(self, run_id: str, size: int = 0) -> list[Any]:
         with suppress(OSError), reader(self._workspace.run_folders.paths_of(run_id)[0]) as file:
@@ -68,7 +69,8 @@ class Cache:
 
     def names(self) -> Names:
         """Kept apart, since only an import with something new needs them."""
-        if not (parts := load_parts(f"{self._path}.names", self._edition)):
+        parts = load_parts(f"{self._path}.names", self._edition)
+        if not parts or len(parts) != sum(len(seen.heads) for seen in self.files.values()):
             return {}
         each = iter(parts)
         return {path: [next(each) for _ in seen.heads] for path, seen in self.files.items()}
@@ -80,7 +82,7 @@ class Cache:
         save_parts(f"{self._path}.names", edition, [part for path in files for part in names[path]])
         content = {
             "edition": edition,
-            "sessions": sessions,
+            "count": sessions,
             "runs": [[run, *self._tail(run)] for run in self._workspace.all_ids()],
             "files": [[path, *seen] for path, seen in files.items()],
         }

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+from oversight.core.errors import OversightError
 from oversight.engine.first_use import set_up_unasked
 from oversight.engine.workspace import Workspace
 from oversight.runtimes import RUNTIMES, Runtime, runtime_named
 from oversight.runtimes.importing.importer import NoTranscripts, Outcome, import_folder
 from oversight.runtimes.transcripts.recent import folders_of
 from oversight.store.folders import home_folder
+from oversight.store.user_state.known_workspaces import known_workspaces
 from oversight.views.records.pruning import archive_imported
 
 LISTED = 20  # the older imported runs are archived, or they would bury the live ones
@@ -32,10 +35,20 @@ def workspace_for(root: str) -> Workspace:
     return Workspace(root)
 
 
+def _listed_elsewhere(workspace: Workspace) -> set[str]:
+    """Such sessions are read for what their hooks missed, but are no news and get no second row."""
+    runs: set[str] = set()
+    for root in {*known_workspaces()} - {workspace.root}:
+        with suppress(OversightError):
+            runs.update(Workspace(root).run_ids())
+    return runs
+
+
 def import_usual(
     workspace: Workspace, only: str | None, progress: Callable[[str, int, int], None]
 ) -> Outcome:
     imported, unchanged, problems = [], 0, []
+    repeats = _listed_elsewhere(workspace)
     try:
         for runtime, folder in usual_folders(only):
             (bar := partial(progress, runtime.title))(0, 0)
@@ -43,9 +56,9 @@ def import_usual(
                 outcome = import_folder(workspace, runtime.name, folder, bar)
             except NoTranscripts as error:
                 outcome = Outcome([], 0, error.problems)
-            imported += outcome.imported
-            unchanged += outcome.unchanged
+            imported += (new := [each for each in outcome.imported if each.run not in repeats])
+            unchanged += outcome.unchanged + len(outcome.imported) - len(new)
             problems += outcome.problems
     finally:
-        archive_imported(workspace, keep=LISTED)
+        archive_imported(workspace, LISTED, repeats)
     return Outcome(imported, unchanged, problems)

@@ -25,9 +25,9 @@ def load_checkpoint(path: str, basis: str) -> Any:
     """What was saved, or None. `basis` names whatever else the fold depended on."""
     try:
         header, _, body = read_bytes(path, _LARGEST).partition(b"\n")
-    except OSError:
+        return restore_messages(json.loads(body)) if header == _header(basis, body) else None
+    except (OSError, ValueError):
         return None
-    return restore_messages(json.loads(body)) if header == _header(basis, body) else None
 
 
 def save_checkpoint(path: str, basis: str, content: object) -> None:
@@ -54,6 +54,8 @@ def load_parts(path: str, basis: str) -> list[memoryview] | None:
     parts = []
     while body:
         end = 8 + int.from_bytes(body[:8])
+        if end > len(body):
+            return None
         parts.append(body[8:end])
         body = body[end:]
     return parts

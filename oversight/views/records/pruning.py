@@ -1,6 +1,7 @@
 """Chooses the old, finished runs, and archives them. It deletes nothing."""
 
 import os
+from collections.abc import Container
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -59,15 +60,17 @@ def prune(workspace: Workspace, older_than: float, *, for_real: bool) -> Pruned:
     return Pruned(sorted(runs, key=lambda old: old.last_at), kept, has_failed)
 
 
-def archive_imported(workspace: Workspace, keep: int) -> None:
-    """All but the latest of the runs that are nothing but a past transcript."""
+def archive_imported(workspace: Workspace, keep: int, repeats: Container[str] = ()) -> None:
+    """Of the runs that are nothing but a past transcript, `repeats` and all but the latest."""
     env, past = workspace.environment(), []
     for run in map(workspace.open, workspace.run_ids()):
         with suppress(OversightError):  # it stays in the list, which says what is wrong
             if run.is_present() and is_imported(run.ledger.state) and run.ledger.state["outcome"]:
                 past.append(run)
-    for run in sorted(past, key=lambda run: run.ledger.state["at"], reverse=True)[keep:]:
-        if not _reason_to_keep(run, run.current(env)):
+    past.sort(key=lambda run: run.ledger.state["at"], reverse=True)
+    listed = [run.id for run in past if run.id not in repeats][:keep]
+    for run in past:
+        if run.id not in listed and not _reason_to_keep(run, run.current(env)):
             _archive(workspace, run, run.ledger.cursor["hash"], durable=False)
 
 
