@@ -92,3 +92,14 @@ def test_a_reached_budget_shows_one_current_figure(home, office, scope):
     assert [gauge.used for gauge in holder.gauges if gauge.limit] == [120]
     assert f"oversight reopen {scope}-budget" in view.alarms[0].message
     assert "120" in str(header(view, 80))
+
+
+def test_an_unknown_period_is_not_taken_for_another(office):
+    set_budget(office, "usd_per_month = 5")
+    assert "one of: usd_per_day, usd_per_week, tokens_per_day" in office.cli("status").err
+
+
+def test_explain_does_not_take_a_quoted_command_for_a_program(office):
+    said = office.cli("explain", "--", "rm -rf notes", "--", "ls")
+    assert said.code
+    assert "one command" in said.err

@@ -6,7 +6,7 @@ from typing import Any
 from oversight.core.budgets import PERIOD_LIMITS
 from oversight.core.pipeline_table import parse_budgets
 from oversight.core.tables import Table
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg
 from oversight.store.config.toml_file import blaming, read_toml
 from oversight.store.folders import config_folder
 
@@ -30,6 +30,10 @@ def read_settings(paths: list[str], besides: tuple[str, ...] = ()) -> dict[str, 
                 table, values = layer.table(section), merged[section]
                 if "language" in table.values:
                     raise table.error("language", msg("belongs above the file's first table"))
+                if section == "budget" and (wrong := sorted(table.values.keys() - values)):
+                    # The nearest spelling may be another period, and so another sum.
+                    keys = msg("Use one of: {0}.", join(", ", PERIOD_LIMITS))
+                    raise table.error(wrong[0], msg("unknown key. {0}", keys))
                 if section != "keys":  # the dashboard knows its actions
                     table.only(*values)
                 elif table.values and is_a_workspaces:

@@ -4,6 +4,7 @@ import os
 import shlex
 
 from oversight.core.commands import Result
+from oversight.core.errors import OversightError
 from oversight.engine.context import Context
 from oversight.engine.hook.calls import destinations, setting_for, sparing
 from oversight.engine.hook.classes import classes_for
@@ -16,6 +17,8 @@ from oversight.i18n.message import msg, term
 def explain(context: Context, command: list[str]) -> Result:
     root = context.workspace.root
     # One argument is a script. Several are a command's words, which the user's shell has split.
+    if len(command) > 1 and len(command[0].split()) > 1 and not os.path.exists(command[0]):
+        raise OversightError(msg("Give one command: either in one pair of quotes, or as words."))
     script = command[0] if len(command) == 1 else _joined(command)
     folder = root if context.folder else os.path.realpath(os.getcwd())
     verdict = judge(
