@@ -14,6 +14,7 @@ from oversight.store.config.settings import Settings
 from oversight.views.absence import Absence, Change, Look, absence, look_at, used
 from oversight.views.conversation import Entry, Overview, Page, Place, Todo
 from oversight.views.grants import left_out_of
+from oversight.core.budgets import BUDGET_RUNS
 from oversight.views.model import (
     AgentView,
     Alarm,

@@ -139,6 +139,15 @@ def reached_text(scope: str, name: str, spent: float, limit: float) -> str:
     return msg("This workspace's budget is used up: {0} of {1} ({2}).", amount, most, name)
 
 
+def budget_term(name: str) -> str:
+    """`name` is a limit's, or its key."""
+    return msg("this week's budget") if "_week" in name else msg("today's budget")
+
+
+def end_term(name: str) -> str:
+    return msg("Monday") if "_week" in name else msg("midnight")
+
+
 def _admit_budget(state: State, event: Event, _: Dependencies) -> None:
     is_its_run = state["pipeline"]["name"] == "budget" and state["id"] in BUDGET_RUNS.values()
     if not is_its_run or event["data"].get("name", PERIOD_LIMITS[0]) not in PERIOD_LIMITS:

@@ -31,6 +31,7 @@ class Runtime(NamedTuple):
     tells_agents_apart: bool = False  # whether a payload says which sub-agent it is from
     carries_context: frozenset[str] = frozenset()  # the signals whose answers reach the model
     refuses_turn_ends: bool = False  # whether a hook can, and so hand over a late message
+    halt_ends_turn: bool = True  # or else its model is asked again after each refused call
     question_tool: str = ""  # one that asks its user, with no permission hook to tell what
     longest_hold: float = HOOK_TIMEOUT - 120.0  # a hook that times out may let its call run
     unguarded_causes: str = ""  # why it would run without its hooks, and what to do
@@ -85,6 +86,7 @@ class Runtime(NamedTuple):
             _own_words,
             lambda transcript, session: last_words(self.name, transcript, session),
             refuses_turn_ends=self.refuses_turn_ends,
+            halt_ends_turn=self.halt_ends_turn,
         )
 
     def _part(self, part: str) -> object:

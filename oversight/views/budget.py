@@ -3,12 +3,17 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from oversight.core.budgets import BUDGET_RUNS, USERS_BUDGET, unit_of
+from oversight.core.budgets import BUDGET_RUNS, USERS_BUDGET, end_term, reached_text, unit_of
+from oversight.core.clock import Stamp
+from oversight.core.holds import open_requests
 from oversight.core.periods import day_of, week_of
+from oversight.core.state import State
 from oversight.engine.tally import Share, merged_shares, own_shares, shares_of, total
+from oversight.i18n.formats import show_budget
 from oversight.i18n.message import join, msg
 from oversight.views.alarms import alarm
 from oversight.views.model import Alarm, BudgetView, DeskView, RunView, Spend
+from oversight.views.run_view import gauges_of, request_view
 
 if TYPE_CHECKING:
     from oversight.engine.budget import Budget, Pause
@@ -78,6 +83,38 @@ def budget_alarms(budget: "Budget", now: float) -> Iterator[Alarm]:
     yield from _not_counted(budget, day_of(now))
 
 
+def _way_back(budget: "Budget", pause: "Pause") -> str:
+    """Short enough for the two rows of a narrow banner."""
+    reached = [s for s in budget.standings if s.is_reached and s.scope == pause.scope]
+    standing = next((s for s in reached if s.name.endswith("week")), reached[0])
+    end = end_term(standing.name)
+    if not pause.is_denied:
+        return join(
+            " ", (pause.why, msg("Work is paused until {0}, or you raise the setting.", end))
+        )
+    used, limit = (show_budget(unit_of(standing.name), n) for n in (standing.used, standing.limit))
+    return msg(
+        "Paused until {0}, at {1} of {2}. To be asked again, press o on {3} or run "
+        "`oversight reopen {3}`.",
+        end,
+        used,
+        limit,
+        BUDGET_RUNS[pause.scope],
+    )
+
+
+def up_to_date(view: RunView, state: State, budget: "Budget", now: Stamp) -> RunView:
+    """A budget's own run, whose journal has only what was spent when it asked."""
+    for each in budget.standings:
+        if (BUDGET_RUNS[each.scope], each.key) == (view.id, state.get("budget")):
+            state = state | {"counters": state["counters"] | {unit_of(each.name): each.used}}
+            text = reached_text(each.scope, each.name, each.used, each.limit)
+            asked = (r | {"text": text} if r["budget"] else r for r in open_requests(state))
+            requests = tuple(request_view(state, request) for request in asked)
+            return view._replace(gauges=gauges_of(state, now), requests=requests)
+    return view
+
+
 def _not_counted(budget: "Budget", today: int) -> Iterator[Alarm]:
     told: set[str] = set()
     for standing in budget.standings:
@@ -115,6 +152,9 @@ def paused(view: RunView, pause: "Pause") -> RunView:
         return view._replace(gauges=tuple(gauges), requests=tuple(requests))
     if view.state != "running" or view.pipeline == "budget":
         return view
+    is_stopped = any(agent.status == "stopped" for agent in view.agents)
+    if view.condition in ("idle", "dead", "turn failed") and not is_stopped:
+        return view  # it has nothing to pause
     return view._replace(
         state="waiting",
         holds=("waiting",),

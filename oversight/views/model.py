@@ -273,6 +273,11 @@ class RunView(NamedTuple):
         return bool(self.turns) and any(turn.is_unread for turn in self.turns)
 
     @property
+    def is_paused(self) -> bool:
+        """By `[budget]`, with no request of its own to answer."""
+        return self.state == "waiting" and bool(self.hold_note) and not self.requests
+
+    @property
     def condition(self) -> str:
         """What a running or a done run is really at, in a word or two."""
         if self.state not in ("running", "done"):

@@ -17,7 +17,7 @@ _CHECK_MARKS = {True: "✓", False: "·", None: "?"}
 
 def state_text(run: RunView) -> str:
     if run.state != "done":
-        return tr(term(run.condition))
+        return tr(term("paused" if run.is_paused else run.condition))
     return tr(msg("done ({0})", term(run.condition)) if run.outcome else term(run.state))
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from oversight.core.budgets import BURN_WINDOW, used
+from oversight.core.budgets import BURN_WINDOW, budget_term, end_term, used
 from oversight.core.clock import Stamp
 from oversight.core.edited_calls import why_not_editable
 from oversight.core.errors import Refusal
@@ -231,9 +231,16 @@ def request_view(
     elif request["options"]:
         approving = msg("Approving picks one, and {0} is recommended", request["choice"])
         denying = msg("sends the report back")
-    if budget and "budget" in state:
-        approving = msg("{0}, for this period", approving)
-        denying = msg("keeps all work paused until the period ends")
+    if budget and raise_to is not None and (key := state.get("budget")):
+        left = max(0, raise_to - state["counters"].get(budget, 0))
+        figures = show_budget(budget, raise_to), show_budget(budget, left)
+        approving = msg(
+            "Approving raises {0} to {1}, which leaves {2}",
+            budget_term(key),
+            figures[0],
+            figures[1],
+        )
+        denying = msg("keeps work paused until {0}", end_term(key))
     own_effect = next(filter(None, (m.effect_of(request) for m in mechanisms)), None)
     effect = own_effect or msg("{0}; denying {1}.{2}", approving, denying, _share(state, budget))
     call, asker = request["call"], state["actors"].get(request["actor"] or "")

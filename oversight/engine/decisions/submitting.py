@@ -3,16 +3,18 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from oversight.core.budgets import budget_term, end_term, unit_of
 from oversight.core.decisions import UNSIGNED_VERBS, Document, file_digest
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
 from oversight.core.grants import classes_of, covers_of, is_for_project
 from oversight.core.reopening import has_lost_history
 from oversight.core.requests import find_request
-from oversight.core.state import ALL
+from oversight.core.state import ALL, State
 from oversight.engine.effects import effects_of
 from oversight.engine.run import Run, stem_of
 from oversight.engine.workspace import Workspace
+from oversight.i18n.formats import show_budget
 from oversight.i18n.message import msg
 from oversight.store.journals.decision_files import decision_path, digest_at
 from oversight.store.journals.markers import clear_marker, set_marker
@@ -65,7 +67,18 @@ def submit(workspace: Workspace, run: Run, document: Document, decision: Data) -
     if run.id == ALL and verb != "revoke":
         _settle_runs(workspace)
     file = file_of(run)
-    return Receipt(_message(document, decision), file, bool(decision["signature"]), tuple(warnings))
+    message = _of_budget(run.ledger.state, verb) or _message(document, decision)
+    return Receipt(message, file, bool(decision["signature"]), tuple(warnings))
+
+
+def _of_budget(state: State, verb: str) -> str:
+    key = state.get("budget", "")
+    if not key or verb not in ("approve", "deny"):
+        return ""
+    if verb == "deny":
+        return msg("Kept {0}: work is paused until {1}", budget_term(key), end_term(key))
+    limit = show_budget(unit_of(key), state["limits"][unit_of(key)])
+    return msg("Raised {0} to {1}", budget_term(key), limit)
 
 
 def _grant_for_project(workspace: Workspace, run: Run, decision: Data, warnings: list[str]) -> None:

@@ -47,6 +47,7 @@ class Runtime(NamedTuple):
     own_words: Callable[[str], str] = str.strip  # of a prompt, without what the runtime added
     last_words: Callable[[str, str], str] = lambda *_: ""  # from a transcript and a session's id
     refuses_turn_ends: bool = False
+    halt_ends_turn: bool = True
 
 
 def usage_entries(

@@ -183,6 +183,9 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
             outcome = gate.decide(state) if gate else stop or Reply("pass")
             if isinstance(outcome, Wait) and outcome.is_at_once:
                 continue
+            waiter.needs_a_desk = not (outcome == stop and _spends_on(recorder, state))
+            if isinstance(outcome, Reply) and not waiter.needs_a_desk:
+                outcome = Wait(outcome)
             if isinstance(outcome, Wait) and not waiter.may_wait():
                 outcome = outcome.otherwise
             if isinstance(outcome, Reply):
@@ -202,6 +205,14 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
             recorder.workspace, gate.verdict.ours, recorder.key, actor, may_join=may_leave(state)
         )
     return reply
+
+
+def _spends_on(recorder: SignalRecorder, state: State) -> bool:
+    """Whether it calls again after the budget stopped it. Each refusal would buy a response."""
+    if recorder.runtime.halt_ends_turn or recorder.signal.kind != "call" or not recorder.pause:
+        return False
+    actor = state["actors"].get(recorder.actor)
+    return actor is not None and actor["status"] == "stopped" and not stop_for(state)
 
 
 def _conclude(recorder: SignalRecorder, gate: CallGate | None, reply: Reply) -> Reply:
@@ -230,13 +241,15 @@ class _Waiter:
 
     def __init__(self, recorder: SignalRecorder) -> None:
         self.recorder = recorder
+        self.needs_a_desk = True
         self._began, self._began_at = time.monotonic(), time.time()
         self._callers = os.getppid(), calling_process()
         self._longest = min(recorder.settings.current.hold, recorder.runtime.longest_hold)
 
     def may_wait(self) -> bool:
         is_in_time = time.monotonic() - self._began < self._longest
-        return is_in_time and not self._is_orphaned() and self._is_watched()
+        is_awaited = not self.needs_a_desk or self._is_watched()
+        return is_in_time and not self._is_orphaned() and is_awaited
 
     def _is_watched(self) -> bool:
         budget, pause = self.recorder.budget, self.recorder.pause

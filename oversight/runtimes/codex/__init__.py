@@ -14,6 +14,7 @@ RUNTIME = Runtime(
     question_tool="request_user_input",
     carries_context=frozenset({"session_start", "prompt", "call", "result", "agent_start"}),
     refuses_turn_ends=True,
+    halt_ends_turn=False,
     halt=(
         msg(
             "A halt refuses every call and prompt. It cannot end a turn, so the model spends "

@@ -61,6 +61,8 @@ def budget_figures(budget: BudgetView, spend: Spend) -> Line:
 def rows(run: RunView, width: int) -> list[Line]:
     """A bar for each gauge with a limit. The others are only figures, and share a row."""
     gauges = [g for g in run.gauges if g.name != "retries" or g.used or g.limit is not None]
+    if run.pipeline == "budget":
+        gauges = [g._replace(basis="measured") for g in gauges if g.limit is not None]
     roomy = width >= _ROOMY_FROM
     figures = (
         join(

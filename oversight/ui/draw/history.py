@@ -39,7 +39,8 @@ def entry(run: RunView, *, is_archived: bool = False) -> Entry:
     terms = run.reach, run.outcome or "", "archived" if is_archived else ""
     when = day_of(ended), time_of_day(ended, "%b %d")
     words = name_key("|".join((*fields, *terms, *(tr(term(word)) for word in terms), *when)))
-    spent = used(run, "tokens"), used(run, "usd")
+    # A budget's gauge repeats what the other runs spent.
+    spent = (None, None) if run.pipeline == "budget" else (used(run, "tokens"), used(run, "usd"))
     return Entry(run, is_archived, words, ended, duration, *spent, run.waited)
 
 

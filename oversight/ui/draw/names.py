@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from oversight.api.model import SESSION_ID, RunView, short_id
+from oversight.api.model import BUDGET_RUNS, SESSION_ID, RunView, short_id
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
 
@@ -15,6 +15,7 @@ Labels = tuple[tuple[str, str], ...]  # each agent's name, and what to call it
 def name_of(run_id: str, workspace: str, room: int = 200) -> str:
     """With its workspace's name on a desk of several, which gives way where room is short."""
     name = short_id(run_id)
+    workspace = "" if run_id == BUDGET_RUNS["user"] else workspace  # it is of them all
     most = max(4, room - len(name) - 1)
     place = workspace if len(workspace) <= most else workspace[: most - 1] + "…"
     return f"{place}/{name}" if place else name

@@ -30,8 +30,10 @@ def frame(run: RunView | None, width: int) -> Frame:
     branch = line(run.branch, "accent")
     hint = join([branch, line(source, "muted"), line(kind, "muted"), reach, inferred])
     badge = line(f" {status.glyph} {tr(word).upper()} ", f"chip {status.colour}")
-    name = f"{run.workspace}/{run.id}" if run.workspace else run.id
     task, short = line(run.task or run.title), name_of(run.id, run.workspace)
+    name = f"{run.workspace}/{run.id}" if run.workspace else run.id
+    if run.pipeline == "budget":  # no agent works in it
+        return Frame(join([line(short, "bold"), task]), badge=badge)
     if task and short_id(run.id) != run.id:
         titles = [join([styled(task, "bold"), line(each, "muted")]) for each in (name, short)]
         titles.append(styled(task, "bold"))

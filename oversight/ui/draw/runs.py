@@ -106,7 +106,7 @@ def _entry(run: RunView, width: int, is_mixed: bool) -> _Entry:
     else:
         name, places = BLANK, ("", run.branch)
         label = line(name_of(run.id, run.workspace, width - 9), style)
-        label = join([label, line(task, "muted")], gap(2))
+        label = join([label, line("" if run.pipeline == "budget" else task, "muted")], gap(2))
     place = join((line(each, "accent") for each in places), line(":", "muted"))
     cost = join([_fullest(run) if width >= 40 else BLANK, _cost(run)], gap())
     return _Entry(
@@ -171,7 +171,7 @@ def _doing(run: RunView, status: Status, width: int) -> Line:
     if run.state in ("running", "done") and status.colour in ("warn", "bad"):
         return line(term(status.word), status.colour)
     mark = next((line("! ", alarm_colour(a)) for a in run.alarms if not a.snoozed), BLANK)
-    if run.state == "waiting" and run.hold_note and not run.requests:
+    if run.is_paused:
         return mark + line(msg("paused by the budget"), "warn")
     if run.state == "waiting":
         count = len(run.requests)

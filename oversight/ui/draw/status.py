@@ -33,13 +33,14 @@ _BY_CONDITION = {
     **{word: Status("○", word, "muted") for word in ("closed", "cancelled", "interrupted")},
 }
 _DONE = Status("✓", "done", "muted")
+_PAUSED = Status("‖", "paused", "warn")
 _YOUR_TURN = Status("◉", "your turn", "accent")
 MESSAGE_WAITS = Status("◈", msg("message waiting"), "warn")
 _GRAVE_ALARMS = ("tampering", "denied_call_ran", "dead", "turn_failed", "bad_settings", "unguarded")
 
 
 def status_of(run: RunView) -> Status:
-    status = _BY_CONDITION.get(run.condition, _DONE)
+    status = _PAUSED if run.is_paused else _BY_CONDITION.get(run.condition, _DONE)
     if run.message_waits and status.colour == "muted":
         return MESSAGE_WAITS
     return _YOUR_TURN if status.word in ("idle", "done") and run.unread else status

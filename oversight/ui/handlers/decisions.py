@@ -6,7 +6,7 @@ from math import inf
 from typing import Literal
 
 from oversight.api.boss import Intent, Receipt
-from oversight.api.model import DeskView, GrantView, RequestView, RunView, short_id
+from oversight.api.model import BUDGET_RUNS, DeskView, GrantView, RequestView, RunView, short_id
 from oversight.i18n.message import capitalized, fill, join, msg, term
 from oversight.ui.actions import ACTIONS
 from oversight.ui.board import MOST_NOTICE_ROWS, Board
@@ -161,7 +161,8 @@ class Decisions:
             msg("Approved {0}") if verb == "approve" else msg("Denied {0}"), _named(request)
         )
         intent = Intent.answer(request, verb, note, choice)
-        await self._sign(_answering(request, verb), intent, said=done)
+        said = "" if request.run in BUDGET_RUNS.values() else done  # its receipt has the figure
+        await self._sign(_answering(request, verb), intent, said=said)
 
     async def _reopen(self, run: RunView, reason: str, stage: str | None) -> None:
         """A reason is given only for an override."""

@@ -35,7 +35,7 @@ from oversight.views.alarms import (
     undo_alarms,
     unread_settings_alarms,
 )
-from oversight.views.budget import budget_alarms, paused, spend_of
+from oversight.views.budget import budget_alarms, paused, spend_of, up_to_date
 from oversight.views.comparisons import Siblings
 from oversight.views.grants import with_suggestions
 from oversight.views.live.file_progress import FileProgress
@@ -306,6 +306,8 @@ class Monitor:
         view = as_of(tracked.view, state, stall, now, self._resume, run.root)
         if self._were_hooks_removed(state):
             view = view._replace(reach="cooperative")
+        if "budget" in state:
+            return up_to_date(view, state, self._budget, now)
         if not is_counting(state):
             return view
         # As of its last whole second, so that the clock moves on evenly.

@@ -83,7 +83,8 @@ def _overview(view: DeskView) -> Iterator[str]:
         return
     headings = ["RUN", "STATE", "STAGE", "TOKENS", "TIME", "COST", "TITLE"]
     yield from table(headings, [*map(_row, view.runs)])
-    if bases := {_basis(gauge) for run in view.runs for gauge in run.gauges[:2]} & {*_MARKS}:
+    working = (run for run in view.runs if run.pipeline != "budget")
+    if bases := {_basis(gauge) for run in working for gauge in run.gauges[:2]} & {*_MARKS}:
         yield join("  ", (f"{_MARKS[basis]} " + term(basis) for basis in sorted(bases)))
     needs = [line for run in view.runs for line in needs_lines(run)]
     if needs := needs + [line for run in view.unread for line in turn_lines(run, in_full=False)]:
@@ -93,6 +94,10 @@ def _overview(view: DeskView) -> Iterator[str]:
 def _row(run: RunView) -> list[str]:
     stage = term(run.stage or "-", "stage", run.pipeline)
     cost = next((amount_text(g) for g in run.gauges if g.name == "usd"), msg("unknown"))
+    if run.pipeline == "budget":  # it has one figure, and spends nothing itself
+        limited = {g.name: amount_text(g) for g in run.gauges if g.limit is not None}
+        figures = (limited.get(name, "-") for name in ("tokens", "seconds", "usd"))
+        return [run.id, state_text(run), stage, *figures, run.title]
     return [run.id, state_text(run), stage, *map(_figure, run.gauges[:2]), cost, run.title]
 
 

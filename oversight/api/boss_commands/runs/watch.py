@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from oversight.core.budgets import USERS_BUDGET
 from oversight.core.commands import Result
 from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time, show_span
@@ -80,4 +81,4 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
 
 
 def _name(run: RunView) -> str:
-    return f"{run.workspace}/{run.id}" if run.workspace else run.id
+    return f"{run.workspace}/{run.id}" if run.workspace and run.id != USERS_BUDGET else run.id
