@@ -3,6 +3,7 @@
 # mypy: implicit-reexport
 # ruff: noqa: F401
 
+from oversight.core.budgets import BUDGET_RUNS
 from oversight.core.changes import Diff, FileChange, Turn, diff_lines, listing
 from oversight.core.errors import OversightError
 from oversight.core.evidence import LOST
@@ -14,7 +15,6 @@ from oversight.store.config.settings import Settings
 from oversight.views.absence import Absence, Change, Look, absence, look_at, used
 from oversight.views.conversation import Entry, Overview, Page, Place, Todo
 from oversight.views.grants import left_out_of
-from oversight.core.budgets import BUDGET_RUNS
 from oversight.views.model import (
     AgentView,
     Alarm,

@@ -79,12 +79,11 @@ class Pause(NamedTuple):
     request: str | None  # None: it was denied, or cannot be written
     scope: str
     is_denied: bool = False
-    used: float = 0  # now, which may be more than when the boss was asked
 
     @property
     def advice(self) -> str:
         if self.request:
-            return msg("Stop until the boss answers request {0}.", self.request)
+            return msg("Stop until the boss answers: `oversight approve {0}`.", self.request)
         return msg("Stop until its period ends, or the boss raises it.")
 
     @property
@@ -276,9 +275,9 @@ class Budget:
         why = reached_text(reached.scope, reached.name, reached.used, reached.limit)
         state = self._state(reached.scope) if holding else None
         if state and (asked := [r["id"] for r in open_requests(state) if r["budget"]]):
-            return Pause(why, asked[0], reached.scope, used=reached.used)
+            return Pause(why, asked[0], reached.scope)
         why = join(" ", (why, msg("A raise was denied."))) if state else why
-        return Pause(why, None, reached.scope, is_denied=bool(state), used=reached.used)
+        return Pause(why, None, reached.scope, is_denied=bool(state))
 
     def is_watched(self, scope: str) -> bool:
         """Every desk shows the user's budget."""

@@ -110,6 +110,10 @@ def all_facts() -> list[RuntimeFacts]:
     return [runtime_named(name).facts for name in RUNTIMES]
 
 
+def halt_ends_turn(name: str) -> bool:
+    return name not in RUNTIMES or runtime_named(name).halt_ends_turn
+
+
 def resume_command(name: str, session: str) -> str | None:
     from shlex import quote
 

@@ -72,13 +72,7 @@ def budget_alarms(budget: "Budget", now: float) -> Iterator[Alarm]:
             yield alarm(BUDGET_RUNS[standing.scope], "budget", standing.warning, identity)
     pause = budget.pause
     if pause and not pause.request and (budget.problem or pause.is_denied):
-        lifts = msg("All work is paused until its period ends, or you raise the setting.")
-        if pause.is_denied:
-            lifts = msg(
-                "Calls are refused. To think again: `oversight reopen {0}`.",
-                BUDGET_RUNS[pause.scope],
-            )
-        message = join(" ", filter(None, (pause.why, lifts, budget.problem)))
+        message = join(" ", filter(None, (_way_back(budget, pause), budget.problem)))
         yield alarm(BUDGET_RUNS[pause.scope], "budget", message, (day_of(now), budget.problem))
     yield from _not_counted(budget, day_of(now))
 
@@ -142,25 +136,30 @@ def _named(names: Collection[str]) -> str:
     return join(", ", [*sorted(names)[:_MOST_NAMED], *more])
 
 
-def paused(view: RunView, pause: "Pause") -> RunView:
-    """No journal of its own says so, since the pause ends by itself."""
-    if view.id == BUDGET_RUNS[pause.scope] and view.pipeline == "budget":
-        gauges = (g._replace(used=pause.used) if g.limit else g for g in view.gauges)
-        requests = (
-            r._replace(summary=pause.why) if r.id == pause.request else r for r in view.requests
-        )
-        return view._replace(gauges=tuple(gauges), requests=tuple(requests))
+def paused(view: RunView, pause: "Pause", unstoppable: Collection[str]) -> RunView:
+    """No journal of its own says so, since the pause ends by itself.
+
+    `unstoppable` are the runtimes of its sessions whose turns no hook can end.
+    """
     if view.state != "running" or view.pipeline == "budget":
         return view
     is_stopped = any(agent.status == "stopped" for agent in view.agents)
     if view.condition in ("idle", "dead", "turn failed") and not is_stopped:
         return view  # it has nothing to pause
+    alarms = [each for each in view.alarms if each.kind != "stall"]
+    for runtime in sorted(unstoppable) if is_stopped else ():
+        text = msg(
+            "No hook can end a turn of {0}, so it may still spend: its calls are kept waiting, "
+            "with one more response each time `hold` runs out. Interrupt it in its own window.",
+            runtime,
+        )
+        alarms.append(alarm(view.id, "budget", text, runtime))
     return view._replace(
         state="waiting",
         holds=("waiting",),
         activity=msg("Paused. {0}", pause.why),
         hold_note=pause.why,
-        alarms=tuple(each for each in view.alarms if each.kind != "stall"),
+        alarms=tuple(alarms),
         quiet_for=None,
         why_quiet="boss",
     )

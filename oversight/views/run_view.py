@@ -232,14 +232,9 @@ def request_view(
         approving = msg("Approving picks one, and {0} is recommended", request["choice"])
         denying = msg("sends the report back")
     if budget and raise_to is not None and (key := state.get("budget")):
-        left = max(0, raise_to - state["counters"].get(budget, 0))
-        figures = show_budget(budget, raise_to), show_budget(budget, left)
-        approving = msg(
-            "Approving raises {0} to {1}, which leaves {2}",
-            budget_term(key),
-            figures[0],
-            figures[1],
-        )
+        to = show_budget(budget, raise_to)
+        left = show_budget(budget, max(0, raise_to - state["counters"].get(budget, 0)))
+        approving = msg("Approving raises {0} to {1}, which leaves {2}", budget_term(key), to, left)
         denying = msg("keeps work paused until {0}", end_term(key))
     own_effect = next(filter(None, (m.effect_of(request) for m in mechanisms)), None)
     effect = own_effect or msg("{0}; denying {1}.{2}", approving, denying, _share(state, budget))

@@ -22,7 +22,7 @@ def test_they_stop_at_one_limit_and_usage_equals_the_bill():
         second = ending.enter_context(rehearsing(Codex(), user_folders=ours))
         stages = first, second
         (first.home / ".config/oversight/config.toml").write_text(
-            f"[budget]\ntokens_per_day = {LIMIT}\n"
+            f"[budget]\ntokens_per_day = {LIMIT}\n[requests]\nhold = '1s'\n"
         )
         for stage in stages:
             steps = [turn(stage.client.shell(f"touch {n}.step"), input=EACH) for n in range(8)]

@@ -23,7 +23,7 @@ from oversight.engine.hook.signals import ReadTurn
 from oversight.engine.workspace import Clock, Workspace, system_clock
 from oversight.i18n.message import msg
 from oversight.notify.sender import NotificationSender
-from oversight.runtimes import RUNTIMES
+from oversight.runtimes import RUNTIMES, halt_ends_turn
 from oversight.store.config.settings import Settings
 from oversight.store.journals.markers import markers_folder
 from oversight.store.signing import keys
@@ -80,7 +80,13 @@ class WorkspaceDesk(Conversations, Spending):
         self.is_replaying = False
         self._clock = clock
         self._monitor = Monitor(
-            workspace, sources, resume, read_turn, write=not read_only, transcripts=transcripts
+            workspace,
+            sources,
+            resume,
+            read_turn,
+            write=not read_only,
+            transcripts=transcripts,
+            halt_ends_turn=halt_ends_turn,
         )
         self._lock = threading.RLock()
         self.key: keys.Key | None = None

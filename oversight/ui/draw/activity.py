@@ -102,7 +102,7 @@ def _now(run: RunView, width: int) -> list[Line]:
     """Always one row, so that the panes stay put from one call to the next."""
     status = status_of(run)
     glyph = line(f"{status.glyph} ", status.colour)
-    if status.word in ("interrupted", "paused"):
+    if status.word == "interrupted":
         return hanging_indent(glyph, line(run.activity, "muted"), width)
     if run.reach != "enforced" or status.word not in ("running", "waiting", "idle"):
         return []

@@ -1,6 +1,6 @@
 """Polls a whole workspace, doing only the work that a change calls for."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from math import ceil
 from weakref import WeakKeyDictionary
@@ -67,7 +67,9 @@ class Monitor:
         *,
         write: bool,
         transcripts: Transcripts | None = None,
+        halt_ends_turn: Callable[[str], bool] = lambda _: True,
     ) -> None:
+        self._halt_ends_turn = halt_ends_turn
         self._resume = resume
         self._read_turn = read_turn
         self.settings = LiveSettings(workspace.root)
@@ -213,8 +215,7 @@ class Monitor:
         ours = self._siblings.compared(self._views, self.run_index.tracked, env.now.awake)
         marked = (with_marks(view, marks, long_turn) for view in ours)
         if pause := self._budget.pause:
-            marked = (paused(view, pause) for view in marked)
-            shared = [paused(view, pause) for view in shared]
+            marked = (paused(view, pause, self._unstoppable(view.id)) for view in marked)
         views = [
             *with_suggestions([*marked], self.workspace.place),
             *shared,
@@ -229,6 +230,12 @@ class Monitor:
         alarms = (*self._own_alarms(), *self._unguarded.alarms(env.now))
         self.alarms = [a._replace(snoozed=a.key in snoozed) for a in alarms]
         return env
+
+    def _unstoppable(self, run_id: str) -> set[str]:
+        tracked = self.run_index.tracked.get(run_id)
+        sessions = tracked.run.ledger.state["sessions"].values() if tracked else ()
+        runtimes = {session["runtime"] for session in sessions if session["open"]}
+        return {runtime for runtime in runtimes if not self._halt_ends_turn(runtime)}
 
     def _list_runs(self, *, sweep: bool) -> bool:
         """Say whether any run must be read afresh or is gone."""
