@@ -96,3 +96,20 @@ def test_codex_is_refused_once_and_then_kept_waiting(office, session):
         office.ok("reopen", "user-budget")
         office.ok("approve", requests(office)[0]["id"])
         assert (is_answered, second.result(30)) == (False, "pass")
+
+
+def test_another_workspaces_unpriced_model_makes_the_budget_a_floor(home, office):
+    set_budget(home, "usd_per_day = 5")
+    work(Session(office), 100_000)
+    assert "Budget of all projects: $0.30 of $5.00" in office.ok("status").out
+    work(Session(type(office)(office.root.parent / "blog"), "s2"), 100, model="unheard-of")
+    assert "≥$0.30/$5" in text(bars.header(view_of(office), 80))
+    assert "≥$0.30 of $5.00" in office.ok("status").out
+
+
+def test_the_header_keeps_the_spend_with_no_budget(office):
+    session = Session(office)
+    work(session, 100_000)
+    session.call("git push origin main")
+    view = view_of(office)._replace(name="a-longer-name")
+    assert all(part in text(bars.header(view, 60)) for part in ("1 needs you", "$0.30 today"))

@@ -16,7 +16,7 @@ from oversight.views.model import Alarm, BudgetView, DeskView, RunView, Spend
 from oversight.views.run_view import gauges_of, request_view
 
 if TYPE_CHECKING:
-    from oversight.engine.budget import Budget, Pause
+    from oversight.engine.budget import Budget, Pause, Standing
 
 _MOST_NAMED = 8
 
@@ -28,10 +28,23 @@ def is_shared(key: str) -> bool:
 
 def spend_of(budget: "Budget", now: float) -> Spend:
     shares, day = shares_of(budget.tally), budget.tally.days.get(str(day_of(now)))
-    views = (BudgetView(s.name, s.scope, s.used, s.limit) for s in budget.standings)
+    views = (
+        BudgetView(s.name, s.scope, s.used, s.limit, is_floor=_is_floor(budget, s, day_of(now)))
+        for s in budget.standings
+    )
     unpriced, uncounted = (day["unpriced"], day["uncounted"]) if day else ([], [])
     spend = _spend(own_shares(shares), now, unpriced, uncounted, [*views])
     return spend._replace(shares=tuple(shares))
+
+
+def _is_floor(budget: "Budget", standing: "Standing", today: int) -> bool:
+    first = week_of(today) if standing.name.endswith("week") else today
+    return any(
+        day["uncounted"] or (day["unpriced"] and unit_of(standing.name) == "usd")
+        for tally in budget.tallies(standing.scope)
+        for number, day in tally.days.items()
+        if int(number) >= first
+    )
 
 
 def merged_spend(views: Mapping[str, DeskView], now: float) -> Spend | None:

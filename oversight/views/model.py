@@ -334,6 +334,7 @@ class BudgetView(NamedTuple):
     used: float
     limit: float  # as the boss has raised it for this period
     workspace: str = ""  # its name, on a desk of several
+    is_floor: bool = False  # whether `used` leaves out something in its period and scope
 
     @property
     def unit(self) -> str:

@@ -127,6 +127,8 @@ def _now(run: RunView, width: int) -> list[Line]:
 
 
 def _obedience(run: RunView, width: int) -> list[Line]:
+    if run.pipeline == "budget":  # no agent works in it
+        return []
     labels = dict(labels_of(run))
 
     def named(status: str) -> Line:

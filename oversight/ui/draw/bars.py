@@ -42,19 +42,21 @@ def header(view: DeskView, width: int) -> Line:
     right = gap(3) + key + gap(2) + line(time_of_day(view.now, "%H:%M"), "muted") + gap()
     brand, name = line(" oversight ", "bold accent") + gap(), line(view.name, "bold")
     needs, counts = _needs(view), _counts(view)
-    first, spent = needs or join(counts[:1]), _spent(view)
-    has_budget = bool(view.spend and view.spend.budgets)
-    if has_budget and spent != first:
-        first = join([first, spent])
-    if cells(brand + clip(name, 12) + first + right) >= width:
+    counts, spent = [needs, *counts] if needs else counts, _spent(view)
+    wanted = counts[: counts.index(spent) + 1 if spent else 1]
+    if cells(brand + clip(name, 12) + join(wanted) + right) >= width:
         is_ordinary = view.key == "ready" and not view.read_only
-        brand, right = gap(), gap() if is_ordinary else gap() + key + gap()
-    counts = [needs, *counts] if needs else counts
+        right = gap() if is_ordinary else gap() + key + gap()
+        if not spent or cells(brand + clip(name, 12) + join(wanted) + right) >= width:
+            brand = gap()
     room = width - cells(brand + right) - min(cells(name), 12) - 1
+    has_budget = bool(view.spend and view.spend.budgets)
     while len(counts) > 1 and cells(join(counts)) > room:
         # Spend against a budget outlasts every count but the most urgent.
-        stays = has_budget and counts[-1] == spent and (len(counts) > 2 or counts[0] == _all_well())
-        counts.pop(-2 if stays else -1)
+        if counts[-1] == spent and counts[0] == _all_well():
+            counts.pop(0)
+        else:
+            counts.pop(-2 if has_budget and counts[-1] == spent and len(counts) > 2 else -1)
     return spread(brand + name, join(counts) + right, width)
 
 

@@ -50,7 +50,7 @@ def spend_today(spend: Spend) -> Line:
 
 
 def budget_figures(budget: BudgetView, spend: Spend) -> Line:
-    is_floor = spend.uncounted or (spend.unpriced and budget.unit == "usd")
+    is_floor = budget.is_floor or spend.uncounted or (spend.unpriced and budget.unit == "usd")
     used, limit = (show_budget(budget.unit, n) for n in (budget.used, budget.limit))
     figures = f"{'≥' if is_floor else ''}{used}/{limit.removesuffix('.00')}"
     style = "muted" if budget.level == "ok" else f"bold {LEVEL_COLOURS[budget.level]}"

@@ -9,6 +9,7 @@ from oversight.core.short_ids import whole_id
 from oversight.core.tables import suggest
 from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
+from oversight.i18n.formats import show_budget
 from oversight.i18n.lines import table
 from oversight.i18n.message import join, msg, term
 from oversight.store.config.settings import load_settings
@@ -86,6 +87,11 @@ def _overview(view: DeskView) -> Iterator[str]:
     working = (run for run in view.runs if run.pipeline != "budget")
     if bases := {_basis(gauge) for run in working for gauge in run.gauges[:2]} & {*_MARKS}:
         yield join("  ", (f"{_MARKS[basis]} " + term(basis) for basis in sorted(bases)))
+    for budget in view.spend.budgets if view.spend else ():
+        used, limit = (show_budget(budget.unit, n) for n in (budget.used, budget.limit))
+        whose = msg("all projects") if budget.scope == "user" else msg("this project")
+        used = "≥" * budget.is_floor + used
+        yield msg("Budget of {0}: {1} of {2} ({3})", whose, used, limit, budget.name)
     needs = [line for run in view.runs for line in needs_lines(run)]
     if needs := needs + [line for run in view.unread for line in turn_lines(run, in_full=False)]:
         yield from ("", *needs)
