@@ -37,14 +37,8 @@ def status(context: Context, run: str | None) -> Result:
             {"name": b.name, "scope": b.scope, "used": b.used, "limit": b.limit, "level": b.level}
             for b in (view.spend.budgets if view.spend else ())
         ]
-        return Result(
-            {
-                "runs": [*map(run_json, runs)],
-                "halted": view.all_halted,
-                "alarms": alarms,
-                "budget": budgets,
-            }
-        )
+        as_json = {"runs": [*map(run_json, runs)], "halted": view.all_halted, "alarms": alarms}
+        return Result(as_json | {"budget": budgets} if budgets else as_json)
     context.say(*(full_lines(runs[0]) if run else _overview(view)))
     context.say(*map(alarm_text, view.alarms))
     load_settings(view.root)  # text has no key for a script to look at, so a mistake is an error
