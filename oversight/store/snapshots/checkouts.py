@@ -14,6 +14,7 @@ from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
 from oversight.store.snapshots import trees
 from oversight.store.snapshots.ignoring import Ignoring, OutOfTime, Rules, rules_of
+from oversight.store.snapshots.prechecking import prechecked
 from oversight.store.snapshots.tree_index import Folder, Index, files_of, is_unchanged, settled
 from oversight.store.snapshots.trees import Entry, joined
 from oversight.store.worktrees import is_submodule
@@ -34,6 +35,7 @@ class Snapshot(NamedTuple):
     rules: Rules | None
     basis: str  # the rules under which every name was last judged
     is_whole: bool = True  # or time ran out, and it serves only to begin the next from
+    lines: tuple[tuple[Folder, bytes], ...] = ()  # as it was read, so that few are encoded again
 
 
 class Edit(NamedTuple):
@@ -96,7 +98,8 @@ def scan(
     with Ignoring(root, rules, deadline) as ignoring:
         found = known._replace(rules=rules)
         if is_end or known.basis:
-            found = _Scan(root, found, ignoring, keep, deadline, judges_all=False).run()
+            with prechecked(root, known.folders) as is_checked:
+                found = _Scan(root, found, ignoring, keep, deadline, is_checked).run()
             if is_end or not found.is_whole or found.basis == _basis(found):
                 return found
         found = _Scan(root, found, ignoring, keep, deadline, judges_all=True).run()
@@ -116,7 +119,8 @@ class _Scan(NamedTuple):
     ignoring: Ignoring
     keep: Keep
     deadline: float
-    judges_all: bool
+    is_checked: Callable[[str], bool] = lambda _: False
+    judges_all: bool = False
 
     def run(self) -> Snapshot:
         known, count = self.known, 0
@@ -154,7 +158,9 @@ class _Scan(NamedTuple):
             own = os.fstat(descriptor)
             found.modes[name] = own.st_mode & 0o7777
             stamp = [own.st_ino, own.st_ctime_ns]
-            if known and not self.judges_all and is_unchanged(known, stamp, descriptor):
+            if not known or self.judges_all or known.stamp != stamp:
+                known = None
+            if known and (self.is_checked(name) or is_unchanged(known, stamp, descriptor)):
                 found.folders[name] = known
                 if name in self.known.ignored:
                     found.ignored[name] = self.known.ignored[name]

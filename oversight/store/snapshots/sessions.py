@@ -184,7 +184,7 @@ class SessionStore(Store):
     def _save(self, folder: str, known: Snapshot | None, now: Snapshot) -> bool:
         """Even a part is saved, so that the next attempt gets further. Says whether it is new."""
         if is_new := now != known or not os.path.exists(self._latest(folder)):
-            _write(self._latest(folder), json.dumps(now, separators=(",", ":")).encode())
+            _write(self._latest(folder), _encoded(now))
         return is_new
 
     @contextmanager
@@ -204,11 +204,20 @@ class SessionStore(Store):
             raise
 
 
+def _encoded(snapshot: Snapshot) -> bytes:
+    """A line for the whole, with the folders' names, and then one for each folder."""
+    known = {id(folder): line for folder, line in snapshot.lines}
+    lines = (known.get(id(f)) or json.dumps(f).encode() for f in snapshot.folders.values())
+    return b"\n".join([json.dumps([[*snapshot.folders], *snapshot[1:-1]]).encode(), *lines])
+
+
 def _load(path: str) -> Snapshot | None:
     with suppress(OSError, ValueError, TypeError, AttributeError):
-        index, modes, ignored, rules, *rest = json.loads(files.read_bytes(path, _LARGEST))
-        index = {name: Folder(*folder) for name, folder in index.items()}
-        return Snapshot(index, modes, ignored, Rules(*rules), *rest)
+        head, *lines = files.read_bytes(path, _LARGEST).split(b"\n")
+        names, modes, ignored, rules, basis, is_whole = json.loads(head)
+        folders = [Folder(*json.loads(line.decode())) for line in lines]
+        index, read = dict(zip(names, folders, strict=True)), (*zip(folders, lines, strict=True),)
+        return Snapshot(index, modes, ignored, Rules(*rules), basis, is_whole, read)
     return None
 
 
