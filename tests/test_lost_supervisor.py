@@ -175,7 +175,8 @@ class Terminal:
 
 @pytest.fixture
 def in_a_terminal(office):
-    script = office.write("job", "trap '' HUP; echo pid $$; read -r x; echo got $x; sleep 60")
+    # With `exec`, since a Ctrl-Z that meets the shell in its vfork stops only the child.
+    script = office.write("job", "trap '' HUP; echo pid $$; read -r x; echo got $x; exec sleep 60")
     terminal = Terminal()
     line = f"{' '.join(OVERSIGHT)} -C {office.root} exec R1 --team -- sh {script}\n"
     yield terminal, process_name(int(terminal.type(line, "pid ")))

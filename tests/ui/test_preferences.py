@@ -184,7 +184,7 @@ def test_no_color_sends_no_colour(office, monkeypatch):
         output = output_of(terminal, lambda: is_armed(terminal))
         y = next(y for y, row in enumerate(terminal.screen.display) if "Approve a" in row)
         cell = lambda word: terminal.screen.buffer[y][terminal.screen.display[y].index(word)]  # noqa: E731
-        assert (cell("Approve").reverse, cell("Reopen").reverse) == (True, False)
+        assert (cell("Approve").reverse, cell("Grant").reverse) == (True, False)
     assert not re.search(rb"\x1b\[[\d;]*[34]8;", output)
 
 

@@ -207,7 +207,7 @@ def test_text_that_comes_close_decides_nothing(view, parts):
         ("held", ["so Afine\n", ["ctrl+y"]], ["approve"]),
         ("held", [":approve\n"], ["approve"]),
         ("held", ["gj", 0.4, "\n"], ["grant"]),
-        ("held", ["with"], ["halt"]),
+        ("held", ["such"], ["halt"]),
         ("options", ["a", 0.7, "2"], ["approve"]),
         ("options", ["A", 0.6, "cheap\n", 1.2, "2"], ["approve"]),
         ("calm", ["o"], ["reopen"]),
@@ -346,7 +346,7 @@ def test_a_long_request_is_read_to_its_end_in_the_note_that_approves_it(office):
     Typist(QuietDesk(str(office.root))).plays(journey, (80, 24))
 
 
-@pytest.mark.parametrize("text", ["like a", "add it\n"])
+@pytest.mark.parametrize("text", ["lock a", "add it\n"])
 def test_a_passphrase_that_prose_asked_for_only_unlocks(office, home, text):
     key = home / "config" / "oversight" / "boss_key"
     lock = ["ssh-keygen", "-q", "-p", "-a", "1", "-P", "", "-N", "sesame", "-f", key]
