@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from oversight.core.clock import Stamp
+from oversight.core.lifecycle import RULES_VERSION
 from oversight.store.files import reader
 from oversight.store.journals import journal
 
@@ -151,7 +152,7 @@ def test_agents_work_where_the_users_folders_cannot_be_written(office, home, mon
 def test_a_journal_from_a_newer_version_is_read_only(office, monkeypatch, newer):
     with monkeypatch.context() as patch:
         if newer == "rules":
-            patch.setattr("oversight.engine.workspace.RULES_VERSION", 2)
+            patch.setattr("oversight.engine.workspace.RULES_VERSION", RULES_VERSION + 1)
         office.start()
         if newer == "format":
             patch.setattr(journal, "FORMAT", 2)

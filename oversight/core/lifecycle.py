@@ -15,7 +15,10 @@ from oversight.i18n.message import msg
 
 # A run folds for ever under the version that it started with. A change to what a released line
 # does needs a new version here, and the old behaviour kept for the old one.
-RULES_VERSION = 1
+RULES_VERSION = 2
+# For journals that follow no procedure: the workspace's, a budget's and a session's. Their rules
+# have not changed, so the hooks of an older install in the same project can still read them.
+PLAIN_RULES_VERSION = 1
 
 
 def is_run_id(text: str) -> bool:
@@ -60,6 +63,8 @@ def _admit_start(state: State, event: Event, deps: Dependencies) -> None:
 def _apply_start(state: State, event: Event, deps: Dependencies) -> None:
     data = event["data"]
     _apply_first(state, event, deps)
+    if data["rules"] > 1:
+        state["rules"] = int(data["rules"])
     state["title"], state["order"] = data["title"], data["order"]
     state["pipeline"] = parse_pipeline(data["pipeline"], deps.mechanisms)
     state["slices"] = {n: deps.mechanisms[n].begin() for n in state["pipeline"]["mechanisms"]}

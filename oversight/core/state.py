@@ -276,6 +276,7 @@ class State(TypedDict):
     branch: NotRequired[str]  # as of the latest prompt or turn's end
     order: str | None  # the file from which the run was started
     pipeline: Pipeline
+    rules: NotRequired[int]  # see `rules_version`
     started_at: float | None
     ended_at: float | None  # set while it has an outcome
     runs: dict[str, str]  # the workspace's journal only: the pipeline of each run created
@@ -340,6 +341,11 @@ class State(TypedDict):
     evidence: dict[str, Evidence]
     problems: list[Problem]
     losses: list[str]  # what marks each loss of history that has been recorded
+
+
+def rules_version(state: State) -> int:
+    """The version of the rules under which the run was started, and folds for ever."""
+    return state.get("rules", 1)
 
 
 def role_term(state: State, role: object) -> str:

@@ -24,7 +24,7 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action, Event
 from oversight.core.hashing import sha256
 from oversight.core.holds import open_requests
-from oversight.core.lifecycle import RULES_VERSION
+from oversight.core.lifecycle import PLAIN_RULES_VERSION
 from oversight.core.periods import date_of, day_of, week_of
 from oversight.core.requests import new_request
 from oversight.core.state import Request, State
@@ -227,7 +227,7 @@ class Budget:
                 "order": None,
                 "workspace": home.own.read()["workspace"] or home.place,
                 "place": home.place,
-                "rules": RULES_VERSION,
+                "rules": PLAIN_RULES_VERSION,
                 "limits": {},
                 "stall": 0,
                 "all_halts": home.own.read()["halts"],

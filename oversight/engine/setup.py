@@ -2,7 +2,7 @@
 
 import os
 
-from oversight.core.lifecycle import RULES_VERSION
+from oversight.core.lifecycle import PLAIN_RULES_VERSION
 from oversight.engine.archive import JOURNAL
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
@@ -53,7 +53,11 @@ def initialise(workspace: Workspace) -> bool:
         make_folder(markers_folder())
     if workspace.own.is_present():
         return False
-    first = {"workspace": os.urandom(16).hex(), "place": workspace.place, "rules": RULES_VERSION}
+    first = {
+        "workspace": os.urandom(16).hex(),
+        "place": workspace.place,
+        "rules": PLAIN_RULES_VERSION,
+    }
     workspace.own.begin(("init", first), workspace.clock())
     workspace.key_trust.note()
     return True

@@ -10,12 +10,12 @@ from oversight.core.clock import Stamp
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Action
 from oversight.core.fold import RunFold
-from oversight.core.lifecycle import RULES_VERSION, is_run_id
+from oversight.core.lifecycle import PLAIN_RULES_VERSION, RULES_VERSION, is_run_id
 from oversight.core.mechanism import Dependencies
 from oversight.core.state import ALL, State
 from oversight.core.tables import suggest
 from oversight.engine.archive import JOURNAL, ArchivableRun, RunFolders
-from oversight.engine.features import MECHANISMS
+from oversight.engine.features import FEATURE_OF_TABLE, MECHANISMS
 from oversight.engine.run import Environment, Run, stem_of
 from oversight.i18n.message import msg
 from oversight.store.files import names_in
@@ -172,13 +172,14 @@ class Workspace:
         """What begins a run, unless all are halted. Its caller records that it was `created`."""
         own = own or self.own.read()
         self._require_no_halt(own)
+        has_procedure = any(pipeline.get(table) for table in ("stages", *FEATURE_OF_TABLE))
         data = {
             "run": run_id,
             "title": "",
             "order": None,
             "workspace": own["workspace"] or self.place,
             "place": self.place,
-            "rules": RULES_VERSION,
+            "rules": RULES_VERSION if has_procedure else PLAIN_RULES_VERSION,
             "limits": {},
             "stall": 0,
             "all_halts": own["halts"],
