@@ -1,6 +1,9 @@
 """The two ways in which an action does not happen."""
 
-from oversight.i18n.message import join
+from oversight.i18n.message import join, msg
+
+# As a rule's `next_step`, this is replaced by the command that is due when the rule refuses.
+WHAT_IS_DUE = msg("See what is due with `oversight brief`.")
 
 
 class OversightError(Exception):

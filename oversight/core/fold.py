@@ -22,7 +22,8 @@ from oversight.core import (
     undo,
     usage,
 )
-from oversight.core.errors import Refusal
+from oversight.core.due import next_step
+from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Event, check_shape, stamp_of
 from oversight.core.mechanism import Dependencies, Mechanism, mechanisms_of
 from oversight.core.state import State, blank_state
@@ -74,8 +75,17 @@ class RunFold:
 
     def admit(self, state: State, event: Event) -> None:
         """Raise a Refusal if the event may not follow. Changes nothing."""
-        kind, rule = event["kind"], RULES.get(event["kind"])
         mechanisms = mechanisms_of(state, self.deps.mechanisms) if state["slices"] else ()
+        try:
+            self._admit(state, event, mechanisms)
+        except Refusal as refusal:
+            if refusal.next_step != WHAT_IS_DUE:
+                raise
+            due = next_step(state, mechanisms, event["data"].get("role"))
+            raise Refusal(refusal.rule, refusal.why, due) from None
+
+    def _admit(self, state: State, event: Event, mechanisms: Sequence[Mechanism]) -> None:
+        kind, rule = event["kind"], RULES.get(event["kind"])
         shape = rule.shape if rule else _shape_among(mechanisms, kind)
         if shape is None:
             raise Refusal(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
+from oversight.core.briefing import Briefing
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.panels import Checklist, Sheet, Words
@@ -101,6 +102,10 @@ class Mechanism:
     def advice(self, role: str | None) -> list[str]:
         """What a role should know before it acts."""
         return []
+
+    def briefing(self, role: str | None) -> Briefing:
+        """Its part of the role's brief. With no role, the reader leads the whole team."""
+        return Briefing()
 
     def checklists(self) -> list[Checklist]:
         return []

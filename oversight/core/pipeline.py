@@ -1,6 +1,6 @@
 """A pipeline as a run holds it: checked, and with every default filled in."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from oversight.core.errors import Refusal
 from oversight.core.tables import suggest
@@ -22,6 +22,7 @@ class Stage(TypedDict):
     reject_to: str | None
     reject_locks: bool
     quiet: float | None
+    expects: NotRequired[dict[str, str]]  # by role, what good work looks like
 
 
 class Pipeline(TypedDict):

@@ -10,6 +10,7 @@ from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 
 _KEYS = ("name", "roles", "stages", "separate", "limits", "raise_by", "scope", "requests", "fail")
+_LONGEST_PARAGRAPH = 2000
 
 
 def parse_pipeline(values: object, mechanisms: Mechanisms) -> Pipeline:
@@ -71,7 +72,7 @@ def _stages(tables: list[Table], roles: dict[str, Role]) -> list[Stage]:
     owners: dict[str, int] = {}
     ids = [table.name("id") for table in tables]
     for index, table in enumerate(tables):
-        table.only("id", "label", "by", "evidence", "reject_to", "reject_locks", "quiet")
+        table.only("id", "label", "by", "evidence", "reject_to", "reject_locks", "quiet", "expects")
         stage_id = table.name("id")
         reachable = [*(stage["id"] for stage in stages), stage_id]
         stage = Stage(
@@ -87,6 +88,8 @@ def _stages(tables: list[Table], roles: dict[str, Role]) -> list[Stage]:
         )
         if not stage["by"]:
             raise table.error("by", msg("must name the role that completes this stage"))
+        if "expects" in table.values:
+            stage["expects"] = _expectations(table, stage["by"])
         if stage["reject_locks"] and not stage["reject_to"]:
             raise table.error("reject_locks", msg("needs reject_to"))
         for key, name in (("id", stage_id), ("label", stage["label"])):
@@ -94,6 +97,22 @@ def _stages(tables: list[Table], roles: dict[str, Role]) -> list[Stage]:
                 raise table.error(key, msg("{0} already names an earlier stage", repr(name)))
         stages.append(stage)
     return stages
+
+
+def _expectations(stage: Table, signers: list[str]) -> dict[str, str]:
+    """One text for all who sign the stage, or a table with one for each."""
+    if not isinstance(stage.values["expects"], dict):
+        return dict.fromkeys(signers, _paragraph(stage, "expects"))
+    table = stage.table("expects")
+    table.only(*signers)
+    return {role: _paragraph(table, role) for role in table.values}
+
+
+def _paragraph(table: Table, key: str) -> str:
+    text = table.values[key]
+    if not isinstance(text, str) or not 0 < len(text.strip()) <= _LONGEST_PARAGRAPH:
+        raise table.error(key, msg("must be a text of 1 to {0} characters", _LONGEST_PARAGRAPH))
+    return text.strip()
 
 
 def _separation(table: Table, roles: dict[str, Role]) -> list[str]:

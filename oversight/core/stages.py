@@ -9,7 +9,7 @@ from oversight.core.actors import (
     same_actor,
     wrong_role,
 )
-from oversight.core.errors import Refusal
+from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Event
 from oversight.core.evidence import admit_evidence, pin_evidence, retire_evidence
 from oversight.core.holds import finish, lock, require_not_done
@@ -23,11 +23,6 @@ from oversight.i18n.message import fill, msg
 def current_stage(state: State) -> Stage | None:
     stages = state["pipeline"]["stages"]
     return stages[state["stage"]] if state["stage"] < len(stages) else None
-
-
-def step_command(state: State, stage: Stage, role: str) -> str:
-    evidence = " --evidence FILE" * stage["evidence"]
-    return f"oversight step {state['id']} {stage['id']} --as {role}{evidence}"
 
 
 def rewind(state: State, stage_id: str) -> None:
@@ -52,12 +47,8 @@ def _require_turn(state: State, event: Event) -> Stage:
     role = event["data"]["role"]
     if role not in stage["by"]:
         why = wrong_role(state, stage_term(state, stage["id"]), stage["by"], role)
-        raise Refusal("wrong-role", why, _next_step(state, stage))
+        raise Refusal("wrong-role", why, WHAT_IS_DUE)
     return stage
-
-
-def _next_step(state: State, stage: Stage) -> str:
-    return msg("Next: {0}", step_command(state, stage, awaited_roles(state)[0]))
 
 
 def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
@@ -69,12 +60,12 @@ def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
         rule, why = "stage-order", msg("{0} cannot be reached yet: {1} is at {2}.")
         if named["id"] in state["signed"]:
             rule, why = "already-signed", msg("{0} is already done: {1} is at {2}.")
-        raise Refusal(rule, fill(why, *names), _next_step(state, current))
+        raise Refusal(rule, fill(why, *names), WHAT_IS_DUE)
     stage = _require_turn(state, event)
     name, own_role = stage_term(state, stage["id"]), role_term(state, data["role"])
     if data["role"] not in awaited_roles(state):
         why = msg("{0} has signed {1}.", own_role, name)
-        raise Refusal("already-signed", why, _next_step(state, stage))
+        raise Refusal("already-signed", why, WHAT_IS_DUE)
     if len(stage["by"]) > 1:
         require_attested(state, event)
     for role, actor in state["signed"].get(stage["id"], {}).items():
@@ -84,7 +75,7 @@ def _admit_step(state: State, event: Event, deps: Dependencies) -> None:
             raise Refusal("separation", why, msg("Have another agent sign as {0}.", own_role))
     if len({item["path"] for item in data["evidence"]}) < stage["evidence"]:
         why = msg("{0} needs {1} file(s) of evidence.", name, stage["evidence"])
-        raise Refusal("evidence", why, _next_step(state, stage))
+        raise Refusal("evidence", why, WHAT_IS_DUE)
     admit_evidence(state, event)
 
 

@@ -1,37 +1,16 @@
 """What an agent may do next."""
 
-from oversight.core.errors import Refusal
-from oversight.core.holds import require_free
+from oversight.core.due import obstacle as obstacle
+from oversight.core.due import tasks_of
 from oversight.core.mechanism import Task
-from oversight.core.progress import awaited_roles
-from oversight.core.stages import current_stage, step_command
 from oversight.core.state import Request, State
 from oversight.engine.features import mechanisms_in
 from oversight.i18n.message import msg
 
 
-def obstacle(state: State, *, to_recover: bool = False) -> Refusal | None:
-    """The refusal that any work would meet now."""
-    try:
-        require_free(state, to_recover=to_recover)
-    except Refusal as refusal:
-        return refusal
-    return None
-
-
 def due_tasks(state: State) -> list[Task]:
     """What would move the run on. Under a lock, that is only its recovery."""
-    if obstacle(state, to_recover=True):
-        return []
-    tasks = [task for mechanism in mechanisms_in(state) for task in mechanism.tasks()]
-    tasks = [task for task in tasks if task.recovers == (state["lock"] is not None)]
-    stage = current_stage(state)
-    if stage is None or state["lock"] is not None or any(task.is_first for task in tasks):
-        return tasks
-    needs_draft = _needs_draft(state, stage["id"]) and not state["order"]
-    flags = " --evidence FILE" * (needs_draft and not stage["evidence"])
-    steps = (Task(role, step_command(state, stage, role) + flags) for role in awaited_roles(state))
-    return [*steps, *tasks]
+    return tasks_of(state, mechanisms_in(state))
 
 
 def next_steps(state: State, role: str | None) -> list[str]:

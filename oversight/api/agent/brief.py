@@ -18,7 +18,9 @@ from oversight.engine.context import Context
 from oversight.engine.evidence import alterations
 from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
+from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
+from oversight.i18n.lines import printable
 from oversight.i18n.message import join, msg, term
 from oversight.i18n.translation import tr
 from oversight.views.run_json import budgets_json
@@ -76,6 +78,14 @@ def brief(context: Context, run: Run) -> Result:
         else:
             lines.append(msg("Your request has an answer: {0}", wait_command(request)))
     return Result(as_json, lines)
+
+
+def role_prompt(workspace: Workspace, run: Run, role: str) -> str:
+    """All that a role's own session is told. It records nothing."""
+    state = run.read()
+    lines = [*_guidance(state, role), *_turn_lines(state, next_steps(state, role))]
+    opening = f"You are {role} in the oversight run {run.id}."
+    return "\n".join([opening, *map(printable, [*lines, *_work_lines(state, role)])])
 
 
 def _awaiting_pickup(state: State, actor: str) -> list[Request]:
