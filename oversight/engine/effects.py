@@ -11,6 +11,7 @@ from oversight.engine.features import FEATURE_OF_TABLE, feature_module, mechanis
 from oversight.i18n.message import msg
 
 if TYPE_CHECKING:
+    from oversight.engine.opening import Opening
     from oversight.engine.run import Run
     from oversight.engine.workspace import Workspace
     from oversight.guard.call import Verdict
@@ -28,6 +29,13 @@ class Effects:
     def make_pilot(self, pipeline: Data) -> bool:
         """Before a start, change the pipeline's table for --pilot, and say whether that worked."""
         return False
+
+    def plan_opening(self, workspace: "Workspace", opening: "Opening") -> None:
+        """Before each `oversight run`, be its run new or not: read and check the feature's input,
+        and fill in the opening. Writes nothing."""
+
+    def finish_opening(self, workspace: "Workspace", run: "Run", opening: "Opening") -> None:
+        """Record that input in the run, which has been started, unless it is there already."""
 
     def after_attested(
         self, workspace: "Workspace", run: "Run", actor: str, role: str | None
