@@ -266,3 +266,39 @@ def test_an_older_openclaw_plugin_runs_neither_wording(office):
     ask()
     (request,) = office.ok("status", "--json").json["runs"][0]["requests"]
     assert refusal(office, "approve", request["id"], "--instead", REVIEW) == "not-editable"
+
+
+def playing(office, role):
+    session = Session(office, role)
+    session.oversight(f"note R1 here --as {role}")
+    return session
+
+
+def test_a_message_to_a_role_is_heard_by_that_role_alone(office):
+    office.start("R1")
+    works, war = playing(office, "works"), playing(office, "war")
+    office.ok("say", "R1", "Mind the prices", "--to", "工部")
+    office.ok("say", "R1", "Everyone hurry")
+    heard = war.call("ls").message
+    assert "Everyone hurry" in heard
+    assert "Mind the prices" not in heard
+    assert war.send("Stop").action == "pass"
+    assert [each["status"] for each in office.status()["decisions"]] == ["written", "heard"]
+    heard = works.call("ls").message
+    assert "Mind the prices" in heard
+    assert "Everyone hurry" not in heard
+    assert [each["obeyed_by"] for each in office.status()["decisions"]] == [works.run, war.run]
+
+
+def test_a_message_waits_for_a_role_that_has_no_session_yet(office):
+    office.start("R1")
+    playing(office, "war")
+    said = office.ok("say", "R1", "Be strict", "--to", "justice").out
+    assert "It will be heard when a session next works as justice." in said
+    assert "Be strict" in playing(office, "justice").call("ls").message
+
+
+def test_a_message_to_an_unknown_role_is_refused(office):
+    office.start("R1")
+    assert office.refused("say", "R1", "Hello", "--to", "wroks") == "unknown-role"
+    assert office.status()["decisions"] == []

@@ -55,6 +55,7 @@ class Intent(NamedTuple):
     override: bool = False
     command: str | None = None  # to run in place of the held one
     undo: UndoTerms | None = None
+    to: str | None = None  # the role that a message is for
     parts: tuple[Part, ...] = ()  # each workspace's holds, for a reopening of all of several
 
     @staticmethod
@@ -118,8 +119,8 @@ class Intent(NamedTuple):
         return _about(run, "close", note)
 
     @staticmethod
-    def say(run: RunView, text: str) -> "Intent":
-        return _about(run, "say", text)
+    def say(run: RunView, text: str, to: str | None = None) -> "Intent":
+        return _about(run, "say", text)._replace(to=to)
 
     @staticmethod
     def undo_of(plan: UndoPlan) -> "Intent":
@@ -204,6 +205,8 @@ class Boss:
             terms["always"] = Seen(seq=own.ledger.cursor["seq"], holds=holds)
         if intent.picks:
             document["picks"] = [*intent.picks]
+        if intent.to:
+            document["to"] = intent.to
         if intent.undo:
             document["undo"] = intent.undo
         if intent.command is not None:

@@ -16,7 +16,7 @@ from typing import NotRequired, TypedDict, cast
 from oversight.core import grants, holds, undo
 from oversight.core.client_prompts import picks_in, worded
 from oversight.core.errors import Refusal
-from oversight.core.events import Event, check_shape
+from oversight.core.events import Event, check_present, check_shape
 from oversight.core.excerpts import cut
 from oversight.core.grants import (
     Terms,
@@ -64,6 +64,7 @@ class Document(TypedDict):
     undo: NotRequired[undo.Terms]
     instead: NotRequired[str]  # the command that an approval lets run, in place of the held one
     pins: NotRequired[str]  # a digest of what that would send
+    to: NotRequired[str]  # the role that a message is for
     seen: Position
     time: str
     note: str
@@ -91,6 +92,7 @@ def read_document(text: str) -> Document:
     if not isinstance(document, dict) or document.get("verb") not in VERBS:
         raise Refusal("malformed", msg("This is not a decision."), msg("Use the boss's commands."))
     check_shape("decision", document, _DOCUMENT_SHAPE)
+    check_present("decision", document, {"to": "name"})
     return cast(Document, document)
 
 
@@ -111,7 +113,7 @@ def _admit(state: State, event: Event, deps: Dependencies) -> None:
     elif verb == "undo":
         undo.admit_undo(state, event, document.get("undo"))
     elif verb == "say":
-        admit_say(state, document["id"], document["digest"], document["note"])
+        admit_say(state, document["id"], document["digest"], document["note"], document.get("to"))
     else:
         _admit_hold_change(state, document, deps)
 
@@ -218,7 +220,7 @@ def _apply(state: State, event: Event, deps: Dependencies) -> None:
     elif document["verb"] == "undo":
         undo.begin_undo(state, event, document["undo"], document["digest"], decision)
     elif document["verb"] == "say":
-        apply_say(state, event, document["id"], decision)
+        apply_say(state, event, document["id"], decision, document.get("to"))
     elif document["verb"] == "halt":
         holds.halt(state, event, document["id"], document["note"])
     elif document["verb"] == "reopen":

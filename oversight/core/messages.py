@@ -1,12 +1,12 @@
 """Words for a run's main agent, each told once: the boss's own, and notices of ours."""
 
 from oversight.core.errors import Refusal
-from oversight.core.events import LONGEST_WORDS, Event
+from oversight.core.events import LONGEST_WORDS, Event, check_present
 from oversight.core.holds import holds_of, require_not_done
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.requests import open_stop
 from oversight.core.sessions import is_imported, require_session
-from oversight.core.state import ALL, RECENT, Decision, State, Unsaid, remember
+from oversight.core.state import ALL, RECENT, Decision, State, Unsaid, remember, role_term
 from oversight.i18n.message import msg
 
 # All that waits is told in one answer, and a runtime cuts a longer one short.
@@ -24,15 +24,21 @@ def queue_message(
         decision["awaits"] = "answer"
 
 
-def due_messages(state: State) -> list[Unsaid]:
-    """A halted agent is told only to stop."""
+def role_of(state: State, actor: str) -> str | None:
+    return state["actors"][actor]["role"] if actor in state["actors"] else None
+
+
+def due_messages(state: State, role: str | None) -> list[Unsaid]:
+    """For an agent in this role, or in none. A halted agent is told only to stop."""
     unsaid = state.get("unsaid")
-    return unsaid if unsaid and "halted" not in holds_of(state) else []
+    if not unsaid or "halted" in holds_of(state):
+        return []
+    return [message for message in unsaid if message.get("to") in (None, role)]
 
 
-def is_worth_a_turn(state: State) -> bool:
+def is_worth_a_turn(state: State, role: str | None) -> bool:
     """Whether the boss has written, and the agent would be let to act on it."""
-    is_due = any(message["wakes"] for message in due_messages(state))
+    is_due = any(message["wakes"] for message in due_messages(state, role))
     return is_due and not state["outcome"] and not open_stop(state)
 
 
@@ -61,9 +67,12 @@ def require_listener(state: State) -> None:
         require_not_done(state)
 
 
-def admit_say(state: State, message_id: str, follows: str, text: str) -> None:
+def admit_say(state: State, message_id: str, follows: str, text: str, to: str | None) -> None:
     """A message names one that came before it. While that is remembered, so is this one."""
     require_listener(state)
+    if to is not None and to not in state["pipeline"]["roles"]:
+        why = msg("{0} has no role {1}.", state["pipeline"]["name"], repr(to))
+        raise Refusal("unknown-role", why, msg("Send it without naming a role."))
     if message_id in said_before(state) or follows not in said_before(state):
         why = msg("This message is recorded already, or {0} others have overtaken it.", RECENT)
         raise Refusal("outdated", why, msg("Make a new one."))
@@ -76,7 +85,9 @@ def admit_say(state: State, message_id: str, follows: str, text: str) -> None:
         raise Refusal("too-many", why, msg("Send this once it has heard the rest."))
 
 
-def apply_say(state: State, event: Event, message_id: str, decision: Decision) -> None:
+def apply_say(
+    state: State, event: Event, message_id: str, decision: Decision, to: str | None
+) -> None:
     state["said"] = [*said_before(state), message_id][-RECENT:]
     for request in state["requests"]:  # as after a prompt: the boss may have changed their mind
         if request["call"] and request["call"]["told"] and request["status"] == "denied":
@@ -84,17 +95,23 @@ def apply_say(state: State, event: Event, message_id: str, decision: Decision) -
     decision["subject"] = msg("a message to the agent")
     text = msg("A message from the boss, who oversees this work:\n{0}", decision["note"])
     queue_message(state, event, text, decision, wakes=True)
+    if to:
+        state["unsaid"][-1]["to"] = decision["to"] = to
+        decision["subject"] = msg("a message to {0}", role_term(state, to))
 
 
 def _admit_delivered(state: State, event: Event, _: Dependencies) -> None:
-    if event["data"]["through"] not in (message["seq"] for message in due_messages(state)):
+    check_present("delivered", event["data"], {"role": "name"})
+    due = due_messages(state, event["data"].get("role"))
+    if event["data"]["through"] not in (message["seq"] for message in due):
         raise Refusal("outdated", msg("No such message waits."), msg("Look again."))
 
 
 def _apply_delivered(state: State, event: Event, _: Dependencies) -> None:
-    through = event["data"]["through"]
-    told = {message["decision"] for message in state["unsaid"] if message["seq"] <= through}
-    state["unsaid"] = [message for message in state["unsaid"] if message["seq"] > through]
+    due = due_messages(state, event["data"].get("role"))
+    heard = [message for message in due if message["seq"] <= event["data"]["through"]]
+    told = {message["decision"] for message in heard}
+    state["unsaid"] = [message for message in state["unsaid"] if message not in heard]
     for decision in state["decisions"]:
         if decision["number"] in told - {None}:
             decision["status"], decision["obeyed_by"] = "obeyed", event["data"]["actor"]

@@ -102,6 +102,7 @@ class Decision(TypedDict):
     status: Literal["written", "obeyed", "void"]
     obeyed_by: str | None
     heard_at: NotRequired[float]  # of a message
+    to: NotRequired[str]  # likewise: the role that it is for
     is_defied: bool  # a call that it refused ran all the same
     departs: bool  # from the pipeline's terms: it raised a limit, or overrode steps
 
@@ -113,6 +114,7 @@ class Unsaid(TypedDict):
     text: str
     decision: int | None
     wakes: bool  # it is worth a turn of its own
+    to: NotRequired[str]  # the role that alone is told it
 
 
 class Undo(TypedDict):
@@ -183,6 +185,8 @@ class Actor(TypedDict):
     delegations: NotRequired[dict[str, float]]
     edits: NotRequired[dict[str, str]]  # by a call's id, that of the one in flight in its place
     last_turn: NotRequired[LastTurn]
+    model: NotRequired[str]  # of its latest request
+    usd: NotRequired[float | None]  # None once any of its tokens has no price
 
 
 class Session(TypedDict):

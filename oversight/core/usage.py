@@ -48,6 +48,10 @@ def _apply(state: State, event: Event, _: Dependencies) -> None:
         if "prompt" in entry:
             actor["opening"] = entry["opening"]
             state["prompt_tokens"] += entry["prompt"]
+        spent = actor.get("usd", None if actor["tokens"] else 0)
+        is_priced = spent is not None and entry["usd"] is not None
+        actor["usd"] = round((spent + entry["usd"]) * 1e9) / 1e9 if is_priced else None
+        actor["model"] = entry["model"]
         count_tokens(state, actor, entry["input"] + entry["cache_write"] + entry["output"])
 
 

@@ -3,22 +3,24 @@
 from contextlib import suppress
 
 from oversight.core.errors import OversightError
-from oversight.core.messages import due_messages, hooked_sessions
+from oversight.core.messages import due_messages, hooked_sessions, role_of
 from oversight.engine.run import Run
 
 
 def take_messages(run: Run, actor: str) -> list[str]:
     """Inside `changing`. They are recorded as told before anyone is, so none is told twice."""
-    due = due_messages(run.ledger.state)
+    role = role_of(run.ledger.state, actor)
+    due = due_messages(run.ledger.state, role)
     if due:
-        run.record(("delivered", {"actor": actor, "through": due[-1]["seq"]}))
+        addressed = {"role": role} if any("to" in message for message in due) else {}
+        run.record(("delivered", {"actor": actor, "through": due[-1]["seq"], **addressed}))
     return [message["text"] for message in due]
 
 
 def messages_for_a_command(run: Run, actor: str) -> list[str]:
     """Where there are hooks, they do this: only they can tell the main agent from the rest."""
-    told = []
-    if due_messages(run.ledger.state) and not hooked_sessions(run.ledger.state):
+    told, state = [], run.ledger.state
+    if due_messages(state, role_of(state, actor)) and not hooked_sessions(state):
         with suppress(OversightError), run.changing():  # the command itself has succeeded
             told = take_messages(run, actor)
     return told

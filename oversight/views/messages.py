@@ -2,10 +2,10 @@
 
 from oversight.core.excerpts import one_line
 from oversight.core.holds import holds_of
-from oversight.core.messages import hooked_sessions, is_worth_a_turn
+from oversight.core.messages import hooked_sessions, is_worth_a_turn, role_of
 from oversight.core.requests import open_stop
 from oversight.core.sessions import IN_A_TURN, is_imported
-from oversight.core.state import State
+from oversight.core.state import State, role_term
 from oversight.i18n.message import msg
 from oversight.store.processes import has_ended, is_running
 
@@ -19,7 +19,12 @@ def needs_a_prompt(hears: str) -> bool:
 
 
 def is_stranded(state: State, hears: str) -> bool:
-    return needs_a_prompt(hears) and is_worth_a_turn(state)
+    return needs_a_prompt(hears) and is_worth_a_turn(state, addressee(state))
+
+
+def addressee(state: State) -> str | None:
+    """The role that the latest waiting message is for."""
+    return state["unsaid"][-1].get("to") if state.get("unsaid") else None
 
 
 def lately_heard(state: State) -> str:
@@ -33,7 +38,7 @@ def lately_heard(state: State) -> str:
     return "" if is_past and not has_woken else said["note"]
 
 
-def when_heard(state: State) -> str:
+def when_heard(state: State, to: str | None = None) -> str:
     """Ends the sentence "It will be heard …". Empty if it would not be."""
     if is_imported(state) or (state["outcome"] and not state["exited"]):
         return ""
@@ -43,6 +48,8 @@ def when_heard(state: State) -> str:
     if not sessions:
         return msg("with the agent's next `oversight` command")
     live = [key for key, s in sessions.items() if s["open"] and not has_ended(s["process"] or "")]
+    if to and not (live := [key for key in live if role_of(state, key) == to]):
+        return msg("when a session next works as {0}", role_term(state, to))
     if not live:
         return _RESUMED
     if open_stop(state):

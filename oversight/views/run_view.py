@@ -32,7 +32,13 @@ from oversight.views.activity import (
 from oversight.views.client_prompts import as_prompt, shown_prompts
 from oversight.views.gauges import burn_slices, time_until_full
 from oversight.views.grants import grant_views
-from oversight.views.messages import is_stranded, lately_heard, needs_a_prompt, when_heard
+from oversight.views.messages import (
+    addressee,
+    is_stranded,
+    lately_heard,
+    needs_a_prompt,
+    when_heard,
+)
 from oversight.views.model import (
     Alarm,
     DecisionView,
@@ -124,7 +130,7 @@ def as_of(
         quiet_for=stall.quiet_for if stall else None,
         why_quiet=quiet.why,
         activity=quiet.activity,
-        hears=(hears := when_heard(state)),
+        hears=(hears := when_heard(state, addressee(state))),
         needs_a_prompt=needs_a_prompt(hears),
         message_waits=is_stranded(state, hears),
         lately_heard=lately_heard(state),

@@ -139,6 +139,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
                     about = msg("always, in this project: {0}", about)
             if document["verb"] == "undo":
                 about = subject_of(document["undo"])
+            if "to" in document:
+                about = msg("to {0}", term(document["to"], "role", pipeline))
             unsigned = "" if data["signature"] else term("unsigned")
             stage = term(document["stage"] or "", "stage", pipeline)
             if "instead" in document:

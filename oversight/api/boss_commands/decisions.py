@@ -10,6 +10,7 @@ from oversight.core.decisions import UNSIGNED_VERBS, require_unanswered
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import shown_state
 from oversight.core.messages import require_listener
+from oversight.core.pipeline import find_role
 from oversight.core.requests import find_request
 from oversight.core.state import ALL, Pick
 from oversight.engine.briefing import obstacle
@@ -61,12 +62,13 @@ def deny(context: Context, request: str, note: str) -> Result:
     return _decide(context, run, Intent.answer(shown, "deny", note))
 
 
-def say(context: Context, run: str, text: str) -> Result:
+def say(context: Context, run: str, text: str, to: str | None) -> Result:
     target = context.run(run)
     require_listener(target.read())  # before the wait for a passphrase
-    result = _decide(context, target, Intent("say", target.id, text))
+    role = None if to is None else find_role(target.ledger.state["pipeline"], to)
+    result = _decide(context, target, Intent("say", target.id, text, to=role))
     state = target.read()
-    hears = when_heard(state) if state.get("unsaid") else None
+    hears = when_heard(state, role) if state["decisions"][-1]["status"] == "written" else None
     when = msg("It will be heard {0}.", hears) if hears else msg("It has been heard.")
     as_json = result.json | {"status": "written" if hears else "heard", "hears": hears}
     return result._replace(json=as_json, lines=[result.lines[0], when, *result.lines[1:]])

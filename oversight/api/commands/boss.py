@@ -88,7 +88,11 @@ COMMANDS = (
         "say",
         "api.boss_commands.decisions:say",
         msg("sign a message to a run's agent"),
-        [RUN, positional("text")],
+        [
+            RUN,
+            positional("text"),
+            option("--to", metavar="ROLE", help=msg("only this role hears it")),
+        ],
         examples=['claude-4f1c09be22 "Use the staging database"'],
     ),
     _daily(

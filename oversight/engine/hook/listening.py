@@ -3,7 +3,7 @@
 import os
 import time
 
-from oversight.core.messages import is_worth_a_turn
+from oversight.core.messages import is_worth_a_turn, role_of
 from oversight.core.sessions import IN_A_TURN
 from oversight.core.state import State
 from oversight.engine.hook.signals import ReadTurn, Reply, Signal
@@ -35,7 +35,8 @@ def wait_for_a_message(workspace: Workspace, key: str, signal: Signal, read: Rea
             session = state["sessions"][key]
             if not session["open"] or session.get("listener") != me:
                 break
-            if is_worth_a_turn(state) and (told := _take_if_idle(run, key, read)):
+            is_due = is_worth_a_turn(state, role_of(state, key))
+            if is_due and (told := _take_if_idle(run, key, read)):
                 return Reply("go_on", join("\n\n", told))
         time.sleep(_POLL_SECONDS)
     return Reply("pass")
@@ -63,4 +64,5 @@ def _take_if_idle(run: Run, key: str, read: ReadTurn) -> list[str]:
         if key in state["actors"] and not _is_idle(state, key):  # no hook may have told of its end
             change = turn_change(state, key, read, run.now)
             run.record_noticed([change] if change else [])
-        return take_messages(run, key) if is_worth_a_turn(state) and _is_idle(state, key) else []
+        is_due = is_worth_a_turn(state, role_of(state, key))
+        return take_messages(run, key) if is_due and _is_idle(state, key) else []

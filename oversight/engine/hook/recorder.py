@@ -345,7 +345,9 @@ class SignalRecorder:
         """Messages for which this turn must not end. Each serves once, so this cannot loop."""
         signal, actor = self.signal, state["actors"].get(self.actor)
         is_ending = (signal.kind, signal.turn_end, signal.agent) == ("turn_end", "finished", None)
-        if not (is_ending and actor and self.runtime.refuses_turn_ends and is_worth_a_turn(state)):
+        if not (is_ending and actor and self.runtime.refuses_turn_ends):
+            return []
+        if not is_worth_a_turn(state, actor["role"]):
             return []
         end = unheard_end(actor, self._mark())
         if actor["status"] not in IN_A_TURN or (end and end["turn_end"] != "finished"):

@@ -46,15 +46,17 @@ def steers_in(ledger: Ledger[State]) -> tuple[Steer, ...]:
 
 
 def _messages(ledger: Ledger[State]) -> Iterator[Steer]:
-    unheard: dict[int, str] = {}
+    unheard: dict[int, tuple[str, str | None]] = {}  # each one's text, and whom it is for
     for event in ledger.events_from(0, ("decision", "delivered")):
         data = event["data"]
         if event["kind"] == "delivered":
             for seq in [each for each in unheard if each <= data["through"]]:
-                yield Steer(seq, data["actor"], event["at"], unheard.pop(seq))
+                if unheard[seq][1] in (None, data.get("role")):
+                    yield Steer(seq, data["actor"], event["at"], unheard.pop(seq)[0])
         elif event["kind"] == "decision":
             document = read_document(data["document"])
-            unheard |= {event["seq"]: document["note"]} if document["verb"] == "say" else {}
+            if document["verb"] == "say":
+                unheard[event["seq"]] = document["note"], document.get("to")
 
 
 def _edits(ledger: Ledger[State]) -> Iterator[Steer]:
