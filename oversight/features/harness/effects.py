@@ -9,12 +9,23 @@ from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 
 if TYPE_CHECKING:
+    from oversight.engine.opening import Opening
     from oversight.guard.call import Verdict
 
 _MOST_READS = 200
 
 
 class HarnessEffects(Effects):
+    def plan_opening(self, workspace: Workspace, opening: "Opening") -> None:
+        from oversight.features.harness.opening import plan
+
+        plan(workspace, opening)
+
+    def finish_opening(self, workspace: Workspace, run: Run, opening: "Opening") -> None:
+        from oversight.features.harness.opening import finish
+
+        finish(workspace, run, opening)
+
     def describe_call(self, root: str, verdict: "Verdict", call: Data) -> Data:
         """Adds what it reads in the workspace, and our commands in it."""
         reads = [path[len(root) + 1 :] for path in verdict.reads if path.startswith(f"{root}/")]

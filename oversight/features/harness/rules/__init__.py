@@ -3,7 +3,8 @@
 from typing import ClassVar, TypedDict
 
 from oversight.core.actors import record_act
-from oversight.core.errors import Refusal
+from oversight.core.briefing import Briefing
+from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Data, Event
 from oversight.core.excerpts import cut
 from oversight.core.holds import finish
@@ -105,9 +106,6 @@ class Contract(Mechanism):
     def _cards(self) -> Cards:
         return Cards(self.state, self.own, self.terms["vetoes"])
 
-    def _next(self) -> str:
-        return join(" ", (msg("Next: {0}", task.command) for task in self.tasks()[:1]))
-
     def admit(self, event: Event) -> None:
         kind, data = event["kind"], event["data"]
         if kind == "call" and self.own["clauses"] and not self.state["outcome"]:
@@ -117,7 +115,7 @@ class Contract(Mechanism):
         ):
             stage = term(data["stage"], "stage", "harness")
             why = msg("Nobody signs {0}: only its own command completes it.", stage)
-            raise Refusal("rule-by-command", why, self._next())
+            raise Refusal("rule-by-command", why, WHAT_IS_DUE)
         elif kind in EVENTS:
             check_parts(kind, data)
             self.admit_turn(event)
@@ -125,7 +123,7 @@ class Contract(Mechanism):
 
     def admit_turn(self, event: Event) -> None:
         """All that can be refused before the work behind an event is done."""
-        Turns(self.state, self.own, self.stage, self._next()).admit(event)
+        Turns(self.state, self.own, self.stage).admit(event)
 
     def apply(self, event: Event) -> None:
         kind, data, own = event["kind"], event["data"], self.own
@@ -140,6 +138,7 @@ class Contract(Mechanism):
             own["violations"] += 1
             self._log(event, "was stopped", cause_line(data["rule"], data["why"]))
         elif kind == "step":
+            own.pop("is_scanned", None)
             self._log(event, "handed in", data["note"])
         elif kind == "decision":
             self._cards().follow_the_answers(event)
@@ -170,6 +169,8 @@ class Contract(Mechanism):
         record(self.state, event, msg("ran contract {0}", name))
         if "look" in EVENTS[event["kind"]]:
             own["look"] = data["look"]
+        if name == "scan" and data["role"] == "scanner" and self.state.get("team"):
+            own["is_scanned"] = True
         if name == "new":
             own["clauses"], own["pins"], own["start"] = data["clauses"], data["pins"], data["start"]
             self.state["title"] = self.state["title"] or data["clauses"]["intent"][:200]
@@ -237,16 +238,25 @@ class Contract(Mechanism):
             own["log"], own["neighbours"], own["violations"] = log, neighbours, violations
 
     def tasks(self) -> list[Task]:
-        run_id, roles = self.state["id"], views.holders(self.state)
-        command = {
-            "contract": f"oversight contract new FILE --id {run_id}",
-            "execute": f"oversight contract take {run_id}" * (not roles["executor"]),
-            "verify": f"oversight contract verify {run_id}",
-            "gate": f"oversight contract gate {run_id}",
-        }.get(self.stage)
-        if self.stage == "execute" and not command:
-            command = f"oversight step {run_id} execute --as executor"
-        return [Task(_BY[self.stage], command)] if command else []
+        run_id, is_launched = self.state["id"], bool(self.state.get("team"))
+        match self.stage:
+            case "contract":
+                return [Task("definer", f"oversight contract new FILE --id {run_id}")]
+            # A launched executor has its role from the start, and the contract in its prompt.
+            case "execute" if is_launched or views.holders(self.state)["executor"]:
+                return [Task("executor", f"oversight step {run_id} execute --as executor")]
+            case "execute":
+                return [Task("executor", f"oversight contract take {run_id}")]
+            case "verify" if is_launched and not self.own.get("is_scanned"):
+                return [Task("scanner", f"oversight contract scan {run_id} --as scanner")]
+            case "verify" | "gate":
+                return [Task(_BY[self.stage], f"oversight contract {self.stage} {run_id}")]
+        return []
+
+    def briefing(self, role: str | None) -> Briefing:
+        from oversight.features.harness.rules.briefs import briefing
+
+        return briefing(self.state, self.own, role)
 
     def advice(self, role: str | None) -> list[str]:
         clauses = self.own["clauses"]

@@ -1,7 +1,7 @@
 """What a contract's events and its slice of the state hold."""
 
 from collections.abc import Mapping
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from oversight.core.actors import ACTING
 from oversight.core.errors import Refusal
@@ -109,6 +109,7 @@ class Own(TypedDict):
     written: list[str]  # what the guard saw its executors write
     unseen: list[str]  # agents that ran a program, and so may have written
     log: list[list[str]]
+    is_scanned: NotRequired[bool]  # by the scanner of a launched team, since the hand-in
 
 
 _SEEN = {**ACTING, "look": "table"}

@@ -2,7 +2,7 @@
 
 from oversight.core.actors import admit_as, same_actor
 from oversight.core.budgets import require_may_work
-from oversight.core.errors import Refusal
+from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Data, Event
 from oversight.core.holds import require_not_done
 from oversight.core.state import State
@@ -22,8 +22,8 @@ _OWNERS = {
 
 
 class Turns:
-    def __init__(self, state: State, own: Own, stage: str, next_step: str) -> None:
-        self.state, self.own, self.stage, self.next_step = state, own, stage, next_step
+    def __init__(self, state: State, own: Own, stage: str) -> None:
+        self.state, self.own, self.stage = state, own, stage
 
     def admit(self, event: Event) -> None:
         kind, data, state = event["kind"], event["data"], self.state
@@ -36,7 +36,7 @@ class Turns:
         if (kind == "contract-new") != (self.stage == "contract"):
             if self.stage == "contract":
                 why = msg("{0} has no contract yet.", state["id"])
-                raise Refusal("stage-order", why, self.next_step)
+                raise Refusal("stage-order", why, WHAT_IS_DUE)
             amend = msg(
                 "Ask the boss for other terms with: oversight contract amend {0} FILE", state["id"]
             )
@@ -52,7 +52,7 @@ class Turns:
             self.own["verifying"] or "", data["actor"]
         ):
             why = msg("{0} has no verification under way.", term(data["actor"], "role", "harness"))
-            raise Refusal("stage-order", why, self.next_step)
+            raise Refusal("stage-order", why, WHAT_IS_DUE)
         is_asking = kind == "contract-amend" or data.get("ask")
         alike = "amend" if kind == "contract-amend" else "accept"
         for card in self.own["cards"]:
@@ -63,12 +63,12 @@ class Turns:
     def _admit_verifying(self) -> None:
         verification = current(self.own)
         if self.stage == "execute":
-            raise Refusal("stage-order", msg("The work has not been handed in."), self.next_step)
+            raise Refusal("stage-order", msg("The work has not been handed in."), WHAT_IS_DUE)
         if verification and (any(verification["failures"]) or verification["moved"]):
             why = msg(
                 "The last verification failed, and is not run again before the gate has ruled."
             )
-            raise Refusal("stage-order", why, self.next_step)
+            raise Refusal("stage-order", why, WHAT_IS_DUE)
 
 
 def require_fit(own: Own, kind: str, data: Data) -> None:

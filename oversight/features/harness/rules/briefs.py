@@ -1,0 +1,107 @@
+"""A contract's part of each role's brief. Hidden checks and commands' output are in none."""
+
+from oversight.core.briefing import Briefing, Lines, Quotation
+from oversight.core.state import State
+from oversight.features.harness.rules import views
+from oversight.features.harness.rules.shapes import Clauses, Own
+from oversight.features.harness.rules.verdict import cause_line, current, failed_checks
+from oversight.i18n.message import join, msg
+
+TEMPLATE = """\
+intent = "What the task is for"
+deliverables = ["src/login.py", { what = "A regression test", evidence = "tests/test_*.py" }]
+verify = ["python -m pytest -q"]
+write = ["src/"]
+forbidden = ["billing/", "*.sql"]
+strict = true"""
+
+_OF_REVIEWERS = {
+    "scanner": msg(
+        "Run the scan once, and report its flags. Exit status 1 means that it found a red one, "
+        "which the gate will deal with: your part is done all the same."
+    ),
+    "verifier": msg(
+        "Run the verification once, let it finish, and report its result. Exit status 1 means "
+        "that a check failed, which the gate will deal with: your part is done all the same."
+    ),
+    "judge": msg(
+        "Run the gate once. It rules by the files and the verification, so you have nothing to "
+        "weigh. Report its verdict and causes, and never the commands' output. Exit status 1 is "
+        "a veto, and 4 a question to the boss: your part is done all the same."
+    ),
+}
+
+
+def briefing(state: State, own: Own, role: str | None) -> Briefing:
+    clauses = own["clauses"]
+    if clauses is None:
+        return _of_the_definer(state["id"]) if role in (None, "definer") else Briefing()
+    if role in _OF_REVIEWERS:
+        return Briefing(
+            task=[Quotation(msg("The contract's intent:"), clauses["intent"])],
+            good=[_OF_REVIEWERS[role]],
+            writes=[msg("Write nothing, and run no other program.")],
+        )
+    terms = (Quotation(msg("{0}:", label), text) for label, text in views.terms(own, clauses))
+    if role == "definer":
+        return Briefing(packet=list(terms))
+    return Briefing(
+        packet=list(terms),
+        setback=_setback(own, clauses),
+        good=_of_the_executor(state["id"], clauses),
+        writes=[
+            msg("Write only where the contract lets you, and leave its pinned files alone."),
+            msg("New tests are welcome. Changing or removing one needs the boss."),
+        ],
+    )
+
+
+def _of_the_definer(run_id: str) -> Briefing:
+    return Briefing(
+        packet=[Quotation(msg("A contract is a TOML file like this one:"), TEMPLATE)],
+        good=[
+            msg("Read enough of the project to say what counts as done. Leave the work itself."),
+            msg(
+                "`verify` holds shell commands that fail now and pass once the task is done. "
+                "Write any test or script that they need before you pin the contract."
+            ),
+            msg(
+                "`deliverables` are the files that the executor must change or add, `write` is "
+                "where it may write, and `forbidden` what it must not touch."
+            ),
+            msg(
+                "Keep `strict = true`, which requires the whole checklist. It vetoes any new "
+                "line that prints, so leave it out only if the task is to print something."
+            ),
+            msg("Once it is pinned, only the boss can change it."),
+        ],
+        writes=[msg("Write contracts/{0}.toml, and the checks that it relies on.", run_id)],
+        words={"FILE": msg("the contract that you wrote: contracts/{0}.toml", run_id)},
+    )
+
+
+def _setback(own: Own, clauses: Clauses) -> Lines:
+    if verification := current(own):
+        failed = failed_checks(clauses, verification)
+        return [Quotation(msg("The verification found:"), line) for line in failed]
+    if own["verdict"] != "vetoed":
+        return []
+    causes = join("\n", (cause_line(*cause) for cause in own["causes"]))
+    return [
+        Quotation(msg("Veto {0} sent the work back:", own["vetoes"]), causes),
+        msg("The files are as they were handed in. Put each cause right, and hand in again."),
+    ]
+
+
+def _of_the_executor(run_id: str, clauses: Clauses) -> Lines:
+    lines = [
+        msg("Do the work first, and hand it in last: from then on nothing may change."),
+        msg("Each test must run and pass. A test that is skipped or cut short has not passed."),
+    ]
+    if clauses["strict"]:
+        lines.append(msg("Leave no debug print, swallowed error or temporary file."))
+    return [
+        *lines,
+        msg("See what the gate would flag: oversight contract scan {0}", run_id),
+        msg("Others verify and gate. Say that you have handed in, and not that the task is done."),
+    ]
