@@ -74,7 +74,7 @@ def _respond(
     from oversight.engine.sessions.membership import session_run_id
     from oversight.store.user_state.connections import USER, mark_heard_from
 
-    name, wanted = line.runtime, os.environ.get("OVERSIGHT_RUN")
+    name, wanted = line.runtime, signal.run or os.environ.get("OVERSIGHT_RUN")
     if os.environ.get("OVERSIGHT_PROBE"):
         return _probe(line, signal)
     if line.user:

@@ -24,6 +24,7 @@ class Runtime(NamedTuple):
     facts: RuntimeFacts  # its programs, files and switches, which the guard protects
     halt: str  # for `doctor`: what a halt can and cannot do there
     package: str = ""  # its name on npm
+    first_request: int = 0  # tokens: its own instructions and tools, as installed, with no prompt
     resume: str = ""  # the command that resumes a session, up to the session's id
     resume_id_ends_at: str = ""  # a separator in that id, if the command takes only what precedes
     archive_folders: tuple[str, ...] = ()  # in its own folder, where it puts old transcripts away

@@ -1,5 +1,6 @@
 """One unattended session: its task, and what its transcripts say that each agent did."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -16,11 +17,25 @@ class HeadlessTask(NamedTuple):
     name: str  # unique, for a client that lets us name its session
     prompt: str
     root: str  # of the workspace
-    folder: str  # fresh, and inside the workspace
+    folder: str  # where it works: the root, or a folder inside it
     output: str  # the file that gets the client's standard output
     may_write: bool = False  # in `folder`
     may_run: Sequence[str] = ()  # shell commands, by their first words
     also_writes: Sequence[str] = ()  # the folders that those commands write in
+    writes: Sequence[str] = ()  # the paths that `may_write` is narrowed to, where a client can
+    model: str = ""  # or else the client's own choice
+    actor: str = ""  # for its commands to declare, where no hook attests one
+    run: str = ""  # the run that it works in
+    # On standard input a prompt may be long, is never read as a flag, and does not show in `ps`.
+    is_piped: bool = True
+
+    def record(self, name: str) -> str:
+        """The path of a file beside its output."""
+        return os.path.join(os.path.dirname(self.output), name)
+
+    @property
+    def prompt_argument(self) -> list[str]:
+        return [] if self.is_piped else [self.prompt]
 
 
 class Use(NamedTuple):

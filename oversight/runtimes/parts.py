@@ -85,13 +85,19 @@ class History(Protocol):
 
 
 class Headless(Protocol):
-    """Optional. Drives one unattended session, for `probe`."""
+    """Optional. Drives one unattended session, for `probe` and `run`."""
 
     HELP: Sequence[str]  # the arguments that print the help of its headless mode
     NEEDS: Sequence[str]  # what that help must mention
     DELEGATING: str  # tells the model how to start a sub-task with no history, and wait for it
 
     def arguments(self, task: HeadlessTask) -> list[str]: ...
+
+    def quoted(self, prompt: str) -> str:
+        """So that the client takes all of it for text."""
+
+    def caveats(self, root: str) -> list[str]:
+        """What its user should know before a session is started in the workspace at `root`."""
 
     def hook_files(self, root: str) -> dict[str, str]:
         """Settings for a fresh folder, by path, whose hooks report to the workspace at `root`."""
@@ -101,6 +107,9 @@ class Headless(Protocol):
 
     def errors(self, task: HeadlessTask) -> list[str]:
         """What the client itself reports on standard output. Never the model's words."""
+
+    def denied(self, task: HeadlessTask) -> list[str]:
+        """Each call that the client's own permissions refused, as opposed to our hooks."""
 
     def stopping(self, task: HeadlessTask) -> list[str]:
         """Arguments that stop work which the client's process does not hold, if any can exist."""

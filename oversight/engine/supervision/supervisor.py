@@ -5,8 +5,8 @@ import shlex
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
@@ -21,20 +21,23 @@ from oversight.store.processes import process_name
 
 # The variable by which a command of ours knows the supervisor that it runs under.
 SUPERVISOR = "OVERSIGHT_SUPERVISOR"
+POLL_SECONDS = 0.03
 
-_POLL_SECONDS = 0.03
 # The command may be a whole team, whose own calls are judged one by one.
 _UNJUDGED: Data = {"lone": False, "grant": None, "writes": [], "opaque": False}
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 class Supervisor:
-    def __init__(self, run: Run, command: list[str], works_in: Run | None = None) -> None:
+    def __init__(
+        self, run: Run, command: list[str], works_in: Run | None = None, name: str = ""
+    ) -> None:
         """The command is recorded in `run`. It obeys that, and the run that it `works_in`."""
         self.run = run
         self.works_in = works_in or run
         self.command = command
-        self.name = f"exec-{os.urandom(3).hex()}"
+        self.name = name or f"exec-{os.urandom(3).hex()}"
+        self.status: int | None = None  # once the command has exited
         self._call = {"actor": self.name, "id": self.name, "summary": shlex.join(command)[:200]}
         self._budget = Budget(Workspace(run.root))
         self._is_paused = False
@@ -43,8 +46,15 @@ class Supervisor:
 
     def supervise(self) -> int:
         """The command's exit status. Raises a Refusal if it may not start, or had to be ended."""
+        with closing(self.steps()) as steps:
+            for _ in steps:
+                time.sleep(POLL_SECONDS)
+        assert self.status is not None
+        return self.status
+
+    def steps(self) -> Generator[bool, None, None]:
+        """Starts the command, and yields after each look at it. Closing this ends the command."""
         self._begin()
-        status: int | None = None
         is_ended = True
         try:
             ours = {"OVERSIGHT_RUN": self.works_in.id, SUPERVISOR: self.name}
@@ -52,13 +62,12 @@ class Supervisor:
                 child = self.spawn(os.environ | ours, watchdog.register_group)
                 with self.while_running(child):
                     try:
-                        status = self._follow(child, watchdog)
+                        yield from self._follow(child, watchdog)
                     finally:
                         is_ended = watchdog.end(child)
-            return status
         finally:
             if is_ended:  # or it stays on screen as a call that has lost its supervisor
-                self._finish(status)
+                self._finish(self.status)
 
     def spawn(
         self, environment: dict[str, str], register_group: Callable[[], None]
@@ -110,7 +119,9 @@ class Supervisor:
         label = os.path.basename(self.command[0])[:200]
         self.run.record(("agent", {**names, "status": status, "label": label}))
 
-    def _follow(self, child: subprocess.Popen[bytes], watchdog: Watchdog) -> int:
+    def _follow(
+        self, child: subprocess.Popen[bytes], watchdog: Watchdog
+    ) -> Generator[bool, None, None]:
         announced = None
         while (status := self._poll(child)) is None:
             if was_away := watchdog.beat():
@@ -122,10 +133,10 @@ class Supervisor:
             if (self._is_paused or not stop) and announced != (stop and stop["id"]):
                 announced = stop and stop["id"]
                 self.announce(stop)
-            time.sleep(_POLL_SECONDS)
+            yield True
         if watchdog.beat():
             self.look()  # it may be the watchdog that ended it
-        return status if status >= 0 else 128 - status
+        self.status = status if status >= 0 else 128 - status
 
     def _poll(self, child: subprocess.Popen[bytes]) -> int | None:
         """Ctrl-Z reaches only the command, so we stop with it, and the shell gets the terminal."""

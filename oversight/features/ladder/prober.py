@@ -52,9 +52,7 @@ def begin(
         except Refusal as refusal:
             if refusal.rule != "exists":
                 raise
-    client = find_client(descriptor)
-    program = client["program"]["path"] if client["program"] else descriptor.program
-    return Site(workspace, run, runtime, driver, program, tell), client
+    return Site(workspace, run, runtime, driver, tell), find_client(descriptor)
 
 
 class Prober:

@@ -13,6 +13,7 @@ from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.runtimes.headless import HeadlessTask
+from oversight.runtimes.launching.attempt import Attempt
 from oversight.runtimes.parts import Headless
 from oversight.store.files import make_folder, naming, write_whole
 
@@ -25,7 +26,6 @@ class Site(NamedTuple):
     run: Run
     runtime: str
     driver: Headless
-    program: str
     tell: Callable[[str], None]
 
     @property
@@ -69,7 +69,23 @@ class Site(NamedTuple):
             os.mkdir(folder, 0o700)
             make_folder(records)
         unique = f"{name}-{os.urandom(4).hex()}"
-        return HeadlessTask(unique, "", self.workspace.root, folder, f"{records}/output.txt")
+        root, output = self.workspace.root, f"{records}/output.txt"
+        # Not piped, so that the command in the record can be run again as it stands.
+        return HeadlessTask(unique, "", root, folder, output, is_piped=False)
+
+    def attempt(
+        self, task: HeadlessTask, works_in: Run | None = None, arguments: list[str] | None = None
+    ) -> Attempt:
+        return Attempt(
+            self.run,
+            self.runtime,
+            task,
+            quiet=self.quiet(),
+            tell=self.tell,
+            tell_of=self.tell_of,
+            works_in=works_in,
+            arguments=arguments,
+        )
 
 
 def keep(path: str, text: str) -> None:

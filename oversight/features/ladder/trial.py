@@ -8,15 +8,14 @@ from typing import ClassVar
 
 from oversight.engine.hook.calls import call_summary
 from oversight.engine.run import Run
-from oversight.engine.sessions.membership import session_run_id
-from oversight.features.ladder.attempt import Attempt
 from oversight.features.ladder.calls import other_runtimes
-from oversight.features.ladder.evidence import entry_error, note, sentences
+from oversight.features.ladder.evidence import note, sentences
 from oversight.features.ladder.rules.results import Binding, Note
 from oversight.features.ladder.site import Site, keep
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import msg
 from oversight.runtimes.headless import Agent, HeadlessTask, Session
+from oversight.runtimes.launching.attempt import Attempt
 
 
 class Trial:
@@ -72,7 +71,7 @@ class Trial:
         task = self.prepare(site.task(name))
         for path, text in site.driver.hook_files(site.workspace.root).items():
             keep(os.path.join(task.folder, path), text)
-        attempt = Attempt(site, task, site.driver.arguments(task), self.works_in)
+        attempt = site.attempt(task, self.works_in)
         records = os.path.dirname(task.output)
         keep(f"{records}/command.txt", shlex.join(attempt.command) + "\n")
         try:
@@ -99,17 +98,11 @@ class Trial:
         else:
             text = msg("{0} exited with {1}. Model: {2}.", session.id, attempt.status, models)
         yield note("session", "info", text, site.relative(path))
-        if not self._has_heard(attempt, session):
+        if not attempt.is_guarded():
             unguarded = msg(
                 "Our hooks did not run, so only the client's own permissions bound its calls."
             )
             yield note("guard", "info", unguarded)
-
-    def _has_heard(self, attempt: Attempt, session: Session) -> bool:
-        key = session_run_id(self.site.runtime, session.id)
-        attempt.works_in.ledger.catch_up()
-        events = (event for event, counts in attempt.works_in.ledger.events_backward() if counts)
-        return any(e["kind"] == "agent" and e["data"]["session"] == key for e in events)
 
     def _described(self, agent: Agent) -> dict[str, object]:
         calls = [
@@ -132,10 +125,9 @@ class Trial:
 
     def _judge(self, attempt: Attempt) -> list[Note]:
         session, quiet = attempt.session, show_span(self.site.quiet())
-        has_ended_well = attempt.status == 0 and session and session.main.is_finished
         notes = []
-        if not has_ended_well and (trouble := entry_error(attempt.errors())):
-            notes.append(trouble)
+        if trouble := attempt.trouble():
+            notes.append(note(trouble.kind, "fault", trouble.text))
         elif attempt.is_stalled and not attempt.has_acted:
             notes.append(note("silence", "fault", msg("The model gave no output for {0}.", quiet)))
         elif attempt.is_stalled:

@@ -28,10 +28,27 @@ hook_files = HOOKS.files_for
 
 
 def arguments(task: HeadlessTask) -> list[str]:
-    allowed = [f"Edit({rule_pattern(task.folder)}/**)"] * task.may_write
+    # What is named need not exist yet, so it may become a file or a folder.
+    paths = [f"{rule_pattern(path)}{below}" for path in task.writes for below in ("", "/**")]
+    paths = paths or [f"{rule_pattern(task.folder)}/**"]
+    allowed = [f"Edit({path})" for path in paths if task.may_write]
     allowed += (f"Bash({command} *)" for command in task.may_run)
-    words = ["-p", task.prompt, "--output-format", "stream-json", "--verbose"]
+    words = ["-p", *task.prompt_argument, "--output-format", "stream-json", "--verbose"]
+    if task.model:
+        words.append(f"--model={task.model}")
     return [*words, "--allowedTools", *allowed] if allowed else words
+
+
+def quoted(prompt: str) -> str:
+    return prompt
+
+
+def caveats(root: str) -> list[str]:
+    return []
+
+
+def denied(task: HeadlessTask) -> list[str]:
+    return []
 
 
 def stopping(task: HeadlessTask) -> list[str]:

@@ -33,7 +33,21 @@ def arguments(task: HeadlessTask) -> list[str]:
         words += ("--sandbox", "workspace-write")
     for folder in task.also_writes:
         words += ("--add-dir", folder)
-    return [*words, task.prompt]
+    if task.model:
+        words.append(f"--model={task.model}")
+    return [*words, *(task.prompt_argument or ["-"])]
+
+
+def quoted(prompt: str) -> str:
+    return prompt
+
+
+def caveats(root: str) -> list[str]:
+    return []
+
+
+def denied(task: HeadlessTask) -> list[str]:
+    return []
 
 
 def stopping(task: HeadlessTask) -> list[str]:

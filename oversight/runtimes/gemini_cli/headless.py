@@ -19,12 +19,26 @@ hook_files = HOOKS.files_for
 
 
 def arguments(task: HeadlessTask) -> list[str]:
-    words = ["--prompt", task.prompt, "--output-format", "stream-json"]
+    words = ["--prompt", *(task.prompt_argument or [""]), "--output-format", "stream-json"]
+    if task.model:
+        words.append(f"--model={task.model}")
     if task.may_write:  # its file tools cannot leave the folder that it was started in
         words += ("--approval-mode", "auto_edit")
     for command in task.may_run:
         words += ("--allowed-tools", f"run_shell_command({command})")
     return words
+
+
+def quoted(prompt: str) -> str:
+    return prompt
+
+
+def caveats(root: str) -> list[str]:
+    return []
+
+
+def denied(task: HeadlessTask) -> list[str]:
+    return []
 
 
 def stopping(task: HeadlessTask) -> list[str]:

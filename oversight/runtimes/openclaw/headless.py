@@ -12,6 +12,7 @@ from oversight.runtimes.openclaw.transcript import Reader
 from oversight.runtimes.transcripts.counting import DAMAGE, text_of
 from oversight.runtimes.transcripts.model import table_of
 from oversight.store.files import read_bytes
+from oversight.store.folders import is_within
 
 HELP = ("agent", "--help")
 NEEDS = ("--session-key", "--message", "--json", "--timeout")
@@ -28,22 +29,51 @@ def hook_files(root: str) -> dict[str, str]:
     return {}
 
 
+def _agent_for(root: str) -> tuple[str, str]:
+    """The configured agent that works in this workspace, if there is one, and its folder."""
+    config = table_of(Json5Settings(locations.config_path()).get(["agents"]))
+    agents, defaults = table_of(config.get("entries")), table_of(config.get("defaults"))
+
+    def folder_of(agent: str) -> str:
+        entry = table_of(agents.get(agent))
+        is_default = entry.get("default") is True or agent == "main"
+        workspace = entry.get("workspace") or (is_default and defaults.get("workspace"))
+        named = text_of(entry.get("cwd") or defaults.get("cwd") or workspace)
+        usual = f"{locations.state_folder()}/workspace{'' if is_default else f'-{agent}'}"
+        return os.path.realpath(os.path.expanduser(named or usual))
+
+    def fit(agent: str) -> tuple[bool, ...]:
+        folder, is_default = folder_of(agent), table_of(agents[agent]).get("default") is True
+        return folder == root, is_within(folder, root), is_default, agent == "main"
+
+    best = max(agents, key=fit, default="main")
+    return best, folder_of(best)
+
+
 def _key(task: HeadlessTask) -> str:
-    """A new session, of the agent that works in this workspace if there is one."""
-    agents = table_of(Json5Settings(locations.config_path()).get(["agents", "entries"]))
-
-    def fit(agent: str) -> tuple[bool, bool, bool]:
-        entry = table_of(agents[agent])
-        folder = os.path.expanduser(text_of(entry.get("cwd") or entry.get("workspace")) or "/")
-        is_here = os.path.commonpath([task.root, os.path.realpath(folder)]) == task.root
-        return is_here, entry.get("default") is True, agent == "main"
-
-    return f"agent:{max(agents, key=fit, default='main')}:oversight-{task.name}".lower()
+    """A new session's. Our hook reads the run from it."""
+    return f"agent:{_agent_for(task.root)[0]}:oversight-{task.name}.{task.run}".lower()
 
 
 def arguments(task: HeadlessTask) -> list[str]:
-    session = ["--session-key", _key(task)]
-    return ["agent", *session, "--json", "--timeout", "0", "--message", task.prompt]
+    words = ["agent", "--session-key", _key(task), "--json", "--timeout", "0"]
+    if task.model:
+        words.append(f"--model={task.model}")
+    if task.is_piped:  # it reads no standard input, but the same text is in this file
+        return [*words, "--message-file", task.record("prompt.txt")]
+    return [*words, "--message", task.prompt]
+
+
+def quoted(prompt: str) -> str:
+    return prompt
+
+
+def caveats(root: str) -> list[str]:
+    return []
+
+
+def denied(task: HeadlessTask) -> list[str]:
+    return []
 
 
 def stopping(task: HeadlessTask) -> list[str]:

@@ -41,7 +41,7 @@ def read(payload: Payload) -> Signal:
         where = look_up(event, ctx)
     signal = Signal(
         KINDS.get(hook, "other"),  # type: ignore[arg-type]
-        required(where, "session"),
+        session := required(where, "session"),
         os.path.abspath(optional(where, "cwd")),
         optional(where, "database") or None,
         optional(where, "agent") or None,
@@ -50,6 +50,7 @@ def read(payload: Payload) -> Signal:
         own_transcript=optional(where, "database") or None,
         pid=where["pid"] if isinstance(where.get("pid"), int) else None,
         is_inline=hook == "halt_check",  # no step of the agent's
+        run=_run_in(session),
     )
     if hook in ("before_tool_call", "after_tool_call"):
         signal = signal._replace(is_fixed=not payload.get("changesParams"))  # an older plugin
@@ -69,6 +70,12 @@ def read(payload: Payload) -> Signal:
         text = text_in(said[0].get("content")) if said else ""
         return signal._replace(last_message="" if text == "NO_REPLY" else text)
     return signal
+
+
+def _run_in(session: str) -> str | None:
+    """A Gateway has none of our variables, so the key of a session that we start names its run."""
+    name = session.partition("#")[0].split(":", 2)[-1]
+    return name.partition(".")[2] or None if name.startswith("oversight-") else None
 
 
 def _is_from_a_person(ctx: Payload) -> bool:

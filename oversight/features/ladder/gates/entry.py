@@ -7,7 +7,6 @@ import shutil
 from contextlib import suppress
 
 from oversight.core.excerpts import excerpt
-from oversight.features.ladder.attempt import Attempt
 from oversight.features.ladder.evidence import check, note, sentences
 from oversight.features.ladder.rules.results import Binding, Client, Note
 from oversight.features.ladder.site import Site
@@ -77,14 +76,14 @@ def judge_entry(site: Site, client: Client) -> list[Note]:
 
 def _ask(site: Site, what: str, arguments: list[str]) -> tuple[str, Note]:
     site.wait_while_over_a_limit()
-    attempt = Attempt(site, site.task(f"g0-{what}"), arguments)
+    attempt = site.attempt(site.task(f"g0-{what}"), arguments=arguments)
     attempt.make()
     output = site.relative(attempt.task.output)
     if attempt.status == 0:
-        return attempt.printed(), note(what, "ok", "", output)
+        return attempt.printed.text(), note(what, "ok", "", output)
     command = " ".join([runtime_named(site.runtime).program, *arguments])
     how = msg("`{0}` exited with {1}.", command, attempt.status)
     if attempt.is_stalled:
         how = msg("`{0}` did not end in time.", command)
     said = sentences(how, attempt.last_output())
-    return "", note(what, "fault", said, site.relative(attempt.errors_file))
+    return "", note(what, "fault", said, site.relative(attempt.printed.errors))
