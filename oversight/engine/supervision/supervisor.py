@@ -24,11 +24,14 @@ SUPERVISOR = "OVERSIGHT_SUPERVISOR"
 POLL_SECONDS = 0.03
 
 # The command may be a whole team, whose own calls are judged one by one.
-_UNJUDGED: Data = {"lone": False, "grant": None, "writes": [], "opaque": False}
+_UNJUDGED: Data = {"grant": None, "writes": [], "opaque": False}
 _FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 class Supervisor:
+    # The command is one role's session: the rules bind its calls, and a lock may need its work.
+    is_a_role = False
+
     def __init__(
         self, run: Run, command: list[str], works_in: Run | None = None, name: str = ""
     ) -> None:
@@ -102,17 +105,17 @@ class Supervisor:
         pause = self._budget.check()
         with self.run.changing() as state:
             try:
-                require_free(state)
+                require_free(state, to_recover=self.is_a_role)
                 if pause:
                     raise pause.refusal
             except Refusal as refusal:
                 self.run.record_refusal(("exec", {"actor": self.name}), refusal)
                 raise
-            session = {"runtime": "exec", "id": self.name, "apart": False, "membership": 0}
+            session = {"runtime": "exec", "id": self.name, "apart": self.is_a_role, "membership": 0}
             process = {"process": process_name(os.getpid()), "cursor": {}}
             self.run.record(("attach", {"session": self.name, **session, **process}))
             self._set_status("working")
-            self.run.record(("call", {**self._call, **_UNJUDGED}))
+            self.run.record(("call", {**self._call, **_UNJUDGED, "lone": self.is_a_role}))
 
     def _set_status(self, status: str) -> None:
         names = {"session": self.name, "actor": self.name, "parent": None}

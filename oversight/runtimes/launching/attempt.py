@@ -63,6 +63,7 @@ class Attempt(Supervisor):
         # Named after its task, so that it can be found again after a kill.
         name = f"exec-{sha256(task.name.encode()).hexdigest()[:6]}"
         super().__init__(run, command, works_in, name)
+        self.is_a_role = task.folder == task.root
         self.printed = Printed(task)
         self.session: Session | None = None
         self.is_stalled = False
