@@ -20,6 +20,11 @@ def same_actor(one: str, other: str) -> bool:
     return name_key(one) == name_key(other)
 
 
+def seat_of(state: State, actor: str) -> str | None:
+    """The role that `oversight run` started this agent's session for."""
+    return state["team"]["seats"].get(actor.partition("/")[0]) if "team" in state else None
+
+
 def admit_as(state: State, event: Event, roles: list[str], what: str) -> None:
     """Refuse an action that belongs to other roles than the one that takes it."""
     admit_role(state, event)
@@ -39,6 +44,8 @@ def admit_role(state: State, event: Event, _: Dependencies | None = None) -> Non
     actor, role = event["data"]["actor"], event["data"]["role"]
     if find_role(state["pipeline"], role) != role:
         raise Refusal("malformed", msg("{0} is not a role's id.", repr(role)), msg("Use the id."))
+    if "team" in state:
+        _require_own_seat(state, event)
     for group in state["pipeline"]["separate"]:
         if role not in group:
             continue
@@ -57,28 +64,41 @@ def admit_role(state: State, event: Event, _: Dependencies | None = None) -> Non
             raise Refusal("separation", why, msg("Have another agent act as {0}.", new))
 
 
+def _require_own_seat(state: State, event: Event) -> None:
+    data = event["data"]
+    if (seat := seat_of(state, data["actor"])) not in (None, data["role"]):
+        own, other = role_term(state, seat), role_term(state, data["role"])
+        why = msg("This session is {0}, and may not act as {1}.", own, other)
+        raise Refusal("separation", why, msg("Leave that to its own session."))
+    is_at_work = any(not launch["ending"] for launch in state["team"]["launches"])
+    if is_at_work and state["team"]["process"] and data.get("attested") is not True:
+        raise _not_attested(state, event)
+
+
 def require_attested(state: State, event: Event) -> None:
     """Where hooks say who acts, a mere claim to be somebody else separates nothing."""
     sessions = [session for session in state["sessions"].values() if session["runtime"] != "exec"]
     if event["data"].get("attested") is True or not all(s["apart"] for s in sessions):
         return
     if any(actor["attested"] and actor["roles"] for actor in state["actors"].values()):
-        who = role_term(state, event["data"]["actor"])
-        raise Refusal(
-            "not-attested",
-            msg("This run's agents are attested, and {0} is only declared.", who),
-            msg(
-                "Have a connected agent run the command itself, spelled out and not from a script."
-            ),
-        )
+        raise _not_attested(state, event)
+
+
+def _not_attested(state: State, event: Event) -> Refusal:
+    who = role_term(state, event["data"]["actor"])
+    return Refusal(
+        "not-attested",
+        msg("This run's agents are attested, and {0} is only declared.", who),
+        msg("Have a connected agent run the command itself, spelled out and not from a script."),
+    )
 
 
 def actor_named(state: State, name: str, at: float) -> Actor:
     actors = state["actors"]
     known = actors.pop(name, None)
     actor = actors[name] = known or Actor(
-        roles=[],
-        role=None,
+        roles=[seat] if (seat := seat_of(state, name)) else [],
+        role=seat,
         at=at,
         did="",
         tokens=None,

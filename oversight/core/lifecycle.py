@@ -5,7 +5,7 @@ import re
 from oversight.core import holds
 from oversight.core.decisions import new_decision, record_decision
 from oversight.core.errors import OversightError, Refusal
-from oversight.core.events import Event
+from oversight.core.events import Event, check_present
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline_table import parse_budgets, parse_pipeline
 from oversight.core.progress import mark_progress
@@ -53,6 +53,7 @@ def _apply_first(state: State, event: Event, _: Dependencies) -> None:
 
 def _admit_start(state: State, event: Event, deps: Dependencies) -> None:
     _admit_first(state, event, deps)
+    check_present("start", event["data"], {"sentence": "words"})
     try:
         pipeline = parse_pipeline(event["data"]["pipeline"], deps.mechanisms)
         parse_budgets(Table(event["data"]["limits"], "limits"), *pipeline["limits"])
@@ -66,6 +67,8 @@ def _apply_start(state: State, event: Event, deps: Dependencies) -> None:
     if data["rules"] > 1:
         state["rules"] = int(data["rules"])
     state["title"], state["order"] = data["title"], data["order"]
+    if "sentence" in data:
+        state["sentence"] = data["sentence"]
     state["pipeline"] = parse_pipeline(data["pipeline"], deps.mechanisms)
     state["slices"] = {n: deps.mechanisms[n].begin() for n in state["pipeline"]["mechanisms"]}
     limits = state["pipeline"]["limits"]

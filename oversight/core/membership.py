@@ -1,4 +1,4 @@
-"""In the workspace's journal: who really typed a command, and which run a session has joined."""
+"""Who really typed a command, which run a session has joined, and for which role it was started."""
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Event
@@ -57,7 +57,30 @@ def _apply_posted(state: State, event: Event, _: Dependencies) -> None:
         del posts[next(iter(posts))]
 
 
+def _admit_of_team(state: State, event: Event, _: Dependencies) -> None:
+    from oversight.core import team  # which the hooks of other runs never need
+
+    team.admit(state, event)
+
+
+def _apply_of_team(state: State, event: Event, _: Dependencies) -> None:
+    from oversight.core import team
+
+    team.apply(state, event)
+
+
+_LAUNCH = {"launch": "name", "role": "name"}
+_OF_TEAM = {
+    "team": {"process": "name", "words": "texts", "roles": "table"},
+    "team_stop": {"why": "text"},
+    "launch": {**_LAUNCH, "runtime": "name", "model": "text", "supervisor": "name", "due": "name"},
+    "seated": {**_LAUNCH, "session": "name"},
+    "launch_end": {"launch": "name", "ending": "name", "said": "text"},
+    "stuck": {"role": "name", "text": "text"},
+}
+
 RULES = {
+    **{kind: Rule(shape, _apply_of_team, _admit_of_team) for kind, shape in _OF_TEAM.items()},
     "posted": Rule(
         {"actor": "name", "run": "name", "holds": "flag"}, _apply_posted, _require_posting
     ),

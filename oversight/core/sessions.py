@@ -1,6 +1,6 @@
 """The runtimes' sessions that work in a run, and what each of their agents is doing."""
 
-from oversight.core.actors import actor_named, mark_heard
+from oversight.core.actors import actor_named, mark_heard, seat_of
 from oversight.core.client_prompts import EXITED, close_prompts, follow_agent
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_present
@@ -56,7 +56,7 @@ def _apply_attach(state: State, event: Event, _: Dependencies) -> None:
     state["sessions"][data["session"]] = Session(
         runtime=data["runtime"],
         id=data["id"],
-        apart=data["apart"],
+        apart=data["apart"] or seat_of(state, data["session"]) is not None,
         process=data["process"],
         membership=data["membership"],
         open=True,
@@ -156,6 +156,8 @@ def _apply_agent(state: State, event: Event, _: Dependencies) -> None:
 
 
 def _apply_prompt(state: State, event: Event, _: Dependencies) -> None:
+    if seat_of(state, event["data"]["actor"]):  # a brief is not its user speaking
+        return
     title, branch = event["data"]["title"], event["data"].get("branch")
     state["title"] = state["title"] or title
     if isinstance(branch, str):  # earlier releases wrote none

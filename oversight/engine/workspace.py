@@ -142,6 +142,7 @@ class Workspace:
         limits: dict[str, float] | None = None,
         stall: float = 0,
         order: str | None = None,
+        sentence: str = "",
     ) -> Run:
         """Begin a run under the table of a pipeline file."""
         if run_id.lower() in BUDGET_RUNS.values():
@@ -160,6 +161,7 @@ class Workspace:
             first = self.first_action(
                 run_id, pipeline, own, title=title, limits=limits or {}, stall=stall, order=order
             )
+            first[1].update({"sentence": sentence} if sentence else {})
             self._require_unused(run_id)
             run = self.open(run_id)
             run.begin(first, self.clock())

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, NamedTuple
 
+from oversight.core.actors import seat_of
 from oversight.core.calls import last_request_for, request_for
 from oversight.core.errors import Refusal
 from oversight.core.events import LONGEST_TEXT, Action, Data
@@ -93,7 +94,9 @@ class CallGate:
             from oversight.engine.previews import Previewer
 
             addresses, previewer = destinations(self.verdict), Previewer(self.verdict)
-            self._fingerprint = fingerprint(self.recorder.actor, self.call, self.verdict, addresses)
+            # The answer to a role's call holds for its later sessions too.
+            asker = seat_of(run.ledger.state, self.recorder.actor) or self.recorder.actor
+            self._fingerprint = fingerprint(asker, self.call, self.verdict, addresses)
             self._classes = classes_for(self.verdict, addresses, previewer.pushes)
             if self.recorder.signal.kind == "call":
                 self._look_ahead(run.read(), previewer)

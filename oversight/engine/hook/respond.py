@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from oversight.core.actors import unheard_decisions
+from oversight.core.actors import seat_of, unheard_decisions
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import holds_of, open_requests
 from oversight.core.sessions import IN_A_TURN
@@ -55,6 +55,11 @@ def respond(
         if refusal.rule != "halted":
             raise
         return Reply("halt", str(refusal)) if signal.kind in GATED else Reply("pass")
+    if "team" in placement.run.ledger.state:
+        from oversight.engine.sessions.seats import take_seat
+
+        if (dismissal := take_seat(placement.run, key, signal)) and signal.kind in GATED:
+            return Reply("halt", dismissal)
     recorder = _in_assigned_run(SignalRecorder(workspace, runtime, signal, key, placement))
     placement = recorder.placement
     known = {request["id"] for request in open_requests(placement.run.ledger.state)}
@@ -200,10 +205,10 @@ def _decide(recorder: SignalRecorder, gate: CallGate | None, patience: float) ->
     if gate and gate.verdict.ours and reply.action in ("pass", "allow"):
         from oversight.engine.sessions.attestation import attest
 
-        actor = recorder.actor if recorder.runtime.tells_agents_apart else None
-        attest(
-            recorder.workspace, gate.verdict.ours, recorder.key, actor, may_join=may_leave(state)
-        )
+        seat = seat_of(state, recorder.key)
+        actor = recorder.actor if seat or recorder.runtime.tells_agents_apart else None
+        may_join = may_leave(state) and not seat
+        attest(recorder.workspace, gate.verdict.ours, recorder.key, actor, may_join=may_join)
     return reply
 
 

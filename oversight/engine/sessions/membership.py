@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from oversight.core.actors import seat_of
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
 from oversight.core.excerpts import excerpt
@@ -74,7 +75,9 @@ def find_placement(workspace: Workspace, key: str, signal: Signal, wanted: str |
     run = workspace.open(member["run"] if member else key)
     is_present = run.is_present()
     target = run.id
-    if wanted and wanted != run.id and (not member or signal.kind == "session_start"):
+    if seat_of(run.ledger.state, key):
+        pass  # its last tokens count in that run too
+    elif wanted and wanted != run.id and (not member or signal.kind == "session_start"):
         with suppress(OversightError):  # `joining_problem` tells the agent
             other = workspace.run(wanted)
             if not other.ledger.state["outcome"] and (not is_present or may_leave(run.read())):
