@@ -269,6 +269,33 @@ class Problem(TypedDict):
     message: str
 
 
+class Launch(TypedDict):
+    """One session that `oversight run` has started."""
+
+    id: str
+    role: str
+    runtime: str
+    model: str  # empty for the client's own choice
+    supervisor: str  # its `exec` session
+    due: str  # a digest of what the role had to do then
+    session: str | None
+    ending: str | None  # None while it is at work; see `team.ENDINGS`
+    said: str  # its last words, or its client's error, if it did not act
+
+
+class Team(TypedDict):
+    process: str | None  # of `oversight run`; None once that has stopped
+    stopped: str  # why it has
+    words: list[str]  # its arguments, with paths from the workspace's root
+    roles: dict[str, dict[str, str]]  # each one's `runtime` and `model`
+    launches: list[Launch]  # the latest
+    seats: dict[str, str]  # the role of each session
+    idle: dict[str, int]  # by role, the sessions in a row that ended without acting
+    rounds: dict[str, int]  # by role, the sessions since the run first reached stage `furthest`
+    furthest: int
+    asked: dict[str, str]  # by role, the request that says that it is stuck
+
+
 class State(TypedDict):
     id: str
     workspace: str | None  # None until the first line has been folded
@@ -279,6 +306,8 @@ class State(TypedDict):
     latest_prompt: NotRequired[str]
     branch: NotRequired[str]  # as of the latest prompt or turn's end
     order: str | None  # the file from which the run was started
+    sentence: NotRequired[str]  # or the boss's words, whole
+    team: NotRequired[Team]
     pipeline: Pipeline
     rules: NotRequired[int]  # see `rules_version`
     started_at: float | None

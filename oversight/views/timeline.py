@@ -51,8 +51,10 @@ def is_news(event: Event) -> bool:
     match event["kind"]:
         case "usage":
             return bool(data.get("uncounted") and not data["entries"])
-        case "listening":
+        case "listening" | "seated":
             return False
+        case "launch_end":
+            return bool(data["ending"] == "idle")
         case "result":
             return bool(data["error"] or data.get("was_refused"))
         case "snapshot":
@@ -214,6 +216,22 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             return "called", _joined(data["run"], msg("by grant"), data["grant"]), "good"
         case "expired":
             return "ended", msg("the grant {0}, whose time is over", data["grant"]), "plain"
+        case "team":
+            return "started", msg("the team"), "plain"
+        case "team_stop":
+            return "stopped", data["why"], "plain"
+        case "launch":
+            client = _joined(data["runtime"], data["model"])
+            return "started", _joined(term(data["role"], "role", pipeline), client), "plain"
+        case "seated":
+            role = term(data["role"], "role", pipeline)
+            return "attached", msg("{0} as {1}", data["session"], role, context="acting"), "plain"
+        case "launch_end" if data["ending"] == "idle":
+            return "saw", _joined(msg("a session end without acting"), data["said"]), "bad"
+        case "launch_end":
+            return "saw", msg("a session end"), "plain"
+        case "stuck":
+            return "asked", data["text"], "ask"
         case "moved":
             return "moved", msg("the workspace was copied or moved"), "plain"
         case "lost":

@@ -55,7 +55,7 @@ def respond(
         if refusal.rule != "halted":
             raise
         return Reply("halt", str(refusal)) if signal.kind in GATED else Reply("pass")
-    if "team" in placement.run.ledger.state:
+    if placement.membership and placement.run.is_present() and "team" in placement.run.ledger.state:
         from oversight.engine.sessions.seats import take_seat
 
         if (dismissal := take_seat(placement.run, key, signal)) and signal.kind in GATED:
