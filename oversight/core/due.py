@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from oversight.core.errors import Refusal
+from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.holds import require_free
 from oversight.core.mechanism import Mechanism, Task
 from oversight.core.progress import awaited_roles
 from oversight.core.stages import current_stage
-from oversight.core.state import State
+from oversight.core.state import State, roles_term
 from oversight.i18n.message import join, msg
+
+WAIT = "--wait 100"  # a client ends a command that takes two minutes
+_STOPS = ("halted", "failed-locked")
 
 
 def obstacle(state: State, *, to_recover: bool = False) -> Refusal | None:
@@ -35,12 +38,40 @@ def tasks_of(state: State, mechanisms: Sequence[Mechanism]) -> list[Task]:
     return [*(Task(role, f"{step} --as {role}{flags}") for role in awaited_roles(state)), *tasks]
 
 
-def next_step(state: State, mechanisms: Sequence[Mechanism], role: object) -> str:
-    """What a refusal advises: the role's own task if it has one, else the first of anybody's."""
+def is_launched(state: State) -> bool:
+    """Whether `oversight run` starts each role when its turn comes, so that none need wait."""
+    team = state.get("team")
+    return bool(team and team["process"])
+
+
+def wait_advice(state: State) -> str:
+    """For a run that only the boss can move on."""
+    if is_launched(state):
+        return msg("End your turn. You will be called if you are needed again.")
+    return msg("To wait for that: {0}", f"oversight wait {state['id']} {WAIT}")
+
+
+def next_lines(state: State, tasks: Sequence[Task], role: object) -> list[str]:
+    """What an agent in this role, or in none, is told of the tasks that are due."""
+    own = [task for task in tasks if task.role == role]
+    steps = [msg("Next: {0}", task.command) for task in own or tasks]
+    if own or not tasks or not isinstance(role, str):
+        return steps
+    others = roles_term(state, dict.fromkeys(task.role for task in tasks))
+    turn = msg("It is the turn of {0}, not yours.", others)
+    return [turn, wait_advice(state)] if is_launched(state) else [turn, *steps]
+
+
+def advised(
+    refusal: Refusal, state: State, mechanisms: Sequence[Mechanism], role: object
+) -> Refusal:
+    """The refusal with what is due as its next step, if it asks for that or a stop is its cause."""
+    is_asked, held = refusal.next_step == WHAT_IS_DUE, obstacle(state)
+    is_stop = held and held.rule in _STOPS and held.next_step == refusal.next_step
+    if not (is_asked or is_stop):
+        return refusal
     tasks = tasks_of(state, mechanisms)
-    if own := [task for task in tasks if task.role == role]:
-        return msg("Next: {0}", own[0].command)
-    if tasks:
-        return join(" ", [msg("Next: {0}", tasks[0].command)])
-    held = obstacle(state)
-    return held.next_step if held else msg("Nothing is due.")
+    lines = next_lines(state, [t for t in tasks if t.role == role][:1] or tasks[:1], role)
+    if held:
+        lines = [held.next_step, *(lines or [wait_advice(state)] * (held.rule in _STOPS))]
+    return Refusal(refusal.rule, refusal.why, join(" ", lines) or msg("Nothing is due."))

@@ -22,8 +22,7 @@ from oversight.core import (
     undo,
     usage,
 )
-from oversight.core.due import next_step
-from oversight.core.errors import WHAT_IS_DUE, Refusal
+from oversight.core.errors import Refusal
 from oversight.core.events import Event, check_shape, stamp_of
 from oversight.core.mechanism import Dependencies, Mechanism, mechanisms_of
 from oversight.core.state import State, blank_state
@@ -79,10 +78,11 @@ class RunFold:
         try:
             self._admit(state, event, mechanisms)
         except Refusal as refusal:
-            if refusal.next_step != WHAT_IS_DUE:
-                raise
-            due = next_step(state, mechanisms, event["data"].get("role"))
-            raise Refusal(refusal.rule, refusal.why, due) from None
+            from oversight.core.due import advised  # most hooks refuse nothing
+
+            actor = state["actors"].get(str(event["data"].get("actor")))
+            role = event["data"].get("role") or (actor and actor["role"])
+            raise advised(refusal, state, mechanisms, role) from None
 
     def _admit(self, state: State, event: Event, mechanisms: Sequence[Mechanism]) -> None:
         kind, rule = event["kind"], RULES.get(event["kind"])

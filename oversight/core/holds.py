@@ -93,11 +93,10 @@ def require_free(state: State, *, to_recover: bool = False) -> None:
     require_not_halted(state)
     require_not_done(state)
     if state["lock"] is not None and not (to_recover and is_recovering(state)):
-        steps = msg(" What comes first: oversight brief {0}", state["id"]) * is_recovering(state)
         raise Refusal(
             "failed-locked",
             msg("{0} is locked after a failure: {1}.", state["id"], as_clause(state["lock"])),
-            msg("Do not retry; the boss must reopen it.{0}", steps),
+            msg("Do not retry; the boss must reopen it."),
         )
     for request in open_requests(state):
         if request["budget"] or state["pipeline"]["requests_pause"]:
@@ -112,7 +111,7 @@ def require_free(state: State, *, to_recover: bool = False) -> None:
                     what,
                     request["id"],
                 ),
-                msg("Do no work until `oversight brief {0}` says that it is running.", state["id"]),
+                msg("Do no work until `oversight wait {0}` exits with 0.", state["id"]),
             )
 
 

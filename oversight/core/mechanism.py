@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from oversight.core.briefing import Briefing
-from oversight.core.errors import Refusal
+from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Data, Event
 from oversight.core.panels import Checklist, Sheet, Words
 from oversight.core.pipeline import Pipeline, stage_ids
@@ -153,9 +153,7 @@ class Mechanism:
         return ""
 
     def refusal(self, rule: str, why: str) -> Refusal:
-        return Refusal(
-            rule, why, msg("See what comes first with: oversight brief {0}", self.state["id"])
-        )
+        return Refusal(rule, why, WHAT_IS_DUE)
 
     def shown_facts(self) -> dict[str, Fact]:
         """The run's facts, found once for all the mechanisms that make one view of it."""

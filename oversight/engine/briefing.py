@@ -27,11 +27,11 @@ def standing_evidence(state: State, stage: str) -> list[str]:
     return [state["order"]] if state["order"] and _needs_draft(state, stage) else []
 
 
-def wait_command(request: Request) -> str:
+def wait_command(request: Request, names_actor: bool = True) -> str:
     import shlex
 
     actor = request["actor"]
-    is_named = actor is not None and actor != request["role"]
+    is_named = names_actor and actor is not None and actor != request["role"]
     return f"oversight wait {request['id']}" + (f" --actor {shlex.quote(f'{actor}')}" * is_named)
 
 

@@ -6,16 +6,18 @@ from contextlib import suppress
 
 from oversight.core.budgets import BUDGET_RUNS
 from oversight.core.commands import DONE, Result
+from oversight.core.due import advised, next_lines
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.holds import shown_state
 from oversight.core.pipeline import find_role
 from oversight.core.stages import current_stage
-from oversight.engine.briefing import next_steps, obstacle
+from oversight.engine.briefing import due_tasks, next_steps, obstacle
 from oversight.engine.budget import Budget, Pause
 from oversight.engine.context import Context
 from oversight.engine.effects import effects_of
 from oversight.engine.evidence import pin
+from oversight.engine.features import mechanisms_in
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import join
 from oversight.i18n.message import msg
@@ -29,6 +31,7 @@ class Caller:
         self.run = context.run(run) if isinstance(run, str) else run
         self._attestation = context.claim()
         self._budget, self.run.veto = Budget(self.workspace), self._veto
+        self._role = self.acting()["role"]  # the latest that it has acted in
         context.acted = self.run, self.acting()["actor"]
 
     def role_id(self, typed: str) -> str:
@@ -69,6 +72,7 @@ class Caller:
 
     def submit(self, kind: str, data: Data) -> Event:
         event = self.run.submit((kind, {**self.acting(), **data}))
+        self._role = event["data"].get("role") or self._role
         self.join()
         if actor := self._attestation and self._attestation["actor"]:
             for effects in effects_of(self.run.ledger.state):
@@ -101,10 +105,12 @@ class Caller:
 
     def advice(self, *, with_next: bool = True) -> list[str]:
         state = self.run.ledger.state
-        held, steps = obstacle(state), next_steps(state, None)
+        held, tasks = obstacle(state), due_tasks(state)
         if held and held.rule == "done" and state["outcome"] == "completed":
             return [msg("{0} is complete.", self.run.id)]
         if not held and (pause := self.pause()):
             return [str(pause.refusal)]
-        lines = [held.why if steps else str(held)] if held else []
-        return lines + [msg("Next: {0}", command) for command in steps if with_next]
+        if held and not tasks:
+            return [str(advised(held, state, mechanisms_in(state), self._role))]
+        steps = next_lines(state, tasks, self._role) if with_next else []
+        return [held.why, *steps] if held else steps

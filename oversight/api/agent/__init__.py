@@ -142,6 +142,11 @@ class Agent:
         )
 
     def wait(self, request: str, *, wait: float) -> Result:
+        """`request` may be a run's id, to wait until nothing holds that run."""
+        if "." not in request:
+            from oversight.api.agent.waiting import wait_until_free
+
+            return wait_until_free(self._context, request, wait)
         run = self._context.run_of_request(request)
         role = find_request(run.read(), request)["role"]
         actor = Caller(self._context, run).acting(default=role or "agent")["actor"]

@@ -100,9 +100,9 @@ COMMANDS = (
     _command(
         "wait",
         "api.agent:Agent.wait",
-        msg("(agent) wait for the boss's answer"),
+        msg("(agent) wait for the boss's answer, or for a run to be reopened"),
         [
-            positional("request"),
+            positional("request", metavar="REQUEST|RUN"),
             option(
                 "--wait",
                 "--timeout",
@@ -113,7 +113,7 @@ COMMANDS = (
             ),
             *acting_as(),
         ],
-        examples=["R1.1a2b3c4d --wait 90s"],
+        examples=["R1.1a2b3c4d --wait 90s", "R1 --wait 10m"],
     ),
     _command(
         "spend",

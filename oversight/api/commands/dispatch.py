@@ -26,13 +26,27 @@ def call(name: str, context: Context, values: Mapping[str, Any]) -> Result:
     """`values` has each argument of the command, by its keyword."""
     try:
         return _call(COMMANDS[name], context, values)
-    except Refusal as refusal:
+    except Refusal as raised:
+        refusal = _advised(raised, context)
         as_json = {"refused": refusal.rule, "why": refusal.why, "next": refusal.next_step}
         complaint = msg("Refused ({0}): {1}", refusal.rule, refusal)
         return Result(as_json, warnings=[complaint], status=REFUSED)
     except (OversightError, OSError) as error:
         message = _explained(error) if isinstance(error, OSError) else str(error)
         return Result({"error": message}, warnings=[msg("oversight: {0}", message)], status=ERROR)
+
+
+def _advised(refusal: Refusal, context: Context) -> Refusal:
+    """For one that a handler raised itself, without asking the rules."""
+    if not context.acted:
+        return refusal
+    from oversight.core.due import advised
+    from oversight.engine.features import mechanisms_in
+
+    run, actor = context.acted
+    state = run.ledger.state
+    role = state["actors"][actor]["role"] if actor in state["actors"] else None
+    return advised(refusal, state, mechanisms_in(state), role)
 
 
 def _call(command: Command, context: Context, values: Mapping[str, Any]) -> Result:

@@ -40,7 +40,7 @@ def _command_and_run(words: list[str | None]) -> tuple[str, str]:
         is_value = is_option and not is_joined and word not in (*_SWITCHES, "--")
     length = 2 if operands[:1] == ["contract"] else 1
     command, about = " ".join(operands[:length]), "".join(operands[length : length + 1])
-    return command, run_of(about) if command == "wait" else about
+    return command, (run_of(about) or about) if command == "wait" else about
 
 
 def _listed(data: Data, key: str, kind: type[T]) -> list[T]:
