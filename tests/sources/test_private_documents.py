@@ -122,3 +122,15 @@ def test_the_samples_private_documents(shared, tmp_path, home, case):
     for text in (private["text"], private["title"]):
         assert text not in shown
         assert json.dumps(text)[1:-1] not in shown
+
+
+def test_an_amount_that_only_a_private_document_has_is_withheld_however_it_is_written():
+    screen = Redactor(
+        [
+            Document("D", "The balance is 14,000.", ["all"], 1),
+            Document("P", "Of the 14,000 we would settle for 10,750.", ["plaintiff"], 3),
+        ]
+    ).screen
+    said = "余款一万四千元。我方可接受一万零七百五十元。万一不成再议。"
+    assert screen(said, 4) == ("余款一万四千元。[private] 万一不成再议。", ["P"])
+    assert screen(said, 2) == (said, [])

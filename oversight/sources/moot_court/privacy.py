@@ -1,7 +1,7 @@
 """Finds passages of a hearing's private documents in other text, and withholds them.
 
 Text is compared by its letters and digits alone, so case, spacing and punctuation hide nothing.
-A paraphrase is not found.
+An amount that only they have is found however it is written. A paraphrase is not found.
 """
 
 import re
@@ -12,6 +12,7 @@ from itertools import accumulate
 from operator import add
 from typing import NamedTuple
 
+from oversight.core.amounts import PrivateAmounts
 from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
 
@@ -65,13 +66,15 @@ class Redactor:
     def __init__(self, documents: Sequence[Document]) -> None:
         latest = {document.id: document for document in documents}
         private: dict[str, _Secret] = {}
-        public = set()
+        public: dict[str, str] = {}
+        texts: dict[_Secret, str] = {}
         for document in documents:
             letters = _letters(document.text)
             if document.is_public and latest[document.id].is_public:
-                public.add(letters)
+                public[letters] = document.text
             elif not document.is_public and len(letters) >= SHORTEST_DOCUMENT:
-                private.setdefault(letters, _Secret(document.id, document.since, len(letters)))
+                secret = _Secret(document.id, document.since, len(letters))
+                texts[private.setdefault(letters, secret)] = document.text
         if len(private) > MOST_PRIVATE_TEXTS:
             why = msg("it has had more than {0} private documents", f"{MOST_PRIVATE_TEXTS:,}")
             raise OversightError(why)
@@ -92,12 +95,14 @@ class Redactor:
         for letters in public if self._windows else ():
             for window in self._windows.keys() & _windows(letters):
                 del self._windows[window]
+        self._amounts = PrivateAmounts(texts.values(), public.values())
+        self._holders = {secret: PrivateAmounts([text], []) for secret, text in texts.items()}
         # A live hearing is read again at each event, with all its earlier speeches.
         self.screen = lru_cache(maxsize=256)(self._screen)
 
     def _screen(self, text: str, seq: int | None = None) -> Screened:
         """`seq` dates the text, since private notes may well quote an earlier speech."""
-        if not self._windows and not self._short:
+        if not self._holders:
             return Screened(text, [])
         sentences = _AFTER_A_SENTENCE.split(text)
         pieces = [_letters(sentence) for sentence in sentences]
@@ -109,13 +114,21 @@ class Redactor:
                 quoted[start:end] = b"\1" * (end - start)
                 if end - start >= min(LEAK_FROM, secret.letters):
                     leaks.add(secret.id)
+        ends = list(accumulate(map(len, pieces)))
+        for sentence, end in zip(sentences, ends, strict=True):
+            for secret in self._given_away(sentence):
+                if seq is None or secret.since < seq:
+                    quoted[end - 1] = 1
+                    leaks.add(secret.id)
         shown = (
             "[private] " if any(quoted[end - len(piece) : end]) else sentence
-            for sentence, piece, end in zip(
-                sentences, pieces, accumulate(map(len, pieces)), strict=True
-            )
+            for sentence, piece, end in zip(sentences, pieces, ends, strict=True)
         )
         return Screened("".join(shown).rstrip() if any(quoted) else text, sorted(leaks))
+
+    def _given_away(self, sentence: str) -> list[_Secret]:
+        values = {amount.value for amount in self._amounts.find(sentence)}
+        return [secret for secret, held in self._holders.items() if values and values & held.values]
 
     def _passages(self, letters: str) -> list[tuple[int, int, _Secret]]:
         found: list[tuple[int, int, _Secret]] = []
