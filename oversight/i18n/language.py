@@ -1,7 +1,8 @@
 """The user's language. Text is made and stored in English, and translated where it is shown."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 LANGUAGES = ("en", "zh")
@@ -9,6 +10,7 @@ PSEUDO = "pseudo"  # for finding untranslated text, with OVERSIGHT_LANGUAGE
 
 _read_setting: Callable[[], str] | None = None
 _is_english_only = False
+_shown_in: str | None = None
 
 
 def follow_setting(read: Callable[[], str] | None) -> None:
@@ -25,8 +27,23 @@ def keep_to_english() -> None:
     language.cache_clear()
 
 
+@contextmanager
+def showing_in(code: str | None) -> Iterator[None]:
+    """For text that has a language of its own. It holds for every thread, so not in the desk."""
+    global _shown_in
+    before, _shown_in = _shown_in, code
+    language.cache_clear()
+    try:
+        yield
+    finally:
+        _shown_in = before
+        language.cache_clear()
+
+
 @cache
 def language() -> str:
+    if _shown_in:
+        return _shown_in
     if _is_english_only:
         return "en"
     if forced := _named(os.environ.get("OVERSIGHT_LANGUAGE", "")):

@@ -12,12 +12,13 @@ from oversight.engine.run import Run
 from oversight.features.hearing import deliverables
 from oversight.features.hearing.case_copy import digest_of, keep_case
 from oversight.features.hearing.packet import Packet, packet_for, parts_of
-from oversight.features.hearing.record import case_of, full_text, speeches_of
+from oversight.features.hearing.record import case_of, full_text, language_of, speeches_of
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.case import Case, private_documents, public_documents
 from oversight.features.hearing.rules.checks import uptake
 from oversight.features.hearing.rules.review import review_of
 from oversight.features.hearing.rules.state import DELIVERABLES, JUDGE, HearingState
+from oversight.i18n.language import showing_in
 from oversight.i18n.message import msg
 from oversight.i18n.text import name_key
 
@@ -112,7 +113,7 @@ def speak(run: Run, who: Data, speech: Data) -> None:
 
 def transcribe(run: Run) -> None:
     """Keeps the transcript current, so that the boss can read along."""
-    with run.changing() as state:
+    with run.changing() as state, showing_in(language_of(run)):
         hearing = HearingState(state)
         body = deliverables.transcript(hearing, speeches_of(run))
         path = deliverables.write(run.root, hearing, "transcript", body)
@@ -132,9 +133,10 @@ def deliver(run: Run, who: Data, *, incomplete: bool, note: str) -> None:
             deliverables.review_of_issues(hearing, speeches),
             deliverables.what_to_strengthen(hearing, speeches, note),
         )
-        paths = [
-            deliverables.write(run.root, hearing, name, body)
-            for name, body in zip(DELIVERABLES, bodies, strict=True)
-        ]
+        with showing_in(language_of(run)):
+            paths = [
+                deliverables.write(run.root, hearing, name, body)
+                for name, body in zip(DELIVERABLES, bodies, strict=True)
+            ]
         evidence = [pin(run.root, f"{run.root}/{path}") for path in paths]
         run.record(("deliver", {**data, "evidence": evidence}))

@@ -9,13 +9,15 @@ from oversight.core.errors import OversightError
 from oversight.core.pipeline import Pipeline
 from oversight.features.hearing.case_copy import LARGEST_CASE
 from oversight.features.hearing.rules.case import Case, parse_case
+from oversight.i18n.language import translated_file
 from oversight.i18n.message import msg
 from oversight.store.config.toml_file import blaming
 from oversight.store.files import naming, read_bytes
 
 
 def built_in_case() -> str:
-    return os.path.join(os.path.dirname(__file__), "hearing.case.json")
+    """In the user's language."""
+    return translated_file(os.path.join(os.path.dirname(__file__), "hearing.case.json"))
 
 
 def read_text(path: str, largest: int) -> str:

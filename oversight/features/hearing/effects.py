@@ -1,5 +1,7 @@
 """Keeps private text out of the journal, and lets only unchanged deliverables be approved."""
 
+from typing import TYPE_CHECKING
+
 from oversight.core.errors import Refusal
 from oversight.core.events import Action
 from oversight.engine.effects import Effects
@@ -8,8 +10,22 @@ from oversight.engine.run import Run
 from oversight.features.hearing.withholding import screened
 from oversight.i18n.message import msg
 
+if TYPE_CHECKING:
+    from oversight.engine.opening import Opening
+    from oversight.engine.workspace import Workspace
+
 
 class HearingEffects(Effects):
+    def plan_opening(self, workspace: "Workspace", opening: "Opening") -> None:
+        from oversight.features.hearing.opening import plan
+
+        plan(workspace, opening)
+
+    def finish_opening(self, workspace: "Workspace", run: Run, opening: "Opening") -> None:
+        from oversight.features.hearing.opening import finish
+
+        finish(run, opening)
+
     def before_record(self, run: Run, action: Action) -> Action:
         return screened(action, run.ledger.state, run.root, run.folder, run.call)
 

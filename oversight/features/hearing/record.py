@@ -2,9 +2,10 @@
 
 from typing import TypedDict
 
+from oversight.core.state import rules_version
 from oversight.engine.run import Run
 from oversight.features.hearing.case_copy import kept_case
-from oversight.features.hearing.rules.case import Case
+from oversight.features.hearing.rules.case import Case, is_chinese
 from oversight.features.hearing.rules.state import HearingState, stage_and_issue
 from oversight.i18n.message import join, msg, term
 
@@ -30,6 +31,11 @@ def case_of(run: Run) -> Case:
     if not (filing := hearing.own["case"]):
         raise hearing.refusal("stage-order", msg("{0} has no case yet.", run.id))
     return kept_case(run.folder, filing["sha256"])
+
+
+def language_of(run: Run) -> str | None:
+    """Of its packets and deliverables, if not the user's. A role's shell may have any locale."""
+    return "zh" if rules_version(run.ledger.state) >= 2 and is_chinese(case_of(run)) else None
 
 
 def speeches_of(run: Run) -> list[Speech]:

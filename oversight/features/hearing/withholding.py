@@ -11,7 +11,7 @@ from typing import Any
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Action, Data
-from oversight.core.state import State
+from oversight.core.state import State, rules_version
 from oversight.features.hearing.case_copy import kept_case
 from oversight.features.hearing.rules.case import secrets_of
 from oversight.features.hearing.rules.checks import Secrets
@@ -22,14 +22,15 @@ WITHHELD = msg("[private text withheld]")
 
 _CALL_EVENTS = ("call", "blocked", "result")
 # The boss's signed words, and events that hold nobody's.
-_AS_THEY_ARE = ("decision", "convene", "usage", "attach", "left", "altered", "transcribed")
+_AS_THEY_ARE = {"decision", "convene", "usage", "attach", "left", "altered", "transcribed"}
+_AS_THEY_ARE |= {"team", "launch", "seated"}
 # Our own names for things, which a very short secret might match by chance.
 _NAMES = ("role", "to", "kind", "rule", "action", "reason", "status", "session", "evidence")
 
 
 @lru_cache(maxsize=4)
-def _secrets(run_folder: str, digest: str) -> Secrets:
-    return secrets_of(kept_case(run_folder, digest))
+def _secrets(run_folder: str, digest: str, version: int) -> Secrets:
+    return secrets_of(kept_case(run_folder, digest), with_amounts=version >= 2)
 
 
 def screened(action: Action, state: State, root: str, folder: str, call: Call | None) -> Action:
@@ -44,7 +45,7 @@ def screened(action: Action, state: State, root: str, folder: str, call: Call | 
     if not case["private"]:
         return kind, data
     try:
-        secrets = _secrets(folder, case["sha256"])
+        secrets = _secrets(folder, case["sha256"], rules_version(state))
     except OversightError:
         # No packet or speech can be made without the case, but a call might still quote it.
         return kind, _without_the_call(data) if call else data

@@ -11,10 +11,17 @@ from oversight.engine.pipelines import load_pipeline
 from oversight.features.hearing import actions
 from oversight.features.hearing.case_file import built_in_case, decoded, read_case, read_text
 from oversight.features.hearing.packet import translated_lines
-from oversight.features.hearing.record import full_text, heading, issues_in, speeches_of
+from oversight.features.hearing.record import (
+    full_text,
+    heading,
+    issues_in,
+    language_of,
+    speeches_of,
+)
 from oversight.features.hearing.rules import agenda, clerking, panels
 from oversight.features.hearing.rules.review import review_of
 from oversight.features.hearing.rules.state import HearingState, status_term
+from oversight.i18n.language import showing_in
 from oversight.i18n.lines import quoted
 from oversight.i18n.message import join, msg, term
 
@@ -46,8 +53,12 @@ def _tell_the_clerk(caller: Caller, done: str) -> Result:
         drill = [clerking.drill_advice(hearing)] if clerking.due_drill(hearing) else []
         return caller.result(done, *drill, *caller.advice())
     prompt = agenda.handover(hearing, turn)
+    done = msg("{0} {1} is with {2}.", done, turn["id"], agenda.Slot(turn["role"], turn["issue"]))
+    if hearing.has_team:
+        then = caller.advice() if clerking.drill_command(hearing) else [clerking.STOP]
+        return caller.result(done, *then, turn=turn["id"], role=turn["role"], prompt=prompt)
     return caller.result(
-        msg("{0} {1} is with {2}.", done, turn["id"], agenda.Slot(turn["role"], turn["issue"])),
+        done,
         msg("Start a new sub-agent with none of your context, tell it only this, and wait for it:"),
         prompt,
         msg("Then see what is due with: oversight brief {0} --as clerk", hearing.run),
@@ -113,7 +124,9 @@ def packet(context: Context, *, run: str, part: int | None) -> Result:
     title = msg("The packet of {0}, for the {1} in {2}", whole["turn"], role, whole["run"])
     title += msg(" (part {0} of {1})", number, len(parts)) * (len(parts) > 1)
     read_on = [msg("Read on, before you speak: {0}", more)] * (number < len(parts))
-    return Result(lines=[title, *translated_lines(parts[number - 1]), *read_on])
+    with showing_in(language_of(caller.run)):
+        lines = translated_lines(parts[number - 1])
+    return Result(lines=[title, *lines, *read_on])
 
 
 def speak(
@@ -143,8 +156,11 @@ def speak(
         "strengthen": strengthen,
     }
     actions.speak(caller.run, caller.acting(), speech)
-    turn = _transcribe(caller).spoken()[-1]["id"]
+    hearing = _transcribe(caller)
+    turn = hearing.spoken()[-1]["id"]
     done = msg("Recorded {0}. Your turn is over: tell the clerk only that it is done.", turn)
+    if hearing.has_team:
+        done = msg("Recorded {0}. Your turn is over: reply only that it is done, and stop.", turn)
     return caller.result(done, turn=turn)
 
 

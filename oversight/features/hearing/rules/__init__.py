@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from oversight.core.actors import ACTING, admit_as
+from oversight.core.briefing import Briefing
 from oversight.core.budgets import require_may_work
 from oversight.core.errors import OversightError
 from oversight.core.events import Data, Event
@@ -142,6 +143,8 @@ class Hearing(Mechanism):
             _ACTIONS[kind][1](hearing, event)
         elif kind == "decision":
             delivery.follow_the_answer(hearing, event)
+        elif kind in ("seated", "launch_end"):
+            speaking.follow_the_sessions(hearing)
         elif kind == "transcribed":
             self.own["transcript"] = event["data"]["path"]
 
@@ -156,10 +159,11 @@ class Hearing(Mechanism):
 
     def tasks(self) -> list[Task]:
         hearing = HearingState(self.state)
+        if drill := clerking.drill_command(hearing):
+            return [Task(CLERK, drill)]
         if turn := hearing.open_turn():
-            command = hearing.command("packet", "--as", turn["role"])
-            is_read = turn["unread"] == []
-            return [Task(turn["role"], agenda.speak_command(hearing, turn) if is_read else command)]
+            command = agenda.speak_command if turn["unread"] == [] else agenda.packet_command
+            return [Task(turn["role"], command(hearing, turn))]
         if hearing.stage in ("prepare", "deliver"):
             return [
                 Task(CLERK, hearing.command("open" if hearing.stage == "prepare" else "deliver"))
@@ -171,7 +175,7 @@ class Hearing(Mechanism):
 
     def advice(self, role: str | None) -> list[str]:
         hearing = HearingState(self.state)
-        if role not in (None, CLERK) or not hearing.is_in_session():
+        if role not in (None, CLERK) or hearing.has_team or not hearing.is_in_session():
             return []
         lines = [clerking.drill_advice(hearing)] if clerking.due_drill(hearing) else []
         if turn := hearing.open_turn():
@@ -180,6 +184,11 @@ class Hearing(Mechanism):
             left, needed = hearing.dispatches_left(), agenda.still_needed(hearing)
             due = msg("Dispatches left: {0}; the hearing needs at least {1} more.", left, needed)
         return [*lines, due]
+
+    def briefing(self, role: str | None) -> Briefing:
+        from oversight.features.hearing.rules.briefing import briefing
+
+        return briefing(HearingState(self.state), role)
 
     def counters(self) -> dict[str, tuple[int, int | None]]:
         hearing = HearingState(self.state)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from oversight.features.hearing.rules.state import (
+    CLERK,
     DEFENDANT,
     JUDGE,
     PARTIES,
@@ -50,6 +51,12 @@ def still_needed(hearing: HearingState, issues: int | None = None) -> int:
     framed = len(hearing.own["issues"])
     more = (max(1, framed) if issues is None else issues) - framed
     return sum(len(lacking(hearing, stage)) for stage in SPOKEN_STAGES) + more * len(PARTIES)
+
+
+def fewest_sessions() -> list[str]:
+    """The role of each session of a team that hears one issue."""
+    speakers = _NEEDED | {"debate": (JUDGE, *PARTIES)}
+    return [*(role for roles in speakers.values() for role in (CLERK, *roles)), CLERK]
 
 
 def goes_before(hearing: HearingState, slot: Slot) -> Slot | None:
@@ -106,6 +113,12 @@ def speak_command(hearing: HearingState, turn: Turn) -> str:
     }
     parts = (flags[duty] for duty in duties(turn))
     return hearing.command("speak", "--as", turn["role"], "--text TEXT", *parts)
+
+
+def packet_command(hearing: HearingState, turn: Turn) -> str:
+    """For the first part that the role has yet to take."""
+    part = ["--part", f"{turn['unread'][0]}"] if turn["unread"] else []
+    return hearing.command("packet", "--as", turn["role"], *part)
 
 
 def dispatch_command(hearing: HearingState, slot: Slot) -> str:

@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from oversight.core.amounts import PrivateAmounts, amounts_in
 from oversight.core.errors import Refusal
 from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.tables import Table, suggest
@@ -41,14 +42,31 @@ def _whole(document: Document) -> str:
     return f"{document['title']}\n{document['text']}"
 
 
-def secrets_of(case: Case) -> Secrets:
-    private = private_documents(case)
+def is_chinese(case: Case) -> bool:
+    """Japanese has many of the same characters, and kana besides."""
+    words = words_of(" ".join(document["text"][:2000] for document in public_documents(case)))
+    has_kana = any("\u3040" <= word < "\u3100" for word in words)
+    return not has_kana and 2 * sum("\u3400" <= word < "\ua000" for word in words) > len(words)
+
+
+def secrets_of(case: Case, *, with_amounts: bool = True) -> Secrets:
+    private, public = private_documents(case), public_documents(case)
+    phrases = [phrase for document in private for phrase in document["secrets"]]
+    labels = (label for document in public for label in (document["id"], document["locator"]))
+    amounts = PrivateAmounts(map(_whole, private), [*map(_whole, public), *labels], phrases)
     titles = [each["title"] for each in private if len(words_of(each["title"])) >= _TELLING_TITLE]
     return Secrets(
         [*(document["text"] for document in private), *titles],
-        [_whole(document) for document in public_documents(case)],
-        [phrase for document in private for phrase in document["secrets"]],
+        map(_whole, public),
+        phrases,
+        amounts if with_amounts else None,
     )
+
+
+def _says(text: str, phrase: str) -> bool:
+    """In those words, or with the phrase's amounts written in another way."""
+    named = {amount.value for amount in amounts_in(phrase)}
+    return contains(text, phrase) or (bool(named) and named <= {a.value for a in amounts_in(text)})
 
 
 def parse_case(values: object, pipeline: Pipeline) -> Case:
@@ -66,7 +84,7 @@ def parse_case(values: object, pipeline: Pipeline) -> Case:
         if (earlier := first.setdefault(name_key(document["id"]), entry)) is not entry:
             raise entry.error("id", msg("is also the id of {0}", earlier.path))
         for number, phrase in enumerate(document["secrets"], 1):
-            if not words_of(phrase) or not contains(document["text"], phrase):
+            if not words_of(phrase) or not _says(document["text"], phrase):
                 raise entry.error(f"secrets[{number}]", msg("is not in this document's text"))
             for other in public:
                 if contains(_whole(other), phrase):

@@ -9,6 +9,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from oversight.core.amounts import PrivateAmounts, plain
+
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 # The separator in 40,000, and the characters that draw nothing.
@@ -78,14 +80,19 @@ def contains(text: str, phrase: str) -> bool:
 class Secrets:
     """Finds private text that is repeated word for word. It cannot find a paraphrase.
 
-    That is a passage, a whole sentence or clause, a whole text however short, or one of
-    `phrases`; and never what a public text says as well.
+    That is a passage, a whole sentence or clause, a whole text however short, one of
+    `phrases`, or one of `amounts` however it is written;
+    and never what a public text says as well.
     """
 
     def __init__(
-        self, private: Iterable[str], public: Iterable[str], phrases: Iterable[str] = ()
+        self,
+        private: Iterable[str],
+        public: Iterable[str],
+        phrases: Iterable[str] = (),
+        amounts: PrivateAmounts | None = None,
     ) -> None:
-        self._public_texts = list(public)
+        self._public_texts, self._amounts = list(public), amounts
         self._passages: set[str] = set()
         short = list(map(words_of, phrases))
         for text in private:
@@ -123,6 +130,8 @@ class Secrets:
             if _weight(word for n, word in enumerate(passage) if n not in public) >= _OWN_PART:
                 starts.append(span.start)
                 break
+        if self._amounts and (found := self._amounts.find(text)):
+            starts.append(len(words_of(plain(text)[: min(each.start for each in found)])))
         return min(starts) + 1 if starts else None
 
 

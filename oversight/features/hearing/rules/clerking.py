@@ -18,6 +18,7 @@ from oversight.features.hearing.rules.state import (
 from oversight.i18n.message import join, msg, plural, term
 
 LONGEST_PROMPT = 600
+STOP = msg("Stop now, and do not wait: you are started again when your turn comes.")
 
 
 def admit_opening(hearing: HearingState, event: Event) -> None:
@@ -49,7 +50,9 @@ def require_no_open_turn(hearing: HearingState) -> None:
                 turn["id"],
                 term(turn["role"], "role"),
             ),
-            msg(
+            STOP
+            if hearing.has_team
+            else msg(
                 "Wait for that speech, or give it up with: {0}",
                 hearing.command("cancel", "--note TEXT"),
             ),
@@ -132,15 +135,32 @@ def _admit_issue(hearing: HearingState, slot: Slot) -> None:
 
 
 def apply_dispatch(hearing: HearingState, event: Event) -> None:
-    data, last = event["data"], hearing.turns[-1] if hearing.turns else None
+    data = event["data"]
     slot = Slot(data["to"], data["issue"])
+    turn = _open_turn(hearing, slot, data["answers"], event)
+    hearing.own["prompt"] = data["prompt"]
+    record_work(hearing.state, event, msg("dispatched {0} to {1}", turn["id"], slot))
+
+
+def pass_the_floor(hearing: HearingState, speech: Event) -> None:
+    """In a team, the clerk's dispatch calls every speech that its stage still needs, in turn.
+
+    The rules fix their order anyway, and each return of the clerk would cost a session.
+    """
+    due = agenda.lacking(hearing, hearing.stage)
+    if hearing.has_team and due and hearing.dispatches_left():
+        _open_turn(hearing, due[0], [], speech)
+
+
+def _open_turn(hearing: HearingState, slot: Slot, answers: list[str], event: Event) -> Turn:
+    last = hearing.turns[-1] if hearing.turns else None
     is_again = last and last["status"] == "cancelled" and last["stage"] == hearing.stage
     turn = Turn(
         id=f"T{len(hearing.turns) + 1}",
         stage=hearing.stage,
         role=slot.role,
         issue=slot.issue,
-        answers=list(dict.fromkeys([*agenda.must_answer(hearing, slot), *data["answers"]])),
+        answers=list(dict.fromkeys([*agenda.must_answer(hearing, slot), *answers])),
         replaces=last["id"]
         if last and is_again and slot == (last["role"], last["issue"])
         else None,
@@ -153,8 +173,11 @@ def apply_dispatch(hearing: HearingState, event: Event) -> None:
         uptake={},
     )
     hearing.turns.append(turn)
-    hearing.own["prompt"] = data["prompt"]
-    record_work(hearing.state, event, msg("dispatched {0} to {1}", turn["id"], slot))
+    return turn
+
+
+def release(turn: Turn) -> None:
+    turn["actor"], turn["attested"], turn["unread"] = None, False, None
 
 
 def admit_cancel(hearing: HearingState, event: Event) -> None:
@@ -179,7 +202,7 @@ def admit_resume(hearing: HearingState, event: Event) -> None:
 def apply_resume(hearing: HearingState, event: Event) -> None:
     """Whoever held the open turn was lost with the interruption, so another may take it."""
     if turn := hearing.open_turn():
-        turn["actor"], turn["attested"], turn["unread"] = None, False, None
+        release(turn)
     hearing.own["resumes"] += 1
     record_work(hearing.state, event, msg("resumed the hearing"))
 
@@ -217,6 +240,20 @@ def due_drill(hearing: HearingState) -> str | None:
     """The recovery that a drill must go through before it leaves the opening."""
     is_drill = (case := hearing.own["case"]) and case["drills"] and hearing.stage == "opening"
     return next(iter(agenda.undrilled(hearing)), None) if is_drill else None
+
+
+def drill_command(hearing: HearingState) -> str | None:
+    """The clerk's next step in a drill, unless that is an ordinary one."""
+    drill, turn = due_drill(hearing), hearing.open_turn()
+    if drill == "cancel" and turn and hearing.has_team and not turn["replaces"]:
+        return hearing.command("cancel", "--note Drill")
+    if not drill or turn or agenda.lacking(hearing, hearing.stage):
+        return None
+    if drill == "resume":
+        return hearing.command("resume")
+    if not hearing.dispatches_left():
+        return hearing.command("deliver", "--incomplete --note TEXT")
+    return agenda.dispatch_command(hearing, Slot(JUDGE))
 
 
 def drill_advice(hearing: HearingState) -> str:

@@ -44,6 +44,7 @@ def admit_call(hearing: HearingState, data: Data) -> None:
         return
     turn, touched = hearing.open_turn(), data.get("touches")
     is_apart = all(session["apart"] for session in hearing.state["sessions"].values())
+    is_apart |= hearing.has_team
     allowed = [hearing.own["transcript"]] if data.get("kind") == "read" else []
     if turn and turn["actor"] and (same_actor(turn["actor"], data["actor"]) or not is_apart):
         allowed.append(hearing.draft(turn))

@@ -1,12 +1,12 @@
 """A role's actions: taking the packet of its turn, and speaking."""
 
 from oversight.core.actors import admit_role, same_actor
-from oversight.core.errors import Refusal
+from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Data, Event, check_shape
 from oversight.core.excerpts import excerpt
 from oversight.core.stages import record_work
 from oversight.core.tables import suggest
-from oversight.features.hearing.rules import agenda
+from oversight.features.hearing.rules import agenda, clerking
 from oversight.features.hearing.rules.state import CLERK, PARTIES, HearingState, Turn
 from oversight.i18n.message import join, msg, plural, term
 
@@ -19,11 +19,11 @@ def _require_turn(hearing: HearingState, event: Event, rule: str, what: str) -> 
     actor, role = data["actor"], data["role"]
     clerks = (name for name, known in hearing.state["actors"].items() if CLERK in known["roles"])
     if role == CLERK or any(same_actor(name, actor) for name in clerks):
-        advice = (
-            msg("Tell a sub-agent: {0}", agenda.handover(hearing, turn))
-            if turn
-            else msg("Dispatch a role.")
-        )
+        advice = msg("Dispatch a role.")
+        if turn and hearing.has_team:
+            advice = clerking.STOP
+        elif turn:
+            advice = msg("Tell a sub-agent: {0}", agenda.handover(hearing, turn))
         raise Refusal(rule, msg("{0} is the clerk, who {1}.", actor, what), advice)
     admit_role(hearing.state, event)
     if turn is None or turn["role"] != role:
@@ -32,7 +32,8 @@ def _require_turn(hearing: HearingState, event: Event, rule: str, what: str) -> 
             if turn
             else msg("No turn is open")
         )
-        advice = msg("Stop, and wait until the clerk dispatches you.")
+        wait = msg("Stop, and wait until the clerk dispatches you.")
+        advice = clerking.STOP if hearing.has_team else wait
         raise Refusal(
             "overlap" if turn else "no-turn",
             msg("{0}, so the {1} must wait.", whose, term(role, "role")),
@@ -68,12 +69,10 @@ def admit_speech(hearing: HearingState, event: Event) -> None:
     data = event["data"]
     turn = _require_turn(hearing, event, "clerk-speech", msg("records speeches and makes none"))
     if turn["unread"] != []:
-        part = ["--part", f"{turn['unread'][0]}"] if turn["unread"] else []
-        command = hearing.command("packet", "--as", turn["role"], *part)
         why = msg(
             "The {0} has not had all of the packet of {1}.", term(turn["role"], "role"), turn["id"]
         )
-        raise Refusal("packet-unread", why, msg("Next: {0}", command))
+        raise Refusal("packet-unread", why, WHAT_IS_DUE)
     again = msg("Next: {0}", agenda.speak_command(hearing, turn))
     if not data["text"].strip():
         raise Refusal("malformed", msg("The speech is empty."), again)
@@ -136,3 +135,13 @@ def apply_speech(hearing: HearingState, event: Event) -> None:
         issues = enumerate(data["issues"], 1)
         hearing.own["issues"] = {f"I{number}": excerpt(issue, 160) for number, issue in issues}
     record_work(hearing.state, event, msg("spoke in {0}", turn["id"]))
+    clerking.pass_the_floor(hearing, event)
+
+
+def follow_the_sessions(hearing: HearingState) -> None:
+    """A session that took the packet has ended without speaking, so the next takes it afresh."""
+    turn, team = hearing.open_turn(), hearing.state.get("team")
+    if turn and turn["actor"] and team:
+        at_work = [launch["session"] for launch in team["launches"] if not launch["ending"]]
+        if turn["actor"].partition("/")[0] not in at_work:
+            clerking.release(turn)

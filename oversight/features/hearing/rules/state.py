@@ -3,6 +3,7 @@
 from typing import Literal, TypedDict
 
 from oversight.core.errors import Refusal
+from oversight.core.pipeline import Pipeline
 from oversight.core.state import State
 from oversight.i18n.message import join, msg, term
 
@@ -69,6 +70,10 @@ class Own(TypedDict):
     delivery: Delivery | None
 
 
+def folder_of(pipeline: Pipeline, run: str) -> str:
+    return f"{pipeline['scope'][0]}/{run}".removeprefix("./")
+
+
 def opponent(party: str) -> str:
     return DEFENDANT if party == PLAINTIFF else PLAINTIFF
 
@@ -98,7 +103,9 @@ class HearingState:
         self.terms: Terms = state["pipeline"]["mechanisms"]["hearing"]
         self.stage = STAGES[min(state["stage"], len(STAGES) - 1)]
         self.turns = self.own["turns"]
-        self.folder = f"{state['pipeline']['scope'][0]}/{self.run}".removeprefix("./")
+        self.folder = folder_of(state["pipeline"], self.run)
+        # `oversight run` starts each role as a session of its own, so the clerk leads nobody.
+        self.has_team = bool((team := state.get("team")) and team["process"])
 
     def open_turn(self) -> Turn | None:
         return self.turns[-1] if self.turns and self.turns[-1]["status"] == "open" else None
