@@ -9,13 +9,18 @@ from oversight.sources.task_order.adoption import Adopted, adopt
 
 
 def apply_order(context: Context, file: str, pipeline: Data, limits: dict[str, float]) -> Adopted:
-    """Fill in what the command line left open."""
-    order = adopt(context.path(file))
+    order = adopt_order(context.path(file), file, pipeline, limits)
+    context.warn(*order.warnings)
+    return order
+
+
+def adopt_order(path: str, file: str, pipeline: Data, limits: dict[str, float]) -> Adopted:
+    """Fill in what the command line left open. `file` is the path as it was typed."""
+    order = adopt(path)
     for name in sorted(order.unread.keys() - limits.keys()):
         raise OversightError(
             msg("{0}: {1} Give it with --limit {2}=…", file, order.unread[name], name)
         )
-    context.warn(*order.warnings)
     limits |= {name: limit for name, limit in order.limits.items() if name not in limits}
     for effects in effects_for(pipeline):
         effects.apply_order(pipeline, order)

@@ -2,7 +2,17 @@
 
 from functools import partial
 
-from oversight.core.commands import NOTE, RUN, Command, flag, one_of, option, positional
+from oversight.core.commands import (
+    NOTE,
+    RUN,
+    Command,
+    flag,
+    one_of,
+    option,
+    parse_limit,
+    positional,
+    repeated,
+)
 from oversight.core.units import parse_duration
 from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES
@@ -180,6 +190,42 @@ COMMANDS = (
         msg("end a grant"),
         [positional("grant"), NOTE],
         examples=["claude-4f1c09be22.g1", "always-5e6f7a8b"],
+    ),
+    _daily(
+        "run",
+        "api.team:run",
+        msg("take a team of real agents through a pipeline"),
+        [
+            positional("pipeline", help=msg("ministries, harness, hearing, or one of your own")),
+            positional("sentence", nargs="?", help=msg("the task, in your words")),
+            one_of(
+                option("--order", metavar="FILE", help=msg("a task order")),
+                option("--contract", metavar="FILE", help=msg("a task contract")),
+                option("--case", metavar="FILE", help=msg("a hearing's case")),
+            ),
+            option(
+                "--runtime",
+                type=str.lower,
+                choices=RUNTIMES,
+                metavar="RUNTIME",
+                help=", ".join(RUNTIMES),
+            ),
+            option("--model", default="", help=msg("default: the client's own choice")),
+            repeated(
+                "--role", "ROLE=RUNTIME[:MODEL]", dest="roles", help=msg("one role's own client")
+            ),
+            repeated("--allow", "COMMAND", help=msg("let every role's client run this unasked")),
+            option("--id", metavar="RUN", help=msg("the run to open, or to continue")),
+            repeated("--limit", "NAME=VALUE", type=parse_limit, help=msg("as for `start`")),
+            repeated("--scope", "DIR", help=msg("where it may write")),
+            flag("--pilot", msg("its acceptance needs a failure drill")),
+            option("--title", default="", metavar="TEXT"),
+            flag("--dry-run", msg("only say what would be launched")),
+        ],
+        examples=[
+            "ministries --order org/PILOT.md --pilot --runtime openclaw --dry-run",
+            "harness --contract contracts/fix.toml --runtime codex --role judge=claude-code:opus",
+        ],
     ),
     _daily(
         "watch",
