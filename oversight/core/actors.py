@@ -1,6 +1,6 @@
 """Who has acted in a run, in which roles, and which decisions have reached them."""
 
-from oversight.core.errors import Refusal
+from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Event
 from oversight.core.holds import shown_state
 from oversight.core.mechanism import Dependencies, Rule
@@ -30,8 +30,7 @@ def admit_as(state: State, event: Event, roles: list[str], what: str) -> None:
     admit_role(state, event)
     if (role := event["data"]["role"]) not in roles:
         why = wrong_role(state, what, roles, role)
-        hint = msg("See what is yours with: oversight brief {0} --as {1}", state["id"], role)
-        raise Refusal("wrong-role", why, hint)
+        raise Refusal("wrong-role", why, WHAT_IS_DUE)
 
 
 def wrong_role(state: State, what: str, owners: list[str], role: str) -> str:

@@ -134,9 +134,12 @@ class BriefParts:
             if decision["verb"] == "say":
                 yield Quotation(msg("The boss wrote, {0}:", when), decision["note"])
                 continue
-            # The subject may be an agent's request, so it stays apart from the boss's own words.
-            lead = msg("The boss decided ({0}), {1}, on:", term(decision["verb"]), when)
-            yield Quotation(lead, decision["subject"])
+            verb, subject = term(decision["verb"]), decision["subject"]
+            if decision["verb"] in ("reopen", "close", "undo"):
+                yield msg("The boss, {0}: {1} ({2}).", when, verb, subject)
+            else:  # an agent may have worded the subject
+                lead = msg("The boss, {0}, answered this request ({1}):", when, verb)
+                yield Quotation(lead, subject)
             if decision["note"]:
                 yield Quotation(msg("The boss's note:"), decision["note"])
 
