@@ -1,10 +1,15 @@
 """One unattended session: its task, and what its transcripts say that each agent did."""
 
 import os
+import re
+import shlex
+import shutil
+import sysconfig
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from oversight.engine.hook.calls import call_summary
 from oversight.guard.call import Call
 from oversight.runtimes.transcripts import model
 from oversight.runtimes.transcripts.counting import Record
@@ -42,6 +47,7 @@ class Use(NamedTuple):
     at: float
     call: Call
     failed: bool = False
+    result: str = ""
 
 
 class Said(NamedTuple):
@@ -92,8 +98,9 @@ class Agent:
                     self.is_finished = True
                 case model.ToolCall():
                     self.uses[item.call_id] = Use(at, item.call)
-                case model.ToolResult(failed=True) if item.call_id in self.uses:
-                    self.uses[item.call_id] = self.uses[item.call_id]._replace(failed=True)
+                case model.ToolResult() if use := self.uses.get(item.call_id):
+                    failed, result = use.failed or item.failed, all_text(item.content)
+                    self.uses[item.call_id] = use._replace(failed=failed, result=result)
                 case model.TurnEnd(how="error"):
                     self.errors.append(item.cause)
         self.inherits, self.is_told_in_cipher = reader.inherits, reader.has_encrypted_input
@@ -111,6 +118,31 @@ class Session(NamedTuple):
     @property
     def agents(self) -> list[Agent]:
         return [self.main, *self.subtasks]
+
+    def refused(self, signs: str) -> list[str]:
+        """Each call whose result has those signs. A script's is told by the sign itself."""
+        return [
+            found[0].strip() if use.call.kind == "unknown" else call_summary(use.call)
+            for agent in self.agents
+            for use in agent.uses.values()
+            if (use.failed or use.call.kind == "unknown")
+            and (found := re.search(signs, use.result))
+        ]
+
+
+def our_program() -> str | None:
+    ours = shutil.which("oversight", path=sysconfig.get_path("scripts"))
+    return ours or shutil.which("oversight")
+
+
+def where_we_are() -> str:
+    """For a prompt, where the client's shell does not get our PATH."""
+    program = our_program()
+    return (
+        f"\nIf the shell does not find `oversight`, it is {shlex.quote(program)}\n"
+        if program
+        else ""
+    )
 
 
 def first_text(path: str, key: str) -> str:

@@ -93,8 +93,8 @@ class Headless(Protocol):
 
     def arguments(self, task: HeadlessTask) -> list[str]: ...
 
-    def quoted(self, prompt: str) -> str:
-        """So that the client takes all of it for text."""
+    def piped(self, task: HeadlessTask) -> str:
+        """The prompt, so that the client takes all of it for text and finds our commands."""
 
     def caveats(self, root: str) -> list[str]:
         """What its user should know before a session is started in the workspace at `root`."""
@@ -108,7 +108,7 @@ class Headless(Protocol):
     def errors(self, task: HeadlessTask) -> list[str]:
         """What the client itself reports on standard output. Never the model's words."""
 
-    def denied(self, task: HeadlessTask) -> list[str]:
+    def denied(self, task: HeadlessTask, session: Session) -> list[str]:
         """Each call that the client's own permissions refused, as opposed to our hooks."""
 
     def stopping(self, task: HeadlessTask) -> list[str]:

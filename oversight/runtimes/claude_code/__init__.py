@@ -8,6 +8,7 @@ RUNTIME = Runtime(
     name="claude-code",
     title="Claude Code",
     package="@anthropic-ai/claude-code",
+    first_request=22_000,
     resume="claude --resume",
     tells_agents_apart=True,
     carries_context=frozenset(

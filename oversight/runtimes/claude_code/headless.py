@@ -2,7 +2,9 @@
 
 import glob
 import os
+import re
 
+from oversight.engine.hook.calls import call_summary
 from oversight.i18n.message import msg
 from oversight.runtimes.claude_code.connection import HOOKS, rule_pattern, user_file
 from oversight.runtimes.claude_code.transcript import Reader
@@ -15,6 +17,7 @@ from oversight.runtimes.headless import (
     by_start_time,
     first_text,
 )
+from oversight.runtimes.transcripts.counting import text_of
 from oversight.runtimes.transcripts.lines import records_in
 
 HELP = ("--help",)
@@ -39,16 +42,20 @@ def arguments(task: HeadlessTask) -> list[str]:
     return [*words, "--allowedTools", *allowed] if allowed else words
 
 
-def quoted(prompt: str) -> str:
-    return prompt
+def piped(task: HeadlessTask) -> str:
+    """It would attach the file that a word such as @notes.md names, and ask no hook."""
+    return re.sub(r"(?<![A-Za-z0-9])@", r"\\@", task.prompt)
 
 
 def caveats(root: str) -> list[str]:
     return []
 
 
-def denied(task: HeadlessTask) -> list[str]:
-    return []
+def denied(task: HeadlessTask, session: Session) -> list[str]:
+    lines = (line for line in records_in(task.output) if line.get("subtype") == "permission_denied")
+    names = {text_of(line.get("tool_use_id")) for line in lines}
+    uses = (use for agent in session.agents for name, use in agent.uses.items() if name in names)
+    return [call_summary(use.call) for use in uses]
 
 
 def stopping(task: HeadlessTask) -> list[str]:

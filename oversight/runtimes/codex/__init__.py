@@ -8,6 +8,7 @@ RUNTIME = Runtime(
     name="codex",
     title="Codex",
     package="@openai/codex",
+    first_request=12_000,
     resume="codex resume",
     archive_folders=("archived_sessions",),
     tells_agents_apart=True,

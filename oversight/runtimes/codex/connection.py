@@ -146,6 +146,16 @@ def chooses_sandbox(config: str) -> bool:
     return not _SANDBOX_KEYS.isdisjoint(_parsed(config, text_of(config) or ""))
 
 
+def has_trusted_hooks(root: str) -> bool:
+    """Whether its user ever trusted ours. Only Codex can tell if they have changed since."""
+    scopes = [Scope(root), Scope(user_file(), is_user=True)]
+    config = _config(scopes[1])
+    hooks = _parsed(config, text_of(config) or "").get("hooks")
+    trusted = hooks.get("state") if isinstance(hooks, dict) else None
+    gates = tuple(f"{HOOKS.path(scope)}:pre_tool_use:" for scope in scopes if has_hook(scope))
+    return isinstance(trusted, dict) and any(key.startswith(gates) for key in trusted)
+
+
 def _protection(scope: Scope) -> Edit:
     path = _config(scope)
     theirs = _OUR_LINES.sub("", text_of(path) or "")

@@ -3,9 +3,17 @@
 import glob
 import os
 
-from oversight.runtimes.codex.connection import HOOKS, chooses_sandbox, user_file
+from oversight.i18n.message import msg
+from oversight.runtimes.codex.connection import HOOKS, chooses_sandbox, has_trusted_hooks, user_file
 from oversight.runtimes.codex.transcript import Reader
-from oversight.runtimes.headless import Agent, HeadlessTask, Session, by_start_time, first_text
+from oversight.runtimes.headless import (
+    Agent,
+    HeadlessTask,
+    Session,
+    by_start_time,
+    first_text,
+    where_we_are,
+)
 from oversight.runtimes.transcripts.counting import text_of
 from oversight.runtimes.transcripts.lines import records_in
 from oversight.runtimes.transcripts.model import table_of
@@ -15,6 +23,12 @@ NEEDS = ("--json", "--sandbox", "--skip-git-repo-check", "--add-dir")
 DELEGATING = (
     "Start each sub-task with spawn_agent, with none of your history (fork_turns none), and wait "
     "for its final answer."
+)
+
+# Its sandbox shows only as a command's own error, which may be inside JSON.
+_REFUSAL = (
+    r'patch rejected: .*|[^"\\\n]{0,160}(Read-only file system|Operation not permitted)'
+    r"|.{0,160}(rejected: blocked by policy|approval required by policy)"
 )
 
 # They run only if their user has trusted them, which we never do in the user's place.
@@ -29,7 +43,7 @@ def arguments(task: HeadlessTask) -> list[str]:
     words = ["exec", "--json", "--skip-git-repo-check"]
     configs = (f"{_home()}/config.toml", f"{task.root}/.codex/config.toml")
     # -s would replace a sandbox that the user chose, which may be stricter.
-    if task.may_write and not any(map(chooses_sandbox, configs)):
+    if (task.may_write or task.also_writes) and not any(map(chooses_sandbox, configs)):
         words += ("--sandbox", "workspace-write")
     for folder in task.also_writes:
         words += ("--add-dir", folder)
@@ -38,16 +52,20 @@ def arguments(task: HeadlessTask) -> list[str]:
     return [*words, *(task.prompt_argument or ["-"])]
 
 
-def quoted(prompt: str) -> str:
-    return prompt
+def piped(task: HeadlessTask) -> str:
+    return task.prompt + where_we_are()  # it runs commands in a login shell
 
 
 def caveats(root: str) -> list[str]:
-    return []
+    untrusted = msg(
+        "Codex skips hooks that you have not trusted, and then no call of its roles is judged. "
+        "Start `codex` here once, and trust them when it asks."
+    )
+    return [] if has_trusted_hooks(root) else [untrusted]
 
 
-def denied(task: HeadlessTask) -> list[str]:
-    return []
+def denied(task: HeadlessTask, session: Session) -> list[str]:
+    return session.refused(_REFUSAL)
 
 
 def stopping(task: HeadlessTask) -> list[str]:

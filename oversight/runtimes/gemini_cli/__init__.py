@@ -8,6 +8,7 @@ RUNTIME = Runtime(
     name="gemini-cli",
     title="Gemini CLI",
     package="@google/gemini-cli",
+    first_request=10_000,
     resume="gemini --resume",
     tells_agents_apart=False,  # a sub-agent's payloads look exactly like its parent's
     question_tool="ask_user",

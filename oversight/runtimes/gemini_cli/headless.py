@@ -29,16 +29,17 @@ def arguments(task: HeadlessTask) -> list[str]:
     return words
 
 
-def quoted(prompt: str) -> str:
-    return prompt
+def piped(task: HeadlessTask) -> str:
+    """It would attach the file that a word such as @notes.md names, and ask no hook."""
+    return task.prompt.replace("@", "\\@")
 
 
 def caveats(root: str) -> list[str]:
     return []
 
 
-def denied(task: HeadlessTask) -> list[str]:
-    return []
+def denied(task: HeadlessTask, session: Session) -> list[str]:
+    return session.refused(r"denied by policy|Path not in workspace|Tool \S+ not found")
 
 
 def stopping(task: HeadlessTask) -> list[str]:

@@ -20,12 +20,13 @@ from oversight.engine.supervision.supervisor import POLL_SECONDS, Supervisor
 from oversight.engine.supervision.watchdog import end_group
 from oversight.i18n.message import join, msg, term
 from oversight.runtimes import runtime_named
-from oversight.runtimes.headless import HeadlessTask, Session
+from oversight.runtimes.headless import HeadlessTask, Session, our_program
 from oversight.runtimes.launching.meter import Meter
 from oversight.runtimes.launching.printed import LARGEST_OUTPUT, Printed, tail
 from oversight.runtimes.launching.progress import Progress
 from oversight.runtimes.launching.troubles import Trouble, trouble_in
 from oversight.store.files import naming, write_whole
+from oversight.store.masking import mask
 from oversight.store.processes import ancestry, process_name
 
 LONGEST_PROMPT = 4 * 1024 * 1024  # bytes: the least that any of the clients takes
@@ -134,6 +135,9 @@ class Attempt(Supervisor):
         environment |= {"PWD": task.folder} | (
             {"OVERSIGHT_ACTOR": task.actor} if task.actor else {}
         )
+        if not shutil.which("oversight") and (ours := our_program()):
+            # Last, so that our environment's Python does not take the place of the project's.
+            environment["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(ours)])
         with (
             open(self._write_prompt() if task.is_piped else os.devnull, "rb") as prompt,
             open(task.output, "wb") as output,
@@ -155,7 +159,7 @@ class Attempt(Supervisor):
         return child
 
     def _write_prompt(self) -> str:
-        prompt = self.driver.quoted(self.task.prompt).encode(errors="backslashreplace")
+        prompt = self.driver.piped(self.task).encode(errors="backslashreplace")
         if len(prompt) > LONGEST_PROMPT:
             raise OversightError(msg("A prompt may have {0} MB at most.", LONGEST_PROMPT >> 20))
         write_whole(path := self.task.record("prompt.txt"), prompt, durable=False)
@@ -247,7 +251,8 @@ class Attempt(Supervisor):
 
     def denied(self) -> list[str]:
         """The calls that the client's own permissions refused."""
-        return [excerpt(each, 200) for each in dict.fromkeys(self.driver.denied(self.task))]
+        calls = self.driver.denied(self.task, self.session) if self.session else []
+        return [excerpt(mask(call), 200) for call in dict.fromkeys(calls)]
 
     def is_guarded(self) -> bool:
         """Whether our hooks were heard from it."""

@@ -8,6 +8,7 @@ RUNTIME = Runtime(
     name="openclaw",
     title="OpenClaw",
     package="openclaw",
+    first_request=9_000,
     resume="openclaw tui --session",
     has_terminal=False,
     tells_agents_apart=True,

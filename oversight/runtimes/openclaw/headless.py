@@ -2,9 +2,18 @@
 
 import json
 import os
+import shlex
 from contextlib import suppress
 
-from oversight.runtimes.headless import Agent, HeadlessTask, Session, all_text, by_start_time
+from oversight.i18n.message import msg
+from oversight.runtimes.headless import (
+    Agent,
+    HeadlessTask,
+    Session,
+    all_text,
+    by_start_time,
+    where_we_are,
+)
 from oversight.runtimes.openclaw import locations
 from oversight.runtimes.openclaw.database import NAME, Database, databases
 from oversight.runtimes.openclaw.json5_settings import Json5Settings
@@ -64,16 +73,30 @@ def arguments(task: HeadlessTask) -> list[str]:
     return [*words, "--message", task.prompt]
 
 
-def quoted(prompt: str) -> str:
-    return prompt
+def piped(task: HeadlessTask) -> str:
+    """Its commands run in the Gateway's environment, and in the folder of its agent."""
+    is_here = _agent_for(task.root)[1] == task.folder
+    place = (
+        f"Work in {shlex.quote(task.folder)}: run each command there, and read paths from there.\n"
+    )
+    return task.prompt + where_we_are() + ("" if is_here else place)
 
 
 def caveats(root: str) -> list[str]:
-    return []
+    agent, folder = _agent_for(root)
+    elsewhere = msg(
+        "No OpenClaw agent works in this workspace, so our plugin may not guard its roles. {0} "
+        "works in {1}. Set an agent's `cwd` to {2} in {3}.",
+        agent,
+        folder,
+        root,
+        locations.config_path(),
+    )
+    return [] if is_within(folder, root) else [elsewhere]
 
 
-def denied(task: HeadlessTask) -> list[str]:
-    return []
+def denied(task: HeadlessTask, session: Session) -> list[str]:
+    return session.refused(r"[Ee]xec denied.*|Path escapes .*|Tool \S+ not found")
 
 
 def stopping(task: HeadlessTask) -> list[str]:

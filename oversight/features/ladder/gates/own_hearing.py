@@ -1,8 +1,6 @@
 """G5 with our own `hearing` pipeline, in a run of its own."""
 
 import os
-import shutil
-import sysconfig
 from contextlib import suppress
 
 from oversight.core.budgets import used
@@ -21,7 +19,7 @@ from oversight.features.ladder.gates.speakers import CaseText, Speakers, Spoken
 from oversight.features.ladder.rules.results import Note
 from oversight.features.ladder.site import Site
 from oversight.i18n.message import join, msg, term
-from oversight.runtimes.headless import HeadlessTask, Session
+from oversight.runtimes.headless import HeadlessTask, Session, our_program
 
 _PIPELINE, _PROBE = "hearing", "probe"
 _COMMANDS = ("hearing", "brief", "step")
@@ -52,7 +50,7 @@ class OwnHearing(FullHearing):
         run = site.workspace.start(name, table, title=title, limits=_left(site), stall=stall)
         self.works_in = run
         convene(run, {"actor": CLERK, "role": CLERK}, self._case, None)
-        program = _our_program()
+        program = our_program()
         prompt = (
             f"Readiness check G5. The hearing is open already. {site.driver.DELEGATING} "
             + f"If `oversight` is not found, it is {program}. " * bool(program)
@@ -126,9 +124,3 @@ def _left(site: Site) -> dict[str, float]:
         for name, limit in state["limits"].items()
         if name in ("tokens", "usd")
     }
-
-
-def _our_program() -> str | None:
-    return shutil.which("oversight", path=sysconfig.get_path("scripts")) or shutil.which(
-        "oversight"
-    )
