@@ -70,3 +70,30 @@ SHORTEST = [
     _sign("closing"),
     Clerk("hearing deliver RUN"),
 ]
+
+_SAID_IN_CHINESE = iter(
+    [
+        ("我方已交付六十台冷藏展示柜，请求被告支付余款十二万六千元。", ""),
+        ("我方否认收到六十台冷藏展示柜，且已就温度提出异议。", ""),
+        (
+            "一方称已交付六十台冷藏展示柜，另一方称已就温度提出异议。",
+            "--issue 货物是否视为验收合格？",
+        ),
+        ("夜班保安已在送货单上签字。", "--cite D3"),
+        ("夜班保安在送货单上签字，同时注明未清点。", "--cite D3 --cite D4"),
+        ("聊天记录是否属于十日内的书面异议？", ""),
+        ("聊天记录不是书面异议，其中没有指明台数。", "--cite D2"),
+        ("聊天记录就是书面异议，虽然没有指明台数，对方也已回复。", "--cite D4"),
+        ("被告已将货物通电使用，应当付清余款。", ""),
+        ("异议提出及时，验收尚未完成，付款条件不成就。", ""),
+        (
+            "被告已将货物通电使用，但就部分货物而言，异议提出及时。",
+            "--finding I1=仅温度不达标的几台未通过验收。 --strengthen 双方共同清点并测温。",
+        ),
+    ]
+)
+# The same course, for the built-in case in Chinese.
+IN_CHINESE = [
+    step if isinstance(step, Clerk) else Turn(step.role, *next(_SAID_IN_CHINESE))
+    for step in SHORTEST
+]

@@ -4,6 +4,7 @@ from oversight.core.commands import Result
 from oversight.core.errors import OversightError
 from oversight.core.events import LONGEST_TEXT
 from oversight.core.pipeline_table import parse_pipeline
+from oversight.core.state import rules_version
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
 from oversight.engine.features import MECHANISMS
@@ -12,6 +13,7 @@ from oversight.features.hearing import actions
 from oversight.features.hearing.case_file import built_in_case, decoded, read_case, read_text
 from oversight.features.hearing.packet import translated_lines
 from oversight.features.hearing.record import (
+    case_of,
     full_text,
     heading,
     issues_in,
@@ -78,6 +80,9 @@ def open_hearing(context: Context, *, run: str, case: str | None, drill: str | N
     path = built_in_case() if case is None else context.path(case)
     # Before the run is started, so that a mistake in the case leaves none behind.
     chosen = actions.case_to_drill(earlier) if earlier else read_case(path, pipeline)
+    filed = HearingState(state).own["case"] if state and rules_version(state) >= 2 else None
+    if filed and case is None and not earlier:  # the boss has sent it back to the beginning
+        chosen = case_of(workspace.run(run))
     if new:
         workspace.start(run, new)
     caller = _in_hearing(context, run)
@@ -125,8 +130,8 @@ def packet(context: Context, *, run: str, part: int | None) -> Result:
     title += msg(" (part {0} of {1})", number, len(parts)) * (len(parts) > 1)
     read_on = [msg("Read on, before you speak: {0}", more)] * (number < len(parts))
     with showing_in(language_of(caller.run)):
-        lines = translated_lines(parts[number - 1])
-    return Result(lines=[title, *lines, *read_on])
+        lines = translated_lines([title, *parts[number - 1]])
+    return Result(lines=[*lines, *read_on])
 
 
 def speak(
