@@ -97,14 +97,16 @@ def call_summary(call: Call) -> str:
 
 def call_record(call: Call) -> Data:
     """What the journal keeps of a call: where it reaches, and not what it writes."""
-    reach = {key: getattr(call, key)[:MOST_PATHS] for key in REACH}
-    return {
+    record: Data = {
         "kind": call.kind,
         "tool": call.tool[:200],
         "cwd": call.cwd,
         "command": call.command[:LONGEST_COMMAND],
-        **{key: [text[:LONGEST_PATH] for text in texts] for key, texts in reach.items() if texts},
     }
+    for key in REACH:
+        if texts := getattr(call, key):
+            record[key] = [text[:LONGEST_PATH] for text in texts[:MOST_PATHS]]
+    return record
 
 
 def call_effects(root: str, verdict: Verdict) -> Data:

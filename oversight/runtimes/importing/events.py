@@ -8,7 +8,6 @@ from operator import itemgetter
 from msgspec import Struct
 
 from oversight.core.events import Action
-from oversight.core.usage import TOKEN_KINDS
 from oversight.engine.sessions.membership import actor_name, prompt_fields
 from oversight.engine.sessions.turns import ending, kept_message
 from oversight.runtimes.transcripts.counting import Mark, Response, advance, merged, usage_of
@@ -136,14 +135,17 @@ def usage_action(key: str, each: Update) -> Action:
     """Each response keeps an entry of its own, with its time."""
     actor, entries = actor_name(key, each.thread.agent), []
     for response in each.responses:
-        usd = cost_of(usage_of(each.thread.agent, response))
+        usd = cost_of(usage := usage_of(each.thread.agent, response))
         entry = {
             "actor": actor,
             "model": response.model[:200].strip() or "unknown",
             "usd": usd and round(usd, 9),
             "at": response.at or None,
+            "input": usage["input"],
+            "cache_write": usage["cache_write"],
+            "cache_read": usage["cache_read"],
+            "output": usage["output"],
         }
-        entry.update(zip(TOKEN_KINDS, response.counts, strict=False))
         entries.append(entry)
     return "usage", {
         "session": key,

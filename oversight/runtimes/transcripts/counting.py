@@ -143,8 +143,18 @@ def advance(
 
 
 def usage_of(agent: str | None, response: Response) -> Usage:
-    _, at, model, counts, terms, _ = response
-    usage = dict(zip(_KINDS, counts, strict=True), agent=agent, model=model, at=at, **terms)
+    _, at, model, (fresh, written, read, output, for_an_hour), terms, _ = response
+    usage = {
+        "input": fresh,
+        "cache_write": written,
+        "cache_read": read,
+        "output": output,
+        "cache_write_1h": for_an_hour,
+        "agent": agent,
+        "model": model,
+        "at": at,
+        **terms,
+    }
     return cast(Usage, usage)
 
 

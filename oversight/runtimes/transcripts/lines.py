@@ -24,6 +24,7 @@ from oversight.store.files import naming, open_plain
 
 LONGEST_LINE = 64 * 1024 * 1024
 CHECKED = 256
+_LINE_BREAK = ord("\n")
 _WORTH_SKIPPING = 64 * 1024
 _OPENING_LINES = 20
 
@@ -77,9 +78,9 @@ def whole_lines(
     """
     file.seek(start)
     position, remnant = start, None
-    while piece := file.readline(min(LONGEST_LINE, end - position)):
+    while piece := file.readline(LONGEST_LINE if end - position > LONGEST_LINE else end - position):
         position += len(piece)
-        finished = piece.endswith(b"\n")
+        finished = piece[-1] == _LINE_BREAK
         if remnant is not None or not finished:
             remnant = remnant or next(filter(piece.__contains__, markers), b"")
         if finished:

@@ -29,7 +29,8 @@ _LAYOUT = 1
 _DAY = 86_400
 _ON_THE_USERS_MACHINE = ("llama-cpp", "lmstudio", "ollama", "sglang", "vllm")
 
-_schedules: dict[tuple[str, str, Terms], Schedule] = {}
+# The latest first, each with its `_tiers`.
+_schedules: dict[tuple[str, str, Terms], list[tuple[float, float, list[list[float]]]]] = {}
 
 
 def cost_of(usage: Mapping[str, Any]) -> float | None:
@@ -44,30 +45,36 @@ def cost_of(usage: Mapping[str, Any]) -> float | None:
         terms = tuple((name, usage[name]) for name in ("speed", "service_tier") if usage.get(name))
     model = usage["model"], usage.get("provider") or "", terms
     if model not in _schedules:
-        _schedules[model] = _schedule_of(*model)
+        _schedules[model] = [(d, h, _tiers(rates)) for d, h, rates in _schedule_of(*model)[::-1]]
     at = usage.get("at") or time.time()
-    in_force = [rates for day, hour, rates in _schedules[model] if day <= at and hour <= at % _DAY]
-    if not in_force:
-        return None
-    context = usage.get("context", usage["input"] + usage["cache_write"] + usage["cache_read"])
-    for_an_hour = min(usage.get("cache_write_1h", 0), usage["cache_write"])
-    rates = {
-        name: dollars
-        for name, tiers in in_force[-1].items()
-        for start, dollars in tiers
-        if context > start
-    }
-    # A kind of token with no price of its own costs what the wider kind does.
-    plain = rates.get("input_mtok", 0)
-    written = rates.get("cache_write_mtok", plain)
-    millionths: float = (
-        usage["input"] * plain
-        + usage["cache_read"] * rates.get("cache_read_mtok", plain)
-        + (usage["cache_write"] - for_an_hour) * written
-        + for_an_hour * rates.get("cache_write_1h_mtok", written)
-        + usage["output"] * rates.get("output_mtok", 0)
-    )
-    return millionths / 1e6 + (0 if "context" in usage else rates.get("requests_kcount", 0) / 1e3)
+    fresh, writes, reads = usage["input"], usage["cache_write"], usage["cache_read"]
+    context = usage.get("context", fresh + writes + reads)
+    for_an_hour = min(usage.get("cache_write_1h", 0), writes)
+    for day, hour, tiers in _schedules[model]:
+        for start, plain, read, written, kept, output, request in tiers:
+            if day <= at and hour <= at % _DAY and context > start:
+                millionths: float = (
+                    fresh * plain
+                    + reads * read
+                    + (writes - for_an_hour) * written
+                    + for_an_hour * kept
+                    + usage["output"] * output
+                )
+                return millionths / 1e6 + (0 if "context" in usage else request / 1e3)
+    return None
+
+
+def _tiers(rates: Rates) -> list[list[float]]:
+    """Each start, the highest first, with the rates beyond it in the order of `cost_of`."""
+    tiers = []
+    for start in sorted({-1, *(s for pairs in rates.values() for s, _ in pairs)}, reverse=True):
+        rate = {name: usd for name, pairs in rates.items() for s, usd in pairs if s <= start}
+        # A kind of token with no price of its own costs what the wider kind does.
+        plain = rate.get("input_mtok", 0)
+        read, written = rate.get("cache_read_mtok", plain), rate.get("cache_write_mtok", plain)
+        kept, output = rate.get("cache_write_1h_mtok", written), rate.get("output_mtok", 0)
+        tiers.append([start, plain, read, written, kept, output, rate.get("requests_kcount", 0)])
+    return tiers
 
 
 @lru_cache(maxsize=64)
