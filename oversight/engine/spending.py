@@ -6,7 +6,7 @@ workspace's summaries are cached in one file, and each is checked against its jo
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from operator import add
 from typing import Any, NamedTuple, TypedDict
@@ -138,9 +138,9 @@ class Summaries:
     def __init__(self) -> None:
         self._made: dict[str, _Summary] = {}
 
-    def add(self, run_id: str, ledger: Ledger[State]) -> None:
+    def add(self, run_id: str, ledger: Ledger[State], written: Sequence[Event]) -> None:
         with suppress(OversightError):  # the report will say why
-            self._made[run_id] = _summarise(ledger, None)
+            self._made[run_id] = _summarise(ledger, None, written=written)
 
     def update(self, other: "Summaries") -> None:
         self._made |= other._made
@@ -180,8 +180,13 @@ def _collect(
             found.uncounted.append(Gap(root, run_id, folder, why))
 
 
-def _summarise(ledger: Ledger[State], known: _Summary | None, edge: float = 0) -> _Summary:
-    """Reads on from `known`, if the journal still begins so. `edge` splits a quarter hour."""
+def _summarise(
+    ledger: Ledger[State], known: _Summary | None, edge: float = 0, written: Sequence[Event] = ()
+) -> _Summary:
+    """Reads on from `known`, if the journal still begins so. `edge` splits a quarter hour.
+
+    Events just `written` are not read back, if they are all that the journal holds.
+    """
     ledger.catch_up()
     cursor, state = ledger.cursor, ledger.state
     with naming(ledger.path, "read"), reader(ledger.path) as file:
@@ -207,14 +212,18 @@ def _summarise(ledger: Ledger[State], known: _Summary | None, edge: float = 0) -
             rows=[],
         )
         rows = {tuple(row[:3]): row[3:] for row in known["rows"]} if known else {}
-        start = known["offset"] if known else 0
-        for line, end in journal.lines_forward(file, start, cursor["offset"]):
-            counts = _OF_INTEREST(line) and not any(a < end <= b for a, b in skipped)
-            if counts and (event := journal.unseal(line)):
-                for at, session, model, amounts in _take(summary, event):
-                    quarter = at // QUARTER * QUARTER
-                    key = edge if quarter < edge <= at else quarter, session, model
-                    rows[key] = [*map(add, rows[key], amounts)] if key in rows else amounts
+        lines = journal.lines_forward(file, known["offset"] if known else 0, cursor["offset"])
+        counted = (
+            journal.unseal(line)
+            for line, end in lines
+            if _OF_INTEREST(line) and not any(a < end <= b for a, b in skipped)
+        )
+        is_all = len(written) == cursor["lines"] > 0 and written[-1]["hash"] == cursor["hash"]
+        for event in written if is_all and not skipped else filter(None, counted):
+            for at, session, model, amounts in _take(summary, event):
+                quarter = at // QUARTER * QUARTER
+                key = edge if quarter < edge <= at else quarter, session, model
+                rows[key] = [*map(add, rows[key], amounts)] if key in rows else amounts
     for name, session_now in state["sessions"].items():
         summary["sessions"][name][3] = session_now["uncounted"]
     summary["rows"] = [[*key, *amounts] for key, amounts in rows.items()]

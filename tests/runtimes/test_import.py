@@ -8,9 +8,10 @@ import pytest
 
 from oversight.api.hook import answer
 from oversight.engine.sessions.membership import session_run_id
+from oversight.engine.spending import read_spending
 from oversight.i18n.formats import iso_time
 from oversight.runtimes.claude_code import history
-from oversight.runtimes.importing import batch, cache
+from oversight.runtimes.importing import batch, cache, workers
 from oversight.runtimes.importing.importer import import_folder
 from oversight.store.journals.ledger import Ledger
 from tests.runtimes.transcripts import (
@@ -427,6 +428,39 @@ def test_work_shared_among_processes_counts_once(office, folder, path, monkeypat
     assert sorted(outputs(office).values()) == [7, 20, *[100] * 6]
     assert sorted(office.workspace().own.read()["runs"]) == sorted(outputs(office))
     office.ok("check")
+
+
+def test_a_copy_is_found_among_many_ids(office, folder, path, monkeypatch):
+    monkeypatch.setattr(batch, "_IDS_AT_ONCE", 1)
+    for number in range(20):  # each pair shares one response, whichever range its id falls in
+        shared = claude_response(100 + number, 100)
+        append(folder / f"a{number}.jsonl", shared)
+        append(folder / f"b{number}.jsonl", shared, claude_response(200 + number, 1))
+    imports(office, folder)
+    assert sorted(outputs(office).values()) == [*[1] * 20, 7, *[100] * 20]
+
+
+def test_the_smallest_of_many_jobs_is_done_before_forking_and_the_largest_next(monkeypatch):
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    monkeypatch.setattr(workers, "_MOST", 1)
+    jobs = [number * 7 % 30 for number in range(30)]
+    done = [*workers.each_done(lambda _: os.getpid(), jobs, int, share=True)]
+    assert [job for job, _ in done] == [0, *range(29, 0, -1)]
+    assert [job for job, pid in done if pid == os.getpid()] == [0]
+
+
+@pytest.mark.parametrize("is_torn", [False, True])
+def test_the_sums_that_an_import_leaves_are_the_journals(office, folder, path, is_torn):
+    append(path, *(claude_response(second, second) for second in range(100, 3000, 100)))
+    workspace = office.workspace()
+    if is_torn:  # then it does not write the whole journal in one go
+        append(Path(workspace.run_folders.paths_of(RUN)[0]), b'{"v":1,')
+    imports(office, folder)
+    sums = Path(workspace.memory_folder, "spending")
+    left = sums.read_bytes()
+    sums.unlink()
+    assert read_spending([workspace.root]).charges
+    assert sums.read_bytes() == left
 
 
 def test_a_run_says_where_its_session_ran(office, folder, path):

@@ -4,14 +4,14 @@ Each is read into a spool on disk, and only its threads' heads and a digest of e
 memory. Sessions that share an id, as a fork and its original do, are then written as one group.
 """
 
-import heapq
 import os
 import pickle
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import fields
 from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from oversight.engine.spending import Summaries
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from oversight.runtimes.parts import History
 
 _WORTH_SHARING = 2 * 1024 * 1024  # bytes of transcripts
+_IDS_AT_ONCE, _MOST_RANGES = 10_000, 32
 _HEAD = [field.name for field in fields(Head)]
 
 
@@ -66,7 +67,8 @@ class Batch:
         results: dict[str, Imported | Problem | None] = {}
         summaries = Summaries()
         try:
-            with closing(each_done(self._write, groups, share=self._is_large)) as written:
+            written = each_done(self._write, groups, _entries_in, share=self._is_large)
+            with closing(written):
                 for number, (_, (result, made)) in enumerate(written, 1):
                     results |= result
                     summaries.update(made)
@@ -98,8 +100,10 @@ class Batch:
         return self._size > _WORTH_SHARING
 
     def _read(self, paths: list[str], progress: Progress) -> None:
-        self._size += sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
-        with closing(each_done(self._read_file, paths, share=self._is_large)) as read:
+        sizes = {path: os.path.getsize(path) if os.path.isfile(path) else 0 for path in paths}
+        self._size += sum(sizes.values())
+        read = each_done(self._read_file, paths, sizes.__getitem__, share=self._is_large)
+        with closing(read):
             for number, (path, (seen, names, threads)) in enumerate(read, 1):
                 self._files[path], self._names[path], self._spooled[path] = seen, [*names], []
                 with naming(self._workspace.folder, "write to"):
@@ -143,12 +147,8 @@ class Batch:
         return [*groups.values()]
 
     def _write(self, group: _Group) -> tuple[dict[str, Imported | Problem | None], Summaries]:
-        results = self._writer.write([*map(self._unspooled, group.sessions)], group.runs)
-        summaries = Summaries()
-        for each in results.values():
-            if isinstance(each, Imported) and each.is_new:
-                summaries.add(each.run, self._workspace.open(each.run).ledger)
-        return results, summaries
+        sessions, summaries = [*map(self._unspooled, group.sessions)], Summaries()
+        return self._writer.write(sessions, group.runs, summaries), summaries
 
     def _unspooled(self, session: _Session) -> PastSession:
         threads: list[Thread] = []
@@ -163,6 +163,10 @@ class Batch:
                 parent = callers.get(thread.spawned_by)
                 thread.parent = None if parent == thread.agent else parent
         return PastSession(session.id, threads)
+
+
+def _entries_in(group: _Group) -> int:
+    return sum(head.length for session in group.sessions for head in session.heads)
 
 
 def _one_of_each(found: Iterator[tuple[str, Head]]) -> Iterator[_Session]:
@@ -190,12 +194,14 @@ def _linked(members: Sequence[Sequence[bytes | memoryview]]) -> list[int]:
             number = leaders[number]
         return number
 
-    streams = (
-        zip(memoryview(packed).cast("Q"), repeat(number))
-        for number, member in enumerate(members)
-        for packed in member
-    )
-    for (name, one), (following, other) in pairwise(heapq.merge(*streams)):
-        if name == following:
-            leaders[leader_of(other)] = leader_of(one)
+    lists = [(n, memoryview(ids).cast("Q")) for n, member in enumerate(members) for ids in member]
+    # The ids are digests, so equal ranges hold about as many each. One at a time is in memory.
+    ranges = min(sum(len(ids) for _, ids in lists) // _IDS_AT_ONCE + 1, _MOST_RANGES)
+    for low, high in pairwise(2**64 * n // ranges for n in range(ranges + 1)):
+        holders: dict[int, int] = {}
+        for number, ids in lists:
+            own = dict.fromkeys(ids[bisect_left(ids, low) : bisect_left(ids, high)], number)
+            for shared in holders.keys() & own.keys():
+                leaders[leader_of(number)] = leader_of(holders[shared])
+            holders |= own
     return [*map(leader_of, range(len(members)))]

@@ -10,7 +10,6 @@ from oversight.engine.first_use import set_up_unasked
 from oversight.engine.workspace import Workspace
 from oversight.runtimes import RUNTIMES, Runtime, runtime_named
 from oversight.runtimes.importing.importer import NoTranscripts, Outcome, import_folder
-from oversight.runtimes.transcripts.recent import folders_of
 from oversight.store.folders import home_folder
 from oversight.store.user_state.known_workspaces import known_workspaces
 from oversight.views.records.pruning import archive_imported
@@ -19,6 +18,8 @@ LISTED = 20  # the older imported runs are archived, or they would bury the live
 
 
 def usual_folders(only: str | None = None) -> list[tuple[Runtime, str]]:
+    from oversight.runtimes.transcripts.recent import folders_of  # which a named folder can spare
+
     found = {}
     for runtime in map(runtime_named, [only] if only else RUNTIMES):
         if runtime.history and runtime.transcript and (files := runtime.transcript.Reader.files):

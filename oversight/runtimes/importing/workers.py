@@ -13,10 +13,11 @@ J = TypeVar("J")
 R = TypeVar("R")
 
 _MOST = 8
+_MANY = 20  # jobs, so that the smallest is a small part of the whole
 
 
 def each_done(
-    work: Callable[[J], R], jobs: Sequence[J], *, share: bool
+    work: Callable[[J], R], jobs: Sequence[J], size_of: Callable[[J], int], *, share: bool
 ) -> Generator[tuple[J, R], None, None]:
     """In any order. `work` must be safe to repeat: whatever a fork fails at is done again here,
     where its error is raised. Closing this waits for the jobs under way."""
@@ -26,6 +27,12 @@ def each_done(
     # One more than there are cores, since they wait for the disk.
     count = min((cores or 1) + 1, _MOST, len(jobs)) if may_fork else 0
     waiting = [*reversed(range(len(jobs)))]
+    if count:  # the largest first, or one fork may be left with it while the others idle
+        waiting.sort(key=lambda number: size_of(jobs[number]))
+    if count and len(jobs) >= _MANY:
+        # The forks inherit what it loads, such as the table of prices, and do not each load it.
+        smallest = jobs[waiting.pop(0)]
+        yield smallest, work(smallest)
     forks: dict[Any, int] = {}
     busy: dict[Any, int] = {}
 

@@ -20,6 +20,7 @@ from oversight.engine.hook.calls import LONGEST_PATH
 from oversight.engine.pipelines import load_pipeline
 from oversight.engine.run import Run
 from oversight.engine.sessions.membership import session_run_id, session_title
+from oversight.engine.spending import Summaries
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.runtimes.importing.events import (
@@ -85,7 +86,7 @@ class Writer:
             self.imported_responses[run.id] = packed(digests)
 
     def write(
-        self, sessions: list[PastSession], runs: list[str]
+        self, sessions: list[PastSession], runs: list[str], summaries: Summaries
     ) -> dict[str, Imported | Problem | None]:
         """Sessions that share ids, and the runs that have any of them. None if nothing is new."""
         self._response_owners = {}
@@ -100,7 +101,7 @@ class Writer:
         self._drop_copies(sessions)
         for session in sessions:
             try:
-                results[session.id] = self._take(session)
+                results[session.id] = self._take(session, summaries)
             except Refusal as refusal:
                 if refusal.rule == "halted":
                     raise
@@ -192,7 +193,7 @@ class Writer:
             or session_run_id(self.runtime, item.copied_from) not in self._owners
         )
 
-    def _take(self, session: PastSession) -> Imported | None:
+    def _take(self, session: PastSession, summaries: Summaries) -> Imported | None:
         key = session_run_id(self.runtime, session.id)
         run = self.workspace.open(self._owners[key][0] if key in self._owners else key)
         start = None
@@ -211,18 +212,19 @@ class Writer:
         ):
             return None  # taking its lock would bring it back
         with run.changing() as state:
-            if start and not run.ledger.cursor["lines"]:
-                run.ledger.append(*start)
+            first = [run.ledger.append(*start)] if start and not run.ledger.cursor["lines"] else []
             known, updates = state["sessions"].get(key), _updates(state, key, session)
             if _is_only_history(state, known):
                 events = self._append_history(run, key, session, updates)
             else:  # its hooks have told the story, and may have missed some of the usage
                 missed = (usage_action(key, each) for each in updates if each.responses)
                 events = [run.record(action) for action in missed]
-            if not events:
-                return None
-            calls = sum(event["kind"] == "call" for event in events)
-            return Imported(run.id, state["title"], bool(start), calls, _by_model(events))
+        if not events:
+            return None
+        if start:
+            summaries.add(run.id, run.ledger, first + events)
+        calls = sum(event["kind"] == "call" for event in events)
+        return Imported(run.id, state["title"], bool(start), calls, _by_model(events))
 
     def _append_history(
         self, run: Run, key: str, session: PastSession, updates: list[Update]
