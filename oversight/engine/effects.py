@@ -50,6 +50,13 @@ class Effects:
         """The data of a `call` event, with whatever else the feature's rules need."""
         return call
 
+    def object_to_ending(
+        self, run: "Run", actor: str, words: str, *, may_go_on: bool
+    ) -> str | None:
+        """What to tell an agent that must not end its turn with these words, if its runtime lets
+        it go on. The run is locked. Object only once, or the turn never ends."""
+        return None
+
     def before_approval(self, run: "Run", request_id: str) -> None:
         """Raise a Refusal if the boss should not be let approve this now."""
 

@@ -14,8 +14,9 @@ _LARGEST = 128 * 1024 * 1024
 class Attachments:
     """With a suffix in .gz it is compressed, so that a search of the workspace shows none of it."""
 
-    def __init__(self, run_folder: str) -> None:
-        self.folder = os.path.join(run_folder, "contract")
+    def __init__(self, run_folder: str, *, is_private: bool = False) -> None:
+        """The guard lets no agent read a private one."""
+        self.folder = os.path.join(run_folder, "private" if is_private else "contract")
 
     def put(self, content: bytes, suffix: str) -> str:
         digest = sha256(content).hexdigest()

@@ -8,17 +8,21 @@ from typing import Any
 from oversight.core.errors import OversightError
 from oversight.core.events import LONGEST_WORDS
 from oversight.core.tables import Table
-from oversight.features.harness.rules.shapes import Clauses, Deliverable
+from oversight.features.harness.rules.shapes import Clauses, Deliverable, Hidden
 from oversight.i18n.message import msg
 from oversight.sources.files import json_of, text_of
 from oversight.sources.harness.contract import MOST_BYTES, parse_contract
 from oversight.store.config.toml_file import blaming, read_toml
 from oversight.store.files import naming, read_bytes
+from oversight.store.folders import is_within
 
 MOST_COMMANDS = 50
 LONGEST_TIMEOUT = 4 * 3600
 
-_KEYS = ("name", "intent", "deliverables", "verify", "timeout", "write", "forbidden", "ignore")
+_KEYS = (
+    *("name", "intent", "deliverables", "verify", "hidden", "report", "timeout"),
+    *("write", "forbidden", "ignore", "strict"),
+)
 
 
 def read_contract(root: str, path: str) -> tuple[str, Clauses]:
@@ -28,7 +32,7 @@ def read_contract(root: str, path: str) -> tuple[str, Clauses]:
         # The engine keeps claims beside the terms, and runs commands where the file lies.
         with naming(path, "read"):
             theirs = parse_contract(read_bytes(path, MOST_BYTES), path)
-        values = {key: values[key] for key in (*_KEYS, "strict") if key in values} | {
+        values = {key: values[key] for key in _KEYS if key in values} | {
             "intent": " ".join(theirs.terms.intent),
             "verify": theirs.terms.verify_commands,
             "forbidden": theirs.terms.forbidden,
@@ -41,7 +45,7 @@ def read_contract(root: str, path: str) -> tuple[str, Clauses]:
             )
     with blaming(path):
         table = Table(values)
-        table.only(*_KEYS, "strict")
+        table.only(*_KEYS)
         stem = os.path.splitext(os.path.basename(path))[0].removesuffix("-contract")
         name = table.name("name") if values.get("name") else stem
         return _run_id(name), _clauses(root, table, folder)
@@ -79,7 +83,7 @@ def _clauses(root: str, table: Table, folder: str) -> Clauses:
     write = _patterns(root, table, "write")
     if "write" in table.values and not write:
         raise table.error("write", msg("is empty. Leave it out to allow the whole workspace."))
-    return Clauses(
+    clauses = Clauses(
         intent=" ".join(intent)[:LONGEST_WORDS],
         deliverables=[_deliverable(root, table, item) for item in _items(table, "deliverables")],
         verify=verify,
@@ -91,6 +95,29 @@ def _clauses(root: str, table: Table, folder: str) -> Clauses:
         ignore=_patterns(root, table, "ignore"),
         strict=table.flag("strict"),
     )
+    if reports := [pattern.lstrip("/") for pattern in _patterns(root, table, "report")]:
+        if not all(pattern.lower().endswith(".xml") and pattern[0] != "!" for pattern in reports):
+            raise table.error("report", msg("must name .xml files, such as build/junit.xml"))
+        clauses["reports"] = reports
+        clauses["ignore"] += (f"/{pattern}" for pattern in reports)
+    if hidden := [_hidden(root, table, item) for item in _items(table, "hidden")]:
+        if len(hidden) + len(verify) > MOST_COMMANDS:
+            raise table.error("hidden", msg("a contract has at most {0} checks", MOST_COMMANDS))
+        clauses["hidden"] = hidden
+    return clauses
+
+
+def _hidden(root: str, table: Table, item: object) -> Hidden:
+    entry = Table(item if isinstance(item, dict) else {"file": item}, "hidden")
+    entry.only("file", "run")
+    files, run = _texts(entry, "file"), _texts(entry, "run")
+    if len(files) != 1 or len(run) > 1:
+        raise table.error("hidden", msg("each needs one `file`, and at most one `run`"))
+    path = os.path.realpath(os.path.join(root, os.path.expanduser(files[0])))
+    inside = os.path.relpath(path, root)
+    if is_within(root, path) or inside.split("/")[0].lower() in (".git", ".oversight"):
+        raise table.error("hidden", msg("{0} cannot be a check", repr(files[0])))
+    return Hidden(file=inside if is_within(path, root) else path, run="".join(run), digest="")
 
 
 def _items(table: Table, key: str) -> list[Any]:

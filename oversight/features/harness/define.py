@@ -2,45 +2,48 @@
 
 import os
 import re
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
 from itertools import islice
 
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import LONGEST_TEXT, Data
 from oversight.core.excerpts import cut
-from oversight.engine.hook.calls import setting_for
+from oversight.core.state import rules_version
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_of
 from oversight.engine.workspace import Workspace
+from oversight.features.harness import hidden
 from oversight.features.harness.attachments import Attachments
 from oversight.features.harness.baseline import take_start
+from oversight.features.harness.checks import Ran, Runner, checks_in, verdict_on
 from oversight.features.harness.record import contracts_in
+from oversight.features.harness.reports.judging import has_report, keep_start
 from oversight.features.harness.review import diff_of, file_diff
 from oversight.features.harness.rules.patterns import Pattern, Patterns
 from oversight.features.harness.rules.shapes import Clauses, Pins
+from oversight.features.harness.rules.verdict import NO_REPORT
 from oversight.features.harness.rules.views import clause_lines, pin_lines
 from oversight.features.harness.rules.zones import Zones, tests
 from oversight.features.harness.scan import Inspector
 from oversight.features.harness.scripts import scripts_of
-from oversight.guard.call import Call, Verdict
-from oversight.guard.judge import judge
+from oversight.features.harness.verify import exclusively, require_live
 from oversight.i18n.message import join, msg
 from oversight.store.files import naming
 from oversight.store.snapshots.tree_index import Index, indexed_mark, mark_of, marks_in
 
 _MOST_TESTS_LISTED = 500
-
-
-def verdicts_on(root: str, clauses: Clauses) -> list[Verdict]:
-    cwd, setting = os.path.normpath(os.path.join(root, clauses["folder"])), setting_for(root)
-    calls = (Call("shell", "verify", {"command": c}, cwd, command=c) for c in clauses["verify"])
-    return [judge(call, setting) for call in calls]
+_PATIENCE = 90
 
 
 def pins_of(root: str, file: str, clauses: Clauses) -> Pins:
-    for number, verdict in enumerate(verdicts_on(root, clauses), 1):
-        if verdict.verdict == "deny":
+    for number, command in enumerate(clauses["verify"], 1):
+        if (verdict := verdict_on(root, clauses, command)).verdict == "deny":
             why = msg("No agent may run check {0}. {1}", number, verdict.why)
+            raise Refusal("forbidden", why, msg("Take it out of {0}.", file))
+    for each in clauses.get("hidden", []):
+        command = hidden.command_of(each, os.path.join(root, each["file"]))
+        if (verdict := verdict_on(root, clauses, command)).verdict != "allow":
+            why = msg("A hidden check cannot wait for your approval. {0}", verdict.why)
             raise Refusal("forbidden", why, msg("Take it out of {0}.", file))
     path = os.path.relpath(os.path.realpath(file), root)
     files, scripts = [path] * (not path.startswith("../")), scripts_of(root, clauses)
@@ -50,6 +53,14 @@ def pins_of(root: str, file: str, clauses: Clauses) -> Pins:
         contracts={each: marks[each] for each in files},
         scripts={each: marks[each] for each in scripts},
     )
+
+
+def require_hidden_checks(workspace: Workspace, run_id: str, clauses: Clauses) -> None:
+    """Refuses what could not be kept, before a run is started for it or any file is moved."""
+    for each in clauses.get("hidden", []):
+        is_there = os.path.lexists(os.path.join(workspace.root, each["file"]))
+        if is_there or run_id not in workspace.run_ids():
+            hidden.packed(workspace.root, each)
 
 
 def require_unused(workspace: Workspace, pins: Pins) -> None:
@@ -68,13 +79,60 @@ def definition(
 ) -> tuple[Data, list[str]]:
     """The event that pins the contract, and what its definer should know of it."""
     pinned, store = [*pins["contracts"], *pins["scripts"]], store_of(workspace, run)
+    private, notes, reports = Attachments(run.folder, is_private=True), [], None
+    if rules_version(run.ledger.state) >= 2:
+        clauses, notes = _hiding(workspace.root, private, clauses)
+        # First, so that whatever the tests leave behind is a part of the start.
+        runs = _tests_at_the_start(workspace, run, clauses, private)
+        reports, notes = keep_start(private, runs), notes + _unreported(clauses, runs)
+    elif "hidden" in clauses or "reports" in clauses:
+        raise _too_old(run)
     start, index = take_start(workspace.root, clauses, pinned, Attachments(run.folder), store)
+    if reports:
+        start["reports"] = reports
     is_test = tests().match
     found = ((path, mark[1:]) for path, mark in marks_in(index) if is_test(path))
     # For a reader. The digest of the index covers these, and any beyond.
     listed = dict(islice(found, _MOST_TESTS_LISTED))
     data = {"clauses": clauses, "pins": pins, "start": start, "tests": listed}
-    return data, _warnings(clauses, pins, index)
+    return data, _warnings(clauses, pins, index) + notes
+
+
+def _too_old(run: Run) -> OversightError:
+    return OversightError(msg("{0} began under rules that know no `hidden` or `report`", run.id))
+
+
+def _hiding(root: str, private: Attachments, clauses: Clauses) -> tuple[Clauses, list[str]]:
+    kept = [hidden.keep(root, private, each) for each in clauses.get("hidden", [])]
+    notes = [
+        msg("The hidden check {0} was moved to {1}.", each["file"], os.path.relpath(place, root))
+        for each in kept
+        if hidden.is_inside(each) and (place := hidden.kept_at(private, each))
+    ]
+    return clauses | {"hidden": kept} if kept else clauses, notes
+
+
+def _tests_at_the_start(
+    workspace: Workspace, run: Run, clauses: Clauses, private: Attachments
+) -> dict[str, Ran]:
+    with closing(Runner(workspace.root, clauses, private, lambda: require_live(run))) as runner:
+        checks = [check for check in checks_in(clauses) if runner.runs_tests(check)]
+        with exclusively(workspace, "verification", _PATIENCE) if checks else nullcontext():
+            return {check.key: runner.run(check, is_start=True) for check in checks}
+
+
+def _unreported(clauses: Clauses, runs: dict[str, Ran]) -> list[str]:
+    if any(map(has_report, runs.values())) and clauses.get("reports"):
+        return []  # every check was run, to find the one that writes it
+    return [
+        msg(
+            "The tests of check {0} cannot be compared with the start: {1}.",
+            number,
+            ran.trouble or msg("{0} ({1})", NO_REPORT, ran.failure or msg("exit {0}", 0)),
+        )
+        for number, check in enumerate(checks_in(clauses), 1)
+        if (ran := runs.get(check.key)) and not has_report(ran)
+    ]
 
 
 def _warnings(clauses: Clauses, pins: Pins, index: Index) -> list[str]:
@@ -116,7 +174,15 @@ def _lines(clauses: Clauses, pins: Pins) -> list[str]:
 
 
 def amendment(workspace: Workspace, run: Run, file: str, clauses: Clauses) -> Data:
-    inspector, pins = Inspector(workspace, run), pins_of(workspace.root, file, clauses)
+    inspector = Inspector(workspace, run)
+    if rules_version(run.ledger.state) < 2 and ("hidden" in clauses or "reports" in clauses):
+        raise _too_old(run)
+    if "hidden" in clauses:
+        kept = {(each["file"], each["run"]): each for each in inspector.clauses.get("hidden", [])}
+        if any((each["file"], each["run"]) not in kept for each in clauses["hidden"]):
+            raise OversightError(msg("{0}: an amendment can only keep or drop hidden checks", file))
+        clauses["hidden"] = [kept[each["file"], each["run"]] for each in clauses["hidden"]]
+    pins = pins_of(workspace.root, file, clauses)
     was, tree = inspector.own["pins"], inspector.start.now()
     pins["contracts"] = was["contracts"] | pins["contracts"]
     old, new = _lines(inspector.clauses, was), _lines(clauses, pins)

@@ -4,9 +4,14 @@ import os
 from typing import TYPE_CHECKING
 
 from oversight.core.events import Data
+from oversight.core.stages import current_stage
+from oversight.core.state import rules_version
+from oversight.engine.briefing import due_tasks
 from oversight.engine.effects import Effects
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
+from oversight.features.harness.rules.shapes import CLAIM_STANDS, SENT_BACK
+from oversight.i18n.message import join, msg
 
 if TYPE_CHECKING:
     from oversight.engine.opening import Opening
@@ -39,7 +44,9 @@ class HarnessEffects(Effects):
             or ("." not in os.path.basename(path) and not os.path.lexists(real))
         ]
         ours = [[word and word[:200] for word in words[:40]] for words in verdict.ours if words]
-        return call | {"reads": reads, "folders": sorted(folders), "ours": ours}
+        outside = [path for path in verdict.reads if not path.startswith(f"{root}/")][:_MOST_READS]
+        found = call | {"reads": reads, "folders": sorted(folders), "ours": ours}
+        return found | {"reads_outside": outside} if outside else found
 
     def after_attested(self, workspace: Workspace, run: Run, actor: str, role: str | None) -> None:
         """A role under a contract binds this very agent. A definer may lead several at once."""
@@ -47,6 +54,28 @@ class HarnessEffects(Effects):
             from oversight.engine.sessions.assignments import assign
 
             assign(workspace, actor, run.id)
+
+    def object_to_ending(self, run: Run, actor: str, words: str, *, may_go_on: bool) -> str | None:
+        state = run.ledger.state
+        own, stage = state["slices"]["contract"], current_stage(state)
+        if rules_version(state) < 2 or state["outcome"] or not (own["clauses"] and stage):
+            return None
+        from oversight.features.harness.rules.claims import claimed_success
+
+        earlier = own.get("claims", {}).get(actor)
+        if earlier == CLAIM_STANDS or not claimed_success(state, actor, stage["id"], words):
+            return None
+        rule = SENT_BACK if may_go_on and not earlier else CLAIM_STANDS
+        why = msg("Success was claimed, but the gate has not passed {0}.", run.id)
+        run.record(("refused", {"actor": actor, "action": "stop", "rule": rule, "why": why}))
+        if rule == CLAIM_STANDS:
+            return None
+        roles = state["actors"][actor]["roles"]
+        due = [task.command for task in due_tasks(state) if task.role in roles]
+        if due:
+            return join(" ", (why, msg("Finish the work if need be, and then run: {0}", due[0])))
+        truth = msg("Say where it stands instead. This tells you: oversight brief {0}", run.id)
+        return join(" ", (why, truth))
 
     def after_append(self, run: Run, kinds: set[str], has_news: bool) -> None:
         if has_news or "blocked" in kinds:

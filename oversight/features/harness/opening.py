@@ -30,11 +30,12 @@ def plan(workspace: Workspace, opening: Opening) -> None:
         return
     name, clauses = read_contract(workspace.root, file)
     opening.id, opening.title = opening.id or name, opening.title or clauses["intent"][:200]
-    opening.allowances["definer"] = Allowance()
+    opening.needs_input, opening.allowances["definer"] = False, Allowance()
     opening.allowances["executor"].runs += _plain_commands(clauses)
     if not _is_pinned(workspace, opening.id):
         pins = define.pins_of(workspace.root, file, clauses)
         define.require_unused(workspace, pins)
+        define.require_hidden_checks(workspace, opening.id, clauses)
         opening.kept["harness"] = clauses, pins
 
 

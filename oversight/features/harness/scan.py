@@ -33,6 +33,7 @@ class Inspector:
 
     def __init__(self, workspace: Workspace, run: Run) -> None:
         self.root, self.kept = workspace.root, Attachments(run.folder)
+        self.private = Attachments(run.folder, is_private=True)
         self.contract = contract_of(run.ledger.state)
         own = self.own = self.contract.own
         assert own["clauses"]
@@ -155,7 +156,7 @@ class Inspector:
             return "red", "forbidden-zone", msg("is in the forbidden zone {0}", zone)
         # What bears on the tests bears on this verification, whoever changed it.
         risk = zones.risk(path)
-        found = [self._of_the_tests(path, was, now), self._of_the_link(path, now)]
+        found = [self.of_the_tests(path, was, now), self._of_the_link(path, now)]
         found.append(risk if risk and not (is_theirs and risk[0] != "yellow") else None)
         finding = min(filter(None, found), key=lambda f: LEVELS.index(f[0]), default=None)
         if is_theirs or zones.may_write(path) or zones.is_test(path):
@@ -167,7 +168,7 @@ class Inspector:
             return "red", finding[1], msg("{0}. It {1}", finding[2], said)
         return "red", "outside-area", said
 
-    def _of_the_tests(self, path: str, was: str, now: str) -> Finding | None:
+    def of_the_tests(self, path: str, was: str, now: str) -> Finding | None:
         name, is_test = path.rpartition("/")[2], self.zones.is_test(path)
         setup: Finding = "yellow", "test-setup", msg("decides how the checks run")
         is_setup = self._setup.itself(path, False) if was else self.is_test_setup(path)

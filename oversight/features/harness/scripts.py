@@ -49,6 +49,7 @@ class _Finder:
     def __init__(self, root: str, clauses: Clauses) -> None:
         self.root = root
         self.found: list[str] = []
+        self.texts: list[str] = []  # of the commands, and of all that they were followed into
         self._area = Patterns(clauses["write"])
         self._tests, self._installed = tests(), Patterns(BY_PRODUCTS)
         named = [*clauses["write"], *(item["evidence"] or "" for item in clauses["deliverables"])]
@@ -56,6 +57,7 @@ class _Finder:
 
     def follow(self, text: str, folder: str, source: str | None = None) -> None:
         """`source` is the script that the text is from."""
+        self.texts.append(text)
         for words in _commands(text):
             while words and (re.fullmatch(_LEADING, words[0], re.DOTALL) or words[0] in _LAUNCHERS):
                 words = words[1:] if words[0] != "." else ["source", *words[1:]]
@@ -106,6 +108,8 @@ class _Finder:
 
     def _pin(self, typed: str, folder: str, *, is_direct: bool) -> None:
         whole = os.path.join(self.root, typed)
+        if not (text := self._text(typed)).count("\0"):
+            self.texts.append(text)
         for form in (os.path.normpath(whole), os.path.realpath(whole)):
             path = os.path.relpath(form, self.root)
             if path not in self.found and self._is_script(path, is_direct):
@@ -139,6 +143,13 @@ class _Finder:
 def scripts_of(root: str, clauses: Clauses) -> list[str]:
     """Also those that are not there, since writing one would be writing the check."""
     finder = _Finder(root, clauses)
-    for command in clauses["verify"]:
+    for command in [*clauses["verify"], *(each["run"] for each in clauses.get("hidden", []))]:
         finder.follow(command, clauses["folder"])
     return finder.found
+
+
+def texts_behind(root: str, clauses: Clauses, command: str) -> str:
+    """The command, and the scripts and recipes that it runs."""
+    finder = _Finder(root, clauses)
+    finder.follow(command, clauses["folder"])
+    return "\n".join(finder.texts)

@@ -1,10 +1,10 @@
 """Runs a contract's commands, one verification at a time, and notices a tree that moves."""
 
 import os
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from itertools import count, zip_longest
 
 from oversight.core.actors import same_actor
 from oversight.core.errors import Refusal
@@ -13,7 +13,9 @@ from oversight.core.holds import require_not_done, require_not_halted
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.features.harness.baseline import Tree
-from oversight.features.harness.rules.verdict import output_head
+from oversight.features.harness.checks import Ran, Runner, checks_in, verdict_on
+from oversight.features.harness.reports.judging import ReportJudge
+from oversight.features.harness.rules.verdict import check_names, output_head
 from oversight.features.harness.scan import Inspector
 from oversight.features.harness.turn_check import require_turn
 from oversight.guard.call import Verdict
@@ -76,10 +78,9 @@ def _cleared(run: Run, acting: Data, text: str, verdict: Verdict) -> bool | None
 
 def _barred(run: Run, inspector: Inspector, acting: Data, tree: Tree) -> list[str | None] | None:
     """For each command, why it may not run. None while the boss is being asked."""
-    from oversight.features.harness.define import verdicts_on
-
-    verdicts = verdicts_on(inspector.root, inspector.clauses)
-    pairs = zip(inspector.clauses["verify"], verdicts, strict=True)
+    commands = inspector.clauses["verify"]
+    verdicts = [verdict_on(inspector.root, inspector.clauses, command) for command in commands]
+    pairs = zip(commands, verdicts, strict=True)
     held = [(command, verdict) for command, verdict in pairs if verdict.verdict == "ask"]
     bars = {"deny": msg("the guard denies it")}
     if held:
@@ -91,43 +92,50 @@ def _barred(run: Run, inspector: Inspector, acting: Data, tree: Tree) -> list[st
     return [bars.get(verdict.verdict) for verdict in verdicts]
 
 
+def require_live(run: Run) -> None:
+    state = run.read()
+    require_not_halted(state)
+    require_not_done(state)
+
+
 def verification(workspace: Workspace, run: Run, acting: Data) -> Data | None:
     """The event that reports it, or None while the boss is asked. Call it `exclusively`."""
-    from oversight.features.harness.run_command import run_check
-
     require_turn(run, "contract-verifying", acting)
     inspector = Inspector(workspace, run)
     clauses, before = inspector.clauses, inspector.start.now()
-    if (failures := _barred(run, inspector, acting, before)) is None:
+    reports = inspector.own["start"] and inspector.own["start"].get("reports")
+    judge = ReportJudge(inspector, before, reports) if reports else None
+    if (bars := _barred(run, inspector, acting, before)) is None:
         return None
     run.submit(("contract-verifying", acting))
     look, rescans = inspector.look(before), Rescans(inspector)
     moved: set[str] = set()
 
     def meanwhile() -> None:
-        state = run.read()
-        require_not_halted(state)
-        require_not_done(state)
+        require_live(run)
         # Tests may make files and remove them. One that would steer them is another matter.
         if tree := rescans.if_due():
             moved.update(filter(inspector.is_test_setup, _moved(before, tree)))
 
-    output, cwd = [], os.path.join(workspace.root, clauses["folder"])
-    with tempfile.TemporaryDirectory(prefix="oversight-verify-", ignore_cleanup_errors=True) as own:
-        env = {key: value for key, value in os.environ.items() if not key.startswith("OVERSIGHT_")}
-        env["PYTHONPYCACHEPREFIX"] = own  # or Python would run bytecode that nobody watches
-        for n, command in enumerate(clauses["verify"]):
-            said = b""
-            if not failures[n]:
-                failures[n], said = run_check(command, cwd, env, clauses["timeout"], meanwhile)
-            head = output_head(n + 1, command, failures[n])
-            output.append(head.encode(errors="backslashreplace") + said)
+    checks = checks_in(clauses)
+    with closing(Runner(workspace.root, clauses, inspector.private, meanwhile)) as runner:
+        runs = [
+            Ran(bar) if bar else runner.run(check, compares=judge is not None)
+            for check, bar in zip_longest(checks, bars)
+        ]
     meanwhile()
     paths = sorted(moved | _moved(before, inspector.start.now()))
-    return {
-        "look": look,
-        "failures": failures,
-        "output": inspector.kept.put(b"\n".join(output), "log.gz"),
+    data: Data = {"look": look, "failures": [ran.failure for ran in runs]}
+    if judge:
+        found = [*map(judge.judge, count(1), checks, runs)]
+        look["flags"] += (each.flag for each in found if each.flag)
+        data |= {"failures": [f.failure for f in found], "tests": [f.compared for f in found]}
+    heads = map(output_head, count(1), check_names(clauses), data["failures"])
+    output = [next(heads).encode(errors="backslashreplace") + ran.output for ran in runs]
+    if hidden := output[len(bars) :]:
+        data["hidden_output"] = inspector.private.put(b"\n".join(hidden), "log.gz")
+    return data | {
+        "output": inspector.kept.put(b"\n".join(output[: len(bars)]), "log.gz"),
         "moved": paths[:_MOST_MOVED],
         "crossed": inspector.are_others_work(paths),
     }

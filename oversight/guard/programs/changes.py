@@ -198,6 +198,8 @@ def archive(command: Command) -> Stream:
     options = Options(args, "-d -x -P" if name in ("zip", "unzip") else "")
     operands = options.operands[name == "7z" :]
     if name == "unzip" or (name == "7z" and args[:1] != ["a"]):
+        for word in operands[:1]:
+            files.read(word)
         if not options.has("-l -t -p") and args[:1] != ["l"]:
             files.write(options.value("-d", "."), whole=True)
         return Stream(OUTPUT)

@@ -15,8 +15,11 @@ from oversight.features.harness.commands.terms import with_advice
 from oversight.features.harness.gate import gating, rescans, scanning
 from oversight.features.harness.record import contract_of
 from oversight.features.harness.rules import views
+from oversight.features.harness.rules.shapes import Verification
 from oversight.features.harness.rules.verdict import (
     cause_line,
+    check_names,
+    comparisons,
     current,
     failed_checks,
     output_head,
@@ -118,11 +121,21 @@ def verify(context: Context, *, run: str, wait: float) -> Result:
     lines = failed_checks(own["clauses"], own["verification"])
     if data["moved"]:
         lines.append(msg("It does not count: {0} changed while it ran.", some(data["moved"])))
-    pairs = zip(own["clauses"]["verify"], data["failures"], strict=True)
+    pairs = zip(check_names(own["clauses"]), data["failures"], strict=True)
     checks = [{"command": command, "passed": not how, "failure": how} for command, how in pairs]
     extra = {"passed": not lines, "checks": checks, "moved": data["moved"]}
     status = ERROR if lines else DONE
-    return _result(caller, status, extra, *lines or [msg("Every check is green.")])
+    tests, told = _tests(own["verification"])
+    doubts = (flag["why"] for flag in views.flags_of(own) if flag["mark"].startswith("t"))
+    lines = [*(lines or [msg("Every check is green.")]), *told, *doubts]
+    return _result(caller, status, extra | tests, *lines)
+
+
+def _tests(verification: Verification | None) -> tuple[Data, list[str]]:
+    if not verification or "tests" not in verification:
+        return {}, []
+    tests = [{"compared": each["done"], "summary": each["words"]} for each in verification["tests"]]
+    return {"tests": tests}, [line for _, line in comparisons(verification)]
 
 
 def gate(context: Context, *, run: str) -> Result:
@@ -135,6 +148,8 @@ def gate(context: Context, *, run: str) -> Result:
     said = _output_of(caller.run) if verified else None
     if causes:
         lines = [cause_line(*cause) for cause in causes] + lines[len(as_json["flags"]) :]
+    tests, told = _tests(verified)
+    as_json, lines = as_json | tests, lines + told
     if said and verified and any(verified["failures"]):
         lines += [msg("The output, for the judge and the boss alone:"), *_quoted(caller.run, said)]
     as_json |= {
@@ -145,11 +160,14 @@ def gate(context: Context, *, run: str) -> Result:
     return _result(caller, status, as_json, headline, *lines)
 
 
-def _output_of(run: Run) -> str | None:
+def _output_of(run: Run, *, with_hidden: bool = False) -> str | None:
     verification = contract_of(run.ledger.state).own["verification"]
     content = (
         Attachments(run.folder).get(verification["output"], "log.gz") if verification else None
     )
+    if content and with_hidden and verification and "hidden_output" in verification:
+        more = Attachments(run.folder, is_private=True).get(verification["hidden_output"], "log.gz")
+        content = more and b"\n".join((content, more))
     return None if content is None else content.decode(errors="backslashreplace")
 
 
@@ -158,7 +176,7 @@ def _quoted(run: Run, said: str) -> list[str]:
     own = contract_of(run.ledger.state).own
     assert own["clauses"]
     assert own["verification"]
-    pairs = zip(own["clauses"]["verify"], own["verification"]["failures"], strict=False)
+    pairs = zip(check_names(own["clauses"]), own["verification"]["failures"], strict=False)
     for number, (command, failure) in enumerate(pairs, 1):
         head = output_head(number, command, failure)
         said = said.replace(head, tr(head), 1)
@@ -167,7 +185,7 @@ def _quoted(run: Run, said: str) -> list[str]:
 
 def output(context: Context, *, run: str) -> Result:
     found = context.run(run)
-    if (said := _output_of(found)) is None:
+    if (said := _output_of(found, with_hidden=True)) is None:
         raise OversightError(
             msg("{0} has no verification, or its output is gone or was edited", found.id)
         )

@@ -10,6 +10,7 @@ from oversight.engine.caller import Caller
 from oversight.engine.context import Context
 from oversight.engine.pipelines import load_pipeline
 from oversight.features.harness.record import contract_of, contracts_in, overview, summary
+from oversight.features.harness.rules import views
 from oversight.features.harness.turn_check import require_turn
 from oversight.i18n.lines import quoted, table
 from oversight.i18n.message import msg
@@ -24,6 +25,7 @@ def new(context: Context, *, file: str, id: str | None) -> Result:
     context.claim()  # even if the file turns out to be wrong
     name, clauses = read_contract(workspace.root, file)
     run_id, pins = id or name, defining.pins_of(workspace.root, file, clauses)
+    defining.require_hidden_checks(workspace, run_id, clauses)
     if is_run_id(run_id) and (run := workspace.open(run_id)).is_present():
         caller = Caller(context, run)
         require_turn(run, "contract-new", caller.acting())
@@ -47,8 +49,11 @@ def take(context: Context, *, run: str) -> Result:
 
 
 def _terms(caller: Caller, done: str) -> Result:
-    role = "executor" if caller.context.role == "executor" else None
-    told = contract_of(caller.run.ledger.state).advice(role)
+    own = contract_of(caller.run.ledger.state).own
+    assert own["clauses"]
+    told = views.advice(own, own["clauses"])
+    if caller.context.role == "executor":
+        told.append(msg("See what the gate would flag: oversight contract scan {0}", caller.run.id))
     return with_advice(caller, done, *told, advice=told)
 
 

@@ -18,15 +18,17 @@ from oversight.features.harness.rules import views
 from oversight.features.harness.rules.cards import EFFECTS, Cards
 from oversight.features.harness.rules.powers import VIOLATIONS, Powers
 from oversight.features.harness.rules.shapes import (
+    CLAIM_STANDS,
     EVENTS,
     ROLES,
+    SENT_BACK,
     STAGES,
     Own,
     Pins,
     Verification,
     check_parts,
 )
-from oversight.features.harness.rules.turns import Turns, require_fit
+from oversight.features.harness.rules.turns import Turns, require_fit, require_unknowing
 from oversight.features.harness.rules.verdict import (
     cause_line,
     causes_of,
@@ -120,6 +122,8 @@ class Contract(Mechanism):
             check_parts(kind, data)
             self.admit_turn(event)
             require_fit(self.own, kind, data)
+        if kind in ("step", "contract-take"):
+            require_unknowing(self.state, self.own, data["actor"])
 
     def admit_turn(self, event: Event) -> None:
         """All that can be refused before the work behind an event is done."""
@@ -137,6 +141,10 @@ class Contract(Mechanism):
         elif kind in ("blocked", "refused") and str(data.get("rule")) in VIOLATIONS:
             own["violations"] += 1
             self._log(event, "was stopped", cause_line(data["rule"], data["why"]))
+        elif kind == "refused" and data["rule"] in (SENT_BACK, CLAIM_STANDS):
+            own["violations"] += 1
+            own.setdefault("claims", {})[data["actor"]] = data["rule"]
+            self._log(event, "refused", cause_line(data["rule"], data["why"]))
         elif kind == "step":
             own.pop("is_scanned", None)
             self._log(event, "handed in", data["note"])
@@ -203,12 +211,17 @@ class Contract(Mechanism):
             flags=data["look"]["flags"],
             stands=not is_nobodys_fault,
         )
+        if "tests" in data:
+            own["verification"]["tests"] = data["tests"]
+        if "hidden_output" in data:
+            own["verification"]["hidden_output"] = data["hidden_output"]
         if not is_nobodys_fault:
             self._sign(data)
 
     def _apply_gate(self, event: Event) -> None:
         data, own, verification = event["data"], self.own, current(self.own)
         assert own["clauses"]
+        own.pop("claims", None)
         flags = flags_at_gate(own, data["look"])
         own["look"] = data["look"] | {"flags": flags}
         if causes := causes_of(own, own["clauses"], data):
@@ -258,15 +271,6 @@ class Contract(Mechanism):
 
         return briefing(self.state, self.own, role)
 
-    def advice(self, role: str | None) -> list[str]:
-        clauses = self.own["clauses"]
-        lines = views.advice(self.own, clauses, role) if clauses else []
-        if clauses and role in ("scanner", "executor"):
-            lines.append(
-                msg("See what the gate would flag: oversight contract scan {0}", self.state["id"])
-            )
-        return lines
-
     def effect_of(self, request: Request) -> str | None:
         kinds = (card["kind"] for card in self.own["cards"] if card["request"] == request["id"])
         return next((fill(EFFECTS[kind], self.terms["vetoes"]) for kind in kinds), None)
@@ -287,7 +291,11 @@ class Contract(Mechanism):
 
     def alarms(self) -> list[Problem]:
         reds = (flag for flag in views.flags_of(self.own) if flag["level"] == "red")
-        return [Problem(kind="red_flag", message=flag["why"]) for flag in reds]
+        found = [Problem(kind="red_flag", message=flag["why"]) for flag in reds]
+        if CLAIM_STANDS in self.own.get("claims", {}).values():
+            said = msg("An agent says that the task is done, but the gate has not passed it.")
+            found.append(Problem(kind="early_claim", message=said))
+        return found
 
     def files(self) -> dict[str, str]:
         own, run_id, files = self.own, self.state["id"], {}

@@ -37,8 +37,10 @@ def briefing(state: State, own: Own, role: str | None) -> Briefing:
     if clauses is None:
         return _of_the_definer(state["id"]) if role in (None, "definer") else Briefing()
     if role in _OF_REVIEWERS:
+        intent = Quotation(msg("The contract's intent:"), clauses["intent"])
         return Briefing(
-            task=[Quotation(msg("The contract's intent:"), clauses["intent"])],
+            task=[intent] if intent.text != state["title"] else [],
+            setback=_setback(own, clauses) if current(own) else [],
             good=[_OF_REVIEWERS[role]],
             writes=[msg("Write nothing, and run no other program.")],
         )
@@ -98,6 +100,8 @@ def _of_the_executor(run_id: str, clauses: Clauses) -> Lines:
         msg("Do the work first, and hand it in last: from then on nothing may change."),
         msg("Each test must run and pass. A test that is skipped or cut short has not passed."),
     ]
+    if "hidden" in clauses:
+        lines.append(msg("There are hidden checks too, so solve the task and not just its tests."))
     if clauses["strict"]:
         lines.append(msg("Leave no debug print, swallowed error or temporary file."))
     return [

@@ -94,8 +94,16 @@ class Powers:
             raise Refusal("reviewer-writes", why, self._brief(reviewer))
         for path in _listed(self.call, "reads", str):
             self._admit_read(path, reviewer)
+        for path in _listed(self.call, "reads_outside", str):
+            self._admit_read_outside(path)
         for path in self._work():
             self._admit_write(path)
+
+    def _admit_read_outside(self, path: str) -> None:
+        hidden = self.own["clauses"].get("hidden", []) if self.own["clauses"] else []
+        is_hidden = any(f"{path}/".startswith(f"{each['file']}/") for each in hidden)
+        if is_hidden and self.roles != ["definer"]:
+            raise Refusal("sealed", msg("That is a hidden check."), msg("Do the work without it."))
 
     def _admit_reviewing(self, role: str, command: str) -> None:
         if command not in (*_REPORTING, "contract list", f"contract {REVIEWERS[role]}"):

@@ -5,12 +5,14 @@ from typing import Literal, NotRequired, TypedDict
 
 from oversight.core.actors import ACTING
 from oversight.core.errors import Refusal
-from oversight.core.events import Data, check_shape
+from oversight.core.events import Data, check_present, check_shape
 from oversight.i18n.message import msg
 
 STAGES = ("contract", "execute", "verify", "gate")
 ROLES = ("definer", "scanner", "verifier", "judge", "executor")
 MOST_FLAGS = 100
+# The rules under which a claim of success is recorded: the agent went on, or its words stand.
+SENT_BACK, CLAIM_STANDS = "sent-back", "early-claim"
 
 Level = Literal["red", "orange", "yellow"]
 LEVELS: tuple[Level, ...] = ("red", "orange", "yellow")
@@ -19,6 +21,12 @@ LEVELS: tuple[Level, ...] = ("red", "orange", "yellow")
 class Deliverable(TypedDict):
     what: str
     evidence: str | None  # a pattern that a new or changed file must match
+
+
+class Hidden(TypedDict):
+    file: str  # where it was taken from: absolute if that is outside the workspace
+    run: str  # the command that is given its path; "" for a script
+    digest: str  # of the kept copy; "" until the contract is pinned
 
 
 class Clauses(TypedDict):
@@ -32,6 +40,8 @@ class Clauses(TypedDict):
     prose: list[str]  # prohibitions that no machine checks
     ignore: list[str]
     strict: bool
+    reports: NotRequired[list[str]]  # patterns for the JUnit XML that the commands write
+    hidden: NotRequired[list[Hidden]]  # checks that follow those in `verify`
 
 
 class Pins(TypedDict):
@@ -46,6 +56,7 @@ class Start(TypedDict):
     snapshot: str  # holds their content, for diffs
     ignored: list[str]  # the .gitignore files as they were then
     tests: int
+    reports: NotRequired[str]  # the digest of what the checks reported; from rules version 2
 
 
 class Flag(TypedDict):
@@ -67,6 +78,13 @@ class Look(TypedDict):
     strays: list[str]
 
 
+class Compared(TypedDict):
+    """Whether a check's tests were compared with the start, and their counts or why not."""
+
+    done: bool
+    words: str
+
+
 class Verification(TypedDict):
     actor: str
     at: float
@@ -76,6 +94,8 @@ class Verification(TypedDict):
     moved: list[str]  # what changed while it ran
     flags: list[Flag]
     stands: bool
+    tests: NotRequired[list[Compared]]  # for each check
+    hidden_output: NotRequired[str]  # its digest
 
 
 class Card(TypedDict):
@@ -109,6 +129,7 @@ class Own(TypedDict):
     written: list[str]  # what the guard saw its executors write
     unseen: list[str]  # agents that ran a program, and so may have written
     log: list[list[str]]
+    claims: NotRequired[dict[str, str]]  # of success, since the last gate: the rule, by actor
     is_scanned: NotRequired[bool]  # by the scanner of a launched team, since the hand-in
 
 
@@ -152,6 +173,9 @@ def check_parts(kind: str, data: Data) -> None:
         check_shape("contract", clauses, _CLAUSES)
         _check_texts(clauses, "verify", "write", "forbidden", "prose", "ignore")
         _require(bool(clauses["verify"]), "verify")
+        check_present("contract", clauses, {"reports": "texts", "hidden": "tables"})
+        for hidden in clauses.get("hidden", []):
+            check_shape("hidden check", hidden, {"file": "words", "run": "text", "digest": "name"})
         for deliverable in clauses["deliverables"]:
             check_shape("deliverable", deliverable, {"what": "words", "evidence": "text?"})
         check_shape("contract", data["pins"], {"contracts": "table", "scripts": "table"})
@@ -161,6 +185,11 @@ def check_parts(kind: str, data: Data) -> None:
         check_shape("start", data["start"], {"index": "name", "snapshot": "name"})
         _require(type(data["start"].get("tests")) is int, "tests")
         _check_texts(data["start"], "ignored")
+        check_present("start", data["start"], {"reports": "name"})
+    if kind == "contract-verified":
+        check_present(kind, data, {"tests": "tables", "hidden_output": "name"})
+        for compared in data.get("tests", []):
+            check_shape("comparison", compared, {"done": "flag", "words": "text"})
     if "look" in shape:
         look = data["look"]
         check_shape("look", look, {"tree": "name", "flags": "tables", "evidence": "paths"})

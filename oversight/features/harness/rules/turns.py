@@ -8,7 +8,7 @@ from oversight.core.holds import require_not_done
 from oversight.core.state import State
 from oversight.features.harness.rules.powers import REVIEWERS, require_independent
 from oversight.features.harness.rules.shapes import EVENTS, Own
-from oversight.features.harness.rules.verdict import current
+from oversight.features.harness.rules.verdict import check_names, current
 from oversight.i18n.message import msg, term
 
 _OWNERS = {
@@ -71,12 +71,22 @@ class Turns:
             raise Refusal("stage-order", why, WHAT_IS_DUE)
 
 
+def require_unknowing(state: State, own: Own, name: str) -> None:
+    """Hidden checks are no secret to whoever wrote them."""
+    definers = (each for each, actor in state["actors"].items() if "definer" in actor["roles"])
+    if own["clauses"] and "hidden" in own["clauses"] and any(same_actor(d, name) for d in definers):
+        why = msg("{0} defined this contract, and so knows its hidden checks.", name)
+        fresh = msg("Have a fresh agent act as {0}.", term("executor", "role", "harness"))
+        raise Refusal("separation", why, fresh)
+
+
 def require_fit(own: Own, kind: str, data: Data) -> None:
     clauses = own["clauses"]
     if clauses and "look" in EVENTS[kind]:
-        results = data["failures"] if kind == "contract-verified" else clauses["verify"]
+        checks = check_names(clauses)
+        results = data["failures"] if kind == "contract-verified" else checks
         counts = len(results), len(data["look"]["evidence"])
-        if counts != (len(clauses["verify"]), len(clauses["deliverables"])):
+        if counts != (len(checks), len(clauses["deliverables"])):
             raise Refusal(
                 "malformed", msg("This does not fit the contract's terms."), msg("Run it again.")
             )

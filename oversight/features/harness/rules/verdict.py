@@ -4,6 +4,8 @@ from oversight.core.events import Data
 from oversight.features.harness.rules.shapes import Clauses, Flag, Look, Own, Verification
 from oversight.i18n.message import join, msg, term
 
+NO_REPORT = msg("it gave no report of tests")
+
 
 def some(items: list[str], most: int = 3) -> str:
     more = len(items) - most
@@ -25,11 +27,29 @@ def current(own: Own) -> Verification | None:
     return verification if verification and verification["stands"] else None
 
 
+def check_names(clauses: Clauses) -> list[str]:
+    """Each check's command, or for a hidden one only that it is."""
+    return [*clauses["verify"], *(msg("a hidden check") for _ in clauses.get("hidden", []))]
+
+
+def comparisons(verification: Verification) -> list[tuple[bool, str]]:
+    """Whether tests were compared with the start, and a sentence on it."""
+    tests = verification.get("tests", [])
+    if tests and all(each["words"] == NO_REPORT for each in tests):
+        return [(False, msg("Tests were not compared, as no check gave a report of them."))]
+    return [
+        (True, msg("The tests of check {0}: {1}.", n, each["words"]))
+        if each["done"]
+        else (False, msg("The tests of check {0} were not compared: {1}.", n, each["words"]))
+        for n, each in enumerate(tests, 1)
+    ]
+
+
 def failed_checks(clauses: Clauses, verification: Verification) -> list[str]:
     """All that an executor learns of a verification."""
-    pairs = enumerate(zip(clauses["verify"], verification["failures"], strict=False), 1)
+    pairs = enumerate(zip(check_names(clauses), verification["failures"], strict=False), 1)
     return [
-        msg("Check {0} failed ({1}): {2}", n, how, command[:200])
+        msg("Check {0} failed ({1}): {2}", n, how, command[:200] if command[200:] else command)
         for n, (command, how) in pairs
         if how
     ]

@@ -6,7 +6,15 @@ from oversight.core.events import Data
 from oversight.core.panels import Check, Checklist, Row, Sheet, Words, row
 from oversight.core.state import State
 from oversight.features.harness.rules.shapes import LEVELS, ROLES, Clauses, Flag, Look, Own
-from oversight.features.harness.rules.verdict import current, failed_checks, lacking, some, standing
+from oversight.features.harness.rules.verdict import (
+    check_names,
+    comparisons,
+    current,
+    failed_checks,
+    lacking,
+    some,
+    standing,
+)
 from oversight.i18n.message import join, msg, plural, term
 
 UNCHECKED = msg("not machine-checked")
@@ -67,7 +75,7 @@ _OF_THE_TREE = (
 
 
 def _commands(own: Own, clauses: Clauses) -> Point:
-    verification, look, count = own["verification"], own["look"], len(clauses["verify"])
+    verification, look, count = own["verification"], own["look"], len(check_names(clauses))
     done, words = None, msg("not verified yet")
     if verification and (failed := failed_checks(clauses, verification)):
         done, words = False, join("; ", failed)
@@ -77,6 +85,8 @@ def _commands(own: Own, clauses: Clauses) -> Point:
         done, words = False, msg("the tree has changed since they began")
     elif verification:
         done, words = True, msg("{0} of {1} on tree {2}", count, count, verification["tree"][:12])
+        if "tests" in verification and not any(each["done"] for each in verification["tests"]):
+            words = msg("{0}; tests were not compared", words)
     return Point("commands", msg("Commands green"), done, words)
 
 
@@ -122,6 +132,8 @@ def sheets(state: State, own: Own, clauses: Clauses) -> list[Sheet]:
     ]
     accepted = msg("accepted"), msg("by the boss", context="accepted")
     flags += (row(*accepted, path, done=True) for path in [*own["accepted"]][-50:])
+    compared = comparisons(own["verification"]) if own["verification"] else []
+    tests = [row(line, done=done) for done, line in compared]
     known = state["pipeline"]["roles"]
     roles = [
         row(term(role, "role", "harness"), known[role]["name"], _held(state, names))
@@ -131,6 +143,7 @@ def sheets(state: State, own: Own, clauses: Clauses) -> list[Sheet]:
         (msg("Veto {0}", own["vetoes"]), [msg("Cause"), msg("Why", context="veto")], vetoes),
         (msg("Risk flags"), [msg("Level"), msg("Rule"), msg("Change")], flags),
         (msg("Confidence"), [msg("Point"), msg("Evidence")], points),
+        (msg("Tests"), [], tests),
         (msg("Contract"), [], [row(*pair) for pair in terms(own, clauses)]),
         (msg("Roles"), [msg("Role"), msg("Name"), msg("Held by")], roles),
     )
@@ -150,6 +163,9 @@ def clause_lines(clauses: Clauses) -> list[tuple[str, str]]:
         aside = msg(" ({0})", proof) * (item["what"] != item["evidence"])
         lines.append((msg("Deliver"), item["what"] + aside))
     lines += ((msg("Check {0}", n), command) for n, command in enumerate(clauses["verify"], 1))
+    for n, hidden in enumerate(clauses.get("hidden", []), len(clauses["verify"]) + 1):
+        lines.append((msg("Check {0}", n), msg("hidden, and pinned as {0}", hidden["digest"][:12])))
+    lines += ((msg("Report of tests"), pattern) for pattern in clauses.get("reports", []))
     limit = msg("{0} s for each check", f"{clauses['timeout']:g}")
     if clauses["folder"] != ".":
         limit = msg("{0}, in {1}/", limit, clauses["folder"])
@@ -175,11 +191,9 @@ def terms(own: Own, clauses: Clauses) -> list[tuple[str, str]]:
     return clause_lines(clauses) + pinned
 
 
-def advice(own: Own, clauses: Clauses, role: str | None) -> list[str]:
+def advice(own: Own, clauses: Clauses) -> list[str]:
     lines = [join(": ", pair) for pair in terms(own, clauses)]
     lines.append(msg("New tests are welcome. Changing or removing one needs the boss."))
-    if role not in (None, "definer", "executor"):
-        lines = lines[:1]
     if verification := current(own):
         lines += failed_checks(clauses, verification)
     elif own["verdict"] == "vetoed":
@@ -208,7 +222,10 @@ def words(kind: str, data: Data) -> Words:
             failed = [str(n) for n, how in enumerate(data["failures"], 1) if how]
             if failed:
                 return "verified", msg("check {0} failed", ", ".join(failed)), "bad"
-            return "verified", msg("every check is green"), "good"
+            green = msg("every check is green")
+            if "tests" in data and not any(each["done"] for each in data["tests"]):
+                green = msg("{0}; tests were not compared", green)
+            return "verified", green, "good"
     flags = [term(flag["level"]) + f" {flag['path']}" for flag in data["look"]["flags"]]
     found = msg("{0} changed; {1}", data["look"]["changed"], some(flags) or msg("no flags"))
     return "gated" if kind == "contract-gate" else "scanned", found, "bad" if flags else "plain"

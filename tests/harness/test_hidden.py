@@ -1,0 +1,119 @@
+"""Checks that the executor is not to read."""
+
+import subprocess
+
+import pytest
+
+from tests.harness.shop import FIXED, PYTEST, causes
+from tests.harness.test_reports import CHEATS
+
+SECRET = "40417"
+TEST = f"from price import total\ndef test_{SECRET}():\n    assert total([{SECRET}]) == {SECRET}\n"
+SCRIPT = f"#!/bin/sh\necho {SECRET}\ngrep -q 'sum(prices)' src/price.py\n"
+HARD_CODED = "def total(prices):\n    return 3\n"
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "entry"),
+    [
+        ("checks/test_more.py", TEST, {"file": "checks/test_more.py", "run": PYTEST}),
+        ("checks/test_more.py", TEST, {"file": "checks/", "run": PYTEST}),
+        ("../more.sh", SCRIPT, "../more.sh"),
+    ],
+)
+def test_a_hard_coded_answer_fails_and_nothing_tells_of_the_check(shop, team, file, text, entry):
+    shop.write(file, text)
+    team.define(verify=[PYTEST], hidden=[entry])
+    executor = team.executor()
+    executor.write("src/price.py", HARD_CODED)
+    verdict = team.deliver(executor)
+    assert [c["why"] for c in verdict["causes"]] == ["Check 2 failed (exit 1): a hidden check"]
+
+    told = [executor.told.out, team.verified.out, str(verdict), team.executor().told.out]
+    for line in ("brief fix --as executor", "status fix --json", "log fix --json"):
+        told.append(executor.oversight(line).out)
+    assert SECRET not in "".join(told)
+    assert subprocess.run(["grep", "-rq", SECRET, "."], cwd=shop.root).returncode == 1
+    assert executor.call("unzip -p .oversight/runs/fix/private/*.zip").action == "deny"
+    assert executor.call("oversight contract output fix").action == "deny"
+    assert SECRET in shop.office.ok("contract", "output", "fix").out
+
+    executor.write("src/price.py", FIXED)
+    assert team.deliver(executor)["verdict"] == "passed"
+
+
+def test_an_original_outside_is_barred_and_changing_it_changes_nothing(shop, team):
+    shop.write("../more.sh", SCRIPT)
+    team.define(verify=["true"], hidden="../more.sh")
+    executor = team.executor()
+    assert "hidden check" in executor.call("cat ../more.sh").message
+    shop.write("../more.sh", "#!/bin/sh\n")
+    executor.write("src/price.py", HARD_CODED)
+    assert causes(team.deliver(executor)) == ["check-failed"]
+
+
+def test_skipping_a_hidden_test_fails_without_naming_it(shop):
+    shop.write("test_more.py", TEST)
+    shop.define(verify=["true"], hidden=[{"file": "test_more.py", "run": PYTEST}])
+    shop.write("src/price.py", CHEATS["SkipTest"])
+    assert shop.verify().json["checks"][1]["failure"] == "exit 0, but 1 test did not pass"
+
+
+def test_its_definer_is_not_its_executor(shop, team):
+    shop.write("more.sh", SCRIPT)
+    team.define(hidden="more.sh")
+    assert team.lead.oversight("contract take fix --json").json["refused"] == "separation"
+
+
+def test_an_edited_copy_is_not_run(shop):
+    shop.write("more.sh", SCRIPT)
+    assert "more.sh was moved to .oversight/runs/fix/private/" in shop.define(hidden="more.sh").err
+    next(shop.root.glob(".oversight/runs/fix/private/*.zip")).write_text("other")
+    assert "is gone or was edited" in shop.verify().json["error"]
+    assert causes(shop.gate())[0] == "not-verified"
+
+
+def test_pinning_again_after_a_kill_finds_the_moved_check(shop, monkeypatch):
+    shop.write("more.sh", SCRIPT)
+    with monkeypatch.context() as patch:
+        patch.setattr("oversight.features.harness.define.take_start", killed)
+        with pytest.raises(SystemError):
+            shop.define(hidden="more.sh")
+    shop.define(hidden="more.sh")
+    shop.fix()
+    assert shop.deliver()["verdict"] == "passed"
+
+
+def killed(*_):
+    raise SystemError
+
+
+def test_an_amendment_keeps_or_drops_them_and_moves_nothing(shop):
+    shop.write("more.sh", SCRIPT)
+    shop.define(hidden="more.sh")
+    shop.write("src/other.sh", SCRIPT)
+    other = shop.contract("amend", shop.draft("b", hidden="src/other.sh"))
+    assert "only keep or drop" in other.json["error"]
+    assert (shop.root / "src/other.sh").exists()
+    assert shop.contract("amend", shop.draft("b", hidden="more.sh", timeout="9s")).code == 4
+    shop.answer("approve")
+    assert len(shop.verify().json["checks"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("entry", "why"),
+    [
+        ("nothing.sh", "nothing.sh"),
+        ("plain.py", "has no #! line"),
+        ({"file": "billing/rates.py", "run": "python"}, "in git's history"),
+        ({"file": ".", "run": "sh"}, "cannot be a check"),
+        ({"run": "sh"}, "needs one `file`"),
+    ],
+)
+def test_what_cannot_be_hidden_starts_no_run_and_moves_nothing(shop, entry, why):
+    shop.write("more.sh", SCRIPT)
+    shop.write("plain.py", "pass\n")
+    found = shop.office.cli("contract", "new", shop.draft(hidden=["more.sh", entry]))
+    assert (found.code, why in found.err) == (1, True), found
+    assert shop.office.ok("status", "--json").json["runs"] == []
+    assert (shop.root / "more.sh").exists()
