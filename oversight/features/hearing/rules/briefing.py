@@ -1,7 +1,6 @@
 """The hearing's part of a brief. The case is not in it: a role gets that from its packet alone."""
 
 from oversight.core.briefing import Briefing, Quotation
-from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.state import CLERK, SPEAKERS, HearingState, Turn
 from oversight.i18n.message import join, msg
 
@@ -10,8 +9,8 @@ _TASK = msg(
     "and the judge speak one at a time."
 )
 _ALONE = msg(
-    "Run each oversight command by itself, with no cd, pipe or other command. Read no file and "
-    "search for nothing: the hooks refuse it, and the boss sees each attempt."
+    "Use no cd, pipe or other command, read no file and search for nothing: the hooks refuse it, "
+    "and the boss sees each attempt."
 )
 _WORDS = {
     "--text TEXT": msg("your speech, in single quotes"),
@@ -38,25 +37,24 @@ def briefing(hearing: HearingState, role: str | None) -> Briefing:
                 "speakers are started for you: start no sub-agent, and do not wait for a speech."
             )
         )
-    return brief._replace(good=good)
+    return brief._replace(good=good, writes=[msg("Write no file: the commands write the record.")])
 
 
 def _for_a_speaker(hearing: HearingState, turn: Turn, brief: Briefing) -> Briefing:
     packet: list[str | Quotation] = [
         msg(
             "{0} is your turn. Its packet has your instructions, the documents that you may see "
-            "and the speeches so far. Take every part of it, and then speak once:",
+            "and the speeches so far. Take every part of it, and then speak as it says.",
             turn["id"],
         ),
-        f"  {agenda.speak_command(hearing, turn)}",
     ]
     if issue := turn["issue"]:
         lead = msg("Speak on the issue {0} alone.", issue)
         packet.append(Quotation(lead, hearing.own["issues"].get(issue, "")))
     good = [
         msg(
-            "Put your own words, in single quotes and in the language of the documents, in place "
-            "of each TEXT, and a public document's id in place of DOCUMENT."
+            "Put your own words in place of each TEXT, in single quotes, with ’ for an apostrophe. "
+            "Put a public document's id in place of DOCUMENT."
         ),
         msg(
             "Repeat nothing from a private document, and give none of its amounts in any form: "
