@@ -27,6 +27,12 @@ def event(kind, **fields):
     return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
 
 
+def text_in(value):
+    if isinstance(value, dict):
+        value = [part for key, part in value.items() if key != "type"]
+    return "\n".join(map(text_in, value)) if isinstance(value, list) else str(value)
+
+
 class Anthropic:
     path = "/v1/messages"
     bills_cache_writes = True
@@ -40,6 +46,11 @@ class Anthropic:
                 blocks = [{"text": content}] if isinstance(content, str) else content
                 parts += (block.get("text", "") for block in blocks)
         return "\n".join(parts)
+
+    def results(self, request):
+        contents = (m["content"] for m in request["messages"] if isinstance(m["content"], list))
+        blocks = (block for content in contents for block in content)
+        return [text_in(block["content"]) for block in blocks if block["type"] == "tool_result"]
 
     def stream(self, request, tools, bill, said):
         usage = {
@@ -71,7 +82,10 @@ class OpenAI:
 
     def user_text(self, request):
         said = (i for i in request["input"] if i.get("role") not in ("assistant", "developer"))
-        return "\n".join(json.dumps(item["content"]) for item in said if item.get("content"))
+        return "\n".join(text_in(item["content"]) for item in said if item.get("content"))
+
+    def results(self, request):
+        return [text_in(item["output"]) for item in request["input"] if "output" in item]
 
     def stream(self, request, tools, bill, said):
         response = {"id": new_id("resp")}
@@ -100,6 +114,11 @@ class Google:
         said = (content for content in request["contents"] if content["role"] == "user")
         return "\n".join(part.get("text", "") for content in said for part in content["parts"])
 
+    def results(self, request):
+        parts = (part for content in request["contents"] for part in content["parts"])
+        answers = (part["functionResponse"] for part in parts if "functionResponse" in part)
+        return [text_in(answer["response"]).replace("Output: ", "") for answer in answers]
+
     def stream(self, request, tools, bill, said):
         parts = ([{"text": said}] if said else []) + [{"functionCall": tool} for tool in tools]
         prompt, thoughts = bill["input"] + bill["cache_read"], bill["output"] // 3
@@ -120,11 +139,16 @@ class ScriptedModel(ThreadingHTTPServer):
         self.script, self.folder = script, folder
         self.lock, self.count, self.status = threading.Lock(), 0, 200
 
-    def answer(self, dialect, request):
+    def turn_for(self, dialect, request, connection):
         text = dialect.user_text(request)
         marker = max((m for m in self.script if m in text), key=text.rfind, default=None)
         with self.lock:
             turn = self.script[marker].pop(0) if self.script.get(marker) else {}
+        return marker, turn
+
+    def answer(self, dialect, request, connection):
+        marker, turn = self.turn_for(dialect, request, connection)
+        with self.lock:
             self.status = turn.get("status", self.status)
         if self.status != 200:
             return json.dumps({"error": {"code": self.status, "message": "Scripted refusal."}})
@@ -152,7 +176,10 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         for dialect in (Anthropic(), OpenAI(), Google()):
             if self.path.partition("?")[0].endswith(dialect.path):
-                answer = self.server.answer(dialect, json.loads(body))
+                try:
+                    answer = self.server.answer(dialect, json.loads(body), self.connection)
+                except ConnectionError:
+                    return
                 kind = "text/event-stream" if self.server.status == 200 else "application/json"
                 self.send_response(self.server.status)
                 self.send_header("content-type", kind)

@@ -61,9 +61,15 @@ def _run_inside(folder):
         sys.exit("This is not a network namespace of its own.")
     with socket.socket() as handle:
         fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
-    model = ScriptedModel(PORT, job["script"], folder)
+    kind = ScriptedModel
+    if "team" in job["script"]:
+        from tests.clients.team_model import TeamModel as kind
+    model = kind(PORT, job["script"], folder)
     threading.Thread(target=model.serve_forever, daemon=True).start()
-    return subprocess.run(job["command"], cwd=job["cwd"], env=job["env"]).returncode
+    command = subprocess.Popen(job["command"], cwd=job["cwd"], env=job["env"])
+    while (ended := os.wait())[0] != command.pid:
+        pass  # as the namespace's first process, it must reap the orphans
+    return os.waitstatus_to_exitcode(ended[1])
 
 
 if __name__ == "__main__":
