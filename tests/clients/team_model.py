@@ -83,7 +83,7 @@ def _session(role, prompt):
     """Yields a command or a file to write, and is sent each result."""
     told = latest = prompt
     done = set()
-    while due := re.findall(r"(?m)^(?:Next: )?(oversight .*)$", latest):
+    while due := re.findall(r"(?m)^(?:Next|Now speak, once): (oversight .*)$", latest):
         if due[0] in done:  # it was refused
             return
         done.add(due[0])
