@@ -17,6 +17,10 @@ _SWITCHED_ON = (
     *("OPENCLAW_DISABLE_BONJOUR", "OPENCLAW_SKIP_CHANNELS", "OPENCLAW_SKIP_CRON"),
     *("OPENCLAW_SKIP_GMAIL_WATCHER", "OPENCLAW_SKIP_CANVAS_HOST"),
 )
+START_GATEWAY = """
+openclaw gateway run > ../gateway.txt 2>&1 &
+until grep -q '\\[gateway\\] ready' ../gateway.txt; do kill -0 $! || exit 1; sleep 0.2; done
+"""
 # Nothing outside the namespace can reach the Gateway, so commands are left for it in files.
 _SERVE = """
 cd "$1"

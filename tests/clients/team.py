@@ -9,6 +9,7 @@ from oversight.core.holds import open_requests
 from oversight.core.team import at_work
 from tests.clients import sealed
 from tests.clients.real_clients import CLIENTS
+from tests.clients.real_openclaw import START_GATEWAY
 from tests.clients.rehearsal import INSTALLS
 
 PATIENCE = 900
@@ -21,10 +22,6 @@ while :; do
     kill -s KILL $!; wait $!; rm ../kill ../holding
 done
 wait $!
-"""
-_GATEWAY = """
-openclaw gateway run > ../gateway.txt 2>&1 &
-until grep -q '\\[gateway\\] ready' ../gateway.txt; do kill -0 $! || exit 1; sleep 0.2; done
 """
 # What Codex asks its user at its first start: it lists its hooks, each with the hash to trust.
 _TRUST_CODEX_HOOKS = """
@@ -53,7 +50,7 @@ class Team:
         self.stage, self.office, self.id = stage, stage.office, run
         self.killed_at, self.approved = [], []
         cast = {"*": stage.client.runtime, **(cast or {})}
-        first = _GATEWAY * ("openclaw" in cast.values())
+        first = START_GATEWAY * ("openclaw" in cast.values())
         if "codex" in cast.values():
             first += shlex.join([sys.executable, "-c", _TRUST_CODEX_HOOKS]) + "\n"
         command = [sys.executable, "-m", "oversight", "run", *words, "--runtime", cast["*"]]
@@ -102,7 +99,9 @@ class Team:
         assert self.clients()
         self.office.ok("halt", self.id)
         self.until(lambda: not (self.held() or self.clients() or at_work(self.state())))
-        (self.stage.folder / "holding").unlink()
+        holding = self.stage.folder / "holding"
+        (self.stage.folder / f"seen {holding.read_text()}").unlink()  # so it has its kill too
+        holding.unlink()
         self.office.ok("reopen", self.id)
 
     def _kill(self):

@@ -136,13 +136,14 @@ class TeamModel(ScriptedModel):
         """The first session to reach a new stage holds all the others too."""
         place = " ".join(re.search(r"\) is (.*), at (.*)\.", prompt).groups())
         with self.lock:
-            holding, seen = self.folder / "holding", self.script.setdefault("seen", [])
-            if not holding.exists() and place not in seen and len(seen) < self.script["holds"]:
-                seen.append(place)
+            holding, seen = self.folder / "holding", self.folder / f"seen {place}"
+            if self.script["holds"] and not (holding.exists() or seen.exists()):
+                self.script["holds"] -= 1
+                seen.touch()
                 holding.write_text(place)
             if not holding.exists():
                 return None
-            (held := self.folder / f"held-{len(seen)}.{role}").touch()
+            (held := self.folder / f"held-{self.script['holds']}.{role}").touch()
         return held
 
 

@@ -12,15 +12,12 @@ from tests.clients.ladder_script import (
     results,
     start_sealed,
 )
+from tests.clients.real_openclaw import START_GATEWAY
 from tests.clients.rehearsal import rehearsing, turn
 
 pytestmark = [pytest.mark.client, pytest.mark.timeout(1200)]
 
-_WITH_A_GATEWAY = """
-openclaw gateway run > ../gateway.txt 2>&1 &
-until grep -q '\\[gateway\\] ready' ../gateway.txt; do kill -0 $! || exit 1; sleep 0.2; done
-"$@"
-"""
+_WITH_A_GATEWAY = f'{START_GATEWAY}"$@"\n'
 
 
 def test_it_climbs_the_whole_ladder_with_no_plugin_of_ours():

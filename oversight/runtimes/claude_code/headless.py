@@ -34,7 +34,8 @@ def arguments(task: HeadlessTask) -> list[str]:
     # What is named need not exist yet, so it may become a file or a folder.
     paths = [f"{rule_pattern(path)}{below}" for path in task.writes for below in ("", "/**")]
     paths = paths or [f"{rule_pattern(task.folder)}/**"]
-    allowed = [f"Edit({path})" for path in paths if task.may_write]
+    # Its list of rules has no escape for a bracket that would end one.
+    allowed = [f"Edit({re.sub('[()]', '?', path)})" for path in paths if task.may_write]
     allowed += (f"Bash({command} *)" for command in task.may_run)
     words = ["-p", *task.prompt_argument, "--output-format", "stream-json", "--verbose"]
     if task.model:

@@ -61,7 +61,11 @@ def caveats(root: str) -> list[str]:
         "Codex skips hooks that you have not trusted, and then no call of its roles is judged. "
         "Start `codex` here once, and trust them when it asks."
     )
-    return [] if has_trusted_hooks(root) else [untrusted]
+    wide = msg(
+        "Codex takes no narrower allowance than its sandbox, in which a role may run any command "
+        "and write anywhere in the workspace. Only the guard and the pipeline's rules narrow that."
+    )
+    return [wide] if has_trusted_hooks(root) else [untrusted, wide]
 
 
 def denied(task: HeadlessTask, session: Session) -> list[str]:

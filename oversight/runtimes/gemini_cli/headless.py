@@ -3,6 +3,7 @@
 import glob
 import os
 
+from oversight.i18n.message import msg
 from oversight.runtimes.gemini_cli.connection import HOOKS, user_file
 from oversight.runtimes.gemini_cli.transcript import Reader
 from oversight.runtimes.gemini_cli.usage import files_of
@@ -35,7 +36,12 @@ def piped(task: HeadlessTask) -> str:
 
 
 def caveats(root: str) -> list[str]:
-    return []
+    return [
+        msg(
+            "Gemini CLI lets a role that may write at all write anywhere in the workspace. Only the "
+            "guard and the pipeline's rules narrow that."
+        )
+    ]
 
 
 def denied(task: HeadlessTask, session: Session) -> list[str]:

@@ -92,7 +92,12 @@ def caveats(root: str) -> list[str]:
         root,
         locations.config_path(),
     )
-    return [] if is_within(folder, root) else [elsewhere]
+    wide = msg(
+        "OpenClaw takes no allowances: each role has the tools of its agent {0}. Only the guard "
+        "and the pipeline's rules narrow that.",
+        agent,
+    )
+    return [wide] if is_within(folder, root) else [elsewhere, wide]
 
 
 def denied(task: HeadlessTask, session: Session) -> list[str]:
