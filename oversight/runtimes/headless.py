@@ -120,14 +120,9 @@ class Session(NamedTuple):
         return [self.main, *self.subtasks]
 
     def refused(self, signs: str) -> list[str]:
-        """Each call whose result has those signs. A script's is told by the sign itself."""
-        return [
-            found[0].strip() if use.call.kind == "unknown" else call_summary(use.call)
-            for agent in self.agents
-            for use in agent.uses.values()
-            if (use.failed or use.call.kind == "unknown")
-            and (found := re.search(signs, use.result))
-        ]
+        """Each call that failed with those signs in its result."""
+        uses = (use for agent in self.agents for use in agent.uses.values() if use.failed)
+        return [call_summary(use.call) for use in uses if re.search(signs, use.result)]
 
 
 def our_program() -> str | None:

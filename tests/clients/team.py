@@ -28,14 +28,15 @@ _TRUST_CODEX_HOOKS = """
 import json, os, subprocess
 server = subprocess.Popen(["codex", "app-server"], stdin=-1, stdout=-1, text=True)
 def ask(method, params):
-    print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin, flush=True)
+    line = json.dumps({"id": method, "method": method, "params": params})
+    print(line, file=server.stdin, flush=True)
     return next(r for r in map(json.loads, server.stdout) if r.get("id") == method)["result"]
 ask("initialize", {"clientInfo": {"name": "test", "version": "1"}})
 hooks = ask("hooks/list", {"cwds": [os.getcwd()]})["data"][0]["hooks"]
 server.communicate()
 with open(os.path.expanduser("~/.codex/config.toml"), "a") as config:
     for hook in hooks:
-        print(f'[hooks.state."{hook["key"]}"]\\ntrusted_hash = "{hook["currentHash"]}"', file=config)
+        print('[hooks.state."{key}"]\\ntrusted_hash = "{currentHash}"'.format(**hook), file=config)
 """
 
 

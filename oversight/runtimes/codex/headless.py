@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 
 from oversight.i18n.message import msg
 from oversight.runtimes.codex.connection import HOOKS, chooses_sandbox, has_trusted_hooks, user_file
@@ -10,6 +11,7 @@ from oversight.runtimes.headless import (
     Agent,
     HeadlessTask,
     Session,
+    all_text,
     by_start_time,
     first_text,
     where_we_are,
@@ -69,7 +71,10 @@ def caveats(root: str) -> list[str]:
 
 
 def denied(task: HeadlessTask, session: Session) -> list[str]:
-    return session.refused(_REFUSAL)
+    """In its own words, since what it refuses at once is not always recorded as a call."""
+    items = (table_of(record.get("payload")) for record in records_in(session.transcript))
+    outputs = (all_text(item.get("output")) for item in items)
+    return [found[0] for output in outputs if (found := re.search(_REFUSAL, output))]
 
 
 def stopping(task: HeadlessTask) -> list[str]:

@@ -38,8 +38,8 @@ def piped(task: HeadlessTask) -> str:
 def caveats(root: str) -> list[str]:
     return [
         msg(
-            "Gemini CLI lets a role that may write at all write anywhere in the workspace. Only the "
-            "guard and the pipeline's rules narrow that."
+            "Gemini CLI lets a role that may write at all write anywhere in the workspace. Only "
+            "the guard and the pipeline's rules narrow that."
         )
     ]
 
