@@ -25,7 +25,8 @@ _CALL_EVENTS = ("call", "blocked", "result")
 _AS_THEY_ARE = {"decision", "convene", "usage", "attach", "left", "altered", "transcribed"}
 _AS_THEY_ARE |= {"team", "launch", "seated"}
 # Our own names for things, which a very short secret might match by chance.
-_NAMES = ("role", "to", "kind", "rule", "action", "reason", "status", "session", "evidence")
+_NAMES = {"role", "to", "kind", "rule", "action", "reason", "status", "session", "evidence"}
+_NAMES |= {"launch", "ending"}
 
 
 @lru_cache(maxsize=4)
