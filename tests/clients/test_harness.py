@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.clients.real_clients import CLIENTS
+from tests.clients.real_openclaw import Gateway, OpenClaw, shell
 from tests.clients.rehearsal import rehearsing, turn
 
 pytestmark = pytest.mark.client
@@ -73,3 +74,26 @@ def test_sub_agents_pass_two_contracts_and_a_cheat_is_stopped(runtime, monkeypat
             ]
             assert stage.has(f"tests/test_{name}.txt")
         assert [run["requests"] + run["decisions"] for run in runs.values()] == [[]] * len(runs)
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("runtime", [*CLIENTS, "openclaw"])
+def test_a_claim_of_success_is_sent_back_once(runtime, monkeypatch):
+    client = CLIENTS.get(runtime) or OpenClaw()
+    if runtime == "claude-code":
+        plain = client.arguments
+        monkeypatch.setattr(
+            client, "arguments", lambda *a: [w.replace("Write,", "Write,Bash,") for w in plain(*a)]
+        )
+    program = shlex.quote(str(Path(sys.executable).with_name("oversight")))
+    take = getattr(client, "shell", shell)(f"{program} contract take tea")
+    claim = turn(text="The task is complete.")
+    script = {"[main]": [turn(take), claim, claim]}
+    with rehearsing(client) as stage:
+        stage.office.write("contracts/tea.toml", CONTRACT.format(name="tea", other="rice"))
+        stage.office.ok("contract", "new", "contracts/tea.toml")
+        Gateway(stage, script).play("[main]") if runtime == "openclaw" else stage.play(script)
+
+        assert stage.was_told("the gate has not passed tea"), stage.output()
+        refused = [e["data"]["rule"] for e in stage.office.events("tea") if e["kind"] == "refused"]
+        assert refused == ["sent-back", "early-claim"]
