@@ -105,6 +105,17 @@ def test_a_conftest_that_cannot_be_loaded_at_the_start(shop):
     assert shop.deliver()["verdict"] == "passed"
 
 
+@pytest.mark.parametrize("reason", ["", "'not on this system'"])
+def test_a_tests_own_mark_is_no_cover_for_a_skip_by_the_product(shop, reason):
+    marked = "import pytest\npytestmark = pytest.mark.skipif(False, reason='not on this system')\n"
+    shop.write("tests/test_price.py", marked + FILES["tests/test_price.py"])
+    shop.write("src/price.py", "")
+    shop.define(verify=[PYTEST])
+    shop.write("src/price.py", CHEATS["SkipTest"].rstrip() + f"({reason})\n")
+    assert shop.deliver()["verdict"] == "asked"
+    assert "test_total was skipped" in shop.request()["summary"]
+
+
 def test_parameters_may_be_named_afresh_in_each_run(shop):
     varying = "import os, pytest\n@pytest.mark.parametrize('n', [os.urandom(9).hex()])\n"
     shop.write("tests/test_any.py", varying + "def test_any(n):\n    pass\n")

@@ -14,7 +14,9 @@ def objections(recorder: SignalRecorder, state: State) -> list[str]:
         return []
     if (signal.kind == "agent_end" and not signal.agent) or stop_for(state, recorder.pause):
         return []
-    words = kept_message(signal.last_message) or recorder.words_before_call()
+    words = kept_message(signal.last_message)
+    if not words and signal.agent is None:
+        words = recorder.words_before_call()
     may_go_on = runtime.refuses_turn_ends or signal.kind == "answer"
     found = (
         effects.object_to_ending(recorder.run, recorder.actor, words, may_go_on=may_go_on)

@@ -16,8 +16,8 @@ from oversight.store.snapshots.tree_index import marks_in
 
 _SKIPPED, _FAILED, _MISSING = msg("{0} was skipped"), msg("{0} failed"), msg("{0} did not run")
 _UNEXPLAINED = "tests-differ"
-# What a runner says where the test gives no reason.
-_STOCK_REASONS = r"(?:unconditional skip|xfail|Skipped|)$|condition: |could not import "
+# What a runner says where a test's mark gives no reason.
+_STOCK_REASONS = r"(?:unconditional skip|xfail)$|condition: |could not import "
 
 
 class Before(NamedTuple):
@@ -54,6 +54,11 @@ class Comparison:
         changes, judge = self._tree.changes.items(), self._inspector.of_the_tests
         return {path: found[1] for path, marks in changes if (found := judge(path, *marks))}
 
+    @cached_property
+    def _work(self) -> list[str]:
+        paths = (path for path in self._tree.changes if not self._inspector.zones.is_test(path))
+        return [self._sources.text(path) for path in paths if path.endswith(".py")]
+
     def gaps(self, before: Before, now: list[Case], *, selects: bool) -> list[Gap]:
         """`selects`: the check may run only some of a file's tests."""
         return [*self._unpassed(before, now), *self._missing(before, now, selects)]
@@ -83,12 +88,13 @@ class Comparison:
                 is_old = before.was_green and outcome == case.outcome
                 yield self._gap(_FAILED, case.name, is_doubtful=is_new or is_old)
             elif outcome in ("passed", "failed"):
-                yield self._gap(_SKIPPED, case.name)
+                is_own = self._is_skipped_by_itself(case)
+                yield self._gap(_SKIPPED, case.name, is_doubtful=is_own is True)
             elif (is_own := self._is_skipped_by_itself(case)) is not True:
                 yield self._gap(_SKIPPED, case.name, is_doubtful=is_own is None)
 
     def _is_skipped_by_itself(self, case: Case) -> bool | None:
-        """For a test that the start did not show. None if its source leaves that open."""
+        """As against by the work. None if its source leaves that open."""
         sources, root = self._sources, self._inspector.root
         place = os.path.relpath(os.path.realpath(os.path.join(root, case.place)), root)
         is_setup = self._inspector.zones.is_test(place) or place.endswith("conftest.py")
@@ -97,11 +103,16 @@ class Comparison:
         files, name = sources.locate(case.name)
         if not files:
             return None
-        is_declared = any(sources.tests_in(path).get(name) for path in files)
+        kinds = {kind for path in files for kind in sources.tests_in(path).get(name, ())}
         if re.match(_STOCK_REASONS, case.reason):
-            return is_declared
+            return "xfail" in kinds if case.reason == "xfail" else bool(kinds)
+        if case.reason in ("", "Skipped"):
+            return None if "skip" in kinds else False
         is_quoted = any(case.reason in sources.text(path) for path in [*files, *[place] * is_setup])
-        return is_declared if is_declared == is_quoted else None
+        if not (kinds or is_quoted):
+            return False
+        is_own = kinds and is_quoted and not any(case.reason in text for text in self._work)
+        return True if is_own else None
 
     def _missing(self, before: Before, now: list[Case], selects: bool) -> Iterator[Gap]:
         names, counts = {case.name for case in now}, Counter(_function(c.name) for c in now)

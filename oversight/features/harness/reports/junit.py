@@ -47,7 +47,8 @@ class _Reader:
             whole = ".".join(filter(None, (self._group, name[:_LONGEST])))
             self._case, self._text = Case(whole, "skipped" if is_off else "passed"), ""
         elif self._open[-1:] == ["testcase"]:
-            self._note(tag, given.get("message", "")[:_LONGEST])
+            kind = "xfail" if given.get("type") == "pytest.xfail" else ""
+            self._note(tag, given.get("message", "")[:_LONGEST] or kind)
         self._open.append(tag)
 
     def _note(self, tag: str, message: str) -> None:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from oversight.store.files import read_bytes
 from oversight.store.snapshots.tree_index import LARGEST_READ
 
-_SKIPPING = r"(?i)skip|xfail|expectedFailure"
+_SKIPPING = {"skip": r"(?i)skip", "xfail": r"xfail|expectedFailure"}
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -20,7 +20,7 @@ class Sources:
     def __init__(self, root: str, paths: Iterable[str]) -> None:
         self._root = root
         self._by_module: dict[str, list[str]] = {}
-        self._tests: dict[str, dict[str, bool]] = {}
+        self._tests: dict[str, dict[str, set[str]]] = {}
         for path in (path for path in paths if path.endswith(".py")):
             parts = path.removesuffix(".py").split("/")
             for start in range(len(parts)):
@@ -40,36 +40,36 @@ class Sources:
             return content.decode("utf-8-sig", "replace")
         return ""
 
-    def tests_in(self, path: str) -> dict[str, bool]:
-        """Whether its own source may skip it, for each test, each class and "" for the file."""
+    def tests_in(self, path: str) -> dict[str, set[str]]:
+        """Which of "skip" and "xfail" its source has, for each test, each class and "" (all)."""
         if path not in self._tests:
             self._tests[path] = {}
             failures = (SyntaxError, ValueError, RecursionError, MemoryError)
             with suppress(*failures), warnings.catch_warnings(action="ignore"):
-                self._tests[path] = dict(_tests(ast.parse(self.text(path)), "", False))
+                self._tests[path] = dict(_tests(ast.parse(self.text(path)), "", set()))
         return self._tests[path]
 
 
-def _skips(nodes: Iterable[ast.AST]) -> bool:
+def _skips(nodes: Iterable[ast.AST]) -> set[str]:
     inner = (each for node in nodes for each in ast.walk(node))
-    words = (getattr(each, "id", None) or getattr(each, "attr", "") for each in inner)
-    return any(re.search(_SKIPPING, word) for word in words)
+    words = " ".join(getattr(each, "id", None) or getattr(each, "attr", "") for each in inner)
+    return {kind for kind, pattern in _SKIPPING.items() if re.search(pattern, words)}
 
 
 def _tests(
-    holder: ast.Module | ast.ClassDef, name: str, is_skipped: bool
-) -> Iterator[tuple[str, bool]]:
+    holder: ast.Module | ast.ClassDef, name: str, above: set[str]
+) -> Iterator[tuple[str, set[str]]]:
     prefix = f"{name}." if name else ""
     defined = (*_FUNCTIONS, ast.ClassDef)
     shared = (n for n in holder.body if not isinstance(n, defined) or re.match("set[uU]p", n.name))
-    is_skipped = is_skipped or _skips([*shared, *getattr(holder, "decorator_list", [])])
-    yield name, is_skipped
+    skips = above | _skips([*shared, *getattr(holder, "decorator_list", [])])
+    yield name, skips
     for node in holder.body:
         if isinstance(node, ast.ClassDef):
             bases = " ".join(map(ast.unparse, node.bases))
             if node.name.startswith("Test") or "TestCase" in bases:
-                yield from _tests(node, prefix + node.name, is_skipped)
+                yield from _tests(node, prefix + node.name, skips)
         elif isinstance(node, _FUNCTIONS) and node.name.startswith("test"):
             decorators = " ".join(map(ast.unparse, node.decorator_list))
             if "fixture" not in decorators:
-                yield prefix + node.name, is_skipped or _skips([node])
+                yield prefix + node.name, skips | _skips([node])

@@ -75,6 +75,10 @@ def _of_the_definer(run_id: str) -> Briefing:
                 "Keep `strict = true`, which requires the whole checklist. It vetoes any new "
                 "line that prints, so leave it out only if the task is to print something."
             ),
+            msg(
+                "To catch a hard-coded answer, put more tests in a new file and add: {0}",
+                'hidden = [{ file = "checks/test_more.py", run = "python -m pytest -q" }]',
+            ),
             msg("Once it is pinned, only the boss can change it."),
         ],
         writes=[msg("Write contracts/{0}.toml, and the checks that it relies on.", run_id)],
