@@ -92,7 +92,12 @@ def test_a_claim_of_success_is_sent_back_once(runtime, monkeypatch):
     with rehearsing(client) as stage:
         stage.office.write("contracts/tea.toml", CONTRACT.format(name="tea", other="rice"))
         stage.office.ok("contract", "new", "contracts/tea.toml")
-        Gateway(stage, script).play("[main]") if runtime == "openclaw" else stage.play(script)
+        if runtime == "openclaw":
+            Gateway(stage, script).send("[main]")
+            stage.wait_until((stage.folder / "reply.txt").exists, 500)
+            stage.wait_until(lambda: not stage.has("../command.sh"), 300)
+        else:
+            stage.play(script)
 
         assert stage.was_told("the gate has not passed tea"), stage.output()
         refused = [e["data"]["rule"] for e in stage.office.events("tea") if e["kind"] == "refused"]

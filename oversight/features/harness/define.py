@@ -79,7 +79,8 @@ def definition(
 ) -> tuple[Data, list[str]]:
     """The event that pins the contract, and what its definer should know of it."""
     pinned, store = [*pins["contracts"], *pins["scripts"]], store_of(workspace, run)
-    private, notes, reports = Attachments(run.folder, is_private=True), [], None
+    private, reports = Attachments(run.folder, is_private=True), None
+    notes: list[str] = []
     if rules_version(run.ledger.state) >= 2:
         clauses, notes = _hiding(workspace.root, private, clauses)
         # First, so that whatever the tests leave behind is a part of the start.

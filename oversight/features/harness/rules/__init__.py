@@ -201,7 +201,7 @@ class Contract(Mechanism):
         data, own = event["data"], self.own
         is_nobodys_fault = bool(data["moved"]) and data["crossed"]
         own["verifying"] = None
-        own["verification"] = Verification(
+        own["verification"] = verification = Verification(
             actor=data["actor"],
             at=event["at"],
             tree=data["look"]["tree"],
@@ -212,9 +212,9 @@ class Contract(Mechanism):
             stands=not is_nobodys_fault,
         )
         if "tests" in data:
-            own["verification"]["tests"] = data["tests"]
+            verification["tests"] = data["tests"]
         if "hidden_output" in data:
-            own["verification"]["hidden_output"] = data["hidden_output"]
+            verification["hidden_output"] = data["hidden_output"]
         if not is_nobodys_fault:
             self._sign(data)
 
