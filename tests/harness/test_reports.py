@@ -211,6 +211,11 @@ def test_tests_that_the_guard_holds_are_not_run_at_the_start(shop, tmp_path):
     assert not (tmp_path / "sent").exists()
 
 
+def test_only_tests_are_run_at_the_start(shop):
+    shop.define(verify=["touch ../pytest-cov.txt", "touch ../pytest.ini"])
+    assert not list(shop.root.parent.glob("pytest*"))
+
+
 def test_a_run_of_the_first_rules_goes_by_the_exit_status(shop):
     with mock.patch("oversight.engine.workspace.RULES_VERSION", 1):
         shop.define(verify=[PYTEST])

@@ -23,7 +23,7 @@ from oversight.store.snapshots.tree_index import LARGEST_READ
 
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _MOST_FILES = 2000
-_PYTEST = r"(?i)\bpy\.?test\b|\bnox\b"
+_PYTEST = r"(?i)(?<![\w.-])(?:py\.?test(?:-3|\.main)?|nox)(?![\w./-])"
 _UNITTEST = r"-m\W{0,4}unittest\b|\bunittest\.main\b|\bmanage\.py test\b"
 _OWN_REPORT = r"""--junit-?xml[=\s"',]+([\w./-]+)"""
 _SELECTING = r"(?i)(?:pytest|addopts|unittest)\b.*[\s\"'](?:-[km]|--deselect)|\.py::"
