@@ -103,6 +103,11 @@ class Mechanism:
         """What a role should know before it acts."""
         return []
 
+    def warnings(self, role: str | None, unheard_by: str | None = None) -> list[str]:
+        """What a role is told in its brief and after each command. A hook asks only for those
+        `unheard_by` its actor, and records a `told` with `warned` when it passes any on."""
+        return []
+
     def briefing(self, role: str | None) -> Briefing:
         """Its part of the role's brief. With no role, the reader leads the whole team."""
         return Briefing()

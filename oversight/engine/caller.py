@@ -87,7 +87,10 @@ class Caller:
     def told(self, done: str, *, with_next: bool = True) -> Result:
         trouble = self.run.unrendered
         warning = msg("The journal has it, but a record could not be written. {0}", trouble)
-        result = self.result(done, *self.advice(with_next=with_next))
+        cautions = [w for m in mechanisms_in(self.run.ledger.state) for w in m.warnings(self._role)]
+        result = self.result(done, *cautions, *self.advice(with_next=with_next))
+        if cautions:
+            result.json["warnings"] = cautions
         return result._replace(warnings=[warning]) if trouble else result
 
     def result(self, *lines: str, status: int = DONE, **extra: object) -> Result:
@@ -108,6 +111,8 @@ class Caller:
         held, tasks = obstacle(state), due_tasks(state)
         if held and held.rule == "done" and state["outcome"] == "completed":
             return [msg("{0} is complete.", self.run.id)]
+        if held and held.rule == "done" and state["outcome"] == "partial":
+            return [msg("{0} has ended, without meeting all its criteria.", self.run.id)]
         if not held and (pause := self.pause()):
             return [str(pause.refusal)]
         if held and not tasks:

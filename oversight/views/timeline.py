@@ -195,6 +195,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             return "finished", data["summary"], "plain"
         case "repeat":
             return "was held", msg("again, as {0}", data["request"]), "ask"
+        case "told" if data.get("warned"):
+            return "was told", msg("that it has passed its packet's cap"), "ask"
         case "told":
             return "was told", data["request"] or msg("how to work in this run"), "plain"
         case "snapshot" if data["problem"]:

@@ -69,6 +69,7 @@ class BriefParts:
             *lines,
             *_under(msg("Read first (paths are from the workspace's root):"), files),
             *chain(*(each.packet for each in added)),
+            *(line for mechanism in self._mechanisms for line in mechanism.warnings(role)),
             *self._rejection(),
             *chain(*(each.setback for each in added)),
             *self._from_the_boss(),

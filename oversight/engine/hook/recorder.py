@@ -15,6 +15,7 @@ from oversight.core.sessions import IN_A_TURN
 from oversight.core.state import Actor, LastTurn, State
 from oversight.core.usage import TOKEN_KINDS
 from oversight.engine.briefing import introduction
+from oversight.engine.features import mechanisms_in
 from oversight.engine.hook.calls import call_mark, call_summary
 from oversight.engine.hook.signals import ReadTurn, Signal, TurnMark, Usage, UsageReading
 from oversight.engine.run import LOCK_PATIENCE
@@ -365,6 +366,10 @@ class SignalRecorder:
         if self.run.id != self.key and not actor["briefed"]:
             self.run.record(("told", {"actor": self.actor, "request": None}))
             news.append(introduction(state))
+        for mechanism in mechanisms_in(state):
+            if warnings := mechanism.warnings(actor["role"], self.actor):
+                self.run.record(("told", {"actor": self.actor, "request": None, "warned": True}))
+                news += warnings
         for request in state["prompts"]:
             if request["prompt"].get("is_note_owed") and request["actor"] == self.actor:
                 self.run.record(("told", {"actor": self.actor, "request": request["id"]}))

@@ -59,7 +59,7 @@ def may_leave(state: State) -> bool:
     """Joining another run must be no way out of a hold."""
     held = obstacle(state)
     if held and held.rule == "done":
-        return state["outcome"] == "completed" and "halted" not in holds_of(state)
+        return state["outcome"] in ("completed", "partial") and "halted" not in holds_of(state)
     return held is None
 
 

@@ -9,11 +9,13 @@ from oversight.core.errors import Refusal
 from oversight.core.events import Action, Data
 from oversight.core.paths import name_matches
 from oversight.core.state import State
+from oversight.core.team import at_work
 from oversight.engine.features import MECHANISMS, mechanisms_in
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_of
 from oversight.engine.supervision.supervisor import SUPERVISOR
 from oversight.engine.workspace import Workspace
+from oversight.features.ministries.failed_work import failed_files, keep_copy, logs_among
 from oversight.features.ministries.file_owners import Ownership
 from oversight.features.ministries.rules.rollback import Rollback
 from oversight.i18n.message import msg, term
@@ -22,6 +24,7 @@ from oversight.store.processes import has_ended
 from oversight.store.snapshots.restoring import restore
 from oversight.store.snapshots.trees import (
     Change,
+    Entry,
     Tree,
     changes,
     digest_of,
@@ -37,6 +40,7 @@ class Plan(NamedTuple):
     others: list[str]  # …these runs
     newer: list[str]  # paths that an undo leaves, as they have changed since the rollback
     unsaved: list[str]  # folders that stay, as they hold what no snapshot can
+    copies: tuple[str, ...] = ()  # of the logs that it took away
 
 
 def rules_of(state: State) -> Rollback | None:
@@ -139,9 +143,34 @@ class Restorer:
                 ("rollback", begin | {"replaced": replaced, "digest": digest_of(plan.changes)})
             )
             restore(root, self.scope, self.store, plan.changes)
+            copies = [] if undo else self._copy_logs(plan)
             counts = {"changed": len(plan.changes), "left": len(plan.left)}
-            run.submit(("restored", acting | counts))
-        return plan
+            run.submit(("restored", acting | counts | ({"copies": copies} if copies else {})))
+        return plan._replace(copies=tuple(copies))
+
+    def _failed_files(self) -> dict[str, Entry]:
+        rules = self._rules()
+        kept = [p for m in mechanisms_in(rules.state) for p in m.kept_files()]
+        failed = failed_files(rules, self.store)
+        return {path: entry for path, entry in failed.items() if not name_matches(path, kept)}
+
+    def _copy(self, path: str, entry: Entry) -> str:
+        return keep_copy(self.workspace.root, self.run.ledger.state, self.store, path, entry)
+
+    def _copy_logs(self, plan: Plan) -> list[str]:
+        failed = self._failed_files()
+        logs = logs_among(self.run.ledger.state, sorted(failed.keys() - {*plan.left}))
+        return [self._copy(path, failed[path]) for path in logs]
+
+    def as_it_failed(self, paths: list[str]) -> list[str]:
+        """The same files, with a copy in place of each that the rollback removed or reverted."""
+        root, rules = self.workspace.root, rules_of(self.run.read())
+        failed = self._failed_files() if paths and rules and rules.own["result"] else {}
+        names = (os.path.relpath(os.path.realpath(path), root) for path in paths)
+        return [
+            os.path.join(root, self._copy(name, failed[name])) if name in failed else path
+            for path, name in zip(paths, names, strict=True)
+        ]
 
     def require_restored(self, action: Action) -> None:
         """A review is of the files as they are, not of the journal's word for them."""
@@ -157,7 +186,11 @@ class Restorer:
 
 
 def _require_no_call_in_flight(state: State) -> None:
+    # A launched role's calls are judged one by one, so its supervisor's long call says nothing.
+    launched = {launch["supervisor"] for launch in at_work(state)}
     for name, actor in state["actors"].items():
+        if name in launched:
+            continue
         session = state["sessions"].get(actor["session"] or "")
         if not session or (session["process"] and has_ended(session["process"])):
             continue

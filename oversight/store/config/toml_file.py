@@ -1,5 +1,6 @@
-"""Reads a TOML file that a person wrote."""
+"""Reads a TOML or JSON file that a person wrote."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -45,6 +46,27 @@ def read_toml(path: str) -> dict[str, Any]:
         key = _keys_by_line(text).get(int(line[1]) if line else text.count("\n") + 1)
         mistake = msg("{0}: it is not valid TOML: {1}", path, error)
         raise OversightError(msg("{0} (in {1})", mistake, key) if key else mistake) from None
+
+
+def read_json(path: str) -> Any:
+    text = _text_of(path)
+    with blaming(path):
+        try:
+            return json.loads(text, object_pairs_hook=table_of_pairs)
+        except RecursionError:
+            raise OversightError(msg("it is nested too deeply")) from None
+        except ValueError as error:
+            raise OversightError(msg("it is not valid {0}: {1}", "JSON", error)) from None
+
+
+def table_of_pairs(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """As in TOML, a key's second value must not silently replace its first."""
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise OversightError(msg("{0}: is given twice in one table", key))
+        table[key] = value
+    return table
 
 
 def line_of(path: str, key: str) -> int | None:

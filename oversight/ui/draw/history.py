@@ -14,7 +14,7 @@ from oversight.ui.text.lines import BLANK, NARROW_BELOW, Line, fit, gap, join, l
 
 ORDERS = ("ended", "duration", "tokens", "cost", "waited")
 
-_OUTCOME_COLOURS = {"completed": "good", "failed": "bad"}
+_OUTCOME_COLOURS = {"completed": "good", "partial": "warn", "failed": "bad"}
 _BASIS_MARKS = {"self-reported": "*", "inferred": "~"}
 _TITLES_FROM = 96
 

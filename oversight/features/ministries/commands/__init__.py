@@ -45,11 +45,25 @@ COMMANDS = (
         ],
     ),
     _for_agents(
+        "packet send-all",
+        f"{_HERE}.procedure:send_packets",
+        msg("send every packet of a TOML or JSON file, or none"),
+        [RUN, positional("file"), *AS_ROLE],
+        examples=["R1 org/R1_PACKETS.toml --as state-affairs"],
+    ),
+    _for_agents(
         "packet ack",
         f"{_HERE}.procedure:acknowledge",
         msg("acknowledge your packet"),
         [RUN, *AS_ROLE],
         examples=["R1 --as works"],
+    ),
+    _for_agents(
+        "packet deliver",
+        f"{_HERE}.procedure:deliver",
+        msg("hand in the files that your packet asks for"),
+        [RUN, *AS_ROLE],
+        examples=["R1 --as rites"],
     ),
     _for_agents(
         "submit",

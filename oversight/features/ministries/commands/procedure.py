@@ -3,7 +3,7 @@
 from oversight.core.commands import Result
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import join, msg, term
 from oversight.i18n.text import name_key
 
 
@@ -14,6 +14,19 @@ def send_packet(
     to = caller.role_id(to)
     data = {"to": to, "owner": owner or to, **parts}
     return caller.act("packet", data, msg("Sent the packet to {0}.", term(to, "role")))
+
+
+def send_packets(context: Context, *, run: str, file: str) -> Result:
+    from oversight.features.ministries.packet_file import read_packets
+
+    caller = Caller(context, run)
+    packets = read_packets(context.path(file), caller.run.ledger.state["pipeline"])
+    roles = join(", ", (term(packet["to"], "role") for packet in packets))
+    return caller.act("packets", {"packets": packets}, msg("Sent the packets to {0}.", roles))
+
+
+def deliver(context: Context, *, run: str) -> Result:
+    return Caller(context, run).act("deliver", {}, msg("Delivered."))
 
 
 def acknowledge(context: Context, *, run: str) -> Result:
@@ -30,8 +43,11 @@ def submit(context: Context, *, run: str, record: str, evidence: list[str], note
 
 
 def file_case(context: Context, *, run: str, evidence: list[str], **parts: str) -> Result:
+    from oversight.features.ministries.rollback import Restorer
+
     caller = Caller(context, run)
-    return _case_step(caller, "file", **parts, evidence=caller.pinned(evidence))
+    files = Restorer(caller.workspace, caller.run).as_it_failed([*map(context.path, evidence)])
+    return _case_step(caller, "file", **parts, evidence=caller.pinned(files))
 
 
 def rule_on_case(context: Context, *, run: str, ruling: str, note: str) -> Result:

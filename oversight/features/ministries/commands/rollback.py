@@ -26,6 +26,7 @@ def rollback(context: Context, *, run: str, yes: bool, undo: bool, also: list[st
         plan = restorer.carry_out(acting, undo=undo)
         way_back = msg("What it replaced is kept: oversight rollback {0} --undo", target.id)
         closing = [msg("Undone.")] if undo else [msg("Rolled back. {0}", way_back)]
+        closing += [msg("Kept as evidence for the case: {0}", path) for path in plan.copies]
         closing += [msg("Next: {0}", command) for command in next_steps(target.read(), None)]
     else:
         plan = restorer.preview(acting)
@@ -37,6 +38,7 @@ def rollback(context: Context, *, run: str, yes: bool, undo: bool, also: list[st
         "changes": [{"path": c.path, "action": _action(c)} for c in plan.changes],
         "left": sorted({*plan.left, *plan.newer, *plan.unsaved}),
         "shared_with": plan.others,
+        "kept": plan.copies,
     }
     return Result(as_json, [*_listing(plan), *closing])
 

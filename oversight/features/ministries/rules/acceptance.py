@@ -2,11 +2,16 @@
 
 from typing import TypedDict
 
-from oversight.core.mechanism import Mechanism
+from oversight.core.briefing import Briefing, Quotation
+from oversight.core.events import Event
+from oversight.core.mechanism import Mechanism, Task
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
-from oversight.core.pipeline import Pipeline
+from oversight.core.pipeline import Pipeline, Stage, stage_ids
+from oversight.core.state import Request, rules_version
 from oversight.core.tables import Table
 from oversight.i18n.message import join, msg, term
+
+_DRILL = "Drill: a simulated failure, to try the way through justice"
 
 
 class Criterion(TypedDict):
@@ -42,18 +47,109 @@ class Acceptance(Mechanism):
             rows.append(row(term(criterion["label"]), evidence, done=is_met, file=file))
         return rows
 
-    def advice(self, role: str | None) -> list[str]:
-        if self.state["locks"] or not any("case" in c["needs"] for c in self.terms):
-            return []
-        command = f"oversight fail {self.state['id']} --as ROLE --note 'drill: WHAT FAILED'"
-        due = msg("A failure drill is due once the work has begun, and before it is signed")
-        return [join(": ", (due, command))]
+    def _unmet(self) -> list[Row]:
+        """Those that signing the stages which are still to come would not meet."""
+        known, ids = self.shown_facts(), stage_ids(self.state["pipeline"])
+        coming = {"stages", *(f"stage:{stage}" for stage in ids[self.state["stage"] :])}
+        coming |= set() if self.state["stage"] == len(ids) else {"report"}
+        return [
+            shown
+            for criterion, shown in zip(self.terms, self._rows(), strict=True)
+            if any(not known[need].done and need not in coming for need in criterion["needs"])
+        ]
+
+    def _unmet_lines(self) -> list[str]:
+        return [msg("Not met: {0} ({1})", *each["cells"]) for each in self._unmet()]
+
+    def _report(self) -> Request | None:
+        """The open request that puts the final report to the boss."""
+        report = self.state["slices"].get("report", {}).get("report")
+        requests = (r for r in self.state["requests"] if report and r["id"] == report["request"])
+        return next((request for request in requests if request["status"] == "open"), None)
+
+    def apply(self, event: Event) -> None:
+        if event["kind"] != "step" or rules_version(self.state) < 2:
+            return
+        if self.state["outcome"] == "completed" and self._unmet():
+            self.state["outcome"] = "partial"
+        elif (request := self._report()) and request["digest"] == event["hash"]:
+            request["text"] = join("\n", (*self._unmet_lines(), request["text"]))
+
+    def effect_of(self, request: Request) -> str | None:
+        if request is not self._report() or not (unmet := self._unmet()):
+            return None
+        # Evidence can be lost while the request waits.
+        since = [line + ". " for line in self._unmet_lines() if line not in request["text"]]
+        effect = msg(
+            "Approving picks one, and the run ends with only {0} of {1} criteria met; denying "
+            "sends the report back.",
+            len(self.terms) - len(unmet),
+            len(self.terms),
+        )
+        return join("", (*since, effect))
+
+    def _driller(self) -> str | None:
+        """The role from which the drill is due now. A case that the boss skipped is not redone."""
+        state = self.state
+        if not any("case" in c["needs"] for c in self.terms) or state["lock"] is not None:
+            return None
+        if not state["pipeline"]["stages"]:
+            return None
+        if self.stages_past((stage := work_stage(state["pipeline"]))["id"]):
+            return None
+        facts, cases = self.shown_facts(), state["slices"]["failure_loop"]
+        if facts["case"].done or any(case["is_overridden"] for case in cases):
+            return None
+        return None if "packets" in facts and not facts["packets"].done else stage["by"][0]
+
+    def tasks(self) -> list[Task]:
+        role, run = self._driller(), self.state["id"]
+        return [Task(role, f"oversight fail {run} --as {role} --note '{_DRILL}'")] if role else []
+
+    def briefing(self, role: str | None) -> Briefing:
+        if role and role == self._driller():
+            drill = msg(
+                "This round is the pilot's failure drill, so do not finish the work or sign it. "
+                "Begin your log with a line or two on a simulated failure, and then report that."
+            )
+            return Briefing(task=[drill])
+        report = self.state["pipeline"]["mechanisms"].get("report")
+        is_reporting = report and not self.stages_past(report)
+        unmet = self._unmet() if is_reporting else []
+        return Briefing(setback=[Quotation(msg("Not met"), "\n".join(r["cells"])) for r in unmet])
+
+    def warnings(self, role: str | None, unheard_by: str | None = None) -> list[str]:
+        return self._unmet_lines() if self.state["outcome"] == "partial" and not unheard_by else []
 
     def checklists(self) -> list[Checklist]:
         met, wanted = sum(r["mark"] == "done" for r in self._rows()), len(self.terms)
         item = Check(label=msg("criteria"), done=met == wanted, detail=f"{met}/{wanted}")
+        if self.state["outcome"] == "partial":
+            item["failed"] = True
         return [Checklist(title=msg("Acceptance"), items=[item])]
 
     def sheets(self) -> list[Sheet]:
         columns = [msg("Criterion"), msg("Evidence")]
-        return [Sheet(title=msg("Acceptance"), columns=columns, rows=self._rows())]
+        sheets = [Sheet(title=msg("Acceptance"), columns=columns, rows=self._rows())]
+        if self.state["outcome"] == "partial":
+            rows = [row(*each["cells"], bad=True) for each in self._unmet()]
+            sheets.insert(
+                0, Sheet(title=msg("Not accepted, for want of"), columns=columns, rows=rows)
+            )
+        return sheets
+
+
+def work_stage(pipeline: Pipeline) -> Stage:
+    """Where the work begins, and so where a drill fails."""
+    tables, ids = pipeline["mechanisms"], stage_ids(pipeline)
+    after = [
+        ids.index(tables[name][key]) + offset
+        for name, key, offset in (
+            ("boundary", "work_from", 0),
+            ("dual_signature", "before", 0),
+            ("packets", "stage", 1),
+            ("rollback", "snapshot_after", 1),
+        )
+        if name in tables
+    ]
+    return pipeline["stages"][max(after, default=0)]

@@ -2,16 +2,19 @@
 
 from typing import TypedDict
 
+from oversight.core.briefing import Briefing
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
 from oversight.core.holds import lock
 from oversight.core.mechanism import Mechanism, facts_of
 from oversight.core.paths import is_within, name_matches
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
+from oversight.core.state import rules_version
 from oversight.core.tables import Table
 from oversight.i18n.message import msg, term
 
 VIOLATIONS = ("outside-scope", "work-before-signature")
+_PACKET_FILES = ("*PACKET*.toml", "*PACKET*.json")
 
 
 class Terms(TypedDict):
@@ -60,21 +63,36 @@ class Boundary(Mechanism):
 
     def _is_paperwork(self, path: str) -> bool:
         is_folder = "." not in path.rpartition("/")[2]
-        return name_matches(path, ["*"] * is_folder + self.terms["paperwork"])
+        return name_matches(path, ["*"] * is_folder + self._paperwork())
+
+    def _paperwork(self) -> list[str]:
+        packets = self.state["pipeline"]["mechanisms"].get("packets")
+        is_sending = packets and not self.stages_past(packets["stage"])
+        more = _PACKET_FILES if is_sending and rules_version(self.state) >= 2 else ()
+        return [*self.terms["paperwork"], *more]
 
     def _consequence(self) -> str:
         return msg(
             "This is a boundary violation, and locks the run: oversight brief {0}", self.state["id"]
         )
 
-    def advice(self, role: str | None) -> list[str]:
+    def briefing(self, role: str | None) -> Briefing:
         if self.state["lock"] is not None:
-            return []
-        lines = [msg("Write only inside {0}.", ", ".join(self.state["pipeline"]["scope"]))]
+            return Briefing()
+        if role and "team" in self.state and only_judges(self.state["pipeline"], role):
+            return Briefing(writes=[msg("Write no file: give your findings with --note.")])
+        scope = ", ".join(self.state["pipeline"]["scope"])
+        lines = [msg("Write only inside {0}. A write anywhere else locks the run.", scope)]
         if self.stages_past(self.terms["work_from"]) < 0:
             until = term(self.terms["work_from"], "stage")
-            lines.append(msg("Until {0}, only read and write documents.", until))
-        return lines
+            names = ", ".join(p for p in self._paperwork() if not p.startswith("!"))
+            if role in find_stage(self.state["pipeline"], self.terms["work_from"])["by"]:
+                lines.append(msg("Until {0}, only read.", until))
+            else:
+                lines.append(
+                    msg("Until {0}, run no programs, and write only documents ({1}).", until, names)
+                )
+        return Briefing(writes=lines)
 
     def apply(self, event: Event) -> None:
         data = event["data"]
@@ -82,3 +100,22 @@ class Boundary(Mechanism):
             who, rule = term(data["actor"], "role"), term(data["rule"], "rule")
             why = msg("{0} was stopped at `{1}` ({2})", who, data["summary"][:200], rule)
             lock(self.state, event, msg("boundary violation"), why)
+
+
+def only_judges(pipeline: Pipeline, role: str) -> bool:
+    """Whether it gives one of the two signatures, and is never asked for a file."""
+    tables = pipeline["mechanisms"]
+    if "boundary" not in tables or role not in tables.get("dual_signature", {}).get(
+        "signatures", ()
+    ):
+        return False
+    records = tables.get("records", {}).get("records", {}).values()
+    authors = [
+        *tables.get("packets", {}).get("to", ()),
+        *(r["by"] for r in records if not r["file"]),
+    ]
+    for stage in pipeline["stages"]:
+        is_work = stage["id"] in (tables["dual_signature"]["on"], tables["boundary"]["work_from"])
+        if is_work or stage["evidence"] or not stage["reject_to"]:
+            authors += stage["by"]
+    return role not in authors

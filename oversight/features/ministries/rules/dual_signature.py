@@ -1,19 +1,23 @@
 """Two roles, held by two different actors, must both sign before the work may begin."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from oversight.core.actors import require_attested, same_actor
+from oversight.core.briefing import Briefing, Quotation
 from oversight.core.errors import Refusal
-from oversight.core.events import Event
+from oversight.core.events import Data, Event
 from oversight.core.holds import lock
 from oversight.core.mechanism import Fact, Mechanism
 from oversight.core.panels import Check, Checklist, Sheet, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import rewind
-from oversight.core.state import Problem
+from oversight.core.state import Problem, rules_version
 from oversight.core.tables import Table
+from oversight.features.ministries.rules.substance import require_substance
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
+
+_MOST_WRITTEN = 200
 
 
 class Terms(TypedDict):
@@ -26,6 +30,8 @@ class Own(TypedDict):
     files: list[str]
     given: dict[str, list[str]]  # role: when, and its note
     voided: str  # why, until the draft is given again
+    drafters: NotRequired[list[str]]  # the actors behind any draft of the run
+    writers: NotRequired[dict[str, list[str]]]  # by path, while a draft is due
 
 
 class DualSignature(Mechanism):
@@ -84,20 +90,57 @@ class DualSignature(Mechanism):
             due, who = term(stage, "stage"), _both(missing)
             why = msg("{0} needs the dual signature, and {1} must still sign.", due, who)
             raise self.refusal("dual-signature", why)
+        if stage == self.terms["on"] and not self.stages_past(stage):
+            require_substance(state, "step", data)
+            if self._is_drafting(data) and rules_version(state) >= 2:
+                require_attested(state, event)  # or the drafter could go unnamed
         if self.terms["signatures"].get(data["role"]) != stage:
             return
         require_attested(state, event)
+        instead = msg("Have another agent sign as {0}.", term(data["role"], "role"))
+        if any(same_actor(actor, data["actor"]) for actor in self.own.get("drafters", ())):
+            who = term(data["actor"], "role")
+            why = msg("{0} has drafted in this run, and so gives neither signature.", who)
+            raise Refusal("separation", why, instead)
         for role, actor in signers.items():
             if role != data["role"] and actor is not None and same_actor(actor, data["actor"]):
                 who, held = term(actor, "role"), term(role, "role")
                 why = msg(
                     "{0} has signed as {1}, and one actor cannot give both signatures.", who, held
                 )
-                instead = msg("Have another agent sign as {0}.", term(data["role"], "role"))
                 raise Refusal("dual-signature", why, instead)
+
+    def _is_drafting(self, step: Data) -> bool:
+        stage = find_stage(self.state["pipeline"], step["stage"])["id"]
+        return stage == self.terms["on"] and self.terms["signatures"].get(step["role"]) != stage
+
+    def _follow_drafters(self, kind: str, data: Data) -> None:
+        """Whoever puts a draft up has drafted, and so has whoever a hook saw write it."""
+        own, found = self.own, []
+        for path in filter(None, data["writes"]) if kind == "call" else ():
+            if path in own["files"]:
+                found.append(data["actor"])
+            elif self.stages_past(f"{self.terms['on']}") <= 0:
+                writers = own.setdefault("writers", {})
+                writers[path] = [*dict.fromkeys([*writers.pop(path, ()), data["actor"]])]
+                own["writers"] = dict([*writers.items()][-_MOST_WRITTEN:])
+        if kind == "step" and self._is_drafting(data):
+            writers = own.get("writers", {})
+            found += [
+                data["actor"],
+                *(a for e in data["evidence"] for a in writers.get(e["path"], ())),
+            ]
+        if found:
+            own["drafters"] = [*dict.fromkeys([*own.get("drafters", ()), *found])]
 
     def apply(self, event: Event) -> None:
         data, own = event["data"], self.own
+        if (
+            event["kind"] in ("step", "call")
+            and self.terms["on"]
+            and rules_version(self.state) >= 2
+        ):
+            self._follow_drafters(event["kind"], data)
         if event["kind"] == "step":
             stage = find_stage(self.state["pipeline"], data["stage"])["id"]
             if stage == self.terms["on"]:
@@ -130,6 +173,29 @@ class DualSignature(Mechanism):
         who = _both(missing or list(self.terms["signatures"]))
         words = msg("{0} must still sign", who) if missing else msg("signed by {0}", who)
         return {"dual-signature": Fact(not missing, words, next(iter(self.own["files"]), None))}
+
+    def briefing(self, role: str | None) -> Briefing:
+        on, state = self.terms["on"], self.state
+        if not on or state["lock"] is not None or self.stages_past(on):
+            return Briefing()
+        if role not in (None, *find_stage(state["pipeline"], on)["by"]):
+            return Briefing()
+        good = [msg("Once the plan is given, any change to it voids the signatures.")]
+        if state["order"]:
+            good.append(
+                msg(
+                    "The order counts as the plan. Add a file of your own, with --evidence FILE, "
+                    "for whatever it leaves open or was sent back for."
+                )
+            )
+        past = (p for p, e in state["evidence"].items() if e["stage"] == on and p != state["order"])
+        voided = self.own["voided"]
+        return Briefing(
+            read=dict.fromkeys(past, msg("the earlier draft")),
+            setback=[Quotation(msg("The draft is due again"), voided)] if voided else [],
+            good=good,
+            words={"--evidence FILE": msg("the plan that you wrote")},
+        )
 
     def alarms(self) -> list[Problem]:
         voided = self.own["voided"]

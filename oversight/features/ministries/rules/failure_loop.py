@@ -1,5 +1,6 @@
 """No bare retry: a failure becomes a case, which three roles must pass before the boss reopens."""
 
+import re
 from typing import ClassVar, Literal, TypedDict
 
 from oversight.core.actors import (
@@ -10,6 +11,7 @@ from oversight.core.actors import (
     require_attested,
     same_actor,
 )
+from oversight.core.briefing import Briefing
 from oversight.core.decisions import read_document
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_shape
@@ -23,7 +25,9 @@ from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.stages import current_stage
 from oversight.core.state import BUDGETS, RECOVERY, Problem, remember
 from oversight.core.tables import Table
+from oversight.features.ministries.rules.case_briefing import of_case
 from oversight.features.ministries.rules.records import signature
+from oversight.features.ministries.rules.substance import blank_files, require_words
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
 
@@ -168,13 +172,17 @@ class FailureLoop(Mechanism):
             self._admit_filing(event)
         elif step == "rule" and data.get("ruling") not in ("allow", "forbid"):
             raise Refusal("malformed", msg("A ruling is allow or forbid."), msg("Give --ruling."))
+        require_words(self.state, {"--note": data["note"]})
 
     def _admit_filing(self, event: Event) -> None:
         data = event["data"]
         check_shape("case", data, _FILING)
         find_role(self.state["pipeline"], data["responsible"])
         admit_evidence(self.state, event)
-        if not data["evidence"] and not data["note"].strip():
+        require_words(self.state, {"--remedy": data["remedy"]}, may_be_none=False)
+        require_words(self.state, {"--trigger": data["trigger"]})
+        # An empty file may be the very failure, but then the note must say so.
+        if len(blank_files(self.state, data)) == len(data["evidence"]) and not data["note"].strip():
             raise Refusal(
                 "evidence", msg("A case needs evidence."), msg("Give --evidence FILE or --note.")
             )
@@ -263,9 +271,20 @@ class FailureLoop(Mechanism):
     def tasks(self) -> list[Task]:
         if self.state["lock"] is None or not self._rollback().done or not (due := self._due()):
             return []
+        rollback = self.state["slices"].get("rollback", {})
+        if rollback.get("differs"):
+            return []
         role, flags = self._role(due[0]), _STEPS[due[0]][2]
         command = f"oversight case {due[0]} {self.state['id']} --as {role}{flags}"
+        for path in rollback.get("copies", ())[:3] if due[0] == "file" else ():
+            command += f" --evidence {path}" if re.fullmatch(r"\w[\w./-]*", path) else ""
         return [Task(role, command, recovers=True)]
+
+    def briefing(self, role: str | None) -> Briefing:
+        if not self.own:
+            return Briefing()
+        steps = [step for step in self._due() if role in (None, self._role(step))]
+        return of_case(self.own[-1], steps if self.state["lock"] is not None else [])
 
     def advice(self, role: str | None) -> list[str]:
         if self.state["lock"] is None:

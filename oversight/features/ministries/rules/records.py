@@ -4,6 +4,7 @@ import re
 from typing import ClassVar, TypedDict
 
 from oversight.core.actors import ACTING, admit_as
+from oversight.core.briefing import Briefing
 from oversight.core.budgets import require_may_work
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event
@@ -11,10 +12,13 @@ from oversight.core.evidence import INTACT, admit_evidence, pin_evidence
 from oversight.core.holds import lock
 from oversight.core.mechanism import Fact, Mechanism, Task, mechanisms_of
 from oversight.core.panels import Row, Sheet, Words, row
-from oversight.core.paths import is_within
+from oversight.core.paths import is_within, name_matches
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.stages import record_work
+from oversight.core.state import rules_version
 from oversight.core.tables import Table, suggest
+from oversight.features.ministries.rules.rollback import FAILED_COPIES
+from oversight.features.ministries.rules.substance import require_substance
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
 
@@ -108,6 +112,8 @@ class Records(Mechanism):
                 raise Refusal("missing-evidence", why, then)
             for name in self._given_with(event["data"]):
                 self._require_own_file(name, event["data"])
+        if event["kind"] in ("submit", "step", "reject"):
+            require_substance(self.state, event["kind"], event["data"])
 
     def _given_with(self, step: Data) -> list[str]:
         signed = find_stage(self.state["pipeline"], step["stage"])["id"], step["role"]
@@ -122,6 +128,7 @@ class Records(Mechanism):
             path
             for path in paths
             if is_within(path, scope) and path not in self.own["paths"].values()
+            if rules_version(self.state) < 2 or not name_matches(path, [FAILED_COPIES])
             if path not in known
             or known[path]["role"] == data["role"]
             or known[path]["status"] == "past"
@@ -214,6 +221,24 @@ class Records(Mechanism):
                 command = f"oversight submit {self.state['id']} {name} --as {record['by']}{flags}"
                 tasks.append(Task(f"{record['by']}", command, self._is_needed(record)))
         return tasks
+
+    def briefing(self, role: str | None) -> Briefing:
+        state, good, words = self.state, [], {}
+        for name, record in self._submitted_by_someone().items():
+            is_due = self.stages_past(f"{record['stage']}") >= 0 and self._lack(name)
+            if not is_due or role not in (None, record["by"]) or state["lock"] is not None:
+                continue
+            if not record["file"]:
+                folder, stem = state["pipeline"]["scope"][0], name.upper().replace("-", "_")
+                path = f"{folder}/{self.prefix()}_{stem}.md"
+                good.append(msg("Write the {0} as {1}.", term(name), path))
+                words["--evidence FILE"] = msg("the {0} that you wrote", term(name))
+            elif not record["with_step"] and self.stages_past(f"{record['stage']}") > 0:
+                good.append(msg("The {0} is written for you when you submit it.", term(name)))
+                words["--note TEXT"] = msg("your finding, in a sentence or two")
+        names = join(", ", (term(n) for n, r in self.terms["records"].items() if r["file"]))
+        writes = [msg("Do not write these, which come from the journal: {0}.", names)] * bool(names)
+        return Briefing(read=self.files(), good=good, writes=writes, words=words)
 
     def sheets(self) -> list[Sheet]:
         rows = [self._row(name) for name in self._submitted_by_someone()]

@@ -1,22 +1,30 @@
 """The final report: a conclusion, evidence, risks, and next steps of which the boss picks one."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
+from oversight.core.briefing import Briefing, Quotation
 from oversight.core.errors import Refusal
 from oversight.core.events import Data, Event, check_shape
-from oversight.core.excerpts import one_line
+from oversight.core.excerpts import cut, one_line
 from oversight.core.mechanism import Fact, Mechanism, Task
 from oversight.core.panels import Sheet, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.requests import find_request, open_request
 from oversight.core.stages import rewind
-from oversight.core.state import remember
+from oversight.core.state import remember, rules_version
 from oversight.core.tables import Table
+from oversight.features.ministries.rules.substance import require_substance, require_words
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
 
 _FLAGS = "--conclusion TEXT --evidence FILE --risks TEXT --option TEXT --option TEXT --recommend 1"
 _RECOMMENDED = msg(" (recommended)")
+_WORDS = {
+    "--conclusion TEXT": msg("whether the goal was reached"),
+    "--evidence FILE": msg("an existing file that bears the conclusion out"),
+    "--risks TEXT": msg("what may still go wrong"),
+    "--option TEXT": msg("a next step for the boss to pick; give two or three"),
+}
 
 
 class Filed(TypedDict):
@@ -32,6 +40,8 @@ class Filed(TypedDict):
 class Own(TypedDict):
     report: Filed | None
     departures: list[list[str]]  # each raised limit and each override
+    setbacks: NotRequired[list[list[str]]]  # the latest: when, what, and why
+    setback_count: NotRequired[int]
 
 
 class Report(Mechanism):
@@ -90,6 +100,10 @@ class Report(Mechanism):
         check_shape("report", report, {"conclusion": "words", "risks": "words"})
         for option in options or ():
             check_shape("report", {"option": option}, {"option": "words"})
+            require_words(self.state, {"--option": option}, may_be_none=False)
+        require_words(self.state, {"--conclusion": report["conclusion"]}, may_be_none=False)
+        require_words(self.state, {"--risks": report["risks"]})
+        require_substance(self.state, "step", data)
 
     def apply(self, event: Event) -> None:
         kind, data, state = event["kind"], event["data"], self.state
@@ -100,7 +114,26 @@ class Report(Mechanism):
             if decision["departs"]:
                 entry = [iso_time(event["at"]), decision["subject"], decision["note"][:2000]]
                 remember(self.own["departures"], entry)
+            if decision["verb"] == "deny":
+                self._note_setback(event, msg("Denied: {0}", decision["subject"]), decision["note"])
             self._follow_the_answer()
+        elif kind == "reject":
+            stage, role, note = state["rejection"]
+            what = msg("Sent back at {0} by {1}", term(stage, "stage"), term(role, "role"))
+            self._note_setback(event, what, note)
+        elif kind == "case" and data["step"] == "file":
+            self._note_setback(event, msg("Remedy"), data["remedy"])
+
+    def locked(self, event: Event) -> None:
+        if event["kind"] != "reject":
+            what = msg("Locked: {0}", term(self.state["trigger"]))
+            self._note_setback(event, what, self.state["lock"] or "")
+
+    def _note_setback(self, event: Event, what: str, why: str) -> None:
+        if rules_version(self.state) >= 2:
+            entry = [iso_time(event["at"]), what, cut(why, 500)]
+            remember(self.own.setdefault("setbacks", []), entry)
+            self.own["setback_count"] = self.own.get("setback_count", 0) + 1
 
     def _put_to_the_boss(self, event: Event) -> None:
         data, given = event["data"], event["data"]["report"]
@@ -154,6 +187,18 @@ class Report(Mechanism):
     def tasks(self) -> list[Task]:
         return [self._command()] if self.stages_past(self.terms) == 0 else []
 
+    def briefing(self, role: str | None) -> Briefing:
+        report, past = self.own["report"], self.stages_past(self.terms)
+        if report and report["pick"]:
+            picked = report["options"][report["pick"] - 1]
+            return Briefing(task=[Quotation(msg("The boss picked, for after this run"), picked)])
+        if past or self.state["lock"] is not None or role not in (None, self._command().role):
+            return Briefing()
+        setbacks = self.own.get("setbacks", [])[-10:]
+        lines = "\n".join(one_line(f"{what}: {why}" if why else what) for _, what, why in setbacks)
+        lead = msg("Setbacks that the report should account for")
+        return Briefing(setback=[Quotation(lead, lines)] if lines else [], words=_WORDS)
+
     def sheets(self) -> list[Sheet]:
         sheets = []
         if report := self.own["report"]:
@@ -166,8 +211,13 @@ class Report(Mechanism):
                 is_picked = True if number == report["pick"] else None
                 rows.append(row(msg("Next step {0}", number), option + remarks, done=is_picked))
             sheets.append(Sheet(title=msg("Final report"), columns=[], rows=rows))
+        columns = [msg("Time", context="heading"), msg("What"), msg("Reason")]
+        if setbacks := [row(*entry) for entry in self.own.get("setbacks", ())]:
+            if earlier := self.own["setback_count"] - len(setbacks):
+                setbacks.insert(0, row("", "", msg("{0} earlier rows are left out", earlier)))
+            title = msg("Rejections, denials and failures")
+            sheets.append(Sheet(title=title, columns=columns, rows=setbacks))
         if departures := [row(*entry) for entry in self.own["departures"]]:
             title = msg("Limits raised and steps overridden by the boss")
-            columns = [msg("Time", context="heading"), msg("What"), msg("Reason")]
             sheets.append(Sheet(title=title, columns=columns, rows=departures))
         return sheets

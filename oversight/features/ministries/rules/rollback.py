@@ -4,22 +4,25 @@
 rollback was cut short stays held, with the state that it replaced on record.
 """
 
-from typing import ClassVar, TypedDict
+from typing import ClassVar, NotRequired, TypedDict
 
 from oversight.core.actors import ACTING, admit_as, record_act
+from oversight.core.briefing import Briefing
 from oversight.core.decisions import read_document
 from oversight.core.errors import Refusal
-from oversight.core.events import Data, Event, check_shape
+from oversight.core.events import Data, Event, check_present, check_shape
 from oversight.core.holds import holds_of, mark_hold_change
 from oversight.core.mechanism import Fact, Mechanism, Task
 from oversight.core.panels import Sheet, Words, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
 from oversight.core.progress import awaited_roles
 from oversight.core.stages import rewind
-from oversight.core.state import Problem, remember
+from oversight.core.state import Problem, remember, rules_version
 from oversight.core.tables import Table
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import msg, plural, term
+
+FAILED_COPIES = "*.failed-[0-9]*.*"
 
 
 class Terms(TypedDict):
@@ -47,6 +50,9 @@ class Own(TypedDict):
     result: str  # of this lock's rollback, while it stands
     log: list[list[str]]
     is_full: bool
+    failed: NotRequired[Restoring]  # this lock's first rollback, which replaced the failed work
+    copies: NotRequired[list[str]]  # of the logs that it took away
+    differs: NotRequired[bool]  # the review found the files changed again
 
 
 class Rollback(Mechanism):
@@ -99,7 +105,7 @@ class Rollback(Mechanism):
             raise Refusal(
                 "not-held", msg("{0} is at work.", run), msg("The boss must halt it first.")
             )
-        if undo and self.state["outcome"] == "completed":
+        if undo and self.state["outcome"] in ("completed", "partial"):
             why = msg(
                 "{0} is complete, and an undo would put failed work into what was accepted.", run
             )
@@ -144,6 +150,8 @@ class Rollback(Mechanism):
         if kind == "rollback" and not data["undo"] and data["digest"] != own["previewed"]:
             why = msg("These changes are not the ones last previewed.")
             raise Refusal("preview-first", why, msg("See them first with: {0}", self._command()))
+        if kind == "restored":
+            check_present(kind, data, {"copies": "texts"})
         if kind == "restored" and not own["unfinished"]:
             raise Refusal(
                 "malformed", msg("No rollback has begun."), msg("Use oversight rollback.")
@@ -162,6 +170,10 @@ class Rollback(Mechanism):
             self._log(event, msg("Snapshot taken"))
         elif kind == "refused" and data["rule"] == "snapshot-cap":
             own["is_full"] = True
+        elif kind == "refused" and data["rule"] == "rollback-differs":
+            own["differs"] = True
+        elif kind == "case" and data["step"] == "review":
+            own.pop("differs", None)
         elif kind == "previewed":
             own["previewed"] = data["digest"]
         elif kind == "rollback":
@@ -186,6 +198,9 @@ class Rollback(Mechanism):
         replaced = first or data["replaced"]
         own["unfinished"] = Restoring(undo=data["undo"], to=to, replaced=replaced)
         own["result"], own["previewed"], own["is_full"] = "", None, False
+        own.pop("differs", None)
+        if not data["undo"] and rules_version(self.state) >= 2:
+            own.setdefault("failed", Restoring(undo=False, to=to, replaced=replaced))
         mark_hold_change(self.state, event["hash"])
         if not data["undo"] and self.stages_past(self.terms["snapshot_after"]) > 0:
             ids = stage_ids(self.state["pipeline"])
@@ -200,6 +215,8 @@ class Rollback(Mechanism):
             words = msg("{0}, {1} left to other runs", words, round(data["left"]))
         if not done["undo"]:
             own["result"] = words
+            if data.get("copies"):
+                own["copies"] = data["copies"]
             if data["changed"] or not own["undoable"]:
                 remember(own["undoable"], done)
         did = msg("Rollback undone") if done["undo"] else msg("Rolled back")
@@ -213,12 +230,23 @@ class Rollback(Mechanism):
 
     def locked(self, event: Event) -> None:
         self.own["result"] = ""
+        self.own.pop("failed", None)
+        self.own.pop("copies", None)
+        self.own.pop("differs", None)
+
+    def failed_work(self) -> Restoring | None:
+        """Between whose two snapshots the failed work lies, while a case may need it."""
+        has_case = self.state["lock"] is not None and "failure_loop" in self.state["slices"]
+        return self.own.get("failed") if has_case else None
+
+    def files(self) -> dict[str, str]:
+        return dict.fromkeys(self.own.get("copies", ()), msg("failed work"))
 
     def has_snapshots(self) -> bool:
         return bool(self.own["snapshot"])
 
     def kept_files(self) -> list[str]:
-        return self.terms["keep"]
+        return [*self.terms["keep"], *[FAILED_COPIES] * (rules_version(self.state) >= 2)]
 
     def facts(self) -> dict[str, Fact]:
         own = self.own
@@ -233,11 +261,26 @@ class Rollback(Mechanism):
         return []
 
     def tasks(self) -> list[Task]:
-        if not self.before_reopening():
+        if not self.before_reopening() and not (self.own.get("differs") and self.state["lock"]):
             return []
         is_shown = self.own["previewed"] and not self._is_undoing()
         command = self._command() + " --yes" * bool(is_shown)
         return [Task(self.terms["by"], command, recovers=self.state["lock"] is not None)]
+
+    def briefing(self, role: str | None) -> Briefing:
+        if self.state["lock"] is None:
+            return Briefing()
+        good = []
+        if self.tasks() and role in (None, self.terms["by"]):
+            good.append(
+                msg(
+                    "The rollback puts the files back as they were after {0}. Without --yes it "
+                    "only lists the changes: check that they are this run's work. Change no file "
+                    "by hand.",
+                    term(self.terms["snapshot_after"], "stage"),
+                )
+            )
+        return Briefing(read=self.files(), good=good)
 
     def alarms(self) -> list[Problem]:
         full = msg("The snapshot store has reached its cap. Raise [snapshots] cap in config.toml.")

@@ -1,0 +1,99 @@
+"""What the sender of packets, and the holder of one, is told."""
+
+from typing import TYPE_CHECKING
+
+from oversight.core.briefing import Briefing, Quotation
+from oversight.core.stages import current_stage
+from oversight.features.ministries.rules.packet_caps import cap_text
+from oversight.features.ministries.rules.packet_outputs import undelivered
+from oversight.i18n.formats import show_amount
+from oversight.i18n.message import msg, term
+
+if TYPE_CHECKING:
+    from oversight.features.ministries.rules.packets import Packets
+
+_WORDS = {
+    "--goal TEXT": msg("what the role must achieve"),
+    "--input TEXT": msg("what it works from"),
+    "--output TEXT": msg("what it hands in; a file that is named here must then be written"),
+    "--budget TOKENS": msg("its cap, such as 5k"),
+    "--stop-loss TEXT": msg("when it must stop"),
+    "--owner NAME": msg("who answers for it, which is usually the role itself"),
+}
+_FORMAT = ('goal = "…"', 'input = "…"', 'output = "…"', 'budget = "5k"', 'stop_loss = "…"')
+
+
+def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
+    state = rules.state
+    file = f"{(state['pipeline']['scope'] or ['.'])[0]}/{state['id']}_PACKETS.toml"
+    good = [
+        msg(
+            "One command can take the place of every `packet send`. Write {0} with a table like "
+            "this for each of {1}:",
+            file,
+            ", ".join(unsent),
+        ),
+        *(f"  {line}" for line in (f"[{unsent[0]}]", *_FORMAT)),
+        msg("Then run: {0}", f"oversight packet send-all {state['id']} {file} --as {sender}"),
+        msg(
+            "A file that an output names must be inside the scope, and must exist before that "
+            "role's work counts. For a role that need write nothing, give the output in words."
+        ),
+    ]
+    if limit := state["limits"].get("tokens"):
+        left = show_amount(max(0, limit - state["counters"].get("tokens", 0)))
+        good.append(msg("Together, the caps should fit the {0} tokens that are left.", left))
+    if state["usage"]:
+        good.append(msg("A cap counts all that its role's agents use, with their own prompts."))
+    duties = [(role, state["pipeline"]["roles"][role]["duty"]) for role in unsent]
+    good += [msg("{0}: {1}", role, term(duty)) for role, duty in duties if duty]
+    return Briefing(good=good, words=_WORDS)
+
+
+def for_holder(rules: "Packets", role: str) -> Briefing:
+    packet, good = rules.own["packets"][role], []
+    lines: list[str | Quotation] = [
+        msg("Your packet:"),
+        Quotation(msg("Goal"), packet["goal"]),
+        Quotation(msg("Input"), packet["input"]),
+        Quotation(msg("Output"), packet["output"]),
+        Quotation(msg("Stop-loss"), packet["stop_loss"]),
+        msg("{0}: {1}", msg("Budget cap"), cap_text(rules, role)),
+    ]
+    if packet["owner"] != role:
+        lines.append(Quotation(msg("Owner"), packet["owner"]))
+    if outputs := packet.get("outputs"):
+        lead = msg("Your work counts only once these files exist and are not empty")
+        lines.append(Quotation(lead, "\n".join(outputs)))
+    if not packet["taker"]:
+        good.append(
+            msg(
+                "Acknowledging says that you have read the packet and can do it. Begin its work "
+                "only when a further command is due from you."
+            )
+        )
+    elif role in undelivered(rules):
+        good.append(msg("Do what your packet asks, write its files, and then deliver them."))
+    return Briefing(packet=lines, good=good)
+
+
+def for_checker(rules: "Packets", role: str | None) -> Briefing:
+    """Whoever may send the work back sees what was asked for."""
+    stage, packets = current_stage(rules.state), rules.own["packets"]
+    if not stage or not stage["reject_to"] or role not in stage["by"]:
+        return Briefing()
+    read = {
+        path: msg("the output of {0}'s packet", term(to, "role"))
+        for to, packet in packets.items()
+        for path in packet.get("outputs", ())
+    }
+    goals = [
+        Quotation(msg("The goal of {0}'s packet", term(to, "role")), packet["goal"])
+        for to, packet in packets.items()
+        if packet.get("outputs") or to in rules.state["signed"].get(_before(rules), ())
+    ]
+    return Briefing(task=goals, read=read)
+
+
+def _before(rules: "Packets") -> str:
+    return rules.state["pipeline"]["stages"][rules.state["stage"] - 1]["id"]
