@@ -132,12 +132,9 @@ def our_program() -> str | None:
 
 def where_we_are() -> str:
     """For a prompt, where the client's shell does not get our PATH."""
-    program = our_program()
-    return (
-        f"\nIf the shell does not find `oversight`, it is {shlex.quote(program)}\n"
-        if program
-        else ""
-    )
+    if not (program := our_program()):
+        return ""
+    return f"\nYour shell may not find `oversight`, so type this for it: {shlex.quote(program)}\n"
 
 
 def first_text(path: str, key: str) -> str:

@@ -82,7 +82,7 @@ def _work(role, command, told):
 def _session(role, prompt):
     """Yields a command or a file to write, and is sent each result."""
     told = latest = prompt
-    done = set()
+    done, program = set(), [*re.findall(r"type this for it: (.*)", prompt), "oversight"][0]
     while due := re.findall(r"(?m)^(?:Next|Now speak, once): (oversight .*)$", latest):
         if due[0] in done:  # it was refused
             return
@@ -91,7 +91,7 @@ def _session(role, prompt):
         for path, text in files.items():
             yield "read", path
             yield "write", path, text
-        latest = yield "shell", command
+        latest = yield "shell", command.replace("oversight", program, 1)
         told += latest
 
 
