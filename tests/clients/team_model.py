@@ -116,7 +116,7 @@ class TeamModel(ScriptedModel):
         if not (found := re.search(r"You are (\S+) in the oversight run", prompt)):
             return None, {}
         role, results, cast = found[1], dialect.results(request), self.script["team"]
-        if results and (held := self._hold(prompt, role)):
+        if held := self._hold(prompt, role, has_begun=bool(results)):
             select.select([connection], [], [])  # until its client is gone
             held.unlink()
             raise ConnectionError
@@ -132,12 +132,12 @@ class TeamModel(ScriptedModel):
             return role, {"tools": [{"name": "Read", "input": {"file_path": f"{root}/{step[1]}"}}]}
         return role, {"tools": [_call(runtime, root, *step)]}
 
-    def _hold(self, prompt, role):
+    def _hold(self, prompt, role, has_begun):
         """The first session to reach a new stage holds all the others too."""
         place = " ".join(re.search(r"\) is (.*), at (.*)\.", prompt).groups())
         with self.lock:
             holding, seen = self.folder / "holding", self.folder / f"seen {place}"
-            if self.script["holds"] and not (holding.exists() or seen.exists()):
+            if has_begun and self.script["holds"] and not (holding.exists() or seen.exists()):
                 self.script["holds"] -= 1
                 seen.touch()
                 holding.write_text(place)
