@@ -295,7 +295,8 @@ def test_a_message_waits_for_a_role_that_has_no_session_yet(office):
     playing(office, "war")
     said = office.ok("say", "R1", "Be strict", "--to", "justice").out
     assert "It will be heard when a session next works as justice." in said
-    assert "Be strict" in playing(office, "justice").call("ls").message
+    justice = playing(office, "justice")
+    assert office.status()["decisions"][0]["obeyed_by"] == justice.run
 
 
 def test_a_message_to_an_unknown_role_is_refused(office):

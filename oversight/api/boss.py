@@ -220,7 +220,7 @@ class Boss:
 
     def sign(self, document: str) -> Signed:
         """With this machine's key. No lock is held, since a key may wait for its owner."""
-        self._require_live()
+        self.require_live()
         if json.loads(document)["verb"] in UNSIGNED_VERBS:
             self.key = self.key or keys.key_if_ready()
             return Signed(document, self.key.at_once(document) if self.key else "")
@@ -254,7 +254,7 @@ class Boss:
                 with suppress(OSError):
                     remember_signed([(public, signed.document)])
 
-    def _require_live(self) -> None:
+    def require_live(self) -> None:
         if self._is_replaying:
             why = msg("A replay decides nothing.")
             raise Refusal("replay", why, msg("Go back to the live desk."))
@@ -263,7 +263,7 @@ class Boss:
             raise Refusal("read-only", why, msg("Open it without --read-only."))
 
     def _run(self, run_id: str, verb: str, source: str = "native") -> Run:
-        self._require_live()
+        self.require_live()
         if source != "native":
             from oversight.views.observed.view import WATCHED_ONLY
 

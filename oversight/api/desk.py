@@ -16,6 +16,8 @@ from oversight.api.model import (
     RequestView,
     RunView,
     Settings,
+    TeamChoices,
+    TeamPlan,
     TimelineRow,
     Turn,
     UndoPlan,
@@ -109,6 +111,15 @@ class Desk(Protocol):
 
     def undo_plan(self, run: RunView, turn: int | None = None, *, redo: bool = False) -> UndoPlan:
         """Of the last turn that changed files, of all from `turn` on, or of the latest undo."""
+
+    def team_choices(self, workspace: str) -> TeamChoices:
+        """`workspace` is its name, on a desk of several."""
+
+    def plan_team(self, workspace: str, words: tuple[str, ...]) -> TeamPlan:
+        """What `oversight run` would do with these arguments. It changes nothing."""
+
+    def start_team(self, plan: TeamPlan) -> None:
+        """In a process that outlives this one. Fails if that does, or if the plan has changed."""
 
     def unlock(self, passphrase: str) -> None:
         """Keep the key in this process's memory, and nowhere else."""

@@ -66,6 +66,10 @@ BUILT_IN = {
         _decide("close", "x", msg("Close the selected run, after confirming"), footer=7),
         _decide("undo", "U", msg("Undo its last turn, after a preview"), footer=3),
         _decide("snooze", "s", msg("Snooze the run's alarms, or the desk's"), footer=5),
+        _decide("start_team", "ctrl+n", msg("Start a team, after a preview"), label="start a team"),
+        _decide(
+            "continue_team", "ctrl+r", msg("Continue a team that has stopped"), label="continue"
+        ),
         _decide("unlock", "u", msg("Unlock your key")),
         _look("next_request", "n", msg("Go to the next request"), footer=4),
         _look("previous_request", "p", msg("Go to the previous request"), label="previous"),
@@ -81,7 +85,9 @@ BUILT_IN = {
         ),
         _look("next_match", "full_stop", msg("To its next match"), label="later"),
         _look("fold", "z", msg("Unfold its calls, or fold them")),
-        _look("pick_agent", "at", msg("Read another agent's conversation"), label="agent"),
+        _look(
+            "pick_agent", "at", msg("Read another agent's or role's conversation"), label="agent"
+        ),
         _look_back("replay", "r", msg("Replay the selected run"), footer=3),
         _look_back("seen", "v", msg("Show what you saw as you decided"), label="what you saw"),
         _look_back("history", "R", msg("Browse the finished runs"), footer=6),
@@ -93,10 +99,18 @@ BUILT_IN = {
         _move("page_up", "pageup", msg("A page up")),
         _move("first", "home", msg("To the top")),
         _move("last", "end", msg("To the end")),
-        _move("next_file", "right", msg("Next file, of evidence or changes")),
-        _move("previous_file", "left", msg("Previous file, of evidence or changes")),
-        _move("next_turn", "right_square_bracket", msg("The changes of the next turn")),
-        _move("previous_turn", "left_square_bracket", msg("The changes of the previous turn")),
+        _move("next_file", "right", msg("Next file, or a team's next role")),
+        _move("previous_file", "left", msg("Previous file, or previous role")),
+        _move(
+            "next_turn",
+            "right_square_bracket",
+            msg("The next turn's changes, or a role's next session"),
+        ),
+        _move(
+            "previous_turn",
+            "left_square_bracket",
+            msg("The previous turn's, or its previous session"),
+        ),
         _move("next_pane", "tab", msg("Focus the next pane"), label="pane", footer=6),
         _move("previous_pane", "shift+tab", msg("Focus the previous pane")),
         _move("zoom", "enter", msg("Enlarge the focused pane"), label="enlarge", footer=8),

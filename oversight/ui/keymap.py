@@ -15,7 +15,7 @@ from oversight.ui.tabs import TABS
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
 _NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space", "tab", "enter"}
 # Free in release 0.2, so settings may use them. Their actions then move to alt and that key.
-_ONCE_FREE = {*"yfmeUJzi67", "full_stop", "comma"}
+_ONCE_FREE = {*"yfmeUJzi67", "full_stop", "comma", "ctrl+n", "ctrl+r"}
 _HALF_WIDTH = dict(zip("？：！／、，。", "?:!//,.", strict=True))
 
 

@@ -8,11 +8,13 @@ from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.progress import Stall, agents_at_work, waits_for_its_user
 from oversight.core.sessions import IN_A_TURN, is_imported, main_agents
 from oversight.core.state import Request, State, role_term
+from oversight.core.team import absence
 from oversight.i18n.message import as_clause, fill, join, msg
 from oversight.store.processes import has_ended, is_running
 from oversight.views.alarms import alarm, stall_alarm
 from oversight.views.client_prompts import asking_note
 from oversight.views.model import AgentView, Alarm
+from oversight.views.roles import launched_in, seats_in, supervisors_in
 
 # From a runtime's name and a session's id, the command that takes the session up again.
 Resume = Callable[[str, str], str | None]
@@ -25,15 +27,15 @@ class Quiet(NamedTuple):
 
 
 def agent_views(state: State) -> tuple[AgentView, ...]:
-    actors = state["actors"]
+    actors, seats = state["actors"], seats_in(state)
     children: dict[str | None, list[str]] = {}
-    for name in sorted(actors):
+    for name in sorted(actors.keys() - supervisors_in(state)):
         parent = actors[name]["parent"]
         children.setdefault(parent if parent in actors else None, []).append(name)
 
     def branch(parent: str | None, depth: int) -> Iterator[AgentView]:
         for name in children.get(parent, ()):
-            yield _agent_view(state, name, depth)
+            yield _agent_view(state, name, depth)._replace(seat=seats.get(name, ""))
             yield from branch(name, depth + 1) if depth < 50 else ()
 
     return tuple(branch(None, 0))
@@ -70,14 +72,22 @@ def unsupervised(state: State) -> list[str]:
 
 
 def _called(state: State, name: str) -> str:
+    if role := seats_in(state).get(name) or supervisors_in(state).get(name):
+        return role_term(state, role)
     return state["actors"][name]["label"] or role_term(state, name)
+
+
+def team_stopped(state: State) -> str:
+    if not absence(state, is_running):
+        return ""
+    return state["team"]["stopped"] or msg("`oversight run` has died.")
 
 
 def _inside(state: State, template: str) -> list[str]:
     return [
         fill(template, _called(state, name), next(reversed(actor["calls"].values())))
         for name, actor in reversed(state["actors"].items())
-        if actor["calls"]
+        if actor["calls"] and name not in supervisors_in(state)
     ]
 
 
@@ -88,7 +98,10 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
         return Quiet("dead", message, alarm(run_id, "dead", message, lost[0]))
     if shown == "halted":
         return Quiet("boss", _after_a_halt(state))
-    if not state["outcome"] and (dead := _dead_sessions(state)):
+    if team_stopped(state):
+        return Quiet("dead", "")
+    dead = [key for key in _dead_sessions(state) if key not in launched_in(state)]
+    if dead and not state["outcome"]:
         message = msg("The process of {0} has died in the middle of its work.", dead[0])
         process = state["sessions"][dead[0]]["process"]
         told = join(" ", (message, _how_to_go_on(state, dead[0], resume)))
@@ -148,9 +161,11 @@ def session_alarms(state: State, resume: Resume | None) -> Iterator[Alarm]:
     """What the boss must know of its sessions, even after they have exited."""
     if not _may_go_on(state):
         return
-    run_id = state["id"]
+    run_id, launched = state["id"], launched_in(state)
+    if gone := absence(state, is_running):
+        yield alarm(run_id, "team_stopped", gone, len(state["team"]["launches"]))
     for key, actor in main_agents(state).items():
-        if actor["turn_end"] == "error":
+        if actor["turn_end"] == "error" and key not in launched:
             cause = as_clause(actor["cause"]) or msg("its runtime gave no cause")
             message = msg("The turn of {0} ended in an error: {1}.", key, cause)
             message = join(" ", (message, _how_to_go_on(state, key, resume)))
@@ -160,6 +175,8 @@ def session_alarms(state: State, resume: Resume | None) -> Iterator[Alarm]:
                 "The tokens of {0} are not all counted, so limits may not trip. {1}", key, why
             )
             yield alarm(run_id, "uncounted", message, key)
+    if launched:  # a role whose request is approved is started again
+        return
     for request in state["requests"]:
         if request["status"] == "approved" and (stopped := _stopped_before_using(state, request)):
             what = msg("The limit is raised, but the agent had stopped.")
@@ -188,7 +205,8 @@ def _stopped_before_using(state: State, request: Request) -> str | None:
 
 def _after_a_halt(state: State) -> str:
     actors = state["actors"]
-    obeyed = [_called(state, name) for name, a in actors.items() if a["status"] == "stopped"]
+    stopped = (name for name, actor in actors.items() if actor["status"] == "stopped")
+    obeyed = [_called(state, name) for name in stopped if name not in supervisors_in(state)]
     unheard = [_called(state, n) for n in agents_at_work(state) if not actors[n]["calls"]]
     parts = _inside(state, msg("{0} is still inside `{1}`."))
     if any(halt["is_defied"] for halt in halts_in_force(state)):
@@ -211,6 +229,8 @@ def unheard_note(state: State, request: Request, resume: Resume | None) -> str:
         return msg("That sub-agent has finished, so only it could have used an approval.")
     if shown_state(state) == "halted":
         return msg("The run is halted, so the agent hears nothing until you reopen it.")
+    if has_left and actor["session"] in launched_in(state):
+        return msg("Its session has ended. The role's next one is told your answer.")
     if session and has_left:
         command = resume(session["runtime"], session["id"]) if resume else None
         how = msg("Resume it with `{0}`", command) if command else msg("Resume it")

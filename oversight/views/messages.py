@@ -6,10 +6,12 @@ from oversight.core.messages import hooked_sessions, is_worth_a_turn, role_of
 from oversight.core.requests import open_stop
 from oversight.core.sessions import IN_A_TURN, is_imported
 from oversight.core.state import State, role_term
+from oversight.core.team import at_work
 from oversight.i18n.message import msg
 from oversight.store.processes import has_ended, is_running
 
 _NEXT_PROMPT, _RESUMED = msg("at the agent's next prompt"), msg("when the session is resumed")
+_NEXT_STEP, _NEXT_ROLE = msg("at the agent's next step"), msg("when the next role is started")
 _SAME_STEP = 1.0  # seconds
 
 
@@ -44,6 +46,10 @@ def when_heard(state: State, to: str | None = None) -> str:
         return ""
     if "halted" in holds_of(state):
         return msg("after you reopen the run")
+    if "team" in state and not any(to in (None, each["role"]) for each in at_work(state)):
+        return msg("when {0} is next started", role_term(state, to)) if to else _NEXT_ROLE
+    if "team" in state:
+        return msg("after you raise the passed limit") if open_stop(state) else _NEXT_STEP
     sessions = {key: state["sessions"][key] for key in hooked_sessions(state)}
     if not sessions:
         return msg("with the agent's next `oversight` command")
@@ -57,4 +63,4 @@ def when_heard(state: State, to: str | None = None) -> str:
     idle = [key for key in live if state["actors"][key]["status"] not in IN_A_TURN]
     if any(is_running(sessions[key].get("listener")) for key in idle):
         return msg("at once")
-    return _NEXT_PROMPT if idle == live else msg("at the agent's next step")
+    return _NEXT_PROMPT if idle == live else _NEXT_STEP

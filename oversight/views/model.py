@@ -179,6 +179,53 @@ class AgentView(NamedTuple):
     status: str | None = None  # working, prompting, idle, stopped or ended, where a runtime says
     inside: tuple[str, ...] = ()  # the calls that it is inside
     has_transcript: bool = False  # its journal names one, or it was imported from one
+    seat: str = ""  # the id of its role, if it is one of a team's sessions
+
+
+class RoleView(NamedTuple):
+    """One role of a team, over all its sessions."""
+
+    id: str
+    name: str
+    runtime: str
+    model: str  # empty until the client's own choice is known
+    status: str  # as an agent's, or "did nothing"; empty until it is first started
+    sessions: tuple[AgentView, ...]  # the oldest first
+    launches: int  # with those that never became a session
+    tokens: float | None  # with its sub-agents'
+    usd: float | None
+    hears: str = ""  # when it would hear a message
+
+    @property
+    def is_at_work(self) -> bool:
+        return self.status in ("working", "prompting")
+
+
+class PipelineChoice(NamedTuple):
+    """By default, one of which nothing is known."""
+
+    name: str
+    roles: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ("sentence", "order", "contract", "case")  # how its task is given
+    has_pilot: bool = True
+
+
+class TeamChoices(NamedTuple):
+    """What a team could be started with."""
+
+    pipelines: tuple[PipelineChoice, ...]
+    runtimes: tuple[str, ...]  # installed and connected
+    unconnected: tuple[str, ...]  # only installed
+
+
+class TeamPlan(NamedTuple):
+    """What `oversight run --dry-run` says."""
+
+    run: str
+    words: tuple[str, ...]  # the arguments of `oversight run`
+    lines: tuple[str, ...]
+    warnings: tuple[str, ...]
+    workspace: str = ""
 
 
 class EvidenceView(NamedTuple):
@@ -256,6 +303,9 @@ class RunView(NamedTuple):
     grants: tuple[GrantView, ...] = ()
     decisions: tuple[DecisionView, ...] = ()  # recent ones, oldest first
     agents: tuple[AgentView, ...] = ()
+    roles: tuple[RoleView, ...] = ()  # where sessions of their own play them
+    team_stopped: str = ""  # why `oversight run` no longer starts its roles
+    team_words: tuple[str, ...] = ()  # the arguments with which it would go on
     evidence: tuple[EvidenceView, ...] = ()
     started_at: float | None = None
     ended_at: float | None = None

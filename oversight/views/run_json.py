@@ -7,7 +7,7 @@ from oversight.core.previews import preview_lines
 from oversight.core.usage import TOKEN_KINDS
 from oversight.i18n.formats import iso_time
 from oversight.i18n.text import visible
-from oversight.views.model import Alarm, Gauge, GrantView, RunView, UsageView
+from oversight.views.model import Alarm, Gauge, GrantView, RoleView, RunView, UsageView
 
 
 def _time(at: float | None) -> str | None:
@@ -34,6 +34,18 @@ def _usage_json(usage: Sequence[UsageView]) -> dict[str, Any] | None:
     prices = [model.usd for model in usage if model.usd is not None]
     usd = round(sum(prices), 9) if len(prices) == len(usage) else None
     return {**totals, "usd": usd, "by_model": by_model}
+
+
+def _role_json(role: RoleView) -> dict[str, Any]:
+    return {
+        "id": role.id,
+        "runtime": role.runtime,
+        "model": role.model or None,
+        "status": role.status or None,
+        "sessions": [agent.name for agent in role.sessions],
+        "tokens": role.tokens,
+        "usd": role.usd,
+    }
 
 
 def run_json(run: RunView) -> dict[str, Any]:
@@ -120,6 +132,7 @@ def run_json(run: RunView) -> dict[str, Any]:
             }
             for agent in run.agents
         ],
+        **({"roles": [*map(_role_json, run.roles)]} if run.roles else {}),
         "evidence": [
             {"path": e.path, "for": e.label, "sha256": e.digest, "status": e.status}
             for e in run.evidence

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from oversight.core.panels import MARKS, Check, Sheet
 from oversight.core.previews import preview_lines
 from oversight.i18n.formats import show_amount, show_budget, show_span
-from oversight.i18n.lines import columns, quoted
+from oversight.i18n.lines import columns, quoted, table
 from oversight.i18n.message import join, msg, term
 from oversight.i18n.translation import tr, translated
-from oversight.views.model import Alarm, Gauge, RequestView, RunView
+from oversight.views.model import Alarm, Gauge, RequestView, RoleView, RunView
 from oversight.views.turns import closing_words
 
 _STAGE_MARKS = {"done": "✓", "current": "●", "pending": "·"}
@@ -107,11 +107,27 @@ def _head_lines(run: RunView) -> Iterator[str]:
     yield from (msg("{0}: {1}", label, value) for label, value in run.facts)
 
 
+def _role_row(role: RoleView) -> list[str]:
+    missing = msg("unknown") if role.launches else "-"
+    return [
+        role.name,
+        term(role.status or "not started"),
+        role.runtime,
+        role.model or "-",
+        str(role.launches),
+        missing if role.tokens is None else show_amount(role.tokens),
+        missing if role.usd is None else show_budget("usd", role.usd),
+    ]
+
+
 def full_lines(run: RunView) -> Iterator[str]:
     yield from _head_lines(run)
+    if run.roles:
+        headings = ["ROLE", "STATE", "RUNTIME", "MODEL", "SESSIONS", "TOKENS", "COST"]
+        yield from ("", *table(headings, [*map(_role_row, run.roles)], right=(4, 5, 6)))
     for sheet in run.sheets:
         yield from sheet_lines(sheet)
-    if run.sheets:
+    if run.sheets or run.roles:
         yield ""
     if run.before_reopening:
         yield msg("Before it can be reopened: {0}", join("; ", run.before_reopening))

@@ -26,6 +26,7 @@ from oversight.views.activity import (
     agent_views,
     quiet_of,
     session_alarms,
+    team_stopped,
     unheard_note,
     unsupervised,
 )
@@ -50,6 +51,7 @@ from oversight.views.model import (
     UsageView,
     Verb,
 )
+from oversight.views.roles import launched_in, role_views, seats_in
 from oversight.views.turns import turn_views
 
 _SHORTEST_BURN_SPAN = 30.0
@@ -70,7 +72,7 @@ def run_view(
     )
     mechanisms = mechanisms_in(state)
     missing = tuple(steps_before_reopening(state, MECHANISMS))
-    turn_end = turn_end_of(state)
+    turn_end, agents = turn_end_of(state), agent_views(state)
     is_lost = state["started_at"] is None
     reach: Literal["enforced", "cooperative"] = "enforced" if state["sessions"] else "cooperative"
     return RunView(
@@ -90,7 +92,7 @@ def run_view(
         turns=turn_views(state),
         undone=tuple(undoing_of(state)["turns"]),
         task=state.get("task", state["title"]),
-        latest_prompt=state.get("latest_prompt", ""),
+        latest_prompt="" if "team" in state else state.get("latest_prompt", ""),
         branch=state.get("branch", ""),
         stage=stages[min(now_at, len(stages) - 1)].id if stages else None,
         stages=stages,
@@ -100,7 +102,9 @@ def run_view(
         before_reopening=missing,
         alarms=alarms,
         decisions=_decision_views(state, workspace),
-        agents=agent_views(state),
+        agents=agents,
+        roles=role_views(state, agents),
+        team_words=tuple(state["team"]["words"]) if "team" in state else (),
         usage=tuple(_usage_view(model, totals) for model, totals in state["usage"].items()),
         evidence=tuple(_evidence_views(state)),
         started_at=state["started_at"],
@@ -130,6 +134,8 @@ def as_of(
         quiet_for=stall.quiet_for if stall else None,
         why_quiet=quiet.why,
         activity=quiet.activity,
+        team_stopped=team_stopped(state),
+        roles=tuple(role._replace(hears=when_heard(state, role.id)) for role in view.roles),
         hears=(hears := when_heard(state, addressee(state))),
         needs_a_prompt=needs_a_prompt(hears),
         message_waits=is_stranded(state, hears),
@@ -172,7 +178,10 @@ def gauges_of(state: State, now: Stamp) -> tuple[Gauge, ...]:
 
 def _evidence_views(state: State) -> Iterator[EvidenceView]:
     for path, item in state["evidence"].items():
-        label, who = stage_term(state, item["stage"]), role_term(state, item["actor"])
+        label, who = (
+            stage_term(state, item["stage"]),
+            role_term(state, _seat_or_name(state, item["actor"])),
+        )
         yield EvidenceView(path, label, who, item["sha256"], item["status"])
     for mechanism in mechanisms_in(state):
         for path, label in mechanism.files().items():
@@ -228,7 +237,10 @@ def request_view(
             "Approving raises the limit by {0}, to {1}", by, show_budget(budget, raise_to)
         )
     else:
-        approving = msg("Approving lets {0} do this once", role_term(state, request["actor"]))
+        approving = msg(
+            "Approving lets {0} do this once",
+            role_term(state, _seat_or_name(state, request["actor"] or "")),
+        )
     denying = msg("halts the run") if request["reason"] == "budget" else msg("tells it no")
     mechanisms = mechanisms_in(state)
     judge = role_term(state, next(filter(None, (m.failure_judge() for m in mechanisms)), ""))
@@ -271,7 +283,7 @@ def request_view(
         actor=request["actor"],
         folder=folder,
         where=_where(folder, root, call["why"]) if folder and call else "",
-        task=state.get("latest_prompt") or state["title"],
+        task=("team" not in state and state.get("latest_prompt")) or state["title"],
         last_words=preview.get("said", ""),
         preview=tuple((kind, text) for kind, text in preview.get("rows", ())),
         has_diff=bool(preview.get("sources")),
@@ -304,15 +316,22 @@ def _share(state: State, budget: str | None) -> str:
     )
 
 
+def _seat_or_name(state: State, actor: str) -> str:
+    return seats_in(state).get(actor, actor)
+
+
 def _who(state: State, request: Request, label: str) -> str:
-    actor, role = role_term(state, request["actor"] or ""), role_term(state, request["role"] or "")
+    actor = role_term(state, _seat_or_name(state, request["actor"] or ""))
+    role = role_term(state, request["role"] or "")
     named = msg("{0} ({1})", label, actor) if label else actor
     return msg("{0} as {1}", named, role, context="acting") if role and role != actor else named
 
 
 def _decision_views(state: State, workspace: State) -> tuple[DecisionView, ...]:
     halts = halts_in_force(state)
-    return tuple(_decision_view(d, workspace, is_halting=d in halts) for d in state["decisions"])
+    views = (_decision_view(d, workspace, is_halting=d in halts) for d in state["decisions"])
+    roles = launched_in(state)
+    return tuple(v._replace(obeyed_by=roles.get(v.obeyed_by or "", v.obeyed_by)) for v in views)
 
 
 def original_of(decision: Decision, workspace: State) -> Decision:

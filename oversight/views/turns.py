@@ -8,12 +8,14 @@ from oversight.core.excerpts import excerpt
 from oversight.core.sessions import main_agents
 from oversight.core.state import State
 from oversight.views.model import RunView, TurnView
+from oversight.views.roles import launched_in
 
 
 def turn_views(state: State) -> tuple[TurnView, ...]:
     """As the journal has them, which knows nothing of what the boss has read."""
     is_closed = state["outcome"] not in (None, "completed")
     answered_at = max((d["at"] for d in state["decisions"] if d["verb"] == "say"), default=0)
+    launched = launched_in(state)  # their turns pass to the next role, and never to the boss
     turns = (
         TurnView(
             mark=f"{state['id']}@{crc32(ascii((name, state['started_at'])).encode()):x}"
@@ -27,7 +29,7 @@ def turn_views(state: State) -> tuple[TurnView, ...]:
             and not (turn["is_imported"] or is_closed or answered_at > turn["at"]),
         )
         for name, actor in main_agents(state).items()
-        if (turn := actor.get("last_turn"))
+        if (turn := actor.get("last_turn")) and name not in launched
     )
     return tuple(sorted(turns, key=lambda turn: turn.at))
 

@@ -28,6 +28,8 @@ from oversight.views.model import (
     EvidenceView,
     RequestView,
     RunView,
+    TeamChoices,
+    TeamPlan,
     TimelineRow,
     UndoPlan,
 )
@@ -212,6 +214,22 @@ class MergedDesk(Spending):
     def undo_plan(self, run: RunView, turn: int | None = None, *, redo: bool = False) -> UndoPlan:
         plan = self._desks[run.workspace].undo_plan(own_run(run), turn, redo=redo)
         return plan._replace(workspace=run.workspace)
+
+    def team_choices(self, workspace: str) -> TeamChoices:
+        return self._desk_of(workspace).team_choices()
+
+    def plan_team(self, workspace: str, words: tuple[str, ...]) -> TeamPlan:
+        return self._desk_of(workspace).plan_team(workspace, words)
+
+    def start_team(self, plan: TeamPlan) -> None:
+        desk = self._desk_of(plan.workspace)
+        desk.is_replaying = self.is_replaying
+        desk.start_team(plan)
+
+    def _desk_of(self, name: str) -> WorkspaceDesk:
+        if name not in self._desks:
+            raise OversightError(msg("No workspace can be read. Open the dashboard in a project."))
+        return self._desks[name]
 
     def unlock(self, passphrase: str) -> None:
         self._key = keys.load_key(passphrase)

@@ -45,11 +45,14 @@ from oversight.views.model import (
     EvidenceView,
     RequestView,
     RunView,
+    TeamChoices,
+    TeamPlan,
     TimelineRow,
     UndoPlan,
 )
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun
+from oversight.views.roles import without_launching
 from oversight.views.timeline import is_news, timeline_row
 
 if TYPE_CHECKING:
@@ -210,7 +213,7 @@ class WorkspaceDesk(Conversations, Spending):
             if observed := self._observed(run):
                 return observed.timeline(limit)
             ledger = self._monitor.ledger_of(run.id) if run.source == "native" else None
-            events = ledger.events_backward() if ledger else ()
+            events = without_launching(ledger.state, ledger.events_backward()) if ledger else ()
             rows = (timeline_row(e, ok, run.pipeline) for e, ok in events if not ok or is_news(e))
             return list(islice(rows, limit))
 
@@ -319,6 +322,22 @@ class WorkspaceDesk(Conversations, Spending):
 
         workspace, may_write = Workspace(self.root, clock=self._clock), not self.read_only
         return plan_undo(workspace, workspace.run(run.id), turn, redo=redo, may_write=may_write)[0]
+
+    def team_choices(self, workspace: str = "") -> TeamChoices:
+        from oversight.api.desks.team_choices import team_choices
+
+        return team_choices(self.root)
+
+    def plan_team(self, workspace: str, words: tuple[str, ...]) -> TeamPlan:
+        from oversight.api.desks.teams import plan_team
+
+        return plan_team(self.root, words)._replace(workspace=workspace)
+
+    def start_team(self, plan: TeamPlan) -> None:
+        from oversight.api.desks.teams import start_team
+
+        Boss(self.root, read_only=self.read_only, is_replaying=self.is_replaying).require_live()
+        start_team(self.root, plan)
 
     def unlock(self, passphrase: str) -> None:
         self.key = keys.load_key(passphrase)

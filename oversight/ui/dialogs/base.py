@@ -93,6 +93,9 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     def entry_rows(self) -> int:
         return 1
 
+    def place_entry(self, area: Region) -> None:
+        place(self.entry, Region(area.x + 2, area.y + 1, area.width - MARGINS, self.entry_rows()))
+
     def compose(self) -> ComposeResult:
         yield self.pane
         if self._has_input:
@@ -122,7 +125,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         area = Region((screen.width - width) // 2, top, width, max(height, 3))
         self.pane.place(area)
         self.pane.show(frame, body, self._board.colours)
-        place(self.entry, Region(area.x + 2, area.y + 1, width - MARGINS, self.entry_rows()))
+        self.place_entry(area)
         pane = self.pane
         if not self.is_read and pane.page > 0 and pane.top + pane.page >= pane.length:
             self.is_read, self._hint = True, ""

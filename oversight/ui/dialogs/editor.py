@@ -5,13 +5,15 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
+from oversight.api.model import RoleView, RunView
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
-from oversight.ui.dialogs.base import Body, Dialog
+from oversight.ui.dialogs.base import Body, Dialog, key_label
 from oversight.ui.draw.frame import Frame
 from oversight.ui.safety.field_input import Stakes
 from oversight.ui.safety.keyboard import Press
-from oversight.ui.text.lines import Line, line
+from oversight.ui.text.lines import Line, gap, line, paragraphs, wrap
+from oversight.ui.widgets.canvas import Canvas
 
 
 class Editor(Dialog[str]):
@@ -67,3 +69,30 @@ class Editor(Dialog[str]):
 
     async def accept(self) -> None:
         await self.finish(self.area.text)
+
+
+class RoleMessage(Editor):
+    """A message to one role of a team."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "address(1)", priority=True),
+        Binding("shift+tab", "address(-1)", priority=True),
+    ]
+
+    def __init__(self, title: str, run: RunView, to: RoleView, text: str) -> None:
+        super().__init__(title, self._about, "send", text, msg("Your words to the agent"))
+        self._roles, self.to = run.roles, to
+
+    def _about(self, width: int) -> list[Line]:
+        row = line(msg("To "), "muted") + line(self.to.name, "bold accent")
+        row += gap(2) + key_label("tab", msg("another role"), "address")
+        when = msg("It will be heard {0}.", self.to.hears)
+        return wrap(row, width) + paragraphs(when, width, "muted")
+
+    def action_address(self, step: int) -> None:
+        self.to = self._roles[(self._roles.index(self.to) + step) % len(self._roles)]
+        self.redraw()
+
+    def on_canvas_clicked(self, event: Canvas.Clicked) -> None:
+        if event.target == ("address",):
+            self.action_address(1)

@@ -32,6 +32,7 @@ _HEADINGS = {
     "needs_user": msg("Needs its user"),
     "tampering": msg("Tampering"),
     "snapshot_failed": msg("Snapshot failed"),
+    "team_stopped": msg("Team stopped"),
     "turn_failed": msg("Turn failed"),
     "uncounted": msg("Uncounted"),
     "undo_unfinished": msg("Undo cut short"),
@@ -54,7 +55,8 @@ def rows(run: RunView, width: int, *, is_asked_below: bool = False) -> list[Line
             alarms += flow([lead, key_hint("go_there", msg("go there and answer"))], width)
             continue
         heading = _STALL_HEADINGS.get(run.why_quiet or "", "") if alarm.kind == "stall" else ""
-        alarm = alarm._replace(message=relabelled(alarm.message, labels))
+        message = run.team_stopped if alarm.kind == "team_stopped" else alarm.message
+        alarm = alarm._replace(message=relabelled(message, labels))
         alarms += alarm_rows(alarm, width, heading)
     if run.state == "halted":
         return [*_hold(run, width), *_obedience(run, width), *alarms, *_message(run, width)]
@@ -81,10 +83,11 @@ def alarm_rows(alarm: Alarm, width: int, heading: str = "") -> list[Line]:
     colour, heading = alarm_colour(alarm), heading or _HEADINGS.get(alarm.kind, "")
     text = line(heading and heading + msg(". "), f"bold {colour}") + line(alarm.message, colour)
     after = line(msg("snoozed"), "italic muted") if alarm.snoozed else key_hint("snooze")
+    after = key_hint("continue_team") if alarm.kind == "team_stopped" else after
     drawn = hanging_indent(line("! ", f"bold {colour}"), text, width)
     if cells(drawn[-1] + after) + 2 <= width:
         drawn[-1] += gap(2) + after
-    elif alarm.snoozed:
+    elif alarm.snoozed or alarm.kind == "team_stopped":
         drawn.append(gap(2) + after)
     return drawn
 
@@ -117,6 +120,8 @@ def _now(run: RunView, width: int) -> list[Line]:
         text = line(msg("Waiting for you"), "warn")
     elif latest:
         text = line(labels[latest.name], "muted") + gap(2) + line(latest.inside[-1])
+    elif at_work := [line(role.name, "muted") for role in run.roles if role.is_at_work]:
+        text = join(at_work) + gap(2) + line(msg("Between two calls"), "muted")
     else:
         text = line(msg("Between two calls") if working else msg("No agent is at work"), "muted")
     team = line(msg("  {0} agents at work", len(working)), "muted") if len(working) > 1 else BLANK

@@ -6,6 +6,7 @@ from oversight.api.model import Connection, DeskView
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import msg, plural, term
 from oversight.ui.actions import offered, shown_key
+from oversight.ui.draw.status import key_hint
 from oversight.ui.text.lines import (
     BLANK,
     NARROW_BELOW,
@@ -83,10 +84,14 @@ def welcome(view: DeskView, width: int, height: int) -> list[Line]:
     if not (view.initialised or view.is_connected):
         steps["init"] = msg("set up this folder and your key")
     steps["demo"] = msg("try the desk on a scripted team")
-    steps["start ministries --id RUN"] = msg("begin a run with stages and budgets")
+    if view.read_only:
+        steps["start ministries --id RUN"] = msg("begin a run with stages and budgets")
     width -= 2
     rows = [line(msg("No runs here yet"), "bold"), *wrap(line(lead, "muted"), width), BLANK]
     rows += [row for each in view.connections for row in _connection(each, view, width)]
+    if not view.read_only:
+        team = key_hint("start_team", msg("start a team, and take it through a procedure"))
+        rows += [BLANK, *hanging_indent(team[:2], team[2:], width)]
     for command, purpose in steps.items():
         step = [line("$ ", "muted") + line(f"oversight {command}", "bold accent")]
         step += hanging_indent(gap(2), line(purpose, "muted"), width)

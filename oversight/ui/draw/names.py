@@ -31,8 +31,8 @@ def labels_of(run: RunView) -> Labels:
     labels = []
     for agent in run.agents:
         session, _, own = agent.name.partition("/")
-        if not _AGENT.fullmatch(agent.name):
-            label = tr(term(agent.name, "role", run.pipeline))
+        if agent.seat or not _AGENT.fullmatch(agent.name):
+            label = tr(term(agent.seat or agent.name, "role", run.pipeline))
         elif not own:
             label = short_id(session)
         elif agent.label and uses[agent.label] == 1:

@@ -37,7 +37,15 @@ _DONE = Status("✓", "done", "muted")
 _PAUSED = Status("‖", "paused", "warn")
 _YOUR_TURN = Status("◉", "your turn", "accent")
 MESSAGE_WAITS = Status("◈", msg("message waiting"), "warn")
-_GRAVE_ALARMS = ("tampering", "denied_call_ran", "dead", "turn_failed", "bad_settings", "unguarded")
+_GRAVE_ALARMS = (
+    "tampering",
+    "denied_call_ran",
+    "dead",
+    "team_stopped",
+    "turn_failed",
+    "bad_settings",
+    "unguarded",
+)
 
 
 def status_of(run: RunView) -> Status:

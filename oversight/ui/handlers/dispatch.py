@@ -1,6 +1,7 @@
 """Sends each action, from a key, a click or the palette, to the code that performs it."""
 
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from oversight.api.preferences import save_setting
 from oversight.i18n.message import fill, msg
@@ -16,6 +17,9 @@ from oversight.ui.safety.keyboard import Press
 from oversight.ui.safety.screen_state import AMID_TYPING, ScreenState
 from oversight.ui.theme.appearance import Appearance
 from oversight.ui.theme.colours import textual_theme
+
+if TYPE_CHECKING:
+    from oversight.ui.handlers.team import Teams
 
 _OF_REQUEST = {"approve": msg("Approve the request of {0}"), "deny": msg("Deny the request of {0}")}
 _OF_RUN = {
@@ -34,6 +38,12 @@ class Dispatcher:
         self.bell_is_on = board.desk.settings.bell
         self.keeps_notice = False
 
+    @cached_property
+    def _teams(self) -> "Teams":
+        from oversight.ui.handlers.team import Teams
+
+        return Teams(self._board)
+
     async def perform(self, name: str, argument: str = "") -> None:
         board = self._board
         if not self.keeps_notice:
@@ -42,7 +52,9 @@ class Dispatcher:
 
     async def _perform(self, name: str, argument: str, shown: ScreenState, press: Press) -> None:
         board = self._board
-        if _is_decision(name):
+        if name in ("start_team", "continue_team"):
+            await self._teams.perform(name, shown)
+        elif _is_decision(name):
             await self._decisions.decide(name, shown, press)
         elif is_about_past(name):
             await show_past(board, name, argument)

@@ -25,7 +25,13 @@ def navigate(board: Board, name: str, argument: str = "") -> None:
         if board.zoomed:
             board.pane = board.tabs
     evidence, changes = board.tabs.evidence, board.tabs.changes
+    run, conversation = cursor.run, board.tabs.conversation
+    team = run if run and run.roles and board.tabs.current is conversation else None
     match name:
+        case "next_file" | "previous_file" if team:
+            conversation.speaker.step_role(team, 1 if name == "next_file" else -1)
+        case "next_turn" | "previous_turn" if team:
+            conversation.speaker.step_session(team, 1 if name == "next_turn" else -1)
         case "select":
             cursor.select(argument)
         case "next_request" | "previous_request" | "this_request":
@@ -88,6 +94,8 @@ def replay_action(board: Board, key: str) -> str | None:
         kept |= {"next_file", "previous_file"}
     if board.is_in_conversation:
         kept |= {"filter", "next_match", "previous_match", "fold"}
+        if board.cursor.run and board.cursor.run.roles:
+            kept |= {"next_file", "previous_file"}
     if board.pane is board.scrubber and (
         key in ACTIONS["zoom"].keys or (kept and key in ACTIONS["back"].keys)
     ):

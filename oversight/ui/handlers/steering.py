@@ -3,14 +3,15 @@
 from collections.abc import Awaitable, Callable
 
 from oversight.api.boss import Intent
-from oversight.api.model import RequestView, RunView
+from oversight.api.model import RequestView, RoleView, RunView
 from oversight.i18n.message import msg
 from oversight.i18n.text import visible
 from oversight.ui.actions import ACTIONS
 from oversight.ui.board import Board
-from oversight.ui.dialogs.editor import Editor
+from oversight.ui.dialogs.editor import Editor, RoleMessage
 from oversight.ui.draw import card, turn
 from oversight.ui.draw.names import name_of
+from oversight.ui.state.speaker import Speaker, role_of
 from oversight.ui.text.lines import BLANK, Line, line, paragraphs
 
 Sign = Callable[[str, Intent], Awaitable[None]]
@@ -33,12 +34,27 @@ async def write_message(board: Board, run: RunView, drafts: Drafts, sign: Sign) 
 
     async def send(text: str) -> None:
         drafts[key] = text.strip()
-        await sign(msg("Writing to {0}", name), Intent.say(run, text.strip()))
+        to = dialog.to.id if isinstance(dialog, RoleMessage) else None
+        await sign(msg("Writing to {0}", name), Intent.say(run, text.strip(), to))
 
     draft = drafts.get(key, "")
     draft = "" if any(decision.note == draft for decision in run.decisions) else draft
     title = msg("Message · {0}", run.task or name)
-    await Editor(title, body, "send", draft, msg("Your words to the agent")).open(board, send)
+    dialog = Editor(title, body, "send", draft, msg("Your words to the agent"))
+    if role := _addressee(board, run):
+        dialog = RoleMessage(title, run, role, draft)
+    await dialog.open(board, send)
+
+
+def _addressee(board: Board, run: RunView) -> RoleView | None:
+    """The role whose conversation is on show, or else one at work, or else the last that was."""
+    tab = board.tabs.conversation
+    speaker = tab.agent_on_show(run) if board.tabs.current is tab else Speaker().of(run)
+    if role := role_of(run, speaker):
+        return role
+    # A leader that plays several roles has no row among them.
+    at_work = (role for role in run.roles if role.is_at_work)
+    return next(at_work, run.roles[0]) if run.roles and run.team_words else None
 
 
 async def edit_command(

@@ -35,6 +35,10 @@ class ScreenState(NamedTuple):
             return "" if any(not a.snoozed for a in alarms) else msg("There is no alarm to snooze.")
         if view.read_only:
             return msg("This dashboard is read-only.")
+        if name == "continue_team" and not (run and run.team_stopped):
+            return msg("The selected run has no team that has stopped.")
+        if name in ("start_team", "continue_team"):
+            return ""
         if name in ("approve", "deny", "grant") and self.request is None:
             asked = unanswerable(run)
             return asked.prompt.why_not if asked and asked.prompt else msg("No request is waiting.")

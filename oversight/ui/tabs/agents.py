@@ -1,13 +1,15 @@
 """A run's agents as a tree, and what its models have used."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from oversight.api.model import AgentView, RunView, UsageView
+from oversight.api.model import AgentView, RoleView, RunView, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_span
 from oversight.i18n.message import join, msg, term
+from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import labels_of
 from oversight.ui.draw.panels import Column, table
-from oversight.ui.draw.status import unknown
+from oversight.ui.draw.status import key_hint, unknown
+from oversight.ui.state.speaker import role_of, speakers
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.text.lines import BLANK, Line, fit, gap, line, spread, styled
 
@@ -17,8 +19,10 @@ _STATUSES = {
     "idle": (msg("◌ idle"), "muted"),
     "stopped": (msg("■ stopped"), "bad"),
     "ended": (msg("✓ ended"), "muted"),
+    "did nothing": (msg("! did nothing"), "warn"),
 }
 _DEEPEST_DRAWN = 6
+_DOING_FROM = 100  # cells
 
 
 class Agents(Tab):
@@ -26,11 +30,11 @@ class Agents(Tab):
     empty = msg("No agent has been heard from.")
 
     def count(self, run: RunView) -> int:
-        return len(run.agents)
+        return len(run.roles) + len(_others(run))
 
     def body(self, context: Context) -> list[Line]:
         run, now, width = context.run, context.now, context.width
-        team = in_order(run.agents)
+        team = in_order(_others(run))
         is_alike = all(agent.attested and not agent.roles for agent in team)
         rows = table(
             [
@@ -44,17 +48,84 @@ class Agents(Tab):
             ],
             width,
         )
-        return [*rows, BLANK, *models(run.usage, width)] if run.usage else rows
+        names = {agent.name for agent in speakers(run)}
+        if len(rows) == len(team) + 1:
+            rows[1:] = (
+                styled(row, target=("read", agent.name) if agent.name in names else ())
+                for agent, row in zip(team, rows[1:], strict=True)
+            )
+        tables = _role_table(run, width), rows, models(run.usage, width)
+        return [row for each in tables if each for row in (BLANK, *each)][1:]
+
+    def decorate(self, frame: Frame, context: Context) -> Frame:
+        hint = key_hint("pick_agent", msg("read a role's conversation"))
+        return frame._replace(hint=hint) if any(r.sessions for r in context.run.roles) else frame
 
     def summary(self, run: RunView, now: float, width: int) -> list[Line]:
-        team = in_order(run.agents)
-        return [
+        team = in_order(_others(run))
+        roles = [
+            fit(_role_name(role), 18) + gap() + (_role_doing(role) or _role_status(role, run))
+            for role in run.roles
+            if role.launches
+        ]
+        return roles + [
             spread(fit(name, 18) + gap() + doing(agent), styled(seen(agent, now), "muted"), width)
             for agent, name in zip(team, tree(team, run), strict=True)
         ]
 
 
 TAB = Agents
+
+
+def _others(run: RunView) -> list[AgentView]:
+    """Those that no role's row stands for."""
+    return [
+        a
+        for a in run.agents
+        if not role_of(run, a.name) and not (run.roles and a.name == "oversight")
+    ]
+
+
+def _role_table(run: RunView, width: int) -> list[Line]:
+    def column(
+        heading: str, cell: Callable[[RoleView], Line], *, right: bool = False, least: int = 12
+    ) -> Column:
+        cells = [styled(cell(r), target=("read", r.id) if r.sessions else ()) for r in run.roles]
+        return Column(heading, cells, right, least)
+
+    columns = [
+        column(msg("Role"), _role_name, least=20),
+        column(msg("Status"), lambda r: _role_status(r, run), least=14),
+        column(msg("Runtime"), lambda r: line(r.runtime, "" if r.launches else "muted"), least=8),
+        column(msg("Model"), lambda r: line(r.model, "" if r.launches else "muted"), least=8),
+        column(msg("Sessions"), lambda r: line(str(r.launches or "")), right=True),
+        column(msg("Tokens"), lambda r: _amount(r.tokens) if r.launches else BLANK, right=True),
+        column(msg("Cost"), lambda r: _cost(r.usd) if r.launches else BLANK, right=True),
+    ]
+    last = (
+        [column(msg("Doing, or last did"), _role_doing, least=10)] if width >= _DOING_FROM else []
+    )
+    return table(columns + last, width)
+
+
+def _role_name(role: RoleView) -> Line:
+    return line(role.name, "bold" if role.is_at_work else "" if role.launches else "muted")
+
+
+def _role_status(role: RoleView, run: RunView) -> Line:
+    if any(r.actor == each.name for r in run.requests for each in role.sessions):
+        return line(msg("◆ held"), "warn")
+    if role.is_at_work and run.team_stopped:
+        return line(*_STATUSES["stopped"])
+    return line(*_STATUSES.get(role.status, (msg("○ not started"), "muted")))
+
+
+def _role_doing(role: RoleView) -> Line:
+    return doing(role.sessions[-1]) if role.sessions else BLANK
+
+
+def _cost(usd: float | None) -> Line:
+    return unknown() if usd is None else line(show_budget("usd", usd))
 
 
 def in_order(team: Sequence[AgentView]) -> list[AgentView]:
@@ -119,7 +190,6 @@ def doing(agent: AgentView) -> Line:
 
 
 def models(usage: Sequence[UsageView], width: int) -> list[Line]:
-    costs = [unknown() if m.usd is None else line(show_budget("usd", m.usd)) for m in usage]
     return table(
         [
             Column(msg("Model"), [line(m.model, "bold") for m in usage]),
@@ -127,7 +197,7 @@ def models(usage: Sequence[UsageView], width: int) -> list[Line]:
             Column(msg("Cache write"), [_amount(m.cache_write) for m in usage], right=True),
             Column(msg("Output"), [_amount(m.output) for m in usage], right=True),
             Column(msg("Cache read"), [_amount(m.cache_read, "muted") for m in usage], right=True),
-            Column(msg("Cost"), costs, right=True),
+            Column(msg("Cost"), [_cost(m.usd) for m in usage], right=True),
         ],
         width,
     )

@@ -7,12 +7,14 @@ from importlib import import_module
 from threading import Thread
 
 from oversight.api.desk import Desk
-from oversight.api.model import AgentView, Entry, Overview, Page, Place, RunView
+from oversight.api.model import Entry, Overview, Page, Place, RunView
 from oversight.i18n.message import msg
 from oversight.ui.background import BackgroundValue, Jobs
+from oversight.ui.draw import roles
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.names import called
 from oversight.ui.draw.status import day_of, key_hint
+from oversight.ui.state.speaker import Speaker, role_of, speakers
 from oversight.ui.state.viewport import Spot, Viewport
 from oversight.ui.tabs.base import Context, Tab
 from oversight.ui.text.lines import BLANK, Line, clip, gap, join, line, paragraphs, plain
@@ -23,16 +25,6 @@ _LOADS_AFTER = 0.4  # seconds, when the first paint is over and no key has come 
 _TO_AN_END = 10_000  # rows: no page or wheel scrolls so far
 _SCALE = 1000  # the length that the scroll bar is told of
 _IDLE_POLL = 5  # seconds between looks at what seldom changes
-
-
-def speakers(run: RunView) -> list[AgentView]:
-    """The agents that may have a conversation: sessions and their sub-agents."""
-    return [agent for agent in run.agents if agent.status or agent.depth or agent.has_transcript]
-
-
-def _main(run: RunView) -> str:
-    latest = max(speakers(run), key=lambda agent: (-agent.depth, agent.last_at or 0), default=None)
-    return latest.name if latest else ""
 
 
 class Conversation(Tab):
@@ -46,7 +38,7 @@ class Conversation(Tab):
         self._view = Viewport()
         self._context: Context | None = None
         self._subject = ("", "")  # a run's key and an agent
-        self._picked = ("", "")
+        self.speaker = Speaker()
         self._page: Page | None = None
         self._pages: BackgroundValue[tuple[Place, Page]] = BackgroundValue(jobs, self._has_read)
         self._taken: object = None
@@ -85,13 +77,19 @@ class Conversation(Tab):
     def _own(self, run: RunView) -> RunView:
         return run._replace(workspace=run.workspace or self.replayed_in)
 
+    def agent_on_show(self, run: RunView) -> str:
+        return self.speaker.of(run, is_reading=bool(self._view.top or self.query))
+
+    def _main(self, run: RunView) -> str:
+        return self.agent_on_show(run).partition("/")[0]
+
     def is_opening(self, run: RunView) -> bool:
         return self._subject[0] != run.key or not (self._page or self._error)
 
     def overview(self, run: RunView, now: float, *, is_past: bool) -> Overview | None:
         if not self._may_read():
             return None
-        agent, until = _main(run), now if is_past else None
+        agent, until = self._main(run), now if is_past else None
         read = partial(self.desk.overview, self._own(run), agent, until)
         version = run.position, until, now // _IDLE_POLL
         self._overview = partial(self._overviews.get, (run.key, agent, is_past), version, read)
@@ -107,10 +105,7 @@ class Conversation(Tab):
         if not speakers(run):
             self._subject, self._page = ("", ""), None
             return []
-        is_picked = self._picked[0] == run.key and any(
-            a.name == self._picked[1] for a in run.agents
-        )
-        subject = self._picked if is_picked else (run.key, _main(run))
+        subject = run.key, self.agent_on_show(run)
         if subject != self._subject or (before and before.replay is not context.replay):
             self._subject, self._page, self._error, self._toggled = subject, None, "", set()
             self._view, self._match, self._searching = Viewport(), None, None
@@ -122,7 +117,7 @@ class Conversation(Tab):
         self._take_page()
         if self._page is None:
             return paragraphs(self._error, context.width, "warn")
-        height = max(1, context.height - len(self._remarks(context)))
+        height = max(1, context.height - len(self._above(context)))
         self._view.lay_out(self._page, self._rows_of, height)
         self._ask_for_page()
         if not (self._page.entries or self._page.remarks):
@@ -193,17 +188,23 @@ class Conversation(Tab):
             *[BLANK] * (_SCALE - self.pane.top if top else 0),
         ] or [BLANK]
 
-    def _remarks(self, context: Context) -> list[Line]:
+    def _above(self, context: Context) -> list[Line]:
         remarks = self._page.remarks if self._page else ()
         rows = [row for remark in remarks for row in paragraphs(remark, context.width, "warn")]
-        return rows[: max(1, context.height // 2)]
+        run, agent = context.run, self._subject[1]
+        team = [roles.strip(run, role_of(run, agent), agent, context.width)] if run.roles else []
+        return team + rows[: max(1, context.height // 2)]
 
     def decorate(self, frame: Frame, context: Context) -> Frame:
         if not self._subject[0]:
             return frame
         hints = []
-        if len(speakers(context.run)) > 1:
-            name = clip(line(called(self._subject[1], context.run), "bold", ("pick_agent",)), 24)
+        run, agent = context.run, self._subject[1]
+        if any(each.name == agent and each.seat for each in run.agents):
+            how = msg("chosen") if self.speaker.is_chosen(run) else msg("following")
+            hints += [roles.keys(), key_hint("pick_agent", how)]
+        elif len(speakers(run)) > 1:
+            name = clip(line(called(agent, run), "bold", ("pick_agent",)), 24)
             hints.append(name + gap() + key_hint("pick_agent"))
         if self._verdict or self._match:
             hints.append(line(self._verdict, "warn") or line(f"“{self.query}”", "warn"))
@@ -214,16 +215,13 @@ class Conversation(Tab):
         hints.append(key_hint("fold", msg("fold") if self._unfolds_all else msg("unfold")))
         if self._view.top and self.pane.active:
             hints.append(key_hint("last", msg("follow")))
-        return frame._replace(above=tuple(self._remarks(context)), hint=join(hints))
+        return frame._replace(above=tuple(self._above(context)), hint=join(hints))
 
     def scroll(self, rows: int) -> None:
         if abs(rows) < _TO_AN_END:
             self._view.moved += rows
         else:
             self._view.go(None if rows > 0 else Spot("", 0, 0))
-
-    def pick(self, run: RunView, agent: str) -> None:
-        self._picked = run.key, agent
 
     def fold(self, name: str) -> None:
         """One entry, which stays where it is on screen; with no name, all of them."""

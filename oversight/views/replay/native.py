@@ -22,6 +22,7 @@ from oversight.views.model import RunView, TimelineRow
 from oversight.views.replay import lanes
 from oversight.views.replay.index import Index, Mark, MarkKind
 from oversight.views.replay.recording import mark_text
+from oversight.views.roles import launched_in
 from oversight.views.run_view import as_of, run_view
 from oversight.views.timeline import ignored_row, is_news, timeline_row
 from oversight.views.turns import with_marks
@@ -141,6 +142,8 @@ def _past(state: State) -> State:
     """Without its processes: that they have ended by now says nothing about then."""
     past = state.copy()
     past["sessions"] = {key: s | {"process": None} for key, s in state["sessions"].items()}
+    if (team := state.get("team")) and team["process"]:
+        past["team"] = team | {"process": "then"}
     past["prompts"] = json_copy(state["prompts"])
     for request in past["prompts"]:
         request["prompt"]["listener"] = request["prompt"]["listener"] and "then"
@@ -158,14 +161,19 @@ def _follow_lanes(all_lanes: lanes.Lanes, state: State, at: float) -> None:
     shown, actors = shown_state(state), state["actors"]
     is_idle = shown == "running" and not is_counting(state)
     activities: dict[str, str] = {lanes.RUN: "idle" if is_idle else shown}
+    roles = launched_in(state)  # a role's sessions share one lane
     for role in awaited_roles(state) if is_counting(state) else ():
-        holders = [name for name, actor in actors.items() if role in actor["roles"]]
+        holders = [n for n, actor in actors.items() if role in actor["roles"] and n not in roles]
         activities |= {
             n: "due" for n in holders or [role] if n not in actors or not actors[n]["status"]
         }
     for name, actor in actors.items():
-        if actor["status"] in ("working", "prompting"):
+        if actor["status"] in ("working", "prompting") and name in roles:
+            activities[roles[name]] = actor["status"]
+        elif actor["status"] in ("working", "prompting"):
             activities[name] = actor["status"]
             lanes.lane_named(all_lanes, name)["label"] = actor["label"]
-    activities |= {r["actor"]: "waiting" for r in open_requests(state) if r["actor"]}
+    activities |= {
+        roles.get(r["actor"], r["actor"]): "waiting" for r in open_requests(state) if r["actor"]
+    }
     lanes.follow(all_lanes, {lanes.RUN: "done"} if shown == "done" else activities, at)
