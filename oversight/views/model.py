@@ -225,6 +225,7 @@ class TeamPlan(NamedTuple):
     words: tuple[str, ...]  # the arguments of `oversight run`
     lines: tuple[str, ...]
     warnings: tuple[str, ...]
+    continues: bool = False  # the run is there already
     workspace: str = ""
 
 

@@ -8,7 +8,7 @@ from oversight.core.state import State, role_term
 from oversight.views.model import AgentView, RoleView
 
 # What a session of a team records as it comes and goes. Its launch has said as much.
-_COMING_AND_GOING = ("attach", "left", "prompt", "seated")
+_COMING_AND_GOING = ("attach", "left", "prompt")
 
 
 def seats_in(state: State) -> dict[str, str]:
@@ -37,7 +37,7 @@ def launched_in(state: State) -> dict[str, str]:
 def without_launching(
     state: State, events: Iterable[tuple[Event, bool]]
 ) -> Iterator[tuple[Event, bool]]:
-    """Leaves out what only tells of a launch over again. Each event comes with whether it counts."""
+    """Leaves out the events that count, but only tell of a launch over again."""
     launched, seats = launched_in(state), seats_in(state)
 
     def is_routine(kind: str, data: Data) -> bool:
@@ -62,7 +62,7 @@ def role_views(state: State, agents: tuple[AgentView, ...]) -> tuple[RoleView, .
             role,
             [named[k] for k in state["sessions"] if seats.get(k) == role and k in named],
         )
-        for role in state["pipeline"]["roles"]
+        for role in dict.fromkeys((*state["pipeline"]["roles"], *cast))
         if role in cast
     )
 

@@ -249,6 +249,9 @@ def request_view(
     elif request["options"]:
         approving = msg("Approving picks one, and {0} is recommended", request["choice"])
         denying = msg("sends the report back")
+    elif "team" in state and request["id"] in state["team"]["asked"].values():
+        approving = msg("Approving starts the role again, with your note")
+        denying = msg("stops `oversight run`")
     if budget and raise_to is not None and (key := state.get("budget")):
         to = show_budget(budget, raise_to)
         left = show_budget(budget, max(0, raise_to - state["counters"].get(budget, 0)))

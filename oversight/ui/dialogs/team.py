@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.widgets import Input
 
 from oversight.api.model import TeamPlan
-from oversight.i18n.message import msg
+from oversight.i18n.message import fill, msg
 from oversight.i18n.translation import tr
 from oversight.ui.dialogs.base import Dialog, key_label
 from oversight.ui.dialogs.preview import Preview
@@ -194,8 +194,10 @@ class LaunchPreview(Preview):
     ]
 
     def __init__(self, plan: TeamPlan, back: Callable[[], Awaitable[None]] | None) -> None:
-        """Without a form to go `back` to, it continues a run."""
-        title = msg("Start a team · {0}", plan.run) if back else msg("Continue · {0}", plan.run)
+        """`back` opens the form that it came from, if any."""
+        title = fill(
+            msg("Continue · {0}") if plan.continues else msg("Start a team · {0}"), plan.run
+        )
         option = msg("Launch it. It goes on when you quit the dashboard.")
         super().__init__(title, partial(_described, plan), [option], msg("launch"))
         self._back = back

@@ -36,7 +36,8 @@ class Teams:
             except OversightError as error:
                 why = str(error)
         if not places:
-            return self._failed(why)
+            self._failed(why)
+            return
         self._form.places = places
         self._form.values.setdefault("workspace", shown.run.workspace if shown.run else "")
         await self._ask()
@@ -78,7 +79,7 @@ class Teams:
             if run and not board.live.request:  # a request keeps its place on the card
                 board.live.select(run.key)
             if is_new:
-                self._form.values.pop("sentence", None)
+                self._form.values |= {"sentence": "", "id": ""}
             board.say(msg("The team of {0} has started.", plan.run), "good")
 
         def failed(why: str) -> None:

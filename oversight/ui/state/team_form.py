@@ -113,6 +113,13 @@ class TeamForm:
                 msg("only what the task names"),
             ),
             Field(
+                "id",
+                msg("Run id"),
+                msg("That of a run under way continues it."),
+                (),
+                msg("from the task"),
+            ),
+            Field(
                 "pilot",
                 msg("Pilot"),
                 msg("A pilot's acceptance needs a failure drill."),
@@ -127,7 +134,7 @@ class TeamForm:
         """Each value is joined to its flag, so that none can be read as another flag."""
         given = {field.name: self.value(field).strip() for field in self.fields()}
         words = [_path(given["file"]) if "file" in given else given["pipeline"]]
-        words += [f"--{name}={given[name]}" for name in ("runtime", "model") if given[name]]
+        words += [f"--{name}={given[name]}" for name in ("runtime", "model", "id") if given[name]]
         for name in ("role", "limit"):
             words += [f"--{name}={each}" for each in given[name].split()]
         commands = map(str.strip, given["allow"].replace("，", ",").split(","))
