@@ -1,5 +1,6 @@
 """A team in the middle of its work, and a desk that holds it still."""
 
+from oversight.api.boss import Receipt
 from oversight.api.desks.team_choices import team_choices
 from oversight.i18n.message import term
 from oversight.views.conversation import Entry, Overview, Page
@@ -77,6 +78,9 @@ class TeamDesk(StillDesk):
         self.planned.append(words)
         warning = "The limit of 30k tokens cannot hold: the first requests pass it."
         return TeamPlan("ministries-4be1c2", words, PLAN, (warning,))
+
+    def decide(self, intent):
+        return Receipt("Done.", None, True, ())
 
     def start_team(self, plan):
         self.started.append(plan.words)
