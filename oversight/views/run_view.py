@@ -134,8 +134,14 @@ def as_of(
         quiet_for=stall.quiet_for if stall else None,
         why_quiet=quiet.why,
         activity=quiet.activity,
-        team_stopped=team_stopped(state),
-        roles=tuple(role._replace(hears=when_heard(state, role.id)) for role in view.roles),
+        team_stopped=(stopped := team_stopped(state)),
+        roles=tuple(
+            role._replace(
+                hears=when_heard(state, role.id),
+                status="stopped" if stopped and role.is_at_work else role.status,
+            )
+            for role in view.roles
+        ),
         hears=(hears := when_heard(state, addressee(state))),
         needs_a_prompt=needs_a_prompt(hears),
         message_waits=is_stranded(state, hears),

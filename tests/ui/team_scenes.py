@@ -57,7 +57,8 @@ def team(**changes):
 
 def stopped():
     why = term("`oversight run` has died.")
-    return team(team_stopped=why, why_quiet="dead", alarms=(Alarm("team_stopped", why, "k"),))
+    dead = team(team_stopped=why, why_quiet="dead", alarms=(Alarm("team_stopped", why, "k"),))
+    return dead._replace(roles=tuple(role._replace(status="stopped") for role in dead.roles))
 
 
 class TeamDesk(StillDesk):

@@ -36,16 +36,16 @@ def play(office, journey, size=(100, 40), **options):
     Boss(QuietDesk(str(office.root), **options)).plays(journey, size)
 
 
-async def types(boss, text, then="down"):
+async def types(boss, text, then="tab"):
     await boss.types(["space" if each == " " else each for each in text], then=then)
 
 
 async def fills_in(boss, sentence="Write a note"):
     await boss.press("start_team")
     await boss.click("a file")
-    await boss.press("down")
+    await boss.press("tab")
     await types(boss, "pair.toml")
-    await boss.press("down")
+    await boss.press("tab")
     await types(boss, sentence)
     await boss.click("Run id")
     await types(boss, "R1", then="enter")
@@ -95,7 +95,9 @@ def test_a_mistake_is_said_in_the_form(team):
 def test_an_unconnected_client_is_not_offered(unconnected):
     async def journey(boss):
         await fills_in(boss)
-        assert "Run `oversight connect claude-code` first." in boss.screen
+        assert (
+            "No installed runtime is connected. Run `oversight connect claude-code`" in boss.screen
+        )
 
     play(unconnected.office, journey)
 
@@ -214,7 +216,7 @@ def test_the_conversation_follows_the_role_at_work_unless_one_is_chosen(team):
         await boss.sees_news()
         assert "● checker" in boss.screen
         assert "Thinking." not in boss.screen
-        await boss.press("pick_agent", "enter")
+        await boss.press("pick_agent", "enter", after=1)
         assert "Thinking." in boss.screen
 
     following.plays(follows)
@@ -275,7 +277,7 @@ def test_sessions_that_were_started_by_hand_go_by_their_roles_too(office):
     [
         ["Note: team\nWe should start a team\n", 2, "\n"],
         ["Todo:start a team\nPublish it\n", 2, "\n", 2, "\n"],
-        [["ctrl+n"], "Publish it\nand then the rest\n", 2, "\n"],
+        [["ctrl+n"], "Publish it\nand so on\n", 2, "\n"],
         [["ctrl+n"], "Publish it\n\n"],
     ],
 )

@@ -10,7 +10,7 @@ from tests.ui.test_looks import picture
 WALKS = {
     "conversation": ["conversation"],
     "roles": ["agents"],
-    "form": ["start_team", *"Publish", "down"],
+    "form": ["start_team", *"Publish"],
     "preview": ["start_team", "x", "enter"],
     "message": ["say"],
     "stopped": [],

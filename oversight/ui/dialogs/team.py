@@ -76,9 +76,9 @@ class TeamDialog(Dialog[TeamPlan]):
         self.redraw()
 
     def on_input_changed(self) -> None:
-        self._keep()
-        self._problem, self._checking = "", None
-        self.redraw()
+        """This may come after the Enter that followed the change, and must not undo that."""
+        if not self._current.options and self.input.value != self._form.value(self._current):
+            self._choose(self.input.value)
 
     def action_move(self, rows: int) -> None:
         self._in_turn(partial(self._move, rows))
@@ -151,7 +151,7 @@ class TeamDialog(Dialog[TeamPlan]):
 
     def place_entry(self, area: Region) -> None:
         row = self._index - self.pane.top
-        region = Region(area.x + 2 + _LABEL, area.y + 1 + row, area.width - MARGINS - _LABEL, 1)
+        region = Region(area.x + 3 + _LABEL, area.y + 1 + row, area.width - MARGINS - _LABEL - 1, 1)
         is_shown = not self._current.options and 0 <= row < self.pane.page
         # Out of sight rather than hidden, or it would lose the focus, and keys their order.
         place(self.input, region if is_shown else Region(0, self.app.size.height, 4, 1))

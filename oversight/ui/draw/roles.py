@@ -17,7 +17,7 @@ def strip(run: RunView, shown: RoleView | None, agent: str, width: int) -> Line:
     def drawn() -> Line:
         before = line("‹", "muted", ("previous_file",)) if first else BLANK
         after = line("›", "muted", ("next_file",)) if names[last:] else BLANK
-        return join([before, *names[first:last], after], gap())
+        return join([before, *names[first:last], after], gap(2))
 
     while last - first > 1 and cells(drawn() + right) >= width:
         first, last = (first + 1, last) if index - first >= last - index else (first, last - 1)

@@ -22,7 +22,7 @@ _STATUSES = {
     "did nothing": (msg("! did nothing"), "warn"),
 }
 _DEEPEST_DRAWN = 6
-_DOING_FROM = 100  # cells
+_WIDE_FROM = 100  # cells
 
 
 class Agents(Tab):
@@ -93,18 +93,25 @@ def _role_table(run: RunView, width: int) -> list[Line]:
         cells = [styled(cell(r), target=("read", r.id) if r.sessions else ()) for r in run.roles]
         return Column(heading, cells, right, least)
 
+    is_wide = width >= _WIDE_FROM
+
+    def model(role: RoleView) -> str:
+        """Where room is short, without the maker's name that its runtime has already."""
+        maker = role.runtime.partition("-")[0]
+        return role.model if is_wide else role.model.removeprefix(f"{maker}-")
+
     columns = [
         column(msg("Role"), _role_name, least=20),
         column(msg("Status"), lambda r: _role_status(r, run), least=14),
-        column(msg("Runtime"), lambda r: line(r.runtime, "" if r.launches else "muted"), least=8),
-        column(msg("Model"), lambda r: line(r.model, "" if r.launches else "muted"), least=8),
-        column(msg("Sessions"), lambda r: line(str(r.launches or "")), right=True),
+        column(msg("Runtime"), lambda r: line(r.runtime, "" if r.launches else "muted")),
+        column(msg("Model"), lambda r: line(model(r), "" if r.launches else "muted"), least=8),
+        column(
+            msg("Sessions") if is_wide else "×", lambda r: line(str(r.launches or "")), right=True
+        ),
         column(msg("Tokens"), lambda r: _amount(r.tokens) if r.launches else BLANK, right=True),
         column(msg("Cost"), lambda r: _cost(r.usd) if r.launches else BLANK, right=True),
     ]
-    last = (
-        [column(msg("Doing, or last did"), _role_doing, least=10)] if width >= _DOING_FROM else []
-    )
+    last = [column(msg("Doing, or last did"), _role_doing, least=10)] if is_wide else []
     return table(columns + last, width)
 
 
@@ -115,8 +122,6 @@ def _role_name(role: RoleView) -> Line:
 def _role_status(role: RoleView, run: RunView) -> Line:
     if any(r.actor == each.name for r in run.requests for each in role.sessions):
         return line(msg("◆ held"), "warn")
-    if role.is_at_work and run.team_stopped:
-        return line(*_STATUSES["stopped"])
     return line(*_STATUSES.get(role.status, (msg("○ not started"), "muted")))
 
 
