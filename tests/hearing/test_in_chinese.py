@@ -37,6 +37,7 @@ def test_the_language_at_opening_chooses_the_case_and_the_case_the_rest(hooked, 
     for name, title in (("transcript", "笔录"), ("issues", "争点复盘"), ("strengthen", "补强清单")):
         assert title in hooked.file(name).partition("\n")[0]
         assert english_in(hooked.file(name)) == []
+    assert "承接 T6：聊天记录、书面" in hooked.file("issues")
     assert hooked.answer()["result"] == "PASS"
 
 

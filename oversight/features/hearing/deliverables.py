@@ -1,6 +1,7 @@
 """The three deliverables. They arrange what the roles said, and add no view of their own."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from oversight.core.errors import OversightError
@@ -67,7 +68,14 @@ def review_of_issues(hearing: HearingState, speeches: list[Speech]) -> Iterator[
             yield from _speech(speech)
             for earlier, words in speech["uptake"].items():
                 yield ""
-                yield msg("Takes up from {0}: {1}", earlier, escaped(words) or msg("**nothing**"))
+                taken = escaped(_as_words(words)) or msg("**nothing**")
+                yield msg("Takes up from {0}: {1}", earlier, taken)
+
+
+def _as_words(terms: str) -> str:
+    """Chinese is compared in overlapping pairs: 聊天, 天记, 记录 was one word."""
+    joined = re.sub("([\u4e00-\u9fff]), (?=\\1)", "", terms)
+    return re.sub("(?<=[\u4e00-\u9fff]), ", "、", joined)
 
 
 def what_to_strengthen(hearing: HearingState, speeches: list[Speech], note: str) -> Iterator[str]:
