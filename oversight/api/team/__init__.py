@@ -50,9 +50,10 @@ def run(context: Context, *, dry_run: bool, **arguments: Any) -> Result:
     tell(*lines)
     context.warn(*warnings)
     with _leading(found := plan.run or _start(plan)):
-        found.ledger.catch_up()
-        for effects in effects_of(found.ledger.state):
+        plan.opening.warnings.clear()
+        for effects in effects_of(found.read()):
             effects.finish_opening(workspace, found, plan.opening)
+        context.warn(*plan.opening.warnings)
         return Leader(plan, found, tell).lead()
 
 

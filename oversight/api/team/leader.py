@@ -152,6 +152,8 @@ class Leader:
 
     def _start_those_due(self, state: State) -> None:
         due = dict.fromkeys(task.role for task in due_tasks(state))
+        if state["lock"] is not None and self._turns.keys() - due.keys():
+            return  # a rollback needs the files to lie still
         free = [r for r in due if r not in self._turns and not waits_for_an_answer(state, r)]
         stuck = {role: why for role in free if (why := _why_stuck(state, role))}
         for role in (role for role in free if role not in stuck):

@@ -32,7 +32,7 @@ from oversight.store.files import make_folder, naming
 QUIET_SECONDS = 600.0  # without progress, unless the run or its stage says otherwise
 MOST_OUTPUTS = 1000  # things that one session's model says or calls
 SPARE_OUTPUTS = 12  # once its turn is over
-LAST_WORDS_SECONDS = 60.0  # once the run is
+LAST_WORDS_SECONDS = 60.0  # once the run has ended or is locked
 
 _REMINDER = msg(
     "Reminder: your last session ended without doing what is due. Only the commands above move "
@@ -114,7 +114,7 @@ class Turn:
         self._has_acted = self._was_held = False
         self._why_ended = ""  # by us
         self._outputs_when_due = 0
-        self._deadline = float("inf")
+        self._welcome_at = time.monotonic()
 
     def follow(self, event: Event, state: State) -> None:
         """Each event of the run since the launch."""
@@ -141,11 +141,13 @@ class Turn:
     def _reason_to_end(self, state: State, due: set[str]) -> str:
         session = self._attempt.session
         outputs = sum(agent.outputs for agent in session.agents) if session else 0
-        if self.role in due or waits_for_an_answer(state, self.role):
+        is_needed = self.role in due or waits_for_an_answer(state, self.role)
+        if is_needed:
             self._outputs_when_due = outputs
-        now = time.monotonic()
-        self._deadline = min(self._deadline, now + LAST_WORDS_SECONDS) if state["outcome"] else 1e99
-        if outputs > self._outputs_when_due + SPARE_OUTPUTS or now > self._deadline:
+        if is_needed or not (state["outcome"] or state["lock"] is not None):
+            self._welcome_at = time.monotonic()
+        is_late = time.monotonic() - self._welcome_at > LAST_WORDS_SECONDS
+        if is_late or outputs > self._outputs_when_due + SPARE_OUTPUTS:
             return msg("It went on after its turn, and was ended.")
         if outputs > MOST_OUTPUTS:
             return msg("It was ended after {0} steps.", f"{MOST_OUTPUTS:,}")

@@ -1,0 +1,52 @@
+"""What the fake client puts in place of the capitalised words of its brief's commands."""
+
+import re
+import shlex
+from pathlib import Path
+
+from tests.harness.shop import FIXED
+from tests.hearing.script import SHORTEST, Turn
+
+_WORDS = {"TOKENS": "40k", "NAME": "Lin", "ROLE": "works"}
+_CONTRACT = 'intent = "Add the prices up"\ndeliverables = ["src/price.py"]\n'
+_CONTRACT += 'verify = ["sh verify.sh"]\nwrite = ["src/"]\n'
+
+
+def filled(session, command):
+    role, run = session.role, session.run
+    if " hearing speak " in command:
+        journal = Path(f".oversight/runs/{run}/journal.jsonl").read_text()
+        turns = [step for step in SHORTEST if isinstance(step, Turn)]
+        return "oversight " + turns[journal.count('"kind":"speech"')].speak.replace("RUN", run)
+    if " contract new " in command:
+        return command.replace("FILE", session.write("contracts/own.toml", _CONTRACT))
+    if command.endswith("execute --as executor"):
+        # Only once it has been vetoed, so that each contract has one veto.
+        was_vetoed = (
+            '"kind":"contract-gate"' in Path(f".oversight/runs/{run}/journal.jsonl").read_text()
+        )
+        session.write("src/price.py", FIXED if was_vetoed else "def total(prices):\n    return 3\n")
+    if " packet ack " in command or " packet deliver " in command:
+        return _with_output(session, command)
+    if to := re.search(r" packet send \S+ (\S+)", command):
+        command = command.replace("--output TEXT", f"--output org/{to[1]}.md")
+    if "FILE" in command:
+        stage = "EXECUTION_LOG" if role == "works" else command.split()[3]
+        command = command.replace("FILE", session.write(f"org/{run}_{stage}.md", _text(role)))
+    if role == "works" and " execute " in command:
+        session.write("org/works.md", _text(role))
+    words = shlex.split(command)
+    for number, word in enumerate(words):
+        about = f"What {role} has found on {words[number - 1].strip('-')}, in part {number}"
+        words[number] = about if word == "TEXT" else _WORDS.get(word, word.partition("|")[0])
+    return shlex.join(words)
+
+
+def _with_output(session, command):
+    if " deliver " in command:
+        session.write(f"org/{session.role}.md", _text(session.role))
+    return command
+
+
+def _text(role):
+    return f"# By {role}\n\nExported the 1,204 prices, and compared each with its source.\n"
