@@ -92,7 +92,8 @@ class Team:
         return process_name(self.until(lambda: self.log("hangs")[count - 1 :])[0]["pid"])
 
     def endings(self):
-        return [(each["role"], each["ending"]) for each in self.state()["team"]["launches"]]
+        launches = self.state().get("team", {"launches": []})["launches"]
+        return [(each["role"], each["ending"]) for each in launches]
 
 
 def ends(process):

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from oversight.core.progress import is_counting
 from oversight.store.processes import is_running
 from tests.support import Office
 from tests.team.conftest import ends, until
@@ -76,8 +77,7 @@ def test_an_interruption_ends_the_client_and_says_how_to_go_on(team, number):
     how = "oversight run pair.toml 'Write a note' --id=R1 --runtime=claude-code"
     assert how in team.output.read_text()
     assert how in alarms(team)
-    spent = team.office.status()["budgets"]
-    assert team.office.status()["budgets"] == spent
+    assert not is_counting(team.state())
 
 
 def test_losing_its_output_ends_the_client(team):

@@ -101,4 +101,4 @@ def test_a_preview_raises_for_a_mistake_in_its_words(office):
 
 
 def test_no_agent_may_start_a_team(office):
-    assert Session(office).bash("oversight run ministries Go --runtime codex").action == "deny"
+    assert Session(office).call("oversight run ministries Go --runtime codex").action == "deny"

@@ -23,7 +23,7 @@ def denying(team, monkeypatch):
         monkeypatch.setattr(Leader, "_look", look_and_deny)
         result = team.run(*words)
         assert result.code == 3
-        assert "You denied writer another try" in result.err
+        assert "another try. No role will be started" in result.err
         return team.state()["requests"][-1]["text"]
 
     return run

@@ -3,6 +3,7 @@
 from tests.team.conftest import PAIR
 from tests.team.fake_client import TOKENS
 
+BOTH = 'roles = { one = {}, two = {} }\nstages = [{ id = "sign", by = ["one", "two"] }]'
 STEP = "oversight step RUN write --as writer"
 
 
@@ -15,8 +16,8 @@ def test_a_sentence_goes_through_a_pipeline_once(team):
     assert team.endings() == [("writer", "acted"), ("checker", "acted")]
     writer, checker = team.log("prompt")
     assert sentence in writer["prompt"]
-    assert "big" in checker["words"]
-    assert "--model" not in writer["words"]
+    assert "--model=big" in checker["words"]
+    assert "--model" not in " ".join(writer["words"])
     allowed = " ".join(writer["words"])
     assert "oversight step" in allowed
     assert "npm test" in allowed
@@ -31,7 +32,7 @@ def test_a_sentence_goes_through_a_pipeline_once(team):
 
 
 def test_roles_that_can_work_at_once_do(team):
-    team.pipeline.write_text('stages = [{ id = "sign", by = ["one", "two"] }]')
+    team.pipeline.write_text(BOTH)
     team.plan(one=[["meets", "two"]], two=[["meets", "one"]])
     assert team.run().code == 0
     assert sorted(team.endings()) == [("one", "acted"), ("two", "acted")]
@@ -39,7 +40,7 @@ def test_roles_that_can_work_at_once_do(team):
 
 def test_only_so_many_work_at_once(team, monkeypatch):
     monkeypatch.setattr("oversight.api.team.leader.MOST_AT_ONCE", 1)
-    team.pipeline.write_text('stages = [{ id = "sign", by = ["one", "two"] }]')
+    team.pipeline.write_text(BOTH)
     assert team.run().code == 0
     kinds = [e["kind"] for e in team.office.events() if e["kind"].startswith("launch")]
     assert kinds == ["launch", "launch_end"] * 2

@@ -104,7 +104,7 @@ def make_plan(workspace: Workspace, wish: Wish, typed_in: str) -> Plan:
         _require_same_task(run, opening, pipeline)
         run_id, pipeline = run.id, run.ledger.state["pipeline"]
     opening.id = run_id
-    for role in _roles(pipeline):
+    for role in pipeline["roles"]:
         opening.allowances.setdefault(role, Allowance()).runs += wish.allow
     cast = _cast(pipeline, wish)
     return Plan(workspace, run_id, run, opening, pipeline, cast, wish._replace(id=run_id).words())
@@ -176,7 +176,7 @@ def _opening(workspace: Workspace, wish: Wish) -> Opening:
     if not pipeline["stages"]:
         raise OversightError(msg("{0} has no stages, so no role's turn comes.", wish.pipeline))
     scope = pipeline["scope"] or [os.curdir]
-    opening.allowances = {role: Allowance([*scope]) for role in _roles(pipeline)}
+    opening.allowances = {role: Allowance([*scope]) for role in pipeline["roles"]}
     opening.sessions = [role for stage in pipeline["stages"] for role in stage["by"]]
     for effects in effects_for(table):
         effects.plan_opening(workspace, opening)
@@ -194,11 +194,6 @@ def _require_command(command: str) -> None:
     raise OversightError(
         msg("--allow takes the first words of one command, such as `npm test`, not {0}.", command)
     )
-
-
-def _roles(pipeline: Pipeline) -> list[str]:
-    signers = (role for stage in pipeline["stages"] for role in stage["by"])
-    return [*dict.fromkeys((*pipeline["roles"], *signers))]
 
 
 def _derived_id(opening: Opening) -> str:
@@ -229,7 +224,7 @@ def _other_task(run_id: str) -> Refusal:
 
 
 def _cast(pipeline: Pipeline, wish: Wish) -> dict[str, Client]:
-    roles, own = _roles(pipeline), {}
+    roles, own = pipeline["roles"], {}
     for choice in wish.roles:
         typed, equals, client = (part.strip() for part in choice.partition("="))
         runtime, _, model = client.partition(":")
@@ -240,9 +235,7 @@ def _cast(pipeline: Pipeline, wish: Wish) -> dict[str, Client]:
         if (runtime := runtime.lower() or wish.runtime or "") not in RUNTIMES:
             hint = suggest(runtime, RUNTIMES)
             raise OversightError(msg("There is no runtime {0}. {1}", repr(runtime), hint))
-        if (role := find_role(pipeline, typed)) not in roles:
-            why = msg("{0} has no role {1}.", pipeline["name"], repr(typed))
-            raise Refusal("unknown-role", why, suggest(typed, roles))
+        role = find_role(pipeline, typed)
         # A model's name means nothing to another runtime.
         own[role] = Client(runtime, model or (wish.model if runtime == wish.runtime else ""))
     if not wish.runtime and own.keys() != {*roles}:
