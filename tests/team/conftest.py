@@ -105,7 +105,7 @@ def unconnected(office, tmp_path, monkeypatch):
     """No real client can be found from here."""
     folder = tmp_path / "install"
     folder.mkdir()
-    for program in ("git", "sh"):
+    for program in ("git", "sh", "grep"):
         found = (Path(each, program) for each in os.get_exec_path())
         (folder / program).symlink_to(next(filter(Path.exists, found)))
     monkeypatch.setenv("PATH", str(folder))

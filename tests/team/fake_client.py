@@ -109,7 +109,7 @@ class Session:
         brief = self.prompt
         while due := re.findall(r"(?m)^Next: (oversight .*)$", brief):
             self._may_hang(brief, due[0])
-            if self.shell(filled(self, due[0]))[0] != 0:
+            if self.shell(filled(self, due[0]))[0] not in (0, 1):  # 1 is a failed check
                 return self.says(f"I could not run {due[0]}")
             brief = self.shell(f"oversight brief {self.run} --as {self.role}")[1]
         return self.says()
@@ -158,8 +158,10 @@ class Session:
         sys.exit(1)
 
     def is_denied(self, command):
-        denials = [{"tool_name": "Bash", "tool_input": {"command": command}}]
-        print(json.dumps({"type": "result", "permission_denials": denials}))
+        self._respond(
+            {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": command}}
+        )
+        print(json.dumps({"type": "system", "subtype": "permission_denied", "tool_use_id": "1"}))
         self.says("I need permission.")
 
 

@@ -56,7 +56,7 @@ def test_denying_stops_and_the_id_alone_goes_on(team, denying):
     ("does", "told"),
     [
         (["fails", "Not logged in · Please run /login"], "Log in with the client itself."),
-        (["is_denied", "make notes"], "own permissions denied"),
+        (["is_denied", "make notes"], "own permissions denied: make notes"),
         (["chatters"], "It was ended after 5 steps."),
     ],
 )

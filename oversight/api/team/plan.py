@@ -88,7 +88,9 @@ def make_plan(workspace: Workspace, wish: Wish, typed_in: str) -> Plan:
     if run and "team" in run.ledger.state:
         wish = _continued(wish, wish_in(run.ledger.state["team"]["words"]))
     opening = _opening(workspace, wish)
-    if not (opening.sentence or opening.order or run) and opening.needs_input:
+    if opening.needs_input and not (
+        run or opening.sentence or wish.order or wish.contract or wish.case
+    ):
         raise OversightError(
             msg("Say what the task is: in a sentence, or with --order, --contract or --case.")
         )
