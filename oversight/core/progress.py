@@ -25,8 +25,9 @@ def waits_for_its_user(state: State) -> bool:
     for actor in reversed(state["actors"].values()):  # the latest to act comes first
         if actor["status"] == "working":
             return False
-    if "team" in state and not state["team"]["process"]:  # its `run` has stopped
-        return True
+    if team := state.get("team"):
+        # Its `run` has stopped, or has died and left a launch open with nobody at work.
+        return not (team["process"] and all(launch["ending"] for launch in team["launches"]))
     if not any(session["open"] for session in state["sessions"].values()):
         return False
     is_prompting = any(actor["status"] == "prompting" for actor in state["actors"].values())

@@ -383,6 +383,8 @@ def rules_version(state: State) -> int:
 
 def role_term(state: State, role: object) -> str:
     """A role, or an actor who is named after one, in the pipeline's own terms."""
+    if "team" in state and isinstance(role, str):  # or a session that was started for one
+        role = state["team"]["seats"].get(role, role)
     return term(role, "role", state["pipeline"]["name"])
 
 

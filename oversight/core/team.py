@@ -1,5 +1,6 @@
 """A team that `oversight run` starts: each session, the role that it is bound to, and its end."""
 
+import shlex
 from collections.abc import Callable
 
 from oversight.core.actors import actor_named, book_to_role, seat_of
@@ -34,10 +35,8 @@ def absence(state: State, is_running: Callable[[str], bool]) -> str | None:
     team = state.get("team")
     if not team or state["outcome"] or (team["process"] and is_running(team["process"])):
         return None
-    import shlex
-
     why = team["stopped"] or msg("`oversight run` has died.")
-    command = shlex.join(["oversight", "run", *team["words"]])
+    command = shlex.join(["oversight", "run", state["pipeline"]["name"], "--id", state["id"]])
     return msg("{0} No role will be started until you go on with: {1}", why, command)
 
 

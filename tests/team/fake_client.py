@@ -115,7 +115,7 @@ class Session:
         return self.says()
 
     def _may_hang(self, brief, command):
-        """Once at each stage, for a test that kills `run` there. A speaker has its packet by then."""
+        """Once at each stage, for a test that kills `run` there. A speaker has its packet."""
         stage = (
             "locked" if "is failed_locked" in brief else re.search(r", at (\w+[\w-]*)\.", brief)[1]
         )

@@ -74,7 +74,7 @@ def test_an_interruption_ends_the_client_and_says_how_to_go_on(team, number):
     team.process.send_signal(number)
     assert team.status() == 128 + number
     assert not is_running(client)
-    how = "oversight run pair.toml 'Write a note' --id=R1 --runtime=claude-code"
+    how = "oversight run pair --id R1"
     assert how in team.output.read_text()
     assert how in alarms(team)
     assert not is_counting(team.state())

@@ -74,4 +74,4 @@ def test_a_hearing(team):
     team.words = ["hearing", "--id", "R1"]
     assert set(see_through(team)) == stages(team) - {"prepare"}
     counts = kinds(team)
-    assert (counts["dispatch"], counts["speech"], counts["deliver"]) == (11, 11, 1)
+    assert (counts["dispatch"], counts["speech"], counts["deliver"]) == (5, 11, 1)

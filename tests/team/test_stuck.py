@@ -49,7 +49,8 @@ def test_denying_stops_and_the_id_alone_goes_on(team, denying):
     team.plan(writer=[["fails", "429 You have hit your usage limit"]] * 2)
     assert "usage limit” Wait, or raise the account's limit." in denying()
     assert len(team.prompts("writer")) == 2
-    assert team.office.cli("run", "pair.toml", "--id", "R1").code == 0
+    team.pipeline.unlink()
+    assert team.office.cli("run", "pair", "--id", "R1").code == 0
 
 
 @pytest.mark.parametrize(

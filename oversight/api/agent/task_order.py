@@ -1,4 +1,6 @@
-"""Starts a run from a task order."""
+"""Fits a pipeline to the run that is about to start: to its task order, scope and pilot."""
+
+from collections.abc import Sequence
 
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
@@ -25,3 +27,11 @@ def adopt_order(path: str, file: str, pipeline: Data, limits: dict[str, float]) 
     for effects in effects_for(pipeline):
         effects.apply_order(pipeline, order)
     return order
+
+
+def shape_pipeline(pipeline: Data, name: str, scope: Sequence[str], *, is_pilot: bool) -> None:
+    """`scope` is from the workspace's root."""
+    if scope:
+        pipeline["scope"] = [*scope]
+    if is_pilot and not any(effects.make_pilot(pipeline) for effects in effects_for(pipeline)):
+        raise OversightError(msg("--pilot needs acceptance criteria, and {0} has none", name))

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
+from oversight.api.team.arguments import Wish, wish_in
 from oversight.api.team.forecast import forecast, forecast_json, require_ready
 from oversight.api.team.leader import Leader, conclusion
-from oversight.api.team.plan import Plan, Wish, make_plan, wish_in
+from oversight.api.team.plan import Plan, make_plan
 from oversight.core.commands import Result
 from oversight.core.errors import OversightError, Refusal
 from oversight.engine.context import Context

@@ -70,7 +70,7 @@ def _waits(state: State, pause: Pause | None, is_at_work: bool) -> Iterator[list
 
 def _request_lines(state: State, request: Request) -> list[str]:
     actor = request["actor"]
-    asker = actor and role_term(state, seat_of(state, actor) or request["role"] or actor)
+    asker = actor and role_term(state, seat_of(state, actor) or actor)
     text = join(": ", filter(None, (asker, excerpt(request["text"], 1000))))
     options = enumerate(request["options"], 1)
     approve = f"oversight approve {request['id']}" + (" --choose N" if request["options"] else "")

@@ -107,13 +107,13 @@ class Leader:
         state = self._catch_up()
         due = {task.role for task in due_tasks(state)}
         for role, turn in [*self._turns.items()]:
-            if not turn.poll(state, due):
+            if not turn.poll(state, due, is_paused=bool(self._budget.pause)):
                 self._catch_up()
                 turn.conclude()
                 del self._turns[role]
         state = self._catch_up()
         if state["outcome"]:
-            return None if self._turns else msg("The run has ended.")
+            return None if self._turns else msg("`oversight run` stopped when the run ended.")
         for role in state["team"]["asked"]:
             if (asked := question_about(state, role)) and asked["status"] == "denied":
                 return msg("You denied {0} another try.", role_term(state, role))

@@ -18,10 +18,12 @@ from oversight.core.stages import current_stage
 from oversight.core.state import Launch, State
 from oversight.core.team import question_about
 from oversight.engine.briefing import next_steps, obstacle
+from oversight.engine.budget import Budget
 from oversight.engine.features import owner_of
 from oversight.engine.run import Run
 from oversight.engine.sessions.seats import seat
 from oversight.engine.sessions.turns import kept_message
+from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import show_span
 from oversight.i18n.lines import printable, quoted
 from oversight.i18n.message import join, msg
@@ -123,13 +125,15 @@ class Turn:
             self._has_acted |= kind in ("step", "reject", "fail") or kind in owner_of(kind).shapes
             self._was_held |= kind == "ask"
 
-    def poll(self, state: State, due: set[str]) -> bool:
+    def poll(self, state: State, due: set[str], *, is_paused: bool) -> bool:
         """Whether it is still at work. If not, `conclude`."""
-        self._was_held |= obstacle(state, to_recover=True) is not None
+        self._was_held |= is_paused or obstacle(state, to_recover=True) is not None
         try:
             is_at_work = self._attempt.poll()
         except Refusal as refusal:
-            self._was_held = True
+            # With no hold in force, the limit is one on the client itself, such as on its output.
+            is_held = obstacle(self.run.read()) or Budget(Workspace(self.run.root)).check()
+            self._was_held |= refusal.rule != "limit" or bool(is_held)
             self._why_ended = refusal.why
             return False
         if is_at_work and (why := self._reason_to_end(state, due)):
