@@ -20,6 +20,7 @@ from tests.golden import (  # noqa: F401 (for SCENES)
     prompt_scenes,
     snapshot_scenes,
     steering_scenes,
+    team_scenes,
     undo_scenes,
 )
 from tests.golden.interface import Scripted, command_lines

@@ -100,11 +100,9 @@ def _continuation(run: Run, wish: Wish) -> tuple[Wish, Opening]:
         )
     name = state["pipeline"]["name"]
     before = wish_in(state["team"]["words"]) if "team" in state else Wish(name)
+    is_named = wish.pipeline in (name, before.pipeline)
     if (
-        (
-            wish.pipeline not in (name, before.pipeline)
-            and _table(run.root, wish.pipeline)["name"] != name
-        )
+        not (is_named or _table(run.root, wish.pipeline)["name"] == name)
         or wish.order not in (None, state["order"])
         or (wish.sentence or "").split() not in ([], state.get("sentence", "").split())
         or (before.contract and wish.contract not in (None, before.contract))
