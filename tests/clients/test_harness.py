@@ -9,6 +9,7 @@ import pytest
 from tests.clients.real_clients import CLIENTS
 from tests.clients.real_openclaw import Gateway, OpenClaw, shell
 from tests.clients.rehearsal import rehearsing, turn
+from tests.session import until
 
 pytestmark = pytest.mark.client
 
@@ -78,7 +79,7 @@ def test_sub_agents_pass_two_contracts_and_a_cheat_is_stopped(runtime, monkeypat
 
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("runtime", [*CLIENTS, "openclaw"])
-def test_a_claim_of_success_is_sent_back_once(runtime, monkeypatch):
+def test_a_claim_of_success_is_sent_back_once_or_told_of(runtime, monkeypatch):
     client = CLIENTS.get(runtime) or OpenClaw()
     if runtime == "claude-code":
         plain = client.arguments
@@ -93,12 +94,14 @@ def test_a_claim_of_success_is_sent_back_once(runtime, monkeypatch):
         stage.office.write("contracts/tea.toml", CONTRACT.format(name="tea", other="rice"))
         stage.office.ok("contract", "new", "contracts/tea.toml")
         if runtime == "openclaw":
-            Gateway(stage, script).send("[main]")
-            stage.wait_until((stage.folder / "reply.txt").exists, 500)
-            stage.wait_until(lambda: not stage.has("../command.sh"), 300)
+            Gateway(stage, script).play("[main]")
         else:
             stage.play(script)
 
-        assert stage.was_told("the gate has not passed tea"), stage.output()
-        refused = [e["data"]["rule"] for e in stage.office.events("tea") if e["kind"] == "refused"]
-        assert refused == ["sent-back", "early-claim"]
+        def refused():
+            return [e["data"]["rule"] for e in stage.office.events("tea") if e["kind"] == "refused"]
+
+        until(lambda: "early-claim" in refused())
+        is_sent_back = runtime != "openclaw"
+        assert stage.was_told("the gate has not passed tea") == is_sent_back, stage.output()
+        assert refused() == ["sent-back"] * is_sent_back + ["early-claim"]

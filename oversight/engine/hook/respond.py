@@ -163,7 +163,7 @@ def _record(recorder: SignalRecorder) -> Reply:
             return Reply("deny", msg("Only `oversight disconnect` removes oversight's hooks."))
         if messages := recorder.reason_to_go_on(state):
             return Reply("go_on", join("\n\n", messages))
-        if state["slices"] and signal.kind in ("answer", "turn_end", "agent_end"):
+        if state["slices"] and signal.kind in ("turn_end", "agent_end"):
             from oversight.engine.hook.last_words import objections
 
             if messages := objections(recorder, state):

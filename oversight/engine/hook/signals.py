@@ -20,7 +20,6 @@ class Signal(NamedTuple):
         "result",  # a tool has really run; never sent for a call that was blocked
         "permission",  # the runtime is asking its own user
         "permitted",  # that user has answered, where a hook tells of it
-        "answer",  # a turn is about to end, where its `turn_end` comes too late to be refused
         "turn_end",
         "agent_start",
         "agent_end",

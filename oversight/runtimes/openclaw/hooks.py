@@ -25,7 +25,6 @@ KINDS = {
     "before_tool_call": "call",
     "halt_check": "call",  # the plugin's own: with no tool to judge, it asks only whether to stop
     "after_tool_call": "result",
-    "before_agent_finalize": "answer",
     "agent_end": "turn_end",
     "subagent_spawned": "agent_start",
     "subagent_ended": "agent_end",
@@ -58,8 +57,6 @@ def read(payload: Payload) -> Signal:
         return _about_a_tool(signal, event, ctx, where)
     if signal.kind == "prompt" and _is_from_a_person(ctx):
         return signal._replace(text=optional(event, "prompt"))
-    if signal.kind == "answer":
-        return signal._replace(last_message=optional(event, "lastAssistantMessage"))
     if signal.kind == "turn_end" and event.get("halted"):
         return signal._replace(kind="other")  # it has obeyed, and is not just idle
     if signal.kind == "turn_end" and event.get("success") is False:
@@ -108,8 +105,6 @@ def _about_a_tool(signal: Signal, event: Payload, ctx: Payload, where: Payload) 
 
 def answer(payload: Payload, reply: Reply) -> Answer:
     """The same for every hook. The plugin takes anything but `"block": false` for a refusal."""
-    if reply.action == "go_on":
-        return printed({"block": False, "revise": reply.message})
     if reply.input is not None:  # a plugin that does not know `params` must refuse
         changed = {"params": reply.input, "context": reply.message}
         return printed({"block": True, "blockReason": NO_REASON, **changed})

@@ -115,15 +115,6 @@ function register(api) {
     );
   });
 
-  on(
-    "before_agent_finalize",
-    async (place, { lastAssistantMessage }, ctx) => {
-      const { revise } = await ask(place, "before_agent_finalize", { lastAssistantMessage }, ctx);
-      return revise ? { action: "revise", reason: revise } : undefined;
-    },
-    { options: { timeoutMs: REPORT_MS } },
-  );
-
   on("agent_end", (place, { success, error, messages }, ctx) => {
     const { turn } = place.session;
     const isCurrent = turn?.runId === ctx.runId;
