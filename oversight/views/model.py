@@ -280,6 +280,7 @@ class RunView(NamedTuple):
     latest_prompt: str = ""  # bounded and masked
     branch: str = ""
     source_state: str | None = None
+    setback: str = ""  # "vetoed" or "verify failed", while another tool's run stands so
     stage: str | None = None
     stages: tuple[StageView, ...] = ()
     gauges: tuple[Gauge, ...] = ()
@@ -337,6 +338,8 @@ class RunView(NamedTuple):
             return self.why_quiet
         if self.state == "running" and self.quiet_for is not None:
             return "stalled"
+        if self.state == "running" and self.setback:
+            return self.setback
         if self.why_quiet == "user" and any(a.status == "prompting" for a in self.agents):
             return msg("asks user")
         if self.why_quiet == "user":

@@ -6,7 +6,10 @@ from collections import Counter
 
 import pytest
 
+from oversight.api.desks.workspace import WorkspaceDesk
+from oversight.cli.main import main
 from oversight.sources.harness import contract, contracts, ledger
+from oversight.ui.draw.status import status_of
 from tests.sources.engine import RED, YELLOW, Engine
 from tests.sources.looking import Looker, contents, kinds, sheet
 
@@ -70,6 +73,20 @@ def test_an_honest_contract_is_followed_with_no_alarm(root, home, watch):
     assert [what for _, what, _ in watch.log("日元")] == [
         *("created", "scanned", "verified", "vetoed", "verified", "passed")
     ]
+
+
+def test_a_vetoed_contract_does_not_look_like_a_verified_one(root, engine, watch, capsys):
+    def shown():
+        main(["-C", str(root), "status"])
+        (view,) = WorkspaceDesk(str(root)).view().runs
+        word = capsys.readouterr().out.splitlines()[1].split()[1]
+        return word, status_of(view).word, watch.run()["activity"]
+
+    engine.gate()
+    assert shown() == ("vetoed", "vetoed", "The gate has vetoed this work.")
+    engine.create()
+    engine.verify()
+    assert shown() == ("running", "running", None)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ _BY_CONDITION = {
     "dead": Status("†", "dead", "bad"),
     "turn failed": Status("✗", "turn failed", "bad"),
     "unfinished": Status("!", "unfinished", "warn"),
+    **{word: Status("✗", word, "bad") for word in ("vetoed", "verify failed")},
     "partial": Status("!", "partial", "warn"),
     "failed": Status("✗", "failed", "muted"),
     **{word: Status("○", word, "muted") for word in ("closed", "cancelled", "interrupted")},

@@ -10,6 +10,11 @@ from oversight.views.observed.observation import Observation
 from oversight.views.observed.observer import ObservedRun
 
 WATCHED_ONLY = msg("This run is watched only: its agents do not read our decisions.")
+# By the source's own state. Such a run goes on, but must not look like one that is doing well.
+_SETBACKS = {
+    "vetoed": ("vetoed", msg("The gate has vetoed this work.")),
+    "verify_failed": ("verify failed", msg("The last verification failed.")),
+}
 
 
 def observed_key(source: str, run_id: str) -> str:
@@ -21,6 +26,7 @@ def observed_view(source: str, run: ObservedRun, now: Stamp, stall_after: float)
     pipeline = seen["pipeline"]
     key = observed_key(source, seen["id"])
     alarms = [alarm(key, warning["kind"], warning["message"]) for warning in seen["warnings"]]
+    setback, activity = _SETBACKS.get(seen["source_state"] or "", ("", ""))
     quiet = _quiet_for(run, now)
     if quiet is not None and quiet > stall_after:
         alarms.append(
@@ -45,6 +51,8 @@ def observed_view(source: str, run: ObservedRun, now: Stamp, stall_after: float)
         holds=(seen["state"],) if seen["state"] in ("halted", "failed_locked") else (),
         outcome=seen["outcome"],
         source_state=seen["source_state"],
+        setback=setback,
+        activity=activity,
         stage=seen["stage"],
         stages=tuple(
             StageView(s["id"], term(s["label"], "stage", pipeline), s["status"])
