@@ -124,9 +124,8 @@ def quiet_of(state: State, stall: Stall | None, resume: Resume | None = None) ->
     why, cause = ("call", inside) if inside else ("silent", "")
     if state["sessions"] and not inside and not agents_at_work(state):
         why, cause = "user", msg("every agent has ended its turn")
-    return Quiet(
-        why, inside, stall_alarm(run_id, stall.who, stall.quiet_for, stall.since_seq, cause)
-    )
+    who = _called(state, stall.who) if stall.who in launched_in(state) else stall.who
+    return Quiet(why, inside, stall_alarm(run_id, who, stall.quiet_for, stall.since_seq, cause))
 
 
 def _is_gone(state: State, key: str | None) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from oversight.core.events import Data, Event
+from oversight.core.panels import Checklist
 from oversight.core.sessions import main_agents
 from oversight.core.state import State, role_term
 from oversight.views.model import AgentView, RoleView
@@ -34,10 +35,8 @@ def launched_in(state: State) -> dict[str, str]:
     return team["seats"] | supervisors_in(state) if team else {}
 
 
-def without_launching(
-    state: State, events: Iterable[tuple[Event, bool]]
-) -> Iterator[tuple[Event, bool]]:
-    """Leaves out the events that count, but only tell of a launch over again."""
+def by_role(state: State, events: Iterable[tuple[Event, bool]]) -> Iterator[tuple[Event, bool]]:
+    """For a timeline: a role in the place of its sessions, and each launch told only once."""
     launched, seats = launched_in(state), seats_in(state)
 
     def is_routine(kind: str, data: Data) -> bool:
@@ -48,7 +47,21 @@ def without_launching(
             return not (data.get("message") or data.get("cause") or data["status"] == "prompting")
         return kind in _COMING_AND_GOING or name not in seats
 
-    return ((e, ok) for e, ok in events if not (ok and is_routine(e["kind"], e["data"])))
+    for event, counts in events:
+        data = event["data"]
+        if not counts:
+            yield event, counts
+        elif not is_routine(event["kind"], data):
+            role = launched.get(str(data.get("actor")))
+            yield (event | {"data": data | {"actor": role}} if role else event), counts
+
+
+def without_sessions(checklist: Checklist, seats: dict[str, str]) -> Checklist:
+    """Beside a role's name, the id of its session says nothing more."""
+    items = [
+        item | {"detail": ""} if item["detail"] in seats else item for item in checklist["items"]
+    ]
+    return checklist | {"items": items}
 
 
 def role_views(state: State, agents: tuple[AgentView, ...]) -> tuple[RoleView, ...]:

@@ -51,7 +51,7 @@ from oversight.views.model import (
     UsageView,
     Verb,
 )
-from oversight.views.roles import launched_in, role_views, seats_in
+from oversight.views.roles import launched_in, role_views, seats_in, without_sessions
 from oversight.views.turns import turn_views
 
 _SHORTEST_BURN_SPAN = 30.0
@@ -73,6 +73,7 @@ def run_view(
     mechanisms = mechanisms_in(state)
     missing = tuple(steps_before_reopening(state, MECHANISMS))
     turn_end, agents = turn_end_of(state), agent_views(state)
+    launched = launched_in(state)
     is_lost = state["started_at"] is None
     reach: Literal["enforced", "cooperative"] = "enforced" if state["sessions"] else "cooperative"
     return RunView(
@@ -97,7 +98,9 @@ def run_view(
         stage=stages[min(now_at, len(stages) - 1)].id if stages else None,
         stages=stages,
         gauges=gauges_of(state, now),
-        checklists=tuple(checklist for m in mechanisms for checklist in m.checklists()),
+        checklists=tuple(
+            without_sessions(each, launched) for m in mechanisms for each in m.checklists()
+        ),
         sheets=tuple(sheet for m in reversed(mechanisms) for sheet in m.sheets()),
         before_reopening=missing,
         alarms=alarms,

@@ -52,7 +52,7 @@ from oversight.views.model import (
 )
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun
-from oversight.views.roles import without_launching
+from oversight.views.roles import by_role
 from oversight.views.timeline import is_news, timeline_row
 
 if TYPE_CHECKING:
@@ -213,7 +213,7 @@ class WorkspaceDesk(Conversations, Spending):
             if observed := self._observed(run):
                 return observed.timeline(limit)
             ledger = self._monitor.ledger_of(run.id) if run.source == "native" else None
-            events = without_launching(ledger.state, ledger.events_backward()) if ledger else ()
+            events = by_role(ledger.state, ledger.events_backward()) if ledger else ()
             rows = (timeline_row(e, ok, run.pipeline) for e, ok in events if not ok or is_news(e))
             return list(islice(rows, limit))
 

@@ -74,7 +74,8 @@ class TabPane(Pane):
         tab = self.conversation
         if run:
             tab.load_ahead()
-        if not (run and self._is_session) or (
+        # A team's sessions come and go, and the panes would jump with each.
+        if not (run and self._is_session and not run.team_words) or (
             self.area and self.current is tab and tab.is_opening(run)
         ):
             return None

@@ -20,7 +20,7 @@ from oversight.views.model import EvidenceView, RunView, TimelineRow
 from oversight.views.replay.index import Index, Mark, Position, digest_of, pack, unpack
 from oversight.views.replay.indexing import build, ledger_at, searchable
 from oversight.views.replay.recording import Recording
-from oversight.views.roles import without_launching
+from oversight.views.roles import by_role
 
 
 class Scene(NamedTuple):
@@ -83,7 +83,7 @@ class Seeker:
             recording, ledger = self.recording, self._seek(position.line)
             events = ledger.events_backward()
             if "team" in ledger.state:
-                events = without_launching(ledger.state, events)
+                events = by_role(ledger.state, events)
             news = (recording.row(e, ok) for e, ok in events if not ok or recording.is_news(e))
             since = position.at - self.index.times[position.line - 1]
             following = self._event(position.line + 1) if since else None
