@@ -38,6 +38,7 @@ def launched_in(state: State) -> dict[str, str]:
 def by_role(state: State, events: Iterable[tuple[Event, bool]]) -> Iterator[tuple[Event, bool]]:
     """For a timeline: a role in the place of its sessions, and each launch told only once."""
     launched, seats = launched_in(state), seats_in(state)
+    launches = {e["id"]: e["role"] for e in state["team"]["launches"]} if launched else {}
 
     def is_routine(kind: str, data: Data) -> bool:
         name = data.get("actor") or data.get("session")
@@ -51,6 +52,8 @@ def by_role(state: State, events: Iterable[tuple[Event, bool]]) -> Iterator[tupl
         data = event["data"]
         if not counts:
             yield event, counts
+        elif event["kind"] == "launch_end":
+            yield event | {"data": data | {"role": launches.get(data["launch"], "")}}, counts
         elif not is_routine(event["kind"], data):
             role = launched.get(str(data.get("actor")))
             yield (event | {"data": data | {"actor": role}} if role else event), counts

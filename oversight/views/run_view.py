@@ -258,7 +258,7 @@ def request_view(
     elif request["options"]:
         approving = msg("Approving picks one, and {0} is recommended", request["choice"])
         denying = msg("sends the report back")
-    elif "team" in state and request["id"] in state["team"]["asked"].values():
+    elif _is_about_a_stuck_role(state, request):
         approving = msg("Approving starts the role again, with your note")
         denying = msg("stops `oversight run`")
     if budget and raise_to is not None and (key := state.get("budget")):
@@ -332,7 +332,13 @@ def _seat_or_name(state: State, actor: str) -> str:
     return seats_in(state).get(actor, actor)
 
 
+def _is_about_a_stuck_role(state: State, request: Request) -> bool:
+    return "team" in state and request["id"] in state["team"]["asked"].values()
+
+
 def _who(state: State, request: Request, label: str) -> str:
+    if _is_about_a_stuck_role(state, request):
+        return "oversight run"
     actor = role_term(state, _seat_or_name(state, request["actor"] or ""))
     role = role_term(state, request["role"] or "")
     named = msg("{0} ({1})", label, actor) if label else actor

@@ -229,7 +229,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
             role = term(data["role"], "role", pipeline)
             return "attached", msg("{0} as {1}", data["session"], role, context="acting"), "plain"
         case "launch_end" if data["ending"] == "idle":
-            return "saw", _joined(msg("a session end without acting"), data["said"]), "bad"
+            role = term(data.get("role", ""), "role", pipeline)
+            return "saw", _joined(role, msg("a session end without acting"), data["said"]), "bad"
         case "launch_end":
             return "saw", msg("a session end"), "plain"
         case "stuck":

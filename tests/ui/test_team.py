@@ -169,6 +169,32 @@ def test_a_killed_team_shows_as_stopped_and_a_key_continues_it(team):
     assert until(lambda: team.state()["outcome"]) == "completed"
 
 
+def test_a_killed_role_is_no_failure_that_was_kept_from_justice(team):
+    team.words = ["ministries", "Publish it", "--id", "R1"]
+    team.plan(state_affairs=[["hangs"]])
+    team.start()
+    team.hanging()
+    team.process.kill()
+    team.process.wait()
+    until(lambda: any(event["kind"] == "result" for event in team.office.events()))
+    assert team.office.alarms() == ["team_stopped"]
+
+
+def test_a_role_that_does_nothing_is_named(team):
+    team.plan(writer=[["says", "Hm."]] * 2)
+    team.start()
+    team.request()
+
+    async def journey(boss):
+        assert "Approving starts the role again" in boss.screen
+        await boss.press("timeline")
+        assert "writer · a session end without acting" in boss.screen
+        await boss.press("agents")
+        assert "! did nothing" in boss.screen
+
+    play(team.office, journey, (160, 50))
+
+
 @pytest.fixture
 def rewriting(team):
     """The checker has rejected once, and the writer is at work in its second session."""

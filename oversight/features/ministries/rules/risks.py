@@ -36,6 +36,11 @@ class Risks(Mechanism):
     def begin() -> Own:
         return Own(raised={}, seen={})
 
+    def _is_an_agents_exec(self, actor: str) -> bool:
+        """A role's own client runs under `exec` too, and `oversight run` tells of its failure."""
+        launches = self.state["team"]["launches"] if "team" in self.state else []
+        return actor.startswith("exec-") and all(each["supervisor"] != actor for each in launches)
+
     def apply(self, event: Event) -> None:
         kind, data, raised = event["kind"], event["data"], self.own["raised"]
         if kind in ("refused", "blocked") and (risk := _BY_RULE.get(f"{data.get('rule')}")):
@@ -46,7 +51,7 @@ class Risks(Mechanism):
             )
             who, why = term(data["actor"], "role"), _first_sentence(data["why"])
             raised[risk] = self._tally(risk, msg("{0} was refused {1}: {2}.", who, what, why))
-        elif kind == "result" and data["error"] and data["actor"].startswith("exec-"):
+        elif kind == "result" and data["error"] and self._is_an_agents_exec(data["actor"]):
             command, error = data["summary"][:200], data["error"]
             message = msg("`{0}` ended with {1}, and nobody reported it.", command, error)
             raised[_KEPT_FROM_JUSTICE] = self._tally(_KEPT_FROM_JUSTICE, message)
