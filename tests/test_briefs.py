@@ -144,6 +144,17 @@ def test_a_message_that_comes_with_the_brief_is_not_in_it_too(article):
     assert brief(article, "writer").count("Due at noon") == 1
 
 
+def test_a_role_that_was_started_for_its_turn_is_told_to_end_it(article):
+    roles = {"writer": {"runtime": "codex", "model": ""}}
+    article.workspace().run("R1").submit(("team", {"process": "1 1", "words": [], "roles": roles}))
+    assert "oversight spend" not in prompt(article, "writer")
+    signed = hand_in(article).out
+    again = article.cli("step", "R1", "write", "--as", "writer").err
+    failed = article.ok("fail", "R1", "--as", "writer", "--note", "Broke").out
+    for text in (signed, again, failed):
+        assert ("End your turn." in text, "oversight " in text) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("expects", "error"),
     [

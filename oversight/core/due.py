@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oversight.core.errors import WHAT_IS_DUE, Refusal
-from oversight.core.holds import require_free
+from oversight.core.holds import obstacle
 from oversight.core.mechanism import Mechanism, Task
 from oversight.core.progress import awaited_roles
 from oversight.core.stages import current_stage
@@ -12,15 +12,6 @@ from oversight.i18n.message import join, msg
 
 WAIT = "--wait 100"  # a client ends a command that takes two minutes
 _STOPS = ("halted", "failed-locked")
-
-
-def obstacle(state: State, *, to_recover: bool = False) -> Refusal | None:
-    """The refusal that any work would meet now."""
-    try:
-        require_free(state, to_recover=to_recover)
-    except Refusal as refusal:
-        return refusal
-    return None
 
 
 def tasks_of(state: State, mechanisms: Sequence[Mechanism]) -> list[Task]:

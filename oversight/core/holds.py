@@ -115,6 +115,15 @@ def require_free(state: State, *, to_recover: bool = False) -> None:
             )
 
 
+def obstacle(state: State, *, to_recover: bool = False) -> Refusal | None:
+    """The refusal that any work would meet now."""
+    try:
+        require_free(state, to_recover=to_recover)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
 def mark_hold_change(state: State, cause: str) -> None:
     """Outdate every reopening or closing that was signed before this change."""
     chained = f"{state['hold_digest']} {cause}".encode(errors="backslashreplace")

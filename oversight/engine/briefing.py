@@ -1,7 +1,6 @@
 """What an agent may do next."""
 
-from oversight.core.due import obstacle as obstacle
-from oversight.core.due import tasks_of
+from oversight.core.holds import obstacle as obstacle
 from oversight.core.mechanism import Task
 from oversight.core.state import Request, State
 from oversight.engine.features import mechanisms_in
@@ -10,6 +9,8 @@ from oversight.i18n.message import msg
 
 def due_tasks(state: State) -> list[Task]:
     """What would move the run on. Under a lock, that is only its recovery."""
+    from oversight.core.due import tasks_of  # most hooks need none
+
     return tasks_of(state, mechanisms_in(state))
 
 

@@ -182,6 +182,8 @@ def _answer(run: Run, asked: str, actor: str, patience: float) -> Result:
     as_json = {"id": asked, "run": run.id, "status": answer.status, "note": answer.note or None}
     if answer.status == "waiting":
         command = wait_command(find_request(run.read(), asked))
+        if patience >= 60:  # one who waits that long and no longer has a client that times out
+            command += f" --wait {patience:.0f}"
         lines = [msg("Still waiting, which is not a yes. Wait again with: {0}", command)]
         warnings = [answer.trouble] if answer.trouble else []
     elif answer.status == "approved":
