@@ -87,6 +87,16 @@ def test_work_that_is_sent_back_comes_with_the_reason_and_the_old_version(articl
     assert "site/tides.md: given for write by writer, before the work was sent back" in text
 
 
+def test_a_steps_note_reaches_later_stages_until_its_work_is_sent_back(article):
+    article.ok(*article.words("step R1 write --as writer --evidence site/tides.md --note Unsure"))
+    article.ok("step", "R1", "check", "--as", "editor", "--note", "Splendid")
+    text = brief(article, "lawyer")
+    assert ("writer noted at write:\n  │ Unsure" in text, "Splendid" in text) == (True, False)
+    article.ok("reject", "R1", "--as", "lawyer", "--note", "Name no sailor")
+    hand_in(article)
+    assert "Unsure" not in brief(article, "lawyer")
+
+
 def test_the_prompt_is_the_brief_under_an_opening_and_records_nothing(article):
     article.ok("halt", "R1")
     article.ok("reopen", "R1", "--note", "Hurry")
@@ -150,8 +160,11 @@ def test_a_role_that_was_started_for_its_turn_is_told_to_end_it(article):
     assert "oversight spend" not in prompt(article, "writer")
     signed = hand_in(article).out
     again = article.cli("step", "R1", "write", "--as", "writer").err
+    asked = article.ask(role="lawyer")
+    paused = article.cli("step", "R1", "check", "--as", "editor").err
+    article.ok("deny", asked)
     failed = article.ok("fail", "R1", "--as", "writer", "--note", "Broke").out
-    for text in (signed, again, failed):
+    for text in (signed, again, paused, failed):
         assert ("End your turn." in text, "oversight " in text) == (True, False)
 
 

@@ -58,8 +58,10 @@ def advised(
 ) -> Refusal:
     """The refusal with what is due as its next step, if it asks for that or a stop is its cause."""
     is_asked, held = refusal.next_step == WHAT_IS_DUE, obstacle(state)
-    is_stop = held and held.rule in _STOPS and held.next_step == refusal.next_step
-    if not (is_asked or is_stop):
+    is_held = held is not None and held.next_step == refusal.next_step
+    if is_held and refusal.rule == "waiting" and is_launched(state):
+        return Refusal(refusal.rule, refusal.why, wait_advice(state))
+    if not (is_asked or (is_held and refusal.rule in _STOPS)):
         return refusal
     tasks = tasks_of(state, mechanisms)
     lines = next_lines(state, [t for t in tasks if t.role == role][:1] or tasks[:1], role)

@@ -1,9 +1,8 @@
 """The shapes of a rule, and of a mechanism that a pipeline can switch on."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
-from oversight.core.briefing import Briefing
 from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Data, Event
 from oversight.core.panels import Checklist, Sheet, Words
@@ -11,6 +10,9 @@ from oversight.core.pipeline import Pipeline, stage_ids
 from oversight.core.state import Problem, Request, State, roles_term, stage_term
 from oversight.core.tables import Table
 from oversight.i18n.message import msg
+
+if TYPE_CHECKING:
+    from oversight.core.briefing import Briefing
 
 
 class Fact(NamedTuple):
@@ -108,8 +110,10 @@ class Mechanism:
         `unheard_by` its actor, and records a `told` with `warned` when it passes any on."""
         return []
 
-    def briefing(self, role: str | None) -> Briefing:
+    def briefing(self, role: str | None) -> "Briefing":
         """Its part of the role's brief. With no role, the reader leads the whole team."""
+        from oversight.core.briefing import Briefing  # no hook needs it
+
         return Briefing()
 
     def checklists(self) -> list[Checklist]:

@@ -12,12 +12,15 @@ from oversight.core.actors import (
 from oversight.core.errors import WHAT_IS_DUE, Refusal
 from oversight.core.events import Event
 from oversight.core.evidence import admit_evidence, pin_evidence, retire_evidence
+from oversight.core.excerpts import excerpt
 from oversight.core.holds import finish, lock, require_not_done
 from oversight.core.mechanism import Dependencies, Rule
 from oversight.core.pipeline import Stage, find_stage, stage_ids
 from oversight.core.progress import awaited_roles, mark_progress
-from oversight.core.state import State, role_term, stage_term
+from oversight.core.state import State, role_term, rules_version, stage_term
 from oversight.i18n.message import fill, msg
+
+_MOST_REMARKS = 3
 
 
 def current_stage(state: State) -> Stage | None:
@@ -35,6 +38,8 @@ def rewind(state: State, stage_id: str) -> None:
     for later in ids[state["stage"] :]:
         state["signed"].pop(later, None)
     retire_evidence(state, ids[state["stage"] :])
+    if "remarks" in state:
+        state["remarks"] = [each for each in state["remarks"] if each[0] in state["signed"]]
     state["rewinds"] += 1
 
 
@@ -85,6 +90,9 @@ def _apply_step(state: State, event: Event, _: Dependencies) -> None:
     record_work(state, event, msg("signed {0}", stage_term(state, stage_id)))
     state["signed"].setdefault(stage_id, {})[data["role"]] = data["actor"]
     pin_evidence(state, event, stage_id)
+    if data["note"].strip() and rules_version(state) >= 2:
+        remark = [stage_id, data["role"], excerpt(data["note"], 1000)]
+        state["remarks"] = [*state.get("remarks", ()), remark][-_MOST_REMARKS:]
     if not awaited_roles(state):
         state["stage"] += 1
         if stage_id in state["rejection"][:1]:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from oversight.api.agent.brief_parts import BriefParts
-from oversight.core.actors import unheard_decisions
+from oversight.core.actors import seat_of, unheard_decisions
 from oversight.core.briefing import Lines, Quotation
 from oversight.core.commands import Result
 from oversight.core.errors import OversightError, Refusal
@@ -20,9 +20,10 @@ from oversight.engine.workspace import Workspace
 from oversight.i18n.lines import printable, quoted
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
+from oversight.views.model import Gauge
 from oversight.views.run_json import budgets_json
 from oversight.views.run_text import gauge_text
-from oversight.views.run_view import Gauge, gauges_of
+from oversight.views.run_view import gauges_of
 
 _MOST_QUOTED = 30_000  # characters in all, as they are shown
 
@@ -32,7 +33,7 @@ def brief(context: Context, run: Run) -> Result:
     role = find_role(state["pipeline"], context.role) if context.role else None
     caller = Caller(context, run)
     actor = caller.acting()["actor"]
-    state = record_hearing(workspace, run, actor)
+    state, role = mark_as_told(workspace, run, actor), role or seat_of(state, actor)
     held = run.distrust() or obstacle(state)
     if pause := None if held else caller.pause():
         held, state = pause.refusal, pause.over(state)
@@ -65,9 +66,9 @@ def role_prompt(workspace: Workspace, run: Run, role: str) -> str:
     opening = [
         f"You are {role} in the oversight run {run.id}.",  # never translated: scripts look for it
         msg(
-            "Other roles are other agents, and a boss oversees you all. Nobody reads your replies: "
-            "only files and the commands below count. Run each in the shell by itself, as it is "
-            "written. Each result says what is next. This brief is current, so begin at once."
+            "Other roles are other agents, and a boss oversees you all. Replies move nothing on: "
+            "only files and the commands below count. Run each in the shell by itself. Each "
+            "result says what is next. This brief is current, so begin at once."
         ),
         "",
     ]
@@ -75,7 +76,7 @@ def role_prompt(workspace: Workspace, run: Run, role: str) -> str:
     return "\n".join(map(printable, [*opening, *text]))
 
 
-def record_hearing(workspace: Workspace, run: Run, actor: str) -> State:
+def mark_as_told(workspace: Workspace, run: Run, actor: str) -> State:
     """The state that an agent is about to be told, with a record that the decisions reached it."""
     state = run.read()
     noticed = alterations(workspace.root, state)
@@ -89,7 +90,7 @@ def record_hearing(workspace: Workspace, run: Run, actor: str) -> State:
     return state
 
 
-def _text(parts: BriefParts, gauges: list[Gauge], held: Refusal | None) -> list[str]:
+def _text(parts: BriefParts, gauges: tuple[Gauge, ...], held: Refusal | None) -> list[str]:
     state, stage = parts.state, current_stage(parts.state)
     about = state["id"], state["pipeline"]["name"], term(shown_state(state))
     lines = [

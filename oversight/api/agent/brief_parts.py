@@ -68,6 +68,7 @@ class BriefParts:
         return [
             *lines,
             *_under(msg("Read first (paths are from the workspace's root):"), files),
+            *self._remarks(),
             *chain(*(each.packet for each in added)),
             *(line for mechanism in self._mechanisms for line in mechanism.warnings(role)),
             *self._rejection(),
@@ -93,6 +94,14 @@ class BriefParts:
                 given[path] = msg("given for {0} by {1}, before the work was sent back", *about)
         latest = [pair for pair in given.items() if pair[0] not in files][-_MOST_FILES:]
         return files | dict(latest)
+
+    def _remarks(self) -> Iterator[Line]:
+        """Those of earlier stages only, so that two signers of one stage judge it apart."""
+        state, now = self.state, current_stage(self.state)
+        for stage, role, note in () if self._is_private else state.get("remarks", ()):
+            if now and stage != now["id"]:
+                about = role_term(state, role), stage_term(state, stage)
+                yield Quotation(msg("{0} noted at {1}:", *about), note)
 
     def _rejection(self) -> Iterator[Line]:
         if self.state["rejection"]:
@@ -232,6 +241,8 @@ class BriefParts:
         state, stage = self.state, current_stage(self.state)
         whose = f"{state['id']} --as {self.role or 'ROLE'}"
         signs = any(task.command.startswith("oversight step ") for task in self.own_tasks)
+        if signs:
+            yield msg("To pass a finding on to later roles, add to your step: --note TEXT")
         if stage and stage["reject_to"] and signs:
             reject = f"oversight reject {whose} --note TEXT"
             if stage["reject_locks"]:

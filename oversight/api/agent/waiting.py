@@ -2,7 +2,7 @@
 
 import time
 
-from oversight.api.agent.brief import record_hearing, rendered
+from oversight.api.agent.brief import mark_as_told, rendered
 from oversight.core.briefing import Quotation
 from oversight.core.commands import STILL_WAITING, Result
 from oversight.core.errors import Refusal
@@ -21,7 +21,7 @@ def wait_until_free(context: Context, run_id: str, patience: float) -> Result:
     """Raises a Refusal if waiting cannot help: the run is done, or it waits for this very role."""
     caller, deadline = Caller(context, run_id), time.monotonic() + patience
     workspace, run, actor = caller.workspace, caller.run, caller.acting()["actor"]
-    state, budget = record_hearing(workspace, run, actor), Budget(workspace)
+    state, budget = mark_as_told(workspace, run, actor), Budget(workspace)
     role = find_role(state["pipeline"], context.role) if context.role else None
     while True:
         state = run.poll()
@@ -33,7 +33,7 @@ def wait_until_free(context: Context, run_id: str, patience: float) -> Result:
         if not held and (pause := budget.poll()):
             held = pause.refusal
         if not held:
-            state = record_hearing(workspace, run, actor)
+            state = mark_as_told(workspace, run, actor)
             if not (held := run.distrust() or obstacle(state)):
                 break
         if time.monotonic() >= deadline:
