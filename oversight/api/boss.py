@@ -22,7 +22,7 @@ from oversight.core.lifecycle import is_run_id
 from oversight.core.messages import said_before
 from oversight.core.reopening import hold_to_reopen
 from oversight.core.requests import find_request
-from oversight.core.state import ALL, Pick
+from oversight.core.state import ALL, Pick, Request
 from oversight.core.undo import Terms as UndoTerms
 from oversight.engine.decisions import submitting
 from oversight.engine.decisions.submitting import Receipt as Receipt
@@ -152,14 +152,15 @@ class Boss:
 
     def __init__(
         self,
-        root: str,
+        root: str | Workspace,
         key: keys.Key | None = None,
         *,
         read_only: bool = False,
         is_replaying: bool = False,
         clock: Clock = system_clock,
     ) -> None:
-        self.workspace = self._given = Workspace(root, clock=clock)
+        self._given = Workspace(root, clock=clock) if isinstance(root, str) else root
+        self.workspace = self._given
         self.key = key
         self._read_only, self._is_replaying = read_only, is_replaying
         self._runs: dict[str, Run] = {}  # so that no step reads a journal again
@@ -210,13 +211,16 @@ class Boss:
         if intent.undo:
             document["undo"] = intent.undo
         if intent.command is not None:
-            from oversight.engine.hook.edited_calls import pins_to_sign
-
             request = find_request(run.read(), answers or "")
-            document["pins"] = pins_to_sign(run.root, request, intent.command)
+            document["pins"] = self._pins(run, request, intent.command)
             document["instead"] = intent.command
             document["digest"] = edited_digest(document["digest"], intent.command)
         return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+
+    def _pins(self, run: Run, request: Request, command: str) -> str:
+        from oversight.engine.hook.edited_calls import pins_to_sign
+
+        return pins_to_sign(run.root, request, command)
 
     def sign(self, document: str) -> Signed:
         """With this machine's key. No lock is held, since a key may wait for its owner."""

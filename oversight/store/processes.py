@@ -2,7 +2,9 @@
 
 import os
 import time
-from contextlib import suppress
+from _thread import get_ident
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ _HAS_PROC = os.path.exists("/proc/self/stat")
 # What may stand between a runtime and its hook.
 _WRAPPERS = frozenset({"sh", "bash", "dash", "zsh", "fish", "env", "timeout"})
 _PS_CACHED_SECONDS = 3  # a dashboard asks after every session each second
+_ENDED_ELSEWHERE: dict[int, Collection[str]] = {}  # by thread
 
 
 class _Status(NamedTuple):
@@ -125,8 +128,20 @@ def groups_under(group: int) -> list[int]:
     return [group, *(pid for pid in found if every[pid].group == pid != group)]
 
 
+@contextmanager
+def seen_elsewhere(ended: Collection[str]) -> Iterator[None]:
+    """Meanwhile this thread's processes are another machine's, of which these have ended."""
+    _ENDED_ELSEWHERE[get_ident()] = ended
+    try:
+        yield
+    finally:
+        del _ENDED_ELSEWHERE[get_ident()]
+
+
 def has_ended(name: str) -> bool:
     """True only if that is certain: a process in another namespace cannot be seen from here."""
+    if (ended := _ENDED_ELSEWHERE.get(get_ident())) is not None:
+        return name in ended
     pid, _, rest = name.partition(":")
     started, _, namespace = rest.partition(":")
     if not (pid.isdecimal() and 0 < int(pid) < 2**31) or namespace != _namespace():

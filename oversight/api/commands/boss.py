@@ -36,6 +36,7 @@ _RUN_OR_ALL = one_of(
 )
 _RUNTIME = positional("runtime", type=str.lower, choices=RUNTIMES, help=", ".join(RUNTIMES))
 _USER = flag("--user", msg("for every project of yours"))
+_MACHINES = "api.boss_commands.setup.machines"
 
 _daily = partial(Command, group="daily")
 _records = partial(Command, group="records")
@@ -246,8 +247,17 @@ COMMANDS = (
         "init",
         "api.boss_commands.setup.init:init",
         msg("set up a workspace and, once, your key"),
-        [_FIRST_KEY],
-        examples=["", "--key ~/.ssh/id_ed25519"],
+        [
+            one_of(
+                *_FIRST_KEY.members,
+                option(
+                    "--trust",
+                    metavar="PUBLIC_KEY",
+                    help=msg("make no key, and obey your desk's: its .pub file, or its text"),
+                ),
+            )
+        ],
+        examples=["", "--key ~/.ssh/id_ed25519", "--trust boss_key.pub"],
     ),
     _setup(
         "connect",
@@ -327,6 +337,37 @@ COMMANDS = (
         msg("let the past decisions of a former key count here"),
         [positional("key", help=msg("its fingerprint, or its .pub file"))],
         examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
+    ),
+    _setup("machine", f"{_MACHINES}:list_", msg("link other machines to this desk")),
+    Command(
+        "machine add",
+        f"{_MACHINES}:add",
+        msg("show a machine's runs here, and decide for it"),
+        [
+            positional("name"),
+            positional(
+                "command",
+                nargs="*",
+                metavar="-- COMMAND",
+                help=msg("what starts its end (default: ssh NAME oversight link)"),
+            ),
+        ],
+        examples=["build-server", "dev -- docker exec -i dev oversight link"],
+    ),
+    Command("machine list", f"{_MACHINES}:list_", msg("try each machine's link"), examples=[""]),
+    Command(
+        "machine remove",
+        f"{_MACHINES}:remove",
+        msg("forget a machine, and what was copied from it"),
+        [positional("name")],
+        examples=["build-server"],
+    ),
+    _setup(
+        "link",
+        "api.link.server:link",
+        msg("(far side) serve a desk on standard input and output"),
+        examples=["", "-C /srv/shop-api"],
+        has_json=False,
     ),
     _setup(
         "completion",

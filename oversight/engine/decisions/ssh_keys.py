@@ -77,3 +77,22 @@ def public_key_in(path: str) -> bytes:
         if is_public_key(blob := keys.blob_of(_line_in(path))):
             return blob
     raise OversightError(msg("{0} holds no SSH key", path))
+
+
+def public_key_named(named: str) -> bytes:
+    """By its file, or by its line as that file has it."""
+    line = _type_and_key(named.strip())
+    if os.path.lexists(named) or (" " not in line and "PRIVATE KEY" not in named):
+        with naming(named, "read"):
+            content = read_bytes(named, 1024 * 1024).decode("utf-8-sig", "replace").strip()
+    else:
+        content, named = named.strip(), msg("That text")
+    if "PRIVATE KEY" in content:
+        raise OversightError(
+            msg("{0} is a private key, which must stay at your desk. Give its .pub file.", named)
+        )
+    with suppress(ValueError, IndexError):
+        line = _type_and_key(content)
+        if is_public_key(blob := keys.blob_of(line)) and "-cert-" not in line.split()[0]:
+            return blob
+    raise OversightError(msg("{0} holds no SSH key", named))

@@ -32,6 +32,7 @@ from oversight.store.signing.signers import (
     signers_path,
 )
 
+_OF_A_DESK = "(desk)"  # in a line's comment
 _OURS_ONLY = f'namespaces="{sshsig.NAMESPACE}"'
 
 
@@ -61,6 +62,19 @@ def _trust(lines: list[str], public: str) -> None:
 def trust_own(public_key: bytes) -> None:
     with _changing() as lines:
         _trust(lines, sshsig.key_text(public_key))
+
+
+def trust_a_desk(public_key: bytes) -> None:
+    """A key whose private half is on another machine."""
+    with _changing() as lines:
+        _trust(lines, f"{sshsig.key_text(public_key)} {_OF_A_DESK}")
+
+
+def is_decided_elsewhere() -> bool:
+    """Whether this machine is meant to have no key."""
+    if key_state() != "missing" or current_public():
+        return False
+    return any(_OF_A_DESK in line for line in Signers().lines())
 
 
 def list_as_former(public_key: bytes, accepted: int) -> None:

@@ -27,7 +27,7 @@ from oversight.store.config.settings import Settings, load_settings
 from oversight.store.folders import root_for, state_folder
 from oversight.store.journals.markers import markers_folder
 from oversight.store.signing import keys
-from oversight.store.signing.key_changes import current_public
+from oversight.store.signing.key_changes import current_public, is_decided_elsewhere
 from oversight.store.signing.ssh_tools import agent_keys
 from oversight.store.user_state.connections import USER, heard_at, is_connected_at
 from oversight.views.live.unguarded import Unguarded
@@ -137,6 +137,10 @@ def _key(workspace: Workspace) -> Iterator[Finding]:
 
 def _key_in_use(workspace: Workspace) -> Iterator[Finding]:
     state, path, public = keys.key_state(), keys.key_file(), current_public()
+    if is_decided_elsewhere():
+        yield Finding("key", "ok", msg("There is none here, and your desk's is trusted."))
+        yield from (Finding("signers", "fault", p["message"]) for p in trust_problems(workspace))
+        return
     if state == "missing":
         is_needed = workspace.own.is_present() or _is_any_for_user()
         level: Literal["note", "fault"] = "fault" if is_needed else "note"
