@@ -133,3 +133,14 @@ def test_the_demo_shows_a_cheat_being_caught(office):
     record = (office.root / "data/harness.md").read_text()
     assert "veto 1 | script-changed: cart/check.sh was changed" in record
     assert office.status(CHEAT)["outcome"] == "completed"
+
+
+def test_the_log_tells_a_veto_from_a_pass(shop):
+    shop.define()
+    shop.deliver()
+    shop.fix()
+    shop.deliver()
+    veto, passed = (
+        line for line in shop.office.ok("log", "fix").out.splitlines() if "gated" in line
+    )
+    assert ("vetoed: check-failed, no-evidence" in veto, "passed: " in passed) == (True, True)

@@ -7,11 +7,12 @@ from collections import Counter
 import pytest
 
 from oversight.api.desks.workspace import WorkspaceDesk
-from oversight.cli.main import main
+from oversight.sources import SOURCES
 from oversight.sources.harness import contract, contracts, ledger
 from oversight.ui.draw.status import status_of
 from tests.sources.engine import RED, YELLOW, Engine
 from tests.sources.looking import Looker, contents, kinds, sheet
+from tests.support import Office
 
 TERMS = "Contract, as first seen"
 
@@ -75,11 +76,10 @@ def test_an_honest_contract_is_followed_with_no_alarm(root, home, watch):
     ]
 
 
-def test_a_vetoed_contract_does_not_look_like_a_verified_one(root, engine, watch, capsys):
+def test_a_vetoed_contract_does_not_look_like_a_verified_one(root, engine, watch):
     def shown():
-        main(["-C", str(root), "status"])
-        (view,) = WorkspaceDesk(str(root)).view().runs
-        word = capsys.readouterr().out.splitlines()[1].split()[1]
+        (view,) = WorkspaceDesk(str(root), SOURCES).view().runs
+        word = Office(root, init=False).ok("status").out.splitlines()[1].split()[1]
         return word, status_of(view).word, watch.run()["activity"]
 
     engine.gate()

@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from oversight.core.events import Data
+from oversight.core.events import Action, Data
 from oversight.core.stages import current_stage
 from oversight.core.state import rules_version
 from oversight.engine.briefing import due_tasks
@@ -11,6 +11,7 @@ from oversight.engine.effects import Effects
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.features.harness.rules.shapes import CLAIM_STANDS, SENT_BACK
+from oversight.features.harness.rules.verdict import ruling
 from oversight.i18n.message import join, msg
 
 if TYPE_CHECKING:
@@ -54,6 +55,15 @@ class HarnessEffects(Effects):
             from oversight.engine.sessions.assignments import assign
 
             assign(workspace, actor, run.id)
+
+    def before_record(self, run: Run, action: Action) -> Action:
+        (kind, data), state = action, run.ledger.state
+        if kind != "contract-gate" or "look" not in data or rules_version(state) < 2:
+            return action
+        own = state["slices"]["contract"]
+        return kind, data | {"ruling": ruling(own, own["clauses"], data)} if own[
+            "clauses"
+        ] else data
 
     def object_to_ending(self, run: Run, actor: str, words: str, *, may_go_on: bool) -> str | None:
         state = run.ledger.state

@@ -32,10 +32,10 @@ from oversight.features.harness.rules.turns import Turns, require_fit, require_u
 from oversight.features.harness.rules.verdict import (
     cause_line,
     causes_of,
-    current,
     flags_at_gate,
     some,
     standing,
+    verdict_of,
 )
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import fill, join, msg, term
@@ -219,23 +219,23 @@ class Contract(Mechanism):
             self._sign(data)
 
     def _apply_gate(self, event: Event) -> None:
-        data, own, verification = event["data"], self.own, current(self.own)
+        data, own = event["data"], self.own
         assert own["clauses"]
         own.pop("claims", None)
         flags = flags_at_gate(own, data["look"])
         own["look"] = data["look"] | {"flags": flags}
-        if causes := causes_of(own, own["clauses"], data):
-            self._cards().veto(event, causes)
-        elif verification and verification["tree"] != data["look"]["tree"]:
-            own["verdict"] = "again"
-            rewind(self.state, "verify")
-        elif flags:
-            own["verdict"] = "asked"
-            self._cards().ask_to_accept(event, flags)
-        else:
-            own["verdict"], own["causes"] = "passed", []
-            self._sign(data)
-            finish(self.state, event, "completed")
+        own["verdict"] = verdict_of(own, own["clauses"], data)
+        match own["verdict"]:
+            case "vetoed":
+                self._cards().veto(event, causes_of(own, own["clauses"], data))
+            case "again":
+                rewind(self.state, "verify")
+            case "asked":
+                self._cards().ask_to_accept(event, flags)
+            case "passed":
+                own["causes"] = []
+                self._sign(data)
+                finish(self.state, event, "completed")
 
     def rewound(self) -> None:
         own = self.own

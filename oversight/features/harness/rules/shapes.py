@@ -14,6 +14,7 @@ MOST_FLAGS = 100
 # The rules under which a claim of success is recorded: the agent went on, or its words stand.
 SENT_BACK, CLAIM_STANDS = "sent-back", "early-claim"
 
+Verdict = Literal["passed", "vetoed", "asked", "again"]
 Level = Literal["red", "orange", "yellow"]
 LEVELS: tuple[Level, ...] = ("red", "orange", "yellow")
 
@@ -120,7 +121,7 @@ class Own(TypedDict):
     rejected: dict[str, str]
     cards: list[Card]
     review: str | None  # the digest of the whole diff behind the latest card
-    verdict: Literal["passed", "vetoed", "asked", "again"] | None
+    verdict: Verdict | None
     causes: list[list[str]]  # of the latest veto: a rule's name, and a sentence
     vetoes: int
     granted: int  # vetoes that the boss has allowed beyond the pipeline's
@@ -186,6 +187,9 @@ def check_parts(kind: str, data: Data) -> None:
         _require(type(data["start"].get("tests")) is int, "tests")
         _check_texts(data["start"], "ignored")
         check_present("start", data["start"], {"reports": "name"})
+    if kind == "contract-gate" and "ruling" in data:
+        check_shape(kind, data, {"ruling": "table"})
+        check_shape("ruling", data["ruling"], {"verdict": "name", "causes": "names"})
     if kind == "contract-verified":
         check_present(kind, data, {"tests": "tables", "hidden_output": "name"})
         for compared in data.get("tests", []):

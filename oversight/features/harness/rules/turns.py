@@ -8,7 +8,7 @@ from oversight.core.holds import require_not_done
 from oversight.core.state import State
 from oversight.features.harness.rules.powers import REVIEWERS, require_independent
 from oversight.features.harness.rules.shapes import EVENTS, Own
-from oversight.features.harness.rules.verdict import check_names, current
+from oversight.features.harness.rules.verdict import check_names, current, ruling
 from oversight.i18n.message import msg, term
 
 _OWNERS = {
@@ -86,7 +86,10 @@ def require_fit(own: Own, kind: str, data: Data) -> None:
         checks = check_names(clauses)
         results = data["failures"] if kind == "contract-verified" else checks
         counts = len(results), len(data["look"]["evidence"])
-        if counts != (len(checks), len(clauses["deliverables"])):
+        is_told = kind == "contract-gate" and "ruling" in data
+        if counts != (len(checks), len(clauses["deliverables"])) or (
+            is_told and data["ruling"] != ruling(own, clauses, data)
+        ):
             raise Refusal(
                 "malformed", msg("This does not fit the contract's terms."), msg("Run it again.")
             )

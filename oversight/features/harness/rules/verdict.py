@@ -1,7 +1,7 @@
 """Why the gate vetoes. The fold works this out itself: no event can claim a pass."""
 
 from oversight.core.events import Data
-from oversight.features.harness.rules.shapes import Clauses, Flag, Look, Own, Verification
+from oversight.features.harness.rules.shapes import Clauses, Flag, Look, Own, Verdict, Verification
 from oversight.i18n.message import join, msg, term
 
 NO_REPORT = msg("it gave no report of tests")
@@ -88,6 +88,21 @@ def causes_of(own: Own, clauses: Clauses, gate: Data) -> list[list[str]]:
         causes += (["leftover", line] for line in look["leftovers"])
         causes += (["stray-file", msg("{0} looks temporary.", path)] for path in look["strays"])
     return causes
+
+
+def verdict_of(own: Own, clauses: Clauses, gate: Data) -> Verdict:
+    verification = current(own)
+    if causes_of(own, clauses, gate):
+        return "vetoed"
+    if verification and verification["tree"] != gate["look"]["tree"]:
+        return "again"
+    return "asked" if flags_at_gate(own, gate["look"]) else "passed"
+
+
+def ruling(own: Own, clauses: Clauses, gate: Data) -> Data:
+    """What a gate's event repeats of the fold's finding, for a log that shows each event alone."""
+    rules = dict.fromkeys(rule for rule, _ in causes_of(own, clauses, gate))
+    return {"verdict": verdict_of(own, clauses, gate), "causes": list(rules)}
 
 
 def _of_the_verification(own: Own, clauses: Clauses, gate: Data) -> list[list[str]]:

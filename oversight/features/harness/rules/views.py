@@ -228,4 +228,9 @@ def words(kind: str, data: Data) -> Words:
             return "verified", green, "good"
     flags = [term(flag["level"]) + f" {flag['path']}" for flag in data["look"]["flags"]]
     found = msg("{0} changed; {1}", data["look"]["changed"], some(flags) or msg("no flags"))
+    if kind == "contract-gate" and "ruling" in data:
+        verdict, causes = data["ruling"]["verdict"], data["ruling"]["causes"]
+        why = some([term(rule, "rule") for rule in causes]) or found
+        told = join(": ", (term(verdict, "verdict"), why))
+        return "gated", told, "good" if verdict == "passed" else "bad" if causes else "ask"
     return "gated" if kind == "contract-gate" else "scanned", found, "bad" if flags else "plain"
