@@ -12,7 +12,7 @@ _DISPATCH = MINISTRY["dispatch"][: len(PACKET_ROLES) + 1]
 _ACK = "packet ack RUN --as {}".format
 _OTHERS_ACK = [[_ACK(role)] for role in PACKET_ROLES if role != "works"]
 # A line is the leader's own command, a list is one sub-agent's, and a tuple waits for the boss.
-_COURSE = [
+COURSE = [
     "start ministries --order org/PILOT_TASK_ORDER.md",
     *MINISTRY["intake"],
     *(MINISTRY[stage] for stage in ("draft", "audit", "guardian-sign")),
@@ -45,7 +45,7 @@ def script(shell, write, delegate, marker=str):
 
     main = []
     turns = {"[main]": main}
-    for number, part in enumerate(_COURSE):
+    for number, part in enumerate(COURSE):
         if isinstance(part, str):
             main.append(command(part))
         elif isinstance(part, tuple):

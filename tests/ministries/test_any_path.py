@@ -10,6 +10,7 @@ from oversight.core.fold import RunFold
 from oversight.core.holds import holds_of, open_requests
 from oversight.core.mechanism import Dependencies, mechanisms_of
 from oversight.core.pipeline import stage_ids
+from oversight.core.reopening import steps_before_reopening
 from oversight.engine.briefing import due_tasks
 from oversight.engine.features import MECHANISMS
 from oversight.engine.pipelines import load_pipeline
@@ -27,7 +28,8 @@ class Walk:
             "R", Dependencies(MECHANISMS, lambda _, by: "boss" if by == "boss" else None)
         )
         self.state, self.seq = self.fold.blank(), 0
-        first = {"workspace": "w", "place": "p", "rules": 1, "run": "R", "title": "", "order": None}
+        first = {"workspace": "w", "place": "p", "run": "R", "title": "", "order": None}
+        first["rules"] = 1 + seed % 2
         rest = {"pipeline": load_pipeline("ministries"), "limits": {}, "stall": 0, "all_halts": 0}
         assert self.submit("start", first | rest)
         self.stages = stage_ids(self.state["pipeline"])
@@ -111,6 +113,8 @@ class Walk:
         holds = holds_of(self.state)
         assert ("halted" in holds) >= self.is_halted
         assert ("failed_locked" in holds or bool(self.state["outcome"])) >= self.is_failed
+        if holds == ["failed_locked"] and steps_before_reopening(self.state, MECHANISMS):
+            assert due_tasks(self.state), "a team with no leader would stand still"
 
     def follow(self, kind, data):
         is_work = kind == "call" and "org/build.py" in data["writes"]

@@ -91,3 +91,24 @@ def test_a_table_loses_no_text_and_keeps_to_its_width(width, columns):
     assert max(map(cells, drawn)) <= width
     assert (whole.count("工"), whole.count("three"), "the-end" in whole) == (9, 9, True)
     assert "\x1b" not in whole
+
+
+def test_the_last_card_names_an_unmet_criterion_and_the_run_ends_partial(office, boss):
+    office.ok("close", "R1")
+    office.start("P1", "--pilot", at="report")
+    office.ok(*office.words(MINISTRY["report"][0], "P1"))
+
+    async def journey(boss):
+        await boss.sees_news()
+        assert "Not met: A failure went to justice" in boss.screen
+        assert "only 4 of 5" in boss.screen
+        await boss.wait(0.6)
+        await boss.press("approve")
+        await boss.wait(1)
+        await boss.press("1")
+        office.advance("P1", to="done")
+        await boss.sees_news()
+        assert "! P1" in boss.screen
+        assert "partial" in boss.screen
+
+    boss.plays(journey)

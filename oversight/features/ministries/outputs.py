@@ -49,8 +49,9 @@ def is_blank(root: str, path: str) -> bool:
             words += block if words or block.strip() else b""
         encoding = "utf-16" if words[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         text = words.decode(encoding, "replace")
-        # Markup is all brackets, and may be a whole product.
-        return len(words) < _BLOCK and not re.search("</|/>", text) and is_placeholder(text)
+        # Markup is all brackets, and in a file "text" is an ordinary word.
+        is_meant = len(words) >= _BLOCK or re.search(r"</|/>|\btext\b", text)
+        return not is_meant and is_placeholder(text)
     return False
 
 

@@ -112,7 +112,8 @@ class Acceptance(Mechanism):
                 "This round is the pilot's failure drill, so do not finish the work or sign it. "
                 "Begin your log with a line or two on a simulated failure, and then report that."
             )
-            return Briefing(task=[drill])
+            later = msg("All that is for the next round. In this one, only the drill is due.")
+            return Briefing(task=[drill], good=[later])
         report = self.state["pipeline"]["mechanisms"].get("report")
         is_reporting = report and not self.stages_past(report)
         unmet = self._unmet() if is_reporting else []

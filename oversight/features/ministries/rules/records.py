@@ -14,9 +14,10 @@ from oversight.core.mechanism import Fact, Mechanism, Task, mechanisms_of
 from oversight.core.panels import Row, Sheet, Words, row
 from oversight.core.paths import is_within, name_matches
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
-from oversight.core.stages import record_work
+from oversight.core.stages import current_stage, record_work
 from oversight.core.state import rules_version
 from oversight.core.tables import Table, suggest
+from oversight.features.ministries.rules.boundary import only_judges
 from oversight.features.ministries.rules.rollback import FAILED_COPIES
 from oversight.features.ministries.rules.substance import require_substance
 from oversight.i18n.formats import iso_time
@@ -236,9 +237,28 @@ class Records(Mechanism):
             elif not record["with_step"] and self.stages_past(f"{record['stage']}") > 0:
                 good.append(msg("The {0} is written for you when you submit it.", term(name)))
                 words["--note TEXT"] = msg("your finding, in a sentence or two")
-        names = join(", ", (term(n) for n, r in self.terms["records"].items() if r["file"]))
-        writes = [msg("Do not write these, which come from the journal: {0}.", names)] * bool(names)
-        return Briefing(read=self.files(), good=good, writes=writes, words=words)
+        rendered = [r["file"] for r in self.terms["records"].values() if r["file"]]
+        names = ", ".join(f"{self.prefix()}_{file}.md" for file in rendered)
+        may_write = not (role and only_judges(state["pipeline"], role))
+        writes = [msg("Do not write these, which come from the journal: {0}.", names)]
+        # Only who checks the work or reports on it needs them: the others have their packets.
+        stage, is_locked = current_stage(state), state["lock"] is not None
+        is_reader = role is None or any(
+            r["with_step"]
+            and r["file"]
+            and stage
+            and r["stage"] == stage["id"]
+            and role in stage["by"]
+            for r in self.terms["records"].values()
+        )
+        read = {
+            path: term(name)
+            for name, path in self.own["paths"].items()
+            if ("failure_loop" in self.terms["records"][name]["shows"] if is_locked else is_reader)
+        }
+        return Briefing(
+            read=read, good=good, writes=writes * (bool(names) and may_write), words=words
+        )
 
     def sheets(self) -> list[Sheet]:
         rows = [self._row(name) for name in self._submitted_by_someone()]
