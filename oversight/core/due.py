@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oversight.core.errors import WHAT_IS_DUE, Refusal
-from oversight.core.holds import obstacle
+from oversight.core.holds import obstacle, open_requests
 from oversight.core.mechanism import Mechanism, Task
 from oversight.core.progress import awaited_roles
 from oversight.core.stages import current_stage
@@ -23,6 +23,8 @@ def tasks_of(state: State, mechanisms: Sequence[Mechanism]) -> list[Task]:
     stage = current_stage(state)
     if stage is None or state["lock"] is not None or any(task.is_first for task in tasks):
         return tasks
+    if any(request["options"] for request in open_requests(state)):
+        return tasks  # the next stage waits for the boss's pick, even where requests pause nothing
     needs_draft = not state["order"] and any(m.needs_draft(stage["id"]) for m in mechanisms)
     flags = " --evidence FILE" * (stage["evidence"] or needs_draft)
     step = f"oversight step {state['id']} {stage['id']}"
