@@ -12,6 +12,7 @@ from oversight.engine.briefing import due_tasks, obstacle
 from oversight.engine.budget import Pause
 from oversight.engine.features import owner_of
 from oversight.i18n.message import join, msg
+from oversight.i18n.translation import tr
 from oversight.views.timeline import is_news, timeline_row
 
 _TOLD = ("step", "reject", "fail", "note", "refused", "blocked", "decision", "all", "lost")
@@ -39,7 +40,7 @@ class Account:
             if role := seat_of(state, str(data.get("actor"))):
                 event = event | {"data": data | {"actor": role}}
             row = timeline_row(event, True, state["pipeline"]["name"])
-            self._say(event, row.who, join(" ", (row.what, excerpt(row.text, 200))))
+            self._say(event, row.who, join(" ", (row.what, excerpt(tr(row.text), 200))))
 
     def _say(self, event: Event, who: str, what: str) -> None:
         self._tell(join("  ", (time.strftime("%H:%M:%S", time.localtime(event["at"])), who, what)))
@@ -71,7 +72,7 @@ def _waits(state: State, pause: Pause | None, is_at_work: bool) -> Iterator[list
 def _request_lines(state: State, request: Request) -> list[str]:
     actor = request["actor"]
     asker = actor and role_term(state, seat_of(state, actor) or actor)
-    text = join(": ", filter(None, (asker, excerpt(request["text"], 1000))))
+    text = join(": ", filter(None, (asker, excerpt(tr(request["text"]), 1000))))
     options = enumerate(request["options"], 1)
     approve = f"oversight approve {request['id']}" + (" --choose N" if request["options"] else "")
     return [

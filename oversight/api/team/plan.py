@@ -115,7 +115,7 @@ def _continuation(run: Run, wish: Wish) -> tuple[Wish, Opening]:
         given |= {"model": wish.model, "roles": wish.roles, "allow": wish.allow}
     else:
         given |= {"roles": [*before.roles, *wish.roles], "allow": [*before.allow, *wish.allow]}
-    wish = before._replace(**given | {"pipeline": before.pipeline})
+    wish = before._replace(**given)._replace(pipeline=before.pipeline)
     start, _ = next(run.ledger.events_forward())
     opening = _as_wished(run.root, wish, start["data"]["pipeline"])
     opening.title = state["title"]
