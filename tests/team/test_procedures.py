@@ -5,6 +5,7 @@ from collections import Counter
 from oversight.core.holds import open_requests
 from oversight.engine.briefing import due_tasks
 from tests.harness.shop import Shop
+from tests.ministries.test_whole_runs import ORDER
 from tests.team.conftest import ends
 
 
@@ -49,7 +50,8 @@ def stages(team):
 
 
 def test_the_ministries_pilot(team):
-    team.words = ["ministries", "Export the prices", "--pilot", "--id", "R1"]
+    order = team.office.write("org/PILOT_TASK_ORDER.md", ORDER)
+    team.words = ["ministries", "--order", order, "--pilot", "--id", "R1"]
     assert set(see_through(team)) == stages(team) | {"locked"}
     counts = kinds(team)
     assert (counts["step"], counts["fail"], counts["restored"]) == (10, 1, 1)
