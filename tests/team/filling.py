@@ -26,26 +26,18 @@ def filled(session, command):
             '"kind":"contract-gate"' in Path(f".oversight/runs/{run}/journal.jsonl").read_text()
         )
         session.write("src/price.py", FIXED if was_vetoed else "def total(prices):\n    return 3\n")
-    if " packet ack " in command or " packet deliver " in command:
-        return _with_output(session, command)
+    if re.search(" packet deliver | submit | execute --as works", command):
+        session.write(f"org/{role}.md", _text(role))
     if to := re.search(r" packet send \S+ (\S+)", command):
         command = command.replace("--output TEXT", f"--output org/{to[1]}.md")
     if "FILE" in command:
         stage = "EXECUTION_LOG" if role == "works" else command.split()[3]
         command = command.replace("FILE", session.write(f"org/{run}_{stage}.md", _text(role)))
-    if role == "works" and " execute " in command:
-        session.write("org/works.md", _text(role))
     words = shlex.split(command)
     for number, word in enumerate(words):
         about = f"What {role} has found on {words[number - 1].strip('-')}, in part {number}"
         words[number] = about if word in ("TEXT", "EVIDENCE") else _WORDS.get(word, word.partition("|")[0])
     return shlex.join(words)
-
-
-def _with_output(session, command):
-    if " deliver " in command:
-        session.write(f"org/{session.role}.md", _text(session.role))
-    return command
 
 
 def _text(role):

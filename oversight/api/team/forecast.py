@@ -89,12 +89,11 @@ def forecast(plan: Plan) -> tuple[list[str], list[str]]:
         advice = msg("The run would pause there, and ask you.")
         advice = advice if plan.run else join(" ", (advice, msg("To avoid that: {0}", flags)))
         return lines, [*warnings, *short, advice]
-    if "tokens" in _limits(plan) or "usd" in _limits(plan):
-        limits = (f"{term(n)} {show_budget(n, limit)}" for n, limit in _limits(plan).items())
-        lines.append(msg("The limits can hold: {0}.", join(", ", limits)))
+    if tokens := _limits(plan).get("tokens"):
+        lines.append(msg("The limit of {0} tokens can hold that.", show_amount(tokens)))
     else:
         flag = f"--limit {_typed('tokens', _needs(plan)['tokens'])}"
-        lines.append(msg("No limit bounds what it spends. To set one: {0}", flag))
+        lines.append(msg("Its tokens have no limit. To set one: {0}", flag))
     return lines, warnings
 
 
@@ -152,8 +151,10 @@ def _shortfalls(plan: Plan) -> Iterator[str]:
             yield msg("The limit of {0} tokens cannot hold: the first requests pass it.", limit)
         elif name == RECOVERY:
             yield msg("The {0} tokens for recovering from a failure are unlikely to do.", limit)
+        elif name == "tokens":
+            yield msg("The limit of {0} tokens is unlikely to hold.", limit)
         else:
-            yield msg("The limit on {0}, {1}, is unlikely to hold.", term(name), limit)
+            yield msg("The time limit of {0} is unlikely to hold.", limit)
 
 
 def _rounded_up(amount: int, step: int) -> int:
