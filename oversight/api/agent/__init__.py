@@ -13,7 +13,7 @@ from oversight.engine.answers import wait_for_answer
 from oversight.engine.briefing import standing_evidence, wait_command
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
-from oversight.engine.effects import before_step, effects_for
+from oversight.engine.effects import before_step
 from oversight.engine.evidence import inside, pin
 from oversight.engine.pipelines import load_instructions, load_pipeline, pipeline_files
 from oversight.engine.run import Run
@@ -45,12 +45,12 @@ class Agent:
         title: str = "",
         limit: Sequence[tuple[str, float]] = (),
     ) -> Result:
+        from oversight.api.agent.task_order import apply_order, shape_pipeline
+
         context, workspace = self._context, self._context.workspace
         table, limits, order_path = load_pipeline(pipeline), dict(limit), None
         stall = limits.pop("stall", 0)
         if order:
-            from oversight.api.agent.task_order import apply_order
-
             adopted = apply_order(context, order, table, limits)
             id, title = id or adopted.id, title or adopted.title
             with suppress(OversightError):
@@ -58,12 +58,7 @@ class Agent:
         if not id:
             mistake = msg("oversight start: error: name the run with --id RUN")
             return Result(warnings=[mistake], status=USAGE)
-        if scope:
-            table["scope"] = [*map(self._from_root, scope)]
-        if pilot and not any(effects.make_pilot(table) for effects in effects_for(table)):
-            raise OversightError(
-                msg("--pilot needs acceptance criteria, and {0} has none", pipeline)
-            )
+        shape_pipeline(table, pipeline, [*map(self._from_root, scope or ())], is_pilot=pilot)
         run = workspace.start(id, table, title=title, limits=limits, stall=stall, order=order_path)
         caller = Caller(context, run)
         caller.join()
