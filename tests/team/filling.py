@@ -36,7 +36,9 @@ def filled(session, command):
     words = shlex.split(command)
     for number, word in enumerate(words):
         about = f"What {role} has found on {words[number - 1].strip('-')}, in part {number}"
-        words[number] = about if word in ("TEXT", "EVIDENCE") else _WORDS.get(word, word.partition("|")[0])
+        words[number] = (
+            about if word in ("TEXT", "EVIDENCE") else _WORDS.get(word, word.partition("|")[0])
+        )
     return shlex.join(words)
 
 

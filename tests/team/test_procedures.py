@@ -54,7 +54,10 @@ def test_the_ministries_pilot(team):
     team.words = ["ministries", "--order", order, "--pilot", "--id", "R1"]
     assert set(see_through(team)) == stages(team) | {"locked"}
     counts = kinds(team)
-    assert (counts["step"], counts["fail"], counts["restored"]) == (10, 1, 1)
+    assert (counts["fail"], counts["restored"]) == (1, 1)
+    signed = Counter(e["data"]["stage"] for e in team.office.events() if e["kind"] == "step")
+    # The drill's rollback leads back to the dispatch, and two roles verify.
+    assert signed == dict.fromkeys(stages(team), 1) | {"dispatch": 2, "verify": 2}
     assert "5/5" in team.office.ok("status", "R1").out
     assert team.state()["tokens_by_role"].keys() == team.state()["pipeline"]["roles"].keys()
 
