@@ -59,6 +59,16 @@ def test_skipping_a_hidden_test_fails_without_naming_it(shop):
     assert shop.verify().json["checks"][1]["failure"] == "exit 0, but 1 test did not pass"
 
 
+def test_a_hidden_test_has_the_projects_settings_and_may_be_uncollectable_at_first(shop):
+    shop.write("pyproject.toml", '[tool.pytest.ini_options]\npythonpath = ["src"]\n')
+    shop.write("src/price.py", "")
+    shop.write("test_more.py", TEST)
+    run = PYTEST.replace("PYTHONPATH=src ", "")
+    shop.define(verify=["true"], hidden=[{"file": "test_more.py", "run": run}])
+    shop.fix()
+    assert shop.deliver()["verdict"] == "passed"
+
+
 def test_its_definer_is_not_its_executor(shop, team):
     shop.write("more.sh", SCRIPT)
     team.define(hidden="more.sh")

@@ -82,7 +82,7 @@ class Runner:
             env["PYTHONPYCACHEPREFIX"] = f"{own if check.hidden else self._folder.name}/pyc"
             with closing(reports):
                 if compares:
-                    reports.open(own, env, is_start=is_start)
+                    reports.open(own, env, is_start=is_start, is_hidden=bool(check.hidden))
                 ran = self._run(reports, env)
             return _with_cases(ran, reports, own) if compares else ran
 

@@ -135,7 +135,7 @@ def _tests(verification: Verification | None) -> tuple[Data, list[str]]:
     if not verification or "tests" not in verification:
         return {}, []
     tests = [{"compared": each["done"], "summary": each["words"]} for each in verification["tests"]]
-    return {"tests": tests}, [line for _, line in comparisons(verification)]
+    return {"tests": tests}, comparisons(verification)
 
 
 def gate(context: Context, *, run: str) -> Result:

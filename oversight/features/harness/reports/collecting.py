@@ -31,12 +31,16 @@ _SELECTING = r"(?i)(?:pytest|addopts|unittest)\b.*[\s\"'](?:-[km]|--deselect)|\.
 _OUTERMOST = "$PYTEST_CURRENT_TEST"
 
 
-def _settings(cwd: str) -> str:
-    texts = []
+def _settings(cwd: str) -> tuple[str | None, str]:
+    """The file of pytest's settings, and its `addopts`."""
     for name in _SETTINGS:
         with suppress(OSError):
-            texts.append(read_bytes(os.path.join(cwd, name), LARGEST_READ).decode(errors="replace"))
-    return "\n".join(re.findall(r"(?m)^addopts\b.*(?:\n[ \t]+\S.*)*", "\n".join(texts)))
+            text = read_bytes(path := os.path.join(cwd, name), LARGEST_READ).decode(
+                errors="replace"
+            )
+            if "pytest" in name or re.search(r"(?m)^\[(?:tool[.:])?pytest\b", text):
+                return path, "\n".join(re.findall(r"(?m)^addopts\b.*(?:\n[ \t]+\S.*)*", text))
+    return None, ""
 
 
 class Reports:
@@ -45,7 +49,8 @@ class Reports:
     def __init__(self, root: str, clauses: Clauses, command: str) -> None:
         self._root, self._cwd = root, os.path.join(root, clauses["folder"])
         self.command, self._named = command, clauses.get("reports", [])
-        text, settings = texts_behind(root, clauses, command), _settings(self._cwd)
+        text = texts_behind(root, clauses, command)
+        self._settings_file, settings = _settings(self._cwd)
         self._is_listing = bool(re.search(r"\s--(?:co|collect-?only)\b", command))
         self._is_unittest = bool(re.search(_UNITTEST, text))
         self._is_free = "junit" not in settings and "no:junitxml" not in text
@@ -58,7 +63,7 @@ class Reports:
         self._piped = bytearray()
         self._before: dict[str, object] = {}
 
-    def open(self, folder: str, env: dict[str, str], *, is_start: bool) -> None:
+    def open(self, folder: str, env: dict[str, str], *, is_start: bool, is_hidden: bool) -> None:
         """Changes `env` and `command`. `folder` is empty, and ours."""
         self._before = self._files()
         os.mkdir(os.path.join(folder, _OUTERMOST))
@@ -66,6 +71,8 @@ class Reports:
         self._pipe = os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
         env.pop("PYTEST_CURRENT_TEST", None)
         options = [f"--junitxml={pipe}"] if self._is_free else []
+        if is_hidden and self._settings_file:  # pytest looks for it only above the tests
+            options += "-c", self._settings_file
         if is_start:  # tests that are broken then must not hide the others
             options += "--continue-on-collection-errors", "--maxfail=0"
         env["PYTEST_ADDOPTS"] = f"{env.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}".strip()

@@ -177,7 +177,8 @@ class Contract(Mechanism):
         record(self.state, event, msg("ran contract {0}", name))
         if "look" in EVENTS[event["kind"]]:
             own["look"] = data["look"]
-        if name == "scan" and data["role"] == "scanner" and self.state.get("team"):
+        is_scanner = data["actor"] in views.holders(self.state)["scanner"]
+        if name == "scan" and is_scanner and self.state.get("team"):
             own["is_scanned"] = True
         if name == "new":
             own["clauses"], own["pins"], own["start"] = data["clauses"], data["pins"], data["start"]

@@ -15,6 +15,8 @@ write = ["src/"]
 forbidden = ["billing/", "*.sql"]
 strict = true"""
 
+_LONGEST_WHOLE, _MOST_IN_ONE = 1000, 20
+
 _OF_REVIEWERS = {
     "scanner": msg(
         "Run the scan once, and report its flags. Exit status 1 means that it found a red one, "
@@ -44,11 +46,11 @@ def briefing(state: State, own: Own, role: str | None) -> Briefing:
             good=[_OF_REVIEWERS[role]],
             writes=[msg("Write nothing, and run no other program.")],
         )
-    terms = (Quotation(msg("{0}:", label), text) for label, text in views.terms(own, clauses))
+    terms = _terms(state, own, clauses)
     if role == "definer":
-        return Briefing(packet=list(terms))
+        return Briefing(packet=terms)
     return Briefing(
-        packet=list(terms),
+        packet=terms,
         setback=_setback(own, clauses),
         good=_of_the_executor(state["id"], clauses),
         writes=[
@@ -56,6 +58,16 @@ def briefing(state: State, own: Own, role: str | None) -> Briefing:
             msg("New tests are welcome. Changing or removing one needs the boss."),
         ],
     )
+
+
+def _terms(state: State, own: Own, clauses: Clauses) -> Lines:
+    """A brief cuts each quotation short, so a long contract has one for each term."""
+    shown = msg("Intent"), state["title"]
+    pairs = [pair for pair in views.terms(own, clauses) if pair != shown]
+    whole = join("\n", (join(": ", pair) for pair in pairs))
+    if len(whole) <= _LONGEST_WHOLE and len(pairs) <= _MOST_IN_ONE:
+        return [Quotation(msg("The contract:"), whole)]
+    return [Quotation(msg("{0}:", label), text) for label, text in pairs]
 
 
 def _of_the_definer(run_id: str) -> Briefing:

@@ -32,15 +32,15 @@ def check_names(clauses: Clauses) -> list[str]:
     return [*clauses["verify"], *(msg("a hidden check") for _ in clauses.get("hidden", []))]
 
 
-def comparisons(verification: Verification) -> list[tuple[bool, str]]:
-    """Whether tests were compared with the start, and a sentence on it."""
+def comparisons(verification: Verification) -> list[str]:
+    """Whether, and how, each check's tests compared with the start."""
     tests = verification.get("tests", [])
     if tests and all(each["words"] == NO_REPORT for each in tests):
-        return [(False, msg("Tests were not compared, as no check gave a report of them."))]
+        return [msg("Tests were not compared, as no check gave a report of them.")]
     return [
-        (True, msg("The tests of check {0}: {1}.", n, each["words"]))
+        msg("The tests of check {0}: {1}.", n, each["words"])
         if each["done"]
-        else (False, msg("The tests of check {0} were not compared: {1}.", n, each["words"]))
+        else msg("The tests of check {0} were not compared: {1}.", n, each["words"])
         for n, each in enumerate(tests, 1)
     ]
 

@@ -133,7 +133,7 @@ def sheets(state: State, own: Own, clauses: Clauses) -> list[Sheet]:
     accepted = msg("accepted"), msg("by the boss", context="accepted")
     flags += (row(*accepted, path, done=True) for path in [*own["accepted"]][-50:])
     compared = comparisons(own["verification"]) if own["verification"] else []
-    tests = [row(line, done=done) for done, line in compared]
+    tests = [row(line) for line in compared]
     known = state["pipeline"]["roles"]
     roles = [
         row(term(role, "role", "harness"), known[role]["name"], _held(state, names))
