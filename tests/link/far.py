@@ -11,6 +11,7 @@ from unittest import mock
 from oversight.api.link.machine import LinkedMachine
 from oversight.store.config.machines import Machine, changing_machines
 from oversight.store.signing.keys import key_path
+from tests import session
 from tests.support import OVERSIGHT, Office, Result
 
 # Stands for ssh: fails while the file `cut` is there, and says which process to end.
@@ -72,13 +73,7 @@ def scripted(script, *words):
 
 
 def until(condition, seconds=60):
-    """Its first true value."""
-    pause = threading.Event()
-    for _ in range(int(seconds / 0.02)):
-        if found := condition():
-            return found
-        pause.wait(0.02)
-    raise AssertionError("it never came about")
+    return session.until(condition, seconds)
 
 
 class Links:

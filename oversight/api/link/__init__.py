@@ -1,6 +1,7 @@
 """A desk's link to another machine, which holds no private key and is not trusted.
 
-Home: `machine` keeps a `channel` open, copies journals into a `mirror` and empties the `outbox`.
-Each workspace there has a `desk`, which shows what `monitor` folds and signs through `deciding`.
+Home: `machine` keeps a `channel` open, copies journals into a `mirror` and has a `sender` empty the
+`outbox`. Each workspace there has a `desk`, which shows what `monitor` folds, and signs by
+`deciding`.
 The far side: `server` answers, and a `feed` tells each workspace's news. Both speak `protocol`.
 """

@@ -29,7 +29,7 @@ from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.store.config.machines import list_machines
-from oversight.store.folders import users_budget_root
+from oversight.store.folders import place_of, users_budget_root
 from oversight.store.journals.journal import seal
 from oversight.store.user_state.known_workspaces import known_workspaces
 
@@ -91,11 +91,11 @@ class LinkedBoss(Boss):
                 raise Refusal("twin-workspace", why, advice)
 
     def _others_at_this_path(self) -> Iterator[tuple[str, Workspace]]:
-        root = self._mirror.root
-        if root in (*known_workspaces(), os.path.realpath(users_budget_root())):
-            yield msg("this machine"), Workspace(root)
+        for root in (*known_workspaces(), os.path.realpath(users_budget_root())):
+            if place_of(root) == self.workspace.place:
+                yield msg("this machine"), Workspace(root)
         for machine in list_machines():
-            mirror = Mirror(machine, root)
+            mirror = Mirror(machine, self._mirror.root)
             if machine.name != self._machine.name and os.path.isdir(mirror.folder):
                 yield machine.name, MirroredWorkspace(mirror)
 

@@ -74,6 +74,7 @@ class LinkedMachine:
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self._closed, self._has_tried = threading.Event(), threading.Event()
+        self._hurry = threading.Event()  # cuts the wait before the next try short
         self._started_at = 0.0
         self._channel: Channel | None = None  # once it has said hello
         self._followers = self._size = 0
@@ -132,10 +133,14 @@ class LinkedMachine:
     def close(self, timeout: float = 0) -> None:
         """Its command ends within seconds, or at the latest when this process does."""
         self._closed.set()
+        self._hurry.set()
         if channel := self._channel:
             channel.wake()
         if self._thread:
             self._thread.join(timeout)
+
+    def try_again(self) -> None:
+        self._hurry.set()
 
     def call(self, method: str, **params: object) -> Future[Any] | None:
         """None if there is no connection."""
@@ -214,7 +219,8 @@ class LinkedMachine:
                 channel.close(why)
             if since and since > time.time() - SILENCE and time.monotonic() - began > SILENCE:
                 delay = _RETRY_AFTER[0]
-            self._closed.wait(delay * random.uniform(0.8, 1.2))
+            if self._hurry.wait(delay * random.uniform(0.8, 1.2)):
+                self._hurry.clear()
             delay = min(2 * delay, _RETRY_AFTER[1])
 
     def _converse(self, channel: Channel) -> None:
@@ -228,7 +234,7 @@ class LinkedMachine:
         with naming(self.machine.folder, "read"):
             have = {root: desk.mirror.have() for root, desk in self._every.items()}
             self._size = _size_of(self.machine.folder)
-        following = channel.call("follow", have=have)
+        following, began = channel.call("follow", have=have), time.monotonic()
         while self._pump_until(channel, pong.done, SILENCE):
             self._take_pong(shaped(pong.result(), protocol.Pong))
             beat = time.monotonic() + HEARTBEAT
@@ -242,6 +248,9 @@ class LinkedMachine:
             if self.is_live:
                 self._note_heard()
                 self.sender.send_waiting()
+            elif time.monotonic() - began > 2 * SILENCE:
+                why = msg("It has not sent all its journals yet.")
+                self._become(self._state._replace(status="stale", why=why))
             with self._lock:
                 pong = self._ping(channel)
 
@@ -319,7 +328,7 @@ class LinkedMachine:
         return self._every[root]
 
     def _take_news(self, news: News) -> None:
-        is_new, desk = news["root"] not in self.desks(), self._desk_at(news["root"])
+        desk = self._desk_at(news["root"])
         named = {*(lines["run"] for lines in news["lines"]), *news.get("runs", ())}
         known = desk.monitor.known
         is_over = len(known) + len(fresh := named - known) > 5 * protocol.MOST_RUNS
@@ -332,10 +341,6 @@ class LinkedMachine:
             self._use_room(len(data))
             desk.mirror.add(lines["run"], lines["offset"], data, is_rewritten=lines["is_rewritten"])
         desk.monitor.take(news)
-        if is_new and any(news.get("runs", {}).values()):
-            desk.set_listed(True)  # that of the user's budget is listed only while it asks
-        if is_new:
-            self.on_news()
 
     def _use_room(self, size: int, *, is_over: bool = False) -> None:
         self._size += size

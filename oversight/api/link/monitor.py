@@ -157,9 +157,9 @@ class MirrorMonitor:
         facts = self._run_facts.get(run.id, _NO_FACTS)
         now = self._clock() if is_live else Stamp(state["at"], state["awake"])
         own = self.workspace.own.ledger.state
-        view = run_view(state, own, (cursor["seq"], cursor["hash"]), self._alarms_of(run), now)
-        if view.state != "done" or state["exited"]:
-            with seen_elsewhere(facts["ended"]):
+        with seen_elsewhere(facts["ended"]):
+            view = run_view(state, own, (cursor["seq"], cursor["hash"]), self._alarms_of(run), now)
+            if view.state != "done" or state["exited"]:
                 view = self._as_of(view, state, now, is_live=is_live and not cursor["newer"])
         if facts["pause"]:
             view = paused(view, Pause(facts["pause"], None, "workspace"), ())

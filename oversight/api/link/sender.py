@@ -47,7 +47,9 @@ class DecisionSender:
         except OversightError as error:  # a full disk here must not keep a halt from going
             unkept = str(error)
         try:
-            if not self._send(parcel) and machine.wait(_TO_CONFIRM_A_STOP * 2):
+            if not self._send(parcel):
+                machine.try_again()
+                machine.wait()
                 self._send(parcel)
             told = outcome.result(self._patience(parcel, is_stop))
         except (Dropped, Garbled, TimeoutError):

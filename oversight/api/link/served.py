@@ -21,7 +21,7 @@ from oversight.i18n.message import msg
 from oversight.store.signing.signers import Signers
 from oversight.views.alarms import alarm
 from oversight.views.conversation import Place
-from oversight.views.model import DeskView, RunView
+from oversight.views.model import DeskView, RunView, Spend
 
 QUESTIONS = ("conversation", "search", "overview", "changes", "diff", "evidence", "undo", "pins")
 
@@ -85,7 +85,8 @@ class Served:
         self.feed.tell(ours, facts)
         shared = [run for run in view.runs if (run.source, run.id) == ("native", USERS_BUDGET)]
         if shared or self._budget.runs:
-            self._budget.tell(shared, Facts(alarms=[], stall_after=stall_after, spend=None))
+            nothing = Facts(alarms=[], stall_after=stall_after, spend=Spend(0, 0, 0))
+            self._budget.tell(shared, nothing)
 
     def answer(self, method: str, params: dict[str, Any]) -> object:
         """Only about what its runs name: no path or command of the asker's is followed."""

@@ -76,7 +76,7 @@ class Server:
         self._room = {kind: threading.Semaphore(_MOST_AT_ONCE) for kind in (False, True)}
 
     def serve(self, source: int) -> None:
-        """Until the desk hangs up or falls silent. This thread never waits for the output."""
+        """Until the desk hangs up or falls silent."""
         buffer = protocol.LineBuffer()
         self._write(b"\n")  # ends a login banner's last line
         try:
@@ -111,8 +111,8 @@ class Server:
         method = message.get("method")
         if method == "ping":
             self._hold(message.get("params", {}).get("holds") is True)
-        room = self._room[method in (*QUESTIONS, "spend")]
-        if room.acquire(timeout=0 if method in QUESTIONS else _SILENCE):
+        room = self._room[is_question := method in (*QUESTIONS, "spend")]
+        if room.acquire(timeout=0 if is_question else _SILENCE):
             self._start(self._reply, message, room)
         else:
             busy = OversightError(msg("It has too many questions to answer. Try again."))
@@ -192,8 +192,10 @@ class Server:
             root = os.path.realpath(users_budget_root())
             self._have, self._budget = have, Feed(root, have.get(root, {}), self._tell)
         self._rescan()
+        deadline = time.monotonic() + _SILENCE  # after which `ping` tells of it as stuck
         for served in self._served.values():
-            served.has_told.wait()
+            served.has_told.wait(max(0, deadline - time.monotonic()))
+        self._rescan()
         self._start(self._keep_scanning)
 
     def _keep_scanning(self) -> None:
@@ -206,7 +208,8 @@ class Server:
         with self._scanning:
             every = self._wanted()
             wanted = every[: protocol.MOST_WORKSPACES - 1]
-            roots = protocol.Roots(roots=wanted, more=len(every) - len(wanted))
+            asking = [self._budget.root] if self._budget.runs else []
+            roots = protocol.Roots(roots=wanted + asking, more=len(every) - len(wanted))
             if roots != self._roots:
                 self._roots = roots
                 self._write(protocol.encode(method="workspaces", params=roots))

@@ -39,6 +39,7 @@ def add(context: Context, name: str, command: list[str]) -> Result:
         if machine not in listed:
             if len(listed) >= MOST_MACHINES:
                 raise OversightError(msg("At most {0} machines can be linked.", MOST_MACHINES))
+            shutil.rmtree(machine.folder, ignore_errors=True)  # of a former one with this name
             listed.append(machine)
     [(as_json, warnings)] = _tried([machine])
     if as_json["status"] != "live":
