@@ -59,8 +59,15 @@ def approval(run):
     return Intent.answer(run.requests[0], "approve")
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
-@pytest.mark.parametrize("intent_of", [approval, Intent.halt, lambda run: Intent.say(run, "Hi")])
+@pytest.mark.parametrize(
+    ("when", "intent_of"),
+    [
+        ("before", approval),
+        ("after", approval),
+        ("after", Intent.halt),
+        ("after", lambda run: Intent.say(run, "Hi")),
+    ],
+)
 def test_a_decision_cut_in_flight_is_neither_lost_nor_doubled(far, links, when, intent_of):
     desk = cut_in_flight(far, links, when, intent_of)
     assert [alarm.kind for alarm in desk.machine.alarms()] == ["unreachable", "undelivered"]

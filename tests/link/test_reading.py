@@ -67,7 +67,7 @@ def test_evidence_is_the_only_file_that_can_be_read_also_in_a_replay(far, links)
     seeker = desk.seeker(run)
     list(seeker.read())
     assert desk.evidence(item) == seeker.evidence(item) == ("Done.\n", "")
-    assert seeker.scene(seeker.position_at(1), 5).view.stage == "intake"
+    assert seeker.scene(seeker.position_at(1), 5).run.stage == "intake"
     assert run.alarms == ()
     for path in (".env", "../config/oversight/allowed_signers", str(far.root / ".env")):
         with pytest.raises(OversightError, match="No run has given"):

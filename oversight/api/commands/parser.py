@@ -51,6 +51,8 @@ class _Parser(argparse.ArgumentParser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
         """An unknown option is caught here, by the command that knows what it may have meant."""
         parsed, rest = super().parse_known_args(args, namespace)
+        if rest[:1] == ["--"] and getattr(parsed, "command", None) == []:
+            parsed.command, rest = rest[1:], []  # argparse gave it up at an option before `--`
         for word in rest:
             if word.startswith("--") and word != "--" and "_ARGCOMPLETE" not in os.environ:
                 known = [option for option in self._option_string_actions if option[1] == "-"]

@@ -24,7 +24,7 @@ from oversight.i18n.message import join, msg, term
 from oversight.store.config.machines import Machine
 from oversight.store.folders import home_folder
 
-_LONGEST_BANNER = 64 * 1024
+_LONGEST_BANNER, _MOST_BANNER_LINES = 64 * 1024, 500
 # A flood is read no faster than this, in seconds for each, beyond a burst of `_BURST` seconds.
 _PER_MESSAGE, _PER_BYTE, _BURST = 1 / 500, 1 / (20 * 1024 * 1024), 2.0
 _MOST_UNANSWERED = 1000
@@ -44,7 +44,7 @@ class Channel:
         self._buffer = protocol.LineBuffer()
         self._banner = self._complaint = b""
         self._has_spoken = self._is_closed = False
-        self._owed_until = 0.0
+        self._banner_lines, self._owed_until = 0, 0.0
         self.heard_at = time.time(), time.monotonic()
         try:
             self._process = subprocess.Popen(
@@ -132,7 +132,8 @@ class Channel:
             try:
                 message = protocol.decode(line)
             except Garbled:
-                if self._has_spoken:
+                self._banner_lines += 1
+                if self._has_spoken or self._banner_lines > _MOST_BANNER_LINES:
                     raise Garbled(_last_line(line[:200])) from None
             else:
                 self._take(message)

@@ -37,7 +37,7 @@ from oversight.views.model import (
     TimelineRow,
     UndoPlan,
 )
-from oversight.views.roles import without_launching
+from oversight.views.roles import by_role
 from oversight.views.timeline import is_news, timeline_row
 from oversight.views.turns import with_marks
 
@@ -167,7 +167,7 @@ class LinkedDesk:
 
     def timeline(self, run: RunView, limit: int) -> list[TimelineRow]:
         ledger, here = self.workspace().run(run.id).ledger, self.machine.clock.here
-        events = without_launching(ledger.state, ledger.events_backward())
+        events = by_role(ledger.state, ledger.events_backward())
         rows = (timeline_row(e, ok, run.pipeline) for e, ok in events if not ok or is_news(e))
         return [row._replace(at=here(row.at)) for row in islice(rows, limit)]
 
