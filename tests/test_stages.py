@@ -48,8 +48,9 @@ def test_one_actor_cannot_give_both_signatures(office, second):
 
 
 def test_the_actor_may_come_from_the_environment(office, monkeypatch):
+    office.start(at="audit")
     monkeypatch.setenv("OVERSIGHT_ACTOR", "solo")
-    office.start(at="guardian-sign")
+    office.advance("R1", to="guardian-sign")
     assert office.refused("step", "R1", "guardian-sign", "--as", "war") == "dual-signature"
 
 

@@ -31,7 +31,7 @@ def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
             "One command can take the place of every `packet send`. Write {0} with a table like "
             "this for each of {1}:",
             file,
-            ", ".join(unsent),
+            ", ".join(f"[{role}]" for role in unsent),
         ),
         *(f"  {line}" for line in (f"[{unsent[0]}]", *_FORMAT)),
         msg("Then run: {0}", f"oversight packet send-all {state['id']} {file} --as {sender}"),

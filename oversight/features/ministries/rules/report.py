@@ -195,7 +195,7 @@ class Report(Mechanism):
         if past or self.state["lock"] is not None or role not in (None, self._command().role):
             return Briefing()
         setbacks = self.own.get("setbacks", [])[-10:]
-        lines = "\n".join(one_line(f"{what}: {why}" if why else what) for _, what, why in setbacks)
+        lines = join("\n", (join(": ", filter(None, entry[1:])) for entry in setbacks))
         lead = msg("Setbacks that the report should account for")
         return Briefing(setback=[Quotation(lead, lines)] if lines else [], words=_WORDS)
 
