@@ -1,9 +1,11 @@
 """An agent that claims success before the gate is sent back, once."""
 
+import json
 from unittest import mock
 
 import pytest
 
+from oversight.api.hook import answer
 from tests.harness.shop import FIXED
 
 
@@ -93,3 +95,13 @@ def test_never_under_the_first_rules(team):
     with mock.patch("oversight.engine.workspace.RULES_VERSION", 1):
         team.define()
     assert ends(team.executor(), "The task is complete.") is None
+
+
+def test_where_no_agent_can_be_sent_back_the_boss_is_told_at_once(shop, monkeypatch):
+    shop.define()
+    monkeypatch.setenv("OVERSIGHT_RUN", "fix")
+    said = {"role": "assistant", "content": "The task is complete."}
+    for hook, event in (("before_agent_run", {}), ("agent_end", {"messages": [said]})):
+        payload = {"hook": hook, "event": event, "where": {"session": "s", "cwd": str(shop.root)}}
+        answer("openclaw", str(shop.root), json.dumps(payload).encode())
+    assert "early_claim" in alarms(shop)
