@@ -70,7 +70,8 @@ def require_listener(state: State) -> None:
 def admit_say(state: State, message_id: str, follows: str, text: str, to: str | None) -> None:
     """A message names one that came before it. While that is remembered, so is this one."""
     require_listener(state)
-    if to is not None and to not in (state.get("team") or state["pipeline"])["roles"]:
+    roles = (state.get("team") or state["pipeline"])["roles"]  # without any, all names are roles
+    if to is not None and roles and to not in roles:
         why = msg("{0} has no role {1}.", state["pipeline"]["name"], repr(to))
         raise Refusal("unknown-role", why, msg("Send it without naming a role."))
     if message_id in said_before(state) or follows not in said_before(state):

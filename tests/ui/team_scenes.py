@@ -2,7 +2,7 @@
 
 from oversight.api.boss import Receipt
 from oversight.api.desks.team_choices import team_choices
-from oversight.i18n.message import term
+from oversight.i18n.message import msg, term
 from oversight.views.conversation import Entry, Overview, Page
 from oversight.views.model import AgentView, Alarm, RoleView, TeamPlan
 from tests.ui.scenes import NOW, OTHERS, StillDesk, run, view
@@ -42,10 +42,11 @@ def _role(index, role):
         agent._replace(name=f"claude-{index}{n}00aabbcc", status="ended", has_transcript=True)
         for n in range(count)
     ]
+    sessions = [each._replace(last_at=each.last_at + n) for n, each in enumerate(sessions)]
     if status == "working":
         sessions[-1] = sessions[-1]._replace(status=status, inside=inside)
     usd = tokens and tokens * 4e-6
-    hears = term("at the agent's next step")
+    hears = msg("at the agent's next step")
     return RoleView(role, name, runtime, model, status, tuple(sessions), count, tokens, usd, hears)
 
 
@@ -56,7 +57,7 @@ def team(**changes):
 
 
 def stopped():
-    why = term("`oversight run` has died.")
+    why = msg("`oversight run` has died.")
     dead = team(team_stopped=why, why_quiet="dead", alarms=(Alarm("team_stopped", why, "k"),))
     return dead._replace(roles=tuple(role._replace(status="stopped") for role in dead.roles))
 

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from oversight.api.desks.merged import MergedDesk
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.api.model import OversightError
 from oversight.store.processes import is_running
@@ -125,6 +126,26 @@ def test_what_has_changed_since_the_preview_is_not_launched(team):
     with pytest.raises(OversightError, match="has changed"):
         desk.start_team(plan)
     assert not team.office.workspace().all_ids()
+
+
+def test_a_desk_of_several_starts_it_in_the_chosen_workspace(team, tmp_path):
+    roots = [str(Office(tmp_path / "other").root), str(team.office.root)]
+
+    async def journey(boss):
+        await boss.press("start_team")
+        assert "No installed runtime is connected" in boss.screen
+        await boss.press("pageup", "right", "escape")
+        await fills_in(boss)
+        await confirms(boss)
+        assert (boss.board.cursor.run.workspace, boss.board.cursor.run.id) == ("shop", "R1")
+
+    Boss(MergedDesk(lambda: roots, QuietDesk, read_only=False)).plays(journey, (100, 40))
+
+
+def test_a_task_that_is_done_needs_another_id(team):
+    assert team.run().code == 0
+    with pytest.raises(OversightError, match="R1 has ended"):
+        WorkspaceDesk(str(team.office.root)).plan_team("", WORDS)
 
 
 def test_a_read_only_desk_and_a_replay_start_nothing(team):

@@ -3,6 +3,7 @@
 import pytest
 
 from oversight.i18n.language import follow_setting
+from oversight.ui.text.translation import reload_language
 from tests.ui.driver import Boss
 from tests.ui.team_scenes import TeamDesk, stopped
 from tests.ui.test_looks import picture
@@ -17,11 +18,18 @@ WALKS = {
 }
 
 
-@pytest.mark.parametrize("size", [(80, 24), (200, 55)], ids="{0[0]}x{0[1]}".format)
-@pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("walk", WALKS)
-def test_team(snap_compare, monkeypatch, walk, language, size):
-    monkeypatch.setenv("OVERSIGHT_LANGUAGE", language)
+@pytest.fixture(params=["en", "zh"])
+def language(request, monkeypatch):
+    """Lines are cached in the language that they were drawn in."""
+    monkeypatch.setenv("OVERSIGHT_LANGUAGE", request.param)
     follow_setting(None)
+    reload_language()
+    yield
+    reload_language()
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 55)], ids="{0[0]}x{0[1]}".format)
+@pytest.mark.parametrize("walk", WALKS)
+def test_team(snap_compare, walk, language, size):
     desk = TeamDesk(stopped() if walk == "stopped" else None)
     assert picture(snap_compare, Boss(desk), size, *WALKS[walk])

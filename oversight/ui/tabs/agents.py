@@ -106,7 +106,9 @@ def _role_table(run: RunView, width: int) -> list[Line]:
         column(msg("Runtime"), lambda r: line(r.runtime, "" if r.launches else "muted")),
         column(msg("Model"), lambda r: line(model(r), "" if r.launches else "muted"), least=8),
         column(
-            msg("Sessions") if is_wide else "×", lambda r: line(str(r.launches or "")), right=True
+            msg("Sessions") if width > 80 else "×",
+            lambda r: line(str(r.launches or "")),
+            right=True,
         ),
         column(msg("Tokens"), lambda r: _amount(r.tokens) if r.launches else BLANK, right=True),
         column(msg("Cost"), lambda r: _cost(r.usd) if r.launches else BLANK, right=True),
