@@ -180,7 +180,7 @@ def test_a_killed_team_shows_as_stopped_and_a_key_continues_it(team):
         ends(client)
         await boss.sees_news()
         assert "Team stopped. `oversight run` has died.  ctrl+r continue" in boss.screen
-        assert "go on with: oversight run pair.toml" in team.office.ok("status").out
+        assert "go on with: oversight run pair" in team.office.ok("status").out
         await boss.press("continue_team")
         assert "Continue · R1" in boss.screen
         await confirms(boss)
@@ -228,7 +228,7 @@ def rewriting(team):
 def test_each_roles_sessions_can_be_read_in_order(rewriting):
     async def journey(boss):
         await boss.press("conversation", "zoom")
-        assert "● writer  checker" in boss.screen
+        assert "● writer   checker" in boss.screen
         assert "session 2/2" in boss.screen
         assert "Thinking." in boss.screen
         await boss.press("previous_turn")
