@@ -86,6 +86,21 @@ def test_calls_wait_only_while_a_desk_follows(far, links):
         assert not is_watched_there()
 
 
+def test_a_held_push_goes_on_once_home_approves(far, links):
+    with far.there():
+        session = Session(far)
+    desk = links.desk(far)
+    with desk.machine.following():
+        desk.spend()  # answered after the ping
+        with far.there():
+            wait = session.call_in_a_process(PUSH)
+        [request] = until(lambda: desk.view().requests)
+        assert (request.unheard, request.folder) == ("", str(far.root))
+        assert "Decide at the desk" in far.cli("approve", request.id).err
+        desk.decide(Intent.answer(request, "approve"))
+        assert wait().action == "allow"
+
+
 def _is_locked(path):
     try:
         with path.open() as file:

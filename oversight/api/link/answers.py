@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from oversight.views.records.spend import SpendReport, SpendRow
 
 _MOST_ENTRIES, _MOST_TODOS, _MOST_ROWS = 2000, 200, 5000
+_LONGEST_TEXT, _MOST_SHARES = 200_000, 20_000
 _TODO_STATES = ("pending", "in_progress", "completed", "cancelled")
 
 
@@ -21,7 +22,14 @@ def _time(at: float) -> float:
 
 
 def sound_page(page: Page) -> Page:
-    entries = (entry._replace(at=_time(entry.at)) for entry in page.entries[:_MOST_ENTRIES])
+    entries = (
+        entry._replace(
+            at=_time(entry.at),
+            text=entry.text[:_LONGEST_TEXT],
+            result=entry.result and entry.result[:_LONGEST_TEXT],
+        )
+        for entry in page.entries[:_MOST_ENTRIES]
+    )
     return page._replace(entries=tuple(entries), remarks=page.remarks[:20])
 
 
@@ -39,7 +47,8 @@ def sound_spend(told: object) -> Spend | None:
             each.name in PERIOD_LIMITS and each.scope in ("user", "workspace") and each.limit > 1e-9
             for each in spend.budgets
         )
-        return spend if is_sound and len(spend.budgets) <= 2 * len(PERIOD_LIMITS) else None
+        fits = len(spend.budgets) <= 2 * len(PERIOD_LIMITS) and len(spend.shares) <= _MOST_SHARES
+        return spend if is_sound and fits else None
     return None
 
 

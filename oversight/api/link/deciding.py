@@ -52,12 +52,13 @@ class LinkedBoss(Boss):
         if verb not in STOPPING and not machine.wait():
             advice = msg("Nothing was signed. Decide when it is back.")
             raise Refusal("stale", machine.unreachable(), advice)
-        if verb not in (*STOPPING, *_CLEARING) and self._mirror.before_rewriting(run.id):
-            why = msg("{0} has rewritten the journal of {1}.", machine.name, run.id)
-            raise Refusal("rewritten", why, msg("To go on all the same, halt and reopen the run."))
         if not run.is_present():
             raise OversightError(msg("{0} is not a run of this workspace.", run.id))
         text = super().prepare(intent)
+        # After the reading, or the history could change between this check and that.
+        if verb not in (*STOPPING, *_CLEARING) and self._mirror.before_rewriting(run.id):
+            why = msg("{0} has rewritten the journal of {1}.", machine.name, run.id)
+            raise Refusal("rewritten", why, msg("To go on all the same, halt and reopen the run."))
         if verb not in UNSIGNED_VERBS:
             self._require_admitted(run, text)
             self._require_no_twin(run, read_document(text))

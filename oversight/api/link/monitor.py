@@ -90,7 +90,7 @@ class MirrorMonitor:
             if basis != self._basis:
                 self._due |= self.known
             elif is_live and began - self._aged_at > _AGEING:
-                self._due |= self._runs.keys()
+                self._due.update(run.id for run in self.views.values() if _ages(run))
                 self._aged_at = began
             due, self._due, self._basis = sorted(self._due, reverse=True), set(), basis
         is_news = bool(due)
@@ -178,6 +178,12 @@ class MirrorMonitor:
         if is_live and is_counting(state):
             return view._replace(timed_at=now.awake - active_at(state, now) % 1)
         return view
+
+
+def _ages(run: RunView) -> bool:
+    """Whether it shows a rate or a span that moves without any event."""
+    is_burning = run.state != "done" and any(any(gauge.burn) for gauge in run.gauges)
+    return is_burning or run.quiet_for is not None
 
 
 def _told(owner: str, alarms: Iterable[Told], ours: Iterable[Alarm]) -> list[Alarm]:

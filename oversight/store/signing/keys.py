@@ -129,6 +129,10 @@ def _load_own(passphrase: str | None) -> Key:
 
     path = key_path()
     if not os.path.lexists(path):
+        from oversight.store.signing.key_changes import is_decided_elsewhere
+
+        if is_decided_elsewhere():
+            raise OversightError(msg("This machine has no key. Decide at the desk that it trusts."))
         raise OversightError(msg("There is no key at {0}. Make one with: oversight init", path))
     with naming(path, "read"):
         content = read_bytes(path, _LARGEST)
