@@ -5,9 +5,33 @@ import pytest
 
 from oversight.i18n.language import follow_setting
 from tests.support import Office
+from tests.warm import serving
 
 SHARED = Path(__file__).parents[2] / "shared"
 _UNSET = ("NO_COLOR", "SSH_AUTH_SOCK", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--warm", action="store_true", help="have a warm server answer every hook")
+    parser.addoption("--fault-seed", type=int, default=1, help="for the faults of a warm server")
+
+
+@pytest.fixture(scope="session")
+def warm_server(tmp_path_factory):
+    with serving.shared_server(tmp_path_factory.mktemp("server")) as folder:
+        yield folder
+
+
+@pytest.fixture
+def warm(home, warm_server, monkeypatch):
+    """Hooks go to a server, whether they are processes or calls from this one."""
+    yield from serving.send_hooks_to(warm_server, home, monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def _on_the_chosen_path(request, home):
+    if request.config.getoption("--warm") and request.path.parent.name != "warm":
+        request.getfixturevalue("warm")
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from oversight.api.warm.client import LARGEST_PAYLOAD
 from oversight.engine.hook.signals import Reply, Signal
 from oversight.i18n.message import msg, term
 from oversight.runtimes import RUNTIMES, Runtime, read_turn, runtime_named
@@ -14,8 +15,6 @@ from oversight.runtimes.payloads import SILENCE, WAKES, Answer
 
 if TYPE_CHECKING:
     from oversight.core.state import LastTurn, Request
-
-LARGEST_PAYLOAD = 64 * 1024 * 1024
 
 
 class HookLine(NamedTuple):

@@ -3,13 +3,15 @@
 import gc
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from oversight.api.commands.dispatch import Context, Result
 from oversight.api.model import OversightError, Settings
 from oversight.api.workspaces import desk_at, desk_for
 from oversight.cli import console
 from oversight.i18n.message import msg
+
+_SERVES_AFTER = 2.0  # seconds, in which the first paint has the machine to itself
 
 
 def require_terminal(instead: str = "oversight status") -> None:
@@ -31,9 +33,11 @@ def starting_up() -> Iterator[None]:
 def open_dashboard(context: Context, dirs: list[str], everywhere: bool) -> Result:
     desk = desk_for(context.folder, dirs, everywhere=everywhere, read_only=context.read_only)
     require_terminal()
+    from oversight.api.warm.keeper import serving_hooks
     from oversight.ui.app import run_dashboard
 
-    run_dashboard(desk)
+    with nullcontext() if context.read_only else serving_hooks(after=_SERVES_AFTER):
+        run_dashboard(desk)
     return Result()
 
 

@@ -3,16 +3,19 @@
 import gc
 import os
 import sys
-from typing import TYPE_CHECKING, Any, NoReturn
 
+TYPE_CHECKING = False  # to import `typing` would add a quarter to a warm hook's time
 if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
     from oversight.api.commands.dispatch import Context
 
 _REFUSES_IN_EVERY_RUNTIME = 2
 _WITH_VALUE = {"-C": "folder", "--config-home": "config_home", "--state-home": "state_home"}
+_HOMES = {"config_home": "XDG_CONFIG_HOME", "state_home": "XDG_STATE_HOME"}
 
 
-def read_line(words: list[str]) -> dict[str, Any] | None:
+def read_line(words: list[str]) -> "dict[str, Any] | None":
     """The words after `hook`, or None if they are for the parser, such as --help."""
     if not words or words[0].startswith("-"):
         return None
@@ -28,20 +31,15 @@ def read_line(words: list[str]) -> dict[str, Any] | None:
     return given
 
 
-def from_arguments(context: "Context", **arguments: Any) -> NoReturn:
+def from_arguments(context: "Context", **arguments: "Any") -> "NoReturn":
     hook_process({**arguments, "folder": context.folder})
 
 
-def hook_process(arguments: dict[str, Any]) -> NoReturn:
+def hook_process(arguments: "dict[str, Any]") -> "NoReturn":
     gc.disable()  # the process is brief, and nearly all that it makes is modules, which stay
     status = _REFUSES_IN_EVERY_RUNTIME
     try:
-        from oversight.api.hook import LARGEST_PAYLOAD, HookLine, answer_for
-
-        line = HookLine(**arguments)
-        homes = {"XDG_CONFIG_HOME": line.config_home, "XDG_STATE_HOME": line.state_home}
-        os.environ.update({name: os.path.abspath(home) for name, home in homes.items() if home})
-        out, err, answered = answer_for(line, sys.stdin.buffer.read(LARGEST_PAYLOAD + 1))
+        out, err, answered = _answer(arguments)
         for stream, text in ((sys.stdout, out), (sys.stderr, err)):
             stream.buffer.write(text.encode(errors="backslashreplace"))
             stream.buffer.flush()
@@ -51,3 +49,20 @@ def hook_process(arguments: dict[str, Any]) -> NoReturn:
         print(f"oversight failed, so the answer is no: {error!r}", file=sys.stderr, flush=True)
     finally:
         os._exit(status)  # everything is synced, and tearing Python down takes milliseconds
+
+
+def _answer(arguments: "dict[str, Any]") -> tuple[str, str, int]:
+    from oversight.api.warm.client import LARGEST_PAYLOAD, hand_over
+
+    for option, variable in _HOMES.items():
+        if home := arguments.get(option):
+            os.environ[variable] = os.path.abspath(home)
+    given = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
+    if answer := hand_over(arguments, given):
+        return answer
+    from oversight.cli.finder import install_finder
+
+    install_finder()
+    from oversight.api.hook import HookLine, answer_for
+
+    return answer_for(HookLine(**arguments), given)

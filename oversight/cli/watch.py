@@ -6,13 +6,17 @@ import threading
 from oversight.api import notices
 from oversight.api.boss_commands.runs.watch import Watcher
 from oversight.api.commands.dispatch import Context, Result
+from oversight.api.warm.keeper import restart_when_upgraded, serving_hooks
 from oversight.api.workspaces import desk_for
 
 
+@serving_hooks()
 def watch(context: Context, dirs: list[str], everywhere: bool) -> Result:
     desk = desk_for(context.folder, dirs, everywhere=everywhere)
     watcher, announced, title = Watcher(context), notices.Notices(), ""
     has_terminal, write = sys.stderr.isatty(), context.console.write_error
+    if everywhere and not has_terminal:  # as a service, which nobody is there to restart
+        restart_when_upgraded()
     for view in desk.follow(threading.Event()):
         if has_terminal and notices.window_title(view) != title:
             title = notices.window_title(view)

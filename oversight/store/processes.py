@@ -14,6 +14,8 @@ _WRAPPERS = frozenset({"sh", "bash", "dash", "zsh", "fish", "env", "timeout"})
 _PS_CACHED_SECONDS = 3  # a dashboard asks after every session each second
 _ENDED_ELSEWHERE: dict[int, Collection[str]] = {}  # by thread
 
+_served_hook: int | None = None
+
 
 class _Status(NamedTuple):
     program: str
@@ -95,9 +97,40 @@ def process_name(pid: int) -> str:
     return f"{pid}:{status.started if status else ''}:{_namespace()}"
 
 
+def stand_in_for(hook: int) -> None:
+    """From now on, this process does the work of that one."""
+    global _served_hook
+    _served_hook = hook
+
+
+def hook_pid() -> int:
+    """The process that the runtime started."""
+    return _served_hook or os.getpid()
+
+
+def _hooks_parent() -> int:
+    """0 once the hook has ended."""
+    if _served_hook is None:
+        return os.getppid()
+    if _HAS_PROC:
+        status = _status(_served_hook)
+        return status.parent if status and not status.is_zombie else 0
+    import psutil  # what ps(1) said may be seconds old
+
+    with suppress(psutil.Error):
+        hook = psutil.Process(_served_hook)
+        return 0 if hook.status() == psutil.STATUS_ZOMBIE else hook.ppid()
+    return 0
+
+
+def hook_callers() -> tuple[int, int | None]:
+    """Changes when nobody is left to hear the hook's answer."""
+    return _hooks_parent(), calling_process()
+
+
 def calling_process() -> int | None:
-    """The nearest ancestor that is more than a shell, where the system lets us find it."""
-    pid = os.getppid()
+    """The hook's nearest ancestor that is more than a shell, where the system lets us find it."""
+    pid = _hooks_parent()
     while (status := _status(pid)) and status.program in _WRAPPERS:
         pid = status.parent
     return pid if status else None

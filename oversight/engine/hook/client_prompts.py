@@ -18,7 +18,7 @@ from oversight.engine.hook.signals import Reply
 from oversight.engine.sessions.turns import prompt_ending, turn_change
 from oversight.i18n.message import join, msg
 from oversight.store.masking import mask
-from oversight.store.processes import calling_process, process_name
+from oversight.store.processes import hook_callers, hook_pid, process_name
 from oversight.store.user_state.presence import is_attended, is_watched
 
 # How long a client's own dialog may be held back. Earlier releases gave this hook a minute.
@@ -61,7 +61,7 @@ def _question_text(asked: Asked) -> str:
 class PromptRelay:
     def __init__(self, recorder: SignalRecorder, prompt: Prompt) -> None:
         self.recorder, self.prompt = recorder, prompt
-        self._began, self._callers = time.time(), (os.getppid(), calling_process())
+        self._began, self._callers = time.time(), hook_callers()
         self._longest = recorder.runtime.longest_hold  # beside the client's dialog, at no cost
         if prompt.dialog == "hidden":
             self._longest = min(self._longest, recorder.settings.current.hold, LONGEST_HIDDEN)
@@ -102,7 +102,7 @@ class PromptRelay:
             return "cannot"
         if self._is_long:
             return "long"
-        if self._is_killed or (os.getppid(), calling_process()) != self._callers:
+        if self._is_killed or hook_callers() != self._callers:
             return "gone"
         if not is_watched(place):
             return "unwatched"
@@ -127,7 +127,7 @@ class PromptRelay:
             "client": self.prompt.client,
             "call": call,
             "folder": os.path.relpath(cwd, recorder.workspace.root),
-            "listener": None if unheard else process_name(os.getpid()),
+            "listener": None if unheard else process_name(hook_pid()),
             "until": self._began + self._longest if self.prompt.dialog == "hidden" else None,
             "unheard": unheard,
         }

@@ -30,7 +30,7 @@ from oversight.engine.hook.recorder import SignalRecorder, noted
 from oversight.engine.hook.signals import Reply
 from oversight.guard.call import Call, Verdict
 from oversight.i18n.message import join, msg
-from oversight.store.processes import process_name
+from oversight.store.processes import hook_pid, process_name
 
 if TYPE_CHECKING:
     from oversight.engine.budget import Pause
@@ -285,7 +285,7 @@ class CallGate:
             "why": verdict.why[:2000],
             "grantable": self._classes.plain,
             **({"classes": [*offered]} if (offered := self._classes.offered)[1:] else {}),
-            "listener": process_name(os.getpid()),
+            "listener": process_name(hook_pid()),
             "acts_in": verdict.folder and from_root(recorder.workspace.root, verdict.folder),
             **({"pins": self._pins} if self._pins else {}),
             **({"is_editable": self._is_editable()} if self.call.kind == "shell" else {}),
@@ -308,7 +308,7 @@ class CallGate:
     def _wait_for(self, state: State, request: Request) -> Wait:
         if self._listening_to != request["id"]:
             self._listening_to = request["id"]
-            repeat = {"request": request["id"], "listener": process_name(os.getpid())}
+            repeat = {"request": request["id"], "listener": process_name(hook_pid())}
             self.recorder.run.record(("repeat", {"actor": self.recorder.actor, **repeat}))
         meanwhile = (
             msg("The whole run is paused until then.")

@@ -1,6 +1,5 @@
 """Answers one signal from a runtime. Any exception from here must end in a denial."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,7 +25,7 @@ from oversight.engine.workspace import Workspace
 from oversight.guard.call import Verdict
 from oversight.i18n.message import join, msg
 from oversight.store.folders import checkouts_of
-from oversight.store.processes import calling_process
+from oversight.store.processes import hook_callers
 from oversight.store.user_state.connections import is_connected, mark_heard_from
 from oversight.store.user_state.presence import is_watched
 
@@ -253,7 +252,7 @@ class _Waiter:
         self.recorder = recorder
         self.needs_a_desk = True
         self._began, self._began_at = time.monotonic(), time.time()
-        self._callers = os.getppid(), calling_process()
+        self._callers = hook_callers()
         self._longest = min(recorder.settings.current.hold, recorder.runtime.longest_hold)
 
     def may_wait(self) -> bool:
@@ -276,7 +275,7 @@ class _Waiter:
 
     def _is_orphaned(self) -> bool:
         """The shell that a runtime starts its hook in outlives that runtime."""
-        return (os.getppid(), calling_process()) != self._callers
+        return hook_callers() != self._callers
 
     def _awaited(self, state: State) -> object:
         """A halt, or a grant for the project, shows in the state before it is in the journal."""

@@ -234,6 +234,14 @@ class Files:
         for path in call.deletes:
             self.delete(self.expand(path))
 
+    def use_socket(self, word: str) -> None:
+        """Hooks are answered over one in our folders."""
+        for form in self.paths.forms(self.path(word)) if self.is_here else ():
+            if self.paths.is_in_our_folders(form):
+                name = self.paths.show(form)
+                self.findings.deny(msg("uses {0} as a socket, where hooks get their answers", name))
+                return
+
     def _ask(self, reason: Reason, what: str, grant: str | None = None) -> None:
         self.findings.ask(reason, what, grant, path_from=self.cwd if self.is_here else "")
 

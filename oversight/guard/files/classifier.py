@@ -95,6 +95,9 @@ class PathClassifier:
     def holds_key(self, path: str) -> bool:
         return path.lower() in self._ours and "state" not in path.lower().split("/")[-2]
 
+    def is_in_our_folders(self, path: str) -> bool:
+        return any(is_within(path.lower(), folder) for folder in self._ours)
+
     def holds_ours(self, path: str) -> bool:
         """It is a folder around the user's own, such as the home folder."""
         is_project = is_within(path, self.root) and path != self.home
@@ -106,7 +109,7 @@ class PathClassifier:
         parts = lower.split("/")
         if rules.WORKSPACE_FOLDER in parts or lower.endswith("/**/journal.jsonl"):
             return msg("oversight's own record")
-        if self.is_key(path) or any(is_within(lower, folder) for folder in self._ours):
+        if self.is_key(path) or self.is_in_our_folders(path):
             return msg("part of oversight's keys and settings")
         if "/site-packages/oversight/" in lower + "/" or lower.endswith("/bin/oversight"):
             return msg("the program that the hooks run")

@@ -188,6 +188,9 @@ def _judge_files(command: Command, code: _Code) -> None:
             (files.read if mode == "<" else files.write)(code.path(arguments[-1]))
         else:
             files.read(code.path(arguments[0]))
+    for _, arguments in code.calls(rules.SOCKETS):
+        for argument in filter(None, arguments[:2]):
+            files.use_socket(code.path(argument))
     for text in code.literals:
         if text.endswith("boss_key") and " " not in text:
             files.read(f"{UNKNOWN}/boss_key")

@@ -27,8 +27,12 @@ def ssh(command: Command) -> None:
     options = Options(command.args, SSH_VALUED, stop=True)
     if not options.operands or options.has("-G -V -O"):
         return
+    later = Options(options.operands[1:], SSH_VALUED, stop=True)
+    for forward in (*options.values("-L -R"), *later.values("-L -R")):
+        for end in (end for end in forward.split(":") if "/" in end):
+            command.files.use_socket(end)
     host = host_of(options.operands[0])
-    script = " ".join(Options(options.operands[1:], SSH_VALUED, stop=True).operands)
+    script = " ".join(later.operands)
     if host in _FORGES and not script:  # a test of the key
         return
     is_known = is_trusted(host, command.setting)
@@ -117,6 +121,9 @@ def socket(command: Command) -> None:
     )
     options = Options(command.args, valued)
     operands = [word for word in options.operands if not word.isdigit()]
+    if options.has("-U --unixsock"):
+        for word in options.operands:
+            command.files.use_socket(word)
     if name == "grpcurl":
         operands = [word for word in command.args if ":" in word and " " not in word][-1:]
         if {"list", "describe"}.intersection(command.args):
@@ -125,6 +132,8 @@ def socket(command: Command) -> None:
         for word in operands:
             if word.lower().startswith(("file:", "open:")):
                 command.files.send(word.partition(":")[2].partition(",")[0])
+            elif word.lower().startswith(("unix", "gopen:", "/")):
+                command.files.use_socket(word.split(":", 1)[-1].partition(",")[0])
         kinds = ("tcp", "udp", "openssl", "ssl")
         operands = [w.partition(":")[2] for w in operands if w.lower().startswith(kinds)]
         operands = [word for word in operands if not word.partition(",")[0].isdigit()]

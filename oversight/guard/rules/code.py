@@ -29,6 +29,8 @@ WRITING = r"""\b(?: write_text | write_bytes | (?:write|append)File(?:Sync)? | c
     | chmod )\b"""
 COPYING = r"""\b(?: shutil\.(?:copy\w*|move) | os\.(?:rename|replace|symlink)
     | (?:copyFile|rename|cp)Sync )\b"""
+SOCKETS = r"""\b(?: bind | listen | connect(?:_ex)? | createConnection | UNIX(?:Server|Socket)\.new
+    | Unix\w*Server | (?:start|create)_unix_server | open_unix_connection )\b"""
 # These act on what stands before the dot.
 METHODS = ("unlink", "read_text", "read_bytes", "write_text", "write_bytes", "mkdir", "touch")
 
@@ -85,7 +87,7 @@ DUMPING = r"""\b(?:print|pprint|log|dumps|stringify|puts|pp)\s*\(?\s*(?:dict\()?
     (?:os\.environ|process\.env|ENV)(?![.\[\w]) | \bin\ os\.environ\.items\(\)"""
 PRINTING_VARIABLE = r"""\b(?:print|log)\s*\(\s*
     (?:os\.(?:environ(?:\.get)?|getenv)[(\[]§(\d+)§[)\]]|process\.env\.(\w+))\s*\)"""
-OUR_INSIDES = r"\b(?:from|import)\s+oversight\.(?:cli|workspace|store|__main__|ui)\b"
+OUR_INSIDES = r"\b(?:from|import)\s+oversight\.(?:api|cli|engine|workspace|store|__main__|ui)\b"
 HOME = r"\b(?:Path\.home\(\)|homedir\(\)|process\.env\.HOME|Dir\.home|ENV\{HOME\})"
 IMPORT = r"\b(?:require|__import__)\(§\d+§\)\."  # its literal is no part of a path
 TEMPORARY = r"\b(?:mkdtemp|mkstemp|TemporaryDirectory|NamedTemporaryFile|tmpdir|gettempdir)"

@@ -75,17 +75,20 @@ class UntestedSettings(OversightError):
     """The runtime as tested would not run the hooks, but a later release may."""
 
 
+def isolated_python() -> list[str]:
+    """Or else a project's own json.py could answer in our place."""
+    # -I would also hide a `pip install --user`, so that gets the rest of what -I means.
+    return [sys.executable, "-EP" if _is_inside(PACKAGE, site.getusersitepackages()) else "-I"]
+
+
 def hook_words(runtime: str, root: str | None) -> list[str]:
     """For one project, or with no root for the user."""
-    # Isolated, or a project's own json.py could answer in our place.
-    # -I would also hide a `pip install --user`, so that gets the rest of what -I means.
-    flags = "-EP" if _is_inside(PACKAGE, site.getusersitepackages()) else "-I"
     script = os.path.join(PACKAGE, "__main__.py")
     guarded = ["-C", root] if root else ["--user"]
     # The runtime's variables may differ from the desk's, as when an editor starts it.
     config, state = map(os.path.dirname, (config_folder(), state_folder()))
     homes = ["--config-home", config, "--state-home", state]
-    return [sys.executable, flags, script, "hook", runtime, *guarded, *homes]
+    return [*isolated_python(), script, "hook", runtime, *guarded, *homes]
 
 
 def probe(words: list[str], payload: dict[str, Any], root: str) -> None:
