@@ -45,6 +45,8 @@ def test_a_lock_is_waited_through(team):
     team.plan(writer=[["runs", "oversight fail RUN --as writer --note 'The disk is full'"]])
     team.start()
     team.says("oversight reopen R1")
+    team.office.ok("halt", "R1")
+    team.until(lambda: team.state()["decisions"][-1]["status"] == "obeyed")
     team.office.ok("reopen", "R1")
     assert team.status() == 0
 

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from oversight.api.team.account import Account
 from oversight.api.team.plan import Plan
 from oversight.api.team.turn import Turn, recover, waits_for_an_answer
+from oversight.core.actors import unheard_decisions
 from oversight.core.commands import DONE, REFUSED, Result
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.holds import shown_state
@@ -16,6 +17,7 @@ from oversight.core.state import State, role_term
 from oversight.core.team import absence, at_work, question_about
 from oversight.engine.briefing import due_tasks
 from oversight.engine.budget import Budget
+from oversight.engine.features import mechanisms_in
 from oversight.engine.run import Run
 from oversight.i18n.formats import show_amount
 from oversight.i18n.message import join, msg, term
@@ -41,6 +43,7 @@ def conclusion(state: State, status: int = REFUSED) -> Result:
     if not state["outcome"]:
         return Result(as_json, warnings=[absence(state, lambda _: False) or ""], status=status)
     lines = [msg("{0} is done ({1}).", state["id"], term(state["outcome"]))]
+    lines += (line for mechanism in mechanisms_in(state) for line in mechanism.warnings(None))
     if spent:
         each = (join(" ", (role_term(state, role), show_amount(n))) for role, n in spent.items())
         lines.append(msg("Tokens by role: {0}.", join(", ", each)))
@@ -119,6 +122,9 @@ class Leader:
                 return msg("You denied {0} another try.", role_term(state, role))
         if distrust := self._run.ledger.doubted_key and self._run.distrust():
             raise distrust
+        if not self._turns and shown_state(state) == "halted" and unheard_decisions(state):
+            with self._run.changing():  # nobody else is there to obey it
+                self._run.record(("heard", {"actor": "oversight"}))
         pause = self._budget.poll()
         if not pause:
             self._start_those_due(state)
