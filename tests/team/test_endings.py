@@ -47,7 +47,8 @@ def test_a_lock_is_waited_through(team):
     team.says("oversight reopen R1")
     team.office.ok("halt", "R1")
     team.until(lambda: team.state()["decisions"][-1]["status"] == "obeyed")
-    team.office.ok("reopen", "R1")
+    for _ in ("the halt", "the lock"):
+        team.office.ok("reopen", "R1")
     assert team.status() == 0
 
 

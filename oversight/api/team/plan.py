@@ -86,7 +86,7 @@ def _opening(root: str, wish: Wish) -> Opening:
             )
         order = adopt_order(os.path.join(root, wish.order), wish.order, table, opening.limits)
         opening.id, opening.title = wish.id or order.id, wish.title or order.title
-        opening.warnings += order.warnings
+        opening.warnings += (msg("{0}: {1}", wish.order, each) for each in order.warnings)
     shape_pipeline(table, wish.pipeline, wish.scope, is_pilot=wish.pilot)
     return opening
 
