@@ -19,7 +19,7 @@ while :; do
     "$@" &
     while kill -0 $! 2>/dev/null && [ ! -e ../kill ]; do sleep 0.1; done
     [ -e ../kill ] || break
-    kill -s KILL $!; wait $!; rm ../kill ../holding
+    kill -s KILL $!; wait $!; rm -f ../holding ../kill
 done
 wait $!
 """
@@ -105,23 +105,25 @@ class Team:
         holding.unlink()
         self.office.ok("reopen", self.id)
 
-    def _kill(self):
-        self.killed_at.append((self.stage.folder / "holding").read_text())
+    def _kill(self, place):
+        self.killed_at.append(place)
         files = {*self.held(), self.stage.folder / "kill"}
         (self.stage.folder / "kill").touch()
         self.until(lambda: not any(path.exists() for path in files))
 
     def _decide(self):
         if self.is_all_held():
-            return self._kill()
-        if not self._run.is_present() or (state := self.state())["outcome"]:
+            return self._kill((self.stage.folder / "holding").read_text())
+        if not self._run.is_present() or at_work(state := self.state()) or state["outcome"]:
             return None
         for request in open_requests(state):
             assert not request["budget"], self.stage.output()
             assert "Start it again?" not in request["text"], self.stage.output()
+            self._kill("request")
             self.office.ok("approve", request["id"], *["--choose", "2"] * bool(request["options"]))
             self.approved.append(request["text"])
         if state["lock"] is not None and self.office.status(self.id)["before_reopening"] == []:
+            self._kill("reopening")
             self.office.ok("reopen", self.id)
         return None
 

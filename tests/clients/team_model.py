@@ -135,6 +135,7 @@ class TeamModel(ScriptedModel):
     def _hold(self, prompt, role, has_begun):
         """The first session to reach a new stage holds all the others too."""
         place = " ".join(re.search(r"\) is (.*), at (.*)\.", prompt).groups())
+        has_begun |= place.endswith("archive")  # whose first call ends the run
         with self.lock:
             holding, seen = self.folder / "holding", self.folder / f"seen {place}"
             if has_begun and self.script["holds"] and not (holding.exists() or seen.exists()):

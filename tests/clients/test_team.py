@@ -55,7 +55,7 @@ def test_claude_code_completes_the_pilot_though_killed_at_every_stage():
     with rehearsing(CLIENTS["claude-code"]) as stage:
         team = pilot(stage, ORDER, EVERY_STAGE)
         assert_five_of_five(team)
-        assert len(team.killed_at) == 10, team.killed_at  # nine stages, and the lock
+        assert len(team.killed_at) == 12, team.killed_at  # nine stages, the lock, and two waits
 
 
 def test_openclaw_completes_the_pilot_after_a_halt_and_kills():
@@ -63,7 +63,7 @@ def test_openclaw_completes_the_pilot_after_a_halt_and_kills():
         team = pilot(stage, ORDER, 3)
         team.halt_and_reopen()
         assert_five_of_five(team)
-        assert len(team.killed_at) == 2
+        assert team.killed_at == ["running intake", "running draft", "reopening", "request"]
         assert "may still be at work" not in stage.output()
 
 
