@@ -61,6 +61,7 @@ def _pilot(command):
             words[n] = _VALUES.get(flag, "Checked against the plan, and nothing is amiss")
     files = {}
     if "draft" in words:
+        words += ("--evidence", PLAN)
         files[PLAN] = "# Plan\n\nWorks writes a log. One failure is drilled. Stop at any error.\n"
     elif words[1] == "fail":
         files[LOG] = "# Execution log\n\nThe export broke off, as the drill asks.\n"
