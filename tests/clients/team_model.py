@@ -94,6 +94,8 @@ def _session(role, prompt):
             yield "write", path, text
         latest = yield "shell", command.replace("oversight", program, 1)
         told += latest
+        if "repeat the command with --yes" in latest:
+            latest = f"Next: {command} --yes"
 
 
 def _call(runtime, root, kind, *given):
