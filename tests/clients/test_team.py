@@ -63,7 +63,7 @@ def test_openclaw_completes_the_pilot_after_a_halt_and_kills():
         team = pilot(stage, ORDER, 3)
         team.halt_and_reopen()
         assert_five_of_five(team)
-        assert team.killed_at == ["running intake", "running draft", "reopening", "request"]
+        assert team.killed_at == ["running draft", "running audit", "reopening", "request"]
         assert "may still be at work" not in stage.output()
 
 
