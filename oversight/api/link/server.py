@@ -223,7 +223,7 @@ class Server:
         document = read_document(signed.document)
         if (root, document["verb"], document["run"]) == (protocol.EVERY_WORKSPACE, "halt", ALL):
             return self._halt_everything(signed)
-        if root not in (*self._wanted(), self._budget and self._budget.root):
+        if root not in (*self._wanted(), os.path.realpath(users_budget_root())):
             raise OversightError(msg("This link does not serve that workspace."))
         return self._submit_in(root, signed)
 
