@@ -94,7 +94,7 @@ def test_silence_counts_as_a_drop(acting, monkeypatch, method):
 
 
 def test_a_mirror_has_a_limit(acting, monkeypatch):
-    monkeypatch.setattr(machine, "_LARGEST_MIRROR", 100_000)
+    monkeypatch.setattr("oversight.api.link.intake._LARGEST_MIRROR", 100_000)
     flood = [news(b"x" * 9999 + b"\n", offset=n * 10_000) for n in range(20)]
     assert "mirror here is full" in acting(news=flood).state.why
 

@@ -5,7 +5,6 @@ import os
 import random
 import threading
 import time
-from base64 import b64decode
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -19,14 +18,14 @@ from oversight.api.link.channel import Channel, Dropped
 from oversight.api.link.deciding import halt_everything
 from oversight.api.link.desk import LinkedDesk
 from oversight.api.link.far_clock import FarClock
-from oversight.api.link.mirror import Mirror, mirrors_of
-from oversight.api.link.protocol import HEARTBEAT, Garbled, News, shaped
+from oversight.api.link.intake import Intake
+from oversight.api.link.protocol import HEARTBEAT, Garbled, shaped
 from oversight.api.link.sender import DecisionSender
 from oversight.core.errors import OversightError
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import join, msg
 from oversight.store.config.machines import Machine
-from oversight.store.files import make_folder, naming
+from oversight.store.files import make_folder
 from oversight.store.folders import place_of
 from oversight.store.signing import keys
 from oversight.store.signing.key_changes import current_public
@@ -44,8 +43,6 @@ PATIENCE = 10.0  # for a command that connects, looks and leaves
 SILENCE = 3 * HEARTBEAT
 _TO_ANSWER = 30.0
 _RETRY_AFTER = (0.5, 30.0)  # at first, and at most
-_LARGEST_MIRROR = 2 * 1024**3
-_BLOCK = 4096  # what a file costs at least
 
 
 class MachineState(NamedTuple):
@@ -77,11 +74,11 @@ class LinkedMachine:
         self._hurry = threading.Event()  # cuts the wait before the next try short
         self._started_at = 0.0
         self._channel: Channel | None = None  # once it has said hello
-        self._followers = self._size = 0
+        self._followers = 0
         self._troubles: dict[str, tuple[str, str]] = {}  # an alarm's kind and message, by topic
         self._heard = os.path.join(machine.folder, "heard")
         self._state = MachineState(self.name, "connecting", self._last_heard())
-        self._every = {each.root: LinkedDesk(self, each) for each in mirrors_of(machine)}
+        self._intake = Intake(self)
 
     @property
     def state(self) -> MachineState:
@@ -93,7 +90,7 @@ class LinkedMachine:
 
     def desks(self) -> dict[str, LinkedDesk]:
         """By the root of each on the far side."""
-        return {root: desk for root, desk in self._every.items() if desk.is_listed}
+        return {root: desk for root, desk in self._intake.desks.items() if desk.is_listed}
 
     def start(self) -> None:
         with self._lock:
@@ -179,6 +176,9 @@ class LinkedMachine:
             found.insert(0, alarm(self.name, "unreachable", self.unreachable(), state.since))
         elif state.is_live:
             found += (alarm(self.name, *trouble) for trouble in [*self._troubles.values()])
+            if more := self._intake.left_out:
+                message = msg("{0} more workspaces of {1} are not shown.", more, self.name)
+                found.append(alarm(self.name, "unreadable", message))
         snoozed = snoozed_alarms(place_of(self.machine.folder), self.clock.home()) if found else {}
         return tuple(each._replace(snoozed=each.key in snoozed) for each in found)
 
@@ -197,7 +197,7 @@ class LinkedMachine:
             before, self._state = self._state, state
         self._has_tried.set()
         if before != state:
-            for desk in self._every.values():
+            for desk in self._intake.desks.values():
                 desk.monitor.wake()
             self.on_news()
 
@@ -206,7 +206,7 @@ class LinkedMachine:
         while not self._closed.is_set():
             began, channel = time.monotonic(), None
             try:
-                self._converse(channel := Channel(self.machine, self._take))
+                self._converse(channel := Channel(self.machine, self._intake.take))
                 why = msg("The connection ended.")
             except Garbled as error:
                 why = _not_understood(error)
@@ -231,10 +231,7 @@ class LinkedMachine:
         with self._lock:
             self._channel, pong = channel, self._ping(channel)
         self.sender.send_waiting(only_stopping=True)  # a halt does not wait for the journals
-        with naming(self.machine.folder, "read"):
-            have = {root: desk.mirror.have() for root, desk in self._every.items()}
-            self._size = _size_of(self.machine.folder)
-        following, began = channel.call("follow", have=have), time.monotonic()
+        following, began = channel.call("follow", have=self._intake.have()), time.monotonic()
         while self._pump_until(channel, pong.done, SILENCE):
             self._take_pong(shaped(pong.result(), protocol.Pong))
             beat = time.monotonic() + HEARTBEAT
@@ -288,7 +285,7 @@ class LinkedMachine:
 
     def _take_pong(self, pong: protocol.Pong) -> None:
         if self.clock.set(pong["clock"]):
-            for desk in self._every.values():
+            for desk in self._intake.desks.values():
                 desk.monitor.wake()
         ours = current_public()
         untrusted = msg(
@@ -301,56 +298,6 @@ class LinkedMachine:
         roots = join(", ", pong["stuck"][:3])
         stuck = roots and msg("{0} has stopped reading {1}.", self.name, roots)
         self._set_trouble("stuck", "unreadable", stuck)
-
-    def _take(self, method: str, params: dict[str, Any]) -> None:
-        """A later version may tell of more."""
-        with naming(self.machine.folder, msg("write to")):
-            if method == "workspaces":
-                self._take_roots(shaped(params, protocol.Roots))
-            elif method == "news":
-                self._take_news(shaped(params, News))
-
-    def _take_roots(self, told: protocol.Roots) -> None:
-        for root in told["roots"]:
-            self._desk_at(root)
-        for root, desk in self._every.items():
-            desk.set_listed(root in told["roots"])
-        more = msg("{0} more workspaces of {1} are not shown.", told["more"], self.name)
-        self._set_trouble("more", "unreadable", more if told["more"] else None)
-        self.on_news()
-
-    def _desk_at(self, root: str) -> LinkedDesk:
-        if root not in self._every:
-            self._use_room(4 * _BLOCK, is_over=len(self._every) >= 5 * protocol.MOST_WORKSPACES)
-            mirror = Mirror(self.machine, root)
-            mirror.create()
-            self._every = self._every | {root: LinkedDesk(self, mirror)}
-        return self._every[root]
-
-    def _take_news(self, news: News) -> None:
-        desk = self._desk_at(news["root"])
-        named = {*(lines["run"] for lines in news["lines"]), *news.get("runs", ())}
-        known = desk.monitor.known
-        is_over = len(known) + len(fresh := named - known) > 5 * protocol.MOST_RUNS
-        self._use_room(3 * _BLOCK * len(fresh), is_over=is_over)
-        for lines in news["lines"]:
-            try:
-                data = b64decode(lines["base64"], validate=True)
-            except ValueError as error:
-                raise Garbled(str(error)) from None
-            self._use_room(len(data))
-            desk.mirror.add(lines["run"], lines["offset"], data, is_rewritten=lines["is_rewritten"])
-        desk.monitor.take(news)
-
-    def _use_room(self, size: int, *, is_over: bool = False) -> None:
-        self._size += size
-        if is_over or self._size > _LARGEST_MIRROR:
-            raise Dropped(
-                msg(
-                    "Its mirror here is full. Run `oversight prune` there, then remove this "
-                    "machine and add it again."
-                )
-            )
 
 
 _RUNNING: WeakSet[LinkedMachine] = WeakSet()
@@ -366,12 +313,3 @@ def _close_all() -> None:
 
 def _not_understood(error: Garbled) -> str:
     return msg("What it sent is not understood: {0}", error)
-
-
-def _size_of(folder: str) -> int:
-    size = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):
-                size += max(_BLOCK, os.lstat(os.path.join(parent, name)).st_size)
-    return size
