@@ -13,6 +13,7 @@ from tests.clients.team import Team, add_client
 from tests.clients.team_model import LOG, RIGHT
 from tests.hearing.script import SHORTEST, Turn
 from tests.ministries.test_whole_runs import ORDER
+from tests.support import MINISTRY
 
 pytestmark = [pytest.mark.client, pytest.mark.timeout(2400)]
 
@@ -55,7 +56,10 @@ def test_claude_code_completes_the_pilot_though_killed_at_every_stage():
     with rehearsing(CLIENTS["claude-code"]) as stage:
         team = pilot(stage, ORDER, EVERY_STAGE)
         assert_five_of_five(team)
-        assert len(team.killed_at) == 12, team.killed_at  # nine stages, the lock, and two waits
+        # The report's kill is at its request: its session may have begun at the stage before.
+        places = {place.split()[-1] for place in team.killed_at}
+        assert places | {"report"} == {*MINISTRY, "reopening", "request"}
+        assert any("locked" in place for place in team.killed_at), team.killed_at
 
 
 def test_openclaw_completes_the_pilot_after_a_halt_and_kills():
@@ -95,6 +99,7 @@ def test_claude_code_holds_a_hearing_after_a_halt_though_killed_at_every_stage()
         team.see_it_through()
         speeches = [(each.role, each.text) for each in SHORTEST if isinstance(each, Turn)]
         assert [(each["role"], each["text"]) for each in team.events("speech")] == speeches
-        assert len(team.killed_at) == 5, team.killed_at
+        places = [place.split()[-1] for place in team.killed_at]
+        assert places == ["opening", "issues", "evidence", "debate", "closing", "request"]
         sent = (each for each in stage.served() if "10,750" in json.dumps(each["request"]))
         assert {each["marker"] for each in sent} == {"plaintiff"}  # whose secret it is
