@@ -1,14 +1,15 @@
-"""Measures the whole hook process, started as `connect` has a runtime start it.
+"""Measures our hooks, started as `connect` has a runtime start them.
 
-Run from the checkout: python -m bench.hook [speed] [history] [held] [budget]
+Run from the checkout: python -m bench.hook [speed] [history] [held] [budget] [count]
 
 `speed` needs `cc-safety-net` on PATH: npm install --prefix DIR cc-safety-net, then add
-DIR/node_modules/.bin. Only the hooks run. The commands that they judge never do.
+DIR/node_modules/.bin. `count` needs valgrind. The commands that the hooks judge never run.
 """
 
 import json
 import os
 import resource
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -23,16 +24,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.big_workspace import Sitting, use
+from oversight.api.warm.client import is_served
 from oversight.engine.sessions.membership import session_run_id
 from oversight.runtimes.connecting.plans import hook_words
 from oversight.store.folders import config_folder
 from oversight.ui.safety.keyboard import QUIET_AFTER, REPEAT_GAP
-from tests.session import MODEL, Session, heard
+from tests.session import MODEL, Session, heard, until
 from tests.support import OVERSIGHT, Office
 from tests.ui.terminal import Terminal
 from tests.ui.test_terminal import is_armed
 
 ROUNDS = 100
+EVENTS_OF_A_CALL = ("PreToolUse", "PostToolUse", "PostToolBatch")
+PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 PRESSES = 20
 PAST_RUNS = 1000
 EVENTS = 100_000
@@ -55,8 +59,7 @@ Timed = Callable[[str], Took]
 
 
 def start(words: list[str], session: Session, command: str) -> subprocess.Popen[str]:
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    process = subprocess.Popen(words, cwd=session.office.root, text=True, **pipes)
+    process = subprocess.Popen(words, cwd=session.office.root, text=True, **PIPES)
     process.stdin.write(json.dumps(session.payload("PreToolUse", **session.fields(command))))
     process.stdin.close()
     process.stdin = None
@@ -67,10 +70,12 @@ def action_of(process: subprocess.Popen[str]) -> str:
     return heard(*process.communicate(), process.returncode).action
 
 
-def time_process(words: list[str], session: Session, command: str) -> Took:
-    def cpu() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def cpu() -> float:
+    """Of the processes that have ended, and so not of a server's workers."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
+
+def time_process(words: list[str], session: Session, command: str) -> Took:
     wall_before, cpu_before = time.perf_counter(), cpu()
     action = action_of(start(words, session, command))
     took = Took(time.perf_counter() - wall_before, cpu() - cpu_before)
@@ -124,18 +129,96 @@ def compare(**cases: Timed) -> None:
         )
 
 
+def whole_call(session: Session, hooks: dict[str, list[dict]]) -> Timed:
+    """Runs the `hooks` of a settings file as Claude Code does: an event's all at once, each in a
+    shell, and the next event's when those that it waits for have ended and closed their output."""
+    environment = os.environ | {"CLAUDE_PID": str(os.getpid())}
+    background: list[subprocess.Popen[str]] = []
+
+    def fire(event: str, payload: dict[str, object]) -> None:
+        awaited = []
+        for handler in (each for group in hooks.get(event, ()) for each in group["hooks"]):
+            options = {"cwd": session.office.root, "env": environment, "text": True, **PIPES}
+            process = subprocess.Popen(["/bin/sh", "-c", handler["command"]], **options)
+            process.stdin.write(json.dumps(payload))
+            process.stdin.close()
+            process.stdin = None
+            is_async = handler.get("async") or handler.get("asyncRewake")
+            (background if is_async else awaited).append(process)
+        if objections := {*map(action_of, awaited)} - {"pass"}:
+            raise SystemExit(f"{event} got {objections} for {payload}")
+
+    def timed(command: str) -> Took:
+        with session.transcript.open("a") as file:
+            file.write(exchange())
+        call = session.fields(command)
+        result = call | {"tool_response": {"stdout": "a line of output\n" * 500, "stderr": ""}}
+        payloads = call, result, {"tool_calls": [result]}
+        wall_before, cpu_before = time.perf_counter(), cpu()
+        for event, fields in zip(EVENTS_OF_A_CALL, payloads, strict=True):
+            fire(event, session.payload(event, **fields))
+        wall = time.perf_counter() - wall_before
+        while background:  # or they would slow the next case
+            background.pop().communicate()
+        return Took(wall, cpu() - cpu_before)
+
+    return timed
+
+
+def connected(office: Office) -> dict[str, list[dict]]:
+    """Makes it a git repository with one commit. Returns the hooks that `connect` writes there."""
+    office.write("src/app.py", "print('hello')\n")
+    git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+    for words in (["init"], ["add", "src"], ["commit", "-m", "Begin"]):
+        subprocess.run([*git, *words], cwd=office.root, capture_output=True, check=True)
+    office.ok("connect", "claude-code")
+    return json.loads((office.root / ".claude/settings.local.json").read_text())["hooks"]
+
+
 def speed(office: Office) -> None:
     if not (program := shutil.which("cc-safety-net")):
         raise SystemExit(__doc__)
-    session, theirs = Session(office), [program, "hook", "--coding-cli"]
-    if action_of(start(theirs, session, "git reset --hard")) != "deny":
+    ours, session, words = connected(office), Session(office), [program, "hook", "--claude-code"]
+    if action_of(start(words, session, "git reset --hard")) != "deny":
         raise SystemExit("cc-safety-net is not judging these calls.")
-    print("an allowed shell call")
-    compare(
-        cc_safety_net=lambda command: time_process(theirs, session, command),
-        oversight=our_hook(session),
-        bare_python=lambda command: time_process([sys.executable, "-Ic", ""], session, command),
-    )
+    theirs = {"PreToolUse": [{"hooks": [{"command": shlex.join(words)}]}]}
+    cases = {
+        "cc_safety_net": whole_call(Session(office, "theirs"), theirs),
+        "oversight": whole_call(session, ours),
+        "bare_python": lambda command: time_process([sys.executable, "-Ic", ""], session, command),
+    }
+    print("all hooks that an allowed shell call waits for, with nothing running")
+    compare(**cases)
+    watch = [*OVERSIGHT, "-C", str(office.root), "watch"]
+    with subprocess.Popen(watch, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as process:
+        try:
+            until(is_served, 120)
+            print("the same with `watch`, whose own CPU time is not counted")
+            compare(**cases)
+        finally:
+            process.terminate()
+    steps = [e["kind"] for e in office.events(session.run) if e["kind"] in ("call", "result")]
+    if steps != ["call", "result"] * 2 * (len(ALLOWED) + ROUNDS):
+        raise SystemExit("The journal does not have each call and its result, once and in order.")
+
+
+def size(office: Office) -> None:
+    """The instructions of each Python process that a call waits for, with nothing running."""
+    if not shutil.which("valgrind"):
+        raise SystemExit(__doc__)
+    hooks, out = connected(office), office.root.parent / "callgrind.out"
+    session = Session(office)
+    whole_call(session, hooks)(ALLOWED[0])  # fills the caches
+    for event in ("PreToolUse", "PostToolBatch"):
+        line = f"{shlex.join(counting(out))} {hooks[event][0]['hooks'][0]['command']}"
+        # No hook is to take the result meanwhile, as one would a second later.
+        others = json.loads(json.dumps(hooks).replace("command -p sleep 1", "exit"))
+        call = whole_call(session, others | {event: [{"hooks": [{"command": line}]}]})
+        print(f"  {event:16} {instructions(call, out) / 1e6:6.1f}M instructions")
+
+
+def counting(out: Path) -> list[str]:
+    return ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={out}"]
 
 
 def history(office: Office) -> None:
@@ -179,7 +262,7 @@ def budget(office: Office) -> None:
     if not shutil.which("valgrind"):
         return
     out = office.root.parent / "callgrind.out"
-    hook = our_hook(session, "valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={out}")
+    hook = our_hook(session, *counting(out))
     counted = [instructions(under(count, hook), out) for count in range(len(names))]
     for name, count in zip(names, counted, strict=True):
         print(f"  {name:16} {count / 1e6:6.1f}M instructions  {count / counted[0]:.3f}×")
@@ -222,7 +305,7 @@ def held(office: Office) -> None:
 
 
 def main() -> None:
-    measures = {"speed": speed, "history": history, "held": held, "budget": budget}
+    measures = {"speed": speed, "history": history, "held": held, "budget": budget, "count": size}
     chosen = sys.argv[1:] or list(measures)
     if not set(chosen) <= set(measures):
         raise SystemExit(__doc__)

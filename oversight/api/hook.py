@@ -8,10 +8,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oversight.api.warm.client import LARGEST_PAYLOAD
+from oversight.core.errors import Refusal
 from oversight.engine.hook.signals import Reply, Signal
 from oversight.i18n.message import msg, term
 from oversight.runtimes import RUNTIMES, Runtime, read_turn, runtime_named
 from oversight.runtimes.payloads import SILENCE, WAKES, Answer
+from oversight.store.user_state.left_results import results_prefix, take_results
 
 if TYPE_CHECKING:
     from oversight.core.state import LastTurn, Request
@@ -25,6 +27,7 @@ class HookLine(NamedTuple):
     config_home: str | None = None
     state_home: str | None = None
     listen: bool = False  # the runtime does not wait for this hook, which can wake its agent
+    results: bool = False  # nor for this one, whose payload is among the results that were left
 
 
 def answer(runtime: str, folder: str | None, given: bytes, *, for_user: bool = False) -> Answer:
@@ -37,13 +40,17 @@ def answer_for(line: HookLine, given: bytes) -> Answer:
     runtime = runtime_named(line.runtime)
     hooks = runtime.hooks
     payload: dict[str, Any] = {}
-    kind = "call"
+    kind, unrecorded = "call", ""
     try:
         if len(given) > LARGEST_PAYLOAD:
             raise ValueError(msg("the payload is larger than {0} bytes", f"{LARGEST_PAYLOAD:,}"))
         payload = dict(json.loads(given))
         signal = hooks.read(payload)
         kind = "listen" if line.listen else signal.kind
+        if not line.listen:
+            unrecorded = _record_results(line._replace(results=False), runtime, signal.session)
+        if line.results:
+            return "", unrecorded, 0
         is_question = kind == "call" and signal.call and signal.call.tool == runtime.question_tool
         if (kind == "permission" or is_question) and (prompts := runtime.prompts):
             signal = signal._replace(asks=prompts.read(payload, signal))
@@ -59,7 +66,27 @@ def answer_for(line: HookLine, given: bytes) -> Answer:
             out, _, status = hooks.answer(payload, Reply("pass"))
             return out, _shown(msg("oversight could not record this: {0}\n", error)), status
         reply = Reply("halt" if kind in ("prompt", "model") else "deny", _shown(failure))
-    return hooks.answer(payload, reply)
+    out, err, status = hooks.answer(payload, reply)
+    return out, err + unrecorded, status
+
+
+def _record_results(line: HookLine, runtime: Runtime, session: str) -> str:
+    """Returns what went wrong. That has happened already, so it changes no answer."""
+    failure = None
+    try:
+        prefix = results_prefix(line.runtime, line.folder)
+        for given, is_repeated in take_results(prefix, session, LARGEST_PAYLOAD):
+            try:
+                signal = runtime.hooks.read(json.loads(given))
+                # The rest would be refused too, and a stuck journal would delay a halt.
+                if signal.kind == "result" and not isinstance(failure, Refusal):
+                    left = signal._replace(is_left=True, is_repeated=is_repeated)
+                    _respond(line, runtime, left, given, is_starting=False)
+            except Exception as error:
+                failure = error
+    except Exception as error:
+        failure = error
+    return _shown(msg("oversight could not record this: {0}\n", failure)) if failure else ""
 
 
 def _respond(

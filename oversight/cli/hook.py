@@ -22,7 +22,7 @@ def read_line(words: list[str]) -> "dict[str, Any] | None":
     given: dict[str, Any] = {"runtime": words[0]}
     rest = iter(words[1:])
     for word in rest:
-        if word in ("--user", "--listen"):
+        if word in ("--user", "--listen", "--results"):
             given[word[2:]] = True
         elif word in _WITH_VALUE and (value := next(rest, None)) is not None:
             given[_WITH_VALUE[word]] = value

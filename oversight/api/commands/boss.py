@@ -386,6 +386,7 @@ COMMANDS = (
             _RUNTIME,
             _USER,
             flag("--listen", msg("wait, and wake the idle agent for a message")),
+            flag("--results", msg("only record the results that its session has left")),
             option("--config-home", metavar="DIR", help=msg("in place of XDG_CONFIG_HOME")),
             option("--state-home", metavar="DIR", help=msg("in place of XDG_STATE_HOME")),
         ],

@@ -104,7 +104,8 @@ class SignalRecorder:
         self.run.call = signal.call
         self.actor = actor_name(key, signal.agent)
         self.settings = LiveSettings(workspace.root)
-        self.can_speak = signal.kind in runtime.carries_context and not signal.is_inline
+        is_unheard = signal.is_inline or signal.is_left
+        self.can_speak = signal.kind in runtime.carries_context and not is_unheard
         self.long_turns: list[LastTurn] = []  # that this signal has ended
         self.budget: Budget | None = None
         self.pause: Pause | None = None  # the budget's, as of the latest critical section
@@ -246,6 +247,9 @@ class SignalRecorder:
                 ran = actor.get("edits", {}).get(str(fields["id"]), "") if actor else ""
                 if actor and ran in actor["calls"]:
                     fields |= {"id": ran, "summary": actor["calls"][ran]}
+                awaited = (*state["denials"], *(actor["calls"] if actor else ()))
+                if signal.is_repeated and fields["id"] not in awaited:
+                    return
                 is_prompting = actor and actor["status"] == "prompting"
                 if actor and is_prompting and actor["prompted_for"] in (None, fields["id"]):
                     self.set_status(state, "working")

@@ -37,6 +37,8 @@ class Signal(NamedTuple):
     call_id: str | None = None  # None where the runtime gives none
     text: str = ""  # the user's prompt, or why a call or a turn failed
     failed: bool = False  # for result
+    is_left: bool = False  # for result: nobody waits for the answer, so nothing can be said
+    is_repeated: bool = False  # for result: a hook that was killed may have recorded it
     is_fork: bool = False  # for session_start: its transcript begins with another's history
     pid: int | None = None  # the runtime's process, if it says; else found from the hook's parents
     turn_end: TurnEnd = "finished"  # for turn_end and agent_end

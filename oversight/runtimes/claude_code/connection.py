@@ -58,6 +58,8 @@ HOOKS = CommandHooks(
     listeners=dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop"), _LISTENER),
     # `claude -p` waits for such a hook to end.
     listens_if='[ "$CLAUDE_CODE_ENTRYPOINT$CLAUDE_CODE_SESSION_ATTENDED" = cli1 ]',
+    # Not `async` hooks, which would race with the next gate, and end when `claude -p` does.
+    unawaited=("PostToolUse", "PostToolUseFailure"),
 )
 
 

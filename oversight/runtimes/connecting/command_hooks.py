@@ -29,6 +29,8 @@ class CommandHooks(NamedTuple):
     # Events that also start a hook in the background, which wakes an idle agent for a message.
     listeners: Mapping[str, dict[str, Any]] = {}
     listens_if: str = "true"  # a shell's test that the session would not wait for that hook
+    # Reports of results that need no answer, since a gate comes before the model's next request.
+    unawaited: tuple[str, ...] = ()
 
     def path(self, scope: Scope) -> str:
         return scope.path if scope.is_user else os.path.join(_folder(scope), self.file)
@@ -135,6 +137,14 @@ class CommandHooks(NamedTuple):
                 settings.path,
             )
             notes.append(cannot_wake)
+        lines = (line for at in self.unawaited for line in self._lines(settings, scope, at))
+        if not all(map(hook_lines.leaves_results, lines)):
+            slower = msg(
+                "With {0}, each call waits for one hook more than it needs to. Connecting again "
+                "makes it quicker.",
+                settings.path,
+            )
+            notes.append(slower)
         return notes
 
     def is_cut_short(self, scope: Scope, event: str) -> bool:
@@ -166,8 +176,9 @@ class CommandHooks(NamedTuple):
     def _handlers(self, scope: Scope) -> dict[str, dict[str, Any]]:
         gate = hook_lines.gate_line(self.runtime, scope, self.path(scope))
         report = hook_lines.report_line(self.runtime, scope)
+        left = dict.fromkeys(self.unawaited, hook_lines.result_line(self.runtime, scope))
         return {
-            event: {"type": "command", "command": line, **options}
+            event: {"type": "command", "command": left.get(event, line), **options}
             for events, line in ((self.gates, gate), (self.reports, report))
             for event, options in events.items()
         }

@@ -10,6 +10,7 @@ from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
 from oversight.runtimes.connecting.plans import Scope, hook_words
 from oversight.runtimes.payloads import WAKES
+from oversight.store.user_state.left_results import results_prefix
 
 UNPINNED = msg(
     "An older release wrote its hook, which misses your decisions if the runtime has another "
@@ -40,6 +41,26 @@ def report_line(runtime: str, scope: Scope) -> str:
     return f"{_command(runtime, scope)} || exit 1"
 
 
+def result_line(runtime: str, scope: Scope) -> str:
+    """Leaves the payload for the session's next hook, which takes a shell a few milliseconds. If
+    none comes in a second, one starts for it. If it cannot be left, it is reported at once."""
+    prefix = results_prefix(runtime, _guarded(scope))
+    folder = _joined([os.path.dirname(prefix)])
+    # With -p, or a program that an agent put on PATH would run outside its sandbox.
+    leave = f'[ -d {folder} ] || command -p mkdir -p {folder}; command -p cat >"$f"'
+    is_installed = '[ -x "$1" ] && [ -f "$3" ]'  # or no hook would ever take it away
+    later = 'command -p sleep 1; [ -e "$f" ] && exec "$@" --results <"$f"'
+    return (
+        f"{_command(runtime, scope, 'set -- ')} ; f={_joined([prefix])}$$; "
+        f"if {is_installed} && (umask 077; set -C; {leave}) 2>/dev/null; "
+        f'then ({later}) >/dev/null 2>&1 & else "$@" || exit 1; fi'
+    )
+
+
+def leaves_results(line: str) -> bool:
+    return " --results <" in line
+
+
 def listener_line(runtime: str, scope: Scope, only_if: str) -> str:
     """Exit status 2 wakes the agent, and a hook that merely fails must not."""
     command = _command(runtime, scope, f"{only_if} || exit 0; ")
@@ -51,13 +72,17 @@ def is_listener(line: str) -> bool:
 
 
 def _command(runtime: str, scope: Scope, first: str = "") -> str:
+    command = first + _joined(hook_words(runtime, _guarded(scope)))
     if not scope.above:
-        return first + _joined(hook_words(runtime, scope.root))
+        return command
     # Claude Code runs this one anywhere in the repository, and it is for the workspace alone.
     start = 'at="${CLAUDE_PROJECT_DIR:-$PWD}/"; case ${at#' + shlex.quote(scope.above) + "}"
+    return f"{start}{_condition(scope)} {command}"
+
+
+def _guarded(scope: Scope) -> str | None:
     # Spelt apart from the workspace's own line, so that the two count as twins and judge once.
-    words = hook_words(runtime, os.path.join(scope.path, ""))
-    return f"{start}{_condition(scope)} {first}{_joined(words)}"
+    return os.path.join(scope.path, "") if scope.above else scope.root
 
 
 def _condition(scope: Scope) -> str:
