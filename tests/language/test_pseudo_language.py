@@ -300,7 +300,8 @@ def test_the_screens_of_every_dialog(reader, office, home):
     sources = "".join(path.read_text() for path in (PACKAGE / "ui/dialogs").glob("*.py"))
     dialogs = set(re.findall(r"^class (\w+)\((?!NamedTuple)", sources, re.MULTILINE))
     bases = {"Dialog", "ListDialog", "Preview"}
-    assert seen | OF_TURNS | OF_QUESTIONS == dialogs - bases | {"Board"}
+    of_teams = {"TeamDialog", "LaunchPreview", "RoleMessage"}  # pictured in ui/test_team_looks.py
+    assert seen | of_teams | OF_TURNS | OF_QUESTIONS == dialogs - bases | {"Board"}
     reader.assert_all_translated()
 
 
