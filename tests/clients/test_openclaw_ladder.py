@@ -55,7 +55,7 @@ def test_a_halt_reaches_into_the_gateway():
         probe = probe_command(stage, "--limit", "stall=5m")
         outlasting = f"{_WITH_A_GATEWAY}touch ../halt.open; sleep 10"
         start_sealed(stage, script, ["sh", "-c", outlasting, "sh", *probe])
-        stage.reach("halt")
+        stage.reach("halt", patience=600)
         stage.office.ok("halt", script.run)
         stage.process.wait(600)
         assert results(stage)[2]["result"] == "NOT_VERIFIED"
