@@ -13,6 +13,7 @@ from oversight.core.short_ids import SESSION_ID, short_id
 from oversight.core.tables import suggest
 from oversight.store.config.settings import Settings
 from oversight.views.absence import Absence, Change, Look, absence, look_at, used
+from oversight.views.addresses import on_machine
 from oversight.views.conversation import Entry, Overview, Page, Place, Todo
 from oversight.views.grants import left_out_of
 from oversight.views.model import (
@@ -25,6 +26,7 @@ from oversight.views.model import (
     EvidenceView,
     Gauge,
     GrantView,
+    MachineView,
     PipelineChoice,
     QuestionView,
     RequestView,

@@ -23,6 +23,7 @@ from oversight.store.user_state.connections import USER, is_connected_at
 
 if TYPE_CHECKING:
     from oversight.api.desk import Desk
+    from oversight.api.desks.merged import MergedDesk
     from oversight.api.desks.workspace import WorkspaceDesk
     from oversight.views.live.unguarded import Transcripts
 
@@ -92,6 +93,10 @@ def desk_for(
     everywhere = everywhere or (not roots and _is_in_no_project(folder))
     if not everywhere and len({*roots}) < 2:
         return desk_at(roots[0] if roots else root_of(folder), read_only=read_only)
+    return merged_desk(roots, everywhere=everywhere, read_only=read_only)
+
+
+def merged_desk(roots: list[str], *, everywhere: bool, read_only: bool = False) -> "MergedDesk":
     from oversight.api.desks.merged import MergedDesk
     from oversight.runtimes.transcripts.recent import RecentTranscripts
     from oversight.store.user_state.known_workspaces import known_workspaces

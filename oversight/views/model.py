@@ -49,6 +49,29 @@ class StageView(NamedTuple):
     status: Literal["done", "current", "pending"]
 
 
+class MachineView(NamedTuple):
+    """A linked machine. Unless it is live, all that is shown of it is as last heard."""
+
+    name: str
+    status: Literal["connecting", "live", "stale"]
+    since: float | None = None  # when it was last heard, unless it is live or never was
+    when: str = ""  # the same for showing
+    why: str = ""
+    undelivered: int = 0  # decisions
+
+    @property
+    def mark(self) -> str:
+        return msg("stale since {0}", self.when) if self.when else msg("stale")
+
+    @property
+    def warning(self) -> str:
+        if self.status == "connecting":
+            return msg("Connecting to {0}.", self.name)
+        if self.when:
+            return msg("{0} has been stale since {1}.", self.name, self.when)
+        return msg("{0} has never been reached.", self.name)
+
+
 class QuestionView(NamedTuple):
     text: str  # with its options, numbered from 1
     labels: tuple[str, ...]
@@ -99,6 +122,8 @@ class RequestView(NamedTuple):
     not_editable: str = ""  # why the boss cannot approve another wording of it
     is_call: bool = False  # the guard holds a tool call, and `effect` says what that would do
     workspace: str = ""  # its name, on a desk of several
+    machine: str = ""  # for showing, on a desk with linked machines
+    stale: MachineView | None = None  # its machine, while that is not live
 
     @property
     def key(self) -> tuple[str, str]:
@@ -315,6 +340,7 @@ class RunView(NamedTuple):
     hold_digest: str = ""  # what a reopen or a close signs
     timed_at: float | None = None  # the machine's awake time when its clock was read, if it runs
     workspace: str = ""  # its name, on a desk of several
+    stale: MachineView | None = None  # its machine, while that is not live
 
     @property
     def last_message(self) -> str | None:
@@ -373,6 +399,7 @@ class Part(NamedTuple):
     all_halted: bool
     position: tuple[int, str]
     hold_digest: str
+    machine: str = ""  # the linked one on which `root` is
 
 
 class Connection(NamedTuple):
@@ -432,6 +459,7 @@ class DeskView(NamedTuple):
     loading: Loading | None = None
     is_past: bool = False  # a replay's
     parts: tuple[Part, ...] = ()
+    machines: tuple[MachineView, ...] = ()
     connections: tuple[Connection, ...] = ()  # of every runtime, while there are no runs
     spend: Spend | None = None  # None while runs are loading, and in a replay
     grants: tuple[GrantView, ...] = ()  # for every session of a workspace
@@ -445,6 +473,10 @@ class DeskView(NamedTuple):
         return any(each.for_user or each.projects for each in self.connections)
 
     @property
+    def stale_machines(self) -> list[MachineView]:
+        return [machine for machine in self.machines if machine.status != "live"]
+
+    @property
     def any_halted(self) -> bool:
         """Whether a halt of all runs is in force, in any of the workspaces."""
         return self.all_halted or any(part.all_halted for part in self.parts)
@@ -455,5 +487,6 @@ class DeskView(NamedTuple):
 
     @property
     def requests(self) -> list[RequestView]:
-        """The inbox: every open request, oldest first."""
-        return sorted((r for run in self.runs for r in run.requests), key=lambda r: r.asked_at)
+        """The inbox: every open request, oldest first, but those that cannot be approved last."""
+        every = (request for run in self.runs for request in run.requests)
+        return sorted(every, key=lambda request: (bool(request.stale), request.asked_at))

@@ -16,6 +16,8 @@ _CHECK_MARKS = {True: "✓", False: "·", None: "?"}
 
 
 def state_text(run: RunView) -> str:
+    if run.stale:
+        return tr(msg("{0}, was {1}", run.stale.mark, state_text(run._replace(stale=None))))
     if run.state != "done":
         return tr(term("paused" if run.is_paused else run.condition))
     return tr(msg("done ({0})", term(run.condition)) if run.outcome else term(run.state))
@@ -98,7 +100,7 @@ def _head_lines(run: RunView) -> Iterator[str]:
     for label, value in ((msg("Branch"), run.branch), (msg("Latest prompt"), run.latest_prompt)):
         if value:
             yield msg("{0}: {1}", label, value)
-    yield from filter(None, [run.activity])
+    yield from filter(None, [None if run.stale else run.activity])
     yield from map(gauge_text, run.gauges)
     for model in run.usage:
         counted = show_amount(model.input + model.cache_write + model.output)

@@ -1,9 +1,10 @@
 """`approve`, `deny`, `say`, `halt`, `reopen`, `close` and `grant`."""
 
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
-from oversight.api.boss import Boss, Intent
+from oversight.api.boss import Intent
+from oversight.api.boss_commands.locating import Located, located
 from oversight.api.workspaces import desk_at
 from oversight.core.commands import Result
 from oversight.core.decisions import UNSIGNED_VERBS, require_unanswered
@@ -19,6 +20,7 @@ from oversight.engine.run import Run
 from oversight.i18n.formats import show_span
 from oversight.i18n.lines import quoted, table
 from oversight.i18n.message import join, msg, term
+from oversight.store.processes import seen_elsewhere
 from oversight.views.grants import left_out_of
 from oversight.views.messages import when_heard
 from oversight.views.model import GrantView, RequestView
@@ -37,12 +39,13 @@ def approve(
     instead: str | None,
     note: str,
 ) -> Result:
-    run, shown = _show_request(context, request)
-    intent = Intent.answer(shown, "approve", note, choose)
-    if instead is not None:
-        context.say(msg("In its place:"), *quoted(instead))
-        intent = Intent.instead(shown, instead, note)
-    return _decide(context, run, intent._replace(picks=_picks(shown, answer or [])))
+    with located(context, request) as at:
+        run, shown = _show_request(at)
+        intent = Intent.answer(shown, "approve", note, choose)
+        if instead is not None:
+            context.say(msg("In its place:"), *quoted(instead))
+            intent = Intent.instead(shown, instead, note)
+        return _decide(at, run, intent._replace(picks=_picks(shown, answer or [])))
 
 
 def _picks(request: RequestView, answers: list[str]) -> tuple[Pick, ...]:
@@ -58,38 +61,59 @@ def _picks(request: RequestView, answers: list[str]) -> tuple[Pick, ...]:
 
 
 def deny(context: Context, request: str, note: str) -> Result:
-    run, shown = _show_request(context, request)
-    return _decide(context, run, Intent.answer(shown, "deny", note))
+    with located(context, request) as at:
+        run, shown = _show_request(at)
+        return _decide(at, run, Intent.answer(shown, "deny", note))
 
 
 def say(context: Context, run: str, text: str, to: str | None) -> Result:
-    target = context.run(run)
-    require_listener(target.read())  # before the wait for a passphrase
-    role = None if to is None else find_role(target.ledger.state["pipeline"], to)
-    result = _decide(context, target, Intent("say", target.id, text, to=role))
-    state = target.read()
-    hears = when_heard(state, role) if state["decisions"][-1]["status"] == "written" else None
+    with located(context, run) as at:
+        target = at.run()
+        require_listener(target.read())  # before the wait for a passphrase
+        role = None if to is None else find_role(target.ledger.state["pipeline"], to)
+        result = _decide(at, target, Intent("say", target.id, text, to=role))
+        state, hears = target.read(), None
+        if not state["decisions"] or state["decisions"][-1]["status"] == "written":
+            with seen_elsewhere([]) if at.linked else nullcontext():
+                hears = when_heard(state, role)
     when = msg("It will be heard {0}.", hears) if hears else msg("It has been heard.")
     as_json = result.json | {"status": "written" if hears else "heard", "hears": hears}
     return result._replace(json=as_json, lines=[result.lines[0], when, *result.lines[1:]])
 
 
-def halt(context: Context, run: str | None, all: bool, note: str) -> Result:
-    target = context.workspace.own if all else context.run(run or "")
-    return _decide(context, target, Intent("halt", target.id, note))
+def halt(context: Context, run: str | None, all: bool, everywhere: bool, note: str) -> Result:
+    if all and everywhere:
+        from oversight.api.boss_commands.everywhere import halt_everywhere
+
+        return halt_everywhere(context, note)
+    with located(context, run or "") as at:
+        target = context.workspace.own if all else at.run()
+        return _decide(at, target, Intent("halt", target.id, note))
 
 
 def reopen(
-    context: Context, run: str | None, all: bool, stage: str | None, override: bool, note: str
+    context: Context,
+    run: str | None,
+    all: bool,
+    everywhere: bool,
+    stage: str | None,
+    override: bool,
+    note: str,
 ) -> Result:
-    target = context.workspace.open(ALL) if all else context.run(run or "")
-    intent = Intent("reopen", target.id, note, stage=stage, override=override)
-    return _decide(context, target, intent)
+    if all and everywhere:
+        from oversight.api.boss_commands.everywhere import reopen_everywhere
+
+        return reopen_everywhere(context, note)
+    with located(context, run or "") as at:
+        target = context.workspace.open(ALL) if all else at.run()
+        intent = Intent("reopen", target.id, note, stage=stage, override=override)
+        return _decide(at, target, intent)
 
 
 def close(context: Context, run: str, note: str) -> Result:
-    target = context.run(run)
-    return _decide(context, target, Intent("close", target.id, note))
+    with located(context, run) as at:
+        target = at.run()
+        return _decide(at, target, Intent("close", target.id, note))
 
 
 def add_grant(
@@ -100,18 +124,25 @@ def add_grant(
     number: int | None,
     note: str,
 ) -> Result:
-    run, shown = _show_request(context, request)
-    covers = _class_of(shown, 1 if always and number is None else number)
+    with located(context, request) as at:
+        run, shown = _show_request(at)
+        covers = _class_of(shown, 1 if always and number is None else number)
+        _show_grant(context, shown, covers, seconds, always)
+        return _decide(at, run, Intent.grant(shown, seconds, note, covers, always=always))
+
+
+def _show_grant(
+    context: Context, shown: RequestView, covers: str, seconds: float | None, always: bool
+) -> None:
     if covers:
         lasting = msg("until it ends") if seconds is None else msg("for {0}", show_span(seconds))
-        lets = msg("This grant lets every agent of {0} do this {1}", run.id, lasting)
+        lets = msg("This grant lets every agent of {0} do this {1}", shown.run, lasting)
         if always:
             lets = msg("This grant lets every session in this project do this until you revoke it")
         context.say(msg("{0}: {1}", lets, covers), *filter(None, [left_out_of(covers)]))
     for other, each in enumerate(shown.classes_text, 1):
         if each != covers:
             context.say(msg("With --class {0}, it would cover: {1}", other, each))
-    return _decide(context, run, Intent.grant(shown, seconds, note, covers, always=always))
 
 
 def _class_of(request: RequestView, number: int | None) -> str:
@@ -124,8 +155,9 @@ def _class_of(request: RequestView, number: int | None) -> str:
 
 
 def revoke_grant(context: Context, grant: str, note: str) -> Result:
-    run = context.run_of_request(grant) if "." in grant else context.workspace.open(ALL)
-    return _decide(context, run, Intent("revoke", run.id, note, answers=grant))
+    with located(context, grant) as at:
+        run = at.run_of_request() if "." in at.id else context.workspace.open(ALL)
+        return _decide(at, run, Intent("revoke", run.id, note, answers=at.id))
 
 
 def list_grants(context: Context) -> Result:
@@ -142,17 +174,20 @@ def list_grants(context: Context) -> Result:
     return Result({"grants": list(map(grant_json, grants))}, lines)
 
 
-def _show_request(context: Context, request_id: str) -> tuple[Run, RequestView]:
-    run = context.run_of_request(request_id)
+def _show_request(at: Located) -> tuple[Run, RequestView]:
+    context, run = at.context, at.run_of_request()
     state = run.read()
-    request = find_request(state, request_id)
+    request = find_request(state, at.id)
     require_unanswered(request)
-    shown = request_view(state, request, root=run.root)
+    with seen_elsewhere([]) if at.linked else nullcontext():
+        shown = request_view(state, request, root=at.linked.root if at.linked else run.root)
     if shown.prompt and shown.prompt.why_not:
         why = msg("{0} cannot be answered here.", shown.id)
         raise Refusal("already-answered", why, shown.prompt.why_not)
     context.say(join(" · ", (term(shown.reason), run.id, shown.who or msg("a limit"))))
     context.say(*quoted(shown.summary), *filter(None, (shown.effect, shown.unheard)))
+    if at.linked:
+        context.say(msg("On {0}", at.linked.machine.name))
     if shown.where:
         context.say(msg("Folder {0}", shown.where))
     if shown.is_call and shown.task:
@@ -161,10 +196,10 @@ def _show_request(context: Context, request_id: str) -> tuple[Run, RequestView]:
     return run, shown
 
 
-def _decide(context: Context, run: Run, intent: Intent) -> Result:
+def _decide(at: Located, run: Run, intent: Intent) -> Result:
+    context, boss, verb = at.context, at.boss(run), intent.verb
     if run.id == ALL:
         context.workspace.require_initialised()
-    boss, verb = Boss(run.root, read_only=context.read_only), intent.verb
     intent = intent.as_of(boss.use(run))  # before the wait for a passphrase
     if verb not in UNSIGNED_VERBS:
         boss.key = context.unlocked_key()

@@ -1,20 +1,23 @@
-"""Several workspaces as one desk, with one inbox. Each decision goes to its own workspace."""
+"""Several workspaces, here and on linked machines, as one desk with one inbox."""
 
 import queue
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from oversight.api.boss import Boss, Intent, Receipt
+from oversight.api.desks.everywhere import Outcomes
+from oversight.api.desks.machines import Machines
 from oversight.api.desks.spending import Spending
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.changes import Diff, Turn
 from oversight.core.errors import OversightError
 from oversight.engine.first_use import halting_new_workspaces, stop_halting_new_workspaces
-from oversight.i18n.message import fill, join, msg
+from oversight.i18n.message import join, msg
+from oversight.notify.sender import NotificationSender
 from oversight.runtimes import RUNTIMES
 from oversight.store.config.settings import LiveSettings, Settings
 from oversight.store.folders import config_folder, home_folder
@@ -35,14 +38,15 @@ from oversight.views.model import (
 )
 
 if TYPE_CHECKING:
+    from oversight.api.link.desk import LinkedDesk
+    from oversight.views.records.spend import SpendReport
     from oversight.views.replay.seeker import Seeker
     from oversight.views.whereabouts import Whereabouts
 
 _RESCAN_EVERY = 3.0
-_OUTCOMES = {
-    "halt": (msg("Halted all runs in {0} of {1} workspaces"), msg("Not halted: {0}. {1}")),
-    "reopen": (msg("Reopened all runs in {0} of {1} workspaces"), msg("Not reopened: {0}. {1}")),
-}
+_LOOK_AT_MACHINES_EVERY = 1.0
+
+News = queue.SimpleQueue[Exception | bool]  # a bug, or whether it is of a machine itself
 
 
 class MergedDesk(Spending):
@@ -64,7 +68,8 @@ class MergedDesk(Spending):
         self._everywhere = everywhere
         self._opening = threading.Lock()
         self._merger = Merger(read_only, RUNTIMES)
-        self._desks: dict[str, WorkspaceDesk] = {}  # by name
+        self._desks: dict[str, WorkspaceDesk | LinkedDesk] = {}  # by name
+        self.machines = Machines(read_only)
         self._key: keys.Key | None = None
         self.is_replaying = False
         self._rescan()
@@ -77,6 +82,29 @@ class MergedDesk(Spending):
         with self._opening:
             self._settings.refresh()
             self._open_new_desks()
+            if self._everywhere:
+                self.machines.rescan(self._key)
+        self._look_at_machines()
+
+    def _look_at_machines(self) -> None:
+        with self._opening:
+            self._merger.take_machines(self.machines.views(), self.machines.alarms())
+            there = {
+                (machine, root): desk
+                for machine, link in self.machines.links.items()
+                for root, desk in link.desks().items()
+            }
+            desks = dict(self._desks)
+            for name, at in self._merger.linked.items():
+                if there.get(at) is desks[name]:
+                    del there[at]
+                else:
+                    self._merger.drop_linked(name)
+                    del desks[name]
+            self._desks = desks | {self._merger.add_linked(*at): d for at, d in there.items()}
+
+    def close(self) -> None:
+        self.machines.close()
 
     def _open_new_desks(self) -> None:
         for root in self._roots():
@@ -92,57 +120,78 @@ class MergedDesk(Spending):
                     self._desks = self._desks | {name: desk}  # other threads may be reading it
 
     def first_view(self) -> DeskView:
-        return self._merged(WorkspaceDesk.first_view)
+        return self._merged(is_first=True)
 
     def view(self) -> DeskView:
-        return self._merged(WorkspaceDesk.view)
+        return self._merged(is_first=False)
 
-    def _merged(self, read: Callable[[WorkspaceDesk], DeskView]) -> DeskView:
+    def _merged(self, *, is_first: bool) -> DeskView:
+        self._look_at_machines()
         for name, desk in self._desks.items():
             try:
-                self._merger.take(name, read(desk))
+                self._merger.take(name, desk.first_view() if is_first else desk.view())
             except OversightError as error:
                 self._merger.fail(name, error)
         return self._merger.view()
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
-        # A new project's first call is held too, though its desk opens only at the next scan.
-        with watching(EVERYWHERE) if self._everywhere and not self._read_only else nullcontext():
-            yield from self._views(stop)
+        news, sender = News(), None
+        with ExitStack() as stack:
+            if self._everywhere and not self._read_only:
+                # A new project's first call is held too, though its desk opens only later.
+                stack.enter_context(watching(EVERYWHERE))
+            stack.enter_context(self.machines.following(partial(news.put, True)))
+            for view in self._views(stop, news):
+                if view.machines and not self._read_only:
+                    # Each workspace's desk tells the services of its own news, but not of a link's.
+                    settings = self.settings
+                    sender = sender or stack.enter_context(NotificationSender(settings, "machines"))
+                    sender.configure(settings)
+                    sender.update(view._replace(runs=(), alarms=self._merger.machine_alarms))
+                yield view
 
-    def _views(self, stop: threading.Event) -> Iterator[DeskView]:
-        news: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
-        threads: dict[str, threading.Thread] = {}
-        scanned_at, over = time.monotonic(), threading.Event()
+    def _views(self, stop: threading.Event, news: News) -> Iterator[DeskView]:
+        threads: dict[object, tuple[threading.Thread, threading.Event]] = {}  # by desk
+        scanned_at = looked_at = time.monotonic()
         try:
             while not stop.is_set():
-                for name in self._desks.keys() - threads.keys():
-                    work = threading.Thread(
-                        target=self._follow, args=(name, over, news), daemon=True
-                    )
-                    threads[name] = work
-                    work.start()
+                names = {desk: name for name, desk in self._desks.items()}
+                for gone in threads.keys() - names.keys():
+                    threads.pop(gone)[1].set()
+                for desk, name in names.items():
+                    if desk not in threads:
+                        work = partial(self._follow, name, desk, over := threading.Event(), news)
+                        threads[desk] = threading.Thread(target=work, daemon=True), over
+                        threads[desk][0].start()
+                told: list[Exception | bool] = []
                 with suppress(queue.Empty):
-                    for bug in (news.get(timeout=1), *(news.get() for _ in range(news.qsize()))):
-                        if bug:
-                            raise bug
+                    told = [news.get(timeout=1), *(news.get() for _ in range(news.qsize()))]
+                for bug in told:
+                    if isinstance(bug, Exception):
+                        raise bug
+                if any(told) or time.monotonic() - looked_at >= _LOOK_AT_MACHINES_EVERY:
+                    looked_at = time.monotonic()
+                    self._look_at_machines()
                 yield self._merger.view()
                 if time.monotonic() - scanned_at >= _RESCAN_EVERY:
                     scanned_at = time.monotonic()
                     self._rescan()
         finally:
-            over.set()
-            for thread in threads.values():
-                thread.join(timeout=1)
+            for _, over in threads.values():
+                over.set()
+            deadline = time.monotonic() + 1
+            for desk, (thread, _) in threads.items():
+                if isinstance(desk, WorkspaceDesk):  # a linked one has nothing to put away
+                    thread.join(max(0.1, deadline - time.monotonic()))
 
     def _follow(
-        self, name: str, over: threading.Event, news: queue.SimpleQueue[Exception | None]
+        self, name: str, desk: "WorkspaceDesk | LinkedDesk", over: threading.Event, news: News
     ) -> None:
         while not over.is_set():
             try:
-                for view in self._desks[name].follow(over):
-                    if self._merger.take(name, view):
-                        news.put(None)
+                for view in desk.follow(over):
+                    if not over.is_set() and self._merger.take(name, view):
+                        news.put(False)
             except (OversightError, OSError) as error:
                 self._merger.fail(name, error)
             except Exception as bug:
@@ -151,40 +200,44 @@ class MergedDesk(Spending):
             over.wait(1)
 
     def timeline(self, run: RunView, limit: int) -> list[TimelineRow]:
-        return self._desks[run.workspace].timeline(own_run(run), limit)
+        return self._desk_of(run.workspace).timeline(own_run(run), limit)
 
     def evidence(self, item: EvidenceView) -> tuple[str, str]:
-        return self._desks[item.workspace].evidence(item)
+        return self._desk_of(item.workspace).evidence(item)
 
     def conversation(self, run: RunView, place: Place) -> Page:
-        return self._desks[run.workspace].conversation(own_run(run), place)
+        return self._desk_of(run.workspace).conversation(own_run(run), place)
 
     def search_conversation(self, run: RunView, place: Place, after: str, step: int) -> Page:
-        return self._desks[run.workspace].search_conversation(own_run(run), place, after, step)
+        return self._desk_of(run.workspace).search_conversation(own_run(run), place, after, step)
 
     def overview(self, run: RunView, agent: str, until: float | None = None) -> Overview:
-        return self._desks[run.workspace].overview(own_run(run), agent, until)
+        return self._desk_of(run.workspace).overview(own_run(run), agent, until)
 
     def full_diff(self, request: RequestView) -> Diff:
-        return self._desks[request.workspace].full_diff(request)
+        return self._desk_of(request.workspace).full_diff(request)
 
     def seeker(self, run: RunView) -> "Seeker":
-        return self._desks[run.workspace].seeker(own_run(run))
+        return self._desk_of(run.workspace).seeker(own_run(run))
 
     def whereabouts(self, run: RunView, actor: str | None) -> "Whereabouts":
-        return self._desks[run.workspace].whereabouts(own_run(run), actor)
+        return self._desk_of(run.workspace).whereabouts(own_run(run), actor)
 
     def turns(self, run: RunView, upto: int | None = None) -> list[Turn]:
-        return self._desks[run.workspace].turns(own_run(run), upto)
+        return self._desk_of(run.workspace).turns(own_run(run), upto)
 
     def changes(self, run: RunView, turn: int | None = None, upto: int | None = None) -> Diff:
-        return self._desks[run.workspace].changes(own_run(run), turn, upto)
+        return self._desk_of(run.workspace).changes(own_run(run), turn, upto)
 
     def archived(self) -> list[RunView]:
         return [labelled(run, n) for n, desk in self._desks.items() for run in desk.archived()]
 
     def _own_roots(self) -> list[str]:
         return [*self._merger.roots.values()]
+
+    def spend(self, since: float = 0) -> "SpendReport":
+        home = super().spend(since)
+        return self.machines.spend_with(home, since) if self.machines.links else home
 
     def _import_root(self) -> str | None:
         return None if self._read_only else home_folder()
@@ -196,23 +249,26 @@ class MergedDesk(Spending):
 
     def keep_look(self, view: DeskView) -> None:
         for part in view.parts:
-            self._desks[part.name].keep_look(own_view(view, part))
+            if desk := self._desks.get(part.name):
+                desk.keep_look(own_view(view, part))
 
     def snooze(self, run: RunView | None) -> None:
         if run:
-            self._desks[run.workspace].snooze(own_run(run))
+            self._desk_of(run.workspace).snooze(own_run(run))
         for desk in () if run else self._desks.values():
             desk.snooze(None)
+        for link in () if run else self.machines.links.values():
+            link.snooze(self.settings.snooze)
 
     def mark_read(self, run: RunView) -> None:
-        self._desks[run.workspace].mark_read(run)
+        self._desk_of(run.workspace).mark_read(run)
 
     def attend(self, is_there: bool) -> None:
         for desk in [*self._desks.values()]:
             desk.attend(is_there)
 
     def undo_plan(self, run: RunView, turn: int | None = None, *, redo: bool = False) -> UndoPlan:
-        plan = self._desks[run.workspace].undo_plan(own_run(run), turn, redo=redo)
+        plan = self._desk_of(run.workspace).undo_plan(own_run(run), turn, redo=redo)
         return plan._replace(workspace=run.workspace)
 
     def team_choices(self, workspace: str) -> TeamChoices:
@@ -226,23 +282,36 @@ class MergedDesk(Spending):
         desk.is_replaying = self.is_replaying
         desk.start_team(plan)
 
-    def _desk_of(self, name: str) -> WorkspaceDesk:
+    def _desk_of(self, name: str) -> "WorkspaceDesk | LinkedDesk":
+        if name not in self._desks and ":" in name:
+            raise OversightError(msg("{0} is no longer linked.", name))
         if name not in self._desks:
             raise OversightError(msg("No workspace can be read. Open the dashboard in a project."))
         return self._desks[name]
 
     def unlock(self, passphrase: str) -> None:
-        self._key = keys.load_key(passphrase)
+        self.use_key(keys.load_key(passphrase))
+
+    def use_key(self, key: keys.Key) -> None:
+        self._key = key
         for desk in self._desks.values():
-            desk.key = self._key
+            desk.key = key
+        for link in self.machines.links.values():
+            link.key = key
+
+    def beyond_reach(self) -> list[str]:
+        desks = self._desks.items()
+        return [msg("{0}: {1}", name, each) for name, desk in desks for each in desk.beyond_reach()]
 
     def decide(self, intent: Intent) -> Receipt:
         if intent.workspace:
             return self._decide_in(intent.workspace, intent)
-        return self._halt_all(intent) if intent.verb == "halt" else self._reopen_all(intent)
+        decide_all = self.halt_all if intent.verb == "halt" else self.reopen_all
+        return decide_all(intent).receipt()
 
     def _decide_in(self, name: str, intent: Intent) -> Receipt:
-        if desk := self._desks.get(name):
+        if name in self._desks or name not in self._merger.roots:
+            desk = self._desk_of(name)
             desk.is_replaying = self.is_replaying
             return desk.decide(intent)
         if self._read_only or self.is_replaying:
@@ -250,43 +319,38 @@ class MergedDesk(Spending):
         # Its settings may be broken, and a halt needs none.
         return Boss(self._merger.roots[name], self._key).decide(intent)
 
-    def _halt_all(self, intent: Intent) -> Receipt:
-        halt = partial(self._decide_in, intent=intent)
-        if not self._everywhere or self._read_only or self.is_replaying:
-            return _in_each("halt", list(self._merger.roots), halt)
+    def halt_all(self, intent: Intent) -> Outcomes:
+        """At home first, so that no link delays that."""
+        halt, outcomes = partial(self._decide_in, intent=intent), Outcomes("halt")
+        if not self._everywhere:
+            outcomes.in_each(self._merger.roots, halt)
+            return outcomes
+        if self._read_only or self.is_replaying:
+            raise OversightError(msg("This desk decides nothing now."))
         with halting_new_workspaces(lambda: self._merger.roots.values()) as warnings:
             with suppress(OversightError):
                 self._rescan()
-            receipt = _in_each("halt", list(self._merger.roots), halt)
-        return receipt._replace(warnings=(*receipt.warnings, *warnings))
+            outcomes.in_each(self._merger.roots, halt)
+        outcomes.warnings += warnings
+        links = self.machines.links
+        outcomes.in_each(links, lambda name: links[name].halt_all(intent.note), are_machines=True)
+        if self.machines.problem:
+            outcomes.fail(msg("linked machines"), self.machines.problem, is_machine=True)
+        return outcomes
 
-    def _reopen_all(self, intent: Intent) -> Receipt:
+    def reopen_all(self, intent: Intent) -> Outcomes:
         """Lifts the halts that the boss had in view, and no later one."""
+        stale = {name: link for name, link in self.machines.links.items() if not link.is_live}
         intents = {
             part.name: intent._replace(digest=part.hold_digest, position=part.position)
             for part in intent.parts
-            if part.all_halted
+            if part.all_halted and part.machine not in stale
         }
-        receipt = _in_each("reopen", [*intents], lambda n: self._decide_in(n, intents[n]))
-        if self._everywhere:
+        outcomes = Outcomes("reopen")
+        outcomes.in_each(intents, lambda name: self._decide_in(name, intents[name]))
+        for name, link in stale.items():
+            later = msg("A halt there, or on its way there, stands. Reopen when it is back.")
+            outcomes.fail(name, join(" ", (link.unreachable(), later)), is_machine=True)
+        if self._everywhere and outcomes.done:
             stop_halting_new_workspaces()
-        return receipt
-
-
-def _in_each(verb: str, names: list[str], decide: Callable[[str], Receipt]) -> Receipt:
-    """All at once, so that a stuck workspace delays no other."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    did, did_not = _OUTCOMES[verb]
-    receipts, warnings = [], []
-    with ThreadPoolExecutor(max(1, len(names))) as pool:
-        for name, result in [(name, pool.submit(decide, name)) for name in names]:
-            try:
-                receipts.append(result.result())
-                warnings += [msg("{0}: {1}", name, warning) for warning in receipts[-1].warnings]
-            except (OversightError, OSError) as error:
-                warnings.append(fill(did_not, name, error))
-    if not receipts:
-        raise OversightError(join(" ", warnings))
-    message = fill(did, len(receipts), len(names))
-    return Receipt(message, None, all(receipt.signed for receipt in receipts), tuple(warnings))
+        return outcomes

@@ -4,7 +4,7 @@ from oversight.api.model import Alarm, RunView
 from oversight.i18n.message import capitalized, msg, term
 from oversight.i18n.translation import tr
 from oversight.ui.draw.names import called, labels_of, relabelled
-from oversight.ui.draw.status import alarm_colour, key_hint, status_of
+from oversight.ui.draw.status import alarm_colour, key_hint, last_status, status_of
 from oversight.ui.draw.turn import latest_turns
 from oversight.ui.text.lines import (
     BLANK,
@@ -58,6 +58,10 @@ def rows(run: RunView, width: int, *, is_asked_below: bool = False) -> list[Line
         message = run.team_stopped if alarm.kind == "team_stopped" else alarm.message
         alarm = alarm._replace(message=relabelled(message, labels))
         alarms += alarm_rows(alarm, width, heading)
+    if run.stale:
+        was = msg("When last heard, this run was: {0}.", term(last_status(run).word))
+        text = line(run.stale.warning, "bold warn") + gap() + line(was, "warn")
+        return [*hanging_indent(line("? ", "bold warn"), text, width), *alarms]
     if run.state == "halted":
         return [*_hold(run, width), *_obedience(run, width), *alarms, *_message(run, width)]
     return [*_hold(run, width), *alarms, *_now(run, width), *_message(run, width)]

@@ -93,9 +93,9 @@ def _counts(view: DeskView) -> list[Line]:
     """Most urgent first, because a narrow header drops the last."""
     words = Counter([status_of(run).word for run in view.runs if run.state != "done"])
     alarms = [*view.alarms, *(a for run in view.runs if run.alarms for a in _uncounted(run))]
-    active = sum(not alarm.snoozed for alarm in alarms)
+    active = sum(not alarm.snoozed and alarm.kind != "unreachable" for alarm in alarms)
     grants = len(view.grants) + sum([len(run.grants) for run in view.runs if run.grants])
-    troubles = counted(
+    troubles = _unreached(view) + counted(
         (words["locked"], msg("{0} locked"), "bold bad"),
         (words["dead"], msg("{0} dead"), "bold bad"),
         (words["stalled"], msg("{0} stalled"), "bold warn"),
@@ -119,6 +119,15 @@ def _counts(view: DeskView) -> list[Line]:
     if view.runs and not (troubles or loading or _needs(view)):
         return [_all_well(), *counts]
     return counts
+
+
+def _unreached(view: DeskView) -> list[Line]:
+    """Snoozed or not, since nobody knows what needs the boss there."""
+    stale = [machine.name for machine in view.machines if machine.status == "stale"]
+    is_named = len(stale) == 1 and len(stale[0]) <= 16
+    many = plural("{0} machine stale", "{0} machines stale", len(stale))
+    found = [line(msg("{0} stale", stale[0]) if is_named else many, "bold warn")] if stale else []
+    return found + counted((len(view.stale_machines) - len(stale), msg("{0} connecting"), "accent"))
 
 
 def _uncounted(run: RunView) -> list[Alarm]:

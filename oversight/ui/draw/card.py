@@ -81,7 +81,8 @@ def body(request: RequestView, width: int) -> list[Line]:
     folder = hanging_indent(line(msg("Folder "), "muted"), where, width) if request.where else []
     if len(effect) == len(folder) == 1:
         effect, folder = flow([*effect, *folder], width), []
-    return quoted(request, width) + effect + folder + preview.warnings(request, width)
+    on = paragraphs(msg("On {0}", request.machine), width, "bold accent") if request.machine else []
+    return on + quoted(request, width) + effect + folder + preview.warnings(request, width)
 
 
 def missing_steps(steps: Sequence[str], width: int) -> list[Line]:
@@ -104,6 +105,10 @@ def answers(request: RequestView | None, is_roomy: bool) -> dict[str, str]:
 
 def listening(request: RequestView, width: int, is_past: bool) -> list[Line]:
     """Whether anybody still waits for the answer to a held call, and how often it was tried."""
+    if request.stale:
+        since = line(request.stale.warning, "bold warn")
+        doubt = line(msg("This may no longer be open."), "warn")
+        return hanging_indent(line("? ", "bold warn"), since + gap() + doubt, width)
     if not request.is_call:
         return client_prompt.waiting(request, width)
     tries = line(msg("Tried {0} times.", request.repeats + 1), "bold") if request.repeats else BLANK

@@ -15,7 +15,7 @@ from oversight.ui.draw.client_prompt import unanswerable
 from oversight.ui.draw.frame import Frame
 from oversight.ui.draw.gauges import LEVEL_COLOURS, bar
 from oversight.ui.draw.names import name_of, stage_name
-from oversight.ui.draw.status import Status, alarm_colour, key_hint, status_of
+from oversight.ui.draw.status import Status, alarm_colour, key_hint, last_status, status_of
 from oversight.ui.draw.turn import latest_turns
 from oversight.ui.text.lazy_rows import LazyRows
 from oversight.ui.text.lines import BLANK, Line, cells, clip, fit, gap, join, line, spread, styled
@@ -161,6 +161,9 @@ def _beside(left: Line, right: Line, width: int) -> Line:
 
 def _doing(run: RunView, status: Status, width: int) -> Line:
     """The one thing worth knowing about a run at a glance."""
+    if run.stale:
+        was = line(msg("was {0}", term(last_status(run).word)), "muted")
+        return join([line(run.stale.mark, "warn"), was])
     if status.word == "stalled":
         why = {"call": "call", "silent": "silent"}.get(run.why_quiet or "", "quiet")
         quiet = line(f"{tr(term(why))} {show_span(run.quiet_for or 0)}", "warn")

@@ -181,7 +181,10 @@ def _label(by: str, key: str, now: float, width: int) -> Line:
         text = time_of_day(noon, "%a %b %d") if is_this_year else key
         return line(text, "bold" if key == day_of(now) else "")
     label = line(key_text(by, key))
-    return line(os.path.basename(key)) if by == "project" and cells(label) > width else label
+    if by != "project" or cells(label) <= width:
+        return label
+    machine = "" if os.path.isabs(key) else key[: key.find(":") + 1]
+    return line(machine + os.path.basename(key))
 
 
 def _cost(amounts: Amounts) -> Line:

@@ -36,6 +36,7 @@ _BY_CONDITION = {
 }
 _DONE = Status("✓", "done", "muted")
 _PAUSED = Status("‖", "paused", "warn")
+_STALE = Status("?", msg("stale"), "warn")
 _YOUR_TURN = Status("◉", "your turn", "accent")
 MESSAGE_WAITS = Status("◈", msg("message waiting"), "warn")
 _GRAVE_ALARMS = (
@@ -50,6 +51,11 @@ _GRAVE_ALARMS = (
 
 
 def status_of(run: RunView) -> Status:
+    return _STALE if run.stale else last_status(run)
+
+
+def last_status(run: RunView) -> Status:
+    """As last heard, whether or not its machine still is."""
     status = _PAUSED if run.is_paused else _BY_CONDITION.get(run.condition, _DONE)
     if run.message_waits and status.colour == "muted":
         return MESSAGE_WAITS

@@ -12,6 +12,9 @@ NOT_ONE_PRESS = msg("A held key or pasted text decides nothing. Pause, then pres
 AMID_TYPING = msg("That key came among others, as in typing. Pause, then press it alone.")
 TOO_SOON = msg("That had only just appeared. Look it over, then press again.")
 _NO_CLASS = msg("No grant covers a call like this: it asks each time.")
+# What needs its machine's link to be up.
+_ON_A_REQUEST = ("approve", "grant", "edit")
+_ON_A_RUN = ("say", "reopen", "override", "close", "undo")
 
 
 class ScreenState(NamedTuple):
@@ -42,6 +45,9 @@ class ScreenState(NamedTuple):
         if name in ("approve", "deny", "grant") and self.request is None:
             asked = unanswerable(run)
             return asked.prompt.why_not if asked and asked.prompt else msg("No request is waiting.")
+        subject = self.request if name in _ON_A_REQUEST else run if name in _ON_A_RUN else None
+        if subject and subject.stale:
+            return msg("{0} is stale: only a halt or a denial can be sent.", subject.stale.name)
         if name == "edit" and (self.request is None or self.request.not_editable):
             return self.request.not_editable if self.request else msg("No request is waiting.")
         if name == "grant" and self.request and not self.request.grantable:

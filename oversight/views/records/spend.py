@@ -19,7 +19,7 @@ from oversight.store.folders import (
 from oversight.store.user_state.known_workspaces import known_workspaces
 
 SELF_REPORTED = "self-reported"  # stands for the model and the runtime of what agents report
-_DEAREST = 100
+DEAREST = 100
 _MOST_NAMED = 5
 
 
@@ -45,6 +45,7 @@ class SpendReport(NamedTuple):
     workspaces: tuple[str, ...]
     uncounted: tuple[Gap, ...]
     unreadable: tuple[Gap, ...]
+    unreached: tuple[str, ...] = ()  # linked machines
 
 
 def read_spend(
@@ -82,7 +83,7 @@ def read_spend(
     rows = {}
     for by in groupings:
         found = [row(*group) for group in sorted(_grouped(charges, keys[by]).items())]
-        rows[by] = found if by in ("day", "week") else sorted(found, key=_dearest_first)
+        rows[by] = found if by in ("day", "week") else sorted(found, key=dearest_first)
     return SpendReport(row("", charges), rows, (*covered,), (*uncounted,), (*unreadable,))
 
 
@@ -121,7 +122,7 @@ def _sum(charges: list[Charge]) -> Amounts:
     return total([charge.amounts for charge in charges])
 
 
-def _dearest_first(each: SpendRow | RunSpend) -> tuple[float, float]:
+def dearest_first(each: SpendRow | RunSpend) -> tuple[float, float]:
     return -each.amounts.usd, -each.amounts.tokens
 
 
@@ -130,7 +131,7 @@ def _dearest(charges: list[Charge], project: Callable[[Charge], str]) -> tuple[R
     for own in _grouped(charges, lambda c: f"{c.spender.root}/{c.spender.run}").values():
         root, run, title = own[0].spender[:3]
         runs.append(RunSpend(root, run, title, project(own[0]), max(c.at for c in own), _sum(own)))
-    return tuple(sorted(runs, key=_dearest_first)[:_DEAREST])
+    return tuple(sorted(runs, key=dearest_first)[:DEAREST])
 
 
 def known_cost(amounts: Amounts) -> float | None:
@@ -159,6 +160,8 @@ def key_text(by: str, key: str) -> str:
 def caveats(spend: SpendReport) -> list[str]:
     """All that the figures leave out, or take on trust."""
     found, amounts = [], spend.total.amounts
+    if spend.unreached:
+        found.append(msg("Left out, as not reached: {0}.", _some(spend.unreached)))
     if spend.total.unpriced:
         found.append(msg("No price is known for {0}.", _some(spend.total.unpriced)))
     if amounts.reported:

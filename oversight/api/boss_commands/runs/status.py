@@ -14,7 +14,7 @@ from oversight.i18n.lines import table
 from oversight.i18n.message import join, msg, term
 from oversight.store.config.settings import load_settings
 from oversight.views.lookup import find_run
-from oversight.views.model import DeskView, Gauge, RunView
+from oversight.views.model import BudgetView, DeskView, Gauge, RunView
 from oversight.views.run_json import alarms_json, run_json
 from oversight.views.run_text import (
     alarm_text,
@@ -28,21 +28,26 @@ from oversight.views.run_text import (
 _MARKS = {"self-reported": "*", "inferred": "~"}
 
 
-def status(context: Context, run: str | None) -> Result:
+def status(context: Context, run: str | None, everywhere: bool) -> Result:
+    if everywhere or "/" in (run or ""):
+        from oversight.api.boss_commands.runs.status_everywhere import status_everywhere
+
+        return status_everywhere(context, run)
     view = desk_at(context.workspace.root).view()
     runs = [_archived(view, run) or run_named(view, run)] if run else view.runs
     if context.json:
         alarms = alarms_json(view.alarms)
-        budgets = [
-            {"name": b.name, "scope": b.scope, "used": b.used, "limit": b.limit, "level": b.level}
-            for b in (view.spend.budgets if view.spend else ())
-        ]
+        budgets = [*map(budget_json, view.spend.budgets if view.spend else ())]
         as_json = {"runs": [*map(run_json, runs)], "halted": view.all_halted, "alarms": alarms}
         return Result(as_json | {"budget": budgets} if budgets else as_json)
     context.say(*(full_lines(runs[0]) if run else _overview(view)))
     context.say(*map(alarm_text, view.alarms))
     load_settings(view.root)  # text has no key for a script to look at, so a mistake is an error
     return Result()
+
+
+def budget_json(budget: BudgetView) -> dict[str, object]:
+    return {key: getattr(budget, key) for key in ("name", "scope", "used", "limit", "level")}
 
 
 def _archived(view: DeskView, name: str) -> RunView | None:
@@ -76,6 +81,10 @@ def _overview(view: DeskView) -> Iterator[str]:
         first = "oversight start PIPELINE --id RUN" if view.initialised else "oversight init"
         yield msg("No runs in {0}. Begin with `{1}`, or try `oversight demo`.", view.root, first)
         return
+    yield from runs_lines(view)
+
+
+def runs_lines(view: DeskView) -> Iterator[str]:
     headings = ["RUN", "STATE", "STAGE", "TOKENS", "TIME", "COST", "TITLE"]
     yield from table(headings, [*map(_row, view.runs)])
     working = (run for run in view.runs if run.pipeline != "budget")
@@ -83,7 +92,8 @@ def _overview(view: DeskView) -> Iterator[str]:
         yield join("  ", (f"{_MARKS[basis]} " + term(basis) for basis in sorted(bases)))
     for budget in view.spend.budgets if view.spend else ():
         used, limit = (show_budget(budget.unit, n) for n in (budget.used, budget.limit))
-        whose = msg("all projects") if budget.scope == "user" else msg("this project")
+        own = budget.workspace or msg("this project")
+        whose = msg("all projects") if budget.scope == "user" else own
         used = "≥" * budget.is_floor + used
         yield msg("Budget of {0}: {1} of {2} ({3})", whose, used, limit, budget.name)
     needs = [line for run in view.runs for line in needs_lines(run)]

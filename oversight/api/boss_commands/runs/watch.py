@@ -12,6 +12,7 @@ from oversight.i18n.formats import iso_time, show_span
 from oversight.i18n.lines import quoted
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
+from oversight.views.addresses import addresses, on_machine
 from oversight.views.live.merging import workspace_in
 from oversight.views.model import DeskView, RunView
 from oversight.views.run_text import alarm_text, state_text
@@ -38,25 +39,43 @@ class Watcher:
 
 def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
     roots = {part.name: part.root for part in view.parts}
-    for root in roots.values() or filter(None, [view.root]):
-        greeting = msg("Watching {0}. Guarded calls now wait for you.", root)
-        yield root, ({"event": "watching", "root": root}, [greeting])
+    machines = {part.name: part.machine for part in view.parts if part.machine}
+    stale = {machine.name for machine in view.stale_machines}
+    for name, root in (roots or {"": view.root}).items():
+        if root and (machine := machines.get(name, "")) not in stale:
+            where = on_machine(machine, root)
+            greeting = msg("Watching {0}. Guarded calls now wait for you.", where)
+            on = {"machine": machine} if machine else {}
+            yield where, ({"event": "watching", "root": root, **on}, [greeting])
 
     def about(workspace: str, run_id: str | None) -> dict[str, str | None]:
-        return {"root": roots.get(workspace, view.root) or None, "run": run_id}
+        on = {"machine": machines[workspace]} if workspace in machines else {}
+        return {"root": roots.get(workspace, view.root) or None, "run": run_id, **on}
 
+    # What a machine said last time is no news, and it is about to say what holds now.
+    known = (run for run in view.runs if not (run.stale and run.stale.status == "connecting"))
+    view = view._replace(runs=tuple(known))
     for run in view.runs:
-        state = {"state": run.state, "outcome": run.outcome, "stage": run.stage}
-        word = run.state if as_json and run.state == "running" else state_text(run)
+        state: dict[str, object] = {"state": run.state, "outcome": run.outcome, "stage": run.stage}
+        if run.workspace in machines:
+            state["stale"] = run.stale is not None
+        word = (
+            run.state if as_json and run.state == "running" and not run.stale else state_text(run)
+        )
         line = msg("{0} is {1}", _name(run), word)
         if run.stage:
             stage = term(run.stage, "stage", run.pipeline)
             line = msg("{0} is {1}, at {2}", _name(run), word, stage)
         yield (run.key, line), ({"event": "state", **about(run.workspace, run.id), **state}, [line])
+    prefixes: dict[str, str] = {}
     for request in view.requests:
         asked = {"id": request.id, "reason": request.reason, "summary": request.summary}
         there = f" -C {shlex.quote(roots[request.workspace])}" if request.workspace else ""
         answer = f"oversight approve|deny {request.id}{there}"
+        if request.workspace in machines:
+            prefixes = prefixes or addresses(view.parts)
+            asked["id"] = f"{prefixes[request.workspace]}/{request.id}"
+            answer = f"oversight approve|deny {shlex.quote(asked['id'])}"
         lines = [
             msg("{0} needs you ({1}): {2}", request.run, term(request.reason), answer),
             *quoted(request.summary),
@@ -81,4 +100,5 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
 
 
 def _name(run: RunView) -> str:
-    return f"{run.workspace}/{run.id}" if run.workspace and run.id != USERS_BUDGET else run.id
+    is_shared = run.id == USERS_BUDGET and ":" not in run.workspace
+    return f"{run.workspace}/{run.id}" if run.workspace and not is_shared else run.id

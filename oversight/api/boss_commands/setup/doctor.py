@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
+from oversight.api.desks.machines import Machines
 from oversight.core.commands import DONE, ERROR, Result
 from oversight.core.errors import OversightError
 from oversight.engine.context import Context
@@ -54,6 +55,7 @@ def doctor(context: Context, notify: bool, check_dashboard: Callable[[Settings],
         *_runtimes(workspace),
         *_unguarded(workspace),
         *_services(workspace, notify),
+        *_machines(),
         *(Finding(name, "note", limit) for name, limit in _LIMITS.items()),
     ]
     lines = columns([[term(f.level), term(f.name), f.message] for f in findings])
@@ -104,6 +106,19 @@ def _workspace(
         if os.path.realpath(folder).startswith(workspace.root + os.sep):
             message = msg("{0} is inside the workspace, in agents' reach.", folder)
             yield Finding("folders", "note", message)
+
+
+def _machines() -> Iterator[Finding]:
+    with closing(Machines(read_only=True)) as machines:
+        machines.rescan(None)
+        machines.connect()
+        if machines.problem:
+            yield Finding("machine", "fault", machines.problem)
+        for name, link in machines.links.items():
+            yield from (Finding("machine", "fault", alarm.message) for alarm in link.alarms())
+            if link.is_live:
+                version = link.state.version
+                yield Finding("machine", "ok", msg("{0} answers, with version {1}.", name, version))
 
 
 def _loose_pushes(settings: Settings) -> Iterator[Finding]:
