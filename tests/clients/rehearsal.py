@@ -25,8 +25,11 @@ def turn(*tools, **options):
 
 
 @contextmanager
-def rehearsing(client, user_folders=None):
-    """`user_folders` are the XDG variables of another rehearsal, to be the same user as there."""
+def rehearsing(client, user_folders=None, trusting=None):
+    """`user_folders` are the XDG variables of another rehearsal, to be the same user as there.
+
+    With `trusting`, a public key's file, this user has no key of its own.
+    """
     if not INSTALLS:
         pytest.skip("OVERSIGHT_TEST_CLIENTS is not set; .ci/clients runs these")
     if not sealed.can_seal():
@@ -35,11 +38,11 @@ def rehearsing(client, user_folders=None):
     assert program.exists(), f"{client.runtime} is not installed in {INSTALLS}"
     # Codex will not work from a HOME under /tmp.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, ExitStack() as ending:
-        yield Rehearsal(client, program, Path(folder), ending, user_folders)
+        yield Rehearsal(client, program, Path(folder), ending, user_folders, trusting)
 
 
 class Rehearsal:
-    def __init__(self, client, program, folder, ending, user_folders=None):
+    def __init__(self, client, program, folder, ending, user_folders=None, trusting=None):
         self.client, self.program, self.folder, self._ending = client, program, folder, ending
         self.home = folder / "home"
         (self.home / "tmp").mkdir(parents=True)
@@ -50,7 +53,9 @@ class Rehearsal:
         environment.delenv("XDG_STATE_HOME", raising=False)
         for name, value in (user_folders or {}).items():
             environment.setenv(name, value)
-        self.office = Office(folder / "shop api")
+        self.office = Office(folder / "shop api", init=not trusting)
+        if trusting:
+            self.office.ok("init", "--trust", trusting)
         self.root = self.office.root
         self.env = {
             "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin",

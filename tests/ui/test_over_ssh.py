@@ -4,67 +4,32 @@ import getpass
 import os
 import shlex
 import shutil
-import socket
 import subprocess
 import tempfile
-from contextlib import suppress
 
 import pytest
 
 from oversight.store.user_state.presence import is_watched
 from tests.session import until
+from tests.sshd import CAN_SERVE, sshd
 from tests.support import OVERSIGHT
 from tests.test_key_changes import new_key, ssh_agent
 from tests.ui.terminal import Terminal
 from tests.ui.test_terminal import is_armed
 
-SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
-CAN_SERVE = SSHD and (os.geteuid() or os.path.isdir("/run/sshd"))  # root's sshd needs that folder
 pytestmark = pytest.mark.skipif(not (CAN_SERVE and shutil.which("tmux")), reason="needs sshd, tmux")
-
-
-def is_listening(port):
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
-        return True
-    return False
 
 
 @pytest.fixture
 def ssh(tmp_path, home, monkeypatch):
     """Gives the command that runs some words on the server, with the agent forwarded."""
-    (tmp_path / "host").mkdir()
-    host_key, key = new_key(tmp_path / "host"), new_key(tmp_path)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    key = new_key(tmp_path)
     scratch = {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")}
-    settings = {
-        "ListenAddress": f"127.0.0.1:{port}",
-        "HostKey": host_key,
-        "AuthorizedKeysFile": f"{key}.pub",
-        "PidFile": "none",
-        "SetEnv": " ".join(f"{name}={value}" for name, value in scratch.items()) + " LANG=C.UTF-8",
-        **dict.fromkeys(("StrictModes", "UsePAM", "PasswordAuthentication", "PermitUserRC"), "no"),
-    }
-    (tmp_path / "sshd_config").write_text("".join(f"{k} {v}\n" for k, v in settings.items()))
-    (tmp_path / "hosts").write_text(
-        f"[127.0.0.1]:{port} {host_key.with_suffix('.pub').read_text()}"
-    )
-    client = ["ssh", "-F", "/dev/null", "-A", "-p", str(port), "-i", str(key), "-oBatchMode=yes"]
-    client += [f"-oUserKnownHostsFile={tmp_path}/hosts", f"{getpass.getuser()}@127.0.0.1"]
-    serve = [SSHD, "-D", "-E", tmp_path / "sshd.log", "-f", tmp_path / "sshd_config"]
-    with ssh_agent(key) as (_, agent), subprocess.Popen(serve) as server:
-        try:
-            until(lambda: is_listening(port))
-            env = ["env", f"SSH_AUTH_SOCK={agent}"]
-            yield lambda *words: [
-                *env,
-                *client[:1],
-                "-tt",
-                *client[1:],
-                shlex.join(map(str, words)),
-            ]
-        finally:
-            server.terminate()
+    with ssh_agent(key) as (_, agent), sshd(tmp_path, f"{key}.pub", scratch) as port:
+        client = ["env", f"SSH_AUTH_SOCK={agent}", "ssh", "-tt", "-F", "/dev/null", "-A"]
+        client += ["-p", str(port), "-i", str(key), "-oBatchMode=yes", "-oHostKeyAlias=server"]
+        client += [f"-oUserKnownHostsFile={tmp_path}/hosts", f"{getpass.getuser()}@127.0.0.1"]
+        yield lambda *words: [*client, shlex.join(map(str, words))]
 
 
 @pytest.fixture

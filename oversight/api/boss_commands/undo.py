@@ -1,9 +1,11 @@
 """`undo`: shows what it would do, and with --yes does just what was shown."""
 
 import os
+import shlex
 from contextlib import suppress
 
-from oversight.api.boss import Boss, Intent
+from oversight.api.boss import Intent
+from oversight.api.boss_commands.locating import Located, located
 from oversight.api.undoing import plan_undo, require_no_conflict
 from oversight.core.changes import diff_lines
 from oversight.core.commands import Result
@@ -15,13 +17,22 @@ from oversight.views.model import UndoPlan
 
 
 def undo(context: Context, run: str, turn: int | None, redo: bool, yes: bool) -> Result:
-    target, workspace = context.run(run), context.workspace
-    plan, _ = plan_undo(workspace, target, turn, redo=redo, may_write=not context.read_only)
+    with located(context, run) as at:
+        return _undo(at, run.removesuffix(at.id), turn, redo, yes)
+
+
+def _undo(at: Located, prefix: str, turn: int | None, redo: bool, yes: bool) -> Result:
+    context, target, workspace = at.context, at.run(), at.context.workspace
+    if at.linked:
+        plan = at.linked.undo_plan(at.view_there(target.id), turn, redo=redo)
+    else:
+        plan, _ = plan_undo(workspace, target, turn, redo=redo, may_write=not context.read_only)
     options = " --redo" if redo else "" if turn is None else f" --turn {turn}"
-    command = f"oversight undo {target.id}{options}"
+    command = f"oversight undo {shlex.quote(prefix + target.id)}{options}"
     # The preview is kept in the user's folder, where no agent can put another in its place.
     path = os.path.join(workspace.memory_folder, "undo-previews", target.id)
-    asked, shown = f"{command} {plan.terms['number']}", f"{plan.terms['turns']} {plan.digest}"
+    asked = f"oversight undo {target.id}{options} {plan.terms['number']}"
+    shown = f"{plan.terms['turns']} {plan.digest}"
     asked_before, _, shown_before = read_short(path).partition("\n")
     is_other = asked_before == asked and shown_before != shown
     is_preview = not yes or is_other or bool(plan.conflicts)
@@ -35,7 +46,7 @@ def undo(context: Context, run: str, turn: int | None, redo: bool, yes: bool) ->
             why = msg("This is no longer what your preview showed.")
             raise Refusal("undo-outdated", why, again)
         return Result(_as_json(plan) | {"done": False}, [again])
-    boss = Boss(target.root, read_only=context.read_only)
+    boss = at.boss(target)
     boss.key = context.unlocked_key()
     receipt = boss.decide(Intent.undo_of(plan).as_of(boss.use(target)))
     with suppress(OSError):
