@@ -27,13 +27,14 @@ _FIRST_KEY = one_of(
 _LOST = flag("--lost", msg("the old key is gone: revoke it"))
 _WORKSPACES = (
     positional("dirs", nargs="*", metavar="DIR", help=msg("workspaces, for one inbox")),
-    flag("--everywhere", msg("also each one that you have set up or opened")),
+    flag("--everywhere", msg("also each one that you have set up or opened, and linked machines")),
 )
 _REQUEST = positional("request")
 _TO_AGENT = option("--note", default="", metavar="TEXT", help=msg("your words to the agent"))
 _RUN_OR_ALL = one_of(
     positional("run", nargs="?"), flag("--all", msg("the whole workspace")), required=True
 )
+_ALL_EVERYWHERE = flag("--everywhere", msg("with --all: every workspace and linked machine"))
 _RUNTIME = positional("runtime", type=str.lower, choices=RUNTIMES, help=", ".join(RUNTIMES))
 _USER = flag("--user", msg("for every project of yours"))
 _MACHINES = "api.boss_commands.setup.machines"
@@ -55,9 +56,12 @@ COMMANDS = (
         "status",
         "api.boss_commands.runs.status:status",
         msg("show every run, or one in full"),
-        [positional("run", nargs="?")],
+        [
+            positional("run", nargs="?"),
+            flag("--everywhere", msg("of every workspace and linked machine")),
+        ],
         who="anyone",
-        examples=["", "PILOT-001 --json"],
+        examples=["", "PILOT-001 --json", "--everywhere"],
     ),
     _daily(
         "approve",
@@ -110,8 +114,8 @@ COMMANDS = (
         "halt",
         "api.boss_commands.decisions:halt",
         msg("stop a run, or all of them"),
-        [_RUN_OR_ALL, _TO_AGENT],
-        examples=["PILOT-001", "--all"],
+        [_RUN_OR_ALL, _ALL_EVERYWHERE, _TO_AGENT],
+        examples=["PILOT-001", "server:shop/PILOT-001", "--all", "--all --everywhere"],
     ),
     _daily(
         "reopen",
@@ -119,6 +123,7 @@ COMMANDS = (
         msg("let a halted, locked or done run go on"),
         [
             _RUN_OR_ALL,
+            _ALL_EVERYWHERE,
             option("--stage", help=msg("go back to this stage; a done run needs one")),
             flag("--override", msg("skip the failure loop, for the reason in --note")),
             _TO_AGENT,
