@@ -134,5 +134,8 @@ def test_spend_is_added_up_and_says_what_it_lacks(office, server):
         spend, report = desk.view().spend, desk.spend()
     assert (spend.tokens, spend.uncounted) == (120, ("gone",))
     assert [row.amounts.tokens for row in (report.total, *report.rows["day"])] == [120, 120]
-    assert {row.key for row in report.rows["project"]} == {str(office.root), f"server:{server.root}"}
+    assert {row.key for row in report.rows["project"]} == {
+        str(office.root),
+        f"server:{server.root}",
+    }
     assert "Left out, as not reached: gone." in caveats(report)

@@ -18,18 +18,19 @@ def test_a_machine_is_answered_replayed_and_halted_across_a_drop(office, tmp_pat
     monkeypatch.setattr("oversight.api.link.machine._RETRY_AFTER", (0.05, 0.2))
     far = Far(tmp_path)
     far.start("R1", at="audit")
-    first, _ = far.ask(text="send one"), far.ask(text="send two")
+    far.ask(text="send one")
+    far.ask(text="send two")
     listed(far.name, far.command)
 
     async def journey(boss):
         await boss.until(lambda: "2 need you" in boss.screen and "connecting" not in boss.screen)
-        await boss.press("next_request")
-        if "send one" not in boss.screen.partition("On server")[2]:
-            await boss.press("previous_request")
+        await boss.press("next_request", "previous_request")
+        shown = boss.board.cursor.request.id
+        assert "On server" in boss.screen
         await boss.wait(1)
         await boss.press("approve", after=1)
         await boss.until(lambda: "1 needs you" in boss.screen)
-        far.ok("wait", first)
+        far.ok("wait", shown)
         far.cut()
         await boss.until(lambda: "server stale" in boss.rows[0])
         await boss.wait(1)

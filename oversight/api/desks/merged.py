@@ -180,8 +180,8 @@ class MergedDesk(Spending):
             for _, over in threads.values():
                 over.set()
             deadline = time.monotonic() + 1
-            for desk, (thread, _) in threads.items():
-                if isinstance(desk, WorkspaceDesk):  # a linked one has nothing to put away
+            for followed, (thread, _) in threads.items():
+                if isinstance(followed, WorkspaceDesk):  # a linked one has nothing to put away
                     thread.join(max(0.1, deadline - time.monotonic()))
 
     def _follow(

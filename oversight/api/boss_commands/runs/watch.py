@@ -43,10 +43,10 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
     stale = {machine.name for machine in view.stale_machines}
     for name, root in (roots or {"": view.root}).items():
         if root and (machine := machines.get(name, "")) not in stale:
-            where = on_machine(machine, root)
-            greeting = msg("Watching {0}. Guarded calls now wait for you.", where)
+            place = on_machine(machine, root)
+            greeting = msg("Watching {0}. Guarded calls now wait for you.", place)
             on = {"machine": machine} if machine else {}
-            yield where, ({"event": "watching", "root": root, **on}, [greeting])
+            yield place, ({"event": "watching", "root": root, **on}, [greeting])
 
     def about(workspace: str, run_id: str | None) -> dict[str, str | None]:
         on = {"machine": machines[workspace]} if workspace in machines else {}
