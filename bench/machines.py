@@ -77,10 +77,9 @@ def main() -> None:
                 delays.append(request_delay(terminal, home, chance.choice(machines), run, number))
                 drain(terminal, 0.3 + chance.random() / 4)
             memory = desk.memory_info().rss / 1e6
-        print(
-            f"request to screen: median {statistics.median(delays) * 1000:.0f} ms, 95th percentile "
-            f"{statistics.quantiles(delays, n=20, method='inclusive')[-1] * 1000:.0f} ms (target 150)"
-        )
+        median, tail = (statistics.quantiles(delays, n=20, method="inclusive")[n] for n in (9, 18))
+        print(f"request to screen: median {median * 1000:.0f} ms")
+        print(f"request to screen: 95th percentile {tail * 1000:.0f} ms (target 150)")
         print(f"the desk's memory: {memory:.0f} MB (target 150)")
 
 

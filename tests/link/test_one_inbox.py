@@ -56,7 +56,8 @@ def test_an_id_never_comes_to_mean_another_workspaces_run(tmp_path):
     old = Office(tmp_path / "old" / "shop api")
     old.start("R1", at="audit")
     refused = old.cli("halt", "shop api/R1")
-    assert refused.code == 1 and "new/shop api, old/shop api" in refused.err
+    assert refused.code == 1
+    assert "new/shop api, old/shop api" in refused.err
     assert {*everywhere(old)[0]} == {"new/shop api/R1", "old/shop api/R1"}
     old.ok("approve", f"new/shop api/{request}")
     old.ok("halt", "new/shop api/R1")
@@ -70,12 +71,16 @@ def test_a_stale_machine_is_never_well_and_gets_its_halt_later(office, server):
     everywhere(office)
     server.cut()
     run = everywhere(office, code=1)[0]["server:app/R1"]
-    assert run["stale"] and run["stale_since"]
+    assert run["stale"]
+    assert run["stale_since"]
     text = office.cli("status", "--everywhere")
-    assert text.code == 1 and "stale since" in text.out and "No route to host" in text.out
+    assert text.code == 1
+    assert "stale since" in text.out
+    assert "No route to host" in text.out
     assert office.refused("approve", request) == "stale"
     doctor = office.cli("doctor")
-    assert doctor.code == 1 and "server is not reached" in doctor.out
+    assert doctor.code == 1
+    assert "server is not reached" in doctor.out
 
     halted = office.cli("halt", "--all", "--everywhere", "--json")
     assert (halted.code, halted.json["unreached"]) == (1, ["server"])
@@ -83,7 +88,8 @@ def test_a_stale_machine_is_never_well_and_gets_its_halt_later(office, server):
     assert (office.status()["state"], server.status()["state"]) == ("halted", "waiting")
     assert not everywhere(office, code=1)[1]["halted"]
     reopened = office.cli("reopen", "--all", "--everywhere")
-    assert reopened.code == 1 and "Not reopened: server" in reopened.err
+    assert reopened.code == 1
+    assert "Not reopened: server" in reopened.err
     assert office.status()["state"] == "running"
 
     server.mend()

@@ -34,14 +34,17 @@ def test_a_machine_is_answered_replayed_and_halted_across_a_drop(office, tmp_pat
         far.cut()
         await boss.until(lambda: "server stale" in boss.rows[0])
         await boss.wait(1)
-        assert "stale since" in boss.screen and not boss.can("approve") and boss.can("deny")
+        assert "stale since" in boss.screen
+        assert not boss.can("approve")
+        assert boss.can("deny")
         await boss.press("approve", after=1)
         assert "Cannot approve. server is stale" in boss.screen
         await boss.press("replay", after=1)
         assert boss.board.replay
         await boss.press("leave", "halt_all", after=1)
         await boss.until(lambda: "Not halted: server" in boss.screen)
-        assert office.status()["state"] == "halted" and "ALL HALTED" not in boss.screen
+        assert office.status()["state"] == "halted"
+        assert "ALL HALTED" not in boss.screen
         far.mend()
         await boss.until(lambda: "ALL HALTED" in boss.screen)
         await boss.wait(1)
@@ -70,7 +73,8 @@ def merged(*, has_requests=True):
 
 def test_a_snoozed_stale_machine_is_still_not_counted_as_well():
     async def journey(boss):
-        assert "gpu-box stale" in boss.rows[0] and "1 running" in boss.rows[0]
+        assert "gpu-box stale" in boss.rows[0]
+        assert "1 running" in boss.rows[0]
         assert "nothing needs you" not in boss.screen
 
     Boss(scenes.StillDesk(merged(has_requests=False))).plays(journey)
