@@ -141,16 +141,23 @@ def _respond(
         return Reply("halt", _shown(str(stop))) if signal.kind in GATED else Reply("pass")
 
 
-def _notify(root: str, run_id: str, news: "Request | LastTurn | str") -> None:
-    from oversight.notify.notices import notice_of, request_notice, show_on_desktop, turn_notice
+def _notify(root: str, run_id: str, task: str, news: "Request | LastTurn | str") -> None:
+    from oversight.core.previews import gist_of
+    from oversight.notify import notices
 
-    name = os.path.basename(root)
+    name, run = os.path.basename(root), notices.run_name(run_id, task)
     if isinstance(news, str):
-        show_on_desktop(notice_of(name, term("budget"), news))
+        notice = notices.notice_of(name, term("budget"), news)
     elif "reason" in news:
-        show_on_desktop(request_notice(name, run_id, news["reason"], news["text"]))
+        rows = news["call"].get("preview", {}).get("rows", ()) if news["call"] else ()
+        notice = notices.request_notice(name, run, news["reason"], news["text"], gist_of(rows))
+        notice = notice._replace(about=notices.about(root, news["id"]))
     else:
-        show_on_desktop(turn_notice(name, run_id, news["took"], news["message"]))
+        notice = notices.turn_notice(name, run, news["took"], news["message"])
+        notice = notice._replace(about=notices.about(root, notices.turn_key(run_id, news["took"])))
+    # With no desktop it shows nothing, so it must not keep a desk from showing it.
+    if not notices.has_desktop() or notices.unannounced(notice):
+        notices.show_on_desktop(notice)
 
 
 def _probe(line: HookLine, signal: Signal) -> Reply:

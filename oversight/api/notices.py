@@ -8,8 +8,10 @@ from oversight.notify.notices import (
     SAVE_TITLE,
     Notice,
     Notices,
+    has_desktop,
     show_on_desktop,
     terminal_sequence,
     title_sequence,
+    unannounced,
     window_title,
 )

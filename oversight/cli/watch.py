@@ -6,15 +6,18 @@ import threading
 from oversight.api import notices
 from oversight.api.boss_commands.runs.watch import Watcher
 from oversight.api.commands.dispatch import Context, Result
+from oversight.api.service.launchd import trim_log
 from oversight.api.warm.keeper import restart_when_upgraded, serving_hooks
 from oversight.api.workspaces import desk_for
 
 
 @serving_hooks()
 def watch(context: Context, dirs: list[str], everywhere: bool) -> Result:
+    trim_log()
     desk = desk_for(context.folder, dirs, everywhere=everywhere)
-    watcher, announced, title = Watcher(context), notices.Notices(), ""
     has_terminal, write = sys.stderr.isatty(), context.console.write_error
+    # With no terminal, nobody has seen what came while it was not running.
+    watcher, announced, title = Watcher(context), notices.Notices(catches_up=not has_terminal), ""
     if everywhere and not has_terminal:  # as a service, which nobody is there to restart
         restart_when_upgraded()
     for view in desk.follow(threading.Event()):
@@ -22,7 +25,10 @@ def watch(context: Context, dirs: list[str], everywhere: bool) -> Result:
             title = notices.window_title(view)
             write(notices.title_sequence(title))
         watcher.show_news(view)
+        trim_log()
         notice = announced.new_in(view)
-        if notice and desk.settings.notify and not notices.show_on_desktop(notice) and has_terminal:
-            write(f"{notices.terminal_sequence(notice)}\a")
+        if notice and desk.settings.notify and (has_terminal or notices.has_desktop()):
+            notice = notices.unannounced(notice)
+            if notice and not notices.show_on_desktop(notice) and has_terminal:
+                write(f"{notices.terminal_sequence(notice)}\a")
     return Result()

@@ -4,6 +4,7 @@ It works from the desk's views, in threads of its own, so no agent ever waits fo
 each service has taken is on disk, so whatever a closed desk or a dead service missed goes later.
 """
 
+import json
 import os
 import threading
 import time
@@ -16,19 +17,19 @@ from oversight.core.budgets import USERS_BUDGET
 from oversight.core.errors import OversightError, Refusal
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
+from oversight.notify.announced import LONGEST_LAG
 from oversight.notify.notices import Notice, notices_in
 from oversight.notify.services import Service, scheme_of
 from oversight.store.config.settings import Settings
-from oversight.store.files import locked
+from oversight.store.files import locked, read_bytes, write_whole
 from oversight.store.folders import place_folder
-from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
 from oversight.views.budget import is_shared
 from oversight.views.model import Alarm, DeskView
 
 _POLL_EVERY = 0.5
 _LONGEST_RETRY = 300.0
 _LONGEST_REMINDER = 4 * 3600.0
-_BASIS = "outbox-1"
+_LARGEST_OUTBOX = 16 * 1024 * 1024
 
 
 class Sent(TypedDict):
@@ -48,11 +49,18 @@ class Outbox:
         self.gap = gap
         self.remind = remind
         self._sent = Sent(at=0, notices={})
+        self._present: set[str] = set()
         self._retry_at = self._retry_in = 0.0
 
     def deliver(self, present: Mapping[str, Notice], now: float) -> None:
-        # An alarm that clears and comes back is news again.
-        self._sent["notices"] = {k: v for k, v in self._sent["notices"].items() if k in present}
+        # An alarm that clears and comes back is news again. But what another desk has just sent
+        # may not have come into this one's view yet.
+        cleared, self._present = self._present - present.keys(), set(present)
+        self._sent["notices"] = {
+            key: sent
+            for key, sent in self._sent["notices"].items()
+            if key in present or (key not in cleared and now - sent[0] < LONGEST_LAG)
+        }
         if not self._due(present, now):
             self.trouble, self._retry_in = "", 0
             return
@@ -67,7 +75,7 @@ class Outbox:
             self._retry_at = now + self._retry_in
 
     def _deliver(self, present: Mapping[str, Notice], now: float) -> None:
-        saved = load_checkpoint(self._path, _BASIS)
+        saved = self._load()
         if saved and saved["at"] > self._sent["at"]:
             self._sent = saved
         due, sent = self._due(present, now), self._sent["notices"]
@@ -75,10 +83,19 @@ class Outbox:
             return
         self._send([_reminder(present[key]) if key in sent else present[key] for key in due])
         self.trouble, self._retry_in = "", 0
-        kept = {key: sent[key] for key in present if key in sent}
+        kept = {k: v for k, v in sent.items() if k in present or now - v[0] < LONGEST_LAG}
         fresh = {key: [now, sent.get(key, [0, 0])[1] + 1] for key in due}
         self._sent = Sent(at=now, notices=kept | fresh)
-        save_checkpoint(self._path, _BASIS, self._sent)
+        with suppress(OSError):
+            write_whole(self._path, json.dumps(self._sent).encode(), durable=False)
+
+    def _load(self) -> Sent | None:
+        """No checkpoint, since it must outlast an upgrade. An older file has a header line."""
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            saved = json.loads(read_bytes(self._path, _LARGEST_OUTBOX).rpartition(b"\n")[2])
+            notices = {key: [float(at), int(n)] for key, (at, n) in saved["notices"].items()}
+            return Sent(at=float(saved["at"]), notices=notices)
+        return None
 
     def _due(self, present: Mapping[str, Notice], now: float) -> list[str]:
         """New ones first. Each reminder waits twice as long as the one before."""
@@ -106,9 +123,10 @@ class _Delivery:
 class NotificationSender:
     """Use it as a context, and pass each view through `update`."""
 
-    def __init__(self, settings: Settings, place: str) -> None:
+    def __init__(self, settings: Settings, place: str, shared: str = USERS_BUDGET) -> None:
+        """The news of the user's budget is kept at `shared`, to go once from all its desks."""
         self._settings = settings
-        self._places = place, USERS_BUDGET  # that budget's news goes once, whichever desks are open
+        self._places = place, shared
         self._view: DeskView | None = None
         self._deliveries: dict[str, _Delivery] = {}
 

@@ -138,7 +138,7 @@ class Dashboard(App[None], inherit_bindings=False):
         if notice := self._notices.new_in(view):
             if self._dispatcher.bell_is_on:
                 self.bell()
-            if self._settings.notify:
+            if self._settings.notify and (notice := notices.unannounced(notice)):
                 self._notify(notice)
         if garbage_collector.is_due(self.board.safety.clock() - self._input_at):
             self.call_after_refresh(garbage_collector.collect)

@@ -259,7 +259,7 @@ def test_a_new_request_raises_one_notification(office, session, notify):
         await boss.sees_news()
         await boss.sees_news()
         notice = (
-            f"\x1b]9;oversight shop: {session.run} needs you (external): {PUSH} # \\x1b\\\x1b\\"
+            f"\x1b]9;oversight shop: “Fix the login” needs you (external): {PUSH} # \\x1b\\\x1b\\"
         )
         assert written == ["\x1b]2;(2) oversight: shop\x1b\\", *[notice] * notify]
 

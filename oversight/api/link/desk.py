@@ -148,7 +148,8 @@ class LinkedDesk:
         )
 
     def follow(self, stop: threading.Event) -> Iterator[DeskView]:
-        monitor, sender = self.monitor, NotificationSender(self.settings, self._place)
+        monitor, its_budget = self.monitor, place_of(self.machine.machine.folder)
+        sender = NotificationSender(self.settings, self._place, its_budget)
         with self.machine.following(), ExitStack() as stack:
             if not self.machine.read_only:
                 stack.enter_context(sender)

@@ -42,7 +42,7 @@ def respond(
     runtime: Runtime,
     signal: Signal,
     wanted: str | None,
-    notify: Callable[[str, str, Request | LastTurn | str], None],
+    notify: Callable[[str, str, str, Request | LastTurn | str], None],
 ) -> Reply:
     """`notify` gets the root, the run, and each request, long turn or warning that no desk has."""
     workspace.require_initialised()
@@ -71,10 +71,11 @@ def respond(
     untold: list[Request | LastTurn] = [*asked, *recorder.long_turns]
     for news in untold:
         if recorder.settings.current.notify and not is_watched(workspace.place):
-            notify(workspace.root, placement.run.id, news)
+            state = placement.run.ledger.state
+            notify(workspace.root, placement.run.id, state.get("task", state["title"]), news)
     for run_id, of_budget in recorder.budget.take_news() if recorder.budget else ():
         if recorder.settings.current.notify:
-            notify(workspace.root, run_id, of_budget)
+            notify(workspace.root, run_id, "", of_budget)
     return reply
 
 

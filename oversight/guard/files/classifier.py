@@ -113,6 +113,9 @@ class PathClassifier:
             return msg("part of oversight's keys and settings")
         if "/site-packages/oversight/" in lower + "/" or lower.endswith("/bin/oversight"):
             return msg("the program that the hooks run")
+        is_managers = "/systemd/user" in lower or "launchagents" in parts
+        if is_managers and any(part.startswith(rules.SERVICE_NAMES) for part in parts):
+            return msg("part of oversight's own service")
         spellings = {lower, self.runtimes.as_usual(path)}
         if any(self.runtimes.holds_hooks(each, whole=whole) for each in spellings):
             is_trial = len(spellings) == 1 and self._is_in_a_trial_folder(path)

@@ -1,13 +1,19 @@
 """A program that has no module of its own."""
 
 import os
+from fnmatch import fnmatchcase
 
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import SECRET, UNKNOWN
 from oversight.guard.rules import verbs as rules
+from oversight.guard.rules.paths import SERVICE_NAMES
 from oversight.i18n.message import msg
 
 _VITAL = ("sshd", "systemd", "init", "dockerd", "postgres", "mysqld", "mongod", "launchd", "nginx")
+_OUR_SERVICE = ("oversight", *SERVICE_NAMES)
+_CHANGING_A_SERVICE = """stop kill restart try-restart condrestart reload-or-restart freeze
+    try-reload-or-restart force-reload disable mask edit revert preset link set-property bind clean
+    bootout unload remove kickstart debug"""
 
 
 def any_program(command: Command, sending: str = "") -> Stream | None:
@@ -21,6 +27,8 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
         return command.run(["node", "-p", *args[1:]])
     if "oversight" in args and {"uninstall", "remove"}.intersection(args):
         command.findings.deny(msg("uninstalls oversight, which its hooks run"))
+    if name in ("systemctl", "launchctl") and _changes_our_service(args):
+        command.findings.deny(msg("stops or changes oversight's own service"))
     _judge_files_named(command)
     if name in ("pbcopy", "xclip", "xsel", "wl-copy") and SECRET in command.stdin.text:
         command.ask("privacy", msg("puts a secret on the clipboard"))
@@ -35,6 +43,12 @@ def any_program(command: Command, sending: str = "") -> Stream | None:
     if is_everyday or name.rstrip("0123456789.") in rules.LOCAL_TOOLS:
         return None
     return _by_tables(command, sending)
+
+
+def _changes_our_service(args: list[str]) -> bool:
+    names = (arg.rpartition("/")[2].lower().removesuffix(".plist") for arg in args)
+    is_named = any(fnmatchcase(ours, name) for name in names for ours in _OUR_SERVICE)
+    return is_named and not set(args).isdisjoint(_CHANGING_A_SERVICE.split())
 
 
 def _by_tables(command: Command, sending: str) -> Stream | None:

@@ -46,6 +46,7 @@ EFFECTS: tuple[tuple[Reason | None, str, str], ...] = (
         msg("stops the machine or one of its services with {0}"),
         """shutdown|reboot|poweroff|halt|kexec|killall5, init|telinit 0|1|6, service * stop|restart,
         systemctl stop|disable|mask|kill|restart|isolate|poweroff|reboot|halt|suspend|rescue,
+        systemctl exit, loginctl disable-linger|terminate-*|kill-*,
         launchctl unload|bootout|remove|disable, nginx -s stop|quit, ifdown, ifconfig * down,
         ip link|l set * down, ip link|route|addr del*|flush, virsh destroy|undefine|vol-delete,
         vboxmanage unregistervm, nmcli networking off, nmcli con* delete|down""",

@@ -111,6 +111,7 @@ SYSTEM_BINS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 HARMLESS_DEVICES = (
     *("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/zero", "/proc/self/fd/"),
 )
+SERVICE_NAMES = ("oversight.service", "local.oversight.watch")  # for systemd, and for launchd
 # In the home folder: what runs, or lets somebody in, long after the agent has gone.
 STARTUP_FILES = (
     *(".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".gitconfig"),

@@ -1,0 +1,1 @@
+"""Keeps `watch --everywhere` running, under systemd or launchd."""
