@@ -16,9 +16,10 @@ def watch(context: Context, dirs: list[str], everywhere: bool) -> Result:
     trim_log()
     desk = desk_for(context.folder, dirs, everywhere=everywhere)
     has_terminal, write = sys.stderr.isatty(), context.console.write_error
-    # With no terminal, nobody has seen what came while it was not running.
-    watcher, announced, title = Watcher(context), notices.Notices(catches_up=not has_terminal), ""
-    if everywhere and not has_terminal:  # as a service, which nobody is there to restart
+    is_service = everywhere and not has_terminal
+    watcher, title = Watcher(context, is_logged=is_service), ""
+    announced = notices.Notices(catches_up=is_service)  # nobody saw what came while it was down
+    if is_service:  # which nobody is there to restart
         restart_when_upgraded()
     for view in desk.follow(threading.Event()):
         if has_terminal and notices.window_title(view) != title:

@@ -37,6 +37,7 @@ _RUN_OR_ALL = one_of(
 _ALL_EVERYWHERE = flag("--everywhere", msg("with --all: every workspace and linked machine"))
 _RUNTIME = positional("runtime", type=str.lower, choices=RUNTIMES, help=", ".join(RUNTIMES))
 _USER = flag("--user", msg("for every project of yours"))
+_SERVICE = "api.service.commands"
 _MACHINES = "api.boss_commands.setup.machines"
 
 _daily = partial(Command, group="daily")
@@ -342,6 +343,17 @@ COMMANDS = (
         msg("let the past decisions of a former key count here"),
         [positional("key", help=msg("its fingerprint, or its .pub file"))],
         examples=["SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU"],
+    ),
+    _setup("service", f"{_SERVICE}:status", msg("keep `watch` running with no terminal")),
+    Command(
+        "service install",
+        f"{_SERVICE}:install",
+        msg("start it now, and at every boot or login"),
+        examples=[""],
+    ),
+    Command("service status", f"{_SERVICE}:status", msg("say whether it runs"), examples=[""]),
+    Command(
+        "service uninstall", f"{_SERVICE}:uninstall", msg("stop it and remove it"), examples=[""]
     ),
     _setup("machine", f"{_MACHINES}:list_", msg("link other machines to this desk")),
     Command(

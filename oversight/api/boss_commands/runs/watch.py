@@ -9,9 +9,10 @@ from oversight.core.budgets import USERS_BUDGET
 from oversight.core.commands import Result
 from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time, show_span
-from oversight.i18n.lines import quoted
+from oversight.i18n.lines import printable, quoted
 from oversight.i18n.message import msg, term
 from oversight.i18n.translation import tr
+from oversight.store.masking import mask
 from oversight.views.addresses import addresses, on_machine
 from oversight.views.live.merging import workspace_in
 from oversight.views.model import DeskView, RunView
@@ -24,14 +25,17 @@ Item = tuple[dict[str, Any], list[str]]
 class Watcher:
     """Prints each thing once, in the first view that has it."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, *, is_logged: bool = False) -> None:
+        """Others may read a log, and it is kept, so its lines have secrets masked."""
+        self._context, self._is_logged = context, is_logged
         self._known: set[object] = set()
 
     def show_news(self, view: DeskView) -> None:
         items = dict(_items(view, self._context.json))
         for key, (as_json, (first, *rest)) in items.items():
             if key not in self._known:
+                if self._is_logged:
+                    first, *rest = mask("\n".join(map(printable, (first, *rest)))).split("\n")
                 first = f"{time.strftime('%T', time.localtime(view.now))}  {tr(first)}"
                 self._context.show(Result({"time": iso_time(view.now), **as_json}, [first, *rest]))
         self._known = set(items)

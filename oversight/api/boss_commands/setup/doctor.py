@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
 from oversight.api.desks.machines import Machines
+from oversight.api.service.commands import service_findings
 from oversight.core.commands import DONE, ERROR, Result
 from oversight.core.errors import OversightError
 from oversight.engine.context import Context
@@ -54,6 +55,7 @@ def doctor(context: Context, notify: bool, check_dashboard: Callable[[Settings],
         *_key(workspace),
         *_runtimes(workspace),
         *_unguarded(workspace),
+        *(Finding("service", *finding) for finding in service_findings()),
         *_services(workspace, notify),
         *_machines(),
         *(Finding(name, "note", limit) for name, limit in _LIMITS.items()),
