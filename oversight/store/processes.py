@@ -12,6 +12,7 @@ _HAS_PROC = os.path.exists("/proc/self/stat")
 # What may stand between a runtime and its hook.
 _WRAPPERS = frozenset({"sh", "bash", "dash", "zsh", "fish", "env", "timeout"})
 _PS_CACHED_SECONDS = 3  # a dashboard asks after every session each second
+_STOPPED_POLL_SECONDS = 0.05
 _ENDED_ELSEWHERE: dict[int, Collection[str]] = {}  # by thread
 
 _served_hook: int | None = None
@@ -23,6 +24,7 @@ class _Status(NamedTuple):
     parent: int
     group: int
     started: str
+    is_stopped: bool = False  # known only from /proc
 
 
 def _namespace() -> str:
@@ -46,7 +48,8 @@ def _status(pid: int) -> _Status | None:
     with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", errors="replace") as file:
         head, _, tail = file.read().rpartition(")")
         program, fields = head.partition("(")[2], tail.split()  # as in proc_pid_stat(5)
-        return _Status(program, fields[0] == "Z", int(fields[1]), int(fields[2]), fields[19])
+        state, parent, group = fields[0], int(fields[1]), int(fields[2])
+        return _Status(program, state == "Z", parent, group, fields[19], state == "T")
     return None
 
 
@@ -109,17 +112,26 @@ def hook_pid() -> int:
 
 
 def _hooks_parent() -> int:
-    """0 once the hook has ended."""
+    """0 once the hook has ended. While it is stopped, so is its stand-in, here."""
     if _served_hook is None:
         return os.getppid()
+    while (parent := _parent_unless_stopped(_served_hook)) is None:
+        time.sleep(_STOPPED_POLL_SECONDS)
+    return parent
+
+
+def _parent_unless_stopped(pid: int) -> int | None:
     if _HAS_PROC:
-        status = _status(_served_hook)
-        return status.parent if status and not status.is_zombie else 0
+        status = _status(pid)
+        if status is None or status.is_zombie:
+            return 0
+        return None if status.is_stopped else status.parent
     import psutil  # what ps(1) said may be seconds old
 
     with suppress(psutil.Error):
-        hook = psutil.Process(_served_hook)
-        return 0 if hook.status() == psutil.STATUS_ZOMBIE else hook.ppid()
+        state = (process := psutil.Process(pid)).status()
+        if state != psutil.STATUS_ZOMBIE:
+            return None if state == psutil.STATUS_STOPPED else process.ppid()
     return 0
 
 

@@ -9,6 +9,7 @@ import stat
 import subprocess
 import sys
 import threading
+import time
 
 import psutil
 import pytest
@@ -137,6 +138,21 @@ def test_a_held_call_ends_with_its_hook_and_spends_nothing(office, session, serv
         office.ok("approve", request)
         until(lambda: is_gone(worker))
     assert session.call(PUSH).action == "allow"
+
+
+def test_a_stopped_hook_takes_no_approval_and_hears_a_later_halt(office, session, server):
+    with boss_at_the_desk(office):
+        hook, _, request = held(session, server)
+        with office.workspace().run(session.run).changing():  # which the worker has left
+            hook.process.send_signal(signal.SIGSTOP)
+        try:
+            time.sleep(0.5)
+            office.ok("approve", request)
+            time.sleep(0.2)
+            office.ok("halt", session.run)
+        finally:
+            hook.process.send_signal(signal.SIGCONT)
+        assert hook.outcome == ("halt", "warm")
 
 
 def default(number):

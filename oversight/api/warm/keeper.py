@@ -1,7 +1,7 @@
 """Keeps a server running for as long as a desk is open. Of several desks, one at a time does."""
 
 import os
-import select
+import selectors
 import subprocess
 import sys
 import threading
@@ -70,11 +70,11 @@ def _run_server(folder: str, ended: int) -> bool:
 
 
 def _readable(descriptors: list[int], seconds: float) -> list[int]:
-    """By poll(2), since a desk may have more files open than select(2) can count."""
-    poller = select.poll()
-    for descriptor in descriptors:
-        poller.register(descriptor, select.POLLIN)
-    return [descriptor for descriptor, _ in poller.poll(seconds * 1000)]
+    """Not by select(2), since a desk may have more files open than that can count."""
+    with selectors.DefaultSelector() as selector:
+        for descriptor in descriptors:
+            selector.register(descriptor, selectors.EVENT_READ)
+        return [key.fd for key, _ in selector.select(seconds)]
 
 
 def _python() -> list[str]:

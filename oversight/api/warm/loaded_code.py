@@ -17,17 +17,24 @@ class LoadedCode:
             if name.startswith("oversight.") or not ("." in name or name in sys.stdlib_module_names)
         )
         self._files = [os.fsencode(file) for file in (sys.executable, *files) if file]
-        self._stamps = self._stamp()
+        found = [*map(_status, self._files)]
+        self._stamps = [*map(_stamp, found)]
         # Of a file that changed meanwhile, either version may have been read.
         self._is_mixed = loading_since is not None and any(
-            loading_since - _CLOCK_LAG <= changed <= time.time() for _, changed in self._stamps
+            loading_since - _CLOCK_LAG <= each.st_ctime <= time.time() for each in found if each
         )
 
     def is_current(self) -> bool:
-        return not self._is_mixed and bool(self._stamps) and self._stamp() == self._stamps
+        return not self._is_mixed and [*map(_stamp, map(_status, self._files))] == self._stamps
 
-    def _stamp(self) -> list[tuple[int, float]]:
-        try:
-            return [(status.st_ino, status.st_ctime) for status in map(os.stat, self._files)]
-        except OSError:
-            return []
+
+def _status(file: bytes) -> os.stat_result | None:
+    try:
+        return os.stat(file)
+    except OSError:
+        return None
+
+
+def _stamp(status: os.stat_result | None) -> object:
+    """Without the ctime, which moves whenever uv links the same file into another install."""
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns)

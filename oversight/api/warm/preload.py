@@ -1,6 +1,7 @@
 """What the server loads before its first fork. A worker imports anything else as a hook would."""
 
 import pkgutil
+import sys
 from importlib import import_module
 
 from oversight.api.warm.wire import fixed_at_start
@@ -28,17 +29,19 @@ def preload() -> None:
         package = import_module(f"oversight.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
+    for name in ("ctypes", "psutil") if sys.platform == "darwin" else ():
+        import_module(name)
     for runtime in map(runtime_named, RUNTIMES):
         _ = runtime.hooks, runtime.usage, runtime.prompts
     # Each of these loads something at its first use.
     warm_up()
     sha256(b"")
     fixed_at_start()
-    rehearse()
+    _rehearse()
 
 
-def rehearse() -> None:
-    """Judges a made-up call, which compiles patterns, and in a fork copies pages ahead of need."""
+def _rehearse() -> None:
+    """Judges a made-up call, which loads the grammar and compiles patterns."""
     root = f"{_NOWHERE}/project"
     config, state = (f"{_NOWHERE}/{name}/oversight" for name in ("config", "state"))
     setting = Setting(root, _NOWHERE, config, state, {}, {}, runtime_facts, agent_commands)
