@@ -23,9 +23,9 @@ def warm_server(tmp_path_factory):
 
 
 @pytest.fixture
-def warm(home, warm_server, monkeypatch):
+def warm(home, warm_server):
     """Hooks go to a server, whether they are processes or calls from this one."""
-    yield from serving.send_hooks_to(warm_server, home, monkeypatch)
+    yield from serving.send_hooks_to(warm_server, home)
 
 
 @pytest.fixture(autouse=True)

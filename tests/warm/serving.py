@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 import psutil
+import pytest
 
 import oversight
 from oversight.api import hook
@@ -35,20 +36,32 @@ def shared_server(state):
         yield state / "oversight/warm"
 
 
-def send_hooks_to(servers, home, monkeypatch):
+def send_hooks_to(servers, home):
+    """Once a test has put a stand-in into this process, the calls from here stay here."""
     link, in_this_process = home / "state/oversight/warm", hook.answer_for
     link.parent.mkdir(parents=True, mode=0o700)
     link.symlink_to(servers)
 
+    patched = []
+
+    def noting(method):
+        def patch(self, target, *rest, **options):
+            patched.extend([] if target is os.environ else [target])
+            return method(self, target, *rest, **options)
+
+        return patch
+
     def answer_for(line, given):
-        if monkeypatch._setattr or threading.current_thread() is not threading.main_thread():
-            return in_this_process(line, given)  # a server would not see the test's stand-ins
+        if patched or threading.current_thread() is not threading.main_thread():
+            return in_this_process(line, given)
         answer = client.hand_over(line._asdict(), given)
         return answer or in_this_process(line, given)
 
     with (
         mock.patch.object(hook, "answer_for", answer_for),
         mock.patch.object(client, "_PATIENCE", 60),
+        mock.patch.object(pytest.MonkeyPatch, "setattr", noting(pytest.MonkeyPatch.setattr)),
+        mock.patch.object(pytest.MonkeyPatch, "setitem", noting(pytest.MonkeyPatch.setitem)),
     ):
         yield
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from unittest import mock
 
 import psutil
 import pytest
@@ -194,8 +195,7 @@ def test_a_stopped_worker_is_ended_before_it_can_spend_an_approval(office, sessi
         stopped[0].suspend()
 
     stopped, stopper = [], threading.Thread(target=stop_it)
-    with boss_at_the_desk(office), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(client, "_LONGEST_SILENCE", 3)
+    with boss_at_the_desk(office), mock.patch.object(client, "_LONGEST_SILENCE", 3):
         stopper.start()
         with pytest.raises(ConnectionError, match="timed out"):
             session.call(PUSH)
