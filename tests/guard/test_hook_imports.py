@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -45,3 +46,14 @@ def test_an_allowed_call_loads_nothing_heavy(office, tool, given):
     loaded -= imports_of([*words[:2], "-c", ""])
     assert not HEAVY & loaded
     assert ("tree_sitter" in loaded) == (tool == "Bash")
+
+
+def test_no_type_in_quotes_starts_the_compiler():
+    """As one does in a NamedTuple or a TypedDict."""
+    modules = "oversight.api.hook, oversight.engine.hook.respond, oversight.engine.hook.routing"
+    code = (
+        "import typing; typing.ForwardRef.__init__ = lambda _, text, **__: exit(text); "
+        f"import {modules}, oversight.runtimes.claude_code.usage, oversight.guard.shell.walker"
+    )
+    ran = subprocess.run([sys.executable, "-Ic", code], capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, "")

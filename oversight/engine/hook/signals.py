@@ -7,6 +7,8 @@ from oversight.guard.call import Call
 
 if TYPE_CHECKING:
     from oversight.engine.hook.client_prompts import Prompt
+else:  # a field's type in quotes would start Python's compiler, which adds 4% to a hook
+    Prompt = object
 
 TurnEnd = Literal["finished", "interrupted", "error"]
 
@@ -49,7 +51,7 @@ class Signal(NamedTuple):
     is_inline: bool = False  # for call: no result follows, and nothing can be said with it
     is_fixed: bool = False  # for call: no answer can change its input
     starts_agent: bool = False  # for call, where the sub-agent's calls will look like its parent's
-    asks: "Prompt | None" = None  # what the runtime asks its own user, unless it is headless
+    asks: Prompt | None = None  # what the runtime asks its own user, unless it is headless
     is_answerable: bool = False  # for permission: the guard's approval of the call answers it
     run: str | None = None  # the one that it was started for, where OVERSIGHT_RUN cannot reach
 
