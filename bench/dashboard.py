@@ -1,24 +1,29 @@
 """Measures the dashboard in a real pseudo-terminal, on a real workspace of 50 running runs.
 
-Run from the checkout: python -m bench.dashboard [paint] [latency] [idle]
+Run from the checkout: python -m bench.dashboard [paint] [latency] [idle] [dead]
 """
 
 import os
 import random
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
 import threading
 import time
+import uuid
 from pathlib import Path
 
 import psutil
 
+from tests.runtimes.transcripts import append, claude_prompt, claude_response
+from tests.session import Session
 from tests.support import Office
 from tests.ui.terminal import Terminal
 
 RUNS = 50
+DEAD_SESSIONS = 2000
 STARTS = 21
 IDLE_SECONDS = 30
 OVERSIGHT = str(Path(sys.executable).with_name("oversight"))
@@ -40,6 +45,18 @@ def make_office(folder: Path) -> Office:
         run = office.start(f"run-{number:02}", "--title", f"Task {number}", at="execute")
         office.ok("spend", run, "--tokens", 100 * number + 100)
     return office
+
+
+def kill_sessions(office: Office, count: int) -> None:
+    """Each goes through the real hook, and its client is killed inside a call."""
+    for number in range(count):
+        with subprocess.Popen(["sleep", "600"]) as client:
+            os.environ["CLAUDE_PID"] = str(client.pid)
+            session = Session(office, str(uuid.uuid4()), prompt=f"Fix failing test {number}")
+            append(session.transcript, claude_prompt(0, "Fix it"), claude_response(number + 1, 50))
+            session.call("pytest -q")
+            client.kill()
+    del os.environ["CLAUDE_PID"]
 
 
 def dashboard(office: Office) -> list[str]:
@@ -135,14 +152,38 @@ def event_delays(office: Office, terminal: Terminal, rate: int, count: int) -> l
 
 
 def idle(office: Office) -> None:
-    with Terminal(dashboard(office)) as terminal:
-        wait_for(terminal, b"Tokens")
-        drain(terminal, 3)
-        process = psutil.Process(terminal.process.pid)
-        before = cpu_seconds(process)
-        drain(terminal, IDLE_SECONDS)
-        busy = (cpu_seconds(process) - before) / IDLE_SECONDS
-        print(f"idle: CPU {busy:.2%} of one core, memory {process.memory_info().rss / 1e6:.0f} MB")
+    for name, words, mark in (("dashboard", [], b"Tokens"), ("watch", ["watch"], b"Watching")):
+        with Terminal([*dashboard(office), *words]) as terminal:
+            wait_for(terminal, mark)
+            process = psutil.Process(terminal.process.pid)
+            for _ in range(40):  # until the runs have loaded
+                if share_of_a_core(process, terminal, 3) < 0.05:
+                    break
+            busy = share_of_a_core(process, terminal, IDLE_SECONDS)
+            memory = process.memory_info().rss / 1e6
+            print(f"idle {name}: CPU {busy:.2%} of one core, memory {memory:.0f} MB")
+
+
+def share_of_a_core(process: psutil.Process, terminal: Terminal, seconds: float) -> float:
+    """With its children, such as the server of hooks."""
+    family = [process, *process.children(recursive=True)]
+    before = sum(map(cpu_seconds, family))
+    drain(terminal, seconds)
+    return (sum(map(cpu_seconds, family)) - before) / seconds
+
+
+def dead(beside: Office) -> None:
+    office = Office(beside.root.with_name("dead"))
+    kill_sessions(office, DEAD_SESSIONS)
+    print(f"{DEAD_SESSIONS} sessions that never ended")
+    for name, each in (("those", office), ("none", Office(beside.root.with_name("empty")))):
+        times = []
+        for _ in range(6):  # the first records what the kills left unsaid
+            start = time.perf_counter()
+            subprocess.run([*dashboard(each), "status"], capture_output=True, check=True)
+            times.append(time.perf_counter() - start)
+        print(f"status, with {name}: median {statistics.median(times[1:]) * 1000:.0f} ms")
+    idle(office)
 
 
 def cpu_seconds(process: psutil.Process) -> float:
@@ -151,7 +192,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 def main() -> None:
-    measures = {"paint": paint, "latency": latency, "idle": idle}
+    measures = {"paint": paint, "latency": latency, "idle": idle, "dead": dead}
     chosen = sys.argv[1:] or list(measures)
     if not set(chosen) <= set(measures):
         raise SystemExit(__doc__)

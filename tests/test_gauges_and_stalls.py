@@ -8,6 +8,7 @@ from oversight.api.boss import Intent
 from oversight.api.desks.workspace import WorkspaceDesk
 from oversight.core.clock import Stamp, awake_between
 from oversight.engine.pipelines import load_pipeline
+from oversight.views.live import file_events
 from oversight.views.live.file_progress import FileProgress
 from tests.support import FakeClock
 
@@ -202,9 +203,11 @@ def no_events(*_, stop_event, **__):
         yield set()
 
 
-@pytest.mark.parametrize("watch", [watchfiles.watch, spent_watch_limit, no_events])
+@pytest.mark.parametrize("watch", [None, watchfiles.watch, spent_watch_limit, no_events])
 def test_the_desk_follows_a_new_run_with_or_without_file_events(office, monkeypatch, watch):
-    monkeypatch.setattr(watchfiles, "watch", watch)
+    if watch:
+        monkeypatch.setattr(file_events, "HAS_INOTIFY", False)
+        monkeypatch.setattr(watchfiles, "watch", watch)
     stop = threading.Event()
     views = WorkspaceDesk(str(office.root)).follow(stop)
     assert next(views).runs == ()

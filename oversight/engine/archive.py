@@ -2,7 +2,8 @@
 
 One rename moves it either way, so a kill leaves it whole in one of the two. It is left out of the
 lists only when its witnessed position has been set aside too. That is in the user's own folder, so
-a program that merely moves or empties a run's folder hides nothing.
+a program that merely moves or empties a run's folder hides nothing. Only in archive/ is a journal
+compressed.
 """
 
 import os
@@ -13,7 +14,8 @@ from oversight.core.events import Data
 from oversight.core.state import State
 from oversight.engine.run import LOCK_PATIENCE, Environment, Run
 from oversight.i18n.message import msg
-from oversight.store.files import make_folder, names_in, naming, sync_folder
+from oversight.store.files import locked, make_folder, names_in, naming, sync_folder
+from oversight.store.journals.journal import journal_in
 from oversight.store.journals.ledger import Ledger
 
 JOURNAL = "journal.jsonl"
@@ -33,7 +35,8 @@ class RunFolders:
         witness = f"{self.witnessed}/{run_id}"
         if os.path.lexists(journal) or not os.path.isdir(os.path.dirname(archived)):
             return journal, witness
-        return archived, witness if os.path.lexists(witness) else f"{self.set_aside}/{run_id}"
+        witness = witness if os.path.lexists(witness) else f"{self.set_aside}/{run_id}"
+        return journal_in(archived), witness
 
     def listed(self, created: set[str]) -> set[str]:
         witnessed, present = names_in(self.witnessed), names_in(self.runs)
@@ -52,15 +55,38 @@ class RunFolders:
         with naming(witness, "move"), suppress(FileNotFoundError):
             _move(witness, f"{self.set_aside}/{run_id}", durable=durable)
 
-    def bring_back(self, run_id: str) -> None:
+    def compress(self, run_id: str) -> None:
+        """An archived run's journal, unless it is already, or has been brought back."""
+        from oversight.store.journals.compressed import compress
+
+        journal = f"{self.archive}/{run_id}/{JOURNAL}"
+        if os.path.lexists(journal):
+            with naming(journal, msg("compress")), self._holding_archived(run_id, LOCK_PATIENCE):
+                compress(journal)
+
+    @contextmanager
+    def _holding_archived(self, run_id: str, patience: float) -> Iterator[None]:
+        folder = f"{self.archive}/{run_id}"
+        with locked(f"{folder}/lock", patience), suppress(FileNotFoundError):  # another was quicker
+            try:
+                yield
+            finally:
+                _remove_if_only_a_lock(folder)
+
+    def bring_back(self, run_id: str, patience: float = LOCK_PATIENCE) -> None:
+        from oversight.store.journals.compressed import decompress
+
         folder, witness = f"{self.runs}/{run_id}", f"{self.witnessed}/{run_id}"
         # A sandbox may make the user's folder read-only, and a session must resume there too.
         with suppress(OSError):
             if not os.path.lexists(witness):
                 _move(f"{self.set_aside}/{run_id}", witness)
-        with naming(folder, msg("bring back")), suppress(FileNotFoundError):  # another was quicker
-            _remove_if_only_a_lock(folder)
-            _move(f"{self.archive}/{run_id}", folder)
+        archived = f"{self.archive}/{run_id}"
+        with naming(archived, msg("bring back")), self._holding_archived(run_id, patience):
+            if not os.path.lexists(f"{folder}/{JOURNAL}"):
+                decompress(f"{archived}/{JOURNAL}")
+                _remove_if_only_a_lock(folder)
+                _move(archived, folder)
 
 
 def _move(source: str, target: str, *, durable: bool = True) -> None:
@@ -126,7 +152,7 @@ class ArchivableRun(Run):
     def changing(self, patience: float = LOCK_PATIENCE) -> Iterator[State]:
         while True:
             if self.is_archived:
-                self._run_folders.bring_back(self.id)
+                self._run_folders.bring_back(self.id, patience)
                 self._find_again()
             with super().changing(patience) as state:
                 if not self._has_moved():

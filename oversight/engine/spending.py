@@ -17,9 +17,10 @@ from oversight.core.state import State
 from oversight.engine.archive import JOURNAL
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
-from oversight.store.files import naming, reader
+from oversight.store.files import naming
 from oversight.store.journals import journal
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
+from oversight.store.journals.journal import journal_in, open_journal
 from oversight.store.journals.ledger import Ledger, identity_of
 
 QUARTER = 900
@@ -153,7 +154,7 @@ class Summaries:
 def _identity(workspace: Workspace, run_id: str) -> list[int] | None:
     for folder in (workspace.run_folders.runs, workspace.run_folders.archive):
         try:
-            return identity_of(os.stat(f"{folder}/{run_id}/{JOURNAL}"))
+            return identity_of(os.stat(journal_in(f"{folder}/{run_id}/{JOURNAL}")))
         except OSError:
             continue
     return None
@@ -189,7 +190,7 @@ def _summarise(
     """
     ledger.catch_up()
     cursor, state = ledger.cursor, ledger.state
-    with naming(ledger.path, "read"), reader(ledger.path) as file:
+    with naming(ledger.path, "read"), open_journal(ledger.path) as file:
 
         def tail(offset: int) -> str:
             size = min(offset, journal.SEAL_LENGTH)

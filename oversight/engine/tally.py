@@ -22,7 +22,7 @@ from oversight.core.state import State
 from oversight.engine.archive import JOURNAL
 from oversight.engine.run import Run
 from oversight.engine.workspace import Workspace
-from oversight.store.files import names_in, naming, reader
+from oversight.store.files import names_in, naming
 from oversight.store.folders import (
     WORKSPACE_FOLDER,
     is_within,
@@ -32,6 +32,7 @@ from oversight.store.folders import (
 )
 from oversight.store.journals import journal
 from oversight.store.journals.checkpoints import load_parts, save_parts
+from oversight.store.journals.journal import COMPRESSED, journal_status, open_journal
 from oversight.store.journals.ledger import Ledger
 from oversight.store.journals.spending_log import read_spending_log
 
@@ -150,8 +151,15 @@ class Tally:
         return has_changed
 
     def _journal(self, run_id: str) -> tuple[str, os.stat_result] | None:
-        for folder in ("runs", "archive", "runs"):  # it may be on its way back
-            if status := _status(path := f"{self._folder}/{folder}/{run_id}/{JOURNAL}"):
+        live, archived = (f"{self._folder}/{f}/{run_id}/{JOURNAL}" for f in ("runs", "archive"))
+        for path in (
+            live,
+            archived,
+            archived + COMPRESSED,
+            archived,
+            live,
+        ):  # it may be on the move
+            if status := _status(path):
                 return path, status
         return None
 
@@ -213,7 +221,7 @@ class Tally:
         """Whether it ended before this week. Its last line alone may be from a clock set back."""
         if day_of(status.st_mtime) >= self._week:
             return False
-        with reader(path) as file:
+        with open_journal(path) as file:
             last = journal.unseal(next(journal.lines_backward(file, status.st_size), (b"", 0))[0])
         return last is not None and day_of(last["at"]) < self._week
 
@@ -266,7 +274,7 @@ def _blank() -> _Sums:
 
 def _status(path: str) -> os.stat_result | None:
     try:
-        return os.stat(path)
+        return journal_status(path)
     except OSError:
         return None
 

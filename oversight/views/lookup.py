@@ -19,6 +19,7 @@ from oversight.store.journals.ledger import Ledger
 from oversight.store.user_state.read_marks import read_marks
 from oversight.views.alarms import alarms_of, undo_alarms
 from oversight.views.comparisons import Siblings
+from oversight.views.live.resting import at_rest, rest_of
 from oversight.views.live.tracked_run import TrackedRun, compares_runs
 from oversight.views.model import RunView
 from oversight.views.observed.observation import Source
@@ -91,8 +92,10 @@ class Found(NamedTuple):
             return view._replace(
                 requests=tuple(request_view(state, r) for r in open_requests(state))
             )
-        stall = stall_of(state, now, self.stall_after)
-        return self._compared(as_of(view, state, stall, now, None, self.run.root))
+        rest = rest_of(state, now)
+        stall = None if rest else stall_of(state, now, self.stall_after)
+        view = as_of(view, state, stall, now, None, self.run.root)
+        return self._compared(at_rest(view, state, rest, None) if rest else view)
 
     def _compared(self, view: RunView) -> RunView:
         """With the sheets that set it beside the workspace's other runs, if it has such."""

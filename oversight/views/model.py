@@ -318,7 +318,7 @@ class RunView(NamedTuple):
     prompts: tuple[RequestView, ...] = ()  # its clients' own that the desk cannot answer
     alarms: tuple[Alarm, ...] = ()
     quiet_for: float | None = None  # set while stalled
-    # Why nothing is happening, if so: "boss", "user", "call", "looping", "silent" or "dead".
+    # Why nothing is happening, if so: boss, user, call, looping, silent, dead or dormant.
     why_quiet: str | None = None
     activity: str = ""  # one line on what its agents are doing; after a halt, on who has obeyed
     hears: str = ""  # when its agent would hear a message, such as "at its next step"
@@ -360,7 +360,7 @@ class RunView(NamedTuple):
         """What a running or a done run is really at, in a word or two."""
         if self.state not in ("running", "done"):
             return self.state
-        if self.why_quiet in ("looping", "dead"):
+        if self.why_quiet in ("looping", "dead", "dormant"):
             return self.why_quiet
         if self.state == "running" and self.quiet_for is not None:
             return "stalled"

@@ -1,11 +1,14 @@
+import gzip
 import os
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from oversight.api.workspaces import desk_at
-from oversight.store.journals import ledger
+from oversight.store.journals import compressed, ledger
+from oversight.views.replay.indexing import build
 from tests.records.driver import sections
 from tests.runtimes.transcripts import append, claude_prompt, claude_response
 from tests.session import Session
@@ -50,7 +53,9 @@ def test_it_previews_and_then_moves_only_what_is_old_finished_and_sound(closed):
 
     assert (preview["runs"], [run["id"] for run in done["runs"]]) == (done["runs"], ["R1"])
     assert done["kept"] == [{"id": "ODD", "why": "it has an alarm (tampering)"}]
-    assert files_in(closed.root / ".oversight/archive/R1") == its_files
+    archived = files_in(closed.root / ".oversight/archive/R1")
+    archived[Path("journal.jsonl")] = gzip.decompress(archived.pop(Path("journal.jsonl.gz")))
+    assert archived == its_files
     assert listed(closed) == {"LIVE": [], "ODD": ["tampering"]}
 
 
@@ -101,7 +106,7 @@ def test_importing_again_neither_counts_twice_nor_brings_back(office, tmp_path):
     assert office.status(grown["id"])["usage"]["output"] == 12
 
 
-@pytest.mark.parametrize("step", range(8))
+@pytest.mark.parametrize("step", range(12))
 @pytest.mark.parametrize("direction", ["away", "back"])
 def test_a_kill_at_any_step_loses_nothing(closed, monkeypatch, step, direction):
     events, steps = closed.events(), iter(range(99))
@@ -109,15 +114,15 @@ def test_a_kill_at_any_step_loses_nothing(closed, monkeypatch, step, direction):
         closed.ok(*NOW, "--yes")
 
     def mortal(call):
-        def perhaps(*words):
+        def perhaps(*words, **named):
             if next(steps) == step:
                 raise Killed
-            return call(*words)
+            return call(*words, **named)
 
         return perhaps
 
     with monkeypatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
-        for name in ("rename", "mkdir", "fsync"):
+        for name in ("rename", "replace", "unlink", "mkdir", "fsync"):
             patch.setattr(os, name, mortal(getattr(os, name)))
         closed.cli(*((*NOW, "--yes") if direction == "away" else ("close", "R1")))
         raise Killed  # it had fewer steps
@@ -159,8 +164,67 @@ def test_the_archive_is_no_place_to_hide_or_lose_a_run(closed):
     (archive / "EMPTIED/journal.jsonl").unlink()
     assert listed(closed) == {"MOVED": [], "EMPTIED": ["tampering"]}
 
-    journal = archive / "R1/journal.jsonl"
-    journal.write_bytes(journal.read_bytes().splitlines(keepends=True)[0])
+    journal = archive / "R1/journal.jsonl.gz"
+    journal.write_bytes(gzip.compress(gzip.decompress(journal.read_bytes()).splitlines(True)[0]))
     assert "cut back" in closed.cli("check", "R1").out
     shutil.rmtree(archive / "R1")
     assert listed(closed)["R1"] == ["tampering"]
+
+
+def test_plain_or_compressed_an_archive_reads_the_same(office, tmp_path):
+    session = Session(office)
+    append(session.transcript, claude_prompt(0, "Hi"), claude_response(1, 5))
+    session.send("SessionEnd")
+
+    def read(name):
+        office.ok("check")
+        office.ok("export", session.run, "-o", tmp_path / name)
+        office.ok("check", tmp_path / name)
+        recording = desk_at(str(office.root)).seeker(session.run).recording
+        *_, (index, _) = build(recording, lambda: None)
+        usage = office.ok("usage", "--since", "2000-01-01", "--json").json["total"]
+        spend = desk_at(str(office.root)).view().spend
+        return office.ok("log", session.run).out, index.chunks[-1].digest, usage, spend
+
+    live = read("live")
+    office.workspace().run_folders.put_away(session.run)  # as the first release left it
+    assert read("plain") == live
+    office.ok("prune", "--yes")
+    assert not (office.root / ".oversight/archive" / session.run / "journal.jsonl").exists()
+    assert read("compressed") == live
+    assert live[2]["output"] == 5
+
+
+def test_a_copy_that_differs_never_replaces_the_journal(closed, monkeypatch):
+    whole, write = closed.journal().read_bytes(), gzip.GzipFile.write
+    monkeypatch.setattr(gzip.GzipFile, "write", lambda self, data: write(self, data[:-1]))
+
+    failed = closed.cli(*NOW, "--yes")
+
+    assert (failed.code, "compressed copy differs" in failed.out) == (1, True)
+    journals = (closed.root / ".oversight/archive/R1").glob("*[lzg]")
+    assert [path.read_bytes() for path in journals if path.is_file()] == [whole]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:40] + b"junk" + data[44:],
+        lambda data: gzip.compress(bytes(5_000_000)) + data,
+        lambda _: gzip.compress(bytes(5_000_000)),
+        lambda _: b"no gzip",
+    ],
+    ids=["cut", "altered", "more than it says", "too large", "not gzip"],
+)
+def test_a_damaged_or_oversized_archive_is_named_and_never_unpacked(closed, monkeypatch, damage):
+    closed.ok(*NOW, "--yes")
+    monkeypatch.setattr(compressed, "LARGEST", 1_000_000)
+    journal = closed.root / ".oversight/archive/R1/journal.jsonl.gz"
+    journal.write_bytes(damage(journal.read_bytes()))
+
+    for words in (["check"], ["log", "R1"], ["reopen", "R1", "--stage", "draft"]):
+        said = closed.cli(*words)
+        assert said.code
+        assert all(word in said.out + said.err for word in ("archive/R1", "damaged")), said
+    assert not journal.with_suffix("").exists()

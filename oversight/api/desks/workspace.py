@@ -173,8 +173,10 @@ class WorkspaceDesk(Conversations, Spending):
     def _views(self, stop: threading.Event) -> Iterator[DeskView]:
         view = yield from self._until_loaded(self.view(), stop)
         for paths in changes(self._folders, stop, poll=self.settings.poll):
+            if (run_ids := self._runs_at(paths) if paths else None) == set():
+                continue
             try:
-                view = self.view(self._runs_at(paths)) if paths else self._tick()
+                view = self.view(run_ids) if paths else self._tick()
             except OversightError as error:
                 view = view._replace(alarms=(self._monitor.failure(error),))
             view = yield from self._until_loaded(view, stop)
@@ -204,9 +206,12 @@ class WorkspaceDesk(Conversations, Spending):
 
     def _runs_at(self, paths: set[str]) -> set[str] | None:
         """The runs whose folders hold these paths, or None if any lies elsewhere."""
-        runs = os.path.join(self._monitor.workspace.folder, "runs")
-        folders = {os.path.split(os.path.dirname(path)) for path in paths}
-        return {name for _, name in folders} if all(p == runs for p, _ in folders) else None
+        runs, index = os.path.join(self._monitor.workspace.folder, "runs"), self._monitor.run_index
+        # A new checkpoint tells of a run that has resumed, if its own folder is not watched.
+        saved = {path for path in paths if os.path.dirname(path) == index.checkpoints}
+        resumed = {name for name in map(os.path.basename, saved) if name in index.finished}
+        folders = {os.path.split(os.path.dirname(path)) for path in paths - saved}
+        return resumed | {n for _, n in folders} if all(p == runs for p, _ in folders) else None
 
     def timeline(self, run: RunView, limit: int) -> list[TimelineRow]:
         with self._lock:

@@ -15,9 +15,8 @@ from oversight.core.state import ALL
 from oversight.engine.archive import JOURNAL, RunFolders
 from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
-from oversight.store.files import reader
 from oversight.store.folders import WORKSPACE_FOLDER
-from oversight.store.journals.journal import LONGEST_LINE
+from oversight.store.journals.journal import LONGEST_LINE, open_journal
 from oversight.store.processes import has_ended
 from oversight.views.model import Alarm, RunView
 
@@ -109,7 +108,7 @@ class Feed:
         path = own if run_id == ALL else RunFolders(folder, "").paths_of(run_id)[0]
         offset, digest = self._have.get(run_id, (0, ""))
         try:
-            with reader(path) as file:
+            with open_journal(path) as file:
                 status, descriptor = os.fstat(file.fileno()), file.fileno()
                 identity = status.st_ino, status.st_size, status.st_ctime_ns
                 if self._files.get(run_id) == identity:

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from oversight.core.hashing import sha256
 from oversight.engine.workspace import Workspace
-from oversight.store.files import reader
 from oversight.store.journals.checkpoints import (
     load_checkpoint,
     load_parts,
     save_checkpoint,
     save_parts,
 )
-from oversight.store.journals.journal import SEAL_LENGTH
+from oversight.store.journals.journal import SEAL_LENGTH, open_journal
 from oversight.store.journals.ledger import identity_of
 
 _LAYOUT = "imports-2"
@@ -62,7 +61,10 @@ class Cache:
                 self.sessions, self._edition, self.files = saved["count"], saved["edition"], files
 
     def _tail(self, run_id: str, size: int = 0) -> list[Any]:
-        with suppress(OSError), reader(self._workspace.run_folders.paths_of(run_id)[0]) as file:
+        with (
+            suppress(OSError),
+            open_journal(self._workspace.run_folders.paths_of(run_id)[0]) as file,
+        ):
             size = size or os.fstat(file.fileno()).st_size
             return [size, os.pread(file.fileno(), SEAL_LENGTH, max(0, size - SEAL_LENGTH)).hex()]
         return [0, ""]

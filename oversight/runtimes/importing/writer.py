@@ -41,8 +41,7 @@ from oversight.runtimes.transcripts.history import (
 )
 from oversight.runtimes.transcripts.model import Prompt, TurnEnd
 from oversight.runtimes.transcripts.problems import Problem
-from oversight.store.files import reader
-from oversight.store.journals.journal import LONGEST_LINE
+from oversight.store.journals.journal import LONGEST_LINE, open_journal
 from oversight.store.validation import invalid_key
 
 _IS_SHORT_ID = re.compile("[0-9a-f]{16}").fullmatch
@@ -121,7 +120,7 @@ class Writer:
                     workspace.own.record(("created", {"run": key, "pipeline": "session"}))
 
     def _has_begun(self, key: str) -> bool:
-        with suppress(OSError), reader(self.workspace.run_folders.paths_of(key)[0]) as file:
+        with suppress(OSError), open_journal(self.workspace.run_folders.paths_of(key)[0]) as file:
             return file.readline(LONGEST_LINE).endswith(b"\n")
         return False
 

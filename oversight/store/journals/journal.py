@@ -12,10 +12,11 @@ from oversight.core.events import FORMAT, Action, Data, Event
 from oversight.core.hashing import sha256
 from oversight.i18n.message import msg
 from oversight.i18n.stored import KEY, restore_messages, with_templates
-from oversight.store.files import open_plain, sync, sync_folder
+from oversight.store.files import open_plain, reader, sync, sync_folder
 
 LONGEST_LINE = 1024 * 1024
 LATEST_TIME = 2**37
+COMPRESSED = ".gz"  # ends the name of an archived one
 
 SEAL = b',"hash":"%s"}\n'
 SEAL_LENGTH = len(SEAL % (b"0" * 64))
@@ -146,6 +147,29 @@ def unseal(line: bytes) -> Event | None:
     if well_formed and KEY in event["data"]:
         restore_messages(event["data"])
     return event if well_formed else None
+
+
+def journal_in(path: str) -> str:
+    """The plain one, unless there is only a compressed one."""
+    packed = path + COMPRESSED
+    return path if os.path.lexists(path) or not os.path.lexists(packed) else packed
+
+
+def journal_status(path: str) -> os.stat_result:
+    """With the size that it has when plain."""
+    if not path.endswith(COMPRESSED):
+        return os.stat(path)
+    from oversight.store.journals.compressed import plain_status
+
+    return plain_status(path)
+
+
+def open_journal(path: str) -> io.BufferedReader:
+    if not path.endswith(COMPRESSED):
+        return reader(path)
+    from oversight.store.journals.compressed import plain_reader
+
+    return plain_reader(path)
 
 
 def lines_forward(file: io.BufferedReader, start: int, end: int) -> Iterator[tuple[bytes, int]]:

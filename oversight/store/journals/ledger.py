@@ -17,9 +17,10 @@ from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import FORMAT, Action, Event
 from oversight.core.hashing import sha256
 from oversight.i18n.message import as_clause, msg
-from oversight.store.files import locked, naming, reader, sync
+from oversight.store.files import locked, naming, sync
 from oversight.store.journals import journal
 from oversight.store.journals.checkpoints import load_checkpoint, save_checkpoint
+from oversight.store.journals.journal import COMPRESSED, journal_status, open_journal
 from oversight.store.journals.witness import Witnessed, advance_witness, read_witness
 from oversight.store.signing.key_trust import KeyTrust
 
@@ -114,17 +115,21 @@ class Ledger(Generic[S]):
         with naming(self.path, "read"):
             before = self.cursor["file"]
             try:
-                if before and identity_of(os.stat(self.path)) == before:
+                if before and identity_of(journal_status(self.path)) == before:
                     return False
                 # The witness first: whatever it says was in the journal before we look.
                 self._read_witness()
-                with reader(self.path) as file:
+                with open_journal(self.path) as file:
                     self._fold_from(file, most)
             except FileNotFoundError:
                 self._read_witness()
                 self.state, self.cursor = self.fold.blank(), _new_cursor()
                 self.missing, self.unread = self._witnessed, 0
             return self.cursor["file"] != before
+
+    def _identity(self, descriptor: int) -> list[int]:
+        is_copy = self.path.endswith(COMPRESSED)
+        return identity_of(journal_status(self.path) if is_copy else os.fstat(descriptor))
 
     def _read_witness(self) -> None:
         self._witnessed = read_witness(self.memory.witness) if self.memory.witness else None
@@ -134,7 +139,7 @@ class Ledger(Generic[S]):
         is_fresh = not self.cursor["file"] or not self._can_resume(self.cursor, descriptor)
         if is_fresh:
             self._start_over(descriptor)
-        cursor, identity = self.cursor, identity_of(os.fstat(descriptor))
+        cursor, identity = self.cursor, self._identity(descriptor)
         is_stale = (is_fresh or self.unread > 0) and identity != cursor["file"]
         self.unread, self._sought, start = 0, None, cursor["offset"]
         if self._witnessed and self._witnessed.hash == cursor["hash"]:
@@ -154,7 +159,7 @@ class Ledger(Generic[S]):
 
     def _can_resume(self, cursor: Cursor, descriptor: int) -> bool:
         """Whether the lines folded so far are, as far as is cheap to tell, still the same."""
-        identity = identity_of(os.fstat(descriptor))
+        identity = self._identity(descriptor)
         if identity != cursor["file"] and identity[:2] == cursor["file"][:2]:
             # An append sets the file's time a moment before its size.
             time.sleep(0.005)
@@ -256,7 +261,7 @@ class Ledger(Generic[S]):
         """The intact events, newest first, each with whether it counts."""
         if not self.cursor["offset"]:
             return
-        with naming(self.path, "read"), reader(self.path) as file:
+        with naming(self.path, "read"), open_journal(self.path) as file:
             for line, end in journal.lines_backward(file, self.cursor["offset"]):
                 if event := journal.unseal(line):
                     yield event, self._counts(end)
@@ -265,7 +270,7 @@ class Ledger(Generic[S]):
         """Only the lines that hold those bytes are parsed."""
         if not self.cursor["offset"]:
             return
-        with naming(self.path, "read"), reader(self.path) as file:
+        with naming(self.path, "read"), open_journal(self.path) as file:
             for line, end in journal.lines_forward(file, 0, self.cursor["offset"]):
                 if holding in line and (event := journal.unseal(line)):
                     yield event, self._counts(end)
@@ -273,7 +278,7 @@ class Ledger(Generic[S]):
     def events_from(self, start: int, kinds: Iterable[str]) -> Iterator[Event]:
         """Those of these kinds that count, from the offset `start` on."""
         marks = [f'"kind":"{kind}"'.encode() for kind in kinds]
-        with naming(self.path, "read"), reader(self.path) as file:
+        with naming(self.path, "read"), open_journal(self.path) as file:
             for line, end in journal.lines_forward(file, start, max(start, self.cursor["offset"])):
                 is_wanted = any(map(line.__contains__, marks)) and self._counts(end)
                 if is_wanted and (event := journal.unseal(line)):

@@ -111,6 +111,7 @@ def _counts(view: DeskView) -> list[Line]:
     counts += counted(
         (words["running"], msg("{0} running"), "muted"),
         (words["idle"], msg("{0} idle"), "muted"),
+        (words["dormant"], msg("{0} dormant"), "muted"),
     )
     if loading := view.loading:
         # Ahead of the counts, which are not yet whole.

@@ -27,6 +27,7 @@ _BY_CONDITION = {
     "asks user": Status("◇", "asks user", "warn"),
     "looping": Status("↻", "looping", "warn"),
     "dead": Status("†", "dead", "bad"),
+    "dormant": Status("·", "dormant", "muted"),
     "turn failed": Status("✗", "turn failed", "bad"),
     "unfinished": Status("!", "unfinished", "warn"),
     **{word: Status("✗", word, "bad") for word in ("vetoed", "verify failed")},
@@ -59,7 +60,7 @@ def last_status(run: RunView) -> Status:
     status = _PAUSED if run.is_paused else _BY_CONDITION.get(run.condition, _DONE)
     if run.message_waits and status.colour == "muted":
         return MESSAGE_WAITS
-    return _YOUR_TURN if status.word in ("idle", "done") and run.unread else status
+    return _YOUR_TURN if status.word in ("idle", "dormant", "done") and run.unread else status
 
 
 def alarm_colour(alarm: Alarm) -> str:

@@ -164,7 +164,7 @@ def tree(team: Sequence[AgentView], run: RunView) -> list[Line]:
 
 
 def _status(agent: AgentView, run: RunView) -> Line:
-    if agent.status == "working" and run.why_quiet == "dead":
+    if agent.status == "working" and run.why_quiet in ("dead", "dormant"):
         return line(msg("? unknown"), "warn")
     if any(r.is_call and not r.unheard and r.actor == agent.name for r in run.requests):
         return line(msg("◆ held"), "warn")

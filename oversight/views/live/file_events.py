@@ -5,13 +5,18 @@ is spent, the regular poll still finds every change.
 """
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 
 TICK = 1.0
+HAS_INOTIFY = sys.platform == "linux"
 _STEP = 0.06
+# A lone change is told at once. In a burst, the next waits for this many times the last one's cost.
+_REST_FACTOR = 4
+_SHORTEST_REST = 0.02
 _POLL = 0.25
 _RETRY_WATCHING_AFTER = 60.0
 
@@ -26,10 +31,33 @@ def changes(
             with suppress(OSError, RuntimeError):
                 while not stop.is_set():
                     with suppress(FileNotFoundError):
-                        yield from _watch(folders, stop)
+                        yield from (_wait_for if HAS_INOTIFY else _watch)(folders, stop)
         retry_at = time.monotonic() + _RETRY_WATCHING_AFTER
         while time.monotonic() < retry_at and not stop.wait(_POLL):
             yield None
+
+
+def _next_tick(due: float, now: float) -> float:
+    """On the beat, so that a clock on the screen skips no second."""
+    return now + TICK - (now - due) % TICK
+
+
+def _wait_for(folders: Callable[[], list[str]], stop: threading.Event) -> Iterator[set[str] | None]:
+    from oversight.views.live.inotify import Inotify  # loaded behind the first paint
+
+    with closing(Inotify(stop)) as inotify:
+        tick_at = time.monotonic()
+        while not stop.is_set():
+            if inotify.watch(folders()):  # for what changed before the watch began
+                tick_at = min(tick_at, time.monotonic())
+            if paths := inotify.changed(tick_at - time.monotonic()):
+                began, used = time.monotonic(), time.thread_time()
+                yield paths
+                rest = max(_SHORTEST_REST, (time.thread_time() - used) * _REST_FACTOR)
+                stop.wait(began + min(rest, _STEP) - time.monotonic())
+            if (now := time.monotonic()) >= tick_at:
+                tick_at = _next_tick(tick_at, now)
+                yield None
 
 
 class _Pace:
@@ -51,7 +79,7 @@ class _Pace:
 
 
 def _watch(folders: Callable[[], list[str]], stop: threading.Event) -> Iterator[set[str] | None]:
-    """Watch until the set of folders changes."""
+    """Where there is no inotify. Watches until the set of folders changes."""
     from watchfiles import watch  # loaded behind the first paint
 
     wanted, pace = folders(), _Pace(stop)
@@ -72,8 +100,7 @@ def _watch(folders: Callable[[], list[str]], stop: threading.Event) -> Iterator[
         if batch:
             yield {path for _, path in batch}
         if is_due := now >= tick_at:
-            # On the beat, so that a clock on the screen skips no second.
-            tick_at = now + TICK - (now - tick_at) % TICK
+            tick_at = _next_tick(tick_at, now)
             yield None
         if (batch or is_due) and folders() != wanted:
             return

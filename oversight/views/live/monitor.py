@@ -1,6 +1,7 @@
 """Polls a whole workspace, doing only the work that a change calls for."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from math import ceil
 from weakref import WeakKeyDictionary
@@ -22,6 +23,7 @@ from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg
 from oversight.store.config.settings import LiveSettings
 from oversight.store.journals.ledger import Ledger
+from oversight.store.processes import process_name
 from oversight.store.signing.signers import Signers
 from oversight.store.user_state.connections import was_disconnected
 from oversight.store.user_state.read_marks import read_marks
@@ -39,6 +41,7 @@ from oversight.views.budget import budget_alarms, paused, spend_of, up_to_date
 from oversight.views.comparisons import Siblings
 from oversight.views.grants import with_suggestions
 from oversight.views.live.file_progress import FileProgress
+from oversight.views.live.resting import at_rest, rest_of
 from oversight.views.live.run_index import RunIndex
 from oversight.views.live.tracked_run import TrackedRun
 from oversight.views.live.unguarded import Transcripts, Unguarded
@@ -91,8 +94,8 @@ class Monitor:
         self._users_budget: TrackedRun | None = None
         self.spend: Spend | None = None
         self._views: dict[str, RunView] = {}  # the one looked at longest ago comes first
-        self._unalarmed: list[RunView] = []  # the finished runs without an alarm, in their order
-        self._alarmed: list[RunView] = []
+        self._still: list[RunView] = []  # the runs that are finished or at rest, in their order
+        self._moving: list[RunView] | None = None  # the others, as last merged with those
         self._sorted_at: object = None
         self._observed_done: WeakKeyDictionary[ObservedRun, RunView] = WeakKeyDictionary()
         self._ticks = 0
@@ -110,7 +113,9 @@ class Monitor:
             return self._publish(self._refresh_runs(only))
         self._list_runs(sweep=True)
         self._refresh_observers()
-        self.run_index.reload(self.workspace.environment().markers)
+        env = self.workspace.environment()
+        self.run_index.rest_under(self._conditions(env))
+        self.run_index.reload(env.markers)
         self._views = {}
         env = self._refresh_runs([*self.run_index.tracked])
         self._shared = self._shared_by_all(env)
@@ -119,10 +124,17 @@ class Monitor:
             self.read_on()
         return self._publish(env)
 
+    def _conditions(self, env: Environment) -> str:
+        """What the view of a run at rest depends on, beside its own files."""
+        own, limits = env.workspace or self.own_state, self.settings.current.session_limits
+        here = self.workspace.signers.digest, process_name(0), self._resume is None
+        return repr((own["halt"], own["halts"], env.doubted_key, limits, *here))
+
     def read_on(self) -> None:
         """Read a slice of the runs that are not in view yet. The next poll shows them."""
         if run_ids := self.run_index.read_slice():
             self._refresh_runs(run_ids)
+        self.run_index.save_once_loaded()
 
     def tick(self) -> Stamp:
         """The regular poll, which must stay cheap however many runs there are."""
@@ -203,15 +215,11 @@ class Monitor:
         snoozed = snoozed_alarms(self.workspace.place, env.now)
         marks = read_marks(self.workspace.place) | self.unsaved_marks
         long_turn = self.settings.current.long_turn
-        if self._sorted_at != (
-            basis := (self.run_index, self.run_index.revision, marks, long_turn)
-        ):
-            self._sorted_at = basis
-            finished = [
-                with_marks(r.view, marks, long_turn) for r in self.run_index.finished.values()
-            ]
-            self._unalarmed = sorted((view for view in finished if not view.alarms), key=by_need)
-            self._alarmed = [view for view in finished if view.alarms]
+        basis = self.run_index, self.run_index.revision, marks, long_turn, snoozed
+        if self._sorted_at != basis:
+            self._sorted_at, self._moving = basis, None
+            still = (with_marks(r.view, marks, long_turn) for r in self.run_index.finished.values())
+            self._still = _in_order(still, snoozed)
         ours = self._siblings.compared(self._views, self.run_index.tracked, env.now.awake)
         marked = (with_marks(view, marks, long_turn) for view in ours)
         if pause := self._budget.pause:
@@ -219,14 +227,11 @@ class Monitor:
         views = [
             *with_suggestions([*marked], self.workspace.place),
             *shared,
-            *self._alarmed,
             *self._observed_views(env),
         ]
-        runs = sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
-        is_mixed = runs and self._unalarmed and by_need(runs[-1]) > by_need(self._unalarmed[0])
-        self.runs = tuple(
-            sorted(runs + self._unalarmed, key=by_need) if is_mixed else runs + self._unalarmed
-        )
+        if (moving := _in_order(views, snoozed)) != self._moving:
+            # Otherwise it stays the same object, by which readers know that it has no news.
+            self._moving, self.runs = moving, _merged(moving, self._still)
         alarms = (*self._own_alarms(), *self._unguarded.alarms(env.now))
         self.alarms = [a._replace(snoozed=a.key in snoozed) for a in alarms]
         return env
@@ -288,13 +293,15 @@ class Monitor:
         if (not is_recorded or run.ledger.torn_bytes) and self._settle(run, env):
             env = self.workspace.environment()
             state = run.current(env)
-        stall = self._stall_of(state, now)
+        tracked.rest = rest_of(state, now)
+        stall = None if tracked.rest else self._stall_of(state, now)
         noticed = [*unheard_changes(state, self._read_turn, now), *alterations(run.root, state)]
         if self._were_settings_edited and not self.settings.mistake:  # else the next hook does
             noticed += limit_changes(state, self.settings.current.session_limits)
         if noticed := noticed + self._file_progress(state, stall, now):
             state = run.current(env, () if self._settle(run, env, noticed) else noticed)
-            stall = self._stall_of(state, now)
+            tracked.rest = rest_of(state, now)
+            stall = None if tracked.rest else self._stall_of(state, now)
         if self._write and state is run.ledger.state:
             self._end_unheard_spans(tracked)
         cursor = run.ledger.cursor
@@ -315,6 +322,8 @@ class Monitor:
             view = view._replace(reach="cooperative")
         if "budget" in state:
             return up_to_date(view, state, self._budget, now)
+        if tracked.rest:
+            return at_rest(view, state, tracked.rest, self._resume)
         if not is_counting(state):
             return view
         # As of its last whole second, so that the clock moves on evenly.
@@ -377,6 +386,19 @@ class Monitor:
                 yield alarm(observer.source.NAME, finding["kind"], finding["message"])
 
 
+def _in_order(views: Iterable[RunView], snoozed: Collection[str]) -> list[RunView]:
+    return sorted((_with_snoozes(v, snoozed) if v.alarms else v for v in views), key=by_need)
+
+
+def _merged(few: list[RunView], many: list[RunView]) -> tuple[RunView, ...]:
+    runs, start = list[RunView](), 0
+    for view in few:
+        end = bisect(many, by_need(view), start, key=by_need)
+        runs += (*many[start:end], view)
+        start = end
+    return (*runs, *many[start:])
+
+
 def _with_snoozes(view: RunView, snoozed: Collection[str]) -> RunView:
     if not any(a.key in snoozed for a in view.alarms):
         return view
@@ -384,7 +406,7 @@ def _with_snoozes(view: RunView, snoozed: Collection[str]) -> RunView:
 
 
 def by_need(view: RunView) -> tuple[int, float, str]:
-    """Requests by age; then locked, alarmed, unread, halted, running, idle and done.
+    """Requests by age; then locked, alarmed, unread, halted, running, idle, and dormant or done.
 
     Unread ones go by how long they have waited, and the others newest first.
     """
@@ -393,6 +415,6 @@ def by_need(view: RunView) -> tuple[int, float, str]:
     is_alarmed = view.alarms and any(not alarm.snoozed for alarm in view.alarms)
     if view.unread and not is_alarmed and view.state != "failed_locked":
         return 3, view.turns[-1].at, view.key
-    unhalted = 6 if view.why_quiet == "user" else 5
+    unhalted = {"user": 6, "dormant": 7}.get(view.why_quiet or "", 5)
     rank = 2 if is_alarmed else {"halted": 4, "done": 7}.get(view.state, unhalted)
     return 1 if view.state == "failed_locked" else rank, -(view.started_at or 0), view.key

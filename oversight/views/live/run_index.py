@@ -1,9 +1,10 @@
-"""Which runs there are: those not read yet, those being followed, and the finished ones."""
+"""Which runs there are: those not read yet, those being followed, and those finished or at rest."""
 
 import os
 from collections.abc import Iterable
 from heapq import nlargest
 from itertools import islice
+from math import inf
 
 from oversight.core.state import State
 from oversight.engine.workspace import Workspace
@@ -14,6 +15,7 @@ from oversight.views.model import Loading, RunView
 # One slice of reading: so many runs, or so many bytes that no checkpoint covers.
 SLICE_RUNS = 24
 SLICE_BYTES = 256 * 1024
+WORTH_SAVING = 20  # runs at rest that had to be read
 _FINISHED_PER_POLL = 16
 _MOST_EXITED_WATCHED = 100  # sessions that may resume at any moment
 
@@ -21,6 +23,7 @@ _MOST_EXITED_WATCHED = 100  # sessions that may resume at any moment
 class RunIndex:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self.checkpoints = os.path.join(workspace.memory_folder, "checkpoints")
         self.ids: list[str] = []
         self.tracked: dict[str, TrackedRun] = {}
         self.finished: dict[str, FinishedRun] = {}  # the one looked at longest ago comes first
@@ -29,6 +32,10 @@ class RunIndex:
         self._sizes: dict[str, int] = {}  # what is left of each
         self._size = 0
         self._identities: object = None
+        self._next_change = inf  # of a view in `finished`, with time alone
+        self._conditions = ""  # under which runs have come to rest
+        self._saved_path = os.path.join(workspace.memory_folder, "resting")
+        self._restored, self._is_saved = 0, False
         self._resumable: tuple[int, list[str]] = (0, [])
 
     def has_changed(self) -> bool:
@@ -36,7 +43,7 @@ class RunIndex:
         workspace = self.workspace
         paths = (
             os.path.join(workspace.folder, "runs"),
-            os.path.join(workspace.memory_folder, "checkpoints"),
+            self.checkpoints,
             workspace.own.ledger.path,
         )
         before, self._identities = self._identities, [identity_at(path) for path in paths]
@@ -94,9 +101,13 @@ class RunIndex:
     def retire(self, run_id: str, view: RunView) -> bool:
         if finished := self.tracked[run_id].as_finished(view):
             del self.tracked[run_id]
-            self.finished[run_id] = finished
-            self.revision += 1
+            self._put_to_rest(run_id, finished)
         return finished is not None
+
+    def _put_to_rest(self, run_id: str, run: FinishedRun) -> None:
+        self.finished[run_id] = run
+        self._next_change = min(self._next_change, run.until)
+        self.revision += 1
 
     def reload(self, run_ids: Iterable[str]) -> None:
         for run_id in [*run_ids]:
@@ -104,12 +115,44 @@ class RunIndex:
                 self.tracked[run_id] = TrackedRun(self.workspace.open(run_id))
                 self.revision += 1
 
+    def _at_rest(self) -> dict[str, FinishedRun]:
+        return {key: run for key, run in self.finished.items() if run.view.state != "done"}
+
+    def rest_under(self, conditions: str) -> None:
+        """At first, take those that were saved under these. On a change, read all afresh."""
+        before, self._conditions = self._conditions, conditions
+        if before and before != conditions:
+            self.reload(self._at_rest())
+        elif not before and os.path.exists(self._saved_path):
+            from oversight.views.live.saved_runs import load_runs
+
+            now = self.workspace.clock().at
+            for run_id, run in load_runs(self._saved_path, conditions).items():
+                is_due = run_id in self._unread and now < run.until
+                if is_due and not run.has_changed(closely=True):
+                    del self._unread[run_id], self._sizes[run_id]
+                    self._put_to_rest(run_id, run)
+                    self._restored += 1
+
+    def save_once_loaded(self) -> None:
+        if self._unread or self._is_saved:
+            return
+        self._is_saved = True
+        runs = {key: run for key, run in self._at_rest().items() if not run.cursor["doubts"]}
+        if len(runs) >= self._restored + WORTH_SAVING:
+            from oversight.views.live.saved_runs import save_runs
+
+            save_runs(self._saved_path, self._conditions, runs)
+
     def reload_changed(self, *, sweep: bool) -> None:
         """Look closely at the few whose turn it is and, in a sweep, at every journal."""
         turn = [*islice(self.finished, _FINISHED_PER_POLL)]
         for run_id in turn:
             self.finished[run_id] = self.finished.pop(run_id)
         self.reload(run_id for run_id in turn if self.finished[run_id].has_changed(closely=True))
+        if (now := self.workspace.clock().at) >= self._next_change:
+            self.reload(key for key, run in self.finished.items() if now >= run.until)
+            self._next_change = min((run.until for run in self.finished.values()), default=inf)
         if sweep:
             self.reload(key for key, run in self.finished.items() if run.has_changed(closely=False))
 
@@ -131,4 +174,4 @@ class RunIndex:
             (tracked.run.folder, tracked.run.ledger.state) for tracked in self.tracked.values()
         )
         live = [folder for folder, state in states if not state["outcome"] or state["exited"]]
-        return live + self._resumable[1]
+        return live + self._resumable[1] + [self.checkpoints] * bool(self._resumable[1])

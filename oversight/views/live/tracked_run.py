@@ -2,6 +2,7 @@
 
 import os
 import sys
+from math import inf
 from typing import NamedTuple
 
 from oversight.core.errors import OversightError
@@ -11,6 +12,7 @@ from oversight.engine.features import MECHANISMS
 from oversight.engine.run import Run
 from oversight.store.journals.decision_files import DecisionFiles
 from oversight.store.journals.ledger import Cursor, identity_of
+from oversight.views.live.resting import Rest
 from oversight.views.model import RunView
 
 
@@ -26,7 +28,7 @@ def compares_runs(state: State) -> bool:
 
 
 class FinishedRun(NamedTuple):
-    """A finished run without its state. Its view holds for as long as its files do."""
+    """A run that is finished or at rest, without its state. Its view lasts as its files do."""
 
     view: RunView
     journal: str
@@ -35,6 +37,7 @@ class FinishedRun(NamedTuple):
     digests: dict[str, str | None]
     unread_to: int
     exited_at: float | None  # set if it may resume by itself
+    until: float = inf  # when its view changes all the same
 
     def has_changed(self, *, closely: bool) -> bool:
         try:
@@ -53,6 +56,7 @@ class TrackedRun:
         self.is_present = False
         self.view: RunView | None = None  # without what changes by itself
         self.view_basis: object = None
+        self.rest: Rest | None = None
         self.spans_tried: set[str] = set()
 
     def refresh(self) -> None:
@@ -82,13 +86,14 @@ class TrackedRun:
         ledger = self.run.ledger
         state = ledger.state
         has_timer = any(grant["until"] is not None for grant in state["grants"])
-        if view.state != "done" or has_timer or self.error or ledger.torn_bytes:
+        if has_timer or self.error or ledger.torn_bytes or view.requests:
             return None
-        if any(session["open"] and session["process"] for session in state["sessions"].values()):
+        sessions = state["sessions"].values()
+        is_over = view.state == "done" and not any(s["open"] and s["process"] for s in sessions)
+        if not (is_over or (self.rest and not state["evidence"])):
             return None
         if compares_runs(state) or undoing_of(state)["begun"]:
             return None
-        exited_at = state["at"] if state["exited"] else None
-        return FinishedRun(
-            view, ledger.path, ledger.cursor, self.files, self.digests, self._unread_to(), exited_at
-        )
+        exited_at = state["at"] if state["exited"] or self.rest else None
+        files = ledger.path, ledger.cursor, self.files, self.digests, self._unread_to()
+        return FinishedRun(view, *files, exited_at, self.rest.until if self.rest else inf)

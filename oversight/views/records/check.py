@@ -13,9 +13,9 @@ from oversight.engine.features import mechanisms_in
 from oversight.engine.run import Run
 from oversight.engine.snapshot_stores import store_folder
 from oversight.i18n.message import msg
-from oversight.store.files import naming, reader
+from oversight.store.files import naming
 from oversight.store.journals.decision_files import DecisionFiles, parts_of, write_part
-from oversight.store.journals.journal import LONGEST_LINE, unseal
+from oversight.store.journals.journal import LONGEST_LINE, open_journal, unseal
 from oversight.store.journals.ledger import Ledger, Memory
 from oversight.store.signing.key_trust import NOT_TRUSTED
 from oversight.store.snapshots.repository import stored_bytes
@@ -157,7 +157,7 @@ def check_run(run: Run, deps: Dependencies, *, has_files: bool = True) -> Checke
 
 def _lacks_only_its_end(ledger: Ledger[State]) -> bool:
     """A writer that dies leaves less than a line, and never a whole one with a wrong last byte."""
-    with naming(ledger.path, "read"), reader(ledger.path) as file:
+    with naming(ledger.path, "read"), open_journal(ledger.path) as file:
         file.seek(ledger.cursor["offset"])
         tail = file.read(min(ledger.torn_bytes, LONGEST_LINE))
     return unseal(tail[:-1] + b"\n") is not None

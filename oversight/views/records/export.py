@@ -30,6 +30,7 @@ from oversight.store.journals.export_file import (
     path_problem,
     write_export,
 )
+from oversight.store.journals.journal import open_journal
 from oversight.store.signing import sshsig
 from oversight.views.lookup import Found
 from oversight.views.records.private_text import PrivateText
@@ -156,7 +157,8 @@ def _pinned(root: str, path: str, item: Evidence) -> Part | str:
 def _pieces(part: Part) -> Iterator[bytes]:
     """Each ends with a line where it can, which keeps text readable and whole."""
     digest, left, rest = hashlib.sha256(), part.size, b""
-    with naming(part.path, "read"), reader(part.path) as file:
+    opened = reader if part.sha256 else open_journal  # evidence goes as it is, compressed or not
+    with naming(part.path, "read"), opened(part.path) as file:
         while left > 0 and (block := file.read(min(PIECE, left))):
             digest.update(block)
             left, rest = left - len(block), rest + block

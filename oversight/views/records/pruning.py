@@ -1,4 +1,4 @@
-"""Chooses the old, finished runs, and archives them. It deletes nothing."""
+"""Chooses the old runs that are finished or at rest, and archives them. It deletes nothing."""
 
 import os
 from collections.abc import Container
@@ -15,6 +15,7 @@ from oversight.engine.workspace import Workspace
 from oversight.i18n.message import msg, term
 from oversight.store.journals.decision_files import DecisionFiles
 from oversight.views.alarms import alarms_of
+from oversight.views.live.resting import rest_of
 
 
 class Old(NamedTuple):
@@ -45,9 +46,10 @@ def prune(workspace: Workspace, older_than: float, *, for_real: bool) -> Pruned:
         try:
             run.is_present()
             state, seen = run.ledger.state, run.ledger.cursor["hash"]
-            if not state["outcome"] or state["at"] > before:
+            rest = rest_of(state, env.now)
+            if not (state["outcome"] or rest) or state["at"] > before:
                 continue
-            why = _reason_to_keep(run, run.current(env))
+            why = _reason_to_keep(run, run.current(env), "running" if rest else "done")
             size = _size_of(run.folder)
             if why is None and for_real:
                 why = _archive(workspace, run, seen)
@@ -56,7 +58,15 @@ def prune(workspace: Workspace, older_than: float, *, for_real: bool) -> Pruned:
         if why:
             kept.append(Kept(run.id, why))
         else:
-            runs.append(Old(run.id, state["title"], state["outcome"] or "", state["at"], size))
+            outcome = state["outcome"] or ("dormant" if rest and rest.is_dormant else "dead")
+            runs.append(Old(run.id, state["title"], outcome, state["at"], size))
+    # All of them, for those that an import or an earlier release archived, or a kill left plain.
+    for run_id in workspace.archived_ids() if for_real else ():
+        try:
+            workspace.run_folders.compress(run_id)
+        except OversightError as error:
+            kept.append(Kept(run_id, str(error)))
+            has_failed = True
     return Pruned(sorted(runs, key=lambda old: old.last_at), kept, has_failed)
 
 
@@ -74,15 +84,15 @@ def archive_imported(workspace: Workspace, keep: int, repeats: Container[str] = 
             _archive(workspace, run, run.ledger.cursor["hash"], durable=False)
 
 
-def _reason_to_keep(run: Run, state: State) -> str | None:
+def _reason_to_keep(run: Run, state: State, at_ease: str = "done") -> str | None:
     """Nothing that the boss has yet to see is put out of sight."""
-    if shown_state(state) != "done":
+    if shown_state(state) != at_ease:
         return msg("it is {0}", term(shown_state(state)))
     if undoing_of(state)["begun"]:
         return msg("it has an alarm ({0})", term("undo_unfinished"))
     files, is_newer = DecisionFiles(run.folder).digests(), run.ledger.cursor["newer"]
     for alarm in alarms_of(state, files, is_newer):
-        if alarm.kind != "unknown_price":
+        if alarm.kind not in ("unknown_price", "snapshot_failed"):
             return msg("it has an alarm ({0})", term(alarm.kind))
     return None
 

@@ -8,8 +8,9 @@ from itertools import islice
 from typing import Any
 
 from oversight.i18n.translation import tr
-from oversight.store.files import naming, reader
+from oversight.store.files import naming
 from oversight.store.journals import journal
+from oversight.store.journals.journal import open_journal
 from oversight.store.journals.ledger import Ledger, Memory
 from oversight.views.model import TimelineRow
 from oversight.views.replay.index import Chunk, Index, Mark, digest_of, pack, unpack
@@ -43,7 +44,7 @@ def build(
     What has been built is saved also if the caller stops early. `yield_thread` is called often,
     also inside a chunk, where stopping is not possible.
     """
-    with naming(recording.path, "read"), reader(recording.path) as file:
+    with naming(recording.path, "read"), open_journal(recording.path) as file:
         size = max(1, os.fstat(file.fileno()).st_size)
         # One chunk afresh, to have something to show while a saved index is being checked.
         index = Index()

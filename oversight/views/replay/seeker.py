@@ -13,8 +13,9 @@ from oversight.core.errors import OversightError
 from oversight.core.events import Event
 from oversight.engine.evidence import read_evidence
 from oversight.i18n.message import join, msg
-from oversight.store.files import naming, reader
+from oversight.store.files import naming
 from oversight.store.journals import journal
+from oversight.store.journals.journal import open_journal
 from oversight.store.journals.ledger import Ledger
 from oversight.views.model import EvidenceView, RunView, TimelineRow
 from oversight.views.replay.index import Index, Mark, Position, digest_of, pack, unpack
@@ -178,7 +179,7 @@ class Seeker:
         if self._opened[0] != number:
             chunks, path = self.index.chunks, self.recording.path
             start = chunks[number - 1].offset if number else 0
-            with naming(path, "read"), reader(path) as file:
+            with naming(path, "read"), open_journal(path) as file:
                 lines = list(journal.lines_forward(file, start, chunks[number].offset))
             if digest_of(lines) != chunks[number].digest:
                 raise OversightError(msg("{0} has been changed since this replay began.", path))

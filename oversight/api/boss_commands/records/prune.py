@@ -37,7 +37,7 @@ def prune(context: Context, older_than: float, yes: bool) -> Result:
         age = show_span(older_than)
         end = msg("There is nothing to archive that has been finished for {0}.", age)
     elif yes:
-        end = msg("Moved {0}. Nothing was deleted: replay, report and check reach them.", what)
+        end = msg("Moved {0}, compressed. Replay, report and check still reach them.", what)
     else:
         end = msg("Nothing has changed. With --yes, this moves {0}, and deletes nothing.", what)
     return Result(as_json, [*lines, end], status=ERROR if has_failed else DONE)

@@ -46,6 +46,8 @@ def _entries(root: str, name: str) -> Iterator[Entry]:
     try:
         ledger = Workspace(root).run(name).ledger
     except OversightError:
+        if name.lower() in map(str.lower, Workspace(root).archived_ids()):
+            raise
         desk = desk_at(root, read_only=True)
         rows = desk.timeline(run_named(desk.view(), name), sys.maxsize)
         extra: dict[str, Any] = {"seq": None, "kind": "observed", "counts": True, "data": {}}
