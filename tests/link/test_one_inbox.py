@@ -9,8 +9,10 @@ import pytest
 from oversight.api.workspaces import merged_desk
 from oversight.views.records.spend import caveats
 from tests.link.far import listed, scripted, until
+from tests.session import Session
 from tests.support import Office
 from tests.test_notifications import an_inbox
+from tests.undo.support import POEM, Project
 
 
 @pytest.fixture
@@ -46,6 +48,22 @@ def test_the_printed_ids_work_in_every_decision(office, server, tmp_path):
         assert (server.status()["state"], office.status()["state"]) == (state, "running")
     assert "server:app/R1" in nowhere.ok("status", run["id"]).out
     server.ok("check")
+
+
+def test_a_session_there_takes_a_grant_and_an_undo(office, far):
+    with far.there():
+        project = Project(far)
+        project.turn({"poem.txt": "shorter\n"})
+        Session(far, "b").call("git push origin feature/b")
+    listed(far.name, far.command)
+    asking, finished = everywhere(office)[0].values()
+    office.ok("grant", "add", asking["requests"][0]["id"], "--for", "10m")
+    [grant] = everywhere(office)[0][asking["id"]]["grants"]
+    office.ok("grant", "revoke", grant["id"])
+    assert far.ok("grant", "list", "--json").json["grants"] == []
+    assert f"oversight undo {finished['id']} --yes" in office.ok("undo", finished["id"]).out
+    office.ok("undo", finished["id"], "--yes")
+    assert project.read() == POEM
 
 
 def test_an_id_never_comes_to_mean_another_workspaces_run(tmp_path):

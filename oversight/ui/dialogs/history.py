@@ -12,7 +12,7 @@ from oversight.ui.dialogs.picker import ListDialog
 from oversight.ui.draw import history as draw
 from oversight.ui.draw.frame import Frame
 from oversight.ui.text.lazy_rows import LazyRows
-from oversight.ui.text.lines import BLANK, Line, cells, gap, line
+from oversight.ui.text.lines import BLANK, Line, cells, gap, line, paragraphs
 from oversight.ui.widgets.canvas import Canvas
 
 
@@ -20,12 +20,12 @@ class History(ListDialog[RunView]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "sort", priority=True)]
     WIDTH = 150
 
-    def __init__(self, runs: Iterable[RunView]) -> None:
+    def __init__(self, runs: Iterable[RunView], *, has_machines: bool = False) -> None:
         super().__init__(
             msg("History"), "replay", msg("Filter by id, title, pipeline, outcome or date")
         )
         self._entries = [draw.entry(run) for run in runs if run.state == "done"]
-        self._order = draw.ORDERS[0]
+        self._order, self._has_machines = draw.ORDERS[0], has_machines
         self._found: list[draw.Entry] = []
         self._find()
 
@@ -55,11 +55,13 @@ class History(ListDialog[RunView]):
         shown, total = len(self._found), len(self._entries)
         count = line(f" {total:,}" if shown == total else f" {shown:,}/{total:,}", "muted")
         sort = line("tab", "bold accent", ("sort",)) + line(" " + msg("sort"), "muted", ("sort",))
+        lacking = msg("Runs that a machine archived before it was linked are only there.")
+        note = paragraphs(lacking, width - 4, "muted") if self._has_machines else []
         return frame._replace(
             title=frame.title + count,
             badge=self._totals if cells(self._totals) < width - 20 else BLANK,
             corner=sort + gap(2) + frame.corner,
-            above=(*frame.above, draw.heading(self._order, width)),
+            above=(*frame.above, *note, draw.heading(self._order, width)),
         )
 
     def on_input_changed(self) -> None:

@@ -37,7 +37,10 @@ REASONS = {
 }
 
 
-def title(request: RequestView, inbox: list[RequestView], is_past: bool, is_narrow: bool) -> Line:
+def title(
+    request: RequestView, inbox: list[RequestView], is_past: bool, is_narrow: bool, room: int
+) -> Line:
+    """Short of `room`, it leaves the machine's name to the body."""
     number = [other.key for other in inbox].index(request.key) + 1
     template = msg(" Needed you {0}/{1} ") if is_past else msg(" Needs you {0}/{1} ")
     words = f" {number}/{len(inbox)} " if is_narrow else fill(template, number, len(inbox))
@@ -46,8 +49,10 @@ def title(request: RequestView, inbox: list[RequestView], is_past: bool, is_narr
     reason = msg("unreadable call") if is_unread else REASONS.get(request.reason, request.reason)
     if request.is_stop_loss or (request.options and not request.prompt):
         reason = msg("stop-loss") if request.is_stop_loss else msg("a choice")
-    run = line(name_of(request.run, request.workspace), "bold", ("this_request",))
-    return place + gap() + join([run, line(reason, "warn")])
+    names = request.workspace, request.workspace.removeprefix(f"{request.machine}:")
+    runs = (line(name_of(request.run, name), "bold", ("this_request",)) for name in names)
+    whole, short = (place + gap() + join([run, line(reason, "warn")]) for run in runs)
+    return whole if cells(whole) <= room else short
 
 
 def badge(request: RequestView, labels: Labels, now: float, width: int) -> Line:

@@ -220,7 +220,7 @@ def _fullest(run: RunView) -> Line:
         for gauge in run.gauges
         if gauge.used is not None and gauge.limit and gauge.name != "retries"
     ]
-    if not shares or run.state == "done":
+    if not shares or run.state == "done" or run.stale:
         return BLANK
     share, level = max(shares)
     return bar(share, _BAR, LEVEL_COLOURS[level])

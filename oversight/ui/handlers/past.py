@@ -60,7 +60,7 @@ async def _history(board: Board) -> None:
     async def chosen(run: RunView) -> None:
         _replay(board, run)
 
-    history = History(board.live.view.runs)
+    history = History(board.live.view.runs, has_machines=bool(board.live.view.machines))
     await history.open(board, chosen)
     board.jobs.start(board.desk.archived, history.add_archived, lambda why: board.say(why, "bad"))
 

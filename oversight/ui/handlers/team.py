@@ -40,7 +40,12 @@ class Teams:
             return
         self._form.places = places
         self._form.values.setdefault("workspace", shown.run.workspace if shown.run else "")
-        await self._ask()
+        selected = shown.run.workspace if shown.run else ""
+        machine = next((part.machine for part in shown.view.parts if part.name == selected), "")
+        there = msg(
+            "This team would work here. For one on {0}, use `oversight run` there.", machine
+        )
+        await self._ask(there if machine else "")
 
     async def _ask(self, problem: str = "") -> None:
         await TeamDialog(self._form, problem).open(self._board, self._confirm)

@@ -142,7 +142,7 @@ class Card(Pane):
         )
         if request:
             is_narrow = self.area.width < _NARROW_BELOW
-            title = draw.title(request, cursor.inbox, is_past, is_narrow)
+            title = draw.title(request, cursor.inbox, is_past, is_narrow, width * 2 // 3 - 2)
             room = width if is_narrow else max(width // 3, width - cells(title) - 4)
             badge = draw.badge(request, labels_of(cursor.owner_of(request)), now, room)
             if is_narrow and self._footer:

@@ -32,6 +32,7 @@ def labelled(
         workspace=name,
         stale=stale,
         timed_at=None if stale else run.timed_at,
+        gauges=tuple(g._replace(full_in=None) for g in run.gauges) if stale else run.gauges,
         requests=tuple(
             request._replace(workspace=name, machine=machine, stale=stale)
             for request in run.requests
