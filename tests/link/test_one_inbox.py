@@ -54,13 +54,16 @@ def test_a_session_there_takes_a_grant_and_an_undo(office, far):
     with far.there():
         project = Project(far)
         project.turn({"poem.txt": "shorter\n"})
-        Session(far, "b").call("git push origin feature/b")
+        (other := Session(far, "b")).call("git push origin feature/b")
     listed(far.name, far.command)
     asking, finished = everywhere(office)[0].values()
     office.ok("grant", "add", asking["requests"][0]["id"], "--for", "10m")
     [grant] = everywhere(office)[0][asking["id"]]["grants"]
     office.ok("grant", "revoke", grant["id"])
     assert far.ok("grant", "list", "--json").json["grants"] == []
+    assert office.refused("undo", finished["id"]) == "at-work"
+    with far.there():
+        other.hook("SessionEnd")
     assert f"oversight undo {finished['id']} --yes" in office.ok("undo", finished["id"]).out
     office.ok("undo", finished["id"], "--yes")
     assert project.read() == POEM
