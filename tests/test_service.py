@@ -18,6 +18,7 @@ from oversight.notify.notices import Notice, Notices, notices_in, unannounced
 from oversight.notify.sender import Outbox
 from oversight.store.user_state.presence import EVERYWHERE, is_watched
 from oversight.views.model import Alarm
+from tests.link.far import Far, listed
 from tests.session import Session, boss_at_the_desk, until
 from tests.support import Office
 
@@ -59,10 +60,11 @@ def system(office, tmp_path, monkeypatch):
 
 @pytest.fixture
 def shown(system, monkeypatch):
+    if sys.platform == "darwin":
+        pytest.skip("it would notify the real desktop")
     file = system("notify-send") / "shown"
     monkeypatch.setenv("DISPLAY", ":99")
     monkeypatch.delenv("SSH_CONNECTION", raising=False)
-    monkeypatch.setattr("oversight.notify.notices.sys.platform", "linux")
     file.touch()
     return lambda: file.read_text().splitlines()
 
@@ -97,6 +99,14 @@ def test_its_whole_life(office, system, monkeypatch, programs):
     gone = service(office, "uninstall")
     assert (gone["removed"], gone["running"], os.path.exists(facts["file"])) == (True, False, False)
     assert not service(office, "uninstall")["removed"]
+
+
+def test_a_manager_that_is_out_of_reach_is_not_taken_for_none(office, system):
+    folder = system("systemctl", "loginctl")
+    service(office, "install")
+    (folder / "systemctl").write_text("#!/bin/sh\nexit 1\n")
+    assert "does not answer" in office.ok("service", "status").out
+    assert "may run until" in office.ok("service", "uninstall").err
 
 
 def test_it_says_what_the_system_refused(office, system):
@@ -192,13 +202,17 @@ def test_it_outlasts_no_workspace_bad_settings_and_a_vanished_one(tmp_path, home
         second.start()
         second.ask(text=f"post with {TOKEN}")
         until(lambda: "post with" in log.read_text())
+        settings.write_text('language = "zh"')
+        third = Office(tmp_path / "third")  # which the next look at the settings brings into view
+        until(lambda: str(third.root) in log.read_text())
+        second.ask(text="and more")
+        until(lambda: "需要你" in log.read_text())
     assert not first.root.exists()
     assert TOKEN not in log.read_text()
     assert "old\n" not in log.read_text()
     assert log.with_suffix(".log.1").stat().st_size == 1_200_000
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="it would notify the real desktop")
 def test_a_restart_repeats_nothing_and_misses_nothing(office, shown, tmp_path):
     Session(office).call("git push origin by-the-hook")
     office.start()
@@ -228,6 +242,16 @@ def test_a_desk_of_one_and_a_desk_of_all_share_what_is_shown(office, shown, monk
     assert not unannounced(first.new_in(view := WorkspaceDesk(str(office.root)).view()))
     monkeypatch.setenv("SSH_CONNECTION", "another screen")
     assert len(unannounced(remote.new_in(view)).parts) == 2
+
+
+def test_a_linked_machines_request_names_its_task_once(office, shown, tmp_path):
+    far = Far(tmp_path, "server")
+    far.start("R1", "--title", "Ship the docs")
+    listed(far.name, ("/usr/bin/env", *far.end[1:]))
+    with running(tmp_path / "log"), running(tmp_path / "log"):
+        far.ask(text="publish them")
+        until(lambda: (tmp_path / "log").read_text().count("publish them") == 2 and shown())
+    assert shown() == ["oversight server:app: “Ship the docs” needs you (external) | publish them"]
 
 
 def test_an_alarm_that_comes_back_is_shown_again(office):

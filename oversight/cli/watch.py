@@ -9,6 +9,7 @@ from oversight.api.commands.dispatch import Context, Result
 from oversight.api.service.launchd import trim_log
 from oversight.api.warm.keeper import restart_when_upgraded, serving_hooks
 from oversight.api.workspaces import desk_for
+from oversight.i18n.language import language
 
 
 @serving_hooks()
@@ -21,7 +22,11 @@ def watch(context: Context, dirs: list[str], everywhere: bool) -> Result:
     announced = notices.Notices(catches_up=is_service)  # nobody saw what came while it was down
     if is_service:  # which nobody is there to restart
         restart_when_upgraded()
+    chosen = desk.settings.language
     for view in desk.follow(threading.Event()):
+        if desk.settings.language != chosen:
+            chosen = desk.settings.language
+            language.cache_clear()
         if has_terminal and notices.window_title(view) != title:
             title = notices.window_title(view)
             write(notices.title_sequence(title))

@@ -110,6 +110,8 @@ def _findings(manager: Manager | None, facts: dict[str, Any]) -> Iterator[tuple[
             "oversight service install",
         )
         yield "fault", why
+    elif facts["installed"]:
+        yield "note", msg("The service is installed, but its manager does not answer here.")
     elif manager:
         why = msg(
             "The service is not installed, so calls wait and messages go out only while a desk "
