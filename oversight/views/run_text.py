@@ -58,6 +58,8 @@ def needs_lines(run: RunView) -> Iterator[str]:
         who = request.who or msg("a limit")
         yield msg("? {0} ({1}) from {2}", request.id, term(request.reason), who)
         yield from quoted(request.summary)
+        if request.stale:
+            yield "  " + join(" ", (request.stale.warning, msg("This may no longer be open.")))
         where = request.where and msg("Folder {0}", request.where)
         yield from ("  " + line for line in (request.effect, where, request.unheard) if line)
         yield from ("  " + line for line in evidence_lines(request))

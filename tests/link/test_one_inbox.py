@@ -63,7 +63,7 @@ def test_a_session_there_takes_a_grant_and_an_undo(office, far):
     assert far.ok("grant", "list", "--json").json["grants"] == []
     assert office.refused("undo", finished["id"]) == "at-work"
     with far.there():
-        other.hook("SessionEnd")
+        other.send("SessionEnd")
     assert f"oversight undo {finished['id']} --yes" in office.ok("undo", finished["id"]).out
     office.ok("undo", finished["id"], "--yes")
     assert project.read() == POEM
@@ -119,6 +119,18 @@ def test_a_stale_machine_is_never_well_and_gets_its_halt_later(office, server):
     assert server.status()["state"] == "waiting"
     office.ok("halt", "--all", "--everywhere")
     assert everywhere(office)[1]["halted"]
+
+
+def test_reopening_all_also_lifts_a_halt_that_was_still_on_its_way(office, server):
+    everywhere(office)
+    server.cut()
+    assert office.cli("halt", "--all", "--everywhere").code == 1
+    server.mend()
+    office.ok("reopen", "--all", "--everywhere")
+    run = everywhere(office)[0]["server:app/R1"]
+    assert (run["state"], server.status()["state"]) == ("running", "running")
+    own = (server.root / ".oversight/journal.jsonl").read_text()
+    assert own.count('"decision"') == 2
 
 
 def test_watch_tells_of_a_request_and_of_a_dropped_link(office, server, home):

@@ -72,7 +72,7 @@ def located(context: Context, typed: str) -> Iterator[Located]:
         raise OversightError(msg("There is no machine {0}. {1}", repr(name), hint))
     link = LinkedMachine(machines[name], read_only=context.read_only)
     try:
-        link.wait()
+        link.catch_up()
         desks = link.desks()
         try:
             desk = desks[root_named(workspace, desks, name)]

@@ -71,7 +71,7 @@ class Machines:
         for link in self.links.values():
             link.start()
         for link in self.links.values():
-            link.wait()
+            link.catch_up()
 
     def close(self) -> None:
         for timeout in (0, 3):

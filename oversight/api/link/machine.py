@@ -111,6 +111,11 @@ class LinkedMachine:
             self._has_tried.set()
         return self.is_live
 
+    def catch_up(self) -> None:
+        """For a command that looks and leaves: what was kept for the machine takes effect first."""
+        if self.wait():
+            self.sender.flush()
+
     @contextmanager
     def following(self) -> Iterator[None]:
         """Meanwhile guarded calls there wait for the boss, unless this is read-only."""
@@ -158,7 +163,9 @@ class LinkedMachine:
         raise OversightError(msg("{0}: {1}", self.name, why))
 
     def unreachable(self) -> str:
-        return msg("{0} is not reached. {1}", self.name, self._state.why)
+        why = self._state.why  # which may end in a program's own words
+        why = msg("{0}.", why) if why[-1:].isalnum() else why
+        return msg("{0} is not reached. {1}", self.name, why)
 
     def halt_all(self, note: str = "") -> Receipt:
         return halt_everything(self, note)

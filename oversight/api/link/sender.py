@@ -28,7 +28,7 @@ class DecisionSender:
     def __init__(self, machine: "LinkedMachine") -> None:
         self._machine = machine
         self._outbox = Outbox(machine.machine)
-        self._lock = threading.RLock()
+        self._lock = threading.Condition()  # told of each answer
         self._sent: dict[str, Future[Any]] = {}  # by document, until the connection answers
         self._awaited: dict[str, Future[Outcome]] = {}  # those whose maker is still waiting
 
@@ -95,6 +95,12 @@ class DecisionSender:
                 late = msg("The link came back too late. If you still mean it, decide again.")
                 self._outbox.fail(parcel, late)
 
+    def flush(self) -> None:
+        """Waits for the answers too, so that the mirror shows what they did."""
+        self.send_waiting()
+        with self._lock:
+            self._lock.wait_for(lambda: not self._sent, _TO_CONFIRM_A_STOP)
+
     def _send(self, parcel: Parcel) -> bool:
         """Say whether it is on its way, or has been answered."""
         key = parcel.signed.document
@@ -124,6 +130,7 @@ class DecisionSender:
                 elif outcome["warnings"]:
                     self._outbox.fail(parcel, join(" ", outcome["warnings"][:5]))
             del self._sent[parcel.signed.document]
+            self._lock.notify_all()
 
     def _settle_failure(self, parcel: Parcel, error: OversightError, *, is_seen: bool) -> None:
         if isinstance(error, (Dropped, Garbled)):

@@ -27,7 +27,7 @@ def status_everywhere(context: Context, run: str | None) -> Result:
         if not workspace:
             desk.machines.connect()
         elif machine in desk.machines.links:
-            desk.machines.links[machine].wait()
+            desk.machines.links[machine].catch_up()
         view, is_unknown = desk.view(), bool(desk.machines.problem)
     if workspace:
         view = view._replace(machines=tuple(m for m in view.machines if m.name == machine))
