@@ -4,6 +4,7 @@ import json
 import time
 
 from tests.golden.scenes import PUSH, answer, scene
+from tests.harness.shop import FIXED, Shop
 from tests.runtimes.transcripts import EPOCH, append, claude_prompt
 from tests.session import Session
 from tests.support import MINISTRY, PACKET_ROLES
@@ -41,3 +42,28 @@ def packets_under_rules_2(office):
     office.write("org/wording.md", "Reads well.\n")
     office.ok("packet", "deliver", "STRICT", "--as", "rites")
     office.advance("STRICT", to="done")
+
+
+@scene
+def hidden_checks_and_compared_tests(office):
+    shop = Shop(office)
+    shop.write("checks/more.sh", "#!/bin/sh\ngrep -q 'sum(prices)' src/price.py\n")
+    report = "<testsuite><testcase name='total'/></testsuite>"
+    verify = [f'echo "{report}" > junit.xml']
+    terms = {"verify": verify, "report": "junit.xml", "ignore": ["junit.xml"]}
+    shop.define("HIDDEN", hidden=["checks/more.sh"], **terms)
+    for verdict, code in (("vetoed", "def total(prices):\n    return 3\n"), ("passed", FIXED)):
+        shop.write("src/price.py", code)
+        office.ok("step", "HIDDEN", "execute", "--as", "executor")
+        shop.contract("verify", run="HIDDEN")
+        assert shop.contract("gate", run="HIDDEN").json["verdict"] == verdict
+
+
+@scene
+def a_message_to_one_role(office):
+    office.start("TOLD", pipeline="ministries")
+    session = Session(office, "told")
+    session.oversight("step TOLD intake --as state-affairs")
+    office.ok("say", "TOLD", "Keep it short", "--to", "state-affairs")
+    session.call("ls")
+    assert "delivered" in [event["kind"] for event in office.events("TOLD")]

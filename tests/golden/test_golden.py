@@ -130,3 +130,9 @@ def test_the_releases_snapshot_can_be_restored(upgraded):
     for words in ((), ("--yes",)):
         upgraded.ok("rollback", "PILOT", "--as", "justice", *words)
     assert (upgraded.root / "org/plan.md").read_text() == PLAN
+
+
+def test_no_two_rules_share_a_kind():
+    """The timeline goes by the kind alone, and would word one's event as the other's."""
+    kinds = [*RULES, *(kind for each in MECHANISMS.values() for kind in each.shapes)]
+    assert sorted(kinds) == KINDS

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from oversight.engine.opening import Opening
     from oversight.sources.task_order.adoption import Adopted
 
-_ABOUT_FILES = frozenset({"step", "submit", "case", "packet", "packets", "deliver"})
+_ABOUT_FILES = frozenset({"step", "submit", "case", "packet", "packets", "packet-files"})
 
 
 class MinistriesEffects(Effects):

@@ -26,7 +26,7 @@ def send_packets(context: Context, *, run: str, file: str) -> Result:
 
 
 def deliver(context: Context, *, run: str) -> Result:
-    return Caller(context, run).act("deliver", {}, msg("Delivered."))
+    return Caller(context, run).act("packet-files", {}, msg("Delivered."))
 
 
 def acknowledge(context: Context, *, run: str) -> Result:

@@ -47,7 +47,10 @@ def undelivered(rules: "Packets") -> list[str]:
 def outputs_due(rules: "Packets", kind: str, role: object) -> dict[str, str]:
     """The files that must exist for this role's action to count, each with who owes it."""
     stage, packets = current_stage(rules.state), rules.own["packets"]
-    if kind not in ("step", "submit", "deliver") or rules.stages_past(rules.terms["stage"]) < 1:
+    if (
+        kind not in ("step", "submit", "packet-files")
+        or rules.stages_past(rules.terms["stage"]) < 1
+    ):
         return {}
     owing = [each for each in packets if each == role]
     if kind == "step":

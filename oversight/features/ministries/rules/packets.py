@@ -59,7 +59,7 @@ class Packets(Mechanism):
         "packet": ACTING | _PACKET,
         "packets": {**ACTING, "packets": "tables"},
         "ack": ACTING,
-        "deliver": ACTING,
+        "packet-files": ACTING,
     }
     terms: Terms
     own: Own
@@ -91,7 +91,7 @@ class Packets(Mechanism):
     def words(kind: str, data: Data) -> Words:
         if kind == "ack":
             return "took", msg("the packet for {0}", term(data["role"], "role")), "good"
-        if kind == "deliver":
+        if kind == "packet-files":
             return "submitted", msg("the files of {0}'s packet", term(data["role"], "role")), "good"
         if kind == "packets":
             return "sent", msg("packets to {0}", _listed(p["to"] for p in data["packets"])), "plain"
@@ -105,7 +105,7 @@ class Packets(Mechanism):
             self._admit_sending(event)
         elif kind == "ack":
             self._admit_taking(event)
-        elif kind == "deliver":
+        elif kind == "packet-files":
             admit_as(self.state, event, self.terms["to"], msg("Delivering a packet's files"))
             if past < 1 or event["data"]["role"] in (*self._unsent(), *self._untaken()):
                 why = msg("Files are delivered once their packet is acknowledged and under way.")
@@ -114,7 +114,7 @@ class Packets(Mechanism):
             raise self.refusal("packets", msg("No packet has been sent to {0}.", _listed(unsent)))
         elif kind == "step" and past > 0 and (untaken := self._untaken()):
             raise self.refusal("packets", msg("{0} must still acknowledge.", _listed(untaken)))
-        if kind in ("step", "submit", "deliver"):
+        if kind in ("step", "submit", "packet-files"):
             packet_outputs.require_outputs(self, kind, event["data"])
 
     def _admit_sending(self, event: Event) -> None:
@@ -168,8 +168,8 @@ class Packets(Mechanism):
                 packets[sent["to"]] = self._packet(sent | {"actor": data["actor"]}, event["at"])
                 if sent.get("outputs") and rules_version(self.state) >= 2:
                     packets[sent["to"]]["outputs"] = sent["outputs"]
-        elif kind in ("step", "submit", "deliver"):
-            if kind == "deliver":
+        elif kind in ("step", "submit", "packet-files"):
+            if kind == "packet-files":
                 record_work(self.state, event, msg("delivered its packet's files"))
             if packets.get(data["role"], {"outputs": []}).get("outputs") and "absent" in data:
                 packets[data["role"]]["is_delivered"] = True

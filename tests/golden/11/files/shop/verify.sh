@@ -1,0 +1,2 @@
+echo hush-$((6 * 7))
+grep -q 'sum(prices)' src/price.py
