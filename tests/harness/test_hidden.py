@@ -127,3 +127,20 @@ def test_what_cannot_be_hidden_starts_no_run_and_moves_nothing(shop, entry, why)
     assert (found.code, why in found.err) == (1, True), found
     assert shop.office.ok("status", "--json").json["runs"] == []
     assert (shop.root / "more.sh").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "named"),
+    [("checks/test_more.py", "./checks/test_more.py"), ("checks", "checks/test_more.py")],
+)
+def test_a_command_may_name_the_place_that_its_check_is_moved_from(shop, file, named):
+    shop.write("checks/test_more.py", TEST)
+    shop.define(verify=["true"], hidden=[{"file": file, "run": f"{PYTEST} {named}"}])
+    shop.fix()
+    assert shop.deliver()["verdict"] == "passed"
+
+
+def test_one_that_finds_no_test_is_warned_of(shop):
+    shop.write("test_more.py", "def check_total(): pass\n")
+    told = shop.define(verify=["true"], hidden=[{"file": "test_more.py", "run": PYTEST}])
+    assert "Check 2 is hidden and found no test to run (exit 5)" in told.err

@@ -3,6 +3,7 @@ run's private files, and unpacked only while one of them runs."""
 
 import io
 import os
+import re
 import shlex
 import shutil
 import zipfile
@@ -24,7 +25,12 @@ _SUFFIX = "zip"
 
 
 def command_of(hidden: Hidden, path: str) -> str:
-    return f"{hidden['run']} {shlex.quote(path)}".lstrip()
+    """`path` is where the check is now. It follows `run`, unless that names the old place."""
+    old = rf"(?<![^\s='\"])(?:\./)?{re.escape(hidden['file'])}(?![^\s/:;&|)'\"])"
+    if not re.search("[./]", hidden["file"]):  # a bare word may be a target, as in `npm test`
+        old += "(?=/)"
+    command, count = re.subn(old, lambda _: shlex.quote(path), hidden["run"])
+    return command if count else f"{command} {shlex.quote(path)}".lstrip()
 
 
 def is_inside(hidden: Hidden) -> bool:
