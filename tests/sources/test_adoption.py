@@ -184,3 +184,12 @@ def test_a_doubtful_drill_is_not_required_and_is_quoted(tmp_path, body):
     wanted, (warning,) = drill(tmp_path, body)
     assert not wanted
     assert "line 4 “- " in warning
+
+
+def test_a_limit_that_is_given_replaces_the_orders_and_its_warnings(tmp_path):
+    text = "# Order\n\n## Stop-loss\n\n- Stop after 20 minutes\n"
+    path = str(write(tmp_path, "SHOP_TASK_ORDER.md", text))
+    assert any("No token limit" in each for each in adopt(path).warnings)
+    assert not any("token" in each for each in adopt(path, {"tokens": 2e6}).warnings)
+    path = str(write(tmp_path, "SHOP_TASK_ORDER.md", ORDER))
+    assert any("past the limit of 100." in each for each in adopt(path, {"tokens": 100}).warnings)

@@ -18,12 +18,12 @@ def apply_order(context: Context, file: str, pipeline: Data, limits: dict[str, f
 
 def adopt_order(path: str, file: str, pipeline: Data, limits: dict[str, float]) -> Adopted:
     """Fill in what the command line left open. `file` is the path as it was typed."""
-    order = adopt(path)
+    order = adopt(path, limits)
     for name in sorted(order.unread.keys() - limits.keys()):
         raise OversightError(
             msg("{0}: {1} Give it with --limit {2}=…", file, order.unread[name], name)
         )
-    limits |= {name: limit for name, limit in order.limits.items() if name not in limits}
+    limits |= order.limits
     for effects in effects_for(pipeline):
         effects.apply_order(pipeline, order)
     return order

@@ -29,15 +29,18 @@ class Adopted(NamedTuple):
     id: str | None  # of the run that is inferred from the same file, if it is a valid run id
     title: str
     prefix: str  # of the run's records; "" if unknown
-    limits: dict[str, float]  # "tokens", "seconds", "retries": those that were read
+    limits: dict[str, float]  # "tokens", "seconds", "retries": those that were read or given
     unread: dict[str, str]  # a limit that is stated but unclear: the warning that quotes it
     phases: list[Phase]  # the whole run first, if it has an estimate
     wants_drill: bool
     warnings: list[str]  # they quote the order, so they are not yet safe to show
 
 
-def adopt(path: str) -> Adopted:
-    """Read the order at `path`. Raises OversightError, naming the file and the cause."""
+def adopt(path: str, given: dict[str, float] | None = None) -> Adopted:
+    """Read the order at `path`. Raises OversightError, naming the file and the cause.
+
+    The `given` limits take the place of the order's, which are then not warned of.
+    """
     whole_path = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
     text = read_text(os.sep, whole_path, MOST_BYTES)
     if not text or not text.strip():
@@ -56,6 +59,12 @@ def adopt(path: str) -> Adopted:
         raise OversightError(msg("{0} is not read: {1}", path, error)) from error
     drill, about_drill = wants_drill(lines)
     limits = {name: limit for name, limit in order.limits.items() if limit is not None}
+    limits |= given or {}
+    said_apart = [
+        finding["message"]
+        for name, finding in order.about_limits.items()
+        if name in (given or ()) or finding["kind"] != "missing_limit"
+    ]
     unread = {
         name: finding["message"]
         for name, finding in order.about_limits.items()
@@ -63,7 +72,7 @@ def adopt(path: str) -> Adopted:
     }
     warnings = [
         *_superseded(folder, file),
-        *(w["message"] for w in order.warnings if w["message"] not in unread.values()),
+        *(w["message"] for w in order.warnings if w["message"] not in said_apart),
         *(
             msg("The order says that it has no {0} limit.", noun)
             for name, noun in NOUNS.items()
