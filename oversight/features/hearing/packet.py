@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import TypedDict
 
-from oversight.features.hearing.case_file import read_text
 from oversight.features.hearing.record import Speech, heading, rulings
 from oversight.features.hearing.rules import agenda
 from oversight.features.hearing.rules.case import Case, private_documents, public_documents
@@ -14,6 +13,7 @@ from oversight.i18n.language import translated_file
 from oversight.i18n.message import join, msg, term
 from oversight.i18n.text import visible
 from oversight.i18n.translation import tr
+from oversight.store.config.toml_file import read_text
 
 # In bytes. A runtime cuts a long output short, and the role would never know.
 _PART = 9000

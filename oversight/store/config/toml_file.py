@@ -16,12 +16,16 @@ LARGEST_TOML = 256 * 1024
 _KEY = re.compile(r"""\s*(\[*)\s*([\w"'-][\w"'. -]*)[]=]""")
 
 
-def _text_of(path: str) -> str:
+def read_text(path: str, largest: int) -> str:
+    with naming(path, "read"):
+        return decoded(read_bytes(path, largest), path)
+
+
+def decoded(content: bytes, name: str) -> str:
     try:
-        with naming(path, "read"):
-            return read_bytes(path, LARGEST_TOML).decode("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise OversightError(msg("{0}: it is not UTF-8 text. Save it as UTF-8.", path)) from None
+        raise OversightError(msg("{0}: it is not UTF-8 text. Save it as UTF-8.", name)) from None
 
 
 def _keys_by_line(text: str) -> dict[int, str]:
@@ -35,8 +39,8 @@ def _keys_by_line(text: str) -> dict[int, str]:
     return keys
 
 
-def read_toml(path: str) -> dict[str, Any]:
-    text = _text_of(path)
+def read_toml(path: str, largest: int = LARGEST_TOML) -> dict[str, Any]:
+    text = read_text(path, largest)
     try:
         return tomllib.loads(text)
     except RecursionError:
@@ -48,8 +52,8 @@ def read_toml(path: str) -> dict[str, Any]:
         raise OversightError(msg("{0} (in {1})", mistake, key) if key else mistake) from None
 
 
-def read_json(path: str) -> Any:
-    text = _text_of(path)
+def read_json(path: str, largest: int = LARGEST_TOML) -> Any:
+    text = read_text(path, largest)
     with blaming(path):
         try:
             return json.loads(text, object_pairs_hook=table_of_pairs)
@@ -72,7 +76,7 @@ def table_of_pairs(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def line_of(path: str, key: str) -> int | None:
     """Where a dotted key is set, or else the nearest table around it."""
     with suppress(OversightError):
-        keys = _keys_by_line(_text_of(path))
+        keys = _keys_by_line(read_text(path, LARGEST_TOML))
         around = (n for n, name in keys.items() if f"{key}.".startswith(f"{name}."))
         within = (n for n, name in keys.items() if name.startswith(f"{key}."))
         return max(around, key=lambda n: len(keys[n]), default=next(within, None))

@@ -10,7 +10,7 @@ from oversight.engine.context import Context
 from oversight.engine.features import MECHANISMS
 from oversight.engine.pipelines import load_pipeline
 from oversight.features.hearing import actions
-from oversight.features.hearing.case_file import built_in_case, decoded, read_case, read_text
+from oversight.features.hearing.case_file import built_in_case, read_case
 from oversight.features.hearing.packet import translated_lines
 from oversight.features.hearing.record import (
     case_of,
@@ -26,6 +26,7 @@ from oversight.features.hearing.rules.state import HearingState, status_term
 from oversight.i18n.language import showing_in
 from oversight.i18n.lines import quoted
 from oversight.i18n.message import join, msg, term
+from oversight.store.config.toml_file import decoded, read_text
 
 _LARGEST_SPEECH = 4 * LONGEST_TEXT + 4  # in bytes
 
