@@ -390,7 +390,8 @@ def role_term(state: State, role: object) -> str:
 
 
 def roles_term(state: State, roles: Iterable[str]) -> str:
-    return join(" and ", (role_term(state, role) for role in roles))
+    names = [role_term(state, role) for role in roles]
+    return join(" and ", filter(None, (join(", ", names[:-1]), *names[-1:])))
 
 
 def stage_term(state: State, stage: str) -> str:

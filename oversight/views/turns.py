@@ -13,7 +13,7 @@ from oversight.views.roles import launched_in
 
 def turn_views(state: State) -> tuple[TurnView, ...]:
     """As the journal has them, which knows nothing of what the boss has read."""
-    is_closed = state["outcome"] not in (None, "completed")
+    is_closed = state["outcome"] not in (None, "completed", "partial")
     answered_at = max((d["at"] for d in state["decisions"] if d["verb"] == "say"), default=0)
     launched = launched_in(state)  # their turns pass to the next role, and never to the boss
     turns = (

@@ -108,6 +108,13 @@ class TestAPacketsFiles:
         (office.root / "org/prices.csv").unlink()
         assert office.rule_against(MINISTRY["verify"][0]) == "packet-output"
 
+    @pytest.mark.parametrize("text", ["[450]\n", '["TODO", "milk"]', "<a/>"])
+    def test_may_be_all_brackets(self, office, text):
+        office.start(at="dispatch")
+        dispatch(office, works="--output org/data.txt")
+        office.write("org/data.txt", text)
+        office.advance("R1", to="verify")
+
     def test_a_role_that_signs_nothing_delivers_them(self, office):
         office.start(at="dispatch")
         dispatch(
@@ -243,6 +250,16 @@ class TestAnUnmetCriterion:
             assert "done (partial)" in office.do(command).out
         assert "Not accepted" in office.read("org/R1_FINAL_REPORT.md")
 
+    def test_the_leaders_last_words_are_unread(self, office):
+        office.start("R1", "--pilot", at="report")
+        self.card(office)
+        office.answer("approve")
+        leader = Session(office)
+        leader.oversight("note R1 --as revenue 'The spend is as planned'")
+        leader.send("Stop", last_assistant_message="The drill was left out.")
+        office.do(MINISTRY["archive"][0])
+        assert (office.status("R1")["outcome"], office.status("R1")["unread"]) == ("partial", True)
+
     def test_evidence_lost_while_the_card_waits_shows_on_it(self, office):
         office.start(at="report")
         card = self.card(office)
@@ -327,3 +344,9 @@ def test_the_drill_goes_to_works_alone_and_only_when_it_is_due(office):
     assert told() == []
     office.advance("R1", to="done")
     assert office.status()["outcome"] == "completed"
+
+
+def test_many_roles_are_named_as_a_list(office):
+    office.start(at="dispatch")
+    told = "".join(office.do(line).out for line in MINISTRY["dispatch"])
+    assert "works, revenue, justice, rites and personnel, not yours" in told

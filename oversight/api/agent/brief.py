@@ -92,11 +92,11 @@ def mark_as_told(workspace: Workspace, run: Run, actor: str) -> State:
 
 def _text(parts: BriefParts, gauges: tuple[Gauge, ...], held: Refusal | None) -> list[str]:
     state, stage = parts.state, current_stage(parts.state)
-    about = state["id"], state["pipeline"]["name"], term(shown_state(state))
+    run, name, shown = state["id"], state["pipeline"]["name"], term(shown_state(state))
     lines = [
-        msg("{0} ({1}) is {2}, at {3}.", *about, stage_term(state, stage["id"]))
+        msg("{0} ({1}) is {2}, at {3}.", run, name, shown, stage_term(state, stage["id"]))
         if stage
-        else msg("{0} ({1}) is {2}.", *about),
+        else msg("{0} ({1}) is {2}.", run, name, shown),
         tr(msg("; ")).join(map(gauge_text, gauges)),
         *parts.hold(held),
         *parts.guidance(),

@@ -21,6 +21,8 @@ _EXTENSION = r"\.[A-Za-z][A-Za-z0-9]{0,7}"
 _PART = r"[^\s,;:()`\"'，。、；：（）“”「」《》]"
 # With no folder before it, only one of these tells a file from a name such as Node.js.
 _DOCUMENT = r"\.(?:md|txt|log|json|jsonl|toml|ya?ml|csv|tsv|html?|xml|pdf|png|svg|py|sh)"
+# Markup and a JSON list of one value are all brackets, and "text" is an ordinary word.
+_MEANT_IN_A_FILE = r"</|/>|\A\s*\[ *(?:\d+|true|false) *\]\s*\Z|\btext\b"
 
 
 def with_findings(root: str, state: State, action: Action) -> Action:
@@ -49,8 +51,7 @@ def is_blank(root: str, path: str) -> bool:
             words += block if words or block.strip() else b""
         encoding = "utf-16" if words[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         text = words.decode(encoding, "replace")
-        # Markup is all brackets, and in a file "text" is an ordinary word.
-        is_meant = len(words) >= _BLOCK or re.search(r"</|/>|\btext\b", text)
+        is_meant = len(words) >= _BLOCK or re.search(_MEANT_IN_A_FILE, text)
         return not is_meant and is_placeholder(text)
     return False
 
