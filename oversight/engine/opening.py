@@ -23,7 +23,8 @@ class Opening:
     # By flag, `contract` or `case`: the paths that no feature has taken out yet.
     files: dict[str, str]
     limits: dict[str, float]
-    allowances: dict[str, Allowance]  # by role; at first each may write in the pipeline's scope
+    # By role; at first each may write in the pipeline's scope. One that will have no turn has none.
+    allowances: dict[str, Allowance]
     # The role of each session that a run with no setback takes; at first one for each signature.
     sessions: list[str]
     needs_input: bool = True  # false once a feature has one of its own, such as a built-in case

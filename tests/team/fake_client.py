@@ -157,6 +157,11 @@ class Session:
         print(json.dumps({"type": "result", "is_error": True, "result": error}))
         sys.exit(1)
 
+    def retries(self, status):
+        retry = {"subtype": "api_retry", "error_status": status, "error": "rate_limit"}
+        print(json.dumps({"type": "system", **retry}), flush=True)
+        time.sleep(600)
+
     def is_denied(self, command):
         self._respond(
             {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": command}}

@@ -5,6 +5,7 @@ import pytest
 from oversight.api.team import preview
 from oversight.core.errors import OversightError
 from oversight.runtimes import runtime_named
+from tests.harness.shop import Shop
 from tests.session import Session
 
 
@@ -102,3 +103,39 @@ def test_a_preview_raises_for_a_mistake_in_its_words(office):
 
 def test_no_agent_may_start_a_team(office):
     assert Session(office).call("oversight run ministries Go --runtime codex").action == "deny"
+
+
+def test_a_role_that_will_have_no_turn_is_not_listed(team):
+    file = Shop(team.office).draft()
+    given, defined = (dry(team, "harness", *task).json for task in (["--contract", file], ["Fix"]))
+    assert "definer" not in [each["role"] for each in given["roles"]]
+    assert "definer" in [each["role"] for each in defined["roles"]]
+
+
+def interrupted(team, role, *words):
+    team.words = [*words, "--id", "R1"]
+    team.plan(**{role: [["hangs"]]})
+    team.start()
+    team.hanging()
+    team.process.terminate()
+    team.status()
+
+
+def test_a_contract_goes_on_as_pinned_whatever_became_of_its_file(team):
+    shop = Shop(team.office)
+    interrupted(team, "executor", "harness", "--contract", file := shop.draft(verify=["true"]))
+    for change in (lambda: shop.draft(verify=["sh"]), (team.office.root / file).unlink):
+        change()
+        roles = team.run("--dry-run", "--json").json["roles"]
+        assert [each["runs"] for each in roles if each["runs"]] == [["true"]]
+
+
+def test_a_hearing_goes_on_without_its_case_file(team):
+    case = '[[documents]]\nid = "D1"\ntext = "The rent is late."\nvisible_to = ["all"]\n'
+    file = team.office.write("lease.toml", case)
+    interrupted(team, "clerk", "hearing", "--case", "lease.toml")
+    file.write_text(case.replace("late", "paid"))
+    assert "another case" in team.run("--dry-run").err
+    assert dry(team, "hearing", "--id", "R1").json["continues"]
+    file.unlink()
+    assert team.run("--dry-run", "--json").json["continues"]

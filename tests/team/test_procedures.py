@@ -80,3 +80,4 @@ def test_a_hearing(team):
     assert set(see_through(team)) == stages(team) - {"prepare"}
     counts = kinds(team)
     assert (counts["dispatch"], counts["speech"], counts["deliver"]) == (5, 11, 1)
+    assert "the hearing's three files" in team.office.ok("log", "R1").out

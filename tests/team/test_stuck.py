@@ -82,3 +82,9 @@ def test_roles_that_go_round_for_ever_are_brought_to_the_boss(team, denying, mon
     monkeypatch.setattr("oversight.api.team.leader.MOST_ROUNDS", 1)
     team.plan(checker=[["runs", "oversight reject RUN --as checker --note 'Not yet'"]] * 9)
     assert "no new stage reached" in denying()
+
+
+def test_a_client_that_retries_is_told_of_meanwhile(team):
+    team.plan(writer=[["retries", 429]])
+    team.start()
+    team.says("writer  is trying again. The client said: “429: rate_limit” Wait, or raise")

@@ -1,5 +1,8 @@
 """Each turn is a session of its own, bound to its role."""
 
+import pytest
+
+from oversight.api.team.account import Account
 from tests.team.conftest import PAIR
 from tests.team.fake_client import TOKENS
 
@@ -97,3 +100,15 @@ def test_a_session_that_talks_on_after_its_turn_is_ended(team):
     team.plan(writer=[["chatters", STEP]])
     assert team.run().code == 0
     assert team.endings()[0] == ("writer", "acted")
+
+
+@pytest.mark.parametrize("listed", ["", "\n1. Tea (recommended)\n2. Rice"])
+def test_the_account_keeps_a_requests_lines_and_lists_its_options_once(office, listed):
+    office.start("R1")
+    office.cli("ask", "R1", "--reason", "uncertain", "--as", "works", "Which?")
+    state, told = office.workspace().open("R1").read(), []
+    state["requests"][0] |= {"text": f"Which?\nBoth are cheap.{listed}", "options": ["Tea", "Rice"]}
+    Account(lambda *lines: told.extend(lines)).tell_what_waits(state, None, is_at_work=True)
+    assert told[0].endswith("Which?")
+    assert told[1] == "  │ Both are cheap."
+    assert sum("2. Rice" in line for line in told) == 1

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 
 from oversight.core.actors import seat_of
 from oversight.core.events import Event
-from oversight.core.excerpts import excerpt
+from oversight.core.excerpts import cut, excerpt
 from oversight.core.holds import holds_of, open_requests
 from oversight.core.state import Request, State, role_term
 from oversight.engine.briefing import due_tasks, obstacle
 from oversight.engine.budget import Pause
 from oversight.engine.features import owner_of
+from oversight.i18n.lines import quoted
 from oversight.i18n.message import join, msg
 from oversight.i18n.translation import tr
 from oversight.views.timeline import is_news, timeline_row
 
+_LONGEST_REQUEST = 4000
 _TOLD = ("step", "reject", "fail", "note", "refused", "blocked", "decision", "all", "lost")
 _OF_A_LAUNCH = {
     "idle": msg("ended without acting"),
@@ -31,19 +33,22 @@ class Account:
         kind, data = event["kind"], event["data"]
         if kind == "launch":
             client = ":".join(filter(None, (data["runtime"], data["model"])))
-            self._say(event, role_term(state, data["role"]), msg("started on {0}", client))
+            self._say(event["at"], role_term(state, data["role"]), msg("started on {0}", client))
         elif kind == "launch_end" and data["ending"] in _OF_A_LAUNCH:
             roles = (e["role"] for e in state["team"]["launches"] if e["id"] == data["launch"])
             what = join(": ", filter(None, (_OF_A_LAUNCH[data["ending"]], data["said"])))
-            self._say(event, role_term(state, next(roles, "")), what)
+            self._say(event["at"], role_term(state, next(roles, "")), what)
         elif kind in _TOLD or (kind in owner_of(kind).shapes and is_news(event)):
             if role := seat_of(state, str(data.get("actor"))):
                 event = event | {"data": data | {"actor": role}}
             row = timeline_row(event, True, state["pipeline"]["name"])
-            self._say(event, row.who, join(" ", (row.what, excerpt(tr(row.text), 200))))
+            self._say(event["at"], row.who, join(" ", (row.what, excerpt(tr(row.text), 200))))
 
-    def _say(self, event: Event, who: str, what: str) -> None:
-        self._tell(join("  ", (time.strftime("%H:%M:%S", time.localtime(event["at"])), who, what)))
+    def tell_of_hindrance(self, state: State, role: str, text: str) -> None:
+        self._say(time.time(), role_term(state, role), msg("is trying again. {0}", text))
+
+    def _say(self, at: float, who: str, what: str) -> None:
+        self._tell(join("  ", (time.strftime("%H:%M:%S", time.localtime(at)), who, what)))
 
     def tell_what_waits(self, state: State, pause: Pause | None, *, is_at_work: bool) -> None:
         """Each thing once, for as long as it lasts."""
@@ -72,11 +77,16 @@ def _waits(state: State, pause: Pause | None, is_at_work: bool) -> Iterator[list
 def _request_lines(state: State, request: Request) -> list[str]:
     actor = request["actor"]
     asker = actor and role_term(state, seat_of(state, actor) or actor)
-    text = join(": ", filter(None, (asker, excerpt(tr(request["text"]), 1000))))
-    options = enumerate(request["options"], 1)
+    text = cut(tr(request["text"]).strip(), _LONGEST_REQUEST)
+    first, _, rest = text.partition("\n")
+    heading = join(": ", filter(None, (asker, excerpt(first, _LONGEST_REQUEST))))
+    options = [f"{n}. {excerpt(tr(option))}" for n, option in enumerate(request["options"], 1)]
+    last_lines = rest.split("\n")[-len(options) :]
+    is_listed = len(last_lines) == len(options) and all(map(str.startswith, last_lines, options))
     approve = f"oversight approve {request['id']}" + (" --choose N" if request["options"] else "")
     return [
-        msg("Waiting for you, {0}: {1}", request["id"], text),
-        *(f"  {number}. {excerpt(option)}" for number, option in options),
+        msg("Waiting for you, {0}: {1}", request["id"], heading),
+        *(quoted(rest) if rest else ()),
+        *(f"  {option}" for option in options if not is_listed),
         msg("  To answer: {0}, or: {1}", approve, f"oversight deny {request['id']}"),
     ]

@@ -4,10 +4,12 @@ import math
 import shutil
 from collections.abc import Iterator
 
+from oversight.api.team.arguments import Client
 from oversight.api.team.plan import Plan
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.events import Data
 from oversight.core.state import RECOVERY
+from oversight.engine.opening import Allowance
 from oversight.i18n.formats import show_amount, show_budget
 from oversight.i18n.lines import table
 from oversight.i18n.message import fill, join, msg, plural, term
@@ -19,6 +21,11 @@ from oversight.runtimes.connecting.plans import Scope
 _WORK_TOKENS = 8000
 _WORK_SECONDS = 90
 _RECOVERY_SESSIONS = 3  # a judge, a reviewer and a confirmer
+
+
+def _roles(plan: Plan) -> list[tuple[str, Client, Allowance]]:
+    """Those that may be started."""
+    return [(role, plan.cast[role], each) for role, each in plan.opening.allowances.items()]
 
 
 def _runtimes(plan: Plan) -> list[str]:
@@ -57,10 +64,10 @@ def forecast(plan: Plan) -> tuple[list[str], list[str]]:
             term(role, "role", name),
             client.runtime,
             client.model or msg("its default"),
-            ", ".join(plan.opening.allowances[role].writes) or "-",
-            ", ".join(plan.opening.allowances[role].runs) or "-",
+            ", ".join(allowance.writes) or "-",
+            ", ".join(allowance.runs) or "-",
         ]
-        for role, client in plan.cast.items()
+        for role, client, allowance in _roles(plan)
     ]
     lines = [
         join(": ", filter(None, (fill(heading, plan.id, name), title))),
@@ -98,14 +105,13 @@ def forecast(plan: Plan) -> tuple[list[str], list[str]]:
 
 
 def forecast_json(plan: Plan, warnings: list[str]) -> Data:
-    allowances = plan.opening.allowances
     return {
         "run": plan.id,
         "continues": plan.run is not None,
         "roles": [
             {"role": role, "runtime": client.runtime, "model": client.model or None}
-            | {"writes": allowances[role].writes, "runs": allowances[role].runs}
-            for role, client in plan.cast.items()
+            | {"writes": allowance.writes, "runs": allowance.runs}
+            for role, client, allowance in _roles(plan)
         ],
         "sessions": len(plan.opening.sessions),
         "first_requests": _tokens(plan)[0],

@@ -114,6 +114,8 @@ class Leader:
                 self._catch_up()
                 turn.conclude()
                 del self._turns[role]
+            elif hindrance := turn.new_hindrance():
+                self._account.tell_of_hindrance(state, role, hindrance)
         state = self._catch_up()
         if state["outcome"]:
             return None if self._turns else msg("`oversight run` stopped when the run ended.")

@@ -119,6 +119,9 @@ def _continuation(run: Run, wish: Wish) -> tuple[Wish, Opening]:
     start, _ = next(run.ledger.events_forward())
     opening = _as_wished(run.root, wish, start["data"]["pipeline"])
     opening.title = state["title"]
+    is_offered = "case" in given and os.path.lexists(opening.files["case"])
+    if "team" in state and not is_offered:  # the run has its own copy
+        opening.files.pop("case", None)
     if any(value and value != getattr(before, field) for field, value in fixed.items()):
         kept = msg("{0} keeps the scope, limits and acceptance with which it was started.", run.id)
         opening.warnings.append(kept)

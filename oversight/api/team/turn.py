@@ -20,6 +20,7 @@ from oversight.core.team import question_about
 from oversight.engine.briefing import next_steps, obstacle
 from oversight.engine.budget import Budget
 from oversight.engine.features import owner_of
+from oversight.engine.opening import Allowance
 from oversight.engine.run import Run
 from oversight.engine.sessions.seats import seat
 from oversight.engine.sessions.turns import kept_message
@@ -36,6 +37,7 @@ MOST_OUTPUTS = 1000  # things that one session's model says or calls
 SPARE_OUTPUTS = 12  # once its turn is over
 LAST_WORDS_SECONDS = 60.0  # once the run has ended or is locked
 
+_HINDRANCE_SECONDS = 5.0  # between two looks for one
 _REMINDER = msg(
     "Reminder: your last session ended without doing what is due. Only the commands above move "
     "the run on, so run them now. If you cannot, say exactly why, and the boss will be asked."
@@ -94,7 +96,7 @@ class Turn:
     def __init__(self, plan: Plan, run: Run, role: str, tell: Callable[[str], None]) -> None:
         """Records the launch. The first `poll` starts the client."""
         self.run, self.role = run, role
-        client, allowance = plan.cast[role], plan.opening.allowances[role]
+        client, allowance = plan.cast[role], plan.opening.allowances.get(role, Allowance())
         state, name = run.read(), f"turn-{os.urandom(6).hex()}"
         task = _task(run, name)._replace(
             prompt=_prompt(plan, run, role),
@@ -116,7 +118,8 @@ class Turn:
         self._has_acted = self._was_held = False
         self._why_ended = ""  # by us
         self._outputs_when_due = 0
-        self._welcome_at = time.monotonic()
+        self._welcome_at = self._hindrance_sought_at = time.monotonic()
+        self._hindrance = ""  # the kind that was last told
 
     def follow(self, event: Event, state: State) -> None:
         """Each event of the run since the launch."""
@@ -141,6 +144,15 @@ class Turn:
             self._attempt.end()
             return False
         return is_at_work
+
+    def new_hindrance(self) -> str:
+        """A client may retry for minutes, and print nothing that the boss would see."""
+        if time.monotonic() - self._hindrance_sought_at < _HINDRANCE_SECONDS:
+            return ""
+        self._hindrance_sought_at = time.monotonic()
+        trouble, told = self._attempt.hindrance(), self._hindrance
+        self._hindrance = trouble.kind if trouble else ""
+        return trouble.text if trouble and trouble.kind != told else ""
 
     def _reason_to_end(self, state: State, due: set[str]) -> str:
         session = self._attempt.session

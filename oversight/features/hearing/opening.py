@@ -24,21 +24,30 @@ def plan(workspace: Workspace, opening: Opening) -> None:
     if opening.order:
         raise OversightError(msg("A hearing takes a case, and no task order. Give --case FILE."))
     pipeline, path = parse_pipeline(opening.table, MECHANISMS), opening.files.pop("case", None)
-    case = _case(opening, path, pipeline)
+    if path or not _filed_digest(workspace, opening.id):
+        _take_case(workspace, opening, path, _case(opening, path, pipeline))
+    drafts = f"{folder_of(pipeline, opening.id or '')}/drafts"
+    opening.allowances[CLERK] = Allowance()
+    opening.allowances |= {role: Allowance(writes=[drafts]) for role in SPEAKERS}
+    opening.sessions, opening.needs_input = fewest_sessions(), False
+
+
+def _filed_digest(workspace: Workspace, run_id: str | None) -> str | None:
+    if not run_id or not (run := workspace.open(run_id)).is_present():
+        return None
+    filed = HearingState(run.read()).own["case"]
+    return filed["sha256"] if filed else None
+
+
+def _take_case(workspace: Workspace, opening: Opening, path: str | None, case: Case) -> None:
     stem = os.path.basename(path or "").partition(".")[0]
     name = stem if re.fullmatch(r"[A-Za-z0-9][\w-]{0,39}", stem, re.ASCII) else None
     opening.id = opening.id or name or f"hearing-{digest_of(case)[:6]}"
-    if (run := workspace.open(opening.id)).is_present():
-        filed = HearingState(run.read()).own["case"]
-        if filed and (path or opening.sentence) and filed["sha256"] != digest_of(case):
-            raise OversightError(
-                msg("{0} was opened on another case. Give this one its own run with --id.", run.id)
-            )
-    opening.title, opening.needs_input = opening.title or case["title"], False
-    drafts = f"{folder_of(pipeline, opening.id)}/drafts"
-    opening.allowances[CLERK] = Allowance()
-    opening.allowances |= {role: Allowance(writes=[drafts]) for role in SPEAKERS}
-    opening.sessions, opening.kept["hearing"] = fewest_sessions(), case
+    if _filed_digest(workspace, opening.id) not in (None, digest_of(case)):
+        raise OversightError(
+            msg("{0} was opened on another case. Give this one its own run with --id.", opening.id)
+        )
+    opening.title, opening.kept["hearing"] = opening.title or case["title"], case
 
 
 def _case(opening: Opening, path: str | None, pipeline: Pipeline) -> Case:

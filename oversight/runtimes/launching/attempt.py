@@ -249,6 +249,10 @@ class Attempt(Supervisor):
         has_ended_well = self.status == 0 and self.session and self.session.main.is_finished
         return None if has_ended_well else trouble_in(self.errors())
 
+    def hindrance(self) -> Trouble | None:
+        """What keeps it from its model now, while it tries again."""
+        return trouble_in(self._errors()[self._errors_outlived :])
+
     def denied(self) -> list[str]:
         """The calls that the client's own permissions refused."""
         calls = self.driver.denied(self.task, self.session) if self.session else []
