@@ -19,6 +19,7 @@ from oversight.notify import announced
 from oversight.store.folders import place_of
 from oversight.store.masking import mask
 from oversight.views.budget import is_shared
+from oversight.views.live.news import NewsCheck
 from oversight.views.model import DeskView, RequestView, RunView
 from oversight.views.turns import closing_words
 
@@ -98,11 +99,14 @@ class Notices:
         self._known: set[str] | None = set() if catches_up else None
         self._catches_up = catches_up
         self._began = 0.0
+        self._check = NewsCheck()
         self._loaded: set[str] | None = None  # while runs are still coming into view
         self._open: dict[str, set[str]] = {}  # the keys of each place, in the last whole view
 
     def new_in(self, view: DeskView) -> Notice | None:
         """One notice for all that is new, so that a burst is no flood."""
+        if not self._check.has_news(view):
+            return None
         present = notices_in(view, details=False)
         known, self._known = self._known, set(present)
         if known is None:

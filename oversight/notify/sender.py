@@ -24,6 +24,7 @@ from oversight.store.config.settings import Settings
 from oversight.store.files import locked, read_bytes, write_whole
 from oversight.store.folders import place_folder
 from oversight.views.budget import is_shared
+from oversight.views.live.news import NewsCheck
 from oversight.views.model import Alarm, DeskView
 
 _POLL_EVERY = 0.5
@@ -168,14 +169,17 @@ class NotificationSender:
         name = sha256(url.encode()).hexdigest()[:16]
         paths = (os.path.join(place_folder(place), "outbox", name) for place in self._places)
         outboxes = [Outbox(path, send, 0, 0) for path in paths]
+        check, worded_under, notices = NewsCheck(), None, dict[bool, dict[str, Notice]]()
         while not own.stop.wait(_POLL_EVERY):
             if view := self._view:
                 settings = self._settings
-                notices = notices_in(view, details=settings.notify_details)
+                if check.has_news(view) or settings != worded_under:
+                    worded_under, notices = settings, {False: {}, True: {}}
+                    for key, notice in notices_in(view, details=settings.notify_details).items():
+                        notices[is_shared(key)][key] = notice
                 for outbox, shared in zip(outboxes, (False, True), strict=True):
                     outbox.gap, outbox.remind = settings.notify_gap, settings.remind
-                    its_own = {key: n for key, n in notices.items() if is_shared(key) == shared}
-                    outbox.deliver(its_own, time.time())
+                    outbox.deliver(notices[shared], time.time())
                 retrying = msg(
                     "Notifications are not reaching {0}, and are retried.", scheme_of(url)
                 )

@@ -36,6 +36,7 @@ class _Walk(NamedTuple):
     at: float
     due: float
     changes: list[Change]
+    named: dict[str, list[str]]  # the runs that each path names, as far as was asked
 
 
 class FileProgress:
@@ -56,13 +57,14 @@ class FileProgress:
             found = (c for c in self._walk(scope) if c.at <= now + 1)
             changes = heapq.nlargest(_NEWEST_KEPT, found)
             due = now + (time.thread_time() - began) * _REST_FACTOR
-            walk = self._walks[tuple(scope)] = _Walk(now, due, changes)
+            walk = self._walks[tuple(scope)] = _Walk(now, due, changes, {})
         self._stalls[run_id] = stall.since_seq
         for change in walk.changes:
             if max(0.0, now - change.at) > stall.quiet_for - _LEEWAY:
                 break
-            named = [other for other in all_ids if names_run(change.path, other)]
-            if not named or run_id in named:
+            if (named := walk.named.get(change.path)) is None:
+                named = walk.named[change.path] = [i for i in all_ids if names_run(change.path, i)]
+            if not named or names_run(change.path, run_id):
                 return change
         return None
 

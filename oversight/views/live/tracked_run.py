@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from math import inf
 from typing import NamedTuple
 
@@ -24,7 +25,12 @@ def identity_at(path: str) -> list[int] | None:
 
 
 def compares_runs(state: State) -> bool:
-    return any(MECHANISMS[name].compares_runs for name in state["slices"])
+    return _compare_runs(*state["slices"])
+
+
+@cache
+def _compare_runs(*names: str) -> bool:
+    return any(MECHANISMS[name].compares_runs for name in names)
 
 
 class FinishedRun(NamedTuple):

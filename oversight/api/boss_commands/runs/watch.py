@@ -15,6 +15,7 @@ from oversight.i18n.translation import tr
 from oversight.store.masking import mask
 from oversight.views.addresses import addresses, on_machine
 from oversight.views.live.merging import workspace_in
+from oversight.views.live.news import NewsCheck
 from oversight.views.model import DeskView, RunView
 from oversight.views.run_text import alarm_text, state_text
 from oversight.views.turns import closing_words
@@ -29,8 +30,11 @@ class Watcher:
         """Others may read a log, and it is kept, so its lines have secrets masked."""
         self._context, self._is_logged = context, is_logged
         self._known: set[object] = set()
+        self._check = NewsCheck()
 
     def show_news(self, view: DeskView) -> None:
+        if not self._check.has_news(view):
+            return
         items = dict(_items(view, self._context.json))
         for key, (as_json, (first, *rest)) in items.items():
             if key not in self._known:
