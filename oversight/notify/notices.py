@@ -32,6 +32,9 @@ _LONGEST_TASK = 60
 # xterm's stack of titles, so that the window gets its own back.
 SAVE_TITLE, RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
+# Requests, alarms and unread turns among these runs, which stay the same for most seconds.
+_counted: tuple[tuple[RunView, ...], int, int, int] = ((), 0, 0, 0)
+
 
 class Notice(NamedTuple):
     title: str
@@ -201,11 +204,14 @@ def _key(request: RequestView) -> str:
 
 def window_title(view: DeskView) -> str:
     """What needs the boss comes first, since a tab shows little."""
-    every = (*view.alarms, *(alarm for run in view.runs for alarm in run.alarms))
-    alarms = sum(not alarm.snoozed for alarm in every)
-    asks = len(view.requests)
+    global _counted
+    if _counted[0] is not view.runs:
+        raised = sum([not alarm.snoozed for run in view.runs for alarm in run.alarms])
+        _counted = view.runs, len(view.requests), raised, len(view.unread)
+    _, asks, alarms, unread = _counted
+    alarms += sum(not alarm.snoozed for alarm in view.alarms)
     counts = (f"({asks}) " if asks else "") + (f"!{alarms} " if alarms else "")
-    counts += f"*{len(view.unread)} " if view.unread else ""
+    counts += f"*{unread} " if unread else ""
     return visible(f"{counts}oversight: {tr(view.name)}")
 
 

@@ -1,7 +1,8 @@
 """The pane that holds the tabs, and their summary beside it."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, cast
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from oversight.api.desk import Desk
 from oversight.api.model import Overview, RunView
@@ -22,6 +23,28 @@ from oversight.ui.widgets.canvas import Pane
 
 if TYPE_CHECKING:
     from oversight.ui.replay.player import Player
+
+
+class _Title(NamedTuple):
+    action: str
+    key: str
+    text: str
+    items: int
+    is_current: bool
+
+    def drawn(self, count: int) -> Line:
+        text = tr(self.text) + (f" ({count})" if count else "")
+        label = line(text, "bold underline" if self.is_current else "muted")
+        return styled(line(f"{self.key} ", "accent") + label, target=(self.action,))
+
+
+@lru_cache(maxsize=8)
+def _row_of(titles: tuple[_Title, ...], width: int) -> Line:
+    counted, plain = [t.drawn(t.items) for t in titles], [t.drawn(0) for t in titles]
+    keys = [each if t.is_current else each[:1] for each, t in zip(plain, titles, strict=True)]
+    rule = line(" ─ ", "border")
+    choices = [join(counted, rule), join(plain, rule), join(plain, gap()), join(keys, gap())]
+    return first_fitting(choices, width)
 
 
 class TabPane(Pane):
@@ -100,21 +123,12 @@ class TabPane(Pane):
         self.show(frame, body, colours)
 
     def _titles(self, run: RunView | None, width: int) -> Line:
-        def title(name: str, tab: Tab, count: int) -> Line:
-            text = tr(tab.title) + (f" ({count})" if count else "")
-            label = line(text, "bold underline" if tab is self.current else "muted")
-            return styled(line(f"{ACTIONS[name].key} ", "accent") + label, target=(name,))
-
-        tabs = [(n, t) for n, t in self._tabs.items() if t is self.current or t.is_offered(run)]
-        counted = [title(name, tab, tab.count(run) if run else 0) for name, tab in tabs]
-        plain = [title(name, tab, 0) for name, tab in tabs]
-        rule = line(" ─ ", "border")
-        keys = [
-            each if tab is self.current else each[:1]
-            for each, (_, tab) in zip(plain, tabs, strict=True)
-        ]
-        choices = [join(counted, rule), join(plain, rule), join(plain, gap()), join(keys, gap())]
-        return first_fitting(choices, width)
+        tabs = (
+            _Title(name, ACTIONS[name].key, tab.title, tab.count(run) if run else 0, is_current)
+            for name, tab in self._tabs.items()
+            if (is_current := tab is self.current) or tab.is_offered(run)
+        )
+        return _row_of(tuple(tabs), width)
 
     def summary(self, run: RunView, now: float, width: int) -> list[Line]:
         rows: list[Line] = []

@@ -45,7 +45,7 @@ from oversight.views.live.resting import at_rest, rest_of
 from oversight.views.live.run_index import RunIndex
 from oversight.views.live.tracked_run import TrackedRun
 from oversight.views.live.unguarded import Transcripts, Unguarded
-from oversight.views.model import Alarm, RunView, Spend
+from oversight.views.model import Alarm, Gauge, RunView, Spend
 from oversight.views.observed.observation import Source
 from oversight.views.observed.observer import ObservedRun, Observer
 from oversight.views.observed.view import observed_view
@@ -58,6 +58,7 @@ _MOST_TICKS = 3
 # A poll looks closely at one run in this many, in turn, and at no fewer than this many.
 _BATCHES = 5
 _SMALLEST_BATCH = 8
+_LONGEST_STANDING = 50.0  # seconds, since forecasts and the list's bars do not move by themselves
 
 
 class Monitor:
@@ -182,11 +183,11 @@ class Monitor:
             self.run_index.tracked[run_id].refresh()
         env = self._settled_environment()
         for run_id in run_ids:
-            self._views.pop(run_id, None)
+            before = self._views.pop(run_id, None)
             if (tracked := self.run_index.tracked[run_id]).is_present:
                 view = self._view(tracked, env)
                 if not self.run_index.retire(run_id, view):
-                    self._views[run_id] = view
+                    self._views[run_id] = before if before and _stands(before, view) else view
         return env
 
     def _refresh_budget(self) -> list[RunView]:
@@ -384,6 +385,21 @@ class Monitor:
         for observer in self.observers:
             for finding in observer.findings:
                 yield alarm(observer.source.NAME, finding["kind"], finding["message"])
+
+
+def _stands(before: RunView, view: RunView) -> bool:
+    """Whether only its clock has moved, which a screen moves by itself, sparing a whole redraw."""
+    if before.timed_at is None or view.timed_at is None:
+        return False
+    if not 0 <= view.timed_at - before.timed_at < _LONGEST_STANDING:
+        return False
+    is_alike = view._replace(timed_at=before.timed_at, gauges=before.gauges) == before
+    return is_alike and [*map(_untimed, before.gauges)] == [*map(_untimed, view.gauges)]
+
+
+def _untimed(gauge: Gauge) -> object:
+    used = gauge.level if gauge.name == "seconds" else gauge.used
+    return gauge.name, used, gauge.limit, gauge.basis, gauge.burn, gauge.full_in is None
 
 
 def _in_order(views: Iterable[RunView], snoozed: Collection[str]) -> list[RunView]:
