@@ -521,7 +521,7 @@ COMMANDS = (
     _records(
         "prune",
         "api.boss_commands.records.prune:prune",
-        msg("archive old, finished runs; deletes nothing"),
+        msg("archive and compress old runs, finished or dead"),
         [
             option(
                 "--older-than",
