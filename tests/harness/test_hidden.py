@@ -131,7 +131,11 @@ def test_what_cannot_be_hidden_starts_no_run_and_moves_nothing(shop, entry, why)
 
 @pytest.mark.parametrize(
     ("file", "named"),
-    [("checks/test_more.py", "./checks/test_more.py"), ("checks", "checks/test_more.py")],
+    [
+        ("checks/test_more.py", "./checks/test_more.py"),
+        ("checks", "checks/test_more.py"),
+        ("checks/test_more.py", f"{{file}}::test_{SECRET}"),
+    ],
 )
 def test_a_command_may_name_the_place_that_its_check_is_moved_from(shop, file, named):
     shop.write("checks/test_more.py", TEST)
@@ -140,7 +144,13 @@ def test_a_command_may_name_the_place_that_its_check_is_moved_from(shop, file, n
     assert shop.deliver()["verdict"] == "passed"
 
 
-def test_one_that_finds_no_test_is_warned_of(shop):
-    shop.write("test_more.py", "def check_total(): pass\n")
-    told = shop.define(verify=["true"], hidden=[{"file": "test_more.py", "run": PYTEST}])
-    assert "Check 2 is hidden and found no test to run (exit 5)" in told.err
+def test_one_that_finds_no_test_is_refused_and_put_back_to_be_mended(shop):
+    shop.write("test_more.py", mistaken := TEST.replace("def test_", "def check_"))
+    file = shop.draft(verify=["true"], hidden=[{"file": "test_more.py", "run": PYTEST}])
+    told = shop.office.cli("contract", "new", file)
+    assert (told.code, (shop.root / "test_more.py").read_text()) == (1, mistaken)
+    assert "test_more.py finds no test to run (exit 5)" in told.err
+    shop.write("test_more.py", TEST)
+    shop.office.ok("contract", "new", file)
+    shop.fix()
+    assert shop.deliver()["verdict"] == "passed"

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import closing, nullcontext, suppress
 from itertools import islice
 
@@ -86,7 +85,8 @@ def definition(
         clauses, notes = _hiding(workspace.root, private, clauses)
         # First, so that whatever the tests leave behind is a part of the start.
         runs = _tests_at_the_start(workspace, run, clauses, private)
-        reports, notes = keep_start(private, runs), [*notes, *_doubts(clauses, runs)]
+        _require_hidden_tests(workspace.root, private, clauses, runs)
+        reports, notes = keep_start(private, runs), notes + _unreported(clauses, runs)
     elif "hidden" in clauses or "reports" in clauses:
         raise _too_old(run)
     start, index = take_start(workspace.root, clauses, pinned, Attachments(run.folder), store)
@@ -123,22 +123,35 @@ def _tests_at_the_start(
             return {check.key: runner.run(check, is_start=True) for check in checks}
 
 
-def _doubts(clauses: Clauses, runs: dict[str, Ran]) -> Iterator[str]:
-    # Then every check was run, to find the one that writes it.
-    has_own_report = clauses.get("reports") and any(map(has_report, runs.values()))
-    for number, check in enumerate(checks_in(clauses), 1):
-        if not (ran := runs.get(check.key)):
-            continue
-        if not (has_report(ran) or has_own_report):
-            why = ran.trouble or msg("{0} ({1})", NO_REPORT, ran.failure or msg("exit {0}", 0))
-            yield msg("The tests of check {0} cannot be compared with the start: {1}.", number, why)
-        elif check.hidden and ran.failure and ran.cases == []:
-            yield msg(
-                "Check {0} is hidden and found no test to run ({1}), so no work may ever pass it. "
-                "If it is broken, drop it with `oversight contract amend`.",
-                number,
+def _require_hidden_tests(
+    root: str, private: Attachments, clauses: Clauses, runs: dict[str, Ran]
+) -> None:
+    """Now or never, since an amendment cannot mend a hidden check."""
+    for check in checks_in(clauses):
+        if check.hidden and (ran := runs.get(check.key)) and ran.failure and ran.cases == []:
+            for each in clauses["hidden"]:
+                hidden.put_back(root, private, each)
+            why = msg(
+                "The hidden check {0} finds no test to run ({1}), so no work could pass it. Mend "
+                "the file or its `run`, and try again.",
+                check.hidden["file"],
                 ran.failure,
             )
+            raise OversightError(why)
+
+
+def _unreported(clauses: Clauses, runs: dict[str, Ran]) -> list[str]:
+    if any(map(has_report, runs.values())) and clauses.get("reports"):
+        return []  # every check was run, to find the one that writes it
+    return [
+        msg(
+            "The tests of check {0} cannot be compared with the start: {1}.",
+            number,
+            ran.trouble or msg("{0} ({1})", NO_REPORT, ran.failure or msg("exit {0}", 0)),
+        )
+        for number, check in enumerate(checks_in(clauses), 1)
+        if (ran := runs.get(check.key)) and not has_report(ran)
+    ]
 
 
 def _warnings(clauses: Clauses, pins: Pins, index: Index) -> list[str]:

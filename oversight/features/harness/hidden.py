@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+import tempfile
 import zipfile
 from contextlib import suppress
 from hashlib import sha256
@@ -25,11 +26,13 @@ _SUFFIX = "zip"
 
 
 def command_of(hidden: Hidden, path: str) -> str:
-    """`path` is where the check is now. It follows `run`, unless that names the old place."""
+    """`path`, where the check is now, follows `run` unless that has its old path or {file}."""
     old = rf"(?<![^\s='\"])(?:\./)?{re.escape(hidden['file'])}(?![^\s/:;&|)'\"])"
     if not re.search("[./]", hidden["file"]):  # a bare word may be a target, as in `npm test`
         old += "(?=/)"
-    command, count = re.subn(old, lambda _: shlex.quote(path), hidden["run"])
+    command, count = re.subn(
+        rf"{old}|(?<!\$)\{{file\}}", lambda _: shlex.quote(path), hidden["run"]
+    )
     return command if count else f"{command} {shlex.quote(path)}".lstrip()
 
 
@@ -118,3 +121,10 @@ def unpack(private: Attachments, hidden: Hidden, folder: str) -> str:
         for name in archive.namelist():
             os.chmod(archive.extract(name, folder), 0o700)
     return os.path.join(folder, os.path.basename(hidden["file"]))
+
+
+def put_back(root: str, private: Attachments, hidden: Hidden) -> None:
+    """Undoes `keep`, for a contract that is not pinned after all."""
+    if not os.path.lexists(path := os.path.join(root, hidden["file"])):
+        with tempfile.TemporaryDirectory() as folder, naming(path, "write"):
+            shutil.move(unpack(private, hidden, folder), path)
