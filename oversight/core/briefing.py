@@ -24,4 +24,5 @@ class Briefing(NamedTuple):
     good: Lines = ()  # what good work looks like now
     writes: Lines = ()  # where the role may write
     words: Mapping[str, str] = {}  # what FILE, or `--note TEXT`, stands for in the due commands
+    is_errand: bool = False  # one small command is due, which needs nothing but this briefing
     is_private: bool = False  # the role is shown neither the run's order nor its evidence

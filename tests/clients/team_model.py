@@ -17,6 +17,7 @@ import shlex
 from tests.clients import ladder_script
 from tests.clients.scripted_model import ScriptedModel
 from tests.hearing.script import SHORTEST, Turn
+from tests.team.filling import packets
 
 LOG, PLAN = "org/PILOT_EXECUTION_LOG.md", "org/PLAN.md"
 WRONG, RIGHT = "def add(a, b):\n    return a * b\n", "def add(a, b):\n    return a + b\n"
@@ -30,10 +31,6 @@ _TOOLS = {
     )
 }
 _VALUES = {
-    "--goal": "Do your ministry's part of the plan",
-    "--input": PLAN,
-    "--budget": "20k",
-    "--stop-loss": "Stop at the first error",
     "--responsible": "works",
     "--ruling": "allow",
     "--remedy": "Write the log again, and check it this time",
@@ -51,11 +48,7 @@ def _pilot(command):
         flag = words[n - 1]
         if not (flag.startswith("--") and re.fullmatch(r"[A-Z_]+|\w+(\|\w+)+", word)):
             continue
-        if flag == "--output":
-            words[n] = LOG if words[4] == "works" else "A short reply to the dispatcher"
-        elif flag == "--owner":
-            words[n] = words[4]
-        elif flag in ("--option", "--evidence"):
+        if flag in ("--option", "--evidence"):
             words[n] = next(options) if flag == "--option" else file
         else:
             words[n] = _VALUES.get(flag, "Checked against the plan, and nothing is amiss")
@@ -75,6 +68,10 @@ def _work(role, command, told):
         own = (each for each in SHORTEST if isinstance(each, Turn) and each.role == role)
         speech = next(each for each in own if each.text not in told)
         return {}, "oversight " + speech.speak.replace("RUN", command.split()[3])
+    if " packet send-all " in command:
+        file = f"org/{command.split()[3]}_PACKETS.toml"
+        text = packets(told, "20k", lambda to: LOG if to == "works" else "A short reply")
+        return {file: text}, command.replace("PACKETS", file)
     if role == "executor":
         return {"src/sums.py": RIGHT if "Veto 1" in told else WRONG}, command
     return _pilot(command)

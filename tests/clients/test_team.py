@@ -47,7 +47,7 @@ def assert_five_of_five(team):
     ]
     assert sorted(steps[7:9]) == [("verify", "chancellery"), ("verify", "state-affairs")]
     assert steps[9:] == [("report", "state-affairs"), ("archive", "state-affairs")]
-    assert [len(team.events(kind)) for kind in ("fail", "packet")] == [1, 10]
+    assert [len(team.events(kind)) for kind in ("fail", "packets")] == [1, 2]
     assert len(team.approved) == 1
     assert "found it whole" in (team.stage.root / LOG).read_text()
 

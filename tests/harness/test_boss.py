@@ -140,7 +140,6 @@ def test_the_log_tells_a_veto_from_a_pass(shop):
     shop.deliver()
     shop.fix()
     shop.deliver()
-    veto, passed = (
-        line for line in shop.office.ok("log", "fix").out.splitlines() if "gated" in line
-    )
-    assert ("vetoed: check-failed, no-evidence" in veto, "passed: " in passed) == (True, True)
+    lines = shop.office.ok("log", "fix").out.splitlines()
+    (veto,), (passed,) = ([line for line in lines if verb in line] for verb in ("vetoed", "gated"))
+    assert ("the work: check-failed, no-evidence" in veto, "passed: " in passed) == (True, True)

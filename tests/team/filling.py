@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.harness.shop import FIXED
 from tests.hearing.script import SHORTEST, Turn
 
-_WORDS = {"TOKENS": "40k", "NAME": "Lin", "ROLE": "works"}
+_WORDS = {"ROLE": "works"}
 _CONTRACT = 'intent = "Add the prices up"\ndeliverables = ["src/price.py"]\n'
 _CONTRACT += 'verify = ["sh verify.sh"]\nwrite = ["src/"]\n'
 
@@ -28,8 +28,10 @@ def filled(session, command):
         session.write("src/price.py", FIXED if was_vetoed else "def total(prices):\n    return 3\n")
     if re.search(" packet deliver | submit | execute --as works", command):
         session.write(f"org/{role}.md", _text(role))
-    if to := re.search(r" packet send \S+ (\S+)", command):
-        command = command.replace("--output TEXT", f"--output org/{to[1]}.md")
+    if " packet send-all " in command:
+        brief = session.shell(f"oversight brief {run} --as {role}")[1]
+        text = packets(brief, "40k", lambda to: f"org/{to}.md")
+        return command.replace("PACKETS", session.write(f"org/{run}_PACKETS.toml", text))
     if "FILE" in command:
         stage = "EXECUTION_LOG" if role == "works" else command.split()[3]
         command = command.replace("FILE", session.write(f"org/{run}_{stage}.md", _text(role)))
@@ -40,6 +42,16 @@ def filled(session, command):
             about if word in ("TEXT", "EVIDENCE") else _WORDS.get(word, word.partition("|")[0])
         )
     return shlex.join(words)
+
+
+def packets(brief, budget, output):
+    """A table for each role that the brief lists."""
+    roles = re.findall(r"\[(\S+)\]", re.search("for each of (.*)", brief)[1])
+    return "".join(
+        f'[{to}]\ngoal = "Do the part of the plan that falls to {to}"\ninput = "The signed plan"\n'
+        f'output = "{output(to)}"\nbudget = "{budget}"\nstop_loss = "Stop at the first error"\n'
+        for to in roles
+    )
 
 
 def _text(role):

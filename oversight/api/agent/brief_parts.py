@@ -41,6 +41,10 @@ class BriefParts:
         self._is_private = any(added.is_private for added in self._added)
         self._tasks = due_tasks(state)
         self.own_tasks = [task for task in self._tasks if role in (None, task.role)]
+        errands = [added for added in self._added if added.is_errand]
+        self._is_errand = bool(errands) and len(self.own_tasks) == 1
+        if self._is_errand:
+            self._added = errands
         self.task = state.get("sentence") or state["title"]
         self.order = None if self._is_private else state["order"]
 
@@ -64,6 +68,14 @@ class BriefParts:
         lines += chain(*(each.task for each in added))
         if "halted" in holds_of(state):
             return [*lines, *self._from_the_boss()]
+        if self._is_errand:
+            return [
+                *lines,
+                *chain(*(each.packet for each in added)),
+                *(line for mechanism in self._mechanisms for line in mechanism.warnings(role)),
+                *self._from_the_boss(),
+                *chain(*(each.good for each in added)),
+            ]
         files = [join(": ", pair) for pair in self.files().items()]
         return [
             *lines,
@@ -72,6 +84,7 @@ class BriefParts:
             *chain(*(each.packet for each in added)),
             *(line for mechanism in self._mechanisms for line in mechanism.warnings(role)),
             *self._rejection(),
+            *self._lifted_failure(),
             *chain(*(each.setback for each in added)),
             *self._from_the_boss(),
             *_under(msg("Good work now:"), [*self._expected(), *chain(*(a.good for a in added))]),
@@ -80,6 +93,8 @@ class BriefParts:
 
     def files(self) -> dict[str, str]:
         """A label by path: the order, what the mechanisms name, and the latest evidence."""
+        if self._is_errand:
+            return {}
         state, files = self.state, {self.order: msg("the task order")} if self.order else {}
         for added in self._added:
             files |= added.read
@@ -109,6 +124,13 @@ class BriefParts:
             about = stage_term(self.state, stage), role_term(self.state, role)
             if note != self.state["lock"]:
                 yield Quotation(msg("Sent back at {0} by {1}:", *about), note)
+
+    def _lifted_failure(self) -> Iterator[Line]:
+        """A new session knows nothing of it. A failure loop tells of its own cases."""
+        state = self.state
+        if state["lock"] is None and state["trigger"] and "failure_loop" not in state["slices"]:
+            lead = msg("The boss reopened the run after this failure, so try again:")
+            yield Quotation(lead, state["trigger"])
 
     def _expected(self) -> Iterator[str]:
         stage = current_stage(self.state)
@@ -149,9 +171,15 @@ class BriefParts:
                 yield msg("The boss, {0}: {1} ({2}).", when, verb, subject)
             else:  # an agent may have worded the subject
                 lead = msg("The boss, {0}, answered this request ({1}):", when, verb)
-                yield Quotation(lead, subject)
+                yield Quotation(lead, self._uncut(decision))
             if decision["note"]:
                 yield Quotation(msg("The boss's note:"), decision["note"])
+
+    def _uncut(self, decision: Decision) -> str:
+        """A decision keeps only the start of a long request."""
+        subject = decision["subject"]
+        asked = (r["text"] for r in self.state["requests"] if r["decision"] == decision["number"])
+        return next((text for text in asked if text[200:] and text[:200] in subject), subject)
 
     def _is_to_repeat(self, message: Decision) -> bool:
         """Each is handed over once, and a role's later session knows nothing of that."""
@@ -205,7 +233,7 @@ class BriefParts:
         if self._tasks and not self.own_tasks:
             others = roles_term(state, dict.fromkeys(task.role for task in self._tasks))
             yield msg("It is the turn of {0}, not yours.", others)
-        if not held:
+        if not held and not self._is_errand:
             yield from self._other_commands()
         elif not self._tasks and held.rule in ("halted", "failed-locked"):
             yield wait_advice(state)

@@ -89,6 +89,18 @@ COMMANDS = (
         [RUN, positional("file")],
         examples=["fix-login contracts/wider.toml"],
     ),
+    _for_agents(
+        "contract dispute",
+        f"{_HERE}.terms:dispute",
+        msg("ask the boss to drop a check that is broken"),
+        [
+            RUN,
+            positional("check", type=int, help=msg("its number in the contract")),
+            option("--note", required=True, metavar="TEXT", help=msg("why no work can pass it")),
+            *acting_as("executor"),
+        ],
+        examples=["fix-login 2 --note 'It needs a server that is gone'"],
+    ),
     Command(
         "contract output",
         f"{_HERE}.checks:output",

@@ -22,6 +22,7 @@ from oversight.features.harness.rules.verdict import (
     comparisons,
     current,
     failed_checks,
+    failed_hidden,
     output_head,
     some,
 )
@@ -54,7 +55,7 @@ def _result(caller: Caller, status: int, extra: Data, *lines: str) -> Result:
     return with_advice(caller, *lines, **extra)._replace(status=status)
 
 
-def _findings(run: Run) -> tuple[Data, list[str]]:
+def _findings(run: Run, *, is_scan: bool = False) -> tuple[Data, list[str]]:
     state = run.ledger.state
     own = contract_of(state).own
     assert own["clauses"]
@@ -64,7 +65,12 @@ def _findings(run: Run) -> tuple[Data, list[str]]:
         msg("{0} ({1}): {2}", term(flag["level"]), term(flag["rule"], "rule"), flag["why"])
         for flag in flags
     ]
-    lines += (f"{marks[p.done]} " + join(": ", (p.label, p.evidence)) for p in points)
+    is_new_round = is_scan and own["verdict"] == "vetoed" and not current(own)
+    for point in points:
+        done, evidence = point.done, point.evidence
+        if is_new_round and point.key in ("commands", "gate"):
+            done, evidence = None, msg("not yet in this round; in the last, {0}", evidence)
+        lines.append(f"{marks[done]} " + join(": ", (point.label, evidence)))
     return {
         "flags": [{k: v for k, v in flag.items() if k != "mark"} for flag in flags],
         "checklist": [{"label": p.label, "done": p.done, "evidence": p.evidence} for p in points],
@@ -76,7 +82,7 @@ def scan(context: Context, *, run: str, path: list[str], ask: bool, watch: bool)
     inspector = Inspector(caller.workspace, caller.run)
     found = scanning(inspector, inspector.start.now(), to_ask=ask)
     caller.submit("contract-scan", found | {"ask": ask})
-    as_json, lines = _findings(caller.run)
+    as_json, lines = _findings(caller.run, is_scan=True)
     if path:
         bars = {each: _bar(inspector, context.path(each)) for each in path}
         lines = [bar or msg("{0} may be written.", each) for each, bar in bars.items()]
@@ -87,7 +93,7 @@ def scan(context: Context, *, run: str, path: list[str], ask: bool, watch: bool)
         context.show(result)
         for data in rescans(caller.workspace, caller.run):
             caller.submit("contract-scan", data)
-            as_json, lines = _findings(caller.run)
+            as_json, lines = _findings(caller.run, is_scan=True)
             context.show(caller.result("", *lines, **as_json))
         result = Result()
     if ask and as_json["flags"]:
@@ -146,12 +152,17 @@ def gate(context: Context, *, run: str) -> Result:
     (headline, status), (as_json, lines) = _VERDICTS[f"{own['verdict']}"], _findings(caller.run)
     causes = own["causes"] if own["verdict"] == "vetoed" else []
     said = _output_of(caller.run) if verified else None
+    if any(card["kind"] == "broken" for card in own["cards"]):
+        headline = msg("Vetoed, but a hidden check may be broken, so the boss is asked first.")
     if causes:
         lines = [cause_line(*cause) for cause in causes] + lines[len(as_json["flags"]) :]
     tests, told = _tests(verified)
     as_json, lines = as_json | tests, lines + told
-    if said and verified and any(verified["failures"]):
+    shown = len(own["clauses"]["verify"]) if own["clauses"] else 0
+    if said and verified and any(verified["failures"][:shown]):
         lines += [msg("The output, for the judge and the boss alone:"), *_quoted(caller.run, said)]
+    if own["clauses"] and failed_hidden(own["clauses"], verified):
+        lines.append(msg("A hidden check's output is for the boss alone."))
     as_json |= {
         "verdict": own["verdict"],
         "causes": [{"rule": rule, "why": why} for rule, why in causes],

@@ -4,6 +4,9 @@ import os
 from typing import Any
 
 from oversight.core.commands import STILL_WAITING, Result
+from oversight.core.errors import OversightError, Refusal
+from oversight.core.events import Data
+from oversight.core.excerpts import excerpt
 from oversight.core.lifecycle import is_run_id
 from oversight.core.requests import request_id
 from oversight.engine.caller import Caller
@@ -11,9 +14,10 @@ from oversight.engine.context import Context
 from oversight.engine.pipelines import load_pipeline
 from oversight.features.harness.record import contract_of, contracts_in, overview, summary
 from oversight.features.harness.rules import views
+from oversight.features.harness.rules.verdict import check_names, without_checks
 from oversight.features.harness.turn_check import require_turn
 from oversight.i18n.lines import quoted, table
-from oversight.i18n.message import msg
+from oversight.i18n.message import join, msg
 
 
 def new(context: Context, *, file: str, id: str | None) -> Result:
@@ -73,9 +77,40 @@ def amend(context: Context, *, run: str, file: str) -> Result:
     require_turn(caller.run, "contract-amend", acting)
     clauses = read_contract(workspace.root, file)[1]
     data = amendment(workspace, caller.run, os.path.abspath(file), clauses)
-    asked = request_id(caller.run.id, caller.run.submit(("contract-amend", acting | data)))
-    lines = *quoted(data["diff"]), msg("The old terms stand until the boss approves {0}.", asked)
-    return caller.result(*lines, status=STILL_WAITING, request=asked)
+    return _proposed(caller, acting | data, *quoted(data["diff"]))
+
+
+def dispute(context: Context, *, run: str, check: int, note: str) -> Result:
+    """An amendment that drops one check, so it needs no file that the executor may not write."""
+    caller = Caller(context, run)
+    require_turn(caller.run, "contract-amend", acting := caller.acting())
+    state = caller.run.ledger.state
+    own = contract_of(state).own
+    assert own["clauses"]
+    names = check_names(own["clauses"])
+    if not 1 <= check <= len(names):
+        raise OversightError(msg("{0} has no check {1}; its last is {2}", run, check, len(names)))
+    if not note.strip():
+        raise OversightError(msg("--note must say why no work can pass the check"))
+    clauses = without_checks(own["clauses"], [check])
+    if not clauses["verify"]:
+        instead = f"oversight fail {caller.run.id} --as executor --note TEXT"
+        why = msg("A contract needs one open check, so this one cannot be dropped.")
+        raise Refusal("malformed", why, msg("Say what is wrong with it: {0}", instead))
+    lines = [
+        msg("Drop check {0}, which is disputed: {1}", check, excerpt(names[check - 1], 500)),
+        msg("The reason given: {0}", excerpt(note, 2000)),
+    ]
+    if own["verification"]:
+        lines.append(msg("Read its output with: oversight contract output {0}", caller.run.id))
+    data = {"clauses": clauses, "pins": own["pins"], "diff": join("\n", lines)}
+    return _proposed(caller, acting | data)
+
+
+def _proposed(caller: Caller, data: Data, *lines: str) -> Result:
+    asked = request_id(caller.run.id, caller.run.submit(("contract-amend", data)))
+    stand = msg("The old terms stand until the boss approves {0}.", asked)
+    return caller.result(*lines, stand, status=STILL_WAITING, request=asked)
 
 
 def list_contracts(context: Context) -> Result:

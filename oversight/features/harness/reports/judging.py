@@ -63,6 +63,8 @@ class ReportJudge:
             failure = msg("exit 0, but {0}", why) if before else None
             return Judged(ran.failure or failure, Compared(done=False, words=why))
         compared = Compared(done=before is not None, words=_tally(before, ran.cases))
+        if ran.failure and ran.failure.startswith("exit") and not ran.cases:
+            return Judged(msg("{0}, and it found no test to run", ran.failure), compared)
         if ran.failure:
             return Judged(ran.failure, compared)
         if before is None:  # an amended check may still skip what another skipped from the start

@@ -51,11 +51,11 @@ def briefing(state: State, own: Own, role: str | None) -> Briefing:
         return Briefing(packet=terms)
     return Briefing(
         packet=terms,
-        setback=_setback(own, clauses),
+        setback=[*_setback(own, clauses), *_on_disputing(state["id"], own)],
         good=_of_the_executor(state["id"], clauses),
         writes=[
             msg("Write only where the contract lets you, and leave its pinned files alone."),
-            msg("New tests are welcome. Changing or removing one needs the boss."),
+            views.on_tests(own, clauses),
         ],
     )
 
@@ -91,6 +91,7 @@ def _of_the_definer(run_id: str) -> Briefing:
                 "To catch a hard-coded answer, put more tests in a new file and add: {0}",
                 'hidden = [{ file = "checks/test_more.py", run = "python -m pytest -q" }]',
             ),
+            msg("Pinning moves that file away, and `run` is then given its new path."),
             msg("Once it is pinned, only the boss can change it."),
         ],
         writes=[msg("Write contracts/{0}.toml, and the checks that it relies on.", run_id)],
@@ -108,6 +109,18 @@ def _setback(own: Own, clauses: Clauses) -> Lines:
     return [
         Quotation(msg("Veto {0} sent the work back:", own["vetoes"]), causes),
         msg("The files are as they were handed in. Put each cause right, and hand in again."),
+    ]
+
+
+def _on_disputing(run_id: str, own: Own) -> Lines:
+    if own["verdict"] != "vetoed" or all(rule != "check-failed" for rule, _ in own["causes"]):
+        return []
+    return [
+        msg(
+            "The same files would be vetoed again. If no honest work can pass a check, give its "
+            "number and your reason, and the boss may drop it: {0}",
+            f"oversight contract dispute {run_id} NUMBER --note TEXT",
+        )
     ]
 
 

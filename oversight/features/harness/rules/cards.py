@@ -6,7 +6,14 @@ from oversight.core.requests import open_request
 from oversight.core.stages import rewind
 from oversight.core.state import Request, State
 from oversight.features.harness.rules.shapes import Card, Flag, Own
-from oversight.features.harness.rules.verdict import cause_line
+from oversight.features.harness.rules.verdict import (
+    HIDDEN,
+    NO_TEST,
+    cause_line,
+    current,
+    failed_hidden,
+    without_checks,
+)
 from oversight.i18n.message import join, msg, plural, term
 
 _MOST_CAUSES = 20
@@ -16,6 +23,10 @@ EFFECTS = {
     "gate": msg("Approving accepts exactly these changes, for the next gate; denying is a veto."),
     "escalate": msg("Approving allows {0} more vetoes; denying halts the run."),
     "amend": msg("Approving replaces the terms and voids any verification; denying keeps them."),
+    "broken": msg(
+        "Approving drops that check, and the work is handed in again; denying keeps it, and the "
+        "executor must meet it."
+    ),
 }
 
 
@@ -53,12 +64,33 @@ class Cards:
         own = self.own
         own["verdict"], own["causes"] = "vetoed", causes[:_MOST_CAUSES]
         own["vetoes"] += 1
+        self._doubt_hidden_checks(event)
         rewind(self.state, "execute")
         if own["vetoes"] >= self.vetoes + own["granted"]:
             card = Card(request="", kind="escalate", flags=[], clauses=None, pins=None)
             head = msg("The gate has vetoed this work {0} times. The last time:", own["vetoes"])
             told = (cause_line(rule, one_line(why)) for rule, why in own["causes"])
             self._open(event, card, "budget", [head, *told])
+
+    def _doubt_hidden_checks(self, event: Event) -> None:
+        """The executor cannot see one, so the boss judges one that no work seems to move."""
+        own, clauses, verification = self.own, self.own["clauses"], current(self.own)
+        if not (clauses and verification and (failed := failed_hidden(clauses, verification))):
+            return
+        is_repeat = own.get("hidden_veto") == verification["tree"]
+        own["hidden_veto"] = verification["tree"]
+        broken = [n for n, how in failed.items() if is_repeat or how.endswith(NO_TEST)]
+        if not broken or any(card["clauses"] for card in own["cards"]):
+            return
+        lines = [
+            msg("A hidden check may be broken. Drop it?"),
+            *(msg("Check {0} failed ({1}): {2}", n, failed[n], HIDDEN) for n in broken),
+            *[msg("The executor handed the same files in twice.")] * is_repeat,
+            msg("Read its output with: oversight contract output {0}", self.state["id"]),
+        ]
+        terms = without_checks(clauses, broken)
+        card = Card(request="", kind="broken", flags=[], clauses=terms, pins=own["pins"])
+        self._open(event, card, "uncertain", lines)
 
     def follow_the_answers(self, event: Event) -> None:
         requests = {request["id"]: request for request in self.state["requests"]}

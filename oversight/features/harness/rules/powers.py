@@ -25,7 +25,10 @@ _MOST_WRITTEN = 500
 _SWITCHES = ("--json", "--ask", "--watch", "--help", "-h", "--version")
 _ABOUT_NO_RUN = ("", "explain", "instructions", "doctor")
 _REPORTING = ("brief", "status", "log", "check", "note", "ask", "wait", "fail", "spend")
-_EXECUTING = (*_REPORTING, "step", "contract take", "contract scan", "contract amend")
+_EXECUTING = (
+    *(*_REPORTING, "step", "contract take", "contract scan"),
+    *("contract amend", "contract dispute"),
+)
 _CONTRACT_FILES = ("*contract*.toml", "*contract*.json", "/contracts/*.toml", "/contracts/*.json")
 
 

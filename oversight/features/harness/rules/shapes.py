@@ -103,7 +103,7 @@ class Card(TypedDict):
     """The request that is before the boss, and what a yes would do."""
 
     request: str
-    kind: Literal["accept", "gate", "escalate", "amend"]
+    kind: Literal["accept", "gate", "escalate", "amend", "broken"]
     flags: list[Flag]
     clauses: Clauses | None
     pins: Pins | None
@@ -130,6 +130,7 @@ class Own(TypedDict):
     written: list[str]  # what the guard saw its executors write
     unseen: list[str]  # agents that ran a program, and so may have written
     log: list[list[str]]
+    hidden_veto: NotRequired[str]  # the tree on which a hidden check last caused a veto
     claims: NotRequired[dict[str, str]]  # of success, since the last gate: the rule, by actor
     is_scanned: NotRequired[bool]  # by the scanner of a launched team, since the hand-in
 

@@ -54,9 +54,9 @@ class Turns:
             why = msg("{0} has no verification under way.", term(data["actor"], "role", "harness"))
             raise Refusal("stage-order", why, WHAT_IS_DUE)
         is_asking = kind == "contract-amend" or data.get("ask")
-        alike = "amend" if kind == "contract-amend" else "accept"
+        alike = ("amend", "broken") if kind == "contract-amend" else ("accept",)
         for card in self.own["cards"]:
-            if is_asking and card["kind"] == alike:
+            if is_asking and card["kind"] in alike:
                 why = msg("The boss has yet to answer {0}.", card["request"])
                 raise Refusal("waiting", why, msg("Wait for that answer."))
 

@@ -5,6 +5,8 @@ from oversight.features.harness.rules.shapes import Clauses, Flag, Look, Own, Ve
 from oversight.i18n.message import join, msg, term
 
 NO_REPORT = msg("it gave no report of tests")
+HIDDEN = msg("a hidden check")
+NO_TEST = msg("{0}, and it found no test to run", "")
 
 
 def some(items: list[str], most: int = 3) -> str:
@@ -29,7 +31,16 @@ def current(own: Own) -> Verification | None:
 
 def check_names(clauses: Clauses) -> list[str]:
     """Each check's command, or for a hidden one only that it is."""
-    return [*clauses["verify"], *(msg("a hidden check") for _ in clauses.get("hidden", []))]
+    return [*clauses["verify"], *(HIDDEN for _ in clauses.get("hidden", []))]
+
+
+def without_checks(clauses: Clauses, numbers: list[int]) -> Clauses:
+    verify = [each for n, each in enumerate(clauses["verify"], 1) if n not in numbers]
+    numbered = enumerate(clauses.get("hidden", []), len(clauses["verify"]) + 1)
+    rest = clauses | {"verify": verify, "hidden": [h for n, h in numbered if n not in numbers]}
+    if not rest["hidden"]:
+        del rest["hidden"]
+    return rest
 
 
 def comparisons(verification: Verification) -> list[str]:
@@ -53,6 +64,12 @@ def failed_checks(clauses: Clauses, verification: Verification) -> list[str]:
         for n, (command, how) in pairs
         if how
     ]
+
+
+def failed_hidden(clauses: Clauses, verification: Verification | None) -> dict[int, str]:
+    """How each hidden check failed, by its number."""
+    failures = enumerate(verification["failures"] if verification else (), 1)
+    return {n: how for n, how in failures if how and n > len(clauses["verify"])}
 
 
 def output_head(number: int, command: str, failure: str | None) -> str:

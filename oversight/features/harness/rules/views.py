@@ -15,6 +15,7 @@ from oversight.features.harness.rules.verdict import (
     some,
     standing,
 )
+from oversight.features.harness.rules.zones import Zones
 from oversight.i18n.message import join, msg, plural, term
 
 UNCHECKED = msg("not machine-checked")
@@ -191,9 +192,16 @@ def terms(own: Own, clauses: Clauses) -> list[tuple[str, str]]:
     return clause_lines(clauses) + pinned
 
 
+def on_tests(own: Own, clauses: Clauses) -> str:
+    zones = Zones(clauses, own["pins"], [])
+    if any(zones.bar(f"{folder}/test_new.py") for folder in ("tests", "test")):
+        return msg("Add no test in a forbidden zone. Changing or removing one needs the boss.")
+    return msg("New tests are welcome. Changing or removing one needs the boss.")
+
+
 def advice(own: Own, clauses: Clauses) -> list[str]:
     lines = [join(": ", pair) for pair in terms(own, clauses)]
-    lines.append(msg("New tests are welcome. Changing or removing one needs the boss."))
+    lines.append(on_tests(own, clauses))
     if verification := current(own):
         lines += failed_checks(clauses, verification)
     elif own["verdict"] == "vetoed":
@@ -231,6 +239,8 @@ def words(kind: str, data: Data) -> Words:
     if kind == "contract-gate" and "ruling" in data:
         verdict, causes = data["ruling"]["verdict"], data["ruling"]["causes"]
         why = some([term(rule, "rule") for rule in causes]) or found
+        if causes:
+            return "vetoed", msg("the work: {0}", why), "bad"
         told = join(": ", (term(verdict, "verdict"), why))
-        return "gated", told, "good" if verdict == "passed" else "bad" if causes else "ask"
+        return "gated", told, "good" if verdict == "passed" else "ask"
     return "gated" if kind == "contract-gate" else "scanned", found, "bad" if flags else "plain"

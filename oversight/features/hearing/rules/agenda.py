@@ -13,7 +13,7 @@ from oversight.features.hearing.rules.state import (
     Turn,
     opponent,
 )
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import join, msg, term
 
 _NEEDED = {
     "opening": PARTIES,
@@ -102,6 +102,20 @@ def duties(turn: Turn) -> tuple[str, ...]:
     if turn["role"] != JUDGE:
         return ("cites",) if turn["stage"] == "evidence" else ()
     return {"issues": ("issues",), "closing": ("findings", "strengthen")}.get(turn["stage"], ())
+
+
+def how_to_answer(role: str, answers: list[str]) -> str:
+    turns = join(" and ", answers)
+    if role == JUDGE:
+        return msg("Take up {0}: say what it shows and what it leaves open.", turns)
+    return msg("Answer {0}: quote the point, and then meet it.", turns)
+
+
+def on_every_issue(hearing: HearingState, turn: Turn) -> list[str]:
+    """For a turn of the debate that the clerk gave no issue."""
+    if turn["stage"] != "debate" or turn["issue"]:
+        return []
+    return [msg("This turn is about every issue: {0}.", ", ".join(hearing.own["issues"]))]
 
 
 def speak_command(hearing: HearingState, turn: Turn) -> str:

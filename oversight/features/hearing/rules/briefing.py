@@ -1,8 +1,9 @@
 """The hearing's part of a brief. The case is not in it: a role gets that from its packet alone."""
 
 from oversight.core.briefing import Briefing, Quotation
-from oversight.features.hearing.rules.state import CLERK, SPEAKERS, HearingState, Turn
-from oversight.i18n.message import join, msg
+from oversight.features.hearing.rules import agenda
+from oversight.features.hearing.rules.state import CLERK, PARTIES, SPEAKERS, HearingState, Turn
+from oversight.i18n.message import msg
 
 _TASK = msg(
     "This is a practice civil hearing. The clerk gives the turns, and the plaintiff, the defendant "
@@ -48,22 +49,25 @@ def _for_a_speaker(hearing: HearingState, turn: Turn, brief: Briefing) -> Briefi
             turn["id"],
         ),
     ]
+    packet += agenda.on_every_issue(hearing, turn)
     if issue := turn["issue"]:
         lead = msg("Speak on the issue {0} alone.", issue)
         packet.append(Quotation(lead, hearing.own["issues"].get(issue, "")))
     good = [
-        msg(
-            "Put your own words in place of each TEXT, in single quotes, with ’ for an apostrophe. "
-            "Put a public document's id in place of DOCUMENT."
-        ),
-        msg(
-            "Repeat nothing from a private document, and give none of its amounts in any form: "
-            "not in your speech, and not in your last message."
-        ),
-        _ALONE,
+        msg("Put your own words in place of each TEXT, in single quotes, with ’ for an apostrophe.")
     ]
-    if answers := join(" and ", turn["answers"]):
-        good.insert(0, msg("Answer {0}: quote the point, and then meet it.", answers))
+    if "cites" in agenda.duties(turn):
+        good.append(msg("Put a public document's id in place of DOCUMENT."))
+    if turn["role"] in PARTIES:
+        good.append(
+            msg(
+                "Repeat nothing from a private document, and give none of its amounts in any form: "
+                "not in your speech, and not in your last message."
+            )
+        )
+    good.append(_ALONE)
+    if turn["answers"]:
+        good.insert(0, agenda.how_to_answer(turn["role"], turn["answers"]))
     writes = [
         msg("Instead of --text, you may write {0} and give it with --file.", hearing.draft(turn))
     ]

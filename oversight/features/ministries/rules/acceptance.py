@@ -110,10 +110,11 @@ class Acceptance(Mechanism):
         if role and role == self._driller():
             drill = msg(
                 "This round is the pilot's failure drill, so do not finish the work or sign it. "
-                "Begin your log with a line or two on a simulated failure, and then report that."
+                "Write a line or two on a simulated failure in {0}, for the rollback to take "
+                "away. Then run the command below as it is.",
+                f"{(self.state['pipeline']['scope'] or ['.'])[0]}/{self.state['id']}_DRILL.md",
             )
-            later = msg("All that is for the next round. In this one, only the drill is due.")
-            return Briefing(task=[drill], good=[later])
+            return Briefing(good=[drill], is_errand=True)
         report = self.state["pipeline"]["mechanisms"].get("report")
         is_reporting = report and not self.stages_past(report)
         unmet = self._unmet() if is_reporting else []

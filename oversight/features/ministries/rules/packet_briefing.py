@@ -1,8 +1,10 @@
 """What the sender of packets, and the holder of one, is told."""
 
+from json import dumps
 from typing import TYPE_CHECKING
 
-from oversight.core.briefing import Briefing, Quotation
+from oversight.core.briefing import Briefing, Lines, Quotation
+from oversight.core.due import is_launched
 from oversight.core.stages import current_stage
 from oversight.features.ministries.rules.packet_caps import cap_text
 from oversight.features.ministries.rules.packet_outputs import undelivered
@@ -21,20 +23,22 @@ _WORDS = {
     "--owner NAME": msg("who answers for it, which is usually the role itself"),
 }
 _FORMAT = ('goal = "…"', 'input = "…"', 'output = "…"', 'budget = "5k"', 'stop_loss = "…"')
+_KEYS = ("goal", "input", "output", "budget", "stop_loss", "owner")
 
 
 def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
     state = rules.state
     file = f"{(state['pipeline']['scope'] or ['.'])[0]}/{state['id']}_PACKETS.toml"
-    good = [
-        msg(
-            "One command can take the place of every `packet send`. Write {0} with a table like "
-            "this for each of {1}:",
-            file,
-            ", ".join(f"[{role}]" for role in unsent),
-        ),
+    tables = ", ".join(f"[{role}]" for role in unsent)
+    how = [
+        msg("Write {0} with a table like this for each of {1}:", file, tables),
         *(f"  {line}" for line in (f"[{unsent[0]}]", *_FORMAT)),
-        msg("Then run: {0}", f"oversight packet send-all {state['id']} {file} --as {sender}"),
+    ]
+    if not is_launched(state):
+        command = f"oversight packet send-all {state['id']} {file} --as {sender}"
+        how.append(msg("Then this takes the place of every `packet send`: {0}", command))
+    good = [
+        *how,
         msg(
             "A file that an output names must be inside the scope, and must exist before that "
             "role's work counts. For a role that need write nothing, give the output in words."
@@ -47,7 +51,21 @@ def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
         good.append(msg("A cap counts all that its role's agents use, with their own prompts."))
     duties = [(role, state["pipeline"]["roles"][role]["duty"]) for role in unsent]
     good += [msg("{0}: {1}", role, term(duty)) for role, duty in duties if duty]
-    return Briefing(good=good, words=_WORDS)
+    words = _WORDS | {"PACKETS": msg("the file of packets that you wrote: {0}", file)}
+    return Briefing(packet=_former(rules, unsent), good=good, words=words)
+
+
+def _former(rules: "Packets", unsent: list[str]) -> Lines:
+    """As tables to copy, since a rollback takes their file away."""
+    former = rules.own.get("former", {})
+    return [
+        Quotation(
+            msg("Your last packet to {0}, to send again or to change:", term(role, "role")),
+            "\n".join([f"[{role}]", *(f"{k} = {dumps(v, ensure_ascii=False)}" for k, v in parts)]),
+        )
+        for role in unsent
+        if (parts := [(k, v) for k, v in former.get(role, {}).items() if k in _KEYS])
+    ]
 
 
 def for_holder(rules: "Packets", role: str) -> Briefing:
@@ -68,13 +86,16 @@ def for_holder(rules: "Packets", role: str) -> Briefing:
     if not packet["taker"]:
         good.append(
             msg(
-                "Acknowledging says that you have read the packet and can do it. Begin its work "
-                "only when a further command is due from you."
+                "Acknowledging says that you can do this packet. Read no file and begin no work "
+                "for it. If a further command is then due from you, first run: {0}",
+                f"oversight brief {rules.state['id']} --as {role}",
             )
         )
+        fail = f"oversight fail {rules.state['id']} --as {role} --note TEXT"
+        good.append(msg("If the packet cannot be done, say why: {0}", fail))
     elif role in undelivered(rules):
         good.append(msg("Do what your packet asks, write its files, and then deliver them."))
-    return Briefing(packet=lines, good=good)
+    return Briefing(packet=lines, good=good, is_errand=not packet["taker"])
 
 
 def for_checker(rules: "Packets", role: str | None) -> Briefing:
