@@ -27,7 +27,7 @@ def test_the_boss_drops_a_disputed_check_or_keeps_it(vetoed, team, answer, verdi
     assert "oversight contract dispute fix NUMBER --note TEXT" in brief(vetoed)
     executor = team.executor()
     assert executor.oversight("contract dispute fix 2 --note 'It always fails'").code == 4
-    assert "It always fails" in vetoed.request()["text"]
+    assert "It always fails" in asked(vetoed)
     vetoed.answer(answer)
     assert team.deliver(executor)["verdict"] == verdict
 
@@ -49,7 +49,7 @@ def test_a_dispute_that_cannot_be_granted_asks_nothing(vetoed, check, note, said
 
 def test_the_same_files_vetoed_twice_by_a_hidden_check_go_to_the_boss(vetoed):
     vetoed.deliver()
-    assert "the same files in twice" in vetoed.request()["text"]
+    assert "the same files in twice" in asked(vetoed)
     vetoed.answer("approve")
     assert vetoed.deliver()["verdict"] == "passed"
 
@@ -67,7 +67,7 @@ def test_a_hidden_check_that_finds_no_test_goes_to_the_boss_at_once(shop):
     shop.verify()
     said = shop.office.cli("contract", "gate", "fix").out
     assert ("the boss is asked" in said, "goes back" in said) == (True, False)
-    assert "exit 5, and it found no test to run" in shop.request()["text"]
+    assert "exit 5, and it found no test to run" in asked(shop)
     shop.answer("approve")
     assert shop.deliver()["verdict"] == "passed"
 

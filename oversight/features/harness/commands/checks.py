@@ -154,6 +154,8 @@ def gate(context: Context, *, run: str) -> Result:
     said = _output_of(caller.run) if verified else None
     if any(card["kind"] == "broken" for card in own["cards"]):
         headline = msg("Vetoed, but a hidden check may be broken, so the boss is asked first.")
+    elif causes and any(card["kind"] == "escalate" for card in own["cards"]):
+        headline = msg("Vetoed. The boss is asked whether the work may go on.")
     if causes:
         lines = [cause_line(*cause) for cause in causes] + lines[len(as_json["flags"]) :]
     tests, told = _tests(verified)

@@ -29,7 +29,7 @@ _OF_REVIEWERS = {
     "judge": msg(
         "Run the gate once. It rules by the files and the verification, so you have nothing to "
         "weigh. Report its verdict and causes, and never the commands' output. Exit status 1 is "
-        "a veto, and 4 a question to the boss: your part is done all the same."
+        "a veto, and 4 means no verdict until the boss answers: your part is done all the same."
     ),
 }
 

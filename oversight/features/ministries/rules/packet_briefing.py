@@ -40,8 +40,8 @@ def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
     good = [
         *how,
         msg(
-            "A file that an output names must be inside the scope, and must exist before that "
-            "role's work counts. For a role that need write nothing, give the output in words."
+            "A role is called to do its packet only if the output names a file, which must be "
+            "inside the scope. With an output in words, it only acknowledges and stands by."
         ),
     ]
     if limit := state["limits"].get("tokens"):

@@ -243,13 +243,18 @@ class Records(Mechanism):
         writes = [msg("Do not write these, which come from the journal: {0}.", names)]
         # Only who checks the work or reports on it needs them: the others have their packets.
         stage, is_locked = current_stage(state), state["lock"] is not None
-        is_reader = role is None or any(
-            r["with_step"]
-            and r["file"]
-            and stage
-            and r["stage"] == stage["id"]
-            and role in stage["by"]
-            for r in self.terms["records"].values()
+        is_checker = bool(stage and stage["reject_locks"] and role in stage["by"])
+        is_reader = (
+            role is None
+            or is_checker
+            or any(
+                r["with_step"]
+                and r["file"]
+                and stage
+                and r["stage"] == stage["id"]
+                and role in stage["by"]
+                for r in self.terms["records"].values()
+            )
         )
         read = {
             path: term(name)
