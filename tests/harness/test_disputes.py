@@ -7,6 +7,10 @@ from tests.harness.shop import PYTEST, causes
 NEVER = "#!/bin/sh\nexit 1\n"
 
 
+def asked(shop):
+    return shop.office.workspace().run("fix").read()["requests"][-1]["text"]
+
+
 def brief(shop, role="executor"):
     return shop.office.ok("brief", "fix", "--as", role).out
 
