@@ -9,7 +9,7 @@ from oversight.core.mechanism import Mechanisms, mechanisms_of
 from oversight.core.pipeline import find_stage, stage_ids
 from oversight.core.progress import mark_progress
 from oversight.core.stages import rewind
-from oversight.core.state import ALL, State, label_of, stage_term
+from oversight.core.state import ALL, State, label_of, rules_version, stage_term
 from oversight.i18n.message import join, msg
 
 _REOPENED = {
@@ -97,6 +97,8 @@ def reopen(state: State, event: Event, stage: str | None) -> str:
     if hold == "halted":
         state["halt"] = None
     elif hold == "failed_locked":
+        if rules_version(state) >= 2:
+            state["lifted"] = state["lock"] or ""
         state["lock"] = None
         state["counters"]["retries"] += 1
     else:

@@ -90,6 +90,7 @@ def _apply_step(state: State, event: Event, _: Dependencies) -> None:
     record_work(state, event, msg("signed {0}", stage_term(state, stage_id)))
     state["signed"].setdefault(stage_id, {})[data["role"]] = data["actor"]
     pin_evidence(state, event, stage_id)
+    state.pop("lifted", None)
     if data["note"].strip() and rules_version(state) >= 2:
         remark = [stage_id, data["role"], excerpt(data["note"], 1000)]
         state["remarks"] = [*state.get("remarks", ()), remark][-_MOST_REMARKS:]

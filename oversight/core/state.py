@@ -330,6 +330,7 @@ class State(TypedDict):
     signed: dict[str, dict[str, str]]  # stage, role: actor
     rewinds: int
     rejection: list[str]  # the stage, role and note of one that has yet to be made good
+    lifted: NotRequired[str]  # the failure that the boss reopened, until the next step
     remarks: NotRequired[list[list[str]]]  # likewise, of the latest steps that still count
     slices: dict[str, Any]  # each mechanism's own state
     outcome: str | None

@@ -128,9 +128,10 @@ class BriefParts:
     def _lifted_failure(self) -> Iterator[Line]:
         """A new session knows nothing of it. A failure loop tells of its own cases."""
         state = self.state
-        if state["lock"] is None and state["trigger"] and "failure_loop" not in state["slices"]:
+        is_told = "failure_loop" in state["slices"] or state.get("lifted") in state["rejection"]
+        if state["lock"] is None and state.get("lifted") and not is_told:
             lead = msg("The boss reopened the run after this failure, so try again:")
-            yield Quotation(lead, state["trigger"])
+            yield Quotation(lead, state["lifted"])
 
     def _expected(self) -> Iterator[str]:
         stage = current_stage(self.state)

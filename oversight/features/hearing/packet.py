@@ -76,7 +76,7 @@ def packet_for(hearing: HearingState, turn: Turn, case: Case, record: list[Speec
         stage=turn["stage"],
         issue=turn["issue"],
         answers=turn["answers"],
-        instructions=_instructions(turn),
+        instructions=_instructions(turn) + agenda.on_every_issue(hearing, turn),
         prompt=hearing.own["prompt"],
         documents=documents,
         record=record,
@@ -110,10 +110,12 @@ def _lines(packet: Packet) -> Iterator[str]:
         yield from (msg("The clerk adds:"), *_quoted(packet["prompt"]), "")
     if packet["issue"]:
         yield msg("Speak on the issue {0} alone.", packet["issue"])
-    if answers := join(" and ", packet["answers"]):
-        yield msg("Answer {0}: quote the point, and then meet it.", answers)
+    if packet["answers"]:
+        yield agenda.how_to_answer(packet["role"], packet["answers"])
     yield msg("Now speak, once: {0}", packet["speak"])
-    yield msg("Give --cite once for each public document that you rely on.")
+    yield msg("Add --cite ID once for each public document that you rely on.")
+    if packet["stage"] == "closing":
+        yield msg("Add --strengthen TEXT once for each piece of evidence that is still lacking.")
     yield msg("Instead of --text, you may write {0} and give it with --file.", packet["draft"])
 
 

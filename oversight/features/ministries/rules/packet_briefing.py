@@ -4,7 +4,6 @@ from json import dumps
 from typing import TYPE_CHECKING
 
 from oversight.core.briefing import Briefing, Lines, Quotation
-from oversight.core.due import is_launched
 from oversight.core.stages import current_stage
 from oversight.features.ministries.rules.packet_caps import cap_text
 from oversight.features.ministries.rules.packet_outputs import undelivered
@@ -34,7 +33,7 @@ def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
         msg("Write {0} with a table like this for each of {1}:", file, tables),
         *(f"  {line}" for line in (f"[{unsent[0]}]", *_FORMAT)),
     ]
-    if not is_launched(state):
+    if not state.get("team"):
         command = f"oversight packet send-all {state['id']} {file} --as {sender}"
         how.append(msg("Then this takes the place of every `packet send`: {0}", command))
     good = [

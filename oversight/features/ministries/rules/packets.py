@@ -52,6 +52,7 @@ class Packet(TypedDict):
 class Own(TypedDict):
     packets: dict[str, Packet]
     voided: list[str]  # a line for each earlier round
+    former: NotRequired[dict[str, Packet]]  # those of the last round
 
 
 class Packets(Mechanism):
@@ -201,6 +202,8 @@ class Packets(Mechanism):
         if packets and self.stages_past(self.terms["stage"]) <= 0:
             line = msg("The packets to {0}, at {1}", _listed(packets), iso_time(self.state["at"]))
             self.own["voided"] = [*self.own["voided"][-19:], line]
+            if rules_version(self.state) >= 2:
+                self.own["former"] = dict(packets)
             packets.clear()
         for packet in packets.values() if self.stages_past(self.terms["stage"]) == 1 else ():
             packet.pop("is_delivered", None)
@@ -218,6 +221,8 @@ class Packets(Mechanism):
             Task(sender[0], f"oversight packet send {run} {role} --as {sender[0]} {_FLAGS}")
             for role in (self._unsent() if past == 0 else ())
         ]
+        if send and self.state.get("team"):
+            send = [Task(sender[0], f"oversight packet send-all {run} PACKETS --as {sender[0]}")]
         take = [Task(r, f"oversight packet ack {run} --as {r}", past > 0) for r in self._untaken()]
         deliver = [
             Task(r, f"oversight packet deliver {run} --as {r}")
