@@ -83,12 +83,14 @@ def forecast(plan: Plan) -> tuple[list[str], list[str]]:
     if plan.run and plan.run.ledger.state.get("team", {"launches": []})["launches"]:
         return lines, warnings
     sessions = plural("{0} session", "{0} sessions", len(plan.opening.sessions))
+    first, whole = map(show_amount, _tokens(plan))
     lines.append(
         msg(
             "With no setback it takes about {0}. Their first requests come to {1} tokens before "
             "any caching, and all of it to perhaps {2}.",
             sessions,
-            *map(show_amount, _tokens(plan)),
+            first,
+            whole,
         )
     )
     if short := [*_shortfalls(plan)]:

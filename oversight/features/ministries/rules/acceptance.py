@@ -59,7 +59,8 @@ class Acceptance(Mechanism):
         ]
 
     def _unmet_lines(self) -> list[str]:
-        return [msg("Not met: {0} ({1})", *each["cells"]) for each in self._unmet()]
+        cells = (each["cells"] for each in self._unmet())
+        return [msg("Not met: {0} ({1})", criterion, evidence) for criterion, evidence in cells]
 
     def _report(self) -> Request | None:
         """The open request that puts the final report to the boss."""

@@ -84,8 +84,8 @@ class Spend(Mechanism):
         ]
         for each in self._phases():
             name, tokens, tokens_due, time, time_due = each["cells"]
-            used = (_against(tokens, tokens_due), _against(time, time_due))
-            good.append("  " + msg("{0}: {1} tokens, {2}", name, *used))
+            spent, took = _against(tokens, tokens_due), _against(time, time_due)
+            good.append("  " + msg("{0}: {1} tokens, {2}", name, spent, took))
         return Briefing(good=good)
 
     def sheets(self) -> list[Sheet]:
