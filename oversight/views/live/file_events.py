@@ -16,7 +16,7 @@ HAS_INOTIFY = sys.platform == "linux"
 _STEP = 0.06
 # A lone change is told at once. In a burst, the next waits for this many times the last one's cost.
 _REST_FACTOR = 4
-_SHORTEST_REST = 0.02
+_SHORTEST_REST = 0.025
 _POLL = 0.25
 _RETRY_WATCHING_AFTER = 60.0
 
