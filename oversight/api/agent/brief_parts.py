@@ -100,13 +100,15 @@ class BriefParts:
             files |= added.read
         given = {}
         for path, item in () if self._is_private else state["evidence"].items():
-            about = stage_term(state, item["stage"]), role_term(state, item["role"])
+            stage, role = stage_term(state, item["stage"]), role_term(state, item["role"])
             if item["status"] in LOST:
-                given[path] = msg("given for {0} by {1}, and since changed or removed", *about)
+                given[path] = msg("given for {0} by {1}, and since changed or removed", stage, role)
             elif item["status"] != "past":
-                given[path] = msg("given for {0} by {1}", *about)
+                given[path] = msg("given for {0} by {1}", stage, role)
             elif state["rejection"] and state["lock"] is None:
-                given[path] = msg("given for {0} by {1}, before the work was sent back", *about)
+                given[path] = msg(
+                    "given for {0} by {1}, before the work was sent back", stage, role
+                )
         latest = [pair for pair in given.items() if pair[0] not in files][-_MOST_FILES:]
         return files | dict(latest)
 
@@ -115,15 +117,15 @@ class BriefParts:
         state, now = self.state, current_stage(self.state)
         for stage, role, note in () if self._is_private else state.get("remarks", ()):
             if now and stage != now["id"]:
-                about = role_term(state, role), stage_term(state, stage)
-                yield Quotation(msg("{0} noted at {1}:", *about), note)
+                who, where = role_term(state, role), stage_term(state, stage)
+                yield Quotation(msg("{0} noted at {1}:", who, where), note)
 
     def _rejection(self) -> Iterator[Line]:
         if self.state["rejection"]:
             stage, role, note = self.state["rejection"]
-            about = stage_term(self.state, stage), role_term(self.state, role)
+            where, who = stage_term(self.state, stage), role_term(self.state, role)
             if note != self.state["lock"]:
-                yield Quotation(msg("Sent back at {0} by {1}:", *about), note)
+                yield Quotation(msg("Sent back at {0} by {1}:", where, who), note)
 
     def _lifted_failure(self) -> Iterator[Line]:
         """A new session knows nothing of it. A failure loop tells of its own cases."""

@@ -27,8 +27,8 @@ def excess(rules: "Packets") -> list[str]:
     limit, total = rules.state["limits"].get("tokens"), sum(caps.values())
     if limit is None or total <= limit or rules_version(rules.state) < 2:
         return []
-    caps, most = show_amount(total), show_amount(limit)
-    lines = [msg("The packets' caps come to {0}, above the run's limit of {1}.", caps, most)]
+    shown, most = show_amount(total), show_amount(limit)
+    lines = [msg("The packets' caps come to {0}, above the run's limit of {1}.", shown, most)]
     if alone := [term(role, "role") for role, cap in caps.items() if cap > limit]:
         lines.append(msg("These pass it alone: {0}.", join(", ", alone)))
     return lines
