@@ -10,6 +10,7 @@ from oversight.core.holds import open_requests, shown_state
 from oversight.core.pipeline import stage_ids
 from oversight.engine.briefing import due_tasks
 from tests.harness.shop import Shop
+from tests.team.filling import packets
 from tests.test_briefs import ARTICLE
 
 # Advice that moves no run on, or that is given for one stated case only.
@@ -51,6 +52,10 @@ class Walk:
             self.count += 1
             usual = {"ROLE": "works", "NAME": "works", "TOKENS": "2k", "N": "1", "DOCUMENT": "D2"}
             text = f"Compare the prices of list {self.count} with those of the last delivery"
+            if match[0] == "PACKETS":
+                tables = packets(self.office.ok("brief", "r1").out, "2k", lambda _: "A short reply")
+                self.office.write("org/packets.toml", tables)
+                return "org/packets.toml"
             return self.file(words) if match[0] == "FILE" else usual.get(match[0], text)
 
         return [CAPITALS.sub(value, word).replace("allow|forbid", "allow") for word in words]

@@ -5,6 +5,7 @@ import pytest
 from tests.harness.shop import PYTEST, causes
 
 NEVER = "#!/bin/sh\nexit 1\n"
+VANISHING = "from price import total\nif not total([1]):\n    def test_it(): assert False\n"
 
 
 def asked(shop):
@@ -65,7 +66,7 @@ def test_other_files_are_only_sent_back(vetoed):
 
 
 def test_a_hidden_check_that_finds_no_test_goes_to_the_boss_at_once(shop):
-    shop.write("test_more.py", "def check_total():\n    pass\n")
+    shop.write("test_more.py", VANISHING)
     shop.define(hidden=[{"file": "test_more.py", "run": PYTEST}])
     shop.fix()
     shop.verify()

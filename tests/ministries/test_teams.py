@@ -12,15 +12,27 @@ from tests.support import MINISTRY
 def test_a_leader_and_its_sub_agents_complete_the_real_clients_course(office):
     office.write("org/PILOT_TASK_ORDER.md", ORDER)
     leader = Session(office)
+
+    def brief(role):
+        return office.ok("brief", pilot.RUN, "--as", role).out
+
     for number, part in enumerate(pilot.COURSE):
         if part == ("reopening",):
             office.ok("reopen", pilot.RUN)
+            assert "to send again or to change:\n  │ [works]\n  │ goal = " in brief("state-affairs")
         elif part == ("picking",):
             office.answer("approve", run_id=pilot.RUN)
         else:
             agent = leader if isinstance(part, str) else leader.sub_agent(f"part{number}")
             for line in [part] if isinstance(part, str) else part:
                 line = line.replace("RUN", pilot.RUN).replace(" LOG", f" {pilot.LOG}")
+                if line.startswith("fail "):
+                    assert "failure drill" in (told := brief("works"))
+                    assert "execution-log" not in told
+                elif line.startswith("packet ack") and "rites" in line:
+                    assert "Read first" not in brief("rites")
+                elif " verify --as chancellery" in line:
+                    assert "BUDGET_LOG.md: " in brief("chancellery")
                 if line.startswith("write "):
                     assert agent.write(line[6:]).action == "pass"
                 else:

@@ -59,6 +59,8 @@ def test_the_ministries_pilot(team):
     # The drill's rollback leads back to the dispatch, and two roles verify.
     assert signed == dict.fromkeys(stages(team), 1) | {"dispatch": 2, "verify": 2}
     assert "5/5" in team.office.ok("status", "R1").out
+    dispatches = [text for text in team.prompts("state-affairs") if "PACKETS --as" in text]
+    assert {text.count("\nNext: ") for text in dispatches} == {1}
     assert team.state()["tokens_by_role"].keys() == team.state()["pipeline"]["roles"].keys()
 
 
@@ -81,3 +83,8 @@ def test_a_hearing(team):
     counts = kinds(team)
     assert (counts["dispatch"], counts["speech"], counts["deliver"]) == (5, 11, 1)
     assert "the hearing's three files" in team.office.ok("log", "R1").out
+    judge, plaintiff = ("".join(team.prompts(role)) for role in ("judge", "plaintiff"))
+    assert "about every issue: I1" in judge
+    assert ("private document" in plaintiff, "private document" in judge) == (True, False)
+    assert "then meet it" not in judge
+    assert "DOCUMENT" not in team.prompts("plaintiff")[0]
