@@ -238,7 +238,7 @@ class BriefParts:
             yield msg("It is the turn of {0}, not yours.", others)
         if not held and not self._is_errand:
             yield from self._other_commands()
-        elif not self._tasks and held.rule in ("halted", "failed-locked"):
+        elif held and not self._tasks and held.rule in ("halted", "failed-locked"):
             yield wait_advice(state)
         if role and is_launched(state) and (self.own_tasks or not held):
             yield msg(
