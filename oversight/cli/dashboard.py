@@ -64,10 +64,9 @@ def replay(context: Context, run: str, policy: str | None) -> Result:
         raise OversightError(
             msg("--json goes with --policy. For a run's events, use: oversight log")
         )
-    from oversight.api.boss_commands.records.replay import seeker_for
+    from oversight.api.boss_commands.records.replay import to_replay
 
-    desk = desk_at(context.workspace.root, read_only=context.read_only)
-    with seeker_for(context, desk, run) as seeker, starting_up():
+    with to_replay(context, run) as (desk, seeker), starting_up():
         require_terminal(msg("oversight report, or oversight log"))
         from oversight.ui.app import run_dashboard
 

@@ -211,6 +211,8 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             unusable += [] if view.unread else ["next_unread"]
             run = self.cursor.run
             unusable += [] if run and run.reach != "cooperative" else ["go_there", "undo"]
+            if run and any(part.machine and part.name == run.workspace for part in view.parts):
+                unusable.append("go_there")
             footer = bars.footer(size.width, frozenset(unusable), bool(view.runs))
         self._draw_bar(self._top, top, 0)
         self._draw_bar(self._bottom, [*notice, footer], size.height - len(notice) - 1)

@@ -41,6 +41,7 @@ class Found(NamedTuple):
     run: Run | None  # one of ours, or else:
     observed: ObservedRun | None = None
     export: "Export | None" = None
+    mirrored: RunView | None = None  # of a linked machine's run, whose files are not here
 
     @property
     def ledger(self) -> Ledger[Any]:
@@ -62,7 +63,8 @@ class Found(NamedTuple):
         """With whatever is pending, as the next writer will find it."""
         assert self.run is not None
         self.run.is_present()
-        noticed = [] if self.export else alterations(self.run.root, self.run.ledger.state)
+        is_away = self.export or self.mirrored
+        noticed = [] if is_away else alterations(self.run.root, self.run.ledger.state)
         return self.run.current(self.workspace.environment(), noticed)
 
     def damage(self, state: State | None = None) -> str | None:
@@ -77,6 +79,8 @@ class Found(NamedTuple):
         return warning if self.observed else msg("{0} Run oversight check to see where.", warning)
 
     def view(self, state: State | None = None) -> RunView:
+        if self.mirrored:
+            return self.mirrored
         now = self.workspace.clock()
         if self.observed:
             return observed_view(self.source, self.observed, now, self.stall_after)

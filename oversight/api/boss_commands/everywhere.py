@@ -32,8 +32,7 @@ def reopen_everywhere(context: Context, note: str) -> Result:
 
 
 def _result(verb: str, outcomes: Outcomes) -> Result:
-    failed = [name for name, receipt in outcomes.workspaces.items() if not receipt]
-    unreached = [name for name, receipt in outcomes.machines.items() if not receipt]
+    failed, unreached = outcomes.failed, outcomes.unreached
     as_json = {
         "run": ALL,
         "verb": verb,

@@ -37,9 +37,11 @@ class Located(NamedTuple):
             return self._replace(id=run_of(self.id)).run()
         return self.context.run_of_request(self.id)
 
-    def view_there(self, run_id: str) -> RunView:
+    def view_there(self, run_id: str, *, with_archived: bool = False) -> RunView:
         assert self.linked
         view, machine = self.linked.view(), self.linked.machine
+        if with_archived and all(run.id != run_id for run in view.runs):
+            view = view._replace(runs=(*view.runs, *self.linked.archived()))
         ids = [run.id for run in view.runs]
         wanted = whole_id(run_id, ids)
         if found := [run for run in view.runs if run.id.lower() == wanted.lower()]:

@@ -44,12 +44,22 @@ class Outcomes:
         return [*filter(None, (*self.workspaces.values(), *self.machines.values()))]
 
     @property
+    def failed(self) -> list[str]:
+        """Workspaces, also those of a machine that was reached."""
+        here = (name for name, receipt in self.workspaces.items() if not receipt)
+        return [*here, *(name for receipt in self.done for name in receipt.missed)]
+
+    @property
+    def unreached(self) -> list[str]:
+        return [name for name, receipt in self.machines.items() if not receipt]
+
+    @property
     def message(self) -> str:
         here = [*self.workspaces.values()]
         text = fill(self._did, sum(map(bool, here)), len(here))
         if not self.machines or self._verb == "reopen":  # reopening goes by workspace
             return text
-        reached = sum(map(bool, self.machines.values()))
+        reached = sum(not each.missed for each in self.machines.values() if each)
         return msg("{0}, and on {1} of {2} linked machines", text, reached, len(self.machines))
 
     def receipt(self) -> Receipt:
@@ -57,4 +67,5 @@ class Outcomes:
         if not self.done:
             raise OversightError(join(" ", self.warnings))
         is_signed = all(receipt.signed for receipt in self.done)
-        return Receipt(self.message, None, is_signed, tuple(self.warnings))
+        missed = (*self.failed, *self.unreached)
+        return Receipt(self.message, None, is_signed, tuple(self.warnings), missed)

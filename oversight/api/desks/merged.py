@@ -22,7 +22,7 @@ from oversight.runtimes import RUNTIMES
 from oversight.store.config.settings import LiveSettings, Settings
 from oversight.store.folders import config_folder, home_folder
 from oversight.store.signing import keys
-from oversight.store.user_state.presence import EVERYWHERE, watching
+from oversight.store.user_state.presence import ATTENDED_FOR, EVERYWHERE, watching
 from oversight.views.absence import Look
 from oversight.views.conversation import Overview, Page, Place
 from oversight.views.live.merging import Merger, key_in, labelled, own_run, own_view
@@ -71,6 +71,8 @@ class MergedDesk(Spending):
         self._desks: dict[str, WorkspaceDesk | LinkedDesk] = {}  # by name
         self.machines = Machines(read_only)
         self._key: keys.Key | None = None
+        self._attended_until = 0.0  # by the monotonic clock
+        self._reached: set[object] = set()  # the desks that could be told, at the last look
         self.is_replaying = False
         self._rescan()
 
@@ -102,6 +104,18 @@ class MergedDesk(Spending):
                     self._merger.drop_linked(name)
                     del desks[name]
             self._desks = desks | {self._merger.add_linked(*at): d for at, d in there.items()}
+            self._tell_newcomers()
+
+    def _tell_newcomers(self) -> None:
+        """That the boss is at the desk, or they would learn it only at the next key."""
+        reached = {
+            desk
+            for desk in self._desks.values()
+            if isinstance(desk, WorkspaceDesk) or desk.machine.is_live
+        }
+        for desk in reached - self._reached if time.monotonic() < self._attended_until else ():
+            desk.attend(True)
+        self._reached = {*reached}
 
     def close(self) -> None:
         self.machines.close()
@@ -264,6 +278,7 @@ class MergedDesk(Spending):
         self._desk_of(run.workspace).mark_read(run)
 
     def attend(self, is_there: bool) -> None:
+        self._attended_until = time.monotonic() + ATTENDED_FOR if is_there else 0.0
         for desk in [*self._desks.values()]:
             desk.attend(is_there)
 

@@ -4,6 +4,7 @@ One thread drives it, by `pump`. Any thread may call, and none ever waits for a 
 """
 
 import os
+import re
 import select
 import shlex
 import signal
@@ -28,6 +29,7 @@ _LONGEST_BANNER, _MOST_BANNER_LINES = 64 * 1024, 500
 # A flood is read no faster than this, in seconds for each, beyond a burst of `_BURST` seconds.
 _PER_MESSAGE, _PER_BYTE, _BURST = 1 / 500, 1 / (20 * 1024 * 1024), 2.0
 _MOST_UNANSWERED = 1000
+_LOGIN_FAILED = re.compile("Permission denied|Host key|authentication", re.IGNORECASE)
 
 
 class Dropped(OversightError):
@@ -166,7 +168,7 @@ class Channel:
 
     def last_words(self) -> str:
         said = _last_line(self._complaint) or ("" if self._has_spoken else _last_line(self._banner))
-        return said and msg("It said: {0}", said)
+        return said and msg("It said: {0}", f"{said}." if said[-1].isalnum() else said)
 
     def _why_it_ended(self) -> str:
         with suppress(subprocess.TimeoutExpired):
@@ -180,7 +182,7 @@ class Channel:
             return msg("Its oversight is too old to have `link`. Upgrade it there.")
         if status in (126, 127):
             advice = msg("If oversight is not on the PATH there, give its whole path after `--`.")
-        elif status == 255 and os.path.basename(command[0]) == "ssh":
+        elif status == 255 and os.path.basename(command[0]) == "ssh" and _LOGIN_FAILED.search(said):
             advice = msg("ssh must get in without asking for a password or about the host's key.")
         ended = msg("`{0}` ended with status {1}.", excerpt(shlex.join(command), 80), status)
         if status is None:

@@ -1,13 +1,12 @@
 """One linked machine: a thread keeps its link up, its mirrors filled and its outbox empty."""
 
 import atexit
-import os
 import random
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from weakref import WeakSet
 
@@ -15,6 +14,7 @@ from oversight import __version__
 from oversight.api.boss import Receipt
 from oversight.api.link import protocol
 from oversight.api.link.channel import Channel, Dropped
+from oversight.api.link.contact import Contact
 from oversight.api.link.deciding import halt_everything
 from oversight.api.link.desk import LinkedDesk
 from oversight.api.link.far_clock import FarClock
@@ -25,7 +25,6 @@ from oversight.core.errors import OversightError
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import join, msg
 from oversight.store.config.machines import Machine
-from oversight.store.files import make_folder
 from oversight.store.folders import place_of
 from oversight.store.signing import keys
 from oversight.store.signing.key_changes import current_public
@@ -74,10 +73,11 @@ class LinkedMachine:
         self._hurry = threading.Event()  # cuts the wait before the next try short
         self._started_at = 0.0
         self._channel: Channel | None = None  # once it has said hello
+        self._trying: Channel | None = None  # the latest, whether it has or not
         self._followers = 0
         self._troubles: dict[str, tuple[str, str]] = {}  # an alarm's kind and message, by topic
-        self._heard = os.path.join(machine.folder, "heard")
-        self._state = MachineState(self.name, "connecting", self._last_heard())
+        self.contact = Contact(machine)
+        self._state = MachineState(self.name, "connecting", self.contact.heard_at())
         self._intake = Intake(self)
 
     @property
@@ -106,8 +106,9 @@ class LinkedMachine:
         if not self._has_tried.wait(max(0.0, self._started_at + timeout - time.monotonic())):
             with self._lock:
                 if self._state.status == "connecting":
-                    why = msg("It has not answered in {0}.", show_span(timeout))
+                    why = _silent(timeout, self._trying)
                     self._state = self._state._replace(status="stale", why=why)
+                    self.contact.note(why)
             self._has_tried.set()
         return self.is_live
 
@@ -162,8 +163,8 @@ class LinkedMachine:
             why = str(error)
         raise OversightError(msg("{0}: {1}", self.name, why))
 
-    def unreachable(self) -> str:
-        why = self._state.why  # which may end in a program's own words
+    def unreachable(self, why: str = "") -> str:
+        why = why or self._state.why  # which may end in a program's own words
         why = msg("{0}.", why) if why[-1:].isalnum() else why
         return msg("{0} is not reached. {1}", self.name, why)
 
@@ -194,11 +195,6 @@ class LinkedMachine:
         if every := [each.key for each in self.alarms()]:
             snooze_alarms(place_of(self.machine.folder), every, self.clock.home(), seconds)
 
-    def _last_heard(self) -> float | None:
-        with suppress(OSError):
-            return os.stat(self._heard).st_mtime
-        return None
-
     def _become(self, state: MachineState) -> None:
         with self._lock:
             before, self._state = self._state, state
@@ -220,6 +216,8 @@ class LinkedMachine:
             except Exception as error:  # whatever a far side can cause ends only its own link
                 why = str(error) or repr(error)
             self._channel = None
+            if not self._closed.is_set():
+                self.contact.note(why)
             since = channel.heard_at[0] if channel and self.is_live else self._state.since
             self._become(self._state._replace(status="stale", since=since, why=why))
             if channel:
@@ -231,6 +229,7 @@ class LinkedMachine:
             delay = min(2 * delay, _RETRY_AFTER[1])
 
     def _converse(self, channel: Channel) -> None:
+        self._trying = channel
         hello = channel.call("hello", protocol=protocol.PROTOCOL, version=__version__)
         if not self._pump_until(channel, hello.done, 2 * SILENCE):
             return
@@ -245,12 +244,12 @@ class LinkedMachine:
             while time.monotonic() < beat and not self._closed.is_set():
                 if following.done() and not self.is_live:
                     following.result()
-                    self._note_heard()
+                    self.contact.note()
                     self._become(self._state._replace(status="live", since=None, why=""))
                     self.sender.send_waiting()
                 channel.pump(beat - time.monotonic())
             if self.is_live:
-                self._note_heard()
+                self.contact.note()
                 self.sender.send_waiting()
             elif time.monotonic() - began > 2 * SILENCE:
                 why = msg("It has not sent all its journals yet.")
@@ -263,8 +262,7 @@ class LinkedMachine:
         began = time.monotonic()
         while not is_done() and not self._closed.is_set():
             if channel.silence() > patience or time.monotonic() - began > 4 * patience:
-                silent = msg("It has not answered in {0}.", show_span(patience))
-                raise Dropped(join(" ", filter(None, (silent, channel.last_words()))))
+                raise Dropped(_silent(patience, channel))
             channel.pump(min(0.5, patience))
         return not self._closed.is_set()
 
@@ -278,12 +276,6 @@ class LinkedMachine:
 
     def _ping(self, channel: Channel) -> Future[Any]:
         return channel.call("ping", holds=self._followers > 0 and not self.read_only)
-
-    def _note_heard(self) -> None:
-        with suppress(OSError):
-            make_folder(self.machine.folder)
-            with open(self._heard, "ab"):
-                os.utime(self._heard)
 
     def _set_trouble(self, topic: str, kind: str, message: str | None) -> None:
         self._troubles.pop(topic, None)
@@ -316,6 +308,11 @@ def _close_all() -> None:
     for timeout in (0, 3):
         for machine in [*_RUNNING]:
             machine.close(timeout)
+
+
+def _silent(seconds: float, channel: Channel | None) -> str:
+    silent = msg("It has not answered in {0}.", show_span(seconds))
+    return join(" ", filter(None, (silent, channel.last_words() if channel else "")))
 
 
 def _not_understood(error: Garbled) -> str:

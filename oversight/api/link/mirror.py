@@ -29,8 +29,8 @@ from oversight.store.folders import WORKSPACE_FOLDER, place_of
 from oversight.store.journals.ledger import Ledger, Memory
 from oversight.store.signing.signers import Signers
 
-_WINDOW = 64 * 1024
-_UNLISTED, _BEFORE = "unlisted", "rewritten.jsonl"
+_WINDOW, _BLOCK = 64 * 1024, 4096
+_UNLISTED, _BEFORE, _ENDED = "unlisted", "rewritten.jsonl", "ended"
 
 
 def end_digest(descriptor: int, size: int) -> str:
@@ -105,6 +105,16 @@ class Mirror:
     def accept_rewriting(self, run_id: str) -> None:
         with suppress(OSError):
             os.replace(self._path(run_id, _BEFORE), self._path(run_id, "accepted.jsonl"))
+
+    def ended(self, run_id: str) -> list[str]:
+        """Which of a run's processes had ended when the machine last told."""
+        with suppress(OSError, ValueError, OversightError):
+            return files.read_bytes(self._path(run_id, _ENDED), _BLOCK).decode().split()
+        return []
+
+    def keep_ended(self, run_id: str, ended: list[str]) -> None:
+        text = " ".join(ended).encode()[-_BLOCK:]
+        files.write_whole(self._path(run_id, _ENDED), text, durable=False)
 
     def is_listed(self, run_id: str | None) -> bool:
         return not os.path.exists(self._path(run_id, _UNLISTED))

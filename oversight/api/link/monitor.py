@@ -65,6 +65,8 @@ class MirrorMonitor:
         runs = {run_id: facts for run_id, facts in news.get("runs", {}).items() if run_id != ALL}
         for run_id, facts in runs.items():
             self.mirror.set_listed(run_id, facts is not None)
+            if facts and facts["ended"] != self._facts_of(run_id)["ended"]:
+                self.mirror.keep_ended(run_id, facts["ended"])
             self._run_facts[run_id] = facts or _NO_FACTS
         named = {*runs, *(lines["run"] for lines in news["lines"])}
         if "facts" in news:
@@ -73,6 +75,10 @@ class MirrorMonitor:
             named |= {ALL} if is_alike else self.known
         self.known |= named
         self.wake(named)
+
+    def _facts_of(self, run_id: str) -> RunFacts:
+        """Until the link tells, a run that was last heard as dead must not pass for running."""
+        return self._run_facts.get(run_id) or _NO_FACTS | {"ended": self.mirror.ended(run_id)}
 
     def wake(self, run_ids: Iterable[str] = ()) -> None:
         with self.changed:
@@ -154,7 +160,7 @@ class MirrorMonitor:
     def view_of(self, run: Run, *, is_live: bool = False) -> RunView:
         """Unless it `is_live`, as of its last event."""
         state, cursor = run.ledger.state, run.ledger.cursor
-        facts = self._run_facts.get(run.id, _NO_FACTS)
+        facts = self._facts_of(run.id)
         now = self._clock() if is_live else Stamp(state["at"], state["awake"])
         own = self.workspace.own.ledger.state
         with seen_elsewhere(facts["ended"]):

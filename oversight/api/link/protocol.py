@@ -84,6 +84,7 @@ class Roots(TypedDict):
 class Outcome(TypedDict):
     message: Sentence
     warnings: Annotated[list[Sentence], Meta(max_length=1000)]
+    missed: NotRequired[Annotated[list[Root], Meta(max_length=1000)]]  # by a halt of them all
 
 
 class _Error(TypedDict):

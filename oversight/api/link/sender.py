@@ -1,6 +1,7 @@
 """Sends what is in a machine's outbox, and tells the boss what became of it."""
 
 import threading
+import time
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
@@ -15,6 +16,7 @@ from oversight.core.errors import OversightError
 from oversight.engine.workspace import system_clock
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import join, msg, term
+from oversight.views.addresses import on_machine
 from oversight.views.alarms import alarm
 from oversight.views.model import Alarm
 
@@ -57,7 +59,8 @@ class DecisionSender:
         finally:
             with self._lock:
                 del self._awaited[signed.document]
-        return Receipt(told["message"], None, bool(signed.signature), tuple(told["warnings"]))
+        missed = tuple(on_machine(machine.name, each) for each in told.get("missed", ()))
+        return Receipt(told["message"], None, bool(signed.signature), (*told["warnings"],), missed)
 
     def _patience(self, parcel: Parcel, is_stop: bool) -> float:
         if parcel.signed.document not in self._sent:
@@ -141,15 +144,20 @@ class DecisionSender:
             self._outbox.fail(parcel, str(error))
 
     def alarms(self) -> list[Alarm]:
-        name, found = self._machine.name, []
+        name, found = self._machine.name, dict[str, Alarm]()
         with suppress(OversightError):
             for parcel in self._outbox.parcels():
                 message = msg("Your {0} has not reached {1} yet.", parcel.name, name)
                 if parcel.failure:
                     message = msg("Your {0}, for {1}: {2}", parcel.name, name, parcel.failure)
-                if parcel.signed.document not in self._awaited:
-                    found.append(alarm(name, "undelivered", message, parcel))
-        return found
+                if not self._is_in_flight(parcel):
+                    found.setdefault(message, alarm(name, "undelivered", message, parcel))
+        return [*found.values()]
+
+    def _is_in_flight(self, parcel: Parcel) -> bool:
+        """Another process may have just sent it."""
+        is_new = not parcel.failure and 0 <= time.time() - parcel.made.at < _TO_CONFIRM_A_STOP
+        return parcel.signed.document in self._awaited or (is_new and self._machine.is_live)
 
     def forget_failures(self) -> None:
         for parcel in self._outbox.parcels():

@@ -159,7 +159,8 @@ class Server:
             by, since = ("day", "project", "model", "runtime"), shaped(params.get("since"), float)
             spend = read_spend(self._wanted(), by, since, only=self._only, with_runs=True)
             return spend._replace(workspaces=tuple(self._wanted()))
-        served = self._served.get(shaped(params.get("root"), str))
+        with self._scanning:  # the desk may ask as soon as it has been told of a workspace
+            served = self._served.get(shaped(params.get("root"), str))
         if not served:
             raise OversightError(msg("This link does not serve that workspace."))
         if method == "attend":
@@ -248,7 +249,7 @@ class Server:
     def _halt_everything(self, signed: Signed) -> Outcome:
         from concurrent.futures import ThreadPoolExecutor
 
-        count, warnings = 0, list[str]()
+        missed, warnings = list[str](), list[str]()
         around: AbstractContextManager[list[str]] = (
             nullcontext([]) if self._only else halting_new_workspaces(self._wanted)
         )
@@ -257,8 +258,9 @@ class Server:
             for root, halt in halts.items():
                 try:
                     warnings += [msg("{0}: {1}", root, w) for w in halt.result()["warnings"]]
-                    count += 1
                 except (OversightError, OSError) as error:
-                    warnings.append(msg("Not halted: {0}. {1}", root, error))
+                    missed.append(root)
+                    warnings.insert(0, msg("Not halted: {0}. {1}", root, error))
+        count = len(halts) - len(missed)
         message = msg("Halted all runs in {0} of {1} workspaces", count, len(halts))
-        return Outcome(message=message, warnings=[*warnings, *of_new_ones])
+        return Outcome(message=message, warnings=[*warnings, *of_new_ones], missed=missed)

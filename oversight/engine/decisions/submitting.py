@@ -34,6 +34,7 @@ class Receipt(NamedTuple):
     file: str | None
     signed: bool
     warnings: tuple[str, ...] = ()
+    missed: tuple[str, ...] = ()  # of a decision for many places, those where it took no effect
 
 
 def read_for_halt(run: Run) -> None:

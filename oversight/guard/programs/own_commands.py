@@ -1,5 +1,8 @@
 """oversight's own command line."""
 
+import os
+import re
+
 from oversight.guard.command import Command, Options, Stream
 from oversight.guard.findings import UNKNOWN, shown
 from oversight.i18n.message import msg
@@ -13,7 +16,10 @@ def oversight(command: Command) -> Stream | None:
         return command.run(args[args.index("--") + 1 :] if "--" in args else words[2:])
     names = (*words[:1], " ".join(words[:2]))
     if is_help or any(name in command.setting.agent_commands() for name in names):
-        command.findings.ours.append(tuple(None if UNKNOWN in arg else arg for arg in args))
+        if why := _beyond_this_machine(command, words):
+            command.findings.deny(why)
+        else:
+            command.findings.ours.append(tuple(None if UNKNOWN in arg else arg for arg in args))
     elif words and UNKNOWN in words[0]:
         command.findings.deny(msg("runs an oversight command that may be one of the boss's"))
     elif words:
@@ -22,4 +28,19 @@ def oversight(command: Command) -> Stream | None:
         )
     else:
         command.findings.deny(msg("opens the dashboard, which is the boss's"))
+    return None
+
+
+def _beyond_this_machine(command: Command, words: list[str]) -> str | None:
+    """A link logs in elsewhere as the boss. Of the agents' commands, two can start one."""
+    args = command.args
+    if "--everywhere" in (args[: args.index("--")] if "--" in args else args):
+        return msg("uses `--everywhere`, which is the boss's")
+    if words[:1] not in (["status"], ["log"]):
+        return None
+    if any(re.match(r"[^/:]+:.*/", word, re.DOTALL) for word in words):
+        return msg("reads a linked machine, which only the boss may")
+    has_links = os.path.lexists(os.path.join(command.setting.config_folder, "machines.json"))
+    if has_links and any(UNKNOWN in word for word in words):
+        return msg("gives oversight an id that is not written out, and may be a linked machine's")
     return None

@@ -11,7 +11,7 @@ from oversight.store.folders import place_folder
 
 # In place of a place: a desk that takes in each new workspace within seconds.
 EVERYWHERE = "everywhere"
-_ATTENDED_FOR = 120.0  # seconds after a key or a click on a dashboard
+ATTENDED_FOR = 120.0  # seconds after a key or a click on a dashboard
 
 
 def _path(place: str) -> str:
@@ -41,7 +41,7 @@ def mark_attended(place: str, is_there: bool) -> None:
 def is_attended(place: str, since: float) -> bool:
     """Whether a person is at a dashboard, and has not left it since then."""
     came, left = _marked_at(_mark(place, True)), _marked_at(_mark(place, False))
-    return left < min(came, since) and -1 < time.time() - came < _ATTENDED_FOR
+    return left < min(came, since) and -1 < time.time() - came < ATTENDED_FOR
 
 
 def _mark(place: str, is_there: bool) -> str:

@@ -5,11 +5,12 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from oversight.api.boss import Intent
-from oversight.api.model import RequestView, short_id
+from oversight.api.model import RequestView
 from oversight.i18n.formats import show_span
 from oversight.i18n.message import msg
 from oversight.ui.dialogs.preview import Preview
 from oversight.ui.draw import grants
+from oversight.ui.draw.names import name_of
 from oversight.ui.text.lines import Line, gap, line
 from oversight.ui.widgets.canvas import Canvas
 
@@ -32,7 +33,7 @@ class GrantPreview(Preview):
             msg("For as long as this run lasts"): None,
             _ALWAYS: None,
         }
-        title = msg("Grant · {0}", short_id(request.run))
+        title = msg("Grant · {0}", name_of(request.run, request.workspace))
         super().__init__(title, self._terms, [*self._spans], "grant")
 
     def _terms(self, width: int) -> list[Line]:

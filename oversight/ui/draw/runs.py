@@ -69,7 +69,8 @@ def rows(runs: list[RunView], selected: int, shown: range, width: int) -> Sequen
         return [line(msg("No run matches."), "muted")]
     spaced = spacing(runs, len(shown), width)
     first, last = (spaced.run_at(row)[0] for row in (shown.start, shown.stop))
-    is_mixed = any(run.workspace != runs[0].workspace for run in runs)
+    is_linked = ":" in runs[0].workspace
+    is_mixed = is_linked or any(run.workspace != runs[0].workspace for run in runs)
     near = {n: _entry(run, width, is_mixed) for n, run in enumerate(runs[first : last + 1], first)}
     columns = _columns([*near.values()], width) if width >= TABLE_FROM else ()
 

@@ -158,7 +158,9 @@ def _about(run: RunSpend, width: int) -> Line:
         fit(line(short_id(run.id), "muted"), 12) if width >= 84 else BLANK,
     ]
     if width >= 36:
-        details.insert(0, fit(line(os.path.basename(run.project), "muted"), min(20, width // 4)))
+        machine = "".join(run.root.partition(":")[:2]) if run.root[:1] != "/" else ""
+        project = machine + os.path.basename(run.project)
+        details.insert(0, fit(line(project, "muted"), min(20, width // 4)))
     return spread(line(run.title or run.id), join(details, gap()), width)
 
 

@@ -332,7 +332,8 @@ class Decisions:
 
         def done(receipt: Receipt) -> None:
             self._under_way.discard(doing)
-            self._report(said or receipt.message, "good", receipt.warnings)
+            colour = "warn" if receipt.missed else "good"
+            self._report(said or receipt.message, colour, receipt.warnings)
 
         def failed(why: str) -> None:
             self._under_way.discard(doing)

@@ -296,6 +296,8 @@ def _evidence(found: Found, view: RunView, state: State) -> Sheet:
     """A finished run's files are no longer watched, so they are looked at now."""
     if found.export:
         now = {f["path"]: msg("left out: {0}", f["why"]) for f in found.export.manifest["left_out"]}
+    elif found.mirrored:
+        now = {}
     else:
         unfinished = state.copy()
         unfinished["outcome"] = None

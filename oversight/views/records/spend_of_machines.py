@@ -1,6 +1,7 @@
 """Adds what linked machines say they have spent to this one's report."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 
 from oversight.engine.spending import total
 from oversight.views.records.spend import DEAREST, SpendReport, SpendRow, dearest_first
@@ -12,7 +13,7 @@ def with_machines(home: SpendReport, told: Mapping[str, SpendReport | None]) -> 
     rows = {}
     for by in home.rows:
         groups: dict[str, list[SpendRow]] = {}
-        for row in (row for report in every for row in report.rows.get(by, ())):
+        for row in (row for report in every for row in _rows(report, by)):
             groups.setdefault(row.key, []).append(row)
         found = [_sum(groups[key]) for key in sorted(groups)]
         rows[by] = found if by in ("day", "week") else sorted(found, key=dearest_first)
@@ -24,6 +25,14 @@ def with_machines(home: SpendReport, told: Mapping[str, SpendReport | None]) -> 
         tuple(gap for report in every for gap in report.unreadable),
         tuple(name for name, report in told.items() if not report),
     )
+
+
+def _rows(report: SpendReport, by: str) -> list[SpendRow]:
+    """A machine tells days, and no weeks."""
+    if by != "week" or by in report.rows:
+        return report.rows.get(by, [])
+    days = ((date.fromisoformat(row.key), row) for row in report.rows["day"])
+    return [row._replace(key=str(day - timedelta(day.weekday()))) for day, row in days]
 
 
 def _sum(rows: list[SpendRow]) -> SpendRow:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from oversight.api.boss_commands.records.lookup import on_this_machine
 from oversight.core.commands import DONE, ERROR, Result
 from oversight.core.errors import OversightError
 from oversight.core.lifecycle import is_run_id
@@ -24,7 +25,7 @@ def check(context: Context, run: str | None) -> Result:
     about_export: list[str] = []
     if not run:
         results = check_all(context.workspace)
-    elif named := _run_named(context, run):
+    elif named := _run_named(context, on_this_machine(context, run)):
         results = [check_run(named[1], named[0].deps)]
     else:
         from oversight.views.records.check_export import check_export

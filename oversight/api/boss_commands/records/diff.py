@@ -1,6 +1,6 @@
 """`diff`: what a session changed."""
 
-from oversight.api.boss_commands.records.lookup import named_run
+from oversight.api.boss_commands.records.lookup import found_at, looked_up
 from oversight.core.changes import diff_lines
 from oversight.core.commands import Result
 from oversight.core.errors import OversightError
@@ -10,10 +10,14 @@ from oversight.views.changes import NOT_A_SESSION, changes_of
 
 
 def diff(context: Context, run: str, turn: int | None) -> Result:
-    found = named_run(context, run)
-    if not found.run:
-        raise OversightError(NOT_A_SESSION)
-    changes = changes_of(found.workspace, found.run, turn)
+    with looked_up(context, run) as at:
+        found = found_at(at)
+        if not found.run:
+            raise OversightError(NOT_A_SESSION)
+        if at.linked:
+            changes = at.linked.changes(found.view(), turn)
+        else:
+            changes = changes_of(found.workspace, found.run, turn)
     files = [
         {"path": file.path, "status": file.status, "added": file.added, "removed": file.removed}
         | {key: text for key in ("old_path", "remark") if (text := getattr(file, key))}

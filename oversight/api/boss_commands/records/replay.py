@@ -2,12 +2,30 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+from oversight.api.desk import Desk
 from oversight.api.desks.workspace import WorkspaceDesk
+from oversight.api.workspaces import desk_at
 from oversight.engine.context import Context
 from oversight.i18n.message import msg
 from oversight.views.replay.seeker import Seeker
+
+
+@contextmanager
+def to_replay(context: Context, run: str) -> Iterator[tuple[Desk, Seeker]]:
+    """With the desk to which the boss goes back from the replay."""
+    with ExitStack() as stack:
+        if "/" in run:
+            from oversight.api.boss_commands.records.lookup import looked_up
+
+            at = stack.enter_context(looked_up(context, run))
+            if at.linked:
+                yield at.linked, at.linked.seeker(at.view_there(at.id, with_archived=True))
+                return
+            run = at.id
+        desk = desk_at(context.workspace.root, read_only=context.read_only)
+        yield desk, stack.enter_context(seeker_for(context, desk, run))
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
 import re
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
+from oversight.api.desks.machines import Machines
 from oversight.core.commands import Result
 from oversight.core.errors import OversightError
 from oversight.core.events import Data
@@ -33,6 +34,8 @@ def usage(context: Context, by: str, since: str | None, here: bool) -> Result:
     root = context.workspace.root
     start = _parse_since(since, context.workspace.clock().at) if since else 0
     spend = read_spend([root], [by], start, only=root if here else None)
+    if not here:
+        spend = _with_linked_machines(context, spend, start)
     if context.json:
         return Result(
             {
@@ -44,6 +47,7 @@ def usage(context: Context, by: str, since: str | None, here: bool) -> Result:
                 "uncounted": [*map(_gap_json, spend.uncounted)],
                 "unreadable": [*map(_gap_json, spend.unreadable)],
             }
+            | ({"unreached": spend.unreached} if spend.unreached else {})
         )
     count = len(spend.workspaces)
     scope = plural("All projects, from {0} workspace", "All projects, from {0} workspaces", count)
@@ -54,6 +58,15 @@ def usage(context: Context, by: str, since: str | None, here: bool) -> Result:
         msg("local time, list prices"),
     ]
     return Result(lines=[join(" · ", about), "", *_table(spend, by), *caveats(spend)])
+
+
+def _with_linked_machines(context: Context, home: SpendReport, since: float) -> SpendReport:
+    with closing(Machines(read_only=True)) as machines:
+        machines.rescan(None)
+        if machines.problem:
+            context.warn(machines.problem)
+            return home._replace(unreached=(msg("linked machines"),))
+        return machines.spend_with(home, since) if machines.links else home
 
 
 def _parse_since(text: str, now: float) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from oversight.api.boss_commands.records.lookup import run_or_export
+from oversight.api.boss_commands.records.lookup import on_this_machine, run_or_export
 from oversight.core.commands import Result
 from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time, show_budget, show_span
@@ -23,7 +23,7 @@ _WAS = {**_WOULD, "unjudged": msg("never judged")}
 
 def what_if(context: Context, run: str, policy: str) -> Result:
     rules = load_policy(context.path(policy))
-    with run_or_export(context, run) as found:
+    with run_or_export(context, on_this_machine(context, run)) as found:
         trial = try_policy(found, rules)
     heading = [msg("{0} under {1}", found.id, policy)]
     heading += ["! " + trial.damage] if trial.damage else []

@@ -8,17 +8,20 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from oversight.api.boss_commands.records.lookup import found_at, looked_up
 from oversight.api.boss_commands.runs.status import run_named
 from oversight.api.workspaces import desk_at
 from oversight.core.commands import Result
 from oversight.core.errors import OversightError
 from oversight.core.events import Event
+from oversight.core.state import State
 from oversight.engine.context import Context
 from oversight.engine.workspace import Workspace
 from oversight.i18n.formats import iso_time
 from oversight.i18n.lines import printable
 from oversight.i18n.message import msg
 from oversight.i18n.translation import tr
+from oversight.store.journals.ledger import Ledger
 from oversight.views.model import TimelineRow
 from oversight.views.timeline import timeline_row
 
@@ -26,7 +29,9 @@ Entry = tuple[TimelineRow, dict[str, Any]]
 
 
 def log(context: Context, run: str) -> Result:
-    entries = _entries(context.workspace.root, run)
+    with looked_up(context, run) as at:
+        root = context.workspace.root
+        entries = _recorded(found_at(at).ledger) if at.linked else _entries(root, at.id)
     if not context.json:
         for row, _ in entries:
             context.say(_line(row))
@@ -52,6 +57,10 @@ def _entries(root: str, name: str) -> Iterator[Entry]:
         rows = desk.timeline(run_named(desk.view(), name), sys.maxsize)
         extra: dict[str, Any] = {"seq": None, "kind": "observed", "counts": True, "data": {}}
         return ((row, extra) for row in reversed(rows))
+    return _recorded(ledger)
+
+
+def _recorded(ledger: Ledger[State]) -> Iterator[Entry]:
     pipeline = ledger.state["pipeline"]["name"]
     return (_entry(event, counts, pipeline) for event, counts in ledger.events_forward())
 

@@ -13,6 +13,7 @@ from oversight.i18n.formats import show_budget
 from oversight.i18n.lines import table
 from oversight.i18n.message import join, msg, term
 from oversight.store.config.settings import load_settings
+from oversight.views.addresses import split_id
 from oversight.views.lookup import find_run
 from oversight.views.model import BudgetView, DeskView, Gauge, RunView
 from oversight.views.run_json import alarms_json, run_json
@@ -29,7 +30,7 @@ _MARKS = {"self-reported": "*", "inferred": "~"}
 
 
 def status(context: Context, run: str | None, everywhere: bool) -> Result:
-    if everywhere or "/" in (run or ""):
+    if everywhere or any(split_id(run or "")[:2]):
         from oversight.api.boss_commands.runs.status_everywhere import status_everywhere
 
         return status_everywhere(context, run)

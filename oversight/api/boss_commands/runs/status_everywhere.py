@@ -14,7 +14,7 @@ from oversight.engine.context import Context
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg
 from oversight.views.addresses import addresses, root_named, split_id
-from oversight.views.live.merging import own_run, own_view
+from oversight.views.live.merging import own_run, own_view, workspace_in
 from oversight.views.model import DeskView, MachineView, Part, RunView
 from oversight.views.run_json import alarms_json, grant_json, run_json
 from oversight.views.run_text import alarm_text, full_lines
@@ -24,14 +24,17 @@ def status_everywhere(context: Context, run: str | None) -> Result:
     """Fails if anything that was asked for is stale, and prints it all the same."""
     machine, workspace, _ = split_id(run or "")
     with closing(merged_desk([], everywhere=True)) as desk:
-        if not workspace:
+        if not (machine or workspace):
             desk.machines.connect()
         elif machine in desk.machines.links:
             desk.machines.links[machine].catch_up()
         view, is_unknown = desk.view(), bool(desk.machines.problem)
-    if workspace:
+    if machine or workspace:
         view = view._replace(machines=tuple(m for m in view.machines if m.name == machine))
     runs = (_named(view, run),) if run else view.runs
+    if workspace and not machine:  # which agents may ask for, so it tells of no other place
+        own = (a for a in view.alarms if workspace_in(a.key) == runs[0].workspace)
+        view = view._replace(alarms=(*own,), grants=(), spend=None)
     is_stale = any(each.stale for each in runs) if run else is_unknown or view.stale_machines
     status, prefixes = ERROR if is_stale else DONE, addresses(view.parts)
     if context.json:
@@ -45,7 +48,7 @@ def _named(view: DeskView, typed: str) -> RunView:
     machine, workspace, own = split_id(typed)
     if machine and not view.machines:
         raise OversightError(msg("There is no machine {0}. {1}", repr(machine), ""))
-    if workspace:
+    if machine or workspace:
         parts = {part.root: part for part in view.parts if part.machine == machine}
         if not parts and view.stale_machines:
             raise OversightError(join(" ", (view.machines[0].warning, view.machines[0].why)))

@@ -103,8 +103,9 @@ def _items(view: DeskView, as_json: bool) -> Iterator[tuple[object, Item]]:
             if not alarm.snoozed:
                 where = about(workspace_in(alarm.key), owner.id if owner else None)
                 raised = {"event": "alarm", **where, "kind": alarm.kind, "message": alarm.message}
-                name = _name(owner) if owner else view.name
-                yield alarm.key, (raised, [f"{name} " + alarm_text(alarm)])
+                # With several workspaces, the message says whose it is.
+                name = f"{_name(owner)} " if owner else "" if view.parts else f"{view.name} "
+                yield alarm.key, (raised, [name + alarm_text(alarm)])
 
 
 def _name(run: RunView) -> str:

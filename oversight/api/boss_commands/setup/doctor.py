@@ -111,16 +111,22 @@ def _workspace(
 
 
 def _machines() -> Iterator[Finding]:
+    """It starts no link, since agents may run it."""
     with closing(Machines(read_only=True)) as machines:
         machines.rescan(None)
-        machines.connect()
         if machines.problem:
             yield Finding("machine", "fault", machines.problem)
         for name, link in machines.links.items():
             yield from (Finding("machine", "fault", alarm.message) for alarm in link.alarms())
-            if link.is_live:
-                version = link.state.version
-                yield Finding("machine", "ok", msg("{0} answers, with version {1}.", name, version))
+            again = msg("To try it now: oversight machine list")
+            if why := link.contact.failure():
+                yield Finding("machine", "fault", join(" ", (link.unreachable(why), again)))
+            elif heard := link.contact.heard_at():
+                answered = msg("{0} last answered at {1}.", name, iso_time(heard))
+                yield Finding("machine", "ok", join(" ", (answered, again)))
+            else:
+                untried = msg("{0} has not been tried yet.", name)
+                yield Finding("machine", "note", join(" ", (untried, again)))
 
 
 def _loose_pushes(settings: Settings) -> Iterator[Finding]:
