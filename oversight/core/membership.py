@@ -75,6 +75,7 @@ _OF_TEAM = {
     "team_stop": {"why": "text"},
     "launch": {**_LAUNCH, "runtime": "name", "model": "text", "supervisor": "name", "due": "name"},
     "seated": {**_LAUNCH, "session": "name"},
+    "launch_retry": {"launch": "name", "said": "text"},
     "launch_end": {"launch": "name", "ending": "name", "said": "text"},
     "stuck": {"role": "name", "text": "text"},
 }

@@ -104,6 +104,8 @@ def _links(last: _Word, name: str, ahead: list[str]) -> bool:
         return ahead[0] == "half" or last.text == "half"
     if name == "and":
         return (last.scale >= 100 and len(last.text) > 1) or ahead[:2] == ["a", "half"]
+    if name in "又\n" and last.scale >= 100 and not _is_english(last):
+        return ahead[0] in _FIGURES
     if name in ",，、" and len(last.figures) == 1:
         return len(_FIGURES.get(ahead[0], ahead[0])) == 1
     if name == ",":

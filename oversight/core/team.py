@@ -59,6 +59,8 @@ def admit(state: State, event: Event) -> None:
         is_fit = is_new and (data["launch"], data["role"]) in (
             (launch["id"], launch["role"]) for launch in launches
         )
+    elif kind == "launch_retry":
+        is_fit = data["launch"] in open_ones
     else:
         is_fit = kind == "team_stop" or (data["launch"] in open_ones and data["ending"] in ENDINGS)
     if not is_fit:
@@ -151,6 +153,11 @@ def _seat(state: State, team: Team, event: Event) -> None:
         state["sessions"][key]["apart"] = True
 
 
+def _retry(state: State, team: Team, event: Event) -> None:
+    """With nothing said, the client has got through."""
+    _launch_named(team, event["data"]["launch"])["said"] = event["data"]["said"]
+
+
 def _end(state: State, team: Team, event: Event) -> None:
     data = event["data"]
     launch = _launch_named(team, data["launch"])
@@ -177,6 +184,7 @@ _APPLY = {
     "team_stop": _stop,
     "launch": _launch,
     "seated": _seat,
+    "launch_retry": _retry,
     "launch_end": _end,
     "stuck": _ask,
 }

@@ -8,7 +8,7 @@ from oversight.core.holds import halts_in_force, shown_state
 from oversight.core.progress import Stall, agents_at_work, waits_for_its_user
 from oversight.core.sessions import IN_A_TURN, is_imported, main_agents
 from oversight.core.state import Request, State, role_term
-from oversight.core.team import absence
+from oversight.core.team import absence, at_work
 from oversight.i18n.message import as_clause, fill, join, msg
 from oversight.store.processes import has_ended, is_running
 from oversight.views.alarms import alarm, stall_alarm
@@ -163,6 +163,9 @@ def session_alarms(state: State, resume: Resume | None) -> Iterator[Alarm]:
     run_id, launched = state["id"], launched_in(state)
     if gone := absence(state, is_running):
         yield alarm(run_id, "team_stopped", gone, len(state["team"]["launches"]))
+    for launch in (each for each in at_work(state) if each["said"] and not gone):
+        message = msg("{0} is trying again. {1}", role_term(state, launch["role"]), launch["said"])
+        yield alarm(run_id, "turn_failed", message, launch["id"])
     for key, actor in main_agents(state).items():
         if actor["turn_end"] == "error" and key not in launched:
             cause = as_clause(actor["cause"]) or msg("its runtime gave no cause")

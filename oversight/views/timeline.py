@@ -53,6 +53,8 @@ def is_news(event: Event) -> bool:
             return bool(data.get("uncounted") and not data["entries"])
         case "listening" | "seated":
             return False
+        case "launch_retry":
+            return bool(data["said"])
         case "launch_end":
             return bool(data["ending"] == "idle")
         case "result":
@@ -228,6 +230,8 @@ def _words(kind: str, data: Data, pipeline: str) -> Words:
         case "seated":
             role = term(data["role"], "role", pipeline)
             return "attached", msg("{0} as {1}", data["session"], role, context="acting"), "plain"
+        case "launch_retry":
+            return "saw", data["said"], "bad"
         case "launch_end" if data["ending"] == "idle":
             role = term(data.get("role", ""), "role", pipeline)
             return "saw", _joined(role, msg("a session end without acting"), data["said"]), "bad"

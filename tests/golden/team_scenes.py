@@ -33,3 +33,14 @@ def a_started_team(office):
     session.send("SessionEnd")
     record("launch_end", launch="acting", ending="acted", said="")
     record("team_stop", why="It was interrupted.")
+
+
+@scene
+def a_client_that_retries(office):
+    run = office.workspace().start("RETRY", load_pipeline("ministries"), sentence="Export prices")
+    role, client = "state-affairs", {"runtime": "codex", "model": ""}
+    with run.changing():
+        run.record(("team", {"process": "unseen", "words": [], "roles": {role: client}}))
+        launch = {"launch": "one", "role": role, "supervisor": "exec-one", "due": "intake"}
+        run.record(("launch", launch | client))
+        run.record(("launch_retry", {"launch": "one", "said": "Its quota is spent."}))

@@ -20,7 +20,8 @@ SPELLINGS = """
     | 一 万 零 七 百 五 十 | 一万**零七百**五十 | 一万零七\u200b百五十 | 1 0 7 5 0 | 1-0-7-5-0
     | ten thousand seven hundred and fifty | Ten Thousand, Seven Hundred Fifty | ten grand 750
     | ten-thousand-seven-hundred-fifty | ten point seven five thousand
-    | one zero seven five zero | one oh seven five oh | 一万零七百五十元五角
+    | one zero seven five zero | one oh seven five oh | 一万零七百五十元五角 | 一万又七百五十
+    | 一万\n零七百五十 | 一万零七百\n五十
 """
 
 

@@ -88,3 +88,6 @@ def test_a_client_that_retries_is_told_of_meanwhile(team):
     team.plan(writer=[["retries", 429]])
     team.start()
     team.says("writer  is trying again. The client said: “429: rate_limit” Wait, or raise")
+    (raised,) = team.office.status("R1")["alarms"]
+    assert raised["kind"] == "turn_failed"
+    assert "writer is trying again" in raised["message"]

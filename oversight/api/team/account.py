@@ -35,17 +35,16 @@ class Account:
             client = ":".join(filter(None, (data["runtime"], data["model"])))
             self._say(event["at"], role_term(state, data["role"]), msg("started on {0}", client))
         elif kind == "launch_end" and data["ending"] in _OF_A_LAUNCH:
-            roles = (e["role"] for e in state["team"]["launches"] if e["id"] == data["launch"])
             what = join(": ", filter(None, (_OF_A_LAUNCH[data["ending"]], data["said"])))
-            self._say(event["at"], role_term(state, next(roles, "")), what)
+            self._say(event["at"], _role_of(state, data["launch"]), what)
+        elif kind == "launch_retry" and data["said"]:
+            what = msg("is trying again. {0}", data["said"])
+            self._say(event["at"], _role_of(state, data["launch"]), what)
         elif kind in _TOLD or (kind in owner_of(kind).shapes and is_news(event)):
             if role := seat_of(state, str(data.get("actor"))):
                 event = event | {"data": data | {"actor": role}}
             row = timeline_row(event, True, state["pipeline"]["name"])
             self._say(event["at"], row.who, join(" ", (row.what, excerpt(tr(row.text), 200))))
-
-    def tell_of_hindrance(self, state: State, role: str, text: str) -> None:
-        self._say(time.time(), role_term(state, role), msg("is trying again. {0}", text))
 
     def _say(self, at: float, who: str, what: str) -> None:
         self._tell(join("  ", (time.strftime("%H:%M:%S", time.localtime(at)), who, what)))
@@ -57,6 +56,11 @@ class Account:
             if lines not in self._waits:
                 self._tell(*lines)
         self._waits = waits
+
+
+def _role_of(state: State, launch: str) -> str:
+    roles = (each["role"] for each in state["team"]["launches"] if each["id"] == launch)
+    return role_term(state, next(roles, ""))
 
 
 def _waits(state: State, pause: Pause | None, is_at_work: bool) -> Iterator[list[str]]:

@@ -114,8 +114,8 @@ class Leader:
                 self._catch_up()
                 turn.conclude()
                 del self._turns[role]
-            elif hindrance := turn.new_hindrance():
-                self._account.tell_of_hindrance(state, role, hindrance)
+            else:
+                turn.record_retries()
         state = self._catch_up()
         if state["outcome"]:
             return None if self._turns else msg("`oversight run` stopped when the run ended.")

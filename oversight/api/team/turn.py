@@ -145,14 +145,16 @@ class Turn:
             return False
         return is_at_work
 
-    def new_hindrance(self) -> str:
+    def record_retries(self) -> None:
         """A client may retry for minutes, and print nothing that the boss would see."""
         if time.monotonic() - self._hindrance_sought_at < _HINDRANCE_SECONDS:
-            return ""
+            return
         self._hindrance_sought_at = time.monotonic()
-        trouble, told = self._attempt.hindrance(), self._hindrance
-        self._hindrance = trouble.kind if trouble else ""
-        return trouble.text if trouble and trouble.kind != told else ""
+        kind, said = self._attempt.hindrance() or ("", "")
+        if kind != self._hindrance:
+            with self.run.changing():
+                self.run.record(("launch_retry", {"launch": self._attempt.task.name, "said": said}))
+            self._hindrance = kind
 
     def _reason_to_end(self, state: State, due: set[str]) -> str:
         session = self._attempt.session
