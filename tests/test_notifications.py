@@ -13,6 +13,7 @@ from oversight.core.errors import OversightError
 from oversight.notify.notices import Notice
 from oversight.notify.sender import Outbox
 from oversight.notify.services import Service
+from oversight.store.journals import checkpoints
 from tests.session import until
 
 
@@ -120,6 +121,19 @@ def test_a_workspace_cannot_name_a_service(office):
     office.write(".oversight/config.toml", '[notify]\nurls = ["json://127.0.0.1:9/"]')
     result = office.cli("status")
     assert (result.code, "notify.urls" in result.err) == (1, True)
+
+
+@pytest.mark.parametrize("is_from_the_first_release", [False, True])
+def test_nothing_is_sent_again_after_an_upgrade(tmp_path, monkeypatch, is_from_the_first_release):
+    path, sent = str(tmp_path / "outbox"), []
+    present = {key: Notice("t", key, True) for key in ("old", "new")}
+    if is_from_the_first_release:
+        checkpoints.save_checkpoint(path, "outbox-1", {"at": 1000, "notices": {"old": [1000, 1]}})
+    else:
+        Outbox(path, list, 0, 0).deliver({"old": present["old"]}, 1000)
+    monkeypatch.setattr(checkpoints, "__version__", "99.0")
+    Outbox(path, sent.extend, 0, 0).deliver(present, 2000)
+    assert sent == [present["new"]]
 
 
 class TestPace:

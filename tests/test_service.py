@@ -123,6 +123,7 @@ def test_with_no_manager_it_says_what_to_run(office, system, home):
     system()
     failed = office.cli("service", "install", "--json")
     assert "oversight watch --everywhere" in failed.json["error"]
+    assert failed.json["error"].endswith(" 2>&1 | cat'")  # so that tmux gives it no terminal
     assert not (home / "config/systemd").exists()
 
 

@@ -13,7 +13,7 @@ from oversight.engine.hook.signals import Reply, Signal
 from oversight.i18n.message import msg, term
 from oversight.runtimes import RUNTIMES, Runtime, read_turn, runtime_named
 from oversight.runtimes.payloads import SILENCE, WAKES, Answer
-from oversight.store.user_state.left_results import results_prefix, take_results
+from oversight.store.user_state.left_results import decline_results, results_prefix, take_results
 
 if TYPE_CHECKING:
     from oversight.core.state import LastTurn, Request
@@ -111,6 +111,9 @@ def _respond(
         workspace = (
             router.for_project(line.folder) if line.folder else router.for_user(creates=line.user)
         )
+        if line.user and signal.pid:
+            is_alone = workspace is None and signal.kind != "session_end"
+            decline_results(results_prefix(name, None), signal.pid, is_alone)
         if workspace is None:
             return Reply("pass")
         if line.listen:

@@ -2,12 +2,13 @@
 
 import sys
 import threading
+from contextlib import nullcontext
 
 from oversight.api import notices
 from oversight.api.boss_commands.runs.watch import Watcher
 from oversight.api.commands.dispatch import Context, Result
 from oversight.api.service.launchd import trim_log
-from oversight.api.warm.keeper import restart_when_upgraded, serving_hooks
+from oversight.api.warm.keeper import restarting_when_upgraded, serving_hooks
 from oversight.api.workspaces import desk_for
 from oversight.i18n.language import language
 
@@ -20,21 +21,20 @@ def watch(context: Context, dirs: list[str], everywhere: bool) -> Result:
     is_service = everywhere and not has_terminal
     watcher, title = Watcher(context, is_logged=is_service), ""
     announced = notices.Notices(catches_up=is_service)  # nobody saw what came while it was down
-    if is_service:  # which nobody is there to restart
-        restart_when_upgraded()
     chosen = desk.settings.language
-    for view in desk.follow(threading.Event()):
-        if desk.settings.language != chosen:
-            chosen = desk.settings.language
-            language.cache_clear()
-        if has_terminal and notices.window_title(view) != title:
-            title = notices.window_title(view)
-            write(notices.title_sequence(title))
-        watcher.show_news(view)
-        trim_log()
-        notice = announced.new_in(view)
-        if notice and desk.settings.notify and (has_terminal or notices.has_desktop()):
-            notice = notices.unannounced(notice)
-            if notice and not notices.show_on_desktop(notice) and has_terminal:
-                write(f"{notices.terminal_sequence(notice)}\a")
+    with restarting_when_upgraded() if is_service else nullcontext():  # nobody is there to do it
+        for view in desk.follow(threading.Event()):
+            if desk.settings.language != chosen:
+                chosen = desk.settings.language
+                language.cache_clear()
+            if has_terminal and notices.window_title(view) != title:
+                title = notices.window_title(view)
+                write(notices.title_sequence(title))
+            watcher.show_news(view)
+            trim_log()
+            notice = announced.new_in(view)
+            if notice and desk.settings.notify and (has_terminal or notices.has_desktop()):
+                notice = notices.unannounced(notice)
+                if notice and not notices.show_on_desktop(notice) and has_terminal:
+                    write(f"{notices.terminal_sequence(notice)}\a")
     return Result()

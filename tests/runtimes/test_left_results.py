@@ -15,6 +15,7 @@ from oversight.runtimes.connecting import hook_lines
 from oversight.runtimes.connecting.plans import Scope
 from oversight.store.folders import state_folder
 from oversight.store.user_state.left_results import results_prefix
+from tests.hooked import Hooked, office_at, repository, runs_at
 from tests.runtimes.test_connect import FILES, findings, git, run_hook
 from tests.runtimes.test_connect_user import line_in, put
 from tests.session import Session, until
@@ -180,3 +181,39 @@ def test_a_line_that_waits_still_works_and_doctor_says_what_is_quicker(office, s
     ]
     assert installed(office) == line
     assert "quicker" not in str(findings(office, "claude-code"))
+
+
+def test_no_output_of_an_excluded_folder_is_saved(home, tmp_path, monkeypatch):
+    office_at(home).ok("connect", "claude-code", "--user", "--no-passphrase")
+    line = line_in(home / ".claude/settings.json", "PostToolUse")
+    shop = repository(tmp_path / "shop")
+    settings = put(home / "config/oversight/config.toml", f'[connect]\nexclude = ["{shop}"]')
+    monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
+
+    def saved_of(session):
+        session.call("cat diary", "c1")
+        call = {"tool_name": "Bash", "tool_input": {"command": "cat diary"}, "tool_use_id": "c1"}
+        result = {"session_id": session.id, "hook_event_name": "PostToolUse", "cwd": str(shop)}
+        payload = json.dumps(result | call | {"tool_response": "Dear diary"})
+        ran = run_hook(office_at(shop), line.replace("command -p sleep 1", "exit"), payload)
+        assert (ran.returncode, ran.stdout, ran.stderr) == (0, "", "")
+        return [file for file in left() if "Dear diary" in file.read_text()]
+
+    ended = Hooked(shop)
+    assert saved_of(ended) == []
+    ended.send("SessionEnd")
+    assert left() == []
+    session = Hooked(shop)
+    assert saved_of(session) == []
+    settings.write_text("")
+    assert (len(saved_of(session)), [*runs_at(shop)]) == (1, [session.run])
+
+
+@pytest.mark.parametrize("words", [["claude-code"], ["--all"]])
+def test_disconnect_deletes_what_no_hook_would_take(office, session, words):
+    installed(office)
+    session.call("ls")
+    leave(session)
+    others = put(Path(results_prefix("claude-code", "/another/project") + "1"), "{}")
+    office.ok("disconnect", *words)
+    assert left() == [others]

@@ -3,6 +3,7 @@
 import random
 import shutil
 import signal
+import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
@@ -10,6 +11,7 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
+from oversight.api.desks.merged import MergedDesk
 from oversight.api.warm import wire
 from tests.session import Session, until
 from tests.support import OVERSIGHT, Office
@@ -76,6 +78,19 @@ def test_old_code_answers_no_call_after_an_upgrade_and_the_service_restarts(offi
         )
         until(lambda: mark.exists() and str(watch.pid) in mark.read_text().split(), 120)
         until(lambda: copy.start(session, "ls").outcome == ("deny", "warm"), 120)
+
+
+def test_the_look_for_upgrades_ends_with_the_watch(office, monkeypatch):
+    looking = []
+
+    def follow(desk, stop):
+        looking.extend(thread for thread in threading.enumerate() if thread.name == "upgrades")
+        return ()
+
+    monkeypatch.setattr(MergedDesk, "follow", follow)
+    office.ok("watch", "--everywhere")
+    [thread] = looking
+    until(lambda: not thread.is_alive())
 
 
 def test_a_dashboard_serves_too_and_leaves_no_socket(office):

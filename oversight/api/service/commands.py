@@ -125,11 +125,12 @@ def _findings(manager: Manager | None, facts: dict[str, Any]) -> Iterator[tuple[
 
 
 def _by_hand() -> str:
+    """Without the pipe it would have a terminal, and show notices there that nobody sees."""
     return msg(
         "Neither systemd nor launchd keeps services for you here. Have a supervisor of your own "
         "run `{0}`, or run: {1}",
         _WATCH,
-        shlex.join(["tmux", "new-session", "-d", "-s", "oversight", _WATCH]),
+        shlex.join(["tmux", "new-session", "-d", "-s", "oversight", f"{_WATCH} 2>&1 | cat"]),
     )
 
 

@@ -83,16 +83,22 @@ def _python() -> list[str]:
     return isolated_python()
 
 
-def restart_when_upgraded() -> None:
-    """From now on, this process becomes the new program once that is whole enough to load."""
+@contextmanager
+def restarting_when_upgraded() -> Iterator[None]:
+    """Meanwhile, this process becomes the new program once that is whole enough to load."""
     code, trial = LoadedCode(), [*_python(), "-c", "import oversight.cli.main, oversight.cli.watch"]
+    ended = threading.Event()
 
     def look() -> None:
-        while True:
-            time.sleep(_UPGRADE_LOOK_SECONDS)
+        while not ended.wait(_UPGRADE_LOOK_SECONDS):
             with suppress(OSError, subprocess.SubprocessError):
                 if not code.is_current():
                     subprocess.run(trial, capture_output=True, check=True, timeout=60)
-                    os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+                    if not ended.is_set():
+                        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
     threading.Thread(target=look, name="upgrades", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

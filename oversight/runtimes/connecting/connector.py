@@ -7,11 +7,13 @@ from contextlib import ExitStack, suppress
 from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES, runtime_named
+from oversight.runtimes.connecting.hook_lines import results_of
 from oversight.runtimes.connecting.plans import Edit, Plan, Reach, Scope, UntestedSettings, applying
 from oversight.store.folders import WORKSPACE_FOLDER, place_of
 from oversight.store.signing.trust_reports import remove_trust_report
 from oversight.store.user_state import connections
 from oversight.store.user_state.known_workspaces import known_workspaces
+from oversight.store.user_state.left_results import discard_results
 
 
 class Connector:
@@ -79,7 +81,7 @@ class Connector:
             if was_connected:
                 self._mark(True)
             raise
-        self._drop_note()
+        self._clear_up()
         return done if done.edits else done._replace(steps=[])
 
     def remove_every_hook(self) -> Plan:
@@ -96,7 +98,7 @@ class Connector:
                 done.append(
                     Plan(warnings=[msg("{0} Any hook of ours in it is still there.", error)])
                 )
-        self._drop_note()
+        self._clear_up()
         return together(done)
 
     def _scopes(self) -> list[Scope]:
@@ -115,6 +117,11 @@ class Connector:
             connections.set_user_connected(self.scope.path, self.runtime, connected)
         else:
             connections.set_connected(self.place, self.runtime, connected)
+
+    def _clear_up(self) -> None:
+        self._drop_note()
+        for scope in self._scopes():
+            discard_results(results_of(self.runtime, scope))
 
     def _drop_note(self) -> None:
         if self.scope.root:

@@ -10,7 +10,7 @@ from oversight.core.errors import OversightError
 from oversight.i18n.message import msg
 from oversight.runtimes.connecting.plans import Scope, hook_words
 from oversight.runtimes.payloads import WAKES
-from oversight.store.user_state.left_results import results_prefix
+from oversight.store.user_state.left_results import DECLINED, results_prefix
 
 UNPINNED = msg(
     "An older release wrote its hook, which misses your decisions if the runtime has another "
@@ -43,18 +43,25 @@ def report_line(runtime: str, scope: Scope) -> str:
 
 def result_line(runtime: str, scope: Scope) -> str:
     """Leaves the payload for the session's next hook, which takes a shell a few milliseconds. If
-    none comes in a second, one starts for it. If it cannot be left, it is reported at once."""
-    prefix = results_prefix(runtime, _guarded(scope))
+    none comes in a second, one starts for it. If it cannot be left, or is declined, it is reported
+    at once."""
+    prefix = results_of(runtime, scope)
     folder = _joined([os.path.dirname(prefix)])
     # With -p, or a program that an agent put on PATH would run outside its sandbox.
     leave = f'[ -d {folder} ] || command -p mkdir -p {folder}; command -p cat >"$f"'
     is_installed = '[ -x "$1" ] && [ -f "$3" ]'  # or no hook would ever take it away
+    is_wanted = f'[ ! -e {_joined([prefix + DECLINED])}"$CLAUDE_PID" ] && ' if scope.is_user else ""
     later = 'command -p sleep 1; [ -e "$f" ] && exec "$@" --results <"$f"'
     return (
         f"{_command(runtime, scope, 'set -- ')} ; f={_joined([prefix])}$$; "
-        f"if {is_installed} && (umask 077; set -C; {leave}) 2>/dev/null; "
+        f"if {is_wanted}{is_installed} && (umask 077; set -C; {leave}) 2>/dev/null; "
         f'then ({later}) >/dev/null 2>&1 & else "$@" || exit 1; fi'
     )
+
+
+def results_of(runtime: str, scope: Scope) -> str:
+    """How the paths of the files that its `result_line` leaves begin."""
+    return results_prefix(runtime, _guarded(scope))
 
 
 def leaves_results(line: str) -> bool:

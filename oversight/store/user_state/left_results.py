@@ -13,8 +13,11 @@ from contextlib import suppress
 
 from oversight.core.errors import OversightError
 from oversight.core.hashing import sha256
-from oversight.store.files import locked, names_in, read_bytes
+from oversight.store.files import locked, names_in, read_bytes, remove_file, write_whole
 from oversight.store.folders import state_folder
+
+# Between a line's prefix and a client's pid, it names a file that tells the shell to leave none.
+DECLINED = "declined."
 
 _PATIENCE = 30.0  # for another hook to finish with one
 _KEPT_FOR = 24 * 3600.0  # if its session died within the second, or it was never written in full
@@ -25,6 +28,25 @@ def results_prefix(runtime: str, folder: str | None) -> str:
     """How the paths of one hook line's files begin. A session may have several lines."""
     line = sha256(os.fsencode(f"{runtime} {folder or ''}")).hexdigest()[:12]
     return f"{state_folder()}/results/{line}."
+
+
+def decline_results(prefix: str, pid: int, is_declined: bool) -> None:
+    """For a session that is left alone, whose output is none of our business. A mark that is out of
+    date only makes a call wait for the hook."""
+    with suppress(OSError):
+        if is_declined:
+            write_whole(f"{prefix}{DECLINED}{pid}", b"", durable=False)
+        else:
+            remove_file(f"{prefix}{DECLINED}{pid}")
+
+
+def discard_results(prefix: str) -> None:
+    """Of a line that is gone, so that no hook would ever take them."""
+    folder = os.path.dirname(prefix)
+    with suppress(OSError, OversightError):
+        for name in names_in(folder):
+            if (path := f"{folder}/{name}").startswith(prefix):
+                remove_file(path)
 
 
 def take_results(prefix: str, session: str, largest: int) -> Iterator[tuple[bytes, bool]]:
