@@ -41,11 +41,20 @@ class Terminal:
 
     def status(self):
         """The run as a desk sees it that shares the client's processes."""
-        result = self.stage.folder / "status.json"
-        words = shlex.join([*OVERSIGHT, "-C", str(self.stage.root), "status", "--json"])
-        self._tmux("run-shell", f"{words} > {result}")
-        [run] = json.loads(result.read_text())["runs"]
+        [run] = json.loads(self.output_of("status", "--json"))["runs"]
         return run
+
+    def beside(self, *words):
+        """Starts one of our commands among the client's processes, with no terminal."""
+        log = shlex.quote(str(self.stage.folder / "beside.txt"))
+        self._tmux("run-shell", "-b", f"{shlex.join([*OVERSIGHT, *words])} >>{log} 2>&1 || true")
+
+    def output_of(self, *words):
+        """Of one of our commands, run among the client's processes."""
+        result = self.stage.folder / "result.txt"
+        line = shlex.join([*OVERSIGHT, "-C", str(self.stage.root), *words])
+        self._tmux("run-shell", f"{line} > {result}")
+        return result.read_text()
 
     def press(self, key):
         self._tmux("send-keys", key)
