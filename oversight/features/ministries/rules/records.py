@@ -19,7 +19,7 @@ from oversight.core.state import rules_version
 from oversight.core.tables import Table, suggest
 from oversight.features.ministries.rules.boundary import only_judges
 from oversight.features.ministries.rules.rollback import FAILED_COPIES
-from oversight.features.ministries.rules.substance import require_substance
+from oversight.features.ministries.rules.substance import require_substance, require_words
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import join, msg, term
 
@@ -113,8 +113,15 @@ class Records(Mechanism):
                 raise Refusal("missing-evidence", why, then)
             for name in self._given_with(event["data"]):
                 self._require_own_file(name, event["data"])
-        if event["kind"] in ("submit", "step", "reject"):
+        if event["kind"] == "step" and not self._rests_on_files(event["data"]):
+            require_words(self.state, {"--note": event["data"]["note"]})
+        elif event["kind"] in ("submit", "step", "reject"):
             require_substance(self.state, event["kind"], event["data"])
+
+    def _rests_on_files(self, step: Data) -> bool:
+        """Elsewhere a file is only an attachment, and earns nothing."""
+        stage = find_stage(self.state["pipeline"], step["stage"])
+        return bool(stage["evidence"] or self._given_with(step))
 
     def _given_with(self, step: Data) -> list[str]:
         signed = find_stage(self.state["pipeline"], step["stage"])["id"], step["role"]
