@@ -5,10 +5,13 @@ import os
 import subprocess
 import threading
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
 from oversight.api.boss import Boss, Intent
+from oversight.api.boss_commands.records.replay import to_replay
+from oversight.api.commands.dispatch import context_for
 from oversight.api.link.outbox import Outbox, Parcel
 from oversight.api.workspaces import merged_desk
 from oversight.core.clock import Stamp
@@ -131,6 +134,23 @@ def test_looking_back_takes_the_printed_ids(office, far, tmp_path):
     far.cut()
     stale = office.ok("log", "server:app/R1")
     assert ("intake" in stale.out, "server is not reached" in stale.err) == (True, True)
+
+
+def test_the_desk_behind_a_replay_marks_a_stale_machine(office, server):
+    office.ok("machine", "list")
+    server.cut()
+    context = context_for(Mock(), {"folder": str(office.root)})
+    with to_replay(context, "server:app/R1") as (desk, _):
+        assert [run.id for run in desk.view().runs if run.stale] == ["R1"]
+
+
+def test_a_run_that_was_pruned_there_can_still_be_read(office, server):
+    office.ok("close", "server:app/R1")
+    office.ok("machine", "list")
+    until(lambda: "Moved" in server.ok("prune", "--older-than", "1s", "--yes").out)
+    assert office.ok("status", "--everywhere", "--json").json["runs"] == []
+    for command in ("status", "log", "report"):
+        assert "close" in office.ok(command, "server:app/R1").out
 
 
 def test_a_run_that_was_last_heard_dead_stays_so_in_a_new_process(office, far):

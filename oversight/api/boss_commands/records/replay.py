@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 
 from oversight.api.desk import Desk
 from oversight.api.desks.workspace import WorkspaceDesk
-from oversight.api.workspaces import desk_at
+from oversight.api.workspaces import desk_at, merged_desk
 from oversight.engine.context import Context
 from oversight.i18n.message import msg
 from oversight.views.replay.seeker import Seeker
@@ -15,17 +15,21 @@ from oversight.views.replay.seeker import Seeker
 @contextmanager
 def to_replay(context: Context, run: str) -> Iterator[tuple[Desk, Seeker]]:
     """With the desk to which the boss goes back from the replay."""
-    with ExitStack() as stack:
-        if "/" in run:
-            from oversight.api.boss_commands.records.lookup import looked_up
+    if "/" in run:
+        from oversight.api.boss_commands.records.lookup import looked_up
 
-            at = stack.enter_context(looked_up(context, run))
-            if at.linked:
-                yield at.linked, at.linked.seeker(at.view_there(at.id, with_archived=True))
-                return
-            run = at.id
-        desk = desk_at(context.workspace.root, read_only=context.read_only)
-        yield desk, stack.enter_context(seeker_for(context, desk, run))
+        with looked_up(context, run) as at:
+            run, there = at.id, at.linked and at.view_there(at.id, with_archived=True)
+        if at.linked and there:
+            # The whole inbox, since only that marks a machine's runs as stale.
+            with closing(merged_desk([], everywhere=True, read_only=context.read_only)) as inbox:
+                names = {(p.machine, p.root): p.name for p in inbox.first_view().parts}
+                name = names[at.linked.machine.name, at.linked.root]
+                yield inbox, inbox.seeker(there._replace(workspace=name))
+            return
+    desk = desk_at(context.workspace.root, read_only=context.read_only)
+    with seeker_for(context, desk, run) as seeker:
+        yield desk, seeker
 
 
 @contextmanager

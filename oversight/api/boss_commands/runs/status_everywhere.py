@@ -22,13 +22,15 @@ from oversight.views.run_text import alarm_text, full_lines
 
 def status_everywhere(context: Context, run: str | None) -> Result:
     """Fails if anything that was asked for is stale, and prints it all the same."""
-    machine, workspace, _ = split_id(run or "")
+    machine, workspace, own_id = split_id(run or "")
     with closing(merged_desk([], everywhere=True)) as desk:
         if not (machine or workspace):
             desk.machines.connect()
         elif machine in desk.machines.links:
             desk.machines.links[machine].catch_up()
         view, is_unknown = desk.view(), bool(desk.machines.problem)
+        if workspace and not any(each.id.startswith(own_id) for each in view.runs):
+            view = view._replace(runs=(*view.runs, *desk.archived()))
     if machine or workspace:
         view = view._replace(machines=tuple(m for m in view.machines if m.name == machine))
     runs = (_named(view, run),) if run else view.runs
