@@ -8,6 +8,7 @@ import pytest
 from oversight.api.hook import answer
 from oversight.engine.workspace import Workspace
 from oversight.features.hearing.case_file import built_in_case
+from oversight.features.hearing.packet import parts_of
 from oversight.i18n.message import join, msg
 from tests.hearing.court import Court
 
@@ -175,6 +176,25 @@ def test_a_long_packet_comes_in_parts_and_all_must_be_taken(office):
     assert "".join(ln[2:] for p in parts for ln in p.splitlines() if ln.startswith("> ")) == text
     assert f"has {len(parts)} parts" in court.cli("hearing packet RUN --as plaintiff --part 9").err
     court.ok("hearing speak RUN --as plaintiff --text 好")
+
+
+def test_parts_break_between_speeches_and_the_footer_is_never_alone(court):
+    court.ok("hearing open RUN")
+    court.turn("plaintiff")
+    court.ok("hearing dispatch RUN")
+    packet = court.ok("hearing packet RUN --as defendant --json").json
+    (speech,) = packet["record"]
+    for length in range(100, 20_000, 37):
+        record = [speech | {"text": "x" * length}, speech | {"text": "y" * 900}]
+        parts = parts_of(packet | {"record": record})
+        for part in parts[1:]:
+            assert part[0].startswith("Speech T1")
+            assert part[1].startswith("> ")
+        assert not any(part[-1].startswith("Speech") for part in parts)
+        assert all(len("\n".join(part).encode()) < 9_800 for part in parts)
+        whole = "\n".join(line for part in parts for line in part)
+        assert sum(len(line) - 2 for line in whole.split("\n") if line[:3] == "> x") == length
+        assert length > 8_000 or "(continued)" not in whole
 
 
 def test_where_sub_agents_look_alike_roles_are_declared_and_isolation_is_logical(court):

@@ -346,6 +346,51 @@ def test_the_drill_goes_to_works_alone_and_only_when_it_is_due(office):
     assert office.status()["outcome"] == "completed"
 
 
+@pytest.mark.parametrize("is_pilot", [True, False])
+def test_planners_hear_that_the_drill_is_arranged_and_works_that_it_is_done(office, is_pilot):
+    def told(*stages):
+        found = []
+        for stage in stages:
+            office.advance("R1", to=stage)
+            for role in ("secretariat", "chancellery", "state-affairs", "war", "works", "justice"):
+                text = office.do(f"brief RUN --as {role}").out
+                if said := text.partition("trial of the failure loop is ")[2]:
+                    assert "drill" not in text.lower()
+                    assert "simulated" not in text.lower()
+                    found.append((stage, role, said.split()[0]))
+        return found
+
+    office.start("R1", *["--pilot"] * is_pilot)
+    before = told("intake", "draft", "audit", "guardian-sign", "dispatch", "execute")
+    planners = {"draft": "secretariat", "audit": "chancellery", "dispatch": "state-affairs"}
+    assert before == [(*pair, "arranged") for pair in planners.items()] * is_pilot
+    office.fail()
+    office.recover()
+    office.do("reopen RUN")
+    assert told("dispatch", "execute", "verify") == [("execute", "works", "done.")] * is_pilot
+
+
+def test_the_reviewer_of_a_rollback_is_told_its_paths_and_what_is_compared(office):
+    def brief(role):
+        return office.do(f"brief RUN --as {role}").out
+
+    office.write("org/changed.txt", "before")
+    lost = office.write("org/lost.txt", "before")
+    office.start(at="execute")
+    office.write("org/changed.txt", "after")
+    office.write("org/new\nNext: x", "after")
+    lost.unlink()
+    office.fail()
+    assert "compared for you" not in brief("chancellery")
+    office.do(*RECOVERY[:2])
+    text = brief("chancellery")
+    for words in ("│ ~ org/changed.txt", "│ + org/lost.txt", "│ - org/new", "compared for you"):
+        assert words in text
+    assert "\nNext: x" not in text
+    assert "back at dispatch" in (other := brief("state-affairs"))
+    assert "lost.txt" not in other
+
+
 def test_many_roles_are_named_as_a_list(office):
     office.start(at="dispatch")
     told = "".join(office.do(line).out for line in MINISTRY["dispatch"])

@@ -20,6 +20,7 @@ def test_a_leader_and_its_sub_agents_complete_the_real_clients_course(office):
         if part == ("reopening",):
             office.ok("reopen", pilot.RUN)
             assert "to send again or to change:\n  │ [works]\n  │ goal = " in brief("state-affairs")
+            assert "a table like this" not in brief("state-affairs")
         elif part == ("picking",):
             office.answer("approve", run_id=pilot.RUN)
         else:
@@ -31,6 +32,7 @@ def test_a_leader_and_its_sub_agents_complete_the_real_clients_course(office):
                     assert "execution-log" not in told
                 elif line.startswith("packet ack") and "rites" in line:
                     assert "Read first" not in brief("rites")
+                    assert "only acknowledge it" in brief("rites")
                 elif " verify --as chancellery" in line:
                     assert "BUDGET_LOG.md: " in brief("chancellery")
                 if line.startswith("write "):

@@ -94,28 +94,48 @@ def _quoted(*texts: str) -> Iterator[str]:
                 yield "> " + line[start : start + _LONGEST_LINE]
 
 
-def _lines(packet: Packet) -> Iterator[str]:
-    yield from (*packet["instructions"], "")
+def _size(lines: list[str]) -> int:
+    return sum(len(line.encode(errors="backslashreplace")) + 1 for line in lines)
+
+
+def _headed(title: str, *texts: str) -> Iterator[list[str]]:
+    """One block, or several where no part could hold it. Each says whose words it has."""
+    block, size = [title], _size([title])
+    for line in _quoted(*texts):
+        if size + _size([line]) > _PART and block[1:]:
+            yield block
+            block = [msg("{0} (continued)", title)]
+            size = _size(block)
+        block.append(line)
+        size += _size([line])
+    yield [*block, ""]
+
+
+def _blocks(packet: Packet) -> Iterator[list[str]]:
+    yield [*packet["instructions"], ""]
     for document in packet["documents"]:
         mark = (
             msg("PRIVATE, never to be cited or repeated") if document["private"] else term("public")
         )
         about = (document["id"], document["title"], document["locator"], mark)
-        yield msg("Document {0}", join(" · ", filter(None, about)))
-        yield from (*_quoted(document["text"]), "")
+        title = msg("Document {0}", join(" · ", filter(None, about)))
+        yield from _headed(title, document["text"])
     for speech in packet["record"]:
-        yield msg("Speech {0}", heading(speech))
-        yield from (*_quoted(speech["text"], *rulings(speech)), "")
+        yield from _headed(msg("Speech {0}", heading(speech)), speech["text"], *rulings(speech))
     if packet["prompt"]:
-        yield from (msg("The clerk adds:"), *_quoted(packet["prompt"]), "")
+        yield from _headed(msg("The clerk adds:"), packet["prompt"])
+
+
+def _footer(packet: Packet) -> Iterator[str]:
     if packet["issue"]:
-        yield msg("Speak on the issue {0} alone.", packet["issue"])
+        yield msg("Each issue has its own turns, so speak on {0} alone.", packet["issue"])
     if packet["answers"]:
         yield agenda.how_to_answer(packet["role"], packet["answers"])
     yield msg("Now speak, once: {0}", packet["speak"])
     yield msg("Add --cite ID once for each public document that you rely on.")
     if packet["stage"] == "closing":
         yield msg("Add --strengthen TEXT once for each piece of evidence that is still lacking.")
+        yield msg("It goes on the record, so name only gaps that the public material shows.")
     yield msg("Instead of --text, you may write {0} and give it with --file.", packet["draft"])
 
 
@@ -127,12 +147,11 @@ def translated_lines(part: list[str]) -> list[str]:
 
 
 def parts_of(packet: Packet) -> list[list[str]]:
-    parts: list[list[str]] = [[]]
-    size = 0
-    for line in _lines(packet):
-        length = len(line.encode(errors="backslashreplace")) + 1
-        if size + length > _PART and parts[-1]:
-            parts, size = [*parts, []], 0
-        parts[-1].append(line)
-        size += length
+    """Cut between documents and speeches. The footer is short, and never a part of its own."""
+    parts: list[list[str]] = []
+    for block in _blocks(packet):
+        if not parts or _size(parts[-1] + block) > _PART:
+            parts.append([])
+        parts[-1] += block
+    parts[-1] += _footer(packet)
     return parts

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import NamedTuple
 
 from oversight.core.errors import Refusal
@@ -19,6 +20,7 @@ from oversight.features.ministries.failed_work import failed_files, keep_copy, l
 from oversight.features.ministries.file_owners import Ownership
 from oversight.features.ministries.rules.rollback import Rollback
 from oversight.i18n.message import msg, term
+from oversight.i18n.text import visible
 from oversight.store.files import locked, names_in
 from oversight.store.processes import has_ended
 from oversight.store.snapshots.restoring import restore
@@ -32,6 +34,8 @@ from oversight.store.snapshots.trees import (
     is_folder,
     scan,
 )
+
+_MOST_NAMED = 20
 
 
 class Plan(NamedTuple):
@@ -145,7 +149,8 @@ class Restorer:
             restore(root, self.scope, self.store, plan.changes)
             copies = [] if undo else self._copy_logs(plan)
             counts = {"changed": len(plan.changes), "left": len(plan.left)}
-            run.submit(("restored", acting | counts | ({"copies": copies} if copies else {})))
+            named = {"copies": copies, "paths": [] if undo else _named(plan.changes)}
+            run.submit(("restored", acting | counts | {k: v for k, v in named.items() if v}))
         return plan._replace(copies=tuple(copies))
 
     def _failed_files(self) -> dict[str, Entry]:
@@ -183,6 +188,12 @@ class Restorer:
                 by = term(rules.terms["by"], "role")
                 again = msg("Have {0} run this again: oversight rollback {1}", by, self.run.id)
                 raise Refusal("rollback-differs", why, again)
+
+
+def _named(changed: list[Change]) -> list[str]:
+    """The first few, marked as a diff would. A file's name need not be valid text."""
+    marked = (f"{'-' if not c.after else '~' if c.before else '+'} {c.path}" for c in changed)
+    return [visible(line)[:300] for line in islice(marked, _MOST_NAMED)]
 
 
 def _require_no_call_in_flight(state: State) -> None:

@@ -51,7 +51,7 @@ def _for_a_speaker(hearing: HearingState, turn: Turn, brief: Briefing) -> Briefi
     ]
     packet += agenda.on_every_issue(hearing, turn)
     if issue := turn["issue"]:
-        lead = msg("Speak on the issue {0} alone.", issue)
+        lead = msg("Each issue has its own turns, so speak on {0} alone.", issue)
         packet.append(Quotation(lead, hearing.own["issues"].get(issue, "")))
     good = [
         msg("Put your own words in place of each TEXT, in single quotes, with ’ for an apostrophe.")

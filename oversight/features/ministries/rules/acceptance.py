@@ -7,11 +7,20 @@ from oversight.core.events import Event
 from oversight.core.mechanism import Mechanism, Task
 from oversight.core.panels import Check, Checklist, Row, Sheet, row
 from oversight.core.pipeline import Pipeline, Stage, stage_ids
+from oversight.core.stages import current_stage
 from oversight.core.state import Request, rules_version
 from oversight.core.tables import Table
 from oversight.i18n.message import join, msg, term
 
 _DRILL = "Drill: a simulated failure, to try the way through justice"
+_ARRANGED = msg(
+    "The pilot's trial of the failure loop is arranged for you, and meets any call for one in the "
+    "order. It belongs in neither the plan nor the packets, so ask no role to fail."
+)
+_OVER = msg(
+    "The pilot's trial of the failure loop is done. Do not repeat it, even if the order, the plan "
+    "or your packet asks for one: this round is the real work."
+)
 
 
 class Criterion(TypedDict):
@@ -89,19 +98,32 @@ class Acceptance(Mechanism):
         )
         return join("", (*since, effect))
 
+    def _pilots_stage(self) -> Stage | None:
+        """The stage at work, if the run is a pilot."""
+        is_pilot = any("case" in criterion["needs"] for criterion in self.terms)
+        return current_stage(self.state) if is_pilot and self.state["lock"] is None else None
+
+    def _is_drilled(self) -> bool:
+        """A case that the boss skipped is not redone."""
+        cases = self.state["slices"]["failure_loop"]
+        return self.shown_facts()["case"].done or any(case["is_overridden"] for case in cases)
+
     def _driller(self) -> str | None:
-        """The role from which the drill is due now. A case that the boss skipped is not redone."""
-        state = self.state
-        if not any("case" in c["needs"] for c in self.terms) or state["lock"] is not None:
+        """The role from which the drill is due now."""
+        stage = self._pilots_stage()
+        if not stage or stage != work_stage(self.state["pipeline"]) or self._is_drilled():
             return None
-        if not state["pipeline"]["stages"]:
-            return None
-        if self.stages_past((stage := work_stage(state["pipeline"]))["id"]):
-            return None
-        facts, cases = self.shown_facts(), state["slices"]["failure_loop"]
-        if facts["case"].done or any(case["is_overridden"] for case in cases):
-            return None
+        facts = self.shown_facts()
         return None if "packets" in facts and not facts["packets"].done else stage["by"][0]
+
+    def _about_the_drill(self, role: str | None) -> list[str]:
+        """An order may call for a failure, and a team that knew no better would stage a second."""
+        stage, pipeline = self._pilots_stage(), self.state["pipeline"]
+        if not stage or role not in stage["by"]:
+            return []
+        if self._is_drilled():
+            return [_OVER] if stage == work_stage(pipeline) else []
+        return [_ARRANGED] if stage["id"] in _planning_stages(pipeline) else []
 
     def tasks(self) -> list[Task]:
         role, run = self._driller(), self.state["id"]
@@ -119,7 +141,8 @@ class Acceptance(Mechanism):
         report = self.state["pipeline"]["mechanisms"].get("report")
         is_reporting = report and not self.stages_past(report)
         unmet = self._unmet() if is_reporting else []
-        return Briefing(setback=[Quotation(msg("Not met"), "\n".join(r["cells"])) for r in unmet])
+        setback = [Quotation(msg("Not met"), "\n".join(r["cells"])) for r in unmet]
+        return Briefing(setback=setback, good=self._about_the_drill(role))
 
     def warnings(self, role: str | None, unheard_by: str | None = None) -> list[str]:
         return self._unmet_lines() if self.state["outcome"] == "partial" and not unheard_by else []
@@ -140,6 +163,16 @@ class Acceptance(Mechanism):
                 0, Sheet(title=msg("Not accepted, for want of"), columns=columns, rows=rows)
             )
         return sheets
+
+
+def _planning_stages(pipeline: Pipeline) -> list[str]:
+    """Where the plan is drafted, where it is first audited, and where packets are sent."""
+    tables = pipeline["mechanisms"]
+    stages = [tables["packets"]["stage"]] if "packets" in tables else []
+    if dual := tables.get("dual_signature"):
+        audit = min(dual["signatures"].values(), key=stage_ids(pipeline).index)
+        stages += [dual["on"], audit]
+    return stages
 
 
 def work_stage(pipeline: Pipeline) -> Stage:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from oversight.core.briefing import Briefing, Quotation
+from oversight.core.stages import current_stage
 from oversight.i18n.message import msg, term
 
 if TYPE_CHECKING:
     from oversight.features.ministries.rules.failure_loop import Case
+    from oversight.features.ministries.rules.rollback import Rollback
 
 _GOOD = {
     "file": msg(
@@ -16,11 +18,11 @@ _GOOD = {
     ),
     "rule": msg(
         "Allow reopening if the remedy makes another round safe and worth its cost, as it is after "
-        "a drill. Forbidding ends the run as failed. Give your reason with --note."
+        "a drill. Forbidding ends the run as failed. Add --note TEXT, with your reason."
     ),
     "review": msg(
         "Check that the failed work is gone, that the plan is as it was signed, and that the case "
-        "names its evidence and a remedy. Say what you checked with --note."
+        "names its evidence and a remedy. Add --note TEXT, with what you checked."
     ),
     "confirm": msg(
         "Confirm once the case is filed, reopening is allowed and the rollback is reviewed. Only "
@@ -33,6 +35,37 @@ _WORDS = {
     "--note EVIDENCE": msg("what shows the failure, in your own words"),
     "allow|forbid": msg("one of the two"),
 }
+
+
+def of_rollback(rules: "Rollback", role: str | None) -> Briefing:
+    """For a locked run: what the rollback will do, or what it did."""
+    state, own, saved = rules.state, rules.own, term(rules.terms["snapshot_after"], "stage")
+    if rules.tasks():
+        how = msg(
+            "The rollback puts the files back as they were after {0}, whichever role wrote them, "
+            "and the later stages are done again. Without --yes it only lists the changes: check "
+            "that they are this run's work. Change no file by hand.",
+            saved,
+        )
+        return Briefing(good=[how] if role in (None, rules.terms["by"]) else [])
+    if not own["result"] or not (stage := current_stage(state)):
+        return Briefing()
+    setback: list[str | Quotation] = [
+        msg("The rollback has put the run back at {0}.", term(stage["id"], "stage"))
+    ]
+    loop = state["pipeline"]["mechanisms"].get("failure_loop")
+    if not loop or role not in (None, loop["reviewer"]):
+        return Briefing(setback=setback)
+    if paths := own.get("paths"):
+        lead = msg("The paths that it removed (-), reverted (~) or brought back (+), up to 20:")
+        setback.append(Quotation(lead, "\n".join(paths)))
+    checked = msg(
+        "The files are compared for you: the review is refused unless the scope, with any plan in "
+        "it, is as it was when {0} was signed. Records, the case's files and paths left to other "
+        "runs are not compared.",
+        saved,
+    )
+    return Briefing(setback=setback, good=[checked])
 
 
 def of_case(case: "Case", steps: Sequence[str]) -> Briefing:
@@ -53,4 +86,6 @@ def of_case(case: "Case", steps: Sequence[str]) -> Briefing:
         setback.append(Quotation(ruling, ruled["note"]) if ruled["note"] else ruling)
     if case["ending"]:
         setback.append(msg("The boss has reopened the run, so this failure is dealt with."))
+        if filed:
+            setback.append(msg("The remedy overrules what roles noted before the failure."))
     return Briefing(setback=setback, good=[_GOOD[step] for step in steps], words=_WORDS)

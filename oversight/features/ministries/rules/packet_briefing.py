@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from oversight.core.briefing import Briefing, Lines, Quotation
 from oversight.core.stages import current_stage
 from oversight.features.ministries.rules.packet_caps import cap_text
-from oversight.features.ministries.rules.packet_outputs import undelivered
+from oversight.features.ministries.rules.packet_outputs import has_own_turn, undelivered
 from oversight.i18n.formats import show_amount
 from oversight.i18n.message import msg, term
 
@@ -33,6 +33,8 @@ def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
         msg("Write {0} with a table like this for each of {1}:", file, tables),
         *(f"  {line}" for line in (f"[{unsent[0]}]", *_FORMAT)),
     ]
+    if len(former := _former(rules, unsent)) == len(unsent):
+        how = [msg("Write {0} with the tables above, changed where need be.", file)]
     if not state.get("team"):
         command = f"oversight packet send-all {state['id']} {file} --as {sender}"
         how.append(msg("Then this takes the place of every `packet send`: {0}", command))
@@ -42,6 +44,7 @@ def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
             "A role is called to do its packet only if the output names a file, which must be "
             "inside the scope. With an output in words, it only acknowledges and stands by."
         ),
+        msg("Whatever its output, a role is still called for its own stage, record or case."),
     ]
     if limit := state["limits"].get("tokens"):
         left = show_amount(max(0, limit - state["counters"].get("tokens", 0)))
@@ -51,7 +54,7 @@ def for_sender(rules: "Packets", sender: str, unsent: list[str]) -> Briefing:
     duties = [(role, state["pipeline"]["roles"][role]["duty"]) for role in unsent]
     good += [msg("{0}: {1}", role, term(duty)) for role, duty in duties if duty]
     words = _WORDS | {"PACKETS": msg("the file of packets that you wrote: {0}", file)}
-    return Briefing(packet=_former(rules, unsent), good=good, words=words)
+    return Briefing(packet=former, good=good, words=words)
 
 
 def _former(rules: "Packets", unsent: list[str]) -> Lines:
@@ -90,6 +93,10 @@ def for_holder(rules: "Packets", role: str) -> Briefing:
                 f"oversight brief {rules.state['id']} --as {role}",
             )
         )
+        if not outputs and not has_own_turn(rules, role):
+            good.append(msg("This packet names no file, so only acknowledge it, and stand by."))
+        if rules.stages_past(rules.terms["stage"]) > 0:
+            good.append(msg("The run has moved on, but your acknowledgement is still due."))
         fail = f"oversight fail {rules.state['id']} --as {role} --note TEXT"
         good.append(msg("If the packet cannot be done, say why: {0}", fail))
     elif role in undelivered(rules):

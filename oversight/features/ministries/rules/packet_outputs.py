@@ -23,7 +23,7 @@ def _gate(rules: "Packets") -> int:
     return min(2, len(ids) - 1 - ids.index(rules.terms["stage"]))
 
 
-def _has_own_turn(rules: "Packets", role: str) -> bool:
+def has_own_turn(rules: "Packets", role: str) -> bool:
     """Whether it hands its work in by signing a later stage, or by submitting a record."""
     pipeline = rules.state["pipeline"]
     later = pipeline["stages"][stage_ids(pipeline).index(rules.terms["stage"]) + 1 :]
@@ -40,7 +40,7 @@ def undelivered(rules: "Packets") -> list[str]:
         role
         for role, packet in packets.items()
         if packet.get("outputs") and not packet.get("is_delivered")
-        if not _has_own_turn(rules, role)
+        if not has_own_turn(rules, role)
     ]
 
 

@@ -19,6 +19,7 @@ from oversight.core.progress import awaited_roles
 from oversight.core.stages import rewind
 from oversight.core.state import Problem, remember, rules_version
 from oversight.core.tables import Table
+from oversight.features.ministries.rules.case_briefing import of_rollback
 from oversight.i18n.formats import iso_time
 from oversight.i18n.message import msg, plural, term
 
@@ -52,6 +53,7 @@ class Own(TypedDict):
     is_full: bool
     failed: NotRequired[Restoring]  # this lock's first rollback, which replaced the failed work
     copies: NotRequired[list[str]]  # of the logs that it took away
+    paths: NotRequired[list[str]]  # the first of those that it changed
     differs: NotRequired[bool]  # the review found the files changed again
 
 
@@ -151,7 +153,7 @@ class Rollback(Mechanism):
             why = msg("These changes are not the ones last previewed.")
             raise Refusal("preview-first", why, msg("See them first with: {0}", self._command()))
         if kind == "restored":
-            check_present(kind, data, {"copies": "texts"})
+            check_present(kind, data, {"copies": "texts", "paths": "texts"})
         if kind == "restored" and not own["unfinished"]:
             raise Refusal(
                 "malformed", msg("No rollback has begun."), msg("Use oversight rollback.")
@@ -198,6 +200,7 @@ class Rollback(Mechanism):
         replaced = first or data["replaced"]
         own["unfinished"] = Restoring(undo=data["undo"], to=to, replaced=replaced)
         own["result"], own["previewed"], own["is_full"] = "", None, False
+        own.pop("paths", None)
         own.pop("differs", None)
         if not data["undo"] and rules_version(self.state) >= 2:
             own.setdefault("failed", Restoring(undo=False, to=to, replaced=replaced))
@@ -217,6 +220,8 @@ class Rollback(Mechanism):
             own["result"] = words
             if data.get("copies"):
                 own["copies"] = data["copies"]
+            if data.get("paths"):
+                own["paths"] = data["paths"]
             if data["changed"] or not own["undoable"]:
                 remember(own["undoable"], done)
         did = msg("Rollback undone") if done["undo"] else msg("Rolled back")
@@ -270,17 +275,7 @@ class Rollback(Mechanism):
     def briefing(self, role: str | None) -> Briefing:
         if self.state["lock"] is None:
             return Briefing()
-        good = []
-        if self.tasks() and role in (None, self.terms["by"]):
-            good.append(
-                msg(
-                    "The rollback puts the files back as they were after {0}. Without --yes it "
-                    "only lists the changes: check that they are this run's work. Change no file "
-                    "by hand.",
-                    term(self.terms["snapshot_after"], "stage"),
-                )
-            )
-        return Briefing(read=self.files(), good=good)
+        return of_rollback(self, role)._replace(read=self.files())
 
     def alarms(self) -> list[Problem]:
         full = msg("The snapshot store has reached its cap. Raise [snapshots] cap in config.toml.")
