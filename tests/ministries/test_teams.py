@@ -34,13 +34,23 @@ def test_a_leader_and_its_sub_agents_complete_the_real_clients_course(office):
                     assert "Read first" not in brief("rites")
                     assert "only acknowledge it" in brief("rites")
                 elif " verify --as chancellery" in line:
-                    assert "BUDGET_LOG.md: " in brief("chancellery")
+                    assert "BUDGET_LOG.md: " in (told := brief("chancellery"))
+                    assert "On record: war signed the plan at 20" in told
+                    assert "Your step submits the signoff" in told
                 if line.startswith("write "):
                     assert agent.write(line[6:]).action == "pass"
                 else:
                     assert (result := agent.oversight(line)).code == 0, result
     assert office.status(pilot.RUN)["outcome"] == "completed"
     assert [r["mark"] for r in office.sheet("Acceptance", pilot.RUN).values()] == ["done"] * 5
+
+
+def test_a_launched_role_is_sent_to_its_brief_when_the_next_stage_is_its_own(office, monkeypatch):
+    monkeypatch.setattr("oversight.api.agent.is_launched", lambda state: True)
+    office.start(at="verify")
+    first, second = (office.do(line).out for line in MINISTRY["verify"][-2:])
+    assert "oversight brief" not in first
+    assert "see what it needs: oversight brief R1 --as state-affairs" in second
 
 
 def test_the_signers_write_nothing_and_a_pilot_takes_its_drills_sessions(office):

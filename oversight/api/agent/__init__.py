@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from oversight.core.commands import DONE, REFUSED, STILL_WAITING, USAGE, Result
+from oversight.core.due import is_launched
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.pipeline import find_stage
 from oversight.core.requests import find_request, request_id
 from oversight.core.state import role_term, stage_term
 from oversight.engine.answers import wait_for_answer
-from oversight.engine.briefing import standing_evidence, wait_command
+from oversight.engine.briefing import next_steps, standing_evidence, wait_command
 from oversight.engine.caller import Caller
 from oversight.engine.context import Context
 from oversight.engine.effects import before_step
@@ -19,7 +20,7 @@ from oversight.engine.pipelines import load_instructions, load_pipeline, pipelin
 from oversight.engine.run import Run
 from oversight.i18n.language import translated_file
 from oversight.i18n.lines import quoted
-from oversight.i18n.message import msg, term
+from oversight.i18n.message import join, msg, term
 from oversight.i18n.translation import tr
 from oversight.store.files import naming, read_bytes
 
@@ -102,7 +103,14 @@ class Agent:
             data["report"] = report
         data = before_step(caller.workspace, caller.run, data)
         said = msg("{0} signed {1}.", role_term(state, data["role"]), stage_term(state, stage))
-        return caller.act("step", data, said)
+        signed_at = state["stage"]
+        caller.submit("step", data)
+        state, role = caller.run.ledger.state, data["role"]
+        # A launched session was briefed once, on the stage at which it began.
+        if is_launched(state) and state["stage"] != signed_at and next_steps(state, role):
+            again = f"oversight brief {state['id']} --as {role}"
+            said = join(" ", (said, msg("Before your next command, see what it needs: {0}", again)))
+        return caller.told(said)
 
     def reject(self, run: str, *, note: str) -> Result:
         return Caller(self._context, run).act("reject", {"note": note}, msg("Sent back."))

@@ -10,7 +10,7 @@ from oversight.core.holds import lock
 from oversight.core.mechanism import Fact, Mechanism
 from oversight.core.panels import Check, Checklist, Sheet, row
 from oversight.core.pipeline import Pipeline, find_stage, stage_ids
-from oversight.core.stages import rewind
+from oversight.core.stages import current_stage, rewind
 from oversight.core.state import Problem, rules_version
 from oversight.core.tables import Table
 from oversight.features.ministries.rules.substance import require_substance
@@ -175,7 +175,15 @@ class DualSignature(Mechanism):
         return {"dual-signature": Fact(not missing, words, next(iter(self.own["files"]), None))}
 
     def briefing(self, role: str | None) -> Briefing:
-        on, state = self.terms["on"], self.state
+        on, state, stage = self.terms["on"], self.state, current_stage(self.state)
+        is_checker = stage and stage["reject_to"] and role in stage["by"]
+        if is_checker and state["lock"] is None and self.stages_past(self.terms["before"]) > 0:
+            signed = [
+                msg("On record: {0} signed the plan at {1}.", term(by, "role"), given[0])
+                for by, given in self.own["given"].items()
+                if self._signers()[by]
+            ]
+            return Briefing(task=signed)
         if not on or state["lock"] is not None or self.stages_past(on):
             return Briefing()
         if role not in (None, *find_stage(state["pipeline"], on)["by"]):

@@ -244,6 +244,8 @@ class Records(Mechanism):
             elif not record["with_step"] and self.stages_past(f"{record['stage']}") > 0:
                 good.append(msg("The {0} is written for you when you submit it.", term(name)))
                 words["--note TEXT"] = msg("your finding, in a sentence or two")
+            elif record["with_step"] and self.stages_past(f"{record['stage']}") == 0:
+                good.append(msg("Your step submits the {0}, which is written for you.", term(name)))
         rendered = [r["file"] for r in self.terms["records"].values() if r["file"]]
         names = ", ".join(f"{self.prefix()}_{file}.md" for file in rendered)
         may_write = not (role and only_judges(state["pipeline"], role))

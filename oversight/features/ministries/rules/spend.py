@@ -157,6 +157,8 @@ class Spend(Mechanism):
         total = state["counters"].get("tokens", 0) + state["recovered"]
         if rest := total - sum(by_role.values()):
             rows.append(row(msg("no role yet"), show_amount(rest)))
+        if state["recovered"]:
+            rows.append(row(msg("of all these, recovery"), show_amount(state["recovered"])))
         if prompts := state["prompt_tokens"]:
             part = f"{prompts / max(total, prompts):.0%}"
             share = msg("{0} ({1}, inferred)", show_amount(prompts), part)
