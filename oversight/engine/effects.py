@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from oversight.core.errors import Refusal
 from oversight.core.events import Action, Data
@@ -22,6 +22,9 @@ class Effects:
 
     Every hook of such a run imports the subclass, so it imports what is slow only where needed.
     """
+
+    # What `run` may be given as the task, if not a sentence or an order. Empty: it starts no team.
+    task_inputs: ClassVar[tuple[str, ...] | None] = None
 
     def apply_order(self, pipeline: Data, order: Any) -> None:
         """Before a start, change the pipeline's table to suit the task order, an `Adopted`."""

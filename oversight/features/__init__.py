@@ -1,5 +1,7 @@
 """The registry of features. `engine/features.py` says what a feature's folder holds."""
 
+from oversight.i18n.message import msg
+
 # These sum up the facts of all others, so they are parsed, asked and shown last.
 LAST = ("spend", "report", "records", "milestones", "acceptance", "risks")
 
@@ -11,3 +13,6 @@ FEATURES = {
     "hearing": ("hearing",),
     "ladder": ("ladder",),
 }
+
+# The flags of `run` by which a feature takes its task from a file.
+TASK_FILES = {"contract": msg("a contract"), "case": msg("a case")}

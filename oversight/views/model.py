@@ -231,7 +231,7 @@ class PipelineChoice(NamedTuple):
 
     name: str
     roles: tuple[str, ...] = ()
-    inputs: tuple[str, ...] = ("sentence", "order", "contract", "case")  # how its task is given
+    inputs: tuple[str, ...] = ()  # how its task is given
     has_pilot: bool = True
 
 
@@ -241,6 +241,7 @@ class TeamChoices(NamedTuple):
     pipelines: tuple[PipelineChoice, ...]
     runtimes: tuple[str, ...]  # installed and connected
     unconnected: tuple[str, ...]  # only installed
+    task_files: tuple[tuple[str, str], ...]  # each flag of a feature, and what it takes
 
 
 class TeamPlan(NamedTuple):

@@ -130,7 +130,8 @@ class BriefParts:
     def _lifted_failure(self) -> Iterator[Line]:
         """A new session knows nothing of it. A failure loop tells of its own cases."""
         state = self.state
-        is_told = "failure_loop" in state["slices"] or state.get("lifted") in state["rejection"]
+        has_cases = any(mechanism.failure_judge() for mechanism in self._mechanisms)
+        is_told = has_cases or state.get("lifted") in state["rejection"]
         if state["lock"] is None and state.get("lifted") and not is_told:
             lead = msg("The boss reopened the run after this failure, so try again:")
             yield Quotation(lead, state["lifted"])

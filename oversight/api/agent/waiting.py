@@ -2,7 +2,7 @@
 
 import time
 
-from oversight.api.agent.brief import mark_as_told, rendered
+from oversight.api.agent.brief import brief_lines, mark_as_told
 from oversight.core.briefing import Quotation
 from oversight.core.commands import STILL_WAITING, Result
 from oversight.core.errors import Refusal
@@ -42,7 +42,7 @@ def wait_until_free(context: Context, run_id: str, patience: float) -> Result:
         time.sleep(_POLL_SECONDS)
     last = [d for d in state["decisions"] if d["verb"] == "reopen"][-1:]
     note = last[0]["note"] if last else ""
-    said = rendered([Quotation(msg("The boss's note:"), note)]) if note else []
+    said = brief_lines([Quotation(msg("The boss's note:"), note)]) if note else []
     result = caller.result(msg("{0} is running.", run.id), *said, *caller.advice())
     return _answer(result, "running", note)
 

@@ -14,6 +14,7 @@ from oversight.core.commands import (
     repeated,
 )
 from oversight.core.units import parse_duration
+from oversight.features import TASK_FILES
 from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES
 
@@ -207,8 +208,7 @@ COMMANDS = (
             positional("sentence", nargs="?", help=msg("the task, in your words")),
             one_of(
                 option("--order", metavar="FILE", help=msg("a task order")),
-                option("--contract", metavar="FILE", help=msg("a task contract")),
-                option("--case", metavar="FILE", help=msg("a hearing's case")),
+                *(option(f"--{f}", metavar="FILE", help=what) for f, what in TASK_FILES.items()),
             ),
             option(
                 "--runtime",

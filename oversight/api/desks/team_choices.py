@@ -9,13 +9,10 @@ from oversight.engine.effects import effects_for
 from oversight.engine.features import MECHANISMS
 from oversight.engine.pipelines import load_pipeline, pipeline_paths
 from oversight.engine.workspace import Workspace
+from oversight.features import TASK_FILES
 from oversight.runtimes import RUNTIMES, runtime_named
 from oversight.store.user_state.connections import is_connected
 from oversight.views.model import PipelineChoice, TeamChoices
-
-# By a pipeline's table, what its task may be given as.
-_INPUTS = {"contract": ("sentence", "contract"), "hearing": ("case",)}
-_NOT_FOR_TEAMS = ("ladder",)  # `probe` drives it
 
 
 def team_choices(root: str) -> TeamChoices:
@@ -24,7 +21,9 @@ def team_choices(root: str) -> TeamChoices:
     connected = [name for name in installed if is_connected(Workspace(root).place, name)]
     unconnected = (name for name in installed if name not in connected)
     pipelines = sorted(_pipelines(), key=lambda each: not each.has_pilot)
-    return TeamChoices(tuple(pipelines), tuple(connected), tuple(unconnected))
+    return TeamChoices(
+        tuple(pipelines), tuple(connected), tuple(unconnected), (*TASK_FILES.items(),)
+    )
 
 
 def _pipelines() -> Iterator[PipelineChoice]:
@@ -35,7 +34,7 @@ def _pipelines() -> Iterator[PipelineChoice]:
             yield PipelineChoice(name)
             continue
         pipeline = parse_pipeline(table, MECHANISMS)
-        if pipeline["stages"] and not any(each in table for each in _NOT_FOR_TEAMS):
-            inputs = next((_INPUTS[key] for key in _INPUTS if key in table), ("sentence", "order"))
+        own = (each.task_inputs for each in effects_for(table) if each.task_inputs is not None)
+        if pipeline["stages"] and (inputs := next(own, ("sentence", "order"))):
             has_pilot = any(effects.make_pilot(table) for effects in effects_for(table))
             yield PipelineChoice(name, tuple(pipeline["roles"]), inputs, has_pilot)

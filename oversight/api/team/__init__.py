@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
-from oversight.api.team.arguments import Wish, wish_in
+from oversight.api.team.arguments import wish_in, wish_of
 from oversight.api.team.forecast import forecast, forecast_json, require_ready
 from oversight.api.team.leader import Leader, conclusion
 from oversight.api.team.plan import Plan, make_plan
@@ -38,7 +38,7 @@ def preview(root: str, words: Sequence[str]) -> Preview:
 
 def run(context: Context, *, dry_run: bool, **arguments: Any) -> Result:
     workspace = context.workspace
-    plan = make_plan(workspace, Wish(**arguments), context.path(os.curdir))
+    plan = make_plan(workspace, wish_of(arguments), context.path(os.curdir))
     if plan.run and (state := plan.run.read())["outcome"]:
         return conclusion(state)
     _require_no_leader(plan.run)

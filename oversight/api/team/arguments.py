@@ -3,9 +3,9 @@
 import io
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr, suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oversight.api.commands.parser import build_parser
 from oversight.core.errors import OversightError
@@ -14,6 +14,7 @@ from oversight.core.excerpts import excerpt
 from oversight.core.pipeline import Pipeline, find_role
 from oversight.core.tables import suggest
 from oversight.engine.evidence import inside
+from oversight.features import TASK_FILES
 from oversight.i18n.message import msg
 from oversight.runtimes import RUNTIMES
 
@@ -27,8 +28,7 @@ class Wish(NamedTuple):
     model: str = ""
     roles: Sequence[str] = ()  # each ROLE=RUNTIME[:MODEL]
     order: str | None = None
-    contract: str | None = None
-    case: str | None = None
+    files: Mapping[str, str] = {}  # by flag, those of TASK_FILES that were given
     id: str | None = None
     limit: Sequence[tuple[str, float]] = ()
     pilot: bool = False
@@ -38,7 +38,7 @@ class Wish(NamedTuple):
 
     def words(self) -> list[str]:
         pairs = [(flag, getattr(self, flag)) for flag in ("id", "runtime", "model", "title")]
-        pairs += ((flag, getattr(self, flag)) for flag in ("order", "contract", "case"))
+        pairs += (("order", self.order), *self.files.items())
         pairs += (("role", each) for each in self.roles)
         pairs += (("limit", f"{name}={limit:.15g}") for name, limit in self.limit)
         pairs += ((flag, each) for flag in ("scope", "allow") for each in getattr(self, flag))
@@ -52,28 +52,29 @@ class Client(NamedTuple):
     model: str  # empty for the client's own choice
 
 
+def wish_of(values: Mapping[str, Any]) -> Wish:
+    files = {flag: values[flag] for flag in TASK_FILES if values.get(flag)}
+    return Wish(files=files, **{field: values[field] for field in Wish._fields if field in values})
+
+
 def wish_in(words: Sequence[str]) -> Wish:
     argv = ["run", *words]
     with redirect_stderr(said := io.StringIO()), suppress(SystemExit):
-        values = vars(build_parser(argv).parse_args(argv))
-        return Wish(**{field: values[field] for field in Wish._fields})
+        return wish_of(vars(build_parser(argv).parse_args(argv)))
     raise OversightError(said.getvalue().rpartition("error: ")[2].strip())
 
 
 def from_root(wish: Wish, root: str, typed_in: str) -> Wish:
-    def path(typed: str | None) -> str | None:
-        if typed is None:
-            return None
+    def path(typed: str) -> str:
         whole = os.path.abspath(os.path.join(typed_in, typed))
         real = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))
         return os.path.relpath(real, root) if real.startswith(f"{root}/") else real
 
     is_file = wish.pipeline.lower().endswith(".toml")
     return wish._replace(
-        pipeline=path(wish.pipeline) or "" if is_file else wish.pipeline,
-        order=path(wish.order),
-        contract=path(wish.contract),
-        case=path(wish.case),
+        pipeline=path(wish.pipeline) if is_file else wish.pipeline,
+        order=wish.order and path(wish.order),
+        files={flag: path(typed) for flag, typed in wish.files.items()},
         scope=[os.path.relpath(inside(root, os.path.join(typed_in, s)), root) for s in wish.scope],
     )
 

@@ -43,7 +43,7 @@ def make_plan(workspace: Workspace, wish: Wish, typed_in: str) -> Plan:
     else:
         opening = _opening(workspace.root, wish)
     pipeline = _complete(workspace, opening, wish)
-    has_input = opening.sentence or wish.order or wish.contract or wish.case
+    has_input = opening.sentence or wish.order or wish.files
     if opening.needs_input and not (run or has_input):
         raise OversightError(
             msg("Say what the task is: in a sentence, or with --order, --contract or --case.")
@@ -68,11 +68,11 @@ def _table(root: str, pipeline: str) -> Data:
 
 
 def _as_wished(root: str, wish: Wish, table: Data) -> Opening:
-    sentence, files = (wish.sentence or "").strip(), {"contract": wish.contract, "case": wish.case}
+    sentence = (wish.sentence or "").strip()
     if len(sentence) > LONGEST_WORDS:
         most = f"{LONGEST_WORDS:,}"
         raise OversightError(msg("A sentence has at most {0} characters. Use a file.", most))
-    paths = {flag: os.path.join(root, path) for flag, path in files.items() if path}
+    paths = {flag: os.path.join(root, path) for flag, path in wish.files.items()}
     limits = dict(wish.limit)
     return Opening(table, wish.id, wish.title, sentence, wish.order, paths, limits, {}, [])
 
@@ -105,7 +105,7 @@ def _continuation(run: Run, wish: Wish) -> tuple[Wish, Opening]:
         not (is_named or _table(run.root, wish.pipeline)["name"] == name)
         or wish.order not in (None, state["order"])
         or (wish.sentence or "").split() not in ([], state.get("sentence", "").split())
-        or (before.contract and wish.contract not in (None, before.contract))
+        or any(before.files.get(flag, path) != path for flag, path in wish.files.items())
     ):
         why = msg("There is a run {0} already, with another task.", run.id)
         raise Refusal("exists", why, msg("Choose another id."))
@@ -119,7 +119,7 @@ def _continuation(run: Run, wish: Wish) -> tuple[Wish, Opening]:
     start, _ = next(run.ledger.events_forward())
     opening = _as_wished(run.root, wish, start["data"]["pipeline"])
     opening.title = state["title"]
-    is_offered = "case" in given and os.path.lexists(opening.files["case"])
+    is_offered = "case" in given.get("files", ()) and os.path.lexists(opening.files["case"])
     if "team" in state and not is_offered:  # the run has its own copy
         opening.files.pop("case", None)
     if any(value and value != getattr(before, field) for field, value in fixed.items()):

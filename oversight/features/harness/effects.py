@@ -22,6 +22,8 @@ _MOST_READS = 200
 
 
 class HarnessEffects(Effects):
+    task_inputs = ("sentence", "contract")
+
     def plan_opening(self, workspace: Workspace, opening: "Opening") -> None:
         from oversight.features.harness.opening import plan
 

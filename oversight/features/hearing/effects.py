@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class HearingEffects(Effects):
+    task_inputs = ("case",)
+
     def plan_opening(self, workspace: "Workspace", opening: "Opening") -> None:
         from oversight.features.hearing.opening import plan
 

@@ -7,12 +7,7 @@ from oversight.api.model import PipelineChoice, TeamChoices
 from oversight.i18n.message import msg
 
 _A_FILE = ".toml"  # in the place of a pipeline's name
-_INPUTS = {
-    "sentence": msg("a sentence"),
-    "order": msg("a task order"),
-    "contract": msg("a contract"),
-    "case": msg("a case"),
-}
+_INPUTS = {"sentence": msg("a sentence"), "order": msg("a task order")}
 _FROM_ROOT = msg("Its path, from the workspace's folder.")
 
 
@@ -63,7 +58,9 @@ class TeamForm:
         known = {each.name: each for each in self.choices.pipelines}
         name = self._value("pipeline", [*known, _A_FILE])
         pipeline = known.get(name) or PipelineChoice(name)
-        given_as = self._value("input", [*pipeline.inputs])
+        labels = _INPUTS | dict(self.choices.task_files)
+        inputs = [*(pipeline.inputs or labels)]
+        given_as = self._value("input", inputs)
         roles = msg("Apart by spaces, each as ROLE=RUNTIME or ROLE=RUNTIME:MODEL.")
         if pipeline.roles:
             roles = msg("{0} Its roles: {1}", roles, ", ".join(pipeline.roles))
@@ -83,7 +80,7 @@ class TeamForm:
                 "input",
                 msg("Task from"),
                 msg("How you give the task."),
-                tuple((each, _INPUTS[each]) for each in pipeline.inputs),
+                tuple((each, labels[each]) for each in inputs),
             ),
             _task(given_as),
             Field(
