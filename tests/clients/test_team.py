@@ -26,10 +26,10 @@ write = ["src/"]
 """
 
 
-def pilot(stage, order, holds):
+def pilot(stage, order):
     stage.office.write("org/PILOT_TASK_ORDER.md", order)
     words = ["ministries", "--order", "org/PILOT_TASK_ORDER.md", *_LIMITS]
-    return Team(stage, "PILOT-001", [*words, "--limit", "recovery=1m"], holds=holds)
+    return Team(stage, "PILOT-001", [*words, "--limit", "recovery=1m"], holds=EVERY_STAGE)
 
 
 def assert_five_of_five(team):
@@ -50,24 +50,22 @@ def assert_five_of_five(team):
     assert [len(team.events(kind)) for kind in ("fail", "packets")] == [1, 2]
     assert len(team.approved) == 1
     assert "found it whole" in (team.stage.root / LOG).read_text()
+    # The report's kill is at its request: its session may have begun at the stage before.
+    places = {place.split()[-1] for place in team.killed_at}
+    assert places | {"report"} == {*MINISTRY, "reopening", "request"}
+    assert any("locked" in place for place in team.killed_at), team.killed_at
 
 
 def test_claude_code_completes_the_pilot_though_killed_at_every_stage():
     with rehearsing(CLIENTS["claude-code"]) as stage:
-        team = pilot(stage, ORDER, EVERY_STAGE)
-        assert_five_of_five(team)
-        # The report's kill is at its request: its session may have begun at the stage before.
-        places = {place.split()[-1] for place in team.killed_at}
-        assert places | {"report"} == {*MINISTRY, "reopening", "request"}
-        assert any("locked" in place for place in team.killed_at), team.killed_at
+        assert_five_of_five(pilot(stage, ORDER))
 
 
-def test_openclaw_completes_the_pilot_after_a_halt_and_kills():
+def test_openclaw_completes_the_pilot_after_a_halt_though_killed_at_every_stage():
     with rehearsing(OpenClaw()) as stage:
-        team = pilot(stage, ORDER, 3)
+        team = pilot(stage, ORDER)
         team.halt_and_reopen()
         assert_five_of_five(team)
-        assert team.killed_at == ["running draft", "running audit", "reopening", "request"]
         assert "may still be at work" not in stage.output()
 
 
