@@ -147,7 +147,7 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             self.live.view = view
             if self.replay:
                 return
-            self._draw_details()
+            self._draw_details(has_news=False)
             if self.cursor.request:
                 self._draw_card()
             return
@@ -294,7 +294,9 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             has_card=bool(self.cursor.request),
         )
 
-    def _draw_details(self, sections: run_detail.Sections | None = None) -> None:
+    def _draw_details(
+        self, sections: run_detail.Sections | None = None, *, has_news: bool = True
+    ) -> None:
         """The panes about the selected run, in which times move on."""
         run, now, colours = self.cursor.run, self.cursor.view.now, self.colours
         self.is_message_cut = self.shows_message = False
@@ -305,7 +307,8 @@ class Board(CachedLines, Screen[None], inherit_bindings=False):
             self.shows_message = is_whole or sections.has_room(area.height - 2)
             self.message_end = len(sections.prompt + sections.urgent + sections.message) - 1
             self.run.show(run_detail.frame(run, area.width - MARGINS), body, colours)
-        self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
+        if has_news or self.tabs.current.counts_seconds:
+            self.tabs.update(run, now, self.zoomed and self.pane is self.tabs, colours)
         if area := self.aside.area:
             body = self.tabs.summary(run, now, area.width - MARGINS) if run else []
             self.aside.show(Frame(line(msg("At a glance"), "muted")), body, colours)

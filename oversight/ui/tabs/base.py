@@ -31,6 +31,7 @@ class Tab(ABC):
     title: ClassVar[str]
     help: ClassVar[str]
     empty: ClassVar[str]  # shown in place of an empty body
+    counts_seconds: ClassVar[bool] = True  # or else a second in which nothing happens skips it
 
     def __init__(self, pane: Pane, desk: Desk, jobs: Jobs, redraw: Callable[[], None]) -> None:
         self.pane, self.desk, self.jobs, self.redraw = pane, desk, jobs, redraw

@@ -31,6 +31,7 @@ _TONES = {"plain": "", "good": "good", "ask": "warn", "bad": "bad", "boss": "acc
 class Timeline(Tab):
     key, title, help = "1", msg("Timeline"), msg("Show the run's timeline")
     empty = msg("Nothing has happened yet.")
+    counts_seconds = False
 
     def __init__(self, pane: Pane, desk: Desk, jobs: Jobs, redraw: Callable[[], None]) -> None:
         super().__init__(pane, desk, jobs, redraw)
