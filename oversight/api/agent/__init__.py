@@ -9,6 +9,7 @@ from oversight.core.due import is_launched
 from oversight.core.errors import OversightError, Refusal
 from oversight.core.pipeline import find_stage
 from oversight.core.requests import find_request, request_id
+from oversight.core.stages import current_stage
 from oversight.core.state import role_term, stage_term
 from oversight.engine.answers import wait_for_answer
 from oversight.engine.briefing import next_steps, standing_evidence, wait_command
@@ -107,7 +108,8 @@ class Agent:
         caller.submit("step", data)
         state, role = caller.run.ledger.state, data["role"]
         # A launched session was briefed once, on the stage at which it began.
-        if is_launched(state) and state["stage"] != signed_at and next_steps(state, role):
+        opened = current_stage(state) if state["stage"] != signed_at else None
+        if is_launched(state) and opened and opened.get("expects") and next_steps(state, role):
             again = f"oversight brief {state['id']} --as {role}"
             said = join(" ", (said, msg("Before your next command, see what it needs: {0}", again)))
         return caller.told(said)

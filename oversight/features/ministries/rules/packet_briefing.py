@@ -94,7 +94,7 @@ def for_holder(rules: "Packets", role: str) -> Briefing:
             )
         )
         if not outputs and not has_own_turn(rules, role):
-            good.append(msg("This packet names no file, so only acknowledge it, and stand by."))
+            good.append(msg("This packet asks for no file, so only acknowledge it, and stand by."))
         if rules.stages_past(rules.terms["stage"]) > 0:
             good.append(msg("The run has moved on, but your acknowledgement is still due."))
         fail = f"oversight fail {rules.state['id']} --as {role} --note TEXT"
