@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,8 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(("OVERSIGHT_", "OPENCLAW_", "TMUX")) or name in _UNSET:
             monkeypatch.delenv(name)
     follow_setting(None)  # forgets the last test's language
+    if drawing := sys.modules.get("oversight.ui.text.translation"):
+        drawing.reload_language()  # and the lines drawn in it
     return folder
 
 

@@ -3,7 +3,6 @@
 import pytest
 
 from oversight.i18n.language import follow_setting
-from oversight.ui.text.translation import reload_language
 from tests.ui.driver import Boss
 from tests.ui.team_scenes import TeamDesk, stopped
 from tests.ui.test_looks import picture
@@ -20,12 +19,8 @@ WALKS = {
 
 @pytest.fixture(params=["en", "zh"])
 def language(request, monkeypatch):
-    """Lines are cached in the language that they were drawn in."""
     monkeypatch.setenv("OVERSIGHT_LANGUAGE", request.param)
     follow_setting(None)
-    reload_language()
-    yield
-    reload_language()
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 55)], ids="{0[0]}x{0[1]}".format)
