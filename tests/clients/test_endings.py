@@ -1,6 +1,7 @@
 """What really happened to a turn, with real clients: errors, Esc, their own prompts, schedules."""
 
 import json
+import time
 
 import pytest
 
@@ -97,7 +98,10 @@ def test_a_permitted_command_runs_until_esc(stage):
     if stage.client.runtime != "codex":  # which is set up to ask nothing
         stage.wait_until(lambda: any("needs_user" in alarms(run) for run in stage.runs()))
         terminal.see("1. ")
-        terminal.press("Enter")
+        for _ in range(30):  # on a busy machine, a key may come before the dialog takes any
+            if not stage.has("begun"):
+                terminal.press("Enter")
+                time.sleep(1)
     stage.wait_until(lambda: stage.has("begun"))
     stage.wait_until(lambda: not terminal.status()["alarms"])
     assert "is inside `python3" in stage.run()["activity"]

@@ -45,8 +45,9 @@ def filled(session, command):
 
 
 def packets(brief, budget, output):
-    """A table for each role that the brief lists."""
-    roles = re.findall(r"\[(\S+)\]", re.search("for each of (.*)", brief)[1])
+    """A table for each role that the brief lists, or whose last packet it quotes."""
+    listed = re.findall("for each of (.*)", brief) or re.findall(r"│ (\[\S+\])", brief)
+    roles = dict.fromkeys(re.findall(r"\[(\S+)\]", " ".join(listed)))
     return "".join(
         f'[{to}]\ngoal = "Do the part of the plan that falls to {to}"\ninput = "The signed plan"\n'
         f'output = "{output(to)}"\nbudget = "{budget}"\nstop_loss = "Stop at the first error"\n'
