@@ -1,6 +1,7 @@
 """Budgets: how much is used, how fast it is going, and how we know."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from oversight.api.model import BudgetView, Gauge, RunView, Spend, UsageView
 from oversight.i18n.formats import show_amount, show_budget, show_dollars, show_span
@@ -86,21 +87,23 @@ def _label(gauge: Gauge) -> str:
     return _LABELS.get(gauge.name) or capitalized(term(gauge.name))
 
 
-def _bars(gauges: list[Gauge], usage: Sequence[UsageView], width: int) -> list[Line]:
-    """One aligned row for each gauge: label, bar, figures, then what there is room for."""
+@lru_cache(maxsize=16)  # most seconds, only the clock's gauge moves
+def _columns(gauge: Gauge, width: int) -> tuple[Line, ...]:
     roomy = width >= _ROOMY_FROM
     slices = 16 if width >= 110 else 8 if roomy else 5
-    table = [
-        [
-            _figures(gauge, roomy)
-            + line(f" / {show_budget(gauge.name, gauge.limit or 0)}", "muted"),
-            _share(gauge, roomy),
-            _sparkline(gauge.burn, slices) if width >= _SPARKLINES_FROM else BLANK,
-            _outlook(gauge, roomy),
-            line(term(gauge.basis), "italic muted") if roomy and _is_marked(gauge) else BLANK,
-        ]
-        for gauge in gauges
-    ]
+    limit = line(f" / {show_budget(gauge.name, gauge.limit or 0)}", "muted")
+    return (
+        _figures(gauge, roomy) + limit,
+        _share(gauge, roomy),
+        _sparkline(gauge.burn, slices) if width >= _SPARKLINES_FROM else BLANK,
+        _outlook(gauge, roomy),
+        line(term(gauge.basis), "italic muted") if roomy and _is_marked(gauge) else BLANK,
+    )
+
+
+def _bars(gauges: list[Gauge], usage: Sequence[UsageView], width: int) -> list[Line]:
+    """One aligned row for each gauge: label, bar, figures, then what there is room for."""
+    table = [_columns(gauge, width) for gauge in gauges]
     spacing = 2 if width >= 90 else 1
     widths = [max(map(cells, column)) for column in zip(*table, strict=True)]
     labels = [_label(gauge) for gauge in gauges]

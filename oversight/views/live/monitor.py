@@ -53,8 +53,8 @@ from oversight.views.run_view import as_of, run_view
 from oversight.views.turns import with_marks
 
 # With this many runs more, one more tick passes between two polls, up to a limit.
-_RUNS_PER_TICK = 16
-_MOST_TICKS = 4
+_RUNS_PER_TICK = 12
+_MOST_TICKS = 5
 # A poll looks closely at one run in this many, in turn, and at no fewer than this many.
 _BATCHES = 4
 _SMALLEST_BATCH = 8
