@@ -32,7 +32,7 @@ def pilot(stage, order):
     return Team(stage, "PILOT-001", [*words, "--limit", "recovery=1m"], holds=EVERY_STAGE)
 
 
-def assert_five_of_five(team):
+def assert_five_of_five(team, halted_at=()):
     run = team.see_it_through()
     (criteria,) = (sheet["rows"] for sheet in run["sheets"] if sheet["title"] == "Acceptance")
     assert [row["mark"] for row in criteria] == ["done"] * 5
@@ -52,7 +52,7 @@ def assert_five_of_five(team):
     assert "found it whole" in (team.stage.root / LOG).read_text()
     # The report's kill is at its request: its session may have begun at the stage before.
     places = {place.split()[-1] for place in team.killed_at}
-    assert places | {"report"} == {*MINISTRY, "reopening", "request"}
+    assert places | {"report", *halted_at} == {*MINISTRY, "reopening", "request"}
     assert any("locked" in place for place in team.killed_at), team.killed_at
 
 
@@ -65,7 +65,7 @@ def test_openclaw_completes_the_pilot_after_a_halt_though_killed_at_every_stage(
     with rehearsing(OpenClaw()) as stage:
         team = pilot(stage, ORDER)
         team.halt_and_reopen()
-        assert_five_of_five(team)
+        assert_five_of_five(team, halted_at=["intake"])  # signed by then, so it has no kill
         assert "may still be at work" not in stage.output()
 
 
