@@ -240,7 +240,7 @@ def words(kind: str, data: Data) -> Words:
         verdict, causes = data["ruling"]["verdict"], data["ruling"]["causes"]
         why = some([term(rule, "rule") for rule in causes]) or found
         if causes:
-            return "vetoed", msg("the work: {0}", why), "bad"
+            return "gated", msg("and vetoed the work: {0}", why), "bad"
         told = join(": ", (term(verdict, "verdict"), why))
         return "gated", told, "good" if verdict == "passed" else "ask"
     return "gated" if kind == "contract-gate" else "scanned", found, "bad" if flags else "plain"
