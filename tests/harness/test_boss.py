@@ -141,5 +141,6 @@ def test_the_log_tells_a_veto_from_a_pass(shop):
     shop.fix()
     shop.deliver()
     lines = shop.office.ok("log", "fix").out.splitlines()
-    (veto,), (passed,) = ([line for line in lines if verb in line] for verb in ("vetoed", "gated"))
-    assert ("the work: check-failed, no-evidence" in veto, "passed: " in passed) == (True, True)
+    veto, passed = (line for line in lines if "gated" in line)
+    assert "vetoed the work: check-failed, no-evidence" in veto
+    assert "passed: " in passed

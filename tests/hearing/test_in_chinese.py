@@ -11,7 +11,7 @@ from oversight.store.snapshots.fingerprints import content_digest
 from tests.hearing.script import IN_CHINESE, Clerk
 
 # Options, ids, the mark of a generated file, and the names of agents.
-NOT_PROSE = r"oversight hearing .*|--\w+|hearings/\S+|<!--.*|claude-\S+"
+NOT_PROSE = r"oversight hearing .*|--\w+(?: TEXT)?|hearings/\S+|<!--.*|claude-\S+"
 
 
 def english_in(text):

@@ -13,7 +13,8 @@ from oversight.features.hearing.effects import HearingEffects
 from oversight.i18n.language import showing_in
 
 
-def plan(office, **wish):
+def plan(office, case=None, **wish):
+    wish["files"] = {"case": case} if case else {}
     return make_plan(office.workspace(), Wish("hearing", runtime="codex", **wish), str(office.root))
 
 
