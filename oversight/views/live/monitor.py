@@ -53,10 +53,10 @@ from oversight.views.run_view import as_of, run_view
 from oversight.views.turns import with_marks
 
 # With this many runs more, one more tick passes between two polls, up to a limit.
-_RUNS_PER_TICK = 12
-_MOST_TICKS = 5
+_RUNS_PER_TICK = 20
+_MOST_TICKS = 3
 # A poll looks closely at one run in this many, in turn, and at no fewer than this many.
-_BATCHES = 4
+_BATCHES = 5
 _SMALLEST_BATCH = 8
 _LONGEST_STANDING = 50.0  # seconds, since forecasts and the list's bars do not move by themselves
 
