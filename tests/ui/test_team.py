@@ -1,5 +1,6 @@
 """Starting a team from the dashboard, and following its roles. The client is a stand-in."""
 
+import asyncio
 import os
 import signal
 
@@ -254,7 +255,10 @@ def test_the_conversation_follows_the_role_at_work_unless_one_is_chosen(team):
         assert "● writer" in boss.screen
         (team.folder / "go").touch()
         team.hanging()
-        await boss.sees_news()
+        for _ in range(30):  # a transcript is read in the background, once a second
+            await boss.sees_news()
+            if "Thinking." not in boss.screen:
+                await asyncio.sleep(0.2)
         assert "Thinking." in boss.screen
 
     async def chooses(boss):
